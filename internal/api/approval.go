@@ -1,0 +1,66 @@
+package api
+
+// The methods on approvals and standing consent.
+const (
+	ApprovalList   Method[None, []Request]       = "approval/list"
+	ApprovalAnswer Method[AnswerParams, Request] = "approval/answer"
+	// ApprovalWatch makes the caller a window, and streams the waiting requests whenever they change.
+	ApprovalWatch Method[None, None]             = "approval/watch"
+	ConsentList   Method[Target, []Consent]      = "consent/list"
+	ConsentGrant  Method[ConsentParams, Project] = "consent/grant"
+	ConsentRevoke Method[ConsentParams, Project] = "consent/revoke"
+)
+
+// The events of approvals. Each carries the [Request].
+const (
+	EventApprovalAsked EventType = "approval.asked"
+	EventApprovalEnded EventType = "approval.ended"
+)
+
+// A Scope is what one approval allows.
+type Scope string
+
+// The scopes. An approval of ScopeConfirm holds for one call; the others hold for the session.
+const (
+	ScopeControl  Scope = "control"
+	ScopeBrowser  Scope = "browser"
+	ScopeEvaluate Scope = "evaluate"
+	ScopeTerminal Scope = "terminal"
+	ScopeConfirm  Scope = "confirm"
+)
+
+// A Request waits for the user's answer. Its texts hold no control characters, so that an agent's
+// words cannot pose as another line of the prompt.
+type Request struct {
+	// ID is not reused, also after a restart, so that a stale prompt answers nothing.
+	ID        string    `json:"id"`
+	Scope     Scope     `json:"scope"`
+	Agent     string    `json:"agent"`
+	Title     string    `json:"title"`
+	SessionID SessionID `json:"session_id"`
+	Session   string    `json:"session"`
+	Project   string    `json:"project"`
+	// Details has one line for each waiting call.
+	Details []string `json:"details"`
+}
+
+// AnswerParams are the parameters of [ApprovalAnswer].
+type AnswerParams struct {
+	ID      string `json:"id"`
+	Approve bool   `json:"approve"`
+	// Always also stores the approval as standing consent for the project.
+	Always bool `json:"always,omitzero"`
+}
+
+// ConsentParams name a scope in a session's project.
+type ConsentParams struct {
+	Target
+	Scope Scope `json:"scope"`
+}
+
+// Consent is a scope that agents may use without asking.
+type Consent struct {
+	Scope Scope `json:"scope"`
+	// Session names the session that approved it. It is empty for the project's standing consent.
+	Session string `json:"session,omitempty"`
+}

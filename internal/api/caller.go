@@ -1,0 +1,53 @@
+package api
+
+// SessionID identifies a session. It is never reused.
+type SessionID int64
+
+// PaneID identifies a pane. It is never reused.
+type PaneID int64
+
+// A Door is the way by which a call came in.
+type Door string
+
+// The doors.
+const (
+	DoorCLI    Door = "cli"
+	DoorMCP    Door = "mcp"
+	DoorEditor Door = "editor"
+)
+
+// A Caller is who is on a connection: the user, or an agent.
+type Caller struct {
+	// Agent is the agent's name as people know it, such as "Claude Code". It is empty for the user.
+	Agent string `json:"agent,omitempty"`
+	// Conversation is the agent's own id for its conversation, where it makes one known.
+	Conversation string `json:"conversation,omitempty"`
+	// Marker says what showed the caller to be an agent, for a refusal to quote.
+	Marker string `json:"-"`
+
+	Door Door `json:"door,omitempty"`
+	// Connection tells apart two agents of one kind in one session.
+	Connection int64 `json:"-"`
+	PID        int   `json:"-"`
+	// Pane is the pane that the caller runs in, or 0.
+	Pane PaneID `json:"-"`
+	Dir  string `json:"-"`
+	// Env is the environment of the caller's process. Only the CLI's is passed on to what it starts.
+	Env []string `json:"-"`
+}
+
+// IsAgent reports whether the rules for agents apply to the caller.
+func (c Caller) IsAgent() bool { return c.Agent != "" }
+
+// A Call is one admitted request, as an operation sees it.
+type Call struct {
+	Caller
+	// Session is the session that the call acts on. For an agent it is always the agent's own. It is
+	// zero when the user calls a method that is not about one session.
+	Session Session
+	// Stream sends a value ahead of the result. MCP shows a string as progress and drops the rest.
+	Stream func(any) error
+}
+
+// Sees reports whether a listing for this call may include what belongs to the session.
+func (c Call) Sees(id SessionID) bool { return !c.IsAgent() || c.Session.ID == id }

@@ -1,0 +1,61 @@
+package api
+
+import "time"
+
+// Version is the release of these programs.
+const Version = "0.1.0"
+
+// Protocol is the version of everything spoken on the daemon's socket.
+const Protocol = 1
+
+// The methods on the daemon itself.
+const (
+	DaemonStatus Method[None, Status]     = "daemon/status"
+	DaemonStop   Method[StopParams, None] = "daemon/stop"
+)
+
+// Speak is what a connection carries after its [Hello].
+type Speak string
+
+// What a connection can carry.
+const (
+	SpeakControl Speak = "control"
+	SpeakLSP     Speak = "lsp"
+	SpeakMCP     Speak = "mcp"
+	SpeakAttach  Speak = "attach"
+)
+
+// Hello is the first line on a connection.
+type Hello struct {
+	Token    string `json:"token"`
+	Protocol int    `json:"protocol"`
+	Speak    Speak  `json:"speak"`
+	Dir      string `json:"dir,omitempty"`
+	// Environ is the caller's environment, joined by NUL. As bytes, it need not be UTF-8.
+	Environ []byte `json:"environ,omitempty"`
+}
+
+// Welcome is the daemon's one-line answer to a [Hello].
+type Welcome struct {
+	Error *Error `json:"error,omitempty"`
+}
+
+// Status describes a running daemon.
+type Status struct {
+	PID      int       `json:"pid"`
+	Version  string    `json:"version"`
+	Protocol int       `json:"protocol"`
+	Started  time.Time `json:"started"`
+	Sessions int       `json:"sessions"`
+	Panes    int       `json:"panes"`
+	Windows  int       `json:"windows"`
+	Config   string    `json:"config"`
+	Data     string    `json:"data"`
+	Log      string    `json:"log"`
+}
+
+// StopParams are the parameters of [DaemonStop].
+type StopParams struct {
+	// Force ends the live panes, which otherwise make the daemon refuse.
+	Force bool `json:"force,omitzero"`
+}

@@ -1,0 +1,35 @@
+// Package api owns the wire types that the daemon, the command line, the MCP tools and the editors
+// share: methods with their parameters and results, callers, events and errors. It imports only the
+// standard library.
+package api
+
+// A Method names an operation that takes P and returns R, so that both ends of a call are
+// type-checked against one declaration.
+type Method[P, R any] string
+
+// None is the parameters or the result of a method that has none.
+type None struct{}
+
+// Target is embedded in the parameters of a method that acts on a session. Left empty it means the
+// caller's own, which is the only one that an agent can reach.
+type Target struct {
+	// Session is a session's name, PROJECT/NAME, or an absolute path inside it.
+	Session string `json:"session,omitempty"`
+}
+
+// TargetSession tells the dispatcher which session the call is for.
+func (t Target) TargetSession() string { return t.Session }
+
+// PaneTarget is embedded in the parameters of a method that acts on a pane, and so on its session.
+type PaneTarget struct {
+	Pane PaneID `json:"pane"`
+}
+
+// TargetPane tells the dispatcher which pane the call is for.
+func (t PaneTarget) TargetPane() PaneID { return t.Pane }
+
+// StreamNotification carries one value that a running call passed to [Call.Stream].
+const StreamNotification = "stream"
+
+// MaxMessage is the size in bytes of the largest message that the daemon reads.
+const MaxMessage = 16 << 20

@@ -1,0 +1,66 @@
+package api
+
+// Focus says what has the keyboard.
+type Focus string
+
+// The places that can have the keyboard.
+const (
+	FocusCode     Focus = "code"
+	FocusTerminal Focus = "terminal"
+	FocusBrowser  Focus = "browser"
+	FocusNone     Focus = "none"
+)
+
+// Screen is what the user sees of one session. Lines and columns count from 1, columns in code points.
+type Screen struct {
+	Editor     string   `json:"editor"`
+	Focused    Focus    `json:"focused"`
+	FocusedTab PaneID   `json:"focused_tab,omitzero"`
+	OpenFiles  []string `json:"open_files"`
+	File       *File    `json:"file,omitempty"`
+	Page       *Page    `json:"page,omitempty"`
+}
+
+// File is the file that the user last had the cursor in.
+type File struct {
+	Path        string       `json:"path"`
+	Language    string       `json:"language,omitempty"`
+	Line        int          `json:"line"`
+	Column      int          `json:"column"`
+	Unsaved     bool         `json:"unsaved"`
+	Selection   *Selection   `json:"selection,omitempty"`
+	Symbol      *Symbol      `json:"symbol,omitempty"`
+	Excerpt     string       `json:"excerpt,omitempty"`
+	ExcerptLine int          `json:"excerpt_start_line,omitzero"`
+	Diagnostics []Diagnostic `json:"diagnostics,omitempty"`
+	// Withheld says why the file's text is not given.
+	Withheld string `json:"withheld,omitempty"`
+}
+
+// Selection is the selected part of a file.
+type Selection struct {
+	StartLine int    `json:"start_line"`
+	EndLine   int    `json:"end_line"`
+	Text      string `json:"text,omitempty"`
+}
+
+// Symbol is the innermost function, type or the like around the cursor.
+type Symbol struct {
+	Name      string `json:"name"`
+	Kind      string `json:"kind"`
+	StartLine int    `json:"start_line"`
+	EndLine   int    `json:"end_line"`
+}
+
+// Diagnostic is a problem that the editor shows in a file.
+type Diagnostic struct {
+	Line     int    `json:"line"`
+	Severity string `json:"severity"`
+	Message  string `json:"message"`
+}
+
+// Page is what the session's browser shows.
+type Page struct {
+	URL   string `json:"url"`
+	Title string `json:"title"`
+}

@@ -1,0 +1,94 @@
+package git
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// A Checkout is a working tree and where git keeps its records. All three are real paths.
+type Checkout struct {
+	Top string
+	// GitDir holds this checkout's HEAD and index.
+	GitDir string
+	// CommonDir holds what all worktrees of the repository share.
+	CommonDir string
+}
+
+// Find returns the nearest checkout at or above dir, which is a real path. It starts no process.
+func Find(dir string) (Checkout, bool) {
+	for {
+		if c, ok := At(dir); ok {
+			return c, true
+		}
+		parent := filepath.Dir(dir)
+		if parent == dir {
+			return Checkout{}, false
+		}
+		dir = parent
+	}
+}
+
+// At returns the checkout whose top level is dir.
+func At(dir string) (Checkout, bool) {
+	gitDir := filepath.Join(dir, ".git")
+	info, err := os.Stat(gitDir)
+	if err != nil {
+		return Checkout{}, false
+	}
+	if !info.IsDir() {
+		gitDir = follow(dir, strings.TrimPrefix(firstLine(gitDir), "gitdir: "))
+	} else if gitDir, err = filepath.EvalSymlinks(gitDir); err != nil {
+		return Checkout{}, false
+	}
+	if _, err := os.Lstat(filepath.Join(gitDir, "HEAD")); gitDir == "" || err != nil {
+		return Checkout{}, false
+	}
+	c := Checkout{Top: dir, GitDir: gitDir, CommonDir: gitDir}
+	if common := follow(gitDir, firstLine(filepath.Join(gitDir, "commondir"))); common != "" {
+		c.CommonDir = common
+	}
+	return c, true
+}
+
+// Linked reports whether the checkout was made by `git worktree add`.
+func (c Checkout) Linked() bool { return c.GitDir != c.CommonDir }
+
+// ProjectDir returns the main checkout, or the repository itself if that is bare or kept apart.
+func (c Checkout) ProjectDir() string {
+	switch {
+	case !c.Linked():
+		return c.Top
+	case filepath.Base(c.CommonDir) == ".git":
+		return filepath.Dir(c.CommonDir)
+	default:
+		return c.CommonDir
+	}
+}
+
+// Branch returns the branch that is checked out, or the short id of a detached HEAD.
+func (c Checkout) Branch() string {
+	head := firstLine(filepath.Join(c.GitDir, "HEAD"))
+	if ref, ok := strings.CutPrefix(head, "ref: "); ok {
+		return strings.TrimPrefix(ref, "refs/heads/")
+	}
+	return head[:min(len(head), 7)]
+}
+
+func firstLine(path string) string {
+	data, _ := os.ReadFile(path) // A file that is not there names nothing.
+	line, _, _ := strings.Cut(string(data), "\n")
+	return strings.TrimSuffix(line, "\r")
+}
+
+// follow resolves a path that git stored in base. It returns "" if that leads nowhere.
+func follow(base, path string) string {
+	if path == "" {
+		return ""
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(base, path)
+	}
+	resolved, _ := filepath.EvalSymlinks(path)
+	return resolved
+}

@@ -1,0 +1,44 @@
+// Package git owns running the user's git, and reading the few files of a checkout that are needed
+// too often to start a process for.
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+)
+
+// Command prepares git to run in dir. It never prompts, takes no lock that it can do without, and
+// starts no file monitor that the repository names.
+func Command(ctx context.Context, dir string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C")
+	return cmd
+}
+
+// Run runs git in dir. See [Output].
+func Run(ctx context.Context, dir string, args ...string) (string, error) {
+	return Output(Command(ctx, dir, args...))
+}
+
+// Output runs a [Command] and returns what it printed, less the last newline. An error quotes git.
+func Output(cmd *exec.Cmd) (string, error) {
+	out, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = fmt.Errorf("git %s: %s (%w)", cmd.Args[3], bytes.TrimSpace(exit.Stderr), err)
+	}
+	return strings.TrimSuffix(string(out), "\n"), err
+}
+
+// Holds runs a git command that answers yes with exit code 0 and no with 1.
+func Holds(ctx context.Context, dir string, args ...string) (bool, error) {
+	_, err := Run(ctx, dir, args...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+		return false, nil
+	}
+	return err == nil, err
+}

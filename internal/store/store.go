@@ -1,0 +1,112 @@
+// Package store owns opening the SQLite database and bringing its tables up to date. Each feature
+// keeps its own queries.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path"
+	"slices"
+
+	_ "modernc.org/sqlite" // the driver
+)
+
+// Migrations run in the order of their names. One that has been released is never changed.
+//
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// Open opens the database at file, creating it for this user alone. One that a newer release has
+// migrated is refused untouched.
+func Open(ctx context.Context, file string) (*sql.DB, error) {
+	f, err := os.OpenFile(file, os.O_RDONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, fmt.Errorf("opening the store: %w", err)
+	}
+	if err := f.Close(); err != nil {
+		return nil, err
+	}
+	dsn := url.URL{Scheme: "file", Path: file, RawQuery: "_txlock=immediate" +
+		"&_pragma=busy_timeout(5000)&_pragma=foreign_keys(1)&_pragma=synchronous(normal)"}
+	db, err := sql.Open("sqlite", dsn.String())
+	if err != nil {
+		return nil, err
+	}
+	if err := migrate(ctx, db); err != nil {
+		return nil, errors.Join(fmt.Errorf("opening the store %s: %w", file, err), db.Close())
+	}
+	return db, nil
+}
+
+// All runs a query and returns a value for each row, filled through the pointers that fields returns.
+func All[T any](ctx context.Context, db *sql.DB, fields func(*T) []any, query string, args ...any) ([]T, error) {
+	rows, err := db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	all := []T{}
+	for rows.Next() {
+		var v T
+		if err := rows.Scan(fields(&v)...); err != nil {
+			return nil, err
+		}
+		all = append(all, v)
+	}
+	return all, rows.Err()
+}
+
+// Column runs a query of one column and returns its values.
+func Column[T any](ctx context.Context, db *sql.DB, query string, args ...any) ([]T, error) {
+	return All(ctx, db, func(v *T) []any { return []any{v} }, query, args...)
+}
+
+func migrate(ctx context.Context, db *sql.DB) error {
+	known, err := fs.Glob(migrations, "migrations/*.sql")
+	if err != nil {
+		return err
+	}
+	if _, err := db.ExecContext(ctx, `CREATE TABLE IF NOT EXISTS migrations (name TEXT PRIMARY KEY)`); err != nil {
+		return err
+	}
+	applied, err := Column[string](ctx, db, `SELECT name FROM migrations`)
+	if err != nil {
+		return err
+	}
+	for _, name := range applied {
+		if !slices.Contains(known, "migrations/"+name) {
+			return fmt.Errorf("a newer Thole wrote it (migration %s); upgrade Thole", name)
+		}
+	}
+	if _, err := db.ExecContext(ctx, `PRAGMA journal_mode = wal`); err != nil {
+		return err
+	}
+	tx, err := db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback()
+	for _, file := range known {
+		name := path.Base(file)
+		if slices.Contains(applied, name) {
+			continue
+		}
+		script, err := migrations.ReadFile(file)
+		if err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, string(script)); err != nil {
+			return fmt.Errorf("migration %s: %w", name, err)
+		}
+		if _, err := tx.ExecContext(ctx, `INSERT INTO migrations VALUES (?)`, name); err != nil {
+			return err
+		}
+	}
+	return tx.Commit()
+}
