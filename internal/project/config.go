@@ -1,0 +1,97 @@
+package project
+
+import (
+	"errors"
+	"io/fs"
+	"sync"
+)
+
+// ConfigFile is the name of a project's settings, at the top of each of its checkouts.
+const ConfigFile = "thole.toml"
+
+// Config is a thole.toml with its defaults filled in. Its maps and slices are shared: do not change them.
+type Config struct {
+	Worktree Worktree          `toml:"worktree"`
+	Servers  map[string]Server `toml:"servers"`
+	Tasks    map[string]Task   `toml:"tasks"`
+	// Unknown is set when the file has a mistake and no good version has been seen. The rest is then
+	// empty, and no default stands in for it.
+	Unknown bool `toml:"-"`
+}
+
+// Worktree says what a new worktree needs.
+type Worktree struct {
+	// Copy has patterns, written as in .gitignore, of the ignored files to bring along.
+	Copy []string `toml:"copy"`
+	// Setup is a shell command, or empty.
+	Setup string `toml:"setup"`
+}
+
+// A Server is a command that keeps running.
+type Server struct {
+	// Command is for a POSIX shell. It and the values of Env may name ports: see [ExpandPorts].
+	Command string `toml:"command"`
+	// Cwd is relative to the session's directory.
+	Cwd       string            `toml:"cwd"`
+	Env       map[string]string `toml:"env"`
+	Autostart bool              `toml:"autostart"`
+	// Watch has globs, relative to the session's directory, of the files whose change restarts it.
+	Watch []string `toml:"watch"`
+}
+
+// A Task is a command that ends.
+type Task struct {
+	// Command is for a POSIX shell. A task without one marks or describes the task of that name from
+	// another source.
+	Command     string `toml:"command"`
+	Description string `toml:"description"`
+	// Cwd is relative to the session's directory.
+	Cwd     string            `toml:"cwd"`
+	Env     map[string]string `toml:"env"`
+	Confirm bool              `toml:"confirm"`
+}
+
+// A Reader reads thole.toml, and remembers each directory's last good version. Its zero value is
+// ready to use.
+type Reader struct {
+	mu   sync.Mutex
+	good map[string]Config
+}
+
+// Config reads dir's thole.toml as it now is. With a [*Mistake] it returns the version in force.
+func (r *Reader) Config(dir string) (Config, error) {
+	config, err := ReadConfig(dir)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err != nil {
+		if good, ok := r.good[dir]; ok {
+			return good, err
+		}
+		return config, err
+	}
+	if r.good == nil {
+		r.good = map[string]Config{}
+	}
+	r.good[dir] = config
+	return config, nil
+}
+
+// Forget drops what is remembered of dir, so that a later session there inherits nothing.
+func (r *Reader) Forget(dir string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.good, dir)
+}
+
+// ReadConfig reads dir's thole.toml, or gives the defaults if there is none. The error is a [*Mistake].
+func ReadConfig(dir string) (Config, error) {
+	source, err := ReadText(dir, ConfigFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Config{Unknown: true}, err
+	}
+	config := Config{Worktree: Worktree{Copy: []string{".env*"}, Setup: installCommand(dir)}}
+	if err := parseConfig(source, &config); err != nil {
+		return Config{Unknown: true}, err
+	}
+	return config, nil
+}
