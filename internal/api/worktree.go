@@ -1,0 +1,160 @@
+package api
+
+import "time"
+
+// The methods that start and finish sessions, and those on their worktrees.
+const (
+	// SessionNew streams a string for each step that may take long.
+	SessionNew   Method[NewSessionParams, NewSession] = "session/new"
+	SessionClose Method[CloseParams, Closing]         = "session/close"
+	// SessionCloseCheck reports what [SessionClose] would meet, and changes nothing.
+	SessionCloseCheck Method[CloseParams, CloseCheck]  = "session/close_check"
+	SessionRestore    Method[RestoreParams, Restored]  = "session/restore"
+	SessionClosed     Method[None, []ClosedSession]    = "session/closed"
+	SessionChanges    Method[Target, Changes]          = "session/changes"
+	SessionBaseText   Method[BaseTextParams, BaseText] = "session/base_text"
+	// WorktreeList gives the worktrees that have no session, in every project that has one.
+	// [SessionOpen] with a worktree's directory opens it.
+	WorktreeList Method[None, []Worktree]             = "worktree/list"
+	TrashEmpty   Method[EmptyParams, []ClosedSession] = "trash/empty"
+)
+
+// EventTrashChanged says that the answer to [SessionClosed] has changed.
+const EventTrashChanged EventType = "trash.changed"
+
+// NewSessionParams are the parameters of [SessionNew]. The target is any session of the project.
+type NewSessionParams struct {
+	Target
+	Name string `json:"name"`
+	// From is where a new branch starts. The default is the target's HEAD.
+	From string `json:"from,omitempty"`
+	// Branch is taken if it exists, and else made. The default is made from the name.
+	Branch string `json:"branch,omitempty"`
+}
+
+// NewSession is a session whose worktree has just been made.
+type NewSession struct {
+	Session
+	// Copied lists the ignored files that were brought in.
+	Copied []string `json:"copied,omitempty"`
+	// SetupPane runs the project's setup, which may not have finished.
+	SetupPane PaneID `json:"setup_pane,omitzero"`
+	// Notes say what was left undone, or done otherwise than the caller may expect.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// CloseParams are the parameters of [SessionClose] and [SessionCloseCheck].
+type CloseParams struct {
+	Target
+	Force        bool `json:"force,omitzero"`
+	KeepWorktree bool `json:"keep_worktree,omitzero"`
+}
+
+// CloseCheck is what a close would meet.
+type CloseCheck struct {
+	// Blockers has a line, with its count, for each reason to refuse a close that is not forced.
+	Blockers []string `json:"blockers"`
+	// Obstacle is a reason to refuse even a forced close.
+	Obstacle string `json:"obstacle,omitempty"`
+
+	Uncommitted  int `json:"uncommitted"`
+	Unpushed     int `json:"unpushed"`
+	Hidden       int `json:"hidden"`
+	Unsaved      int `json:"unsaved"`
+	AgentsAtWork int `json:"agents_at_work"`
+
+	// Worktree is the directory that would go to the trash, and Branch the branch that would go with it.
+	Worktree string `json:"worktree,omitempty"`
+	Branch   string `json:"branch,omitempty"`
+	// KeptBranch is checked out in the worktree, and would stay.
+	KeptBranch string `json:"kept_branch,omitempty"`
+}
+
+// Closing is the answer to a close.
+type Closing struct {
+	Session string `json:"closed"`
+	// Message says all of the rest in words, and how to undo the close.
+	Message         string    `json:"message"`
+	RemovedWorktree string    `json:"removed_worktree,omitempty"`
+	RemovedBranch   string    `json:"removed_branch,omitempty"`
+	KeptBranch      string    `json:"kept_branch,omitempty"`
+	RestorableUntil time.Time `json:"restorable_until,omitzero"`
+}
+
+// A ClosedSession is one that can be restored.
+type ClosedSession struct {
+	Session
+	Closed  time.Time `json:"closed"`
+	Expires time.Time `json:"expires"`
+	// Size is the bytes that it holds in the trash: 0 if its directory stayed in place.
+	Size int64 `json:"size"`
+	// LastScreen is what its agents showed when they were ended.
+	LastScreen string `json:"last_screen,omitempty"`
+}
+
+// RestoreParams are the parameters of [SessionRestore].
+type RestoreParams struct {
+	// Name is a closed session's name, PROJECT/NAME, directory or id. Of several in one project that
+	// had the same name, it means the one closed last.
+	Name string `json:"name"`
+}
+
+// Restored is a session that is open again.
+type Restored struct {
+	Session
+	// Notes say what had to come back under another name.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// EmptyParams are the parameters of [TrashEmpty].
+type EmptyParams struct {
+	// Name is as in [RestoreParams]. Empty, it means every closed session.
+	Name string `json:"name,omitempty"`
+}
+
+// A Worktree is a checkout that git knows of and that has no session.
+type Worktree struct {
+	Project Project `json:"project"`
+	Dir     string  `json:"dir"`
+	Branch  string  `json:"branch"`
+}
+
+// Changes is all of a session's work: committed, uncommitted and untracked.
+type Changes struct {
+	// Base is the commit where the work left the default branch, or the one that the session started
+	// from. It is empty in a plain folder and before the first commit.
+	Base    string        `json:"base"`
+	Files   []ChangedFile `json:"files"`
+	Added   int           `json:"added"`
+	Removed int           `json:"removed"`
+	// Omitted counts the files that were too many to list.
+	Omitted int `json:"omitted,omitzero"`
+}
+
+// A ChangedFile differs from the base. Its paths are relative to the session's directory.
+type ChangedFile struct {
+	Path string `json:"path"`
+	// OldPath is where a renamed file is at the base.
+	OldPath string `json:"old_path,omitempty"`
+	// Status is added, modified, deleted, renamed or untracked.
+	Status  string `json:"status"`
+	Added   int    `json:"added"`
+	Removed int    `json:"removed"`
+	// Binary marks a file whose lines were not counted.
+	Binary bool `json:"binary,omitzero"`
+}
+
+// BaseTextParams are the parameters of [SessionBaseText].
+type BaseTextParams struct {
+	Target
+	Path string `json:"path"`
+}
+
+// BaseText is a file as it is in the base commit.
+type BaseText struct {
+	Base   string `json:"base"`
+	Exists bool   `json:"exists"`
+	// Binary marks a file that is not UTF-8 text. It has no Text.
+	Binary bool   `json:"binary,omitzero"`
+	Text   string `json:"text"`
+}
