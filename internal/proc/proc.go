@@ -1,0 +1,54 @@
+// Package proc owns what the system says about processes: who started whom, which processes belong
+// together, where they listen, and how to end them all.
+package proc
+
+import (
+	"iter"
+	"slices"
+	"strings"
+)
+
+// A Process is one process at one moment.
+type Process struct {
+	PID    int
+	Parent int
+	// Session is the pid of the leader of its session.
+	Session int
+	// Name is the program's file name, which the system cuts to about 15 bytes.
+	Name string
+	// Started orders processes by age and tells two with one pid apart. Its unit is the system's.
+	Started uint64
+	// Running is set while it computes or waits for a disk. It is never set on macOS.
+	Running bool
+
+	zombie bool
+}
+
+// Ancestors yields the process, then its parent, and so on for as long as they can be read.
+func Ancestors(pid int) iter.Seq[Process] {
+	return func(yield func(Process) bool) {
+		for next := pid; next > 0; {
+			p, err := Get(next)
+			if err != nil || !yield(p) || p.Parent == next {
+				return
+			}
+			next = p.Parent
+		}
+	}
+}
+
+// Alive reports whether the process exists and has not exited.
+func Alive(pid int) bool {
+	p, err := Get(pid)
+	return err == nil && !p.zombie
+}
+
+// IsInteractiveShell reports whether the process is a shell that was given no script or command.
+func (p Process) IsInteractiveShell() bool {
+	switch p.Name {
+	case "sh", "ash", "dash", "bash", "zsh", "fish", "ksh", "mksh", "csh", "tcsh", "nu":
+		argv := Command(p.PID)
+		return len(argv) > 0 && !slices.ContainsFunc(argv[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+	}
+	return false
+}
