@@ -1,0 +1,72 @@
+package api
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+)
+
+// A Frame is the kind of a message on a connection that speaks [SpeakAttach]. On the wire it is one
+// byte, followed by the payload's length as four big-endian bytes, and the payload.
+type Frame byte
+
+// What the client sends.
+const (
+	FrameOpen   Frame = 'A' // an [Attach] as JSON; it comes first
+	FrameInput  Frame = 'I' // what the user typed
+	FrameResize Frame = 'R' // a [Size] as JSON
+	FrameFocus  Frame = 'F' // true or false as JSON
+)
+
+// What the daemon sends. A stream that ends without FrameExit or FrameError may be opened again.
+const (
+	FrameOutput Frame = 'o' // bytes for the terminal
+	FrameUndo   Frame = 'u' // what from now on would put the terminal's modes back
+	FrameExit   Frame = 'x' // the pane's exit code as JSON
+	FrameError  Frame = 'e' // an [Error] as JSON
+)
+
+// MaxFrame is the size in bytes of the largest payload.
+const MaxFrame = 64 << 10
+
+// Attach opens an attachment.
+type Attach struct {
+	PaneTarget
+	// Size is that of the client's terminal, or zero if it has none.
+	Size
+	// Again says that the terminal already shows this pane, so that its scrollback is to be replaced.
+	Again bool `json:"again,omitzero"`
+}
+
+// AppendFrames appends payload to dst, in as many frames as it takes.
+func AppendFrames(dst []byte, kind Frame, payload []byte) []byte {
+	for part := range slices.Chunk(payload, MaxFrame) {
+		dst = binary.BigEndian.AppendUint32(append(dst, byte(kind)), uint32(len(part)))
+		dst = append(dst, part...)
+	}
+	return dst
+}
+
+// WriteFrame writes one frame that holds v as JSON, in one call of Write.
+func WriteFrame(w io.Writer, kind Frame, v any) error {
+	payload, err := json.Marshal(v)
+	if err == nil {
+		_, err = w.Write(AppendFrames(nil, kind, payload))
+	}
+	return err
+}
+
+// ReadFrame reads one frame into buf, which has room for [MaxFrame] bytes.
+func ReadFrame(r io.Reader, buf []byte) (Frame, []byte, error) {
+	if _, err := io.ReadFull(r, buf[:5]); err != nil {
+		return 0, nil, err
+	}
+	kind, size := Frame(buf[0]), binary.BigEndian.Uint32(buf[1:])
+	if size > MaxFrame {
+		return 0, nil, fmt.Errorf("a frame of %d bytes is over the limit of %d", size, MaxFrame)
+	}
+	_, err := io.ReadFull(r, buf[:size])
+	return kind, buf[:size], err
+}

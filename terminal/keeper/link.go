@@ -1,0 +1,182 @@
+package keeper
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"sync"
+	"syscall"
+
+	"thole/internal/api"
+	"thole/internal/proc"
+)
+
+// ErrGone means that no keeper is running.
+var ErrGone = errors.New("the keeper is not running")
+
+// A Held is a pane's process as the keeper hands it over.
+type Held struct {
+	Tree proc.Tree
+	// Master is non-blocking, so deadlines and Close interrupt it. Calling Fd on it would undo that.
+	Master *os.File
+	// Exit yields the exit code, or is closed without one when the link ends.
+	Exit <-chan int
+}
+
+// A Link is the daemon's connection to the keeper.
+type Link struct {
+	conn *net.UnixConn
+	done chan struct{}
+
+	mu      sync.Mutex
+	waiting map[api.PaneID]chan started
+}
+
+type started struct {
+	held Held
+	err  error
+}
+
+// Dial connects to the running keeper, and returns the panes that it holds. daemon is what it is to
+// run if this process dies.
+func Dial(runtimeDir string, daemon Command) (*Link, map[api.PaneID]Held, error) {
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: socketPath(runtimeDir)})
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
+		return nil, nil, ErrGone
+	} else if err != nil {
+		return nil, nil, err
+	}
+	l := &Link{conn: conn, done: make(chan struct{}), waiting: map[api.PaneID]chan started{}}
+	panes, exits := map[api.PaneID]Held{}, map[api.PaneID]chan int{}
+	err = send(conn, message{Kind: hello, Version: version, Command: daemon}, noFile)
+	for err == nil {
+		var m message
+		var fd int
+		switch m, fd, err = receive(conn); {
+		case err != nil:
+		case m.Kind == held:
+			panes[m.Pane], err = hold(m, fd, exits)
+		case m.Kind == ready && m.Version == version:
+			go l.listen(exits)
+			return l, panes, nil
+		case m.Kind == ready:
+			conn.Close()
+			return nil, nil, fmt.Errorf("the running keeper speaks version %d, not %d; end its panes with the Thole that started them", m.Version, version)
+		}
+	}
+	conn.Close()
+	if len(panes) == 0 { // it had nothing left to keep, and was on its way out
+		return nil, nil, ErrGone
+	}
+	return nil, nil, fmt.Errorf("taking over the panes: %w", err)
+}
+
+// Launch starts daemon's program as a new keeper, with this process's standard error, and connects.
+func Launch(runtimeDir string, daemon Command) (*Link, error) {
+	path := socketPath(runtimeDir)
+	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: path})
+	if err != nil {
+		return nil, err
+	}
+	listener.SetUnlinkOnClose(false)
+	socket, err := listener.File()
+	listener.Close()
+	if err != nil {
+		return nil, err
+	}
+	cmd := Command{Path: daemon.Path, Argv: []string{daemon.Path, "keeper"}, Dir: "/"}.cmd(os.Stderr)
+	cmd.ExtraFiles = []*os.File{socket}
+	err = cmd.Start()
+	socket.Close()
+	if err != nil {
+		return nil, fmt.Errorf("starting the keeper: %w", err)
+	}
+	l, _, err := Dial(runtimeDir, daemon)
+	go func() { _ = cmd.Wait() }() // it usually outlives this process
+	return l, err
+}
+
+func hold(m message, fd int, exits map[api.PaneID]chan int) (Held, error) {
+	if err := syscall.SetNonblock(fd, true); err != nil {
+		return Held{}, fmt.Errorf("receiving the pane's terminal (too many open files?): %w", err)
+	}
+	exits[m.Pane] = make(chan int, 1)
+	return Held{Tree: m.Tree, Master: os.NewFile(uintptr(fd), "pty"), Exit: exits[m.Pane]}, nil
+}
+
+func (l *Link) listen(exits map[api.PaneID]chan int) {
+	defer close(l.done)
+	for {
+		m, fd, err := receive(l.conn)
+		if err != nil {
+			break
+		}
+		var answer started
+		switch m.Kind {
+		case exited:
+			if exit := exits[m.Pane]; exit != nil {
+				exit <- m.Code
+				delete(exits, m.Pane)
+			}
+			continue
+		case held:
+			answer.held, answer.err = hold(m, fd, exits)
+		case failed:
+			answer.err = errors.New(m.Error)
+		}
+		l.mu.Lock()
+		if waiter := l.waiting[m.Pane]; waiter != nil {
+			waiter <- answer
+			delete(l.waiting, m.Pane)
+		}
+		l.mu.Unlock()
+	}
+	l.conn.Close()
+	for _, exit := range exits {
+		close(exit)
+	}
+}
+
+// Start runs a command on a new PTY.
+func (l *Link) Start(id api.PaneID, command Command, size api.Size) (Held, error) {
+	answer := make(chan started, 1)
+	l.mu.Lock()
+	l.waiting[id] = answer
+	l.mu.Unlock()
+	if send(l.conn, message{Kind: start, Pane: id, Command: command, Size: size}, noFile) != nil {
+		return Held{}, ErrGone
+	}
+	select {
+	case a := <-answer:
+		return a.held, a.err
+	case <-l.done:
+		return Held{}, ErrGone
+	}
+}
+
+// Release makes the keeper close a pane's master and forget it. A keeper that is gone has done both.
+func (l *Link) Release(id api.PaneID) {
+	_ = send(l.conn, message{Kind: release, Pane: id}, noFile)
+}
+
+// Gone reports whether the link has ended.
+func (l *Link) Gone() bool {
+	select {
+	case <-l.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// Close leaves the panes with the keeper, which starts successor unless that is zero.
+func (l *Link) Close(successor Command) {
+	_ = send(l.conn, message{Kind: goodbye, Command: successor}, noFile)
+	l.conn.Close()
+	<-l.done
+}

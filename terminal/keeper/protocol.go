@@ -1,0 +1,114 @@
+// Package keeper owns the small process that lets panes outlive the daemon, and the daemon's link to
+// it. The keeper starts each pane's process, holds its PTY master, collects its exit status and
+// restarts a daemon that died. No output passes through it.
+package keeper
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"path/filepath"
+	"syscall"
+
+	"thole/internal/api"
+	"thole/internal/proc"
+)
+
+// version changes only when an old keeper could not serve a new daemon. Messages are gob, so fields
+// can be added without it.
+const version = 1
+
+func socketPath(runtimeDir string) string { return filepath.Join(runtimeDir, "keeper") }
+
+// A Command is a program to run.
+type Command struct {
+	Path string
+	Argv []string
+	Dir  string
+	Env  []string
+}
+
+type kind int
+
+// The daemon sends the first four. The keeper answers hello with a held for each pane and then
+// ready, and start with held or failed. It sends exited when it happens.
+const (
+	hello   kind = iota + 1 // Version, and the Command that restarts the daemon
+	start                   // Pane, Command, Size
+	release                 // Pane: close its master and forget it
+	goodbye                 // restart the daemon only if there is a Command
+	held                    // Pane, Tree, and the master
+	ready                   // Version
+	failed                  // Pane, Error
+	exited                  // Pane, Code
+)
+
+type message struct {
+	Kind    kind
+	Version int
+	Pane    api.PaneID
+	Command Command
+	Size    api.Size
+	Tree    proc.Tree
+	Code    int
+	Error   string
+}
+
+// noFile stands for the descriptor of a message that carries none.
+const noFile = -1
+
+// send writes a length and the message, in one piece even among concurrent senders. A descriptor
+// travels with the first byte, so only small messages may carry one.
+func send(conn *net.UnixConn, m message, fd int) error {
+	buf := bytes.NewBuffer(make([]byte, 4, 1024))
+	if err := gob.NewEncoder(buf).Encode(m); err != nil {
+		return err
+	}
+	frame := buf.Bytes()
+	binary.BigEndian.PutUint32(frame, uint32(len(frame)-4))
+	if fd == noFile {
+		_, err := conn.Write(frame)
+		return err
+	}
+	n, _, err := conn.WriteMsgUnix(frame, syscall.UnixRights(fd), nil)
+	if err == nil && n < len(frame) {
+		err = io.ErrShortWrite
+	}
+	return err
+}
+
+func receive(conn *net.UnixConn) (m message, fd int, err error) {
+	var header [4]byte
+	control := make([]byte, syscall.CmsgSpace(4))
+	n, controlLen, _, _, err := conn.ReadMsgUnix(header[:], control)
+	if err != nil {
+		return m, noFile, err
+	}
+	if _, err := io.ReadFull(conn, header[n:]); err != nil {
+		return m, noFile, err
+	}
+	size := binary.BigEndian.Uint32(header[:])
+	if size > api.MaxMessage {
+		return m, noFile, fmt.Errorf("a message of %d bytes is too large", size)
+	}
+	body := make([]byte, size)
+	if _, err := io.ReadFull(conn, body); err != nil {
+		return m, noFile, err
+	}
+	if err := gob.NewDecoder(bytes.NewReader(body)).Decode(&m); err != nil || controlLen == 0 {
+		return m, noFile, err
+	}
+	controls, err := syscall.ParseSocketControlMessage(control[:controlLen])
+	if err != nil || len(controls) != 1 {
+		return m, noFile, errors.Join(errors.New("unreadable descriptor"), err)
+	}
+	fds, err := syscall.ParseUnixRights(&controls[0])
+	if err != nil || len(fds) != 1 {
+		return m, noFile, errors.Join(errors.New("unreadable descriptor"), err)
+	}
+	return m, fds[0], nil
+}
