@@ -1,0 +1,56 @@
+package git
+
+import (
+	"context"
+	"strings"
+)
+
+// Heads is the prefix of a local branch's full name.
+const Heads = "refs/heads/"
+
+// A Ref is where a reference points.
+type Ref struct {
+	ID string
+	// Target is the full name of the reference that a symbolic one stands for.
+	Target string
+}
+
+// Refs holds references by their full names.
+type Refs map[string]Ref
+
+// ReadRefs returns the local and remote branches, and the references of dir's worktree alone.
+func ReadRefs(ctx context.Context, dir string) (Refs, error) {
+	out, err := Run(ctx, dir, "for-each-ref", "--format=%(refname) %(objectname) %(symref)",
+		"refs/heads", "refs/remotes", "refs/worktree", "refs/bisect", "refs/rewritten")
+	refs := Refs{}
+	for line := range strings.Lines(out) {
+		name, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		id, target, _ := strings.Cut(rest, " ")
+		refs[name] = Ref{ID: id, Target: target}
+	}
+	return refs, err
+}
+
+// Default returns the full names under which the default branch exists: on the remotes origin and
+// upstream, then locally. It is the one that such a remote's HEAD names, or else has a usual name.
+func (r Refs) Default() []string {
+	places := []string{"refs/remotes/origin/", "refs/remotes/upstream/", Heads}
+	var names []string
+	for _, place := range places {
+		if name, ok := strings.CutPrefix(r[place+"HEAD"].Target, place); ok {
+			names = append(names, name)
+		}
+	}
+	for _, name := range append(names, "main", "master", "trunk", "develop") {
+		var found []string
+		for _, place := range places {
+			if r[place+name].ID != "" {
+				found = append(found, place+name)
+			}
+		}
+		if found != nil {
+			return found
+		}
+	}
+	return nil
+}
