@@ -1,0 +1,60 @@
+import * as vscode from "vscode";
+import type { Context } from "./context";
+import { fileOf, urisOf, type Documents } from "./documents";
+import type { ScreenReport } from "./protocol";
+import type { Terminals } from "./terminals";
+
+/** Reports what the window shows, and when the user last did something in it. */
+export class Screen {
+  private time = vscode.window.state.focused ? Date.now() : 0;
+  private sent = "";
+
+  constructor(
+    private readonly context: Context,
+    private readonly documents: Documents,
+    private readonly terminals: Terminals,
+  ) {
+    let { focused } = vscode.window.state;
+    context.own(
+      context.daemon.onDidStartBridge(() => {
+        this.sent = "";
+        this.report();
+      }),
+      documents.onDidChangeTabs(() => this.report()),
+      terminals.onDidChange(() => this.report()),
+      vscode.window.onDidChangeActiveTextEditor(() => this.report()),
+      vscode.window.onDidChangeActiveTerminal(() => this.report()),
+      vscode.window.onDidChangeWindowState((state) => {
+        if (state.focused && !focused) this.touch();
+        focused = state.focused;
+        this.report();
+      }),
+    );
+  }
+
+  /** Notes that the user acted, and returns the time to report. What happens in a window behind others is not their doing. */
+  touch(): number {
+    if (vscode.window.state.focused) this.time = Date.now();
+    return this.time;
+  }
+
+  private report(): void {
+    const report: ScreenReport = {
+      time: this.time,
+      active: vscode.window.state.focused,
+      focus: focus(),
+      files: [...this.documents.files.values()],
+      terminals: this.terminals.attached(),
+    };
+    const text = JSON.stringify(report);
+    if (text !== this.sent) this.context.daemon.report("thole/screen", report);
+    this.sent = text;
+  }
+}
+
+/** VS Code does not say when a terminal has the keyboard; `thole attach` tells the daemon that. */
+function focus(): ScreenReport["focus"] {
+  const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
+  const inOutputPanel = vscode.window.activeTextEditor?.document.uri.scheme === "output";
+  return tab && !inOutputPanel && urisOf(tab).some(fileOf) ? "code" : "none";
+}

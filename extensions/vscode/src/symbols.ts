@@ -1,0 +1,72 @@
+import * as vscode from "vscode";
+import type { EnclosingSymbol } from "./protocol";
+
+const { Function, Method, Constructor, Class, Interface, Struct, Enum, Variable, Constant } = vscode.SymbolKind;
+const definitions = new Set([Function, Method, Constructor, Class, Interface, Struct, Enum]);
+/** Language servers give these kinds to `const f = () => {…}`. */
+const bindings = new Set([Variable, Constant]);
+
+/** The pause in typing after which the symbols are fetched. */
+const settleMs = 100;
+/** A language server that is still starting gives no symbols, and no event when it has some. */
+const lastRetryMs = 15_000;
+
+/** Holds the symbols of one document, so that a cursor report never waits for a language server. */
+export class Symbols implements vscode.Disposable {
+  private outline: { document: vscode.TextDocument; version: number; symbols: vscode.DocumentSymbol[] } | undefined;
+  private timer: NodeJS.Timeout | undefined;
+
+  /** `arrived` is called when `around` has a new answer. */
+  constructor(private readonly arrived: () => void) {}
+
+  /** The innermost function or type around a line, if the document's present symbols are known. */
+  around(document: vscode.TextDocument, line: number): EnclosingSymbol | undefined {
+    const chain = enclosing(this.refresh(document), line);
+    const symbol =
+      chain.findLast(({ kind }) => definitions.has(kind)) ??
+      chain.find(({ kind, range }) => bindings.has(kind) && !range.isSingleLine);
+    if (!symbol) return undefined;
+    const { name, kind, range } = symbol;
+    return { name, kind: vscode.SymbolKind[kind].toLowerCase(), start_line: range.start.line, end_line: range.end.line };
+  }
+
+  /** Returns what is known of the document's present text, and asks for it if it is new. */
+  refresh(document: vscode.TextDocument): vscode.DocumentSymbol[] {
+    if (this.outline?.document !== document || this.outline.version !== document.version) {
+      this.outline = { document, version: document.version, symbols: [] };
+      this.fetchAfter(settleMs);
+    }
+    return this.outline.symbols;
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+    this.outline = undefined;
+  }
+
+  private fetchAfter(delayMs: number): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => void this.fetch(delayMs), delayMs);
+  }
+
+  private async fetch(delayMs: number): Promise<void> {
+    const { outline } = this;
+    if (!outline || outline.document.isClosed) return;
+    const symbols = await vscode.commands
+      .executeCommand<vscode.DocumentSymbol[] | undefined>("vscode.executeDocumentSymbolProvider", outline.document.uri)
+      .then(undefined, () => undefined);
+    if (outline !== this.outline) return;
+    if (symbols?.length) {
+      outline.symbols = symbols;
+      this.arrived();
+    } else if (delayMs < lastRetryMs) {
+      this.fetchAfter(2 * delayMs);
+    }
+  }
+}
+
+/** The symbols that hold a line, outermost first. */
+function enclosing(symbols: vscode.DocumentSymbol[], line: number): vscode.DocumentSymbol[] {
+  const symbol = symbols.find(({ range }) => range.start.line <= line && line <= range.end.line);
+  return symbol ? [symbol, ...enclosing(symbol.children, line)] : [];
+}

@@ -1,0 +1,134 @@
+import * as vscode from "vscode";
+import type { Context } from "./context";
+import type { AttachedTerminal, Pane } from "./protocol";
+import { plain, shorten } from "./text";
+
+/**
+ * Shows panes as terminals that run `thole attach`. VS Code itself brings those back after a reload, but
+ * without their options, so a restored terminal is known by its process among a pane's clients.
+ */
+export class Terminals {
+  private readonly changed = new vscode.EventEmitter<void>();
+  /** Fires when a terminal has been matched to its pane, or has closed. */
+  readonly onDidChange = this.changed.event;
+
+  private readonly pids = new Map<vscode.Terminal, number>();
+  private readonly panes = new Map<number, vscode.Terminal>();
+
+  constructor(private readonly context: Context) {
+    const { daemon } = context;
+    context.own(
+      this.changed,
+      vscode.window.registerTerminalProfileProvider("thole.pane", {
+        provideTerminalProfile: async () => new vscode.TerminalProfile(await this.options(await this.newPane())),
+      }),
+      vscode.window.onDidOpenTerminal((terminal) => context.background(this.adopt(terminal))),
+      vscode.window.onDidCloseTerminal((terminal) => this.forget(terminal)),
+      daemon.onDidChangeConnection(() => context.background(this.matchAll())),
+    );
+    daemon.on("thole/event", ({ type, data }) => {
+      if (type === "pane.focus") this.match(data as Pane);
+    });
+    context.command("thole.newTerminal", async () => this.show(await this.newPane()));
+    context.command("thole.openPane", () => this.pickPane());
+    for (const terminal of vscode.window.terminals) context.background(this.adopt(terminal));
+  }
+
+  /** The window's terminals that show a pane. */
+  attached(): AttachedTerminal[] {
+    return [...this.panes].flatMap(([pane, terminal]) => {
+      const pid = this.pids.get(terminal);
+      return pid ? [{ pane, pid, visible: isVisible(terminal) }] : [];
+    });
+  }
+
+  /** Gives the keyboard to a pane's terminal, which is opened if the window has none. */
+  async show(pane: Pane): Promise<void> {
+    const options = await this.options(pane);
+    const terminal = this.panes.get(pane.id) ?? vscode.window.createTerminal(options);
+    this.panes.set(pane.id, terminal);
+    terminal.show();
+  }
+
+  private async newPane(): Promise<Pane> {
+    return this.context.daemon.call("thole/pane/new", { session: (await pickFolder()).fsPath });
+  }
+
+  private async pickPane(): Promise<void> {
+    const panes = await this.context.daemon.call("thole/pane/list", {});
+    if (panes.length === 0) {
+      void vscode.window.showInformationMessage("Thole has no panes. Start one with Thole: New terminal.");
+      return;
+    }
+    const items = panes.map((pane) => ({ pane, label: nameOf(pane), description: plain(`${pane.session} · ${pane.state}`) }));
+    const choice = await vscode.window.showQuickPick(items, { placeHolder: "Pane to open", matchOnDescription: true });
+    if (choice) await this.show(choice.pane);
+  }
+
+  private async options(pane: Pane): Promise<vscode.TerminalOptions> {
+    return {
+      name: nameOf(pane),
+      shellPath: await this.context.daemon.program(),
+      shellArgs: ["attach", String(pane.id)],
+      // Whatever the settings put in a terminal's environment, it must reach the bridge's daemon.
+      env: { THOLE_HOME: process.env.THOLE_HOME ?? null },
+    };
+  }
+
+  private async adopt(terminal: vscode.Terminal): Promise<void> {
+    const pid = await terminal.processId;
+    if (!pid || terminal.exitStatus) return;
+    this.pids.set(terminal, pid);
+    this.changed.fire();
+    await this.matchAll();
+  }
+
+  private forget(terminal: vscode.Terminal): void {
+    this.pids.delete(terminal);
+    for (const [pane, shownIn] of this.panes) if (shownIn === terminal) this.panes.delete(pane);
+    this.changed.fire();
+  }
+
+  private async matchAll(): Promise<void> {
+    // A call would start a daemon that the user has stopped.
+    if (this.pids.size === 0 || !this.context.daemon.connection.connected) return;
+    for (const pane of await this.context.daemon.call("thole/pane/list", {})) this.match(pane);
+  }
+
+  private match(pane: Pane): void {
+    for (const [terminal, pid] of this.pids) {
+      const known = this.panes.get(pane.id);
+      if (terminal === known || !pane.clients.some((client) => client.pid === pid)) continue;
+      if (known) {
+        // The user opened the pane before VS Code had restored its terminal.
+        this.pids.delete(terminal);
+        terminal.dispose();
+      } else {
+        this.panes.set(pane.id, terminal);
+        this.changed.fire();
+      }
+    }
+  }
+}
+
+function nameOf(pane: Pane): string {
+  return plain(`${shorten(pane.title, 30)} #${pane.id}`);
+}
+
+/** A terminal among the editors is found by its tab's label. Of the panel, only its active terminal is known. */
+function isVisible(terminal: vscode.Terminal): boolean {
+  const tab = vscode.window.tabGroups.all
+    .flatMap((group) => group.tabs)
+    .find(({ input, label }) => input instanceof vscode.TabInputTerminal && label === terminal.name);
+  return tab ? tab.isActive : terminal === vscode.window.activeTerminal;
+}
+
+/** The folder for a new pane: the only one, or the user's choice as for any new terminal. */
+async function pickFolder(): Promise<vscode.Uri> {
+  const [first, ...others] = vscode.workspace.workspaceFolders ?? [];
+  if (!first) throw new Error("a terminal belongs to a project. Open a folder first.");
+  if (others.length === 0) return first.uri;
+  const choice = await vscode.window.showWorkspaceFolderPick({ placeHolder: "Folder for the new terminal" });
+  if (!choice) throw new vscode.CancellationError();
+  return choice.uri;
+}
