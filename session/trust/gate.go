@@ -1,0 +1,87 @@
+package trust
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"thole/internal/api"
+	"thole/internal/git"
+	"thole/internal/project"
+	"thole/internal/text"
+)
+
+// Gate returns nil if a new session may take the steps that config has it take by itself: copy, setup
+// and autostart. It waits for the user if one of them has changed since trust was given, or if the
+// session starts from a stranger's commit. The answer holds for this once.
+func (s *Store) Gate(ctx context.Context, call api.Call, session api.Session, config project.Config) error {
+	trust, err := s.trusted(ctx, session.Project)
+	if err != nil {
+		return err
+	}
+	planned := steps(config)
+	if len(planned) == 0 {
+		return nil
+	}
+	familiar, err := Familiar(ctx, session.Dir, "HEAD")
+	if err != nil {
+		return fmt.Errorf("finding where the session's commit comes from: %w", err)
+	}
+	changed := slices.DeleteFunc(slices.Clone(planned), func(step string) bool { return slices.Contains(trust.Accepted, step) })
+	call.Session = session
+	switch {
+	case !familiar:
+		return s.Confirm(ctx, call, "set up a session from a commit that neither the default branch nor the main checkout has", strings.Join(planned, "; "))
+	case len(changed) > 0:
+		if err := s.Confirm(ctx, call, "run steps that have changed since the project was trusted", strings.Join(changed, "; ")); err != nil {
+			return fmt.Errorf("%w (to accept the main checkout's steps for good, the user runs: %s)", err, command(session.Project))
+		}
+	}
+	return nil
+}
+
+// steps writes out all that decides what a new session does by itself, one step a line. Values are
+// quoted, so that no two configs have the same text.
+func steps(config project.Config) []string {
+	lines := []string{}
+	for _, pattern := range config.Worktree.Copy {
+		lines = append(lines, "copy "+text.ShellWord(pattern))
+	}
+	if config.Worktree.Setup != "" {
+		lines = append(lines, fmt.Sprintf("setup %q", config.Worktree.Setup))
+	}
+	for _, name := range slices.Sorted(maps.Keys(config.Servers)) {
+		server := config.Servers[name]
+		if !server.Autostart {
+			continue
+		}
+		line := fmt.Sprintf("autostart %s %q", text.ShellWord(name), server.Command)
+		if server.Cwd != "" {
+			line += " in " + text.ShellWord(server.Cwd)
+		}
+		for _, variable := range slices.Sorted(maps.Keys(server.Env)) {
+			line += fmt.Sprintf(" %s=%q", variable, server.Env[variable])
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// Familiar reports whether the main checkout or the default branch has a commit of the repository at dir.
+func Familiar(ctx context.Context, dir, commit string) (bool, error) {
+	reached := func(refs ...string) (bool, error) {
+		args := slices.Concat([]string{"rev-list", "-1", commit, "--ignore-missing", "--not"}, refs, []string{"--"})
+		stranger, err := git.Run(ctx, dir, args...)
+		return err == nil && stranger == "", err
+	}
+	if ok, err := reached("main-worktree/HEAD"); ok || err != nil {
+		return ok, err
+	}
+	refs, err := git.ReadRefs(ctx, dir)
+	if err != nil {
+		return false, err
+	}
+	return reached(refs.Default()...)
+}
