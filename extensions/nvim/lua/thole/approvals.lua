@@ -1,0 +1,159 @@
+--- Shows the requests that wait for the user, and answers them on the user's command.
+local client = require('thole.client')
+local notice = require('thole.ui.notice')
+
+local M = {}
+
+---@class thole.Request
+---@field id string
+---@field scope string
+---@field title string
+---@field session string
+---@field project string
+---@field details string[]
+
+---@alias thole.Verdict 'approve'|'deny'|'always'
+
+local BAR_REQUESTS, BAR_DETAILS = 3, 3
+
+---@type table<thole.Verdict, { verb: string, done: string }>
+local verdicts = {
+  approve = { verb = 'Approve', done = 'approved' },
+  deny = { verb = 'Deny', done = 'denied' },
+  always = { verb = 'Always approve', done = 'approved for this project' },
+}
+
+local waiting = {} ---@type thole.Request[]
+local before_command ---@type thole.Request[]? What was in view when the user began the present command.
+
+---@param request thole.Request
+---@return string
+local function heading(request)
+  local place = request.session == request.project and request.session or request.project .. '/' .. request.session
+  return ('[%s] %s'):format(place, request.title)
+end
+
+---@param width integer
+---@return thole.Line[]
+local function bar_lines(width)
+  local lines, label, partial = {}, ' Thole ', #waiting > BAR_REQUESTS
+  local indent = (' '):rep(#label + 1)
+  ---@param text string
+  ---@return string
+  local function fit(text)
+    local fitted, cut = notice.fit(text, math.max(width - #indent, 1))
+    partial = partial or cut
+    return fitted
+  end
+  for _, request in ipairs(vim.list_slice(waiting, 1, BAR_REQUESTS)) do
+    table.insert(lines, { { label, 'TholeBarLabel' }, { ' ' }, { fit(heading(request)), 'TholeBarTitle' } })
+    local room = #waiting == 1 and BAR_DETAILS or 1
+    for _, detail in ipairs(vim.list_slice(request.details, 1, room)) do
+      table.insert(lines, { { indent .. fit(detail) } })
+    end
+    partial = partial or #request.details > room
+  end
+  local hint = { { indent }, { ':Thole approve', 'TholeBarCommand' }, { '  ' }, { ':Thole deny', 'TholeBarCommand' } }
+  if partial then
+    local more = #waiting > BAR_REQUESTS and ('all %d requests'):format(#waiting) or 'the rest'
+    vim.list_extend(hint, { { '  ' }, { ':Thole details', 'TholeBarCommand' }, { ' shows ' .. more } })
+  elseif waiting[1].scope ~= 'confirm' then
+    vim.list_extend(hint, { { '  ' }, { ':Thole always', 'TholeBarCommand' } })
+  end
+  table.insert(lines, hint)
+  return lines
+end
+
+---@return string[]
+local function page_lines()
+  local lines = {}
+  for _, request in ipairs(waiting) do
+    table.insert(lines, heading(request))
+    for _, detail in ipairs(request.details) do
+      table.insert(lines, '  ' .. detail)
+    end
+    table.insert(lines, '')
+  end
+  return lines
+end
+
+---@param requests thole.Request[]
+local function show(requests)
+  if #requests + #waiting == 0 then
+    return
+  end
+  waiting = requests
+  require('thole.ui.bar').show(#waiting > 0 and bar_lines or nil)
+  -- The page stays open: closing it would move the keyboard.
+  require('thole.ui.page').update('requests', #waiting > 0 and page_lines() or { 'No request is waiting.' })
+  vim.api.nvim_exec_autocmds('User', { pattern = 'TholeApprovals', modeline = false })
+end
+
+--- The requests that the user can mean: one that came while a command was being typed is not among them.
+---@return thole.Request[]
+function M.shown()
+  return before_command or waiting
+end
+
+--- Answers one of the requests that the user saw, asking which if there are several.
+---@param verdict thole.Verdict
+---@param shown thole.Request[]
+function M.answer(verdict, shown)
+  ---@param request thole.Request?
+  local function send(request)
+    if request then
+      local params = { id = request.id, approve = verdict ~= 'deny', always = verdict == 'always' }
+      client.call('approval/answer', params, function()
+        notice.info(verdicts[verdict].done .. ': ' .. heading(request))
+      end)
+    end
+  end
+  if #shown == 0 then
+    notice.info(#waiting == 0 and 'no request is waiting' or 'the request has only just come: read it, then answer')
+  elseif #shown == 1 then
+    send(shown[1])
+  else
+    vim.ui.select(shown, {
+      prompt = verdicts[verdict].verb .. ' which request?',
+      kind = 'thole.request',
+      format_item = function(request)
+        return (notice.fit(heading(request) .. ': ' .. table.concat(request.details, '; '), vim.o.columns - 6))
+      end,
+    }, send)
+  end
+end
+
+--- Opens the whole text of the waiting requests.
+function M.details()
+  if #waiting == 0 then
+    return notice.info('no request is waiting')
+  end
+  require('thole.ui.page').open('requests', page_lines())
+end
+
+function M.start()
+  client.on('thole/approvals', function(params)
+    show(params.requests)
+  end)
+  client.on('closed', function()
+    show({})
+  end)
+  vim.api.nvim_create_autocmd({ 'CmdlineEnter', 'CmdlineLeave' }, {
+    group = vim.api.nvim_create_augroup('thole.approvals', {}),
+    pattern = ':',
+    callback = function(event)
+      if event.event == 'CmdlineEnter' then
+        before_command = waiting
+        return
+      end
+      -- The command runs after CmdlineLeave, and the next one may have been begun by then.
+      vim.schedule(function()
+        if vim.fn.getcmdtype() ~= ':' then
+          before_command = nil
+        end
+      end)
+    end,
+  })
+end
+
+return M

@@ -1,0 +1,128 @@
+--- Pushes what the user sees to the daemon. Events only mark what is stale; the reports go out
+--- together once Neovim has nothing else to do.
+local client = require('thole.client')
+local cursor = require('thole.report.cursor')
+local diagnostics = require('thole.report.diagnostics')
+local documents = require('thole.report.documents')
+local screen = require('thole.report.screen')
+local selection = require('thole.report.selection')
+local symbol = require('thole.report.symbol')
+
+local M = {}
+
+--- How often typing alone tells the daemon that this is the window in use.
+local TYPING_REPORT_MS = 500
+
+local acted = 0 -- When the user last did something here, in Unix milliseconds.
+local screen_time = 0
+local screen_stale = true
+local active = true
+local scheduled = false
+local next_turn = assert(vim.uv.new_timer())
+
+local function user_acted()
+  local seconds, microseconds = vim.uv.gettimeofday()
+  acted = seconds * 1000 + math.floor(microseconds / 1000)
+end
+
+---@param buf integer
+local function text_changed(buf)
+  cursor.outdate(buf)
+  M.soon()
+end
+
+--- Sends everything that is stale now, but for the rest of a long text.
+function M.flush()
+  scheduled = false
+  if not client.ready() then
+    return
+  end
+  cursor.note(acted)
+  if screen_stale then
+    screen_stale, screen_time = false, acted
+    client.report_folders()
+    screen.send(documents.survey(text_changed), acted, active)
+  end
+  if documents.send(cursor.buffer()) then
+    -- A timer, unlike vim.schedule, lets keys and redrawing in between two pieces.
+    next_turn:start(1, 0, M.soon)
+  end
+  cursor.send(M.soon)
+  diagnostics.send(documents.uri)
+end
+
+--- Asks for a flush. It is safe in any callback.
+function M.soon()
+  if not scheduled then
+    scheduled = true
+    vim.schedule(M.flush)
+  end
+end
+
+local function screen_changed()
+  screen_stale = true
+  M.soon()
+end
+
+function M.start()
+  local group = vim.api.nvim_create_augroup('thole.report', {})
+  ---@param events string|string[]
+  ---@param callback fun(event: vim.api.keyset.create_autocmd.callback_args)
+  ---@param pattern? string|string[]
+  local function on(events, callback, pattern)
+    vim.api.nvim_create_autocmd(events, { group = group, callback = callback, pattern = pattern })
+  end
+
+  on({ 'BufAdd', 'BufDelete', 'BufWipeout', 'BufReadPost', 'BufFilePost', 'BufWritePost', 'FileType' }, screen_changed)
+  on({ 'BufEnter', 'BufWinEnter', 'WinEnter', 'WinClosed', 'TabEnter', 'DirChanged' }, screen_changed)
+  on({ 'BufModifiedSet', 'TermOpen', 'TermClose' }, screen_changed)
+  on('OptionSet', screen_changed, { 'buftype', 'buflisted', 'modified' })
+  on({ 'FocusGained', 'VimResume' }, function()
+    active = true
+    user_acted()
+    screen_changed()
+  end)
+  on({ 'FocusLost', 'VimSuspend' }, function()
+    active, screen_stale = false, true
+    M.flush()
+  end)
+  -- The place is noted at once, since keys that are already typed may leave the window before a flush.
+  on({ 'CursorMoved', 'CursorMovedI' }, function()
+    cursor.note(acted)
+    M.soon()
+  end)
+  on('ModeChanged', function(event)
+    if selection.follow_mode(event.match) then
+      cursor.note(acted)
+      M.soon()
+    end
+  end)
+  -- A command may end at "Press ENTER", where nothing that is scheduled runs.
+  on('CmdlineEnter', M.flush, ':')
+  on({ 'LspAttach', 'BufUnload' }, function(event)
+    symbol.forget(event.buf)
+    M.soon()
+  end)
+  on('DiagnosticChanged', function(event)
+    diagnostics.changed(event.buf)
+    M.soon()
+  end)
+  vim.on_key(function(_, typed)
+    if typed ~= '' then
+      user_acted()
+      if acted - screen_time > TYPING_REPORT_MS then
+        screen_changed()
+      end
+    end
+  end)
+
+  user_acted()
+  client.on('opened', function()
+    documents.reset()
+    screen.reset()
+    cursor.reset()
+    screen_changed()
+  end)
+end
+
+return M

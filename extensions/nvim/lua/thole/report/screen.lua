@@ -1,0 +1,40 @@
+--- Reports the open files, the panes in view and what has the keyboard.
+local client = require('thole.client')
+local cursor = require('thole.report.cursor')
+local panes = require('thole.panes')
+
+local M = {}
+
+local sent ---@type table?
+
+---@return 'code'|'terminal'|'none'
+local function focus()
+  if vim.bo.buftype == 'terminal' then
+    return 'terminal'
+  end
+  return cursor.file_window() and 'code' or 'none'
+end
+
+---@param files { uri: string, unsaved: boolean }[]
+---@param time integer
+---@param active boolean
+function M.send(files, time, active)
+  local report = { time = time, active = active, focus = focus(), files = files, terminals = {} }
+  for buf, terminal in vim.spairs(panes.attached()) do
+    table.insert(report.terminals, { pane = terminal.pane, pid = terminal.pid, visible = vim.fn.bufwinid(buf) ~= -1 })
+    if buf == vim.api.nvim_get_current_buf() then
+      report.pane = terminal.pane
+    end
+  end
+  if not vim.deep_equal(report, sent) then
+    sent = report
+    client.notify('thole/screen', report)
+  end
+end
+
+--- Forgets what the daemon was told.
+function M.reset()
+  sent = nil
+end
+
+return M
