@@ -18,10 +18,13 @@ type Ref struct {
 // Refs holds references by their full names.
 type Refs map[string]Ref
 
-// ReadRefs returns the local and remote branches, and the references of dir's worktree alone.
-func ReadRefs(ctx context.Context, dir string) (Refs, error) {
-	out, err := Run(ctx, dir, "for-each-ref", "--format=%(refname) %(objectname) %(symref)",
+// ReadRefs returns the local and remote branches, and the references of dir's worktree alone. Any
+// env is added to git's environment.
+func ReadRefs(ctx context.Context, dir string, env ...string) (Refs, error) {
+	cmd := Command(ctx, dir, "for-each-ref", "--format=%(refname) %(objectname) %(symref)",
 		"refs/heads", "refs/remotes", "refs/worktree", "refs/bisect", "refs/rewritten")
+	cmd.Env = append(cmd.Env, env...)
+	out, err := Output(cmd)
 	refs := Refs{}
 	for line := range strings.Lines(out) {
 		name, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")

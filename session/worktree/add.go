@@ -1,0 +1,225 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"thole/internal/api"
+	"thole/internal/git"
+	"thole/internal/text"
+)
+
+// A Spec describes a worktree to make.
+type Spec struct {
+	api.NewSessionParams
+	// Source is the session that it is made from.
+	Source api.Session
+	// Root is the folder that holds a folder of worktrees for each project.
+	Root string
+	// RunHooks reports whether git's hooks may run for a checkout of the commit. A hook can be a
+	// file of that commit.
+	RunHooks func(commit string) bool
+}
+
+// Added is a worktree that has been made.
+type Added struct {
+	Dir   string
+	Notes []string
+
+	origin
+}
+
+// Add makes a worktree and, unless it exists, its branch. Then it calls adopt. If either fails,
+// nothing that it made is left.
+func (w *Worktrees) Add(ctx context.Context, spec Spec, adopt func(Added) error) error {
+	if spec.Source.Kind == api.KindFolder {
+		return fmt.Errorf("%s is not in a git repository, so it can have no worktree; run `git init` there and commit", spec.Source.Dir)
+	}
+	done, err := w.takeTurn(ctx, spec.Source.Project)
+	if err != nil {
+		return err
+	}
+	defer done()
+	// From here on it is finished or undone, whether or not the caller waits.
+	ctx = context.WithoutCancel(ctx)
+
+	start, err := chooseStart(ctx, spec)
+	if err != nil {
+		return err
+	}
+	added := Added{}
+	if added.Dir, err = w.makeDir(ctx, spec); err != nil {
+		return err
+	}
+	args := []string{"worktree", "add", "--quiet"}
+	if start.exists {
+		args = append(args, "--", added.Dir, start.branch)
+		added.Notes = []string{fmt.Sprintf("Branch %s already existed. Closing the session will keep it.", start.branch)}
+	} else {
+		track := "--no-track"
+		if start.upstream != "" {
+			track = "--track"
+		}
+		args = append(args, track, "-b", start.branch, "--", added.Dir, cmp.Or(start.upstream, start.commit))
+		added.origin = origin{branch: start.branch, base: start.commit}
+	}
+	cmd := git.Command(ctx, spec.Source.Dir, args...)
+	// Git's default is to write the files on one core.
+	config := []string{"checkout.workers", "0"}
+	if !spec.RunHooks(start.commit) {
+		config = append(config, "core.hooksPath", os.DevNull)
+	}
+	configure(cmd, config...)
+	if _, err = git.Output(cmd); err == nil {
+		err = added.record(spec.Source.Project)
+	}
+	if err == nil {
+		err = adopt(added)
+	}
+	if err != nil {
+		return errors.Join(err, undoAdd(ctx, commonDir(spec.Source.Project), added))
+	}
+	return nil
+}
+
+func (a Added) record(project api.Project) error {
+	r, err := locate(api.Session{Project: project, Dir: a.Dir})
+	if err != nil {
+		return err
+	}
+	return a.write(r.GitDir)
+}
+
+// A start is the branch of a new worktree and its commit.
+type start struct {
+	branch, commit string
+	exists         bool
+	// upstream is the remote branch that a new branch continues.
+	upstream string
+}
+
+func chooseStart(ctx context.Context, spec Spec) (start, error) {
+	dir := spec.Source.Dir
+	s := start{branch: cmp.Or(spec.Branch, slug(spec.Name, "/"))}
+	// Git expands names such as @{-1}, so only one that comes back unchanged is a branch's own.
+	if name, err := git.Run(ctx, dir, "check-ref-format", "--branch", s.branch); err != nil || name != s.branch {
+		return s, api.Errorf(api.CodeUsage, "git does not allow a branch named %q; choose another with --branch", s.branch)
+	}
+	refs, err := git.ReadRefs(ctx, dir)
+	if err != nil {
+		return s, err
+	}
+	if ref, ok := refs[git.Heads+s.branch]; ok {
+		if spec.From != "" {
+			return s, fmt.Errorf("branch %s exists, so it cannot start from %s; leave out --from to take it as it is, or choose another with --branch",
+				s.branch, text.Line(spec.From))
+		}
+		if inUse(commonDir(spec.Source.Project), s.branch, "") {
+			return s, fmt.Errorf("branch %s is checked out in another worktree; open that one (`git worktree list` shows it), or choose another with --branch", s.branch)
+		}
+		s.commit, s.exists = ref.ID, true
+		return s, nil
+	}
+	// A remote branch is continued only when it is asked for: one that just shares the session's name
+	// may be left over from an earlier session.
+	if spec.Branch != "" && spec.From == "" {
+		if s.upstream = remoteBranch(refs, s.branch); s.upstream != "" {
+			s.commit = refs[s.upstream].ID
+			return s, nil
+		}
+	}
+	s.commit, err = git.Run(ctx, dir, "rev-parse", "--verify", "--quiet", "--end-of-options", cmp.Or(spec.From, "HEAD")+"^{commit}")
+	switch {
+	case err == nil && !strings.HasPrefix(s.commit, "^"):
+		return s, nil
+	case spec.From == "":
+		return s, fmt.Errorf("%s has no commit to start from; make the first one, or name one with --from", dir)
+	default:
+		return s, fmt.Errorf("--from %q names no commit; check the spelling, or fetch it first", spec.From)
+	}
+}
+
+// remoteBranch returns the full name of the branch on origin, or else on another remote.
+func remoteBranch(refs git.Refs, branch string) string {
+	found := remoteCopies(refs, branch)
+	if origin := "refs/remotes/origin/" + branch; slices.Contains(found, origin) {
+		return origin
+	}
+	if len(found) == 0 {
+		return ""
+	}
+	return slices.Min(found)
+}
+
+// remoteCopies returns the remote branches that have a branch's name.
+func remoteCopies(refs git.Refs, branch string) []string {
+	var found []string
+	for name := range refs {
+		if _, b := splitRemote(name); b == branch && b != "" {
+			found = append(found, name)
+		}
+	}
+	return found
+}
+
+// splitRemote takes apart the full name of a remote branch. Any other name gives nothing.
+func splitRemote(ref string) (remote, branch string) {
+	if rest, ok := strings.CutPrefix(ref, "refs/remotes/"); ok {
+		remote, branch, _ = strings.Cut(rest, "/")
+	}
+	return remote, branch
+}
+
+// makeDir makes the worktree's empty directory. It avoids the paths of closed sessions, which can
+// only be restored where they were, and by which agents find their old conversations.
+func (w *Worktrees) makeDir(ctx context.Context, spec Spec) (string, error) {
+	parent := filepath.Join(spec.Root, slug(spec.Source.Project.Name, ""))
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return "", fmt.Errorf("making the folder for worktrees: %w", err)
+	}
+	parent, err := filepath.EvalSymlinks(parent)
+	if err != nil {
+		return "", err
+	}
+	closed, err := w.entries(ctx)
+	if err != nil {
+		return "", err
+	}
+	known := registered(commonDir(spec.Source.Project))
+	dir := FreeName(filepath.Join(parent, slug(spec.Name, "")), func(dir string) bool {
+		return exists(dir) ||
+			slices.ContainsFunc(closed, func(e *Entry) bool { return e.Dir == dir }) ||
+			slices.ContainsFunc(known, func(c git.Checkout) bool { return c.Top == dir })
+	})
+	return dir, os.Mkdir(dir, 0o777)
+}
+
+// slug turns a label into a name for a folder or a branch, keeping the characters in also.
+func slug(label, also string) string {
+	words := strings.FieldsFunc(label, func(r rune) bool {
+		return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) && !strings.ContainsRune("._-"+also, r)
+	})
+	return cmp.Or(strings.Trim(text.Head(strings.Join(words, "-"), 100), ".-/"), "session")
+}
+
+func undoAdd(ctx context.Context, commonDir string, added Added) error {
+	var errs []error
+	for _, c := range registered(commonDir) {
+		if c.Top == added.Dir {
+			errs = append(errs, removeAll(c.GitDir))
+		}
+	}
+	errs = append(errs, removeAll(added.Dir))
+	if added.branch != "" {
+		_, err := shared(commonDir).removeBranch(ctx, added.branch, added.base)
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
+}

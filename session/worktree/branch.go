@@ -1,0 +1,106 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"thole/internal/git"
+)
+
+// A savedBranch is all that git holds on a branch.
+type savedBranch struct {
+	Name   string `json:"name"`
+	Tip    string `json:"tip"`
+	Reflog []byte `json:"reflog,omitempty"`
+	// Config holds the keys of the branch's section with their values, in order.
+	Config [][2]string `json:"config,omitempty"`
+}
+
+func (r repo) reflogPath(branch string) string {
+	return filepath.Join(r.CommonDir, "logs", git.Heads, branch)
+}
+
+func (r repo) saveBranch(ctx context.Context, name, tip string) (savedBranch, error) {
+	b := savedBranch{Name: name, Tip: tip}
+	var err error
+	if b.Reflog, err = os.ReadFile(r.reflogPath(name)); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return b, err
+	}
+	b.Config, err = r.section(ctx, "branch."+name)
+	return b, err
+}
+
+// section returns the keys and values of a section of the repository's own config.
+func (r repo) section(ctx context.Context, name string) ([][2]string, error) {
+	out, err := r.run(ctx, "config", "--local", "--list", "-z")
+	var settings [][2]string
+	for _, setting := range records(out) {
+		key, value, _ := strings.Cut(setting, "\n")
+		if key, ok := strings.CutPrefix(key, name+"."); ok && !strings.Contains(key, ".") {
+			settings = append(settings, [2]string{key, value})
+		}
+	}
+	return settings, err
+}
+
+// removeBranch deletes a branch with its settings, unless it has moved from tip or is checked out.
+func (r repo) removeBranch(ctx context.Context, name, tip string) (removed bool, err error) {
+	if inUse(r.CommonDir, name, "") {
+		return false, nil
+	}
+	if _, failure := r.run(ctx, "update-ref", "--no-deref", "-d", git.Heads+name, tip); failure != nil {
+		refs, err := r.refs(ctx)
+		if err != nil || refs[git.Heads+name].ID == tip {
+			return false, failure
+		}
+		return false, nil
+	}
+	settings, err := r.section(ctx, "branch."+name)
+	if len(settings) > 0 {
+		_, err = r.run(ctx, "config", "--local", "--remove-section", "branch."+name)
+	}
+	return true, err
+}
+
+// restoreBranch makes a branch at b's tip and returns its name. That is another than b's if the name
+// now belongs to other work, which stays as it is.
+func (r repo) restoreBranch(ctx context.Context, b savedBranch) (name string, made bool, err error) {
+	refs, err := r.refs(ctx)
+	if err != nil {
+		return "", false, err
+	}
+	if refs[git.Heads+b.Name].ID == b.Tip && !inUse(r.CommonDir, b.Name, "") {
+		return b.Name, false, nil
+	}
+	// A branch "fix" rules out "fix/login", and the other way round.
+	clashes := func(name string) bool {
+		for ref := range refs {
+			if ref == git.Heads+name || Inside(ref, git.Heads+name) || Inside(git.Heads+name, ref) {
+				return true
+			}
+		}
+		return false
+	}
+	if name = b.Name; clashes(name) {
+		name = FreeName(strings.ReplaceAll(name, "/", "-"), clashes)
+	}
+	if _, err := r.run(ctx, "update-ref", "--create-reflog", git.Heads+name, b.Tip, ""); err != nil {
+		return "", false, err
+	}
+	if log := r.reflogPath(name); exists(log) {
+		if err := os.WriteFile(log, b.Reflog, 0o666); err != nil {
+			return "", false, err
+		}
+	}
+	present, err := r.section(ctx, "branch."+name)
+	for _, setting := range b.Config {
+		if err == nil && !slices.Contains(present, setting) {
+			_, err = r.run(ctx, "config", "--local", "--add", "branch."+name+"."+setting[0], setting[1])
+		}
+	}
+	return name, true, err
+}

@@ -1,0 +1,167 @@
+package worktree
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"thole/internal/api"
+	"thole/internal/git"
+)
+
+const (
+	// maxChangedFiles is the most that one answer lists.
+	maxChangedFiles = 5000
+	// maxText is the size of the largest file whose base text is sent or whose new lines are counted.
+	maxText = 2 << 20
+)
+
+// Changes lists what differs between a session's files and its base commit.
+func Changes(ctx context.Context, call api.Call, _ api.Target) (api.Changes, error) {
+	changes := api.Changes{Files: []api.ChangedFile{}}
+	c, ok := git.At(call.Session.Dir)
+	if !ok {
+		return changes, nil
+	}
+	r := repo{Checkout: c}
+	var err error
+	if changes.Base, err = r.base(ctx); err != nil {
+		return changes, err
+	}
+	tracked, err := r.changedSince(ctx, changes.Base)
+	if err != nil {
+		return changes, err
+	}
+	out, err := r.run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	if err != nil {
+		return changes, err
+	}
+	untracked := records(out)
+	changes.Omitted = max(0, len(tracked)+len(untracked)-maxChangedFiles)
+	changes.Files = append(changes.Files, tracked[:min(len(tracked), maxChangedFiles)]...)
+	for _, name := range untracked[:min(len(untracked), maxChangedFiles-len(changes.Files))] {
+		lines, counted := countLines(filepath.Join(r.Top, name))
+		changes.Files = append(changes.Files, api.ChangedFile{Path: name, Status: "untracked", Added: lines, Binary: !counted})
+	}
+	slices.SortStableFunc(changes.Files, func(a, b api.ChangedFile) int { return strings.Compare(a.Path, b.Path) })
+	for _, f := range changes.Files {
+		changes.Added += f.Added
+		changes.Removed += f.Removed
+	}
+	return changes, nil
+}
+
+// base returns the latest commit of HEAD's history that the default branch has or that the session
+// started from, so that merging or rebasing adds nobody else's work to the session's.
+func (r repo) base(ctx context.Context) (string, error) {
+	refs, err := r.refs(ctx)
+	head := r.head(refs)
+	if err != nil || head == "" {
+		return "", err
+	}
+	others := slices.DeleteFunc(refs.Default(), func(name string) bool { return name == git.Heads+workingBranch(r.GitDir) })
+	for _, candidates := range [][]string{append(slices.Clone(others), readOrigin(r.GitDir).base), others} {
+		// This fails where there is no candidate, where one is gone, and for unrelated histories.
+		if base, err := r.run(ctx, append([]string{"merge-base", head}, candidates...)...); err == nil {
+			return base, nil
+		}
+	}
+	return head, ctx.Err()
+}
+
+func (r repo) changedSince(ctx context.Context, base string) ([]api.ChangedFile, error) {
+	if base == "" {
+		var err error
+		if base, err = r.run(ctx, "hash-object", "-t", "tree", os.DevNull); err != nil {
+			return nil, err
+		}
+	}
+	out, err := r.run(ctx, "diff-index", "-z", "--raw", "--numstat", "--find-renames", "--ignore-submodules=dirty", base, "--")
+	if err != nil {
+		return nil, err
+	}
+	// First come ":MODE MODE ID ID STATUS", PATH for each file, then "ADDED<tab>REMOVED<tab>PATH".
+	// A rename has two paths, as records of their own. Only the counts leave out a file that was just touched.
+	statuses := map[string]string{}
+	var files []api.ChangedFile
+	for rest := records(out); len(rest) > 0; rest = rest[1:] {
+		if raw := rest[0]; raw[0] == ':' {
+			status := "modified"
+			switch raw[strings.LastIndexByte(raw, ' ')+1] {
+			case 'A':
+				status = "added"
+			case 'D':
+				status = "deleted"
+			case 'R':
+				status, rest = "renamed", rest[1:]
+			}
+			rest = rest[1:]
+			statuses[rest[0]] = status
+			continue
+		}
+		fields := strings.SplitN(rest[0], "\t", 3)
+		f := api.ChangedFile{Path: fields[2], Binary: fields[0] == "-"}
+		if f.Path == "" {
+			f.OldPath, f.Path, rest = rest[1], rest[2], rest[2:]
+		}
+		f.Status = statuses[f.Path]
+		f.Added, _ = strconv.Atoi(fields[0]) // A binary file has "-", and no lines.
+		f.Removed, _ = strconv.Atoi(fields[1])
+		files = append(files, f)
+	}
+	return files, nil
+}
+
+// countLines counts a text file's lines as git would.
+func countLines(path string) (lines int, counted bool) {
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxText {
+		return 0, false
+	}
+	data, err := os.ReadFile(path)
+	if err != nil || bytes.IndexByte(data, 0) >= 0 {
+		return 0, false
+	}
+	for range bytes.Lines(data) {
+		lines++
+	}
+	return lines, true
+}
+
+// BaseText returns a file of a session as it is in the base commit.
+func BaseText(ctx context.Context, call api.Call, p api.BaseTextParams) (api.BaseText, error) {
+	name := strings.TrimPrefix(filepath.Clean(p.Path), call.Session.Dir+"/")
+	if !filepath.IsLocal(name) {
+		return api.BaseText{}, api.Errorf(api.CodeUsage, "%q is not in the session; give a path relative to %s", p.Path, call.Session.Dir)
+	}
+	c, ok := git.At(call.Session.Dir)
+	if !ok {
+		return api.BaseText{}, nil
+	}
+	r := repo{Checkout: c}
+	base, err := r.base(ctx)
+	answer := api.BaseText{Base: base}
+	if err != nil || base == "" {
+		return answer, err
+	}
+	// MODE TYPE ID SIZE <tab> PATH
+	entry, err := r.run(ctx, "ls-tree", "--long", base, "--", name)
+	fields := strings.Fields(entry)
+	if err != nil || len(fields) < 4 || fields[1] != "blob" || name == "." {
+		return answer, err
+	}
+	if size, _ := strconv.Atoi(fields[3]); size > maxText {
+		return answer, fmt.Errorf("%q has more than %d MiB at the base; compare it with `git diff %s`", name, maxText>>20, base)
+	}
+	data, err := r.command(ctx, "cat-file", "blob", fields[2]).Output()
+	answer.Exists, answer.Binary = true, bytes.IndexByte(data, 0) >= 0 || !utf8.Valid(data)
+	if !answer.Binary {
+		answer.Text = string(data)
+	}
+	return answer, err
+}

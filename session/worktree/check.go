@@ -1,0 +1,110 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"thole/internal/api"
+	"thole/internal/git"
+	"thole/internal/text"
+)
+
+// Check reports what removing a session's worktree would take away. It changes no file, index or
+// reference. A check that git cannot make is itself a reason to refuse.
+func Check(ctx context.Context, s api.Session) (api.CloseCheck, error) {
+	r, failure := locate(s)
+	if failure != nil {
+		return api.CloseCheck{Obstacle: failure.Error()}, nil //nolint:nilerr // The failure is the finding.
+	}
+	origin := readOrigin(r.GitDir)
+	refs, err := r.refs(ctx)
+	if err != nil {
+		return api.CloseCheck{}, err
+	}
+	check := api.CloseCheck{Worktree: s.Dir}
+	check.Branch, check.KeptBranch = r.branches(refs, origin)
+
+	var (
+		wg                                   sync.WaitGroup
+		changed, overlooked, nested, modules []string
+		advice, worktree                     string
+		errs                                 [5]error
+	)
+	wg.Go(func() { nested, worktree, errs[0] = r.nestedWork(ctx) })
+	wg.Go(func() { changed, errs[1] = r.uncommitted(ctx) })
+	wg.Go(func() {
+		check.Unpushed, advice, errs[2] = r.unpushed(ctx, refs, origin.base, check.Branch, check.KeptBranch)
+	})
+	wg.Go(func() { overlooked, errs[3] = r.overlooked(ctx) })
+	wg.Go(func() { modules, errs[4] = r.absentSubmoduleWork(ctx) })
+	wg.Wait()
+
+	if worktree = cmp.Or(r.nestedWorktree(), worktree); worktree != "" {
+		check.Obstacle = "another worktree lies inside it, at " + worktree + "; close or move that one first"
+	}
+	if check.Uncommitted = len(changed); changed != nil {
+		check.Blockers = append(check.Blockers, text.Count(len(changed), "uncommitted change")+" ("+Examples(changed)+")")
+	}
+	if check.Unpushed > 0 {
+		check.Blockers = append(check.Blockers, text.Count(check.Unpushed, "unpushed commit")+" that no remote branch has"+advice)
+	}
+	hidden := slices.Concat(r.paused(), overlooked, nested, modules)
+	for _, err := range errs {
+		if err != nil {
+			hidden = append(hidden, "a check failed: "+err.Error())
+		}
+	}
+	if check.Hidden = len(hidden); check.Hidden > 0 {
+		check.Blockers = append(check.Blockers, text.Count(len(hidden), "piece")+" of hidden work ("+Examples(hidden)+")")
+	}
+	return check, ctx.Err()
+}
+
+// branches returns the branch that goes with the worktree, and the one that is checked out in it but stays.
+func (r repo) branches(refs git.Refs, origin origin) (removed, kept string) {
+	if ref := git.Heads + origin.branch; refs[ref].ID != "" && !inUse(r.CommonDir, origin.branch, r.GitDir) && !slices.Contains(refs.Default(), ref) {
+		removed = origin.branch
+	}
+	if current := workingBranch(r.GitDir); current != removed && refs[git.Heads+current].ID != "" {
+		kept = current
+	}
+	return removed, kept
+}
+
+// uncommitted returns the changed and untracked paths, whatever the user's settings leave out.
+// Work inside a submodule is found as that of any nested repository.
+func (r repo) uncommitted(ctx context.Context) ([]string, error) {
+	out, err := r.run(ctx, "status", "--porcelain", "-z", "--untracked-files=all", "--ignore-submodules=dirty", "--no-renames")
+	var paths []string
+	for _, record := range records(out) {
+		paths = append(paths, record[len("XY "):])
+	}
+	return paths, err
+}
+
+// count returns the number of commits that `git rev-list` selects.
+func (r repo) count(ctx context.Context, revs ...string) (int, error) {
+	out, err := r.run(ctx, slices.Concat([]string{"rev-list", "--count"}, revs, []string{"--"})...)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(out)
+}
+
+// Examples writes the first few items of a list on one line.
+func Examples(items []string) string {
+	const shown = 5
+	var words []string
+	for _, item := range items[:min(len(items), shown)] {
+		words = append(words, text.Shorten(text.Line(item), 200))
+	}
+	if len(items) > shown {
+		words = append(words, fmt.Sprintf("and %d more", len(items)-shown))
+	}
+	return strings.Join(words, ", ")
+}

@@ -1,0 +1,180 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"thole/internal/git"
+)
+
+// CopyIgnored copies the ignored files and folders of the checkout from that match patterns into the
+// checkout to, and returns their paths. Patterns read as in .gitignore, except that only one with a
+// slash looks inside an ignored folder. Nothing is overwritten or written outside to, and what git
+// would not ignore there is left out, so that a secret cannot slip into a commit.
+func CopyIgnored(ctx context.Context, from, to string, patterns []string) (copied, notIgnored []string, err error) {
+	if len(patterns) == 0 {
+		return nil, nil, nil
+	}
+	wanted, err := matchIgnored(ctx, from, patterns)
+	if err != nil || len(wanted) == 0 {
+		return nil, nil, err
+	}
+	target, err := os.OpenRoot(to)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer target.Close()
+	wanted = slices.DeleteFunc(wanted, func(name string) bool { return exists(to, name) || belowLink(to, name) })
+
+	cmd := git.Command(ctx, to, "check-ignore", "--no-index", "-z", "--stdin")
+	cmd.Stdin = strings.NewReader("./" + strings.Join(wanted, "\x00./"))
+	out, err := git.Output(cmd)
+	if err != nil && cmd.ProcessState.ExitCode() != 1 {
+		return nil, nil, err
+	}
+	ignored := map[string]bool{}
+	for _, name := range records(out) {
+		ignored[strings.TrimPrefix(name, "./")] = true
+	}
+	for _, name := range wanted {
+		if !ignored[name] {
+			notIgnored = append(notIgnored, name)
+			continue
+		}
+		if err := copyTree(ctx, from, target, name); err != nil {
+			return copied, notIgnored, fmt.Errorf("copying %s: %w", name, err)
+		}
+		copied = append(copied, name)
+	}
+	return copied, notIgnored, nil
+}
+
+// belowLink reports whether a folder on the way to name is a symbolic link.
+func belowLink(top, name string) bool {
+	for dir := path.Dir(path.Clean(name)); dir != "."; dir = path.Dir(dir) {
+		if _, err := os.Readlink(filepath.Join(top, dir)); err == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// matchIgnored returns the ignored paths that the patterns select. A folder's ends in a slash.
+func matchIgnored(ctx context.Context, top string, patterns []string) ([]string, error) {
+	out, err := git.Run(ctx, top, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	if err != nil {
+		return nil, err
+	}
+	ignored := records(out)
+	candidates := slices.Clone(ignored)
+	for _, pattern := range patterns {
+		if strings.HasPrefix(pattern, "!") || !strings.Contains(strings.Trim(pattern, "/"), "/") || strings.HasPrefix(pattern, "**/") {
+			continue
+		}
+		err := doublestar.GlobWalk(os.DirFS(top), strings.Trim(pattern, "/"), func(name string, d fs.DirEntry) error {
+			if d.IsDir() {
+				name += "/"
+			}
+			if slices.ContainsFunc(ignored, func(dir string) bool { return covers(dir, name) }) {
+				candidates = append(candidates, name)
+			}
+			return nil
+		}, doublestar.WithNoFollow())
+		if err != nil {
+			return nil, fmt.Errorf("the copy pattern %q: %w", pattern, err)
+		}
+	}
+	slices.Sort(candidates)
+	var wanted []string
+	for _, name := range slices.Compact(candidates) {
+		if selected(patterns, name) && (len(wanted) == 0 || !covers(wanted[len(wanted)-1], name)) && !ownsItsPath(top, name) {
+			wanted = append(wanted, name)
+		}
+	}
+	return wanted, nil
+}
+
+// ownsItsPath reports whether a folder works only where it is: a linked worktree, or a Python
+// environment, which is often called .env.
+func ownsItsPath(top, name string) bool {
+	c, ok := git.At(filepath.Join(top, name))
+	return ok && c.Linked() || exists(top, name, "pyvenv.cfg")
+}
+
+func covers(dir, name string) bool {
+	return strings.HasSuffix(dir, "/") && strings.HasPrefix(name, dir)
+}
+
+// selected reports whether the last pattern that matches name, or a folder above it, lacks a "!".
+func selected(patterns []string, name string) bool {
+	for _, pattern := range slices.Backward(patterns) {
+		pattern, negated := strings.CutPrefix(pattern, "!")
+		pattern, foldersOnly := strings.CutSuffix(pattern, "/")
+		if !strings.Contains(pattern, "/") {
+			pattern = "**/" + pattern
+		}
+		for at, folder := path.Clean(name), strings.HasSuffix(name, "/"); at != "."; at, folder = path.Dir(at), true {
+			if (folder || !foldersOnly) && doublestar.MatchUnvalidated(strings.TrimPrefix(pattern, "/"), at) {
+				return !negated
+			}
+		}
+	}
+	return false
+}
+
+func copyTree(ctx context.Context, from string, target *os.Root, name string) error {
+	if err := target.MkdirAll(path.Dir(path.Clean(name)), 0o777); err != nil {
+		return err
+	}
+	return filepath.WalkDir(filepath.Join(from, name), func(source string, d fs.DirEntry, err error) error {
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return err
+		}
+		info, err := d.Info()
+		if err != nil {
+			return err
+		}
+		name := source[len(from)+1:]
+		switch {
+		case d.IsDir():
+			return target.Mkdir(name, info.Mode().Perm()|0o700)
+		case d.Type().IsRegular():
+			return copyFile(source, target, name, info.Mode().Perm())
+		case d.Type() == fs.ModeSymlink:
+			link, err := os.Readlink(source)
+			if err != nil {
+				return err
+			}
+			// A relative link that leaves the checkout would lead elsewhere from the new one.
+			if leadsTo := filepath.Join(filepath.Dir(source), link); !filepath.IsAbs(link) && !Inside(leadsTo, from) {
+				link = leadsTo
+			}
+			return target.Symlink(link, name)
+		}
+		return nil
+	})
+}
+
+func copyFile(source string, target *os.Root, name string, perm fs.FileMode) error {
+	in, err := os.Open(source)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	out, err := target.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	return errors.Join(err, out.Close())
+}

@@ -1,0 +1,235 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sync/errgroup"
+
+	"thole/internal/git"
+	"thole/internal/text"
+)
+
+// paused names what git has begun in the worktree and not finished, and a lock on it.
+func (r repo) paused() []string {
+	var found []string
+	for _, state := range [][2]string{
+		{"rebase-merge", "a paused rebase"},
+		{"rebase-apply", "a paused rebase or git am"},
+		{"MERGE_HEAD", "a paused merge"},
+		{"MERGE_AUTOSTASH", "changes that a merge has stashed"},
+		{"CHERRY_PICK_HEAD", "a paused cherry-pick"},
+		{"REVERT_HEAD", "a paused revert"},
+		{"sequencer", "commits waiting to be picked or reverted"},
+		{"BISECT_LOG", "a bisect under way"},
+		{"locked", "a lock from git worktree lock"},
+	} {
+		if exists(r.GitDir, state[0]) {
+			found = append(found, state[1])
+		}
+	}
+	return found
+}
+
+// overlooked finds edits to files that git was told not to look at, and files in the folder of a
+// submodule that is not checked out.
+func (r repo) overlooked(ctx context.Context) ([]string, error) {
+	out, err := r.run(ctx, "ls-files", "-z", "-v", "--stage")
+	if err != nil {
+		return nil, err
+	}
+	var found, entries []string
+	for _, record := range records(out) {
+		// TAG MODE ID STAGE <tab> PATH
+		tag, entry := record[0], record[2:]
+		_, name, _ := strings.Cut(entry, "\t")
+		switch {
+		case strings.HasPrefix(entry, "160000"):
+			if files, _ := os.ReadDir(filepath.Join(r.Top, name)); len(files) > 0 && !exists(r.Top, name, ".git") {
+				found = append(found, "files in the uninitialised submodule "+name)
+			}
+		// A sparse checkout lacks its skipped files on purpose.
+		case (tag == 'S' || tag == 's') && exists(r.Top, name), tag == 'h':
+			entries = append(entries, entry)
+		}
+	}
+	edited, err := r.differing(ctx, entries)
+	for _, name := range edited {
+		found = append(found, "an edit to "+name+" that git is told to overlook")
+	}
+	return found, err
+}
+
+// differing returns the paths of index entries whose files differ from them. It has git compare them
+// through a scratch index without the flags, which gets filters, links and modes right.
+func (r repo) differing(ctx context.Context, entries []string) ([]string, error) {
+	if len(entries) == 0 {
+		return nil, nil
+	}
+	scratch, err := os.MkdirTemp("", "thole-index")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+	r.config = append(slices.Clone(r.config), "core.ignoreStat", "false", "core.splitIndex", "false", "core.sparseCheckout", "false")
+	var out string
+	for _, args := range [][]string{{"update-index", "-z", "--index-info"}, {"diff", "--name-only", "-z", "--no-renames"}} {
+		cmd := r.command(ctx, args...)
+		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+filepath.Join(scratch, "index"))
+		cmd.Stdin = strings.NewReader(strings.Join(entries, "\x00") + "\x00")
+		if out, err = git.Output(cmd); err != nil {
+			return nil, err
+		}
+	}
+	return records(out), nil
+}
+
+// nestedWorktree returns a worktree of the same repository that lies inside this one.
+func (r repo) nestedWorktree() string {
+	for _, c := range registered(r.CommonDir) {
+		if Inside(c.Top, r.Top) && exists(c.Top) {
+			return c.Top
+		}
+	}
+	return ""
+}
+
+// nestedWork describes the work of repositories below the top, submodules among them. It also
+// returns a worktree there that belongs to a repository outside.
+func (r repo) nestedWork(ctx context.Context) (found []string, worktree string, err error) {
+	var errs []error
+	for _, dir := range findNested(ctx, r.Top) {
+		c, ok := git.At(dir)
+		if !ok {
+			continue
+		}
+		if c.Linked() && !Inside(c.CommonDir, r.Top) {
+			worktree = dir
+			continue
+		}
+		work, err := ownWork(ctx, c)
+		if len(work) > 0 {
+			found = append(found, "the repository in "+dir[len(r.Top)+1:]+" with "+strings.Join(work, " and "))
+		}
+		errs = append(errs, err)
+	}
+	return found, worktree, errors.Join(errs...)
+}
+
+func ownWork(ctx context.Context, c git.Checkout) ([]string, error) {
+	r := repo{Checkout: c}
+	// Such a repository may have been unpacked from an archive, config and all, and reading its status
+	// must not run the commands that it names.
+	keys, err := r.run(ctx, "config", "--local", "--includes", "--list", "--name-only", "-z")
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range records(keys) {
+		if strings.HasPrefix(key, "filter.") {
+			r.config = append(r.config, key, "")
+		}
+	}
+	changed, statusErr := r.uncommitted(ctx)
+	overlooked, indexErr := r.overlooked(ctx)
+	commits, commitsErr := r.ownCommits(ctx)
+	work := append(r.paused(), overlooked...)
+	if len(changed) > 0 {
+		work = append(work, text.Count(len(changed), "uncommitted change"))
+	}
+	if commits > 0 {
+		work = append(work, text.Count(commits, "unpushed commit"))
+	}
+	return work, errors.Join(statusErr, indexErr, commitsErr)
+}
+
+// ownCommits counts the commits of a whole repository, its stash included, that no remote has.
+func (r repo) ownCommits(ctx context.Context) (int, error) {
+	remotes, err := r.run(ctx, "remote")
+	if err != nil {
+		return 0, err
+	}
+	revs := []string{"--all", "--not", "--remotes"}
+	if remotes != "" {
+		// Package managers clone at a tag or a single commit, which no remote branch need have.
+		revs = append(append(revs, "--tags"), strings.Fields(readLine(r.CommonDir, "shallow"))...)
+	}
+	return r.count(ctx, revs...)
+}
+
+// absentSubmoduleWork finds commits in submodules that are no longer checked out. Their repositories
+// live in the worktree's admin folder.
+func (r repo) absentSubmoduleWork(ctx context.Context) ([]string, error) {
+	var found []string
+	modules := filepath.Join(r.GitDir, "modules")
+	if !exists(modules) {
+		return nil, nil
+	}
+	err := filepath.WalkDir(modules, func(dir string, d fs.DirEntry, err error) error {
+		if err != nil || !d.IsDir() || !exists(dir, "HEAD") || !exists(dir, "objects") {
+			return err
+		}
+		module := shared(dir)
+		if top, _ := module.run(ctx, "config", "--local", "core.worktree"); top != "" && exists(dir, top, ".git") {
+			return nil // It is checked out, and so nested; a submodule of its own may not be.
+		}
+		commits, err := module.ownCommits(ctx)
+		if commits > 0 {
+			found = append(found, "the removed submodule "+dir[len(modules)+1:]+" with "+text.Count(commits, "unpushed commit"))
+		}
+		return err
+	})
+	return found, err
+}
+
+// findNested returns the folders below top that have a .git, in order. It has to read every ignored
+// folder, which is most of the cost of a close, so it reads on all cores and looks at no file.
+func findNested(ctx context.Context, top string) []string {
+	var (
+		group errgroup.Group
+		visit func(dir string)
+
+		mu    sync.Mutex
+		found []string
+	)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	visit = func(dir string) {
+		for _, entry := range readUnsorted(dir) {
+			switch {
+			case entry.Name() == ".git" && dir != top:
+				mu.Lock()
+				found = append(found, dir)
+				mu.Unlock()
+			case entry.IsDir() && ctx.Err() == nil:
+				below := dir + "/" + entry.Name()
+				if !group.TryGo(func() error { visit(below); return nil }) {
+					visit(below)
+				}
+			}
+		}
+	}
+	visit(top)
+	_ = group.Wait() // No visit fails.
+	slices.Sort(found)
+	return found
+}
+
+// readUnsorted lists a folder. One that cannot be read, such as a container's volume, counts as
+// empty: it moves to the trash with the rest.
+func readUnsorted(dir string) []fs.DirEntry {
+	fd, err := syscall.Open(dir, syscall.O_RDONLY|syscall.O_DIRECTORY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	f := os.NewFile(uintptr(fd), dir) // Unlike os.Open, this does not try to register it with the poller.
+	defer f.Close()
+	entries, _ := f.ReadDir(-1)
+	return entries
+}

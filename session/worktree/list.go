@@ -1,0 +1,106 @@
+package worktree
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"thole/internal/api"
+	"thole/internal/git"
+)
+
+// Linked returns a project's linked worktrees, whoever made them. It starts no process.
+func Linked(project api.Project) []git.Checkout {
+	var all []git.Checkout
+	for _, c := range registered(commonDir(project)) {
+		if exists(c.Top, ".git") {
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+func commonDir(project api.Project) string {
+	if main, ok := git.At(project.Dir); ok {
+		return main.CommonDir
+	}
+	return project.Dir
+}
+
+// registered returns the linked worktrees as the repository records them, also those that are gone.
+func registered(commonDir string) []git.Checkout {
+	admins, _ := os.ReadDir(filepath.Join(commonDir, "worktrees")) // Absent until the first worktree.
+	var all []git.Checkout
+	for _, admin := range admins {
+		gitDir := filepath.Join(commonDir, "worktrees", admin.Name())
+		if top := recordedTop(gitDir); top != "" {
+			all = append(all, git.Checkout{Top: top, GitDir: gitDir, CommonDir: commonDir})
+		}
+	}
+	return all
+}
+
+// recordedTop returns the directory that an admin folder says it belongs to.
+func recordedTop(gitDir string) string {
+	dotGit := readLine(gitDir, "gitdir")
+	if dotGit == "" {
+		return ""
+	}
+	if !filepath.IsAbs(dotGit) {
+		dotGit = filepath.Join(gitDir, dotGit)
+	}
+	if top, err := filepath.EvalSymlinks(filepath.Dir(dotGit)); err == nil {
+		return top
+	}
+	return filepath.Dir(dotGit)
+}
+
+// locate finds the admin folder of a session's worktree, even if its .git file is lost.
+func locate(s api.Session) (repo, error) {
+	common := commonDir(s.Project)
+	c, ok := git.At(s.Dir)
+	if ok && c.Linked() && c.CommonDir == common {
+		if owner := recordedTop(c.GitDir); owner != s.Dir && exists(owner, ".git") {
+			return repo{}, fmt.Errorf("%s is a copy of the worktree %s, and shares its git records", s.Dir, owner)
+		}
+		return repo{Checkout: c}, nil
+	}
+	for _, c := range registered(common) {
+		if c.Top == s.Dir && !ok {
+			return repo{Checkout: c}, nil
+		}
+	}
+	return repo{}, fmt.Errorf("git no longer knows %s as a worktree of %s", s.Dir, s.Project.Dir)
+}
+
+// headFiles are the files of an admin folder that can name the branch being worked on. During a
+// rebase HEAD is detached and one of the others does.
+func headFiles() []string {
+	return []string{"HEAD", "rebase-merge/head-name", "rebase-apply/head-name"}
+}
+
+// workingBranch returns the branch that a checkout has, or will return to after a rebase or bisect.
+func workingBranch(gitDir string) string {
+	for _, file := range headFiles() {
+		if name, ok := strings.CutPrefix(strings.TrimPrefix(readLine(gitDir, file), "ref: "), git.Heads); ok {
+			return name
+		}
+	}
+	return readLine(gitDir, "BISECT_START")
+}
+
+// inUse reports whether a checkout, other than the one with the admin folder except, has the branch.
+func inUse(commonDir, branch, except string) bool {
+	checkouts := registered(commonDir)
+	// A bare repository's HEAD is no checkout, and it has no index.
+	if exists(commonDir, "index") {
+		checkouts = append(checkouts, shared(commonDir).Checkout)
+	}
+	for _, c := range checkouts {
+		if c.GitDir != except && workingBranch(c.GitDir) == branch {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,105 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"thole/internal/git"
+)
+
+// Restore brings a closed worktree back to where it was, with its index and branches, and forgets the
+// entry. The notes say what had to take another name. After a failure it is still in the trash.
+func (w *Worktrees) Restore(ctx context.Context, e *Entry) (notes []string, err error) {
+	done, err := w.takeTurn(ctx, e.Project)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	ctx = context.WithoutCancel(ctx)
+	if err := e.restorable(); err != nil {
+		return nil, err
+	}
+	if err := w.advance(ctx, e, kept, restoring); err != nil {
+		return nil, err
+	}
+	if e.Folder != "" {
+		notes, err = w.moveBack(ctx, e)
+	}
+	return notes, errors.Join(err, w.settle(ctx, e))
+}
+
+func (e *Entry) restorable() error {
+	if e.Folder == "" {
+		if !exists(e.Dir) {
+			return fmt.Errorf("%s was left in place by the close, and is no longer there", e.Dir)
+		}
+		return nil
+	}
+	if !exists(e.tree()) {
+		return fmt.Errorf("its files are no longer in %s", e.tree())
+	}
+	if !exists(e.admin()) {
+		return fmt.Errorf("its repository is no longer at %s; put it back, or copy the files from %s", e.CommonDir, e.tree())
+	}
+	if inTheWay, _ := os.ReadDir(e.Dir); len(inTheWay) > 0 {
+		return fmt.Errorf("%s exists again, and a worktree can only return to where it was; close or move what is there first", e.Dir)
+	}
+	if exists(e.GitDir) && exists(e.admin(), "modules") {
+		return fmt.Errorf("the worktree %s has taken the folder %s, which its submodules need; close that one first", recordedTop(e.GitDir), e.GitDir)
+	}
+	return nil
+}
+
+func (w *Worktrees) moveBack(ctx context.Context, e *Entry) (notes []string, err error) {
+	r := shared(e.CommonDir)
+	if err := r.readPack(ctx, e.pack()); err != nil {
+		return nil, fmt.Errorf("%w; the files are in %s", err, e.tree())
+	}
+	for i, b := range e.Branches {
+		name, made, err := r.restoreBranch(ctx, b)
+		if err != nil {
+			return nil, err
+		}
+		if name != b.Name {
+			notes = append(notes, fmt.Sprintf("Branch %s has moved on or is in use, so the session's commits are on %s.", b.Name, name))
+			e.Branches[i].Name = name
+		}
+		if err := followBranch(e.admin(), b.Name, name, made); err != nil {
+			return nil, err
+		}
+	}
+	e.GitDir = FreeName(e.GitDir, func(dir string) bool { return exists(dir) })
+	err = errors.Join(
+		writeLine(filepath.Join(e.admin(), "gitdir"), filepath.Join(e.Dir, ".git")),
+		os.MkdirAll(filepath.Dir(e.Dir), 0o700),
+		w.announce(ctx, e, restoring))
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Lstat(e.Dir); err == nil && info.IsDir() {
+		_ = os.Remove(e.Dir) // Only an empty folder goes; any other makes the rename fail.
+	}
+	return notes, os.Rename(e.tree(), e.Dir)
+}
+
+// followBranch makes an admin folder name the branch that now stands for old. A branch that the
+// restore found in place is no longer the session's to remove.
+func followBranch(admin, old, name string, made bool) error {
+	var errs []error
+	for _, file := range headFiles() {
+		if prefix, ok := strings.CutSuffix(readLine(admin, file), git.Heads+old); ok && name != old {
+			errs = append(errs, writeLine(filepath.Join(admin, file), prefix+git.Heads+name))
+		}
+	}
+	if o := readOrigin(admin); o.branch == old {
+		if o.branch = name; !made {
+			o.branch = ""
+		}
+		errs = append(errs, o.write(admin))
+	}
+	return errors.Join(errs...)
+}

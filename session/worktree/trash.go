@@ -1,0 +1,153 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"thole/internal/git"
+)
+
+// Note records a closed session whose directory stays where it is.
+func (w *Worktrees) Note(ctx context.Context, e *Entry) error { return w.save(ctx, e, kept) }
+
+// Prepare makes room in the trash for a session's worktree, and so finds out whether it can be moved
+// while the session is still untouched. [Worktrees.Trash] must follow.
+func (w *Worktrees) Prepare(ctx context.Context, e *Entry) error {
+	r, err := locate(e.Session)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(w.trashDir, 0o700); err != nil {
+		return err
+	}
+	// The folder starts beside the worktree. If it can be renamed into the trash, so can the worktree;
+	// if not, the two are on different mounts and it stays.
+	if e.Folder, err = os.MkdirTemp(filepath.Dir(e.Dir), ".thole-closed-"); err != nil {
+		return fmt.Errorf("the worktree cannot be moved: %w", err)
+	}
+	name := filepath.Base(e.Folder)[len(".thole-"):]
+	if inTrash := filepath.Join(w.trashDir, name); os.Rename(e.Folder, inTrash) == nil {
+		e.Folder = inTrash
+	}
+	e.GitDir, e.CommonDir = r.GitDir, r.CommonDir
+	e.Records = filepath.Join(r.CommonDir, "thole-trash", fmt.Sprintf("%s-%d", name, e.ID))
+	err = errors.Join(
+		os.WriteFile(filepath.Join(e.Folder, ".gitignore"), []byte("*\n"), 0o600),
+		os.MkdirAll(e.Records, 0o700),
+		w.save(ctx, e, closing))
+	if err != nil {
+		return errors.Join(err, w.forget(context.WithoutCancel(ctx), e))
+	}
+	return nil
+}
+
+// Trash moves a prepared worktree and its admin folder away, and removes the branch that was made for
+// it. Its processes must have ended. The moment of the worktree's own rename decides: before it a
+// failure or a crash leaves the session whole, and after it restorable. moved says which it is.
+func (w *Worktrees) Trash(ctx context.Context, e *Entry) (moved bool, err error) {
+	ctx = context.WithoutCancel(ctx)
+	done, err := w.takeTurn(ctx, e.Project)
+	if err != nil {
+		return false, err
+	}
+	defer done()
+	if err = w.saveGitState(ctx, e); err == nil {
+		// The admin folder goes first: one whose worktree is missing is open to `git worktree prune`.
+		if err = os.Rename(e.GitDir, e.admin()); err == nil {
+			err = os.Rename(e.Dir, e.tree())
+		}
+	}
+	return err == nil, errors.Join(err, w.settle(ctx, e))
+}
+
+// saveGitState saves what the repository holds for the worktree and could collect once it is gone.
+func (w *Worktrees) saveGitState(ctx context.Context, e *Entry) error {
+	r := repo{Checkout: git.Checkout{Top: e.Dir, GitDir: e.GitDir, CommonDir: e.CommonDir}}
+	if nested := r.nestedWorktree(); nested != "" {
+		return fmt.Errorf("another worktree lies inside it, at %s", nested)
+	}
+	refs, err := r.refs(ctx)
+	if err != nil {
+		return err
+	}
+	removed, stays := r.branches(refs, readOrigin(r.GitDir))
+	e.RemovedBranch = removed
+	for _, name := range []string{removed, stays} {
+		if name != "" {
+			b, err := r.saveBranch(ctx, name, refs[git.Heads+name].ID)
+			if err != nil {
+				return err
+			}
+			e.Branches = append(e.Branches, b)
+		}
+	}
+	if err := r.writePack(ctx, e.pack(), refs, e.Branches); err != nil {
+		return fmt.Errorf("saving its commits: %w", err)
+	}
+	return w.announce(ctx, e, closing)
+}
+
+// settle ends a close or a restore, however far it came: all else follows the worktree to where that is.
+func (w *Worktrees) settle(ctx context.Context, e *Entry) error {
+	switch {
+	case e.Folder == "":
+		return w.forget(ctx, e)
+	case exists(e.tree()):
+		return w.settleInTrash(ctx, e)
+	case !exists(e.Dir) && exists(e.admin()):
+		return fmt.Errorf("neither %s nor %s is there; is their disk mounted?", e.Dir, e.tree())
+	}
+	if exists(e.admin()) {
+		if err := returnAdmin(e); err != nil {
+			return err
+		}
+	}
+	if e.state == restoring {
+		if err := writeLine(filepath.Join(e.Dir, ".git"), "gitdir: "+e.GitDir); err != nil {
+			return err
+		}
+	}
+	return w.forget(ctx, e)
+}
+
+func (w *Worktrees) settleInTrash(ctx context.Context, e *Entry) error {
+	if !exists(e.admin()) {
+		if err := os.Rename(e.GitDir, e.admin()); err != nil {
+			return err
+		}
+	}
+	// Git run in the trash must not reach a later worktree that gets the same admin folder.
+	err := writeLine(filepath.Join(e.tree(), ".git"), "gitdir: closed; use thole session restore")
+	if i := slices.IndexFunc(e.Branches, func(b savedBranch) bool { return b.Name == e.RemovedBranch }); i >= 0 && e.state == closing {
+		removed, failure := shared(e.CommonDir).removeBranch(ctx, e.RemovedBranch, e.Branches[i].Tip)
+		if err = errors.Join(err, failure); !removed {
+			e.RemovedBranch = ""
+		}
+	}
+	return errors.Join(err, w.save(ctx, e, kept))
+}
+
+// returnAdmin moves the admin folder out of the trash.
+func returnAdmin(e *Entry) error {
+	if err := os.MkdirAll(filepath.Dir(e.GitDir), 0o777); err != nil {
+		return err
+	}
+	return os.Rename(e.admin(), e.GitDir)
+}
+
+// Recover finishes or undoes the closes and restores that a crash cut short. Nothing else may be
+// using the trash.
+func (w *Worktrees) Recover(ctx context.Context) error {
+	entries, err := w.entries(ctx, closing, restoring)
+	errs := []error{err}
+	for _, e := range entries {
+		if err := w.settle(ctx, e); err != nil {
+			errs = append(errs, fmt.Errorf("recovering %s: %w", e.Name, err))
+		}
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,180 @@
+package worktree
+
+import (
+	"context"
+	"maps"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"thole/internal/git"
+)
+
+// remoteDeadline bounds the one question that a close puts to a remote. With no answer, what was
+// last fetched counts.
+const remoteDeadline = 5 * time.Second
+
+// unpushed counts the worktree's commits that no remote branch has: those of HEAD, of its branches
+// and of its own references. Left out are commits that the session started from and that another
+// branch still has, and those that reached the default branch, also by a squash or a rebase.
+func (r repo) unpushed(ctx context.Context, refs git.Refs, base string, branches ...string) (n int, advice string, err error) {
+	defaults := refs.Default()
+	branches = slices.DeleteFunc(branches, func(b string) bool { return b == "" || slices.Contains(defaults, git.Heads+b) })
+	tips, others, remote := []string{r.head(refs)}, map[string]string{}, map[string]string{}
+	for name, ref := range refs {
+		branch, local := strings.CutPrefix(name, git.Heads)
+		switch {
+		case strings.HasPrefix(name, "refs/remotes/"):
+			remote[name] = ref.ID
+		case local && !slices.Contains(branches, branch):
+			others[name] = ref.ID
+		default:
+			tips = append(tips, ref.ID)
+		}
+	}
+	var mainline []string
+	for _, name := range defaults {
+		mainline = append(mainline, refs[name].ID)
+	}
+	slices.Sort(tips)
+	tips = slices.DeleteFunc(slices.Compact(tips), func(id string) bool { return id == "" || slices.Contains(mainline, id) })
+	if ahead, err := r.commits(ctx, tips, mainline); err != nil || len(ahead) == 0 {
+		return 0, "", err
+	}
+
+	for _, branch := range branches {
+		for _, name := range r.trackingRefs(ctx, refs, branch) {
+			if gone, remoteHead := r.deletedOnRemote(ctx, name); gone && !slices.Contains(defaults, name) {
+				delete(remote, name)
+				mainline = append(mainline, remoteHead...)
+				advice = " (" + strings.TrimPrefix(name, "refs/remotes/") + " was deleted on the remote)"
+			}
+		}
+	}
+	safe := slices.AppendSeq(slices.Clone(mainline), maps.Values(remote))
+	if len(remote) == 0 && advice == "" {
+		// With nowhere to push, another branch is as safe as a commit can be.
+		safe = slices.AppendSeq(safe, maps.Values(others))
+	} else if base != "" {
+		if alone, err := r.commits(ctx, []string{base}, slices.Collect(maps.Values(others))); err == nil && len(alone) == 0 {
+			safe = append(safe, base)
+		}
+	}
+	lost := map[string]bool{}
+	for _, tip := range tips {
+		commits, err := r.commits(ctx, []string{tip}, safe)
+		if err != nil {
+			return 0, "", err
+		}
+		if len(commits) > 0 && !slices.ContainsFunc(slices.Compact(slices.Clone(mainline)), func(target string) bool { return r.squashed(ctx, tip, target) }) {
+			for _, id := range commits {
+				lost[id] = true
+			}
+		}
+	}
+	return len(lost), advice, nil
+}
+
+// commits returns those that lead to one of tips and to none of except.
+func (r repo) commits(ctx context.Context, tips, except []string) ([]string, error) {
+	if len(tips) == 0 {
+		return nil, nil
+	}
+	revs := slices.Clone(tips)
+	for _, id := range except {
+		revs = append(revs, "^"+id)
+	}
+	out, err := r.feed(ctx, revs, "rev-list", "--stdin")
+	return strings.Fields(out), err
+}
+
+// trackingRefs returns the remote branches that a branch was pushed to: its upstream, and its namesakes.
+func (r repo) trackingRefs(ctx context.Context, refs git.Refs, branch string) []string {
+	names := remoteCopies(refs, branch)
+	upstream, _ := r.run(ctx, "for-each-ref", "--format=%(upstream)", git.Heads+branch)
+	if remote, _ := splitRemote(upstream); remote != "" && refs[upstream].ID != "" && !slices.Contains(names, upstream) {
+		names = append(names, upstream)
+	}
+	return names
+}
+
+// deletedOnRemote reports whether the remote says that it no longer has a branch. A forge deletes one
+// when it merges it, so it then also fetches the remote's HEAD, without moving any reference.
+func (r repo) deletedOnRemote(ctx context.Context, trackingRef string) (gone bool, remoteHead []string) {
+	ctx, cancel := context.WithTimeout(ctx, remoteDeadline)
+	defer cancel()
+	remote, branch := splitRemote(trackingRef)
+	out, err := git.Output(unattended(r.command(ctx, "ls-remote", "--", remote, "HEAD", git.Heads+branch)))
+	words := strings.Fields(out)
+	if err != nil || slices.Contains(words, git.Heads+branch) {
+		return false, nil
+	}
+	if i := slices.Index(words, "HEAD"); i > 0 {
+		fetch := r.command(ctx, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-gc",
+			"--no-recurse-submodules", "--refmap=", "--", remote, words[i-1])
+		if unattended(fetch).Run() == nil {
+			remoteHead = words[i-1 : i]
+		}
+	}
+	return true, remoteHead
+}
+
+// unattended makes a command that talks to a remote ask nobody for a password, and end with its helpers.
+func unattended(cmd *exec.Cmd) *exec.Cmd {
+	cmd.Env = append(cmd.Env, "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.WaitDelay = time.Second
+	return cmd
+}
+
+// squashed reports whether target has all that tip changed, under other commits. That holds if
+// merging tip would change nothing: in target, or, where target has since edited the same lines, in
+// its commit that has the same patch as the whole branch or as tip. What git cannot show is not merged.
+func (r repo) squashed(ctx context.Context, tip, target string) bool {
+	fork, err := r.run(ctx, "merge-base", tip, target)
+	if err != nil || fork == target {
+		return false
+	}
+	// A branch that undid its own commits merges into anything, though nothing has them.
+	changed, err := r.run(ctx, "diff-tree", "-r", "--name-only", "-z", fork, tip)
+	if err != nil || changed == "" {
+		return false
+	}
+	if r.absorbs(ctx, target, tip) {
+		return true
+	}
+	later, err := r.feed(ctx, append([]string{fork + ".." + target, "--"}, records(changed)...),
+		"rev-list", "--stdin", "--no-merges", "--max-count=500")
+	if err != nil || later == "" {
+		return false
+	}
+	// Given "COMMIT PARENT", diff-tree prints the patch between them under COMMIT's name.
+	patches, err := r.feed(ctx, []string{tip, tip + " " + fork, later}, "diff-tree", "--stdin", "-p", "-U0")
+	if err != nil {
+		return false
+	}
+	ids, _ := r.feed(ctx, []string{patches}, "patch-id", "--stable")
+	ours := map[string]bool{}
+	for line := range strings.Lines(ids) {
+		patch, commit, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if commit == tip {
+			ours[patch] = true
+		} else if ours[patch] && r.absorbs(ctx, commit, tip) {
+			return true
+		}
+	}
+	return false
+}
+
+// absorbs reports whether merging tip into commit would leave its files as they are.
+func (r repo) absorbs(ctx context.Context, commit, tip string) bool {
+	merged, err := r.run(ctx, "merge-tree", "--write-tree", commit, tip)
+	if err != nil {
+		return false
+	}
+	tree, err := r.run(ctx, "rev-parse", commit+"^{tree}")
+	return err == nil && merged == tree
+}

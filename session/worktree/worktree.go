@@ -1,0 +1,157 @@
+// Package worktree owns the git side of a session's life: making its worktree, finding the work that
+// a close would lose, moving a closed worktree to the trash and back, and comparing it with its base.
+package worktree
+
+import (
+	"context"
+	"database/sql"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+
+	"thole/internal/api"
+	"thole/internal/git"
+)
+
+// Worktrees makes linked worktrees and keeps the closed ones.
+type Worktrees struct {
+	db       *sql.DB
+	trashDir string
+
+	// turns holds a channel for each project. Git's commands fail when they meet another worktree
+	// half made, or a locked config, so those that change a project's set of worktrees take turns.
+	turns sync.Map
+}
+
+// New returns Worktrees that keep their records in db, and closed worktrees in trashDir if that is
+// on their filesystem.
+func New(db *sql.DB, trashDir string) *Worktrees {
+	return &Worktrees{db: db, trashDir: trashDir}
+}
+
+// takeTurn waits until nothing else changes the project's worktrees.
+func (w *Worktrees) takeTurn(ctx context.Context, project api.Project) (done func(), err error) {
+	shared, _ := w.turns.LoadOrStore(project.Dir, make(chan struct{}, 1))
+	turn := shared.(chan struct{})
+	select {
+	case turn <- struct{}{}:
+		return func() { <-turn }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// An origin is what was made with a worktree. It is zero if the branch was there before, or if
+// another tool made the worktree.
+type origin struct {
+	// branch is the only one that a close ever removes.
+	branch string
+	// base is the commit that it started from.
+	base string
+}
+
+// originFile lies in the admin folder, so that it lives exactly as long as the worktree.
+const originFile = "thole-origin"
+
+func readOrigin(gitDir string) origin {
+	base, branch, _ := strings.Cut(readLine(gitDir, originFile), " ")
+	return origin{branch: branch, base: base}
+}
+
+func (o origin) write(gitDir string) error {
+	return writeLine(filepath.Join(gitDir, originFile), o.base+" "+o.branch)
+}
+
+// A repo runs git on one checkout. It names the checkout outright, because git left to search from a
+// worktree that has lost its .git file would find the main checkout above it. It runs no hooks.
+type repo struct {
+	git.Checkout
+	// config holds further settings as KEY, VALUE pairs.
+	config []string
+}
+
+// shared returns a repo for what the worktrees of a repository have in common.
+func shared(commonDir string) repo {
+	return repo{Checkout: git.Checkout{Top: commonDir, GitDir: commonDir, CommonDir: commonDir}}
+}
+
+func (r repo) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := git.Command(ctx, r.Top, args...)
+	cmd.Env = append(cmd.Env, "GIT_DIR="+r.GitDir, "GIT_WORK_TREE="+r.Top, "GIT_LITERAL_PATHSPECS=1")
+	configure(cmd, append([]string{"core.hooksPath", os.DevNull}, r.config...)...)
+	return cmd
+}
+
+func (r repo) run(ctx context.Context, args ...string) (string, error) {
+	return git.Output(r.command(ctx, args...))
+}
+
+// feed runs git with lines on its standard input.
+func (r repo) feed(ctx context.Context, lines []string, args ...string) (string, error) {
+	cmd := r.command(ctx, args...)
+	cmd.Stdin = strings.NewReader(strings.Join(lines, "\n") + "\n")
+	return git.Output(cmd)
+}
+
+func (r repo) refs(ctx context.Context) (git.Refs, error) {
+	return git.ReadRefs(ctx, r.Top, "GIT_DIR="+r.GitDir)
+}
+
+// head returns the commit that is checked out, or "" before the first one.
+func (r repo) head(refs git.Refs) string {
+	head := readLine(r.GitDir, "HEAD")
+	if name, ok := strings.CutPrefix(head, "ref: "); ok {
+		return refs[name].ID
+	}
+	return head
+}
+
+// configure gives a git command settings as KEY, VALUE pairs.
+func configure(cmd *exec.Cmd, pairs ...string) {
+	for i := 0; i < len(pairs); i += 2 {
+		n := strconv.Itoa(i / 2)
+		cmd.Env = append(cmd.Env, "GIT_CONFIG_KEY_"+n+"="+pairs[i], "GIT_CONFIG_VALUE_"+n+"="+pairs[i+1])
+	}
+	cmd.Env = append(cmd.Env, "GIT_CONFIG_COUNT="+strconv.Itoa(len(pairs)/2))
+}
+
+// records splits the output of a git command that was given -z.
+func records(out string) []string {
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+}
+
+// readLine returns one of git's one-line files, or "" if it is not there.
+func readLine(path ...string) string {
+	data, _ := os.ReadFile(filepath.Join(path...))
+	return strings.TrimRight(string(data), "\r\n")
+}
+
+// writeLine replaces a one-line file in one step.
+func writeLine(path, line string) error {
+	if err := os.WriteFile(path+".new", []byte(line+"\n"), 0o666); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}
+
+func exists(path ...string) bool {
+	_, err := os.Lstat(filepath.Join(path...))
+	return err == nil
+}
+
+// Inside reports whether path lies below dir.
+func Inside(path, dir string) bool {
+	return strings.HasPrefix(path, dir+string(filepath.Separator))
+}
+
+// FreeName returns the first of name, name-2, name-3 and so on that is not taken.
+func FreeName(name string, taken func(string) bool) string {
+	free := name
+	for n := 2; taken(free); n++ {
+		free = name + "-" + strconv.Itoa(n)
+	}
+	return free
+}
