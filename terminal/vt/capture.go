@@ -1,0 +1,145 @@
+package vt
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+)
+
+// AppendLines appends the last n lines of the scrollback and the visible screen,
+// each with a newline. Wrapped rows are joined, and the blank rows at the bottom
+// of the screen and the spaces at the end of a line are left out. With color,
+// styles are given as SGR sequences, and each line ends in the default style.
+func (t *Terminal) AppendLines(dst []byte, n int, color bool) []byte {
+	if n <= 0 {
+		return dst
+	}
+	s := t.screen
+	end := t.usedRows(s)
+	first := end
+	for first > 0 && n > 0 {
+		first--
+		n -= count(!s.rows[first].joined)
+	}
+	from := t.history.last(n)
+	p := painter{out: slices.Grow(dst, t.history.sizeFrom(from)+(end-first)*t.cols), styled: color, newline: "\n"}
+	for r := range t.history.from(from) {
+		p.add(r)
+	}
+	for y := first; y < end; y++ {
+		r := t.packRow(s, y)
+		r.joined = r.joined && (y > 0 || s == &t.main)
+		p.add(r)
+	}
+	p.endLine()
+	return p.out
+}
+
+// AppendScreen appends each visible row as it stands, with a newline.
+func (t *Terminal) AppendScreen(dst []byte, color bool) []byte {
+	p := painter{out: dst, styled: color, newline: "\n"}
+	for _, r := range t.screen.rows {
+		p.write(t.packRest(r, 0))
+		p.endLine()
+	}
+	return p.out
+}
+
+// usedRows returns the number of rows down to the last with text.
+func (t *Terminal) usedRows(s *screen) int {
+	n := len(s.rows)
+	for n > 0 && !slices.ContainsFunc(s.rows[n-1].cells, func(c cell) bool { return c.content&^gap > ' ' }) {
+		n--
+	}
+	return n
+}
+
+// painter turns records into text.
+type painter struct {
+	out     []byte
+	newline string
+	styled  bool // with SGR sequences
+	exact   bool // and with hyperlinks and the background of blanks, for a terminal
+
+	open    bool // a line has begun
+	start   int  // of its text in out
+	colored bool // the style is not the default
+	link    []byte
+}
+
+// add writes a record on a new line, unless it continues the last.
+func (p *painter) add(r record) {
+	if !r.joined {
+		p.endLine()
+	}
+	p.write(r)
+}
+
+func (p *painter) write(r record) {
+	if !p.open {
+		p.open, p.start = true, len(p.out)
+	}
+	if !p.styled || len(r.runs) == 0 {
+		if len(r.text) > 0 {
+			p.plain()
+		}
+		p.out = append(p.out, r.text...)
+		return
+	}
+	for text, runs := r.text, r.runs; len(runs) > 0; {
+		n, w := binary.Uvarint(runs)
+		params, link, rest := splitCode(runs[w:])
+		switch {
+		case n > 0:
+			p.setStyle(params, link, len(text) < len(r.text))
+			p.out = append(p.out, text[:n]...)
+		case p.exact:
+			p.setStyle(params, nil, false)
+			p.out = append(p.out, "\x1b[K"...)
+		}
+		text, runs = text[n:], rest
+	}
+}
+
+// setStyle changes the style. For a terminal, apart forces a sequence out, so
+// that the text on either side does not become one cluster.
+func (p *painter) setStyle(params, link []byte, apart bool) {
+	switch {
+	case p.colored:
+		p.out = append(append(append(p.out, "\x1b[0"...), params...), 'm')
+	case len(params) > 0:
+		p.out = append(append(append(p.out, "\x1b["...), params[1:]...), 'm')
+	case apart && p.exact:
+		p.out = append(p.out, "\x1b[m"...)
+	}
+	p.colored = len(params) > 0
+	if p.exact && !bytes.Equal(link, p.link) {
+		p.link = append(p.link[:0], link...)
+		p.out = appendLink(p.out, string(link))
+	}
+}
+
+func appendLink(dst []byte, link string) []byte {
+	if link == "" {
+		link = ";"
+	}
+	return append(append(append(dst, "\x1b]8;"...), link...), st...)
+}
+
+// plain returns to the default style.
+func (p *painter) plain() {
+	if p.colored || len(p.link) > 0 {
+		p.setStyle(nil, nil, false)
+	}
+}
+
+func (p *painter) endLine() {
+	if !p.open {
+		return
+	}
+	p.plain()
+	for n := len(p.out); n > p.start && p.out[n-1] == ' '; n-- {
+		p.out = p.out[:n-1]
+	}
+	p.out, p.open = append(p.out, p.newline...), false
+}

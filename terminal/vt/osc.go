@@ -1,0 +1,265 @@
+package vt
+
+import (
+	"encoding/base64"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+const (
+	maxText       = 4096 // bytes of a title, a path, a notification or a hyperlink
+	maxTitleStack = 10
+	maxColorSpec  = 32
+)
+
+var rgbSpec = regexp.MustCompile(`^rgb:[[:xdigit:]]{1,4}(/[[:xdigit:]]{1,4}){2}$`)
+
+// announced is what the program has said in OSC strings.
+type announced struct {
+	title  string
+	titles []string // that were pushed down
+	dir    string
+	dirURL string
+
+	colors     map[string]string // those it changed, by "10" or "4;1"
+	foreground string            // the client's
+	background string
+
+	draft   Event // a kitty notification that comes in parts
+	draftID string
+}
+
+// Title returns the window title that the program set last.
+func (t *Terminal) Title() string { return t.title }
+
+// Dir returns the working directory that the program announced last, if any.
+func (t *Terminal) Dir() string { return t.dir }
+
+// SetColors gives the answers to queries for the default colours, in the form
+// rgb:rrrr/gggg/bbbb. Until then such queries go unanswered, since a guess
+// would have programs draw for the wrong theme. Any other form counts as unknown.
+func (t *Terminal) SetColors(foreground, background string) {
+	t.foreground, t.background = foreground, background
+}
+
+// clean makes text from the program safe to show.
+func clean(s string) string {
+	if len(s) > maxText {
+		s = s[:maxText]
+	}
+	return strings.Clone(strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\t':
+			return ' '
+		case unicode.IsControl(r):
+			return -1
+		}
+		return r
+	}, strings.ToValidUTF8(s, "")))
+}
+
+// operatingSystemCommand acts on an OSC string. A reply ends as its query did.
+func (t *Terminal) operatingSystemCommand(data, terminator string) {
+	command, text, _ := strings.Cut(data, ";")
+	switch command {
+	case "0", "2":
+		t.setTitle(clean(text))
+	case "1": // the icon's name
+	case "7":
+		t.setDir(text)
+	case "8":
+		t.setLink(text)
+	case "4", "10", "11", "12":
+		t.setColors(command, text, terminator)
+	case "104", "110", "111", "112":
+		t.resetColors(command, text)
+	case "9":
+		// A leading number selects one of ConEmu's commands, such as 4 for progress.
+		first, _, _ := strings.Cut(text, ";")
+		if n, err := strconv.Atoi(first); text != "" && (err != nil || n < 1 || n > 12) {
+			t.emit(Event{Kind: Notification, Text: clean(text)})
+		}
+	case "99":
+		t.kittyNotification(text)
+	case "777":
+		if text, ok := strings.CutPrefix(text, "notify;"); ok {
+			title, body, _ := strings.Cut(text, ";")
+			t.emit(Event{Kind: Notification, Title: clean(title), Text: clean(body)})
+		}
+	case "133", "633":
+		t.promptMark(text)
+	default:
+		// Others, such as the clipboard's 52, are for clients, unless they ask something.
+		if strings.HasSuffix(text, "?") || strings.Contains(text, "=?") || strings.HasPrefix(text, "?") || strings.HasPrefix(text, "Report") {
+			t.withhold()
+		}
+	}
+}
+
+func (t *Terminal) setTitle(title string) {
+	if title != t.title {
+		t.title = title
+		t.emit(Event{Kind: TitleChanged, Text: title})
+	}
+}
+
+func titleSequence(title string) string { return "\x1b]0;" + title + st }
+
+func (t *Terminal) pushTitle() {
+	if len(t.titles) == maxTitleStack {
+		t.titles = slices.Delete(t.titles, 0, 1)
+	}
+	t.titles = append(t.titles, t.title)
+}
+
+func (t *Terminal) popTitle() {
+	if n := len(t.titles); n > 0 {
+		t.setTitle(t.titles[n-1])
+		t.titles = t.titles[:n-1]
+		t.substitute(titleSequence(t.title))
+	}
+}
+
+// setDir takes a file URL. Many shells do not escape the path in it.
+func (t *Terminal) setDir(address string) {
+	scheme, rest, _ := strings.Cut(address, "://")
+	slash := strings.IndexByte(rest, '/')
+	if slash < 0 || scheme != "file" && scheme != "kitty-shell-cwd" || address != clean(address) {
+		return
+	}
+	dir := rest[slash:]
+	if unescaped, err := url.PathUnescape(dir); err == nil && scheme == "file" {
+		dir = unescaped
+	}
+	t.dirURL = strings.Clone(address)
+	if dir = clean(dir); dir != t.dir {
+		t.dir = dir
+		t.emit(Event{Kind: DirChanged, Text: dir})
+	}
+}
+
+func (t *Terminal) setLink(link string) {
+	t.pen.link = ""
+	if _, address, _ := strings.Cut(link, ";"); address != "" && len(link) <= maxText {
+		t.pen.link = clean(link)
+	}
+	t.penChanged()
+}
+
+// setColors sets or reports colours: pairs of index and value for OSC 4, or else
+// values for the foreground, the background and the cursor in turn.
+func (t *Terminal) setColors(command, text, terminator string) {
+	t.withhold()
+	fields := strings.SplitN(text, ";", 1024)
+	for n, _ := strconv.Atoi(command); len(fields) > 0 && n <= 12; fields = fields[1:] {
+		key := strconv.Itoa(n)
+		if n == 4 {
+			index, err := strconv.ParseUint(fields[0], 10, 8)
+			if fields = fields[1:]; err != nil || len(fields) == 0 {
+				return
+			}
+			key = "4;" + strconv.Itoa(int(index))
+		} else {
+			n++
+		}
+		if spec := clean(fields[0]); spec == "?" {
+			t.reportColor(key, terminator)
+		} else if spec != "" && len(spec) <= maxColorSpec {
+			if t.colors == nil {
+				t.colors = map[string]string{}
+			}
+			t.colors[key] = spec
+			t.substitute(colorSequence(key, spec))
+		}
+	}
+}
+
+func colorSequence(key, spec string) string { return "\x1b]" + key + ";" + spec + st }
+
+func (t *Terminal) reportColor(key, terminator string) {
+	spec, changed := t.colors[key]
+	switch {
+	case len(spec) == len("#rrggbb") && spec[0] == '#':
+		r, g, b := spec[1:3], spec[3:5], spec[5:]
+		spec = "rgb:" + r + r + "/" + g + g + "/" + b + b
+	case !changed && (key == "10" || key == "12"):
+		spec = t.foreground
+	case !changed && key == "11":
+		spec = t.background
+	}
+	if rgbSpec.MatchString(spec) {
+		t.reply("\x1b]%s;%s%s", key, spec, terminator)
+	}
+}
+
+func (t *Terminal) resetColors(command, indexes string) {
+	switch {
+	case command != "104":
+		delete(t.colors, command[1:])
+	case indexes == "":
+		maps.DeleteFunc(t.colors, func(key, _ string) bool { return strings.HasPrefix(key, "4;") })
+	default:
+		for index := range strings.SplitSeq(indexes, ";") {
+			delete(t.colors, "4;"+index)
+		}
+	}
+}
+
+// kittyNotification collects the parts of an OSC 99 notification.
+func (t *Terminal) kittyNotification(text string) {
+	metadata, payload, _ := strings.Cut(text, ";")
+	keys := map[string]string{}
+	for pair := range strings.SplitSeq(clean(metadata), ":") {
+		key, value, _ := strings.Cut(pair, "=")
+		keys[key] = value
+	}
+	if keys["p"] == "?" || keys["p"] == "alive" {
+		t.withhold()
+		return
+	}
+	if keys["e"] == "1" {
+		decoded, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(payload, "="))
+		payload = string(decoded)
+	}
+	if keys["i"] != t.draftID {
+		t.draft, t.draftID = Event{}, keys["i"]
+	}
+	switch keys["p"] {
+	case "", "title":
+		t.draft.Title = clean(t.draft.Title + payload)
+	case "body":
+		t.draft.Text = clean(t.draft.Text + payload)
+	}
+	if keys["d"] == "0" || t.draft == (Event{}) {
+		return
+	}
+	if t.draft.Text == "" {
+		t.draft = Event{Text: t.draft.Title}
+	}
+	t.draft.Kind = Notification
+	t.emit(t.draft)
+	t.draft = Event{}
+}
+
+func (t *Terminal) promptMark(text string) {
+	mark, rest, _ := strings.Cut(text, ";")
+	switch mark {
+	case "A":
+		t.emit(Event{Kind: PromptStart})
+	case "B":
+		t.emit(Event{Kind: CommandStart})
+	case "C":
+		t.emit(Event{Kind: OutputStart})
+	case "D":
+		status, _, _ := strings.Cut(rest, ";")
+		if _, err := strconv.Atoi(status); err != nil {
+			status = ""
+		}
+		t.emit(Event{Kind: CommandEnd, Text: clean(status)})
+	}
+}

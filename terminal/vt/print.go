@@ -1,0 +1,189 @@
+package vt
+
+import (
+	"bytes"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/clipperhouse/displaywidth"
+	"github.com/clipperhouse/uax29/v2/graphemes"
+)
+
+const (
+	maxCluster    = 64 // bytes; further marks are dropped
+	joiner        = "\u200d"
+	emojiSelector = 0xfe0f
+)
+
+// printASCII prints the plain characters at the start of p and returns how many.
+func (t *Terminal) printASCII(p []byte) int {
+	if charset := t.charsets[t.shift]; charset != 0 || t.modes.Insert || t.x == t.cols {
+		t.put(cell{content(translate(charset, p[0])), t.penID})
+		return 1
+	}
+	p = p[:min(len(p), t.cols-t.x)]
+	n := 1
+	for n < len(p) && p[n]-' ' < del-' ' {
+		n++
+	}
+	cells, style := t.screen.rows[t.y].span(t.x, t.x+n, t.cols), t.penID
+	for i, b := range p[:len(cells)] {
+		cells[i] = cell{content(b), style}
+	}
+	t.x += n
+	t.printed = true
+	return n
+}
+
+// translate returns what b shows in a character set.
+func translate(charset, b byte) rune {
+	switch {
+	case charset == '0' && b >= '`':
+		return [...]rune{
+			'◆', '▒', '␉', '␌', '␍', '␊', '°', '±', '␤', '␋', '┘', '┐', '┌', '└', '┼', '⎺',
+			'⎻', '─', '⎼', '⎽', '├', '┤', '┴', '┬', '│', '≤', '≥', 'π', '≠', '£', '·',
+		}[b-'`']
+	case charset == 'A' && b == '#':
+		return '£'
+	}
+	return rune(b)
+}
+
+func (t *Terminal) printRune(r rune) {
+	c := content(r)
+	width := runeWidth(r)
+	if width == 0 || t.printed && (attaches(c) || t.previous().content&clustered != 0) {
+		if t.join(r, width) || width == 0 {
+			return
+		}
+	}
+	if width == 2 {
+		c |= wide
+	}
+	t.put(cell{c, t.penID})
+}
+
+func runeWidth(r rune) int {
+	switch {
+	case r >= 0x4e00 && r <= 0x9fff: // the bulk of Chinese and Japanese
+		return 2
+	case r >= 0x1160 && r <= 0x11ff: // the vowels and finals of decomposed Hangul
+		return 0
+	case isFlagHalf(r):
+		return 1
+	}
+	return displaywidth.Rune(r)
+}
+
+func isFlagHalf(r rune) bool { return r >= 0x1f1e6 && r <= 0x1f1ff }
+
+// attaches reports whether c, though it has a width of its own, may become part
+// of the character before it: half a flag or a skin tone. Clusters may start with one.
+func attaches(c content) bool {
+	r := rune(c & valueMask)
+	return c&clustered != 0 || isFlagHalf(r) || r >= 0x1f3fb && r <= 0x1f3ff
+}
+
+// previousX returns the column of the character before the cursor, which must not be at the margin.
+func (t *Terminal) previousX() int {
+	return t.x - 1 - count(t.screen.rows[t.y].at(t.x-1).content == tail)
+}
+
+func (t *Terminal) previous() cell { return t.screen.rows[t.y].at(t.previousX()) }
+
+// join adds r to the character before the cursor, if they make one grapheme.
+func (t *Terminal) join(r rune, width int) bool {
+	if t.x == 0 {
+		return false
+	}
+	t.tidyTables()
+	x, c, line := t.previousX(), t.previous(), t.screen.rows[t.y]
+	var buf [maxCluster + utf8.UTFMax]byte
+	before := t.appendContent(buf[:0], c.content)
+	text := utf8.AppendRune(before, r)
+	if len(text) > maxCluster || width > 0 && !isEmojiSequence(before, text, r) {
+		return false
+	}
+	narrow := c.content&wide == 0
+	widens := narrow && (width > 0 || r == emojiSelector && utf8.RuneCount(before) == 1 && hasEmojiForm(before[0]))
+	if widens && t.x == t.cols && t.modes.NoWrap {
+		return true
+	}
+	c.content = c.content&wide | t.tables.cluster(text)
+	line.extend(x + 1)
+	if !widens {
+		line.cells[x] = c
+		return true
+	}
+	if t.modes.Insert {
+		line.remove(x, 1, t.cols, cell{})
+	}
+	printed := t.printed
+	t.x = x
+	t.put(cell{c.content | wide, c.style})
+	t.printed = printed
+	return true
+}
+
+// hasEmojiForm reports whether the character that starts with b may be shown as an emoji.
+func hasEmojiForm(b byte) bool {
+	return b == 0xc2 || b >= 0xe2 || strings.IndexByte("#*0123456789", b) >= 0
+}
+
+// isEmojiSequence reports whether text, which is before and then r, is one emoji.
+// Other scripts keep a cell for each spacing character, as in the clients.
+func isEmojiSequence(before, text []byte, r rune) bool {
+	if before[0] < 0xe2 || !attaches(content(r)) && !bytes.HasSuffix(before, []byte(joiner)) {
+		return false
+	}
+	return len(graphemes.FromBytes(text).First()) == len(text)
+}
+
+// put writes one character at the cursor and moves past it.
+func (t *Terminal) put(c cell) {
+	width := 1 + count(c.content&wide != 0)
+	if t.x+width > t.cols {
+		switch {
+		case !t.modes.NoWrap:
+			t.wrap()
+		case width == 2:
+			t.x, t.printed = t.cols-1, false
+			return
+		default:
+			t.x = t.cols - 1
+		}
+	}
+	line := t.screen.rows[t.y]
+	if t.modes.Insert {
+		line.insert(t.x, width, t.cols, cell{})
+	}
+	cells := line.span(t.x, t.x+width, t.cols)
+	cells[0] = c
+	if width == 2 {
+		cells[1] = cell{tail, c.style}
+	}
+	t.x += width
+	t.printed = true
+}
+
+func (t *Terminal) wrap() {
+	s := t.screen
+	if t.x < t.cols {
+		s.rows[t.y].span(t.x, t.cols, t.cols)[0] = cell{content: gap}
+		t.x = t.cols
+	}
+	stuck := t.y == t.rows-1 && t.y != s.bottom // below the region, where nothing scrolls
+	t.index()
+	t.x = 0
+	if !stuck {
+		s.rows[t.y].joined = true
+	}
+}
+
+// repeat prints the last character n more times.
+func (t *Terminal) repeat(n int) {
+	c := t.previous()
+	for range n {
+		t.put(c)
+	}
+}

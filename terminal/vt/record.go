@@ -1,0 +1,133 @@
+package vt
+
+import (
+	"encoding/binary"
+	"unicode/utf8"
+)
+
+// record is a row in the packed form that the history keeps and that all output is made from.
+type record struct {
+	text []byte
+	// runs is empty if all is in the default style. Otherwise it holds, for each
+	// stretch of text, its length and its style's code. A last run of no length
+	// gives the background of the rest of the row.
+	runs   []byte
+	joined bool
+}
+
+// packRow packs row y. The result is valid until the next pack.
+func (t *Terminal) packRow(s *screen, y int) record {
+	if width := t.wrapWidth(s, y); width > 0 {
+		return t.pack(s.rows[y], 0, width)
+	}
+	return t.packRest(s.rows[y], 0)
+}
+
+// wrapWidth returns how many cells of row y belong to a line that goes on in
+// the next row, or zero if the line ends here.
+func (t *Terminal) wrapWidth(s *screen, y int) int {
+	last := s.rows[y].at(t.cols - 1).content
+	switch {
+	case len(s.rows) == 1 && last != 0: // there is no next row to tell
+		return t.cols - count(last == gap)
+	case y+1 == len(s.rows) || !s.rows[y+1].joined:
+		return 0
+	}
+	return t.cols - count(last == gap && s.rows[y+1].at(0).content&wide != 0)
+}
+
+// count returns 1 for true and 0 for false.
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// packRest packs a row that ends its line, from column x and without the blanks at its end.
+func (t *Terminal) packRest(r *row, x int) record {
+	var fill cell
+	if last := r.at(t.cols - 1); last.content == 0 {
+		fill = last
+	}
+	end := len(r.cells)
+	for end > x && (r.cells[end-1] == fill || r.cells[end-1] == cell{' ', 0} && fill.style == 0) {
+		end--
+	}
+	rec := t.pack(r, x, max(x, end))
+	// Wrapping at the bottom of the screen fills the new row with the pen's background.
+	if end < t.cols && (fill.style != 0 || r.joined && t.tables.styles[r.at(0).style].bg != 0) {
+		if len(rec.runs) == 0 && len(rec.text) > 0 {
+			rec.runs = t.appendRun(rec.runs, len(rec.text), 0)
+		}
+		rec.runs = t.appendRun(rec.runs, 0, fill.style)
+	}
+	return rec
+}
+
+// pack packs the cells of r from column x up to end.
+func (t *Terminal) pack(r *row, x, end int) record {
+	r.extend(end)
+	cells := r.cells[min(x, end):end]
+	text, runs := t.packed.text[:0], t.packed.runs[:0]
+	style, start, afterCluster := uint32(0), 0, false
+	for i := 0; i < len(cells); i++ {
+		c := cells[i]
+		// A new run also keeps apart what would become one cluster if printed together.
+		if c.style != style || c.content >= 0x80 && (afterCluster || attaches(c.content)) {
+			if len(text) > start {
+				runs = t.appendRun(runs, len(text)-start, style)
+			}
+			style, start = c.style, len(text)
+		}
+		afterCluster = c.content&clustered != 0
+		if c.content-1 < 0x7f {
+			text = append(text, byte(c.content))
+			continue
+		}
+		text = t.appendContent(text, c.content)
+		if c.content&wide != 0 {
+			i++
+		}
+	}
+	if len(runs) > 0 || style != 0 {
+		runs = t.appendRun(runs, len(text)-start, style)
+	}
+	t.packed = record{text, runs, r.joined && x == 0}
+	return t.packed
+}
+
+func (t *Terminal) appendRun(runs []byte, length int, style uint32) []byte {
+	return append(binary.AppendUvarint(runs, uint64(length)), t.tables.code(style)...)
+}
+
+func (t *Terminal) appendContent(dst []byte, c content) []byte {
+	switch {
+	case c&clustered != 0:
+		return append(dst, t.tables.clusters[c&valueMask]...)
+	case c&valueMask == 0:
+		return append(dst, ' ')
+	}
+	return utf8.AppendRune(dst, rune(c&valueMask))
+}
+
+// appendTo appends the record as the history stores it.
+func (r record) appendTo(dst []byte) []byte {
+	dst = binary.AppendUvarint(dst, uint64(len(r.text)<<2|count(len(r.runs) > 0)<<1|count(r.joined)))
+	dst = append(dst, r.text...)
+	if len(r.runs) > 0 {
+		dst = append(binary.AppendUvarint(dst, uint64(len(r.runs))), r.runs...)
+	}
+	return dst
+}
+
+// cutRecord reads the record at the start of p.
+func cutRecord(p []byte) (r record, rest []byte) {
+	head, w := binary.Uvarint(p)
+	end := w + int(head>>2)
+	r.text, r.joined, rest = p[w:end], head&1 != 0, p[end:]
+	if head&2 != 0 {
+		r.runs, rest = cutSized(rest)
+	}
+	return r, rest
+}

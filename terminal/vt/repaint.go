@@ -1,0 +1,222 @@
+package vt
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Reset returns a terminal in any state to its main screen and its default
+// modes, and leaves the text and the cursor there as they are.
+const Reset = "\x1b[?2026l" +
+	"\x1b[<99u\x1b7\x1b[?1049l\x1b[<99u\x1b[=0u" + // each screen has its own keyboard flags
+	"\x1b7\x1b[r\x1b8\x1b[!p" + // not every terminal knows DECSTR, so the rest is spelled out
+	"\x1b[m\x1b]8;;\x1b\\\x1b(B\x1b)B\x0f\x1b>\x1b[0 q\x1b[>4m\x1b[4l\x1b[20l\x1b[?7h\x1b[?25h" +
+	"\x1b[?1l\x1b[?5l\x1b[?12l\x1b[?45l\x1b[?1004l\x1b[?2004l" +
+	"\x1b[?9l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1005l\x1b[?1006l\x1b[?1015l\x1b[?1016l"
+
+// ClearScrollback erases a terminal's scrollback. It goes before a repaint for
+// a client that already holds some of the same lines.
+const ClearScrollback = "\x1b[?1049l\x1b[3J"
+
+// AppendDetach appends what gives a client's terminal back: Reset, and the undoing of changed colours and tab stops.
+func (t *Terminal) AppendDetach(dst []byte) []byte {
+	dst = append(dst, Reset...)
+	if t.modes.AltScroll { // not in Reset, because many terminals start with it on
+		dst = append(dst, "\x1b[?1007l"...)
+	}
+	for _, key := range slices.Sorted(maps.Keys(t.colors)) {
+		dst = fmt.Appendf(dst, "\x1b]1%s%s"+st, strings.Repeat("0", count(key[0] == '4')), key)
+	}
+	if standard := extendTabs(nil, t.cols); !slices.Equal(t.tabs, standard) {
+		dst = append(appendTabs(append(dst, "\x1b7"...), standard), "\x1b8"...)
+	}
+	return dst
+}
+
+// AppendCheckpoint appends bytes that bring a new Terminal of the same size to
+// this state, such that the program's further output can be written to it.
+func (t *Terminal) AppendCheckpoint(dst []byte) []byte {
+	for _, title := range t.titles {
+		dst = append(append(dst, titleSequence(title)...), "\x1b[22t"...)
+	}
+	return append(t.AppendRepaint(append(dst, titleSequence("")...)), t.pending...)
+}
+
+// AppendRepaint appends bytes that bring a terminal of the same size, whatever
+// its modes, to this state, such that the output of Relay can follow. They ask
+// it nothing, ring no bell, and leave the scrollback that it had.
+func (t *Terminal) AppendRepaint(dst []byte) []byte {
+	dst = append(dst, Reset+"\x1b[H\x1b[2J"...)
+	if !slices.Equal(t.tabs, extendTabs(nil, t.cols)) {
+		dst = append(appendTabs(dst, t.tabs), '\r')
+	}
+	dst = t.appendAnnounced(dst)
+	dst = t.appendScreenState(t.appendMain(dst), &t.main)
+	// Entering the alternate screen saves the cursor again, so that leaving it is right in every terminal.
+	if t.screen == &t.alt {
+		dst = append(appendCursor(dst, t.main.saved, t.main.top), "\x1b[?1049h"...)
+		dst = t.appendScreenState(t.appendAlt(append(appendCursor(dst, cursor{}, 0), "\x1b[2J"...)), &t.alt)
+	} else if t.alt.saved != (cursor{}) || len(t.alt.kitty) > 0 || t.alt.kittyFlags != 0 {
+		dst = append(t.appendScreenState(append(dst, "\x1b[?47h"...), &t.alt), "\x1b[?47l"...)
+	}
+	return t.appendLiveCursor(t.appendModes(dst))
+}
+
+func appendTabs(dst []byte, tabs []bool) []byte {
+	dst = append(dst, "\x1b[3g"...)
+	for x, set := range tabs {
+		if set {
+			dst = fmt.Appendf(dst, "\x1b[%dG\x1bH", x+1)
+		}
+	}
+	return dst
+}
+
+func (t *Terminal) appendAnnounced(dst []byte) []byte {
+	if t.title != "" {
+		dst = append(dst, titleSequence(t.title)...)
+	}
+	if t.dirURL != "" {
+		dst = append(dst, "\x1b]7;"+t.dirURL+st...)
+	}
+	for _, key := range slices.Sorted(maps.Keys(t.colors)) {
+		dst = append(dst, colorSequence(key, t.colors[key])...)
+	}
+	return dst
+}
+
+func newTerminalPainter(dst []byte) painter {
+	return painter{out: dst, newline: "\r\n", styled: true, exact: true}
+}
+
+// appendMain prints the scrollback and the main screen as lines, which the client wraps and scrolls itself.
+func (t *Terminal) appendMain(dst []byte) []byte {
+	from := t.history.last(t.history.limit)
+	p := newTerminalPainter(slices.Grow(dst, t.history.sizeFrom(from)))
+	for r := range t.history.from(from) {
+		p.add(r)
+	}
+	if p.open && t.main.rows[0].joined {
+		// A wide space wraps whether the last row was full or left a gap.
+		p.plain()
+		p.out = append(p.out, "\u3000\r\x1b[2X"...)
+	} else {
+		p.endLine()
+	}
+	for y := range t.main.rows {
+		if y > 0 && !t.main.rows[y].joined {
+			p.plain()
+			p.out = append(p.out, "\r\n"...)
+		}
+		t.paintRow(&p, &t.main, y)
+	}
+	p.plain()
+	return p.out
+}
+
+// appendAlt addresses each line, so that a client that measures a character differently spoils only that line.
+func (t *Terminal) appendAlt(dst []byte) []byte {
+	p := newTerminalPainter(dst)
+	for y, r := range t.alt.rows {
+		if y > 0 && !r.joined {
+			p.out = fmt.Appendf(p.out, "\x1b[%dH", y+1)
+		}
+		t.paintRow(&p, &t.alt, y)
+	}
+	p.plain()
+	return p.out
+}
+
+func (t *Terminal) paintRow(p *painter, s *screen, y int) {
+	r := t.packRow(s, y)
+	if y > 0 && r.joined {
+		p.plain()
+		p.out = append(p.out, "\x1b[m"...) // keeps its first character apart from the last above
+		if len(r.text) == 0 {
+			p.out = append(p.out, " \r"...) // only a character wraps
+		}
+	}
+	p.write(r)
+}
+
+// appendScreenState sets what each screen has of its own: saved cursor, region and keyboard flags.
+func (t *Terminal) appendScreenState(dst []byte, s *screen) []byte {
+	dst = append(appendCursor(dst, s.saved, 0), "\x1b7"...)
+	if s.top > 0 || s.bottom < t.rows-1 {
+		dst = fmt.Appendf(dst, "\x1b[%d;%dr", s.top+1, s.bottom+1)
+	}
+	for i, flags := range append(slices.Clip(s.kitty), s.kittyFlags) {
+		if i > 0 {
+			dst = fmt.Appendf(dst, "\x1b[>%du", flags)
+		} else if flags != 0 {
+			dst = fmt.Appendf(dst, "\x1b[=%du", flags)
+		}
+	}
+	return dst
+}
+
+// appendCursor sets the position, the pen and the character sets, in a region that starts at top.
+func appendCursor(dst []byte, c cursor, top int) []byte {
+	dst = append(dst, mode{true, 6}.sequence(c.origin)...)
+	dst = fmt.Appendf(dst, "\x1b[%d;%dH", max(c.y-top*count(c.origin), 0)+1, c.x+1)
+	return appendPen(dst, c)
+}
+
+func appendPen(dst []byte, c cursor) []byte {
+	dst = append(c.pen.appendParams(append(dst, "\x1b[0"...)), 'm')
+	for i, charset := range c.charsets {
+		if charset == 0 {
+			charset = 'B'
+		}
+		dst = append(dst, esc, '('+byte(i), charset)
+	}
+	return appendLink(append(dst, [...]string{"\x0f", "\x0e", "\x1bn", "\x1bo"}[c.shift]...), c.pen.link)
+}
+
+func (t *Terminal) appendModes(dst []byte) []byte {
+	m := t.modes
+	for _, g := range m.toggles() {
+		if *g.flag {
+			dst = append(dst, g.sequence(!g.inverted)...)
+		}
+	}
+	if m.Keypad {
+		dst = append(dst, "\x1b="...) // more widely known than its mode
+	}
+	for _, n := range []int{m.Mouse, m.MouseEncoding} {
+		if n != 0 {
+			dst = append(dst, mode{true, n}.sequence(true)...)
+		}
+	}
+	if m.CursorShape != 0 {
+		dst = fmt.Appendf(dst, "\x1b[%d q", m.CursorShape)
+	}
+	if m.ModifyOtherKeys != 0 {
+		dst = fmt.Appendf(dst, "\x1b[>4;%dm", m.ModifyOtherKeys)
+	}
+	return dst
+}
+
+// appendLiveCursor comes last. No sequence leaves a wrap pending, or a character
+// open to be repeated or joined, so for those it prints that character again.
+func (t *Terminal) appendLiveCursor(dst []byte) []byte {
+	if !t.printed && t.x < t.cols {
+		return appendCursor(dst, t.cursor, t.screen.top)
+	}
+	last := t.previous()
+	at := cursor{x: t.previousX(), y: t.y, origin: t.origin, pen: t.tables.styles[last.style].style}
+	if t.printed {
+		at.charsets, at.shift = t.charsets, t.shift
+	}
+	dst = appendCursor(dst, at, t.screen.top)
+	if t.modes.Insert {
+		dst = fmt.Appendf(dst, "\x1b[%dP", t.x-at.x)
+	}
+	dst = t.appendContent(dst, last.content)
+	if t.printed {
+		return dst
+	}
+	return appendPen(dst, t.cursor)
+}
