@@ -104,7 +104,7 @@ func (t *Terminal) substitute(s string) {
 func (t *Terminal) run(p []byte) int {
 	i, sent := 0, 0
 	for i < len(p) {
-		n := 1
+		n, printed := 1, t.printed
 		switch b := p[i]; {
 		case b == esc:
 			n = t.sequence(p[i:])
@@ -119,6 +119,9 @@ func (t *Terminal) run(p []byte) int {
 			break
 		}
 		if t.withheld {
+			if len(t.instead) == 0 { // for clients it never came between two characters
+				t.printed = printed
+			}
 			if t.relaying {
 				t.relayed = append(append(t.relayed, p[sent:i]...), t.instead...)
 			}

@@ -133,7 +133,7 @@ func hasEmojiForm(b byte) bool {
 // isEmojiSequence reports whether text, which is before and then r, is one emoji.
 // Other scripts keep a cell for each spacing character, as in the clients.
 func isEmojiSequence(before, text []byte, r rune) bool {
-	if before[0] < 0xe2 || !attaches(content(r)) && !bytes.HasSuffix(before, []byte(joiner)) {
+	if before[0] != 0xe2 && before[0] != 0xf0 || !attaches(content(r)) && !bytes.HasSuffix(before, []byte(joiner)) {
 		return false
 	}
 	return len(graphemes.FromBytes(text).First()) == len(text)

@@ -54,6 +54,9 @@ func (t *Terminal) packRest(r *row, x int) record {
 	for end > x && (r.cells[end-1] == fill || r.cells[end-1] == cell{' ', 0} && fill.style == 0) {
 		end--
 	}
+	if r.joined && fill.style != 0 { // erasing a whole row would cut it from the line
+		end = max(end, 1)
+	}
 	rec := t.pack(r, x, max(x, end))
 	// Wrapping at the bottom of the screen fills the new row with the pen's background.
 	if end < t.cols && (fill.style != 0 || r.joined && t.tables.styles[r.at(0).style].bg != 0) {

@@ -10,24 +10,31 @@ import (
 // Reset returns a terminal in any state to its main screen and its default
 // modes, and leaves the text and the cursor there as they are.
 const Reset = "\x1b[?2026l" +
-	"\x1b[<99u\x1b7\x1b[?1049l\x1b[<99u\x1b[=0u" + // each screen has its own keyboard flags
+	"\x1b[<99u\x1b[?1047l\x1b[<99u\x1b[=0u" + // each screen has its own keyboard flags
 	"\x1b7\x1b[r\x1b8\x1b[!p" + // not every terminal knows DECSTR, so the rest is spelled out
 	"\x1b[m\x1b]8;;\x1b\\\x1b(B\x1b)B\x0f\x1b>\x1b[0 q\x1b[>4m\x1b[4l\x1b[20l\x1b[?7h\x1b[?25h" +
-	"\x1b[?1l\x1b[?5l\x1b[?12l\x1b[?45l\x1b[?1004l\x1b[?2004l" +
+	"\x1b[?1l\x1b[?5l\x1b[?45l\x1b[?1004l\x1b[?2004l" +
 	"\x1b[?9l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1005l\x1b[?1006l\x1b[?1015l\x1b[?1016l"
 
 // ClearScrollback erases a terminal's scrollback. It goes before a repaint for
 // a client that already holds some of the same lines.
-const ClearScrollback = "\x1b[?1049l\x1b[3J"
+const ClearScrollback = "\x1b[?1047l\x1b[3J"
 
-// AppendDetach appends what gives a client's terminal back: Reset, and the undoing of changed colours and tab stops.
+// AppendDetach appends what gives a client's terminal back. Beyond Reset, it undoes
+// what only this state can tell, and what a user may have set up otherwise.
 func (t *Terminal) AppendDetach(dst []byte) []byte {
+	if t.screen == &t.alt {
+		dst = append(dst, "\x1b[<99u\x1b[?1049l"...)
+	}
 	dst = append(dst, Reset...)
-	if t.modes.AltScroll { // not in Reset, because many terminals start with it on
+	if t.modes.AltScroll {
 		dst = append(dst, "\x1b[?1007l"...)
 	}
+	if t.modes.CursorBlink {
+		dst = append(dst, "\x1b[?12l"...)
+	}
 	for _, key := range slices.Sorted(maps.Keys(t.colors)) {
-		dst = fmt.Appendf(dst, "\x1b]1%s%s"+st, strings.Repeat("0", count(key[0] == '4')), key)
+		dst = append(dst, "\x1b]1"+strings.Replace(key, "4;", "04;", 1)+st...) // 4 is undone by 104, 10 by 110
 	}
 	if standard := extendTabs(nil, t.cols); !slices.Equal(t.tabs, standard) {
 		dst = append(appendTabs(append(dst, "\x1b7"...), standard), "\x1b8"...)
@@ -53,15 +60,23 @@ func (t *Terminal) AppendRepaint(dst []byte) []byte {
 		dst = append(appendTabs(dst, t.tabs), '\r')
 	}
 	dst = t.appendAnnounced(dst)
-	dst = t.appendScreenState(t.appendMain(dst), &t.main)
-	// Entering the alternate screen saves the cursor again, so that leaving it is right in every terminal.
-	if t.screen == &t.alt {
-		dst = append(appendCursor(dst, t.main.saved, t.main.top), "\x1b[?1049h"...)
-		dst = t.appendScreenState(t.appendAlt(append(appendCursor(dst, cursor{}, 0), "\x1b[2J"...)), &t.alt)
-	} else if t.alt.saved != (cursor{}) || len(t.alt.kitty) > 0 || t.alt.kittyFlags != 0 {
-		dst = append(t.appendScreenState(append(dst, "\x1b[?47h"...), &t.alt), "\x1b[?47l"...)
+	onAlt := t.screen == &t.alt
+	// This comes first because some terminals have one saved cursor for both screens.
+	if t.alt.saved != (cursor{}) || !onAlt && t.alt.kittyFlags+len(t.alt.kitty) > 0 {
+		dst = append(appendCursor(append(dst, "\x1b[?47h"...), t.alt.saved, 0), "\x1b7"...)
+		if !onAlt {
+			dst = t.alt.appendKittyFlags(dst)
+		}
+		dst = appendCursor(append(dst, "\x1b[?47l"...), cursor{}, 0)
 	}
-	return t.appendLiveCursor(t.appendModes(dst))
+	dst = append(appendCursor(t.appendMain(dst), t.main.saved, 0), "\x1b7"...)
+	dst = t.main.appendKittyFlags(t.main.appendRegion(dst))
+	if onAlt { // entering it saves the cursor again
+		dst = append(appendCursor(dst, t.main.saved, t.main.top), "\x1b[?1049h"...)
+		dst = t.appendAlt(append(appendCursor(dst, cursor{}, 0), "\x1b[r\x1b[2J"...))
+		dst = t.alt.appendKittyFlags(t.alt.appendRegion(dst))
+	}
+	return t.appendLiveCursor(t.appendSetModes(dst))
 }
 
 func appendTabs(dst []byte, tabs []bool) []byte {
@@ -141,12 +156,14 @@ func (t *Terminal) paintRow(p *painter, s *screen, y int) {
 	p.write(r)
 }
 
-// appendScreenState sets what each screen has of its own: saved cursor, region and keyboard flags.
-func (t *Terminal) appendScreenState(dst []byte, s *screen) []byte {
-	dst = append(appendCursor(dst, s.saved, 0), "\x1b7"...)
-	if s.top > 0 || s.bottom < t.rows-1 {
-		dst = fmt.Appendf(dst, "\x1b[%d;%dr", s.top+1, s.bottom+1)
+func (s *screen) appendRegion(dst []byte) []byte {
+	if s.top == 0 && s.bottom == len(s.rows)-1 {
+		return dst
 	}
+	return fmt.Appendf(dst, "\x1b[%d;%dr", s.top+1, s.bottom+1)
+}
+
+func (s *screen) appendKittyFlags(dst []byte) []byte {
 	for i, flags := range append(slices.Clip(s.kitty), s.kittyFlags) {
 		if i > 0 {
 			dst = fmt.Appendf(dst, "\x1b[>%du", flags)
@@ -175,7 +192,20 @@ func appendPen(dst []byte, c cursor) []byte {
 	return appendLink(append(dst, [...]string{"\x0f", "\x0e", "\x1bn", "\x1bo"}[c.shift]...), c.pen.link)
 }
 
-func (t *Terminal) appendModes(dst []byte) []byte {
+// AppendModes appends bytes that give another Terminal these Modes, whatever it had.
+// They stand in for output that could not be kept.
+func (t *Terminal) AppendModes(dst []byte) []byte {
+	m := t.Modes()
+	dst = append(dst, mode{true, 1047}.sequence(m.AltScreen)...)
+	for _, g := range m.toggles() {
+		dst = append(dst, g.sequence(g.inverted)...)
+	}
+	dst = fmt.Appendf(dst, "\x1b[?1000l\x1b[?1006h\x1b[?1006l\x1b[0 q\x1b[>4m\x1b[=%du", m.KittyFlags)
+	return t.appendSetModes(dst)
+}
+
+// appendSetModes sets the modes that differ from the defaults, except for those of a screen.
+func (t *Terminal) appendSetModes(dst []byte) []byte {
 	m := t.modes
 	for _, g := range m.toggles() {
 		if *g.flag {
