@@ -69,7 +69,7 @@ export class Terminals {
     return {
       name: nameOf(pane),
       shellPath: await this.context.daemon.program(),
-      shellArgs: ["attach", String(pane.id)],
+      shellArgs: ["attach", String(pane.id), "--no-detach-key"],
       // Whatever the settings put in a terminal's environment, it must reach the bridge's daemon.
       env: { THOLE_HOME: process.env.THOLE_HOME ?? null },
     };
