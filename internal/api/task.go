@@ -1,0 +1,234 @@
+package api
+
+import (
+	"fmt"
+	"time"
+)
+
+// The methods on tasks and their runs.
+const (
+	TaskList Method[TaskListParams, Tasks]  = "task/list"
+	TaskInfo Method[TaskParams, TaskDetail] = "task/info"
+	// TaskRun starts a task and waits for it. It streams progress as strings, or a [RunChunk] for
+	// each piece of output when the caller follows the run.
+	TaskRun     Method[TaskRunParams, RunReport]   = "task/run"
+	RunList     Method[RunListParams, Runs]        = "run/list"
+	RunOutput   Method[RunOutputParams, RunReport] = "run/output"
+	RunCancel   Method[RunParams, Run]             = "run/cancel"
+	RunDiagnose Method[RunParams, Diagnosis]       = "run/diagnose"
+	// RunInput feeds a run that the caller follows.
+	RunInput Method[RunInputParams, None] = "run/input"
+)
+
+// The events of tasks. Those of runs carry the [Run]; a refused run only ends.
+const (
+	// EventTasksChanged says that a session whose tasks were listed now has other ones.
+	EventTasksChanged EventType = "tasks.changed"
+	EventRunStarted   EventType = "run.started"
+	EventRunEnded     EventType = "run.ended"
+)
+
+// A Task is a command that the project defines.
+type Task struct {
+	Name        string `json:"name"`
+	Source      string `json:"source"`
+	Description string `json:"description,omitempty"`
+	// File is relative to the session's directory.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitzero"`
+}
+
+// Tasks is a listing. A source that cannot be read is among the Problems and hides no other.
+type Tasks struct {
+	Tasks    []Task     `json:"tasks"`
+	Problems []Location `json:"problems,omitempty"`
+	Omitted  string     `json:"omitted,omitempty"`
+}
+
+// A Location is a message about a place in a file. The path is relative to the session's directory
+// if it lies inside.
+type Location struct {
+	File    string `json:"file"`
+	Line    int    `json:"line,omitzero"`
+	Column  int    `json:"column,omitzero"`
+	Message string `json:"message,omitempty"`
+}
+
+// String writes the location as compilers do.
+func (l Location) String() string {
+	s := l.File
+	for _, n := range []int{l.Line, l.Column} {
+		if n > 0 {
+			s += fmt.Sprint(":", n)
+		}
+	}
+	if l.Message != "" {
+		s += ": " + l.Message
+	}
+	return s
+}
+
+// TaskDetail is all that is known of one task.
+type TaskDetail struct {
+	Task
+	// Command is what starts the task, and Script what the project wrote for it.
+	Command string `json:"command,omitempty"`
+	Script  string `json:"script,omitempty"`
+	Dir     string `json:"dir"`
+	// Parameters are those that a just recipe declares.
+	Parameters string   `json:"parameters,omitempty"`
+	Needs      []string `json:"needs,omitempty"`
+	// Risk says why an agent's run asks the user each time.
+	Risk string `json:"risk,omitempty"`
+	// Unrunnable says why the task cannot be started from here.
+	Unrunnable string `json:"unrunnable,omitempty"`
+	Runs       []Run  `json:"recent_runs"`
+}
+
+// TaskListParams are the parameters of [TaskList].
+type TaskListParams struct {
+	Target
+	Query string `json:"query,omitempty"`
+}
+
+// TaskParams name a task.
+type TaskParams struct {
+	Target
+	Name string `json:"name"`
+}
+
+// TaskRunParams are the parameters of [TaskRun].
+type TaskRunParams struct {
+	Target
+	Name string   `json:"name"`
+	Args []string `json:"args,omitempty"`
+	// WaitSeconds is how long to wait for the end before answering with a run that goes on.
+	WaitSeconds *float64 `json:"wait_seconds,omitempty"`
+	// Follow streams the output until the run ends, and cancels the run if the caller leaves first.
+	Follow *Follow `json:"follow,omitempty"`
+}
+
+// Follow describes the standard streams of a caller who follows a run.
+type Follow struct {
+	// Terminal is the size of the caller's terminal. Without one, the task gets pipes.
+	Terminal *Size `json:"terminal,omitempty"`
+	// Merged gives standard output and error one pipe, which keeps their order.
+	Merged bool `json:"merged,omitzero"`
+	// Input says that standard input will come through [RunInput].
+	Input bool `json:"input,omitzero"`
+}
+
+// A RunChunk is a piece of a followed run's output. The first has only the run's id and its key.
+type RunChunk struct {
+	ID     RunID  `json:"id,omitzero"`
+	Key    string `json:"key,omitempty"`
+	Stdout []byte `json:"stdout,omitempty"`
+	Stderr []byte `json:"stderr,omitempty"`
+}
+
+// RunInputParams are the parameters of [RunInput].
+type RunInputParams struct {
+	ID RunID `json:"id"`
+	// Key shows that the caller is the one who follows the run.
+	Key  string `json:"key"`
+	Data []byte `json:"data,omitempty"`
+	// End closes the standard input of a run on pipes.
+	End    bool  `json:"end,omitzero"`
+	Resize *Size `json:"resize,omitempty"`
+}
+
+// RunID identifies a run. It is never reused.
+type RunID int64
+
+// A RunStatus says how far a run got.
+type RunStatus string
+
+// The statuses. A run that was interrupted lost its process, or its caller, to a crash.
+const (
+	RunRunning     RunStatus = "running"
+	RunPassed      RunStatus = "passed"
+	RunFailed      RunStatus = "failed"
+	RunCancelled   RunStatus = "cancelled"
+	RunRefused     RunStatus = "refused"
+	RunInterrupted RunStatus = "interrupted"
+)
+
+// A Run is one attempt to run a task.
+type Run struct {
+	ID     RunID     `json:"id"`
+	Task   string    `json:"task"`
+	Status RunStatus `json:"status"`
+	// ExitCode is 128 and the signal's number for a process that a signal ended.
+	ExitCode *int `json:"exit_code,omitempty"`
+	// Reason says why a run was refused, cancelled or interrupted, or could not start.
+	Reason  string    `json:"reason,omitempty"`
+	Started time.Time `json:"started"`
+	Ended   time.Time `json:"ended,omitzero"`
+	Seconds float64   `json:"seconds"`
+	Command string    `json:"command"`
+	Dir     string    `json:"dir,omitempty"`
+	Commit  string    `json:"commit,omitempty"`
+	// Agent is empty for the user.
+	Agent        string    `json:"agent,omitempty"`
+	Conversation string    `json:"conversation,omitempty"`
+	Door         Door      `json:"door,omitempty"`
+	SessionID    SessionID `json:"session_id,omitzero"`
+	Session      string    `json:"session,omitempty"`
+	Pane         PaneID    `json:"pane,omitzero"`
+}
+
+// RunListParams are the parameters of [RunList]. The user gets the runs of the session's whole
+// project, closed sessions included, and an agent those of its session.
+type RunListParams struct {
+	Target
+	Task string `json:"task,omitempty"`
+	// Agent is an agent's name or its first word, in any case, or "user".
+	Agent  string `json:"agent,omitempty"`
+	Failed bool   `json:"failed,omitzero"`
+	// Mine keeps the caller's own runs: those of its conversation, if that is known.
+	Mine bool `json:"mine,omitzero"`
+	// SessionOnly leaves out the project's other sessions, and All adds the other projects.
+	SessionOnly bool  `json:"session_only,omitzero"`
+	All         bool  `json:"all,omitzero"`
+	Before      RunID `json:"before,omitzero"`
+	Limit       int   `json:"limit,omitzero"`
+}
+
+// Runs is a page of history, newest first.
+type Runs struct {
+	Runs []Run `json:"runs"`
+	// Next is the Before of the next page, if there is one.
+	Next RunID `json:"next_before,omitzero"`
+}
+
+// RunParams name a run.
+type RunParams struct {
+	ID RunID `json:"id"`
+}
+
+// RunOutputParams are the parameters of [RunOutput].
+type RunOutputParams struct {
+	ID RunID `json:"id"`
+	// Lines keeps only so many of the last lines, of those that match the regular expression Grep.
+	Lines       int     `json:"lines,omitzero"`
+	Grep        string  `json:"grep,omitempty"`
+	WaitSeconds float64 `json:"wait_seconds,omitzero"`
+	// BeforeLine leaves out that line and those after it, to page back.
+	BeforeLine int `json:"before_line,omitzero"`
+}
+
+// A RunReport is a run with its output as plain text, and the errors found in that.
+type RunReport struct {
+	Run
+	Errors []Location `json:"errors,omitempty"`
+	Output string     `json:"output"`
+	// Note says what was left out, or what to do next.
+	Note string `json:"note,omitempty"`
+}
+
+// A Diagnosis is a failed run written as a prompt.
+type Diagnosis struct {
+	Prompt string `json:"prompt"`
+	// Pane is the agent that was handed the prompt, or 0 if the session has none to take it.
+	Pane PaneID `json:"pane,omitzero"`
+}

@@ -1,0 +1,163 @@
+package catalog
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// shellToken matches a word of shell code, or what ends a command. Quotes and brackets only part
+// words, so that a command inside a string (sh -c "make all") is seen as well.
+var shellToken = regexp.MustCompile("[;&|\n]|[^\\s;&|\"'`(){}<>,]+")
+
+// A runnerCall is a place where shell code starts a task runner.
+type runnerCall struct {
+	source, program string
+	// words follow the program in its command, and context are all the words of the code.
+	words, context []string
+	// moves are the arguments of each cd before it.
+	moves []string
+	// moved says that the last cd comes right before it, and so still holds.
+	moved bool
+	// last says that no command comes after it.
+	last bool
+}
+
+func runnerOf(program string) string {
+	switch program {
+	case "make", "gmake", "gnumake":
+		return sourceMake
+	case "just", "just_executable":
+		return sourceJust
+	case "task", "go-task", ".TASK_EXE":
+		return sourceTask
+	case "thole":
+		return sourceThole
+	case "npm", "pnpm", "yarn", "bun", "$npm_execpath", "--run", "run-s", "run-p", "npm-run-all", "npm-run-all2",
+		"concurrently", "turbo", "lerna", "nx", "nr":
+		return sourceNPM
+	}
+	return ""
+}
+
+func findCalls(code string) []runnerCall {
+	tokens := shellToken.FindAllString(strings.TrimSpace(strings.ReplaceAll(code, "\\\n", " ")), -1)
+	var calls []runnerCall
+	var moves []string
+	for i, token := range tokens {
+		program := strings.TrimLeft(token, "@+-")
+		if token == "--run" {
+			program = token
+		}
+		if (program == "cd" || program == "pushd") && i+1 < len(tokens) {
+			moves = append(moves, tokens[i+1])
+		}
+		if source := runnerOf(path.Base(program)); source != "" {
+			words := tokens[i+1:]
+			end := slices.IndexFunc(words, func(word string) bool { return strings.Contains(";&|\n", word) })
+			if end >= 0 {
+				words = words[:end]
+			}
+			moved := i >= 4 && strings.TrimLeft(tokens[i-4], "@+-") == "cd" && tokens[i-2]+tokens[i-1] == "&&"
+			calls = append(calls, runnerCall{source, path.Base(program), slices.Clip(words), tokens, moves, moved, end < 0})
+		}
+	}
+	return calls
+}
+
+// option returns the value of the first of these options that the call has.
+func (c runnerCall) option(names ...string) string {
+	for i, word := range c.words {
+		for _, name := range names {
+			if value, ok := strings.CutPrefix(word, name); ok && value == "" && i+1 < len(c.words) {
+				return c.words[i+1]
+			} else if ok && (len(name) == 2 || strings.HasPrefix(value, "=")) {
+				return strings.TrimPrefix(value, "=")
+			}
+		}
+	}
+	return ""
+}
+
+// goals returns the words that are surely no option's value.
+func (c runnerCall) goals() (goals []string) {
+	for i, word := range c.words {
+		if i == 0 || !slices.Contains([]string{"-C", "--directory", "-d", "--dir", "-f", "-I", "-o", "-W"}, c.words[i-1]) {
+			goals = append(goals, word)
+		}
+	}
+	return goals
+}
+
+// computed reports whether a word that could name a task is made as the code runs.
+func (c runnerCall) computed() bool {
+	return slices.ContainsFunc(c.words, func(word string) bool {
+		return word[0] != '-' && strings.Contains(word, "$") && !strings.Contains(word, "=")
+	})
+}
+
+// dirs returns the directories where the runner may work, when the code starts in dir.
+func (c runnerCall) dirs(dir string) []string {
+	dirs, lost := []string{dir}, false
+	for _, move := range c.moves { // A cd may have been undone since, by the end of a line or a subshell.
+		for _, from := range []string{dir, dirs[len(dirs)-1]} {
+			if to := resolve(from, move); isDir(to) && !slices.Contains(dirs, to) {
+				dirs = append(dirs, to)
+			}
+		}
+		lost = lost || strings.Contains(move, "$")
+	}
+	if c.moved && !lost && len(dirs) > 1 {
+		dirs = dirs[1:]
+	}
+	if named := c.option("-C", "--directory", "--prefix", "--cwd", "--dir", "-d", "--working-directory"); named != "" {
+		for i := range dirs {
+			if to := resolve(dirs[i], named); isDir(to) {
+				dirs[i] = to
+			}
+		}
+		lost = lost || strings.Contains(named, "$")
+	}
+	for _, word := range c.context {
+		if lost && isDir(resolve(dir, word)) {
+			dirs = append(dirs, resolve(dir, word))
+		}
+	}
+	return dirs
+}
+
+// spansWorkspaces reports whether the call may run scripts of other packages than its directory's.
+func (c runnerCall) spansWorkspaces() bool {
+	return slices.Contains([]string{"turbo", "lerna", "nx"}, c.program) || slices.ContainsFunc(c.words, func(word string) bool {
+		name, _, _ := strings.Cut(word, "=")
+		return slices.Contains([]string{"-w", "-ws", "--ws", "--workspace", "--workspaces", "workspace", "workspaces", "-r", "--recursive", "-F", "--filter"}, name)
+	})
+}
+
+// lifecycle returns the scripts that a package manager's own command runs.
+func lifecycle(command string) []string {
+	switch command {
+	case "install", "i", "ci", "add", "rebuild":
+		return []string{"preinstall", "install", "postinstall", "prepare"}
+	case "pack":
+		return []string{"prepack", "prepare", "postpack"}
+	case "version":
+		return []string{"preversion", "postversion"}
+	case "t", "tst":
+		return []string{"test"}
+	case "restart":
+		return []string{"stop", "start"}
+	}
+	return nil
+}
+
+// namesScript reports whether a word such as build, build:*, npm:build or --run=build means the script.
+func namesScript(word, script string) bool {
+	word = word[strings.LastIndexAny(word, "=#")+1:]
+	if runner, rest, ok := strings.Cut(word, ":"); ok && runnerOf(runner) == sourceNPM && word != script {
+		word = rest
+	}
+	matched, _ := path.Match(word, script) // A malformed pattern is only a name.
+	return matched || word == script
+}

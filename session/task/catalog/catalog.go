@@ -1,0 +1,212 @@
+// Package catalog owns what tasks a directory has: finding them in the project's files without
+// running any of its code, naming them, searching them, and telling which are risky.
+package catalog
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"thole/internal/api"
+	"thole/internal/project"
+	"thole/internal/text"
+)
+
+// The sources, which are also the prefixes of qualified names.
+const (
+	sourceThole  = "thole"
+	sourceNPM    = "npm"
+	sourceMake   = "make"
+	sourceJust   = "just"
+	sourceTask   = "task"
+	sourceVSCode = "vscode"
+)
+
+// A Task is one entry of a source.
+type Task struct {
+	api.Task
+	// Dir is where it starts, and Env what it adds to the environment.
+	Dir        string
+	Env        []string
+	Script     string
+	Parameters string
+	Needs      []string
+	// Unrunnable says why it cannot be started from here.
+	Unrunnable string
+
+	// local is its name in its source, which aliases also stand for.
+	local   string
+	aliases []string
+	// hidden tasks run only as parts of others.
+	hidden bool
+	book   *book
+	argv   func(args []string) []string
+	// commands are its own commands with the variables filled in, and workDir where they run.
+	commands []string
+	workDir  string
+}
+
+// Argv returns the program and arguments that run the task with args.
+func (t *Task) Argv(args []string) []string { return t.argv(args) }
+
+// Command returns what the task runs with args, written for a person to read.
+func (t *Task) Command(args []string) string {
+	if t.Source == sourceThole || t.Source == sourceVSCode && t.Script != "" {
+		return strings.TrimSpace(strings.TrimSpace(t.Script) + " " + shellLine(args))
+	}
+	return shellLine(t.argv(args))
+}
+
+// A book is the tasks of one source in one directory.
+type book struct {
+	source, dir string
+	tasks       []*Task
+	byName      map[string]*Task
+	// defaults are what the runner starts when it is given no name.
+	defaults []string
+	// other finds a task that has no entry under that name.
+	other    func(name string) (*Task, error)
+	problems []api.Location
+}
+
+func newBook(source, dir string) *book {
+	return &book{source: source, dir: dir, byName: map[string]*Task{}}
+}
+
+// add enters a task, in place of any earlier one of its name.
+func (b *book) add(t *Task) {
+	t.Source, t.book, t.Dir = b.source, b, cmp.Or(t.Dir, b.dir)
+	t.workDir = cmp.Or(t.workDir, t.Dir)
+	if old := b.byName[t.local]; old != nil && old.local == t.local {
+		old.hidden = true
+	}
+	b.tasks = append(b.tasks, t)
+	b.byName[t.local] = t
+	for _, alias := range t.aliases {
+		b.byName[alias] = cmp.Or(b.byName[alias], t)
+	}
+}
+
+func (b *book) fail(file string, line int, message string) {
+	b.problems = append(b.problems, api.Location{File: file, Line: line, Message: text.Shorten(message, 300)})
+}
+
+// note records a mistake that package project found.
+func (b *book) note(err error) {
+	if m, ok := errors.AsType[*project.Mistake](err); ok {
+		b.fail(m.File, m.Line, m.Message)
+	}
+}
+
+// A Catalog is a directory's tasks as they were when it was read. It is not safe for concurrent use.
+type Catalog struct {
+	Tasks    []*Task
+	Problems []api.Location
+
+	disk   *disk
+	config project.Config
+	books  map[bookKey]*book
+}
+
+type bookKey struct{ source, dir, file string }
+
+// Read finds the tasks of dir.
+func Read(dir string, configs *project.Reader) *Catalog {
+	config, err := configs.Config(dir)
+	c := &Catalog{disk: newDisk(dir), config: config, books: map[bookKey]*book{}}
+	c.book(sourceThole, dir, "").note(err)
+	for _, source := range []string{sourceThole, sourceNPM, sourceMake, sourceJust, sourceTask, sourceVSCode} {
+		b := c.book(source, dir, "")
+		c.Problems = append(c.Problems, b.problems[:min(len(b.problems), 10)]...)
+		for _, t := range b.tasks {
+			if !t.hidden {
+				c.Tasks = append(c.Tasks, t)
+			}
+		}
+	}
+	claims := map[string]int{}
+	for _, t := range c.Tasks {
+		claims[t.local]++
+		claims[t.qualified()]++
+	}
+	for _, t := range c.Tasks {
+		if t.Name = t.local; claims[t.local] > 1 {
+			t.Name = t.qualified()
+		}
+		described := cmp.Or(config.Tasks[t.qualified()].Description, t.Description)
+		if entry := config.Tasks[t.local]; entry.Command == "" && config.Tasks[t.qualified()].Description == "" {
+			described = cmp.Or(entry.Description, described)
+		}
+		t.Description = text.Shorten(strings.Join(strings.Fields(described), " "), 200)
+	}
+	return c
+}
+
+func (t *Task) qualified() string { return t.Source + ":" + t.local }
+
+// book reads a source once. An empty file means the one that its runner would look for in dir.
+func (c *Catalog) book(source, dir, file string) *book {
+	key := bookKey{source, dir, file}
+	if c.books[key] == nil {
+		b := newBook(source, dir)
+		switch source {
+		case sourceThole:
+			readConfig(b, c.config)
+		case sourceNPM:
+			readPackages(b, c.disk)
+		case sourceMake:
+			readMakefile(b, c.disk, file)
+		case sourceJust:
+			readJustfile(b, c.disk, file)
+		case sourceTask:
+			readTaskfile(b, c.disk, file)
+		case sourceVSCode:
+			readVSCode(b, c.disk)
+		}
+		c.books[key] = b
+	}
+	return c.books[key]
+}
+
+// Dirs returns the directories in which a change can alter the catalog.
+func (c *Catalog) Dirs() []string { return slices.Sorted(maps.Keys(c.disk.dirs)) }
+
+// Find returns the task that has the name, qualified or not, or has it as an alias. It never guesses.
+func (c *Catalog) Find(name string) (*Task, error) {
+	for _, is := range []func(*Task) bool{
+		func(t *Task) bool { return t.Name == name || t.qualified() == name },
+		func(t *Task) bool { return t.local == name },
+		func(t *Task) bool { return slices.Contains(t.aliases, name) },
+	} {
+		found := slices.DeleteFunc(slices.Clone(c.Tasks), func(t *Task) bool { return !is(t) })
+		if len(found) == 1 {
+			return found[0], nil
+		} else if len(found) > 1 {
+			return nil, fmt.Errorf("several tasks are called %q; name one of %s", name, names(found))
+		}
+	}
+	advice := "list the tasks to see their names"
+	if near := c.Search(name); len(near) > 0 && name != "" {
+		advice = "did you mean " + names(near[:min(len(near), 3)]) + "?"
+	}
+	if len(c.Problems) > 0 {
+		advice += " (it may be in a broken file: " + text.Line(c.Problems[0].String()) + ")"
+	}
+	return nil, fmt.Errorf("no task is called %q; %s", text.Shorten(name, 200), advice)
+}
+
+func names(tasks []*Task) string {
+	var all []string
+	for _, t := range tasks {
+		all = append(all, text.Line(t.Name))
+	}
+	return strings.Join(all, ", ")
+}
+
+// program returns an argv function that puts a task's arguments after fixed ones.
+func program(fixed ...string) func([]string) []string {
+	return func(args []string) []string { return slices.Concat(fixed, args) }
+}

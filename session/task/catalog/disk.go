@@ -1,0 +1,79 @@
+package catalog
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"thole/internal/project"
+)
+
+// maxRead bounds the bytes read for one catalog, since includes can multiply.
+const maxRead = 64 << 20
+
+// A disk reads the project's files, and notes the directories that it looked in.
+type disk struct {
+	root string
+	dirs map[string]bool
+	read int
+}
+
+func newDisk(root string) *disk { return &disk{root: root, dirs: map[string]bool{root: true}} }
+
+// Read returns a file's text. The error is [fs.ErrNotExist] or a [*project.Mistake].
+func (d *disk) Read(path string) (string, error) {
+	d.dirs[filepath.Dir(path)] = true
+	if d.read > maxRead {
+		return "", &project.Mistake{File: d.rel(path), Message: "the project's task files include too much to be read"}
+	}
+	text, err := project.ReadText(d.root, d.rel(path))
+	d.read += len(text) + 4096
+	return text, err
+}
+
+// Glob returns the paths that match. A malformed pattern matches none, as in make.
+func (d *disk) Glob(pattern string) []string {
+	paths, _ := filepath.Glob(pattern)
+	if dir := filepath.Dir(pattern); !strings.ContainsAny(dir, "*?[") {
+		d.dirs[dir] = true
+	}
+	return paths
+}
+
+// load reads a file for a book, which gets the problem if there is one other than its absence.
+func (d *disk) load(b *book, path string) (text string, exists bool) {
+	text, err := d.Read(path)
+	b.note(err)
+	return text, !errors.Is(err, fs.ErrNotExist)
+}
+
+// first returns the first of the names that is a file in dir, or "".
+func (d *disk) first(dir string, names ...string) string {
+	d.dirs[dir] = true
+	for _, name := range names {
+		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && !info.IsDir() {
+			return filepath.Join(dir, name)
+		}
+	}
+	return ""
+}
+
+func (d *disk) rel(path string) string {
+	rel, _ := filepath.Rel(d.root, path) // Both are absolute.
+	return rel
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// resolve returns path as seen from dir.
+func resolve(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}

@@ -1,0 +1,237 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"thole/internal/project"
+	"thole/internal/text"
+)
+
+// maxReach bounds the tasks followed from one. Beyond it the task counts as risky.
+const maxReach = 20000
+
+// A Matcher returns the project's confirm pattern that matches any of the texts, or "".
+type Matcher func(texts ...string) (pattern string, err error)
+
+// Risk says why an agent's run of t with args must ask the user, or "" if it need not. It errs
+// towards asking: a task that cannot be read to its end is risky.
+func (c *Catalog) Risk(t *Task, args []string, match Matcher) (string, error) {
+	if c.config.Unknown {
+		return project.ConfigFile + " has a mistake, so it is not known which tasks it marks", nil
+	}
+	if reason := c.steers(t, args); reason != "" {
+		return reason, nil
+	}
+	w := walk{Catalog: c, seen: map[visit]bool{}}
+	w.follow(t.book, t.local)
+	w.pass(t, args)
+	if w.reason != "" {
+		return w.reason, nil
+	}
+	// Where the project happens to be checked out says nothing about its tasks.
+	outside := strings.NewReplacer(c.disk.root, ".")
+	type suspect struct {
+		what  string
+		texts []string
+	}
+	suspects, all := []suspect{{"an argument", args}}, slices.Clone(args)
+	for i, reached := range w.reached {
+		name, command := "its name", "its command"
+		if i > 0 {
+			name = "it runs " + text.Shorten(reached.local, 100) + ", whose name"
+			command = strings.TrimSuffix(name, "name") + "command"
+		}
+		var commands []string
+		for _, command := range reached.commands {
+			commands = append(commands, outside.Replace(command))
+		}
+		names := []string{outside.Replace(reached.local), outside.Replace(reached.qualified())}
+		suspects = append(suspects, suspect{name, names}, suspect{command, commands})
+		all = append(append(all, names...), commands...)
+	}
+	if pattern, err := match(all...); pattern == "" {
+		return "", err
+	}
+	for _, s := range suspects {
+		if pattern, err := match(s.texts...); pattern != "" || err != nil {
+			return fmt.Sprintf("%s matches the confirm pattern %q", s.what, pattern), err
+		}
+	}
+	return "it matches a confirm pattern", nil
+}
+
+// steers says how args would change what the runner does, and not only be handed to the task.
+func (c *Catalog) steers(t *Task, args []string) string {
+	runner := t.Source
+	if t.Source != sourceMake && t.Source != sourceJust && t.Source != sourceTask {
+		runner = ""
+		// Arguments land at the end of the script, where another runner may take them.
+		if calls := findCalls(t.Script); len(calls) > 0 && calls[len(calls)-1].last && !slices.Contains(calls[len(calls)-1].words, "--") {
+			runner = "nested"
+		}
+	}
+	for i, arg := range args {
+		quoted := fmt.Sprintf("the argument %q", text.Shorten(arg, 100))
+		switch {
+		case runner == "":
+		case runner == sourceTask && i == 0 && setsVariable.MatchString(arg),
+			runner != sourceTask && runner != sourceJust && strings.Contains(arg, "="):
+			return quoted + " sets a variable of the runner"
+		case runner != sourceTask && runner != sourceJust && strings.HasPrefix(arg, "-"):
+			return quoted + " is an option of the runner"
+		case runner == sourceTask && strings.ContainsAny(arg, "$`'\"") || runner == sourceTask && strings.Contains(arg, "{{"),
+			runner != sourceTask && strings.ContainsAny(arg, "$`'\"\\;&|<>()\n"):
+			return quoted + " would be pasted into the task's shell code"
+		}
+	}
+	return ""
+}
+
+// A walk gathers the tasks that one can run.
+type walk struct {
+	*Catalog
+	seen    map[visit]bool
+	reached []*Task
+	// reason is set once the task is known to be risky, whatever the patterns.
+	reason string
+}
+
+type visit struct {
+	book *book
+	name string
+}
+
+// pass follows the tasks that args name.
+func (w *walk) pass(t *Task, args []string) {
+	switch {
+	case len(args) == 0 || t.Source == sourceTask && !strings.Contains(t.Script, "CLI_ARGS"):
+	case t.Source == sourceMake:
+		w.followAll(t.book, args)
+	default:
+		if t.Source == sourceJust {
+			w.followAll(t.book, args)
+		}
+		// Any runner that the task calls may be handed them, also by way of other tasks.
+		for i := 0; i < len(w.reached); i++ {
+			for _, call := range findCalls(strings.Join(w.reached[i].commands, "\n")) {
+				call.words = append(call.words, args...)
+				w.call(w.reached[i], call)
+			}
+		}
+	}
+}
+
+func (w *walk) followAll(b *book, names []string) {
+	for i, name := range names {
+		w.follow(b, name)
+		if b.source == sourceJust { // `just docs build` means docs::build.
+			for n := i + 2; n <= min(len(names), i+4); n++ {
+				w.follow(b, strings.Join(names[i:n], "::"))
+			}
+		}
+	}
+}
+
+func (w *walk) follow(b *book, name string) {
+	if w.reason != "" || w.seen[visit{b, name}] {
+		return
+	}
+	if w.seen[visit{b, name}] = true; len(w.seen) > maxReach*10 || len(w.reached) > maxReach || len(name) > 4096 {
+		w.reason = "it runs too many other tasks to check them all"
+		return
+	}
+	// A broken package.json takes only its own scripts with it, and a broken thole.toml has its last good version.
+	if len(b.problems) > 0 && b.source != sourceNPM && b.source != sourceThole {
+		w.reason = "what it runs cannot be read (" + b.problems[0].String() + ")"
+		return
+	}
+	t := b.byName[name]
+	if t == nil && b.other != nil {
+		var err error
+		if t, err = b.other(name); err != nil {
+			w.reason = err.Error()
+		}
+	}
+	if t == nil {
+		return
+	}
+	for _, marked := range append([]string{t.local, t.qualified()}, t.aliases...) {
+		if w.config.Tasks[marked].Confirm {
+			w.reason = project.ConfigFile + " marks " + text.Shorten(marked, 100) + " with confirm"
+		}
+	}
+	w.reached = append(w.reached, t)
+	w.followAll(b, t.Needs)
+	for _, call := range findCalls(strings.Join(t.commands, "\n")) {
+		w.call(t, call)
+	}
+}
+
+// call follows a runner that one of t's commands starts.
+func (w *walk) call(t *Task, call runnerCall) {
+	names := call.words
+	if call.computed() { // The names may come from a loop or a variable nearby.
+		names = append(slices.Clip(names), call.context...)
+	}
+	var books []*book
+	for _, dir := range call.dirs(t.workDir) {
+		switch call.source {
+		case sourceNPM:
+			w.scripts(dir, call, names)
+		case sourceThole:
+			for _, name := range names {
+				if named, err := w.Find(name); err == nil {
+					w.follow(named.book, named.local)
+				}
+			}
+		default:
+			file := ""
+			if named := call.option("-f", "--file", "--makefile", "--justfile", "-t", "--taskfile"); named != "" && !isDir(resolve(dir, named)) {
+				file = resolve(dir, named)
+			}
+			b := w.book(call.source, dir, file)
+			if len(b.tasks) == 0 && call.source != sourceMake { // just and task look in the folders above.
+				b = cmp.Or(map[string]*book{t.Source: t.book}[call.source], w.book(call.source, w.disk.root, ""))
+			}
+			books = append(books, b)
+		}
+	}
+	named := slices.ContainsFunc(books, func(b *book) bool { return slices.ContainsFunc(call.goals(), b.lists) })
+	for _, b := range books {
+		if w.followAll(b, names); !named {
+			w.followAll(b, b.defaults)
+		}
+	}
+}
+
+func (b *book) lists(name string) bool {
+	return slices.ContainsFunc(b.tasks, func(t *Task) bool { return t.local == name || slices.Contains(t.aliases, name) })
+}
+
+// scripts follows a package manager, or a tool that runs scripts by name or pattern.
+func (w *walk) scripts(dir string, call runnerCall, names []string) {
+	for _, name := range call.words {
+		names = append(slices.Clip(names), lifecycle(name)...)
+	}
+	if len(call.words) == 0 { // A bare yarn installs.
+		names = append(names, lifecycle("install")...)
+	}
+	root := w.book(sourceNPM, w.disk.root, "")
+	books := []*book{root}
+	if !slices.ContainsFunc(root.tasks, func(t *Task) bool { return t.Dir == dir }) {
+		books = append(books, w.book(sourceNPM, dir, ""))
+	}
+	anywhere := call.spansWorkspaces()
+	for _, b := range books {
+		for _, t := range b.tasks {
+			script := t.local[strings.LastIndex(t.local, "#")+1:]
+			here := anywhere || t.Dir == dir || len(books) > 1 && len(books[1].tasks) == 0 && t.Dir == w.disk.root
+			if here && slices.ContainsFunc(names, func(name string) bool { return namesScript(name, script) }) {
+				w.follow(b, t.local)
+			}
+		}
+	}
+}

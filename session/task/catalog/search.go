@@ -1,0 +1,73 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Search returns the tasks that have every word of the query, best first. A word may be part of a
+// name, a description or a command, an abbreviation of a name, or one slip away from a word of it.
+func (c *Catalog) Search(query string) []*Task {
+	query = strings.ToLower(strings.TrimSpace(query))
+	words := strings.FieldsFunc(query, separates)
+	costs := map[*Task]int{}
+	var found []*Task
+tasks:
+	for _, t := range c.Tasks {
+		for _, word := range words {
+			cost, ok := t.cost(word)
+			if !ok {
+				continue tasks
+			}
+			costs[t] += cost
+		}
+		if strings.EqualFold(t.local, query) {
+			costs[t] = -1
+		}
+		found = append(found, t)
+	}
+	slices.SortStableFunc(found, func(a, b *Task) int { return cmp.Compare(costs[a], costs[b]) })
+	return found
+}
+
+func separates(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+
+// cost says how far the task is from a word of a query.
+func (t *Task) cost(word string) (cost int, ok bool) {
+	name := strings.ToLower(strings.Join(append([]string{t.local}, t.aliases...), " "))
+	parts := strings.FieldsFunc(name, separates)
+	cost = slices.Index([]bool{
+		slices.Contains(parts, word),
+		strings.Contains(name, word) || word == t.Source,
+		len(word) > 3 && slices.ContainsFunc(parts, func(part string) bool { return oneSlip([]rune(part), []rune(word)) }),
+		strings.Contains(strings.ToLower(t.Description), word),
+		abbreviates(word, strings.ToLower(t.local)),
+		strings.Contains(strings.ToLower(t.Script), word),
+	}, true)
+	return cost, cost >= 0
+}
+
+// oneSlip reports whether a letter added, dropped or changed, or two swapped, turns a into b.
+func oneSlip(a, b []rune) bool {
+	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	return max(len(a), len(b)) <= 1 || len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
+}
+
+// abbreviates reports whether word starts as name does, and has only letters of it, in their order.
+func abbreviates(word, name string) bool {
+	for i, r := range word {
+		at := strings.IndexRune(name, r)
+		if at < 0 || i == 0 && at > 0 {
+			return false
+		}
+		name = name[at+len(string(r)):]
+	}
+	return true
+}

@@ -1,0 +1,266 @@
+package catalog
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tailscale/hujson"
+
+	"thole/internal/api"
+	"thole/internal/project"
+	"thole/internal/text"
+)
+
+const vscodeFile = ".vscode/tasks.json"
+
+var (
+	hujsonLine     = regexp.MustCompile(`line (\d+), column \d+: (.*)`)
+	vscodeVariable = regexp.MustCompile(`\$\{([^}]*)\}`)
+	// editorVariable matches the variables whose values only a running VS Code has.
+	editorVariable = regexp.MustCompile(`^(?:(?:input|command|config|workspaceFolder):.*|file\w*|relativeFile\w*|lineNumber|columnNumber|selectedText|execPath|defaultBuildTask)$`)
+	hasSpace       = regexp.MustCompile(`^[^"']*\s[^"']*$`)
+)
+
+// A vscodeTask is an entry of tasks.json, or the file's top level, whose fields are the defaults.
+type vscodeTask struct {
+	Label, TaskName, Type, Detail string
+	Script, Path                  string
+	Command                       any
+	Args                          []any
+	DependsOn                     any
+	DependsOrder                  string
+	Hide                          bool
+	Options                       struct {
+		Cwd   string
+		Env   map[string]string
+		Shell struct{ Executable string }
+	}
+	Linux, OSX json.RawMessage
+	Tasks      []json.RawMessage
+
+	// argv starts its own command, and exports are its NAME=VALUE as words for a shell.
+	argv    func(args []string) []string
+	exports []string
+}
+
+// apply lays an entry, and then its part for this system, over v.
+func (v *vscodeTask) apply(entry []byte) error {
+	v.Linux, v.OSX, v.Tasks, v.Args, v.Options.Env = nil, nil, nil, slices.Clone(v.Args), maps.Clone(v.Options.Env)
+	if err := json.Unmarshal(entry, v); err != nil {
+		return err
+	}
+	if own := map[string]json.RawMessage{"linux": v.Linux, "darwin": v.OSX}[runtime.GOOS]; own != nil {
+		return json.Unmarshal(own, v)
+	}
+	return nil
+}
+
+func readVSCode(b *book, d *disk) {
+	source, _ := d.load(b, filepath.Join(b.dir, vscodeFile))
+	if strings.TrimSpace(source) == "" {
+		return
+	}
+	// Standardize keeps every offset. A comment on the last line needs its line end.
+	plain, err := hujson.Standardize([]byte(source + "\n"))
+	if err != nil {
+		m := append(hujsonLine.FindStringSubmatch(err.Error()), "", "", err.Error())
+		line, _ := strconv.Atoi(m[1]) // Without one it is 0.
+		b.fail(vscodeFile, line, m[2])
+		return
+	}
+	lineAt := func(offset int) int { return 1 + strings.Count(source[:min(max(offset, 0), len(source))], "\n") }
+	misread := func(offset int, err error) bool {
+		if bad, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			b.fail(vscodeFile, lineAt(offset+int(bad.Offset)), strings.TrimSpace(strings.ToLower(bad.Field)+" cannot be a JSON "+bad.Value))
+		}
+		return err != nil
+	}
+	var defaults vscodeTask
+	if misread(0, defaults.apply(plain)) {
+		return
+	}
+	entries, at := map[*Task]*vscodeTask{}, 0
+	for _, raw := range defaults.Tasks {
+		at += bytes.Index(plain[at:], raw) + 1
+		v := defaults
+		if !misread(at, v.apply(raw)) {
+			t := v.task(b.dir)
+			if t.Line = lineAt(at); t.local != "" {
+				entries[t] = &v
+				b.add(t)
+			}
+		}
+	}
+	for t, v := range entries {
+		plan := vscodePlan{b: b, entries: entries, started: map[*Task]bool{}}
+		if t.argv = v.argv; len(t.Needs)+len(v.exports) > 0 {
+			script := plan.prelude(t) + ` "$@"`
+			t.argv = func(args []string) []string { return append([]string{"sh", "-c", script, "sh"}, v.argv(args)...) }
+		}
+		t.Unrunnable = cmp.Or(t.Unrunnable, plan.problem)
+	}
+}
+
+// task makes the task that runs v's own command, without what it depends on.
+func (v *vscodeTask) task(dir string) *Task {
+	t := &Task{local: cmp.Or(v.Label, v.TaskName), hidden: v.Hide, Needs: scalars(v.DependsOn)}
+	v.argv = program("true")
+	// fill substitutes variables. Those of the environment are left to a shell, and need one.
+	needsShell := false
+	fill := func(s string, quote func(string) string) string {
+		return vscodeVariable.ReplaceAllStringFunc(s, func(use string) string {
+			name := use[2 : len(use)-1]
+			if env, ok := strings.CutPrefix(strings.Replace(name, "userHome", "env:HOME", 1), "env:"); ok {
+				needsShell = true
+				return "${" + env + "}"
+			}
+			if editorVariable.MatchString(name) {
+				t.Unrunnable = "it uses " + use + ", which only VS Code can fill in; run it there"
+			}
+			value, ok := map[string]string{"workspaceFolder": dir, "workspaceRoot": dir, "cwd": dir,
+				"workspaceFolderBasename": filepath.Base(dir), "pathSeparator": "/", "/": "/"}[name]
+			if !ok {
+				return use
+			}
+			return quote(value)
+		})
+	}
+	asIs := func(s string) string { return s }
+	// word quotes s for a shell, which then expands the environment's variables and nothing else.
+	word := func(s string) string {
+		if s = fill(s, asIs); !strings.Contains(s, "${") {
+			return text.ShellWord(s)
+		}
+		return `"` + strings.NewReplacer(`"`, `\"`, `\`, `\\`, "`", "\\`", "${", "${", "$", `\$`).Replace(s) + `"`
+	}
+	t.Dir = resolve(dir, fill(v.Options.Cwd, asIs))
+	if needsShell {
+		t.Unrunnable = "its cwd depends on the environment; run it in VS Code"
+	}
+	var argv, words []string
+	for i, arg := range append([]any{v.Command}, v.Args...) {
+		quoted, _ := arg.(map[string]any)
+		value := strings.Join(scalars(arg), " ")
+		if quoted != nil {
+			value = strings.Join(scalars(quoted["value"]), " ")
+		}
+		argv = append(argv, fill(value, asIs))
+		// VS Code hands a shell task's words to the shell as they are, unless they have spaces.
+		if v.Type == "shell" && quoted == nil && (i == 0 || !hasSpace.MatchString(argv[i])) {
+			words = append(words, fillShell(value, fill))
+		} else {
+			words = append(words, word(value))
+		}
+	}
+	t.Script = strings.Join(words, " ")
+	switch {
+	case v.Type == "npm":
+		t.Dir, t.local = resolve(dir, v.Path), cmp.Or(t.local, "npm: "+v.Script)
+		argv = project.ReadPackages(dir).Manager.Run(v.Script)
+		if v.Script == "install" {
+			argv = []string{argv[0], "install"}
+		}
+		t.Script, v.argv = shellLine(argv), program(argv...)
+		if argv[0] == string(project.NPM) {
+			v.argv = func(args []string) []string { return slices.Concat(argv, []string{"--"}[:min(len(args), 1)], args) }
+		}
+	case v.Type != "shell" && v.Type != "process" && v.Type != "":
+		t.Unrunnable, t.Script = "its type, "+v.Type+", belongs to a VS Code extension; run it there", ""
+	case v.Command == nil:
+		if t.Script = ""; len(t.Needs) == 0 {
+			t.Unrunnable = "it has no command"
+		}
+	case v.Type == "shell" || needsShell:
+		v.argv = func(args []string) []string { return shell(cmp.Or(v.Options.Shell.Executable, "bash"), t.Script, args) }
+	default:
+		v.argv = program(argv...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(v.Options.Env)) {
+		t.commands = append(t.commands, word(name+"="+v.Options.Env[name]))
+	}
+	v.exports = slices.Clone(t.commands)
+	t.commands = append(t.commands, t.Script)
+	t.Task = api.Task{Description: cmp.Or(v.Detail, t.Script), File: vscodeFile}
+	return t
+}
+
+// fillShell substitutes variables in shell code, quoting each value for the quotes that it is in, so
+// that a folder's name stays a name.
+func fillShell(code string, fill func(string, func(string) string) string) string {
+	var b strings.Builder
+	last := 0
+	for _, at := range vscodeVariable.FindAllStringIndex(code, -1) {
+		open := ""
+		for _, c := range code[:at[0]] {
+			if string(c) == open {
+				open = ""
+			} else if open == "" && (c == '"' || c == '\'') {
+				open = string(c)
+			}
+		}
+		b.WriteString(code[last:at[0]])
+		b.WriteString(fill(code[at[0]:at[1]], func(value string) string {
+			if word := text.ShellWord(value); word != value {
+				return open + word + open
+			}
+			return value
+		}))
+		last = at[1]
+	}
+	return b.String() + code[last:]
+}
+
+// A vscodePlan writes a task with its dependencies as one script, as there is no runner to ask.
+type vscodePlan struct {
+	b       *book
+	entries map[*Task]*vscodeTask
+	started map[*Task]bool
+	problem string
+}
+
+// script runs a task that another depends on.
+func (p *vscodePlan) script(t *Task) string {
+	return p.prelude(t) + " " + shellLine(p.entries[t].argv(nil))
+}
+
+// prelude runs what t depends on, and ends where the words of t's own command go.
+func (p *vscodePlan) prelude(t *Task) string {
+	p.started[t] = true
+	p.problem = cmp.Or(p.problem, t.Unrunnable)
+	var script, waits strings.Builder
+	for i, name := range t.Needs {
+		switch need := p.b.byName[name]; {
+		case need == nil:
+			p.problem = fmt.Sprintf("it depends on %q, which is not in %s", name, vscodeFile)
+		case p.started[need]:
+		case p.entries[t].DependsOrder == "sequence" || len(t.Needs) == 1:
+			fmt.Fprintf(&script, "(%s) || exit\n", p.script(need))
+		default:
+			fmt.Fprintf(&script, "(%s) & job%d=$!\n", p.script(need), i)
+			fmt.Fprintf(&waits, "wait $job%d || code=$?\n", i)
+		}
+	}
+	if waits.Len() > 0 {
+		fmt.Fprintf(&script, "code=0\n%s[ $code = 0 ] || exit $code\n", &waits)
+	}
+	return script.String() + "cd " + text.ShellWord(t.Dir) + " && exec env " + strings.Join(p.entries[t].exports, " ")
+}
+
+// shellLine writes an argv as a command for a POSIX shell.
+func shellLine(argv []string) string {
+	words := make([]string, len(argv))
+	for i, arg := range argv {
+		words[i] = text.ShellWord(arg)
+	}
+	return strings.Join(words, " ")
+}

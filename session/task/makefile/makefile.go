@@ -1,0 +1,211 @@
+// Package makefile owns reading GNU makefiles without running anything: their rules, the variables
+// that those are written with, and their comments.
+package makefile
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Files is how a makefile's includes and wildcards reach the disk.
+type Files interface {
+	// Read returns a file's text, with LF line ends.
+	Read(path string) (string, error)
+	Glob(pattern string) []string
+}
+
+// A Rule is all that a makefile says of one target or pattern.
+type Rule struct {
+	Target      string
+	Description string
+	File        string
+	Line        int
+	Needs       []string
+	// Recipe is as written, with its variables unexpanded.
+	Recipe []string
+
+	stem      string
+	variables []assignment
+}
+
+// An Error is a mistake at a line of a makefile.
+type Error struct {
+	File    string
+	Line    int
+	Message string
+}
+
+// A Makefile is a parsed makefile with its includes.
+type Makefile struct {
+	// Rules are in the order of their first mention. They leave out patterns.
+	Rules  []*Rule
+	Errors []Error
+
+	dir       string
+	files     Files
+	cautious  bool
+	byTarget  map[string]*Rule
+	patterns  []*Rule
+	variables map[string]variable
+	// shells are the commands that make runs as it reads the file, whatever the goal.
+	shells []string
+	// reading is the parser now at work, for $(eval) to take its place from.
+	reading *parser
+	// steps and depth bound the work that a runaway expansion or include can cause.
+	steps, depth int
+}
+
+// Parse reads the makefile at path as make would in dir, with an empty environment. Of a
+// conditional that depends on a command's output it takes every branch.
+func Parse(files Files, dir, path string) *Makefile { return parse(files, dir, path, false) }
+
+// ParseAll is [Parse] for finding all that a target could run in any environment. It takes every
+// branch of every conditional, and gives a variable the values of them all.
+func ParseAll(files Files, dir, path string) *Makefile { return parse(files, dir, path, true) }
+
+func parse(files Files, dir, path string, cautious bool) *Makefile {
+	m := &Makefile{dir: dir, files: files, cautious: cautious, byTarget: map[string]*Rule{}, variables: map[string]variable{
+		"MAKE": {text: "make"}, "CURDIR": {text: dir, simple: true}, "PWD": {text: dir, simple: true},
+	}}
+	if err := m.include(path); err != nil {
+		m.Errors = append(m.Errors, Error{File: path, Message: err.Error()})
+	}
+	return m
+}
+
+func (m *Makefile) include(path string) error {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(m.dir, path)
+	}
+	text, err := m.files.Read(path)
+	if err != nil {
+		return err
+	}
+	name, _ := filepath.Rel(m.dir, path) // Both are absolute.
+	m.variables["MAKEFILE_LIST"] = variable{text: m.variables["MAKEFILE_LIST"].text + " " + name, simple: true}
+	(&parser{Makefile: m, file: path}).read(text)
+	return nil
+}
+
+// rule returns the rule for a target, made if need be. Each pattern rule stands alone.
+func (m *Makefile) rule(target string) *Rule {
+	if strings.Contains(target, "%") {
+		m.patterns = append(m.patterns, &Rule{Target: target})
+		return m.patterns[len(m.patterns)-1]
+	}
+	if m.byTarget[target] == nil {
+		m.byTarget[target] = &Rule{Target: target}
+	}
+	return m.byTarget[target]
+}
+
+// Listed reports whether the rule is one that a person would name on make's command line.
+func (r *Rule) Listed() bool {
+	return !strings.ContainsAny(r.Target[:1], ".-") && !strings.ContainsAny(r.Target, unknown+"=")
+}
+
+// DefaultGoals returns what make builds when it is given no goal.
+func (m *Makefile) DefaultGoals() []string {
+	if goals := strings.Fields(m.expand("$(.DEFAULT_GOAL)")); len(goals) > 0 {
+		return goals
+	}
+	if i := slices.IndexFunc(m.Rules, (*Rule).Listed); i >= 0 {
+		return []string{m.Rules[i].Target}
+	}
+	return nil
+}
+
+// Known returns the prerequisites whose names need no command to be run.
+func (r *Rule) Known() []string {
+	return slices.DeleteFunc(slices.Clone(r.Needs), func(need string) bool { return strings.Contains(need, unknown) })
+}
+
+// Plan returns all that applies to a goal as one rule, with its recipe expanded, or nil if none does.
+// In the recipe, $? stands for text that only running a command would give.
+// The variables set for the goal stay set, since make passes them on to its prerequisites.
+func (m *Makefile) Plan(goal string) (*Rule, error) {
+	goal = strings.TrimPrefix(goal, "./")
+	rules := m.matching(goal)
+	var commands, needs []string
+	for _, r := range rules {
+		needs = append(needs, r.Needs...)
+		for _, a := range r.variables {
+			m.assign(a, true)
+		}
+	}
+	for _, r := range rules {
+		first, _, _ := strings.Cut(strings.Join(needs, " "), " ")
+		restore := m.bind([]string{"@", "*", "<", "^", "?"}, []string{goal, r.stem, first, strings.Join(needs, " "), strings.Join(needs, " ")})
+		for _, line := range r.Recipe {
+			commands = append(commands, m.expand(line))
+		}
+		for _, need := range r.Needs { // Under .SECONDEXPANSION, they are expanded again.
+			if strings.Contains(need, "$") {
+				needs = append(needs, strings.Fields(m.expand(need))...)
+			}
+		}
+		restore()
+	}
+	if m.steps > maxSteps {
+		return nil, errors.New("its makefile " + tooComplex)
+	}
+	if len(commands)+len(needs) == 0 && m.byTarget[goal] == nil {
+		return nil, nil
+	}
+	commands, m.shells = append(commands, m.shells...), nil
+	for i, command := range commands {
+		commands[i] = strings.ReplaceAll(command, unknown, "$?")
+	}
+	return &Rule{Target: goal, Recipe: commands, Needs: needs}, nil
+}
+
+// matching returns the rules that make could use for a goal, with the patterns filled in.
+func (m *Makefile) matching(goal string) []*Rule {
+	var rules []*Rule
+	own := m.byTarget[goal]
+	if own != nil {
+		rules = append(rules, own)
+	}
+	for _, r := range m.patterns {
+		stem, ok := match(r.Target, goal)
+		if !ok || stem == "" {
+			continue
+		}
+		filled := Rule{stem: stem, variables: r.variables}
+		if own == nil || len(own.Recipe) == 0 && !m.phony(goal) {
+			filled.Recipe = r.Recipe
+			for _, need := range r.Needs {
+				// A pattern that matches its own prerequisite, as `%: %.in` does, would chain for ever.
+				if _, again := match(r.Target, need); !again || !strings.Contains(need, "%") || m.byTarget[fill(need, stem)] != nil {
+					filled.Needs = append(filled.Needs, fill(need, stem))
+				}
+			}
+		}
+		rules = append(rules, &filled)
+	}
+	if fallback := m.byTarget[".DEFAULT"]; len(rules) == 0 && fallback != nil {
+		rules = append(rules, fallback)
+	}
+	return rules
+}
+
+func (m *Makefile) phony(goal string) bool {
+	r := m.byTarget[".PHONY"]
+	return r != nil && slices.Contains(r.Needs, goal)
+}
+
+// match matches a word against a pattern with at most one %, and returns what that stood for.
+func match(pattern, word string) (stem string, ok bool) {
+	prefix, suffix, wild := strings.Cut(pattern, "%")
+	if !wild {
+		return "", pattern == word
+	}
+	if stem, ok = strings.CutPrefix(word, prefix); !ok {
+		return "", false
+	}
+	return strings.CutSuffix(stem, suffix)
+}
+
+func fill(pattern, stem string) string { return strings.Replace(pattern, "%", stem, 1) }
