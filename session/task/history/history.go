@@ -1,0 +1,180 @@
+// Package history owns the record of every run: its row in the store, and its output in a file of
+// bounded size.
+package history
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"thole/internal/api"
+	"thole/internal/store"
+)
+
+// A run's row is kept for good. Its output goes after KeepFor, or sooner once newer runs have
+// KeepBytes of it.
+const (
+	KeepFor   = 30 * 24 * time.Hour
+	KeepBytes = 512 << 20
+)
+
+// A Store keeps runs in DB and their output in Dir.
+type Store struct {
+	DB  *sql.DB
+	Dir string
+}
+
+// A Record is a run with what only its details need.
+type Record struct {
+	api.Run
+	ProjectDir, SessionDir string
+	Errors                 []api.Location
+	// Pruned says that its output is gone.
+	Pruned bool
+}
+
+// Add stores a run that has just started or been refused, and gives it its id.
+func (s *Store) Add(ctx context.Context, r *Record) error {
+	err := s.DB.QueryRowContext(ctx, `INSERT INTO runs (project_dir, session_id, session, session_dir, task, command, dir,
+		commit_id, agent, who, conversation, door, status, reason, started_at, ended_at)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
+		r.ProjectDir, r.SessionID, r.Session, r.SessionDir, r.Task, r.Command, r.Dir, r.Commit, r.Agent, who(r.Agent),
+		r.Conversation, r.Door, r.Status, r.Reason, micros(r.Started), micros(r.Ended)).Scan(&r.ID)
+	if err != nil {
+		return fmt.Errorf("recording the run: %w", err)
+	}
+	return nil
+}
+
+// Update stores what has been learnt of a run since [Store.Add].
+func (s *Store) Update(ctx context.Context, r Record) error {
+	found, _ := json.Marshal(r.Errors) // Strings and numbers always encode.
+	var kept int64
+	if info, err := os.Stat(s.path(r.ID)); err == nil && r.Status != api.RunRunning {
+		kept = info.Size()
+	}
+	_, err := s.DB.ExecContext(ctx, `UPDATE runs SET pane = ?, status = ?, reason = ?, exit_code = ?, ended_at = ?,
+		errors = ?, kept_bytes = ? WHERE id = ?`, r.Pane, r.Status, r.Reason, r.ExitCode, micros(r.Ended), string(found), kept, r.ID)
+	return err
+}
+
+// A Filter selects runs. A zero field selects all.
+type Filter struct {
+	Project      string
+	Session      api.SessionID
+	Task         string
+	Agent        string // as [api.RunListParams] has it
+	Conversation string
+	Status       api.RunStatus
+	ID, Before   api.RunID
+	Limit        int
+}
+
+// List returns the runs that match, newest first.
+func (s *Store) List(ctx context.Context, f Filter) ([]Record, error) {
+	query, args := f.query()
+	records, err := store.All(ctx, s.DB, func(r *Record) []any {
+		return []any{&r.ID, &r.ProjectDir, &r.SessionID, &r.Session, &r.SessionDir, &r.Task, &r.Command, &r.Dir, &r.Commit,
+			&r.Agent, &r.Conversation, &r.Door, &r.Pane, &r.Status, &r.Reason, &r.ExitCode,
+			scanTime{&r.Started}, scanTime{&r.Ended}, scanJSON{&r.Errors}, &r.Pruned}
+	}, query, args...)
+	for i := range records {
+		records[i].Seconds = Seconds(records[i].Run)
+	}
+	return records, err
+}
+
+func (f Filter) query() (query string, args []any) {
+	query = `SELECT id, project_dir, session_id, session, session_dir, task, command, dir, commit_id, agent, conversation,
+		door, pane, status, reason, exit_code, started_at, ended_at, errors, kept_bytes < 0 FROM runs WHERE true`
+	for _, term := range []struct {
+		applies bool
+		sql     string
+		arg     any
+	}{
+		{f.Project != "", "project_dir = ?", f.Project},
+		{f.Session != 0, "session_id = ?", f.Session},
+		{f.Task != "", "task = ?", f.Task},
+		{f.Agent != "", "who = ?", who(f.Agent)},
+		{f.Conversation != "", "conversation = ?", f.Conversation},
+		{f.Status != "", "status = ?", f.Status},
+		{f.ID != 0, "id = ?", f.ID},
+		{f.Before != 0, "id < ?", f.Before},
+	} {
+		if term.applies {
+			query, args = query+" AND "+term.sql, append(args, term.arg)
+		}
+	}
+	if query += " ORDER BY id DESC"; f.Limit > 0 {
+		query += " LIMIT " + strconv.Itoa(f.Limit)
+	}
+	return query, args
+}
+
+// Prune removes the output of the runs that are past [KeepFor] or [KeepBytes].
+func (s *Store) Prune(ctx context.Context, now time.Time) error {
+	old, err := store.Column[api.RunID](ctx, s.DB, `SELECT id FROM (
+		SELECT id, ended_at, sum(kept_bytes) OVER (ORDER BY id DESC) AS total FROM runs WHERE kept_bytes > 0
+		) WHERE total > ? OR ended_at < ?`, KeepBytes, micros(now.Add(-KeepFor)))
+	if err != nil || len(old) == 0 {
+		return err
+	}
+	for _, id := range old {
+		if err := os.Remove(s.path(id)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	ids, _ := json.Marshal(old) // Numbers always encode.
+	_, err = s.DB.ExecContext(ctx, `UPDATE runs SET kept_bytes = -1 WHERE id IN (SELECT value FROM json_each(?))`, string(ids))
+	return err
+}
+
+// Seconds returns how long a run took, or has taken so far, to the millisecond.
+func Seconds(r api.Run) float64 {
+	if r.Ended.IsZero() {
+		r.Ended = time.Now()
+	}
+	return math.Round(r.Ended.Sub(r.Started).Seconds()*1000) / 1000
+}
+
+func (s *Store) path(id api.RunID) string {
+	return filepath.Join(s.Dir, strconv.FormatInt(int64(id), 10))
+}
+
+// who turns "Claude Code" and "claude-code" into "claude", and no agent into "user".
+func who(agent string) string {
+	words := strings.FieldsFunc(strings.ToLower(agent), func(r rune) bool { return r == ' ' || r == '-' })
+	return append(words, "user")[0]
+}
+
+func micros(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMicro()
+}
+
+type scanTime struct{ into *time.Time }
+
+func (s scanTime) Scan(column any) error {
+	if n, _ := column.(int64); n != 0 {
+		*s.into = time.UnixMicro(n)
+	}
+	return nil
+}
+
+type scanJSON struct{ into *[]api.Location }
+
+func (s scanJSON) Scan(column any) error {
+	encoded, _ := column.(string)
+	return json.Unmarshal([]byte(encoded), s.into)
+}
