@@ -64,3 +64,19 @@ type Consent struct {
 	// Session names the session that approved it. It is empty for the project's standing consent.
 	Session string `json:"session,omitempty"`
 }
+
+// Waiting is what [ApprovalWatch] streams.
+type Waiting struct {
+	Requests []Request `json:"requests"`
+}
+
+// Validate implements [Validator].
+func (p ConsentParams) Validate() error {
+	switch p.Scope {
+	case ScopeControl, ScopeBrowser, ScopeEvaluate, ScopeTerminal:
+		return nil
+	case ScopeConfirm:
+		return Errorf(CodeUsage, "confirm is asked each time and is never remembered")
+	}
+	return Errorf(CodeUsage, "there is no scope %q; use control, browser, evaluate or terminal", p.Scope)
+}

@@ -46,7 +46,11 @@ type Call struct {
 	// zero when the user calls a method that is not about one session.
 	Session Session
 	// Stream sends a value ahead of the result. MCP shows a string as progress and drops the rest.
+	// It blocks while the caller is not reading.
 	Stream func(any) error
+	// Answered is closed once the answer has been written or the caller has gone. For the command
+	// line that is when it exits, so bound the wait.
+	Answered <-chan struct{}
 }
 
 // Sees reports whether a listing for this call may include what belongs to the session.

@@ -12,6 +12,8 @@ const Protocol = 1
 const (
 	DaemonStatus Method[None, Status]     = "daemon/status"
 	DaemonStop   Method[StopParams, None] = "daemon/stop"
+	// InstallCheck fails unless the caller may install and uninstall, which then runs outside the daemon.
+	InstallCheck Method[None, None] = "install/check"
 )
 
 // Speak is what a connection carries after its [Hello].
@@ -52,6 +54,8 @@ type Status struct {
 	Config   string    `json:"config"`
 	Data     string    `json:"data"`
 	Log      string    `json:"log"`
+	// Problem is a mistake in the settings, for which the last good ones are in force.
+	Problem string `json:"problem,omitempty"`
 }
 
 // StopParams are the parameters of [DaemonStop].

@@ -64,3 +64,17 @@ type Page struct {
 	URL   string `json:"url"`
 	Title string `json:"title"`
 }
+
+// EventWindowOpened says that an editor has connected and can show things.
+const EventWindowOpened EventType = "window.opened"
+
+// Shown is a file that an editor is asked to show.
+type Shown struct {
+	URI string `json:"uri"`
+	// Kind is text, image, video, audio, html, pdf or other.
+	Kind    string `json:"kind"`
+	Line    int    `json:"line,omitzero"`
+	Note    string `json:"note,omitempty"`
+	Agent   string `json:"agent,omitempty"`
+	Session string `json:"session"`
+}

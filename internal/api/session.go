@@ -1,5 +1,15 @@
 package api
 
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// MaxName is the length in characters of the longest name of a session.
+const MaxName = 64
+
 // The methods on sessions.
 const (
 	SessionList   Method[None, []Session]       = "session/list"
@@ -38,11 +48,36 @@ type Session struct {
 	Branch string `json:"branch,omitempty"`
 }
 
+// IsCalled reports whether ref is the session's name or PROJECT/NAME.
+func (s Session) IsCalled(ref string) bool { return ref == s.Name || ref == s.Project.Name+"/"+s.Name }
+
+// CheckName returns an error unless name can be a session's.
+func CheckName(name string) error {
+	hidden := func(r rune) bool { return !unicode.IsGraphic(r) && r != '\u200d' }
+	switch {
+	case strings.TrimSpace(name) == "":
+		return Errorf(CodeUsage, "the name is empty; give one such as fix-login")
+	case utf8.RuneCountInString(name) > MaxName:
+		return Errorf(CodeUsage, "a name has at most %d characters; choose a shorter one", MaxName)
+	case strings.ContainsFunc(name, hidden) || strings.TrimSpace(name) != name:
+		return Errorf(CodeUsage, "the name %q has control characters or space around it; leave them out", name)
+	case strings.Contains(name, ":") || name[0] == '-' || name[0] == '/':
+		return Errorf(CodeUsage, "the name %q would read as a host, a flag or a path; use no colon, and start with neither - nor /", name)
+	}
+	return nil
+}
+
 // RenameParams are the parameters of [SessionRename].
 type RenameParams struct {
 	Target
-	Name string `json:"name"`
+	Name string `json:"name" doc:"Short, such as fix-login"`
 }
+
+// Validate implements [Validator].
+func (p RenameParams) Validate() error { return CheckName(p.Name) }
+
+// Detail implements [Detailer].
+func (p RenameParams) Detail() string { return fmt.Sprintf("rename it to %q", p.Name) }
 
 // Info is what an agent knows of its session and of what the user sees of it.
 type Info struct {

@@ -1,0 +1,49 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+)
+
+// A Dispatch admits a call by the route table and runs it. The daemon hands one to each door.
+type Dispatch func(ctx context.Context, caller Caller, method string, params []byte, stream func(any) error) (any, error)
+
+// A Validator is parameters that can be found wrong before the user is asked about them.
+type Validator interface{ Validate() error }
+
+// A Detailer is parameters that say in their own words, for an approval, what the call would do.
+// Others are shown as their method and JSON.
+type Detailer interface{ Detail() string }
+
+// Content is the result of a method whose MCP answer is plain text, or an image, instead of JSON.
+type Content struct {
+	Text  string `json:"text"`
+	Image []byte `json:"image,omitempty"`
+	MIME  string `json:"mime,omitempty"`
+}
+
+// MaxAnswer is the size in bytes that no MCP answer passes unless more was asked for.
+const MaxAnswer = 10_000
+
+// A Message is a JSON-RPC request, notification or response, with its payloads left undecoded.
+type Message struct {
+	JSONRPC string          `json:"jsonrpc"`
+	ID      json.RawMessage `json:"id,omitempty"`
+	Method  string          `json:"method,omitempty"`
+	Params  json.RawMessage `json:"params,omitempty"`
+	Result  json.RawMessage `json:"result,omitempty"`
+	Error   *Error          `json:"error,omitempty"`
+}
+
+// IsCall reports whether m waits for a response.
+func (m Message) IsCall() bool { return m.Method != "" && m.ID != nil }
+
+// Marshal encodes v as compact JSON, leaving <, > and & as they are.
+func Marshal(v any) ([]byte, error) {
+	var b bytes.Buffer
+	enc := json.NewEncoder(&b)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(v)
+	return bytes.TrimSuffix(b.Bytes(), []byte("\n")), err
+}

@@ -1,0 +1,44 @@
+package bridge
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"thole/internal/api"
+)
+
+// responseID returns the id of a response. It stops at the payload where the id comes first, as it
+// does in what the daemon writes, so that a large answer is not scanned.
+func responseID(data []byte) (id json.RawMessage, ok bool) {
+	dec := json.NewDecoder(bytes.NewReader(data))
+	_, err := dec.Token()
+	for err == nil && dec.More() {
+		var key json.Token
+		key, err = dec.Token()
+		if key == "method" {
+			return nil, false
+		}
+		if id != nil && (key == "result" || key == "error") {
+			break
+		}
+		var value json.RawMessage
+		if err = dec.Decode(&value); key == "id" {
+			id = value
+		}
+	}
+	return id, id != nil
+}
+
+// encode marshals a value that is made of strings and valid JSON, which cannot fail.
+func encode(v any) json.RawMessage {
+	if m, ok := v.(api.Message); ok {
+		m.JSONRPC = "2.0"
+		v = m
+	}
+	data, _ := api.Marshal(v)
+	return data
+}
+
+func failure(id json.RawMessage, code api.Code, cause error) api.Message {
+	return api.Message{ID: id, Error: &api.Error{Code: code, Message: cause.Error()}}
+}

@@ -1,0 +1,150 @@
+// Package client owns reaching the daemon: finding it, starting it, and calling it.
+package client
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+
+	"thole/internal/api"
+	"thole/internal/frame"
+	"thole/internal/home"
+)
+
+// MaxReply is the size of the largest message that a client reads.
+const MaxReply = 256 << 20
+
+// welcomeLimit is how long a daemon may take to answer a new connection.
+const welcomeLimit = 30 * time.Second
+
+// ErrNoDaemon is the error when no daemon runs.
+var ErrNoDaemon = api.Errorf(api.CodeUnavailable, "no daemon is running; `thole new` or an editor starts one")
+
+// A Dialer says whose daemon to reach, and as whom.
+type Dialer struct {
+	Home home.Home
+	Dir  string
+	Env  []string
+}
+
+// Here returns the dialer for this process.
+func Here() (Dialer, error) {
+	h, err := home.Find()
+	dir, _ := os.Getwd() // Many verbs work from a folder that has been removed.
+	return Dialer{Home: h, Dir: dir, Env: os.Environ()}, err
+}
+
+// A Conn is a connection that the daemon has accepted. Read from In, never from the socket.
+type Conn struct {
+	*net.UnixConn
+	In *bufio.Reader
+	// DaemonPID is the process that answered.
+	DaemonPID int
+}
+
+// Dial connects to the running daemon. Its error is [ErrNoDaemon] if there is none.
+func (d Dialer) Dial(ctx context.Context, speak api.Speak) (*Conn, error) {
+	conn, err := d.dial(ctx, speak)
+	if old, ok := errors.AsType[oldDaemon](err); ok {
+		if err := syscall.Kill(old.pid, syscall.SIGTERM); err != nil {
+			return nil, fmt.Errorf("ending the older daemon: %w", err)
+		}
+		return d.start(ctx, speak)
+	}
+	return conn, err
+}
+
+// DialOrStart is [Dialer.Dial], but starts a daemon if there is none.
+func (d Dialer) DialOrStart(ctx context.Context, speak api.Speak) (*Conn, error) {
+	conn, err := d.Dial(ctx, speak)
+	if errors.Is(err, ErrNoDaemon) {
+		return d.start(ctx, speak)
+	}
+	return conn, err
+}
+
+type oldDaemon struct{ pid int }
+
+func (oldDaemon) Error() string {
+	return "the tholed beside this thole is older than it; install both from one release"
+}
+
+func (d Dialer) dial(ctx context.Context, speak api.Speak) (*Conn, error) {
+	record, err := d.Home.ReadRecord()
+	if errors.Is(err, os.ErrPermission) {
+		return nil, api.Errorf(api.CodeUnauthorized, "%v; each user runs their own daemon", err)
+	} else if err != nil {
+		return nil, ErrNoDaemon
+	}
+	sock, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: record.Endpoint})
+	if errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, syscall.ENOENT) {
+		return nil, ErrNoDaemon
+	} else if err != nil {
+		return nil, api.Errorf(api.CodeUnavailable, "connecting to the daemon at %s: %v", record.Endpoint, err)
+	}
+	conn := &Conn{UnixConn: sock, In: bufio.NewReaderSize(sock, 64<<10)}
+	if err := d.greet(ctx, conn, record, speak); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
+func (d Dialer) greet(ctx context.Context, conn *Conn, record home.Record, speak api.Speak) error {
+	peer, err := home.CheckPeer(conn)
+	if err != nil {
+		return err
+	}
+	conn.DaemonPID = peer.PID
+	if record.Protocol < api.Protocol {
+		return oldDaemon{pid: peer.PID}
+	}
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	if err := conn.SetDeadline(time.Now().Add(welcomeLimit)); err != nil {
+		return err
+	}
+	var welcome api.Welcome
+	err = conn.WriteLine(api.Hello{Token: record.Token, Protocol: api.Protocol, Speak: speak, Dir: d.Dir,
+		Environ: []byte(strings.Join(d.Env, "\x00"))})
+	if err == nil {
+		err = conn.ReadLine(&welcome)
+	}
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded) || ctx.Err() != nil:
+		return api.Errorf(api.CodeUnavailable, "the daemon (process %d) does not answer; end it and try again", peer.PID)
+	case err != nil:
+		return ErrNoDaemon // It was on its way out.
+	case welcome.Error != nil:
+		return welcome.Error
+	}
+	return conn.SetDeadline(time.Time{})
+}
+
+// WriteLine sends v as one line of JSON.
+func (c *Conn) WriteLine(v any) error {
+	data, err := api.Marshal(v)
+	if err != nil {
+		return err
+	}
+	if len(data) > api.MaxMessage {
+		return frame.TooLarge(api.MaxMessage)
+	}
+	_, err = c.Write(frame.Lines{}.Wrap(data))
+	return err
+}
+
+// ReadLine decodes the next line into v.
+func (c *Conn) ReadLine(v any) error {
+	data, err := frame.Lines{}.Read(c.In, MaxReply)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, v)
+}

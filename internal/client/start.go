@@ -1,0 +1,120 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"thole/internal/api"
+	"thole/internal/home"
+)
+
+const (
+	startLimit = 30 * time.Second
+	lockRetry  = 5 * time.Millisecond
+)
+
+// start brings up a daemon and connects to it. Clients take turns, so that of many only one starts it.
+func (d Dialer) start(ctx context.Context, speak api.Speak) (*Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, startLimit)
+	defer cancel()
+	if err := d.Home.MakeRuntime(); err != nil {
+		return nil, err
+	}
+	tooSlow := api.Errorf(api.CodeUnavailable, "the daemon did not start within %v; see `thole doctor`", startLimit)
+	turn := d.Home.StartLock()
+	if _, err := turn.TryLockContext(ctx, lockRetry); err != nil {
+		return nil, errors.Join(tooSlow, err)
+	}
+	defer turn.Close()
+	for started := false; ; {
+		conn, err := d.dial(ctx, speak)
+		if _, old := errors.AsType[oldDaemon](err); !errors.Is(err, ErrNoDaemon) && (!old || started) {
+			return conn, err
+		}
+		if started {
+			return nil, api.Errorf(api.CodeUnavailable, "the daemon ended as soon as it had started; run tholed by hand to see why")
+		}
+		err = d.spawn(ctx)
+		if started = err == nil; started {
+			continue
+		}
+		if !errors.Is(err, home.ErrLocked) {
+			return nil, err
+		}
+		// Another daemon is just starting, or just ending.
+		select {
+		case <-ctx.Done():
+			return nil, tooSlow
+		case <-time.After(4 * lockRetry):
+		}
+	}
+}
+
+// spawn runs tholed, and returns once that listens, which it shows by letting go of its output.
+func (d Dialer) spawn(ctx context.Context) error {
+	program, err := DaemonProgram()
+	if err != nil {
+		return err
+	}
+	// The daemon must not hold open what this process was handed, such as a pipe that a script waits on.
+	for fd := 3; fd < 256; fd++ {
+		syscall.CloseOnExec(fd)
+	}
+	// The shell leaves the daemon an orphan, out of reach of an agent that ends its own descendants.
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", `"$0" --detach &`, program)
+	cmd.Dir = "/"
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Env = append(d.Home.DesktopEnv(), home.Inherit("XDG_CONFIG_HOME", "XDG_DATA_HOME")...)
+	cmd.Env = append(cmd.Env, "PATH="+strings.TrimPrefix(os.Getenv("PATH")+":"+home.SystemPath, ":"))
+	cmd.WaitDelay = startLimit
+	out, err := cmd.CombinedOutput()
+	said := strings.TrimPrefix(strings.TrimSpace(string(out)), "tholed: ")
+	switch {
+	case said == home.ErrLocked.Error():
+		return home.ErrLocked
+	case said != "":
+		return api.Errorf(api.CodeUnavailable, "the daemon cannot start: %s", said)
+	case err != nil:
+		return api.Errorf(api.CodeUnavailable, "starting the daemon: %v", err)
+	}
+	return nil
+}
+
+// DaemonProgram returns the path of the tholed that belongs to this program.
+func DaemonProgram() (string, error) {
+	program, err := home.Beside("tholed")
+	if err == nil {
+		_, err = os.Stat(program)
+	}
+	if err != nil {
+		return "", api.Errorf(api.CodeUnavailable, "tholed must be installed beside thole: %v", err)
+	}
+	return program, nil
+}
+
+// AwaitExit returns once the daemon with this process id has let go of the home.
+func (d Dialer) AwaitExit(ctx context.Context, pid int) error {
+	ctx, cancel := context.WithTimeout(ctx, startLimit)
+	defer cancel()
+	lock := d.Home.DaemonLock()
+	defer lock.Close()
+	for {
+		if record, err := d.Home.ReadRecord(); err == nil && record.PID != pid {
+			return nil // Its successor is already there.
+		}
+		if free, err := lock.TryRLock(); free || err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("the daemon (process %d) has not ended: %w", pid, ctx.Err())
+		case <-time.After(lockRetry):
+		}
+	}
+}

@@ -1,0 +1,129 @@
+// Package home owns where Thole keeps things, and how a client finds the daemon.
+package home
+
+import (
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+)
+
+// A Home is one user's Thole on one machine.
+type Home struct {
+	// Root is THOLE_HOME, or empty.
+	Root string
+	// Runtime holds the locks, the sockets and the discovery record.
+	Runtime string
+	account string
+}
+
+// Find locates the home from THOLE_HOME or HOME alone. Codex and cron drop the XDG variables, and
+// must still reach the daemon that the editor uses.
+func Find() (Home, error) {
+	if root := os.Getenv("THOLE_HOME"); root != "" {
+		root, err := filepath.Abs(root)
+		return At(root), err
+	}
+	account, err := os.UserHomeDir()
+	if err != nil {
+		return Home{}, fmt.Errorf("finding Thole's folders: %w; set HOME or THOLE_HOME", err)
+	}
+	// Machines that share a home folder each need their own daemon.
+	run := fmt.Sprintf("run-%08x", crc32.ChecksumIEEE([]byte(machineID())))
+	return Home{account: account, Runtime: filepath.Join(account, ".local", "state", "thole", run)}, nil
+}
+
+// At returns the home that THOLE_HOME=root selects.
+func At(root string) Home { return Home{Root: root, Runtime: filepath.Join(root, "run")} }
+
+// Folders are the lasting folders of a home.
+type Folders struct {
+	Config string `json:"config"`
+	Data   string `json:"data"`
+}
+
+// ConfigFile is the path of the user's settings.
+func (f Folders) ConfigFile() string { return filepath.Join(f.Config, "config.toml") }
+
+// LogFile is the path of the daemon's log.
+func (f Folders) LogFile() string { return filepath.Join(f.Data, "logs", "tholed.log") }
+
+// Folders returns the config and data folders, and creates the latter.
+//
+// They follow the XDG variables, and are remembered for starters that lack those. The data folder
+// stays where it is for as long as it exists, so that no starter can hide what is stored.
+func (h Home) Folders() (Folders, error) {
+	if h.Root != "" {
+		f := Folders{Config: filepath.Join(h.Root, "config"), Data: filepath.Join(h.Root, "data")}
+		return f, os.MkdirAll(f.Data, 0o700)
+	}
+	memo := filepath.Join(filepath.Dir(h.Runtime), "folders.json")
+	var was Folders
+	if data, err := os.ReadFile(memo); err == nil {
+		if err := json.Unmarshal(data, &was); err != nil {
+			return was, fmt.Errorf("reading %s: %w; mend or remove it", memo, err)
+		}
+	}
+	f := was
+	if f.Config == "" || filepath.IsAbs(os.Getenv("XDG_CONFIG_HOME")) {
+		f.Config = h.xdg("XDG_CONFIG_HOME", ".config")
+	}
+	if _, err := os.Stat(f.Data); os.IsNotExist(err) {
+		f.Data = h.xdg("XDG_DATA_HOME", ".local/share")
+	}
+	if err := os.MkdirAll(f.Data, 0o700); err != nil || f == was {
+		return f, err
+	}
+	return f, writeJSON(memo, f)
+}
+
+func (h Home) xdg(variable, fallback string) string {
+	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "thole")
+	}
+	return filepath.Join(h.account, fallback, "thole")
+}
+
+// Beside returns the path of a file that is installed next to the running program.
+func Beside(name string) (string, error) {
+	self, err := os.Executable()
+	if err == nil {
+		// An upgrade may just have replaced the program, so only its folder has to exist.
+		if resolved, err := filepath.EvalSymlinks(self); err == nil {
+			self = resolved
+		}
+	}
+	return filepath.Join(filepath.Dir(self), name), err
+}
+
+func writeJSON(path string, v any) error {
+	data, err := json.Marshal(v)
+	if err != nil {
+		return err
+	}
+	return WriteFile(path, data, 0o600)
+}
+
+// WriteFile replaces the file at path in one step, creating its folder if need be.
+func WriteFile(path string, data []byte, mode os.FileMode) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), ".thole-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	defer f.Close()
+	if _, err := f.Write(data); err != nil {
+		return err
+	}
+	if err := f.Chmod(mode); err != nil {
+		return err
+	}
+	if err := f.Close(); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}

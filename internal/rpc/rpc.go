@@ -1,0 +1,153 @@
+// Package rpc owns the daemon's end of a JSON-RPC connection: notifications in order, calls side by
+// side, cancellation, and a limit on size.
+package rpc
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"runtime/debug"
+	"sync"
+
+	"go.lsp.dev/jsonrpc2"
+	"go.lsp.dev/protocol"
+
+	"thole/internal/api"
+	"thole/internal/frame"
+)
+
+// A Socket is an accepted connection. In holds what has already been read ahead from it.
+type Socket struct {
+	io.WriteCloser
+	In *bufio.Reader
+}
+
+// A Handler answers one message. It runs on the reading goroutine, in wire order, until it calls
+// [jsonrpc2.Async], which a call that may wait must do.
+type Handler func(ctx context.Context, method string, params []byte, isCall bool) (any, error)
+
+// A Conn is a connection that is yet to be served.
+type Conn struct {
+	jsonrpc2.Conn
+	stream *stream
+}
+
+// New prepares a connection on sock.
+func New(sock Socket, framing frame.Framing) *Conn {
+	s := &stream{sock: sock, framing: framing}
+	return &Conn{Conn: jsonrpc2.NewConn(s), stream: s}
+}
+
+// Send sends a notification. It blocks while the peer is not reading.
+func (c *Conn) Send(ctx context.Context, method string, params any) error {
+	data, err := api.Marshal(params)
+	if err != nil {
+		return err
+	}
+	return c.Notify(ctx, method, jsonrpc2.RawMessage(data))
+}
+
+// Ask calls the peer. Unlike the library's call, it returns when ctx ends even if the peer has
+// stopped reading.
+func (c *Conn) Ask(ctx context.Context, method string, params, result any) error {
+	data, err := api.Marshal(params)
+	if err != nil {
+		return err
+	}
+	var answer jsonrpc2.RawMessage
+	done := make(chan error, 1)
+	go func() {
+		_, err := c.Call(ctx, method, jsonrpc2.RawMessage(data), &answer)
+		done <- err
+	}()
+	select {
+	case err = <-done:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if err != nil || result == nil || len(answer) == 0 {
+		return err
+	}
+	return json.Unmarshal(answer, result)
+}
+
+// Serve answers messages until the peer goes, which cancels the calls that are under way.
+func (c *Conn) Serve(ctx context.Context, log *slog.Logger, handle Handler) {
+	ctx, c.stream.lost = context.WithCancel(ctx)
+	defer c.stream.lost()
+	cancellable := protocol.CancelHandler(func(ctx context.Context, r *jsonrpc2.Request) (result any, err error) {
+		defer Recover(log, &err)
+		result, err = handle(ctx, r.Method(), r.Params(), r.IsCall())
+		if err != nil || !r.IsCall() {
+			return nil, err
+		}
+		data, err := api.Marshal(result)
+		return jsonrpc2.RawMessage(data), err
+	})
+	c.Go(ctx, func(ctx context.Context, r *jsonrpc2.Request) (any, error) {
+		result, err := cancellable(ctx, r)
+		if err != nil && !r.IsCall() {
+			// Returning it would close the connection.
+			log.Warn("dropped a notification", "method", r.Method(), "error", err)
+			err = nil
+		}
+		return result, wireError(err)
+	})
+	<-c.Done()
+}
+
+// Recover, deferred, turns a panic into the error of the one call that it happened in.
+func Recover(log *slog.Logger, err *error) {
+	if p := recover(); p != nil {
+		log.Error("a call panicked", "panic", p, "stack", string(debug.Stack()))
+		*err = fmt.Errorf("a fault in Thole stopped this call (%v); the daemon's log has the details", p)
+	}
+}
+
+func wireError(err error) error {
+	if _, ok := errors.AsType[*jsonrpc2.Error](err); ok || err == nil {
+		return err
+	}
+	if errors.Is(err, context.Canceled) {
+		return protocol.ErrRequestCancelled
+	}
+	return jsonrpc2.NewError(jsonrpc2.Code(api.CodeOf(err)), err.Error())
+}
+
+type stream struct {
+	sock    Socket
+	framing frame.Framing
+	lost    context.CancelFunc
+
+	writing sync.Mutex
+}
+
+func (s *stream) Read(ctx context.Context) (jsonrpc2.Message, int64, error) {
+	var message jsonrpc2.Message
+	data, err := s.framing.Read(s.sock.In, api.MaxMessage)
+	if err == nil {
+		message, err = jsonrpc2.DecodeMessage(data)
+	}
+	if err != nil {
+		if data != nil || errors.Is(err, frame.ErrTooLarge) {
+			// The connection ends either way; this only tells the peer why.
+			_, _ = s.Write(ctx, jsonrpc2.NewResponse(jsonrpc2.ID{}, nil, wireError(err)))
+		}
+		s.lost()
+	}
+	return message, int64(len(data)), err
+}
+
+func (s *stream) Write(_ context.Context, message jsonrpc2.Message) (int64, error) {
+	data := s.framing.Wrap(jsonrpc2.AppendMessage(nil, message))
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	n, err := s.sock.Write(data)
+	return int64(n), err
+}
+
+func (s *stream) Close() error { return s.sock.Close() }

@@ -1,0 +1,134 @@
+// Package shellenv owns the environment of whatever the daemon starts without a caller's own: that
+// of the user's login shell.
+package shellenv
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"thole/internal/home"
+)
+
+// limit is how long a shell's profile or an .envrc may take.
+const limit = 15 * time.Second
+
+// A Login is the user's shell, and its environment, which is resolved once, when first needed.
+type Login struct {
+	// Shell returns the path of the user's shell.
+	Shell func() string
+	env   func() []string
+}
+
+// New prepares to ask shell, or the account's shell if that is empty. It starts from base alone.
+func New(ctx context.Context, log *slog.Logger, shell string, base []string) *Login {
+	l := &Login{Shell: sync.OnceValue(func() string {
+		if shell == "" {
+			shell = accountShell(ctx)
+		}
+		if !filepath.IsAbs(shell) {
+			return "/bin/sh"
+		}
+		return shell
+	})}
+	l.env = sync.OnceValue(func() []string {
+		base := append(slices.Clone(base), "SHELL="+l.Shell(), "PATH="+home.SystemPath)
+		// Many people set PATH only for interactive shells, but some of those never come back.
+		for _, flags := range [][]string{{"-l", "-i"}, {"-l"}} {
+			env, err := ask(ctx, l.Shell(), flags, base)
+			if err == nil {
+				return env
+			}
+			log.Warn("the login shell gave no environment", "shell", l.Shell(), "flags", flags, "error", err)
+		}
+		return base
+	})
+	return l
+}
+
+// Env returns a copy of the login shell's environment.
+func (l *Login) Env() []string { return slices.Clone(l.env()) }
+
+// ProjectEnv is [Login.Env] with what direnv adds in dir, if it is installed. It runs the project's
+// code, so it is for trusted projects only.
+func (l *Login) ProjectEnv(ctx context.Context, dir string) ([]string, error) {
+	env := l.Env()
+	direnv, err := LookPath(env, "direnv")
+	if err != nil {
+		return env, nil //nolint:nilerr // Without direnv there is nothing to add.
+	}
+	out, runErr := run(ctx, dir, env, direnv, "export", "json")
+	if len(out) == 0 {
+		return env, runErr
+	}
+	// An .envrc that the user has not allowed is an error to direnv, but still gives a valid answer.
+	var changes map[string]*string
+	if err := json.Unmarshal(out, &changes); err != nil {
+		return nil, fmt.Errorf("reading direnv's answer in %s: %w", dir, err)
+	}
+	for name, value := range changes {
+		if env = without(env, name); value != nil {
+			env = append(env, name+"="+*value)
+		}
+	}
+	return env, nil
+}
+
+// LookPath finds a program on the PATH of env. Relative folders on it do not count.
+func LookPath(env []string, program string) (string, error) {
+	if filepath.IsAbs(program) {
+		return exec.LookPath(program)
+	}
+	for _, dir := range filepath.SplitList(home.Getenv(env, "PATH")) {
+		if path, err := exec.LookPath(filepath.Join(dir, program)); err == nil && filepath.IsAbs(dir) {
+			return path, nil
+		}
+	}
+	return "", &exec.Error{Name: program, Err: exec.ErrNotFound}
+}
+
+func ask(ctx context.Context, shell string, flags, base []string) ([]string, error) {
+	mark := rand.Text() // Profiles print things too.
+	script := fmt.Sprintf("printf %s; /usr/bin/env -0; printf %[1]s", mark)
+	dir, _ := os.UserHomeDir()
+	out, err := run(ctx, dir, base, shell, append(flags, "-c", script)...)
+	parts := strings.Split(string(out), mark)
+	if len(parts) < 3 {
+		return nil, errors.Join(errors.New("it did not run the command"), err)
+	}
+	env := strings.Split(strings.TrimSuffix(parts[len(parts)-2], "\x00"), "\x00")
+	return without(env, "PWD", "OLDPWD", "SHLVL", "_"), nil
+}
+
+func run(ctx context.Context, dir string, env []string, program string, args ...string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir, cmd.Env = dir, env
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.WaitDelay = time.Second // A profile may leave a program behind that holds the pipe.
+	out, err := cmd.Output()
+	if err != nil {
+		err = fmt.Errorf("running %s: %w", program, err)
+	}
+	return out, err
+}
+
+func without(env []string, names ...string) []string {
+	return slices.DeleteFunc(env, func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(names, name)
+	})
+}

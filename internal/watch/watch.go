@@ -1,0 +1,97 @@
+// Package watch owns the daemon's one file watcher, which every feature shares because a user may
+// have only a few.
+package watch
+
+import (
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+// A Watcher tells of changes in folders.
+type Watcher struct {
+	files *fsnotify.Watcher
+	done  chan struct{}
+
+	mu   sync.Mutex
+	dirs map[string][]*func(string)
+}
+
+// New starts a watcher.
+func New() (*Watcher, error) {
+	files, err := fsnotify.NewWatcher()
+	if err != nil {
+		return nil, err
+	}
+	w := &Watcher{files: files, done: make(chan struct{}), dirs: map[string][]*func(string){}}
+	go w.deliver()
+	return w, nil
+}
+
+// Dir calls changed with the path of each entry of dir, a real path, that is made, written, renamed
+// or removed. The path is dir itself when that goes, or when changes may have been missed. All
+// callbacks share one goroutine and must be quick.
+func (w *Watcher) Dir(dir string, changed func(path string)) (stop func(), err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if err := w.files.Add(dir); err != nil {
+		return nil, err
+	}
+	w.dirs[dir] = append(w.dirs[dir], &changed)
+	return func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.dirs[dir] = slices.DeleteFunc(w.dirs[dir], func(f *func(string)) bool { return f == &changed })
+		if len(w.dirs[dir]) == 0 {
+			delete(w.dirs, dir)
+			_ = w.files.Remove(dir) // The watch is gone already if the folder is.
+		}
+	}, nil
+}
+
+// Close ends all watches.
+func (w *Watcher) Close() error {
+	err := w.files.Close()
+	<-w.done
+	return err
+}
+
+func (w *Watcher) deliver() {
+	defer close(w.done)
+	for {
+		select {
+		case e, ok := <-w.files.Events:
+			if !ok {
+				return
+			}
+			if e.Op != fsnotify.Chmod {
+				w.tell(filepath.Dir(e.Name), e.Name)
+				w.tell(e.Name, e.Name)
+			}
+		case <-w.files.Errors:
+			for _, dir := range w.files.WatchList() {
+				w.tell(dir, dir)
+			}
+		}
+	}
+}
+
+func (w *Watcher) tell(dir, path string) {
+	w.mu.Lock()
+	callbacks := slices.Clone(w.dirs[dir])
+	w.mu.Unlock()
+	for _, changed := range callbacks {
+		(*changed)(path)
+	}
+}
+
+// Debounce returns a function that runs f, on a goroutine of its own, once it has not been called
+// for quiet, and one that calls off a run that has not begun.
+func Debounce(quiet time.Duration, f func()) (poke, stop func()) {
+	timer := time.AfterFunc(time.Hour, f)
+	timer.Stop()
+	return func() { timer.Reset(quiet) }, func() { timer.Stop() }
+}
