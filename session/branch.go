@@ -1,0 +1,45 @@
+package session
+
+import (
+	"path/filepath"
+
+	"thole/internal/api"
+	"thole/internal/git"
+)
+
+// followLocked keeps a session's branch in step with git from now on, and returns it.
+func (r *Registry) followLocked(s api.Session) string {
+	r.unfollowLocked(s.ID)
+	checkout, ok := git.At(s.Dir)
+	if !ok {
+		return ""
+	}
+	stop, err := r.watcher.Dir(checkout.GitDir, func(path string) {
+		if filepath.Base(path) == "HEAD" || path == checkout.GitDir {
+			r.readBranch(s.ID, checkout)
+		}
+	})
+	if err != nil {
+		r.log.Warn("the branch will not follow git", "session", s.Name, "error", err)
+	} else {
+		r.unwatch[s.ID] = stop
+	}
+	return checkout.Branch()
+}
+
+func (r *Registry) unfollowLocked(id api.SessionID) {
+	if stop, ok := r.unwatch[id]; ok {
+		stop()
+		delete(r.unwatch, id)
+	}
+}
+
+func (r *Registry) readBranch(id api.SessionID, checkout git.Checkout) {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	branch := checkout.Branch()
+	if s, ok := r.Get(id); ok && s.Branch != branch && branch != "" {
+		s.Branch = branch
+		r.putLocked(s, api.EventSessionChanged)
+	}
+}

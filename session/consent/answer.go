@@ -1,0 +1,103 @@
+package consent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"thole/internal/api"
+)
+
+// ErrDenied is the error of a call that the user has denied.
+var ErrDenied = errors.New("the user denied this request, so nothing was done. Ask the user how to go on instead of trying another way")
+
+// List is [api.ApprovalList]. The oldest request comes first.
+func (a *Approvals) List(_ context.Context, call api.Call, _ api.None) ([]api.Request, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	list := []api.Request{}
+	for _, r := range a.waiting {
+		if call.Sees(r.SessionID) {
+			list = append(list, r.shown())
+		}
+	}
+	return list, nil
+}
+
+// Watch is [api.ApprovalWatch]. A slow window misses states in between, never the latest.
+func (a *Approvals) Watch(ctx context.Context, call api.Call, _ api.None) (api.None, error) {
+	changed := make(chan struct{}, 1)
+	a.mu.Lock()
+	a.windows[changed] = struct{}{}
+	select {
+	case <-a.firstWindow:
+	default:
+		close(a.firstWindow)
+	}
+	a.mu.Unlock()
+	defer func() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		delete(a.windows, changed)
+	}()
+	for {
+		list, _ := a.List(ctx, call, api.None{})
+		if err := call.Stream(api.Waiting{Requests: list}); err != nil {
+			return api.None{}, err
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return api.None{}, ctx.Err()
+		}
+	}
+}
+
+// Windows returns how many windows show requests.
+func (a *Approvals) Windows() int {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return len(a.windows)
+}
+
+func (a *Approvals) changedLocked() {
+	for changed := range a.windows {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// Answer is [api.ApprovalAnswer].
+func (a *Approvals) Answer(ctx context.Context, call api.Call, p api.AnswerParams) (api.Request, error) {
+	always := p.Approve && p.Always
+	a.mu.Lock()
+	i := slices.IndexFunc(a.waiting, func(r *request) bool { return r.ID == p.ID })
+	if i < 0 {
+		a.mu.Unlock()
+		return api.Request{}, fmt.Errorf("the request %q is no longer waiting, so nothing was answered", p.ID)
+	}
+	r := a.waiting[i]
+	shown := r.shown()
+	if always && r.Scope == api.ScopeConfirm {
+		a.mu.Unlock()
+		return shown, errors.New("this request is asked each time and cannot be remembered; approve it once instead")
+	}
+	answer := ErrDenied
+	if p.Approve {
+		answer = nil
+		if r.Scope != api.ScopeConfirm {
+			a.approved[grant{r.SessionID, r.Scope}] = r.session
+		}
+	}
+	a.settleLocked(func(other *request) bool { return other == r }, answer)
+	a.mu.Unlock()
+	if !always {
+		return shown, nil
+	}
+	call.Session = r.session
+	_, err := a.Grant(ctx, call, api.ConsentParams{Scope: r.Scope})
+	return shown, err
+}

@@ -1,0 +1,230 @@
+// Package consent owns what agents may do: the requests that wait for the user, the approvals that
+// hold for a session, and the standing consent of projects.
+package consent
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"thole/internal/api"
+	"thole/internal/events"
+	"thole/internal/text"
+)
+
+const (
+	// patience is how long a call waits for the user.
+	patience = 100 * time.Second
+	// maxWaiting is how many calls of one session may wait at once.
+	maxWaiting = 64
+	// maxDetail is the size of the longest call that a person can be asked to read.
+	maxDetail = 64 << 10
+)
+
+// Options are what [Approvals] needs from around it.
+type Options struct {
+	DB  *sql.DB
+	Bus *events.Bus
+	// After is [time.After].
+	After func(time.Duration) <-chan time.Time
+	// Alert is told of each new request, to get the attention of a user who is looking elsewhere.
+	Alert func(api.Session, api.Request)
+	// Settled is closed once the windows that were open before this daemon have had time to find it.
+	Settled <-chan struct{}
+}
+
+// Approvals asks the user on behalf of agents, and remembers the answers.
+type Approvals struct {
+	Options
+
+	mu       sync.Mutex
+	waiting  []*request
+	approved map[grant]api.Session
+	windows  map[chan struct{}]struct{}
+	// firstWindow is closed when a window first connects.
+	firstWindow chan struct{}
+}
+
+type grant struct {
+	session api.SessionID
+	scope   api.Scope
+}
+
+type request struct {
+	api.Request
+	session api.Session
+	calls   []*waiter
+}
+
+type waiter struct {
+	detail string
+	answer chan error
+}
+
+// New returns approvals with nothing approved.
+func New(o Options) *Approvals {
+	return &Approvals{Options: o, approved: map[grant]api.Session{}, windows: map[chan struct{}]struct{}{},
+		firstWindow: make(chan struct{})}
+}
+
+// Require returns nil once the call may use the scope: at once for the user, and for an agent whose
+// session or project has it, and else when the user approves. The detail says what the call would do.
+func (a *Approvals) Require(ctx context.Context, call api.Call, scope api.Scope, detail string) error {
+	if !call.IsAgent() {
+		return nil
+	}
+	if ok, err := a.Has(ctx, call.Session, scope); ok || err != nil {
+		return err
+	}
+	return a.ask(ctx, call, scope, wording(scope), detail)
+}
+
+// Confirm asks the user about one thing, once, whoever the caller is. The request reads
+// "AGENT asks to ACTION", or "Thole asks to ACTION" if no agent is behind it.
+func (a *Approvals) Confirm(ctx context.Context, call api.Call, action, detail string) error {
+	if !call.IsAgent() {
+		call.Agent = "Thole"
+	}
+	return a.ask(ctx, call, api.ScopeConfirm, action, detail)
+}
+
+func wording(scope api.Scope) string {
+	return map[api.Scope]string{
+		api.ScopeControl:  "control this session",
+		api.ScopeBrowser:  "drive the built-in browser",
+		api.ScopeEvaluate: "run JavaScript in the page",
+		api.ScopeTerminal: "read and type in this session's terminals",
+	}[scope]
+}
+
+func (a *Approvals) ask(ctx context.Context, call api.Call, scope api.Scope, action, detail string) error {
+	if len(detail) > maxDetail {
+		return fmt.Errorf("the call is too long for the user to review (over %d KiB); send a shorter one", maxDetail>>10)
+	}
+	select {
+	case <-a.Settled:
+	case <-a.firstWindow:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	expired := a.After(patience)
+	w := &waiter{detail: text.Line(detail), answer: make(chan error, 1)}
+	r, fresh, err := a.enqueue(call, scope, action, w)
+	if r == nil {
+		return err
+	}
+	if fresh.ID != "" {
+		a.Alert(call.Session, fresh)
+	}
+	select {
+	case err := <-w.answer:
+		return errors.Join(ctx.Err(), err)
+	case <-ctx.Done():
+		err = ctx.Err()
+	case <-expired:
+		err = api.Errorf(api.CodeUnavailable, "the user has not answered in %.0f seconds, so nothing was done. "+
+			"Ask the user to approve it in the editor (Approve permission, in the command palette), then call again", patience.Seconds())
+	}
+	a.withdraw(r, w)
+	return err
+}
+
+// enqueue adds a call to the request that it joins, or to a new one, which it also returns as shown.
+// With no request, the error is the call's answer.
+func (a *Approvals) enqueue(call api.Call, scope api.Scope, action string, w *waiter) (r *request, fresh api.Request, err error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if _, ok := a.approved[grant{call.Session.ID, scope}]; ok {
+		return nil, fresh, nil
+	}
+	if len(a.windows) == 0 {
+		return nil, fresh, noWindow(scope)
+	}
+	calls := 0
+	for _, other := range a.waiting {
+		if other.SessionID == call.Session.ID {
+			calls += len(other.calls)
+			if other.Scope == scope && scope != api.ScopeConfirm {
+				r = other
+			}
+		}
+	}
+	if calls >= maxWaiting {
+		return nil, fresh, fmt.Errorf("%d calls of this session already wait for the user; wait for their answers", maxWaiting)
+	}
+	defer a.changedLocked()
+	agent := text.Line(call.Agent)
+	if r != nil {
+		if agent != r.Agent {
+			w.detail = agent + ": " + w.detail
+		}
+		r.calls = append(r.calls, w)
+		return r, fresh, nil
+	}
+	r = &request{session: call.Session, calls: []*waiter{w}, Request: api.Request{
+		ID: strings.ToLower(rand.Text()[:6]), Scope: scope, Agent: agent, Title: agent + " asks to " + text.Line(action),
+		SessionID: call.Session.ID, Session: text.Line(call.Session.Name), Project: text.Line(call.Session.Project.Name),
+	}}
+	a.waiting = append(a.waiting, r)
+	a.Bus.Publish(api.Event{Type: api.EventApprovalAsked, Session: r.SessionID, Data: r.shown()})
+	return r, r.shown(), nil
+}
+
+func noWindow(scope api.Scope) error {
+	ways := "open this project in VS Code or Neovim with Thole's plugin, or to run `thole approve --watch` in a terminal"
+	if scope != api.ScopeConfirm {
+		ways += fmt.Sprintf(", or to allow it for this project with `thole consent grant %s`", scope)
+	}
+	return fmt.Errorf("this needs the user's approval, and no editor window is connected to ask in. Ask the user to %s; then call again", ways)
+}
+
+func (a *Approvals) withdraw(r *request, w *waiter) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if r.calls = slices.DeleteFunc(r.calls, func(other *waiter) bool { return other == w }); len(r.calls) == 0 {
+		a.settleLocked(func(other *request) bool { return other == r }, nil)
+	}
+	a.changedLocked()
+}
+
+// settleLocked ends the requests that match, and gives their calls the answer.
+func (a *Approvals) settleLocked(match func(*request) bool, answer error) {
+	a.waiting = slices.DeleteFunc(a.waiting, func(r *request) bool {
+		if !match(r) {
+			return false
+		}
+		for _, w := range r.calls {
+			w.answer <- answer
+		}
+		a.Bus.Publish(api.Event{Type: api.EventApprovalEnded, Session: r.SessionID, Data: r.shown()})
+		a.changedLocked()
+		return true
+	})
+}
+
+func (r *request) shown() api.Request {
+	shown := r.Request
+	shown.Details = make([]string, len(r.calls))
+	for i, w := range r.calls {
+		shown.Details[i] = w.detail
+	}
+	return shown
+}
+
+// Forget drops what a closed session was approved for, and fails its waiting calls.
+func (a *Approvals) Forget(s api.Session) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for g := range a.approved {
+		if g.session == s.ID {
+			delete(a.approved, g)
+		}
+	}
+	a.settleLocked(func(r *request) bool { return r.SessionID == s.ID }, errors.New("the session was closed before the user answered"))
+}

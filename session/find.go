@@ -1,0 +1,101 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"thole/internal/api"
+	"thole/internal/git"
+)
+
+// ForDir returns the session that a directory, or a file's directory, belongs to, and opens it on demand.
+func (r *Registry) ForDir(ctx context.Context, path string) (api.Session, error) {
+	if !filepath.IsAbs(path) {
+		return api.Session{}, errors.New("the working directory is gone; change to one that exists")
+	}
+	dir, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return api.Session{}, gone(path, err)
+	}
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		dir = filepath.Dir(dir)
+	}
+	if checkout, ok := git.Find(dir); ok && !r.IsWide(checkout.Top) {
+		return r.Open(ctx, checkout.Top, "")
+	}
+	if s, ok := r.Owner(dir, ""); ok {
+		dir = s.Dir
+	}
+	return r.Open(ctx, dir, "")
+}
+
+// Owner returns the open session that a real path belongs to, given the top of the checkout that it
+// lies in, if any. It does no I/O.
+func (r *Registry) Owner(path, top string) (api.Session, bool) {
+	if top != "" && !r.IsWide(top) {
+		return r.At(top)
+	}
+	for dir := path; ; {
+		if s, ok := r.At(dir); ok {
+			return s, true
+		}
+		if dir = filepath.Dir(dir); r.IsWide(dir) || dir == "." {
+			return api.Session{}, false
+		}
+	}
+}
+
+// IsWide reports whether a real path is / or the home folder, which stand only for themselves.
+func (r *Registry) IsWide(dir string) bool { return dir == "/" || dir == r.userHome }
+
+// Find returns the session that the user means by a name, PROJECT/NAME or an absolute path.
+func (r *Registry) Find(ctx context.Context, ref string) (api.Session, error) {
+	if filepath.IsAbs(ref) {
+		return r.ForDir(ctx, ref)
+	}
+	found := slices.DeleteFunc(r.All(), func(s api.Session) bool { return !s.IsCalled(ref) })
+	switch len(found) {
+	case 0:
+		return api.Session{}, fmt.Errorf("no session is called %q; `thole session list` shows them", ref)
+	case 1:
+		return found[0], nil
+	}
+	choices := make([]string, len(found))
+	for i, s := range found {
+		choices[i] = fmt.Sprintf("%s/%s (%s)", s.Project.Name, s.Name, s.Dir)
+	}
+	return api.Session{}, fmt.Errorf("%q is ambiguous; write PROJECT/NAME or the directory of one of: %s", ref, strings.Join(choices, ", "))
+}
+
+func describe(dir string) (api.SessionKind, api.Project) {
+	checkout, ok := git.At(dir)
+	switch {
+	case !ok:
+		return api.KindFolder, projectAt(dir)
+	case checkout.Linked():
+		return api.KindWorktree, projectAt(checkout.ProjectDir())
+	default:
+		return api.KindMain, projectAt(dir)
+	}
+}
+
+func projectAt(dir string) api.Project {
+	name := filepath.Base(dir)
+	if name == ".bare" { // The usual place of a bare repository among its worktrees.
+		name = filepath.Base(filepath.Dir(dir))
+	}
+	return api.Project{Name: strings.TrimSuffix(name, ".git"), Dir: dir}
+}
+
+func gone(dir string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("the directory %s is gone, so it has no session; carry on from one that exists", dir)
+	}
+	return fmt.Errorf("finding the session of %s: %w", dir, err)
+}

@@ -1,0 +1,63 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"thole/internal/api"
+	"thole/internal/text"
+)
+
+// Rename is [api.SessionRename]. A name is a label: no folder and no branch moves.
+func (r *Registry) Rename(ctx context.Context, call api.Call, p api.RenameParams) (api.Session, error) {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	s, ok := r.Get(call.Session.ID)
+	if !ok {
+		return s, fmt.Errorf("the session %s has been closed", call.Session.Name)
+	}
+	if s.Name == p.Name {
+		return s, nil
+	}
+	if err := r.CheckFree(s.Project, p.Name); err != nil {
+		return s, err
+	}
+	if _, err := r.db.ExecContext(ctx, `UPDATE sessions SET name = ? WHERE id = ?`, p.Name, s.ID); err != nil {
+		return s, fmt.Errorf("storing the new name: %w", err)
+	}
+	s.Name = p.Name
+	r.putLocked(s, api.EventSessionChanged)
+	return s, nil
+}
+
+// CheckFree returns an error if an open session of the project has the name.
+func (r *Registry) CheckFree(project api.Project, name string) error {
+	if r.taken(api.Session{Project: project}, name) {
+		return fmt.Errorf("%s already has a session called %q; choose another name", project.Name, name)
+	}
+	return nil
+}
+
+func (r *Registry) taken(s api.Session, name string) bool {
+	return slices.ContainsFunc(r.All(), func(other api.Session) bool {
+		return other.ID != s.ID && other.Project.Dir == s.Project.Dir && other.Name == name
+	})
+}
+
+// freeName returns the name that s asks for, or its folder's, made valid and unique in its project.
+func (r *Registry) freeName(s api.Session) string {
+	base := s.Name
+	if base == "" {
+		base = strings.ReplaceAll(text.Line(filepath.Base(s.Dir)), ":", "-")
+		base = cmp.Or(strings.TrimSpace(text.Head(strings.TrimLeft(base, "-/ "), api.MaxName-4)), "root")
+	}
+	name := base
+	for n := 2; r.taken(s, name); n++ {
+		name = fmt.Sprintf("%s-%d", base, n)
+	}
+	return name
+}
