@@ -1,0 +1,72 @@
+package editor
+
+import (
+	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
+
+	"thole/internal/api"
+)
+
+// The messages that Thole adds to LSP. docs/editor-protocol.md describes each.
+const (
+	methodScreen      = "thole/screen"
+	methodCursor      = "thole/cursor"
+	methodDiagnostics = "thole/diagnostics"
+	methodApprovals   = "thole/approvals"
+	methodEvent       = "thole/event"
+	methodShow        = "thole/show"
+	// callPrefix, before the name of a route, makes a request a call of that route.
+	callPrefix = "thole/"
+)
+
+type initializationOptions struct {
+	Plugin    bool   `json:"plugin"`
+	Workspace string `json:"workspace"`
+}
+
+type screenReport struct {
+	Time      float64          `json:"time"`
+	Active    bool             `json:"active"`
+	Focus     api.Focus        `json:"focus"`
+	Pane      api.PaneID       `json:"pane"`
+	Files     []fileReport     `json:"files"`
+	Terminals []terminalReport `json:"terminals"`
+}
+
+type fileReport struct {
+	URI     uri.URI `json:"uri"`
+	Unsaved bool    `json:"unsaved"`
+}
+
+type terminalReport struct {
+	Pane    api.PaneID `json:"pane"`
+	PID     int        `json:"pid"`
+	Visible bool       `json:"visible"`
+}
+
+type cursorReport struct {
+	Time       float64           `json:"time"`
+	URI        uri.URI           `json:"uri"`
+	Position   protocol.Position `json:"position"`
+	Selections []protocol.Range  `json:"selections"`
+	// Symbol counts its lines from 0.
+	Symbol *api.Symbol `json:"symbol"`
+}
+
+type diagnosticsReport struct {
+	URI         uri.URI            `json:"uri"`
+	Diagnostics []diagnosticReport `json:"diagnostics"`
+}
+
+type diagnosticReport struct {
+	Line     int    `json:"line"`
+	Severity int    `json:"severity"`
+	Message  string `json:"message"`
+}
+
+func (d diagnosticReport) severity() string {
+	if d.Severity < 2 || d.Severity > 4 {
+		return "error"
+	}
+	return [...]string{"warning", "information", "hint"}[d.Severity-2]
+}

@@ -1,0 +1,173 @@
+package editor
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+
+	"go.lsp.dev/jsonrpc2"
+	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
+
+	"thole/internal/api"
+	"thole/internal/frame"
+	"thole/internal/rpc"
+	"thole/internal/text"
+)
+
+// A connection serves one window. Its notifications are handled one at a time, in order.
+type connection struct {
+	*Windows
+	w        *window
+	caller   api.Caller
+	dispatch api.Dispatch
+	// ready starts the feeds, which last as long as the connection.
+	ready func()
+}
+
+// Serve speaks LSP with an editor until it goes.
+func (ws *Windows) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller, dispatch api.Dispatch) {
+	w := &window{conn: rpc.New(sock, frame.Headers{}), name: "an editor", files: map[uri.URI]*file{}}
+	c := &connection{Windows: ws, w: w, caller: caller, dispatch: dispatch}
+	ctx, cancel := context.WithCancel(ctx)
+	var feeds sync.WaitGroup
+	c.ready = sync.OnceFunc(func() {
+		ws.mu.Lock()
+		ws.list = append(ws.list, w)
+		ws.mu.Unlock()
+		feeds.Go(func() { c.feed(ctx, string(api.ApprovalWatch), methodApprovals) })
+		if w.plugin {
+			feeds.Go(func() { c.feed(ctx, string(api.Events), methodEvent) })
+		}
+		ws.Bus.Publish(api.Event{Type: api.EventWindowOpened})
+	})
+	w.conn.Serve(ctx, ws.Log, c.handle)
+	ws.mu.Lock()
+	ws.list = slices.DeleteFunc(ws.list, func(other *window) bool { return other == w })
+	ws.mu.Unlock()
+	cancel()
+	feeds.Wait()
+}
+
+// feed sends the window what a route streams. A stream that the window fell behind on starts afresh.
+func (c *connection) feed(ctx context.Context, route, notification string) {
+	var lost error
+	for ctx.Err() == nil && lost == nil {
+		_, _ = c.dispatch(ctx, c.caller, route, nil, func(v any) error {
+			lost = c.w.conn.Send(ctx, notification, v)
+			return lost
+		})
+	}
+}
+
+func (c *connection) handle(ctx context.Context, method string, params []byte, isCall bool) (any, error) {
+	if !isCall {
+		return nil, c.note(method, params)
+	}
+	switch method {
+	case protocol.MethodInitialize:
+		return c.initialize(params)
+	case protocol.MethodShutdown:
+		return nil, nil
+	}
+	route, ok := strings.CutPrefix(method, callPrefix)
+	if !ok {
+		return nil, jsonrpc2.ErrMethodNotFound
+	}
+	route, params = strings.Clone(route), slices.Clone(params)
+	jsonrpc2.Async(ctx)
+	return c.dispatch(ctx, c.caller, route, params, func(any) error { return nil })
+}
+
+func (c *connection) note(method string, params []byte) error {
+	switch method {
+	case protocol.MethodInitialized:
+		c.ready()
+	case protocol.MethodWorkspaceDidChangeWorkspaceFolders:
+		return decoded(params, c.changeFolders)
+	case protocol.MethodTextDocumentDidOpen:
+		return decoded(params, c.didOpen)
+	case protocol.MethodTextDocumentDidChange:
+		return decoded(params, c.didChange)
+	case protocol.MethodTextDocumentDidClose:
+		return decoded(params, c.didClose)
+	case methodScreen:
+		return decoded(params, c.setScreen)
+	case methodCursor:
+		return decoded(params, c.setCursor)
+	case methodDiagnostics:
+		return decoded(params, c.setDiagnostics)
+	}
+	return nil
+}
+
+func decoded[P any](params []byte, use func(P)) error {
+	var p P
+	// Unlike the JSON-RPC library's decoder, this takes the bytes of a buffer that is not UTF-8.
+	err := protocol.Unmarshal(params, &p)
+	if err == nil {
+		use(p)
+	}
+	return err
+}
+
+func (c *connection) initialize(params []byte) (any, error) {
+	var p struct {
+		ClientInfo       struct{ Name string }
+		RootURI          uri.URI
+		WorkspaceFolders []struct{ URI uri.URI }
+		// Other editors send whatever their user has configured, and Lua sends [] for nothing.
+		InitializationOptions json.RawMessage
+	}
+	if err := json.Unmarshal(params, &p); err != nil {
+		return nil, jsonrpc2.NewError(jsonrpc2.InvalidParams, err.Error())
+	}
+	var options initializationOptions
+	_ = json.Unmarshal(p.InitializationOptions, &options)
+	var change protocol.DidChangeWorkspaceFoldersParams
+	for _, folder := range p.WorkspaceFolders {
+		change.Event.Added = append(change.Event.Added, protocol.WorkspaceFolder{URI: folder.URI})
+	}
+	if len(p.WorkspaceFolders) == 0 {
+		change.Event.Added = []protocol.WorkspaceFolder{{URI: p.RootURI}}
+	}
+	c.changeFolders(change)
+
+	c.mu.Lock()
+	c.w.plugin, c.w.workspace = options.Plugin, text.Shorten(options.Workspace, api.MaxName)
+	if p.ClientInfo.Name != "" {
+		c.w.name = text.Shorten(p.ClientInfo.Name, api.MaxName)
+	}
+	c.mu.Unlock()
+
+	result, err := protocol.Marshal(protocol.InitializeResult{
+		ServerInfo: protocol.ServerInfo{Name: "thole", Version: protocol.NewOptional(api.Version)},
+		Capabilities: protocol.ServerCapabilities{
+			TextDocumentSync: &protocol.TextDocumentSyncOptions{
+				OpenClose: new(true), Change: new(protocol.TextDocumentSyncKindIncremental),
+			},
+			Workspace: &protocol.WorkspaceOptions{WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{
+				Supported: new(true), ChangeNotifications: protocol.Boolean(true),
+			}},
+		},
+	})
+	return json.RawMessage(result), err
+}
+
+func (c *connection) changeFolders(p protocol.DidChangeWorkspaceFoldersParams) {
+	folders := slices.Clone(c.w.folders)
+	for _, removed := range p.Event.Removed {
+		given := newPlace(removed.URI).given
+		folders = slices.DeleteFunc(folders, func(f *place) bool { return f.given == given })
+	}
+	for _, added := range p.Event.Added {
+		if added.URI.IsFile() {
+			folders = append(folders, newPlace(added.URI))
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.w.folders = folders
+}

@@ -1,0 +1,108 @@
+package editor
+
+import (
+	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
+
+	"thole/internal/api"
+)
+
+// maxFiles is how many files of one window are known. Further ones are passed over.
+const maxFiles = 5000
+
+// file returns the window's entry for u, making one if need be, or nil. Only the connection's own
+// goroutine changes the map, so it may read it without the lock.
+func (c *connection) file(u uri.URI) *file {
+	if f := c.w.files[u]; f != nil || !u.IsFile() || len(c.w.files) >= maxFiles {
+		return f
+	}
+	f := &file{place: newPlace(u)}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.w.files[u] = f
+	return f
+}
+
+// update changes the entry for u under the lock.
+func (c *connection) update(u uri.URI, change func(*file)) {
+	if f := c.file(u); f != nil {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		change(f)
+		if f.doc != nil && f.doc.size > maxDocument {
+			f.doc = nil
+		}
+	}
+}
+
+func (c *connection) didOpen(p protocol.DidOpenTextDocumentParams) {
+	doc := newDocument(string(p.TextDocument.LanguageID), p.TextDocument.Text)
+	// The file may have been made, or its link changed, since it was listed.
+	at := newPlace(p.TextDocument.URI)
+	c.update(p.TextDocument.URI, func(f *file) { f.place, f.doc = at, doc })
+}
+
+func (c *connection) didChange(p protocol.DidChangeTextDocumentParams) {
+	c.update(p.TextDocument.URI, func(f *file) {
+		if f.doc == nil {
+			return
+		}
+		for _, change := range p.ContentChanges {
+			switch change := change.(type) {
+			case *protocol.TextDocumentContentChangePartial:
+				f.doc.replace(change.Range, change.Text)
+			case *protocol.TextDocumentContentChangeWholeDocument:
+				f.doc = newDocument(f.doc.language, change.Text)
+			}
+		}
+	})
+}
+
+func (c *connection) didClose(p protocol.DidCloseTextDocumentParams) {
+	c.update(p.TextDocument.URI, func(f *file) {
+		if f.doc = nil; !f.listed {
+			delete(c.w.files, p.TextDocument.URI)
+		}
+	})
+}
+
+func (c *connection) setScreen(r screenReport) {
+	unsaved := make(map[*file]bool, len(r.Files))
+	for _, listed := range r.Files {
+		unsaved[c.file(listed.URI)] = listed.Unsaved
+	}
+	c.mu.Lock()
+	for u, f := range c.w.files {
+		if f.unsaved, f.listed = unsaved[f]; !f.listed {
+			if f.cursor = nil; f.doc == nil {
+				delete(c.w.files, u)
+			}
+		}
+	}
+	// Files also come and go by themselves, as when an agent shares one. That is no use of the window.
+	was := c.w.screen
+	moved := r.Active && (!was.Active || r.Focus != was.Focus || r.Pane != was.Pane)
+	if moved {
+		c.useLocked(c.w, r.Time)
+	}
+	c.w.screen = r
+	c.mu.Unlock()
+	if moved && r.Focus == api.FocusTerminal && r.Pane != 0 {
+		c.Look(r.Pane)
+	}
+}
+
+func (c *connection) setCursor(r cursorReport) {
+	c.update(r.URI, func(f *file) {
+		if f.cursor == nil || r.Time == 0 || r.Time != f.cursor.Time {
+			f.visited = c.useLocked(c.w, r.Time)
+		}
+		f.cursor = &r
+	})
+}
+
+func (c *connection) setDiagnostics(r diagnosticsReport) {
+	if c.w.files[r.URI] != nil || len(r.Diagnostics) > 0 {
+		c.update(r.URI, func(f *file) { f.diagnostics = r.Diagnostics })
+	}
+}

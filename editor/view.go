@@ -1,0 +1,227 @@
+package editor
+
+import (
+	"context"
+	"slices"
+
+	"thole/internal/api"
+)
+
+// A View is what the user sees of one session.
+type View struct {
+	// Screen is nil with no window.
+	Screen    *api.Screen
+	Workspace string
+	Visible   []api.PaneID
+	// Cut names what did not fit.
+	Cut []string
+}
+
+// View tells an agent of the session what is on screen, in about budget bytes. It asks no editor.
+func (ws *Windows) View(ctx context.Context, s api.Session, budget int) View {
+	for {
+		// Whether a file's text may be given can take a run of git, which must not hold the lock.
+		ws.mu.Lock()
+		_, f := ws.currentLocked(s, ws.rankedLocked())
+		at := f.location()
+		ws.mu.Unlock()
+		withheld := ""
+		if at != nil {
+			withheld = ws.withheld(ctx, s, at)
+		}
+		if view, ok := ws.view(s, at, withheld, budget); ok {
+			return view
+		}
+	}
+}
+
+func (f *file) location() *place {
+	if f == nil {
+		return nil
+	}
+	return f.place
+}
+
+// withheld says why an agent of the session gets no text of a file, or "" if it does.
+func (ws *Windows) withheld(ctx context.Context, s api.Session, at *place) string {
+	settings := ws.Settings.Get()
+	if settings.IsSecret(at.path) || at.given != at.path && settings.IsSecret(at.given) {
+		return "it is a secret file"
+	}
+	if ws.ownerOf(at) != s.ID {
+		return "it is outside this session"
+	}
+	if s.Kind == api.KindFolder {
+		return ""
+	}
+	if ignored, err := at.ignored(ctx, s.Dir); err != nil {
+		return "git could not say whether it is ignored: " + err.Error()
+	} else if ignored {
+		return "git ignores it"
+	}
+	return ""
+}
+
+// view fails if the user has meanwhile gone to a file other than the one that was judged.
+func (ws *Windows) view(s api.Session, judged *place, withheld string, budget int) (View, bool) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	ranked := ws.rankedLocked()
+	w, f := ws.currentLocked(s, ranked)
+	if f.location() != judged {
+		return View{}, false
+	}
+	if w == nil {
+		return View{}, true
+	}
+	v := View{Screen: &api.Screen{Editor: w.name, OpenFiles: []string{}}}
+	if ws.showsLocked(w, s) {
+		v.Workspace = w.workspace
+	}
+	v.Screen.Focused, v.Screen.FocusedTab = ws.focusLocked(s, ranked[0])
+	if v.Screen.FocusedTab != 0 {
+		v.Visible = append(v.Visible, v.Screen.FocusedTab)
+	}
+	for _, w := range ranked {
+		for _, t := range w.screen.Terminals {
+			if t.Visible {
+				v.Visible = append(v.Visible, t.Pane)
+			}
+		}
+	}
+	ws.listFilesLocked(&v, s, w, budget/8)
+	if f != nil {
+		v.describe(s, f, withheld, budget)
+	}
+	return v, true
+}
+
+func (ws *Windows) listFilesLocked(v *View, s api.Session, w *window, room int) {
+	for _, listed := range w.screen.Files {
+		f := w.files[listed.URI]
+		if f == nil || ws.ownerOf(f.place) != s.ID {
+			continue
+		}
+		path, _ := within(s.Dir, f.path)
+		if room -= len(path) + len(`"",`); room < 0 {
+			v.Cut = append(v.Cut, "some open files")
+			return
+		}
+		if !slices.Contains(v.Screen.OpenFiles, path) {
+			v.Screen.OpenFiles = append(v.Screen.OpenFiles, path)
+		}
+	}
+}
+
+func (ws *Windows) ownerOf(p *place) api.SessionID {
+	s, _ := ws.Owner(p.path, p.checkout.Top)
+	return s.ID
+}
+
+// rankedLocked returns the windows, the one used last first. Going to a window's terminal is a use.
+func (ws *Windows) rankedLocked() []*window {
+	for _, client := range ws.Focused() {
+		since := moment{millis: float64(client.Since.UnixMilli())}
+		if w := ws.hostLocked(client); w != nil && since.compare(w.used) > 0 {
+			w.used = since
+		}
+	}
+	return slices.SortedStableFunc(slices.Values(ws.list), func(a, b *window) int { return b.used.compare(a.used) })
+}
+
+// hostLocked returns the window that a client runs in, or nil if it has a terminal of its own.
+func (ws *Windows) hostLocked(client Client) *window {
+	for _, w := range ws.list {
+		if slices.ContainsFunc(w.screen.Terminals, func(t terminalReport) bool { return t.PID == client.PID }) {
+			return w
+		}
+	}
+	return nil
+}
+
+// showsLocked reports whether a window has a folder, a file or a pane of the session.
+func (ws *Windows) showsLocked(w *window, s api.Session) bool {
+	for _, folder := range w.folders {
+		if ws.ownerOf(folder) == s.ID {
+			return true
+		}
+	}
+	for _, f := range w.files {
+		if f.listed && ws.ownerOf(f.place) == s.ID {
+			return true
+		}
+	}
+	return slices.ContainsFunc(w.screen.Terminals, func(t terminalReport) bool { return ws.PaneSession(t.Pane) == s.ID })
+}
+
+// preferredLocked returns the first window that shows the session, else the first, else nil.
+func (ws *Windows) preferredLocked(s api.Session, ranked []*window) *window {
+	if len(ranked) == 0 {
+		return nil
+	}
+	return ranked[max(slices.IndexFunc(ranked, func(w *window) bool { return ws.showsLocked(w, s) }), 0)]
+}
+
+// currentLocked returns the file that the user was in last, as far as the session may know, and its
+// window. With no such file it returns the preferred window.
+func (ws *Windows) currentLocked(s api.Session, ranked []*window) (*window, *file) {
+	for _, w := range ranked {
+		if !ws.showsLocked(w, s) {
+			continue
+		}
+		if f := w.lastFile(func(f *file) bool { return ws.concerns(s, f) }); f != nil {
+			return w, f
+		}
+	}
+	return ws.preferredLocked(s, ranked), nil
+}
+
+// concerns reports whether a file is the session's, or no session's.
+func (ws *Windows) concerns(s api.Session, f *file) bool {
+	owner := ws.ownerOf(f.place)
+	return owner == s.ID || owner == 0
+}
+
+func (w *window) lastFile(counts func(*file) bool) (last *file) {
+	for _, f := range w.files {
+		if f.listed && f.cursor != nil && (last == nil || f.visited.compare(last.visited) > 0) && counts(f) {
+			last = f
+		}
+	}
+	return last
+}
+
+// focusLocked says what has the keyboard, given the window used last.
+func (ws *Windows) focusLocked(s api.Session, w *window) (api.Focus, api.PaneID) {
+	focus, pane := w.screen.Focus, w.screen.Pane
+	if !w.screen.Active {
+		focus, pane = api.FocusNone, 0
+	}
+	var latest Client
+	for _, client := range ws.Focused() {
+		host := ws.hostLocked(client)
+		// An editor that reports code may just not know better. One that reports anything else does.
+		inside := host == w && focus == api.FocusCode
+		apart := host == nil && (!w.screen.Active || float64(client.Since.UnixMilli()) > w.used.millis)
+		if (inside || apart) && client.Since.After(latest.Since) {
+			latest = client
+		}
+	}
+	if latest.Pane != 0 {
+		focus, pane = api.FocusTerminal, latest.Pane
+	}
+	switch {
+	case focus == api.FocusTerminal && pane != 0:
+		if ws.PaneSession(pane) == s.ID {
+			return focus, pane
+		}
+	case !ws.showsLocked(w, s):
+	case focus == api.FocusCode:
+		if f := w.lastFile(func(*file) bool { return true }); f != nil && ws.concerns(s, f) {
+			return focus, 0
+		}
+	case focus == api.FocusTerminal || focus == api.FocusBrowser:
+		return focus, 0
+	}
+	return api.FocusNone, 0
+}

@@ -1,0 +1,138 @@
+// Package editor owns the connected editors: their documents, what they have on screen, and how much
+// of that each session's agent may know.
+package editor
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"go.lsp.dev/uri"
+
+	"thole/internal/api"
+	"thole/internal/config"
+	"thole/internal/events"
+	"thole/internal/rpc"
+)
+
+// showLimit is how long an editor may take to show a file.
+const showLimit = 3 * time.Second
+
+// Options are what [Windows] needs from around it. Its functions are quick and do not call back.
+type Options struct {
+	Log      *slog.Logger
+	Bus      *events.Bus
+	Settings *config.File
+	// Owner returns the open session of a real path, given the top of its checkout.
+	Owner func(path, top string) (api.Session, bool)
+	// PaneSession returns the session of a pane, or 0.
+	PaneSession func(api.PaneID) api.SessionID
+	// Focused returns the `thole attach` clients that have the keyboard.
+	Focused func() []Client
+	// Look is told when the user goes to a pane.
+	Look func(api.PaneID)
+}
+
+// A Client is a `thole attach` that has the keyboard.
+type Client struct {
+	Pane  api.PaneID
+	PID   int
+	Since time.Time
+}
+
+// Windows are the connected editors.
+type Windows struct {
+	Options
+
+	mu   sync.Mutex // also guards every window and file
+	list []*window
+	// uses counts what the user has done, to order what happened within one millisecond.
+	uses int
+}
+
+// A moment is when the user did something.
+type moment struct {
+	millis float64
+	use    int
+}
+
+func (m moment) compare(o moment) int {
+	return cmp.Or(cmp.Compare(m.millis, o.millis), cmp.Compare(m.use, o.use))
+}
+
+type window struct {
+	conn *rpc.Conn
+	// plugin says that the editor speaks thole/*, and not LSP alone.
+	plugin          bool
+	name, workspace string
+	folders         []*place
+	files           map[uri.URI]*file
+	screen          screenReport
+	used            moment
+}
+
+// A file is what a window has said of one URI.
+type file struct {
+	*place
+	// listed says that the file is open, as far as the user is concerned.
+	listed, unsaved bool
+	doc             *document // nil unless synced
+	cursor          *cursorReport
+	visited         moment
+	diagnostics     []diagnosticReport
+}
+
+// useLocked notes that the user acted in w at the reported time, or now if there is none.
+func (ws *Windows) useLocked(w *window, millis float64) moment {
+	ws.uses++
+	m := moment{millis: cmp.Or(millis, float64(time.Now().UnixMilli())), use: ws.uses}
+	if m.compare(w.used) > 0 {
+		w.used = m
+	}
+	return m
+}
+
+// Unsaved returns the session's files that have unsaved changes in some window, relative to it.
+func (ws *Windows) Unsaved(s api.Session) []string {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	var paths []string
+	for _, w := range ws.list {
+		for _, f := range w.files {
+			// By path, not by owner: the files of a nested repository go with the directory too.
+			if relative, ok := within(s.Dir, f.path); ok && f.listed && f.unsaved {
+				paths = append(paths, relative)
+			}
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// Watched reports whether a window that has the desktop's focus shows the session.
+func (ws *Windows) Watched(s api.Session) bool {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	return slices.ContainsFunc(ws.list, func(w *window) bool { return w.screen.Active && ws.showsLocked(w, s) })
+}
+
+// Show has a file shown in the window used last, among those that show the session if any does. It
+// reports whether a window took it; one that is busy shows the file when it is free.
+func (ws *Windows) Show(ctx context.Context, s api.Session, path string, shown api.Shown) (bool, error) {
+	ws.mu.Lock()
+	w := ws.preferredLocked(s, ws.rankedLocked())
+	ws.mu.Unlock()
+	if w == nil {
+		return false, nil
+	}
+	shown.URI, shown.Session = uri.File(path).String(), s.Name
+	ctx, cancel := context.WithTimeout(ctx, showLimit)
+	defer cancel()
+	if err := w.conn.Ask(ctx, methodShow, shown, nil); ctx.Err() == nil {
+		return err == nil, err
+	}
+	return true, nil
+}
