@@ -1,0 +1,148 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"strconv"
+	"sync"
+
+	mcpgo "github.com/mark3labs/mcp-go/mcp"
+
+	"thole/internal/api"
+	"thole/internal/frame"
+	"thole/internal/rpc"
+)
+
+// A connection is one agent. It stands in for the library's stdio server, whose session is a global.
+type connection struct {
+	sock     rpc.Socket
+	dispatch api.Dispatch
+	id       string
+
+	writing sync.Mutex
+
+	mu           sync.Mutex
+	caller       api.Caller
+	client       mcpgo.Implementation
+	capabilities mcpgo.ClientCapabilities
+	running      map[string]context.CancelFunc
+	// wantsRoots says that the agent's directory names no project, and that the client is yet to be asked.
+	wantsRoots bool
+	questions  map[string]chan api.Message
+	asked      int
+}
+
+// Serve answers an agent until it goes, which cancels its calls. If the caller's directory is wide,
+// so that it names no project, the client's roots are asked for.
+func (e *Endpoint) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller, wide bool, dispatch api.Dispatch) error {
+	c := &connection{sock: sock, dispatch: dispatch, caller: caller, wantsRoots: wide, id: strconv.FormatInt(caller.Connection, 10),
+		running: map[string]context.CancelFunc{}, questions: map[string]chan api.Message{}}
+	var calls sync.WaitGroup
+	defer calls.Wait()
+	ctx, cancel := context.WithCancel(e.server.WithContext(ctx, c))
+	defer cancel()
+	for {
+		data, err := frame.Lines{}.Read(sock.In, api.MaxMessage)
+		if err != nil {
+			return err
+		}
+		var m api.Message
+		_ = json.Unmarshal(data, &m) // The library answers what is not JSON.
+		switch {
+		case m.Method == "tools/call" && m.IsCall():
+			// The call can be cancelled from here on, also before its goroutine runs.
+			ctx, cancel := context.WithCancel(ctx)
+			c.begin(string(m.ID), cancel)
+			calls.Go(func() {
+				defer cancel()
+				if reply := e.server.HandleMessage(ctx, data); c.finish(string(m.ID)) {
+					_ = c.write(reply) // The reader notices a peer that has gone.
+				}
+			})
+		case m.Method == string(mcpgo.MethodNotificationCancelled):
+			c.cancel(m.Params)
+		case m.Method == "" && m.ID != nil:
+			c.answered(m)
+		case m.Method == "subscriptions/listen": // It lasts as long as the connection.
+			calls.Go(func() { _ = c.write(e.server.HandleMessage(ctx, data)) })
+		default:
+			_ = c.write(e.server.HandleMessage(ctx, data))
+		}
+	}
+}
+
+func (c *connection) begin(id string, cancel context.CancelFunc) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.running[id] = cancel
+}
+
+// finish reports whether the client still wants a call's answer.
+func (c *connection) finish(id string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, wanted := c.running[id]
+	delete(c.running, id)
+	return wanted
+}
+
+func (c *connection) cancel(params []byte) {
+	var p struct{ RequestID json.RawMessage }
+	_ = json.Unmarshal(params, &p) // Then it names no call.
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if cancel, ok := c.running[string(p.RequestID)]; ok {
+		cancel()
+		delete(c.running, string(p.RequestID))
+	}
+}
+
+func (c *connection) write(message any) error {
+	if message == nil {
+		return nil
+	}
+	data, err := api.Marshal(message)
+	if err != nil {
+		return err
+	}
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	_, err = c.sock.Write(frame.Lines{}.Wrap(data))
+	return err
+}
+
+// The methods below make a connection one of the library's sessions.
+
+func (c *connection) SessionID() string { return c.id }
+
+func (*connection) Initialize() {}
+
+// Initialized is always true: under the newest protocol there is no handshake.
+func (*connection) Initialized() bool { return true }
+
+// NotificationChannel is nil: the tools never change, and progress is written in order with its result.
+func (*connection) NotificationChannel() chan<- mcpgo.JSONRPCNotification { return nil }
+
+func (c *connection) GetClientInfo() mcpgo.Implementation {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.client
+}
+
+func (c *connection) SetClientInfo(info mcpgo.Implementation) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.client = info
+}
+
+func (c *connection) GetClientCapabilities() mcpgo.ClientCapabilities {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.capabilities
+}
+
+func (c *connection) SetClientCapabilities(capabilities mcpgo.ClientCapabilities) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.capabilities = capabilities
+}

@@ -1,0 +1,102 @@
+// Package mcp owns the tools that agents call. Each is a row that names a route: the rules are the
+// route table's, and none are here.
+package mcp
+
+import (
+	"context"
+	"encoding/base64"
+	"log/slog"
+
+	mcpgo "github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"thole/internal/api"
+	"thole/internal/rpc"
+	"thole/session/agent"
+)
+
+const instructions = `Thole connects you to the user's editor. When the user says "this", "here", "under my cursor" or ` +
+	`"the selection", call session_info first. Every tool acts on your own session. Some wait for the user to approve ` +
+	`them in the editor; if one is denied, do not work around it.`
+
+// An Endpoint serves the tools to any number of agents.
+type Endpoint struct {
+	log    *slog.Logger
+	server *server.MCPServer
+}
+
+// New returns the endpoint with every tool.
+func New(log *slog.Logger) *Endpoint {
+	e := &Endpoint{log: log, server: server.NewMCPServer("thole", api.Version,
+		server.WithToolCapabilities(false), server.WithInstructions(instructions))}
+	for _, t := range Tools() {
+		e.server.AddTool(t.declaration(), func(ctx context.Context, request mcpgo.CallToolRequest) (*mcpgo.CallToolResult, error) {
+			result, err := e.call(ctx, t, request)
+			if err != nil {
+				// Not every agent passes on isError, so the text says it too.
+				return mcpgo.NewToolResultError("Error: " + err.Error()), nil
+			}
+			return result, nil
+		})
+	}
+	return e
+}
+
+func (e *Endpoint) call(ctx context.Context, t Tool, request mcpgo.CallToolRequest) (_ *mcpgo.CallToolResult, err error) {
+	defer rpc.Recover(e.log, &err)
+	c := server.ClientSessionFromContext(ctx).(*connection)
+	params, err := t.params(request.Params.RawArguments)
+	if err != nil {
+		return nil, err
+	}
+	if question := c.askForRoots(ctx, request); question != nil {
+		return question, nil
+	}
+	result, err := c.dispatch(ctx, c.identify(ctx, request), t.Method, params, c.progress(request))
+	if err != nil {
+		return nil, err
+	}
+	content, ok := result.(api.Content)
+	if !ok {
+		data, err := api.Marshal(result)
+		return mcpgo.NewToolResultText(string(data)), err
+	}
+	if content.Image != nil {
+		return mcpgo.NewToolResultImage(content.Text, base64.StdEncoding.EncodeToString(content.Image), content.MIME), nil
+	}
+	return mcpgo.NewToolResultText(content.Text), nil
+}
+
+// identify returns the caller, named by what the client says of itself.
+func (c *connection) identify(ctx context.Context, request mcpgo.CallToolRequest) api.Caller {
+	c.mu.Lock()
+	caller, client := c.caller, c.client.Name
+	c.mu.Unlock()
+	if info := server.RequestProtocolInfoFromContext(ctx); info != nil && info.ClientInfo != nil {
+		client = info.ClientInfo.Name
+	}
+	// A client that Thole does not know may be a known agent under another name, as its markers show.
+	if named := agent.OfClient(client); named.Name != caller.Agent && (named.ID != "" || !caller.IsAgent()) {
+		caller.Agent, caller.Conversation = named.Name, ""
+	}
+	if meta := request.Params.Meta; meta != nil {
+		if thread, ok := meta.AdditionalFields["threadId"].(string); ok {
+			caller.Conversation = thread
+		}
+	}
+	return caller
+}
+
+// progress returns a stream that shows strings as progress, if the client has asked for any.
+func (c *connection) progress(request mcpgo.CallToolRequest) func(any) error {
+	steps := 0
+	return func(v any) error {
+		message, ok := v.(string)
+		if meta := request.Params.Meta; ok && meta != nil && meta.ProgressToken != nil {
+			steps++
+			return c.write(map[string]any{"jsonrpc": "2.0", "method": "notifications/progress",
+				"params": map[string]any{"progressToken": meta.ProgressToken, "progress": steps, "message": message}})
+		}
+		return nil
+	}
+}
