@@ -1,0 +1,59 @@
+PREFIX ?= $(HOME)/.local
+
+SHELL := /bin/bash
+export PATH := $(shell scripts/need --bin):$(PATH)
+export THOLE_BIN := $(CURDIR)/bin
+
+# Each suite that needs npm packages has a package.json of its own. The benchmarks' peers are left out.
+SUITE_MODULES := $(patsubst %/package.json,%/node_modules/.installed,$(filter-out test/bench/%,$(wildcard test/*/package.json)))
+TEST_PROGRAMS := git nvim tmux code-server chromium dbus-daemon direnv just task less top
+
+.PHONY: build programs extension install demo test check lint bench clean
+
+build: programs extension
+
+# Without cgo the programs are static, and the client starts sooner.
+programs:
+	@scripts/need go
+	CGO_ENABLED=0 go build -ldflags='-s -w' -o bin/ ./cmd/...
+
+extension: node_modules/.installed
+	npm run --silent package
+
+node_modules/.installed: package-lock.json
+	@scripts/need node npm
+	npm ci --ignore-scripts
+	@touch $@
+
+%/node_modules/.installed: %/package-lock.json
+	@scripts/need node npm
+	cd $* && npm ci
+	@touch $@
+
+install: build
+	scripts/install "$(PREFIX)"
+
+demo: programs
+	@scripts/need git nvim tmux
+	@go run ./test/demo "$(THOLE_BIN)"
+
+test: lint check
+
+check: build $(SUITE_MODULES)
+	@scripts/need $(TEST_PROGRAMS)
+	go test -count=1 -timeout=18m ./...
+
+lint: node_modules/.installed
+	@scripts/need go golangci-lint nvim stylua selene lua-language-server
+	go vet ./...
+	CGO_ENABLED=0 GOOS=darwin go vet ./cmd/... ./server/...
+	golangci-lint run
+	npm run --silent lint
+	scripts/lint-lua
+
+bench: build $(SUITE_MODULES) test/bench/node_modules/.installed
+	@scripts/need $(TEST_PROGRAMS)
+	go test -run='^$$' -bench='$(or $(BENCH),.)' -benchtime=1x -timeout=60m ./test/bench
+
+clean:
+	rm -rf bin dist

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"thole/internal/api"
+	"thole/internal/client"
+)
+
+const (
+	// restartLimit is how long a verb that follows the daemon waits for it to come back.
+	restartLimit = 10 * time.Second
+	redial       = 20 * time.Millisecond
+)
+
+// A need says what a verb does when no daemon runs.
+type need bool
+
+const (
+	starting need = true  // it starts one
+	running  need = false // it fails with exit code 3
+)
+
+// dial connects to the daemon. The connection is left to close with the process, which tells the
+// daemon that the answer has been printed.
+func dial(cmd *cobra.Command, n need, speak api.Speak) (*client.Conn, error) {
+	dialer, err := client.Here()
+	if err != nil {
+		return nil, err
+	}
+	if n == starting {
+		return dialer.DialOrStart(cmd.Context(), speak)
+	}
+	return dialer.Dial(cmd.Context(), speak)
+}
+
+// call makes one call of the daemon.
+func call[P, R any](cmd *cobra.Command, n need, method api.Method[P, R], params P) (R, error) {
+	return stream(cmd, n, method, params, func(any) error { return nil })
+}
+
+// stream is call for a method that sends values ahead of its result.
+func stream[P, R, V any](cmd *cobra.Command, n need, method api.Method[P, R], params P, each func(V) error) (result R, err error) {
+	conn, err := dial(cmd, n, api.SpeakControl)
+	if err != nil {
+		return result, err
+	}
+	return client.Stream(cmd.Context(), conn, method, params, each)
+}
+
+// target returns the session that the first of args names, or the caller's if there is none.
+func target(args []string) api.Target {
+	if len(args) == 0 {
+		return api.Target{}
+	}
+	ref := args[0]
+	if first, _, _ := strings.Cut(ref, string(os.PathSeparator)); first == "." || first == ".." {
+		if abs, err := filepath.Abs(ref); err == nil {
+			ref = abs
+		}
+	}
+	return api.Target{Session: ref}
+}
+
+// comesBack reports whether err says that the daemon went away, and another has soon taken its place.
+func comesBack(cmd *cobra.Command, err error) bool {
+	if !errors.Is(err, client.ErrLost) {
+		return false
+	}
+	for end := time.Now().Add(restartLimit); time.Now().Before(end); <-time.After(redial) {
+		if conn, err := dial(cmd, running, api.SpeakControl); err == nil {
+			return conn.Close() == nil
+		}
+	}
+	return false
+}

@@ -1,0 +1,24 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"thole/internal/api"
+)
+
+func eventsCmd() *cobra.Command {
+	return &cobra.Command{
+		Use: "events", Short: "Stream changes of state as JSON lines", Args: cobra.NoArgs,
+		Example: "  thole events | grep --line-buffered attention",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := stream(cmd, running, api.Events, api.None{}, func(event json.RawMessage) error {
+				_, err := fmt.Printf("%s\n", event)
+				return err
+			})
+			return err
+		},
+	}
+}

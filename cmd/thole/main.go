@@ -1,0 +1,27 @@
+// Thole is the command line. It only shows and asks: the daemon decides.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"thole/internal/api"
+	"thole/internal/text"
+)
+
+// An exitCode ends the program with that code and no message.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+func main() {
+	err := execute()
+	if code, ok := errors.AsType[exitCode](err); ok {
+		os.Exit(int(code))
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "thole:", text.Lines(err.Error()))
+		os.Exit(int(api.CodeOf(err)))
+	}
+}

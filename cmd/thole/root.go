@@ -1,0 +1,81 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"thole/internal/api"
+)
+
+func rootCmd() *cobra.Command {
+	root := &cobra.Command{
+		Use:     "thole",
+		Short:   "Give coding agents a seat inside your editor",
+		Example: "  thole new -- claude\n  thole session list",
+	}
+	root.AddCommand(
+		sessionCmd(),
+		eventsCmd(),
+		answerCmd(true), answerCmd(false), consentCmd(),
+		installCmd("install"), installCmd("uninstall"),
+		mcpCmd(), lspCmd(),
+		daemonCmd(), versionCmd(),
+	)
+	return root
+}
+
+// execute runs the verb. Whatever goes wrong before the verb itself starts is a usage error.
+func execute() error {
+	root := rootCmd()
+	root.SilenceErrors, root.SilenceUsage, root.Version = true, true, api.Version
+	root.SetVersionTemplate("thole {{.Version}}\n")
+	started := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		if err := cmd.ValidateRequiredFlags(); err != nil {
+			return err
+		}
+		err := cmd.ValidateFlagGroups()
+		started = err == nil
+		return err
+	}
+	refuseUnknownVerbs(root)
+	cmd, err := root.ExecuteC()
+	if err != nil && !started {
+		return api.Errorf(api.CodeUsage, "%v; see `%s --help`", err, cmd.CommandPath())
+	}
+	return err
+}
+
+// refuseUnknownVerbs makes each group of verbs fail on a word that it does not have.
+func refuseUnknownVerbs(cmd *cobra.Command) {
+	for _, sub := range cmd.Commands() {
+		refuseUnknownVerbs(sub)
+	}
+	if cmd.Runnable() {
+		return
+	}
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return nil
+		}
+		return unknownVerb(cmd, args[0])
+	}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+}
+
+func unknownVerb(cmd *cobra.Command, word string) error {
+	cmd.SuggestionsMinimumDistance = 2
+	if like := cmd.SuggestionsFor(word); len(like) > 0 {
+		return fmt.Errorf("there is no verb %q (did you mean %s?)", word, strings.Join(like, " or "))
+	}
+	return fmt.Errorf("there is no verb %q", word)
+}
+
+func versionCmd() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print the version", Example: "  thole version", Args: cobra.NoArgs,
+		Run: func(*cobra.Command, []string) { fmt.Println("thole", api.Version) },
+	}
+}

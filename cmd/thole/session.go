@@ -1,0 +1,79 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"thole/internal/api"
+)
+
+func sessionCmd() *cobra.Command {
+	cmd := &cobra.Command{Use: "session", Short: "Work with sessions, one for each directory of a project", Example: "  thole session list"}
+	cmd.AddCommand(
+		withJSON(&cobra.Command{
+			Use: "list", Short: "List the open sessions", Example: "  thole session list --json",
+			Args: cobra.NoArgs, RunE: runSessionList,
+		}),
+		withJSON(&cobra.Command{
+			Use: "info [SESSION]", Short: "Show a session as its agent sees it", Example: "  thole session info\n  thole session info shop/fix-login --json",
+			Args: cobra.MaximumNArgs(1), RunE: runSessionInfo,
+		}),
+		withJSON(&cobra.Command{
+			Use: "rename [SESSION] NAME", Short: "Change a session's name; no folder or branch moves", Example: "  thole session rename fix-login",
+			Args: cobra.RangeArgs(1, 2), RunE: runSessionRename,
+		}),
+	)
+	return cmd
+}
+
+func runSessionList(cmd *cobra.Command, _ []string) error {
+	sessions, err := call(cmd, starting, api.SessionList, api.None{})
+	if err != nil {
+		return err
+	}
+	return printList(cmd, sessions, "NAME PROJECT BRANCH DIRECTORY", func(s api.Session) []any {
+		return []any{s.Name, s.Project.Name, s.Branch, s.Dir}
+	})
+}
+
+func runSessionInfo(cmd *cobra.Command, args []string) error {
+	info, err := call(cmd, starting, api.SessionInfo, target(args))
+	if err != nil {
+		return err
+	}
+	if wantsJSON(cmd) {
+		return printJSON(info)
+	}
+	say("name      %s", info.Name)
+	say("project   %s", info.Project)
+	if info.Branch != "" {
+		say("branch    %s", info.Branch)
+	}
+	say("worktree  %s", info.Worktree)
+	for _, tab := range info.Tabs {
+		say("tab       %d %s %s %s", tab.ID, tab.Kind, tab.State, tab.Title)
+	}
+	if info.Screen == nil {
+		return nil
+	}
+	say("editor    %s (focused: %s)", info.Screen.Editor, info.Screen.Focused)
+	if file := info.Screen.File; file != nil {
+		say("file      %s:%d:%d", file.Path, file.Line, file.Column)
+	}
+	if page := info.Screen.Page; page != nil {
+		say("page      %s", page.URL)
+	}
+	return nil
+}
+
+func runSessionRename(cmd *cobra.Command, args []string) error {
+	last := len(args) - 1
+	s, err := call(cmd, starting, api.SessionRename, api.RenameParams{Target: target(args[:last]), Name: args[last]})
+	if err != nil {
+		return err
+	}
+	if wantsJSON(cmd) {
+		return printJSON(s)
+	}
+	say("The session in %s is now called %s.", s.Dir, s.Name)
+	return nil
+}
