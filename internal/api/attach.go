@@ -18,15 +18,19 @@ const (
 	FrameInput  Frame = 'I' // what the user typed
 	FrameResize Frame = 'R' // a [Size] as JSON
 	FrameFocus  Frame = 'F' // true or false as JSON
+	FrameColors Frame = 'C' // [Colors] as JSON
 )
 
 // What the daemon sends. A stream that ends without FrameExit or FrameError may be opened again.
 const (
 	FrameOutput Frame = 'o' // bytes for the terminal
-	FrameUndo   Frame = 'u' // what from now on would put the terminal's modes back
+	FrameUndo   Frame = 'u' // what from now on would put the terminal's modes back; it comes first
 	FrameExit   Frame = 'x' // the pane's exit code as JSON
 	FrameError  Frame = 'e' // an [Error] as JSON
 )
+
+// FrameHeader is the size in bytes of what comes before a payload.
+const FrameHeader = 5
 
 // MaxFrame is the size in bytes of the largest payload.
 const MaxFrame = 64 << 10
@@ -38,6 +42,15 @@ type Attach struct {
 	Size
 	// Again says that the terminal already shows this pane, so that its scrollback is to be replaced.
 	Again bool `json:"again,omitzero"`
+	// Seen says that the user is looking at the terminal, whatever it reports of its focus.
+	Seen bool `json:"seen,omitzero"`
+}
+
+// Colors are a terminal's default colours as it reports them: rgb:RRRR/GGGG/BBBB. By them programs
+// tell a light theme from a dark one.
+type Colors struct {
+	Foreground string `json:"foreground"`
+	Background string `json:"background"`
 }
 
 // AppendFrames appends payload to dst, in as many frames as it takes.
@@ -60,7 +73,7 @@ func WriteFrame(w io.Writer, kind Frame, v any) error {
 
 // ReadFrame reads one frame into buf, which has room for [MaxFrame] bytes.
 func ReadFrame(r io.Reader, buf []byte) (Frame, []byte, error) {
-	if _, err := io.ReadFull(r, buf[:5]); err != nil {
+	if _, err := io.ReadFull(r, buf[:FrameHeader]); err != nil {
 		return 0, nil, err
 	}
 	kind, size := Frame(buf[0]), binary.BigEndian.Uint32(buf[1:])

@@ -61,6 +61,7 @@ const ExitUnknown = -1
 
 // The limits of the pane verbs.
 const (
+	MinCols             = 2
 	MaxCols, MaxRows    = 1000, 500
 	DefaultCaptureLines = 1000
 	MaxCaptureLines     = 10000

@@ -38,6 +38,7 @@ type pane struct {
 type keeper struct {
 	work  chan func()
 	panes map[api.PaneID]*pane
+	stdio map[api.PaneID][]*os.File // for panes that are about to start
 
 	daemon  *net.UnixConn
 	since   time.Time
@@ -60,7 +61,7 @@ func Run() error {
 	// A signal that is ignored here would stay ignored in every pane; one that is caught does not.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
 
-	k := &keeper{work: make(chan func()), panes: map[api.PaneID]*pane{}, retry: firstRetry}
+	k := &keeper{work: make(chan func()), panes: map[api.PaneID]*pane{}, stdio: map[api.PaneID][]*os.File{}, retry: firstRetry}
 	k.timer = time.NewTimer(time.Hour)
 	k.timer.Stop()
 	go func() {
@@ -95,11 +96,11 @@ func (k *keeper) serve(conn *net.UnixConn) {
 		k.timer.Stop()
 	}
 	for {
-		m, _, err := receive(conn)
+		m, fd, err := receive(conn)
 		if err != nil {
 			break
 		}
-		k.work <- func() { k.handle(m) }
+		k.work <- func() { k.handle(m, fd) }
 	}
 	k.work <- func() {
 		conn.Close()
@@ -111,7 +112,7 @@ func (k *keeper) serve(conn *net.UnixConn) {
 	}
 }
 
-func (k *keeper) handle(m message) {
+func (k *keeper) handle(m message, fd int) {
 	switch m.Kind {
 	case hello:
 		k.restart = m.Command
@@ -124,6 +125,8 @@ func (k *keeper) handle(m message) {
 				k.tell(*p.exit, noFile)
 			}
 		}
+	case stdio:
+		k.stdio[m.Pane] = append(k.stdio[m.Pane], os.NewFile(uintptr(fd), "stdio"))
 	case start:
 		if p, err := k.start(m); err != nil {
 			k.tell(message{Kind: failed, Pane: m.Pane, Error: err.Error()}, noFile)
@@ -149,6 +152,11 @@ func (k *keeper) tell(m message, fd int) {
 }
 
 func (k *keeper) start(m message) (*pane, error) {
+	files := k.stdio[m.Pane]
+	delete(k.stdio, m.Pane)
+	for _, f := range files {
+		defer f.Close()
+	}
 	master, slave, err := pty.Open()
 	if err != nil {
 		return nil, fmt.Errorf("opening a terminal: %w", err)
@@ -160,6 +168,10 @@ func (k *keeper) start(m message) (*pane, error) {
 	cmd := m.Command.cmd(slave)
 	cmd.Env = append(cmd.Env, mark)
 	cmd.Stdin, cmd.SysProcAttr.Setctty = slave, true
+	if len(files) == 3 {
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = files[0], files[1], files[2]
+		cmd.ExtraFiles, cmd.SysProcAttr.Ctty = []*os.File{slave}, 3
+	}
 	err = errors.Join(
 		pty.Setsize(slave, &pty.Winsize{Cols: uint16(m.Size.Cols), Rows: uint16(m.Size.Rows)}),
 		eraseWholeCharacters(int(slave.Fd())),

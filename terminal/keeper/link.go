@@ -142,8 +142,14 @@ func (l *Link) listen(exits map[api.PaneID]chan int) {
 	}
 }
 
-// Start runs a command on a new PTY.
-func (l *Link) Start(id api.PaneID, command Command, size api.Size) (Held, error) {
+// Start runs a command on a new PTY. Given three files, it has those as its standard streams, and the
+// PTY only as its controlling terminal.
+func (l *Link) Start(id api.PaneID, command Command, size api.Size, files []*os.File) (Held, error) {
+	for _, f := range files {
+		if err := send(l.conn, message{Kind: stdio, Pane: id}, int(f.Fd())); err != nil {
+			return Held{}, fmt.Errorf("handing over %s: %w", f.Name(), err)
+		}
+	}
 	answer := make(chan started, 1)
 	l.mu.Lock()
 	l.waiting[id] = answer

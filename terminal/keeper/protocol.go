@@ -34,10 +34,11 @@ type Command struct {
 
 type kind int
 
-// The daemon sends the first four. The keeper answers hello with a held for each pane and then
+// The daemon sends the first five. The keeper answers hello with a held for each pane and then
 // ready, and start with held or failed. It sends exited when it happens.
 const (
 	hello   kind = iota + 1 // Version, and the Command that restarts the daemon
+	stdio                   // Pane, and the next of the three files that stand in for its PTY
 	start                   // Pane, Command, Size
 	release                 // Pane: close its master and forget it
 	goodbye                 // restart the daemon only if there is a Command

@@ -1,0 +1,206 @@
+// Package attach owns the terminal's end of an attachment: raw mode, the detach key, focus reports,
+// and carrying on across a restart of the daemon.
+package attach
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/term"
+
+	"thole/internal/api"
+)
+
+// An attachment waits for a daemon that has gone to come back.
+const (
+	redialLimit = 30 * time.Second
+	redialPause = 20 * time.Millisecond
+)
+
+// A terminal that does not know askColors never answers.
+const (
+	askColors   = "\x1b]10;?\x1b\\\x1b]11;?\x1b\\"
+	answerLimit = 250 * time.Millisecond
+)
+
+// A Dial opens a stream that speaks [api.SpeakAttach].
+type Dial func(context.Context) (io.Reader, io.WriteCloser, error)
+
+// Options say what to attach to, and where.
+type Options struct {
+	Pane    api.PaneID
+	Dial    Dial
+	In, Out *os.File
+	// Embedded is for an editor's terminal, which has no detach key and may be out of sight.
+	Embedded bool
+}
+
+type attachment struct {
+	Options
+	detach context.CancelFunc
+	// restore undoes raw mode. It is nil until the daemon has first painted.
+	restore func()
+	undo    []byte
+	// answered gets a value when the terminal has reported its colours.
+	answered chan struct{}
+
+	// sending orders the frames to the daemon. While there is none, they gather in unsent.
+	sending sync.Mutex
+	daemon  io.Writer
+	unsent  []byte
+	// reported is the last frame of each kind that describes the terminal, for the next daemon.
+	reported map[api.Frame][]byte
+}
+
+// Run shows the pane until it ends, the user detaches, the terminal closes or ctx ends. It leaves a
+// goroutine reading In, so the program should exit afterwards.
+func Run(ctx context.Context, opts Options) error {
+	ctx, detach := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGTERM, syscall.SIGINT)
+	defer detach()
+	a := &attachment{Options: opts, detach: detach, answered: make(chan struct{}, 1), reported: map[api.Frame][]byte{}}
+	defer func() {
+		if a.restore != nil {
+			_, _ = a.Out.Write(a.undo) // the terminal may be gone
+			a.restore()
+		}
+	}()
+	for lost := time.Now(); ; {
+		in, out, err := a.Dial(ctx)
+		if err == nil {
+			err, lost = a.serve(ctx, in, out), time.Now()
+		}
+		switch {
+		case ctx.Err() != nil:
+			return nil
+		case err == nil, a.restore == nil, api.CodeOf(err) != api.CodeUnavailable, time.Since(lost) > redialLimit:
+			return err
+		}
+		time.Sleep(redialPause)
+	}
+}
+
+var errLost = api.Errorf(api.CodeUnavailable, "the daemon went away; attach again")
+
+func (a *attachment) serve(ctx context.Context, in io.Reader, out io.WriteCloser) error {
+	defer a.connect(nil)
+	defer out.Close()
+	defer context.AfterFunc(ctx, func() { out.Close() })()
+	again := a.restore != nil
+	open := api.Attach{PaneTarget: api.PaneTarget{Pane: a.Pane}, Size: a.size(), Again: again, Seen: !a.Embedded && !again}
+	if api.WriteFrame(out, api.FrameOpen, open) != nil {
+		return errLost
+	}
+	connected := false
+	for buf := make([]byte, api.MaxFrame); ; {
+		kind, payload, err := api.ReadFrame(in, buf)
+		if err != nil {
+			return errLost
+		}
+		switch kind {
+		case api.FrameOutput:
+			_, err = a.Out.Write(payload)
+		case api.FrameUndo:
+			a.undo = append(a.undo[:0], payload...)
+			if a.restore == nil {
+				err = a.takeTerminal(ctx)
+			}
+			if !connected {
+				connected = true
+				a.connect(out)
+			}
+		case api.FrameExit:
+			return nil
+		case api.FrameError:
+			refusal := new(api.Error)
+			return errors.Join(refusal, json.Unmarshal(payload, refusal))
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// takeTerminal waits until the daemon has agreed, so that Ctrl-C still works while an approval is awaited.
+func (a *attachment) takeTerminal(ctx context.Context) error {
+	fd := int(a.In.Fd())
+	a.restore = func() {}
+	if term.IsTerminal(fd) {
+		cooked, err := term.MakeRaw(fd)
+		if err != nil {
+			return err
+		}
+		_, _ = a.Out.WriteString(askColors) // the next write reports a closed terminal
+		patience := time.After(answerLimit)
+		a.restore = func() {
+			select { // or the answer would be typed into the user's shell
+			case <-a.answered:
+			case <-patience:
+			}
+			_ = term.Restore(fd, cooked)
+		}
+	}
+	resized := make(chan os.Signal, 1)
+	signal.Notify(resized, syscall.SIGWINCH)
+	go func() {
+		defer signal.Stop(resized)
+		for {
+			a.report(api.FrameResize, a.size())
+			select {
+			case <-resized:
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	go a.readKeys()
+	return nil
+}
+
+func (a *attachment) size() (size api.Size) {
+	size.Cols, size.Rows, _ = term.GetSize(int(a.Out.Fd()))
+	return size
+}
+
+// connect directs frames to a daemon, or with nil holds them back.
+func (a *attachment) connect(daemon io.Writer) {
+	a.sending.Lock()
+	defer a.sending.Unlock()
+	if a.daemon = daemon; daemon != nil {
+		for kind, payload := range a.reported {
+			a.unsent = api.AppendFrames(a.unsent, kind, payload)
+		}
+		a.flushLocked()
+	}
+}
+
+func (a *attachment) sendKeys(keys []byte) {
+	a.sending.Lock()
+	defer a.sending.Unlock()
+	a.unsent = api.AppendFrames(a.unsent, api.FrameInput, keys)
+	a.flushLocked()
+}
+
+func (a *attachment) report(kind api.Frame, v any) {
+	a.sending.Lock()
+	defer a.sending.Unlock()
+	a.reported[kind], _ = json.Marshal(v) // plain structs and booleans
+	if a.daemon != nil {
+		a.unsent = api.AppendFrames(a.unsent, kind, a.reported[kind])
+		a.flushLocked()
+	}
+}
+
+func (a *attachment) flushLocked() {
+	if a.daemon != nil && len(a.unsent) > 0 {
+		if _, err := a.daemon.Write(a.unsent); err == nil {
+			a.unsent = a.unsent[:0]
+		}
+	}
+}

@@ -1,0 +1,286 @@
+package terminal
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"thole/internal/api"
+	"thole/terminal/vt"
+)
+
+// maxBacklog is how far a client may fall behind before it is left to be painted afresh.
+const maxBacklog = 1 << 20
+
+const (
+	focusIn, focusOut = "\x1b[I", "\x1b[O"
+	// The outer terminal reports its focus for as long as it is attached, whatever the program wants.
+	reportFocus = "\x1b[?1004h"
+)
+
+// A client is an attached terminal. Its pane's lock guards it.
+type client struct {
+	api.PaneClient
+	size  api.Size
+	typed time.Time
+	// misfit says that it has been sent output for another size than its own.
+	misfit bool
+
+	// backlog holds the frames that it is yet to be sent. While stale, it is due a repaint instead.
+	backlog []byte
+	stale   bool
+	wake    chan struct{}
+}
+
+func (c *client) notify() {
+	select {
+	case c.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (c *client) queue(kind api.Frame, payload []byte) {
+	if len(c.backlog) > maxBacklog {
+		c.repaint()
+	} else if !c.stale {
+		c.backlog = api.AppendFrames(c.backlog, kind, payload)
+		c.notify()
+	}
+}
+
+func (c *client) repaint() {
+	c.backlog, c.stale = nil, true
+	c.notify()
+}
+
+// Attach serves one attachment on any byte stream, until the pane, the stream or ctx ends, and then
+// closes out. pid is the client's process. admit says whether the caller may attach to the pane.
+func (ps *Panes) Attach(ctx context.Context, in io.Reader, out io.WriteCloser, pid int, admit func(context.Context, api.PaneTarget) error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer out.Close()
+	context.AfterFunc(ctx, func() { out.Close() })
+	defer context.AfterFunc(ps.ctx, cancel)()
+
+	var open api.Attach
+	buf := make([]byte, api.MaxFrame)
+	kind, payload, err := api.ReadFrame(in, buf)
+	if err != nil || kind != api.FrameOpen || json.Unmarshal(payload, &open) != nil {
+		_ = api.WriteFrame(out, api.FrameError, api.Errorf(api.CodeUsage, "an attachment must begin with its open frame"))
+		return
+	}
+	c := &client{PaneClient: api.PaneClient{PID: pid, Since: time.Now()}, size: fit(open.Size), stale: true, wake: make(chan struct{}, 1)}
+
+	// Reading starts at once, so that a client that gives up also withdraws its request for approval.
+	var p *pane
+	joined, heard := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(heard)
+		defer cancel()
+		for {
+			kind, payload, err := api.ReadFrame(in, buf)
+			if err != nil {
+				return
+			}
+			select {
+			case <-joined:
+				p.hear(ctx, c, kind, payload)
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	if err = admit(ctx, open.PaneTarget); err == nil {
+		p, err = ps.find(open.Pane)
+	}
+	if err == nil {
+		p.join(c, open.Seen)
+		defer p.leave(c)
+		close(joined)
+		p.show(ctx, c, out, open.Again)
+	} else if !errors.Is(err, context.Canceled) {
+		_ = api.WriteFrame(out, api.FrameError, api.Error{Code: api.CodeOf(err), Message: err.Error()})
+	}
+	cancel()
+	<-heard
+}
+
+// fit brings a terminal's size within a pane's limits. One that is unknown stays zero.
+func fit(size api.Size) api.Size {
+	if size.Cols <= 0 || size.Rows <= 0 {
+		return api.Size{}
+	}
+	return api.Size{Cols: min(max(size.Cols, api.MinCols), api.MaxCols), Rows: min(size.Rows, api.MaxRows)}
+}
+
+func (p *pane) join(c *client, seen bool) {
+	p.mu.Lock()
+	p.clients = append(p.clients, c)
+	if seen {
+		p.seenLocked()
+	}
+	p.publishLocked(api.EventPaneFocus)
+	p.mu.Unlock()
+	p.fitClients()
+}
+
+func (p *pane) leave(c *client) {
+	p.mu.Lock()
+	p.setFocusLocked(c, false)
+	p.clients = slices.DeleteFunc(p.clients, func(other *client) bool { return other == c })
+	p.publishLocked(api.EventPaneFocus)
+	p.mu.Unlock()
+	p.fitClients()
+}
+
+// wantedSizeLocked is that of the client that typed last, or if none has, that attached last.
+func (p *pane) wantedSizeLocked() api.Size {
+	size, typed := p.info.Size, time.Time{}
+	for _, c := range p.clients {
+		if c.size != (api.Size{}) && !c.typed.Before(typed) {
+			size, typed = c.size, c.typed
+		}
+	}
+	return size
+}
+
+func (p *pane) fitClients() { p.resize(p.wantedSizeLocked) }
+
+func (p *pane) hear(ctx context.Context, c *client, kind api.Frame, payload []byte) {
+	switch kind {
+	case api.FrameInput:
+		if bytes.HasPrefix(payload, []byte("\x1b[<")) { // the mouse, which may only be passing over
+			_ = p.write(ctx, payload, nil)
+			return
+		}
+		p.mu.Lock()
+		c.typed = time.Now()
+		p.info.LastKeyboard = c.typed
+		fits := c.size == p.info.Size
+		p.mu.Unlock()
+		if !fits {
+			p.fitClients()
+		}
+		_ = p.typeKeys(ctx, payload) // as in any terminal, keys that the program will not take are lost
+	case api.FrameResize:
+		var size api.Size
+		if json.Unmarshal(payload, &size) == nil {
+			p.mu.Lock()
+			c.size = fit(size)
+			p.mu.Unlock()
+			p.fitClients()
+		}
+	case api.FrameColors:
+		var colors api.Colors
+		if json.Unmarshal(payload, &colors) == nil {
+			p.setColors(colors)
+		}
+	case api.FrameFocus:
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if p.setFocusLocked(c, string(payload) == "true") {
+			p.publishLocked(api.EventPaneFocus)
+		}
+	}
+}
+
+func (p *pane) setColors(colors api.Colors) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.term.SetColors(colors.Foreground, colors.Background)
+	p.ps.mu.Lock()
+	defer p.ps.mu.Unlock()
+	p.ps.colors = colors
+}
+
+func (p *pane) focusedLocked() bool {
+	return slices.ContainsFunc(p.clients, func(c *client) bool { return c.Focused })
+}
+
+func (p *pane) setFocusLocked(c *client, focused bool) (changed bool) {
+	if c.Focused == focused {
+		return false
+	}
+	was := p.focusedLocked()
+	c.Focused, c.Since = focused, time.Now()
+	report := focusOut
+	if focused {
+		report, p.info.LastKeyboard = focusIn, c.Since
+		p.seenLocked()
+	}
+	if p.focusedLocked() != was && p.term.Modes().Focus {
+		p.poked = c.Since
+		p.replyLocked([]byte(report))
+	}
+	return true
+}
+
+// passLocked sends output on to the clients.
+func (p *pane) passLocked(output []byte) {
+	if len(p.clients) == 0 {
+		return
+	}
+	endsReports := !p.term.Modes().Focus && slices.ContainsFunc([]string{"1004l", "1004;", "\x1bc", "\x1b[!p"},
+		func(reset string) bool { return bytes.Contains(output, []byte(reset)) })
+	var scratch [512]byte
+	undo := p.term.AppendDetach(scratch[:0])
+	for _, c := range p.clients {
+		c.misfit = c.misfit || c.size != p.info.Size
+		c.queue(api.FrameOutput, output)
+		if endsReports {
+			c.queue(api.FrameOutput, []byte(reportFocus))
+		}
+		if !bytes.Equal(undo, p.undo) {
+			c.queue(api.FrameUndo, undo)
+		}
+	}
+	p.undo = append(p.undo[:0], undo...)
+}
+
+// show writes to the client until it or the pane is gone. Only this goroutine ever waits for it.
+func (p *pane) show(ctx context.Context, c *client, out io.Writer, painted bool) {
+	var frames []byte
+	for {
+		p.mu.Lock()
+		frames, c.backlog = c.backlog, frames[:0]
+		if c.stale {
+			frames = p.paintLocked(c, painted)
+			c.stale, c.misfit, painted = false, c.size != p.info.Size, true
+		}
+		code := p.info.ExitCode
+		p.mu.Unlock()
+		if code != nil {
+			frames = appendRecord(frames, api.FrameExit, *code)
+		}
+		if _, err := out.Write(frames); err != nil || code != nil {
+			return
+		}
+		if cap(frames) > maxBacklog/4 {
+			frames = nil
+		}
+		select {
+		case <-c.wake:
+		case <-p.done:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// paintLocked returns the frames that make a terminal show the pane. The first paint scrolls away
+// what the terminal held; a later one erases it, or the scrollback would be there twice.
+func (p *pane) paintLocked(c *client, painted bool) []byte {
+	paint := []byte(vt.ClearScrollback)
+	if !painted {
+		paint = bytes.Repeat([]byte("\n"), c.size.Rows)
+	}
+	if paint = p.term.AppendRepaint(paint); p.info.ExitCode == nil {
+		paint = append(paint, reportFocus...)
+	}
+	p.undo = p.term.AppendDetach(p.undo[:0])
+	return api.AppendFrames(api.AppendFrames(nil, api.FrameUndo, p.undo), api.FrameOutput, paint)
+}

@@ -1,0 +1,103 @@
+package terminal
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+
+	"thole/internal/api"
+)
+
+// Capture answers [api.PaneCapture], with everything that the program has printed so far.
+func (ps *Panes) Capture(_ context.Context, _ api.Call, params api.CaptureParams) (string, error) {
+	if err := params.Validate(); err != nil {
+		return "", err
+	}
+	p, err := ps.find(params.Pane)
+	if err != nil {
+		return "", err
+	}
+	p.drain()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if params.Screen {
+		return string(p.term.AppendScreen(nil, params.Color)), nil
+	}
+	return string(p.term.AppendLines(nil, cmp.Or(params.Lines, api.DefaultCaptureLines), params.Color)), nil
+}
+
+// A watch is a wait for something to hold. It is tried at every change, so it misses nothing brief.
+type watch struct {
+	holds func() bool
+	held  chan struct{}
+}
+
+// wakeLocked tries the watches.
+func (p *pane) wakeLocked() {
+	for w := range p.watches {
+		if w.holds() {
+			close(w.held)
+			delete(p.watches, w)
+		}
+	}
+}
+
+// await returns once holds, which is called with the pane's lock, is true. It fails if the pane ends first.
+func (p *pane) await(ctx context.Context, holds func() bool) error {
+	w := &watch{holds: holds, held: make(chan struct{})}
+	p.drain()
+	p.mu.Lock()
+	p.watches[w] = struct{}{}
+	p.wakeLocked()
+	p.mu.Unlock()
+	var err error
+	select {
+	case <-w.held:
+	case <-p.done:
+		err = p.endedError()
+	case <-ctx.Done():
+		err = ctx.Err()
+	case <-p.ps.ctx.Done():
+		err = p.ps.ctx.Err()
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if _, waiting := p.watches[w]; !waiting {
+		return nil
+	}
+	delete(p.watches, w)
+	return err
+}
+
+// WaitFor answers [api.PaneWait].
+func (ps *Panes) WaitFor(ctx context.Context, _ api.Call, params api.WaitParams) (api.Pane, error) {
+	if err := params.Validate(); err != nil {
+		return api.Pane{}, err
+	}
+	p, err := ps.find(params.Pane)
+	if err != nil {
+		return api.Pane{}, err
+	}
+	holds := func() bool { return p.stateLocked() == params.For }
+	if params.Text != "" {
+		pattern, err := regexp.Compile("(?m)" + params.Text)
+		if err != nil {
+			return api.Pane{}, fmt.Errorf("reading the pattern: %w", err)
+		}
+		holds = p.shows(pattern)
+	}
+	err = p.await(ctx, holds)
+	return p.describe().Pane, err
+}
+
+// shows searches all that capture could give, and from then on only the lines that can have changed.
+func (p *pane) shows(pattern *regexp.Regexp) func() bool {
+	var text []byte
+	searched := -api.MaxCaptureLines
+	return func() bool {
+		lines := min(p.newlines-searched+2*p.info.Rows, api.MaxCaptureLines)
+		text, searched = p.term.AppendLines(text[:0], lines, false), p.newlines
+		return pattern.Match(text)
+	}
+}

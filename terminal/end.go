@@ -1,0 +1,161 @@
+package terminal
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"thole/internal/api"
+	"thole/internal/proc"
+)
+
+const (
+	// killGrace is how long processes get to end by themselves.
+	killGrace = 3 * time.Second
+	// An ended pane stays readable for keepEnded, unless maxEnded others have ended since.
+	keepEnded = 10 * time.Minute
+	maxEnded  = 64
+)
+
+// Wait returns a pane's exit code once it has ended. Its error is [context.Canceled] if the daemon
+// stops first, and the pane then lives on.
+func (ps *Panes) Wait(ctx context.Context, id api.PaneID) (int, error) {
+	p, err := ps.find(id)
+	if err != nil {
+		return 0, err
+	}
+	select {
+	case <-p.done:
+		return *p.describe().ExitCode, nil
+	case <-ctx.Done():
+		return 0, ctx.Err()
+	case <-ps.ctx.Done():
+		return 0, ps.ctx.Err()
+	}
+}
+
+// Kill ends a pane with all its processes, or what an ended pane left running, and returns once they
+// are gone. It goes on when ctx is cancelled, since the caller may be one of them.
+func (ps *Panes) Kill(ctx context.Context, id api.PaneID) error {
+	p, err := ps.find(id)
+	if err != nil {
+		return err
+	}
+	return p.kill(context.WithoutCancel(ctx))
+}
+
+func (p *pane) kill(ctx context.Context) error {
+	if err := p.tree.End(ctx, killGrace); err != nil {
+		return err
+	}
+	select {
+	case <-p.done:
+	case <-p.ps.ctx.Done():
+	}
+	return nil
+}
+
+// KillSession is [Panes.Kill] for every pane of a session, or with 0 of all sessions.
+func (ps *Panes) KillSession(ctx context.Context, session api.SessionID) error {
+	ctx = context.WithoutCancel(ctx)
+	var kills errgroup.Group
+	for _, p := range ps.all() {
+		if session == 0 || p.describe().SessionID == session {
+			kills.Go(func() error { return p.kill(ctx) })
+		}
+	}
+	_, err := ps.TakeLost(ctx, session)
+	return errors.Join(kills.Wait(), err)
+}
+
+// awaitExit ends the pane when its first process does.
+func (p *pane) awaitExit() {
+	ctx := p.ps.ctx
+	select {
+	case code, reported := <-p.exit:
+		if reported {
+			p.end(code)
+			return
+		}
+	case <-ctx.Done():
+		return
+	}
+	// The keeper is dead, and only a parent can wait for a process.
+	for tick := time.Tick(250 * time.Millisecond); proc.Alive(p.tree.Root); {
+		select {
+		case <-tick:
+		case <-ctx.Done():
+			return
+		}
+	}
+	p.end(api.ExitUnknown)
+}
+
+func (p *pane) end(code int) {
+	ps, now := p.ps, time.Now()
+	p.drain()
+	p.stopReading()
+	// A shutdown ends keeper and panes together. Those panes stay on record, to be started again.
+	if code != api.ExitUnknown {
+		if err := ps.endRow(context.WithoutCancel(ps.ctx), p, code, now); err != nil {
+			ps.opts.Log.Error("recording a pane's end", "pane", p.id, "error", err)
+		}
+	}
+	p.mu.Lock()
+	p.info.ExitCode, p.endedAt = &code, now
+	p.publishLocked(api.EventPaneEnded)
+	close(p.done)
+	p.mu.Unlock()
+	ps.launching.Lock()
+	link := ps.link
+	ps.launching.Unlock()
+	link.Release(p.id)
+}
+
+// followEvents keeps the panes' session names right, and forgets ended panes in time.
+func (ps *Panes) followEvents(changes <-chan api.Event, unsubscribe func()) {
+	defer func() { unsubscribe() }()
+	expiry := time.NewTimer(0)
+	for {
+		select {
+		case <-ps.ctx.Done():
+			return
+		case <-expiry.C:
+			ps.expire(expiry)
+		case e, ok := <-changes:
+			if !ok {
+				changes, unsubscribe = ps.opts.Events.Subscribe()
+			} else if session, ok := e.Data.(api.Session); ok {
+				ps.rename(session)
+			} else if e.Type == api.EventPaneEnded {
+				ps.expire(expiry)
+			}
+		}
+	}
+}
+
+// expire forgets the panes that ended long ago. One that left processes running stays, so that
+// closing its session still ends them.
+func (ps *Panes) expire(again *time.Timer) {
+	ended := slices.DeleteFunc(ps.all(), func(p *pane) bool { return !p.hasEnded() })
+	slices.SortFunc(ended, func(a, b *pane) int { return b.endedAt.Compare(a.endedAt) })
+	for newer, p := range ended {
+		again.Reset(keepEnded / 2)
+		if newer < maxEnded && time.Since(p.endedAt) < keepEnded {
+			continue
+		}
+		if pids, err := p.tree.PIDs(); err != nil || len(pids) > 0 {
+			continue
+		}
+		ps.mu.Lock()
+		delete(ps.panes, p.id)
+		ps.mu.Unlock()
+		if err := errors.Join(ps.deleteRow(ps.ctx, p.id), os.RemoveAll(p.journal.path)); err != nil {
+			ps.opts.Log.Warn("forgetting a pane", "pane", p.id, "error", err)
+		}
+	}
+}

@@ -1,0 +1,155 @@
+package terminal
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"thole/internal/api"
+	"thole/internal/home"
+)
+
+// A journal is a file of frames that rebuild a pane when they are replayed. A checkpoint replaces it
+// with the few that paint the pane as it is.
+const (
+	recordOutput api.Frame = 'o'
+	recordSize   api.Frame = 'z' // an api.Size as JSON
+	recordStatus api.Frame = 's' // a status as JSON
+)
+
+const (
+	// Output is journaled at up to journalRate bytes a second, with bursts of journalBurst. Beyond
+	// that the pane is flooding, and gets a checkpoint each floodInterval and once it has calmed down.
+	journalRate   = 256 << 10
+	journalBurst  = 1 << 20
+	floodInterval = 10 * time.Second
+	floodCheck    = 100 * time.Millisecond
+	// journalLimit is how far a journal grows beyond its checkpoint.
+	journalLimit = 4 << 20
+	// resizeWeight is what a resize counts towards that limit, since replaying one reflows everything.
+	resizeWeight = journalLimit / 32
+)
+
+// A journal needs to outlive the daemon, not the machine, so it is never synced.
+type journal struct {
+	path  string
+	file  *os.File // opened on first use
+	grown int
+
+	budget   float64
+	refilled time.Time
+	// behind is since when output has been left out, or zero.
+	behind       time.Time
+	checkpointed time.Time
+	status       status
+}
+
+func (ps *Panes) newJournal(id api.PaneID) journal {
+	return journal{path: filepath.Join(ps.journalDir(), strconv.FormatInt(int64(id), 10))}
+}
+
+func (ps *Panes) removeStrayJournals() {
+	entries, _ := os.ReadDir(ps.journalDir())
+	for _, entry := range entries {
+		if id, _ := strconv.ParseInt(entry.Name(), 10, 64); ps.panes[api.PaneID(id)] == nil {
+			_ = os.Remove(filepath.Join(ps.journalDir(), entry.Name())) // the next start tries again
+		}
+	}
+}
+
+// spend takes n bytes from the budget, and reports whether it had them.
+func (j *journal) spend(n int) bool {
+	now := time.Now()
+	left := min(j.budget+now.Sub(j.refilled).Seconds()*journalRate, journalBurst) - float64(n)
+	j.budget, j.refilled = max(left, 0), now
+	return left >= 0
+}
+
+func (j *journal) addOutput(output []byte) {
+	if !j.spend(len(output)) {
+		j.fallBehind()
+	} else if j.behind.IsZero() {
+		j.add(api.AppendFrames(nil, recordOutput, output))
+	}
+}
+
+func (j *journal) addSize(size api.Size) {
+	j.add(appendRecord(nil, recordSize, size))
+	j.grown += resizeWeight
+}
+
+// add leaves a failure, such as a full disk, to be made good and reported by the next checkpoint.
+func (j *journal) add(frames []byte) {
+	var err error
+	if j.file == nil {
+		j.file, err = os.OpenFile(j.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	}
+	if err == nil {
+		_, err = j.file.Write(frames)
+	}
+	if j.grown += len(frames); err != nil {
+		j.fallBehind()
+	}
+}
+
+func (j *journal) fallBehind() {
+	if j.behind.IsZero() {
+		j.behind = time.Now()
+	}
+}
+
+func (j *journal) needsCheckpoint() bool {
+	if j.behind.IsZero() {
+		return j.grown > journalLimit
+	}
+	j.spend(0)
+	calm := j.budget > journalRate/4 && time.Since(j.checkpointed) > time.Second
+	return calm || time.Since(j.behind) > floodInterval
+}
+
+func (j *journal) replace(frames []byte) error {
+	j.close()
+	j.behind, j.checkpointed, j.grown = time.Time{}, time.Now(), 0
+	err := home.WriteFile(j.path, frames, 0o600)
+	if err != nil {
+		j.behind, j.checkpointed = time.Now(), time.Now().Add(floodInterval) // not again at once
+	}
+	return err
+}
+
+func (j *journal) close() {
+	if j.file != nil {
+		j.file.Close()
+		j.file = nil
+	}
+}
+
+// replay hands over each record, and cuts off one that a crash left unfinished.
+func (j *journal) replay(each func(api.Frame, []byte)) error {
+	f, err := os.Open(j.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer f.Close()
+	in, buf := bufio.NewReader(f), make([]byte, api.MaxFrame)
+	for {
+		kind, payload, err := api.ReadFrame(in, buf)
+		if err != nil {
+			return os.Truncate(j.path, int64(j.grown))
+		}
+		j.grown += api.FrameHeader + len(payload)
+		each(kind, payload)
+	}
+}
+
+func appendRecord(dst []byte, kind api.Frame, v any) []byte {
+	payload, _ := json.Marshal(v) // plain structs and numbers
+	return api.AppendFrames(dst, kind, payload)
+}

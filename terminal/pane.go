@@ -1,0 +1,173 @@
+package terminal
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"thole/internal/api"
+	"thole/internal/proc"
+	"thole/terminal/keeper"
+	"thole/terminal/vt"
+)
+
+// A pane's locks are taken in this order: intake, mu, and then that of its Panes.
+type pane struct {
+	ps   *Panes
+	id   api.PaneID
+	tree proc.Tree
+	tty  tty
+	exit <-chan int
+	// done is closed when the pane has ended and all its output has been taken in.
+	done chan struct{}
+	keyboard
+
+	// intake is the turn at moving output from the PTY to the journal, the screen and the tap, which
+	// must all see one order. It is never held while waiting for the program.
+	intake  sync.Mutex
+	stopped bool
+	journal journal
+	tap     io.Writer
+
+	mu sync.Mutex
+	// info has a fixed Title, or none, and no State or Clients.
+	info    Pane
+	endedAt time.Time
+	term    *vt.Terminal
+	// newlines counts those printed while a watch waits.
+	newlines  int
+	watches   map[*watch]struct{}
+	announced shown
+	clients   []*client
+	undo      []byte
+	replies   []byte
+	replying  bool
+	activity
+}
+
+func (ps *Panes) newPane(info Pane, process keeper.Held) *pane {
+	info.Tree, info.PID = process.Tree, process.Tree.Root
+	p := &pane{
+		ps: ps, id: info.ID, tree: process.Tree, tty: newTTY(process.Master), exit: process.Exit, done: make(chan struct{}),
+		keyboard: keyboard{writing: make(turn, 1), sending: make(turn, 1)},
+		journal:  ps.newJournal(info.ID), info: info, watches: map[*watch]struct{}{},
+		activity: activity{busy: true, worked: time.Now()},
+	}
+	p.check = time.AfterFunc(time.Hour, func() { ps.spawn(p.lookAt) })
+	p.check.Stop()
+	p.term = vt.New(info.Cols, info.Rows, ps.opts.Scrollback())
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	p.term.SetColors(ps.colors.Foreground, ps.colors.Background)
+	return p
+}
+
+// restore rebuilds a pane from its journal. One that cannot be read costs the screen, not the process.
+func (ps *Panes) restore(r row, process keeper.Held) *pane {
+	p := ps.newPane(r.Pane, process)
+	err := p.journal.replay(func(kind api.Frame, payload []byte) {
+		var size api.Size
+		switch {
+		case kind == recordOutput:
+			_, _ = p.term.Write(payload) // never fails
+		case kind == recordSize && json.Unmarshal(payload, &size) == nil && size.Check() == nil:
+			p.info.Size = size
+			p.term.Resize(size.Cols, size.Rows)
+		case kind == recordStatus:
+			p.status = status{}
+			_ = json.Unmarshal(payload, &p.status) // a damaged one leaves no status
+		}
+	})
+	if err != nil {
+		ps.opts.Log.Error("restoring a pane's screen", "pane", p.id, "error", err)
+	}
+	p.term.Drain() // the last daemon has acted on those
+	p.journal.status = p.status
+	p.busy, p.worked = p.Declared == api.PaneBusy, time.Time{}
+	p.announced = p.shownLocked()
+	return p
+}
+
+func (ps *Panes) restoreLive(r row, process keeper.Held) *pane {
+	p := ps.restore(r, process)
+	if size := p.tty.size(); size.Check() == nil {
+		p.resize(func() api.Size { return size })
+	}
+	return p
+}
+
+func (ps *Panes) restoreEnded(r row) *pane {
+	p := ps.restore(r, keeper.Held{Tree: r.Tree})
+	p.info.ExitCode, p.endedAt, p.stopped = &r.exitCode, time.Unix(r.endedAt, 0), true
+	close(p.done)
+	return p
+}
+
+func (p *pane) run() {
+	if !p.hasEnded() {
+		p.ps.spawn(p.read)
+		p.ps.spawn(p.awaitExit)
+	}
+}
+
+func (p *pane) hasEnded() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
+}
+
+func (p *pane) endedError() error {
+	return fmt.Errorf("pane %d has ended; `thole capture %[1]d` shows what it printed", p.id)
+}
+
+func (p *pane) modes() vt.Modes {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.term.Modes()
+}
+
+// shown is the part of a pane whose changes are announced.
+type shown struct {
+	state          api.PaneState
+	title, message string
+	size           api.Size
+}
+
+func (p *pane) shownLocked() shown {
+	s := shown{state: p.stateLocked(), title: p.info.Title, message: p.Message, size: p.info.Size}
+	if s.title == "" {
+		s.title = cleanText(cmp.Or(p.term.Title(), filepath.Base(p.info.Argv[0])))
+	}
+	return s
+}
+
+func (p *pane) describe() Pane {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.describeLocked()
+}
+
+func (p *pane) describeLocked() Pane {
+	info, s := p.info, p.shownLocked()
+	info.State, info.Title, info.Message = s.state, s.title, s.message
+	info.Clients = make([]api.PaneClient, len(p.clients))
+	for i, c := range p.clients {
+		info.Clients[i] = c.PaneClient
+	}
+	return info
+}
+
+func (p *pane) publishLocked(kind api.EventType) {
+	if kind != api.EventPaneFocus {
+		p.announced = p.shownLocked()
+	}
+	p.ps.opts.Events.Publish(api.Event{Type: kind, Session: p.info.SessionID, Pane: p.id, Data: p.describeLocked().Pane})
+	p.wakeLocked()
+}

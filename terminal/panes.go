@@ -1,0 +1,261 @@
+// Package terminal owns the panes: starting them, reading their output, typing in them, attaching to
+// them and telling their state. Package vt is their emulator, and package keeper their parent.
+package terminal
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"thole/internal/api"
+	"thole/internal/events"
+	"thole/internal/proc"
+	"thole/terminal/keeper"
+)
+
+// Options are what the panes need of the daemon.
+type Options struct {
+	DB     *sql.DB
+	Events *events.Bus
+	Log    *slog.Logger
+	// DataDir gets a folder of journals, and RuntimeDir the keeper's socket.
+	DataDir, RuntimeDir string
+	// Daemon starts this daemon again. Its program is also the keeper's, and has thole beside it.
+	Daemon keeper.Command
+	// HomeRoot is THOLE_HOME, or empty.
+	HomeRoot string
+	// Scrollback returns how many lines a new pane keeps.
+	Scrollback func() int
+	// LoginEnv returns the environment of a pane that is given none.
+	LoginEnv func() []string
+}
+
+// Panes are all the panes of one daemon.
+type Panes struct {
+	opts    Options
+	ctx     context.Context
+	cancel  context.CancelFunc
+	workers sync.WaitGroup
+	buffers sync.Pool // of *buffer, so that an idle pane holds none
+
+	// launching is held by whoever replaces link or closes it.
+	launching sync.Mutex
+	link      *keeper.Link
+
+	mu        sync.Mutex
+	panes     map[api.PaneID]*pane
+	lost      []Pane
+	successor keeper.Command
+	// colors are the last that any terminal reported, and the best guess for a pane that has had none.
+	colors api.Colors
+}
+
+// A Pane is a pane at one moment, with what the daemon alone knows of it.
+type Pane struct {
+	api.Pane
+	Label   string
+	Argv    []string
+	Dir     string
+	Starter api.Caller
+	Tree    proc.Tree
+}
+
+// Open takes over the panes that an earlier daemon left. None of their output is read before
+// [Panes.Resume], so that features can first find theirs and [Panes.Tap] them.
+func Open(ctx context.Context, opts Options) (*Panes, error) {
+	ps := &Panes{opts: opts, panes: map[api.PaneID]*pane{}}
+	ps.buffers.New = func() any { return new(buffer) }
+	if err := os.MkdirAll(ps.journalDir(), 0o700); err != nil {
+		return nil, err
+	}
+	rows, err := ps.loadRows(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("loading the panes: %w", err)
+	}
+	link, held, err := keeper.Dial(opts.RuntimeDir, opts.Daemon)
+	if err != nil && !errors.Is(err, keeper.ErrGone) {
+		return nil, err
+	}
+	ps.link = link
+	ps.ctx, ps.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	for _, row := range rows {
+		if process, ok := held[row.ID]; row.endedAt != 0 {
+			ps.panes[row.ID] = ps.restoreEnded(row)
+		} else if ok {
+			ps.panes[row.ID] = ps.restoreLive(row, process)
+			delete(held, row.ID)
+		} else {
+			ps.lost = append(ps.lost, row.Pane)
+		}
+	}
+	for id, process := range held { // ended already, or unknown to the store
+		process.Master.Close()
+		link.Release(id)
+	}
+	ps.removeStrayJournals()
+	changes, unsubscribe := opts.Events.Subscribe()
+	ps.workers.Go(func() { ps.followEvents(changes, unsubscribe) })
+	return ps, nil
+}
+
+func (ps *Panes) journalDir() string { return filepath.Join(ps.opts.DataDir, "panes") }
+
+// Resume starts to read the panes that [Open] took over.
+func (ps *Panes) Resume() {
+	for _, p := range ps.all() {
+		p.run()
+	}
+}
+
+// Succeed names the program that the keeper is to start once this daemon has closed.
+func (ps *Panes) Succeed(program string) {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	ps.successor = ps.opts.Daemon
+	ps.successor.Path = program
+	ps.successor.Argv = append([]string{program}, ps.opts.Daemon.Argv[1:]...)
+}
+
+// Close saves every pane and leaves it running with the keeper.
+func (ps *Panes) Close() error {
+	ps.mu.Lock()
+	ps.cancel()
+	successor := ps.successor
+	ps.mu.Unlock()
+	for _, p := range ps.all() {
+		p.stopReading()
+	}
+	ps.workers.Wait()
+	ps.launching.Lock()
+	defer ps.launching.Unlock()
+	if ps.link != nil {
+		ps.link.Close(successor)
+	}
+	return nil
+}
+
+// spawn runs do in a goroutine that Close waits for, unless Close has begun.
+func (ps *Panes) spawn(do func()) {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	if ps.ctx.Err() == nil {
+		ps.workers.Go(do)
+	}
+}
+
+func (ps *Panes) all() []*pane {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	return slices.SortedFunc(maps.Values(ps.panes), func(a, b *pane) int { return cmp.Compare(a.id, b.id) })
+}
+
+func (ps *Panes) find(id api.PaneID) (*pane, error) {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	if p := ps.panes[id]; p != nil {
+		return p, nil
+	}
+	return nil, Unknown(id)
+}
+
+// Unknown returns the error for a pane that does not exist.
+func Unknown(id api.PaneID) error {
+	return fmt.Errorf("there is no pane %d; `thole list` shows the live ones", id)
+}
+
+// Get returns a pane that lives or has lately ended.
+func (ps *Panes) Get(id api.PaneID) (Pane, error) {
+	p, err := ps.find(id)
+	if err != nil {
+		return Pane{}, err
+	}
+	return p.describe(), nil
+}
+
+// All returns the panes that live or have lately ended, oldest first.
+func (ps *Panes) All() []Pane {
+	var all []Pane
+	for _, p := range ps.all() {
+		all = append(all, p.describe())
+	}
+	return all
+}
+
+// Live returns the live panes of a session, or with 0 of every session, oldest first.
+func (ps *Panes) Live(session api.SessionID) []Pane {
+	return slices.DeleteFunc(ps.All(), func(p Pane) bool {
+		return p.ExitCode != nil || session != 0 && p.SessionID != session
+	})
+}
+
+// ByRoot returns the live pane whose first process has this pid.
+func (ps *Panes) ByRoot(pid int) (Pane, bool) {
+	for _, p := range ps.all() {
+		if p.tree.Root == pid && !p.hasEnded() {
+			return p.describe(), true
+		}
+	}
+	return Pane{}, false
+}
+
+// List answers [api.PaneList].
+func (ps *Panes) List(_ context.Context, call api.Call, _ api.None) ([]api.Pane, error) {
+	list := []api.Pane{}
+	for _, p := range ps.Live(0) {
+		if call.Sees(p.SessionID) {
+			list = append(list, p.Pane)
+		}
+	}
+	return list, nil
+}
+
+// Tap is [Spec.Output] for a pane that [Open] took over.
+func (ps *Panes) Tap(id api.PaneID, output io.Writer) error {
+	p, err := ps.find(id)
+	if err != nil {
+		return err
+	}
+	p.intake.Lock()
+	defer p.intake.Unlock()
+	p.tap = output
+	return nil
+}
+
+// TakeLost returns, once, the panes of a session that a reboot cut short, for starting them again.
+func (ps *Panes) TakeLost(ctx context.Context, session api.SessionID) ([]Pane, error) {
+	var taken []Pane
+	ps.mu.Lock()
+	ps.lost = slices.DeleteFunc(ps.lost, func(p Pane) bool {
+		if p.SessionID == session {
+			taken = append(taken, p)
+		}
+		return p.SessionID == session
+	})
+	ps.mu.Unlock()
+	for _, p := range taken {
+		if err := ps.deleteRow(ctx, p.ID); err != nil {
+			return nil, err
+		}
+	}
+	return taken, nil
+}
+
+func (ps *Panes) rename(session api.Session) {
+	for _, p := range ps.all() {
+		p.mu.Lock()
+		if p.info.SessionID == session.ID && p.info.Session != session.Name {
+			p.info.Session = session.Name
+			p.publishLocked(api.EventPaneChanged)
+		}
+		p.mu.Unlock()
+	}
+}

@@ -1,0 +1,165 @@
+package terminal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"thole/internal/api"
+	"thole/internal/home"
+	"thole/internal/shellenv"
+	"thole/internal/text"
+	"thole/terminal/keeper"
+)
+
+// A Spec says what to start. Only Session is required.
+type Spec struct {
+	Session api.Session
+	Kind    api.PaneKind
+	// Title is fixed. Without one, the pane has the title that its program sets, or the program's name.
+	Title string
+	// Label means nothing here. By it a feature finds its own panes again after a restart.
+	Label string
+	// Argv is by default the user's shell. Its program is looked for on the PATH of Env.
+	Argv []string
+	// Dir is by default the session's.
+	Dir string
+	// Env is by default that of the login shell.
+	Env     []string
+	Size    api.Size
+	Starter api.Caller
+	// Output receives what the program prints, from the first byte and without its queries to the
+	// terminal. It has had the last before the pane counts as ended. The program waits while Output
+	// does, so Output must not call back into the panes. After an error it gets no more.
+	Output io.Writer
+	// Stdio, if it has three files, replaces the PTY as the standard streams. The caller closes them.
+	Stdio []*os.File
+}
+
+var defaultSize = api.Size{Cols: 200, Rows: 50}
+
+// New answers [api.PaneNew].
+func (ps *Panes) New(ctx context.Context, call api.Call, p api.NewPaneParams) (api.Pane, error) {
+	spec := Spec{Session: call.Session, Title: p.Title, Argv: p.Command, Dir: p.Dir, Size: p.Size, Starter: call.Caller}
+	if call.Door == api.DoorCLI {
+		spec.Env = append([]string{}, call.Env...)
+		if p.Session == "" {
+			spec.Dir = cmp.Or(p.Dir, call.Dir)
+		}
+	}
+	started, err := ps.Start(ctx, spec)
+	return started.Pane, err
+}
+
+// Start starts a pane.
+func (ps *Panes) Start(ctx context.Context, spec Spec) (Pane, error) {
+	size := cmp.Or(spec.Size, defaultSize)
+	if err := size.Check(); err != nil {
+		return Pane{}, err
+	}
+	command, err := ps.command(spec)
+	if err != nil {
+		return Pane{}, err
+	}
+	starter := spec.Starter
+	starter.Env = nil
+	info := Pane{
+		Pane: api.Pane{
+			SessionID: spec.Session.ID, Session: spec.Session.Name, Kind: cmp.Or(spec.Kind, api.PaneShell),
+			Title: cleanText(spec.Title), Size: size,
+		},
+		Label: spec.Label, Argv: command.Argv, Dir: command.Dir, Starter: starter,
+	}
+	if info.ID, err = ps.insertRow(ctx, info); err != nil {
+		return Pane{}, fmt.Errorf("recording the pane: %w", err)
+	}
+	command.Env = append(command.Env, "THOLE_PANE="+strconv.FormatInt(int64(info.ID), 10))
+
+	ps.launching.Lock()
+	defer ps.launching.Unlock()
+	process, err := ps.launchLocked(info.ID, command, size, spec.Stdio)
+	if err != nil {
+		err = fmt.Errorf("starting %s: %w", text.Line(command.Argv[0]), err)
+		return Pane{}, errors.Join(err, ps.deleteRow(context.WithoutCancel(ctx), info.ID))
+	}
+	p := ps.newPane(info, process)
+	p.tap = spec.Output
+	p.journal.addSize(size)
+	ps.mu.Lock()
+	ps.panes[p.id] = p
+	ps.mu.Unlock()
+	p.mu.Lock()
+	p.publishLocked(api.EventPaneStarted)
+	info = p.describeLocked()
+	p.mu.Unlock()
+	p.run()
+	return info, nil
+}
+
+func (ps *Panes) launchLocked(id api.PaneID, command keeper.Command, size api.Size, stdio []*os.File) (keeper.Held, error) {
+	if ps.ctx.Err() != nil {
+		return keeper.Held{}, errClosing
+	}
+	if ps.link == nil || ps.link.Gone() {
+		link, err := keeper.Launch(ps.opts.RuntimeDir, ps.opts.Daemon)
+		if err != nil {
+			return keeper.Held{}, err
+		}
+		ps.link = link
+	}
+	return ps.link.Start(id, command, size, stdio)
+}
+
+var errClosing = api.Errorf(api.CodeUnavailable, "the daemon is stopping; try again")
+
+func (ps *Panes) command(spec Spec) (keeper.Command, error) {
+	c := keeper.Command{Argv: spec.Argv, Dir: cmp.Or(spec.Dir, spec.Session.Dir), Env: slices.Clone(spec.Env)}
+	if info, err := os.Stat(c.Dir); err != nil || !info.IsDir() || !filepath.IsAbs(c.Dir) {
+		return c, fmt.Errorf("%s is not a directory; start the pane somewhere else", text.Line(c.Dir))
+	}
+	if c.Env == nil {
+		c.Env = ps.opts.LoginEnv()
+	}
+	if len(c.Argv) == 0 {
+		shell := home.Getenv(c.Env, "SHELL")
+		if shell == "" {
+			shell = home.Getenv(ps.opts.LoginEnv(), "SHELL")
+		}
+		c.Argv = []string{cmp.Or(shell, "/bin/sh")}
+	}
+	path := cmp.Or(home.Getenv(c.Env, "PATH"), home.SystemPath)
+	if bin := filepath.Dir(ps.opts.Daemon.Path); !slices.Contains(filepath.SplitList(path), bin) {
+		path += ":" + bin // last, so that it hides none of the user's programs
+	}
+	c.Env = append(slices.DeleteFunc(c.Env, describesAnotherTerminal),
+		"PATH="+path, "PWD="+c.Dir, "TERM=xterm-256color", "COLORTERM=truecolor", "THOLE_SESSION="+spec.Session.Name)
+	if ps.opts.HomeRoot != "" {
+		c.Env = append(c.Env, "THOLE_HOME="+ps.opts.HomeRoot)
+	}
+	var err error
+	if c.Path = c.Argv[0]; !strings.Contains(c.Path, "/") {
+		c.Path, err = shellenv.LookPath(c.Env, c.Path)
+	}
+	return c, err
+}
+
+// describesAnotherTerminal finds the variables that would make a program take its pane for the
+// terminal in which `thole new` was typed.
+func describesAnotherTerminal(entry string) bool {
+	switch name, _, _ := strings.Cut(entry, "="); name {
+	case "TMUX", "TMUX_PANE", "STY", "ZELLIJ", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TERMINFO", "TERMCAP",
+		"KITTY_WINDOW_ID", "VTE_VERSION", "COLUMNS", "LINES":
+		return true
+	}
+	return false
+}
+
+// cleanText makes a title or a message from a program fit to show.
+func cleanText(s string) string { return text.Shorten(text.Line(s), 256) }
