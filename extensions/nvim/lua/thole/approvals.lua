@@ -70,7 +70,10 @@ local function page_lines()
   for _, request in ipairs(waiting) do
     table.insert(lines, heading(request))
     for _, detail in ipairs(request.details) do
-      table.insert(lines, '  ' .. detail)
+      -- A script's newlines come as escapes. They stay in sight, since one may be part of a string.
+      for i, line in ipairs(vim.split(detail:gsub('\\n', '%0\n'), '\n', { plain = true })) do
+        table.insert(lines, (i == 1 and '  • ' or '    ') .. line)
+      end
     end
     table.insert(lines, '')
   end
