@@ -28,7 +28,9 @@ type target struct {
 }
 
 func targets() []target {
-	return []target{}
+	return []target{
+		{"nvim", installNvim, uninstallNvim},
+	}
 }
 
 // Install puts Thole into the named editor or agent. Doing so twice is harmless.

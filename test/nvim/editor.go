@@ -73,7 +73,7 @@ func Start(t T, o Options) *Editor {
 	e.tmux(slices.Concat([]string{
 		"-f", os.DevNull, "start-server", ";", "set", "-s", "escape-time", "0", ";", "set", "-s", "focus-events", "on", ";",
 		"set", "-g", "status", "off", ";", "set", "-g", "prefix", "None", ";", "new-session", "-d", "-x", "120", "-y", "36",
-	}, start, o.Args)...)
+	}, literal(start...), literal(o.Args...))...)
 	t.Cleanup(e.Close)
 	e.await("Neovim to start", func() bool {
 		out, err := e.eval("vim.v.vim_did_enter * vim.fn.getpid()")
@@ -98,17 +98,24 @@ func (e *Editor) PID() int { return e.pid }
 // Keys presses keys. Each is a name of tmux's, such as Enter, Escape or C-w, or else text to type.
 func (e *Editor) Keys(keys ...string) {
 	e.t.Helper()
-	e.tmux(append([]string{"send-keys", "--"}, keys...)...)
+	e.tmux(append([]string{"send-keys", "--"}, literal(keys...)...)...)
 }
 
 // Type types text as it stands.
 func (e *Editor) Type(text string) {
 	e.t.Helper()
-	// tmux takes a final semicolon for the end of its command.
-	if cut, found := strings.CutSuffix(text, ";"); found {
-		text = cut + `\;`
+	e.tmux(append([]string{"send-keys", "-l", "--"}, literal(text)...)...)
+}
+
+// literal escapes the final semicolons that tmux would take for the end of its command.
+func literal(args ...string) (escaped []string) {
+	for _, arg := range args {
+		if cut, found := strings.CutSuffix(arg, ";"); found {
+			arg = cut + `\;`
+		}
+		escaped = append(escaped, arg)
 	}
-	e.tmux("send-keys", "-l", "--", text)
+	return escaped
 }
 
 // Command goes to Normal mode, also from a terminal, and types an Ex command.

@@ -22,7 +22,7 @@ end
 --- Notes a terminal that runs `thole attach`, whether the plugin, the user or a session file started it.
 ---@param buf integer
 local function adopt(buf)
-  local pane = tonumber(vim.api.nvim_buf_get_name(buf):match('^term://.*thole attach (%d+)$'))
+  local pane = tonumber(vim.api.nvim_buf_get_name(buf):match('^term://.*thole attach (%d+)'))
   if pane and vim.b[buf].terminal_job_pid then
     attached[buf] = { pane = pane, pid = vim.b[buf].terminal_job_pid }
     vim.b[buf].thole_pane = pane
@@ -66,7 +66,7 @@ function M.show(id, mods)
   enter(buf or vim.api.nvim_create_buf(true, false), mods)
   if not buf then
     buf = vim.api.nvim_get_current_buf()
-    vim.fn.jobstart({ program, 'attach', tostring(id) }, {
+    vim.fn.jobstart({ program, 'attach', tostring(id), '--no-detach-key' }, {
       term = true,
       on_exit = function(_, code)
         if code == 0 and vim.api.nvim_buf_is_valid(buf) then

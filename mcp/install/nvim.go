@@ -1,0 +1,114 @@
+package install
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"thole/extensions/nvim"
+	"thole/internal/home"
+)
+
+const nvimLoaderMark = "-- Written by `thole install nvim`."
+
+// nvimLoader puts the plugin on the runtime path. A package under pack/ would need no loader, but
+// lazy.nvim empties 'packpath', whereas it keeps the site folder.
+const nvimLoader = nvimLoaderMark + `
+vim.g.thole_installed_program = %s
+local root = debug.getinfo(1, 'S').source:sub(2, -#'plugin/thole.lua' - 1) .. 'thole'
+vim.o.runtimepath = vim.o.runtimepath .. ',' .. root:gsub(',', '\\,')
+dofile(root .. '/plugin/thole.lua')
+`
+
+// nvimPaths returns the places of the plugin and its loader in Neovim's data folder. It fails if
+// either holds something that Thole did not put there, such as the user's own settings for it.
+func nvimPaths() (plugin, loader string, err error) {
+	data := os.Getenv("XDG_DATA_HOME")
+	if !filepath.IsAbs(data) {
+		user, err := os.UserHomeDir()
+		if err != nil {
+			return "", "", err
+		}
+		data = filepath.Join(user, ".local", "share")
+	}
+	site := filepath.Join(data, cmp.Or(os.Getenv("NVIM_APPNAME"), "nvim"), "site")
+	plugin, loader = filepath.Join(site, "thole"), filepath.Join(site, "plugin", "thole.lua")
+	content, err := os.ReadFile(loader)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		if _, err := os.Lstat(plugin); err == nil {
+			return "", "", fmt.Errorf("%s was not put there by Thole; move it away and run this again", plugin)
+		}
+	case err != nil:
+		return "", "", err
+	case !strings.HasPrefix(string(content), nvimLoaderMark):
+		return "", "", fmt.Errorf("%s was not put there by Thole; move it away and run this again", loader)
+	}
+	return plugin, loader, nil
+}
+
+func installNvim(_ context.Context, s Setup) error {
+	plugin, loader, err := nvimPaths()
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(loader), 0o755); err != nil {
+		return err
+	}
+	// The old plugin stays whole until the new one is.
+	fresh, err := os.MkdirTemp(filepath.Dir(plugin), ".thole")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(fresh)
+	if err := os.CopyFS(fresh, nvim.Plugin); err != nil {
+		return err
+	}
+	if err := home.WriteFile(loader, fmt.Appendf(nil, nvimLoader, luaString(s.Thole)), 0o644); err != nil {
+		return err
+	}
+	if err := os.RemoveAll(plugin); err != nil {
+		return err
+	}
+	if err := os.Rename(fresh, plugin); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(s.Out, "Installed the Neovim plugin in %s. Restart Neovim, and see :help thole.\n", plugin)
+	return err
+}
+
+func uninstallNvim(_ context.Context, s Setup) error {
+	plugin, loader, err := nvimPaths()
+	if err != nil {
+		return err
+	}
+	if err := os.RemoveAll(plugin); err != nil {
+		return err
+	}
+	report := "Removed the Neovim plugin."
+	if err := os.Remove(loader); errors.Is(err, fs.ErrNotExist) {
+		report = "The Neovim plugin is not installed."
+	} else if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(s.Out, report)
+	return err
+}
+
+// luaString quotes s for Lua, whose only numeric escape is decimal.
+func luaString(s string) string {
+	var b strings.Builder
+	for _, c := range []byte(s) {
+		if c < ' ' || c == '\'' || c == '\\' {
+			fmt.Fprintf(&b, `\%03d`, c)
+		} else {
+			b.WriteByte(c)
+		}
+	}
+	return "'" + b.String() + "'"
+}
