@@ -30,6 +30,7 @@ type target struct {
 func targets() []target {
 	return []target{
 		{"nvim", installNvim, uninstallNvim},
+		{"vscode", installVSCode, uninstallVSCode},
 	}
 }
 
