@@ -4,9 +4,12 @@ import { fileOf, urisOf, type Documents } from "./documents";
 import type { ScreenReport } from "./protocol";
 import type { Terminals } from "./terminals";
 
+/** The daemon takes a time of 0 for none, and so for now. */
+const longAgo = 1;
+
 /** Reports what the window shows, and when the user last did something in it. */
 export class Screen {
-  private time = vscode.window.state.focused ? Date.now() : 0;
+  private time = vscode.window.state.focused ? Date.now() : longAgo;
   private sent = "";
 
   constructor(

@@ -30,23 +30,22 @@ export class Viewers {
   private pdfPage(webview: vscode.Webview, uri: vscode.Uri): string {
     const nonce = randomUUID();
     return `${head(`script-src 'nonce-${nonce}'; connect-src ${webview.cspSource}; font-src data:`)}
-      <style>canvas { display: block; max-width: 100%; margin: 1em auto; background: white }</style>
+      <style>canvas { display: block; max-width: 100%; margin: 1em auto; box-shadow: 0 0 4px gray }</style>
       <body data-source="${address(webview, uri)}">
       <script type="module" nonce="${nonce}" src="${address(webview, vscode.Uri.joinPath(this.scripts, "pdf.js"))}"></script>`;
   }
 }
 
-/** The frame keeps the editor's theme off the page, and inherits the policy. */
+/** The page's own styles outrank the layer, which undoes those that VS Code gives every webview. */
 function htmlPage(webview: vscode.Webview, uri: vscode.Uri, source: string): string {
   const local = `${webview.cspSource} data:`;
   return `${head(`img-src ${local}; font-src ${local}; media-src ${local}`, local)}
-    <style>
-      body { display: flex; flex-direction: column; height: 100vh; padding: 0 }
-      p { margin: 4px 12px; color: var(--vscode-descriptionForeground) }
-      iframe { flex: 1; border: 0; background: white; color-scheme: light }
-    </style>
-    <p>Shown without scripts or network.</p>
-    <iframe sandbox="allow-same-origin" srcdoc="${escapeHtml(`<base href="${address(webview, uri)}">${source}`)}"></iframe>`;
+    <base href="${address(webview, uri)}">
+    <style>@layer thole {
+      html { background: white; color: black; color-scheme: light }
+      body, a, blockquote, code, kbd { all: revert }
+    }</style>
+    ${source}`;
 }
 
 function head(policy: string, styles = ""): string {
