@@ -1,0 +1,198 @@
+// Package browser owns the built-in browser: one Chromium, an isolated profile for each session, and
+// the operations with which agents read and drive its pages.
+//
+// Chromium's events keep a model of profiles and tabs up to date (events.go). An operation takes a
+// turn on one tab (turn.go), in which it sends commands and awaits changes of that model.
+package browser
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/go-rod/rod/lib/proto"
+
+	"thole/browser/chromium"
+	"thole/internal/api"
+)
+
+// Options are what the browser needs from the rest of the daemon.
+type Options struct {
+	// Dir is a private folder for each session's cookies and last page.
+	Dir string
+	// Settings is asked at each start of Chromium.
+	Settings func(context.Context) (chromium.Settings, error)
+	// Secret reports whether the file at a real path must never be read.
+	Secret func(path string) bool
+	// Address returns the URL of the session's dev server.
+	Address func(context.Context, api.Session) (string, error)
+	// Files returns the session's folder for downloads and screenshots.
+	Files func(api.SessionID) (string, error)
+	// Share shows a file of that folder to the user.
+	Share func(ctx context.Context, call api.Call, path string) error
+	// Publish must not block.
+	Publish func(api.Event)
+	Log     *slog.Logger
+}
+
+// Browser runs Chromium for as long as some session has a profile open in it.
+type Browser struct {
+	opts Options
+	// ctx ends the work in the background, which work counts.
+	ctx    context.Context
+	cancel context.CancelFunc
+	work   sync.WaitGroup
+	// lifecycle is held to start or stop Chromium and to open or shut a profile.
+	lifecycle baton
+
+	// mu also guards the changing fields of every profile, seat, tab and world.
+	mu       sync.Mutex
+	changed  chan struct{} // closed and replaced after each event
+	process  *chromium.Process
+	profiles map[api.SessionID]*profile
+	targets  map[proto.TargetSessionID]*target
+}
+
+// New returns a Browser. Chromium starts at the first operation.
+func New(opts Options) *Browser {
+	ctx, cancel := context.WithCancel(context.Background())
+	return &Browser{
+		opts: opts, ctx: ctx, cancel: cancel, lifecycle: newBaton(), changed: make(chan struct{}),
+		profiles: map[api.SessionID]*profile{}, targets: map[proto.TargetSessionID]*target{},
+	}
+}
+
+// Page returns what the session's browser shows, or nil. It never waits for Chromium.
+func (b *Browser) Page(id api.SessionID) *api.Page {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if p := b.profiles[id]; p != nil && p.shown != (api.Page{}) {
+		return new(p.shown)
+	}
+	return nil
+}
+
+// Shut closes the session's tabs. Its cookies are kept.
+func (b *Browser) Shut(ctx context.Context, call api.Call, _ api.Target) (api.BrowserAnswer, error) {
+	p := b.profileOf(call.Session)
+	if err := p.shut(ctx); err != nil {
+		return api.BrowserAnswer{}, err
+	}
+	b.locked(func() { p.lastURL = "" })
+	return api.BrowserAnswer{Text: "Closed the browser. Its cookies are kept."}, p.save(ctx)
+}
+
+// Forget closes the browser of a session that is ending, and erases what was kept of it.
+func (b *Browser) Forget(ctx context.Context, s api.Session) error {
+	p := b.profileOf(s)
+	b.locked(func() { p.erased = true })
+	return errors.Join(p.shut(ctx), p.erase(ctx))
+}
+
+// Close saves each session's cookies and page, and ends Chromium.
+func (b *Browser) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	for _, p := range read(b, func() []*profile { return slices.Collect(maps.Values(b.profiles)) }) {
+		p.saveOrLog(ctx)
+	}
+	b.locked(b.cancel)
+	_ = b.lifecycle.take(context.Background())
+	defer b.lifecycle.pass()
+	if process := read(b, func() *chromium.Process { return b.process }); process != nil {
+		process.Close()
+	}
+	b.work.Wait()
+}
+
+// start returns the running Chromium. The caller holds the lifecycle.
+func (b *Browser) start(ctx context.Context) (*chromium.Process, error) {
+	if process := read(b, func() *chromium.Process { return b.process }); process != nil {
+		return process, nil
+	}
+	settings, err := b.opts.Settings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	process, err := chromium.Start(ctx, settings, b.handle)
+	if err != nil {
+		return nil, err
+	}
+	b.locked(func() { b.process = process })
+	process.Post("", proto.TargetSetDiscoverTargets{Discover: true, Filter: targetsOfType("page")}, autoAttach("page"))
+	// No page opens unless its access to files is guarded.
+	err = proto.FetchEnable{Patterns: []*proto.FetchRequestPattern{{URLPattern: "file:*"}}}.Call(process.On(ctx, ""))
+	if err != nil {
+		process.Close()
+		b.locked(func() { b.process = nil })
+		return nil, err
+	}
+	return process, nil
+}
+
+// backgroundLocked runs f unless the browser is closing.
+func (b *Browser) backgroundLocked(f func(context.Context)) {
+	if b.ctx.Err() != nil {
+		return
+	}
+	b.work.Go(func() {
+		ctx, cancel := context.WithTimeout(b.ctx, 30*time.Second)
+		defer cancel()
+		f(ctx)
+	})
+}
+
+// locked runs f with the lock held, and wakes those who await a change.
+func (b *Browser) locked(f func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	f()
+	close(b.changed)
+	b.changed = make(chan struct{})
+}
+
+// read returns the result of f, which runs with the lock held.
+func read[T any](b *Browser, f func() T) T {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return f()
+}
+
+// await reports whether holds, which runs with the lock held, became true within the limit.
+func (b *Browser) await(ctx context.Context, limit time.Duration, holds func() bool) bool {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	for {
+		b.mu.Lock()
+		done, changed := holds(), b.changed
+		b.mu.Unlock()
+		if done {
+			return true
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return false
+		}
+	}
+}
+
+// A baton gives work that waits on Chromium to one goroutine at a time. Waiting for it can be cancelled.
+type baton chan struct{}
+
+func newBaton() baton { return make(baton, 1) }
+
+func (b baton) take(ctx context.Context) error {
+	select {
+	case b <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (b baton) pass() { <-b }

@@ -1,0 +1,126 @@
+package browser
+
+import (
+	"slices"
+	"strings"
+
+	"thole/internal/text"
+)
+
+// maxRemoved is how many of the lines that have gone are shown.
+const maxRemoved = 8
+
+// showChanges answers with how the page differs from what the seat last saw. A page that is new, or
+// mostly so, is shown whole.
+func (t *turn) showChanges() error {
+	o, err := t.outline(element{}, "")
+	if err != nil {
+		return err
+	}
+	last := t.remember(o)
+	if last == nil || last.worlds[0] != o.worlds[0] {
+		t.showLines(o.heading, o.lines, 0, outlineBudget)
+		return nil
+	}
+	added, removed := difference(last.lines, o.lines)
+	if len(removed) > 0 && len(added)+len(removed) >= len(o.lines) {
+		t.showLines(o.heading, o.lines, 0, outlineBudget)
+		return nil
+	}
+	if o.heading != last.heading {
+		t.show(o.heading)
+	} else if len(added)+len(removed) == 0 {
+		t.note("Nothing has changed on the page so far.")
+	}
+	shown := fit(added, changesBudget)
+	t.show(shown...)
+	t.show(removed[:min(len(removed), maxRemoved)]...)
+	if len(added) > len(shown) || len(removed) > maxRemoved {
+		t.note("Not shown: %d more new or changed lines and %d that have gone; see browser_snapshot.", len(added)-len(shown), max(len(removed)-maxRemoved, 0))
+	}
+	return nil
+}
+
+// difference returns the lines that are new (+) or whose element has changed (~), and those that
+// have gone (-). If lines have only moved, it returns the stretch in which they did.
+func difference(before, after []string) (added, removed []string) {
+	same := func(i, j int) bool { return strings.TrimLeft(before[i], " ") == strings.TrimLeft(after[j], " ") }
+	for len(before) > 0 && len(after) > 0 && same(0, 0) {
+		before, after = before[1:], after[1:]
+	}
+	for len(before) > 0 && len(after) > 0 && same(len(before)-1, len(after)-1) {
+		before, after = before[:len(before)-1], after[:len(after)-1]
+	}
+	come, gone := missingFrom(before, after), missingFrom(after, before)
+	if len(come)+len(gone) == 0 {
+		for _, line := range after {
+			added = append(added, "~ "+strings.TrimLeft(line, " "))
+		}
+		return added, nil
+	}
+	was, is := refsOf(gone), refsOf(come)
+	for _, line := range come {
+		mark := "+ "
+		if was[refIn(line)] {
+			mark = "~ "
+		}
+		added = append(added, mark+line)
+	}
+	for _, line := range slices.DeleteFunc(gone, func(line string) bool { return is[refIn(line)] }) {
+		removed = append(removed, "- "+text.Shorten(line, 120))
+	}
+	return added, removed
+}
+
+// missingFrom returns, unindented, those of lines that other does not have as often.
+func missingFrom(other, lines []string) (missing []string) {
+	count := make(map[string]int, len(other))
+	for _, line := range other {
+		count[strings.TrimLeft(line, " ")]++
+	}
+	for _, line := range lines {
+		line = strings.TrimLeft(line, " ")
+		if count[line]--; count[line] < 0 {
+			missing = append(missing, line)
+		}
+	}
+	return missing
+}
+
+func refsOf(lines []string) map[string]bool {
+	refs := map[string]bool{}
+	for _, line := range lines {
+		refs[refIn(line)] = true
+	}
+	delete(refs, "")
+	return refs
+}
+
+// refIn returns the number of a line's first ref, or "".
+func refIn(line string) string {
+	outside, _ := splitQuoted(line)
+	_, rest, _ := strings.Cut(outside, " [e")
+	number, _, _ := strings.Cut(rest, "]")
+	return number
+}
+
+// splitQuoted parts an outline's line into Thole's words and the page's, which were in quotes.
+func splitQuoted(line string) (outside, inside string) {
+	var parts [2][]byte
+	within := 0
+	for i := 0; i < len(line); i++ {
+		c := line[i]
+		if c == '"' {
+			within ^= 1
+			continue
+		}
+		if c == '\\' && within == 1 && i+1 < len(line) {
+			i++
+			if c = line[i]; c == 'n' || c == 't' || c == 'r' {
+				c = ' '
+			}
+		}
+		parts[within] = append(parts[within], c)
+	}
+	return string(parts[0]), string(parts[1])
+}

@@ -1,0 +1,252 @@
+// Package chromium owns the browser's process: finding the program, starting it, and the pipe that
+// carries the DevTools protocol. It opens no port, and the browser exits when the pipe closes.
+package chromium
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/go-rod/rod/lib/cdp"
+	"github.com/go-rod/rod/lib/proto"
+
+	"thole/internal/text"
+)
+
+// ErrGone is the failure of a call to a browser that has exited.
+var ErrGone = errors.New("the browser exited; call again to start a new one")
+
+// Settings say which browser to run, and how.
+type Settings struct {
+	// Program is a path or a name. Empty means the first browser that is installed.
+	Program string
+	// Visible shows windows instead of running headless.
+	Visible bool
+	// Args are added to the command line.
+	Args []string
+	// Env is the browser's whole environment.
+	Env []string
+}
+
+// A Process is a running browser.
+type Process struct {
+	Visible bool
+
+	cmd    *exec.Cmd
+	pipe   *pipe
+	client *cdp.Client
+	// handled takes a value whenever no event is being handled.
+	handled chan struct{}
+	gone    chan struct{}
+	reaped  chan struct{}
+}
+
+// Start runs a browser on a throw-away profile. It passes each event to handle, in order and from one
+// goroutine, and a last nil when the browser has gone. handle may use [Process.Post] but not Call.
+func Start(ctx context.Context, s Settings, handle func(*Process, *cdp.Event)) (*Process, error) {
+	var path string
+	for _, variable := range s.Env {
+		if value, ok := strings.CutPrefix(variable, "PATH="); ok {
+			path = value
+		}
+	}
+	program, err := Find(s.Program, path)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "thole-browser-")
+	if err != nil {
+		return nil, fmt.Errorf("making the browser's folder: %w", err)
+	}
+	p := &Process{Visible: s.Visible, handled: make(chan struct{}), gone: make(chan struct{}), reaped: make(chan struct{})}
+	p.cmd = exec.Command(program, arguments(s, dir)...)
+	p.cmd.Env, p.cmd.Dir = s.Env, dir
+	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	log := filepath.Join(dir, "stderr")
+	if err := p.spawn(log); err != nil {
+		return nil, errors.Join(fmt.Errorf("starting %s: %w", program, err), os.RemoveAll(dir))
+	}
+	p.client = cdp.New().Start(p.pipe)
+	go p.deliver(handle)
+
+	_, err = p.Call(ctx, "", "Browser.getVersion", nil)
+	if err != nil {
+		said, _ := os.ReadFile(log)
+		err = fmt.Errorf("%s did not start; pass this on to the user: %s", program, text.Line(text.Tail(strings.TrimSpace(string(said)), 600)))
+	}
+	go p.reap(dir)
+	if err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+func arguments(s Settings, dir string) []string {
+	args := []string{
+		"--remote-debugging-pipe", "--user-data-dir=" + dir, "--no-startup-window", "--no-first-run", "--no-default-browser-check",
+		// The browser does nothing of its own accord, and asks for no keyring.
+		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-extensions", "--disable-default-apps",
+		"--disable-component-extensions-with-background-pages", "--disable-breakpad", "--disable-field-trial-config",
+		"--disable-search-engine-choice-screen", "--password-store=basic", "--use-mock-keychain",
+		// Pages that nobody looks at run at full speed, and input takes effect at once.
+		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
+		"--disable-ipc-flooding-protection", "--disable-hang-monitor", "--disable-smooth-scrolling", "--allow-pre-commit-input",
+		"--disable-popup-blocking", "--disable-prompt-on-repost", "--disable-back-forward-cache",
+		"--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,HttpsUpgrades,PaintHolding,RenderDocument," +
+			"Prerender2,WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI",
+		"--enable-features=CDPScreenshotNewSurface",
+	}
+	if !s.Visible {
+		args = append(args, "--headless", "--hide-scrollbars", "--mute-audio",
+			// Without a screen the browser tells style sheets that there is no mouse.
+			"--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4")
+	}
+	if os.Geteuid() == 0 {
+		args = append(args, "--no-sandbox") // Chromium refuses to run as root with it.
+	}
+	return append(args, s.Args...)
+}
+
+// spawn starts the command with the pipes that it expects as descriptors 3 and 4.
+func (p *Process) spawn(log string) error {
+	stderr, err := os.Create(log)
+	if err != nil {
+		return err
+	}
+	defer stderr.Close()
+	commands, send, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer commands.Close()
+	receive, answers, err := os.Pipe()
+	if err != nil {
+		return errors.Join(err, send.Close())
+	}
+	defer answers.Close()
+	p.pipe = &pipe{send: send, receive: receive, reader: bufio.NewReaderSize(receive, 64<<10)}
+	p.cmd.Stderr, p.cmd.ExtraFiles = stderr, []*os.File{commands, answers}
+	if err := p.cmd.Start(); err != nil {
+		p.pipe.close()
+		return err
+	}
+	return nil
+}
+
+func (p *Process) deliver(handle func(*Process, *cdp.Event)) {
+	defer close(p.gone)
+	for {
+		select {
+		case event := <-p.client.Event():
+			if handle(p, event); event == nil {
+				return
+			}
+		case <-p.handled:
+		}
+	}
+}
+
+// reap ends what is left of the browser once its pipe has closed. Its profile holds nothing worth a
+// clean exit, and until Wait the group's id cannot be another's.
+func (p *Process) reap(dir string) {
+	defer close(p.reaped)
+	<-p.gone
+	_ = syscall.Kill(-p.cmd.Process.Pid, syscall.SIGKILL)
+	_ = p.cmd.Wait()
+	if socket, err := os.Readlink(filepath.Join(dir, "SingletonSocket")); err == nil {
+		for _, name := range []string{"SingletonSocket", "SingletonCookie", ""} {
+			_ = os.Remove(filepath.Join(filepath.Dir(socket), name))
+		}
+	}
+	// A dying child may still add a file.
+	for tries := 0; os.RemoveAll(dir) != nil && tries < 10; tries++ {
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+// PID returns the id of the browser's main process.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Close ends the browser and removes its folder.
+func (p *Process) Close() {
+	p.pipe.close()
+	<-p.reaped
+}
+
+// Call sends a command and returns its result, after the events that came before it were handled.
+func (p *Process) Call(ctx context.Context, session, method string, params any) ([]byte, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	result, err := p.client.Call(ctx, session, method, params)
+	if errors.Is(err, ErrGone) {
+		<-p.gone
+	}
+	select {
+	case p.handled <- struct{}{}:
+	case <-p.gone:
+	}
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return result, err
+}
+
+// Post sends commands in order, and does not wait for their results.
+func (p *Process) Post(session proto.TargetSessionID, commands ...proto.Request) {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	for _, command := range commands {
+		_, _ = p.client.Call(ctx, string(session), command.ProtoReq(), command)
+	}
+}
+
+// On returns the client through which rod's typed commands reach a session, or with "" the browser.
+func (p *Process) On(ctx context.Context, session proto.TargetSessionID) proto.Client {
+	return client{p, ctx, session}
+}
+
+type client struct {
+	*Process
+	ctx     context.Context
+	session proto.TargetSessionID
+}
+
+func (c client) GetContext() context.Context         { return c.ctx }
+func (c client) GetSessionID() proto.TargetSessionID { return c.session }
+
+// A pipe carries messages that each end in NUL.
+type pipe struct {
+	send, receive *os.File
+	reader        *bufio.Reader
+}
+
+func (p *pipe) Send(message []byte) error {
+	if _, err := p.send.Write(append(message, 0)); err != nil {
+		p.close()
+		return ErrGone
+	}
+	return nil
+}
+
+func (p *pipe) Read() ([]byte, error) {
+	message, err := p.reader.ReadBytes(0)
+	if err != nil {
+		p.close()
+		return nil, ErrGone
+	}
+	return message[:len(message)-1], nil
+}
+
+func (p *pipe) close() {
+	_ = p.send.Close()
+	_ = p.receive.Close()
+}

@@ -1,0 +1,163 @@
+package browser
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+
+	"github.com/go-rod/rod/lib/cdp"
+	"github.com/go-rod/rod/lib/proto"
+
+	"thole/browser/chromium"
+)
+
+var (
+	errTabClosed = errors.New("the tab closed")
+	errCrashed   = errors.New("the page crashed; call again to load it anew")
+)
+
+// on decodes the event and calls f if it is an E. A field that a newer Chromium has changed stays zero.
+func on[E proto.Event](event *cdp.Event, f func(*E)) {
+	var e E
+	if event.Method == e.ProtoEvent() {
+		_ = json.Unmarshal(event.Params, &e)
+		f(&e)
+	}
+}
+
+// handle brings the model up to date with one event. A nil event says that Chromium has gone.
+func (b *Browser) handle(process *chromium.Process, event *cdp.Event) {
+	if event == nil {
+		b.locked(func() { b.goneLocked(process) })
+		return
+	}
+	var attached proto.TargetSessionID
+	var setup []proto.Request
+	b.locked(func() {
+		from := b.targets[proto.TargetSessionID(event.SessionID)]
+		on(event, func(e *proto.TargetAttachedToTarget) { attached, setup = e.SessionID, b.attachedLocked(process, from, e) })
+		on(event, b.detachedLocked)
+		if from == nil {
+			b.browserEventLocked(process, event)
+			return
+		}
+		from.pageEventLocked(event)
+		from.networkEventLocked(event)
+		from.consoleEventLocked(event)
+	})
+	if attached != "" {
+		process.Post(attached, append(setup, proto.RuntimeRunIfWaitingForDebugger{})...)
+	}
+}
+
+func (b *Browser) goneLocked(process *chromium.Process) {
+	if b.process == process {
+		b.process = nil
+	}
+	for _, p := range b.profiles {
+		if p.process == process {
+			p.droppedLocked(chromium.ErrGone)
+		}
+	}
+}
+
+func (b *Browser) detachedLocked(e *proto.TargetDetachedFromTarget) {
+	gone := b.targets[e.SessionID]
+	if gone == nil {
+		return
+	}
+	delete(b.targets, e.SessionID)
+	maps.DeleteFunc(gone.tab.requests, func(_ proto.NetworkRequestID, r *request) bool { return r.from == gone })
+	if gone == gone.tab.target {
+		gone.tab.closedLocked(errTabClosed)
+	}
+}
+
+func (b *Browser) browserEventLocked(process *chromium.Process, event *cdp.Event) {
+	on(event, func(e *proto.TargetTargetInfoChanged) {
+		if t := b.findTabLocked(proto.PageFrameID(e.TargetInfo.TargetID)); t != nil {
+			println("INFO", e.TargetInfo.Title, e.TargetInfo.URL)
+		}
+	})
+	on(event, func(e *proto.FetchRequestPaused) {
+		b.backgroundLocked(func(ctx context.Context) { b.guardFile(ctx, process, e) })
+	})
+	on(event, func(e *proto.BrowserDownloadWillBegin) {
+		if t := b.findTabLocked(e.FrameID); t != nil {
+			t.downloads[e.GUID] = e
+		}
+	})
+	on(event, b.downloadProgressLocked)
+}
+
+func (from *target) pageEventLocked(event *cdp.Event) {
+	t := from.tab
+	on(event, func(e *proto.PageFrameAttached) { t.frames[e.FrameID] = true })
+	on(event, func(e *proto.PageFrameDetached) {
+		if e.Reason == proto.PageFrameDetachedReasonRemove {
+			delete(t.frames, e.FrameID)
+			delete(t.worlds, e.FrameID)
+			maps.DeleteFunc(t.requests, func(_ proto.NetworkRequestID, r *request) bool { return r.frame == e.FrameID })
+		}
+	})
+	on(event, func(e *proto.PageFrameNavigated) {
+		delete(t.worlds, e.Frame.ID)
+		if e.Frame.ID == t.topFrame() {
+			t.navigatedLocked(e.Frame)
+		}
+	})
+	on(event, func(e *proto.PageJavascriptDialogOpening) {
+		t.dialog = e
+		t.interruptLocked(errDialog)
+	})
+	on(event, func(*proto.PageJavascriptDialogClosed) { t.dialog = nil })
+	on(event, func(e *proto.PageFileChooserOpened) { t.chooser = &chooser{from.session, e} })
+	on(event, func(e *proto.InputDragIntercepted) { t.dragged = e.Data })
+	on(event, func(*proto.PageWindowOpen) { t.popups++ })
+	if from != t.target {
+		return
+	}
+	on(event, func(e *proto.PageNavigatedWithinDocument) {
+		if e.FrameID == t.topFrame() {
+			t.url, t.announced = e.URL, false
+			t.refreshLocked()
+		}
+	})
+	on(event, func(e *proto.PageFrameRequestedNavigation) {
+		t.announced = t.announced || e.FrameID == t.topFrame() && e.Disposition == proto.PageClientNavigationDispositionCurrentTab
+	})
+	on(event, func(e *proto.PageFrameStartedLoading) {
+		if e.FrameID == t.topFrame() {
+			t.announced, t.loading, t.parsed = false, true, false
+		}
+	})
+	on(event, func(e *proto.PageFrameStoppedLoading) { t.loading = t.loading && e.FrameID != t.topFrame() })
+	on(event, func(*proto.PageDomContentEventFired) { t.parsed = true })
+	on(event, func(*proto.InspectorTargetCrashed) {
+		p := t.profile
+		last := p.lastURL
+		t.closedLocked(errCrashed)
+		if p.front == nil {
+			p.lastURL = last
+		}
+		p.b.backgroundLocked(func(context.Context) { t.process.Post("", proto.TargetCloseTarget{TargetID: t.targetID}) })
+	})
+}
+
+// navigatedLocked records that the top frame has a new document.
+func (t *tab) navigatedLocked(frame *proto.PageFrame) {
+	t.loads++
+	t.url, t.title, t.unreachable = frame.URL+frame.URLFragment, "", frame.UnreachableURL != ""
+	if t.unreachable {
+		t.url = frame.UnreachableURL
+	}
+	t.status = 0
+	if r := t.requests[proto.NetworkRequestID(frame.LoaderID)]; r != nil {
+		t.status = r.status
+	}
+	clear(t.frames)
+	clear(t.worlds)
+	maps.DeleteFunc(t.requests, func(id proto.NetworkRequestID, _ *request) bool { return string(id) != string(frame.LoaderID) })
+	t.refreshLocked()
+}

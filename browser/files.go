@@ -1,0 +1,193 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/go-rod/rod/lib/proto"
+
+	"thole/browser/chromium"
+	"thole/internal/api"
+	"thole/internal/text"
+)
+
+func (t *turn) dir() string { return read(t.b, func() string { return t.profile.dir }) }
+
+// allowedFile returns the real path of a file or folder that is inside dir and is not secret.
+func (b *Browser) allowedFile(dir, name string) (string, error) {
+	if !filepath.IsAbs(name) {
+		name = dir + "/" + name
+	}
+	inside := func(path string) bool {
+		relative, err := filepath.Rel(dir, path)
+		return err == nil && filepath.IsLocal(relative)
+	}
+	resolved, err := filepath.EvalSymlinks(name)
+	if err != nil && inside(name) {
+		return "", fmt.Errorf("%s does not exist; check the path", name)
+	}
+	if err != nil || !inside(resolved) {
+		return "", fmt.Errorf("%s is outside the session's directory, and the browser reads only files in %s", name, dir)
+	}
+	if b.opts.Secret(resolved) || b.opts.Secret(filepath.Clean(name)) {
+		return "", fmt.Errorf("%s is a secret file, which the browser never reads", name)
+	}
+	if info, err := os.Stat(resolved); err != nil || !info.Mode().IsRegular() && !info.IsDir() {
+		return "", fmt.Errorf("%s is not a regular file", name)
+	}
+	return resolved, nil
+}
+
+// checkFileURL refuses an address of a file that allowedFile refuses.
+func (b *Browser) checkFileURL(dir, address string) error {
+	u, err := url.Parse(address)
+	if err != nil || u.Host != "" && u.Host != "localhost" || !filepath.IsAbs(u.Path) {
+		return fmt.Errorf("write a file's address as file://%s/NAME", dir)
+	}
+	_, err = b.allowedFile(dir, u.Path)
+	return err
+}
+
+// guardFile decides on a file that Chromium is about to read for a page, by whatever way the page came
+// to ask: a link, a frame, a script, an image or a redirect.
+func (b *Browser) guardFile(ctx context.Context, process *chromium.Process, e *proto.FetchRequestPaused) {
+	var dir string
+	// The request can overtake the news of its frame.
+	known := b.await(ctx, 2*time.Second, func() bool {
+		t := b.findTabLocked(e.FrameID)
+		if t != nil {
+			dir = t.profile.dir
+		}
+		return t != nil
+	})
+	if known && b.checkFileURL(dir, e.Request.URL) == nil {
+		process.Post("", proto.FetchContinueRequest{RequestID: e.RequestID})
+	} else {
+		process.Post("", proto.FetchFailRequest{RequestID: e.RequestID, ErrorReason: proto.NetworkErrorReasonBlockedByClient})
+	}
+}
+
+// A chooser is a page's request for files.
+type chooser struct {
+	session proto.TargetSessionID
+	*proto.PageFileChooserOpened
+}
+
+// Upload gives files to a file input, or to the chooser that a click on the element opens.
+func (b *Browser) Upload(ctx context.Context, call api.Call, p api.UploadParams) (api.BrowserAnswer, error) {
+	if len(p.Paths) == 0 {
+		return api.BrowserAnswer{}, api.Errorf(api.CodeUsage, "give at least one file in paths")
+	}
+	var files []string
+	for _, name := range p.Paths {
+		file, err := b.allowedFile(call.Session.Dir, name)
+		if err != nil {
+			return api.BrowserAnswer{}, err
+		}
+		// A folder could hold secret files.
+		if info, err := os.Stat(file); err != nil || info.IsDir() {
+			return api.BrowserAnswer{}, fmt.Errorf("%s is a folder; name its files", name)
+		}
+		files = append(files, file)
+	}
+	return b.act(ctx, call, func(t *turn) error {
+		c, err := t.openChooser(p.Ref)
+		if err != nil {
+			return err
+		}
+		if len(files) > 1 && c.Mode != proto.PageFileChooserOpenedModeSelectMultiple {
+			return errors.New("the page takes only one file here")
+		}
+		return proto.DOMSetFileInputFiles{Files: files, BackendNodeID: c.BackendNodeID}.Call(t.process.On(t.ctx, c.session))
+	})
+}
+
+func (t *turn) openChooser(ref string) (*chooser, error) {
+	el, at, err := t.aim(ref, "left")
+	if err != nil {
+		return nil, err
+	}
+	t.b.locked(func() { t.chooser = nil })
+	defer t.process.Post(el.session, proto.PageSetInterceptFileChooserDialog{})
+	if err := (proto.PageSetInterceptFileChooserDialog{Enabled: true}).Call(el.client(t.ctx)); err != nil {
+		return nil, err
+	}
+	if err := t.click(at, "left", 1); err != nil {
+		return nil, err
+	}
+	if !t.b.await(t.ctx, requestLimit, func() bool { return t.chooser != nil }) {
+		return nil, fmt.Errorf("a click on e%d asked for no file; use the ref of the file input or of its button", el.ref)
+	}
+	return read(t.b, func() *chooser { return t.chooser }), nil
+}
+
+func (b *Browser) downloadProgressLocked(e *proto.BrowserDownloadProgress) {
+	if e.State == proto.BrowserDownloadProgressStateInProgress {
+		return
+	}
+	for _, p := range b.profiles {
+		t := p.tabLocked(func(t *tab) bool { return t.downloads[e.GUID] != nil })
+		if t == nil {
+			continue
+		}
+		began, dir, files := t.downloads[e.GUID], p.dir, p.files
+		b.backgroundLocked(func(context.Context) {
+			notice := "A download failed."
+			if e.State == proto.BrowserDownloadProgressStateCompleted {
+				notice = b.keepDownload(dir, files, began)
+			}
+			b.locked(func() {
+				delete(t.downloads, e.GUID)
+				t.noticeLocked(notice)
+			})
+		})
+	}
+}
+
+// keepDownload gives a finished download the name that the page proposed, and says where it is.
+func (b *Browser) keepDownload(dir, files string, e *proto.BrowserDownloadWillBegin) string {
+	from := filepath.Join(files, e.GUID)
+	defer os.Remove(from)
+	if strings.HasPrefix(e.URL, "file:") && b.checkFileURL(dir, e.URL) != nil {
+		return "A download of a file outside the session's directory, or of a secret one, was refused."
+	}
+	name := strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '.' || r == '-' {
+			return r
+		}
+		return '_'
+	}, text.Tail(e.SuggestedFilename, 100))
+	file, err := createNew(files, cmp.Or(strings.TrimLeft(name, ".-"), "download"), nil)
+	if err == nil {
+		err = os.Rename(from, file)
+	}
+	if err != nil {
+		return fmt.Sprintf("A download could not be kept: %v.", err)
+	}
+	return "Downloaded " + file
+}
+
+// createNew writes a file in dir, with a number in its name if that is taken, and returns its path.
+func createNew(dir, name string, content []byte) (string, error) {
+	extension := filepath.Ext(name)
+	path := filepath.Join(dir, name)
+	for n := 2; ; n++ {
+		f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err == nil {
+			_, err = f.Write(content)
+			return path, errors.Join(err, f.Close())
+		} else if !errors.Is(err, fs.ErrExist) {
+			return "", err
+		}
+		path = filepath.Join(dir, fmt.Sprintf("%s-%d%s", strings.TrimSuffix(name, extension), n, extension))
+	}
+}

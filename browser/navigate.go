@@ -1,0 +1,183 @@
+package browser
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/go-rod/rod/lib/proto"
+
+	"thole/internal/api"
+)
+
+const maxURL = 16 << 10
+
+// bareHost matches an address that was written without its scheme.
+var bareHost = regexp.MustCompile(`^([\w.-]+|\[[0-9a-fA-F:]+\])(:\d+)?([/?#]|$)`)
+
+func hasScheme(address string, schemes ...string) bool {
+	for _, scheme := range schemes {
+		if len(address) >= len(scheme) && strings.EqualFold(address[:len(scheme)], scheme) {
+			return true
+		}
+	}
+	return false
+}
+
+// openable reports whether a caller may send a tab to the address. It lists what is allowed, since
+// javascript:, data: and blob: would run the caller's script, and others show the browser's insides.
+func openable(address string) bool {
+	return address == blank || hasScheme(address, "http://", "https://", "file:")
+}
+
+// readable reports whether a caller may use the page at the address. A page may open its own blobs.
+func readable(address string) bool {
+	return openable(address) || hasScheme(address, "blob:http", "blob:file:", "blob:null/", blank+"#", blank+"?")
+}
+
+// addressOf completes what a caller wrote.
+func (b *Browser) addressOf(ctx context.Context, s api.Session, written string) (string, error) {
+	written = strings.TrimSpace(written)
+	if written == "" || len(written) > maxURL {
+		return "", api.Errorf(api.CodeUsage, "give a url of at most %d bytes, or a path such as /login", maxURL)
+	}
+	if strings.HasPrefix(written, "/") {
+		server, err := b.opts.Address(ctx, s)
+		return originOf(server) + written, err
+	}
+	if m := bareHost.FindStringSubmatch(written); m != nil {
+		host := strings.Trim(m[1], "[]")
+		if m[2] != "" || net.ParseIP(host) != nil || host == "localhost" || strings.HasSuffix(host, ".localhost") {
+			return "http://" + written, nil
+		}
+		return "https://" + written, nil
+	}
+	return written, b.checkAddress(s.Dir, written)
+}
+
+func (b *Browser) checkAddress(dir, address string) error {
+	if !openable(address) {
+		return errors.New("the browser opens only http:, https: and file: addresses, and paths on the dev server; to run a script use browser_evaluate")
+	}
+	if hasScheme(address, "file:") {
+		return b.checkFileURL(dir, address)
+	}
+	return nil
+}
+
+// Navigate loads an address and answers with its outline.
+func (b *Browser) Navigate(ctx context.Context, call api.Call, p api.NavigateParams) (api.BrowserAnswer, error) {
+	address, err := b.addressOf(ctx, call.Session, p.URL)
+	if err != nil {
+		return api.BrowserAnswer{}, err
+	}
+	return b.use(ctx, call, needOwnTab, func(t *turn) error {
+		if err := t.load(address); err != nil {
+			return err
+		}
+		return t.showChanges()
+	})
+}
+
+// leave prepares for a navigation that the caller asked for.
+func (t *turn) leave() {
+	if read(t.b, func() bool { return t.dialog != nil }) {
+		_ = proto.PageHandleJavaScriptDialog{}.Call(t.client()) // The user may just have answered it.
+	}
+	t.remember(nil)
+	t.b.locked(func() { t.visit = t.profile.lastEntry })
+}
+
+// load sends the tab to an address and lets it settle.
+func (t *turn) load(address string) error {
+	if err := t.b.checkAddress(t.dir(), address); err != nil {
+		return err
+	}
+	t.leave()
+	loads := read(t.b, func() int { return t.loads })
+	ctx, cancel := context.WithTimeout(t.ctx, loadLimit)
+	defer cancel()
+	data, err := t.process.Call(ctx, string(t.session), "Page.navigate", proto.PageNavigate{URL: address})
+	if errors.Is(err, context.DeadlineExceeded) {
+		t.process.Post(t.session, proto.PageStopLoading{})
+		return fmt.Errorf("%s did not answer within %v; check the server with server_logs", shownURL(address), loadLimit)
+	} else if err != nil {
+		return fmt.Errorf("%s is not a valid address: %w", quoted(shownURL(address), 200), err)
+	}
+	var got struct {
+		LoaderID, ErrorText string
+		IsDownload          bool
+	}
+	if err := json.Unmarshal(data, &got); err != nil {
+		return err
+	}
+	switch {
+	case got.IsDownload:
+		t.b.await(t.ctx, startLimit, func() bool { return len(t.downloads)+len(t.seat.notices) > 0 })
+	case got.ErrorText == "net::ERR_HTTP_RESPONSE_CODE_FAILURE": // The outline has the status.
+	case got.ErrorText != "":
+		t.awaitLoad()
+		t.b.locked(func() { t.seat.told = t.profile.lastEntry })
+		return fmt.Errorf("%s did not load: %s; %s", shownURL(address), got.ErrorText, advice(got.ErrorText, address))
+	case got.LoaderID != "":
+		t.b.await(t.ctx, loadLimit, func() bool { return t.loads > loads })
+	}
+	return t.settle()
+}
+
+func advice(failure, address string) string {
+	u, err := url.Parse(address)
+	switch {
+	case strings.Contains(failure, "CERT") || strings.Contains(failure, "SSL"):
+		return "the browser does not trust this server's certificate, or the server speaks plain http:"
+	case strings.Contains(failure, "UNSAFE_PORT"):
+		return "browsers refuse this port, so serve on another"
+	case strings.Contains(failure, "CONNECTION") && err == nil && u.Port() != "":
+		return "see whether the server runs, with server_list"
+	}
+	return "check the address"
+}
+
+// Reload loads the page again.
+func (b *Browser) Reload(ctx context.Context, call api.Call, _ api.Target) (api.BrowserAnswer, error) {
+	return b.travel(ctx, call, 0)
+}
+
+// Back goes to the page before in the tab's history.
+func (b *Browser) Back(ctx context.Context, call api.Call, _ api.Target) (api.BrowserAnswer, error) {
+	return b.travel(ctx, call, -1)
+}
+
+// Forward undoes a Back.
+func (b *Browser) Forward(ctx context.Context, call api.Call, _ api.Target) (api.BrowserAnswer, error) {
+	return b.travel(ctx, call, 1)
+}
+
+func (b *Browser) travel(ctx context.Context, call api.Call, step int) (api.BrowserAnswer, error) {
+	return b.use(ctx, call, needTab, func(t *turn) error {
+		history, err := proto.PageGetNavigationHistory{}.Call(t.client())
+		if err != nil {
+			return err
+		}
+		i := history.CurrentIndex + step
+		if i < 0 || i >= len(history.Entries) || step != 0 && history.Entries[i].URL == blank || !readable(history.Entries[i].URL) {
+			return errors.New("the tab's history has no page there; use browser_navigate")
+		}
+		t.leave()
+		b.locked(func() { t.announced = true })
+		if step == 0 {
+			err = proto.PageReload{}.Call(t.client())
+		} else {
+			err = proto.PageNavigateToHistoryEntry{EntryID: history.Entries[i].ID}.Call(t.client())
+		}
+		if err != nil {
+			return err
+		}
+		return t.settleAndShow()
+	})
+}

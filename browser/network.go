@@ -1,0 +1,164 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"net/url"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-rod/rod/lib/cdp"
+	"github.com/go-rod/rod/lib/proto"
+
+	"thole/internal/api"
+	"thole/internal/text"
+)
+
+const (
+	// maxRequests bounds the open requests that are followed in one tab.
+	maxRequests = 5000
+	// bodyStart is how many bytes of a failed response are shown.
+	bodyStart = 300
+)
+
+// A request is one that a tab has open.
+type request struct {
+	id          proto.NetworkRequestID
+	number      int
+	from        *target
+	frame       proto.PageFrameID
+	kind        proto.NetworkResourceType
+	method, url string
+
+	status    int // 0 until the response comes
+	waitedFor bool
+	failure   *entry
+}
+
+// NetworkFailures answers with the requests that failed or got a status of 400 or more.
+func (b *Browser) NetworkFailures(ctx context.Context, call api.Call, p api.FailuresParams) (api.BrowserAnswer, error) {
+	return b.use(ctx, call, needTab, func(t *turn) error {
+		t.showJournal(&t.failures, p.Since, levelError, "failed requests")
+		return nil
+	})
+}
+
+func (r *request) shapesPage() bool {
+	switch r.kind {
+	case proto.NetworkResourceTypeDocument, proto.NetworkResourceTypeFetch, proto.NetworkResourceTypeXHR,
+		proto.NetworkResourceTypeScript, proto.NetworkResourceTypeStylesheet:
+		return true
+	}
+	return false
+}
+
+// line is the method and the address without its query, which a poll repeats.
+func (r *request) line() string {
+	address, _, _ := strings.Cut(r.url, "?")
+	return r.method + " " + address
+}
+
+// label names the request, by its path alone if it went to origin.
+func (r *request) label(origin string) string {
+	address := shownURL(r.url)
+	if path, ok := strings.CutPrefix(address, origin+"/"); ok {
+		address = "/" + path
+	}
+	return text.Shorten(r.method, 20) + " " + text.Shorten(address, 200)
+}
+
+func (t *turn) origin() string { return originOf(read(t.b, func() string { return t.url })) }
+
+func originOf(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return u.Scheme + "://" + u.Host
+}
+
+func (from *target) networkEventLocked(event *cdp.Event) {
+	t := from.tab
+	on(event, func(e *proto.NetworkRequestWillBeSent) {
+		if e.Request == nil || strings.HasPrefix(e.Request.URL, "data:") || len(t.requests) >= maxRequests {
+			return
+		}
+		t.lastRequest++
+		t.requests[e.RequestID] = &request{
+			id: e.RequestID, number: t.lastRequest, from: from, frame: e.FrameID, kind: e.Type, method: e.Request.Method, url: e.Request.URL,
+		}
+	})
+	on(event, func(e *proto.NetworkResponseReceived) {
+		if r := t.requests[e.RequestID]; r != nil && e.Response != nil {
+			r.status = cmp.Or(e.Response.Status, 200)
+			if r.status >= 400 {
+				t.failedLocked(r, fmt.Sprint(r.status))
+			}
+			if r.status == 204 {
+				r.waitedFor = true
+			}
+			// The response may have set a cookie.
+			t.profile.queueSaveLocked()
+		}
+	})
+	on(event, func(e *proto.NetworkLoadingFinished) {
+		r := t.requests[e.RequestID]
+		if r == nil || r.failure == nil {
+			delete(t.requests, e.RequestID)
+			return
+		}
+		// The request stays open until its body has been read, so that an action's answer has that too.
+		t.profile.b.backgroundLocked(func(ctx context.Context) {
+			body := from.bodyOf(ctx, r)
+			t.profile.b.locked(func() {
+				r.failure.detail = body
+				delete(t.requests, r.id)
+			})
+		})
+	})
+	on(event, func(e *proto.NetworkLoadingFailed) {
+		r := t.requests[e.RequestID]
+		delete(t.requests, e.RequestID)
+		if r == nil || e.Canceled || r.failure != nil {
+			return
+		}
+		reason := cmp.Or(e.ErrorText, "blocked")
+		if e.CorsErrorStatus != nil {
+			reason = "CORS " + string(e.CorsErrorStatus.CorsError)
+		} else if e.BlockedReason == proto.NetworkBlockedReasonInspector {
+			reason = "refused: outside the session's directory, or secret"
+		} else if e.BlockedReason != "" {
+			reason = "blocked by " + string(e.BlockedReason)
+		}
+		t.failedLocked(r, reason)
+	})
+}
+
+func (t *tab) failedLocked(r *request, reason string) {
+	// The browser asks for this of its own accord.
+	if strings.HasSuffix(r.url, "/favicon.ico") {
+		return
+	}
+	r.failure = t.recordLocked(&t.failures, &entry{level: levelError, text: "failed " + r.label(originOf(t.url)) + " " + reason})
+}
+
+// bodyOf returns the start of a response that is text, quoted and without credentials.
+func (from *target) bodyOf(ctx context.Context, r *request) string {
+	got, err := proto.NetworkGetResponseBody{RequestID: r.id}.Call(from.tab.process.On(ctx, from.session))
+	if err != nil {
+		return ""
+	}
+	body := got.Body
+	if got.Base64Encoded {
+		raw, err := base64.StdEncoding.DecodeString(body)
+		if body = string(raw); err != nil || !utf8.Valid(raw) {
+			return ""
+		}
+	}
+	if body = strings.Join(strings.Fields(redact(text.Head(body, 8*bodyStart))), " "); body == "" {
+		return ""
+	}
+	return quoted(body, bodyStart)
+}

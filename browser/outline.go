@@ -1,0 +1,304 @@
+package browser
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-rod/rod/lib/proto"
+
+	"thole/internal/api"
+)
+
+const (
+	// frameMark starts the line that the page script leaves for a frame's content.
+	frameMark = "\x00"
+	maxFrames = 40
+	// frameLimit keeps one busy frame from holding up the rest of the page.
+	frameLimit = 5 * time.Second
+	// maxShadowDepth bounds the rounds in which closed shadow roots are found within each other.
+	maxShadowDepth = 12
+)
+
+// An outline is a page as lines of text.
+type outline struct {
+	lines []string
+	// heading is the line with the page's title and address.
+	heading string
+	// worlds are the documents that it covers, the top one first.
+	worlds []*world
+}
+
+// Snapshot answers with the outline of the page or of one element, or with the lines that hold a text.
+func (b *Browser) Snapshot(ctx context.Context, call api.Call, p api.SnapshotParams) (api.BrowserAnswer, error) {
+	return b.use(ctx, call, needPage, func(t *turn) error {
+		var root element
+		var err error
+		if p.Ref != "" {
+			if root, err = t.resolve(p.Ref); err != nil {
+				return err
+			}
+		}
+		find := strings.Join(strings.Fields(p.Find), " ")
+		o, err := t.outline(root, find)
+		if err != nil {
+			return err
+		}
+		lines := o.lines
+		if find != "" {
+			if lines = matching(lines, find); len(lines) == 0 {
+				t.show(o.heading)
+				t.note("None of the %d lines holds that text.", len(o.lines))
+				return nil
+			}
+		} else if p.Ref == "" {
+			t.remember(o)
+		}
+		if p.Offset < 0 || p.Offset > 0 && p.Offset >= len(lines) {
+			return fmt.Errorf("offset must be below %d, the number of lines", max(len(lines), 1))
+		}
+		budget := outlineBudget
+		if p.Full {
+			budget = fullBudget
+		}
+		t.showLines(o.heading, lines, p.Offset, budget)
+		return nil
+	})
+}
+
+func (t *turn) showLines(heading string, lines []string, offset, budget int) {
+	part := fit(lines[offset:], budget-len(heading))
+	t.show(heading)
+	t.show(part...)
+	if end := offset + len(part); end < len(lines) {
+		t.note("Lines %d-%d of %d. For more: browser_snapshot with offset=%d, find or ref.", offset+1, end, len(lines), end)
+	} else if len(lines) == 0 {
+		t.note("The page shows nothing.")
+	}
+}
+
+// remember makes o the outline that the seat's next changes are told against, and returns the last.
+func (t *turn) remember(o *outline) (last *outline) {
+	t.b.locked(func() {
+		if t.seat.tab == t.tab {
+			last, t.seat.seen = t.seat.seen, o
+		}
+	})
+	return last
+}
+
+// matching returns the lines that hold find, each under its heading and with the line after it.
+func matching(lines []string, find string) (found []string) {
+	find = strings.ToLower(find)
+	escaped := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(find)
+	heading, last := -1, -1
+	add := func(i int) {
+		if i <= last || i >= len(lines) {
+			return
+		}
+		if i > last+1 && last >= 0 {
+			found = append(found, "…")
+		}
+		found, last = append(found, strings.TrimLeft(lines[i], " ")), i
+	}
+	for i, line := range lines {
+		line = strings.ToLower(strings.TrimLeft(line, " "))
+		if strings.HasPrefix(line, "heading ") {
+			heading = i
+		}
+		if strings.Contains(line, find) || strings.Contains(line, escaped) {
+			add(heading)
+			add(i)
+			if !strings.HasPrefix(line, "row ") {
+				add(i + 1)
+			}
+		}
+	}
+	return found
+}
+
+// outline reads the page, or root if it is set. Text that holds find gets refs too.
+func (t *turn) outline(root element, find string) (*outline, error) {
+	for tries := 0; ; tries++ {
+		o, err := t.outlineOnce(root, find)
+		if !errors.Is(err, errChanged) || root.world != nil || tries == 3 {
+			return o, err
+		}
+		t.awaitLoad()
+	}
+}
+
+func (t *turn) outlineOnce(root element, find string) (*outline, error) {
+	var err error
+	if root.world == nil {
+		if root.world, err = t.topWorld(); err != nil {
+			return nil, err
+		}
+	}
+	o := &outline{}
+	if o.lines, err = t.linesOf(t.ctx, o, root, find); err != nil {
+		return nil, err
+	}
+	t.b.mu.Lock()
+	defer t.b.mu.Unlock()
+	// The page may have gone on to another since the turn began.
+	if !readable(t.url) {
+		return nil, errChanged
+	}
+	o.heading = t.headingLocked()
+	if t.unreachable {
+		o.lines = nil
+	}
+	return o, nil
+}
+
+func (t *tab) headingLocked() string {
+	page := t.pageLocked()
+	heading := fmt.Sprintf("page %q %s", page.Title, page.URL)
+	if t.status >= 400 {
+		heading += fmt.Sprintf(" status=%d", t.status)
+	} else if t.unreachable {
+		heading += " unreachable"
+	}
+	return heading
+}
+
+// linesOf returns the lines of one document, with those of its frames in their places.
+func (t *turn) linesOf(ctx context.Context, o *outline, root element, find string) ([]string, error) {
+	o.worlds = append(o.worlds, root.world)
+	all, err := t.walk(ctx, root, find)
+	if err != nil || all == "" {
+		return nil, err
+	}
+	own := strings.Split(all, "\n")
+	if !strings.Contains(all, frameMark) {
+		return own, nil
+	}
+	var lines []string
+	for _, line := range own {
+		indent, number, isFrame := strings.Cut(line, frameMark)
+		if !isFrame {
+			lines = append(lines, line)
+			continue
+		}
+		ref, _ := strconv.Atoi(number)
+		inner, err := t.frameLines(ctx, o, element{root.world, ref}, find)
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		} else if err != nil {
+			inner = []string{"(not read: take a snapshot with this frame's ref)"}
+		}
+		for _, each := range inner {
+			lines = append(lines, indent+each)
+		}
+	}
+	return lines, nil
+}
+
+func (t *turn) frameLines(ctx context.Context, o *outline, owner element, find string) ([]string, error) {
+	if len(o.worlds) > maxFrames {
+		return nil, errors.New("too many frames")
+	}
+	ctx, cancel := context.WithTimeout(ctx, frameLimit)
+	defer cancel()
+	node, err := owner.node(ctx)
+	if err != nil || node.FrameID == "" {
+		return nil, err
+	}
+	w, err := t.worldOf(ctx, node.FrameID, owner)
+	if err != nil {
+		return nil, err
+	}
+	return t.linesOf(ctx, o, element{world: w}, find)
+}
+
+// walk has the page script outline one document, again for as long as closed shadow roots turn up.
+func (t *turn) walk(ctx context.Context, root element, find string) (string, error) {
+	for depth := 0; ; depth++ {
+		got, err := t.walkOnce(ctx, root, find)
+		if err != nil || got.Hosts == 0 || depth == maxShadowDepth {
+			return got.Text, err
+		}
+		if found, err := root.adoptClosedRoots(ctx); err != nil || !found {
+			return got.Text, err
+		}
+	}
+}
+
+type walked struct {
+	Text, Title string
+	// Next is the first ref that is still free.
+	Next int
+	// Hosts counts the elements that may have a closed shadow root.
+	Hosts int
+}
+
+func (t *turn) walkOnce(ctx context.Context, root element, find string) (got walked, err error) {
+	p, w := t.profile, root.world
+	if err := p.numbering.take(ctx); err != nil {
+		return got, err
+	}
+	defer p.numbering.pass()
+	var next, known int
+	t.b.locked(func() {
+		if next = p.nextRef; len(w.spans) > 0 {
+			known = w.spans[len(w.spans)-1][1] - 1
+		}
+	})
+	if err := w.call(ctx, &got, "outline", map[string]any{"next": next, "known": known, "root": root.ref, "find": find}); err != nil {
+		return got, err
+	}
+	t.b.locked(func() {
+		if got.Next > next {
+			p.nextRef, w.spans = got.Next, append(w.spans, [2]int{next, got.Next})
+		}
+		if t.worlds[t.topFrame()] == w {
+			t.title = got.Title
+			t.refreshLocked()
+		}
+	})
+	return got, nil
+}
+
+// adoptClosedRoots hands the page script the closed shadow roots of the elements that it asked about.
+func (w *world) adoptClosedRoots(ctx context.Context) (found bool, err error) {
+	hosts, err := w.invoke(ctx, map[string]any{"serializationOptions": map[string]any{
+		"serialization": "deep", "maxDepth": 1, "additionalParameters": map[string]any{"maxNodeDepth": 0, "includeShadowTree": "all"},
+	}}, "hosts")
+	if err != nil {
+		return false, err
+	}
+	w.release(hosts.ObjectID)
+	var list struct {
+		Value []struct {
+			Value struct {
+				ShadowRoot *struct {
+					Value struct{ BackendNodeID proto.DOMBackendNodeID }
+				}
+			}
+		}
+	}
+	if err := json.Unmarshal(hosts.Deep, &list); err != nil {
+		return false, err
+	}
+	for _, host := range list.Value {
+		if host.Value.ShadowRoot == nil {
+			continue
+		}
+		root, err := proto.DOMResolveNode{BackendNodeID: host.Value.ShadowRoot.Value.BackendNodeID, ExecutionContextID: w.context}.Call(w.client(ctx))
+		if err != nil {
+			continue // It has been removed.
+		}
+		err = w.call(ctx, nil, "adopt", remote{ObjectID: root.Object.ObjectID})
+		w.release(root.Object.ObjectID)
+		if err != nil {
+			return false, err
+		}
+		found = true
+	}
+	return found, nil
+}

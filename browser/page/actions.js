@@ -1,0 +1,174 @@
+// What comes before real input: bringing an element into reach, and saying why it is not.
+
+/** @typedef {{x: number, y: number}} Point */
+
+/** @type {(ms: number) => Promise<void>} */
+const delay = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** @returns {Promise<void>} after the next frame and the tasks that it queued. A hidden frame has none. */
+const nextFrame = () => Promise.race([new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))), delay(100)]);
+
+/** @returns {Promise<void>} once the page as it is now has reached the screen */
+const drawn = () => nextFrame().then(nextFrame);
+
+/**
+ * Waits a moment for the animations that will end, of the elements around el.
+ * @param {Element} el
+ * @param {RegExp} properties which animated properties matter
+ * @returns {Promise<boolean>} whether there were any
+ */
+async function animationsOver(el, properties) {
+  const running = document.getAnimations().filter(({ effect, playState }) => {
+    if (playState !== "running" || !(effect instanceof KeyframeEffect) || effect.getComputedTiming().endTime === Infinity) return false;
+    return effect.target && encloses(effect.target, el) && effect.getKeyframes().some((frame) => Object.keys(frame).some((key) => properties.test(key)));
+  });
+  if (running.length) await Promise.race([Promise.allSettled(running.map((animation) => animation.finished)), delay(600)]);
+  return running.length > 0;
+}
+
+/** @type {(point: Point) => Element | null} the innermost element that a click at point would reach */
+function elementAt({ x, y }) {
+  let el = document.elementFromPoint(x, y);
+  for (let inner; el && (inner = shadowOf(el)?.elementFromPoint(x, y)) && inner !== el && encloses(el, inner); ) el = inner;
+  return el;
+}
+
+/** @type {(el: Element, hit: Element) => boolean} */
+function receives(el, hit) {
+  const root = rootOf(el);
+  // Text that is slotted into el is reported as its host's.
+  if (root instanceof ShadowRoot && root.host === hit && el.querySelector("slot")) return true;
+  return [...lineage(hit)].some((each) => each === el || (each instanceof HTMLLabelElement && each.control === el));
+}
+
+/** @type {(el: Element) => Point[]} the points to try, in the parts of el that are in view */
+function pointsIn(el) {
+  const boxes = el instanceof HTMLFormElement ? [boxOf(el)] : [...el.getClientRects()];
+  return boxes.slice(0, 4).flatMap((box) => {
+    const left = Math.max(box.left, 0);
+    const top = Math.max(box.top, 0);
+    const width = Math.min(box.right, innerWidth) - left;
+    const height = Math.min(box.bottom, innerHeight) - top;
+    if (width < 1 || height < 1) return [];
+    return [0.5, 0.15, 0.85].map((part) => ({ x: left + width * part, y: top + height * part }));
+  });
+}
+
+/**
+ * Finds a point where a click reaches el, scrolling if need be.
+ * @param {Element} el
+ * @param {() => Point[]} points
+ * @param {(attempt: number) => void} scroll
+ * @returns {Promise<Point>}
+ */
+async function reach(el, points, scroll) {
+  await animationsOver(el, /^(transform|translate|scale|top|left|right|bottom|width|height|maxHeight|margin)/);
+  /** @type {Element | null} */
+  let cover = null;
+  for (let attempt = 0; attempt < 4; attempt++) {
+    if (attempt === 3 && !(cover && (await animationsOver(cover, /./)))) break;
+    if (attempt) scroll(attempt);
+    for (const point of points()) {
+      const hit = elementAt(point);
+      if (hit && receives(el, hit)) return point;
+      if (hit && (!cover || encloses(cover, el))) cover = hit;
+    }
+  }
+  if (!cover) throw new Refusal(`${describe(el)} is hidden, has no size or lies outside the page; open what holds it first`);
+  const modal = document.querySelector("dialog:modal");
+  if (modal && !encloses(modal, el)) cover = modal;
+  if (encloses(cover, el)) throw new Refusal(`${describe(el)} takes no clicks: it is clipped, inert or has pointer-events: none`);
+  throw new Refusal(`${describe(el)} is covered by ${describe(cover)}; close that or act on it first`);
+}
+
+/** @type {(el: Element) => (attempt: number) => void} A second try gets out from under a sticky header. */
+const scrollerOf = (el) => (attempt) => scrollIntoView(el, { block: attempt === 2 ? "end" : "center", inline: "center", behavior: "instant" });
+
+/** @type {(el: Element) => Promise<Point>} A styled checkbox is reached by its label. */
+function reachElement(el) {
+  const points = () => [el, ...new Names().labelsOf(el)].flatMap(pointsIn);
+  return reach(el, points, scrollerOf(el));
+}
+
+/** @type {(el: Element) => void} */
+function requireEnabled(el) {
+  if (isDisabled(el)) throw new Refusal(`${describe(el)} is disabled; do what enables it first`);
+}
+
+/** @type {(frame: Element, point: Point) => Point} a point of a frame's document, in this one */
+function outOfFrame(frame, { x, y }) {
+  const box = boxOf(frame);
+  const style = getComputedStyle(frame);
+  const scale = frame instanceof HTMLElement && frame.offsetWidth ? box.width / frame.offsetWidth : 1;
+  return {
+    x: box.left + (frame.clientLeft + parseFloat(style.paddingLeft) + x) * scale,
+    y: box.top + (frame.clientTop + parseFloat(style.paddingTop) + y) * scale,
+  };
+}
+
+/** @type {(el: Element) => void} */
+function announceChange(el) {
+  el.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  el.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+/**
+ * Chooses options by label or value. The list of a select is not part of the page, so no click reaches it.
+ * @param {HTMLSelectElement} select
+ * @param {string[]} values
+ */
+function choose(select, values) {
+  if (!select.multiple && values.length !== 1) throw new Refusal(`${describe(select)} takes exactly one value`);
+  const options = [...select.options];
+  const chosen = values.map((value) => {
+    const option = options.find((each) => each.label === value) ?? options.find((each) => each.value === value);
+    if (!option) throw new Refusal(`${describe(select)} has no option ${quote(value, 80)}; it has ${options.slice(0, 30).map((each) => quote(each.label, 60))}`);
+    if (option.matches(":disabled")) throw new Refusal(`the option ${quote(value, 80)} is disabled; choose another`);
+    return option;
+  });
+  select.focus();
+  for (const option of options) option.selected = chosen.includes(option);
+  announceChange(select);
+}
+
+/**
+ * Sets a field that has a picker in place of text.
+ * @param {HTMLInputElement} input
+ * @param {string} text
+ */
+function pick(input, text) {
+  const before = input.value;
+  input.value = text;
+  if (input.value.toLowerCase() !== text.toLowerCase()) {
+    input.value = before;
+    throw new Refusal(`${describe(input)} does not take ${quote(text, 80)}; write a ${input.type} as HTML does, such as 2030-12-31, 23:59, #ff8800 or 5`);
+  }
+  announceChange(input);
+}
+
+/**
+ * Focuses a field and selects its text, so that typing replaces it.
+ * @param {Element} el
+ * @param {string} text
+ * @returns {Promise<boolean>} whether the text is still to be typed
+ */
+async function prepareField(el, text) {
+  requireEnabled(el);
+  const native = (el instanceof HTMLInputElement && !/^(button|checkbox|radio)$/.test(INPUT_ROLES.get(el.type) ?? "")) || el instanceof HTMLTextAreaElement;
+  if (!(el instanceof HTMLElement) || !(native || el.isContentEditable || el instanceof HTMLSelectElement)) {
+    throw new Refusal(`${describe(el)} takes no text; use browser_click, or the ref of a textbox`);
+  }
+  if (native && el.readOnly) throw new Refusal(`${describe(el)} is read-only`);
+  // Code editors take keys through a field that is out of sight.
+  if (focused() !== el) await reachElement(el);
+  isPassword(el);
+  if (el instanceof HTMLSelectElement) return choose(el, [text]), false;
+  el.focus();
+  if (el instanceof HTMLInputElement && /^(date|time|datetime-local|month|week|color|range)$/.test(el.type)) return pick(el, text), false;
+  if (el instanceof HTMLInputElement && el.type === "number" && Number.isNaN(Number(text))) throw new Refusal(`${describe(el)} takes only a number`);
+  if (native) el.select();
+  else getSelection()?.selectAllChildren(el);
+  const active = focused();
+  if (!active || !encloses(active, el) || (native && active !== el)) throw new Refusal(`${describe(el)} did not keep the keyboard; click it first`);
+  return true;
+}

@@ -1,0 +1,171 @@
+// What the daemon calls.
+
+/** @type {Element[]} the elements of the last outline that may have a closed shadow root */
+let pendingHosts = [];
+/** @type {(Document | ShadowRoot)[]} the trees of the last outline */
+let knownRoots = [document];
+
+/**
+ * Calls changed at each mutation of the page, until the returned function is called.
+ * @param {() => void} changed
+ */
+function watchPage(changed) {
+  const observer = new MutationObserver(changed);
+  for (const root of knownRoots) observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+  return () => observer.disconnect();
+}
+
+const operations = {
+  /** @param {{next: number, known: number, root: number, find: string}} options */
+  outline({ next, known, root, find }) {
+    refs.resume(next, known);
+    const outline = new Outline(find.toLowerCase(), root > 0);
+    const top = root ? refs.element(root) : document.documentElement;
+    if (top) outline.element(top, {});
+    outline.flush();
+    for (const [el, suspect] of outline.hosts) checkedHosts.set(el, suspect);
+    pendingHosts = [...outline.hosts.keys()];
+    if (!root) knownRoots = [document, ...outline.roots];
+    const { modals, lines } = outline;
+    const text = (modals.length && lines.length ? modals.concat("(behind the modal)", lines) : modals.concat(lines)).join("\n");
+    return { text, next: refs.next, hosts: pendingHosts.length, title: document.title };
+  },
+
+  hosts: () => pendingHosts.splice(0),
+
+  /** @param {ShadowRoot} root */
+  adopt: (root) => void closedRoots.set(root.host, root),
+
+  /** @param {number} ref */
+  element: (ref) => refs.element(ref),
+
+  focus() {
+    const el = focused();
+    return el && el !== document.body ? describe(el) : "";
+  },
+
+  /**
+   * @param {number} ref
+   * @param {string} button the mouse button that will be pressed, if any
+   */
+  aim(ref, button) {
+    const el = refs.element(ref);
+    if (button) requireEnabled(el);
+    if (button === "middle" && matches(el, ":read-write")) throw new Refusal("a middle click would paste the user's selection; use browser_type");
+    if (button && el instanceof HTMLSelectElement) throw new Refusal(`${describe(el)} is a list of options; use browser_select`);
+    return reachElement(el);
+  },
+
+  /**
+   * Carries a point out of a frame, and checks that a click there reaches the frame.
+   * @param {number} ref
+   * @param {Point} point
+   */
+  async aimThrough(ref, point) {
+    const frame = refs.element(ref);
+    await reach(frame, () => [outOfFrame(frame, point)], (attempt) => {
+      scrollerOf(frame)(attempt);
+      scrollBy({ top: outOfFrame(frame, point).y - innerHeight / 2, behavior: "instant" });
+    });
+    // Input is routed to another process's frame by what was last drawn.
+    await drawn();
+    return outOfFrame(frame, point);
+  },
+
+  drawn,
+
+  /** @param {number} ref */
+  async reveal(ref) {
+    const el = refs.element(ref);
+    scrollIntoView(el, { block: "nearest", inline: "nearest", behavior: "instant" });
+    await nextFrame();
+    const { x, y, width, height } = boxOf(el);
+    if (!width || !height) throw new Refusal(`${describe(el)} is hidden or has no size`);
+    return { x, y, width, height };
+  },
+
+  /**
+   * @param {number} ref
+   * @param {Point} point
+   */
+  outOfFrame: (ref, point) => outOfFrame(refs.element(ref), point),
+
+  viewport() {
+    const { scrollWidth, scrollHeight } = document.scrollingElement ?? document.documentElement;
+    return {
+      view: { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight },
+      page: { x: 0, y: 0, width: Math.max(scrollWidth, innerWidth), height: Math.max(scrollHeight, innerHeight) },
+      density: devicePixelRatio,
+    };
+  },
+
+  /**
+   * @param {number} ref
+   * @param {string} text
+   */
+  prepareField: (ref, text) => prepareField(refs.element(ref), text),
+
+  /**
+   * @param {number} ref
+   * @param {string[]} values
+   */
+  async select(ref, values) {
+    const el = refs.element(ref);
+    if (!(el instanceof HTMLSelectElement)) throw new Refusal(`${describe(el)} is not a select; click it, then click the option`);
+    requireEnabled(el);
+    await reachElement(el);
+    choose(el, values);
+  },
+
+  /**
+   * Waits for a frame without mutations, or for a few frames.
+   * @returns {Promise<boolean>} whether the page came to rest
+   */
+  async rest() {
+    let changed = true;
+    const stop = watchPage(() => (changed = true));
+    for (let frames = 0; changed && frames < 5; frames++) {
+      changed = false;
+      await nextFrame();
+    }
+    stop();
+    return !changed;
+  },
+
+  /** @param {number} ms how long to wait at most, since styles and frames change without a mutation here */
+  async mutation(ms) {
+    let stop = () => {};
+    await Promise.race([new Promise((resolve) => (stop = watchPage(() => resolve(undefined)))), delay(ms)]);
+    stop();
+    await nextFrame();
+  },
+
+  /** @param {string} selector */
+  shows(selector) {
+    try {
+      document.createDocumentFragment().querySelector(selector);
+    } catch {
+      throw new Refusal(`${quote(selector, 200)} is not a CSS selector; to wait for words, use text`);
+    }
+    // Frameworks copy a field's value to its attribute, where selectors could spell it out.
+    const guarded = knownRoots.some((root) => [...root.querySelectorAll("input[value]")].some(isPassword));
+    if (guarded && /\[[^\]=]*(value|\\)[^\]=]*=/i.test(selector.replace(/\/\*.*?\*\//gs, ""))) {
+      throw new Refusal("a selector may not test values on a page with a password; wait for text instead");
+    }
+    return knownRoots.some((root) => [...root.querySelectorAll(selector)].some((el) => checkVisibility(el, { visibilityProperty: true })));
+  },
+};
+
+/**
+ * The script's one entry.
+ * @param {keyof typeof operations} name
+ * @param {unknown[]} args
+ */
+async function perform(name, ...args) {
+  try {
+    return await Reflect.apply(operations[name], undefined, args);
+  } catch (error) {
+    // A string tells the daemon that this is a refusal and no fault of the script.
+    throw error instanceof Refusal ? error.message : error;
+  }
+}

@@ -1,0 +1,143 @@
+// Accessible names, after the W3C's computation as Chromium applies it.
+
+/** Names works out names for one look at the page. */
+class Names {
+  /**
+   * The labels of each control, by root. An element's own list of labels searches the whole document.
+   * @type {Map<Document | ShadowRoot, Map<Element, HTMLLabelElement[]>>}
+   */
+  #labels = new Map();
+  /**
+   * The elements whose text is being gathered, so that none takes part in its own name twice.
+   * @type {Element[]}
+   */
+  #open = [];
+  /** Whether the last name was the element's content. */
+  fromContent = false;
+
+  /** @param {Element} el */
+  labelsOf(el) {
+    const root = rootOf(el);
+    let byControl = this.#labels.get(root);
+    if (!byControl) {
+      this.#labels.set(root, (byControl = new Map()));
+      for (const label of root.querySelectorAll("label")) {
+        const control = label.control;
+        if (control) byControl.set(control, [...(byControl.get(control) ?? []), label]);
+      }
+    }
+    return byControl.get(el) ?? [];
+  }
+
+  /**
+   * @param {Element} el
+   * @param {string} role
+   */
+  of(el, role) {
+    this.fromContent = false;
+    const referenced = this.#referenced(el);
+    this.#open = [el];
+    let name = referenced || squeeze(this.#given(el, true));
+    if (!name && NAMED_BY_CONTENT.has(role)) {
+      name = squeeze(this.#content(el, false, true));
+      this.fromContent = name !== "";
+    }
+    return name || squeeze(attr(el, "title") || attr(el, "placeholder") || attr(el, "aria-placeholder") || "");
+  }
+
+  /** @param {Element} el */
+  #referenced(el) {
+    const ids = attr(el, "aria-labelledby");
+    if (!ids) return "";
+    const outer = this.#open;
+    this.#open = [];
+    const parts = ids.split(/\s+/).map((id) => {
+      const label = rootOf(el).getElementById(id);
+      return label ? this.#part(label, !checkVisibility(label, { visibilityProperty: true }) || attr(label, "aria-hidden") === "true", false) : "";
+    });
+    this.#open = outer;
+    return squeeze(parts.join(" "));
+  }
+
+  /**
+   * The name that aria-label or HTML gives.
+   * @param {Element} el
+   * @param {boolean} follow whether aria-labelledby counts in what is read
+   * @returns {string}
+   */
+  #given(el, follow) {
+    const label = attr(el, "aria-label");
+    if (label?.trim()) return label;
+    const tag = tagOf(el);
+    if (LABELABLE.has(tag)) {
+      const text = this.labelsOf(el).map((each) => this.#part(each, false, follow)).join(" ");
+      if (text.trim()) return text;
+    }
+    if (el instanceof HTMLInputElement && INPUT_ROLES.get(el.type) === "button") {
+      if (el.type === "file") return el.multiple ? "Choose Files" : "Choose File";
+      if (el.type === "image") return el.alt || el.value || el.title || "Submit";
+      return attr(el, "value") ?? (el.type === "button" ? "" : el.type === "reset" ? "Reset" : "Submit");
+    }
+    if (tag === "img") return attr(el, "alt") ?? "";
+    const captionTag = el instanceof SVGElement ? "title" : tag === "fieldset" ? "legend" : tag === "table" ? "caption" : "";
+    const caption = captionTag && [...el.children].find((child) => tagOf(child) === captionTag);
+    if (!caption) return "";
+    return captionTag === "title" ? (caption.textContent ?? "") : this.#content(caption, false, follow);
+  }
+
+  /**
+   * What el adds to the name of another element.
+   * @param {Element} el
+   * @param {boolean} hidden whether hidden content counts, as it does under a hidden label
+   * @param {boolean} follow
+   * @returns {string}
+   */
+  #part(el, hidden, follow) {
+    const tag = tagOf(el);
+    if (UNRENDERED.has(tag) || this.#open.length > MAX_DEPTH || this.#open.includes(el)) return "";
+    const style = getComputedStyle(el);
+    const display = style.display;
+    if (!hidden && (display === "none" || style.visibility !== "visible" || attr(el, "aria-hidden") === "true")) return "";
+    if (tag === "br") return " ";
+    const role = roleOf(el, tag);
+    this.#open.push(el);
+    let text = follow ? this.#referenced(el) : "";
+    if (!text && /^(textbox|searchbox|combobox|listbox|slider|spinbutton)$/.test(role)) text = valueOf(el, role);
+    text ||= this.#given(el, follow);
+    const apart = text !== "" || CONTROLS.has(role) || (display !== "inline" && display !== "contents");
+    if (!text && !/^(menu|tree|group|iframe|combobox|listbox|dialog|navigation|toolbar)$/.test(role)) text = this.#content(el, hidden, follow);
+    this.#open.pop();
+    const title = !text.trim() && role && attr(el, "alt") !== "" && attr(el, "title");
+    return title ? ` ${title} ` : apart ? ` ${text} ` : text;
+  }
+
+  /**
+   * @param {Element} el
+   * @param {boolean} hidden
+   * @param {boolean} follow
+   */
+  #content(el, hidden, follow) {
+    let text = generated(el, "::before");
+    eachChild(el, (node) => {
+      if (node instanceof Text) text += node.data;
+      else if (node instanceof Element) text += this.#part(node, hidden, follow);
+    });
+    return text + generated(el, "::after");
+  }
+}
+
+const LABELABLE = words("input select textarea button meter progress output");
+
+/** @type {(el: Element, pseudo: string) => string} the text that a style sheet puts before or after el */
+function generated(el, pseudo) {
+  const style = getComputedStyle(el, pseudo);
+  const content = style.content;
+  if (!content.includes('"') || style.display === "none") return "";
+  let text = "";
+  for (const [token, string] of content.matchAll(/url\("(?:[^"\\]|\\.)*"\)|"((?:[^"\\]|\\.)*)"|\//g)) {
+    // What follows a slash is the alternative to what came before.
+    if (token === "/") text = " ";
+    else text += (string ?? "").replace(/\\(?:[0-9a-f]+ ?|(.))/g, (_, escaped) => escaped ?? " ");
+  }
+  return text && style.display !== "inline" ? ` ${text} ` : text;
+}

@@ -1,0 +1,297 @@
+// The outline: one walk over the rendered tree. Whatever the page wrote is quoted, so that it cannot
+// pose as an element or as a line of Thole's.
+
+const NAME_LIMIT = 300;
+const TEXT_LIMIT = 1000;
+const ROW_LIMIT = 800;
+/** Starts the line that stands for a frame's content, which the daemon fills in. */
+const FRAME_MARK = "\0";
+
+/** The built-in elements that can have a shadow root. */
+const HOSTS = words("article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span");
+/** How many elements that show no sign of a closed shadow root one look has checked for one. */
+const UNSUSPECTED_LIMIT = 100;
+/**
+ * The elements that were checked for a closed shadow root, and whether they showed signs of one then.
+ * @type {WeakMap<Element, boolean>}
+ */
+const checkedHosts = new WeakMap();
+
+/**
+ * What an element hands down to its content.
+ * @typedef {object} Scope
+ * @property {boolean} [mute] the text is already shown, as a name or a value
+ * @property {boolean} [control] a click here belongs to an element further out
+ * @property {boolean} [pre] line breaks count
+ */
+
+/** @type {(el: Element) => string} */
+function targetOf(el) {
+  if (!(el instanceof HTMLAnchorElement)) return "";
+  let url = el.href;
+  if (!url || url.startsWith("javascript:")) return "";
+  if (attr(el, "href")?.startsWith("#")) url = el.hash || "#";
+  else if (url.startsWith(origin + "/")) url = url.slice(origin.length);
+  else url = url.replace(/^(\w+:\/\/)[^/]*@/, "$1");
+  return " -> " + (url.length > 200 ? url.slice(0, 200) + "…" : url).replace(/[\s"]/g, encodeURIComponent);
+}
+
+/** @type {(el: Element) => string} how a message names an element */
+function describe(el) {
+  const tag = tagOf(el);
+  const role = roleOf(el, tag);
+  const name = new Names().of(el, role || "clickable");
+  const number = refs.numberOf(el);
+  const id = attr(el, "id") ? "#" + attr(el, "id") : (attr(el, "class")?.trim().replace(/^(\S+).*/s, ".$1") ?? "");
+  return (role || (tag + id).replace(/[^\w#.-]/g, "").slice(0, 60)) + (name && " " + quote(name, 80)) + (number ? ` [e${number}]` : "");
+}
+
+class Outline {
+  /** @type {string[]} */
+  lines = [];
+  /** @type {string[]} the lines of open modals, the last one opened first */
+  modals = [];
+  /** @type {Map<Element, boolean>} the elements to check for a closed shadow root */
+  hosts = new Map();
+  /** @type {Set<ShadowRoot>} */
+  roots = new Set();
+  #names = new Names();
+  #indent = "";
+  #depth = 0;
+  #unsuspected = 0;
+  /** Text that waits for the end of its line. */
+  #text = "";
+  #pre = false;
+  /** @type {Element | undefined} the element around text that was searched for */
+  #found;
+  #find;
+  #detailed;
+
+  /**
+   * @param {string} find text that gets a ref where it occurs, in lower case
+   * @param {boolean} detailed whether long values and lists of options are given
+   */
+  constructor(find, detailed) {
+    this.#find = find;
+    this.#detailed = detailed;
+  }
+
+  /** Ends the line of text. */
+  flush() {
+    if (!this.#text) return;
+    const text = this.#pre ? this.#text.trim() : squeeze(this.#text);
+    const ref = this.#found ? ` [e${refs.assign(this.#found)}]` : "";
+    for (let start = 0, end; start < text.length; start = end) {
+      end = start + TEXT_LIMIT;
+      if (end < text.length) {
+        const space = text.lastIndexOf(" ", end);
+        end = space > start + TEXT_LIMIT / 2 ? space + 1 : end + Number((text.codePointAt(end - 1) ?? 0) > 0xffff);
+      }
+      this.lines.push(this.#indent + JSON.stringify(text.slice(start, end)) + ref);
+    }
+    this.#text = "";
+    this.#pre = false;
+    this.#found = undefined;
+  }
+
+  /**
+   * @param {Element} el
+   * @param {Scope} scope
+   * @returns {boolean} whether el is rendered
+   */
+  element(el, scope) {
+    const tag = tagOf(el);
+    if (UNRENDERED.has(tag) || this.#depth > MAX_DEPTH) return false;
+    const marked = hasAttributes(el);
+    if (marked && matches(el, "[aria-hidden=true]:not(body, html), [inert], [hidden=until-found]")) return false;
+    const style = getComputedStyle(el);
+    const display = style.display;
+    if (display === "none") return false;
+    const visible = style.visibility === "visible";
+    let role = visible ? roleOf(el, tag) : "";
+    const clickable = visible && !scope.control && !CONTROLS.has(role) && this.#clickable(el, tag, style, marked);
+    if (clickable && !role) role = "clickable";
+
+    const block = tag === "br" || !(display.startsWith("inline") || display === "contents");
+    if (block) this.flush();
+    else if (display.startsWith("inline-")) this.#text += " ";
+    if (tag === "pre") scope = { ...scope, pre: true };
+    else if (tag === "label" && this.#namesItsControl(el)) scope = { ...scope, mute: true, control: true };
+
+    this.#depth++;
+    if (role === "row") this.#row(el, scope, clickable);
+    else if (role.endsWith("dialog") && matches(el, ":modal, [aria-modal=true]")) this.#modal(el, role, scope);
+    else if (role) this.#item(el, role, scope, clickable);
+    else this.#children(el, scope, visible);
+    this.#depth--;
+
+    if (block) this.flush();
+    else if (display.startsWith("inline-")) this.#text += " ";
+    return true;
+  }
+
+  /**
+   * Whether an element without a role shows that it takes clicks.
+   * @param {Element} el
+   * @param {string} tag
+   * @param {CSSStyleDeclaration} style
+   * @param {boolean} marked
+   */
+  #clickable(el, tag, style, marked) {
+    if (tag === "body" || tag === "html") return false;
+    if (el instanceof HTMLLabelElement && el.control) return !checkVisibility(el.control, { visibilityProperty: true });
+    return style.cursor === "pointer" || (marked && matches(el, "[onclick], [ondblclick], [ondrop], [draggable=true], [tabindex='0']"));
+  }
+
+  /** @param {Element} label */
+  #namesItsControl(label) {
+    const control = label instanceof HTMLLabelElement && label.control;
+    return control && checkVisibility(control, { visibilityProperty: true }) && !matches(control, "[aria-label], [aria-labelledby], [aria-hidden=true]");
+  }
+
+  /**
+   * @param {Element} el
+   * @param {Scope} scope
+   * @param {boolean} visible
+   */
+  #children(el, scope, visible) {
+    let shown = false;
+    eachChild(el, (node) => {
+      if (node instanceof Text) {
+        const data = node.data;
+        shown ||= data.trim() !== "";
+        if (scope.mute || !visible) return;
+        this.#text += data;
+        this.#pre ||= scope.pre === true;
+        if (this.#find && !this.#found && squeeze(this.#text).toLowerCase().includes(this.#find)) this.#found = el;
+      } else if (node instanceof Element && this.element(node, scope)) shown = true;
+    });
+    this.#noteHost(el, shown);
+  }
+
+  /**
+   * Asking about every element would take longer than the walk. A custom element, or one that takes
+   * up room without content, is always asked about, and of the rest a few at each look.
+   * @param {Element} el
+   * @param {boolean} shown
+   */
+  #noteHost(el, shown) {
+    const tag = tagOf(el);
+    const custom = tag.includes("-");
+    if (!custom && !HOSTS.has(tag)) return;
+    const root = shadowOf(el);
+    if (root) return void this.roots.add(root);
+    const before = checkedHosts.get(el);
+    if (before) return;
+    if (custom ? matches(el, ":defined") : !shown && boxOf(el).height > 0) this.hosts.set(el, true);
+    else if (before === undefined && this.#unsuspected++ < UNSUSPECTED_LIMIT) this.hosts.set(el, false);
+  }
+
+  /**
+   * @param {Element} el
+   * @param {string} role
+   * @param {Scope} scope
+   * @param {boolean} clickable
+   */
+  #item(el, role, scope, clickable) {
+    let name = this.#names.of(el, role);
+    let said = this.#names.fromContent;
+    if (said && role === "clickable" && name.length > 80) [name, said] = ["", false];
+    const control = clickable || CONTROLS.has(role);
+    const needsName = role === "image" || role === "form" || role === "region" || role === "group";
+    if (!control && ((needsName && !name) || (role === "image" && scope.mute))) return this.#children(el, scope, true);
+
+    this.flush();
+    const number = refs.assign(el);
+    let line = `${this.#indent}${role}${name && " " + quote(name, NAME_LIMIT)} [e${number}]`;
+    const subject = el instanceof HTMLLabelElement ? (el.control ?? el) : el;
+    line += statesOf(subject, role);
+    const value = role === "link" ? "" : valueOf(subject, role);
+    if (value) line += " value=" + quote(value, this.#detailed ? 6000 : NAME_LIMIT);
+    if (el instanceof HTMLSelectElement) line += this.#options(el);
+    const count = this.lines.push(line + targetOf(el));
+    if (role === "iframe") return void this.lines.push(`${this.#indent}  ${FRAME_MARK}${number}`);
+    if (/^(input|textarea|select|img|video|audio)$/.test(tagOf(el))) return;
+
+    const mute = said ? name.length <= NAME_LIMIT : role === "textbox" || (name !== "" && NAMED_BY_CONTENT.has(role) && repeats(name, el));
+    const outer = this.#indent;
+    if (outer.length < 40) this.#indent += "  ";
+    this.#children(el, { mute: mute || (scope.mute && !CONTAINERS.has(role)), control: control || scope.control, pre: scope.pre }, true);
+    this.flush();
+    this.#indent = outer;
+    if (!name && !control && CONTAINERS.has(role) && this.lines.length === count) this.lines.pop();
+  }
+
+  /** @param {HTMLSelectElement} select */
+  #options(select) {
+    const limit = this.#detailed ? 300 : 12;
+    const all = [...select.options];
+    const more = all.length > limit ? ` and ${all.length - limit} more` : "";
+    return ` options=[${all.slice(0, limit).map((option) => quote(option.label, 60))}${more}]`;
+  }
+
+  /**
+   * Returns the lines that walk makes, unindented, without adding them.
+   * @param {() => void} walk
+   */
+  #aside(walk) {
+    this.flush();
+    const lines = this.lines;
+    const indent = this.#indent;
+    this.lines = [];
+    this.#indent = "";
+    walk();
+    this.flush();
+    const made = this.lines;
+    this.lines = lines;
+    this.#indent = indent;
+    return made;
+  }
+
+  /**
+   * @param {Element} el
+   * @param {string} role
+   * @param {Scope} scope
+   */
+  #modal(el, role, scope) {
+    const lines = this.#aside(() => this.#item(el, role, { pre: scope.pre }, false));
+    const box = boxOf(el);
+    // Some pages keep a closed modal rendered, out of sight.
+    const open = lines.length > 0 && checkVisibility(el, { opacityProperty: true }) && box.right > 0 && box.left < innerWidth;
+    if (!open) return lines.forEach((line) => this.lines.push(this.#indent + line));
+    lines[0] += " modal";
+    this.modals = lines.concat(this.modals);
+  }
+
+  /**
+   * A row takes one line, unless it is long or lays out a page.
+   * @param {Element} el
+   * @param {Scope} scope
+   * @param {boolean} clickable
+   */
+  #row(el, scope, clickable) {
+    const inner = clickable ? { ...scope, control: true } : scope;
+    const head = clickable || attr(el, "aria-selected") ? `row [e${refs.assign(el)}]${statesOf(el, "row")}` : "row";
+    /** @type {string[][]} */
+    const cells = [];
+    eachChild(el, (node) => {
+      let rendered = false;
+      const lines = this.#aside(() => {
+        if (node instanceof Element) rendered = this.element(node, inner);
+        else if (node instanceof Text && !scope.mute) this.#text = node.data;
+      });
+      if (rendered || lines.length) cells.push(lines);
+    });
+    if (!cells.some((lines) => lines.length)) return;
+    const line = cells.map((lines) => (lines.length === 1 ? lines[0] : lines.map((each) => each.trimStart()).join(" "))).join(" | ");
+    if (line.length <= ROW_LIMIT && !line.includes(FRAME_MARK)) return void this.lines.push(`${this.#indent}${head} ${line}`);
+    this.lines.push(this.#indent + head);
+    for (const each of cells.flat()) this.lines.push(`${this.#indent}  ${each}`);
+  }
+}
+
+/** @type {(name: string, el: Element) => boolean} whether el's text adds nothing to its name */
+function repeats(name, el) {
+  const text = squeeze(String(el.textContent)).toLowerCase();
+  return text.length <= 2 || name.toLowerCase().includes(text);
+}

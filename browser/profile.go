@@ -1,0 +1,213 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-rod/rod/lib/proto"
+
+	"thole/browser/chromium"
+	"thole/internal/api"
+	"thole/internal/text"
+)
+
+// maxTabs bounds what a page or an agent can open in one session.
+const maxTabs = 20
+
+// A profile is one session's part of the browser. It outlives Chromium, in which it is a browser
+// context while it is open.
+type profile struct {
+	b  *Browser
+	id api.SessionID
+	// numbering is held while a page hands out refs, saving while the profile's file is used.
+	numbering, saving baton
+	written           []byte // the file's content, guarded by saving
+
+	dir     string            // the session's directory
+	process *chromium.Process // nil unless open
+	context proto.BrowserBrowserContextID
+	files   string // where downloads go
+	erased  bool
+
+	tabs  []*tab
+	front *tab // the one used last, which is the session's page
+	shown api.Page
+	seats map[int64]*seat
+
+	loaded     bool // whether the file has been read
+	saveQueued bool
+	cookies    json.RawMessage
+	lastURL    string
+	nextRef    int
+	lastTab    int
+	lastEntry  int
+}
+
+func (b *Browser) profileOf(s api.Session) *profile {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	p := b.profiles[s.ID]
+	if p == nil {
+		p = &profile{b: b, id: s.ID, numbering: newBaton(), saving: newBaton(), seats: map[int64]*seat{}, nextRef: 1}
+		b.profiles[s.ID] = p
+	}
+	p.dir = s.Dir
+	return p
+}
+
+// running returns the Chromium in which the profile is open, or nil, and its context there.
+func (p *profile) running() (*chromium.Process, proto.BrowserBrowserContextID) {
+	p.b.mu.Lock()
+	defer p.b.mu.Unlock()
+	return p.process, p.context
+}
+
+// open starts Chromium if need be, and gives the profile a context with its saved cookies.
+func (p *profile) open(ctx context.Context) error {
+	if process, _ := p.running(); process != nil {
+		return nil
+	}
+	b := p.b
+	if err := b.lifecycle.take(ctx); err != nil {
+		return err
+	}
+	defer b.lifecycle.pass()
+	if process, _ := p.running(); process != nil {
+		return nil
+	}
+	if read(b, func() bool { return p.erased || b.ctx.Err() != nil }) {
+		return errors.New("the session or the daemon is closing")
+	}
+	if err := p.load(ctx); err != nil {
+		return err
+	}
+	files, err := b.opts.Files(p.id)
+	if err != nil {
+		return err
+	}
+	// A cancelled call must not leave Chromium half started.
+	ctx, cancel := context.WithTimeout(b.ctx, time.Minute)
+	defer cancel()
+	process, err := b.start(ctx)
+	if err != nil {
+		return err
+	}
+	made, err := proto.TargetCreateBrowserContext{}.Call(process.On(ctx, ""))
+	if err != nil {
+		return err
+	}
+	id := made.BrowserContextID
+	err = proto.BrowserSetDownloadBehavior{
+		Behavior: proto.BrowserSetDownloadBehaviorBehaviorAllowAndName, BrowserContextID: id, DownloadPath: files, EventsEnabled: true,
+	}.Call(process.On(ctx, ""))
+	if err != nil {
+		return err
+	}
+	p.restoreCookies(ctx, process, id)
+	b.locked(func() {
+		if b.process == process {
+			p.process, p.context, p.files = process, id, files
+		}
+	})
+	return nil
+}
+
+// shut disposes of the profile's context, and ends Chromium if it was the last.
+func (p *profile) shut(ctx context.Context) error {
+	b := p.b
+	if err := b.lifecycle.take(ctx); err != nil {
+		return err
+	}
+	defer b.lifecycle.pass()
+	process, id := p.running()
+	if process == nil {
+		return nil
+	}
+	p.saveOrLog(ctx)
+	others := false
+	b.locked(func() {
+		p.droppedLocked(errors.New("the browser was closed; start again with browser_navigate"))
+		clear(p.seats)
+		for _, other := range b.profiles {
+			others = others || other.process != nil
+		}
+	})
+	if !others {
+		process.Close()
+		return nil
+	}
+	if err := (proto.TargetDisposeBrowserContext{BrowserContextID: id}).Call(process.On(ctx, "")); !errors.Is(err, chromium.ErrGone) {
+		return err
+	}
+	return nil
+}
+
+// droppedLocked records that the profile's context is gone. The last page is remembered.
+func (p *profile) droppedLocked(cause error) {
+	last := p.lastURL
+	for _, t := range slices.Clone(p.tabs) {
+		t.closedLocked(cause)
+	}
+	p.process, p.context, p.lastURL = nil, "", last
+}
+
+// newTab opens a blank tab, in a window of its own so that it is never in the background.
+func (p *profile) newTab(ctx context.Context) (*tab, error) {
+	process, id := p.running()
+	if process == nil {
+		return nil, chromium.ErrGone
+	}
+	if read(p.b, func() int { return len(p.tabs) }) >= maxTabs {
+		return nil, fmt.Errorf("%d tabs are open, which is the limit; close some with browser_tabs", maxTabs)
+	}
+	made, err := proto.TargetCreateTarget{URL: blank, BrowserContextID: id, NewWindow: true}.Call(process.On(ctx, ""))
+	if err != nil {
+		return nil, err
+	}
+	var t *tab
+	p.b.await(ctx, loadLimit, func() bool {
+		t = p.tabLocked(func(t *tab) bool { return t.targetID == made.TargetID })
+		return t != nil || p.process != process
+	})
+	if t == nil {
+		return nil, cmp.Or(context.Cause(ctx), chromium.ErrGone)
+	}
+	// The answer comes after those to the tab's set-up, so no event of its first page is missed.
+	_, err = proto.PageGetFrameTree{}.Call(process.On(ctx, t.session))
+	return t, err
+}
+
+func (p *profile) tabLocked(is func(*tab) bool) *tab {
+	if i := slices.IndexFunc(p.tabs, is); i >= 0 {
+		return p.tabs[i]
+	}
+	return nil
+}
+
+// showLocked makes t, which may be nil, the session's page, and announces any change.
+func (p *profile) showLocked(t *tab) {
+	p.front, p.lastURL = t, ""
+	var page api.Page
+	if t != nil {
+		page, p.lastURL = t.pageLocked(), t.url
+	}
+	if page == p.shown {
+		return
+	}
+	p.shown = page
+	p.queueSaveLocked()
+	if t == nil {
+		p.b.opts.Publish(api.Event{Type: api.EventBrowserClosed, Session: p.id})
+	} else {
+		p.b.opts.Publish(api.Event{Type: api.EventBrowserPage, Session: p.id, Data: page})
+	}
+}
+
+func (t *tab) pageLocked() api.Page {
+	return api.Page{URL: shownURL(t.url), Title: text.Shorten(t.title, 200)}
+}

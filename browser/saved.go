@@ -1,0 +1,129 @@
+package browser
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/go-rod/rod/lib/proto"
+
+	"thole/browser/chromium"
+)
+
+// saveDelay gathers a burst of changes into one write.
+const saveDelay = 200 * time.Millisecond
+
+// saved is what comes back of a profile after a restart.
+type saved struct {
+	URL string `json:"url"`
+	// NextRef keeps a ref that an agent still holds from meaning another element.
+	NextRef int `json:"next_ref"`
+	// Cookies are as Chromium wrote them, so that no attribute is lost.
+	Cookies json.RawMessage `json:"cookies,omitempty"`
+}
+
+func (p *profile) file() string { return filepath.Join(p.b.opts.Dir, fmt.Sprintf("%d.json", p.id)) }
+
+// load reads the profile's file, once. A damaged one is like none.
+func (p *profile) load(ctx context.Context) error {
+	if err := p.saving.take(ctx); err != nil {
+		return err
+	}
+	defer p.saving.pass()
+	if read(p.b, func() bool { return p.loaded }) {
+		return nil
+	}
+	data, err := os.ReadFile(p.file())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("reading the browser's saved state: %w", err)
+	}
+	var s saved
+	if err == nil {
+		if err := json.Unmarshal(data, &s); err != nil {
+			p.b.opts.Log.Warn("ignoring the browser's saved state", "file", p.file(), "error", err)
+		}
+	}
+	p.b.locked(func() { p.loaded, p.lastURL, p.cookies, p.nextRef = true, s.URL, s.Cookies, max(s.NextRef, 1) })
+	return nil
+}
+
+// restoreCookies sets them one by one, since Chromium refuses a whole list for one that it dislikes.
+func (p *profile) restoreCookies(ctx context.Context, process *chromium.Process, id proto.BrowserBrowserContextID) {
+	var cookies []json.RawMessage
+	_ = json.Unmarshal(read(p.b, func() []byte { return p.cookies }), &cookies)
+	for i := range cookies {
+		if _, err := process.Call(ctx, "", "Storage.setCookies", map[string]any{"browserContextId": id, "cookies": cookies[i : i+1]}); err != nil {
+			p.b.opts.Log.Warn("restoring a cookie", "session", p.id, "error", err)
+		}
+	}
+}
+
+// queueSaveLocked saves soon, so that little is lost if Chromium or the daemon is killed.
+func (p *profile) queueSaveLocked() {
+	if p.saveQueued {
+		return
+	}
+	p.saveQueued = true
+	p.b.backgroundLocked(func(ctx context.Context) {
+		select {
+		case <-time.After(saveDelay):
+			p.b.locked(func() { p.saveQueued = false })
+			p.saveOrLog(ctx)
+		case <-ctx.Done():
+		}
+	})
+}
+
+func (p *profile) saveOrLog(ctx context.Context) {
+	if err := p.save(ctx); err != nil && ctx.Err() == nil {
+		p.b.opts.Log.Warn("saving the browser's state", "session", p.id, "error", err)
+	}
+}
+
+// save writes the profile's file. Cookies that Chromium cannot give any more stay as they last were.
+func (p *profile) save(ctx context.Context) error {
+	if err := p.saving.take(ctx); err != nil {
+		return err
+	}
+	defer p.saving.pass()
+	if read(p.b, func() bool { return p.erased || !p.loaded }) {
+		return nil
+	}
+	if process, id := p.running(); process != nil {
+		var got saved
+		if data, err := process.Call(ctx, "", "Storage.getCookies", proto.StorageGetCookies{BrowserContextID: id}); err == nil && json.Unmarshal(data, &got) == nil {
+			p.b.locked(func() { p.cookies = got.Cookies })
+		}
+	}
+	data, err := json.Marshal(read(p.b, func() saved { return saved{p.lastURL, p.nextRef, p.cookies} }))
+	if err != nil || bytes.Equal(data, p.written) {
+		return err
+	}
+	if err := os.MkdirAll(p.b.opts.Dir, 0o700); err != nil {
+		return err
+	}
+	if err := os.WriteFile(p.file()+".new", data, 0o600); err != nil {
+		return err
+	}
+	if err := os.Rename(p.file()+".new", p.file()); err != nil {
+		return err
+	}
+	p.written = data
+	return nil
+}
+
+func (p *profile) erase(ctx context.Context) error {
+	if err := p.saving.take(ctx); err != nil {
+		return err
+	}
+	defer p.saving.pass()
+	p.written = nil
+	p.b.locked(func() { p.cookies, p.lastURL = nil, "" })
+	return errors.Join(os.RemoveAll(p.file()), os.RemoveAll(p.file()+".new"))
+}

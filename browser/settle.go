@@ -1,0 +1,140 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/go-rod/rod/lib/proto"
+
+	"thole/internal/api"
+)
+
+// How long each thing that an action sets off is waited for.
+const (
+	// startLimit is for a navigation or a window that the page has asked for to begin.
+	startLimit = time.Second
+	loadLimit  = 30 * time.Second
+	// resourceLimit is for a parsed document's images and frames.
+	resourceLimit = 3 * time.Second
+	requestLimit  = 2 * time.Second
+	// bodyLimit is for the rest of a response, which never ends if it streams or the page does not read it.
+	bodyLimit = 150 * time.Millisecond
+	// maxRounds is how many requests in a row are followed, which a page that polls would make endless.
+	maxRounds = 3
+)
+
+// act runs an action, lets the page settle, and answers with what has changed.
+func (b *Browser) act(ctx context.Context, call api.Call, action func(*turn) error) (api.BrowserAnswer, error) {
+	return b.use(ctx, call, needInput, func(t *turn) error {
+		tabs := read(b, func() int { return t.profile.lastTab })
+		if err := action(t); err != nil {
+			return err
+		}
+		if err := t.settle(); err != nil {
+			return err
+		}
+		b.await(t.ctx, startLimit, func() bool { return t.popups == 0 })
+		b.locked(func() {
+			t.popups = 0
+			t.popup = t.profile.tabLocked(func(each *tab) bool { return each.opener == t.tab && each.id > tabs })
+		})
+		if t.popup != nil {
+			return nil
+		}
+		return t.showChanges()
+	})
+}
+
+func (t *turn) settleAndShow() error {
+	if err := t.settle(); err != nil {
+		return err
+	}
+	return t.showChanges()
+}
+
+// settle waits for a navigation, for the requests that the turn started, and for a frame without
+// mutations. It notes what is still under way.
+func (t *turn) settle() error {
+	for round := 1; ; round++ {
+		if !t.awaitLoad() {
+			// The tab takes no commands until its next document comes.
+			if t.ctx.Err() == nil && read(t.b, t.awaitsDocumentLocked) {
+				t.process.Post(t.session, proto.PageStopLoading{})
+				return errors.New("the server has not answered, so loading was stopped; check it with server_logs")
+			}
+			t.note("The page is still loading.")
+		}
+		loads := read(t.b, func() int { return t.loads })
+		ctx, cancel := context.WithTimeout(t.ctx, requestLimit)
+		_ = t.callTop(ctx, nil, "rest") // It fails when a navigation takes the page away.
+		cancel()
+		busy := read(t.b, func() bool {
+			return t.announced || t.loads != loads || t.loading && !t.parsed || len(t.startedLocked()) > 0
+		})
+		if !busy || round > maxRounds || !t.awaitRequests() {
+			break
+		}
+	}
+	t.b.await(t.ctx, requestLimit, func() bool { return len(t.downloads) == 0 })
+	for _, r := range read(t.b, t.startedLocked) {
+		t.note("Still waiting for %s; use browser_wait_for.", r.label(t.origin()))
+		break
+	}
+	return context.Cause(t.ctx)
+}
+
+// awaitLoad reports whether the top document is there and parsed.
+func (t *turn) awaitLoad() bool {
+	if !t.b.await(t.ctx, startLimit, func() bool { return !t.announced }) {
+		t.b.locked(func() { t.announced = false })
+	}
+	if !t.b.await(t.ctx, loadLimit, func() bool { return !t.loading || t.parsed }) {
+		return false
+	}
+	// A page that was still loading before the turn has had its time.
+	t.b.await(t.ctx, resourceLimit, func() bool { return !t.loading || !t.parsed || t.loads == t.loadsBefore })
+	return true
+}
+
+func (t *turn) awaitsDocumentLocked() bool {
+	for _, r := range t.requests {
+		if r.kind == proto.NetworkResourceTypeDocument && r.frame == t.topFrame() && r.status == 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// awaitRequests reports whether the requests that the turn has started so far were answered in time.
+func (t *turn) awaitRequests() bool {
+	started := read(t.b, t.startedLocked)
+	all := func(over func(*request) bool) func() bool {
+		return func() bool {
+			return !slices.ContainsFunc(started, func(r *request) bool { return t.requests[r.id] == r && !over(r) })
+		}
+	}
+	if !t.b.await(t.ctx, requestLimit, all(func(r *request) bool { return r.status != 0 })) {
+		// A navigation gets the longer wait of the next round.
+		return t.ctx.Err() == nil && read(t.b, t.awaitsDocumentLocked)
+	}
+	t.b.await(t.ctx, bodyLimit, all(func(*request) bool { return false }))
+	t.b.locked(func() {
+		for _, r := range started {
+			r.waitedFor = true
+		}
+	})
+	return true
+}
+
+// startedLocked returns the open requests of this turn that the page's content may depend on.
+func (t *turn) startedLocked() (started []*request) {
+	for _, r := range t.requests {
+		if r.number > t.before && !r.waitedFor && r.shapesPage() && (r.kind == proto.NetworkResourceTypeDocument || !t.polled[r.line()]) {
+			started = append(started, r)
+		}
+	}
+	slices.SortFunc(started, func(a, b *request) int { return a.number - b.number })
+	return started
+}

@@ -1,0 +1,209 @@
+package browser
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/go-rod/rod/lib/proto"
+
+	"thole/browser/chromium"
+)
+
+const (
+	blank         = "about:blank"
+	defaultWidth  = 1280
+	defaultHeight = 720
+)
+
+// A target is something that Chromium runs and that has a protocol session: a tab's top frame, a
+// frame in another process, or a worker.
+type target struct {
+	tab      *tab
+	session  proto.TargetSessionID
+	targetID proto.TargetTargetID
+
+	// onScript hears of the target's scripts while their source maps are being looked for.
+	onScript func(url, mapURL string)
+}
+
+// A tab is one page of a profile.
+type tab struct {
+	*target
+	id      int
+	profile *profile
+	process *chromium.Process
+	opener  *tab
+	// turns is held by the operation that is using the tab.
+	turns baton
+
+	closed error // why the tab is gone
+	// interrupt ends the present turn, if there is one.
+	interrupt context.CancelCauseFunc
+
+	url, title string
+	// unreachable says that the tab shows Chromium's error page in place of url.
+	unreachable bool
+	status      int // of the top document's response
+	// loads counts the top frame's documents.
+	loads int
+	// announced is set from when the page asks for a navigation until that starts.
+	announced bool
+	loading   bool
+	parsed    bool
+	// popups counts the windows that the page has asked for and that have not yet appeared.
+	popups int
+
+	frames map[proto.PageFrameID]bool
+	worlds map[proto.PageFrameID]*world
+
+	dialog  *proto.PageJavascriptDialogOpening
+	chooser *chooser
+	dragged *proto.InputDragData
+
+	requests    map[proto.NetworkRequestID]*request
+	lastRequest int
+	downloads   map[string]*proto.BrowserDownloadWillBegin
+	console     journal
+	failures    journal
+	// visit is the last entry from before the latest navigation that a caller asked for.
+	visit int
+}
+
+func (t *tab) topFrame() proto.PageFrameID { return proto.PageFrameID(t.targetID) }
+
+func targetsOfType(types ...string) (filter proto.TargetTargetFilter) {
+	for _, each := range types {
+		filter = append(filter, &proto.TargetFilterEntry{Type: each})
+	}
+	return filter
+}
+
+// autoAttach holds each new target until it has been set up, so that its first errors are seen.
+func autoAttach(types ...string) proto.Request {
+	return proto.TargetSetAutoAttach{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: true, Filter: targetsOfType(types...)}
+}
+
+func viewport(width, height int) proto.EmulationSetDeviceMetricsOverride {
+	return proto.EmulationSetDeviceMetricsOverride{Width: width, Height: height, DeviceScaleFactor: 1, ScreenWidth: &width, ScreenHeight: &height}
+}
+
+// attachedLocked takes in a new target, and returns the commands that set it up.
+func (b *Browser) attachedLocked(process *chromium.Process, parent *target, e *proto.TargetAttachedToTarget) []proto.Request {
+	info := e.TargetInfo
+	fresh := &target{session: e.SessionID, targetID: info.TargetID}
+	setup := []proto.Request{
+		proto.RuntimeEnable{}, proto.LogEnable{}, autoAttach("iframe", "worker"),
+		proto.NetworkEnable{MaxTotalBufferSize: new(8 << 20), MaxResourceBufferSize: new(1 << 20), MaxPostDataSize: new(1)},
+	}
+	if info.Type != "worker" {
+		setup = append(setup, proto.PageEnable{}, proto.EmulationSetFocusEmulationEnabled{Enabled: true})
+	}
+	if parent != nil {
+		fresh.tab = parent.tab
+		b.targets[fresh.session] = fresh
+		return setup
+	}
+	for _, p := range b.profiles {
+		if p.process != process || p.context != info.BrowserContextID {
+			continue
+		}
+		if len(p.tabs) >= maxTabs {
+			return []proto.Request{proto.TargetCloseTarget{TargetID: info.TargetID}}
+		}
+		p.addTabLocked(fresh, info)
+		if !process.Visible {
+			setup = append(setup, viewport(defaultWidth, defaultHeight))
+		}
+		return setup
+	}
+	return nil
+}
+
+func (p *profile) addTabLocked(top *target, info *proto.TargetTargetInfo) {
+	p.lastTab++
+	t := &tab{
+		target: top, id: p.lastTab, profile: p, process: p.process, turns: newBaton(), url: blank,
+		opener:    p.tabLocked(func(t *tab) bool { return t.targetID == info.OpenerID }),
+		frames:    map[proto.PageFrameID]bool{},
+		worlds:    map[proto.PageFrameID]*world{},
+		requests:  map[proto.NetworkRequestID]*request{},
+		downloads: map[string]*proto.BrowserDownloadWillBegin{},
+	}
+	top.tab = t
+	p.b.targets[top.session] = top
+	p.tabs = append(p.tabs, t)
+	if t.opener != nil {
+		t.announced = true
+		t.opener.popups = max(t.opener.popups-1, 0)
+		t.opener.noticeLocked(fmt.Sprintf("The page opened tab %d.", t.id))
+	}
+}
+
+// closedLocked forgets the tab. Those who were on it go back to the one that opened it.
+func (t *tab) closedLocked(cause error) {
+	if t.closed != nil {
+		return
+	}
+	p := t.profile
+	t.closed = cause
+	t.interruptLocked(cause)
+	p.tabs = slices.DeleteFunc(p.tabs, func(each *tab) bool { return each == t })
+	maps.DeleteFunc(p.b.targets, func(_ proto.TargetSessionID, each *target) bool { return each.tab == t })
+	next := p.tabLocked(func(each *tab) bool { return each == t.opener })
+	for _, s := range p.seats {
+		if s.tab == t {
+			s.moveLocked(next)
+			s.noticeLocked(fmt.Sprintf("Tab %d is gone.", t.id))
+		}
+	}
+	if p.front == t {
+		if next == nil && len(p.tabs) > 0 {
+			next = p.tabs[len(p.tabs)-1]
+		}
+		p.showLocked(next)
+	}
+}
+
+func (t *tab) interruptLocked(cause error) {
+	if t.interrupt != nil {
+		t.interrupt(cause)
+	}
+}
+
+// noticeLocked tells those who are on the tab something, with their next answer.
+func (t *tab) noticeLocked(notice string) {
+	for _, s := range t.profile.seats {
+		if s.tab == t {
+			s.noticeLocked(notice)
+		}
+	}
+}
+
+// refreshLocked follows a change of the tab's address or title.
+func (t *tab) refreshLocked() {
+	if t.profile.front == t {
+		t.profile.showLocked(t)
+	}
+}
+
+// sessionsLocked returns those of the tab and of the frames that run in other processes.
+func (t *tab) sessionsLocked() (sessions []proto.TargetSessionID) {
+	for session, each := range t.profile.b.targets {
+		if each.tab == t && (each == t.target || t.frames[proto.PageFrameID(each.targetID)]) {
+			sessions = append(sessions, session)
+		}
+	}
+	return sessions
+}
+
+// findTabLocked returns the tab that holds a frame, or nil.
+func (b *Browser) findTabLocked(frame proto.PageFrameID) *tab {
+	for _, p := range b.profiles {
+		if t := p.tabLocked(func(t *tab) bool { return t.topFrame() == frame || t.frames[frame] }); t != nil {
+			return t
+		}
+	}
+	return nil
+}

@@ -1,0 +1,80 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/go-rod/rod/lib/proto"
+
+	"thole/internal/api"
+	"thole/internal/text"
+)
+
+// Tabs lists the session's tabs, or opens, selects or closes one.
+func (b *Browser) Tabs(ctx context.Context, call api.Call, params api.TabsParams) (api.BrowserAnswer, error) {
+	p := b.profileOf(call.Session)
+	s := p.seatOf(call.Caller)
+	t := read(b, func() *tab {
+		return p.tabLocked(func(t *tab) bool { return t.id == params.ID || params.ID == 0 && params.Action == "close" && t == s.tab })
+	})
+	var err error
+	switch action := params.Action; {
+	case action == "list":
+	case action == "new":
+		if err = p.open(ctx); err == nil {
+			t, err = p.newTab(ctx)
+		}
+		if err == nil {
+			b.locked(func() { s.moveLocked(t) })
+		}
+	case action != "select" && action != "close":
+		return api.BrowserAnswer{}, api.Errorf(api.CodeUsage, "action must be list, new, select or close")
+	case t == nil:
+		err = errors.New("there is no such tab; give the id of an open one")
+	case action == "select":
+		b.locked(func() { s.moveLocked(t) })
+		t.process.Post(t.session, proto.PageBringToFront{})
+		return b.use(ctx, call, needPage, (*turn).showChanges)
+	default:
+		_, err = proto.TargetCloseTarget{TargetID: t.targetID}.Call(t.process.On(ctx, ""))
+		b.locked(func() { t.closedLocked(errors.New("the tab was closed")) })
+	}
+	s = p.seatOf(call.Caller)
+	var a answer
+	b.locked(func() {
+		for _, each := range p.tabs {
+			line := fmt.Sprintf("tab %d %s", each.id, text.Shorten(each.headingLocked(), 350))
+			if each == s.tab {
+				line += " current"
+			}
+			if each.dialog != nil {
+				line += " dialog"
+			}
+			a.show(line)
+		}
+		a.notes, s.notices = s.notices, nil
+	})
+	if len(a.page) == 0 {
+		a.note("No tab is open.")
+	}
+	return a.finish(err)
+}
+
+// Dialog answers the page's alert, confirm, prompt or question before leaving.
+func (b *Browser) Dialog(ctx context.Context, call api.Call, p api.DialogParams) (api.BrowserAnswer, error) {
+	return b.use(ctx, call, needTab, func(t *turn) error {
+		dialog := read(b, func() *proto.PageJavascriptDialogOpening { return t.dialog })
+		if dialog == nil {
+			return errors.New("no dialog is open; one that is part of the page is answered with browser_click")
+		}
+		if p.Text == nil {
+			p.Text = &dialog.DefaultPrompt
+		}
+		if err := (proto.PageHandleJavaScriptDialog{Accept: p.Accept, PromptText: *p.Text}).Call(t.client()); err != nil {
+			return err
+		}
+		b.locked(func() { t.announced = p.Accept && dialog.Type == proto.PageDialogTypeBeforeunload && !t.loading })
+		return t.settleAndShow()
+	})
+}

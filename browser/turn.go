@@ -1,0 +1,225 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-rod/rod/lib/proto"
+
+	"thole/browser/chromium"
+	"thole/internal/api"
+)
+
+const (
+	// turnLimit bounds an operation, and is more than any wait within one.
+	turnLimit = 75 * time.Second
+	// scriptLimit is how long a page may keep its thread busy before its script is stopped.
+	scriptLimit = 8 * time.Second
+)
+
+var (
+	// errDialog ends a turn when a dialog opens. It is no failure: the answer describes the dialog.
+	errDialog  = errors.New("a dialog opened")
+	errBlocked = errors.New("nothing was done, since a dialog is open")
+	errStuck   = errors.New("the page does not respond; close its tab with browser_tabs and open it again")
+	errNoPage  = errors.New("no page is open; start with browser_navigate")
+)
+
+// A need is what an operation asks of its tab.
+type need int
+
+const (
+	// needPage is a page that can be read. While a dialog is open the answer is that dialog.
+	needPage need = iota
+	// needInput is a page that takes input. An open dialog is a failure.
+	needInput
+	// needTab is the current tab in whatever state.
+	needTab
+	// needOwnTab is a tab to navigate, which is opened if the caller has none of its own.
+	needOwnTab
+)
+
+// A turn is one operation's use of one tab.
+type turn struct {
+	*tab
+	answer
+	b    *Browser
+	seat *seat
+	// ctx ends with the call, and also when a dialog opens or the tab goes.
+	ctx context.Context
+	// before is the last request that was not started by this turn.
+	before int
+	// loadsBefore counts the tab's documents from before this turn.
+	loadsBefore int
+	// polled are the requests that were under way before this turn.
+	polled map[string]bool
+	// popup is a tab that the turn's action opened.
+	popup *tab
+}
+
+// use runs op on the caller's tab, and answers with what it wrote and what else has happened there.
+func (b *Browser) use(ctx context.Context, call api.Call, n need, op func(*turn) error) (api.BrowserAnswer, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, turnLimit, errStuck)
+	defer cancel()
+	p := b.profileOf(call.Session)
+	s := p.seatOf(call.Caller)
+	var a answer
+	t, err := p.tabFor(ctx, s, n, &a)
+	if err == nil {
+		var popup *tab
+		popup, err = b.takeTurn(ctx, s, t, n, &a, op)
+		if errors.Is(err, errTabClosed) && n != needPage {
+			// Closing the tab was the action's effect.
+			popup, err = read(b, func() *tab { return s.tab }), nil
+		} else if popup != nil {
+			b.locked(func() { s.moveLocked(popup) })
+		}
+		if popup != nil && err == nil {
+			a.note("You are now on tab %d.", popup.id)
+			_, err = b.takeTurn(ctx, s, popup, needPage, &a, (*turn).settleAndShow)
+		}
+	}
+	b.locked(func() {
+		a.notes, s.notices = append(s.notices, a.notes...), nil
+		p.queueSaveLocked()
+	})
+	return a.finish(err)
+}
+
+// tabFor returns the seat's tab. After a restart it opens one on the page that the session last showed.
+func (p *profile) tabFor(ctx context.Context, s *seat, n need, a *answer) (*tab, error) {
+	b := p.b
+	own := func() *tab {
+		if s.guest && n == needOwnTab {
+			return nil
+		}
+		return s.tab
+	}
+	if t := read(b, own); t != nil {
+		// Chromium may have died without the news having come in.
+		if _, err := (proto.TargetGetTargetInfo{TargetID: t.targetID}).Call(t.process.On(ctx, "")); !errors.Is(err, chromium.ErrGone) {
+			return t, nil
+		}
+	}
+	if err := p.load(ctx); err != nil {
+		return nil, err
+	}
+	last := read(b, func() string { return p.lastURL })
+	if n != needOwnTab && last == "" {
+		return nil, errNoPage
+	}
+	if err := p.open(ctx); err != nil {
+		return nil, err
+	}
+	t, err := p.newTab(ctx)
+	if err != nil {
+		return nil, err
+	}
+	b.locked(func() { s.moveLocked(t) })
+	if n == needOwnTab {
+		return t, nil
+	}
+	a.note("The browser was started again on its last page; earlier refs are void.")
+	_, err = b.takeTurn(ctx, s, t, needOwnTab, a, func(t *turn) error { return t.load(last) })
+	return t, err
+}
+
+// takeTurn waits until the tab is free, and runs op. It returns the tab that op opened, if any.
+func (b *Browser) takeTurn(ctx context.Context, s *seat, tab *tab, n need, a *answer, op func(*turn) error) (*tab, error) {
+	if err := tab.turns.take(ctx); err != nil {
+		return nil, err
+	}
+	defer tab.turns.pass()
+	ctx, interrupt := context.WithCancelCause(ctx)
+	t := &turn{tab: tab, answer: *a, b: b, seat: s, ctx: ctx, polled: map[string]bool{}}
+	var err error
+	b.locked(func() {
+		if err = t.admitLocked(n); err == nil {
+			t.interrupt, t.before, t.loadsBefore = interrupt, t.lastRequest, t.loads
+			for _, r := range t.requests {
+				if r.status == 0 {
+ t.polled[r.line()] = true
+}
+			}
+			t.profile.showLocked(tab)
+		}
+	})
+	watched := make(chan struct{})
+	go func() {
+		defer close(watched)
+		t.watch()
+	}()
+	if err == nil {
+		err = op(t)
+	}
+	if err != nil && ctx.Err() != nil && !errors.Is(err, errBlocked) {
+		err = context.Cause(ctx)
+	}
+	t.report()
+	interrupt(nil)
+	<-watched
+	b.locked(func() { t.interrupt = nil })
+	*a = t.answer
+	if errors.Is(err, errDialog) {
+		err = nil
+	}
+	return t.popup, err
+}
+
+func (t *turn) admitLocked(n need) error {
+	switch {
+	case t.closed != nil:
+		return fmt.Errorf("nothing was done, since %v; call again", t.closed) //nolint:errorlint // Not to be taken for the action's effect.
+	case n == needTab || n == needOwnTab:
+		return nil
+	case t.dialog != nil && n == needInput:
+		return errBlocked
+	case t.dialog != nil:
+		return errDialog
+	case !readable(t.url):
+		return errors.New("the tab shows one of the browser's own pages, which agents may not use; go elsewhere with browser_navigate")
+	}
+	return nil
+}
+
+// client sends commands to the tab's top frame for as long as the turn lasts.
+func (t *turn) client() proto.Client { return t.process.On(t.ctx, t.session) }
+
+// watch stops a script that keeps the page from answering, until the turn ends.
+func (t *turn) watch() {
+	for {
+		select {
+		case <-t.ctx.Done():
+			return
+		case <-time.After(time.Second):
+		}
+		for _, session := range read(t.b, t.sessionsLocked) {
+			loads := read(t.b, func() int { return t.loads })
+			ctx, cancel := context.WithTimeout(t.ctx, scriptLimit)
+			_, err := proto.RuntimeEvaluate{Expression: "0"}.Call(t.process.On(ctx, session))
+			cancel()
+			if errors.Is(err, context.DeadlineExceeded) && read(t.b, func() bool { return t.loads == loads && t.stuckLocked() }) {
+				t.process.Post(session, proto.RuntimeTerminateExecution{})
+			}
+		}
+	}
+}
+
+// stuckLocked decides whether a page that does not answer is running a script, and if so tells its users.
+func (t *turn) stuckLocked() bool {
+	// Chromium holds commands back while it waits for the next document.
+	for _, r := range t.requests {
+		if r.kind == proto.NetworkResourceTypeDocument && r.status == 0 {
+			return false
+		}
+	}
+	// Tabs can share a thread.
+	if other := t.profile.tabLocked(func(each *tab) bool { return each.dialog != nil }); other != nil {
+		t.interruptLocked(fmt.Errorf("a dialog in tab %d blocks this page; select that tab and use browser_dialog", other.id))
+		return false
+	}
+	t.noticeLocked(fmt.Sprintf("A script ran for more than %v and was stopped; the page may need browser_reload.", scriptLimit))
+	return true
+}

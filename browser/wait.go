@@ -1,0 +1,83 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"thole/internal/api"
+)
+
+const (
+	defaultWait = 10
+	maxWait     = 60
+	// lookAgain is the longest time in milliseconds between two looks at a page without mutations.
+	lookAgain = 250
+)
+
+// WaitFor waits until the page meets every condition, and answers with what has changed.
+func (b *Browser) WaitFor(ctx context.Context, call api.Call, p api.WaitForParams) (api.BrowserAnswer, error) {
+	if strings.TrimSpace(p.Text+p.TextGone+p.Selector+p.URL) == "" {
+		return api.BrowserAnswer{}, api.Errorf(api.CodeUsage, "give text, text_gone, selector or url")
+	}
+	seconds := cmp.Or(p.TimeoutSeconds, defaultWait)
+	if seconds < 0 || seconds > maxWait {
+		return api.BrowserAnswer{}, api.Errorf(api.CodeUsage, "timeout_seconds must be from 0 to %d", maxWait)
+	}
+	return b.use(ctx, call, needPage, func(t *turn) error {
+		deadline := time.Now().Add(time.Duration(seconds * float64(time.Second)))
+		for {
+			unmet, err := t.unmet(p)
+			if errors.Is(err, errChanged) {
+				unmet = "the page keeps changing"
+			} else if err != nil {
+				return err
+			}
+			if unmet == "" {
+				t.note("The wait is over.")
+				return t.showChanges()
+			}
+			if time.Now().After(deadline) {
+				return cmp.Or(t.showChanges(), fmt.Errorf("after %v s %s; look at the page, or wait again", seconds, unmet))
+			}
+			_ = t.callTop(t.ctx, nil, "mutation", lookAgain) // A navigation ends it too.
+		}
+	})
+}
+
+// unmet says which condition does not hold, or returns "".
+func (t *turn) unmet(p api.WaitForParams) (string, error) {
+	o, err := t.outline(element{}, "")
+	if err != nil {
+		return "", err
+	}
+	if !strings.Contains(read(t.b, t.pageLocked).URL, p.URL) {
+		return "the address does not hold " + quoted(p.URL, 100), nil
+	}
+	// The outline's lines part a sentence at each link, so spaces cannot count.
+	bare := func(s string) string { return strings.ToLower(strings.Join(strings.Fields(s), "")) }
+	var all strings.Builder
+	for _, line := range o.lines {
+		_, words := splitQuoted(line)
+		all.WriteString(bare(words))
+	}
+	if !strings.Contains(all.String(), bare(p.Text)) {
+		return "the page does not show " + quoted(p.Text, 100), nil
+	}
+	if gone := bare(p.TextGone); gone != "" && strings.Contains(all.String(), gone) {
+		return "the page still shows " + quoted(p.TextGone, 100), nil
+	}
+	if p.Selector == "" {
+		return "", nil
+	}
+	for _, w := range o.worlds {
+		var shows bool
+		if err := w.call(t.ctx, &shows, "shows", p.Selector); err != nil || shows {
+			return "", err
+		}
+	}
+	return "nothing visible matches " + quoted(p.Selector, 100), nil
+}

@@ -1,0 +1,204 @@
+package browser
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-rod/rod/lib/cdp"
+	"github.com/go-rod/rod/lib/proto"
+)
+
+//go:embed page/*.js
+var scripts embed.FS
+
+// worldName names the isolated world in which Thole's scripts run.
+const worldName = "thole"
+
+// script joins files of the page folder into an expression whose value is the named function.
+func script(function string, files ...string) string {
+	var all strings.Builder
+	for _, name := range files {
+		source, err := scripts.ReadFile("page/" + name + ".js")
+		if err != nil {
+			panic(err)
+		}
+		all.Write(source)
+	}
+	return "(() => {\n" + all.String() + "return " + function + ";\n})()"
+}
+
+var errChanged = errors.New("the page changed meanwhile; take a browser_snapshot for the present refs")
+
+// A world is the page script in one document of one frame.
+type world struct {
+	tab     *tab
+	session proto.TargetSessionID
+	frame   proto.PageFrameID
+	context proto.RuntimeExecutionContextID
+	// perform is the script's entry. Unlike a context's id, it cannot mean something in another process.
+	perform proto.RuntimeRemoteObjectID
+	// owner is the frame's element in the document above. It is zero for the top frame.
+	owner element
+
+	// spans are the refs given out here, as ranges that leave out their end.
+	spans [][2]int
+}
+
+// An element is a ref and the document that it belongs to.
+type element struct {
+	*world
+	ref int
+}
+
+// A remote is an object of a page's, as an argument or a result.
+type remote struct {
+	ObjectID proto.RuntimeRemoteObjectID `json:"objectId,omitempty"`
+	Value    json.RawMessage             `json:"value,omitempty"`
+	Deep     json.RawMessage             `json:"deepSerializedValue,omitempty"`
+}
+
+// topWorld returns the script in the tab's top document.
+func (t *turn) topWorld() (*world, error) { return t.worldOf(t.ctx, t.topFrame(), element{}) }
+
+// worldOf returns the script in a frame's document, which it puts there if need be.
+func (t *turn) worldOf(ctx context.Context, frame proto.PageFrameID, owner element) (*world, error) {
+	w := &world{tab: t.tab, session: t.session, frame: frame, owner: owner}
+	if owner.world != nil {
+		w.session = owner.session
+	}
+	known := read(t.b, func() *world {
+		for _, each := range t.b.targets {
+			if string(each.targetID) == string(frame) {
+				w.session = each.session
+			}
+		}
+		return t.worlds[frame]
+	})
+	if known != nil {
+		return known, nil
+	}
+	made, err := proto.PageCreateIsolatedWorld{FrameID: frame, WorldName: worldName}.Call(w.client(ctx))
+	if err != nil {
+		return nil, w.failure(err)
+	}
+	w.context = made.ExecutionContextID
+	source := script("perform", "dom", "roles", "names", "outline", "actions", "main")
+	ran, err := proto.RuntimeEvaluate{Expression: source, ContextID: w.context}.Call(w.client(ctx))
+	if err != nil {
+		return nil, w.failure(err)
+	}
+	if ran.ExceptionDetails != nil {
+		return nil, fmt.Errorf("the page cannot be read: %s", exceptionText(ran.ExceptionDetails))
+	}
+	w.perform = ran.Result.ObjectID
+	t.b.locked(func() { t.worlds[frame] = w })
+	return w, nil
+}
+
+func (w *world) client(ctx context.Context) proto.Client { return w.tab.process.On(ctx, w.session) }
+
+// failure takes Chromium's refusal of a command to mean that the document has gone.
+func (w *world) failure(err error) error {
+	refusal, ok := errors.AsType[*cdp.Error](err)
+	if !ok {
+		return err
+	}
+	if !strings.Contains(refusal.Message, "terminated") {
+		w.tab.profile.b.locked(func() {
+			if w.tab.worlds[w.frame] == w {
+				delete(w.tab.worlds, w.frame)
+			}
+		})
+	}
+	return errChanged
+}
+
+// invoke runs one of the operations in page/main.js. form says how its result comes back.
+func (w *world) invoke(ctx context.Context, form map[string]any, operation string, args ...any) (remote, error) {
+	arguments := make([]any, 0, len(args)+1)
+	for _, arg := range append([]any{operation}, args...) {
+		if _, ok := arg.(remote); !ok {
+			arg = map[string]any{"value": arg}
+		}
+		arguments = append(arguments, arg)
+	}
+	form["functionDeclaration"], form["objectId"] = "function (...args) { return this(...args) }", w.perform
+	form["arguments"], form["awaitPromise"] = arguments, true
+	data, err := w.tab.process.Call(ctx, string(w.session), "Runtime.callFunctionOn", form)
+	if err != nil {
+		return remote{}, w.failure(err)
+	}
+	var got struct {
+		Result           remote
+		ExceptionDetails *proto.RuntimeExceptionDetails
+	}
+	if err := json.Unmarshal(data, &got); err != nil {
+		return remote{}, err
+	}
+	switch thrown := got.ExceptionDetails; {
+	case thrown == nil:
+		return got.Result, nil
+	case thrown.Exception != nil && thrown.Exception.Type == proto.RuntimeRemoteObjectTypeString:
+		return remote{}, errors.New(thrown.Exception.Value.Str())
+	default:
+		return remote{}, fmt.Errorf("the page cannot be read: %s", exceptionText(thrown))
+	}
+}
+
+// call is invoke for a result that is data. result may be nil.
+func (w *world) call(ctx context.Context, result any, operation string, args ...any) error {
+	got, err := w.invoke(ctx, map[string]any{"returnByValue": true}, operation, args...)
+	if err != nil || result == nil {
+		return err
+	}
+	return json.Unmarshal(got.Value, result)
+}
+
+// callTop is call in the tab's top document.
+func (t *turn) callTop(ctx context.Context, result any, operation string, args ...any) error {
+	w, err := t.worldOf(ctx, t.topFrame(), element{})
+	if err != nil {
+		return err
+	}
+	return w.call(ctx, result, operation, args...)
+}
+
+// node describes the element as the protocol knows it.
+func (e element) node(ctx context.Context) (*proto.DOMNode, error) {
+	object, err := e.invoke(ctx, map[string]any{}, "element", e.ref)
+	if err != nil {
+		return nil, err
+	}
+	defer e.release(object.ObjectID)
+	described, err := proto.DOMDescribeNode{ObjectID: object.ObjectID}.Call(e.client(ctx))
+	if err != nil {
+		return nil, e.failure(err)
+	}
+	return described.Node, nil
+}
+
+func (w *world) release(id proto.RuntimeRemoteObjectID) {
+	w.tab.process.Post(w.session, proto.RuntimeReleaseObject{ObjectID: id})
+}
+
+// resolve finds the document of a ref such as e12.
+func (t *turn) resolve(ref string) (element, error) {
+	number, err := strconv.Atoi(strings.TrimPrefix(strings.Trim(ref, "[]@ "), "e"))
+	if err != nil {
+		return element{}, fmt.Errorf("%s is not a ref; use one such as e12 from browser_snapshot", quoted(ref, 60))
+	}
+	t.b.mu.Lock()
+	defer t.b.mu.Unlock()
+	for _, w := range t.worlds {
+		if slices.ContainsFunc(w.spans, func(span [2]int) bool { return span[0] <= number && number < span[1] }) {
+			return element{w, number}, nil
+		}
+	}
+	return element{}, fmt.Errorf("e%d is not on this page; take a browser_snapshot for the present refs", number)
+}
