@@ -123,7 +123,7 @@ func (b *Browser) start(ctx context.Context) (*chromium.Process, error) {
 		return nil, err
 	}
 	b.locked(func() { b.process = process })
-	process.Post("", proto.TargetSetDiscoverTargets{Discover: true, Filter: targetsOfType("page")}, autoAttach("page"))
+	process.Post("", autoAttach("page"))
 	// No page opens unless its access to files is guarded.
 	err = proto.FetchEnable{Patterns: []*proto.FetchRequestPattern{{URLPattern: "file:*"}}}.Call(process.On(ctx, ""))
 	if err != nil {

@@ -36,7 +36,9 @@ func (b *Browser) handle(process *chromium.Process, event *cdp.Event) {
 	var setup []proto.Request
 	b.locked(func() {
 		from := b.targets[proto.TargetSessionID(event.SessionID)]
-		on(event, func(e *proto.TargetAttachedToTarget) { attached, setup = e.SessionID, b.attachedLocked(process, from, e) })
+		on(event, func(e *proto.TargetAttachedToTarget) {
+			attached, setup = e.SessionID, b.attachedLocked(process, from, e)
+		})
 		on(event, b.detachedLocked)
 		if from == nil {
 			b.browserEventLocked(process, event)
@@ -75,11 +77,6 @@ func (b *Browser) detachedLocked(e *proto.TargetDetachedFromTarget) {
 }
 
 func (b *Browser) browserEventLocked(process *chromium.Process, event *cdp.Event) {
-	on(event, func(e *proto.TargetTargetInfoChanged) {
-		if t := b.findTabLocked(proto.PageFrameID(e.TargetInfo.TargetID)); t != nil {
-			println("INFO", e.TargetInfo.Title, e.TargetInfo.URL)
-		}
-	})
 	on(event, func(e *proto.FetchRequestPaused) {
 		b.backgroundLocked(func(ctx context.Context) { b.guardFile(ctx, process, e) })
 	})
@@ -123,6 +120,10 @@ func (from *target) pageEventLocked(event *cdp.Event) {
 			t.url, t.announced = e.URL, false
 			t.refreshLocked()
 		}
+	})
+	on(event, func(e *proto.RuntimeBindingCalled) {
+		t.title = e.Payload
+		t.refreshLocked()
 	})
 	on(event, func(e *proto.PageFrameRequestedNavigation) {
 		t.announced = t.announced || e.FrameID == t.topFrame() && e.Disposition == proto.PageClientNavigationDispositionCurrentTab

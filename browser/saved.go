@@ -14,6 +14,7 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 
 	"thole/browser/chromium"
+	"thole/internal/home"
 )
 
 // saveDelay gathers a burst of changes into one write.
@@ -105,13 +106,7 @@ func (p *profile) save(ctx context.Context) error {
 	if err != nil || bytes.Equal(data, p.written) {
 		return err
 	}
-	if err := os.MkdirAll(p.b.opts.Dir, 0o700); err != nil {
-		return err
-	}
-	if err := os.WriteFile(p.file()+".new", data, 0o600); err != nil {
-		return err
-	}
-	if err := os.Rename(p.file()+".new", p.file()); err != nil {
+	if err := home.WriteFile(p.file(), data, 0o600); err != nil {
 		return err
 	}
 	p.written = data
@@ -125,5 +120,5 @@ func (p *profile) erase(ctx context.Context) error {
 	defer p.saving.pass()
 	p.written = nil
 	p.b.locked(func() { p.cookies, p.lastURL = nil, "" })
-	return errors.Join(os.RemoveAll(p.file()), os.RemoveAll(p.file()+".new"))
+	return os.RemoveAll(p.file())
 }

@@ -73,16 +73,13 @@ type tab struct {
 
 func (t *tab) topFrame() proto.PageFrameID { return proto.PageFrameID(t.targetID) }
 
-func targetsOfType(types ...string) (filter proto.TargetTargetFilter) {
-	for _, each := range types {
-		filter = append(filter, &proto.TargetFilterEntry{Type: each})
-	}
-	return filter
-}
-
 // autoAttach holds each new target until it has been set up, so that its first errors are seen.
 func autoAttach(types ...string) proto.Request {
-	return proto.TargetSetAutoAttach{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: true, Filter: targetsOfType(types...)}
+	attach := proto.TargetSetAutoAttach{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: true}
+	for _, each := range types {
+		attach.Filter = append(attach.Filter, &proto.TargetFilterEntry{Type: each})
+	}
+	return attach
 }
 
 func viewport(width, height int) proto.EmulationSetDeviceMetricsOverride {
@@ -113,6 +110,8 @@ func (b *Browser) attachedLocked(process *chromium.Process, parent *target, e *p
 			return []proto.Request{proto.TargetCloseTarget{TargetID: info.TargetID}}
 		}
 		p.addTabLocked(fresh, info)
+		setup = append(setup, proto.RuntimeAddBinding{Name: "titleChanged", ExecutionContextName: worldName},
+			proto.PageAddScriptToEvaluateOnNewDocument{Source: script("watchTitle", "title") + "(titleChanged)", WorldName: worldName})
 		if !process.Visible {
 			setup = append(setup, viewport(defaultWidth, defaultHeight))
 		}

@@ -16,7 +16,9 @@ func (b *Browser) Tabs(ctx context.Context, call api.Call, params api.TabsParams
 	p := b.profileOf(call.Session)
 	s := p.seatOf(call.Caller)
 	t := read(b, func() *tab {
-		return p.tabLocked(func(t *tab) bool { return t.id == params.ID || params.ID == 0 && params.Action == "close" && t == s.tab })
+		return p.tabLocked(func(t *tab) bool {
+			return t.id == params.ID || params.ID == 0 && params.Action == "close" && t == s.tab
+		})
 	})
 	var err error
 	switch action := params.Action; {

@@ -140,8 +140,8 @@ func (b *Browser) takeTurn(ctx context.Context, s *seat, tab *tab, n need, a *an
 			t.interrupt, t.before, t.loadsBefore = interrupt, t.lastRequest, t.loads
 			for _, r := range t.requests {
 				if r.status == 0 {
- t.polled[r.line()] = true
-}
+					t.polled[r.line()] = true
+				}
 			}
 			t.profile.showLocked(tab)
 		}

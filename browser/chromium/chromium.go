@@ -17,6 +17,7 @@ import (
 	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
 
+	"thole/internal/home"
 	"thole/internal/text"
 )
 
@@ -51,13 +52,7 @@ type Process struct {
 // Start runs a browser on a throw-away profile. It passes each event to handle, in order and from one
 // goroutine, and a last nil when the browser has gone. handle may use [Process.Post] but not Call.
 func Start(ctx context.Context, s Settings, handle func(*Process, *cdp.Event)) (*Process, error) {
-	var path string
-	for _, variable := range s.Env {
-		if value, ok := strings.CutPrefix(variable, "PATH="); ok {
-			path = value
-		}
-	}
-	program, err := Find(s.Program, path)
+	program, err := Find(s.Program, home.Getenv(s.Env, "PATH"))
 	if err != nil {
 		return nil, err
 	}
@@ -186,7 +181,10 @@ func (p *Process) Call(ctx context.Context, session, method string, params any) 
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	result, err := p.client.Call(ctx, session, method, params)
+	// Until its context ends, a call that could not be sent holds up the client's reader.
+	sending, sent := context.WithCancel(ctx)
+	result, err := p.client.Call(sending, session, method, params)
+	sent()
 	if errors.Is(err, ErrGone) {
 		<-p.gone
 	}

@@ -71,7 +71,8 @@ async function reach(el, points, scroll) {
     for (const point of points()) {
       const hit = elementAt(point);
       if (hit && receives(el, hit)) return point;
-      if (hit && (!cover || encloses(cover, el))) cover = hit;
+      // What lies over the element in the middle of the view says most.
+      if (hit && attempt === 1 && (!cover || encloses(cover, el))) cover = hit;
     }
   }
   if (!cover) throw new Refusal(`${describe(el)} is hidden, has no size or lies outside the page; open what holds it first`);
