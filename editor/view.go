@@ -200,8 +200,8 @@ func (ws *Windows) focusLocked(s api.Session, w *window) (api.Focus, api.PaneID)
 	var latest Client
 	for _, client := range ws.Focused() {
 		host := ws.hostLocked(client)
-		// An editor that reports code may just not know better. One that reports anything else does.
-		inside := host == w && focus == api.FocusCode
+		// An editor that reports code or none may just not know better.
+		inside := host == w && w.screen.Active && (focus == api.FocusCode || focus == api.FocusNone)
 		apart := host == nil && (!w.screen.Active || float64(client.Since.UnixMilli()) > w.used.millis)
 		if (inside || apart) && client.Since.After(latest.Since) {
 			latest = client
