@@ -16,6 +16,7 @@ const (
 	maxSequence = 1 << 10 // bytes in an escape or control sequence
 	maxString   = 1 << 20 // bytes in an OSC, DCS, APC, PM or SOS string
 	maxParams   = 32
+	resumeStep  = 128 // bytes of a write that are copied at a time to finish a piece
 	maxParam    = 1<<16 - 1
 )
 
@@ -50,21 +51,31 @@ func (c *csi) arg(i, fallback int) int {
 
 // Write acts on a program's output, which may be split anywhere. It never fails.
 func (t *Terminal) Write(p []byte) (int, error) {
-	input := p
-	if n := len(t.pending); n > 0 {
-		if n > 2 && opensString(t.pending) && t.pending[n-1] != esc && stringEnd(p, t.pending[1]) < 0 {
-			t.hold(append(t.pending, p...))
-			return len(p), nil
-		}
-		t.pending = append(t.pending, p...)
-		input = t.pending
+	rest := p
+	for len(t.pending) > 0 && len(rest) > 0 {
+		n := min(len(rest), resumeStep)
+		t.resume(rest[:n])
+		rest = rest[n:]
+	}
+	if len(rest) > 0 {
+		t.hold(append(t.pending, rest[t.run(rest):]...))
+	}
+	return len(p), nil
+}
+
+// resume goes on with the unfinished piece.
+func (t *Terminal) resume(more []byte) {
+	held := len(t.pending)
+	input := append(t.pending, more...)
+	if held > 2 && opensString(input) && stringEnd(input[held-1:], input[1]) < 0 {
+		t.hold(input) // without searching a long string from its start again
+		return
 	}
 	rest := input[t.run(input):]
-	if cap(t.pending) > maxString/8 {
-		t.pending = nil
+	if cap(input) > maxText {
+		input = nil
 	}
-	t.hold(append(t.pending[:0], rest...))
-	return len(p), nil
+	t.hold(append(input[:0], rest...))
 }
 
 // Relay is Write for a terminal with clients: it also appends to dst what they

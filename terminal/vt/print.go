@@ -2,6 +2,8 @@ package vt
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"strings"
 	"unicode/utf8"
 
@@ -22,16 +24,30 @@ func (t *Terminal) printASCII(p []byte) int {
 		return 1
 	}
 	p = p[:min(len(p), t.cols-t.x)]
-	n := 1
-	for n < len(p) && p[n]-' ' < del-' ' {
-		n++
-	}
-	cells, style := t.screen.rows[t.y].span(t.x, t.x+n, t.cols), t.penID
+	n := plainPrefix(p)
+	cells, style := t.screen.rows[t.y].span(t.x, t.x+n, t.cols, t.penID), t.penID
 	for i, b := range p[:len(cells)] {
 		cells[i] = cell{content(b), style}
 	}
 	t.x += n
 	t.printed = true
+	return n
+}
+
+// plainPrefix returns how many bytes at the start of p are printable ASCII.
+func plainPrefix(p []byte) int {
+	const ones = 0x0101010101010101
+	n := 0
+	for ; n+8 <= len(p); n += 8 {
+		// A byte's top bit comes out set if it is below a space or above a tilde.
+		word := binary.LittleEndian.Uint64(p[n:])
+		if other := (word - ' '*ones | (word + ones) | word) & (0x80 * ones); other != 0 {
+			return n + bits.TrailingZeros64(other)/8
+		}
+	}
+	for n < len(p) && p[n]-' ' < del-' ' {
+		n++
+	}
 	return n
 }
 
@@ -50,10 +66,9 @@ func translate(charset, b byte) rune {
 }
 
 func (t *Terminal) printRune(r rune) {
-	c := content(r)
-	width := runeWidth(r)
-	if width == 0 || t.printed && (attaches(c) || t.previous().content&clustered != 0) {
-		if t.join(r, width) || width == 0 {
+	c, width := content(r), commonWidth(r)
+	if width == 0 {
+		if width = rareWidth(r); (width == 0 || t.printed) && t.join(r, width) || width == 0 {
 			return
 		}
 	}
@@ -63,10 +78,20 @@ func (t *Terminal) printRune(r rune) {
 	t.put(cell{c, t.penID})
 }
 
-func runeWidth(r rune) int {
+// commonWidth returns the width of characters that are frequent and never join another, and else zero.
+func commonWidth(r rune) int {
 	switch {
-	case r >= 0x4e00 && r <= 0x9fff: // the bulk of Chinese and Japanese
+	case r >= 0x4e00 && r <= 0x9fff, r >= 0xac00 && r <= 0xd7a3, // ideographs, Hangul
+		r >= 0x3041 && r <= 0x3096, r >= 0x30a0 && r <= 0x30ff: // kana
 		return 2
+	case r < 0x300, r >= 0x370 && r <= 0x482, r >= 0x2500 && r <= 0x259f: // Latin, Greek, Cyrillic, boxes
+		return 1
+	}
+	return 0
+}
+
+func rareWidth(r rune) int {
+	switch {
 	case r >= 0x1160 && r <= 0x11ff: // the vowels and finals of decomposed Hangul
 		return 0
 	case isFlagHalf(r):
@@ -93,26 +118,26 @@ func (t *Terminal) previous() cell { return t.screen.rows[t.y].at(t.previousX())
 
 // join adds r to the character before the cursor, if they make one grapheme.
 func (t *Terminal) join(r rune, width int) bool {
-	if t.x == 0 {
+	if t.x == 0 || width > 0 && !attaches(content(r)) && t.previous().content&clustered == 0 {
 		return false
 	}
 	t.tidyTables()
 	x, c, line := t.previousX(), t.previous(), t.screen.rows[t.y]
-	var buf [maxCluster + utf8.UTFMax]byte
-	before := t.appendContent(buf[:0], c.content)
-	text := utf8.AppendRune(before, r)
-	if len(text) > maxCluster || width > 0 && !isEmojiSequence(before, text, r) {
+	pair := [2]content{c.content, content(r)}
+	joined, known := t.tables.joins[pair]
+	if !known {
+		joined = t.combine(c.content, r, width)
+		t.tables.joins[pair] = joined
+	}
+	if joined == 0 {
 		return false
 	}
-	narrow := c.content&wide == 0
-	widens := narrow && (width > 0 || r == emojiSelector && utf8.RuneCount(before) == 1 && hasEmojiForm(before[0]))
-	if widens && t.x == t.cols && t.modes.NoWrap {
+	if joined&wide == c.content&wide {
+		line.extend(x + 1)
+		line.cells[x].content = joined
 		return true
 	}
-	c.content = c.content&wide | t.tables.cluster(text)
-	line.extend(x + 1)
-	if !widens {
-		line.cells[x] = c
+	if t.x == t.cols && t.modes.NoWrap { // there is no room to grow
 		return true
 	}
 	if t.modes.Insert {
@@ -120,9 +145,22 @@ func (t *Terminal) join(r rune, width int) bool {
 	}
 	printed := t.printed
 	t.x = x
-	t.put(cell{c.content | wide, c.style})
+	t.put(cell{joined, c.style})
 	t.printed = printed
 	return true
+}
+
+// combine returns the cluster that c and r make, or zero if they make none.
+func (t *Terminal) combine(c content, r rune, width int) content {
+	before := t.appendContent(nil, c)
+	text := utf8.AppendRune(before, r)
+	if len(text) > maxCluster || width > 0 && !isEmojiSequence(before, text, r) {
+		return 0
+	}
+	if width > 0 || r == emojiSelector && c&clustered == 0 && hasEmojiForm(before[0]) {
+		c |= wide
+	}
+	return c&wide | t.tables.cluster(string(text))
 }
 
 // hasEmojiForm reports whether the character that starts with b may be shown as an emoji.
@@ -157,7 +195,7 @@ func (t *Terminal) put(c cell) {
 	if t.modes.Insert {
 		line.insert(t.x, width, t.cols, cell{})
 	}
-	cells := line.span(t.x, t.x+width, t.cols)
+	cells := line.span(t.x, t.x+width, t.cols, c.style)
 	cells[0] = c
 	if width == 2 {
 		cells[1] = cell{tail, c.style}
@@ -169,7 +207,7 @@ func (t *Terminal) put(c cell) {
 func (t *Terminal) wrap() {
 	s := t.screen
 	if t.x < t.cols {
-		s.rows[t.y].span(t.x, t.cols, t.cols)[0] = cell{content: gap}
+		s.rows[t.y].span(t.x, t.cols, t.cols, t.penID)[0] = cell{content: gap}
 		t.x = t.cols
 	}
 	stuck := t.y == t.rows-1 && t.y != s.bottom // below the region, where nothing scrolls

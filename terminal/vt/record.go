@@ -2,6 +2,7 @@ package vt
 
 import (
 	"encoding/binary"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -74,8 +75,8 @@ func (t *Terminal) pack(r *row, x, end int) record {
 	cells := r.cells[min(x, end):end]
 	text, runs := t.packed.text[:0], t.packed.runs[:0]
 	style, start, afterCluster := uint32(0), 0, false
-	for i := 0; i < len(cells); i++ {
-		c := cells[i]
+	for len(cells) > 0 {
+		c := cells[0]
 		// A new run also keeps apart what would become one cluster if printed together.
 		if c.style != style || c.content >= 0x80 && (afterCluster || attaches(c.content)) {
 			if len(text) > start {
@@ -85,12 +86,9 @@ func (t *Terminal) pack(r *row, x, end int) record {
 		}
 		afterCluster = c.content&clustered != 0
 		if c.content-1 < 0x7f {
-			text = append(text, byte(c.content))
-			continue
-		}
-		text = t.appendContent(text, c.content)
-		if c.content&wide != 0 {
-			i++
+			text, cells = appendASCII(text, cells)
+		} else {
+			text, cells = t.appendContent(text, c.content), cells[min(1+count(c.content&wide != 0), len(cells)):]
 		}
 	}
 	if len(runs) > 0 || style != 0 {
@@ -98,6 +96,19 @@ func (t *Terminal) pack(r *row, x, end int) record {
 	}
 	t.packed = record{text, runs, r.joined && x == 0}
 	return t.packed
+}
+
+// appendASCII appends the leading cells that hold ASCII in one style, and returns the others.
+func appendASCII(text []byte, cells []cell) ([]byte, []cell) {
+	text = slices.Grow(text, len(cells))
+	free, style := text[len(text):][:len(cells)], cells[0].style
+	for i, c := range cells {
+		if c.content-1 >= 0x7f || c.style != style {
+			return text[:len(text)+i], cells[i:]
+		}
+		free[i] = byte(c.content)
+	}
+	return text[:len(text)+len(cells)], nil
 }
 
 func (t *Terminal) appendRun(runs []byte, length int, style uint32) []byte {

@@ -114,9 +114,9 @@ func (t *Terminal) appendMain(dst []byte) []byte {
 		p.add(r)
 	}
 	if p.open && t.main.rows[0].joined {
-		// A wide space wraps whether the last row was full or left a gap.
+		// Tabs lead to the margin, unless a wrap is pending. Either way a wide space then wraps.
 		p.plain()
-		p.out = append(p.out, "\u3000\r\x1b[2X"...)
+		p.out = append(p.out, "\x1b[9999I\u3000\r\x1b[2X"...)
 	} else {
 		p.endLine()
 	}

@@ -61,17 +61,17 @@ func (r *row) extend(n int) {
 	}
 }
 
-// split erases the wide character, if any, that lies across the left edge of column x.
-func (r *row) split(x int) {
+// split erases the wide character, if any, that lies across the left edge of column x, leaving spaces in a style.
+func (r *row) split(x int, style uint32) {
 	if x < len(r.cells) && r.cells[x].content == tail {
-		r.cells[x-1].content, r.cells[x].content = ' ', ' '
+		r.cells[x-1], r.cells[x] = cell{' ', style}, cell{' ', style}
 	}
 }
 
-// span returns the cells from column x up to end, for the caller to overwrite.
-func (r *row) span(x, end, cols int) []cell {
+// span returns the cells from column x up to end, for the caller to overwrite in a style.
+func (r *row) span(x, end, cols int, style uint32) []cell {
 	if x != len(r.cells) || end > cap(r.cells) {
-		r.prepare(x, end, cols)
+		r.prepare(x, end, cols, style)
 	}
 	if end > len(r.cells) {
 		r.cells = r.cells[:end]
@@ -79,13 +79,13 @@ func (r *row) span(x, end, cols int) []cell {
 	return r.cells[x:end]
 }
 
-func (r *row) prepare(x, end, cols int) {
+func (r *row) prepare(x, end, cols int, style uint32) {
 	if cap(r.cells) < end {
 		r.cells = append(make([]cell, 0, cols), r.cells...)
 	}
 	r.extend(x)
-	r.split(x)
-	r.split(end)
+	r.split(x, style)
+	r.split(end, style)
 }
 
 // erase blanks the cells from column x up to end.
@@ -94,11 +94,11 @@ func (r *row) erase(x, end, cols int, blank cell) {
 		return
 	}
 	if blank == (cell{}) && end >= len(r.cells) {
-		r.split(x)
+		r.split(x, blank.style)
 		r.cells = r.cells[:min(x, len(r.cells))]
 		return
 	}
-	cells := r.span(x, end, cols)
+	cells := r.span(x, end, cols, blank.style)
 	for i := range cells {
 		cells[i] = blank
 	}
@@ -114,7 +114,7 @@ func (r *row) clear(cols int, blank cell) {
 // insert opens n blank cells at column x; those pushed past the margin are lost.
 func (r *row) insert(x, n, cols int, blank cell) {
 	n = min(n, cols-x)
-	r.split(x)
+	r.split(x, blank.style)
 	r.erase(cols-n, cols, cols, cell{})
 	if used := len(r.cells); x < used {
 		r.extend(used + n)
@@ -126,8 +126,8 @@ func (r *row) insert(x, n, cols int, blank cell) {
 // remove closes up n cells at column x; blanks come in from the margin.
 func (r *row) remove(x, n, cols int, blank cell) {
 	n = min(n, cols-x)
-	r.split(x)
-	r.split(x + n)
+	r.split(x, blank.style)
+	r.split(x+n, blank.style)
 	if used := len(r.cells); x < used {
 		r.cells = append(r.cells[:x], r.cells[min(x+n, used):]...)
 	}

@@ -24,6 +24,12 @@ type style struct {
 	link                   string // the parameters and address of OSC 8
 }
 
+// equal is ==, in a form that the compiler inlines.
+func (s *style) equal(o *style) bool {
+	return s.fg == o.fg && s.bg == o.bg && s.attributes == o.attributes && s.underline == o.underline &&
+		s.underlineColor == o.underlineColor && s.overline == o.overline && s.link == o.link
+}
+
 // apply acts on an SGR sequence.
 func (s *style) apply(c *csi) {
 	for i := 0; i < c.n; {
@@ -128,5 +134,5 @@ func (k color) appendParams(dst []byte, base int) []byte {
 }
 
 func appendParam(dst []byte, n int) []byte {
-	return strconv.AppendInt(append(dst, ';'), int64(n), 10)
+	return strconv.AppendUint(append(dst, ';'), uint64(n), 10)
 }

@@ -3,7 +3,7 @@ package vt
 import "encoding/binary"
 
 const (
-	minTableLimit = 2048
+	minTableLimit = 1024
 	maxLinkBytes  = 1 << 20 // of the hyperlinks on the screens
 )
 
@@ -11,15 +11,15 @@ const (
 // screens, which keeps a cell at eight bytes. Scrollback does not refer to them.
 type tables struct {
 	styles    []numberedStyle // the default is number 0
-	styleIDs  map[style]uint32
-	recent    [128]uint32 // style numbers by hash, in front of styleIDs
-	codes     []byte      // the styles in the form that records hold
+	recent    [256][4]uint32  // style numbers by hash; one that has dropped out just gets a second number
+	codes     []byte          // the styles in the form that records hold
 	linkBytes int
 
-	clusters   []string
-	clusterIDs map[string]uint32
+	clusters []string
+	joins    map[[2]content]content // what a cell and a further rune have come to
 
-	limit int // of entries, beyond which the unused ones are dropped
+	renumbered []uint32 // compactTables reuses it
+	limit      int      // of entries, beyond which the unused ones are dropped
 }
 
 type numberedStyle struct {
@@ -28,22 +28,24 @@ type numberedStyle struct {
 }
 
 func newTables() tables {
-	b := tables{styleIDs: map[style]uint32{}, clusterIDs: map[string]uint32{}, limit: minTableLimit}
+	b := tables{joins: map[[2]content]content{}, limit: minTableLimit}
 	b.addStyle(&style{})
 	return b
 }
 
 func (b *tables) styleID(s *style) uint32 {
-	hash := (uint32(s.fg)*31 + uint32(s.bg)*8191 + uint32(s.attributes)<<12 + uint32(s.underline)<<9) * 0x9e3779b1
-	slot := &b.recent[hash>>25]
-	if b.styles[*slot].style != *s {
-		id, ok := b.styleIDs[*s]
-		if !ok {
-			id = b.addStyle(s)
-		}
-		*slot = id
+	if s.equal(&style{}) {
+		return 0
 	}
-	return *slot
+	hash := (uint32(s.fg)*31 + uint32(s.bg)*8191 + uint32(s.attributes)<<12 + uint32(s.underline)<<9 + uint32(len(s.link))<<16) * 0x9e3779b1
+	bucket := &b.recent[hash>>24]
+	for _, id := range bucket {
+		if b.styles[id].equal(s) {
+			return id
+		}
+	}
+	*bucket = [...]uint32{b.addStyle(s), bucket[0], bucket[1], bucket[2]}
+	return bucket[0]
 }
 
 func (b *tables) addStyle(s *style) uint32 {
@@ -55,8 +57,7 @@ func (b *tables) addStyle(s *style) uint32 {
 		b.codes = append(binary.AppendUvarint(b.codes, uint64(len(s.link))), s.link...)
 		b.linkBytes += len(s.link)
 	}
-	b.styles = append(b.styles, numberedStyle{*s, uint32(from), uint32(len(b.codes))})
-	b.styleIDs[*s] = id
+	b.styles = append(b.styles, numberedStyle{style: *s, from: uint32(from), to: uint32(len(b.codes))})
 	return id
 }
 
@@ -83,49 +84,64 @@ func cutSized(p []byte) (field, rest []byte) {
 }
 
 // cluster returns the content of a cell that shows text.
-func (b *tables) cluster(text []byte) content {
-	id, ok := b.clusterIDs[string(text)]
-	if !ok {
-		id = uint32(len(b.clusters))
-		b.clusters = append(b.clusters, string(text))
-		b.clusterIDs[b.clusters[id]] = id
-	}
-	return clustered | content(id)
+func (b *tables) cluster(text string) content {
+	b.clusters = append(b.clusters, text)
+	return clustered | content(len(b.clusters)-1)
 }
 
 // tidyTables drops unused entries once there are many. It renumbers, so the
 // caller must hold no cell or style number.
 func (t *Terminal) tidyTables() {
-	if b := &t.tables; len(b.styles)+len(b.clusters) > b.limit || b.linkBytes > 2*maxLinkBytes {
-		t.rebuildTables()
+	if b := &t.tables; len(b.styles)+len(b.joins) > b.limit || b.linkBytes > 2*maxLinkBytes {
+		t.compactTables()
 	}
 }
 
-func (t *Terminal) rebuildTables() {
-	old := t.tables
-	t.tables = newTables()
+// compactTables moves the styles down in place: garbage from a flood of colours
+// would let the heap, which is mostly scrollback, grow to twice its size.
+func (t *Terminal) compactTables() {
 	b := &t.tables
-	t.penID = b.styleID(&t.pen)
-	renumbered := make([]uint32, len(old.styles))
-	for _, s := range []*screen{&t.main, &t.alt} {
+	old, clusters := b.styles, b.clusters
+	b.renumbered = append(b.renumbered[:0], make([]uint32, len(old))...)
+	ids := b.renumbered
+	ids[0], ids[t.penID] = 1, 1 // marks, to begin with
+	for c := range t.cells {
+		ids[c.style] = 1
+	}
+	b.styles, b.codes, b.linkBytes, b.clusters = old[:0], b.codes[:0], 0, nil
+	for i, s := range old {
+		if ids[i] == 0 {
+			continue
+		}
+		if b.linkBytes > maxLinkBytes {
+			s.link = ""
+		}
+		ids[i] = b.addStyle(&s.style)
+	}
+	t.penID = ids[t.penID]
+	for c := range t.cells {
+		c.style = ids[c.style]
+		if c.content&clustered != 0 {
+			c.content = c.content&wide | b.cluster(clusters[c.content&valueMask])
+		}
+	}
+	clear(old[len(b.styles):])
+	clear(b.recent[:])
+	clear(b.joins)
+	b.limit = minTableLimit + 2*len(b.styles) + len(b.clusters)
+}
+
+// cells yields those of both screens.
+func (t *Terminal) cells(yield func(*cell) bool) {
+	for _, s := range [...]*screen{&t.main, &t.alt} {
 		for _, r := range s.rows {
 			for i := range r.cells {
-				c := &r.cells[i]
-				if c.style != 0 && renumbered[c.style] == 0 {
-					kept := old.styles[c.style].style
-					if b.linkBytes > maxLinkBytes {
-						kept.link = ""
-					}
-					renumbered[c.style] = b.styleID(&kept)
-				}
-				c.style = renumbered[c.style]
-				if c.content&clustered != 0 {
-					c.content = c.content&wide | b.cluster([]byte(old.clusters[c.content&valueMask]))
+				if !yield(&r.cells[i]) {
+					return
 				}
 			}
 		}
 	}
-	b.limit += 2 * (len(b.styles) + len(b.clusters))
 }
 
 // penChanged must follow each change to the pen.
