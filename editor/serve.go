@@ -76,8 +76,6 @@ func (c *connection) handle(ctx context.Context, method string, params []byte, i
 	if !ok {
 		return nil, jsonrpc2.ErrMethodNotFound
 	}
-	route, params = strings.Clone(route), slices.Clone(params)
-	jsonrpc2.Async(ctx)
 	return c.dispatch(ctx, c.caller, route, params, func(any) error { return nil })
 }
 

@@ -11,6 +11,8 @@ import (
 	"io"
 	"log/slog"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"sync"
 
 	"go.lsp.dev/jsonrpc2"
@@ -26,8 +28,8 @@ type Socket struct {
 	In *bufio.Reader
 }
 
-// A Handler answers one message. It runs on the reading goroutine, in wire order, until it calls
-// [jsonrpc2.Async], which a call that may wait must do.
+// A Handler answers one message. Notifications and `initialize` are handled one at a time, in the
+// order of the wire. Other calls run side by side.
 type Handler func(ctx context.Context, method string, params []byte, isCall bool) (any, error)
 
 // A Conn is a connection that is yet to be served.
@@ -79,25 +81,54 @@ func (c *Conn) Ask(ctx context.Context, method string, params, result any) error
 func (c *Conn) Serve(ctx context.Context, log *slog.Logger, handle Handler) {
 	ctx, c.stream.lost = context.WithCancel(ctx)
 	defer c.stream.lost()
-	cancellable := protocol.CancelHandler(func(ctx context.Context, r *jsonrpc2.Request) (result any, err error) {
+	run := func(ctx context.Context, r *jsonrpc2.Request) (_ any, err error) {
 		defer Recover(log, &err)
-		result, err = handle(ctx, r.Method(), r.Params(), r.IsCall())
-		if err != nil || !r.IsCall() {
+		// The request is recycled, and a handler may keep what it is given.
+		result, err := handle(ctx, strings.Clone(r.Method()), slices.Clone(r.Params()), r.IsCall())
+		if err != nil {
 			return nil, err
 		}
 		data, err := api.Marshal(result)
 		return jsonrpc2.RawMessage(data), err
-	})
-	c.Go(ctx, func(ctx context.Context, r *jsonrpc2.Request) (any, error) {
-		result, err := cancellable(ctx, r)
-		if err != nil && !r.IsCall() {
+	}
+	var running sync.Map // from a call's id to its context.CancelFunc
+	// The library's context is recycled too, and one derived from it can crash the process afterwards.
+	c.Go(ctx, func(recycled context.Context, r *jsonrpc2.Request) (any, error) {
+		if r.IsCall() {
+			ctx, cancel := context.WithCancel(ctx)
+			defer cancel()
+			id := r.ID()
+			running.Store(id, cancel)
+			defer running.Delete(id)
+			if r.Method() != protocol.MethodInitialize {
+				jsonrpc2.Async(recycled)
+			}
+			result, err := run(ctx, r)
+			return result, wireError(err)
+		}
+		if r.Method() == protocol.MethodCancelRequest {
+			if cancel, ok := running.Load(cancelledID(r.Params())); ok {
+				cancel.(context.CancelFunc)()
+			}
+		} else if _, err := run(ctx, r); err != nil {
 			// Returning it would close the connection.
 			log.Warn("dropped a notification", "method", r.Method(), "error", err)
-			err = nil
 		}
-		return result, wireError(err)
+		return nil, nil
 	})
 	<-c.Done()
+}
+
+func cancelledID(params []byte) jsonrpc2.ID {
+	var p protocol.CancelParams
+	_ = protocol.Unmarshal(params, &p) // Then it names no call.
+	switch id := p.ID.(type) {
+	case protocol.Integer:
+		return jsonrpc2.NewNumberID(int64(id))
+	case protocol.String:
+		return jsonrpc2.NewStringID(string(id))
+	}
+	return jsonrpc2.ID{}
 }
 
 // Recover, deferred, turns a panic into the error of the one call that it happened in.

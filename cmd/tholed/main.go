@@ -1,0 +1,45 @@
+// Tholed is Thole's daemon. The thole command starts it on demand, and hands it the verbs that need
+// more than a thin client links.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"thole/internal/api"
+	"thole/internal/home"
+	"thole/internal/text"
+	"thole/terminal/keeper"
+)
+
+func main() {
+	if err := run(os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "tholed:", text.Lines(err.Error()))
+		os.Exit(int(api.CodeOf(err)))
+	}
+}
+
+func run(args []string) error {
+	if len(args) == 1 && args[0] == "keeper" {
+		return keeper.Run()
+	}
+	// Handling these also keeps children from inheriting a starter's choice to ignore them.
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	h, err := home.Find()
+	if err != nil {
+		return err
+	}
+	switch {
+	case len(args) == 0:
+		return serve(ctx, h, false)
+	case args[0] == "--detach":
+		return serve(ctx, h, true)
+	case args[0] == "install" || args[0] == "uninstall":
+		return setUp(ctx, h, args[0], args[1:])
+	}
+	return api.Errorf(api.CodeUsage, "run it with no arguments to keep it in the foreground; for all else, see `thole --help`")
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+	"gopkg.in/natefinch/lumberjack.v2"
+
+	"thole/internal/home"
+	"thole/server"
+)
+
+// serve runs the daemon. A detached one tells its starter that it is ready by letting go of its output.
+func serve(ctx context.Context, h home.Home, detach bool) error {
+	folders, err := h.Folders()
+	if err != nil {
+		return err
+	}
+	logs := filepath.Dir(folders.LogFile())
+	if err := os.MkdirAll(logs, 0o700); err != nil {
+		return err
+	}
+	rotated := &lumberjack.Logger{Filename: folders.LogFile(), MaxSize: 5, MaxBackups: 3}
+	defer rotated.Close()
+	log := slog.New(slog.NewTextHandler(rotated, nil))
+	ready := func() {}
+	if detach {
+		// What the runtime prints as it dies goes here.
+		crashes, err := os.OpenFile(filepath.Join(logs, "crash.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+		if err != nil {
+			return err
+		}
+		defer crashes.Close()
+		ready = func() {
+			if err := errors.Join(unix.Dup2(int(crashes.Fd()), 1), unix.Dup2(int(crashes.Fd()), 2)); err != nil {
+				log.Error("detaching", "error", err)
+			}
+		}
+	}
+	program, err := home.Beside("tholed")
+	if err != nil {
+		return err
+	}
+	return server.Run(ctx, server.Options{Home: h, Folders: folders, Program: program, Log: log, After: time.After, Ready: ready})
+}

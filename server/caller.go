@@ -1,0 +1,153 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+
+	"thole/internal/api"
+	"thole/internal/home"
+	"thole/internal/proc"
+	"thole/session/agent"
+	"thole/terminal"
+)
+
+// A peer is the other end of one connection.
+type peer struct {
+	s      *server
+	caller api.Caller
+	// hungUp, for the command line, is closed when the connection is.
+	hungUp <-chan struct{}
+	// An agent's session is that of agentDir if that is set, else paneSession, else that of its
+	// caller's directory. An MCP client has the last two the other way round.
+	agentDir    string
+	paneSession api.SessionID
+
+	mu sync.Mutex
+	// pinned is the agent's session, and folder its directory as it was when first found.
+	pinned api.Session
+	folder os.FileInfo
+}
+
+// A lineage is what a process's ancestors say of it.
+type lineage struct {
+	pane terminal.Pane
+	// agent is the outermost agent program between the process and its pane, and agentPID its process.
+	agent    agent.Agent
+	agentPID int
+}
+
+func (s *server) lineageOf(c api.Caller) (l lineage) {
+	if len(s.panes.Live(0)) == 0 {
+		return l
+	}
+	for process := range proc.Ancestors(c.PID) {
+		if process.PID != c.PID || process.Name != "thole" {
+			argv := proc.Command(process.PID)
+			if a, ok := agent.OfCommand(argv); ok && a.IsShared(argv) {
+				return lineage{}
+			} else if ok {
+				l.agent, l.agentPID = a, process.PID
+			}
+		}
+		if pane, ok := s.panes.ByRoot(process.PID); ok {
+			l.pane = pane
+			return l
+		}
+	}
+	// A process that was orphaned, as by nohup or a multiplexer, still has its pane's variable.
+	id, _ := strconv.ParseInt(home.Getenv(c.Env, "THOLE_PANE"), 10, 64)
+	if pane, err := s.panes.Get(api.PaneID(id)); err == nil && pane.ExitCode == nil {
+		l.pane = pane
+		return l
+	}
+	return lineage{}
+}
+
+// identify tells the user from an agent, by the door, the environment and the ancestry.
+func (s *server) identify(speak api.Speak, c api.Caller) (*peer, error) {
+	l := s.lineageOf(c)
+	c.Connection, c.Pane, c.Door = s.connections.Add(1), l.pane.ID, api.DoorCLI
+	p := &peer{s: s, paneSession: l.pane.SessionID}
+	switch {
+	case l.pane.Starter.IsAgent():
+		c.Agent, c.Conversation = l.pane.Starter.Agent, l.pane.Starter.Conversation
+		c.Marker = fmt.Sprintf("it runs in pane %d, which %s started", c.Pane, c.Agent)
+	case l.agentPID != 0:
+		c.Agent, p.agentDir = l.agent.Name, proc.Dir(l.agentPID)
+		c.Marker = fmt.Sprintf("it runs under %s, in pane %d", l.agent.Program, c.Pane)
+	}
+	if speak == api.SpeakLSP {
+		// An editor may have an agent's variables and still be the user's, as when an agent ran `code .`.
+		if c.IsAgent() {
+			return nil, fmt.Errorf("this editor cannot speak for the user: %s", c.Marker)
+		}
+		p.caller = c
+		p.caller.Door = api.DoorEditor
+		return p, nil
+	}
+	if a, marker, ok := agent.InEnv(c.Env); ok {
+		c.Agent, c.Conversation = a.Name, home.Getenv(c.Env, a.Conversation)
+		c.Marker = fmt.Sprintf("%s is set in its environment", marker)
+	}
+	if speak == api.SpeakMCP {
+		c.Door, c.Marker, p.agentDir = api.DoorMCP, "it came over MCP", ""
+	}
+	p.caller = c
+	return p, nil
+}
+
+// wide reports whether a directory is too wide to name a project.
+func (p *peer) wide(dir string) bool {
+	resolved, _ := filepath.EvalSymlinks(dir)
+	return p.s.sessions.IsWide(resolved)
+}
+
+// ownSession returns the session of an agent, which stays the same for the life of the connection.
+func (p *peer) ownSession(ctx context.Context, c api.Caller) (api.Session, error) {
+	p.mu.Lock()
+	pinned, folder := p.pinned, p.folder
+	p.mu.Unlock()
+	if s, ok := p.s.sessions.Get(pinned.ID); ok {
+		return s, nil
+	}
+	var s api.Session
+	var err error
+	if pinned.ID == 0 {
+		s, err = p.findSession(ctx, c)
+	} else if now, statErr := os.Stat(pinned.Dir); statErr == nil && os.SameFile(now, folder) {
+		s, err = p.s.sessions.Open(ctx, pinned.Dir, "")
+	} else {
+		err = fmt.Errorf("the session %s was closed, and its directory %s is gone. Stop here and tell the user", pinned.Name, pinned.Dir)
+	}
+	if err != nil {
+		return s, err
+	}
+	folder, _ = os.Stat(s.Dir) // Without one, no later folder is the same.
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.pinned, p.folder = s, folder
+	return s, nil
+}
+
+func (p *peer) findSession(ctx context.Context, c api.Caller) (api.Session, error) {
+	if p.agentDir != "" && !p.wide(p.agentDir) {
+		return p.s.sessions.ForDir(ctx, p.agentDir)
+	}
+	unplaced := c.Door == api.DoorMCP && p.wide(c.Dir)
+	if p.paneSession != 0 && (c.Door != api.DoorMCP || unplaced) {
+		if s, ok := p.s.sessions.Get(p.paneSession); ok {
+			return s, nil
+		}
+		return api.Session{}, errors.New("this pane's session has been closed. Stop here and tell the user")
+	}
+	if unplaced {
+		return api.Session{}, fmt.Errorf("the Thole server was started in %s, which names no project. Ask the user to start you in "+
+			"the project's folder, or to add `--dir PROJECT` to the arguments of `thole mcp`", c.Dir)
+	}
+	return p.s.sessions.ForDir(ctx, c.Dir)
+}

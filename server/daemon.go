@@ -1,0 +1,61 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"thole/internal/api"
+	"thole/internal/text"
+)
+
+func (s *server) wireDaemon(context.Context) error {
+	on(s, api.DaemonStatus, rule{}, s.status)
+	on(s, api.DaemonStop, rule{userOnly: true}, s.stopDaemon)
+	on(s, api.Events, rule{}, s.streamEvents)
+	return nil
+}
+
+func (s *server) status(context.Context, api.Call, api.None) (api.Status, error) {
+	status := api.Status{
+		PID: os.Getpid(), Version: api.Version, Protocol: api.Protocol, Started: s.started,
+		Sessions: len(s.sessions.All()), Panes: len(s.panes.Live(0)), Windows: s.approvals.Windows(),
+		Config: s.Folders.ConfigFile(), Data: s.Folders.Data, Log: s.Folders.LogFile(),
+	}
+	if _, err := s.settings.Check(); err != nil {
+		status.Problem = err.Error()
+	}
+	return status, nil
+}
+
+func (s *server) stopDaemon(ctx context.Context, _ api.Call, p api.StopParams) (api.None, error) {
+	if live := len(s.panes.Live(0)); live > 0 && !p.Force {
+		return api.None{}, fmt.Errorf("stopping would end %s; `thole daemon restart` keeps them, and `thole daemon stop --force` ends them", text.Count(live, "live pane"))
+	}
+	if err := s.panes.KillSession(ctx, 0); err != nil {
+		return api.None{}, err
+	}
+	s.stop()
+	return api.None{}, nil
+}
+
+func (s *server) streamEvents(ctx context.Context, call api.Call, _ api.None) (api.None, error) {
+	stream, cancel := s.bus.Subscribe()
+	defer cancel()
+	err := call.Stream(api.Event{Type: api.EventReady, Time: time.Now()})
+	for err == nil {
+		select {
+		case e, ok := <-stream:
+			if !ok {
+				err = errors.New("the events were read too slowly, and some would be missing; start again")
+			} else if call.Sees(e.Session) {
+				err = call.Stream(e)
+			}
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+	}
+	return api.None{}, err
+}

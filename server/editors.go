@@ -1,0 +1,32 @@
+package server
+
+import (
+	"context"
+
+	"thole/editor"
+	"thole/internal/api"
+)
+
+func (s *server) wireEditors(ctx context.Context) error {
+	s.windows = &editor.Windows{Options: editor.Options{
+		Log: s.Log, Bus: s.bus, Settings: s.settings, Owner: s.sessions.Owner,
+		PaneSession: func(id api.PaneID) api.SessionID {
+			pane, _ := s.panes.Get(id)
+			return pane.SessionID
+		},
+		Focused: s.focusedClients,
+		Look:    func(id api.PaneID) { _, _ = s.panes.Seen(ctx, api.Call{}, api.PaneTarget{Pane: id}) }, // It may have ended.
+	}}
+	return nil
+}
+
+func (s *server) focusedClients() (focused []editor.Client) {
+	for _, pane := range s.panes.Live(0) {
+		for _, client := range pane.Clients {
+			if client.Focused {
+				focused = append(focused, editor.Client{Pane: pane.ID, PID: client.PID, Since: client.Since})
+			}
+		}
+	}
+	return focused
+}

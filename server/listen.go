@@ -1,0 +1,142 @@
+package server
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"thole/internal/api"
+	"thole/internal/frame"
+	"thole/internal/home"
+	"thole/internal/rpc"
+)
+
+const (
+	// helloLimit is how long a new connection may stay silent.
+	helloLimit = 10 * time.Second
+	maxHello   = 4 << 20
+	// lastWords is how long a peer has to take its last answers once the daemon is stopping.
+	lastWords = time.Second
+	// acceptPause keeps a daemon that is out of descriptors from spinning.
+	acceptPause = 50 * time.Millisecond
+)
+
+func (s *server) listen(ctx context.Context) error {
+	path, err := s.Home.Socket("daemon")
+	if err != nil {
+		return err
+	}
+	_ = os.Remove(path) // This daemon has the lock, so any socket there is a dead one's.
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: path})
+	if err != nil {
+		return fmt.Errorf("listening: %w", err)
+	}
+	defer listener.Close()
+	defer context.AfterFunc(ctx, func() { listener.Close() })()
+	record := home.Record{Endpoint: path, Token: rand.Text(), PID: os.Getpid(), Protocol: api.Protocol}
+	if err := s.Home.WriteRecord(record); err != nil {
+		return fmt.Errorf("writing the discovery record: %w", err)
+	}
+	defer os.Remove(s.Home.RecordFile())
+	s.Log.Info("listening", "pid", record.PID, "version", api.Version)
+	s.Ready()
+	for {
+		conn, err := listener.AcceptUnix()
+		if errors.Is(err, net.ErrClosed) {
+			s.Log.Info("stopping")
+			return nil
+		} else if err != nil {
+			s.Log.Warn("accepting a connection", "error", err)
+			<-time.After(acceptPause)
+			continue
+		}
+		s.tasks.Go(func() {
+			defer conn.Close()
+			if err := s.serve(ctx, conn, record.Token); err != nil && !errors.Is(err, io.EOF) && ctx.Err() == nil {
+				s.Log.Info("a connection ended", "error", err)
+			}
+		})
+	}
+}
+
+func (s *server) serve(ctx context.Context, conn *net.UnixConn, token string) (err error) {
+	defer rpc.Recover(s.Log, &err)
+	sock := rpc.Socket{WriteCloser: conn, In: bufio.NewReader(conn)}
+	silent := time.AfterFunc(helloLimit, func() { conn.Close() })
+	defer context.AfterFunc(ctx, func() {
+		_ = conn.CloseRead()
+		_ = conn.SetWriteDeadline(time.Now().Add(lastWords))
+	})()
+	p, speak, err := s.admit(conn, sock.In, token)
+	silent.Stop()
+	var welcome api.Welcome
+	if err != nil {
+		welcome.Error = &api.Error{Code: api.CodeOf(err), Message: err.Error()}
+	}
+	if err = errors.Join(err, json.NewEncoder(conn).Encode(welcome)); err != nil {
+		return err
+	}
+	return s.speak(ctx, sock, p, speak)
+}
+
+// speak hands an admitted connection to its door.
+func (s *server) speak(ctx context.Context, sock rpc.Socket, p *peer, speak api.Speak) error {
+	switch speak {
+	case api.SpeakControl:
+		s.serveControl(ctx, sock, p)
+	case api.SpeakLSP:
+		s.windows.Serve(ctx, sock, p.caller, p.dispatch)
+	case api.SpeakMCP:
+		return s.tools.Serve(ctx, sock, p.caller, p.wide(p.caller.Dir), p.dispatch)
+	}
+	return nil
+}
+
+// admit checks a new connection, and finds out who is on it.
+func (s *server) admit(conn *net.UnixConn, in *bufio.Reader, token string) (*peer, api.Speak, error) {
+	process, err := home.CheckPeer(conn)
+	if err != nil {
+		return nil, "", err
+	}
+	line, err := frame.Lines{}.Read(in, maxHello)
+	if err != nil {
+		return nil, "", err
+	}
+	var hello api.Hello
+	if json.Unmarshal(line, &hello) != nil || subtle.ConstantTimeCompare([]byte(hello.Token), []byte(token)) != 1 {
+		return nil, "", api.Errorf(api.CodeUnauthorized, "the daemon refused the token; end process %d to have a new one written to %s", os.Getpid(), s.Home.RecordFile())
+	}
+	if hello.Protocol != api.Protocol {
+		return nil, "", fmt.Errorf("this thole speaks protocol %d and the daemon (%s) speaks %d; use the thole that was installed with it, and restart programs that run an older one",
+			hello.Protocol, api.Version, api.Protocol)
+	}
+	if !slices.Contains([]api.Speak{api.SpeakControl, api.SpeakLSP, api.SpeakMCP, api.SpeakAttach}, hello.Speak) {
+		return nil, "", api.Errorf(api.CodeUsage, "the daemon does not speak %q", hello.Speak)
+	}
+	env := strings.FieldsFunc(string(hello.Environ), func(r rune) bool { return r == 0 })
+	p, err := s.identify(hello.Speak, api.Caller{PID: process.PID, Dir: hello.Dir, Env: env})
+	return p, hello.Speak, err
+}
+
+func (s *server) serveControl(ctx context.Context, sock rpc.Socket, p *peer) {
+	ctx, hungUp := context.WithCancel(ctx)
+	defer hungUp()
+	p.hungUp = ctx.Done()
+	conn := rpc.New(sock, frame.Lines{})
+	conn.Serve(ctx, s.Log, func(ctx context.Context, method string, params []byte, isCall bool) (any, error) {
+		if !isCall {
+			return nil, nil
+		}
+		return p.dispatch(ctx, p.caller, method, params, func(v any) error { return conn.Send(ctx, api.StreamNotification, v) })
+	})
+}

@@ -1,0 +1,138 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"thole/internal/api"
+	"thole/internal/rpc"
+	"thole/internal/text"
+	"thole/terminal"
+)
+
+// A rule says what it takes for an agent to call a route. The user may call any.
+type rule struct {
+	// userOnly refuses agents.
+	userOnly bool
+	// scope is what the user must have approved.
+	scope api.Scope
+	// trust needs the session's project to be trusted.
+	trust bool
+}
+
+type route struct {
+	rule
+	// decode returns the parameters, and the operation bound to them.
+	decode func(data []byte) (params any, run func(context.Context, api.Call) (any, error), err error)
+}
+
+// on adds a row to the route table.
+func on[P, R any](s *server, method api.Method[P, R], r rule, operation func(context.Context, api.Call, P) (R, error)) {
+	s.routes[string(method)] = route{rule: r, decode: func(data []byte) (any, func(context.Context, api.Call) (any, error), error) {
+		var params P
+		// Lua has one empty table for both kinds.
+		if len(data) > 0 && string(data) != "[]" {
+			if err := json.Unmarshal(data, &params); err != nil {
+				return nil, nil, badParams(err)
+			}
+		}
+		return params, func(ctx context.Context, call api.Call) (any, error) { return operation(ctx, call, params) }, nil
+	}}
+}
+
+func badParams(err error) error {
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		return api.Errorf(api.CodeUsage, "%s cannot be a JSON %s; give a %s", wrong.Field, wrong.Value, wrong.Type.Kind())
+	}
+	return api.Errorf(api.CodeUsage, "the parameters must be a JSON object: %v", err)
+}
+
+// dispatch is the one way to an operation, whichever door a call came through.
+func (p *peer) dispatch(ctx context.Context, caller api.Caller, method string, data []byte, stream func(any) error) (_ any, err error) {
+	defer rpc.Recover(p.s.Log, &err)
+	r, ok := p.s.routes[method]
+	if !ok {
+		return nil, api.Errorf(api.CodeUsage, "the daemon has no method %q; after an upgrade, run `thole daemon restart`", method)
+	}
+	if r.userOnly && caller.IsAgent() {
+		return nil, fmt.Errorf("only the user may do this (%s), and this call is from %s: %s. "+
+			"Ask the user to do it, from the editor's command palette or a terminal of their own", method, caller.Agent, caller.Marker)
+	}
+	params, run, err := r.decode(data)
+	if v, ok := params.(api.Validator); ok {
+		err = v.Validate()
+	}
+	if err != nil {
+		return nil, err
+	}
+	call := api.Call{Caller: caller, Stream: stream, Answered: cmp.Or(p.hungUp, ctx.Done())}
+	if call.Session, err = p.sessionFor(ctx, caller, params); err != nil {
+		return nil, err
+	}
+	if caller.IsAgent() {
+		if err := p.s.permit(ctx, call, r.rule, method, params); err != nil {
+			return nil, err
+		}
+	}
+	return run(ctx, call)
+}
+
+// permit holds an agent's call to the route's trust and scope, and may wait for the user.
+func (s *server) permit(ctx context.Context, call api.Call, r rule, method string, params any) error {
+	if r.trust {
+		if err := s.trust.Require(ctx, call.Session.Project); err != nil {
+			return err
+		}
+	}
+	if r.scope == "" {
+		return nil
+	}
+	return s.approvals.Require(ctx, call, r.scope, detail(method, params))
+}
+
+func detail(method string, params any) string {
+	if d, ok := params.(api.Detailer); ok {
+		return d.Detail()
+	}
+	data, _ := api.Marshal(params) // They were decoded from JSON.
+	return method + " " + string(data)
+}
+
+// sessionFor returns the session that a call acts on. It keeps an agent to its own.
+func (p *peer) sessionFor(ctx context.Context, caller api.Caller, params any) (own api.Session, err error) {
+	if caller.IsAgent() {
+		if own, err = p.ownSession(ctx, caller); err != nil {
+			return own, err
+		}
+	}
+	switch target := params.(type) {
+	case interface{ TargetPane() api.PaneID }:
+		pane, err := p.s.panes.Get(target.TargetPane())
+		if err != nil || caller.IsAgent() && pane.SessionID != own.ID {
+			return own, terminal.Unknown(target.TargetPane())
+		}
+		s, _ := p.s.sessions.Get(pane.SessionID) // A pane stays readable after its session.
+		return s, nil
+	case interface{ TargetSession() string }:
+		return p.targetSession(ctx, caller, own, target.TargetSession())
+	}
+	return own, nil
+}
+
+func (p *peer) targetSession(ctx context.Context, caller api.Caller, own api.Session, ref string) (api.Session, error) {
+	switch {
+	case caller.IsAgent() && (ref == "" || own.IsCalled(ref) || ref == own.Dir):
+		return own, nil
+	case caller.IsAgent():
+		return own, fmt.Errorf("an agent reaches only its own session, %s, and this call is from %s: %s. Ask the user to act on %q",
+			text.Line(own.Name), caller.Agent, caller.Marker, ref)
+	case ref != "":
+		return p.s.sessions.Find(ctx, ref)
+	case caller.Door == api.DoorEditor:
+		return own, api.Errorf(api.CodeUsage, "a window has no session of its own; name one, or a path inside it, in \"session\"")
+	}
+	return p.s.sessions.ForDir(ctx, caller.Dir)
+}
