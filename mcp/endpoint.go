@@ -5,6 +5,7 @@ package mcp
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"log/slog"
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
@@ -32,6 +33,10 @@ func New(log *slog.Logger) *Endpoint {
 	for _, t := range Tools() {
 		e.server.AddTool(t.declaration(), func(ctx context.Context, request mcpgo.CallToolRequest) (*mcpgo.CallToolResult, error) {
 			result, err := e.call(ctx, t, request)
+			if errors.Is(err, context.Canceled) {
+				// A client that cancels gets no answer, so this one is read only when the daemon stops.
+				err = errors.New("the daemon stopped during the call; check whether it took effect, then call again")
+			}
 			if err != nil {
 				// Not every agent passes on isError, so the text says it too.
 				return mcpgo.NewToolResultError("Error: " + err.Error()), nil

@@ -31,11 +31,7 @@ const (
 	acceptPause = 50 * time.Millisecond
 )
 
-func (s *server) listen(ctx context.Context) error {
-	path, err := s.Home.Socket("daemon")
-	if err != nil {
-		return err
-	}
+func (s *server) listen(ctx context.Context, path string) error {
 	_ = os.Remove(path) // This daemon has the lock, so any socket there is a dead one's.
 	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: path})
 	if err != nil {

@@ -96,6 +96,10 @@ func (s *server) wire(ctx context.Context) error {
 // Run is the daemon. It returns when ctx ends or the user stops it, and with [home.ErrLocked] if
 // another daemon has the home.
 func Run(ctx context.Context, o Options) (err error) {
+	socket, err := o.Home.Socket("daemon")
+	if err != nil {
+		return err
+	}
 	if err := o.Home.MakeRuntime(); err != nil {
 		return err
 	}
@@ -113,7 +117,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	if err := s.wire(ctx); err != nil {
 		return err
 	}
-	return s.listen(ctx)
+	return s.listen(ctx, socket)
 }
 
 // onClose has f called as the daemon ends, after the last connection, and before what was wired earlier.

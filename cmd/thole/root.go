@@ -40,6 +40,7 @@ func execute() error {
 		started = err == nil
 		return err
 	}
+	root.AddCommand(completionCmd())
 	refuseUnknownVerbs(root)
 	cmd, err := root.ExecuteC()
 	if err != nil && !started {

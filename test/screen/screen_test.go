@@ -47,7 +47,7 @@ func TestTextThatIsWithheld(t *testing.T) {
 		}
 	}
 
-	w.Move("plain.txt", 0, 0)
+	w.Open("new.txt", "hunter2", true)
 	harness.Contains(t, agent.Call("session_info", nil), "hunter2")
 	shop.Write(".gitignore", "*.txt\n")
 	harness.Lacks(t, agent.Call("session_info", nil), "hunter2")
