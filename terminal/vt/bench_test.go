@@ -86,7 +86,7 @@ func BenchmarkFull(b *testing.B) {
 		output := w.output(DefaultScrollback + 500)
 		before := liveHeap()
 		term := New(200, 50, DefaultScrollback)
-		term.Write(output)
+		_, _ = term.Write(output)
 		size := liveHeap() - before
 		runtime.KeepAlive(output)
 		var out []byte

@@ -40,10 +40,11 @@ func (t *Terminal) controlSequence(c *csi) {
 	case 'Z': // CBT
 		t.tab(-n)
 	case 'g': // TBC
-		if c.params[0] == 3 {
-			clear(t.tabs)
-		} else if c.params[0] == 0 {
+		switch c.params[0] {
+		case 0:
 			t.tabs[min(t.x, t.cols-1)] = false
+		case 3:
+			clear(t.tabs)
 		}
 	case 'J': // ED
 		t.eraseDisplay(c.params[0])

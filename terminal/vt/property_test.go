@@ -140,15 +140,15 @@ func TestCheckpointThenReplayIsTheIdentity(t *testing.T) {
 		output := drawOutput(t, "output")
 		cut := len(output) - rapid.IntRange(0, len(output)).Draw(t, "journalled")
 		live := New(cols, rows, 1000)
-		live.Write(output[:cut])
+		_, _ = live.Write(output[:cut])
 		if rapid.Bool().Draw(t, "resized") {
 			live.Resize(drawSize(t))
 		}
 		restored := New(live.cols, live.rows, 1000)
-		restored.Write(live.AppendCheckpoint(nil))
+		_, _ = restored.Write(live.AppendCheckpoint(nil))
 		requireSame(t, "restored", state(live), state(restored))
-		live.Write(output[cut:])
-		restored.Write(output[cut:])
+		_, _ = live.Write(output[cut:])
+		_, _ = restored.Write(output[cut:])
 		requireSame(t, "after the journal", state(live), state(restored))
 	})
 }
@@ -160,14 +160,14 @@ func TestAClientFollowsAndIsNeverAsked(t *testing.T) {
 		cut := rapid.IntRange(0, len(output)).Draw(t, "cut")
 		pane, client := New(cols, rows, 1000), New(cols, rows, 1000)
 		client.SetColors("rgb:0/0/0", "rgb:f/f/f")
-		pane.Write(output[:cut])
-		client.Write(pane.Relay(pane.AppendRepaint(nil), output[cut:]))
+		_, _ = pane.Write(output[:cut])
+		_, _ = client.Write(pane.Relay(pane.AppendRepaint(nil), output[cut:]))
 		requireSame(t, "the client's replies", "", string(client.replies))
 		requireSame(t, "unfinished at the client", "", string(client.pending))
 		requireSame(t, "screen", string(pane.AppendScreen(nil, false)), string(client.AppendScreen(nil, false)))
 		requireSame(t, "modes", pane.Modes(), client.Modes())
 
-		client.Write(pane.AppendDetach(nil))
+		_, _ = client.Write(pane.AppendDetach(nil))
 		fresh := New(cols, rows, 0)
 		requireSame(t, "modes after detaching", fresh.Modes(), client.Modes())
 		requireSame(t, "tab stops after detaching", fresh.tabs, client.tabs)
@@ -179,9 +179,9 @@ func TestAClientFollowsAndIsNeverAsked(t *testing.T) {
 func TestAppendModesOverridesAnyOthers(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		from, to := New(10, 5, 0), New(10, 5, 0)
-		from.Write(drawOutput(t, "from"))
-		to.Write(drawOutput(t, "to"))
-		to.Write(from.AppendModes(nil))
+		_, _ = from.Write(drawOutput(t, "from"))
+		_, _ = to.Write(drawOutput(t, "to"))
+		_, _ = to.Write(from.AppendModes(nil))
 		requireSame(t, "modes", from.Modes(), to.Modes())
 	})
 }
@@ -192,13 +192,13 @@ func TestResizingKeepsEveryLineAndTheCursorsPlaceInIt(t *testing.T) {
 		term := New(cols, rows, 1000)
 		lines := rapid.SliceOf(rapid.StringMatching(`([a-c ]|漢|👩\x{200d}💻|\x1b\[3[12]m|\x1b\[m){0,30}`)).Draw(t, "lines")
 		text := strings.Join(lines, "\r\n")
-		term.Write([]byte(text))
+		_, _ = term.Write([]byte(text))
 		for range rapid.IntRange(1, 4).Draw(t, "resizes") {
 			term.Resize(drawSize(t))
 		}
-		term.Write([]byte("$"))
+		_, _ = term.Write([]byte("$"))
 		unwrapped := New(100, 5, 1000)
-		unwrapped.Write([]byte(text + "$"))
+		_, _ = unwrapped.Write([]byte(text + "$"))
 		requireSame(t, "lines", string(unwrapped.AppendLines(nil, 1000, false)), string(term.AppendLines(nil, 1000, false)))
 	})
 }
@@ -211,7 +211,7 @@ func FuzzWrite(f *testing.F) {
 	f.Fuzz(func(t *testing.T, output []byte, a, b uint8) {
 		term := requireSplitsAgree(t, 2+int(a%16), 1+int(a/16), output, func() int { return 1 + int(b%5) })
 		term.Resize(2+int(b%16), 1+int(b/16))
-		term.Write(output)
+		_, _ = term.Write(output)
 		for _, r := range term.screen.rows {
 			for x := range term.cols {
 				if r.at(x).content&wide != 0 != (r.at(x+1).content == tail) || r.at(0).content == tail || len(r.cells) > term.cols {
@@ -220,7 +220,7 @@ func FuzzWrite(f *testing.F) {
 			}
 		}
 		client := New(term.cols, term.rows, 50)
-		client.Write(term.AppendRepaint(nil))
+		_, _ = client.Write(term.AppendRepaint(nil))
 		requireSame(t, "the client's replies", "", string(client.replies))
 		requireSame(t, "repainted screen", string(term.AppendScreen(nil, false)), string(client.AppendScreen(nil, false)))
 	})

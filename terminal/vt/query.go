@@ -90,7 +90,7 @@ func (t *Terminal) reportSetting(name string) {
 
 // reportCapability is XTGETTCAP. Names and values are in hexadecimal.
 func (t *Terminal) reportCapability(encoded string) {
-	value := ""
+	var value string
 	name, _ := hex.DecodeString(encoded)
 	switch string(name) {
 	case "TN", "name":

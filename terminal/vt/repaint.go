@@ -131,17 +131,18 @@ func (t *Terminal) appendMain(dst []byte) []byte {
 	return p.out
 }
 
-// appendAlt addresses each line, so that a client that measures a character differently spoils only that line.
+// appendAlt addresses each line and lets it wrap only if it should, so that a
+// client that takes a character to be wider spoils no other line.
 func (t *Terminal) appendAlt(dst []byte) []byte {
-	p := newTerminalPainter(dst)
+	p, autowrap := newTerminalPainter(dst), mode{true, 7}
 	for y, r := range t.alt.rows {
-		if y > 0 && !r.joined {
-			p.out = fmt.Appendf(p.out, "\x1b[%dH", y+1)
+		if y == 0 || !r.joined {
+			p.out = fmt.Appendf(p.out, "\x1b[%dH%s", y+1, autowrap.sequence(t.wrapWidth(&t.alt, y) > 0))
 		}
 		t.paintRow(&p, &t.alt, y)
 	}
 	p.plain()
-	return p.out
+	return append(p.out, autowrap.sequence(true)...)
 }
 
 func (t *Terminal) paintRow(p *painter, s *screen, y int) {

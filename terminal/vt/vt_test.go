@@ -8,7 +8,7 @@ import (
 
 func written(cols, rows int, output string) *Terminal {
 	term := New(cols, rows, DefaultScrollback)
-	term.Write([]byte(output))
+	_, _ = term.Write([]byte(output))
 	return term
 }
 
@@ -72,7 +72,7 @@ func TestResize(t *testing.T) {
 	} {
 		term := written(10, 3, c.output)
 		term.Resize(c.cols, c.rows)
-		term.Write([]byte(c.then))
+		_, _ = term.Write([]byte(c.then))
 		requireSame(t, name, c.want, picture(term))
 	}
 }
@@ -91,7 +91,7 @@ func TestScrollbackKeepsItsLimitInLines(t *testing.T) {
 	term := written(7, 4, numbered(1, 30_000, "\r\n")) // each takes two rows, so one is wholly on screen
 	requireSame(t, "last lines", numbered(20_001, 30_000, "\n"), lines(term, 10_000))
 	requireSame(t, "all lines", numbered(20_000, 30_000, "\n"), lines(term, 50_000))
-	term.Write([]byte("\x1b[H\x1b[2J\x1b[3J"))
+	_, _ = term.Write([]byte("\x1b[H\x1b[2J\x1b[3J"))
 	requireSame(t, "after clear", "", lines(term, 100))
 }
 
@@ -171,7 +171,7 @@ func TestEvents(t *testing.T) {
 func TestRepaintRestoresModesSetLongAgo(t *testing.T) {
 	pane := written(80, 24, "\x1b[>1u\x1b[?2004h\x1b[?1002;1006h"+numbered(1, 500_000, "\r\n"))
 	client := written(80, 24, "junk\x1b[?1049h\x1b[?1h\x1b[>9u\x1b[2;5r\x1b[?6h\x1b(0\x1b[44m")
-	client.Write(pane.AppendRepaint(nil))
+	_, _ = client.Write(pane.AppendRepaint(nil))
 	requireSame(t, "modes", Modes{KittyFlags: 1, Paste: true, Mouse: 1002, MouseEncoding: 1006}, client.Modes())
 	requireSame(t, "lines", lines(pane, 20_000), lines(client, 20_000))
 }
@@ -182,7 +182,7 @@ func TestStylesAndClustersSurviveCompaction(t *testing.T) {
 	for i := range 5 * minTableLimit {
 		fmt.Fprintf(term, "\x1b[2H\x1b[38;2;%d;%d;0m%c\u0301", i/256, i%256, 0x4e00+i)
 	}
-	term.Write([]byte("\x1b[m\x1b[2K\x1b[H"))
+	_, _ = term.Write([]byte("\x1b[m\x1b[2K\x1b[H"))
 	requireSame(t, "state", state(written(20, 3, kept+"\x1b[H")), state(term))
 }
 
@@ -207,7 +207,7 @@ func TestMemoryIsBoundedWhateverIsPrinted(t *testing.T) {
 	} {
 		before := liveHeap()
 		term := New(80, 24, 1000)
-		term.Write([]byte(c.start))
+		_, _ = term.Write([]byte(c.start))
 		for i, n := 0, 0; n < flood; i++ {
 			written, _ := term.Write([]byte(c.next(i)))
 			n += written
@@ -215,7 +215,7 @@ func TestMemoryIsBoundedWhateverIsPrinted(t *testing.T) {
 		if grown := liveHeap() - before; grown > allowed {
 			t.Errorf("%s: holds %d KiB", name, grown>>10)
 		}
-		term.Write([]byte("\x18\r\nstill here"))
+		_, _ = term.Write([]byte("\x18\r\nstill here"))
 		requireSame(t, name, "still here\n", lines(term, 1))
 	}
 }

@@ -25,7 +25,7 @@ func TestXtermFixtures(t *testing.T) {
 	for _, path := range paths {
 		output := []byte(strings.ReplaceAll(read(t, path), "\n", "\r\n"))
 		term := vt.New(80, 25, vt.DefaultScrollback)
-		term.Write(output)
+		_, _ = term.Write(output)
 		want := read(t, strings.TrimSuffix(path, ".in")+".text")
 		if !slices.Equal(trimmedRows(want), trimmedRows(string(term.AppendScreen(nil, false)))) {
 			failed = append(failed, filepath.Base(path))

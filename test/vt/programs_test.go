@@ -101,7 +101,7 @@ func record(t *testing.T, argv []string, steps []step) (output []byte, lengths [
 				t.Fatalf("the screen never showed %q:\n%s", s.shows, term.AppendScreen(nil, false))
 			}
 			output = append(output, buf[:n]...)
-			term.Write(buf[:n])
+			_, _ = term.Write(buf[:n])
 			replies, _ := term.Drain()
 			_, _ = master.Write(replies) // the program may have gone
 		}

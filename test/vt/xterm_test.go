@@ -70,7 +70,7 @@ func compare(t *testing.T, cols, rows int, output []byte, lengths ...int) {
 	var terms []*vt.Terminal
 	for _, n := range lengths {
 		term := vt.New(cols, rows, vt.DefaultScrollback)
-		term.Write(output[:n/2])
+		_, _ = term.Write(output[:n/2])
 		following := term.Relay(term.AppendRepaint(nil), output[n/2:n])
 		terms = append(terms, term)
 		for _, sent := range [][]byte{output[:n], term.AppendRepaint(nil), following, term.AppendDetach(slices.Clip(following))} {
