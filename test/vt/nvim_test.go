@@ -23,7 +23,7 @@ func TestAttachingFromNeovim(t *testing.T) {
 		return trimmedRows(string(text))
 	}
 	shell := "one\r\n" + strings.Repeat("0123456789", 14) + "漢\r\n$ vim\r\n"
-	editor := shell + "\x1b[?1049h\x1b[3;3H\x1b7\x1b[?1049l\x1b[?1049h\x1b[H👩\u200d💻 text\x1b[2;4r\x1b[3H"
+	editor := "\x1b[?1049h\x1b[3;3H\x1b7\x1b[?1049l\x1b[H" + shell + "\x1b[?1049h\x1b[H👩\u200d💻 text\x1b[2;4r\x1b[3H"
 	for name, c := range map[string]struct{ before, after string }{
 		"a line that runs onto the screen": {shell, ""},
 		"the alternate screen":             {editor, "\n\nscrolled "},
