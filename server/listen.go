@@ -90,6 +90,8 @@ func (s *server) speak(ctx context.Context, sock rpc.Socket, p *peer, speak api.
 	switch speak {
 	case api.SpeakControl:
 		s.serveControl(ctx, sock, p)
+	case api.SpeakAttach:
+		s.serveAttach(ctx, sock, p)
 	case api.SpeakLSP:
 		s.windows.Serve(ctx, sock, p.caller, p.dispatch)
 	case api.SpeakMCP:

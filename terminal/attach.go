@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"slices"
 	"time"
@@ -57,58 +56,6 @@ func (c *client) repaint() {
 	c.notify()
 }
 
-// Attach serves one attachment on any byte stream, until the pane, the stream or ctx ends, and then
-// closes out. pid is the client's process. admit says whether the caller may attach to the pane.
-func (ps *Panes) Attach(ctx context.Context, in io.Reader, out io.WriteCloser, pid int, admit func(context.Context, api.PaneTarget) error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer out.Close()
-	context.AfterFunc(ctx, func() { out.Close() })
-	defer context.AfterFunc(ps.ctx, cancel)()
-
-	var open api.Attach
-	buf := make([]byte, api.MaxFrame)
-	kind, payload, err := api.ReadFrame(in, buf)
-	if err != nil || kind != api.FrameOpen || json.Unmarshal(payload, &open) != nil {
-		_ = api.WriteFrame(out, api.FrameError, api.Errorf(api.CodeUsage, "an attachment must begin with its open frame"))
-		return
-	}
-	c := &client{PaneClient: api.PaneClient{PID: pid, Since: time.Now()}, size: fit(open.Size), stale: true, wake: make(chan struct{}, 1)}
-
-	// Reading starts at once, so that a client that gives up also withdraws its request for approval.
-	var p *pane
-	joined, heard := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(heard)
-		defer cancel()
-		for {
-			kind, payload, err := api.ReadFrame(in, buf)
-			if err != nil {
-				return
-			}
-			select {
-			case <-joined:
-				p.hear(ctx, c, kind, payload)
-			case <-ctx.Done():
-				return
-			}
-		}
-	}()
-	if err = admit(ctx, open.PaneTarget); err == nil {
-		p, err = ps.find(open.Pane)
-	}
-	if err == nil {
-		p.join(c, open.Seen)
-		defer p.leave(c)
-		close(joined)
-		p.show(ctx, c, out, open.Again)
-	} else if !errors.Is(err, context.Canceled) {
-		_ = api.WriteFrame(out, api.FrameError, api.Error{Code: api.CodeOf(err), Message: err.Error()})
-	}
-	cancel()
-	<-heard
-}
-
 // fit brings a terminal's size within a pane's limits. One that is unknown stays zero.
 func fit(size api.Size) api.Size {
 	if size.Cols <= 0 || size.Rows <= 0 {
@@ -117,15 +64,17 @@ func fit(size api.Size) api.Size {
 	return api.Size{Cols: min(max(size.Cols, api.MinCols), api.MaxCols), Rows: min(size.Rows, api.MaxRows)}
 }
 
-func (p *pane) join(c *client, seen bool) {
+func (p *pane) join(open api.Attach, pid int) *client {
+	c := &client{PaneClient: api.PaneClient{PID: pid, Since: time.Now()}, size: fit(open.Size), stale: true, wake: make(chan struct{}, 1)}
 	p.mu.Lock()
 	p.clients = append(p.clients, c)
-	if seen {
+	if open.Seen {
 		p.seenLocked()
 	}
 	p.publishLocked(api.EventPaneFocus)
 	p.mu.Unlock()
 	p.fitClients()
+	return c
 }
 
 func (p *pane) leave(c *client) {

@@ -80,7 +80,9 @@ func (ps *Panes) WaitFor(ctx context.Context, _ api.Call, params api.WaitParams)
 		return api.Pane{}, err
 	}
 	holds := func() bool { return p.stateLocked() == params.For }
-	if params.Text != "" {
+	if params.For == api.PaneAtRest {
+		holds = func() bool { return !p.busy || p.info.ExitCode != nil }
+	} else if params.Text != "" {
 		pattern, err := regexp.Compile("(?m)" + params.Text)
 		if err != nil {
 			return api.Pane{}, fmt.Errorf("reading the pattern: %w", err)

@@ -66,9 +66,6 @@ func (ps *Panes) Send(ctx context.Context, _ api.Call, params api.SendParams) (a
 		}
 		return p.sendKey(ctx, "enter")
 	})
-	if err == nil && params.Wait {
-		err = p.await(ctx, func() bool { return !p.busy || p.info.ExitCode != nil })
-	}
 	return api.None{}, err
 }
 

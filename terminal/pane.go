@@ -87,7 +87,7 @@ func (ps *Panes) restore(r row, process keeper.Held) *pane {
 	}
 	p.term.Drain() // the last daemon has acted on those
 	p.journal.status = p.status
-	p.busy, p.worked = p.Declared == api.PaneBusy, time.Time{}
+	p.busy, p.worked = p.Declared != api.PaneIdle, time.Now() // until it has been looked at
 	p.announced = p.shownLocked()
 	return p
 }
@@ -156,7 +156,7 @@ func (p *pane) describe() Pane {
 
 func (p *pane) describeLocked() Pane {
 	info, s := p.info, p.shownLocked()
-	info.State, info.Title, info.Message = s.state, s.title, s.message
+	info.State, info.Title, info.Message, info.Asking = s.state, s.title, s.message, p.Asking
 	info.Clients = make([]api.PaneClient, len(p.clients))
 	for i, c := range p.clients {
 		info.Clients[i] = c.PaneClient

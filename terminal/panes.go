@@ -67,6 +67,8 @@ type Pane struct {
 	Dir     string
 	Starter api.Caller
 	Tree    proc.Tree
+	// Asking says that its program has called for input, and nothing has been typed since.
+	Asking bool
 }
 
 // Open takes over the panes that an earlier daemon left. None of their output is read before

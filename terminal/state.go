@@ -24,6 +24,8 @@ const (
 type status struct {
 	Attention bool   `json:"attention,omitzero"`
 	Message   string `json:"message,omitempty"`
+	// Asking outlasts attention: a question that the user has only looked at is still open.
+	Asking bool `json:"asking,omitzero"`
 	// Declared is the busy or idle that the program said it is. It holds until the next input.
 	Declared api.PaneState `json:"declared,omitempty"`
 	// Agent is the foreground process of the agent that said so. The status ends with it.
@@ -181,7 +183,8 @@ func (ps *Panes) Notify(_ context.Context, call api.Call, params api.NotifyParam
 	if foreground := p.tty.foreground(); call.IsAgent() && foreground != call.PID {
 		s.Agent = foreground
 	}
-	s.Attention = params.Event == api.NotifyDone || params.Event == api.NotifyNeedsInput
+	s.Asking = params.Event == api.NotifyNeedsInput
+	s.Attention = s.Asking || params.Event == api.NotifyDone
 	switch {
 	case params.Event == api.NotifyWorking:
 		s.Declared = api.PaneBusy

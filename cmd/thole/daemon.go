@@ -19,7 +19,7 @@ func daemonCmd() *cobra.Command {
 	}
 	stop.Flags().BoolVar(&params.Force, "force", false, "end the live panes too")
 	cmd := &cobra.Command{Use: "daemon", Short: "See, restart or stop the daemon", Example: "  thole daemon status"}
-	cmd.AddCommand(stop, withJSON(&cobra.Command{
+	cmd.AddCommand(stop, restartCmd(), withJSON(&cobra.Command{
 		Use: "status", Short: "Say whether the daemon runs, and where it keeps things", Example: "  thole daemon status --json",
 		Args: cobra.NoArgs, RunE: runDaemonStatus,
 	}))

@@ -23,6 +23,7 @@ func rootCmd() *cobra.Command {
 		mcpCmd(), lspCmd(),
 		daemonCmd(), versionCmd(),
 	)
+	root.AddCommand(paneCmds()...)
 	return root
 }
 

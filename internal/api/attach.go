@@ -14,11 +14,12 @@ type Frame byte
 
 // What the client sends.
 const (
-	FrameOpen   Frame = 'A' // an [Attach] as JSON; it comes first
-	FrameInput  Frame = 'I' // what the user typed
-	FrameResize Frame = 'R' // a [Size] as JSON
-	FrameFocus  Frame = 'F' // true or false as JSON
-	FrameColors Frame = 'C' // [Colors] as JSON
+	FrameOpen    Frame = 'A' // an [Attach] as JSON; it comes first
+	FrameCapture Frame = 'P' // in its place, [CaptureParams] as JSON: the text comes as output, spared JSON's cost
+	FrameInput   Frame = 'I' // what the user typed
+	FrameResize  Frame = 'R' // a [Size] as JSON
+	FrameFocus   Frame = 'F' // true or false as JSON
+	FrameColors  Frame = 'C' // [Colors] as JSON
 )
 
 // What the daemon sends. A stream that ends without FrameExit or FrameError may be opened again.

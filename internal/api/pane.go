@@ -56,6 +56,10 @@ const (
 	PaneExited    PaneState = "exit"
 )
 
+// PaneAtRest is no state of its own. A wait for it ends once the pane is no longer at work, whether
+// or not it has called for attention meanwhile, or has ended.
+const PaneAtRest PaneState = "rest"
+
 // ExitUnknown is the exit code of a pane whose keeper died before it.
 const ExitUnknown = -1
 
@@ -122,8 +126,6 @@ type SendParams struct {
 	PaneTarget
 	Text    string `json:"text"`
 	NoEnter bool   `json:"no_enter,omitzero"`
-	// Wait holds the answer back until the pane is no longer at work.
-	Wait bool `json:"wait,omitzero"`
 }
 
 // KeyParams are the parameters of [PaneSendKey].

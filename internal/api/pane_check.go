@@ -1,11 +1,13 @@
 package api
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Keys are the names that [PaneSendKey] takes.
@@ -23,6 +25,9 @@ func (s Size) Check() error {
 func (p SendParams) Validate() error {
 	if len(p.Text) > MaxSend {
 		return fmt.Errorf("the text is over the limit of %d MiB; put it in a file and send the file's name", MaxSend>>20)
+	}
+	if !utf8.ValidString(p.Text) {
+		return errors.New("the text is not UTF-8, so nothing was sent; convert it, as with iconv")
 	}
 	for _, r := range strings.ReplaceAll(p.Text, "\r\n", "\n") {
 		if unicode.IsControl(r) && r != '\t' && r != '\n' {
@@ -53,7 +58,7 @@ func (p WaitParams) Validate() error {
 	if (p.For == "") == (p.Text == "") {
 		return Errorf(CodeUsage, "say what to wait for, with either --for or --text")
 	}
-	if p.For != "" && !slices.Contains([]PaneState{PaneIdle, PaneBusy, PaneAttention, PaneExited}, p.For) {
+	if p.For != "" && !slices.Contains([]PaneState{PaneIdle, PaneBusy, PaneAttention, PaneExited, PaneAtRest}, p.For) {
 		return Errorf(CodeUsage, "cannot wait for %q; choose idle, busy, attention or exit", p.For)
 	}
 	if _, err := regexp.Compile(p.Text); err != nil {
@@ -69,3 +74,32 @@ func (p NotifyParams) Validate() error {
 	}
 	return nil
 }
+
+// Validate implements [Validator].
+func (p NewPaneParams) Validate() error {
+	if p.Size == (Size{}) {
+		return nil
+	}
+	return p.Check()
+}
+
+// Detail implements [Detailer].
+func (p NewPaneParams) Detail() string {
+	what := "a shell"
+	if len(p.Command) > 0 {
+		what = fmt.Sprintf("%q", p.Command)
+	}
+	if p.Dir != "" {
+		what += " in " + p.Dir
+	}
+	return "start a pane with " + what
+}
+
+// Detail implements [Detailer].
+func (p SendParams) Detail() string { return fmt.Sprintf("type in pane %d: %s", p.Pane, p.Text) }
+
+// Detail implements [Detailer].
+func (p KeyParams) Detail() string { return fmt.Sprintf("press %s in pane %d", p.Key, p.Pane) }
+
+// Detail implements [Detailer].
+func (p CaptureParams) Detail() string { return fmt.Sprintf("read pane %d", p.Pane) }

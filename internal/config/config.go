@@ -17,15 +17,19 @@ import (
 type Settings struct {
 	Shell       string   `toml:"shell"`
 	SecretFiles []string `toml:"secret_files"`
+	Scrollback  int      `toml:"scrollback"`
 }
 
 func defaults() Settings {
-	return Settings{}
+	return Settings{Scrollback: 10_000}
 }
 
 func (s Settings) validate() error {
 	if s.Shell != "" && !filepath.IsAbs(s.Shell) {
 		return fmt.Errorf("shell must be an absolute path, not %q", s.Shell)
+	}
+	if s.Scrollback < 0 || s.Scrollback > 1_000_000 {
+		return fmt.Errorf("scrollback must be from 0 to 1000000 lines, not %d", s.Scrollback)
 	}
 	return checkSecretPatterns(s.SecretFiles)
 }

@@ -223,7 +223,7 @@ func (k *keeper) scheduleRestart() {
 }
 
 func (k *keeper) restartDaemon() {
-	cmd := k.restart.cmd(os.Stderr)
+	cmd := k.restart.cmd(nil) // a client that starts it hears why it cannot run
 	go func() {
 		if err := cmd.Run(); cmd.Process == nil {
 			fmt.Fprintln(os.Stderr, "keeper: restarting the daemon:", err)

@@ -5,7 +5,6 @@ package attach
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"os"
 	"os/signal"
@@ -86,8 +85,6 @@ func Run(ctx context.Context, opts Options) error {
 	}
 }
 
-var errLost = api.Errorf(api.CodeUnavailable, "the daemon went away; attach again")
-
 func (a *attachment) serve(ctx context.Context, in io.Reader, out io.WriteCloser) error {
 	defer a.connect(nil)
 	defer out.Close()
@@ -98,11 +95,7 @@ func (a *attachment) serve(ctx context.Context, in io.Reader, out io.WriteCloser
 		return errLost
 	}
 	connected := false
-	for buf := make([]byte, api.MaxFrame); ; {
-		kind, payload, err := api.ReadFrame(in, buf)
-		if err != nil {
-			return errLost
-		}
+	return receive(in, func(kind api.Frame, payload []byte) (err error) {
 		switch kind {
 		case api.FrameOutput:
 			_, err = a.Out.Write(payload)
@@ -115,16 +108,9 @@ func (a *attachment) serve(ctx context.Context, in io.Reader, out io.WriteCloser
 				connected = true
 				a.connect(out)
 			}
-		case api.FrameExit:
-			return nil
-		case api.FrameError:
-			refusal := new(api.Error)
-			return errors.Join(refusal, json.Unmarshal(payload, refusal))
 		}
-		if err != nil {
-			return err
-		}
-	}
+		return err
+	})
 }
 
 // takeTerminal waits until the daemon has agreed, so that Ctrl-C still works while an approval is awaited.

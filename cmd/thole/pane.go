@@ -1,0 +1,68 @@
+package main
+
+import (
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"thole/internal/api"
+)
+
+func paneCmds() []*cobra.Command {
+	return []*cobra.Command{newCmd(), listCmd(), attachCmd(), sendCmd(), sendKeyCmd(), captureCmd(), waitCmd(), killCmd(), notifyCmd()}
+}
+
+// onPane makes cmd take a pane and then more arguments, and run with them.
+func onPane(cmd *cobra.Command, more int, run func(pane api.PaneTarget, args []string) error) *cobra.Command {
+	cmd.Args = cobra.ExactArgs(1 + more)
+	cmd.ValidArgsFunction = completePane
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		id, err := strconv.ParseInt(args[0], 10, 64)
+		if err != nil {
+			return api.Errorf(api.CodeUsage, "%q is not a pane's id; `thole list` shows them", args[0])
+		}
+		return run(api.PaneTarget{Pane: api.PaneID(id)}, args[1:])
+	}
+	return cmd
+}
+
+func completePane(cmd *cobra.Command, args []string, _ string) (words []cobra.Completion, _ cobra.ShellCompDirective) {
+	if len(args) == 0 {
+		panes, _ := call(cmd, running, api.PaneList, api.None{}) // With no daemon there are none.
+		for _, p := range panes {
+			words = append(words, cobra.CompletionWithDesc(strconv.FormatInt(int64(p.ID), 10), p.Title))
+		}
+	}
+	return words, cobra.ShellCompDirectiveNoFileComp
+}
+
+// callChecked is call for a running daemon, with parameters that can be found wrong without one.
+func callChecked[P api.Validator, R any](cmd *cobra.Command, method api.Method[P, R], params P) (result R, err error) {
+	if err := params.Validate(); err != nil {
+		return result, err
+	}
+	return call(cmd, running, method, params)
+}
+
+func listCmd() *cobra.Command {
+	return withJSON(&cobra.Command{
+		Use: "list", Short: "List the live panes", Example: "  thole list | grep attention", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			panes, err := call(cmd, running, api.PaneList, api.None{})
+			if err != nil {
+				return err
+			}
+			return printList(cmd, panes, "ID SIZE STATE SESSION TITLE", func(p api.Pane) []any {
+				return []any{p.ID, p.Size, p.State, p.Session, p.Title}
+			})
+		},
+	})
+}
+
+func killCmd() *cobra.Command {
+	cmd := &cobra.Command{Use: "kill PANE", Short: "End a pane and all its processes", Example: "  thole kill 3"}
+	return onPane(cmd, 0, func(pane api.PaneTarget, _ []string) error {
+		_, err := call(cmd, running, api.PaneKill, pane)
+		return err
+	})
+}
