@@ -1,0 +1,24 @@
+package main
+
+import (
+	"os"
+	"testing"
+
+	"thole/test/harness"
+)
+
+func TestDemoShowsTheFunctionAndAnApprovedRename(t *testing.T) {
+	out, err := os.Create(t.TempDir() + "/out")
+	harness.Must(t, err)
+	defer out.Close()
+	stdout := os.Stdout
+	os.Stdout = out
+	code := perform(demo)
+	os.Stdout = stdout
+	printed, err := os.ReadFile(out.Name())
+	harness.Must(t, err)
+	if code != 0 {
+		t.Errorf("the demo ended with %d", code)
+	}
+	harness.Contains(t, string(printed), `"name": "cart.total"`, "asks to control this session", "now called fix-cart-total")
+}

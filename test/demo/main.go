@@ -1,0 +1,81 @@
+// Demo shows Thole's main job on a throw-away home: an agent asks what is under the cursor in a real
+// Neovim, and the user approves its request from the palette. `make demo` runs it.
+package main
+
+import (
+	"bufio"
+	"bytes"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/term"
+
+	"thole/internal/api"
+	"thole/test/harness"
+	"thole/test/nvim"
+)
+
+// The sample is in Lua, for which every Neovim has a parser.
+//
+//go:embed shop/cart.lua
+var sample string
+
+func main() { os.Exit(perform(demo)) }
+
+func demo(t *stage) {
+	shop := harness.New(t).Repo("shop", map[string]string{"cart.lua": sample})
+	step("Neovim opens a sample project, and the cursor goes into a function.")
+	editor := nvim.Start(t, nvim.Options{Dir: shop.Dir, Env: shop.Env, Thole: filepath.Join(harness.Bin(t), "thole"), Args: []string{"cart.lua"}})
+	editor.Resize(80, 14)
+	editor.Type("gg7Gfp")
+	agent := shop.Agent()
+	agent.AwaitFile("the cursor to be reported", func(f api.File) bool { return f.Line == 7 && f.Symbol != nil })
+	printScreen(editor.Screen())
+
+	step(`You ask the agent: "Why is the function under my cursor wrong?" It calls, over ` + "`thole mcp`:")
+	file := harness.Decode[api.Info](t, answer(t, ask(agent, "session_info", harness.Args{}))).Screen.File
+	fmt.Printf("\nSo it knows that you are in the %s %s, at %s:%d.\n", file.Symbol.Kind, file.Symbol.Name, file.Path, file.Line)
+
+	step("The agent wants to name the session after the work. That needs your permission.")
+	rename := ask(agent, "session_rename", harness.Args{"name": "fix-cart-total"})
+	printScreen(editor.Await("asks to control this session"))
+
+	step("You run :Thole and pick Approve permission. The call goes through:")
+	editor.Palette("Approve permission")
+	answer(t, rename)
+	fmt.Printf("\nThe session is now called %s.\n", agent.Info().Name)
+
+	if term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd())) {
+		step("Your turn. Try :Thole for the palette, :Thole new for a pane, and in it `thole session info`.")
+		fmt.Print(":qa! ends the demo and removes its files. Press Enter to go into Neovim. ")
+		if _, err := bufio.NewReader(os.Stdin).ReadString('\n'); err == nil {
+			harness.Must(t, editor.Attach().Run())
+		}
+	}
+}
+
+func step(text string) { fmt.Printf("\n== %s\n\n", text) }
+
+func printScreen(screen string) {
+	for line := range strings.Lines(screen) {
+		fmt.Print("   │", line)
+	}
+}
+
+func ask(agent *harness.Agent, tool string, args harness.Args) harness.Pending {
+	encoded, _ := json.Marshal(args)
+	fmt.Printf("-> %s %s\n", tool, encoded)
+	return agent.Go(tool, args)
+}
+
+func answer(t *stage, call harness.Pending) string {
+	text := call.Succeeds()
+	var indented bytes.Buffer
+	harness.Must(t, json.Indent(&indented, []byte(text), "   ", "  "))
+	fmt.Println("<-", indented.String())
+	return text
+}
