@@ -16,6 +16,8 @@ import (
 func Tools() []Tool {
 	return slices.Concat(
 		sessionTools(),
+		shareTools(),
+		serverTools(),
 	)
 }
 

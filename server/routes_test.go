@@ -38,10 +38,19 @@ pane/seen            never     {"pane":PANE}
 pane/send            terminal  {"pane":PANE,"text":"x"}
 pane/send-key        terminal  {"pane":PANE,"key":"up"}
 pane/wait            terminal  {"pane":PANE,"for":"idle"}
+server/list          free      {"session":SESSION}
+server/logs          free      {"session":SESSION,"name":"x"}
+server/restart       trust+control {"session":SESSION,"name":"x"}
+server/start         trust+control {"session":SESSION,"name":"x"}
+server/stop          control   {"session":SESSION,"name":"x"}
 session/info         free      {"session":SESSION}
 session/list         free      {}
 session/open         free      {"session":SESSION}
 session/rename       control   {"session":SESSION,"name":"x"}
+session/share        free      {"session":SESSION,"path":"x"}
+share/list           free      {"session":SESSION}
+trust/list           free      {}
+trust/set            never     {"project":"x"}
 `
 
 // wired returns a daemon in this process that does not listen.

@@ -19,12 +19,15 @@ import (
 	"thole/internal/desktop"
 	"thole/internal/events"
 	"thole/internal/home"
+	"thole/internal/project"
 	"thole/internal/shellenv"
 	"thole/internal/store"
 	"thole/internal/watch"
 	"thole/mcp"
 	"thole/session"
 	"thole/session/consent"
+	"thole/session/devserver"
+	"thole/session/share"
 	"thole/session/trust"
 	"thole/terminal"
 )
@@ -68,6 +71,10 @@ type server struct {
 
 	trust *trust.Store
 
+	configs    *project.Reader
+	devServers *devserver.Servers
+	shares     *share.Shares
+
 	windows *editor.Windows
 
 	tools *mcp.Endpoint
@@ -83,6 +90,9 @@ func (s *server) wire(ctx context.Context) error {
 		s.wirePanes,
 		s.wireEditors,
 		s.wireApprovals,
+		s.wireTrust,
+		s.wireDevServers,
+		s.wireShares,
 	} {
 		if err := step(ctx); err != nil {
 			return err
@@ -133,7 +143,7 @@ func (s *server) close() (err error) {
 }
 
 func (s *server) wireGround(ctx context.Context) (err error) {
-	s.bus = &events.Bus{}
+	s.bus, s.configs = &events.Bus{}, &project.Reader{}
 	s.host, _ = os.Hostname() // It is only a label.
 	if s.settings, err = config.Open(s.Folders.ConfigFile()); err != nil {
 		return err

@@ -17,6 +17,7 @@ func rootCmd() *cobra.Command {
 	}
 	root.AddCommand(
 		sessionCmd(),
+		serverCmd(), shareCmd(), trustCmd(),
 		eventsCmd(),
 		answerCmd(true), answerCmd(false), consentCmd(),
 		installCmd("install"), installCmd("uninstall"),

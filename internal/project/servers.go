@@ -46,6 +46,12 @@ func (r *Reader) Servers(dir string) Servers {
 	return servers
 }
 
+// Declares reports whether a file of this name can bear on [Reader.Servers].
+func Declares(name string) bool {
+	return name == ConfigFile || name == manifestFile || name == pnpmWorkspaceFile ||
+		strings.HasPrefix(name, "Procfile") || strings.Contains(name, "lock")
+}
+
 func (s *Servers) addProcfile(dir, file string) {
 	s.Source = file
 	source, err := ReadText(dir, file)

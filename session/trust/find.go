@@ -1,6 +1,7 @@
 package trust
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -9,18 +10,20 @@ import (
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/git"
 	"thole/internal/text"
 )
 
-// find returns the project that the user named. A word that is one project's name and another's
-// folder is refused, since trust for the wrong one would let its code run.
-func (s *Store) find(ctx context.Context, call api.Call, ref string) (api.Project, error) {
+// find returns the project that the user named, and its main checkout; of a bare repository, the
+// worktree that was named. A word that is one project's name and another's folder is refused, since
+// trust for the wrong one would let its code run.
+func (s *Store) find(ctx context.Context, call api.Call, ref string) (_ api.Project, checkout string, _ error) {
 	if ref == "" {
-		return api.Project{}, api.Errorf(api.CodeUsage, "give a project's name or path; `thole trust list` shows them")
+		return api.Project{}, "", api.Errorf(api.CodeUsage, "give a project's name or path; `thole trust list` shows them")
 	}
 	known, err := s.List(ctx, call, api.None{})
 	if err != nil {
-		return api.Project{}, err
+		return api.Project{}, "", err
 	}
 	dir := filepath.Clean(ref)
 	if !filepath.IsAbs(dir) {
@@ -32,24 +35,30 @@ func (s *Store) find(ctx context.Context, call api.Call, ref string) (api.Projec
 			found = append(found, trust.Project)
 		}
 	}
-	if info, err := os.Stat(dir); err == nil && info.IsDir() && filepath.IsAbs(dir) {
+	has := func(dir string) bool {
+		return slices.ContainsFunc(found, func(p api.Project) bool { return p.Dir == dir })
+	}
+	if info, err := os.Stat(dir); err == nil && info.IsDir() && !has(dir) {
 		located, err := s.Locate(ctx, dir)
 		if err != nil {
-			return api.Project{}, err
+			return api.Project{}, "", err
 		}
-		if !slices.ContainsFunc(found, func(p api.Project) bool { return p.Dir == located.Dir }) {
-			found = append(found, located)
+		if !has(located.Project.Dir) {
+			found = append(found, located.Project)
+		}
+		if _, ok := git.At(located.Project.Dir); !ok {
+			checkout = located.Dir
 		}
 	}
 	switch len(found) {
 	case 0:
-		return api.Project{}, fmt.Errorf("%q is neither a project nor a directory; `thole trust list` shows the projects", ref)
+		return api.Project{}, "", fmt.Errorf("%q is neither a project nor a directory; `thole trust list` shows the projects", ref)
 	case 1:
-		return found[0], nil
+		return found[0], cmp.Or(checkout, found[0].Dir), nil
 	}
 	dirs := make([]string, len(found))
 	for i, p := range found {
 		dirs[i] = text.Line(p.Dir)
 	}
-	return api.Project{}, fmt.Errorf("%q is ambiguous; give one of these paths: %s", ref, strings.Join(dirs, ", "))
+	return api.Project{}, "", fmt.Errorf("%q is ambiguous; give one of these paths: %s", ref, strings.Join(dirs, ", "))
 }

@@ -23,10 +23,10 @@ type Store struct {
 	Bus *events.Bus
 	// Confirm asks the user once whether the call may do what action says, and returns nil for yes.
 	Confirm func(ctx context.Context, call api.Call, action, detail string) error
-	// Projects returns the projects that have a session.
-	Projects func() []api.Project
-	// Locate returns the project that a directory belongs to.
-	Locate func(ctx context.Context, dir string) (api.Project, error)
+	// Sessions returns the open sessions.
+	Sessions func() []api.Session
+	// Locate returns the session that a directory belongs to.
+	Locate func(ctx context.Context, dir string) (api.Session, error)
 }
 
 // Of returns a project's trust.
@@ -68,8 +68,8 @@ func (s *Store) List(ctx context.Context, call api.Call, _ api.None) ([]api.Trus
 	if err != nil {
 		return nil, err
 	}
-	for _, p := range s.Projects() {
-		if !slices.ContainsFunc(all, func(t api.Trust) bool { return t.Project.Dir == p.Dir }) {
+	for _, session := range s.Sessions() {
+		if p := session.Project; !slices.ContainsFunc(all, func(t api.Trust) bool { return t.Project.Dir == p.Dir }) {
 			all = append(all, untrusted(p))
 		}
 	}
@@ -85,7 +85,7 @@ func (s *Store) Set(ctx context.Context, call api.Call, p api.TrustParams) (api.
 	if err := checkPatterns(p.Confirm); err != nil {
 		return api.Trust{}, err
 	}
-	target, err := s.find(ctx, call, p.Project)
+	target, checkout, err := s.find(ctx, call, p.Project)
 	if err != nil {
 		return api.Trust{}, err
 	}
@@ -98,7 +98,7 @@ func (s *Store) Set(ctx context.Context, call api.Call, p api.TrustParams) (api.
 		trust.Confirm = p.Confirm
 	}
 	if p.Trusted {
-		config, _ := project.ReadConfig(target.Dir) // A broken file has no steps, so each will ask.
+		config, _ := project.ReadConfig(checkout) // A broken file has no steps, so each will ask.
 		trust.Accepted = steps(config)
 	}
 	confirm, _ := json.Marshal(trust.Confirm) // Strings always encode.

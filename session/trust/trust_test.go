@@ -33,9 +33,9 @@ func newFixture(t *testing.T) *fixture {
 	f := &fixture{t: t, shop: api.Project{Name: "my shop", Dir: filepath.Join(t.TempDir(), "my shop")}}
 	f.Store = &Store{
 		DB: db, Bus: &events.Bus{},
-		Projects: func() []api.Project { return []api.Project{f.shop} },
-		Locate: func(_ context.Context, dir string) (api.Project, error) {
-			return api.Project{Name: filepath.Base(dir), Dir: dir}, nil
+		Sessions: func() []api.Session { return []api.Session{{Project: f.shop}} },
+		Locate: func(_ context.Context, dir string) (api.Session, error) {
+			return api.Session{Project: api.Project{Name: filepath.Base(dir), Dir: dir}}, nil
 		},
 		Confirm: func(_ context.Context, _ api.Call, action, detail string) error {
 			f.asked = append(f.asked, action+": "+detail)

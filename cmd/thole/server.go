@@ -1,0 +1,135 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"thole/internal/api"
+	"thole/internal/text"
+)
+
+func serverCmd() *cobra.Command {
+	cmd := &cobra.Command{Use: "server", Short: "See, start and stop the session's dev servers", Example: "  thole server start web"}
+	cmd.PersistentFlags().String("session", "", "act on this session instead of the directory's")
+	cmd.AddCommand(
+		withJSON(&cobra.Command{
+			Use: "list", Short: "List the dev servers with their states, ports and addresses", Example: "  thole server list",
+			Args: cobra.NoArgs, RunE: runServerList,
+		}),
+		serverLogsCmd(),
+		serverChangeCmd("start", "Start a dev server, and wait until it listens", api.ServerStart),
+		serverChangeCmd("restart", "Start a dev server anew, and wait until it listens", api.ServerRestart),
+		serverChangeCmd("stop", "End a dev server with all its processes", api.ServerStop),
+	)
+	return cmd
+}
+
+func serverTarget(cmd *cobra.Command) api.Target {
+	ref, _ := cmd.Flags().GetString("session") // It is declared above.
+	return target([]string{ref})
+}
+
+// remark prints what goes with a result, if anything does, where it stays out of a pipe.
+func remark(message string) {
+	if message != "" {
+		fmt.Fprintln(os.Stderr, text.Lines(message))
+	}
+}
+
+func runServerList(cmd *cobra.Command, _ []string) error {
+	list, err := call(cmd, starting, api.ServerList, serverTarget(cmd))
+	if err != nil {
+		return err
+	}
+	remark(strings.Join(list.Problems, "\n"))
+	remark(list.Message)
+	return printList(cmd, list.Servers, "NAME STATE PORTS ADDRESS COMMAND NOTE", func(s api.Server) []any {
+		if s.ExitCode != nil {
+			s.Message = fmt.Sprint("code ", *s.ExitCode)
+		}
+		ports := strings.ReplaceAll(strings.Trim(fmt.Sprint(s.Ports), "[]"), " ", ",")
+		return []any{s.Name, s.State, ports, s.Address, s.Command, s.Message}
+	})
+}
+
+func serverChangeCmd(verb, short string, method api.Method[api.ServerParams, api.Server]) *cobra.Command {
+	var p api.ServerParams
+	cmd := withJSON(&cobra.Command{
+		Use: verb + " NAME", Short: short, Example: "  thole server " + verb + " web", Args: cobra.ExactArgs(1),
+		ValidArgsFunction: completeServer,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			p.Target, p.Name = serverTarget(cmd), args[0]
+			s, err := call(cmd, starting, method, p)
+			switch {
+			case err != nil:
+				return err
+			case wantsJSON(cmd):
+				return printJSON(s)
+			case s.Address != "":
+				say("%s is %s at %s", s.Name, s.State, s.Address)
+			default:
+				say("%s is %s", s.Name, s.State)
+			}
+			remark(s.Message)
+			return nil
+		},
+	})
+	if method != api.ServerStop {
+		cmd.Flags().BoolVar(&p.NoWait, "no-wait", false, "do not wait until it listens")
+	}
+	return cmd
+}
+
+func serverLogsCmd() *cobra.Command {
+	var p api.ServerLogParams
+	var since int64
+	cmd := withJSON(&cobra.Command{
+		Use: "logs NAME", Short: "Print what a dev server has printed", Example: "  thole server logs web --follow",
+		Args: cobra.ExactArgs(1), ValidArgsFunction: completeServer,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if p.Target, p.Name = serverTarget(cmd), args[0]; cmd.Flags().Changed("since") {
+				p.Since = &since
+			}
+			return runServerLogs(cmd, p)
+		},
+	})
+	cmd.Flags().BoolVarP(&p.Follow, "follow", "f", false, "go on printing what is new")
+	cmd.Flags().IntVarP(&p.Lines, "lines", "n", 0, "how many lines (default 100)")
+	cmd.Flags().StringVar(&p.Grep, "grep", "", "only lines that match this regular expression, in any case")
+	cmd.Flags().Int64Var(&since, "since", 0, "start at this cursor from --json; 0 is the start")
+	return cmd
+}
+
+func runServerLogs(cmd *cobra.Command, p api.ServerLogParams) error {
+	show := func(page api.ServerLog) error {
+		if p.Since, p.Lines = &page.Cursor, 0; wantsJSON(cmd) {
+			return printJSON(page)
+		}
+		if !p.Follow && page.Unfinished != "" {
+			page.Text += page.Unfinished + "\n"
+		}
+		_, err := fmt.Print(page.Text)
+		return err
+	}
+	page, err := stream(cmd, starting, api.ServerLogs, p, show)
+	for p.Follow && comesBack(cmd, err) {
+		page, err = stream(cmd, running, api.ServerLogs, p, show)
+	}
+	if err != nil {
+		return err
+	}
+	return show(page)
+}
+
+func completeServer(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+	if len(args) == 0 {
+		list, _ := call(cmd, running, api.ServerList, serverTarget(cmd)) // With no daemon there is nothing to offer.
+		for _, s := range list.Servers {
+			names = append(names, s.Name)
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}

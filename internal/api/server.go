@@ -1,0 +1,89 @@
+package api
+
+// The methods on dev servers. Those that start one answer when it listens or has died.
+const (
+	ServerList    Method[Target, Servers]      = "server/list"
+	ServerStart   Method[ServerParams, Server] = "server/start"
+	ServerRestart Method[ServerParams, Server] = "server/restart"
+	ServerStop    Method[ServerParams, Server] = "server/stop"
+	// ServerLogs streams each further [ServerLog] when it is asked to follow.
+	ServerLogs Method[ServerLogParams, ServerLog] = "server/logs"
+)
+
+// The events of dev servers.
+const (
+	// EventServerChanged carries the [Server].
+	EventServerChanged EventType = "server.changed"
+	// EventServersDeclared says that the files which declare a session's servers have changed. It
+	// carries the [Servers].
+	EventServersDeclared EventType = "server.declared"
+)
+
+// A ServerState says how far a dev server is.
+type ServerState string
+
+// The states of a dev server.
+const (
+	ServerStopped  ServerState = "stopped"
+	ServerStarting ServerState = "starting"
+	ServerRunning  ServerState = "running"
+	ServerExited   ServerState = "exited"
+)
+
+// A Server is one dev server of a session.
+type Server struct {
+	Name    string      `json:"name"`
+	State   ServerState `json:"state"`
+	Command string      `json:"command"`
+	Cwd     string      `json:"cwd,omitempty"`
+	Pane    PaneID      `json:"pane,omitzero"`
+	// Ports are those on which its processes really listen.
+	Ports    []int  `json:"ports"`
+	Address  string `json:"address,omitempty"`
+	ExitCode *int   `json:"exit_code,omitempty"`
+	// Message says what the state alone does not.
+	Message string `json:"message,omitempty"`
+}
+
+// Servers are a session's dev servers, by name.
+type Servers struct {
+	Servers []Server `json:"servers"`
+	// Source is the file that declares them.
+	Source string `json:"source,omitempty"`
+	// Problems has the mistakes in the files that declare them.
+	Problems []string `json:"problems,omitempty"`
+	// Message says what to do when there are none, or what was left out to keep the answer small.
+	Message string `json:"message,omitempty"`
+}
+
+// ServerParams name a dev server.
+type ServerParams struct {
+	Target
+	Name string `json:"name" doc:""`
+	// NoWait makes a start answer as soon as the process exists.
+	NoWait bool `json:"no_wait,omitzero"`
+}
+
+// ServerLogParams are the parameters of [ServerLogs].
+type ServerLogParams struct {
+	Target
+	Name string `json:"name" doc:""`
+	// Lines is the most lines to give: the last ones, or with Since the first ones after it.
+	Lines int `json:"lines,omitzero" doc:"default 100"`
+	// Since is the Cursor of an earlier answer. 0 is the start of the log.
+	Since *int64 `json:"since,omitempty" doc:"cursor of an earlier answer, for only what is new"`
+	// Grep is a regular expression that a line must match, in any case.
+	Grep   string `json:"grep,omitempty" doc:"regular expression"`
+	Follow bool   `json:"follow,omitzero"`
+}
+
+// ServerLog is a part of what a dev server has printed, over all its starts.
+type ServerLog struct {
+	State ServerState `json:"state"`
+	Text  string      `json:"text"`
+	// Unfinished is a last line that has no end yet, such as a question.
+	Unfinished string `json:"unfinished,omitempty"`
+	Cursor     int64  `json:"cursor"`
+	// Omitted says what was left out, and how to get it.
+	Omitted string `json:"omitted,omitempty"`
+}

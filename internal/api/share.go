@@ -1,0 +1,57 @@
+package api
+
+import "time"
+
+// The methods on shared files.
+const (
+	SessionShare Method[ShareParams, Share] = "session/share"
+	ShareList    Method[Target, []Share]    = "share/list"
+)
+
+// EventShareAdded carries the [Share].
+const EventShareAdded EventType = "share.added"
+
+// MaxShare is the size in bytes of the largest file that can be shared.
+const MaxShare = 200 << 20
+
+// A ShareKind says which viewer fits a file.
+type ShareKind string
+
+// The kinds of shared file.
+const (
+	ShareText  ShareKind = "text"
+	ShareImage ShareKind = "image"
+	ShareVideo ShareKind = "video"
+	ShareAudio ShareKind = "audio"
+	ShareHTML  ShareKind = "html"
+	SharePDF   ShareKind = "pdf"
+	ShareOther ShareKind = "other"
+)
+
+// ShareParams are the parameters of [SessionShare].
+type ShareParams struct {
+	Target
+	// Path is absolute, or relative to the session's directory.
+	Path string `json:"path" doc:""`
+	Line int    `json:"line,omitzero" doc:""`
+	Note string `json:"note,omitempty" doc:"one line for the user"`
+}
+
+// A Share is a file that was put before the user.
+type Share struct {
+	ID        int64     `json:"id"`
+	SessionID SessionID `json:"session_id"`
+	// Path is the copy that is kept with the session. A secret file is never copied: its Path is its Source.
+	Path string `json:"path"`
+	// Source is the real path of the file that was shared.
+	Source string    `json:"source"`
+	Kind   ShareKind `json:"kind"`
+	Size   int64     `json:"size"`
+	Line   int       `json:"line,omitzero"`
+	Note   string    `json:"note,omitempty"`
+	Agent  string    `json:"agent,omitempty"`
+	Time   time.Time `json:"time"`
+	Shown  bool      `json:"shown"`
+	// Message says, in the answer to [SessionShare], why the file has not been shown yet.
+	Message string `json:"message,omitempty"`
+}

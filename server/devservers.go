@@ -1,0 +1,32 @@
+package server
+
+import (
+	"context"
+	"path/filepath"
+
+	"thole/internal/api"
+	"thole/session/devserver"
+)
+
+func (s *server) wireDevServers(ctx context.Context) (err error) {
+	s.devServers, err = devserver.Open(ctx, devserver.Options{
+		DB: s.db, Bus: s.bus, Log: s.Log, Panes: s.panes, Watcher: s.watcher, Reader: s.configs,
+		Root: filepath.Join(s.Folders.Data, "servers"), Env: s.envFor, Trusted: s.trust.Require, Session: s.sessions.Get,
+	})
+	if err != nil {
+		return err
+	}
+	s.onClose(s.devServers.Close)
+	s.sessions.OnEnd(func(closed api.Session) {
+		if err := s.devServers.Forget(context.WithoutCancel(ctx), closed); err != nil {
+			s.Log.Warn("dropping a closed session's dev servers", "session", closed.Name, "error", err)
+		}
+	})
+
+	on(s, api.ServerList, rule{}, s.devServers.List)
+	on(s, api.ServerLogs, rule{}, s.devServers.Logs)
+	on(s, api.ServerStart, rule{scope: api.ScopeControl, trust: true}, s.devServers.Start)
+	on(s, api.ServerRestart, rule{scope: api.ScopeControl, trust: true}, s.devServers.Restart)
+	on(s, api.ServerStop, rule{scope: api.ScopeControl}, s.devServers.Stop)
+	return nil
+}

@@ -1,0 +1,148 @@
+package devserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"thole/internal/api"
+	"thole/internal/project"
+	"thole/internal/text"
+)
+
+// lastWords is how many lines a failed start quotes.
+const lastWords = 30
+
+// Start is [api.ServerStart]. It leaves a server that runs alone.
+func (s *Servers) Start(ctx context.Context, call api.Call, p api.ServerParams) (api.Server, error) {
+	return s.startAndWait(ctx, call, p, false)
+}
+
+// Restart is [api.ServerRestart]. It also starts a server that does not run.
+func (s *Servers) Restart(ctx context.Context, call api.Call, p api.ServerParams) (api.Server, error) {
+	return s.startAndWait(ctx, call, p, true)
+}
+
+// Stop is [api.ServerStop].
+func (s *Servers) Stop(ctx context.Context, call api.Call, p api.ServerParams) (api.Server, error) {
+	g := s.group(call.Session)
+	declared, err := g.lookUp(p.Name)
+	if err != nil {
+		return api.Server{}, err
+	}
+	done, err := g.takeTurn(ctx)
+	if err != nil {
+		return api.Server{}, err
+	}
+	defer done()
+	if srv := g.find(p.Name); srv != nil {
+		err = g.end(ctx, srv)
+		g.syncWatches()
+	}
+	return g.describe(p.Name, declared), err
+}
+
+// Autostart starts the servers that config marks, and does not wait for them. The caller has passed
+// that very config through the trust gate.
+func (s *Servers) Autostart(ctx context.Context, call api.Call, session api.Session, config project.Config) (err error) {
+	call.Session = session
+	for _, name := range slices.Sorted(maps.Keys(config.Servers)) {
+		if spec := config.Servers[name]; spec.Autostart {
+			_, failed := s.group(session).start(ctx, call, name, spec, false)
+			err = errors.Join(err, failed)
+		}
+	}
+	return err
+}
+
+func (s *Servers) startAndWait(ctx context.Context, call api.Call, p api.ServerParams, replace bool) (api.Server, error) {
+	g := s.group(call.Session)
+	declared, err := g.lookUp(p.Name)
+	if err != nil {
+		return api.Server{}, err
+	}
+	spec, ok := declared.ByName[p.Name]
+	if !ok {
+		return api.Server{}, unknown(p.Name, declared)
+	}
+	srv, err := g.start(ctx, call, p.Name, spec, replace)
+	if err == nil && !p.NoWait {
+		err = g.await(ctx, func() bool { return srv.describe().State != api.ServerStarting })
+	}
+	if err != nil {
+		return api.Server{}, err
+	}
+	d := g.describe(p.Name, declared)
+	switch {
+	case d.State == api.ServerExited:
+		return d, fmt.Errorf("%s exited with code %d; fix the cause and start it again. Its last output:\n%s", d.Name, *d.ExitCode, g.lastOutput(srv))
+	case d.State == api.ServerStopped:
+		return d, fmt.Errorf("%s was stopped while it started", d.Name)
+	case d.State == api.ServerRunning && d.Address == "":
+		d.Message = "It runs, but listens on no port. Its last output:\n" + g.lastOutput(srv)
+	case len(declared.Mistakes) > 0:
+		d.Message = text.Shorten(declared.Mistakes[0].Error(), toolLine)
+	}
+	return d, nil
+}
+
+func (g *group) start(ctx context.Context, call api.Call, name string, spec project.Server, replace bool) (*server, error) {
+	env, err := g.Env(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	done, err := g.takeTurn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	srv, err := g.withPort(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if now := g.snapshot(srv); now.live() && !replace {
+		return srv, nil
+	}
+	return srv, g.launch(ctx, srv, &run{Spec: spec, Starter: call.Caller, env: env})
+}
+
+// restartForChange starts a server again as it was last started. A command that has changed since
+// never runs by itself.
+func (g *group) restartForChange(srv *server, file string) {
+	done, err := g.takeTurn(g.ctx)
+	if err != nil {
+		return
+	}
+	defer done()
+	last := g.snapshot(srv).run
+	if last == nil {
+		return
+	}
+	next := &run{Spec: last.Spec, Starter: last.Starter, env: last.env}
+	if err = g.Trusted(g.ctx, g.session.Project); err == nil && next.env == nil {
+		next.env, err = g.Env(g.ctx, api.Call{Session: g.session})
+	}
+	if err == nil {
+		srv.log.note("%s changed", file)
+		err = g.launch(g.ctx, srv, next)
+	}
+	if err != nil {
+		srv.log.note("%s changed, but the server was not restarted: %v", file, err)
+	}
+}
+
+func (g *group) lastOutput(srv *server) string {
+	e := srv.log.extent()
+	q := query{lines: lastWords, budget: toolBudget / 2, lineSize: toolLine / 2}
+	if r := g.snapshot(srv).run; r != nil {
+		q.floor = r.From
+	}
+	page, err := srv.log.page(e, q)
+	if err != nil {
+		return err.Error()
+	}
+	return strings.TrimSpace(page.Text + page.Unfinished)
+}

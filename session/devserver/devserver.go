@@ -1,0 +1,261 @@
+// Package devserver owns each session's dev servers: their ports, the panes that they run in, their
+// states and their logs.
+package devserver
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"sync"
+
+	"thole/internal/api"
+	"thole/internal/events"
+	"thole/internal/project"
+	"thole/internal/store"
+	"thole/internal/watch"
+	"thole/terminal"
+)
+
+// Options are what the servers need of the daemon.
+type Options struct {
+	DB      *sql.DB
+	Bus     *events.Bus
+	Log     *slog.Logger
+	Panes   *terminal.Panes
+	Watcher *watch.Watcher
+	Reader  *project.Reader
+	// Root gets a folder of logs for each session.
+	Root string
+	// Env returns the environment of what a call starts in its session.
+	Env func(context.Context, api.Call) ([]string, error)
+	// Trusted returns nil if a project's commands may run by themselves.
+	Trusted func(context.Context, api.Project) error
+	// Session returns a session that is open.
+	Session func(api.SessionID) (api.Session, bool)
+}
+
+// Servers are the dev servers of every session.
+type Servers struct {
+	Options
+	ctx     context.Context
+	cancel  context.CancelFunc
+	workers sync.WaitGroup
+
+	mu     sync.Mutex
+	groups map[api.SessionID]*group
+}
+
+// A group is one session's servers. It exists from the first call about them.
+type group struct {
+	*Servers
+	session api.Session
+	// ctx ends with the session or the daemon.
+	ctx    context.Context
+	cancel context.CancelFunc
+	// turn is held by whoever starts or stops one of the servers.
+	turn chan struct{}
+	// rewatch asks for the watched folders to be chosen again, and is answered by closing the channel.
+	rewatch chan chan struct{}
+
+	mu      sync.Mutex
+	servers map[string]*server
+	// changed is closed, and replaced, at each change of a server.
+	changed chan struct{}
+}
+
+// A server is a name that has been given a port. The group's lock guards the fields after log.
+type server struct {
+	id   int64
+	name string
+	log  *log
+
+	port int
+	// run is nil while it is stopped.
+	run        *run
+	restarting bool
+}
+
+// Open takes over the servers that an earlier daemon left. Call it before the panes resume.
+func Open(ctx context.Context, opts Options) (*Servers, error) {
+	s := &Servers{Options: opts, groups: map[api.SessionID]*group{}}
+	s.ctx, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	type row struct {
+		server
+		session api.SessionID
+		run     []byte
+	}
+	rows, err := store.All(ctx, s.DB, func(r *row) []any { return []any{&r.id, &r.session, &r.name, &r.port, &r.run} },
+		`SELECT id, session_id, name, port, run FROM servers`)
+	if err != nil {
+		return nil, fmt.Errorf("loading the dev servers: %w", err)
+	}
+	for _, r := range rows {
+		session, open := s.Session(r.session)
+		if !open {
+			err = errors.Join(err, s.Forget(ctx, api.Session{ID: r.session}))
+			continue
+		}
+		var last *run
+		err = errors.Join(err, json.Unmarshal(r.run, &last))
+		g := s.group(session)
+		g.adopt(g.add(r.id, r.name, r.port), last)
+	}
+	if err != nil {
+		s.Log.Warn("taking over the dev servers", "error", err)
+	}
+	return s, nil
+}
+
+// Close leaves the servers running, for the next daemon.
+func (s *Servers) Close() error {
+	s.mu.Lock()
+	s.cancel()
+	groups := s.groups
+	s.groups = map[api.SessionID]*group{}
+	s.mu.Unlock()
+	s.workers.Wait()
+	for _, g := range groups {
+		for _, srv := range g.all() {
+			srv.log.close()
+		}
+	}
+	return nil
+}
+
+// Forget stops the servers of a session that has closed, and drops their ports and logs.
+func (s *Servers) Forget(ctx context.Context, session api.Session) (err error) {
+	s.mu.Lock()
+	g := s.groups[session.ID]
+	delete(s.groups, session.ID)
+	s.mu.Unlock()
+	if g != nil {
+		g.cancel()
+		g.turn <- struct{}{} // for good
+		for _, srv := range g.all() {
+			err = errors.Join(err, g.end(ctx, srv))
+			srv.log.close()
+		}
+	}
+	s.Reader.Forget(session.Dir)
+	_, deleting := s.DB.ExecContext(ctx, `DELETE FROM servers WHERE session_id = ?`, session.ID)
+	return errors.Join(err, deleting, os.RemoveAll(s.folder(session.ID)))
+}
+
+func (s *Servers) folder(id api.SessionID) string {
+	return filepath.Join(s.Root, strconv.FormatInt(int64(id), 10))
+}
+
+func (s *Servers) group(session api.Session) *group {
+	s.mu.Lock()
+	g, known := s.groups[session.ID]
+	if !known {
+		g = &group{
+			Servers: s, session: session, servers: map[string]*server{},
+			turn: make(chan struct{}, 1), rewatch: make(chan chan struct{}), changed: make(chan struct{}),
+		}
+		g.ctx, g.cancel = context.WithCancel(s.ctx)
+		s.groups[session.ID] = g
+	}
+	s.mu.Unlock()
+	if !known {
+		s.spawn(g.watchFiles)
+		g.syncWatches()
+	}
+	return g
+}
+
+// spawn runs do in a goroutine that Close waits for, unless Close has begun.
+func (s *Servers) spawn(do func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx.Err() == nil {
+		s.workers.Go(do)
+	}
+}
+
+func (g *group) add(id int64, name string, port int) *server {
+	srv := &server{id: id, name: name, port: port, log: openLog(filepath.Join(g.folder(g.session.ID), strconv.FormatInt(id, 10)))}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.servers[name] = srv
+	return srv
+}
+
+// find returns nil for a server that has no port yet.
+func (g *group) find(name string) *server {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.servers[name]
+}
+
+func (g *group) all() []*server {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.Collect(maps.Values(g.servers))
+}
+
+// snapshot returns a copy of a server and of its run.
+func (g *group) snapshot(srv *server) server {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	now := *srv
+	if srv.run != nil {
+		now.run = new(*srv.run)
+	}
+	return now
+}
+
+// update changes a server under the lock, and tells of it if that shows.
+func (g *group) update(srv *server, change func()) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	before := srv.describe()
+	change()
+	if after := srv.describe(); !reflect.DeepEqual(before, after) {
+		g.Bus.Publish(api.Event{Type: api.EventServerChanged, Session: g.session.ID, Pane: after.Pane, Data: after})
+		close(g.changed)
+		g.changed = make(chan struct{})
+	}
+}
+
+// await returns once holds does, which it calls under the lock.
+func (g *group) await(ctx context.Context, holds func() bool) error {
+	for {
+		g.mu.Lock()
+		done, changed := holds(), g.changed
+		g.mu.Unlock()
+		if done {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-g.ctx.Done():
+			return errGone
+		}
+	}
+}
+
+// takeTurn waits until no other server of the session is being started or stopped.
+func (g *group) takeTurn(ctx context.Context) (done func(), err error) {
+	select {
+	case g.turn <- struct{}{}:
+		return func() { <-g.turn }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-g.ctx.Done():
+		return nil, errGone
+	}
+}
+
+var errGone = api.Errorf(api.CodeUnavailable, "the session is closing, or the daemon is restarting; list the servers again")

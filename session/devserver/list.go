@@ -1,0 +1,174 @@
+package devserver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"thole/internal/api"
+	"thole/internal/project"
+	"thole/internal/text"
+)
+
+const howToDeclare = "this session has no dev servers; declare them in thole.toml or a Procfile, or give a package.json a dev script"
+
+// List is [api.ServerList].
+func (s *Servers) List(_ context.Context, call api.Call, _ api.Target) (api.Servers, error) {
+	list := s.group(call.Session).list()
+	if call.Door == api.DoorMCP {
+		shrink(&list)
+	}
+	return list, nil
+}
+
+// Address returns the address of the session's dev server. Of several that listen it takes the one
+// whose name sounds most like a front end, else the first.
+func (s *Servers) Address(ctx context.Context, session api.Session) (string, error) {
+	g := s.group(session)
+	servers := g.list().Servers
+	rank := func(d api.Server) int {
+		return slices.Index([]string{"dev", "site", "ui", "client", "app", "frontend", "web"}, d.Name)
+	}
+	slices.SortStableFunc(servers, func(a, b api.Server) int { return cmp.Compare(rank(b), rank(a)) })
+	for _, d := range servers {
+		if srv := g.find(d.Name); d.State == api.ServerStarting {
+			if err := g.await(ctx, func() bool { d = srv.describe(); return d.State != api.ServerStarting }); err != nil {
+				return "", err
+			}
+		}
+		if d.Address != "" {
+			return d.Address, nil
+		}
+	}
+	if len(servers) == 0 {
+		return "", errors.New(howToDeclare + ", or give a full URL")
+	}
+	return "", fmt.Errorf("no dev server of this session is listening; start one, such as %q, with server_restart, or give a full URL", servers[0].Name)
+}
+
+// Logs is [api.ServerLogs].
+func (s *Servers) Logs(ctx context.Context, call api.Call, p api.ServerLogParams) (api.ServerLog, error) {
+	g := s.group(call.Session)
+	q, err := newQuery(call.Door, p)
+	if err != nil {
+		return api.ServerLog{}, err
+	}
+	srv := g.find(p.Name)
+	if srv == nil {
+		if _, err := g.lookUp(p.Name); err != nil || !p.Follow {
+			return api.ServerLog{State: api.ServerStopped}, err
+		}
+		if err := g.await(ctx, func() bool { srv = g.servers[p.Name]; return srv != nil }); err != nil {
+			return api.ServerLog{}, err
+		}
+	}
+	for {
+		now, e := g.snapshot(srv), srv.log.extent()
+		page, err := srv.log.page(e, q)
+		if page.State = now.describe().State; err != nil || !p.Follow {
+			return page, err
+		}
+		if err := call.Stream(page); err != nil {
+			return page, err
+		}
+		if q.since, q.lines = &page.Cursor, fullBudget; page.Cursor < e.end {
+			continue
+		}
+		select {
+		case <-e.grown:
+		case <-ctx.Done():
+			return page, ctx.Err()
+		case <-g.ctx.Done():
+			return page, errGone
+		}
+	}
+}
+
+// lookUp reads the declarations, and fails unless they have the name or a server has had it.
+func (g *group) lookUp(name string) (project.Servers, error) {
+	declared := g.Reader.Servers(g.session.Dir)
+	if _, ok := declared.ByName[name]; !ok && g.find(name) == nil {
+		return declared, unknown(name, declared)
+	}
+	return declared, nil
+}
+
+func unknown(name string, declared project.Servers) error {
+	hint := howToDeclare
+	if names := slices.Sorted(maps.Keys(declared.ByName)); len(names) > 0 {
+		hint = "the servers are: " + strings.Join(names, ", ")
+	}
+	if len(declared.Mistakes) > 0 {
+		hint = fmt.Sprintf("%v; %s", declared.Mistakes[0], hint)
+	}
+	return fmt.Errorf("there is no server %q; %s", text.Shorten(name, 100), text.Shorten(hint, toolLine))
+}
+
+// list has the declared servers, and those that still run although they no longer are.
+func (g *group) list() api.Servers {
+	declared := g.Reader.Servers(g.session.Dir)
+	names := slices.Collect(maps.Keys(declared.ByName))
+	for _, srv := range g.all() {
+		g.mu.Lock()
+		live, r := srv.live(), srv.run
+		g.mu.Unlock()
+		if live {
+			g.probe(srv, r)
+			names = append(names, srv.name)
+		}
+	}
+	slices.Sort(names)
+	list := api.Servers{Servers: []api.Server{}, Source: declared.Source}
+	for _, name := range slices.Compact(names) {
+		list.Servers = append(list.Servers, g.describe(name, declared))
+	}
+	for _, mistake := range declared.Mistakes {
+		list.Problems = append(list.Problems, text.Shorten(mistake.Error(), toolLine/2))
+	}
+	if len(names) == 0 {
+		if list.Source = ""; len(list.Problems) == 0 {
+			list.Message = howToDeclare
+		}
+	}
+	return list
+}
+
+func (g *group) describe(name string, declared project.Servers) api.Server {
+	now := server{name: name}
+	if srv := g.find(name); srv != nil {
+		now = g.snapshot(srv)
+	}
+	d := now.describe()
+	switch spec, ok := declared.ByName[name]; {
+	case !now.live():
+		d.Command, d.Cwd = spec.Command, spec.Cwd
+	case !ok:
+		d.Message = "it is no longer declared"
+	case spec.Command != d.Command || spec.Cwd != d.Cwd || !maps.Equal(spec.Env, now.run.Spec.Env):
+		d.Message = "its declaration has changed; restart it to take that up"
+	}
+	return d
+}
+
+// shrink fits a listing into a tool's answer. It leaves out servers without a pane before any other.
+func shrink(list *api.Servers) {
+	if jsonSize(list) <= toolBudget {
+		return
+	}
+	total := len(list.Servers)
+	list.Problems = list.Problems[:min(len(list.Problems), 2)]
+	slices.SortStableFunc(list.Servers, func(a, b api.Server) int { return cmp.Compare(b.Pane, a.Pane) })
+	room := toolBudget - jsonSize(list.Problems)
+	for i := range list.Servers {
+		list.Servers[i].Command = text.Shorten(list.Servers[i].Command, 80)
+		if room -= jsonSize(list.Servers[i]) + 1; room < 0 {
+			list.Servers = list.Servers[:i]
+			break
+		}
+	}
+	list.Message = fmt.Sprintf("shortened, to %d of %d servers; `thole server list` has everything", len(list.Servers), total)
+}

@@ -1,0 +1,118 @@
+package devserver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"net"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strconv"
+	"syscall"
+
+	"thole/internal/api"
+	"thole/internal/store"
+)
+
+// Servers get ports above those that tools choose by default or browsers refuse, and below those that
+// the system hands to outgoing connections.
+const (
+	firstPort = 20000
+	portCount = 12000
+	// inspectorPort is where Node's debugger listens, before the server itself does.
+	inspectorPort = 9229
+)
+
+var printedAddress = regexp.MustCompile(`(https?)://[^\s/]+:(\d+)`)
+
+// reserve gives a server a free port that no other server has, and returns the server's row. The
+// search starts at a hash, so that daemons of different users seldom meet.
+func (s *Servers) reserve(ctx context.Context, session api.Session, name string) (id int64, port int, err error) {
+	first := int(crc32.ChecksumIEEE([]byte(session.Dir+"\x00"+name)) % portCount)
+	for i := range portCount {
+		if port = firstPort + (first+i)%portCount; !portFree(port) {
+			continue
+		}
+		ids, err := store.Column[int64](ctx, s.DB, `INSERT INTO servers (session_id, name, port)
+			SELECT ?1, ?2, ?3 WHERE NOT EXISTS (SELECT 1 FROM servers WHERE port = ?3)
+			ON CONFLICT (session_id, name) DO UPDATE SET port = ?3 RETURNING id`, session.ID, name, port)
+		if err != nil {
+			return 0, 0, fmt.Errorf("reserving a port: %w", err)
+		}
+		if len(ids) > 0 {
+			return ids[0], port, nil
+		}
+	}
+	return 0, 0, fmt.Errorf("no port from %d to %d is free; close some sessions", firstPort, firstPort+portCount-1)
+}
+
+func portFree(port int) bool {
+	return !slices.ContainsFunc([]netip.Addr{
+		netip.IPv4Unspecified(), netip.IPv6Unspecified(), netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback(),
+	}, func(addr netip.Addr) bool { return inUse(addr, port) })
+}
+
+// inUse tries to bind the address as a server would. It never listens, and connects to nothing.
+func inUse(addr netip.Addr, port int) bool {
+	family, sockaddr := syscall.AF_INET6, syscall.Sockaddr(&syscall.SockaddrInet6{Port: port, Addr: addr.As16()})
+	if addr.Is4() {
+		family, sockaddr = syscall.AF_INET, &syscall.SockaddrInet4{Port: port, Addr: addr.As4()}
+	}
+	syscall.ForkLock.RLock() // No child may inherit the socket.
+	defer syscall.ForkLock.RUnlock()
+	fd, err := syscall.Socket(family, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return false
+	}
+	defer syscall.Close(fd)
+	_ = syscall.SetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1) // Closed connections do not count.
+	return errors.Is(syscall.Bind(fd, sockaddr), syscall.EADDRINUSE)
+}
+
+// An endpoint is where a server can be reached.
+type endpoint struct {
+	ports []int
+	// port is the one of ports that address has.
+	port    int
+	address string
+}
+
+// locate picks a server's address from its listeners: on the port that it was given, else on the first
+// that its greeting names, else on the lowest. The greeting also tells whether it speaks HTTPS.
+func locate(listeners []netip.AddrPort, given int, greeting []byte) (e endpoint) {
+	for _, l := range listeners {
+		e.ports = append(e.ports, int(l.Port()))
+	}
+	e.ports = slices.Compact(e.ports)
+	preferred, schemes := []int{given}, map[int]string{}
+	for _, match := range printedAddress.FindAllSubmatch(greeting, -1) {
+		port, _ := strconv.Atoi(string(match[2]))
+		preferred, schemes[port] = append(preferred, port), string(match[1])
+	}
+	for _, port := range append(preferred, e.ports...) {
+		if i := slices.IndexFunc(listeners, func(l netip.AddrPort) bool { return int(l.Port()) == port }); i >= 0 && port != inspectorPort {
+			e.port, e.address = port, cmp.Or(schemes[port], "http")+"://"+net.JoinHostPort(host(listeners, listeners[i]), strconv.Itoa(port))
+			break
+		}
+	}
+	return e
+}
+
+// host is localhost wherever that name is sure to lead to the listener l, the first on its port.
+func host(listeners []netip.AddrPort, l netip.AddrPort) string {
+	addr := l.Addr().Unmap()
+	if addr == netip.IPv6Unspecified() {
+		return "localhost"
+	}
+	if addr != netip.IPv4Unspecified() && addr.String() != "127.0.0.1" {
+		return addr.String()
+	}
+	ownsIPv6 := slices.ContainsFunc(listeners, func(other netip.AddrPort) bool { return other.Port() == l.Port() && other.Addr().Is6() })
+	if !ownsIPv6 && inUse(netip.IPv6Loopback(), int(l.Port())) {
+		return "127.0.0.1"
+	}
+	return "localhost"
+}

@@ -1,0 +1,263 @@
+package devserver
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"thole/internal/api"
+	"thole/internal/proc"
+	"thole/internal/project"
+	"thole/internal/text"
+	"thole/terminal"
+)
+
+const (
+	// patience is how long a server counts as starting while it has no port. Workers never get one.
+	patience = 30 * time.Second
+	// greetingSize is how many bytes of a start's output are searched for the address that it names.
+	greetingSize = 16 << 10
+)
+
+// A run is one start of a server. Its exported fields are stored, for the next daemon.
+type run struct {
+	Spec    project.Server
+	Starter api.Caller
+	Pane    api.PaneID
+	Started time.Time
+	// From is where its output begins in the log.
+	From     int64
+	ExitCode *int
+
+	// env is what it was given before Spec.Env and PORT. It may hold secrets, so it is never stored.
+	env  []string
+	tree proc.Tree
+	endpoint
+	// probed is when the search began that found endpoint.
+	probed time.Time
+	ready  bool
+}
+
+func (srv *server) describe() api.Server {
+	d := api.Server{Name: srv.name, State: api.ServerStopped, Ports: []int{}}
+	r := srv.run
+	if r != nil {
+		d.Command, d.Cwd = r.Spec.Command, r.Spec.Cwd
+	}
+	switch {
+	case srv.restarting:
+		d.State = api.ServerStarting
+	case r == nil:
+	case r.ExitCode != nil:
+		d.State, d.ExitCode = api.ServerExited, r.ExitCode
+	case !r.ready:
+		d.State, d.Pane = api.ServerStarting, r.Pane
+	default:
+		d.State, d.Pane, d.Ports, d.Address = api.ServerRunning, r.Pane, append(d.Ports, r.ports...), r.address
+	}
+	return d
+}
+
+func (srv *server) live() bool { return srv.run != nil && srv.run.ExitCode == nil }
+
+// withPort returns the server of that name, which it first gives a port if it has none. The caller has the turn.
+func (g *group) withPort(ctx context.Context, name string) (*server, error) {
+	if srv := g.find(name); srv != nil {
+		return srv, nil
+	}
+	id, port, err := g.reserve(ctx, g.session, name)
+	if err != nil {
+		return nil, err
+	}
+	return g.add(id, name, port), nil
+}
+
+// launch starts r, in place of the server's present run. The caller has the turn.
+func (g *group) launch(ctx context.Context, srv *server, r *run) error {
+	ctx = context.WithoutCancel(ctx) // A restart that is given up halfway would be a stop.
+	session, open := g.Session(g.session.ID)
+	if !open {
+		return errGone
+	}
+	dir := filepath.Join(session.Dir, r.Spec.Cwd)
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return fmt.Errorf("%s is to run in %s, which is not a directory; correct its cwd", srv.name, text.Line(dir))
+	}
+	g.update(srv, func() { srv.restarting = true })
+	defer g.update(srv, func() { srv.restarting = false })
+	if err := g.end(ctx, srv); err != nil {
+		return err
+	}
+	if err := g.keepPortFree(ctx, srv); err != nil {
+		return err
+	}
+	command, env, err := g.expand(ctx, srv, r)
+	if err != nil {
+		return err
+	}
+	g.syncWatches()
+	r.From, r.Started = srv.log.note("starting with PORT=%d: %s", srv.port, command), time.Now()
+	pane, err := g.Panes.Start(ctx, terminal.Spec{
+		Session: session, Kind: api.PaneServer, Title: srv.name, Starter: r.Starter,
+		Argv: []string{"/bin/sh", "-c", command}, Dir: dir, Env: env, Output: srv.log,
+	})
+	if err != nil {
+		return err
+	}
+	r.Pane, r.tree = pane.ID, pane.Tree
+	g.update(srv, func() { srv.run, srv.restarting = r, false })
+	g.save(ctx, srv)
+	g.spawn(func() { g.supervise(srv, r) })
+	return nil
+}
+
+// keepPortFree moves a server to another port if some other program has taken its own.
+func (g *group) keepPortFree(ctx context.Context, srv *server) error {
+	if portFree(srv.port) {
+		return nil
+	}
+	_, port, err := g.reserve(ctx, g.session, srv.name)
+	if err == nil {
+		srv.log.note("another program has port %d", srv.port)
+		g.update(srv, func() { srv.port = port })
+	}
+	return err
+}
+
+// expand returns a run's command and environment with the ports filled in. A server that listens
+// elsewhere than on its PORT is named by the port that it really has.
+func (g *group) expand(ctx context.Context, srv *server, r *run) (command string, env []string, err error) {
+	port := func(name string) string {
+		other, failed := g.withPort(ctx, name)
+		if failed != nil {
+			err = failed
+			return ""
+		}
+		now := g.snapshot(other)
+		if now.live() && now.run.port != 0 {
+			return strconv.Itoa(now.run.port)
+		}
+		return strconv.Itoa(now.port)
+	}
+	env = append(slices.Clone(r.env), "PORT="+strconv.Itoa(srv.port))
+	for name, value := range r.Spec.Env {
+		env = append(env, name+"="+project.ExpandPorts(value, port))
+	}
+	command = project.ExpandPorts(r.Spec.Command, port)
+	return command, env, err
+}
+
+// end stops a server, and returns once all its processes are gone. The caller has the turn.
+func (g *group) end(ctx context.Context, srv *server) error {
+	now := g.snapshot(srv)
+	if now.live() {
+		if err := g.Panes.Kill(ctx, now.run.Pane); err != nil {
+			return fmt.Errorf("stopping %s: %w", srv.name, err)
+		}
+		srv.log.note("stopped")
+	}
+	g.update(srv, func() { srv.run = nil })
+	g.save(ctx, srv)
+	return nil
+}
+
+// save stores a server's run. The caller has the turn.
+func (g *group) save(ctx context.Context, srv *server) {
+	encoded, err := json.Marshal(g.snapshot(srv).run)
+	if err == nil {
+		_, err = g.DB.ExecContext(context.WithoutCancel(ctx), `UPDATE servers SET run = ? WHERE id = ?`, string(encoded), srv.id)
+	}
+	if err != nil {
+		g.Log.Error("recording a dev server", "server", srv.name, "error", err)
+	}
+}
+
+// adopt goes on with the run that an earlier daemon stored. One whose pane is gone, as after a reboot,
+// counts as stopped.
+func (g *group) adopt(srv *server, r *run) {
+	if r == nil {
+		return
+	}
+	if r.ExitCode == nil {
+		pane, err := g.Panes.Get(r.Pane)
+		if err != nil {
+			return
+		}
+		r.tree = pane.Tree
+		_ = g.Panes.Tap(r.Pane, srv.log) // It fails only for a pane that has no more to say.
+		defer g.spawn(func() { g.supervise(srv, r) })
+	}
+	g.update(srv, func() { srv.run = r })
+	g.syncWatches()
+}
+
+// supervise follows a run until it ends. What it left running is ended too, so that a server that has
+// exited holds no port.
+func (g *group) supervise(srv *server, r *run) {
+	ctx, stop := context.WithCancel(g.ctx)
+	g.spawn(func() { g.followPorts(ctx, srv, r) })
+	code, err := g.Panes.Wait(ctx, r.Pane)
+	if stop(); err != nil {
+		return
+	}
+	done, err := g.takeTurn(g.ctx)
+	if err != nil {
+		return
+	}
+	defer done()
+	if now := g.snapshot(srv); !now.live() || now.run.Pane != r.Pane {
+		return // Thole ended it.
+	}
+	if err := g.Panes.Kill(g.ctx, r.Pane); err != nil {
+		g.Log.Warn("ending what a dev server left running", "server", srv.name, "error", err)
+	}
+	srv.log.note("exited with code %d", code)
+	g.update(srv, func() { r.ExitCode = &code })
+	g.save(g.ctx, srv)
+}
+
+// followPorts asks for a run's ports, since no system tells when a process begins to listen: often
+// while it is young, and once it is ready only after it has printed something.
+func (g *group) followPorts(ctx context.Context, srv *server, r *run) {
+	for {
+		grown := srv.log.extent().grown
+		pause := min(max(time.Since(r.Started)/20, 20*time.Millisecond), 500*time.Millisecond)
+		if g.probe(srv, r) {
+			select {
+			case <-grown:
+				pause = 2 * time.Second
+			case <-ctx.Done():
+				return
+			}
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// probe brings a run's ports up to date, and reports whether it is past starting.
+func (g *group) probe(srv *server, r *run) (ready bool) {
+	began := time.Now()
+	listeners, err := r.tree.Listeners()
+	if err != nil {
+		g.Log.Debug("finding a dev server's ports", "server", srv.name, "error", err)
+	}
+	greeting, _, _ := srv.log.read(srv.log.extent(), r.From, r.From+greetingSize) // It only breaks ties.
+	found := locate(listeners, g.snapshot(srv).port, greeting)
+	g.update(srv, func() {
+		if began.After(r.probed) {
+			r.endpoint, r.probed = found, began
+		}
+		r.ready = r.ready || found.address != "" || time.Since(r.Started) > patience
+		ready = r.ready
+	})
+	return ready
+}

@@ -1,0 +1,221 @@
+package devserver
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"thole/internal/api"
+	"thole/internal/project"
+)
+
+const (
+	// quiet is how long changes are gathered, so that saving or checking out many files restarts once.
+	quiet = 150 * time.Millisecond
+	// maxWatched is the most folders that one server's globs may need. The system allows only so many.
+	maxWatched = 4000
+)
+
+// A fileWatch follows the files that declare a session's servers, and those that restart them. One
+// goroutine owns all but the last three fields.
+type fileWatch struct {
+	*group
+	declared project.Servers
+	// watched has the stop function of each folder, relative to the session's.
+	watched map[string]func()
+
+	poke chan struct{}
+	mu   sync.Mutex
+	// touched has the paths that have changed and not been looked at.
+	touched map[string]bool
+}
+
+// syncWatches returns once the folders that now matter are watched.
+func (g *group) syncWatches() {
+	done := make(chan struct{})
+	select {
+	case g.rewatch <- done:
+		<-done
+	case <-g.ctx.Done():
+	}
+}
+
+func (g *group) watchFiles() {
+	w := &fileWatch{group: g, watched: map[string]func(){}, poke: make(chan struct{}, 1), touched: map[string]bool{}}
+	defer w.watchOnly(nil)
+	var settled <-chan time.Time
+	var since time.Time
+	for {
+		select {
+		case <-g.ctx.Done():
+			return
+		case done := <-g.rewatch:
+			w.refresh()
+			close(done)
+		case <-w.poke:
+			if settled == nil {
+				since = time.Now()
+			}
+			if time.Since(since) < 10*quiet { // A file that is written all the time holds nothing back.
+				settled = time.After(quiet)
+			}
+		case <-settled:
+			settled = nil
+			w.react()
+		}
+	}
+}
+
+func (w *fileWatch) touch(file string) {
+	relative, _ := filepath.Rel(w.session.Dir, file) // Both are absolute.
+	w.mu.Lock()
+	w.touched[relative] = true
+	w.mu.Unlock()
+	select {
+	case w.poke <- struct{}{}:
+	default:
+	}
+}
+
+func (w *fileWatch) react() {
+	w.mu.Lock()
+	touched := slices.Sorted(maps.Keys(w.touched))
+	clear(w.touched)
+	w.mu.Unlock()
+	reshaped := false
+	for _, file := range touched {
+		if stop := w.watched[file]; stop != nil { // It may be another folder of that name by now.
+			stop()
+			delete(w.watched, file)
+			reshaped = true
+		}
+		info, err := os.Stat(filepath.Join(w.session.Dir, file))
+		reshaped = reshaped || err == nil && info.IsDir() || project.Declares(path.Base(file))
+	}
+	if reshaped {
+		// What is in a new folder was written before it was watched.
+		for _, dir := range w.refresh() {
+			entries, _ := os.ReadDir(filepath.Join(w.session.Dir, dir))
+			for _, entry := range entries {
+				if slices.ContainsFunc(touched, func(file string) bool { return strings.HasPrefix(dir+"/", file+"/") }) {
+					touched = append(touched, path.Join(dir, entry.Name()))
+				}
+			}
+		}
+	}
+	for srv, globs := range w.globs() {
+		if i := slices.IndexFunc(touched, globs.match); i >= 0 {
+			w.spawn(func() { w.restartForChange(srv, touched[i]) })
+		}
+	}
+}
+
+// refresh reads the declarations again and watches what they call for. It returns the folders that it added.
+func (w *fileWatch) refresh() (added []string) {
+	before := w.declared
+	w.declared = w.Reader.Servers(w.session.Dir)
+	dirs := slices.Clone(w.declared.Dirs)
+	for srv, globs := range w.globs() {
+		folders, err := globs.folders(os.DirFS(w.session.Dir))
+		if dirs = append(dirs, folders...); err != nil {
+			srv.log.note("not all of watch is followed: %v", err)
+		}
+	}
+	added = w.watchOnly(dirs)
+	if before.Dirs != nil && !(reflect.DeepEqual(before.ByName, w.declared.ByName) && reflect.DeepEqual(before.Mistakes, w.declared.Mistakes)) {
+		w.Bus.Publish(api.Event{Type: api.EventServersDeclared, Session: w.session.ID, Data: w.list()})
+	}
+	return added
+}
+
+// globs returns the watch globs of the servers that are not stopped. One that has crashed is among
+// them, since the next save may be its fix.
+func (w *fileWatch) globs() map[*server]globs {
+	all := map[*server]globs{}
+	for _, srv := range w.all() {
+		if now := w.snapshot(srv); now.run != nil || now.restarting {
+			all[srv] = w.declared.ByName[srv.name].Watch
+		}
+	}
+	return all
+}
+
+func (w *fileWatch) watchOnly(dirs []string) (added []string) {
+	slices.Sort(dirs)
+	for dir, stop := range w.watched {
+		if _, wanted := slices.BinarySearch(dirs, dir); !wanted {
+			stop()
+			delete(w.watched, dir)
+		}
+	}
+	for _, dir := range dirs {
+		if w.watched[dir] != nil {
+			continue
+		}
+		if stop, err := w.Watcher.Dir(filepath.Join(w.session.Dir, dir), w.touch); err == nil {
+			w.watched[dir], added = stop, append(added, dir)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			w.Log.Warn("watching a folder", "session", w.session.Dir, "folder", dir, "error", err)
+		}
+	}
+	return added
+}
+
+// globs are relative to a session's directory. One that matches a folder covers all below it.
+type globs []string
+
+func (gs globs) match(file string) bool {
+	return slices.ContainsFunc(gs, func(glob string) bool {
+		return doublestar.MatchUnvalidated(path.Clean(glob), file) || doublestar.MatchUnvalidated(path.Join(glob, "**"), file)
+	})
+}
+
+// folders returns those in which a file that matches can appear.
+func (gs globs) folders(tree fs.FS) (dirs []string, err error) {
+	err = fs.WalkDir(tree, ".", func(dir string, entry fs.DirEntry, _ error) error {
+		switch {
+		case entry == nil || !entry.IsDir():
+			return nil
+		case !slices.ContainsFunc(gs, func(glob string) bool { return leadsTo(dir, glob) }):
+			return fs.SkipDir
+		case len(dirs) == maxWatched:
+			return fmt.Errorf("it covers more than %d folders; make its globs narrower", maxWatched)
+		}
+		dirs = append(dirs, dir)
+		return nil
+	})
+	return dirs, err
+}
+
+// leadsTo reports whether a match of glob can lie below dir.
+// Installed packages and hidden folders count only where the glob names them.
+func leadsTo(dir, glob string) bool {
+	if dir == "." {
+		return true
+	}
+	parts := strings.Split(path.Clean(glob), "/")
+	if name := path.Base(dir); (name == "node_modules" || name[0] == '.') && !slices.Contains(parts, name) {
+		return false
+	}
+	for i, name := range strings.Split(dir, "/") {
+		// A part is not valid by itself when its braces hold a slash.
+		if i == len(parts) || parts[i] == "**" || !doublestar.ValidatePattern(parts[i]) {
+			return true
+		}
+		if !doublestar.MatchUnvalidated(parts[i], name) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,187 @@
+// Package share owns the files that are put before the user: their copies, and that each is shown once.
+package share
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"thole/internal/api"
+	"thole/internal/events"
+	"thole/internal/store"
+	"thole/internal/text"
+)
+
+const (
+	maxNote = 500
+	// maxWaiting is how many of the files that wait open by themselves in the next window.
+	maxWaiting = 10
+)
+
+// Shares keeps the shared files of every session.
+type Shares struct {
+	DB  *sql.DB
+	Bus *events.Bus
+	Log *slog.Logger
+	// Root has a folder for each session.
+	Root string
+	// Keep returns how long the copies of a closed session are kept.
+	Keep func() time.Duration
+	// Secret reports whether the file at a real path is one whose text no tool gives.
+	Secret func(path string) bool
+	// Show puts the file at path on screen. It reports whether a window took it.
+	Show func(ctx context.Context, session api.Session, path string, shown api.Shown) (bool, error)
+	// Notify tells the desktop.
+	Notify func(title, body string)
+	// Session returns a session that is open.
+	Session func(api.SessionID) (api.Session, bool)
+}
+
+var errNoWindow = errors.New("no editor window is open")
+
+// Share is [api.SessionShare].
+func (s *Shares) Share(ctx context.Context, call api.Call, p api.ShareParams) (api.Share, error) {
+	if p.Path == "" || p.Line < 0 {
+		return api.Share{}, api.Errorf(api.CodeUsage, "give the path of a file, and if you give a line, count it from 1")
+	}
+	if !filepath.IsAbs(p.Path) {
+		p.Path = filepath.Join(call.Session.Dir, p.Path)
+	}
+	share, err := s.add(ctx, call, p)
+	if err != nil {
+		return api.Share{}, fmt.Errorf("cannot share %s: %w", text.Line(text.Shorten(p.Path, 1024)), err)
+	}
+	if err := s.show(ctx, call.Session, share); err != nil {
+		share.Message = fmt.Sprintf("Not shown yet: %v. It will show in the next window; give the user the path.", err)
+		s.Notify(fmt.Sprintf("%s shared %s in %s", cmp.Or(call.Agent, "You"), filepath.Base(share.Path), call.Session.Name), cmp.Or(share.Note, share.Path))
+	} else {
+		share.Shown = true
+	}
+	s.Bus.Publish(api.Event{Type: api.EventShareAdded, Session: share.SessionID, Data: share})
+	return share, nil
+}
+
+func (s *Shares) add(ctx context.Context, call api.Call, p api.ShareParams) (api.Share, error) {
+	file, info, err := open(p.Path)
+	if err != nil {
+		return api.Share{}, err
+	}
+	defer file.Close()
+	share := api.Share{
+		SessionID: call.Session.ID, Path: file.Name(), Source: file.Name(), Kind: api.ShareText, Size: info.Size(),
+		Line: p.Line, Note: text.Shorten(text.Line(p.Note), maxNote), Agent: call.Agent, Time: time.Now().UTC().Truncate(time.Second),
+	}
+	// A secret file is shown where it is: a copy would be one that the rules for secrets no longer cover.
+	if !s.Secret(share.Source) {
+		share.Kind = kindOf(file, p.Line)
+		if share.Path, err = keep(s.folder(share.SessionID), file, info); err != nil {
+			return api.Share{}, err
+		}
+	}
+	err = s.DB.QueryRowContext(ctx, `INSERT INTO shares (session_id, path, source, kind, size, line, note, agent, shared_at)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
+		share.SessionID, share.Path, share.Source, share.Kind, share.Size, share.Line, share.Note, share.Agent, share.Time).Scan(&share.ID)
+	return share, err
+}
+
+// show shows a file that waits. Marking it first keeps two windows that open at once from both showing it.
+func (s *Shares) show(ctx context.Context, session api.Session, share api.Share) error {
+	claimed, err := store.Column[int64](ctx, s.DB, `UPDATE shares SET shown = 1 WHERE id = ? AND NOT shown RETURNING id`, share.ID)
+	if err != nil || len(claimed) == 0 {
+		return err
+	}
+	taken, err := s.Show(ctx, session, viewPath(share, session), api.Shown{Kind: string(share.Kind), Line: share.Line, Note: share.Note, Agent: share.Agent})
+	if taken {
+		return nil
+	}
+	_, undo := s.DB.ExecContext(context.WithoutCancel(ctx), `UPDATE shares SET shown = 0 WHERE id = ?`, share.ID)
+	return errors.Join(cmp.Or(err, errNoWindow), undo)
+}
+
+// Run shows the files that wait in each window that opens, and tidies up after each session that closes,
+// until ctx ends.
+func (s *Shares) Run(ctx context.Context) {
+	changes, unsubscribe := s.Bus.Subscribe()
+	defer func() { unsubscribe() }()
+	err := errors.Join(s.sweep(ctx), s.showWaiting(ctx))
+	for ctx.Err() == nil {
+		if err != nil {
+			s.Log.Warn("keeping shared files", "error", err)
+			err = nil
+		}
+		select {
+		case <-ctx.Done():
+		case e, ok := <-changes:
+			switch {
+			case !ok:
+				changes, unsubscribe = s.Bus.Subscribe()
+			case e.Type == api.EventWindowOpened:
+				err = s.showWaiting(ctx)
+			case e.Type == api.EventSessionClosed:
+				err = s.sweep(ctx)
+			}
+		}
+	}
+}
+
+// showWaiting shows, oldest first, the newest files that no window has shown yet.
+func (s *Shares) showWaiting(ctx context.Context) error {
+	waiting, err := s.stored(ctx, `WHERE id IN (SELECT shares.id FROM shares JOIN sessions ON sessions.id = session_id
+		WHERE NOT shown AND closed_at IS NULL ORDER BY shares.id DESC LIMIT ?)`, maxWaiting)
+	for _, share := range waiting {
+		if session, ok := s.Session(share.SessionID); ok {
+			if failed := s.show(ctx, session, share); !errors.Is(failed, errNoWindow) {
+				err = errors.Join(err, failed)
+			}
+		}
+	}
+	return err
+}
+
+// List is [api.ShareList].
+func (s *Shares) List(ctx context.Context, call api.Call, _ api.Target) ([]api.Share, error) {
+	return s.stored(ctx, `WHERE session_id = ?`, call.Session.ID)
+}
+
+func (s *Shares) stored(ctx context.Context, where string, args ...any) ([]api.Share, error) {
+	return store.All(ctx, s.DB, func(v *api.Share) []any {
+		return []any{&v.ID, &v.SessionID, &v.Path, &v.Source, &v.Kind, &v.Size, &v.Line, &v.Note, &v.Agent, &v.Time, &v.Shown}
+	}, `SELECT id, session_id, path, source, kind, size, line, note, agent, shared_at, shown FROM shares `+where+` ORDER BY id`, args...)
+}
+
+// Dir returns a private folder for files that belong to a session, such as its browser's downloads.
+func (s *Shares) Dir(id api.SessionID) (string, error) {
+	dir := filepath.Join(s.folder(id), "files")
+	return dir, os.MkdirAll(dir, 0o700)
+}
+
+func (s *Shares) folder(id api.SessionID) string {
+	return filepath.Join(s.Root, strconv.FormatInt(int64(id), 10))
+}
+
+// sweep erases the [Shares.Dir] of each closed session, and its copies once it has been closed for
+// long enough: a last report is often shared just before the close, and read after it.
+func (s *Shares) sweep(ctx context.Context) error {
+	folders, _ := os.ReadDir(s.Root) // There is none until something is shared.
+	var errs []error
+	for _, folder := range folders {
+		closed, err := store.Column[int64](ctx, s.DB, `SELECT closed_at FROM sessions WHERE id = ? AND closed_at IS NOT NULL`, folder.Name())
+		switch path := filepath.Join(s.Root, folder.Name()); {
+		case len(closed) == 0:
+			errs = append(errs, err)
+		case time.Since(time.Unix(closed[0], 0)) < s.Keep():
+			errs = append(errs, os.RemoveAll(filepath.Join(path, "files")))
+		default:
+			_, err := s.DB.ExecContext(ctx, `DELETE FROM shares WHERE session_id = ?`, folder.Name())
+			errs = append(errs, err, os.RemoveAll(path))
+		}
+	}
+	return errors.Join(errs...)
+}
