@@ -10,6 +10,7 @@ local M = {}
 ---@field title string
 ---@field state string
 ---@field session string
+---@field exit_code? integer
 
 local attached = {} ---@type table<integer, { pane: integer, pid: integer }>
 
@@ -19,7 +20,7 @@ function M.attached()
   return attached
 end
 
---- Notes a terminal that runs `thole attach`, whether the plugin, the user or a session file started it.
+--- Notes a terminal that runs `thole attach`, which the user or a session file started.
 ---@param buf integer
 local function adopt(buf)
   local pane = tonumber(vim.api.nvim_buf_get_name(buf):match('^term://.*thole attach (%d+)'))
@@ -52,6 +53,48 @@ local function enter(buf, mods)
   vim.api.nvim_win_set_buf(0, buf)
 end
 
+---@param name string
+local function wipe_named(name)
+  for _, buf in ipairs(vim.api.nvim_list_bufs()) do
+    if vim.api.nvim_buf_get_name(buf) == name then
+      vim.api.nvim_buf_delete(buf, { force = true })
+    end
+  end
+end
+
+--- Makes the current buffer a terminal that shows a pane. It goes when the pane ends, but stays to be
+--- read after a failure.
+---@param program string
+---@param id integer
+local function attach(program, id)
+  local buf = vim.api.nvim_get_current_buf()
+  ---@param pane thole.Pane
+  local function close_unless_failed(pane)
+    if pane.exit_code and pane.exit_code ~= 0 then
+      notice.info(('pane %d ended with status %d'):format(id, pane.exit_code), vim.log.levels.WARN)
+    elseif vim.api.nvim_buf_is_valid(buf) then
+      vim.api.nvim_buf_delete(buf, { force = true })
+    end
+  end
+  vim.fn.jobstart({ program, 'attach', tostring(id), '--no-detach-key' }, {
+    term = true,
+    on_exit = function(_, code)
+      if code == 0 and vim.api.nvim_buf_is_loaded(buf) then
+        client.call('pane/attach', { pane = id }, close_unless_failed)
+      end
+    end,
+  })
+  attached[buf] = { pane = id, pid = vim.b[buf].terminal_job_pid }
+  vim.b[buf].thole_pane = id
+
+  -- Under its given name, a session file would run `thole` without its arguments. Renaming leaves a
+  -- buffer of that name behind.
+  local given, name = vim.api.nvim_buf_get_name(buf), 'thole://pane-' .. id
+  wipe_named(name)
+  vim.api.nvim_buf_set_name(buf, name)
+  wipe_named(given)
+end
+
 --- Shows a pane and gives it the keyboard.
 ---@param id integer
 ---@param mods? vim.api.keyset.cmd.mods
@@ -65,17 +108,7 @@ function M.show(id, mods)
   end)
   enter(buf or vim.api.nvim_create_buf(true, false), mods)
   if not buf then
-    buf = vim.api.nvim_get_current_buf()
-    vim.fn.jobstart({ program, 'attach', tostring(id), '--no-detach-key' }, {
-      term = true,
-      on_exit = function(_, code)
-        if code == 0 and vim.api.nvim_buf_is_valid(buf) then
-          vim.api.nvim_buf_delete(buf, { force = true })
-        end
-      end,
-    })
-    attached[buf] = { pane = id, pid = vim.b[buf].terminal_job_pid }
-    vim.b[buf].thole_pane = id
+    attach(program, id)
   end
   vim.cmd.startinsert()
 end

@@ -10,7 +10,7 @@ local M = {}
 ---@field kind 'text'|'image'|'video'|'audio'|'html'|'pdf'|'other'
 ---@field line? integer
 ---@field note? string
----@field agent string
+---@field agent? string Absent when the user shared the file.
 
 local namespace = vim.api.nvim_create_namespace('thole.show')
 local last = { win = -1, buf = -1 }
@@ -52,7 +52,7 @@ local function show_text(path, shared)
     vim.cmd.checktime({ tostring(buf), mods = { silent = true } })
   end
   vim.bo[buf].buflisted = true
-  local win, line = window_for(buf), math.min(math.max(shared.line or 1, 1), vim.api.nvim_buf_line_count(buf))
+  local win, line = window_for(buf), math.min(shared.line or 1, vim.api.nvim_buf_line_count(buf))
   vim.api.nvim_win_set_cursor(win, { line, 0 })
   vim.api.nvim_win_call(win, function()
     vim.fn.winrestview({ topline = math.max(line - math.floor(vim.api.nvim_win_get_height(win) / 2), 1) })
@@ -61,9 +61,10 @@ local function show_text(path, shared)
   vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
   vim.api.nvim_set_hl(0, 'TholeSharedLine', { link = 'CursorLine', default = true })
   vim.api.nvim_set_hl(0, 'TholeNote', { link = 'DiagnosticVirtualTextInfo', default = true })
+  local note = shared.note and (shared.agent and shared.agent .. ': ' or '') .. shared.note
   vim.api.nvim_buf_set_extmark(buf, namespace, line - 1, 0, {
-    line_hl_group = (shared.line or 0) > 0 and 'TholeSharedLine' or nil,
-    virt_lines = (shared.note or '') ~= '' and { { { shared.agent .. ': ' .. shared.note, 'TholeNote' } } } or nil,
+    line_hl_group = shared.line and 'TholeSharedLine',
+    virt_lines = note and { { { note, 'TholeNote' } } },
   })
   vim.api.nvim_create_autocmd({ 'InsertEnter', 'BufHidden' }, {
     buffer = buf,
@@ -77,7 +78,7 @@ end
 ---@param shared thole.Shared
 local function show(shared)
   local path, viewer = vim.uri_to_fname(shared.uri), config.get().viewer
-  local note = (shared.note or '') ~= '' and ': ' .. shared.note or ''
+  local note = shared.note and ': ' .. shared.note or ''
   if shared.kind == 'text' then
     show_text(path, shared)
   elseif viewer then
@@ -86,7 +87,7 @@ local function show(shared)
     local _, err = vim.ui.open(path)
     note = err and ' (no viewer found)' .. note or note
   end
-  notice.info(('%s shared %s%s'):format(shared.agent, vim.fn.fnamemodify(path, ':~:.'), note))
+  notice.info(('%s shared %s%s'):format(shared.agent or 'you', vim.fn.fnamemodify(path, ':~:.'), note))
 end
 
 function M.start()

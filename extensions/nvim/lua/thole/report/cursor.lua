@@ -62,6 +62,12 @@ function M.outdate(buf)
   end
 end
 
+--- Dates the noted place anew, which makes this the window that was used last.
+---@param acted integer
+function M.confirm(acted)
+  time = acted
+end
+
 --- The buffer of the noted place.
 ---@return integer?
 function M.buffer()

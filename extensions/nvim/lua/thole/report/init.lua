@@ -14,7 +14,7 @@ local M = {}
 local TYPING_REPORT_MS = 500
 
 local acted = 0 -- When the user last did something here, in Unix milliseconds.
-local screen_time = 0
+local confirmed = 0
 local screen_stale = true
 local active = true
 local scheduled = false
@@ -39,7 +39,7 @@ function M.flush()
   end
   cursor.note(acted)
   if screen_stale then
-    screen_stale, screen_time = false, acted
+    screen_stale = false
     client.report_folders()
     screen.send(documents.survey(text_changed), acted, active)
   end
@@ -64,6 +64,12 @@ local function screen_changed()
   M.soon()
 end
 
+local function confirm_use()
+  confirmed = acted
+  cursor.confirm(acted)
+  M.soon()
+end
+
 function M.start()
   local group = vim.api.nvim_create_augroup('thole.report', {})
   ---@param events string|string[]
@@ -80,6 +86,7 @@ function M.start()
   on({ 'FocusGained', 'VimResume' }, function()
     active = true
     user_acted()
+    confirm_use()
     screen_changed()
   end)
   on({ 'FocusLost', 'VimSuspend' }, function()
@@ -110,8 +117,8 @@ function M.start()
   vim.on_key(function(_, typed)
     if typed ~= '' then
       user_acted()
-      if acted - screen_time > TYPING_REPORT_MS then
-        screen_changed()
+      if acted - confirmed > TYPING_REPORT_MS then
+        confirm_use()
       end
     end
   end)

@@ -33,7 +33,10 @@ function M.open(name, lines)
   vim.api.nvim_buf_set_name(buf, 'thole://' .. name)
   M.update(name, lines)
   local win = vim.api.nvim_open_win(buf, true, { split = 'below', win = -1, style = 'minimal' })
-  vim.wo[win][0].wrap, vim.wo[win][0].smoothscroll, vim.wo[win][0].foldenable = true, true, false
+  -- With 'breakindent', an agent's text cannot reach the margin where headings stand.
+  for option, value in pairs({ wrap = true, breakindent = true, smoothscroll = true, foldenable = false }) do
+    vim.wo[win][0][option] = value
+  end
   vim.bo[buf].bufhidden, vim.bo[buf].filetype = 'wipe', 'thole'
   vim.keymap.set('n', 'q', function()
     M.close(name)

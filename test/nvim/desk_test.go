@@ -1,0 +1,96 @@
+package nvim_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"thole/internal/api"
+	"thole/test/harness"
+	"thole/test/nvim"
+)
+
+const loginSource = `local M = {}
+
+function M.login(user)
+  local greeting = 'é😀x' .. user
+  return greeting
+end
+
+M.logout = function()
+  return nil
+end
+
+return M
+`
+
+// agentSource stands in for an agent's terminal: it says what was typed to it.
+const agentSource = "#!/bin/sh\necho agent ready\nwhile read -r line; do echo \"agent got <$line>\"; done\n"
+
+const asksControl = "Claude Code asks to control this session"
+
+// A desk is a project with Neovim open in it and an agent connected.
+type desk struct {
+	*nvim.Editor
+	t     *testing.T
+	home  *harness.Home
+	agent *harness.Agent
+}
+
+func project(t *testing.T) *harness.Home {
+	t.Parallel()
+	return harness.New(t).Repo("shop", map[string]string{"login.lua": loginSource, "notes.txt": "one\ntwo\nthree\n", "agent": agentSource})
+}
+
+func openDesk(t *testing.T, home *harness.Home, args ...string) desk {
+	t.Helper()
+	editor := nvim.Start(t, nvim.Options{Dir: home.Dir, Env: home.Env, Thole: filepath.Join(harness.Bin(t), "thole"), Args: args})
+	d := desk{Editor: editor, t: t, home: home, agent: home.Agent()}
+	d.agent.AwaitScreen("the window", func(api.Screen) bool { return true })
+	return d
+}
+
+// goToNewPane starts the stand-in agent in a pane, and returns once that has the keyboard.
+func (d desk) goToNewPane() api.Screen {
+	d.t.Helper()
+	d.Command("Thole new ./agent")
+	d.Await("agent ready")
+	return d.awaitFocus(api.FocusTerminal)
+}
+
+func (d desk) awaitFocus(focus api.Focus) api.Screen {
+	d.t.Helper()
+	return d.agent.AwaitScreen("the focus on "+string(focus), func(s api.Screen) bool { return s.Focused == focus })
+}
+
+func (d desk) awaitLine(path string, line int) api.File {
+	d.t.Helper()
+	return d.agent.AwaitFile("the cursor in "+path, func(f api.File) bool { return f.Path == path && f.Line == line })
+}
+
+// awaitSelection waits for the selected text, or with "" for there to be no selection.
+func (d desk) awaitSelection(text string) api.File {
+	d.t.Helper()
+	return d.agent.AwaitFile("the selection "+text, func(f api.File) bool {
+		return f.Selection == nil && text == "" || f.Selection != nil && f.Selection.Text == text && text != ""
+	})
+}
+
+func (d desk) awaitSymbol(want api.Symbol) api.File {
+	d.t.Helper()
+	return d.agent.AwaitFile("the symbol "+want.Name, func(f api.File) bool { return f.Symbol != nil && *f.Symbol == want })
+}
+
+// askToRename has the agent ask, and returns once the bar shows it.
+func (d desk) askToRename(name string) harness.Pending {
+	d.t.Helper()
+	call := d.agent.Go("session_rename", harness.Args{"name": name})
+	d.Await(asksControl)
+	return call
+}
+
+func equal[V comparable](t *testing.T, what string, got, want V) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s is %v, not %v", what, got, want)
+	}
+}

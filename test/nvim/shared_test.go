@@ -1,0 +1,57 @@
+package nvim_test
+
+import (
+	"strings"
+	"testing"
+
+	"thole/internal/api"
+	"thole/test/harness"
+)
+
+func TestASharedFileOpensBesideTheOnlyWindowATerminal(t *testing.T) {
+	home := project(t)
+	home.Write("long #1.txt", strings.Repeat("filler\n", 200)+"the bug\n"+strings.Repeat("filler\n", 200))
+	d := openDesk(t, home)
+	d.goToNewPane()
+	equal(t, "the number of windows", d.Lua("vim.fn.winnr('$')"), "1")
+
+	d.agent.Call("session_share", harness.Args{"path": "long #1.txt", "line": 201, "note": "look here"})
+	harness.Contains(t, d.Await("the bug"), "look here")
+	d.agent.Call("session_share", harness.Args{"path": "login.lua"})
+	d.Await("function M.login")
+	d.Type("still here\r")
+	d.Await("agent got <still here>")
+	equal(t, "the number of windows", d.Lua("vim.fn.winnr('$')"), "2")
+
+	screen := d.agent.AwaitScreen("the open files", func(s api.Screen) bool { return len(s.OpenFiles) == 2 })
+	if screen.File != nil {
+		t.Errorf("the user has not gone to %s", screen.File.Path)
+	}
+	d.Command("wincmd w")
+	d.awaitLine("login.lua", 1)
+}
+
+func TestSharingTheUsersOwnFileLeavesTheirCursor(t *testing.T) {
+	d := openDesk(t, project(t), "login.lua")
+	d.Type("9GA -- half")
+	d.Await("-- half")
+	d.home.Thole("share", "login.lua", "--line", "3", "--note", "this one")
+	d.Await("this one")
+	d.Type(" typed")
+	d.Await("return nil -- half typed")
+}
+
+func TestOtherKindsGoToTheSystemsViewer(t *testing.T) {
+	home := project(t)
+	for _, opener := range []string{"xdg-open", "open"} {
+		home.Write("../viewer/"+opener, "#!/bin/sh\necho \"$1\" >>"+home.Write("../opened", "")+"\n")
+	}
+	home.Write("shot.png", "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR")
+	home.Write("program.bin", "\x7fELF\x00\x00\x01\x02")
+	d := openDesk(t, home, "--cmd", "let $PATH = '"+home.Path("../viewer")+"'")
+	d.agent.Call("session_share", harness.Args{"path": "program.bin"})
+	d.Await("program.bin")
+	d.agent.Call("session_share", harness.Args{"path": "shot.png"})
+	harness.Until(t, "the viewer", func() bool { return strings.Contains(home.Read("../opened"), "shot.png") })
+	harness.Lacks(t, home.Read("../opened"), "program.bin")
+}
