@@ -1,22 +1,24 @@
 package api
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // The methods that start and finish sessions, and those on their worktrees.
 const (
-	// SessionNew streams a string for each step that may take long.
 	SessionNew   Method[NewSessionParams, NewSession] = "session/new"
 	SessionClose Method[CloseParams, Closing]         = "session/close"
 	// SessionCloseCheck reports what [SessionClose] would meet, and changes nothing.
-	SessionCloseCheck Method[CloseParams, CloseCheck]  = "session/close_check"
-	SessionRestore    Method[RestoreParams, Restored]  = "session/restore"
-	SessionClosed     Method[None, []ClosedSession]    = "session/closed"
-	SessionChanges    Method[Target, Changes]          = "session/changes"
-	SessionBaseText   Method[BaseTextParams, BaseText] = "session/base_text"
-	// WorktreeList gives the worktrees that have no session, in every project that has one.
-	// [SessionOpen] with a worktree's directory opens it.
-	WorktreeList Method[None, []Worktree]             = "worktree/list"
-	TrashEmpty   Method[EmptyParams, []ClosedSession] = "trash/empty"
+	SessionCloseCheck Method[CloseParams, CloseCheck]       = "session/close_check"
+	SessionRestore    Method[RestoreParams, Restored]       = "session/restore"
+	SessionClosed     Method[ClosedParams, []ClosedSession] = "session/closed"
+	SessionChanges    Method[Target, Changes]               = "session/changes"
+	SessionBaseText   Method[BaseTextParams, BaseText]      = "session/base_text"
+	// WorktreeList gives the user the worktrees that have no session, open or closed, in the caller's
+	// project and in those that have one. [SessionOpen] with a worktree's directory opens it.
+	WorktreeList Method[None, []Worktree]              = "worktree/list"
+	TrashEmpty   Method[ClosedParams, []ClosedSession] = "trash/empty"
 )
 
 // EventTrashChanged says that the answer to [SessionClosed] has changed.
@@ -30,6 +32,21 @@ type NewSessionParams struct {
 	From string `json:"from,omitempty"`
 	// Branch is taken if it exists, and else made. The default is made from the name.
 	Branch string `json:"branch,omitempty"`
+}
+
+// Validate implements [Validator].
+func (p NewSessionParams) Validate() error { return CheckName(p.Name) }
+
+// Detail implements [Detailer].
+func (p NewSessionParams) Detail() string {
+	detail := fmt.Sprintf("start the session %q", p.Name)
+	if p.Branch != "" {
+		detail += fmt.Sprintf(" on the branch %q", p.Branch)
+	}
+	if p.From != "" {
+		detail += fmt.Sprintf(" from %q", p.From)
+	}
+	return detail
 }
 
 // NewSession is a session whose worktree has just been made.
@@ -46,8 +63,20 @@ type NewSession struct {
 // CloseParams are the parameters of [SessionClose] and [SessionCloseCheck].
 type CloseParams struct {
 	Target
-	Force        bool `json:"force,omitzero"`
-	KeepWorktree bool `json:"keep_worktree,omitzero"`
+	Force        bool `json:"force,omitzero" doc:"Close despite unsaved or unpushed work"`
+	KeepWorktree bool `json:"keep_worktree,omitzero" doc:"Leave the worktree and branch in place"`
+}
+
+// Detail implements [Detailer].
+func (p CloseParams) Detail() string {
+	detail := "close it"
+	if p.Force {
+		detail += " by force, whatever work it has"
+	}
+	if p.KeepWorktree {
+		detail += ", keeping the worktree"
+	}
+	return detail
 }
 
 // CloseCheck is what a close would meet.
@@ -99,6 +128,17 @@ type RestoreParams struct {
 	Name string `json:"name"`
 }
 
+// Validate implements [Validator].
+func (p RestoreParams) Validate() error {
+	if p.Name == "" {
+		return Errorf(CodeUsage, "name the session to restore; `thole session list --closed` shows them")
+	}
+	return nil
+}
+
+// Detail implements [Detailer].
+func (p RestoreParams) Detail() string { return fmt.Sprintf("restore the closed session %q", p.Name) }
+
 // Restored is a session that is open again.
 type Restored struct {
 	Session
@@ -106,8 +146,8 @@ type Restored struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
-// EmptyParams are the parameters of [TrashEmpty].
-type EmptyParams struct {
+// ClosedParams are the parameters of [SessionClosed] and [TrashEmpty].
+type ClosedParams struct {
 	// Name is as in [RestoreParams]. Empty, it means every closed session.
 	Name string `json:"name,omitempty"`
 }

@@ -148,7 +148,7 @@ func TestFailedMoveLeavesTheSessionWhole(t *testing.T) {
 	f.sh(s.Dir, `commit c 1`)
 	before := f.state(s)
 	f.must(os.RemoveAll(e.Folder))
-	moved, err := f.Trash(t.Context(), e)
+	moved, err := f.Keep(t.Context(), e)
 	f.fails(err, "rename")
 	f.equal(moved, false)
 	f.equal(f.state(s), before)
@@ -326,7 +326,8 @@ func TestExpiry(t *testing.T) {
 	f.sh(s.Dir, `mkdir -p vendor/cache $ROOT/outside; head -c 100000 /dev/zero >vendor/cache/big; chmod 555 vendor/cache
 		echo 1 >$ROOT/outside/f; ln -s $ROOT/outside node_modules`)
 	e := f.close(s)
-	f.must(f.Note(t.Context(), &Entry{ClosedSession: api.ClosedSession{Session: f.session("shop", f.main.Dir), Expires: e.Expires}}))
+	_, err := f.Keep(t.Context(), &Entry{ClosedSession: api.ClosedSession{Session: f.session("shop", f.main.Dir), Expires: e.Expires}})
+	f.must(err)
 	f.must(f.Measure(t.Context(), e))
 	if size := f.kept()[0].Size; size < 100_000 || size > 110_000 {
 		t.Errorf("size: %d", size)

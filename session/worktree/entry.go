@@ -136,7 +136,7 @@ func Named(entries []*Entry, name string, near api.Project) ([]*Entry, error) {
 	matching := func(match func(*Entry) bool) []*Entry {
 		return slices.DeleteFunc(slices.Clone(entries), func(e *Entry) bool { return !match(e) })
 	}
-	is := func(e *Entry) bool { return name == e.Name || name == e.Project.Name+"/"+e.Name || name == e.Dir }
+	is := func(e *Entry) bool { return e.IsCalled(name) || name == e.Dir }
 	if found := matching(func(e *Entry) bool { return is(e) && e.Project.Dir == near.Dir }); len(found) > 0 {
 		return found, nil
 	}

@@ -133,7 +133,7 @@ func (f *fixture) prepare(s api.Session) *Entry {
 func (f *fixture) close(s api.Session) *Entry {
 	f.Helper()
 	e := f.prepare(s)
-	_, err := f.Trash(f.Context(), e)
+	_, err := f.Keep(f.Context(), e)
 	f.must(err)
 	return e
 }

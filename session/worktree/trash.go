@@ -11,11 +11,8 @@ import (
 	"thole/internal/git"
 )
 
-// Note records a closed session whose directory stays where it is.
-func (w *Worktrees) Note(ctx context.Context, e *Entry) error { return w.save(ctx, e, kept) }
-
 // Prepare makes room in the trash for a session's worktree, and so finds out whether it can be moved
-// while the session is still untouched. [Worktrees.Trash] must follow.
+// while the session is still untouched. [Worktrees.Keep] must follow.
 func (w *Worktrees) Prepare(ctx context.Context, e *Entry) error {
 	r, err := locate(e.Session)
 	if err != nil {
@@ -45,11 +42,15 @@ func (w *Worktrees) Prepare(ctx context.Context, e *Entry) error {
 	return nil
 }
 
-// Trash moves a prepared worktree and its admin folder away, and removes the branch that was made for
-// it. Its processes must have ended. The moment of the worktree's own rename decides: before it a
-// failure or a crash leaves the session whole, and after it restorable. moved says which it is.
-func (w *Worktrees) Trash(ctx context.Context, e *Entry) (moved bool, err error) {
+// Keep records a closed session, whose processes must have ended. If it was prepared, its worktree
+// and admin folder move away and the branch that was made for it is removed. The worktree's own rename
+// decides: a failure or a crash before it leaves the session whole, and after it closed and restorable.
+func (w *Worktrees) Keep(ctx context.Context, e *Entry) (closed bool, err error) {
 	ctx = context.WithoutCancel(ctx)
+	if e.Folder == "" {
+		err = w.save(ctx, e, kept)
+		return err == nil, err
+	}
 	done, err := w.takeTurn(ctx, e.Project)
 	if err != nil {
 		return false, err

@@ -1,0 +1,224 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"thole/internal/api"
+	"thole/internal/text"
+)
+
+// worktreeCmds are the verbs of `thole session` that start and finish one.
+func worktreeCmds() []*cobra.Command {
+	return []*cobra.Command{
+		sessionNewCmd(),
+		sessionCloseCmd(),
+		withJSON(&cobra.Command{
+			Use: "restore NAME", Short: "Undo a close: bring back the branch, the index and all files", Example: "  thole session restore fix-login",
+			Args: cobra.ExactArgs(1), RunE: runSessionRestore,
+		}),
+		{
+			Use: "last-screen NAME", Short: "Print what a closed session's agents last showed", Example: "  thole session last-screen fix-login",
+			Args: cobra.ExactArgs(1), RunE: runLastScreen,
+		},
+		withJSON(&cobra.Command{
+			Use: "empty-trash [NAME]", Short: "Delete closed sessions for good", Example: "  thole session empty-trash\n  thole session empty-trash fix-login",
+			Args: cobra.MaximumNArgs(1), RunE: runEmptyTrash,
+		}),
+		withJSON(&cobra.Command{
+			Use: "changes [SESSION]", Short: "List the files that differ from the session's base commit", Example: "  thole session changes fix-login",
+			Args: cobra.MaximumNArgs(1), RunE: runSessionChanges,
+		}),
+	}
+}
+
+func sessionNewCmd() *cobra.Command {
+	var p api.NewSessionParams
+	var wait bool
+	cmd := withJSON(&cobra.Command{
+		Use: "new NAME", Short: "Start a session with its own worktree and branch, and print its directory",
+		Example: "  thole session new fix-login\n  thole session new review --branch feature/cart --wait",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			p.Name = args[0]
+			return runSessionNew(cmd, p, wait)
+		},
+	})
+	cmd.Flags().StringVar(&p.From, "from", "", "start the branch at this `REF` (default: HEAD)")
+	cmd.Flags().StringVar(&p.Branch, "branch", "", "make or take this `BRANCH` (default: from the name)")
+	cmd.Flags().BoolVar(&wait, "wait", false, "wait for the setup, and fail if it does")
+	return cmd
+}
+
+func runSessionNew(cmd *cobra.Command, p api.NewSessionParams, wait bool) error {
+	made, err := stream(cmd, starting, api.SessionNew, p, func(progress string) error {
+		remark(progress)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if made.Copied != nil {
+		remark("Copied " + strings.Join(made.Copied, ", ") + ".")
+	}
+	if made.SetupPane != 0 {
+		remark(fmt.Sprintf("The setup runs in pane %d.", made.SetupPane))
+	}
+	if err := printOpened(cmd, made, made.Dir, made.Notes); err != nil || !wait || made.SetupPane == 0 {
+		return err
+	}
+	pane, err := call(cmd, running, api.PaneWait, api.WaitParams{PaneTarget: api.PaneTarget{Pane: made.SetupPane}, For: api.PaneExited})
+	if err == nil && *pane.ExitCode != 0 {
+		err = fmt.Errorf("the setup exited with code %d; `thole capture %d` shows its output", *pane.ExitCode, pane.ID)
+	}
+	return err
+}
+
+// remark tells the user something without adding to what a script reads.
+func remark(line string) { fmt.Fprintln(os.Stderr, text.Line(line)) }
+
+// printOpened prints a session that has been made or restored: as JSON, or else as its directory.
+func printOpened(cmd *cobra.Command, session any, dir string, notes []string) error {
+	if wantsJSON(cmd) {
+		return printJSON(session)
+	}
+	for _, note := range notes {
+		remark(note)
+	}
+	say("%s", dir)
+	return nil
+}
+
+func sessionCloseCmd() *cobra.Command {
+	var p api.CloseParams
+	var dryRun bool
+	cmd := withJSON(&cobra.Command{
+		Use: "close [SESSION]", Short: "End a session and move its worktree to the trash, unless work would be lost",
+		Example: "  thole session close\n  thole session close fix-login --keep-worktree",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if p.Target = target(args); dryRun {
+				return runCloseCheck(cmd, p)
+			}
+			return runSessionClose(cmd, p)
+		},
+	})
+	cmd.Flags().BoolVar(&p.Force, "force", false, "close despite unsaved or unpushed work")
+	cmd.Flags().BoolVar(&p.KeepWorktree, "keep-worktree", false, "leave the worktree and the branch in place")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only report what stands in the way, and fail if anything does")
+	return cmd
+}
+
+func runSessionClose(cmd *cobra.Command, p api.CloseParams) error {
+	closed, err := call(cmd, starting, api.SessionClose, p)
+	if err != nil {
+		return err
+	}
+	if wantsJSON(cmd) {
+		return printJSON(closed)
+	}
+	fmt.Println(text.Lines(closed.Message))
+	return nil
+}
+
+func runCloseCheck(cmd *cobra.Command, p api.CloseParams) error {
+	check, err := call(cmd, starting, api.SessionCloseCheck, p)
+	if err != nil {
+		return err
+	}
+	if wantsJSON(cmd) {
+		err = printJSON(check)
+	} else {
+		for _, blocker := range check.Blockers {
+			say("%s", blocker)
+		}
+	}
+	switch {
+	case check.Obstacle != "":
+		return errors.New("a close would be refused: " + check.Obstacle)
+	case len(check.Blockers) > 0 && !p.Force:
+		return errors.New("a close would be refused without --force")
+	}
+	remark("It can be closed.")
+	return err
+}
+
+func runSessionRestore(cmd *cobra.Command, args []string) error {
+	restored, err := call(cmd, starting, api.SessionRestore, api.RestoreParams{Name: target(args).Session})
+	if err != nil {
+		return err
+	}
+	return printOpened(cmd, restored, restored.Dir, restored.Notes)
+}
+
+func runClosedList(cmd *cobra.Command) error {
+	closed, err := call(cmd, starting, api.SessionClosed, api.ClosedParams{})
+	if err != nil {
+		return err
+	}
+	const minute = "2006-01-02 15:04"
+	return printList(cmd, closed, "NAME PROJECT BRANCH SIZE CLOSED UNTIL ID", func(s api.ClosedSession) []any {
+		size := "in place"
+		if s.Size > 0 {
+			size = humanize.Bytes(uint64(s.Size))
+		}
+		return []any{s.Name, s.Project.Name, s.Branch, size, s.Closed.Local().Format(minute), s.Expires.Local().Format(time.DateOnly), s.ID}
+	})
+}
+
+func runLastScreen(cmd *cobra.Command, args []string) error {
+	closed, err := call(cmd, starting, api.SessionClosed, api.ClosedParams{Name: target(args).Session})
+	if err != nil {
+		return err
+	}
+	if len(closed) == 0 || closed[0].LastScreen == "" {
+		return fmt.Errorf("there is no screen to show for %q: one is kept only of an agent in a pane, and only for the user", args[0])
+	}
+	fmt.Print(text.Lines(closed[0].LastScreen))
+	return nil
+}
+
+func runEmptyTrash(cmd *cobra.Command, args []string) error {
+	// An unset variable in a script must not come to mean everything.
+	if len(args) == 1 && args[0] == "" {
+		return api.Errorf(api.CodeUsage, "the name is empty; leave it out to delete every closed session")
+	}
+	deleted, err := call(cmd, starting, api.TrashEmpty, api.ClosedParams{Name: target(args).Session})
+	if err != nil {
+		return err
+	}
+	if wantsJSON(cmd) {
+		return printJSON(deleted)
+	}
+	var size int64
+	for _, s := range deleted {
+		size += s.Size
+	}
+	say("Deleted %s (%s).", text.Count(len(deleted), "closed session"), humanize.Bytes(uint64(size)))
+	return nil
+}
+
+func runSessionChanges(cmd *cobra.Command, args []string) error {
+	changes, err := call(cmd, starting, api.SessionChanges, target(args))
+	if err != nil {
+		return err
+	}
+	if wantsJSON(cmd) {
+		return printJSON(changes)
+	}
+	if changes.Omitted > 0 {
+		defer remark(text.Count(changes.Omitted, "more file") + " left out; see `git status`.")
+	}
+	return printList(cmd, changes.Files, "STATUS ADDED REMOVED PATH", func(f api.ChangedFile) []any {
+		if f.Binary {
+			return []any{f.Status, "", "", f.Path}
+		}
+		return []any{f.Status, f.Added, f.Removed, f.Path}
+	})
+}

@@ -1,0 +1,145 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"thole/internal/api"
+	"thole/internal/events"
+	"thole/internal/git"
+	"thole/internal/project"
+	"thole/session/trust"
+	"thole/session/worktree"
+	"thole/terminal"
+)
+
+// Parts are what a [Lifecycle] works with.
+type Parts struct {
+	Sessions  *Registry
+	Worktrees *worktree.Worktrees
+	Panes     *terminal.Panes
+	Trust     *trust.Store
+	Bus       *events.Bus
+	Log       *slog.Logger
+
+	// Root returns the folder for new worktrees, and Retention how long a closed session is kept.
+	Root      func() string
+	Retention func() time.Duration
+	// Env returns the environment of what a call starts in its session.
+	Env func(context.Context, api.Call) ([]string, error)
+	// Autostart starts the servers that a config, which has passed the trust gate, marks.
+	Autostart func(context.Context, api.Call, api.Session, project.Config) error
+	// Unsaved returns a session's files that have unsaved changes in an editor.
+	Unsaved func(api.Session) []string
+	// RunsAgent reports whether a pane has an agent in it.
+	RunsAgent func(terminal.Pane) bool
+	// AgentsAtWork names the agents, other than the caller, that are in the middle of a turn in a session.
+	AgentsAtWork func(api.Caller, api.Session) []string
+	// Notify tells the user of a failure that came after the caller had its answer.
+	Notify func(title, body string)
+}
+
+// A Lifecycle starts, closes and restores sessions. It owns the order of the steps.
+type Lifecycle struct {
+	Parts
+	ctx     context.Context
+	stop    context.CancelFunc
+	running sync.WaitGroup
+	// closing holds the ids of the sessions whose close is under way.
+	closing sync.Map
+}
+
+// NewLifecycle first settles what a crash left between open and closed. From then on it deletes
+// closed sessions as their time runs out.
+func NewLifecycle(ctx context.Context, parts Parts) (*Lifecycle, error) {
+	l := &Lifecycle{Parts: parts}
+	if err := l.Worktrees.Recover(ctx); err != nil {
+		// One session on a disk that is away must not keep the daemon from starting.
+		l.Log.Error("an interrupted close or restore is not settled", "error", err)
+	}
+	closed, err := l.Worktrees.Kept(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range closed {
+		if err := l.Sessions.End(ctx, e.ID); err != nil {
+			return nil, err
+		}
+	}
+	l.ctx, l.stop = context.WithCancel(ctx)
+	l.running.Go(l.expire)
+	return l, nil
+}
+
+// Close finishes the closes that have been promised, and ends all else.
+func (l *Lifecycle) Close() error {
+	l.stop()
+	l.running.Wait()
+	return nil
+}
+
+func (l *Lifecycle) expire() {
+	for tick := time.Tick(time.Hour); ; {
+		n, err := l.Worktrees.Expire(l.ctx, time.Now())
+		if err != nil && l.ctx.Err() == nil {
+			l.Log.Warn("deleting expired sessions", "error", err)
+		}
+		if n > 0 {
+			l.Bus.Publish(api.Event{Type: api.EventTrashChanged})
+		}
+		select {
+		case <-tick:
+		case <-l.ctx.Done():
+			return
+		}
+	}
+}
+
+// report makes known a failure that no caller is waiting to hear of.
+func (l *Lifecycle) report(s api.Session, what string, err error) {
+	l.Log.Error(what, "session", s.Name, "error", err)
+	l.Notify(fmt.Sprintf("%s: %s", s.Name, what), err.Error())
+}
+
+// Unopened is [api.WorktreeList].
+func (l *Lifecycle) Unopened(ctx context.Context, call api.Call, _ api.None) ([]api.Worktree, error) {
+	found := []api.Worktree{}
+	if call.IsAgent() {
+		return found, nil
+	}
+	closed, err := l.Worktrees.Kept(ctx)
+	projects := []api.Project{callersProject(call)}
+	for _, s := range l.Sessions.All() {
+		if !slices.Contains(projects, s.Project) {
+			projects = append(projects, s.Project)
+		}
+	}
+	for _, p := range slices.DeleteFunc(projects, func(p api.Project) bool { return p.Dir == "" }) {
+		for _, checkout := range worktree.Linked(p) {
+			_, open := l.Sessions.At(checkout.Top)
+			left := slices.ContainsFunc(closed, func(e *worktree.Entry) bool { return e.Dir == checkout.Top && e.Folder == "" })
+			if !open && !left {
+				found = append(found, api.Worktree{Project: p, Dir: checkout.Top, Branch: checkout.Branch()})
+			}
+		}
+	}
+	return found, err
+}
+
+// callersProject returns the repository that a caller is in, if any, without opening a session.
+func callersProject(call api.Call) api.Project {
+	if call.IsAgent() {
+		return call.Session.Project
+	}
+	if dir, err := filepath.EvalSymlinks(call.Dir); err == nil && filepath.IsAbs(dir) && call.Door == api.DoorCLI {
+		if checkout, ok := git.Find(dir); ok {
+			return projectAt(checkout.ProjectDir())
+		}
+	}
+	return api.Project{}
+}

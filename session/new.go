@@ -1,0 +1,115 @@
+package session
+
+import (
+	"context"
+	"fmt"
+
+	"thole/internal/api"
+	"thole/internal/git"
+	"thole/internal/project"
+	"thole/internal/text"
+	"thole/session/trust"
+	"thole/session/worktree"
+	"thole/terminal"
+)
+
+// New is [api.SessionNew]. Once the worktree stands the session stays, and a step that cannot be taken
+// becomes a note. It does not wait for the setup: see [Lifecycle.AwaitReady].
+func (l *Lifecycle) New(ctx context.Context, call api.Call, p api.NewSessionParams) (api.NewSession, error) {
+	var made api.NewSession
+	source := call.Session
+	if err := l.Sessions.CheckFree(source.Project, p.Name); err != nil {
+		return made, err
+	}
+	spec := worktree.Spec{NewSessionParams: p, Source: source, Root: l.Root(), RunHooks: func(commit string) bool {
+		if l.Trust.Require(ctx, source.Project) != nil {
+			return false
+		}
+		familiar, _ := trust.Familiar(ctx, source.Dir, commit) // What cannot be shown is not familiar.
+		return familiar
+	}}
+	err := l.Worktrees.Add(ctx, spec, func(added worktree.Added) (err error) {
+		if err = l.Sessions.CheckFree(source.Project, p.Name); err == nil {
+			made.Session, err = l.Sessions.Open(ctx, added.Dir, p.Name)
+		}
+		// An editor that was quick to see the directory may have opened it under the folder's name.
+		if err == nil && made.Name != p.Name {
+			made.Session, err = l.Sessions.Rename(ctx, api.Call{Session: made.Session}, api.RenameParams{Name: p.Name})
+		}
+		made.Notes = added.Notes
+		return err
+	})
+	if err != nil {
+		return made, err
+	}
+	call.Session = made.Session
+	if err := l.prepare(ctx, call, source, &made); err != nil {
+		made.Notes = append(made.Notes, "The worktree is made, but not set up: "+err.Error())
+	}
+	return made, nil
+}
+
+// prepare takes the steps that the project has a new session take by itself.
+func (l *Lifecycle) prepare(ctx context.Context, call api.Call, source api.Session, made *api.NewSession) error {
+	config, err := project.ReadConfig(made.Dir)
+	if err != nil {
+		return err
+	}
+	if err := l.Trust.Gate(ctx, call, made.Session, config); err != nil {
+		return err
+	}
+
+	from := made.Project.Dir
+	if _, ok := git.At(from); !ok { // A bare repository has no main checkout.
+		from = source.Dir
+	}
+	var notIgnored []string
+	if made.Copied, notIgnored, err = worktree.CopyIgnored(ctx, from, made.Dir, config.Worktree.Copy); err != nil {
+		return err
+	}
+	if notIgnored != nil {
+		made.Notes = append(made.Notes, "Not copied, since git would not ignore them on this branch: "+worktree.Examples(notIgnored)+".")
+	}
+
+	if made.SetupPane, err = l.startSetup(ctx, call, config.Worktree.Setup); err != nil {
+		return err
+	}
+	started := *made
+	call.Stream = func(any) error { return nil } // The caller will have had its answer.
+	l.running.Go(func() {
+		what, err := "setup failed", l.AwaitReady(l.ctx, started)
+		if err == nil {
+			what, err = "a server did not start", l.Autostart(l.ctx, call, started.Session, config)
+		}
+		if _, closing := l.closing.Load(started.ID); err != nil && !closing && l.ctx.Err() == nil {
+			l.report(started.Session, what, err)
+		}
+	})
+	return nil
+}
+
+func (l *Lifecycle) startSetup(ctx context.Context, call api.Call, command string) (api.PaneID, error) {
+	if command == "" {
+		return 0, nil
+	}
+	env, err := l.Env(ctx, call)
+	if err != nil {
+		return 0, err
+	}
+	pane, err := l.Panes.Start(ctx, terminal.Spec{Session: call.Session, Kind: api.PaneSetup, Title: "setup",
+		Argv: []string{"/bin/sh", "-c", command}, Env: env, Starter: call.Caller})
+	return pane.ID, err
+}
+
+// AwaitReady returns nil once a new session's worktree is ready for work: when its setup has
+// succeeded, or at once if none was started.
+func (l *Lifecycle) AwaitReady(ctx context.Context, s api.NewSession) error {
+	if s.SetupPane == 0 {
+		return nil
+	}
+	code, err := l.Panes.Wait(ctx, s.SetupPane)
+	if err == nil && code != 0 {
+		err = fmt.Errorf("the setup of %s exited with code %d; `thole capture %d` shows its output", text.Line(s.Name), code, s.SetupPane)
+	}
+	return err
+}

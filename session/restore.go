@@ -1,0 +1,76 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"thole/internal/api"
+	"thole/session/worktree"
+)
+
+// Restore is [api.SessionRestore]. It starts nothing. An agent can restore only in its own project.
+func (l *Lifecycle) Restore(ctx context.Context, call api.Call, p api.RestoreParams) (api.Restored, error) {
+	var restored api.Restored
+	named, err := l.closed(ctx, call, p.Name)
+	if err != nil {
+		return restored, err
+	}
+	e := named[0]
+	if restored.Notes, err = l.Worktrees.Restore(ctx, e); err != nil {
+		return restored, fmt.Errorf("restoring %s: %w", e.Name, err)
+	}
+	defer l.Bus.Publish(api.Event{Type: api.EventTrashChanged, Session: e.ID})
+	if restored.Session, err = l.Sessions.Reopen(context.WithoutCancel(ctx), e.ID); err != nil {
+		return restored, fmt.Errorf("%s is back in %s, but its session did not open: %w", e.Name, e.Dir, err)
+	}
+	if restored.Name != e.Name {
+		restored.Notes = append(restored.Notes, fmt.Sprintf("The session is now called %s.", restored.Name))
+	}
+	return restored, nil
+}
+
+// Closed is [api.SessionClosed].
+func (l *Lifecycle) Closed(ctx context.Context, call api.Call, p api.ClosedParams) ([]api.ClosedSession, error) {
+	entries, err := l.closed(ctx, call, p.Name)
+	all := []api.ClosedSession{}
+	for _, e := range entries {
+		if call.Sees(e.ID) {
+			err = errors.Join(err, l.Worktrees.Measure(ctx, e))
+			all = append(all, e.ClosedSession)
+		}
+	}
+	return all, err
+}
+
+// Empty is [api.TrashEmpty]. It returns what it deleted.
+func (l *Lifecycle) Empty(ctx context.Context, call api.Call, p api.ClosedParams) ([]api.ClosedSession, error) {
+	entries, err := l.closed(ctx, call, p.Name)
+	if err != nil {
+		return nil, err
+	}
+	defer l.Bus.Publish(api.Event{Type: api.EventTrashChanged})
+	deleted := []api.ClosedSession{}
+	for _, e := range entries {
+		if err := l.Worktrees.Measure(ctx, e); err != nil {
+			return nil, err
+		}
+		err = errors.Join(err, l.Worktrees.Delete(ctx, e))
+		deleted = append(deleted, e.ClosedSession)
+	}
+	return deleted, err
+}
+
+// closed returns the closed sessions that a name stands for, or without one all, the latest first.
+func (l *Lifecycle) closed(ctx context.Context, call api.Call, name string) ([]*worktree.Entry, error) {
+	entries, err := l.Worktrees.Kept(ctx)
+	near := callersProject(call)
+	if call.IsAgent() {
+		entries = slices.DeleteFunc(entries, func(e *worktree.Entry) bool { return e.Project.Dir != near.Dir })
+	}
+	if err != nil || name == "" {
+		return entries, err
+	}
+	return worktree.Named(entries, name, near)
+}
