@@ -43,14 +43,23 @@ server/logs          free      {"session":SESSION,"name":"x"}
 server/restart       trust+control {"session":SESSION,"name":"x"}
 server/start         trust+control {"session":SESSION,"name":"x"}
 server/stop          control   {"session":SESSION,"name":"x"}
+session/base_text    never     {"session":SESSION,"path":"x"}
+session/changes      free      {"session":SESSION}
+session/close        control   {"session":SESSION}
+session/close_check  free      {"session":SESSION}
+session/closed       free      {}
 session/info         free      {"session":SESSION}
 session/list         free      {}
+session/new          control   {"session":SESSION,"name":"x"}
 session/open         free      {"session":SESSION}
 session/rename       control   {"session":SESSION,"name":"x"}
+session/restore      control   {"name":"x"}
 session/share        free      {"session":SESSION,"path":"x"}
 share/list           free      {"session":SESSION}
+trash/empty          never     {}
 trust/list           free      {}
 trust/set            never     {"project":"x"}
+worktree/list        free      {}
 `
 
 // wired returns a daemon in this process that does not listen.

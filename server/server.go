@@ -75,6 +75,8 @@ type server struct {
 	devServers *devserver.Servers
 	shares     *share.Shares
 
+	lifecycle *session.Lifecycle
+
 	windows *editor.Windows
 
 	tools *mcp.Endpoint
@@ -93,6 +95,7 @@ func (s *server) wire(ctx context.Context) error {
 		s.wireTrust,
 		s.wireDevServers,
 		s.wireShares,
+		s.wireWorktrees,
 	} {
 		if err := step(ctx); err != nil {
 			return err

@@ -31,13 +31,13 @@ func (l *Lifecycle) CloseCheck(ctx context.Context, call api.Call, p api.ClosePa
 			return check, fmt.Errorf("checking %s for work: %w", s.Dir, err)
 		}
 	}
-	var unsaved, agents []string
+	unsaved := l.Unsaved(s)
+	var agents []string
 	for _, each := range l.ending(s, check.Worktree != "") {
-		unsaved = append(unsaved, l.Unsaved(each)...)
 		agents = append(agents, l.AgentsAtWork(call.Caller, each)...)
 	}
 	check.Blockers = append([]string{}, check.Blockers...)
-	if check.Unsaved = len(unsaved); unsaved != nil {
+	if check.Unsaved = len(unsaved); len(unsaved) > 0 {
 		check.Blockers = append(check.Blockers, text.Count(len(unsaved), "unsaved buffer")+" in the editor ("+worktree.Examples(unsaved)+")")
 	}
 	if check.AgentsAtWork = len(agents); agents != nil {

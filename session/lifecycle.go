@@ -34,7 +34,7 @@ type Parts struct {
 	Env func(context.Context, api.Call) ([]string, error)
 	// Autostart starts the servers that a config, which has passed the trust gate, marks.
 	Autostart func(context.Context, api.Call, api.Session, project.Config) error
-	// Unsaved returns a session's files that have unsaved changes in an editor.
+	// Unsaved returns the files below a session's directory that have unsaved changes in an editor.
 	Unsaved func(api.Session) []string
 	// RunsAgent reports whether a pane has an agent in it.
 	RunsAgent func(terminal.Pane) bool

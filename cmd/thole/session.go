@@ -8,11 +8,14 @@ import (
 
 func sessionCmd() *cobra.Command {
 	cmd := &cobra.Command{Use: "session", Short: "Work with sessions, one for each directory of a project", Example: "  thole session list"}
+	list := withJSON(&cobra.Command{
+		Use: "list", Short: "List the open sessions, and the worktrees that have none", Example: "  thole session list --json\n  thole session list --closed",
+		Args: cobra.NoArgs, RunE: runSessionList,
+	})
+	list.Flags().Bool("closed", false, "list the closed sessions that can be restored")
+	cmd.AddCommand(worktreeCmds()...)
 	cmd.AddCommand(
-		withJSON(&cobra.Command{
-			Use: "list", Short: "List the open sessions", Example: "  thole session list --json",
-			Args: cobra.NoArgs, RunE: runSessionList,
-		}),
+		list,
 		withJSON(&cobra.Command{
 			Use: "info [SESSION]", Short: "Show a session as its agent sees it", Example: "  thole session info\n  thole session info shop/fix-login --json",
 			Args: cobra.MaximumNArgs(1), RunE: runSessionInfo,
@@ -26,12 +29,33 @@ func sessionCmd() *cobra.Command {
 }
 
 func runSessionList(cmd *cobra.Command, _ []string) error {
+	if closed, _ := cmd.Flags().GetBool("closed"); closed {
+		return runClosedList(cmd)
+	}
 	sessions, err := call(cmd, starting, api.SessionList, api.None{})
 	if err != nil {
 		return err
 	}
-	return printList(cmd, sessions, "NAME PROJECT BRANCH DIRECTORY", func(s api.Session) []any {
-		return []any{s.Name, s.Project.Name, s.Branch, s.Dir}
+	worktrees, err := call(cmd, running, api.WorktreeList, api.None{})
+	if err != nil {
+		return err
+	}
+	type row struct {
+		api.Session
+		Unopened bool `json:"unopened,omitzero"`
+	}
+	var rows []row
+	for _, s := range sessions {
+		rows = append(rows, row{Session: s})
+	}
+	for _, w := range worktrees {
+		rows = append(rows, row{Session: api.Session{Project: w.Project, Kind: api.KindWorktree, Dir: w.Dir, Branch: w.Branch}, Unopened: true})
+	}
+	return printList(cmd, rows, "NAME PROJECT BRANCH DIRECTORY", func(r row) []any {
+		if r.Unopened {
+			r.Name = "(not open)"
+		}
+		return []any{r.Name, r.Project.Name, r.Branch, r.Dir}
 	})
 }
 

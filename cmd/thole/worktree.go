@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
@@ -65,7 +64,7 @@ func runSessionNew(cmd *cobra.Command, p api.NewSessionParams, wait bool) error 
 		return err
 	}
 	if made.Copied != nil {
-		remark("Copied " + strings.Join(made.Copied, ", ") + ".")
+		remark(fmt.Sprintf("Copied %s.", text.Line(strings.Join(made.Copied, ", "))))
 	}
 	if made.SetupPane != 0 {
 		remark(fmt.Sprintf("The setup runs in pane %d.", made.SetupPane))
@@ -79,9 +78,6 @@ func runSessionNew(cmd *cobra.Command, p api.NewSessionParams, wait bool) error 
 	}
 	return err
 }
-
-// remark tells the user something without adding to what a script reads.
-func remark(line string) { fmt.Fprintln(os.Stderr, text.Line(line)) }
 
 // printOpened prints a session that has been made or restored: as JSON, or else as its directory.
 func printOpened(cmd *cobra.Command, session any, dir string, notes []string) error {
@@ -213,7 +209,7 @@ func runSessionChanges(cmd *cobra.Command, args []string) error {
 		return printJSON(changes)
 	}
 	if changes.Omitted > 0 {
-		defer remark(text.Count(changes.Omitted, "more file") + " left out; see `git status`.")
+		defer remark(fmt.Sprintf("%s left out; see `git status`.", text.Count(changes.Omitted, "more file")))
 	}
 	return printList(cmd, changes.Files, "STATUS ADDED REMOVED PATH", func(f api.ChangedFile) []any {
 		if f.Binary {

@@ -18,10 +18,13 @@ type Settings struct {
 	Shell       string   `toml:"shell"`
 	SecretFiles []string `toml:"secret_files"`
 	Scrollback  int      `toml:"scrollback"`
+
+	WorktreesDir string `toml:"worktrees_dir"`
+	TrashDays    int    `toml:"trash_days"`
 }
 
 func defaults() Settings {
-	return Settings{Scrollback: 10_000}
+	return Settings{Scrollback: 10_000, TrashDays: 14}
 }
 
 func (s Settings) validate() error {
@@ -31,7 +34,7 @@ func (s Settings) validate() error {
 	if s.Scrollback < 0 || s.Scrollback > 1_000_000 {
 		return fmt.Errorf("scrollback must be from 0 to 1000000 lines, not %d", s.Scrollback)
 	}
-	return checkSecretPatterns(s.SecretFiles)
+	return errors.Join(checkSecretPatterns(s.SecretFiles), s.checkWorktrees())
 }
 
 // Load reads the settings. A missing file gives the defaults.
