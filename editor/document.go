@@ -67,6 +67,12 @@ func (d *document) column(p protocol.Position) int {
 	return utf8.RuneCountInString(d.lines[line][:offset])
 }
 
+// position is the opposite of [document.column].
+func (d *document) position(line, column int) protocol.Position {
+	runes := []rune(d.line(line))
+	return protocol.Position{Line: uint32(line), Character: uint32(len(utf16.Encode(runes[:min(column, len(runes))])))}
+}
+
 func (d *document) replace(r protocol.Range, with string) {
 	first, from, last, to := d.span(r)
 	merged := d.lines[first][:from] + with + d.lines[last][to:]

@@ -20,12 +20,9 @@ const (
 // describe fills in the view's file. Its parts share the budget.
 func (v *View) describe(s api.Session, f *file, withheld string, budget int) {
 	cursor := f.cursor
-	out := &api.File{Path: f.path, Line: int(cursor.Position.Line) + 1, Column: int(cursor.Position.Character) + 1,
+	out := &api.File{Path: shownPath(s, f.path), Line: int(cursor.Position.Line) + 1, Column: int(cursor.Position.Character) + 1,
 		Unsaved: f.unsaved, Withheld: withheld}
 	v.Screen.File = out
-	if relative, ok := within(s.Dir, f.path); ok {
-		out.Path = relative
-	}
 	out.Selection = selectedLines(cursor)
 	if f.doc == nil {
 		out.Withheld = cmp.Or(withheld, "the editor has not sent it, as for a file of more than 4 MiB")

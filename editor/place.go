@@ -1,22 +1,14 @@
 package editor
 
 import (
-	"context"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"go.lsp.dev/uri"
 
-	"thole/internal/config"
 	"thole/internal/git"
 )
-
-// verdictLife bounds how long git's word on a file is used, for the rules that are kept outside the
-// checkout and so are not stamped.
-const verdictLife = 5 * time.Second
 
 // A place is where a URI leads.
 type place struct {
@@ -26,13 +18,6 @@ type place struct {
 
 	mu      sync.Mutex
 	verdict verdict
-}
-
-// A verdict is whether git ignored a file while the files that decide it were as stamped.
-type verdict struct {
-	ignored bool
-	stamps  []config.Stamp
-	until   time.Time
 }
 
 func newPlace(u uri.URI) *place {
@@ -59,27 +44,4 @@ func within(dir, path string) (string, bool) {
 		return ".", true
 	}
 	return strings.CutPrefix(path, strings.TrimSuffix(dir, "/")+"/")
-}
-
-// ignored reports whether git ignores the file, which lies in the checkout at top.
-func (p *place) ignored(ctx context.Context, top string) (bool, error) {
-	stamps := []config.Stamp{config.StampOf(filepath.Join(p.checkout.CommonDir, "info", "exclude"))}
-	for dir := p.path; len(dir) > len(top); {
-		dir = filepath.Dir(dir)
-		stamps = append(stamps, config.StampOf(filepath.Join(dir, ".gitignore")))
-	}
-	p.mu.Lock()
-	v := p.verdict
-	p.mu.Unlock()
-	if time.Now().Before(v.until) && slices.Equal(stamps, v.stamps) {
-		return v.ignored, nil
-	}
-	relative, _ := within(top, p.path)
-	ignored, err := git.Holds(ctx, top, "check-ignore", "--quiet", "--", "./"+relative)
-	if err == nil {
-		p.mu.Lock()
-		p.verdict = verdict{ignored: ignored, stamps: stamps, until: time.Now().Add(verdictLife)}
-		p.mu.Unlock()
-	}
-	return ignored, err
 }

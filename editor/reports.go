@@ -15,6 +15,9 @@ const (
 	methodApprovals   = "thole/approvals"
 	methodEvent       = "thole/event"
 	methodShow        = "thole/show"
+	methodPing        = "thole/ping"
+	methodProblems    = "thole/problems"
+	methodLookup      = "thole/lookup"
 	// callPrefix, before the name of a route, makes a request a call of that route.
 	callPrefix = "thole/"
 )
@@ -25,10 +28,12 @@ type initializationOptions struct {
 }
 
 type screenReport struct {
-	Time      float64          `json:"time"`
-	Active    bool             `json:"active"`
-	Focus     api.Focus        `json:"focus"`
-	Pane      api.PaneID       `json:"pane"`
+	Time   float64    `json:"time"`
+	Active bool       `json:"active"`
+	Focus  api.Focus  `json:"focus"`
+	Pane   api.PaneID `json:"pane"`
+	// Browser is the session whose browser pane has the keyboard.
+	Browser   api.SessionID    `json:"browser"`
 	Files     []fileReport     `json:"files"`
 	Terminals []terminalReport `json:"terminals"`
 }
@@ -62,11 +67,33 @@ type diagnosticReport struct {
 	Line     int    `json:"line"`
 	Severity int    `json:"severity"`
 	Message  string `json:"message"`
+	Source   string `json:"source"`
 }
 
-func (d diagnosticReport) severity() string {
-	if d.Severity < 2 || d.Severity > 4 {
-		return "error"
-	}
-	return [...]string{"warning", "information", "hint"}[d.Severity-2]
+// severities names LSP's, which count from 1.
+func severities() []string { return []string{"error", "warning", "information", "hint"} }
+
+func (d diagnosticReport) severity() string { return severities()[min(max(d.Severity, 1), 4)-1] }
+
+type problemsQuestion struct {
+	URI uri.URI `json:"uri,omitempty"`
+}
+
+type problemsAnswer struct {
+	Files []struct {
+		diagnosticsReport
+		Covered bool `json:"covered"`
+	} `json:"files"`
+}
+
+type lookupQuestion struct {
+	Kind     string            `json:"kind"`
+	URI      uri.URI           `json:"uri"`
+	Position protocol.Position `json:"position"`
+}
+
+type lookupAnswer struct {
+	Covered   bool                `json:"covered"`
+	Locations []protocol.Location `json:"locations"`
+	Hover     string              `json:"hover"`
 }

@@ -25,6 +25,8 @@ type connection struct {
 	dispatch api.Dispatch
 	// ready starts the feeds, which last as long as the connection.
 	ready func()
+	// inferring puts in order what is derived for an editor with no plugin, also from its requests.
+	inferring sync.Mutex
 }
 
 // Serve speaks LSP with an editor until it goes.
@@ -37,9 +39,11 @@ func (ws *Windows) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller
 		ws.mu.Lock()
 		ws.list = append(ws.list, w)
 		ws.mu.Unlock()
-		feeds.Go(func() { c.feed(ctx, string(api.ApprovalWatch), methodApprovals) })
 		if w.plugin {
-			feeds.Go(func() { c.feed(ctx, string(api.Events), methodEvent) })
+			feeds.Go(func() { c.feed(ctx, string(api.ApprovalWatch), c.sender(ctx, methodApprovals)) })
+			feeds.Go(func() { c.feed(ctx, string(api.Events), c.sender(ctx, methodEvent)) })
+		} else {
+			feeds.Go(func() { c.feed(ctx, string(api.ApprovalWatch), c.announcer(ctx)) })
 		}
 		ws.Bus.Publish(api.Event{Type: api.EventWindowOpened})
 	})
@@ -52,18 +56,27 @@ func (ws *Windows) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller
 }
 
 // feed sends the window what a route streams. A stream that the window fell behind on starts afresh.
-func (c *connection) feed(ctx context.Context, route, notification string) {
+func (c *connection) feed(ctx context.Context, route string, send func(any) error) {
 	var lost error
 	for ctx.Err() == nil && lost == nil {
 		_, _ = c.dispatch(ctx, c.caller, route, nil, func(v any) error {
-			lost = c.w.conn.Send(ctx, notification, v)
+			lost = send(v)
 			return lost
 		})
 	}
 }
 
+func (c *connection) sender(ctx context.Context, notification string) func(any) error {
+	return func(v any) error { return c.w.conn.Send(ctx, notification, v) }
+}
+
 func (c *connection) handle(ctx context.Context, method string, params []byte, isCall bool) (any, error) {
+	var plain plainParams
+	if !c.w.plugin {
+		_ = json.Unmarshal(params, &plain) // Then the message says nothing of the screen.
+	}
 	if !isCall {
+		defer c.infer(method, plain)
 		return nil, c.note(method, params)
 	}
 	switch method {
@@ -71,6 +84,8 @@ func (c *connection) handle(ctx context.Context, method string, params []byte, i
 		return c.initialize(params)
 	case protocol.MethodShutdown:
 		return nil, nil
+	case protocol.MethodTextDocumentCodeAction, protocol.MethodTextDocumentDocumentHighlight, protocol.MethodWorkspaceExecuteCommand:
+		return c.plainCall(ctx, method, plain)
 	}
 	route, ok := strings.CutPrefix(method, callPrefix)
 	if !ok {
@@ -140,16 +155,18 @@ func (c *connection) initialize(params []byte) (any, error) {
 	}
 	c.mu.Unlock()
 
+	documents := &protocol.TextDocumentSyncOptions{OpenClose: new(true), Change: new(protocol.TextDocumentSyncKindIncremental)}
+	capabilities := protocol.ServerCapabilities{
+		TextDocumentSync: documents,
+		Workspace: &protocol.WorkspaceOptions{WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{
+			Supported: new(true), ChangeNotifications: protocol.Boolean(true),
+		}},
+	}
+	if !options.Plugin {
+		offerPlain(&capabilities, documents)
+	}
 	result, err := protocol.Marshal(protocol.InitializeResult{
-		ServerInfo: protocol.ServerInfo{Name: "thole", Version: protocol.NewOptional(api.Version)},
-		Capabilities: protocol.ServerCapabilities{
-			TextDocumentSync: &protocol.TextDocumentSyncOptions{
-				OpenClose: new(true), Change: new(protocol.TextDocumentSyncKindIncremental),
-			},
-			Workspace: &protocol.WorkspaceOptions{WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{
-				Supported: new(true), ChangeNotifications: protocol.Boolean(true),
-			}},
-		},
+		ServerInfo: protocol.ServerInfo{Name: "thole", Version: protocol.NewOptional(api.Version)}, Capabilities: capabilities,
 	})
 	return json.RawMessage(result), err
 }

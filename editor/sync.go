@@ -10,17 +10,21 @@ import (
 // maxFiles is how many files of one window are known. Further ones are passed over.
 const maxFiles = 5000
 
-// file returns the window's entry for u, making one if need be, or nil. Only the connection's own
-// goroutine changes the map, so it may read it without the lock.
+// file returns the window's entry for u, making one if need be, or nil.
 func (c *connection) file(u uri.URI) *file {
-	if f := c.w.files[u]; f != nil || !u.IsFile() || len(c.w.files) >= maxFiles {
+	c.mu.Lock()
+	f, full := c.w.files[u], len(c.w.files) >= maxFiles
+	c.mu.Unlock()
+	if f != nil || full || !u.IsFile() {
 		return f
 	}
-	f := &file{place: newPlace(u)}
+	at := newPlace(u)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.w.files[u] = f
-	return f
+	if c.w.files[u] == nil {
+		c.w.files[u] = &file{place: at, uri: u}
+	}
+	return c.w.files[u]
 }
 
 // update changes the entry for u under the lock.
@@ -81,7 +85,7 @@ func (c *connection) setScreen(r screenReport) {
 	}
 	// Files also come and go by themselves, as when an agent shares one. That is no use of the window.
 	was := c.w.screen
-	moved := r.Active && (!was.Active || r.Focus != was.Focus || r.Pane != was.Pane)
+	moved := r.Active && (!was.Active || r.Focus != was.Focus || r.Pane != was.Pane || r.Browser != was.Browser)
 	if moved {
 		c.useLocked(c.w, r.Time)
 	}
@@ -102,7 +106,5 @@ func (c *connection) setCursor(r cursorReport) {
 }
 
 func (c *connection) setDiagnostics(r diagnosticsReport) {
-	if c.w.files[r.URI] != nil || len(r.Diagnostics) > 0 {
-		c.update(r.URI, func(f *file) { f.diagnostics = r.Diagnostics })
-	}
+	c.update(r.URI, func(f *file) { f.diagnostics = r.Diagnostics })
 }

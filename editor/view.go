@@ -42,26 +42,6 @@ func (f *file) location() *place {
 	return f.place
 }
 
-// withheld says why an agent of the session gets no text of a file, or "" if it does.
-func (ws *Windows) withheld(ctx context.Context, s api.Session, at *place) string {
-	settings := ws.Settings.Get()
-	if settings.IsSecret(at.path) || at.given != at.path && settings.IsSecret(at.given) {
-		return "it is a secret file"
-	}
-	if ws.ownerOf(at) != s.ID {
-		return "it is outside this session"
-	}
-	if s.Kind == api.KindFolder {
-		return ""
-	}
-	if ignored, err := at.ignored(ctx, s.Dir); err != nil {
-		return "git could not say whether it is ignored: " + err.Error()
-	} else if ignored {
-		return "git ignores it"
-	}
-	return ""
-}
-
 // view fails if the user has meanwhile gone to a file other than the one that was judged.
 func (ws *Windows) view(s api.Session, judged *place, withheld string, budget int) (View, bool) {
 	ws.mu.Lock()
@@ -151,7 +131,7 @@ func (ws *Windows) showsLocked(w *window, s api.Session) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(w.screen.Terminals, func(t terminalReport) bool { return ws.PaneSession(t.Pane) == s.ID })
+	return w.screen.Browser == s.ID || slices.ContainsFunc(w.screen.Terminals, func(t terminalReport) bool { return ws.PaneSession(t.Pane) == s.ID })
 }
 
 // preferredLocked returns the first window that shows the session, else the first, else nil.
@@ -169,17 +149,11 @@ func (ws *Windows) currentLocked(s api.Session, ranked []*window) (*window, *fil
 		if !ws.showsLocked(w, s) {
 			continue
 		}
-		if f := w.lastFile(func(f *file) bool { return ws.concerns(s, f) }); f != nil {
+		if f := w.lastFile(func(f *file) bool { return !ws.foreign(s, f.place) }); f != nil {
 			return w, f
 		}
 	}
 	return ws.preferredLocked(s, ranked), nil
-}
-
-// concerns reports whether a file is the session's, or no session's.
-func (ws *Windows) concerns(s api.Session, f *file) bool {
-	owner := ws.ownerOf(f.place)
-	return owner == s.ID || owner == 0
 }
 
 func (w *window) lastFile(counts func(*file) bool) (last *file) {
@@ -215,12 +189,16 @@ func (ws *Windows) focusLocked(s api.Session, w *window) (api.Focus, api.PaneID)
 		if ws.PaneSession(pane) == s.ID {
 			return focus, pane
 		}
-	case !ws.showsLocked(w, s):
-	case focus == api.FocusCode:
-		if f := w.lastFile(func(*file) bool { return true }); f != nil && ws.concerns(s, f) {
+	case focus == api.FocusBrowser:
+		if w.screen.Browser == s.ID {
 			return focus, 0
 		}
-	case focus == api.FocusTerminal || focus == api.FocusBrowser:
+	case !ws.showsLocked(w, s):
+	case focus == api.FocusCode:
+		if f := w.lastFile(func(*file) bool { return true }); f != nil && !ws.foreign(s, f.place) {
+			return focus, 0
+		}
+	case focus == api.FocusTerminal:
 		return focus, 0
 	}
 	return api.FocusNone, 0

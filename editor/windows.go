@@ -72,11 +72,14 @@ type window struct {
 	files           map[uri.URI]*file
 	screen          screenReport
 	used            moment
+	// shared holds the URIs that an editor with no plugin is about to open on an agent's behalf.
+	shared sync.Map
 }
 
 // A file is what a window has said of one URI.
 type file struct {
 	*place
+	uri uri.URI
 	// listed says that the file is open, as far as the user is concerned.
 	listed, unsaved bool
 	doc             *document // nil unless synced
@@ -116,7 +119,7 @@ func (ws *Windows) Unsaved(s api.Session) []string {
 func (ws *Windows) Watched(s api.Session) bool {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
-	return slices.ContainsFunc(ws.list, func(w *window) bool { return w.screen.Active && ws.showsLocked(w, s) })
+	return slices.ContainsFunc(ws.list, func(w *window) bool { return w.plugin && w.screen.Active && ws.showsLocked(w, s) })
 }
 
 // Show has a file shown in the window used last, among those that show the session if any does. It
@@ -131,7 +134,13 @@ func (ws *Windows) Show(ctx context.Context, s api.Session, path string, shown a
 	shown.URI, shown.Session = uri.File(path).String(), s.Name
 	ctx, cancel := context.WithTimeout(ctx, showLimit)
 	defer cancel()
-	if err := w.conn.Ask(ctx, methodShow, shown, nil); ctx.Err() == nil {
+	var err error
+	if w.plugin {
+		err = w.conn.Ask(ctx, methodShow, shown, nil)
+	} else {
+		err = w.showPlain(ctx, shown)
+	}
+	if ctx.Err() == nil {
 		return err == nil, err
 	}
 	return true, nil

@@ -16,6 +16,7 @@ import (
 func Tools() []Tool {
 	return slices.Concat(
 		sessionTools(),
+		editorTools(),
 		shareTools(),
 		serverTools(),
 	)

@@ -17,6 +17,9 @@ func (s *server) wireEditors(ctx context.Context) error {
 		Focused: s.focusedClients,
 		Look:    func(id api.PaneID) { _, _ = s.panes.Seen(ctx, api.Call{}, api.PaneTarget{Pane: id}) }, // It may have ended.
 	}}
+	on(s, api.EditorRead, rule{}, s.windows.Read)
+	on(s, api.EditorDiagnostics, rule{}, s.windows.Diagnostics)
+	on(s, api.EditorLookup, rule{}, s.windows.Lookup)
 	return nil
 }
 

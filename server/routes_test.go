@@ -26,6 +26,9 @@ consent/revoke       never     {"session":SESSION,"scope":"browser"}
 daemon/restart       never     {}
 daemon/status        free      {}
 daemon/stop          never     {}
+editor/diagnostics   free      {"session":SESSION}
+editor/lookup        free      {"session":SESSION,"kind":"hover"}
+editor/read          free      {"session":SESSION}
 events               free      {}
 install/check        never     {}
 pane/attach          terminal  {"pane":PANE}

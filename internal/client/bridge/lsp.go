@@ -64,7 +64,7 @@ func (d *lsp) remember(m api.Message) bool {
 		d.screen = []api.Message{m}
 	case "textDocument/didOpen":
 		d.file(decodeFileParams(m).URI).text = []api.Message{m}
-	case "textDocument/didChange":
+	case "textDocument/didChange", "textDocument/didSave":
 		p := decodeFileParams(m)
 		f := d.file(p.URI)
 		if len(f.text) > 0 && len(p.ContentChanges) > 0 && p.ContentChanges[0].Range == nil {

@@ -1,0 +1,124 @@
+package editor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
+
+	"thole/internal/api"
+	"thole/internal/text"
+)
+
+const (
+	// maxLocations is more than fit an answer, and bounds the files that are read for one.
+	maxLocations = 200
+	maxLineText  = 160
+)
+
+// Lookup is [api.EditorLookup].
+func (ws *Windows) Lookup(ctx context.Context, call api.Call, p api.LookupParams) (api.Lookup, error) {
+	s := call.Session
+	sub, err := ws.subjectAt(s, p.Path)
+	if err != nil {
+		return api.Lookup{}, err
+	}
+	path, why := shownPath(s, sub.path), ws.withheld(ctx, s, sub.place)
+	if why != "" && p.Kind == "hover" {
+		return api.Lookup{}, fmt.Errorf("the editor gives no text of %s: %s. Hover where the session's code uses the symbol", path, why)
+	}
+	doc, err := sub.content()
+	if err != nil {
+		return api.Lookup{}, err
+	}
+	position, err := asked(doc, sub.cursor, p)
+	if err != nil {
+		return api.Lookup{}, err
+	}
+	var answer lookupAnswer
+	if err := sub.w.ask(ctx, methodLookup, lookupQuestion{Kind: p.Kind, URI: sub.uri, Position: position}, &answer); err != nil {
+		return api.Lookup{}, err
+	}
+	if !answer.Covered {
+		return api.Lookup{}, fmt.Errorf("no language server in %s gives the %s for %s. Search the code instead", sub.w.name, p.Kind, path)
+	}
+	found, total, err := ws.locations(ctx, s, answer.Locations)
+	if err != nil {
+		return api.Lookup{}, err
+	}
+	return fit(func(room int) api.Lookup {
+		out := api.Lookup{At: codePlace(path, doc, position, why == ""), Hover: text.Shorten(answer.Hover, room),
+			Locations: fitting(found, room, func(l api.CodePlace) int { return len(l.Path) + len(l.Text) + 45 })}
+		if left := total - len(out.Locations); left > 0 {
+			out.Note = fmt.Sprintf("%s left out; search the code for the rest.", text.Count(left, "more location"))
+		} else if total == 0 && out.Hover == "" {
+			out.Note = "The language server found nothing. Check that line and column are on the symbol's name."
+		}
+		return out
+	})
+}
+
+// asked returns the position that the parameters mean. A line alone means its first word.
+func asked(doc *document, cursor *cursorReport, p api.LookupParams) (protocol.Position, error) {
+	switch {
+	case p.Line == 0 && cursor == nil:
+		return protocol.Position{}, errors.New("the user has no cursor in that file. Give line and column")
+	case p.Line == 0:
+		return cursor.Position, nil
+	case p.Line > len(doc.lines):
+		return protocol.Position{}, fmt.Errorf("the file has no line %d. Read it again", p.Line)
+	case p.Column == 0:
+		p.Column = max(slices.IndexFunc([]rune(doc.line(p.Line-1)), func(r rune) bool { return !unicode.IsSpace(r) }), 0) + 1
+	}
+	return doc.position(p.Line-1, p.Column-1), nil
+}
+
+// locations returns the first of the places that an agent of the session may know of, and how many there are.
+func (ws *Windows) locations(ctx context.Context, s api.Session, all []protocol.Location) (found []api.CodePlace, total int, err error) {
+	slices.SortFunc(all, func(a, b protocol.Location) int {
+		return cmp.Or(cmp.Compare(a.URI, b.URI), cmp.Compare(a.Range.Start.Line, b.Range.Start.Line), cmp.Compare(a.Range.Start.Character, b.Range.Start.Character))
+	})
+	all = slices.Compact(all)
+	uris := make([]uri.URI, min(len(all), maxLocations))
+	for i := range uris {
+		uris[i] = all[i].URI
+	}
+	readable, err := ws.readable(ctx, s, uris)
+	var at *place
+	var doc *document
+	for i, l := range all {
+		if i == 0 || l.URI != all[i-1].URI {
+			at, doc = newPlace(l.URI), nil
+		}
+		if !l.URI.IsFile() || ws.foreign(s, at) {
+			continue
+		}
+		if total++; i >= maxLocations {
+			continue
+		}
+		if doc == nil {
+			sub, _ := ws.find(s, at) // If the window has gone, the file will do.
+			sub.place = at
+			doc, _ = sub.content() // A file that cannot be read still has its position.
+		}
+		found = append(found, codePlace(shownPath(s, at.path), doc, l.Range.Start, readable[l.URI] != nil))
+	}
+	return found, total, err
+}
+
+func codePlace(path string, doc *document, p protocol.Position, withText bool) api.CodePlace {
+	l := api.CodePlace{Path: path, Line: int(p.Line) + 1, Column: int(p.Character) + 1}
+	if doc != nil {
+		l.Column = doc.column(p) + 1
+		if withText {
+			l.Text = text.Shorten(strings.TrimSpace(doc.line(int(p.Line))), maxLineText)
+		}
+	}
+	return l
+}

@@ -1,0 +1,155 @@
+package editor
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
+
+	"thole/internal/api"
+	"thole/internal/text"
+)
+
+// This file serves an editor that has no plugin, with what LSP alone allows.
+
+const (
+	commandApprove = "thole.approve"
+	commandDeny    = "thole.deny"
+	maxActionTitle = 300
+)
+
+// offerPlain asks for the requests that give away the cursor, and for the means of approving.
+func offerPlain(c *protocol.ServerCapabilities, documents *protocol.TextDocumentSyncOptions) {
+	documents.Save = protocol.Boolean(true)
+	c.CodeActionProvider = protocol.Boolean(true)
+	c.DocumentHighlightProvider = protocol.Boolean(true)
+	c.ExecuteCommandProvider = protocol.ExecuteCommandOptions{Commands: []string{commandApprove, commandDeny}}
+}
+
+// plainParams has the fields of the several standard messages that say something of the screen.
+type plainParams struct {
+	TextDocument   struct{ URI uri.URI }
+	Position       *protocol.Position
+	Range          *protocol.Range
+	ContentChanges []struct{ Range *protocol.Range }
+	Command        string
+	Arguments      []json.RawMessage
+}
+
+// infer derives from a standard message what a plugin would have reported.
+func (c *connection) infer(method string, p plainParams) {
+	u := p.TextDocument.URI
+	if !u.IsFile() {
+		return
+	}
+	c.inferring.Lock()
+	defer c.inferring.Unlock()
+	screen := screenReport{Active: true, Focus: api.FocusCode, Files: slices.Clone(c.w.screen.Files)}
+	i := slices.IndexFunc(screen.Files, func(f fileReport) bool { return f.URI == u })
+	cursor := &cursorReport{URI: u}
+	switch {
+	case method == protocol.MethodTextDocumentDidOpen && i < 0:
+		screen.Files = append(screen.Files, fileReport{URI: u})
+		if _, shared := c.w.shared.LoadAndDelete(u); shared {
+			cursor = nil
+		}
+	case i < 0:
+		return
+	case method == protocol.MethodTextDocumentDidClose:
+		screen.Files, cursor = slices.Delete(screen.Files, i, i+1), nil
+	case method == protocol.MethodTextDocumentDidSave:
+		screen.Files[i].Unsaved, cursor = false, nil
+	case method == protocol.MethodTextDocumentDidChange:
+		screen.Files[i].Unsaved = true
+		if n := len(p.ContentChanges); n > 0 && p.ContentChanges[n-1].Range != nil {
+			cursor.Position = p.ContentChanges[n-1].Range.Start
+		} else {
+			cursor = nil
+		}
+	case p.Position != nil:
+		cursor.Position = *p.Position
+	case p.Range != nil:
+		cursor.Position = p.Range.Start
+		// Helix's cursor is a selection of one character.
+		if r := *p.Range; r.End.Line != r.Start.Line || r.End.Character > r.Start.Character+1 {
+			cursor.Selections = []protocol.Range{r}
+		}
+	default:
+		return
+	}
+	c.setScreen(screen)
+	if cursor != nil {
+		c.setCursor(*cursor)
+	}
+}
+
+// plainCall answers a standard request.
+func (c *connection) plainCall(ctx context.Context, method string, p plainParams) (any, error) {
+	if method == protocol.MethodWorkspaceExecuteCommand {
+		answer := api.AnswerParams{Approve: p.Command == commandApprove}
+		if len(p.Arguments) != 1 || json.Unmarshal(p.Arguments[0], &answer.ID) != nil {
+			return nil, api.Errorf(api.CodeUsage, "%s takes a request's id; choose it from the code actions", p.Command)
+		}
+		params, _ := api.Marshal(answer) // It is made of a string.
+		_, err := c.dispatch(ctx, c.caller, string(api.ApprovalAnswer), params, nil)
+		return nil, err
+	}
+	c.infer(method, p)
+	if method != protocol.MethodTextDocumentCodeAction {
+		return nil, nil
+	}
+	waiting, err := c.dispatch(ctx, c.caller, string(api.ApprovalList), nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	actions := []map[string]any{}
+	for _, r := range waiting.([]api.Request) {
+		// Denying comes first, where a stray Enter would land.
+		actions = append(actions,
+			map[string]any{"title": "Deny permission: " + summary(r), "command": commandDeny, "arguments": []string{r.ID}},
+			map[string]any{"title": "Approve permission: " + summary(r), "command": commandApprove, "arguments": []string{r.ID}})
+	}
+	return actions, nil
+}
+
+func summary(r api.Request) string {
+	whole := fmt.Sprintf("%s (%s): %s", r.Title, r.Session, strings.Join(r.Details, "; "))
+	if len(whole) > maxActionTitle {
+		return text.Shorten(whole, maxActionTitle) + " (cut short: `thole approve --watch` shows all)"
+	}
+	return whole
+}
+
+// announcer returns what tells the editor of each request that is new in a list of those waiting.
+func (c *connection) announcer(ctx context.Context) func(any) error {
+	var known []api.Request
+	return func(v any) error {
+		waiting := v.(api.Waiting).Requests
+		defer func() { known = waiting }()
+		for _, r := range waiting {
+			if slices.ContainsFunc(known, func(k api.Request) bool { return k.ID == r.ID }) {
+				continue
+			}
+			message := map[string]any{"type": protocol.MessageTypeWarning, "message": "Answer by code action: " + summary(r)}
+			if err := c.w.conn.Send(ctx, protocol.MethodWindowShowMessage, message); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// showPlain is thole/show in standard terms.
+func (w *window) showPlain(ctx context.Context, shown api.Shown) error {
+	params := map[string]any{"uri": shown.URI, "takeFocus": false, "external": shown.Kind != "text"}
+	if shown.Line > 0 {
+		at := protocol.Position{Line: uint32(shown.Line - 1)}
+		params["selection"] = protocol.Range{Start: at, End: at}
+	}
+	w.shared.Store(uri.URI(shown.URI), true)
+	return w.conn.Ask(ctx, protocol.MethodWindowShowDocument, params, nil)
+}

@@ -1,0 +1,163 @@
+package editor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"go.lsp.dev/uri"
+
+	"thole/internal/api"
+)
+
+const (
+	// busyLimit is how long an editor may take to show that it is listening.
+	busyLimit = 2 * time.Second
+	// answerLimit is how long its language servers may then take.
+	answerLimit = 25 * time.Second
+)
+
+var errNoWindow = errors.New("no editor window shows this session. Use your own tools, or ask the user to open the project in the editor")
+
+// A subject is a file that an agent asks about, as it was at one moment.
+type subject struct {
+	*place
+	w *window
+	// uri is the name under which the window has the file, or would have it.
+	uri     uri.URI
+	unsaved bool
+	cursor  *cursorReport
+	doc     *document // nil unless the window has sent the text
+}
+
+// shownPath returns how an agent of the session is told a real path.
+func shownPath(s api.Session, path string) string {
+	if relative, ok := within(s.Dir, path); ok {
+		return relative
+	}
+	return path
+}
+
+// subjectAt returns the file at path, or the user's current one if that is empty. It refuses another
+// session's, and a secret one.
+func (ws *Windows) subjectAt(s api.Session, path string) (subject, error) {
+	var at *place
+	if path != "" {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(s.Dir, path)
+		}
+		at = newPlace(uri.File(path))
+	}
+	sub, err := ws.find(s, at)
+	switch {
+	case err != nil || sub.path == s.Dir:
+		return sub, err
+	case ws.foreign(s, sub.place):
+		return sub, fmt.Errorf("%s belongs to another session. Use a path inside %s", path, s.Dir)
+	case ws.secret(sub.place) || at != nil && ws.secret(at):
+		return sub, fmt.Errorf("%s is a secret file, so no tool gives its text. Ask the user for what you need from it", shownPath(s, sub.given))
+	}
+	return sub, nil
+}
+
+// find returns the place as the best window has it: one with unsaved changes, else the one used last.
+func (ws *Windows) find(s api.Session, at *place) (subject, error) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	ranked := slices.DeleteFunc(ws.rankedLocked(), func(w *window) bool { return !ws.showsLocked(w, s) })
+	if len(ranked) == 0 {
+		return subject{}, errNoWindow
+	}
+	w, found := ws.currentLocked(s, ranked)
+	if at == nil && found == nil {
+		return subject{}, errors.New("the user has no file of this session open. Give a path")
+	}
+	if at != nil {
+		w, found = ranked[0], nil
+		for _, candidate := range ranked {
+			for _, f := range candidate.files {
+				if f.listed && f.path == at.path && (found == nil || f.unsaved && !found.unsaved) {
+					w, found = candidate, f
+				}
+			}
+		}
+		if found == nil {
+			return subject{place: at, w: w, uri: w.uriOf(at.path)}, nil
+		}
+	}
+	sub := subject{place: found.place, w: w, uri: found.uri, unsaved: found.unsaved, cursor: found.cursor}
+	if found.doc != nil {
+		sub.doc = &document{lines: slices.Clone(found.doc.lines)}
+	}
+	return sub, nil
+}
+
+// uriOf names a real path as the window would: its language servers know a folder that was opened
+// through a link by that name alone.
+func (w *window) uriOf(path string) uri.URI {
+	for _, folder := range w.folders {
+		if relative, ok := within(folder.path, path); ok {
+			return uri.File(filepath.Join(folder.given, relative))
+		}
+	}
+	return uri.File(path)
+}
+
+// content returns the buffer's text, or else the file's.
+func (sub subject) content() (*document, error) {
+	if sub.doc != nil {
+		return sub.doc, nil
+	}
+	f, err := os.OpenFile(sub.path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, fmt.Errorf("%w. Check the path", err)
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > maxDocument {
+		return nil, fmt.Errorf("%s is not a regular file of at most 4 MiB. Use your own tools on it", sub.path)
+	}
+	data, err := io.ReadAll(f)
+	return newDocument("", strings.TrimPrefix(string(data), "\uFEFF")), err
+}
+
+// ask puts a question to a window's language servers. An editor that is not listening fails quickly.
+func (w *window) ask(ctx context.Context, method string, params, result any) error {
+	if !w.plugin {
+		return fmt.Errorf("%s has no Thole plugin, so its language servers cannot be asked. Use your own tools", w.name)
+	}
+	if !w.listening(ctx) {
+		return api.Errorf(api.CodeUnavailable, "%s is busy, as when it waits at a prompt. Try again shortly, or use your own tools", w.name)
+	}
+	ctx, cancel := context.WithTimeout(ctx, answerLimit)
+	defer cancel()
+	err := w.conn.Ask(ctx, method, params, result)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return api.Errorf(api.CodeUnavailable, "the language server in %s gave no answer in %v; it may still be starting. Try again shortly", w.name, answerLimit)
+	} else if err != nil {
+		return fmt.Errorf("%s could not answer: %w", w.name, err)
+	}
+	return nil
+}
+
+func (w *window) listening(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, busyLimit)
+	defer cancel()
+	return !errors.Is(w.conn.Ask(ctx, methodPing, api.None{}, nil), context.DeadlineExceeded)
+}
+
+// fit calls build with less and less room until its result is small enough for an answer.
+func fit[R any](build func(room int) R) (R, error) {
+	for room := api.MaxAnswer * 9 / 10; ; room = room * 3 / 4 {
+		result := build(room)
+		if data, err := api.Marshal(result); err != nil || len(data) <= api.MaxAnswer || room == 0 {
+			return result, err
+		}
+	}
+}
