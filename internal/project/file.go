@@ -40,7 +40,15 @@ func (m *Mistake) Error() string {
 
 // ReadText returns the text of a file below dir, without a byte order mark and with \n line ends.
 // The error is [fs.ErrNotExist] or a [*Mistake].
-func ReadText(dir, name string) (string, error) {
+func ReadText(dir, name string) (string, error) { return readText(dir, name, encoding.UTF8Validator) }
+
+// ReadLooseText is [ReadText] for a file whose own program takes any bytes, as make does. Those that
+// are not UTF-8 become U+FFFD.
+func ReadLooseText(dir, name string) (string, error) {
+	return readText(dir, name, unicode.UTF8.NewDecoder())
+}
+
+func readText(dir, name string, unmarked transform.Transformer) (string, error) {
 	data, err := readRegular(filepath.Join(dir, name))
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return "", fs.ErrNotExist
@@ -48,7 +56,7 @@ func ReadText(dir, name string) (string, error) {
 	if err != nil {
 		return "", &Mistake{File: name, Message: err.Error()}
 	}
-	decoded, _, err := transform.String(unicode.BOMOverride(encoding.UTF8Validator), string(data))
+	decoded, _, err := transform.String(unicode.BOMOverride(unmarked), string(data))
 	if err != nil {
 		return "", &Mistake{name, lineAt(decoded, len(decoded)), "the text is not UTF-8; save the file as UTF-8"}
 	}

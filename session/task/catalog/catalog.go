@@ -210,3 +210,12 @@ func names(tasks []*Task) string {
 func program(fixed ...string) func([]string) []string {
 	return func(args []string) []string { return slices.Concat(fixed, args) }
 }
+
+// shellLine writes an argv as a command for a POSIX shell.
+func shellLine(argv []string) string {
+	words := make([]string, len(argv))
+	for i, arg := range argv {
+		words[i] = text.ShellWord(arg)
+	}
+	return strings.Join(words, " ")
+}

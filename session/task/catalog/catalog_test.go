@@ -92,6 +92,12 @@ func TestEachSourceReadsTheSameHoweverItIsSaved(t *testing.T) {
 	}
 }
 
+func TestAMakefileNeedNotBeUTF8(t *testing.T) {
+	if got := rows(read(t, "-- Makefile --\nmenu: ## Caf\xe9\n")); !slices.Equal(got, []string{"menu | Caf\uFFFD"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestListsAgreeWithTheRunners(t *testing.T) {
 	for source, theirs := range map[string]func(dir string) []string{
 		"make": func(dir string) (names []string) {
@@ -188,6 +194,9 @@ func TestVSCodeTasksRunWithWhatTheyDependOn(t *testing.T) {
 		if got := output(t, dir, task.Argv([]string{"a;b"})...); got != want {
 			t.Errorf("%s printed %q, want %q", name, got, want)
 		}
+	}
+	if task, _ := c.Find("bundle"); task.Unrunnable != "" || !strings.Contains(task.Command(nil), "npm run build) &") {
+		t.Errorf("a task that needs npm scripts side by side: %+v", task)
 	}
 	if task, _ := c.Find("current file"); !strings.Contains(task.Unrunnable, "${file}") {
 		t.Errorf("a task that needs the editor: %+v", task)

@@ -28,7 +28,7 @@ func (d *disk) Read(path string) (string, error) {
 	if d.read > maxRead {
 		return "", &project.Mistake{File: d.rel(path), Message: "the project's task files include too much to be read"}
 	}
-	text, err := project.ReadText(d.root, d.rel(path))
+	text, err := project.ReadLooseText(d.root, d.rel(path))
 	d.read += len(text) + 4096
 	return text, err
 }

@@ -85,7 +85,7 @@ func (r *taskfileReader) check(file string, err error) bool {
 	if err == nil {
 		return true
 	}
-	line, message := 0, strings.TrimPrefix(err.Error(), "yaml: ")
+	line, message := 1, strings.TrimPrefix(err.Error(), "yaml: ") // The decoder does not name the first line.
 	if m := yamlLine.FindStringSubmatch(message); m != nil {
 		line, _ = strconv.Atoi(m[1]) // These are digits.
 		message, _, _ = strings.Cut(m[2], " into ")

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -13,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/tailscale/hujson"
 
@@ -90,21 +90,36 @@ func readVSCode(b *book, d *disk) {
 		return
 	}
 	entries, at := map[*Task]*vscodeTask{}, 0
+	manager := sync.OnceValue(func() project.PackageManager { return project.ReadPackages(b.dir).Manager })
+	enter := func(v vscodeTask, line int) {
+		if t := v.task(b.dir, manager); t.local != "" {
+			t.Line, entries[t] = line, &v
+			b.add(t)
+		}
+	}
 	for _, raw := range defaults.Tasks {
 		at += bytes.Index(plain[at:], raw) + 1
-		v := defaults
-		if !misread(at, v.apply(raw)) {
-			t := v.task(b.dir)
-			if t.Line = lineAt(at); t.local != "" {
-				entries[t] = &v
-				b.add(t)
+		if v := defaults; !misread(at, v.apply(raw)) {
+			enter(v, lineAt(at))
+		}
+	}
+	for _, t := range b.tasks { // VS Code has a task for each npm script without being told.
+		for _, name := range t.Needs {
+			if script, ok := strings.CutPrefix(name, "npm: "); ok && b.byName[name] == nil {
+				script, path, _ := strings.Cut(script, " - ")
+				enter(vscodeTask{Label: name, Type: "npm", Script: script, Path: path, Hide: true}, 0)
 			}
 		}
 	}
 	for t, v := range entries {
 		plan := vscodePlan{b: b, entries: entries, started: map[*Task]bool{}}
 		if t.argv = v.argv; len(t.Needs)+len(v.exports) > 0 {
-			script := plan.prelude(t) + ` "$@"`
+			script := plan.prelude(t)
+			if plan.shared {
+				clear(plan.started)
+				script = plan.prelude(t)
+			}
+			script += ` "$@"`
 			t.argv = func(args []string) []string { return append([]string{"sh", "-c", script, "sh"}, v.argv(args)...) }
 		}
 		t.Unrunnable = cmp.Or(t.Unrunnable, plan.problem)
@@ -112,7 +127,7 @@ func readVSCode(b *book, d *disk) {
 }
 
 // task makes the task that runs v's own command, without what it depends on.
-func (v *vscodeTask) task(dir string) *Task {
+func (v *vscodeTask) task(dir string, manager func() project.PackageManager) *Task {
 	t := &Task{local: cmp.Or(v.Label, v.TaskName), hidden: v.Hide, Needs: scalars(v.DependsOn)}
 	v.argv = program("true")
 	// fill substitutes variables. Those of the environment are left to a shell, and need one.
@@ -165,15 +180,11 @@ func (v *vscodeTask) task(dir string) *Task {
 	t.Script = strings.Join(words, " ")
 	switch {
 	case v.Type == "npm":
-		t.Dir, t.local = resolve(dir, v.Path), cmp.Or(t.local, "npm: "+v.Script)
-		argv = project.ReadPackages(dir).Manager.Run(v.Script)
-		if v.Script == "install" {
-			argv = []string{argv[0], "install"}
+		t.Dir, t.local = filepath.Join(dir, v.Path), cmp.Or(t.local, "npm: "+v.Script)
+		if v.argv = func(args []string) []string { return manager().Run(v.Script, args...) }; v.Script == "install" {
+			v.argv = program(string(manager()), "install")
 		}
-		t.Script, v.argv = shellLine(argv), program(argv...)
-		if argv[0] == string(project.NPM) {
-			v.argv = func(args []string) []string { return slices.Concat(argv, []string{"--"}[:min(len(args), 1)], args) }
-		}
+		t.Script = shellLine(v.argv(nil))
 	case v.Type != "shell" && v.Type != "process" && v.Type != "":
 		t.Unrunnable, t.Script = "its type, "+v.Type+", belongs to a VS Code extension; run it there", ""
 	case v.Command == nil:
@@ -218,49 +229,4 @@ func fillShell(code string, fill func(string, func(string) string) string) strin
 		last = at[1]
 	}
 	return b.String() + code[last:]
-}
-
-// A vscodePlan writes a task with its dependencies as one script, as there is no runner to ask.
-type vscodePlan struct {
-	b       *book
-	entries map[*Task]*vscodeTask
-	started map[*Task]bool
-	problem string
-}
-
-// script runs a task that another depends on.
-func (p *vscodePlan) script(t *Task) string {
-	return p.prelude(t) + " " + shellLine(p.entries[t].argv(nil))
-}
-
-// prelude runs what t depends on, and ends where the words of t's own command go.
-func (p *vscodePlan) prelude(t *Task) string {
-	p.started[t] = true
-	p.problem = cmp.Or(p.problem, t.Unrunnable)
-	var script, waits strings.Builder
-	for i, name := range t.Needs {
-		switch need := p.b.byName[name]; {
-		case need == nil:
-			p.problem = fmt.Sprintf("it depends on %q, which is not in %s", name, vscodeFile)
-		case p.started[need]:
-		case p.entries[t].DependsOrder == "sequence" || len(t.Needs) == 1:
-			fmt.Fprintf(&script, "(%s) || exit\n", p.script(need))
-		default:
-			fmt.Fprintf(&script, "(%s) & job%d=$!\n", p.script(need), i)
-			fmt.Fprintf(&waits, "wait $job%d || code=$?\n", i)
-		}
-	}
-	if waits.Len() > 0 {
-		fmt.Fprintf(&script, "code=0\n%s[ $code = 0 ] || exit $code\n", &waits)
-	}
-	return script.String() + "cd " + text.ShellWord(t.Dir) + " && exec env " + strings.Join(p.entries[t].exports, " ")
-}
-
-// shellLine writes an argv as a command for a POSIX shell.
-func shellLine(argv []string) string {
-	words := make([]string, len(argv))
-	for i, arg := range argv {
-		words[i] = text.ShellWord(arg)
-	}
-	return strings.Join(words, " ")
 }

@@ -3,11 +3,15 @@
 package makefile
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
+
+var shellVariable = regexp.MustCompile(`\$\w+|\$\{\w+\}`)
 
 // Files is how a makefile's includes and wildcards reach the disk.
 type Files interface {
@@ -136,10 +140,13 @@ func (m *Makefile) Plan(goal string) (*Rule, error) {
 		}
 	}
 	for _, r := range rules {
-		first, _, _ := strings.Cut(strings.Join(needs, " "), " ")
-		restore := m.bind([]string{"@", "*", "<", "^", "?"}, []string{goal, r.stem, first, strings.Join(needs, " "), strings.Join(needs, " ")})
+		all := strings.Join(needs, " ")
+		first, _, _ := strings.Cut(all, " ")
+		restore := m.bind([]string{"@", "MAKECMDGOALS", "*", "<", "^", "?"}, []string{goal, goal, r.stem, first, all, all})
 		for _, line := range r.Recipe {
-			commands = append(commands, m.expand(line))
+			commands = append(commands, shellVariable.ReplaceAllStringFunc(m.expand(line), func(use string) string {
+				return cmp.Or(m.value(strings.Trim(use, "${}")), use) // It may be one that make exports.
+			}))
 		}
 		for _, need := range r.Needs { // Under .SECONDEXPANSION, they are expanded again.
 			if strings.Contains(need, "$") {

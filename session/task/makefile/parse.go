@@ -281,9 +281,10 @@ func (p *parser) ruleLine(code, comment string) {
 // words expands a list of targets or prerequisites.
 func (p *parser) words(list string) []string {
 	var words []string
-	escapes := strings.NewReplacer(`\ `, "\x01", `\:`, ":", "|", " ")
-	for word := range strings.FieldsSeq(escapes.Replace(p.expand(list))) {
-		word = strings.ReplaceAll(word, "\x01", " ")
+	const space = "\x01" // an escaped one, while the list is split
+	list = strings.ReplaceAll(strings.ReplaceAll(p.expand(list), `\ `, space), "|", " ")
+	for word := range strings.FieldsSeq(list) {
+		word = strings.ReplaceAll(strings.ReplaceAll(word, space, " "), `\:`, ":")
 		words = append(words, cmp.Or(strings.TrimPrefix(word, "./"), word))
 	}
 	return words
