@@ -19,6 +19,7 @@ func Tools() []Tool {
 		editorTools(),
 		shareTools(),
 		serverTools(),
+		taskTools(),
 	)
 }
 

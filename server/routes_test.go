@@ -41,6 +41,11 @@ pane/seen            never     {"pane":PANE}
 pane/send            terminal  {"pane":PANE,"text":"x"}
 pane/send-key        terminal  {"pane":PANE,"key":"up"}
 pane/wait            terminal  {"pane":PANE,"for":"idle"}
+run/cancel           free      {"id":1}
+run/diagnose         terminal  {"id":1}
+run/input            free      {"id":1}
+run/list             free      {"session":SESSION}
+run/output           free      {"id":1}
 server/list          free      {"session":SESSION}
 server/logs          free      {"session":SESSION,"name":"x"}
 server/restart       trust+control {"session":SESSION,"name":"x"}
@@ -59,6 +64,9 @@ session/rename       control   {"session":SESSION,"name":"x"}
 session/restore      control   {"name":"x"}
 session/share        free      {"session":SESSION,"path":"x"}
 share/list           free      {"session":SESSION}
+task/info            free      {"session":SESSION,"name":"x"}
+task/list            free      {"session":SESSION}
+task/run             free      {"session":SESSION,"name":"x"}
 trash/empty          never     {}
 trust/list           free      {}
 trust/set            never     {"project":"x"}

@@ -95,6 +95,7 @@ func (s *server) wire(ctx context.Context) error {
 		s.wireTrust,
 		s.wireDevServers,
 		s.wireShares,
+		s.wireTasks,
 		s.wireWorktrees,
 	} {
 		if err := step(ctx); err != nil {

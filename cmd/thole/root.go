@@ -18,6 +18,7 @@ func rootCmd() *cobra.Command {
 	root.AddCommand(
 		sessionCmd(),
 		serverCmd(), shareCmd(), trustCmd(),
+		taskCmd(), historyCmd(),
 		eventsCmd(),
 		answerCmd(true), answerCmd(false), consentCmd(),
 		installCmd("install"), installCmd("uninstall"),

@@ -88,22 +88,22 @@ type TaskDetail struct {
 // TaskListParams are the parameters of [TaskList].
 type TaskListParams struct {
 	Target
-	Query string `json:"query,omitempty"`
+	Query string `json:"query,omitempty" doc:"Words to search for"`
 }
 
 // TaskParams name a task.
 type TaskParams struct {
 	Target
-	Name string `json:"name"`
+	Name string `json:"name" doc:""`
 }
 
 // TaskRunParams are the parameters of [TaskRun].
 type TaskRunParams struct {
 	Target
-	Name string   `json:"name"`
-	Args []string `json:"args,omitempty"`
+	Name string   `json:"name" doc:""`
+	Args []string `json:"args,omitempty" doc:""`
 	// WaitSeconds is how long to wait for the end before answering with a run that goes on.
-	WaitSeconds *float64 `json:"wait_seconds,omitempty"`
+	WaitSeconds *float64 `json:"wait_seconds,omitempty" doc:"Default 45, at most 120"`
 	// Follow streams the output until the run ends, and cancels the run if the caller leaves first.
 	Follow *Follow `json:"follow,omitempty"`
 }
@@ -181,16 +181,16 @@ type Run struct {
 // project, closed sessions included, and an agent those of its session.
 type RunListParams struct {
 	Target
-	Task string `json:"task,omitempty"`
+	Task string `json:"task,omitempty" doc:""`
 	// Agent is an agent's name or its first word, in any case, or "user".
 	Agent  string `json:"agent,omitempty"`
 	Failed bool   `json:"failed,omitzero"`
 	// Mine keeps the caller's own runs: those of its conversation, if that is known.
-	Mine bool `json:"mine,omitzero"`
+	Mine bool `json:"mine,omitzero" doc:"Only your own"`
 	// SessionOnly leaves out the project's other sessions, and All adds the other projects.
 	SessionOnly bool  `json:"session_only,omitzero"`
 	All         bool  `json:"all,omitzero"`
-	Before      RunID `json:"before,omitzero"`
+	Before      RunID `json:"before,omitzero" doc:"An answer's next_before"`
 	Limit       int   `json:"limit,omitzero"`
 }
 
@@ -203,18 +203,21 @@ type Runs struct {
 
 // RunParams name a run.
 type RunParams struct {
-	ID RunID `json:"id"`
+	ID RunID `json:"id" doc:""`
 }
+
+// Detail is what an approval shows of the call.
+func (p RunParams) Detail() string { return fmt.Sprint("diagnose run ", p.ID) }
 
 // RunOutputParams are the parameters of [RunOutput].
 type RunOutputParams struct {
-	ID RunID `json:"id"`
+	ID RunID `json:"id" doc:""`
 	// Lines keeps only so many of the last lines, of those that match the regular expression Grep.
-	Lines       int     `json:"lines,omitzero"`
-	Grep        string  `json:"grep,omitempty"`
-	WaitSeconds float64 `json:"wait_seconds,omitzero"`
+	Lines       int     `json:"lines,omitzero" doc:"How many of the last"`
+	Grep        string  `json:"grep,omitempty" doc:"Regular expression"`
+	WaitSeconds float64 `json:"wait_seconds,omitzero" doc:"Wait for the end, at most 120"`
 	// BeforeLine leaves out that line and those after it, to page back.
-	BeforeLine int `json:"before_line,omitzero"`
+	BeforeLine int `json:"before_line,omitzero" doc:"To page back"`
 }
 
 // A RunReport is a run with its output as plain text, and the errors found in that.

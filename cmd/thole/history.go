@@ -1,0 +1,148 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"thole/internal/api"
+	"thole/internal/text"
+)
+
+func historyCmd() *cobra.Command {
+	var p api.RunListParams
+	cmd := withJSON(&cobra.Command{
+		Use: "history", Short: "List the project's runs, with each conversation's together", Args: cobra.NoArgs,
+		Example: "  thole history --agent claude --failed",
+		RunE:    func(cmd *cobra.Command, _ []string) error { return runHistory(cmd, p) },
+	})
+	cmd.Flags().StringVar(&p.Agent, "agent", "", "only the runs of this agent, or of \"user\"")
+	cmd.Flags().BoolVar(&p.Failed, "failed", false, "only the runs that failed")
+	cmd.Flags().StringVar(&p.Task, "task", "", "only the runs of this task")
+	cmd.Flags().BoolVar(&p.All, "all", false, "the runs of every project")
+	cmd.Flags().IntVar(&p.Limit, "limit", 30, "how many runs to list")
+	cmd.Flags().Int64Var((*int64)(&p.Before), "before", 0, "only the runs before this one")
+	cmd.AddCommand(historyShowCmd(),
+		runVerb("diagnose", "Hand a failed run to the session's agent, or print it as a prompt", runDiagnose),
+		runVerb("cancel", "End a run and all its processes", runCancel))
+	return cmd
+}
+
+func runHistory(cmd *cobra.Command, p api.RunListParams) error {
+	page, err := call(cmd, starting, api.RunList, p)
+	if err != nil {
+		return err
+	}
+	if !wantsJSON(cmd) { // A conversation stands where its newest run does.
+		newest, place := map[[2]string]api.RunID{}, map[api.RunID]api.RunID{}
+		for _, r := range page.Runs {
+			if place[r.ID] = r.ID; r.Conversation != "" {
+				key := [2]string{r.Agent, r.Conversation}
+				newest[key] = max(newest[key], r.ID)
+				place[r.ID] = newest[key]
+			}
+		}
+		slices.SortStableFunc(page.Runs, func(a, b api.Run) int { return cmp.Compare(place[b.ID], place[a.ID]) })
+	}
+	err = printRuns(cmd, page.Runs)
+	if page.Next != 0 && isTerminal(os.Stdout) {
+		fmt.Fprintf(os.Stderr, "Add --before %d for older runs.\n", page.Next)
+	}
+	return err
+}
+
+// printRuns lists runs. On a terminal, a conversation is named once above the runs that follow it.
+func printRuns(cmd *cobra.Command, runs []api.Run) error {
+	var last api.Run
+	grouped := isTerminal(os.Stdout)
+	return printList(cmd, runs, "RUN STATUS EXIT TASK STARTED TOOK SESSION WHO CONVERSATION", func(r api.Run) []any {
+		who, conversation := cmp.Or(r.Agent, "user"), r.Conversation
+		if grouped && conversation != "" && last.Agent == r.Agent && last.Conversation == conversation {
+			who, conversation = "  │", " "
+		} else if grouped {
+			conversation = text.Shorten(conversation, 16)
+		}
+		last = r
+		return []any{r.ID, r.Status, exitOf(r), r.Task, r.Started.Local().Format(time.DateTime), took(r), r.Session, who, conversation}
+	})
+}
+
+func exitOf(r api.Run) string {
+	if r.ExitCode == nil {
+		return ""
+	}
+	return strconv.Itoa(*r.ExitCode)
+}
+
+func took(r api.Run) string {
+	if r.Seconds >= 60 {
+		return (time.Duration(r.Seconds) * time.Second).String()
+	}
+	return fmt.Sprintf("%.2fs", r.Seconds)
+}
+
+// runVerb makes a verb that takes a run's id.
+func runVerb(verb, short string, run func(*cobra.Command, api.RunID) error) *cobra.Command {
+	return &cobra.Command{
+		Use: verb + " RUN", Short: short, Example: "  thole history " + verb + " 12", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			id, err := strconv.ParseInt(args[0], 10, 64)
+			if err != nil {
+				return api.Errorf(api.CodeUsage, "%q is not a run's number; `thole history` lists them", args[0])
+			}
+			return run(cmd, api.RunID(id))
+		},
+	}
+}
+
+func historyShowCmd() *cobra.Command {
+	var p api.RunOutputParams
+	cmd := withJSON(runVerb("show", "Show a run with its errors and its output", func(cmd *cobra.Command, id api.RunID) error {
+		p.ID = id
+		r, err := call(cmd, starting, api.RunOutput, p)
+		if err != nil {
+			return err
+		}
+		if wantsJSON(cmd) {
+			return printJSON(r)
+		}
+		printFacts("run", fmt.Sprint(r.ID), "task", r.Task, "status", string(r.Status), "exit code", exitOf(r.Run), "reason", r.Reason,
+			"command", r.Command, "directory", r.Dir, "commit", r.Commit, "session", r.Session, "who", cmp.Or(r.Agent, "user"),
+			"conversation", r.Conversation, "started", r.Started.Local().Format(time.DateTime), "took", took(r.Run), "note", r.Note)
+		for _, at := range r.Errors {
+			printFacts("error", at.String())
+		}
+		if r.Output != "" {
+			fmt.Print("\n", text.Lines(r.Output))
+		}
+		return nil
+	}))
+	cmd.Flags().IntVar(&p.Lines, "lines", 0, "only so many of the last lines")
+	cmd.Flags().StringVar(&p.Grep, "grep", "", "only the lines that match this regular expression")
+	return cmd
+}
+
+func runDiagnose(cmd *cobra.Command, id api.RunID) error {
+	d, err := call(cmd, starting, api.RunDiagnose, api.RunParams{ID: id})
+	switch {
+	case err != nil:
+	case d.Pane == 0:
+		fmt.Println(text.Lines(d.Prompt))
+	default:
+		say("Handed run %d to the agent in pane %d.", id, d.Pane)
+	}
+	return err
+}
+
+func runCancel(cmd *cobra.Command, id api.RunID) error {
+	r, err := call(cmd, starting, api.RunCancel, api.RunParams{ID: id})
+	if err == nil {
+		say("Run %d has ended: %s.", id, r.Status)
+	}
+	return err
+}

@@ -1,0 +1,177 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"thole/internal/api"
+	"thole/internal/git"
+	"thole/internal/text"
+	"thole/session/task/catalog"
+	"thole/session/task/history"
+	"thole/terminal"
+)
+
+const (
+	// Agents give up on a silent call after a minute, and on any after some two and a half.
+	defaultWait = 45 * time.Second
+	maxWait     = 120 * time.Second
+
+	progressEvery = 2 * time.Second
+	maxArgBytes   = 128 << 10
+)
+
+// Run is [api.TaskRun]. A caller who gives up before the answer takes the run with them.
+func (ts *Tasks) Run(ctx context.Context, call api.Call, p api.TaskRunParams) (api.RunReport, error) {
+	called := time.Now()
+	r, err := ts.start(ctx, call, p)
+	if err != nil {
+		return api.RunReport{}, err
+	}
+	wait := defaultWait
+	if p.WaitSeconds != nil {
+		wait = waitOf(*p.WaitSeconds)
+	}
+	if p.Follow != nil {
+		err = r.follower.stream(ctx, call, r)
+	} else { // The time that an approval took counts, as it does for the agent's own limit.
+		err = r.await(ctx, call, min(wait, max(maxWait-time.Since(called), progressEvery)))
+	}
+	if err != nil {
+		if ts.ctx.Err() == nil {
+			err = errors.Join(err, ts.end(ctx, r, "its caller gave up"))
+		}
+		return api.RunReport{}, err
+	}
+	if p.Follow != nil {
+		return api.RunReport{Run: r.record().Run}, nil
+	}
+	return ts.report(call, r.record(), api.RunOutputParams{}, runLines)
+}
+
+func waitOf(seconds float64) time.Duration {
+	return time.Duration(min(max(seconds, 0), maxWait.Seconds()) * float64(time.Second))
+}
+
+// start records a run, and starts it unless it is refused.
+func (ts *Tasks) start(ctx context.Context, call api.Call, p api.TaskRunParams) (*run, error) {
+	if joined := strings.Join(p.Args, " "); len(joined) > maxArgBytes || strings.Contains(joined, "\x00") {
+		return nil, api.Errorf(api.CodeUsage, "the arguments have a NUL byte or more than %d KiB; pass such data in a file", maxArgBytes>>10)
+	}
+	c := ts.read(call.Session)
+	t, err := c.Find(p.Name)
+	if err != nil {
+		return nil, err
+	}
+	if t.Unrunnable != "" {
+		return nil, fmt.Errorf("%s cannot be run from here: %s", text.Line(t.Name), text.Line(t.Unrunnable))
+	}
+	record := history.Record{ProjectDir: call.Session.Project.Dir, SessionDir: call.Session.Dir, Run: api.Run{
+		Task: t.Name, Status: api.RunRunning, Command: t.Command(p.Args), Dir: t.Dir, Agent: call.Agent,
+		Conversation: call.Conversation, Door: call.Door, SessionID: call.Session.ID, Session: call.Session.Name,
+	}}
+	refusal := ts.admit(ctx, call, c, t, p.Args)
+	// From here on the run is recorded, whatever becomes of its caller.
+	keep := context.WithoutCancel(ctx)
+	if call.Session.Kind != api.KindFolder {
+		record.Commit, _ = git.Run(keep, call.Session.Dir, "rev-parse", "--quiet", "--verify", "HEAD") // A new repository has none.
+	}
+	record.Started = time.Now()
+	if refusal != nil {
+		record.Status, record.Reason, record.Ended = api.RunRefused, refusal.Error(), record.Started
+	}
+	if err := ts.history.Add(keep, &record); err != nil {
+		return nil, errors.Join(refusal, err)
+	}
+	if refusal != nil {
+		ts.publish(api.EventRunEnded, record.Run)
+		return nil, refusal
+	}
+	r, err := ts.launch(ctx, call, record, t, p)
+	if err != nil {
+		record.Status, record.Reason, record.Ended = api.RunFailed, err.Error(), time.Now()
+		ts.save(record)
+		ts.publish(api.EventRunEnded, record.Run)
+		return nil, fmt.Errorf("%s could not start: %w", text.Line(t.Name), err)
+	}
+	return r, nil
+}
+
+// admit returns nil once the caller may run the task. The user always may.
+func (ts *Tasks) admit(ctx context.Context, call api.Call, c *catalog.Catalog, t *catalog.Task, args []string) error {
+	if !call.IsAgent() {
+		return nil
+	}
+	if err := ts.opts.Trust.Require(ctx, call.Session.Project); err != nil {
+		return err
+	}
+	risk, err := ts.risk(ctx, call, c, t, args)
+	if risk == "" || err != nil {
+		return err
+	}
+	if err := ts.opts.Approvals.Confirm(ctx, call, "run "+t.Name, t.Command(args)+" ("+risk+")"); err != nil {
+		return fmt.Errorf("%s needs the user's approval for each run, because %s: %w", text.Line(t.Name), text.Line(risk), err)
+	}
+	return ts.opts.Trust.Require(ctx, call.Session.Project) // It may have been taken back meanwhile.
+}
+
+func (ts *Tasks) risk(ctx context.Context, call api.Call, c *catalog.Catalog, t *catalog.Task, args []string) (string, error) {
+	return c.Risk(t, args, func(texts ...string) (string, error) {
+		return ts.opts.Trust.Risky(ctx, call.Session.Project, texts...)
+	})
+}
+
+func (ts *Tasks) launch(ctx context.Context, call api.Call, record history.Record, t *catalog.Task, p api.TaskRunParams) (_ *run, err error) {
+	env, err := ts.opts.Env(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	r, err := ts.newRun(record)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			r.release()
+		}
+	}()
+	spec := terminal.Spec{
+		Session: call.Session, Kind: api.PaneTask, Title: t.Name, Label: label(record.ID), Starter: call.Caller,
+		Argv: t.Argv(p.Args), Dir: t.Dir, Env: override(env, t.Env), Output: r,
+	}
+	if p.Follow != nil {
+		r.follower = newFollower()
+		if p.Follow.Terminal != nil {
+			spec.Size = *p.Follow.Terminal
+		} else if r.pipes, err = openPipes(*p.Follow); err != nil {
+			return nil, err
+		} else {
+			spec.Stdio, spec.Output, spec.Label = r.pipes.theirs, nil, spec.Label+pipedLabel
+			defer r.pipes.closeTheirs()
+		}
+	}
+	pane, err := ts.opts.Panes.Start(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	r.rec.Pane, r.pid = pane.ID, pane.PID
+	r.mu.Unlock()
+	ts.save(r.record())
+	ts.publish(api.EventRunStarted, r.record().Run)
+	ts.track(r)
+	return r, nil
+}
+
+// override returns env with the entries of extra in place of any of the same names.
+func override(env, extra []string) []string {
+	kept := slices.DeleteFunc(append([]string{}, env...), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.ContainsFunc(extra, func(e string) bool { return strings.HasPrefix(e, name+"=") })
+	})
+	return append(kept, extra...)
+}

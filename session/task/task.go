@@ -1,0 +1,116 @@
+// Package task owns the operations on a session's tasks: listing them, running them in panes under
+// the rules of trust, and answering from the history of their runs.
+package task
+
+import (
+	"context"
+	"database/sql"
+	"log/slog"
+	"sync"
+	"time"
+
+	"thole/internal/api"
+	"thole/internal/events"
+	"thole/internal/project"
+	"thole/internal/watch"
+	"thole/session/task/history"
+	"thole/terminal"
+)
+
+// Trust is the user's word on projects.
+type Trust interface {
+	Require(ctx context.Context, p api.Project) error
+	Risky(ctx context.Context, p api.Project, texts ...string) (pattern string, err error)
+}
+
+// Approvals asks the user.
+type Approvals interface {
+	Require(ctx context.Context, call api.Call, scope api.Scope, detail string) error
+	Confirm(ctx context.Context, call api.Call, action, detail string) error
+}
+
+// Options are what tasks need of the daemon.
+type Options struct {
+	DB *sql.DB
+	// OutputDir gets a file for each run.
+	OutputDir string
+	Events    *events.Bus
+	Log       *slog.Logger
+	Panes     *terminal.Panes
+	Configs   *project.Reader
+	Watcher   *watch.Watcher
+	Trust     Trust
+	Approvals Approvals
+	// Env returns the environment for what the call starts.
+	Env func(ctx context.Context, call api.Call) ([]string, error)
+	// Prompt hands text to a session's agent and returns its pane, or 0 if none can take it.
+	Prompt func(ctx context.Context, session api.SessionID, text string) (api.PaneID, error)
+}
+
+// Tasks are the tasks and runs of every session.
+type Tasks struct {
+	opts    Options
+	history *history.Store
+	// ctx ends when the daemon begins to stop.
+	ctx     context.Context
+	cancel  context.CancelFunc
+	workers sync.WaitGroup
+
+	mu      sync.Mutex
+	live    map[api.RunID]*run
+	watches map[api.SessionID]context.CancelFunc
+	// pruned is when old output was last removed, and unpruned counts the runs that have ended since.
+	pruned   time.Time
+	unpruned int
+}
+
+// Open takes over the runs that an earlier daemon left, which must be before the panes resume. ctx
+// must end before the daemon drops its connections, or their runs would be cancelled with them.
+func Open(ctx context.Context, opts Options) (*Tasks, error) {
+	ts := &Tasks{
+		opts: opts, history: &history.Store{DB: opts.DB, Dir: opts.OutputDir},
+		live: map[api.RunID]*run{}, watches: map[api.SessionID]context.CancelFunc{},
+	}
+	ts.ctx, ts.cancel = context.WithCancel(ctx)
+	if err := ts.adopt(); err != nil {
+		ts.Close()
+		return nil, err
+	}
+	ts.spawn(ts.prune)
+	return ts, nil
+}
+
+// Close stops watching. Runs go on in their panes, for the next daemon to take over.
+func (ts *Tasks) Close() error {
+	ts.mu.Lock()
+	ts.cancel()
+	ts.mu.Unlock()
+	ts.workers.Wait()
+	return nil
+}
+
+// spawn runs do in a goroutine that Close waits for, unless Close has begun.
+func (ts *Tasks) spawn(do func()) {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	if ts.ctx.Err() == nil {
+		ts.workers.Go(do)
+	}
+}
+
+// prune removes old output, after every few runs and at most daily otherwise.
+func (ts *Tasks) prune() {
+	ts.mu.Lock()
+	ts.unpruned++
+	due := ts.unpruned >= 16 || time.Since(ts.pruned) > 24*time.Hour
+	if due {
+		ts.pruned, ts.unpruned = time.Now(), 0
+	}
+	ts.mu.Unlock()
+	if !due {
+		return
+	}
+	if err := ts.history.Prune(ts.ctx, time.Now()); err != nil && ts.ctx.Err() == nil {
+		ts.opts.Log.Warn("pruning the output of old runs", "error", err)
+	}
+}
