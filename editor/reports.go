@@ -18,6 +18,8 @@ const (
 	methodPing        = "thole/ping"
 	methodProblems    = "thole/problems"
 	methodLookup      = "thole/lookup"
+	methodOverview    = "thole/overview"
+	methodFocus       = "thole/focus"
 	// callPrefix, before the name of a route, makes a request a call of that route.
 	callPrefix = "thole/"
 )

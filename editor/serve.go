@@ -42,6 +42,7 @@ func (ws *Windows) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller
 		if w.plugin {
 			feeds.Go(func() { c.feed(ctx, string(api.ApprovalWatch), c.sender(ctx, methodApprovals)) })
 			feeds.Go(func() { c.feed(ctx, string(api.Events), c.sender(ctx, methodEvent)) })
+			feeds.Go(func() { c.feed(ctx, string(api.OverviewWatch), c.sender(ctx, methodOverview)) })
 		} else {
 			feeds.Go(func() { c.feed(ctx, string(api.ApprovalWatch), c.announcer(ctx)) })
 		}

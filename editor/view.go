@@ -119,12 +119,14 @@ func (ws *Windows) hostLocked(client Client) *window {
 	return nil
 }
 
-// showsLocked reports whether a window has a folder, a file or a pane of the session.
+func (ws *Windows) hasFolderLocked(w *window, s api.Session) bool {
+	return slices.ContainsFunc(w.folders, func(folder *place) bool { return ws.ownerOf(folder) == s.ID })
+}
+
+// showsLocked reports whether a window has a folder, a file or a tab of the session.
 func (ws *Windows) showsLocked(w *window, s api.Session) bool {
-	for _, folder := range w.folders {
-		if ws.ownerOf(folder) == s.ID {
-			return true
-		}
+	if ws.hasFolderLocked(w, s) {
+		return true
 	}
 	for _, f := range w.files {
 		if f.listed && ws.ownerOf(f.place) == s.ID {

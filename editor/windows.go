@@ -145,3 +145,18 @@ func (ws *Windows) Show(ctx context.Context, s api.Session, path string, shown a
 	}
 	return true, nil
 }
+
+// Focus is [api.WindowFocus]: the window used last that has the session's folder open is asked to come forward.
+func (ws *Windows) Focus(ctx context.Context, call api.Call, _ api.Target) (api.Focused, error) {
+	ws.mu.Lock()
+	ranked := ws.rankedLocked()
+	i := slices.IndexFunc(ranked, func(w *window) bool { return w.plugin && ws.hasFolderLocked(w, call.Session) })
+	ws.mu.Unlock()
+	if i < 0 {
+		return api.Focused{Session: call.Session}, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, showLimit)
+	defer cancel()
+	_ = ranked[i].conn.Ask(ctx, methodFocus, call.Session, nil) // A busy window is still the one that has it.
+	return api.Focused{Session: call.Session, Editor: ranked[i].name}, nil
+}

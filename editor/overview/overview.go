@@ -1,0 +1,149 @@
+// Package overview owns the tree of projects, sessions and tabs that every editor shows, and the
+// wording of what the user sends an agent from there.
+package overview
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"thole/internal/api"
+	"thole/internal/events"
+)
+
+// pace is the least time between two overviews for one window, however fast titles and states change.
+const pace = 150 * time.Millisecond
+
+// Sources are where an overview comes from. Changes and Servers may be slow; the rest are not.
+type Sources struct {
+	Bus      *events.Bus
+	Sessions func() []api.Session
+	// Owner returns the open session that an absolute path lies in.
+	Owner   func(path string) (api.Session, bool)
+	Tabs    func(api.Session) []api.Tab
+	Trusts  func(context.Context, api.Call, api.None) ([]api.Trust, error)
+	Changes func(context.Context, api.Call, api.Target) (api.Changes, error)
+	Servers func(context.Context, api.Call, api.Target) (api.Servers, error)
+}
+
+// A Board keeps the overview. It does no work while no window watches.
+type Board struct {
+	Sources
+	wake chan struct{}
+
+	mu       sync.Mutex
+	watchers map[chan struct{}]struct{}
+	// wanted says that a window shows the details, which cost a run of git for each session.
+	wanted  bool
+	stale   map[api.SessionID]detail
+	lines   map[api.SessionID]*api.ChangedLines
+	servers map[api.SessionID][]api.Server
+	// attention holds the tabs that need the user, in the order in which they began to.
+	attention []api.TabRef
+}
+
+// New returns a board, which [Board.Run] keeps up to date.
+func New(sources Sources) *Board {
+	return &Board{Sources: sources, wake: make(chan struct{}, 1), watchers: map[chan struct{}]struct{}{},
+		stale: map[api.SessionID]detail{}, lines: map[api.SessionID]*api.ChangedLines{}, servers: map[api.SessionID][]api.Server{}}
+}
+
+// Watch is [api.OverviewWatch].
+func (b *Board) Watch(ctx context.Context, call api.Call, _ api.None) (api.None, error) {
+	changed := make(chan struct{}, 1)
+	b.mu.Lock()
+	b.watchers[changed] = struct{}{}
+	b.mu.Unlock()
+	defer func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		delete(b.watchers, changed)
+		b.wanted = b.wanted && len(b.watchers) > 0
+	}()
+	var sent api.Overview
+	for {
+		if now := b.overview(ctx); !reflect.DeepEqual(now, sent) {
+			if err := call.Stream(now); err != nil {
+				return api.None{}, err
+			}
+			sent = now
+		}
+		paced := time.After(pace)
+		select {
+		case <-changed:
+			<-paced
+		case <-ctx.Done():
+			return api.None{}, ctx.Err()
+		}
+	}
+}
+
+func signal(ch chan struct{}) {
+	select {
+	case ch <- struct{}{}:
+	default:
+	}
+}
+
+func (b *Board) changedLocked() {
+	for watcher := range b.watchers {
+		signal(watcher)
+	}
+}
+
+func (b *Board) overview(ctx context.Context) api.Overview {
+	o := api.Overview{Projects: []api.ProjectOverview{}}
+	trusts, _ := b.Trusts(ctx, api.Call{}, api.None{}) // Failing that, no project is shown as trusted.
+	var needy []api.TabRef
+	for _, s := range b.Sessions() {
+		if n := len(o.Projects); n == 0 || o.Projects[n-1].Project != s.Project {
+			trusted := slices.ContainsFunc(trusts, func(t api.Trust) bool { return t.Trusted && t.Project.Dir == s.Project.Dir })
+			o.Projects = append(o.Projects, api.ProjectOverview{Project: s.Project, Trusted: trusted})
+		}
+		entry := api.SessionOverview{Session: s, Tabs: b.Tabs(s)}
+		entry.State = stateOf(entry.Tabs)
+		for _, tab := range entry.Tabs {
+			if tab.State == string(api.PaneAttention) {
+				needy = append(needy, api.TabRef{SessionID: s.ID, Pane: tab.ID, Title: tab.Title})
+			} else if tab.State == string(api.PaneBusy) && tab.Kind == string(api.PaneAgent) {
+				o.Busy++
+			}
+		}
+		b.mu.Lock()
+		entry.Lines, entry.Servers = b.lines[s.ID], b.servers[s.ID]
+		b.mu.Unlock()
+		project := &o.Projects[len(o.Projects)-1]
+		project.Sessions = append(project.Sessions, entry)
+	}
+	o.Attention = b.queue(needy)
+	return o
+}
+
+// stateOf passes over servers, which are busy whenever they print.
+func stateOf(tabs []api.Tab) api.PaneState {
+	state := api.PaneIdle
+	for _, tab := range tabs {
+		if tab.State == string(api.PaneAttention) {
+			return api.PaneAttention
+		} else if tab.State == string(api.PaneBusy) && tab.Kind != string(api.PaneServer) {
+			state = api.PaneBusy
+		}
+	}
+	return state
+}
+
+// queue returns the tabs with those first that needed the user before, in their order.
+func (b *Board) queue(needy []api.TabRef) []api.TabRef {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	place := func(tab api.TabRef) uint {
+		// One that is not found, at -1, comes last.
+		return uint(slices.IndexFunc(b.attention, func(old api.TabRef) bool { return old.SessionID == tab.SessionID && old.Pane == tab.Pane }))
+	}
+	slices.SortStableFunc(needy, func(x, y api.TabRef) int { return cmp.Compare(place(x), place(y)) })
+	b.attention = needy
+	return append([]api.TabRef{}, needy...)
+}

@@ -1,0 +1,64 @@
+package overview
+
+import (
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"thole/internal/api"
+	"thole/internal/text"
+)
+
+// Word writes a message for an agent that works in dir, and says whether it is a whole prompt, to be
+// submitted. Any other is one line, after which the user goes on typing.
+func Word(p api.TellParams, dir string) (message string, submit bool) {
+	parts := make([]string, len(p.Remarks))
+	for i, r := range p.Remarks {
+		place := reference(r, dir)
+		switch p.Kind {
+		case api.TellReview:
+			comment := strings.ReplaceAll(strings.TrimSpace(r.Text), "\r\n", "\n")
+			parts[i] = fmt.Sprintf("%d. %s\n   %s", i+1, place, strings.ReplaceAll(text.Lines(comment), "\n", "\n   "))
+		case api.TellDiagnostics:
+			// A language server's words, which may quote anything, are marked off from the user's.
+			parts[i] = place + " " + strconv.Quote(strings.Join(strings.Fields(r.Text), " "))
+		default:
+			parts[i] = strings.TrimSpace(place + " " + text.Line(r.Text))
+		}
+	}
+	switch p.Kind {
+	case api.TellReview:
+		return "I have reviewed your changes. Please address these comments:\n\n" + strings.Join(parts, "\n\n"), true
+	case api.TellDiagnostics:
+		return "The editor reports: " + strings.Join(parts, "; ") + " ", false
+	}
+	return strings.Join(parts, " ") + " ", false
+}
+
+func reference(r api.Remark, dir string) string {
+	if r.Path == "" {
+		return ""
+	}
+	path := r.Path
+	if folder, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+		path = filepath.Join(folder, filepath.Base(path))
+	}
+	if relative, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(relative) {
+		path = relative
+	}
+	// At the start of a prompt, agents take / for a command, ! for a shell line and # for a note.
+	if path = text.Line(path); strings.ContainsAny(path, " `") || strings.ContainsAny(path[:1], "/!#@") {
+		path = strconv.Quote(path)
+	}
+	if r.StartLine > 0 {
+		path += ":" + strconv.Itoa(r.StartLine)
+	}
+	if r.EndLine > r.StartLine {
+		path += "-" + strconv.Itoa(r.EndLine)
+	}
+	if r.Base {
+		path += " (before your changes)"
+	}
+	return path
+}

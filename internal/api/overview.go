@@ -1,0 +1,112 @@
+package api
+
+// The methods behind the editors' dashboards.
+const (
+	// OverviewWatch streams the [Overview], at once and then whenever it has changed.
+	OverviewWatch Method[None, None] = "overview/watch"
+	// OverviewRefresh has changed lines and servers looked up, and kept up to date from then on.
+	OverviewRefresh Method[RefreshParams, None] = "overview/refresh"
+	AgentTell       Method[TellParams, Told]    = "agent/tell"
+	WindowFocus     Method[Target, Focused]     = "window/focus"
+)
+
+// An Overview is every open session, as a dashboard shows it.
+type Overview struct {
+	Projects []ProjectOverview `json:"projects"`
+	// Attention lists the tabs that need the user, the one that has waited longest first.
+	Attention []TabRef `json:"attention"`
+	// Busy counts the agents that are at work.
+	Busy int `json:"busy"`
+}
+
+// A ProjectOverview is a project with its open sessions.
+type ProjectOverview struct {
+	Project
+	Trusted  bool              `json:"trusted"`
+	Sessions []SessionOverview `json:"sessions"`
+}
+
+// A SessionOverview is a session with what is in it.
+type SessionOverview struct {
+	Session
+	// State is the most pressing among its tabs: attention, busy or idle.
+	State PaneState `json:"state"`
+	Tabs  []Tab     `json:"tabs"`
+	// Lines and Servers are missing until [OverviewRefresh] has had them looked up.
+	Lines   *ChangedLines `json:"lines,omitempty"`
+	Servers []Server      `json:"servers,omitempty"`
+}
+
+// ChangedLines sums up a session's [Changes].
+type ChangedLines struct {
+	Files   int `json:"files"`
+	Added   int `json:"added"`
+	Removed int `json:"removed"`
+}
+
+// A TabRef names a tab of some session. That of an agent outside Thole's panes has no Pane.
+type TabRef struct {
+	SessionID SessionID `json:"session_id"`
+	Pane      PaneID    `json:"pane,omitzero"`
+	Title     string    `json:"title"`
+}
+
+// RefreshParams are the parameters of [OverviewRefresh].
+type RefreshParams struct {
+	// Path is a file that was saved. Without one, every session is looked at.
+	Path string `json:"path,omitempty"`
+}
+
+// A TellKind says how [AgentTell] words its places.
+type TellKind string
+
+// The kinds of message. Only a review is submitted; the others are typed, for the user to go on from.
+const (
+	TellReference   TellKind = "reference"
+	TellDiagnostics TellKind = "diagnostics"
+	TellReview      TellKind = "review"
+	TellText        TellKind = "text"
+)
+
+// TellParams are the parameters of [AgentTell].
+type TellParams struct {
+	Target
+	Kind    TellKind `json:"kind"`
+	Remarks []Remark `json:"remarks"`
+}
+
+// A Remark is a place in a file, some words, or both. Lines count from 1; without them it is the whole file.
+type Remark struct {
+	// Path is absolute.
+	Path      string `json:"path,omitempty"`
+	StartLine int    `json:"start_line,omitzero"`
+	EndLine   int    `json:"end_line,omitzero"`
+	// Base says that the lines are those of the base commit, as on the left side of a diff.
+	Base bool   `json:"base,omitzero"`
+	Text string `json:"text,omitempty"`
+}
+
+// Validate implements [Validator].
+func (p TellParams) Validate() error {
+	switch {
+	case p.Kind != TellReference && p.Kind != TellDiagnostics && p.Kind != TellReview && p.Kind != TellText:
+		return Errorf(CodeUsage, "kind is reference, diagnostics, review or text, not %q", p.Kind)
+	case len(p.Remarks) == 0:
+		return Errorf(CodeUsage, "there is nothing to send")
+	}
+	return nil
+}
+
+// Told is a message for an agent.
+type Told struct {
+	// Pane is the agent that got it. If it is 0, none could take it, and Text is for the clipboard.
+	Pane PaneID `json:"pane,omitzero"`
+	Text string `json:"text"`
+}
+
+// Focused is the answer to [WindowFocus].
+type Focused struct {
+	Session Session `json:"session"`
+	// Editor names the window that has the session's folder open, if one has.
+	Editor string `json:"editor,omitempty"`
+}
