@@ -17,6 +17,7 @@ import (
 // contract has a line for each route: its method, what an agent needs for it (free, never, trust, a
 // scope, or trust+scope), and valid parameters, in which SESSION and PANE stand for the target's.
 const contract = `
+agent/tell           never     {"session":SESSION,"kind":"text","remarks":[{}]}
 approval/answer      never     {"id":"x"}
 approval/list        never     {}
 approval/watch       never     {}
@@ -30,6 +31,9 @@ editor/diagnostics   free      {"session":SESSION}
 editor/lookup        free      {"session":SESSION,"kind":"hover"}
 editor/read          free      {"session":SESSION}
 events               free      {}
+overview/refresh     never     {}
+overview/watch       never     {}
+window/focus         never     {"session":SESSION}
 install/check        never     {}
 pane/attach          terminal  {"pane":PANE}
 pane/capture         terminal  {"pane":PANE}

@@ -97,6 +97,7 @@ func (s *server) wire(ctx context.Context) error {
 		s.wireShares,
 		s.wireTasks,
 		s.wireWorktrees,
+		s.wireOverview,
 	} {
 		if err := step(ctx); err != nil {
 			return err

@@ -3,13 +3,9 @@ package server
 import (
 	"context"
 	"path/filepath"
-	"slices"
 
 	"thole/internal/api"
-	"thole/internal/proc"
-	"thole/session/agent"
 	"thole/session/task"
-	"thole/terminal"
 )
 
 func (s *server) wireTasks(ctx context.Context) error {
@@ -35,18 +31,12 @@ func (s *server) wireTasks(ctx context.Context) error {
 	return nil
 }
 
-// promptAgent submits text to the session's agent that the user typed to last. It passes over a pane
-// whose shell would run the text, and an agent whose question the Enter would answer.
+// promptAgent submits text to the session's agent, if one can take it.
 func (s *server) promptAgent(ctx context.Context, session api.SessionID, text string) (api.PaneID, error) {
-	ready := slices.DeleteFunc(s.panes.Live(session), func(pane terminal.Pane) bool {
-		front, _ := s.panes.Foreground(pane.ID) // With none, there is no agent.
-		_, isAgent := agent.OfCommand(proc.Command(front.PID))
-		return !isAgent || pane.Asking || pane.Kind == api.PaneTask
-	})
-	if len(ready) == 0 {
+	pane, _ := s.listeningAgent(session)
+	if pane == 0 {
 		return 0, nil
 	}
-	pane := slices.MaxFunc(ready, func(a, b terminal.Pane) int { return a.LastKeyboard.Compare(b.LastKeyboard) })
-	_, err := s.panes.Send(ctx, api.Call{}, api.SendParams{PaneTarget: api.PaneTarget{Pane: pane.ID}, Text: text})
-	return pane.ID, err
+	_, err := s.panes.Send(ctx, api.Call{}, api.SendParams{PaneTarget: api.PaneTarget{Pane: pane}, Text: text})
+	return pane, err
 }

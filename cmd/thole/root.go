@@ -11,9 +11,10 @@ import (
 
 func rootCmd() *cobra.Command {
 	root := &cobra.Command{
-		Use:     "thole",
+		Use:  "thole [DIR]",
+		Args: directoryArg, RunE: runOpen,
 		Short:   "Give coding agents a seat inside your editor",
-		Example: "  thole new -- claude\n  thole session list",
+		Example: "  thole .    # show this directory's session in your editor\n  thole new -- claude\n  thole session list",
 	}
 	root.AddCommand(
 		sessionCmd(),
@@ -64,17 +65,17 @@ func refuseUnknownVerbs(cmd *cobra.Command) {
 		if len(args) == 0 {
 			return nil
 		}
-		return unknownVerb(cmd, args[0])
+		return unknownVerb(cmd, "verb", args[0])
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 }
 
-func unknownVerb(cmd *cobra.Command, word string) error {
+func unknownVerb(cmd *cobra.Command, what, word string) error {
 	cmd.SuggestionsMinimumDistance = 2
 	if like := cmd.SuggestionsFor(word); len(like) > 0 {
-		return fmt.Errorf("there is no verb %q (did you mean %s?)", word, strings.Join(like, " or "))
+		return fmt.Errorf("there is no %s %q (did you mean %s?)", what, word, strings.Join(like, " or "))
 	}
-	return fmt.Errorf("there is no verb %q", word)
+	return fmt.Errorf("there is no %s %q", what, word)
 }
 
 func versionCmd() *cobra.Command {
