@@ -31,7 +31,7 @@ func TestTheBarStaysInViewAndTakesNoFocus(t *testing.T) {
 	d := openDesk(t, project(t), "login.lua")
 	call := d.askToRename("fix-login")
 	for _, command := range []string{"tabnew", "tabprevious", "tabclose", "split | only", "fclose!", "%bwipeout!", "wincmd w"} {
-		d.Command(command + " | let g:done = '" + command + "'")
+		d.Command("execute '" + command + "' | let g:done = '" + command + "'")
 		d.AwaitLua("vim.g.done == '" + command + "'")
 		d.awaitBarAtTop()
 		equal(t, "the kind of the current window after :"+command, d.Lua("vim.fn.win_gettype()"), `""`)

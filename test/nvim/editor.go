@@ -196,9 +196,9 @@ func (e *Editor) AwaitLua(expression string) {
 	e.await(expression, func() bool { return e.Lua(expression) == "true" })
 }
 
-// Attach returns the command that shows the editor in the caller's terminal, until Neovim ends.
+// Attach returns the command that fills the caller's terminal with the editor, until Neovim ends.
 func (e *Editor) Attach() *exec.Cmd {
-	cmd := exec.Command("tmux", e.tmuxArgs("attach-session")...)
+	cmd := exec.Command("tmux", e.tmuxArgs("set", "-wu", "window-size", ";", "attach-session")...)
 	cmd.Env = append(slices.Clone(e.env), "TERM="+os.Getenv("TERM"))
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	return cmd

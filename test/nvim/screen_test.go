@@ -168,7 +168,7 @@ func TestUnsavedTextIsGivenAndASecretIsNot(t *testing.T) {
 	home := project(t)
 	home.Write(".env", "TOKEN=hunter2\n")
 	d := openDesk(t, home, "notes.txt")
-	d.Keys("onot saved yet", "Escape")
+	d.Keys("o", "not saved yet", "Escape")
 	d.agent.AwaitFile("the unsaved text", func(f api.File) bool { return f.Unsaved && strings.Contains(f.Excerpt, "one\nnot saved yet\ntwo") })
 	d.Command("edit!")
 	d.agent.AwaitFile("the saved text", func(f api.File) bool { return !f.Unsaved && strings.Contains(f.Excerpt, "one\ntwo") })
@@ -249,5 +249,7 @@ func TestAReloadedBufferDropsItsSelection(t *testing.T) {
 	d.awaitSelection("two")
 	d.home.Write("notes.txt", "the agent\nwrote this\n")
 	d.Command("checktime")
-	d.agent.AwaitFile("the new text", func(f api.File) bool { return f.Selection == nil && strings.HasPrefix(f.Excerpt, "the agent\nwrote this") })
+	d.agent.AwaitFile("the new text", func(f api.File) bool {
+		return f.Selection == nil && strings.HasPrefix(f.Excerpt, "the agent\nwrote this")
+	})
 }
