@@ -88,13 +88,13 @@ func (p *painter) write(r record) {
 	}
 	for text, runs := r.text, r.runs; len(runs) > 0; {
 		n, w := binary.Uvarint(runs)
-		params, link, rest := splitCode(runs[w:])
+		s, link, rest := cutCode(runs[w:])
 		switch {
 		case n > 0:
-			p.setStyle(params, link, len(text) < len(r.text))
+			p.setStyle(&s, link, len(text) < len(r.text))
 			p.out = append(p.out, text[:n]...)
 		case p.exact:
-			p.setStyle(params, nil, false)
+			p.setStyle(&s, nil, false)
 			p.out = append(p.out, "\x1b[K"...)
 		}
 		text, runs = text[n:], rest
@@ -103,16 +103,17 @@ func (p *painter) write(r record) {
 
 // setStyle changes the style. For a terminal, apart forces a sequence out, so
 // that the text on either side does not become one cluster.
-func (p *painter) setStyle(params, link []byte, apart bool) {
+func (p *painter) setStyle(s *style, link []byte, apart bool) {
+	colored := !s.equal(&style{})
 	switch {
-	case p.colored:
-		p.out = append(append(append(p.out, "\x1b[0"...), params...), 'm')
-	case len(params) > 0:
-		p.out = append(append(append(p.out, "\x1b["...), params[1:]...), 'm')
-	case apart && p.exact:
-		p.out = append(p.out, "\x1b[m"...)
+	case colored && !p.colored:
+		first := len(p.out) + 1
+		p.out = append(s.appendParams(append(p.out, esc)), 'm')
+		p.out[first] = '[' // in place of a semicolon
+	case p.colored || apart && p.exact:
+		p.out = s.appendSGR(p.out)
 	}
-	p.colored = len(params) > 0
+	p.colored = colored
 	if p.exact && !bytes.Equal(link, p.link) {
 		p.link = append(p.link[:0], link...)
 		p.out = appendLink(p.out, string(link))
@@ -129,7 +130,7 @@ func appendLink(dst []byte, link string) []byte {
 // plain returns to the default style.
 func (p *painter) plain() {
 	if p.colored || len(p.link) > 0 {
-		p.setStyle(nil, nil, false)
+		p.setStyle(&style{}, nil, false)
 	}
 }
 

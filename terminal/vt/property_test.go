@@ -68,7 +68,8 @@ func state(t *Terminal) []string {
 					line += "<"
 					continue
 				}
-				line += fmt.Sprintf("[%s%s]", t.appendContent(nil, c.content), t.tables.code(c.style)[1:])
+				look := t.tables.styles[c.style]
+				line += fmt.Sprintf("[%s%s%s]", t.appendContent(nil, c.content), look.appendParams(nil), look.link)
 			}
 			lines = append(lines, line)
 		}

@@ -145,3 +145,60 @@ func cutRecord(p []byte) (r record, rest []byte) {
 	}
 	return r, rest
 }
+
+// cutSized splits off a field that its length precedes.
+func cutSized(p []byte) (field, rest []byte) {
+	n, w := binary.Uvarint(p)
+	return p[w : w+int(n)], p[w+int(n):]
+}
+
+// A style's code is a byte with the kinds of its three colours, two bits each,
+// and these flags. Only what is not the default follows.
+const (
+	hasAttributes = 1 << 6
+	hasLink       = 1 << 7
+)
+
+func (s *style) appendCode(dst []byte) []byte {
+	at := len(dst)
+	dst = append(dst, 0)
+	for i, k := range [...]color{s.fg, s.bg, s.underlineColor} {
+		dst[at] |= byte(k>>24) << (2 * i)
+		if k >= directColor {
+			dst = append(dst, byte(k>>16), byte(k>>8))
+		}
+		if k != 0 {
+			dst = append(dst, byte(k))
+		}
+	}
+	if set := uint64(s.attributes) | uint64(s.underline)<<10 | uint64(count(s.overline)); set != 0 {
+		dst[at] |= hasAttributes
+		dst = binary.AppendUvarint(dst, set)
+	}
+	if s.link != "" {
+		dst[at] |= hasLink
+		dst = append(binary.AppendUvarint(dst, uint64(len(s.link))), s.link...)
+	}
+	return dst
+}
+
+// cutCode reads the code at the start of p. The link is given apart from the style, to save copying it.
+func cutCode(p []byte) (s style, link, rest []byte) {
+	head, p := p[0], p[1:]
+	for i, k := range [...]*color{&s.fg, &s.bg, &s.underlineColor} {
+		switch kind := color(head>>(2*i)&3) << 24; kind {
+		case basicColor, indexedColor:
+			*k, p = kind|color(p[0]), p[1:]
+		case directColor:
+			*k, p = kind|color(p[0])<<16|color(p[1])<<8|color(p[2]), p[3:]
+		}
+	}
+	if head&hasAttributes != 0 {
+		set, w := binary.Uvarint(p)
+		s.attributes, s.underline, s.overline, p = uint16(set&0x3fe), uint8(set>>10), set&1 != 0, p[w:]
+	}
+	if head&hasLink != 0 {
+		link, p = cutSized(p)
+	}
+	return s, link, p
+}

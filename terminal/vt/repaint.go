@@ -183,7 +183,7 @@ func appendCursor(dst []byte, c cursor, top int) []byte {
 }
 
 func appendPen(dst []byte, c cursor) []byte {
-	dst = append(c.pen.appendParams(append(dst, "\x1b[0"...)), 'm')
+	dst = c.pen.appendSGR(dst)
 	for i, charset := range c.charsets {
 		if charset == 0 {
 			charset = 'B'

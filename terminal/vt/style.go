@@ -102,6 +102,11 @@ func (k *color) parse(c *csi, i, end int) int {
 	return i + length
 }
 
+// appendSGR appends the sequence that sets s, whatever the style was.
+func (s *style) appendSGR(dst []byte) []byte {
+	return append(s.appendParams(append(dst, "\x1b[0"...)), 'm')
+}
+
 // appendParams appends the SGR parameters that lead from the default to s, each after a semicolon.
 func (s *style) appendParams(dst []byte) []byte {
 	for set := s.attributes; set != 0; set &= set - 1 {

@@ -1,7 +1,5 @@
 package vt
 
-import "encoding/binary"
-
 const (
 	minTableLimit = 1024
 	maxLinkBytes  = 1 << 20 // of the hyperlinks on the screens
@@ -50,37 +48,16 @@ func (b *tables) styleID(s *style) uint32 {
 
 func (b *tables) addStyle(s *style) uint32 {
 	id, from := uint32(len(b.styles)), len(b.codes)
-	b.codes = s.appendParams(append(b.codes, 0))
-	b.codes[from] = byte(len(b.codes)-from-1) << 1 // at most 75 bytes of parameters
-	if s.link != "" {
-		b.codes[from] |= 1
-		b.codes = append(binary.AppendUvarint(b.codes, uint64(len(s.link))), s.link...)
-		b.linkBytes += len(s.link)
-	}
+	b.codes = s.appendCode(b.codes)
+	b.linkBytes += len(s.link)
 	b.styles = append(b.styles, numberedStyle{style: *s, from: uint32(from), to: uint32(len(b.codes))})
 	return id
 }
 
-// code returns a style as records hold it: a byte with the length of the SGR
-// parameters and whether there is a link, the parameters, and any link after its length.
+// code returns a style as records hold it.
 func (b *tables) code(id uint32) []byte {
 	s := &b.styles[id]
 	return b.codes[s.from:s.to]
-}
-
-// splitCode takes apart the code at the start of p.
-func splitCode(p []byte) (params, link, rest []byte) {
-	params, rest = p[1:1+p[0]>>1], p[1+p[0]>>1:]
-	if p[0]&1 != 0 {
-		link, rest = cutSized(rest)
-	}
-	return params, link, rest
-}
-
-// cutSized splits off a field that its length precedes.
-func cutSized(p []byte) (field, rest []byte) {
-	n, w := binary.Uvarint(p)
-	return p[w : w+int(n)], p[w+int(n):]
 }
 
 // cluster returns the content of a cell that shows text.
