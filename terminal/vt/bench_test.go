@@ -80,13 +80,14 @@ func liveHeap() int {
 	return int(m.HeapAlloc)
 }
 
-// BenchmarkFull measures a terminal whose scrollback is full.
+// BenchmarkFull measures a terminal whose scrollback is full and compacted.
 func BenchmarkFull(b *testing.B) {
 	for _, w := range []workload{workloads()[0], workloads()[2]} {
 		output := w.output(DefaultScrollback + 500)
 		before := liveHeap()
 		term := New(200, 50, DefaultScrollback)
 		_, _ = term.Write(output)
+		term.Compact()
 		size := liveHeap() - before
 		runtime.KeepAlive(output)
 		var out []byte

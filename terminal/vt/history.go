@@ -3,6 +3,8 @@ package vt
 import (
 	"iter"
 	"slices"
+
+	"github.com/golang/snappy"
 )
 
 const (
@@ -24,8 +26,31 @@ type history struct {
 }
 
 type chunk struct {
-	data  []byte
-	lines int // that start here
+	data       []byte
+	lines      int  // that start here
+	size       int  // what it counts for in the budget, compressed or not
+	compressed bool // never true of the last chunk
+}
+
+// records returns the chunk's records. If it must decompress them, it does so into scratch.
+func (c *chunk) records(scratch *[]byte) []byte {
+	if !c.compressed {
+		return c.data
+	}
+	*scratch, _ = snappy.Decode((*scratch)[:cap(*scratch)], c.data) // Compact encoded it
+	return *scratch
+}
+
+// Compact compresses the scrollback that has built up since the last call. It
+// changes nothing that can be seen, and is meant for when the output has paused.
+func (t *Terminal) Compact() {
+	var scratch []byte
+	for i := range len(t.history.chunks) - 1 {
+		if c := &t.history.chunks[i]; !c.compressed {
+			scratch = snappy.Encode(scratch[:cap(scratch)], c.data)
+			c.data, c.compressed = slices.Clone(scratch), true
+		}
+	}
 }
 
 // place is where a record starts.
@@ -58,17 +83,17 @@ func (h *history) grow(need int) {
 		data = h.chunks[0].data[:0]
 		h.drop(0, 1)
 	}
-	if cap(data) < need {
-		data = make([]byte, 0, max(need, chunkSize))
+	if need = max(need, chunkSize); cap(data) < need {
+		data = make([]byte, 0, need)
 	}
-	h.chunks = append(h.chunks, chunk{data: data})
+	h.chunks = append(h.chunks, chunk{data: data, size: cap(data)})
 	h.size += cap(data)
 }
 
 func (h *history) drop(from, to int) {
 	for _, c := range h.chunks[from:to] {
 		h.lines -= c.lines
-		h.size -= cap(c.data)
+		h.size -= c.size
 	}
 	h.chunks = slices.Delete(h.chunks, from, to)
 }
@@ -84,10 +109,11 @@ func (h *history) last(n int) place {
 			n -= c.lines
 			continue
 		}
-		for p, skip := c.data, c.lines-n; ; {
+		data := c.records(new([]byte))
+		for p, skip := data, c.lines-n; ; {
 			r, rest := cutRecord(p)
 			if skip -= count(!r.joined); skip < 0 {
-				return place{i, len(c.data) - len(p)}
+				return place{i, len(data) - len(p)}
 			}
 			p = rest
 		}
@@ -95,11 +121,12 @@ func (h *history) last(n int) place {
 	return place{}
 }
 
-// from yields the records from a place to the end.
+// from yields the records from a place to the end. Each is valid until the next.
 func (h *history) from(at place) iter.Seq[record] {
 	return func(yield func(record) bool) {
+		var scratch []byte
 		for _, c := range h.chunks[at.chunk:] {
-			for p := c.data[at.offset:]; len(p) > 0; {
+			for p := c.records(&scratch)[at.offset:]; len(p) > 0; {
 				var r record
 				if r, p = cutRecord(p); !yield(r) {
 					return
@@ -114,7 +141,7 @@ func (h *history) from(at place) iter.Seq[record] {
 func (h *history) sizeFrom(at place) int {
 	n := -at.offset
 	for _, c := range h.chunks[at.chunk:] {
-		n += len(c.data)
+		n += c.size
 	}
 	return n
 }
@@ -130,5 +157,6 @@ func (h *history) truncate(at place) {
 		c.lines -= count(!r.joined)
 		h.lines -= count(!r.joined)
 	}
-	c.data = c.data[:at.offset]
+	data := make([]byte, 0, c.size)
+	c.data, c.compressed = c.records(&data)[:at.offset], false
 }

@@ -95,6 +95,24 @@ func TestScrollbackKeepsItsLimitInLines(t *testing.T) {
 	requireSame(t, "after clear", "", lines(term, 100))
 }
 
+func TestCompactSavesMemoryAndChangesNothing(t *testing.T) {
+	output := workloads()[2].output(6000)
+	plain, compacted := New(200, 500, DefaultScrollback), New(200, 500, DefaultScrollback)
+	for _, cols := range []int{80, 200, 120} { // each resize takes back several chunks
+		_, _ = plain.Write(output)
+		_, _ = compacted.Write(output)
+		before := liveHeap()
+		compacted.Compact()
+		if saved := before - liveHeap(); saved < len(output)/8 {
+			t.Errorf("saved only %d bytes", saved)
+		}
+		plain.Resize(cols, 500)
+		compacted.Resize(cols, 500)
+		requireSame(t, "last lines", lines(plain, 3000), lines(compacted, 3000))
+		requireSame(t, "repaint", string(plain.AppendRepaint(nil)), string(compacted.AppendRepaint(nil)))
+	}
+}
+
 func TestOnlyARegionAtTheTopOfTheMainScreenFeedsTheScrollback(t *testing.T) {
 	output := numbered(1, 300, "\r\n")
 	term := written(20, 10, "\x1b[10Hfooter\x1b[1;9r"+output)
