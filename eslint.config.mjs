@@ -8,7 +8,12 @@ export default defineConfig(
   js.configs.recommended,
   { rules: { eqeqeq: ["error", "smart"], "prefer-const": "error" } },
   { files: ["**/*.mjs", "**/*.cjs"], languageOptions: { globals: globals.node } },
-  { files: ["browser/**/*.js"], languageOptions: { globals: globals.browser } },
+  // The page's files run as one script. tsc checks the names that they take from each other.
+  {
+    files: ["browser/**/*.js"],
+    languageOptions: { sourceType: "script", globals: globals.browser },
+    rules: { "no-undef": "off", "no-unused-vars": ["error", { vars: "local" }] },
+  },
   { files: ["test/**/*.js"], languageOptions: { globals: { ...globals.browser, ...globals.node } } },
   {
     files: ["**/*.ts"],

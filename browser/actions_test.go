@@ -202,7 +202,7 @@ func TestScreenshots(t *testing.T) {
 	check := func(p api.ScreenshotParams, width, height int, red bool) reply {
 		t.Helper()
 		got := do(a, b.Screenshot, p)
-		image, err := jpeg.Decode(bytes.NewReader(got.JPEG))
+		image, err := jpeg.Decode(bytes.NewReader(got.Image))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -215,7 +215,7 @@ func TestScreenshots(t *testing.T) {
 	check(api.ScreenshotParams{}, 1280, 720, false)
 	check(api.ScreenshotParams{FullPage: true}, 640, 2000, false).has("capped to the first 1280x4000")
 	got := check(api.ScreenshotParams{Ref: page.ref("Red"), Share: true}, 200, 100, true)
-	if data, err := os.ReadFile(sharedFile); err != nil || !bytes.Equal(data, got.JPEG) {
+	if data, err := os.ReadFile(sharedFile); err != nil || !bytes.Equal(data, got.Image) {
 		t.Errorf("the shared file is not the image: %v", err)
 	}
 }

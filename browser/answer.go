@@ -37,7 +37,7 @@ func (a *answer) note(format string, args ...any) {
 }
 
 // finish returns the answer, or err with the answer's text beneath it.
-func (a *answer) finish(err error) (api.BrowserAnswer, error) {
+func (a *answer) finish(err error) (api.Content, error) {
 	var parts []string
 	if err != nil {
 		parts = append(parts, text.Line(text.Shorten(err.Error(), 2500)))
@@ -51,9 +51,12 @@ func (a *answer) finish(err error) (api.BrowserAnswer, error) {
 	}
 	all := strings.Join(parts, "\n")
 	if err != nil {
-		return api.BrowserAnswer{}, errors.New(all)
+		return api.Content{}, errors.New(all)
 	}
-	return api.BrowserAnswer{Text: all, JPEG: a.jpeg}, nil
+	if a.jpeg == nil {
+		return api.Content{Text: all}, nil
+	}
+	return api.Content{Text: all, Image: a.jpeg, MIME: "image/jpeg"}, nil
 }
 
 // fit returns as many of the first lines as the budget holds, and always one.

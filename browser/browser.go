@@ -77,13 +77,13 @@ func (b *Browser) Page(id api.SessionID) *api.Page {
 }
 
 // Shut closes the session's tabs. Its cookies are kept.
-func (b *Browser) Shut(ctx context.Context, call api.Call, _ api.Target) (api.BrowserAnswer, error) {
+func (b *Browser) Shut(ctx context.Context, call api.Call, _ api.Target) (api.Content, error) {
 	p := b.profileOf(call.Session)
 	if err := p.shut(ctx); err != nil {
-		return api.BrowserAnswer{}, err
+		return api.Content{}, err
 	}
 	b.locked(func() { p.lastURL = "" })
-	return api.BrowserAnswer{Text: "Closed the browser. Its cookies are kept."}, p.save(ctx)
+	return api.Content{Text: "Closed the browser. Its cookies are kept."}, p.save(ctx)
 }
 
 // Forget closes the browser of a session that is ending, and erases what was kept of it.

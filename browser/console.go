@@ -23,10 +23,10 @@ const (
 )
 
 // Console answers with the page's messages, uncaught exceptions and rejections.
-func (b *Browser) Console(ctx context.Context, call api.Call, p api.ConsoleParams) (api.BrowserAnswer, error) {
+func (b *Browser) Console(ctx context.Context, call api.Call, p api.ConsoleParams) (api.Content, error) {
 	least := slices.Index([]string{"debug", "info", "warning", "error"}, cmp.Or(p.Level, "info"))
 	if least < 0 {
-		return api.BrowserAnswer{}, api.Errorf(api.CodeUsage, "level must be debug, info, warning or error")
+		return api.Content{}, api.Errorf(api.CodeUsage, "level must be debug, info, warning or error")
 	}
 	return b.use(ctx, call, needTab, func(t *turn) error {
 		t.showJournal(&t.console, p.Since, level(least), "messages")

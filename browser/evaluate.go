@@ -22,10 +22,10 @@ const (
 
 // Evaluate runs the caller's script in the page's own world, and answers with its result as JSON.
 // With a ref it runs in that element's frame, and knows the element as `element`.
-func (b *Browser) Evaluate(ctx context.Context, call api.Call, p api.EvaluateParams) (api.BrowserAnswer, error) {
+func (b *Browser) Evaluate(ctx context.Context, call api.Call, p api.EvaluateParams) (api.Content, error) {
 	source := strings.TrimSpace(p.Script)
 	if source == "" {
-		return api.BrowserAnswer{}, api.Errorf(api.CodeUsage, "give a script, such as document.title")
+		return api.Content{}, api.Errorf(api.CodeUsage, "give a script, such as document.title")
 	}
 	return b.use(ctx, call, needInput, func(t *turn) error {
 		ctx, cancel := context.WithTimeoutCause(t.ctx, promiseLimit, fmt.Errorf("the script had no result after %v; it may await something that never comes", promiseLimit))

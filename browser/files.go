@@ -83,19 +83,19 @@ type chooser struct {
 }
 
 // Upload gives files to a file input, or to the chooser that a click on the element opens.
-func (b *Browser) Upload(ctx context.Context, call api.Call, p api.UploadParams) (api.BrowserAnswer, error) {
+func (b *Browser) Upload(ctx context.Context, call api.Call, p api.UploadParams) (api.Content, error) {
 	if len(p.Paths) == 0 {
-		return api.BrowserAnswer{}, api.Errorf(api.CodeUsage, "give at least one file in paths")
+		return api.Content{}, api.Errorf(api.CodeUsage, "give at least one file in paths")
 	}
 	var files []string
 	for _, name := range p.Paths {
 		file, err := b.allowedFile(call.Session.Dir, name)
 		if err != nil {
-			return api.BrowserAnswer{}, err
+			return api.Content{}, err
 		}
 		// A folder could hold secret files.
 		if info, err := os.Stat(file); err != nil || info.IsDir() {
-			return api.BrowserAnswer{}, fmt.Errorf("%s is a folder; name its files", name)
+			return api.Content{}, fmt.Errorf("%s is a folder; name its files", name)
 		}
 		files = append(files, file)
 	}

@@ -99,7 +99,7 @@ func TestDownloadsGoToTheSessionsFiles(t *testing.T) {
 	for range 2 {
 		text := a.visit("/export").Text
 		a.await("the download", func(p *profile) bool { return len(p.front.downloads) == 0 })
-		file := reply{t, api.BrowserAnswer{Text: text + a.snapshot().Text}}.match(`Downloaded (\S+\.csv)`)
+		file := reply{t, api.Content{Text: text + a.snapshot().Text}}.match(`Downloaded (\S+\.csv)`)
 		if data, _ := os.ReadFile(file); string(data) != "a,b" || filepath.Dir(file) != files || seen[file] {
 			t.Errorf("%s has %q", file, data)
 		}

@@ -176,7 +176,7 @@ func (a *agent) await(what string, holds func(*profile) bool) {
 	}
 }
 
-type operation[P any] func(context.Context, api.Call, P) (api.BrowserAnswer, error)
+type operation[P any] func(context.Context, api.Call, P) (api.Content, error)
 
 func do[P any](a *agent, op operation[P], p P) reply {
 	a.Helper()
@@ -194,12 +194,12 @@ func refused[P any](a *agent, op operation[P], p P) reply {
 	if err == nil {
 		a.Fatalf("%+v succeeded:\n%s", p, got.Text)
 	}
-	return reply{a.T, api.BrowserAnswer{Text: err.Error()}}
+	return reply{a.T, api.Content{Text: err.Error()}}
 }
 
 type reply struct {
 	t *testing.T
-	api.BrowserAnswer
+	api.Content
 }
 
 func (r reply) has(parts ...string) reply {

@@ -124,10 +124,10 @@ func (t *turn) pressNamed(name string) error {
 }
 
 // Press sends one key to the element that has the keyboard.
-func (b *Browser) Press(ctx context.Context, call api.Call, p api.PressParams) (api.BrowserAnswer, error) {
+func (b *Browser) Press(ctx context.Context, call api.Call, p api.PressParams) (api.Content, error) {
 	s, err := parseStroke(p.Key)
 	if err != nil {
-		return api.BrowserAnswer{}, err
+		return api.Content{}, err
 	}
 	return b.act(ctx, call, func(t *turn) error {
 		if err := t.press(s); err != nil {
@@ -142,12 +142,12 @@ func (b *Browser) Press(ctx context.Context, call api.Call, p api.PressParams) (
 }
 
 // Type replaces the text of one field or of several, and presses Enter in the last if asked to submit.
-func (b *Browser) Type(ctx context.Context, call api.Call, p api.TypeParams) (api.BrowserAnswer, error) {
+func (b *Browser) Type(ctx context.Context, call api.Call, p api.TypeParams) (api.Content, error) {
 	fields := p.Fields
 	if p.Ref != "" && p.Text != nil && len(fields) == 0 {
 		fields = []api.FieldText{{Ref: p.Ref, Text: *p.Text}}
 	} else if p.Ref != "" || p.Text != nil || len(fields) == 0 {
-		return api.BrowserAnswer{}, api.Errorf(api.CodeUsage, "give either ref and text, or fields")
+		return api.Content{}, api.Errorf(api.CodeUsage, "give either ref and text, or fields")
 	}
 	return b.act(ctx, call, func(t *turn) error {
 		elements := make([]element, len(fields))
@@ -201,7 +201,7 @@ func (t *turn) fill(el element, text string) error {
 }
 
 // Select chooses the options of a select element by their labels or values.
-func (b *Browser) Select(ctx context.Context, call api.Call, p api.SelectParams) (api.BrowserAnswer, error) {
+func (b *Browser) Select(ctx context.Context, call api.Call, p api.SelectParams) (api.Content, error) {
 	return b.act(ctx, call, func(t *turn) error {
 		el, err := t.resolve(p.Ref)
 		if err != nil {

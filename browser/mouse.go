@@ -64,10 +64,10 @@ func (t *turn) inputFailure(err error) error {
 }
 
 // Click clicks an element, once it is certain that the click will reach it.
-func (b *Browser) Click(ctx context.Context, call api.Call, p api.ClickParams) (api.BrowserAnswer, error) {
+func (b *Browser) Click(ctx context.Context, call api.Call, p api.ClickParams) (api.Content, error) {
 	button := cmp.Or(p.Button, "left")
 	if button != "left" && button != "right" && button != "middle" {
-		return api.BrowserAnswer{}, api.Errorf(api.CodeUsage, "button must be left, right or middle")
+		return api.Content{}, api.Errorf(api.CodeUsage, "button must be left, right or middle")
 	}
 	return b.act(ctx, call, func(t *turn) error {
 		_, at, err := t.aim(p.Ref, button)
@@ -82,7 +82,7 @@ func (b *Browser) Click(ctx context.Context, call api.Call, p api.ClickParams) (
 }
 
 // Hover moves the mouse onto an element.
-func (b *Browser) Hover(ctx context.Context, call api.Call, p api.HoverParams) (api.BrowserAnswer, error) {
+func (b *Browser) Hover(ctx context.Context, call api.Call, p api.HoverParams) (api.Content, error) {
 	return b.act(ctx, call, func(t *turn) error {
 		_, at, err := t.aim(p.Ref, "")
 		if err != nil {
@@ -94,7 +94,7 @@ func (b *Browser) Hover(ctx context.Context, call api.Call, p api.HoverParams) (
 
 // Scroll turns the wheel over an element or the middle of the page. Without a distance it brings the
 // element into view, or goes down by most of a screen.
-func (b *Browser) Scroll(ctx context.Context, call api.Call, p api.ScrollParams) (api.BrowserAnswer, error) {
+func (b *Browser) Scroll(ctx context.Context, call api.Call, p api.ScrollParams) (api.Content, error) {
 	return b.act(ctx, call, func(t *turn) error {
 		var v layout
 		if err := t.callTop(t.ctx, &v, "viewport"); err != nil {
@@ -133,7 +133,7 @@ func (b *Browser) Scroll(ctx context.Context, call api.Call, p api.ScrollParams)
 func (t *turn) drawn() error { return t.callTop(t.ctx, nil, "drawn") }
 
 // Drag drags one element onto another, for pages that follow the mouse and for those that use drag events.
-func (b *Browser) Drag(ctx context.Context, call api.Call, p api.DragParams) (api.BrowserAnswer, error) {
+func (b *Browser) Drag(ctx context.Context, call api.Call, p api.DragParams) (api.Content, error) {
 	return b.act(ctx, call, func(t *turn) error {
 		// Nothing is picked up unless it can be put down.
 		if _, _, err := t.aim(p.To, ""); err != nil {

@@ -71,10 +71,10 @@ func (b *Browser) checkAddress(dir, address string) error {
 }
 
 // Navigate loads an address and answers with its outline.
-func (b *Browser) Navigate(ctx context.Context, call api.Call, p api.NavigateParams) (api.BrowserAnswer, error) {
+func (b *Browser) Navigate(ctx context.Context, call api.Call, p api.NavigateParams) (api.Content, error) {
 	address, err := b.addressOf(ctx, call.Session, p.URL)
 	if err != nil {
-		return api.BrowserAnswer{}, err
+		return api.Content{}, err
 	}
 	return b.use(ctx, call, needOwnTab, func(t *turn) error {
 		if err := t.load(address); err != nil {
@@ -144,21 +144,21 @@ func advice(failure, address string) string {
 }
 
 // Reload loads the page again.
-func (b *Browser) Reload(ctx context.Context, call api.Call, _ api.Target) (api.BrowserAnswer, error) {
+func (b *Browser) Reload(ctx context.Context, call api.Call, _ api.Target) (api.Content, error) {
 	return b.travel(ctx, call, 0)
 }
 
 // Back goes to the page before in the tab's history.
-func (b *Browser) Back(ctx context.Context, call api.Call, _ api.Target) (api.BrowserAnswer, error) {
+func (b *Browser) Back(ctx context.Context, call api.Call, _ api.Target) (api.Content, error) {
 	return b.travel(ctx, call, -1)
 }
 
 // Forward undoes a Back.
-func (b *Browser) Forward(ctx context.Context, call api.Call, _ api.Target) (api.BrowserAnswer, error) {
+func (b *Browser) Forward(ctx context.Context, call api.Call, _ api.Target) (api.Content, error) {
 	return b.travel(ctx, call, 1)
 }
 
-func (b *Browser) travel(ctx context.Context, call api.Call, step int) (api.BrowserAnswer, error) {
+func (b *Browser) travel(ctx context.Context, call api.Call, step int) (api.Content, error) {
 	return b.use(ctx, call, needTab, func(t *turn) error {
 		history, err := proto.PageGetNavigationHistory{}.Call(t.client())
 		if err != nil {

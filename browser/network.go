@@ -38,7 +38,7 @@ type request struct {
 }
 
 // NetworkFailures answers with the requests that failed or got a status of 400 or more.
-func (b *Browser) NetworkFailures(ctx context.Context, call api.Call, p api.FailuresParams) (api.BrowserAnswer, error) {
+func (b *Browser) NetworkFailures(ctx context.Context, call api.Call, p api.FailuresParams) (api.Content, error) {
 	return b.use(ctx, call, needTab, func(t *turn) error {
 		t.showJournal(&t.failures, p.Since, levelError, "failed requests")
 		return nil

@@ -34,7 +34,7 @@ type outline struct {
 }
 
 // Snapshot answers with the outline of the page or of one element, or with the lines that hold a text.
-func (b *Browser) Snapshot(ctx context.Context, call api.Call, p api.SnapshotParams) (api.BrowserAnswer, error) {
+func (b *Browser) Snapshot(ctx context.Context, call api.Call, p api.SnapshotParams) (api.Content, error) {
 	return b.use(ctx, call, needPage, func(t *turn) error {
 		var root element
 		var err error

@@ -43,7 +43,7 @@ func (t *turn) reveal(ref string) (box rect, err error) {
 }
 
 // Screenshot answers with an image of the viewport, of the whole page or of one element.
-func (b *Browser) Screenshot(ctx context.Context, call api.Call, p api.ScreenshotParams) (api.BrowserAnswer, error) {
+func (b *Browser) Screenshot(ctx context.Context, call api.Call, p api.ScreenshotParams) (api.Content, error) {
 	return b.use(ctx, call, needPage, func(t *turn) error {
 		var box rect
 		var v layout
@@ -105,9 +105,9 @@ func (t *turn) capture(area rect, v layout) error {
 }
 
 // Resize sets the size of the tab's viewport.
-func (b *Browser) Resize(ctx context.Context, call api.Call, p api.ViewportParams) (api.BrowserAnswer, error) {
+func (b *Browser) Resize(ctx context.Context, call api.Call, p api.ViewportParams) (api.Content, error) {
 	if min(p.Width, p.Height) < minViewport || max(p.Width, p.Height) > maxViewport {
-		return api.BrowserAnswer{}, api.Errorf(api.CodeUsage, "width and height must be from %d to %d", minViewport, maxViewport)
+		return api.Content{}, api.Errorf(api.CodeUsage, "width and height must be from %d to %d", minViewport, maxViewport)
 	}
 	return b.act(ctx, call, func(t *turn) error {
 		if err := viewport(p.Width, p.Height).Call(t.client()); err != nil {

@@ -26,7 +26,7 @@ const (
 )
 
 // act runs an action, lets the page settle, and answers with what has changed.
-func (b *Browser) act(ctx context.Context, call api.Call, action func(*turn) error) (api.BrowserAnswer, error) {
+func (b *Browser) act(ctx context.Context, call api.Call, action func(*turn) error) (api.Content, error) {
 	return b.use(ctx, call, needInput, func(t *turn) error {
 		tabs := read(b, func() int { return t.profile.lastTab })
 		if err := action(t); err != nil {

@@ -12,7 +12,7 @@ import (
 )
 
 // Tabs lists the session's tabs, or opens, selects or closes one.
-func (b *Browser) Tabs(ctx context.Context, call api.Call, params api.TabsParams) (api.BrowserAnswer, error) {
+func (b *Browser) Tabs(ctx context.Context, call api.Call, params api.TabsParams) (api.Content, error) {
 	p := b.profileOf(call.Session)
 	s := p.seatOf(call.Caller)
 	t := read(b, func() *tab {
@@ -31,7 +31,7 @@ func (b *Browser) Tabs(ctx context.Context, call api.Call, params api.TabsParams
 			b.locked(func() { s.moveLocked(t) })
 		}
 	case action != "select" && action != "close":
-		return api.BrowserAnswer{}, api.Errorf(api.CodeUsage, "action must be list, new, select or close")
+		return api.Content{}, api.Errorf(api.CodeUsage, "action must be list, new, select or close")
 	case t == nil:
 		err = errors.New("there is no such tab; give the id of an open one")
 	case action == "select":
@@ -64,7 +64,7 @@ func (b *Browser) Tabs(ctx context.Context, call api.Call, params api.TabsParams
 }
 
 // Dialog answers the page's alert, confirm, prompt or question before leaving.
-func (b *Browser) Dialog(ctx context.Context, call api.Call, p api.DialogParams) (api.BrowserAnswer, error) {
+func (b *Browser) Dialog(ctx context.Context, call api.Call, p api.DialogParams) (api.Content, error) {
 	return b.use(ctx, call, needTab, func(t *turn) error {
 		dialog := read(b, func() *proto.PageJavascriptDialogOpening { return t.dialog })
 		if dialog == nil {

@@ -60,7 +60,7 @@ type turn struct {
 }
 
 // use runs op on the caller's tab, and answers with what it wrote and what else has happened there.
-func (b *Browser) use(ctx context.Context, call api.Call, n need, op func(*turn) error) (api.BrowserAnswer, error) {
+func (b *Browser) use(ctx context.Context, call api.Call, n need, op func(*turn) error) (api.Content, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, turnLimit, errStuck)
 	defer cancel()
 	p := b.profileOf(call.Session)

@@ -19,13 +19,13 @@ const (
 )
 
 // WaitFor waits until the page meets every condition, and answers with what has changed.
-func (b *Browser) WaitFor(ctx context.Context, call api.Call, p api.WaitForParams) (api.BrowserAnswer, error) {
+func (b *Browser) WaitFor(ctx context.Context, call api.Call, p api.WaitForParams) (api.Content, error) {
 	if strings.TrimSpace(p.Text+p.TextGone+p.Selector+p.URL) == "" {
-		return api.BrowserAnswer{}, api.Errorf(api.CodeUsage, "give text, text_gone, selector or url")
+		return api.Content{}, api.Errorf(api.CodeUsage, "give text, text_gone, selector or url")
 	}
 	seconds := cmp.Or(p.TimeoutSeconds, defaultWait)
 	if seconds < 0 || seconds > maxWait {
-		return api.BrowserAnswer{}, api.Errorf(api.CodeUsage, "timeout_seconds must be from 0 to %d", maxWait)
+		return api.Content{}, api.Errorf(api.CodeUsage, "timeout_seconds must be from 0 to %d", maxWait)
 	}
 	return b.use(ctx, call, needPage, func(t *turn) error {
 		deadline := time.Now().Add(time.Duration(seconds * float64(time.Second)))

@@ -20,9 +20,9 @@ const checkedHosts = new WeakMap();
 /**
  * What an element hands down to its content.
  * @typedef {object} Scope
- * @property {boolean} [mute] the text is already shown, as a name or a value
- * @property {boolean} [control] a click here belongs to an element further out
- * @property {boolean} [pre] line breaks count
+ * @property {boolean | undefined} [mute] the text is already shown, as a name or a value
+ * @property {boolean | undefined} [control] a click here belongs to an element further out
+ * @property {boolean | undefined} [pre] line breaks count
  */
 
 /** @type {(el: Element) => string} */

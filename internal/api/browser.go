@@ -1,29 +1,35 @@
 package api
 
-// The methods on a session's browser. Each acts on the caller's current tab.
+import (
+	"fmt"
+	"strings"
+)
+
+// The methods on a session's browser. Each acts on the caller's current tab, and answers with text in
+// which what came from the page is marked.
 const (
-	BrowserNavigate        Method[NavigateParams, BrowserAnswer]   = "browser/navigate"
-	BrowserBack            Method[Target, BrowserAnswer]           = "browser/back"
-	BrowserForward         Method[Target, BrowserAnswer]           = "browser/forward"
-	BrowserReload          Method[Target, BrowserAnswer]           = "browser/reload"
-	BrowserClose           Method[Target, BrowserAnswer]           = "browser/close"
-	BrowserSnapshot        Method[SnapshotParams, BrowserAnswer]   = "browser/snapshot"
-	BrowserScreenshot      Method[ScreenshotParams, BrowserAnswer] = "browser/screenshot"
-	BrowserClick           Method[ClickParams, BrowserAnswer]      = "browser/click"
-	BrowserHover           Method[HoverParams, BrowserAnswer]      = "browser/hover"
-	BrowserType            Method[TypeParams, BrowserAnswer]       = "browser/type"
-	BrowserSelect          Method[SelectParams, BrowserAnswer]     = "browser/select"
-	BrowserUpload          Method[UploadParams, BrowserAnswer]     = "browser/upload"
-	BrowserPress           Method[PressParams, BrowserAnswer]      = "browser/press"
-	BrowserScroll          Method[ScrollParams, BrowserAnswer]     = "browser/scroll"
-	BrowserDrag            Method[DragParams, BrowserAnswer]       = "browser/drag"
-	BrowserDialog          Method[DialogParams, BrowserAnswer]     = "browser/dialog"
-	BrowserTabs            Method[TabsParams, BrowserAnswer]       = "browser/tabs"
-	BrowserResize          Method[ViewportParams, BrowserAnswer]   = "browser/resize"
-	BrowserWaitFor         Method[WaitForParams, BrowserAnswer]    = "browser/waitFor"
-	BrowserConsole         Method[ConsoleParams, BrowserAnswer]    = "browser/console"
-	BrowserNetworkFailures Method[FailuresParams, BrowserAnswer]   = "browser/networkFailures"
-	BrowserEvaluate        Method[EvaluateParams, BrowserAnswer]   = "browser/evaluate"
+	BrowserNavigate        Method[NavigateParams, Content]   = "browser/navigate"
+	BrowserBack            Method[Target, Content]           = "browser/back"
+	BrowserForward         Method[Target, Content]           = "browser/forward"
+	BrowserReload          Method[Target, Content]           = "browser/reload"
+	BrowserClose           Method[Target, Content]           = "browser/close"
+	BrowserSnapshot        Method[SnapshotParams, Content]   = "browser/snapshot"
+	BrowserScreenshot      Method[ScreenshotParams, Content] = "browser/screenshot"
+	BrowserClick           Method[ClickParams, Content]      = "browser/click"
+	BrowserHover           Method[HoverParams, Content]      = "browser/hover"
+	BrowserType            Method[TypeParams, Content]       = "browser/type"
+	BrowserSelect          Method[SelectParams, Content]     = "browser/select"
+	BrowserUpload          Method[UploadParams, Content]     = "browser/upload"
+	BrowserPress           Method[PressParams, Content]      = "browser/press"
+	BrowserScroll          Method[ScrollParams, Content]     = "browser/scroll"
+	BrowserDrag            Method[DragParams, Content]       = "browser/drag"
+	BrowserDialog          Method[DialogParams, Content]     = "browser/dialog"
+	BrowserTabs            Method[TabsParams, Content]       = "browser/tabs"
+	BrowserResize          Method[ViewportParams, Content]   = "browser/resize"
+	BrowserWaitFor         Method[WaitForParams, Content]    = "browser/waitFor"
+	BrowserConsole         Method[ConsoleParams, Content]    = "browser/console"
+	BrowserNetworkFailures Method[FailuresParams, Content]   = "browser/networkFailures"
+	BrowserEvaluate        Method[EvaluateParams, Content]   = "browser/evaluate"
 )
 
 // The events of a session's browser.
@@ -34,18 +40,14 @@ const (
 	EventBrowserClosed EventType = "browser.closed"
 )
 
-// A BrowserAnswer is plain text in which what came from the page is marked.
-type BrowserAnswer struct {
-	Text string `json:"text"`
-	// JPEG is a screenshot's image.
-	JPEG []byte `json:"jpeg,omitempty"`
-}
-
 // NavigateParams are the parameters of [BrowserNavigate].
 type NavigateParams struct {
 	Target
 	URL string `json:"url" doc:"A URL, or a path such as /login on this session's dev server"`
 }
+
+// Detail implements [Detailer].
+func (p NavigateParams) Detail() string { return "open " + p.URL }
 
 // SnapshotParams are the parameters of [BrowserSnapshot].
 type SnapshotParams struct {
@@ -92,6 +94,15 @@ type TypeParams struct {
 	Text   *string     `json:"text,omitempty" doc:""`
 	Fields []FieldText `json:"fields,omitempty" doc:""`
 	Submit bool        `json:"submit,omitempty" doc:"Then press Enter"`
+}
+
+// Detail implements [Detailer]. It leaves the text out, which may be a password.
+func (p TypeParams) Detail() string {
+	refs := strings.Fields(p.Ref)
+	for _, field := range p.Fields {
+		refs = append(refs, field.Ref)
+	}
+	return "type into " + strings.Join(refs, ", ")
 }
 
 // SelectParams are the parameters of [BrowserSelect].
@@ -182,4 +193,12 @@ type EvaluateParams struct {
 	Target
 	Script string `json:"script" doc:"An expression; a promise is awaited"`
 	Ref    string `json:"ref,omitempty" doc:"Known to the script as element"`
+}
+
+// Detail implements [Detailer].
+func (p EvaluateParams) Detail() string {
+	if p.Ref != "" {
+		return fmt.Sprintf("on %s: %s", p.Ref, p.Script)
+	}
+	return p.Script
 }
