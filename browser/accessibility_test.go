@@ -17,7 +17,7 @@ import (
 // modules holds real applications from npm. `make check` installs them.
 const modules = "../test/browser/node_modules"
 
-var controlRoles = strings.Fields("button link checkbox radio switch tab menuitem menuitemcheckbox menuitemradio option treeitem textbox searchbox combobox listbox slider spinbutton")
+var controlRoles = strings.Fields("button link checkbox radio switch tab menuitem menuitemcheckbox menuitemradio option treeitem textbox searchbox combobox listbox slider spinbutton generic")
 
 type control struct{ role, name string }
 
@@ -53,10 +53,11 @@ func (a *agent) controls() (ours, chromiums map[proto.DOMBackendNodeID]control) 
 		// The outline gives a select's options on the select's own line.
 		inSelect := map[proto.AccessibilityAXNodeID]bool{}
 		for _, node := range tree.Nodes {
-			inSelect[node.NodeID] = node.Role != nil && node.Role.Value.Str() == "MenuListPopup"
-		}
-		for _, node := range tree.Nodes {
-			if node.Ignored || node.Role == nil || inSelect[node.ParentID] {
+			inSelect[node.NodeID] = inSelect[node.ParentID] || node.Role != nil && node.Role.Value.Str() == "MenuListPopup"
+			has := func(name proto.AccessibilityAXPropertyName) bool {
+				return slices.ContainsFunc(node.Properties, func(p *proto.AccessibilityAXProperty) bool { return p.Name == name })
+			}
+			if node.Ignored || node.Role == nil || inSelect[node.NodeID] || node.Role.Value.Str() == "generic" && !(has("editable") && has("focusable")) {
 				continue
 			}
 			// Chromium has a name of its own for the role of a summary, which HTML's mapping leaves open.

@@ -98,7 +98,7 @@ class Names {
     const style = getComputedStyle(el);
     const display = style.display;
     if (!hidden && (display === "none" || style.visibility !== "visible" || attr(el, "aria-hidden") === "true")) return "";
-    if (tag === "br") return " ";
+    if (tag === "br" || tag === "wbr") return " ";
     const role = roleOf(el, tag);
     this.#open.push(el);
     let text = follow ? this.#referenced(el) : "";

@@ -213,7 +213,7 @@ class Outline {
     if (role === "iframe") return void this.lines.push(`${this.#indent}  ${FRAME_MARK}${number}`);
     if (/^(input|textarea|select|img|video|audio)$/.test(tagOf(el))) return;
 
-    const mute = said ? name.length <= NAME_LIMIT : role === "textbox" || (name !== "" && NAMED_BY_CONTENT.has(role) && repeats(name, el));
+    const mute = said ? name.length <= NAME_LIMIT : holdsText(role) || (name !== "" && NAMED_BY_CONTENT.has(role) && repeats(name, el));
     const outer = this.#indent;
     if (outer.length < 40) this.#indent += "  ";
     this.#children(el, { mute: mute || (scope.mute && !CONTAINERS.has(role)), control: control || scope.control, pre: scope.pre }, true);

@@ -1,8 +1,8 @@
 // Roles and states, after ARIA and its mapping of HTML.
 
-/** Roles that one acts on. */
+/** Roles that one acts on. The only generic elements that count are those whose content can be edited. */
 const CONTROLS = words(
-  "button link checkbox radio switch tab menuitem menuitemcheckbox menuitemradio option treeitem textbox searchbox combobox listbox slider spinbutton",
+  "button link checkbox radio switch tab menuitem menuitemcheckbox menuitemradio option treeitem textbox searchbox combobox listbox slider spinbutton generic",
 );
 /** Roles that get a line, with their content beneath it. */
 const CONTAINERS = words(
@@ -42,14 +42,17 @@ const isEditingHost = (el) => /^(|true|plaintext-only)$/i.test(attr(el, "content
  * @returns {string} the element's role, or "" for one that the outline does not show
  */
 function roleOf(el, tag) {
-  const own = implicitRole(el, tag);
+  let own = implicitRole(el, tag);
   if (own === "iframe" || !hasAttributes(el)) return own;
   for (const given of attr(el, "role")?.toLowerCase().split(/\s+/) ?? []) {
     if (given === "img") return "image";
+    if (SILENT.has(given)) {
+      if (!CONTROLS.has(own) || (given !== "none" && given !== "presentation")) own = "";
+      break;
+    }
     if (CONTROLS.has(given) || CONTAINERS.has(given) || given === "row" || (SIGNS.has(given) && given !== "iframe")) return given;
-    if (SILENT.has(given)) return CONTROLS.has(own) && (given === "none" || given === "presentation") ? own : "";
   }
-  return isEditingHost(el) && !CONTROLS.has(own) ? "textbox" : own;
+  return !own && isEditingHost(el) ? "generic" : own;
 }
 
 /** @type {(el: Element, tag: string) => string} */
@@ -85,6 +88,9 @@ function isPassword(el) {
   return passwordFields.has(el);
 }
 
+/** @type {(role: string) => boolean} whether an element's content is its value */
+const holdsText = (role) => role === "textbox" || role === "generic";
+
 /** @type {(el: Element, role: string) => string} */
 function valueOf(el, role) {
   if (el instanceof HTMLInputElement) {
@@ -95,7 +101,7 @@ function valueOf(el, role) {
   if (el instanceof HTMLTextAreaElement) return el.value;
   if (el instanceof HTMLSelectElement) return [...el.selectedOptions].map((option) => option.label).join(", ");
   if (el instanceof HTMLProgressElement || el instanceof HTMLMeterElement) return attr(el, "value") ?? "";
-  if (role === "textbox" && el instanceof HTMLElement) return String(el.innerText).trim();
+  if (holdsText(role) && el instanceof HTMLElement) return String(el.innerText).trim();
   return attr(el, "aria-valuetext") ?? attr(el, "aria-valuenow") ?? "";
 }
 
@@ -133,6 +139,7 @@ function statesOf(el, role) {
     add(attr(el, "readonly") !== null && "readonly");
     add(el.matches(":user-invalid") && (isPassword(el) ? "invalid" : `invalid=${quote(el.validationMessage, 120)}`));
   }
+  add(role !== "textbox" && isEditingHost(el) && "editable");
   if (role === "button" && tagOf(el) === "summary") add(matches(el, "[open] > *") ? "expanded" : "collapsed");
   if (role === "heading") add(`level=${Number(attr(el, "aria-level")) || Number(tagOf(el)[1]) || 2}`);
   else add(isDisabled(el) && "disabled");
