@@ -190,6 +190,23 @@ func TestEndlessScriptsAreStopped(t *testing.T) {
 	other.snapshot().has(`heading "Other"`)
 }
 
+func TestNavigatingAwayFromAnEndlessScript(t *testing.T) {
+	a := newAgent(t)
+	a.open("")
+	a.eval(`setTimeout(() => { console.error("spinning"); for (;;); }, 500)`)
+	a.await("the script", func(p *profile) bool { return len(p.front.console) > 0 })
+	a.open("<h1>Fresh</h1>").has(`heading "Fresh"`)
+}
+
+func TestPageThatNeverFinishesLoading(t *testing.T) {
+	a := newAgent(t)
+	a.mux.HandleFunc("/never", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	a.mux.HandleFunc("/empty", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) })
+	page := a.open(`<img src="/never"><button onclick="history.pushState(0, '', '/pushed')">Push</button><a href="/empty">Empty</a>`)
+	a.click(page.ref("Push")).has("/pushed").lacks("loading")
+	a.click(page.ref("Empty")).has("Nothing has changed").lacks("loading")
+}
+
 func TestScreenshots(t *testing.T) {
 	t.Parallel()
 	opts := options(t.TempDir())

@@ -79,7 +79,7 @@ func (b *Browser) Page(id api.SessionID) *api.Page {
 // Shut closes the session's tabs. Its cookies are kept.
 func (b *Browser) Shut(ctx context.Context, call api.Call, _ api.Target) (api.Content, error) {
 	p := b.profileOf(call.Session)
-	if err := p.shut(ctx); err != nil {
+	if err := errors.Join(p.load(ctx), p.shut(ctx)); err != nil {
 		return api.Content{}, err
 	}
 	b.locked(func() { p.lastURL = "" })

@@ -87,8 +87,8 @@ func (from *target) consoleEventLocked(event *cdp.Event) {
 		}
 	})
 	on(event, func(e *proto.LogEntryAdded) {
-		// Failed requests have their own journal, which a WebSocket's failure does not reach.
-		if l := e.Entry; l.Source != proto.LogLogEntrySourceNetwork || strings.HasPrefix(l.Text, "WebSocket") {
+		// Workers and failed requests are heard of elsewhere, but a WebSocket's failure is not.
+		if l := e.Entry; l.Source != "network" && l.Source != "worker" || strings.HasPrefix(l.Text, "WebSocket") {
 			record(levelOf(string(l.Level)), "browser "+string(l.Level), redact(secretQuery.ReplaceAllString(l.Text, "${1}"+hidden)), positionsOf(l.StackTrace))
 		}
 	})

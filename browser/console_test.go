@@ -73,7 +73,7 @@ func TestNetworkFailures(t *testing.T) {
 	do(a, a.b.NetworkFailures, api.FailuresParams{}).has("missing.png", "no table users", "ERR_CONNECTION_REFUSED", "CORS").lacks("hunter2", "favicon")
 
 	refused(a, a.b.Navigate, api.NavigateParams{URL: closed.URL}).has("ERR_CONNECTION_REFUSED", "server_list")
-	a.snapshot().has("unreachable")
+	a.snapshot().has("did not load")
 	a.visit("/nowhere").has("status=404", "404 page not found")
 }
 

@@ -117,7 +117,7 @@ func (from *target) pageEventLocked(event *cdp.Event) {
 	}
 	on(event, func(e *proto.PageNavigatedWithinDocument) {
 		if e.FrameID == t.topFrame() {
-			t.url, t.announced = e.URL, false
+			t.url, t.announced, t.navigating = e.URL, false, false
 			t.refreshLocked()
 		}
 	})
@@ -129,11 +129,16 @@ func (from *target) pageEventLocked(event *cdp.Event) {
 		t.announced = t.announced || e.FrameID == t.topFrame() && e.Disposition == proto.PageClientNavigationDispositionCurrentTab
 	})
 	on(event, func(e *proto.PageFrameStartedLoading) {
-		if e.FrameID == t.topFrame() {
-			t.announced, t.loading, t.parsed = false, true, false
+		// A page that is still loading repeats this when a navigation away from it is called off.
+		if e.FrameID == t.topFrame() && !t.loading {
+			t.announced, t.navigating, t.loading = false, true, true
 		}
 	})
-	on(event, func(e *proto.PageFrameStoppedLoading) { t.loading = t.loading && e.FrameID != t.topFrame() })
+	on(event, func(e *proto.PageFrameStoppedLoading) {
+		if e.FrameID == t.topFrame() {
+			t.navigating, t.loading = false, false
+		}
+	})
 	on(event, func(*proto.PageDomContentEventFired) { t.parsed = true })
 	on(event, func(*proto.InspectorTargetCrashed) {
 		p := t.profile
@@ -153,7 +158,7 @@ func (t *tab) navigatedLocked(frame *proto.PageFrame) {
 	if t.unreachable {
 		t.url = frame.UnreachableURL
 	}
-	t.status = 0
+	t.status, t.announced, t.navigating, t.parsed = 0, false, false, false
 	if r := t.requests[proto.NetworkRequestID(frame.LoaderID)]; r != nil {
 		t.status = r.status
 	}

@@ -3,7 +3,6 @@ package browser
 import (
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
 	"strings"
 	"unicode"
@@ -161,9 +160,10 @@ func (b *Browser) Type(ctx context.Context, call api.Call, p api.TypeParams) (ap
 			}
 		}
 		for i, field := range fields {
-			if err := t.fill(elements[i], field.Text); err != nil && i > 0 {
-				return fmt.Errorf("%w (the fields before it were filled)", err)
-			} else if err != nil {
+			if err := t.fill(elements[i], field.Text); err != nil {
+				if i > 0 || errors.Is(err, errDialog) {
+					t.note("Typing stopped at e%d; any fields before it were filled.", elements[i].ref)
+				}
 				return err
 			}
 		}

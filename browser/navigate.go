@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
 
 	"thole/internal/api"
@@ -89,6 +90,10 @@ func (t *turn) leave() {
 	if read(t.b, func() bool { return t.dialog != nil }) {
 		_ = proto.PageHandleJavaScriptDialog{}.Call(t.client()) // The user may just have answered it.
 	}
+	// The next document may need the thread that a script of this one holds, which the turn's watch frees.
+	if !read(t.b, t.awaitsDocumentLocked) {
+		_, _ = proto.RuntimeEvaluate{Expression: "0"}.Call(t.client())
+	}
 	t.remember(nil)
 	t.b.locked(func() { t.visit = t.profile.lastEntry })
 }
@@ -106,8 +111,10 @@ func (t *turn) load(address string) error {
 	if errors.Is(err, context.DeadlineExceeded) {
 		t.process.Post(t.session, proto.PageStopLoading{})
 		return fmt.Errorf("%s did not answer within %v; check the server with server_logs", shownURL(address), loadLimit)
+	} else if refusal, ok := errors.AsType[*cdp.Error](err); ok {
+		return fmt.Errorf("%s did not load: %s; check the address", quoted(shownURL(address), 200), refusal.Message)
 	} else if err != nil {
-		return fmt.Errorf("%s is not a valid address: %w", quoted(shownURL(address), 200), err)
+		return err
 	}
 	var got struct {
 		LoaderID, ErrorText string
@@ -119,9 +126,9 @@ func (t *turn) load(address string) error {
 	switch {
 	case got.IsDownload:
 		t.b.await(t.ctx, startLimit, func() bool { return len(t.downloads)+len(t.seat.notices) > 0 })
-	case got.ErrorText == "net::ERR_HTTP_RESPONSE_CODE_FAILURE": // The outline has the status.
+	case got.ErrorText == "net::ERR_HTTP_RESPONSE_CODE_FAILURE": // An empty answer, which is reported as a failed request.
 	case got.ErrorText != "":
-		t.awaitLoad()
+		_ = t.awaitLoad() // That of the error page, which must not take the place of the reason.
 		t.b.locked(func() { t.seat.told = t.profile.lastEntry })
 		return fmt.Errorf("%s did not load: %s; %s", shownURL(address), got.ErrorText, advice(got.ErrorText, address))
 	case got.LoaderID != "":
@@ -135,6 +142,8 @@ func advice(failure, address string) string {
 	switch {
 	case strings.Contains(failure, "CERT") || strings.Contains(failure, "SSL"):
 		return "the browser does not trust this server's certificate, or the server speaks plain http:"
+	case strings.Contains(failure, "AUTH"):
+		return "the server wants HTTP authentication, which you can give as http://USER:PASSWORD@HOST/"
 	case strings.Contains(failure, "UNSAFE_PORT"):
 		return "browsers refuse this port, so serve on another"
 	case strings.Contains(failure, "CONNECTION") && err == nil && u.Port() != "":

@@ -45,6 +45,21 @@ func (b *Browser) NetworkFailures(ctx context.Context, call api.Call, p api.Fail
 	})
 }
 
+func (t *tab) isNavigation(r *request) bool {
+	return r.kind == proto.NetworkResourceTypeDocument && r.frame == t.topFrame()
+}
+
+// awaitsDocumentLocked reports whether the server has yet to answer with the tab's next document.
+// Until it does, Chromium holds back the commands for the page.
+func (t *tab) awaitsDocumentLocked() bool {
+	for _, r := range t.requests {
+		if t.isNavigation(r) && r.status == 0 {
+			return true
+		}
+	}
+	return false
+}
+
 func (r *request) shapesPage() bool {
 	switch r.kind {
 	case proto.NetworkResourceTypeDocument, proto.NetworkResourceTypeFetch, proto.NetworkResourceTypeXHR,
@@ -86,8 +101,11 @@ func (from *target) networkEventLocked(event *cdp.Event) {
 			return
 		}
 		t.lastRequest++
-		t.requests[e.RequestID] = &request{
+		r := &request{
 			id: e.RequestID, number: t.lastRequest, from: from, frame: e.FrameID, kind: e.Type, method: e.Request.Method, url: e.Request.URL,
+		}
+		if t.requests[r.id] = r; t.isNavigation(r) {
+			t.announced, t.navigating = false, true
 		}
 	})
 	on(event, func(e *proto.NetworkResponseReceived) {
@@ -121,6 +139,9 @@ func (from *target) networkEventLocked(event *cdp.Event) {
 	on(event, func(e *proto.NetworkLoadingFailed) {
 		r := t.requests[e.RequestID]
 		delete(t.requests, e.RequestID)
+		if r != nil && t.isNavigation(r) && !t.awaitsDocumentLocked() {
+			t.navigating = t.navigating && !e.Canceled
+		}
 		if r == nil || e.Canceled || r.failure != nil {
 			return
 		}

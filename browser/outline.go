@@ -128,7 +128,9 @@ func (t *turn) outline(root element, find string) (*outline, error) {
 		if !errors.Is(err, errChanged) || root.world != nil || tries == 3 {
 			return o, err
 		}
-		t.awaitLoad()
+		if err := t.awaitLoad(); err != nil {
+			return nil, err
+		}
 	}
 }
 
@@ -162,7 +164,7 @@ func (t *tab) headingLocked() string {
 	if t.status >= 400 {
 		heading += fmt.Sprintf(" status=%d", t.status)
 	} else if t.unreachable {
-		heading += " unreachable"
+		heading += " did not load"
 	}
 	return heading
 }
@@ -253,8 +255,10 @@ func (t *turn) walkOnce(ctx context.Context, root element, find string) (got wal
 		return got, err
 	}
 	t.b.locked(func() {
-		if got.Next > next {
-			p.nextRef, w.spans = got.Next, append(w.spans, [2]int{next, got.Next})
+		if p.nextRef = got.Next; known > 0 && known == next-1 {
+			w.spans[len(w.spans)-1][1] = got.Next
+		} else if got.Next > next {
+			w.spans = append(w.spans, [2]int{next, got.Next})
 		}
 		if t.worlds[t.topFrame()] == w {
 			t.title = got.Title

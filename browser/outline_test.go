@@ -2,6 +2,7 @@ package browser
 
 import (
 	"fmt"
+	"net/http"
 	"strconv"
 	"strings"
 	"testing"
@@ -110,6 +111,17 @@ func TestFramesAndShadowRoots(t *testing.T) {
 	}
 	do(a, a.b.Type, api.TypeParams{Ref: page.ref("Field"), Text: new("hello")}).has(`value="hello"`)
 	do(a, a.b.Evaluate, api.EvaluateParams{Ref: page.ref("Field"), Script: "location.hostname + element.value"}).has(`"localhosthello"`)
+}
+
+func TestSandboxedDocuments(t *testing.T) {
+	a := newAgent(t)
+	a.mux.HandleFunc("/sandboxed", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Security-Policy", "sandbox")
+		fmt.Fprint(w, `<html><iframe srcdoc="<input aria-label=Field>"></iframe><p style="height:2000px">`)
+	})
+	page := a.visit("/sandboxed").lacks("Blocked")
+	do(a, a.b.Type, api.TypeParams{Ref: page.ref("Field"), Text: new("hello")}).has(`value="hello"`).lacks("Blocked")
+	do(a, a.b.Scroll, api.ScrollParams{DY: 100}).has("spans 100-")
 }
 
 func TestModalComesFirst(t *testing.T) {

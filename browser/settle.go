@@ -39,6 +39,9 @@ func (b *Browser) act(ctx context.Context, call api.Call, action func(*turn) err
 		b.locked(func() {
 			t.popups = 0
 			t.popup = t.profile.tabLocked(func(each *tab) bool { return each.opener == t.tab && each.id > tabs })
+			if t.popup == nil && t.profile.lastTab > tabs {
+				t.note("Tab %d has opened; see browser_tabs.", t.profile.lastTab)
+			}
 		})
 		if t.popup != nil {
 			return nil
@@ -58,53 +61,42 @@ func (t *turn) settleAndShow() error {
 // mutations. It notes what is still under way.
 func (t *turn) settle() error {
 	for round := 1; ; round++ {
-		if !t.awaitLoad() {
-			// The tab takes no commands until its next document comes.
-			if t.ctx.Err() == nil && read(t.b, t.awaitsDocumentLocked) {
-				t.process.Post(t.session, proto.PageStopLoading{})
-				return errors.New("the server has not answered, so loading was stopped; check it with server_logs")
-			}
-			t.note("The page is still loading.")
+		if err := t.awaitLoad(); err != nil {
+			return err
 		}
-		loads := read(t.b, func() int { return t.loads })
 		ctx, cancel := context.WithTimeout(t.ctx, requestLimit)
 		_ = t.callTop(ctx, nil, "rest") // It fails when a navigation takes the page away.
 		cancel()
 		busy := read(t.b, func() bool {
-			return t.announced || t.loads != loads || t.loading && !t.parsed || len(t.startedLocked()) > 0
+			return t.announced || t.navigating || t.loads != t.awaitedLoad || len(t.startedLocked()) > 0
 		})
 		if !busy || round > maxRounds || !t.awaitRequests() {
 			break
 		}
 	}
 	t.b.await(t.ctx, requestLimit, func() bool { return len(t.downloads) == 0 })
-	for _, r := range read(t.b, t.startedLocked) {
-		t.note("Still waiting for %s; use browser_wait_for.", r.label(t.origin()))
-		break
+	if open := read(t.b, t.startedLocked); len(open) > 0 {
+		t.note("Still waiting for %s; use browser_wait_for.", open[0].label(t.origin()))
 	}
 	return context.Cause(t.ctx)
 }
 
-// awaitLoad reports whether the top document is there and parsed.
-func (t *turn) awaitLoad() bool {
+// awaitLoad waits for a navigation's document. One that has had its wait gets no second.
+func (t *turn) awaitLoad() error {
 	if !t.b.await(t.ctx, startLimit, func() bool { return !t.announced }) {
 		t.b.locked(func() { t.announced = false })
 	}
-	if !t.b.await(t.ctx, loadLimit, func() bool { return !t.loading || t.parsed }) {
-		return false
+	loaded := func() bool { return !t.loading || t.loads == t.awaitedLoad }
+	if !t.b.await(t.ctx, loadLimit, func() bool { return !t.navigating }) && t.ctx.Err() == nil {
+		t.process.Post(t.session, proto.PageStopLoading{})
+		return errors.New("the server has not answered, so loading was stopped; check it with server_logs")
 	}
-	// A page that was still loading before the turn has had its time.
-	t.b.await(t.ctx, resourceLimit, func() bool { return !t.loading || !t.parsed || t.loads == t.loadsBefore })
-	return true
-}
-
-func (t *turn) awaitsDocumentLocked() bool {
-	for _, r := range t.requests {
-		if r.kind == proto.NetworkResourceTypeDocument && r.frame == t.topFrame() && r.status == 0 {
-			return true
-		}
+	if !t.b.await(t.ctx, loadLimit, func() bool { return t.parsed || loaded() }) && t.ctx.Err() == nil {
+		t.note("The page is still loading.")
 	}
-	return false
+	t.b.await(t.ctx, resourceLimit, loaded)
+	t.b.locked(func() { t.awaitedLoad = t.loads })
+	return context.Cause(t.ctx)
 }
 
 // awaitRequests reports whether the requests that the turn has started so far were answered in time.

@@ -50,8 +50,9 @@ type tab struct {
 	loads int
 	// announced is set from when the page asks for a navigation until that starts.
 	announced bool
-	loading   bool
-	parsed    bool
+	// navigating lasts from then until the next document is there, and loading until that has all its resources.
+	navigating, loading bool
+	parsed              bool
 	// popups counts the windows that the page has asked for and that have not yet appeared.
 	popups int
 
@@ -136,7 +137,9 @@ func (p *profile) addTabLocked(top *target, info *proto.TargetTargetInfo) {
 	if t.opener != nil {
 		t.announced = true
 		t.opener.popups = max(t.opener.popups-1, 0)
-		t.opener.noticeLocked(fmt.Sprintf("The page opened tab %d.", t.id))
+		if t.opener.interrupt == nil {
+			t.opener.noticeLocked(fmt.Sprintf("The page opened tab %d.", t.id))
+		}
 	}
 }
 

@@ -51,8 +51,8 @@ type turn struct {
 	ctx context.Context
 	// before is the last request that was not started by this turn.
 	before int
-	// loadsBefore counts the tab's documents from before this turn.
-	loadsBefore int
+	// awaitedLoad is the last of the tab's documents that needs no more waiting for.
+	awaitedLoad int
 	// polled are the requests that were under way before this turn.
 	polled map[string]bool
 	// popup is a tab that the turn's action opened.
@@ -137,7 +137,7 @@ func (b *Browser) takeTurn(ctx context.Context, s *seat, tab *tab, n need, a *an
 	var err error
 	b.locked(func() {
 		if err = t.admitLocked(n); err == nil {
-			t.interrupt, t.before, t.loadsBefore = interrupt, t.lastRequest, t.loads
+			t.interrupt, t.before, t.awaitedLoad = interrupt, t.lastRequest, t.loads
 			for _, r := range t.requests {
 				if r.status == 0 {
 					t.polled[r.line()] = true
@@ -209,11 +209,8 @@ func (t *turn) watch() {
 
 // stuckLocked decides whether a page that does not answer is running a script, and if so tells its users.
 func (t *turn) stuckLocked() bool {
-	// Chromium holds commands back while it waits for the next document.
-	for _, r := range t.requests {
-		if r.kind == proto.NetworkResourceTypeDocument && r.status == 0 {
-			return false
-		}
+	if t.awaitsDocumentLocked() {
+		return false
 	}
 	// Tabs can share a thread.
 	if other := t.profile.tabLocked(func(each *tab) bool { return each.dialog != nil }); other != nil {

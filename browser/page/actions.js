@@ -2,13 +2,24 @@
 
 /** @typedef {{x: number, y: number}} Point */
 
-/** @type {(ms: number) => Promise<void>} */
-const delay = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+/** A sandboxed document runs no timers or callbacks, in any world. */
+const scriptless = matchMedia("(scripting: none)").matches;
 
-/** @returns {Promise<void>} after the next frame and the tasks that it queued. A hidden frame has none. */
-const nextFrame = () => Promise.race([new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))), delay(100)]);
+/** @type {(ms: number) => Promise<unknown>} */
+function delay(ms) {
+  if (!scriptless) return new Promise((resolve) => setTimeout(resolve, ms));
+  const clock = new Animation(new KeyframeEffect(null, null, ms));
+  clock.play();
+  return clock.finished;
+}
 
-/** @returns {Promise<void>} once the page as it is now has reached the screen */
+/** @returns {Promise<unknown>} after the next frame and the tasks that it queued. A hidden frame has none. */
+function nextFrame() {
+  if (scriptless) return delay(16);
+  return Promise.race([new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))), delay(100)]);
+}
+
+/** @returns {Promise<unknown>} once the page as it is now has reached the screen */
 const drawn = () => nextFrame().then(nextFrame);
 
 /**

@@ -2,7 +2,7 @@
 
 /** @param {(title: string) => void} report */
 function watchTitle(report) {
-  if (window !== top) return;
+  if (window !== top || matchMedia("(scripting: none)").matches) return;
   let last = "";
   const observer = new MutationObserver(check);
   function check() {
