@@ -25,7 +25,7 @@ type Options struct {
 	// Dir is a private folder for each session's cookies and last page.
 	Dir string
 	// Settings is asked at each start of Chromium.
-	Settings func(context.Context) (chromium.Settings, error)
+	Settings func() chromium.Settings
 	// Secret reports whether the file at a real path must never be read.
 	Secret func(path string) bool
 	// Address returns the URL of the session's dev server.
@@ -90,7 +90,9 @@ func (b *Browser) Shut(ctx context.Context, call api.Call, _ api.Target) (api.Co
 func (b *Browser) Forget(ctx context.Context, s api.Session) error {
 	p := b.profileOf(s)
 	b.locked(func() { p.erased = true })
-	return errors.Join(p.shut(ctx), p.erase(ctx))
+	ctx, cancel := context.WithTimeout(ctx, turnLimit)
+	defer cancel()
+	return errors.Join(p.erase(ctx), p.shut(ctx))
 }
 
 // Close saves each session's cookies and page, and ends Chromium.
@@ -114,11 +116,7 @@ func (b *Browser) start(ctx context.Context) (*chromium.Process, error) {
 	if process := read(b, func() *chromium.Process { return b.process }); process != nil {
 		return process, nil
 	}
-	settings, err := b.opts.Settings(ctx)
-	if err != nil {
-		return nil, err
-	}
-	process, err := chromium.Start(ctx, settings, b.handle)
+	process, err := chromium.Start(ctx, b.opts.Settings(), b.handle)
 	if err != nil {
 		return nil, err
 	}

@@ -53,11 +53,11 @@ func TestMain(m *testing.M) {
 func options(dir string) Options {
 	return Options{
 		Dir: filepath.Join(dir, "state"),
-		Settings: func(context.Context) (chromium.Settings, error) {
+		Settings: func() chromium.Settings {
 			return chromium.Settings{
 				Env:  []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir},
 				Args: []string{"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"},
-			}, nil
+			}
 		},
 		Secret: func(path string) bool { return strings.HasPrefix(filepath.Base(path), ".env") },
 		Address: func(_ context.Context, s api.Session) (string, error) {

@@ -161,7 +161,7 @@ func TestPageChangesArePublished(t *testing.T) {
 func TestMissingOrBrokenBrowser(t *testing.T) {
 	for program, advice := range map[string]string{"": "install Chrome", "/no/such": "config.toml", "/bin/cat": "did not start"} {
 		opts := options(t.TempDir())
-		opts.Settings = func(context.Context) (chromium.Settings, error) { return chromium.Settings{Program: program}, nil }
+		opts.Settings = func() chromium.Settings { return chromium.Settings{Program: program} }
 		a := agentOf(t, New(opts))
 		refused(a, a.b.Navigate, api.NavigateParams{URL: "/"}).has(advice)
 		a.b.Close()

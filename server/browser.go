@@ -1,0 +1,77 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+
+	"thole/browser"
+	"thole/browser/chromium"
+	"thole/internal/api"
+	"thole/internal/text"
+)
+
+func (s *server) wireBrowser(ctx context.Context) error {
+	b := browser.New(browser.Options{
+		Dir: filepath.Join(s.Folders.Data, "browser"),
+		Settings: func() chromium.Settings {
+			set := s.settings.Get().Browser
+			return chromium.Settings{Program: set.Program, Visible: set.Visible, Env: s.login.Env()}
+		},
+		Secret:  func(path string) bool { return s.settings.Get().IsSecret(path) },
+		Address: s.devServers.Address,
+		Files:   s.shares.Dir,
+		Share: func(ctx context.Context, call api.Call, path string) error {
+			_, err := s.shares.Share(ctx, call, api.ShareParams{Path: path})
+			return err
+		},
+		Publish: s.bus.Publish,
+		Log:     s.Log,
+	})
+	s.browser = b
+	s.onClose(func() error { b.Close(); return nil })
+	s.sessions.OnEnd(func(ended api.Session) {
+		// The cookies are erased also while the daemon is stopping.
+		if err := b.Forget(context.WithoutCancel(ctx), ended); err != nil {
+			s.Log.Error("closing a session's browser", "session", ended.Name, "error", err)
+		}
+	})
+
+	drive := rule{scope: api.ScopeBrowser}
+	on(s, api.BrowserNavigate, drive, b.Navigate)
+	on(s, api.BrowserBack, drive, b.Back)
+	on(s, api.BrowserForward, drive, b.Forward)
+	on(s, api.BrowserReload, drive, b.Reload)
+	on(s, api.BrowserClose, drive, b.Shut)
+	on(s, api.BrowserSnapshot, drive, b.Snapshot)
+	on(s, api.BrowserScreenshot, drive, b.Screenshot)
+	on(s, api.BrowserClick, drive, b.Click)
+	on(s, api.BrowserHover, drive, b.Hover)
+	on(s, api.BrowserType, drive, b.Type)
+	on(s, api.BrowserSelect, drive, b.Select)
+	on(s, api.BrowserUpload, drive, b.Upload)
+	on(s, api.BrowserPress, drive, b.Press)
+	on(s, api.BrowserScroll, drive, b.Scroll)
+	on(s, api.BrowserDrag, drive, b.Drag)
+	on(s, api.BrowserDialog, drive, b.Dialog)
+	on(s, api.BrowserTabs, drive, b.Tabs)
+	on(s, api.BrowserResize, drive, b.Resize)
+	on(s, api.BrowserWaitFor, drive, b.WaitFor)
+	on(s, api.BrowserConsole, drive, b.Console)
+	on(s, api.BrowserNetworkFailures, drive, b.NetworkFailures)
+	on(s, api.BrowserEvaluate, rule{scope: api.ScopeEvaluate}, b.Evaluate)
+	return nil
+}
+
+// addPage puts the session's page, if it has one, among its tabs and on its screen.
+func (s *server) addPage(info *api.Info, id api.SessionID) {
+	page := s.browser.Page(id)
+	if page == nil {
+		return
+	}
+	tab := api.Tab{Kind: "browser", Title: text.Shorten(cmp.Or(page.Title, page.URL), maxTabTitle), State: "idle"}
+	if info.Screen != nil {
+		info.Screen.Page, tab.Visible = page, info.Screen.Focused == api.FocusBrowser
+	}
+	info.Tabs = append(info.Tabs, tab)
+}
