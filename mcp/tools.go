@@ -20,6 +20,7 @@ func Tools() []Tool {
 		shareTools(),
 		serverTools(),
 		taskTools(),
+		browserTools(),
 	)
 }
 

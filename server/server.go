@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"thole/browser"
 	"thole/editor"
 	"thole/internal/config"
 	"thole/internal/desktop"
@@ -79,6 +80,8 @@ type server struct {
 
 	windows *editor.Windows
 
+	browser *browser.Browser
+
 	tools *mcp.Endpoint
 }
 
@@ -98,6 +101,7 @@ func (s *server) wire(ctx context.Context) error {
 		s.wireTasks,
 		s.wireWorktrees,
 		s.wireOverview,
+		s.wireBrowser,
 	} {
 		if err := step(ctx); err != nil {
 			return err

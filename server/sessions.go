@@ -37,6 +37,7 @@ func (s *server) info(ctx context.Context, call api.Call, _ api.Target) (api.Inf
 			view.Cut = append(view.Cut, text.Count(len(info.Tabs)-most, "older tab")+" (see `thole list`)")
 			info.Tabs = info.Tabs[len(info.Tabs)-most:]
 		}
+		s.addPage(&info, own.ID)
 		if len(view.Cut) > 0 {
 			info.Omitted = strings.Join(view.Cut, "; ") + ". Read the file for more."
 		}

@@ -21,6 +21,11 @@ type Settings struct {
 
 	WorktreesDir string `toml:"worktrees_dir"`
 	TrashDays    int    `toml:"trash_days"`
+
+	Browser struct {
+		Program string `toml:"program"`
+		Visible bool   `toml:"visible"`
+	} `toml:"browser"`
 }
 
 func defaults() Settings {
