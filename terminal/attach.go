@@ -32,14 +32,7 @@ type client struct {
 	// backlog holds the frames that it is yet to be sent. While stale, it is due a repaint instead.
 	backlog []byte
 	stale   bool
-	wake    chan struct{}
-}
-
-func (c *client) notify() {
-	select {
-	case c.wake <- struct{}{}:
-	default:
-	}
+	wake    signal
 }
 
 func (c *client) queue(kind api.Frame, payload []byte) {
@@ -47,13 +40,13 @@ func (c *client) queue(kind api.Frame, payload []byte) {
 		c.repaint()
 	} else if !c.stale {
 		c.backlog = api.AppendFrames(c.backlog, kind, payload)
-		c.notify()
+		c.wake.raise()
 	}
 }
 
 func (c *client) repaint() {
 	c.backlog, c.stale = nil, true
-	c.notify()
+	c.wake.raise()
 }
 
 // fit brings a terminal's size within a pane's limits. One that is unknown stays zero.
@@ -65,7 +58,7 @@ func fit(size api.Size) api.Size {
 }
 
 func (p *pane) join(open api.Attach, pid int) *client {
-	c := &client{PaneClient: api.PaneClient{PID: pid, Since: time.Now()}, size: fit(open.Size), stale: true, wake: make(chan struct{}, 1)}
+	c := &client{PaneClient: api.PaneClient{PID: pid, Since: time.Now()}, size: fit(open.Size), stale: true, wake: newSignal()}
 	p.mu.Lock()
 	p.clients = append(p.clients, c)
 	if open.Seen {

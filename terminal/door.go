@@ -82,8 +82,14 @@ func (ps *Panes) admit(ctx context.Context, opening []byte, dispatch Dispatch) (
 
 func serveCapture(ctx context.Context, out io.Writer, params []byte, dispatch Dispatch) error {
 	result, err := dispatch(ctx, string(api.PaneCapture), params)
-	if text, ok := result.(string); err == nil && ok {
-		_, err = out.Write(appendRecord(api.AppendFrames(nil, api.FrameOutput, []byte(text)), api.FrameExit, 0))
+	text, _ := result.(string)
+	var frame []byte
+	for ; err == nil && text != ""; text = text[len(frame)-api.FrameHeader:] {
+		frame = api.AppendFrames(frame[:0], api.FrameOutput, text[:min(len(text), api.MaxFrame)])
+		_, err = out.Write(frame)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return api.WriteFrame(out, api.FrameExit, 0)
 }

@@ -3,9 +3,7 @@ package terminal
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
@@ -189,17 +187,16 @@ func (p *pane) write(ctx context.Context, input []byte, admit func() error) erro
 		}
 	}
 	for sent, progress := 0, time.Now(); ; {
-		_ = p.tty.SetWriteDeadline(time.Now().Add(time.Second)) // Write reports a closed file
-		n, err := p.tty.Write(input[sent:])
+		n, err := p.tty.offer(input[sent:])
 		if sent += n; n > 0 {
 			progress = time.Now()
 		}
 		switch {
-		case err == nil:
+		case sent == len(input):
 			return nil
 		case p.ps.ctx.Err() != nil:
 			return errClosing
-		case !errors.Is(err, os.ErrDeadlineExceeded):
+		case err != nil:
 			return p.endedError()
 		case ctx.Err() != nil:
 			return ctx.Err()

@@ -70,11 +70,12 @@ func (j *journal) spend(n int) bool {
 	return left >= 0
 }
 
-func (j *journal) addOutput(output []byte) {
+func (j *journal) addOutput(output []byte, buf *buffer) {
 	if !j.spend(len(output)) {
 		j.fallBehind()
 	} else if j.behind.IsZero() {
-		j.add(api.AppendFrames(nil, recordOutput, output))
+		buf.scratch = api.AppendFrames(buf.scratch[:0], recordOutput, output)
+		j.add(buf.scratch)
 	}
 }
 

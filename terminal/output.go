@@ -2,10 +2,13 @@ package terminal
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"thole/internal/api"
 	"thole/terminal/vt"
@@ -15,25 +18,57 @@ const (
 	readSize = 32 << 10
 	// drainLimit is more than a PTY can hold, so a drain of a flooding pane ends.
 	drainLimit = 256 << 10
+	// Output is a stream from when streamSize bytes come at once until none come for streamGap.
+	streamSize = 2 << 10
+	streamGap  = 5 * time.Millisecond
 )
 
 // A buffer is scratch space for taking in one read.
 type buffer struct {
 	read    [readSize]byte
-	relayed []byte
+	scratch []byte
 }
 
-// read takes in output as it comes, until the PTY is closed.
+// read takes in output as it comes, until the pane stops being read.
 func (p *pane) read() {
 	p.mu.Lock()
 	p.checkLocked(promptSettle)
 	p.mu.Unlock()
+	for p.awaitStream() {
+		p.tty.control(p.followStream)
+	}
+}
+
+// awaitStream takes in output through Go's poller, where a quiet pane costs no thread, and returns
+// true once it comes in bulk.
+func (p *pane) awaitStream() bool {
+	waiter, err := p.tty.pollable()
+	if err != nil { // out of descriptors, or closed
+		time.Sleep(streamGap)
+		return p.reading.Err() == nil
+	}
+	defer waiter.Close()
+	defer context.AfterFunc(p.reading, func() { waiter.Close() })()
 	// A PTY that nobody has open fails to read, but can be opened again, so that too is waited out.
-	_ = p.tty.raw.Read(func(fd uintptr) bool {
-		for p.takeIn(int(fd)) > 0 {
+	return waiter.raw.Read(func(fd uintptr) bool {
+		for total := 0; total < streamSize; {
+			n := p.takeIn(int(fd))
+			if total += n; n == 0 {
+				return false
+			}
 		}
-		return false
-	})
+		return true
+	}) == nil
+}
+
+// followStream takes in bulk output until there is a gap. It keeps the PTY out of the poller, where
+// each line would wake a second thread for nothing.
+func (p *pane) followStream(fd int) {
+	for p.reading.Err() == nil {
+		if p.takeIn(fd) == 0 && !ready(fd, unix.POLLIN, streamGap) {
+			return
+		}
+	}
 }
 
 // drain takes in all that the program has printed by now.
@@ -52,7 +87,7 @@ func (p *pane) drain() {
 func (p *pane) takeIn(fd int) int {
 	p.intake.Lock()
 	defer p.intake.Unlock()
-	if p.stopped {
+	if !p.started || p.stopped {
 		return 0
 	}
 	buf := p.ps.buffers.Get().(*buffer)
@@ -69,15 +104,19 @@ func (p *pane) takeIn(fd int) int {
 
 // absorb needs the intake.
 func (p *pane) absorb(output []byte, buf *buffer) {
-	p.journal.addOutput(output)
+	p.journal.addOutput(output, buf)
+	if p.printed += len(output); p.printed > tidyAfter {
+		p.printed = 0
+		p.ps.untidy.raise()
+	}
 
 	p.mu.Lock()
 	before := lasting(p.term.Modes())
 	if p.tap == nil && len(p.clients) == 0 {
 		_, _ = p.term.Write(output) // never fails
 	} else {
-		buf.relayed = p.term.Relay(buf.relayed[:0], output)
-		p.passLocked(buf.relayed)
+		buf.scratch = p.term.Relay(buf.scratch[:0], output)
+		p.passLocked(buf.scratch)
 	}
 	p.sawOutputLocked()
 	p.reactLocked()
@@ -94,8 +133,8 @@ func (p *pane) absorb(output []byte, buf *buffer) {
 	if modes != nil {
 		p.journal.add(api.AppendFrames(nil, recordOutput, modes))
 	}
-	if p.tap != nil && len(buf.relayed) > 0 {
-		if _, err := p.tap.Write(buf.relayed); err != nil {
+	if p.tap != nil && len(buf.scratch) > 0 {
+		if _, err := p.tap.Write(buf.scratch); err != nil {
 			p.ps.opts.Log.Warn("passing on a pane's output", "pane", p.id, "error", err)
 			p.tap = nil
 		}
@@ -226,5 +265,6 @@ func (p *pane) stopReading() {
 	}
 	p.intake.Unlock()
 	p.check.Stop()
+	p.endReading()
 	p.tty.Close()
 }

@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -24,14 +25,20 @@ type pane struct {
 	exit <-chan int
 	// done is closed when the pane has ended and all its output has been taken in.
 	done chan struct{}
+	// reading ends when the PTY is about to be closed.
+	reading    context.Context
+	endReading context.CancelFunc
 	keyboard
 
 	// intake is the turn at moving output from the PTY to the journal, the screen and the tap, which
 	// must all see one order. It is never held while waiting for the program.
-	intake  sync.Mutex
-	stopped bool
-	journal journal
-	tap     io.Writer
+	intake sync.Mutex
+	// Nothing is read before it has started or once it has stopped.
+	started, stopped bool
+	journal          journal
+	tap              io.Writer
+	// printed counts the bytes since memory was last due to be tidied.
+	printed int
 
 	mu sync.Mutex
 	// info has a fixed Title, or none, and no State or Clients.
@@ -57,6 +64,7 @@ func (ps *Panes) newPane(info Pane, process keeper.Held) *pane {
 		journal:  ps.newJournal(info.ID), info: info, watches: map[*watch]struct{}{},
 		activity: activity{busy: true, worked: time.Now()},
 	}
+	p.reading, p.endReading = context.WithCancel(context.Background())
 	p.check = time.AfterFunc(time.Hour, func() { ps.spawn(p.lookAt) })
 	p.check.Stop()
 	p.term = vt.New(info.Cols, info.Rows, ps.opts.Scrollback())
@@ -109,6 +117,9 @@ func (ps *Panes) restoreEnded(r row) *pane {
 
 func (p *pane) run() {
 	if !p.hasEnded() {
+		p.intake.Lock()
+		p.started = true
+		p.intake.Unlock()
 		p.ps.spawn(p.read)
 		p.ps.spawn(p.awaitExit)
 	}

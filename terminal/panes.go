@@ -45,6 +45,7 @@ type Panes struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	workers sync.WaitGroup
+	untidy  signal
 	buffers sync.Pool // of *buffer, so that an idle pane holds none
 
 	// launching is held by whoever replaces link or closes it.
@@ -74,7 +75,7 @@ type Pane struct {
 // Open takes over the panes that an earlier daemon left. None of their output is read before
 // [Panes.Resume], so that features can first find theirs and [Panes.Tap] them.
 func Open(ctx context.Context, opts Options) (*Panes, error) {
-	ps := &Panes{opts: opts, panes: map[api.PaneID]*pane{}}
+	ps := &Panes{opts: opts, untidy: newSignal(), panes: map[api.PaneID]*pane{}}
 	ps.buffers.New = func() any { return new(buffer) }
 	if err := os.MkdirAll(ps.journalDir(), 0o700); err != nil {
 		return nil, err
@@ -106,6 +107,8 @@ func Open(ctx context.Context, opts Options) (*Panes, error) {
 	ps.removeStrayJournals()
 	changes, unsubscribe := opts.Events.Subscribe()
 	ps.workers.Go(func() { ps.followEvents(changes, unsubscribe) })
+	ps.workers.Go(ps.tidy)
+	ps.untidy.raise()
 	return ps, nil
 }
 

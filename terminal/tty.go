@@ -1,8 +1,10 @@
 package terminal
 
 import (
+	"errors"
 	"os"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -25,6 +27,36 @@ func (t tty) control(do func(fd int)) {
 	if t.raw != nil {
 		_ = t.raw.Control(func(fd uintptr) { do(int(fd)) })
 	}
+}
+
+// pollable returns a second handle on the PTY, which Go's poller watches until it is closed.
+func (t tty) pollable() (tty, error) {
+	fd, err := 0, os.ErrClosed
+	t.control(func(master int) { fd, err = unix.FcntlInt(uintptr(master), unix.F_DUPFD_CLOEXEC, 0) })
+	if err != nil {
+		return tty{}, err
+	}
+	return newTTY(os.NewFile(uintptr(fd), t.Name())), nil
+}
+
+// offer writes as much as the PTY has room for. If it has none, it waits a little for some.
+func (t tty) offer(input []byte) (n int, err error) {
+	const patience = 20 * time.Millisecond
+	err = os.ErrClosed
+	t.control(func(fd int) {
+		if n, err = unix.Write(fd, input); errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR) {
+			err = nil
+			ready(fd, unix.POLLOUT, patience)
+		}
+	})
+	return max(n, 0), err
+}
+
+// ready waits for a poll event, and reports whether it came.
+func ready(fd int, event int16, patience time.Duration) bool {
+	fds := []unix.PollFd{{Fd: int32(fd), Events: event}}
+	_, _ = unix.Poll(fds, int(patience.Milliseconds())) // after a failure no event is set
+	return fds[0].Revents&event != 0
 }
 
 func (t tty) size() (size api.Size) {
@@ -61,8 +93,9 @@ func (t tty) canonical() (on bool) {
 	return on
 }
 
-// input reports whether typed input waits to be read, and whether a process waits in read for more.
+// input reports whether typed input waits to be read, and whether a process waits in read for a line.
 func (t tty) input() (unread, awaited bool) {
-	t.control(func(fd int) { unread, awaited = probeInput(fd) })
+	canonical := t.canonical()
+	t.control(func(fd int) { unread, awaited = probeInput(fd, canonical) })
 	return unread, awaited
 }

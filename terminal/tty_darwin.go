@@ -4,4 +4,4 @@ package terminal
 const maxCanonicalLine = 1023
 
 // probeInput knows nothing on macOS, so there a program that reads whole lines counts as busy.
-func probeInput(int) (unread, awaited bool) { return false, false }
+func probeInput(int, bool) (unread, awaited bool) { return false, false }

@@ -9,16 +9,17 @@ import (
 // maxCanonicalLine is how many bytes of one line the kernel keeps, before the newline.
 const maxCanonicalLine = 4095
 
-func probeInput(master int) (unread, awaited bool) {
+func probeInput(master int, canonical bool) (unread, awaited bool) {
 	slave, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(master), unix.TIOCGPTPEER,
 		unix.O_RDONLY|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC)
 	if errno != 0 {
 		return false, false
 	}
 	defer unix.Close(int(slave))
-	ready := []unix.PollFd{{Fd: int32(slave), Events: unix.POLLIN}}
-	_, _ = unix.Poll(ready, 0)
+	if unread = ready(int(slave), unix.POLLIN, 0); unread || !canonical {
+		return unread, false
+	}
 	// A read of no bytes takes nothing, and fails only while another reader holds the terminal's read lock.
 	_, err := unix.Read(int(slave), nil)
-	return ready[0].Revents&unix.POLLIN != 0, errors.Is(err, unix.EAGAIN)
+	return false, errors.Is(err, unix.EAGAIN)
 }

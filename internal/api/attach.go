@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
 )
 
 // A Frame is the kind of a message on a connection that speaks [SpeakAttach]. On the wire it is one
@@ -55,10 +54,11 @@ type Colors struct {
 }
 
 // AppendFrames appends payload to dst, in as many frames as it takes.
-func AppendFrames(dst []byte, kind Frame, payload []byte) []byte {
-	for part := range slices.Chunk(payload, MaxFrame) {
-		dst = binary.BigEndian.AppendUint32(append(dst, byte(kind)), uint32(len(part)))
-		dst = append(dst, part...)
+func AppendFrames[P string | []byte](dst []byte, kind Frame, payload P) []byte {
+	for len(payload) > 0 {
+		n := min(len(payload), MaxFrame)
+		dst = binary.BigEndian.AppendUint32(append(dst, byte(kind)), uint32(n))
+		dst, payload = append(dst, payload[:n]...), payload[n:]
 	}
 	return dst
 }

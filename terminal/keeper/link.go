@@ -19,7 +19,7 @@ var ErrGone = errors.New("the keeper is not running")
 // A Held is a pane's process as the keeper hands it over.
 type Held struct {
 	Tree proc.Tree
-	// Master is non-blocking, so deadlines and Close interrupt it. Calling Fd on it would undo that.
+	// Master is non-blocking but unknown to Go's poller: use it through SyscallConn.
 	Master *os.File
 	// Exit yields the exit code, or is closed without one when the link ends.
 	Exit <-chan int
@@ -102,11 +102,13 @@ func Launch(runtimeDir string, daemon Command) (*Link, error) {
 }
 
 func hold(m message, fd int, exits map[api.PaneID]chan int) (Held, error) {
-	if err := syscall.SetNonblock(fd, true); err != nil {
+	err := syscall.SetNonblock(fd, false) // or NewFile would hand it to the poller
+	master := os.NewFile(uintptr(fd), "pty")
+	if err := errors.Join(err, syscall.SetNonblock(fd, true)); err != nil {
 		return Held{}, fmt.Errorf("receiving the pane's terminal (too many open files?): %w", err)
 	}
 	exits[m.Pane] = make(chan int, 1)
-	return Held{Tree: m.Tree, Master: os.NewFile(uintptr(fd), "pty"), Exit: exits[m.Pane]}, nil
+	return Held{Tree: m.Tree, Master: master, Exit: exits[m.Pane]}, nil
 }
 
 func (l *Link) listen(exits map[api.PaneID]chan int) {
