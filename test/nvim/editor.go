@@ -107,6 +107,24 @@ func (e *Editor) Type(text string) {
 	e.tmux(append([]string{"send-keys", "-l", "--"}, literal(text)...)...)
 }
 
+// Typist returns a function that types letters and digits without running a program, for timings.
+func (e *Editor) Typist() func(text string) {
+	e.t.Helper()
+	cmd := exec.Command("tmux", e.tmuxArgs("-C", "attach-session", "-f", "no-output,ignore-size")...)
+	cmd.Env = e.env
+	commands, err := cmd.StdinPipe()
+	e.must("", err)
+	e.must("", cmd.Start())
+	e.t.Cleanup(func() {
+		_ = commands.Close()
+		_ = cmd.Wait()
+	})
+	return func(text string) {
+		_, err := fmt.Fprintln(commands, "send-keys -l", text)
+		e.must("", err)
+	}
+}
+
 // literal escapes the final semicolons that tmux would take for the end of its command.
 func literal(args ...string) (escaped []string) {
 	for _, arg := range args {
