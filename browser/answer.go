@@ -11,7 +11,7 @@ import (
 )
 
 // fence names the element around all that a page had a hand in.
-const fence = "untrusted-page"
+const fence = "untrusted"
 
 // The sizes in bytes of an answer's parts.
 const (

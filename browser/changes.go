@@ -23,12 +23,14 @@ func (t *turn) showChanges() error {
 		return nil
 	}
 	added, removed := difference(last.lines, o.lines)
+	// Within one document the server stays the same.
+	heading := strings.Replace(o.heading, `" `+t.origin()+"/", `" /`, 1)
 	if len(removed) > 0 && len(added)+len(removed) >= len(o.lines) {
-		t.showLines(o.heading, o.lines, 0, outlineBudget)
+		t.showLines(heading, o.lines, 0, outlineBudget)
 		return nil
 	}
 	if o.heading != last.heading {
-		t.show(o.heading)
+		t.show(heading)
 	} else if len(added)+len(removed) == 0 {
 		t.note("Nothing has changed on the page so far.")
 	}

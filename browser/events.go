@@ -32,25 +32,28 @@ func (b *Browser) handle(process *chromium.Process, event *cdp.Event) {
 		b.locked(func() { b.goneLocked(process) })
 		return
 	}
-	var attached proto.TargetSessionID
-	var setup []proto.Request
+	// Some events ask for commands, which are sent once the lock is free.
+	to := proto.TargetSessionID(event.SessionID)
+	var commands []proto.Request
 	b.locked(func() {
-		from := b.targets[proto.TargetSessionID(event.SessionID)]
+		from := b.targets[to]
 		on(event, func(e *proto.TargetAttachedToTarget) {
-			attached, setup = e.SessionID, b.attachedLocked(process, from, e)
+			to, commands = e.SessionID, append(b.attachedLocked(process, from, e), proto.RuntimeRunIfWaitingForDebugger{})
 		})
 		on(event, b.detachedLocked)
 		if from == nil {
 			b.browserEventLocked(process, event)
 			return
 		}
+		on(event, func(e *proto.PageScreencastFrame) {
+			from.tab.drawnLocked(e)
+			commands = append(commands, proto.PageScreencastFrameAck{SessionID: e.SessionID})
+		})
 		from.pageEventLocked(event)
 		from.networkEventLocked(event)
 		from.consoleEventLocked(event)
 	})
-	if attached != "" {
-		process.Post(attached, append(setup, proto.RuntimeRunIfWaitingForDebugger{})...)
-	}
+	process.Post(to, commands...)
 }
 
 func (b *Browser) goneLocked(process *chromium.Process) {

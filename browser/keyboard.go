@@ -91,24 +91,34 @@ func parseStroke(written string) (stroke, error) {
 	if modifiers&^input.ModifierShift != 0 {
 		s.text = ""
 	}
-	if s.Code == "KeyV" && modifiers&(input.ModifierControl|input.ModifierMeta) != 0 || s.Code == "Insert" && modifiers&input.ModifierShift != 0 {
+	if s.pastes() {
 		return s, errors.New("pasting would read the user's clipboard; use browser_type")
 	}
 	return s, nil
 }
 
-func (t *turn) press(s stroke) error {
-	down := proto.InputDispatchKeyEvent{
-		Type: proto.InputDispatchKeyEventTypeKeyDown, Modifiers: s.modifiers, Key: s.Key, Code: s.Code, WindowsVirtualKeyCode: s.KeyCode, Text: s.text,
-	}
-	up := down
-	up.Type, up.Text = proto.InputDispatchKeyEventTypeKeyUp, ""
+func (s stroke) pastes() bool {
+	command := s.modifiers&(input.ModifierControl|input.ModifierMeta) != 0 && s.text == ""
+	return command && strings.EqualFold(s.Key, "v") || s.Key == "Insert" && s.modifiers&input.ModifierShift != 0
+}
+
+func (s stroke) up() proto.InputDispatchKeyEvent {
+	return proto.InputDispatchKeyEvent{Type: proto.InputDispatchKeyEventTypeKeyUp, Modifiers: s.modifiers, Key: s.Key, Code: s.Code, WindowsVirtualKeyCode: s.KeyCode}
+}
+
+func (s stroke) down() proto.InputDispatchKeyEvent {
+	e := s.up()
+	e.Type, e.Text = proto.InputDispatchKeyEventTypeKeyDown, s.text
 	// On macOS the system's menus, not the page, turn these keys into commands.
-	if command := map[string]string{"KeyA": "selectAll", "KeyZ": "undo"}[s.Code]; command != "" && runtime.GOOS == "darwin" && s.modifiers == input.ModifierMeta {
-		down.Commands = []string{command}
+	if command := map[string]string{"a": "selectAll", "z": "undo"}[s.Key]; command != "" && runtime.GOOS == "darwin" && s.modifiers == input.ModifierMeta {
+		e.Commands = []string{command}
 	}
-	t.process.Post(t.session, down)
-	if err := up.Call(t.client()); err != nil {
+	return e
+}
+
+func (t *turn) press(s stroke) error {
+	t.process.Post(t.session, s.down())
+	if err := s.up().Call(t.client()); err != nil {
 		return t.inputFailure(err)
 	}
 	return nil

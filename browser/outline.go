@@ -233,34 +233,16 @@ func (t *turn) walk(ctx context.Context, root element, find string) (string, err
 
 type walked struct {
 	Text, Title string
-	// Next is the first ref that is still free.
-	Next int
 	// Hosts counts the elements that may have a closed shadow root.
 	Hosts int
 }
 
 func (t *turn) walkOnce(ctx context.Context, root element, find string) (got walked, err error) {
-	p, w := t.profile, root.world
-	if err := p.numbering.take(ctx); err != nil {
-		return got, err
-	}
-	defer p.numbering.pass()
-	var next, known int
-	t.b.locked(func() {
-		if next = p.nextRef; len(w.spans) > 0 {
-			known = w.spans[len(w.spans)-1][1] - 1
-		}
-	})
-	if err := w.call(ctx, &got, "outline", map[string]any{"next": next, "known": known, "root": root.ref, "find": find}); err != nil {
+	if err := root.callNumbering(ctx, &got, "outline", root.ref, find); err != nil {
 		return got, err
 	}
 	t.b.locked(func() {
-		if p.nextRef = got.Next; known > 0 && known == next-1 {
-			w.spans[len(w.spans)-1][1] = got.Next
-		} else if got.Next > next {
-			w.spans = append(w.spans, [2]int{next, got.Next})
-		}
-		if t.worlds[t.topFrame()] == w {
+		if t.worlds[t.topFrame()] == root.world {
 			t.title = got.Title
 			t.refreshLocked()
 		}

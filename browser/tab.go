@@ -62,6 +62,7 @@ type tab struct {
 	dialog  *proto.PageJavascriptDialogOpening
 	chooser *chooser
 	dragged *proto.InputDragData
+	cast    screencast
 
 	requests    map[proto.NetworkRequestID]*request
 	lastRequest int
@@ -137,6 +138,9 @@ func (p *profile) addTabLocked(top *target, info *proto.TargetTargetInfo) {
 	if t.opener != nil {
 		t.announced = true
 		t.opener.popups = max(t.opener.popups-1, 0)
+		if p.front == t.opener {
+			p.showLocked(t)
+		}
 		if t.opener.interrupt == nil {
 			t.opener.noticeLocked(fmt.Sprintf("The page opened tab %d.", t.id))
 		}

@@ -184,6 +184,15 @@ func (t *turn) admitLocked(n need) error {
 	return nil
 }
 
+// yield lets the turns that are waiting go first, so that a long wait keeps nobody from the tab.
+func (t *turn) yield() (err error) {
+	interrupt := read(t.b, func() context.CancelCauseFunc { return t.interrupt })
+	t.turns.pass()
+	_ = t.turns.take(context.Background()) // Every turn ends.
+	t.b.locked(func() { t.interrupt, err = interrupt, t.admitLocked(needPage) })
+	return err
+}
+
 // client sends commands to the tab's top frame for as long as the turn lasts.
 func (t *turn) client() proto.Client { return t.process.On(t.ctx, t.session) }
 

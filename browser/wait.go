@@ -44,6 +44,9 @@ func (b *Browser) WaitFor(ctx context.Context, call api.Call, p api.WaitForParam
 				return cmp.Or(t.showChanges(), fmt.Errorf("after %v s %s; look at the page, or wait again", seconds, unmet))
 			}
 			_ = t.callTop(t.ctx, nil, "mutation", lookAgain) // A navigation ends it too.
+			if err := t.yield(); err != nil {
+				return err
+			}
 		}
 	})
 }

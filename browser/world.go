@@ -160,6 +160,36 @@ func (w *world) call(ctx context.Context, result any, operation string, args ...
 	return json.Unmarshal(got.Value, result)
 }
 
+// callNumbering is call for an operation that hands out refs, which one document of a profile does at a time.
+func (w *world) callNumbering(ctx context.Context, result any, operation string, args ...any) error {
+	p := w.tab.profile
+	if err := p.numbering.take(ctx); err != nil {
+		return err
+	}
+	defer p.numbering.pass()
+	var next, known int
+	p.b.locked(func() {
+		if next = p.nextRef; len(w.spans) > 0 {
+			known = w.spans[len(w.spans)-1][1] - 1
+		}
+	})
+	got := struct {
+		Result any
+		Next   int
+	}{Result: result}
+	if err := w.call(ctx, &got, "numbering", append([]any{next, known, operation}, args...)...); err != nil {
+		return err
+	}
+	p.b.locked(func() {
+		if p.nextRef = got.Next; known > 0 && known == next-1 {
+			w.spans[len(w.spans)-1][1] = got.Next
+		} else if got.Next > next {
+			w.spans = append(w.spans, [2]int{next, got.Next})
+		}
+	})
+	return nil
+}
+
 // callTop is call in the tab's top document.
 func (t *turn) callTop(ctx context.Context, result any, operation string, args ...any) error {
 	w, err := t.worldOf(ctx, t.topFrame(), element{})

@@ -11,6 +11,8 @@ import (
 	"thole/internal/text"
 )
 
+const browserKind = "browser"
+
 func (s *server) wireBrowser(ctx context.Context) error {
 	b := browser.New(browser.Options{
 		Dir: filepath.Join(s.Folders.Data, "browser"),
@@ -60,18 +62,31 @@ func (s *server) wireBrowser(ctx context.Context) error {
 	on(s, api.BrowserConsole, drive, b.Console)
 	on(s, api.BrowserNetworkFailures, drive, b.NetworkFailures)
 	on(s, api.BrowserEvaluate, rule{scope: api.ScopeEvaluate}, b.Evaluate)
+
+	pane := rule{userOnly: true}
+	on(s, api.BrowserFrame, pane, b.Frame)
+	on(s, api.BrowserFollow, pane, b.Follow)
+	on(s, api.BrowserInput, pane, b.Input)
+	on(s, api.BrowserPick, pane, b.Pick)
 	return nil
 }
 
-// addPage puts the session's page, if it has one, among its tabs and on its screen.
-func (s *server) addPage(info *api.Info, id api.SessionID) {
+// browserTabs returns the session's page as a tab, if it has one.
+func (s *server) browserTabs(id api.SessionID) []api.Tab {
 	page := s.browser.Page(id)
 	if page == nil {
+		return nil
+	}
+	return []api.Tab{{Kind: browserKind, Title: text.Line(text.Shorten(cmp.Or(page.Title, page.URL), maxTabTitle)), State: "idle"}}
+}
+
+// addPage puts the session's page on its screen.
+func (s *server) addPage(info *api.Info, id api.SessionID) {
+	if info.Screen == nil {
 		return
 	}
-	tab := api.Tab{Kind: "browser", Title: text.Shorten(cmp.Or(page.Title, page.URL), maxTabTitle), State: "idle"}
-	if info.Screen != nil {
-		info.Screen.Page, tab.Visible = page, info.Screen.Focused == api.FocusBrowser
+	info.Screen.Page = s.browser.Page(id)
+	for i, tab := range info.Tabs {
+		info.Tabs[i].Visible = tab.Visible || tab.Kind == browserKind && info.Screen.Focused == api.FocusBrowser
 	}
-	info.Tabs = append(info.Tabs, tab)
 }

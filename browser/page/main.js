@@ -6,19 +6,26 @@ let pendingHosts = [];
 let knownRoots = [document];
 
 /**
- * Calls changed at each mutation of the page, until the returned function is called.
+ * Calls changed at each mutation of the page or of a field's value, until the returned function is called.
  * @param {() => void} changed
  */
 function watchPage(changed) {
   const observer = new MutationObserver(changed);
   for (const root of knownRoots) observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
-  return () => observer.disconnect();
+  if (!scriptless) addEventListener("input", changed, true);
+  return () => {
+    observer.disconnect();
+    removeEventListener("input", changed, true);
+  };
 }
 
-const operations = {
-  /** @param {{next: number, known: number, root: number, find: string}} options */
-  outline({ next, known, root, find }) {
-    refs.resume(next, known);
+/** The operations that hand out refs. */
+const numberers = {
+  /**
+   * @param {number} root the ref of the one element to outline, or 0
+   * @param {string} find
+   */
+  outline(root, find) {
     const outline = new Outline(find.toLowerCase(), root > 0);
     const top = root ? refs.element(root) : document.documentElement;
     if (top) outline.element(top, {});
@@ -28,7 +35,32 @@ const operations = {
     if (!root) knownRoots = [document, ...outline.roots];
     const { modals, lines } = outline;
     const text = (modals.length && lines.length ? modals.concat("(behind the modal)", lines) : modals.concat(lines)).join("\n");
-    return { text, next: refs.next, hosts: pendingHosts.length, title: document.title };
+    return { text, hosts: pendingHosts.length, title: document.title };
+  },
+
+  /** @param {Point} point */
+  pick(point) {
+    const hit = elementAt(point);
+    if (!hit) throw new Refusal("there is no element at that point");
+    const el = [...lineage(hit)].find((each) => CONTROLS.has(roleOf(each, tagOf(each)))) ?? hit;
+    const ref = refs.assign(el);
+    const corner = outOfFrame(el, { x: 0, y: 0 });
+    const role = roleOf(el, tagOf(el));
+    return { ref, text: describe(el) + (role && ` (${selectorOf(el)})`), inside: { x: point.x - corner.x, y: point.y - corner.y } };
+  },
+};
+
+const operations = {
+  /**
+   * @param {number} next
+   * @param {number} known
+   * @param {keyof typeof numberers} name
+   * @param {unknown[]} args
+   */
+  numbering(next, known, name, ...args) {
+    refs.resume(next, known);
+    const result = Reflect.apply(numberers[name], undefined, args);
+    return { result, next: refs.next };
   },
 
   hosts: () => pendingHosts.splice(0),

@@ -38,12 +38,17 @@ function targetOf(el) {
 
 /** @type {(el: Element) => string} how a message names an element */
 function describe(el) {
-  const tag = tagOf(el);
-  const role = roleOf(el, tag);
+  const role = roleOf(el, tagOf(el));
   const name = new Names().of(el, role || "clickable");
   const number = refs.numberOf(el);
-  const id = attr(el, "id") ? "#" + attr(el, "id") : (attr(el, "class")?.trim().replace(/^(\S+).*/s, ".$1") ?? "");
-  return (role || (tag + id).replace(/[^\w#.-]/g, "").slice(0, 60)) + (name && " " + quote(name, 80)) + (number ? ` [e${number}]` : "");
+  return (role || selectorOf(el)) + (name && " " + quote(name, 80)) + (number ? ` [e${number}]` : "");
+}
+
+/** @type {(el: Element) => string} the tag with its id or first classes, by which to find it in the source */
+function selectorOf(el) {
+  const id = attr(el, "id");
+  const names = id ? ["#" + id] : (attr(el, "class")?.match(/\S+/g) ?? []).slice(0, 2).map((name) => "." + name);
+  return (tagOf(el) + names.join("")).replace(/[^\w#.-]/g, "").slice(0, 60);
 }
 
 class Outline {

@@ -9,5 +9,6 @@ function watchTitle(report) {
     if (document.head) observer.observe(document.head, { subtree: true, childList: true, characterData: true });
     if (document.title !== last) report((last = document.title));
   }
-  document.addEventListener("readystatechange", check);
+  // A popup keeps its first window, and so this script, for the document that it was opened for.
+  addEventListener("readystatechange", check, true);
 }

@@ -1,0 +1,237 @@
+package browser
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/go-rod/rod/lib/proto"
+
+	"thole/internal/api"
+	"thole/internal/text"
+)
+
+const (
+	forever = time.Duration(math.MaxInt64)
+	// linger keeps the screencast running from one request for a frame to the next.
+	linger = time.Second
+	// followPause spaces the outlines of a page that keeps changing. followAgain, in milliseconds,
+	// bounds how late a change without a mutation in the top document is seen.
+	followPause = 100 * time.Millisecond
+	followAgain = 2000
+)
+
+// A screencast is a tab's latest image, kept for as long as someone asks for it.
+type screencast struct {
+	running bool
+	// viewers counts the requests that are waiting.
+	viewers       int
+	image         []byte
+	sum           uint32
+	width, height int
+}
+
+// stateLocked returns what a pane shows of t, which may be nil. sum stands for the content.
+func (t *tab) stateLocked(sum uint32) (s api.PageState) {
+	if t != nil {
+		page := t.pageLocked()
+		s.URL, s.Title = page.URL, text.Line(page.Title)
+		if d := t.dialog; d != nil {
+			s.Dialog = &api.PageDialog{Type: string(d.Type), Message: text.Lines(text.Shorten(d.Message, 2000)), Default: text.Shorten(d.DefaultPrompt, 2000)}
+		}
+	}
+	data, _ := json.Marshal(s) // It is made of strings.
+	s.Version = max(crc32.Update(sum, crc32.IEEETable, data), 1)
+	return s
+}
+
+// paneOf returns the caller's profile. For a pane that has just opened, it brings back the last page.
+func (b *Browser) paneOf(ctx context.Context, call api.Call, after uint32) *profile {
+	p := b.profileOf(call.Session)
+	if after == 0 && b.Page(p.id) == nil {
+		_, _ = b.use(ctx, call, needTab, func(*turn) error { return nil }) // The pane shows what has come of it.
+	}
+	return p
+}
+
+// Frame answers with the page's newest image once it differs from the caller's. Images are made only
+// while someone asks, and those that nobody asked for in time are dropped.
+func (b *Browser) Frame(ctx context.Context, call api.Call, params api.FollowParams) (frame api.PageFrame, _ error) {
+	p := b.paneOf(ctx, call, params.After)
+	for ctx.Err() == nil {
+		var t *tab
+		cast := &screencast{}
+		b.locked(func() {
+			if t = p.front; t != nil {
+				cast = &t.cast
+				t.startCastLocked()
+			}
+			cast.viewers++
+		})
+		// A page that is blocked or hung draws nothing.
+		b.await(ctx, linger, func() bool { return t == nil || cast.image != nil || t.dialog != nil })
+		moved := false
+		b.await(ctx, forever, func() bool {
+			frame = api.PageFrame{PageState: t.stateLocked(cast.sum), Image: cast.image, Width: cast.width, Height: cast.height}
+			moved = p.front != t
+			return moved || frame.Version != params.After
+		})
+		b.locked(func() { cast.viewers-- })
+		if !moved {
+			break
+		}
+	}
+	return frame, ctx.Err()
+}
+
+func (t *tab) startCastLocked() {
+	b := t.profile.b
+	if t.cast.running || b.ctx.Err() != nil {
+		return
+	}
+	t.cast.running = true
+	b.work.Go(func() {
+		for again := true; again; {
+			t.process.Post(t.session, proto.PageStartScreencast{Format: proto.PageStartScreencastFormatJpeg, Quality: new(quality)})
+			for watched := true; watched; {
+				b.await(b.ctx, forever, func() bool { return t.cast.viewers == 0 })
+				watched = b.await(b.ctx, linger, func() bool { return t.cast.viewers > 0 }) && b.ctx.Err() == nil
+			}
+			t.process.Post(t.session, proto.PageStopScreencast{})
+			b.locked(func() {
+				if again = t.cast.viewers > 0 && b.ctx.Err() == nil; !again {
+					t.cast.running, t.cast.image, t.cast.sum = false, nil, 0
+				}
+			})
+		}
+	})
+}
+
+func (t *tab) drawnLocked(e *proto.PageScreencastFrame) {
+	if c := &t.cast; c.running && e.Metadata != nil {
+		c.image, c.sum, c.width, c.height = e.Data, crc32.ChecksumIEEE(e.Data), int(e.Metadata.DeviceWidth), int(e.Metadata.DeviceHeight)
+	}
+}
+
+// peek reads a tab without taking a turn on it, so that the user never waits for an agent. It ends
+// with errChanged once the pane would show something else than this tab as it is.
+func (b *Browser) peek(ctx context.Context, tab *tab, op func(*turn) error) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	t := &turn{tab: tab, b: b, seat: &seat{}, ctx: ctx}
+	var before uint32
+	if err := read(b, func() error {
+		before, t.awaitedLoad = tab.stateLocked(0).Version, tab.loads
+		return t.admitLocked(needInput)
+	}); err != nil {
+		stop(nil)
+		return err
+	}
+	watched := make(chan struct{})
+	go func() {
+		defer close(watched)
+		b.await(ctx, forever, func() bool { return tab.profile.front != tab || tab.stateLocked(0).Version != before })
+		stop(errChanged)
+	}()
+	err := op(t)
+	stop(nil)
+	<-watched
+	return err
+}
+
+// Follow answers with the page's whole outline once it differs from the caller's.
+func (b *Browser) Follow(ctx context.Context, call api.Call, params api.FollowParams) (page api.PageOutline, _ error) {
+	p := b.paneOf(ctx, call, params.After)
+	for ctx.Err() == nil {
+		front := read(b, func() *tab { return p.front })
+		err := errNoPage
+		if front != nil {
+			err = b.peek(ctx, front, func(t *turn) (err error) {
+				page, err = t.changedOutline(params.After)
+				return err
+			})
+		}
+		if err == nil {
+			return page, nil
+		}
+		if errors.Is(err, errChanged) {
+			continue
+		}
+		// There is nothing to read until the tab's state changes.
+		page = api.PageOutline{PageState: read(b, func() api.PageState { return p.front.stateLocked(0) }), Lines: []string{}}
+		if page.Version != params.After {
+			break
+		}
+		b.await(ctx, followAgain*time.Millisecond, func() bool { return p.front.stateLocked(0).Version != params.After })
+	}
+	return page, ctx.Err()
+}
+
+func (t *turn) changedOutline(after uint32) (api.PageOutline, error) {
+	for {
+		o, err := t.outline(element{}, "")
+		if err != nil {
+			return api.PageOutline{}, err
+		}
+		lines := make([]string, 0, len(o.lines))
+		for _, line := range fit(o.lines, fullBudget) {
+			lines = append(lines, text.Line(line))
+		}
+		// The newline tells an empty page from one that cannot be read.
+		sum := crc32.ChecksumIEEE([]byte(strings.Join(lines, "\n") + "\n"))
+		if state := read(t.b, func() api.PageState { return t.stateLocked(sum) }); state.Version != after {
+			return api.PageOutline{PageState: state, Lines: lines}, nil
+		}
+		_ = t.callTop(t.ctx, nil, "mutation", followAgain) // A navigation ends it too.
+		select {
+		case <-time.After(followPause):
+		case <-t.ctx.Done():
+		}
+	}
+}
+
+// Pick gives the element at a point a ref, and words it for an agent.
+func (b *Browser) Pick(ctx context.Context, call api.Call, params api.PickParams) (picked api.Picked, _ error) {
+	p := b.profileOf(call.Session)
+	front := read(b, func() *tab { return p.front })
+	if front == nil {
+		return picked, errors.New("no page is open; enter an address first")
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, scriptLimit, errors.New("the page does not respond; reload it"))
+	defer cancel()
+	err := b.peek(ctx, front, func(t *turn) error {
+		// An outline finds the frames and the closed shadow roots.
+		o, err := t.outline(element{}, "")
+		if err != nil {
+			return err
+		}
+		w, at := o.worlds[0], point{params.X, params.Y}
+		for w != nil {
+			var got struct {
+				Ref    int
+				Text   string
+				Inside point
+			}
+			if err := w.callNumbering(ctx, &got, "pick", at); err != nil {
+				return err
+			}
+			picked = api.Picked{
+				Ref:  fmt.Sprint("e", got.Ref),
+				Text: text.Line(fmt.Sprintf("the element %s in the browser, on %s", got.Text, read(b, t.pageLocked).URL)),
+			}
+			owner := element{w, got.Ref}
+			w, at = nil, got.Inside
+			for _, inner := range o.worlds {
+				if inner.owner == owner {
+					w = inner
+				}
+			}
+		}
+		return nil
+	})
+	return picked, err
+}
