@@ -28,6 +28,10 @@ browser/console      browser   {"session":SESSION}
 browser/dialog       browser   {"session":SESSION}
 browser/drag         browser   {"session":SESSION}
 browser/evaluate     evaluate  {"session":SESSION}
+browser/follow       never     {"session":SESSION}
+browser/frame        never     {"session":SESSION}
+browser/input        never     {"session":SESSION}
+browser/pick         never     {"session":SESSION}
 browser/forward      browser   {"session":SESSION}
 browser/hover        browser   {"session":SESSION}
 browser/navigate     browser   {"session":SESSION}

@@ -53,5 +53,5 @@ func (s *server) tabs(own api.Session, visible []api.PaneID) []api.Tab {
 		tabs = append(tabs, api.Tab{ID: pane.ID, Kind: string(pane.Kind), Title: text.Shorten(pane.Title, maxTabTitle),
 			State: string(pane.State), Visible: slices.Contains(visible, pane.ID)})
 	}
-	return tabs
+	return append(tabs, s.browserTabs(own.ID)...)
 }
