@@ -99,7 +99,7 @@ export class Approvals {
     return (await vscode.window.showQuickPick(items, { placeHolder, matchOnDetail: true }))?.request;
   }
 
-  private async act(action: Action, { id, title }: Request): Promise<void> {
+  private async act(action: Action, { id }: Request): Promise<void> {
     // An extension cannot take back a notification, so its buttons outlive the request.
     if (!this.find(id)) {
       void vscode.window.showInformationMessage("Thole: that request is no longer waiting, so nothing was answered.");
@@ -109,7 +109,7 @@ export class Approvals {
       const approve = action !== "Deny";
       this.answeredHere = id;
       await this.context.daemon.call("thole/approval/answer", { id, approve, always: action === "Always for this project" });
-      vscode.window.setStatusBarMessage(`${approve ? "Approved" : "Denied"}: ${plain(shorten(title, 80))}`, 4000);
+      vscode.window.setStatusBarMessage(`Request ${approve ? "approved" : "denied"}`, 2000);
     }
   }
 }

@@ -30,7 +30,6 @@ export interface Questions {
 /** The requests that the extension makes. */
 export interface Calls {
   "thole/approval/answer": { params: { id: string; approve: boolean; always: boolean }; result: Request };
-  "thole/session/list": { params: None; result: Session[] };
   "thole/pane/list": { params: None; result: Pane[] };
   "thole/pane/new": { params: { session: string }; result: Pane };
 }
@@ -133,12 +132,6 @@ export interface SharedFile {
   note?: string;
   agent: string;
   session: string;
-}
-
-export interface Session {
-  id: number;
-  name: string;
-  dir: string;
 }
 
 export interface Pane {

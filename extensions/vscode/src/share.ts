@@ -1,3 +1,4 @@
+import { realpath } from "node:fs/promises";
 import * as path from "node:path";
 import * as vscode from "vscode";
 import type { Context } from "./context";
@@ -5,6 +6,8 @@ import type { Cursor } from "./cursor";
 import type { SharedFile } from "./protocol";
 import { plain } from "./text";
 import { Viewers } from "./viewers";
+
+const beside: number = vscode.ViewColumn.Beside;
 
 /** Shows the files that agents share, beside the user's work and without taking the keyboard. */
 export class SharedFiles {
@@ -22,7 +25,7 @@ export class SharedFiles {
   }
 
   async show({ kind, line, note, agent, ...file }: SharedFile): Promise<void> {
-    const uri = vscode.Uri.parse(file.uri);
+    const uri = await inWorkspace(vscode.Uri.parse(file.uri));
     const message = plain(`${agent || "You"} shared ${path.basename(uri.fsPath)}${note ? `: ${note}` : ""}`);
     if (kind === "other") {
       void vscode.window.showInformationMessage(message, "Open").then(async (choice) => {
@@ -31,24 +34,32 @@ export class SharedFiles {
       return;
     }
     const viewColumn = spareColumn();
-    if (!vscode.window.tabGroups.activeTabGroup.activeTab) this.cursor.overlook(uri);
+    // Even without the focus, `vscode.open` makes any column but Beside the active one.
+    if (viewColumn !== beside) this.cursor.overlook(uri);
     const options = { viewColumn, preserveFocus: true, preview: false };
-    if (line && (kind === "text" || kind === "html")) {
-      await vscode.window.showTextDocument(uri, { ...options, selection: new vscode.Range(line - 1, 0, line - 1, 0) });
-    } else if (kind === "html" || kind === "pdf") {
+    if (kind === "pdf" || (kind === "html" && !line)) {
       await this.viewers.show(kind, uri, options);
     } else {
-      await vscode.commands.executeCommand("vscode.open", uri, options);
+      const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
+      await vscode.commands.executeCommand("vscode.open", uri, { ...options, selection });
     }
     void vscode.window.showInformationMessage(message);
   }
 }
 
+/** Spells a real path as the window does, so that a file under a linked folder does not open as a second document. */
+async function inWorkspace(uri: vscode.Uri): Promise<vscode.Uri> {
+  for (const folder of vscode.workspace.workspaceFolders ?? []) {
+    const real = await realpath(folder.uri.fsPath).catch(() => folder.uri.fsPath);
+    if (uri.fsPath.startsWith(real + path.sep)) return vscode.Uri.joinPath(folder.uri, path.relative(real, uri.fsPath));
+  }
+  return uri;
+}
+
 /** A column where a new tab covers neither what the user is working in nor a terminal. */
 function spareColumn(): number {
-  const groups = vscode.window.tabGroups.all;
-  const spare =
-    groups.find(({ activeTab }) => !activeTab) ??
-    groups.findLast(({ isActive, activeTab }) => !isActive && !(activeTab?.input instanceof vscode.TabInputTerminal));
-  return spare?.viewColumn ?? groups.length + 1;
+  const { all, activeTabGroup } = vscode.window.tabGroups;
+  if (!activeTabGroup.activeTab) return vscode.ViewColumn.Active;
+  const right = all[all.indexOf(activeTabGroup) + 1];
+  return right?.activeTab?.input instanceof vscode.TabInputTerminal ? all.length + 1 : beside;
 }

@@ -15,6 +15,11 @@ const lastRetryMs = 15_000;
 export class Symbols implements vscode.Disposable {
   private outline: { document: vscode.TextDocument; version: number; symbols: vscode.DocumentSymbol[] } | undefined;
   private timer: NodeJS.Timeout | undefined;
+  /** A document's first problems show that its language server has started. */
+  private readonly listener = vscode.languages.onDidChangeDiagnostics(({ uris }) => {
+    const missing = this.outline?.symbols.length === 0 ? this.outline.document.uri.toString() : undefined;
+    if (uris.some((uri) => uri.toString() === missing)) this.fetchAfter(settleMs);
+  });
 
   /** `arrived` is called when `around` has a new answer. */
   constructor(private readonly arrived: () => void) {}
@@ -41,6 +46,7 @@ export class Symbols implements vscode.Disposable {
 
   dispose(): void {
     clearTimeout(this.timer);
+    this.listener.dispose();
     this.outline = undefined;
   }
 

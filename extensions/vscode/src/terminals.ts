@@ -19,9 +19,7 @@ export class Terminals {
     const { daemon } = context;
     context.own(
       this.changed,
-      vscode.window.registerTerminalProfileProvider("thole.pane", {
-        provideTerminalProfile: async () => new vscode.TerminalProfile(await this.options(await this.newPane())),
-      }),
+      vscode.window.registerTerminalProfileProvider("thole.pane", { provideTerminalProfile: () => this.profile() }),
       vscode.window.onDidOpenTerminal((terminal) => context.background(this.adopt(terminal))),
       vscode.window.onDidCloseTerminal((terminal) => this.forget(terminal)),
       daemon.onDidChangeConnection(() => context.background(this.matchAll())),
@@ -48,6 +46,17 @@ export class Terminals {
     const terminal = this.panes.get(pane.id) ?? vscode.window.createTerminal(options);
     this.panes.set(pane.id, terminal);
     terminal.show();
+  }
+
+  private async profile(): Promise<vscode.TerminalProfile> {
+    const options = await this.options(await this.newPane());
+    // VS Code does not open the panel for an extension's profile.
+    const opened = vscode.window.onDidOpenTerminal((terminal) => {
+      if (terminal.creationOptions.name !== options.name) return;
+      opened.dispose();
+      terminal.show();
+    });
+    return new vscode.TerminalProfile(options);
   }
 
   private async newPane(): Promise<Pane> {
