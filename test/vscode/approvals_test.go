@@ -1,0 +1,106 @@
+package vscode_test
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/go-rod/rod/lib/input"
+
+	"thole/internal/api"
+	"thole/test/harness"
+	"thole/test/vscode"
+)
+
+const (
+	asks        = "Claude Code asks to control this session"
+	requestItem = `[id="thole.thole.request"]`
+)
+
+// ask has the agent ask to rename its session, and waits until the status bar says so.
+func (d desk) ask(name string) harness.Pending {
+	d.t.Helper()
+	call := d.agent.Go("session_rename", harness.Args{"name": name})
+	d.Await(requestItem, asks)
+	return call
+}
+
+func (d desk) waiting() []api.Request { return harness.MustCall(d.app, api.ApprovalList, api.None{}) }
+
+// button clicks a button of the notification that holds a word, in the list where hidden ones are kept.
+func (d desk) button(word, label string) {
+	d.t.Helper()
+	if !d.Shows(".notifications-center", "") {
+		d.Palette("Notifications: Show Notifications")
+	}
+	d.Click(".notifications-center .monaco-list-row[aria-label*="+word+"] .monaco-button", label)
+}
+
+func answerFromNotification(d desk) {
+	d.ask("stale-name").Cancel()
+	d.AwaitGone(requestItem, "")
+	call := d.ask("fresh-name")
+	d.button("stale-name", "Approve")
+	d.Await(".notification-list-item", "nothing was answered")
+	equal(d.t, "the number of waiting requests", len(d.waiting()), 1)
+	d.button("fresh-name", "Deny")
+	harness.Contains(d.t, call.Fails(), "denied")
+	d.Palette("Notifications: Clear All Notifications")
+
+	// An agent's words make no link and no icon, and the details have all of them.
+	forged := d.app.AgentOn(d.app.Command("thole", "mcp"), "[a](command:thole.approve) $(check)", harness.Args{})
+	call = forged.Go("session_rename", harness.Args{"name": "forged-name"})
+	d.Await(vscode.Notification, "(command:thole.approve)")
+	equal(d.t, "a link in the notification", d.Shows(".notification-list-item-message a", ""), false)
+	equal(d.t, "an icon of the agent's", d.Shows(requestItem+" .codicon-check", ""), false)
+	for i := range 8 {
+		forged.Go("session_rename", harness.Args{"name": fmt.Sprint("joined-", i, strings.Repeat("-long", 10))})
+	}
+	d.Await(requestItem+`[aria-label*="the rest is under Details"]`, "")
+	d.Click(requestItem, "")
+	d.Await(vscode.Picker, "Always for this project")
+	d.picture("review")
+	d.Choose("Details")
+	for i := range 8 {
+		d.Await(vscode.Code, fmt.Sprint("joined-", i))
+	}
+	d.picture("details")
+	d.Click(requestItem, "")
+	d.Await(vscode.Picker, "Always for this project")
+	d.Choose("Deny")
+	harness.Contains(d.t, call.Fails(), "denied")
+	d.Await(vscode.Code, "no longer waiting")
+}
+
+func severalRequests(d desk) {
+	d.Palette("Thole: Approve permission")
+	d.Await(vscode.Notification, "no request is waiting")
+
+	ours := d.ask("our-name")
+	theirs := d.app.In("../app-two").Agent().Go("session_rename", harness.Args{"name": "their-name"})
+	d.Await(requestItem, "+1")
+	d.Palette("Thole: Deny permission")
+	d.Await(vscode.Picker, "their-name")
+	d.picture("several")
+	d.Choose("their-name")
+	harness.Contains(d.t, theirs.Fails(), "denied")
+
+	d.AwaitGone(requestItem, "+1")
+	d.Click(requestItem, "")
+	d.Choose("Always for this project")
+	ours.Succeeds()
+	equal(d.t, "the consent", harness.MustCall(d.app, api.ConsentList, api.Target{})[0], api.Consent{Scope: api.ScopeControl})
+}
+
+// The request changes while the user's finger is over Enter.
+func replacedRequest(d desk) {
+	seen := d.ask("seen-name")
+	d.Highlight("Thole: Approve permission")
+	seen.Cancel()
+	d.AwaitGone(requestItem, "")
+	unseen := d.ask("unseen-name")
+	d.Press(input.Enter)
+	d.Await(vscode.Choice, "unseen-name")
+	equal(d.t, "the number of waiting requests", len(d.waiting()), 1)
+	d.Press(input.Enter)
+	unseen.Succeeds()
+}

@@ -1,0 +1,68 @@
+package vscode_test
+
+import (
+	"fmt"
+	"syscall"
+
+	"github.com/go-rod/rod/lib/input"
+
+	"thole/internal/api"
+	"thole/test/harness"
+	"thole/test/vscode"
+)
+
+func reconnect(d desk) {
+	d.OpenFile("notes.txt")
+	d.GoTo(3, 1)
+	d.Type("typed ")
+	restored := func(what string) {
+		d.t.Helper()
+		file := d.agent.AwaitFile(what, func(f api.File) bool { return f.Line == 3 && f.Column == 7 && f.Unsaved })
+		harness.Contains(d.t, file.Excerpt, "typed third line")
+	}
+	restored("the unsaved text")
+
+	d.app.Thole("daemon", "restart")
+	restored("the same from a new daemon")
+
+	bridges := d.server.Bridges(d.t)
+	equal(d.t, "the number of bridges", len(bridges), 1)
+	harness.Must(d.t, syscall.Kill(bridges[0], syscall.SIGKILL))
+	harness.Until(d.t, "a new bridge", func() bool { now := d.server.Bridges(d.t); return len(now) == 1 && now[0] != bridges[0] })
+	restored("the same through a new bridge")
+
+	d.app.Thole("daemon", "stop")
+	d.Await(vscode.StatusBar, "Thole is not connected")
+	d.Palette("Thole: Approve permission")
+	d.Await(vscode.Notification, "the daemon is out of reach")
+	d.picture("down")
+	d.app.Fails(int(api.CodeUnavailable), "daemon", "status")
+	d.Click(".statusbar-item", "Thole is not connected")
+	d.AwaitGone(vscode.StatusBar, "Thole is not connected")
+	restored("the same after a stop")
+	d.Palette("File: Revert File")
+	d.agent.AwaitFile("the saved text", func(f api.File) bool { return !f.Unsaved })
+}
+
+func reload(d desk) {
+	pane := d.app.Thole("new", "--", "sh", "-c", "echo started elsewhere; exec cat")
+	d.Palette("Thole: Open pane")
+	d.Choose("#" + pane)
+	d.Await(vscode.FocusedTerminal, "started elsewhere")
+	d.inTerminal()
+
+	d.Reload()
+	d.Await(vscode.Terminal, "started elsewhere")
+	d.OpenFile("notes.txt")
+	d.at("notes.txt", 1)
+	d.Palette("Thole: Open pane")
+	d.Choose("#" + pane)
+	equal(d.t, "the focused pane", fmt.Sprint(d.inTerminal().FocusedTab), pane)
+	d.Type("typed after the reload")
+	d.Press(input.Enter)
+	d.app.Thole("wait", pane, "--text", "typed after the reload")
+	equal(d.t, "the number of attached terminals", len(d.panes()[0].Clients), 1)
+
+	d.Palette("Terminal: Kill the Active Terminal Instance")
+	harness.Until(d.t, "the pane to live on alone", func() bool { panes := d.panes(); return len(panes) == 1 && len(panes[0].Clients) == 0 })
+}

@@ -1,0 +1,136 @@
+package vscode_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"thole/internal/api"
+	"thole/test/harness"
+	"thole/test/vscode"
+)
+
+const login = `export class Account {
+  login(user: string): number {
+    const greeting = "é😀x";
+    return user + greeting;
+  }
+}
+`
+
+const oddPath = "pages/[id] é#1 100%.txt"
+
+// A desk is what each scenario starts from: one window on the project app, and an agent in it.
+type desk struct {
+	*vscode.Window
+	t      *testing.T
+	server *vscode.Server
+	app    *harness.Home
+	agent  *harness.Agent
+}
+
+// A window takes seconds to load, so the scenarios take turns at one. Each also runs alone.
+func TestVSCode(t *testing.T) {
+	h := harness.New(t)
+	app := h.Repo("app", map[string]string{
+		"login.ts":  login,
+		"notes.txt": "first line\nsecond line\nthird line\n",
+		"dos.txt":   "\ufeffone\r\né😀x\r\n" + strings.Repeat("汉字", 4000) + "\r\n",
+		"diff.txt":  "kept\nold words\n",
+		".env":      "TOKEN=hunter2\n",
+		oddPath:     "odd\n",
+		// Every scenario would fail if a repository could choose the program.
+		".vscode/settings.json": fmt.Sprintf(`{"thole.path": %q}`, h.Write("impostor", "#!/bin/sh\nexit 1\n")),
+	})
+	h.Repo("app-two", map[string]string{"other.txt": "the other project\n"})
+	// The editor knows the project by a link, and agents by its real path.
+	harness.Must(t, os.Symlink(app.Dir, h.Path("link")))
+	server := vscode.Start(h)
+	window := server.Open(t, h.Path("link"))
+
+	for _, scenario := range []struct {
+		name string
+		run  func(desk)
+	}{
+		{"main job", mainJob},
+		{"terminal among the editors", terminalAmongEditors},
+		{"what is never the file", neverTheFile},
+		{"characters and paths", charactersAndPaths},
+		{"unsaved, secret and huge files", withheldAndUnsaved},
+		{"diff", eitherSideOfADiff},
+		{"notification", answerFromNotification},
+		{"several requests", severalRequests},
+		{"replaced request", replacedRequest},
+		{"beside Neovim", besideNeovim},
+		{"shared files", sharedFiles},
+		{"reconnect", reconnect},
+		{"reload", reload},
+		{"second window", secondWindow},
+	} {
+		t.Run(scenario.name, func(t *testing.T) {
+			d := desk{window.For(t), t, server, app.For(t), app.For(t).Agent()}
+			defer func() {
+				if t.Failed() {
+					d.picture("failure")
+				}
+			}()
+			d.clear()
+			scenario.run(d)
+		})
+	}
+
+	t.Run("uninstall", func(t *testing.T) {
+		h := server.Home.For(t)
+		harness.Contains(t, h.Thole("uninstall", "vscode"), "Removed the extension from code-server")
+		harness.Contains(t, h.Thole("uninstall", "vscode"), "not installed in code-server")
+	})
+}
+
+// clear takes away what the scenario before has left: approvals, panes, editors and notifications.
+func (d desk) clear() {
+	d.agent.AwaitScreen("the window to connect", func(api.Screen) bool { return true })
+	d.app.Thole("consent", "revoke", "control")
+	for _, pane := range d.panes() {
+		d.app.Thole("kill", fmt.Sprint(pane.ID))
+	}
+	d.AwaitGone(vscode.Terminal, "")
+	if d.Shows(vscode.Tab, "") {
+		d.Palette("View: Close All Editor Groups")
+		d.AwaitGone(vscode.Tab, "")
+	}
+	if d.Shows(vscode.Notification, "") {
+		d.Palette("Notifications: Clear All Notifications")
+	}
+}
+
+func (d desk) panes() []api.Pane { return harness.MustCall(d.app, api.PaneList, api.None{}) }
+
+// picture saves a screenshot, which `go test -artifacts` keeps.
+func (d desk) picture(name string) { d.Screenshot(filepath.Join(d.t.ArtifactDir(), name+".png")) }
+
+// at waits until the agent is told of the cursor at a line of a file.
+func (d desk) at(path string, line int) api.File {
+	d.t.Helper()
+	return d.agent.AwaitFile(fmt.Sprintf("the cursor at %s:%d", path, line), func(f api.File) bool { return f.Path == path && f.Line == line })
+}
+
+func (d desk) selected() api.File {
+	d.t.Helper()
+	return d.agent.AwaitFile("a selection", func(f api.File) bool { return f.Selection != nil })
+}
+
+// inTerminal waits until the agent is told that one of its panes has the keyboard.
+func (d desk) inTerminal() api.Screen {
+	d.t.Helper()
+	d.Await(vscode.FocusedTerminal, "")
+	return d.agent.AwaitScreen("the focus in a terminal", func(s api.Screen) bool { return s.Focused == api.FocusTerminal && s.FocusedTab != 0 })
+}
+
+func equal[V comparable](t *testing.T, what string, got, want V) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s is %+v, not %+v", what, got, want)
+	}
+}

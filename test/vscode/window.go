@@ -1,0 +1,238 @@
+package vscode
+
+import (
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-rod/rod"
+	"github.com/go-rod/rod/lib/input"
+	"github.com/go-rod/rod/lib/proto"
+
+	"thole/test/harness"
+)
+
+// Selectors of the workbench's parts.
+const (
+	StatusBar    = ".statusbar"
+	Notification = ".notification-toast"
+	ExplorerRow  = ".explorer-folders-view .monaco-list-row"
+	// Picker is the palette or any other quick pick, and Choice its highlighted row.
+	Picker = ".quick-input-widget"
+	Choice = ".quick-input-list .monaco-list-row.focused"
+	// Tab is any editor's tab, and ActiveTab that of the group that the user is in.
+	Tab       = ".tabs-container .tab"
+	ActiveTab = ".editor-group-container.active .tab.active"
+	// Code is the text in any editor, and FocusedCode in the one that has the keyboard.
+	Code        = ".editor-instance .view-lines"
+	FocusedCode = ".monaco-editor.focused .view-lines"
+	// Terminal is the text of any terminal in view, and FocusedTerminal of the one that has the keyboard.
+	Terminal        = ".terminal-wrapper.active .xterm-rows"
+	FocusedTerminal = ".xterm.focus .xterm-rows"
+)
+
+// find is a script's function that lists the visible elements for a selector, also those in webviews.
+const find = `function find(selector, root = document) {
+	const frames = [...root.querySelectorAll("iframe")].map(frame => frame.contentDocument).filter(Boolean);
+	return [...root.querySelectorAll(selector)].filter(element => element.checkVisibility({visibilityProperty: true}))
+		.concat(...frames.map(frame => find(selector, frame)));
+}
+const textOf = element => element.innerText.replaceAll("\u00a0", " ");`
+
+// A Window is one VS Code window, of 1280 by 800 pixels. A failure of any method is fatal.
+type Window struct {
+	t    harness.T
+	page *rod.Page
+}
+
+// Open shows a folder or a .code-workspace file in a new window. It closes at t's cleanup.
+// The extension may not have connected yet.
+func (s *Server) Open(t harness.T, path string) *Window {
+	t.Helper()
+	kind := "folder"
+	if filepath.Ext(path) == ".code-workspace" {
+		kind = "workspace"
+	}
+	page, err := s.browser.Page(proto.TargetCreateTarget{NewWindow: true})
+	harness.Must(t, err)
+	w := &Window{t, page}
+	t.Cleanup(func() { harness.Must(t, page.Close()) })
+	harness.Must(t, page.SetViewport(&proto.EmulationSetDeviceMetricsOverride{Width: 1280, Height: 800, DeviceScaleFactor: 1}))
+	// A headless browser has no desktop to give a window the focus.
+	harness.Must(t, proto.EmulationSetFocusEmulationEnabled{Enabled: true}.Call(page))
+	harness.Must(t, page.Navigate(s.url+"?"+kind+"="+url.PathEscape(path)))
+	w.awaitLoaded()
+	return w
+}
+
+// For returns the same window, reporting to another test.
+func (w *Window) For(t harness.T) *Window { return &Window{t, w.page} }
+
+// Reload runs Reload Window and waits for the workbench.
+func (w *Window) Reload() {
+	w.t.Helper()
+	// VS Code saves its terminals' layout on a timer of 500 ms, and a page's timers fire in order.
+	w.eval(`() => new Promise(resolve => setTimeout(resolve, 600))`)
+	loaded := w.page.WaitNavigation(proto.PageLifecycleEventNameDOMContentLoaded)
+	w.Palette("Developer: Reload Window")
+	loaded()
+	w.awaitLoaded()
+}
+
+// awaitLoaded waits for each stage by itself, since on a busy machine each can take many seconds.
+func (w *Window) awaitLoaded() {
+	w.t.Helper()
+	w.Await(StatusBar, "")
+	w.Await(ExplorerRow, "")
+	w.Await(`[id="status.forwardedPorts"]`, "")
+}
+
+// Press presses keys together, such as Control and P.
+func (w *Window) Press(chord ...input.Key) {
+	w.t.Helper()
+	last := len(chord) - 1
+	harness.Must(w.t, w.page.KeyActions().Press(chord[:last]...).Type(chord[last]).Do())
+}
+
+// Down presses a key and holds it.
+func (w *Window) Down(key input.Key) {
+	w.t.Helper()
+	harness.Must(w.t, w.page.Keyboard.Press(key))
+}
+
+// Up lets go of a key.
+func (w *Window) Up(key input.Key) {
+	w.t.Helper()
+	harness.Must(w.t, w.page.Keyboard.Release(key))
+}
+
+// Type enters text at once, as an input method does.
+func (w *Window) Type(text string) {
+	w.t.Helper()
+	harness.Must(w.t, w.page.InsertText(text))
+}
+
+// Palette runs a command by its whole title, such as "Thole: Approve permission".
+func (w *Window) Palette(title string) {
+	w.t.Helper()
+	w.Highlight(title)
+	w.Press(input.Enter)
+}
+
+// Highlight opens the palette with a command ready for Enter.
+func (w *Window) Highlight(title string) {
+	w.t.Helper()
+	w.quickOpen(">"+title, title)
+}
+
+// Choose picks the entry of the open quick pick that holds label.
+func (w *Window) Choose(label string) {
+	w.t.Helper()
+	w.Click(".quick-input-list .monaco-list-row", label)
+}
+
+// OpenFile goes to a file by its path in the workspace.
+func (w *Window) OpenFile(path string) {
+	w.t.Helper()
+	w.quickOpen(path, filepath.Base(path))
+	w.Press(input.Enter)
+	w.Await(ActiveTab, filepath.Base(path))
+	w.Await(FocusedCode, "")
+}
+
+// GoTo moves the cursor. Lines and columns count from 1, columns in UTF-16 units.
+func (w *Window) GoTo(line, column int) {
+	w.t.Helper()
+	w.quickOpen(fmt.Sprintf(":%d:%d", line, column), fmt.Sprint("line ", line))
+	w.Press(input.Enter)
+	w.Await(FocusedCode, "")
+}
+
+func (w *Window) quickOpen(query, choice string) {
+	w.t.Helper()
+	// F1 is the one way in that works from a terminal too.
+	w.Press(input.F1)
+	w.Await(Picker+" input:focus", "")
+	w.eval(`() => document.activeElement.select()`)
+	w.Type(query)
+	w.Await(Choice, choice)
+}
+
+// Click clicks the last visible element for a selector that holds text, once there is one. It does not
+// reach into webviews.
+func (w *Window) Click(selector, text string) {
+	w.t.Helper()
+	var at proto.Point
+	w.await(fmt.Sprintf("%q in %s to take a click", text, selector), func() bool {
+		point := w.eval(`(selector, text) => { `+find+`
+			const element = find(selector).findLast(element => textOf(element).includes(text));
+			if (!element) return null;
+			const box = element.getBoundingClientRect(), x = box.x + box.width / 2, y = box.y + box.height / 2;
+			return element.contains(document.elementFromPoint(x, y)) ? {x, y} : null;
+		}`, selector, text)
+		at = proto.Point{X: point.Value.Get("x").Num(), Y: point.Value.Get("y").Num()}
+		return !point.Value.Nil()
+	})
+	harness.Must(w.t, w.page.Mouse.MoveTo(at))
+	harness.Must(w.t, w.page.Mouse.Click(proto.InputMouseButtonLeft, 1))
+}
+
+// Texts returns the text of each visible element for a selector, in the workbench and its webviews.
+func (w *Window) Texts(selector string) (texts []string) {
+	w.t.Helper()
+	for _, text := range w.eval(`selector => { `+find+` return find(selector).map(textOf) }`, selector).Value.Arr() {
+		texts = append(texts, text.Str())
+	}
+	return texts
+}
+
+// Shows reports whether a visible element for a selector holds text.
+func (w *Window) Shows(selector, text string) bool {
+	w.t.Helper()
+	return slices.ContainsFunc(w.Texts(selector), func(s string) bool { return strings.Contains(s, text) })
+}
+
+// Await waits until the window [Window.Shows] text.
+func (w *Window) Await(selector, text string) {
+	w.t.Helper()
+	w.await(fmt.Sprintf("%q in %s", text, selector), func() bool { return w.Shows(selector, text) })
+}
+
+// AwaitGone waits until it does not.
+func (w *Window) AwaitGone(selector, text string) {
+	w.t.Helper()
+	w.await(fmt.Sprintf("%q to go from %s", text, selector), func() bool { return !w.Shows(selector, text) })
+}
+
+// Screenshot saves a picture of the window as a PNG file.
+func (w *Window) Screenshot(path string) {
+	w.t.Helper()
+	picture, err := w.page.Screenshot(false, nil)
+	harness.Must(w.t, err)
+	harness.Must(w.t, os.WriteFile(path, picture, 0o600))
+}
+
+func (w *Window) await(what string, holds func() bool) {
+	w.t.Helper()
+	harness.Await(w.t, what, func() error {
+		if holds() {
+			return nil
+		}
+		return windowText{w}
+	})
+}
+
+// windowText is an error that reads the window only if it comes to be reported.
+type windowText struct{ *Window }
+
+func (w windowText) Error() string { return fmt.Sprintf("the window shows %q", w.Texts("body")) }
+
+func (w *Window) eval(function string, args ...any) *proto.RuntimeRemoteObject {
+	w.t.Helper()
+	result, err := w.page.Eval(function, args...)
+	harness.Must(w.t, err)
+	return result
+}
