@@ -80,6 +80,8 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"\n[server.web]\ncommand = \"x\"":                                   "thole.toml:2: unknown key server.web; the tables are",
 		"[servers.web]\ncommand = \"x\nb = 1":                               "thole.toml:2: ",
 		"[servers.web]\ncommand = \"x\"\nautostart = \"yes\"":               "thole.toml:3: servers.web.autostart takes true or false, not this string",
+		"[worktree]\nsetup =\u00a0'x'":                                      "thole.toml:2: U+00A0 can stand only inside quotes",
+		"[worktree]\nsetup = “x”":                                           "thole.toml:2: U+201C '“' can stand only inside quotes",
 		"[worktree]\ncopy = \".env\"":                                       "thole.toml:2: worktree.copy takes a list",
 		"[worktree]\n\ncopy = [\"../../.ssh/*\"]":                           "thole.toml:3: worktree.copy has",
 		"[servers.a]\ncommand = \"x\"\n[servers.b]\ncwd = \"b\"":            "thole.toml:3: servers.b needs a command",
@@ -177,4 +179,13 @@ func TestWorkspaces(t *testing.T) {
 			t.Errorf("%s: dirs %s", manager, dirs)
 		}
 	}
+}
+
+func FuzzParseConfig(f *testing.F) {
+	f.Add("[servers.web]\ncommand = \"x ${servers.web.port}\"\nenv = { A = 'b' }\nwatch = ['a/**']\n[tasks]\nt.cwd = 'é'\n")
+	f.Fuzz(func(t *testing.T, source string) {
+		if err := parseConfig(source, &Config{}); err != nil && strings.ContainsAny(err.Error(), "\n\x1b") {
+			t.Errorf("the message is not one plain line: %q", err)
+		}
+	})
 }

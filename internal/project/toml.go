@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/pelletier/go-toml/v2"
@@ -39,7 +40,7 @@ func parseConfig(source string, config *Config) error {
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
-		return &Mistake{ConfigFile, line, explain(bad)}
+		return &Mistake{ConfigFile, line, explain(bad, source)}
 	}
 	if err != nil {
 		return &Mistake{File: ConfigFile, Message: strings.TrimPrefix(err.Error(), "toml: ")}
@@ -62,8 +63,15 @@ func knownKeys(key toml.Key) string {
 	return "the tables are [worktree], [servers.NAME] and [tasks.NAME]"
 }
 
-// explain words a decoding error without Go's names for types.
-func explain(bad *toml.DecodeError) string {
+// explain words a decoding error without Go's names for types. The decoder names a character by its
+// first byte, which misleads about the no-break spaces and curly quotes that pasted text has.
+func explain(bad *toml.DecodeError, source string) string {
+	line, column := bad.Position()
+	if lines := strings.Split(source, "\n"); line <= len(lines) && column <= len(lines[line-1]) {
+		if r, size := utf8.DecodeRuneInString(lines[line-1][column-1:]); size > 1 {
+			return fmt.Sprintf("%#U can stand only inside quotes; use plain spaces and straight quotes", r)
+		}
+	}
 	message := strings.TrimPrefix(bad.Error(), "toml: ")
 	match := goType.FindStringSubmatch(message)
 	if match == nil {

@@ -1,6 +1,7 @@
 package devserver
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -130,7 +131,7 @@ func (g *group) keepPortFree(ctx context.Context, srv *server) error {
 }
 
 // expand returns a run's command and environment with the ports filled in. A server that listens
-// elsewhere than on its PORT is named by the port that it really has.
+// elsewhere than on the port that it was given, or is declared to, is named by that other port.
 func (g *group) expand(ctx context.Context, srv *server, r *run) (command string, env []string, err error) {
 	port := func(name string) string {
 		other, failed := g.withPort(ctx, name)
@@ -142,7 +143,8 @@ func (g *group) expand(ctx context.Context, srv *server, r *run) (command string
 		if now.live() && now.run.port != 0 {
 			return strconv.Itoa(now.run.port)
 		}
-		return strconv.Itoa(now.port)
+		fixed, _ := strconv.Atoi(g.Reader.Servers(g.session.Dir).ByName[name].Env["PORT"]) // Most declare none.
+		return strconv.Itoa(cmp.Or(fixed, now.port))
 	}
 	env = append(slices.Clone(r.env), "PORT="+strconv.Itoa(srv.port))
 	for name, value := range r.Spec.Env {

@@ -133,7 +133,8 @@ func (w *fileWatch) refresh() (added []string) {
 		}
 	}
 	added = w.watchOnly(dirs)
-	if before.Dirs != nil && !(reflect.DeepEqual(before.ByName, w.declared.ByName) && reflect.DeepEqual(before.Mistakes, w.declared.Mistakes)) {
+	same := reflect.DeepEqual(before.ByName, w.declared.ByName) && reflect.DeepEqual(before.Mistakes, w.declared.Mistakes)
+	if before.Dirs != nil && !same {
 		w.Bus.Publish(api.Event{Type: api.EventServersDeclared, Session: w.session.ID, Data: w.list()})
 	}
 	return added

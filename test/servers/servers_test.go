@@ -160,13 +160,16 @@ command = "node serve.js $PORT ::1"
 command = "node serve.js 0"
 [servers.web]
 command = "node serve.js"
-env = { REPLY = "${servers.six.port} ${servers.deaf.port}" }
+env = { REPLY = "${servers.six.port} ${servers.deaf.port} ${servers.fixed.port}" }
+[servers.fixed]
+command = "never started"
+env = { PORT = "4000" }
 `)
 	deaf, front, six := change(h, "start", "deaf"), change(h, "start", "web"), change(h, "start", "six")
 	harness.Contains(t, six.Address, "http://[::1]:")
 	equal(t, "the server on ::1", get(t, six.Address), "ok")
 	equal(t, "the server that ignores PORT", get(t, deaf.Address), "ok")
-	equal(t, "the ports that web was told", get(t, front.Address), fmt.Sprint(six.Ports[0], deaf.Ports[0]))
+	equal(t, "the ports that web was told", get(t, front.Address), fmt.Sprint(six.Ports[0], deaf.Ports[0], 4000))
 }
 
 func TestServersOutliveTheDaemon(t *testing.T) {
