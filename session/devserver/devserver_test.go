@@ -57,6 +57,18 @@ func TestTheLastLinesThatMatch(t *testing.T) {
 	}
 }
 
+func TestGrepReachesBothEndsOfALongLog(t *testing.T) {
+	l := openLog(t.TempDir())
+	defer l.close()
+	fmt.Fprint(l, "error first\n", strings.Repeat("no error here\n", 100_000), "error last\n")
+	for _, since := range []*int64{nil, new(int64(0))} {
+		got := ask(t, l, api.DoorMCP, api.ServerLogParams{Grep: "^(error|here|o )", Since: since})
+		if want := (api.ServerLog{Text: "error first\nerror last\n", Cursor: l.extent().end}); got != want {
+			t.Errorf("got %+v", got)
+		}
+	}
+}
+
 func TestALogIsBoundedAndItsCursorOutlivesTheDaemon(t *testing.T) {
 	dir := t.TempDir()
 	l := openLog(dir)

@@ -1,6 +1,7 @@
 package devserver
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -14,6 +15,8 @@ import (
 
 const (
 	defaultLines = 100
+	// firstWindow is how many bytes of a log are read at first. It grows until the page is full.
+	firstWindow = 32 << 10
 	// toolBudget is how many bytes of JSON a listing or a log may fill in a tool's answer.
 	toolBudget = 8 << 10
 	// toolLine is where a tool's answer cuts a line. One of that length fits however it is escaped.
@@ -58,49 +61,70 @@ func (l *log) page(e extent, q query) (api.ServerLog, error) {
 	if q.since != nil && *q.since > e.end {
 		return api.ServerLog{}, api.Errorf(api.CodeUsage, "since=%d is past the end of this server's log; pass the cursor of an earlier answer, or leave it out", *q.since)
 	}
-	from := q.floor
-	if q.since != nil {
-		from = *q.since
-	}
-	data, start, err := l.read(e, from, e.end)
-	if err != nil {
-		return api.ServerLog{}, fmt.Errorf("reading the log: %w", err)
-	}
-	page := api.ServerLog{Cursor: e.end}
-	var lines, omitted []string
-	if q.since != nil && start > from {
-		omitted = append(omitted, "older output is no longer kept")
-	}
-	for rest := string(data); rest != ""; {
-		line, others := cutLine(rest, q.since == nil)
-		if q.matches(line) {
-			line = text.Shorten(line, q.lineSize)
-			if q.budget -= jsonSize(line); q.budget < 0 || len(lines) == q.lines {
-				page.Cursor, omitted = q.stopAt(e, rest, omitted)
-				break
-			}
-			lines = append(lines, line+"\n")
+	var page api.ServerLog
+	lines, whole, full := []string(nil), false, false
+	for size := int64(firstWindow); !whole && !full; size *= 16 {
+		window, end, all, err := l.window(e, q, size)
+		if err != nil {
+			return page, fmt.Errorf("reading the log: %w", err)
 		}
-		rest = others
+		var rest string
+		lines, rest = q.pick(window)
+		whole, full, page.Cursor = all, rest != "", end-int64(len(rest))
 	}
+	var omitted []string
 	if q.since == nil {
 		slices.Reverse(lines)
+		if page.Cursor = e.end; full {
+			omitted = append(omitted, "earlier lines; narrow them with grep, or read from the start with since=0")
+		}
+	} else if *q.since < e.start {
+		omitted = append(omitted, "older output is no longer kept")
 	}
-	if page.Cursor == e.end && q.matches(e.unfinished) {
+	if page.Cursor < e.end {
+		omitted = append(omitted, fmt.Sprintf("%d later bytes; go on with since=%d, or leave since out for the newest", e.end-page.Cursor, page.Cursor))
+	} else if q.matches(e.unfinished) {
 		page.Unfinished = text.Shorten(e.unfinished, toolLine/5)
 	}
 	page.Text, page.Omitted = strings.Join(lines, ""), strings.Join(omitted, "; ")
 	return page, nil
 }
 
-// stopAt returns the cursor of a page that has no room for rest, and adds the way to get that.
-func (q query) stopAt(e extent, rest string, omitted []string) (int64, []string) {
-	if q.since == nil {
-		return e.end, append(omitted, "earlier lines; narrow them with grep, or read from the start with since=0")
+// window returns the whole lines among the first size bytes that q looks at, the position where they
+// end, and whether they are all that there is to look at.
+func (l *log) window(e extent, q query, size int64) (lines string, end int64, all bool, err error) {
+	from := max(q.floor, e.end-size)
+	if q.since != nil {
+		from = max(*q.since, e.start)
 	}
-	cursor := e.end - int64(len(rest))
-	return cursor, append(omitted, fmt.Sprintf("%s; go on with since=%d, or leave since out for the newest",
-		text.Count(strings.Count(rest, "\n"), "later line"), cursor))
+	data, start, err := l.read(e, from, from+size)
+	end = start + int64(len(data))
+	switch {
+	case q.since == nil && from > max(q.floor, e.start):
+		_, data, _ = bytes.Cut(data, []byte{'\n'})
+	case q.since != nil && from+size < e.end:
+		data = data[:bytes.LastIndexByte(data, '\n')+1]
+		end = start + int64(len(data))
+	default:
+		all = true
+	}
+	return string(data), end, all, err
+}
+
+// pick returns the lines that q selects, in the order in which it looks, and the text that it had no room for.
+func (q query) pick(rest string) (lines []string, _ string) {
+	for rest != "" {
+		line, others := cutLine(rest, q.since == nil)
+		if q.matches(line) {
+			line = text.Shorten(line, q.lineSize)
+			if q.budget -= jsonSize(line); q.budget < 0 || len(lines) == q.lines {
+				break
+			}
+			lines = append(lines, line+"\n")
+		}
+		rest = others
+	}
+	return lines, rest
 }
 
 func (q query) matches(line string) bool { return q.grep == nil || q.grep.MatchString(line) }

@@ -223,22 +223,24 @@ func (g *group) supervise(srv *server, r *run) {
 	g.save(g.ctx, srv)
 }
 
-// followPorts asks for a run's ports, since no system tells when a process begins to listen: often
-// while it is young, and once it is ready only after it has printed something.
+// followPorts asks for a run's ports, since no system tells when a process begins to listen. It does so
+// after output, which often announces that, and while the run is starting also without.
 func (g *group) followPorts(ctx context.Context, srv *server, r *run) {
 	for {
 		grown := srv.log.extent().grown
-		pause := min(max(time.Since(r.Started)/20, 20*time.Millisecond), 500*time.Millisecond)
+		least := min(max(time.Since(r.Started)/50, 5*time.Millisecond), 100*time.Millisecond)
+		most := time.After(4 * least)
 		if g.probe(srv, r) {
-			select {
-			case <-grown:
-				pause = 2 * time.Second
-			case <-ctx.Done():
-				return
-			}
+			least, most = 2*time.Second, nil
 		}
 		select {
-		case <-time.After(pause):
+		case <-time.After(least):
+		case <-ctx.Done():
+			return
+		}
+		select {
+		case <-grown:
+		case <-most:
 		case <-ctx.Done():
 			return
 		}
