@@ -57,7 +57,7 @@ func (a *agent) controls() (ours, chromiums map[proto.DOMBackendNodeID]control) 
 			has := func(name proto.AccessibilityAXPropertyName) bool {
 				return slices.ContainsFunc(node.Properties, func(p *proto.AccessibilityAXProperty) bool { return p.Name == name })
 			}
-			if node.Ignored || node.Role == nil || inSelect[node.NodeID] || node.Role.Value.Str() == "generic" && !(has("editable") && has("focusable")) {
+			if node.Ignored || node.Role == nil || inSelect[node.NodeID] || node.Role.Value.Str() == "generic" && (!has("editable") || !has("focusable")) {
 				continue
 			}
 			// Chromium has a name of its own for the role of a summary, which HTML's mapping leaves open.

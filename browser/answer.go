@@ -26,6 +26,8 @@ type answer struct {
 	page  []string
 	notes []string
 	jpeg  []byte
+	// whole lifts the limit on the size.
+	whole bool
 }
 
 // show adds lines that came from the page.
@@ -42,13 +44,20 @@ func (a *answer) finish(err error) (api.Content, error) {
 	if err != nil {
 		parts = append(parts, text.Line(text.Shorten(err.Error(), 2500)))
 	}
+	notes := make([]string, len(a.notes))
+	for i, note := range a.notes {
+		notes[i] = text.Line(note)
+	}
 	if len(a.page) > 0 {
 		page := strings.ReplaceAll(text.Lines(strings.Join(a.page, "\n")), fence+">", fence+`\>`)
+		// Each part keeps to its budget, but escapes and a long failure can add up to more.
+		const cut = "The page's part was cut short; ask for less of it, with find or ref."
+		if room := api.MaxAnswer - len(strings.Join(parts, "")+strings.Join(notes, "\n")+cut) - 50; len(page) > room && !a.whole {
+			page, notes = text.Head(page, max(room, 0)), append(notes, cut)
+		}
 		parts = append(parts, "<"+fence+">", page, "</"+fence+">")
 	}
-	for _, note := range a.notes {
-		parts = append(parts, text.Line(note))
-	}
+	parts = append(parts, notes...)
 	all := strings.Join(parts, "\n")
 	if err != nil {
 		return api.Content{}, errors.New(all)

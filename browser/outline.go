@@ -63,7 +63,7 @@ func (b *Browser) Snapshot(ctx context.Context, call api.Call, p api.SnapshotPar
 		}
 		budget := outlineBudget
 		if p.Full {
-			budget = fullBudget
+			budget, t.whole = fullBudget, true
 		}
 		t.showLines(o.heading, lines, p.Offset, budget)
 		return nil

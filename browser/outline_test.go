@@ -55,7 +55,7 @@ main [e5]
 func TestHugePageIsPagedAndSearched(t *testing.T) {
 	a := newAgent(t)
 	var html strings.Builder
-	html.WriteString("<h1>People</h1><table>")
+	html.WriteString(`<style>@media screen { tr:last-child a::after { content: " (last)" } }</style><h1>People</h1><table>`)
 	for i := range 2000 {
 		fmt.Fprintf(&html, `<tr><td>人 %d<td><a href="/p/%d">Open %d</a>`, i, i, i)
 	}
@@ -72,7 +72,7 @@ func TestHugePageIsPagedAndSearched(t *testing.T) {
 		offset, _ := strconv.Atoi(page.match(`offset=(\d+)`))
 		page = do(a, a.b.Snapshot, api.SnapshotParams{Offset: offset})
 	}
-	do(a, a.b.Snapshot, api.SnapshotParams{Full: true}).has(all, `"人 1999"`)
+	do(a, a.b.Snapshot, api.SnapshotParams{Full: true}).has(all, `"人 1999"`, `link "Open 1999 (last)"`)
 	if n := strings.Count(all, "😀"); n != 20000 || strings.Count(all, "row ") != 2000 {
 		t.Errorf("the parts have %d of the characters and %d rows", n, strings.Count(all, "row "))
 	}
@@ -80,6 +80,13 @@ func TestHugePageIsPagedAndSearched(t *testing.T) {
 	do(a, a.b.Snapshot, api.SnapshotParams{Ref: found.ref("Open 1777")}).has("/p/1777").lacks("People")
 	do(a, a.b.Snapshot, api.SnapshotParams{Find: "nobody"}).has("None of the")
 	refused(a, a.b.Snapshot, api.SnapshotParams{Offset: 1 << 30}).has("offset must be below")
+}
+
+func TestEscapesDoNotBurstTheBudget(t *testing.T) {
+	page := newAgent(t).open("<p>"+strings.Repeat("\x7f\u202e", 5000)).has("cut short", "</untrusted>").lacks("\u202e")
+	if len(page.Text) > api.MaxAnswer {
+		t.Errorf("the answer has %d bytes", len(page.Text))
+	}
 }
 
 func TestPasswordsNeverAppear(t *testing.T) {

@@ -25,6 +25,10 @@ const checkVisibility = unshadowed(Element, "checkVisibility");
 const scrollIntoView = unshadowed(Element, "scrollIntoView");
 /** @type {(el: Element) => ShadowRoot | null} */
 const openRootOf = unshadowed(Element, "shadowRoot");
+/** @type {(el: Element) => Element | null} */
+const firstElementOf = unshadowed(Element, "firstElementChild");
+/** @type {(el: Element) => string} */
+const textOf = unshadowed(Node, "textContent");
 /** @type {(node: Node) => Node | null} */
 const firstChildOf = unshadowed(Node, "firstChild");
 /** @type {(node: Node) => Node | null} */
@@ -46,7 +50,7 @@ const words = (list) => new Set(list.split(" "));
 const UNRENDERED = words("script style template noscript head title desc defs datalist");
 
 /** @type {(text: string) => string} */
-const squeeze = (text) => text.replace(/\s+/g, " ").trim();
+const squeeze = (text) => text.trim().replace(/\s{2,}|[^\S ]/g, " ");
 
 /** @type {(text: string, limit: number) => string} */
 const quote = (text, limit) => JSON.stringify(text.length > limit ? text.slice(0, limit).replace(/[\ud800-\udbff]$/, "") + "…" : text);
@@ -64,19 +68,29 @@ const closedRoots = new WeakMap();
 const shadowOf = (el) => openRootOf(el) ?? closedRoots.get(el);
 
 /**
- * Visits the nodes that are rendered as the children of el.
+ * Visits the elements and the runs of text that are rendered as the children of el.
  * @param {Element} el
- * @param {(node: Node) => void} visit
+ * @param {(child: Element | string) => void} visit
  */
 function eachChild(el, visit) {
-  if (el instanceof HTMLSlotElement) {
+  const tag = tagOf(el);
+  if (tag === "slot" && el instanceof HTMLSlotElement) {
     const assigned = el.assignedNodes();
-    if (assigned.length) return assigned.forEach((node) => visit(node));
+    if (assigned.length) return assigned.forEach((node) => visitNode(node, visit));
   }
-  if (el instanceof HTMLDetailsElement && !el.open) {
+  if (tag === "details" && attr(el, "open") === null) {
     return el.querySelectorAll(":scope > summary:first-of-type").forEach((node) => visit(node));
   }
-  for (let node = firstChildOf(shadowOf(el) ?? el); node; node = nextSiblingOf(node)) visit(node);
+  const root = shadowOf(el);
+  // Most elements hold only text, which is cheaper to read without making an object of its node.
+  if (!root && !firstElementOf(el)) return visit(textOf(el));
+  for (let node = firstChildOf(root ?? el); node; node = nextSiblingOf(node)) visitNode(node, visit);
+}
+
+/** @type {(node: Node, visit: (child: Element | string) => void) => void} */
+function visitNode(node, visit) {
+  if (node instanceof Element) visit(node);
+  else if (node instanceof Text) visit(node.data);
 }
 
 /**

@@ -12,6 +12,8 @@ class Names {
    * @type {Element[]}
    */
   #open = [];
+  #contents = 0;
+  #generating = "*";
   /** Whether the last name was the element's content. */
   fromContent = false;
 
@@ -102,7 +104,7 @@ class Names {
     const role = roleOf(el, tag);
     this.#open.push(el);
     let text = follow ? this.#referenced(el) : "";
-    if (!text && /^(textbox|searchbox|combobox|listbox|slider|spinbutton)$/.test(role)) text = valueOf(el, role);
+    if (!text && /^(textbox|searchbox|combobox|listbox|slider|spinbutton)$/.test(role)) text = currentValue(el, role);
     text ||= this.#given(el, follow);
     const apart = text !== "" || CONTROLS.has(role) || (display !== "inline" && display !== "contents");
     if (!text && !/^(menu|tree|group|iframe|combobox|listbox|dialog|navigation|toolbar)$/.test(role)) text = this.#content(el, hidden, follow);
@@ -117,13 +119,35 @@ class Names {
    * @param {boolean} follow
    */
   #content(el, hidden, follow) {
-    let text = generated(el, "::before");
-    eachChild(el, (node) => {
-      if (node instanceof Text) text += node.data;
-      else if (node instanceof Element) text += this.#part(node, hidden, follow);
-    });
-    return text + generated(el, "::after");
+    let text = "";
+    eachChild(el, (child) => (text += typeof child === "string" ? child : this.#part(child, hidden, follow)));
+    // Asking for a pseudo-element's style is slow, so on a large page it pays to read the style sheets first.
+    if (++this.#contents === 200) this.#generating = generatingSelector();
+    const plain = this.#generating !== "*" && !matches(el, this.#generating) && !shadowOf(el) && rootOf(el) === document;
+    return plain ? text : generated(el, "::before") + text + generated(el, "::after");
   }
+}
+
+/** @returns {string} a selector for the document's elements to which a style sheet may add text */
+function generatingSelector() {
+  const selectors = [":not(*)"];
+  /** @param {CSSRuleList} rules */
+  const gather = (rules) => {
+    for (const rule of rules) {
+      if (rule instanceof CSSImportRule && rule.styleSheet) gather(rule.styleSheet.cssRules);
+      const { style, selectorText = "&", cssRules } = /** @type {Partial<CSSStyleRule>} */ (rule);
+      if (style && /"[^"]|\(/.test(style.content)) {
+        selectors.push(/&|:scope/.test(selectorText) ? "*" : selectorText.replace(/::(before|after)/g, ":is(*)"));
+      }
+      if (cssRules) gather(cssRules);
+    }
+  };
+  try {
+    for (const sheet of [...document.styleSheets, ...document.adoptedStyleSheets]) gather(sheet.cssRules);
+  } catch {
+    return "*"; // A sheet from another origin cannot be read.
+  }
+  return `:is(${selectors})`;
 }
 
 const LABELABLE = words("input select textarea button meter progress output");

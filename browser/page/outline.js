@@ -28,11 +28,12 @@ const checkedHosts = new WeakMap();
 /** @type {(el: Element) => string} */
 function targetOf(el) {
   if (!(el instanceof HTMLAnchorElement)) return "";
-  let url = el.href;
-  if (!url || url.startsWith("javascript:")) return "";
-  if (attr(el, "href")?.startsWith("#")) url = el.hash || "#";
-  else if (url.startsWith(origin + "/")) url = url.slice(origin.length);
-  else url = url.replace(/^(\w+:\/\/)[^/]*@/, "$1");
+  let url = attr(el, "href") ?? "";
+  if (!/^(#|\/(?![/\\]))/.test(url)) {
+    url = el.href;
+    if (!url || url.startsWith("javascript:")) return "";
+    url = url.startsWith(origin + "/") ? url.slice(origin.length) : url.replace(/^(\w+:\/\/)[^/]*@/, "$1");
+  }
   return " -> " + (url.length > 200 ? url.slice(0, 200) + "…" : url).replace(/[\s"]/g, encodeURIComponent);
 }
 
@@ -161,15 +162,14 @@ class Outline {
    */
   #children(el, scope, visible) {
     let shown = false;
-    eachChild(el, (node) => {
-      if (node instanceof Text) {
-        const data = node.data;
-        shown ||= data.trim() !== "";
+    eachChild(el, (child) => {
+      if (typeof child === "string") {
+        shown ||= child.trim() !== "";
         if (scope.mute || !visible) return;
-        this.#text += data;
+        this.#text += child;
         this.#pre ||= scope.pre === true;
         if (this.#find && !this.#found && squeeze(this.#text).toLowerCase().includes(this.#find)) this.#found = el;
-      } else if (node instanceof Element && this.element(node, scope)) shown = true;
+      } else if (this.element(child, scope)) shown = true;
     });
     this.#noteHost(el, shown);
   }
@@ -211,7 +211,7 @@ class Outline {
     let line = `${this.#indent}${role}${name && " " + quote(name, NAME_LIMIT)} [e${number}]`;
     const subject = el instanceof HTMLLabelElement ? (el.control ?? el) : el;
     line += statesOf(subject, role);
-    const value = role === "link" ? "" : valueOf(subject, role);
+    const value = role === "link" ? "" : currentValue(subject, role);
     if (value) line += " value=" + quote(value, this.#detailed ? 6000 : NAME_LIMIT);
     if (el instanceof HTMLSelectElement) line += this.#options(el);
     const count = this.lines.push(line + targetOf(el));
@@ -279,11 +279,11 @@ class Outline {
     const head = clickable || attr(el, "aria-selected") ? `row [e${refs.assign(el)}]${statesOf(el, "row")}` : "row";
     /** @type {string[][]} */
     const cells = [];
-    eachChild(el, (node) => {
+    eachChild(el, (child) => {
       let rendered = false;
       const lines = this.#aside(() => {
-        if (node instanceof Element) rendered = this.element(node, inner);
-        else if (node instanceof Text && !scope.mute) this.#text = node.data;
+        if (typeof child !== "string") rendered = this.element(child, inner);
+        else if (!scope.mute) this.#text = child;
       });
       if (rendered || lines.length) cells.push(lines);
     });
@@ -297,6 +297,6 @@ class Outline {
 
 /** @type {(name: string, el: Element) => boolean} whether el's text adds nothing to its name */
 function repeats(name, el) {
-  const text = squeeze(String(el.textContent)).toLowerCase();
+  const text = squeeze(textOf(el)).toLowerCase();
   return text.length <= 2 || name.toLowerCase().includes(text);
 }

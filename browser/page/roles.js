@@ -92,7 +92,7 @@ function isPassword(el) {
 const holdsText = (role) => role === "textbox" || role === "generic";
 
 /** @type {(el: Element, role: string) => string} */
-function valueOf(el, role) {
+function currentValue(el, role) {
   if (el instanceof HTMLInputElement) {
     if (el.type === "file") return [...(el.files ?? [])].map((file) => file.name).join(", ");
     if (role === "button" || el.type === "checkbox" || el.type === "radio") return "";

@@ -53,7 +53,7 @@ func TestLogInAndFindTheErrorInAViteAndReactApp(t *testing.T) {
 	harness.Must(t, os.Symlink(modules, shop.Path("web/node_modules")))
 	shop.Thole("consent", "grant", "browser")
 	agent := shop.Agent()
-	harness.Contains(t, agent.Fails("browser_navigate", args{"url": "/"}), "server")
+	harness.Contains(t, agent.Fails("browser_navigate", args{"url": "/"}), "no dev server of this session is listening")
 
 	shop.Thole("server", "start", "web")
 	page := agent.Call("browser_navigate", args{"url": "/"})
