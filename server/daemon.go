@@ -31,11 +31,12 @@ func (s *server) status(context.Context, api.Call, api.None) (api.Status, error)
 }
 
 func (s *server) stopDaemon(ctx context.Context, _ api.Call, p api.StopParams) (api.None, error) {
-	if live := len(s.panes.Live(0)); live > 0 && !p.Force {
+	if p.Force {
+		if err := s.panes.KillSession(ctx, 0); err != nil {
+			return api.None{}, err
+		}
+	} else if live := len(s.panes.Live(0)); live > 0 {
 		return api.None{}, fmt.Errorf("stopping would end %s; `thole daemon restart` keeps them, and `thole daemon stop --force` ends them", text.Count(live, "live pane"))
-	}
-	if err := s.panes.KillSession(ctx, 0); err != nil {
-		return api.None{}, err
 	}
 	s.stop()
 	return api.None{}, nil
