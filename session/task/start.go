@@ -77,8 +77,8 @@ func (ts *Tasks) start(ctx context.Context, call api.Call, p api.TaskRunParams) 
 	refusal := ts.admit(ctx, call, c, t, p.Args)
 	// From here on the run is recorded, whatever becomes of its caller.
 	keep := context.WithoutCancel(ctx)
-	if call.Session.Kind != api.KindFolder {
-		record.Commit, _ = git.Run(keep, call.Session.Dir, "rev-parse", "--quiet", "--verify", "HEAD") // A new repository has none.
+	if checkout, ok := git.At(call.Session.Dir); ok {
+		record.Commit = checkout.Commit(keep)
 	}
 	record.Started = time.Now()
 	if refusal != nil {

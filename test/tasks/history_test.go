@@ -60,6 +60,18 @@ func TestARunThatACrashCutShortIsInterrupted(t *testing.T) {
 	harness.Until(t, "its processes to end", func() bool { return !proc.Alive(pid) })
 }
 
+func TestARunNamesItsCommit(t *testing.T) {
+	shop := trusted(t, files{"Makefile": passOrFail})
+	for _, change := range []string{"commit -q --allow-empty -m Next", "pack-refs --all", "checkout -q --detach HEAD~1", "checkout -q --orphan new"} {
+		shop.Git(strings.Fields(change)...)
+		shop.Thole("task", "run", "test")
+		want := strings.TrimSpace(shop.Exec("git", "rev-parse", "--quiet", "--verify", "HEAD").Stdout)
+		if got := history(shop)[0].Commit; got != want {
+			t.Errorf("after git %s: %q, want %q", change, got, want)
+		}
+	}
+}
+
 func TestDiagnose(t *testing.T) {
 	shop := trusted(t, files{"Makefile": passOrFail, "a.c": ""})
 	shop.Thole("task", "run", "test")
@@ -74,8 +86,11 @@ func TestDiagnose(t *testing.T) {
 	harness.Lacks(t, shop.Thole("capture", shell), "make test")
 	harness.Contains(t, shop.AsAgent().Fails(1, "history", "diagnose", "2"), "approval")
 
-	agent := shop.Thole("new", "--", shop.Write("../bin/claude", "#!/bin/sh\nprintf '\\033[?2004hready\\n'\ncat > ../heard\n"))
+	agent := shop.Thole("new", "--", shop.Write("../bin/claude", "#!/bin/sh\nthole notify --event needs-input </dev/null\nprintf '\\033[?2004hready\\n'\ncat > ../heard\n"))
 	shop.Thole("wait", agent, "--text", "ready")
+	// Enter would answer the agent's question.
+	harness.Contains(t, shop.Thole("history", "diagnose", "2"), "Command: make test")
+	shop.Thole("send", agent, "no")
 	harness.Contains(t, shop.Thole("history", "diagnose", "2"), "pane "+agent)
 	harness.Until(t, "the agent to have the prompt", func() bool {
 		return exists(shop, "../heard") && strings.Contains(shop.Read("../heard"), "Last passed: run 1")

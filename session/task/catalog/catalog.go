@@ -118,6 +118,9 @@ func Read(dir string, configs *project.Reader) *Catalog {
 	config, err := configs.Config(dir)
 	c := &Catalog{disk: newDisk(dir), config: config, books: map[bookKey]*book{}}
 	c.book(sourceThole, dir, "").note(err)
+	// The two sources that can be large are read side by side.
+	go c.disk.packages()
+	c.book(sourceMake, dir, "")
 	for _, source := range []string{sourceThole, sourceNPM, sourceMake, sourceJust, sourceTask, sourceVSCode} {
 		b := c.book(source, dir, "")
 		c.Problems = append(c.Problems, b.problems[:min(len(b.problems), 10)]...)
@@ -127,7 +130,7 @@ func Read(dir string, configs *project.Reader) *Catalog {
 			}
 		}
 	}
-	claims := map[string]int{}
+	claims := make(map[string]int, 2*len(c.Tasks))
 	for _, t := range c.Tasks {
 		claims[t.local]++
 		claims[t.qualified()]++

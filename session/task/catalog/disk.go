@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"thole/internal/project"
 )
@@ -18,9 +19,14 @@ type disk struct {
 	root string
 	dirs map[string]bool
 	read int
+	// packages reads those of the root, once. Unlike the rest, any goroutine may call it.
+	packages func() project.Packages
 }
 
-func newDisk(root string) *disk { return &disk{root: root, dirs: map[string]bool{root: true}} }
+func newDisk(root string) *disk {
+	packages := sync.OnceValue(func() project.Packages { return project.ReadPackages(root) })
+	return &disk{root: root, dirs: map[string]bool{root: true}, packages: packages}
+}
 
 // Read returns a file's text. The error is [fs.ErrNotExist] or a [*project.Mistake].
 func (d *disk) Read(path string) (string, error) {

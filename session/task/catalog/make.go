@@ -31,7 +31,7 @@ func readMakefile(b *book, d *disk, file string) {
 	b.defaults = listed.DefaultGoals()
 	// What a goal runs depends on patterns and on the environment, so no entry can say it.
 	clear(b.byName)
-	all := sync.OnceValue(func() *makefile.Makefile { return makefile.ParseAll(d, b.dir, file) })
+	all := sync.OnceValue(listed.Cautious)
 	b.other = func(goal string) (*Task, error) {
 		plan, err := all().Plan(goal)
 		if plan == nil {

@@ -11,7 +11,10 @@ import (
 
 // readPackages enters the scripts of package.json, and those of a workspace as DIR#SCRIPT.
 func readPackages(b *book, d *disk) {
-	packages := project.ReadPackages(b.dir)
+	packages := d.packages()
+	if b.dir != d.root {
+		packages = project.ReadPackages(b.dir)
+	}
 	for _, err := range packages.Mistakes {
 		b.note(err)
 	}

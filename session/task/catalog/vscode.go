@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/tailscale/hujson"
 
@@ -90,9 +89,8 @@ func readVSCode(b *book, d *disk) {
 		return
 	}
 	entries, at := map[*Task]*vscodeTask{}, 0
-	manager := sync.OnceValue(func() project.PackageManager { return project.ReadPackages(b.dir).Manager })
 	enter := func(v vscodeTask, line int) {
-		if t := v.task(b.dir, manager); t.local != "" {
+		if t := v.task(b.dir, d.packages().Manager); t.local != "" {
 			t.Line, entries[t] = line, &v
 			b.add(t)
 		}
@@ -127,7 +125,7 @@ func readVSCode(b *book, d *disk) {
 }
 
 // task makes the task that runs v's own command, without what it depends on.
-func (v *vscodeTask) task(dir string, manager func() project.PackageManager) *Task {
+func (v *vscodeTask) task(dir string, manager project.PackageManager) *Task {
 	t := &Task{local: cmp.Or(v.Label, v.TaskName), hidden: v.Hide, Needs: scalars(v.DependsOn)}
 	v.argv = program("true")
 	// fill substitutes variables. Those of the environment are left to a shell, and need one.
@@ -181,8 +179,8 @@ func (v *vscodeTask) task(dir string, manager func() project.PackageManager) *Ta
 	switch {
 	case v.Type == "npm":
 		t.Dir, t.local = filepath.Join(dir, v.Path), cmp.Or(t.local, "npm: "+v.Script)
-		if v.argv = func(args []string) []string { return manager().Run(v.Script, args...) }; v.Script == "install" {
-			v.argv = program(string(manager()), "install")
+		if v.argv = func(args []string) []string { return manager.Run(v.Script, args...) }; v.Script == "install" {
+			v.argv = program(string(manager), "install")
 		}
 		t.Script = shellLine(v.argv(nil))
 	case v.Type != "shell" && v.Type != "process" && v.Type != "":

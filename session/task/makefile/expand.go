@@ -37,6 +37,7 @@ func (m *Makefile) assign(a assignment, doubtful bool) {
 	v := variable{text: a.value, simple: strings.HasPrefix(a.operator, ":") || a.operator == "+=" && old.simple}
 	switch {
 	case a.operator == "?=" && defined && !m.cautious:
+		m.chose = true
 		return
 	case a.operator == "!=":
 		v = variable{text: m.function("shell", a.value), simple: true}
@@ -150,6 +151,7 @@ func arguments(s string, limit int) []string {
 // function applies the functions that decide for themselves which arguments to expand.
 func (m *Makefile) function(name, rest string) string {
 	args := append(arguments(rest, 3), "", "")
+	m.chose = m.chose || name == "if" || name == "or" || name == "and"
 	switch name {
 	case "shell":
 		m.shells = append(m.shells, m.expand(rest))

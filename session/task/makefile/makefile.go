@@ -47,12 +47,13 @@ type Makefile struct {
 	Rules  []*Rule
 	Errors []Error
 
-	dir       string
+	dir, path string
 	files     Files
-	cautious  bool
-	byTarget  map[string]*Rule
-	patterns  []*Rule
-	variables map[string]variable
+	// chose says that some text was read or passed over for a condition.
+	cautious, chose bool
+	byTarget        map[string]*Rule
+	patterns        []*Rule
+	variables       map[string]variable
 	// shells are the commands that make runs as it reads the file, whatever the goal.
 	shells []string
 	// reading is the parser now at work, for $(eval) to take its place from.
@@ -65,12 +66,18 @@ type Makefile struct {
 // conditional that depends on a command's output it takes every branch.
 func Parse(files Files, dir, path string) *Makefile { return parse(files, dir, path, false) }
 
-// ParseAll is [Parse] for finding all that a target could run in any environment. It takes every
-// branch of every conditional, and gives a variable the values of them all.
-func ParseAll(files Files, dir, path string) *Makefile { return parse(files, dir, path, true) }
+// Cautious returns the makefile for finding all that a target could run in any environment. It takes
+// every branch of every conditional, and gives a variable the values of them all. It may reuse m.
+func (m *Makefile) Cautious() *Makefile {
+	if m.chose {
+		return parse(m.files, m.dir, m.path, true)
+	}
+	m.cautious = true
+	return m
+}
 
 func parse(files Files, dir, path string, cautious bool) *Makefile {
-	m := &Makefile{dir: dir, files: files, cautious: cautious, byTarget: map[string]*Rule{}, variables: map[string]variable{
+	m := &Makefile{dir: dir, path: path, files: files, cautious: cautious, byTarget: map[string]*Rule{}, variables: map[string]variable{
 		"MAKE": {text: "make"}, "CURDIR": {text: dir, simple: true}, "PWD": {text: dir, simple: true},
 	}}
 	if err := m.include(path); err != nil {

@@ -182,7 +182,7 @@ func (p *parser) conditional(word, rest string) bool {
 	last := len(p.branches) - 1
 	switch word {
 	case "ifeq", "ifneq", "ifdef", "ifndef":
-		p.branches = append(p.branches, branch{line: p.line, settled: !p.active()})
+		p.branches, p.chose = append(p.branches, branch{line: p.line, settled: !p.active()}), true
 		p.enter(word, rest)
 	case "else", "endif":
 		switch {
