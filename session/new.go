@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"thole/internal/api"
 	"thole/internal/git"
@@ -21,8 +22,14 @@ func (l *Lifecycle) New(ctx context.Context, call api.Call, p api.NewSessionPara
 	if err := l.Sessions.CheckFree(source.Project, p.Name); err != nil {
 		return made, err
 	}
+	trusted := l.Trust.Require(ctx, source.Project) == nil
+	ignored := sync.OnceValues(func() (worktree.Ignored, error) { return worktree.ListIgnored(ctx, copySource(source)) })
+	if trusted {
+		// This walks the whole checkout, so it runs while git writes the new one.
+		l.running.Go(func() { _, _ = ignored() })
+	}
 	spec := worktree.Spec{NewSessionParams: p, Source: source, Root: l.Root(), RunHooks: func(commit string) bool {
-		if l.Trust.Require(ctx, source.Project) != nil {
+		if !trusted {
 			return false
 		}
 		familiar, _ := trust.Familiar(ctx, source.Dir, commit) // What cannot be shown is not familiar.
@@ -43,14 +50,22 @@ func (l *Lifecycle) New(ctx context.Context, call api.Call, p api.NewSessionPara
 		return made, err
 	}
 	call.Session = made.Session
-	if err := l.prepare(ctx, call, source, &made); err != nil {
+	if err := l.prepare(ctx, call, ignored, &made); err != nil {
 		made.Notes = append(made.Notes, "The worktree is made, but not set up: "+err.Error())
 	}
 	return made, nil
 }
 
+// copySource returns the main checkout, or the session's own where the repository is bare.
+func copySource(s api.Session) string {
+	if _, ok := git.At(s.Project.Dir); ok {
+		return s.Project.Dir
+	}
+	return s.Dir
+}
+
 // prepare takes the steps that the project has a new session take by itself.
-func (l *Lifecycle) prepare(ctx context.Context, call api.Call, source api.Session, made *api.NewSession) error {
+func (l *Lifecycle) prepare(ctx context.Context, call api.Call, listIgnored func() (worktree.Ignored, error), made *api.NewSession) error {
 	config, err := project.ReadConfig(made.Dir)
 	if err != nil {
 		return err
@@ -59,12 +74,12 @@ func (l *Lifecycle) prepare(ctx context.Context, call api.Call, source api.Sessi
 		return err
 	}
 
-	from := made.Project.Dir
-	if _, ok := git.At(from); !ok { // A bare repository has no main checkout.
-		from = source.Dir
+	ignored, err := listIgnored()
+	if err != nil {
+		return err
 	}
 	var notIgnored []string
-	if made.Copied, notIgnored, err = worktree.CopyIgnored(ctx, from, made.Dir, config.Worktree.Copy); err != nil {
+	if made.Copied, notIgnored, err = ignored.Copy(ctx, made.Dir, config.Worktree.Copy); err != nil {
 		return err
 	}
 	if notIgnored != nil {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"thole/internal/api"
@@ -71,8 +72,8 @@ func (w *Worktrees) Add(ctx context.Context, spec Spec, adopt func(Added) error)
 		added.origin = origin{branch: start.branch, base: start.commit}
 	}
 	cmd := git.Command(ctx, spec.Source.Dir, args...)
-	// Git's default is to write the files on one core.
-	config := []string{"checkout.workers", "0"}
+	// Unless the user has chosen, the files are written on all cores; git's own default is one.
+	config := []string{"checkout.workers", cmp.Or(start.workers, "0")}
 	if !spec.RunHooks(start.commit) {
 		config = append(config, "core.hooksPath", os.DevNull)
 	}
@@ -103,18 +104,31 @@ type start struct {
 	exists         bool
 	// upstream is the remote branch that a new branch continues.
 	upstream string
+	// workers is the user's checkout.workers, if that is set.
+	workers string
 }
 
 func chooseStart(ctx context.Context, spec Spec) (start, error) {
 	dir := spec.Source.Dir
 	s := start{branch: cmp.Or(spec.Branch, slug(spec.Name, "/"))}
-	// Git expands names such as @{-1}, so only one that comes back unchanged is a branch's own.
-	if name, err := git.Run(ctx, dir, "check-ref-format", "--branch", s.branch); err != nil || name != s.branch {
-		return s, api.Errorf(api.CodeUsage, "git does not allow a branch named %q; choose another with --branch", s.branch)
-	}
+	var (
+		wg            sync.WaitGroup
+		allowed, from string
+	)
+	// These print nothing when the answer is no.
+	wg.Go(func() { s.workers, _ = git.Run(ctx, dir, "config", "checkout.workers") })
+	wg.Go(func() { allowed, _ = git.Run(ctx, dir, "check-ref-format", "--branch", s.branch) })
+	wg.Go(func() {
+		from, _ = git.Run(ctx, dir, "rev-parse", "--verify", "--quiet", "--end-of-options", cmp.Or(spec.From, "HEAD")+"^{commit}")
+	})
 	refs, err := git.ReadRefs(ctx, dir)
+	wg.Wait()
 	if err != nil {
 		return s, err
+	}
+	// Git expands names such as @{-1}, so only one that comes back unchanged is a branch's own.
+	if allowed != s.branch {
+		return s, api.Errorf(api.CodeUsage, "git does not allow a branch named %q; choose another with --branch", s.branch)
 	}
 	if ref, ok := refs[git.Heads+s.branch]; ok {
 		if spec.From != "" {
@@ -135,9 +149,8 @@ func chooseStart(ctx context.Context, spec Spec) (start, error) {
 			return s, nil
 		}
 	}
-	s.commit, err = git.Run(ctx, dir, "rev-parse", "--verify", "--quiet", "--end-of-options", cmp.Or(spec.From, "HEAD")+"^{commit}")
-	switch {
-	case err == nil && !strings.HasPrefix(s.commit, "^"):
+	switch s.commit = from; {
+	case from != "" && !strings.Contains(from, "^"):
 		return s, nil
 	case spec.From == "":
 		return s, fmt.Errorf("%s has no commit to start from; make the first one, or name one with --from", dir)

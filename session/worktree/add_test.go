@@ -34,6 +34,7 @@ func TestFailedAddLeavesNothing(t *testing.T) {
 	}{
 		{"", api.NewSessionParams{From: "nowhere"}, `"nowhere" names no commit`},
 		{"", api.NewSessionParams{From: "--all"}, `"--all" names no commit`},
+		{"", api.NewSessionParams{From: "main..main"}, `"main..main" names no commit`},
 		{"", api.NewSessionParams{From: "^main"}, `names no commit`},
 		{"", api.NewSessionParams{Branch: "a..b"}, `does not allow a branch named "a..b"`},
 		{"", api.NewSessionParams{Branch: "-f"}, `does not allow`},
@@ -122,7 +123,9 @@ func TestCopyIgnored(t *testing.T) {
 	f.sh(f.main.Dir, `mkdir $ROOT/outside; git rm -q linked; mkdir -p linked new node_modules/x vendor/keys .envs/prod py/.env; commit linked/f 1
 		echo '*.key' >>.gitignore; echo A=1 >.env; chmod 600 .env; echo shared >$ROOT/shared; ln -s ../shared .env.shared; ln -s ../.env web/.env
 		touch .env.production new/.env linked/.env node_modules/x/.env vendor/keys/k vendor/other .envs/prod/x late.key py/.env/pyvenv.cfg`)
-	copied, notIgnored, err := CopyIgnored(t.Context(), f.main.Dir, s.Dir, []string{".env*", "!.env.production", "vendor/keys", "*.key"})
+	ignored, err := ListIgnored(t.Context(), f.main.Dir)
+	f.must(err)
+	copied, notIgnored, err := ignored.Copy(t.Context(), s.Dir, []string{".env*", "!.env.production", "vendor/keys", "*.key"})
 	f.must(err)
 	f.equal(copied, []string{".env", ".env.shared", ".envs/", "new/.env", "vendor/keys/", "web/.env"})
 	f.equal(notIgnored, []string{"late.key"})
@@ -130,7 +133,7 @@ func TestCopyIgnored(t *testing.T) {
 		"shared\n../.env\n.env\n.envs/prod: x vendor/keys: k")
 
 	f.sh(s.Dir, `echo A=2 >.env`)
-	_, _, err = CopyIgnored(t.Context(), f.main.Dir, s.Dir, []string{".env"})
+	_, _, err = ignored.Copy(t.Context(), s.Dir, []string{".env"})
 	f.must(err)
 	f.equal(f.sh(s.Dir, `cat .env`), "A=2")
 }

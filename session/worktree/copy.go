@@ -17,15 +17,25 @@ import (
 	"thole/internal/git"
 )
 
-// CopyIgnored copies the ignored files and folders of the checkout from that match patterns into the
-// checkout to, and returns their paths. Patterns read as in .gitignore, except that only one with a
-// slash looks inside an ignored folder. Nothing is overwritten or written outside to, and what git
-// would not ignore there is left out, so that a secret cannot slip into a commit.
-func CopyIgnored(ctx context.Context, from, to string, patterns []string) (copied, notIgnored []string, err error) {
-	if len(patterns) == 0 {
-		return nil, nil, nil
-	}
-	wanted, err := matchIgnored(ctx, from, patterns)
+// Ignored is what git ignores in a checkout.
+type Ignored struct {
+	top string
+	// paths has a folder that is ignored as a whole with a slash at its end, and nothing from inside it.
+	paths []string
+}
+
+// ListIgnored asks git what it ignores in the checkout at top.
+func ListIgnored(ctx context.Context, top string) (Ignored, error) {
+	out, err := git.Run(ctx, top, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	return Ignored{top: top, paths: records(out)}, err
+}
+
+// Copy copies the ignored files and folders that match patterns into the checkout to, and returns
+// their paths. Patterns read as in .gitignore, except that only one with a path looks inside an
+// ignored folder. Nothing is overwritten or written outside to, and what git would not ignore there is
+// left out, so that a secret cannot slip into a commit.
+func (from Ignored) Copy(ctx context.Context, to string, patterns []string) (copied, notIgnored []string, err error) {
+	wanted, err := from.match(patterns)
 	if err != nil || len(wanted) == 0 {
 		return nil, nil, err
 	}
@@ -51,7 +61,7 @@ func CopyIgnored(ctx context.Context, from, to string, patterns []string) (copie
 			notIgnored = append(notIgnored, name)
 			continue
 		}
-		if err := copyTree(ctx, from, target, name); err != nil {
+		if err := copyTree(ctx, from.top, target, name); err != nil {
 			return copied, notIgnored, fmt.Errorf("copying %s: %w", name, err)
 		}
 		copied = append(copied, name)
@@ -69,13 +79,9 @@ func belowLink(top, name string) bool {
 	return false
 }
 
-// matchIgnored returns the ignored paths that the patterns select. A folder's ends in a slash.
-func matchIgnored(ctx context.Context, top string, patterns []string) ([]string, error) {
-	out, err := git.Run(ctx, top, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	if err != nil {
-		return nil, err
-	}
-	ignored := records(out)
+// match returns the ignored paths that the patterns select.
+func (from Ignored) match(patterns []string) ([]string, error) {
+	top, ignored := from.top, from.paths
 	candidates := slices.Clone(ignored)
 	for _, pattern := range patterns {
 		if strings.HasPrefix(pattern, "!") || !strings.Contains(strings.Trim(pattern, "/"), "/") || strings.HasPrefix(pattern, "**/") {
