@@ -19,12 +19,16 @@ func (ps *Panes) Capture(_ context.Context, _ api.Call, params api.CaptureParams
 		return "", err
 	}
 	p.drain()
+	buf := ps.buffers.Get().(*buffer)
+	defer ps.buffers.Put(buf)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if params.Screen {
-		return string(p.term.AppendScreen(nil, params.Color)), nil
+		buf.scratch = p.term.AppendScreen(buf.scratch[:0], params.Color)
+	} else {
+		buf.scratch = p.term.AppendLines(buf.scratch[:0], cmp.Or(params.Lines, api.DefaultCaptureLines), params.Color)
 	}
-	return string(p.term.AppendLines(nil, cmp.Or(params.Lines, api.DefaultCaptureLines), params.Color)), nil
+	return string(buf.scratch), nil
 }
 
 // A watch is a wait for something to hold. It is tried at every change, so it misses nothing brief.

@@ -23,7 +23,7 @@ const (
 	streamGap  = 5 * time.Millisecond
 )
 
-// A buffer is scratch space for taking in one read.
+// A buffer is scratch space for one read or one capture.
 type buffer struct {
 	read    [readSize]byte
 	scratch []byte

@@ -145,9 +145,11 @@ func (ps *Panes) command(spec Spec) (keeper.Command, error) {
 	}
 	var err error
 	if c.Path = c.Argv[0]; !strings.Contains(c.Path, "/") {
-		c.Path, err = shellenv.LookPath(c.Env, c.Path)
+		if c.Path, err = shellenv.LookPath(c.Env, c.Path); err != nil {
+			return c, fmt.Errorf("there is no program %q on the PATH; install it, or give its path", c.Argv[0])
+		}
 	}
-	return c, err
+	return c, nil
 }
 
 // describesAnotherTerminal finds the variables that would make a program take its pane for the

@@ -66,7 +66,8 @@ const ExitUnknown = -1
 // The limits of the pane verbs.
 const (
 	MinCols             = 2
-	MaxCols, MaxRows    = 1000, 500
+	MaxCols             = 1000
+	MaxRows             = 500
 	DefaultCaptureLines = 1000
 	MaxCaptureLines     = 10000
 	// MaxSend is in bytes.

@@ -201,7 +201,9 @@ func BenchmarkTerminalFiftyPanes(b *testing.B) {
 	thole.Thole("wait", last[0], "--for", "idle")
 	ours, theirs := thole.pids(), tmux.pids()
 
-	const rest = 10 * time.Second
+	// The daemon compresses scrollback a few seconds after the output, so it is measured after a rest.
+	const rest = 5 * time.Second
+	<-time.After(rest)
 	before, _ := footprint(b, ours)
 	<-time.After(rest)
 	after, ourMemory := footprint(b, ours)
