@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
+	"runtime/metrics"
 	"time"
 
 	"thole/internal/api"
@@ -19,10 +21,13 @@ func (s *server) wireDaemon(context.Context) error {
 }
 
 func (s *server) status(context.Context, api.Call, api.None) (api.Status, error) {
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(heap)
 	status := api.Status{
 		PID: os.Getpid(), Version: api.Version, Protocol: api.Protocol, Started: s.started,
 		Sessions: len(s.sessions.All()), Panes: len(s.panes.Live(0)), Windows: s.approvals.Windows(),
 		Config: s.Folders.ConfigFile(), Data: s.Folders.Data, Log: s.Folders.LogFile(),
+		Goroutines: runtime.NumGoroutine(), Heap: heap[0].Value.Uint64(),
 	}
 	if _, err := s.settings.Check(); err != nil {
 		status.Problem = err.Error()

@@ -54,6 +54,9 @@ type Status struct {
 	Config   string    `json:"config"`
 	Data     string    `json:"data"`
 	Log      string    `json:"log"`
+	// Goroutines and Heap, the bytes that the last collection found in use, show a leak.
+	Goroutines int    `json:"goroutines"`
+	Heap       uint64 `json:"heap"`
 	// Problem is a mistake in the settings, for which the last good ones are in force.
 	Problem string `json:"problem,omitempty"`
 }
