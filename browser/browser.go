@@ -10,6 +10,7 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -48,6 +49,8 @@ type Browser struct {
 	work   sync.WaitGroup
 	// lifecycle is held to start or stop Chromium and to open or shut a profile.
 	lifecycle baton
+	// tidy hands memory back to the system after large outlines, which Go would do only minutes later.
+	tidy *time.Timer
 
 	// mu also guards the changing fields of every profile, seat, tab and world.
 	mu       sync.Mutex
@@ -61,7 +64,7 @@ type Browser struct {
 func New(opts Options) *Browser {
 	ctx, cancel := context.WithCancel(context.Background())
 	return &Browser{
-		opts: opts, ctx: ctx, cancel: cancel, lifecycle: newBaton(), changed: make(chan struct{}),
+		opts: opts, ctx: ctx, cancel: cancel, lifecycle: newBaton(), changed: make(chan struct{}), tidy: time.AfterFunc(forever, debug.FreeOSMemory),
 		profiles: map[api.SessionID]*profile{}, targets: map[proto.TargetSessionID]*target{},
 	}
 }
@@ -109,6 +112,7 @@ func (b *Browser) Close() {
 		process.Close()
 	}
 	b.work.Wait()
+	b.tidy.Stop()
 }
 
 // start returns the running Chromium. The caller holds the lifecycle.

@@ -22,6 +22,9 @@ const (
 	frameLimit = 5 * time.Second
 	// maxShadowDepth bounds the rounds in which closed shadow roots are found within each other.
 	maxShadowDepth = 12
+
+	largeOutline = 64 << 10
+	tidyDelay    = 500 * time.Millisecond
 )
 
 // An outline is a page as lines of text.
@@ -240,6 +243,9 @@ type walked struct {
 func (t *turn) walkOnce(ctx context.Context, root element, find string) (got walked, err error) {
 	if err := root.callNumbering(ctx, &got, "outline", root.ref, find); err != nil {
 		return got, err
+	}
+	if len(got.Text) > largeOutline {
+		t.b.tidy.Reset(tidyDelay)
 	}
 	t.b.locked(func() {
 		if t.worlds[t.topFrame()] == root.world {

@@ -20,7 +20,7 @@ func TestOutlineOfAnOrdinaryPage(t *testing.T) {
   text, and a <a href="#more">link</a>.</p>
 <label>Name <input value="Zoë" required></label><label for="n">Notes</label><textarea id="n">a
 b</textarea><select aria-label="Size"><option>S<option selected>M</select>
-<label><input type="checkbox" checked>Gift</label><button disabled>Pay</button><div style="cursor:pointer">Card</div>
+<label><input type="checkbox" checked>Gift</label><button disabled style="text-transform:uppercase">Pay</button><div style="cursor:pointer">Card</div>
 <details><summary>More</summary>folded</details><p hidden>hidden</p><p style="visibility:hidden">unseen</p><p aria-hidden="true">decor</p>
 <table><tr><th>Item<th>Price<th></tr><tr><td>Tea<td>3<td><button>Remove</button></table><pre>x
   y</pre></main>`)
@@ -39,7 +39,7 @@ main [e5]
   textbox "Notes" [e9] value="a\nb"
   combobox "Size" [e10] value="M" options=["S","M"]
   checkbox "Gift" [e11] checked
-  button "Pay" [e12] disabled
+  button "PAY" [e12] disabled
   clickable "Card" [e13]
   button "More" [e14] collapsed
   table [e15]

@@ -34,14 +34,15 @@ class Names {
   /**
    * @param {Element} el
    * @param {string} role
+   * @param {CSSStyleDeclaration} style
    */
-  of(el, role) {
+  of(el, role, style = getComputedStyle(el)) {
     this.fromContent = false;
     const referenced = this.#referenced(el);
     this.#open = [el];
     let name = referenced || squeeze(this.#given(el, true));
     if (!name && NAMED_BY_CONTENT.has(role)) {
-      name = squeeze(this.#content(el, false, true));
+      name = squeeze(this.#content(el, style, false, true));
       this.fromContent = name !== "";
     }
     return name || squeeze(attr(el, "title") || attr(el, "placeholder") || attr(el, "aria-placeholder") || "");
@@ -84,7 +85,7 @@ class Names {
     const captionTag = el instanceof SVGElement ? "title" : tag === "fieldset" ? "legend" : tag === "table" ? "caption" : "";
     const caption = captionTag && [...el.children].find((child) => tagOf(child) === captionTag);
     if (!caption) return "";
-    return captionTag === "title" ? (caption.textContent ?? "") : this.#content(caption, false, follow);
+    return captionTag === "title" ? (caption.textContent ?? "") : this.#content(caption, getComputedStyle(caption), false, follow);
   }
 
   /**
@@ -106,8 +107,8 @@ class Names {
     let text = follow ? this.#referenced(el) : "";
     if (!text && /^(textbox|searchbox|combobox|listbox|slider|spinbutton)$/.test(role)) text = currentValue(el, role);
     text ||= this.#given(el, follow);
-    const apart = text !== "" || CONTROLS.has(role) || (display !== "inline" && display !== "contents");
-    if (!text && !/^(menu|tree|group|iframe|combobox|listbox|dialog|navigation|toolbar)$/.test(role)) text = this.#content(el, hidden, follow);
+    const apart = hidden || text !== "" || CONTROLS.has(role) || (display !== "inline" && display !== "contents");
+    if (!text && !/^(menu|tree|group|iframe|combobox|listbox|dialog|navigation|toolbar)$/.test(role)) text = this.#content(el, style, hidden, follow);
     this.#open.pop();
     const title = !text.trim() && role && attr(el, "alt") !== "" && attr(el, "title");
     return title ? ` ${title} ` : apart ? ` ${text} ` : text;
@@ -115,12 +116,13 @@ class Names {
 
   /**
    * @param {Element} el
+   * @param {CSSStyleDeclaration} style
    * @param {boolean} hidden
    * @param {boolean} follow
    */
-  #content(el, hidden, follow) {
+  #content(el, style, hidden, follow) {
     let text = "";
-    eachChild(el, (child) => (text += typeof child === "string" ? child : this.#part(child, hidden, follow)));
+    eachChild(el, (child) => (text += typeof child === "string" ? transformed(child, style.textTransform) : this.#part(child, hidden, follow)));
     // Asking for a pseudo-element's style is slow, so on a large page it pays to read the style sheets first.
     if (++this.#contents === 200) this.#generating = generatingSelector();
     const plain = this.#generating !== "*" && !matches(el, this.#generating) && !shadowOf(el) && rootOf(el) === document;
@@ -148,6 +150,12 @@ function generatingSelector() {
     return "*"; // A sheet from another origin cannot be read.
   }
   return `:is(${selectors})`;
+}
+
+/** @type {(text: string, transform: string) => string} */
+function transformed(text, transform) {
+  if (transform === "capitalize") return text.replace(/(?<![\p{L}\p{N}'’])\p{Ll}/gu, (letter) => letter.toUpperCase());
+  return transform === "uppercase" ? text.toUpperCase() : transform === "lowercase" ? text.toLowerCase() : text;
 }
 
 const LABELABLE = words("input select textarea button meter progress output");

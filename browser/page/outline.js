@@ -127,7 +127,7 @@ class Outline {
     this.#depth++;
     if (role === "row") this.#row(el, scope, clickable);
     else if (role.endsWith("dialog") && matches(el, ":modal, [aria-modal=true]")) this.#modal(el, role, scope);
-    else if (role) this.#item(el, role, scope, clickable);
+    else if (role) this.#item(el, role, style, scope, clickable);
     else this.#children(el, scope, visible);
     this.#depth--;
 
@@ -195,11 +195,12 @@ class Outline {
   /**
    * @param {Element} el
    * @param {string} role
+   * @param {CSSStyleDeclaration} style
    * @param {Scope} scope
    * @param {boolean} clickable
    */
-  #item(el, role, scope, clickable) {
-    let name = this.#names.of(el, role);
+  #item(el, role, style, scope, clickable) {
+    let name = this.#names.of(el, role, style);
     let said = this.#names.fromContent;
     if (said && role === "clickable" && name.length > 80) [name, said] = ["", false];
     const control = clickable || CONTROLS.has(role);
@@ -259,7 +260,7 @@ class Outline {
    * @param {Scope} scope
    */
   #modal(el, role, scope) {
-    const lines = this.#aside(() => this.#item(el, role, { pre: scope.pre }, false));
+    const lines = this.#aside(() => this.#item(el, role, getComputedStyle(el), { pre: scope.pre }, false));
     const box = boxOf(el);
     // Some pages keep a closed modal rendered, out of sight.
     const open = lines.length > 0 && checkVisibility(el, { opacityProperty: true }) && box.right > 0 && box.left < innerWidth;

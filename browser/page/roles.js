@@ -59,7 +59,7 @@ function roleOf(el, tag) {
 function implicitRole(el, tag) {
   switch (tag) {
     case "a":
-      return attr(el, "href") === null ? "" : "link";
+      return (attr(el, "href") ?? attr(el, "onclick")) === null ? "" : "link";
     case "input":
       if (!(el instanceof HTMLInputElement)) return "";
       return el.list && el.type !== "range" ? "combobox" : (INPUT_ROLES.get(el.type) ?? "textbox");

@@ -20,13 +20,14 @@ func BenchmarkBrowserPane(b *testing.B) {
 	b.Cleanup(site.Close)
 	h := harness.New(b)
 	h.OfflineBrowser()
-	window := h.Repo("shop", nil).Window()
-	window.Request("thole/browser/navigate", args{"session": "shop", "url": site.URL})
+	shop := h.Repo("shop", nil)
+	window := shop.Window()
+	window.Request("thole/browser/navigate", args{"session": shop.Dir, "url": site.URL})
 
 	var version uint32
 	frames := make(chan api.PageFrame, 1)
 	ask := func() {
-		_, wait := window.Begin("thole/browser/frame", args{"session": "shop", "after": version})
+		_, wait := window.Begin("thole/browser/frame", args{"session": shop.Dir, "after": version})
 		go func() {
 			var frame api.PageFrame
 			_ = json.Unmarshal(wait().Result, &frame) // An error has no image.
@@ -56,7 +57,7 @@ func BenchmarkBrowserPane(b *testing.B) {
 	var times []float64
 	for range 21 {
 		times = append(times, millis(func() {
-			window.Request("thole/browser/input", args{"session": "shop", "events": []args{{"type": "mousedown", "x": 600, "y": 35}, {"type": "mouseup", "x": 600, "y": 35}}})
+			window.Request("thole/browser/input", args{"session": shop.Dir, "events": []args{{"type": "mousedown", "x": 600, "y": 35}, {"type": "mouseup", "x": 600, "y": 35}}})
 			if !next(harness.Patience) {
 				b.Fatal("the click changed nothing")
 			}
@@ -66,6 +67,6 @@ func BenchmarkBrowserPane(b *testing.B) {
 	limit("Browser pane: from a click to its frame", "ms", median(times), atMost(150))
 	limit("Browser pane: frames of a still page in 3 s", "frames", count(3*time.Second), atMost(0))
 
-	window.Request("thole/browser/close", args{"session": "shop"})
+	window.Request("thole/browser/close", args{"session": shop.Dir})
 	<-frames
 }
