@@ -107,8 +107,8 @@ func (p *pane) end(code int) {
 	}
 	p.mu.Lock()
 	p.info.ExitCode, p.endedAt = &code, now
-	p.publishLocked(api.EventPaneEnded)
 	close(p.done)
+	p.publishLocked(api.EventPaneEnded)
 	p.mu.Unlock()
 	ps.launching.Lock()
 	link := ps.link
