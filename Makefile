@@ -8,7 +8,7 @@ export THOLE_BIN := $(CURDIR)/bin
 SUITE_MODULES := $(patsubst %/package.json,%/node_modules/.installed,$(filter-out test/bench/%,$(wildcard test/*/package.json)))
 TEST_PROGRAMS := git nvim gopls hx tmux code-server chromium dbus-daemon direnv just task less top
 
-.PHONY: build programs extension install demo test check lint bench clean
+.PHONY: build programs extension install dist demo test check lint bench clean
 
 build: programs extension
 
@@ -32,6 +32,11 @@ node_modules/.installed: package-lock.json
 
 install: build
 	scripts/install "$(PREFIX)"
+
+# PLATFORMS="linux_amd64 darwin_arm64" limits it to those.
+dist: extension
+	@scripts/need go
+	scripts/dist dist $(PLATFORMS)
 
 demo: programs
 	@scripts/need git nvim tmux

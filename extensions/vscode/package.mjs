@@ -1,13 +1,16 @@
-// Bundles the extension and packs it: node package.mjs OUTPUT.vsix
+// Bundles the extension and packs it: node package.mjs OUTPUT.vsix [TARGET PROGRAMS]
+// With a target, such as linux-x64, the package is for that platform and carries the folder of programs.
 
 import { createVSIX } from "@vscode/vsce";
 import { build } from "esbuild";
-import { cp, mkdir, mkdtemp, rm } from "node:fs/promises";
+import { createHash } from "node:crypto";
+import { cp, mkdir, mkdtemp, readFile, readdir, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 
 const source = import.meta.dirname;
-const packagePath = resolve(process.argv[2]);
+const [output, target, programs] = process.argv.slice(2);
+const packagePath = resolve(output);
 
 // A folder of its own lets several builds run at once.
 const stage = await mkdtemp(join(tmpdir(), "thole-vsix-"));
@@ -23,7 +26,17 @@ try {
     cp(join(source, "../../node_modules/vscode-jsonrpc/License.txt"), join(stage, "dist/vscode-jsonrpc.LICENSE")),
     mkdir(dirname(packagePath), { recursive: true }),
   ]);
-  await createVSIX({ cwd: stage, packagePath, dependencies: false, allowMissingRepository: true });
+  if (target) await addPrograms(join(stage, "dist/programs"));
+  await createVSIX({ cwd: stage, packagePath, target, dependencies: false, allowMissingRepository: true });
 } finally {
   await rm(stage, { recursive: true });
+}
+
+/** The stamp tells the extension, without reading the programs, whether it has copied them already. */
+async function addPrograms(folder) {
+  await cp(programs, folder, { recursive: true });
+  const hash = createHash("sha256");
+  for (const name of (await readdir(folder)).sort()) hash.update(await readFile(join(folder, name)));
+  const { version } = JSON.parse(await readFile(join(source, "package.json"), "utf8"));
+  await writeFile(join(folder, "stamp"), `${version} ${hash.digest("hex")}\n`);
 }
