@@ -42,6 +42,8 @@ type Request struct {
 	Project   string    `json:"project"`
 	// Details has one line for each waiting call.
 	Details []string `json:"details"`
+	// Host names the host that asks, and ID then starts with HOST:. It is empty for this machine.
+	Host string `json:"host,omitempty"`
 }
 
 // AnswerParams are the parameters of [ApprovalAnswer].

@@ -23,6 +23,8 @@ type Event struct {
 	Time    time.Time `json:"time"`
 	Session SessionID `json:"session_id,omitzero"`
 	Pane    PaneID    `json:"pane,omitzero"`
+	// Host names the host that it happened on. It is empty for this machine.
+	Host string `json:"host,omitempty"`
 	// Data is the changed thing as it now is.
 	Data any `json:"data,omitempty"`
 }

@@ -17,6 +17,8 @@ type Overview struct {
 	Attention []TabRef `json:"attention"`
 	// Busy counts the agents that are at work.
 	Busy int `json:"busy"`
+	// Hosts are the other hosts. The projects of those that are online come after this machine's.
+	Hosts []Host `json:"hosts,omitempty"`
 }
 
 // A ProjectOverview is a project with its open sessions.
@@ -24,6 +26,8 @@ type ProjectOverview struct {
 	Project
 	Trusted  bool              `json:"trusted"`
 	Sessions []SessionOverview `json:"sessions"`
+	// Host names the host that it is on. It is empty for this machine.
+	Host string `json:"host,omitempty"`
 }
 
 // A SessionOverview is a session with what is in it.
@@ -49,6 +53,7 @@ type TabRef struct {
 	SessionID SessionID `json:"session_id"`
 	Pane      PaneID    `json:"pane,omitzero"`
 	Title     string    `json:"title"`
+	Host      string    `json:"host,omitempty"`
 }
 
 // RefreshParams are the parameters of [OverviewRefresh].

@@ -99,6 +99,8 @@ type Pane struct {
 	Clients  []PaneClient `json:"clients"`
 	// LastKeyboard is when a client last gained the focus or typed.
 	LastKeyboard time.Time `json:"last_keyboard,omitzero"`
+	// Host names the host that it runs on. It is empty for this machine.
+	Host string `json:"host,omitempty"`
 }
 
 // A PaneClient is one attached terminal.

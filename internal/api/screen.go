@@ -77,4 +77,6 @@ type Shown struct {
 	Note    string `json:"note,omitempty"`
 	Agent   string `json:"agent,omitempty"`
 	Session string `json:"session"`
+	// Host names the host that the file came from. URI is always a file on this machine.
+	Host string `json:"host,omitempty"`
 }

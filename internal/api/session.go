@@ -46,6 +46,8 @@ type Session struct {
 	Dir string `json:"dir"`
 	// Branch is empty in a plain folder, and a short commit id while HEAD is detached.
 	Branch string `json:"branch,omitempty"`
+	// Host names the host that it is on. It is empty for this machine.
+	Host string `json:"host,omitempty"`
 }
 
 // IsCalled reports whether ref is the session's name or PROJECT/NAME.
