@@ -10,9 +10,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
@@ -56,17 +56,22 @@ func Start(ctx context.Context, s Settings, handle func(*Process, *cdp.Event)) (
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp("", "thole-browser-")
+	dir, err := makeFolder()
 	if err != nil {
 		return nil, fmt.Errorf("making the browser's folder: %w", err)
 	}
 	p := &Process{Visible: s.Visible, handled: make(chan struct{}), gone: make(chan struct{}), reaped: make(chan struct{})}
 	p.cmd = exec.Command(program, arguments(s, dir)...)
-	p.cmd.Env, p.cmd.Dir = s.Env, dir
+	p.cmd.Env, p.cmd.Dir = append(slices.Clone(s.Env), "TMPDIR="+dir), dir
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	log := filepath.Join(dir, "stderr")
 	if err := p.spawn(log); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting %s: %w", program, err), os.RemoveAll(dir))
+	}
+	clean, err := startJanitor(p.PID(), dir)
+	if err != nil {
+		p.pipe.close()
+		return nil, errors.Join(fmt.Errorf("starting %s: %w", program, err), p.cmd.Wait(), os.RemoveAll(dir))
 	}
 	p.client = cdp.New().Start(p.pipe)
 	go p.deliver(handle)
@@ -76,7 +81,7 @@ func Start(ctx context.Context, s Settings, handle func(*Process, *cdp.Event)) (
 		said, _ := os.ReadFile(log)
 		err = fmt.Errorf("%s did not start; pass this on to the user: %s", program, text.Line(text.Tail(strings.TrimSpace(string(said)), 600)))
 	}
-	go p.reap(dir)
+	go p.reap(clean)
 	if err != nil {
 		p.Close()
 		return nil, err
@@ -151,20 +156,11 @@ func (p *Process) deliver(handle func(*Process, *cdp.Event)) {
 
 // reap ends what is left of the browser once its pipe has closed. Its profile holds nothing worth a
 // clean exit, and until Wait the group's id cannot be another's.
-func (p *Process) reap(dir string) {
+func (p *Process) reap(clean func()) {
 	defer close(p.reaped)
 	<-p.gone
-	_ = syscall.Kill(-p.cmd.Process.Pid, syscall.SIGKILL)
+	clean()
 	_ = p.cmd.Wait()
-	if socket, err := os.Readlink(filepath.Join(dir, "SingletonSocket")); err == nil {
-		for _, name := range []string{"SingletonSocket", "SingletonCookie", ""} {
-			_ = os.Remove(filepath.Join(filepath.Dir(socket), name))
-		}
-	}
-	// A dying child may still add a file.
-	for tries := 0; os.RemoveAll(dir) != nil && tries < 10; tries++ {
-		time.Sleep(20 * time.Millisecond)
-	}
 }
 
 // PID returns the id of the browser's main process.
