@@ -1,9 +1,15 @@
 package project
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"sync"
+
+	"thole/internal/home"
 )
 
 // ConfigFile is the name of a project's settings, at the top of each of its checkouts.
@@ -54,30 +60,58 @@ type Task struct {
 // A Reader reads thole.toml, and remembers each directory's last good version. Its zero value is
 // ready to use.
 type Reader struct {
-	mu   sync.Mutex
-	good map[string]Config
+	// Dir, if it is set, keeps those versions for later readers.
+	Dir string
+
+	mu sync.Mutex
+	// good has the text of each directory's.
+	good map[string]string
 }
 
 // Config reads dir's thole.toml as it now is. With a [*Mistake] it returns the version in force.
 func (r *Reader) Config(dir string) (Config, error) {
-	config, err := ReadConfig(dir)
+	config, source, err := readConfig(dir)
+	if err == nil {
+		r.remember(dir, source)
+	} else if source, ok := r.recall(dir); ok {
+		config, _ = configOf(dir, source) // A damaged copy leaves it unknown.
+	}
+	return config, err
+}
+
+func (r *Reader) remember(dir, source string) {
 	r.mu.Lock()
-	defer r.mu.Unlock()
-	if err != nil {
-		if good, ok := r.good[dir]; ok {
-			return good, err
-		}
-		return config, err
-	}
 	if r.good == nil {
-		r.good = map[string]Config{}
+		r.good = map[string]string{}
 	}
-	r.good[dir] = config
-	return config, nil
+	was, known := r.good[dir]
+	r.good[dir] = source
+	r.mu.Unlock()
+	if r.Dir != "" && (!known || was != source) {
+		_ = home.WriteFile(r.copyOf(dir), []byte(source), 0o600) // On a full disk, this reader still has it.
+	}
+}
+
+func (r *Reader) recall(dir string) (source string, ok bool) {
+	r.mu.Lock()
+	source, ok = r.good[dir]
+	r.mu.Unlock()
+	if ok || r.Dir == "" {
+		return source, ok
+	}
+	data, err := os.ReadFile(r.copyOf(dir))
+	return string(data), err == nil
+}
+
+func (r *Reader) copyOf(dir string) string {
+	return filepath.Join(r.Dir, fmt.Sprintf("%x.toml", sha256.Sum256([]byte(dir))))
 }
 
 // Forget drops what is remembered of dir, so that a later session there inherits nothing.
 func (r *Reader) Forget(dir string) {
+	if r.Dir != "" {
+		_ = os.Remove(r.copyOf(dir)) // There may be none.
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.good, dir)
@@ -85,10 +119,19 @@ func (r *Reader) Forget(dir string) {
 
 // ReadConfig reads dir's thole.toml, or gives the defaults if there is none. The error is a [*Mistake].
 func ReadConfig(dir string) (Config, error) {
-	source, err := ReadText(dir, ConfigFile)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return Config{Unknown: true}, err
+	config, _, err := readConfig(dir)
+	return config, err
+}
+
+func readConfig(dir string) (config Config, source string, err error) {
+	if source, err = ReadText(dir, ConfigFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Config{Unknown: true}, "", err
 	}
+	config, err = configOf(dir, source)
+	return config, source, err
+}
+
+func configOf(dir, source string) (Config, error) {
 	config := Config{Worktree: Worktree{Copy: []string{".env*"}, Setup: installCommand(dir)}}
 	if err := parseConfig(source, &config); err != nil {
 		return Config{Unknown: true}, err
