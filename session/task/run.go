@@ -20,13 +20,13 @@ const pipedLabel = " on pipes"
 
 func label(id api.RunID) string { return fmt.Sprint("run ", id) }
 
-// A run is one that has not ended.
+// A run is one whose end is not in the history yet.
 type run struct {
 	ts *Tasks
 	// follower and pipes are nil unless the caller asked for them.
 	follower *follower
 	pipes    *pipes
-	// done is closed once the end is in the history.
+	// done is closed once it has ended.
 	done chan struct{}
 
 	// writing puts the pieces of output in one order.
@@ -167,21 +167,31 @@ func (ts *Tasks) finish(r *run, code int) {
 		output, _ := ts.history.Text(record.ID) // Whoever asks for the output gets the error.
 		record.Errors = findLocations(output, record.SessionDir, record.Dir)
 	}
-	ts.save(record)
+	saved := ts.save(record)
 	r.mu.Lock()
 	r.rec = record
 	r.mu.Unlock()
+	ts.publish(api.EventRunEnded, record.Run)
+	close(r.done)
+	// On a full disk, the end is answered from memory until there is room for it.
+	for pause := 100 * time.Millisecond; !saved && ts.ctx.Err() == nil; pause = min(2*pause, time.Minute) {
+		select {
+		case <-time.After(pause):
+		case <-ts.ctx.Done():
+		}
+		saved = ts.save(record)
+	}
 	ts.mu.Lock()
 	delete(ts.live, record.ID)
 	ts.mu.Unlock()
-	ts.publish(api.EventRunEnded, record.Run)
-	close(r.done)
 }
 
-func (ts *Tasks) save(record history.Record) {
-	if err := ts.history.Update(context.WithoutCancel(ts.ctx), record); err != nil {
+func (ts *Tasks) save(record history.Record) (saved bool) {
+	err := ts.history.Update(context.WithoutCancel(ts.ctx), record)
+	if err != nil {
 		ts.opts.Log.Error("recording a run", "run", record.ID, "error", err)
 	}
+	return err == nil
 }
 
 func (ts *Tasks) publish(kind api.EventType, r api.Run) {

@@ -101,6 +101,8 @@ func (ts *Tasks) Output(ctx context.Context, call api.Call, p api.RunOutputParam
 		if err := r.await(ctx, call, waitOf(p.WaitSeconds)); err != nil {
 			return api.RunReport{}, err
 		}
+	}
+	if r != nil {
 		record = r.record()
 	}
 	return ts.report(call, record, p, outputLines)

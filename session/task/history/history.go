@@ -52,6 +52,7 @@ func (s *Store) Add(ctx context.Context, r *Record) error {
 	if err != nil {
 		return fmt.Errorf("recording the run: %w", err)
 	}
+	_ = os.Remove(s.path(r.ID)) // There is one only if a lost store had a run of this number.
 	return nil
 }
 
