@@ -16,7 +16,7 @@ import (
 
 func (s *server) wireWorktrees(ctx context.Context) (err error) {
 	s.lifecycle, err = session.NewLifecycle(ctx, session.Parts{
-		Sessions: s.sessions, Panes: s.panes, Trust: s.trust, Bus: s.bus, Log: s.Log,
+		DB: s.db, Sessions: s.sessions, Panes: s.panes, Trust: s.trust, Bus: s.bus, Log: s.Log,
 		Worktrees: worktree.New(s.db, filepath.Join(s.Folders.Data, "trash")),
 		Root:      func() string { return s.settings.Get().WorktreesIn(s.Folders.Data) },
 		Retention: func() time.Duration { return time.Duration(s.settings.Get().TrashDays) * 24 * time.Hour },

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"log/slog"
 	"path/filepath"
@@ -20,6 +21,7 @@ import (
 
 // Parts are what a [Lifecycle] works with.
 type Parts struct {
+	DB        *sql.DB
 	Sessions  *Registry
 	Worktrees *worktree.Worktrees
 	Panes     *terminal.Panes
@@ -72,6 +74,9 @@ func NewLifecycle(ctx context.Context, parts Parts) (*Lifecycle, error) {
 		}
 	}
 	l.ctx, l.stop = context.WithCancel(ctx)
+	if err := l.resumeStarts(ctx); err != nil {
+		l.Log.Error("an interrupted start is not settled", "error", err)
+	}
 	l.running.Go(l.expire)
 	return l, nil
 }

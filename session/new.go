@@ -89,18 +89,7 @@ func (l *Lifecycle) prepare(ctx context.Context, call api.Call, listIgnored func
 	if made.SetupPane, err = l.startSetup(ctx, call, config.Worktree.Setup); err != nil {
 		return err
 	}
-	started := *made
-	call.Stream = func(any) error { return nil } // The caller will have had its answer.
-	l.running.Go(func() {
-		what, err := "setup failed", l.AwaitReady(l.ctx, started)
-		if err == nil {
-			what, err = "a server did not start", l.Autostart(l.ctx, call, started.Session, config)
-		}
-		if _, closing := l.closing.Load(started.ID); err != nil && !closing && l.ctx.Err() == nil {
-			l.report(started.Session, what, err)
-		}
-	})
-	return nil
+	return l.startAfterSetup(ctx, call, *made, config)
 }
 
 func (l *Lifecycle) startSetup(ctx context.Context, call api.Call, command string) (api.PaneID, error) {

@@ -78,7 +78,8 @@ func (w *Worktrees) Add(ctx context.Context, spec Spec, adopt func(Added) error)
 		config = append(config, "core.hooksPath", os.DevNull)
 	}
 	configure(cmd, config...)
-	if _, err = git.Output(cmd); err == nil {
+	defer w.forgetAddition(ctx, added.Dir)
+	if err = w.runRecorded(ctx, cmd, spec, added); err == nil {
 		err = added.record(spec.Source.Project)
 	}
 	if err == nil {

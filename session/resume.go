@@ -1,0 +1,77 @@
+package session
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"thole/internal/api"
+	"thole/internal/project"
+	"thole/internal/store"
+)
+
+// An autostart is what follows a new session's setup. It is stored meanwhile, since a setup can
+// outlast a daemon.
+type autostart struct {
+	Starter api.Caller
+	Servers map[string]project.Server
+}
+
+// startAfterSetup starts the servers of a config that has passed the trust gate, once the session is ready.
+func (l *Lifecycle) startAfterSetup(ctx context.Context, call api.Call, made api.NewSession, config project.Config) error {
+	plan, _ := json.Marshal(autostart{Starter: call.Caller, Servers: config.Servers}) // Strings always encode.
+	if _, err := l.DB.ExecContext(ctx, `INSERT OR REPLACE INTO autostarts VALUES (?, ?, ?)`, made.ID, made.SetupPane, string(plan)); err != nil {
+		return fmt.Errorf("recording the servers to start: %w", err)
+	}
+	l.running.Go(func() { l.followSetup(call, made, config) })
+	return nil
+}
+
+func (l *Lifecycle) followSetup(call api.Call, made api.NewSession, config project.Config) {
+	call.Stream = func(any) error { return nil } // The caller will have had its answer.
+	what, err := "setup failed", l.AwaitReady(l.ctx, made)
+	if err == nil {
+		// Trust may have been taken back while the setup ran.
+		if what, err = "a server did not start", l.Trust.Require(l.ctx, made.Project); err == nil {
+			err = l.Autostart(l.ctx, call, made.Session, config)
+		}
+	}
+	if err != nil && l.ctx.Err() != nil {
+		return // The next daemon takes it up.
+	}
+	if _, closing := l.closing.Load(made.ID); err != nil && !closing {
+		l.report(made.Session, what, err)
+	}
+	if _, err := l.DB.ExecContext(context.WithoutCancel(l.ctx), `DELETE FROM autostarts WHERE session_id = ?`, made.ID); err != nil {
+		l.Log.Warn("recording an autostart", "session", made.Name, "error", err)
+	}
+}
+
+// resumeStarts takes up the new sessions that the last daemon did not see through.
+func (l *Lifecycle) resumeStarts(ctx context.Context) error {
+	adding := l.Worktrees.RecoverAdded(ctx, func(dir, name string) error {
+		s, err := l.Sessions.Open(ctx, dir, name)
+		if err == nil {
+			l.report(s, "not set up", errors.New("the daemon went down while it made this session; run the setup by hand, or close it and make it again"))
+		}
+		return err
+	})
+	type row struct {
+		session api.SessionID
+		setup   api.PaneID
+		plan    []byte
+	}
+	rows, err := store.All(ctx, l.DB, func(r *row) []any { return []any{&r.session, &r.setup, &r.plan} },
+		`SELECT session_id, setup_pane, plan FROM autostarts`)
+	for _, r := range rows {
+		var plan autostart
+		if s, open := l.Sessions.Get(r.session); open && json.Unmarshal(r.plan, &plan) == nil {
+			plan.Starter.Door = "" // No environment is stored, so the login shell's stands in for a command line's.
+			l.running.Go(func() {
+				l.followSetup(api.Call{Caller: plan.Starter, Session: s}, api.NewSession{Session: s, SetupPane: r.setup}, project.Config{Servers: plan.Servers})
+			})
+		}
+	}
+	return errors.Join(adding, err)
+}
