@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"thole/internal/api"
 	"thole/internal/home"
@@ -26,6 +27,8 @@ type peer struct {
 	// caller's directory. An MCP client has the last two the other way round.
 	agentDir    string
 	paneSession api.SessionID
+	// calls counts those that are under way.
+	calls atomic.Int64
 
 	mu sync.Mutex
 	// pinned is the agent's session, and folder its directory as it was when first found.

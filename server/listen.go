@@ -32,25 +32,28 @@ const (
 )
 
 func (s *server) listen(ctx context.Context, path string) error {
-	_ = os.Remove(path) // This daemon has the lock, so any socket there is a dead one's.
-	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: path})
-	if err != nil {
-		return fmt.Errorf("listening: %w", err)
-	}
-	defer listener.Close()
-	defer context.AfterFunc(ctx, func() { listener.Close() })()
 	record := home.Record{Endpoint: path, Token: rand.Text(), PID: os.Getpid(), Protocol: api.Protocol}
-	if err := s.Home.WriteRecord(record); err != nil {
-		return fmt.Errorf("writing the discovery record: %w", err)
+	listener, unpublish, err := s.publish(ctx, record)
+	if err != nil {
+		return err
 	}
-	defer os.Remove(s.Home.RecordFile())
 	s.Log.Info("listening", "pid", record.PID, "version", api.Version)
 	s.Ready()
+	for listener != nil {
+		s.accept(ctx, listener, record.Token)
+		unpublish()
+		listener, unpublish = s.republish(ctx, record)
+	}
+	s.Log.Info("stopping")
+	return nil
+}
+
+// accept serves the connections of a listener until that is closed.
+func (s *server) accept(ctx context.Context, listener *net.UnixListener, token string) {
 	for {
 		conn, err := listener.AcceptUnix()
 		if errors.Is(err, net.ErrClosed) {
-			s.Log.Info("stopping")
-			return nil
+			return
 		} else if err != nil {
 			s.Log.Warn("accepting a connection", "error", err)
 			<-time.After(acceptPause)
@@ -58,7 +61,7 @@ func (s *server) listen(ctx context.Context, path string) error {
 		}
 		s.tasks.Go(func() {
 			defer conn.Close()
-			if err := s.serve(ctx, conn, record.Token); err != nil && !errors.Is(err, io.EOF) && ctx.Err() == nil {
+			if err := s.serve(ctx, conn, token); err != nil && !errors.Is(err, io.EOF) && ctx.Err() == nil {
 				s.Log.Info("a connection ended", "error", err)
 			}
 		})
@@ -75,6 +78,12 @@ func (s *server) serve(ctx context.Context, conn *net.UnixConn, token string) (e
 	})()
 	p, speak, err := s.admit(conn, sock.In, token)
 	silent.Stop()
+	if err == nil {
+		defer s.connected.Add(-1)
+		if s.connected.Add(1) > api.MaxConnections {
+			err = fmt.Errorf("the daemon has %d connections, the most that it takes; end some of the programs that run thole", api.MaxConnections)
+		}
+	}
 	var welcome api.Welcome
 	if err != nil {
 		welcome.Error = &api.Error{Code: api.CodeOf(err), Message: err.Error()}

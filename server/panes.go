@@ -19,6 +19,7 @@ func (s *server) wirePanes(ctx context.Context) (err error) {
 		Daemon:     keeper.Command{Path: s.Program, Argv: []string{s.Program, "--detach"}, Dir: "/", Env: os.Environ()},
 		Scrollback: func() int { return s.settings.Get().Scrollback },
 		LoginEnv:   s.login.Env,
+		SessionAt:  s.sessions.ForDir,
 	})
 	if err != nil {
 		return err

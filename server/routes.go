@@ -9,6 +9,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/rpc"
+	"thole/internal/store"
 	"thole/internal/text"
 	"thole/terminal"
 )
@@ -53,6 +54,11 @@ func badParams(err error) error {
 // dispatch is the one way to an operation, whichever door a call came through.
 func (p *peer) dispatch(ctx context.Context, caller api.Caller, method string, data []byte, stream func(any) error) (_ any, err error) {
 	defer rpc.Recover(p.s.Log, &err)
+	defer func() { err = store.Explain(err, p.s.Folders.StoreFile()) }()
+	defer p.calls.Add(-1)
+	if p.calls.Add(1) > api.MaxCalls {
+		return nil, fmt.Errorf("%d calls are under way on this connection, the most that it carries; wait for their answers", api.MaxCalls)
+	}
 	r, ok := p.s.routes[method]
 	if !ok {
 		return nil, api.Errorf(api.CodeUsage, "the daemon has no method %q; after an upgrade, run `thole daemon restart`", method)

@@ -48,14 +48,16 @@ type Options struct {
 
 type server struct {
 	Options
+	claim   *home.Claim
 	started time.Time
 	host    string
 	// stop ends the daemon. Panes live on.
-	stop        context.CancelFunc
-	routes      map[string]route
-	closers     []func() error
-	tasks       sync.WaitGroup
-	connections atomic.Int64
+	stop    context.CancelFunc
+	routes  map[string]route
+	closers []func() error
+	tasks   sync.WaitGroup
+	// connections counts all that there have been, and connected those that are open.
+	connections, connected atomic.Int64
 
 	db       *sql.DB
 	bus      *events.Bus
@@ -119,18 +121,13 @@ func Run(ctx context.Context, o Options) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := o.Home.MakeRuntime(); err != nil {
+	claim, err := o.Home.Claim(o.Folders)
+	if err != nil {
 		return err
 	}
-	lock := o.Home.DaemonLock()
-	if locked, err := lock.TryLock(); err != nil {
-		return err
-	} else if !locked {
-		return home.ErrLocked
-	}
-	defer lock.Close()
+	defer claim.Close()
 
-	s := &server{Options: o, started: time.Now(), routes: map[string]route{}}
+	s := &server{Options: o, claim: claim, started: time.Now(), routes: map[string]route{}}
 	ctx, s.stop = context.WithCancel(ctx)
 	defer func() { err = errors.Join(err, s.close()) }()
 	if err := s.wire(ctx); err != nil {
@@ -152,12 +149,12 @@ func (s *server) close() (err error) {
 }
 
 func (s *server) wireGround(ctx context.Context) (err error) {
-	s.bus, s.configs = &events.Bus{}, &project.Reader{}
+	s.bus, s.configs = &events.Bus{}, &project.Reader{Dir: filepath.Join(s.Folders.Data, "configs")}
 	s.host, _ = os.Hostname() // It is only a label.
 	if s.settings, err = config.Open(s.Folders.ConfigFile()); err != nil {
 		return err
 	}
-	if s.db, err = store.Open(ctx, filepath.Join(s.Folders.Data, "store.db")); err != nil {
+	if s.db, err = store.Open(ctx, s.Folders.StoreFile()); err != nil {
 		return err
 	}
 	s.onClose(s.db.Close)

@@ -145,7 +145,7 @@ func (ps *Panes) expire(again *time.Timer) {
 	slices.SortFunc(ended, func(a, b *pane) int { return b.endedAt.Compare(a.endedAt) })
 	for newer, p := range ended {
 		again.Reset(keepEnded / 2)
-		if newer < maxEnded && time.Since(p.endedAt) < keepEnded {
+		if newer < maxEnded && time.Since(p.endedAt) < keepEnded || ps.ctx.Err() != nil {
 			continue
 		}
 		if pids, err := p.tree.PIDs(); err != nil || len(pids) > 0 {

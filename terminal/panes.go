@@ -37,6 +37,8 @@ type Options struct {
 	Scrollback func() int
 	// LoginEnv returns the environment of a pane that is given none.
 	LoginEnv func() []string
+	// SessionAt returns the session of a directory, for a pane that the store has lost.
+	SessionAt func(context.Context, string) (api.Session, error)
 }
 
 // Panes are all the panes of one daemon.
@@ -89,6 +91,9 @@ func Open(ctx context.Context, opts Options) (*Panes, error) {
 		return nil, err
 	}
 	ps.link = link
+	if rows, err = ps.recordStrays(ctx, rows, held); err != nil {
+		return nil, fmt.Errorf("recording the running panes: %w", err)
+	}
 	ps.ctx, ps.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	for _, row := range rows {
 		if process, ok := held[row.ID]; row.endedAt != 0 {
@@ -100,7 +105,7 @@ func Open(ctx context.Context, opts Options) (*Panes, error) {
 			ps.lost = append(ps.lost, row.Pane)
 		}
 	}
-	for id, process := range held { // ended already, or unknown to the store
+	for id, process := range held { // ended already
 		process.Master.Close()
 		link.Release(id)
 	}
@@ -144,6 +149,9 @@ func (ps *Panes) Close() error {
 	defer ps.launching.Unlock()
 	if ps.link != nil {
 		ps.link.Close(successor)
+	}
+	if len(ps.Live(0)) == 0 {
+		return keeper.RemoveSocket(ps.opts.RuntimeDir)
 	}
 	return nil
 }

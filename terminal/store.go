@@ -18,9 +18,9 @@ type row struct {
 
 func (ps *Panes) insertRow(ctx context.Context, p Pane) (api.PaneID, error) {
 	result, err := ps.opts.DB.ExecContext(ctx, `
-		INSERT INTO panes (session_id, kind, title, label, argv, dir, agent, conversation, marker, door)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		p.SessionID, p.Kind, p.Title, p.Label, []byte(strings.Join(p.Argv, "\x00")), p.Dir,
+		INSERT INTO panes (id, session_id, kind, title, label, argv, dir, agent, conversation, marker, door)
+		VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		p.ID, p.SessionID, p.Kind, p.Title, p.Label, []byte(strings.Join(p.Argv, "\x00")), p.Dir,
 		p.Starter.Agent, p.Starter.Conversation, p.Starter.Marker, p.Starter.Door)
 	if err != nil {
 		return 0, err

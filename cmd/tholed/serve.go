@@ -12,12 +12,14 @@ import (
 	"gopkg.in/natefinch/lumberjack.v2"
 
 	"thole/internal/home"
+	"thole/internal/store"
 	"thole/server"
 )
 
 // serve runs the daemon. A detached one tells its starter that it is ready by letting go of its output.
-func serve(ctx context.Context, h home.Home, detach bool) error {
+func serve(ctx context.Context, h home.Home, detach bool) (err error) {
 	folders, err := h.Folders()
+	defer func() { err = store.Explain(err, folders.StoreFile()) }()
 	if err != nil {
 		return err
 	}

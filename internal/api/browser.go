@@ -195,6 +195,17 @@ type EvaluateParams struct {
 	Ref    string `json:"ref,omitempty" doc:"Known to the script as element"`
 }
 
+// MaxScript is the size in bytes of the longest script. It is less than an approval can show.
+const MaxScript = 60 << 10
+
+// Validate implements [Validator].
+func (p EvaluateParams) Validate() error {
+	if len(p.Script) > MaxScript {
+		return Errorf(CodeUsage, "the script is longer than %d KiB; send a shorter one, or have the page load it", MaxScript>>10)
+	}
+	return nil
+}
+
 // Detail implements [Detailer].
 func (p EvaluateParams) Detail() string {
 	if p.Ref != "" {

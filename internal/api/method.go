@@ -31,5 +31,11 @@ func (t PaneTarget) TargetPane() PaneID { return t.Pane }
 // StreamNotification carries one value that a running call passed to [Call.Stream].
 const StreamNotification = "stream"
 
-// MaxMessage is the size in bytes of the largest message that the daemon reads.
-const MaxMessage = 16 << 20
+// The limits of the socket.
+const (
+	// MaxMessage is the size in bytes of the largest message that the daemon reads.
+	MaxMessage = 16 << 20
+	// MaxConnections is how many may be open at once, and MaxCalls how many calls each may have under way.
+	MaxConnections = 1024
+	MaxCalls       = 256
+)

@@ -46,6 +46,9 @@ type Folders struct {
 // ConfigFile is the path of the user's settings.
 func (f Folders) ConfigFile() string { return filepath.Join(f.Config, "config.toml") }
 
+// StoreFile is the path of the database.
+func (f Folders) StoreFile() string { return filepath.Join(f.Data, "store.db") }
+
 // LogFile is the path of the daemon's log.
 func (f Folders) LogFile() string { return filepath.Join(f.Data, "logs", "tholed.log") }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"sync"
 	"syscall"
 	"time"
 
@@ -40,6 +41,10 @@ type keeper struct {
 	panes map[api.PaneID]*pane
 	stdio map[api.PaneID][]*os.File // for panes that are about to start
 
+	listener net.Listener
+	// serving is held for as long as a daemon is heard.
+	serving sync.Mutex
+
 	daemon  *net.UnixConn
 	since   time.Time
 	restart Command
@@ -49,33 +54,16 @@ type keeper struct {
 
 // Run is the keeper's main function. It returns when it has neither a daemon nor a pane.
 func Run() error {
-	inherited := os.NewFile(listenerFD, "listener")
-	listener, err := net.FileListener(inherited)
-	if err != nil {
-		return fmt.Errorf("the keeper is started by the daemon, not by hand: %w", err)
-	}
-	defer listener.Close()
-	if err := inherited.Close(); err != nil {
-		return err
-	}
 	// A signal that is ignored here would stay ignored in every pane; one that is caught does not.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
 
 	k := &keeper{work: make(chan func()), panes: map[api.PaneID]*pane{}, stdio: map[api.PaneID][]*os.File{}, retry: firstRetry}
 	k.timer = time.NewTimer(time.Hour)
 	k.timer.Stop()
-	go func() {
-		for {
-			conn, err := listener.Accept()
-			if errors.Is(err, net.ErrClosed) {
-				return
-			} else if err != nil {
-				time.Sleep(firstRetry) // out of descriptors, which passes
-				continue
-			}
-			k.serve(conn.(*net.UnixConn))
-		}
-	}()
+	if err := k.listen(listenerFD); err != nil {
+		return fmt.Errorf("the keeper is started by the daemon, not by hand: %w", err)
+	}
+	defer func() { k.listener.Close() }()
 	for {
 		select {
 		case do := <-k.work:
@@ -89,8 +77,37 @@ func Run() error {
 	}
 }
 
+// listen takes daemons from a socket, in place of the one that it had.
+func (k *keeper) listen(fd int) error {
+	socket := os.NewFile(uintptr(fd), "listener")
+	defer socket.Close()
+	listener, err := net.FileListener(socket)
+	if err != nil {
+		return err
+	}
+	if k.listener != nil {
+		k.listener.Close()
+	}
+	k.listener = listener
+	go func() {
+		for {
+			conn, err := listener.Accept()
+			if errors.Is(err, net.ErrClosed) {
+				return
+			} else if err != nil {
+				time.Sleep(firstRetry) // out of descriptors, which passes
+				continue
+			}
+			k.serve(conn.(*net.UnixConn))
+		}
+	}()
+	return nil
+}
+
 // serve hears one daemon out. The next waits its turn, so that nothing said by the last is lost.
 func (k *keeper) serve(conn *net.UnixConn) {
+	k.serving.Lock()
+	defer k.serving.Unlock()
 	k.work <- func() {
 		k.daemon, k.since = conn, time.Now()
 		k.timer.Stop()
@@ -138,6 +155,10 @@ func (k *keeper) handle(m message, fd int) {
 		if p := k.panes[m.Pane]; p != nil {
 			p.master.Close()
 			delete(k.panes, m.Pane)
+		}
+	case listen:
+		if err := k.listen(fd); err != nil {
+			fmt.Fprintln(os.Stderr, "keeper: taking a new socket:", err)
 		}
 	case goodbye:
 		k.restart, k.retry = m.Command, firstRetry

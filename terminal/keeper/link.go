@@ -75,17 +75,7 @@ func Dial(runtimeDir string, daemon Command) (*Link, map[api.PaneID]Held, error)
 
 // Launch starts daemon's program as a new keeper, with this process's standard error, and connects.
 func Launch(runtimeDir string, daemon Command) (*Link, error) {
-	path := socketPath(runtimeDir)
-	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: path})
-	if err != nil {
-		return nil, err
-	}
-	listener.SetUnlinkOnClose(false)
-	socket, err := listener.File()
-	listener.Close()
+	socket, err := bind(runtimeDir)
 	if err != nil {
 		return nil, err
 	}
@@ -99,6 +89,33 @@ func Launch(runtimeDir string, daemon Command) (*Link, error) {
 	l, _, err := Dial(runtimeDir, daemon)
 	go func() { _ = cmd.Wait() }() // it usually outlives this process
 	return l, err
+}
+
+// RemoveSocket removes the socket of a keeper that has no pane left, and so ends with its daemon.
+func RemoveSocket(runtimeDir string) error { return os.RemoveAll(socketPath(runtimeDir)) }
+
+// bind makes the keeper's socket, in place of any that is there.
+func bind(runtimeDir string) (*os.File, error) {
+	if err := RemoveSocket(runtimeDir); err != nil {
+		return nil, err
+	}
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: socketPath(runtimeDir)})
+	if err != nil {
+		return nil, err
+	}
+	listener.SetUnlinkOnClose(false)
+	defer listener.Close()
+	return listener.File()
+}
+
+// Republish makes the keeper's socket again.
+func (l *Link) Republish(runtimeDir string) error {
+	socket, err := bind(runtimeDir)
+	if err != nil {
+		return err
+	}
+	defer socket.Close()
+	return send(l.conn, message{Kind: listen}, int(socket.Fd()))
 }
 
 func hold(m message, fd int, exits map[api.PaneID]chan int) (Held, error) {

@@ -34,7 +34,7 @@ type Command struct {
 
 type kind int
 
-// The daemon sends the first five. The keeper answers hello with a held for each pane and then
+// The daemon sends the first five and the last. The keeper answers hello with a held for each pane and then
 // ready, and start with held or failed. It sends exited when it happens.
 const (
 	hello   kind = iota + 1 // Version, and the Command that restarts the daemon
@@ -46,6 +46,7 @@ const (
 	ready                   // Version
 	failed                  // Pane, Error
 	exited                  // Pane, Code
+	listen                  // a socket on which to hear the next daemon
 )
 
 type message struct {

@@ -1,0 +1,59 @@
+package home
+
+import (
+	"errors"
+	"os"
+	"syscall"
+
+	"github.com/gofrs/flock"
+)
+
+// A Claim is a daemon's hold on a home. Clients watch its lock in the runtime folder. Since that
+// folder may be removed, it also locks the data folder itself, so that no second daemon gets the store.
+type Claim struct {
+	home    Home
+	data    *os.File
+	runtime *flock.Flock
+}
+
+// Claim takes the home for this process. Its error is [ErrLocked] if another daemon has it.
+func (h Home) Claim(f Folders) (*Claim, error) {
+	data, err := os.Open(f.Data)
+	if err != nil {
+		return nil, err
+	}
+	c := &Claim{home: h, data: data, runtime: h.DaemonLock()}
+	// A filesystem that cannot lock a folder leaves it to the other lock.
+	if errors.Is(syscall.Flock(int(data.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
+		err = ErrLocked
+	} else if err = data.Chmod(0o700); err == nil {
+		err = c.Renew()
+	}
+	if err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Renew makes the runtime folder and takes its lock, unless the whole home has been removed.
+func (c *Claim) Renew() error {
+	if _, err := os.Stat(c.data.Name()); err != nil {
+		return err
+	}
+	if err := c.home.MakeRuntime(); err != nil {
+		return err
+	}
+	c.runtime.Close()
+	locked, err := c.runtime.TryLock()
+	if err == nil && !locked {
+		return ErrLocked
+	}
+	return err
+}
+
+// Close lets go of the home.
+func (c *Claim) Close() {
+	c.data.Close()
+	c.runtime.Close()
+}

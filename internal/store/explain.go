@@ -1,0 +1,33 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"syscall"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// Explain adds the next step to an error that comes of a full disk, or of damage to the store at file.
+// It returns any other as it is.
+func Explain(err error, file string) error {
+	if err == nil {
+		return nil
+	}
+	code := 0
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		code = failure.Code()
+	}
+	switch primary := code & 0xff; {
+	case primary == sqlite3.SQLITE_CORRUPT || primary == sqlite3.SQLITE_NOTADB:
+		return fmt.Errorf("%w. The store is damaged. Stop the daemon's process if it runs, then put a backup in place of %s, or move that file away "+
+			"to start afresh. Running panes and worktrees stay; names, trust, consent and history are in the store", err, file)
+	// Git's complaint comes as text.
+	case primary == sqlite3.SQLITE_FULL || code == sqlite3.SQLITE_IOERR_SHMSIZE || errors.Is(err, syscall.EDQUOT) ||
+		strings.Contains(strings.ToLower(err.Error()), syscall.ENOSPC.Error()):
+		return fmt.Errorf("%w. The disk is full; make room and try again", err)
+	}
+	return err
+}

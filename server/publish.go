@@ -1,0 +1,77 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"time"
+
+	"thole/internal/home"
+)
+
+const (
+	// republishPause lets whatever removes the runtime folder finish, and then spaces the attempts.
+	republishPause = 100 * time.Millisecond
+	slowestAttempt = 10 * time.Second
+)
+
+// publish opens the socket and writes the record that leads to it. The listener is closed when ctx
+// ends, or when either file has been removed.
+func (s *server) publish(ctx context.Context, record home.Record) (_ *net.UnixListener, unpublish func(), err error) {
+	_ = os.Remove(record.Endpoint) // This daemon has the lock, so any socket there is a dead one's.
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: record.Endpoint})
+	if err != nil {
+		return nil, nil, fmt.Errorf("listening: %w", err)
+	}
+	if err := s.Home.WriteRecord(record); err != nil {
+		listener.Close()
+		return nil, nil, fmt.Errorf("writing the discovery record: %w", err)
+	}
+	check := func(string) {
+		for _, path := range []string{record.Endpoint, s.Home.RecordFile()} {
+			if _, err := os.Lstat(path); os.IsNotExist(err) {
+				listener.Close()
+			}
+		}
+	}
+	unwatch := func() {}
+	folder, _ := filepath.EvalSymlinks(s.Home.Runtime) // If it has gone again, the check says so.
+	if stop, err := s.watcher.Dir(folder, check); err != nil {
+		s.Log.Warn("a removal of the runtime folder will go unnoticed", "error", err)
+	} else {
+		unwatch = stop
+	}
+	check("")
+	outlive := context.AfterFunc(ctx, func() { listener.Close() })
+	return listener, func() {
+		outlive()
+		unwatch()
+		listener.Close()
+		_ = os.Remove(s.Home.RecordFile()) // Clients pass over a stale one.
+	}, nil
+}
+
+// republish puts back what was in the runtime folder. It returns no listener if ctx ends first.
+func (s *server) republish(ctx context.Context, record home.Record) (listener *net.UnixListener, unpublish func()) {
+	for pause := republishPause; ; pause = min(2*pause, slowestAttempt) {
+		select {
+		case <-ctx.Done():
+			return nil, nil
+		case <-time.After(pause):
+		}
+		err := s.claim.Renew()
+		if err == nil {
+			err = s.panes.Republish()
+		}
+		if err == nil {
+			listener, unpublish, err = s.publish(ctx, record)
+		}
+		if err == nil {
+			s.Log.Warn("the runtime folder was removed, and has been made again", "folder", s.Home.Runtime)
+			return listener, unpublish
+		}
+		s.Log.Error("making the runtime folder again", "error", err)
+	}
+}

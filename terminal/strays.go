@@ -1,0 +1,45 @@
+package terminal
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"thole/internal/api"
+	"thole/internal/proc"
+	"thole/terminal/keeper"
+)
+
+// recordStrays adds a row for each running pane that the keeper holds and the store does not know, as
+// after a damaged store was put aside. Letting go of those would end their programs.
+func (ps *Panes) recordStrays(ctx context.Context, rows []row, held map[api.PaneID]keeper.Held) ([]row, error) {
+	for id, process := range held {
+		argv, dir := proc.Command(process.Tree.Root), proc.Dir(process.Tree.Root)
+		if len(argv) == 0 || slices.ContainsFunc(rows, func(r row) bool { return r.ID == id }) {
+			continue
+		}
+		session, err := ps.opts.SessionAt(ctx, cmp.Or(dir, "/"))
+		if err != nil { // Its directory is gone.
+			if session, err = ps.opts.SessionAt(ctx, "/"); err != nil {
+				return nil, err
+			}
+		}
+		stray := Pane{Argv: argv, Dir: session.Dir,
+			Pane: api.Pane{ID: id, SessionID: session.ID, Session: session.Name, Kind: api.PaneShell, Size: defaultSize}}
+		if _, err := ps.insertRow(ctx, stray); err != nil {
+			return nil, err
+		}
+		rows = append(rows, row{Pane: stray})
+	}
+	return rows, nil
+}
+
+// Republish gives the keeper a new socket, after the runtime folder has been removed.
+func (ps *Panes) Republish() error {
+	ps.launching.Lock()
+	defer ps.launching.Unlock()
+	if ps.link == nil || ps.link.Gone() {
+		return nil
+	}
+	return ps.link.Republish(ps.opts.RuntimeDir)
+}
