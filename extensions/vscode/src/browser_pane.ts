@@ -1,0 +1,189 @@
+import * as vscode from "vscode";
+import body from "../webview/browser.html";
+import type { FromPane, ToPane } from "../webview/messages";
+import type { Context } from "./context";
+import type { Daemon } from "./daemon";
+import type { PageInput, Session, Target } from "./protocol";
+import { escapeHtml, messageOf, plain, shorten } from "./text";
+
+/** In UTF-16 units. It keeps a batch of input below the limit on a message. */
+const maxPaste = 1 << 20;
+const noticeMs = 8000;
+
+/**
+ * One session's page in a webview. The next frame is asked for only when the last has been drawn and the
+ * pane is in view, so none ever waits in a queue.
+ */
+export class BrowserPane {
+  focused = false;
+
+  private readonly daemon: Daemon;
+  private readonly target: Target;
+  /** The run of frames that is under way. `drawn` lets it go on. */
+  private frames: { stop: vscode.CancellationTokenSource; drawn?: () => void } | undefined;
+  private inputs: PageInput[] = [];
+  private sending = false;
+  private operations = 0;
+  private notice = "";
+  private noticeTimer: NodeJS.Timeout | undefined;
+  private disposed = false;
+
+  constructor(
+    context: Context,
+    readonly panel: vscode.WebviewPanel,
+    readonly session: Session,
+    private readonly focusChanged: () => void,
+  ) {
+    this.daemon = context.daemon;
+    // By its directory, which outlasts a rename.
+    this.target = { session: session.dir, host: session.host };
+    const connection = this.daemon.onDidChangeConnection(() => this.restart());
+    panel.onDidDispose(() => {
+      this.disposed = true;
+      connection.dispose();
+      this.stop();
+    });
+    panel.onDidChangeViewState(() => {
+      if (!panel.visible) this.setFocused(false);
+      if (panel.visible !== !!this.frames) this.restart();
+    });
+    panel.webview.onDidReceiveMessage((message: FromPane) => context.background(this.receive(message)));
+
+    const scripts = vscode.Uri.joinPath(context.extension.extensionUri, "dist");
+    panel.webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [scripts] };
+    panel.webview.html = page(panel.webview, scripts, this.target);
+  }
+
+  navigate(url: string): Promise<void> {
+    return this.operate(this.daemon.call("thole/browser/navigate", { ...this.target, url }));
+  }
+
+  private async receive(message: FromPane): Promise<void> {
+    const { daemon, target } = this;
+    switch (message.type) {
+      case "ready":
+        this.say(this.notice);
+        return this.restart();
+      case "drawn":
+        return this.frames?.drawn?.();
+      case "focus":
+        return this.setFocused(message.focused);
+      case "input":
+        return this.input(message.event);
+      case "navigate":
+        return this.navigate(message.url);
+      case "step":
+        return this.operate(daemon.call(`thole/browser/${message.step}`, target));
+      case "resize":
+        return this.operate(daemon.call("thole/browser/resize", { ...target, width: message.width, height: message.height }));
+      case "dialog":
+        return this.operate(daemon.call("thole/browser/dialog", { ...target, accept: message.accept, text: message.text }));
+      case "pick":
+        return this.operate(this.pick(message.x, message.y));
+    }
+  }
+
+  private setFocused(focused: boolean): void {
+    this.focused = focused;
+    this.focusChanged();
+  }
+
+  private stop(): void {
+    this.frames?.stop.cancel();
+    this.frames?.drawn?.();
+    this.frames = undefined;
+  }
+
+  private restart(): void {
+    this.stop();
+    if (this.disposed || !this.panel.visible) return;
+    // A call would start a daemon that the user has stopped.
+    if (!this.daemon.connection.connected) return this.say(disconnected, Infinity);
+    if (this.notice === disconnected) this.say("");
+    const frames = (this.frames = { stop: new vscode.CancellationTokenSource() });
+    this.follow(frames).catch((error: unknown) => {
+      if (this.frames !== frames) return;
+      this.frames = undefined;
+      this.say(firstLine(error), Infinity);
+    });
+  }
+
+  private async follow(frames: NonNullable<typeof this.frames>): Promise<void> {
+    for (let after = 0; this.frames === frames; ) {
+      const { image, ...page } = await this.daemon.call("thole/browser/frame", { ...this.target, after }, frames.stop.token);
+      if (this.frames !== frames) return;
+      after = page.version;
+      const title = plain(`${shorten(page.title ?? page.url ?? "Browser", 30)} · ${this.session.name}`);
+      if (this.panel.title !== title) this.panel.title = title;
+      await new Promise<void>((resolve) => {
+        frames.drawn = resolve;
+        this.post({ type: "frame", page, jpeg: image ? new Uint8Array(Buffer.from(image, "base64")) : undefined });
+      });
+    }
+  }
+
+  /** Sends input in order, a batch at a time. Of moves that wait in a row, the last will do. */
+  private async input(event: PageInput): Promise<void> {
+    if (!this.frames) return;
+    if ((event.text?.length ?? 0) > maxPaste) return this.say(`Nothing was pasted: the limit is ${maxPaste} characters.`);
+    if (event.type === "mousemove" && this.inputs.at(-1)?.type === "mousemove") this.inputs.pop();
+    this.inputs.push(event);
+    if (this.sending) return;
+    this.sending = true;
+    try {
+      while (this.inputs.length > 0) {
+        const end = this.inputs.findIndex(({ text }) => text) + 1 || this.inputs.length;
+        await this.daemon.call("thole/browser/input", { ...this.target, events: this.inputs.splice(0, end) });
+      }
+    } finally {
+      this.sending = false;
+      this.inputs = [];
+    }
+  }
+
+  private async pick(x: number, y: number): Promise<void> {
+    const { text } = await this.daemon.call("thole/browser/pick", { ...this.target, x, y });
+    const told = await this.daemon.call("thole/agent/tell", { ...this.target, kind: "text", remarks: [{ text }] });
+    if (!told.pane) await vscode.env.clipboard.writeText(told.text);
+    this.say(`${told.pane ? "Typed to the agent" : "No agent runs in this session, so this is on the clipboard"}: ${text}`);
+  }
+
+  /** Shows that something is under way, and why it failed if it does. */
+  private async operate(operation: Promise<unknown>): Promise<void> {
+    this.operations++;
+    this.say("");
+    const failure = await operation.then(() => undefined, firstLine);
+    this.operations--;
+    this.say(failure ?? this.notice);
+    if (!this.frames) this.restart();
+  }
+
+  private say(notice: string, ms = noticeMs): void {
+    this.notice = notice;
+    this.post({ type: "status", busy: this.operations > 0, notice });
+    clearTimeout(this.noticeTimer);
+    if (notice && ms !== Infinity) this.noticeTimer = setTimeout(() => this.say(""), ms);
+  }
+
+  private post(message: ToPane): void {
+    if (!this.disposed) void this.panel.webview.postMessage(message);
+  }
+}
+
+const disconnected = "Thole is not connected. Enter an address, or run Thole: Reconnect.";
+
+/** The rest of an operation's failure describes the page, for an agent. */
+function firstLine(error: unknown): string {
+  return shorten(messageOf(error).replace(/\n.*/s, ""), 300);
+}
+
+function page(webview: vscode.Webview, scripts: vscode.Uri, target: Target): string {
+  const nonce = crypto.randomUUID();
+  const address = (name: string): string => escapeHtml(webview.asWebviewUri(vscode.Uri.joinPath(scripts, name)).toString());
+  return `<!DOCTYPE html>
+    <meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'nonce-${nonce}'; script-src 'nonce-${nonce}'">
+    <link rel="stylesheet" nonce="${nonce}" href="${address("browser.css")}">
+    <body data-target="${escapeHtml(JSON.stringify(target))}">${body}
+    <script type="module" nonce="${nonce}" src="${address("browser.js")}"></script>`;
+}

@@ -1,0 +1,70 @@
+import * as vscode from "vscode";
+import { BrowserPane } from "./browser_pane";
+import type { Context } from "./context";
+import type { Session, Target } from "./protocol";
+import { pickFolder } from "./terminals";
+
+const viewType = "thole.browser";
+
+/** The window's browser panes, at most one for each session. */
+export class Browsers {
+  private readonly changed = new vscode.EventEmitter<void>();
+  /** Fires when a pane has got or lost the keyboard. */
+  readonly onDidChangeFocus = this.changed.event;
+
+  private readonly panes = new Set<BrowserPane>();
+
+  constructor(private readonly context: Context) {
+    context.own(
+      this.changed,
+      vscode.window.registerWebviewPanelSerializer(viewType, {
+        deserializeWebviewPanel: (panel, target: Target | undefined) => this.restore(panel, target),
+      }),
+    );
+    context.daemon.on("thole/event", ({ type, session_id }) => {
+      if (type !== "session.closed") return;
+      for (const { session, panel } of this.panes) if (!session.host && session.id === session_id) panel.dispose();
+    });
+    context.command("thole.openBrowser", (where?: Partial<Target> & { url?: string }) => this.open(where));
+  }
+
+  /** The session whose pane has the keyboard. */
+  focused(): Session | undefined {
+    return [...this.panes].find((pane) => pane.focused)?.session;
+  }
+
+  private async open({ session: name, host, url }: Partial<Target> & { url?: string } = {}): Promise<void> {
+    const session = await this.resolve({ session: name ?? (await pickFolder()).fsPath, host });
+    const known = this.find(session);
+    known?.panel.reveal();
+    const column = vscode.window.tabGroups.activeTabGroup.activeTab ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
+    const pane = known ?? this.add(vscode.window.createWebviewPanel(viewType, "Browser", column), session);
+    if (url) await pane.navigate(url);
+  }
+
+  /** Takes over a pane from before a reload, unless its session is gone. */
+  private async restore(panel: vscode.WebviewPanel, target: Target | undefined): Promise<void> {
+    const sessions = await this.context.daemon.call("thole/session/list", { host: target?.host }).catch(() => []);
+    const session = sessions.find(({ dir, host }) => dir === target?.session && (host ?? target.host) === target.host);
+    if (session && !this.find({ ...session, host: target?.host })) this.add(panel, { ...session, host: target?.host });
+    else panel.dispose();
+  }
+
+  private async resolve(target: Target): Promise<Session> {
+    return { ...(await this.context.daemon.call("thole/session/open", target)), host: target.host };
+  }
+
+  private find({ dir, host }: Session): BrowserPane | undefined {
+    return [...this.panes].find(({ session }) => session.dir === dir && session.host === host);
+  }
+
+  private add(panel: vscode.WebviewPanel, session: Session): BrowserPane {
+    const pane = new BrowserPane(this.context, panel, session, () => this.changed.fire());
+    this.panes.add(pane);
+    panel.onDidDispose(() => {
+      this.panes.delete(pane);
+      this.changed.fire();
+    });
+    return pane;
+  }
+}

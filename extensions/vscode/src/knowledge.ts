@@ -1,0 +1,146 @@
+import { readFile } from "node:fs/promises";
+import { setTimeout as pause } from "node:timers/promises";
+import * as vscode from "vscode";
+import type { Context } from "./context";
+import { diagnosticsOf, type Documents } from "./documents";
+import { toRange, type FileProblems, type Location, type Lookup, type LookupQuestion } from "./protocol";
+import { shorten } from "./text";
+import { typescriptDiagnostics } from "./typescript";
+
+/** How long a language server may take to attach to a file that has been loaded, and to check a change. */
+const attachMs = 5000;
+const checkMs = 2500;
+/** Servers publish in steps, such as syntax and then types. */
+const quietMs = 300;
+const pollMs = 50;
+
+/** These keep an answer below the limit on a message. */
+const maxProblems = 2000;
+const maxLocations = 10_000;
+const maxHover = 100_000;
+
+/**
+ * Answers the daemon's questions for the language servers. VS Code does not say which files have one, so
+ * that is judged by what they have said of a file.
+ */
+export class Knowledge {
+  private readonly started = Date.now();
+  private readonly loaded = new WeakMap<vscode.TextDocument, number>();
+  /** When problems were last published for a loaded file, even none. */
+  private readonly heard = new WeakMap<vscode.TextDocument, number>();
+  private edited = 0;
+
+  constructor(
+    context: Context,
+    private readonly documents: Documents,
+  ) {
+    context.own(
+      vscode.workspace.onDidOpenTextDocument((document) => this.loaded.set(document, Date.now())),
+      vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+        if (document.uri.scheme === "file" && contentChanges.length > 0) this.edited = Date.now();
+      }),
+      vscode.languages.onDidChangeDiagnostics(({ uris }) => {
+        const changed = new Set(uris.map(String));
+        for (const document of vscode.workspace.textDocuments) {
+          if (changed.has(document.uri.toString())) this.heard.set(document, Date.now());
+        }
+      }),
+    );
+    context.daemon.answer("thole/ping", () => Promise.resolve(null));
+    context.daemon.answer("thole/problems", async ({ uri }) => ({ files: uri ? [await this.check(uri)] : await this.checkAll() }));
+    context.daemon.answer("thole/lookup", (question) => this.lookUp(question));
+  }
+
+  private async checkAll(): Promise<FileProblems[]> {
+    const open = await Promise.all([...this.documents.files.keys()].map((uri) => this.check(uri)));
+    const others = vscode.languages
+      .getDiagnostics()
+      .filter(([uri, found]) => uri.scheme === "file" && found.length > 0 && !this.documents.files.has(uri.toString()))
+      .map(([uri, found]) => ({ uri: uri.toString(), covered: true, diagnostics: diagnosticsOf(found) }));
+    // Whole files are left out, the mildest first: one without its problems would look clean.
+    const worst = ({ diagnostics }: FileProblems): number => diagnostics[0]?.severity ?? 0;
+    let room = maxProblems;
+    return [...open, ...others].sort((a, b) => worst(a) - worst(b)).filter(({ diagnostics }) => (room -= diagnostics.length) >= 0);
+  }
+
+  private async check(uri: string): Promise<FileProblems> {
+    const document = await load(uri);
+    if (!document) return { uri, covered: false, diagnostics: [] };
+    const published = (): vscode.Diagnostic[] => vscode.languages.getDiagnostics(document.uri);
+
+    const exact = await typescriptDiagnostics(document);
+    if (exact) return { uri, covered: true, diagnostics: diagnosticsOf([...exact, ...published().filter(({ source }) => source !== "ts")]) };
+
+    // A server answers this after it has taken in the changes before it.
+    await hasSymbols(document);
+    const changed = Math.max(this.edited, this.loadedAt(document));
+    await until(Math.max(changed + checkMs, this.attachedBy(document)), () => {
+      const heard = this.heard.get(document) ?? 0;
+      return heard >= changed && Date.now() - heard >= quietMs;
+    });
+    // Symbols alone may come from a server that checks nothing, and mild problems alone from a spelling checker.
+    const checked = vscode.languages.getDiagnostics().some(([other]) => other.toString() === document.uri.toString());
+    const covered = checked && (published().some(({ severity }) => severity === vscode.DiagnosticSeverity.Error) || (await hasSymbols(document)));
+    return { uri, covered, diagnostics: diagnosticsOf(published()) };
+  }
+
+  private async lookUp({ kind, uri, position }: LookupQuestion): Promise<Lookup> {
+    const answer: Lookup = { covered: false, locations: [], hover: "" };
+    const document = await load(uri);
+    if (!document) return answer;
+    const at = new vscode.Position(position.line, position.character);
+    const ask = <R>(command: string): Thenable<R[]> => vscode.commands.executeCommand<R[]>(command, document.uri, at);
+    await until(this.attachedBy(document), async () => {
+      const attached = await hasSymbols(document);
+      if (kind === "hover") {
+        answer.hover = hoverText(await ask("vscode.executeHoverProvider"));
+      } else {
+        const command = kind === "definition" ? "vscode.executeDefinitionProvider" : "vscode.executeReferenceProvider";
+        answer.locations = (await ask<vscode.Location | vscode.LocationLink>(command)).slice(0, maxLocations).map(toLocation);
+      }
+      return (answer.covered = attached || answer.locations.length > 0 || answer.hover !== "");
+    });
+    return answer;
+  }
+
+  private loadedAt(document: vscode.TextDocument): number {
+    return this.loaded.get(document) ?? this.started;
+  }
+
+  private attachedBy(document: vscode.TextDocument): number {
+    return document.languageId === "plaintext" ? 0 : this.loadedAt(document) + attachMs;
+  }
+}
+
+/** Loads a file without showing it, unless it is not text. An agent may have written it a moment ago, so this waits for VS Code to notice. */
+async function load(uri: string): Promise<vscode.TextDocument | undefined> {
+  const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(uri)).then(undefined, () => undefined);
+  if (!document || document.isDirty) return document;
+  // Only ASCII is compared, which the file's encoding and line ends do not change.
+  const gist = (text: string): string => text.replace(/[^\t\n -~]+/g, "");
+  const saved = await readFile(document.uri.fsPath, "latin1").then(gist, () => undefined);
+  await until(Date.now() + checkMs, () => saved === undefined || document.isDirty || gist(document.getText()) === saved);
+  return document;
+}
+
+/** Returns when the condition holds or the time has come, having tried it at least once. */
+async function until(deadline: number, holds: () => boolean | Promise<boolean>): Promise<void> {
+  while (!(await holds()) && Date.now() < deadline) await pause(pollMs);
+}
+
+async function hasSymbols({ uri }: vscode.TextDocument): Promise<boolean> {
+  return vscode.commands.executeCommand<unknown[] | undefined>("vscode.executeDocumentSymbolProvider", uri).then(
+    (symbols) => !!symbols?.length,
+    () => false,
+  );
+}
+
+function toLocation(found: vscode.Location | vscode.LocationLink): Location {
+  const [uri, range] = "uri" in found ? [found.uri, found.range] : [found.targetUri, found.targetSelectionRange ?? found.targetRange];
+  return { uri: uri.toString(), range: toRange(range) };
+}
+
+function hoverText(hovers: vscode.Hover[]): string {
+  const parts = hovers.flatMap(({ contents }) => contents).map((part) => (typeof part === "string" ? part : part.value).trim());
+  return shorten(parts.filter(Boolean).join("\n\n"), maxHover);
+}

@@ -1,0 +1,66 @@
+// Turns what the user does on the page's picture into the protocol's input.
+
+import type { PageInput } from "../src/protocol";
+
+/** With Control or Command, these edit text and belong to the page. Any other chord is VS Code's. */
+const editingKeys = /^([acxyz]|Arrow\w+|Backspace|Delete|Home|End|Enter|Control|Meta|Shift|Alt)$/i;
+
+function modifiers({ altKey, ctrlKey, metaKey, shiftKey }: MouseEvent | KeyboardEvent): Omit<PageInput, "type"> {
+  return { alt: altKey, ctrl: ctrlKey, meta: metaKey, shift: shiftKey };
+}
+
+/** Where in the page an event is. The canvas has the size of the page's viewport, and is shown scaled. */
+export function pointOf(canvas: HTMLCanvasElement, event: MouseEvent): { x: number; y: number } {
+  const box = canvas.getBoundingClientRect();
+  const scale = canvas.width / box.width;
+  return { x: (event.clientX - box.x) * scale, y: (event.clientY - box.y) * scale };
+}
+
+export function watchMouse(canvas: HTMLCanvasElement, send: (event: PageInput) => void): void {
+  // A drag goes on outside the picture.
+  canvas.addEventListener("pointerdown", ({ pointerId }) => canvas.setPointerCapture(pointerId));
+  for (const type of ["mousemove", "mousedown", "mouseup"] as const) {
+    canvas.addEventListener(type, (event) => {
+      event.preventDefault();
+      send({ type, ...pointOf(canvas, event), ...modifiers(event), button: event.button, buttons: event.buttons, clicks: event.detail });
+    });
+  }
+  canvas.addEventListener("contextmenu", (event) => event.preventDefault());
+  canvas.addEventListener(
+    "wheel",
+    (event) => {
+      event.preventDefault();
+      send({ type: "wheel", ...pointOf(canvas, event), ...modifiers(event), dx: event.deltaX, dy: event.deltaY });
+    },
+    { passive: false },
+  );
+}
+
+/** `keyboard` is an unseen field that has the focus for the page. What is pasted or composed passes through it. */
+export function watchKeyboard(keyboard: HTMLTextAreaElement, send: (event: PageInput) => void): void {
+  for (const type of ["keydown", "keyup"] as const) {
+    keyboard.addEventListener(type, (event) => {
+      if (!isForPage(event)) return;
+      event.preventDefault();
+      // VS Code listens on the window, and would run its own command as well.
+      event.stopPropagation();
+      // eslint-disable-next-line @typescript-eslint/no-deprecated -- Chromium edits by this code, and pages read it.
+      send({ type, key: event.key, code: event.code, key_code: event.keyCode, ...modifiers(event) });
+    });
+  }
+  const flush = (): void => {
+    if (keyboard.value) send({ type: "text", text: keyboard.value });
+    keyboard.value = "";
+  };
+  keyboard.addEventListener("compositionend", flush);
+  keyboard.addEventListener("input", (event) => {
+    if (!event.isComposing) flush();
+  });
+}
+
+function isForPage({ key, isComposing, ctrlKey, metaKey, altKey, shiftKey }: KeyboardEvent): boolean {
+  if (isComposing || /^(Dead|Process|Unidentified|Insert|F\d+)$/.test(key)) return false;
+  // Control with Alt is AltGr, which types.
+  if (!metaKey && (!ctrlKey || altKey)) return true;
+  return editingKeys.test(key) && !(shiftKey && /^[acxy]$/i.test(key));
+}
