@@ -44,9 +44,8 @@ export class Browsers {
 
   /** Takes over a pane from before a reload, unless its session is gone. */
   private async restore(panel: vscode.WebviewPanel, target: Target | undefined): Promise<void> {
-    const sessions = await this.context.daemon.call("thole/session/list", { host: target?.host }).catch(() => []);
-    const session = sessions.find(({ dir, host }) => dir === target?.session && (host ?? target.host) === target.host);
-    if (session && !this.find({ ...session, host: target?.host })) this.add(panel, { ...session, host: target?.host });
+    const session = target && (await this.resolve(target).catch(() => undefined));
+    if (session && !this.find(session)) this.add(panel, session);
     else panel.dispose();
   }
 

@@ -2,13 +2,15 @@ import { access, constants, readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import * as path from "node:path";
 import * as vscode from "vscode";
+import { unpack } from "./bundled";
 
 /** The file in the extension's folder where `thole install vscode` records its own path. */
 const record = "program-path";
 
 /**
- * Finds the thole program: the user's setting, else the one that installed the extension, else the first
- * on PATH. The setting has machine scope and only absolute paths count, so a repository has no say.
+ * Finds the thole program: the user's setting, else the one that installed the extension, else the one
+ * that it carries, else the first on PATH. The setting has machine scope and only absolute paths count, so a
+ * repository has no say.
  */
 export async function findProgram(extensionPath: string): Promise<string> {
   const configured = vscode.workspace.getConfiguration("thole").get<string>("path");
@@ -18,8 +20,9 @@ export async function findProgram(extensionPath: string): Promise<string> {
     throw new Error(`the setting thole.path (${configured}) is not the absolute path of a program. Correct or clear it.`);
   }
   const installer = await readFile(path.join(extensionPath, record), "utf8").catch(() => "");
+  if (await runnable(installer)) return installer;
   const onPath = (process.env.PATH ?? "").split(path.delimiter).map((folder) => path.join(folder, "thole"));
-  for (const program of [installer, ...onPath]) {
+  for (const program of [(await unpack(extensionPath)) ?? "", ...onPath]) {
     if (await runnable(program)) return program;
   }
   throw new Error("the thole program was not found. Run `thole install vscode` again, or set thole.path.");
