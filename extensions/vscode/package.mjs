@@ -17,8 +17,8 @@ const stage = await mkdtemp(join(tmpdir(), "thole-vsix-"));
 try {
   const bundle = { absWorkingDir: source, outdir: join(stage, "dist"), bundle: true, minify: true, target: "es2022" };
   await Promise.all([
-    build({ ...bundle, entryPoints: ["src/main.ts"], platform: "node", external: ["vscode"] }),
-    build({ ...bundle, entryPoints: ["webview/pdf.ts"], format: "esm" }),
+    build({ ...bundle, entryPoints: ["src/main.ts"], platform: "node", external: ["vscode"], loader: { ".html": "text" } }),
+    build({ ...bundle, entryPoints: ["webview/pdf.ts", "webview/browser.ts", "webview/browser.css"], format: "esm" }),
     cp(join(source, "package.json"), join(stage, "package.json")),
     cp(join(source, "README.md"), join(stage, "README.md")),
     cp(join(source, "../../LICENSE"), join(stage, "LICENSE")),

@@ -15,18 +15,20 @@ func TestProtocolAgreesWithTheDocs(t *testing.T) {
 	docs := sources(t, "docs/editor-protocol.md")
 	_, messages, _ := strings.Cut(docs, "\n## Reports from the editor")
 	messages, _, _ = strings.Cut(messages, "\n## Calls")
-	// The extension answers these requests with "method not found".
-	messages = regexp.MustCompile(`(?m)^.*thole/(lookup|ping|problems).*$`).ReplaceAllString(messages, "")
 
 	const method, key = `(thole/[a-z_/-]+)`, `[{,]\s*"([a-z_]+)"`
 	typedMethods, typedFields := names(t, types, `"`+method+`"`), names(t, types, `\b([a-z_]+)\??: `)
 	wireFields := names(t, sources(t, "internal/api/*.go"), `json:"(\w+)`)
+	var routes []string
+	for _, route := range names(t, sources(t, "internal/api/*.go"), `Method\[.*= "(.+)"`) {
+		routes = append(routes, "thole/"+route)
+	}
 	// The Language Server Protocol's own, which the page does not repeat.
 	standard := []string{"added", "capabilities", "event", "params", "range", "removed", "result", "text", "version"}
 
 	within(t, "documented message", names(t, messages, method), "protocol.ts", typedMethods)
 	within(t, "documented field", names(t, messages, key), "protocol.ts", typedFields)
-	within(t, "typed message", typedMethods, "the docs", names(t, docs, method))
+	within(t, "typed message", typedMethods, "the docs or internal/api", slices.Concat(names(t, docs, method), routes))
 	within(t, "typed field", typedFields, "the docs or internal/api", slices.Concat(names(t, docs, key), wireFields, standard))
 }
 

@@ -19,8 +19,8 @@ export class Context {
   }
 
   /** Registers a command whose failure is explained to the user. */
-  command(id: string, run: () => unknown): void {
-    this.own(vscode.commands.registerCommand(id, () => this.attempt(run)));
+  command(id: string, run: (...args: never[]) => unknown): void {
+    this.own(vscode.commands.registerCommand(id, (...args: never[]) => this.attempt(() => run(...args))));
   }
 
   /** Does something that the user asked for, and tells them why if it fails. */

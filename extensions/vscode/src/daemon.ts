@@ -76,8 +76,13 @@ export class Daemon implements vscode.Disposable {
   }
 
   /** Calls the daemon as the user, and starts it if it is down. */
-  async call<M extends keyof Calls>(method: M, params: Calls[M]["params"]): Promise<Calls[M]["result"]> {
-    return (await this.ready()).sendRequest(method, params);
+  async call<M extends keyof Calls>(
+    method: M,
+    params: Calls[M]["params"],
+    token?: vscode.CancellationToken,
+  ): Promise<Calls[M]["result"]> {
+    const rpc = await this.ready();
+    return token ? rpc.sendRequest(method, params, token) : rpc.sendRequest(method, params);
   }
 
   /** Adds a listener for a notification, from this bridge and every later one. */

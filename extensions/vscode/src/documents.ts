@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Context } from "./context";
 import type { Daemon } from "./daemon";
-import { toRange, type OpenFile } from "./protocol";
+import { toRange, type Diagnostic, type OpenFile } from "./protocol";
 import { shorten } from "./text";
 
 /** The protocol's limit on a synced file. */
@@ -89,17 +89,22 @@ export class Documents {
   }
 
   private reportDiagnostics(uri: vscode.Uri): void {
-    const diagnostics = vscode.languages
-      .getDiagnostics(uri)
-      .toSorted((a, b) => a.severity - b.severity)
-      .slice(0, maxDiagnostics)
-      .map(({ range, severity, message }) => ({
-        line: range.start.line,
-        severity: severity + 1,
-        message: shorten(message, maxDiagnosticLength),
-      }));
+    const diagnostics = diagnosticsOf(vscode.languages.getDiagnostics(uri));
     this.daemon.report("thole/diagnostics", { uri: uri.toString(), diagnostics });
   }
+}
+
+/** One file's problems as the protocol has them, the gravest first. */
+export function diagnosticsOf(found: vscode.Diagnostic[]): Diagnostic[] {
+  return found
+    .toSorted((a, b) => a.severity - b.severity)
+    .slice(0, maxDiagnostics)
+    .map(({ range, severity, message, source }) => ({
+      line: range.start.line,
+      severity: severity + 1,
+      message: shorten(message, maxDiagnosticLength),
+      source,
+    }));
 }
 
 /** The file on disk that a document is, or is a version of in git. */

@@ -25,6 +25,9 @@ export interface Notices {
 /** The requests that the extension answers. */
 export interface Questions {
   "thole/show": { params: SharedFile; result: null };
+  "thole/ping": { params: None; result: null };
+  "thole/problems": { params: { uri?: string }; result: { files: FileProblems[] } };
+  "thole/lookup": { params: LookupQuestion; result: Lookup };
 }
 
 /** The requests that the extension makes. */
@@ -32,9 +35,43 @@ export interface Calls {
   "thole/approval/answer": { params: { id: string; approve: boolean; always: boolean }; result: Request };
   "thole/pane/list": { params: None; result: Pane[] };
   "thole/pane/new": { params: { session: string }; result: Pane };
+  "thole/session/open": { params: Target; result: Session };
+  "thole/agent/tell": { params: Target & { kind: TellKind; remarks: Remark[] }; result: { pane?: number; text: string } };
+  "thole/browser/frame": { params: Target & { after: number }; result: PageFrame };
+  "thole/browser/input": { params: Target & { events: PageInput[] }; result: None };
+  "thole/browser/pick": { params: Target & { x: number; y: number }; result: { ref: string; text: string } };
+  "thole/browser/navigate": { params: Target & { url: string }; result: unknown };
+  "thole/browser/back": { params: Target; result: unknown };
+  "thole/browser/forward": { params: Target; result: unknown };
+  "thole/browser/reload": { params: Target; result: unknown };
+  "thole/browser/resize": { params: Target & { width: number; height: number }; result: unknown };
+  "thole/browser/dialog": { params: Target & { accept: boolean; text: string }; result: unknown };
 }
 
 type None = Record<string, never>;
+
+/** A session, by its name or a path inside it. */
+export interface Target {
+  session: string;
+  host?: string | undefined;
+}
+
+export interface Session {
+  id: number;
+  name: string;
+  dir: string;
+  host?: string | undefined;
+}
+
+export type TellKind = "reference" | "diagnostics" | "review" | "text";
+
+export interface Remark {
+  path?: string;
+  start_line?: number;
+  end_line?: number;
+  base?: boolean;
+  text?: string;
+}
 
 export interface InitializeParams {
   processId: number;
@@ -70,6 +107,7 @@ export interface ScreenReport {
   active: boolean;
   focus: "code" | "terminal" | "browser" | "none";
   pane?: number;
+  browser?: number | undefined;
   files: OpenFile[];
   terminals: AttachedTerminal[];
 }
@@ -104,6 +142,65 @@ export interface Diagnostic {
   line: number;
   severity: number;
   message: string;
+  source?: string | undefined;
+}
+
+export interface FileProblems {
+  uri: string;
+  covered: boolean;
+  diagnostics: Diagnostic[];
+}
+
+export interface LookupQuestion {
+  kind: "definition" | "references" | "hover";
+  uri: string;
+  position: Position;
+}
+
+export interface Lookup {
+  covered: boolean;
+  locations: Location[];
+  hover: string;
+}
+
+export interface Location {
+  uri: string;
+  range: Range;
+}
+
+export interface PageFrame {
+  version: number;
+  url?: string;
+  title?: string;
+  dialog?: PageDialog;
+  image?: string;
+  width?: number;
+  height?: number;
+}
+
+export interface PageDialog {
+  type: string;
+  message: string;
+  default?: string;
+}
+
+export interface PageInput {
+  type: "mousemove" | "mousedown" | "mouseup" | "wheel" | "keydown" | "keyup" | "text";
+  x?: number;
+  y?: number;
+  button?: number;
+  buttons?: number;
+  clicks?: number;
+  dx?: number;
+  dy?: number;
+  key?: string;
+  code?: string;
+  key_code?: number;
+  text?: string;
+  alt?: boolean;
+  ctrl?: boolean;
+  meta?: boolean;
+  shift?: boolean;
 }
 
 export interface Request {

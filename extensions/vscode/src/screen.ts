@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import type { Browsers } from "./browsers";
 import type { Context } from "./context";
 import { fileOf, urisOf, type Documents } from "./documents";
 import type { ScreenReport } from "./protocol";
@@ -16,6 +17,7 @@ export class Screen {
     private readonly context: Context,
     private readonly documents: Documents,
     private readonly terminals: Terminals,
+    private readonly browsers: Browsers,
   ) {
     let { focused } = vscode.window.state;
     context.own(
@@ -25,6 +27,10 @@ export class Screen {
       }),
       documents.onDidChangeTabs(() => this.report()),
       terminals.onDidChange(() => this.report()),
+      browsers.onDidChangeFocus(() => {
+        if (browsers.focused()) this.touch();
+        this.report();
+      }),
       vscode.window.onDidChangeActiveTextEditor(() => this.report()),
       vscode.window.onDidChangeActiveTerminal(() => this.report()),
       vscode.window.onDidChangeWindowState((state) => {
@@ -42,10 +48,13 @@ export class Screen {
   }
 
   private report(): void {
+    const browser = this.browsers.focused();
     const report: ScreenReport = {
       time: this.time,
       active: vscode.window.state.focused,
-      focus: focus(),
+      focus: browser ? "browser" : focus(),
+      // Another host's ids mean nothing to this daemon.
+      browser: browser?.host ? undefined : browser?.id,
       files: [...this.documents.files.values()],
       terminals: this.terminals.attached(),
     };

@@ -133,11 +133,11 @@ function isVisible(terminal: vscode.Terminal): boolean {
 }
 
 /** The folder for a new pane: the only one, or the user's choice as for any new terminal. */
-async function pickFolder(): Promise<vscode.Uri> {
+export async function pickFolder(): Promise<vscode.Uri> {
   const [first, ...others] = vscode.workspace.workspaceFolders ?? [];
-  if (!first) throw new Error("a terminal belongs to a project. Open a folder first.");
+  if (!first) throw new Error("a pane belongs to a project. Open a folder first.");
   if (others.length === 0) return first.uri;
-  const choice = await vscode.window.showWorkspaceFolderPick({ placeHolder: "Folder for the new terminal" });
+  const choice = await vscode.window.showWorkspaceFolderPick({ placeHolder: "Folder for the new pane" });
   if (!choice) throw new vscode.CancellationError();
   return choice.uri;
 }
