@@ -39,7 +39,7 @@ func New(log *slog.Logger) *Endpoint {
 			}
 			if err != nil {
 				// Not every agent passes on isError, so the text says it too.
-				return mcpgo.NewToolResultError("Error: " + err.Error()), nil
+				result = mcpgo.NewToolResultError("Error: " + err.Error())
 			}
 			return result, nil
 		})

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"thole/internal/api"
@@ -162,7 +161,7 @@ func runClosedList(cmd *cobra.Command) error {
 	return printList(cmd, closed, "NAME PROJECT BRANCH SIZE CLOSED UNTIL ID", func(s api.ClosedSession) []any {
 		size := "in place"
 		if s.Size > 0 {
-			size = humanize.Bytes(uint64(s.Size))
+			size = text.Size(s.Size)
 		}
 		return []any{s.Name, s.Project.Name, s.Branch, size, s.Closed.Local().Format(minute), s.Expires.Local().Format(time.DateOnly), s.ID}
 	})
@@ -196,7 +195,7 @@ func runEmptyTrash(cmd *cobra.Command, args []string) error {
 	for _, s := range deleted {
 		size += s.Size
 	}
-	say("Deleted %s (%s).", text.Count(len(deleted), "closed session"), humanize.Bytes(uint64(size)))
+	say("Deleted %s (%s).", text.Count(len(deleted), "closed session"), text.Size(size))
 	return nil
 }
 

@@ -131,7 +131,7 @@ func cancelledID(params []byte) jsonrpc2.ID {
 	return jsonrpc2.ID{}
 }
 
-// Recover, deferred, turns a panic into the error of the one call that it happened in.
+// Recover turns a panic into the error of the one call that it happened in. It must be deferred.
 func Recover(log *slog.Logger, err *error) {
 	if p := recover(); p != nil {
 		log.Error("a call panicked", "panic", p, "stack", string(debug.Stack()))

@@ -84,6 +84,17 @@ func Count(n int, noun string) string {
 	return strconv.Itoa(n) + " " + noun
 }
 
+// Size writes a number of bytes in the unit that fits it: "512 B", "3.4 MB".
+func Size(bytes int64) string {
+	size, unit := float64(bytes), ""
+	for _, prefix := range "kMGT" {
+		if size >= 999.95 {
+			size, unit = size/1000, string(prefix)
+		}
+	}
+	return strings.TrimSuffix(strconv.FormatFloat(size, 'f', 1, 64), ".0") + " " + unit + "B"
+}
+
 // ShellWord quotes s, if it needs it, as one word of a command for a POSIX shell.
 func ShellWord(s string) string {
 	special := func(r rune) bool {

@@ -104,7 +104,8 @@ func TestAnAgentStartedInTheHomeFolderIsPlaced(t *testing.T) {
 	roots := harness.Args{"roots": []harness.Args{{"uri": uri.File(shop.Dir)}}}
 	agent := h.AgentOn(h.In("/").Command("thole", "mcp"), "opencode", harness.Args{"roots": harness.Args{}})
 	agent.Handle("roots/list", func(json.RawMessage) any { return roots })
-	if agent.Info().Name != "shop" || agent.Info().Name != "shop" || len(agent.Heard("roots/list")) != 1 {
+	first, second := agent.Info(), agent.Info()
+	if first.Name != "shop" || second.Name != "shop" || len(agent.Heard("roots/list")) != 1 {
 		t.Error("the client's roots are not asked for once and followed")
 	}
 

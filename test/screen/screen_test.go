@@ -3,7 +3,6 @@ package screen
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -108,7 +107,7 @@ func TestBytesThatAreNotUTF8DoNotLoseTheEdit(t *testing.T) {
 		`"textDocument/didChange","params":{"textDocument":{"uri":%q,"version":2},"contentChanges":[{"text":"caf` + "\xe9" + ` \ud83d!"}]}`,
 		`"thole/diagnostics","params":{"uri":%q,"diagnostics":[{"line":0,"message":"bad ` + "\xff" + `"}]}`,
 	} {
-		_, err := io.WriteString(w.Stdin, string(frame.Headers{}.Wrap(fmt.Appendf(nil, `{"jsonrpc":"2.0","method":`+message+`}`, w.URI("old.txt")))))
+		_, err := w.Stdin.Write(frame.Headers{}.Wrap(fmt.Appendf(nil, `{"jsonrpc":"2.0","method":`+message+`}`, w.URI("old.txt"))))
 		harness.Must(t, err)
 	}
 	w.Move("old.txt", 0, 0)

@@ -13,8 +13,7 @@ func responseID(data []byte) (id json.RawMessage, ok bool) {
 	dec := json.NewDecoder(bytes.NewReader(data))
 	_, err := dec.Token()
 	for err == nil && dec.More() {
-		var key json.Token
-		key, err = dec.Token()
+		key, _ := dec.Token() // After a bad key, Decode fails too.
 		if key == "method" {
 			return nil, false
 		}
