@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 )
@@ -32,10 +33,11 @@ type NewSessionParams struct {
 	From string `json:"from,omitempty"`
 	// Branch is taken if it exists, and else made. The default is made from the name.
 	Branch string `json:"branch,omitempty"`
+	Launch
 }
 
 // Validate implements [Validator].
-func (p NewSessionParams) Validate() error { return CheckName(p.Name) }
+func (p NewSessionParams) Validate() error { return cmp.Or(CheckName(p.Name), p.Launch.Validate()) }
 
 // Detail implements [Detailer].
 func (p NewSessionParams) Detail() string {
@@ -45,6 +47,9 @@ func (p NewSessionParams) Detail() string {
 	}
 	if p.From != "" {
 		detail += fmt.Sprintf(" from %q", p.From)
+	}
+	if p.Agent != "" {
+		detail += fmt.Sprintf(", and in it the agent %q with the prompt %q", p.Agent, p.Prompt)
 	}
 	return detail
 }
@@ -56,6 +61,8 @@ type NewSession struct {
 	Copied []string `json:"copied,omitempty"`
 	// SetupPane runs the project's setup, which may not have finished.
 	SetupPane PaneID `json:"setup_pane,omitzero"`
+	// AgentPane is that of the agent that was asked for. It waits there until the setup has succeeded.
+	AgentPane PaneID `json:"agent_pane,omitzero"`
 	// Notes say what was left undone, or done otherwise than the caller may expect.
 	Notes []string `json:"notes,omitempty"`
 }

@@ -1,0 +1,82 @@
+package api
+
+import (
+	"strings"
+	"unicode"
+)
+
+// The methods on coding agents. Only the user may call them.
+const (
+	AgentList    Method[None, []Agent]                 = "agent/list"
+	AgentInstall Method[AgentInstallParams, Installed] = "agent/install"
+	AgentStart   Method[AgentStartParams, Pane]        = "agent/start"
+)
+
+// MaxPrompt is the size in bytes of the longest first prompt, which travels as one argument.
+const MaxPrompt = 100 << 10
+
+// An Agent is a coding agent that Thole knows, as it is on this host.
+type Agent struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Found says that the login shell has its program.
+	Found bool `json:"found"`
+	// MCP and Hooks say which parts are installed.
+	MCP   bool `json:"mcp"`
+	Hooks bool `json:"hooks"`
+}
+
+// A Part is what Thole puts into an agent. The empty one stands for both.
+type Part string
+
+// The parts.
+const (
+	PartMCP   Part = "mcp"
+	PartHooks Part = "hooks"
+)
+
+// AgentInstallParams are the parameters of [AgentInstall].
+type AgentInstallParams struct {
+	Agent  string `json:"agent"`
+	Part   Part   `json:"part,omitempty"`
+	Remove bool   `json:"remove,omitzero"`
+}
+
+// Validate implements [Validator].
+func (p AgentInstallParams) Validate() error {
+	if p.Part != "" && p.Part != PartMCP && p.Part != PartHooks {
+		return Errorf(CodeUsage, "there is no part %q; use mcp or hooks, or none for both", p.Part)
+	}
+	return nil
+}
+
+// Installed is the answer to [AgentInstall].
+type Installed struct {
+	// Message says, in a few lines, what was done and what the user does next.
+	Message string `json:"message"`
+}
+
+// A Launch names an agent to start, by its id, and what to ask it first.
+type Launch struct {
+	Agent  string `json:"agent,omitempty"`
+	Prompt string `json:"prompt,omitempty"`
+}
+
+// Validate implements [Validator].
+func (l Launch) Validate() error {
+	switch {
+	case l.Agent == "" && l.Prompt != "":
+		return Errorf(CodeUsage, "a prompt needs an agent to take it; name one, such as claude")
+	case len(l.Prompt) > MaxPrompt:
+		return Errorf(CodeUsage, "a first prompt has at most %d KB; put the rest in a file and name that", MaxPrompt>>10)
+	case strings.ContainsFunc(l.Prompt, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }):
+		return Errorf(CodeUsage, "the prompt has control characters; leave them out")
+	}
+	return nil
+}
+
+// AgentStartParams are the parameters of [AgentStart].
+type AgentStartParams struct {
+	Target
+	Launch
+}
