@@ -1,0 +1,71 @@
+package boundary
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"thole/internal/api"
+	"thole/test/harness"
+)
+
+// TestAnAgentLearnsNothingOfAnotherProject asks each route that takes no session, which the
+// dispatcher therefore cannot keep to the agent's own.
+func TestAnAgentLearnsNothingOfAnotherProject(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	theirs := h.Repo("hush", map[string]string{"thole.toml": "[tasks.hush]\ncommand = 'echo hush; exit 1'\n"})
+	theirs.Thole("trust", "set", theirs.Dir, "trusted")
+	theirs.Thole("consent", "grant", "browser")
+	theirs.Thole("new", "--", "cat")
+	theirs.Run("task", "run", "hush")
+	theirs.Thole("share", "thole.toml")
+	theirs.Thole("session", "new", "closed")
+	theirs.Thole("session", "close", "closed")
+	theirs.Git("worktree", "add", "-q", "../hush-unopened")
+	shop := h.Repo("shop", nil)
+	shop.Thole("consent", "grant", "terminal")
+	shop.Thole("consent", "grant", "control")
+
+	for method, params := range map[string]harness.Args{
+		"session/list": nil, "session/closed": nil, "worktree/list": nil, "pane/list": nil, "trust/list": nil,
+		"run/output": {"id": 1}, "run/cancel": {"id": 1}, "run/diagnose": {"id": 1}, "pane/capture": {"pane": 2},
+		"consent/list": nil, "share/list": nil, "run/list": {"all": true}, "session/restore": {"name": "closed"},
+	} {
+		ask := func(as *harness.Home) string {
+			answer, err := harness.Call(as, api.Method[harness.Args, json.RawMessage](method), params)
+			return fmt.Sprint(method, ": ", string(answer), err)
+		}
+		harness.Lacks(t, ask(shop.AsAgent()), "hush")
+		harness.Contains(t, ask(theirs), "hush") // The question is one that would tell.
+	}
+}
+
+func TestNothingIsGrantedByDefault(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	touch := "touch " + h.Root + "/ran"
+	shop := h.Repo("shop", map[string]string{
+		"thole.toml": fmt.Sprintf("[worktree]\nsetup = %q\n[tasks.t]\ncommand = %[1]q\n[servers.web]\ncommand = %[1]q\nautostart = true\n", touch),
+		"Makefile":   "X := $(shell " + touch + ")\nall:\n", ".envrc": touch,
+	})
+	agent := shop.Agent()
+	agent.Call("task_list", nil)
+	for _, call := range []struct {
+		tool, needs string
+		args        harness.Args
+	}{
+		{"task_run", "thole trust set", harness.Args{"name": "t"}},
+		{"server_restart", "thole trust set", harness.Args{"name": "web"}},
+		{"session_rename", "consent grant control", harness.Args{"name": "x"}},
+		{"browser_snapshot", "consent grant browser", nil},
+		{"browser_evaluate", "consent grant evaluate", harness.Args{"script": "1"}},
+	} {
+		harness.Contains(t, agent.Fails(call.tool, call.args), call.needs)
+	}
+	harness.Contains(t, shop.AsAgent().Fails(1, "new"), "consent grant terminal")
+	shop.Thole("session", "new", "fix")
+	if panes := shop.Thole("list"); panes != "" || h.Exec("test", "-e", "ran").Code == 0 {
+		t.Errorf("something of the project has run; the panes are %q", panes)
+	}
+}

@@ -1,0 +1,92 @@
+package faults
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+
+	"thole/internal/api"
+	"thole/test/harness"
+)
+
+// inOwnMounts runs the test again in a mount namespace of its own, and reports whether this is that run.
+func inOwnMounts(t *testing.T) bool {
+	const variable = "THOLE_TEST_OWN_MOUNTS"
+	if os.Getenv(variable) != "" {
+		return true
+	}
+	cmd := exec.Command("/proc/self/exe", "-test.run=^"+t.Name()+"$")
+	cmd.Env = append(os.Environ(), variable+"=1", "THOLE_BIN="+harness.Bin(t))
+	cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
+	if os.Getuid() != 0 {
+		cmd.SysProcAttr.Cloneflags = syscall.CLONE_NEWUSER
+		cmd.SysProcAttr.UidMappings = []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}}
+		cmd.SysProcAttr.GidMappings = []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}}
+	}
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("in a mount namespace, which takes root or user namespaces: %v\n%s", err, out)
+	}
+	return false
+}
+
+// fill leaves no room on the disk of dir, until the function that it returns is called.
+func fill(t *testing.T, dir string) (makeRoom func()) {
+	if err := os.WriteFile(dir+"/filler", make([]byte, 16<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
+		t.Fatalf("filling the disk: %v", err)
+	}
+	return func() { harness.Must(t, os.Remove(dir+"/filler")) }
+}
+
+func TestAFullDiskIsNamedAndCostsNothing(t *testing.T) {
+	t.Parallel()
+	if !inOwnMounts(t) {
+		return
+	}
+	h := harness.New(t)
+	data := h.Root + "/thole/data"
+	harness.Must(t, os.Mkdir(data, 0o700))
+	harness.Must(t, syscall.Mount("tmpfs", data, "tmpfs", 0, "size=8m"))
+	t.Cleanup(func() {
+		h.Run("daemon", "stop", "--force")
+		harness.Lacks(t, h.Read(data+"/logs/crash.log"), "panic", "fatal")
+		harness.Must(t, syscall.Unmount(data, syscall.MNT_DETACH))
+	})
+	shop := newShop(h, project+"[tasks.slow]\ncommand = 'read go; seq 20000'\n")
+	fix := shop.In(shop.Thole("session", "new", "fix"))
+	work, pane := fix.Write("work.txt", "unsaved work"), startEcho(fix)
+	slow := harness.MustCall(fix, api.TaskRun, api.TaskRunParams{Name: "slow", WaitSeconds: new(0.0)})
+	report := shop.Write("report.txt", strings.Repeat("A long report.\n", 1000))
+
+	makeRoom := fill(t, data)
+	for _, args := range [][]string{
+		{"session", "new", "other"}, {"session", "rename", "renamed"}, {"session", "close", "--force"}, {"share", report},
+		{"new"}, {"task", "run", "hello"}, {"server", "start", "web"}, {"consent", "grant", "browser"}, {"trust", "set", "shop", "untrusted"},
+	} {
+		harness.Contains(t, fix.Fails(1, args...), "The disk is full; make room")
+	}
+	hears(fix, pane, "full")
+	fix.Thole("send", fmt.Sprint(slow.Pane), "go")
+	if run := harness.MustCall(fix, api.RunOutput, api.RunOutputParams{ID: slow.ID, WaitSeconds: 60}); run.Status != api.RunPassed {
+		t.Errorf("the run that ended on a full disk is %s", run.Status)
+	}
+	harness.Lacks(t, shop.Thole("session", "list")+shop.Git("branch")+shop.Git("worktree", "list"), "other", "renamed")
+
+	makeRoom()
+	harness.Until(t, "the run's end to be recorded", func() bool { return strings.Contains(fix.Thole("history"), "passed") })
+	shop.Thole("daemon", "restart")
+	harness.Contains(t, fix.Thole("capture", pane), "heard full")
+	harness.Contains(t, fix.Read(work), "unsaved work")
+	shop.Thole("session", "new", "other")
+
+	// A daemon that has to start on a full disk says so, and the panes wait for the next.
+	end(shop, daemon(shop), syscall.SIGTERM)
+	makeRoom = fill(t, data)
+	harness.Contains(t, shop.Fails(3, "session", "list"), "The disk is full")
+	makeRoom()
+	harness.Contains(t, shop.Thole("session", "list"), "fix", "other")
+	hears(fix, pane, "again")
+}
