@@ -8,7 +8,7 @@ export THOLE_BIN := $(CURDIR)/bin
 SUITE_MODULES := $(patsubst %/package.json,%/node_modules/.installed,$(filter-out test/bench/%,$(wildcard test/*/package.json)))
 TEST_PROGRAMS := git nvim gopls hx tmux code-server chromium dbus-daemon direnv just task less top ssh ssh-keygen sshd
 
-.PHONY: build programs extension install dist demo test check lint bench clean
+.PHONY: build programs extension install dist demo test check lint bench fuzz clean
 
 build: programs extension
 
@@ -59,6 +59,10 @@ lint: node_modules/.installed
 bench: build $(SUITE_MODULES) test/bench/node_modules/.installed
 	@scripts/need $(TEST_PROGRAMS)
 	go test -run='^$$' -bench='$(or $(BENCH),.)' -benchtime=1x -timeout=60m ./test/bench
+
+fuzz:
+	@scripts/need go
+	scripts/fuzz $(or $(FUZZTIME),30s)
 
 clean:
 	rm -rf bin dist

@@ -3,6 +3,7 @@ package browser
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -12,6 +13,9 @@ import (
 
 // fence names the element around all that a page had a hand in.
 const fence = "untrusted"
+
+// forgedFence matches whatever a reader might take for one of the fence's tags.
+var forgedFence = regexp.MustCompile(`<(\s*/?\s*(?i:` + fence + `))`)
 
 // The sizes in bytes of an answer's parts.
 const (
@@ -49,7 +53,7 @@ func (a *answer) finish(err error) (api.Content, error) {
 		notes[i] = text.Line(note)
 	}
 	if len(a.page) > 0 {
-		page := strings.ReplaceAll(text.Lines(strings.Join(a.page, "\n")), fence+">", fence+`\>`)
+		page := forgedFence.ReplaceAllString(text.Lines(strings.Join(a.page, "\n")), `<\$1`)
 		// Each part keeps to its budget, but escapes and a long failure can add up to more.
 		const cut = "The page's part was cut short; ask for less of it, with find or ref."
 		if room := api.MaxAnswer - len(strings.Join(parts, "")+strings.Join(notes, "\n")+cut) - 50; len(page) > room && !a.whole {

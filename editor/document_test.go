@@ -44,3 +44,17 @@ func TestPositionsPastTheEndAreClamped(t *testing.T) {
 		t.Errorf("the text is %q", got)
 	}
 }
+
+func FuzzAnyEdit(f *testing.F) {
+	f.Add("a😀\r\nb\xff", "é\n", uint32(0), uint32(2), uint32(9), uint32(1))
+	f.Fuzz(func(t *testing.T, content, with string, line, character, endLine, endCharacter uint32) {
+		d := newDocument("", content)
+		r := protocol.Range{Start: protocol.Position{Line: line, Character: character}, End: protocol.Position{Line: endLine, Character: endCharacter}}
+		d.position(int(line), d.column(r.Start))
+		d.text(r, int(character%64))
+		d.replace(r, with)
+		if got := strings.Join(d.lines, "\n"); !strings.Contains(got, with) || d.size != len(got) {
+			t.Errorf("the text is %q, and is taken for %d bytes", got, d.size)
+		}
+	})
+}

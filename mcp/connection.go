@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"strconv"
 	"sync"
 
@@ -43,6 +44,10 @@ func (e *Endpoint) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller
 	defer cancel()
 	for {
 		data, err := frame.Lines{}.Read(sock.In, api.MaxMessage)
+		if errors.Is(err, frame.ErrTooLarge) {
+			// The connection ends either way; this only tells the peer why.
+			_ = c.write(mcpgo.NewJSONRPCError(mcpgo.NewRequestId(nil), mcpgo.INVALID_REQUEST, err.Error(), nil))
+		}
 		if err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/rpc"
+	"thole/internal/text"
 	"thole/session/agent"
 )
 
@@ -38,8 +39,8 @@ func New(log *slog.Logger) *Endpoint {
 				err = errors.New("the daemon stopped during the call; check whether it took effect, then call again")
 			}
 			if err != nil {
-				// Not every agent passes on isError, so the text says it too.
-				result = mcpgo.NewToolResultError("Error: " + err.Error())
+				// Not every agent passes on isError, so the text says it too. It may quote an argument of any size.
+				result = mcpgo.NewToolResultError(text.Elide("Error: "+err.Error(), api.MaxAnswer))
 			}
 			return result, nil
 		})
@@ -64,7 +65,7 @@ func (e *Endpoint) call(ctx context.Context, t Tool, request mcpgo.CallToolReque
 	content, ok := result.(api.Content)
 	if !ok {
 		data, err := api.Marshal(result)
-		return mcpgo.NewToolResultText(string(data)), err
+		return mcpgo.NewToolResultText(string(text.JSON(data))), err
 	}
 	if content.Image != nil {
 		return mcpgo.NewToolResultImage(content.Text, base64.StdEncoding.EncodeToString(content.Image), content.MIME), nil

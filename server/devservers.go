@@ -25,8 +25,8 @@ func (s *server) wireDevServers(ctx context.Context) (err error) {
 
 	on(s, api.ServerList, rule{}, s.devServers.List)
 	on(s, api.ServerLogs, rule{}, s.devServers.Logs)
-	on(s, api.ServerStart, rule{scope: api.ScopeControl, trust: true}, s.devServers.Start)
-	on(s, api.ServerRestart, rule{scope: api.ScopeControl, trust: true}, s.devServers.Restart)
+	on(s, api.ServerStart, rule{scope: api.ScopeControl, trust: true, folder: true}, s.devServers.Start)
+	on(s, api.ServerRestart, rule{scope: api.ScopeControl, trust: true, folder: true}, s.devServers.Restart)
 	on(s, api.ServerStop, rule{scope: api.ScopeControl}, s.devServers.Stop)
 	return nil
 }

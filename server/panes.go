@@ -27,7 +27,7 @@ func (s *server) wirePanes(ctx context.Context) (err error) {
 	s.onClose(s.panes.Close)
 
 	steer := rule{scope: api.ScopeTerminal}
-	on(s, api.PaneNew, steer, s.panes.New)
+	on(s, api.PaneNew, rule{scope: api.ScopeTerminal, folder: true}, s.panes.New)
 	on(s, api.PaneAttach, steer, s.describePane)
 	on(s, api.PaneSend, steer, s.panes.Send)
 	on(s, api.PaneSendKey, steer, s.panes.SendKey)

@@ -21,7 +21,7 @@ const (
 // ends, or when either file has been removed.
 func (s *server) publish(ctx context.Context, record home.Record) (_ *net.UnixListener, unpublish func(), err error) {
 	_ = os.Remove(record.Endpoint) // This daemon has the lock, so any socket there is a dead one's.
-	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: record.Endpoint})
+	listener, err := home.Listen(record.Endpoint)
 	if err != nil {
 		return nil, nil, fmt.Errorf("listening: %w", err)
 	}

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 
 	"thole/internal/api"
 	"thole/internal/rpc"
@@ -22,6 +24,8 @@ type rule struct {
 	scope api.Scope
 	// trust needs the session's project to be trusted.
 	trust bool
+	// folder needs the session's directory to be there, for the user too.
+	folder bool
 }
 
 type route struct {
@@ -77,6 +81,12 @@ func (p *peer) dispatch(ctx context.Context, caller api.Caller, method string, d
 	call := api.Call{Caller: caller, Stream: stream, Answered: cmp.Or(p.hungUp, ctx.Done())}
 	if call.Session, err = p.sessionFor(ctx, caller, params); err != nil {
 		return nil, err
+	}
+	if r.folder {
+		if _, err := os.Stat(call.Session.Dir); errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("the session's directory %s is gone; put it back, or end the session with `thole session close %s`",
+				text.Line(call.Session.Dir), text.ShownWord(call.Session.Name))
+		}
 	}
 	if caller.IsAgent() {
 		if err := p.s.permit(ctx, call, r.rule, method, params); err != nil {

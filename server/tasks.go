@@ -19,10 +19,10 @@ func (s *server) wireTasks(ctx context.Context) error {
 	s.onClose(tasks.Close)
 	s.sessions.OnEnd(tasks.Forget)
 
-	on(s, api.TaskList, rule{}, tasks.List)
-	on(s, api.TaskInfo, rule{}, tasks.Info)
+	on(s, api.TaskList, rule{folder: true}, tasks.List)
+	on(s, api.TaskInfo, rule{folder: true}, tasks.Info)
 	// A run checks trust itself, so that a refusal is recorded; a cancel asks only about another's run.
-	on(s, api.TaskRun, rule{}, tasks.Run)
+	on(s, api.TaskRun, rule{folder: true}, tasks.Run)
 	on(s, api.RunCancel, rule{}, tasks.Cancel)
 	on(s, api.RunInput, rule{}, tasks.Input)
 	on(s, api.RunList, rule{}, tasks.Runs)

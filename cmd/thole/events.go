@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"thole/internal/api"
+	"thole/internal/text"
 )
 
 func eventsCmd() *cobra.Command {
@@ -15,7 +16,7 @@ func eventsCmd() *cobra.Command {
 		Example: "  thole events | grep --line-buffered attention",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			_, err := stream(cmd, running, api.Events, api.None{}, func(event json.RawMessage) error {
-				_, err := fmt.Printf("%s\n", event)
+				_, err := fmt.Printf("%s\n", text.JSON(event))
 				return err
 			})
 			return err

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -28,12 +29,17 @@ func wantsJSON(cmd *cobra.Command) bool {
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 func printJSON(v any) error {
-	enc := json.NewEncoder(os.Stdout)
+	var out bytes.Buffer
+	enc := json.NewEncoder(&out)
 	enc.SetEscapeHTML(false)
 	if isTerminal(os.Stdout) {
 		enc.SetIndent("", "  ")
 	}
-	return enc.Encode(v)
+	if err := enc.Encode(v); err != nil {
+		return err
+	}
+	_, err := os.Stdout.Write(text.JSON(out.Bytes()))
+	return err
 }
 
 // say prints one line, in which nothing can steer the terminal.

@@ -2,11 +2,24 @@ package home
 
 import (
 	"errors"
+	"net"
 	"os"
 	"syscall"
 
 	"thole/internal/api"
 )
+
+// Listen makes a socket at path that only this user may connect to, whatever the umask.
+func Listen(path string) (*net.UnixListener, error) {
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: path})
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Chmod(path, 0o600); err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
+	return listener, nil
+}
 
 // A Peer is the process at the other end of a socket, as the kernel knows it.
 type Peer struct{ UID, PID int }

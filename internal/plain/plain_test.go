@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"thole/internal/text"
 )
 
 func convert(t *testing.T, raw string, chunk int) string {
@@ -45,4 +47,17 @@ func TestAnEndlessLineIsBrokenAndLosesNothing(t *testing.T) {
 	if !strings.Contains(got[:2*maxLine], "\n") || strings.ReplaceAll(got, "\n", "") != raw {
 		t.Errorf("got %d bytes in %d lines", len(got), strings.Count(got, "\n"))
 	}
+}
+
+func FuzzWriter(f *testing.F) {
+	f.Add("10%\r\x1b[2K\x1b[32mé\b\x1b]8;;a\x1b\\done\u009b\r\n", uint8(2))
+	f.Fuzz(func(t *testing.T, raw string, chunk uint8) {
+		whole := convert(t, raw, len(raw)+1)
+		if text.Lines(whole) != whole {
+			t.Errorf("the log can steer a terminal: %q", whole)
+		}
+		if split := convert(t, raw, int(chunk)+1); split != whole && len(raw) < maxLine {
+			t.Errorf("in parts it gives %q, and whole %q", split, whole)
+		}
+	})
 }

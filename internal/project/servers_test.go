@@ -2,6 +2,7 @@ package project
 
 import (
 	"fmt"
+	"path/filepath"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -52,4 +53,20 @@ func TestNothingStandsInForABrokenConfig(t *testing.T) {
 	if len(got.ByName) != 0 || len(got.Mistakes) != 1 {
 		t.Errorf("got %+v", got)
 	}
+}
+
+func FuzzServers(f *testing.F) {
+	names := []string{"Procfile", manifestFile, pnpmWorkspaceFile}
+	f.Add(uint8(0), "\uFEFFweb: npm start\r\n# a note\nweb: again\nrelease: x\nwrong")
+	f.Add(uint8(1), `{"packageManager": "pnpm@9", "workspaces": {"packages": ["a*", "!b"]}, "scripts": {"dev": "vite --open"}}`)
+	f.Add(uint8(2), "packages:\n  - 'app/**'\n  - '../*'\n")
+	f.Fuzz(func(t *testing.T, file uint8, content string) {
+		project := files{manifestFile: "{}", "app/" + manifestFile: `{"scripts": {"dev": "x"}}`}
+		project[names[int(file)%len(names)]] = content
+		for name, server := range (&Reader{}).Servers(project.dir(t)).ByName {
+			if name == "" || server.Command == "" || !filepath.IsLocal("./"+server.Cwd) {
+				t.Errorf("the server %q is %+v", name, server)
+			}
+		}
+	})
 }

@@ -3,6 +3,8 @@
 package text
 
 import (
+	"bytes"
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -41,6 +43,20 @@ func Lines(s string) string {
 	}
 }
 
+// JSON is [Line] for encoded JSON, which keeps its meaning. Encoders escape only the lowest controls.
+func JSON(data []byte) []byte {
+	unescaped := func(r rune) bool { return r >= 0x7f && steers(r) }
+	var out []byte
+	for i := bytes.IndexFunc(data, unescaped); i >= 0; i = bytes.IndexFunc(data, unescaped) {
+		r, size := utf8.DecodeRune(data[i:])
+		out, data = fmt.Appendf(append(out, data[:i]...), `\u%04x`, r), data[i+size:]
+	}
+	if out == nil {
+		return data
+	}
+	return append(out, data...)
+}
+
 func steers(r rune) bool {
 	if r <= unicode.MaxLatin1 {
 		return unicode.IsControl(r)
@@ -76,6 +92,14 @@ func Shorten(s string, n int) string {
 	return Head(s, n-len("…")) + "…"
 }
 
+// Elide is [Shorten] for text whose end matters as much as its start.
+func Elide(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	return Shorten(s, n/2) + Tail(s, n/2)
+}
+
 // Count writes a number with its noun: "1 pane", "3 panes".
 func Count(n int, noun string) string {
 	if n != 1 {
@@ -104,4 +128,21 @@ func ShellWord(s string) string {
 		return s
 	}
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
+
+// ShownWord is [ShellWord] for a command that someone reads and then pastes. What [Line] would escape
+// is written with $'…', which bash and zsh turn back into the same bytes.
+func ShownWord(s string) string {
+	if Line(s) == s {
+		return ShellWord(s)
+	}
+	word := []byte("$'")
+	for _, b := range []byte(s) {
+		if b < ' ' || b > '~' || b == '\'' || b == '\\' {
+			word = fmt.Appendf(word, `\%03o`, b)
+		} else {
+			word = append(word, b)
+		}
+	}
+	return string(word) + "'"
 }

@@ -49,3 +49,18 @@ func TestFindLocations(t *testing.T) {
 		}
 	}
 }
+
+func FuzzFindLocations(f *testing.F) {
+	root := f.TempDir()
+	if err := os.WriteFile(root+"/a.c", nil, 0o644); err != nil {
+		f.Fatal(err)
+	}
+	f.Add("make: Entering directory '/'\na.c:1:2: error: no\n  File \"a.c\", line 3\n../../etc/passwd:1: x\na.c(4,5): e\n  1:10  error  no")
+	f.Fuzz(func(t *testing.T, output string) {
+		for _, at := range findLocations(output, root, root) {
+			if at.File != "a.c" || at.Line < 1 || at.Column < 0 {
+				t.Errorf("%+v is no place in the project", at)
+			}
+		}
+	})
+}

@@ -55,7 +55,7 @@ func (s *Store) trusted(ctx context.Context, p api.Project) (api.Trust, error) {
 
 // command names the project by its path, since two projects may have one name.
 func command(p api.Project) string {
-	return "thole trust set " + text.Line(text.ShellWord(p.Dir)) + " trusted"
+	return "thole trust set " + text.ShownWord(p.Dir) + " trusted"
 }
 
 // List is [api.TrustList]: the projects that have a session or a stored answer.

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"sync"
 	"syscall"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"thole/internal/api"
+	"thole/internal/home"
 	"thole/internal/proc"
 )
 
@@ -42,8 +42,8 @@ type keeper struct {
 	stdio map[api.PaneID][]*os.File // for panes that are about to start
 
 	listener net.Listener
-	// serving is held for as long as a daemon is heard.
-	serving sync.Mutex
+	// callers are the daemons that wait to be heard. Each waits its turn, so that nothing said by the last is lost.
+	callers chan *net.UnixConn
 
 	daemon  *net.UnixConn
 	since   time.Time
@@ -58,8 +58,13 @@ func Run() error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
 
 	k := &keeper{work: make(chan func()), panes: map[api.PaneID]*pane{}, stdio: map[api.PaneID][]*os.File{}, retry: firstRetry}
-	k.timer = time.NewTimer(time.Hour)
+	k.callers, k.timer = make(chan *net.UnixConn), time.NewTimer(time.Hour)
 	k.timer.Stop()
+	go func() {
+		for conn := range k.callers {
+			k.serve(conn)
+		}
+	}()
 	if err := k.listen(listenerFD); err != nil {
 		return fmt.Errorf("the keeper is started by the daemon, not by hand: %w", err)
 	}
@@ -98,16 +103,19 @@ func (k *keeper) listen(fd int) error {
 				time.Sleep(firstRetry) // out of descriptors, which passes
 				continue
 			}
-			k.serve(conn.(*net.UnixConn))
+			daemon := conn.(*net.UnixConn)
+			if _, err := home.CheckPeer(daemon); err != nil {
+				daemon.Close()
+				continue
+			}
+			k.callers <- daemon
 		}
 	}()
 	return nil
 }
 
-// serve hears one daemon out. The next waits its turn, so that nothing said by the last is lost.
+// serve hears one daemon out.
 func (k *keeper) serve(conn *net.UnixConn) {
-	k.serving.Lock()
-	defer k.serving.Unlock()
 	k.work <- func() {
 		k.daemon, k.since = conn, time.Now()
 		k.timer.Stop()

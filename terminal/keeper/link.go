@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"thole/internal/api"
+	"thole/internal/home"
 	"thole/internal/proc"
 )
 
@@ -99,7 +100,7 @@ func bind(runtimeDir string) (*os.File, error) {
 	if err := RemoveSocket(runtimeDir); err != nil {
 		return nil, err
 	}
-	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: socketPath(runtimeDir)})
+	listener, err := home.Listen(socketPath(runtimeDir))
 	if err != nil {
 		return nil, err
 	}

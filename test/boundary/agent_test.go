@@ -3,6 +3,8 @@ package boundary
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
 
 	"thole/internal/api"
@@ -27,17 +29,22 @@ func TestAnAgentLearnsNothingOfAnotherProject(t *testing.T) {
 	shop.Thole("consent", "grant", "terminal")
 	shop.Thole("consent", "grant", "control")
 
-	for method, params := range map[string]harness.Args{
+	questions := map[string]harness.Args{
 		"session/list": nil, "session/closed": nil, "worktree/list": nil, "pane/list": nil, "trust/list": nil,
 		"run/output": {"id": 1}, "run/cancel": {"id": 1}, "run/diagnose": {"id": 1}, "pane/capture": {"pane": 2},
 		"consent/list": nil, "share/list": nil, "run/list": {"all": true}, "session/restore": {"name": "closed"},
-	} {
+	}
+	for _, method := range slices.Sorted(maps.Keys(questions)) { // So the closed session is listed before it is restored.
 		ask := func(as *harness.Home) string {
-			answer, err := harness.Call(as, api.Method[harness.Args, json.RawMessage](method), params)
+			answer, err := harness.Call(as, api.Method[harness.Args, json.RawMessage](method), questions[method])
 			return fmt.Sprint(method, ": ", string(answer), err)
 		}
-		harness.Lacks(t, ask(shop.AsAgent()), "hush")
-		harness.Contains(t, ask(theirs), "hush") // The question is one that would tell.
+		secret := "hush"
+		if method == "consent/list" {
+			secret = "browser"
+		}
+		harness.Lacks(t, ask(shop.AsAgent()), secret)
+		harness.Contains(t, ask(theirs), secret) // The question is one that would tell.
 	}
 }
 

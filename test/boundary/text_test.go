@@ -86,7 +86,7 @@ func TestTextStaysAWordOnACommandLine(t *testing.T) {
 	// The command that an agent passes on is one that the user pastes into a shell.
 	advice := regexp.MustCompile("thole trust set .* trusted").FindString(agent.Fails("task_run", harness.Args{"name": "echo"}))
 	staysText(t, "the advice", advice)
-	p.MustExec("sh", "-c", advice)
+	p.MustExec("bash", "-c", advice)
 	harness.Contains(t, harness.Decode[api.RunReport](t, agent.Call("task_run", harness.Args{"name": "echo", "args": []string{name, "*"}})).Output, "<"+name+"><*>")
 
 	fix := p.In(p.Thole("session", "new", name))

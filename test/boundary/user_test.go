@@ -3,6 +3,7 @@
 package boundary
 
 import (
+	"io"
 	"io/fs"
 	"net"
 	"os"
@@ -59,7 +60,7 @@ func TestMain(m *testing.M) {
 	if socket := os.Getenv("THOLE_TEST_KNOCK"); socket != "" {
 		conn, err := net.Dial("unix", socket)
 		if err == nil {
-			_, _ = conn.(*net.UnixConn).WriteTo(os.Stdout)
+			_, _ = io.Copy(os.Stdout, conn)
 			os.Stdout.WriteString("hung up on")
 			return
 		}
@@ -94,7 +95,9 @@ func TestAnotherUserGetsNothing(t *testing.T) {
 		}
 	}
 	run := shop.Root + "/thole/run"
-	knock := func(socket string) string { return stranger("THOLE_TEST_KNOCK="+run+"/"+socket, shop.Root+"/knock").Stdout }
+	knock := func(socket string) string {
+		return stranger("THOLE_TEST_KNOCK="+run+"/"+socket, shop.Root+"/knock").Stdout
+	}
 
 	refused("permission denied")
 	harness.Contains(t, knock("daemon.sock"), "permission denied")

@@ -75,7 +75,9 @@ func TestADamagedStoreIsLeftAsItIsAndCostsNoPane(t *testing.T) {
 	for name, damage := range map[string]func([]byte) []byte{
 		"overwritten": func(data []byte) []byte { return bytes.Repeat([]byte("not a database"), len(data)/14) },
 		"cut short":   func(data []byte) []byte { return data[:len(data)/3] },
-		"bad pages":   func(data []byte) []byte { return append(data[:8192:8192], bytes.Repeat([]byte{0xa5}, len(data)-8192)...) },
+		"bad pages": func(data []byte) []byte {
+			return append(data[:8192:8192], bytes.Repeat([]byte{0xa5}, len(data)-8192)...)
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
