@@ -46,6 +46,16 @@ func Start(h *harness.Home) *Server {
 			h.T.Fatalf("packaging the extension: %v\n%s", err, out)
 		}
 	}
+	return start(h, "thole", "install", "vscode")
+}
+
+// StartWith is [Start] for someone who has only the extension's package.
+func StartWith(h *harness.Home, vsix string) *Server {
+	h.T.Helper()
+	return start(h, "code-server", "--install-extension", vsix)
+}
+
+func start(h *harness.Home, installer string, args ...string) *Server {
 	dir := h.In(filepath.Join(h.Root, "vscode"))
 	dir.Write("data/User/settings.json", settings)
 	// VSCODE_CLI keeps the editor from taking on the login shell's PATH.
@@ -54,7 +64,7 @@ func Start(h *harness.Home) *Server {
 		text.ShellWord(os.Getenv("PATH")), text.ShellWord(h.Command("code-server").Path), text.ShellWord(dir.Dir)))
 
 	s := &Server{Home: dir.With("PATH=" + dir.Dir)}
-	s.Home.Thole("install", "vscode")
+	s.Home.MustExec(installer, args...)
 	s.serve()
 	s.browse(h)
 	return s
