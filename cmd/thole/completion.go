@@ -1,10 +1,78 @@
 package main
 
 import (
+	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
+
+	"thole/internal/api"
+	"thole/internal/text"
 )
+
+// completes returns a completer of a verb's first argument, from the daemon's answer to a method. With
+// no daemon it offers nothing, unless n says to start one.
+func completes[P, R any](n need, method api.Method[P, R], offers func(answer R, offer func(word, about string))) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, _ string) (words []cobra.Completion, _ cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return nil, cobra.ShellCompDirectiveDefault
+		}
+		var params P
+		answer, _ := call(cmd, n, method, params) // A failure completes nothing.
+		offers(answer, func(word, about string) {
+			// Names come from repositories, and the shells' scripts do not quote all that they are given.
+			if word != "" && text.Line(word) == word && !strings.ContainsAny(word, "$`\\;&|<>()'\"!") {
+				words = append(words, cobra.CompletionWithDesc(word, strings.Map(inert, text.Line(about))))
+			}
+		})
+		return words, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+func inert(r rune) rune {
+	if r == '$' || r == '`' {
+		return -1
+	}
+	return r
+}
+
+func completeSession() cobra.CompletionFunc {
+	return completes(running, api.SessionList, func(all []api.Session, offer func(string, string)) {
+		for _, s := range all {
+			name := s.Name
+			if slices.ContainsFunc(all, func(o api.Session) bool { return o.Name == s.Name && o.Host == s.Host && o.ID != s.ID }) {
+				name = s.Project.Name + "/" + name
+			}
+			offer(api.OnHost(s.Host, name), s.Dir)
+		}
+	})
+}
+
+func completeClosed() cobra.CompletionFunc {
+	return completes(running, api.SessionClosed, func(all []api.ClosedSession, offer func(string, string)) {
+		for _, s := range all {
+			offer(s.Name, s.Project.Name)
+		}
+	})
+}
+
+func completeTask() cobra.CompletionFunc {
+	return completes(starting, api.TaskList, func(list api.Tasks, offer func(string, string)) {
+		for _, t := range list.Tasks {
+			offer(t.Name, t.Description)
+		}
+	})
+}
+
+func completeRun() cobra.CompletionFunc {
+	return completes(running, api.RunList, func(page api.Runs, offer func(string, string)) {
+		for _, r := range page.Runs {
+			offer(fmt.Sprint(r.ID), r.Task+" "+string(r.Status))
+		}
+	})
+}
 
 func completionCmd() *cobra.Command {
 	return &cobra.Command{

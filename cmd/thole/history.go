@@ -89,7 +89,7 @@ func took(r api.Run) string {
 // runVerb makes a verb that takes a run's id.
 func runVerb(verb, short string, run func(*cobra.Command, api.RunID) error) *cobra.Command {
 	return &cobra.Command{
-		Use: verb + " RUN", Short: short, Example: "  thole history " + verb + " 12", Args: cobra.ExactArgs(1),
+		Use: verb + " RUN", Short: short, Example: "  thole history " + verb + " 12", Args: cobra.ExactArgs(1), ValidArgsFunction: completeRun(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			id, err := strconv.ParseInt(args[0], 10, 64)
 			if err != nil {

@@ -18,11 +18,11 @@ func sessionCmd() *cobra.Command {
 		list,
 		withJSON(&cobra.Command{
 			Use: "info [SESSION]", Short: "Show a session as its agent sees it", Example: "  thole session info\n  thole session info shop/fix-login --json",
-			Args: cobra.MaximumNArgs(1), RunE: runSessionInfo,
+			Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeSession(), RunE: runSessionInfo,
 		}),
 		withJSON(&cobra.Command{
 			Use: "rename [SESSION] NAME", Short: "Change a session's name; no folder or branch moves", Example: "  thole session rename fix-login",
-			Args: cobra.RangeArgs(1, 2), RunE: runSessionRename,
+			Args: cobra.RangeArgs(1, 2), ValidArgsFunction: completeSession(), RunE: runSessionRename,
 		}),
 	)
 	return cmd

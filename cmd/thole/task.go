@@ -19,25 +19,14 @@ func taskCmd() *cobra.Command {
 		}),
 		withJSON(&cobra.Command{
 			Use: "show NAME", Short: "Show what a task runs, and its recent runs", Example: "  thole task show make:test",
-			Args: cobra.ExactArgs(1), ValidArgsFunction: completeTask, RunE: runTaskShow,
+			Args: cobra.ExactArgs(1), ValidArgsFunction: completeTask(), RunE: runTaskShow,
 		}),
 		&cobra.Command{
 			Use: "run NAME [-- ARG…]", Short: "Run a task, and exit with its code", Example: "  thole task run test -- --watch",
-			Args: cobra.MinimumNArgs(1), ValidArgsFunction: completeTask, RunE: runTaskRun,
+			Args: cobra.MinimumNArgs(1), ValidArgsFunction: completeTask(), RunE: runTaskRun,
 		},
 	)
 	return cmd
-}
-
-func completeTask(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-	if len(args) > 0 {
-		return nil, cobra.ShellCompDirectiveDefault
-	}
-	list, _ := call(cmd, starting, api.TaskList, api.TaskListParams{}) // A failure completes nothing.
-	for _, t := range list.Tasks {
-		names = append(names, cobra.CompletionWithDesc(text.Line(t.Name), text.Line(t.Description)))
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
 func runTaskList(cmd *cobra.Command, args []string) error {

@@ -19,19 +19,19 @@ func worktreeCmds() []*cobra.Command {
 		sessionCloseCmd(),
 		withJSON(&cobra.Command{
 			Use: "restore NAME", Short: "Undo a close: bring back the branch, the index and all files", Example: "  thole session restore fix-login",
-			Args: cobra.ExactArgs(1), RunE: runSessionRestore,
+			Args: cobra.ExactArgs(1), ValidArgsFunction: completeClosed(), RunE: runSessionRestore,
 		}),
 		{
 			Use: "last-screen NAME", Short: "Print what a closed session's agents last showed", Example: "  thole session last-screen fix-login",
-			Args: cobra.ExactArgs(1), RunE: runLastScreen,
+			Args: cobra.ExactArgs(1), ValidArgsFunction: completeClosed(), RunE: runLastScreen,
 		},
 		withJSON(&cobra.Command{
 			Use: "empty-trash [NAME]", Short: "Delete closed sessions for good", Example: "  thole session empty-trash\n  thole session empty-trash fix-login",
-			Args: cobra.MaximumNArgs(1), RunE: runEmptyTrash,
+			Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeClosed(), RunE: runEmptyTrash,
 		}),
 		withJSON(&cobra.Command{
 			Use: "changes [SESSION]", Short: "List the files that differ from the session's base commit", Example: "  thole session changes fix-login",
-			Args: cobra.MaximumNArgs(1), RunE: runSessionChanges,
+			Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeSession(), RunE: runSessionChanges,
 		}),
 	}
 }
@@ -96,7 +96,7 @@ func sessionCloseCmd() *cobra.Command {
 	cmd := withJSON(&cobra.Command{
 		Use: "close [SESSION]", Short: "End a session and move its worktree to the trash, unless work would be lost",
 		Example: "  thole session close\n  thole session close fix-login --keep-worktree",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: completeSession(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if p.Target = target(args); dryRun {
 				return runCloseCheck(cmd, p)

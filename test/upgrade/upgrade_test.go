@@ -1,0 +1,105 @@
+// Package upgrade tests that what each release stored opens whole. A release adds its own home to
+// testdata with `go test ./test/upgrade -record`, and none there is ever replaced.
+package upgrade
+
+import (
+	"bytes"
+	"flag"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"thole/internal/api"
+	"thole/test/harness"
+)
+
+var record = flag.Bool("record", false, "add this release's home to testdata")
+
+// stored is where a recorded home takes itself to be. It is moved to a path of the same length, so
+// that no file's layout changes.
+const stored = "/tmp/thole-stored-home-0001"
+
+// room returns a home whose Thole and project lie in a folder with a path as long as [stored].
+func room(t *testing.T) *harness.Home {
+	h := harness.New(t)
+	h.Dir = h.Root + "/" + strings.Repeat("x", len(stored)-len(h.Root)-1)
+	harness.Must(t, os.Mkdir(h.Dir, 0o700))
+	h.Env = append(h.Env, "THOLE_HOME="+h.Dir+"/thole")
+	return h
+}
+
+func relocate(t *testing.T, dir, from, to string) {
+	harness.Must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		if err != nil || !bytes.Contains(data, []byte(from)) {
+			return err
+		}
+		return os.WriteFile(path, bytes.ReplaceAll(data, []byte(from), []byte(to)), 0)
+	}))
+}
+
+// use leaves something of each kind that Thole stores.
+func use(h *harness.Home) {
+	h.Write("thole/config/config.toml", "shell = '/bin/sh'\ntrash_days = 3650\n")
+	shop := h.Repo("shop", map[string]string{
+		"cart.go": "package cart\n", "thole.toml": "[tasks.test]\ncommand = 'echo cart.go:1: no total; exit 3'\n[servers.web]\ncommand = 'echo serving; cat'\n",
+	})
+	shop.Thole("trust", "set", ".", "trusted", "--confirm", "ship")
+	shop.Thole("consent", "grant", "browser")
+	fix := shop.In(shop.Thole("session", "new", "fix"))
+	fix.Thole("session", "rename", "café")
+	fix.With("CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID=talk-1").Fails(3, "task", "run", "test")
+	fix.Thole("share", fix.Write("report.txt", "All is well.\n"), "--note", "Read this")
+	fix.Thole("server", "start", "web", "--no-wait")
+	harness.Until(h.T, "the server's output", func() bool { return strings.Contains(fix.Thole("server", "logs", "web"), "\nserving") })
+	old := shop.In(shop.Thole("session", "new", "old"))
+	old.Write("staged.txt", "staged\n")
+	old.Git("add", ".")
+	old.Git("commit", "-qm", "Unpushed work")
+	old.Write("loose.txt", "loose\n")
+	shop.Thole("session", "close", "old", "--force")
+	h.Thole("daemon", "stop", "--force")
+}
+
+// check finds all that use left. A run's output is not among it, since that is pruned with age.
+func check(h *harness.Home) {
+	t, shop, fix := h.T, h.In("shop"), h.In("thole/data/worktrees/shop/fix")
+	harness.Contains(t, shop.Thole("session", "list"), "café\tshop\tfix\t"+fix.Dir)
+	harness.Contains(t, shop.Thole("trust", "list"), "shop\ttrusted\tship")
+	harness.Contains(t, shop.Thole("consent", "list"), "browser")
+	harness.Contains(t, shop.Thole("history", "show", "1"), "failed", "Claude Code", "talk-1", "cart.go:1: no total")
+	harness.Contains(t, fix.Thole("server", "logs", "web"), "\nserving")
+	share := harness.MustCall(fix, api.ShareList, api.Target{})[0]
+	harness.Contains(t, share.Note+h.Read(share.Path), "Read this", "All is well.")
+	old := shop.In(shop.Thole("session", "restore", "old"))
+	harness.Contains(t, old.Git("log", "--oneline")+old.Read("loose.txt"), "Unpushed work", "loose")
+}
+
+func TestWhatEachReleaseStoredOpens(t *testing.T) {
+	own := "testdata/" + api.Version + ".tar.gz"
+	if *record {
+		h := room(t)
+		use(h)
+		relocate(t, h.Dir, h.Dir, stored)
+		archive := h.MustExec("sh", "-c", "tar -czf ../home.tar.gz --numeric-owner --exclude=hooks --exclude=logs --exclude=run shop thole && dirname $PWD")
+		harness.Must(t, os.WriteFile(own, []byte(h.Read(archive+"/home.tar.gz")), 0o644))
+	}
+	if _, err := os.Stat(own); err != nil {
+		t.Errorf("this release has no home on record: %v", err)
+	}
+	archives, err := filepath.Glob(harness.Root() + "/test/upgrade/testdata/*.tar.gz")
+	harness.Must(t, err)
+	for _, archive := range archives {
+		t.Run(filepath.Base(archive), func(t *testing.T) {
+			h := room(t)
+			h.MustExec("tar", "-xzf", archive, "--no-same-owner")
+			relocate(t, h.Dir, stored, h.Dir)
+			check(h)
+		})
+	}
+}
