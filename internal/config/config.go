@@ -2,7 +2,6 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -10,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pelletier/go-toml/v2"
+	"thole/internal/project"
 )
 
 // Settings are the keys of config.toml. docs/settings.md describes each.
@@ -45,25 +44,14 @@ func (s Settings) validate() error {
 // Load reads the settings. A missing file gives the defaults.
 func Load(path string) (Settings, error) {
 	s := defaults()
-	data, err := os.ReadFile(path)
-	if errors.Is(err, os.ErrNotExist) {
-		return s, nil
-	} else if err != nil {
+	source, err := project.ReadText("", path)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return s, err
 	}
-	err = toml.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\uFEFF")))).DisallowUnknownFields().Decode(&s)
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := unknown.Errors[0].Position()
-		return s, fmt.Errorf("%s:%d: there is no setting %s", path, line, strings.Join(unknown.Errors[0].Key(), "."))
+	if err := project.DecodeTOML(path, source, &s, func(key []string) string { return "there is no setting " + strings.Join(key, ".") }); err != nil {
+		return s, err
 	}
-	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := bad.Position()
-		return s, fmt.Errorf("%s:%d: %w", path, line, err)
-	}
-	if err == nil {
-		err = s.validate()
-	}
-	if err != nil {
+	if err := s.validate(); err != nil {
 		return s, fmt.Errorf("%s: %w", path, err)
 	}
 	return s, nil

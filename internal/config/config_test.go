@@ -35,3 +35,19 @@ func TestSecretPatterns(t *testing.T) {
 		}
 	}
 }
+
+func TestAMistakeIsNamedInTheUsersWords(t *testing.T) {
+	for content, want := range map[string]string{
+		"\uFEFF# mine\r\nscrollback = \"500\"\r\n": "config.toml:2: scrollback takes a whole number, not this string",
+		"scrollback =\u00a0500\n":                  "config.toml:1: U+00A0 can stand only inside quotes",
+		"[browser]\nheadless = true\n":             "config.toml:2: there is no setting browser.headless",
+	} {
+		path := t.TempDir() + "/config.toml"
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Load(path); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gives %v", content, err)
+		}
+	}
+}

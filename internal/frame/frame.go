@@ -35,7 +35,7 @@ func (Lines) Read(r *bufio.Reader, limit int) ([]byte, error) {
 	var line []byte
 	for {
 		part, err := r.ReadSlice('\n')
-		if len(line)+len(part) > limit+1 {
+		if len(line)+len(bytes.TrimSuffix(part, []byte("\n"))) > limit {
 			return nil, TooLarge(limit)
 		}
 		line = append(line, part...)

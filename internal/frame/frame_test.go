@@ -9,6 +9,7 @@ import (
 func FuzzRead(f *testing.F) {
 	f.Add([]byte("Content-Type: x\r\ncontent-length: 2\r\n\r\n{}Content-Length: 900000000\r\n\r\n"))
 	f.Add([]byte("{}\r\n\n [1]"))
+	f.Add(bytes.Repeat([]byte("0"), 65))
 	f.Fuzz(func(t *testing.T, stream []byte) {
 		const limit = 64
 		for _, framing := range []Framing{Lines{}, Headers{}} {

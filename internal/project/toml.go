@@ -31,19 +31,29 @@ func ExpandPorts(s string, port func(server string) string) string {
 	})
 }
 
-func parseConfig(source string, config *Config) error {
-	err := toml.NewDecoder(strings.NewReader(source)).DisallowUnknownFields().Decode(config)
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		first := unknown.Errors[0]
-		line, _ := first.Position()
-		return &Mistake{ConfigFile, line, fmt.Sprintf("unknown key %s; %s", strings.Join(first.Key(), "."), knownKeys(first.Key()))}
+// DecodeTOML fills v from the text of a file. The error is a [*Mistake]; unknown words that for a key
+// which v does not have.
+func DecodeTOML(file, source string, v any, unknown func(key []string) string) error {
+	err := toml.NewDecoder(strings.NewReader(source)).DisallowUnknownFields().Decode(v)
+	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := strict.Errors[0].Position()
+		return &Mistake{file, line, unknown(strict.Errors[0].Key())}
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
-		return &Mistake{ConfigFile, line, explain(bad, source)}
+		return &Mistake{file, line, explain(bad, source)}
 	}
 	if err != nil {
-		return &Mistake{File: ConfigFile, Message: strings.TrimPrefix(err.Error(), "toml: ")}
+		return &Mistake{File: file, Message: strings.TrimPrefix(err.Error(), "toml: ")}
+	}
+	return nil
+}
+
+func parseConfig(source string, config *Config) error {
+	if err := DecodeTOML(ConfigFile, source, config, func(key []string) string {
+		return fmt.Sprintf("unknown key %s; %s", strings.Join(key, "."), knownKeys(key))
+	}); err != nil {
+		return err
 	}
 	if key, problem := config.check(); problem != "" {
 		return &Mistake{ConfigFile, lineOfKey(source, key), strings.Join(key, ".") + " " + problem}
@@ -51,7 +61,7 @@ func parseConfig(source string, config *Config) error {
 	return nil
 }
 
-func knownKeys(key toml.Key) string {
+func knownKeys(key []string) string {
 	switch key[0] {
 	case "worktree":
 		return "[worktree] takes copy and setup"
@@ -77,7 +87,7 @@ func explain(bad *toml.DecodeError, source string) string {
 	if match == nil {
 		return message
 	}
-	want, ok := map[string]string{"string": "text in quotes", "bool": "true or false", "[]string": `a list such as ["a", "b"]`}[match[2]]
+	want, ok := map[string]string{"string": "text in quotes", "bool": "true or false", "int": "a whole number", "[]string": `a list such as ["a", "b"]`}[match[2]]
 	if !ok {
 		want = "a table"
 	}

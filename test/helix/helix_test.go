@@ -13,14 +13,9 @@ import (
 func TestHelix(t *testing.T) {
 	h := harness.New(t)
 	shop := h.Repo("shop", map[string]string{"notes.toml": "a = 1\né = \"😀\" # here\n", "plan.toml": "b = 2\nc = 3\n"})
-	h.Write("home/.config/helix/languages.toml", `[language-server.thole]
-command = "thole"
-args = ["lsp"]
-
-[[language]]
-name = "toml"
-language-servers = ["thole"]
-`)
+	// The manual's example, for a language that needs no other server.
+	example := strings.Split(h.Read(harness.Root()+"/docs/other-editors.md"), "```")[1]
+	h.Write("home/.config/helix/languages.toml", strings.NewReplacer("toml\n", "", `"go"`, `"toml"`, `"gopls", `, "").Replace(example))
 	tmux := func(args ...string) string {
 		return shop.MustExec("tmux", append([]string{"-u", "-f", "/dev/null", "-S", h.Path("tmux")}, args...)...)
 	}
