@@ -99,7 +99,9 @@ func (c *connection) note(method string, params []byte) error {
 	switch method {
 	case protocol.MethodInitialized:
 		c.ready()
+		c.announceFolders()
 	case protocol.MethodWorkspaceDidChangeWorkspaceFolders:
+		defer c.announceFolders()
 		return decoded(params, c.changeFolders)
 	case protocol.MethodTextDocumentDidOpen:
 		return decoded(params, c.didOpen)
@@ -186,4 +188,15 @@ func (c *connection) changeFolders(p protocol.DidChangeWorkspaceFoldersParams) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.w.folders = folders
+}
+
+func (c *connection) announceFolders() {
+	c.mu.Lock()
+	folders := c.w.folders
+	c.mu.Unlock()
+	for _, folder := range folders {
+		if session := c.ownerOf(folder); session != 0 {
+			c.Opened(session)
+		}
+	}
 }

@@ -32,6 +32,8 @@ type Options struct {
 	PaneSession func(api.PaneID) api.SessionID
 	// Focused returns the `thole attach` clients that have the keyboard.
 	Focused func() []Client
+	// Opened is told of each open session whose folder a window has begun to show.
+	Opened func(api.SessionID)
 	// Look is told when the user goes to a pane.
 	Look func(api.PaneID)
 }

@@ -24,6 +24,17 @@ func Tools() []Tool {
 	)
 }
 
+// Vetted returns the names of the tools that an agent need not ask its user about: each only reads, or
+// waits for Thole's own approval. task_run does neither in a trusted project.
+func Vetted() (names []string) {
+	for _, t := range Tools() {
+		if t.Method != string(api.TaskRun) {
+			names = append(names, t.Name)
+		}
+	}
+	return names
+}
+
 // An Effect is what a tool may change. It sets the tool's annotations, by which agents decide
 // whether to ask their user.
 type Effect int

@@ -12,15 +12,14 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/home"
-	"thole/internal/proc"
 	"thole/session/agent"
-	"thole/terminal"
 )
 
 // A peer is the other end of one connection.
 type peer struct {
-	s      *server
-	caller api.Caller
+	s       *server
+	caller  api.Caller
+	lineage agent.Lineage
 	// hungUp, for the command line, is closed when the connection is.
 	hungUp <-chan struct{}
 	// An agent's session is that of agentDir if that is set, else paneSession, else that of its
@@ -36,53 +35,35 @@ type peer struct {
 	folder os.FileInfo
 }
 
-// A lineage is what a process's ancestors say of it.
-type lineage struct {
-	pane terminal.Pane
-	// agent is the outermost agent program between the process and its pane, and agentPID its process.
-	agent    agent.Agent
-	agentPID int
-}
-
-func (s *server) lineageOf(c api.Caller) (l lineage) {
-	if len(s.panes.Live(0)) == 0 {
-		return l
+// lineageOf traces a caller, unless nothing could come of it.
+func (s *server) lineageOf(speak api.Speak, c api.Caller) agent.Lineage {
+	if _, _, marked := agent.InEnv(c.Env); !marked && speak != api.SpeakMCP && len(s.panes.Live(0)) == 0 {
+		return agent.Lineage{}
 	}
-	for process := range proc.Ancestors(c.PID) {
-		if process.PID != c.PID || process.Name != "thole" {
-			argv := proc.Command(process.PID)
-			if a, ok := agent.OfCommand(argv); ok && a.IsShared(argv) {
-				return lineage{}
-			} else if ok {
-				l.agent, l.agentPID = a, process.PID
-			}
-		}
-		if pane, ok := s.panes.ByRoot(process.PID); ok {
-			l.pane = pane
-			return l
+	l := agent.Trace(c.PID, s.panes)
+	if l.Pane.ID == 0 && !l.Shared {
+		// A process that was orphaned, as by nohup or a multiplexer, still has its pane's variable.
+		id, _ := strconv.ParseInt(home.Getenv(c.Env, "THOLE_PANE"), 10, 64)
+		if pane, err := s.panes.Get(api.PaneID(id)); err == nil && pane.ExitCode == nil {
+			l.Pane = pane
 		}
 	}
-	// A process that was orphaned, as by nohup or a multiplexer, still has its pane's variable.
-	id, _ := strconv.ParseInt(home.Getenv(c.Env, "THOLE_PANE"), 10, 64)
-	if pane, err := s.panes.Get(api.PaneID(id)); err == nil && pane.ExitCode == nil {
-		l.pane = pane
-		return l
-	}
-	return lineage{}
+	return l
 }
 
 // identify tells the user from an agent, by the door, the environment and the ancestry.
 func (s *server) identify(speak api.Speak, c api.Caller) (*peer, error) {
-	l := s.lineageOf(c)
-	c.Connection, c.Pane, c.Door = s.connections.Add(1), l.pane.ID, api.DoorCLI
-	p := &peer{s: s, paneSession: l.pane.SessionID}
+	l := s.lineageOf(speak, c)
+	c.Connection, c.Pane, c.Door = s.connections.Add(1), l.Pane.ID, api.DoorCLI
+	p := &peer{s: s, lineage: l, paneSession: l.Pane.SessionID}
 	switch {
-	case l.pane.Starter.IsAgent():
-		c.Agent, c.Conversation = l.pane.Starter.Agent, l.pane.Starter.Conversation
+	case l.Pane.Starter.IsAgent():
+		c.Agent, c.Conversation = l.Pane.Starter.Agent, l.Pane.Starter.Conversation
 		c.Marker = fmt.Sprintf("it runs in pane %d, which %s started", c.Pane, c.Agent)
-	case l.agentPID != 0:
-		c.Agent, p.agentDir = l.agent.Name, proc.Dir(l.agentPID)
-		c.Marker = fmt.Sprintf("it runs under %s, in pane %d", l.agent.Program, c.Pane)
+	case c.Pane != 0 && len(l.Runs) > 0:
+		outermost := l.Runs[len(l.Runs)-1]
+		c.Agent, p.agentDir = outermost.Name, s.agents.StartDir(outermost)
+		c.Marker = fmt.Sprintf("it runs under %s, in pane %d", outermost.Program, c.Pane)
 	}
 	if speak == api.SpeakLSP {
 		// An editor may have an agent's variables and still be the user's, as when an agent ran `code .`.
@@ -93,7 +74,7 @@ func (s *server) identify(speak api.Speak, c api.Caller) (*peer, error) {
 		p.caller.Door = api.DoorEditor
 		return p, nil
 	}
-	if a, marker, ok := agent.InEnv(c.Env); ok {
+	if a, marker, ok := agent.InEnv(c.Env, l.Runs...); ok {
 		c.Agent, c.Conversation = a.Name, home.Getenv(c.Env, a.Conversation)
 		c.Marker = fmt.Sprintf("%s is set in its environment", marker)
 	}
@@ -102,6 +83,13 @@ func (s *server) identify(speak api.Speak, c api.Caller) (*peer, error) {
 	}
 	p.caller = c
 	return p, nil
+}
+
+// credit adds to an agent's call what its hooks have said, and gives one that is new a tab.
+func (p *peer) credit(call api.Call) api.Caller {
+	// An MCP server keeps the variables that it was started with, while its agent goes on to other conversations.
+	stale := call.Door == api.DoorMCP && call.Conversation == p.caller.Conversation
+	return p.s.agents.Credit(call, p.lineage, stale)
 }
 
 // wide reports whether a directory is too wide to name a project.

@@ -15,7 +15,12 @@ func (s *server) wireEditors(ctx context.Context) error {
 			return pane.SessionID
 		},
 		Focused: s.focusedClients,
-		Look:    func(id api.PaneID) { _, _ = s.panes.Seen(ctx, api.Call{}, api.PaneTarget{Pane: id}) }, // It may have ended.
+		Opened: func(id api.SessionID) {
+			if session, ok := s.sessions.Get(id); ok {
+				s.tasks.Go(func() { s.agents.Revive(ctx, session) })
+			}
+		},
+		Look: func(id api.PaneID) { _, _ = s.panes.Seen(ctx, api.Call{}, api.PaneTarget{Pane: id}) }, // It may have ended.
 	}}
 	on(s, api.EditorRead, rule{}, s.windows.Read)
 	on(s, api.EditorDiagnostics, rule{}, s.windows.Diagnostics)

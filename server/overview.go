@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
-	"slices"
 
 	"thole/editor/overview"
 	"thole/internal/api"
 	"thole/internal/git"
-	"thole/internal/proc"
-	"thole/session/agent"
 	"thole/session/worktree"
-	"thole/terminal"
 )
 
 func (s *server) wireOverview(ctx context.Context) error {
@@ -29,30 +25,15 @@ func (s *server) wireOverview(ctx context.Context) error {
 	on(s, api.OverviewWatch, rule{userOnly: true}, board.Watch)
 	on(s, api.OverviewRefresh, rule{userOnly: true}, board.Refresh)
 	on(s, api.AgentTell, rule{userOnly: true}, s.tellAgent)
-	on(s, api.WindowFocus, rule{userOnly: true}, s.windows.Focus)
+	on(s, api.WindowFocus, rule{userOnly: true}, s.focusWindow)
 	return nil
 }
 
-func (s *server) tellAgent(ctx context.Context, call api.Call, p api.TellParams) (api.Told, error) {
-	pane, dir := s.listeningAgent(call.Session.ID)
-	message, submit := overview.Word(p, cmp.Or(dir, call.Session.Dir))
-	if pane == 0 {
-		return api.Told{Text: message}, nil
-	}
-	_, err := s.panes.Send(ctx, api.Call{}, api.SendParams{PaneTarget: api.PaneTarget{Pane: pane}, Text: message, NoEnter: !submit})
-	return api.Told{Pane: pane, Text: message}, err
+func (s *server) focusWindow(ctx context.Context, call api.Call, target api.Target) (api.Focused, error) {
+	s.agents.Revive(ctx, call.Session)
+	return s.windows.Focus(ctx, call, target)
 }
 
-// listeningAgent returns the session's agent that had the keyboard last, and its directory. It passes
-// over a pane whose shell would run a message, and an agent whose question the keys would answer.
-func (s *server) listeningAgent(session api.SessionID) (api.PaneID, string) {
-	panes := s.panes.Live(session)
-	slices.SortStableFunc(panes, func(a, b terminal.Pane) int { return a.LastKeyboard.Compare(b.LastKeyboard) })
-	for _, pane := range slices.Backward(panes) {
-		front, _ := s.panes.Foreground(pane.ID) // With none, there is no agent.
-		if _, isAgent := agent.OfCommand(proc.Command(front.PID)); isAgent && !pane.Asking && pane.Kind != api.PaneTask {
-			return pane.ID, proc.Dir(front.PID)
-		}
-	}
-	return 0, ""
+func (s *server) tellAgent(ctx context.Context, call api.Call, p api.TellParams) (api.Told, error) {
+	return s.agents.Tell(ctx, call.Session.ID, func(dir string) (string, bool) { return overview.Word(p, cmp.Or(dir, call.Session.Dir)) })
 }

@@ -35,7 +35,7 @@ func (s *server) wirePanes(ctx context.Context) (err error) {
 	on(s, api.PaneWait, steer, s.panes.WaitFor)
 	on(s, api.PaneKill, steer, s.killPane)
 	on(s, api.PaneList, rule{}, s.panes.List)
-	on(s, api.PaneNotify, rule{}, s.panes.Notify)
+	on(s, api.PaneNotify, rule{}, s.notify)
 	on(s, api.PaneSeen, rule{userOnly: true}, s.panes.Seen)
 	on(s, api.DaemonRestart, rule{userOnly: true}, s.restartDaemon)
 	return nil

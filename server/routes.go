@@ -26,6 +26,8 @@ type rule struct {
 	trust bool
 	// folder needs the session's directory to be there, for the user too.
 	folder bool
+	// sessionless neither finds nor opens the caller's session.
+	sessionless bool
 }
 
 type route struct {
@@ -79,6 +81,9 @@ func (p *peer) dispatch(ctx context.Context, caller api.Caller, method string, d
 		return nil, err
 	}
 	call := api.Call{Caller: caller, Stream: stream, Answered: cmp.Or(p.hungUp, ctx.Done())}
+	if r.sessionless {
+		return run(ctx, call)
+	}
 	if call.Session, err = p.sessionFor(ctx, caller, params); err != nil {
 		return nil, err
 	}
@@ -89,6 +94,7 @@ func (p *peer) dispatch(ctx context.Context, caller api.Caller, method string, d
 		}
 	}
 	if caller.IsAgent() {
+		call.Caller = p.credit(call)
 		if err := p.s.permit(ctx, call, r.rule, method, params); err != nil {
 			return nil, err
 		}

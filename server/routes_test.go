@@ -14,9 +14,14 @@ import (
 	"thole/test/harness"
 )
 
-// contract has a line for each route: its method, what an agent needs for it (free, never, trust, a
-// scope, or trust+scope), and valid parameters, in which SESSION and PANE stand for the target's.
+// contract has a line for each route: its method, what an agent needs for it (free, sessionless, never,
+// trust, a scope, or trust+scope), and valid parameters, in which SESSION and PANE stand for the target's.
 const contract = `
+agent/install        never     {"agent":"codex"}
+agent/list           never     {}
+agent/report         sessionless {"agent":"codex","event":"done"}
+agent/seen           never     {"session":SESSION}
+agent/start          never     {"session":SESSION,"agent":"codex"}
 agent/tell           never     {"session":SESSION,"kind":"text","remarks":[{}]}
 approval/answer      never     {"id":"x"}
 approval/list        never     {}
@@ -90,6 +95,7 @@ session/info         free      {"session":SESSION}
 session/list         free      {}
 session/new          control   {"session":SESSION,"name":"x"}
 session/open         free      {"session":SESSION}
+session/ready        free      {"session":SESSION}
 session/rename       control   {"session":SESSION,"name":"x"}
 session/restore      control   {"name":"x"}
 session/share        free      {"session":SESSION,"path":"x"}
@@ -189,7 +195,7 @@ func TestTheRouteTable(t *testing.T) {
 		agentIn := func(dir string) api.Caller { return api.Caller{Agent: "Codex", Door: api.DoorMCP, Dir: dir} }
 		agentGets := func(session string) string {
 			first, _, _ := strings.Cut(needs, "+")
-			return strings.Replace(first, "free", "runs in "+session, 1)
+			return strings.NewReplacer("free", "runs in "+session, "sessionless", "runs in ").Replace(first)
 		}
 
 		if got := outcome(api.Caller{Door: api.DoorCLI, Dir: shop.Dir}, method, params); got != "runs in shop" && (targeted || got != "runs in ") {

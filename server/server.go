@@ -26,6 +26,7 @@ import (
 	"thole/internal/watch"
 	"thole/mcp"
 	"thole/session"
+	"thole/session/agent"
 	"thole/session/consent"
 	"thole/session/devserver"
 	"thole/session/share"
@@ -74,6 +75,8 @@ type server struct {
 
 	trust *trust.Store
 
+	agents *agent.Roster
+
 	configs    *project.Reader
 	devServers *devserver.Servers
 	shares     *share.Shares
@@ -98,6 +101,7 @@ func (s *server) wire(ctx context.Context) error {
 		s.wireEditors,
 		s.wireApprovals,
 		s.wireTrust,
+		s.wireAgents,
 		s.wireDevServers,
 		s.wireShares,
 		s.wireTasks,

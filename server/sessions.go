@@ -18,10 +18,17 @@ func (s *server) wireSessions(ctx context.Context) (err error) {
 		return err
 	}
 	on(s, api.SessionList, rule{}, s.sessions.List)
-	on(s, api.SessionOpen, rule{}, func(_ context.Context, call api.Call, _ api.Target) (api.Session, error) { return call.Session, nil })
+	on(s, api.SessionOpen, rule{}, s.openSession)
 	on(s, api.SessionInfo, rule{}, s.info)
 	on(s, api.SessionRename, rule{scope: api.ScopeControl}, s.sessions.Rename)
 	return nil
+}
+
+func (s *server) openSession(ctx context.Context, call api.Call, _ api.Target) (api.Session, error) {
+	if !call.IsAgent() {
+		s.agents.Revive(ctx, call.Session)
+	}
+	return call.Session, nil
 }
 
 // info gathers what each part knows of a session, and cuts it down until it fits an answer.
@@ -50,8 +57,8 @@ func (s *server) info(ctx context.Context, call api.Call, _ api.Target) (api.Inf
 func (s *server) tabs(own api.Session, visible []api.PaneID) []api.Tab {
 	tabs := []api.Tab{}
 	for _, pane := range s.panes.Live(own.ID) {
-		tabs = append(tabs, api.Tab{ID: pane.ID, Kind: string(pane.Kind), Title: text.Shorten(pane.Title, maxTabTitle),
+		tabs = append(tabs, api.Tab{ID: pane.ID, Kind: string(s.agents.KindOf(pane)), Title: text.Shorten(pane.Title, maxTabTitle),
 			State: string(pane.State), Visible: slices.Contains(visible, pane.ID)})
 	}
-	return append(tabs, s.browserTabs(own.ID)...)
+	return slices.Concat(tabs, s.agents.ExternalTabs(own.ID), s.browserTabs(own.ID))
 }

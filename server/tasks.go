@@ -11,7 +11,11 @@ import (
 func (s *server) wireTasks(ctx context.Context) error {
 	tasks, err := task.Open(ctx, task.Options{
 		DB: s.db, OutputDir: filepath.Join(s.Folders.Data, "runs"), Events: s.bus, Log: s.Log, Panes: s.panes,
-		Configs: s.configs, Watcher: s.watcher, Trust: s.trust, Approvals: s.approvals, Env: s.envFor, Prompt: s.promptAgent,
+		Configs: s.configs, Watcher: s.watcher, Trust: s.trust, Approvals: s.approvals, Env: s.envFor,
+		Prompt: func(ctx context.Context, session api.SessionID, prompt string) (api.PaneID, error) {
+			told, err := s.agents.Tell(ctx, session, func(string) (string, bool) { return prompt, true })
+			return told.Pane, err
+		},
 	})
 	if err != nil {
 		return err
@@ -29,14 +33,4 @@ func (s *server) wireTasks(ctx context.Context) error {
 	on(s, api.RunOutput, rule{}, tasks.Output)
 	on(s, api.RunDiagnose, rule{scope: api.ScopeTerminal}, tasks.Diagnose)
 	return nil
-}
-
-// promptAgent submits text to the session's agent, if one can take it.
-func (s *server) promptAgent(ctx context.Context, session api.SessionID, text string) (api.PaneID, error) {
-	pane, _ := s.listeningAgent(session)
-	if pane == 0 {
-		return 0, nil
-	}
-	_, err := s.panes.Send(ctx, api.Call{}, api.SendParams{PaneTarget: api.PaneTarget{Pane: pane}, Text: text})
-	return pane, err
 }

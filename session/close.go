@@ -34,7 +34,7 @@ func (l *Lifecycle) CloseCheck(ctx context.Context, call api.Call, p api.ClosePa
 	unsaved := l.Unsaved(s)
 	var agents []string
 	for _, each := range l.ending(s, check.Worktree != "") {
-		agents = append(agents, l.AgentsAtWork(call.Caller, each)...)
+		agents = append(agents, l.Agents.AtWork(call.Caller, each.ID)...)
 	}
 	check.Blockers = append([]string{}, check.Blockers...)
 	if check.Unsaved = len(unsaved); len(unsaved) > 0 {
@@ -193,7 +193,7 @@ func (l *Lifecycle) agentScreens(ctx context.Context, call api.Call) string {
 	var screens []string
 	for _, pane := range l.Panes.All() {
 		calling := call.IsAgent() && pane.ID == call.Pane
-		if pane.SessionID != call.Session.ID || !calling && !l.RunsAgent(pane) {
+		if pane.SessionID != call.Session.ID || !calling && !l.Agents.RunsIn(pane) {
 			continue
 		}
 		screen, err := l.Panes.Capture(ctx, api.Call{}, api.CaptureParams{PaneTarget: api.PaneTarget{Pane: pane.ID}, Lines: 200})

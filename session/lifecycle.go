@@ -14,6 +14,7 @@ import (
 	"thole/internal/events"
 	"thole/internal/git"
 	"thole/internal/project"
+	"thole/session/agent"
 	"thole/session/trust"
 	"thole/session/worktree"
 	"thole/terminal"
@@ -25,6 +26,7 @@ type Parts struct {
 	Sessions  *Registry
 	Worktrees *worktree.Worktrees
 	Panes     *terminal.Panes
+	Agents    *agent.Roster
 	Trust     *trust.Store
 	Bus       *events.Bus
 	Log       *slog.Logger
@@ -38,10 +40,6 @@ type Parts struct {
 	Autostart func(context.Context, api.Call, api.Session, project.Config) error
 	// Unsaved returns the files below a session's directory that have unsaved changes in an editor.
 	Unsaved func(api.Session) []string
-	// RunsAgent reports whether a pane has an agent in it.
-	RunsAgent func(terminal.Pane) bool
-	// AgentsAtWork names the agents, other than the caller, that are in the middle of a turn in a session.
-	AgentsAtWork func(api.Caller, api.Session) []string
 	// Notify tells the user of a failure that came after the caller had its answer.
 	Notify func(title, body string)
 }

@@ -22,6 +22,11 @@ func (l *Lifecycle) New(ctx context.Context, call api.Call, p api.NewSessionPara
 	if err := l.Sessions.CheckFree(source.Project, p.Name); err != nil {
 		return made, err
 	}
+	if p.Agent != "" {
+		if err := l.Agents.CanStart(ctx, call, p.Agent); err != nil {
+			return made, err
+		}
+	}
 	trusted := l.Trust.Require(ctx, source.Project) == nil
 	ignored := sync.OnceValues(func() (worktree.Ignored, error) { return worktree.ListIgnored(ctx, copySource(source)) })
 	if trusted {
@@ -52,6 +57,12 @@ func (l *Lifecycle) New(ctx context.Context, call api.Call, p api.NewSessionPara
 	call.Session = made.Session
 	if err := l.prepare(ctx, call, ignored, &made); err != nil {
 		made.Notes = append(made.Notes, "The worktree is made, but not set up: "+err.Error())
+	}
+	if p.Agent != "" {
+		pane, err := l.Agents.Start(ctx, call, api.AgentStartParams{Launch: p.Launch})
+		if made.AgentPane = pane.ID; err != nil {
+			made.Notes = append(made.Notes, "The agent did not start: "+err.Error())
+		}
 	}
 	return made, nil
 }
@@ -103,6 +114,17 @@ func (l *Lifecycle) startSetup(ctx context.Context, call api.Call, command strin
 	pane, err := l.Panes.Start(ctx, terminal.Spec{Session: call.Session, Kind: api.PaneSetup, Title: "setup",
 		Argv: []string{"/bin/sh", "-c", command}, Env: env, Starter: call.Caller})
 	return pane.ID, err
+}
+
+// Ready is [api.SessionReady].
+func (l *Lifecycle) Ready(ctx context.Context, call api.Call, _ api.Target) (api.None, error) {
+	made := api.NewSession{Session: call.Session}
+	for _, pane := range l.Panes.All() {
+		if pane.SessionID == made.ID && pane.Kind == api.PaneSetup {
+			made.SetupPane = pane.ID
+		}
+	}
+	return api.None{}, l.AwaitReady(ctx, made)
 }
 
 // AwaitReady returns nil once a new session's worktree is ready for work: when its setup has

@@ -15,8 +15,8 @@ import (
 func installCmd(verb string) *cobra.Command {
 	short := map[string]string{"install": "Put Thole into an editor or an agent", "uninstall": "Take Thole out of an editor or an agent"}
 	return &cobra.Command{
-		Use: verb + " TARGET", Short: short[verb], Example: "  thole " + verb + " nvim", Args: cobra.ExactArgs(1),
-		ValidArgs: []string{"nvim", "vscode"},
+		Use: verb + " TARGET", Short: short[verb], Example: "  thole " + verb + " claude\n  thole " + verb + " nvim", Args: cobra.ExactArgs(1),
+		ValidArgs: []string{"claude", "codex", "opencode", "gemini", "cursor", "nvim", "vscode"},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if _, err := call(cmd, running, api.InstallCheck, api.None{}); err != nil && !errors.Is(err, client.ErrNoDaemon) {
 				return err

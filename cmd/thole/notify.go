@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"os"
@@ -14,17 +15,24 @@ import (
 // A hook must never stall its agent, so notify gives up on a silent input and then on the daemon.
 const (
 	hookInputLimit = 200 * time.Millisecond
-	notifyLimit    = 900 * time.Millisecond
+	// An agent's own hook always has input, which is worth a longer wait.
+	agentInputLimit = 600 * time.Millisecond
+	notifyLimit     = 900 * time.Millisecond
 )
 
 func notifyCmd() *cobra.Command {
 	var params api.NotifyParams
+	var agent string
 	cmd := &cobra.Command{
 		Use: "notify --event EVENT", Short: "Set the state of the pane that this runs in; always exits 0, silently",
 		Example: "  make; thole notify --event done --message 'the build is over'",
 		Run: func(cmd *cobra.Command, _ []string) {
 			time.AfterFunc(notifyLimit, func() { os.Exit(0) })
-			if hook := readHook(); params.Message == "" {
+			if agent != "" {
+				_, _ = callChecked(cmd, api.AgentReport, readHook(agentInputLimit).report(agent, params.Event))
+				return
+			}
+			if hook := readHook(hookInputLimit); params.Message == "" {
 				params.Message = hook.Message
 			}
 			_, _ = callChecked(cmd, api.PaneNotify, params)
@@ -32,6 +40,7 @@ func notifyCmd() *cobra.Command {
 	}
 	cmd.Flags().StringVar((*string)(&params.Event), "event", "", "done or needs-input raise attention; working or idle clear it")
 	cmd.Flags().StringVar(&params.Message, "message", "", "why the pane wants attention")
+	cmd.Flags().StringVar(&agent, "agent", "", "the `AGENT` whose hook this is; thole install sets it")
 	cmd.FParseErrWhitelist.UnknownFlags = true
 	cmd.SetFlagErrorFunc(func(*cobra.Command, error) error { return nil })
 	return cmd
@@ -39,11 +48,20 @@ func notifyCmd() *cobra.Command {
 
 // A hook is the part of an agent's hook input that notify uses.
 type hook struct {
-	Message string `json:"message"`
+	Message      string   `json:"message"`
+	Session      string   `json:"session_id"`
+	Conversation string   `json:"conversation_id"`
+	Source       string   `json:"source"`
+	Roots        []string `json:"workspace_roots"`
+}
+
+// report leaves out the message, which may quote a prompt or a command.
+func (h hook) report(agent string, event api.NotifyEvent) api.Report {
+	return api.Report{Agent: agent, Event: event, Conversation: cmp.Or(h.Conversation, h.Session), Resumed: h.Source == "resume", Dir: cmp.Or(h.Roots...)}
 }
 
 // readHook returns what standard input holds, if that is a hook's JSON.
-func readHook() hook {
+func readHook(limit time.Duration) hook {
 	if isTerminal(os.Stdin) {
 		return hook{}
 	}
@@ -56,7 +74,7 @@ func readHook() hook {
 	select {
 	case h := <-read:
 		return h
-	case <-time.After(hookInputLimit):
+	case <-time.After(limit):
 		return hook{}
 	}
 }

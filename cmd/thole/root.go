@@ -22,7 +22,7 @@ func rootCmd() *cobra.Command {
 		taskCmd(), historyCmd(),
 		eventsCmd(),
 		answerCmd(true), answerCmd(false), consentCmd(),
-		installCmd("install"), installCmd("uninstall"),
+		installCmd("install"), installCmd("uninstall"), afterSetupCmd(),
 		mcpCmd(), lspCmd(),
 		daemonCmd(), versionCmd(),
 	)

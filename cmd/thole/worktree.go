@@ -41,7 +41,7 @@ func sessionNewCmd() *cobra.Command {
 	var wait bool
 	cmd := withJSON(&cobra.Command{
 		Use: "new NAME", Short: "Start a session with its own worktree and branch, and print its directory",
-		Example: "  thole session new fix-login\n  thole session new review --branch feature/cart --wait",
+		Example: "  thole session new fix-login --agent claude --prompt 'Fix the login form'\n  thole session new review --branch feature/cart --wait",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p.Name = args[0]
@@ -50,6 +50,8 @@ func sessionNewCmd() *cobra.Command {
 	})
 	cmd.Flags().StringVar(&p.From, "from", "", "start the branch at this `REF` (default: HEAD)")
 	cmd.Flags().StringVar(&p.Branch, "branch", "", "make or take this `BRANCH` (default: from the name)")
+	cmd.Flags().StringVar(&p.Agent, "agent", "", "start this `AGENT` in it, after the setup: claude, codex, opencode, gemini or cursor")
+	cmd.Flags().StringVar(&p.Prompt, "prompt", "", "the agent's first `PROMPT`")
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait for the setup, and fail if it does")
 	return cmd
 }
@@ -67,6 +69,9 @@ func runSessionNew(cmd *cobra.Command, p api.NewSessionParams, wait bool) error 
 	}
 	if made.SetupPane != 0 {
 		remark(fmt.Sprintf("The setup runs in pane %d.", made.SetupPane))
+	}
+	if made.AgentPane != 0 {
+		remark(fmt.Sprintf("The agent is in pane %d; `thole attach %[1]d` shows it.", made.AgentPane))
 	}
 	if err := printOpened(cmd, made, made.Dir, made.Notes); err != nil || !wait || made.SetupPane == 0 {
 		return err

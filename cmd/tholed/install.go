@@ -7,6 +7,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/home"
+	"thole/mcp"
 	"thole/mcp/install"
 	"thole/session/agent"
 )
@@ -21,17 +22,23 @@ func setUp(ctx context.Context, h home.Home, verb string, args []string) error {
 		return fmt.Errorf("only the user may %s, and this call is from %s: %s is set in its environment. "+
 			"Ask the user to do it, from the editor's command palette or a terminal of their own", verb, a.Name, marker)
 	}
-	thole, err := home.Beside("thole")
+	setup, err := setupHere(h)
 	if err != nil {
 		return err
 	}
-	folders, err := h.Folders()
-	if err != nil {
-		return err
-	}
-	setup := install.Setup{Thole: thole, Home: h, Folders: folders, Out: os.Stdout}
 	if verb == "uninstall" {
 		return install.Uninstall(ctx, setup, args[0])
 	}
 	return install.Install(ctx, setup, args[0])
+}
+
+func setupHere(h home.Home) (install.Setup, error) {
+	thole, err := home.Beside("thole")
+	if err != nil {
+		return install.Setup{}, err
+	}
+	folders, err := h.Folders()
+	setup := install.NewSetup(thole, h, folders, os.Environ(), mcp.Vetted())
+	setup.Out = os.Stdout
+	return setup, err
 }

@@ -12,6 +12,53 @@ const (
 	AgentStart   Method[AgentStartParams, Pane]        = "agent/start"
 )
 
+// The methods by which the daemon keeps track of running agents.
+const (
+	// AgentReport is what an agent's hooks call.
+	AgentReport Method[Report, None] = "agent/report"
+	// AgentSeen clears the attention of a session's external tabs. Only the user may call it.
+	AgentSeen Method[Target, None] = "agent/seen"
+	// SessionReady answers once the session's setup, if it has one, has succeeded.
+	SessionReady Method[Target, None] = "session/ready"
+)
+
+// EventTabsChanged says that an agent has come to a session or left it, or that an external tab has
+// changed its state.
+const EventTabsChanged EventType = "tabs.changed"
+
+// The events that only an agent's hooks report, beside those of [PaneNotify].
+const (
+	NotifyStart NotifyEvent = "start"
+	NotifyEnd   NotifyEvent = "end"
+	// NotifyAnswered ends a wait for input, and NotifyQuiet a turn, if the agent is in one.
+	NotifyAnswered NotifyEvent = "answered"
+	NotifyQuiet    NotifyEvent = "quiet"
+)
+
+// A Report is one event in an agent's life. It holds nothing that the agent or the user wrote.
+type Report struct {
+	Agent        string      `json:"agent"`
+	Event        NotifyEvent `json:"event"`
+	Conversation string      `json:"conversation,omitempty"`
+	// Dir is the project's folder, for an agent that runs its hooks elsewhere.
+	Dir string `json:"dir,omitempty"`
+	// Resumed says that the conversation that starts has had turns before.
+	Resumed bool `json:"resumed,omitzero"`
+}
+
+// Validate implements [Validator].
+func (r Report) Validate() error {
+	// The id becomes an argument when the conversation is resumed.
+	if len(r.Conversation) > 128 || strings.HasPrefix(r.Conversation, "-") ||
+		strings.ContainsFunc(r.Conversation, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return Errorf(CodeUsage, "that is no conversation's id")
+	}
+	if r.Event == NotifyStart || r.Event == NotifyEnd || r.Event == NotifyAnswered || r.Event == NotifyQuiet {
+		return nil
+	}
+	return NotifyParams{Event: r.Event}.Validate()
+}
+
 // MaxPrompt is the size in bytes of the longest first prompt, which travels as one argument.
 const MaxPrompt = 100 << 10
 

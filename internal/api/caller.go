@@ -31,7 +31,9 @@ type Caller struct {
 	PID        int   `json:"-"`
 	// Pane is the pane that the caller runs in, or 0.
 	Pane PaneID `json:"-"`
-	Dir  string `json:"-"`
+	// Presence is the caller's place among the running agents, or 0.
+	Presence int64  `json:"-"`
+	Dir      string `json:"-"`
 	// Env is the environment of the caller's process. Only the CLI's is passed on to what it starts.
 	Env []string `json:"-"`
 }

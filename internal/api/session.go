@@ -102,4 +102,6 @@ type Tab struct {
 	Title   string `json:"title"`
 	State   string `json:"state"`
 	Visible bool   `json:"visible"`
+	// External marks an agent that runs outside Thole's panes.
+	External bool `json:"external,omitzero"`
 }

@@ -4,6 +4,7 @@ package proc
 
 import (
 	"iter"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -44,11 +45,17 @@ func Alive(pid int) bool {
 }
 
 // IsInteractiveShell reports whether the process is a shell that was given no script or command.
-func (p Process) IsInteractiveShell() bool {
-	switch p.Name {
-	case "sh", "ash", "dash", "bash", "zsh", "fish", "ksh", "mksh", "csh", "tcsh", "nu":
-		argv := Command(p.PID)
-		return len(argv) > 0 && !slices.ContainsFunc(argv[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
-	}
-	return false
+func (p Process) IsInteractiveShell() bool { return isShell(p.Name) && hasOnlyFlags(Command(p.PID)) }
+
+// IsInteractiveShell is [Process.IsInteractiveShell] for a command line.
+func IsInteractiveShell(argv []string) bool {
+	return hasOnlyFlags(argv) && isShell(filepath.Base(argv[0]))
+}
+
+func isShell(name string) bool {
+	return slices.Contains([]string{"sh", "ash", "dash", "bash", "zsh", "fish", "ksh", "mksh", "csh", "tcsh", "nu"}, name)
+}
+
+func hasOnlyFlags(argv []string) bool {
+	return len(argv) > 0 && !slices.ContainsFunc(argv[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
 }

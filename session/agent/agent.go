@@ -1,4 +1,5 @@
-// Package agent owns what Thole knows of each coding agent, and recognises one by it.
+// Package agent owns what Thole knows of each coding agent: how to recognise one, what its hooks say,
+// which ones are running, and how to start and resume one.
 package agent
 
 import (
@@ -6,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"thole/internal/api"
 	"thole/internal/home"
 	"thole/internal/text"
 )
@@ -30,22 +32,78 @@ type Agent struct {
 	Conversation string
 	// SharedServer is the argument of a background server that works for several terminals.
 	SharedServer string
+	// StartDir is the variable that tells its hooks where it was started.
+	StartDir string
+	// Flags are those of every start. Prompt and Resume go before a first prompt and a conversation's
+	// id: as the start of the same argument if they end in =.
+	Flags          []string
+	Prompt, Resume string
+	Hooks          []Hook
+}
+
+// A Hook is one of an agent's own events, with what it means.
+type Hook struct {
+	Name string
+	// Matcher picks among the kinds of the event, where it has several.
+	Matcher string
+	Means   api.NotifyEvent
 }
 
 // All returns the table.
 func All() []Agent {
-	return []Agent{
-		{ID: "claude", Name: "Claude Code", Program: "claude", Package: "@anthropic-ai/claude-code", Client: "claude-code",
-			Markers: []string{"CLAUDECODE"}, Conversation: "CLAUDE_CODE_SESSION_ID"},
-		{ID: "codex", Name: "Codex", Program: "codex", Package: "@openai/codex", Client: "codex-mcp-client",
-			Markers: []string{"CODEX_CI", "CODEX_THREAD_ID"}, Conversation: "CODEX_THREAD_ID", SharedServer: "app-server"},
-		{ID: "opencode", Name: "opencode", Program: "opencode", Package: "opencode-ai", Client: "opencode",
-			Markers: []string{"OPENCODE"}, Conversation: "THOLE_AGENT_SESSION"},
-		{ID: "gemini", Name: "Gemini CLI", Program: "gemini", Package: "@google/gemini-cli", Client: "gemini-cli-mcp-client",
-			Markers: []string{"GEMINI_CLI"}},
-		{ID: "cursor", Name: "Cursor", Program: "cursor-agent", Package: "cursor-agent", Client: "cursor-vscode",
-			Markers: []string{"CURSOR_AGENT"}},
+	return []Agent{{
+		ID: "claude", Name: "Claude Code", Program: "claude", Package: "@anthropic-ai/claude-code", Client: "claude-code",
+		Markers: []string{"CLAUDECODE"}, Conversation: "CLAUDE_CODE_SESSION_ID", StartDir: "CLAUDE_PROJECT_DIR",
+		Prompt: "--", Resume: "--resume",
+		Hooks: []Hook{
+			{"SessionStart", "", api.NotifyStart}, {"UserPromptSubmit", "", api.NotifyWorking},
+			{"PermissionRequest", "", api.NotifyNeedsInput}, {"PostToolUse", "", api.NotifyAnswered},
+			{"Stop", "", api.NotifyDone}, {"StopFailure", "", api.NotifyDone}, {"Notification", "idle_prompt", api.NotifyQuiet},
+		},
+	}, {
+		ID: "codex", Name: "Codex", Program: "codex", Package: "@openai/codex", Client: "codex-mcp-client",
+		Markers: []string{"CODEX_CI", "CODEX_THREAD_ID"}, Conversation: "CODEX_THREAD_ID", SharedServer: "app-server",
+		Flags: []string{"--no-daemon"}, Prompt: "--", Resume: "resume",
+		Hooks: []Hook{
+			{"SessionStart", "", api.NotifyStart}, {"UserPromptSubmit", "", api.NotifyWorking},
+			{"PermissionRequest", "", api.NotifyNeedsInput}, {"PostToolUse", "", api.NotifyAnswered},
+			{"Stop", "", api.NotifyDone}, {"Interrupt", "", api.NotifyIdle}, {"SessionEnd", "", api.NotifyEnd},
+		},
+	}, {
+		ID: "opencode", Name: "opencode", Program: "opencode", Package: "opencode-ai", Client: "opencode",
+		Markers: []string{"OPENCODE"}, Conversation: "THOLE_AGENT_SESSION",
+		Prompt: "--prompt=", Resume: "--session",
+		Hooks: []Hook{
+			{"session.status", "busy", api.NotifyWorking}, {"session.idle", "", api.NotifyDone},
+			{"permission.asked", "", api.NotifyNeedsInput}, {"permission.replied", "", api.NotifyAnswered},
+			{"question.asked", "", api.NotifyNeedsInput}, {"question.replied", "", api.NotifyAnswered},
+		},
+	}, {
+		ID: "gemini", Name: "Gemini CLI", Program: "gemini", Package: "@google/gemini-cli", Client: "gemini-cli-mcp-client",
+		Markers: []string{"GEMINI_CLI"}, StartDir: "GEMINI_PROJECT_DIR",
+		Prompt: "--prompt-interactive=", Resume: "--resume",
+		Hooks: []Hook{
+			{"SessionStart", "", api.NotifyStart}, {"BeforeAgent", "", api.NotifyWorking},
+			{"Notification", "", api.NotifyNeedsInput}, {"AfterTool", "", api.NotifyAnswered}, {"AfterAgent", "", api.NotifyDone},
+		},
+	}, {
+		ID: "cursor", Name: "Cursor", Program: "cursor-agent", Package: "cursor-agent", Client: "cursor-vscode",
+		Markers: []string{"CURSOR_AGENT"},
+		Prompt:  "--", Resume: "--resume",
+		Hooks: []Hook{{"beforeSubmitPrompt", "", api.NotifyWorking}, {"stop", "", api.NotifyDone}},
+	}}
+}
+
+// Named returns the agent with this id.
+func Named(id string) (Agent, error) {
+	var ids []string
+	for _, a := range All() {
+		if a.ID == id {
+			return a, nil
+		}
+		ids = append(ids, a.ID)
 	}
+	return Agent{}, api.Errorf(api.CodeUsage, "there is no agent %q; use one of: %s", id, strings.Join(ids, ", "))
 }
 
 func find(match func(Agent) bool) (Agent, bool) {
@@ -56,9 +114,14 @@ func find(match func(Agent) bool) (Agent, bool) {
 	return Agent{}, false
 }
 
-// InEnv returns the agent that an environment shows, and the variable that shows it.
-func InEnv(env []string) (a Agent, marker string, ok bool) {
-	for _, a := range All() {
+// InEnv returns the agent that an environment shows, and the variable that shows it. An agent that
+// another has started has the markers of both, so those that it runs under are tried first.
+func InEnv(env []string, under ...Run) (a Agent, marker string, ok bool) {
+	var likely []Agent
+	for _, run := range under {
+		likely = append(likely, run.Agent)
+	}
+	for _, a := range append(likely, All()...) {
 		for _, marker := range a.Markers {
 			if home.Getenv(env, marker) != "" {
 				return a, marker, true
@@ -89,9 +152,9 @@ func OfCommand(argv []string) (Agent, bool) {
 		return Agent{}, false
 	}
 	program := argv[0]
-	if slices.Contains([]string{"node", "bun", "sh", "bash"}, filepath.Base(program)) {
+	if isInterpreter(program) {
 		i := slices.IndexFunc(argv[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
-		if i < 0 || slices.Contains(argv[:i+1], "-c") {
+		if i < 0 || hasCommandFlag(argv[:i+1]) {
 			return Agent{}, false
 		}
 		program = argv[i+1]
@@ -101,8 +164,13 @@ func OfCommand(argv []string) (Agent, bool) {
 	})
 }
 
-// IsShared reports whether a command line of this agent is its background server, which says nothing
-// of the terminal that a call comes from.
-func (a Agent) IsShared(argv []string) bool {
-	return a.SharedServer != "" && slices.Contains(argv, a.SharedServer)
+func isInterpreter(program string) bool {
+	return slices.Contains([]string{"node", "bun", "sh", "bash"}, filepath.Base(program))
+}
+
+// hasCommandFlag reports whether a shell with these arguments runs a string, as with -c or -lc.
+func hasCommandFlag(argv []string) bool {
+	return slices.ContainsFunc(argv, func(arg string) bool {
+		return strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(arg, "c")
+	})
 }

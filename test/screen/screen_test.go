@@ -164,7 +164,7 @@ func TestEachAgentSeesItsOwnSessionInTheWindowUsedLast(t *testing.T) {
 	one.Report()
 	expect(main, "One terminal a.go [a.go]")
 	expect(fix, "One none b.go [b.go]")
-	if info := main.Info(); info.Screen.FocusedTab != pane.ID || !info.Tabs[0].Visible || len(fix.Info().Tabs) > 0 {
+	if info := main.Info(); info.Screen.FocusedTab != pane.ID || !info.Tabs[0].Visible || fix.Info().Tabs[0].ID != 0 {
 		t.Errorf("the tabs are %+v", info)
 	}
 	one.Kill()

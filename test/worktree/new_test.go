@@ -28,7 +28,7 @@ func TestNewCopiesThenSetsUpThenStartsServers(t *testing.T) {
 	fix, pane := shop.In(made.Dir), fmt.Sprint(made.SetupPane)
 	shop.Thole("wait", pane, "--text", "installing")
 	tabs := fix.Agent().Info().Tabs
-	if len(tabs) != 1 || tabs[0].Kind != "setup" {
+	if len(tabs) != 2 || tabs[0].Kind != "setup" || !tabs[1].External {
 		t.Fatalf("tabs during the setup: %v", tabs)
 	}
 	shop.Thole("send", pane, "go on")

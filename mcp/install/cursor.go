@@ -1,0 +1,36 @@
+package install
+
+import (
+	"context"
+	"fmt"
+
+	"thole/internal/api"
+	"thole/session/agent"
+)
+
+// cursor has no command for this. Its editor and its command line read the same files.
+func (s seat) cursor() recipe {
+	config := s.dir("", ".cursor")
+	server := object{"command": s.Thole, "args": []string{"mcp"}}
+	entry, _ := api.Marshal(server) // Strings always encode.
+	return recipe{
+		mcp: []edit{{config + "/mcp.json", editJSON(func(d *document, on bool) { d.set(on, server, "mcpServers", "thole") })}},
+		hooks: []edit{{config + "/hooks.json", editJSON(func(d *document, on bool) {
+			if on && at(&d.root, "version") == nil {
+				d.set(true, 1, "version")
+			}
+			had := at(&d.root, "hooks") != nil
+			s.setHooks(d, on, func(h agent.Hook) object { return object{"command": s.hookCommand(h)} })
+			if had && at(&d.root, "hooks") == nil {
+				d.set(false, nil, "version")
+			}
+		})}},
+		// The editor cannot be asked, so the entry is tried as it would try it.
+		check: func(ctx context.Context) error {
+			return s.ask(ctx, []string{s.Thole, "mcp"}, new(object), `{"jsonrpc":"2.0","id":2,"method":"initialize",`+
+				`"params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"thole","version":"`+api.Version+`"}}}`)
+		},
+		folder: config,
+		byHand: fmt.Sprintf(`add "thole": %s to "mcpServers" in %s/mcp.json`, entry, config),
+	}
+}

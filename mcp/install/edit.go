@@ -1,0 +1,131 @@
+package install
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"thole/internal/home"
+)
+
+// maxSettings is the size in bytes of the largest settings file that is edited.
+const maxSettings = 4 << 20
+
+// A rewrite returns a file's content with Thole's entries as they should be, or without on with none of
+// them. No content stands for no file.
+type rewrite func(content []byte, on bool) ([]byte, error)
+
+// An edit is Thole's share of one file.
+type edit struct {
+	path    string
+	rewrite rewrite
+}
+
+// whole is the rewrite of a file that is Thole's alone.
+func whole(content string) rewrite {
+	return func(_ []byte, on bool) ([]byte, error) {
+		if !on {
+			return nil, nil
+		}
+		return []byte(content), nil
+	}
+}
+
+func newlineOf(content []byte) string {
+	if bytes.Contains(content, []byte("\r\n")) {
+		return "\r\n"
+	}
+	return "\n"
+}
+
+// A change is a file before and after its edits.
+type change struct {
+	path          string
+	before, after []byte
+}
+
+// plan works out what edits would change, and writes nothing.
+func plan(edits []edit, on bool) ([]change, error) {
+	var changes []change
+	for _, e := range edits {
+		i := slices.IndexFunc(changes, func(c change) bool { return c.path == e.path })
+		if i < 0 {
+			content, err := readSettings(e.path)
+			if err != nil {
+				return nil, err
+			}
+			i, changes = len(changes), append(changes, change{e.path, content, content})
+		}
+		const bom = "\ufeff"
+		content, marked := bytes.CutPrefix(changes[i].after, []byte(bom))
+		content, err := e.rewrite(content, on)
+		if err != nil {
+			return nil, fmt.Errorf("%s cannot be edited, so nothing was changed: %w; mend it and run this again", e.path, err)
+		}
+		if changes[i].after = content; marked && content != nil {
+			changes[i].after = append([]byte(bom), content...)
+		}
+	}
+	return slices.DeleteFunc(changes, func(c change) bool { return bytes.Equal(c.before, c.after) }), nil
+}
+
+func readSettings(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular() || info.Size() > maxSettings:
+		return nil, fmt.Errorf("%s is not a file of at most %d MiB, so nothing was changed", path, maxSettings>>20)
+	}
+	return os.ReadFile(path)
+}
+
+// commit makes the changes and then calls then. If anything fails, it puts the files back.
+func commit(changes []change, then func() error) (err error) {
+	written := 0
+	for err == nil && written < len(changes) {
+		if err = writeSettings(changes[written].path, changes[written].after); err == nil {
+			written++
+		}
+	}
+	if err == nil {
+		err = then()
+	}
+	if err != nil {
+		for _, c := range changes[:written] {
+			err = errors.Join(err, writeSettings(c.path, c.before))
+		}
+	}
+	return err
+}
+
+// writeSettings replaces a file in one step, through a symbolic link and with its mode.
+func writeSettings(path string, content []byte) error {
+	if _, err := os.Readlink(path); err == nil {
+		target, err := filepath.EvalSymlinks(path)
+		if err != nil {
+			return fmt.Errorf("%s is a link that leads nowhere: %w", path, err)
+		}
+		if content == nil && strings.HasPrefix(filepath.Ext(path), ".json") {
+			content = []byte("{}\n")
+		}
+		path = target
+	} else if content == nil {
+		return os.RemoveAll(path)
+	}
+	mode := os.FileMode(0o600)
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode().Perm()
+	}
+	if err := home.WriteFile(path, content, mode); err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	return nil
+}

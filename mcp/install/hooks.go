@@ -1,0 +1,58 @@
+package install
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"thole/internal/text"
+	"thole/session/agent"
+)
+
+// hookLimit is how long, in seconds, an agent is told to wait for a hook.
+const hookLimit = 3
+
+// hookCommand succeeds also once thole has been deleted, since an agent shows a hook's failure or obeys it.
+func (s seat) hookCommand(h agent.Hook) string {
+	return fmt.Sprintf("%s notify --agent %s --event %s 2>/dev/null || true", text.ShellWord(s.Thole), s.ID, h.Means)
+}
+
+func (s seat) isOurHook(i item) bool {
+	return strings.Contains(stringOf(at(i.value, "command")), " notify --agent "+s.ID+" ")
+}
+
+// hookGroups is the rewrite for the format that Claude Code, Codex and Gemini CLI share.
+func (s seat) hookGroups(timeout int) rewrite {
+	return editJSON(func(d *document, on bool) {
+		s.setHooks(d, on, func(h agent.Hook) object {
+			group := object{"hooks": []object{{"type": "command", "command": s.hookCommand(h), "timeout": timeout}}}
+			if h.Matcher != "" {
+				group["matcher"] = h.Matcher
+			}
+			return group
+		})
+	})
+}
+
+// setHooks leaves an entry that is right in its place, by which Codex remembers that it is trusted.
+func (s seat) setHooks(d *document, on bool, entry func(agent.Hook) object) {
+	var events []string
+	for _, event := range itemsOf(at(&d.root, "hooks")) {
+		events = append(events, event.key)
+	}
+	if on {
+		for _, h := range s.Hooks {
+			d.include(entry(h), "hooks", h.Name)
+		}
+	}
+	for _, event := range events {
+		d.remove(func(i item) bool {
+			if on && slices.ContainsFunc(s.Hooks, func(h agent.Hook) bool { return h.Name == event && equal(i.value, entry(h)) }) {
+				return false
+			}
+			// The user may have put hooks of their own in the same group.
+			group := at(i.value, "hooks")
+			return s.isOurHook(i) || drop(group, s.isOurHook) && len(itemsOf(group)) == 0
+		}, "hooks", event)
+	}
+}

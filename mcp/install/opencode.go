@@ -1,0 +1,54 @@
+package install
+
+import (
+	"context"
+	_ "embed"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"thole/internal/api"
+	"thole/internal/text"
+)
+
+//go:embed opencode.js
+var opencodePlugin string
+
+// opencode edits its settings itself: `opencode mcp` can neither set the time limit nor remove a server.
+func (s seat) opencode() recipe {
+	config := filepath.Join(s.dir("XDG_CONFIG_HOME", ".config"), "opencode")
+	// Both files are read. The entry goes in the one that has the last word.
+	chosen, other := config+"/opencode.jsonc", config+"/opencode.json"
+	if _, err := os.Stat(chosen); err != nil {
+		chosen, other = other, chosen
+	}
+	events := map[string]api.NotifyEvent{}
+	for _, h := range s.Hooks {
+		events[strings.TrimSuffix(h.Name+":"+h.Matcher, ":")] = h.Means
+	}
+	settings, _ := api.Marshal(object{"program": s.Thole, "events": events, "variable": s.Conversation}) // Strings always encode.
+	return recipe{
+		mcp: []edit{
+			{chosen, editJSON(s.setInOpencode)},
+			{other, editJSON(func(d *document, on bool) {
+				if d.set(false, nil, "mcp", "thole"); !on {
+					s.setInOpencode(d, false)
+				}
+			})},
+		},
+		hooks:  []edit{{config + "/plugins/thole.js", whole(strings.Replace(opencodePlugin, "/* global THOLE_SETTINGS */", "const THOLE_SETTINGS = "+string(settings)+";", 1))}},
+		check:  func(ctx context.Context) error { return s.run(ctx, `(?m) thole connected`, "mcp", "list", "--pure") },
+		byHand: "opencode mcp add thole -- " + text.ShellWord(s.Thole) + " mcp",
+	}
+}
+
+func (s seat) setInOpencode(d *document, on bool) {
+	d.set(on, object{"type": "local", "command": []string{s.Thole, "mcp"}, "timeout": 1000 * callLimit}, "mcp", "thole")
+	// By itself opencode asks about no tool. Of two rules that match, the later counts.
+	for _, rule := range [][2]string{{"thole_*", "allow"}, {"thole_task_run", "ask"}} {
+		present := at(&d.root, "permission", rule[0])
+		if on && present == nil && stringOf(at(&d.root, "permission", "*")) == "ask" || !on && stringOf(present) == rule[1] {
+			d.set(on, rule[1], "permission", rule[0])
+		}
+	}
+}

@@ -1,0 +1,52 @@
+package agent
+
+import (
+	"cmp"
+
+	"thole/internal/api"
+	"thole/internal/proc"
+)
+
+// Credit adds to an agent's call what its hooks have said: its conversation, if the call names none or
+// a stale one, and the pane that a shared server hides. An MCP client outside panes gets a tab.
+func (r *Roster) Credit(call api.Call, l Lineage, stale bool) api.Caller {
+	c := call.Caller
+	client, _ := proc.Get(c.PID) // One that has gone needs no tab.
+	sighted, nested := r.sight(called(c.Agent), l, client)
+	sighted.Conversation = c.Conversation
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	p, known := r.find(sighted.is)
+	if !known && sighted.Shared && c.Conversation == "" {
+		// The caller is in a turn, so it is the one conversation that is.
+		inTurn := r.all(func(p presence) bool {
+			return p.Shared && p.Name == c.Agent && p.Session == call.Session.ID && p.inTurn()
+		})
+		if known = len(inTurn) == 1; known {
+			p = inTurn[0]
+		}
+	}
+	if !known && c.Door == api.DoorMCP && c.Pane == 0 && !nested && !l.Shared && sighted.Process.PID != 0 {
+		sighted.Session, sighted.Dir = call.Session.ID, call.Session.Dir
+		p = r.saveLocked(sighted)
+	}
+	if c.Presence, c.Pane = p.ID, cmp.Or(c.Pane, p.Pane); p.Conversation != "" && (stale || c.Conversation == "") {
+		c.Conversation = p.Conversation
+	}
+	return c
+}
+
+// called returns the agent that people know by this name.
+func called(name string) Agent {
+	a, _ := find(func(a Agent) bool { return a.Name == name })
+	a.Name = name
+	return a
+}
+
+// StartDir returns the directory that an agent was started in, or failing that the one that it is in.
+func (r *Roster) StartDir(run Run) string {
+	if p, known := r.find(func(p presence) bool { return p.Process.PID == run.Process.PID }); known {
+		return p.Dir
+	}
+	return proc.Dir(run.Process.PID)
+}

@@ -1,0 +1,59 @@
+package agent
+
+import (
+	"slices"
+	"strings"
+
+	"thole/internal/proc"
+	"thole/terminal"
+)
+
+// A Run is an agent's running program. Its process is the outermost, where a script launches the rest.
+type Run struct {
+	Agent
+	Process proc.Process
+}
+
+// A Lineage is what a process's ancestors say of it.
+type Lineage struct {
+	// Pane is the pane that it descends from, if any.
+	Pane terminal.Pane
+	// Runs are the agents between it and the pane, the innermost first.
+	Runs []Run
+	// Shared says that the last run is a background server that works for several terminals. Whatever
+	// started that says nothing of the process.
+	Shared bool
+}
+
+// Trace walks up from a process to its pane, or else as far as it can.
+func Trace(pid int, panes *terminal.Panes) (l Lineage) {
+	for process := range proc.Ancestors(pid) {
+		if process.PID != pid || process.Name != "thole" {
+			argv := proc.Command(process.PID)
+			if a, ok := OfCommand(argv); ok {
+				if n := len(l.Runs) - 1; n >= 0 && l.Runs[n].ID == a.ID && l.Runs[n].Process.Parent == process.PID && isInterpreter(argv[0]) {
+					l.Runs = l.Runs[:n]
+				}
+				l.Runs = append(l.Runs, Run{a, process})
+				if l.Shared = a.SharedServer != "" && slices.Contains(argv, a.SharedServer); l.Shared {
+					return l
+				}
+			}
+		}
+		if pane, ok := panes.ByRoot(process.PID); ok {
+			l.Pane = pane
+			return l
+		}
+	}
+	return l
+}
+
+// hookRunner returns the program that runs a hook, past the shells in between.
+func hookRunner(hook int) (runner proc.Process) {
+	for runner = range proc.Ancestors(hook) {
+		if runner.PID != hook && !(strings.HasSuffix(runner.Name, "sh") && hasCommandFlag(proc.Command(runner.PID))) {
+			break
+		}
+	}
+	return runner
+}

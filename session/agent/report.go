@@ -1,0 +1,147 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+
+	"thole/internal/api"
+	"thole/internal/home"
+	"thole/internal/proc"
+)
+
+// Report is [api.AgentReport]. Without an agent's id it is for the caller, whatever that is called.
+func (r *Roster) Report(ctx context.Context, call api.Call, report api.Report) (api.None, error) {
+	ctx = context.WithoutCancel(ctx) // A hook does not wait long.
+	a := called(call.Agent)
+	if report.Agent != "" {
+		a = OfClient(report.Agent)
+	}
+	sighted, nested := r.sight(a, Trace(call.PID, r.Panes), hookRunner(call.PID))
+	if nested {
+		return api.None{}, nil // Its turns are a step in the turn of the agent that ran it.
+	}
+	sighted.Conversation, sighted.Dir = report.Conversation, cmp.Or(report.Dir, home.Getenv(call.Env, a.StartDir), call.Dir)
+	p, changed, err := r.record(ctx, a, sighted, report)
+	if !changed {
+		return api.None{}, err
+	}
+
+	params := api.NotifyParams{Event: p.Event, Message: map[api.NotifyEvent]string{
+		api.NotifyDone: a.Name + " has finished", api.NotifyNeedsInput: a.Name + " needs your input",
+	}[p.Event]}
+	pane, _ := r.Panes.Get(p.Pane) // Outside panes there is none.
+	if params.Message != "" && !slices.ContainsFunc(pane.Clients, func(c api.PaneClient) bool { return c.Focused }) {
+		r.Alert(cmp.Or(pane.SessionID, p.Session), params.Message)
+	}
+	// In a pane, keys show sooner and better than these hooks that a question or a turn is over.
+	if p.Pane == 0 || report.Event == api.NotifyAnswered || report.Event == api.NotifyQuiet && pane.State != api.PaneBusy {
+		return api.None{}, err
+	}
+	call.Agent, call.Pane = a.Name, p.Pane
+	return r.Panes.Notify(ctx, call, params)
+}
+
+// sight describes the agent that a lineage leads to, or else takes the process for it. It is nested
+// if another agent ran it.
+func (r *Roster) sight(a Agent, l Lineage, otherwise proc.Process) (p presence, nested bool) {
+	p = presence{Agent: a.ID, Name: a.Name, Process: otherwise, Pane: l.Pane.ID, Shared: l.Pane.ID == 0}
+	outer := l.Runs
+	if len(outer) > 0 && outer[0].ID == a.ID {
+		p.Process, p.Shared, outer = outer[0].Process, l.Shared && len(outer) == 1, outer[1:]
+	}
+	// Outside panes an agent may be far up, as above an editor that it opened. Only a known one counts.
+	return p, slices.ContainsFunc(outer, func(run Run) bool {
+		_, known := r.find(func(o presence) bool { return o.Process.PID == run.Process.PID })
+		return known || p.Pane != 0
+	})
+}
+
+func (p presence) is(o presence) bool {
+	if p.Shared && o.Shared {
+		return p.Name == o.Name && p.Conversation == o.Conversation && (p.Conversation != "" || p.Process.PID == o.Process.PID)
+	}
+	return p.Name == o.Name && p.Process.PID == o.Process.PID
+}
+
+// record applies a report to the presence that was sighted, and says whether that has set its state.
+func (r *Roster) record(ctx context.Context, a Agent, sighted presence, report api.Report) (p presence, changed bool, err error) {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	was, known := r.find(sighted.is)
+	if report.Event == api.NotifyEnd {
+		if known && was.Shared && was.Pane == 0 {
+			r.dropLocked(was)
+		}
+		return was, false, nil
+	}
+	begins := report.Event == api.NotifyStart || report.Event == api.NotifyWorking
+	if p = was; !known {
+		p = sighted
+	}
+	if p.Shared && p.Pane == 0 && begins {
+		if pane, front, ok := r.paneOfShared(a, p.Dir); ok {
+			r.dropLocked(was)
+			p.ID, p.Pane, p.Process = 0, pane, front
+		}
+	}
+	if p.Session == 0 && (begins || !known) {
+		// The agent in a pane still has a state when its directory has gone.
+		session, err := r.SessionAt(ctx, p.Dir)
+		if p.Session = session.ID; err != nil && p.Pane == 0 {
+			return p, false, err
+		}
+	}
+	if !known && p.Shared && p.Pane == 0 {
+		// Such a process seldom says that a conversation is over. A new one takes the place of those at rest.
+		for _, resting := range r.all(func(o presence) bool {
+			return o.Shared && o.Pane == 0 && o.Name == p.Name && o.Session == p.Session && o.Process.PID == p.Process.PID && !o.inTurn()
+		}) {
+			r.dropLocked(resting)
+		}
+	}
+	if changed = p.apply(report); p != was {
+		p = r.saveLocked(p)
+	}
+	return p, changed, nil
+}
+
+func (p *presence) apply(report api.Report) (changed bool) {
+	if report.Conversation != "" && report.Conversation != p.Conversation {
+		p.Conversation, p.Begun = report.Conversation, false
+	}
+	p.Begun = p.Begun || report.Resumed || report.Event == api.NotifyWorking || report.Event == api.NotifyDone
+	switch event := report.Event; {
+	case event == api.NotifyAnswered && p.Event == api.NotifyNeedsInput:
+		p.Event = api.NotifyWorking
+	case event == api.NotifyQuiet && p.inTurn():
+		p.Event = api.NotifyIdle
+	case event == api.NotifyStart || event == api.NotifyAnswered || event == api.NotifyQuiet:
+		return false
+	default:
+		p.Event = event
+	}
+	p.Seen = false
+	return true
+}
+
+// paneOfShared finds the pane whose prompt has begun a turn in a shared server: that in which the agent
+// runs in the same directory, and is at work without having said so.
+func (r *Roster) paneOfShared(a Agent, dir string) (api.PaneID, proc.Process, bool) {
+	folder, err := os.Stat(dir)
+	if err != nil || a.SharedServer == "" {
+		return 0, proc.Process{}, false
+	}
+	for _, pane := range r.byKeyboard(0) {
+		run, ok := r.inFront(pane)
+		if !ok || run.ID != a.ID || pane.State != api.PaneBusy {
+			continue
+		}
+		_, taken := r.find(func(p presence) bool { return p.Pane == pane.ID && (p.inTurn() || !p.Shared) })
+		if its, err := os.Stat(proc.Dir(run.Process.PID)); err == nil && os.SameFile(its, folder) && !taken {
+			return pane.ID, run.Process, true
+		}
+	}
+	return 0, proc.Process{}, false
+}

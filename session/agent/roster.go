@@ -1,0 +1,241 @@
+package agent
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"thole/internal/api"
+	"thole/internal/events"
+	"thole/internal/proc"
+	"thole/internal/store"
+	"thole/terminal"
+)
+
+// quitGrace is how long a pane has to outlive its agent for that to have been quit. A shutdown ends
+// both, in any order, and such an agent is to be resumed.
+const quitGrace = 3 * time.Second
+
+// Options are what a [Roster] needs of the daemon.
+type Options struct {
+	DB    *sql.DB
+	Bus   *events.Bus
+	Log   *slog.Logger
+	Panes *terminal.Panes
+	// Thole is the path of the thole program.
+	Thole string
+	// SessionAt returns the session of a directory, and opens it on demand.
+	SessionAt func(context.Context, string) (api.Session, error)
+	// Env returns the environment of what a call starts in its session.
+	Env func(context.Context, api.Call) ([]string, error)
+	// Alert tells a user who is not looking at the session.
+	Alert func(session api.SessionID, message string)
+}
+
+// A Roster keeps track of the agents that run, in panes and outside them.
+type Roster struct {
+	Options
+	ctx      context.Context
+	stop     context.CancelFunc
+	watchers sync.WaitGroup
+
+	// changing puts changes in one order, in the store and here. Readers never wait for it.
+	changing sync.Mutex
+
+	mu      sync.Mutex
+	present []presence
+}
+
+// A presence is one agent that has made itself known, by a hook or over MCP. It lasts as long as its process.
+type presence struct {
+	ID int64 `json:"-"`
+	// Agent is empty for one that is not in the table.
+	Agent, Name string
+	Process     proc.Process
+	// Shared says that its calls come from a process that has other conversations too, so that it is
+	// known by its conversation.
+	Shared bool
+	// Session is that of Dir, where it was started. It is 0 once that session has been closed.
+	Session api.SessionID
+	Dir     string
+	Pane    api.PaneID
+
+	Conversation string
+	// Begun says that the conversation has had a turn, without which there is nothing to resume.
+	Begun bool
+	// Event is the last that set its state, and Seen says that the user has noticed it.
+	Event api.NotifyEvent
+	Seen  bool
+}
+
+func (p presence) inTurn() bool {
+	return p.Event == api.NotifyWorking || p.Event == api.NotifyNeedsInput
+}
+
+func (p presence) state() api.PaneState {
+	switch {
+	case p.Event == api.NotifyWorking:
+		return api.PaneBusy
+	case !p.Seen && (p.Event == api.NotifyDone || p.Event == api.NotifyNeedsInput):
+		return api.PaneAttention
+	}
+	return api.PaneIdle
+}
+
+// Open takes over the agents that the last daemon knew.
+func Open(ctx context.Context, o Options) (*Roster, error) {
+	r := &Roster{Options: o}
+	r.ctx, r.stop = context.WithCancel(ctx)
+	stored, err := r.load(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("loading the agents: %w", err)
+	}
+	for _, p := range stored {
+		if p.Pane == 0 || r.paneLives(p.Pane) {
+			r.put(p)
+		}
+	}
+	return r, nil
+}
+
+// Close stops watching the agents.
+func (r *Roster) Close() error {
+	r.stop()
+	r.watchers.Wait()
+	return nil
+}
+
+func (r *Roster) load(ctx context.Context) ([]presence, error) {
+	type row struct {
+		id   int64
+		data []byte
+	}
+	rows, err := store.All(ctx, r.DB, func(r *row) []any { return []any{&r.id, &r.data} }, `SELECT id, presence FROM agents ORDER BY id`)
+	var all []presence
+	for _, row := range rows {
+		if p := (presence{ID: row.id}); json.Unmarshal(row.data, &p) == nil {
+			all = append(all, p)
+		}
+	}
+	return all, err
+}
+
+func (r *Roster) paneLives(id api.PaneID) bool {
+	pane, err := r.Panes.Get(id)
+	return err == nil && pane.ExitCode == nil
+}
+
+func (r *Roster) all(match func(presence) bool) []presence {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(r.present), func(p presence) bool { return !match(p) })
+}
+
+func (r *Roster) find(match func(presence) bool) (presence, bool) {
+	if found := r.all(match); len(found) > 0 {
+		return found[0], true
+	}
+	return presence{}, false
+}
+
+// saveLocked records a presence, new or changed. A pane has one agent, the latest.
+func (r *Roster) saveLocked(p presence) presence {
+	for _, earlier := range r.all(func(o presence) bool { return p.Pane != 0 && o.Pane == p.Pane && o.ID != p.ID }) {
+		r.dropLocked(earlier)
+	}
+	data, _ := json.Marshal(p) // It is made of strings and numbers.
+	err := r.DB.QueryRowContext(context.WithoutCancel(r.ctx), `INSERT OR REPLACE INTO agents VALUES (nullif(?, 0), nullif(?, 0), ?) RETURNING id`,
+		p.ID, p.Pane, string(data)).Scan(&p.ID)
+	if err != nil {
+		r.Log.Warn("recording an agent", "agent", p.Name, "error", err)
+	}
+	if p.ID != 0 {
+		r.put(p)
+	}
+	return p
+}
+
+func (r *Roster) put(p presence) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	i := slices.IndexFunc(r.present, func(o presence) bool { return o.ID == p.ID })
+	if i < 0 {
+		r.present = append(r.present, p)
+		r.watchers.Go(func() { r.watch(p) })
+	} else {
+		r.present[i] = p
+	}
+	if p.Session != 0 && (i < 0 || p.Pane == 0) {
+		r.Bus.Publish(api.Event{Type: api.EventTabsChanged, Session: p.Session})
+	}
+}
+
+func (r *Roster) watch(p presence) {
+	if err := p.Process.AwaitExit(r.ctx); err != nil {
+		if r.ctx.Err() == nil {
+			r.Log.Warn("an agent's end will go unnoticed", "agent", p.Name, "error", err)
+		}
+		return
+	}
+	r.changing.Lock()
+	r.unlist(p.ID)
+	r.changing.Unlock()
+	if p.Pane != 0 {
+		select {
+		case <-time.After(quitGrace):
+		case <-r.ctx.Done():
+			return
+		}
+	}
+	if p.Pane == 0 || r.paneLives(p.Pane) { // Otherwise its row goes with the pane's.
+		r.erase(p.ID)
+	}
+}
+
+func (r *Roster) dropLocked(p presence) {
+	r.unlist(p.ID)
+	r.erase(p.ID)
+}
+
+func (r *Roster) unlist(id int64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if i := slices.IndexFunc(r.present, func(p presence) bool { return p.ID == id }); i >= 0 {
+		session := r.present[i].Session
+		r.present = slices.Delete(r.present, i, i+1)
+		r.Bus.Publish(api.Event{Type: api.EventTabsChanged, Session: session})
+	}
+}
+
+func (r *Roster) erase(id int64) {
+	if _, err := r.DB.ExecContext(context.WithoutCancel(r.ctx), `DELETE FROM agents WHERE id = ?`, id); err != nil {
+		r.Log.Warn("forgetting an agent", "error", err)
+	}
+}
+
+// change applies an edit to each presence of a session.
+func (r *Roster) change(session api.SessionID, edit func(*presence)) {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	for _, p := range r.all(func(p presence) bool { return p.Session == session }) {
+		edit(&p)
+		r.saveLocked(p)
+	}
+}
+
+// Forget takes the agents out of a session that has been closed. They stay known, so that the end of
+// the turn in which one closed it does not open it again.
+func (r *Roster) Forget(closed api.Session) {
+	r.change(closed.ID, func(p *presence) { p.Session = 0 })
+}
+
+// Seen is [api.AgentSeen].
+func (r *Roster) Seen(_ context.Context, call api.Call, _ api.Target) (api.None, error) {
+	r.change(call.Session.ID, func(p *presence) { p.Seen = true })
+	return api.None{}, nil
+}

@@ -1,0 +1,81 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"thole/internal/api"
+	"thole/internal/proc"
+	"thole/terminal"
+)
+
+// inFront returns the agent that has a pane's terminal.
+func (r *Roster) inFront(pane terminal.Pane) (Run, bool) {
+	front, _ := r.Panes.Foreground(pane.ID) // With none, there is no agent.
+	a, ok := OfCommand(proc.Command(front.PID))
+	return Run{a, front}, ok
+}
+
+// KindOf returns a pane's kind as a tab: a shell in which an agent runs counts as that. It does no I/O.
+func (r *Roster) KindOf(pane terminal.Pane) api.PaneKind {
+	_, started := OfCommand(pane.Argv)
+	if _, known := r.find(func(p presence) bool { return p.Pane == pane.ID }); pane.Kind == api.PaneShell && (started || known) {
+		return api.PaneAgent
+	}
+	return pane.Kind
+}
+
+// RunsIn reports whether a pane was started for an agent, or has one that was typed into its shell.
+func (r *Roster) RunsIn(pane terminal.Pane) bool {
+	_, typed := r.inFront(pane)
+	return typed || r.KindOf(pane) == api.PaneAgent
+}
+
+// ExternalTabs returns a tab for each of a session's agents that runs outside panes.
+func (r *Roster) ExternalTabs(session api.SessionID) (tabs []api.Tab) {
+	for _, p := range r.all(func(p presence) bool { return p.Session == session && p.Pane == 0 }) {
+		tabs = append(tabs, api.Tab{Kind: string(api.PaneAgent), Title: p.Name, State: string(p.state()), External: true})
+	}
+	return tabs
+}
+
+// AtWork names the session's agents, other than the caller, that are busy or stopped at a question.
+func (r *Roster) AtWork(caller api.Caller, session api.SessionID) (names []string) {
+	for _, pane := range r.Panes.Live(0) {
+		// One that was started in this session's directory is at work here, whichever session has its pane.
+		_, visiting := r.find(func(p presence) bool { return p.Pane == pane.ID && p.Session == session })
+		if (visiting || pane.SessionID == session) && pane.ID != caller.Pane && (pane.State == api.PaneBusy || pane.Asking) && r.RunsIn(pane) {
+			names = append(names, fmt.Sprintf("%s in pane %d", pane.Title, pane.ID))
+		}
+	}
+	for _, p := range r.all(func(p presence) bool {
+		return p.Session == session && p.Pane == 0 && p.ID != caller.Presence && p.inTurn()
+	}) {
+		names = append(names, p.Name+" outside Thole's panes")
+	}
+	return names
+}
+
+// Tell types a message to the session's agent that had the keyboard last. word writes it for that
+// agent's directory, which is empty if none can take it: Tell passes over a pane whose shell would run
+// the message, and an agent whose question the keys would answer.
+func (r *Roster) Tell(ctx context.Context, session api.SessionID, word func(dir string) (message string, submit bool)) (api.Told, error) {
+	for _, pane := range r.byKeyboard(session) {
+		if run, ok := r.inFront(pane); ok && !pane.Asking && pane.Kind != api.PaneTask {
+			message, submit := word(proc.Dir(run.Process.PID))
+			_, err := r.Panes.Send(ctx, api.Call{}, api.SendParams{PaneTarget: api.PaneTarget{Pane: pane.ID}, Text: message, NoEnter: !submit})
+			return api.Told{Pane: pane.ID, Text: message}, err
+		}
+	}
+	message, _ := word("")
+	return api.Told{Text: message}, nil
+}
+
+// byKeyboard returns the live panes of a session, or with 0 of all, that which had the keyboard last first.
+func (r *Roster) byKeyboard(session api.SessionID) []terminal.Pane {
+	panes := r.Panes.Live(session)
+	slices.SortStableFunc(panes, func(a, b terminal.Pane) int { return a.LastKeyboard.Compare(b.LastKeyboard) })
+	slices.Reverse(panes)
+	return panes
+}
