@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Context } from "./context";
-import type { Request } from "./protocol";
+import { onHost, type Request } from "./protocol";
 import { plain, shorten } from "./text";
 
 const detailsScheme = "thole-request";
@@ -114,8 +114,8 @@ export class Approvals {
   }
 }
 
-function heading({ title, project, session }: Request): string {
-  return `${title} (${project === session ? session : `${project}/${session}`})`;
+function heading({ title, host, project, session }: Request): string {
+  return `${title} (${onHost(host, project === session ? session : `${project}/${session}`)})`;
 }
 
 /** The waiting calls on one line, short enough for a notification, which cuts its text at 1,000 units. */

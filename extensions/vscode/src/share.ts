@@ -1,8 +1,8 @@
-import { realpath } from "node:fs/promises";
 import * as path from "node:path";
 import * as vscode from "vscode";
 import type { Context } from "./context";
 import type { Cursor } from "./cursor";
+import type { Board } from "./dashboard/board";
 import type { SharedFile } from "./protocol";
 import { plain } from "./text";
 import { Viewers } from "./viewers";
@@ -16,6 +16,7 @@ export class SharedFiles {
   constructor(
     private readonly context: Context,
     private readonly cursor: Cursor,
+    private readonly board: Board,
   ) {
     this.viewers = new Viewers(context.extension.extensionUri);
     context.daemon.answer("thole/show", async (file) => {
@@ -24,8 +25,8 @@ export class SharedFiles {
     });
   }
 
-  async show({ kind, line, note, agent, ...file }: SharedFile): Promise<void> {
-    const uri = await inWorkspace(vscode.Uri.parse(file.uri));
+  private async show({ kind, line, note, agent, ...file }: SharedFile): Promise<void> {
+    const uri = await this.locate(file.uri);
     const message = plain(`${agent || "You"} shared ${path.basename(uri.fsPath)}${note ? `: ${note}` : ""}`);
     if (kind === "other") {
       void vscode.window.showInformationMessage(message, "Open").then(async (choice) => {
@@ -36,24 +37,29 @@ export class SharedFiles {
     const viewColumn = spareColumn();
     // Even without the focus, `vscode.open` makes any column but Beside the active one.
     if (viewColumn !== beside) this.cursor.overlook(uri);
-    const options = { viewColumn, preserveFocus: true, preview: false };
+    await this.open(uri, { kind, line }, { viewColumn, preserveFocus: true, preview: false });
+    void vscode.window.showInformationMessage(message);
+  }
+
+  /** Opens a file in the viewer for its kind. */
+  async open(
+    uri: vscode.Uri,
+    { kind, line }: Pick<SharedFile, "kind" | "line">,
+    options: { viewColumn: number; preserveFocus: boolean; preview: boolean },
+  ): Promise<void> {
     if (kind === "pdf" || (kind === "html" && !line)) {
       await this.viewers.show(kind, uri, options);
     } else {
       const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
       await vscode.commands.executeCommand("vscode.open", uri, { ...options, selection });
     }
-    void vscode.window.showInformationMessage(message);
   }
-}
 
-/** Spells a real path as the window does, so that a file under a linked folder does not open as a second document. */
-async function inWorkspace(uri: vscode.Uri): Promise<vscode.Uri> {
-  for (const folder of vscode.workspace.workspaceFolders ?? []) {
-    const real = await realpath(folder.uri.fsPath).catch(() => folder.uri.fsPath);
-    if (uri.fsPath.startsWith(real + path.sep)) return vscode.Uri.joinPath(folder.uri, path.relative(real, uri.fsPath));
+  /** A file that waited for a window comes before the window's folders have been read. */
+  private async locate(uri: string): Promise<vscode.Uri> {
+    await this.board.foldersRead;
+    return this.board.uriOf(vscode.Uri.parse(uri).fsPath);
   }
-  return uri;
 }
 
 /** A column where a new tab covers neither what the user is working in nor a terminal. */

@@ -1,7 +1,10 @@
 import * as vscode from "vscode";
 import type { Context } from "./context";
-import type { AttachedTerminal, Pane } from "./protocol";
+import { onHost, type AttachedTerminal, type Pane } from "./protocol";
 import { plain, shorten } from "./text";
+
+/** What it takes to show a pane. */
+type Shown = Pick<Pane, "id" | "host" | "session" | "title">;
 
 /**
  * Shows panes as terminals that run `thole attach`. VS Code itself brings those back after a reload, but
@@ -13,7 +16,8 @@ export class Terminals {
   readonly onDidChange = this.changed.event;
 
   private readonly pids = new Map<vscode.Terminal, number>();
-  private readonly panes = new Map<number, vscode.Terminal>();
+  /** By the pane's name for `thole attach`. */
+  private readonly panes = new Map<string, { pane: Shown; terminal: vscode.Terminal }>();
 
   constructor(private readonly context: Context) {
     const { daemon } = context;
@@ -24,8 +28,8 @@ export class Terminals {
       vscode.window.onDidCloseTerminal((terminal) => this.forget(terminal)),
       daemon.onDidChangeConnection(() => context.background(this.matchAll())),
     );
-    daemon.on("thole/event", ({ type, data }) => {
-      if (type === "pane.focus") this.match(data as Pane);
+    daemon.on("thole/event", ({ type, host, data }) => {
+      if (type === "pane.focus") this.match({ ...(data as Pane), host });
     });
     context.command("thole.newTerminal", async () => this.show(await this.newPane()));
     context.command("thole.openPane", () => this.pickPane());
@@ -34,17 +38,17 @@ export class Terminals {
 
   /** The window's terminals that show a pane. */
   attached(): AttachedTerminal[] {
-    return [...this.panes].flatMap(([pane, terminal]) => {
+    return [...this.panes.values()].flatMap(({ pane, terminal }) => {
       const pid = this.pids.get(terminal);
-      return pid ? [{ pane, pid, visible: isVisible(terminal) }] : [];
+      return pid ? [{ pane: pane.id, host: pane.host, pid, visible: isVisible(terminal) }] : [];
     });
   }
 
   /** Gives the keyboard to a pane's terminal, which is opened if the window has none. */
-  async show(pane: Pane): Promise<void> {
+  async show(pane: Shown): Promise<void> {
     const options = await this.options(pane);
-    const terminal = this.panes.get(pane.id) ?? vscode.window.createTerminal(options);
-    this.panes.set(pane.id, terminal);
+    const terminal = this.panes.get(refOf(pane))?.terminal ?? vscode.window.createTerminal({ ...options, ...location() });
+    this.panes.set(refOf(pane), { pane, terminal });
     terminal.show();
   }
 
@@ -69,16 +73,16 @@ export class Terminals {
       void vscode.window.showInformationMessage("Thole has no panes. Start one with Thole: New terminal.");
       return;
     }
-    const items = panes.map((pane) => ({ pane, label: nameOf(pane), description: plain(`${pane.session} · ${pane.state}`) }));
+    const items = panes.map((pane) => ({ pane, label: nameOf(pane), description: pane.state }));
     const choice = await vscode.window.showQuickPick(items, { placeHolder: "Pane to open", matchOnDescription: true });
     if (choice) await this.show(choice.pane);
   }
 
-  private async options(pane: Pane): Promise<vscode.TerminalOptions> {
+  private async options(pane: Shown): Promise<vscode.TerminalOptions> {
     return {
       name: nameOf(pane),
       shellPath: await this.context.daemon.program(),
-      shellArgs: ["attach", String(pane.id), "--no-detach-key"],
+      shellArgs: ["attach", refOf(pane), "--no-detach-key"],
       // Whatever the settings put in a terminal's environment, it must reach the bridge's daemon.
       env: { THOLE_HOME: process.env.THOLE_HOME ?? null },
     };
@@ -94,7 +98,7 @@ export class Terminals {
 
   private forget(terminal: vscode.Terminal): void {
     this.pids.delete(terminal);
-    for (const [pane, shownIn] of this.panes) if (shownIn === terminal) this.panes.delete(pane);
+    for (const [ref, shown] of this.panes) if (shown.terminal === terminal) this.panes.delete(ref);
     this.changed.fire();
   }
 
@@ -106,22 +110,34 @@ export class Terminals {
 
   private match(pane: Pane): void {
     for (const [terminal, pid] of this.pids) {
-      const known = this.panes.get(pane.id);
+      const known = this.panes.get(refOf(pane))?.terminal;
       if (terminal === known || !pane.clients.some((client) => client.pid === pid)) continue;
       if (known) {
         // The user opened the pane before VS Code had restored its terminal.
         this.pids.delete(terminal);
         terminal.dispose();
       } else {
-        this.panes.set(pane.id, terminal);
+        this.panes.set(refOf(pane), { pane, terminal });
         this.changed.fire();
       }
     }
   }
 }
 
-function nameOf(pane: Pane): string {
-  return plain(`${shorten(pane.title, 30)} #${pane.id}`);
+function refOf({ host, id }: Shown): string {
+  return onHost(host, id);
+}
+
+function nameOf({ host, session, title, id }: Shown): string {
+  return plain(`${onHost(host, shorten(session, 30))} · ${shorten(title, 30)} #${id}`);
+}
+
+function location(): Pick<vscode.TerminalOptions, "location"> {
+  const beside = vscode.workspace.getConfiguration("thole").get("openPanesIn") === "editorBeside";
+  if (!beside) return {};
+  // Panes share one column, or each would split the window further.
+  const group = vscode.window.tabGroups.all.find(({ tabs }) => tabs.some(({ input }) => input instanceof vscode.TabInputTerminal));
+  return { location: { viewColumn: group?.viewColumn ?? vscode.ViewColumn.Beside } };
 }
 
 /** A terminal among the editors is found by its tab's label. Of the panel, only its active terminal is known. */

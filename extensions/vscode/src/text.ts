@@ -20,3 +20,19 @@ export function escapeHtml(text: string): string {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** A number with its noun, such as "2 files". */
+export function count(n: number, noun: string): string {
+  return `${n} ${noun}${n === 1 ? "" : "s"}`;
+}
+
+export function lineCounts({ added, removed }: { added: number; removed: number }): string {
+  return `+${added} −${removed}`;
+}
+
+/** A moment on the user's clock, with the day unless that is today. */
+export function when(time: string): string {
+  const date = new Date(time);
+  const day = date.toDateString() === new Date().toDateString() ? {} : ({ month: "short", day: "numeric" } as const);
+  return date.toLocaleString(undefined, { ...day, hour: "numeric", minute: "2-digit" });
+}

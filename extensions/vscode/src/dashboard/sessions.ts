@@ -1,0 +1,99 @@
+import * as vscode from "vscode";
+import type { CloseCheck, ClosedSession, Session } from "../protocol";
+import { plain } from "../text";
+import { askPrompt, pickAgent } from "./agents";
+import type { Board } from "./board";
+import { busy, confirm, inform, input, pick, pickProject, pickSession } from "./pick";
+import { closedSummary } from "./rows";
+import type { Tabs } from "./tabs";
+import type { Subject } from "./tree";
+
+const keep = "Keep the worktree";
+
+/** The commands that make, rename, close and restore sessions. */
+export class Sessions {
+  constructor(
+    private readonly board: Board,
+    private readonly tabs: Tabs,
+  ) {
+    board.command("thole.newSession", (about) => this.create(about));
+    board.command("thole.renameSession", async (about) => {
+      const session = await pickSession(board, about, "Session to rename");
+      await board.call(session, "thole/session/rename", { name: await askName("Rename session", session.name) });
+    });
+    board.command("thole.closeSession", async (about) => this.close(await pickSession(board, about, "Session to close")));
+    board.command("thole.restoreSession", async ({ closed }) => this.restore(closed ?? (await this.pickClosed())));
+  }
+
+  private async create(about: Subject): Promise<void> {
+    const { board } = this;
+    await board.ready();
+    const name = await askName("New session");
+    const hosts = about.project ? [about.project.host] : board.reachable;
+    const { agent, host } = await pickAgent(board, hosts, "Agent to start in it", { optional: true });
+    const project = await pickProject(board, about, "Project of the new session", [host]);
+    const prompt = agent && (await askPrompt(agent));
+    const place = { host, dir: project.dir };
+    // A bare repository's folder is no checkout, so one of its sessions stands for it.
+    const siblings = board.sessions.filter((session) => session.host === host && session.project.dir === project.dir);
+    const source = siblings.find(({ kind }) => kind === "main") ?? siblings[0] ?? place;
+    const made = await busy(`Making ${name}`, board.call(source, "thole/session/new", { name, agent: agent?.id, prompt }));
+    board.select(made);
+    warn(made.notes);
+    if (made.pane) await this.tabs.open(made, made.pane);
+    else if (made.setup_pane) await this.tabs.open(made, { id: made.setup_pane, title: "setup", kind: "setup" });
+    else await vscode.commands.executeCommand("thole.sessions.focus");
+  }
+
+  private async close(session: Session): Promise<void> {
+    const check = (keep_worktree: boolean): Promise<CloseCheck> =>
+      busy(`Checking ${session.name}`, this.board.call(session, "thole/session/close_check", { keep_worktree }));
+    const found = await check(false);
+    const actions = found.obstacle ? [keep] : [found.blockers?.length ? "Close anyway" : "Close", ...(found.worktree ? [keep] : [])];
+    const keep_worktree = (await confirm(`Close ${session.name}?`, consequences(found), ...actions)) === keep;
+    // Force covers only what the user was shown: without it the daemon checks again.
+    const force = !!found.blockers?.length;
+    const { message } = await busy(`Closing ${session.name}`, this.board.call(session, "thole/session/close", { force, keep_worktree }));
+    void vscode.window.showInformationMessage(plain(message), "Restore").then(async (choice) => {
+      if (choice) await this.board.context.attempt(() => this.restore(session));
+    });
+  }
+
+  private async pickClosed(): Promise<Session> {
+    await this.board.ready();
+    const options = (await closedSessions(this.board)).map((value) => ({ value, label: value.name, description: closedSummary(value) }));
+    return pick("Session to restore", options, "no closed session can be restored.");
+  }
+
+  private async restore({ host, id, name }: Session): Promise<void> {
+    const restored = await busy(`Restoring ${name}`, this.board.call({ host }, "thole/session/restore", { name: String(id) }));
+    this.board.select(restored);
+    inform(`Restored ${restored.name}.`);
+    warn(restored.notes);
+  }
+}
+
+/** What can be restored on the hosts that answer. */
+export async function closedSessions(board: Board): Promise<ClosedSession[]> {
+  const lists = board.reachable.map(async (host) => {
+    const list = board.call({ host }, "thole/session/closed", {});
+    return ((await (host ? list.catch(() => null) : list)) ?? []).map((closed) => ({ ...closed, host }));
+  });
+  return (await Promise.all(lists)).flat();
+}
+
+async function askName(title: string, value = ""): Promise<string> {
+  const validateInput = (text: string): string => (text.trim() ? "" : "Give a name, such as fix-login.");
+  return (await input({ title, value, prompt: "The session's name", placeHolder: "fix-login", validateInput })).trim();
+}
+
+function consequences({ obstacle, blockers, worktree, branch }: CloseCheck): string {
+  const work = blockers?.length ? `It has:\n${blockers.map((line) => `• ${line}`).join("\n")}` : "";
+  const trash = `Its worktree${branch ? ` and the branch ${branch} go` : " goes"} to the trash, from where the session can be restored.`;
+  const fate = obstacle ?? (worktree ? trash : "Its folder stays as it is.");
+  return [work, `Its panes and servers are ended. ${fate}`].filter(Boolean).join("\n\n");
+}
+
+function warn(notes: string[] = []): void {
+  if (notes.length > 0) void vscode.window.showWarningMessage(plain(notes.join(" ")));
+}

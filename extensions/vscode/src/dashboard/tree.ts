@@ -1,0 +1,130 @@
+import * as vscode from "vscode";
+import type { Context } from "../context";
+import type { ChangedFile, ClosedSession, Host, Project, Run, Server, Session, Share, Tab } from "../protocol";
+import { messageOf } from "../text";
+
+/** What a row stands for, and so what a command acts on. From the palette it is empty. */
+export interface Subject {
+  host?: Host;
+  project?: Project;
+  session?: Session;
+  closed?: ClosedSession;
+  tab?: Tab;
+  server?: Server;
+  run?: Run;
+  share?: Share;
+  file?: ChangedFile;
+}
+
+/** A codicon and its theme colour. */
+export type Icon = readonly [name: string, color?: string];
+
+export interface Row {
+  /** Unique in its view. */
+  id: string;
+  label: string;
+  description?: string | undefined;
+  tooltip?: string | undefined;
+  /** Without one, the row has the icon of a file named like its label. */
+  icon?: Icon;
+  /** Words that the menus in package.json look for. */
+  traits?: string;
+  /** The command that a click runs. */
+  click?: string;
+  collapsed?: boolean;
+  children?: Row[];
+  about?: Subject;
+}
+
+/** A row's lasting identity, which VS Code passes to commands. */
+export class Node {
+  children: Node[] = [];
+  /** All that is drawn of the row. */
+  look = "";
+
+  constructor(
+    readonly key: string,
+    public row: Row,
+  ) {}
+}
+
+/** A view that loads its rows only while it is in sight, and redraws only those that have changed. */
+export class Tree implements vscode.TreeDataProvider<Node> {
+  private readonly changed = new vscode.EventEmitter<Node[] | undefined>();
+  readonly onDidChangeTreeData = this.changed.event;
+  readonly view: vscode.TreeView<Node>;
+
+  private readonly root = new Node("", { id: "", label: "" });
+  private stale = false;
+  private loading: Promise<void> | undefined;
+
+  constructor(
+    private readonly context: Context,
+    id: string,
+    private readonly load: () => Row[] | Promise<Row[]>,
+  ) {
+    this.view = vscode.window.createTreeView(id, { treeDataProvider: this });
+    context.own(
+      this.view,
+      this.changed,
+      this.view.onDidChangeVisibility(() => this.refresh()),
+      context.daemon.onDidChangeConnection(() => this.refresh()),
+    );
+  }
+
+  /** Loads the rows again. Calls that come during a load make one more. */
+  refresh(): void {
+    this.stale = true;
+    if (this.view.visible) this.loading ??= this.catchUp().finally(() => (this.loading = undefined));
+  }
+
+  async getChildren(node?: Node): Promise<Node[]> {
+    // An empty answer would flash the view's welcome text.
+    if (this.root.children.length === 0) await this.loading;
+    return (node ?? this.root).children;
+  }
+
+  getTreeItem(node: Node): vscode.TreeItem {
+    const { label, description = "", tooltip = label, icon, traits = "", click, collapsed } = node.row;
+    const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+    const item = new vscode.TreeItem(label, node.children.length === 0 ? None : collapsed ? Collapsed : Expanded);
+    Object.assign(item, { id: node.key, description, tooltip, contextValue: traits });
+    item.accessibilityInformation = { label: `${label}, ${description}` };
+    if (icon) item.iconPath = new vscode.ThemeIcon(icon[0], icon[1] ? new vscode.ThemeColor(icon[1]) : undefined);
+    else item.resourceUri = vscode.Uri.from({ scheme: "thole-name", path: `/${label}` });
+    if (click) item.command = { command: click, title: label, arguments: [node] };
+    return item;
+  }
+
+  private async catchUp(): Promise<void> {
+    while (this.stale) {
+      this.stale = false;
+      let rows: Row[] = [];
+      try {
+        // A call would start a daemon that the user has stopped.
+        if (this.context.daemon.connection.connected) rows = await this.load();
+      } catch (error) {
+        rows = [{ id: "failure", label: messageOf(error), icon: ["warning", "list.warningForeground"] }];
+      }
+      const redraw = update(this.root, { ...this.root.row, children: rows });
+      if (redraw.length > 0) this.changed.fire(redraw[0] === this.root ? undefined : redraw);
+    }
+  }
+}
+
+/** Brings a node up to date, and returns the topmost nodes that look different now. */
+function update(node: Node, row: Row): Node[] {
+  const before = new Map(node.children.map((child) => [child.key, child]));
+  const redraw: Node[] = [];
+  node.children = (row.children ?? []).map((childRow) => {
+    // VS Code unfolds only a row that is new to it, so one that gains children has to be.
+    const key = `${childRow.children?.length ? "+" : "-"}${childRow.id}`;
+    const child = before.get(key) ?? new Node(key, childRow);
+    redraw.push(...update(child, childRow));
+    return child;
+  });
+  const look = JSON.stringify({ ...row, about: undefined, children: node.children.map(({ key }) => key) });
+  const same = look === node.look;
+  Object.assign(node, { row, look });
+  return same ? redraw : [node];
+}
