@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import type { Context } from "./context";
 import type { Daemon } from "./daemon";
 import { toRange, type Diagnostic, type OpenFile } from "./protocol";
+import { isLocalVersion } from "./review/versions";
 import { shorten } from "./text";
 
 /** The protocol's limit on a synced file. */
@@ -109,7 +110,7 @@ export function diagnosticsOf(found: vscode.Diagnostic[]): Diagnostic[] {
 
 /** The file on disk that a document is, or is a version of in git. */
 export function fileOf(uri: vscode.Uri): vscode.Uri | undefined {
-  return uri.scheme === "file" || uri.scheme === "git" ? vscode.Uri.file(uri.fsPath) : undefined;
+  return uri.scheme === "file" || uri.scheme === "git" || isLocalVersion(uri) ? vscode.Uri.file(uri.fsPath) : undefined;
 }
 
 /** What a tab shows. The side that can be edited comes first. */

@@ -1,6 +1,7 @@
 // The dashboard: the views in the activity bar and the commands on what they show. Nothing here works while
 // its view is out of sight, except the count of who needs the user.
 
+import * as vscode from "vscode";
 import { ChangesView } from "../review/changes";
 import { Comments } from "../review/comments";
 import type { SharedFiles } from "../share";
@@ -34,4 +35,5 @@ export function startDashboard(board: Board, terminals: Terminals, files: Shared
   new Folders(board);
   new Trust(board);
   new Hosts(board);
+  board.command("thole.walkthrough", () => vscode.commands.executeCommand("workbench.action.openWalkthrough", `${board.context.extension.extension.id}#start`));
 }

@@ -95,8 +95,8 @@ export async function pickProject(
   return { ...(await board.call({ host, dir }, "thole/session/open", {})).project, host };
 }
 
-export function pickHost(hosts: (string | undefined)[], placeHolder: string): Promise<string | undefined> {
-  return pickUnlessSole(placeHolder, hosts.map((value) => ({ value, icon: value ? "remote" : "vm", label: value ?? "This machine" })));
+export function pickHost(hosts: (string | undefined)[]): Promise<string | undefined> {
+  return pick("Host", hosts.map((value) => ({ value, icon: value ? "remote" : "vm", label: value ?? "This machine" })));
 }
 
 function unopened(board: Board): Option<string>[] {

@@ -53,8 +53,8 @@ export class Sessions {
     const keep_worktree = (await confirm(`Close ${session.name}?`, consequences(found), ...actions)) === keep;
     // Force covers only what the user was shown: without it the daemon checks again.
     const force = !!found.blockers?.length;
-    const { message } = await busy(`Closing ${session.name}`, this.board.call(session, "thole/session/close", { force, keep_worktree }));
-    void vscode.window.showInformationMessage(plain(message), "Restore").then(async (choice) => {
+    await busy(`Closing ${session.name}`, this.board.call(session, "thole/session/close", { force, keep_worktree }));
+    void vscode.window.showInformationMessage(plain(`Closed ${session.name}.`), "Restore").then(async (choice) => {
       if (choice) await this.board.context.attempt(() => this.restore(session));
     });
   }
@@ -77,7 +77,7 @@ export class Sessions {
 export async function closedSessions(board: Board): Promise<ClosedSession[]> {
   const lists = board.reachable.map(async (host) => {
     const list = board.call({ host }, "thole/session/closed", {});
-    return ((await (host ? list.catch(() => null) : list)) ?? []).map((closed) => ({ ...closed, host }));
+    return (await (host ? list.catch(() => []) : list)).map((closed) => ({ ...closed, host }));
   });
   return (await Promise.all(lists)).flat();
 }

@@ -9,18 +9,24 @@ const scheme = "thole-version";
 interface Version {
   /** The session's key. */
   session: string;
+  local: boolean;
   base: boolean;
   /** Changes when the text may have, since VS Code keeps a document's text by its URI. */
   stamp: string;
 }
 
 export function versionUri(session: Session, path: string, base: boolean, stamp: string): vscode.Uri {
-  const version: Version = { session: keyOf(session), base, stamp };
+  const version: Version = { session: keyOf(session), local: !session.host, base, stamp };
   return vscode.Uri.from({ scheme, path, query: JSON.stringify(version) });
 }
 
 export function versionOf(uri: vscode.Uri): Version | undefined {
   return uri.scheme === scheme ? (JSON.parse(uri.query) as Version) : undefined;
+}
+
+/** Whether a document is an earlier version of a file on this machine. */
+export function isLocalVersion(uri: vscode.Uri): boolean {
+  return versionOf(uri)?.local ?? false;
 }
 
 /** Gives those documents their text. */
