@@ -44,7 +44,7 @@ export class SharedFiles {
   /** Opens a file in the viewer for its kind. */
   async open(
     uri: vscode.Uri,
-    { kind, line }: Pick<SharedFile, "kind" | "line">,
+    { kind, line }: Pick<SharedFile, "kind"> & { line?: number | undefined },
     options: { viewColumn: number; preserveFocus: boolean; preview: boolean },
   ): Promise<void> {
     if (kind === "pdf" || (kind === "html" && !line)) {
