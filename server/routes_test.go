@@ -91,6 +91,7 @@ session/changes      free      {"session":SESSION}
 session/close        control   {"session":SESSION}
 session/close_check  free      {"session":SESSION}
 session/closed       free      {}
+session/file_text    never     {"session":SESSION,"path":"x"}
 session/info         free      {"session":SESSION}
 session/list         free      {}
 session/new          control   {"session":SESSION,"name":"x"}

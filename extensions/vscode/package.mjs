@@ -20,6 +20,7 @@ try {
     build({ ...bundle, entryPoints: ["src/main.ts"], platform: "node", external: ["vscode"], loader: { ".html": "text" } }),
     build({ ...bundle, entryPoints: ["webview/pdf.ts", "webview/browser.ts", "webview/browser.css"], format: "esm" }),
     cp(join(source, "package.json"), join(stage, "package.json")),
+    cp(join(source, "media"), join(stage, "media"), { recursive: true }),
     cp(join(source, "README.md"), join(stage, "README.md")),
     cp(join(source, "../../LICENSE"), join(stage, "LICENSE")),
     cp(join(source, "../../node_modules/pdfjs-dist/LICENSE"), join(stage, "dist/pdf.LICENSE")),

@@ -16,6 +16,8 @@ const (
 	SessionClosed     Method[ClosedParams, []ClosedSession] = "session/closed"
 	SessionChanges    Method[Target, Changes]               = "session/changes"
 	SessionBaseText   Method[BaseTextParams, BaseText]      = "session/base_text"
+	// SessionFileText gives a file as it is now, for a review from another host. Its answer has no Base.
+	SessionFileText Method[BaseTextParams, BaseText] = "session/file_text"
 	// WorktreeList gives the user the worktrees that have no session, open or closed, in the caller's
 	// project and in those that have one. [SessionOpen] with a worktree's directory opens it.
 	WorktreeList Method[None, []Worktree]              = "worktree/list"
@@ -191,7 +193,7 @@ type ChangedFile struct {
 	Binary bool `json:"binary,omitzero"`
 }
 
-// BaseTextParams are the parameters of [SessionBaseText].
+// BaseTextParams are the parameters of [SessionBaseText] and [SessionFileText].
 type BaseTextParams struct {
 	Target
 	Path string `json:"path"`

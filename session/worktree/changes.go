@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"thole/internal/api"
 	"thole/internal/git"
@@ -135,9 +134,9 @@ func countLines(path string) (lines int, counted bool) {
 
 // BaseText returns a file of a session as it is in the base commit.
 func BaseText(ctx context.Context, call api.Call, p api.BaseTextParams) (api.BaseText, error) {
-	name := strings.TrimPrefix(filepath.Clean(p.Path), call.Session.Dir+"/")
-	if !filepath.IsLocal(name) {
-		return api.BaseText{}, api.Errorf(api.CodeUsage, "%q is not in the session; give a path relative to %s", p.Path, call.Session.Dir)
+	name, err := pathIn(call.Session, p.Path)
+	if err != nil {
+		return api.BaseText{}, err
 	}
 	c, ok := git.At(call.Session.Dir)
 	if !ok {
@@ -159,9 +158,7 @@ func BaseText(ctx context.Context, call api.Call, p api.BaseTextParams) (api.Bas
 		return answer, fmt.Errorf("%q has more than %d MiB at the base; compare it with `git diff %s`", name, maxText>>20, base)
 	}
 	data, err := r.command(ctx, "cat-file", "blob", fields[2]).Output()
-	answer.Exists, answer.Binary = true, bytes.IndexByte(data, 0) >= 0 || !utf8.Valid(data)
-	if !answer.Binary {
-		answer.Text = string(data)
-	}
+	answer = textOf(data)
+	answer.Base = base
 	return answer, err
 }

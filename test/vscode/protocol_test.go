@@ -11,7 +11,7 @@ import (
 
 // The extension's types, the protocol's page and the daemon's wire types must use the same names.
 func TestProtocolAgreesWithTheDocs(t *testing.T) {
-	types := sources(t, "extensions/vscode/src/protocol.ts")
+	types := sources(t, "extensions/vscode/src/protocol.ts") + sources(t, "extensions/vscode/src/api.ts")
 	docs := sources(t, "docs/editor-protocol.md")
 	_, messages, _ := strings.Cut(docs, "\n## Reports from the editor")
 	messages, _, _ = strings.Cut(messages, "\n## Calls")

@@ -47,6 +47,8 @@ func TestVSCode(t *testing.T) {
 	h.Repo("app-two", map[string]string{"other.txt": "the other project\n"})
 	// The editor knows the project by a link, and agents by its real path.
 	harness.Must(t, os.Symlink(app.Dir, h.Path("link")))
+	h.OfflineBrowser()
+	addGopls(h)
 	server := vscode.Start(h)
 	window := server.Open(t, h.Path("link"))
 
@@ -65,6 +67,8 @@ func TestVSCode(t *testing.T) {
 		{"replaced request", replacedRequest},
 		{"beside Neovim", besideNeovim},
 		{"shared files", sharedFiles},
+		{"language servers", languageServers},
+		{"browser pane", browserPane},
 		{"reconnect", reconnect},
 		{"reload", reload},
 		{"second window", secondWindow},

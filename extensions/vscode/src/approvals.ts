@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
+import { onHost, type Request } from "./api";
 import type { Context } from "./context";
-import { onHost, type Request } from "./protocol";
 import { plain, shorten } from "./text";
 
 const detailsScheme = "thole-request";

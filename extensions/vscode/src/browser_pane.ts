@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
+import type { PageInput, Session, Target } from "./api";
 import body from "../webview/browser.html";
 import type { FromPane, ToPane } from "../webview/messages";
 import type { Context } from "./context";
 import type { Daemon } from "./daemon";
-import type { PageInput, Session, Target } from "./protocol";
 import { escapeHtml, messageOf, plain, shorten } from "./text";
 
 /** In UTF-16 units. It keeps a batch of input below the limit on a message. */

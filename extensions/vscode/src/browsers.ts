@@ -1,8 +1,7 @@
 import * as vscode from "vscode";
+import type { Session, Target } from "./api";
 import { BrowserPane } from "./browser_pane";
 import type { Context } from "./context";
-import type { Session, Target } from "./protocol";
-import { pickFolder } from "./terminals";
 
 const viewType = "thole.browser";
 
@@ -21,11 +20,10 @@ export class Browsers {
         deserializeWebviewPanel: (panel, target: Target | undefined) => this.restore(panel, target),
       }),
     );
-    context.daemon.on("thole/event", ({ type, session_id }) => {
+    context.daemon.on("thole/event", ({ type, host, session_id }) => {
       if (type !== "session.closed") return;
-      for (const { session, panel } of this.panes) if (!session.host && session.id === session_id) panel.dispose();
+      for (const { session, panel } of this.panes) if (session.host === host && session.id === session_id) panel.dispose();
     });
-    context.command("thole.openBrowser", (where?: Partial<Target> & { url?: string }) => this.open(where));
   }
 
   /** The session whose pane has the keyboard. */
@@ -33,8 +31,8 @@ export class Browsers {
     return [...this.panes].find((pane) => pane.focused)?.session;
   }
 
-  private async open({ session: name, host, url }: Partial<Target> & { url?: string } = {}): Promise<void> {
-    const session = await this.resolve({ session: name ?? (await pickFolder()).fsPath, host });
+  /** Gives the keyboard to a session's pane, which is opened if need be. */
+  async show(session: Session, url?: string): Promise<void> {
     const known = this.find(session);
     known?.panel.reveal();
     const column = vscode.window.tabGroups.activeTabGroup.activeTab ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
@@ -44,13 +42,9 @@ export class Browsers {
 
   /** Takes over a pane from before a reload, unless its session is gone. */
   private async restore(panel: vscode.WebviewPanel, target: Target | undefined): Promise<void> {
-    const session = target && (await this.resolve(target).catch(() => undefined));
+    const session = target && (await this.context.daemon.call("thole/session/open", target).catch(() => undefined));
     if (session && !this.find(session)) this.add(panel, session);
     else panel.dispose();
-  }
-
-  private async resolve(target: Target): Promise<Session> {
-    return { ...(await this.context.daemon.call("thole/session/open", target)), host: target.host };
   }
 
   private find({ dir, host }: Session): BrowserPane | undefined {

@@ -1,5 +1,7 @@
-// Every message that the extension exchanges with `thole lsp`. A test holds the names here to
+// Every message that the extension exchanges with `thole lsp`. A test holds the names here and in api.ts to
 // docs/editor-protocol.md and internal/api.
+
+import type * as api from "./api";
 
 /** The notifications that the extension sends. */
 export interface Reports {
@@ -18,60 +20,83 @@ export interface Reports {
 /** The notifications that the extension receives. */
 export interface Notices {
   "thole/connection": Connection;
-  "thole/approvals": { requests: Request[] };
+  "thole/approvals": { requests: api.Request[] };
+  "thole/overview": api.Overview;
   "thole/event": DaemonEvent;
 }
 
 /** The requests that the extension answers. */
 export interface Questions {
   "thole/show": { params: SharedFile; result: null };
+  "thole/focus": { params: api.Session; result: null };
   "thole/ping": { params: None; result: null };
   "thole/problems": { params: { uri?: string }; result: { files: FileProblems[] } };
   "thole/lookup": { params: LookupQuestion; result: Lookup };
 }
 
-/** The requests that the extension makes. */
+/** The requests that the extension makes. Any of them runs on another host if it is given a `host`. */
 export interface Calls {
-  "thole/approval/answer": { params: { id: string; approve: boolean; always: boolean }; result: Request };
-  "thole/pane/list": { params: None; result: Pane[] };
-  "thole/pane/new": { params: { session: string }; result: Pane };
-  "thole/session/open": { params: Target; result: Session };
-  "thole/agent/tell": { params: Target & { kind: TellKind; remarks: Remark[] }; result: { pane?: number; text: string } };
-  "thole/browser/frame": { params: Target & { after: number }; result: PageFrame };
-  "thole/browser/input": { params: Target & { events: PageInput[] }; result: None };
-  "thole/browser/pick": { params: Target & { x: number; y: number }; result: { ref: string; text: string } };
-  "thole/browser/navigate": { params: Target & { url: string }; result: unknown };
-  "thole/browser/back": { params: Target; result: unknown };
-  "thole/browser/forward": { params: Target; result: unknown };
-  "thole/browser/reload": { params: Target; result: unknown };
-  "thole/browser/resize": { params: Target & { width: number; height: number }; result: unknown };
-  "thole/browser/dialog": { params: Target & { accept: boolean; text: string }; result: unknown };
+  "thole/approval/answer": Call<{ id: string; approve: boolean; always: boolean }>;
+  "thole/consent/list": InSession<object, { scope: string; session?: string }[] | null>;
+  "thole/consent/revoke": InSession<{ scope: string }>;
+  "thole/trust/set": Call<{ project: string; trusted: boolean }>;
+  "thole/overview/refresh": Call<{ path?: string }>;
+  "thole/host/add": Call<{ name: string; target: string }>;
+  "thole/host/remove": Call<{ name: string }>;
+
+  "thole/session/list": Call<object>;
+  "thole/session/open": InSession<object, api.Session>;
+  "thole/session/new": InSession<{ name: string } & api.Launch, api.NewSession>;
+  "thole/session/rename": InSession<{ name: string }>;
+  "thole/session/close_check": InSession<object, api.CloseCheck>;
+  "thole/session/close": InSession<{ force: boolean; keep_worktree: boolean }>;
+  "thole/session/closed": Call<object, api.ClosedSession[] | null>;
+  "thole/session/restore": Call<{ name: string }, api.Session & { notes?: string[] }>;
+  "thole/session/changes": InSession<object, api.Changes>;
+  "thole/session/base_text": InSession<{ path: string }, api.FileText>;
+  "thole/session/file_text": InSession<{ path: string }, api.FileText>;
+  "thole/session/share": InSession<{ path: string; line: number | undefined; note: string | undefined }>;
+  "thole/share/list": InSession<object, api.Share[] | null>;
+
+  "thole/pane/list": Call<object, api.Pane[]>;
+  "thole/pane/new": InSession<object, api.Pane>;
+  "thole/pane/kill": Call<{ pane: number }>;
+  "thole/agent/list": Call<object, api.Agent[]>;
+  "thole/agent/install": Call<{ agent: string; part: api.Part; remove: boolean }, { message: string }>;
+  "thole/agent/start": InSession<api.Launch, api.Pane>;
+  "thole/agent/tell": InSession<{ kind: api.TellKind; remarks: api.Remark[] }, { pane?: number; text: string }>;
+
+  "thole/server/list": InSession<object, { servers: api.Server[] | null; problems?: string[]; message?: string }>;
+  "thole/server/start": InSession<{ name: string }, api.Server>;
+  "thole/server/restart": InSession<{ name: string }, api.Server>;
+  "thole/server/stop": InSession<{ name: string }>;
+  "thole/server/logs": InSession<{ name: string; lines: number }, { text: string; unfinished?: string }>;
+  "thole/task/list": InSession<object, { tasks: api.Task[] | null; problems?: api.Finding[] }>;
+  "thole/task/run": InSession<{ name: string; wait_seconds: number }, api.RunReport>;
+  "thole/run/list": InSession<{ limit: number }, { runs: api.Run[]; next_before?: number }>;
+  "thole/run/output": Call<{ id: number; lines: number }, api.RunReport>;
+  "thole/run/cancel": Call<{ id: number }>;
+  "thole/run/diagnose": Call<{ id: number }, { pane?: number; prompt: string }>;
+
+  "thole/browser/frame": InSession<{ after: number }, api.PageFrame>;
+  "thole/browser/input": InSession<{ events: api.PageInput[] }>;
+  "thole/browser/pick": InSession<{ x: number; y: number }, { ref: string; text: string }>;
+  "thole/browser/navigate": InSession<{ url: string }>;
+  "thole/browser/back": InSession<object>;
+  "thole/browser/forward": InSession<object>;
+  "thole/browser/reload": InSession<object>;
+  "thole/browser/resize": InSession<{ width: number; height: number }>;
+  "thole/browser/dialog": InSession<{ accept: boolean; text: string }>;
 }
+
+interface Call<Params, Result = unknown> {
+  params: Params & api.OnHost;
+  result: Result;
+}
+
+type InSession<Params, Result = unknown> = Call<Params & api.Target, Result>;
 
 type None = Record<string, never>;
-
-/** A session, by its name or a path inside it. */
-export interface Target {
-  session: string;
-  host?: string | undefined;
-}
-
-export interface Session {
-  id: number;
-  name: string;
-  dir: string;
-  host?: string | undefined;
-}
-
-export type TellKind = "reference" | "diagnostics" | "review" | "text";
-
-export interface Remark {
-  path?: string;
-  start_line?: number;
-  end_line?: number;
-  base?: boolean;
-  text?: string;
-}
 
 export interface InitializeParams {
   processId: number;
@@ -108,6 +133,7 @@ export interface ScreenReport {
   focus: "code" | "terminal" | "browser" | "none";
   pane?: number;
   browser?: number | undefined;
+  host?: string | undefined;
   files: OpenFile[];
   terminals: AttachedTerminal[];
 }
@@ -119,6 +145,7 @@ export interface OpenFile {
 
 export interface AttachedTerminal {
   pane: number;
+  host: string | undefined;
   pid: number;
   visible: boolean;
 }
@@ -168,75 +195,22 @@ export interface Location {
   range: Range;
 }
 
-export interface PageFrame {
-  version: number;
-  url?: string;
-  title?: string;
-  dialog?: PageDialog;
-  image?: string;
-  width?: number;
-  height?: number;
-}
-
-export interface PageDialog {
-  type: string;
-  message: string;
-  default?: string;
-}
-
-export interface PageInput {
-  type: "mousemove" | "mousedown" | "mouseup" | "wheel" | "keydown" | "keyup" | "text";
-  x?: number;
-  y?: number;
-  button?: number;
-  buttons?: number;
-  clicks?: number;
-  dx?: number;
-  dy?: number;
-  key?: string;
-  code?: string;
-  key_code?: number;
-  text?: string;
-  alt?: boolean;
-  ctrl?: boolean;
-  meta?: boolean;
-  shift?: boolean;
-}
-
-export interface Request {
-  id: string;
-  scope: string;
-  agent: string;
-  title: string;
-  session_id: number;
-  session: string;
-  project: string;
-  details: string[];
-}
-
 export interface DaemonEvent {
   type: string;
   time: string;
   session_id?: number;
   pane?: number;
+  host?: string;
   data?: unknown;
 }
 
 export interface SharedFile {
   uri: string;
-  kind: "text" | "image" | "video" | "audio" | "html" | "pdf" | "other";
+  kind: api.Share["kind"];
   line?: number;
   note?: string;
-  agent: string;
+  agent?: string;
   session: string;
-}
-
-export interface Pane {
-  id: number;
-  session: string;
-  title: string;
-  state: string;
-  clients: { pid: number }[];
 }
 
 /** Positions are copied because VS Code's own serialise a range as an array. */

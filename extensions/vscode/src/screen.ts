@@ -53,8 +53,8 @@ export class Screen {
       time: this.time,
       active: vscode.window.state.focused,
       focus: browser ? "browser" : focus(),
-      // Another host's ids mean nothing to this daemon.
-      browser: browser?.host ? undefined : browser?.id,
+      browser: browser?.id,
+      host: browser?.host,
       files: [...this.documents.files.values()],
       terminals: this.terminals.attached(),
     };

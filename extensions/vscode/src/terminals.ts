@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
+import { onHost, type Pane } from "./api";
 import type { Context } from "./context";
-import { onHost, type AttachedTerminal, type Pane } from "./protocol";
+import type { AttachedTerminal } from "./protocol";
 import { plain, shorten } from "./text";
 
 /** What it takes to show a pane. */
@@ -149,7 +150,7 @@ function isVisible(terminal: vscode.Terminal): boolean {
 }
 
 /** The folder for a new pane: the only one, or the user's choice as for any new terminal. */
-export async function pickFolder(): Promise<vscode.Uri> {
+async function pickFolder(): Promise<vscode.Uri> {
   const [first, ...others] = vscode.workspace.workspaceFolders ?? [];
   if (!first) throw new Error("a pane belongs to a project. Open a folder first.");
   if (others.length === 0) return first.uri;

@@ -1,7 +1,7 @@
 // The browser pane: draws the frames that the extension posts, and posts back what the user does.
 // A page is only ever a picture here, and its words only ever text.
 
-import type { PageDialog, PageInput } from "../src/protocol";
+import type { PageDialog, PageInput } from "../src/api";
 import { pointOf, watchKeyboard, watchMouse } from "./input";
 import type { FromPane, ToPane } from "./messages";
 

@@ -1,6 +1,6 @@
 // Turns what the user does on the page's picture into the protocol's input.
 
-import type { PageInput } from "../src/protocol";
+import type { PageInput } from "../src/api";
 
 /** With Control or Command, these edit text and belong to the page. Any other chord is VS Code's. */
 const editingKeys = /^([acxyz]|Arrow\w+|Backspace|Delete|Home|End|Enter|Control|Meta|Shift|Alt)$/i;

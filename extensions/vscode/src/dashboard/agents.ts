@@ -1,9 +1,7 @@
-import type { Agent } from "../protocol";
+import type { Agent, Part } from "../api";
 import type { Board } from "./board";
 import { busy, inform, input, pick, pickHost, pickSession } from "./pick";
 import type { Tabs } from "./tabs";
-
-type Part = "mcp" | "hooks";
 
 const partNames: Record<Part, string> = { mcp: "MCP server", hooks: "hooks" };
 

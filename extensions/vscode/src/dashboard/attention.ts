@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { onHost, type TabRef } from "../protocol";
+import { onHost, type TabRef } from "../api";
 import { plain } from "../text";
 import { keyOf, type Board } from "./board";
 import { inform } from "./pick";

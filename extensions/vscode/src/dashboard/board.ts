@@ -1,8 +1,9 @@
 import { realpath } from "node:fs/promises";
 import * as path from "node:path";
 import * as vscode from "vscode";
+import { onHost, type Overview, type Session } from "../api";
 import type { Context } from "../context";
-import { onHost, type Calls, type Overview, type Session } from "../protocol";
+import type { Calls } from "../protocol";
 import { Node, type Subject } from "./tree";
 
 /** Where a call runs: in a session, in whichever one has a path, or just on a host. */

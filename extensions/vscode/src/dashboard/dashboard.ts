@@ -2,6 +2,7 @@
 // its view is out of sight, except the count of who needs the user.
 
 import * as vscode from "vscode";
+import type { Browsers } from "../browsers";
 import { ChangesView } from "../review/changes";
 import { Comments } from "../review/comments";
 import type { SharedFiles } from "../share";
@@ -21,8 +22,8 @@ import { Tabs } from "./tabs";
 import { Tell } from "./tell";
 import { Trust } from "./trust";
 
-export function startDashboard(board: Board, terminals: Terminals, files: SharedFiles): void {
-  const tabs = new Tabs(board, terminals);
+export function startDashboard(board: Board, terminals: Terminals, browsers: Browsers, files: SharedFiles): void {
+  const tabs = new Tabs(board, terminals, browsers);
   const pages = new Pages(board.context);
   new Attention(board, tabs, new SessionsView(board).tree.view);
   new ChangesView(board, new Comments(board, tabs));

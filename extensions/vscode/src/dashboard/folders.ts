@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { Session } from "../protocol";
+import type { Session } from "../api";
 import type { Board } from "./board";
 import { pickSession } from "./pick";
 

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { ClosedSession } from "../protocol";
+import type { ClosedSession } from "../api";
 import type { Board } from "./board";
 import { overviewRows } from "./rows";
 import { closedSessions } from "./sessions";

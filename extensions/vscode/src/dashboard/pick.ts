@@ -2,7 +2,7 @@
 
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { onHost, type Project, type Session } from "../protocol";
+import { onHost, type Project, type Session } from "../api";
 import { plain } from "../text";
 import type { Board } from "./board";
 import { sessionIcon, sessionSummary } from "./rows";

@@ -1,6 +1,6 @@
 // How the overview reads as rows.
 
-import { onHost, type ClosedSession, type Host, type Overview, type Project, type Server, type Session, type Tab } from "../protocol";
+import { onHost, type ClosedSession, type Host, type Overview, type Project, type Server, type Session, type Tab } from "../api";
 import { count, lineCounts, when } from "../text";
 import { keyOf } from "./board";
 import type { Icon, Row } from "./tree";

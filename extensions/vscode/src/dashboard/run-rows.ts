@@ -1,6 +1,6 @@
 // How runs read as rows.
 
-import type { Run } from "../protocol";
+import type { Run } from "../api";
 import { count, when } from "../text";
 import type { Option } from "./pick";
 import type { Icon, Row } from "./tree";

@@ -1,6 +1,6 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { onHost, type Run, type RunReport, type Session } from "../protocol";
+import { onHost, type Run, type RunReport, type Session } from "../api";
 import { plain } from "../text";
 import { keyOf, type Board } from "./board";
 import type { Pages } from "./pages";

@@ -1,4 +1,4 @@
-import { onHost, type Server, type Session } from "../protocol";
+import { onHost, type Server, type Session } from "../api";
 import { keyOf, type Board } from "./board";
 import type { Pages } from "./pages";
 import { busy, pickSession, pickUnlessSole } from "./pick";
@@ -23,7 +23,6 @@ export class Servers {
     });
     board.command("thole.serverLog", async (about) => this.showLog(...(await this.choose(about, "Server whose log to show"))));
     board.command("thole.serverTerminal", ({ session, server }) => session && server && tabs.open(session, { id: server.pane, title: server.name, kind: "server" }));
-    board.command("thole.browseServer", ({ session, server }) => session && tabs.browse(session, server?.address));
   }
 
   private async choose(about: Subject, placeHolder: string): Promise<[Session, Server]> {

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { CloseCheck, ClosedSession, Session } from "../protocol";
+import type { CloseCheck, ClosedSession, Session } from "../api";
 import { plain } from "../text";
 import { askPrompt, pickAgent } from "./agents";
 import type { Board } from "./board";
@@ -40,15 +40,13 @@ export class Sessions {
     const made = await busy(`Making ${name}`, board.call(source, "thole/session/new", { name, agent: agent?.id, prompt }));
     board.select(made);
     warn(made.notes);
-    if (made.pane) await this.tabs.open(made, made.pane);
+    if (agent) await this.tabs.open(made, { id: made.agent_pane, title: agent.id, kind: "agent" });
     else if (made.setup_pane) await this.tabs.open(made, { id: made.setup_pane, title: "setup", kind: "setup" });
     else await vscode.commands.executeCommand("thole.sessions.focus");
   }
 
   private async close(session: Session): Promise<void> {
-    const check = (keep_worktree: boolean): Promise<CloseCheck> =>
-      busy(`Checking ${session.name}`, this.board.call(session, "thole/session/close_check", { keep_worktree }));
-    const found = await check(false);
+    const found = await busy(`Checking ${session.name}`, this.board.call(session, "thole/session/close_check", {}));
     const actions = found.obstacle ? [keep] : [found.blockers?.length ? "Close anyway" : "Close", ...(found.worktree ? [keep] : [])];
     const keep_worktree = (await confirm(`Close ${session.name}?`, consequences(found), ...actions)) === keep;
     // Force covers only what the user was shown: without it the daemon checks again.
@@ -77,7 +75,7 @@ export class Sessions {
 export async function closedSessions(board: Board): Promise<ClosedSession[]> {
   const lists = board.reachable.map(async (host) => {
     const list = board.call({ host }, "thole/session/closed", {});
-    return (await (host ? list.catch(() => []) : list)).map((closed) => ({ ...closed, host }));
+    return ((await (host ? list.catch(() => []) : list)) ?? []).map((closed) => ({ ...closed, host }));
   });
   return (await Promise.all(lists)).flat();
 }

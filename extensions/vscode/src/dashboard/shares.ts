@@ -1,6 +1,6 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { onHost, type Session, type Share } from "../protocol";
+import { onHost, type Session, type Share } from "../api";
 import type { SharedFiles } from "../share";
 import { when } from "../text";
 import { keyOf, type Board } from "./board";

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
-import type { Session, Tab } from "../protocol";
+import type { Session, Tab } from "../api";
+import type { Browsers } from "../browsers";
 import type { Terminals } from "../terminals";
 import { plain } from "../text";
 import type { Board } from "./board";
@@ -11,8 +12,12 @@ export class Tabs {
   constructor(
     private readonly board: Board,
     private readonly terminals: Terminals,
+    private readonly browsers: Browsers,
   ) {
     board.command("thole.openTab", ({ session, tab }) => session && tab && this.open(session, tab));
+    board.command("thole.openBrowser", async (about) => {
+      await browsers.show(await pickSession(board, about, "Session whose browser to show"), about.server?.address);
+    });
     board.command("thole.endPane", (about) => this.end(about));
     board.command("thole.newSessionTerminal", async (about) => {
       const session = await pickSession(board, about, "Session for the new terminal");
@@ -24,12 +29,8 @@ export class Tabs {
   async open(session: Session, { id, title, kind }: Pick<Tab, "id" | "title" | "kind">): Promise<void> {
     this.board.select(session);
     if (id) await this.terminals.show({ id, title, session: session.name, host: session.host });
-    else if (kind === "browser") await this.browse(session);
+    else if (kind === "browser") await this.browsers.show(session);
     else inform(`${title} runs in a terminal that is not a pane of Thole, in ${session.dir}.`);
-  }
-
-  async browse({ dir, host }: Session, url?: string): Promise<void> {
-    await vscode.commands.executeCommand("thole.openBrowser", { session: dir, host, url });
   }
 
   /** Follows a message to the agent that got it. One that no agent could take goes to the clipboard. */

@@ -1,7 +1,7 @@
 import { realpath } from "node:fs/promises";
 import * as vscode from "vscode";
+import type { Remark, Session, TellKind } from "../api";
 import { fileOf } from "../documents";
-import type { Remark, Session, TellKind } from "../protocol";
 import { versionOf } from "../review/versions";
 import { shorten } from "../text";
 import { isInside, keyOf, type Board } from "./board";

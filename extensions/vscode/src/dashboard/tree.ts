@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
+import type { ChangedFile, ClosedSession, Host, Project, Run, Server, Session, Share, Tab } from "../api";
 import type { Context } from "../context";
-import type { ChangedFile, ClosedSession, Host, Project, Run, Server, Session, Share, Tab } from "../protocol";
 import { messageOf } from "../text";
 
 /** What a row stands for, and so what a command acts on. From the palette it is empty. */
@@ -88,7 +88,7 @@ export class Tree implements vscode.TreeDataProvider<Node> {
     const { label, description = "", tooltip = label, icon, traits = "", click, collapsed } = node.row;
     const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
     const item = new vscode.TreeItem(label, node.children.length === 0 ? None : collapsed ? Collapsed : Expanded);
-    Object.assign(item, { id: node.key, description, tooltip, contextValue: traits });
+    Object.assign(item, { id: node.key, description, tooltip, contextValue: `thole ${traits}` });
     item.accessibilityInformation = { label: `${label}, ${description}` };
     if (icon) item.iconPath = new vscode.ThemeIcon(icon[0], icon[1] ? new vscode.ThemeColor(icon[1]) : undefined);
     else item.resourceUri = vscode.Uri.from({ scheme: "thole-name", path: `/${label}` });

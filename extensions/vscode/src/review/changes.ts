@@ -1,9 +1,9 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
+import { onHost, type ChangedFile, type Changes, type Session } from "../api";
 import { keyOf, type Board } from "../dashboard/board";
 import { inform, pickSession } from "../dashboard/pick";
 import { Tree, type Icon, type Row } from "../dashboard/tree";
-import { onHost, type ChangedFile, type Changes, type Session } from "../protocol";
 import { count, lineCounts } from "../text";
 import type { Comments } from "./comments";
 import { Versions, versionUri } from "./versions";

@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
+import { onHost, type Session } from "../api";
 import { keyOf, type Board } from "../dashboard/board";
 import { confirm, pickUnlessSole } from "../dashboard/pick";
 import type { Tabs } from "../dashboard/tabs";
 import { linesOf } from "../dashboard/tell";
-import { onHost, type Session } from "../protocol";
 import { count, plain } from "../text";
 
 const storageKey = "comments";

@@ -1,8 +1,8 @@
 // The sides of a diff that are no files on this machine: a file at the base commit, and one on another host.
 
 import * as vscode from "vscode";
+import type { Session } from "../api";
 import { keyOf, type Board } from "../dashboard/board";
-import type { Session } from "../protocol";
 
 const scheme = "thole-version";
 
