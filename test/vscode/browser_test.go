@@ -53,6 +53,7 @@ func browserPane(d desk) {
 	d.Press(input.ControlLeft, input.KeyC)
 
 	d.Palette("Thole: Open browser")
+	d.chooseOwnSession()
 	d.Await("#empty", "No page is open")
 	d.Await("#address:focus", "")
 	d.Type("javascript:alert(1)")
@@ -96,9 +97,8 @@ func browserPane(d desk) {
 	d.AwaitGone("#question", "")
 	awaitOutline(`button "Checkout"`)
 
-	claude := d.app.Write("../agents/claude", "#!/bin/sh\necho ready; cat\n")
-	pane := d.app.Thole("new", "--", claude)
-	d.app.Thole("wait", pane, "--text", "ready")
+	pane := d.app.Thole("new", "--", d.app.Root+"/home/bin/claude")
+	d.app.Thole("wait", pane, "--text", "started")
 	d.ClickInWebview("#pick")
 	d.Await("canvas.picking", "")
 	d.PointAt(300, 230)

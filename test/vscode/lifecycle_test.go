@@ -11,6 +11,15 @@ import (
 	"thole/test/vscode"
 )
 
+// No session is open yet.
+func firstSight(d desk) {
+	d.dashboard()
+	d.Await(vscode.SideBar, "New session")
+	d.Click(vscode.SideBar+" a", "walkthrough")
+	d.Await(".gettingStartedContainer", "Connect your agent")
+	d.picture("empty")
+}
+
 func reconnect(d desk) {
 	d.OpenFile("notes.txt")
 	d.GoTo(3, 1)

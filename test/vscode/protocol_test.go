@@ -29,7 +29,7 @@ func TestProtocolAgreesWithTheDocs(t *testing.T) {
 	within(t, "documented message", names(t, messages, method), "protocol.ts", typedMethods)
 	within(t, "documented field", names(t, messages, key), "protocol.ts", typedFields)
 	within(t, "typed message", typedMethods, "the docs or internal/api", slices.Concat(names(t, docs, method), routes))
-	within(t, "typed field", typedFields, "the docs or internal/api", slices.Concat(names(t, docs, key), wireFields, standard))
+	within(t, "typed field", typedFields, "the docs or internal/api", slices.Concat(names(t, docs, key), names(t, docs, `\n\| .([a-z_]+). \|`), wireFields, standard))
 }
 
 func within(t *testing.T, what string, some []string, where string, all []string) {

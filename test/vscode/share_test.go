@@ -27,6 +27,12 @@ trailer<</Root 1 0 R>>
 %%EOF
 `
 
+func pngOf(t harness.T) string {
+	var picture bytes.Buffer
+	harness.Must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 64, 64))))
+	return picture.String()
+}
+
 func sharedFiles(d desk) {
 	share := func(path, content string, line int) {
 		d.t.Helper()
@@ -58,15 +64,13 @@ func sharedFiles(d desk) {
 
 	d.Palette("Terminal: Focus on Terminal View")
 	d.inTerminal()
-	var picture bytes.Buffer
-	harness.Must(d.t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 64, 64))))
 	d.app.Write("report.css", `p.unstyled { display: none }`)
 	for i, file := range []struct{ path, content, selector string }{
 		// Only the start of a film, so the player that opens it complains.
 		{"clip.webm", "\x1a\x45\xdf\xa3", "body.error .loading-error"},
 		{"report.html", `<link rel=stylesheet href=report.css><h1>Report</h1><p class=unstyled>Bare</p><script>document.write("<h2>Ran</h2>")</script>`, "h1"},
 		{"invoice.pdf", invoice, `canvas[aria-label="Page 1"]`},
-		{"shot.png", picture.String(), "body.ready img"},
+		{"shot.png", pngOf(d.t), "body.ready img"},
 	} {
 		share(file.path, file.content, 0)
 		d.Await(file.selector, "")

@@ -1,6 +1,7 @@
 package vscode_test
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -35,12 +36,14 @@ type desk struct {
 func TestVSCode(t *testing.T) {
 	h := harness.New(t)
 	app := h.Repo("app", map[string]string{
-		"login.ts":  login,
-		"notes.txt": "first line\nsecond line\nthird line\n",
-		"dos.txt":   "\ufeffone\r\né😀x\r\n" + strings.Repeat("汉字", 4000) + "\r\n",
-		"diff.txt":  "kept\nold words\n",
-		".env":      "TOKEN=hunter2\n",
-		oddPath:     "odd\n",
+		"login.ts":   login,
+		"notes.txt":  "first line\nsecond line\nthird line\n",
+		"dos.txt":    "\ufeffone\r\né😀x\r\n" + strings.Repeat("汉字", 4000) + "\r\n",
+		"diff.txt":   "kept\nold words\n",
+		".env":       "TOKEN=hunter2\n",
+		oddPath:      "odd\n",
+		"thole.toml": projectFile,
+		"server.cjs": webServer,
 		// Every scenario would fail if a repository could choose the program.
 		".vscode/settings.json": fmt.Sprintf(`{"thole.path": %q}`, h.Write("impostor", "#!/bin/sh\nexit 1\n")),
 	})
@@ -49,8 +52,12 @@ func TestVSCode(t *testing.T) {
 	harness.Must(t, os.Symlink(app.Dir, h.Path("link")))
 	h.OfflineBrowser()
 	addGopls(h)
+	addStandIn(h)
 	server := vscode.Start(h)
 	window := server.Open(t, h.Path("link"))
+
+	t.Run("first sight", func(t *testing.T) { firstSight(desk{Window: window.For(t), t: t}) })
+	h.In("app-two").Thole("session", "info")
 
 	for _, scenario := range []struct {
 		name string
@@ -69,6 +76,8 @@ func TestVSCode(t *testing.T) {
 		{"shared files", sharedFiles},
 		{"language servers", languageServers},
 		{"browser pane", browserPane},
+		{"talk to the agent", talkToTheAgent},
+		{"a day's work", daysWork},
 		{"reconnect", reconnect},
 		{"reload", reload},
 		{"second window", secondWindow},
@@ -77,7 +86,7 @@ func TestVSCode(t *testing.T) {
 			d := desk{window.For(t), t, server, app.For(t), app.For(t).Agent()}
 			defer func() {
 				if t.Failed() {
-					d.picture("failure")
+					d.Screenshot(filepath.Join(t.ArtifactDir(), "failure.png"))
 				}
 			}()
 			d.clear()
@@ -101,18 +110,31 @@ func (d desk) clear() {
 	}
 	d.AwaitGone(vscode.Terminal, "")
 	if d.Shows(vscode.Tab, "") {
-		d.Palette("View: Close All Editor Groups")
-		d.AwaitGone(vscode.Tab, "")
+		d.closeEditors()
 	}
 	if d.Shows(vscode.Notification, "") {
 		d.Palette("Notifications: Clear All Notifications")
 	}
 }
 
+func (d desk) closeEditors() {
+	d.t.Helper()
+	d.Palette("View: Close All Editor Groups")
+	d.AwaitGone(vscode.Tab, "")
+}
+
 func (d desk) panes() []api.Pane { return harness.MustCall(d.app, api.PaneList, api.None{}) }
 
-// picture saves a screenshot, which `go test -artifacts` keeps.
-func (d desk) picture(name string) { d.Screenshot(filepath.Join(d.t.ArtifactDir(), name+".png")) }
+// picture saves a screenshot in each theme, if `go test -artifacts` is going to keep them.
+func (d desk) picture(name string) {
+	if flag.Lookup("test.artifacts").Value.String() != "true" {
+		return
+	}
+	for _, theme := range []string{"dark", "light"} {
+		d.Theme(theme == "dark")
+		d.Screenshot(filepath.Join(d.t.ArtifactDir(), name+"-"+theme+".png"))
+	}
+}
 
 // at waits until the agent is told of the cursor at a line of a file.
 func (d desk) at(path string, line int) api.File {

@@ -86,7 +86,7 @@ func (w *Window) Reload() {
 func (w *Window) awaitLoaded() {
 	w.t.Helper()
 	w.Await(StatusBar, "")
-	w.Await(ExplorerRow, "")
+	w.Await(SideBar+" .monaco-list-row", "")
 	w.Await(`[id="status.forwardedPorts"]`, "")
 }
 
@@ -165,6 +165,13 @@ func (w *Window) quickOpen(query, choice string) {
 // reach into webviews.
 func (w *Window) Click(selector, text string) {
 	w.t.Helper()
+	w.Hover(selector, text)
+	w.ClickHere()
+}
+
+// Hover moves the mouse to where [Window.Click] would click.
+func (w *Window) Hover(selector, text string) {
+	w.t.Helper()
 	var at proto.Point
 	w.await(fmt.Sprintf("%q in %s to take a click", text, selector), func() bool {
 		point := w.eval(`(selector, text) => { `+find+`
@@ -177,7 +184,6 @@ func (w *Window) Click(selector, text string) {
 		return !point.Value.Nil()
 	})
 	harness.Must(w.t, w.page.Mouse.MoveTo(at))
-	harness.Must(w.t, w.page.Mouse.Click(proto.InputMouseButtonLeft, 1))
 }
 
 // Texts returns the text of each visible element for a selector, in the workbench and its webviews.

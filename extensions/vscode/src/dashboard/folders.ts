@@ -26,7 +26,7 @@ export class Folders {
     const target = board.overview.hosts?.find(({ name }) => name === session.host)?.target;
     if (session.host) {
       if (!target) throw new Error(`the host ${session.host} has been removed.`);
-      await vscode.commands.executeCommand("vscode.openFolder", overSSH(target, session.dir), { forceNewWindow: true });
+      await openRemote(overSSH(target, session.dir));
     } else if (board.folders.includes(session.dir)) {
       await vscode.commands.executeCommand("workbench.view.explorer");
     } else if (where === "workspace") {
@@ -36,6 +36,14 @@ export class Folders {
       await vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.file(session.dir), options);
     }
   }
+}
+
+/** In a web browser VS Code has no Remote-SSH, and would open the same path on this machine. */
+async function openRemote(folder: vscode.Uri): Promise<void> {
+  if (vscode.env.uiKind === vscode.UIKind.Web) {
+    throw new Error(`another host's folder opens through Remote-SSH, in VS Code on the desktop: ${folder.toString(true)}`);
+  }
+  await vscode.commands.executeCommand("vscode.openFolder", folder, { forceNewWindow: true });
 }
 
 /** Remote-SSH's address for a folder. Its JSON form keeps a user, a port and capital letters, which a URI's authority would not. */

@@ -1,0 +1,74 @@
+package vscode
+
+import (
+	"fmt"
+
+	"github.com/go-rod/rod/lib/input"
+	"github.com/go-rod/rod/lib/proto"
+
+	"thole/test/harness"
+)
+
+// Selectors of what the dashboard's commands show.
+const (
+	SideBar = ".part.sidebar"
+	Dialog  = ".monaco-dialog-box"
+)
+
+// Row selects the rows of the dashboard's views that have a label.
+func Row(label string) string {
+	return fmt.Sprintf("%s .monaco-list-row[aria-label^=%q]", SideBar, label+",")
+}
+
+// ShowDashboard puts Thole's views in the side bar.
+func (w *Window) ShowDashboard() {
+	w.t.Helper()
+	w.Palette("Thole: Focus on Sessions View")
+	w.Await(SideBar, "SESSIONS")
+}
+
+// Act clicks one of the buttons that a row shows under the mouse, by the start of its title.
+func (w *Window) Act(label, button string) {
+	w.t.Helper()
+	w.Hover(Row(label), "")
+	w.Click(fmt.Sprintf("%s:hover .action-label[aria-label^=%q]", Row(label), button), "")
+}
+
+// Reply answers an input box, once it asks the question.
+func (w *Window) Reply(question, answer string) {
+	w.t.Helper()
+	w.Await(Picker, question)
+	w.Await(Picker+" input:focus", "")
+	w.eval(`() => document.activeElement.select()`)
+	w.Type(answer)
+	w.Press(input.Enter)
+}
+
+// Confirm clicks a button of the modal dialog.
+func (w *Window) Confirm(button string) {
+	w.t.Helper()
+	w.Click(Dialog+" .monaco-button", button)
+	w.AwaitGone(Dialog, "")
+}
+
+// Comment leaves a review comment at the cursor.
+func (w *Window) Comment(text string) {
+	w.t.Helper()
+	w.Palette("Comments: Add Comment on Current Selection")
+	w.Await(".review-widget .monaco-editor.focused", "")
+	w.Type(text)
+	w.Click(".review-widget .monaco-button:not(.disabled)", "Add comment")
+	w.Await(".review-widget .comment-body", text)
+}
+
+// Theme changes to the default dark or light theme, as the desktop's setting would.
+func (w *Window) Theme(dark bool) {
+	w.t.Helper()
+	scheme, class := "light", ".monaco-workbench.vs"
+	if dark {
+		scheme, class = "dark", ".monaco-workbench.vs-dark"
+	}
+	features := []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
+	harness.Must(w.t, proto.EmulationSetEmulatedMedia{Features: features}.Call(w.page))
+	w.Await(class, "")
+}

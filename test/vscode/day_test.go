@@ -1,0 +1,279 @@
+package vscode_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/go-rod/rod/lib/input"
+
+	"thole/internal/api"
+	"thole/test/harness"
+	"thole/test/vscode"
+)
+
+// standIn takes the place of Claude Code. It repeats what it is told, and runs a line that starts with "do".
+const standIn = `#!/bin/sh
+echo "started with $*"
+while read -r line; do
+	case $line in "do "*) eval "${line#do }" ;; *) echo "heard $line" ;; esac
+done
+`
+
+const projectFile = `[servers.web]
+command = "node server.cjs"
+
+[tasks.check]
+command = "echo 'login.ts:4:5: error: a string is no number'; exit 3"
+
+[tasks.tidy]
+command = "echo tidied"
+`
+
+const webServer = `require("http").createServer((request, response) => {
+  console.log("served", request.url);
+  response.end("<title>Shop front</title><h1>Welcome</h1>");
+}).listen(process.env.PORT, "127.0.0.1", () => console.log("web is up"));
+`
+
+const attentionItem = `[id="thole.thole.attention"]`
+
+// addStandIn puts the stand-in on the login shell's PATH, before any real agent.
+func addStandIn(h *harness.Home) {
+	h.Write(h.Root+"/home/bin/claude", standIn)
+	h.Write(h.Root+"/home/.profile", h.Read(h.Root+"/home/.profile")+"PATH=$HOME/bin:$PATH\n")
+}
+
+// dashboard shows Thole's views until the scenario ends.
+func (d desk) dashboard() {
+	d.t.Helper()
+	d.ShowDashboard()
+	d.t.Cleanup(func() {
+		d.Press(input.Escape)
+		d.Palette("Explorer: Focus on Folders View")
+	})
+}
+
+// agentPane waits until a stand-in has the keyboard, and returns its pane.
+func (d desk) agentPane() (pane api.Pane) {
+	d.t.Helper()
+	d.Await(vscode.FocusedTerminal, "")
+	harness.Until(d.t, "a pane to have the keyboard", func() bool {
+		for _, pane = range d.panes() {
+			if len(pane.Clients) > 0 && pane.Clients[0].Focused {
+				return true
+			}
+		}
+		return false
+	})
+	d.app.Thole("wait", fmt.Sprint(pane.ID), "--text", "started with")
+	return pane
+}
+
+// A day is the scenario of one session's life. Its steps build on each other.
+type day struct {
+	desk
+	tree *harness.Home
+	pane string
+}
+
+func daysWork(at desk) {
+	at.dashboard()
+	d := &day{desk: at}
+	d.start()
+	d.approveAndTrust()
+	d.serve()
+	d.getCalled()
+	d.readFailedRun()
+	d.review()
+	d.closeAndRestore()
+}
+
+func (d *day) agentDoes(command string) { d.app.Thole("send", d.pane, "do "+command) }
+
+func (d *day) agentShows(pattern string) { d.app.Thole("wait", d.pane, "--text", pattern) }
+
+func (d *day) start() {
+	d.Act("app", "New session")
+	d.Reply("The session's name", "fix")
+	d.Choose("Claude Code")
+	d.Reply("The first prompt", "mend the login")
+	d.pane = fmt.Sprint(d.agentPane().ID)
+	d.Await(vscode.FocusedTerminal, "mend the login")
+	d.tree = d.app.In(harness.MustCall(d.app, api.SessionOpen, api.Target{Session: "fix"}).Dir)
+
+	d.Palette("Thole: Rename session")
+	d.Await(vscode.Choice, "fix")
+	d.Press(input.Enter)
+	d.Reply("The session's name", "fix: it")
+	d.Await(vscode.Notification, "use no colon")
+	d.Palette("Notifications: Clear All Notifications")
+}
+
+func (d *day) approveAndTrust() {
+	d.agentDoes("thole session rename fix-login")
+	d.Await(requestItem, asks)
+	d.Palette("Thole: Approve permission")
+	d.Await(vscode.Row("fix-login"), "fix")
+
+	d.Await(vscode.Row("app"), "untrusted")
+	d.Act("app", "Trust project")
+	d.Confirm("Trust")
+	d.AwaitGone(vscode.Row("app"), "untrusted")
+
+	d.Palette("Thole: Show and revoke consent")
+	d.Await(vscode.Choice, "app")
+	d.Press(input.Enter)
+	d.Choose("in fix-login")
+	d.Await(vscode.Notification, "have to ask for control again")
+	equal(d.t, "the consents", len(harness.MustCall(d.tree, api.ConsentList, api.Target{})), 0)
+	d.Palette("Notifications: Clear All Notifications")
+}
+
+func (d *day) serve() {
+	d.Act("web", "Start server")
+	d.Await(vscode.Row("fix-login"), " :")
+	server := harness.MustCall(d.tree, api.ServerList, api.Target{}).Servers[0]
+	d.Await(vscode.Row("web"), fmt.Sprint(":", server.Ports[0]))
+	d.Click(vscode.Row("web")+" .label-name", "")
+	d.Await(vscode.Code, "web is up")
+	d.Act("web", "Open browser")
+	d.Await(vscode.ActiveTab, "Shop front")
+	d.Await(vscode.Code, "served /")
+	d.picture("server")
+	d.Act("web", "Stop server")
+	d.AwaitGone(vscode.Row("fix-login"), " :")
+	d.closeEditors()
+}
+
+func (d *day) getCalled() {
+	d.OpenFile("notes.txt")
+	d.agentDoes("thole notify --event working")
+	d.Await(attentionItem, "1 working")
+	shot := d.app.Write("../shot.png", pngOf(d.t))
+	d.agentDoes("cp " + shot + " shot.png; thole share shot.png --note 'the new form'; thole notify --event done")
+	d.Await("body.ready img", "")
+	d.Await(attentionItem, "1 needs you")
+	d.Await(vscode.Row("claude"), "needs you")
+	d.picture("called")
+	d.Palette("Thole: Go to next pane that needs me")
+	equal(d.t, "the pane that has the keyboard", fmt.Sprint(d.agentPane().ID), d.pane)
+	d.AwaitGone(attentionItem, "needs you")
+
+	d.closeEditors()
+	d.Click(vscode.Row("shot.png"), "the new form")
+	d.Await("body.ready img", "")
+	harness.Must(d.t, os.Remove(d.tree.Path("shot.png")))
+	d.closeEditors()
+}
+
+func (d *day) readFailedRun() {
+	d.Palette("Thole: Run task")
+	d.Choose("fix-login")
+	d.Choose("tidy")
+	d.Await(vscode.Notification, "tidy: passed")
+	d.Await(vscode.Row("You"), "1 run")
+	d.Palette("Notifications: Clear All Notifications")
+
+	d.agentDoes("thole task run check; echo ended with $?")
+	d.agentShows("ended with 3")
+	d.Await(vscode.Row("Claude Code"), "fix-login")
+	d.Click(vscode.Row("check"), "failed with 3")
+	d.Await(vscode.Code, "a string is no number")
+	d.Palette("View: Focus Problems")
+	d.Await(".markers-panel .monaco-list-row", "a string is no number")
+	d.picture("run")
+	d.Act("check", "Diagnose")
+	d.agentShows("heard .*a string is no number")
+	d.Await(vscode.FocusedTerminal, "heard")
+	d.Palette("Thole: Clear run's problems")
+	d.closeEditors()
+}
+
+func (d *day) review() {
+	d.agentDoes(`sed -i 's/old words/new words/' diff.txt; rm notes.txt; echo added >added.txt; thole notify --event working; thole notify --event idle`)
+	d.Await(vscode.Row("fix-login"), "+2 −4")
+	d.Act("fix-login", "Review changes")
+	d.Await(".editor.modified .view-line", "added")
+	d.Click(vscode.Row("diff.txt"), "+1 −1")
+	d.Click(".editor.modified .view-line", "new words")
+	d.Comment("Say which words.")
+	d.Await(vscode.Row("diff.txt"), "1 comment")
+	d.picture("review")
+
+	d.Click(vscode.Row("notes.txt"), "")
+	d.Click(".editor.original .view-line", "second line")
+	d.Comment("Keep this line.")
+	d.Click(".statusbar-item", "Send 2 comments")
+	d.agentShows(`(?s)heard 1\. diff\.txt:2\nheard Say which words.*heard 2\. notes\.txt:2 \(before your changes\)\nheard Keep this line`)
+	d.AwaitGone(vscode.StatusBar, "comments")
+	d.AwaitGone(".review-widget", "")
+
+	d.Palette("Thole: Open all changes")
+	d.Await(".multiDiffEditor", "new words")
+	d.picture("all-changes")
+	d.closeEditors()
+}
+
+func (d *day) closeAndRestore() {
+	d.Palette("Thole: Close session")
+	d.Choose("fix-login")
+	d.Await(vscode.Dialog, "3 uncommitted")
+	d.picture("close")
+	d.Confirm("Close anyway")
+	d.Click(vscode.Row("Closed"), "1 session")
+	if _, err := os.Stat(d.tree.Dir); err == nil {
+		d.t.Errorf("%s is still there", d.tree.Dir)
+	}
+	d.Act("fix-login", "Restore")
+	d.Await(vscode.Row("fix-login"), "+2 −4")
+	equal(d.t, "the restored work", d.tree.Read("added.txt"), "added\n")
+}
+
+func talkToTheAgent(d desk) {
+	d.OpenFile("login.ts")
+	d.Palette("Thole: Send file to agent")
+	d.Await(vscode.Notification, "Copied to the clipboard")
+	d.Press(input.ControlLeft, input.KeyV)
+	d.Await(vscode.FocusedCode, "login.ts export class")
+	d.Palette("File: Revert File")
+
+	d.Palette("Thole: Start agent")
+	d.chooseOwnSession()
+	d.Choose("Claude Code")
+	d.Reply("The first prompt", "")
+	pane := fmt.Sprint(d.agentPane().ID)
+	send := func(command, typed string) {
+		d.t.Helper()
+		d.Palette(command)
+		d.Await(vscode.FocusedTerminal, typed)
+		d.Type("and my words")
+		d.Press(input.Enter)
+		d.app.Thole("wait", pane, "--text", "heard .*"+typed+".* and my words")
+	}
+	d.OpenFile("login.ts")
+	d.GoTo(2, 1)
+	d.Press(input.ShiftLeft, input.ArrowDown)
+	d.Press(input.ShiftLeft, input.ArrowDown)
+	send("Thole: Send selection to agent", "login.ts:2-3")
+	d.OpenFile("login.ts")
+	d.GoTo(1, 1)
+	d.agent.AwaitFile("the type error", func(f api.File) bool { return len(f.Diagnostics) > 0 })
+	send("Thole: Send problems to agent", `login.ts:4 "Type 'string' is not assignable`)
+
+	d.app.Thole("send", pane, "do sed -i s/greeting/welcome/ login.ts")
+	d.Await(vscode.Code, "const welcome")
+	d.app.Git("checkout", "login.ts")
+	d.Await(vscode.Code, "const greeting")
+
+	if out := d.app.Thole("."); !strings.Contains(out, "code-server") {
+		d.t.Errorf("`thole .` did not find the window: %s", out)
+	}
+	d.Await(vscode.StatusBar, "this window has that session")
+}
+
+// chooseOwnSession picks the window's session, whatever the scenarios before have named it.
+func (d desk) chooseOwnSession() {
+	d.t.Helper()
+	d.Choose(d.agent.Info().Name + "app · main")
+}
