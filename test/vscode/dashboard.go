@@ -23,6 +23,8 @@ func Row(label string) string {
 // ShowDashboard puts Thole's views in the side bar.
 func (w *Window) ShowDashboard() {
 	w.t.Helper()
+	// An open palette does not learn of commands that come later.
+	w.Await(`.activitybar [aria-label^="Thole"]`, "")
 	w.Palette("Thole: Focus on Sessions View")
 	w.Await(SideBar, "SESSIONS")
 }

@@ -49,6 +49,7 @@ export class BrowserPane {
     });
     panel.webview.onDidReceiveMessage((message: FromPane) => context.background(this.receive(message)));
 
+    panel.iconPath = vscode.Uri.joinPath(context.extension.extensionUri, "media", "browser.svg");
     const scripts = vscode.Uri.joinPath(context.extension.extensionUri, "dist");
     panel.webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [scripts] };
     panel.webview.html = page(panel.webview, scripts, this.target);
