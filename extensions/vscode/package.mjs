@@ -12,12 +12,21 @@ const source = import.meta.dirname;
 const [output, target, programs] = process.argv.slice(2);
 const packagePath = resolve(output);
 
+/** Each `require("vscode")` costs a look at the disk and a copy of the API's names, so the modules share one. */
+const requireOnce = {
+  name: "require-once",
+  setup(plugin) {
+    plugin.onResolve({ filter: /^vscode$/ }, ({ path, namespace }) => (namespace === "once" ? { path, external: true } : { path, namespace: "once" }));
+    plugin.onLoad({ filter: /./, namespace: "once" }, () => ({ contents: 'export * from "vscode";' }));
+  },
+};
+
 // A folder of its own lets several builds run at once.
 const stage = await mkdtemp(join(tmpdir(), "thole-vsix-"));
 try {
   const bundle = { absWorkingDir: source, outdir: join(stage, "dist"), bundle: true, minify: true, target: "es2022" };
   await Promise.all([
-    build({ ...bundle, entryPoints: ["src/main.ts"], platform: "node", external: ["vscode"], loader: { ".html": "text" } }),
+    build({ ...bundle, entryPoints: ["src/main.ts"], platform: "node", plugins: [requireOnce], loader: { ".html": "text" } }),
     build({ ...bundle, entryPoints: ["webview/pdf.ts", "webview/browser.ts", "webview/browser.css"], format: "esm" }),
     cp(join(source, "package.json"), join(stage, "package.json")),
     cp(join(source, "media"), join(stage, "media"), { recursive: true }),

@@ -3,7 +3,6 @@ package vscode_test
 import (
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/go-rod/rod/lib/input"
 
@@ -11,14 +10,6 @@ import (
 	"thole/test/harness"
 	"thole/test/vscode"
 )
-
-// standIn takes the place of Claude Code. It repeats what it is told, and runs a line that starts with "do".
-const standIn = `#!/bin/sh
-echo "started with $*"
-while read -r line; do
-	case $line in "do "*) eval "${line#do }" ;; *) echo "heard $line" ;; esac
-done
-`
 
 const projectFile = `[servers.web]
 command = "node server.cjs"
@@ -38,12 +29,6 @@ const webServer = `require("http").createServer((request, response) => {
 
 const attentionItem = `[id="thole.thole.attention"]`
 
-// addStandIn puts the stand-in on the login shell's PATH, before any real agent.
-func addStandIn(h *harness.Home) {
-	h.Write(h.Root+"/home/bin/claude", standIn)
-	h.Write(h.Root+"/home/.profile", h.Read(h.Root+"/home/.profile")+"PATH=$HOME/bin:$PATH\n")
-}
-
 // dashboard shows Thole's views until the scenario ends.
 func (d desk) dashboard() {
 	d.t.Helper()
@@ -52,22 +37,6 @@ func (d desk) dashboard() {
 		d.Press(input.Escape)
 		d.Palette("Explorer: Focus on Folders View")
 	})
-}
-
-// agentPane waits until a stand-in has the keyboard, and returns its pane.
-func (d desk) agentPane() (pane api.Pane) {
-	d.t.Helper()
-	d.Await(vscode.FocusedTerminal, "")
-	harness.Until(d.t, "a pane to have the keyboard", func() bool {
-		for _, pane = range d.panes() {
-			if len(pane.Clients) > 0 && pane.Clients[0].Focused {
-				return true
-			}
-		}
-		return false
-	})
-	d.app.Thole("wait", fmt.Sprint(pane.ID), "--text", "started with")
-	return pane
 }
 
 // A day is the scenario of one session's life. Its steps build on each other.
@@ -228,52 +197,4 @@ func (d *day) closeAndRestore() {
 	d.Act("fix-login", "Restore")
 	d.Await(vscode.Row("fix-login"), "+2 −4")
 	equal(d.t, "the restored work", d.tree.Read("added.txt"), "added\n")
-}
-
-func talkToTheAgent(d desk) {
-	d.OpenFile("login.ts")
-	d.Palette("Thole: Send file to agent")
-	d.Await(vscode.Notification, "Copied to the clipboard")
-	d.Press(input.ControlLeft, input.KeyV)
-	d.Await(vscode.FocusedCode, "login.ts export class")
-	d.Palette("File: Revert File")
-
-	d.Palette("Thole: Start agent")
-	d.chooseOwnSession()
-	d.Choose("Claude Code")
-	d.Reply("The first prompt", "")
-	pane := fmt.Sprint(d.agentPane().ID)
-	send := func(command, typed string) {
-		d.t.Helper()
-		d.Palette(command)
-		d.Await(vscode.FocusedTerminal, typed)
-		d.Type("and my words")
-		d.Press(input.Enter)
-		d.app.Thole("wait", pane, "--text", "heard .*"+typed+".* and my words")
-	}
-	d.OpenFile("login.ts")
-	d.GoTo(2, 1)
-	d.Press(input.ShiftLeft, input.ArrowDown)
-	d.Press(input.ShiftLeft, input.ArrowDown)
-	send("Thole: Send selection to agent", "login.ts:2-3")
-	d.OpenFile("login.ts")
-	d.GoTo(1, 1)
-	d.agent.AwaitFile("the type error", func(f api.File) bool { return len(f.Diagnostics) > 0 })
-	send("Thole: Send problems to agent", `login.ts:4 "Type 'string' is not assignable`)
-
-	d.app.Thole("send", pane, "do sed -i s/greeting/welcome/ login.ts")
-	d.Await(vscode.Code, "const welcome")
-	d.app.Git("checkout", "login.ts")
-	d.Await(vscode.Code, "const greeting")
-
-	if out := d.app.Thole("."); !strings.Contains(out, "code-server") {
-		d.t.Errorf("`thole .` did not find the window: %s", out)
-	}
-	d.Await(vscode.StatusBar, "this window has that session")
-}
-
-// chooseOwnSession picks the window's session, whatever the scenarios before have named it.
-func (d desk) chooseOwnSession() {
-	d.t.Helper()
-	d.Choose(d.agent.Info().Name + "app · main")
 }

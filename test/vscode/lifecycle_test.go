@@ -75,3 +75,28 @@ func reload(d desk) {
 	d.Palette("Terminal: Kill the Active Terminal Instance")
 	harness.Until(d.t, "the pane to live on alone", func() bool { panes := d.panes(); return len(panes) == 1 && len(panes[0].Clients) == 0 })
 }
+
+func crowd(d desk) {
+	flood := vscode.Crowd(d.app.In("../app-two"))
+	d.t.Cleanup(func() { d.app.Thole("kill", flood) })
+	d.dashboard()
+	d.Palette("Thole: Open pane")
+	d.Choose("#" + flood)
+	d.Await(vscode.FocusedTerminal, "of the flood")
+	d.picture("crowd")
+
+	d.OpenFile("notes.txt")
+	d.GoTo(3, 1)
+	d.at("notes.txt", 3)
+	call := d.ask("in-a-crowd")
+	d.Palette("Thole: Approve permission")
+	call.Succeeds()
+
+	last := harness.MustCall(d.app, api.PaneNew, api.NewPaneParams{Target: api.Target{Session: "work-100"},
+		Command: []string{"sh", "-c", "thole notify --event needs-input; echo the last one; exec cat"}})
+	d.Click(attentionItem, "1 needs you")
+	d.Await(vscode.FocusedTerminal, "the last one")
+	d.Type("an answer")
+	d.app.Thole("wait", fmt.Sprint(last.ID), "--text", "an answer")
+	d.Await(vscode.Row("work-100")+".selected", "")
+}

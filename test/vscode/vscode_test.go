@@ -77,10 +77,13 @@ func TestVSCode(t *testing.T) {
 		{"language servers", languageServers},
 		{"browser pane", browserPane},
 		{"talk to the agent", talkToTheAgent},
+		{"install into an agent", installIntoAgent},
+		{"agent in another terminal", agentElsewhere},
 		{"a day's work", daysWork},
 		{"reconnect", reconnect},
 		{"reload", reload},
 		{"second window", secondWindow},
+		{"a hundred sessions and a flood", crowd},
 	} {
 		t.Run(scenario.name, func(t *testing.T) {
 			d := desk{window.For(t), t, server, app.For(t), app.For(t).Agent()}

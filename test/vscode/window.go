@@ -76,9 +76,12 @@ func (w *Window) Reload() {
 	w.t.Helper()
 	// VS Code saves its terminals' layout on a timer of 500 ms, and a page's timers fire in order.
 	w.eval(`() => new Promise(resolve => setTimeout(resolve, 600))`)
-	loaded := w.page.WaitNavigation(proto.PageLifecycleEventNameDOMContentLoaded)
+	w.eval(`() => { window.old = true }`)
 	w.Palette("Developer: Reload Window")
-	loaded()
+	harness.Until(w.t, "the window to reload", func() bool {
+		old, err := w.page.Eval(`() => window.old`)
+		return err == nil && old.Value.Nil()
+	})
 	w.awaitLoaded()
 }
 

@@ -73,6 +73,7 @@ export interface Tab {
   kind: string;
   title: string;
   state: string;
+  external?: boolean;
 }
 
 export interface TabRef extends OnHost {

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { homedir } from "node:os";
 import { createInterface } from "node:readline";
 import * as vscode from "vscode";
-import { createMessageConnection, type MessageConnection } from "vscode-jsonrpc/node";
+import type { MessageConnection } from "vscode-jsonrpc/node";
 import { findProgram } from "./program";
 import type { Calls, Connection, Folder, InitializeParams, Notices, Questions, Reports } from "./protocol";
 import { messageOf } from "./text";
@@ -128,6 +128,9 @@ export class Daemon implements vscode.Disposable {
     });
     ended.catch(lost);
 
+    // The library loads while the bridge starts.
+    const { createMessageConnection } = await import("vscode-jsonrpc/node");
+    signal.throwIfAborted();
     const rpc = createMessageConnection(child.stdout, child.stdin);
     signal.addEventListener("abort", () => rpc.dispose());
     rpc.onNotification((method, params) => {

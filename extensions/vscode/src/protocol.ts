@@ -64,6 +64,7 @@ export interface Calls {
   "thole/agent/list": Call<object, api.Agent[]>;
   "thole/agent/install": Call<{ agent: string; part: api.Part; remove: boolean }, { message: string }>;
   "thole/agent/start": InSession<api.Launch, api.Pane>;
+  "thole/agent/seen": InSession<object>;
   "thole/agent/tell": InSession<{ kind: api.TellKind; remarks: api.Remark[] }, { pane?: number; text: string }>;
 
   "thole/server/list": InSession<object, { servers: api.Server[] | null; problems?: string[]; message?: string }>;

@@ -28,7 +28,7 @@ export class Agents {
     const { board } = this;
     await board.ready();
     const placeHolder = `Agent ${remove ? "to remove" : "that gets"} Thole's ${partNames[part]}${remove ? " from" : ""}`;
-    const { agent, host } = await pickAgent(board, board.reachable, placeHolder, { part });
+    const { agent, host } = await pickAgent(board, board.reachable, placeHolder, { part, remove });
     if (!agent) return;
     const work = board.call({ host }, "thole/agent/install", { agent: agent.id, part, remove });
     inform((await busy(`Setting up ${agent.name}`, work)).message);
@@ -37,19 +37,20 @@ export class Agents {
 
 /**
  * Has the user choose among the agents found on some hosts, and then among the hosts that have that agent.
- * With `optional` they may choose none. With `part` the list says who has that installed.
+ * With `optional` they may choose none. With `part` the list says who has that installed, and with `remove` it
+ * includes those whose program is gone.
  */
 export async function pickAgent(
   board: Board,
   hosts: (string | undefined)[],
   placeHolder: string,
-  { optional, part }: { optional?: boolean; part?: Part } = {},
+  { optional, part, remove }: { optional?: boolean; part?: Part; remove?: boolean } = {},
 ): Promise<{ agent: Agent | undefined; host: string | undefined }> {
   const lists = hosts.map(async (host) => {
     const list = board.call({ host }, "thole/agent/list", {});
     // One host's trouble leaves the others to choose from.
     const agents = await (host && hosts.length > 1 ? list.catch(() => []) : list);
-    return agents.filter(({ found }) => found).map((agent) => ({ agent, host }));
+    return agents.filter((agent) => agent.found || (remove && part && agent[part])).map((agent) => ({ agent, host }));
   });
   const found = (await busy("Looking for agents", Promise.all(lists))).flat();
   const options = [...new Map(found.map(({ agent }) => [agent.id, agent])).values()].map((agent) => {

@@ -10,7 +10,6 @@ export class Attention {
   private readonly item = vscode.window.createStatusBarItem("attention", vscode.StatusBarAlignment.Left, 9_000);
   private waiting: TabRef[] = [];
   private drawn = "";
-  private visited = "";
 
   constructor(
     private readonly board: Board,
@@ -60,16 +59,14 @@ export class Attention {
     else this.item.hide();
   }
 
-  /** Goes to the one that has waited longest. Looking does not calm an agent in another terminal, so the turn passes on from it. */
+  /** Goes to the one that has waited longest. */
   private async next(): Promise<void> {
-    const last = this.waiting.findIndex((tab) => !tab.pane && idOf(tab) === this.visited);
-    const tab = this.waiting[last + 1] ?? this.waiting[0];
+    const [tab] = this.waiting;
     if (tab) await this.visit(tab);
     else inform("Thole: nobody needs you.");
   }
 
   private async visit(tab: TabRef): Promise<void> {
-    this.visited = idOf(tab);
     await this.tabs.open(this.board.get(sessionOf(tab)), { id: tab.pane, title: tab.title, kind: "agent" });
   }
 

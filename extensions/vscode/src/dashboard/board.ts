@@ -16,6 +16,9 @@ export class Board {
   private readonly changed = new vscode.EventEmitter<void>();
   /** Fires when `overview` or `current` has changed. */
   readonly onDidChange = this.changed.event;
+  private readonly selected = new vscode.EventEmitter<Session>();
+  /** Fires when the user has turned to a session. */
+  readonly onDidSelect = this.selected.event;
   overview = nothing;
 
   private byKey = new Map<string, Session>();
@@ -32,6 +35,7 @@ export class Board {
     daemon.on("thole/overview", (overview) => this.update(overview));
     context.own(
       this.changed,
+      this.selected,
       daemon.onDidChangeConnection(({ connected }) => {
         if (!connected) this.update(nothing);
         void vscode.commands.executeCommand("setContext", "thole.down", !connected);
@@ -54,6 +58,7 @@ export class Board {
     // One that was just made may be ahead of the overview.
     if (!this.find(this.chosen)) this.byKey.set(this.chosen, session);
     this.changed.fire();
+    this.selected.fire(session);
   }
 
   find(key: string): Session | undefined {

@@ -36,5 +36,11 @@ export function startDashboard(board: Board, terminals: Terminals, browsers: Bro
   new Folders(board);
   new Trust(board);
   new Hosts(board);
-  board.command("thole.walkthrough", () => vscode.commands.executeCommand("workbench.action.openWalkthrough", `${board.context.extension.extension.id}#start`));
+  board.command("thole.walkthrough", () => openWalkthrough(`${board.context.extension.extension.id}#start`));
+}
+
+async function openWalkthrough(id: string): Promise<void> {
+  // VS Code reads the extensions' walkthroughs only on first use of any, and meanwhile would open its own.
+  await vscode.commands.executeCommand("welcome.markStepIncomplete", id).then(undefined, () => undefined);
+  await vscode.commands.executeCommand("workbench.action.openWalkthrough", id);
 }

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { ClosedSession } from "../api";
 import type { Board } from "./board";
-import { overviewRows } from "./rows";
+import { overviewRows, sessionRowId } from "./rows";
 import { closedSessions } from "./sessions";
 import { Tree } from "./tree";
 
@@ -15,6 +15,7 @@ export class SessionsView {
     this.tree = new Tree(context, "thole.sessions", () => overviewRows(board.overview, this.closed));
     context.own(
       board.onDidChange(() => this.tree.refresh()),
+      board.onDidSelect((session) => context.background(this.tree.reveal(sessionRowId(session)))),
       context.daemon.onDidChangeConnection(() => this.inSight(() => this.lookUp())),
       this.tree.view.onDidChangeVisibility(() => this.inSight(() => this.lookUp())),
       this.tree.view.onDidChangeSelection(({ selection }) => {

@@ -27,6 +27,10 @@ export function overviewRows({ projects, hosts = [] }: Overview, closed: ClosedS
   return [...rows, { id: "closed", label: "Closed", description: count(closed.length, "session"), icon: ["archive"], collapsed: true, children }];
 }
 
+export function sessionRowId(session: Session): string {
+  return `session ${keyOf(session)}`;
+}
+
 export function sessionIcon({ state = "idle", kind }: Session): Icon {
   return stateIcons[state] ?? [kind === "worktree" ? "git-branch" : "root-folder"];
 }
@@ -75,7 +79,7 @@ function sessionRow(session: Session): Row {
   const { state = "idle", branch, lines: changed, tabs = [], servers = [] } = session;
   const ownTabs = tabs.filter(({ id }) => !id || !servers.some(({ pane }) => pane === id));
   return {
-    id: `session ${keyOf(session)}`,
+    id: sessionRowId(session),
     label: session.name,
     description: sessionSummary(session),
     tooltip: lines(session.dir, branch && `On ${branch}`, changed && `${count(changed.files, "file")} changed`),
@@ -89,14 +93,13 @@ function sessionRow(session: Session): Row {
 }
 
 function tabRow(session: Session, tab: Tab, index: number): Row {
-  const external = !tab.id && tab.kind !== "browser";
   const state = tab.kind === "server" ? "idle" : tab.state;
   return {
     id: `tab ${keyOf(session)} ${tab.id ?? `${tab.kind} ${index}`}`,
     label: tab.title,
-    description: [stateWords[state], external && "in another terminal"].filter(Boolean).join(" · "),
+    description: [stateWords[state], tab.external && "in another terminal"].filter(Boolean).join(" · "),
     tooltip: lines(tab.title, tab.id && `Pane ${onHost(session.host, tab.id)}`),
-    icon: stateIcons[state] ?? [tabIcons[tab.kind] ?? (external ? "hubot" : "terminal")],
+    icon: stateIcons[state] ?? [tabIcons[tab.kind] ?? "terminal"],
     traits: tab.id ? "pane" : "",
     click: "thole.openTab",
     about: { session, tab },

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { Session, Tab } from "../api";
+import { onHost, type Session, type Tab } from "../api";
 import type { Browsers } from "../browsers";
 import type { Terminals } from "../terminals";
 import { plain } from "../text";
@@ -28,9 +28,10 @@ export class Tabs {
   /** Gives a tab the keyboard, and makes its session the current one. */
   async open(session: Session, { id, title, kind }: Pick<Tab, "id" | "title" | "kind">): Promise<void> {
     this.board.select(session);
-    if (id) await this.terminals.show({ id, title, session: session.name, host: session.host });
-    else if (kind === "browser") await this.browsers.show(session);
-    else inform(`${title} runs in a terminal that is not a pane of Thole, in ${session.dir}.`);
+    if (id) return this.terminals.show({ id, title, session: session.name, host: session.host });
+    if (kind === "browser") return this.browsers.show(session);
+    inform(`${title} runs in a terminal that is not a pane of Thole, in ${onHost(session.host, session.dir)}.`);
+    await this.board.call(session, "thole/agent/seen", {});
   }
 
   /** Follows a message to the agent that got it. One that no agent could take goes to the clipboard. */

@@ -45,6 +45,7 @@ export class Node {
   constructor(
     readonly key: string,
     public row: Row,
+    readonly parent?: Node,
   ) {}
 }
 
@@ -76,6 +77,18 @@ export class Tree implements vscode.TreeDataProvider<Node> {
   refresh(): void {
     this.stale = true;
     if (this.view.visible) this.loading ??= this.catchUp().finally(() => (this.loading = undefined));
+  }
+
+  /** Scrolls to a row and selects it, if the view is in sight and the selection is not within that row. */
+  async reveal(id: string): Promise<void> {
+    await this.loading;
+    const node = find(this.root, id);
+    const [selected] = this.view.selection;
+    if (node && this.view.visible && !(selected && find(node, selected.row.id))) await this.view.reveal(node);
+  }
+
+  getParent({ parent }: Node): Node | undefined {
+    return parent === this.root ? undefined : parent;
   }
 
   async getChildren(node?: Node): Promise<Node[]> {
@@ -112,6 +125,10 @@ export class Tree implements vscode.TreeDataProvider<Node> {
   }
 }
 
+function find(node: Node, id: string): Node | undefined {
+  return node.row.id === id ? node : node.children.map((child) => find(child, id)).find(Boolean);
+}
+
 /** Brings a node up to date, and returns the topmost nodes that look different now. */
 function update(node: Node, row: Row): Node[] {
   const before = new Map(node.children.map((child) => [child.key, child]));
@@ -119,7 +136,7 @@ function update(node: Node, row: Row): Node[] {
   node.children = (row.children ?? []).map((childRow) => {
     // VS Code unfolds only a row that is new to it, so one that gains children has to be.
     const key = `${childRow.children?.length ? "+" : "-"}${childRow.id}`;
-    const child = before.get(key) ?? new Node(key, childRow);
+    const child = before.get(key) ?? new Node(key, childRow, node);
     redraw.push(...update(child, childRow));
     return child;
   });
