@@ -60,5 +60,5 @@ func (s *server) tabs(own api.Session, visible []api.PaneID) []api.Tab {
 		tabs = append(tabs, api.Tab{ID: pane.ID, Kind: string(s.agents.KindOf(pane)), Title: text.Shorten(pane.Title, maxTabTitle),
 			State: string(pane.State), Visible: slices.Contains(visible, pane.ID)})
 	}
-	return slices.Concat(tabs, s.agents.ExternalTabs(own.ID), s.browserTabs(own.ID))
+	return append(append(tabs, s.agents.ExternalTabs(own.ID)...), s.browserTabs(own.ID)...)
 }
