@@ -37,7 +37,7 @@ func (d desk) agentPane() (pane api.Pane) {
 		}
 		return false
 	})
-	d.app.Thole("wait", fmt.Sprint(pane.ID), "--text", "started with")
+	d.awaitText(pane.ID, "started with")
 	return pane
 }
 
@@ -60,7 +60,7 @@ func talkToTheAgent(d desk) {
 		d.Await(vscode.FocusedTerminal, typed)
 		d.Type("and my words")
 		d.Press(input.Enter)
-		d.app.Thole("wait", pane, "--text", "heard .*"+typed+".* and my words")
+		d.awaitText(pane, "heard .*"+typed+".* and my words")
 	}
 	d.OpenFile("login.ts")
 	d.GoTo(2, 1)

@@ -98,13 +98,13 @@ func browserPane(d desk) {
 	awaitOutline(`button "Checkout"`)
 
 	pane := d.app.Thole("new", "--", d.app.Root+"/home/bin/claude")
-	d.app.Thole("wait", pane, "--text", "started")
+	d.awaitText(pane, "started")
 	d.ClickInWebview("#pick")
 	d.Await("canvas.picking", "")
 	d.PointAt(300, 230)
 	d.ClickHere()
 	d.Await("#notice", "Typed to the agent")
-	d.app.Thole("wait", pane, "--text", `button "Checkout" \[e\d+\] \(button.rename\)`)
+	d.awaitText(pane, `button "Checkout" \[e\d+\] \(button.rename\)`)
 	equal(d.t, "a dialog from the click that picked", d.Shows("#question", ""), false)
 
 	d.Scroll(1000)

@@ -60,8 +60,6 @@ func daysWork(at desk) {
 
 func (d *day) agentDoes(command string) { d.app.Thole("send", d.pane, "do "+command) }
 
-func (d *day) agentShows(pattern string) { d.app.Thole("wait", d.pane, "--text", pattern) }
-
 func (d *day) start() {
 	d.Act("app", "New session")
 	d.Reply("The session's name", "fix")
@@ -145,7 +143,7 @@ func (d *day) readFailedRun() {
 	d.Palette("Notifications: Clear All Notifications")
 
 	d.agentDoes("thole task run check; echo ended with $?")
-	d.agentShows("ended with 3")
+	d.awaitText(d.pane, "ended with 3")
 	d.Await(vscode.Row("Claude Code"), "fix-login")
 	d.Click(vscode.Row("check"), "failed with 3")
 	d.Await(vscode.Code, "a string is no number")
@@ -153,7 +151,7 @@ func (d *day) readFailedRun() {
 	d.Await(".markers-panel .monaco-list-row", "a string is no number")
 	d.picture("run")
 	d.Act("check", "Diagnose")
-	d.agentShows("heard .*a string is no number")
+	d.awaitText(d.pane, "heard .*a string is no number")
 	d.Await(vscode.FocusedTerminal, "heard")
 	d.Palette("Thole: Clear run's problems")
 	d.closeEditors()
@@ -174,7 +172,7 @@ func (d *day) review() {
 	d.Click(".editor.original .view-line", "second line")
 	d.Comment("Keep this line.")
 	d.Click(".statusbar-item", "Send 2 comments")
-	d.agentShows(`(?s)heard 1\. diff\.txt:2\nheard Say which words.*heard 2\. notes\.txt:2 \(before your changes\)\nheard Keep this line`)
+	d.awaitText(d.pane, `(?s)heard 1\. diff\.txt:2\nheard Say which words.*heard 2\. notes\.txt:2 \(before your changes\)\nheard Keep this line`)
 	d.AwaitGone(vscode.StatusBar, "comments")
 	d.AwaitGone(".review-widget", "")
 

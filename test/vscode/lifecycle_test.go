@@ -69,7 +69,7 @@ func reload(d desk) {
 	equal(d.t, "the focused pane", fmt.Sprint(d.inTerminal().FocusedTab), pane)
 	d.Type("typed after the reload")
 	d.Press(input.Enter)
-	d.app.Thole("wait", pane, "--text", "typed after the reload")
+	d.awaitText(pane, "typed after the reload")
 	equal(d.t, "the number of attached terminals", len(d.panes()[0].Clients), 1)
 
 	d.Palette("Terminal: Kill the Active Terminal Instance")
@@ -97,6 +97,6 @@ func crowd(d desk) {
 	d.Click(attentionItem, "1 needs you")
 	d.Await(vscode.FocusedTerminal, "the last one")
 	d.Type("an answer")
-	d.app.Thole("wait", fmt.Sprint(last.ID), "--text", "an answer")
+	d.awaitText(last.ID, "an answer")
 	d.Await(vscode.Row("work-100")+".selected", "")
 }

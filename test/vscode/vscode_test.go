@@ -126,6 +126,12 @@ func (d desk) closeEditors() {
 	d.AwaitGone(vscode.Tab, "")
 }
 
+// awaitText waits until a pane has printed what a regular expression matches.
+func (d desk) awaitText(pane any, pattern string) {
+	d.t.Helper()
+	d.app.Thole("wait", fmt.Sprint(pane), "--text", pattern, "--timeout", harness.Patience.String())
+}
+
 func (d desk) panes() []api.Pane { return harness.MustCall(d.app, api.PaneList, api.None{}) }
 
 // picture saves a screenshot in each theme, if `go test -artifacts` is going to keep them.

@@ -115,6 +115,10 @@ func (w *Window) Up(key input.Key) {
 // Type enters text at once, as an input method does.
 func (w *Window) Type(text string) {
 	w.t.Helper()
+	if w.Shows(FocusedTerminal, "") {
+		// It takes no such text while it believes a key to be down, as it does after F1 has opened the palette.
+		w.Press(input.ShiftLeft)
+	}
 	harness.Must(w.t, w.page.InsertText(text))
 }
 
