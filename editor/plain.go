@@ -117,7 +117,7 @@ func (c *connection) plainCall(ctx context.Context, method string, p plainParams
 }
 
 func summary(r api.Request) string {
-	whole := fmt.Sprintf("%s (%s): %s", r.Title, r.Session, strings.Join(r.Details, "; "))
+	whole := fmt.Sprintf("%s (%s): %s", r.Title, api.OnHost(r.Host, r.Session), strings.Join(r.Details, "; "))
 	if len(whole) > maxActionTitle {
 		return text.Shorten(whole, maxActionTitle) + " (cut short: `thole approve --watch` shows all)"
 	}
@@ -145,7 +145,9 @@ func (c *connection) announcer(ctx context.Context) func(any) error {
 
 // showPlain is thole/show in standard terms.
 func (w *window) showPlain(ctx context.Context, shown api.Shown) error {
-	params := map[string]any{"uri": shown.URI, "takeFocus": false, "external": shown.Kind != "text"}
+	// The system might run a file of an unknown kind, and a host is not to have that.
+	external := shown.Kind != "text" && (shown.Kind != "other" || shown.Host == "")
+	params := map[string]any{"uri": shown.URI, "takeFocus": false, "external": external}
 	if shown.Line > 0 {
 		at := protocol.Position{Line: uint32(shown.Line - 1)}
 		params["selection"] = protocol.Range{Start: at, End: at}

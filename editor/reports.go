@@ -38,6 +38,10 @@ type screenReport struct {
 	Browser   api.SessionID    `json:"browser"`
 	Files     []fileReport     `json:"files"`
 	Terminals []terminalReport `json:"terminals"`
+	// Host is that of Pane or Browser.
+	Host string `json:"host,omitempty"`
+	// Editor is the name of the one used last, in the report that stands for another machine's windows.
+	Editor string `json:"editor,omitempty"`
 }
 
 type fileReport struct {
@@ -49,6 +53,7 @@ type terminalReport struct {
 	Pane    api.PaneID `json:"pane"`
 	PID     int        `json:"pid"`
 	Visible bool       `json:"visible"`
+	Host    string     `json:"host,omitempty"`
 }
 
 type cursorReport struct {

@@ -31,7 +31,7 @@ type connection struct {
 
 // Serve speaks LSP with an editor until it goes.
 func (ws *Windows) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller, dispatch api.Dispatch) {
-	w := &window{conn: rpc.New(sock, frame.Headers{}), name: "an editor", files: map[uri.URI]*file{}}
+	w := &window{conn: rpc.New(sock, frame.Headers{}), name: "an editor", far: caller.Door == api.DoorLink, files: map[uri.URI]*file{}}
 	c := &connection{Windows: ws, w: w, caller: caller, dispatch: dispatch}
 	ctx, cancel := context.WithCancel(ctx)
 	var feeds sync.WaitGroup
@@ -39,11 +39,14 @@ func (ws *Windows) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller
 		ws.mu.Lock()
 		ws.list = append(ws.list, w)
 		ws.mu.Unlock()
-		if w.plugin {
+		ws.changed()
+		switch {
+		case w.far: // Its machine follows what it needs by itself.
+		case w.plugin:
 			feeds.Go(func() { c.feed(ctx, string(api.ApprovalWatch), c.sender(ctx, methodApprovals)) })
 			feeds.Go(func() { c.feed(ctx, string(api.Events), c.sender(ctx, methodEvent)) })
 			feeds.Go(func() { c.feed(ctx, string(api.OverviewWatch), c.sender(ctx, methodOverview)) })
-		} else {
+		default:
 			feeds.Go(func() { c.feed(ctx, string(api.ApprovalWatch), c.announcer(ctx)) })
 		}
 		ws.Bus.Publish(api.Event{Type: api.EventWindowOpened})
@@ -52,6 +55,7 @@ func (ws *Windows) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller
 	ws.mu.Lock()
 	ws.list = slices.DeleteFunc(ws.list, func(other *window) bool { return other == w })
 	ws.mu.Unlock()
+	ws.changed()
 	cancel()
 	feeds.Wait()
 }

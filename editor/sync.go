@@ -84,14 +84,17 @@ func (c *connection) setScreen(r screenReport) {
 		}
 	}
 	// Files also come and go by themselves, as when an agent shares one. That is no use of the window.
-	was := c.w.screen
-	moved := r.Active && (!was.Active || r.Focus != was.Focus || r.Pane != was.Pane || r.Browser != was.Browser)
+	was := c.w.reported
+	moved := r.Active && (!was.Active || r.Focus != was.Focus || r.Pane != was.Pane || r.Browser != was.Browser || r.Host != was.Host)
 	if moved {
 		c.useLocked(c.w, r.Time)
 	}
-	c.w.screen = r
+	if c.w.reported, c.w.screen = r, r.on(""); c.w.far {
+		c.w.name = r.Editor
+	}
 	c.mu.Unlock()
-	if moved && r.Focus == api.FocusTerminal && r.Pane != 0 {
+	c.changed()
+	if moved && r.Focus == api.FocusTerminal && r.Pane != 0 && r.Host == "" {
 		c.Look(r.Pane)
 	}
 }

@@ -36,6 +36,8 @@ type Options struct {
 	Opened func(api.SessionID)
 	// Look is told when the user goes to a pane.
 	Look func(api.PaneID)
+	// Changed, if set, is told when a window has come or gone, or has reported its screen.
+	Changed func()
 }
 
 // A Client is a `thole attach` that has the keyboard.
@@ -68,12 +70,15 @@ func (m moment) compare(o moment) int {
 type window struct {
 	conn *rpc.Conn
 	// plugin says that the editor speaks thole/*, and not LSP alone.
-	plugin          bool
+	plugin bool
+	// far says that it stands for the windows of another machine.
+	far             bool
 	name, workspace string
 	folders         []*place
 	files           map[uri.URI]*file
-	screen          screenReport
-	used            moment
+	// screen is the part of what was reported that concerns this machine.
+	reported, screen screenReport
+	used             moment
 	// shared holds the URIs that an editor with no plugin is about to open on an agent's behalf.
 	shared sync.Map
 }
@@ -133,7 +138,14 @@ func (ws *Windows) Show(ctx context.Context, s api.Session, path string, shown a
 	if w == nil {
 		return false, nil
 	}
-	shown.URI, shown.Session = uri.File(path).String(), s.Name
+	shown.Session = s.Name
+	return w.show(ctx, path, shown)
+}
+
+func (w *window) show(ctx context.Context, path string, shown api.Shown) (bool, error) {
+	if shown.URI = uri.File(path).String(); w.far {
+		return w.showFar(ctx, shown)
+	}
 	ctx, cancel := context.WithTimeout(ctx, showLimit)
 	defer cancel()
 	var err error

@@ -12,6 +12,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/home"
+	"thole/server/remote"
 	"thole/session/agent"
 )
 
@@ -26,6 +27,9 @@ type peer struct {
 	// caller's directory. An MCP client has the last two the other way round.
 	agentDir    string
 	paneSession api.SessionID
+	// host is what the connection's Hello named. For a connection from another machine, place stands for its directory.
+	host  string
+	place remote.Place
 	// calls counts those that are under way.
 	calls atomic.Int64
 

@@ -50,17 +50,25 @@ func (s *server) stopDaemon(ctx context.Context, _ api.Call, p api.StopParams) (
 func (s *server) streamEvents(ctx context.Context, call api.Call, _ api.None) (api.None, error) {
 	stream, cancel := s.bus.Subscribe()
 	defer cancel()
+	var fromHosts <-chan api.Event
+	if seesHosts(call.Caller) {
+		fromHosts, cancel = s.hosts.Events.Subscribe()
+		defer cancel()
+	}
 	err := call.Stream(api.Event{Type: api.EventReady, Time: time.Now()})
 	for err == nil {
+		var e api.Event
+		var ok bool
 		select {
-		case e, ok := <-stream:
-			if !ok {
-				err = errors.New("the events were read too slowly, and some would be missing; start again")
-			} else if call.Sees(e.Session) {
-				err = call.Stream(e)
-			}
+		case e, ok = <-stream:
+		case e, ok = <-fromHosts:
 		case <-ctx.Done():
-			err = ctx.Err()
+			return api.None{}, ctx.Err()
+		}
+		if !ok {
+			err = errors.New("the events were read too slowly, and some would be missing; start again")
+		} else if call.Sees(e.Session) {
+			err = call.Stream(e)
 		}
 	}
 	return api.None{}, err

@@ -84,12 +84,23 @@ func (s *server) serve(ctx context.Context, conn *net.UnixConn, token string) (e
 			err = fmt.Errorf("the daemon has %d connections, the most that it takes; end some of the programs that run thole", api.MaxConnections)
 		}
 	}
+	var splice func(rpc.Socket)
+	if err == nil && speak == api.SpeakAttach && p.host != "" {
+		splice, err = p.attachOnHost(ctx)
+	}
 	var welcome api.Welcome
 	if err != nil {
 		welcome.Error = &api.Error{Code: api.CodeOf(err), Message: err.Error()}
 	}
 	if err = errors.Join(err, json.NewEncoder(conn).Encode(welcome)); err != nil {
 		return err
+	}
+	switch {
+	case splice != nil:
+		splice(sock)
+		return nil
+	case speak == api.SpeakLink:
+		return s.guests.Admit(ctx, conn)
 	}
 	return s.speak(ctx, sock, p, speak)
 }
@@ -127,12 +138,16 @@ func (s *server) admit(conn *net.UnixConn, in *bufio.Reader, token string) (*pee
 		return nil, "", fmt.Errorf("this thole speaks protocol %d and the daemon (%s) speaks %d; use the thole that was installed with it, and restart programs that run an older one",
 			hello.Protocol, api.Version, api.Protocol)
 	}
-	if !slices.Contains([]api.Speak{api.SpeakControl, api.SpeakLSP, api.SpeakMCP, api.SpeakAttach}, hello.Speak) {
+	if !slices.Contains([]api.Speak{api.SpeakControl, api.SpeakLSP, api.SpeakMCP, api.SpeakAttach, api.SpeakLink}, hello.Speak) {
 		return nil, "", api.Errorf(api.CodeUsage, "the daemon does not speak %q", hello.Speak)
 	}
 	env := strings.FieldsFunc(string(hello.Environ), func(r rune) bool { return r == 0 })
 	p, err := s.identify(hello.Speak, api.Caller{PID: process.PID, Dir: hello.Dir, Env: env})
-	return p, hello.Speak, err
+	if err != nil {
+		return nil, "", err
+	}
+	p.host = hello.Host
+	return p, hello.Speak, mayLeave(p.caller, hello)
 }
 
 func (s *server) serveControl(ctx context.Context, sock rpc.Socket, p *peer) {

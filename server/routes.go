@@ -34,11 +34,17 @@ type route struct {
 	rule
 	// decode returns the parameters, and the operation bound to them.
 	decode func(data []byte) (params any, run func(context.Context, api.Call) (any, error), err error)
+	// result returns a pointer to a new result, for a host's answer.
+	result func() any
+	// operation is an [operation] of the method's types.
+	operation any
 }
+
+type operation[P, R any] = func(context.Context, api.Call, P) (R, error)
 
 // on adds a row to the route table.
 func on[P, R any](s *server, method api.Method[P, R], r rule, operation func(context.Context, api.Call, P) (R, error)) {
-	s.routes[string(method)] = route{rule: r, decode: func(data []byte) (any, func(context.Context, api.Call) (any, error), error) {
+	s.routes[string(method)] = route{rule: r, operation: operation, result: func() any { return new(R) }, decode: func(data []byte) (any, func(context.Context, api.Call) (any, error), error) {
 		var params P
 		// Lua has one empty table for both kinds.
 		if len(data) > 0 && string(data) != "[]" {
@@ -74,6 +80,13 @@ func (p *peer) dispatch(ctx context.Context, caller api.Caller, method string, d
 			"Ask the user to do it, from the editor's command palette or a terminal of their own", method, caller.Agent, caller.Marker)
 	}
 	params, run, err := r.decode(data)
+	if err == nil && seesHosts(caller) {
+		if host, data, err := p.hostOf(params, data); err != nil {
+			return nil, err
+		} else if host != "" {
+			return p.forward(ctx, host, r, method, data, stream)
+		}
+	}
 	if v, ok := params.(api.Validator); ok {
 		err = v.Validate()
 	}
@@ -151,6 +164,8 @@ func (p *peer) targetSession(ctx context.Context, caller api.Caller, own api.Ses
 	case caller.IsAgent():
 		return own, fmt.Errorf("an agent reaches only its own session, %s, and this call is from %s: %s. Ask the user to act on %q",
 			text.Line(own.Name), caller.Agent, caller.Marker, ref)
+	case caller.Door == api.DoorLink:
+		return p.guestSession(ctx, ref)
 	case ref != "":
 		return p.s.sessions.Find(ctx, ref)
 	case caller.Door == api.DoorEditor:

@@ -65,6 +65,9 @@ events               free      {}
 overview/refresh     never     {}
 overview/watch       never     {}
 window/focus         never     {"session":SESSION}
+host/add             never     {"name":"x","target":"x"}
+host/list            never     {}
+host/remove          never     {"name":"x"}
 install/check        never     {}
 pane/attach          terminal  {"pane":PANE}
 pane/capture         terminal  {"pane":PANE}

@@ -25,6 +25,7 @@ import (
 	"thole/internal/store"
 	"thole/internal/watch"
 	"thole/mcp"
+	"thole/server/remote"
 	"thole/session"
 	"thole/session/agent"
 	"thole/session/consent"
@@ -87,6 +88,9 @@ type server struct {
 
 	browser *browser.Browser
 
+	hosts  *remote.Hosts
+	guests *remote.Guests
+
 	tools *mcp.Endpoint
 }
 
@@ -95,6 +99,7 @@ type server struct {
 func (s *server) wire(ctx context.Context) error {
 	for _, step := range []func(context.Context) error{
 		s.wireGround,
+		s.wireGuests,
 		s.wireDaemon,
 		s.wireSessions,
 		s.wirePanes,
@@ -108,6 +113,7 @@ func (s *server) wire(ctx context.Context) error {
 		s.wireWorktrees,
 		s.wireOverview,
 		s.wireBrowser,
+		s.wireHosts,
 	} {
 		if err := step(ctx); err != nil {
 			return err

@@ -37,7 +37,7 @@ func (s *server) info(ctx context.Context, call api.Call, _ api.Target) (api.Inf
 	for budget := api.MaxAnswer * 7 / 10; ; budget /= 2 {
 		view := s.windows.View(ctx, own, budget)
 		info := api.Info{
-			Name: own.Name, Host: s.host, Project: own.Project.Name, Workspace: cmp.Or(view.Workspace, own.Project.Name),
+			Name: own.Name, Host: cmp.Or(s.guests.Name(), s.host), Project: own.Project.Name, Workspace: cmp.Or(view.Workspace, own.Project.Name),
 			Branch: own.Branch, Worktree: own.Dir, Tabs: s.tabs(own, view.Visible), Screen: view.Screen,
 		}
 		if most := budget / 200; len(info.Tabs) > most {

@@ -113,7 +113,7 @@ func (l *Lifecycle) beginClose(ctx context.Context, call api.Call, p api.ClosePa
 
 func refusal(call api.Call, p api.CloseParams, check api.CloseCheck) error {
 	force, keep := "--force", "--keep-worktree"
-	if call.Door != api.DoorCLI {
+	if call.Door != api.DoorCLI && call.Door != api.DoorLink {
 		force, keep = "force", "keep_worktree"
 	}
 	if check.Obstacle != "" {

@@ -19,7 +19,7 @@ func attachCmd() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&opts.Embedded, "no-detach-key", false, "for editors: pass Ctrl-\\ on, and leave attention until the terminal has the focus")
 	return onPane(cmd, 0, func(pane api.PaneTarget, _ []string) error {
-		opts.Pane = pane.Pane
+		opts.Pane, opts.Host = pane.Pane, hostOf(cmd)
 		opts.Dial = func(context.Context) (io.Reader, io.WriteCloser, error) {
 			conn, err := dial(cmd, running, api.SpeakAttach)
 			if err != nil {

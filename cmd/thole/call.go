@@ -34,6 +34,7 @@ func dial(cmd *cobra.Command, n need, speak api.Speak) (*client.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	dialer.Host = hostFlagOf(cmd)
 	if n == starting {
 		return dialer.DialOrStart(cmd.Context(), speak)
 	}
@@ -43,6 +44,14 @@ func dial(cmd *cobra.Command, n need, speak api.Speak) (*client.Conn, error) {
 // call makes one call of the daemon.
 func call[P, R any](cmd *cobra.Command, n need, method api.Method[P, R], params P) (R, error) {
 	return stream(cmd, n, method, params, func(any) error { return nil })
+}
+
+// callAloud is call for a method that sends remarks ahead of its result.
+func callAloud[P, R any](cmd *cobra.Command, n need, method api.Method[P, R], params P) (R, error) {
+	return stream(cmd, n, method, params, func(line string) error {
+		remark(line)
+		return nil
+	})
 }
 
 // stream is call for a method that sends values ahead of its result.

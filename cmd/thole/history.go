@@ -91,7 +91,11 @@ func runVerb(verb, short string, run func(*cobra.Command, api.RunID) error) *cob
 	return &cobra.Command{
 		Use: verb + " RUN", Short: short, Example: "  thole history " + verb + " 12", Args: cobra.ExactArgs(1), ValidArgsFunction: completeRun(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			id, err := strconv.ParseInt(args[0], 10, 64)
+			ref, err := aim(cmd, args[0])
+			if err != nil {
+				return err
+			}
+			id, err := strconv.ParseInt(ref, 10, 64)
 			if err != nil {
 				return api.Errorf(api.CodeUsage, "%q is not a run's number; `thole history` lists them", args[0])
 			}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"syscall"
 
@@ -9,6 +10,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/client"
+	"thole/internal/text"
 )
 
 // installCmd is `install`, or `uninstall`.
@@ -18,6 +20,13 @@ func installCmd(verb string) *cobra.Command {
 		Use: verb + " TARGET", Short: short[verb], Example: "  thole " + verb + " claude\n  thole " + verb + " nvim", Args: cobra.ExactArgs(1),
 		ValidArgs: []string{"claude", "codex", "opencode", "gemini", "cursor", "nvim", "vscode"},
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if hostOf(cmd) != "" {
+				installed, err := call(cmd, starting, api.AgentInstall, api.AgentInstallParams{Agent: args[0], Remove: verb == "uninstall"})
+				if err == nil {
+					fmt.Println(text.Lines(installed.Message))
+				}
+				return err
+			}
 			if _, err := call(cmd, running, api.InstallCheck, api.None{}); err != nil && !errors.Is(err, client.ErrNoDaemon) {
 				return err
 			}

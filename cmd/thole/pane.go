@@ -9,7 +9,7 @@ import (
 )
 
 func paneCmds() []*cobra.Command {
-	return []*cobra.Command{newCmd(), listCmd(), attachCmd(), sendCmd(), sendKeyCmd(), captureCmd(), waitCmd(), killCmd(), notifyCmd()}
+	return []*cobra.Command{withHost(newCmd()), withHost(listCmd()), attachCmd(), sendCmd(), sendKeyCmd(), captureCmd(), waitCmd(), killCmd(), notifyCmd()}
 }
 
 // onPane makes cmd take a pane and then more arguments, and run with them.
@@ -17,20 +17,29 @@ func onPane(cmd *cobra.Command, more int, run func(pane api.PaneTarget, args []s
 	cmd.Args = cobra.ExactArgs(1 + more)
 	cmd.ValidArgsFunction = completePane
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		id, err := strconv.ParseInt(args[0], 10, 64)
+		ref, err := aim(cmd, args[0])
+		if err != nil {
+			return err
+		}
+		id, err := strconv.ParseInt(ref, 10, 64)
 		if err != nil {
 			return api.Errorf(api.CodeUsage, "%q is not a pane's id; `thole list` shows them", args[0])
 		}
 		return run(api.PaneTarget{Pane: api.PaneID(id)}, args[1:])
 	}
-	return cmd
+	return withHost(cmd)
+}
+
+// paneRef writes a pane as the verbs take it.
+func paneRef(host string, id api.PaneID) string {
+	return api.OnHost(host, strconv.FormatInt(int64(id), 10))
 }
 
 func completePane(cmd *cobra.Command, args []string, _ string) (words []cobra.Completion, _ cobra.ShellCompDirective) {
 	if len(args) == 0 {
 		panes, _ := call(cmd, running, api.PaneList, api.None{}) // With no daemon there are none.
 		for _, p := range panes {
-			words = append(words, cobra.CompletionWithDesc(strconv.FormatInt(int64(p.ID), 10), p.Title))
+			words = append(words, cobra.CompletionWithDesc(paneRef(p.Host, p.ID), p.Title))
 		}
 	}
 	return words, cobra.ShellCompDirectiveNoFileComp
@@ -48,12 +57,12 @@ func listCmd() *cobra.Command {
 	return withJSON(&cobra.Command{
 		Use: "list", Short: "List the live panes", Example: "  thole list | grep attention", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			panes, err := call(cmd, running, api.PaneList, api.None{})
+			panes, err := callAloud(cmd, running, api.PaneList, api.None{})
 			if err != nil {
 				return err
 			}
 			return printList(cmd, panes, "ID SIZE STATE SESSION TITLE", func(p api.Pane) []any {
-				return []any{p.ID, p.Size, p.State, p.Session, p.Title}
+				return []any{paneRef(p.Host, p.ID), p.Size, p.State, api.OnHost(p.Host, p.Session), p.Title}
 			})
 		},
 	})

@@ -17,12 +17,13 @@ func rootCmd() *cobra.Command {
 		Example: "  thole .    # show this directory's session in your editor\n  thole new -- claude\n  thole session list",
 	}
 	root.AddCommand(
-		sessionCmd(),
-		serverCmd(), shareCmd(), trustCmd(),
-		taskCmd(), historyCmd(),
+		withHost(sessionCmd()),
+		withHost(serverCmd()), withHost(shareCmd()), withHost(trustCmd()),
+		withHost(taskCmd()), withHost(historyCmd()),
 		eventsCmd(),
-		answerCmd(true), answerCmd(false), consentCmd(),
-		installCmd("install"), installCmd("uninstall"), afterSetupCmd(),
+		answerCmd(true), answerCmd(false), withHost(consentCmd()),
+		hostCmd(), linkCmd(),
+		withHost(installCmd("install")), withHost(installCmd("uninstall")), afterSetupCmd(),
 		mcpCmd(), lspCmd(),
 		daemonCmd(), versionCmd(),
 	)

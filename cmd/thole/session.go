@@ -32,7 +32,7 @@ func runSessionList(cmd *cobra.Command, _ []string) error {
 	if closed, _ := cmd.Flags().GetBool("closed"); closed {
 		return runClosedList(cmd)
 	}
-	sessions, err := call(cmd, starting, api.SessionList, api.None{})
+	sessions, err := callAloud(cmd, starting, api.SessionList, api.None{})
 	if err != nil {
 		return err
 	}
@@ -49,13 +49,13 @@ func runSessionList(cmd *cobra.Command, _ []string) error {
 		rows = append(rows, row{Session: s})
 	}
 	for _, w := range worktrees {
-		rows = append(rows, row{Session: api.Session{Project: w.Project, Kind: api.KindWorktree, Dir: w.Dir, Branch: w.Branch}, Unopened: true})
+		rows = append(rows, row{Session: api.Session{Host: hostOf(cmd), Project: w.Project, Kind: api.KindWorktree, Dir: w.Dir, Branch: w.Branch}, Unopened: true})
 	}
 	return printList(cmd, rows, "NAME PROJECT BRANCH DIRECTORY", func(r row) []any {
 		if r.Unopened {
 			r.Name = "(not open)"
 		}
-		return []any{r.Name, r.Project.Name, r.Branch, r.Dir}
+		return []any{api.OnHost(r.Host, r.Name), r.Project.Name, r.Branch, r.Dir}
 	})
 }
 
@@ -68,6 +68,7 @@ func runSessionInfo(cmd *cobra.Command, args []string) error {
 		return printJSON(info)
 	}
 	say("name      %s", info.Name)
+	say("host      %s", info.Host)
 	say("project   %s", info.Project)
 	if info.Branch != "" {
 		say("branch    %s", info.Branch)

@@ -35,8 +35,10 @@ func shareCmd() *cobra.Command {
 }
 
 func runShare(cmd *cobra.Command, file string, p api.ShareParams) (err error) {
-	if p.Path, err = filepath.Abs(file); err != nil {
-		return err
+	if p.Path = file; hostOf(cmd) == "" {
+		if p.Path, err = filepath.Abs(file); err != nil {
+			return err
+		}
 	}
 	share, err := call(cmd, starting, api.SessionShare, p)
 	if err != nil {
@@ -46,7 +48,7 @@ func runShare(cmd *cobra.Command, file string, p api.ShareParams) (err error) {
 		return printJSON(share)
 	}
 	remark(share.Message)
-	say("%s", share.Path)
+	say("%s", api.OnHost(share.Host, share.Path))
 	return nil
 }
 

@@ -57,10 +57,7 @@ func sessionNewCmd() *cobra.Command {
 }
 
 func runSessionNew(cmd *cobra.Command, p api.NewSessionParams, wait bool) error {
-	made, err := stream(cmd, starting, api.SessionNew, p, func(progress string) error {
-		remark(progress)
-		return nil
-	})
+	made, err := callAloud(cmd, starting, api.SessionNew, p)
 	if err != nil {
 		return err
 	}
@@ -68,17 +65,21 @@ func runSessionNew(cmd *cobra.Command, p api.NewSessionParams, wait bool) error 
 		remark(fmt.Sprintf("Copied %s.", text.Line(strings.Join(made.Copied, ", "))))
 	}
 	if made.SetupPane != 0 {
-		remark(fmt.Sprintf("The setup runs in pane %d.", made.SetupPane))
+		remark(fmt.Sprintf("The setup runs in pane %s.", paneRef(made.Host, made.SetupPane)))
 	}
 	if made.AgentPane != 0 {
-		remark(fmt.Sprintf("The agent is in pane %d; `thole attach %[1]d` shows it.", made.AgentPane))
+		remark(fmt.Sprintf("The agent is in pane %s; `thole attach %[1]s` shows it.", paneRef(made.Host, made.AgentPane)))
 	}
 	if err := printOpened(cmd, made, made.Dir, made.Notes); err != nil || !wait || made.SetupPane == 0 {
 		return err
 	}
+	setup := paneRef(made.Host, made.SetupPane)
+	if _, err := aim(cmd, setup); err != nil {
+		return err
+	}
 	pane, err := call(cmd, running, api.PaneWait, api.WaitParams{PaneTarget: api.PaneTarget{Pane: made.SetupPane}, For: api.PaneExited})
 	if err == nil && *pane.ExitCode != 0 {
-		err = fmt.Errorf("the setup exited with code %d; `thole capture %d` shows its output", *pane.ExitCode, pane.ID)
+		err = fmt.Errorf("the setup exited with code %d; `thole capture %s` shows its output", *pane.ExitCode, setup)
 	}
 	return err
 }

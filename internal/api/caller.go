@@ -14,6 +14,8 @@ const (
 	DoorCLI    Door = "cli"
 	DoorMCP    Door = "mcp"
 	DoorEditor Door = "editor"
+	// DoorLink is the user on another machine, with no directory or environment on this one.
+	DoorLink Door = "link"
 )
 
 // A Caller is who is on a connection: the user, or an agent.

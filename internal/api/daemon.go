@@ -25,6 +25,8 @@ const (
 	SpeakLSP     Speak = "lsp"
 	SpeakMCP     Speak = "mcp"
 	SpeakAttach  Speak = "attach"
+	// SpeakLink passes the daemon the pipes of an ssh session from another machine's.
+	SpeakLink Speak = "link"
 )
 
 // Hello is the first line on a connection.
@@ -33,6 +35,8 @@ type Hello struct {
 	Protocol int    `json:"protocol"`
 	Speak    Speak  `json:"speak"`
 	Dir      string `json:"dir,omitempty"`
+	// Host has the connection's calls run on a host. HOST:SESSION also says what stands for Dir there.
+	Host string `json:"host,omitempty"`
 	// Environ is the caller's environment, joined by NUL. As bytes, it need not be UTF-8.
 	Environ []byte `json:"environ,omitempty"`
 }

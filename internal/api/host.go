@@ -21,6 +21,9 @@ const (
 	EventHostRemoved EventType = "host.removed"
 )
 
+// LinkMark starts the line by which `thole link` says that it is ready. [Version] and [Protocol] follow.
+const LinkMark = "thole-link"
+
 // A Host is another machine with a daemon, reached through ssh.
 type Host struct {
 	Name string `json:"name"`
@@ -40,6 +43,8 @@ type HostName struct {
 type AddHostParams struct {
 	Name   string `json:"name"`
 	Target string `json:"target"`
+	// Archives is the absolute path of the folder with the release's archives, for a host of another platform.
+	Archives string `json:"archives,omitempty"`
 }
 
 // Validate implements [Validator].
@@ -59,6 +64,11 @@ func SplitHost(ref string) (host, rest string) {
 		return host, rest
 	}
 	return "", ref
+}
+
+// TwoHosts is the error for a call that names both.
+func TwoHosts(a, b string) error {
+	return Errorf(CodeUsage, "both %s and %s are named, and a call runs on one host", a, b)
 }
 
 // OnHost writes ref as HOST:REF, or as it is for this machine.

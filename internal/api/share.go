@@ -52,6 +52,8 @@ type Share struct {
 	Agent  string    `json:"agent,omitempty"`
 	Time   time.Time `json:"time"`
 	Shown  bool      `json:"shown"`
+	// Host names the host that Path and Source are on. It is empty for this machine.
+	Host string `json:"host,omitempty"`
 	// Message says, in the answer to [SessionShare], why the file has not been shown yet.
 	Message string `json:"message,omitempty"`
 }

@@ -32,6 +32,8 @@ type Dialer struct {
 	Home home.Home
 	Dir  string
 	Env  []string
+	// Host is as in [api.Hello].
+	Host string
 }
 
 // Here returns the dialer for this process.
@@ -111,7 +113,7 @@ func (d Dialer) greet(ctx context.Context, conn *Conn, record home.Record, speak
 		return err
 	}
 	var welcome api.Welcome
-	err = conn.WriteLine(api.Hello{Token: record.Token, Protocol: api.Protocol, Speak: speak, Dir: d.Dir,
+	err = conn.WriteLine(api.Hello{Token: record.Token, Protocol: api.Protocol, Speak: speak, Dir: d.Dir, Host: d.Host,
 		Environ: []byte(strings.Join(d.Env, "\x00"))})
 	if err == nil {
 		err = conn.ReadLine(&welcome)

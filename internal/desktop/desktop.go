@@ -18,12 +18,22 @@ const (
 
 // A Notifier shows notifications without making anyone wait for the desktop.
 type Notifier struct {
-	Log   *slog.Logger
+	Log *slog.Logger
+	// Also, if set, is given what Notify is, for a user who sits at another machine.
+	Also  func(title, body string)
 	tasks sync.WaitGroup
 }
 
 // Notify shows title and body as plain text. Where there is no desktop it only logs that.
 func (n *Notifier) Notify(title, body string) {
+	n.NotifyHere(title, body)
+	if n.Also != nil {
+		n.Also(text.Shorten(title, maxTitle), text.Shorten(body, maxBody))
+	}
+}
+
+// NotifyHere is [Notifier.Notify] for this machine's desktop alone.
+func (n *Notifier) NotifyHere(title, body string) {
 	title, body = text.Shorten(text.Line(title), maxTitle), text.Shorten(text.Line(body), maxBody)
 	n.tasks.Go(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), limit)

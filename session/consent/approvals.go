@@ -217,6 +217,16 @@ func (r *request) shown() api.Request {
 	return shown
 }
 
+// FailUnseen fails the waiting calls if no window is left to show them.
+func (a *Approvals) FailUnseen() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for len(a.windows) == 0 && len(a.waiting) > 0 {
+		scope := a.waiting[0].Scope
+		a.settleLocked(func(r *request) bool { return r.Scope == scope }, noWindow(scope))
+	}
+}
+
 // Forget drops what a closed session was approved for, and fails its waiting calls.
 func (a *Approvals) Forget(s api.Session) {
 	a.mu.Lock()

@@ -16,8 +16,8 @@ import (
 
 var errTooLarge = fmt.Errorf("it is larger than %d MiB, the most that can be shared; give the user its path instead", api.MaxShare>>20)
 
-// open opens a file that can be shared, by its real path.
-func open(path string) (*os.File, fs.FileInfo, error) {
+// Open opens a file that can be shared, by its real path.
+func Open(path string) (*os.File, fs.FileInfo, error) {
 	resolved, err := filepath.EvalSymlinks(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, errors.New("there is no such file; give an absolute path, or one relative to the session's directory")
@@ -64,8 +64,8 @@ func keep(dir string, file *os.File, info fs.FileInfo) (path string, err error) 
 	return path, nil
 }
 
-// kindOf goes by the extension, as viewers do. A line asks for the source of a page or a drawing.
-func kindOf(file *os.File, line int) api.ShareKind {
+// KindOf goes by the extension, as viewers do. A line asks for the source of a page or a drawing.
+func KindOf(file *os.File, line int) api.ShareKind {
 	switch strings.ToLower(filepath.Ext(file.Name())) {
 	case ".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".bmp", ".ico":
 		return api.ShareImage

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"time"
 
 	"thole/internal/api"
@@ -23,6 +24,8 @@ const (
 	maxNote = 500
 	// maxWaiting is how many of the files that wait open by themselves in the next window.
 	maxWaiting = 10
+	// showPatience is how long a call waits for its file to be shown, which is less than agents wait for a tool.
+	showPatience = 30 * time.Second
 )
 
 // Shares keeps the shared files of every session.
@@ -42,6 +45,8 @@ type Shares struct {
 	Notify func(title, body string)
 	// Session returns a session that is open.
 	Session func(api.SessionID) (api.Session, bool)
+
+	showing sync.WaitGroup
 }
 
 var errNoWindow = errors.New("no editor window is open")
@@ -58,6 +63,21 @@ func (s *Shares) Share(ctx context.Context, call api.Call, p api.ShareParams) (a
 	if err != nil {
 		return api.Share{}, fmt.Errorf("cannot share %s: %w", text.Line(text.Shorten(p.Path, 1024)), err)
 	}
+	// On its way to another machine a file may outlast the call. It ends with its window at the latest.
+	settled := make(chan api.Share, 1)
+	s.showing.Go(func() { settled <- s.announce(context.WithoutCancel(ctx), call, share) })
+	select {
+	case share = <-settled:
+	case <-time.After(showPatience):
+		share.Message = "It is still on its way to the user's machine, and will show when it is there."
+	case <-ctx.Done():
+		return share, ctx.Err()
+	}
+	return share, nil
+}
+
+// announce shows a new share, or tells the desktop why not, and returns it as it then stands.
+func (s *Shares) announce(ctx context.Context, call api.Call, share api.Share) api.Share {
 	if err := s.show(ctx, call.Session, share); err != nil {
 		share.Message = fmt.Sprintf("Not shown yet: %v. It will show in the next window; give the user the path.", err)
 		s.Notify(fmt.Sprintf("%s shared %s in %s", cmp.Or(call.Agent, "You"), filepath.Base(share.Path), call.Session.Name), cmp.Or(share.Note, share.Path))
@@ -65,11 +85,17 @@ func (s *Shares) Share(ctx context.Context, call api.Call, p api.ShareParams) (a
 		share.Shown = true
 	}
 	s.Bus.Publish(api.Event{Type: api.EventShareAdded, Session: share.SessionID, Data: share})
-	return share, nil
+	return share
+}
+
+// Close waits for the files that are being shown. No window may be connected any more.
+func (s *Shares) Close() error {
+	s.showing.Wait()
+	return nil
 }
 
 func (s *Shares) add(ctx context.Context, call api.Call, p api.ShareParams) (api.Share, error) {
-	file, info, err := open(p.Path)
+	file, info, err := Open(p.Path)
 	if err != nil {
 		return api.Share{}, err
 	}
@@ -80,7 +106,7 @@ func (s *Shares) add(ctx context.Context, call api.Call, p api.ShareParams) (api
 	}
 	// A secret file is shown where it is: a copy would be one that the rules for secrets no longer cover.
 	if !s.Secret(share.Source) {
-		share.Kind = kindOf(file, p.Line)
+		share.Kind = KindOf(file, p.Line)
 		if share.Path, err = keep(s.folder(share.SessionID), file, info); err != nil {
 			return api.Share{}, err
 		}

@@ -5,6 +5,8 @@ package attach
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -15,12 +17,15 @@ import (
 	"golang.org/x/term"
 
 	"thole/internal/api"
+	"thole/internal/client"
 )
 
 // An attachment waits for a daemon that has gone to come back.
 const (
 	redialLimit = 30 * time.Second
 	redialPause = 20 * time.Millisecond
+	// For a host it waits however long that is offline.
+	offlinePause = 200 * time.Millisecond
 )
 
 // A terminal that does not know askColors never answers.
@@ -34,7 +39,9 @@ type Dial func(context.Context) (io.Reader, io.WriteCloser, error)
 
 // Options say what to attach to, and where.
 type Options struct {
-	Pane    api.PaneID
+	Pane api.PaneID
+	// Host names the host that Dial leads to, if any.
+	Host    string
 	Dial    Dial
 	In, Out *os.File
 	// Embedded is for an editor's terminal, which has no detach key and may be out of sight.
@@ -54,6 +61,7 @@ type attachment struct {
 	sending sync.Mutex
 	daemon  io.Writer
 	unsent  []byte
+	offline bool
 	// reported is the last frame of each kind that describes the terminal, for the next daemon.
 	reported map[api.Frame][]byte
 }
@@ -72,7 +80,10 @@ func Run(ctx context.Context, opts Options) error {
 	}()
 	for lost := time.Now(); ; {
 		in, out, err := a.Dial(ctx)
-		if err == nil {
+		offline := a.Host != "" && api.CodeOf(err) == api.CodeUnavailable && !errors.Is(err, client.ErrNoDaemon)
+		if offline {
+			lost = time.Now()
+		} else if err == nil {
 			err, lost = a.serve(ctx, in, out), time.Now()
 		}
 		switch {
@@ -81,8 +92,24 @@ func Run(ctx context.Context, opts Options) error {
 		case err == nil, a.restore == nil, api.CodeOf(err) != api.CodeUnavailable, time.Since(lost) > redialLimit:
 			return err
 		}
-		time.Sleep(redialPause)
+		if offline {
+			a.goOffline()
+			time.Sleep(offlinePause)
+		} else {
+			time.Sleep(redialPause)
+		}
 	}
+}
+
+// goOffline says so on the top row, and drops keys until the next paint: minutes later they might
+// answer a question that the user has not seen.
+func (a *attachment) goOffline() {
+	a.sending.Lock()
+	defer a.sending.Unlock()
+	if !a.offline {
+		_, _ = fmt.Fprintf(a.Out, "\x18\x1b7\x1b[H\x1b[0;7m %s is offline; this resumes by itself, and keys are dropped until then \x1b8", a.Host)
+	}
+	a.offline = true
 }
 
 func (a *attachment) serve(ctx context.Context, in io.Reader, out io.WriteCloser) error {
@@ -159,6 +186,9 @@ func (a *attachment) connect(daemon io.Writer) {
 	a.sending.Lock()
 	defer a.sending.Unlock()
 	if a.daemon = daemon; daemon != nil {
+		if a.offline {
+			a.offline, a.unsent = false, nil
+		}
 		for kind, payload := range a.reported {
 			a.unsent = api.AppendFrames(a.unsent, kind, payload)
 		}

@@ -1,0 +1,144 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"thole/internal/api"
+)
+
+func hostCmd() *cobra.Command {
+	var p api.AddHostParams
+	add := withJSON(&cobra.Command{
+		Use: "add NAME SSH-TARGET", Short: "Connect to another machine, and copy Thole there if it is missing or too old",
+		Example: "  thole host add box me@box.example.com", Args: cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			p.Name, p.Target = args[0], args[1]
+			return runHostAdd(cmd, p)
+		},
+	})
+	add.Flags().StringVar(&p.Archives, "archives", "", "the `folder` with the release's archives, for a host of another platform")
+	cmd := &cobra.Command{Use: "host", Short: "Work with agents on other machines, through ssh", Example: "  thole host add box me@box.example.com\n  thole attach box:3"}
+	cmd.AddCommand(add,
+		withJSON(&cobra.Command{Use: "list", Short: "List the hosts, and say why any is offline", Example: "  thole host list", Args: cobra.NoArgs, RunE: runHostList}),
+		&cobra.Command{
+			Use: "remove NAME", Short: "Forget a host; what runs there goes on", Example: "  thole host remove box", Args: cobra.ExactArgs(1),
+			ValidArgsFunction: completeHost,
+			RunE: func(cmd *cobra.Command, args []string) error {
+				_, err := call(cmd, starting, api.HostRemove, api.HostName{Name: args[0]})
+				return err
+			},
+		})
+	return cmd
+}
+
+func runHostAdd(cmd *cobra.Command, p api.AddHostParams) (err error) {
+	if p.Archives != "" {
+		if p.Archives, err = filepath.Abs(p.Archives); err != nil {
+			return err
+		}
+	}
+	host, err := callAloud(cmd, starting, api.HostAdd, p)
+	if err != nil {
+		return err
+	}
+	if wantsJSON(cmd) {
+		return printJSON(host)
+	}
+	say("%s is online.", host.Name)
+	return nil
+}
+
+func runHostList(cmd *cobra.Command, _ []string) error {
+	hosts, err := call(cmd, starting, api.HostList, api.None{})
+	if err != nil {
+		return err
+	}
+	return printList(cmd, hosts, "NAME TARGET STATE WHY", func(h api.Host) []any {
+		return []any{h.Name, h.Target, map[bool]string{true: "online", false: "offline"}[h.Online], strings.ReplaceAll(h.Error, "\n", " ")}
+	})
+}
+
+func completeHost(cmd *cobra.Command, _ []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+	hosts, _ := call(cmd, running, api.HostList, api.None{}) // With no daemon there is nothing to offer.
+	for _, h := range hosts {
+		names = append(names, h.Name)
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+// A hostFlag is the value of --host, HOST or HOST:SESSION, which [dial] passes to the daemon.
+type hostFlag string
+
+func (f *hostFlag) String() string { return string(*f) }
+func (f *hostFlag) Type() string   { return "string" }
+
+func (f *hostFlag) Set(value string) error {
+	// An unset variable in a script must not come to mean this machine.
+	if host, _ := api.SplitHost(value + ":"); host == "" || strings.HasSuffix(value, ":") {
+		return errors.New("give HOST or HOST:SESSION")
+	}
+	*f = hostFlag(value)
+	return nil
+}
+
+// withHost gives a verb, and those below it, the --host flag.
+func withHost(cmd *cobra.Command) *cobra.Command {
+	cmd.PersistentFlags().Var(new(hostFlag), "host", "do it on this `HOST`; HOST:SESSION or HOST:DIR also says where")
+	_ = cmd.RegisterFlagCompletionFunc("host", completeHost) // The flag is there.
+	return cmd
+}
+
+// hostFlagOf returns --host as it was given, and hostOf the host's name alone.
+func hostFlagOf(cmd *cobra.Command) string {
+	if flag := cmd.Flag("host"); flag != nil {
+		return flag.Value.String()
+	}
+	return ""
+}
+
+func hostOf(cmd *cobra.Command) string {
+	host, _ := api.SplitHost(hostFlagOf(cmd) + ":")
+	return host
+}
+
+// aim has the verb's calls go to the host in HOST:REF, and returns the rest.
+func aim(cmd *cobra.Command, ref string) (string, error) {
+	host, rest := api.SplitHost(ref)
+	switch given := hostOf(cmd); {
+	case host == "" || host == given:
+		return rest, nil
+	case given != "":
+		return "", api.TwoHosts(given, host)
+	}
+	return rest, cmd.Flag("host").Value.Set(host)
+}
+
+func linkCmd() *cobra.Command {
+	return &cobra.Command{
+		Use: "link", Short: "Be a host's end of a link; another machine's daemon runs this through ssh", Example: "  ssh box thole link",
+		Hidden: true, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if isTerminal(os.Stdin) || isTerminal(os.Stdout) {
+				return errors.New("this is for a daemon to run; use `thole host add` on the other machine")
+			}
+			conn, err := dial(cmd, starting, api.SpeakLink)
+			if err != nil {
+				return err
+			}
+			fmt.Println(api.LinkMark, api.Version, api.Protocol)
+			if _, _, err := conn.WriteMsgUnix([]byte{0}, syscall.UnixRights(syscall.Stdin, syscall.Stdout), nil); err != nil {
+				return err
+			}
+			_, _ = io.Copy(io.Discard, conn.In) // The daemon says nothing more, and hangs up when the link ends.
+			return errors.New("the host's daemon ended the link")
+		},
+	}
+}

@@ -1,0 +1,78 @@
+package editor
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"go.lsp.dev/jsonrpc2"
+
+	"thole/internal/api"
+)
+
+// This file has the windows' part in other hosts. On a host, the user's editors appear as one window
+// that has no files and is far away.
+
+// on returns the report as it concerns one host, or this machine. What else has the keyboard is none of its business.
+func (r screenReport) on(host string) screenReport {
+	r.Terminals = slices.DeleteFunc(slices.Clone(r.Terminals), func(t terminalReport) bool { return t.Host != host })
+	for i := range r.Terminals {
+		r.Terminals[i].Host = ""
+	}
+	if r.Host != host {
+		r.Focus, r.Pane, r.Browser = api.FocusNone, 0, 0
+	}
+	r.Host = ""
+	return r
+}
+
+// nearLocked returns the windows of this machine, the one used last first.
+func (ws *Windows) nearLocked() []*window {
+	return slices.DeleteFunc(ws.rankedLocked(), func(w *window) bool { return w.far })
+}
+
+// ScreenFor returns the thole/screen report for a host: its own panes in every window, and nothing of
+// any file. It returns false if there is no window.
+func (ws *Windows) ScreenFor(host string) (any, bool) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	near := ws.nearLocked()
+	if len(near) == 0 {
+		return nil, false
+	}
+	top := near[0].reported.on(host)
+	report := screenReport{Editor: near[0].name, Active: top.Active, Focus: top.Focus, Pane: top.Pane, Browser: top.Browser}
+	for _, w := range near {
+		report.Terminals = append(report.Terminals, w.reported.on(host).Terminals...)
+	}
+	return report, true
+}
+
+// ShowFromHost is [Windows.Show] for the copy of a host's file. It prefers a window with a pane of that host.
+func (ws *Windows) ShowFromHost(ctx context.Context, path string, shown api.Shown) (bool, error) {
+	ws.mu.Lock()
+	near := ws.nearLocked()
+	i := slices.IndexFunc(near, func(w *window) bool { return len(w.reported.on(shown.Host).Terminals) > 0 })
+	ws.mu.Unlock()
+	if len(near) == 0 {
+		return false, nil
+	}
+	return near[max(i, 0)].show(ctx, path, shown)
+}
+
+// showFar returns once the user's machine has fetched the file and shown it, however long that takes.
+func (w *window) showFar(ctx context.Context, shown api.Shown) (bool, error) {
+	err := w.conn.Ask(ctx, methodShow, shown, nil)
+	if refusal, ok := errors.AsType[*jsonrpc2.Error](err); ok && refusal.Code == jsonrpc2.Code(api.CodeFailed) {
+		return false, errors.New(refusal.Message)
+	} else if err != nil {
+		return false, errors.New("the link to the user's machine was lost")
+	}
+	return true, nil
+}
+
+func (ws *Windows) changed() {
+	if ws.Changed != nil {
+		ws.Changed()
+	}
+}

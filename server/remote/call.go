@@ -1,0 +1,161 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"thole/internal/api"
+	"thole/internal/frame"
+	"thole/internal/rpc"
+	"thole/internal/text"
+)
+
+const (
+	// listLimit is how long a listing waits for a host.
+	listLimit = 5 * time.Second
+	// maxRefusal is the size of the longest error that is passed on.
+	maxRefusal = 16 << 10
+)
+
+// A breach is a host's sending what it may not.
+type breach struct{ error }
+
+func (l *link) breach(format string, args ...any) error {
+	return breach{fmt.Errorf("%s sent %s", l.name, fmt.Sprintf(format, args...))}
+}
+
+// reach returns the link to a host. Just after the daemon's start it waits for the first attempt.
+func (hs *Hosts) reach(ctx context.Context, name string) (*link, error) {
+	h := hs.find(name)
+	if h == nil {
+		return nil, unknown(name)
+	}
+	select {
+	case <-h.tried:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	return h.online()
+}
+
+// settle returns the hosts once those that have only just been started have had a moment to connect.
+func (hs *Hosts) settle(ctx context.Context) []*host {
+	hs.mu.Lock()
+	list := slices.Clone(hs.list)
+	hs.mu.Unlock()
+	for _, h := range list {
+		select {
+		case <-h.tried:
+		case <-time.After(time.Until(h.started.Add(listLimit))):
+		case <-ctx.Done():
+		}
+	}
+	return list
+}
+
+// Call runs a method on a host as the user, and decodes the answer into result, with the host's name wherever it has a place for one.
+func (hs *Hosts) Call(ctx context.Context, name string, at Place, method string, params []byte, stream func(any) error, result any) error {
+	l, err := hs.reach(ctx, name)
+	if err != nil {
+		return err
+	}
+	return l.call(ctx, at, method, params, func(v json.RawMessage) error { return stream(v) }, result)
+}
+
+func (l *link) call(ctx context.Context, at Place, method string, params []byte, each func(json.RawMessage) error, result any) error {
+	sock, done, err := l.open(ctx, Opening{Speak: api.SpeakControl, Place: at},
+		api.Message{JSONRPC: "2.0", ID: json.RawMessage("1"), Method: method, Params: params})
+	if err != nil {
+		return err
+	}
+	defer done()
+	for {
+		var m api.Message
+		line, err := frame.Lines{}.Read(sock.In, api.MaxMessage)
+		switch {
+		case errors.Is(err, frame.ErrTooLarge):
+			return l.breach("a message of more than %d MiB", api.MaxMessage>>20)
+		case err != nil || json.Unmarshal(line, &m) != nil: // The last line of a link that is cut may be half of one.
+			return cmp.Or(ctx.Err(), l.lost())
+		case m.Method == api.StreamNotification && each != nil:
+			if err := each(m.Params); err != nil {
+				return err
+			}
+		case m.Method != "":
+			return l.breach("%.64q in place of an answer", m.Method)
+		case m.Error == nil:
+			return l.decode(m.Result, result)
+		case m.Error.Code < api.CodeFailed || m.Error.Code > api.CodeUnauthorized: // Its daemon gave the call up as it ended.
+			return l.lost()
+		default:
+			return api.Errorf(m.Error.Code, "%s: %s", l.name, text.Lines(text.Shorten(m.Error.Message, maxRefusal)))
+		}
+	}
+}
+
+// Gather asks every host for a listing, side by side. For each that is left out, note is told why.
+func Gather[V any](ctx context.Context, hs *Hosts, method api.Method[api.None, []V], note func(string)) []V {
+	hosts := hs.settle(ctx)
+	lists, errs := make([][]V, len(hosts)), make([]error, len(hosts))
+	var asking sync.WaitGroup
+	for i, h := range hosts {
+		asking.Go(func() {
+			l, err := h.online()
+			if err == nil {
+				ctx, cancel := context.WithTimeout(ctx, listLimit)
+				defer cancel()
+				err = l.call(ctx, Place{}, string(method), nil, nil, &lists[i])
+			}
+			if errors.Is(err, context.DeadlineExceeded) {
+				h.doubt(l)
+				err = fmt.Errorf("%s does not answer", h.name)
+			}
+			if err != nil {
+				lists[i], errs[i] = nil, err
+			}
+		})
+	}
+	asking.Wait()
+	for _, err := range errs {
+		if err != nil {
+			note(err.Error())
+		}
+	}
+	return slices.Concat(lists...)
+}
+
+// Attach returns what joins a terminal's connection to a host's daemon, until either ends.
+func (hs *Hosts) Attach(ctx context.Context, name string, pid int) (splice func(rpc.Socket), err error) {
+	l, err := hs.reach(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return func(terminal rpc.Socket) {
+		far, done, err := l.open(ctx, Opening{Speak: api.SpeakAttach, PID: pid})
+		if err != nil {
+			return // To the client that is a daemon that went away.
+		}
+		var keys sync.WaitGroup
+		keys.Go(func() {
+			defer done()
+			pour(far, terminal.In)
+		})
+		pour(terminal, far.In)
+		terminal.Close()
+		done()
+		keys.Wait()
+	}, nil
+}
+
+// pour copies until either side ends, whole frames at a time where they have arrived so.
+func pour(to io.Writer, from io.Reader) {
+	// Hiding WriteTo and ReadFrom keeps the buffer in use.
+	_, _ = io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{from}, make([]byte, api.FrameHeader+api.MaxFrame))
+}

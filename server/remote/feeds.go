@@ -1,0 +1,174 @@
+package remote
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"thole/internal/api"
+	"thole/internal/text"
+)
+
+// The limits on what a host reports.
+const (
+	maxOverview = 2 << 20
+	maxWaiting  = 8 << 20
+	maxRequests = 100
+	// An event with more data than this is passed on without it.
+	maxEventData    = 16 << 10
+	eventsPerSecond = 1000
+	// statesPerSecond holds for the overview, and for the waiting requests.
+	statesPerSecond = 20
+	// After noticeBurst notifications, one gets through in each noticePause.
+	noticeBurst = 10
+	noticePause = 3 * time.Second
+)
+
+// A feed is something that a link follows for as long as it is wanted. run calls ready once it is up to date.
+type feed struct {
+	wanted func() bool
+	run    func(ctx context.Context, ready func()) error
+}
+
+func (l *link) feeds() []feed {
+	anyone := func(count *int) func() bool {
+		return func() bool {
+			l.hs.mu.Lock()
+			defer l.hs.mu.Unlock()
+			return *count > 0
+		}
+	}
+	return []feed{
+		{func() bool { return true }, l.followEvents},
+		// Watching the requests is what makes a window, so with none here the host's agents are told so.
+		{anyone(&l.hs.approvers), l.followRequests},
+		{anyone(&l.hs.viewers), l.followOverview},
+		{func() bool { _, open := l.hs.Screen(l.name); return open }, l.standIn},
+	}
+}
+
+// feed runs f whenever it is wanted, until the link ends.
+func (l *link) feed(f feed, ready func()) {
+	defer ready()
+	until := func(ctx context.Context, wanted bool) {
+		for changed := l.hs.desk.next(); f.wanted() != wanted; changed = l.hs.desk.next() {
+			if wanted {
+				ready()
+			}
+			select {
+			case <-changed:
+			case <-ctx.Done():
+				return
+			}
+		}
+	}
+	for until(l.ctx, true); l.ctx.Err() == nil; until(l.ctx, true) {
+		ctx, cancel := context.WithCancel(l.ctx)
+		l.hs.tasks.Go(func() {
+			defer cancel()
+			until(ctx, false)
+		})
+		if b, ok := errors.AsType[breach](f.run(ctx, ready)); ok {
+			l.end(b)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Second): // It broke off, as when the events came faster than they may.
+		}
+		cancel()
+	}
+}
+
+// follow hands over what a method streams, no faster than so many values a second.
+func (l *link) follow(ctx context.Context, method api.Method[api.None, api.None], perSecond, limit int, each func([]byte) error) error {
+	pace := rate.NewLimiter(rate.Limit(perSecond), perSecond)
+	return l.call(ctx, Place{}, string(method), nil, func(value json.RawMessage) error {
+		if len(value) > limit {
+			return l.breach("a report (%s) of more than %d MiB", method, limit>>20)
+		}
+		if err := pace.Wait(ctx); err != nil {
+			return err
+		}
+		return each(value)
+	}, &api.None{})
+}
+
+// update changes what the link knows of its host, and has the windows told.
+func (l *link) update(change func()) {
+	l.hs.mu.Lock()
+	defer l.hs.mu.Unlock()
+	change()
+	l.hs.news.raise()
+}
+
+func (l *link) followRequests(ctx context.Context, ready func()) error {
+	defer l.update(func() { l.requests = nil })
+	return l.follow(ctx, api.ApprovalWatch, statesPerSecond, maxWaiting, func(value []byte) error {
+		var waiting api.Waiting
+		if err := l.decode(value, &waiting); err != nil {
+			return err
+		}
+		l.update(func() { l.requests = waiting.Requests[:min(len(waiting.Requests), maxRequests)] })
+		ready()
+		return nil
+	})
+}
+
+func (l *link) followOverview(ctx context.Context, ready func()) error {
+	defer l.update(func() { l.overview = api.Overview{} })
+	first := true
+	return l.follow(ctx, api.OverviewWatch, statesPerSecond, maxOverview, func(value []byte) error {
+		var overview api.Overview
+		if err := l.decode(value, &overview); err != nil {
+			return err
+		}
+		l.update(func() {
+			if l.overview = overview; first && l.hs.detailed {
+				l.refresh()
+			}
+		})
+		first = false
+		ready()
+		return nil
+	})
+}
+
+// refresh has the host look up its overview's details, which then come with the feed.
+func (l *link) refresh() {
+	l.hs.tasks.Go(func() { _ = l.call(l.ctx, Place{}, string(api.OverviewRefresh), nil, nil, &api.None{}) })
+}
+
+func (l *link) followEvents(ctx context.Context, ready func()) error {
+	notices := rate.NewLimiter(rate.Every(noticePause), noticeBurst)
+	return l.follow(ctx, api.Events, eventsPerSecond, api.MaxMessage, func(value []byte) error {
+		var data json.RawMessage
+		e := api.Event{Data: &data}
+		if err := l.decode(value, &e); err != nil {
+			return err
+		}
+		var fields map[string]any
+		if e.Data = nil; len(data) <= maxEventData && json.Unmarshal(data, &fields) == nil && fields != nil {
+			if id, ok := fields["id"].(string); ok && (e.Type == api.EventApprovalAsked || e.Type == api.EventApprovalEnded) {
+				fields["id"] = api.OnHost(l.name, id)
+			}
+			fields["host"] = l.name
+			e.Data = plain(fields)
+		}
+		switch e.Type = api.EventType(text.Line(text.Shorten(string(e.Type), api.MaxName))); {
+		case e.Type == api.EventReady:
+			ready()
+		case e.Type == eventNotice:
+			var n notice
+			if json.Unmarshal(data, &n) == nil && notices.Allow() {
+				l.hs.Notify(l.name+": "+n.Title, n.Body)
+			}
+		case e.Type != api.EventWindowOpened && !strings.HasPrefix(string(e.Type), "host."): // Those are for this machine to say.
+			l.hs.Events.Publish(e)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,126 @@
+package remote
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"io"
+	"log/slog"
+	"time"
+
+	"github.com/hashicorp/yamux"
+
+	"thole/internal/api"
+	"thole/internal/rpc"
+)
+
+// Each end pings the other, and gives the link up once an answer has taken silenceLimit.
+const (
+	pingPause    = 10 * time.Second
+	silenceLimit = 20 * time.Second
+)
+
+// What only a link's streams carry.
+const (
+	// speakGreeting opens a link. The host closes the stream once it is ready for others.
+	speakGreeting api.Speak = "greeting"
+	// speakFile is answered with a line of JSON, a fileHeader, and the file's bytes.
+	speakFile api.Speak = "file"
+)
+
+// An Opening is the first line on a stream. Unlike a Hello it has no answer, which saves a round trip.
+type Opening struct {
+	Speak api.Speak `json:"speak"`
+	Place
+	// PID is that of `thole attach`, by which the user's editors know their terminals.
+	PID  int    `json:"pid,omitzero"`
+	File string `json:"file,omitempty"`
+	// Name is what the user calls the host, and Link tells this link from those of other machines.
+	Name string `json:"name,omitempty"`
+	Link string `json:"link,omitempty"`
+}
+
+// A Place stands on a host for the caller's directory.
+type Place struct {
+	// Session is the one that the user named.
+	Session string `json:"session,omitempty"`
+	// Project is otherwise the folder of the caller's project, with ~ for the home folder.
+	Project string `json:"project,omitempty"`
+}
+
+// muxConfig keeps the library's window of 256 KiB, which is all that a busy stream can queue ahead of a key.
+func muxConfig(log *slog.Logger) *yamux.Config {
+	config := yamux.DefaultConfig()
+	config.KeepAliveInterval, config.ConnectionWriteTimeout = pingPause, silenceLimit
+	config.LogOutput, config.Logger = nil, slog.NewLogLogger(log.Handler(), slog.LevelDebug)
+	return config
+}
+
+// A wire is the two pipes of an ssh session.
+type wire struct {
+	io.Reader
+	out   io.Writer
+	close func()
+	frame []byte
+}
+
+// Write joins the header of a data frame to its body. The library writes them apart, and ssh would
+// send two packets for each key.
+func (w *wire) Write(p []byte) (n int, err error) {
+	const headerSize, typeAt, typeData, lengthAt = 12, 1, 0, 8
+	switch {
+	case len(w.frame) > 0:
+		w.frame = append(w.frame, p...)
+		_, err = w.out.Write(w.frame)
+		w.frame = w.frame[:0]
+	case len(p) == headerSize && p[typeAt] == typeData && [4]byte(p[lengthAt:]) != [4]byte{}:
+		w.frame = append(w.frame, p...)
+	default:
+		return w.out.Write(p)
+	}
+	return len(p), err
+}
+
+func (w *wire) Close() error {
+	w.close()
+	return nil
+}
+
+// A stream is closed as a socket is. The library's Close alone would leave a reader waiting for the other end.
+type stream struct{ *yamux.Stream }
+
+func (s stream) Close() error {
+	_ = s.SetDeadline(time.Now()) // It cannot fail.
+	return s.Stream.Close()
+}
+
+func socketOn(s *yamux.Stream) rpc.Socket {
+	return rpc.Socket{WriteCloser: stream{s}, In: bufio.NewReader(s)}
+}
+
+// open starts a stream with its opening and any further lines, in one packet. It is closed by done, or when ctx ends.
+func (l *link) open(ctx context.Context, o Opening, lines ...any) (sock rpc.Socket, done func(), err error) {
+	var start []byte
+	for _, v := range append([]any{o}, lines...) {
+		line, err := json.Marshal(v)
+		if err != nil {
+			return sock, nil, err
+		}
+		start = append(append(start, line...), '\n')
+	}
+	s, err := l.mux.OpenStream()
+	if err != nil {
+		return sock, nil, l.lost()
+	}
+	sock = socketOn(s)
+	stop := context.AfterFunc(ctx, func() { sock.Close() })
+	done = func() {
+		stop()
+		sock.Close()
+	}
+	if _, err := sock.Write(start); err != nil {
+		done()
+		return sock, nil, l.lost()
+	}
+	return sock, done, nil
+}
