@@ -75,14 +75,13 @@ func (r *Registry) Find(ctx context.Context, ref string) (api.Session, error) {
 
 func describe(dir string) (api.SessionKind, api.Project) {
 	checkout, ok := git.At(dir)
-	switch {
-	case !ok:
+	if !ok {
 		return api.KindFolder, projectAt(dir)
-	case checkout.Linked():
-		return api.KindWorktree, projectAt(checkout.ProjectDir())
-	default:
-		return api.KindMain, projectAt(dir)
 	}
+	if main := checkout.ProjectDir(); main != dir {
+		return api.KindWorktree, projectAt(main)
+	}
+	return api.KindMain, projectAt(dir)
 }
 
 func projectAt(dir string) api.Project {

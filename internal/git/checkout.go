@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -37,7 +38,7 @@ func At(dir string) (Checkout, bool) {
 		return Checkout{}, false
 	}
 	if !info.IsDir() {
-		gitDir = follow(dir, strings.TrimPrefix(firstLine(gitDir), "gitdir: "))
+		gitDir = follow(dir, strings.TrimPrefix(ReadLine(gitDir), "gitdir: "))
 	} else if gitDir, err = filepath.EvalSymlinks(gitDir); err != nil {
 		return Checkout{}, false
 	}
@@ -45,7 +46,7 @@ func At(dir string) (Checkout, bool) {
 		return Checkout{}, false
 	}
 	c := Checkout{Top: dir, GitDir: gitDir, CommonDir: gitDir}
-	if common := follow(gitDir, firstLine(filepath.Join(gitDir, "commondir"))); common != "" {
+	if common := follow(gitDir, ReadLine(gitDir, "commondir")); common != "" {
 		c.CommonDir = common
 	}
 	return c, true
@@ -54,10 +55,33 @@ func At(dir string) (Checkout, bool) {
 // Linked reports whether the checkout was made by `git worktree add`.
 func (c Checkout) Linked() bool { return c.GitDir != c.CommonDir }
 
-// ProjectDir returns the main checkout, or the repository itself if that is bare or kept apart.
+// CopyOf returns the other worktree to which a linked one's admin folder belongs, if there is one.
+func (c Checkout) CopyOf() string {
+	owner := RecordedTop(c.GitDir)
+	theirs, err := os.Lstat(filepath.Join(owner, ".git"))
+	if ours, _ := os.Lstat(filepath.Join(c.Top, ".git")); owner == "" || err != nil || os.SameFile(ours, theirs) {
+		return ""
+	}
+	return owner
+}
+
+// RecordedTop returns the directory that a worktree's admin folder says it belongs to.
+func RecordedTop(gitDir string) string {
+	dotGit := ReadLine(gitDir, "gitdir")
+	if dotGit == "" {
+		return ""
+	}
+	if !filepath.IsAbs(dotGit) {
+		dotGit = filepath.Join(gitDir, dotGit)
+	}
+	return cmp.Or(follow(gitDir, filepath.Dir(dotGit)), filepath.Dir(dotGit))
+}
+
+// ProjectDir returns the main checkout, or the repository itself if that is bare or kept apart. Any
+// folder can claim a repository, and would get its trust, so the repository must record the worktree too.
 func (c Checkout) ProjectDir() string {
 	switch {
-	case !c.Linked():
+	case filepath.Dir(c.GitDir) != filepath.Join(c.CommonDir, "worktrees") || c.CopyOf() != "":
 		return c.Top
 	case filepath.Base(c.CommonDir) == ".git":
 		return filepath.Dir(c.CommonDir)
@@ -68,15 +92,16 @@ func (c Checkout) ProjectDir() string {
 
 // Branch returns the branch that is checked out, or the short id of a detached HEAD.
 func (c Checkout) Branch() string {
-	head := firstLine(filepath.Join(c.GitDir, "HEAD"))
+	head := ReadLine(c.GitDir, "HEAD")
 	if ref, ok := strings.CutPrefix(head, "ref: "); ok {
 		return strings.TrimPrefix(ref, "refs/heads/")
 	}
 	return head[:min(len(head), 7)]
 }
 
-func firstLine(path string) string {
-	data, _ := os.ReadFile(path) // A file that is not there names nothing.
+// ReadLine returns one of git's one-line files, or "" if it is not there.
+func ReadLine(path ...string) string {
+	data, _ := os.ReadFile(filepath.Join(path...))
 	line, _, _ := strings.Cut(string(data), "\n")
 	return strings.TrimSuffix(line, "\r")
 }

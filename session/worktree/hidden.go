@@ -159,7 +159,8 @@ func (r repo) ownCommits(ctx context.Context) (int, error) {
 	revs := []string{"--all", "--not", "--remotes"}
 	if remotes != "" {
 		// Package managers clone at a tag or a single commit, which no remote branch need have.
-		revs = append(append(revs, "--tags"), strings.Fields(readLine(r.CommonDir, "shallow"))...)
+		shallow, _ := os.ReadFile(filepath.Join(r.CommonDir, "shallow")) // A full clone has none.
+		revs = append(append(revs, "--tags"), strings.Fields(string(shallow))...)
 	}
 	return r.count(ctx, revs...)
 }

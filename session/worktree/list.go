@@ -34,26 +34,11 @@ func registered(commonDir string) []git.Checkout {
 	var all []git.Checkout
 	for _, admin := range admins {
 		gitDir := filepath.Join(commonDir, "worktrees", admin.Name())
-		if top := recordedTop(gitDir); top != "" {
+		if top := git.RecordedTop(gitDir); top != "" {
 			all = append(all, git.Checkout{Top: top, GitDir: gitDir, CommonDir: commonDir})
 		}
 	}
 	return all
-}
-
-// recordedTop returns the directory that an admin folder says it belongs to.
-func recordedTop(gitDir string) string {
-	dotGit := readLine(gitDir, "gitdir")
-	if dotGit == "" {
-		return ""
-	}
-	if !filepath.IsAbs(dotGit) {
-		dotGit = filepath.Join(gitDir, dotGit)
-	}
-	if top, err := filepath.EvalSymlinks(filepath.Dir(dotGit)); err == nil {
-		return top
-	}
-	return filepath.Dir(dotGit)
 }
 
 // locate finds the admin folder of a session's worktree, even if its .git file is lost.
@@ -61,7 +46,7 @@ func locate(s api.Session) (repo, error) {
 	common := commonDir(s.Project)
 	c, ok := git.At(s.Dir)
 	if ok && c.Linked() && c.CommonDir == common {
-		if owner := recordedTop(c.GitDir); owner != s.Dir && exists(owner, ".git") {
+		if owner := c.CopyOf(); owner != "" {
 			return repo{}, fmt.Errorf("%s is a copy of the worktree %s, and shares its git records", s.Dir, owner)
 		}
 		return repo{Checkout: c}, nil
@@ -83,11 +68,11 @@ func headFiles() []string {
 // workingBranch returns the branch that a checkout has, or will return to after a rebase or bisect.
 func workingBranch(gitDir string) string {
 	for _, file := range headFiles() {
-		if name, ok := strings.CutPrefix(strings.TrimPrefix(readLine(gitDir, file), "ref: "), git.Heads); ok {
+		if name, ok := strings.CutPrefix(strings.TrimPrefix(git.ReadLine(gitDir, file), "ref: "), git.Heads); ok {
 			return name
 		}
 	}
-	return readLine(gitDir, "BISECT_START")
+	return git.ReadLine(gitDir, "BISECT_START")
 }
 
 // inUse reports whether a checkout, other than the one with the admin folder except, has the branch.

@@ -49,7 +49,7 @@ func (e *Entry) restorable() error {
 		return fmt.Errorf("%s exists again, and a worktree can only return to where it was; close or move what is there first", e.Dir)
 	}
 	if exists(e.GitDir) && exists(e.admin(), "modules") {
-		return fmt.Errorf("the worktree %s has taken the folder %s, which its submodules need; close that one first", recordedTop(e.GitDir), e.GitDir)
+		return fmt.Errorf("the worktree %s has taken the folder %s, which its submodules need; close that one first", git.RecordedTop(e.GitDir), e.GitDir)
 	}
 	return nil
 }
@@ -91,7 +91,7 @@ func (w *Worktrees) moveBack(ctx context.Context, e *Entry) (notes []string, err
 func followBranch(admin, old, name string, made bool) error {
 	var errs []error
 	for _, file := range headFiles() {
-		if prefix, ok := strings.CutSuffix(readLine(admin, file), git.Heads+old); ok && name != old {
+		if prefix, ok := strings.CutSuffix(git.ReadLine(admin, file), git.Heads+old); ok && name != old {
 			errs = append(errs, writeLine(filepath.Join(admin, file), prefix+git.Heads+name))
 		}
 	}

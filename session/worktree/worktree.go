@@ -57,7 +57,7 @@ type origin struct {
 const originFile = "thole-origin"
 
 func readOrigin(gitDir string) origin {
-	base, branch, _ := strings.Cut(readLine(gitDir, originFile), " ")
+	base, branch, _ := strings.Cut(git.ReadLine(gitDir, originFile), " ")
 	return origin{branch: branch, base: base}
 }
 
@@ -102,7 +102,7 @@ func (r repo) refs(ctx context.Context) (git.Refs, error) {
 
 // head returns the commit that is checked out, or "" before the first one.
 func (r repo) head(refs git.Refs) string {
-	head := readLine(r.GitDir, "HEAD")
+	head := git.ReadLine(r.GitDir, "HEAD")
 	if name, ok := strings.CutPrefix(head, "ref: "); ok {
 		return refs[name].ID
 	}
@@ -121,12 +121,6 @@ func configure(cmd *exec.Cmd, pairs ...string) {
 // records splits the output of a git command that was given -z.
 func records(out string) []string {
 	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
-}
-
-// readLine returns one of git's one-line files, or "" if it is not there.
-func readLine(path ...string) string {
-	data, _ := os.ReadFile(filepath.Join(path...))
-	return strings.TrimRight(string(data), "\r\n")
 }
 
 // writeLine replaces a one-line file in one step.

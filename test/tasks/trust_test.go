@@ -131,3 +131,21 @@ func TestAnAgentSeesAndCancelsOnlyWhatItMay(t *testing.T) {
 		t.Errorf("a cancelled run: %+v", r)
 	}
 }
+
+func TestAFolderThatOnlyClaimsToBeAWorktreeGetsNoTrust(t *testing.T) {
+	shop := trusted(t, files{"Makefile": "test: ; @touch ran\n"})
+	shop.Git("worktree", "add", "-q", "../fix")
+	for name, claim := range map[string]files{
+		"../own-records": {".git/HEAD": "ref: refs/heads/main\n", ".git/commondir": "../../shop/.git\n"},
+		"../fix-records": {".git": "gitdir: ../shop/.git/worktrees/fix\n"},
+	} {
+		claim["Makefile"] = "test: ; @touch ran\n"
+		for file, content := range claim {
+			shop.Write(name+"/"+file, content)
+		}
+		unpacked := shop.In(name)
+		harness.Contains(t, unpacked.AsAgent().Fails(1, "task", "run", "test"), "thole trust set "+unpacked.Dir+" trusted")
+	}
+	shop.MustExec("mv", "../fix", "../moved")
+	shop.In("../moved").AsAgent().Thole("task", "run", "test")
+}
