@@ -8,12 +8,11 @@ import (
 	"thole/editor/overview"
 	"thole/internal/api"
 	"thole/internal/git"
-	"thole/session/worktree"
 )
 
 func (s *server) wireOverview(ctx context.Context) error {
 	board := overview.New(overview.Sources{
-		Bus: s.bus, Sessions: s.sessions.All, Trusts: s.trust.List, Changes: worktree.Changes, Servers: s.devServers.List,
+		Bus: s.bus, Sessions: s.sessions.All, Trusts: s.trust.List, Changes: s.lifecycle.Changes, Servers: s.devServers.List,
 		Tabs: func(session api.Session) []api.Tab { return s.tabs(session, nil) },
 		Owner: func(path string) (api.Session, bool) {
 			dir, _ := filepath.EvalSymlinks(filepath.Dir(path)) // One that is gone has no session.

@@ -22,14 +22,19 @@ const (
 )
 
 // Changes lists what differs between a session's files and its base commit.
-func Changes(ctx context.Context, call api.Call, _ api.Target) (api.Changes, error) {
+func Changes(ctx context.Context, dir string, trusted bool) (api.Changes, error) {
 	changes := api.Changes{Files: []api.ChangedFile{}}
-	c, ok := git.At(call.Session.Dir)
+	c, ok := git.At(dir)
 	if !ok {
 		return changes, nil
 	}
 	r := repo{Checkout: c}
 	var err error
+	if !trusted {
+		if r, err = distrusted(ctx, c); err != nil {
+			return changes, err
+		}
+	}
 	if changes.Base, err = r.base(ctx); err != nil {
 		return changes, err
 	}

@@ -14,7 +14,7 @@ func TestChanges(t *testing.T) {
 		echo 21 >>'é [id]'; printf 'x\r\ny\r\n' >b; rm gone; touch -t 200101010000 touched; printf '1\n2' >:new; printf '\0' >image; echo 1 >.env`)
 	base := f.sh(s.Dir, `git rev-parse main`)
 	call := api.Call{Session: s}
-	changes, err := Changes(t.Context(), call, api.Target{})
+	changes, err := Changes(t.Context(), s.Dir, true)
 	f.must(err)
 	f.equal(changes, api.Changes{Base: base, Added: 6, Removed: 2, Files: []api.ChangedFile{
 		{Path: ":new", Status: "untracked", Added: 2},
@@ -48,8 +48,20 @@ func TestChangesOfOtherSessions(t *testing.T) {
 		"empty": {{Path: "staged", Status: "added", Added: 1}},
 		"plain": {},
 	} {
-		changes, err := Changes(t.Context(), api.Call{Session: api.Session{Dir: f.root + "/" + dir}}, api.Target{})
+		changes, err := Changes(t.Context(), f.root+"/"+dir, true)
 		f.must(err)
 		f.equal(changes.Files, want)
+	}
+}
+
+func TestOnlyATrustedProjectRunsItsOwnFilters(t *testing.T) {
+	f := newFixture(t)
+	f.sh(f.main.Dir, `echo '* filter=f' >.git/attributes; git config core.attributesFile .git/attributes; echo more >>b
+		git config extensions.worktreeConfig true; git config --worktree filter.f.clean "touch $ROOT/ran; cat"; git config filter.f.required true`)
+	for _, trusted := range []bool{false, true} {
+		changes, err := Changes(t.Context(), f.main.Dir, trusted)
+		f.must(err)
+		f.equal(changes.Files, []api.ChangedFile{{Path: "b", Status: "modified", Added: 1}})
+		f.equal(exists(f.root, "ran"), trusted)
 	}
 }

@@ -125,17 +125,9 @@ func (r repo) nestedWork(ctx context.Context) (found []string, worktree string, 
 }
 
 func ownWork(ctx context.Context, c git.Checkout) ([]string, error) {
-	r := repo{Checkout: c}
-	// Such a repository may have been unpacked from an archive, config and all, and reading its status
-	// must not run the commands that it names.
-	keys, err := r.run(ctx, "config", "--local", "--includes", "--list", "--name-only", "-z")
+	r, err := distrusted(ctx, c)
 	if err != nil {
 		return nil, err
-	}
-	for _, key := range records(keys) {
-		if strings.HasPrefix(key, "filter.") {
-			r.config = append(r.config, key, "")
-		}
 	}
 	changed, statusErr := r.uncommitted(ctx)
 	overlooked, indexErr := r.overlooked(ctx)

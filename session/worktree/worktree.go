@@ -71,6 +71,21 @@ type repo struct {
 	git.Checkout
 	// config holds further settings as KEY, VALUE pairs.
 	config []string
+	// offline keeps a partial clone from fetching what it lacks.
+	offline bool
+}
+
+// distrusted returns a repo that starts none of the commands that its own config names. It may have
+// been unpacked from an archive, config and all.
+func distrusted(ctx context.Context, c git.Checkout) (repo, error) {
+	r := repo{Checkout: c, offline: true}
+	out, err := r.run(ctx, "config", "--list", "--show-scope", "--name-only", "-z")
+	for rest := records(out); len(rest) > 1; rest = rest[2:] {
+		if scope, key := rest[0], rest[1]; scope != "global" && scope != "system" && strings.HasPrefix(key, "filter.") {
+			r.config = append(r.config, key, "")
+		}
+	}
+	return r, err
 }
 
 // shared returns a repo for what the worktrees of a repository have in common.
@@ -81,6 +96,9 @@ func shared(commonDir string) repo {
 func (r repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := git.Command(ctx, r.Top, args...)
 	cmd.Env = append(cmd.Env, "GIT_DIR="+r.GitDir, "GIT_WORK_TREE="+r.Top, "GIT_LITERAL_PATHSPECS=1")
+	if r.offline {
+		cmd.Env = append(cmd.Env, "GIT_ALLOW_PROTOCOL=none")
+	}
 	configure(cmd, append([]string{"core.hooksPath", os.DevNull}, r.config...)...)
 	return cmd
 }
