@@ -75,6 +75,10 @@ func TestWork(t *testing.T) {
 		{name: "pushed", work: `commit c 1; git push -qu origin HEAD`, proof: `git rev-parse @{upstream}`},
 		{name: "pushed under another name", work: `commit c 1; git push -q origin HEAD:review`},
 		{name: "pushed to a remote that is now unreachable", work: `commit c 1; git push -qu origin HEAD; mv $ROOT/origin.git $ROOT/away`},
+		{name: "pushed from a single-branch clone", work: `git remote set-branches origin main; commit c 1; git push -qu origin HEAD
+			git clone -q $ROOT/origin.git $ROOT/forge; cd $ROOT/forge; commit d 1; git push -q origin HEAD:theirs`},
+		{name: "half pushed from a single-branch clone", work: `git remote set-branches origin main; commit c 1; git push -q origin HEAD; commit c 2`, blocker: "1 unpushed commit"},
+		{name: "pushed to a URL", work: `git init -q --bare $ROOT/fork.git; commit c 1; git push -qu $ROOT/fork.git HEAD`},
 		{name: "unpushed", work: `commit c 1; git push -q origin HEAD; commit c 2; commit c 3`, blocker: "2 unpushed commits"},
 		{name: "unpushed and empty", work: `git commit -q --allow-empty -m empty; cd $MAIN; commit c 1; git push -q`, blocker: "1 unpushed commit"},
 		{name: "unpushed on a detached HEAD", work: `git switch -q --detach; commit c 1`, blocker: "1 unpushed commit"},

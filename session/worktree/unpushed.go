@@ -12,7 +12,7 @@ import (
 	"thole/internal/git"
 )
 
-// remoteDeadline bounds the one question that a close puts to a remote. With no answer, what was
+// remoteDeadline bounds the questions that a close puts to the remotes. With no answer, what was
 // last fetched counts.
 const remoteDeadline = 5 * time.Second
 
@@ -44,9 +44,11 @@ func (r repo) unpushed(ctx context.Context, refs git.Refs, base string, branches
 		return 0, "", err
 	}
 
+	asking, cancel := context.WithTimeout(ctx, remoteDeadline)
+	defer cancel()
 	for _, branch := range branches {
 		for _, name := range r.trackingRefs(ctx, refs, branch) {
-			if gone, remoteHead := r.deletedOnRemote(ctx, name); gone && !slices.Contains(defaults, name) {
+			if gone, remoteHead := r.deletedOnRemote(asking, name); gone && !slices.Contains(defaults, name) {
 				delete(remote, name)
 				mainline = append(mainline, remoteHead...)
 				advice = " (" + strings.TrimPrefix(name, "refs/remotes/") + " was deleted on the remote)"
@@ -62,6 +64,7 @@ func (r repo) unpushed(ctx context.Context, refs git.Refs, base string, branches
 			safe = append(safe, base)
 		}
 	}
+	safe = append(safe, r.unfetchedTips(asking, branches)...)
 	lost := map[string]bool{}
 	for _, tip := range tips {
 		commits, err := r.commits(ctx, []string{tip}, safe)
@@ -100,11 +103,41 @@ func (r repo) trackingRefs(ctx context.Context, refs git.Refs, branch string) []
 	return names
 }
 
+// unfetchedTips asks the remotes of which git does not keep every branch, so that a push leaves no
+// trace here: that of a shallow, single-branch or bare clone, or a URL that a branch is pushed to.
+// It returns those of their branches' commits that this repository has.
+func (r repo) unfetchedTips(ctx context.Context, branches []string) []string {
+	named, _ := r.run(ctx, "remote") // What cannot be found out counts as not pushed.
+	remotes := strings.Fields(named)
+	for _, branch := range branches {
+		settings, _ := r.section(ctx, "branch."+branch)
+		for _, s := range settings {
+			if (s[0] == "remote" || s[0] == "pushremote") && s[1] != "." && !slices.Contains(remotes, s[1]) {
+				remotes = append(remotes, s[1])
+			}
+		}
+	}
+	var tips []string
+	for _, remote := range remotes {
+		if fetched, _ := r.run(ctx, "config", "--get-all", "remote."+remote+".fetch"); strings.Contains(fetched, "refs/heads/*:refs/remotes/") {
+			continue
+		}
+		heads, _ := git.Output(unattended(r.command(ctx, "ls-remote", "--heads", "--", remote)))
+		for line := range strings.Lines(heads) {
+			id, _, _ := strings.Cut(line, "\t")
+			tips = append(tips, id)
+		}
+	}
+	if tips == nil {
+		return nil
+	}
+	present, _ := r.feed(ctx, tips, "rev-list", "--no-walk", "--ignore-missing", "--missing=allow-any", "--stdin")
+	return strings.Fields(present)
+}
+
 // deletedOnRemote reports whether the remote says that it no longer has a branch. A forge deletes one
 // when it merges it, so it then also fetches the remote's HEAD, without moving any reference.
 func (r repo) deletedOnRemote(ctx context.Context, trackingRef string) (gone bool, remoteHead []string) {
-	ctx, cancel := context.WithTimeout(ctx, remoteDeadline)
-	defer cancel()
 	remote, branch := splitRemote(trackingRef)
 	out, err := git.Output(unattended(r.command(ctx, "ls-remote", "--", remote, "HEAD", git.Heads+branch)))
 	words := strings.Fields(out)
