@@ -6,7 +6,7 @@ export THOLE_BIN := $(CURDIR)/bin
 
 # Each suite that needs npm packages has a package.json of its own. The benchmarks' peers are left out.
 SUITE_MODULES := $(patsubst %/package.json,%/node_modules/.installed,$(filter-out test/bench/%,$(wildcard test/*/package.json)))
-TEST_PROGRAMS := git nvim gopls hx tmux code-server chromium dbus-daemon direnv just task less top ssh ssh-keygen sshd
+TEST_PROGRAMS := git git@2.45 nvim gopls hx tmux code-server chromium dbus-daemon direnv just task less top ssh ssh-keygen sshd
 
 .PHONY: build programs extension install dist demo test check lint bench fuzz clean
 

@@ -14,8 +14,9 @@ func (r *Registry) followLocked(s api.Session) string {
 	if !ok {
 		return ""
 	}
-	stop, err := r.watcher.Dir(checkout.GitDir, func(path string) {
-		if filepath.Base(path) == "HEAD" || path == checkout.GitDir {
+	head := checkout.HeadFile()
+	stop, err := r.watcher.Dir(filepath.Dir(head), func(path string) {
+		if path == head || path == filepath.Dir(head) {
 			r.readBranch(s.ID, checkout)
 		}
 	})

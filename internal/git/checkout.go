@@ -90,15 +90,6 @@ func (c Checkout) ProjectDir() string {
 	}
 }
 
-// Branch returns the branch that is checked out, or the short id of a detached HEAD.
-func (c Checkout) Branch() string {
-	head := ReadLine(c.GitDir, "HEAD")
-	if ref, ok := strings.CutPrefix(head, "ref: "); ok {
-		return strings.TrimPrefix(ref, "refs/heads/")
-	}
-	return head[:min(len(head), 7)]
-}
-
 // ReadLine returns one of git's one-line files, or "" if it is not there.
 func ReadLine(path ...string) string {
 	data, _ := os.ReadFile(filepath.Join(path...))

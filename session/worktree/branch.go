@@ -27,7 +27,12 @@ func (r repo) reflogPath(branch string) string {
 func (r repo) saveBranch(ctx context.Context, name, tip string) (savedBranch, error) {
 	b := savedBranch{Name: name, Tip: tip}
 	var err error
-	if b.Reflog, err = os.ReadFile(r.reflogPath(name)); err != nil && !errors.Is(err, os.ErrNotExist) {
+	if r.Reftable() {
+		b.Reflog, err = r.tableLog(ctx, git.Heads+name)
+	} else {
+		b.Reflog, err = os.ReadFile(r.reflogPath(name))
+	}
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return b, err
 	}
 	b.Config, err = r.section(ctx, "branch."+name)
@@ -88,13 +93,13 @@ func (r repo) restoreBranch(ctx context.Context, b savedBranch) (name string, ma
 	if name = b.Name; clashes(name) {
 		name = FreeName(strings.ReplaceAll(name, "/", "-"), clashes)
 	}
-	if _, err := r.run(ctx, "update-ref", "--create-reflog", git.Heads+name, b.Tip, ""); err != nil {
-		return "", false, err
+	if r.Reftable() {
+		err = r.replayLog(ctx, git.Heads+name, b.Reflog, b.Tip)
+	} else if _, err = r.run(ctx, "update-ref", "--create-reflog", git.Heads+name, b.Tip, ""); err == nil {
+		err = os.WriteFile(r.reflogPath(name), b.Reflog, 0o666)
 	}
-	if log := r.reflogPath(name); exists(log) {
-		if err := os.WriteFile(log, b.Reflog, 0o666); err != nil {
-			return "", false, err
-		}
+	if err != nil {
+		return "", false, err
 	}
 	present, err := r.section(ctx, "branch."+name)
 	for _, setting := range b.Config {

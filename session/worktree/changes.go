@@ -69,7 +69,8 @@ func (r repo) base(ctx context.Context) (string, error) {
 	if err != nil || head == "" {
 		return "", err
 	}
-	others := slices.DeleteFunc(refs.Default(), func(name string) bool { return name == git.Heads+workingBranch(r.GitDir) })
+	own := git.Heads + workingBranch(r.Checkout)
+	others := slices.DeleteFunc(refs.Default(), func(name string) bool { return name == own })
 	for _, candidates := range [][]string{append(slices.Clone(others), readOrigin(r.GitDir).base), others} {
 		// This fails where there is no candidate, where one is gone, and for unrelated histories.
 		if base, err := r.run(ctx, append([]string{"merge-base", head}, candidates...)...); err == nil {

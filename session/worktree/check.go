@@ -53,8 +53,9 @@ func Check(ctx context.Context, s api.Session) (api.CloseCheck, error) {
 	if check.Unpushed > 0 {
 		check.Blockers = append(check.Blockers, text.Count(check.Unpushed, "unpushed commit")+" that no remote branch has"+advice)
 	}
-	hidden := slices.Concat(r.paused(), overlooked, nested, modules)
-	for _, err := range errs {
+	paused, err := r.paused(ctx)
+	hidden := slices.Concat(paused, overlooked, nested, modules)
+	for _, err := range append(errs[:], err) {
 		if err != nil {
 			hidden = append(hidden, "a check failed: "+err.Error())
 		}
@@ -70,7 +71,7 @@ func (r repo) branches(refs git.Refs, origin origin) (removed, kept string) {
 	if ref := git.Heads + origin.branch; refs[ref].ID != "" && !inUse(r.CommonDir, origin.branch, r.GitDir) && !slices.Contains(refs.Default(), ref) {
 		removed = origin.branch
 	}
-	if current := workingBranch(r.GitDir); current != removed && refs[git.Heads+current].ID != "" {
+	if current := workingBranch(r.Checkout); current != removed && refs[git.Heads+current].ID != "" {
 		kept = current
 	}
 	return removed, kept

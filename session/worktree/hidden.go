@@ -19,7 +19,8 @@ import (
 )
 
 // paused names what git has begun in the worktree and not finished, and a lock on it.
-func (r repo) paused() []string {
+func (r repo) paused(ctx context.Context) ([]string, error) {
+	inTables, err := r.ownTableRefs(ctx)
 	var found []string
 	for _, state := range [][2]string{
 		{"rebase-merge", "a paused rebase"},
@@ -32,11 +33,11 @@ func (r repo) paused() []string {
 		{"BISECT_LOG", "a bisect under way"},
 		{"locked", "a lock from git worktree lock"},
 	} {
-		if exists(r.GitDir, state[0]) {
+		if exists(r.GitDir, state[0]) || inTables[state[0]] != "" {
 			found = append(found, state[1])
 		}
 	}
-	return found
+	return found, err
 }
 
 // overlooked finds edits to files that git was told not to look at, and files in the folder of a
@@ -132,14 +133,15 @@ func ownWork(ctx context.Context, c git.Checkout) ([]string, error) {
 	changed, statusErr := r.uncommitted(ctx)
 	overlooked, indexErr := r.overlooked(ctx)
 	commits, commitsErr := r.ownCommits(ctx)
-	work := append(r.paused(), overlooked...)
+	work, pausedErr := r.paused(ctx)
+	work = append(work, overlooked...)
 	if len(changed) > 0 {
 		work = append(work, text.Count(len(changed), "uncommitted change"))
 	}
 	if commits > 0 {
 		work = append(work, text.Count(commits, "unpushed commit"))
 	}
-	return work, errors.Join(statusErr, indexErr, commitsErr)
+	return work, errors.Join(statusErr, indexErr, commitsErr, pausedErr)
 }
 
 // ownCommits counts the commits of a whole repository, its stash included, that no remote has.

@@ -59,20 +59,20 @@ func locate(s api.Session) (repo, error) {
 	return repo{}, fmt.Errorf("git no longer knows %s as a worktree of %s", s.Dir, s.Project.Dir)
 }
 
-// headFiles are the files of an admin folder that can name the branch being worked on. During a
-// rebase HEAD is detached and one of the others does.
-func headFiles() []string {
-	return []string{"HEAD", "rebase-merge/head-name", "rebase-apply/head-name"}
-}
+// rebaseHeads are the files of an admin folder that name the branch while a rebase has HEAD detached.
+func rebaseHeads() []string { return []string{"rebase-merge/head-name", "rebase-apply/head-name"} }
 
 // workingBranch returns the branch that a checkout has, or will return to after a rebase or bisect.
-func workingBranch(gitDir string) string {
-	for _, file := range headFiles() {
-		if name, ok := strings.CutPrefix(strings.TrimPrefix(git.ReadLine(gitDir, file), "ref: "), git.Heads); ok {
+func workingBranch(c git.Checkout) string {
+	if name, ok := strings.CutPrefix(c.Head(), "ref: "+git.Heads); ok {
+		return name
+	}
+	for _, file := range rebaseHeads() {
+		if name, ok := strings.CutPrefix(git.ReadLine(c.GitDir, file), git.Heads); ok {
 			return name
 		}
 	}
-	return git.ReadLine(gitDir, "BISECT_START")
+	return git.ReadLine(c.GitDir, "BISECT_START")
 }
 
 // inUse reports whether a checkout, other than the one with the admin folder except, has the branch.
@@ -83,7 +83,7 @@ func inUse(commonDir, branch, except string) bool {
 		checkouts = append(checkouts, shared(commonDir).Checkout)
 	}
 	for _, c := range checkouts {
-		if c.GitDir != except && workingBranch(c.GitDir) == branch {
+		if c.GitDir != except && workingBranch(c) == branch {
 			return true
 		}
 	}

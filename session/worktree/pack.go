@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -17,7 +18,7 @@ import (
 // less the default branch's history. References would not do: they cannot hold a conflicted index,
 // and `git push --mirror` would publish them. No file is written if there is nothing to save.
 func (r repo) writePack(ctx context.Context, file string, refs git.Refs, branches []savedBranch) error {
-	revs, err := r.namedObjects(refs, branches)
+	revs, err := r.namedObjects(ctx, refs, branches)
 	if err != nil {
 		return err
 	}
@@ -50,14 +51,25 @@ func (r repo) writePack(ctx context.Context, file string, refs git.Refs, branche
 
 // namedObjects returns all that looks like an object's id in the branches and the admin folder: HEAD,
 // its reflog, the worktree's own references, and the state of a paused rebase or merge.
-func (r repo) namedObjects(refs git.Refs, branches []savedBranch) ([]string, error) {
+func (r repo) namedObjects(ctx context.Context, refs git.Refs, branches []savedBranch) ([]string, error) {
 	fullID := regexp.MustCompile(`\b([0-9a-f]{40}|[0-9a-f]{64})\b`)
 	shortID := regexp.MustCompile(`\b[0-9a-f]{7,64}\b`)
 	ids := []string{r.head(refs)}
 	for _, b := range branches {
 		ids = append(append(ids, b.Tip), fullID.FindAllString(string(b.Reflog), -1)...)
 	}
-	err := filepath.WalkDir(r.GitDir, func(path string, d fs.DirEntry, err error) error {
+	inTables, err := r.ownTableRefs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if ids = slices.AppendSeq(ids, maps.Values(inTables)); inTables["HEAD"] != "" {
+		log, err := r.tableLog(ctx, "HEAD")
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, fullID.FindAllString(string(log), -1)...)
+	}
+	err = filepath.WalkDir(r.GitDir, func(path string, d fs.DirEntry, err error) error {
 		switch name := strings.TrimPrefix(path, r.GitDir+"/"); {
 		case err != nil:
 			return err

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"thole/internal/git"
 )
@@ -68,7 +67,7 @@ func (w *Worktrees) moveBack(ctx context.Context, e *Entry) (notes []string, err
 			notes = append(notes, fmt.Sprintf("Branch %s has moved on or is in use, so the session's commits are on %s.", b.Name, name))
 			e.Branches[i].Name = name
 		}
-		if err := followBranch(e.admin(), b.Name, name, made); err != nil {
+		if err := followBranch(ctx, e, b.Name, name, made); err != nil {
 			return nil, err
 		}
 	}
@@ -88,11 +87,22 @@ func (w *Worktrees) moveBack(ctx context.Context, e *Entry) (notes []string, err
 
 // followBranch makes an admin folder name the branch that now stands for old. A branch that the
 // restore found in place is no longer the session's to remove.
-func followBranch(admin, old, name string, made bool) error {
+func followBranch(ctx context.Context, e *Entry, old, name string, made bool) error {
+	admin := e.admin()
 	var errs []error
-	for _, file := range headFiles() {
-		if prefix, ok := strings.CutSuffix(git.ReadLine(admin, file), git.Heads+old); ok && name != old {
-			errs = append(errs, writeLine(filepath.Join(admin, file), prefix+git.Heads+name))
+	if name != old {
+		// For git to work in the admin folder while that is in the trash, it must find the repository from there.
+		link := filepath.Join(admin, "commondir")
+		errs = append(errs, writeLine(link, e.CommonDir))
+		if r := (repo{Checkout: git.Checkout{Top: admin, GitDir: admin}}); r.Head() == "ref: "+git.Heads+old {
+			_, err := r.run(ctx, "symbolic-ref", "HEAD", git.Heads+name)
+			errs = append(errs, err)
+		}
+		errs = append(errs, writeLine(link, "../.."))
+		for _, file := range rebaseHeads() {
+			if git.ReadLine(admin, file) == git.Heads+old {
+				errs = append(errs, writeLine(filepath.Join(admin, file), git.Heads+name))
+			}
 		}
 	}
 	if o := readOrigin(admin); o.branch == old {

@@ -120,7 +120,7 @@ func (r repo) refs(ctx context.Context) (git.Refs, error) {
 
 // head returns the commit that is checked out, or "" before the first one.
 func (r repo) head(refs git.Refs) string {
-	head := git.ReadLine(r.GitDir, "HEAD")
+	head := r.Head()
 	if name, ok := strings.CutPrefix(head, "ref: "); ok {
 		return refs[name].ID
 	}
