@@ -90,6 +90,13 @@ func (c runnerCall) goals() (goals []string) {
 	return goals
 }
 
+// settings returns the words that give a variable a known value, with spaces between them.
+func (c runnerCall) settings() string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(c.words), func(word string) bool {
+		return !setsVariable.MatchString(word) || strings.HasSuffix(word, "=") || strings.Contains(word, "$")
+	}), " ")
+}
+
 // computed reports whether a word that could name a task is made as the code runs.
 func (c runnerCall) computed() bool {
 	return slices.ContainsFunc(c.words, func(word string) bool {

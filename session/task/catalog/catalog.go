@@ -111,7 +111,8 @@ type Catalog struct {
 	books  map[bookKey]*book
 }
 
-type bookKey struct{ source, dir, file string }
+// A bookKey names a book. settings are the NAME=VALUE words of make's command line.
+type bookKey struct{ source, dir, file, settings string }
 
 // Read finds the tasks of dir.
 func Read(dir string, configs *project.Reader) *Catalog {
@@ -152,20 +153,23 @@ func (t *Task) qualified() string { return t.Source + ":" + t.local }
 
 // book reads a source once. An empty file means the one that its runner would look for in dir.
 func (c *Catalog) book(source, dir, file string) *book {
-	key := bookKey{source, dir, file}
+	return c.bookOf(bookKey{source: source, dir: dir, file: file})
+}
+
+func (c *Catalog) bookOf(key bookKey) *book {
 	if c.books[key] == nil {
-		b := newBook(source, dir)
-		switch source {
+		b := newBook(key.source, key.dir)
+		switch key.source {
 		case sourceThole:
 			readConfig(b, c.config)
 		case sourceNPM:
 			readPackages(b, c.disk)
 		case sourceMake:
-			readMakefile(b, c.disk, file)
+			readMakefile(b, c.disk, key.file, strings.Fields(key.settings))
 		case sourceJust:
-			readJustfile(b, c.disk, file)
+			readJustfile(b, c.disk, key.file)
 		case sourceTask:
-			readTaskfile(b, c.disk, file)
+			readTaskfile(b, c.disk, key.file)
 		case sourceVSCode:
 			readVSCode(b, c.disk)
 		}

@@ -25,7 +25,7 @@ var (
 	justAttribute  = regexp.MustCompile(`(` + justName + `)\s*(?:[(:]\s*(["'~]+))?`)
 	justNeed       = regexp.MustCompile(`\(\s*((?:` + justName + `|::)+)(?:[^()]|\([^()]*\))*\)|((?:` + justName + `|::)+)`)
 	justWord       = regexp.MustCompile(justName)
-	justUse        = regexp.MustCompile(`\{\{.*?\}\}|\$\{?\w+`)
+	justUse        = regexp.MustCompile(`(?s)\{\{.*?\}\}|\$\{?\w+`)
 )
 
 // A justModuleReader reads a justfile and its imports, which share variables and recipes.

@@ -96,14 +96,23 @@ func (s justStatement) attributes(all map[string]string) map[string]string {
 	return all
 }
 
-// justBody returns the indented and empty lines that text starts with.
+// justBody returns the indented and empty lines that text starts with. An interpolation may go on
+// over lines that are neither.
 func justBody(text string) string {
-	size := 0
+	size, open := 0, false
 	for line := range strings.Lines(text) {
-		if !strings.ContainsAny(line[:1], " \t\n") {
+		if !open && !strings.ContainsAny(line[:1], " \t\n") {
 			break
 		}
 		size += len(line)
+		for found := true; found; {
+			if open {
+				_, line, found = strings.Cut(line, "}}")
+				open = !found
+			} else if _, line, found = strings.Cut(line, "{{"); found {
+				line, open = strings.TrimPrefix(line, "{{"), !strings.HasPrefix(line, "{{") // {{{{ is a literal {{.
+			}
+		}
 	}
 	return text[:size]
 }

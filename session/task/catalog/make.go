@@ -9,14 +9,14 @@ import (
 	"thole/session/task/makefile"
 )
 
-func readMakefile(b *book, d *disk, file string) {
+func readMakefile(b *book, d *disk, file string, settings []string) {
 	if file = cmp.Or(file, d.first(b.dir, "GNUmakefile", "makefile", "Makefile")); file == "" {
 		return
 	}
 	if _, exists := d.load(b, file); !exists || len(b.problems) > 0 {
 		return
 	}
-	listed := makefile.Parse(d, b.dir, file)
+	listed := makefile.Parse(d, b.dir, file, settings...)
 	for _, e := range listed.Errors {
 		b.fail(d.rel(e.File), e.Line, e.Message)
 	}

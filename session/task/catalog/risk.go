@@ -49,6 +49,9 @@ func (c *Catalog) Risk(t *Task, args []string, match Matcher) (string, error) {
 			commands = append(commands, outside.Replace(command))
 		}
 		names := []string{outside.Replace(reached.local), outside.Replace(reached.qualified())}
+		if reached.Source != sourceNPM { // There an alias only adds the package's name.
+			names = append(names, reached.aliases...)
+		}
 		suspects = append(suspects, suspect{name, names}, suspect{command, commands})
 		all = append(append(all, names...), commands...)
 	}
@@ -197,6 +200,10 @@ func (w *walk) call(t *Task, call runnerCall) {
 				b = cmp.Or(map[string]*book{t.Source: t.book}[call.source], w.book(call.source, w.disk.root, ""))
 			}
 			books = append(books, b)
+			// The variables that it sets can change what a goal needs. They may be misread, so both readings count.
+			if settings := call.settings(); settings != "" && call.source == sourceMake {
+				books = append(books, w.bookOf(bookKey{sourceMake, dir, file, settings}))
+			}
 		}
 	}
 	named := slices.ContainsFunc(books, func(b *book) bool { return slices.ContainsFunc(call.goals(), b.lists) })

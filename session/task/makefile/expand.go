@@ -2,6 +2,7 @@ package makefile
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,10 +17,15 @@ const (
 	tooComplex = "expands or includes too much to be read without running make"
 )
 
+// lookUp matches a command that prints a program's path, of which the last part is known.
+var lookUp = regexp.MustCompile(`^\s*(?:which|command -v|type -[pP])\s+([\w.-]+)`)
+
 type variable struct {
 	text string
 	// simple says that text is already expanded, and expanding that it is being so now.
 	simple, expanding bool
+	// fixed says that the command line set it.
+	fixed bool
 }
 
 // spend counts work, and reports whether more may be done.
@@ -36,6 +42,8 @@ func (m *Makefile) assign(a assignment, doubtful bool) {
 	old, defined := m.variables[name]
 	v := variable{text: a.value, simple: strings.HasPrefix(a.operator, ":") || a.operator == "+=" && old.simple}
 	switch {
+	case old.fixed:
+		return
 	case a.operator == "?=" && defined && !m.cautious:
 		m.chose = true
 		return
@@ -154,7 +162,11 @@ func (m *Makefile) function(name, rest string) string {
 	m.chose = m.chose || name == "if" || name == "or" || name == "and"
 	switch name {
 	case "shell":
-		m.shells = append(m.shells, m.expand(rest))
+		command := m.expand(rest)
+		m.shells = append(m.shells, command)
+		if found := lookUp.FindStringSubmatch(command); found != nil {
+			return unknown + "/" + found[1]
+		}
 		return unknown
 	case "info", "warning", "error":
 		return ""

@@ -48,6 +48,7 @@ type Makefile struct {
 	Errors []Error
 
 	dir, path string
+	settings  []string
 	files     Files
 	// chose says that some text was read or passed over for a condition.
 	cautious, chose bool
@@ -56,6 +57,8 @@ type Makefile struct {
 	variables       map[string]variable
 	// shells are the commands that make runs as it reads the file, whatever the goal.
 	shells []string
+	// included are the makefiles that it names, which make first brings up to date, whatever the goal.
+	included []string
 	// reading is the parser now at work, for $(eval) to take its place from.
 	reading *parser
 	// steps and depth bound the work that a runaway expansion or include can cause.
@@ -63,23 +66,31 @@ type Makefile struct {
 }
 
 // Parse reads the makefile at path as make would in dir, with an empty environment. Of a
-// conditional that depends on a command's output it takes every branch.
-func Parse(files Files, dir, path string) *Makefile { return parse(files, dir, path, false) }
+// conditional that depends on a command's output it takes every branch. Each setting is a
+// NAME=VALUE of make's command line.
+func Parse(files Files, dir, path string, settings ...string) *Makefile {
+	return parse(files, dir, path, settings, false)
+}
 
 // Cautious returns the makefile for finding all that a target could run in any environment. It takes
 // every branch of every conditional, and gives a variable the values of them all. It may reuse m.
 func (m *Makefile) Cautious() *Makefile {
 	if m.chose {
-		return parse(m.files, m.dir, m.path, true)
+		return parse(m.files, m.dir, m.path, m.settings, true)
 	}
 	m.cautious = true
 	return m
 }
 
-func parse(files Files, dir, path string, cautious bool) *Makefile {
+func parse(files Files, dir, path string, settings []string, cautious bool) *Makefile {
 	m := &Makefile{dir: dir, path: path, files: files, cautious: cautious, byTarget: map[string]*Rule{}, variables: map[string]variable{
 		"MAKE": {text: "make"}, "CURDIR": {text: dir, simple: true}, "PWD": {text: dir, simple: true},
 	}}
+	m.settings = settings
+	for _, setting := range settings {
+		name, value, _ := strings.Cut(setting, "=")
+		m.variables[name] = variable{text: value, simple: true, fixed: true}
+	}
 	if err := m.include(path); err != nil {
 		m.Errors = append(m.Errors, Error{File: path, Message: err.Error()})
 	}
@@ -90,11 +101,12 @@ func (m *Makefile) include(path string) error {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(m.dir, path)
 	}
+	name, _ := filepath.Rel(m.dir, path) // Both are absolute.
+	m.included = append(m.included, name)
 	text, err := m.files.Read(path)
 	if err != nil {
 		return err
 	}
-	name, _ := filepath.Rel(m.dir, path) // Both are absolute.
 	m.variables["MAKEFILE_LIST"] = variable{text: m.variables["MAKEFILE_LIST"].text + " " + name, simple: true}
 	(&parser{Makefile: m, file: path}).read(text)
 	return nil
@@ -169,6 +181,8 @@ func (m *Makefile) Plan(goal string) (*Rule, error) {
 		return nil, nil
 	}
 	commands, m.shells = append(commands, m.shells...), nil
+	needs = append(needs, slices.DeleteFunc(m.included, func(name string) bool { return m.byTarget[name] == nil })...)
+	m.included = nil
 	for i, command := range commands {
 		commands[i] = strings.ReplaceAll(command, unknown, "$?")
 	}
