@@ -10,6 +10,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/text"
+	"thole/session/worktree"
 )
 
 // Rename is [api.SessionRename]. A name is a label: no folder and no branch moves.
@@ -55,9 +56,5 @@ func (r *Registry) freeName(s api.Session) string {
 		base = strings.ReplaceAll(text.Line(filepath.Base(s.Dir)), ":", "-")
 		base = cmp.Or(strings.TrimSpace(text.Head(strings.TrimLeft(base, "-/ "), api.MaxName-4)), "root")
 	}
-	name := base
-	for n := 2; r.taken(s, name); n++ {
-		name = fmt.Sprintf("%s-%d", base, n)
-	}
-	return name
+	return worktree.FreeName(base, func(name string) bool { return r.taken(s, name) })
 }

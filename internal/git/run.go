@@ -33,12 +33,3 @@ func Output(cmd *exec.Cmd) (string, error) {
 	}
 	return strings.TrimSuffix(string(out), "\n"), err
 }
-
-// Holds runs a git command that answers yes with exit code 0 and no with 1.
-func Holds(ctx context.Context, dir string, args ...string) (bool, error) {
-	_, err := Run(ctx, dir, args...)
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
-		return false, nil
-	}
-	return err == nil, err
-}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"database/sql"
 	"embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -65,6 +66,16 @@ func All[T any](ctx context.Context, db *sql.DB, fields func(*T) []any, query st
 // Column runs a query of one column and returns its values.
 func Column[T any](ctx context.Context, db *sql.DB, query string, args ...any) ([]T, error) {
 	return All(ctx, db, func(v *T) []any { return []any{v} }, query, args...)
+}
+
+// JSON returns a field for [All] that decodes a column of JSON into v.
+func JSON(v any) sql.Scanner { return jsonField{v} }
+
+type jsonField struct{ into any }
+
+func (f jsonField) Scan(column any) error {
+	encoded, _ := column.(string)
+	return json.Unmarshal([]byte(encoded), f.into)
 }
 
 func migrate(ctx context.Context, db *sql.DB) error {

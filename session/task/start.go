@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -141,7 +140,7 @@ func (ts *Tasks) launch(ctx context.Context, call api.Call, record history.Recor
 	}()
 	spec := terminal.Spec{
 		Session: call.Session, Kind: api.PaneTask, Title: t.Name, Label: label(record.ID), Starter: call.Caller,
-		Argv: t.Argv(p.Args), Dir: t.Dir, Env: override(env, t.Env), Output: r,
+		Argv: t.Argv(p.Args), Dir: t.Dir, Env: append(append([]string{}, env...), t.Env...), Output: r,
 	}
 	if p.Follow != nil {
 		r.follower = newFollower()
@@ -165,13 +164,4 @@ func (ts *Tasks) launch(ctx context.Context, call api.Call, record history.Recor
 	ts.publish(api.EventRunStarted, r.record().Run)
 	ts.track(r)
 	return r, nil
-}
-
-// override returns env with the entries of extra in place of any of the same names.
-func override(env, extra []string) []string {
-	kept := slices.DeleteFunc(append([]string{}, env...), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.ContainsFunc(extra, func(e string) bool { return strings.HasPrefix(e, name+"=") })
-	})
-	return append(kept, extra...)
 }

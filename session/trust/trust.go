@@ -117,13 +117,6 @@ func untrusted(p api.Project) api.Trust {
 
 func (s *Store) stored(ctx context.Context, where string, args ...any) ([]api.Trust, error) {
 	return store.All(ctx, s.DB, func(t *api.Trust) []any {
-		return []any{&t.Project.Dir, &t.Project.Name, &t.Trusted, jsonList{&t.Confirm}, jsonList{&t.Accepted}}
+		return []any{&t.Project.Dir, &t.Project.Name, &t.Trusted, store.JSON(&t.Confirm), store.JSON(&t.Accepted)}
 	}, `SELECT project_dir, name, trusted, confirm, accepted FROM trust `+where, args...)
-}
-
-type jsonList struct{ into *[]string }
-
-func (l jsonList) Scan(column any) error {
-	encoded, _ := column.(string)
-	return json.Unmarshal([]byte(encoded), l.into)
 }

@@ -86,7 +86,7 @@ func (s *Store) List(ctx context.Context, f Filter) ([]Record, error) {
 	records, err := store.All(ctx, s.DB, func(r *Record) []any {
 		return []any{&r.ID, &r.ProjectDir, &r.SessionID, &r.Session, &r.SessionDir, &r.Task, &r.Command, &r.Dir, &r.Commit,
 			&r.Agent, &r.Conversation, &r.Door, &r.Pane, &r.Status, &r.Reason, &r.ExitCode,
-			scanTime{&r.Started}, scanTime{&r.Ended}, scanJSON{&r.Errors}, &r.Pruned}
+			scanTime{&r.Started}, scanTime{&r.Ended}, store.JSON(&r.Errors), &r.Pruned}
 	}, query, args...)
 	for i := range records {
 		records[i].Seconds = Seconds(records[i].Run)
@@ -171,11 +171,4 @@ func (s scanTime) Scan(column any) error {
 		*s.into = time.UnixMicro(n)
 	}
 	return nil
-}
-
-type scanJSON struct{ into *[]api.Location }
-
-func (s scanJSON) Scan(column any) error {
-	encoded, _ := column.(string)
-	return json.Unmarshal([]byte(encoded), s.into)
 }
