@@ -142,31 +142,6 @@ func (e *Editor) Command(command string) {
 	e.Type("\x1c\x0e:" + command + "\r")
 }
 
-// Choose picks the entry that begins with label from Neovim's own vim.ui.select list.
-func (e *Editor) Choose(label string) {
-	e.t.Helper()
-	var number string
-	e.await(fmt.Sprintf("the choice %q", label), func() bool {
-		screen := e.Screen()
-		for _, line := range slices.Backward(strings.Split(screen, "\n")) {
-			if before, _, found := strings.Cut(line, ": "+label); found && strings.Contains(screen, "Type number") {
-				number = strings.TrimSpace(before)
-				_, err := strconv.Atoi(number)
-				return err == nil
-			}
-		}
-		return false
-	})
-	e.Type(number + "\r")
-}
-
-// Palette runs a command of the plugin's palette, such as "Approve permission".
-func (e *Editor) Palette(title string) {
-	e.t.Helper()
-	e.Command("Thole")
-	e.Choose(title)
-}
-
 // Screen returns the text on the screen.
 func (e *Editor) Screen() string {
 	e.t.Helper()
@@ -257,7 +232,8 @@ func (e *Editor) run(program string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env = e.env
+	// A Neovim that cannot open its log in the home writes one where it runs.
+	cmd.Env, cmd.Dir = e.env, e.sockets
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		err = fmt.Errorf("%s: %w: %s", cmd, err, exit.Stderr)

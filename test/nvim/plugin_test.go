@@ -105,7 +105,8 @@ func TestMistakesAreExplained(t *testing.T) {
 		d.Command(command)
 		d.Await(complaint)
 	}
-	equal(t, "the completions", d.Lua("vim.fn.getcompletion('vertical Thole d', 'cmdline')"), `["deny","details"]`)
+	equal(t, "the completions", d.Lua("vim.fn.getcompletion('vertical Thole de', 'cmdline')"), `["deny","details"]`)
+	equal(t, "the second words", d.Lua("vim.fn.getcompletion('Thole session r', 'cmdline')"), `["rename","restore"]`)
 }
 
 func TestHelpAndHealth(t *testing.T) {
