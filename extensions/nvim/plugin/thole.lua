@@ -12,17 +12,13 @@ end
 vim.api.nvim_create_user_command('Thole', function(call)
   require('thole.commands').run(call)
 end, {
-  desc = 'Thole: answer agents and open panes',
+  desc = 'Thole: sessions, agents and their requests',
   nargs = '*',
   range = true,
   complete = function(lead, line, column)
     return require('thole.commands').complete(lead, line:sub(1, column))
   end,
 })
-
-for _, name in ipairs({ 'palette', 'approve', 'deny', 'always', 'details', 'new', 'open' }) do
-  vim.api.nvim_set_keymap('', '<Plug>(thole-' .. name .. ')', '<Cmd>Thole ' .. name .. '<CR>', { noremap = true })
-end
 
 -- A Neovim without an interface could show no request, so it does not count as a window.
 local function follow_interface()

@@ -1,5 +1,6 @@
 --- Shows the requests that wait for the user, and answers them on the user's command.
 local client = require('thole.client')
+local flow = require('thole.flow')
 local notice = require('thole.ui.notice')
 
 local M = {}
@@ -7,7 +8,10 @@ local M = {}
 ---@class thole.Request
 ---@field id string
 ---@field scope string
+---@field agent string
 ---@field title string
+---@field host? string
+---@field session_id integer
 ---@field session string
 ---@field project string
 ---@field details string[]
@@ -30,7 +34,7 @@ local before_command ---@type thole.Request[]? What was in view when the user be
 ---@return string
 local function heading(request)
   local place = request.session == request.project and request.session or request.project .. '/' .. request.session
-  return ('[%s] %s'):format(place, request.title)
+  return ('[%s] %s'):format(request.host and request.host .. ':' .. place or place, request.title)
 end
 
 ---@param width integer
@@ -90,6 +94,12 @@ local function show(requests)
   -- The page stays open: closing it would move the keyboard.
   require('thole.ui.page').update('requests', #waiting > 0 and page_lines() or { 'No request is waiting.' })
   vim.api.nvim_exec_autocmds('User', { pattern = 'TholeApprovals', modeline = false })
+  vim.cmd.redrawstatus({ bang = true })
+end
+
+---@return thole.Request[]
+function M.waiting()
+  return waiting
 end
 
 --- The requests that the user can mean: one that came while a command was being typed is not among them.
@@ -99,31 +109,20 @@ function M.shown()
 end
 
 --- Answers one of the requests that the user saw, asking which if there are several.
+---@param invocation thole.Invocation
 ---@param verdict thole.Verdict
----@param shown thole.Request[]
-function M.answer(verdict, shown)
-  ---@param request thole.Request?
-  local function send(request)
-    if request then
-      local params = { id = request.id, approve = verdict ~= 'deny', always = verdict == 'always' }
-      client.call('approval/answer', params, function()
-        notice.info(verdicts[verdict].done .. ': ' .. heading(request))
-      end)
-    end
-  end
+function M.answer(invocation, verdict)
+  local shown = invocation.requests
   if #shown == 0 then
-    notice.info(#waiting == 0 and 'no request is waiting' or 'the request has only just come: read it, then answer')
-  elseif #shown == 1 then
-    send(shown[1])
-  else
-    vim.ui.select(shown, {
-      prompt = verdicts[verdict].verb .. ' which request?',
-      kind = 'thole.request',
-      format_item = function(request)
-        return (notice.fit(heading(request) .. ': ' .. table.concat(request.details, '; '), vim.o.columns - 6))
-      end,
-    }, send)
+    flow.quit(#waiting == 0 and 'no request is waiting' or 'the request has only just come: read it, then answer')
   end
+  local request = #shown == 1 and shown[1]
+    or flow.pick(verdicts[verdict].verb .. ' which request?', 'request', shown, function(each)
+      return heading(each) .. ': ' .. table.concat(each.details, '; ')
+    end)
+  local params = { id = request.id, approve = verdict ~= 'deny', always = verdict == 'always' }
+  client.call({ host = request.host }, 'approval/answer', params)
+  notice.info(verdicts[verdict].done .. ': ' .. heading(request))
 end
 
 --- Opens the whole text of the waiting requests.
@@ -131,7 +130,7 @@ function M.details()
   if #waiting == 0 then
     return notice.info('no request is waiting')
   end
-  require('thole.ui.page').open('requests', page_lines())
+  require('thole.ui.page').open({ name = 'requests', place = 'below', wrap = true }, page_lines())
 end
 
 function M.start()

@@ -3,6 +3,7 @@
 --- It uses Neovim's JSON-RPC transport and not `vim.lsp.start`, so that nothing in the user's
 --- configuration takes Thole for a language server.
 local config = require('thole.config')
+local flow = require('thole.flow')
 local notice = require('thole.ui.notice')
 local rpc = require('vim.lsp.rpc')
 
@@ -64,24 +65,69 @@ function M.notify(method, params)
   end
 end
 
---- Calls one of the daemon's methods. A failure is shown to the user, and `done` is then not called.
+--- Where a call acts: on a host, which by default is this machine, and there perhaps in a session.
+---@class thole.Target
+---@field host? string
+---@field dir? string
+
+--- Calls one of the daemon's methods. Every call goes through here.
+---@param target thole.Target
 ---@param method string Such as `pane/list`.
 ---@param params table
----@param done fun(result: any)
-function M.call(method, params, done)
+---@param done fun(result: any, failure: string?)
+---@return fun() cancel After it, `done` is not called.
+function M.request(target, method, params, done)
+  params = vim.tbl_extend('keep', params, { host = target.host, session = target.dir })
+  local own, sent, id = bridge, false, nil
   local function answer(err, result)
-    unanswered[answer] = nil
-    if err then
-      notice.error(err.message)
-    else
-      done(result)
+    if unanswered[answer] then
+      unanswered[answer] = nil
+      done(result, err and err.message)
     end
   end
-  if bridge and ready and bridge.request('thole/' .. method, next(params) and params or vim.empty_dict(), answer) then
-    unanswered[answer] = true
-  else
-    notice.error(('not connected (%s); see :checkhealth thole'):format(problem or 'the bridge is ending'))
+  unanswered[answer] = true
+  if own and ready then
+    sent, id = own.request('thole/' .. method, next(params) and params or vim.empty_dict(), answer)
   end
+  if not sent then
+    answer({ message = ('not connected (%s); see :checkhealth thole'):format(problem or 'the bridge is ending') })
+  end
+  return function()
+    if own and unanswered[answer] then
+      unanswered[answer] = nil
+      own.notify('$/cancelRequest', { id = id })
+    end
+  end
+end
+
+--- Makes a call in a flow.
+---@param target thole.Target
+---@param method string
+---@param params? table
+---@return any result
+---@return string? failure
+function M.try(target, method, params)
+  return flow.await(function(done)
+    M.request(target, method, params or {}, done)
+  end)
+end
+
+--- Makes a call in a flow. A failure is shown to the user, and ends the flow.
+---@param target thole.Target
+---@param method string
+---@param params? table
+---@return any
+function M.call(target, method, params)
+  local result, failure = M.try(target, method, params)
+  return failure and flow.fail(failure) or result
+end
+
+--- A list from the daemon, which may leave an empty one out or send null for it.
+---@generic T
+---@param value T[]?
+---@return T[]
+function M.list(value)
+  return type(value) == 'table' and value or {}
 end
 
 --- The working directories of the tab pages and of the current window.

@@ -1,4 +1,6 @@
---- `:Thole` and its palette, both from one table.
+--- `:Thole`, its palette and the `<Plug>` mappings, all from the table in `thole.catalog`.
+local catalog = require('thole.catalog')
+local flow = require('thole.flow')
 local notice = require('thole.ui.notice')
 
 local M = {}
@@ -6,97 +8,82 @@ local M = {}
 --- What the user had before them on giving a command. A palette may stay open while that changes.
 ---@class thole.Invocation
 ---@field args string[]
+---@field text string The arguments as one text.
 ---@field mods? vim.api.keyset.cmd.mods
+---@field range? [integer, integer] The lines that were selected or given.
 ---@field requests thole.Request[]
 
----@class thole.Command
----@field name string
----@field title string Its line in the palette.
----@field run fun(invocation: thole.Invocation)
----@field complete? fun(lead: string): string[]
-
----@param name thole.Verdict
----@param title string
----@return thole.Command
-local function verdict(name, title)
-  return {
-    name = name,
-    title = title,
-    run = function(invocation)
-      require('thole.approvals').answer(name, invocation.requests)
-    end,
-  }
-end
-
----@type thole.Command[]
-local commands = {
-  verdict('approve', 'Approve permission'),
-  verdict('deny', 'Deny permission'),
-  verdict('always', 'Always for this project'),
-  {
-    name = 'details',
-    title = 'Show permission details',
-    run = function()
-      require('thole.approvals').details()
-    end,
-  },
-  {
-    name = 'new',
-    title = 'New pane',
-    run = function(invocation)
-      require('thole.panes').new(invocation.args, invocation.mods)
-    end,
-    complete = function(lead)
-      return vim.fn.getcompletion(lead, 'shellcmd')
-    end,
-  },
-  {
-    name = 'open',
-    title = 'Open pane',
-    run = function(invocation)
-      require('thole.panes').open(invocation.args[1], invocation.mods)
-    end,
-  },
-}
-
----@param name string
+--- The command that the first words name, the longest name first.
+---@param words string[]
 ---@return thole.Command?
-local function find(name)
-  return vim.iter(commands):find(function(command)
-    return command.name == name
-  end)
+---@return string[] rest
+local function find(words)
+  for length = math.min(#words, 2), 1, -1 do
+    local name = table.concat(words, ' ', 1, length)
+    for _, command in ipairs(catalog) do
+      if command.name == name then
+        return command, vim.list_slice(words, length + 1)
+      end
+    end
+  end
+  return nil, {}
 end
 
+--- The commands whose names begin with a word.
+---@param word? string
+---@return thole.Command[]
+local function family(word)
+  return vim.tbl_filter(function(command)
+    return not word or vim.startswith(command.name, word .. ' ')
+  end, catalog)
+end
+
+---@param command thole.Command
 ---@param invocation thole.Invocation
-local function palette(invocation)
-  vim.ui.select(commands, {
-    prompt = 'Thole',
-    kind = 'thole.command',
-    format_item = function(command)
-      return command.title
-    end,
-  }, function(command)
-    if command then
-      command.run(invocation)
-    end
+local function execute(command, invocation)
+  local module, name = command.run:match('^(.*)%.(.*)$')
+  require('thole.' .. module)[name](invocation, command.with)
+end
+
+---@param commands thole.Command[]
+---@param invocation thole.Invocation
+local function palette(commands, invocation)
+  local command = flow.pick('Thole', 'command', commands, function(each)
+    return each.title
   end)
+  execute(command, invocation)
+end
+
+--- The lines that a command is about. A mapping is run in Visual mode, which this ends.
+---@param call vim.api.keyset.create_user_command.command_args
+---@return [integer, integer]?
+local function range_of(call)
+  if vim.fn.mode():match('^[vV\22]') then
+    local anchor, cursor = vim.fn.line('v'), vim.fn.line('.')
+    vim.cmd.normal({ '\27', bang = true })
+    return { math.min(anchor, cursor), math.max(anchor, cursor) }
+  end
+  return call.range > 0 and { call.line1, call.line2 } or nil
 end
 
 ---@param call vim.api.keyset.create_user_command.command_args
 function M.run(call)
-  local name, command = call.fargs[1] or 'palette', find(call.fargs[1])
+  local words = call.fargs
+  local command, args = find(words)
   ---@type thole.Invocation
   local invocation = {
-    args = vim.list_slice(call.fargs, 2),
+    args = args,
+    text = table.concat(args, ' '),
     mods = call.smods,
+    range = range_of(call),
     requests = require('thole.approvals').shown(),
   }
-  if name == 'palette' then
-    palette(invocation)
-  elseif command then
-    command.run(invocation)
+  if command then
+    flow.run(execute, command, invocation)
+  elseif #words <= 1 and #family(words[1]) > 0 then
+    flow.run(palette, family(words[1]), invocation)
   else
-    notice.error(('there is no command "%s"; :Thole lists them'):format(name))
+    notice.error(('there is no command "%s"; :Thole lists them'):format(table.concat(words, ' ')))
   end
 end
 
@@ -104,18 +91,29 @@ end
 ---@param line string The command line up to the cursor.
 ---@return string[]
 function M.complete(lead, line)
-  local name = line:match('T%a*%s+(%S+)%s')
-  if name then
-    local command = find(name)
-    return command and command.complete and command.complete(lead) or {}
+  local words = vim.split(line:sub(1, #line - #lead):match('T%a*%s(.*)') or '', '%s+', { trimempty = true })
+  local command, args = find(words)
+  local found = command and command.complete and #args == 0 and command.complete(lead) or {}
+  for _, each in ipairs(#words <= 1 and family(words[1]) or {}) do
+    local word = vim.split(each.name, ' ')[#words + 1]
+    found[#found + 1] = not vim.list_contains(found, word) and word or nil
   end
-  local names = {}
-  for _, command in ipairs(commands) do
-    if vim.startswith(command.name, lead) then
-      table.insert(names, command.name)
-    end
+  return vim.tbl_filter(function(word)
+    return vim.startswith(word, lead)
+  end, found)
+end
+
+function M.start()
+  vim.api.nvim_set_keymap('', '<Plug>(thole-palette)', '<Cmd>Thole<CR>', { noremap = true })
+  for _, command in ipairs(catalog) do
+    local lhs = ('<Plug>(thole-%s)'):format(command.name:gsub(' ', '-'))
+    vim.api.nvim_set_keymap(
+      '',
+      lhs,
+      ('<Cmd>Thole %s<CR>'):format(command.name),
+      { noremap = true, desc = command.title }
+    )
   end
-  return names
 end
 
 return M

@@ -36,6 +36,43 @@ local function check_symbols()
   end
 end
 
+local function check_agents()
+  local agents, failure
+  client.request({}, 'agent/list', {}, function(result, err)
+    agents, failure = client.list(result), err
+  end)
+  if not vim.wait(5000, function()
+    return agents ~= nil
+  end) or failure then
+    return vim.health.warn('the agents could not be listed: ' .. (failure or 'the daemon is slow to answer'))
+  end
+  local found = vim.tbl_filter(function(agent)
+    return agent.found
+  end, agents)
+  for _, agent in ipairs(found) do
+    if not agent.mcp then
+      vim.health.warn(agent.name .. " lacks Thole's tools", 'Run :Thole install mcp')
+    elseif not agent.hooks then
+      vim.health.warn(agent.name .. ' has no hooks with which to call for you', 'Run :Thole install hooks')
+    else
+      vim.health.ok(agent.name .. ' has the tools and the hooks')
+    end
+  end
+  if #found == 0 then
+    vim.health.info('No agent was found on the PATH of your login shell.')
+  end
+end
+
+local function check_hosts()
+  for _, host in ipairs(require('thole.overview').hosts()) do
+    if host.online then
+      vim.health.ok(('the host %s is online'):format(host.name))
+    else
+      vim.health.warn(('the host %s is offline: %s'):format(host.name, host.error or 'connecting'))
+    end
+  end
+end
+
 function M.check()
   vim.health.start('Thole')
   for _, mistake in ipairs(select(2, config.get())) do
@@ -46,8 +83,16 @@ function M.check()
     vim.health.error('not connected: ' .. client.problem(), 'Run `thole daemon status` in a shell.')
   else
     vim.health.ok('connected to the daemon')
+    check_agents()
+    check_hosts()
   end
   check_symbols()
+  if vim.fn.has('clipboard') == 0 then
+    vim.health.info('With no clipboard tool, a message for an agent outside the panes goes to the unnamed register.')
+  end
+  if not vim.go.autoread then
+    vim.health.warn("'autoread' is off, so buffers do not follow an agent's edits")
+  end
   if vim.env.TMUX then
     vim.health.info('In tmux, `set -g focus-events on` lets Thole tell when you are looking at Neovim.')
   end

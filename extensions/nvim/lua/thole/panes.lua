@@ -1,157 +1,180 @@
 --- Shows the daemon's panes as terminal buffers that run `thole attach`.
 local client = require('thole.client')
 local config = require('thole.config')
+local flow = require('thole.flow')
 local notice = require('thole.ui.notice')
+local overview = require('thole.overview')
+local windows = require('thole.ui.windows')
 
 local M = {}
 
+---@alias thole.PaneRef { id: integer, host?: string }
+---@alias thole.Terminal { pane: integer, host?: string, pid: integer }
+
 ---@class thole.Pane
 ---@field id integer
+---@field host? string
+---@field kind string
 ---@field title string
 ---@field state string
+---@field session_id integer
 ---@field session string
----@field exit_code? integer
 
-local attached = {} ---@type table<integer, { pane: integer, pid: integer }>
+--- The status of a program that Thole has ended, as on closing its session.
+local HUNG_UP = 129
+
+local attached = {} ---@type table<integer, thole.Terminal>
 
 --- The terminal buffers that show a pane.
----@return table<integer, { pane: integer, pid: integer }>
+---@return table<integer, thole.Terminal>
 function M.attached()
   return attached
+end
+
+--- The live panes of every host.
+---@return thole.Pane[]
+function M.all()
+  local panes = {}
+  for _, session in ipairs(overview.sessions()) do
+    for _, tab in ipairs(session.tabs) do
+      local place = { host = session.host, session_id = session.id, session = session.name }
+      panes[#panes + 1] = tab.id and vim.tbl_extend('keep', tab, place)
+    end
+  end
+  return panes
+end
+
+---@param buf integer
+---@param pane thole.PaneRef
+local function note(buf, pane)
+  attached[buf] = { pane = pane.id, host = pane.host, pid = vim.b[buf].terminal_job_pid }
+  vim.b[buf].thole_pane = pane.id
 end
 
 --- Notes a terminal that runs `thole attach`, which the user or a session file started.
 ---@param buf integer
 local function adopt(buf)
-  local pane = tonumber(vim.api.nvim_buf_get_name(buf):match('^term://.*thole attach (%d+)'))
-  if pane and vim.b[buf].terminal_job_pid then
-    attached[buf] = { pane = pane, pid = vim.b[buf].terminal_job_pid }
-    vim.b[buf].thole_pane = pane
+  local host, id = vim.api.nvim_buf_get_name(buf):match('^term://.*thole attach (%S-):?(%d+)%f[^%w:]')
+  if id and vim.b[buf].terminal_job_pid then
+    note(buf, { id = assert(tonumber(id)), host = host ~= '' and host or nil })
   end
 end
 
---- Goes to the window for a pane: where the command's modifiers say, else one that shows a pane or
---- nothing, else a new one.
+--- A pane's buffer goes when the pane ends, but stays to be read after a failure, and so does a task's.
 ---@param buf integer
----@param mods? vim.api.keyset.cmd.mods
-local function enter(buf, mods)
-  local unused = vim.api.nvim_buf_get_name(0) == '' and vim.bo.buftype == '' and not vim.bo.modified
-  local reusable = vim
-    .iter({ vim.api.nvim_get_current_win(), unpack(vim.api.nvim_tabpage_list_wins(0)) })
-    :find(function(win)
-      return vim.b[vim.api.nvim_win_get_buf(win)].thole_pane ~= nil
-    end)
-  if mods and (mods.vertical or mods.horizontal or mods.split ~= '' or mods.tab ~= -1) then
-    vim.cmd.split({ mods = mods })
-  elseif vim.fn.bufwinid(buf) ~= -1 then
-    vim.api.nvim_set_current_win(vim.fn.bufwinid(buf))
-  elseif reusable then
-    vim.api.nvim_set_current_win(reusable)
-  elseif not unused then
-    vim.api.nvim_open_win(buf, true, { split = config.get().split, win = -1 })
-  end
-  vim.api.nvim_win_set_buf(0, buf)
-end
-
----@param name string
-local function wipe_named(name)
-  for _, buf in ipairs(vim.api.nvim_list_bufs()) do
-    if vim.api.nvim_buf_get_name(buf) == name then
-      vim.api.nvim_buf_delete(buf, { force = true })
-    end
+---@param pane thole.PaneRef
+local function close_unless_failed(buf, pane)
+  local ended = client.try({ host = pane.host }, 'pane/attach', { pane = pane.id })
+  local status = ended and ended.exit_code or 0
+  if status ~= 0 and status ~= HUNG_UP then
+    notice.info(('pane %s ended with status %d'):format(overview.on(pane.host, pane.id), status), vim.log.levels.WARN)
+  else
+    windows.delete(buf)
   end
 end
 
---- Makes the current buffer a terminal that shows a pane. It goes when the pane ends, but stays to be
---- read after a failure.
+--- Makes the current buffer a terminal that shows a pane.
 ---@param program string
----@param id integer
-local function attach(program, id)
+---@param pane thole.Pane
+---@param session thole.Session
+local function attach(program, pane, session)
   local buf = vim.api.nvim_get_current_buf()
-  ---@param pane thole.Pane
-  local function close_unless_failed(pane)
-    if pane.exit_code and pane.exit_code ~= 0 then
-      notice.info(('pane %d ended with status %d'):format(id, pane.exit_code), vim.log.levels.WARN)
-    elseif vim.api.nvim_buf_is_valid(buf) then
-      vim.api.nvim_buf_delete(buf, { force = true })
-    end
-  end
-  vim.fn.jobstart({ program, 'attach', tostring(id), '--no-detach-key' }, {
+  vim.b[buf].thole_session = overview.bare(session)
+  vim.fn.jobstart({ program, 'attach', overview.on(pane.host, pane.id), '--no-detach-key' }, {
     term = true,
+    cwd = vim.fn.isdirectory(vim.fn.getcwd()) == 0 and '/' or nil,
     on_exit = function(_, code)
-      if code == 0 and vim.api.nvim_buf_is_loaded(buf) then
-        client.call('pane/attach', { pane = id }, close_unless_failed)
+      if code == 0 and pane.kind ~= 'task' and vim.api.nvim_buf_is_loaded(buf) then
+        flow.run(close_unless_failed, buf, pane)
       end
     end,
   })
-  attached[buf] = { pane = id, pid = vim.b[buf].terminal_job_pid }
-  vim.b[buf].thole_pane = id
+  note(buf, pane)
 
-  -- Under its given name, a session file would run `thole` without its arguments. Renaming leaves a
-  -- buffer of that name behind.
-  local given, name = vim.api.nvim_buf_get_name(buf), 'thole://pane-' .. id
-  wipe_named(name)
-  vim.api.nvim_buf_set_name(buf, name)
-  wipe_named(given)
+  -- Under its given name, a session file would run `thole` without its arguments.
+  local place = overview.on(pane.host, session.name)
+  windows.name(buf, ('thole://%s/%s-%d'):format(place, pane.title:match('%w+') or 'pane', pane.id))
 end
 
 --- Shows a pane and gives it the keyboard.
----@param id integer
+---@param ref thole.PaneRef
 ---@param mods? vim.api.keyset.cmd.mods
-function M.show(id, mods)
+function M.show(ref, mods)
+  local function showing()
+    return vim.iter(pairs(attached)):find(function(_, terminal)
+      return terminal.pane == ref.id and terminal.host == ref.host
+    end)
+  end
   local program, missing = config.program()
   if not program then
     return notice.error(missing)
   end
-  local buf = vim.iter(pairs(attached)):find(function(_, terminal)
-    return terminal.pane == id
-  end)
-  enter(buf or vim.api.nvim_create_buf(true, false), mods)
+  local pane, session
+  if not showing() then
+    pane = client.call({ host = ref.host }, 'pane/attach', { pane = ref.id })
+    pane.host = ref.host
+    -- The overview may not have told of a new session yet.
+    flow.wait(2000, function()
+      session = overview.session(ref.host, pane.session_id)
+      return session ~= nil
+    end)
+    session = session or flow.quit(('the session of pane %d is closed'):format(ref.id))
+  end
+  local buf = showing()
+  windows.enter(buf or vim.api.nvim_create_buf(true, false), function(other)
+    return vim.b[other].thole_pane ~= nil
+  end, mods)
   if not buf then
-    attach(program, id)
+    attach(program, pane, session)
   end
   vim.cmd.startinsert()
 end
 
---- Starts a pane in the session of the working directory.
----@param command string[] Empty for the user's shell.
----@param mods? vim.api.keyset.cmd.mods
-function M.new(command, mods)
-  client.call('pane/new', { session = vim.fn.getcwd(), command = command }, function(pane)
-    M.show(pane.id, mods)
+---@param invocation thole.Invocation
+function M.new(invocation)
+  local session = overview.current()
+  local pane = client.call(session, 'pane/new', { command = invocation.args })
+  M.show({ id = pane.id, host = session.host }, invocation.mods)
+end
+
+--- The pane with an id, or the one that the user picks.
+---@param prompt string
+---@param ref? string
+---@return thole.Pane
+local function choose(prompt, ref)
+  if ref then
+    local host, id = overview.split(ref)
+    if not id:match('^%d+$') then
+      flow.quit(('there is no pane %s; :Thole open lists them'):format(ref))
+    end
+    return vim.tbl_extend(
+      'force',
+      client.call({ host = host }, 'pane/attach', { pane = tonumber(id) }),
+      { host = host }
+    )
+  end
+  local panes = client.list(client.call({}, 'pane/list'))
+  if #panes == 0 then
+    flow.quit('there are no panes; :Thole new starts one')
+  end
+  return flow.pick(prompt, 'pane', panes, function(pane)
+    return ('%s  %s  (pane %d, %s)'):format(overview.on(pane.host, pane.session), pane.title, pane.id, pane.state)
   end)
 end
 
---- Shows the pane with an id, or the one that the user picks.
----@param id? string
----@param mods? vim.api.keyset.cmd.mods
-function M.open(id, mods)
-  client.call('pane/list', {}, function(panes)
-    ---@param pane thole.Pane?
-    local function show(pane)
-      if pane then
-        M.show(pane.id, mods)
-      end
-    end
-    if id then
-      local pane = vim.iter(panes):find(function(listed)
-        return tostring(listed.id) == id
-      end)
-      if not pane then
-        notice.error(('there is no pane %s; :Thole open lists them'):format(id))
-      end
-      return show(pane)
-    elseif #panes == 0 then
-      return notice.info('there are no panes; :Thole new starts one')
-    end
-    vim.ui.select(panes, {
-      prompt = 'Open pane',
-      kind = 'thole.pane',
-      format_item = function(pane)
-        return ('%s  %s  (pane %d, %s)'):format(pane.session, pane.title, pane.id, pane.state)
-      end,
-    }, show)
-  end)
+---@param invocation thole.Invocation
+function M.open(invocation)
+  M.show(choose('Open pane', invocation.args[1]), invocation.mods)
+end
+
+---@param invocation thole.Invocation
+function M.kill(invocation)
+  local pane = choose('End pane', invocation.args[1])
+  if
+    flow.pick(('End %s, with all that it runs?'):format(pane.title), 'confirm', { 'End it', 'Cancel' }) ~= 'Cancel'
+  then
+    client.call({ host = pane.host }, 'pane/kill', { pane = pane.id })
+  end
 end
 
 function M.start()

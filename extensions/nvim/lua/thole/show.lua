@@ -1,6 +1,7 @@
 --- Shows the files that agents share, and leaves the keyboard where it is.
 local client = require('thole.client')
 local config = require('thole.config')
+local flow = require('thole.flow')
 local notice = require('thole.ui.notice')
 
 local M = {}
@@ -33,24 +34,14 @@ local function window_for(buf)
     vim.api.nvim_win_set_buf(reusable, buf)
   end
   local side = vim.o.columns / (vim.fn.winnr('$') + 1) >= 50 and 'left' or 'above'
-  last = { buf = buf, win = reusable or vim.api.nvim_open_win(buf, false, { split = side, win = -1 }) }
+  last = { buf = buf, win = reusable or require('thole.ui.windows').split(buf, side, false) }
   return last.win
 end
 
 ---@param path string
 ---@param shared thole.Shared
 local function show_text(path, shared)
-  local buf = vim.fn.bufadd(path)
-  if not vim.api.nvim_buf_is_loaded(buf) then
-    -- The message about another Neovim's swap file would stop at "Press ENTER".
-    local shortmess = vim.o.shortmess
-    vim.opt.shortmess:append('A')
-    local ok, err = pcall(vim.fn.bufload, buf)
-    vim.o.shortmess = shortmess
-    assert(ok, err)
-  elseif not vim.bo[buf].modified and vim.go.autoread then
-    vim.cmd.checktime({ tostring(buf), mods = { silent = true } })
-  end
+  local buf = require('thole.buffers').load(path)
   vim.bo[buf].buflisted = true
   local win, line = window_for(buf), math.min(shared.line or 1, vim.api.nvim_buf_line_count(buf))
   vim.api.nvim_win_set_cursor(win, { line, 0 })
@@ -59,8 +50,6 @@ local function show_text(path, shared)
     pcall(vim.cmd.foldopen, { bang = true, range = { line } })
   end)
   vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
-  vim.api.nvim_set_hl(0, 'TholeSharedLine', { link = 'CursorLine', default = true })
-  vim.api.nvim_set_hl(0, 'TholeNote', { link = 'DiagnosticVirtualTextInfo', default = true })
   local note = shared.note and (shared.agent and shared.agent .. ': ' or '') .. shared.note
   vim.api.nvim_buf_set_extmark(buf, namespace, line - 1, 0, {
     line_hl_group = shared.line and 'TholeSharedLine',
@@ -88,6 +77,22 @@ local function show(shared)
     note = err and ' (no viewer found)' .. note or note
   end
   notice.info(('%s shared %s%s'):format(shared.agent or 'you', vim.fn.fnamemodify(path, ':~:.'), note))
+end
+
+--- Shows again one of the files that were shared in a session.
+function M.pick()
+  local session = require('thole.overview').current()
+  local shares = vim.iter(client.list(client.call(session, 'share/list'))):rev():totable()
+  if #shares == 0 then
+    flow.quit(('nothing has been shared in %s'):format(session.name))
+  end
+  local share = flow.pick('Shared in ' .. session.name, 'share', shares, function(each)
+    local about = ('%s, %s'):format(each.agent or 'you', require('thole.ui.time').ago(each.time))
+    return ('%s  (%s)  %s'):format(vim.fs.basename(each.source), about, each.note or '')
+  end)
+  local live = share.kind == 'text' and not session.host and vim.fn.filereadable(share.source) == 1
+  share.uri = vim.uri_from_fname(live and share.source or share.path)
+  show(share)
 end
 
 function M.start()

@@ -7,10 +7,12 @@ local M = {}
 
 local sent ---@type table?
 
----@return 'code'|'terminal'|'none'
+---@return 'code'|'terminal'|'browser'|'none'
 local function focus()
   if vim.bo.buftype == 'terminal' then
     return 'terminal'
+  elseif vim.b.thole_browser then
+    return 'browser'
   end
   return cursor.file_window() and 'code' or 'none'
 end
@@ -21,10 +23,13 @@ end
 function M.send(files, time, active)
   local report = { time = time, active = active, focus = focus(), files = files, terminals = {} }
   for buf, terminal in vim.spairs(panes.attached()) do
-    table.insert(report.terminals, { pane = terminal.pane, pid = terminal.pid, visible = vim.fn.bufwinid(buf) ~= -1 })
+    table.insert(report.terminals, vim.tbl_extend('error', terminal, { visible = vim.fn.bufwinid(buf) ~= -1 }))
     if buf == vim.api.nvim_get_current_buf() then
-      report.pane = terminal.pane
+      report.pane, report.host = terminal.pane, terminal.host
     end
+  end
+  if report.focus == 'browser' then
+    report.browser, report.host = vim.b.thole_session.id, vim.b.thole_session.host
   end
   if not vim.deep_equal(report, sent) then
     sent = report

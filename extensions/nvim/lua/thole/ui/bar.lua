@@ -2,18 +2,11 @@
 --- to tab page, and comes back if something closes it.
 local M = {}
 
----@alias thole.Line [string, string][] Pieces of text, each with its highlight group.
+---@alias thole.Line [string, string?][] Pieces of text, each with its highlight group.
 
 local namespace = vim.api.nvim_create_namespace('thole.bar')
 local content ---@type (fun(width: integer): thole.Line[])?
 local buf, win = -1, -1
-
-local function define_highlights()
-  for group, link in pairs({ TholeBar = 'Pmenu', TholeBarLabel = 'Search', TholeBarCommand = 'Special' }) do
-    vim.api.nvim_set_hl(0, group, { link = link, default = true })
-  end
-  vim.api.nvim_set_hl(0, 'TholeBarTitle', { bold = true, cterm = { bold = true }, default = true })
-end
 
 ---@param lines thole.Line[]
 local function fill(lines)
@@ -57,20 +50,24 @@ local function draw()
   end
 end
 
+--- How many lines at the top of the screen the bar covers.
+---@return integer
+function M.height()
+  return vim.api.nvim_win_is_valid(win) and vim.api.nvim_win_get_height(win) or 0
+end
+
 --- Shows the bar, or takes it away.
 ---@param lines? fun(width: integer): thole.Line[] Gives the content for a width.
 function M.show(lines)
   content = lines
   local group = vim.api.nvim_create_augroup('thole.bar', {})
   if content then
-    define_highlights()
     vim.api.nvim_create_autocmd({ 'TabEnter', 'VimResized', 'WinClosed', 'BufWinLeave' }, {
       group = group,
       callback = function()
         vim.schedule(draw)
       end,
     })
-    vim.api.nvim_create_autocmd('ColorScheme', { group = group, callback = define_highlights })
   end
   draw()
 end

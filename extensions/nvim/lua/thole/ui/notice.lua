@@ -1,6 +1,11 @@
 --- Messages to the user.
 local M = {}
 
+local BOX_WIDTH, NOTICE_MS = 76, 2000
+
+local namespace = vim.api.nvim_create_namespace('thole.notice')
+local box = -1
+
 --- Cuts text to a width on the screen, ending it with an ellipsis if it was longer.
 ---@param text string
 ---@param width integer
@@ -19,6 +24,27 @@ function M.fit(text, width)
   return head .. '…', true
 end
 
+--- Breaks text into lines of at most a width, at spaces where it has any.
+---@param text string
+---@param width integer
+---@return string[]
+function M.wrap(text, width)
+  local lines = {}
+  for paragraph in vim.gsplit(text, '\n') do
+    local rest = paragraph:gsub('%c', ' ')
+    repeat
+      local line, cut = M.fit(rest, math.max(width, 4))
+      if cut then
+        line = line:sub(1, -#'…' - 1)
+        line = line:match('^(.*%S) ') or line
+      end
+      table.insert(lines, line)
+      rest = rest:sub(#line + 1):gsub('^ +', '')
+    until rest == ''
+  end
+  return lines
+end
+
 --- Says something in one line. A longer message would raise "Press ENTER", which takes the next key.
 ---@param text string
 ---@param level? integer
@@ -26,10 +52,73 @@ function M.info(text, level)
   vim.notify((M.fit('Thole: ' .. text:gsub('%c', ' '), vim.v.echospace)), level or vim.log.levels.INFO)
 end
 
+--- Takes away the box of a long message.
+function M.dismiss()
+  vim.on_key(nil, namespace)
+  if vim.api.nvim_win_is_valid(box) then
+    vim.api.nvim_win_close(box, true)
+  end
+end
+
+--- Shows text in a box that never takes the keyboard. It goes at a command, or at any key once there
+--- has been time to notice it.
+---@param text string
+---@param group? string The colour of its border.
+function M.box(text, group)
+  M.dismiss()
+  local lines, width = M.wrap(text:sub(1, 20000), math.min(BOX_WIDTH, vim.o.columns - 6)), 8
+  for i, line in ipairs(lines) do
+    lines[i], width = ' ' .. line, math.max(width, vim.api.nvim_strwidth(line) + 2)
+  end
+  local buf, top = vim.api.nvim_create_buf(false, true), require('thole.ui.bar').height()
+  vim.api.nvim_buf_set_lines(buf, 0, -1, true, lines)
+  vim.bo[buf].bufhidden = 'wipe'
+  -- stylua: ignore
+  box = vim.api.nvim_open_win(buf, false, {
+    relative = 'editor', anchor = 'NE', row = top + 1, col = vim.o.columns - 1, zindex = 180,
+    width = width, height = math.max(math.min(#lines, vim.o.lines - top - 5), 1),
+    style = 'minimal', border = 'rounded', title = ' Thole ', focusable = false, noautocmd = true,
+  })
+  for name, value in pairs({
+    winhighlight = 'FloatBorder:' .. (group or 'TholeDim') .. ',NormalFloat:Normal',
+    diff = false,
+    scrollbind = false,
+  }) do
+    vim.api.nvim_set_option_value(name, value, { win = box, scope = 'local' })
+  end
+  local own, shown = box, vim.uv.now()
+  vim.on_key(function(key, typed)
+    if typed ~= '' and (key == ':' and vim.fn.mode() == 'n' or key == '\27' or vim.uv.now() - shown > NOTICE_MS) then
+      vim.schedule(function()
+        return box == own and M.dismiss()
+      end)
+    end
+  end, namespace)
+end
+
+--- Says, in full, what has come of something that the user asked for.
+---@param text string
+---@param level? integer
+function M.report(text, level)
+  text = vim.trim(text)
+  M.info(text:match('[^\n]*'), level)
+  if text:find('\n') or select(2, M.fit('Thole: ' .. text, vim.v.echospace)) then
+    M.box(text, level and 'TholeAttention')
+  end
+end
+
+--- Writes a number with its noun.
+---@param number integer
+---@param noun string
+---@return string
+function M.count(number, noun)
+  return ('%d %s%s'):format(number, noun, number == 1 and '' or 's')
+end
+
 --- Says, in full, why something that the user asked for failed.
 ---@param text string
 function M.error(text)
-  vim.notify('Thole: ' .. text, vim.log.levels.WARN)
+  M.report(text, vim.log.levels.WARN)
 end
 
 return M
