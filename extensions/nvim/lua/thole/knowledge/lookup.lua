@@ -1,0 +1,53 @@
+--- Answers `thole/lookup`.
+local servers = require('thole.knowledge.servers')
+
+local M = {}
+
+--- A server's locations, as the daemon wants them: no links, and in UTF-16.
+---@param result lsp.Location|lsp.Location[]|lsp.LocationLink[]
+---@param encoding 'utf-8'|'utf-16'|'utf-32'
+---@return lsp.Location[]
+local function locations(result, encoding)
+  local found = vim.islist(result) and result or { result }
+  if encoding == 'utf-16' then
+    return vim.tbl_map(function(at)
+      return { uri = at.targetUri or at.uri, range = at.targetSelectionRange or at.range }
+    end, found)
+  end
+  return vim.tbl_map(function(item)
+    local start = { line = item.lnum - 1, character = vim.str_utfindex(item.text, 'utf-16', item.col - 1, false) }
+    return { uri = vim.uri_from_fname(item.filename), range = { start = start, ['end'] = start } }
+  end, vim.lsp.util.locations_to_items(found, encoding))
+end
+
+---@param question { kind: 'definition'|'references'|'hover', uri: string, position: lsp.Position }
+---@return table
+function M.answer(question)
+  local buf, at = servers.prepare(question.uri), question.position
+  require('thole.knowledge.disk').announce({ buf })
+  local line = vim.api.nvim_buf_get_lines(buf, at.line, at.line + 1, false)[1] or ''
+  local byte = vim.str_byteindex(line, 'utf-16', at.character, false)
+  local answers = servers.ask(buf, 'textDocument/' .. question.kind, function(server)
+    return {
+      position = { line = at.line, character = vim.str_utfindex(line, server.offset_encoding, byte, false) },
+      context = question.kind == 'references' and { includeDeclaration = true } or nil,
+    }
+  end)
+  servers.await(answers)
+  local found, hover, failure = {}, {}, nil
+  for _, answer in ipairs(answers) do
+    if answer.failure then
+      failure = ('%s: %s'):format(answer.server.name, answer.failure)
+    elseif answer.result and question.kind == 'hover' then
+      vim.lsp.util.convert_input_to_markdown_lines(answer.result.contents, hover)
+    elseif answer.result and #found == 0 then
+      found = locations(answer.result, answer.server.offset_encoding)
+    end
+  end
+  if failure and #found + #hover == 0 then
+    error(failure, 0)
+  end
+  return { covered = #answers > 0, locations = found, hover = table.concat(hover, '\n') }
+end
+
+return M
