@@ -5,5 +5,5 @@ import "embed"
 
 // Plugin is the plugin's folder as it belongs on Neovim's runtime path.
 //
-//go:embed doc lua plugin
+//go:embed doc lua plugin syntax
 var Plugin embed.FS

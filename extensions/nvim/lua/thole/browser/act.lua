@@ -1,0 +1,67 @@
+--- What Enter does in the browser's page: it clicks, types, selects, uploads or answers a dialog.
+local client = require('thole.client')
+local flow = require('thole.flow')
+local outline = require('thole.browser.outline')
+
+local M = {}
+
+local typed_into = { textbox = true, searchbox = true, spinbutton = true, slider = true, combobox = true }
+
+--- The element with its whole value and options, which the page's outline cuts short.
+---@param session thole.Session
+---@param element thole.Element
+---@return thole.Element
+local function in_full(session, element)
+  for line in vim.gsplit(client.call(session, 'browser/snapshot', { ref = element.ref }).text, '\n') do
+    local first = outline.elements(line)[1]
+    if first and first.ref == element.ref then
+      return first
+    end
+  end
+  return element
+end
+
+--- Asks for a field's new text. A password is not shown, and stays out of Neovim's history.
+---@param session thole.Session
+---@param element thole.Element
+---@return string
+local function ask_text(session, element)
+  local name = (element.name or element.role):gsub('%c', ' ')
+  if element.states:find(' type=password') or element.value == '•••' then
+    local secret = vim.fn.inputsecret({ prompt = name .. ': ', cancelreturn = vim.NIL } --[[@as any]])
+    vim.cmd.redraw()
+    return secret ~= vim.NIL and secret or flow.stop()
+  end
+  local value = element.value
+  if value and vim.endswith(value, '…') then
+    value = in_full(session, element).value
+  end
+  -- Editing the head of a value that is too long to be given whole would cut off the rest.
+  return flow.input(name, value and not vim.endswith(value, '…') and value or nil)
+end
+
+---@param session thole.Session
+---@param element thole.Element
+function M.element(session, element)
+  local ref, states = element.ref, element.states
+  if element.options then
+    local label = flow.pick(element.name or 'Option', 'option', in_full(session, element).options or {})
+    client.call(session, 'browser/select', { ref = ref, values = { label } })
+  elseif states:find(' type=file') then
+    client.call(session, 'browser/upload', { ref = ref, paths = { flow.input('File to upload') } })
+  elseif typed_into[element.role] or states:find(' editable') or states:find(' type=') then
+    client.call(session, 'browser/type', { ref = ref, text = ask_text(session, element) })
+  else
+    client.call(session, 'browser/click', { ref = ref })
+  end
+end
+
+---@param session thole.Session
+---@param dialog { type: string, message: string, default?: string }
+function M.dialog(session, dialog)
+  local accept = dialog.type == 'alert' or flow.pick('Answer the page', 'confirm', { 'OK', 'Cancel' }) == 'OK'
+  local text = accept and dialog.type == 'prompt' and flow.input('Answer', dialog.default) or nil
+  client.call(session, 'browser/dialog', { accept = accept, text = text })
+end
+
+return M
