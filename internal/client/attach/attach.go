@@ -122,10 +122,14 @@ func (a *attachment) serve(ctx context.Context, in io.Reader, out io.WriteCloser
 		return errLost
 	}
 	connected := false
+	var screen io.Writer = a.Out
+	if a.Embedded {
+		screen = &paced{out: a.Out}
+	}
 	return receive(in, func(kind api.Frame, payload []byte) (err error) {
 		switch kind {
 		case api.FrameOutput:
-			_, err = a.Out.Write(payload)
+			_, err = screen.Write(payload)
 		case api.FrameUndo:
 			a.undo = append(a.undo[:0], payload...)
 			if a.restore == nil {

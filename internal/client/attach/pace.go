@@ -1,0 +1,40 @@
+package attach
+
+import (
+	"bytes"
+	"io"
+	"time"
+)
+
+const (
+	// shift is how long a terminal is kept at work before it gets a rest.
+	shift = 10 * time.Millisecond
+	// settle begins each rest. Neovim starts on what it has put off only once its buffer is up to date.
+	settle = 20 * time.Millisecond
+	// maxWait is the most that one write counts for, since a terminal may also have been suspended.
+	maxWait = 100 * time.Millisecond
+	// perCommand counts for each OSC sequence, such as a title or a link. Neovim takes those at once,
+	// and runs its autocommands for them later.
+	perCommand = 250 * time.Microsecond
+)
+
+// A paced terminal is left alone for at least as long as it has kept the writer waiting. An editor draws its
+// screen and reads its keys on the thread that takes this output, and Neovim draws nothing while there
+// is more. The pane does not wait meanwhile: the daemon skips what a client falls behind on.
+type paced struct {
+	out  io.Writer
+	owed time.Duration
+	last time.Time
+}
+
+func (p *paced) Write(output []byte) (int, error) {
+	if p.owed = max(p.owed-time.Since(p.last), 0); p.owed >= shift {
+		time.Sleep(settle + p.owed)
+		p.owed = 0
+	}
+	started := time.Now()
+	n, err := p.out.Write(output)
+	p.last = time.Now()
+	p.owed += min(p.last.Sub(started), maxWait) + time.Duration(bytes.Count(output, []byte("\x1b]")))*perCommand
+	return n, err
+}
