@@ -211,6 +211,8 @@ end
 ---@param mods? vim.api.keyset.cmd.mods
 function M.visit(tab, mods)
   if not tab.pane then
+    local session = M.session(tab.host, tab.session_id)
+    client.call(session or flow.stop(), 'agent/seen')
     flow.quit(describe(tab) .. ' runs in a terminal outside Thole; go to it there')
   end
   require('thole.panes').show({ id = tab.pane, host = tab.host }, mods)
@@ -234,6 +236,9 @@ end
 local function take(overview)
   local before, status = vim.tbl_map(key, now.attention), M.status()
   now = overview
+  for _, session in ipairs(M.sessions()) do
+    session.tabs = client.list(session.tabs)
+  end
   local newest = now.attention[#now.attention]
   if newest and not vim.list_contains(before, key(newest)) and vim.fn.mode() ~= 'c' then
     notice.info(describe(newest) .. ' needs you (:Thole next)')

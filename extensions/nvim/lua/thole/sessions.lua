@@ -65,6 +65,7 @@ end
 --- Goes to a session. A new tab page shows its agent, or else its folder.
 ---@param session thole.Session
 function M.show(session)
+  client.call(session, 'session/open') -- After a reboot, this brings its tabs back.
   session = overview.session(session.host, session.id) or session
   if session.host then
     return edit_on_host(session)

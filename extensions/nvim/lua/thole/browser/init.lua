@@ -36,14 +36,11 @@ local function rows(state, trouble)
     '',
   }
   if state.dialog then
-    table.insert(
-      all,
-      {
-        line = {
-          { ('The page has opened a dialog (%s). Enter answers it.'):format(state.dialog.type), 'TholeAttention' },
-        },
-      }
-    )
+    table.insert(all, {
+      line = {
+        { ('The page has opened a dialog (%s). Enter answers it.'):format(state.dialog.type), 'TholeAttention' },
+      },
+    })
     for line in vim.gsplit(state.dialog.message, '\n') do
       table.insert(all, '  ' .. vim.json.encode(line))
     end

@@ -62,7 +62,11 @@ local function rows(width)
   local send = count > 0 and 'S send ' .. notice.count(count, 'comment') or 'g? keys'
   return vim.list_extend(
     all,
-    { '', { line = { { ' :Thole comment', 'TholeKey' }, { ' on a line', 'TholeDim' } } }, page.hint('Enter diff', send) }
+    {
+      '',
+      { line = { { ' :Thole comment', 'TholeKey' }, { ' on a line', 'TholeDim' } } },
+      page.hint('Enter diff', send),
+    }
   )
 end
 

@@ -50,6 +50,10 @@ end
 ---@param level? integer
 function M.info(text, level)
   vim.notify((M.fit('Thole: ' .. text:gsub('%c', ' '), vim.v.echospace)), level or vim.log.levels.INFO)
+  -- The name of the mode is written over a message.
+  if vim.o.showmode and vim.fn.mode():match('^[itRvV\22]') then
+    M.box(text, level and 'TholeAttention')
+  end
 end
 
 --- Takes away the box of a long message.

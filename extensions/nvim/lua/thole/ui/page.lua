@@ -204,6 +204,9 @@ end
 ---@param name string
 function M.close(name)
   local buf = M.buffer(name)
+  if buf == vim.api.nvim_get_current_buf() then
+    vim.cmd('silent! wincmd p')
+  end
   if buf then
     windows.delete(buf)
   end

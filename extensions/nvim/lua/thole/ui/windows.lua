@@ -47,7 +47,8 @@ function M.unused(win)
   return vim.api.nvim_buf_get_name(buf) == '' and vim.bo[buf].buftype == '' and not vim.bo[buf].modified
 end
 
---- Goes to a buffer: in the window that shows it, else one that shows its like or nothing, else a new one.
+--- Goes to a buffer: in a window of any tab page that shows it, else one that shows its like or nothing,
+--- else a new one.
 ---@param buf integer
 ---@param alike fun(buf: integer): boolean
 ---@param mods? vim.api.keyset.cmd.mods Modifiers such as `:tab`, which always make a new window.
@@ -60,6 +61,8 @@ function M.enter(buf, alike, mods)
     vim.cmd.split({ mods = mods })
   elseif vim.fn.bufwinid(buf) ~= -1 then
     vim.api.nvim_set_current_win(vim.fn.bufwinid(buf))
+  elseif vim.fn.win_findbuf(buf)[1] then
+    vim.api.nvim_set_current_win(vim.fn.win_findbuf(buf)[1])
   elseif reusable then
     vim.api.nvim_set_current_win(reusable)
   else
