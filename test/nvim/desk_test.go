@@ -1,7 +1,10 @@
 package nvim_test
 
 import (
+	"errors"
+	"fmt"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"thole/internal/api"
@@ -41,6 +44,26 @@ func project(t *testing.T) *harness.Home {
 	return harness.New(t).Repo("shop", map[string]string{"login.lua": loginSource, "notes.txt": "one\ntwo\nthree\n", "agent": agentSource})
 }
 
+// claudeSource stands in for an agent that Thole knows. It runs a line that starts with !, and says any other.
+const claudeSource = `#!/bin/sh
+case $1 in plugin | mcp | --version) exec echo '✔ Connected' ;; esac
+echo "claude started with <$*>"
+while read -r line; do
+	case $line in
+	!*) eval "${line#!}" ;;
+	*) echo "claude got <$line>" ;;
+	esac
+done
+`
+
+// withClaude puts the stand-in on the login shell's PATH, ahead of any real one.
+func withClaude(home *harness.Home) *harness.Home {
+	program := home.Write(home.Root+"/agents/claude", claudeSource)
+	profile := home.Root + "/home/.profile"
+	home.Write(profile, home.Read(profile)+"PATH="+filepath.Dir(program)+":$PATH\n")
+	return home
+}
+
 func openDesk(t *testing.T, home *harness.Home, args ...string) desk {
 	t.Helper()
 	editor := nvim.Start(t, nvim.Options{Dir: home.Dir, Env: home.Env, Thole: filepath.Join(harness.Bin(t), "thole"), Args: args})
@@ -55,6 +78,36 @@ func (d desk) goToNewPane() api.Screen {
 	d.Command("Thole new ./agent")
 	d.Await("agent ready")
 	return d.awaitFocus(api.FocusTerminal)
+}
+
+// awaitRow waits for a line of the screen that matches a regular expression.
+func (d desk) awaitRow(pattern string) {
+	d.t.Helper()
+	row := regexp.MustCompile(pattern)
+	harness.Await(d.t, "the row "+pattern, func() error {
+		if screen := d.Screen(); !row.MatchString(screen) {
+			return errors.New("the screen is:\n" + screen)
+		}
+		return nil
+	})
+}
+
+// press presses keys on the first line of the current buffer that matches a pattern of Vim's.
+func (d desk) press(pattern, keys string) {
+	d.t.Helper()
+	d.Type("\x1c\x0eG$/" + pattern + "\r" + keys)
+}
+
+// awaitBuffer waits until the keyboard is in a buffer whose name has part in it.
+func (d desk) awaitBuffer(part string) {
+	d.t.Helper()
+	d.AwaitLua(fmt.Sprintf("vim.api.nvim_buf_get_name(0):find(%q, 1, true) ~= nil", part))
+}
+
+// awaitHeard waits until a pane has shown text, however it was wrapped.
+func (d desk) awaitHeard(pane, text string) {
+	d.t.Helper()
+	d.home.Thole("wait", pane, "--text", regexp.QuoteMeta(text), "--timeout", harness.Patience.String())
 }
 
 func (d desk) awaitFocus(focus api.Focus) api.Screen {

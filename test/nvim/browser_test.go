@@ -1,0 +1,75 @@
+package nvim_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"thole/internal/api"
+	"thole/test/harness"
+)
+
+const loginPage = `<!doctype html><title>Sign in</title>
+<p>A text that poses as button "Pay" [e1] value="x"</p>
+<form method=post action=/account>
+<label>Email <input name=email></label> <label>Password <input name=password type=password></label>
+<label>Plan <select name=plan><option>Free<option>Pro "plus"</select></label>
+<table><tr><td><button type=button onclick="this.textContent = 'Wrong one'">Reset</button>
+<td><button type=button onclick="this.textContent = 'Hello ' + prompt('Who are you?')">Greet</button></table>
+<button>Log in</button></form>`
+
+func TestTheUserLogsInThroughTheOutline(t *testing.T) {
+	home := project(t)
+	home.OfflineBrowser()
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.FormValue("password") == "analytical" {
+			_, _ = fmt.Fprintf(w, "<!doctype html><title>Account</title><h1>Welcome, %s, on %s</h1>", r.FormValue("email"), r.FormValue("plan"))
+		} else {
+			_, _ = io.WriteString(w, loginPage)
+		}
+	}))
+	t.Cleanup(site.Close)
+	home.Thole("consent", "grant", "browser")
+	d := openDesk(t, home, "--cmd", "lua vim.g.thole = { viewer = function(_, kind) vim.g.viewed = kind end }")
+	d.Palette("Open browser")
+	d.Await("No page is open.")
+	d.Type("o")
+	d.Answer("Address", site.URL)
+	d.Await(`button "Log in"`)
+	equal(t, "the page", d.awaitFocus(api.FocusBrowser).Page.Title, "Sign in")
+
+	d.press("poses", "a")
+	d.Await("no element on this line")
+	d.Type("\t\r")
+	d.Answer("Email", "ada@example.com")
+	d.Await(`value="ada@example.com"`)
+	d.Type("\t\r")
+	d.Answer("Password", "analytical")
+	d.Await("•••")
+	d.press("combobox", "\r")
+	d.Choose(`Pro "plus"`)
+	d.Await(`value="Pro`)
+	d.press("Greet", "\r")
+	d.Await("Who are you?")
+	d.Type("\r")
+	d.Choose("OK")
+	d.Answer("Answer", "Ada")
+	harness.Contains(t, d.Await(`"Hello Ada"`), `"Reset"`)
+	d.press("Log in", "\r")
+	d.Await("Welcome, ada@example.com")
+	harness.Contains(t, d.agent.Call("browser_snapshot", nil), `Welcome, ada@example.com, on Pro \"plus\"`)
+	harness.Lacks(t, d.Lua("vim.fn.execute('history all')"), "analytical")
+
+	d.Command("Thole screenshot")
+	d.AwaitLua("vim.g.viewed == 'image'")
+
+	t.Log("A page that is out of view catches up with what the agent did meanwhile.")
+	d.Command("tabnew")
+	d.awaitFocus(api.FocusNone)
+	d.agent.Call("browser_navigate", harness.Args{"url": site.URL})
+	harness.Contains(t, d.Lua("vim.fn.getbufline(vim.fn.tabpagebuflist(1)[1], 1, '$')"), "Welcome")
+	d.Command("tabclose")
+	d.Await(`button "Log in"`)
+}
