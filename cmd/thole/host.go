@@ -30,7 +30,7 @@ func hostCmd() *cobra.Command {
 		withJSON(&cobra.Command{Use: "list", Short: "List the hosts, and say why any is offline", Example: "  thole host list", Args: cobra.NoArgs, RunE: runHostList}),
 		&cobra.Command{
 			Use: "remove NAME", Short: "Forget a host; what runs there goes on", Example: "  thole host remove box", Args: cobra.ExactArgs(1),
-			ValidArgsFunction: completeHost,
+			ValidArgsFunction: completeHost(),
 			RunE: func(cmd *cobra.Command, args []string) error {
 				_, err := call(cmd, starting, api.HostRemove, api.HostName{Name: args[0]})
 				return err
@@ -66,12 +66,12 @@ func runHostList(cmd *cobra.Command, _ []string) error {
 	})
 }
 
-func completeHost(cmd *cobra.Command, _ []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-	hosts, _ := call(cmd, running, api.HostList, api.None{}) // With no daemon there is nothing to offer.
-	for _, h := range hosts {
-		names = append(names, h.Name)
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
+func completeHost() cobra.CompletionFunc {
+	return completes(running, api.HostList, func(hosts []api.Host, offer func(string, string)) {
+		for _, h := range hosts {
+			offer(h.Name, h.Target)
+		}
+	})
 }
 
 // A hostFlag is the value of --host, HOST or HOST:SESSION, which [dial] passes to the daemon.
@@ -92,7 +92,9 @@ func (f *hostFlag) Set(value string) error {
 // withHost gives a verb, and those below it, the --host flag.
 func withHost(cmd *cobra.Command) *cobra.Command {
 	cmd.PersistentFlags().Var(new(hostFlag), "host", "do it on this `HOST`; HOST:SESSION or HOST:DIR also says where")
-	_ = cmd.RegisterFlagCompletionFunc("host", completeHost) // The flag is there.
+	_ = cmd.RegisterFlagCompletionFunc("host", func(cmd *cobra.Command, _ []string, word string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		return completeHost()(cmd, nil, word)
+	}) // The flag is there.
 	return cmd
 }
 

@@ -32,8 +32,9 @@ type paneHost struct {
 	pids func() []int
 }
 
-func paneHosts(b *testing.B) (thole, tmux paneHost) {
-	h := harness.New(b)
+func paneHosts(b *testing.B) (thole, tmux paneHost) { return paneHostsIn(b, harness.New(b)) }
+
+func paneHostsIn(b *testing.B, h *harness.Home) (thole, tmux paneHost) {
 	h.Write("work/readme", "")
 	h = h.In("work")
 	thole = paneHost{
@@ -240,22 +241,24 @@ func BenchmarkTerminalLatency(b *testing.B) {
 	compare("`list`, 1 pane", "ms", ms[0], "tmux", ms[1], atMost(1.25))
 	compare("`send --no-enter`", "ms", ms[2], "tmux", ms[3], atMost(1.25))
 
-	keystroke := func(terminal *os.File) func() {
-		buf := make([]byte, 64<<10)
-		await := func(part string) {
-			for seen := ""; !strings.Contains(seen, part); {
-				n, err := terminal.Read(buf)
-				harness.Must(b, err)
-				seen += string(buf[:n])
-			}
-		}
-		await("ready")
-		return func() {
-			_, err := io.WriteString(terminal, "é") // It is in no escape sequence.
+	ms = race(2000, keystroke(b, onPTY(b, thole.verb("attach", ourPane))), keystroke(b, onPTY(b, tmux.verb("attach", theirPane))))
+	compare("Keystroke echo", "ms", ms[0], "tmux", ms[1], atMost(1.25))
+}
+
+// keystroke returns a func that types a key into a terminal whose program says "ready" and then echoes, and waits for it.
+func keystroke(b *testing.B, terminal *os.File) func() {
+	buf := make([]byte, 64<<10)
+	await := func(part string) {
+		for seen := ""; !strings.Contains(seen, part); {
+			n, err := terminal.Read(buf)
 			harness.Must(b, err)
-			await("é")
+			seen += string(buf[:n])
 		}
 	}
-	ms = race(2000, keystroke(onPTY(b, thole.verb("attach", ourPane))), keystroke(onPTY(b, tmux.verb("attach", theirPane))))
-	compare("Keystroke echo", "ms", ms[0], "tmux", ms[1], atMost(1.25))
+	await("ready")
+	return func() {
+		_, err := io.WriteString(terminal, "é") // It is in no escape sequence.
+		harness.Must(b, err)
+		await("é")
+	}
 }

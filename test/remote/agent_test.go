@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -172,12 +171,12 @@ func TestASharedFileComesToThisMachine(t *testing.T) {
 func TestTheBrowserPaneShowsTheHostsBrowser(t *testing.T) {
 	laptop, box, shop := linked(t)
 	box.OfflineBrowser()
-	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = fmt.Fprint(w, `<!doctype html><title>Shop</title><input autofocus oninput="document.title = this.value">`)
-	}))
-	defer site.Close()
+	shop.Write("thole.toml", "[servers.web]\ncommand = 'node web.js'\n")
+	shop.Write("web.js", `require("http").createServer((_, r) => r.end(
+		'<!doctype html><title>Shop</title><input autofocus oninput="document.title = this.value">')).listen(process.env.PORT, "127.0.0.1")`)
+	harness.Contains(t, laptop.Thole("server", "start", "web", "--session", "box:shop"), "running")
 	w := window(box)
-	call := shop.Agent().Go("browser_navigate", harness.Args{"url": site.URL})
+	call := shop.Agent().Go("browser_navigate", harness.Args{"url": "/"})
 	w.Answer(true)
 	call.Succeeds()
 
@@ -188,4 +187,22 @@ func TestTheBrowserPaneShowsTheHostsBrowser(t *testing.T) {
 	if _, err := os.Stat(laptop.Root + "/thole/data/browser"); err == nil {
 		t.Errorf("a browser was started on this machine")
 	}
+}
+
+func TestAnAgentIsInstalledAndAnEditorRunsOnAHost(t *testing.T) {
+	laptop, box, shop := linked(t)
+	box.Write("home/.cursor/mcp.json", "{}\n")
+	harness.Contains(t, laptop.Thole("install", "cursor", "--host", "box"), "The server connects.")
+	harness.Contains(t, box.Read("home/.cursor/mcp.json"), `"thole"`)
+	if _, err := os.Stat(laptop.Path("home/.cursor")); err == nil {
+		t.Errorf("it was installed on this machine")
+	}
+	harness.Contains(t, laptop.Fails(2, "install", "nvim", "--host", "box"), "claude")
+	laptop.Thole("uninstall", "cursor", "--host", "box")
+	harness.Lacks(t, box.Read("home/.cursor/mcp.json"), "thole")
+
+	// What Neovim does to open a remote session's files.
+	w := window(box)
+	pane := harness.Decode[api.Pane](t, w.Request("thole/pane/new", harness.Args{"host": "box", "session": shop.Dir, "command": []string{"nvim", "readme"}}))
+	attach(laptop, fmt.Sprint(pane.Host, ":", pane.ID)).shows("The shop.")
 }
