@@ -8,13 +8,34 @@ import (
 	"thole/internal/text"
 )
 
+// maxValues bounds the memory that a message takes once decoded, which for a list of empty objects is far more than its size.
+const maxValues = 500_000
+
 // decode is the way in for what a host says: only the declared fields pass, and each is labelled with the host.
 func (l *link) decode(data []byte, into any) error {
+	if values(data) > maxValues {
+		return l.breach("a message with more than %d values", maxValues)
+	}
 	if err := json.Unmarshal(data, into); err != nil {
 		return l.breach("an answer that cannot be read: %.200s", text.Line(err.Error()))
 	}
 	label(reflect.ValueOf(into), l.name, false)
 	return nil
+}
+
+// values counts the commas of JSON that are outside its strings.
+func values(data []byte) (n int) {
+	for i, quoted := 0, false; i < len(data); i++ {
+		switch {
+		case data[i] == '\\':
+			i++
+		case data[i] == '"':
+			quoted = !quoted
+		case data[i] == ',' && !quoted:
+			n++
+		}
+	}
+	return n
 }
 
 // label sets every Host field within v, whatever the host put there. In the types that editors show as

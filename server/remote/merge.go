@@ -80,8 +80,9 @@ func (hs *Hosts) ScreenChanged() { hs.desk.raise() }
 func (hs *Hosts) count(watchers *int, by int) {
 	hs.mu.Lock()
 	defer hs.mu.Unlock()
-	*watchers += by
-	hs.detailed = hs.detailed && (hs.viewers > 0 || watchers != &hs.viewers)
+	if *watchers += by; by < 0 && hs.viewers == 0 {
+		hs.detailed = false
+	}
 	hs.desk.raise()
 }
 

@@ -64,7 +64,7 @@ func BenchmarkRemoteLatency(b *testing.B) {
 
 func BenchmarkRemoteOutput(b *testing.B) {
 	_, thole, tmux := remotePaneHosts(b)
-	output := printout("coloured", 250_000)
+	output := printout("coloured", 100_000)
 	file := thole.Write("output", output)
 	ourScript, ours := printer(thole.Home, "thole", file)
 	theirScript, theirs := printer(thole.Home, "tmux", file)

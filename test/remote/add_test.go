@@ -128,3 +128,20 @@ func TestTheUsersSSHConfigIsUsedButForwardsNothing(t *testing.T) {
 	gate.Cut()
 	box.AwaitOnline(false)
 }
+
+func TestAnOpenControlMasterIsUsed(t *testing.T) {
+	t.Parallel()
+	laptop := harness.New(t)
+	box := laptop.SSHHost("box")
+	box.Install()
+	laptop.Write("ssh/hosts/box", laptop.Read("ssh/hosts/box")+" ControlMaster auto\n ControlPath "+laptop.Path("master")+"\n")
+	laptop.Launch(laptop.Command(laptop.SSH(), "box", "echo in; cat")).AwaitOutput("in")
+	box.Write("authorized_keys", "")
+	laptop.Thole("host", "add", "box", "box")
+	harness.Contains(t, laptop.Thole("session", "info", "box:~"), box.Root+"/home")
+
+	w := window(box)
+	laptop.Thole("host", "remove", "box")
+	awaitEvent(t, w, `"host.removed"`)
+	harness.Until(t, "the host to lose the window", func() bool { return harness.MustCall(box.Home, api.DaemonStatus, api.None{}).Windows == 0 })
+}

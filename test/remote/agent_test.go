@@ -54,6 +54,19 @@ func TestApprovalsReachTheWindowsAndFailWithTheLink(t *testing.T) {
 	})
 }
 
+func TestBothEndsGiveUpASilentLink(t *testing.T) {
+	_, box, shop := linked(t)
+	w := window(box)
+	call := shop.Agent().Go("session_rename", harness.Args{"name": "renamed"})
+	w.AwaitRequests(1)
+	box.Freeze()
+	harness.Contains(t, call.Fails(), noWindow)
+	awaitEvent(t, w, `"host.changed"`, "has not answered")
+	w.AwaitRequests(0)
+	box.Mend()
+	box.AwaitOnline(true)
+}
+
 func TestALinkThatDiedUnheardGivesWayToTheNext(t *testing.T) {
 	_, box, shop := linked(t)
 	window(box)
@@ -199,7 +212,7 @@ func TestAnAgentIsInstalledAndAnEditorRunsOnAHost(t *testing.T) {
 	}
 	harness.Contains(t, laptop.Fails(2, "install", "nvim", "--host", "box"), "claude")
 	laptop.Thole("uninstall", "cursor", "--host", "box")
-	harness.Lacks(t, box.Read("home/.cursor/mcp.json"), "thole")
+	equal(t, "what is left of it", box.Exec("grep", "-r", "thole", "home/.cursor").Stdout, "")
 
 	// What Neovim does to open a remote session's files.
 	w := window(box)

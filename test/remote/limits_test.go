@@ -195,6 +195,9 @@ func TestAHostsReportsAreLabelledPlainAndBounded(t *testing.T) {
 	_, _ = io.WriteString(s.next("pane/list"), `{"result": [{"id": "three"}]}`+"\n")
 	harness.Contains(t, listing.Wait().Stderr, "box sent an answer that cannot be read")
 	listing = s.Near.Start("list", "--host", "box")
+	s.next("pane/list").send(harness.Args{"result": make([]api.None, 600_000)})
+	harness.Contains(t, listing.Wait().Stderr, "more than 500000 values")
+	listing = s.Near.Start("list", "--host", "box")
 	go func(stream peerStream) { stream.send(strings.Repeat("x", api.MaxMessage)) }(s.next("pane/list"))
 	harness.Contains(t, listing.Wait().Stderr, "box sent a message of more than 16 MiB")
 
