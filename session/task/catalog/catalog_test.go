@@ -203,6 +203,18 @@ func TestVSCodeTasksRunWithWhatTheyDependOn(t *testing.T) {
 	}
 }
 
+func TestArgumentsReachACommandThatEndsInAComment(t *testing.T) {
+	for script, want := range map[string]string{
+		"echo a # it's the last\n\n# and takes \"$@\"\n": "a --dry-run\n",
+		"# first\necho 'a # b' \"c # d\" e#f \\#g;":      "a # b c # d e#f #g --dry-run\n",
+		`echo "$@" z # placed`:                           "--dry-run z\n",
+	} {
+		if got := output(t, t.TempDir(), shell("sh", script, []string{"--dry-run"})...); got != want {
+			t.Errorf("%q printed %q, want %q", script, got, want)
+		}
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	files := []string{"Makefile", "justfile", "Taskfile.yml", vscodeFile}
 	for i, source := range []string{"make", "just", "task", "vscode"} {

@@ -10,7 +10,11 @@ import (
 	"thole/internal/project"
 )
 
-var positional = regexp.MustCompile(`\$\{?[@*]|"\$\{?1`)
+var (
+	positional = regexp.MustCompile(`\$\{?[@*]|"\$\{?1`)
+	// shellPiece matches a comment, or a word with the strings in it.
+	shellPiece = regexp.MustCompile(`#.*|(?s:\\.|'[^']*'|"(?:\\.|[^"\\])*"|\S)+`)
+)
 
 func readConfig(b *book, config project.Config) {
 	for _, name := range slices.Sorted(maps.Keys(config.Tasks)) {
@@ -33,10 +37,21 @@ func shell(sh, script string, args []string) []string {
 	if len(args) == 0 {
 		return []string{sh, "-c", script}
 	}
-	if !positional.MatchString(script) {
-		script = strings.TrimRight(script, " \t\n;") + ` "$@"`
+	if code := withoutLastComments(script); !positional.MatchString(code) {
+		script = strings.TrimRight(code, " \t\n;") + ` "$@"`
 	}
 	return append([]string{sh, "-c", script, sh}, args...)
+}
+
+// withoutLastComments cuts off the comments that end a script, which would swallow what is added to it.
+func withoutLastComments(script string) string {
+	end := 0
+	for _, at := range shellPiece.FindAllStringIndex(script, -1) {
+		if script[at[0]] != '#' {
+			end = at[1]
+		}
+	}
+	return script[:end]
 }
 
 func environ(variables map[string]string) []string {
