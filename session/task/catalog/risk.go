@@ -161,7 +161,8 @@ func (w *walk) follow(b *book, name string) {
 	if t == nil {
 		return
 	}
-	for _, marked := range append([]string{t.local, t.qualified()}, t.aliases...) {
+	script := t.local[strings.LastIndex(t.local, "#")+1:] // A script's name marks it in every workspace.
+	for _, marked := range append([]string{t.local, t.qualified(), script}, t.aliases...) {
 		if w.config.Tasks[marked].Confirm {
 			w.reason = project.ConfigFile + " marks " + text.Shorten(marked, 100) + " with confirm"
 		}
