@@ -41,6 +41,7 @@ type peer struct {
 
 // lineageOf traces a caller, unless nothing could come of it.
 func (s *server) lineageOf(speak api.Speak, c api.Caller) agent.Lineage {
+	s.panes.AwaitStarts()
 	if _, _, marked := agent.InEnv(c.Env); !marked && speak != api.SpeakMCP && len(s.panes.Live(0)) == 0 {
 		return agent.Lineage{}
 	}

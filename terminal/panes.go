@@ -50,7 +50,7 @@ type Panes struct {
 	untidy  signal
 	buffers sync.Pool // of *buffer, so that an idle pane holds none
 
-	// launching is held by whoever replaces link or closes it.
+	// launching is held by whoever replaces link or closes it, and from a process's start until its pane is known.
 	launching sync.Mutex
 	link      *keeper.Link
 

@@ -103,6 +103,13 @@ func (ps *Panes) Start(ctx context.Context, spec Spec) (Pane, error) {
 	return info, nil
 }
 
+// AwaitStarts returns once each process that has been started has its pane. One may call the daemon
+// sooner than that, and must not be taken for a process outside every pane.
+func (ps *Panes) AwaitStarts() {
+	ps.launching.Lock()
+	defer ps.launching.Unlock()
+}
+
 func (ps *Panes) launchLocked(id api.PaneID, command keeper.Command, size api.Size, stdio []*os.File) (keeper.Held, error) {
 	if ps.ctx.Err() != nil {
 		return keeper.Held{}, errClosing

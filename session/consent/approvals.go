@@ -31,6 +31,8 @@ const (
 type Options struct {
 	DB  *sql.DB
 	Bus *events.Bus
+	// Session returns an open session as it now is.
+	Session func(api.SessionID) (api.Session, bool)
 	// After is [time.After].
 	After func(time.Duration) <-chan time.Time
 	// Alert is told of each new request, to get the attention of a user who is looking elsewhere.

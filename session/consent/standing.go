@@ -37,8 +37,8 @@ func (a *Approvals) Consents(ctx context.Context, call api.Call, _ api.Target) (
 	list, err := a.standing(ctx, call.Session.Project)
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for g, s := range a.approved {
-		if s.Project.Dir == call.Session.Project.Dir && call.Sees(s.ID) {
+	for g := range a.approved {
+		if s, open := a.Session(g.session); open && s.Project.Dir == call.Session.Project.Dir && call.Sees(s.ID) {
 			list = append(list, api.Consent{Scope: g.scope, Session: s.Name})
 		}
 	}

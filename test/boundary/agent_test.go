@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"thole/internal/api"
@@ -74,5 +75,21 @@ func TestNothingIsGrantedByDefault(t *testing.T) {
 	shop.Thole("session", "new", "fix")
 	if panes := shop.Thole("list"); panes != "" || h.Exec("test", "-e", "ran").Code == 0 {
 		t.Errorf("something of the project has run; the panes are %q", panes)
+	}
+}
+
+// A pane's process may call before the daemon has finished starting it, the more so while others start.
+func TestAnAgentsPaneIsNeverTheUserEvenInItsFirstMoment(t *testing.T) {
+	t.Parallel()
+	shop := harness.New(t).Repo("shop", nil)
+	shop.Thole("consent", "grant", "terminal")
+	var starts []*harness.Process
+	for range 20 {
+		starts = append(starts, shop.AsAgent().Start("new", "--", "env", "-u", "CLAUDECODE", "thole", "trust", "set", ".", "trusted"))
+	}
+	for _, start := range starts {
+		pane := strings.TrimSpace(start.Wait().Stdout)
+		shop.Thole("wait", pane, "--for", "exit")
+		harness.Contains(t, shop.Thole("capture", pane), "only the user may do this")
 	}
 }

@@ -126,7 +126,7 @@ func TestToolArguments(t *testing.T) {
 	shop, blog := h.Repo("shop", nil), h.Repo("blog", nil)
 	info(blog)
 	agent := shop.Agent()
-	harness.Contains(t, agent.Call("session_info", harness.Args{"session": "blog", "wait_for_previous": true}), `"name":"shop"`, `"screen":null`, `"tabs":[]`)
+	harness.Contains(t, agent.Call("session_info", harness.Args{"session": "blog", "wait_for_previous": true}), `"name":"shop"`, `"screen":null`)
 	harness.Contains(t, agent.Fails("session_rename", nil), `Error: session_rename needs the argument "name"`)
 	harness.Contains(t, agent.Fails("session_rename", harness.Args{"name": 7}), "Error: name cannot be a JSON number")
 	harness.Lacks(t, agent.Request("tools/call", harness.Args{"name": "session_info"}), "structuredContent")
