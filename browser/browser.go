@@ -29,6 +29,8 @@ type Options struct {
 	Settings func() chromium.Settings
 	// Secret reports whether the file at a real path must never be read.
 	Secret func(path string) bool
+	// IsOpen reports whether a session is open. One that was closed is so again once it is restored.
+	IsOpen func(api.SessionID) bool
 	// Address returns the URL of the session's dev server.
 	Address func(context.Context, api.Session) (string, error)
 	// Files returns the session's folder for downloads and screenshots.

@@ -60,6 +60,7 @@ func options(dir string) Options {
 			}
 		},
 		Secret: func(path string) bool { return strings.HasPrefix(filepath.Base(path), ".env") },
+		IsOpen: func(api.SessionID) bool { return false }, // It is asked only of those that were closed.
 		Address: func(_ context.Context, s api.Session) (string, error) {
 			return s.Name, nil // A test's session is named after its server.
 		},

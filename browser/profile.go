@@ -56,7 +56,7 @@ func (b *Browser) profileOf(s api.Session) *profile {
 		p = &profile{b: b, id: s.ID, numbering: newBaton(), saving: newBaton(), seats: map[int64]*seat{}, nextRef: 1}
 		b.profiles[s.ID] = p
 	}
-	p.dir = s.Dir
+	p.dir, p.erased = s.Dir, p.erased && !b.opts.IsOpen(s.ID)
 	return p
 }
 

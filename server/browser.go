@@ -21,6 +21,7 @@ func (s *server) wireBrowser(ctx context.Context) error {
 			return chromium.Settings{Program: set.Program, Visible: set.Visible, Env: s.login.Env()}
 		},
 		Secret:  func(path string) bool { return s.settings.Get().IsSecret(path) },
+		IsOpen:  func(id api.SessionID) bool { _, open := s.sessions.Get(id); return open },
 		Address: s.devServers.Address,
 		Files:   s.shares.Dir,
 		Share: func(ctx context.Context, call api.Call, path string) error {

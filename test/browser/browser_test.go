@@ -127,16 +127,20 @@ func TestClosingASessionErasesItsCookies(t *testing.T) {
 	shop := newShop(t)
 	site := serve(t, `<body><script>document.write("had " + document.cookie); document.cookie = "crumb=1"</script>`)
 	shop.Thole("consent", "grant", "browser")
-	visit := func() string {
-		lines := strings.Fields(shop.Thole("session", "new", "fix"))
-		agent := shop.In(lines[len(lines)-1]).Agent()
+	var dir string
+	visit := func(verb string) string {
+		if words := strings.Fields(shop.Thole("session", verb, "fix")); verb == "new" {
+			dir = words[len(words)-1]
+		}
+		agent := shop.In(dir).Agent()
 		first := agent.Call("browser_navigate", args{"url": site})
 		harness.Contains(t, agent.Call("browser_reload", nil), "had crumb=1")
 		shop.Thole("session", "close", "fix")
 		return first
 	}
-	visit()
-	harness.Lacks(t, visit(), "crumb")
+	visit("new")
+	harness.Lacks(t, visit("restore"), "crumb")
+	harness.Lacks(t, visit("new"), "crumb")
 	harness.Until(t, "the saved state to be erased", func() bool {
 		kept, _ := filepath.Glob(shop.Root + "/thole/data/browser/*")
 		return len(kept) == 0
