@@ -85,7 +85,7 @@ func (b *Browser) browserEventLocked(process *chromium.Process, event *cdp.Event
 	})
 	on(event, func(e *proto.BrowserDownloadWillBegin) {
 		if t := b.findTabLocked(e.FrameID); t != nil {
-			t.downloads[e.GUID] = e
+			t.profile.downloads = append(t.profile.downloads, &download{e, t})
 		}
 	})
 	on(event, b.downloadProgressLocked)

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -130,24 +131,40 @@ func (t *turn) openChooser(ref string) (*chooser, error) {
 	return read(t.b, func() *chooser { return t.chooser }), nil
 }
 
+// A download is told of on its tab, which is nil if none is left.
+type download struct {
+	*proto.BrowserDownloadWillBegin
+	tab *tab
+}
+
+func (t *tab) downloadingLocked() bool {
+	return slices.ContainsFunc(t.profile.downloads, func(d *download) bool { return d.tab == t })
+}
+
+func (t *turn) awaitDownloads() {
+	t.b.await(t.ctx, requestLimit, func() bool { return !t.downloadingLocked() })
+}
+
 func (b *Browser) downloadProgressLocked(e *proto.BrowserDownloadProgress) {
 	if e.State == proto.BrowserDownloadProgressStateInProgress {
 		return
 	}
+	isIt := func(d *download) bool { return d.GUID == e.GUID }
 	for _, p := range b.profiles {
-		t := p.tabLocked(func(t *tab) bool { return t.downloads[e.GUID] != nil })
-		if t == nil {
+		i := slices.IndexFunc(p.downloads, isIt)
+		if i < 0 {
 			continue
 		}
-		began, dir, files := t.downloads[e.GUID], p.dir, p.files
+		d, dir, files := p.downloads[i], p.dir, p.files
 		b.backgroundLocked(func(context.Context) {
 			notice := "A download failed."
 			if e.State == proto.BrowserDownloadProgressStateCompleted {
-				notice = b.keepDownload(dir, files, began)
+				notice = b.keepDownload(dir, files, d.BrowserDownloadWillBegin)
 			}
 			b.locked(func() {
-				delete(t.downloads, e.GUID)
-				t.noticeLocked(notice)
+				if p.downloads = slices.DeleteFunc(p.downloads, isIt); d.tab != nil {
+					d.tab.noticeLocked(notice)
+				}
 			})
 		})
 	}

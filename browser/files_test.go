@@ -93,12 +93,15 @@ func TestDownloadsGoToTheSessionsFiles(t *testing.T) {
 		w.Header().Set("Content-Disposition", `attachment; filename="../my report.csv"`)
 		_, _ = io.WriteString(w, "a,b")
 	})
-	a.open("<p>Reports</p>")
+	page := a.open(`<a href="/export" target="_blank">Apart</a>`)
 	files, _ := a.b.opts.Files(a.call.Session.ID)
 	seen := map[string]bool{}
-	for range 2 {
-		text := a.visit("/export").Text
-		a.await("the download", func(p *profile) bool { return len(p.front.downloads) == 0 })
+	for _, start := range []func() reply{
+		func() reply { return a.visit("/export") },
+		func() reply { return a.click(page.ref("Apart")) }, // Its tab closes before the download is over.
+	} {
+		text := start().Text
+		a.await("the download", func(p *profile) bool { return len(p.tabs) == 1 && len(p.downloads) == 0 })
 		file := reply{t, api.Content{Text: text + a.snapshot().Text}}.match(`Downloaded (\S+\.csv)`)
 		if data, _ := os.ReadFile(file); string(data) != "a,b" || filepath.Dir(file) != files || seen[file] {
 			t.Errorf("%s has %q", file, data)

@@ -125,7 +125,7 @@ func (t *turn) load(address string) error {
 	}
 	switch {
 	case got.IsDownload:
-		t.b.await(t.ctx, startLimit, func() bool { return len(t.downloads)+len(t.seat.notices) > 0 })
+		t.b.await(t.ctx, startLimit, func() bool { return t.downloadingLocked() || len(t.seat.notices) > 0 })
 	case got.ErrorText == "net::ERR_HTTP_RESPONSE_CODE_FAILURE": // An empty answer, which is reported as a failed request.
 	case got.ErrorText != "":
 		_ = t.awaitLoad() // That of the error page, which must not take the place of the reason.

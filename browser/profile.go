@@ -38,6 +38,8 @@ type profile struct {
 	front *tab // the one used last, which is the session's page
 	shown api.Page
 	seats map[int64]*seat
+	// downloads are those under way. They outlive their tabs, as one that opened for a download closes at once.
+	downloads []*download
 
 	loaded     bool // whether the file has been read
 	saveQueued bool
@@ -153,7 +155,7 @@ func (p *profile) droppedLocked(cause error) {
 	for _, t := range slices.Clone(p.tabs) {
 		t.closedLocked(cause)
 	}
-	p.process, p.context, p.lastURL = nil, "", last
+	p.process, p.context, p.downloads, p.lastURL = nil, "", nil, last
 }
 
 // newTab opens a blank tab, in a window of its own so that it is never in the background.

@@ -26,7 +26,13 @@ type seat struct {
 	notices []string
 }
 
-func (s *seat) moveLocked(t *tab) { s.tab, s.guest, s.seen, s.told = t, false, nil, 0 }
+// moveLocked leaves the seat without a tab if t has closed, since nothing would move it off again.
+func (s *seat) moveLocked(t *tab) {
+	if t != nil && t.closed != nil {
+		t = nil
+	}
+	s.tab, s.guest, s.seen, s.told = t, false, nil, 0
+}
 
 func (s *seat) noticeLocked(notice string) {
 	s.notices = append(s.notices, notice)

@@ -38,14 +38,16 @@ func (b *Browser) act(ctx context.Context, call api.Call, action func(*turn) err
 		b.await(t.ctx, startLimit, func() bool { return t.popups == 0 })
 		b.locked(func() {
 			t.popups = 0
-			t.popup = t.profile.tabLocked(func(each *tab) bool { return each.opener == t.tab && each.id > tabs })
-			if t.popup == nil && t.profile.lastTab > tabs {
-				t.note("Tab %d has opened; see browser_tabs.", t.profile.lastTab)
+			if t.popup = t.profile.tabLocked(func(each *tab) bool { return each.opener == t.tab && each.id > tabs }); t.popup != nil {
+				t.seat.moveLocked(t.popup)
+			} else if other := t.profile.tabLocked(func(each *tab) bool { return each.id > tabs }); other != nil {
+				t.note("Tab %d has opened; see browser_tabs.", other.id)
 			}
 		})
 		if t.popup != nil {
 			return nil
 		}
+		t.awaitDownloads() // Those of a tab that has come and gone.
 		return t.showChanges()
 	})
 }
@@ -74,7 +76,7 @@ func (t *turn) settle() error {
 			break
 		}
 	}
-	t.b.await(t.ctx, requestLimit, func() bool { return len(t.downloads) == 0 })
+	t.awaitDownloads()
 	if open := read(t.b, t.startedLocked); len(open) > 0 {
 		t.note("Still waiting for %s; use browser_wait_for.", open[0].label(t.origin()))
 	}

@@ -66,7 +66,6 @@ type tab struct {
 
 	requests    map[proto.NetworkRequestID]*request
 	lastRequest int
-	downloads   map[string]*proto.BrowserDownloadWillBegin
 	console     journal
 	failures    journal
 	// visit is the last entry from before the latest navigation that a caller asked for.
@@ -126,11 +125,10 @@ func (p *profile) addTabLocked(top *target, info *proto.TargetTargetInfo) {
 	p.lastTab++
 	t := &tab{
 		target: top, id: p.lastTab, profile: p, process: p.process, turns: newBaton(), url: blank,
-		opener:    p.tabLocked(func(t *tab) bool { return t.targetID == info.OpenerID }),
-		frames:    map[proto.PageFrameID]bool{},
-		worlds:    map[proto.PageFrameID]*world{},
-		requests:  map[proto.NetworkRequestID]*request{},
-		downloads: map[string]*proto.BrowserDownloadWillBegin{},
+		opener:   p.tabLocked(func(t *tab) bool { return t.targetID == info.OpenerID }),
+		frames:   map[proto.PageFrameID]bool{},
+		worlds:   map[proto.PageFrameID]*world{},
+		requests: map[proto.NetworkRequestID]*request{},
 	}
 	top.tab = t
 	p.b.targets[top.session] = top
@@ -158,6 +156,11 @@ func (t *tab) closedLocked(cause error) {
 	p.tabs = slices.DeleteFunc(p.tabs, func(each *tab) bool { return each == t })
 	maps.DeleteFunc(p.b.targets, func(_ proto.TargetSessionID, each *target) bool { return each.tab == t })
 	next := p.tabLocked(func(each *tab) bool { return each == t.opener })
+	for _, d := range p.downloads {
+		if d.tab == t {
+			d.tab = next
+		}
+	}
 	for _, s := range p.seats {
 		if s.tab == t {
 			s.moveLocked(next)

@@ -55,7 +55,7 @@ type turn struct {
 	awaitedLoad int
 	// polled are the requests that were under way before this turn.
 	polled map[string]bool
-	// popup is a tab that the turn's action opened.
+	// popup is a tab that the turn's action opened, and to which the seat has moved.
 	popup *tab
 }
 
@@ -69,16 +69,9 @@ func (b *Browser) use(ctx context.Context, call api.Call, n need, op func(*turn)
 	t, err := p.tabFor(ctx, s, n, &a)
 	if err == nil {
 		var popup *tab
-		popup, err = b.takeTurn(ctx, s, t, n, &a, op)
-		if errors.Is(err, errTabClosed) && n != needPage {
-			// Closing the tab was the action's effect.
-			popup, err = read(b, func() *tab { return s.tab }), nil
-		} else if popup != nil {
-			b.locked(func() { s.moveLocked(popup) })
-		}
-		if popup != nil && err == nil {
-			a.note("You are now on tab %d.", popup.id)
-			_, err = b.takeTurn(ctx, s, popup, needPage, &a, (*turn).settleAndShow)
+		// Closing the tab can be an action's effect.
+		if popup, err = b.takeTurn(ctx, s, t, n, &a, op); popup != nil || errors.Is(err, errTabClosed) && n != needPage {
+			err = b.showMove(ctx, s, &a)
 		}
 	}
 	b.locked(func() {
@@ -86,6 +79,22 @@ func (b *Browser) use(ctx context.Context, call api.Call, n need, op func(*turn)
 		p.queueSaveLocked()
 	})
 	return a.finish(err)
+}
+
+// showMove answers with the tab to which an action has moved the seat. If that closes meanwhile, as
+// after a download or a sign-in, the seat has moved back.
+func (b *Browser) showMove(ctx context.Context, s *seat, a *answer) error {
+	for {
+		t := read(b, func() *tab { return s.tab })
+		if t == nil {
+			return nil
+		}
+		_, err := b.takeTurn(ctx, s, t, needPage, a, (*turn).settleAndShow)
+		if err == nil || !read(b, func() bool { return errors.Is(t.closed, errTabClosed) }) {
+			a.note("You are now on tab %d.", t.id)
+			return err
+		}
+	}
 }
 
 // tabFor returns the seat's tab. After a restart it opens one on the page that the session last showed.
