@@ -93,3 +93,25 @@ func TestRedact(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailureHasItsBodyAlthoughThePageNeverReadsIt(t *testing.T) {
+	a := newAgent(t)
+	a.mux.HandleFunc("/api", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		http.Error(w, `{"error":"no table users","token":"hunter2"}`, http.StatusInternalServerError)
+	})
+	a.open(`<script>fetch("/api").then((r) => (window.kept = r))</script>`)
+	a.await("the body", func(p *profile) bool { return len(p.front.failures) > 0 && p.front.failures[0].detail != "" })
+	do(a, a.b.NetworkFailures, api.FailuresParams{}).has("failed GET /api 500", "no table users").lacks("hunter2")
+}
+
+func TestWorkersAreNotWaitedForButTheirErrorsAreKept(t *testing.T) {
+	a := newAgent(t)
+	a.mux.HandleFunc("/worker.js", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/javascript")
+		_, _ = io.WriteString(w, `throw new Error("out of work")`)
+	})
+	a.open(`<script>new SharedWorker("/worker.js"); new Worker("/worker.js")</script>`).lacks("Still waiting")
+	a.await("the error", func(p *profile) bool { return len(p.front.console) > 0 })
+	do(a, a.b.Console, api.ConsoleParams{}).has("out of work", "/worker.js:1")
+}

@@ -35,6 +35,8 @@ type request struct {
 	status    int // 0 until the response comes
 	waitedFor bool
 	failure   *entry
+	// peeked says that the start of its body has been asked for.
+	peeked bool
 }
 
 // NetworkFailures answers with the requests that failed or got a status of 400 or more.
@@ -104,6 +106,8 @@ func (from *target) networkEventLocked(event *cdp.Event) {
 		r := &request{
 			id: e.RequestID, number: t.lastRequest, from: from, frame: e.FrameID, kind: e.Type, method: e.Request.Method, url: e.Request.URL,
 		}
+		// A worker's script has no loader, and the end of a shared worker's is never told.
+		r.waitedFor = r.kind == proto.NetworkResourceTypeScript && e.LoaderID == ""
 		if t.requests[r.id] = r; t.isNavigation(r) {
 			t.announced, t.navigating = false, true
 		}
@@ -121,6 +125,23 @@ func (from *target) networkEventLocked(event *cdp.Event) {
 			t.profile.queueSaveLocked()
 		}
 	})
+	// A response that may not be stored never finishes unless the page reads it, which few do after a failure.
+	on(event, func(e *proto.NetworkDataReceived) {
+		r := t.requests[e.RequestID]
+		if r == nil || r.failure == nil || r.peeked {
+			return
+		}
+		r.peeked = true
+		t.profile.b.backgroundLocked(func(ctx context.Context) {
+			if got, err := (proto.NetworkStreamResourceContent{RequestID: r.id}).Call(t.process.On(ctx, from.session)); err == nil {
+				t.profile.b.locked(func() {
+					if t.requests[r.id] == r || r.failure.detail == "" {
+						r.failure.detail = startOf(string(got.BufferedData))
+					}
+				})
+			}
+		})
+	})
 	on(event, func(e *proto.NetworkLoadingFinished) {
 		r := t.requests[e.RequestID]
 		if r == nil || r.failure == nil {
@@ -131,7 +152,7 @@ func (from *target) networkEventLocked(event *cdp.Event) {
 		t.profile.b.backgroundLocked(func(ctx context.Context) {
 			body := from.bodyOf(ctx, r)
 			t.profile.b.locked(func() {
-				r.failure.detail = body
+				r.failure.detail = cmp.Or(body, r.failure.detail)
 				delete(t.requests, r.id)
 			})
 		})
@@ -165,20 +186,26 @@ func (t *tab) failedLocked(r *request, reason string) {
 	r.failure = t.recordLocked(&t.failures, &entry{level: levelError, text: "failed " + r.label(originOf(t.url)) + " " + reason})
 }
 
-// bodyOf returns the start of a response that is text, quoted and without credentials.
+// bodyOf is [startOf] for a response that has finished.
 func (from *target) bodyOf(ctx context.Context, r *request) string {
 	got, err := proto.NetworkGetResponseBody{RequestID: r.id}.Call(from.tab.process.On(ctx, from.session))
 	if err != nil {
 		return ""
 	}
-	body := got.Body
-	if got.Base64Encoded {
-		raw, err := base64.StdEncoding.DecodeString(body)
-		if body = string(raw); err != nil || !utf8.Valid(raw) {
-			return ""
-		}
+	if !got.Base64Encoded {
+		return startOf(got.Body)
 	}
-	if body = strings.Join(strings.Fields(redact(text.Head(body, 8*bodyStart))), " "); body == "" {
+	raw, _ := base64.StdEncoding.DecodeString(got.Body) // Chromium wrote it.
+	return startOf(string(raw))
+}
+
+// startOf returns the start of a body that is text, quoted and without credentials.
+func startOf(body string) string {
+	// What has come so far may end inside a character.
+	if body = text.Head(body, 8*bodyStart); len(body)-len(strings.ToValidUTF8(body, "")) >= utf8.UTFMax {
+		return ""
+	}
+	if body = strings.Join(strings.Fields(redact(body)), " "); body == "" {
 		return ""
 	}
 	return quoted(body, bodyStart)
