@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"strings"
 	"testing"
 
 	"thole/internal/api"
@@ -235,4 +236,19 @@ func TestScreenshots(t *testing.T) {
 	if data, err := os.ReadFile(sharedFile); err != nil || !bytes.Equal(data, got.Image) {
 		t.Errorf("the shared file is not the image: %v", err)
 	}
+}
+
+func TestAClickIsNotLostToAControlInside(t *testing.T) {
+	a := newAgent(t)
+	page := a.open(`<script>onclick = (e) => { e.preventDefault(); document.title = "hit " + e.target.closest("[id]").id }</script>
+<ul role="tree"><li role="treeitem" id="folder" aria-label="Folder">src<ul role="group" style="padding:0">` +
+		strings.Repeat(`<li role="treeitem" id="file">file`, 90) + `</ul></ul>
+<table><tr id="row" aria-selected="false"><td>Ada<td><button id="delete">Delete</button><td>Ada</table>
+<ul role="menu"><li role="menuitem" id="item" style="padding:20px"><a id="link" href="/next" style="display:block">Next</a></ul>
+<div role="tabpanel" tabindex="0"><div id="card" style="cursor:pointer"><b>Card</b> <i id="close" onclick="">Close</i></div></div>`)
+	a.click(page.ref("Folder")).has("hit folder")
+	a.click(page.match(`row \[(e\d+)\]`)).has("hit row")
+	a.click(page.ref("Next")).has("hit link")
+	a.click(page.ref("Close")).has("hit close")
+	a.click(page.lacks(`clickable "Card" `).ref("Card Close")).has("hit card")
 }

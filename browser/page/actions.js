@@ -52,6 +52,20 @@ function receives(el, hit) {
   return [...lineage(hit)].some((each) => each === el || (each instanceof HTMLLabelElement && each.control === el));
 }
 
+/**
+ * Whether a click that el receives at hit is meant for another control in it, such as a child in a
+ * tree or a link in a label. One that has el's first words, as the link of a menu item has, stands for el.
+ * @type {(el: Element, hit: Element) => boolean}
+ */
+function isDiverted(el, hit) {
+  const path = [...lineage(hit)];
+  const own = path.find((each) => each === el || (each instanceof HTMLLabelElement && each.control === el));
+  const inner = own && path.slice(0, path.indexOf(own)).find((each) => CONTROLS.has(roleOf(each, tagOf(each))) || attr(each, "onclick") !== null);
+  if (!own || !inner) return false;
+  const [whole, part] = [squeeze(textOf(own)), squeeze(textOf(inner))];
+  return part ? !whole.startsWith(part) : whole !== "";
+}
+
 /** @type {(el: Element) => Point[]} the points to try, in the parts of el that are in view */
 function pointsIn(el) {
   const boxes = el instanceof HTMLFormElement ? [boxOf(el)] : [...el.getClientRects()];
@@ -61,7 +75,8 @@ function pointsIn(el) {
     const width = Math.min(box.right, innerWidth) - left;
     const height = Math.min(box.bottom, innerHeight) - top;
     if (width < 1 || height < 1) return [];
-    return [0.5, 0.15, 0.85].map((part) => ({ x: left + width * part, y: top + height * part }));
+    const firstLine = [width / 2, Math.min(width / 2, 3)].map((x) => ({ x: left + x, y: top + Math.min(height / 2, 8) }));
+    return [0.5, 0.15, 0.85].map((part) => ({ x: left + width * part, y: top + height * part })).concat(firstLine);
   });
 }
 
@@ -79,12 +94,25 @@ async function reach(el, points, scroll) {
   for (let attempt = 0; attempt < 4; attempt++) {
     if (attempt === 3 && !(cover && (await animationsOver(cover, /./)))) break;
     if (attempt) scroll(attempt);
+    let diverted = false;
     for (const point of points()) {
       const hit = elementAt(point);
-      if (hit && receives(el, hit)) return point;
+      if (hit && receives(el, hit)) {
+        if (!isDiverted(el, hit)) return point;
+        diverted = true;
+      }
       // What lies over the element in the middle of the view says most.
       if (hit && attempt === 1 && (!cover || encloses(cover, el))) cover = hit;
     }
+    if (!diverted) continue;
+    // The element's own part is most often its top.
+    scrollIntoView(el, { block: "start", behavior: "instant" });
+    const hits = points().flatMap((point) => {
+      const hit = elementAt(point);
+      return hit && receives(el, hit) ? [{ point, own: !isDiverted(el, hit) }] : [];
+    });
+    const best = hits.find(({ own }) => own) ?? hits[0];
+    if (best) return best.point;
   }
   if (!cover) throw new Refusal(`${describe(el)} is hidden, has no size or lies outside the page; open what holds it first`);
   const modal = document.querySelector("dialog:modal");

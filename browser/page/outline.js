@@ -22,6 +22,7 @@ const checkedHosts = new WeakMap();
  * @typedef {object} Scope
  * @property {boolean | undefined} [mute] the text is already shown, as a name or a value
  * @property {boolean | undefined} [control] a click here belongs to an element further out
+ * @property {boolean | undefined} [pointer] the cursor is that of an element further out
  * @property {boolean | undefined} [pre] line breaks count
  */
 
@@ -115,8 +116,9 @@ class Outline {
     if (display === "none") return false;
     const visible = style.visibility === "visible";
     let role = visible ? roleOf(el, tag) : "";
-    const clickable = visible && !scope.control && !CONTROLS.has(role) && this.#clickable(el, tag, style, marked);
+    const clickable = visible && !scope.control && !CONTROLS.has(role) && this.#clickable(el, tag, style, marked, scope);
     if (clickable && !role) role = "clickable";
+    if (clickable && style.cursor === "pointer") scope = { ...scope, pointer: true };
 
     const block = tag === "br" || !(display.startsWith("inline") || display === "contents");
     if (block) this.flush();
@@ -142,11 +144,12 @@ class Outline {
    * @param {string} tag
    * @param {CSSStyleDeclaration} style
    * @param {boolean} marked
+   * @param {Scope} scope
    */
-  #clickable(el, tag, style, marked) {
+  #clickable(el, tag, style, marked, scope) {
     if (tag === "body" || tag === "html") return false;
     if (el instanceof HTMLLabelElement && el.control) return !checkVisibility(el.control, { visibilityProperty: true });
-    return style.cursor === "pointer" || (marked && matches(el, "[onclick], [ondblclick], [ondrop], [draggable=true], [tabindex='0']"));
+    return (!scope.pointer && style.cursor === "pointer") || (marked && matches(el, "[onclick], [ondblclick], [ondrop], [draggable=true], [tabindex='0']"));
   }
 
   /** @param {Element} label */
@@ -222,7 +225,8 @@ class Outline {
     const mute = said ? name.length <= NAME_LIMIT : holdsText(role) || (name !== "" && NAMED_BY_CONTENT.has(role) && repeats(name, el));
     const outer = this.#indent;
     if (outer.length < 40) this.#indent += "  ";
-    this.#children(el, { mute: mute || (scope.mute && !CONTAINERS.has(role)), control: control || scope.control, pre: scope.pre }, true);
+    const owns = CONTROLS.has(role) || subject !== el;
+    this.#children(el, { ...scope, mute: mute || (scope.mute && !CONTAINERS.has(role)), control: owns || scope.control }, true);
     this.flush();
     this.#indent = outer;
     if (!name && !control && CONTAINERS.has(role) && this.lines.length === count) this.lines.pop();
@@ -276,14 +280,13 @@ class Outline {
    * @param {boolean} clickable
    */
   #row(el, scope, clickable) {
-    const inner = clickable ? { ...scope, control: true } : scope;
     const head = clickable || attr(el, "aria-selected") ? `row [e${refs.assign(el)}]${statesOf(el, "row")}` : "row";
     /** @type {string[][]} */
     const cells = [];
     eachChild(el, (child) => {
       let rendered = false;
       const lines = this.#aside(() => {
-        if (typeof child !== "string") rendered = this.element(child, inner);
+        if (typeof child !== "string") rendered = this.element(child, scope);
         else if (!scope.mute) this.#text = child;
       });
       if (rendered || lines.length) cells.push(lines);
