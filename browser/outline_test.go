@@ -101,6 +101,20 @@ func TestPasswordsNeverAppear(t *testing.T) {
 	do(a, a.b.Type, api.TypeParams{Ref: page.ref("Secret"), Text: new("hunter3"), Submit: true}).has("pw=***").lacks("hunter")
 }
 
+func TestAPasswordThatWasShownBeforeTheFirstLookStaysHidden(t *testing.T) {
+	a := newAgent(t)
+	const shown = `<input id="f" aria-label="Key" type="password" value="hunter1"><div id="host"></div><script>
+const inner = host.attachShadow({ mode: "open" }).appendChild(document.createElement("input"));
+inner.type = "password"; inner.focus(); inner.value = "hunter2"; inner.dispatchEvent(new Event("input", { composed: true }));
+f.type = inner.type = "text"</script>`
+	a.serve("/far", shown+"<p>Far</p>")
+	a.open(shown + `<iframe src="` + a.otherSite + `/far"></iframe>`).lacks("hunter")
+	a.waitFor("Far")
+	if page := a.snapshot().lacks("hunter"); strings.Count(page.Text, `value="•••"`) != 4 {
+		t.Errorf("not all four fields are in:\n%s", page.Text)
+	}
+}
+
 func TestFramesAndShadowRoots(t *testing.T) {
 	a := newAgent(t)
 	const button = `<button onclick="this.textContent+=' done'">%s</button>`

@@ -96,7 +96,8 @@ func (b *Browser) attachedLocked(process *chromium.Process, parent *target, e *p
 		proto.NetworkEnable{MaxTotalBufferSize: new(8 << 20), MaxResourceBufferSize: new(1 << 20), MaxPostDataSize: new(1)},
 	}
 	if info.Type != "worker" {
-		setup = append(setup, proto.PageEnable{}, proto.EmulationSetFocusEmulationEnabled{Enabled: true})
+		setup = append(setup, proto.PageEnable{}, proto.EmulationSetFocusEmulationEnabled{Enabled: true},
+			proto.PageAddScriptToEvaluateOnNewDocument{Source: script("watchPasswords", "passwords") + "()", WorldName: worldName})
 	}
 	if parent != nil {
 		fresh.tab = parent.tab

@@ -88,7 +88,7 @@ func (t *turn) worldOf(ctx context.Context, frame proto.PageFrameID, owner eleme
 		return nil, w.failure(err)
 	}
 	w.context = made.ExecutionContextID
-	source := script("perform", "dom", "roles", "names", "outline", "actions", "main")
+	source := script("perform", "dom", "passwords", "roles", "names", "outline", "actions", "main")
 	ran, err := proto.RuntimeEvaluate{Expression: source, ContextID: w.context}.Call(w.client(ctx))
 	if err != nil {
 		return nil, w.failure(err)

@@ -74,17 +74,11 @@ function implicitRole(el, tag) {
   }
 }
 
-/**
- * Fields that have held a password, so that one stays hidden after "show password".
- * @type {WeakSet<Element>}
- */
-const passwordFields = new WeakSet();
-
 /** @type {(el: Element) => boolean} */
 function isPassword(el) {
   if (!(el instanceof HTMLInputElement) || INPUT_ROLES.has(el.type)) return false;
   const masked = getComputedStyle(el).getPropertyValue("-webkit-text-security") !== "none";
-  if (masked || el.type === "password" || /passw(or)?d/i.test(`${el.autocomplete} ${el.name} ${el.id}`)) passwordFields.add(el);
+  if (masked || el.type === "password" || /passw(or)?d|passphrase|pwd/i.test(`${el.autocomplete} ${el.name} ${el.id}`)) passwordFields.add(el);
   return passwordFields.has(el);
 }
 
