@@ -47,7 +47,7 @@ func TestTypingReplaces(t *testing.T) {
 	typed("Notes", "a\nb\n").has(`value="a\nb\n"`)
 	typed("Rich", "new words").has(`value="new words"`)
 	typed("Count", "-1.5").has(`value="-1.5"`)
-	do(a, a.b.Type, api.TypeParams{Submit: true, Fields: []api.FieldText{
+	do(a, a.b.Type, api.TypeParams{Submit: true, Text: new(""), Fields: []api.FieldText{
 		{Ref: page.ref("Day"), Text: "2030-12-31"}, {Ref: page.ref("Size"), Text: "Medium"}, {Ref: page.ref("Count"), Text: "12"}, {Ref: page.ref("Name"), Text: "Z"},
 	}}).has("sent n=Z&d=2030-12-31&s=m&c=12")
 	for name, cause := range map[string]string{"Day": "does not take", "Fixed": "read-only", "Go": "takes no text", "Count": "only a number", "Size": `it has "S","Medium"`} {

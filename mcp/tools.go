@@ -85,17 +85,36 @@ func (t Tool) params(arguments json.RawMessage) ([]byte, error) {
 	if len(arguments) > 0 && json.Unmarshal(arguments, &given) != nil {
 		return nil, fmt.Errorf("the arguments of %s must be a JSON object", t.Name)
 	}
+	if name := t.Arguments.missing(given); name != "" {
+		return nil, fmt.Errorf("%s needs the argument %q; call it again with that", t.Name, name)
+	}
 	for name, value := range given {
 		if _, known := t.Arguments.Properties[name]; !known || string(value) == "null" {
 			delete(given, name)
 		}
 	}
-	for _, name := range t.Arguments.Required {
-		if given[name] == nil {
-			return nil, fmt.Errorf("%s needs the argument %q; call it again with that", t.Name, name)
+	return api.Marshal(given)
+}
+
+// missing names a required property that an object lacks, also in the items of its lists, or returns "".
+func (s Schema) missing(object map[string]json.RawMessage) string {
+	for _, name := range s.Required {
+		if value := object[name]; value == nil || string(value) == "null" {
+			return name
 		}
 	}
-	return api.Marshal(given)
+	for name, property := range s.Properties {
+		var items []map[string]json.RawMessage
+		if property.Items == nil || json.Unmarshal(object[name], &items) != nil {
+			continue // A wrong type is the dispatcher's to word.
+		}
+		for i, item := range items {
+			if inner := property.Items.missing(item); inner != "" {
+				return fmt.Sprintf("%s[%d].%s", name, i, inner)
+			}
+		}
+	}
+	return ""
 }
 
 // A Schema is as much of JSON Schema as every agent passes on to its model unchanged.

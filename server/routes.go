@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"reflect"
 
 	"thole/internal/api"
 	"thole/internal/rpc"
@@ -58,7 +59,9 @@ func on[P, R any](s *server, method api.Method[P, R], r rule, operation func(con
 
 func badParams(err error) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		return api.Errorf(api.CodeUsage, "%s cannot be a JSON %s; give a %s", wrong.Field, wrong.Value, wrong.Type.Kind())
+		wanted := map[reflect.Kind]string{reflect.String: "a string", reflect.Bool: "true or false", reflect.Float64: "a number",
+			reflect.Slice: "an array", reflect.Struct: "an object", reflect.Map: "an object"}[wrong.Type.Kind()]
+		return api.Errorf(api.CodeUsage, "%s cannot be a JSON %s; give %s", wrong.Field, wrong.Value, cmp.Or(wanted, "a whole number"))
 	}
 	return api.Errorf(api.CodeUsage, "the parameters must be a JSON object: %v", err)
 }

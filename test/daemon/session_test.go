@@ -129,6 +129,8 @@ func TestToolArguments(t *testing.T) {
 	harness.Contains(t, agent.Call("session_info", harness.Args{"session": "blog", "wait_for_previous": true}), `"name":"shop"`, `"screen":null`)
 	harness.Contains(t, agent.Fails("session_rename", nil), `Error: session_rename needs the argument "name"`)
 	harness.Contains(t, agent.Fails("session_rename", harness.Args{"name": 7}), "Error: name cannot be a JSON number")
+	harness.Contains(t, agent.Fails("browser_select", harness.Args{"ref": "e1", "values": "a"}), "values cannot be a JSON string; give an array")
+	harness.Contains(t, agent.Fails("browser_type", harness.Args{"fields": []harness.Args{{"ref": "e1", "value": "a"}}}), `needs the argument "fields[0].text"`)
 	harness.Lacks(t, agent.Request("tools/call", harness.Args{"name": "session_info"}), "structuredContent")
 }
 
