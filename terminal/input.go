@@ -106,7 +106,7 @@ func (p *pane) sendText(ctx context.Context, text string) error {
 	}
 	p.sawInput(false)
 	defer func() { p.burst = time.Now() }()
-	return p.write(ctx, []byte(text), func() error { return p.countLines([]byte(text), p.tty.canonical()) })
+	return p.write(ctx, []byte(text), func() error { return p.countLines([]byte(text), true) })
 }
 
 func (p *pane) sendKey(ctx context.Context, name string) error {
@@ -154,21 +154,25 @@ func (p *pane) sawInput(submits bool) {
 }
 
 // countLines follows the length of the line being typed. In canonical mode the kernel drops the end
-// of a long line and reports success, so then it refuses one.
-func (k *keyboard) countLines(input []byte, canonical bool) error {
-	line := k.line
+// of a long line and reports success, so if strict it refuses one.
+func (p *pane) countLines(input []byte, strict bool) error {
+	if !p.tty.canonical() { // what a program reads as keys is part of no line
+		p.line = 0
+		return nil
+	}
+	line := p.line
 	for _, b := range input {
 		switch b {
 		case '\r', '\n', 'C' & 0x1f, 'D' & 0x1f, 'U' & 0x1f:
 			line = 0
 		default:
-			if line++; canonical && line > maxCanonicalLine {
+			if line++; strict && line > maxCanonicalLine {
 				return fmt.Errorf("nothing was sent: the program reads whole lines, of which the system keeps only %d bytes; "+
 					"send shorter lines, or put the text in a file", maxCanonicalLine)
 			}
 		}
 	}
-	k.line = line
+	p.line = line
 	return nil
 }
 

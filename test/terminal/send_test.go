@@ -65,6 +65,15 @@ func TestALongLineInCanonicalModeArrivesWholeOrFails(t *testing.T) {
 	equal(t, "the output", p.do("capture"), "ready\ngot 4095")
 }
 
+func TestKeysThatAnEarlierProgramReadMakeNoLineLonger(t *testing.T) {
+	p := script(project(t), `stty raw -echo; echo keys; head -c 5000 >/dev/null; stty sane -echo; echo lines; read -r line; echo "got $line"`)
+	p.shows("keys")
+	p.do("send", strings.Repeat("x", 5000), "--no-enter")
+	p.shows("lines")
+	p.do("send", "short")
+	p.shows("^got short$")
+}
+
 func TestKeysFollowTheModes(t *testing.T) {
 	h := project(t)
 	for setup, want := range map[string]string{
