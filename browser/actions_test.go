@@ -57,6 +57,13 @@ func TestTypingReplaces(t *testing.T) {
 	a.snapshot().has(`value="2030-12-31"`, `value="Z"`)
 }
 
+func TestACodeIsTypedAcrossItsBoxes(t *testing.T) {
+	a := newAgent(t)
+	page := a.open(`<form oninput="event.target.nextElementSibling?.focus(); document.title = [...this].map((box) => box.value).join('-')">` +
+		strings.Repeat(`<input aria-label="Digit" maxlength="1">`, 4) + `</form>`)
+	do(a, a.b.Type, api.TypeParams{Ref: page.ref("Digit"), Text: new("2468")}).has(`page "2-4-6-8"`)
+}
+
 func TestKeysSelectHoverAndResize(t *testing.T) {
 	a := newAgent(t)
 	page := a.open(`<style>#tip{display:none} a:hover+#tip{display:block} @media(min-width:500px){#small{display:none}}</style>

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
@@ -186,8 +187,8 @@ func (b *Browser) Type(ctx context.Context, call api.Call, p api.TypeParams) (ap
 
 // fill enters all but the last character at once, and that one as a key, for pages that listen for keys.
 func (t *turn) fill(el element, text string) error {
-	var toType bool
-	if err := el.call(t.ctx, &toType, "prepareField", el.ref, text); err != nil || !toType {
+	var how string
+	if err := el.call(t.ctx, &how, "prepareField", el.ref, text); err != nil || how == "" {
 		return err
 	}
 	if el.owner.world != nil {
@@ -198,6 +199,13 @@ func (t *turn) fill(el element, text string) error {
 	}
 	last, size := utf8.DecodeLastRuneInString(text)
 	switch {
+	case how == "keys":
+		for _, r := range text {
+			if err := cmp.Or(t.press(characterStroke(r)), el.call(t.ctx, nil, "drawn")); err != nil {
+				return err
+			}
+		}
+		return nil
 	case text == "":
 		return t.pressNamed("Delete")
 	case last < ' ' || last > '~':

@@ -190,7 +190,7 @@ function pick(input, text) {
  * Focuses a field and selects its text, so that typing replaces it.
  * @param {Element} el
  * @param {string} text
- * @returns {Promise<boolean>} whether the text is still to be typed
+ * @returns {Promise<"" | "text" | "keys">} how the text is still to be typed, if it is
  */
 async function prepareField(el, text) {
   requireEnabled(el);
@@ -202,13 +202,14 @@ async function prepareField(el, text) {
   // Code editors take keys through a field that is out of sight.
   if (focused() !== el) await reachElement(el);
   isPassword(el);
-  if (el instanceof HTMLSelectElement) return choose(el, [text]), false;
+  if (el instanceof HTMLSelectElement) return choose(el, [text]), "";
   el.focus();
-  if (el instanceof HTMLInputElement && /^(date|time|datetime-local|month|week|color|range)$/.test(el.type)) return pick(el, text), false;
+  if (el instanceof HTMLInputElement && /^(date|time|datetime-local|month|week|color|range)$/.test(el.type)) return pick(el, text), "";
   if (el instanceof HTMLInputElement && el.type === "number" && Number.isNaN(Number(text))) throw new Refusal(`${describe(el)} takes only a number`);
   if (native) el.select();
   else getSelection()?.selectAllChildren(el);
   const active = focused();
   if (!active || !encloses(active, el) || (native && active !== el)) throw new Refusal(`${describe(el)} did not keep the keyboard; click it first`);
-  return true;
+  // The boxes of a one-time code each take one character, and pass the keyboard on.
+  return native && el.maxLength === 1 && text.length > 1 && text.length <= 32 ? "keys" : "text";
 }
