@@ -93,7 +93,8 @@ func TestPasswordsNeverAppear(t *testing.T) {
 	a := newAgent(t)
 	page := a.open(`<form><input id="f" name="pw" type="password" aria-label="Secret" oninput="this.setAttribute('value', this.value)">
 <button type="button" aria-labelledby="f"></button><a href="#"><input type="password" value="hunter1"></a>
-<button type="button" onclick="f.type='text'">Show</button><input type="submit"></form>`).lacks("hunter")
+<button type="button" onclick="f.type='text'">Show</button><input type="submit"></form>
+<textarea style="-webkit-text-security:disc">hunter0</textarea>`).lacks("hunter")
 	do(a, a.b.Type, api.TypeParams{Ref: page.ref("Secret"), Text: new("hunter2")}).has(`value="•••"`).lacks("hunter")
 	a.click(page.ref("Show")).lacks("hunter")
 	do(a, a.b.Snapshot, api.SnapshotParams{Find: "hunter"}).has("None of the")

@@ -76,7 +76,7 @@ function implicitRole(el, tag) {
 
 /** @type {(el: Element) => boolean} */
 function isPassword(el) {
-  if (!(el instanceof HTMLInputElement) || INPUT_ROLES.has(el.type)) return false;
+  if (!(el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement) || INPUT_ROLES.has(el.type)) return false;
   const masked = getComputedStyle(el).getPropertyValue("-webkit-text-security") !== "none";
   if (masked || el.type === "password" || /passw(or)?d|passphrase|pwd/i.test(`${el.autocomplete} ${el.name} ${el.id}`)) passwordFields.add(el);
   return passwordFields.has(el);
@@ -90,9 +90,8 @@ function currentValue(el, role) {
   if (el instanceof HTMLInputElement) {
     if (el.type === "file") return [...(el.files ?? [])].map((file) => file.name).join(", ");
     if (role === "button" || el.type === "checkbox" || el.type === "radio") return "";
-    return isPassword(el) ? el.value && "•••" : el.value;
   }
-  if (el instanceof HTMLTextAreaElement) return el.value;
+  if (el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement) return isPassword(el) ? el.value && "•••" : el.value;
   if (el instanceof HTMLSelectElement) return [...el.selectedOptions].map((option) => option.label).join(", ");
   if (el instanceof HTMLProgressElement || el instanceof HTMLMeterElement) return attr(el, "value") ?? "";
   if (holdsText(role) && el instanceof HTMLElement) return String(el.innerText).trim();
