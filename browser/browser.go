@@ -19,6 +19,7 @@ import (
 
 	"thole/browser/chromium"
 	"thole/internal/api"
+	"thole/internal/baton"
 )
 
 // Options are what the browser needs from the rest of the daemon.
@@ -50,7 +51,7 @@ type Browser struct {
 	cancel context.CancelFunc
 	work   sync.WaitGroup
 	// lifecycle is held to start or stop Chromium and to open or shut a profile.
-	lifecycle baton
+	lifecycle baton.Baton
 	// tidy hands memory back to the system after large outlines, which Go would do only minutes later.
 	tidy *time.Timer
 
@@ -66,7 +67,7 @@ type Browser struct {
 func New(opts Options) *Browser {
 	ctx, cancel := context.WithCancel(context.Background())
 	return &Browser{
-		opts: opts, ctx: ctx, cancel: cancel, lifecycle: newBaton(), changed: make(chan struct{}), tidy: time.AfterFunc(forever, debug.FreeOSMemory),
+		opts: opts, ctx: ctx, cancel: cancel, lifecycle: baton.New(), changed: make(chan struct{}), tidy: time.AfterFunc(forever, debug.FreeOSMemory),
 		profiles: map[api.SessionID]*profile{}, targets: map[proto.TargetSessionID]*target{},
 	}
 }
@@ -108,8 +109,8 @@ func (b *Browser) Close() {
 		p.saveOrLog(ctx)
 	}
 	b.locked(b.cancel)
-	_ = b.lifecycle.take(context.Background())
-	defer b.lifecycle.pass()
+	_ = b.lifecycle.Take(context.Background())
+	defer b.lifecycle.Pass()
 	if process := read(b, func() *chromium.Process { return b.process }); process != nil {
 		process.Close()
 	}
@@ -184,19 +185,3 @@ func (b *Browser) await(ctx context.Context, limit time.Duration, holds func() b
 		}
 	}
 }
-
-// A baton gives work that waits on Chromium to one goroutine at a time. Waiting for it can be cancelled.
-type baton chan struct{}
-
-func newBaton() baton { return make(baton, 1) }
-
-func (b baton) take(ctx context.Context) error {
-	select {
-	case b <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-func (b baton) pass() { <-b }

@@ -13,6 +13,7 @@ import (
 
 	"thole/browser/chromium"
 	"thole/internal/api"
+	"thole/internal/baton"
 	"thole/internal/text"
 )
 
@@ -25,7 +26,7 @@ type profile struct {
 	b  *Browser
 	id api.SessionID
 	// numbering is held while a page hands out refs, saving while the profile's file is used.
-	numbering, saving baton
+	numbering, saving baton.Baton
 	written           []byte // the file's content, guarded by saving
 
 	dir     string            // the session's directory
@@ -55,7 +56,7 @@ func (b *Browser) profileOf(s api.Session) *profile {
 	defer b.mu.Unlock()
 	p := b.profiles[s.ID]
 	if p == nil {
-		p = &profile{b: b, id: s.ID, numbering: newBaton(), saving: newBaton(), seats: map[int64]*seat{}, nextRef: 1}
+		p = &profile{b: b, id: s.ID, numbering: baton.New(), saving: baton.New(), seats: map[int64]*seat{}, nextRef: 1}
 		b.profiles[s.ID] = p
 	}
 	p.dir, p.erased = s.Dir, p.erased && !b.opts.IsOpen(s.ID)
@@ -75,10 +76,10 @@ func (p *profile) open(ctx context.Context) error {
 		return nil
 	}
 	b := p.b
-	if err := b.lifecycle.take(ctx); err != nil {
+	if err := b.lifecycle.Take(ctx); err != nil {
 		return err
 	}
-	defer b.lifecycle.pass()
+	defer b.lifecycle.Pass()
 	if process, _ := p.running(); process != nil {
 		return nil
 	}
@@ -122,10 +123,10 @@ func (p *profile) open(ctx context.Context) error {
 // shut disposes of the profile's context, and ends Chromium if it was the last.
 func (p *profile) shut(ctx context.Context) error {
 	b := p.b
-	if err := b.lifecycle.take(ctx); err != nil {
+	if err := b.lifecycle.Take(ctx); err != nil {
 		return err
 	}
-	defer b.lifecycle.pass()
+	defer b.lifecycle.Pass()
 	process, id := p.running()
 	if process == nil {
 		return nil

@@ -137,10 +137,10 @@ func (p *profile) tabFor(ctx context.Context, s *seat, n need, a *answer) (*tab,
 
 // takeTurn waits until the tab is free, and runs op. It returns the tab that op opened, if any.
 func (b *Browser) takeTurn(ctx context.Context, s *seat, tab *tab, n need, a *answer, op func(*turn) error) (*tab, error) {
-	if err := tab.turns.take(ctx); err != nil {
+	if err := tab.turns.Take(ctx); err != nil {
 		return nil, err
 	}
-	defer tab.turns.pass()
+	defer tab.turns.Pass()
 	ctx, interrupt := context.WithCancelCause(ctx)
 	t := &turn{tab: tab, answer: *a, b: b, seat: s, ctx: ctx, polled: map[string]bool{}}
 	var err error
@@ -196,8 +196,8 @@ func (t *turn) admitLocked(n need) error {
 // yield lets the turns that are waiting go first, so that a long wait keeps nobody from the tab.
 func (t *turn) yield() (err error) {
 	interrupt := read(t.b, func() context.CancelCauseFunc { return t.interrupt })
-	t.turns.pass()
-	_ = t.turns.take(context.Background()) // Every turn ends.
+	t.turns.Pass()
+	_ = t.turns.Take(context.Background()) // Every turn ends.
 	t.b.locked(func() { t.interrupt, err = interrupt, t.admitLocked(needPage) })
 	return err
 }

@@ -163,10 +163,10 @@ func (w *world) call(ctx context.Context, result any, operation string, args ...
 // callNumbering is call for an operation that hands out refs, which one document of a profile does at a time.
 func (w *world) callNumbering(ctx context.Context, result any, operation string, args ...any) error {
 	p := w.tab.profile
-	if err := p.numbering.take(ctx); err != nil {
+	if err := p.numbering.Take(ctx); err != nil {
 		return err
 	}
-	defer p.numbering.pass()
+	defer p.numbering.Pass()
 	var next, known int
 	p.b.locked(func() {
 		if next = p.nextRef; len(w.spans) > 0 {

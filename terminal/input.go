@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/baton"
 	"thole/internal/proc"
 )
 
@@ -22,29 +23,15 @@ const (
 	pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
 )
 
-// A turn is held by one at a time, is granted in the order of asking, and can be waited for with a context.
-type turn chan struct{}
-
-func (t turn) take(ctx context.Context) error {
-	select {
-	case t <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (t turn) give() { <-t }
-
 // A keyboard orders what goes into a pane.
 type keyboard struct {
 	// writing is held for one write, so that no reply lands inside a paste. It guards line.
-	writing turn
+	writing baton.Baton
 	// line counts the bytes typed since the last end of a line.
 	line int
 
 	// sending is held for a whole send, with its pause. It guards burst.
-	sending turn
+	sending baton.Baton
 	// burst is when the last text was sent that an Enter has not yet followed.
 	burst time.Time
 }
@@ -89,10 +76,10 @@ func (ps *Panes) Type(ctx context.Context, id api.PaneID, keys []byte) error {
 }
 
 func (p *pane) inTurn(ctx context.Context, send func() error) error {
-	if err := p.sending.take(ctx); err != nil {
+	if err := p.sending.Take(ctx); err != nil {
 		return err
 	}
-	defer p.sending.give()
+	defer p.sending.Pass()
 	p.drain() // the program may just have changed its modes
 	return send()
 }
@@ -181,10 +168,10 @@ func (p *pane) write(ctx context.Context, input []byte, admit func() error) erro
 	if p.hasEnded() {
 		return p.endedError()
 	}
-	if err := p.writing.take(ctx); err != nil {
+	if err := p.writing.Take(ctx); err != nil {
 		return err
 	}
-	defer p.writing.give()
+	defer p.writing.Pass()
 	if admit != nil {
 		if err := admit(); err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/baton"
 	"thole/internal/proc"
 	"thole/terminal/keeper"
 	"thole/terminal/vt"
@@ -60,7 +61,7 @@ func (ps *Panes) newPane(info Pane, process keeper.Held) *pane {
 	info.Tree, info.PID = process.Tree, process.Tree.Root
 	p := &pane{
 		ps: ps, id: info.ID, tree: process.Tree, tty: newTTY(process.Master), exit: process.Exit, done: make(chan struct{}),
-		keyboard: keyboard{writing: make(turn, 1), sending: make(turn, 1)},
+		keyboard: keyboard{writing: baton.New(), sending: baton.New()},
 		journal:  ps.newJournal(info.ID), info: info, watches: map[*watch]struct{}{},
 		activity: activity{busy: true, worked: time.Now()},
 	}
