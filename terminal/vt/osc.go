@@ -3,7 +3,6 @@ package vt
 import (
 	"encoding/base64"
 	"maps"
-	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -23,8 +22,7 @@ var rgbSpec = regexp.MustCompile(`^rgb:[[:xdigit:]]{1,4}(/[[:xdigit:]]{1,4}){2}$
 type announced struct {
 	title  string
 	titles []string // that were pushed down
-	dir    string
-	dirURL string
+	dirURL string   // of the working directory
 
 	colors     map[string]string // those it changed, by "10" or "4;1"
 	foreground string            // the client's
@@ -36,9 +34,6 @@ type announced struct {
 
 // Title returns the window title that the program set last.
 func (t *Terminal) Title() string { return t.title }
-
-// Dir returns the working directory that the program announced last, if any.
-func (t *Terminal) Dir() string { return t.dir }
 
 // SetColors gives the answers to queries for the default colours, in the form
 // rgb:rrrr/gggg/bbbb. Until then such queries go unanswered, since a guess
@@ -68,7 +63,7 @@ func (t *Terminal) operatingSystemCommand(data, terminator string) {
 	command, text, _ := strings.Cut(data, ";")
 	switch command {
 	case "0", "2":
-		t.setTitle(clean(text))
+		t.title = clean(text)
 	case "1": // the icon's name
 	case "7":
 		t.setDir(text)
@@ -101,13 +96,6 @@ func (t *Terminal) operatingSystemCommand(data, terminator string) {
 	}
 }
 
-func (t *Terminal) setTitle(title string) {
-	if title != t.title {
-		t.title = title
-		t.emit(Event{Kind: TitleChanged, Text: title})
-	}
-}
-
 func titleSequence(title string) string { return "\x1b]0;" + title + st }
 
 func (t *Terminal) pushTitle() {
@@ -119,27 +107,16 @@ func (t *Terminal) pushTitle() {
 
 func (t *Terminal) popTitle() {
 	if n := len(t.titles); n > 0 {
-		t.setTitle(t.titles[n-1])
-		t.titles = t.titles[:n-1]
+		t.title, t.titles = t.titles[n-1], t.titles[:n-1]
 		t.substitute(titleSequence(t.title))
 	}
 }
 
-// setDir takes a file URL. Many shells do not escape the path in it.
+// setDir keeps a file URL for the terminals that attach later.
 func (t *Terminal) setDir(address string) {
-	scheme, rest, _ := strings.Cut(address, "://")
-	slash := strings.IndexByte(rest, '/')
-	if slash < 0 || scheme != "file" && scheme != "kitty-shell-cwd" || address != clean(address) {
-		return
-	}
-	dir := rest[slash:]
-	if unescaped, err := url.PathUnescape(dir); err == nil && scheme == "file" {
-		dir = unescaped
-	}
-	t.dirURL = strings.Clone(address)
-	if dir = clean(dir); dir != t.dir {
-		t.dir = dir
-		t.emit(Event{Kind: DirChanged, Text: dir})
+	scheme, _, _ := strings.Cut(address, "://")
+	if (scheme == "file" || scheme == "kitty-shell-cwd") && address == clean(address) {
+		t.dirURL = strings.Clone(address)
 	}
 }
 
@@ -247,19 +224,12 @@ func (t *Terminal) kittyNotification(text string) {
 }
 
 func (t *Terminal) promptMark(text string) {
-	mark, rest, _ := strings.Cut(text, ";")
-	switch mark {
+	switch mark, _, _ := strings.Cut(text, ";"); mark {
 	case "A":
 		t.emit(Event{Kind: PromptStart})
-	case "B":
-		t.emit(Event{Kind: CommandStart})
 	case "C":
 		t.emit(Event{Kind: OutputStart})
 	case "D":
-		status, _, _ := strings.Cut(rest, ";")
-		if _, err := strconv.Atoi(status); err != nil {
-			status = ""
-		}
-		t.emit(Event{Kind: CommandEnd, Text: clean(status)})
+		t.emit(Event{Kind: CommandEnd})
 	}
 }

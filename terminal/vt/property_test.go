@@ -52,7 +52,7 @@ func state(t *Terminal) []string {
 		fmt.Sprintf("cursor %+v, after a character %v", t.cursor, t.printed),
 		fmt.Sprintf("modes %+v", t.Modes()),
 		fmt.Sprint("tabs ", t.tabs),
-		fmt.Sprintf("title %q %q, dir %q, colours %v", t.title, t.titles, t.dir, t.colors),
+		fmt.Sprintf("title %q %q, dir %q, colours %v", t.title, t.titles, t.dirURL, t.colors),
 	}
 	for _, s := range []*screen{&t.main, &t.alt} {
 		saved := s.saved

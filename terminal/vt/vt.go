@@ -27,12 +27,9 @@ type EventKind int
 const (
 	Bell         EventKind = iota + 1
 	Notification           // OSC 9, 99 or 777, with Text and perhaps Title
-	TitleChanged           // Text is the title
-	DirChanged             // Text is the working directory
 	PromptStart            // the shell begins its prompt
-	CommandStart           // the prompt has ended and the user types
 	OutputStart            // a command runs
-	CommandEnd             // Text is its exit status, if the shell gave one
+	CommandEnd             // it is over
 )
 
 // Event is something in the output that is meant for the user and not for the

@@ -166,9 +166,6 @@ func TestRelayPassesTheRestAsItCame(t *testing.T) {
 func TestEvents(t *testing.T) {
 	for output, want := range map[string][]Event{
 		"\a\a":                               {{Kind: Bell}},
-		"\x1b]2;a\x01\u009b\xffb\a":          {{Kind: TitleChanged, Text: "ab"}},
-		"\x1b]7;file://h/a%20b\a":            {{Kind: DirChanged, Text: "/a b"}},
-		"\x1b]7;file:///100%#1\a":            {{Kind: DirChanged, Text: "/100%#1"}},
 		"\x1b]9;3 tests; done\a":             {{Kind: Notification, Text: "3 tests; done"}},
 		"\x1b]9;4;1;50\a\x1b]9;9;/tmp\a":     nil,
 		"\x1b]777;notify;Build;it; passed\a": {{Kind: Notification, Title: "Build", Text: "it; passed"}},
@@ -178,11 +175,18 @@ func TestEvents(t *testing.T) {
 			{Kind: Notification, Title: "Agent", Text: "hi"},
 		},
 		"\x1b]133;A\a\x1b]133;B\a\x1b]133;C\a\x1b]133;D;2;aid=7\a": {
-			{Kind: PromptStart}, {Kind: CommandStart}, {Kind: OutputStart}, {Kind: CommandEnd, Text: "2"},
+			{Kind: PromptStart}, {Kind: OutputStart}, {Kind: CommandEnd},
 		},
 	} {
 		_, got := written(20, 5, output).Drain()
 		requireSame(t, fmt.Sprintf("%q", output), want, got)
+	}
+}
+
+func TestRepaintHasTheTitleAndTheDirectory(t *testing.T) {
+	paint := string(written(20, 5, "\x1b]2;a\x01\u009b\xffb\a\x1b]7;file://h/a%20b\a\x1b]7;http://h/c\a").AppendRepaint(nil))
+	if want := "\x1b]0;ab" + st + "\x1b]7;file://h/a%20b" + st; !strings.Contains(paint, want) {
+		t.Errorf("%q is missing from %q", want, paint)
 	}
 }
 
