@@ -20,7 +20,8 @@ const (
 // publish opens the socket and writes the record that leads to it. The listener is closed when ctx
 // ends, or when either file has been removed.
 func (s *server) publish(ctx context.Context, record home.Record) (_ *net.UnixListener, unpublish func(), err error) {
-	_ = os.Remove(record.Endpoint) // This daemon has the lock, so any socket there is a dead one's.
+	// This daemon has the lock, so what is there is a dead one's. Its token must not lead to the new socket.
+	_, _ = os.Remove(s.Home.RecordFile()), os.Remove(record.Endpoint)
 	listener, err := home.Listen(record.Endpoint)
 	if err != nil {
 		return nil, nil, fmt.Errorf("listening: %w", err)

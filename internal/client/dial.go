@@ -94,6 +94,10 @@ func (d Dialer) dial(ctx context.Context, speak api.Speak) (*Conn, error) {
 	conn := &Conn{UnixConn: sock, In: bufio.NewReaderSize(sock, 64<<10)}
 	if err := d.greet(ctx, conn, record, speak); err != nil {
 		conn.Close()
+		// The record may have been a dead daemon's, and the socket already its successor's.
+		if now, _ := d.Home.ReadRecord(); now.Token != record.Token {
+			err = ErrNoDaemon
+		}
 		return nil, err
 	}
 	return conn, nil

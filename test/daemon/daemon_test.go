@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -114,6 +115,28 @@ func TestAWrongTokenExits4(t *testing.T) {
 		withRecord(h, func(r *home.Record) { r.Token = token }, func() {
 			harness.Contains(t, h.Fails(4, "session", "list"), "refused the token")
 		})
+	}
+}
+
+func TestADeadDaemonsTokenIsNoRefusal(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	h.Thole("session", "list")
+	successor, err := net.Listen("unix", h.Root+"/next")
+	harness.Must(t, err)
+	defer successor.Close()
+	var list *exec.Cmd
+	var conn net.Conn
+	withRecord(h, func(r *home.Record) { r.Token, r.Endpoint = "dead", successor.Addr().String() }, func() {
+		list = h.Command("thole", "list")
+		harness.Must(t, list.Start())
+		conn, err = successor.Accept()
+		harness.Must(t, err)
+	})
+	defer conn.Close()
+	harness.Must(t, json.NewEncoder(conn).Encode(api.Welcome{Error: &api.Error{Code: api.CodeUnauthorized}}))
+	if _ = list.Wait(); list.ProcessState.ExitCode() != 3 {
+		t.Errorf("list ended with %v, so those that wait for the next daemon would give up", list.ProcessState)
 	}
 }
 
