@@ -35,10 +35,14 @@ func dial(cmd *cobra.Command, n need, speak api.Speak) (*client.Conn, error) {
 		return nil, err
 	}
 	dialer.Host = hostFlagOf(cmd)
-	if n == starting {
+	if n == starting && !inCodexSandbox() {
 		return dialer.DialOrStart(cmd.Context(), speak)
 	}
-	return dialer.Dial(cmd.Context(), speak)
+	conn, err := dialer.Dial(cmd.Context(), speak)
+	if err != nil && inCodexSandbox() {
+		err = sandboxError(cmd)
+	}
+	return conn, err
 }
 
 // call makes one call of the daemon.

@@ -38,6 +38,8 @@ func run(args []string) error {
 		return serve(ctx, h, false)
 	case args[0] == "--detach":
 		return serve(ctx, h, true)
+	case args[0] == "doctor":
+		return doctor(ctx, h, args[1:])
 	case args[0] == "install" || args[0] == "uninstall":
 		return setUp(ctx, h, args[0], args[1:])
 	}

@@ -23,6 +23,8 @@ type recipe struct {
 	register func(ctx context.Context, on bool) error
 	// check fails unless the server connects.
 	check func(context.Context) error
+	// hooksRun, for an agent that has the user review hooks, reports whether that has been done.
+	hooksRun func() bool
 	// folder shows that the agent is there, if it can be without its program.
 	folder string
 	// byHand registers the server without Thole's help, and afterHooks is a step that only the user can take.

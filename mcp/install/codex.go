@@ -33,9 +33,13 @@ approval_mode = "auto"
 func (s seat) codex() recipe {
 	config := s.dir("CODEX_HOME", ".codex")
 	return recipe{
-		mcp:        []edit{{config + "/config.toml", s.rewriteCodex}},
-		hooks:      []edit{{config + "/hooks.json", s.hookGroups(hookLimit)}},
-		check:      s.checkCodex,
+		mcp:   []edit{{config + "/config.toml", s.rewriteCodex}},
+		hooks: []edit{{config + "/hooks.json", s.hookGroups(hookLimit)}},
+		check: s.checkCodex,
+		hooksRun: func() bool {
+			content, _ := readSettings(config + "/config.toml") // Then it records no trust.
+			return bytes.Contains(content, []byte(config+"/hooks.json:stop:"))
+		},
 		byHand:     "codex mcp add thole -- " + text.ShellWord(s.Thole) + " mcp",
 		afterHooks: "It will say that hooks need review: trust them, or they do not run.",
 	}

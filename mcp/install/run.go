@@ -19,13 +19,17 @@ import (
 	"thole/internal/text"
 )
 
-// runLimit is how long one of an agent's own commands may take.
-const runLimit = 90 * time.Second
+const (
+	// runLimit is how long one of an agent's own commands may take.
+	runLimit = 90 * time.Second
+	// maxQuote is how many bytes of its output an error quotes.
+	maxQuote = 1000
+)
 
 // withCommand lends use a command that runs in an empty folder, so that no project's settings count.
 // What the command leaves running, such as the user's other servers, is ended.
-func (s seat) withCommand(ctx context.Context, argv []string, use func(*exec.Cmd) error) error {
-	program, err := shellenv.LookPath(s.Env, argv[0])
+func withCommand(ctx context.Context, env, argv []string, use func(*exec.Cmd) error) error {
+	program, err := shellenv.LookPath(env, argv[0])
 	if err != nil {
 		return err
 	}
@@ -37,7 +41,7 @@ func (s seat) withCommand(ctx context.Context, argv []string, use func(*exec.Cmd
 	ctx, cancel := context.WithTimeout(ctx, runLimit)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, append(slices.Clone(s.Env), "PWD="+dir, "NO_COLOR=1"), time.Second
+	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, append(slices.Clone(env), "PWD="+dir, "NO_COLOR=1"), time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	if err = use(cmd); cmd.Process != nil {
@@ -49,21 +53,31 @@ func (s seat) withCommand(ctx context.Context, argv []string, use func(*exec.Cmd
 	return nil
 }
 
+// output runs a program that has to succeed, and returns what it prints, without colours.
+func output(ctx context.Context, env []string, argv ...string) (said string, err error) {
+	err = withCommand(ctx, env, argv, func(cmd *exec.Cmd) error {
+		out, err := cmd.CombinedOutput()
+		said = strings.TrimSpace(regexp.MustCompile(`\x1b\[[0-9;?]*[a-zA-Z]`).ReplaceAllString(string(out), ""))
+		if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+			return fmt.Errorf("%w: %s", err, text.Tail(said, maxQuote))
+		}
+		return nil
+	})
+	return said, err
+}
+
 // run runs the agent's program, which has to succeed and to print something that matches want.
 func (s seat) run(ctx context.Context, want string, args ...string) error {
-	return s.withCommand(ctx, append([]string{s.Program}, args...), func(cmd *exec.Cmd) error {
-		out, err := cmd.CombinedOutput()
-		out = regexp.MustCompile(`\x1b\[[0-9;?]*[a-zA-Z]`).ReplaceAll(bytes.TrimSpace(out), nil)
-		if (err == nil || errors.Is(err, exec.ErrWaitDelay)) && regexp.MustCompile(want).Match(out) {
-			return nil
-		}
-		return errors.Join(errors.New(text.Lines(text.Tail(string(out), 1000))), err)
-	})
+	said, err := output(ctx, s.Env, append([]string{s.Program}, args...)...)
+	if err == nil && !regexp.MustCompile(want).MatchString(said) {
+		err = fmt.Errorf("`%s %s` says: %s", s.Program, strings.Join(args, " "), text.Tail(said, maxQuote))
+	}
+	return err
 }
 
 // ask writes JSON-RPC messages to a program, and decodes the answer to the last, whose id is 2.
 func (s seat) ask(ctx context.Context, argv []string, result any, messages ...string) error {
-	return s.withCommand(ctx, argv, func(cmd *exec.Cmd) error {
+	return withCommand(ctx, s.Env, argv, func(cmd *exec.Cmd) error {
 		var complaint bytes.Buffer
 		cmd.Stderr = &complaint
 		in, err := cmd.StdinPipe()
@@ -86,7 +100,7 @@ func (s seat) ask(ctx context.Context, argv []string, result any, messages ...st
 		_, _ = cmd.Cancel(), cmd.Wait() // Only the answer counts.
 		switch {
 		case err != nil:
-			return fmt.Errorf("it gave no answer (%w): %s", err, text.Lines(text.Tail(complaint.String(), 1000)))
+			return fmt.Errorf("it gave no answer (%w): %s", err, text.Tail(complaint.String(), maxQuote))
 		case reply.Error != nil:
 			return reply.Error
 		}

@@ -20,6 +20,8 @@ type program struct {
 	configure func(h *harness.Home, url string) []string
 	// batch runs one prompt, which follows it, and allows the shell and task_run.
 	batch []string
+	// question is a pattern for its question about a tool, which Enter allows.
+	question string
 	// shell is the step that runs a command.
 	shell func(command string) step
 }
@@ -37,8 +39,9 @@ func claude() program {
 			h.Write(h.Root+"/home/.claude/settings.json", `{"permissions": {"defaultMode": "default"}}`)
 			return []string{"ANTHROPIC_BASE_URL=" + url, "ANTHROPIC_API_KEY=" + key, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_TMPDIR=" + h.Root}
 		},
-		batch: []string{"claude", "--allowedTools", "Bash,mcp__plugin_thole_thole__task_run", "-p"},
-		shell: func(command string) step { return step{tool: "Bash", args: object{"command": command}} },
+		question: "Do you want to proceed",
+		batch:    []string{"claude", "--allowedTools", "Bash,mcp__plugin_thole_thole__task_run", "-p"},
+		shell:    func(command string) step { return step{tool: "Bash", args: object{"command": command}} },
 	}
 }
 
@@ -64,7 +67,8 @@ trust_level = "trusted"
 `, url, h.Dir, h.Root+"/blog"))
 			return []string{"SCRIPTED_KEY=" + key}
 		},
-		batch: []string{"codex", "exec", "--dangerously-bypass-hook-trust", "--dangerously-bypass-approvals-and-sandbox"},
+		question: "Allow",
+		batch:    []string{"codex", "exec", "--dangerously-bypass-hook-trust", "--dangerously-bypass-approvals-and-sandbox"},
 		shell: func(command string) step {
 			return step{tool: "exec_command", args: object{"cmd": command, "yield_time_ms": 30000}}
 		},
@@ -77,6 +81,7 @@ func opencode() program {
 		configure: func(h *harness.Home, url string) []string {
 			config := h.In(h.Root + "/home/.config/opencode")
 			config.Write("opencode.json", encode(object{"$schema": "https://opencode.ai/config.json", "model": "scripted/one", "autoupdate": false,
+				"permission": object{"*": "ask", "bash": "allow"},
 				"provider": object{"scripted": object{
 					"npm": "@ai-sdk/openai-compatible", "options": object{"baseURL": url + "/v1", "apiKey": key}, "models": object{"one": object{}},
 				}}}))
@@ -87,7 +92,8 @@ func opencode() program {
 			config.Write("node_modules/.keep", "")
 			return []string{"OPENCODE_DISABLE_MODELS_FETCH=1"}
 		},
-		batch: []string{"opencode", "run"},
+		question: "Allow once",
+		batch:    []string{"opencode", "run", "--auto"},
 		shell: func(command string) step {
 			return step{tool: "bash", args: object{"command": command, "description": "Run it"}}
 		},
@@ -105,8 +111,9 @@ func gemini() program {
 			h.Write(h.Root+"/home/.gemini/trustedFolders.json", encode(object{h.Dir: "TRUST_FOLDER"}))
 			return []string{"GOOGLE_GEMINI_BASE_URL=" + url, "GEMINI_API_KEY=" + key}
 		},
-		batch: []string{"gemini", "--approval-mode=yolo", "-p"},
-		shell: func(command string) step { return step{tool: "run_shell_command", args: object{"command": command}} },
+		question: "Allow once",
+		batch:    []string{"gemini", "--approval-mode=yolo", "-p"},
+		shell:    func(command string) step { return step{tool: "run_shell_command", args: object{"command": command}} },
 	}
 }
 

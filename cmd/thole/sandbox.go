@@ -1,0 +1,28 @@
+package main
+
+import (
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"thole/internal/api"
+)
+
+// inCodexSandbox reports whether Codex runs this command where it may connect to no socket.
+func inCodexSandbox() bool { return os.Getenv("CODEX_SANDBOX_NETWORK_DISABLED") != "" }
+
+// sandboxError sends Codex to the tool that does what the verb would have: its MCP servers are not sandboxed.
+func sandboxError(cmd *cobra.Command) error {
+	const cause = "Codex's sandbox keeps this command from Thole's socket"
+	tool, ok := map[string]string{
+		"session info": "session_info", "session list": "session_info", "list": "session_info",
+		"session rename": "session_rename", "session close": "session_close", "share": "session_share",
+		"server list": "server_list", "server logs": "server_logs", "server start": "server_restart", "server restart": "server_restart",
+		"task list": "task_list", "task show": "task_info", "task run": "task_run", "history": "run_list", "history show": "run_output",
+	}[strings.TrimPrefix(cmd.CommandPath(), "thole ")]
+	if !ok {
+		return api.Errorf(api.CodeUnavailable, "%s, and no MCP tool does the same; ask to run it outside the sandbox", cause)
+	}
+	return api.Errorf(api.CodeUnavailable, "%s; call the MCP tool %s of the server thole instead", cause, tool)
+}

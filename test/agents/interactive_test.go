@@ -1,0 +1,71 @@
+//go:build linux
+
+package agents
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"thole/internal/api"
+	"thole/test/harness"
+)
+
+// trustHooks answers Codex's question at its first start after an install.
+func trustHooks(codex pane) {
+	codex.T.Helper()
+	codex.shows("Trust all and continue")
+	codex.do("send-key", "down")
+	codex.shows(`› 2\. Trust all`)
+	codex.do("send-key", "enter")
+}
+
+func (p pane) asks(name string) {
+	p.T.Helper()
+	harness.Await(p.T, name+" to ask", func() error {
+		if p.info().Message != name+" needs your input" {
+			return fmt.Errorf("it shows:\n%s", p.do("capture", "--screen"))
+		}
+		return nil
+	})
+}
+
+// submit sends a prompt once the agent is at rest, and waits for it to reach the model.
+func (p pane) submit(job *script) {
+	p.T.Helper()
+	harness.MustCall(p.Home, api.PaneWait, api.WaitParams{PaneTarget: api.PaneTarget{Pane: p.info().ID}, For: api.PaneAtRest})
+	p.do("send", job.prompt)
+	job.awaitBegun()
+}
+
+func TestEachAgentTakesAFirstPromptAsksOnlyOnceAndIsResumed(t *testing.T) {
+	t.Parallel()
+	for _, p := range []program{claude(), codex(), opencode(), gemini()} {
+		t.Run(p.id, func(t *testing.T) {
+			shop, model := p.desk(t)
+			shop.Thole("install", p.id)
+			shop.Thole("trust", "set", ".", "trusted")
+			shop.Thole("consent", "grant", "control")
+			job := model.script(call("session_rename", object{"name": "renamed"}), call("task_run", object{"name": "tool"}))
+			agent := paneOf(shop, harness.MustCall(shop, api.AgentStart, api.AgentStartParams{Launch: api.Launch{Agent: p.id, Prompt: job.prompt}}).ID)
+			if p.id == "codex" {
+				trustHooks(agent)
+			}
+			agent.asks(p.name)
+			harness.Contains(t, job.result(0), "renamed")
+			equal(t, len(history(shop)), 0)
+			agent.shows(p.question)
+			agent.do("send-key", "enter")
+			harness.Contains(t, job.result(1), "made tool")
+			agent.becomes(api.PaneAttention)
+			equal(t, agent.info().Message, p.name+" has finished")
+			if p.id == "gemini" { // It writes the conversation down a moment later.
+				harness.Until(t, "the answer to be stored", func() bool { return stores(shop, job.ending()) })
+			}
+
+			reboot(shop)
+			shop.With("VISUAL=true").Thole(".")
+			pane{shop, strings.Fields(shop.Thole("list"))[0]}.shows(job.ending())
+		})
+	}
+}
