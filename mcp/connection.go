@@ -71,7 +71,9 @@ func (e *Endpoint) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller
 		case m.Method == "subscriptions/listen": // It lasts as long as the connection.
 			calls.Go(func() { _ = c.write(e.server.HandleMessage(ctx, data)) })
 		default:
-			_ = c.write(e.server.HandleMessage(ctx, data))
+			if _ = c.write(e.server.HandleMessage(ctx, data)); m.Method == string(mcpgo.MethodToolsList) {
+				e.listed(caller)
+			}
 		}
 	}
 }

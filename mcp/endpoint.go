@@ -25,11 +25,12 @@ const instructions = `Thole connects you to the user's editor. When the user say
 type Endpoint struct {
 	log    *slog.Logger
 	server *server.MCPServer
+	listed func(api.Caller)
 }
 
-// New returns the endpoint with every tool.
-func New(log *slog.Logger) *Endpoint {
-	e := &Endpoint{log: log, server: server.NewMCPServer("thole", api.Version,
+// New returns the endpoint with every tool. It calls listed for each agent that it has sent their list.
+func New(log *slog.Logger, listed func(api.Caller)) *Endpoint {
+	e := &Endpoint{log: log, listed: listed, server: server.NewMCPServer("thole", api.Version,
 		server.WithToolCapabilities(false), server.WithInstructions(instructions))}
 	for _, t := range Tools() {
 		e.server.AddTool(t.declaration(), func(ctx context.Context, request mcpgo.CallToolRequest) (*mcpgo.CallToolResult, error) {

@@ -32,6 +32,7 @@ func (s *server) wireAgents(ctx context.Context) (err error) {
 	on(s, api.AgentStart, rule{userOnly: true, folder: true}, s.agents.Start)
 	on(s, api.AgentSeen, rule{userOnly: true}, s.agents.Seen)
 	on(s, api.AgentReport, rule{sessionless: true}, s.agents.Report)
+	on(s, api.AgentAwaitTools, rule{sessionless: true}, s.agents.AwaitTools)
 	return nil
 }
 

@@ -17,6 +17,7 @@ import (
 // contract has a line for each route: its method, what an agent needs for it (free, sessionless, never,
 // trust, a scope, or trust+scope), and valid parameters, in which SESSION and PANE stand for the target's.
 const contract = `
+agent/await_tools    sessionless {}
 agent/install        never     {"agent":"codex"}
 agent/list           never     {}
 agent/report         sessionless {"agent":"codex","event":"done"}

@@ -119,7 +119,7 @@ func (s *server) wire(ctx context.Context) error {
 			return err
 		}
 	}
-	s.tools = mcp.New(s.Log)
+	s.tools = mcp.New(s.Log, s.agents.Listed)
 	s.panes.Resume()
 	return nil
 }

@@ -23,7 +23,7 @@ func rootCmd() *cobra.Command {
 		eventsCmd(),
 		answerCmd(true), answerCmd(false), withHost(consentCmd()),
 		hostCmd(), linkCmd(),
-		withHost(installCmd("install")), withHost(installCmd("uninstall")), doctorCmd(), afterSetupCmd(),
+		withHost(installCmd("install")), withHost(installCmd("uninstall")), doctorCmd(), afterSetupCmd(), awaitToolsCmd(),
 		mcpCmd(), lspCmd(),
 		daemonCmd(), versionCmd(),
 	)

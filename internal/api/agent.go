@@ -18,6 +18,8 @@ const (
 	AgentReport Method[Report, None] = "agent/report"
 	// AgentSeen clears the attention of a session's external tabs. Only the user may call it.
 	AgentSeen Method[Target, None] = "agent/seen"
+	// AgentAwaitTools answers once an agent that was started with a prompt has been sent the tools.
+	AgentAwaitTools Method[None, None] = "agent/await_tools"
 	// SessionReady answers once the session's setup, if it has one, has succeeded.
 	SessionReady Method[Target, None] = "session/ready"
 )

@@ -12,7 +12,11 @@ import (
 	"thole/internal/text"
 )
 
-const claudeTool = "mcp__plugin_thole_thole__"
+const (
+	claudeTool = "mcp__plugin_thole_thole__"
+	// awaitLimit is how long, in seconds, Claude Code is told to wait for `thole await-tools`.
+	awaitLimit = 10
+)
 
 // claude is one plugin, in a marketplace of its own that Claude Code loads in place.
 func (s seat) claude() recipe {
@@ -56,11 +60,17 @@ func (s seat) registerInClaude(ctx context.Context, market string, on bool) erro
 		}
 		return os.RemoveAll(market)
 	}
+	plugin := object{"name": "thole", "version": api.Version, "description": "A seat inside your editor"}
+	if _, err := os.Stat(market + "/thole/.mcp.json"); err == nil {
+		// This hook goes with the server, whether or not the others are installed.
+		await := object{"type": "command", "command": text.ShellWord(s.Thole) + " await-tools 2>/dev/null || true", "timeout": awaitLimit}
+		plugin["hooks"] = object{"UserPromptSubmit": []object{{"hooks": []object{await}}}}
+	}
+	manifest, _ := api.Marshal(plugin) // It is made of strings and numbers.
 	err := errors.Join(
 		home.WriteFile(market+"/.claude-plugin/marketplace.json",
-			[]byte(`{"name": "thole", "owner": {"name": "Thole"}, "plugins": [{"name": "thole", "source": "./thole"}]}`+"\n"), 0o600),
-		home.WriteFile(market+"/thole/.claude-plugin/plugin.json",
-			[]byte(`{"name": "thole", "version": "`+api.Version+`", "description": "A seat inside your editor"}`+"\n"), 0o600))
+			[]byte(`{"name": "thole", "owner": {"name": "Thole"}, "plugins": [{"name": "thole", "source": "./thole"}]}`), 0o600),
+		home.WriteFile(market+"/thole/.claude-plugin/plugin.json", manifest, 0o600))
 	if err == nil {
 		err = s.run(ctx, "", "plugin", "marketplace", "add", market)
 	}

@@ -90,14 +90,15 @@ func splitCodex(content []byte) (others, entry object, err error) {
 	return others, entry, nil
 }
 
-// covers reports whether an entry has the wanted keys. What it says of single tools is the user's.
+// covers reports whether an entry has the wanted keys. What it says of task_run is the user's choice.
 func covers(entry, wanted object) bool {
 	for key, value := range wanted {
-		if entry[key] == nil || key != "tools" && fmt.Sprint(entry[key]) != fmt.Sprint(value) {
+		if key != "tools" && fmt.Sprint(entry[key]) != fmt.Sprint(value) {
 			return false
 		}
 	}
-	return entry["enabled"] != false
+	tools, _ := entry["tools"].(object)
+	return tools["task_run"] != nil && entry["enabled"] != false
 }
 
 // withoutTables cuts the tables at and below a key out of valid TOML. Comments that follow their last

@@ -38,7 +38,9 @@ type Agent struct {
 	// id: as the start of the same argument if they end in =.
 	Flags          []string
 	Prompt, Resume string
-	Hooks          []Hook
+	// Hasty says that it submits a first prompt before its MCP servers have connected.
+	Hasty bool
+	Hooks []Hook
 }
 
 // A Hook is one of an agent's own events, with what it means.
@@ -54,7 +56,7 @@ func All() []Agent {
 	return []Agent{{
 		ID: "claude", Name: "Claude Code", Program: "claude", Package: "@anthropic-ai/claude-code", Client: "claude-code",
 		Markers: []string{"CLAUDECODE"}, Conversation: "CLAUDE_CODE_SESSION_ID", StartDir: "CLAUDE_PROJECT_DIR",
-		Prompt: "--", Resume: "--resume",
+		Prompt: "--", Resume: "--resume", Hasty: true,
 		Hooks: []Hook{
 			{"SessionStart", "", api.NotifyStart}, {"UserPromptSubmit", "", api.NotifyWorking},
 			{"PermissionRequest", "", api.NotifyNeedsInput}, {"PostToolUse", "", api.NotifyAnswered},

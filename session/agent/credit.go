@@ -14,8 +14,6 @@ func (r *Roster) Credit(call api.Call, l Lineage, stale bool) api.Caller {
 	client, _ := proc.Get(c.PID) // One that has gone needs no tab.
 	sighted, nested := r.sight(called(c.Agent), l, client)
 	sighted.Conversation = c.Conversation
-	r.changing.Lock()
-	defer r.changing.Unlock()
 	p, known := r.find(sighted.is)
 	if !known && sighted.Shared && c.Conversation == "" {
 		// The caller is in a turn, so it is the one conversation that is.
@@ -26,14 +24,25 @@ func (r *Roster) Credit(call api.Call, l Lineage, stale bool) api.Caller {
 			p = inTurn[0]
 		}
 	}
-	if !known && c.Door == api.DoorMCP && c.Pane == 0 && !nested && !l.Shared && sighted.Process.PID != 0 {
-		sighted.Session, sighted.Dir = call.Session.ID, call.Session.Dir
-		p = r.saveLocked(sighted)
+	if p.Session == 0 && c.Door == api.DoorMCP && c.Pane == 0 && !nested && !l.Shared && sighted.Process.PID != 0 {
+		p = r.seat(sighted, call.Session)
 	}
 	if c.Presence, c.Pane = p.ID, cmp.Or(c.Pane, p.Pane); p.Conversation != "" && (stale || c.Conversation == "") {
 		c.Conversation = p.Conversation
 	}
 	return c
+}
+
+// seat gives an MCP client a tab in a session.
+func (r *Roster) seat(sighted presence, session api.Session) presence {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	p, known := r.find(sighted.is)
+	if !known {
+		p = sighted
+	}
+	p.Session, p.Dir = session.ID, cmp.Or(p.Dir, session.Dir)
+	return r.saveLocked(p)
 }
 
 // called returns the agent that people know by this name.

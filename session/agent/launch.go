@@ -79,6 +79,9 @@ func (r *Roster) Start(ctx context.Context, call api.Call, p api.AgentStartParam
 	}
 	pane, err := r.Panes.Start(ctx, terminal.Spec{Session: call.Session, Kind: api.PaneAgent, Title: a.ID, Label: a.ID,
 		Argv: argv, Env: env, Starter: call.Caller})
+	if err == nil && p.Prompt != "" && a.Hasty {
+		r.firstPrompts.Store(pane.ID, make(chan struct{}, 1))
+	}
 	return pane.Pane, err
 }
 

@@ -43,6 +43,8 @@ type Roster struct {
 	ctx      context.Context
 	stop     context.CancelFunc
 	watchers sync.WaitGroup
+	// firstPrompts has a channel for each pane whose first prompt may wait for the tools.
+	firstPrompts sync.Map
 
 	// changing puts changes in one order, in the store and here. Readers never wait for it.
 	changing sync.Mutex
@@ -208,7 +210,9 @@ func (r *Roster) unlist(id int64) {
 	if i := slices.IndexFunc(r.present, func(p presence) bool { return p.ID == id }); i >= 0 {
 		session := r.present[i].Session
 		r.present = slices.Delete(r.present, i, i+1)
-		r.Bus.Publish(api.Event{Type: api.EventTabsChanged, Session: session})
+		if session != 0 {
+			r.Bus.Publish(api.Event{Type: api.EventTabsChanged, Session: session})
+		}
 	}
 }
 

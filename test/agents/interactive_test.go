@@ -15,9 +15,20 @@ import (
 func trustHooks(codex pane) {
 	codex.T.Helper()
 	codex.shows("Trust all and continue")
-	codex.do("send-key", "down")
-	codex.shows(`› 2\. Trust all`)
+	codex.press("down", `› 2\. Trust all`)
 	codex.do("send-key", "enter")
+}
+
+// press presses a key until it has its effect, since an agent drops those that come just as it asks.
+func (p pane) press(key, effect string) {
+	p.T.Helper()
+	harness.Await(p.T, effect, func() error {
+		p.do("send-key", key)
+		if p.Run("wait", p.id, "--text", effect, "--timeout", "5s").Code != 0 {
+			return fmt.Errorf("it shows:\n%s", p.do("capture", "--screen"))
+		}
+		return nil
+	})
 }
 
 func (p pane) asks(name string) {
@@ -55,13 +66,12 @@ func TestEachAgentTakesAFirstPromptAsksOnlyOnceAndIsResumed(t *testing.T) {
 			harness.Contains(t, job.result(0), "renamed")
 			equal(t, len(history(shop)), 0)
 			agent.shows(p.question)
-			agent.do("send-key", "enter")
+			events := shop.Start("events")
+			events.AwaitOutput("stream.ready")
+			agent.press("enter", job.ending())
 			harness.Contains(t, job.result(1), "made tool")
-			agent.becomes(api.PaneAttention)
-			equal(t, agent.info().Message, p.name+" has finished")
-			if p.id == "gemini" { // It writes the conversation down a moment later.
-				harness.Until(t, "the answer to be stored", func() bool { return stores(shop, job.ending()) })
-			}
+			events.AwaitOutput(p.name + " has finished")
+			harness.Until(t, "the answer to be stored", func() bool { return stores(shop, job.ending()) })
 
 			reboot(shop)
 			shop.With("VISUAL=true").Thole(".")

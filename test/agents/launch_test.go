@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"thole/internal/api"
+	"thole/internal/store"
 	"thole/test/harness"
 )
 
@@ -92,7 +93,18 @@ func TestTabsComeBackAfterARebootWhenTheSessionIsOpened(t *testing.T) {
 	typed.run("hook start c1; hook working c1; cd ..; hook done c1")
 	start(shop, "claude", "a first prompt").run("hook start unused")
 	start(shop, "codex").run("hook working t1")
-	start(shop, "sh")
+	quit := start(shop, "sh")
+	quit.do("send", "claude")
+	quit.shows("claude in ")
+	quit.run("hook working quit")
+	quit.do("send", "exit")
+	db, err := store.Open(t.Context(), h.Root+"/thole/data/store.db")
+	harness.Must(t, err)
+	harness.Until(t, "the agent that was quit to be forgotten", func() bool {
+		ids, _ := store.Column[int](t.Context(), db, `SELECT id FROM agents`)
+		return len(ids) == 3
+	})
+	harness.Must(t, db.Close())
 	start(shop, "sh", "-c", "echo once >> ran; exec cat")
 	start(blog, "claude").run("hook working c2")
 

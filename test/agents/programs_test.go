@@ -33,7 +33,7 @@ func claude() program {
 		id: "claude", name: "Claude Code", path: ".bin/claude",
 		configure: func(h *harness.Home, url string) []string {
 			h.Write(h.Root+"/home/.claude.json", encode(object{
-				"hasCompletedOnboarding": true, "customApiKeyResponses": object{"approved": []string{key[len(key)-20:]}},
+				"hasCompletedOnboarding": true, "hasSeenAutoDefaultNudge": true, "customApiKeyResponses": object{"approved": []string{key[len(key)-20:]}},
 				"projects": object{h.Dir: object{"hasTrustDialogAccepted": true}},
 			}))
 			h.Write(h.Root+"/home/.claude/settings.json", `{"permissions": {"defaultMode": "default"}}`)

@@ -39,3 +39,15 @@ func afterSetupCmd() *cobra.Command {
 		},
 	}
 }
+
+// awaitToolsCmd is the hook that holds back the first prompt of an agent that Thole has started.
+func awaitToolsCmd() *cobra.Command {
+	return &cobra.Command{
+		Use: "await-tools", Short: "Wait, for a few seconds at most, until this pane's agent has Thole's tools",
+		Example: "  thole await-tools", Hidden: true, Args: cobra.NoArgs,
+		Run: func(cmd *cobra.Command, _ []string) {
+			readHook(agentInputLimit)
+			_, _ = call(cmd, running, api.AgentAwaitTools, api.None{}) // The prompt goes ahead either way.
+		},
+	}
+}
