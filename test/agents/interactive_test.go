@@ -62,10 +62,10 @@ func TestEachAgentTakesAFirstPromptAsksOnlyOnceAndIsResumed(t *testing.T) {
 			if p.id == "codex" {
 				trustHooks(agent)
 			}
+			agent.shows(p.question)
 			agent.asks(p.name)
 			harness.Contains(t, job.result(0), "renamed")
 			equal(t, len(history(shop)), 0)
-			agent.shows(p.question)
 			events := shop.Start("events")
 			events.AwaitOutput("stream.ready")
 			agent.press("enter", job.ending())
