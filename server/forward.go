@@ -20,9 +20,7 @@ import (
 func (p *peer) hostOf(params any, data []byte) (host string, _ []byte, err error) {
 	host, _ = api.SplitHost(p.host + ":")
 	var fields map[string]json.RawMessage
-	if json.Unmarshal(data, &fields) != nil {
-		return host, data, nil
-	}
+	_ = json.Unmarshal(data, &fields) // They have been decoded once, so they are an object or nothing.
 	for _, key := range []string{"host", "session", referringField(params)} {
 		var value string
 		if raw, ok := fields[key]; !ok || key == "" {
