@@ -7,7 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
+	"strings"
 	"reflect"
 
 	"thole/internal/api"
@@ -131,12 +134,19 @@ func (s *server) permit(ctx context.Context, call api.Call, r rule, method strin
 	return s.approvals.Require(ctx, call, r.scope, detail(method, params))
 }
 
+// detail says what a call would do, such as `server restart, name "web"`.
 func detail(method string, params any) string {
 	if d, ok := params.(api.Detailer); ok {
 		return d.Detail()
 	}
 	data, _ := api.Marshal(params) // They were decoded from JSON.
-	return method + " " + string(data)
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(data, &fields)
+	words := []string{strings.ReplaceAll(method, "/", " ")}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		words = append(words, name+" "+string(fields[name]))
+	}
+	return strings.Join(words, ", ")
 }
 
 // sessionFor returns the session that a call acts on. It keeps an agent to its own.

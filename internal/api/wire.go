@@ -13,7 +13,7 @@ type Dispatch func(ctx context.Context, caller Caller, method string, params []b
 type Validator interface{ Validate() error }
 
 // A Detailer is parameters that say in their own words, for an approval, what the call would do.
-// Others are shown as their method and JSON.
+// Others are shown as their method and fields.
 type Detailer interface{ Detail() string }
 
 // Content is the result of a method whose MCP answer is plain text, or an image, instead of JSON.

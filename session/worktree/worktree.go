@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"thole/internal/api"
+	"thole/internal/baton"
 	"thole/internal/git"
 )
 
@@ -21,7 +22,7 @@ type Worktrees struct {
 	db       *sql.DB
 	trashDir string
 
-	// turns holds a channel for each project. Git's commands fail when they meet another worktree
+	// turns holds a baton for each project. Git's commands fail when they meet another worktree
 	// half made, or a locked config, so those that change a project's set of worktrees take turns.
 	turns sync.Map
 }
@@ -34,14 +35,9 @@ func New(db *sql.DB, trashDir string) *Worktrees {
 
 // takeTurn waits until nothing else changes the project's worktrees.
 func (w *Worktrees) takeTurn(ctx context.Context, project api.Project) (done func(), err error) {
-	shared, _ := w.turns.LoadOrStore(project.Dir, make(chan struct{}, 1))
-	turn := shared.(chan struct{})
-	select {
-	case turn <- struct{}{}:
-		return func() { <-turn }, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+	shared, _ := w.turns.LoadOrStore(project.Dir, baton.New())
+	turn := shared.(baton.Baton)
+	return turn.Pass, turn.Take(ctx)
 }
 
 // An origin is what was made with a worktree. It is zero if the branch was there before, or if
