@@ -29,11 +29,11 @@ func (w *Window) ShowDashboard() {
 	w.Await(SideBar, "SESSIONS")
 }
 
-// Act clicks one of the buttons that a row shows under the mouse, by the start of its title.
-func (w *Window) Act(label, button string) {
+// Act clicks one of the buttons that a [Row] shows under the mouse, by the start of its title.
+func (w *Window) Act(row, button string) {
 	w.t.Helper()
-	w.Hover(Row(label), "")
-	w.Click(fmt.Sprintf("%s:hover .action-label[aria-label^=%q]", Row(label), button), "")
+	w.Hover(row, "")
+	w.Click(fmt.Sprintf("%s:hover .action-label[aria-label^=%q]", row, button), "")
 }
 
 // Reply answers an input box, once it asks the question.

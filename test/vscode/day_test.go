@@ -39,6 +39,9 @@ func (d desk) dashboard() {
 	})
 }
 
+// project selects the row of the project, whose main session may have the same name.
+var project = vscode.Row("app") + `[aria-level="1"]`
+
 // A day is the scenario of one session's life. Its steps build on each other.
 type day struct {
 	desk
@@ -61,7 +64,7 @@ func daysWork(at desk) {
 func (d *day) agentDoes(command string) { d.app.Thole("send", d.pane, "do "+command) }
 
 func (d *day) start() {
-	d.Act("app", "New session")
+	d.Act(project, "New session")
 	d.Reply("The session's name", "fix")
 	d.Choose("Claude Code")
 	d.Reply("The first prompt", "mend the login")
@@ -83,32 +86,32 @@ func (d *day) approveAndTrust() {
 	d.Palette("Thole: Approve permission")
 	d.Await(vscode.Row("fix-login"), "fix")
 
-	d.Await(vscode.Row("app"), "untrusted")
-	d.Act("app", "Trust project")
+	d.Await(project, "untrusted")
+	d.Act(project, "Trust project")
 	d.Confirm("Trust")
-	d.AwaitGone(vscode.Row("app"), "untrusted")
+	d.AwaitGone(project, "untrusted")
 
 	d.Palette("Thole: Show and revoke consent")
 	d.Await(vscode.Choice, "app")
 	d.Press(input.Enter)
-	d.Choose("in fix-login")
+	d.Choose("controlin fix")
 	d.Await(vscode.Notification, "have to ask for control again")
 	equal(d.t, "the consents", len(harness.MustCall(d.tree, api.ConsentList, api.Target{})), 0)
 	d.Palette("Notifications: Clear All Notifications")
 }
 
 func (d *day) serve() {
-	d.Act("web", "Start server")
+	d.Act(vscode.Row("web"), "Start server")
 	d.Await(vscode.Row("fix-login"), " :")
 	server := harness.MustCall(d.tree, api.ServerList, api.Target{}).Servers[0]
 	d.Await(vscode.Row("web"), fmt.Sprint(":", server.Ports[0]))
 	d.Click(vscode.Row("web")+" .label-name", "")
 	d.Await(vscode.Code, "web is up")
-	d.Act("web", "Open browser")
+	d.Act(vscode.Row("web"), "Open browser")
 	d.Await(vscode.ActiveTab, "Shop front")
 	d.Await(vscode.Code, "served /")
 	d.picture("server")
-	d.Act("web", "Stop server")
+	d.Act(vscode.Row("web"), "Stop server")
 	d.AwaitGone(vscode.Row("fix-login"), " :")
 	d.closeEditors()
 }
@@ -150,7 +153,7 @@ func (d *day) readFailedRun() {
 	d.Palette("View: Focus Problems")
 	d.Await(".markers-panel .monaco-list-row", "a string is no number")
 	d.picture("run")
-	d.Act("check", "Diagnose")
+	d.Act(vscode.Row("check"), "Diagnose")
 	d.awaitText(d.pane, "heard .*a string is no number")
 	d.Await(vscode.FocusedTerminal, "heard")
 	d.Palette("Thole: Clear run's problems")
@@ -160,7 +163,7 @@ func (d *day) readFailedRun() {
 func (d *day) review() {
 	d.agentDoes(`sed -i 's/old words/new words/' diff.txt; rm notes.txt; echo added >added.txt; thole notify --event working; thole notify --event idle`)
 	d.Await(vscode.Row("fix-login"), "+2 −4")
-	d.Act("fix-login", "Review changes")
+	d.Act(vscode.Row("fix-login"), "Review changes")
 	d.Await(".editor.modified .view-line", "added")
 	d.Click(vscode.Row("diff.txt"), "+1 −1")
 	d.Click(".editor.modified .view-line", "new words")
@@ -192,7 +195,7 @@ func (d *day) closeAndRestore() {
 	if _, err := os.Stat(d.tree.Dir); err == nil {
 		d.t.Errorf("%s is still there", d.tree.Dir)
 	}
-	d.Act("fix-login", "Restore")
+	d.Act(vscode.Row("fix-login"), "Restore")
 	d.Await(vscode.Row("fix-login"), "+2 −4")
 	equal(d.t, "the restored work", d.tree.Read("added.txt"), "added\n")
 }
