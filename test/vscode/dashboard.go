@@ -53,10 +53,12 @@ func (w *Window) Confirm(button string) {
 	w.AwaitGone(Dialog, "")
 }
 
-// Comment leaves a review comment at the cursor.
-func (w *Window) Comment(text string) {
+// Comment leaves a review comment on the line that holds some words, in one side of a diff.
+func (w *Window) Comment(side, words, text string) {
 	w.t.Helper()
-	w.Palette("Comments: Add Comment on Current Selection")
+	w.Await(side+" .comment-range-glyph", "")
+	w.Hover(side+" .view-line", words)
+	w.Click(side+" .comment-range-glyph.line-hover", "")
 	w.Await(".review-widget .monaco-editor.focused", "")
 	w.Type(text)
 	w.Click(".review-widget .monaco-button:not(.disabled)", "Add comment")

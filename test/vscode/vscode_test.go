@@ -80,6 +80,7 @@ func TestVSCode(t *testing.T) {
 		{"install into an agent", installIntoAgent},
 		{"agent in another terminal", agentElsewhere},
 		{"a day's work", daysWork},
+		{"another host", otherHost},
 		{"reconnect", reconnect},
 		{"reload", reload},
 		{"second window", secondWindow},

@@ -161,7 +161,7 @@ export interface Finding {
   message?: string;
 }
 
-export interface Share {
+export interface Share extends OnHost {
   id: number;
   path: string;
   source: string;

@@ -25,6 +25,8 @@ export class BrowserPane {
   private sending = false;
   private operations = 0;
   private notice = "";
+  /** The notice says why no frames come. */
+  private stalled = false;
   private noticeTimer: NodeJS.Timeout | undefined;
   private disposed = false;
 
@@ -59,11 +61,16 @@ export class BrowserPane {
     return this.operate(this.daemon.call("thole/browser/navigate", { ...this.target, url }));
   }
 
+  /** Starts on the frames again, unless they flow. */
+  resume(): void {
+    if (!this.frames) this.restart();
+  }
+
   private async receive(message: FromPane): Promise<void> {
     const { daemon, target } = this;
     switch (message.type) {
       case "ready":
-        this.say(this.notice);
+        this.say(this.stalled ? "" : this.notice);
         return this.restart();
       case "drawn":
         return this.frames?.drawn?.();
@@ -100,7 +107,7 @@ export class BrowserPane {
     if (this.disposed || !this.panel.visible) return;
     // A call would start a daemon that the user has stopped.
     if (!this.daemon.connection.connected) return this.say(disconnected, Infinity);
-    if (this.notice === disconnected) this.say("");
+    if (this.stalled) this.say("");
     const frames = (this.frames = { stop: new vscode.CancellationTokenSource() });
     this.follow(frames).catch((error: unknown) => {
       if (this.frames !== frames) return;
@@ -156,11 +163,12 @@ export class BrowserPane {
     const failure = await operation.then(() => undefined, firstLine);
     this.operations--;
     this.say(failure ?? this.notice);
-    if (!this.frames) this.restart();
+    this.resume();
   }
 
   private say(notice: string, ms = noticeMs): void {
     this.notice = notice;
+    this.stalled = ms === Infinity;
     this.post({ type: "status", busy: this.operations > 0, notice });
     clearTimeout(this.noticeTimer);
     if (notice && ms !== Infinity) this.noticeTimer = setTimeout(() => this.say(""), ms);

@@ -21,8 +21,10 @@ export class Browsers {
       }),
     );
     context.daemon.on("thole/event", ({ type, host, session_id }) => {
-      if (type !== "session.closed") return;
-      for (const { session, panel } of this.panes) if (session.host === host && session.id === session_id) panel.dispose();
+      for (const pane of this.panes) {
+        if (type === "host.changed" && pane.session.host) pane.resume();
+        else if (type === "session.closed" && pane.session.host === host && pane.session.id === session_id) pane.panel.dispose();
+      }
     });
   }
 

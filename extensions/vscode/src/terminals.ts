@@ -31,6 +31,7 @@ export class Terminals {
     );
     daemon.on("thole/event", ({ type, host, data }) => {
       if (type === "pane.focus") this.match({ ...(data as Pane), host });
+      else if (type === "host.changed") context.background(this.matchAll());
     });
     context.command("thole.newTerminal", async () => this.show(await this.newPane()));
     context.command("thole.openPane", () => this.pickPane());

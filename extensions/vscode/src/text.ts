@@ -27,7 +27,7 @@ export function count(n: number, noun: string): string {
 }
 
 export function lineCounts({ added, removed }: { added: number; removed: number }): string {
-  return `+${added} −${removed}`;
+  return [added && `+${added}`, removed && `−${removed}`].filter(Boolean).join(" ");
 }
 
 /** A moment on the user's clock, with the day unless that is today. */

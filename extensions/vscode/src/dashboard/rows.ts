@@ -37,7 +37,7 @@ export function sessionIcon({ state = "idle", kind }: Session): Icon {
 
 /** The branch, where the name does not say it, the changed lines and the ports. */
 export function sessionSummary({ name, branch, lines, servers = [] }: Session): string {
-  const parts = [branch === name ? "" : branch, lines?.files ? lineCounts(lines) : "", ...servers.map(portsOf)];
+  const parts = [branch === name ? "" : branch, lines?.files && (lineCounts(lines) || count(lines.files, "file")), ...servers.map(portsOf)];
   return parts.filter(Boolean).join(" · ");
 }
 

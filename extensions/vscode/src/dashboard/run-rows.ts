@@ -61,5 +61,5 @@ function runRow(run: Run): Row {
 function outcome({ status, exit_code, seconds, started }: Run): string {
   const took = seconds < 60 ? `${seconds.toFixed(1)} s` : `${Math.round(seconds / 60)} min`;
   const result = status === "failed" && exit_code ? `failed with ${exit_code}` : status;
-  return [result, status === "running" || status === "refused" ? "" : took, when(started)].filter(Boolean).join(" · ");
+  return [result, status === "running" || seconds < 0.1 ? "" : took, when(started)].filter(Boolean).join(" · ");
 }

@@ -1,0 +1,99 @@
+package vscode_test
+
+import (
+	"encoding/hex"
+	"fmt"
+
+	"github.com/go-rod/rod/lib/input"
+
+	"thole/internal/api"
+	"thole/test/harness"
+	"thole/test/vscode"
+)
+
+func otherHost(d desk) {
+	box := d.app.SSHHost("box")
+	box.Install()
+	box.OfflineBrowser()
+	addStandIn(box.Home)
+	shop := box.Repo("shop", map[string]string{"diff.txt": "kept\nold words\n", "thole.toml": projectFile, "server.cjs": webServer})
+	d.AwaitGone(vscode.StatusBar, "not connected")
+	d.dashboard()
+	d.Palette("Thole: Add host")
+	d.Reply("Its destination", "box")
+	d.Reply("A short name", "box")
+	d.Await(vscode.Notification, "box is online")
+
+	d.Palette("Thole: Install agent hooks")
+	d.Choose("Claude Code")
+	d.Await(vscode.Picker, "This machine")
+	d.Choose("box")
+	d.Await(vscode.Notification, "Installed Thole's hooks")
+	equal(d.t, "the hooks there", harness.MustCall(shop, api.AgentList, api.None{})[0].Hooks, true)
+	equal(d.t, "the hooks here", harness.MustCall(d.app, api.AgentList, api.None{})[0].Hooks, false)
+
+	d.Palette("Thole: New session")
+	d.Reply("The session's name", "far")
+	d.Choose("Claude Code")
+	d.Choose("box")
+	d.Reply("The project's folder", shop.Dir)
+	d.Reply("The first prompt", "work over there")
+	d.Await(vscode.FocusedTerminal, "work over there")
+	d.Await(vscode.Row("far")+`[aria-level="3"]`, "")
+	far := shop.In(harness.MustCall(shop, api.SessionOpen, api.Target{Session: "far"}).Dir)
+	agent := far.Agent()
+	pane := fmt.Sprint(agent.AwaitScreen("the focus in its pane", func(s api.Screen) bool { return s.FocusedTab != 0 }).FocusedTab)
+
+	call := agent.Go("session_rename", harness.Args{"name": "away"})
+	d.Await(vscode.Notification, "box:shop/far")
+	d.Palette("Thole: Approve permission")
+	call.Succeeds()
+	far.Write("diff.txt", "kept\nnew words\n")
+	agent.Call("session_share", harness.Args{"path": "diff.txt"})
+	d.Await(vscode.Code, "new words")
+	d.closeEditors()
+	d.Click(vscode.Row("diff.txt")+":not([aria-label*='+'])", "")
+	d.Await(vscode.Code, "new words")
+	d.closeEditors()
+	d.Palette("Notifications: Clear All Notifications")
+
+	d.Act(vscode.Row("away"), "Review changes")
+	d.Await(".editor.original .view-line", "old words")
+	d.Comment(".editor.modified", "new words", "Say which.")
+	d.Palette("Thole: Send review")
+	d.awaitText("box:"+pane, `heard 1\. diff\.txt:2\nheard Say which`)
+	d.closeEditors()
+
+	d.Act(vscode.Row("web")+`[aria-level="4"]`, "Start server")
+	d.Act(vscode.Row("web")+`[aria-level="4"]`, "Open browser")
+	d.Await(vscode.ActiveTab, "Shop front")
+	d.ClickInWebview(vscode.Picture)
+	agent.AwaitScreen("the focus in its browser", func(s api.Screen) bool { return s.Focused == api.FocusBrowser })
+	d.picture("host")
+
+	// Only the desktop has Remote-SSH, so here the address is as far as it goes.
+	d.Act(vscode.Row("away"), "Open session")
+	d.Await(vscode.Notification, "vscode-remote://ssh-remote+"+hex.EncodeToString([]byte(`{"hostName":"box"}`))+far.Dir)
+	d.Palette("Notifications: Clear All Notifications")
+
+	box.Cut()
+	d.Await(vscode.Row("box"), "offline")
+	d.AwaitGone(vscode.Row("away"), "")
+	d.Await("#notice", "box")
+	d.picture("offline")
+	box.Mend()
+	d.Await(vscode.Row("away"), "")
+	d.AwaitGone("#notice", "")
+	d.Click(vscode.Row("claude"), "")
+	agent.AwaitScreen("the focus back in its pane", func(s api.Screen) bool { return s.Focused == api.FocusTerminal })
+	d.Type("after the cut")
+	d.Press(input.Enter)
+	d.Await(vscode.FocusedTerminal, "heard after the cut")
+	equal(d.t, "the number of attached terminals", len(d.panes()[0].Clients), 1)
+
+	d.app.Thole("kill", "box:"+pane)
+	d.Palette("Thole: Remove host")
+	d.Choose("box")
+	d.Confirm("Remove")
+	d.AwaitGone(vscode.Row("box"), "")
+}
