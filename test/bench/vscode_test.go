@@ -2,6 +2,9 @@ package bench
 
 import (
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"strconv"
 	"strings"
@@ -22,6 +25,7 @@ func BenchmarkVSCode(b *testing.B) {
 		files[fmt.Sprintf("lines%d.txt", lines)] = strings.Repeat("total := price(items[0]) * rate // in cents\n", lines)
 	}
 	shop := harness.New(b).Repo("shop", files)
+	shop.OfflineBrowser()
 	window := vscode.Start(shop).Open(b, shop.Dir)
 	agent := shop.Agent()
 
@@ -36,25 +40,79 @@ func BenchmarkVSCode(b *testing.B) {
 	limit("VS Code: activation, as Show Running Extensions has it", "ms", median(activations), atMost(50))
 
 	for _, lines := range sizes {
-		name := fmt.Sprintf("lines%d.txt", lines)
-		window.OpenFile(name)
-		agent.AwaitFile(name, func(f api.File) bool { return f.Path == name })
-		var moves []float64
-		// Keys come at the pace of a quick typist, so that each finds the last one drawn.
-		pace := time.NewTicker(100 * time.Millisecond)
-		for line := 2; line <= 80; line++ {
-			<-pace.C
-			moves = append(moves, millis(func() {
-				window.Down(input.ArrowDown)
-				for agent.Info().Screen.File.Line != line {
-					<-time.After(time.Millisecond)
-				}
-			}))
-			window.Up(input.ArrowDown)
-		}
-		pace.Stop()
-		limit(fmt.Sprintf("VS Code: key press to `session_info`, %d-line file", lines), "ms", median(moves), atMost(30))
+		limit(fmt.Sprintf("VS Code: key press to `session_info`, %d-line file", lines), "ms",
+			cursorMoves(window, agent, fmt.Sprintf("lines%d.txt", lines)), atMost(30))
 	}
+	limit("VS Code: from a click in the browser pane to its picture", "ms", paneClicks(b, window, shop), atMost(150))
+
+	flood := vscode.Crowd(shop)
+	window.ShowDashboard()
+	window.Palette("Thole: Open pane")
+	window.Choose("#" + flood)
+	window.Await(vscode.FocusedTerminal, "of the flood")
+	const crowded = "VS Code, with 100 sessions and a flooding pane in view: "
+	limit(crowded+"key press to `session_info`", "ms", cursorMoves(window, agent, "lines100.txt"), atMost(100))
+	limit(crowded+"an agent's call to the status bar", "ms", calls(window, shop), atMost(500))
+}
+
+// cursorMoves returns the median time from a key in a file until the agent is told of the new line.
+func cursorMoves(window *vscode.Window, agent *harness.Agent, name string) float64 {
+	window.OpenFile(name)
+	window.GoTo(1, 1)
+	agent.AwaitFile(name, func(f api.File) bool { return f.Path == name && f.Line == 1 })
+	var moves []float64
+	// Keys come at the pace of a quick typist, so that each finds the last one drawn.
+	pace := time.NewTicker(100 * time.Millisecond)
+	defer pace.Stop()
+	for line := 2; line <= 60; line++ {
+		<-pace.C
+		moves = append(moves, millis(func() {
+			window.Down(input.ArrowDown)
+			for agent.Info().Screen.File.Line != line {
+				<-time.After(time.Millisecond)
+			}
+		}))
+		window.Up(input.ArrowDown)
+	}
+	return median(moves)
+}
+
+// paneClicks returns the median time from a click that changes a page's colour until the pane has drawn that.
+func paneClicks(b *testing.B, window *vscode.Window, shop *harness.Home) float64 {
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `<!doctype html><style>.dark { background: black }</style><html onmouseup="this.classList.toggle('dark')">`)
+	}))
+	defer site.Close()
+	harness.MustCall(shop, api.BrowserNavigate, api.NavigateParams{URL: site.URL})
+	window.Palette("Thole: Open browser")
+	window.AwaitShade(600, 300, false)
+	window.PointAt(600, 300)
+	var clicks []float64
+	for n := range 21 {
+		<-time.After(300 * time.Millisecond)
+		clicks = append(clicks, millis(func() {
+			window.ClickHere()
+			window.AwaitShade(600, 300, n%2 == 0)
+		}))
+	}
+	window.Palette("View: Close All Editor Groups")
+	harness.MustCall(shop, api.BrowserClose, api.Target{})
+	return median(clicks)
+}
+
+// calls returns the median time from a pane's raising attention until the status bar counts it.
+func calls(window *vscode.Window, shop *harness.Home) float64 {
+	pane := shop.Thole("new", "--", "sh", "-c", "while read -r event; do thole notify --event $event; done")
+	var times []float64
+	for range 11 {
+		times = append(times, millis(func() {
+			shop.Thole("send", pane, "done")
+			window.Await(vscode.StatusBar, "1 needs you")
+		}))
+		shop.Thole("send", pane, "idle")
+		window.AwaitGone(vscode.StatusBar, "needs you")
+	}
+	return median(times)
 }
 
 // activation returns VS Code's own measure of loading the extension's code and running its activate.

@@ -3,6 +3,7 @@ package vscode_test
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/go-rod/rod/lib/input"
 
@@ -39,6 +40,22 @@ func (d desk) dashboard() {
 	})
 }
 
+// settle waits until no pane's state is about to change. VS Code forgets which row was clicked while it
+// redraws that row's parent.
+func (d desk) settle() {
+	d.t.Helper()
+	harness.Until(d.t, "the panes to rest", func() bool {
+		return !slices.ContainsFunc(d.panes(), func(p api.Pane) bool { return p.State == api.PaneBusy && p.Kind != api.PaneServer })
+	})
+	d.AwaitGone(vscode.SideBar+" .codicon-loading", "")
+}
+
+func (d desk) act(row, button string) {
+	d.t.Helper()
+	d.settle()
+	d.Act(row, button)
+}
+
 // project selects the row of the project, whose main session may have the same name.
 var project = vscode.Row("app") + `[aria-level="1"]`
 
@@ -64,7 +81,7 @@ func daysWork(at desk) {
 func (d *day) agentDoes(command string) { d.app.Thole("send", d.pane, "do "+command) }
 
 func (d *day) start() {
-	d.Act(project, "New session")
+	d.act(project, "New session")
 	d.Reply("The session's name", "fix")
 	d.Choose("Claude Code")
 	d.Reply("The first prompt", "mend the login")
@@ -87,7 +104,7 @@ func (d *day) approveAndTrust() {
 	d.Await(vscode.Row("fix-login"), "fix")
 
 	d.Await(project, "untrusted")
-	d.Act(project, "Trust project")
+	d.act(project, "Trust project")
 	d.Confirm("Trust")
 	d.AwaitGone(project, "untrusted")
 
@@ -101,17 +118,18 @@ func (d *day) approveAndTrust() {
 }
 
 func (d *day) serve() {
-	d.Act(vscode.Row("web"), "Start server")
+	d.act(vscode.Row("web"), "Start server")
 	d.Await(vscode.Row("fix-login"), " :")
 	server := harness.MustCall(d.tree, api.ServerList, api.Target{}).Servers[0]
 	d.Await(vscode.Row("web"), fmt.Sprint(":", server.Ports[0]))
+	d.settle()
 	d.Click(vscode.Row("web")+" .label-name", "")
 	d.Await(vscode.Code, "web is up")
-	d.Act(vscode.Row("web"), "Open browser")
+	d.act(vscode.Row("web"), "Open browser")
 	d.Await(vscode.ActiveTab, "Shop front")
 	d.Await(vscode.Code, "served /")
 	d.picture("server")
-	d.Act(vscode.Row("web"), "Stop server")
+	d.act(vscode.Row("web"), "Stop server")
 	d.AwaitGone(vscode.Row("fix-login"), " :")
 	d.closeEditors()
 }
@@ -153,7 +171,7 @@ func (d *day) readFailedRun() {
 	d.Palette("View: Focus Problems")
 	d.Await(".markers-panel .monaco-list-row", "a string is no number")
 	d.picture("run")
-	d.Act(vscode.Row("check"), "Diagnose")
+	d.act(vscode.Row("check"), "Diagnose")
 	d.awaitText(d.pane, "heard .*a string is no number")
 	d.Await(vscode.FocusedTerminal, "heard")
 	d.Palette("Thole: Clear run's problems")
@@ -163,7 +181,7 @@ func (d *day) readFailedRun() {
 func (d *day) review() {
 	d.agentDoes(`sed -i 's/old words/new words/' diff.txt; rm notes.txt; echo added >added.txt; thole notify --event working; thole notify --event idle`)
 	d.Await(vscode.Row("fix-login"), "+2 −4")
-	d.Act(vscode.Row("fix-login"), "Review changes")
+	d.act(vscode.Row("fix-login"), "Review changes")
 	d.Await(".editor.modified .view-line", "added")
 	d.Click(vscode.Row("diff.txt"), "+1 −1")
 	d.Comment(".editor.modified", "new words", "Say which words.")
@@ -174,6 +192,7 @@ func (d *day) review() {
 	d.Comment(".editor.original", "second line", "Keep this line.")
 	d.Click(".statusbar-item", "Send 2 comments")
 	d.awaitText(d.pane, `(?s)heard 1\. diff\.txt:2\nheard Say which words.*heard 2\. notes\.txt:2 \(before your changes\)\nheard Keep this line`)
+	d.Await(vscode.FocusedTerminal, "Keep this line")
 	d.AwaitGone(vscode.StatusBar, "comments")
 	d.AwaitGone(".review-widget", "")
 
@@ -193,7 +212,7 @@ func (d *day) closeAndRestore() {
 	if _, err := os.Stat(d.tree.Dir); err == nil {
 		d.t.Errorf("%s is still there", d.tree.Dir)
 	}
-	d.Act(vscode.Row("fix-login"), "Restore")
+	d.act(vscode.Row("fix-login"), "Restore")
 	d.Await(vscode.Row("fix-login"), "+2 −4")
 	equal(d.t, "the restored work", d.tree.Read("added.txt"), "added\n")
 }

@@ -54,6 +54,13 @@ func reconnect(d desk) {
 }
 
 func reload(d desk) {
+	d.app.Write("a.txt", "reloaded words\n")
+	d.dashboard()
+	d.Palette("Thole: Review changes")
+	d.chooseOwnSession()
+	d.Comment(".editor.modified", "reloaded words", "Keep me.")
+	d.closeEditors()
+
 	pane := d.app.Thole("new", "--", "sh", "-c", "echo started elsewhere; exec cat")
 	d.Palette("Thole: Open pane")
 	d.Choose("#" + pane)
@@ -62,6 +69,10 @@ func reload(d desk) {
 
 	d.Reload()
 	d.Await(vscode.Terminal, "started elsewhere")
+	d.Await(vscode.StatusBar, "Send 1 comment")
+	d.Palette("Thole: Discard review")
+	d.Confirm("Discard")
+	d.AwaitGone(vscode.StatusBar, "Send 1 comment")
 	d.OpenFile("notes.txt")
 	d.at("notes.txt", 1)
 	d.Palette("Thole: Open pane")

@@ -167,7 +167,8 @@ func besideNeovim(d desk) {
 func secondWindow(d desk) {
 	d.OpenFile("notes.txt")
 	other := d.app.In("../app-two").Agent()
-	second := d.server.Open(d.t, d.app.Write("../both.code-workspace", `{"folders": [{"path": "app-two"}, {"path": "app"}]}`))
+	second := d.server.Open(d.t, d.app.Write("../both.code-workspace", `{"folders": [{"path": "app-two"}, {"path": "app"}],
+		"settings": {"thole.openSessionIn": "workspace", "thole.openPanesIn": "editorBeside", "thole.notifyOnAttention": true}}`))
 	second.OpenFile("dos.txt")
 	d.at("dos.txt", 1)
 	second.OpenFile("other.txt")
@@ -189,4 +190,16 @@ func secondWindow(d desk) {
 	second.Palette("Thole: New terminal")
 	second.Choose("app-two")
 	other.AwaitScreen("a terminal in the chosen folder", func(s api.Screen) bool { return s.FocusedTab != 0 })
+	second.Await(vscode.ActiveTab, "app-two · ")
+
+	added := harness.MustCall(d.app, api.SessionNew, api.NewSessionParams{Name: "added"})
+	d.app.In(added.Dir).Thole("new", "--", "sh", "-c", "thole notify --event done; echo all done; exec cat")
+	second.Click(vscode.Notification+" .monaco-button", "Go there")
+	second.Await(vscode.FocusedTerminal, "all done")
+	second.Palette("Thole: Open session's folder")
+	second.Choose("added")
+	harness.Until(d.t, "the session to join the workspace", func() bool {
+		return harness.MustCall(d.app.In(added.Dir), api.SessionInfo, api.Target{}).Workspace == "both" &&
+			strings.Contains(d.app.Read("../both.code-workspace"), `"added"`)
+	})
 }

@@ -60,7 +60,7 @@ func (s *Server) Open(t harness.T, path string) *Window {
 	harness.Must(t, err)
 	w := &Window{t, page}
 	t.Cleanup(func() { harness.Must(t, page.Close()) })
-	harness.Must(t, page.SetViewport(&proto.EmulationSetDeviceMetricsOverride{Width: 1280, Height: 800, DeviceScaleFactor: 1}))
+	w.Scale(1)
 	// A headless browser has no desktop to give a window the focus.
 	harness.Must(t, proto.EmulationSetFocusEmulationEnabled{Enabled: true}.Call(page))
 	harness.Must(t, page.Navigate(s.url+"?"+kind+"="+url.PathEscape(path)))
@@ -70,6 +70,12 @@ func (s *Server) Open(t harness.T, path string) *Window {
 
 // For returns the same window, reporting to another test.
 func (w *Window) For(t harness.T) *Window { return &Window{t, w.page} }
+
+// Scale sets how many pixels of a screenshot each of the window's has, in each direction.
+func (w *Window) Scale(factor float64) {
+	w.t.Helper()
+	harness.Must(w.t, w.page.SetViewport(&proto.EmulationSetDeviceMetricsOverride{Width: 1280, Height: 800, DeviceScaleFactor: factor}))
+}
 
 // Reload runs Reload Window and waits for the workbench.
 func (w *Window) Reload() {

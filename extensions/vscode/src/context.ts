@@ -37,7 +37,7 @@ export class Context {
   }
 
   /** Lets work that nobody waits for run on. Its failure goes to the log. */
-  background(work: Promise<unknown>): void {
-    work.catch((error: unknown) => this.log.warn(messageOf(error)));
+  background(work: PromiseLike<unknown>): void {
+    work.then(undefined, (error: unknown) => this.log.warn(messageOf(error)));
   }
 }

@@ -12,10 +12,10 @@ export class SessionsView {
 
   constructor(private readonly board: Board) {
     const { context } = board;
-    this.tree = new Tree(context, "thole.sessions", () => overviewRows(board.overview, this.closed));
+    this.tree = new Tree(context, "thole.sessions", () => overviewRows(board.overview, this.closed), true);
     context.own(
       board.onDidChange(() => this.tree.refresh()),
-      board.onDidSelect((session) => context.background(this.tree.reveal(sessionRowId(session)))),
+      board.onDidSelect((session) => this.tree.reveal(sessionRowId(session))),
       context.daemon.onDidChangeConnection(() => this.inSight(() => this.lookUp())),
       this.tree.view.onDidChangeVisibility(() => this.inSight(() => this.lookUp())),
       this.tree.view.onDidChangeSelection(({ selection }) => {

@@ -53,7 +53,7 @@ function hostRow(host: Host, children: Row[]): Row {
   return {
     id: `host ${host.name}`,
     label: host.name,
-    description: host.online ? host.target : "offline",
+    description: host.online ? "" : "offline",
     tooltip: lines(host.target, host.error),
     icon: host.online ? ["remote"] : ["debug-disconnect", "list.errorForeground"],
     traits: "host",

@@ -37,7 +37,10 @@ export class SharesView {
   }
 
   private async list(session: Session): Promise<Share[]> {
-    return ((await this.board.call(session, "thole/share/list", {})) ?? []).reverse();
+    const shares = (await this.board.call(session, "thole/share/list", {})) ?? [];
+    // Fetching a host's file again shares its copy, which is nothing new.
+    const copies = new Set(shares.filter((share) => share.path !== share.source).map((share) => share.path));
+    return shares.filter(({ source }) => !copies.has(source)).reverse();
   }
 
   private async rows(session: Session): Promise<Row[]> {

@@ -57,14 +57,16 @@ export class Tree implements vscode.TreeDataProvider<Node> {
 
   private readonly root = new Node("", { id: "", label: "" });
   private stale = false;
+  private wanted: string | undefined;
   private loading: Promise<void> | undefined;
 
   constructor(
     private readonly context: Context,
     id: string,
     private readonly load: () => Row[] | Promise<Row[]>,
+    showCollapseAll = false,
   ) {
-    this.view = vscode.window.createTreeView(id, { treeDataProvider: this });
+    this.view = vscode.window.createTreeView(id, { treeDataProvider: this, showCollapseAll });
     context.own(
       this.view,
       this.changed,
@@ -76,15 +78,18 @@ export class Tree implements vscode.TreeDataProvider<Node> {
   /** Loads the rows again. Calls that come during a load make one more. */
   refresh(): void {
     this.stale = true;
-    if (this.view.visible) this.loading ??= this.catchUp().finally(() => (this.loading = undefined));
+    if (!this.view.visible) return;
+    this.loading ??= this.catchUp().finally(() => {
+      this.loading = undefined;
+      if (this.stale) this.refresh();
+      else this.showWanted();
+    });
   }
 
-  /** Scrolls to a row and selects it, if the view is in sight and the selection is not within that row. */
-  async reveal(id: string): Promise<void> {
-    await this.loading;
-    const node = find(this.root, id);
-    const [selected] = this.view.selection;
-    if (node && this.view.visible && !(selected && find(node, selected.row.id))) await this.view.reveal(node);
+  /** Scrolls to a row, once there is one, and selects it, unless the selection is within it. */
+  reveal(id: string): void {
+    this.wanted = id;
+    if (!this.loading) this.showWanted();
   }
 
   getParent({ parent }: Node): Node | undefined {
@@ -110,18 +115,24 @@ export class Tree implements vscode.TreeDataProvider<Node> {
   }
 
   private async catchUp(): Promise<void> {
-    while (this.stale) {
-      this.stale = false;
-      let rows: Row[] = [];
-      try {
-        // A call would start a daemon that the user has stopped.
-        if (this.context.daemon.connection.connected) rows = await this.load();
-      } catch (error) {
-        rows = [{ id: "failure", label: messageOf(error), icon: ["warning", "list.warningForeground"] }];
-      }
-      const redraw = update(this.root, { ...this.root.row, children: rows });
-      if (redraw.length > 0) this.changed.fire(redraw[0] === this.root ? undefined : redraw);
+    this.stale = false;
+    let rows: Row[] = [];
+    try {
+      // A call would start a daemon that the user has stopped.
+      if (this.context.daemon.connection.connected) rows = await this.load();
+    } catch (error) {
+      rows = [{ id: "failure", label: messageOf(error), icon: ["warning", "list.warningForeground"] }];
     }
+    const redraw = update(this.root, { ...this.root.row, children: rows });
+    if (redraw.length > 0) this.changed.fire(redraw[0] === this.root ? undefined : redraw);
+  }
+
+  private showWanted(): void {
+    const node = this.wanted && this.view.visible && find(this.root, this.wanted);
+    if (!node) return;
+    this.wanted = undefined;
+    const [selected] = this.view.selection;
+    if (!selected || !find(node, selected.row.id)) this.context.background(this.view.reveal(node, { expand: true }));
   }
 }
 
