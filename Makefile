@@ -4,11 +4,11 @@ SHELL := /bin/bash
 export PATH := $(shell scripts/need --bin):$(PATH)
 export THOLE_BIN := $(CURDIR)/bin
 
-# Each suite that needs npm packages has a package.json of its own. The benchmarks' peers are left out.
-SUITE_MODULES := $(patsubst %/package.json,%/node_modules/.installed,$(filter-out test/bench/%,$(wildcard test/*/package.json)))
+# Each suite that needs npm packages has a package.json of its own. Those of the benchmarks and pictures are left out.
+SUITE_MODULES := $(patsubst %/package.json,%/node_modules/.installed,$(filter-out test/bench/% test/pictures/%,$(wildcard test/*/package.json)))
 TEST_PROGRAMS := git git@2.45 nvim gopls hx tmux code-server chromium dbus-daemon direnv just task less top ssh ssh-keygen sshd
 
-.PHONY: build programs extension install dist demo test check lint bench fuzz clean
+.PHONY: build programs extension install dist demo pictures test check lint bench fuzz clean
 
 build: programs extension
 
@@ -41,6 +41,11 @@ dist: extension
 demo: programs
 	@scripts/need git nvim tmux
 	@go run ./test/demo "$(THOLE_BIN)"
+
+# PICTURES=neovim limits it to that one.
+pictures: build test/pictures/node_modules/.installed
+	@scripts/need git nvim tmux code-server chromium
+	go run ./test/pictures $(PICTURES)
 
 test: lint check
 

@@ -13,7 +13,7 @@ func TestDemoShowsTheFunctionAndAnApprovedRename(t *testing.T) {
 	defer out.Close()
 	stdout := os.Stdout
 	os.Stdout = out
-	code := perform(demo)
+	code := harness.Perform(demo)
 	os.Stdout = stdout
 	printed, err := os.ReadFile(out.Name())
 	harness.Must(t, err)

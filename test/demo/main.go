@@ -24,9 +24,9 @@ import (
 //go:embed shop/cart.lua
 var sample string
 
-func main() { os.Exit(perform(demo)) }
+func main() { os.Exit(harness.Perform(demo)) }
 
-func demo(t *stage) {
+func demo(t harness.T) {
 	shop := harness.New(t).Repo("shop", map[string]string{"cart.lua": sample})
 	step("Neovim opens a sample project, and the cursor goes into a function.")
 	editor := nvim.Start(t, nvim.Options{Dir: shop.Dir, Env: shop.Env, Thole: filepath.Join(harness.Bin(t), "thole"), Args: []string{"cart.lua"}})
@@ -72,7 +72,7 @@ func ask(agent *harness.Agent, tool string, args harness.Args) harness.Pending {
 	return agent.Go(tool, args)
 }
 
-func answer(t *stage, call harness.Pending) string {
+func answer(t harness.T, call harness.Pending) string {
 	text := call.Succeeds()
 	var indented bytes.Buffer
 	harness.Must(t, json.Indent(&indented, []byte(text), "   ", "  "))

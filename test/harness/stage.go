@@ -1,4 +1,4 @@
-package main
+package harness
 
 import (
 	"context"
@@ -11,7 +11,7 @@ import (
 	"syscall"
 )
 
-// A stage stands in for a test, so that the demo can use the tests' harness.
+// A stage stands in for a test, so that a program can use the harness.
 type stage struct {
 	failed atomic.Bool
 
@@ -19,8 +19,8 @@ type stage struct {
 	cleanups []func()
 }
 
-// perform runs a script and then its cleanups, also if it fails or is interrupted, and returns the exit code.
-func perform(script func(*stage)) int {
+// Perform runs a script and then its cleanups, also if it fails or is interrupted, and returns the exit code.
+func Perform(script func(T)) int {
 	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()
 	s := &stage{}
@@ -69,7 +69,7 @@ func (s *stage) Logf(format string, args ...any) { fmt.Fprintf(os.Stderr, format
 
 func (s *stage) Errorf(format string, args ...any) {
 	s.failed.Store(true)
-	s.Logf("demo: "+format, args...)
+	s.Logf(format, args...)
 }
 
 func (s *stage) Fatalf(format string, args ...any) {
