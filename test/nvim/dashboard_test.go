@@ -60,6 +60,14 @@ func TestAClosedSessionTakesItsTabPageAlongButNoUnsavedText(t *testing.T) {
 	equal(t, "the worktree's buffers", d.Lua(fmt.Sprintf("{vim.fn.bufexists(%q), vim.fn.getbufoneline(%q, 1)}", work.Path("login.lua"), work.Path("notes.txt"))), `[0,"not saved"]`)
 }
 
+func TestANeovimStartedInAWorktreeLeavesItForTheProject(t *testing.T) {
+	home := project(t)
+	d := openDesk(t, home.In(home.Thole("session", "new", "topic")), "notes.txt")
+	d.Command("Thole session close")
+	d.Choose("Close")
+	d.AwaitLua(fmt.Sprintf("vim.fn.getcwd() == %q and vim.fn.bufname() == ''", home.Dir))
+}
+
 func TestTheDashboardLeavesAStoppedDaemonStopped(t *testing.T) {
 	d := openDesk(t, project(t), "notes.txt")
 	d.Command("Thole dashboard")
@@ -116,7 +124,7 @@ func TestNeovimStaysUsableWithAHundredSessionsAndAFlood(t *testing.T) {
 		harness.MustCall(dir, api.SessionOpen, api.Target{})
 	}
 	d.Command("Thole dashboard")
-	d.Await("project-000")
+	d.Await("project-099")
 	// The title changes with every line, and each change is news for the dashboard.
 	d.home.Write("flood", "#!/bin/sh\nawk 'BEGIN { for (;;) printf \"\\033]2;flood %d\\007line %d of the flood\\n\", ++n, n }'\n")
 	d.Command("wincmd p | Thole new ./flood")

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -118,6 +119,9 @@ func TestHelpAndHealth(t *testing.T) {
 
 	tags := d.home.Read(site + "thole/doc/tags")
 	d.home.MustExec("nvim", "--clean", "--headless", "-c", "helptags "+site+"thole/doc", "-c", "quit")
+	for _, name := range harness.Decode[[]string](t, d.Lua("vim.tbl_map(function(c) return c.name end, require('thole.catalog'))")) {
+		harness.Contains(t, tags, ":Thole-"+strings.ReplaceAll(name, " ", "-")+"\t")
+	}
 	equal(t, "doc/tags", tags, d.home.Read(site+"thole/doc/tags"))
 }
 

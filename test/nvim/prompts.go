@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Choose picks the entry that begins with label from Neovim's own vim.ui.select list.
+// Choose picks the first entry that begins with label from Neovim's own vim.ui.select list.
 func (e *Editor) Choose(label string) {
 	e.t.Helper()
 	entry := regexp.MustCompile(`(?m)^(\d+): ` + regexp.QuoteMeta(label))
@@ -15,8 +15,9 @@ func (e *Editor) Choose(label string) {
 	e.await(fmt.Sprintf("the choice %q", label), func() bool {
 		screen := e.Screen()
 		more, asking := strings.Contains(screen, "-- More --"), strings.Contains(screen, "Type number")
-		if found := entry.FindAllStringSubmatch(screen, -1); found != nil && (more || asking) {
-			number = found[len(found)-1][1]
+		list := screen[max(strings.LastIndex(screen, "\n1: "), 0):]
+		if found := entry.FindStringSubmatch(list); found != nil && (more || asking) && number == "" {
+			number = found[1]
 		}
 		if more && !paged {
 			paged = true

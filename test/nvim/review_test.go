@@ -102,6 +102,7 @@ func TestCommentsMoveWithTheirLinesAndOutlastNeovim(t *testing.T) {
 	d.Command("Thole send review")
 	d.Await("can take it now")
 	d.Close()
+	equal(t, "the private folders of comments", home.MustExec("find", "../home", "-name", "thole", "-path", "*/state/*", "-perm", "700"), "../home/.local/state/nvim/thole")
 
 	d = openDesk(t, home)
 	pane := d.startClaude()

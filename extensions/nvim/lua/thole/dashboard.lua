@@ -2,6 +2,7 @@
 local approvals = require('thole.approvals')
 local client = require('thole.client')
 local flow = require('thole.flow')
+local notice = require('thole.ui.notice')
 local overview = require('thole.overview')
 local page = require('thole.ui.page')
 local servers = require('thole.servers')
@@ -115,7 +116,7 @@ end
 ---@param text string
 ---@param item? table
 local function add_note(tree, text, item)
-  for _, line in ipairs(vim.list_slice(require('thole.ui.notice').wrap(text, tree.width - 2), 1, 4)) do
+  for _, line in ipairs(vim.list_slice(notice.wrap(text, tree.width - 2), 1, 3)) do
     table.insert(tree.rows, { item = item, line = { { ' ' .. line, 'TholeDim' } } })
   end
   table.insert(tree.rows, '')
@@ -124,12 +125,11 @@ end
 ---@param width integer
 ---@return (string|thole.Row)[]
 local function rows(width)
-  local own = vim.t.thole_session
   ---@type thole.Tree
   local tree = {
     width = width,
     rows = { { line = page.spread(width, { { ' Thole', 'TholeTitle' } }, overview.summary()) }, '' },
-    current = own and own.host and overview.session(own.host, own.id) or overview.owner(vim.fn.getcwd(-1)),
+    current = overview.of_tab(vim.api.nvim_get_current_tabpage()),
   }
   if client.problem() then
     add_note(tree, 'Not connected: ' .. client.problem())
@@ -139,9 +139,16 @@ local function rows(width)
   end
   for _, host in ipairs(overview.hosts()) do
     local state = host.online and { 'online', 'TholeOk' } or { 'offline', 'TholeFailed' }
-    add(tree, 'host ' .. host.name, { host = host }, { { ' @ ' .. host.name, 'TholeHost' } }, { state })
+    local name = notice.fit(host.name, math.max(width - 16, 4))
+    local rule = ('─'):rep(width - vim.api.nvim_strwidth(name) - #state[1] - 7)
+    local left = { { ' ─ ', 'TholeDim' }, { name, 'TholeHost' }, { ' ' .. rule, 'TholeDim' } }
+    add(tree, 'host ' .. host.name, { host = host }, left, { state })
     if not add_projects(tree, host.name) then
-      add_note(tree, host.online and 'Enter opens a folder there.' or host.error or 'Connecting…', { host = host })
+      add_note(
+        tree,
+        host.online and 'Enter opens a folder there.' or (host.error or 'Connecting…'):match('[^\n]*$'),
+        { host = host }
+      )
     end
   end
   return vim.list_extend(tree.rows, { page.hint('A new session', 'a agent', 'g? keys') })
@@ -223,11 +230,15 @@ end
 
 --- Opens the side bar and goes to it.
 function M.open()
-  local fresh = not page.buffer(NAME)
+  local fresh, shown = not page.buffer(NAME), page.visible(NAME)
   page.open({ name = NAME, place = 'side', keys = keys() })
   draw()
-  if fresh then
+  local current = overview.of_tab(vim.api.nvim_get_current_tabpage())
+  if not shown then
     vim.api.nvim_win_set_cursor(0, { 3, 0 })
+    page.go(NAME, current and overview.on(current.host, current.id) or '')
+  end
+  if fresh then
     overview.want_details()
   end
 end

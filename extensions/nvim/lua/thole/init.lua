@@ -2,7 +2,8 @@
 local M = {}
 
 --- The modules that listen to Neovim or to the daemon. Each has a `start` that is called once.
-local features = { 'ui.colors', 'panes', 'report', 'approvals', 'show', 'overview', 'buffers', 'knowledge', 'commands' }
+local features =
+  { 'ui.colors', 'panes', 'report', 'approvals', 'show', 'overview', 'closing', 'buffers', 'knowledge', 'commands' }
 local started = false
 
 --- Sets options. The plugin works without this call.

@@ -141,6 +141,17 @@ function M.owner(path)
   return found
 end
 
+--- The session of a tab page: the remote one that it was opened for, else that of its directory.
+---@param tab integer
+---@return thole.Session?
+function M.of_tab(tab)
+  local own = vim.t[tab].thole_session
+  if own and own.host then
+    return M.session(own.host, own.id)
+  end
+  return M.owner(vim.fn.getcwd(-1, vim.api.nvim_tabpage_get_number(tab)))
+end
+
 --- The session of a name or a folder, perhaps after `HOST:`. A folder's is opened if need be.
 ---@param text string
 ---@return thole.Session
@@ -255,18 +266,15 @@ function M.start()
     take(NOTHING)
   end)
   client.on('opened', function()
-    return detailed and M.want_details()
+    if detailed then
+      M.want_details()
+    end
   end)
   client.on('thole/connection', function(state)
     if not state.connected then
       take(NOTHING)
     elseif detailed then
       M.want_details()
-    end
-  end)
-  client.on('thole/event', function(event)
-    if event.type == 'session.closed' then
-      require('thole.sessions').leave(vim.tbl_extend('force', event.data, { host = event.host }))
     end
   end)
   vim.api.nvim_create_autocmd('BufWritePost', {

@@ -20,9 +20,10 @@ local M = {}
 ---@field session_id integer
 ---@field session string
 
---- The status of a program that Thole has ended, as on closing its session.
-local HUNG_UP = 129
+--- The statuses of a program that has finished, or that Thole has ended, as on closing its session.
+local harmless = { [0] = true, [129] = true, [143] = true }
 
+local statuses = {} ---@type table<string, integer> How each pane has ended.
 local attached = {} ---@type table<integer, thole.Terminal>
 
 --- The terminal buffers that show a pane.
@@ -64,10 +65,13 @@ end
 ---@param buf integer
 ---@param pane thole.PaneRef
 local function close_unless_failed(buf, pane)
-  local ended = client.try({ host = pane.host }, 'pane/attach', { pane = pane.id })
-  local status = ended and ended.exit_code or 0
-  if status ~= 0 and status ~= HUNG_UP then
-    notice.info(('pane %s ended with status %d'):format(overview.on(pane.host, pane.id), status), vim.log.levels.WARN)
+  local name = overview.on(pane.host, pane.id)
+  -- The event is awaited, since a call would start a daemon that is being stopped.
+  flow.wait(2000, function()
+    return statuses[name] ~= nil
+  end)
+  if not harmless[statuses[name] or 0] then
+    notice.info(('pane %s ended with status %d'):format(name, statuses[name]), vim.log.levels.WARN)
   else
     windows.delete(buf)
   end
@@ -178,6 +182,11 @@ function M.kill(invocation)
 end
 
 function M.start()
+  client.on('thole/event', function(event)
+    if event.type == 'pane.ended' then
+      statuses[overview.on(event.host, event.pane)] = event.data.exit_code
+    end
+  end)
   vim.api.nvim_create_autocmd({ 'TermOpen', 'TermClose', 'BufWipeout' }, {
     group = vim.api.nvim_create_augroup('thole.panes', {}),
     callback = function(event)

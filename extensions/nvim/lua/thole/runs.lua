@@ -43,7 +43,7 @@ local function outcome(run)
   return (run.status == 'running' or run.status == 'refused') and status or status .. ', ' .. time.span(run.seconds)
 end
 
----@param run thole.Run
+---@param run { id: integer, host?: string }
 ---@param lines integer
 ---@return thole.Run|{ output: string, note?: string }
 local function fetch(run, lines)
@@ -74,7 +74,7 @@ local function diagnose(run)
   if diagnosis.pane then
     require('thole.panes').show({ id = diagnosis.pane, host = run.host })
   else
-    require('thole.tell').copy({ name = run.session } --[[@as thole.Session]], diagnosis.prompt)
+    require('thole.tell').copy(run.session, diagnosis.prompt)
   end
 end
 
@@ -84,7 +84,7 @@ end
 local function run_keys(fixed)
   local function key(does, act)
     return page.key(does, function(item)
-      return (fixed or item.run) and act(fixed or item.run)
+      act(fixed or item.run or flow.stop())
     end)
   end
   return {
@@ -207,22 +207,22 @@ end
 
 ---@param invocation thole.Invocation
 function M.diagnose(invocation)
-  local session = overview.current()
+  local session, id = overview.current(), invocation.args[1]
+  if id then
+    local run = { id = tonumber(id) or flow.fail('there is no run ' .. id), host = session.host }
+    return diagnose(fetch(run, 1))
+  end
   local failed = history(session, { failed = true, session_only = true })
   if #failed == 0 then
     flow.quit(('no run has failed in %s'):format(session.name))
   end
-  local id = tonumber(invocation.args[1])
-  diagnose(
-    id and { id = id, host = session.host, session = session.name }
-      or flow.pick('Diagnose', 'run', failed, function(run)
-        return ('%s  (%s, %s, %s)'):format(run.task, run.agent or 'you', outcome(run), time.ago(run.started))
-      end)
-  )
+  diagnose(flow.pick('Diagnose', 'run', failed, function(run)
+    return ('%s  (%s, %s, %s)'):format(run.task, run.agent or 'you', outcome(run), time.ago(run.started))
+  end))
 end
 
 --- Says how a run that was started here has ended, once.
----@param run thole.Run
+---@param run { id: integer, host?: string }
 local function conclude(run)
   local key = overview.on(run.host, run.id)
   local report = awaited[key] and fetch(run, 1)

@@ -22,10 +22,7 @@ end
 ---@return boolean found
 local function go_to_tab(session)
   for _, tab in ipairs({ vim.api.nvim_get_current_tabpage(), unpack(vim.api.nvim_list_tabpages()) }) do
-    local own = vim.t[tab].thole_session
-    if not own or not own.host then
-      own = overview.owner(vim.fn.getcwd(-1, vim.api.nvim_tabpage_get_number(tab)))
-    end
+    local own = overview.of_tab(tab)
     if own and overview.same(own, session) and not vim.t[tab].thole_review then
       vim.api.nvim_set_current_tabpage(tab)
       return true
@@ -218,28 +215,6 @@ function M.restore(invocation)
   restored.host = host
   M.show(restored)
   report(restored, 'restored ' .. label(restored))
-end
-
---- Takes away what showed a session whose files are no longer there. Unsaved buffers stay.
----@param session thole.Session
-function M.leave(session)
-  if not session.host and vim.fn.isdirectory(session.dir) == 1 then
-    return
-  end
-  for _, tab in ipairs(vim.api.nvim_list_tabpages()) do
-    local own = vim.t[tab].thole_session
-    if own and overview.same(own, session) then
-      if #vim.api.nvim_list_tabpages() == 1 then
-        windows.tab(not session.host and { dir = session.project.dir } or nil)
-      end
-      vim.cmd.tabclose({ tostring(vim.api.nvim_tabpage_get_number(tab)), bang = true })
-    end
-  end
-  for _, info in ipairs(session.host and {} or vim.fn.getbufinfo()) do
-    if info.changed == 0 and vim.startswith(info.name .. '/', session.dir .. '/') then
-      windows.delete(info.bufnr)
-    end
-  end
 end
 
 return M

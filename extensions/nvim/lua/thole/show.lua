@@ -90,6 +90,9 @@ function M.pick()
     local about = ('%s, %s'):format(each.agent or 'you', require('thole.ui.time').ago(each.time))
     return ('%s  (%s)  %s'):format(vim.fs.basename(each.source), about, each.note or '')
   end)
+  if share.host then -- Sharing it again brings it to this machine.
+    return client.call(session, 'session/share', { path = share.path, line = share.line, note = share.note })
+  end
   local live = share.kind == 'text' and not session.host and vim.fn.filereadable(share.source) == 1
   share.uri = vim.uri_from_fname(live and share.source or share.path)
   show(share)

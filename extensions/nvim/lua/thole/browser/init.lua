@@ -32,7 +32,7 @@ local function rows(state, trouble)
   end
   local all = {
     { line = { { state.title and state.title .. '  ' or '', 'TholeTitle' }, { state.url, 'TholeDim' } } },
-    page.hint('Enter click or type', 'o address', 's screenshot', 'g? keys'),
+    page.hint('Enter use', 'o address', 'g? keys'),
     '',
   }
   if state.dialog then
@@ -53,6 +53,10 @@ local function follow()
   for name, view in pairs(views) do
     -- A call would start a daemon that the user has stopped.
     local wanted = page.visible(name) and not client.problem()
+    if client.problem() then
+      view.state = { version = 0 }
+      page.update(name, rows({}, 'Not connected: ' .. client.problem()))
+    end
     if view.cancel and not wanted then
       view.cancel()
       view.cancel = nil
@@ -69,7 +73,9 @@ local function follow()
             vim.api.nvim_win_set_cursor(win, { math.min(HEAD_LINES + 1, vim.fn.line('$', win)), 0 })
           end
           -- After a failure, the next overview is the time to try again.
-          return state and follow()
+          if state then
+            follow()
+          end
         end
       )
     end
@@ -161,7 +167,7 @@ function M.open(invocation)
     { name = name, place = 'main', filetype = 'tholeoutline', wrap = true, session = session, mods = invocation.mods }
   spec.keys = keys(view)
   vim.b[page.open(spec, view.state.version == 0 and rows({}, 'Loading…') or nil)].thole_browser = true
-  views[name] = view
+  views[name], vim.wo[0][0].breakindentopt = view, 'shift:4'
   follow()
   if url then
     client.call(session, 'browser/navigate', { url = url })

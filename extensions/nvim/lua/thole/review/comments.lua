@@ -13,7 +13,7 @@ local M = {}
 ---@field text string
 
 local namespace = vim.api.nvim_create_namespace('thole.comments')
-local marks = {} ---@type table<string, { buf: integer, id: integer }>
+local marks = {} ---@type table<string, { buf: integer, span: integer, text: integer }>
 
 ---@param session thole.Session
 ---@return string
@@ -37,7 +37,7 @@ function M.list(session)
     local mark = marks[comment.id]
     local at = mark
       and vim.api.nvim_buf_is_loaded(mark.buf)
-      and vim.api.nvim_buf_get_extmark_by_id(mark.buf, namespace, mark.id, { details = true })
+      and vim.api.nvim_buf_get_extmark_by_id(mark.buf, namespace, mark.span, { details = true })
     if at and at[1] then
       comment.start_line, comment.end_line = at[1] + 1, math.max(assert(at[3]).end_row, at[1]) + 1
     end
@@ -52,7 +52,7 @@ local function store(session, all)
   if #all == 0 then
     return vim.fs.rm(file, { force = true })
   end
-  vim.fn.mkdir(vim.fs.dirname(file), 'p', tonumber('700', 8))
+  vim.fn.mkdir(vim.fs.dirname(file), 'p', '0o700')
   vim.fn.writefile({ vim.json.encode(all) }, file .. '.new')
   assert(vim.uv.fs_rename(file .. '.new', file))
 end
@@ -60,7 +60,8 @@ end
 ---@param id string
 local function unmark(id)
   if marks[id] and vim.api.nvim_buf_is_valid(marks[id].buf) then
-    vim.api.nvim_buf_del_extmark(marks[id].buf, namespace, marks[id].id)
+    vim.api.nvim_buf_del_extmark(marks[id].buf, namespace, marks[id].span)
+    vim.api.nvim_buf_del_extmark(marks[id].buf, namespace, marks[id].text)
   end
   marks[id] = nil
 end
@@ -83,14 +84,13 @@ function M.draw(session, buf)
       local lines = vim.tbl_map(function(line)
         return { { '┃ ' .. line .. ' ', 'TholeComment' } }
       end, require('thole.ui.notice').wrap(comment.text, math.max(width - 12, 10)))
-      local id = vim.api.nvim_buf_set_extmark(buf, namespace, math.min(comment.start_line, last) - 1, 0, {
-        end_row = math.min(comment.end_line, last) - 1,
-        end_right_gravity = true,
-        sign_text = '┃',
-        sign_hl_group = 'TholeAttention',
-        virt_lines = lines,
-      })
-      marks[comment.id] = { buf = buf, id = id }
+      local first_row, last_row = math.min(comment.start_line, last) - 1, math.min(comment.end_line, last) - 1
+      local span = { end_row = last_row, end_right_gravity = true, sign_text = '┃', sign_hl_group = 'TholeAttention' }
+      marks[comment.id] = {
+        buf = buf,
+        span = vim.api.nvim_buf_set_extmark(buf, namespace, first_row, 0, span),
+        text = vim.api.nvim_buf_set_extmark(buf, namespace, last_row, 0, { virt_lines = lines }),
+      }
     end
   end
   vim.api.nvim_create_autocmd('BufWritePost', {

@@ -55,19 +55,17 @@ local function rows(width)
     add_comments(file)
   end
   add_comments()
-  if #files == 0 or changes.omitted then
-    local text = changes.omitted and (' and %d more'):format(changes.omitted) or ' Nothing has changed.'
-    table.insert(all, { line = { { text, 'TholeDim' } } })
+  if #files + count == 0 then
+    return vim.list_extend(all, { { line = { { ' Nothing has changed.', 'TholeDim' } } }, '', page.hint('q close') })
+  elseif changes.omitted then
+    table.insert(all, { line = { { (' and %d more'):format(changes.omitted), 'TholeDim' } } })
   end
   local send = count > 0 and 'S send ' .. notice.count(count, 'comment') or 'g? keys'
-  return vim.list_extend(
-    all,
-    {
-      '',
-      { line = { { ' :Thole comment', 'TholeKey' }, { ' on a line', 'TholeDim' } } },
-      page.hint('Enter diff', send),
-    }
-  )
+  return vim.list_extend(all, {
+    '',
+    { line = { { ' :Thole comment', 'TholeKey' }, { ' on a line', 'TholeDim' } } },
+    page.hint('Enter diff', send),
+  })
 end
 
 local function draw()
@@ -100,7 +98,7 @@ local function send(session)
   end
   local told = client.call(session, 'agent/tell', { kind = 'review', remarks = given })
   if not told.pane then
-    return require('thole.tell').copy(session, told.text)
+    return require('thole.tell').copy(session.name, told.text)
   end
   comments.remove(session, given)
   draw()
@@ -155,9 +153,9 @@ end
 
 ---@param invocation thole.Invocation
 function M.comment(invocation)
-  local line = vim.fn.line('.')
-  local place, buf = require('thole.tell').place(invocation.range or { line, line }), vim.api.nvim_get_current_buf()
-  comments.write(overview.current(), buf, place, invocation.text)
+  local line, buf = vim.fn.line('.'), vim.api.nvim_get_current_buf()
+  local place, session = require('thole.tell').place(invocation.range or { line, line })
+  comments.write(session, buf, place, invocation.text)
   draw()
 end
 

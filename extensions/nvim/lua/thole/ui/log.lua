@@ -22,7 +22,7 @@ end
 
 --- Opens a page at its end. A cursor that is left there stays there.
 ---@param spec thole.PageSpec
----@param read fun(): (string|thole.Row)[], boolean Gives the rows, and whether there may be more.
+---@param read fun(): table, boolean Gives the rows, and whether there may be more.
 function M.open(spec, read)
   local rows, live = read()
   local buf = page.open(vim.tbl_extend('keep', spec, { wrap = true }), rows)

@@ -79,7 +79,7 @@ function M.box(text, group)
   vim.bo[buf].bufhidden = 'wipe'
   -- stylua: ignore
   box = vim.api.nvim_open_win(buf, false, {
-    relative = 'editor', anchor = 'NE', row = top + 1, col = vim.o.columns - 1, zindex = 180,
+    relative = 'editor', anchor = 'NE', row = top + 1, col = vim.o.columns, zindex = 180,
     width = width, height = math.max(math.min(#lines, vim.o.lines - top - 5), 1),
     style = 'minimal', border = 'rounded', title = ' Thole ', focusable = false, noautocmd = true,
   })
@@ -94,7 +94,9 @@ function M.box(text, group)
   vim.on_key(function(key, typed)
     if typed ~= '' and (key == ':' and vim.fn.mode() == 'n' or key == '\27' or vim.uv.now() - shown > NOTICE_MS) then
       vim.schedule(function()
-        return box == own and M.dismiss()
+        if box == own then
+          M.dismiss()
+        end
       end)
     end
   end, namespace)

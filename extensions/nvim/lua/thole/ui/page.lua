@@ -35,7 +35,7 @@ local pages = {} ---@type table<string, thole.Page>
 local plain_window = {
   number = false, relativenumber = false, signcolumn = 'no', foldcolumn = '0', statuscolumn = '', colorcolumn = '',
   list = false, spell = false, foldenable = false, diff = false, scrollbind = false, cursorbind = false,
-  fillchars = 'eob: ', smoothscroll = true,
+  fillchars = 'eob: ', smoothscroll = true, linebreak = true,
   breakindent = true, -- So that an agent's text cannot reach the margin where headings stand.
 }
 
@@ -244,6 +244,10 @@ local function enter(buf, spec)
   end
   for option, value in pairs(plain_window) do
     vim.wo[0][0][option] = value
+  end
+  -- Neovim's own status line has no room for the name in a narrow window.
+  if vim.go.statusline == vim.api.nvim_get_option_info2('statusline', {}).default then
+    vim.wo[0][0].statusline = ' %f'
   end
   vim.wo[0][0].wrap, vim.wo[0][0].cursorline = spec.wrap == true, spec.keys ~= nil and spec.keys['<CR>'] ~= nil
 end

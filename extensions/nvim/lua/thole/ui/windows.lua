@@ -31,10 +31,14 @@ end
 function M.split(buf, edge, enter)
   local side = vim.iter(vim.api.nvim_tabpage_list_wins(0)):find(is_side)
   local width = side and #M.mains() > 0 and vim.api.nvim_win_get_width(side) or M.SIDE_WIDTH
+  local view = side and vim.api.nvim_win_call(side, vim.fn.winsaveview)
   local win = vim.api.nvim_open_win(buf, enter, { split = edge, win = -1 })
   vim.wo[win].winfixbuf, vim.wo[win].winfixwidth = false, false
   if side then
     vim.api.nvim_win_set_config(side, { split = 'left', win = -1, width = width })
+    vim.api.nvim_win_call(side, function()
+      vim.fn.winrestview(view)
+    end)
   end
   return win
 end
