@@ -138,7 +138,7 @@ func diagnoseNvim(ctx context.Context, s Setup) Finding {
 	if _, missing := os.Stat(plugin); err != nil || missing != nil {
 		return Note.because("%s. Unless a plugin manager has the plugin, run `thole install nvim`", found.Detail)
 	}
-	stale := fs.WalkDir(nvim.Plugin, ".", func(path string, entry fs.DirEntry, err error) error {
+	stale := fs.WalkDir(nvim.Plugin, ".", func(path string, _ fs.DirEntry, err error) error {
 		want, _ := nvim.Plugin.ReadFile(path) // A folder has no content on either side.
 		if got, _ := os.ReadFile(filepath.Join(plugin, path)); !bytes.Equal(got, want) {
 			return fs.ErrInvalid

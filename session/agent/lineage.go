@@ -51,7 +51,8 @@ func Trace(pid int, panes *terminal.Panes) (l Lineage) {
 // hookRunner returns the program that runs a hook, past the shells in between.
 func hookRunner(hook int) (runner proc.Process) {
 	for runner = range proc.Ancestors(hook) {
-		if runner.PID != hook && !(strings.HasSuffix(runner.Name, "sh") && hasCommandFlag(proc.Command(runner.PID))) {
+		between := strings.HasSuffix(runner.Name, "sh") && hasCommandFlag(proc.Command(runner.PID))
+		if runner.PID != hook && !between {
 			break
 		}
 	}

@@ -19,8 +19,9 @@ func (r *Roster) Report(ctx context.Context, call api.Call, report api.Report) (
 		a = OfClient(report.Agent)
 	}
 	sighted, nested := r.sight(a, Trace(call.PID, r.Panes), hookRunner(call.PID))
-	if nested {
-		return api.None{}, nil // Its turns are a step in the turn of the agent that ran it.
+	// A nested agent's turns are a step in the turn of the one that ran it. An orphan's agent has ended.
+	if orphan := sighted.Shared && sighted.Process.PID <= 1; nested || orphan {
+		return api.None{}, nil
 	}
 	sighted.Conversation, sighted.Dir = report.Conversation, cmp.Or(report.Dir, home.Getenv(call.Env, a.StartDir), call.Dir)
 	p, changed, err := r.record(ctx, a, sighted, report)
