@@ -25,8 +25,8 @@ func (p *peer) hostOf(params any, data []byte) (host string, _ []byte, err error
 		var value string
 		if raw, ok := fields[key]; !ok || key == "" {
 			continue
-		} else if json.Unmarshal(raw, &value) != nil {
-			return "", nil, api.Errorf(api.CodeUsage, "%s must be a string", key)
+		} else if err := json.Unmarshal(raw, &value); err != nil {
+			return "", nil, api.Errorf(api.CodeUsage, "%s must be a string: %v", key, err)
 		}
 		named, rest := api.SplitHost(value)
 		if key == "host" {

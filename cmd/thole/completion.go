@@ -38,6 +38,22 @@ func inert(r rune) rune {
 	return r
 }
 
+func completePane() cobra.CompletionFunc {
+	return completes(running, api.PaneList, func(all []api.Pane, offer func(string, string)) {
+		for _, p := range all {
+			offer(paneRef(p.Host, p.ID), p.Title)
+		}
+	})
+}
+
+func completeServer() cobra.CompletionFunc {
+	return completes(running, api.ServerList, func(list api.Servers, offer func(string, string)) {
+		for _, s := range list.Servers {
+			offer(s.Name, string(s.State))
+		}
+	})
+}
+
 func completeSession() cobra.CompletionFunc {
 	return completes(running, api.SessionList, func(all []api.Session, offer func(string, string)) {
 		for _, s := range all {

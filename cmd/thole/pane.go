@@ -15,7 +15,7 @@ func paneCmds() []*cobra.Command {
 // onPane makes cmd take a pane and then more arguments, and run with them.
 func onPane(cmd *cobra.Command, more int, run func(pane api.PaneTarget, args []string) error) *cobra.Command {
 	cmd.Args = cobra.ExactArgs(1 + more)
-	cmd.ValidArgsFunction = completePane
+	cmd.ValidArgsFunction = completePane()
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		ref, err := aim(cmd, args[0])
 		if err != nil {
@@ -33,16 +33,6 @@ func onPane(cmd *cobra.Command, more int, run func(pane api.PaneTarget, args []s
 // paneRef writes a pane as the verbs take it.
 func paneRef(host string, id api.PaneID) string {
 	return api.OnHost(host, strconv.FormatInt(int64(id), 10))
-}
-
-func completePane(cmd *cobra.Command, args []string, _ string) (words []cobra.Completion, _ cobra.ShellCompDirective) {
-	if len(args) == 0 {
-		panes, _ := call(cmd, running, api.PaneList, api.None{}) // With no daemon there are none.
-		for _, p := range panes {
-			words = append(words, cobra.CompletionWithDesc(paneRef(p.Host, p.ID), p.Title))
-		}
-	}
-	return words, cobra.ShellCompDirectiveNoFileComp
 }
 
 // callChecked is call for a running daemon, with parameters that can be found wrong without one.

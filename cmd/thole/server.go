@@ -59,7 +59,7 @@ func serverChangeCmd(verb, short string, method api.Method[api.ServerParams, api
 	var p api.ServerParams
 	cmd := withJSON(&cobra.Command{
 		Use: verb + " NAME", Short: short, Example: "  thole server " + verb + " web", Args: cobra.ExactArgs(1),
-		ValidArgsFunction: completeServer,
+		ValidArgsFunction: completeServer(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p.Target, p.Name = serverTarget(cmd), args[0]
 			s, err := call(cmd, starting, method, p)
@@ -88,7 +88,7 @@ func serverLogsCmd() *cobra.Command {
 	var since int64
 	cmd := withJSON(&cobra.Command{
 		Use: "logs NAME", Short: "Print what a dev server has printed", Example: "  thole server logs web --follow",
-		Args: cobra.ExactArgs(1), ValidArgsFunction: completeServer,
+		Args: cobra.ExactArgs(1), ValidArgsFunction: completeServer(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if p.Target, p.Name = serverTarget(cmd), args[0]; cmd.Flags().Changed("since") {
 				p.Since = &since
@@ -122,14 +122,4 @@ func runServerLogs(cmd *cobra.Command, p api.ServerLogParams) error {
 		return err
 	}
 	return show(page)
-}
-
-func completeServer(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-	if len(args) == 0 {
-		list, _ := call(cmd, running, api.ServerList, serverTarget(cmd)) // With no daemon there is nothing to offer.
-		for _, s := range list.Servers {
-			names = append(names, s.Name)
-		}
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
 }
