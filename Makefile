@@ -8,7 +8,7 @@ export THOLE_BIN := $(CURDIR)/bin
 SUITE_MODULES := $(patsubst %/package.json,%/node_modules/.installed,$(filter-out test/bench/% test/pictures/%,$(wildcard test/*/package.json)))
 TEST_PROGRAMS := git git@2.45 nvim gopls hx tmux code-server chromium dbus-daemon direnv just task less top ssh ssh-keygen sshd
 
-.PHONY: build programs extension install dist demo pictures test check lint bench fuzz clean
+.PHONY: build programs extension install dist demo pictures test check race lint bench fuzz clean
 
 build: programs extension
 
@@ -52,6 +52,13 @@ test: lint check
 check: build $(SUITE_MODULES)
 	@scripts/need $(TEST_PROGRAMS)
 	go test -count=1 -timeout=18m ./...
+
+# The daemon is built with the detector too. It reports to its crash log, which fails the test.
+race: build $(SUITE_MODULES)
+	@scripts/need $(TEST_PROGRAMS)
+	mkdir -p bin/race && cp bin/thole bin/thole.vsix bin/race/
+	go build -race -o bin/race/ ./cmd/tholed
+	THOLE_BIN=$(THOLE_BIN)/race go test -race -count=$(or $(COUNT),1) -timeout=0 $(or $(PACKAGES),./...)
 
 lint: node_modules/.installed
 	@scripts/need go golangci-lint nvim stylua selene lua-language-server
