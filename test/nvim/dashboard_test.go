@@ -50,14 +50,14 @@ func TestAClosedSessionTakesItsTabPageAlongButNoUnsavedText(t *testing.T) {
 	work := d.home.In(d.home.Thole("session", "new", "topic"))
 	d.Command("Thole session open topic")
 	d.AwaitLua("vim.fn.tabpagenr() == 2")
-	d.Command("edit login.lua | split notes.txt | normal Onot saved")
+	d.Command("edit login.lua | split notes.txt | normal O not saved")
 	work.Agent().AwaitFile("the edit", func(f api.File) bool { return f.Unsaved })
 	d.Command("Thole session close")
 	d.Await("1 unsaved buffer")
 	d.Choose("Cancel")
 	d.home.Thole("session", "close", "topic", "--force")
 	d.AwaitLua("vim.fn.tabpagenr('$') == 1")
-	equal(t, "the worktree's buffers", d.Lua(fmt.Sprintf("{vim.fn.bufexists(%q), vim.fn.getbufoneline(%q, 1)}", work.Path("login.lua"), work.Path("notes.txt"))), `[0,"not saved"]`)
+	equal(t, "the worktree's buffers", d.Lua(fmt.Sprintf("{vim.fn.bufexists(%q), vim.fn.getbufoneline(%q, 1)}", work.Path("login.lua"), work.Path("notes.txt"))), `[0," not saved"]`)
 }
 
 func TestANeovimStartedInAWorktreeLeavesItForTheProject(t *testing.T) {

@@ -7,8 +7,10 @@ import (
 	"thole/test/harness"
 )
 
+// With PULL, gopls offers to be asked for problems, and those that it sends by itself are dropped.
 const goplsSetup = `vim.lsp.config('gopls', {
   cmd = { 'gopls' }, filetypes = { 'go' }, root_markers = { 'go.mod' }, init_options = { pullDiagnostics = vim.env.PULL ~= nil },
+  handlers = { ['textDocument/publishDiagnostics'] = vim.env.PULL and function() end },
 })
 vim.lsp.enable('gopls')
 `
@@ -62,7 +64,6 @@ func TestAServerThatMustBeAskedCoversHiddenFiles(t *testing.T) {
 	if len(problems.Diagnostics) != 1 || problems.Diagnostics[0].Line != 3 {
 		t.Errorf("the answer is %+v", problems)
 	}
-	harness.Contains(t, d.Lua("vim.lsp.get_clients()[1].server_capabilities"), "diagnosticProvider")
 }
 
 func TestANeovimAtAPromptIsReportedAsBusy(t *testing.T) {

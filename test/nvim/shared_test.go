@@ -8,12 +8,15 @@ import (
 	"thole/test/harness"
 )
 
+// splits counts the windows that do not float.
+const splits = "#vim.tbl_filter(function(w) return vim.fn.win_gettype(w) == '' end, vim.api.nvim_list_wins())"
+
 func TestASharedFileOpensBesideTheOnlyWindowATerminal(t *testing.T) {
 	home := project(t)
 	home.Write("long #1.txt", strings.Repeat("filler\n", 200)+"the bug\n"+strings.Repeat("filler\n", 200))
 	d := openDesk(t, home)
 	d.goToNewPane()
-	equal(t, "the number of windows", d.Lua("vim.fn.winnr('$')"), "1")
+	equal(t, "the number of windows", d.Lua(splits), "1")
 
 	d.agent.Call("session_share", harness.Args{"path": "long #1.txt", "line": 201, "note": "look here"})
 	harness.Contains(t, d.Await("the bug"), "look here")
@@ -21,7 +24,7 @@ func TestASharedFileOpensBesideTheOnlyWindowATerminal(t *testing.T) {
 	d.Await("function M.login")
 	d.Type("still here\r")
 	d.Await("agent got <still here>")
-	equal(t, "the number of windows", d.Lua("vim.fn.winnr('$')"), "2")
+	equal(t, "the number of windows", d.Lua(splits), "2")
 
 	screen := d.agent.AwaitScreen("the open files", func(s api.Screen) bool { return len(s.OpenFiles) == 2 })
 	if screen.File != nil {

@@ -3,34 +3,13 @@ package main
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"thole/internal/api"
 	"thole/internal/home"
 	"thole/internal/text"
 	"thole/test/harness"
 )
-
-const cartSource = `local cart = {}
-
---- The price of everything, in cents.
-function cart.total(items)
-  local sum = 0
-  for _, item in ipairs(items) do
-    sum = sum + item.price%s
-  end
-  return sum
-end
-
-function cart.count(items)
-  local count = 0
-  for _, item in ipairs(items) do
-    count = count + item.quantity
-  end
-  return count
-end
-
-return cart
-`
 
 const cartTest = `local cart = dofile('cart.lua')
 local items = { { price = 250, quantity = 3 } }
@@ -73,7 +52,7 @@ func newShop(t harness.T) *harness.Home {
 	path := "PATH=" + filepath.Dir(h.Write("agents/codex", standIn)) + ":" + home.Getenv(h.Env, "PATH")
 	h.Write("home/.profile", "export "+text.ShellWord(path)+"\n")
 	shop := h.With(path).Repo("shop", map[string]string{
-		"cart.lua": fmt.Sprintf(cartSource, ""), "cart_test.lua": cartTest, "thole.toml": shopSettings, "server.js": shopServer,
+		"cart.lua": h.Read(harness.Root() + "/test/demo/shop/cart.lua"), "cart_test.lua": cartTest, "thole.toml": shopSettings, "server.js": shopServer,
 	})
 	shop.Thole("trust", "set", ".", "trusted")
 	return shop
@@ -98,7 +77,7 @@ func busyShop(shop *harness.Home) job {
 	readme.Thole("send", readme.pane, "thole notify --event done")
 
 	cart := startJob(shop, "fix-cart", "claude", "Fix the function under my cursor.")
-	cart.Write("cart.lua", fmt.Sprintf(cartSource, " * item.quantity"))
+	cart.Write("cart.lua", strings.Replace(cart.Read("cart.lua"), "item.price", "item.price * item.quantity", 1))
 	cart.Thole("server", "start", "web")
 	return cart
 }
