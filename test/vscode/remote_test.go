@@ -94,7 +94,7 @@ func otherHost(d desk) {
 	d.AwaitGone(vscode.Row("box"), "offline")
 	d.AwaitGone("#notice", "")
 	d.Palette("Thole: Open pane")
-	d.Choose("box:away")
+	d.Choose("box:away · claude")
 	agent.AwaitScreen("the focus back in its pane", func(s api.Screen) bool { return s.Focused == api.FocusTerminal })
 	d.Type("after the cut")
 	d.Press(input.Enter)

@@ -166,12 +166,18 @@ func (w *Window) GoTo(line, column int) {
 
 func (w *Window) quickOpen(query, choice string) {
 	w.t.Helper()
-	// F1 is the one way in that works from a terminal too.
-	w.Press(input.F1)
-	w.Await(Picker+" input:focus", "")
-	w.eval(`() => document.activeElement.select()`)
-	w.Type(query)
-	w.Await(Choice, choice)
+	// A terminal or a webview that takes the keyboard late closes the picker, which is then opened again.
+	open := false
+	w.await(fmt.Sprintf("%q in %s", choice, Choice), func() bool {
+		if !open {
+			w.Press(input.F1) // The one way in that works from a terminal too.
+		}
+		typed := w.eval(`selector => { const box = document.querySelector(selector); box?.select(); return box?.value }`, Picker+" input:focus").Value
+		if open = !typed.Nil(); open && typed.Str() != query {
+			w.Type(query)
+		}
+		return open && w.Shows(Choice, choice)
+	})
 }
 
 // Click clicks the last visible element for a selector that holds text, once there is one. It does not
