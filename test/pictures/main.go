@@ -15,6 +15,7 @@ import (
 func pictures() map[string]func(harness.T) []byte {
 	return map[string]func(harness.T) []byte{
 		"neovim": neovim,
+		"vscode": visualStudioCode,
 	}
 }
 

@@ -11,10 +11,10 @@ import (
 // changes its title as fast as it can, and returns that pane's id.
 func Crowd(project *harness.Home) string {
 	project.T.Helper()
-	var first api.NewSession
-	for n := 100; n > 0; n-- {
-		first = harness.MustCall(project, api.SessionNew, api.NewSessionParams{Name: fmt.Sprintf("work-%03d", n)})
+	for n := 1; n <= 100; n++ {
+		harness.MustCall(project, api.SessionNew, api.NewSessionParams{Name: fmt.Sprintf("work-%03d", n)})
 	}
+	first := harness.MustCall(project, api.SessionOpen, api.Target{Session: "work-001"})
 	return project.In(first.Dir).Thole("new", "--", "awk",
 		`BEGIN { for (n = 0; ; n++) printf "\033]0;flood %d\007line %d of the flood\n", n, n }`)
 }

@@ -91,6 +91,7 @@ func crowd(d desk) {
 	flood := vscode.Crowd(d.app.In("../app-two"))
 	d.t.Cleanup(func() { d.app.Thole("kill", flood) })
 	d.dashboard()
+	d.Await(vscode.SideBar, "app-two")
 	d.Palette("Thole: Open pane")
 	d.Choose("#" + flood)
 	d.Await(vscode.FocusedTerminal, "of the flood")

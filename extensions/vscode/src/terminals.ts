@@ -49,9 +49,12 @@ export class Terminals {
   /** Gives the keyboard to a pane's terminal, which is opened if the window has none. */
   async show(pane: Shown): Promise<void> {
     const options = await this.options(pane);
-    const terminal = this.panes.get(refOf(pane))?.terminal ?? vscode.window.createTerminal({ ...options, ...location() });
+    const known = this.panes.get(refOf(pane))?.terminal;
+    const terminal = known ?? vscode.window.createTerminal({ ...options, ...location() });
     this.panes.set(refOf(pane), { pane, terminal });
     terminal.show();
+    // Among the editors, a terminal cannot take the keyboard until it has started.
+    if (!known && (await terminal.processId) && tabOf(terminal)) terminal.show();
   }
 
   private async profile(): Promise<vscode.TerminalProfile> {
@@ -142,11 +145,15 @@ function location(): Pick<vscode.TerminalOptions, "location"> {
   return { location: { viewColumn: group?.viewColumn ?? vscode.ViewColumn.Beside } };
 }
 
-/** A terminal among the editors is found by its tab's label. Of the panel, only its active terminal is known. */
+/** A terminal among the editors is found by its tab's label. */
+function tabOf({ name }: vscode.Terminal): vscode.Tab | undefined {
+  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  return tabs.find(({ input, label }) => input instanceof vscode.TabInputTerminal && label === name);
+}
+
+/** Of the panel, only its active terminal is known. */
 function isVisible(terminal: vscode.Terminal): boolean {
-  const tab = vscode.window.tabGroups.all
-    .flatMap((group) => group.tabs)
-    .find(({ input, label }) => input instanceof vscode.TabInputTerminal && label === terminal.name);
+  const tab = tabOf(terminal);
   return tab ? tab.isActive : terminal === vscode.window.activeTerminal;
 }
 

@@ -9,12 +9,13 @@ import { Tree } from "./tree";
 export class SessionsView {
   readonly tree: Tree;
   private closed: ClosedSession[] = [];
+  private shown = "";
 
   constructor(private readonly board: Board) {
     const { context } = board;
     this.tree = new Tree(context, "thole.sessions", () => overviewRows(board.overview, this.closed), true);
     context.own(
-      board.onDidChange(() => this.tree.refresh()),
+      board.onDidChange(() => this.follow()),
       board.onDidSelect((session) => this.tree.reveal(sessionRowId(session))),
       context.daemon.onDidChangeConnection(() => this.inSight(() => this.lookUp())),
       this.tree.view.onDidChangeVisibility(() => this.inSight(() => this.lookUp())),
@@ -30,6 +31,15 @@ export class SessionsView {
       if (type === "trash.changed" || type.startsWith("host.")) this.inSight(() => this.lookUp());
     });
     board.command("thole.refresh", () => this.lookUp());
+  }
+
+  /** A pane at work may animate its title. That alone redraws nothing: VS Code can lose a click, or take back the keyboard, during a redraw. */
+  private follow(): void {
+    const shown = JSON.stringify(this.board.overview, function (this: { state?: string }, key, value: unknown) {
+      return key === "title" && this.state === "busy" ? "" : value;
+    });
+    if (shown !== this.shown) this.tree.refresh();
+    this.shown = shown;
   }
 
   private inSight(work: () => Promise<unknown>): void {

@@ -82,7 +82,7 @@ function sessionRow(session: Session): Row {
     id: sessionRowId(session),
     label: session.name,
     description: sessionSummary(session),
-    tooltip: lines(session.dir, branch && `On ${branch}`, changed && `${count(changed.files, "file")} changed`),
+    tooltip: lines(session.dir, branch && `On ${branch}`, changed?.files && `${count(changed.files, "file")} changed`),
     icon: sessionIcon(session),
     traits: "session",
     // With many sessions, only those with something going on start unfolded.

@@ -1,0 +1,28 @@
+package main
+
+import (
+	"thole/test/harness"
+	"thole/test/vscode"
+)
+
+func visualStudioCode(t harness.T) []byte {
+	shop := newShop(t)
+	cart := busyShop(shop)
+	window := vscode.Start(shop).Open(t, cart.Dir)
+	window.Scale(1.5)
+	window.Theme(true)
+	window.ShowDashboard()
+	window.Click(vscode.Row("cart.lua"), "")
+	window.Comment(".editor.modified", "price * item", "A quantity may be missing. Count that as 1.")
+	window.Palette("Thole: Open pane")
+	window.Choose("#" + cart.pane)
+	window.Await(vscode.FocusedTerminal, "Fix the function")
+	for _, line := range []string{"thole task run test", "thole server restart web"} {
+		cart.Thole("send", cart.pane, line)
+	}
+	window.Await(vscode.Row("test"), "passed")
+	window.Await(vscode.Notification, "asks to control")
+	window.Hover(vscode.Notification, "asks to control")
+	window.Screenshot(shop.Root + "/window.png")
+	return []byte(shop.Read(shop.Root + "/window.png"))
+}
