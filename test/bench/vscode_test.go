@@ -43,7 +43,7 @@ func BenchmarkVSCode(b *testing.B) {
 		limit(fmt.Sprintf("VS Code: key press to `session_info`, %d-line file", lines), "ms",
 			cursorMoves(window, agent, fmt.Sprintf("lines%d.txt", lines)), atMost(30))
 	}
-	limit("VS Code: from a click in the browser pane to its picture", "ms", paneClicks(b, window, shop), atMost(150))
+	limit("VS Code: from a click in the browser pane to its picture", "ms", paneClicks(window, shop), atMost(150))
 
 	flood := vscode.Crowd(shop)
 	window.ShowDashboard()
@@ -78,7 +78,7 @@ func cursorMoves(window *vscode.Window, agent *harness.Agent, name string) float
 }
 
 // paneClicks returns the median time from a click that changes a page's colour until the pane has drawn that.
-func paneClicks(b *testing.B, window *vscode.Window, shop *harness.Home) float64 {
+func paneClicks(window *vscode.Window, shop *harness.Home) float64 {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, `<!doctype html><style>.dark { background: black }</style><html onmouseup="this.classList.toggle('dark')">`)
 	}))

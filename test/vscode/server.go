@@ -115,3 +115,10 @@ type devtools struct {
 }
 
 func (d devtools) Event() <-chan *cdp.Event { return d.events }
+
+// Call fails for a window that has stopped answering, where rod would wait for ever.
+func (d devtools) Call(ctx context.Context, session, method string, params any) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, harness.Patience)
+	defer cancel()
+	return d.Process.Call(ctx, session, method, params)
+}

@@ -59,7 +59,11 @@ func (s *Server) Open(t harness.T, path string) *Window {
 	page, err := s.browser.Page(proto.TargetCreateTarget{NewWindow: true})
 	harness.Must(t, err)
 	w := &Window{t, page}
-	t.Cleanup(func() { harness.Must(t, page.Close()) })
+	t.Cleanup(func() {
+		// Unlike closing the page, this does not let VS Code ask whether the user means it.
+		_, err := proto.TargetCloseTarget{TargetID: page.TargetID}.Call(s.browser)
+		harness.Must(t, err)
+	})
 	w.Scale(1)
 	// A headless browser has no desktop to give a window the focus.
 	harness.Must(t, proto.EmulationSetFocusEmulationEnabled{Enabled: true}.Call(page))
