@@ -54,6 +54,12 @@ func (ps *Panes) Send(ctx context.Context, _ api.Call, params api.SendParams) (a
 	return api.None{}, err
 }
 
+// TakesPastes reports whether the program in a pane has asked for bracketed pastes, as one with a prompt does.
+func (ps *Panes) TakesPastes(id api.PaneID) bool {
+	p, err := ps.find(id)
+	return err == nil && p.modes().Paste
+}
+
 // SendKey answers [api.PaneSendKey].
 func (ps *Panes) SendKey(ctx context.Context, _ api.Call, params api.KeyParams) (api.None, error) {
 	if err := params.Validate(); err != nil {

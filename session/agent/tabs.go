@@ -62,7 +62,7 @@ func (r *Roster) AtWork(caller api.Caller, session api.SessionID) (names []strin
 // the message, and an agent whose question the keys would answer.
 func (r *Roster) Tell(ctx context.Context, session api.SessionID, word func(dir string) (message string, submit bool)) (api.Told, error) {
 	for _, pane := range r.byKeyboard(session) {
-		if run, ok := r.inFront(pane); ok && !pane.Asking && pane.Kind != api.PaneTask {
+		if run, ok := r.inFront(pane); ok && r.listens(pane) {
 			message, submit := word(proc.Dir(run.Process.PID))
 			_, err := r.Panes.Send(ctx, api.Call{}, api.SendParams{PaneTarget: api.PaneTarget{Pane: pane.ID}, Text: message, NoEnter: !submit})
 			return api.Told{Pane: pane.ID, Text: message}, err
@@ -70,6 +70,12 @@ func (r *Roster) Tell(ctx context.Context, session api.SessionID, word func(dir 
 	}
 	message, _ := word("")
 	return api.Told{Text: message}, nil
+}
+
+// listens reports whether the agent in front in a pane would take keys for a prompt. One without a
+// prompt, such as `claude -p`, leaves them to the shell that it was typed into, which would run them.
+func (r *Roster) listens(pane terminal.Pane) bool {
+	return !pane.Asking && pane.Kind != api.PaneTask && (!proc.IsInteractiveShell(pane.Argv) || r.Panes.TakesPastes(pane.ID))
 }
 
 // byKeyboard returns the live panes of a session, or with 0 of all, that which had the keyboard last first.

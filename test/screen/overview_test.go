@@ -80,6 +80,27 @@ func TestTellingTheAgent(t *testing.T) {
 	harness.Contains(t, h.Read("heard"), "app.js:41-43 I have reviewed", "\n1. app.js:41-43\n   Too long.\n   Split it.")
 }
 
+func TestAnAgentWithoutAPromptIsToldNothing(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	shop := h.Repo("shop", nil)
+	w, shell := shop.Window(), shop.Thole("new")
+	review := func() api.Told {
+		return harness.Decode[api.Told](t, w.Request("thole/agent/tell", api.TellParams{Target: api.Target{Session: shop.Dir},
+			Kind: api.TellReview, Remarks: []api.Remark{{Path: shop.Path("a.txt"), Text: "Do not call `make clean` here."}}}))
+	}
+	shop.Thole("send", shell, h.Write("bin/claude", "#!/bin/sh\necho working; read -r _; printf '\\033[?2004hlistening\\n'; cat; exit\n"))
+	shop.Thole("wait", shell, "--text", "working")
+	if told := review(); told.Pane != 0 {
+		t.Fatalf("the review was typed where the shell would get it: %+v", told)
+	}
+	shop.Thole("send-key", shell, "enter")
+	shop.Thole("wait", shell, "--text", "listening")
+	if told := review(); fmt.Sprint(told.Pane) != shell {
+		t.Errorf("at its prompt: %+v", told)
+	}
+}
+
 func TestOpeningADirectory(t *testing.T) {
 	t.Parallel()
 	h := harness.New(t)
