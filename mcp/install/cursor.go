@@ -14,7 +14,7 @@ func (s seat) cursor() recipe {
 	server := object{"command": s.Thole, "args": []string{"mcp"}}
 	entry, _ := api.Marshal(server) // Strings always encode.
 	return recipe{
-		mcp: []edit{{config + "/mcp.json", editJSON(func(d *document, on bool) { d.set(on, server, "mcpServers", "thole") })}},
+		mcp: []edit{{config + "/mcp.json", editJSON(func(d *document, on bool) { d.setServer(on, server, "mcpServers", "thole") })}},
 		hooks: []edit{{config + "/hooks.json", editJSON(func(d *document, on bool) {
 			if on && at(&d.root, "version") == nil {
 				d.set(true, 1, "version")

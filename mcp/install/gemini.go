@@ -22,7 +22,7 @@ func (s seat) gemini() recipe {
 	return recipe{
 		mcp: []edit{
 			{config + "/settings.json", editJSON(func(d *document, on bool) {
-				d.set(on, object{"command": s.Thole, "args": []string{"mcp"}}, "mcpServers", "thole")
+				d.setServer(on, object{"command": s.Thole, "args": []string{"mcp"}}, "mcpServers", "thole")
 			})},
 			{config + "/policies/thole.toml", whole(policy.String())},
 		},

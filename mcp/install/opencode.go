@@ -43,7 +43,7 @@ func (s seat) opencode() recipe {
 }
 
 func (s seat) setInOpencode(d *document, on bool) {
-	d.set(on, object{"type": "local", "command": []string{s.Thole, "mcp"}, "timeout": 1000 * callLimit}, "mcp", "thole")
+	d.setServer(on, object{"type": "local", "command": []string{s.Thole, "mcp"}, "timeout": 1000 * callLimit}, "mcp", "thole")
 	// By itself opencode asks about no tool. Of two rules that match, the later counts.
 	for _, rule := range [][2]string{{"thole_*", "allow"}, {"thole_task_run", "ask"}} {
 		present := at(&d.root, "permission", rule[0])

@@ -200,3 +200,20 @@ func TestTheDoctorSaysHowToMendEachFault(t *testing.T) {
 		harness.Contains(t, findings[subject].Detail, advice)
 	}
 }
+
+func TestARepairKeepsWhatTheUserAddedToTheEntry(t *testing.T) {
+	h := newHome(t)
+	obliging(h)
+	for _, c := range [][3]string{
+		{"gemini", ".gemini/settings.json", `{"mcpServers": {"thole": {"command": "/old/thole", "args": ["mcp","--dir","/shop"], "mine": 1}}}`},
+		{"cursor", ".cursor/mcp.json", `{"mcpServers": {"thole": {"command": "/old/thole", "args": ["mcp","--dir","/shop"], "mine": 1}}}`},
+		{"opencode", ".config/opencode/opencode.json", `{"mcp": {"thole": {"command": ["/old/thole","mcp","--dir","/shop"], "mine": 1}}}`},
+	} {
+		path := h.Write(h.Root+"/home/"+c[1], c[2])
+		h.Thole("install", c[0])
+		harness.Contains(t, h.Read(path), h.Root+"/bin/thole", `"--dir"`, `"/shop"`, `"mine": 1`)
+		if strings.Contains(h.Read(path), "/old/") {
+			t.Errorf("%s was not repaired: %s", c[1], h.Read(path))
+		}
+	}
+}
