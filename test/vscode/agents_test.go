@@ -101,10 +101,9 @@ func installIntoAgent(d desk) {
 		d.Await(vscode.Picker, "Claude Code")
 		equal(d.t, "the mark in "+step.command, d.Shows(vscode.Picker, "installed"), step.command[0] == 'U')
 		d.Choose("Claude Code")
-		d.Await(vscode.Notification, step.says)
+		d.Await(vscode.Announcement, step.says)
 		equal(d.t, "the agent after "+step.command, harness.MustCall(d.app, api.AgentList, api.None{})[0],
 			api.Agent{ID: "claude", Name: "Claude Code", Found: true, MCP: step.mcp, Hooks: step.hooks})
-		d.Palette("Notifications: Clear All Notifications")
 	}
 }
 
@@ -112,6 +111,6 @@ func agentElsewhere(d desk) {
 	outside := d.app.Launch(d.app.AsAgent().Command(d.app.Root + "/home/bin/claude"))
 	fmt.Fprintln(outside.Stdin, "do thole notify --event done")
 	d.Click(attentionItem, "1 needs you")
-	d.Await(vscode.Notification, "not a pane of Thole")
+	d.Await(vscode.Announcement, "not a pane of Thole")
 	d.AwaitGone(attentionItem, "needs you")
 }

@@ -24,6 +24,13 @@ func (d desk) ask(name string) harness.Pending {
 	return call
 }
 
+// approve answers from the status bar, which unlike the palette does not ask back soon after an answer elsewhere.
+func (d desk) approve() {
+	d.t.Helper()
+	d.Click(requestItem, asks)
+	d.Choose("Approve")
+}
+
 func (d desk) waiting() []api.Request { return harness.MustCall(d.app, api.ApprovalList, api.None{}) }
 
 // button clicks a button of the notification that holds a word, in the list where hidden ones are kept.

@@ -42,7 +42,10 @@ func browserPane(d desk) {
 	site := httptest.NewServer(http.HandlerFunc(shopSite))
 	d.t.Cleanup(site.Close)
 	d.app.Thole("consent", "grant", "browser")
-	d.t.Cleanup(func() { d.agent.Call("browser_close", nil) })
+	d.t.Cleanup(func() {
+		d.agent.Call("browser_close", nil)
+		d.app.Thole("consent", "revoke", "browser")
+	})
 	awaitOutline := func(part string) {
 		d.t.Helper()
 		harness.Until(d.t, part, func() bool { return strings.Contains(d.agent.Go("browser_snapshot", nil).Wait().Text, part) })

@@ -12,7 +12,9 @@ import (
 // Selectors of what the dashboard's commands show.
 const (
 	SideBar = ".part.sidebar"
-	Dialog  = ".monaco-dialog-box"
+	// Announcement has the last notification's text, also when VS Code holds back a toast as one of too many.
+	Announcement = ".monaco-alert"
+	Dialog       = ".monaco-dialog-box"
 )
 
 // Row selects the rows of the dashboard's views that have a label.
@@ -29,11 +31,26 @@ func (w *Window) ShowDashboard() {
 	w.Await(SideBar, "SESSIONS")
 }
 
-// Act clicks one of the buttons that a [Row] shows under the mouse, by the start of its title.
-func (w *Window) Act(row, button string) {
+// Act clicks one of the buttons that a [Row] shows under the mouse, by the start of its title, and waits
+// until the window shows text in an element for the selector.
+func (w *Window) Act(row, button, selector, text string) {
 	w.t.Helper()
-	w.Hover(row, "")
-	w.Click(fmt.Sprintf("%s:hover .action-label[aria-label^=%q]", row, button), "")
+	for range 5 {
+		w.AwaitGone(Picker, "")
+		w.Hover(row, "")
+		w.Click(fmt.Sprintf("%s:hover .action-label[aria-label^=%q]", row, button), "")
+		var done bool
+		w.await(fmt.Sprintf("%q in %s", text, selector), func() bool {
+			done = w.Shows(selector, text)
+			return done || w.Shows(Picker+" input:focus", "")
+		})
+		if done {
+			return
+		}
+		// While VS Code redraws a row's parent it does not say which row was meant, so the command asks.
+		w.Press(input.Escape)
+	}
+	w.t.Fatalf("%s never acted on %s", button, row)
 }
 
 // Reply answers an input box, once it asks the question.

@@ -3,7 +3,6 @@ package vscode_test
 import (
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/go-rod/rod/lib/input"
 
@@ -40,22 +39,6 @@ func (d desk) dashboard() {
 	})
 }
 
-// settle waits until no pane's state is about to change. VS Code forgets which row was clicked while it
-// redraws that row's parent.
-func (d desk) settle() {
-	d.t.Helper()
-	harness.Until(d.t, "the panes to rest", func() bool {
-		return !slices.ContainsFunc(d.panes(), func(p api.Pane) bool { return p.State == api.PaneBusy && p.Kind != api.PaneServer })
-	})
-	d.AwaitGone(vscode.SideBar+" .codicon-loading", "")
-}
-
-func (d desk) act(row, button string) {
-	d.t.Helper()
-	d.settle()
-	d.Act(row, button)
-}
-
 // project selects the row of the project, whose main session may have the same name.
 var project = vscode.Row("app") + `[aria-level="1"]`
 
@@ -81,9 +64,11 @@ func daysWork(at desk) {
 func (d *day) agentDoes(command string) { d.app.Thole("send", d.pane, "do "+command) }
 
 func (d *day) start() {
-	d.act(project, "New session")
+	d.Palette("Thole: New session")
 	d.Reply("The session's name", "fix")
 	d.Choose("Claude Code")
+	d.Await(vscode.Choice, d.app.Dir)
+	d.Press(input.Enter)
 	d.Reply("The first prompt", "mend the login")
 	d.pane = fmt.Sprint(d.agentPane().ID)
 	d.Await(vscode.FocusedTerminal, "mend the login")
@@ -99,12 +84,11 @@ func (d *day) start() {
 
 func (d *day) approveAndTrust() {
 	d.agentDoes("thole session rename fix-login")
-	d.Await(requestItem, asks)
-	d.Palette("Thole: Approve permission")
+	d.approve()
 	d.Await(vscode.Row("fix-login"), "fix")
 
 	d.Await(project, "untrusted")
-	d.act(project, "Trust project")
+	d.Act(project, "Trust project", vscode.Dialog, "Trust app?")
 	d.Confirm("Trust")
 	d.AwaitGone(project, "untrusted")
 
@@ -118,18 +102,15 @@ func (d *day) approveAndTrust() {
 }
 
 func (d *day) serve() {
-	d.act(vscode.Row("web"), "Start server")
-	d.Await(vscode.Row("fix-login"), " :")
+	d.Act(vscode.Row("web"), "Start server", vscode.Row("fix-login"), " :")
 	server := harness.MustCall(d.tree, api.ServerList, api.Target{}).Servers[0]
 	d.Await(vscode.Row("web"), fmt.Sprint(":", server.Ports[0]))
-	d.settle()
 	d.Click(vscode.Row("web")+" .label-name", "")
 	d.Await(vscode.Code, "web is up")
-	d.act(vscode.Row("web"), "Open browser")
-	d.Await(vscode.ActiveTab, "Shop front")
+	d.Act(vscode.Row("web"), "Open browser", vscode.ActiveTab, "Shop front")
 	d.Await(vscode.Code, "served /")
 	d.picture("server")
-	d.act(vscode.Row("web"), "Stop server")
+	d.Act(vscode.Row("web"), "Stop server", vscode.Row("web")+".selected", "stopped")
 	d.AwaitGone(vscode.Row("fix-login"), " :")
 	d.closeEditors()
 }
@@ -171,9 +152,8 @@ func (d *day) readFailedRun() {
 	d.Palette("View: Focus Problems")
 	d.Await(".markers-panel .monaco-list-row", "a string is no number")
 	d.picture("run")
-	d.act(vscode.Row("check"), "Diagnose")
+	d.Act(vscode.Row("check"), "Diagnose", vscode.FocusedTerminal, "heard")
 	d.awaitText(d.pane, "heard .*a string is no number")
-	d.Await(vscode.FocusedTerminal, "heard")
 	d.Palette("Thole: Clear run's problems")
 	d.closeEditors()
 }
@@ -181,8 +161,7 @@ func (d *day) readFailedRun() {
 func (d *day) review() {
 	d.agentDoes(`sed -i 's/old words/new words/' diff.txt; rm notes.txt; echo added >added.txt; thole notify --event working; thole notify --event idle`)
 	d.Await(vscode.Row("fix-login"), "+2 −4")
-	d.act(vscode.Row("fix-login"), "Review changes")
-	d.Await(".editor.modified .view-line", "added")
+	d.Act(vscode.Row("fix-login"), "Review changes", ".editor.modified .view-line", "added")
 	d.Click(vscode.Row("diff.txt"), "+1 −1")
 	d.Comment(".editor.modified", "new words", "Say which words.")
 	d.Await(vscode.Row("diff.txt"), "1 comment")
@@ -212,7 +191,6 @@ func (d *day) closeAndRestore() {
 	if _, err := os.Stat(d.tree.Dir); err == nil {
 		d.t.Errorf("%s is still there", d.tree.Dir)
 	}
-	d.act(vscode.Row("fix-login"), "Restore")
-	d.Await(vscode.Row("fix-login"), "+2 −4")
+	d.Act(vscode.Row("fix-login"), "Restore", vscode.Row("fix-login"), "+2 −4")
 	equal(d.t, "the restored work", d.tree.Read("added.txt"), "added\n")
 }

@@ -101,7 +101,7 @@ func crowd(d desk) {
 	d.GoTo(3, 1)
 	d.at("notes.txt", 3)
 	call := d.ask("in-a-crowd")
-	d.Palette("Thole: Approve permission")
+	d.approve()
 	call.Succeeds()
 
 	last := harness.MustCall(d.app, api.PaneNew, api.NewPaneParams{Target: api.Target{Session: "work-100"},

@@ -35,7 +35,7 @@ func otherHost(d desk) {
 	d.Choose("Claude Code")
 	d.Await(vscode.Picker, "This machine")
 	d.Choose("box")
-	d.Await(vscode.Notification, "Installed Thole's hooks")
+	d.Await(vscode.Announcement, "Installed Thole's hooks")
 	equal(d.t, "the hooks there", harness.MustCall(shop, api.AgentList, api.None{})[0].Hooks, true)
 	equal(d.t, "the hooks here", harness.MustCall(d.app, api.AgentList, api.None{})[0].Hooks, false)
 
@@ -53,7 +53,7 @@ func otherHost(d desk) {
 
 	call := agent.Go("session_rename", harness.Args{"name": "away"})
 	d.Await(vscode.Notification, "box:shop/far")
-	d.Palette("Thole: Approve permission")
+	d.approve()
 	call.Succeeds()
 	far.Write("diff.txt", "kept\nnew words\n")
 	agent.Call("session_share", harness.Args{"path": "diff.txt"})
@@ -64,25 +64,21 @@ func otherHost(d desk) {
 	d.closeEditors()
 	d.Palette("Notifications: Clear All Notifications")
 
-	d.act(vscode.Row("away"), "Review changes")
-	d.Await(".editor.original .view-line", "old words")
+	d.Act(vscode.Row("away"), "Review changes", ".editor.original .view-line", "old words")
 	d.Comment(".editor.modified", "new words", "Say which.")
 	d.Palette("Thole: Send review")
 	d.Await(vscode.FocusedTerminal, "heard Say which")
 	d.awaitText("box:"+pane, `heard 1\. diff\.txt:2\n`)
 	d.closeEditors()
 
-	d.act(vscode.Row("web"), "Start server")
-	d.Await(vscode.Row("web"), ":")
-	d.act(vscode.Row("web"), "Open browser")
-	d.Await(vscode.ActiveTab, "Shop front")
+	d.Act(vscode.Row("web"), "Start server", vscode.Row("web"), ":")
+	d.Act(vscode.Row("web"), "Open browser", vscode.ActiveTab, "Shop front")
 	d.ClickInWebview(vscode.Picture)
 	agent.AwaitScreen("the focus in its browser", func(s api.Screen) bool { return s.Focused == api.FocusBrowser })
 	d.picture("host")
 
 	// Only the desktop has Remote-SSH, so here the address is as far as it goes.
-	d.act(vscode.Row("away"), "Open session")
-	d.Await(vscode.Notification, "vscode-remote://ssh-remote+"+hex.EncodeToString([]byte(`{"hostName":"box"}`))+far.Dir)
+	d.Act(vscode.Row("away"), "Open session", vscode.Notification, "vscode-remote://ssh-remote+"+hex.EncodeToString([]byte(`{"hostName":"box"}`))+far.Dir)
 	d.Palette("Notifications: Clear All Notifications")
 
 	box.Cut()

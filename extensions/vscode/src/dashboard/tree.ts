@@ -41,12 +41,27 @@ export class Node {
   children: Node[] = [];
   /** All that is drawn of the row. */
   look = "";
+  private click: { id: string; registration: vscode.Disposable } | undefined;
 
   constructor(
     readonly key: string,
     public row: Row,
     readonly parent?: Node,
   ) {}
+
+  /** A command of the row's own. One with arguments would be forgotten at each redraw, and a click then would fail. */
+  command(): string {
+    if (!this.click) {
+      const id = `_thole.row.${crypto.randomUUID()}`;
+      this.click = { id, registration: vscode.commands.registerCommand(id, () => this.row.click && vscode.commands.executeCommand(this.row.click, this)) };
+    }
+    return this.click.id;
+  }
+
+  dispose(): void {
+    this.click?.registration.dispose();
+    for (const child of this.children) child.dispose();
+  }
 }
 
 /** A view that loads its rows only while it is in sight, and redraws only those that have changed. */
@@ -69,6 +84,7 @@ export class Tree implements vscode.TreeDataProvider<Node> {
     this.view = vscode.window.createTreeView(id, { treeDataProvider: this, showCollapseAll });
     context.own(
       this.view,
+      this.root,
       this.changed,
       this.view.onDidChangeVisibility(() => this.refresh()),
       context.daemon.onDidChangeConnection(() => this.refresh()),
@@ -110,7 +126,7 @@ export class Tree implements vscode.TreeDataProvider<Node> {
     item.accessibilityInformation = { label: `${label}, ${description}` };
     if (icon) item.iconPath = new vscode.ThemeIcon(icon[0], icon[1] ? new vscode.ThemeColor(icon[1]) : undefined);
     else item.resourceUri = vscode.Uri.from({ scheme: "thole-name", path: `/${label}` });
-    if (click) item.command = { command: click, title: label, arguments: [node] };
+    if (click) item.command = { command: node.command(), title: label };
     return item;
   }
 
@@ -148,9 +164,11 @@ function update(node: Node, row: Row): Node[] {
     // VS Code unfolds only a row that is new to it, so one that gains children has to be.
     const key = `${childRow.children?.length ? "+" : "-"}${childRow.id}`;
     const child = before.get(key) ?? new Node(key, childRow, node);
+    before.delete(key);
     redraw.push(...update(child, childRow));
     return child;
   });
+  for (const gone of before.values()) gone.dispose();
   const look = JSON.stringify({ ...row, about: undefined, children: node.children.map(({ key }) => key) });
   const same = look === node.look;
   Object.assign(node, { row, look });

@@ -62,7 +62,7 @@ export class ChangesView {
     const rows = files.map((file): Row => {
       const comments = this.comments.on(session, [file.path, file.old_path ?? file.path].map((name) => path.join(session.dir, name)));
       const folder = path.dirname(file.path);
-      const parts = [file.binary ? "binary" : lineCounts(file), comments && count(comments, "comment"), folder !== "." && folder];
+      const parts = [lineCounts(file), comments && count(comments, "comment"), folder !== "." && folder];
       return {
         id: `file ${keyOf(session)} ${file.path}`,
         label: path.basename(file.path),
