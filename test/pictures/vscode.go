@@ -17,10 +17,9 @@ func visualStudioCode(t harness.T) []byte {
 	window.Palette("Thole: Open pane")
 	window.Choose("#" + cart.pane)
 	window.Await(vscode.FocusedTerminal, "Fix the function")
-	for _, line := range []string{"thole task run test", "thole server restart web"} {
-		cart.Thole("send", cart.pane, line)
-	}
+	cart.Thole("send", cart.pane, "thole task run test")
 	window.Await(vscode.Row("test"), "passed")
+	cart.Thole("send", cart.pane, "thole server restart web")
 	window.Await(vscode.Notification, "asks to control")
 	window.Hover(vscode.Notification, "asks to control")
 	window.Screenshot(shop.Root + "/window.png")

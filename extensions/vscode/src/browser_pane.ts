@@ -71,11 +71,13 @@ export class BrowserPane {
     switch (message.type) {
       case "ready":
         this.say(this.stalled ? "" : this.notice);
-        return this.restart();
+        this.restart();
+        return;
       case "drawn":
         return this.frames?.drawn?.();
       case "focus":
-        return this.setFocused(message.focused);
+        this.setFocused(message.focused);
+        return;
       case "input":
         return this.input(message.event);
       case "navigate":
@@ -106,7 +108,10 @@ export class BrowserPane {
     this.stop();
     if (this.disposed || !this.panel.visible) return;
     // A call would start a daemon that the user has stopped.
-    if (!this.daemon.connection.connected) return this.say(disconnected, Infinity);
+    if (!this.daemon.connection.connected) {
+      this.say(disconnected, Infinity);
+      return;
+    }
     if (this.stalled) this.say("");
     const frames = (this.frames = { stop: new vscode.CancellationTokenSource() });
     this.follow(frames).catch((error: unknown) => {
@@ -133,7 +138,10 @@ export class BrowserPane {
   /** Sends input in order, a batch at a time. Of moves that wait in a row, the last will do. */
   private async input(event: PageInput): Promise<void> {
     if (!this.frames) return;
-    if ((event.text?.length ?? 0) > maxPaste) return this.say(`Nothing was pasted: the limit is ${maxPaste} characters.`);
+    if ((event.text?.length ?? 0) > maxPaste) {
+      this.say(`Nothing was pasted: the limit is ${maxPaste} characters.`);
+      return;
+    }
     if (event.type === "mousemove" && this.inputs.at(-1)?.type === "mousemove") this.inputs.pop();
     this.inputs.push(event);
     if (this.sending) return;

@@ -141,6 +141,6 @@ function toLocation(found: vscode.Location | vscode.LocationLink): Location {
 }
 
 function hoverText(hovers: vscode.Hover[]): string {
-  const parts = hovers.flatMap(({ contents }) => contents).map((part) => (typeof part === "string" ? part : part.value).trim());
+  const parts = hovers.flatMap<string | { value: string }>(({ contents }) => contents).map((part) => (typeof part === "string" ? part : part.value).trim());
   return shorten(parts.filter(Boolean).join("\n\n"), maxHover);
 }

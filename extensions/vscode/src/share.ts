@@ -27,7 +27,7 @@ export class SharedFiles {
 
   private async show({ kind, line, note, agent, ...file }: SharedFile): Promise<void> {
     const uri = await this.locate(file.uri);
-    const message = plain(`${agent || "You"} shared ${path.basename(uri.fsPath)}${note ? `: ${note}` : ""}`);
+    const message = plain(`${agent ?? "You"} shared ${path.basename(uri.fsPath)}${note ? `: ${note}` : ""}`);
     if (kind === "other") {
       void vscode.window.showInformationMessage(message, "Open").then(async (choice) => {
         if (choice) await this.context.attempt(() => vscode.commands.executeCommand("vscode.open", uri));

@@ -88,7 +88,7 @@ export class Board {
   /** Calls the daemon of a place's host, about that place. */
   call<M extends keyof Calls>(place: Place, method: M, params: Omit<Calls[M]["params"], "session">): Promise<Calls[M]["result"]> {
     const target = { host: place.host, session: "id" in place ? this.nameOf(place) : place.dir };
-    return this.context.daemon.call(method, { ...params, ...target } as Calls[M]["params"]);
+    return this.context.daemon.call(method, { ...params, ...target });
   }
 
   /** Registers a command that acts on the row that it was run from, if any. */

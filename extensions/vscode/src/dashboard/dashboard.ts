@@ -11,7 +11,7 @@ import { Agents } from "./agents";
 import { Attention } from "./attention";
 import type { Board } from "./board";
 import { Folders } from "./folders";
-import { Hosts } from "./hosts";
+import { hostCommands } from "./hosts";
 import { SessionsView } from "./overview";
 import { Pages } from "./pages";
 import { Runs } from "./runs";
@@ -35,7 +35,7 @@ export function startDashboard(board: Board, terminals: Terminals, browsers: Bro
   new Tell(board, tabs);
   new Folders(board);
   new Trust(board);
-  new Hosts(board);
+  hostCommands(board);
   board.command("thole.walkthrough", () => openWalkthrough(`${board.context.extension.extension.id}#start`));
 }
 

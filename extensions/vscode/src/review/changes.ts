@@ -80,7 +80,10 @@ export class ChangesView {
     this.board.select(session);
     const { files } = await this.list(session);
     const first = files.find(({ binary }) => !binary) ?? files[0];
-    if (!first) return inform(`Thole: ${session.name} has no changes.`);
+    if (!first) {
+      inform(`Thole: ${session.name} has no changes.`);
+      return;
+    }
     await vscode.commands.executeCommand("thole.changes.focus");
     await this.open(session, first);
   }
@@ -94,9 +97,9 @@ export class ChangesView {
 
   private async openAll(session: Session): Promise<void> {
     const files = (await this.list(session)).files.filter(({ binary }) => !binary);
-    if (files.length === 0) return inform(`Thole: ${session.name} has no changed text.`);
     const pairs = files.map((file) => this.sides(session, file)).map(([before, after]) => [after, before, after]);
-    await vscode.commands.executeCommand("vscode.changes", `Changes in ${session.name}`, pairs);
+    if (pairs.length > 0) await vscode.commands.executeCommand("vscode.changes", `Changes in ${session.name}`, pairs);
+    else inform(`Thole: ${session.name} has no changed text.`);
   }
 
   /** The two documents of a file's diff, which take comments from now on. A file on this machine can be edited in its diff. */
