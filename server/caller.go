@@ -42,7 +42,8 @@ type peer struct {
 // lineageOf traces a caller, unless nothing could come of it.
 func (s *server) lineageOf(speak api.Speak, c api.Caller) agent.Lineage {
 	s.panes.AwaitStarts()
-	if _, _, marked := agent.InEnv(c.Env); !marked && speak != api.SpeakMCP && len(s.panes.Live(0)) == 0 {
+	_, _, marked := agent.InEnv(c.Env)
+	if !marked && speak != api.SpeakMCP && home.Getenv(c.Env, "THOLE_PANE") == "" && !s.panes.Holds(c.PID) {
 		return agent.Lineage{}
 	}
 	l := agent.Trace(c.PID, s.panes)

@@ -11,6 +11,7 @@ import (
 	"io"
 	"log/slog"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -218,6 +219,20 @@ func (ps *Panes) ByRoot(pid int) (Pane, bool) {
 		}
 	}
 	return Pane{}, false
+}
+
+// Holds reports whether a process descends from a live pane.
+func (ps *Panes) Holds(pid int) bool {
+	oldest := uint64(math.MaxUint64)
+	for _, p := range ps.all() {
+		oldest = min(oldest, p.tree.Started)
+	}
+	for process := range proc.Ancestors(pid) {
+		if _, ok := ps.ByRoot(process.PID); ok || process.Started < oldest {
+			return ok
+		}
+	}
+	return false
 }
 
 // List answers [api.PaneList].

@@ -25,7 +25,7 @@ func attachCmd() *cobra.Command {
 			if err != nil {
 				return nil, nil, err
 			}
-			return conn.In, conn, nil
+			return conn.In, conn, conn.Block()
 		}
 		err := attach.Run(cmd.Context(), opts)
 		if !opts.Embedded && err == nil && isTerminal(os.Stdout) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,6 +17,11 @@ func rootCmd() *cobra.Command {
 		Short:   "Give coding agents a seat inside your editor",
 		Example: "  thole .    # show this directory's session in your editor\n  thole new -- claude\n  thole session list",
 	}
+	// Scripts call the verbs on panes in loops, and declaring the others is a tenth of such a call.
+	root.AddCommand(paneCmds()...)
+	if verb, _, err := root.Find(os.Args[1:]); err == nil && verb != root {
+		return root
+	}
 	root.AddCommand(
 		withHost(sessionCmd()),
 		withHost(serverCmd()), withHost(shareCmd()), withHost(trustCmd()),
@@ -27,7 +33,6 @@ func rootCmd() *cobra.Command {
 		mcpCmd(), lspCmd(),
 		daemonCmd(), versionCmd(),
 	)
-	root.AddCommand(paneCmds()...)
 	return root
 }
 

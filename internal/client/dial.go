@@ -154,3 +154,20 @@ func (c *Conn) ReadLine(v any) error {
 	}
 	return json.Unmarshal(data, v)
 }
+
+// Block has reads wait in the kernel instead of in Go's poller, which spares each key's echo a round
+// of the scheduler. Deadlines no longer hold.
+func (c *Conn) Block() error {
+	raw, err := c.SyscallConn()
+	if err != nil {
+		return err
+	}
+	controlErr := raw.Control(func(fd uintptr) { err = syscall.SetNonblock(int(fd), false) })
+	return errors.Join(controlErr, err)
+}
+
+// Close also ends a read or a write that blocks.
+func (c *Conn) Close() error {
+	_, _ = c.CloseRead(), c.CloseWrite() // They fail if the daemon has hung up.
+	return c.UnixConn.Close()
+}

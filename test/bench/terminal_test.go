@@ -61,7 +61,10 @@ func paneHostsIn(b *testing.B, h *harness.Home) (thole, tmux paneHost) {
 			return run("new-session", "-d", "-x", "200", "-y", "50", "-P", "-F", "#{session_id}", "sh", "-c", script)
 		},
 		verb: func(name, pane string) *exec.Cmd {
-			return h.Command("tmux", append(own, map[string][]string{
+			// The tmux on PATH may be a script, whose start is not tmux's doing.
+			program, err := (&process.Process{Pid: int32(tmux.pids()[0])}).Exe()
+			harness.Must(b, err)
+			return h.Command(program, append(own, map[string][]string{
 				"attach": {"attach", "-t", pane}, "capture": {"capture-pane", "-p", "-J", "-S", "-9950", "-t", pane},
 				"list": {"list-panes", "-a"}, "send": {"send-keys", "-t", pane, "-l", "x"},
 			}[name]...)...)

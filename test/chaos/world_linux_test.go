@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -110,22 +111,31 @@ func (w *world) verify() {
 
 // usage is what the daemon and the keeper hold. Memory is the daemon's, in MiB.
 type usage struct {
-	goroutines, descriptors, keeperDescriptors int
-	heap, resident                             float64
+	goroutines int
+	// descriptors counts the open files of both by kind.
+	descriptors    map[string]int
+	heap, resident float64
 }
+
+var numbers = regexp.MustCompile(`\d+`)
 
 func (w *world) usage() usage {
 	status := w.status()
-	open := func(pid int) int {
-		fds, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
+	descriptors := map[string]int{}
+	for owner, pid := range map[string]int{"daemon ": status.PID, "keeper ": w.keeper} {
+		fds, err := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
 		harness.Must(w.t, err)
-		return len(fds)
+		for _, fd := range fds {
+			if file, err := os.Readlink(fd); err == nil { // Else it has just been closed.
+				descriptors[owner+numbers.ReplaceAllString(strings.TrimPrefix(file, w.Root), "")]++
+			}
+		}
 	}
 	var size, pages int
 	_, err := fmt.Sscan(w.Read(fmt.Sprintf("/proc/%d/statm", status.PID)), &size, &pages)
 	harness.Must(w.t, err)
 	return usage{
-		goroutines: status.Goroutines, descriptors: open(status.PID), keeperDescriptors: open(w.keeper),
+		goroutines: status.Goroutines, descriptors: descriptors,
 		heap: float64(status.Heap) / (1 << 20), resident: float64(pages*os.Getpagesize()) / (1 << 20),
 	}
 }
@@ -145,7 +155,11 @@ func (w *world) awaitNoMoreThan(before usage) {
 	after := w.rest()
 	harness.Await(w.t, "what the calm took to be given back", func() error {
 		after = w.usage()
-		if after.goroutines > before.goroutines+slack || after.descriptors > before.descriptors+slack || after.keeperDescriptors > before.keeperDescriptors {
+		grown := after.goroutines > before.goroutines+slack
+		for kind, n := range after.descriptors {
+			grown = grown || n > before.descriptors[kind]+slack
+		}
+		if grown {
 			return fmt.Errorf("%+v has become %+v", before, after)
 		}
 		return nil
