@@ -23,6 +23,8 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
+const connections = 4
+
 // Open opens the database at file, creating it for this user alone. One that a newer release has
 // migrated is refused untouched.
 func Open(ctx context.Context, file string) (*sql.DB, error) {
@@ -39,6 +41,9 @@ func Open(ctx context.Context, file string) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
+	// SQLite keeps a descriptor for each connection that there has ever been at once.
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
 	if err := migrate(ctx, db); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the store %s: %w", file, err), db.Close())
 	}

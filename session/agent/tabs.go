@@ -73,9 +73,9 @@ func (r *Roster) Tell(ctx context.Context, session api.SessionID, word func(dir 
 }
 
 // listens reports whether the agent in front in a pane would take keys for a prompt. One without a
-// prompt, such as `claude -p`, leaves them to the shell that it was typed into, which would run them.
+// prompt, such as `claude -p`, loses them, or leaves them to a shell that would run them.
 func (r *Roster) listens(pane terminal.Pane) bool {
-	return !pane.Asking && pane.Kind != api.PaneTask && (!proc.IsInteractiveShell(pane.Argv) || r.Panes.TakesPastes(pane.ID))
+	return !pane.Asking && pane.Kind != api.PaneTask && r.Panes.TakesPastes(pane.ID)
 }
 
 // byKeyboard returns the live panes of a session, or with 0 of all, that which had the keyboard last first.

@@ -72,6 +72,9 @@ func TestEachAgentTakesAFirstPromptAsksOnlyOnceAndIsResumed(t *testing.T) {
 			harness.Contains(t, job.result(1), "made tool")
 			events.AwaitOutput(p.name + " has finished")
 			harness.Until(t, "the answer to be stored", func() bool { return stores(shop, job.ending()) })
+			told := harness.MustCall(shop, api.AgentTell, api.TellParams{Kind: api.TellReference, Remarks: []api.Remark{{Path: shop.Path("notes.txt"), StartLine: 41, EndLine: 43}}})
+			equal(t, fmt.Sprint(told.Pane), agent.id)
+			agent.shows("notes.txt:41-43")
 
 			reboot(shop)
 			shop.With("VISUAL=true").Thole(".")

@@ -132,3 +132,9 @@ func (a *Agent) AwaitFile(what string, holds func(api.File) bool) api.File {
 	a.t.Helper()
 	return *a.AwaitScreen(what, func(s api.Screen) bool { return s.File != nil && holds(*s.File) }).File
 }
+
+// Prompting is the shell code with which a stand-in for an agent takes pastes, as one at its prompt
+// does. In it, `next` reads a line into $line, without the brackets of a paste.
+const Prompting = `stty -echoctl; printf '\033[?2004h'
+next() { IFS= read -r line && line=$(printf '%s\n' "$line" | sed "s/$(printf '\033')\[20[01]~//g; s/^ *//; s/ *$//"); }
+`

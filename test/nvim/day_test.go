@@ -127,6 +127,7 @@ func TestADaysWork(t *testing.T) {
 	}
 	d.Palette("Restore session")
 	d.Choose("shop/fix-login")
+	d.Await("restored shop/fix-login")
 	d.awaitRow(`fix-login +\+2 -2`)
 	harness.Contains(t, work.Read("login.lua"), "local welcome")
 	d.AwaitLua(fmt.Sprintf("vim.fn.getcwd() == %q", work.Dir))

@@ -47,8 +47,8 @@ func project(t *testing.T) *harness.Home {
 // claudeSource stands in for an agent that Thole knows. It runs a line that starts with !, and says any other.
 const claudeSource = `#!/bin/sh
 case $1 in plugin | mcp | --version) exec echo '✔ Connected' ;; esac
-echo "claude started with <$*>"
-while read -r line; do
+` + harness.Prompting + `echo "claude started with <$*>"
+while next; do
 	case $line in
 	!*) eval "${line#!}" ;;
 	*) echo "claude got <$line>" ;;

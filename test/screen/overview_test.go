@@ -69,15 +69,15 @@ func TestTellingTheAgent(t *testing.T) {
 		t.Errorf("diagnostics read %q", told.Text)
 	}
 
-	pane := shop.In("web").Thole("new", "--", h.Write("bin/claude", "#!/bin/sh\necho ready; cat >"+h.Path("heard")+"; exit\n"))
+	pane := shop.In("web").Thole("new", "--", h.Write("bin/claude", "#!/bin/sh\nprintf '\\033[?2004hready\\n'; cat >"+h.Path("heard")+"; exit\n"))
 	shop.Thole("wait", pane, "--text", "ready")
 	if told := tell(api.TellReference, selection); fmt.Sprint(told.Pane) != pane {
 		t.Fatalf("with an agent: %+v", told)
 	}
 	selection.Text = "Too long.\nSplit it."
 	tell(api.TellReview, selection)
-	harness.Until(t, "the review to be submitted", func() bool { return strings.HasSuffix(h.Read("heard"), "Split it.\n") })
-	harness.Contains(t, h.Read("heard"), "app.js:41-43 I have reviewed", "\n1. app.js:41-43\n   Too long.\n   Split it.")
+	harness.Until(t, "the review to be submitted", func() bool { return strings.HasSuffix(h.Read("heard"), "Split it.\x1b[201~\n") })
+	harness.Contains(t, h.Read("heard"), "app.js:41-43 \x1b[201~\x1b[200~I have reviewed", "\n1. app.js:41-43\n   Too long.\n   Split it.")
 }
 
 func TestAnAgentWithoutAPromptIsToldNothing(t *testing.T) {

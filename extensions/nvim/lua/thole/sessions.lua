@@ -8,8 +8,6 @@ local windows = require('thole.ui.windows')
 
 local M = {}
 
-local remote_editors = {} ---@type table<string, integer> The pane of the Neovim in each remote session.
-
 ---@param session thole.Session
 ---@return string
 local function label(session)
@@ -49,12 +47,11 @@ end
 
 --- Shows the Neovim that runs in a remote session, and starts one if need be.
 ---@param session thole.Session
-local function edit_on_host(session)
-  local key = overview.on(session.host, session.id)
-  local running = vim.iter(session.tabs or {}):find(function(tab)
-    return tab.id and (tab.id == remote_editors[key] or tab.title == 'nvim')
+---@param tabs thole.Tab[]
+local function edit_on_host(session, tabs)
+  local running = vim.iter(tabs):find(function(tab)
+    return tab.id and tab.title == 'nvim'
   end) or client.call(session, 'pane/new', { command = { 'nvim' }, title = 'nvim' })
-  remote_editors[key] = running.id
   enter(session)
   panes.show({ id = running.id, host = session.host })
 end
@@ -64,10 +61,11 @@ end
 function M.show(session)
   client.call(session, 'session/open') -- After a reboot, this brings its tabs back.
   session = overview.session(session.host, session.id) or session
+  local tabs = client.call(session, 'session/info').tabs -- The overview may be a moment behind.
   if session.host then
-    return edit_on_host(session)
+    return edit_on_host(session, tabs)
   end
-  local agent = vim.iter(session.tabs or {}):rfind(function(tab)
+  local agent = vim.iter(tabs):rfind(function(tab)
     return tab.id and tab.kind == 'agent'
   end)
   if not enter(session) then
