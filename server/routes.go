@@ -9,9 +9,9 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
-	"reflect"
 
 	"thole/internal/api"
 	"thole/internal/rpc"
