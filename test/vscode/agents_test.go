@@ -13,8 +13,8 @@ import (
 // standIn takes the place of Claude Code. It repeats what it is told, and runs a line that starts with "do".
 const standIn = `#!/bin/sh
 case $1 in plugin) exit ;; mcp) echo "✔ Connected"; exit ;; esac
-echo "started with $*"
-while read -r line; do
+` + harness.Prompting + `echo "started with $*"
+while next; do
 	case $line in "do "*) eval "${line#do }" ;; *) echo "heard $line" ;; esac
 done
 `
