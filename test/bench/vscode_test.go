@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/go-rod/rod/lib/input"
+	"github.com/shirou/gopsutil/v4/process"
 
 	"thole/internal/api"
 	"thole/test/harness"
@@ -26,7 +27,8 @@ func BenchmarkVSCode(b *testing.B) {
 	}
 	shop := harness.New(b).Repo("shop", files)
 	shop.OfflineBrowser()
-	window := vscode.Start(shop).Open(b, shop.Dir)
+	server := vscode.Start(shop)
+	window := server.Open(b, shop.Dir)
 	agent := shop.Agent()
 
 	var activations []float64
@@ -44,6 +46,8 @@ func BenchmarkVSCode(b *testing.B) {
 			cursorMoves(window, agent, fmt.Sprintf("lines%d.txt", lines)), atMost(30))
 	}
 	limit("VS Code: from a click in the browser pane to its picture", "ms", paneClicks(window, shop), atMost(150))
+	shown, hidden := paneTraffic(window, shop, server.Bridges(b))
+	addRow("VS Code: sent in 3 s for a hidden pane on a moving page", figure(hidden)+" KB", "in view "+figure(shown)+" KB", hidden, " KB", atMost(0))
 
 	flood := vscode.Crowd(shop)
 	window.ShowDashboard()
@@ -95,9 +99,34 @@ func paneClicks(window *vscode.Window, shop *harness.Home) float64 {
 			window.AwaitShade(600, 300, n%2 == 0)
 		}))
 	}
+	return median(clicks)
+}
+
+// paneTraffic returns how much the window's bridge passes on while the open pane's page moves, in view and behind a file.
+func paneTraffic(window *vscode.Window, shop *harness.Home, bridges []int) (shown, hidden float64) {
+	harness.MustCall(shop, api.BrowserEvaluate, api.EvaluateParams{Script: `setInterval(() => document.body.textContent = Date.now(), 50)`})
+	written := func() (kb float64) {
+		for _, pid := range bridges {
+			counts, err := (&process.Process{Pid: int32(pid)}).IOCounters()
+			harness.Must(shop.T, err)
+			kb += float64(counts.WriteBytes) / 1000
+		}
+		return kb
+	}
+	measure := func() float64 {
+		<-time.After(2 * time.Second)
+		before := written()
+		<-time.After(3 * time.Second)
+		return written() - before
+	}
+	if shown = measure(); shown == 0 {
+		shop.T.Fatalf("nothing was counted for the pane in view")
+	}
+	window.OpenFile("lines100.txt")
+	hidden = measure()
 	window.Palette("View: Close All Editor Groups")
 	harness.MustCall(shop, api.BrowserClose, api.Target{})
-	return median(clicks)
+	return shown, hidden
 }
 
 // calls returns the median time from a pane's raising attention until the status bar counts it.
