@@ -104,7 +104,7 @@ func paneClicks(window *vscode.Window, shop *harness.Home) float64 {
 
 // paneTraffic returns how much the window's bridge passes on while the open pane's page moves, in view and behind a file.
 func paneTraffic(window *vscode.Window, shop *harness.Home, bridges []int) (shown, hidden float64) {
-	harness.MustCall(shop, api.BrowserEvaluate, api.EvaluateParams{Script: `setInterval(() => document.body.textContent = Date.now(), 50)`})
+	harness.MustCall(shop, api.BrowserEvaluate, api.EvaluateParams{Script: `setInterval(() => document.documentElement.classList.toggle("dark"), 100)`})
 	written := func() (kb float64) {
 		for _, pid := range bridges {
 			counts, err := (&process.Process{Pid: int32(pid)}).IOCounters()
