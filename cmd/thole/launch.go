@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"thole/internal/api"
+	"thole/internal/client"
 )
 
 // afterSetupCmd holds an agent's pane until the session's setup has succeeded, and then becomes the agent.
@@ -20,6 +22,9 @@ func afterSetupCmd() *cobra.Command {
 		RunE: func(cmd *cobra.Command, argv []string) error {
 			say("%s starts when the setup is done.", argv[0])
 			_, err := call(cmd, running, api.SessionReady, api.Target{})
+			if errors.Is(err, client.ErrNoDaemon) { // One has just started this pane, so it is being replaced.
+				err = client.ErrLost
+			}
 			for comesBack(cmd, err) {
 				_, err = call(cmd, running, api.SessionReady, api.Target{})
 			}

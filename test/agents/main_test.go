@@ -23,7 +23,7 @@ func TestMain(m *testing.M) {
 	var err error
 	if os.Getenv(isolated) == "" {
 		err = runIsolated()
-	} else if err = raiseLoopback(); err == nil {
+	} else if err = errors.Join(raiseLoopback(), hideCodexSockets()); err == nil {
 		m.Run()
 		return
 	}
@@ -40,11 +40,21 @@ func runIsolated() error {
 	cmd := exec.Command("/proc/self/exe", os.Args[1:]...)
 	cmd.Stdout, cmd.Stderr, cmd.Env = os.Stdout, os.Stderr, append(os.Environ(), isolated+"=1")
 	cmd.SysProcAttr = &syscall.SysProcAttr{
-		Cloneflags: syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET, Pdeathsig: syscall.SIGKILL,
+		Cloneflags: syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET, Unshareflags: syscall.CLONE_NEWNS, Pdeathsig: syscall.SIGKILL,
 		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
 		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
 	}
 	return cmd.Run()
+}
+
+// hideCodexSockets gives the suite its own copy of the one folder that Codex keeps outside HOME and
+// TMPDIR. It is named for the user, who in here is 0.
+func hideCodexSockets() error {
+	const dir = "/tmp/codex-daemon-0"
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return syscall.Mount("tmpfs", dir, "tmpfs", 0, "mode=0700")
 }
 
 func raiseLoopback() error {

@@ -123,6 +123,7 @@ func TestNeovimStaysUsableWithAHundredSessionsAndAFlood(t *testing.T) {
 		dir.Write("file", "")
 		harness.MustCall(dir, api.SessionOpen, api.Target{})
 	}
+	d.AwaitLua("#require('thole.overview').sessions() == 101")
 	d.Command("Thole dashboard")
 	d.Await("project-099")
 	// The title changes with every line, and each change is news for the dashboard.
