@@ -106,12 +106,13 @@ func diagnoseVersion(ctx context.Context, env []string, program string, major, m
 	if err != nil {
 		return Fault.because("%v; install it, or put it on the login shell's PATH", err)
 	}
+	// A script that launches the program may have had its say first.
+	first := regexp.MustCompile(`.*\d\.\d.*`).FindString(out)
 	var version []int
-	for _, number := range regexp.MustCompile(`\d+`).FindAllString(out, 2) {
+	for _, number := range regexp.MustCompile(`\d+`).FindAllString(first, 2) {
 		n, _ := strconv.Atoi(number) // One that is too long is as good as none.
 		version = append(version, n)
 	}
-	first, _, _ := strings.Cut(out, "\n")
 	if slices.Compare(version, []int{major, minor}) < 0 {
 		return Fault.because("%s is too old; install %d.%d or later", first, major, minor)
 	}

@@ -174,11 +174,11 @@ func TestTheDoctorSaysHowToMendEachFault(t *testing.T) {
 	obliging(h)
 	h.Write("bin/nvim", "#!/bin/sh\necho NVIM v0.11.2\n")
 	h.Write("bin/code", "#!/bin/sh\necho thole.thole@"+api.Version+"\n")
-	h.Write("bin/google-chrome", "#!/bin/sh\necho Google Chrome 140.0\n")
+	h.Write("bin/google-chrome", "#!/bin/sh\necho 9: unexpected operator >&2; echo Google Chrome 140.0\n")
 	for _, target := range []string{"nvim", "claude", "gemini"} {
 		h.Thole("install", target)
 	}
-	harness.Contains(t, h.Thole("doctor"), "ok     daemon", "ok     git", "ok     browser", "ok     Neovim", "ok     Claude Code",
+	harness.Contains(t, h.Thole("doctor"), "ok     daemon", "ok     git", "ok     browser      Google Chrome 140.0", "ok     Neovim", "ok     Claude Code",
 		"note   opencode     Thole has no MCP server and no hooks in it; run `thole install opencode`")
 
 	h.Thole("daemon", "stop")
