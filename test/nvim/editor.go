@@ -63,7 +63,8 @@ func Start(t T, o Options) *Editor {
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
-	e := &Editor{t: t, env: append([]string{"LANG=C.UTF-8"}, o.Env...), sockets: sockets}
+	// Neovim's two processes race to make the usual log's folder, and the loser logs into the project.
+	e := &Editor{t: t, env: append([]string{"LANG=C.UTF-8", "NVIM_LOG_FILE=" + sockets + "/log"}, o.Env...), sockets: sockets}
 	t.Cleanup(func() { _ = os.RemoveAll(sockets) })
 	if o.Thole != "" {
 		e.must(e.run(o.Thole, "install", "nvim"))

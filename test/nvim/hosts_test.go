@@ -46,6 +46,7 @@ func TestWorkingOnAnotherHost(t *testing.T) {
 	box := home.SSHHost("box")
 	box.Install()
 	far := withClaude(box.Home).Repo("api", map[string]string{"main.txt": "written far away\n"})
+	far.Write(far.Root+"/home/.local/state/nvim/nvim.log", "") // Else Neovim may log into the project.
 	d := openDesk(t, home, "notes.txt")
 	d.Command("Thole dashboard")
 	d.Await("untrusted")
