@@ -129,15 +129,13 @@ func watchRequests(cmd *cobra.Command) error {
 
 // followRequests sends the waiting requests whenever they change, also across a daemon's restart.
 func followRequests(cmd *cobra.Command, lists chan<- []api.Request) error {
-	for n := starting; ; n = running {
+	return acrossRestarts(starting, func(n need) error {
 		_, err := stream(cmd, n, api.ApprovalWatch, api.None{}, func(w api.Waiting) error {
 			lists <- w.Requests
 			return nil
 		})
-		if !comesBack(cmd, err) {
-			return err
-		}
-	}
+		return err
+	})
 }
 
 func ask(r api.Request) {

@@ -81,15 +81,16 @@ func target(args []string) api.Target {
 	return api.Target{Session: ref}
 }
 
-// comesBack reports whether err says that the daemon went away, and another has soon taken its place.
-func comesBack(cmd *cobra.Command, err error) bool {
-	if !errors.Is(err, client.ErrLost) {
-		return false
-	}
-	for end := time.Now().Add(restartLimit); time.Now().Before(end); <-time.After(redial) {
-		if conn, err := dial(cmd, running, api.SpeakControl); err == nil {
-			return conn.Close() == nil
+// acrossRestarts makes a call again whenever the daemon goes away under it and another soon takes its place.
+func acrossRestarts(first need, try func(need) error) error {
+	err := try(first)
+	for end := time.Now(); ; <-time.After(redial) {
+		switch lost := time.Now().Before(end) && errors.Is(err, client.ErrNoDaemon); {
+		case errors.Is(err, client.ErrLost):
+			end = time.Now().Add(restartLimit)
+		case !lost:
+			return err
 		}
+		err = try(running)
 	}
-	return false
 }

@@ -21,13 +21,15 @@ func afterSetupCmd() *cobra.Command {
 		Example: "  thole after-setup -- claude", Hidden: true, Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, argv []string) error {
 			say("%s starts when the setup is done.", argv[0])
-			_, err := call(cmd, running, api.SessionReady, api.Target{})
-			if errors.Is(err, client.ErrNoDaemon) { // One has just started this pane, so it is being replaced.
-				err = client.ErrLost
-			}
-			for comesBack(cmd, err) {
-				_, err = call(cmd, running, api.SessionReady, api.Target{})
-			}
+			first := true
+			err := acrossRestarts(running, func(n need) error {
+				_, err := call(cmd, n, api.SessionReady, api.Target{})
+				if first && errors.Is(err, client.ErrNoDaemon) { // One has just started this pane, so it is being replaced.
+					err = client.ErrLost
+				}
+				first = false
+				return err
+			})
 			// Giving up would lose the prompt, and the agent may be just what mends the setup.
 			if err != nil {
 				say("Not started: %v.", err)

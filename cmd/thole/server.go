@@ -114,12 +114,11 @@ func runServerLogs(cmd *cobra.Command, p api.ServerLogParams) error {
 		_, err := fmt.Print(page.Text)
 		return err
 	}
-	page, err := stream(cmd, starting, api.ServerLogs, p, show)
-	for p.Follow && comesBack(cmd, err) {
-		page, err = stream(cmd, running, api.ServerLogs, p, show)
-	}
-	if err != nil {
-		return err
-	}
-	return show(page)
+	return acrossRestarts(starting, func(n need) error {
+		page, err := stream(cmd, n, api.ServerLogs, p, show)
+		if err != nil {
+			return err
+		}
+		return show(page)
+	})
 }

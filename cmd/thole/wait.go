@@ -42,14 +42,12 @@ func waitCmd() *cobra.Command {
 }
 
 // waitFor carries a wait across restarts of the daemon.
-func waitFor(cmd *cobra.Command, params api.WaitParams) (api.Pane, error) {
-	for {
-		pane, err := callChecked(cmd, api.PaneWait, params)
-		if err != nil && cmd.Context().Err() != nil {
-			return pane, cmd.Context().Err()
+func waitFor(cmd *cobra.Command, params api.WaitParams) (pane api.Pane, err error) {
+	err = acrossRestarts(running, func(need) error {
+		if pane, err = callChecked(cmd, api.PaneWait, params); err != nil && cmd.Context().Err() != nil {
+			return cmd.Context().Err()
 		}
-		if !comesBack(cmd, err) {
-			return pane, err
-		}
-	}
+		return err
+	})
+	return pane, err
 }

@@ -112,7 +112,7 @@ func TestTabsComeBackAfterARebootWhenTheSessionIsOpened(t *testing.T) {
 		reboot(shop)
 		shop.Thole("session", "list")
 		equal(t, shop.Thole("list"), "")
-		shop.Window()
+		window := shop.Window()
 		var panes []api.Pane
 		harness.Until(t, "the tabs", func() bool {
 			panes = harness.MustCall(shop, api.PaneList, api.None{})
@@ -123,6 +123,7 @@ func TestTabsComeBackAfterARebootWhenTheSessionIsOpened(t *testing.T) {
 			paneOf(shop, panes[i].ID).shows(`^\Q` + line + `\E$`)
 		}
 		equal(t, panes[3].Kind, api.PaneShell)
+		window.Kill() // It would outlive the next reboot.
 	}
 	equal(t, shop.Read("ran"), "once\n")
 	blog.With("VISUAL=true").Thole(".")

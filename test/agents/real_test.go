@@ -70,11 +70,13 @@ func history(h *harness.Home) []api.Run {
 
 // stores reports whether one of the agent's own files has the id.
 func stores(h *harness.Home, id string) (found bool) {
-	harness.Must(h.T, filepath.WalkDir(h.Root+"/home", func(path string, entry fs.DirEntry, err error) error {
+	// The agent is running, so its files come and go.
+	_ = filepath.WalkDir(h.Root+"/home", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() && slices.Contains([]string{".jsonl", ".json", ".db", ".db-wal"}, filepath.Ext(path)) {
-			found = found || strings.Contains(h.Read(path), id)
+			content, _ := os.ReadFile(path)
+			found = found || strings.Contains(string(content), id)
 		}
-		return err
-	}))
+		return nil
+	})
 	return found
 }
