@@ -144,7 +144,7 @@ func TestActionsSettle(t *testing.T) {
 	a.click(page.ref("Chain")).has(`"Chain answer"`)
 	a.click(page.ref("Hang")).has("Still waiting for GET /never?token=***")
 	a.click(page.ref("Busy"))
-	a.click(page.ref("Empty")).has(`"Empty!!"`).lacks("/never")
+	a.click(page.ref("Unread")).has(`"Unread!!"`).lacks("/never")
 	a.click(page.ref("Leave")).has(`heading "Next"`)
 	do(a, a.b.Back, api.Target{}).has(`button "Empty"`)
 	refused(a, a.b.Back, api.Target{}).has("no page there")

@@ -35,8 +35,9 @@ type request struct {
 	status    int // 0 until the response comes
 	waitedFor bool
 	failure   *entry
-	// peeked says that the start of its body has been asked for.
-	peeked bool
+	// peeked says that the start of its body has been asked for, and reading counts the askings under way.
+	peeked  bool
+	reading int
 }
 
 // NetworkFailures answers with the requests that failed or got a status of 400 or more.
@@ -132,7 +133,9 @@ func (from *target) networkEventLocked(event *cdp.Event) {
 			return
 		}
 		r.peeked = true
+		r.reading++
 		t.profile.b.backgroundLocked(func(ctx context.Context) {
+			defer t.profile.b.locked(func() { r.reading-- })
 			if got, err := (proto.NetworkStreamResourceContent{RequestID: r.id}).Call(t.process.On(ctx, from.session)); err == nil {
 				t.profile.b.locked(func() {
 					if t.requests[r.id] == r || r.failure.detail == "" {
@@ -149,6 +152,7 @@ func (from *target) networkEventLocked(event *cdp.Event) {
 			return
 		}
 		// The request stays open until its body has been read, so that an action's answer has that too.
+		r.reading++
 		t.profile.b.backgroundLocked(func(ctx context.Context) {
 			body := from.bodyOf(ctx, r)
 			t.profile.b.locked(func() {

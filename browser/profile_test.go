@@ -82,9 +82,10 @@ func TestPopupsAndTabs(t *testing.T) {
 	do(a, a.b.Tabs, api.TabsParams{Action: "new"}).has(`tab 4 page "" about:blank current`)
 	refused(a, a.b.Tabs, api.TabsParams{Action: "select", ID: 3}).has("no such tab", "tab 4")
 
-	a.eval("setTimeout(close)")
+	got = a.eval("setTimeout(close)")
 	a.await("the tab's end", func(p *profile) bool { return len(p.tabs) == 1 })
-	a.snapshot().has("Tab 4 is gone", `button "Sign in"`)
+	got.Text += a.snapshot().Text
+	got.has("Tab 4 is gone", `button "Sign in"`)
 }
 
 func TestCookiesAndPageComeBackUntilTheSessionEnds(t *testing.T) {

@@ -114,6 +114,7 @@ func (t *turn) awaitRequests() bool {
 		return t.ctx.Err() == nil && read(t.b, t.awaitsDocumentLocked)
 	}
 	t.b.await(t.ctx, bodyLimit, all(func(*request) bool { return false }))
+	t.b.await(t.ctx, requestLimit, all(func(r *request) bool { return r.reading == 0 })) // a failure's body that is known to be there
 	t.b.locked(func() {
 		for _, r := range started {
 			r.waitedFor = true
