@@ -22,6 +22,8 @@ func TestMain(m *testing.M) {
 	for _, v := range []string{
 		"PATH=" + path, "HOME=" + os.DevNull, "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_EDITOR=true", "GIT_ALLOW_PROTOCOL=file",
 		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
+		// A newer git repacks in the background, and would still be writing when the test's folder is removed.
+		"GIT_CONFIG_PARAMETERS='maintenance.auto=false'",
 	} {
 		key, value, _ := strings.Cut(v, "=")
 		if err := os.Setenv(key, value); err != nil {

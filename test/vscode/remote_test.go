@@ -30,6 +30,8 @@ func otherHost(d desk) {
 	d.Reply("Its destination", "box")
 	d.Reply("A short name", "box")
 	d.Await(vscode.Notification, "box is online")
+	d.Await(vscode.Row("box"), "")
+	d.AwaitGone(vscode.Row("box"), "offline")
 
 	d.Palette("Thole: Install agent hooks")
 	d.Choose("Claude Code")
@@ -98,6 +100,7 @@ func otherHost(d desk) {
 	equal(d.t, "the number of attached terminals", len(d.panes()[0].Clients), 1)
 
 	d.app.Thole("kill", "box:"+pane)
+	d.AwaitGone(vscode.Terminal, "heard after the cut") // Its closing moves the focus, which would close a picker.
 	d.Palette("Thole: Remove host")
 	d.Choose("box")
 	d.Confirm("Remove")
