@@ -99,3 +99,5 @@ func listeners(pids []int) ([]netip.AddrPort, error) {
 	}
 	return found, nil
 }
+
+func (p Process) settledEnviron() []string { return Environ(p.PID) }

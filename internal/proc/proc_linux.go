@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 )
 
 func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
@@ -53,6 +54,18 @@ func Command(pid int) []string { return readList(procPath(pid, "cmdline")) }
 
 // Environ returns the environment that a process started with, or nil if it cannot be read.
 func Environ(pid int) []string { return readList(procPath(pid, "environ")) }
+
+// settledEnviron waits out an exec, during which a process shows neither environment nor command line.
+func (p Process) settledEnviron() []string {
+	const kernel = 2 // the parent of the kernel's threads, which never have either
+	if env := Environ(p.PID); env != nil || p.Parent == 0 || p.Parent == kernel {
+		return env
+	}
+	for tries := 0; tries < 100 && Command(p.PID) == nil && Alive(p.PID); tries++ {
+		time.Sleep(time.Millisecond)
+	}
+	return Environ(p.PID)
+}
 
 // Dir returns a process's working directory, or "" if it cannot be read.
 func Dir(pid int) string {

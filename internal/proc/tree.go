@@ -66,7 +66,7 @@ func (t Tree) members(known map[int]uint64) ([]Process, error) {
 		}
 		started, isKnown := known[p.PID]
 		if isKnown && started == p.Started || !reused && (p.PID == t.Root || p.Session == t.Root) ||
-			t.Mark != "" && slices.Contains(Environ(p.PID), t.Mark) {
+			t.Mark != "" && slices.Contains(p.settledEnviron(), t.Mark) {
 			members = append(members, p)
 		} else {
 			others[p.Parent] = append(others[p.Parent], p)
