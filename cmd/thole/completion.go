@@ -14,12 +14,11 @@ import (
 
 // completes returns a completer of a verb's first argument, from the daemon's answer to a method. With
 // no daemon it offers nothing, unless n says to start one.
-func completes[P, R any](n need, method api.Method[P, R], offers func(answer R, offer func(word, about string))) cobra.CompletionFunc {
+func completes[P, R any](n need, method api.Method[P, R], params P, offers func(answer R, offer func(word, about string))) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, _ string) (words []cobra.Completion, _ cobra.ShellCompDirective) {
 		if len(args) > 0 {
 			return nil, cobra.ShellCompDirectiveDefault
 		}
-		var params P
 		answer, _ := call(cmd, n, method, params) // A failure completes nothing.
 		offers(answer, func(word, about string) {
 			// Names come from repositories, and the shells' scripts do not quote all that they are given.
@@ -39,7 +38,7 @@ func inert(r rune) rune {
 }
 
 func completePane() cobra.CompletionFunc {
-	return completes(running, api.PaneList, func(all []api.Pane, offer func(string, string)) {
+	return completes(running, api.PaneList, api.None{}, func(all []api.Pane, offer func(string, string)) {
 		for _, p := range all {
 			offer(paneRef(p.Host, p.ID), p.Title)
 		}
@@ -47,15 +46,17 @@ func completePane() cobra.CompletionFunc {
 }
 
 func completeServer() cobra.CompletionFunc {
-	return completes(running, api.ServerList, func(list api.Servers, offer func(string, string)) {
-		for _, s := range list.Servers {
-			offer(s.Name, string(s.State))
-		}
-	})
+	return func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		return completes(running, api.ServerList, serverTarget(cmd), func(list api.Servers, offer func(string, string)) {
+			for _, s := range list.Servers {
+				offer(s.Name, string(s.State))
+			}
+		})(cmd, args, typed)
+	}
 }
 
 func completeSession() cobra.CompletionFunc {
-	return completes(running, api.SessionList, func(all []api.Session, offer func(string, string)) {
+	return completes(running, api.SessionList, api.None{}, func(all []api.Session, offer func(string, string)) {
 		for _, s := range all {
 			name := s.Name
 			if slices.ContainsFunc(all, func(o api.Session) bool { return o.Name == s.Name && o.Host == s.Host && o.ID != s.ID }) {
@@ -67,7 +68,7 @@ func completeSession() cobra.CompletionFunc {
 }
 
 func completeClosed() cobra.CompletionFunc {
-	return completes(running, api.SessionClosed, func(all []api.ClosedSession, offer func(string, string)) {
+	return completes(running, api.SessionClosed, api.ClosedParams{}, func(all []api.ClosedSession, offer func(string, string)) {
 		for _, s := range all {
 			offer(s.Name, s.Project.Name)
 		}
@@ -75,7 +76,7 @@ func completeClosed() cobra.CompletionFunc {
 }
 
 func completeTask() cobra.CompletionFunc {
-	return completes(starting, api.TaskList, func(list api.Tasks, offer func(string, string)) {
+	return completes(starting, api.TaskList, api.TaskListParams{}, func(list api.Tasks, offer func(string, string)) {
 		for _, t := range list.Tasks {
 			offer(t.Name, t.Description)
 		}
@@ -83,7 +84,7 @@ func completeTask() cobra.CompletionFunc {
 }
 
 func completeRun() cobra.CompletionFunc {
-	return completes(running, api.RunList, func(page api.Runs, offer func(string, string)) {
+	return completes(running, api.RunList, api.RunListParams{}, func(page api.Runs, offer func(string, string)) {
 		for _, r := range page.Runs {
 			offer(fmt.Sprint(r.ID), r.Task+" "+string(r.Status))
 		}

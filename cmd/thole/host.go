@@ -67,7 +67,7 @@ func runHostList(cmd *cobra.Command, _ []string) error {
 }
 
 func completeHost() cobra.CompletionFunc {
-	return completes(running, api.HostList, func(hosts []api.Host, offer func(string, string)) {
+	return completes(running, api.HostList, api.None{}, func(hosts []api.Host, offer func(string, string)) {
 		for _, h := range hosts {
 			offer(h.Name, h.Target)
 		}

@@ -17,7 +17,7 @@ func rootCmd() *cobra.Command {
 		Short:   "Give coding agents a seat inside your editor",
 		Example: "  thole .    # show this directory's session in your editor\n  thole new -- claude\n  thole session list",
 	}
-	// Scripts call the verbs on panes in loops, and declaring the others is a tenth of such a call.
+	// Scripts call the verbs on panes in loops, so those do not wait for the others to be declared.
 	root.AddCommand(paneCmds()...)
 	if verb, _, err := root.Find(os.Args[1:]); err == nil && verb != root {
 		return root
@@ -39,7 +39,7 @@ func rootCmd() *cobra.Command {
 // execute runs the verb. Whatever goes wrong before the verb itself starts is a usage error.
 func execute() error {
 	root := rootCmd()
-	// Setting any of cobra's templates would make the program a quarter larger, and each call slower.
+	// Setting any of cobra's templates would make the program a third larger, and each call slower.
 	root.SilenceErrors, root.SilenceUsage, root.Version = true, true, api.Version
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {

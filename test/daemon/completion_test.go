@@ -28,11 +28,11 @@ func TestTheShellCompletesPanesSessionsAndTasks(t *testing.T) {
 	shop.Thole("session", "new", "fix")
 	shop.Thole("session", "new", "done")
 	shop.Thole("session", "close", "done")
-	h.Repo("blog", nil).Thole("session", "new", "fix")
+	h.Repo("blog", map[string]string{"Procfile": "site: cat"}).Thole("session", "new", "fix")
 
 	for typed, want := range map[string]string{
 		"attach ": "1", "session close ": "blog blog/fix shop shop/fix", "session info b": "blog blog/fix", "session restore ": "done",
-		"task run ": "lint test", "task show t": "test", "server start ": "web",
+		"task run ": "lint test", "task show t": "test", "server start ": "web", "server start --session blog ": "site",
 	} {
 		var got []string
 		for line := range strings.Lines(shop.MustExec("bash", append([]string{"-c", tab, "bash"}, strings.Split(typed, " ")...)...)) {
