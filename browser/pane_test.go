@@ -176,3 +176,27 @@ func TestPick(t *testing.T) {
 	words.has(`button "Pay" [` + ref + `] (button.pay.big)`)
 	a.click(ref).has(`"Pay!"`)
 }
+
+func TestPaneThatOpensOnAnAddressShowsIt(t *testing.T) {
+	t.Parallel()
+	opts := options(t.TempDir())
+	a := agentOf(t, New(opts))
+	t.Cleanup(func() { a.b.Close() })
+	a.open("<title>Last</title>")
+	a.serve("/wanted", "<title>Wanted</title>")
+	a.b.Close()
+	a.b = New(opts)
+
+	// The first frame brings back the last page, while the address is on its way.
+	user := a.user()
+	framed := make(chan error)
+	go func() {
+		_, err := a.b.Frame(a.Context(), user.call, api.FollowParams{})
+		framed <- err
+	}()
+	user.visit("/wanted")
+	if err := <-framed; err != nil {
+		t.Fatal(err)
+	}
+	do(user, a.b.Tabs, api.TabsParams{Action: "list"}).has(`tab 1 page "Wanted"`).lacks("tab 2")
+}

@@ -28,6 +28,8 @@ type profile struct {
 	// numbering is held while a page hands out refs, saving while the profile's file is used.
 	numbering, saving baton.Baton
 	written           []byte // the file's content, guarded by saving
+	// seating is held while a caller finds its tab, so that two who find none do not each open one.
+	seating baton.Baton
 
 	dir     string            // the session's directory
 	process *chromium.Process // nil unless open
@@ -56,7 +58,7 @@ func (b *Browser) profileOf(s api.Session) *profile {
 	defer b.mu.Unlock()
 	p := b.profiles[s.ID]
 	if p == nil {
-		p = &profile{b: b, id: s.ID, numbering: baton.New(), saving: baton.New(), seats: map[int64]*seat{}, nextRef: 1}
+		p = &profile{b: b, id: s.ID, numbering: baton.New(), saving: baton.New(), seating: baton.New(), seats: map[int64]*seat{}, nextRef: 1}
 		b.profiles[s.ID] = p
 	}
 	p.dir, p.erased = s.Dir, p.erased && !b.opts.IsOpen(s.ID)

@@ -1,9 +1,11 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/go-rod/rod/lib/proto"
@@ -64,9 +66,15 @@ func (b *Browser) use(ctx context.Context, call api.Call, n need, op func(*turn)
 	ctx, cancel := context.WithTimeoutCause(ctx, turnLimit, errStuck)
 	defer cancel()
 	p := b.profileOf(call.Session)
+	if err := p.seating.Take(ctx); err != nil {
+		return api.Content{}, err
+	}
+	seated := sync.OnceFunc(p.seating.Pass)
+	defer seated()
 	s := p.seatOf(call.Caller)
 	var a answer
 	t, err := p.tabFor(ctx, s, n, &a)
+	seated()
 	if err == nil {
 		var popup *tab
 		// Closing the tab can be an action's effect.
@@ -128,6 +136,7 @@ func (p *profile) tabFor(ctx context.Context, s *seat, n need, a *answer) (*tab,
 	}
 	b.locked(func() { s.moveLocked(t) })
 	if n == needOwnTab {
+		b.locked(func() { p.showLocked(cmp.Or(s.tab, p.front)) }) // Whoever is seated next joins it.
 		return t, nil
 	}
 	a.note("The browser was started again on its last page; earlier refs are void.")
