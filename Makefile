@@ -3,6 +3,8 @@ PREFIX ?= $(HOME)/.local
 SHELL := /bin/bash
 export PATH := $(shell scripts/need --bin):$(PATH)
 export THOLE_BIN := $(CURDIR)/bin
+# Its entries hold full paths, so a cache that checkouts share reports one's findings in another.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/golangci-lint
 
 # Each suite that needs npm packages has a package.json of its own. Those of the benchmarks and pictures are left out.
 SUITE_MODULES := $(patsubst %/package.json,%/node_modules/.installed,$(filter-out test/bench/% test/pictures/%,$(wildcard test/*/package.json)))
@@ -77,4 +79,4 @@ fuzz:
 	scripts/fuzz $(or $(FUZZTIME),30s)
 
 clean:
-	rm -rf bin dist
+	rm -rf bin dist .cache
