@@ -2,6 +2,7 @@ package nvim_test
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -39,6 +40,18 @@ func TestThePaletteInstallsAndUninstallsEachPart(t *testing.T) {
 	}
 	d.Command("Thole agent claude say hello")
 	d.Await("claude started with <-- say hello>")
+}
+
+func TestAnAgentWhoseProgramIsGoneCanBeUninstalledFrom(t *testing.T) {
+	home := withClaude(project(t))
+	d := openDesk(t, home)
+	harness.MustCall(home, api.AgentInstall, api.AgentInstallParams{Agent: "claude", Part: "hooks"})
+	harness.Must(t, os.Remove(home.Root+"/agents/claude"))
+	d.Palette("Uninstall agent hooks…")
+	d.awaitRow(`Remove Thole's hooks from|no coding agent`)
+	harness.Contains(t, d.Screen(), "Claude Code  (installed)")
+	d.Choose("Claude Code  (installed)")
+	d.awaitInstalled(home, "mcp false, hooks false")
 }
 
 func TestWorkingOnAnotherHost(t *testing.T) {

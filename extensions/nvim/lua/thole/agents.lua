@@ -46,12 +46,15 @@ end
 --- Has the user pick an agent, and then one of the machines that have it, if there are hosts.
 ---@param prompt string
 ---@param part thole.Part
+---@param remove boolean Whether an agent counts that has the part, though its program is gone.
 ---@return thole.Agent
-local function pick_installation(prompt, part)
+local function pick_installation(prompt, part, remove)
   local names, places, has_hosts = {}, {}, #overview.hosts() > 0
-  for _, agent in ipairs(vim.tbl_filter(found, overview.gather('agent/list'))) do
-    names[#names + 1] = not places[agent.name] and agent.name or nil
-    places[agent.name] = vim.list_extend(places[agent.name] or {}, { agent })
+  for _, agent in ipairs(overview.gather('agent/list')) do
+    if agent.found or remove and agent[part] then
+      names[#names + 1] = not places[agent.name] and agent.name or nil
+      places[agent.name] = vim.list_extend(places[agent.name] or {}, { agent })
+    end
   end
   if #names == 0 then
     flow.quit(NONE_FOUND)
@@ -69,7 +72,7 @@ end
 ---@param remove boolean
 local function change(part, remove)
   local prompt = remove and "Remove Thole's %s from" or "Install Thole's %s in"
-  local agent = pick_installation(prompt:format(part_names[part]), part)
+  local agent = pick_installation(prompt:format(part_names[part]), part, remove)
   notice.info(
     ('%s %s…'):format(remove and 'uninstalling from' or 'installing in', overview.on(agent.host, agent.name))
   )
