@@ -75,6 +75,11 @@ func TestWorkingOnAnotherHost(t *testing.T) {
 	d.awaitInstalled(far, "mcp false, hooks true")
 	equal(t, "what is installed here", installed(home), "mcp false, hooks false")
 
+	t.Log("A key on the host's row starts nothing on this machine.")
+	d.press("─ box", "t")
+	d.Await("Enter opens a folder on box")
+	equal(t, "the number of panes", len(harness.MustCall(home, api.PaneList, api.None{})), 0)
+
 	t.Log("A folder there opens as a Neovim on the host.")
 	d.press("─ box", "\r")
 	d.Answer("Folder on box", far.Dir)

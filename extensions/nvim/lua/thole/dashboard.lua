@@ -221,7 +221,11 @@ local function keys()
     local command = vim.iter(require('thole.catalog')):find(function(each)
       return each.name == name
     end)
-    all[lhs] = page.key(command.title, function()
+    all[lhs] = page.key(command.title, function(item)
+      -- With no session in the row, the command would take one of this machine.
+      if item.host and name ~= 'session restore' then
+        flow.quit(('choose a session first; Enter opens a folder on %s'):format(item.host.name))
+      end
       vim.cmd('Thole ' .. name)
     end)
   end
