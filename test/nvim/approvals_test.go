@@ -78,10 +78,22 @@ func TestAnOpenPaletteDoesNotAnswerALaterRequest(t *testing.T) {
 	seen.Cancel()
 	d.AwaitGone(asksControl)
 	later := d.askToRename("later")
-	d.Lua("Pick()")
+	d.Lua("Pick() and Pick()") // The command, and then the only request that it offers.
 	d.Await("Thole: ")
 	d.Command("Thole deny")
 	harness.Contains(t, later.Fails(), "denied")
+}
+
+func TestARequestThatHasJustReplacedAnotherMustBePicked(t *testing.T) {
+	d := openDesk(t, project(t))
+	d.askToRename("seen").Cancel()
+	d.AwaitGone(asksControl)
+	later := d.askToRename("later")
+	d.Command("Thole approve")
+	d.awaitRow(`Approve which request|Thole: approved`)
+	equal(t, "the name", d.agent.Info().Name, "shop")
+	d.Choose("[shop] " + asksControl + `: rename it to "later"`)
+	later.Succeeds()
 }
 
 func TestWithSeveralRequestsTheUserPicksOne(t *testing.T) {

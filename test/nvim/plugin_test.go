@@ -28,8 +28,8 @@ func TestReportsComeBackAfterTheDaemonStops(t *testing.T) {
 	d.agent = d.home.Agent()
 	harness.Contains(t, d.awaitSymbol(api.Symbol{Name: "M.login", Kind: "function", StartLine: 3, EndLine: 7}).Excerpt, "typed meanwhile")
 	call := d.askToRename("back")
-	d.Command("Thole approve")
-	call.Succeeds()
+	d.Command("Thole deny")
+	harness.Contains(t, call.Fails(), "denied")
 }
 
 func TestReportsComeBackAfterTheBridgeDies(t *testing.T) {

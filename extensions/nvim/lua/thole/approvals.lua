@@ -19,6 +19,8 @@ local M = {}
 ---@alias thole.Verdict 'approve'|'deny'|'always'
 
 local BAR_REQUESTS, BAR_DETAILS = 3, 3
+--- For this long after a request has gone by itself, the user may still mean that one and not its successor.
+local MISTAKABLE_MS = 15000
 
 ---@type table<thole.Verdict, { verb: string, done: string }>
 local verdicts = {
@@ -29,6 +31,8 @@ local verdicts = {
 
 local waiting = {} ---@type thole.Request[]
 local before_command ---@type thole.Request[]? What was in view when the user began the present command.
+local answered_here ---@type string?
+local mistakable_until = 0
 
 ---@param request thole.Request
 ---@return string
@@ -89,6 +93,14 @@ local function show(requests)
   if #requests + #waiting == 0 then
     return
   end
+  for _, old in ipairs(waiting) do
+    local stays = vim.iter(requests):any(function(request)
+      return request.id == old.id
+    end)
+    if not stays and old.id ~= answered_here then
+      mistakable_until = vim.uv.now() + MISTAKABLE_MS
+    end
+  end
   waiting = requests
   require('thole.ui.bar').show(#waiting > 0 and bar_lines or nil)
   -- The page stays open: closing it would move the keyboard.
@@ -108,7 +120,8 @@ function M.shown()
   return before_command or waiting
 end
 
---- Answers one of the requests that the user saw, asking which if there are several.
+--- Answers one of the requests that the user saw, asking which if there are several, or if an approval
+--- may be meant for one that has just gone.
 ---@param invocation thole.Invocation
 ---@param verdict thole.Verdict
 function M.answer(invocation, verdict)
@@ -116,11 +129,13 @@ function M.answer(invocation, verdict)
   if #shown == 0 then
     flow.quit(#waiting == 0 and 'no request is waiting' or 'the request has only just come: read it, then answer')
   end
-  local request = #shown == 1 and shown[1]
+  local certain = #shown == 1 and (verdict == 'deny' or vim.uv.now() >= mistakable_until)
+  local request = certain and shown[1]
     or flow.pick(verdicts[verdict].verb .. ' which request?', 'request', shown, function(each)
       return heading(each) .. ': ' .. table.concat(each.details, '; ')
     end)
   local params = { id = request.id, approve = verdict ~= 'deny', always = verdict == 'always' }
+  answered_here = request.id
   client.call({ host = request.host }, 'approval/answer', params)
   notice.info(verdicts[verdict].done .. ': ' .. heading(request))
 end
