@@ -66,6 +66,30 @@ func TestAServerThatMustBeAskedCoversHiddenFiles(t *testing.T) {
 	}
 }
 
+func TestAFileThatIsLoadedForQuestionsFollowsTheDiskWithoutAutoread(t *testing.T) {
+	d := openDesk(t, goProject(t), "--cmd", "set noautoread", "cart.go")
+	harness.Lacks(t, d.agent.Call("editor_diagnostics", harness.Args{"path": "tax.go"}), `"error"`)
+	d.home.Write("tax.go", "package shop\n\nvar tax int = \"none\"\n")
+	harness.Contains(t, d.agent.Call("editor_diagnostics", harness.Args{"path": "tax.go"}), `cannot use \"none\"`)
+	d.Command("edit tax.go")
+	d.awaitBuffer("tax.go")
+	equal(t, "the file's 'autoread'", d.Lua("vim.o.autoread"), "false")
+}
+
+func TestAServerCoversTheFilesThatItRegistersForWhicheverIsInFront(t *testing.T) {
+	d := openDesk(t, project(t), "login.lua")
+	d.Command("luafile " + harness.Root() + "/test/nvim/testdata/server.lua")
+	d.Command("edit notes.txt | lua vim.lsp.buf_attach_client(0, 1)")
+	d.AwaitLua("#vim.lsp.get_clients({ bufnr = vim.fn.bufnr('notes.txt') }) == 1")
+	d.Lua(`vim.lsp.handlers['client/registerCapability'](nil, { registrations = {
+		{ id = 'a', method = 'textDocument/definition', registerOptions = { documentSelector = { { language = 'lua' } } } },
+	} }, { client_id = 1 })`)
+	harness.Lacks(t, d.agent.Call("editor_diagnostics", harness.Args{"path": "login.lua"}), "no_language_server")
+	d.Command("edit login.lua")
+	d.awaitBuffer("login.lua")
+	harness.Contains(t, d.agent.Call("editor_diagnostics", harness.Args{"path": "notes.txt"}), `"no_language_server":["notes.txt"]`)
+}
+
 func TestANeovimAtAPromptIsReportedAsBusy(t *testing.T) {
 	d := openDesk(t, project(t), "notes.txt")
 	d.awaitLine("notes.txt", 1)

@@ -14,15 +14,20 @@ local timer = assert(vim.uv.new_timer())
 --- Brings a buffer in step with its file. One with unsaved changes is left for `:write` to ask about.
 ---@param buf integer
 function M.reload(buf)
-  if not vim.api.nvim_buf_is_loaded(buf) or vim.bo[buf].modified or vim.fn.getbufvar(buf, '&autoread') == 0 then
+  if not vim.api.nvim_buf_is_loaded(buf) or vim.bo[buf].modified then
     return
   elseif vim.fn.filereadable(vim.api.nvim_buf_get_name(buf)) == 0 then
+    return
+  end
+  -- 'noautoread' is for the files that the user has open, not for one that was loaded for a question.
+  local manual = vim.fn.getbufvar(buf, '&autoread') == 0
+  if manual and (vim.bo[buf].buflisted or #vim.fn.win_findbuf(buf) > 0) then
     return
   end
   -- :checktime asks about a file that has been created since it was opened.
   local command = watches[buf] and not watches[buf].existed and 'edit' or 'checktime ' .. buf
   vim.api.nvim_buf_call(buf, function()
-    vim.cmd('silent! ' .. command)
+    vim.cmd((manual and 'setlocal autoread | silent! %s | set autoread<' or 'silent! %s'):format(command))
   end)
 end
 

@@ -16,7 +16,8 @@ local PUBLISH_MS, DEPENDANTS_MS = 4000, 1500
 local function covered(buf)
   -- A server that only completes, such as an assistant's, finds no problems.
   return vim.iter(vim.lsp.get_clients({ bufnr = buf })):any(function(server)
-    return server:supports_method('textDocument/definition') or server:supports_method('textDocument/diagnostic')
+    return server:supports_method('textDocument/definition', buf)
+      or server:supports_method('textDocument/diagnostic', buf)
   end)
 end
 
