@@ -84,32 +84,29 @@ func (ws *Windows) locations(ctx context.Context, s api.Session, all []protocol.
 	slices.SortFunc(all, func(a, b protocol.Location) int {
 		return cmp.Or(cmp.Compare(a.URI, b.URI), cmp.Compare(a.Range.Start.Line, b.Range.Start.Line), cmp.Compare(a.Range.Start.Character, b.Range.Start.Character))
 	})
-	all = slices.Compact(all)
+	places := map[uri.URI]*place{}
+	all = slices.DeleteFunc(slices.Compact(all), func(l protocol.Location) bool {
+		if places[l.URI] == nil {
+			places[l.URI] = newPlace(l.URI)
+		}
+		return !l.URI.IsFile() || ws.foreign(s, places[l.URI])
+	})
 	uris := make([]uri.URI, min(len(all), maxLocations))
 	for i := range uris {
 		uris[i] = all[i].URI
 	}
 	readable, err := ws.readable(ctx, s, uris)
-	var at *place
 	var doc *document
-	for i, l := range all {
+	for i, l := range all[:len(uris)] {
+		at := places[l.URI]
 		if i == 0 || l.URI != all[i-1].URI {
-			at, doc = newPlace(l.URI), nil
-		}
-		if !l.URI.IsFile() || ws.foreign(s, at) {
-			continue
-		}
-		if total++; i >= maxLocations {
-			continue
-		}
-		if doc == nil {
 			sub, _ := ws.find(s, at) // If the window has gone, the file will do.
 			sub.place = at
 			doc, _ = sub.content() // A file that cannot be read still has its position.
 		}
 		found = append(found, codePlace(shownPath(s, at.path), doc, l.Range.Start, readable[l.URI] != nil))
 	}
-	return found, total, err
+	return found, len(all), err
 }
 
 func codePlace(path string, doc *document, p protocol.Position, withText bool) api.CodePlace {

@@ -41,6 +41,9 @@ func (ws *Windows) Diagnostics(ctx context.Context, call api.Call, p api.Problem
 	if err != nil {
 		return all, err
 	}
+	if question.URI != "" && len(all.Diagnostics)+len(all.Clean)+len(all.Unchecked) == 0 {
+		all.Unchecked = []string{shownPath(s, sub.path)} // An empty answer would look clean.
+	}
 	return fit(func(room int) api.Problems {
 		out := all
 		out.Clean = fitting(all.Clean, room/8, func(path string) int { return len(path) })

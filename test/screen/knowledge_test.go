@@ -69,6 +69,10 @@ func TestWhatTheLanguageServersSayIsSifted(t *testing.T) {
 	harness.Lacks(t, answer, "hunter2", "blog")
 	harness.Contains(t, agent.Fails("editor_diagnostics", args{"path": "missing.go"}), "no such file")
 
+	t.Log("An editor says nothing of the file, as Neovim does of one that it has as a help page.")
+	w.Handle("thole/problems", func(json.RawMessage) any { return args{"files": []args{}} })
+	harness.Contains(t, agent.Call("editor_diagnostics", args{"path": "disk.go"}), `"no_language_server":["disk.go"]`)
+
 	w.Handle("thole/lookup", func(params json.RawMessage) any {
 		place := func(path string, character int) args {
 			return args{"uri": w.URI(path), "range": args{"start": at(0, character), "end": at(0, character)}}
@@ -88,6 +92,16 @@ func TestWhatTheLanguageServersSayIsSifted(t *testing.T) {
 	}
 	harness.Contains(t, agent.Fails("editor_lookup", args{"kind": "hover"}), "no language server")
 	harness.Contains(t, agent.Fails("editor_lookup", args{"kind": "hover", "path": ".env", "line": 1}), "secret")
+
+	t.Log("Another session's references take no room from this one's.")
+	w.Handle("thole/lookup", func(json.RawMessage) any {
+		locations := []args{{"uri": w.URI("disk.go")}}
+		for line := range 300 {
+			locations = append(locations, args{"uri": w.URI("../blog/post.go"), "range": args{"start": at(line, 0)}})
+		}
+		return args{"covered": true, "locations": locations}
+	})
+	harness.Contains(t, agent.Call("editor_lookup", args{"kind": "references"}), `"locations":[{"path":"disk.go","line":1,"column":1,"text":"é😀 use()"}]}`)
 }
 
 func TestABusyEditorIsReported(t *testing.T) {
