@@ -10,6 +10,7 @@ import (
 	"os"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/hashicorp/yamux"
 
@@ -21,6 +22,10 @@ import (
 
 // eventNotice carries a notice from a host to the user's desktop.
 const eventNotice api.EventType = "desktop.notice"
+
+// leaveLimit is how long an ended link's calls may hold up the failing of requests, and the next link.
+// Some, such as the making of a worktree, finish whatever becomes of their caller.
+const leaveLimit = 2 * time.Second
 
 type notice struct {
 	Title string `json:"title"`
@@ -82,8 +87,13 @@ func (g *Guests) Admit(ctx context.Context, conn *net.UnixConn) error {
 	defer func() {
 		cancel()
 		_ = conn.CloseRead()
+		leave := sync.OnceFunc(func() { g.leave(id, me) })
+		late := time.AfterFunc(leaveLimit, leave)
 		streams.Wait()
-		g.leave(id, me)
+		if !late.Stop() {
+			g.Left() // What was late may have been a window.
+		}
+		leave()
 	}()
 	for {
 		s, err := mux.AcceptStream()
@@ -118,6 +128,7 @@ func (g *Guests) serve(ctx context.Context, sock rpc.Socket) {
 	switch o, err := readOpening(sock); {
 	case err != nil: // The call was given up before it began.
 	case o.Speak == speakFile:
+		go func() { _, _ = sock.In.ReadByte() }() // Only a read learns that the file is no longer wanted.
 		g.sendFile(sock, o.File)
 	default:
 		g.Serve(ctx, sock, o)

@@ -94,8 +94,17 @@ func (s stream) Close() error {
 	return s.Stream.Close()
 }
 
+// Read also ends a write that waits for room, once the other end has closed: that will never make any.
+func (s stream) Read(p []byte) (int, error) {
+	n, err := s.Stream.Read(p)
+	if err != nil {
+		_ = s.SetWriteDeadline(time.Now()) // It cannot fail.
+	}
+	return n, err
+}
+
 func socketOn(s *yamux.Stream) rpc.Socket {
-	return rpc.Socket{WriteCloser: stream{s}, In: bufio.NewReader(s)}
+	return rpc.Socket{WriteCloser: stream{s}, In: bufio.NewReader(stream{s})}
 }
 
 // open starts a stream with its opening and any further lines, in one packet. It is closed by done, or when ctx ends.
