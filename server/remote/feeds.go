@@ -143,7 +143,6 @@ func (l *link) refresh() {
 }
 
 func (l *link) followEvents(ctx context.Context, ready func()) error {
-	notices := rate.NewLimiter(rate.Every(noticePause), noticeBurst)
 	return l.follow(ctx, api.Events, eventsPerSecond, api.MaxMessage, func(value []byte) error {
 		var data json.RawMessage
 		e := api.Event{Data: &data}
@@ -163,7 +162,7 @@ func (l *link) followEvents(ctx context.Context, ready func()) error {
 			ready()
 		case e.Type == eventNotice:
 			var n notice
-			if json.Unmarshal(data, &n) == nil && notices.Allow() {
+			if json.Unmarshal(data, &n) == nil && l.notices.Allow() {
 				l.hs.Notify(l.name+": "+n.Title, n.Body)
 			}
 		case e.Type != api.EventWindowOpened && !strings.HasPrefix(string(e.Type), "host."): // Those are for this machine to say.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/yamux"
+	"golang.org/x/time/rate"
 
 	"thole/internal/api"
 )
@@ -53,6 +54,9 @@ type link struct {
 	// hangUp returns once ssh has ended.
 	hangUp func() error
 
+	// notices and asks are the host's, so that it gets no new burst by ending a stream or the link.
+	notices, asks *rate.Limiter
+
 	requests []api.Request
 	overview api.Overview
 }
@@ -95,12 +99,14 @@ func (h *host) setLocked(l *link, trouble string) {
 func (h *host) keep(ctx context.Context, l *link) {
 	tried := sync.OnceFunc(func() { close(h.tried) })
 	defer tried()
+	notices, asks := rate.NewLimiter(rate.Every(noticePause), noticeBurst), rate.NewLimiter(asksPerSecond, askBurst)
 	for pause := firstPause; ; l, pause = nil, min(2*pause, longestPause) {
 		var err error
 		if l == nil {
 			l, _, err = h.hs.connect(ctx, h.record)
 		}
 		if err == nil {
+			l.notices, l.asks = notices, asks
 			since := time.Now()
 			err = l.run(ctx, func() {
 				h.set(l, "")

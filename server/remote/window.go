@@ -34,7 +34,7 @@ func (l *link) standIn(ctx context.Context, ready func()) error {
 	if err != nil {
 		return err
 	}
-	conn := rpc.New(sock, guarded{ctx: ctx, pace: rate.NewLimiter(asksPerSecond, askBurst)})
+	conn := rpc.New(sock, guarded{ctx: ctx, pace: l.asks})
 	var serving sync.WaitGroup
 	defer serving.Wait()
 	defer done()

@@ -1,8 +1,11 @@
 package remote
 
 import (
+	"strings"
 	"testing"
+	"time"
 
+	"thole/internal/api"
 	"thole/test/harness"
 )
 
@@ -14,4 +17,32 @@ func TestAHostsNotificationsReachThisDesktop(t *testing.T) {
 	harness.Contains(t, desktop.Next(), "box: Claude Code asks to control this session\n", "shop/shop", "renamed")
 	w.Answer(true)
 	call.Succeeds()
+}
+
+func TestANewStreamGivesAHostNoNewBurstOfNotifications(t *testing.T) {
+	s := scriptedHost(t)
+	desktop, start := s.Near.Desktop(), time.Now()
+	for _, round := range []string{"first", "second", "third"} {
+		events := s.next("events")
+		for range 15 {
+			events.report(api.Event{Type: "desktop.notice", Data: harness.Args{"title": round}})
+		}
+		events.report(api.Event{Type: api.EventPaneChanged, Data: api.Pane{Title: round}})
+		awaitEvent(t, s.w, round)
+		events.Close()
+	}
+	most := 10 + int(time.Since(start)/(3*time.Second))
+
+	// A daemon ends once its notifications are out, so the one for this file comes after them all.
+	s.w.Kill()
+	s.Near.Thole("daemon", "restart")
+	notes := s.Near.In("notes")
+	notes.Thole("share", notes.Write("last", "words"))
+	shown := 0
+	for strings.HasPrefix(desktop.Next(), "box: ") {
+		shown++
+	}
+	if shown < 10 || shown > most {
+		t.Errorf("%d notifications were shown, not 10 to %d", shown, most)
+	}
 }
