@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -51,6 +52,22 @@ func (p *peer) guestSession(ctx context.Context, ref string) (api.Session, error
 		}
 	}
 	return api.Session{}, api.Errorf(api.CodeUsage, "say which of its sessions or folders is meant, as in `--host %[1]s:fix-login` or `--host '%[1]s:~/src/shop'`", p.s.guests.Name())
+}
+
+// trustForGuests finds a path for a caller on another machine, who has no directory here. What starts
+// with a dot counts from the call's session, and anything else from the home folder, as for scp.
+func trustForGuests(own operation[api.TrustParams, api.Trust]) operation[api.TrustParams, api.Trust] {
+	return func(ctx context.Context, call api.Call, p api.TrustParams) (api.Trust, error) {
+		if call.Door == api.DoorLink {
+			call.Dir, p.Project = cmp.Or(call.Session.Dir, os.Getenv("HOME")), fromHome(p.Project)
+		}
+		return own(ctx, call, p)
+	}
+}
+
+func fromHere(path string) bool {
+	first, _, _ := strings.Cut(path, "/")
+	return first == "." || first == ".."
 }
 
 // fromHome expands the ~ that another machine's shell could not.

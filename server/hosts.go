@@ -29,6 +29,7 @@ func (s *server) wireHosts(ctx context.Context) (err error) {
 	gather(s, api.SessionList)
 	gather(s, api.PaneList)
 	gather(s, api.ApprovalList)
+	widen(s, api.TrustSet, trustForGuests)
 	widen(s, api.ApprovalWatch, s.hosts.WatchRequests)
 	widen(s, api.OverviewWatch, s.hosts.WatchOverview)
 	widen(s, api.OverviewRefresh, func(own operation[api.RefreshParams, api.None]) operation[api.RefreshParams, api.None] {

@@ -166,6 +166,10 @@ func (p *peer) sessionFor(ctx context.Context, caller api.Caller, params any) (o
 		return s, nil
 	case interface{ TargetSession() string }:
 		return p.targetSession(ctx, caller, own, target.TargetSession())
+	case api.TrustParams:
+		if caller.Door == api.DoorLink && fromHere(target.Project) {
+			return p.guestSession(ctx, "")
+		}
 	}
 	return own, nil
 }

@@ -66,6 +66,16 @@ func TestSessionVerbsTakeAHost(t *testing.T) {
 	harness.Lacks(t, twin.Thole("trust", "list")+twin.Thole("consent", "list"), "\ttrusted", "browser")
 }
 
+func TestTrustTakesAHostsPaths(t *testing.T) {
+	laptop, box, shop := linked(t)
+	harness.Contains(t, laptop.Repo("home/src/shop", nil).Thole("trust", "set", ".", "trusted", "--host", "box"), shop.Dir+") is now trusted")
+	harness.Contains(t, laptop.Thole("trust", "set", ".", "untrusted", "--host", "box:shop"), shop.Dir+") is now untrusted")
+	// The name of this project is also that of a folder in /.
+	usr := box.Repo("home/src/usr", nil)
+	harness.Contains(t, laptop.Thole("trust", "set", "box:~/src/usr", "trusted"), usr.Dir+") is now trusted")
+	harness.Contains(t, laptop.Thole("trust", "set", "box:usr", "untrusted"), usr.Dir+") is now untrusted")
+}
+
 func TestAnAgentHereReachesNoHost(t *testing.T) {
 	laptop, _, shop := linked(t)
 	pane := "box:" + shop.Thole("new", "--title", "far", "--", "cat")
