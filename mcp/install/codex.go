@@ -7,26 +7,12 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"github.com/pelletier/go-toml/v2/unstable"
 
 	"thole/internal/api"
 	"thole/internal/text"
 )
-
-// codexTables waits for the server before the first turn, and leaves Codex's own question to task_run.
-const codexTables = `[mcp_servers.thole]
-command = %s
-args = ["mcp"]
-env_vars = ["THOLE_HOME", "THOLE_PANE"]
-required = true
-tool_timeout_sec = %d
-default_tools_approval_mode = "approve"
-[mcp_servers.thole.tools.task_run]
-approval_mode = "auto"
-`
 
 // codex edits config.toml itself: `codex mcp add` lacks most of the keys, and drops the comments of
 // every other server.
@@ -47,28 +33,55 @@ func (s seat) codex() recipe {
 
 func (s seat) rewriteCodex(content []byte, on bool) ([]byte, error) {
 	others, present, err := splitCodex(content)
-	if err != nil {
-		return nil, err
+	if err != nil || !on && present == nil {
+		return content, err
 	}
-	command, _ := api.Marshal(s.Thole) // A JSON string is also one of TOML's.
-	tables := fmt.Sprintf(codexTables, command, callLimit)
-	// Codex may have moved the tables, or added the user's "always allow" to them.
-	_, wanted, _ := splitCodex([]byte(tables))
-	if on && covers(present, wanted) || !on && present == nil {
-		return content, nil
-	}
-	newline := newlineOf(content)
-	result := withoutTables(content, "mcp_servers", "thole")
-	if on {
-		if len(result) > 0 {
-			result = append(result, newline...)
+	result := content
+	switch newline := newlineOf(content); {
+	case !on:
+		result = withoutTables(content, "mcp_servers", "thole")
+	case present == nil:
+		if len(content) > 0 {
+			result = slices.Concat(content, []byte(newline))
 		}
-		result = append(result, strings.ReplaceAll(tables, "\n", newline)...)
+		result = slices.Concat(result, []byte("[mcp_servers.thole]"+newline))
 	}
-	if kept, entry, err := splitCodex(result); err != nil || !reflect.DeepEqual(kept, others) || !on && entry != nil {
+	if on {
+		result = withKeys(result, s.codexKeys(present), "mcp_servers", "thole")
+		// Codex's own question stays for task_run, unless the user has chosen otherwise.
+		if tools, _ := present["tools"].(object); tools["task_run"] == nil {
+			result = withTable(result, "[mcp_servers.thole.tools.task_run]", `approval_mode = "auto"`)
+		}
+	}
+	if kept, entry, err := splitCodex(result); err != nil || !reflect.DeepEqual(kept, others) || on && len(s.codexKeys(entry)) > 0 || !on && entry != nil {
 		return nil, errors.New("its servers are written inline or with dotted keys, where Thole needs a [mcp_servers.NAME] table for each")
 	}
 	return result, nil
+}
+
+// codexKeys returns what an entry lacks. The user's own arguments after mcp and variables stay.
+func (s seat) codexKeys(entry object) []tomlKey {
+	had, _ := entry["args"].([]any)
+	args := []any{"mcp"}
+	if i := slices.Index(had, "mcp"); i >= 0 {
+		args = had[i:]
+	}
+	// Codex passes on only the variables that are named. A daemon that the server starts notifies over the bus.
+	variables, _ := entry["env_vars"].([]any)
+	for _, name := range []any{"THOLE_HOME", "THOLE_PANE", "DBUS_SESSION_BUS_ADDRESS"} {
+		if !slices.Contains(variables, name) {
+			variables = append(slices.Clip(variables), name)
+		}
+	}
+	// With required, Codex waits for the server before the first turn.
+	keys := []tomlKey{
+		{"command", s.Thole}, {"args", args}, {"env_vars", variables}, {"required", true},
+		{"tool_timeout_sec", callLimit}, {"default_tools_approval_mode", "approve"},
+	}
+	if entry["enabled"] == false {
+		keys = append(keys, tomlKey{"enabled", true})
+	}
+	return slices.DeleteFunc(keys, func(k tomlKey) bool { return fmt.Sprint(entry[k.name]) == fmt.Sprint(k.value) })
 }
 
 // splitCodex parses Codex's settings into Thole's entry and all the rest.
@@ -88,48 +101,6 @@ func splitCodex(content []byte) (others, entry object, err error) {
 		}
 	}
 	return others, entry, nil
-}
-
-// covers reports whether an entry has the wanted keys. What it says of task_run is the user's choice.
-func covers(entry, wanted object) bool {
-	for key, value := range wanted {
-		if key != "tools" && fmt.Sprint(entry[key]) != fmt.Sprint(value) {
-			return false
-		}
-	}
-	tools, _ := entry["tools"].(object)
-	return tools["task_run"] != nil && entry["enabled"] != false
-}
-
-// withoutTables cuts the tables at and below a key out of valid TOML. Comments that follow their last
-// value stay, as those are about what comes next.
-func withoutTables(content []byte, key ...string) []byte {
-	var kept []byte
-	var parser unstable.Parser
-	from, inside := 0, false
-	for parser.Reset(content); parser.NextExpression(); {
-		e := parser.Expression()
-		end := int(e.Raw.Offset + e.Raw.Length)
-		if e.Kind == unstable.Table || e.Kind == unstable.ArrayTable {
-			var path []string
-			for parts := e.Key(); parts.Next(); end = int(parts.Node().Raw.Offset) {
-				path = append(path, string(parts.Node().Data))
-			}
-			if inside = len(path) >= len(key) && slices.Equal(path[:len(key)], key); inside {
-				before := content[from : bytes.LastIndexByte(content[:end], '\n')+1]
-				// One newline before it is what the install put there.
-				if trimmed := bytes.TrimSuffix(before, []byte(newlineOf(content))); len(trimmed) == 0 || bytes.HasSuffix(trimmed, []byte("\n")) {
-					before = trimmed
-				}
-				kept = append(kept, before...)
-			}
-		}
-		if inside {
-			rest, _, _ := bytes.Cut(content[end:], []byte("\n"))
-			from = min(end+len(rest)+1, len(content))
-		}
-	}
-	return append(kept, content[from:]...)
 }
 
 // checkCodex asks its app server, since `codex mcp list` does not connect.

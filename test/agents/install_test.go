@@ -96,13 +96,32 @@ func TestSettingsKeepEveryByteThroughInstallAndUninstall(t *testing.T) {
 func TestAnInstallRepairsAnOldEntryWithAPathThatSurvivesUpgrades(t *testing.T) {
 	h := newHome(t)
 	obliging(h)
-	config := h.Write("home/.codex/config.toml", "[mcp_servers.\"thole\"]\ncommand = '/old/thole'\nargs = [\n  'mcp',\n]\n\n# Mine\n[tui]\nanimations = false\n")
+	config := h.Write("home/.codex/config.toml", `[mcp_servers."thole"]
+command = '/old/thole' # Moved
+args = [
+  'mcp', '--dir', '/shop',
+]
+env_vars = ["LANG"]
+enabled = false
+disabled_tools = ["browser_evaluate"]
+
+[mcp_servers.thole.tools.session_close]
+approval_mode = "prompt"
+
+# Mine
+[tui]
+animations = false`)
 	hooks := h.Write("home/.codex/hooks.json",
 		`{"hooks": {"Stop": [{"hooks": [{"command": "/old/thole notify --agent codex --event done"}, {"command": "say done"}]}]}}`)
 	equal(t, diagnose(h)["Codex"].Verdict, install.Fault)
 	h.Thole("install", "codex")
 	harness.Lacks(t, h.Read(config)+h.Read(hooks), "/old/")
-	harness.Contains(t, h.Read(config), "# Mine\n[tui]\n", `command = "`+h.Root+`/bin/thole"`, "tool_timeout_sec = 150")
+	harness.Contains(t, h.Read(config), "# Mine\n[tui]\n", `command = "`+h.Root+`/bin/thole" # Moved`, "tool_timeout_sec = 150",
+		"'--dir', '/shop'", `["LANG","THOLE_HOME","THOLE_PANE",`, "enabled = true", `disabled_tools = ["browser_evaluate"]`,
+		"session_close]\napproval_mode = \"prompt\"", "task_run]\napproval_mode = \"auto\"")
+	repaired := h.Read(config)
+	h.Thole("install", "codex")
+	equal(t, h.Read(config), repaired)
 	harness.Contains(t, h.Read(hooks), "say done")
 }
 
