@@ -64,8 +64,15 @@ func (r *Roster) Tell(ctx context.Context, session api.SessionID, word func(dir 
 	for _, pane := range r.byKeyboard(session) {
 		if run, ok := r.inFront(pane); ok && r.listens(pane) {
 			message, submit := word(proc.Dir(run.Process.PID))
-			_, err := r.Panes.Send(ctx, api.Call{}, api.SendParams{PaneTarget: api.PaneTarget{Pane: pane.ID}, Text: message, NoEnter: !submit})
-			return api.Told{Pane: pane.ID, Text: message}, err
+			told := api.Told{Pane: pane.ID, Text: message}
+			if !submit {
+				_, err := r.Panes.Send(ctx, api.Call{}, api.SendParams{PaneTarget: api.PaneTarget{Pane: pane.ID}, Text: message, NoEnter: true})
+				return told, err
+			}
+			if taken, err := r.Panes.Submit(ctx, pane.ID, message); taken || err != nil {
+				return told, err
+			}
+			break // It may yet appear there, so no other agent gets it.
 		}
 	}
 	message, _ := word("")

@@ -71,14 +71,33 @@ func TestEachAgentTakesAFirstPromptAsksOnlyOnceAndIsResumed(t *testing.T) {
 			agent.press("enter", job.ending())
 			harness.Contains(t, job.result(1), "made tool")
 			events.AwaitOutput(p.name + " has finished")
-			harness.Until(t, "the answer to be stored", func() bool { return stores(shop, job.ending()) })
 			told := harness.MustCall(shop, api.AgentTell, api.TellParams{Kind: api.TellReference, Remarks: []api.Remark{{Path: shop.Path("notes.txt"), StartLine: 41, EndLine: 43}}})
 			equal(t, fmt.Sprint(told.Pane), agent.id)
 			agent.shows("notes.txt:41-43")
+			for _, more := range []string{"", strings.Repeat("\nAnd shorten this line.", 60)} {
+				job = model.script()
+				told = harness.MustCall(shop, api.AgentTell, review(job.prompt+more))
+				equal(t, fmt.Sprint(told.Pane), agent.id)
+				agent.shows(job.ending())
+			}
+			harness.Until(t, "the answer to be stored", func() bool { return stores(shop, job.ending()) })
 
 			reboot(shop)
 			shop.With("VISUAL=true").Thole(".")
 			pane{shop, strings.Fields(shop.Thole("list"))[0]}.shows(job.ending())
 		})
 	}
+}
+
+func review(comment string) api.TellParams {
+	return api.TellParams{Kind: api.TellReview, Remarks: []api.Remark{{Path: "notes.txt", Text: comment}}}
+}
+
+func TestAReviewDoesNotAnswerWhetherToTrustTheFolder(t *testing.T) {
+	shop, _ := claude().desk(t)
+	blog := shop.Repo(shop.Root+"/blog", nil)
+	agent := start(blog, "claude")
+	agent.shows("trust this folder")
+	equal(t, harness.MustCall(blog, api.AgentTell, review("Rename it.")).Pane, 0)
+	harness.Contains(t, agent.do("capture", "--screen"), "trust this folder")
 }
