@@ -34,7 +34,7 @@ func answerCmd(approve bool) *cobra.Command {
 }
 
 func runAnswer(cmd *cobra.Command, args []string, answer api.AnswerParams) error {
-	waiting, err := call(cmd, running, api.ApprovalList, api.None{})
+	waiting, err := callAloud(cmd, running, api.ApprovalList, api.None{})
 	if err != nil {
 		return err
 	}

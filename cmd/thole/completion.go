@@ -40,7 +40,7 @@ func inert(r rune) rune {
 func completePane() cobra.CompletionFunc {
 	return completes(running, api.PaneList, api.None{}, func(all []api.Pane, offer func(string, string)) {
 		for _, p := range all {
-			offer(paneRef(p.Host, p.ID), p.Title)
+			offer(idOn(p.Host, p.ID), p.Title)
 		}
 	})
 }

@@ -138,7 +138,7 @@ func runDiagnose(cmd *cobra.Command, id api.RunID) error {
 	case d.Pane == 0:
 		fmt.Println(text.Lines(d.Prompt))
 	default:
-		say("Handed run %d to the agent in pane %d.", id, d.Pane)
+		say("Handed run %s to the agent in pane %s.", idOn(hostOf(cmd), id), idOn(hostOf(cmd), d.Pane))
 	}
 	return err
 }
@@ -146,7 +146,7 @@ func runDiagnose(cmd *cobra.Command, id api.RunID) error {
 func runCancel(cmd *cobra.Command, id api.RunID) error {
 	r, err := call(cmd, starting, api.RunCancel, api.RunParams{ID: id})
 	if err == nil {
-		say("Run %d has ended: %s.", id, r.Status)
+		say("Run %s has ended: %s.", idOn(hostOf(cmd), id), r.Status)
 	}
 	return err
 }

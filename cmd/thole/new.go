@@ -33,7 +33,7 @@ func newCmd() *cobra.Command {
 			if wantsJSON(cmd) {
 				return printJSON(pane)
 			}
-			_, err = fmt.Println(paneRef(pane.Host, pane.ID))
+			_, err = fmt.Println(idOn(pane.Host, pane.ID))
 			return err
 		},
 	}

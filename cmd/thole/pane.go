@@ -30,8 +30,8 @@ func onPane(cmd *cobra.Command, more int, run func(pane api.PaneTarget, args []s
 	return withHost(cmd)
 }
 
-// paneRef writes a pane as the verbs take it.
-func paneRef(host string, id api.PaneID) string {
+// idOn writes a pane or a run as the verbs take it.
+func idOn[ID api.PaneID | api.RunID](host string, id ID) string {
 	return api.OnHost(host, strconv.FormatInt(int64(id), 10))
 }
 
@@ -52,7 +52,7 @@ func listCmd() *cobra.Command {
 				return err
 			}
 			return printList(cmd, panes, "ID SIZE STATE SESSION TITLE", func(p api.Pane) []any {
-				return []any{paneRef(p.Host, p.ID), p.Size, p.State, api.OnHost(p.Host, p.Session), p.Title}
+				return []any{idOn(p.Host, p.ID), p.Size, p.State, api.OnHost(p.Host, p.Session), p.Title}
 			})
 		},
 	})

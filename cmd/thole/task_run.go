@@ -35,11 +35,11 @@ func runTaskRun(cmd *cobra.Command, args []string) error {
 	})
 	switch {
 	case errors.Is(err, client.ErrLost) && id != 0:
-		return api.Errorf(api.CodeUnavailable, "the daemon went away; `thole history show %d` tells what became of the run", id)
+		return api.Errorf(api.CodeUnavailable, "the daemon went away; `thole history show %s` tells what became of the run", idOn(hostOf(cmd), id))
 	case err != nil:
 		return err
 	case report.ExitCode == nil || report.Status != api.RunPassed && *report.ExitCode == 0:
-		return fmt.Errorf("run %d was %s: %s", id, report.Status, report.Reason)
+		return fmt.Errorf("run %s was %s: %s", idOn(hostOf(cmd), id), report.Status, report.Reason)
 	}
 	return exitCode(*report.ExitCode)
 }

@@ -32,7 +32,7 @@ func waitCmd() *cobra.Command {
 		}
 		got, err := waitFor(cmd, params)
 		if errors.Is(err, context.DeadlineExceeded) {
-			return api.Errorf(api.CodeUnavailable, "timed out after %v; `thole capture %s` shows where the pane stands", timeout, paneRef(hostOf(cmd), pane.Pane))
+			return api.Errorf(api.CodeUnavailable, "timed out after %v; `thole capture %s` shows where the pane stands", timeout, idOn(hostOf(cmd), pane.Pane))
 		}
 		if err == nil && params.For == api.PaneExited {
 			_, err = fmt.Println(*got.ExitCode)

@@ -65,15 +65,15 @@ func runSessionNew(cmd *cobra.Command, p api.NewSessionParams, wait bool) error 
 		remark(fmt.Sprintf("Copied %s.", text.Line(strings.Join(made.Copied, ", "))))
 	}
 	if made.SetupPane != 0 {
-		remark(fmt.Sprintf("The setup runs in pane %s.", paneRef(made.Host, made.SetupPane)))
+		remark(fmt.Sprintf("The setup runs in pane %s.", idOn(made.Host, made.SetupPane)))
 	}
 	if made.AgentPane != 0 {
-		remark(fmt.Sprintf("The agent is in pane %s; `thole attach %[1]s` shows it.", paneRef(made.Host, made.AgentPane)))
+		remark(fmt.Sprintf("The agent is in pane %s; `thole attach %[1]s` shows it.", idOn(made.Host, made.AgentPane)))
 	}
 	if err := printOpened(cmd, made, made.Dir, made.Notes); err != nil || !wait || made.SetupPane == 0 {
 		return err
 	}
-	setup := paneRef(made.Host, made.SetupPane)
+	setup := idOn(made.Host, made.SetupPane)
 	if _, err := aim(cmd, setup); err != nil {
 		return err
 	}

@@ -79,7 +79,7 @@ func (s *Shares) Share(ctx context.Context, call api.Call, p api.ShareParams) (a
 // announce shows a new share, or tells the desktop why not, and returns it as it then stands.
 func (s *Shares) announce(ctx context.Context, call api.Call, share api.Share) api.Share {
 	if err := s.show(ctx, call.Session, share); err != nil {
-		share.Message = fmt.Sprintf("Not shown yet: %v. It will show in the next window; give the user the path.", err)
+		share.Message = fmt.Sprintf("Not shown yet: %v. It waits for a window that can show it; give the user the path.", err)
 		s.Notify(fmt.Sprintf("%s shared %s in %s", cmp.Or(call.Agent, "You"), filepath.Base(share.Path), call.Session.Name), cmp.Or(share.Note, share.Path))
 	} else {
 		share.Shown = true

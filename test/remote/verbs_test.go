@@ -138,6 +138,7 @@ func TestASilentHostHoldsUpNobodyElse(t *testing.T) {
 	harness.Contains(t, listed.Stderr, "box does not answer")
 	harness.Contains(t, laptop.Run("list").Stderr, "box is offline: it does not answer")
 	harness.Contains(t, laptop.Fails(3, "send", "box:1", "x"), "box is offline")
+	harness.Contains(t, laptop.Fails(1, "approve"), "box is offline", "no request is waiting")
 
 	box.Mend()
 	box.AwaitOnline(true)
