@@ -53,6 +53,7 @@ func mainJob(d desk) {
 	call.Succeeds()
 	d.AwaitGone(requestItem, "")
 	equal(d.t, "the session's name", d.agent.Info().Name, "second-name")
+	d.Await(".single-terminal-tab", "second-name · ")
 
 	d.Click(vscode.Code, "")
 	d.agent.AwaitScreen("the focus back in the code", func(s api.Screen) bool { return s.Focused == api.FocusCode })

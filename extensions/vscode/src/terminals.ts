@@ -32,6 +32,7 @@ export class Terminals {
     daemon.on("thole/event", ({ type, host, data }) => {
       if (type === "pane.focus") this.match({ ...(data as Pane), host });
       else if (type === "host.changed") context.background(this.matchAll());
+      else if (type === "session.changed") context.background(this.renameActive());
     });
     context.command("thole.newTerminal", async () => this.show(await this.newPane()));
     context.command("thole.openPane", () => this.pickPane());
@@ -113,6 +114,19 @@ export class Terminals {
     for (const pane of await this.context.daemon.call("thole/pane/list", {})) this.match(pane);
   }
 
+  /**
+   * Gives the active terminal its session's new name, unless the user has named it. VS Code renames no other,
+   * and doing it as the user switches terminals could hit the next one.
+   */
+  private async renameActive(): Promise<void> {
+    if (this.panes.size === 0) return;
+    const panes = await this.context.daemon.call("thole/pane/list", {});
+    const terminal = vscode.window.activeTerminal;
+    const pane = terminal && panes.find((each) => this.panes.get(refOf(each))?.terminal === terminal);
+    if (!pane || !terminal.name.endsWith(` #${pane.id}`) || terminal.name.startsWith(placeOf(pane))) return;
+    await vscode.commands.executeCommand("workbench.action.terminal.renameWithArg", { name: nameOf(pane) });
+  }
+
   private match(pane: Pane): void {
     for (const [terminal, pid] of this.pids) {
       const known = this.panes.get(refOf(pane))?.terminal;
@@ -133,8 +147,12 @@ function refOf({ host, id }: Shown): string {
   return onHost(host, id);
 }
 
-function nameOf({ host, session, title, id }: Shown): string {
-  return plain(`${onHost(host, shorten(session, 30))} · ${shorten(title, 30)} #${id}`);
+function placeOf({ host, session }: Shown): string {
+  return plain(`${onHost(host, shorten(session, 30))} · `);
+}
+
+function nameOf(pane: Shown): string {
+  return placeOf(pane) + plain(`${shorten(pane.title, 30)} #${pane.id}`);
 }
 
 function location(): Pick<vscode.TerminalOptions, "location"> {
