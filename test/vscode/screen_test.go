@@ -168,7 +168,9 @@ func besideNeovim(d desk) {
 func secondWindow(d desk) {
 	d.OpenFile("notes.txt")
 	other := d.app.In("../app-two").Agent()
-	second := d.server.Open(d.t, d.app.Write("../both.code-workspace", `{"folders": [{"path": "app-two"}, {"path": "app"}],
+	d.app.Write("../home/loose/file", "")
+	d.app.In("../home").Thole("session", "info")
+	second := d.server.Open(d.t, d.app.Write("../both.code-workspace", `{"folders": [{"path": "app-two"}, {"path": "app"}, {"path": "home/loose"}],
 		"settings": {"thole.openSessionIn": "workspace", "thole.openPanesIn": "editorBeside", "thole.notifyOnAttention": true}}`))
 	second.OpenFile("dos.txt")
 	d.at("dos.txt", 1)
@@ -198,6 +200,7 @@ func secondWindow(d desk) {
 	second.Click(vscode.Notification+" .monaco-button", "Go there")
 	second.Await(vscode.FocusedTerminal, "all done")
 	second.Palette("Thole: Open session's folder")
+	second.Await(vscode.Picker, "this window's folder") // The home folder's session does not hold it.
 	second.Choose("added")
 	harness.Until(d.t, "the session to join the workspace", func() bool {
 		return harness.MustCall(d.app.In(added.Dir), api.SessionInfo, api.Target{}).Workspace == "both" &&

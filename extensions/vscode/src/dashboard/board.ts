@@ -1,4 +1,5 @@
 import { realpath } from "node:fs/promises";
+import { homedir } from "node:os";
 import * as path from "node:path";
 import * as vscode from "vscode";
 import { onHost, type Overview, type Session } from "../api";
@@ -72,9 +73,9 @@ export class Board {
     return session;
   }
 
-  /** The innermost session of this machine that holds a real path. */
+  /** The innermost session of this machine that holds a real path. That of the home folder stands only for itself. */
   owner(file: string): Session | undefined {
-    const holders = this.sessions.filter(({ host, dir }) => !host && isInside(file, dir));
+    const holders = this.sessions.filter(({ host, dir }) => !host && (dir === homedir() ? file === dir : isInside(file, dir)));
     return holders.sort((a, b) => b.dir.length - a.dir.length)[0];
   }
 
