@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"thole/internal/api"
+	"thole/internal/pty"
 	"thole/terminal/keeper"
 )
 
@@ -69,9 +70,7 @@ func (t tty) size() (size api.Size) {
 }
 
 func (t tty) resize(size api.Size) {
-	t.control(func(fd int) {
-		_ = unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Col: uint16(size.Cols), Row: uint16(size.Rows)})
-	})
+	t.control(func(fd int) { pty.Resize(fd, size) })
 }
 
 // foreground returns the pid of the leader of the process group that has the terminal.

@@ -11,12 +11,12 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 
 	"thole/internal/api"
 	"thole/internal/home"
 	"thole/internal/proc"
+	"thole/internal/pty"
 )
 
 const (
@@ -186,12 +186,11 @@ func (k *keeper) start(m message) (*pane, error) {
 	for _, f := range files {
 		defer f.Close()
 	}
-	master, slave, err := pty.Open()
+	master, slave, err := pty.Open(m.Size)
 	if err != nil {
-		return nil, fmt.Errorf("opening a terminal: %w", err)
+		return nil, err
 	}
 	defer slave.Close()
-	// Fd may make the master blocking, also for the daemon's copy, so it is called this once.
 	p := &pane{master: master, fd: int(master.Fd())}
 	mark := proc.NewMark()
 	cmd := m.Command.cmd(slave)
@@ -201,11 +200,7 @@ func (k *keeper) start(m message) (*pane, error) {
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = files[0], files[1], files[2]
 		cmd.ExtraFiles, cmd.SysProcAttr.Ctty = []*os.File{slave}, 3
 	}
-	err = errors.Join(
-		pty.Setsize(slave, &pty.Winsize{Cols: uint16(m.Size.Cols), Rows: uint16(m.Size.Rows)}),
-		eraseWholeCharacters(int(slave.Fd())),
-	)
-	if err == nil {
+	if err = eraseWholeCharacters(int(slave.Fd())); err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {

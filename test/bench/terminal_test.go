@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/creack/pty"
 	"github.com/shirou/gopsutil/v4/process"
 
 	"thole/internal/api"
@@ -93,8 +92,7 @@ func footprint(t harness.T, pids []int) (seconds, mib float64) {
 
 // onPTY runs cmd on a terminal of its own until the benchmark ends.
 func onPTY(t harness.T, cmd *exec.Cmd) *os.File {
-	master, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: 200, Rows: 50})
-	harness.Must(t, err)
+	master := harness.OnTerminal(t, cmd, 200, 50)
 	t.Cleanup(func() {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()

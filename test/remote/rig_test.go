@@ -9,8 +9,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/creack/pty"
-
 	"thole/internal/api"
 	"thole/terminal/vt"
 	"thole/test/harness"
@@ -102,8 +100,7 @@ type terminal struct {
 
 func attach(h *harness.Home, pane string) *terminal {
 	cmd := h.Command("thole", "attach", pane)
-	master, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: 100, Rows: 20})
-	harness.Must(h.T, err)
+	master := harness.OnTerminal(h.T, cmd, 100, 20)
 	term := &terminal{t: h.T, pid: cmd.Process.Pid, master: master, code: make(chan int, 1), screen: vt.New(100, 20, 1000)}
 	go func() {
 		for buf := make([]byte, 32<<10); ; {

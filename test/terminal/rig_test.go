@@ -14,10 +14,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/creack/pty"
 	"golang.org/x/term"
 
 	"thole/internal/api"
+	"thole/internal/pty"
 	"thole/terminal/vt"
 	"thole/test/harness"
 )
@@ -176,8 +176,7 @@ func (p pane) attach(cols, rows int, flags ...string) *outer {
 }
 
 func open(h *harness.Home, cols, rows int, cmd *exec.Cmd) *outer {
-	master, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: uint16(cols), Rows: uint16(rows)})
-	harness.Must(h.T, err)
+	master := harness.OnTerminal(h.T, cmd, cols, rows)
 	o := &outer{t: h.T, cmd: cmd, master: master, ended: make(chan struct{}), term: vt.New(cols, rows, 20_000)}
 	o.term.SetColors("rgb:1111/1111/1111", "rgb:eeee/eeee/eeee")
 	go func() {
@@ -212,7 +211,7 @@ func (o *outer) resize(cols, rows int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.term.Resize(cols, rows)
-	harness.Must(o.t, pty.Setsize(o.master, &pty.Winsize{Cols: uint16(cols), Rows: uint16(rows)}))
+	pty.Resize(int(o.master.Fd()), api.Size{Cols: cols, Rows: rows})
 }
 
 func (o *outer) text() string {

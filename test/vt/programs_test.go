@@ -9,9 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/creack/pty"
-
 	"thole/terminal/vt"
+	"thole/test/harness"
 )
 
 const cols, rows = 80, 24
@@ -77,10 +76,7 @@ func record(t *testing.T, argv []string, steps []step) (output []byte, lengths [
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir = dir
 	cmd.Env = []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH"), "TERM=xterm-256color", "LANG=C.UTF-8", "SHELL=/bin/sh"}
-	master, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: cols, Rows: rows})
-	if err != nil {
-		t.Fatal(err)
-	}
+	master := harness.OnTerminal(t, cmd, cols, rows)
 	watchdog := time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() })
 	defer func() {
 		watchdog.Stop()
