@@ -138,6 +138,8 @@ func (hs *Hosts) Attach(ctx context.Context, name string, pid int) (splice func(
 		return nil, err
 	}
 	return func(terminal rpc.Socket) {
+		l.attached.Store(terminal.In, pid)
+		defer l.attached.Delete(terminal.In)
 		far, done, err := l.open(ctx, Opening{Speak: api.SpeakAttach, PID: pid})
 		if err != nil {
 			return // To the client that is a daemon that went away.

@@ -149,14 +149,7 @@ func (l *link) followEvents(ctx context.Context, ready func()) error {
 		if err := l.decode(value, &e); err != nil {
 			return err
 		}
-		var fields map[string]any
-		if e.Data = nil; len(data) <= maxEventData && json.Unmarshal(data, &fields) == nil && fields != nil {
-			if id, ok := fields["id"].(string); ok && (e.Type == api.EventApprovalAsked || e.Type == api.EventApprovalEnded) {
-				fields["id"] = api.OnHost(l.name, id)
-			}
-			fields["host"] = l.name
-			e.Data = plain(fields)
-		}
+		e.Data = l.eventData(e.Type, data)
 		switch e.Type = api.EventType(text.Line(text.Shorten(string(e.Type), api.MaxName))); {
 		case e.Type == api.EventReady:
 			ready()

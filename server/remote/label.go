@@ -3,6 +3,7 @@ package remote
 import (
 	"encoding/json"
 	"reflect"
+	"strings"
 
 	"thole/internal/api"
 	"thole/internal/text"
@@ -19,7 +20,7 @@ func (l *link) decode(data []byte, into any) error {
 	if err := json.Unmarshal(data, into); err != nil {
 		return l.breach("an answer that cannot be read: %.200s", text.Line(err.Error()))
 	}
-	label(reflect.ValueOf(into), l.name, false)
+	l.label(reflect.ValueOf(into), false)
 	return nil
 }
 
@@ -40,10 +41,10 @@ func values(data []byte) (n int) {
 
 // label sets every Host field within v, whatever the host put there. In the types that editors show as
 // they are, it also makes each text one plain line, and each list a list.
-func label(v reflect.Value, host string, shown bool) {
+func (l *link) label(v reflect.Value, shown bool) {
 	switch v.Kind() {
 	case reflect.Pointer:
-		label(v.Elem(), host, shown)
+		l.label(v.Elem(), shown)
 	case reflect.String:
 		if shown {
 			v.SetString(text.Line(v.String()))
@@ -53,23 +54,36 @@ func label(v reflect.Value, host string, shown bool) {
 			v.Set(reflect.MakeSlice(v.Type(), 0, 0))
 		}
 		for i := 0; i < v.Len() && v.Type().Elem().Kind() != reflect.Uint8; i++ {
-			label(v.Index(i), host, shown)
+			l.label(v.Index(i), shown)
 		}
 	case reflect.Struct:
 		switch known := v.Addr().Interface().(type) {
 		case *api.Request:
-			known.ID, shown = api.OnHost(host, known.ID), true
+			known.ID, shown = api.OnHost(l.name, known.ID), true
 		case *api.Overview, *api.Session, *api.Pane, *api.Tab, *api.Shown:
 			shown = true
+		case *api.PaneClient:
+			known.PID = l.attachedPID(known.PID)
 		}
 		for field, value := range v.Fields() {
 			if field.Name == "Host" && value.Kind() == reflect.String {
-				value.SetString(host)
+				value.SetString(l.name)
 			} else if field.IsExported() {
-				label(value, host, shown)
+				l.label(value, shown)
 			}
 		}
 	}
+}
+
+// attachedPID returns 0 for a client that is not one of this machine's. Editors know their terminals
+// by that number, and would take any that has it for the host's pane.
+func (l *link) attachedPID(claimed int) int {
+	for _, pid := range l.attached.Range {
+		if pid == claimed {
+			return claimed
+		}
+	}
+	return 0
 }
 
 // plain makes each text within decoded JSON of any shape one plain line.
@@ -87,4 +101,23 @@ func plain(v any) any {
 		}
 	}
 	return v
+}
+
+// eventData labels an event's data. It returns nil for any that is too large, or no object.
+func (l *link) eventData(kind api.EventType, data []byte) any {
+	var fields map[string]any
+	if len(data) > maxEventData || json.Unmarshal(data, &fields) != nil || fields == nil {
+		return nil
+	}
+	if strings.HasPrefix(string(kind), "pane.") {
+		var pane api.Pane
+		_ = json.Unmarshal(data, &pane) // A field of another type stays zero.
+		l.label(reflect.ValueOf(&pane), false)
+		return pane
+	}
+	if id, ok := fields["id"].(string); ok && (kind == api.EventApprovalAsked || kind == api.EventApprovalEnded) {
+		fields["id"] = api.OnHost(l.name, id)
+	}
+	fields["host"] = l.name
+	return plain(fields)
 }

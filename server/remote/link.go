@@ -57,6 +57,9 @@ type link struct {
 	// notices and asks are the host's, so that it gets no new burst by ending a stream or the link.
 	notices, asks *rate.Limiter
 
+	// attached has the process of each terminal here that is attached through the link.
+	attached sync.Map
+
 	requests []api.Request
 	overview api.Overview
 }
