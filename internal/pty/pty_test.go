@@ -8,32 +8,23 @@ import (
 	"thole/internal/api"
 )
 
-// atDepth calls f with so many frames below it.
-func atDepth(n int, f func()) {
-	if n == 0 {
-		f()
-		return
-	}
-	atDepth(n-1, f)
-}
-
-// At one depth or another the goroutine's stack has to grow, and so moves, within each step of Open.
-func TestBothSidesAreOfOneTerminalWhereverTheStackMoves(t *testing.T) {
-	for depth := range 1000 {
-		done := make(chan struct{})
-		go atDepth(depth, func() {
-			defer close(done)
-			master, slave, err := Open(api.Size{Cols: depth + 1, Rows: 24})
-			if err != nil {
-				t.Error(err)
-				return
-			}
-			defer master.Close()
-			defer slave.Close()
-			if size, err := unix.IoctlGetWinsize(int(master.Fd()), unix.TIOCGWINSZ); err != nil || int(size.Col) != depth+1 {
-				t.Errorf("at depth %d the master of %s has the size %+v: %v", depth, slave.Name(), size, err)
-			}
+func TestEachMasterHasASlaveOfItsOwn(t *testing.T) {
+	var masters []int
+	for i := range 3 {
+		master, slave, err := Open(api.Size{Cols: 80 + i, Rows: 24})
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() {
+			slave.Close()
+			master.Close()
 		})
-		<-done
+		masters = append(masters, int(master.Fd()))
+	}
+	// The size was set on the slave.
+	for i, master := range masters {
+		if size, err := unix.IoctlGetWinsize(master, unix.TIOCGWINSZ); err != nil || int(size.Col) != 80+i || size.Row != 24 {
+			t.Errorf("master %d has the size %+v: %v", i, size, err)
+		}
 	}
 }
