@@ -4,14 +4,19 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/go-rod/rod/lib/proto"
 
 	"thole/internal/api"
 )
 
-// dragSteps is how many moves a drag makes, since pages start one only after some distance.
-const dragSteps = 6
+const (
+	// dragSteps is how many moves a drag makes, since pages start one only after some distance.
+	dragSteps = 6
+	// routeLimit is how long the mouse may take to reach a frame that has just been scrolled to.
+	routeLimit = 5 * time.Second
+)
 
 // A point is in CSS pixels from the top left corner of a viewport.
 type point struct {
@@ -26,8 +31,15 @@ func (t *turn) aim(ref, button string) (el element, at point, err error) {
 		return el, at, err
 	}
 	err = el.call(t.ctx, &at, "aim", el.ref, button)
+	inner := at
 	for frame := el.owner; err == nil && frame.world != nil; frame = frame.owner {
 		err = frame.call(t.ctx, &at, "aimThrough", frame.ref, at)
+	}
+	// A busy Chromium may still route input by an older picture, so the frame has to feel the mouse first.
+	for felt, end := el.owner.world == nil, time.Now().Add(routeLimit); err == nil && !felt && time.Now().Before(end); {
+		if err = moveTo(at, "").Call(t.client()); err == nil {
+			err = el.call(t.ctx, &felt, "hovered", inner)
+		}
 	}
 	if errors.Is(err, errDialog) {
 		err = errBlocked

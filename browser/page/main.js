@@ -104,6 +104,13 @@ const operations = {
     return outOfFrame(frame, point);
   },
 
+  /** @param {Point} point */
+  hovered(point) {
+    const hit = elementAt(point);
+    // Without a doctype, a bare :hover matches only links.
+    return !hit || matches(hit, ":is(:hover)");
+  },
+
   drawn,
 
   /** @param {number} ref */
