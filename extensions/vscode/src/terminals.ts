@@ -1,8 +1,13 @@
+import { setTimeout as pause } from "node:timers/promises";
 import * as vscode from "vscode";
 import { onHost, type Pane } from "./api";
 import type { Context } from "./context";
 import type { AttachedTerminal } from "./protocol";
 import { plain, shorten } from "./text";
+
+/** The trees are not redrawn while a terminal starts, for at most startMs, and then takes the keyboard. */
+const startMs = 10_000;
+const handoverMs = 200;
 
 /** What it takes to show a pane. */
 type Shown = Pick<Pane, "id" | "host" | "session" | "title">;
@@ -54,8 +59,13 @@ export class Terminals {
     const terminal = known ?? vscode.window.createTerminal({ ...options, ...location() });
     this.panes.set(refOf(pane), { pane, terminal });
     terminal.show();
-    // Among the editors, a terminal cannot take the keyboard until it has started.
-    if (!known && (await terminal.processId) && tabOf(terminal)) terminal.show();
+    if (known) return;
+    // Until it has started, it cannot take the keyboard among the editors, and may lose it to a tree.
+    const shown = terminal.processId.then((pid) => {
+      if (pid && (tabOf(terminal) ?? terminal === vscode.window.activeTerminal)) terminal.show();
+    });
+    this.context.handover = Promise.race([shown, pause(startMs)]).then(() => pause(handoverMs));
+    await shown;
   }
 
   private async profile(): Promise<vscode.TerminalProfile> {

@@ -139,6 +139,8 @@ export class Tree implements vscode.TreeDataProvider<Node> {
     } catch (error) {
       rows = [{ id: "failure", label: messageOf(error), icon: ["warning", "list.warningForeground"] }];
     }
+    // A tree that VS Code redraws just as it loses the keyboard takes it back.
+    await this.context.handover;
     const redraw = update(this.root, { ...this.root.row, children: rows });
     if (redraw.length > 0) this.changed.fire(redraw[0] === this.root ? undefined : redraw);
   }
