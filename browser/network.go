@@ -147,6 +147,9 @@ func (from *target) networkEventLocked(event *cdp.Event) {
 	})
 	on(event, func(e *proto.NetworkLoadingFinished) {
 		r := t.requests[e.RequestID]
+		if r != nil && r.shapesPage() {
+			t.finished++
+		}
 		if r == nil || r.failure == nil {
 			delete(t.requests, e.RequestID)
 			return

@@ -66,11 +66,13 @@ func (t *turn) settle() error {
 		if err := t.awaitLoad(); err != nil {
 			return err
 		}
+		// The page may not yet have drawn what came as its rest was ending.
+		finished := read(t.b, func() int { return t.finished })
 		ctx, cancel := context.WithTimeout(t.ctx, requestLimit)
 		_ = t.callTop(ctx, nil, "rest") // It fails when a navigation takes the page away.
 		cancel()
 		busy := read(t.b, func() bool {
-			return t.announced || t.navigating || t.loads != t.awaitedLoad || len(t.startedLocked()) > 0
+			return t.announced || t.navigating || t.loads != t.awaitedLoad || len(t.startedLocked()) > 0 || t.finished != finished
 		})
 		if !busy || round > maxRounds || !t.awaitRequests() {
 			break

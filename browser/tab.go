@@ -67,8 +67,10 @@ type tab struct {
 
 	requests    map[proto.NetworkRequestID]*request
 	lastRequest int
-	console     journal
-	failures    journal
+	// finished counts the responses that have come whole and that the page's content may depend on.
+	finished int
+	console  journal
+	failures journal
 	// visit is the last entry from before the latest navigation that a caller asked for.
 	visit int
 }
