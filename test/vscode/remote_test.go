@@ -99,6 +99,7 @@ func otherHost(d desk) {
 	d.Await(vscode.FocusedTerminal, "heard after the cut")
 	equal(d.t, "the number of attached terminals", len(d.panes()[0].Clients), 1)
 
+	d.closeEditors() // The browser pane would get the keyboard next, and takes it so late that it closes a picker.
 	d.app.Thole("kill", "box:"+pane)
 	d.AwaitGone(vscode.Terminal, "heard after the cut") // Its closing moves the focus, which would close a picker.
 	d.Palette("Thole: Remove host")
