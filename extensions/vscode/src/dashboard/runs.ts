@@ -21,6 +21,8 @@ export class Runs {
   /** The run whose errors are in the Problems list. */
   private listed: Run | undefined;
   private project = "";
+  /** The name of the session that the runs were asked of. A rename can overtake the call, which then fails. */
+  private asked: string | undefined;
   private limit = pageSize;
   /** The runs that the user started here and that have not ended. */
   private readonly awaited = new Set<string>();
@@ -53,9 +55,10 @@ export class Runs {
   private followProject(): void {
     const { current } = this.board;
     const project = current ? onHost(current.host, current.project.dir) : "";
-    if (project === this.project) return;
+    if (project !== this.project) this.limit = pageSize;
+    else if (current?.name === this.asked) return;
     this.project = project;
-    this.limit = pageSize;
+    this.asked = current?.name;
     this.tree.view.description = current ? onHost(current.host, current.project.name) : "";
     this.tree.refresh();
   }
