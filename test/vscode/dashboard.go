@@ -57,6 +57,8 @@ func (w *Window) Act(row, button, selector, text string) {
 func (w *Window) Reply(question, answer string) {
 	w.t.Helper()
 	w.Await(Picker, question)
+	// The box stays open if a view that VS Code is redrawing takes the keyboard back.
+	w.Click(Picker+" .quick-input-box input", "")
 	w.Await(Picker+" input:focus", "")
 	w.eval(`() => document.activeElement.select()`)
 	w.Type(answer)

@@ -257,7 +257,10 @@ func (w *Window) await(what string, holds func() bool) {
 // windowText is an error that reads the window only if it comes to be reported.
 type windowText struct{ *Window }
 
-func (w windowText) Error() string { return fmt.Sprintf("the window shows %q", w.Texts("body")) }
+func (w windowText) Error() string {
+	focus := w.eval(`() => document.activeElement.cloneNode().outerHTML`).Value.Str()
+	return fmt.Sprintf("the keyboard is in %s, and the window shows %q", focus, w.Texts("body"))
+}
 
 func (w *Window) eval(function string, args ...any) *proto.RuntimeRemoteObject {
 	w.t.Helper()
