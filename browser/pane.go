@@ -10,31 +10,17 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-rod/rod/lib/proto"
-
 	"thole/internal/api"
 	"thole/internal/text"
 )
 
 const (
 	forever = time.Duration(math.MaxInt64)
-	// linger keeps the screencast running from one request for a frame to the next.
-	linger = time.Second
 	// followPause spaces the outlines of a page that keeps changing. followAgain, in milliseconds,
 	// bounds how late a change without a mutation in the top document is seen.
 	followPause = 100 * time.Millisecond
 	followAgain = 2000
 )
-
-// A screencast is a tab's latest image, kept for as long as someone asks for it.
-type screencast struct {
-	running bool
-	// viewers counts the requests that are waiting.
-	viewers       int
-	image         []byte
-	sum           uint32
-	width, height int
-}
 
 // stateLocked returns what a pane shows of t, which may be nil. sum stands for the content.
 func (t *tab) stateLocked(sum uint32) (s api.PageState) {
@@ -87,35 +73,6 @@ func (b *Browser) Frame(ctx context.Context, call api.Call, params api.FollowPar
 		}
 	}
 	return frame, ctx.Err()
-}
-
-func (t *tab) startCastLocked() {
-	b := t.profile.b
-	if t.cast.running || b.ctx.Err() != nil {
-		return
-	}
-	t.cast.running = true
-	b.work.Go(func() {
-		for again := true; again; {
-			t.process.Post(t.session, proto.PageStartScreencast{Format: proto.PageStartScreencastFormatJpeg, Quality: new(quality)})
-			for watched := true; watched; {
-				b.await(b.ctx, forever, func() bool { return t.cast.viewers == 0 })
-				watched = b.await(b.ctx, linger, func() bool { return t.cast.viewers > 0 }) && b.ctx.Err() == nil
-			}
-			t.process.Post(t.session, proto.PageStopScreencast{})
-			b.locked(func() {
-				if again = t.cast.viewers > 0 && b.ctx.Err() == nil; !again {
-					t.cast.running, t.cast.image, t.cast.sum = false, nil, 0
-				}
-			})
-		}
-	})
-}
-
-func (t *tab) drawnLocked(e *proto.PageScreencastFrame) {
-	if c := &t.cast; c.running && e.Metadata != nil {
-		c.image, c.sum, c.width, c.height = e.Data, crc32.ChecksumIEEE(e.Data), int(e.Metadata.DeviceWidth), int(e.Metadata.DeviceHeight)
-	}
 }
 
 // peek reads a tab without taking a turn on it, so that the user never waits for an agent. It ends

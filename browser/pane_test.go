@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"image/jpeg"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"thole/internal/api"
 )
@@ -122,6 +125,43 @@ func TestScreencastRunsOnlyWhileAskedFor(t *testing.T) {
 	}
 	a.await("the screencast's end", func(p *profile) bool { return !p.front.cast.running })
 	user.frame(isBlack)
+}
+
+func TestPaneEndsOnTheLastFrameOfABurst(t *testing.T) {
+	a := agentOf(t, shared) // Not in parallel, since it holds up the whole browser.
+	user := a.user()
+	start, ended := make(chan struct{}), make(chan struct{})
+	cues := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/start" {
+			<-start
+		} else {
+			close(ended)
+		}
+	}))
+	defer cues.Close()
+	a.open(`<body>`)
+	a.eval(`void (async cues => {
+		await fetch(cues + "/start", {mode: "no-cors"});
+		for (let i = 0; i < 60; i++) {
+			document.body.style.background = i < 30 ? "hsl(" + i * 12 + " 50% 70%)" : "#000";
+			await new Promise(requestAnimationFrame);
+		}
+		fetch(cues + "/ended", {mode: "no-cors"});
+	})("` + cues.URL + `")`)
+	user.frame(func(f api.PageFrame) bool { return f.Image != nil })
+	p := a.b.profileOf(a.call.Session)
+	// While the lock is held no frame is acknowledged, as on a busy machine.
+	a.b.locked(func() {
+		p.front.cast.viewers++ // The pane stays in view.
+		close(start)
+		select {
+		case <-ended:
+		case <-time.After(patience):
+			t.Error("the page's animation did not end")
+		}
+	})
+	user.frame(isBlack)
+	a.b.locked(func() { p.front.cast.viewers-- })
 }
 
 func TestPaneFollowsPopupsDialogsAndTheOutline(t *testing.T) {

@@ -1,0 +1,81 @@
+package browser
+
+import (
+	"context"
+	"hash/crc32"
+	"time"
+
+	"github.com/go-rod/rod/lib/proto"
+)
+
+const (
+	// linger keeps the screencast running from one request for a frame to the next.
+	linger = time.Second
+	// stillAfter is how long a page has to draw nothing to count as still.
+	stillAfter = 250 * time.Millisecond
+)
+
+// A screencast is a tab's latest image, kept for as long as someone asks for it.
+type screencast struct {
+	running bool
+	// viewers counts the requests that are waiting, and frames the images that have come.
+	viewers, frames int
+	image           []byte
+	sum             uint32
+	width, height   int
+}
+
+func (t *tab) startCastLocked() {
+	b, c := t.profile.b, &t.cast
+	if c.running || b.ctx.Err() != nil {
+		return
+	}
+	c.running = true
+	ctx, stop := context.WithCancel(b.ctx)
+	b.work.Go(func() {
+		defer stop()
+		for watched := true; watched && ctx.Err() == nil; {
+			b.await(ctx, forever, func() bool { return c.viewers == 0 })
+			watched = b.await(ctx, linger, func() bool { return c.viewers > 0 })
+		}
+	})
+	b.work.Go(func() {
+		t.film(ctx)
+		b.locked(func() {
+			if c.running = false; c.viewers > 0 {
+				t.startCastLocked()
+			} else {
+				c.image, c.sum = nil, 0
+			}
+		})
+	})
+}
+
+// film has Chromium send frames until ctx ends. Chromium refuses to start while a navigation commits,
+// and on a busy machine it loses frames, also a burst's last. Each start brings a fresh frame, so film
+// starts again if none has come, and whenever the page has become still.
+func (t *tab) film(ctx context.Context) {
+	b := t.profile.b
+	frames := func() int { return read(b, func() int { return t.cast.frames }) }
+	past := func(seen int, limit time.Duration) bool {
+		return b.await(ctx, limit, func() bool { return t.cast.frames > seen }) && ctx.Err() == nil
+	}
+	for wait := stillAfter; ctx.Err() == nil; {
+		before := frames()
+		t.process.Post(t.session, proto.PageStartScreencast{Format: proto.PageStartScreencastFormatJpeg, Quality: new(quality)})
+		if wait *= 2; past(before, wait) {
+			wait = stillAfter
+			for moving := past(before+1, forever); moving; {
+				moving = past(frames(), stillAfter)
+			}
+		}
+		t.process.Post(t.session, proto.PageStopScreencast{})
+	}
+}
+
+func (t *tab) drawnLocked(e *proto.PageScreencastFrame) {
+	if c := &t.cast; c.running && e.Metadata != nil {
+		c.frames++
+		c.image, c.sum, c.width, c.height = e.Data, crc32.ChecksumIEEE(e.Data), int(e.Metadata.DeviceWidth), int(e.Metadata.DeviceHeight)
+	}
+}
