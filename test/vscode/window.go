@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/input"
@@ -68,6 +69,16 @@ func (s *Server) Open(t harness.T, path string) *Window {
 	// A headless browser has no desktop to give a window the focus.
 	harness.Must(t, proto.EmulationSetFocusEmulationEnabled{Enabled: true}.Call(page))
 	harness.Must(t, page.Navigate(s.url+"?"+kind+"="+url.PathEscape(path)))
+	if kind == "workspace" {
+		w.Await(StatusBar, "")
+		// Now and then VS Code opens a new workspace without its folders. It finds them when the file changes.
+		w.await("the workspace's folders", func() bool {
+			if w.Shows(SideBar, "NO FOLDER OPENED") {
+				harness.Must(t, os.Chtimes(path, time.Time{}, time.Now()))
+			}
+			return w.Shows(ExplorerRow, "")
+		})
+	}
 	w.awaitLoaded()
 	return w
 }
