@@ -71,19 +71,21 @@ func (a *Approvals) changedLocked() {
 }
 
 // Answer is [api.ApprovalAnswer].
-func (a *Approvals) Answer(ctx context.Context, call api.Call, p api.AnswerParams) (api.Request, error) {
-	always := p.Approve && p.Always
+func (a *Approvals) Answer(ctx context.Context, _ api.Call, p api.AnswerParams) (_ api.Request, err error) {
 	a.mu.Lock()
+	defer a.mu.Unlock()
 	i := slices.IndexFunc(a.waiting, func(r *request) bool { return r.ID == p.ID })
 	if i < 0 {
-		a.mu.Unlock()
 		return api.Request{}, fmt.Errorf("the request %q is no longer waiting, so nothing was answered", p.ID)
 	}
 	r := a.waiting[i]
 	shown := r.shown()
-	if always && r.Scope == api.ScopeConfirm {
-		a.mu.Unlock()
-		return shown, errors.New("this request is asked each time and cannot be remembered; approve it once instead")
+	if p.Approve && p.Always {
+		if r.Scope == api.ScopeConfirm {
+			return shown, errors.New("this request is asked each time and cannot be remembered; approve it once instead")
+		}
+		// If it cannot be stored, the approval still holds for the session.
+		err = a.grantLocked(ctx, r.session.Project, r.Scope)
 	}
 	answer := ErrDenied
 	if p.Approve {
@@ -93,11 +95,5 @@ func (a *Approvals) Answer(ctx context.Context, call api.Call, p api.AnswerParam
 		}
 	}
 	a.settleLocked(func(other *request) bool { return other == r }, answer)
-	a.mu.Unlock()
-	if !always {
-		return shown, nil
-	}
-	call.Session = r.session
-	_, err := a.Grant(ctx, call, api.ConsentParams{Scope: r.Scope})
 	return shown, err
 }

@@ -48,16 +48,20 @@ func (a *Approvals) Consents(ctx context.Context, call api.Call, _ api.Target) (
 	return list, err
 }
 
-// Grant is [api.ConsentGrant]. It also lets through the calls that wait for the scope.
+// Grant is [api.ConsentGrant].
 func (a *Approvals) Grant(ctx context.Context, call api.Call, p api.ConsentParams) (api.Project, error) {
-	project := call.Session.Project
-	if _, err := a.DB.ExecContext(ctx, `INSERT OR IGNORE INTO consent VALUES (?, ?)`, project.Dir, p.Scope); err != nil {
-		return project, fmt.Errorf("storing the consent: %w", err)
-	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.settleLocked(func(r *request) bool { return r.session.Project.Dir == project.Dir && r.Scope == p.Scope }, nil)
-	return project, nil
+	return call.Session.Project, a.grantLocked(ctx, call.Session.Project, p.Scope)
+}
+
+// grantLocked stores standing consent, and then lets through the calls that wait for it.
+func (a *Approvals) grantLocked(ctx context.Context, project api.Project, scope api.Scope) error {
+	if _, err := a.DB.ExecContext(ctx, `INSERT OR IGNORE INTO consent VALUES (?, ?)`, project.Dir, scope); err != nil {
+		return fmt.Errorf("storing the consent: %w", err)
+	}
+	a.settleLocked(func(r *request) bool { return r.session.Project.Dir == project.Dir && r.Scope == scope }, nil)
+	return nil
 }
 
 // Revoke is [api.ConsentRevoke]. It also takes back what the project's sessions were approved for.

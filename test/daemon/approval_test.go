@@ -3,7 +3,6 @@ package daemon
 import (
 	"io"
 	"slices"
-	"strings"
 	"testing"
 
 	"thole/internal/api"
@@ -141,7 +140,7 @@ func TestWatchIsAWindow(t *testing.T) {
 	if !answer("first", "\nn\n").IsError || answer("second", "a\n").IsError {
 		t.Errorf("the answers did not take: %s", watch.Stdout())
 	}
-	harness.Until(t, "the consent to be stored", func() bool { return strings.Contains(shop.Thole("consent", "list"), "control\talways") })
+	harness.Contains(t, shop.Thole("consent", "list"), "control\talways")
 }
 
 func TestStandingConsent(t *testing.T) {
