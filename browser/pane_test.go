@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -139,6 +140,8 @@ func TestPaneEndsOnTheLastFrameOfABurst(t *testing.T) {
 		}
 	}))
 	defer cues.Close()
+	cue := sync.OnceFunc(func() { close(start) })
+	defer cue()
 	a.open(`<body>`)
 	a.eval(`void (async cues => {
 		await fetch(cues + "/start", {mode: "no-cors"});
@@ -153,7 +156,7 @@ func TestPaneEndsOnTheLastFrameOfABurst(t *testing.T) {
 	// While the lock is held no frame is acknowledged, as on a busy machine.
 	a.b.locked(func() {
 		p.front.cast.viewers++ // The pane stays in view.
-		close(start)
+		cue()
 		select {
 		case <-ended:
 		case <-time.After(patience):

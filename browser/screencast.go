@@ -62,8 +62,9 @@ func (t *tab) film(ctx context.Context) {
 	}
 	for wait := stillAfter; ctx.Err() == nil; {
 		before := frames()
-		t.process.Post(t.session, proto.PageStartScreencast{Format: proto.PageStartScreencastFormatJpeg, Quality: new(quality)})
-		if wait *= 2; past(before, wait) {
+		err := proto.PageStartScreencast{Format: proto.PageStartScreencastFormatJpeg, Quality: new(quality)}.Call(t.process.On(ctx, t.session))
+		// A frame that comes after a refusal is a late one of the screencast before.
+		if wait *= 2; past(before, wait) && err == nil {
 			wait = stillAfter
 			for moving := past(before+1, forever); moving; {
 				moving = past(frames(), stillAfter)
