@@ -167,6 +167,25 @@ func TestPaneEndsOnTheLastFrameOfABurst(t *testing.T) {
 	a.b.locked(func() { p.front.cast.viewers-- })
 }
 
+func TestReadersThatMeetADocumentTogetherShareItsRefs(t *testing.T) {
+	a := newAgent(t)
+	a.open(`<button>Pay</button>`)
+	p := a.b.profileOf(a.call.Session)
+	a.b.locked(func() { clear(p.front.worlds) }) // As after a navigation.
+	var readers sync.WaitGroup
+	pages := make([]api.PageOutline, 8)
+	for i := range pages {
+		readers.Go(func() { pages[i], _ = a.b.Follow(t.Context(), a.user().call, api.FollowParams{}) })
+	}
+	readers.Wait()
+	now := a.snapshot().ref("Pay")
+	for _, page := range pages {
+		if !slices.Contains(page.Lines, `button "Pay" [`+now+`]`) {
+			t.Errorf("a reader got %q, and the button is %s", page.Lines, now)
+		}
+	}
+}
+
 func TestPaneFollowsPopupsDialogsAndTheOutline(t *testing.T) {
 	a := newAgent(t)
 	user := a.user()

@@ -97,7 +97,13 @@ func (t *turn) worldOf(ctx context.Context, frame proto.PageFrameID, owner eleme
 		return nil, fmt.Errorf("the page cannot be read: %s", exceptionText(ran.ExceptionDetails))
 	}
 	w.perform = ran.Result.ObjectID
-	t.b.locked(func() { t.worlds[frame] = w })
+	t.b.locked(func() {
+		// A pane reads without a turn, so another may have come first, and have handed out refs.
+		if first := t.worlds[frame]; first != nil && first.session == w.session && first.context == w.context {
+			w = first
+		}
+		t.worlds[frame] = w
+	})
 	return w, nil
 }
 
