@@ -92,6 +92,7 @@ func crowd(d desk) {
 	d.t.Cleanup(func() { d.app.Thole("kill", flood) })
 	d.dashboard()
 	d.Await(vscode.SideBar, "app-two")
+	d.OpenFile("diff.txt") // A tree that is redrawn as it loses the keyboard takes it back, which closes a picker.
 	d.Palette("Thole: Open pane")
 	d.Choose("#" + flood)
 	d.Await(vscode.FocusedTerminal, "of the flood")
