@@ -53,12 +53,21 @@ func (w *Window) Act(row, button, selector, text string) {
 	w.t.Fatalf("%s never acted on %s", button, row)
 }
 
+// NoticeLate makes VS Code learn a second late that a tree has lost the keyboard, until undo is called.
+func (w *Window) NoticeLate() (undo func()) {
+	w.t.Helper()
+	w.eval(`() => {
+		const prompt = window.promptTimeout = window.setTimeout;
+		const leavesTree = () => ["blur", "focusout"].includes(window.event?.type) && window.event.target.closest?.(".customview-tree");
+		window.setTimeout = (run, ms, ...rest) => prompt(run, ms === 0 && leavesTree() ? 1000 : ms, ...rest);
+	}`)
+	return func() { w.eval(`() => { window.setTimeout = window.promptTimeout }`) }
+}
+
 // Reply answers an input box, once it asks the question.
 func (w *Window) Reply(question, answer string) {
 	w.t.Helper()
 	w.Await(Picker, question)
-	// The box stays open if a view that VS Code is redrawing takes the keyboard back.
-	w.Click(Picker+" .quick-input-box input", "")
 	w.Await(Picker+" input:focus", "")
 	w.eval(`() => document.activeElement.select()`)
 	w.Type(answer)

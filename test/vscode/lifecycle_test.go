@@ -87,12 +87,31 @@ func reload(d desk) {
 	harness.Until(d.t, "the pane to live on alone", func() bool { panes := d.panes(); return len(panes) == 1 && len(panes[0].Clients) == 0 })
 }
 
+func pickerBesideARedraw(d desk) {
+	other := d.app.In("../app-two")
+	name := harness.MustCall(other, api.SessionOpen, api.Target{}).Name
+	pane := d.app.Thole("new", "--", "sh", "-c", "echo still chosen; exec cat")
+	d.dashboard()
+	d.Click(vscode.Row("app-two")+" .label-name", "")
+	d.Await(".customview-tree :focus", "")
+	d.Highlight("Thole: Open pane")
+	defer d.NoticeLate()()
+	d.Press(input.Enter)
+	d.Await(vscode.Choice, "#"+pane)
+
+	other.Thole("session", "rename", "redrawn")
+	defer other.Thole("session", "rename", name)
+	d.Await(vscode.SideBar, "redrawn")
+	d.Await(vscode.Picker+" input:focus", "")
+	d.Press(input.Enter)
+	d.Await(vscode.FocusedTerminal, "still chosen")
+}
+
 func crowd(d desk) {
 	flood := vscode.Crowd(d.app.In("../app-two"))
 	d.t.Cleanup(func() { d.app.Thole("kill", flood) })
 	d.dashboard()
 	d.Await(vscode.SideBar, "app-two")
-	d.OpenFile("diff.txt") // A tree that is redrawn as it loses the keyboard takes it back, which closes a picker.
 	d.Palette("Thole: Open pane")
 	d.Choose("#" + flood)
 	d.Await(vscode.FocusedTerminal, "of the flood")

@@ -84,6 +84,7 @@ func TestVSCode(t *testing.T) {
 		{"reconnect", reconnect},
 		{"reload", reload},
 		{"second window", secondWindow},
+		{"picker beside a redraw", pickerBesideARedraw},
 		{"a hundred sessions and a flood", crowd},
 	} {
 		t.Run(scenario.name, func(t *testing.T) {

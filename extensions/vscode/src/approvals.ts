@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { onHost, type Request } from "./api";
 import type { Context } from "./context";
+import { ask } from "./keyboard";
 import { plain, shorten } from "./text";
 
 const detailsScheme = "thole-request";
@@ -79,24 +80,22 @@ export class Approvals {
     if (!request) return;
     const lasting: Action[] = request.scope === "confirm" ? [] : ["Always for this project"];
     const actions: Action[] = ["Details", "Approve", ...lasting, "Deny"];
-    const choice = await vscode.window.showQuickPick(
-      actions.map((label) => (label === "Details" ? { label, detail: calls(request) } : { label })),
-      { title: plain(heading(request)) },
-    );
+    const items = actions.map((label) => (label === "Details" ? { label, detail: calls(request) } : { label }));
+    const choice = await ask(() => vscode.window.showQuickPick(items, { title: plain(heading(request)) }));
     if (choice) await this.act(choice.label, request);
   }
 
-  /** The only waiting request, or the one that the user picks if there are several or `ask` is set. */
-  private async choose(placeHolder: string, ask: boolean): Promise<Request | undefined> {
+  /** The only waiting request, or the one that the user picks if there are several or `inDoubt` is set. */
+  private async choose(placeHolder: string, inDoubt: boolean): Promise<Request | undefined> {
     const { connected, message = "it is still starting" } = this.context.daemon.connection;
     if (!connected) throw new Error(`no request can be answered while the daemon is out of reach: ${message}`);
     if (this.waiting.length === 0) {
       void vscode.window.showInformationMessage("Thole: no request is waiting.");
       return undefined;
     }
-    if (this.waiting.length === 1 && !ask) return this.waiting[0];
+    if (this.waiting.length === 1 && !inDoubt) return this.waiting[0];
     const items = this.waiting.map((request) => ({ request, label: plain(heading(request)), detail: calls(request) }));
-    return (await vscode.window.showQuickPick(items, { placeHolder, matchOnDetail: true }))?.request;
+    return (await ask(() => vscode.window.showQuickPick(items, { placeHolder, matchOnDetail: true })))?.request;
   }
 
   private async act(action: Action, { id }: Request): Promise<void> {

@@ -4,9 +4,6 @@ import { messageOf, plain } from "./text";
 
 /** What every feature shares: the log, the daemon, and a lifetime that ends with the extension's. */
 export class Context {
-  /** Settles once the newest terminal has taken the keyboard. */
-  handover: Promise<unknown> = Promise.resolve();
-
   readonly log = vscode.window.createOutputChannel("Thole", { log: true });
   readonly daemon: Daemon;
 

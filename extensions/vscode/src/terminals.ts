@@ -1,13 +1,12 @@
-import { setTimeout as pause } from "node:timers/promises";
 import * as vscode from "vscode";
 import { onHost, type Pane } from "./api";
 import type { Context } from "./context";
+import { ask, holdTrees } from "./keyboard";
 import type { AttachedTerminal } from "./protocol";
 import { plain, shorten } from "./text";
 
-/** The trees are not redrawn while a terminal starts, for at most startMs, and then takes the keyboard. */
+/** How long a terminal may take to start on a busy machine. */
 const startMs = 10_000;
-const handoverMs = 200;
 
 /** What it takes to show a pane. */
 type Shown = Pick<Pane, "id" | "host" | "session" | "title">;
@@ -64,7 +63,7 @@ export class Terminals {
     const shown = terminal.processId.then((pid) => {
       if (pid && (tabOf(terminal) ?? terminal === vscode.window.activeTerminal)) terminal.show();
     });
-    this.context.handover = Promise.race([shown, pause(startMs)]).then(() => pause(handoverMs));
+    holdTrees(shown, startMs);
     await shown;
   }
 
@@ -90,7 +89,7 @@ export class Terminals {
       return;
     }
     const items = panes.map((pane) => ({ pane, label: nameOf(pane), description: pane.state }));
-    const choice = await vscode.window.showQuickPick(items, { placeHolder: "Pane to open", matchOnDescription: true });
+    const choice = await ask(() => vscode.window.showQuickPick(items, { placeHolder: "Pane to open", matchOnDescription: true }));
     if (choice) await this.show(choice.pane);
   }
 
@@ -190,7 +189,7 @@ async function pickFolder(): Promise<vscode.Uri> {
   const [first, ...others] = vscode.workspace.workspaceFolders ?? [];
   if (!first) throw new Error("a pane belongs to a project. Open a folder first.");
   if (others.length === 0) return first.uri;
-  const choice = await vscode.window.showWorkspaceFolderPick({ placeHolder: "Folder for the new pane" });
+  const choice = await ask(() => vscode.window.showWorkspaceFolderPick({ placeHolder: "Folder for the new pane" }));
   if (!choice) throw new vscode.CancellationError();
   return choice.uri;
 }

@@ -3,6 +3,7 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
 import { onHost, type Project, type Session } from "../api";
+import { ask } from "../keyboard";
 import { plain } from "../text";
 import type { Board } from "./board";
 import { sessionIcon, sessionSummary } from "./rows";
@@ -28,7 +29,7 @@ export async function pick<V>(placeHolder: string, options: Option<V>[], none = 
     description: plain(description),
     detail: plain(detail),
   }));
-  return answered(await vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true })).value;
+  return answered(await ask(() => vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true }))).value;
 }
 
 /** As `pick`, but a single option is taken without asking. */
@@ -37,7 +38,7 @@ export async function pickUnlessSole<V>(placeHolder: string, options: Option<V>[
 }
 
 export async function input(options: vscode.InputBoxOptions): Promise<string> {
-  return answered(await vscode.window.showInputBox({ ignoreFocusOut: true, ...options }));
+  return answered(await ask(() => vscode.window.showInputBox({ ignoreFocusOut: true, ...options })));
 }
 
 export async function confirm<A extends string>(question: string, detail: string, ...actions: A[]): Promise<A> {

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { ChangedFile, ClosedSession, Host, Project, Run, Server, Session, Share, Tab } from "../api";
 import type { Context } from "../context";
+import { whenSettled } from "../keyboard";
 import { messageOf } from "../text";
 
 /** What a row stands for, and so what a command acts on. From the palette it is empty. */
@@ -139,10 +140,11 @@ export class Tree implements vscode.TreeDataProvider<Node> {
     } catch (error) {
       rows = [{ id: "failure", label: messageOf(error), icon: ["warning", "list.warningForeground"] }];
     }
-    // A tree that VS Code redraws just as it loses the keyboard takes it back.
-    await this.context.handover;
-    const redraw = update(this.root, { ...this.root.row, children: rows });
-    if (redraw.length > 0) this.changed.fire(redraw[0] === this.root ? undefined : redraw);
+    await whenSettled(() => {
+      const redraw = update(this.root, { ...this.root.row, children: rows });
+      if (redraw.length > 0) this.changed.fire(redraw[0] === this.root ? undefined : redraw);
+      return redraw.length > 0;
+    });
   }
 
   private showWanted(): void {
