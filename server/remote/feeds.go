@@ -18,7 +18,7 @@ const (
 	maxOverview = 2 << 20
 	maxWaiting  = 8 << 20
 	maxRequests = 100
-	// An event with more data than this is passed on without it.
+	// An event with more data than this is passed on without its largest fields.
 	maxEventData    = 16 << 10
 	eventsPerSecond = 1000
 	// statesPerSecond holds for the overview, and for the waiting requests.

@@ -2,7 +2,9 @@ package remote
 
 import (
 	"encoding/json"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	"thole/internal/api"
@@ -103,10 +105,29 @@ func plain(v any) any {
 	return v
 }
 
-// eventData labels an event's data. It returns nil for any that is too large, or no object.
+// trimmed returns an object with as many of its fields as fit in maxEventData, the smallest first. Those say what it is about.
+func trimmed(data []byte) []byte {
+	var fields map[string]json.RawMessage
+	if len(data) <= maxEventData {
+		return data
+	} else if json.Unmarshal(data, &fields) != nil {
+		return nil
+	}
+	size := func(key string) int { return len(key) + len(`"":,`) + len(fields[key]) }
+	room := maxEventData
+	for _, key := range slices.SortedFunc(maps.Keys(fields), func(a, b string) int { return size(a) - size(b) }) {
+		if room -= size(key); room < 0 {
+			delete(fields, key)
+		}
+	}
+	data, _ = json.Marshal(fields)
+	return data
+}
+
+// eventData labels an event's data. It returns nil for any that is no object.
 func (l *link) eventData(kind api.EventType, data []byte) any {
 	var fields map[string]any
-	if len(data) > maxEventData || json.Unmarshal(data, &fields) != nil || fields == nil {
+	if data = trimmed(data); json.Unmarshal(data, &fields) != nil || fields == nil {
 		return nil
 	}
 	if strings.HasPrefix(string(kind), "pane.") {

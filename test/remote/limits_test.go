@@ -185,10 +185,12 @@ func TestAHostsReportsAreLabelledPlainAndBounded(t *testing.T) {
 
 	events := s.next("events")
 	events.report(api.Event{Type: api.EventHostRemoved, Data: api.Host{Name: "other"}})
-	events.report(api.Event{Type: api.EventPaneChanged, Data: api.Pane{Title: strings.Repeat("long", 1<<14)}})
+	events.report(api.Event{Type: api.EventPaneChanged, Data: api.Pane{ID: 41, Title: strings.Repeat("long", 1<<14)}})
+	events.report(api.Event{Type: api.EventRunEnded, Data: api.Run{ID: 42, Task: "build", Command: strings.Repeat("long", 1<<14)}})
 	events.report(api.Event{Type: api.EventPaneEnded, Data: api.Pane{Title: "a\x1bb", Clients: []api.PaneClient{{PID: os.Getpid()}}}})
 	awaitEvent(t, s.w, `"pane.ended"`, `"host":"box"`, `a\\x1bb`, `"clients":[{"pid":0,`)
-	awaitEvent(t, s.w, `"pane.changed"`)
+	awaitEvent(t, s.w, `"pane.changed"`, `"id":41`)
+	awaitEvent(t, s.w, `"run.ended"`, `"id":42`, `"task":"build"`)
 	harness.Lacks(t, strings.Join(s.w.Heard("thole/event"), "\n"), "host.removed", "longlong")
 
 	listing := s.Near.Start("list")
