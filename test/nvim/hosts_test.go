@@ -54,6 +54,16 @@ func TestAnAgentWhoseProgramIsGoneCanBeUninstalledFrom(t *testing.T) {
 	d.awaitInstalled(home, "mcp false, hooks false")
 }
 
+func TestAHostThatFailsLeavesTheOthersToInstallOn(t *testing.T) {
+	home := withClaude(project(t))
+	d := openDesk(t, home)
+	d.Command("lua require('thole.overview').reachable = function() return { { host = 'gone' }, {} } end")
+	d.Palette("Install agent hooks…")
+	d.Choose("Claude Code")
+	d.awaitInstalled(home, "mcp false, hooks true")
+	d.AwaitLua("vim.fn.execute('messages'):find('gone') ~= nil")
+}
+
 func TestWorkingOnAnotherHost(t *testing.T) {
 	home := withClaude(project(t))
 	box := home.SSHHost("box")

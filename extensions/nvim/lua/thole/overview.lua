@@ -90,12 +90,17 @@ function M.reachable()
 end
 
 --- Calls a method that gives a list on every machine in reach, and marks each entry with its host.
+--- A host that fails is named, and leaves the others to choose from.
 ---@param method string
 ---@return table[]
 function M.gather(method)
   local all = {}
   for _, place in ipairs(M.reachable()) do
-    for _, entry in ipairs(client.list(client.call(place, method))) do
+    local entries, failure = (place.host and client.try or client.call)(place, method)
+    if failure then
+      notice.info(failure, vim.log.levels.WARN)
+    end
+    for _, entry in ipairs(client.list(entries)) do
       table.insert(all, vim.tbl_extend('force', entry, place))
     end
   end
