@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"image/jpeg"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -126,6 +128,36 @@ func TestScreencastRunsOnlyWhileAskedFor(t *testing.T) {
 	}
 	a.await("the screencast's end", func(p *profile) bool { return !p.front.cast.running })
 	user.frame(isBlack)
+}
+
+// Chromium refuses a start that meets the moment in which a page replaces another.
+func TestScreencastStartsWhileThePageIsReplaced(t *testing.T) {
+	a := agentOf(t, shared) // Not in parallel, since it keeps the whole browser busy.
+	var missed atomic.Bool  // The page hops from site to site until a start brings no frame.
+	a.mux.HandleFunc("/hop", func(w http.ResponseWriter, r *http.Request) {
+		next := a.otherSite
+		if strings.HasSuffix(next, r.Host) {
+			next = a.site
+		}
+		if fmt.Fprint(w, "<!doctype html><body>"); !missed.Load() {
+			fmt.Fprintf(w, "<script>setTimeout(() => location = %q, 20)</script>", next+"/hop")
+		}
+	})
+	a.open(`<body>`)
+	a.eval(`void setTimeout(() => location = "/hop", 200)`)
+	p := a.b.profileOf(a.call.Session)
+	page := read(a.b, func() *tab { p.front.cast.running = true; return p.front })
+	for i := 0; i < 50 && !missed.Load(); i++ {
+		before := read(a.b, func() int { return page.cast.frames })
+		drawn := func() bool { return page.cast.frames > before }
+		ctx, stop := context.WithCancel(t.Context())
+		var filming sync.WaitGroup
+		filming.Go(func() { page.film(ctx) })
+		missed.Store(!a.b.await(ctx, 2*stillAfter, drawn))
+		a.await("a frame", func(*profile) bool { return drawn() })
+		stop()
+		filming.Wait()
+	}
 }
 
 func TestPaneEndsOnTheLastFrameOfABurst(t *testing.T) {
