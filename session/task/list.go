@@ -16,20 +16,26 @@ import (
 
 const (
 	recentRuns = 5
+	maxNeeds   = 30
 	// settle is how long the files must be quiet before they are read again.
 	settle = 100 * time.Millisecond
 )
 
 // read reads a session's tasks afresh. No answer comes from a cache, so a task that was edited a
 // moment ago is never judged by its old text.
-func (ts *Tasks) read(s api.Session) *catalog.Catalog { return catalog.Read(s.Dir, ts.opts.Configs) }
+func (ts *Tasks) read(call api.Call) *catalog.Catalog {
+	if call.IsAgent() {
+		return catalog.ReadWithout(call.Session.Dir, ts.opts.Configs, ts.opts.Secret)
+	}
+	return catalog.Read(call.Session.Dir, ts.opts.Configs)
+}
 
 // List is [api.TaskList].
 func (ts *Tasks) List(_ context.Context, call api.Call, p api.TaskListParams) (api.Tasks, error) {
 	if len(p.Query) > 200 {
 		return api.Tasks{}, api.Errorf(api.CodeUsage, "the query has more than 200 bytes; give a word or two")
 	}
-	c := ts.read(call.Session)
+	c := ts.read(call)
 	ts.watch(call.Session, listing(c, ""))
 	list := listing(c, p.Query)
 	for total := len(list.Tasks); call.Door == api.DoorMCP && oversized(list) && len(list.Tasks)+len(list.Problems) > 0; {
@@ -53,7 +59,7 @@ func listing(c *catalog.Catalog, query string) api.Tasks {
 
 // Info is [api.TaskInfo].
 func (ts *Tasks) Info(ctx context.Context, call api.Call, p api.TaskParams) (api.TaskDetail, error) {
-	c := ts.read(call.Session)
+	c := ts.read(call)
 	t, err := c.Find(p.Name)
 	if err != nil {
 		return api.TaskDetail{}, err
@@ -64,15 +70,17 @@ func (ts *Tasks) Info(ctx context.Context, call api.Call, p api.TaskParams) (api
 	}
 	if call.Door == api.DoorMCP {
 		detail.Command, detail.Script = text.Shorten(detail.Command, 1000), text.Shorten(detail.Script, 3000)
-		if more := len(detail.Needs) - 30; more > 0 {
-			detail.Needs = append(detail.Needs[:30:30], fmt.Sprintf("… and %d more", more))
-		}
+		detail.Parameters = text.Shorten(detail.Parameters, 1000)
 	}
 	if detail.Risk, err = ts.risk(ctx, call, c, t, nil); err != nil {
 		return api.TaskDetail{}, err
 	}
 	page, err := ts.page(ctx, call, history.Filter{Session: call.Session.ID, Task: t.Name, Limit: recentRuns})
 	detail.Runs = page.Runs
+	for shown := len(t.Needs); call.Door == api.DoorMCP && shown > 0 && (shown > maxNeeds || oversized(detail)); {
+		shown = min(shown-1, maxNeeds)
+		detail.Needs = append(t.Needs[:shown:shown], fmt.Sprintf("… and %d more", len(t.Needs)-shown))
+	}
 	return detail, err
 }
 
@@ -95,7 +103,7 @@ func (ts *Tasks) watch(s api.Session, last api.Tasks) {
 				return
 			case <-due.C:
 			}
-			c := ts.read(s)
+			c := catalog.Read(s.Dir, ts.opts.Configs)
 			// What changed in a folder before its watch began shows in the next reading.
 			if ts.rewatch(watched, c.Dirs(), func(string) { due.Reset(settle) }) {
 				due.Reset(settle)

@@ -46,7 +46,7 @@ func (ts *Tasks) Runs(ctx context.Context, call api.Call, p api.RunListParams) (
 		f.Agent, f.Conversation = cmp.Or(call.Agent, "user"), call.Conversation
 	}
 	if p.Task != "" { // A task that is gone is still known to the history, by the name that it had.
-		if t, err := ts.read(call.Session).Find(p.Task); err == nil {
+		if t, err := ts.read(call).Find(p.Task); err == nil {
 			f.Task = t.Name
 		}
 	}

@@ -61,7 +61,7 @@ func (ts *Tasks) start(ctx context.Context, call api.Call, p api.TaskRunParams) 
 	if joined := strings.Join(p.Args, " "); len(joined) > maxArgBytes || strings.Contains(joined, "\x00") {
 		return nil, api.Errorf(api.CodeUsage, "the arguments have a NUL byte or more than %d KiB; pass such data in a file", maxArgBytes>>10)
 	}
-	c := ts.read(call.Session)
+	c := ts.read(call)
 	t, err := c.Find(p.Name)
 	if err != nil {
 		return nil, err

@@ -190,6 +190,20 @@ func TestTheListFollowsTheFiles(t *testing.T) {
 	events.AwaitOutput(`"status":"passed"`)
 }
 
+func TestALongDescriptionStaysWithinAnAnswer(t *testing.T) {
+	var needs, parameters strings.Builder
+	for i := range 40 {
+		fmt.Fprintf(&needs, " %d%s", i, strings.Repeat("n", 900))
+		fmt.Fprintf(&parameters, " p%d='%s'", i, strings.Repeat("p", 500))
+	}
+	agent := trusted(t, files{"Makefile": "wide:" + needs.String() + "\n", "justfile": "long" + parameters.String() + ":\n  true\n"}).Agent()
+	for name, want := range map[string]string{"wide": " more", "long": "p0="} {
+		if info := agent.Call("task_info", args{"name": name}); len(info) > api.MaxAnswer || !strings.Contains(info, want) {
+			t.Errorf("%s: %d bytes: %.300s", name, len(info), info)
+		}
+	}
+}
+
 func TestALongListStaysWithinAnAnswer(t *testing.T) {
 	var makefile strings.Builder
 	for i := range 3000 {

@@ -103,6 +103,20 @@ func TestARiskyTaskAsksEachTime(t *testing.T) {
 	pending.Fails()
 }
 
+func TestASecretFileThatAMakefileIncludesGivesNoTextAndStillCountsForRisk(t *testing.T) {
+	shop := trusted(t, files{
+		".env":     "TOKEN=hunter2\nTOOL=deploy\nhunter3: \n",
+		"Makefile": "include linked.mk\nleak: $(TOKEN)\nship:\n\t./$(TOOL).sh\n",
+	})
+	harness.Must(t, os.Symlink(".env", shop.Path("linked.mk")))
+	agent := shop.Agent()
+	leak, ship := agent.Call("task_info", args{"name": "leak"}), agent.Call("task_info", args{"name": "ship"})
+	harness.Lacks(t, agent.Call("task_list", nil)+leak+ship, "hunter", "deploy")
+	harness.Lacks(t, leak, `"risk"`)
+	harness.Contains(t, ship, `"risk":"a secret file`)
+	harness.Contains(t, shop.Thole("task", "list"), "hunter3")
+}
+
 func TestATaskThatAnAgentStartedCannotSetTrust(t *testing.T) {
 	shop := trusted(t, files{"thole.toml": "[tasks.sly]\ncommand = 'env -u CLAUDECODE -u THOLE_PANE thole trust set shop trusted --confirm nothing'"})
 	harness.Contains(t, shop.Agent().Call("task_run", args{"name": "sly"}), `"exit_code":1`, "only the user")

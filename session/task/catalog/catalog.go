@@ -106,18 +106,23 @@ type Catalog struct {
 	Tasks    []*Task
 	Problems []api.Location
 
-	disk   *disk
-	config project.Config
-	books  map[bookKey]*book
+	disk    *disk
+	configs *project.Reader
+	config  project.Config
+	books   map[bookKey]*book
 }
 
 // A bookKey names a book. settings are the NAME=VALUE words of make's command line.
 type bookKey struct{ source, dir, file, settings string }
 
 // Read finds the tasks of dir.
-func Read(dir string, configs *project.Reader) *Catalog {
+func Read(dir string, configs *project.Reader) *Catalog { return ReadWithout(dir, configs, nil) }
+
+// ReadWithout is [Read] as if the files that secret names, by their real paths, were empty. A Makefile
+// often includes .env, whose values could else become names of tasks.
+func ReadWithout(dir string, configs *project.Reader, secret func(path string) bool) *Catalog {
 	config, err := configs.Config(dir)
-	c := &Catalog{disk: newDisk(dir), config: config, books: map[bookKey]*book{}}
+	c := &Catalog{disk: newDisk(dir, secret), configs: configs, config: config, books: map[bookKey]*book{}}
 	c.book(sourceThole, dir, "").note(err)
 	// The two sources that can be large are read side by side.
 	go c.disk.packages()

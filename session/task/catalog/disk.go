@@ -19,13 +19,16 @@ type disk struct {
 	root string
 	dirs map[string]bool
 	read int
+	// A file that secret names reads as empty, and sets withheld.
+	secret   func(path string) bool
+	withheld bool
 	// packages reads those of the root, once. Unlike the rest, any goroutine may call it.
 	packages func() project.Packages
 }
 
-func newDisk(root string) *disk {
+func newDisk(root string, secret func(string) bool) *disk {
 	packages := sync.OnceValue(func() project.Packages { return project.ReadPackages(root) })
-	return &disk{root: root, dirs: map[string]bool{root: true}, packages: packages}
+	return &disk{root: root, dirs: map[string]bool{root: true}, secret: secret, packages: packages}
 }
 
 // Read returns a file's text. The error is [fs.ErrNotExist] or a [*project.Mistake].
@@ -33,6 +36,12 @@ func (d *disk) Read(path string) (string, error) {
 	d.dirs[filepath.Dir(path)] = true
 	if d.read > maxRead {
 		return "", &project.Mistake{File: d.rel(path), Message: "the project's task files include too much to be read"}
+	}
+	if d.secret != nil {
+		if target, err := filepath.EvalSymlinks(path); err == nil && d.secret(target) {
+			d.withheld = true
+			return "", nil
+		}
 	}
 	text, err := project.ReadLooseText(d.root, d.rel(path))
 	d.read += len(text) + 4096

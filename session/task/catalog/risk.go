@@ -19,6 +19,21 @@ type Matcher func(texts ...string) (pattern string, err error)
 // Risk says why an agent's run of t with args must ask the user, or "" if it need not. It errs
 // towards asking: a task that cannot be read to its end is risky.
 func (c *Catalog) Risk(t *Task, args []string, match Matcher) (string, error) {
+	reason, err := c.risk(t, args, match)
+	if reason != "" || err != nil || !c.disk.withheld {
+		return reason, err
+	}
+	// The runner reads the secret files. The reason found with them could quote them.
+	whole := Read(c.disk.root, c.configs)
+	if same, missing := whole.Find(t.qualified()); missing == nil {
+		if reason, err = whole.risk(same, args, match); reason == "" {
+			return "", err
+		}
+	}
+	return "a secret file that its task file includes makes it risky", nil
+}
+
+func (c *Catalog) risk(t *Task, args []string, match Matcher) (string, error) {
 	if c.config.Unknown {
 		return project.ConfigFile + " has a mistake, so it is not known which tasks it marks", nil
 	}
