@@ -15,7 +15,7 @@ const browserKind = "browser"
 
 func (s *server) wireBrowser(ctx context.Context) error {
 	b := browser.New(browser.Options{
-		Dir: filepath.Join(s.Folders.Data, "browser"),
+		Dir: filepath.Join(s.Folders.Data, browserFolder),
 		Settings: func() chromium.Settings {
 			set := s.settings.Get().Browser
 			return chromium.Settings{Program: set.Program, Visible: set.Visible, Env: s.login.Env()}

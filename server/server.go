@@ -168,6 +168,9 @@ func (s *server) wireGround(ctx context.Context) (err error) {
 		return err
 	}
 	s.onClose(s.db.Close)
+	if err := s.skipLeftovers(ctx); err != nil {
+		return err
+	}
 	if s.watcher, err = watch.New(); err != nil {
 		return err
 	}

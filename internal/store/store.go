@@ -73,6 +73,18 @@ func Column[T any](ctx context.Context, db *sql.DB, query string, args ...any) (
 	return All(ctx, db, func(v *T) []any { return []any{v} }, query, args...)
 }
 
+// Reserve has a table's new rows get ids above last. It writes only if they would not already.
+func Reserve(ctx context.Context, db *sql.DB, table string, last int64) error {
+	var given int64
+	err := db.QueryRowContext(ctx, `SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = ?`, table).Scan(&given)
+	if err == nil && given < last {
+		// The names are not unique by a constraint, so the row is replaced by its rowid.
+		_, err = db.ExecContext(ctx, `REPLACE INTO sqlite_sequence (rowid, name, seq)
+			VALUES ((SELECT rowid FROM sqlite_sequence WHERE name = ?1), ?1, ?2)`, table, last)
+	}
+	return err
+}
+
 // JSON returns a field for [All] that decodes a column of JSON into v.
 func JSON(v any) sql.Scanner { return jsonField{v} }
 

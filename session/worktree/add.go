@@ -136,7 +136,10 @@ func chooseStart(ctx context.Context, spec Spec) (start, error) {
 			return s, fmt.Errorf("branch %s exists, so it cannot start from %s; leave out --from to take it as it is, or choose another with --branch",
 				s.branch, text.Line(spec.From))
 		}
-		if inUse(commonDir(spec.Source.Project), s.branch, "") {
+		if c, held := holder(commonDir(spec.Source.Project), s.branch, ""); held && c.Linked() && !exists(c.Top) {
+			return s, fmt.Errorf("branch %s is held by a worktree whose folder is gone; free it with `git worktree remove %s`, or choose another with --branch",
+				s.branch, text.ShownWord(c.Top))
+		} else if held {
 			return s, fmt.Errorf("branch %s is checked out in another worktree; open that one (`git worktree list` shows it), or choose another with --branch", s.branch)
 		}
 		s.commit, s.exists = ref.ID, true

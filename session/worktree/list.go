@@ -77,6 +77,12 @@ func workingBranch(c git.Checkout) string {
 
 // inUse reports whether a checkout, other than the one with the admin folder except, has the branch.
 func inUse(commonDir, branch, except string) bool {
+	_, held := holder(commonDir, branch, except)
+	return held
+}
+
+// holder returns the checkout that makes a branch [inUse].
+func holder(commonDir, branch, except string) (git.Checkout, bool) {
 	checkouts := registered(commonDir)
 	// A bare repository's HEAD is no checkout, and it has no index.
 	if exists(commonDir, "index") {
@@ -84,8 +90,8 @@ func inUse(commonDir, branch, except string) bool {
 	}
 	for _, c := range checkouts {
 		if c.GitDir != except && workingBranch(c) == branch {
-			return true
+			return c, true
 		}
 	}
-	return false
+	return git.Checkout{}, false
 }

@@ -34,7 +34,7 @@ func (w *Worktrees) Restore(ctx context.Context, e *Entry) (notes []string, err 
 func (e *Entry) restorable() error {
 	if e.Folder == "" {
 		if !exists(e.Dir) {
-			return fmt.Errorf("%s was left in place by the close, and is no longer there", e.Dir)
+			return fmt.Errorf("%s was left in place by the close, and is no longer there; put it back, or go on from its branch with `thole session new`", e.Dir)
 		}
 		return nil
 	}

@@ -110,6 +110,28 @@ func TestADamagedStoreIsLeftAsItIsAndCostsNoPane(t *testing.T) {
 	}
 }
 
+func TestWithANewStoreNoProjectInheritsAnothersLogs(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	serve := func(name string) *harness.Home {
+		repo := h.Repo(name, map[string]string{"thole.toml": "[servers.web]\ncommand = 'echo log of " + name + "; exec cat'\n"})
+		repo.Thole("server", "start", "web", "--no-wait")
+		harness.Until(t, "the log", func() bool { return strings.Contains(repo.Thole("server", "logs", "web"), "log of "+name) })
+		repo.Thole("server", "stop", "web")
+		return repo
+	}
+	first := serve("first")
+	id := harness.MustCall(first, api.SessionOpen, api.Target{}).ID
+	end(h, daemon(h), syscall.SIGTERM)
+	harness.Must(t, os.Remove(h.Root+"/thole/data/store.db"))
+
+	second := serve("second")
+	harness.Lacks(t, second.Thole("server", "logs", "web"), "log of first")
+	if harness.MustCall(second, api.SessionOpen, api.Target{}).ID <= id {
+		t.Error("the new session has an id that was in use")
+	}
+}
+
 func TestADeletedWorktreeIsNamedAndItsBranchStays(t *testing.T) {
 	t.Parallel()
 	shop := newShop(harness.New(t), project)
@@ -135,6 +157,11 @@ func TestADeletedWorktreeIsNamedAndItsBranchStays(t *testing.T) {
 	hears(shop, pane, "still")
 	harness.Contains(t, shop.Thole("session", "close", "fix"), "already gone")
 	harness.Contains(t, shop.Git("rev-parse", "fix"), tip)
+
+	harness.Contains(t, shop.Fails(1, "session", "restore", "fix"), "thole session new")
+	harness.Contains(t, shop.Fails(1, "session", "new", "fix"), "git worktree remove "+fix.Dir)
+	shop.Git("worktree", "remove", fix.Dir)
+	harness.Contains(t, shop.In(shop.Thole("session", "new", "fix")).Read("work.txt"), "work")
 }
 
 func TestTheLastGoodConfigOutlivesTheDaemon(t *testing.T) {

@@ -1,0 +1,33 @@
+package server
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"thole/internal/store"
+)
+
+// These folders of the data folder hold an entry for each session, named by its id.
+const (
+	browserFolder = "browser"
+	serversFolder = "servers"
+	sharesFolder  = "shares"
+)
+
+// skipLeftovers keeps a new session from inheriting the cookies, logs and files of one that the store
+// does not know, as when that was replaced.
+func (s *server) skipLeftovers(ctx context.Context) error {
+	var last int64
+	for _, folder := range []string{browserFolder, serversFolder, sharesFolder} {
+		entries, _ := os.ReadDir(filepath.Join(s.Folders.Data, folder)) // Each is made when it is first needed.
+		for _, entry := range entries {
+			if id, err := strconv.ParseInt(strings.TrimSuffix(entry.Name(), ".json"), 10, 64); err == nil {
+				last = max(last, id)
+			}
+		}
+	}
+	return store.Reserve(ctx, s.db, "sessions", last)
+}
