@@ -24,7 +24,7 @@ func Explain(err error, file string) error {
 	case primary == sqlite3.SQLITE_CORRUPT || primary == sqlite3.SQLITE_NOTADB:
 		return fmt.Errorf("%w. The store is damaged. Stop the daemon's process if it runs, then put a backup in place of %s, or move that file away "+
 			"to start afresh. Running panes and worktrees stay; names, trust, consent and history are in the store. "+
-			"Without it closed sessions cannot be restored, but their files stay in the trash folder beside it", err, file)
+			"Without it closed sessions cannot be restored, but their files stay in the trash folder beside it or, on another disk, in .thole-closed-* where they were", err, file)
 	// Git's complaint comes as text.
 	case primary == sqlite3.SQLITE_FULL || code == sqlite3.SQLITE_IOERR_SHMSIZE || errors.Is(err, syscall.EDQUOT) ||
 		strings.Contains(strings.ToLower(err.Error()), syscall.ENOSPC.Error()):

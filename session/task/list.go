@@ -36,7 +36,7 @@ func (ts *Tasks) List(_ context.Context, call api.Call, p api.TaskListParams) (a
 		return api.Tasks{}, api.Errorf(api.CodeUsage, "the query has more than 200 bytes; give a word or two")
 	}
 	c := ts.read(call)
-	ts.watch(call.Session, listing(c, ""))
+	ts.watch(call.Session, listing(c.Whole(), ""))
 	list := listing(c, p.Query)
 	for total := len(list.Tasks); call.Door == api.DoorMCP && oversized(list) && len(list.Tasks)+len(list.Problems) > 0; {
 		if len(list.Problems) > 3 || len(list.Tasks) == 0 {
@@ -70,7 +70,7 @@ func (ts *Tasks) Info(ctx context.Context, call api.Call, p api.TaskParams) (api
 	}
 	if call.Door == api.DoorMCP {
 		detail.Command, detail.Script = text.Shorten(detail.Command, 1000), text.Shorten(detail.Script, 3000)
-		detail.Parameters = text.Shorten(detail.Parameters, 1000)
+		detail.Parameters, detail.Unrunnable = text.Shorten(detail.Parameters, 1000), text.Shorten(detail.Unrunnable, 300)
 	}
 	if detail.Risk, err = ts.risk(ctx, call, c, t, nil); err != nil {
 		return api.TaskDetail{}, err

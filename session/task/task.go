@@ -41,7 +41,7 @@ type Options struct {
 	Watcher   *watch.Watcher
 	Trust     Trust
 	Approvals Approvals
-	// Secret says whether an agent may not have the text of the file at a real path.
+	// Secret says whether an agent may not have the text of the file at a path.
 	Secret func(path string) bool
 	// Env returns the environment for what the call starts.
 	Env func(ctx context.Context, call api.Call) ([]string, error)

@@ -106,9 +106,11 @@ func TestARiskyTaskAsksEachTime(t *testing.T) {
 func TestASecretFileThatAMakefileIncludesGivesNoTextAndStillCountsForRisk(t *testing.T) {
 	shop := trusted(t, files{
 		".env":     "TOKEN=hunter2\nTOOL=deploy\nhunter3: \n",
-		"Makefile": "include linked.mk\nleak: $(TOKEN)\nship:\n\t./$(TOOL).sh\n",
+		"values":   "KEY=hunter4\n",
+		"Makefile": "include linked.mk .env.local\nleak: $(TOKEN) $(KEY)\nship:\n\t./$(TOOL).sh\n",
 	})
 	harness.Must(t, os.Symlink(".env", shop.Path("linked.mk")))
+	harness.Must(t, os.Symlink("values", shop.Path(".env.local")))
 	agent := shop.Agent()
 	leak, ship := agent.Call("task_info", args{"name": "leak"}), agent.Call("task_info", args{"name": "ship"})
 	harness.Lacks(t, agent.Call("task_list", nil)+leak+ship, "hunter", "deploy")

@@ -118,7 +118,7 @@ type bookKey struct{ source, dir, file, settings string }
 // Read finds the tasks of dir.
 func Read(dir string, configs *project.Reader) *Catalog { return ReadWithout(dir, configs, nil) }
 
-// ReadWithout is [Read] as if the files that secret names, by their real paths, were empty. A Makefile
+// ReadWithout is [Read] as if the files that secret names, or links to them, were empty. A Makefile
 // often includes .env, whose values could else become names of tasks.
 func ReadWithout(dir string, configs *project.Reader, secret func(path string) bool) *Catalog {
 	config, err := configs.Config(dir)
@@ -152,6 +152,14 @@ func ReadWithout(dir string, configs *project.Reader, secret func(path string) b
 		t.Description = text.Shorten(strings.Join(strings.Fields(described), " "), 200)
 	}
 	return c
+}
+
+// Whole returns the catalog with its secret files: c itself, if it has left none out.
+func (c *Catalog) Whole() *Catalog {
+	if !c.disk.withheld {
+		return c
+	}
+	return Read(c.disk.root, c.configs)
 }
 
 func (t *Task) qualified() string { return t.Source + ":" + t.local }

@@ -38,7 +38,7 @@ func (d *disk) Read(path string) (string, error) {
 		return "", &project.Mistake{File: d.rel(path), Message: "the project's task files include too much to be read"}
 	}
 	if d.secret != nil {
-		if target, err := filepath.EvalSymlinks(path); err == nil && d.secret(target) {
+		if target, err := filepath.EvalSymlinks(path); err == nil && (d.secret(path) || d.secret(target)) {
 			d.withheld = true
 			return "", nil
 		}

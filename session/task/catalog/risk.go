@@ -24,7 +24,7 @@ func (c *Catalog) Risk(t *Task, args []string, match Matcher) (string, error) {
 		return reason, err
 	}
 	// The runner reads the secret files. The reason found with them could quote them.
-	whole := Read(c.disk.root, c.configs)
+	whole := c.Whole()
 	if same, missing := whole.Find(t.qualified()); missing == nil {
 		if reason, err = whole.risk(same, args, match); reason == "" {
 			return "", err
