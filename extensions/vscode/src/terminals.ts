@@ -1,3 +1,4 @@
+import { setTimeout as pause } from "node:timers/promises";
 import * as vscode from "vscode";
 import { onHost, type Pane } from "./api";
 import type { Context } from "./context";
@@ -63,7 +64,7 @@ export class Terminals {
     const shown = terminal.processId.then((pid) => {
       if (pid && (tabOf(terminal) ?? terminal === vscode.window.activeTerminal)) terminal.show();
     });
-    holdTrees(shown, startMs);
+    holdTrees(Promise.race([shown, pause(startMs)]));
     await shown;
   }
 

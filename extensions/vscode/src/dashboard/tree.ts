@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { ChangedFile, ClosedSession, Host, Project, Run, Server, Session, Share, Tab } from "../api";
 import type { Context } from "../context";
-import { whenSettled } from "../keyboard";
+import { noteFetch, whenSettled } from "../keyboard";
 import { messageOf } from "../text";
 
 /** What a row stands for, and so what a command acts on. From the palette it is empty. */
@@ -114,12 +114,14 @@ export class Tree implements vscode.TreeDataProvider<Node> {
   }
 
   async getChildren(node?: Node): Promise<Node[]> {
+    noteFetch();
     // An empty answer would flash the view's welcome text.
     if (this.root.children.length === 0) await this.loading;
     return (node ?? this.root).children;
   }
 
   getTreeItem(node: Node): vscode.TreeItem {
+    noteFetch();
     const { label, description = "", tooltip = label, icon, traits = "", click, collapsed } = node.row;
     const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
     const item = new vscode.TreeItem(label, node.children.length === 0 ? None : collapsed ? Collapsed : Expanded);
