@@ -20,7 +20,7 @@ func (s *server) wireBrowser(ctx context.Context) error {
 			set := s.settings.Get().Browser
 			return chromium.Settings{Program: set.Program, Visible: set.Visible, Env: s.login.Env()}
 		},
-		Secret:  func(path string) bool { return s.settings.Get().IsSecret(path) },
+		Secret:  s.isSecret,
 		IsOpen:  func(id api.SessionID) bool { _, open := s.sessions.Get(id); return open },
 		Address: s.devServers.Address,
 		Files:   s.shares.Dir,

@@ -21,7 +21,7 @@ func (s *server) wireGuests(context.Context) error {
 			p := &peer{s: s, place: o.Place, caller: api.Caller{Door: api.DoorLink, Connection: s.connections.Add(1), PID: o.PID}}
 			_ = s.speak(ctx, sock, p, o.Speak) // Only MCP has an error, and no link speaks that.
 		},
-		Secret: func(path string) bool { return s.settings.Get().IsSecret(path) },
+		Secret: s.isSecret,
 		Left:   func() { s.approvals.FailUnseen() },
 	}
 	s.desktop.Also = s.guests.Notify

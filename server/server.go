@@ -182,3 +182,6 @@ func (s *server) wireGround(ctx context.Context) (err error) {
 	s.tasks.Go(func() { _ = os.Setenv("PATH", home.Getenv(s.login.Env(), "PATH")+":"+os.Getenv("PATH")) })
 	return nil
 }
+
+// isSecret goes by the settings as they are at each call.
+func (s *server) isSecret(path string) bool { return s.settings.Get().IsSecret(path) }

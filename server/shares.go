@@ -12,7 +12,7 @@ import (
 func (s *server) wireShares(ctx context.Context) error {
 	s.shares = &share.Shares{
 		DB: s.db, Bus: s.bus, Log: s.Log, Root: filepath.Join(s.Folders.Data, sharesFolder),
-		Secret: func(path string) bool { return s.settings.Get().IsSecret(path) },
+		Secret: s.isSecret,
 		Keep:   func() time.Duration { return time.Duration(s.settings.Get().TrashDays) * 24 * time.Hour },
 		Show:   s.windows.Show, Notify: s.desktop.Notify, Session: s.sessions.Get,
 	}

@@ -12,7 +12,7 @@ func (s *server) wireTasks(ctx context.Context) error {
 	tasks, err := task.Open(ctx, task.Options{
 		DB: s.db, OutputDir: filepath.Join(s.Folders.Data, "runs"), Events: s.bus, Log: s.Log, Panes: s.panes,
 		Configs: s.configs, Watcher: s.watcher, Trust: s.trust, Approvals: s.approvals, Env: s.envFor,
-		Secret: func(path string) bool { return s.settings.Get().IsSecret(path) },
+		Secret: s.isSecret,
 		Prompt: func(ctx context.Context, session api.SessionID, prompt string) (api.PaneID, error) {
 			told, err := s.agents.Tell(ctx, session, func(string) (string, bool) { return prompt, true })
 			return told.Pane, err
