@@ -36,7 +36,7 @@ func (ts *Tasks) List(_ context.Context, call api.Call, p api.TaskListParams) (a
 		return api.Tasks{}, api.Errorf(api.CodeUsage, "the query has more than 200 bytes; give a word or two")
 	}
 	c := ts.read(call)
-	ts.watch(call.Session, listing(c.Whole(), ""))
+	ts.watch(call.Session, c)
 	list := listing(c, p.Query)
 	for total := len(list.Tasks); call.Door == api.DoorMCP && oversized(list) && len(list.Tasks)+len(list.Problems) > 0; {
 		if len(list.Problems) > 3 || len(list.Tasks) == 0 {
@@ -84,8 +84,12 @@ func (ts *Tasks) Info(ctx context.Context, call api.Call, p api.TaskParams) (api
 	return detail, err
 }
 
-// watch publishes a change of the session's tasks from those last listed, until [Tasks.Forget].
-func (ts *Tasks) watch(s api.Session, last api.Tasks) {
+// watch publishes a change of the session's tasks from those of listed, until [Tasks.Forget].
+func (ts *Tasks) watch(s api.Session, listed *catalog.Catalog) {
+	if ts.watching(s) {
+		return
+	}
+	last := listing(listed.Whole(), "") // It may read the files, so the lock is not held.
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
 	if ts.watches[s.ID] != nil || ts.ctx.Err() != nil {
@@ -114,6 +118,12 @@ func (ts *Tasks) watch(s api.Session, last api.Tasks) {
 			}
 		}
 	})
+}
+
+func (ts *Tasks) watching(s api.Session) bool {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	return ts.watches[s.ID] != nil
 }
 
 // rewatch makes watched hold dirs, or for a missing one the nearest folder above. It reports whether
