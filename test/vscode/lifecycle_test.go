@@ -107,6 +107,25 @@ func pickerBesideARedraw(d desk) {
 	d.Await(vscode.FocusedTerminal, "still chosen")
 }
 
+// A webview gets the keyboard back a moment after each picker, and takes it from whatever has come between.
+func pickerOverAWebview(d desk) {
+	pane := d.app.Thole("new", "--", "sh", "-c", "echo beside the page; exec cat")
+	d.Palette("Thole: Open pane")
+	d.Choose("#" + pane)
+	d.Await(vscode.FocusedTerminal, "beside the page")
+	d.Palette("Thole: Open browser")
+	d.chooseOwnSession()
+	d.Await("#address:focus", "")
+
+	d.Highlight("Thole: Open pane")
+	moves := d.WatchKeyboard("#address")
+	d.Press(input.Enter)
+	d.Await(vscode.Choice, "#"+pane)
+	d.Press(input.Enter)
+	d.Await(vscode.FocusedTerminal, "beside the page")
+	equal(d.t, "the keyboard's way", moves(), "webview, picker, webview, terminal")
+}
+
 func crowd(d desk) {
 	flood := vscode.Crowd(d.app.In("../app-two"))
 	d.t.Cleanup(func() { d.app.Thole("kill", flood) })

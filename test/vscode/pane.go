@@ -59,6 +59,19 @@ func (w *Window) moveInWebview(selector string, onCanvas []int) {
 	harness.Must(w.t, w.page.Mouse.MoveTo(at))
 }
 
+// WatchKeyboard returns a function that lists what has got the keyboard from now on: "picker", "terminal", or
+// "webview" for the one that shows an element for the selector.
+func (w *Window) WatchKeyboard(selector string) (moves func() string) {
+	w.t.Helper()
+	w.eval(`(selector, picker) => { `+find+`
+		const moves = window.moves = [];
+		const note = what => moves.at(-1) === what || moves.push(what);
+		find(selector)[0].ownerDocument.defaultView.addEventListener("focus", () => note("webview"));
+		document.addEventListener("focusin", ({target}) => target.closest(picker) ? note("picker") : target.closest(".xterm") && note("terminal"));
+	}`, selector, Picker)
+	return func() string { return w.eval(`() => moves.join(", ")`).Value.Str() }
+}
+
 // AwaitShade waits until the page that a browser pane shows is dark, or light, at a point. It looks at
 // each of the window's animation frames, so a benchmark may time it.
 func (w *Window) AwaitShade(x, y int, dark bool) {

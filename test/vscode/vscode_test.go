@@ -85,6 +85,7 @@ func TestVSCode(t *testing.T) {
 		{"reload", reload},
 		{"second window", secondWindow},
 		{"picker beside a redraw", pickerBesideARedraw},
+		{"picker over a webview", pickerOverAWebview},
 		{"a hundred sessions and a flood", crowd},
 	} {
 		t.Run(scenario.name, func(t *testing.T) {
