@@ -28,8 +28,8 @@ type Options struct {
 	Dir string
 	// Settings is asked at each start of Chromium.
 	Settings func() chromium.Settings
-	// Secret reports whether the file at a real path must never be read.
-	Secret func(path string) bool
+	// Secret reports whether any of the paths to a file forbids reading it.
+	Secret func(paths ...string) bool
 	// IsOpen reports whether a session is open. One that was closed is so again once it is restored.
 	IsOpen func(api.SessionID) bool
 	// Address returns the URL of the session's dev server.

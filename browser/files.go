@@ -39,7 +39,7 @@ func (b *Browser) allowedFile(dir, name string) (string, error) {
 	if err != nil || !inside(resolved) {
 		return "", fmt.Errorf("%s is outside the session's directory, and the browser reads only files in %s", name, dir)
 	}
-	if b.opts.Secret(resolved) || b.opts.Secret(filepath.Clean(name)) {
+	if b.opts.Secret(name, resolved) {
 		return "", fmt.Errorf("%s is a secret file, which the browser never reads", name)
 	}
 	if info, err := os.Stat(resolved); err != nil || !info.Mode().IsRegular() && !info.IsDir() {

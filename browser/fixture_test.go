@@ -20,6 +20,7 @@ import (
 
 	"thole/browser/chromium"
 	"thole/internal/api"
+	"thole/internal/config"
 )
 
 // patience is how long a test waits for what must happen.
@@ -59,7 +60,7 @@ func options(dir string) Options {
 				Args: []string{"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"},
 			}
 		},
-		Secret: func(path string) bool { return strings.HasPrefix(filepath.Base(path), ".env") },
+		Secret: config.Settings{}.IsSecret,
 		IsOpen: func(api.SessionID) bool { return false }, // It is asked only of those that were closed.
 		Address: func(_ context.Context, s api.Session) (string, error) {
 			return s.Name, nil // A test's session is named after its server.

@@ -32,8 +32,7 @@ func (ws *Windows) foreign(s api.Session, at *place) bool {
 }
 
 func (ws *Windows) secret(at *place) bool {
-	settings := ws.Settings.Get()
-	return settings.IsSecret(at.path) || at.given != at.path && settings.IsSecret(at.given)
+	return ws.Settings.Get().IsSecret(at.given, at.path)
 }
 
 // barred is [Windows.withheld] without the reasons that take git to find.

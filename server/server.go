@@ -184,4 +184,4 @@ func (s *server) wireGround(ctx context.Context) (err error) {
 }
 
 // isSecret goes by the settings as they are at each call.
-func (s *server) isSecret(path string) bool { return s.settings.Get().IsSecret(path) }
+func (s *server) isSecret(paths ...string) bool { return s.settings.Get().IsSecret(paths...) }

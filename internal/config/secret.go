@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -13,12 +14,16 @@ const secretFiles = `.env* *.env *.tfvars *.tfvars.json *.tfstate *.tfstate.back
 	credentials.toml secrets.json secrets.toml secrets.yaml secrets.yml client_secret*.json service-account*.json
 	.docker/config.json .kube/config .codex/auth.json gh/hosts.yml run*/daemon.json`
 
-// IsSecret reports whether no tool may give the text of the file at file. Pass its real path.
-//
-// A pattern is matched, in any case, against as many of the path's last parts as it has itself.
+// IsSecret reports whether no tool may give the text of a file. Pass the path that it was asked for by
+// and its real one: either makes it secret.
+func (s Settings) IsSecret(paths ...string) bool {
+	return slices.ContainsFunc(slices.Compact(slices.Clone(paths)), s.namesSecret)
+}
+
+// namesSecret matches each pattern, in any case, against as many of the path's last parts as it has itself.
 // The last one that matches decides, and one that starts with ! says no.
-func (s Settings) IsSecret(file string) bool {
-	file = strings.ToLower(file)
+func (s Settings) namesSecret(file string) bool {
+	file = strings.ToLower(path.Clean(file))
 	secret := false
 	for pattern := range strings.FieldsSeq(secretFiles) {
 		secret = secret || endMatches(pattern, file)

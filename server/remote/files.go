@@ -161,7 +161,7 @@ func (g *Guests) sendFile(to io.Writer, path string) {
 	file, info, err := share.Open(path)
 	if err == nil {
 		defer file.Close()
-		if g.Secret(file.Name()) {
+		if g.Secret(path, file.Name()) {
 			err = errors.New("it is a secret file, and those are not copied to another machine")
 		}
 	}

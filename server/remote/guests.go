@@ -38,8 +38,8 @@ type Guests struct {
 	Bus *events.Bus
 	// Serve hands a stream to the door that it asks for.
 	Serve func(context.Context, rpc.Socket, Opening)
-	// Secret reports whether the file at a real path is one whose text no tool gives.
-	Secret func(path string) bool
+	// Secret is the settings' IsSecret.
+	Secret func(paths ...string) bool
 	// Left is called when a link has ended, and its windows have gone.
 	Left func()
 

@@ -37,8 +37,8 @@ type Shares struct {
 	Root string
 	// Keep returns how long the copies of a closed session are kept.
 	Keep func() time.Duration
-	// Secret reports whether the file at a real path is one whose text no tool gives.
-	Secret func(path string) bool
+	// Secret is the settings' IsSecret.
+	Secret func(paths ...string) bool
 	// Show puts the file at path on screen. It reports whether a window took it.
 	Show func(ctx context.Context, session api.Session, path string, shown api.Shown) (bool, error)
 	// Notify tells the desktop.
@@ -105,7 +105,11 @@ func (s *Shares) add(ctx context.Context, call api.Call, p api.ShareParams) (api
 		Line: p.Line, Note: text.Shorten(text.Line(p.Note), maxNote), Agent: call.Agent, Time: time.Now().UTC().Truncate(time.Second),
 	}
 	// A secret file is shown where it is: a copy would be one that the rules for secrets no longer cover.
-	if !s.Secret(share.Source) {
+	switch {
+	case s.Secret(share.Source):
+	case s.Secret(p.Path): // Only the link's name says so, and a window or a host's link must see that name.
+		share.Path, share.Source = p.Path, p.Path
+	default:
 		share.Kind = KindOf(file, p.Line)
 		if share.Path, err = keep(s.folder(share.SessionID), file, info); err != nil {
 			return api.Share{}, err

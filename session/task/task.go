@@ -41,8 +41,8 @@ type Options struct {
 	Watcher   *watch.Watcher
 	Trust     Trust
 	Approvals Approvals
-	// Secret says whether an agent may not have the text of the file at a path.
-	Secret func(path string) bool
+	// Secret is the settings' IsSecret.
+	Secret func(paths ...string) bool
 	// Env returns the environment for what the call starts.
 	Env func(ctx context.Context, call api.Call) ([]string, error)
 	// Prompt hands text to a session's agent and returns its pane, or 0 if none can take it.

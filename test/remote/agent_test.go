@@ -162,6 +162,8 @@ func TestASharedFileComesToThisMachine(t *testing.T) {
 
 	shop.Write(".env", "KEY=1\n")
 	harness.Contains(t, agent.Call("session_share", harness.Args{"path": ".env"}), "secret file")
+	harness.Must(t, os.Symlink(shop.Write("../vault", "KEY=2\n"), shop.Path(".env.local")))
+	harness.Contains(t, agent.Call("session_share", harness.Args{"path": ".env.local"}), "secret file")
 	equal(t, "the copies", received(t, laptop), []string{path})
 
 	film := strings.Repeat("0123456789abcdef", 1<<19)

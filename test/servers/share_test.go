@@ -77,6 +77,10 @@ func TestASecretFileIsShownButNeverCopied(t *testing.T) {
 	equal(t, "the path", harness.Decode[api.Share](t, answer).Path, secret)
 	equal(t, "what is shown", shown(t, window, 1).URI, string(window.URI(secret)))
 
+	harness.Must(t, os.Symlink(h.Write("../vault/shop", "TOKEN=hunter2"), h.Path(".env")))
+	answer += agent.Call("session_share", args{"path": ".env"})
+	equal(t, "what is shown of a link with a secret name", shown(t, window, 2).URI, string(window.URI(".env")))
+
 	window.Open(secret, "token: hunter2", false)
 	harness.Lacks(t, answer+agent.Call("session_info", nil), "hunter2")
 	equal(t, "Thole's files that have it", h.Exec("grep", "-rl", "hunter2", h.Root+"/thole").Stdout, "")

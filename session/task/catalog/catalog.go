@@ -120,7 +120,7 @@ func Read(dir string, configs *project.Reader) *Catalog { return ReadWithout(dir
 
 // ReadWithout is [Read] as if the files that secret names, or links to them, were empty. A Makefile
 // often includes .env, whose values could else become names of tasks.
-func ReadWithout(dir string, configs *project.Reader, secret func(path string) bool) *Catalog {
+func ReadWithout(dir string, configs *project.Reader, secret func(paths ...string) bool) *Catalog {
 	config, err := configs.Config(dir)
 	c := &Catalog{disk: newDisk(dir, secret), configs: configs, config: config, books: map[bookKey]*book{}}
 	c.book(sourceThole, dir, "").note(err)

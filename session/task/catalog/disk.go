@@ -20,13 +20,13 @@ type disk struct {
 	dirs map[string]bool
 	read int
 	// A file that secret names reads as empty, and sets withheld.
-	secret   func(path string) bool
+	secret   func(paths ...string) bool
 	withheld bool
 	// packages reads those of the root, once. Unlike the rest, any goroutine may call it.
 	packages func() project.Packages
 }
 
-func newDisk(root string, secret func(string) bool) *disk {
+func newDisk(root string, secret func(...string) bool) *disk {
 	packages := sync.OnceValue(func() project.Packages { return project.ReadPackages(root) })
 	return &disk{root: root, dirs: map[string]bool{root: true}, secret: secret, packages: packages}
 }
@@ -38,7 +38,7 @@ func (d *disk) Read(path string) (string, error) {
 		return "", &project.Mistake{File: d.rel(path), Message: "the project's task files include too much to be read"}
 	}
 	if d.secret != nil {
-		if target, err := filepath.EvalSymlinks(path); err == nil && (d.secret(path) || d.secret(target)) {
+		if target, err := filepath.EvalSymlinks(path); err == nil && d.secret(path, target) {
 			d.withheld = true
 			return "", nil
 		}
