@@ -43,7 +43,7 @@ type Share struct {
 	SessionID SessionID `json:"session_id"`
 	// Path is the copy that is kept with the session. A secret file is never copied: its Path is its Source.
 	Path string `json:"path"`
-	// Source is the real path of the file that was shared.
+	// Source is the real path of the file that was shared, or the link's if only that is secret.
 	Source string    `json:"source"`
 	Kind   ShareKind `json:"kind"`
 	Size   int64     `json:"size"`
