@@ -112,18 +112,23 @@ func pickerOverAWebview(d desk) {
 	pane := d.app.Thole("new", "--", "sh", "-c", "echo beside the page; exec cat")
 	d.Palette("Thole: Open pane")
 	d.Choose("#" + pane)
-	d.Await(vscode.FocusedTerminal, "beside the page")
+	d.inTerminal()
 	d.Palette("Thole: Open browser")
 	d.chooseOwnSession()
 	d.Await("#address:focus", "")
 
 	d.Highlight("Thole: Open pane")
-	moves := d.WatchKeyboard("#address")
+	settle := d.HandBackBlindly("#address")
 	d.Press(input.Enter)
 	d.Await(vscode.Choice, "#"+pane)
+	settle()
+	d.Await(vscode.Picker+" input:focus", "")
 	d.Press(input.Enter)
 	d.Await(vscode.FocusedTerminal, "beside the page")
-	equal(d.t, "the keyboard's way", moves(), "webview, picker, webview, terminal")
+	settle()
+	d.Type("still here")
+	d.awaitText(pane, "still here")
+	d.closeEditors()
 }
 
 func crowd(d desk) {
@@ -136,12 +141,13 @@ func crowd(d desk) {
 	d.Await(vscode.FocusedTerminal, "of the flood")
 	d.picture("crowd")
 
-	d.OpenFile("notes.txt")
-	d.GoTo(3, 1)
-	d.at("notes.txt", 3)
+	// By the time the extension shows a request, it has given the new terminal the keyboard for the last time.
 	call := d.ask("in-a-crowd")
 	d.approve()
 	call.Succeeds()
+	d.OpenFile("notes.txt")
+	d.GoTo(3, 1)
+	d.at("notes.txt", 3)
 
 	last := harness.MustCall(d.app, api.PaneNew, api.NewPaneParams{Target: api.Target{Session: "work-100"},
 		Command: []string{"sh", "-c", "thole notify --event needs-input; echo the last one; exec cat"}})

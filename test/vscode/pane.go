@@ -59,17 +59,15 @@ func (w *Window) moveInWebview(selector string, onCanvas []int) {
 	harness.Must(w.t, w.page.Mouse.MoveTo(at))
 }
 
-// WatchKeyboard returns a function that lists what has got the keyboard from now on: "picker", "terminal", or
-// "webview" for the one that shows an element for the selector.
-func (w *Window) WatchKeyboard(selector string) (moves func() string) {
+// HandBackBlindly makes the webview with an element for the selector take the keyboard 50 ms after its frame
+// has got it, whatever has it by then. VS Code does so now and then. settle waits for the last such step.
+func (w *Window) HandBackBlindly(selector string) (settle func()) {
 	w.t.Helper()
-	w.eval(`(selector, picker) => { `+find+`
-		const moves = window.moves = [];
-		const note = what => moves.at(-1) === what || moves.push(what);
-		find(selector)[0].ownerDocument.defaultView.addEventListener("focus", () => note("webview"));
-		document.addEventListener("focusin", ({target}) => target.closest(picker) ? note("picker") : target.closest(".xterm") && note("terminal"));
-	}`, selector, Picker)
-	return func() string { return w.eval(`() => moves.join(", ")`).Value.Str() }
+	w.eval(`selector => { `+find+`
+		const content = find(selector)[0].ownerDocument.defaultView;
+		content.frameElement.ownerDocument.defaultView.addEventListener("focus", () => window.handBack = new Promise(done => setTimeout(() => done(content.focus()), 50)));
+	}`, selector)
+	return func() { w.eval(`() => window.handBack`) }
 }
 
 // AwaitShade waits until the page that a browser pane shows is dark, or light, at a point. It looks at

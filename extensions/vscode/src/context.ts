@@ -1,6 +1,5 @@
 import * as vscode from "vscode";
 import { Daemon } from "./daemon";
-import { handedBack } from "./keyboard";
 import { messageOf, plain } from "./text";
 
 /** What every feature shares: the log, the daemon, and a lifetime that ends with the extension's. */
@@ -21,12 +20,7 @@ export class Context {
 
   /** Registers a command whose failure is explained to the user. */
   command(id: string, run: (...args: never[]) => unknown): void {
-    const start = async (...args: never[]): Promise<unknown> => {
-      // With arguments it does not come from the palette.
-      if (args.length === 0) await handedBack();
-      return run(...args);
-    };
-    this.own(vscode.commands.registerCommand(id, (...args: never[]) => this.attempt(() => start(...args))));
+    this.own(vscode.commands.registerCommand(id, (...args: never[]) => this.attempt(() => run(...args))));
   }
 
   /** Does something that the user asked for, and tells them why if it fails. */

@@ -50,7 +50,7 @@ export function holdTrees(taken: PromiseLike<unknown>): void {
   held = Promise.allSettled([held, taken]).then(() => pause(noticeMs));
 }
 
-/** Waits until the palette or a picker that has just closed has given the keyboard back. */
+/** Waits until a webview has the keyboard back from any palette, picker or notification that has just closed. */
 export async function handedBack(): Promise<void> {
   const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
   if (!(input instanceof vscode.TabInputWebview || input instanceof vscode.TabInputCustom)) return;
@@ -63,8 +63,8 @@ export async function handedBack(): Promise<void> {
 /** Opens a picker or an input box between redraws. */
 export function ask<V>(open: () => PromiseLike<V>): Promise<V> {
   // A tree that is being scrolled or unfolded must not keep the picker waiting.
-  const ready = Promise.race([drawn(), pause(openMs)]);
+  const ready = Promise.race([handedBack().then(drawn), pause(openMs)]);
   const answer = ready.then(open);
   holdTrees(ready.then(() => Promise.race([answer, pause(openMs)])));
-  return answer.finally(handedBack);
+  return answer;
 }

@@ -2,7 +2,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import * as vscode from "vscode";
 import { onHost, type Pane } from "./api";
 import type { Context } from "./context";
-import { ask, holdTrees } from "./keyboard";
+import { ask, handedBack, holdTrees } from "./keyboard";
 import type { AttachedTerminal } from "./protocol";
 import { plain, shorten } from "./text";
 
@@ -54,7 +54,9 @@ export class Terminals {
 
   /** Gives the keyboard to a pane's terminal, which is opened if the window has none. */
   async show(pane: Shown): Promise<void> {
-    const options = await this.options(pane);
+    const turn = handedBack();
+    holdTrees(turn);
+    const [options] = await Promise.all([this.options(pane), turn]);
     const known = this.panes.get(refOf(pane))?.terminal;
     const terminal = known ?? vscode.window.createTerminal({ ...options, ...location() });
     this.panes.set(refOf(pane), { pane, terminal });
@@ -70,6 +72,7 @@ export class Terminals {
 
   private async profile(): Promise<vscode.TerminalProfile> {
     const options = await this.options(await this.newPane());
+    await handedBack();
     // VS Code does not open the panel for an extension's profile.
     const opened = vscode.window.onDidOpenTerminal((terminal) => {
       if (terminal.creationOptions.name !== options.name) return;
