@@ -53,12 +53,14 @@ func (w *Window) Act(row, button, selector, text string) {
 	w.t.Fatalf("%s never acted on %s", button, row)
 }
 
-// NoticeLate makes VS Code learn a second late that a tree has lost the keyboard, until undo is called.
+// NoticeLate makes VS Code learn a second late that a tree has lost the keyboard, from the next
+// [Window.Palette]'s Enter until undo is called.
 func (w *Window) NoticeLate() (undo func()) {
 	w.t.Helper()
 	w.eval(`() => {
 		const prompt = window.promptTimeout = window.setTimeout;
-		const leavesTree = () => ["blur", "focusout"].includes(window.event?.type) && window.event.target.closest?.(".customview-tree");
+		window.missed = true;
+		const leavesTree = () => !window.missed && ["blur", "focusout"].includes(window.event?.type) && window.event.target.closest?.(".customview-tree");
 		window.setTimeout = (run, ms, ...rest) => prompt(run, ms === 0 && leavesTree() ? 1000 : ms, ...rest);
 	}`)
 	return func() { w.eval(`() => { window.setTimeout = window.promptTimeout }`) }

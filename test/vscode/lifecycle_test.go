@@ -94,9 +94,8 @@ func pickerBesideARedraw(d desk) {
 	d.dashboard()
 	d.Click(vscode.Row("app-two")+" .label-name", "")
 	d.Await(".customview-tree :focus", "")
-	d.Highlight("Thole: Open pane")
 	defer d.NoticeLate()()
-	d.Press(input.Enter)
+	d.Palette("Thole: Open pane")
 	d.Await(vscode.Choice, "#"+pane)
 
 	other.Thole("session", "rename", "redrawn")
@@ -117,9 +116,8 @@ func pickerOverAWebview(d desk) {
 	d.chooseOwnSession()
 	d.Await("#address:focus", "")
 
-	d.Highlight("Thole: Open pane")
 	settle := d.HandBackBlindly("#address")
-	d.Press(input.Enter)
+	d.Palette("Thole: Open pane")
 	d.Await(vscode.Choice, "#"+pane)
 	settle()
 	d.Await(vscode.Picker+" input:focus", "")

@@ -143,58 +143,6 @@ func (w *Window) Type(text string) {
 	harness.Must(w.t, w.page.InsertText(text))
 }
 
-// Palette runs a command by its whole title, such as "Thole: Approve permission".
-func (w *Window) Palette(title string) {
-	w.t.Helper()
-	w.Highlight(title)
-	w.Press(input.Enter)
-}
-
-// Highlight opens the palette with a command ready for Enter.
-func (w *Window) Highlight(title string) {
-	w.t.Helper()
-	w.quickOpen(">"+title, title)
-}
-
-// Choose picks the entry of the open quick pick that holds label.
-func (w *Window) Choose(label string) {
-	w.t.Helper()
-	w.Click(".quick-input-list .monaco-list-row", label)
-}
-
-// OpenFile goes to a file by its path in the workspace.
-func (w *Window) OpenFile(path string) {
-	w.t.Helper()
-	w.quickOpen(path, filepath.Base(path))
-	w.Press(input.Enter)
-	w.Await(ActiveTab, filepath.Base(path))
-	w.Await(FocusedCode, "")
-}
-
-// GoTo moves the cursor. Lines and columns count from 1, columns in UTF-16 units.
-func (w *Window) GoTo(line, column int) {
-	w.t.Helper()
-	w.quickOpen(fmt.Sprintf(":%d:%d", line, column), fmt.Sprint("line ", line))
-	w.Press(input.Enter)
-	w.Await(FocusedCode, "")
-}
-
-func (w *Window) quickOpen(query, choice string) {
-	w.t.Helper()
-	// A terminal or a webview that takes the keyboard late closes the picker, which is then opened again.
-	open := false
-	w.await(fmt.Sprintf("%q in %s", choice, Choice), func() bool {
-		if !open {
-			w.Press(input.F1) // The one way in that works from a terminal too.
-		}
-		typed := w.eval(`selector => { const box = document.querySelector(selector); box?.select(); return box?.value }`, Picker+" input:focus").Value
-		if open = !typed.Nil(); open && typed.Str() != query {
-			w.Type(query)
-		}
-		return open && w.Shows(Choice, choice)
-	})
-}
-
 // Click clicks the last visible element for a selector that holds text, once there is one. It does not
 // reach into webviews.
 func (w *Window) Click(selector, text string) {
