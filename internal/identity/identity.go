@@ -1,0 +1,85 @@
+// Package identity tells one folder from another that later has the same path. An identity survives a
+// rename and a reboot, and no clone, copy or archive can bring it along.
+//
+// It is the folder's inode number with its birth time, or else its file handle. An inode number alone
+// is given out again after a deletion, and a device number can change at boot.
+package identity
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+)
+
+// An ID is a folder's identity, as text that can be stored. No folder has the empty one.
+type ID string
+
+// marker is a file that stands in for the identity on a filesystem that keeps none.
+const marker = ".thole-id"
+
+// Of returns the identity of the folder at dir, and changes nothing. It returns "" if the folder is
+// missing or cannot be read, or if it needs [Assign] first.
+func Of(dir string) ID {
+	id, err := native(dir)
+	if errors.Is(err, errors.ErrUnsupported) {
+		return marked(dir)
+	}
+	return id
+}
+
+// Is reports whether the folder at dir has this identity.
+func (id ID) Is(dir string) bool { return id != "" && Of(dir) == id }
+
+// Assign returns the identity of the folder at dir, for a caller that is going to store it. On a
+// filesystem that keeps no identities, it writes a small file into the folder.
+func Assign(dir string) (ID, error) {
+	makeLasting(dir)
+	id, err := native(dir)
+	if errors.Is(err, errors.ErrUnsupported) {
+		id, err = mark(dir)
+	}
+	if err != nil {
+		return "", fmt.Errorf("identifying the folder %s: %w", dir, err)
+	}
+	return id, nil
+}
+
+func born(inode uint64, seconds, nanoseconds int64) ID {
+	return ID(fmt.Sprintf("born:%d:%d.%09d", inode, seconds, nanoseconds))
+}
+
+// marked reads the identity that [mark] gave. A stranger cannot guess the marker's text, and a copy
+// of the marker has a later change time, which no program can set.
+func marked(dir string) ID {
+	path := filepath.Join(dir, marker)
+	var stat unix.Stat_t
+	if unix.Lstat(path, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG || stat.Size > 64 {
+		return ""
+	}
+	token, err := os.ReadFile(path)
+	if err != nil {
+		return ""
+	}
+	return ID(fmt.Sprintf("marked:%x:%d", token, stat.Ctim.Nano()))
+}
+
+func mark(dir string) (ID, error) {
+	file, err := os.OpenFile(filepath.Join(dir, marker), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err == nil {
+		_, err = file.WriteString(rand.Text())
+		err = errors.Join(err, file.Sync(), file.Close())
+	}
+	if err != nil && !errors.Is(err, fs.ErrExist) {
+		return "", fmt.Errorf("its filesystem keeps no birth times, and a marker cannot be written: %w", err)
+	}
+	id := marked(dir)
+	if id == "" {
+		return "", fmt.Errorf("%s in it is not Thole's marker; remove that file", marker)
+	}
+	return id, nil
+}
