@@ -19,6 +19,7 @@ import (
 	"thole/internal/config"
 	"thole/internal/desktop"
 	"thole/internal/events"
+	"thole/internal/git"
 	"thole/internal/home"
 	"thole/internal/project"
 	"thole/internal/shellenv"
@@ -178,8 +179,8 @@ func (s *server) wireGround(ctx context.Context) (err error) {
 	s.desktop = &desktop.Notifier{Log: s.Log}
 	s.onClose(s.desktop.Close)
 	s.login = shellenv.New(ctx, s.Log, s.settings.Get().Shell, s.Home.DesktopEnv())
-	// Git and its helpers are to be found as the user finds them, whoever started the daemon.
-	s.tasks.Go(func() { _ = os.Setenv("PATH", home.Getenv(s.login.Env(), "PATH")+":"+os.Getenv("PATH")) })
+	git.UseEnvironment(s.gitEnv)
+	s.tasks.Go(func() { s.login.Env() }) // The first call that needs it then seldom waits.
 	return nil
 }
 

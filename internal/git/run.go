@@ -4,19 +4,23 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os/exec"
 	"strings"
+
+	"thole/internal/shellenv"
 )
 
 // Command prepares git to run in dir. It never prompts, takes no lock that it can do without, and
 // starts no file monitor that the repository names.
 func Command(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
-	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C")
+	env := environment()
+	program, err := shellenv.LookPath(env, "git")
+	cmd := exec.CommandContext(ctx, cmp.Or(program, "git"), append([]string{"-c", "core.fsmonitor=false"}, args...)...)
+	cmd.Dir, cmd.Env, cmd.Err = dir, env, err
 	return cmd
 }
 

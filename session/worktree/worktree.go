@@ -124,13 +124,7 @@ func (r repo) head(refs git.Refs) string {
 }
 
 // configure gives a git command settings as KEY, VALUE pairs.
-func configure(cmd *exec.Cmd, pairs ...string) {
-	for i := 0; i < len(pairs); i += 2 {
-		n := strconv.Itoa(i / 2)
-		cmd.Env = append(cmd.Env, "GIT_CONFIG_KEY_"+n+"="+pairs[i], "GIT_CONFIG_VALUE_"+n+"="+pairs[i+1])
-	}
-	cmd.Env = append(cmd.Env, "GIT_CONFIG_COUNT="+strconv.Itoa(len(pairs)/2))
-}
+func configure(cmd *exec.Cmd, pairs ...string) { git.Configure(cmd, pairs...) }
 
 // records splits the output of a git command that was given -z.
 func records(out string) []string {
