@@ -14,6 +14,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/git"
+	"thole/internal/remove"
 	"thole/internal/text"
 )
 
@@ -59,29 +60,8 @@ func (w *Worktrees) Add(ctx context.Context, spec Spec, adopt func(Added) error)
 	if added.Dir, err = w.makeDir(ctx, spec); err != nil {
 		return err
 	}
-	args := []string{"worktree", "add", "--quiet"}
-	if start.exists {
-		args = append(args, "--", added.Dir, start.branch)
-		added.Notes = []string{fmt.Sprintf("Branch %s already existed. Closing the session will keep it.", start.branch)}
-	} else {
-		track := "--no-track"
-		if start.upstream != "" {
-			track = "--track"
-		}
-		args = append(args, track, "-b", start.branch, "--", added.Dir, cmp.Or(start.upstream, start.commit))
-		added.origin = origin{branch: start.branch, base: start.commit}
-	}
-	cmd := git.Command(ctx, spec.Source.Dir, args...)
-	// Unless the user has chosen, the files are written on all cores; git's own default is one.
-	config := []string{"checkout.workers", cmp.Or(start.workers, "0")}
-	if !spec.RunHooks(start.commit) {
-		config = append(config, "core.hooksPath", os.DevNull)
-	}
-	configure(cmd, config...)
 	defer w.forgetAddition(ctx, added.Dir)
-	if err = w.runRecorded(ctx, cmd, spec, added); err == nil {
-		err = added.record(spec.Source.Project)
-	}
+	err = w.checkOut(ctx, spec, start, &added)
 	if err == nil {
 		err = adopt(added)
 	}
@@ -89,6 +69,38 @@ func (w *Worktrees) Add(ctx context.Context, spec Spec, adopt func(Added) error)
 		return errors.Join(err, undoAdd(ctx, commonDir(spec.Source.Project), added))
 	}
 	return nil
+}
+
+// checkOut makes the branch and the worktree. The branch is a step of its own and is noted in added
+// only once git has made it, so that undoing a failure or a crash never removes somebody else's.
+func (w *Worktrees) checkOut(ctx context.Context, spec Spec, start start, added *Added) error {
+	// Unless the user has chosen, the files are written on all cores; git's own default is one.
+	config := []string{"checkout.workers", cmp.Or(start.workers, "0")}
+	if !spec.RunHooks(start.commit) {
+		config = append(config, "core.hooksPath", os.DevNull)
+	}
+	run := func(args ...string) error {
+		cmd := git.Command(ctx, spec.Source.Dir, args...)
+		configure(cmd, config...)
+		return w.runRecorded(ctx, cmd, spec, *added)
+	}
+	if start.exists {
+		added.Notes = []string{fmt.Sprintf("Branch %s already existed. Closing the session will keep it.", start.branch)}
+	} else {
+		if err := run("branch", "--quiet", "--no-track", "--", start.branch, start.commit); err != nil {
+			return err
+		}
+		added.origin = origin{branch: start.branch, base: start.commit}
+	}
+	if start.upstream != "" {
+		if err := run("branch", "--quiet", "--set-upstream-to="+start.upstream, "--", start.branch); err != nil {
+			return err
+		}
+	}
+	if err := run("worktree", "add", "--quiet", "--", added.Dir, start.branch); err != nil {
+		return err
+	}
+	return added.record(spec.Source.Project)
 }
 
 func (a Added) record(project api.Project) error {
@@ -144,6 +156,9 @@ func chooseStart(ctx context.Context, spec Spec) (start, error) {
 		}
 		s.commit, s.exists = ref.ID, true
 		return s, nil
+	}
+	if other := shared(commonDir(spec.Source.Project)).confusedWith(ctx, refs, s.branch); other != "" {
+		return s, fmt.Errorf("this disk ignores case, so git would confuse a branch %s with the branch %s; choose another with --branch", s.branch, other)
 	}
 	// A remote branch is continued only when it is asked for: one that just shares the session's name
 	// may be left over from an earlier session.
@@ -211,11 +226,15 @@ func (w *Worktrees) makeDir(ctx context.Context, spec Spec) (string, error) {
 	}
 	known := registered(commonDir(spec.Source.Project))
 	dir := FreeName(filepath.Join(parent, slug(spec.Name, "")), func(dir string) bool {
-		return exists(dir) ||
-			slices.ContainsFunc(closed, func(e *Entry) bool { return e.Dir == dir }) ||
-			slices.ContainsFunc(known, func(c git.Checkout) bool { return c.Top == dir })
+		if slices.ContainsFunc(closed, func(e *Entry) bool { return sameFileName(e.Dir, dir) }) ||
+			slices.ContainsFunc(known, func(c git.Checkout) bool { return sameFileName(c.Top, dir) }) {
+			return true
+		}
+		// Making the folder is the test, since another project of the same name may want it too.
+		err = os.Mkdir(dir, 0o777)
+		return errors.Is(err, os.ErrExist)
 	})
-	return dir, os.Mkdir(dir, 0o777)
+	return dir, err
 }
 
 // slug turns a label into a name for a folder or a branch, keeping the characters in also.
@@ -226,14 +245,19 @@ func slug(label, also string) string {
 	return cmp.Or(strings.Trim(text.Head(strings.Join(words, "-"), 100), ".-/"), "session")
 }
 
+// undoAdd removes the folder, the admin folder and the branch that a call of [Worktrees.Add] made.
 func undoAdd(ctx context.Context, commonDir string, added Added) error {
+	if !exists(filepath.Dir(added.Dir)) {
+		// The worktree may be whole and in use, on a disk that is not mounted.
+		return fmt.Errorf("%s cannot be reached, so its branch and git's record of it stay", added.Dir)
+	}
 	var errs []error
 	for _, c := range registered(commonDir) {
 		if c.Top == added.Dir {
-			errs = append(errs, removeAll(c.GitDir))
+			errs = append(errs, remove.All(c.GitDir))
 		}
 	}
-	errs = append(errs, removeAll(added.Dir))
+	errs = append(errs, remove.All(added.Dir))
 	if added.branch != "" {
 		_, err := shared(commonDir).removeBranch(ctx, added.branch, added.base)
 		errs = append(errs, err)

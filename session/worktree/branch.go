@@ -52,9 +52,25 @@ func (r repo) section(ctx context.Context, name string) ([][2]string, error) {
 	return settings, err
 }
 
+// removeUnlessLast is [repo.removeBranch] for a close that was not told to give up commits. The branch
+// stays if it has become the last one with some commit, as when another close has removed the branch
+// on which the check relied. The caller must hold the project's turn.
+func (r repo) removeUnlessLast(ctx context.Context, name, tip string) (removed bool, err error) {
+	last, err := r.hasLastCopy(ctx, name, tip)
+	if last || err != nil {
+		return false, err
+	}
+	return r.removeBranch(ctx, name, tip)
+}
+
 // removeBranch deletes a branch with its settings, unless it has moved from tip or is checked out.
 func (r repo) removeBranch(ctx context.Context, name, tip string) (removed bool, err error) {
-	if inUse(r.CommonDir, name, "") {
+	refs, err := r.refs(ctx)
+	if err != nil {
+		return false, err
+	}
+	// Git lists branches under their exact names, but may delete one whose name differs in case.
+	if refs[git.Heads+name].ID != tip || r.confusedWith(ctx, refs, name) != "" || r.checkedOutAs(ctx, name) {
 		return false, nil
 	}
 	if _, failure := r.run(ctx, "update-ref", "--no-deref", "-d", git.Heads+name, tip); failure != nil {
@@ -78,7 +94,7 @@ func (r repo) restoreBranch(ctx context.Context, b savedBranch) (name string, ma
 	if err != nil {
 		return "", false, err
 	}
-	if refs[git.Heads+b.Name].ID == b.Tip && !inUse(r.CommonDir, b.Name, "") {
+	if refs[git.Heads+b.Name].ID == b.Tip && !r.checkedOutAs(ctx, b.Name) {
 		return b.Name, false, nil
 	}
 	// A branch "fix" rules out "fix/login", and the other way round.
@@ -88,7 +104,7 @@ func (r repo) restoreBranch(ctx context.Context, b savedBranch) (name string, ma
 				return true
 			}
 		}
-		return false
+		return r.confusedWith(ctx, refs, name) != ""
 	}
 	if name = b.Name; clashes(name) {
 		name = FreeName(strings.ReplaceAll(name, "/", "-"), clashes)

@@ -20,12 +20,45 @@ const remoteDeadline = 5 * time.Second
 // and of its own references. Left out are commits that the session started from and that another
 // branch still has, and those that reached the default branch, also by a squash or a rebase.
 func (r repo) unpushed(ctx context.Context, refs git.Refs, base string, branches ...string) (n int, advice string, err error) {
+	return r.unpushedFrom(ctx, refs, r.head(refs), base, branches)
+}
+
+// hasLastCopy reports whether a branch has commits that no other branch has, here or on a remote, and
+// that have not reached the default branch in another form.
+func (r repo) hasLastCopy(ctx context.Context, branch, tip string) (bool, error) {
+	refs, err := r.refs(ctx)
+	if err != nil {
+		return false, err
+	}
+	var others []string
+	for name, ref := range refs {
+		switch {
+		case !strings.HasPrefix(name, git.Heads) && !strings.HasPrefix(name, "refs/remotes/"):
+			delete(refs, name)
+		case name != git.Heads+branch && ref.Target == "":
+			others = append(others, ref.ID)
+		}
+	}
+	if slices.Contains(others, tip) {
+		return false, nil
+	}
+	if alone, err := r.commits(ctx, []string{tip}, others); err != nil || len(alone) == 0 {
+		return false, err
+	}
+	n, _, err := r.unpushedFrom(ctx, refs, tip, "", []string{branch})
+	return n > 0, err
+}
+
+// unpushedFrom is [repo.unpushed] with head in the place of HEAD.
+func (r repo) unpushedFrom(ctx context.Context, refs git.Refs, head, base string, branches []string) (n int, advice string, err error) {
 	defaults := refs.Default()
 	branches = slices.DeleteFunc(branches, func(b string) bool { return b == "" || slices.Contains(defaults, git.Heads+b) })
-	tips, others, remote := []string{r.head(refs)}, map[string]string{}, map[string]string{}
+	tips, others, remote := []string{head}, map[string]string{}, map[string]string{}
 	for name, ref := range refs {
 		branch, local := strings.CutPrefix(name, git.Heads)
 		switch {
+		case ref.Target != "":
+			// A symbolic reference is only another name for a branch, and holds nothing once that is gone.
 		case strings.HasPrefix(name, "refs/remotes/"):
 			remote[name] = ref.ID
 		case local && !slices.Contains(branches, branch):
@@ -204,10 +237,31 @@ func (r repo) squashed(ctx context.Context, tip, target string) bool {
 
 // absorbs reports whether merging tip into commit would leave its files as they are.
 func (r repo) absorbs(ctx context.Context, commit, tip string) bool {
-	merged, err := r.run(ctx, "merge-tree", "--write-tree", commit, tip)
+	plain, err := r.withPlainMerges(ctx)
+	if err != nil {
+		return false
+	}
+	merged, err := plain.run(ctx, "merge-tree", "--write-tree", commit, tip)
 	if err != nil {
 		return false
 	}
 	tree, err := r.run(ctx, "rev-parse", commit+"^{tree}")
 	return err == nil && merged == tree
+}
+
+// withPlainMerges returns a repo that merges every file line by line, whatever its attributes say. A
+// merge driver such as "ours" or "union" can drop one side's change without a conflict, and that
+// would pass for a change that the other side already has.
+func (r repo) withPlainMerges(ctx context.Context) (repo, error) {
+	const lineByLine = "git merge-file --quiet %A %O %B"
+	// Git puts a driver's temporary files in the working directory, which must not be the worktree.
+	plain := shared(r.CommonDir)
+	plain.config = []string{"merge.renormalize", "false", "merge.union.driver", lineByLine}
+	keys, err := plain.run(ctx, "config", "--list", "--name-only", "-z")
+	for _, key := range records(keys) {
+		if strings.HasPrefix(key, "merge.") && strings.HasSuffix(key, ".driver") {
+			plain.config = append(plain.config, key, lineByLine)
+		}
+	}
+	return plain, err
 }
