@@ -53,9 +53,11 @@ func Check(ctx context.Context, s api.Session) (api.CloseCheck, error) {
 	if check.Unpushed > 0 {
 		check.Blockers = append(check.Blockers, text.Count(check.Unpushed, "unpushed commit")+" that no remote branch has"+advice)
 	}
+	mounts, immovable, mountsErr := r.mounts()
+	check.Obstacle = cmp.Or(check.Obstacle, immovable)
 	paused, err := r.paused(ctx)
-	hidden := slices.Concat(paused, overlooked, nested, modules)
-	for _, err := range append(errs[:], err) {
+	hidden := slices.Concat(mounts, paused, overlooked, nested, modules)
+	for _, err := range append(errs[:], mountsErr, err) {
 		if err != nil {
 			hidden = append(hidden, "a check failed: "+err.Error())
 		}
