@@ -20,6 +20,10 @@ const (
 	methodLookup      = "thole/lookup"
 	methodOverview    = "thole/overview"
 	methodFocus       = "thole/focus"
+	methodUnsaved     = "thole/unsaved"
+	methodCopy        = "thole/copy"
+	// methodPlainPing is for an editor with no plugin. LSP has it refuse an unknown request that starts with $/.
+	methodPlainPing = "$/thole/ping"
 	// callPrefix, before the name of a route, makes a request a call of that route.
 	callPrefix = "thole/"
 )
@@ -38,6 +42,8 @@ type screenReport struct {
 	Browser   api.SessionID    `json:"browser"`
 	Files     []fileReport     `json:"files"`
 	Terminals []terminalReport `json:"terminals"`
+	// Suspended says that the editor is stopped until its next report, and so can neither edit nor answer.
+	Suspended bool `json:"suspended,omitzero"`
 	// Host is that of Pane or Browser.
 	Host string `json:"host,omitempty"`
 	// Editor is the name of the one used last, in the report that stands for another machine's windows.
@@ -81,6 +87,18 @@ type diagnosticReport struct {
 func severities() []string { return []string{"error", "warning", "information", "hint"} }
 
 func (d diagnosticReport) severity() string { return severities()[min(max(d.Severity, 1), 4)-1] }
+
+type unsavedAnswer struct {
+	Files []struct {
+		URI     uri.URI `json:"uri"`
+		Version int64   `json:"version"`
+	} `json:"files"`
+}
+
+type copyQuestion struct {
+	URI  uri.URI `json:"uri"`
+	Path string  `json:"path"`
+}
 
 type problemsQuestion struct {
 	URI uri.URI `json:"uri,omitempty"`

@@ -85,6 +85,7 @@ func (c *connection) setScreen(r screenReport) {
 	}
 	// Files also come and go by themselves, as when an agent shares one. That is no use of the window.
 	was := c.w.reported
+	c.w.hasReported = true
 	moved := r.Active && (!was.Active || r.Focus != was.Focus || r.Pane != was.Pane || r.Browser != was.Browser || r.Host != was.Host)
 	if moved {
 		c.useLocked(c.w, r.Time)

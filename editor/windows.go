@@ -15,6 +15,7 @@ import (
 	"thole/internal/api"
 	"thole/internal/config"
 	"thole/internal/events"
+	"thole/internal/proc"
 	"thole/internal/rpc"
 )
 
@@ -38,6 +39,10 @@ type Options struct {
 	Look func(api.PaneID)
 	// Changed, if set, is told when a window has come or gone, or has reported its screen.
 	Changed func()
+	// BridgeDir is the folder that records which editors are connected, for the next daemon.
+	BridgeDir string
+	// Stopping is closed when the daemon begins to stop. No editor connects after that.
+	Stopping <-chan struct{}
 }
 
 // A Client is a `thole attach` that has the keyboard.
@@ -53,6 +58,8 @@ type Windows struct {
 
 	mu   sync.Mutex // also guards every window and file
 	list []*window
+	// bridges are the `thole lsp` processes that have connected to this daemon or an earlier one.
+	bridges []proc.Process
 	// uses counts what the user has done, to order what happened within one millisecond.
 	uses int
 }
@@ -69,6 +76,10 @@ func (m moment) compare(o moment) int {
 
 type window struct {
 	conn *rpc.Conn
+	// bridge is the id of its `thole lsp` process.
+	bridge int
+	// hasReported is set by its first screen report, and silent while it has missed a close's last question.
+	hasReported, silent bool
 	// plugin says that the editor speaks thole/*, and not LSP alone.
 	plugin bool
 	// far says that it stands for the windows of another machine.
@@ -103,23 +114,6 @@ func (ws *Windows) useLocked(w *window, millis float64) moment {
 		w.used = m
 	}
 	return m
-}
-
-// Unsaved returns the session's files that have unsaved changes in some window, relative to it.
-func (ws *Windows) Unsaved(s api.Session) []string {
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	var paths []string
-	for _, w := range ws.list {
-		for _, f := range w.files {
-			// By path, not by owner: the files of a nested repository go with the directory too.
-			if relative, ok := within(s.Dir, f.path); ok && f.listed && f.unsaved {
-				paths = append(paths, relative)
-			}
-		}
-	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
 }
 
 // Watched reports whether a window that has the desktop's focus shows the session.

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"path/filepath"
 
 	"thole/editor"
 	"thole/internal/api"
@@ -10,6 +11,7 @@ import (
 func (s *server) wireEditors(ctx context.Context) error {
 	s.windows = &editor.Windows{Options: editor.Options{
 		Log: s.Log, Bus: s.bus, Settings: s.settings, Owner: s.sessions.Owner,
+		BridgeDir: filepath.Join(s.Folders.Data, "editors"), Stopping: ctx.Done(),
 		PaneSession: func(id api.PaneID) api.SessionID {
 			pane, _ := s.panes.Get(id)
 			return pane.SessionID
@@ -22,6 +24,7 @@ func (s *server) wireEditors(ctx context.Context) error {
 		},
 		Look: func(id api.PaneID) { _, _ = s.panes.Seen(ctx, api.Call{}, api.PaneTarget{Pane: id}) }, // It may have ended.
 	}}
+	s.windows.LoadBridges()
 	on(s, api.EditorRead, rule{}, s.windows.Read)
 	on(s, api.EditorDiagnostics, rule{}, s.windows.Diagnostics)
 	on(s, api.EditorLookup, rule{}, s.windows.Lookup)

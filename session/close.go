@@ -21,29 +21,19 @@ const (
 	maxFarewell = 5 * time.Second
 )
 
-// CloseCheck is [api.SessionCloseCheck].
-func (l *Lifecycle) CloseCheck(ctx context.Context, call api.Call, p api.CloseParams) (api.CloseCheck, error) {
-	var check api.CloseCheck
-	s := call.Session
-	if _, missing := os.Lstat(s.Dir); s.Kind == api.KindWorktree && !p.KeepWorktree && missing == nil {
-		var err error
-		if check, err = worktree.Check(ctx, s); err != nil {
-			return check, fmt.Errorf("checking %s for work: %w", s.Dir, err)
-		}
-	}
-	unsaved := l.Unsaved(s)
-	var agents []string
-	for _, each := range l.ending(s, check.Worktree != "") {
-		agents = append(agents, l.Agents.AtWork(call.Caller, each.ID)...)
-	}
-	check.Blockers = append([]string{}, check.Blockers...)
-	if check.Unsaved = len(unsaved); len(unsaved) > 0 {
-		check.Blockers = append(check.Blockers, text.Count(len(unsaved), "unsaved buffer")+" in the editor ("+worktree.Examples(unsaved)+")")
-	}
-	if check.AgentsAtWork = len(agents); agents != nil {
-		check.Blockers = append(check.Blockers, text.Count(len(agents), "other agent")+" at work ("+worktree.Examples(agents)+")")
-	}
-	return check, nil
+// A closure is one close that is under way.
+type closure struct {
+	call    api.Call
+	params  api.CloseParams
+	allowed permit
+	entry   *worktree.Entry
+	// check is what the close met when it began.
+	check  api.CloseCheck
+	ending []api.Session
+	// before is the worktree's state ahead of that check. It is nil if nothing needs to be compared with it.
+	before *worktree.State
+	// buffers is what the editors had just before the panes ended.
+	buffers api.Buffers
 }
 
 // ending returns the sessions that a close ends: its own, and those of repositories that move with it.
@@ -57,86 +47,115 @@ func (l *Lifecycle) ending(s api.Session, moves bool) []api.Session {
 // since the close ends it. Any other gets it when all is done.
 func (l *Lifecycle) CloseSession(ctx context.Context, call api.Call, p api.CloseParams) (api.Closing, error) {
 	s := call.Session
+	// The request comes first, so that the user can still close the session while it waits.
+	allowed, err := l.permitFor(ctx, call, p)
+	if err != nil {
+		return api.Closing{}, err
+	}
 	if _, already := l.closing.LoadOrStore(s.ID, true); already {
 		return api.Closing{}, fmt.Errorf("%s is already being closed", s.Name)
 	}
-	e, check, err := l.beginClose(ctx, call, p)
-	if err != nil {
+	c := &closure{call: call, params: p, allowed: allowed}
+	if err := l.beginClose(ctx, c); err != nil {
 		l.closing.Delete(s.ID)
 		return api.Closing{}, err
 	}
-	ending := l.ending(s, e.Folder != "")
+	e := c.entry
 	pane, err := l.Panes.Get(call.Pane)
-	if err == nil && slices.ContainsFunc(ending, func(s api.Session) bool { return s.ID == pane.SessionID }) {
-		answer := closingAnswer(e, check, "Its tabs end in a moment, this one too.")
-		l.running.Go(func() {
-			l.awaitFarewell(call)
-			if err := l.finishClose(call, e, ending); err != nil {
-				l.report(s, "the close failed", err)
-			}
-		})
+	if err == nil && slices.ContainsFunc(c.ending, func(s api.Session) bool { return s.ID == pane.SessionID }) {
+		answer := l.closingAnswer(c, "Its tabs end in a moment, this one too.")
+		l.running.Go(func() { l.finishLater(c) })
 		return answer, nil
 	}
-	if err := l.finishClose(call, e, ending); err != nil {
+	if err := l.finishClose(c); err != nil {
 		return api.Closing{}, err
 	}
-	if check.Branch != e.RemovedBranch {
-		check.Branch, check.KeptBranch = e.RemovedBranch, check.Branch
+	if c.check.Branch != e.RemovedBranch {
+		c.check.Branch, c.check.KeptBranch = e.RemovedBranch, c.check.Branch
 	}
 	advice := ""
 	if e.Folder != "" && (call.IsAgent() || call.Dir == s.Dir || worktree.Inside(call.Dir, s.Dir)) {
 		advice = "Your working directory is gone; do no more work there. The project is in " + s.Project.Dir + "."
 	}
-	return closingAnswer(e, check, advice), nil
+	return l.closingAnswer(c, advice), nil
 }
 
-// beginClose does all that can refuse a close, and touches nothing of the session.
-func (l *Lifecycle) beginClose(ctx context.Context, call api.Call, p api.CloseParams) (*worktree.Entry, api.CloseCheck, error) {
-	s, open := l.Sessions.Get(call.Session.ID)
+// beginClose makes the checks that can refuse a close, and touches nothing of the session.
+func (l *Lifecycle) beginClose(ctx context.Context, c *closure) (err error) {
+	s, open := l.Sessions.Get(c.call.Session.ID)
 	if !open {
-		return nil, api.CloseCheck{}, fmt.Errorf("%s is already closed", call.Session.Name)
+		return fmt.Errorf("%s is already closed", c.call.Session.Name)
 	}
-	check, err := l.CloseCheck(ctx, call, p)
-	if err == nil {
-		err = refusal(call, p, check)
+	if s.Kind == api.KindWorktree && !c.params.KeepWorktree && !c.allowed.all && len(l.Panes.Live(s.ID)) > 0 {
+		c.before = new(worktree.ReadState(ctx, s))
 	}
+	c.check, err = l.admit(ctx, c)
 	if err != nil {
-		return nil, check, err
+		return err
 	}
 	now := time.Now()
-	e := &worktree.Entry{ClosedSession: api.ClosedSession{Session: s, Closed: now, Expires: now.Add(l.Retention())}}
-	if check.Worktree != "" {
-		err = l.Worktrees.Prepare(ctx, e)
+	c.entry = &worktree.Entry{ClosedSession: api.ClosedSession{Session: s, Closed: now, Expires: now.Add(l.Retention())}}
+	if c.check.Worktree != "" {
+		err = l.Worktrees.Prepare(ctx, c.entry)
 	}
-	return e, check, err
+	c.ending = l.ending(s, c.entry.Folder != "")
+	return err
 }
 
-func refusal(call api.Call, p api.CloseParams, check api.CloseCheck) error {
-	force, keep := "--force", "--keep-worktree"
-	if call.Door != api.DoorCLI && call.Door != api.DoorLink {
-		force, keep = "force", "keep_worktree"
+// admit checks the session as it is now, and fails if it has blockers that the close may not pass.
+func (l *Lifecycle) admit(ctx context.Context, c *closure) (api.CloseCheck, error) {
+	check, err := l.CloseCheck(ctx, c.call, c.params)
+	if err != nil {
+		return check, err
 	}
-	if check.Obstacle != "" {
-		return fmt.Errorf("%s was not closed: %s. With %s, the session ends and its directory stays", call.Session.Name, text.Line(check.Obstacle), keep)
+	return check, refusal(c.call, c.params, check, c.allowed)
+}
+
+// finishLater finishes a close whose caller already has its answer. Work that was done since then
+// calls the close off.
+func (l *Lifecycle) finishLater(c *closure) {
+	l.awaitFarewell(c.call)
+	s, ctx := c.call.Session, context.WithoutCancel(l.ctx)
+	if !c.allowed.all {
+		if _, err := l.admit(ctx, c); err != nil {
+			err = errors.Join(err, l.Worktrees.Abandon(ctx, c.entry))
+			l.closing.Delete(s.ID)
+			l.report(s, "the close was called off", err)
+			return
+		}
 	}
-	if len(check.Blockers) == 0 || p.Force {
+	if err := l.finishClose(c); err != nil {
+		l.report(s, "the close failed", err)
+	} else if len(c.buffers.Uncopied) > 0 {
+		l.report(s, "unsaved text was not kept", errors.New(uncopiedNote(c.buffers)))
+	}
+}
+
+// keepBuffers saves what the editors have of the session. An editor may run in one of its panes, so
+// this comes before those end.
+func (l *Lifecycle) keepBuffers(ctx context.Context, c *closure) (err error) {
+	c.buffers, err = l.Editors.CopyBuffers(ctx, c.entry.Dir, func(n int) string { return l.Worktrees.BufferFolder(c.entry, n) })
+	if err != nil {
+		return err
+	}
+	return l.Worktrees.RecordOpenFiles(c.entry, c.buffers.Open)
+}
+
+func uncopiedNote(buffers api.Buffers) string {
+	return "The editor did not hand over the unsaved text of " + worktree.Examples(buffers.Uncopied) + ", so only the editor has it."
+}
+
+// lastWork fails if the panes did work, before they ended, that the close may not pass.
+func (c *closure) lastWork(ctx context.Context) error {
+	s := c.call.Session
+	if c.before == nil || c.before.Equal(worktree.ReadState(ctx, s)) {
 		return nil
 	}
-	var ways []string
-	if check.Unsaved > 0 {
-		ways = append(ways, "have the buffers saved")
+	check, marks, err := checkWorktree(ctx, s, c.params)
+	if err != nil || c.allowed.covers(marks) {
+		return err
 	}
-	if check.AgentsAtWork > 0 {
-		ways = append(ways, "let the agents finish")
-	}
-	if check.Uncommitted+check.Unpushed+check.Hidden > 0 {
-		ways = append(ways, "commit and push the work (or leave it in place with "+keep+")")
-	}
-	if call.IsAgent() {
-		force += ", only if the user says so,"
-	}
-	return fmt.Errorf("%s was not closed, and nothing was changed. It has:\n- %s\nFirst %s. With %s it closes anyway",
-		call.Session.Name, strings.Join(check.Blockers, "\n- "), strings.Join(ways, ", and "), force)
+	return errors.New("work was done during the close, and it now has " + strings.Join(check.Blockers, "; "))
 }
 
 // awaitFarewell waits until the answer has been delivered, and an agent has ended its turn.
@@ -159,10 +178,14 @@ func (l *Lifecycle) awaitFarewell(call api.Call) {
 
 // finishClose ends the processes, then moves the files, then ends the session. It goes on whatever
 // becomes of the caller.
-func (l *Lifecycle) finishClose(call api.Call, e *worktree.Entry, ending []api.Session) error {
+func (l *Lifecycle) finishClose(c *closure) error {
+	e, ending := c.entry, c.ending
 	defer l.closing.Delete(e.ID)
 	ctx := context.WithoutCancel(l.ctx)
-	e.LastScreen = l.agentScreens(ctx, call)
+	if err := l.keepBuffers(ctx, c); err != nil {
+		return fmt.Errorf("%s was not closed, because its unsaved buffers could not be kept: %w", e.Name, errors.Join(err, l.Worktrees.Abandon(ctx, e)))
+	}
+	e.LastScreen = l.agentScreens(ctx, c.call)
 	endPanes := func() {
 		for _, s := range ending {
 			// A process that is not the user's to end, such as one under sudo, cannot hold the close up.
@@ -173,7 +196,15 @@ func (l *Lifecycle) finishClose(call api.Call, e *worktree.Entry, ending []api.S
 	}
 	endPanes()
 
-	closed, err := l.Worktrees.Keep(ctx, e)
+	closed, err := false, c.lastWork(ctx)
+	if err == nil {
+		closed, err = l.Worktrees.Keep(ctx, e)
+	} else {
+		err = errors.Join(err, l.Worktrees.Abandon(ctx, e))
+	}
+	if !closed && len(c.buffers.Unsaved) > 0 {
+		err = fmt.Errorf("%w; its unsaved text is in %s", err, l.Worktrees.BufferFolder(e, 1))
+	}
 	if !closed {
 		return fmt.Errorf("%s was not closed: its tabs have ended, but its files are as they were: %w", e.Name, err)
 	}
@@ -205,7 +236,8 @@ func (l *Lifecycle) agentScreens(ctx context.Context, call api.Call) string {
 	return strings.Join(screens, "")
 }
 
-func closingAnswer(e *worktree.Entry, check api.CloseCheck, advice string) api.Closing {
+func (l *Lifecycle) closingAnswer(c *closure, advice string) api.Closing {
+	e, check := c.entry, c.check
 	answer := api.Closing{Session: e.Name, RemovedWorktree: check.Worktree, RemovedBranch: check.Branch, KeptBranch: check.KeptBranch, RestorableUntil: e.Expires}
 	lines := []string{"Closed " + e.Name + "."}
 	switch _, missing := os.Lstat(e.Dir); {
@@ -223,6 +255,12 @@ func closingAnswer(e *worktree.Entry, check api.CloseCheck, advice string) api.C
 	}
 	if len(check.Blockers) > 0 {
 		lines = append(lines, "Forced past "+strings.Join(check.Blockers, "; ")+".")
+	}
+	if max(check.Unsaved, len(c.buffers.Unsaved)) > len(c.buffers.Uncopied) {
+		lines = append(lines, "The unsaved text is kept with the closed session, in "+l.Worktrees.BufferFolder(e, 1)+".")
+	}
+	if len(c.buffers.Uncopied) > 0 {
+		lines = append(lines, uncopiedNote(c.buffers))
 	}
 	if check.Worktree != "" {
 		lines = append(lines, fmt.Sprintf("For %s, `thole session restore %s` brings back its branch, index and files, ignored ones too.",

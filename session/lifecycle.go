@@ -38,10 +38,18 @@ type Parts struct {
 	Env func(context.Context, api.Call) ([]string, error)
 	// Autostart starts the servers that a config, which has passed the trust gate, marks.
 	Autostart func(context.Context, api.Call, api.Session, project.Config) error
-	// Unsaved returns the files below a session's directory that have unsaved changes in an editor.
-	Unsaved func(api.Session) []string
+	Editors   Editors
+	// Confirm asks the user about one action of an agent's, and returns nil if the user approves.
+	Confirm func(ctx context.Context, call api.Call, action, detail string) error
 	// Notify tells the user of a failure that came after the caller had its answer.
 	Notify func(title, body string)
+}
+
+// Editors tell a close what they have open below a directory.
+type Editors interface {
+	Buffers(ctx context.Context, dir string) api.Buffers
+	// CopyBuffers also writes the text of each unsaved buffer into the folder for its copy number.
+	CopyBuffers(ctx context.Context, dir string, folderFor func(copyNumber int) string) (api.Buffers, error)
 }
 
 // A Lifecycle starts, closes and restores sessions. It owns the order of the steps.

@@ -74,13 +74,16 @@ type CloseParams struct {
 	Target
 	Force        bool `json:"force,omitzero" doc:"Close despite unsaved or unpushed work"`
 	KeepWorktree bool `json:"keep_worktree,omitzero" doc:"Leave the worktree and branch in place"`
+	// Fingerprint limits Force to the blockers of the [CloseCheck] that it came from. An agent's is
+	// not used, because the user is asked about each of its forced closes.
+	Fingerprint string `json:"fingerprint,omitempty"`
 }
 
 // Detail implements [Detailer].
 func (p CloseParams) Detail() string {
 	detail := "close it"
 	if p.Force {
-		detail += " by force, whatever work it has"
+		detail += " by force (you are asked again if it has work)"
 	}
 	if p.KeepWorktree {
 		detail += ", keeping the worktree"
@@ -92,6 +95,8 @@ func (p CloseParams) Detail() string {
 type CloseCheck struct {
 	// Blockers has a line, with its count, for each reason to refuse a close that is not forced.
 	Blockers []string `json:"blockers"`
+	// Fingerprint identifies the work behind the blockers: which files, commits, buffers and agents.
+	Fingerprint string `json:"fingerprint,omitempty"`
 	// Obstacle is a reason to refuse even a forced close.
 	Obstacle string `json:"obstacle,omitempty"`
 
@@ -100,6 +105,8 @@ type CloseCheck struct {
 	Hidden       int `json:"hidden"`
 	Unsaved      int `json:"unsaved"`
 	AgentsAtWork int `json:"agents_at_work"`
+	// UncheckedEditors counts the editors that could not be asked for their unsaved buffers.
+	UncheckedEditors int `json:"unchecked_editors,omitzero"`
 
 	// Worktree is the directory that would go to the trash, and Branch the branch that would go with it.
 	Worktree string `json:"worktree,omitempty"`

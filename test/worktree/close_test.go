@@ -191,6 +191,7 @@ func TestNameThatIsUsedAgain(t *testing.T) {
 	window, oldAgent := shop.Window(), old.Agent()
 	closing := oldAgent.Go("session_close", harness.Args{"force": true})
 	window.Answer(true)
+	window.Answer(true)
 	closing.Succeeds()
 
 	fresh := start(shop, "fix")

@@ -1,0 +1,199 @@
+package editor
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"go.lsp.dev/uri"
+
+	"thole/internal/api"
+)
+
+const (
+	// unsavedLimit is how long a close waits for an editor that may have files of the session.
+	unsavedLimit = 5 * time.Second
+	// shortUnsavedLimit is how long it waits for any other, and for one that missed the last question.
+	shortUnsavedLimit = time.Second
+)
+
+// A buffer is an unsaved file in one window.
+type buffer struct {
+	api.UnsavedBuffer
+	uri    uri.URI
+	window *window
+	// synced is the daemon's copy of the text, if it has one.
+	synced *string
+}
+
+// A survey is what the windows have below one directory.
+type survey struct {
+	unsaved   []buffer
+	open      []string
+	unchecked []string
+}
+
+// Buffers finds out what the editors have below a directory at this moment. It waits for editors that
+// are reconnecting, and asks each one, because its last report may be older than its last edit.
+func (ws *Windows) Buffers(ctx context.Context, dir string) api.Buffers {
+	return ws.survey(ctx, dir).result()
+}
+
+// CopyBuffers is [Windows.Buffers], and also writes the text of each unsaved buffer to its path below
+// the folder that folderFor returns. A file that is unsaved in several windows has a copy number for each.
+func (ws *Windows) CopyBuffers(ctx context.Context, dir string, folderFor func(copyNumber int) string) (api.Buffers, error) {
+	found := ws.survey(ctx, dir)
+	result, copies := found.result(), map[string]int{}
+	for _, b := range found.unsaved {
+		copies[b.Path]++
+		path := filepath.Join(folderFor(copies[b.Path]), b.Path)
+		if err := ws.copyBuffer(ctx, b, path); err != nil {
+			return result, err
+		}
+		if _, err := os.Lstat(path); err != nil {
+			result.Uncopied = append(result.Uncopied, b.Path)
+		}
+	}
+	return result, nil
+}
+
+// copyBuffer writes the daemon's copy of the text, and then lets the editor replace it. Only the editor
+// has a large file's text, and knows the file's line endings.
+func (ws *Windows) copyBuffer(ctx context.Context, b buffer, path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	if b.synced != nil {
+		if err := os.WriteFile(path, []byte(*b.synced), 0o600); err != nil {
+			return err
+		}
+	}
+	ws.mu.Lock()
+	listening := b.window.plugin && !b.window.silent && !b.window.reported.Suspended
+	ws.mu.Unlock()
+	if listening {
+		ctx, cancel := context.WithTimeout(ctx, unsavedLimit)
+		defer cancel()
+		if err := b.window.conn.Ask(ctx, methodCopy, copyQuestion{URI: b.uri, Path: path}, nil); err != nil {
+			ws.Log.Info("an editor did not copy an unsaved buffer", "error", err)
+		}
+	}
+	return nil
+}
+
+func (s survey) result() api.Buffers {
+	result := api.Buffers{Open: s.open, Unchecked: s.unchecked}
+	for _, b := range s.unsaved {
+		result.Unsaved = append(result.Unsaved, b.UnsavedBuffer)
+	}
+	return result
+}
+
+func (ws *Windows) survey(ctx context.Context, dir string) (all survey) {
+	for _, bridge := range ws.awaitBridges(ctx) {
+		all.unchecked = append(all.unchecked, fmt.Sprintf("the editor whose `thole lsp` is process %d has not reconnected", bridge.PID))
+	}
+	ws.mu.Lock()
+	windows := ws.nearLocked()
+	ws.mu.Unlock()
+	each := make([]survey, len(windows))
+	var asking sync.WaitGroup
+	for i, w := range windows {
+		asking.Go(func() { each[i] = ws.surveyWindow(ctx, w, dir) })
+	}
+	asking.Wait()
+	for _, s := range each {
+		all.unsaved = append(all.unsaved, s.unsaved...)
+		all.open = append(all.open, s.open...)
+		all.unchecked = append(all.unchecked, s.unchecked...)
+	}
+	slices.SortStableFunc(all.unsaved, func(a, b buffer) int { return strings.Compare(a.Path, b.Path) })
+	return all
+}
+
+func (ws *Windows) surveyWindow(ctx context.Context, w *window, dir string) (s survey) {
+	answer, silent := ws.askUnsaved(ctx, w, dir)
+	if answer != nil {
+		for _, f := range answer.Files {
+			if !f.URI.IsFile() {
+				continue
+			}
+			if path, ok := within(dir, realPath(filepath.Clean(f.URI.FsPath()))); ok {
+				s.unsaved = append(s.unsaved, buffer{UnsavedBuffer: api.UnsavedBuffer{Path: path, Version: fmt.Sprint(f.Version)}, uri: f.URI, window: w})
+				s.open = append(s.open, path)
+			}
+		}
+	}
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	for _, f := range w.files {
+		// By path, not by owner: the files of a nested repository go with the directory too.
+		path, ok := within(dir, f.path)
+		if !ok || !f.listed {
+			continue
+		}
+		s.open = append(s.open, path)
+		if answer == nil && f.unsaved {
+			s.unsaved = append(s.unsaved, buffer{UnsavedBuffer: api.UnsavedBuffer{Path: path}, uri: f.uri, window: w})
+		}
+	}
+	for i := range s.unsaved {
+		b := &s.unsaved[i]
+		if f := w.files[b.uri]; f != nil && f.doc != nil {
+			b.synced = new(strings.Join(f.doc.lines, "\n"))
+			if answer == nil {
+				b.Version = fmt.Sprintf("%x", sha256.Sum256([]byte(*b.synced)))
+			}
+		}
+	}
+	// An editor with no plugin need not know the question, so its silence means nothing.
+	if silent && w.plugin && w.mayHaveFilesLocked(dir) {
+		s.unchecked = []string{w.name + " is busy or waits at a prompt"}
+	}
+	return s
+}
+
+// askUnsaved asks a window for its unsaved files. With no answer its reports count, and any reply
+// shows that all of those have arrived. A silent window did not reply in time.
+func (ws *Windows) askUnsaved(ctx context.Context, w *window, dir string) (answer *unsavedAnswer, silent bool) {
+	ws.mu.Lock()
+	suspended, method, limit := w.reported.Suspended, methodUnsaved, unsavedLimit
+	if !w.plugin {
+		method = methodPlainPing
+	}
+	if !w.plugin || w.silent || !w.mayHaveFilesLocked(dir) {
+		limit = shortUnsavedLimit
+	}
+	ws.mu.Unlock()
+	if suspended {
+		return nil, false
+	}
+	asking, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	err := w.conn.Ask(asking, method, api.None{}, &answer)
+	silent = errors.Is(err, context.DeadlineExceeded)
+	ws.mu.Lock()
+	w.silent = silent
+	ws.mu.Unlock()
+	if err != nil || !w.plugin {
+		return nil, silent
+	}
+	return answer, false
+}
+
+// mayHaveFilesLocked reports whether the window has a file below dir open, or has yet to say what it has.
+func (w *window) mayHaveFilesLocked(dir string) bool {
+	for _, f := range w.files {
+		if _, ok := within(dir, f.path); ok && f.listed {
+			return true
+		}
+	}
+	return !w.hasReported
+}

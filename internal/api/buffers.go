@@ -1,0 +1,20 @@
+package api
+
+// Buffers is what the editors have below a session's directory. Its paths are relative to that directory.
+type Buffers struct {
+	// Unsaved is sorted by path. A file is listed once for each window in which it is unsaved.
+	Unsaved []UnsavedBuffer
+	// Open lists the open files, saved or not.
+	Open []string
+	// Unchecked describes each editor that could not be asked, and may have more.
+	Unchecked []string
+	// Uncopied lists the unsaved buffers whose text was to be copied and could not be had.
+	Uncopied []string
+}
+
+// An UnsavedBuffer is a file with changes that only an editor has.
+type UnsavedBuffer struct {
+	Path string
+	// Version changes whenever the text does.
+	Version string
+}

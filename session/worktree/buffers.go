@@ -1,0 +1,170 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"thole/internal/home"
+	"thole/internal/text"
+)
+
+// What the editors had of a closed session is kept in a folder of its own, which holds:
+//
+//	buffers/PATH    the text of each buffer that was unsaved (buffers-2 and so on for further windows)
+//	open            the paths of the files that were open, each ended by a NUL
+//	replaced/PATH   after a restore, each file that gave way to a version saved after the close
+//
+// The folder is deleted with the closed session. After a restore its texts are the user's to delete.
+const (
+	buffersFolder  = "buffers"
+	openFilesFile  = "open"
+	replacedFolder = "replaced"
+)
+
+func (w *Worktrees) editorFolder(e *Entry) string {
+	return filepath.Join(filepath.Dir(w.trashDir), "unsaved", e.Closed.UTC().Format("20060102-150405.000000000"))
+}
+
+// BufferFolder returns the folder for the text of a session's unsaved buffers. Copies count from 1.
+func (w *Worktrees) BufferFolder(e *Entry, copyNumber int) string {
+	folder := filepath.Join(w.editorFolder(e), buffersFolder)
+	if copyNumber > 1 {
+		return fmt.Sprintf("%s-%d", folder, copyNumber)
+	}
+	return folder
+}
+
+// RecordOpenFiles notes which files editors have open as a worktree goes to the trash. Saving one of
+// them later makes the worktree's folder again.
+func (w *Worktrees) RecordOpenFiles(e *Entry, paths []string) error {
+	if e.Folder == "" || len(paths) == 0 {
+		return nil
+	}
+	return home.WriteFile(filepath.Join(w.editorFolder(e), openFilesFile), []byte(strings.Join(paths, "\x00")+"\x00"), 0o600)
+}
+
+func (w *Worktrees) deleteBuffers(e *Entry) error { return removeAll(w.editorFolder(e)) }
+
+// Abandon undoes [Worktrees.Prepare], for a close that does not go on.
+func (w *Worktrees) Abandon(ctx context.Context, e *Entry) error {
+	if e.Folder == "" {
+		return nil
+	}
+	return w.forget(ctx, e)
+}
+
+// RestoreWithBuffers is [Worktrees.Restore], and also gives back what the editors had. Files that an
+// editor has saved to the worktree's old path take their places in the restored worktree.
+func (w *Worktrees) RestoreWithBuffers(ctx context.Context, e *Entry) ([]string, error) {
+	kept := w.editorFolder(e)
+	// The name is fixed, so that a restore finds the files that an interrupted one moved aside.
+	aside := e.Dir + ".saved-" + filepath.Base(kept)
+	moved := false
+	if e.Folder != "" && madeBySaving(e.Dir, kept) {
+		if err := os.Rename(e.Dir, aside); err != nil {
+			return nil, fmt.Errorf("making room for the worktree: %w", err)
+		}
+		moved = true
+	}
+	notes, err := w.Restore(ctx, e)
+	if err != nil {
+		if moved && os.Rename(aside, e.Dir) != nil {
+			err = fmt.Errorf("%w; the files that were saved after the close are in %s", err, aside)
+		}
+		return notes, err
+	}
+	saved := filesBelow(aside)
+	for _, path := range saved {
+		notes = append(notes, takeInSaved(e.Dir, aside, filepath.Join(kept, replacedFolder), path))
+	}
+	for n := 1; exists(w.BufferFolder(e, n)); n++ {
+		for _, path := range filesBelow(w.BufferFolder(e, n)) {
+			copied := filepath.Join(w.BufferFolder(e, n), path)
+			if !sameText(copied, filepath.Join(e.Dir, path)) || os.Remove(copied) != nil {
+				notes = append(notes, fmt.Sprintf("The text of %s that was unsaved at the close is in %s.", text.Line(path), text.Line(copied)))
+			}
+		}
+	}
+	_ = os.Remove(filepath.Join(kept, openFilesFile)) // It is absent if no file was open.
+	removeEmptyFolders(aside)
+	removeEmptyFolders(kept)
+	return notes, nil
+}
+
+// madeBySaving reports whether dir is no checkout, and has a file that was open at the close.
+func madeBySaving(dir, kept string) bool {
+	if info, err := os.Lstat(dir); err != nil || !info.IsDir() || exists(dir, ".git") {
+		return false
+	}
+	open, _ := os.ReadFile(filepath.Join(kept, openFilesFile)) // It is absent if no file was open.
+	return slices.ContainsFunc(records(string(open)), func(path string) bool { return exists(dir, path) })
+}
+
+// takeInSaved moves a file from aside into the worktree, and the file that it replaces into replaced.
+// It returns a note for the user. After a failure both versions still exist.
+func takeInSaved(top, aside, replaced, path string) string {
+	saved, target, earlier := filepath.Join(aside, path), filepath.Join(top, path), filepath.Join(replaced, path)
+	note := text.Line(path) + " was saved after the close, and is in the worktree as it was saved."
+	var err error
+	if info, missing := os.Lstat(target); missing == nil && !sameText(saved, target) {
+		note += " Its earlier version is in " + text.Line(earlier) + "."
+		err = keepEarlier(target, earlier, info)
+		if err == nil {
+			err = os.Chmod(saved, info.Mode().Perm())
+		}
+	} else if missing == nil {
+		_ = os.Remove(saved) // What is left over is only a copy.
+		return note
+	}
+	if err == nil {
+		err = errors.Join(os.MkdirAll(filepath.Dir(target), 0o777), os.Rename(saved, target))
+	}
+	if err != nil {
+		return text.Line(fmt.Sprintf("%s was saved after the close, and that version is in %s (%v).", path, saved, err))
+	}
+	return note
+}
+
+func keepEarlier(target, earlier string, info fs.FileInfo) error {
+	if !info.Mode().IsRegular() {
+		return errors.New("the worktree has a folder or a link in its place")
+	}
+	content, err := os.ReadFile(target)
+	if err != nil {
+		return err
+	}
+	return home.WriteFile(earlier, content, 0o600)
+}
+
+func sameText(a, b string) bool {
+	first, errA := os.ReadFile(a)
+	second, errB := os.ReadFile(b)
+	return errA == nil && errB == nil && slices.Equal(first, second)
+}
+
+// filesBelow returns the relative paths of all that is below dir and is no folder.
+func filesBelow(dir string) (paths []string) {
+	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, unreadable error) error {
+		if unreadable == nil && !d.IsDir() {
+			paths = append(paths, strings.TrimPrefix(path, dir+"/"))
+		}
+		return nil
+	})
+	return paths
+}
+
+func removeEmptyFolders(dir string) {
+	entries, _ := os.ReadDir(dir) // What cannot be read stays.
+	for _, entry := range entries {
+		if entry.IsDir() {
+			removeEmptyFolders(filepath.Join(dir, entry.Name()))
+		}
+	}
+	_ = os.Remove(dir) // It fails for a folder that still has files.
+}
