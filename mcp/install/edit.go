@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"thole/internal/home"
+	"thole/internal/remove"
 )
 
 // maxSettings is the size in bytes of the largest settings file that is edited.
@@ -118,7 +119,7 @@ func writeSettings(path string, content []byte) error {
 		}
 		path = target
 	} else if content == nil {
-		return os.RemoveAll(path)
+		return remove.All(path)
 	}
 	mode := os.FileMode(0o600)
 	if info, err := os.Stat(path); err == nil {

@@ -12,6 +12,7 @@ import (
 
 	"thole/extensions/nvim"
 	"thole/internal/home"
+	"thole/internal/remove"
 )
 
 const nvimLoaderMark = "-- Written by `thole install nvim`."
@@ -72,7 +73,7 @@ func installNvim(_ context.Context, s Setup) error {
 	if err := home.WriteFile(loader, fmt.Appendf(nil, nvimLoader, luaString(s.Thole)), 0o644); err != nil {
 		return err
 	}
-	if err := os.RemoveAll(plugin); err != nil {
+	if err := remove.All(plugin); err != nil {
 		return err
 	}
 	if err := os.Rename(fresh, plugin); err != nil {
@@ -87,7 +88,7 @@ func uninstallNvim(_ context.Context, s Setup) error {
 	if err != nil {
 		return err
 	}
-	if err := os.RemoveAll(plugin); err != nil {
+	if err := remove.All(plugin); err != nil {
 		return err
 	}
 	report := "Removed the Neovim plugin."

@@ -17,6 +17,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/frame"
+	"thole/internal/remove"
 	"thole/internal/text"
 	"thole/session/share"
 )
@@ -149,7 +150,7 @@ func (hs *Hosts) sweep(name string) {
 	for i, f := range files {
 		// However short a time the trash is kept, a file is not taken from under the editor that has just opened it.
 		if size += f.Size(); size > maxKeptSize || i >= maxKeptFiles || time.Since(f.ModTime()) > max(hs.Keep(), 24*time.Hour) {
-			if err := os.RemoveAll(filepath.Join(dir, f.folder)); err != nil {
+			if err := remove.All(filepath.Join(dir, f.folder)); err != nil {
 				hs.Log.Warn("erasing a host's file", "error", err)
 			}
 		}

@@ -16,6 +16,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/events"
+	"thole/internal/remove"
 	"thole/internal/store"
 	"thole/internal/text"
 )
@@ -207,10 +208,10 @@ func (s *Shares) sweep(ctx context.Context) error {
 		case len(closed) == 0:
 			errs = append(errs, err)
 		case time.Since(time.Unix(closed[0], 0)) < s.Keep():
-			errs = append(errs, os.RemoveAll(filepath.Join(path, "files")))
+			errs = append(errs, remove.All(filepath.Join(path, "files")))
 		default:
 			_, err := s.DB.ExecContext(ctx, `DELETE FROM shares WHERE session_id = ?`, folder.Name())
-			errs = append(errs, err, os.RemoveAll(path))
+			errs = append(errs, err, remove.All(path))
 		}
 	}
 	return errors.Join(errs...)
