@@ -26,7 +26,7 @@ func mountIDFromProc(dir int, name string) (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	defer unix.Close(fd) //nolint:errcheck // Nothing was written to it.
+	defer unix.Close(fd)
 	// A missing /proc must not look like a missing file, so this error is not passed on.
 	info, _ := os.ReadFile("/proc/self/fdinfo/" + strconv.Itoa(fd))
 	for line := range strings.Lines(string(info)) {

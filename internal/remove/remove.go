@@ -42,7 +42,7 @@ func All(path string) error {
 	if err != nil {
 		return &fs.PathError{Op: "remove", Path: path, Err: err}
 	}
-	defer unix.Close(parent) //nolint:errcheck // Nothing was written to it.
+	defer unix.Close(parent)
 
 	var r removal
 	r.mount, err = mountID(parent, ".")
