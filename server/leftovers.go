@@ -15,16 +15,18 @@ const (
 	browserFolder = "browser"
 	serversFolder = "servers"
 	sharesFolder  = "shares"
+	trashFolder   = "trash"
 )
 
 // skipLeftovers keeps a new session from inheriting the cookies, logs and files of one that the store
 // does not know, as when that was replaced.
 func (s *server) skipLeftovers(ctx context.Context) error {
 	var last int64
-	for _, folder := range []string{browserFolder, serversFolder, sharesFolder} {
+	for _, folder := range []string{browserFolder, serversFolder, sharesFolder, trashFolder} {
 		entries, _ := os.ReadDir(filepath.Join(s.Folders.Data, folder)) // Each is made when it is first needed.
 		for _, entry := range entries {
-			if id, err := strconv.ParseInt(strings.TrimSuffix(entry.Name(), ".json"), 10, 64); err == nil {
+			number, _, _ := strings.Cut(entry.Name(), ".")
+			if id, err := strconv.ParseInt(number, 10, 64); err == nil {
 				last = max(last, id)
 			}
 		}

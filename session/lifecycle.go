@@ -96,7 +96,7 @@ func (l *Lifecycle) Close() error {
 
 func (l *Lifecycle) expire() {
 	for tick := time.Tick(time.Hour); ; {
-		n, err := l.Worktrees.Expire(l.ctx, time.Now())
+		n, err := l.Worktrees.Expire(l.ctx, time.Now(), l.openProjects()...)
 		if err != nil && l.ctx.Err() == nil {
 			l.Log.Warn("deleting expired sessions", "error", err)
 		}

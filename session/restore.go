@@ -13,16 +13,16 @@ import (
 // Restore is [api.SessionRestore]. It starts nothing. An agent can restore only in its own project.
 func (l *Lifecycle) Restore(ctx context.Context, call api.Call, p api.RestoreParams) (api.Restored, error) {
 	var restored api.Restored
-	named, err := l.closed(ctx, call, p.Name)
+	named, err := l.closed(ctx, call, api.ClosedParams(p))
 	if err != nil {
 		return restored, err
 	}
 	e := named[0]
-	if restored.Notes, err = l.Worktrees.Restore(ctx, e); err != nil {
+	if restored.Notes, err = l.Worktrees.RestoreWithBuffers(ctx, e); err != nil {
 		return restored, fmt.Errorf("restoring %s: %w", e.Name, err)
 	}
 	defer l.Bus.Publish(api.Event{Type: api.EventTrashChanged, Session: e.ID})
-	if restored.Session, err = l.Sessions.Reopen(context.WithoutCancel(ctx), e.ID); err != nil {
+	if restored.Session, err = l.Sessions.open(context.WithoutCancel(ctx), api.Session{ID: e.ID, Name: e.Name, Dir: e.Dir}); err != nil {
 		return restored, fmt.Errorf("%s is back in %s, but its session did not open: %w", e.Name, e.Dir, err)
 	}
 	if restored.Name != e.Name {
@@ -33,7 +33,7 @@ func (l *Lifecycle) Restore(ctx context.Context, call api.Call, p api.RestorePar
 
 // Closed is [api.SessionClosed].
 func (l *Lifecycle) Closed(ctx context.Context, call api.Call, p api.ClosedParams) ([]api.ClosedSession, error) {
-	entries, err := l.closed(ctx, call, p.Name)
+	entries, err := l.closed(ctx, call, p)
 	all := []api.ClosedSession{}
 	for _, e := range entries {
 		if call.Sees(e.ID) {
@@ -46,7 +46,7 @@ func (l *Lifecycle) Closed(ctx context.Context, call api.Call, p api.ClosedParam
 
 // Empty is [api.TrashEmpty]. It returns what it deleted.
 func (l *Lifecycle) Empty(ctx context.Context, call api.Call, p api.ClosedParams) ([]api.ClosedSession, error) {
-	entries, err := l.closed(ctx, call, p.Name)
+	entries, err := l.closed(ctx, call, p)
 	if err != nil {
 		return nil, err
 	}
@@ -56,21 +56,44 @@ func (l *Lifecycle) Empty(ctx context.Context, call api.Call, p api.ClosedParams
 		if err := l.Worktrees.Measure(ctx, e); err != nil {
 			return nil, err
 		}
-		err = errors.Join(err, l.Worktrees.Delete(ctx, e))
+		if failure := l.Worktrees.Delete(ctx, e); failure != nil {
+			err = errors.Join(err, failure)
+			continue
+		}
 		deleted = append(deleted, e.ClosedSession)
 	}
 	return deleted, err
 }
 
-// closed returns the closed sessions that a name stands for, or without one all, the latest first.
-func (l *Lifecycle) closed(ctx context.Context, call api.Call, name string) ([]*worktree.Entry, error) {
+// closed returns the closed sessions that a name or an id stands for, or without either all, the latest first.
+func (l *Lifecycle) closed(ctx context.Context, call api.Call, p api.ClosedParams) ([]*worktree.Entry, error) {
 	entries, err := l.Worktrees.Kept(ctx)
+	if err != nil {
+		return nil, err
+	}
 	near := callersProject(call)
+	projects := append([]api.Project{near}, l.openProjects()...)
+	for _, e := range entries {
+		l.Worktrees.FollowMove(e, projects)
+		e.Project = projectAt(e.Project.Dir)
+	}
 	if call.IsAgent() {
 		entries = slices.DeleteFunc(entries, func(e *worktree.Entry) bool { return e.Project.Dir != near.Dir })
 	}
-	if err != nil || name == "" {
-		return entries, err
+	switch {
+	case p.ID != nil:
+		return worktree.WithID(entries, *p.ID)
+	case p.Name != "":
+		return worktree.Named(entries, p.Name, near)
 	}
-	return worktree.Named(entries, name, near)
+	return entries, nil
+}
+
+// openProjects returns the projects of the open sessions.
+func (l *Lifecycle) openProjects() []api.Project {
+	var projects []api.Project
+	for _, s := range l.Sessions.All() {
+		projects = append(projects, s.Project)
+	}
+	return slices.Compact(projects)
 }

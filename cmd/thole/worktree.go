@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,18 +19,16 @@ func worktreeCmds() []*cobra.Command {
 	return []*cobra.Command{
 		sessionNewCmd(),
 		sessionCloseCmd(),
-		withJSON(&cobra.Command{
-			Use: "restore NAME", Short: "Undo a close: bring back the branch, the index and all files", Example: "  thole session restore fix-login",
-			Args: cobra.ExactArgs(1), ValidArgsFunction: completeClosed(), RunE: runSessionRestore,
-		}),
-		{
-			Use: "last-screen NAME", Short: "Print what a closed session's agents last showed", Example: "  thole session last-screen fix-login",
-			Args: cobra.ExactArgs(1), ValidArgsFunction: completeClosed(), RunE: runLastScreen,
-		},
-		withJSON(&cobra.Command{
-			Use: "empty-trash [NAME]", Short: "Delete closed sessions for good", Example: "  thole session empty-trash\n  thole session empty-trash fix-login",
-			Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeClosed(), RunE: runEmptyTrash,
-		}),
+		withJSON(takesClosed(&cobra.Command{
+			Use: "restore {NAME | --id ID}", Short: "Undo a close: bring back the branch, the index and all files",
+			Example: "  thole session restore fix-login\n  thole session restore --id 7",
+		}, runSessionRestore)),
+		takesClosed(&cobra.Command{
+			Use: "last-screen {NAME | --id ID}", Short: "Print what a closed session's agents last showed", Example: "  thole session last-screen fix-login",
+		}, runLastScreen),
+		withJSON(takesClosed(&cobra.Command{
+			Use: "empty-trash [NAME | --id ID]", Short: "Delete closed sessions for good", Example: "  thole session empty-trash\n  thole session empty-trash fix-login",
+		}, runEmptyTrash)),
 		withJSON(&cobra.Command{
 			Use: "changes [SESSION]", Short: "List the files that differ from the session's base commit", Example: "  thole session changes fix-login",
 			Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeSession(), RunE: runSessionChanges,
@@ -150,8 +150,49 @@ func runCloseCheck(cmd *cobra.Command, p api.CloseParams) error {
 	return err
 }
 
-func runSessionRestore(cmd *cobra.Command, args []string) error {
-	restored, err := call(cmd, starting, api.SessionRestore, api.RestoreParams{Name: target(args).Session})
+// takesClosed makes a verb take a closed session by its name or by --id.
+func takesClosed(cmd *cobra.Command, run func(*cobra.Command, api.ClosedParams) error) *cobra.Command {
+	id := cmd.Flags().String("id", "", "take the closed session with this `ID`, which session list --closed shows")
+	cmd.Args, cmd.ValidArgsFunction = cobra.MaximumNArgs(1), completeClosed()
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		// An unset variable in a script must not come to mean every closed session.
+		if len(args) == 1 && args[0] == "" {
+			return api.Errorf(api.CodeUsage, "the name is empty")
+		}
+		p := api.ClosedParams{Name: target(args).Session}
+		if cmd.Flags().Changed("id") {
+			digits, err := aim(cmd, *id)
+			if err != nil {
+				return err
+			}
+			number, err := strconv.ParseInt(digits, 10, 64)
+			if err != nil {
+				return api.Errorf(api.CodeUsage, "--id takes a number, not %q; `thole session list --closed` shows the ids", *id)
+			}
+			p.ID = new(api.SessionID(number))
+		}
+		if err := p.Validate(); err != nil {
+			return err
+		}
+		return run(cmd, p)
+	}
+	return cmd
+}
+
+// findClosed returns the closed sessions that a name or an id stands for.
+func findClosed(cmd *cobra.Command, p api.ClosedParams) ([]api.ClosedSession, error) {
+	closed, err := call(cmd, starting, api.SessionClosed, p)
+	if p.ID != nil && slices.ContainsFunc(closed, func(s api.ClosedSession) bool { return s.ID != *p.ID }) {
+		return nil, errors.New("the daemon is of an older release, which does not know --id; upgrade Thole where it runs, then run `thole daemon restart` there")
+	}
+	return closed, err
+}
+
+func runSessionRestore(cmd *cobra.Command, p api.ClosedParams) error {
+	if err := api.RestoreParams(p).Validate(); err != nil {
+		return err
+	}
+	restored, err := call(cmd, starting, api.SessionRestore, api.RestoreParams(p))
 	if err != nil {
 		return err
 	}
@@ -173,24 +214,29 @@ func runClosedList(cmd *cobra.Command) error {
 	})
 }
 
-func runLastScreen(cmd *cobra.Command, args []string) error {
-	closed, err := call(cmd, starting, api.SessionClosed, api.ClosedParams{Name: target(args).Session})
+func runLastScreen(cmd *cobra.Command, p api.ClosedParams) error {
+	if err := api.RestoreParams(p).Validate(); err != nil {
+		return err
+	}
+	closed, err := findClosed(cmd, p)
 	if err != nil {
 		return err
 	}
 	if len(closed) == 0 || closed[0].LastScreen == "" {
-		return fmt.Errorf("there is no screen to show for %q: one is kept only of an agent in a pane, and only for the user", args[0])
+		return errors.New("there is no screen to show: one is kept only of an agent in a pane, and only for the user")
 	}
 	fmt.Print(text.Lines(closed[0].LastScreen))
 	return nil
 }
 
-func runEmptyTrash(cmd *cobra.Command, args []string) error {
-	// An unset variable in a script must not come to mean everything.
-	if len(args) == 1 && args[0] == "" {
-		return api.Errorf(api.CodeUsage, "the name is empty; leave it out to delete every closed session")
+func runEmptyTrash(cmd *cobra.Command, p api.ClosedParams) error {
+	// A daemon that does not know ids would take the call to mean every closed session.
+	if p.ID != nil {
+		if _, err := findClosed(cmd, p); err != nil {
+			return err
+		}
 	}
-	deleted, err := call(cmd, starting, api.TrashEmpty, api.ClosedParams{Name: target(args).Session})
+	deleted, err := call(cmd, starting, api.TrashEmpty, p)
 	if err != nil {
 		return err
 	}

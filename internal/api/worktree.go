@@ -138,22 +138,23 @@ type ClosedSession struct {
 }
 
 // RestoreParams are the parameters of [SessionRestore].
-type RestoreParams struct {
-	// Name is a closed session's name, PROJECT/NAME, directory or id. Of several in one project that
-	// had the same name, it means the one closed last.
-	Name string `json:"name"`
-}
+type RestoreParams ClosedParams
 
 // Validate implements [Validator].
 func (p RestoreParams) Validate() error {
-	if p.Name == "" {
-		return Errorf(CodeUsage, "name the session to restore; `thole session list --closed` shows them")
+	if p.Name == "" && p.ID == nil {
+		return Errorf(CodeUsage, "name a closed session, or give its id; `thole session list --closed` shows them")
 	}
-	return nil
+	return ClosedParams(p).Validate()
 }
 
 // Detail implements [Detailer].
-func (p RestoreParams) Detail() string { return fmt.Sprintf("restore the closed session %q", p.Name) }
+func (p RestoreParams) Detail() string {
+	if p.ID != nil {
+		return fmt.Sprintf("restore the closed session with the id %d", *p.ID)
+	}
+	return fmt.Sprintf("restore the closed session %q", p.Name)
+}
 
 // Restored is a session that is open again.
 type Restored struct {
@@ -162,10 +163,21 @@ type Restored struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
-// ClosedParams are the parameters of [SessionClosed] and [TrashEmpty].
+// ClosedParams are the parameters of [SessionClosed] and [TrashEmpty]. Without a name or an id, they
+// mean every closed session.
 type ClosedParams struct {
-	// Name is as in [RestoreParams]. Empty, it means every closed session.
-	Name string `json:"name,omitempty"`
+	// Name is a closed session's name, PROJECT/NAME or directory, and never its id. Of several in one
+	// project that had the same name, a restore takes the one closed last.
+	Name string     `json:"name,omitempty"`
+	ID   *SessionID `json:"id,omitempty"`
+}
+
+// Validate implements [Validator].
+func (p ClosedParams) Validate() error {
+	if p.Name != "" && p.ID != nil {
+		return Errorf(CodeUsage, "give a closed session's name or its id, not both")
+	}
+	return nil
 }
 
 // A Worktree is a checkout that git knows of and that has no session.

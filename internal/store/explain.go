@@ -21,10 +21,9 @@ func Explain(err error, file string) error {
 		code = failure.Code()
 	}
 	switch primary := code & 0xff; {
-	case primary == sqlite3.SQLITE_CORRUPT || primary == sqlite3.SQLITE_NOTADB:
+	case primary == sqlite3.SQLITE_CORRUPT || primary == sqlite3.SQLITE_NOTADB || errors.Is(err, errCut):
 		return fmt.Errorf("%w. The store is damaged. Stop the daemon's process if it runs, then put a backup in place of %s, or move that file away "+
-			"to start afresh. Running panes and worktrees stay; names, trust, consent and history are in the store. "+
-			"Without it closed sessions cannot be restored, but their files stay in the trash folder beside it or, on another disk, in .thole-closed-* where they were", err, file)
+			"to start afresh. Running panes, worktrees and closed sessions stay; names, trust, consent and history are in the store", err, file)
 	// Git's complaint comes as text.
 	case primary == sqlite3.SQLITE_FULL || code == sqlite3.SQLITE_IOERR_SHMSIZE || errors.Is(err, syscall.EDQUOT) ||
 		strings.Contains(strings.ToLower(err.Error()), syscall.ENOSPC.Error()):

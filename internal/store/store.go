@@ -28,12 +28,10 @@ const connections = 4
 // Open opens the database at file, creating it for this user alone. One that a newer release has
 // migrated is refused untouched.
 func Open(ctx context.Context, file string) (*sql.DB, error) {
-	f, err := os.OpenFile(file, os.O_RDONLY|os.O_CREATE, 0o600)
-	if err != nil {
+	// SQLite takes an empty file for a new database. This mark tells one that is new from one that was cut.
+	newMark := file + ".new"
+	if err := create(file, newMark); err != nil {
 		return nil, fmt.Errorf("opening the store: %w", err)
-	}
-	if err := f.Close(); err != nil {
-		return nil, err
 	}
 	dsn := url.URL{Scheme: "file", Path: file, RawQuery: "_txlock=immediate" +
 		"&_pragma=busy_timeout(5000)&_pragma=foreign_keys(1)&_pragma=synchronous(normal)"}
@@ -47,7 +45,33 @@ func Open(ctx context.Context, file string) (*sql.DB, error) {
 	if err := migrate(ctx, db); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the store %s: %w", file, err), db.Close())
 	}
+	if err := os.Remove(newMark); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, errors.Join(err, db.Close())
+	}
 	return db, nil
+}
+
+// headerSize is the length of the header with which every SQLite database starts.
+const headerSize = 100
+
+var errCut = errors.New("the file has been cut short")
+
+// create makes an empty file and its mark if there is no store yet, and refuses a store that has lost its header.
+func create(file, newMark string) error {
+	info, err := os.Stat(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err := os.WriteFile(newMark, nil, 0o600); err != nil {
+			return err
+		}
+		return os.WriteFile(file, nil, 0o600)
+	}
+	if err != nil {
+		return err
+	}
+	if _, err := os.Stat(newMark); err != nil && info.Size() < headerSize {
+		return errCut
+	}
+	return nil
 }
 
 // All runs a query and returns a value for each row, filled through the pointers that fields returns.

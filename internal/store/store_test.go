@@ -8,6 +8,20 @@ import (
 	"testing"
 )
 
+func TestAnEmptyStoreIsNewOnlyIfItWasNeverFinished(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "store.db")
+	if err := create(file, file+".new"); err != nil {
+		t.Fatal(err)
+	}
+	db, err := Open(t.Context(), file)
+	if err != nil || db.Close() != nil || os.Truncate(file, 0) != nil {
+		t.Fatal(err)
+	}
+	if _, err := Open(t.Context(), file); err == nil || !strings.Contains(Explain(err, file).Error(), "The store is damaged") {
+		t.Errorf("opening it gives %v", err)
+	}
+}
+
 func TestAStoreFromANewerReleaseIsRefusedUntouched(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "odd #?% name.db")
 	db, err := Open(t.Context(), file)

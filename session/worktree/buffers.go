@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"thole/internal/home"
+	"thole/internal/remove"
 	"thole/internal/text"
 )
 
@@ -49,7 +50,7 @@ func (w *Worktrees) RecordOpenFiles(e *Entry, paths []string) error {
 	return home.WriteFile(filepath.Join(w.editorFolder(e), openFilesFile), []byte(strings.Join(paths, "\x00")+"\x00"), 0o600)
 }
 
-func (w *Worktrees) deleteBuffers(e *Entry) error { return removeAll(w.editorFolder(e)) }
+func (w *Worktrees) deleteBuffers(e *Entry) error { return remove.All(w.editorFolder(e)) }
 
 // Abandon undoes [Worktrees.Prepare], for a close that does not go on.
 func (w *Worktrees) Abandon(ctx context.Context, e *Entry) error {

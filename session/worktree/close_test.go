@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -283,7 +282,7 @@ func TestRestoreOverwritesNothing(t *testing.T) {
 	f.fails(err, "no longer in")
 }
 
-// TestCrash stops a close or a restore after each of its steps, and recovers from what the store holds.
+// TestCrash stops a close or a restore after each of its steps, and recovers from what the trash holds.
 func TestCrash(t *testing.T) {
 	type step struct {
 		name       string
@@ -345,16 +344,4 @@ func TestExpiry(t *testing.T) {
 		f.equal([]int{n, len(f.kept())}, []int{c.deleted, 2 - c.deleted})
 	}
 	f.equal(f.sh(f.root, `find trash shop/.git/thole-trash -mindepth 1; cat outside/f shop/b`), "1\nb")
-}
-
-func TestWorktreeThatCannotReachTheTrashIsKeptBesideItself(t *testing.T) {
-	f := newFixture(t)
-	// No rename reaches the trash on another filesystem, and none can create a name in /dev/fd.
-	f.trashDir = "/dev/fd"
-	f.sh(f.main.Dir, `git worktree add -q inner; echo 1 >inner/.env`)
-	e := f.close(f.session("inner", f.main.Dir+"/inner"))
-	f.equal(filepath.Dir(e.Folder), f.main.Dir)
-	f.equal(f.sh(f.main.Dir, `git status --porcelain`), "")
-	f.restore("inner")
-	f.equal(f.sh(f.main.Dir, `cat inner/.env; ls -A | xargs`), "1\n.git .gitignore a b inner")
 }

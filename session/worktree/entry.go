@@ -2,19 +2,17 @@ package worktree
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"thole/internal/api"
-	"thole/internal/store"
+	"thole/internal/remove"
 )
 
 // A state says what is being done with an entry.
@@ -32,7 +30,8 @@ type Entry struct {
 	api.ClosedSession
 	// Folder holds the worktree, on its own filesystem. It is empty if the directory stayed in place.
 	Folder string `json:"folder,omitempty"`
-	// Records holds the admin folder and the pack, inside the repository, which may be on another.
+	// Records is a folder inside the repository, which may be on another filesystem. It holds the admin
+	// folder and the saved objects. Its name is unique, so it also identifies the repository after a rename.
 	Records string `json:"records,omitempty"`
 	// GitDir is where the admin folder is while the session is open.
 	GitDir    string `json:"git_dir,omitempty"`
@@ -41,67 +40,33 @@ type Entry struct {
 	Branches []savedBranch `json:"branches,omitempty"`
 	// RemovedBranch is the one of them that went with the worktree.
 	RemovedBranch string `json:"removed_branch,omitempty"`
+	// MadeBranches are those that the restore under way has made. They go again if it fails.
+	MadeBranches []madeBranch `json:"made_branches,omitempty"`
+	// Submodules maps each submodule's repository, relative to GitDir, to its files, relative to Dir.
+	Submodules map[string]string `json:"submodules,omitempty"`
+	// FolderMount and RecordsMount are the mount points that those folders were under. They are empty for the root.
+	FolderMount  string `json:"folder_mount,omitempty"`
+	RecordsMount string `json:"records_mount,omitempty"`
+	// KeepCommits says that the close was not forced past unpushed commits, so the branch stays if it
+	// has become the last one with a commit.
+	KeepCommits bool `json:"keep_commits,omitempty"`
 
 	state state
 }
 
-func (e *Entry) tree() string  { return filepath.Join(e.Folder, "tree") }
-func (e *Entry) admin() string { return filepath.Join(e.Records, "admin") }
-func (e *Entry) pack() string  { return filepath.Join(e.Records, "objects.pack") }
+func (e *Entry) tree() string    { return filepath.Join(e.Folder, "tree") }
+func (e *Entry) admin() string   { return filepath.Join(e.Records, "admin") }
+func (e *Entry) pack() string    { return filepath.Join(e.Records, "objects.pack") }
+func (e *Entry) objects() string { return filepath.Join(e.Records, "objects") }
+func (e *Entry) shallow() string { return filepath.Join(e.Records, "shallow") }
+func (e *Entry) roots() string   { return filepath.Join(e.Records, "roots") }
+func (e *Entry) lfs() string     { return filepath.Join(e.Records, "lfs") }
 
-func (w *Worktrees) save(ctx context.Context, e *Entry, s state) error {
-	e.state = s
-	data, err := json.Marshal(e)
-	if err != nil {
-		return err
-	}
-	_, err = w.db.ExecContext(ctx, `INSERT OR REPLACE INTO trash VALUES (?, ?, ?)`, e.ID, s, string(data))
-	return err
-}
-
-// announce saves an entry that is about to move, so firmly that it outlasts a power cut: files in
-// the trash that no row names could not be restored.
-func (w *Worktrees) announce(ctx context.Context, e *Entry, s state) error {
-	if err := w.save(ctx, e, s); err != nil {
-		return err
-	}
-	_, err := w.db.ExecContext(ctx, `PRAGMA wal_checkpoint`)
-	return err
-}
-
-// advance changes an entry's state unless somebody else has since it was read.
-func (w *Worktrees) advance(ctx context.Context, e *Entry, from, to state) error {
-	result, err := w.db.ExecContext(ctx, `UPDATE trash SET state = ? WHERE session_id = ? AND state = ?`, to, e.ID, from)
-	if err != nil {
-		return err
-	}
-	if n, _ := result.RowsAffected(); n == 0 {
-		return fmt.Errorf("%s is being restored or deleted by another call; see `thole session list --closed`", e.Name)
-	}
-	e.state = to
-	return nil
-}
-
-// entries returns those in the given states, or all, the latest first.
-func (w *Worktrees) entries(ctx context.Context, states ...state) ([]*Entry, error) {
-	type row struct {
-		state state
-		entry []byte
-	}
-	rows, err := store.All(ctx, w.db, func(r *row) []any { return []any{&r.state, &r.entry} }, `SELECT state, entry FROM trash`)
-	var all []*Entry
-	for _, r := range rows {
-		if states != nil && !slices.Contains(states, r.state) {
-			continue
-		}
-		e := &Entry{state: r.state}
-		if err := json.Unmarshal(r.entry, e); err != nil {
-			return nil, fmt.Errorf("reading the trash: %w", err)
-		}
-		all = append(all, e)
-	}
-	slices.SortFunc(all, func(a, b *Entry) int { return b.Closed.Compare(a.Closed) })
-	return all, err
+// folders returns the folders that hold the entry's files, none of them inside another.
+func (e *Entry) folders() []string {
+	return slices.DeleteFunc([]string{e.Folder, e.Records}, func(dir string) bool {
+		return dir == "" || e.Records != "" && Inside(dir, e.Records)
+	})
 }
 
 // Kept returns the closed sessions, the latest first.
@@ -113,12 +78,14 @@ func (w *Worktrees) Measure(ctx context.Context, e *Entry) error {
 	if e.Folder == "" || e.Size > 0 {
 		return nil
 	}
-	for _, dir := range []string{e.Folder, e.Records} {
-		err := filepath.WalkDir(dir, func(_ string, d fs.DirEntry, unreadable error) error {
+	for _, dir := range e.folders() {
+		mounts, _ := remove.MountPoints(dir) // A folder that is away has no size.
+		err := filepath.WalkDir(dir, func(path string, d fs.DirEntry, unreadable error) error {
+			if unreadable == nil && d.IsDir() && slices.Contains(mounts, path) {
+				return fs.SkipDir
+			}
 			if unreadable == nil && d.Type().IsRegular() {
-				if info, err := d.Info(); err == nil {
-					e.Size += info.Size()
-				}
+				e.Size += ownSize(d, Inside(path, e.tree()))
 			}
 			return ctx.Err()
 		})
@@ -126,11 +93,32 @@ func (w *Worktrees) Measure(ctx context.Context, e *Entry) error {
 			return err
 		}
 	}
-	_, err := w.db.ExecContext(ctx, `UPDATE trash SET entry = json_set(entry, '$.size', ?) WHERE session_id = ? AND state = ?`, e.Size, e.ID, kept)
-	return err
+	_ = w.rewrite(e) // On a full disk the size is measured again next time, and the trash can still be emptied.
+	return nil
 }
 
-// Named returns the entries that a name, PROJECT/NAME, directory or id stands for. A name that is in
+// ownSize returns a file's size. A saved object that the repository still shares takes no room.
+func ownSize(d fs.DirEntry, inWorktree bool) int64 {
+	info, err := d.Info()
+	if err != nil {
+		return 0
+	}
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Nlink > 1 && !inWorktree {
+		return 0
+	}
+	return info.Size()
+}
+
+// WithID returns the entry that has an id, as a list like that of [Named].
+func WithID(entries []*Entry, id api.SessionID) ([]*Entry, error) {
+	i := slices.IndexFunc(entries, func(e *Entry) bool { return e.ID == id })
+	if i < 0 {
+		return nil, fmt.Errorf("no closed session has the id %d; `thole session list --closed` shows them", id)
+	}
+	return entries[i : i+1], nil
+}
+
+// Named returns the entries that a name, PROJECT/NAME or directory stands for. A name that is in
 // several projects means the one in near, and is otherwise an error.
 func Named(entries []*Entry, name string, near api.Project) ([]*Entry, error) {
 	matching := func(match func(*Entry) bool) []*Entry {
@@ -142,15 +130,12 @@ func Named(entries []*Entry, name string, near api.Project) ([]*Entry, error) {
 	}
 	found := matching(is)
 	if len(found) == 0 {
-		found = matching(func(e *Entry) bool { return name == strconv.FormatInt(int64(e.ID), 10) })
-	}
-	if len(found) == 0 {
-		return nil, fmt.Errorf("no closed session is called %q; `thole session list --closed` shows them", name)
+		return nil, fmt.Errorf("no closed session is called %q; `thole session list --closed` shows them, and --id takes an id", name)
 	}
 	if slices.ContainsFunc(found, func(e *Entry) bool { return e.Project.Dir != found[0].Project.Dir }) {
 		var choices []string
 		for _, e := range found {
-			choices = append(choices, fmt.Sprintf("%s/%s (id %d)", e.Project.Name, e.Name, e.ID))
+			choices = append(choices, fmt.Sprintf("%s/%s (--id %d)", e.Project.Name, e.Name, e.ID))
 		}
 		return nil, fmt.Errorf("%q was closed in several projects; name one of %s", name, strings.Join(choices, ", "))
 	}
@@ -158,48 +143,55 @@ func Named(entries []*Entry, name string, near api.Project) ([]*Entry, error) {
 }
 
 // Delete removes a closed session for good. A directory that stayed in place is not touched.
+// While a part of it is out of reach, or something is mounted in it, nothing is deleted.
 func (w *Worktrees) Delete(ctx context.Context, e *Entry) error {
-	if err := w.advance(ctx, e, e.state, deleting); err != nil {
+	if err := e.checkMounted(); err != nil {
+		return fmt.Errorf("%s was not deleted: %w. If the disk is gone for good, delete %s", e.Name, err, w.descriptionFile(e.ID, e.state))
+	}
+	for _, dir := range e.folders() {
+		// A table of mounts that cannot be read is no danger, because the removal itself stops at each mount.
+		if mounts, _ := remove.MountPoints(dir); mounts != nil {
+			return fmt.Errorf("%s was not deleted: %w", e.Name, &remove.MountError{Paths: mounts})
+		}
+	}
+	if err := w.advance(e, deleting); err != nil {
 		return err
 	}
+	if err := w.deleteBuffers(e); err != nil {
+		return fmt.Errorf("deleting the unsaved buffers of %s: %w", e.Name, err)
+	}
 	if err := w.forget(context.WithoutCancel(ctx), e); err != nil {
-		return fmt.Errorf("deleting %s: %w; remove %s by hand", e.Name, err, e.Folder)
+		return fmt.Errorf("deleting %s: %w; what is left is in %s", e.Name, err, strings.Join(e.folders(), " and "))
 	}
 	return nil
 }
 
 // Expire deletes the closed sessions whose time is up, and what an earlier deletion left. It returns
-// how many went.
-func (w *Worktrees) Expire(ctx context.Context, now time.Time) (int, error) {
+// how many went. The projects are places to look for a repository that has moved.
+func (w *Worktrees) Expire(ctx context.Context, now time.Time, projects ...api.Project) (int, error) {
 	entries, err := w.entries(ctx, kept, deleting)
 	n, errs := 0, []error{err}
 	for _, e := range entries {
 		if ctx.Err() == nil && (e.state == deleting || !now.Before(e.Expires)) {
-			n, errs = n+1, append(errs, w.Delete(ctx, e))
+			w.FollowMove(e, projects)
+			err := w.Delete(ctx, e)
+			if err == nil {
+				n++
+			}
+			errs = append(errs, err)
 		}
 	}
 	return n, errors.Join(errs...)
 }
 
-// forget removes an entry's folders, with whatever is in them, and then its row.
-func (w *Worktrees) forget(ctx context.Context, e *Entry) error {
-	if err := errors.Join(removeAll(e.Folder), removeAll(e.Records)); err != nil {
-		return err
-	}
-	_, err := w.db.ExecContext(ctx, `DELETE FROM trash WHERE session_id = ?`, e.ID)
-	return err
-}
-
-// removeAll is [os.RemoveAll] for trees with read-only folders, such as a Go module cache.
-func removeAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
-		if err == nil && d.IsDir() {
-			_ = os.Chmod(path, 0o700) // What stays in the way is reported below.
+// forget removes an entry's folders, with whatever is in them, and then its description.
+func (w *Worktrees) forget(_ context.Context, e *Entry) error {
+	for _, dir := range e.folders() {
+		if err := remove.All(dir); err != nil {
+			return err
 		}
-		return nil
-	})
-	return os.RemoveAll(dir)
+	}
+	w.descriptionsMu.Lock()
+	defer w.descriptionsMu.Unlock()
+	return remove.All(w.descriptionFile(e.ID, e.state))
 }

@@ -14,35 +14,83 @@ import (
 	"thole/internal/git"
 )
 
-// writePack saves every object that the worktree's index, its admin files and the branches name,
-// less the default branch's history. References would not do: they cannot hold a conflicted index,
-// and `git push --mirror` would publish them. No file is written if there is nothing to save.
-func (r repo) writePack(ctx context.Context, file string, refs git.Refs, branches []savedBranch) error {
-	revs, err := r.namedObjects(ctx, refs, branches)
+// saveObjects saves all that a closed session needs of the repository's objects. References would not
+// do: they cannot hold a conflicted index, and `git push --mirror` would publish them.
+//
+// The session's own objects go into a pack. The history behind them is kept by hard links to the
+// repository's files, which take no time to copy and outlast `git gc`.
+func (r repo) saveObjects(ctx context.Context, e *Entry, refs git.Refs, also ...string) error {
+	r = r.unaltered()
+	linked := linkHistory(e)
+	revs, err := r.namedObjects(ctx, refs, e.Branches)
 	if err != nil {
 		return err
 	}
-	// The remote's copy comes first, and is the less likely to be rewritten.
-	if defaults := refs.Default(); defaults != nil {
-		id := refs[defaults[0]].ID
+	revs = append(revs, also...)
+	// In the reftable format, git cannot read HEAD's log again once the branch is gone.
+	if r.Reftable() {
+		if err := writeFlushed(e.roots(), strings.NewReader(strings.Join(revs, "\n")), 0o600); err != nil {
+			return err
+		}
+	}
+	if id := r.mainLine(refs); id != "" && (linked || refs.Default() != nil) {
 		revs = append(revs, "^"+id, "^"+id+"^{tree}")
 	}
-	list := []string{"rev-list", "--single-worktree", "--objects", "--ignore-missing", "--missing=allow-any", "--stdin"}
-	objects, err := r.feed(ctx, revs, append(list, "--indexed-objects")...)
+	objects, err := r.listObjects(ctx, revs, "--missing=allow-any")
 	if err != nil {
-		// An index that git cannot read must not make a forced close impossible.
-		objects, err = r.feed(ctx, revs, list...)
-	}
-	if err != nil || objects == "" {
 		return err
 	}
+	if err := r.saveLFS(ctx, e, objects, r.head(refs)); err != nil {
+		return err
+	}
+	// The pack of a session that an earlier release closed is already there.
+	if len(objects) == 0 || exists(e.pack()) {
+		return nil
+	}
+	return r.writePack(ctx, e.pack(), objects)
+}
+
+// unaltered returns a repo that sees objects as they are stored: it fetches none, and replaces none.
+func (r repo) unaltered() repo {
+	r.offline = true
+	r.config = append(slices.Clip(r.config), "core.useReplaceRefs", "false")
+	return r
+}
+
+// mainLine returns the tip of the default branch, or else the main checkout's commit, or else "".
+func (r repo) mainLine(refs git.Refs) string {
+	if defaults := refs.Default(); defaults != nil {
+		return refs[defaults[0]].ID
+	}
+	return shared(r.CommonDir).head(refs)
+}
+
+// listObjects returns the ids of the objects that the index and revs lead to. Revs that name nothing are passed over.
+func (r repo) listObjects(ctx context.Context, revs []string, options ...string) ([]string, error) {
+	list := func(first ...string) ([]string, error) {
+		out, err := r.feed(ctx, revs, slices.Concat(
+			[]string{"rev-list", "--single-worktree", "--objects", "--no-object-names", "--ignore-missing"}, first, []string{"--stdin"}, options)...)
+		return strings.Fields(out), err
+	}
+	objects, err := list("--indexed-objects")
+	if err == nil {
+		return objects, nil
+	}
+	// An index that git cannot read must not make a forced close, or its restore, impossible.
+	if _, unreadable := r.run(ctx, "ls-files", "--unmerged"); unreadable != nil || slices.Contains(options, "--missing=allow-any") {
+		return list()
+	}
+	return nil, err
+}
+
+func (r repo) writePack(ctx context.Context, file string, objects []string) error {
 	pack, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
 	var complaint strings.Builder
 	cmd := r.command(ctx, "pack-objects", "--quiet", "--stdout", "--delta-base-offset", "--window=0")
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(objects+"\n"), pack, &complaint
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(strings.Join(objects, "\n")+"\n"), pack, &complaint
 	if err = cmd.Run(); err != nil {
 		err = errors.New("git pack-objects: " + strings.TrimSpace(complaint.String()))
 	}
@@ -90,8 +138,8 @@ func (r repo) namedObjects(ctx context.Context, refs git.Refs, branches []savedB
 	return slices.DeleteFunc(slices.Compact(ids), func(id string) bool { return strings.Trim(id, "0") == "" }), err
 }
 
-// readPack gives the repository the objects that writePack saved.
-func (r repo) readPack(ctx context.Context, file string) error {
+// readPack adds the objects of a pack to the repository. A file that is not there holds none.
+func (r repo) readPack(ctx context.Context, file string, options ...string) error {
 	pack, err := os.Open(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -99,7 +147,7 @@ func (r repo) readPack(ctx context.Context, file string) error {
 		return err
 	}
 	defer pack.Close()
-	cmd := r.command(ctx, "index-pack", "--stdin")
+	cmd := r.command(ctx, append([]string{"index-pack", "--stdin"}, options...)...)
 	cmd.Stdin = pack
 	_, err = git.Output(cmd)
 	return err

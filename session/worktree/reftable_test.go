@@ -39,5 +39,7 @@ func TestReftable(t *testing.T) {
 	t.Run("work", TestWork)
 	t.Run("own branch", TestOnlyTheSessionsOwnBranchIsRemoved)
 	t.Run("name taken", TestTrashIsOutOfGitsReach)
+	t.Run("history", TestRestoreNeedsNothingThatTheRepositoryMayDrop)
+	t.Run("first release", TestEntryOfTheFirstRelease)
 	t.Run("changes", TestChanges)
 }

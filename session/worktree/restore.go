@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"thole/internal/git"
 )
@@ -22,16 +23,28 @@ func (w *Worktrees) Restore(ctx context.Context, e *Entry) (notes []string, err 
 	if err := e.restorable(); err != nil {
 		return nil, err
 	}
-	if err := w.advance(ctx, e, kept, restoring); err != nil {
+	if err := w.advance(e, restoring); err != nil {
 		return nil, err
 	}
 	if e.Folder != "" {
 		notes, err = w.moveBack(ctx, e)
+	} else if _, ok := git.At(e.Dir); !ok && e.GitDir != e.CommonDir && git.RecordedTop(e.GitDir) != "" {
+		// The worktree stayed in place, and its repository has moved.
+		err = errors.Join(e.saveSubmodules(ctx, e.GitDir), e.reconnect(ctx))
+	}
+	if err != nil && e.Folder == "" {
+		return nil, errors.Join(err, w.advance(e, kept))
+	}
+	if err != nil {
+		err = fmt.Errorf("%w. Nothing was restored; the files are in %s", err, e.tree())
 	}
 	return notes, errors.Join(err, w.settle(ctx, e))
 }
 
 func (e *Entry) restorable() error {
+	if err := e.checkMounted(); err != nil {
+		return err
+	}
 	if e.Folder == "" {
 		if !exists(e.Dir) {
 			return fmt.Errorf("%s was left in place by the close, and is no longer there; put it back, or go on from its branch with `thole session new`", e.Dir)
@@ -42,30 +55,30 @@ func (e *Entry) restorable() error {
 		return fmt.Errorf("its files are no longer in %s", e.tree())
 	}
 	if !exists(e.admin()) {
-		return fmt.Errorf("its repository is no longer at %s; put it back, or copy the files from %s", e.CommonDir, e.tree())
+		return fmt.Errorf("its repository is no longer at %s; if it has moved, run this command inside it. Otherwise copy the files from %s", e.CommonDir, e.tree())
 	}
 	if inTheWay, _ := os.ReadDir(e.Dir); len(inTheWay) > 0 {
-		return fmt.Errorf("%s exists again, and a worktree can only return to where it was; close or move what is there first", e.Dir)
-	}
-	if exists(e.GitDir) && exists(e.admin(), "modules") {
-		return fmt.Errorf("the worktree %s has taken the folder %s, which its submodules need; close that one first", git.RecordedTop(e.GitDir), e.GitDir)
+		return fmt.Errorf("%s exists again, and a worktree can only return to where it was; close or move what is there first. Its files are in %s", e.Dir, e.tree())
 	}
 	return nil
 }
 
 func (w *Worktrees) moveBack(ctx context.Context, e *Entry) (notes []string, err error) {
 	r := shared(e.CommonDir)
-	if err := r.readPack(ctx, e.pack()); err != nil {
-		return nil, fmt.Errorf("%w; the files are in %s", err, e.tree())
+	if err := returnObjects(ctx, e); err != nil {
+		return nil, err
 	}
-	for i, b := range e.Branches {
+	for _, b := range e.Branches {
 		name, made, err := r.restoreBranch(ctx, b)
+		if made {
+			e.MadeBranches = append(e.MadeBranches, madeBranch{Name: name, For: b.Name, Tip: b.Tip})
+			err = errors.Join(err, w.save(ctx, e, restoring))
+		}
 		if err != nil {
 			return nil, err
 		}
 		if name != b.Name {
 			notes = append(notes, fmt.Sprintf("Branch %s has moved on or is in use, so the session's commits are on %s.", b.Name, name))
-			e.Branches[i].Name = name
 		}
 		if err := followBranch(ctx, e, b.Name, name, made); err != nil {
 			return nil, err
@@ -75,6 +88,7 @@ func (w *Worktrees) moveBack(ctx context.Context, e *Entry) (notes []string, err
 	err = errors.Join(
 		writeLine(filepath.Join(e.admin(), "gitdir"), filepath.Join(e.Dir, ".git")),
 		os.MkdirAll(filepath.Dir(e.Dir), 0o700),
+		os.MkdirAll(filepath.Dir(e.GitDir), 0o777),
 		w.announce(ctx, e, restoring))
 	if err != nil {
 		return nil, err
@@ -85,20 +99,36 @@ func (w *Worktrees) moveBack(ctx context.Context, e *Entry) (notes []string, err
 	return notes, os.Rename(e.tree(), e.Dir)
 }
 
+// A madeBranch is one that a restore made for a saved branch, under the same name or another.
+type madeBranch struct {
+	Name string `json:"name"`
+	For  string `json:"for"`
+	Tip  string `json:"tip"`
+}
+
+// removeMadeBranches takes back the branches of a restore that failed or was cut short.
+func (e *Entry) removeMadeBranches(ctx context.Context) error {
+	var errs []error
+	for _, made := range slices.Backward(e.MadeBranches) {
+		errs = append(errs, followBranch(ctx, e, made.Name, made.For, true))
+		_, err := shared(e.CommonDir).removeBranch(ctx, made.Name, made.Tip)
+		errs = append(errs, err)
+	}
+	e.MadeBranches = nil
+	return errors.Join(errs...)
+}
+
 // followBranch makes an admin folder name the branch that now stands for old. A branch that the
 // restore found in place is no longer the session's to remove.
 func followBranch(ctx context.Context, e *Entry, old, name string, made bool) error {
 	admin := e.admin()
 	var errs []error
 	if name != old {
-		// For git to work in the admin folder while that is in the trash, it must find the repository from there.
-		link := filepath.Join(admin, "commondir")
-		errs = append(errs, writeLine(link, e.CommonDir))
-		if r := (repo{Checkout: git.Checkout{Top: admin, GitDir: admin}}); r.Head() == "ref: "+git.Heads+old {
-			_, err := r.run(ctx, "symbolic-ref", "HEAD", git.Heads+name)
-			errs = append(errs, err)
+		r, err := e.openAdmin()
+		if err == nil && r.Head() == "ref: "+git.Heads+old {
+			_, err = r.run(ctx, "symbolic-ref", "HEAD", git.Heads+name)
 		}
-		errs = append(errs, writeLine(link, "../.."))
+		errs = append(errs, err)
 		for _, file := range rebaseHeads() {
 			if git.ReadLine(admin, file) == git.Heads+old {
 				errs = append(errs, writeLine(filepath.Join(admin, file), git.Heads+name))

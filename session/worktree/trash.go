@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"thole/internal/git"
 )
@@ -21,21 +22,25 @@ func (w *Worktrees) Prepare(ctx context.Context, e *Entry) error {
 	if err := os.MkdirAll(w.trashDir, 0o700); err != nil {
 		return err
 	}
-	// The folder starts beside the worktree. If it can be renamed into the trash, so can the worktree;
-	// if not, the two are on different mounts and it stays.
-	if e.Folder, err = os.MkdirTemp(filepath.Dir(e.Dir), ".thole-closed-"); err != nil {
+	// The folder starts beside the worktree. Wherever it can be renamed to, the worktree can too.
+	e.Folder, err = os.MkdirTemp(filepath.Dir(e.Dir), besidePrefix)
+	if err != nil {
 		return fmt.Errorf("the worktree cannot be moved: %w", err)
 	}
-	name := filepath.Base(e.Folder)[len(".thole-"):]
+	name := strings.TrimPrefix(filepath.Base(e.Folder), ".thole-")
 	if inTrash := filepath.Join(w.trashDir, name); os.Rename(e.Folder, inTrash) == nil {
 		e.Folder = inTrash
 	}
 	e.GitDir, e.CommonDir = r.GitDir, r.CommonDir
-	e.Records = filepath.Join(r.CommonDir, "thole-trash", fmt.Sprintf("%s-%d", name, e.ID))
+	e.Records = filepath.Join(r.CommonDir, recordsFolder, fmt.Sprintf("%s-%d", name, e.ID))
 	err = errors.Join(
 		os.WriteFile(filepath.Join(e.Folder, ".gitignore"), []byte("*\n"), 0o600),
-		os.MkdirAll(e.Records, 0o700),
-		w.save(ctx, e, closing))
+		os.MkdirAll(e.Records, 0o700))
+	if err == nil {
+		e.leaveCheckout()
+		e.noteMounts()
+		err = w.save(ctx, e, closing)
+	}
 	if err != nil {
 		return errors.Join(err, w.forget(context.WithoutCancel(ctx), e))
 	}
@@ -48,8 +53,11 @@ func (w *Worktrees) Prepare(ctx context.Context, e *Entry) error {
 func (w *Worktrees) Keep(ctx context.Context, e *Entry) (closed bool, err error) {
 	ctx = context.WithoutCancel(ctx)
 	if e.Folder == "" {
-		err = w.save(ctx, e, kept)
-		return err == nil, err
+		e.markRepository()
+		if err := w.announce(ctx, e, kept); err != nil {
+			return false, errors.Join(err, w.forget(ctx, e))
+		}
+		return true, nil
 	}
 	done, err := w.takeTurn(ctx, e.Project)
 	if err != nil {
@@ -86,14 +94,20 @@ func (w *Worktrees) saveGitState(ctx context.Context, e *Entry) error {
 			e.Branches = append(e.Branches, b)
 		}
 	}
-	if err := r.writePack(ctx, e.pack(), refs, e.Branches); err != nil {
+	if err := r.saveObjects(ctx, e, refs); err != nil {
 		return fmt.Errorf("saving its commits: %w", err)
+	}
+	if err := e.saveSubmodules(ctx, e.GitDir); err != nil {
+		return fmt.Errorf("saving its submodules: %w", err)
 	}
 	return w.announce(ctx, e, closing)
 }
 
 // settle ends a close or a restore, however far it came: all else follows the worktree to where that is.
 func (w *Worktrees) settle(ctx context.Context, e *Entry) error {
+	if err := e.checkMounted(); err != nil {
+		return err
+	}
 	switch {
 	case e.Folder == "":
 		return w.forget(ctx, e)
@@ -108,28 +122,39 @@ func (w *Worktrees) settle(ctx context.Context, e *Entry) error {
 		}
 	}
 	if e.state == restoring {
-		if err := writeLine(filepath.Join(e.Dir, ".git"), "gitdir: "+e.GitDir); err != nil {
+		if err := e.reconnect(ctx); err != nil {
 			return err
 		}
+		// The description must not go before the worktree's return is on the disk.
+		flushFolders(filepath.Dir(e.Dir), filepath.Dir(e.GitDir))
 	}
 	return w.forget(ctx, e)
 }
 
 func (w *Worktrees) settleInTrash(ctx context.Context, e *Entry) error {
+	if e.state == restoring {
+		return errors.Join(e.removeMadeBranches(ctx), w.save(ctx, e, kept))
+	}
 	if !exists(e.admin()) {
 		if err := os.Rename(e.GitDir, e.admin()); err != nil {
 			return err
 		}
 	}
-	// Git run in the trash must not reach a later worktree that gets the same admin folder.
-	err := writeLine(filepath.Join(e.tree(), ".git"), "gitdir: closed; use thole session restore")
-	if i := slices.IndexFunc(e.Branches, func(b savedBranch) bool { return b.Name == e.RemovedBranch }); i >= 0 && e.state == closing {
-		removed, failure := shared(e.CommonDir).removeBranch(ctx, e.RemovedBranch, e.Branches[i].Tip)
+	err := e.disconnect()
+	// After a power cut, a worktree that is still in place must not have lost its branch.
+	flushFolders(e.Folder, e.Records)
+	if i := slices.IndexFunc(e.Branches, func(b savedBranch) bool { return b.Name == e.RemovedBranch }); i >= 0 {
+		removeBranch := shared(e.CommonDir).removeBranch
+		if e.KeepCommits {
+			removeBranch = shared(e.CommonDir).removeUnlessLast
+		}
+		removed, failure := removeBranch(ctx, e.RemovedBranch, e.Branches[i].Tip)
 		if err = errors.Join(err, failure); !removed {
 			e.RemovedBranch = ""
+			err = errors.Join(err, w.rewrite(e))
 		}
 	}
-	return errors.Join(err, w.save(ctx, e, kept))
+	return errors.Join(err, w.advance(e, kept))
 }
 
 // returnAdmin moves the admin folder out of the trash.
@@ -137,15 +162,22 @@ func returnAdmin(e *Entry) error {
 	if err := os.MkdirAll(filepath.Dir(e.GitDir), 0o777); err != nil {
 		return err
 	}
+	if e.state == restoring {
+		if err := writeLine(filepath.Join(e.admin(), "commondir"), "../.."); err != nil {
+			return err
+		}
+	}
 	return os.Rename(e.admin(), e.GitDir)
 }
 
 // Recover finishes or undoes the closes and restores that a crash cut short. Nothing else may be
 // using the trash.
 func (w *Worktrees) Recover(ctx context.Context) error {
+	errs := []error{w.upgrade(ctx), w.checkDescriptions()}
 	entries, err := w.entries(ctx, closing, restoring)
-	errs := []error{err}
+	errs = append(errs, err)
 	for _, e := range entries {
+		w.FollowMove(e, nil)
 		if err := w.settle(ctx, e); err != nil {
 			errs = append(errs, fmt.Errorf("recovering %s: %w", e.Name, err))
 		}

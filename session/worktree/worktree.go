@@ -25,10 +25,13 @@ type Worktrees struct {
 	// turns holds a baton for each project. Git's commands fail when they meet another worktree
 	// half made, or a locked config, so those that change a project's set of worktrees take turns.
 	turns sync.Map
+
+	// descriptionsMu serialises the reads and writes of the closed sessions' descriptions.
+	descriptionsMu sync.Mutex
 }
 
-// New returns Worktrees that keep their records in db, and closed worktrees in trashDir if that is
-// on their filesystem.
+// New returns Worktrees that record additions in db and describe closed sessions in trashDir. Closed
+// worktrees wait there too, if that is on their filesystem.
 func New(db *sql.DB, trashDir string) *Worktrees {
 	return &Worktrees{db: db, trashDir: trashDir}
 }
@@ -69,6 +72,8 @@ type repo struct {
 	config []string
 	// offline keeps a partial clone from fetching what it lacks.
 	offline bool
+	// env holds further variables of git's environment.
+	env []string
 }
 
 // distrusted returns a repo that starts none of the commands that its own config names. It may have
@@ -92,6 +97,7 @@ func shared(commonDir string) repo {
 func (r repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := git.Command(ctx, r.Top, args...)
 	cmd.Env = append(cmd.Env, "GIT_DIR="+r.GitDir, "GIT_WORK_TREE="+r.Top, "GIT_LITERAL_PATHSPECS=1")
+	cmd.Env = append(cmd.Env, r.env...)
 	if r.offline {
 		cmd.Env = append(cmd.Env, "GIT_ALLOW_PROTOCOL=none")
 	}

@@ -51,7 +51,7 @@ export interface Calls {
   "thole/session/close_check": InSession<object, api.CloseCheck>;
   "thole/session/close": InSession<{ force: boolean; keep_worktree: boolean }>;
   "thole/session/closed": Call<object, api.ClosedSession[] | null>;
-  "thole/session/restore": Call<{ name: string }, api.Session & { notes?: string[] }>;
+  "thole/session/restore": Call<{ id: number }, api.Session & { notes?: string[] }>;
   "thole/session/changes": InSession<object, api.Changes>;
   "thole/session/base_text": InSession<{ path: string }, api.FileText>;
   "thole/session/file_text": InSession<{ path: string }, api.FileText>;

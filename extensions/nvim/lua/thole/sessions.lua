@@ -199,6 +199,8 @@ end
 ---@param invocation thole.Invocation
 function M.restore(invocation)
   local host, name = overview.split(invocation.text)
+  ---@type { name?: string, id?: integer }
+  local which = { name = name }
   if name == '' then
     local closed = overview.gather('session/closed')
     if #closed == 0 then
@@ -207,9 +209,9 @@ function M.restore(invocation)
     local session = flow.pick('Restore session', 'session', closed, function(each)
       return ('%s  (closed %s)'):format(label(each), require('thole.ui.time').ago(each.closed))
     end)
-    host, name = session.host, tostring(session.id)
+    host, which = session.host, { id = session.id }
   end
-  local restored = client.call({ host = host }, 'session/restore', { name = name })
+  local restored = client.call({ host = host }, 'session/restore', which)
   restored.host = host
   M.show(restored)
   report(restored, 'restored ' .. label(restored))

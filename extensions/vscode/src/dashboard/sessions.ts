@@ -64,7 +64,7 @@ export class Sessions {
   }
 
   private async restore({ host, id, name }: Session): Promise<void> {
-    const restored = await busy(`Restoring ${name}`, this.board.call({ host }, "thole/session/restore", { name: String(id) }));
+    const restored = await busy(`Restoring ${name}`, this.board.call({ host }, "thole/session/restore", { id }));
     this.board.select(restored);
     inform(`Restored ${restored.name}.`);
     warn(restored.notes);

@@ -1,0 +1,117 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"thole/internal/git"
+	"thole/internal/remove"
+)
+
+// This file cuts and mends the paths by which a worktree, its submodules and their repositories find each other.
+
+// closedHead is the HEAD of the unusable repository that stands in for a closed worktree's own.
+const closedHead = "ref: refs/heads/closed-by-thole"
+
+// disconnect keeps git, when it is run in the trash, from reaching a later worktree that gets the same admin folder.
+func (e *Entry) disconnect() error {
+	dotGit := filepath.Join(e.tree(), ".git")
+	if !e.inCheckout() {
+		return writeLine(dotGit, "gitdir: closed; use thole session restore")
+	}
+	// `git clean -fdx` spares a folder that holds a repository. No git can work in one of this format.
+	return errors.Join(
+		remove.All(dotGit),
+		os.MkdirAll(filepath.Join(dotGit, "objects"), 0o700),
+		os.MkdirAll(filepath.Join(dotGit, "refs"), 0o700),
+		writeLine(filepath.Join(dotGit, "HEAD"), closedHead),
+		writeLine(filepath.Join(dotGit, "config"), "[core]\nrepositoryformatversion = 1\n[extensions]\nclosed-by-thole = true"))
+}
+
+// reconnect joins a worktree and its submodules to the admin folder, wherever the two are now.
+func (e *Entry) reconnect(ctx context.Context) error {
+	dotGit := filepath.Join(e.Dir, ".git")
+	if git.ReadLine(dotGit, "HEAD") == closedHead {
+		if err := remove.All(dotGit); err != nil {
+			return err
+		}
+	}
+	errs := []error{writeLine(dotGit, "gitdir: "+e.GitDir)}
+	if git.RecordedTop(e.GitDir) != e.Dir {
+		errs = append(errs, writeLine(filepath.Join(e.GitDir, "gitdir"), dotGit))
+	}
+	for module, path := range e.Submodules {
+		errs = append(errs, reconnectSubmodule(ctx, filepath.Join(e.GitDir, module), filepath.Join(e.Dir, path)))
+	}
+	return errors.Join(errs...)
+}
+
+func reconnectSubmodule(ctx context.Context, gitDir, top string) error {
+	// A submodule that has been removed has no .git file, and one that has been replaced has a folder.
+	if !strings.HasPrefix(git.ReadLine(top, ".git"), "gitdir: ") {
+		return nil
+	}
+	toFiles, err := filepath.Rel(gitDir, top)
+	if err != nil {
+		return err
+	}
+	if file, old := worktreeSetting(ctx, gitDir); old != "" && old != toFiles {
+		if _, err := git.Run(ctx, "/", "config", "--file", file, "core.worktree", toFiles); err != nil {
+			return err
+		}
+	}
+	toRepository, err := filepath.Rel(top, gitDir)
+	if err != nil {
+		return err
+	}
+	return writeLine(filepath.Join(top, ".git"), "gitdir: "+toRepository)
+}
+
+// worktreeSetting returns where a submodule's repository says that its files are, and the file that says so.
+func worktreeSetting(ctx context.Context, gitDir string) (file, path string) {
+	for _, name := range []string{"config.worktree", "config"} {
+		file = filepath.Join(gitDir, name)
+		if path == "" && exists(file) {
+			path, _ = git.Run(ctx, "/", "config", "--file", file, "core.worktree") // It fails if the key is not set.
+		}
+		if path != "" {
+			break
+		}
+	}
+	return file, path
+}
+
+// saveSubmodules notes where the submodules are, and links the objects that they borrow into their own
+// repositories. Those lie in the admin folder, which is at admin, and move with it.
+func (e *Entry) saveSubmodules(ctx context.Context, admin string) error {
+	if !exists(admin, "modules") {
+		return nil
+	}
+	e.Submodules = map[string]string{}
+	return filepath.WalkDir(filepath.Join(admin, "modules"), func(dir string, d fs.DirEntry, err error) error {
+		isRepository := func(dir string) bool { return exists(dir, "HEAD") && exists(dir, "objects") }
+		switch {
+		case err != nil || !d.IsDir():
+			return err
+		case isRepository(filepath.Dir(dir)) && d.Name() != "modules":
+			return fs.SkipDir
+		case !isRepository(dir):
+			return nil
+		}
+		objects := filepath.Join(dir, "objects")
+		linkObjects(alternates(objects), objects)
+		module := strings.TrimPrefix(dir, admin+"/")
+		_, top := worktreeSetting(ctx, dir)
+		if top != "" && !filepath.IsAbs(top) {
+			top = filepath.Join(e.GitDir, module, top)
+		}
+		if Inside(top, e.Dir) {
+			e.Submodules[module] = strings.TrimPrefix(top, e.Dir+"/")
+		}
+		return nil
+	})
+}

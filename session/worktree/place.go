@@ -1,0 +1,133 @@
+package worktree
+
+import (
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"thole/internal/api"
+	"thole/internal/git"
+	"thole/internal/remove"
+)
+
+// This file knows where a closed session's folders are, and finds them again when disks and repositories move.
+
+const (
+	// recordsFolder is the folder of a repository that holds each [Entry.Records].
+	recordsFolder = "thole-trash"
+	// besidePrefix starts the name of a folder that waits beside its worktree's place.
+	besidePrefix = ".thole-closed-"
+)
+
+// sheltered is where a closed worktree waits if it would otherwise lie among a checkout's files.
+func (e *Entry) sheltered() string { return filepath.Join(e.Records, "files") }
+
+// inCheckout reports whether the folder lies among a checkout's files, where `git clean` reaches it.
+func (e *Entry) inCheckout() bool {
+	_, found := git.Find(filepath.Dir(e.Folder))
+	return found && !Inside(e.Folder, e.CommonDir)
+}
+
+// leaveCheckout moves a folder that could not reach the trash out of any checkout and into the
+// repository's own folder, if that is on the same filesystem.
+func (e *Entry) leaveCheckout() {
+	if strings.HasPrefix(filepath.Base(e.Folder), besidePrefix) && e.inCheckout() {
+		_ = os.Rename(e.Folder, e.sheltered()) // If it has to stay, disconnect protects it.
+	}
+	if exists(e.sheltered()) {
+		e.Folder = e.sheltered()
+	}
+}
+
+// markRepository leaves an empty [Entry.Records] for a session whose directory stays in place, so that
+// it too follows a rename. A plain folder, or a repository that cannot be written, goes without.
+func (e *Entry) markRepository() {
+	c, ok := git.At(e.Dir)
+	if !ok {
+		return
+	}
+	records := filepath.Join(c.CommonDir, recordsFolder, fmt.Sprintf("in-place-%s-%d", rand.Text(), e.ID))
+	if os.MkdirAll(records, 0o700) == nil {
+		e.Records, e.GitDir, e.CommonDir = records, c.GitDir, c.CommonDir
+	}
+}
+
+// mountsAbove returns the mount points that a real path is under, other than the root, the nearest last.
+func mountsAbove(path string) []string {
+	top, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
+	points, _ := remove.MountPoints("/" + top) // A folder that is not there has none.
+	return slices.DeleteFunc(points, func(point string) bool { return !Inside(path, point) })
+}
+
+func (e *Entry) noteMounts() {
+	nearest := func(dir string) string {
+		resolved, err := filepath.EvalSymlinks(dir)
+		if points := mountsAbove(resolved); err == nil && len(points) > 0 {
+			return points[len(points)-1]
+		}
+		return ""
+	}
+	if e.Folder != "" {
+		e.FolderMount, e.RecordsMount = nearest(e.Folder), nearest(e.Records)
+	}
+}
+
+// checkMounted returns an error if one of the entry's folders is missing because its disk is.
+func (e *Entry) checkMounted() error {
+	for _, part := range []struct{ dir, mount string }{{e.Folder, e.FolderMount}, {e.Records, e.RecordsMount}} {
+		if part.mount == "" || exists(part.dir) {
+			continue
+		}
+		if points, _ := remove.MountPoints(part.mount); !slices.Contains(points, part.mount) {
+			return fmt.Errorf("%s is on a disk that is not mounted at %s; mount it and try again", part.dir, part.mount)
+		}
+	}
+	return nil
+}
+
+// FollowMove updates an entry whose repository has been renamed or moved. It looks in the projects, in
+// their order, and then beside the repository's old place.
+func (w *Worktrees) FollowMove(e *Entry, projects []api.Project) {
+	if e.Records == "" || exists(e.Records) {
+		return
+	}
+	holds := func(p api.Project) bool {
+		return p.Dir != "" && exists(commonDir(p), recordsFolder, filepath.Base(e.Records))
+	}
+	if i := slices.IndexFunc(projects, holds); i >= 0 {
+		w.moveTo(e, projects[i].Dir)
+		return
+	}
+	var found []string
+	parent := filepath.Dir(e.Project.Dir)
+	for _, name := range namesIn(parent) {
+		if dir, err := filepath.EvalSymlinks(filepath.Join(parent, name)); err == nil && holds(api.Project{Dir: dir}) && !slices.Contains(found, dir) {
+			found = append(found, dir)
+		}
+	}
+	// Of several copies, the user picks one by running the command inside it.
+	if len(found) == 1 {
+		w.moveTo(e, found[0])
+	}
+}
+
+func (w *Worktrees) moveTo(e *Entry, projectDir string) {
+	moves := [][2]string{{e.CommonDir, commonDir(api.Project{Dir: projectDir})}, {e.Project.Dir, projectDir}}
+	for _, path := range []*string{&e.Dir, &e.Folder, &e.Records, &e.GitDir, &e.CommonDir, &e.Project.Dir} {
+		for _, move := range moves {
+			if *path == move[0] || Inside(*path, move[0]) {
+				*path = move[1] + strings.TrimPrefix(*path, move[0])
+				break
+			}
+		}
+	}
+	folderMount := e.FolderMount
+	e.noteMounts()
+	if !exists(e.Folder) {
+		e.FolderMount = folderMount
+	}
+	_ = w.rewrite(e) // Otherwise the repository is looked for again next time.
+}
