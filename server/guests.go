@@ -18,7 +18,7 @@ func (s *server) wireGuests(context.Context) error {
 	s.guests = &remote.Guests{
 		Log: s.Log, Bus: s.bus,
 		Serve: func(ctx context.Context, sock rpc.Socket, o remote.Opening) {
-			p := &peer{s: s, place: o.Place, caller: api.Caller{Door: api.DoorLink, Connection: s.connections.Add(1), PID: o.PID}}
+			p := &peer{s: s, place: o.Place, caller: api.Caller{Door: api.DoorLink, Connection: s.connections.Add(1), PID: o.PID, LinkLost: ctx.Done()}}
 			_ = s.speak(ctx, sock, p, o.Speak) // Only MCP has an error, and no link speaks that.
 		},
 		Secret: s.isSecret,

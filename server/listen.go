@@ -70,7 +70,9 @@ func (s *server) accept(ctx context.Context, listener *net.UnixListener, token s
 
 func (s *server) serve(ctx context.Context, conn *net.UnixConn, token string) (err error) {
 	defer rpc.Recover(s.Log, &err)
-	sock := rpc.Socket{WriteCloser: conn, In: bufio.NewReader(conn)}
+	receiver := &rpc.Receiver{Conn: conn}
+	defer receiver.Close()
+	sock := rpc.Socket{WriteCloser: conn, In: bufio.NewReader(receiver)}
 	silent := time.AfterFunc(helloLimit, func() { conn.Close() })
 	defer context.AfterFunc(ctx, func() {
 		_ = conn.CloseRead()
@@ -101,6 +103,8 @@ func (s *server) serve(ctx context.Context, conn *net.UnixConn, token string) (e
 		return nil
 	case speak == api.SpeakLink:
 		return s.guests.Admit(ctx, conn)
+	case speak == api.SpeakControl:
+		ctx = receiver.AcceptFiles(ctx)
 	}
 	return s.speak(ctx, sock, p, speak)
 }

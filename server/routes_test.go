@@ -82,6 +82,7 @@ pane/send-key        terminal  {"pane":PANE,"key":"up"}
 pane/wait            terminal  {"pane":PANE,"for":"idle"}
 run/cancel           free      {"id":1}
 run/diagnose         terminal  {"id":1}
+run/follow           free      {"id":1}
 run/input            free      {"id":1}
 run/list             free      {"session":SESSION}
 run/output           free      {"id":1}

@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -30,12 +31,13 @@ func (ps *Panes) Wait(ctx context.Context, id api.PaneID) (int, error) {
 	}
 	select {
 	case <-p.done:
-		return *p.describe().ExitCode, nil
 	case <-ctx.Done():
-		return 0, ctx.Err()
 	case <-ps.ctx.Done():
-		return 0, ps.ctx.Err()
 	}
+	if p.hasEnded() {
+		return *p.describe().ExitCode, nil
+	}
+	return 0, cmp.Or(ctx.Err(), ps.ctx.Err())
 }
 
 // Kill ends a pane with all its processes, or what an ended pane left running, and returns once they
@@ -99,6 +101,9 @@ func (p *pane) end(code int) {
 	ps, now := p.ps, time.Now()
 	p.drain()
 	p.stopReading()
+	if p.beforeEnd != nil {
+		p.beforeEnd()
+	}
 	// A shutdown ends keeper and panes together. Those panes stay on record, to be started again.
 	if code != api.ExitUnknown {
 		if err := ps.endRow(context.WithoutCancel(ps.ctx), p, code, now); err != nil {

@@ -38,6 +38,7 @@ type pane struct {
 	started, stopped bool
 	journal          journal
 	tap              io.Writer
+	beforeEnd        func()
 	// printed counts the bytes since memory was last due to be tidied.
 	printed int
 

@@ -258,6 +258,15 @@ func (ps *Panes) Tap(id api.PaneID, output io.Writer) error {
 	return nil
 }
 
+// BeforeEnd is [Spec.BeforeEnd] for a pane that [Open] took over. It must be called before [Panes.Resume].
+func (ps *Panes) BeforeEnd(id api.PaneID, do func()) error {
+	p, err := ps.find(id)
+	if err == nil {
+		p.beforeEnd = do
+	}
+	return err
+}
+
 // TakeLost returns, once, the panes of a session that a reboot cut short, for starting them again.
 func (ps *Panes) TakeLost(ctx context.Context, session api.SessionID) ([]Pane, error) {
 	var taken []Pane

@@ -41,6 +41,10 @@ type Spec struct {
 	Output io.Writer
 	// Stdio, if it has three files, replaces the PTY as the standard streams. The caller closes them.
 	Stdio []*os.File
+	// Hold are files that the keeper holds open until the pane has ended, whatever becomes of the daemon.
+	Hold []*os.File
+	// BeforeEnd is called after the program has exited, while the keeper still has the files in Hold.
+	BeforeEnd func()
 }
 
 var defaultSize = api.Size{Cols: 200, Rows: 50}
@@ -84,13 +88,13 @@ func (ps *Panes) Start(ctx context.Context, spec Spec) (Pane, error) {
 
 	ps.launching.Lock()
 	defer ps.launching.Unlock()
-	process, err := ps.launchLocked(info.ID, command, size, spec.Stdio)
+	process, err := ps.launchLocked(info.ID, command, size, spec)
 	if err != nil {
 		err = fmt.Errorf("starting %s: %w", text.Line(command.Argv[0]), err)
 		return Pane{}, errors.Join(err, ps.deleteRow(context.WithoutCancel(ctx), info.ID))
 	}
 	p := ps.newPane(info, process)
-	p.tap = spec.Output
+	p.tap, p.beforeEnd = spec.Output, spec.BeforeEnd
 	p.journal.addSize(size)
 	ps.mu.Lock()
 	ps.panes[p.id] = p
@@ -110,7 +114,7 @@ func (ps *Panes) AwaitStarts() {
 	defer ps.launching.Unlock()
 }
 
-func (ps *Panes) launchLocked(id api.PaneID, command keeper.Command, size api.Size, stdio []*os.File) (keeper.Held, error) {
+func (ps *Panes) launchLocked(id api.PaneID, command keeper.Command, size api.Size, spec Spec) (keeper.Held, error) {
 	if ps.ctx.Err() != nil {
 		return keeper.Held{}, errClosing
 	}
@@ -121,7 +125,7 @@ func (ps *Panes) launchLocked(id api.PaneID, command keeper.Command, size api.Si
 		}
 		ps.link = link
 	}
-	return ps.link.Start(id, command, size, stdio)
+	return ps.link.Start(id, command, size, spec.Stdio, spec.Hold)
 }
 
 var errClosing = api.Errorf(api.CodeUnavailable, "the daemon is stopping; try again")

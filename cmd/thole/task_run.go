@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"sync"
-	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
@@ -16,32 +14,92 @@ import (
 	"thole/internal/client"
 )
 
+const (
+	// successorLimit is how long a run's caller leaves it to others to start the next daemon.
+	successorLimit = 2 * time.Second
+	// returnLimit is how long it tries to reach the run again, which is as long as a host waits for it.
+	returnLimit = time.Minute
+)
+
+// A followedRun is a run whose output this process prints.
+type followedRun struct {
+	cmd     *cobra.Command
+	streams api.Follow
+	// at says which run it is, once it has started, and how much of its output has been printed.
+	at api.RunFollowParams
+	// heard says that the daemon has sent something since it was last lost.
+	heard bool
+	// endInput undoes what the passing on of input has set up.
+	endInput func()
+}
+
 func runTaskRun(cmd *cobra.Command, args []string) error {
-	follow := describeStreams()
-	var id api.RunID
-	restore := func() {}
-	defer func() { restore() }()
-	report, err := stream(cmd, starting, api.TaskRun, api.TaskRunParams{Name: args[0], Args: args[1:], Follow: &follow}, func(c api.RunChunk) (err error) {
-		switch {
-		case c.Stdout != nil:
-			_, err = os.Stdout.Write(c.Stdout)
-		case c.Stderr != nil:
-			_, err = os.Stderr.Write(c.Stderr)
-		case c.ID != 0:
-			id = c.ID
-			restore, err = feedRun(cmd, follow, c)
-		}
+	r := &followedRun{cmd: cmd, streams: describeStreams(), endInput: func() {}}
+	defer func() { r.endInput() }()
+	conn, err := dial(cmd, starting, api.SpeakControl)
+	if err != nil {
 		return err
-	})
+	}
+	if r.streams.Input && r.streams.Terminal == nil {
+		conn.Pass(os.Stdin)
+	}
+	report, err := client.Stream(cmd.Context(), conn, api.TaskRun, api.TaskRunParams{Name: args[0], Args: args[1:], Follow: &r.streams}, r.show)
+	id := idOn(hostOf(cmd), r.at.ID)
+	if r.at.ID != 0 && api.CodeOf(err) == api.CodeUnavailable {
+		report, err = r.resume()
+		if err != nil {
+			return api.Errorf(api.CodeUnavailable, "the daemon went away (%v); `thole history show %s` tells what became of the run", err, id)
+		}
+	}
 	switch {
-	case errors.Is(err, client.ErrLost) && id != 0:
-		return api.Errorf(api.CodeUnavailable, "the daemon went away; `thole history show %s` tells what became of the run", idOn(hostOf(cmd), id))
 	case err != nil:
 		return err
 	case report.ExitCode == nil || report.Status != api.RunPassed && *report.ExitCode == 0:
-		return fmt.Errorf("run %s was %s: %s", idOn(hostOf(cmd), id), report.Status, report.Reason)
+		return fmt.Errorf("run %s was %s: %s", id, report.Status, report.Reason)
 	}
 	return exitCode(*report.ExitCode)
+}
+
+func (r *followedRun) show(c api.RunChunk) (err error) {
+	r.heard = true
+	switch {
+	case c.Stdout != nil:
+		_, err = os.Stdout.Write(c.Stdout)
+		r.at.Stdout = c.Next
+	case c.Stderr != nil:
+		_, err = os.Stderr.Write(c.Stderr)
+		r.at.Stderr = c.Next
+	case c.ID != 0 && r.at.ID == 0:
+		r.at.ID, r.at.Key = c.ID, c.Key
+		if r.streams.Terminal != nil {
+			r.endInput, err = relayTerminal(r.cmd, c)
+		} else if r.streams.Input && !c.HasInput {
+			r.endInput = relayInput(r.cmd, c)
+		}
+	}
+	return err
+}
+
+// resume follows the run to its end, through any number of daemons and links.
+func (r *followedRun) resume() (api.RunReport, error) {
+	for lost := time.Now(); ; <-time.After(redial) {
+		var report api.RunReport
+		r.heard = false
+		conn, err := dial(r.cmd, need(time.Since(lost) > successorLimit), api.SpeakControl)
+		if err == nil {
+			report, err = client.Stream(r.cmd.Context(), conn, api.RunFollow, r.at, r.show)
+		}
+		if conn != nil && err != nil {
+			conn.Close()
+		}
+		if r.heard {
+			lost = time.Now()
+		}
+		cannotStart := conn == nil && time.Since(lost) > restartLimit && !errors.Is(err, client.ErrNoDaemon)
+		if api.CodeOf(err) != api.CodeUnavailable || cannotStart || time.Since(lost) > returnLimit {
+			return report, err
+		}
+	}
 }
 
 // describeStreams asks for a terminal only if all three streams are one, with this process in front.
@@ -66,52 +124,4 @@ func runSize() *api.Size {
 		cols, rows = 80, 24
 	}
 	return &api.Size{Cols: min(cols, api.MaxCols), Rows: min(rows, api.MaxRows)}
-}
-
-// feedRun passes standard input, and a terminal's changes of size, to a run that has started.
-func feedRun(cmd *cobra.Command, follow api.Follow, run api.RunChunk) (restore func(), err error) {
-	restore = func() {}
-	if follow.Terminal != nil {
-		fd := int(os.Stdin.Fd())
-		before, err := term.MakeRaw(fd)
-		if err != nil {
-			return restore, err
-		}
-		restore = func() { _ = term.Restore(fd, before) } // The terminal may be gone.
-		signals := make(chan os.Signal, 1)
-		signal.Notify(signals, syscall.SIGWINCH, syscall.SIGTERM, syscall.SIGINT)
-		go func(send func(api.RunInputParams) error, restore func()) {
-			for s := range signals {
-				if s != syscall.SIGWINCH {
-					restore()
-					os.Exit(128 + int(s.(syscall.Signal)))
-				}
-				_ = send(api.RunInputParams{Resize: runSize()}) // The run may have ended.
-			}
-		}(runInput(cmd, run), restore)
-	}
-	if follow.Input {
-		go func(send func(api.RunInputParams) error) {
-			for buffer := make([]byte, 64<<10); ; {
-				n, err := os.Stdin.Read(buffer)
-				if send(api.RunInputParams{Data: buffer[:n], End: err != nil}) != nil || err != nil {
-					return
-				}
-			}
-		}(runInput(cmd, run))
-	}
-	return restore, nil
-}
-
-// runInput returns a sender with a connection of its own, made when it is first needed.
-func runInput(cmd *cobra.Command, run api.RunChunk) func(api.RunInputParams) error {
-	connect := sync.OnceValues(func() (*client.Conn, error) { return dial(cmd, running, api.SpeakControl) })
-	return func(p api.RunInputParams) error {
-		conn, err := connect()
-		if err == nil {
-			p.ID, p.Key = run.ID, run.Key
-			_, err = client.Call(cmd.Context(), conn, api.RunInput, p)
-		}
-		return err
-	}
 }

@@ -38,6 +38,8 @@ type Caller struct {
 	Dir      string `json:"-"`
 	// Env is the environment of the caller's process. Only the CLI's is passed on to what it starts.
 	Env []string `json:"-"`
+	// LinkLost, for a caller on another machine, is closed when the link to that machine ends.
+	LinkLost <-chan struct{} `json:"-"`
 }
 
 // IsAgent reports whether the rules for agents apply to the caller.

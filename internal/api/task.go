@@ -16,8 +16,11 @@ const (
 	RunOutput   Method[RunOutputParams, RunReport] = "run/output"
 	RunCancel   Method[RunParams, Run]             = "run/cancel"
 	RunDiagnose Method[RunParams, Diagnosis]       = "run/diagnose"
-	// RunInput feeds a run that the caller follows.
-	RunInput Method[RunInputParams, None] = "run/input"
+	// RunFollow carries on a followed [TaskRun] whose connection was lost. It streams and answers as that does.
+	RunFollow Method[RunFollowParams, RunReport] = "run/follow"
+	// RunInput feeds a run that the caller follows. For a run on pipes it answers once the task has read
+	// the data, or has ended.
+	RunInput Method[RunInputParams, RunInputResult] = "run/input"
 )
 
 // The events of tasks. Those of runs carry the [Run]; a refused run only ends.
@@ -114,16 +117,36 @@ type Follow struct {
 	Terminal *Size `json:"terminal,omitempty"`
 	// Merged gives standard output and error one pipe, which keeps their order.
 	Merged bool `json:"merged,omitzero"`
-	// Input says that standard input will come through [RunInput].
+	// Input says that there is standard input. It is the file that was passed over the socket with the
+	// call, or else it will come through [RunInput].
 	Input bool `json:"input,omitzero"`
 }
 
-// A RunChunk is a piece of a followed run's output. The first has only the run's id and its key.
+// A RunChunk is a piece of a followed run's output. The first has no output, but the run's id and its key.
 type RunChunk struct {
 	ID     RunID  `json:"id,omitzero"`
 	Key    string `json:"key,omitempty"`
 	Stdout []byte `json:"stdout,omitempty"`
 	Stderr []byte `json:"stderr,omitempty"`
+	// Next is where this chunk's stream goes on, for [RunFollow].
+	Next int64 `json:"next,omitzero"`
+	// HasInput, in the first chunk, says that the task needs no [RunInput].
+	HasInput bool `json:"has_input,omitzero"`
+}
+
+// RunFollowParams are the parameters of [RunFollow].
+type RunFollowParams struct {
+	ID  RunID  `json:"id"`
+	Key string `json:"key"`
+	// Stdout and Stderr are the Next of the last chunk that the caller has of each stream.
+	Stdout int64 `json:"stdout,omitzero"`
+	Stderr int64 `json:"stderr,omitzero"`
+}
+
+// RunInputResult is the result of [RunInput].
+type RunInputResult struct {
+	// Unread counts the bytes at the end of the data that the task ended without reading.
+	Unread int `json:"unread,omitzero"`
 }
 
 // RunInputParams are the parameters of [RunInput].
@@ -143,7 +166,7 @@ type RunID int64
 // A RunStatus says how far a run got.
 type RunStatus string
 
-// The statuses. A run that was interrupted lost its process, or its caller, to a crash.
+// The statuses. A run that was interrupted lost its process, or its input, to a crash.
 const (
 	RunRunning     RunStatus = "running"
 	RunPassed      RunStatus = "passed"

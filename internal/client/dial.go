@@ -49,7 +49,12 @@ type Conn struct {
 	In *bufio.Reader
 	// DaemonPID is the process that answered.
 	DaemonPID int
+	// passing goes with the next line.
+	passing *os.File
 }
+
+// Pass hands the daemon a file together with the next call.
+func (c *Conn) Pass(file *os.File) { c.passing = file }
 
 // Dial connects to the running daemon. Its error is [ErrNoDaemon] if there is none.
 func (d Dialer) Dial(ctx context.Context, speak api.Speak) (*Conn, error) {
@@ -142,7 +147,16 @@ func (c *Conn) WriteLine(v any) error {
 	if len(data) > api.MaxMessage {
 		return frame.TooLarge(api.MaxMessage)
 	}
-	_, err = c.Write(frame.Lines{}.Wrap(data))
+	line := frame.Lines{}.Wrap(data)
+	if c.passing != nil {
+		n, _, err := c.WriteMsgUnix(line, syscall.UnixRights(int(c.passing.Fd())), nil)
+		c.passing = nil
+		if err != nil || n == len(line) {
+			return err
+		}
+		line = line[n:]
+	}
+	_, err = c.Write(line)
 	return err
 }
 

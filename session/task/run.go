@@ -3,7 +3,10 @@ package task
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -11,12 +14,17 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/plain"
+	"thole/internal/proc"
 	"thole/internal/text"
 	"thole/session/task/history"
+	"thole/terminal"
 )
 
-// pipedLabel ends the label of a pane whose standard streams are pipes to this daemon.
+// pipedLabel ends the label of a pane whose output goes through pipes.
 const pipedLabel = " on pipes"
+
+// gaveUp is the reason for a run that ended with its caller.
+const gaveUp = "its caller gave up"
 
 func label(id api.RunID) string { return fmt.Sprint("run ", id) }
 
@@ -26,6 +34,10 @@ type run struct {
 	// follower and pipes are nil unless the caller asked for them.
 	follower *follower
 	pipes    *pipes
+	// relay is the task's standard input, if the daemon has to write it. feeding is held during a write.
+	relay      *os.File
+	feeding    sync.Mutex
+	inputEnded chan struct{}
 	// done is closed once it has ended.
 	done chan struct{}
 
@@ -45,7 +57,7 @@ func (ts *Tasks) newRun(record history.Record) (*run, error) {
 	if err != nil {
 		return nil, fmt.Errorf("keeping its output: %w", err)
 	}
-	return &run{ts: ts, rec: record, output: output, done: make(chan struct{})}, nil
+	return &run{ts: ts, rec: record, output: output, done: make(chan struct{}), inputEnded: make(chan struct{})}, nil
 }
 
 func (r *run) record() history.Record {
@@ -58,12 +70,39 @@ func (r *run) record() history.Record {
 
 // Write takes what the task prints on its terminal.
 func (r *run) Write(p []byte) (int, error) {
-	r.take(p, false)
+	r.keep(p)
+	if f := r.follower; f != nil {
+		f.spools[stdout].Append(p)
+		notify(f.grew)
+		f.awaitRoom(r.ts.ctx, r, stdout)
+	}
 	return len(p), nil
 }
 
-// take keeps a piece of output and passes it on. A full disk stops only the keeping.
-func (r *run) take(p []byte, stderr bool) {
+// lives reports whether the task's process is starting or running.
+func (r *run) lives() bool {
+	r.mu.Lock()
+	pid := r.pid
+	r.mu.Unlock()
+	return pid == 0 || proc.Alive(pid)
+}
+
+func (r *run) paneEnded() bool {
+	pane, err := r.ts.opts.Panes.Get(r.record().Pane)
+	return err != nil || pane.ExitCode != nil
+}
+
+func (r *run) endsWithin(limit time.Duration) bool {
+	select {
+	case <-r.done:
+		return true
+	case <-time.After(limit):
+		return false
+	}
+}
+
+// keep records a piece of output. A full disk stops only the recording.
+func (r *run) keep(p []byte) {
 	r.mu.Lock()
 	r.latest = append(r.latest[max(len(r.latest)-512, 0):], p[max(len(p)-512, 0):]...)
 	r.mu.Unlock()
@@ -76,15 +115,15 @@ func (r *run) take(p []byte, stderr bool) {
 			r.output = nil
 		}
 	}
-	if r.follower != nil {
-		r.follower.send(r, p, stderr)
-	}
 }
 
 // release closes the run's files.
 func (r *run) release() {
 	if r.pipes != nil {
-		r.pipes.close()
+		r.pipes.close(r)
+	}
+	if r.relay != nil {
+		r.closeRelay()
 	}
 	r.writing.Lock()
 	defer r.writing.Unlock()
@@ -130,17 +169,20 @@ func (ts *Tasks) track(r *run) {
 	record := r.record()
 	ts.mu.Lock()
 	ts.live[record.ID] = r
+	if r.follower != nil {
+		ts.followers[record.ID] = r.follower
+	}
 	ts.mu.Unlock()
 	ts.spawn(func() {
 		if r.pipes != nil {
-			r.pipes.copy(r, record.Pane)
+			r.pipes.copy(r)
 		}
 		code, err := ts.opts.Panes.Wait(ts.ctx, record.Pane)
 		if err == nil {
 			ts.finish(r, code)
 			ts.prune()
 		} else if r.pipes != nil {
-			r.release()
+			r.pipes.pause()
 		}
 	})
 }
@@ -217,31 +259,56 @@ func (ts *Tasks) adopt() error {
 			lastSign = record.Started
 		}
 		record.Pane = 0
-		for _, pane := range ts.opts.Panes.All() {
-			switch pane.Label {
-			case label(record.ID):
-				if record.Pane = pane.ID; pane.ExitCode != nil {
-					record.Ended = lastSign
-				}
-			case label(record.ID) + pipedLabel: // Nobody reads what it prints any more.
-				ts.spawn(func() { _ = ts.opts.Panes.Kill(ts.ctx, pane.ID) }) // If it stays, `thole list` shows it.
+		panes := ts.opts.Panes.All()
+		i := slices.IndexFunc(panes, func(p terminal.Pane) bool { return strings.TrimSuffix(p.Label, pipedLabel) == label(record.ID) })
+		if i >= 0 {
+			if panes[i].ExitCode != nil {
+				record.Ended = lastSign
 			}
+			err := ts.adoptPane(record, panes[i])
+			if err == nil {
+				continue
+			}
+			if !errors.Is(err, errCutOff) {
+				return err
+			}
+			ts.spawn(func() { _ = ts.opts.Panes.Kill(ts.ctx, panes[i].ID) }) // If it stays, `thole list` shows it.
 		}
-		if record.Pane == 0 {
-			record.Status, record.Ended, record.Reason = api.RunInterrupted, lastSign, "the daemon or the machine went down while it ran"
-			ts.save(record)
-			continue
-		}
-		r, err := ts.newRun(record)
-		if err != nil {
-			return err
-		}
-		if err := ts.opts.Panes.Tap(record.Pane, r); err != nil {
-			return err
-		}
-		ts.track(r)
+		record.Status, record.Ended, record.Reason = api.RunInterrupted, lastSign, "the daemon or the machine went down while it ran"
+		ts.save(record)
 	}
 	return nil
+}
+
+// errCutOff is the error for a run whose pipes ended with the last daemon.
+var errCutOff = errors.New("its pipes are lost")
+
+func (ts *Tasks) adoptPane(record history.Record, pane terminal.Pane) error {
+	record.Pane = pane.ID
+	r, err := ts.newRun(record)
+	if err != nil {
+		return err
+	}
+	ts.mu.Lock()
+	r.pid, r.follower = pane.PID, ts.followers[record.ID]
+	ts.mu.Unlock()
+	if strings.HasSuffix(pane.Label, pipedLabel) {
+		// A task whose input the last daemon was writing has seen that end too early.
+		if r.follower != nil && !r.follower.relaying() {
+			r.pipes, err = openPipes(r.follower, r.output.Size())
+		}
+		if r.pipes == nil {
+			r.release()
+			return errors.Join(errCutOff, err)
+		}
+		err = ts.opts.Panes.BeforeEnd(pane.ID, r.pipes.drain)
+	} else {
+		err = ts.opts.Panes.Tap(pane.ID, r)
+	}
+	if err == nil {
+		ts.track(r)
+	}
+	return err
 }
 
 // Cancel is [api.RunCancel]. It returns once all the run's processes are gone.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -27,27 +28,26 @@ const (
 // Run is [api.TaskRun]. A caller who gives up before the answer takes the run with them.
 func (ts *Tasks) Run(ctx context.Context, call api.Call, p api.TaskRunParams) (api.RunReport, error) {
 	called := time.Now()
+	if p.Follow != nil && call.Stream == nil {
+		return api.RunReport{}, errors.New("this connection cannot follow a run")
+	}
 	r, err := ts.start(ctx, call, p)
 	if err != nil {
 		return api.RunReport{}, err
+	}
+	if p.Follow != nil {
+		return ts.stream(ctx, call, r.follower, r, [2]int64{})
 	}
 	wait := defaultWait
 	if p.WaitSeconds != nil {
 		wait = waitOf(*p.WaitSeconds)
 	}
-	if p.Follow != nil {
-		err = r.follower.stream(ctx, call, r)
-	} else { // The time that an approval took counts, as it does for the agent's own limit.
-		err = r.await(ctx, call, min(wait, max(maxWait-time.Since(called), progressEvery)))
-	}
-	if err != nil {
-		if ts.ctx.Err() == nil {
-			err = errors.Join(err, ts.end(ctx, r, "its caller gave up"))
+	// The time that an approval took counts, as it does for the agent's own limit.
+	if err := r.await(ctx, call, min(wait, max(maxWait-time.Since(called), progressEvery))); err != nil {
+		if !ts.stopping() {
+			err = errors.Join(err, ts.end(ctx, r, gaveUp))
 		}
 		return api.RunReport{}, err
-	}
-	if p.Follow != nil {
-		return api.RunReport{Run: r.record().Run}, nil
 	}
 	return ts.report(call, r.record(), api.RunOutputParams{}, runLines)
 }
@@ -136,6 +136,9 @@ func (ts *Tasks) launch(ctx context.Context, call api.Call, record history.Recor
 	defer func() {
 		if err != nil {
 			r.release()
+			if r.follower != nil {
+				r.follower.remove()
+			}
 		}
 	}()
 	spec := terminal.Spec{
@@ -143,14 +146,9 @@ func (ts *Tasks) launch(ctx context.Context, call api.Call, record history.Recor
 		Argv: t.Argv(p.Args), Dir: t.Dir, Env: append(append([]string{}, env...), t.Env...), Output: r,
 	}
 	if p.Follow != nil {
-		r.follower = newFollower()
-		if p.Follow.Terminal != nil {
-			spec.Size = *p.Follow.Terminal
-		} else if r.pipes, err = openPipes(*p.Follow); err != nil {
+		defer func() { closeAll(spec.Stdio) }()
+		if err := r.prepareFollower(ctx, call, *p.Follow, &spec); err != nil {
 			return nil, err
-		} else {
-			spec.Stdio, spec.Output, spec.Label = r.pipes.theirs, nil, spec.Label+pipedLabel
-			defer r.pipes.closeTheirs()
 		}
 	}
 	pane, err := ts.opts.Panes.Start(ctx, spec)
@@ -164,4 +162,27 @@ func (ts *Tasks) launch(ctx context.Context, call api.Call, record history.Recor
 	ts.publish(api.EventRunStarted, r.record().Run)
 	ts.track(r)
 	return r, nil
+}
+
+// prepareFollower gives the run a follower, and its pane the terminal size or the streams for that caller.
+func (r *run) prepareFollower(ctx context.Context, call api.Call, streams api.Follow, spec *terminal.Spec) (err error) {
+	r.follower, err = r.ts.newFollower(r.rec.ID, call, streams)
+	if err != nil {
+		return err
+	}
+	if streams.Terminal != nil {
+		spec.Size = *streams.Terminal
+		return nil
+	}
+	r.pipes, spec.Stdio, err = makePipes(r.follower)
+	if err != nil {
+		return err
+	}
+	input, err := r.openInput(ctx, streams.Input)
+	if err != nil {
+		return err
+	}
+	spec.Stdio = append([]*os.File{input}, spec.Stdio...)
+	spec.Output, spec.Label, spec.Hold, spec.BeforeEnd = nil, spec.Label+pipedLabel, r.pipes.ours, r.pipes.drain
+	return nil
 }

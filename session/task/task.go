@@ -6,6 +6,8 @@ import (
 	"context"
 	"database/sql"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -34,6 +36,8 @@ type Options struct {
 	DB *sql.DB
 	// OutputDir gets a file for each run.
 	OutputDir string
+	// FollowDir gets a folder for each run that a caller follows. It must be able to hold named pipes.
+	FollowDir string
 	Events    *events.Bus
 	Log       *slog.Logger
 	Panes     *terminal.Panes
@@ -53,14 +57,16 @@ type Options struct {
 type Tasks struct {
 	opts    Options
 	history *history.Store
-	// ctx ends when the daemon begins to stop.
+	// daemon ends when the daemon begins to stop, and ctx just after that or on Close.
+	daemon  context.Context
 	ctx     context.Context
 	cancel  context.CancelFunc
 	workers sync.WaitGroup
 
-	mu      sync.Mutex
-	live    map[api.RunID]*run
-	watches map[api.SessionID]context.CancelFunc
+	mu        sync.Mutex
+	live      map[api.RunID]*run
+	followers map[api.RunID]*follower
+	watches   map[api.SessionID]context.CancelFunc
 	// pruned is when old output was last removed, and unpruned counts the runs that have ended since.
 	pruned   time.Time
 	unpruned int
@@ -72,11 +78,17 @@ func Open(ctx context.Context, opts Options) (*Tasks, error) {
 	ts := &Tasks{
 		opts: opts, history: &history.Store{DB: opts.DB, Dir: opts.OutputDir},
 		live: map[api.RunID]*run{}, watches: map[api.SessionID]context.CancelFunc{},
+		followers: map[api.RunID]*follower{}, daemon: ctx,
 	}
 	ts.ctx, ts.cancel = context.WithCancel(ctx)
+	ts.loadFollowers()
+	followers := slices.Collect(maps.Values(ts.followers))
 	if err := ts.adopt(); err != nil {
 		ts.Close()
 		return nil, err
+	}
+	for _, f := range followers {
+		ts.spawn(func() { ts.awaitReturn(f) })
 	}
 	ts.spawn(ts.prune)
 	return ts, nil
@@ -90,6 +102,9 @@ func (ts *Tasks) Close() error {
 	ts.workers.Wait()
 	return nil
 }
+
+// stopping is already true when a call's context ends because the daemon does.
+func (ts *Tasks) stopping() bool { return ts.daemon.Err() != nil || ts.ctx.Err() != nil }
 
 // spawn runs do in a goroutine that Close waits for, unless Close has begun.
 func (ts *Tasks) spawn(do func()) {

@@ -163,12 +163,16 @@ func (l *Link) listen(exits map[api.PaneID]chan int) {
 }
 
 // Start runs a command on a new PTY. Given three files, it has those as its standard streams, and the
-// PTY only as its controlling terminal.
-func (l *Link) Start(id api.PaneID, command Command, size api.Size, files []*os.File) (Held, error) {
-	for _, f := range files {
-		if err := send(l.conn, message{Kind: stdio, Pane: id}, int(f.Fd())); err != nil {
-			return Held{}, fmt.Errorf("handing over %s: %w", f.Name(), err)
+// PTY only as its controlling terminal. The keeper holds the files in keep open until [Link.Release].
+func (l *Link) Start(id api.PaneID, command Command, size api.Size, files, keep []*os.File) (_ Held, err error) {
+	defer func() {
+		if err != nil {
+			l.dropFiles(holderOf(id))
 		}
+	}()
+	if err := errors.Join(l.handOver(holderOf(id), keep), l.handOver(id, files)); err != nil {
+		l.dropFiles(id)
+		return Held{}, err
 	}
 	answer := make(chan started, 1)
 	l.mu.Lock()
@@ -185,8 +189,27 @@ func (l *Link) Start(id api.PaneID, command Command, size api.Size, files []*os.
 	}
 }
 
+func (l *Link) handOver(id api.PaneID, files []*os.File) error {
+	for _, f := range files {
+		if err := send(l.conn, message{Kind: stdio, Pane: id}, int(f.Fd())); err != nil {
+			return fmt.Errorf("handing over %s: %w", f.Name(), err)
+		}
+	}
+	return nil
+}
+
+// holderOf returns the id under which the keeper holds a pane's extra files. They are the standard
+// streams of a pane that never starts, which needs nothing that a keeper of the first release lacks.
+func holderOf(id api.PaneID) api.PaneID { return -id }
+
+// dropFiles makes the keeper close the files that wait under an id, as it does after any start that fails.
+func (l *Link) dropFiles(id api.PaneID) {
+	_ = send(l.conn, message{Kind: start, Pane: id}, noFile) // A keeper that is gone has closed them.
+}
+
 // Release makes the keeper close a pane's master and forget it. A keeper that is gone has done both.
 func (l *Link) Release(id api.PaneID) {
+	l.dropFiles(holderOf(id))
 	_ = send(l.conn, message{Kind: release, Pane: id}, noFile)
 }
 

@@ -47,13 +47,17 @@ func TestHistoryGroupsConversationsAndOutlivesItsSession(t *testing.T) {
 	}
 }
 
-func TestARunThatACrashCutShortIsInterrupted(t *testing.T) {
+func TestARunThatAShutdownCutShortIsInterrupted(t *testing.T) {
 	shop := trusted(t, files{"thole.toml": lingering})
 	p := shop.Start("task", "run", "linger")
 	p.AwaitOutput("started")
 	pid := awaitLingering(shop)
-	harness.Must(t, syscall.Kill(harness.MustCall(shop, api.DaemonStatus, api.None{}).PID, syscall.SIGKILL))
-	if r := p.Wait(); r.Code != 3 || !strings.Contains(r.Stderr, "thole history show 1") {
+	task, err := proc.Get(harness.MustCall(shop, api.PaneList, api.None{})[0].PID)
+	harness.Must(t, err)
+	for _, victim := range []int{task.Parent, daemonPID(shop), -task.PID} {
+		harness.Must(t, syscall.Kill(victim, syscall.SIGKILL))
+	}
+	if r := p.Wait(); r.Code != 1 || !strings.Contains(r.Stderr, "run 1 was interrupted") {
 		t.Errorf("got %+v", r)
 	}
 	harness.Contains(t, shop.Thole("history", "show", "1"), "interrupted", "\nstarted")

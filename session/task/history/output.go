@@ -64,6 +64,9 @@ func (o *Output) Write(p []byte) (written int, err error) {
 	return written, nil
 }
 
+// Size returns how many bytes have been written, also by earlier daemons.
+func (o *Output) Size() int64 { return o.total }
+
 // Close ends the writing.
 func (o *Output) Close() error { return o.file.Close() }
 

@@ -1,0 +1,147 @@
+package main
+
+import (
+	"io"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"thole/internal/api"
+	"thole/internal/client"
+)
+
+// inputBytes is the most input that is sent in one call.
+const inputBytes = 64 << 10
+
+// relayTerminal passes keys and changes of size to a run on a terminal.
+func relayTerminal(cmd *cobra.Command, run api.RunChunk) (restore func(), err error) {
+	fd := int(os.Stdin.Fd())
+	before, err := term.MakeRaw(fd)
+	if err != nil {
+		return func() {}, err
+	}
+	restore = func() { _ = term.Restore(fd, before) } // The terminal may be gone.
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGTERM, syscall.SIGINT)
+	go func() {
+		sizes := inputSender{cmd: cmd, run: run}
+		for s := range signals {
+			if s != syscall.SIGWINCH {
+				restore()
+				os.Exit(128 + int(s.(syscall.Signal)))
+			}
+			_ = sizes.sendAcrossRestarts(api.RunInputParams{Resize: runSize()}, returnLimit) // The run may have ended.
+		}
+	}()
+	go func() {
+		keys := inputSender{cmd: cmd, run: run}
+		for buffer := make([]byte, inputBytes); ; {
+			n, err := os.Stdin.Read(buffer)
+			if err != nil {
+				return
+			}
+			// Keys outlast a restart, but no long outage: later they might answer a question that the user has not seen.
+			_ = keys.sendAcrossRestarts(api.RunInputParams{Data: buffer[:n]}, restartLimit)
+		}
+	}()
+	return restore, nil
+}
+
+// relayInput passes standard input to a run that could not be handed it, as on a host. Where the input
+// can be looked at without being taken, only what the task has read is taken. end waits for that.
+func relayInput(cmd *cobra.Command, run api.RunChunk) (end func()) {
+	var sending sync.Mutex
+	go func() {
+		sender := inputSender{cmd: cmd, run: run}
+		for buffer := make([]byte, inputBytes); ; {
+			n, taken := peekInput(buffer)
+			if n == 0 {
+				_ = sender.sendAcrossRestarts(api.RunInputParams{End: true}, returnLimit) // The run may have ended.
+				return
+			}
+			sending.Lock()
+			result, err := sender.send(api.RunInputParams{Data: buffer[:n]})
+			if err == nil && !taken {
+				_, err = io.ReadFull(os.Stdin, buffer[:min(max(n-result.Unread, 0), n)])
+			}
+			sending.Unlock()
+			if api.CodeOf(err) == api.CodeUnavailable {
+				// The task may have any part of those bytes, so it can neither go on nor be told that its input is complete.
+				_ = whileAway(returnLimit, func() error {
+					_, err := call(cmd, running, api.RunCancel, api.RunParams{ID: run.ID})
+					return err
+				})
+			}
+			if err != nil || result.Unread > 0 {
+				return
+			}
+		}
+	}()
+	return sending.Lock
+}
+
+// peekInput waits for standard input and copies some into buffer, or none at its end. It reports
+// whether it had to take that.
+func peekInput(buffer []byte) (n int, taken bool) {
+	info, err := os.Stdin.Stat()
+	switch {
+	case err != nil:
+		return 0, false
+	case info.Mode().IsRegular():
+		if position, err := os.Stdin.Seek(0, io.SeekCurrent); err == nil {
+			n, _ = os.Stdin.ReadAt(buffer, position) // An error ends the input.
+			return n, false
+		}
+	case info.Mode()&os.ModeNamedPipe != 0:
+		if n, ok := peekPipe(buffer); ok {
+			return n, false
+		}
+	}
+	n, _ = os.Stdin.Read(buffer)
+	return n, true
+}
+
+// An inputSender calls [api.RunInput] on a connection of its own, made when it is needed.
+type inputSender struct {
+	cmd  *cobra.Command
+	run  api.RunChunk
+	conn *client.Conn
+}
+
+func (s *inputSender) send(p api.RunInputParams) (result api.RunInputResult, err error) {
+	if s.conn == nil {
+		s.conn, err = dial(s.cmd, running, api.SpeakControl)
+		if err != nil {
+			return result, err
+		}
+	}
+	p.ID, p.Key = s.run.ID, s.run.Key
+	result, err = client.Call(s.cmd.Context(), s.conn, api.RunInput, p)
+	if err != nil {
+		s.conn.Close()
+		s.conn = nil
+	}
+	return result, err
+}
+
+func (s *inputSender) sendAcrossRestarts(p api.RunInputParams, limit time.Duration) error {
+	return whileAway(limit, func() error {
+		_, err := s.send(p)
+		return err
+	})
+}
+
+// whileAway tries again, for at most limit, while the daemon or the host cannot be reached.
+func whileAway(limit time.Duration, try func() error) error {
+	for start := time.Now(); ; <-time.After(redial) {
+		err := try()
+		if api.CodeOf(err) != api.CodeUnavailable || time.Since(start) > limit {
+			return err
+		}
+	}
+}

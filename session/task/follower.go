@@ -1,0 +1,205 @@
+package task
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"thole/internal/api"
+	"thole/internal/proc"
+	"thole/session/task/spool"
+)
+
+// The indexes of a run's output streams. A terminal's output is all stdout.
+const (
+	stdout = iota
+	stderr
+)
+
+const (
+	// maxUnsent is how far a task may get ahead of a caller who is not reading.
+	maxUnsent = 256 << 10
+	// keepSent is more than can be on its way to the caller when a connection breaks.
+	keepSent = 4 << 20
+)
+
+// The files in a follower's folder, beside its spools and pipes.
+const (
+	followerFile = "follower.json"
+	// relayFile exists while the daemon itself writes the task's standard input.
+	relayFile = "relaying"
+)
+
+// A follower is a caller who gets a run's output as it comes. Its folder has all that the next daemon
+// needs to carry on, and stays until the caller has gone, which may be after the run's end.
+type follower struct {
+	// Key shows that a call is from this caller.
+	Key string
+	// Caller is zero for a caller on another machine.
+	Caller proc.Process
+	// Pipes counts the task's output pipes. It is 0 for a task on a terminal.
+	Pipes int
+
+	id     api.RunID
+	dir    string
+	spools [2]*spool.Spool
+	sent   [2]atomic.Int64
+	// grew gets a value when a spool has grown, and progressed when a stream has been sent further.
+	grew       chan struct{}
+	progressed [2]chan struct{}
+	gone       chan struct{}
+
+	mu sync.Mutex
+	// turn counts the caller's calls to this daemon, and endCall ends the latest.
+	turn    int
+	endCall context.CancelFunc
+}
+
+func (ts *Tasks) blankFollower(id api.RunID) *follower {
+	return &follower{
+		id: id, dir: filepath.Join(ts.opts.FollowDir, fmt.Sprint(id)), endCall: func() {}, gone: make(chan struct{}),
+		grew: make(chan struct{}, 1), progressed: [2]chan struct{}{make(chan struct{}, 1), make(chan struct{}, 1)},
+	}
+}
+
+func (ts *Tasks) newFollower(id api.RunID, call api.Call, streams api.Follow) (*follower, error) {
+	f := ts.blankFollower(id)
+	f.Key = rand.Text()
+	if call.Door != api.DoorLink {
+		f.Caller, _ = proc.Get(call.PID) // Without it, the caller has only returnLimit to come back.
+	}
+	switch {
+	case streams.Terminal != nil:
+	case streams.Merged:
+		f.Pipes = 1
+	default:
+		f.Pipes = 2
+	}
+	for i := range f.spools {
+		f.spools[i] = spool.New(f.path("spool", i))
+	}
+	data, _ := json.Marshal(f) // Strings and numbers always encode.
+	err := errors.Join(os.RemoveAll(f.dir), os.MkdirAll(f.dir, 0o700))
+	if err == nil {
+		err = os.WriteFile(filepath.Join(f.dir, followerFile), data, 0o600)
+	}
+	return f, err
+}
+
+// loadFollowers finds the followers that an earlier daemon left.
+func (ts *Tasks) loadFollowers() {
+	entries, _ := os.ReadDir(ts.opts.FollowDir) // It is made with the first follower.
+	for _, entry := range entries {
+		id, err := strconv.ParseInt(entry.Name(), 10, 64)
+		if err != nil {
+			continue
+		}
+		f := ts.blankFollower(api.RunID(id))
+		if err := f.load(); err != nil {
+			ts.opts.Log.Warn("taking over a run's caller", "run", id, "error", err)
+			f.remove()
+			continue
+		}
+		ts.followers[f.id] = f
+	}
+}
+
+func (f *follower) load() error {
+	data, err := os.ReadFile(filepath.Join(f.dir, followerFile))
+	if err != nil {
+		return err
+	}
+	for i := range f.spools {
+		f.spools[i], err = spool.Open(f.path("spool", i))
+		if err != nil {
+			return err
+		}
+		f.sent[i].Store(f.spools[i].Size())
+	}
+	return json.Unmarshal(data, f)
+}
+
+// path names a file that belongs to one of the output streams.
+func (f *follower) path(kind string, stream int) string {
+	return filepath.Join(f.dir, fmt.Sprint(kind, stream+1))
+}
+
+// relaying reports whether the task's input is to come through [api.RunInput].
+func (f *follower) relaying() bool {
+	if f.Pipes == 0 {
+		return true
+	}
+	_, err := os.Stat(filepath.Join(f.dir, relayFile))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+func (f *follower) remove() {
+	for _, s := range f.spools {
+		if s != nil {
+			s.Close()
+		}
+	}
+	_ = os.RemoveAll(f.dir) // The next daemon tries again.
+}
+
+// takeOver makes a call the one that the output goes to, and returns its turn.
+func (f *follower) takeOver(endCall context.CancelFunc) int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.endCall()
+	f.endCall = endCall
+	f.turn++
+	return f.turn
+}
+
+// leave marks the caller as gone, unless it has called again since that turn.
+func (f *follower) leave(turn int) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	select {
+	case <-f.gone:
+		return false
+	default:
+	}
+	if turn == f.turn {
+		close(f.gone)
+	}
+	return turn == f.turn
+}
+
+func (f *follower) markSent(stream int, position int64) {
+	f.sent[stream].Store(position)
+	f.spools[stream].Forget(position - keepSent)
+	notify(f.progressed[stream])
+}
+
+// awaitRoom holds a task up while its caller is not reading, as a pipe would. It gives up when ctx
+// ends or the caller goes, and once the task's process has gone, so that a run can always end.
+func (f *follower) awaitRoom(ctx context.Context, r *run, stream int) {
+	for f.spools[stream].Size()-f.sent[stream].Load() > maxUnsent && r.lives() {
+		select {
+		case <-f.progressed[stream]:
+		case <-time.After(time.Second):
+		case <-f.gone:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func notify(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,173 @@
+package task
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// maxInPipe is the most that a pipe can hold.
+const maxInPipe = 1 << 20
+
+// orderFile says which stream was recorded last, and how much of the other had been by then. With the
+// length of the record, that tells the next daemon where each stream stands.
+const orderFile = "order"
+
+// pipes carry the output of a task whose caller has no terminal. They are named pipes in the
+// follower's folder, which the keeper holds open, so the task notices nothing of a change of daemon.
+type pipes struct {
+	f *follower
+	// ours has standard output, then standard error if that is apart.
+	ours    []*os.File
+	stop    context.CancelFunc
+	copying sync.WaitGroup
+
+	mu       sync.Mutex
+	recorded [2]int64
+	last     int
+	order    *os.File
+}
+
+// makePipes returns new pipes, and the task's standard output and error, which the caller closes.
+func makePipes(f *follower) (_ *pipes, theirs []*os.File, err error) {
+	for i := range f.Pipes {
+		if err := syscall.Mkfifo(f.path("pipe", i), 0o600); err != nil {
+			return nil, nil, &os.PathError{Op: "mkfifo", Path: f.path("pipe", i), Err: err}
+		}
+	}
+	p, err := openPipes(f, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	for i := range 2 {
+		end, err := openPipe(f.path("pipe", min(i, f.Pipes-1)), syscall.O_WRONLY)
+		if err != nil {
+			closeAll(append(theirs, p.ours...))
+			return nil, nil, err
+		}
+		theirs = append(theirs, end)
+	}
+	return p, theirs, nil
+}
+
+// openPipes opens the pipes of a run whose record has so many bytes of output.
+func openPipes(f *follower, recorded int64) (*pipes, error) {
+	p := &pipes{f: f, stop: func() {}}
+	for i := range f.Pipes {
+		// With a writer of our own, the pipe never reads as ended. The pane's end is what counts.
+		end, err := openPipe(f.path("pipe", i), syscall.O_RDWR|syscall.O_NONBLOCK)
+		if err != nil {
+			closeAll(p.ours)
+			return nil, err
+		}
+		p.ours = append(p.ours, end)
+	}
+	order, _ := os.ReadFile(filepath.Join(f.dir, orderFile)) // There is none until standard error is used.
+	if len(order) == 9 {
+		p.last = int(order[0] & 1)
+		p.recorded[1-p.last] = int64(binary.BigEndian.Uint64(order[1:]))
+	}
+	p.recorded[p.last] = recorded - p.recorded[1-p.last]
+	return p, nil
+}
+
+// openPipe avoids os.OpenFile, which changes whether the file blocks.
+func openPipe(path string, flags int) (*os.File, error) {
+	fd, err := syscall.Open(path, flags|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, &os.PathError{Op: "open", Path: path, Err: err}
+	}
+	return os.NewFile(uintptr(fd), path), nil
+}
+
+func closeAll(files []*os.File) {
+	for _, f := range files {
+		f.Close()
+	}
+}
+
+// copy moves the task's output to the spools and the record, until [pipes.pause].
+func (p *pipes) copy(r *run) {
+	var ctx context.Context
+	ctx, p.stop = context.WithCancel(r.ts.ctx)
+	for i, from := range p.ours {
+		raw, _ := from.SyscallConn() // It fails only for a nil file.
+		p.copying.Go(func() {
+			for {
+				notify(p.f.grew)
+				p.record(r, i)
+				p.f.awaitRoom(ctx, r, i)
+				if ctx.Err() != nil || raw.Read(func(fd uintptr) bool { return p.f.spools[i].Take(int(fd)) > 0 }) != nil {
+					return
+				}
+			}
+		})
+	}
+}
+
+// record adds what is new in a spool to the run's record, and shows it in the pane.
+func (p *pipes) record(r *run, stream int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	from := p.f.spools[stream]
+	for size := from.Size(); p.recorded[stream] != size; {
+		data, err := from.Read(p.recorded[stream])
+		if err != nil { // A full disk had stopped the record or the spool.
+			p.recorded[stream] = size
+			return
+		}
+		p.switchToLocked(stream)
+		r.keep(data)
+		p.recorded[stream] += int64(len(data))
+		size = max(size, p.recorded[stream])
+		_ = r.ts.opts.Panes.Print(r.record().Pane, bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))) // The daemon may be stopping.
+	}
+}
+
+// switchToLocked keeps [orderFile] true. A failure matters only if the daemon is then replaced.
+func (p *pipes) switchToLocked(stream int) {
+	if stream == p.last {
+		return
+	}
+	if p.order == nil {
+		p.order, _ = os.OpenFile(filepath.Join(p.f.dir, orderFile), os.O_WRONLY|os.O_CREATE, 0o600)
+	}
+	_, _ = p.order.WriteAt(binary.BigEndian.AppendUint64([]byte{byte(stream)}, uint64(p.recorded[p.last])), 0)
+	p.last = stream
+}
+
+// drain spools what the pipes hold, without waiting for a process that the task left in the background.
+func (p *pipes) drain() {
+	for i, from := range p.ours {
+		raw, _ := from.SyscallConn()       // It fails only for a nil file.
+		_ = raw.Control(func(fd uintptr) { // A closed file holds nothing.
+			for left, n := maxInPipe, 1; left > 0 && n > 0; left -= n {
+				n = p.f.spools[i].Take(int(fd))
+			}
+		})
+	}
+}
+
+// pause ends the copying. What the task prints from then on waits in the pipes.
+func (p *pipes) pause() {
+	p.stop()
+	for _, f := range p.ours {
+		_ = f.SetReadDeadline(time.Now()) // Every pipe takes deadlines.
+	}
+	p.copying.Wait()
+}
+
+// close records the rest of the output.
+func (p *pipes) close(r *run) {
+	p.pause()
+	p.drain()
+	for i := range p.ours {
+		p.record(r, i)
+	}
+	closeAll(append(p.ours, p.order))
+}
