@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/secret"
 	"thole/internal/text"
 )
 
@@ -42,18 +43,19 @@ func (a *answer) note(format string, args ...any) {
 	a.notes = append(a.notes, fmt.Sprintf(format, args...))
 }
 
-// finish returns the answer, or err with the answer's text beneath it.
-func (a *answer) finish(err error) (api.Content, error) {
+// finish returns the answer, or err with the answer's text beneath it. It masks secret values before it
+// cuts, and what is left of one that Chromium or the page script has shortened.
+func (a *answer) finish(masker *secret.Masker, err error) (api.Content, error) {
 	var parts []string
 	if err != nil {
-		parts = append(parts, text.Line(text.Shorten(err.Error(), 2500)))
+		parts = append(parts, text.Line(text.Shorten(masker.Shortened(err.Error()), 2500)))
 	}
 	notes := make([]string, len(a.notes))
 	for i, note := range a.notes {
 		notes[i] = text.Line(note)
 	}
 	if len(a.page) > 0 {
-		page := forgedFence.ReplaceAllString(text.Lines(strings.Join(a.page, "\n")), `<\$1`)
+		page := forgedFence.ReplaceAllString(text.Lines(masker.Shortened(strings.Join(a.page, "\n"))), `<\$1`)
 		// Each part keeps to its budget, but escapes and a long failure can add up to more.
 		const cut = "The page's part was cut short; ask for less of it, with find or ref."
 		if room := api.MaxAnswer - len(strings.Join(parts, "")+strings.Join(notes, "\n")+cut) - 50; len(page) > room && !a.whole {

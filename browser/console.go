@@ -51,7 +51,7 @@ func (from *target) consoleEventLocked(event *cdp.Event) {
 		if l < levelWarning {
 			stack = nil
 		}
-		e := &entry{level: l, text: kind + " " + quoted(message, messageLimit), from: from, loads: from.tab.loads, stack: stack}
+		e := &entry{level: l, text: kind + " " + quoted(redactMessage(text.Shorten(message, 4*messageLimit)), messageLimit), from: from, loads: from.tab.loads, stack: stack}
 		from.tab.recordLocked(&from.tab.console, e)
 	}
 	on(event, func(e *proto.RuntimeConsoleAPICalled) {
@@ -89,7 +89,7 @@ func (from *target) consoleEventLocked(event *cdp.Event) {
 	on(event, func(e *proto.LogEntryAdded) {
 		// Workers and failed requests are heard of elsewhere, but a WebSocket's failure is not.
 		if l := e.Entry; l.Source != "network" && l.Source != "worker" || strings.HasPrefix(l.Text, "WebSocket") {
-			record(levelOf(string(l.Level)), "browser "+string(l.Level), redact(secretQuery.ReplaceAllString(l.Text, "${1}"+hidden)), positionsOf(l.StackTrace))
+			record(levelOf(string(l.Level)), "browser "+string(l.Level), l.Text, positionsOf(l.StackTrace))
 		}
 	})
 }
@@ -130,6 +130,9 @@ func objectText(o *proto.RuntimeRemoteObject) string {
 	case o.Preview != nil && (o.Subtype == "" || o.Subtype == proto.RuntimeRemoteObjectSubtypeArray):
 		var fields []string
 		for _, p := range o.Preview.Properties {
+			if o.Subtype == "" && p.Type == proto.RuntimePropertyPreviewTypeString && secretProperty.MatchString(p.Name) {
+				p.Value = hidden
+			}
 			if o.Subtype == "" {
 				p.Value = p.Name + ": " + p.Value
 			}

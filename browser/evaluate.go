@@ -11,6 +11,7 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 
 	"thole/internal/api"
+	"thole/internal/secret"
 	"thole/internal/text"
 )
 
@@ -36,6 +37,7 @@ func (b *Browser) Evaluate(ctx context.Context, call api.Call, p api.EvaluatePar
 		} else if err != nil {
 			return err
 		}
+		result = secret.From(ctx).Part(result, false, len(result) > outlineBudget)
 		t.show(text.Head(result, outlineBudget))
 		if len(result) > outlineBudget {
 			t.note("The result is cut at %d bytes; return a smaller part of it.", outlineBudget)

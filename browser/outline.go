@@ -12,6 +12,7 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 
 	"thole/internal/api"
+	"thole/internal/secret"
 )
 
 const (
@@ -179,7 +180,7 @@ func (t *turn) linesOf(ctx context.Context, o *outline, root element, find strin
 	if err != nil || all == "" {
 		return nil, err
 	}
-	own := strings.Split(all, "\n")
+	own := maskOutline(secret.From(ctx), strings.Split(all, "\n"))
 	if !strings.Contains(all, frameMark) {
 		return own, nil
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 
 	"thole/internal/api"
+	"thole/internal/secret"
 	"thole/internal/text"
 )
 
@@ -60,7 +61,7 @@ func (b *Browser) Tabs(ctx context.Context, call api.Call, params api.TabsParams
 	if len(a.page) == 0 {
 		a.note("No tab is open.")
 	}
-	return a.finish(err)
+	return a.finish(secret.From(ctx), err)
 }
 
 // Dialog answers the page's alert, confirm, prompt or question before leaving.

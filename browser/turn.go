@@ -12,6 +12,7 @@ import (
 
 	"thole/browser/chromium"
 	"thole/internal/api"
+	"thole/internal/secret"
 )
 
 const (
@@ -86,7 +87,7 @@ func (b *Browser) use(ctx context.Context, call api.Call, n need, op func(*turn)
 		a.notes, s.notices = append(s.notices, a.notes...), nil
 		p.queueSaveLocked()
 	})
-	return a.finish(err)
+	return a.finish(secret.From(ctx), err)
 }
 
 // showMove answers with the tab to which an action has moved the seat. If that closes meanwhile, as

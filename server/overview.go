@@ -34,5 +34,12 @@ func (s *server) focusWindow(ctx context.Context, call api.Call, target api.Targ
 }
 
 func (s *server) tellAgent(ctx context.Context, call api.Call, p api.TellParams) (api.Told, error) {
+	// A diagnostic or a page's text may quote a value. A review is the user's own words.
+	if p.Kind != api.TellReview {
+		masker := s.secrets.For(call.Session)
+		for i := range p.Remarks {
+			p.Remarks[i].Text = masker.Shortened(p.Remarks[i].Text)
+		}
+	}
 	return s.agents.Tell(ctx, call.Session.ID, func(dir string) (string, bool) { return overview.Word(p, cmp.Or(dir, call.Session.Dir)) })
 }

@@ -9,6 +9,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/rpc"
+	"thole/internal/secret"
 	"thole/terminal"
 	"thole/terminal/keeper"
 )
@@ -43,8 +44,17 @@ func (s *server) wirePanes(ctx context.Context) (err error) {
 
 // serveAttach is the door for terminals.
 func (s *server) serveAttach(ctx context.Context, sock rpc.Socket, p *peer) {
-	s.panes.Serve(ctx, sock.In, sock, p.caller.PID, func(ctx context.Context, method string, params []byte) (any, error) {
-		return p.dispatch(ctx, p.caller, method, params, func(any) error { return nil })
+	out := &secret.Attachment{WriteCloser: sock}
+	s.panes.Serve(ctx, sock.In, out, p.caller.PID, func(ctx context.Context, method string, params []byte) (any, error) {
+		result, err := p.dispatch(ctx, p.caller, method, params, func(any) error { return nil })
+		if pane, attaching := result.(api.Pane); attaching && err == nil && p.caller.IsAgent() {
+			session, open := s.sessions.Get(pane.SessionID)
+			if !open {
+				return nil, terminal.Unknown(pane.ID)
+			}
+			out.Begin(s.maskerOf(session))
+		}
+		return result, err
 	})
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/rpc"
+	"thole/internal/secret"
 	"thole/internal/store"
 	"thole/internal/text"
 	"thole/terminal"
@@ -117,6 +118,7 @@ func (p *peer) dispatch(ctx context.Context, caller api.Caller, method string, d
 		if err := p.s.permit(ctx, call, r.rule, method, params); err != nil {
 			return nil, err
 		}
+		return secret.Run(ctx, call, p.s.maskerOf(call.Session), run)
 	}
 	return run(ctx, call)
 }

@@ -22,6 +22,7 @@ import (
 	"thole/internal/git"
 	"thole/internal/home"
 	"thole/internal/project"
+	"thole/internal/secret"
 	"thole/internal/shellenv"
 	"thole/internal/store"
 	"thole/internal/watch"
@@ -73,6 +74,8 @@ type server struct {
 
 	panes *terminal.Panes
 
+	secrets *secret.Index
+
 	approvals *consent.Approvals
 
 	trust *trust.Store
@@ -104,6 +107,7 @@ func (s *server) wire(ctx context.Context) error {
 		s.wireDaemon,
 		s.wireSessions,
 		s.wirePanes,
+		s.wireSecrets,
 		s.wireEditors,
 		s.wireApprovals,
 		s.wireTrust,

@@ -7,10 +7,11 @@ import (
 	"regexp"
 
 	"thole/internal/api"
+	"thole/internal/secret"
 )
 
 // Capture answers [api.PaneCapture], with everything that the program has printed so far.
-func (ps *Panes) Capture(_ context.Context, _ api.Call, params api.CaptureParams) (string, error) {
+func (ps *Panes) Capture(ctx context.Context, _ api.Call, params api.CaptureParams) (string, error) {
 	if err := params.Validate(); err != nil {
 		return "", err
 	}
@@ -18,9 +19,14 @@ func (ps *Panes) Capture(_ context.Context, _ api.Call, params api.CaptureParams
 	if err != nil {
 		return "", err
 	}
+	captured := p.capture(params)
+	return secret.From(ctx).Part(captured, true, true), nil
+}
+
+func (p *pane) capture(params api.CaptureParams) string {
 	p.drain()
-	buf := ps.buffers.Get().(*buffer)
-	defer ps.buffers.Put(buf)
+	buf := p.ps.buffers.Get().(*buffer)
+	defer p.ps.buffers.Put(buf)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if params.Screen {
@@ -28,7 +34,7 @@ func (ps *Panes) Capture(_ context.Context, _ api.Call, params api.CaptureParams
 	} else {
 		buf.scratch = p.term.AppendLines(buf.scratch[:0], cmp.Or(params.Lines, api.DefaultCaptureLines), params.Color)
 	}
-	return string(buf.scratch), nil
+	return string(buf.scratch)
 }
 
 // A watch is a wait for something to hold. It is tried at every change, so it misses nothing brief.
@@ -91,19 +97,36 @@ func (ps *Panes) WaitFor(ctx context.Context, _ api.Call, params api.WaitParams)
 		if err != nil {
 			return api.Pane{}, fmt.Errorf("reading the pattern: %w", err)
 		}
-		holds = p.shows(pattern)
+		err = p.awaitText(ctx, pattern)
+		return p.describe().Pane, err
 	}
 	err = p.await(ctx, holds)
 	return p.describe().Pane, err
 }
 
+// awaitText returns once the pane shows the pattern. For an agent only the masked text counts.
+func (p *pane) awaitText(ctx context.Context, pattern *regexp.Regexp) error {
+	for masker := secret.From(ctx); ; {
+		err := p.await(ctx, p.shows(pattern, masker))
+		// What matched may be a value that was added to a file during the wait.
+		latest := secret.From(ctx)
+		if err != nil || latest == masker {
+			return err
+		}
+		masker = latest
+	}
+}
+
 // shows searches all that capture could give, and from then on only the lines that can have changed.
-func (p *pane) shows(pattern *regexp.Regexp) func() bool {
+func (p *pane) shows(pattern *regexp.Regexp, masker *secret.Masker) func() bool {
 	var text []byte
 	searched := -api.MaxCaptureLines
 	return func() bool {
 		lines := min(p.newlines-searched+2*p.info.Rows, api.MaxCaptureLines)
 		text, searched = p.term.AppendLines(text[:0], lines, false), p.newlines
+		if masker != nil {
+			return pattern.MatchString(masker.Part(string(text), true, true))
+		}
 		return pattern.Match(text)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/project"
+	"thole/internal/secret"
 	"thole/internal/text"
 )
 
@@ -78,11 +79,11 @@ func (s *Servers) startAndWait(ctx context.Context, call api.Call, p api.ServerP
 	d := g.describe(p.Name, declared)
 	switch {
 	case d.State == api.ServerExited:
-		return d, fmt.Errorf("%s exited with code %d; fix the cause and start it again. Its last output:\n%s", d.Name, *d.ExitCode, g.lastOutput(srv))
+		return d, fmt.Errorf("%s exited with code %d; fix the cause and start it again. Its last output:\n%s", d.Name, *d.ExitCode, g.lastOutput(ctx, srv))
 	case d.State == api.ServerStopped:
 		return d, fmt.Errorf("%s was stopped while it started", d.Name)
 	case d.State == api.ServerRunning && d.Address == "":
-		d.Message = "It runs, but listens on no port. Its last output:\n" + g.lastOutput(srv)
+		d.Message = "It runs, but listens on no port. Its last output:\n" + g.lastOutput(ctx, srv)
 	case len(declared.Mistakes) > 0:
 		d.Message = text.Shorten(declared.Mistakes[0].Error(), toolLine)
 	}
@@ -134,9 +135,9 @@ func (g *group) restartForChange(srv *server, file string) {
 	}
 }
 
-func (g *group) lastOutput(srv *server) string {
+func (g *group) lastOutput(ctx context.Context, srv *server) string {
 	e := srv.log.extent()
-	q := query{lines: lastWords, budget: toolBudget / 2, lineSize: toolLine / 2}
+	q := query{lines: lastWords, budget: toolBudget / 2, lineSize: toolLine / 2, masker: secret.From(ctx)}
 	if r := g.snapshot(srv).run; r != nil {
 		q.floor = r.From
 	}

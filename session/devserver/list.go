@@ -11,6 +11,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/project"
+	"thole/internal/secret"
 	"thole/internal/text"
 )
 
@@ -68,6 +69,7 @@ func (s *Servers) Logs(ctx context.Context, call api.Call, p api.ServerLogParams
 	}
 	for {
 		now, e := g.snapshot(srv), srv.log.extent()
+		q.masker = secret.From(ctx)
 		page, err := srv.log.page(e, q)
 		if page.State = now.describe().State; err != nil || !p.Follow {
 			return page, err

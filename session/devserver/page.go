@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/secret"
 	"thole/internal/text"
 )
 
@@ -35,6 +36,8 @@ type query struct {
 	grep     *regexp.Regexp
 	budget   int
 	lineSize int
+	// masker hides secret values before lines are matched or cut.
+	masker *secret.Masker
 }
 
 func newQuery(door api.Door, p api.ServerLogParams) (q query, err error) {
@@ -83,8 +86,8 @@ func (l *log) page(e extent, q query) (api.ServerLog, error) {
 	}
 	if page.Cursor < e.end {
 		omitted = append(omitted, fmt.Sprintf("%d later bytes; go on with since=%d, or leave since out for the newest", e.end-page.Cursor, page.Cursor))
-	} else if q.matches(e.unfinished) {
-		page.Unfinished = text.Shorten(e.unfinished, toolLine/5)
+	} else if unfinished := q.masker.Part(e.unfinished, false, true); q.matches(unfinished) {
+		page.Unfinished = text.Shorten(unfinished, toolLine/5)
 	}
 	page.Text, page.Omitted = strings.Join(lines, ""), strings.Join(omitted, "; ")
 	return page, nil
@@ -97,7 +100,7 @@ func (l *log) window(e extent, q query, size int64) (lines string, end int64, al
 	if q.since != nil {
 		from = max(*q.since, e.start)
 	}
-	data, start, err := l.read(e, from, from+size)
+	data, start, err := l.readBlanked(e, from, from+size, q.masker)
 	end = start + int64(len(data))
 	switch {
 	case q.since == nil && from > max(q.floor, e.start):
@@ -111,10 +114,22 @@ func (l *log) window(e extent, q query, size int64) (lines string, end int64, al
 	return string(data), end, all, err
 }
 
+// readBlanked is [log.read] with secret values blanked, also one that begins before from or ends after to.
+func (l *log) readBlanked(e extent, from, to int64, masker *secret.Masker) (data []byte, start int64, err error) {
+	if masker == nil {
+		return l.read(e, from, to)
+	}
+	data, start, err = l.read(e, from-secret.Reach, to+secret.Reach)
+	masker.Blank(data)
+	first := min(max(from-start, 0), int64(len(data)))
+	return data[first:min(max(to-start, first), int64(len(data)))], start + first, err
+}
+
 // pick returns the lines that q selects, in the order in which it looks, and the text that it had no room for.
 func (q query) pick(rest string) (lines []string, _ string) {
 	for rest != "" {
 		line, others := cutLine(rest, q.since == nil)
+		line = secret.MaskBlanks(line)
 		if q.matches(line) {
 			line = text.Shorten(line, q.lineSize)
 			if q.budget -= jsonSize(line); q.budget < 0 || len(lines) == q.lines {

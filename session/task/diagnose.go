@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/secret"
 	"thole/internal/text"
 	"thole/session/task/history"
 )
@@ -36,6 +37,11 @@ func (ts *Tasks) Diagnose(ctx context.Context, call api.Call, p api.RunParams) (
 	}
 	if err != nil {
 		return api.Diagnosis{}, err
+	}
+	masker := secret.From(ctx)
+	record, output = maskRecord(masker, record, output)
+	for i := range passed {
+		passed[i].Run = maskRun(masker, passed[i].Run)
 	}
 	diagnosis := api.Diagnosis{Prompt: prompt(record, output, passed)}
 	if !call.IsAgent() {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/secret"
 	"thole/internal/text"
 	"thole/session/task/history"
 )
@@ -58,8 +59,9 @@ func (ts *Tasks) page(ctx context.Context, call api.Call, f history.Filter) (api
 	f.Limit++
 	records, err := ts.history.List(ctx, f)
 	page := api.Runs{Runs: []api.Run{}}
+	masker := secret.From(ctx)
 	for i, record := range records {
-		page.Runs = append(page.Runs, shown(call, record.Run))
+		page.Runs = append(page.Runs, shown(call, maskRun(masker, record.Run)))
 		if i == size || i > 0 && call.Door == api.DoorMCP && oversized(page) {
 			return api.Runs{Runs: page.Runs[:i], Next: records[i-1].ID}, nil
 		}
@@ -105,11 +107,15 @@ func (ts *Tasks) Output(ctx context.Context, call api.Call, p api.RunOutputParam
 	if r != nil {
 		record = r.record()
 	}
-	return ts.report(call, record, p, outputLines)
+	return ts.maskedReport(ctx, call, record, p, outputLines)
 }
 
-// report gives a run with its output: all that p selects, but to a tool only the last toolLines.
 func (ts *Tasks) report(call api.Call, record history.Record, p api.RunOutputParams, toolLines int) (api.RunReport, error) {
+	return ts.maskedReport(context.Background(), call, record, p, toolLines)
+}
+
+// maskedReport gives a run with its output: all that p selects, but to a tool only the last toolLines.
+func (ts *Tasks) maskedReport(ctx context.Context, call api.Call, record history.Record, p api.RunOutputParams, toolLines int) (api.RunReport, error) {
 	pattern, err := regexp.Compile(p.Grep)
 	if err != nil || p.Lines < 0 {
 		return api.RunReport{}, api.Errorf(api.CodeUsage, "lines must be positive, and grep a regular expression: %v", cmp.Or[any](err, p.Lines))
@@ -118,6 +124,7 @@ func (ts *Tasks) report(call api.Call, record history.Record, p api.RunOutputPar
 	if err != nil {
 		return api.RunReport{}, fmt.Errorf("reading the output of run %d: %w", record.ID, err)
 	}
+	record, output = maskRecord(secret.From(ctx), record, output)
 	report := api.RunReport{Run: shown(call, record.Run), Errors: record.Errors}
 	var status string
 	switch {

@@ -46,6 +46,9 @@ func (c *Catalog) risk(t *Task, args []string, match Matcher) (string, error) {
 	if w.reason != "" {
 		return w.reason, nil
 	}
+	if arg := c.secretArgument(append(w.reached, t), args, argumentReader(t) != ""); arg != "" {
+		return fmt.Sprintf("the argument %q names a secret file", text.Shorten(arg, 100)), nil
+	}
 	// Where the project happens to be checked out says nothing about its tasks.
 	outside := strings.NewReplacer(c.disk.root, ".")
 	type suspect struct {
@@ -81,16 +84,21 @@ func (c *Catalog) risk(t *Task, args []string, match Matcher) (string, error) {
 	return "it matches a confirm pattern", nil
 }
 
+// argumentReader returns the runner that reads a task's arguments before the task gets them, or "".
+func argumentReader(t *Task) string {
+	if t.Source == sourceMake || t.Source == sourceJust || t.Source == sourceTask {
+		return t.Source
+	}
+	// Arguments land at the end of the script, where another runner may take them.
+	if calls := findCalls(t.Script); len(calls) > 0 && calls[len(calls)-1].last && !slices.Contains(calls[len(calls)-1].words, "--") {
+		return "nested"
+	}
+	return ""
+}
+
 // steers says how args would change what the runner does, and not only be handed to the task.
 func (c *Catalog) steers(t *Task, args []string) string {
-	runner := t.Source
-	if t.Source != sourceMake && t.Source != sourceJust && t.Source != sourceTask {
-		runner = ""
-		// Arguments land at the end of the script, where another runner may take them.
-		if calls := findCalls(t.Script); len(calls) > 0 && calls[len(calls)-1].last && !slices.Contains(calls[len(calls)-1].words, "--") {
-			runner = "nested"
-		}
-	}
+	runner := argumentReader(t)
 	for i, arg := range args {
 		quoted := fmt.Sprintf("the argument %q", text.Shorten(arg, 100))
 		switch {

@@ -1,0 +1,28 @@
+package browser
+
+import (
+	"strings"
+
+	"thole/internal/secret"
+)
+
+// maskOutline masks the secret values in an outline's lines, before they are searched or cut. A long text
+// takes several quoted lines, so a value is also looked for from the end of one into the next.
+func maskOutline(masker *secret.Masker, lines []string) []string {
+	if masker == nil {
+		return lines
+	}
+	before, inner, after := make([]string, len(lines)), make([]string, len(lines)), make([]string, len(lines))
+	for i, line := range lines {
+		start, end := len(line)-len(strings.TrimLeft(line, " ")), len(line)
+		if last := strings.LastIndexByte(line, '"'); last > start && line[start] == '"' {
+			start, end = start+1, last
+		}
+		before[i], inner[i], after[i] = line[:start], line[start:end], line[end:]
+	}
+	masked := strings.Split(masker.Shortened(strings.Join(inner, "\n")), "\n")
+	for i := range masked {
+		masked[i] = before[i] + masked[i] + after[i]
+	}
+	return masked
+}

@@ -1,0 +1,116 @@
+package secret
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"sync"
+
+	"thole/internal/api"
+)
+
+type contextKey struct{}
+
+// Run runs an agent's call, and masks all that goes back to the agent: the result, the error and the stream.
+func Run(ctx context.Context, call api.Call, masker func() *Masker, operation func(context.Context, api.Call) (any, error)) (any, error) {
+	send := call.Stream
+	stdout := NewStream(masker, func(p []byte, next int64) error { return send(api.RunChunk{Stdout: p}) })
+	stderr := NewStream(masker, func(p []byte, next int64) error { return send(api.RunChunk{Stderr: p}) })
+	defer stdout.Stop()
+	defer stderr.Stop()
+	if send != nil {
+		call.Stream = func(v any) error {
+			switch chunk, _ := v.(api.RunChunk); {
+			case len(chunk.Stdout) > 0:
+				return stdout.Add(chunk.Stdout, 0)
+			case len(chunk.Stderr) > 0:
+				return stderr.Add(chunk.Stderr, 0)
+			}
+			return send(maskAnswer(v, masker))
+		}
+	}
+	result, err := operation(context.WithValue(ctx, contextKey{}, masker), call)
+	if err == nil {
+		err = errors.Join(stdout.Flush(), stderr.Flush())
+	}
+	if err != nil {
+		if masked := masker().Text(err.Error()); masked != err.Error() {
+			err = &api.Error{Code: api.CodeOf(err), Message: masked}
+		}
+	}
+	return maskAnswer(result, masker), err
+}
+
+// From returns the masker of a call as it now is, which is nil for the user's. An operation uses it before
+// it searches or cuts output. It looks at the files, so call it with no lock held, and after reading the
+// output: the program may just have written a new value to a file.
+func From(ctx context.Context) *Masker {
+	if masker, ok := ctx.Value(contextKey{}).(func() *Masker); ok {
+		return masker()
+	}
+	return nil
+}
+
+// maskAnswer returns a copy of a wire value with its text masked. A field is masked unless it is known
+// to need none, so a new one is safe from the start.
+func maskAnswer(answer any, masker func() *Masker) any {
+	if answer == nil {
+		return nil
+	}
+	masked := reflect.New(reflect.TypeOf(answer)).Elem()
+	masked.Set(reflect.ValueOf(answer))
+	maskValue(masked, "", sync.OnceValue(masker))
+	return masked.Interface()
+}
+
+// isSource reports whether a type holds source text, in which an agent would write the mask back.
+func isSource(t reflect.Type) bool {
+	switch t {
+	case reflect.TypeFor[api.File](), reflect.TypeFor[api.BufferText](), reflect.TypeFor[api.Problems](), reflect.TypeFor[api.Lookup]():
+		return true
+	}
+	return false
+}
+
+// maskValue changes v, and replaces what v points to with copies, since the operation may share that.
+func maskValue(v reflect.Value, field string, masker func() *Masker) {
+	switch field {
+	case "Name", "Task", "Needs", "Session", "Project", "Workspace", "Branch", "Host", "Agent", "Conversation", "Commit", "Key",
+		"Dir", "Cwd", "Worktree", "Path", "File", "OpenFiles", "Source", "Address", "MIME", "Script":
+		return // An agent passes these back to name things, or they are source text.
+	}
+	switch v.Kind() {
+	case reflect.String:
+		switch {
+		case v.Len() < minValue || v.Type() != reflect.TypeFor[string]():
+		case field == "Title" || field == "Message" || field == "URL":
+			v.SetString(masker().Shortened(v.String()))
+		default:
+			v.SetString(masker().Text(v.String()))
+		}
+	case reflect.Struct:
+		for i := 0; i < v.NumField() && !isSource(v.Type()); i++ {
+			if v.Field(i).CanSet() {
+				maskValue(v.Field(i), v.Type().Field(i).Name, masker)
+			}
+		}
+	case reflect.Slice:
+		if v.Len() > 0 && v.Type().Elem().Kind() != reflect.Uint8 {
+			v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
+			for i := range v.Len() {
+				maskValue(v.Index(i), field, masker)
+			}
+		}
+	case reflect.Pointer, reflect.Interface:
+		if v.IsNil() {
+			return
+		}
+		inner := reflect.New(v.Elem().Type())
+		inner.Elem().Set(v.Elem())
+		maskValue(inner.Elem(), field, masker)
+		if v.Kind() == reflect.Interface {
+			inner = inner.Elem()
+		}
+		v.Set(inner)
+	}
+}

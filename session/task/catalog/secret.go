@@ -1,0 +1,131 @@
+package catalog
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"thole/internal/project"
+)
+
+var (
+	// pathWord matches what may be a path within a line of a task file, or within an argument.
+	pathWord = regexp.MustCompile("[^\\s\"'`=:,;@|&<>()\\[\\]{}]+")
+	// folderVariable matches the variables with which task files begin a path.
+	folderVariable = regexp.MustCompile(`(?:\{\{\s*\.|\$[({]?)(HOME|ROOT_DIR|TASKFILE_DIR|CURDIR|PWD)\b\s*[)}]*`)
+)
+
+// SecretIncludes returns the secret files that the task files of dir include or name, wherever those
+// lie, and the task files that it read.
+func SecretIncludes(dir string, isSecret func(paths ...string) bool) (secretFiles, taskFiles []string) {
+	taskFiles = []string{resolve(dir, project.ConfigFile), resolve(dir, "package.json"), resolve(dir, "Procfile")}
+	note := func(paths ...string) bool {
+		if isSecret(paths...) {
+			secretFiles = append(secretFiles, paths[0])
+			return true
+		}
+		taskFiles = append(taskFiles, paths[0])
+		return false
+	}
+	c := &Catalog{disk: newDisk(dir, note), books: map[bookKey]*book{}}
+	for _, source := range []string{sourceMake, sourceJust, sourceTask} {
+		c.book(source, dir, "")
+	}
+	for _, file := range taskFiles {
+		source, _ := project.ReadLooseText(dir, c.disk.rel(file)) // The catalog reports a file that cannot be read.
+		source = folderVariable.ReplaceAllStringFunc(source, func(variable string) string {
+			if strings.Contains(variable, "HOME") {
+				return "~"
+			}
+			return "."
+		})
+		var named []string
+		for word := range strings.FieldsSeq(source) {
+			// What lies inside dir is found without this.
+			if strings.Contains(word, "/") {
+				named = append(named, slices.DeleteFunc(pathWord.FindAllString(word, -1), func(path string) bool {
+					return filepath.IsLocal(path) && !strings.HasPrefix(path, "~/")
+				})...)
+			}
+		}
+		if strings.Contains(source, "dotenv-load") { // just takes the nearest .env at or above its file.
+			for up := dir; up != filepath.Dir(up); up = filepath.Dir(up) {
+				named = append(named, filepath.Join(up, ".env"))
+			}
+		}
+		slices.Sort(named)
+		for _, path := range slices.Compact(named) {
+			if path = resolve(filepath.Dir(file), expandHome(path)); isSecret(path) {
+				secretFiles = append(secretFiles, path)
+			}
+		}
+	}
+	return secretFiles, taskFiles
+}
+
+func expandHome(path string) string {
+	rest, inHome := strings.CutPrefix(path, "~/")
+	if home, err := os.UserHomeDir(); inHome && err == nil {
+		return filepath.Join(home, rest)
+	}
+	return path
+}
+
+// secretArgument returns the first of args that names a secret file from the folder of any of the tasks,
+// or "". If a shell reads the arguments, a pattern counts for the files that it matches.
+func (c *Catalog) secretArgument(tasks []*Task, args []string, readByShell bool) string {
+	if c.disk.secret == nil || len(args) == 0 {
+		return ""
+	}
+	dirs := []string{c.disk.root}
+	for _, t := range tasks {
+		dirs = append(dirs, t.Dir, t.workDir)
+	}
+	slices.Sort(dirs)
+	dirs = slices.Compact(dirs)
+	for _, arg := range args {
+		_, value, _ := strings.Cut(arg, "=")
+		words := append(pathWord.FindAllString(arg, -1), arg, value)
+		if len(arg) > 2 && arg[0] == '-' && arg[1] != '-' { // -f.env
+			words = append(words, arg[2:])
+		}
+		for _, dir := range dirs {
+			if slices.ContainsFunc(words, func(word string) bool { return c.namesSecret(dir, word) }) ||
+				readByShell && slices.ContainsFunc(strings.Fields(arg), func(word string) bool { return c.matchesSecret(dir, word) }) {
+				return arg
+			}
+		}
+	}
+	return ""
+}
+
+// namesSecret takes a word such as process.env or credentials for a file only if there is one. A name with
+// a dot in front counts anyway, since the task may go to another folder or read it from git.
+func (c *Catalog) namesSecret(dir, word string) bool {
+	path := expandHome(word)
+	if !filepath.IsAbs(path) {
+		path = dir + "/" + path // Cleaning would misread a .. that follows a link.
+	}
+	if word == "" || !c.disk.secret(path) {
+		return false
+	}
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir() || err != nil && strings.HasPrefix(filepath.Base(word), ".")
+}
+
+// matchesSecret reports whether a shell would expand a pattern to a secret file.
+func (c *Catalog) matchesSecret(dir, pattern string) bool {
+	if !strings.ContainsAny(pattern, "*?[{") {
+		return false
+	}
+	// To sh, two stars are one.
+	paths, _ := doublestar.FilepathGlob(resolve(dir, expandHome(strings.ReplaceAll(pattern, "**", "*")))) // A malformed pattern matches nothing.
+	skipsHidden := strings.ContainsAny(filepath.Base(pattern)[:1], "*?[")
+	return slices.ContainsFunc(paths, func(path string) bool {
+		return (!skipsHidden || filepath.Base(path)[0] != '.') && c.namesSecret(dir, path)
+	})
+}

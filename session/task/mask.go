@@ -1,0 +1,33 @@
+package task
+
+import (
+	"slices"
+
+	"thole/internal/api"
+	"thole/internal/secret"
+	"thole/session/task/history"
+)
+
+// maskRun masks the parts of a run that are about to be shortened.
+func maskRun(m *secret.Masker, r api.Run) api.Run {
+	r.Command, r.Reason = m.Text(r.Command), m.Shortened(r.Reason)
+	return r
+}
+
+// maskRecord masks a run and its output, before either is searched or cut.
+func maskRecord(m *secret.Masker, record history.Record, output string) (history.Record, string) {
+	if m == nil {
+		return record, output
+	}
+	head, gap, tail := history.SplitAtGap(output)
+	cutOff := record.Status != api.RunPassed && record.Status != api.RunFailed
+	masked := m.Part(head, false, cutOff || gap != "") + gap + m.Part(tail, true, cutOff)
+	record.Run, record.Errors = maskRun(m, record.Run), slices.Clone(record.Errors)
+	if masked != output && len(record.Errors) > 0 {
+		record.Errors = findLocations(masked, record.SessionDir, record.Dir)
+	}
+	for i, at := range record.Errors {
+		record.Errors[i].Message = m.Shortened(at.Message)
+	}
+	return record, masked
+}
