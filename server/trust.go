@@ -2,16 +2,63 @@ package server
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"thole/internal/api"
+	"thole/internal/identity"
+	"thole/session"
 	"thole/session/trust"
 )
 
-func (s *server) wireTrust(context.Context) error {
+func (s *server) wireTrust(ctx context.Context) error {
+	for _, table := range []string{"trust", "consent"} {
+		if err := identity.BindProjects(ctx, s.db, table); err != nil {
+			return err
+		}
+	}
 	s.trust = &trust.Store{DB: s.db, Bus: s.bus, Confirm: s.approvals.Confirm, Sessions: s.sessions.All, Locate: s.sessions.ForDir}
-	on(s, api.TrustList, rule{}, s.trust.List)
-	on(s, api.TrustSet, rule{userOnly: true}, s.trust.Set)
+	s.sessions.OnMove(session.Moves{
+		Replaced: s.approvals.Forget,
+		Busy:     func(id api.SessionID) bool { return len(s.panes.Live(id)) > 0 },
+		Left: func(was api.Session) {
+			if s.devServers == nil { // The daemon is still starting.
+				s.configs.Forget(was.Dir)
+			} else if err := s.devServers.Forget(context.WithoutCancel(ctx), was); err != nil {
+				s.Log.Warn("stopping the dev servers of a folder that has moved", "session", was.Name, "error", err)
+			}
+		},
+	})
+	on(s, api.TrustList, rule{}, func(ctx context.Context, call api.Call, p api.None) ([]api.Trust, error) {
+		s.sessions.VerifyAll(ctx)
+		return s.trust.List(ctx, call, p)
+	})
+	on(s, api.TrustSet, rule{userOnly: true}, func(ctx context.Context, call api.Call, p api.TrustParams) (api.Trust, error) {
+		s.sessions.VerifyAll(ctx)
+		return s.trust.Set(ctx, call, p)
+	})
 	return nil
+}
+
+// requireConsent waits until an agent's call may use a scope. It says why, if the user is asked again.
+func (s *server) requireConsent(ctx context.Context, call api.Call, scope api.Scope, detail string) error {
+	lapsed, err := s.approvals.Lapsed(ctx, call.Session.Project, scope)
+	if err != nil {
+		return err
+	}
+	note := ""
+	if lapsed != "" {
+		note = " (" + lapsed + ")"
+	}
+	if err := s.approvals.Require(ctx, call, scope, detail+note); err != nil {
+		return fmt.Errorf("%w%s", err, note)
+	}
+	// The folder may have been replaced while the call waited.
+	now, err := s.sessions.Verify(ctx, call.Session)
+	if err == nil && now.Dir != call.Session.Dir {
+		err = errors.New("the session's folder was moved or replaced while this call waited for the user, so nothing was done")
+	}
+	return err
 }
 
 // envFor returns the environment of what a call starts in its session: the command line's own, or else

@@ -26,6 +26,16 @@ func (r *Registry) ForDir(ctx context.Context, path string) (api.Session, error)
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		dir = filepath.Dir(dir)
 	}
+	before := r.relocations.Load()
+	s, err := r.openAround(ctx, dir)
+	if err == nil && r.relocations.Load() != before {
+		// A nearer session may have moved in, or the one that was found may have made way.
+		return r.openAround(ctx, dir)
+	}
+	return s, err
+}
+
+func (r *Registry) openAround(ctx context.Context, dir string) (api.Session, error) {
 	if checkout, ok := git.Find(dir); ok && !r.IsWide(checkout.Top) {
 		return r.Open(ctx, checkout.Top, "")
 	}
@@ -59,7 +69,14 @@ func (r *Registry) Find(ctx context.Context, ref string) (api.Session, error) {
 	if filepath.IsAbs(ref) {
 		return r.ForDir(ctx, ref)
 	}
-	found := slices.DeleteFunc(r.All(), func(s api.Session) bool { return !s.IsCalled(ref) })
+	called := func() []api.Session {
+		return slices.DeleteFunc(r.All(), func(s api.Session) bool { return !s.IsCalled(ref) })
+	}
+	found := called()
+	if len(found) != 1 || !r.intact(found[0]) {
+		r.VerifyAll(ctx)
+		found = called()
+	}
 	switch len(found) {
 	case 0:
 		return api.Session{}, fmt.Errorf("no session is called %q; `thole session list` shows them", ref)

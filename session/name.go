@@ -51,10 +51,11 @@ func (r *Registry) taken(s api.Session, name string) bool {
 
 // freeName returns the name that s asks for, or its folder's, made valid and unique in its project.
 func (r *Registry) freeName(s api.Session) string {
-	base := s.Name
-	if base == "" {
-		base = strings.ReplaceAll(text.Line(filepath.Base(s.Dir)), ":", "-")
-		base = cmp.Or(strings.TrimSpace(text.Head(strings.TrimLeft(base, "-/ "), api.MaxName-4)), "root")
-	}
-	return worktree.FreeName(base, func(name string) bool { return r.taken(s, name) })
+	return worktree.FreeName(cmp.Or(s.Name, folderName(s.Dir)), func(name string) bool { return r.taken(s, name) })
+}
+
+// folderName returns the name that a session takes from its folder.
+func folderName(dir string) string {
+	base := strings.ReplaceAll(text.Line(filepath.Base(dir)), ":", "-")
+	return cmp.Or(strings.TrimSpace(text.Head(strings.TrimLeft(base, "-/ "), api.MaxName-4)), "root")
 }

@@ -13,10 +13,12 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"thole/internal/api"
 	"thole/internal/events"
+	"thole/internal/identity"
 	"thole/internal/store"
 	"thole/internal/watch"
 )
@@ -30,26 +32,40 @@ type Registry struct {
 	// userHome, like /, never stands for what lies below it.
 	userHome string
 	onEnd    []func(api.Session)
+	moves    Moves
+	// relocations counts the times that a session has got another directory.
+	relocations atomic.Int64
 
 	// changing puts changes in one order, in the store and here. Readers never wait for it.
 	changing sync.Mutex
 	unwatch  map[api.SessionID]func()
+	// left has the sessions that the change under way has moved, as they were.
+	left []api.Session
 
 	mu    sync.Mutex
 	byID  map[api.SessionID]api.Session
 	byDir map[string]api.SessionID
+	bound map[api.SessionID]binding
 }
 
 // Load returns the registry with the sessions that were open when the last daemon ended.
 func Load(ctx context.Context, db *sql.DB, bus *events.Bus, watcher *watch.Watcher, log *slog.Logger) (*Registry, error) {
 	r := &Registry{db: db, bus: bus, watcher: watcher, log: log, unwatch: map[api.SessionID]func(){},
-		byID: map[api.SessionID]api.Session{}, byDir: map[string]api.SessionID{}}
+		byID: map[api.SessionID]api.Session{}, byDir: map[string]api.SessionID{}, bound: map[api.SessionID]binding{}}
 	if dir, err := os.UserHomeDir(); err == nil {
 		r.userHome, _ = filepath.EvalSymlinks(dir)
 	}
-	stored, err := store.All(ctx, db, func(s *api.Session) []any {
-		return []any{&s.ID, &s.Name, &s.Dir, &s.Kind, &s.Project.Dir}
-	}, `SELECT id, name, dir, kind, project_dir FROM sessions WHERE closed_at IS NULL`)
+	if err := identity.BindProjects(ctx, db, "sessions"); err != nil {
+		return nil, err
+	}
+	type row struct {
+		api.Session
+		binding
+		unbound bool
+	}
+	stored, err := store.All(ctx, db, func(s *row) []any {
+		return []any{&s.ID, &s.Name, &s.Dir, &s.Kind, &s.Project.Dir, &s.project, &s.folder, &s.unbound}
+	}, `SELECT id, name, dir, kind, project_dir, project_id, coalesce(folder_id, ''), folder_id IS NULL FROM sessions WHERE closed_at IS NULL`)
 	if err != nil {
 		return nil, fmt.Errorf("loading the sessions: %w", err)
 	}
@@ -57,7 +73,18 @@ func Load(ctx context.Context, db *sql.DB, bus *events.Bus, watcher *watch.Watch
 	defer r.changing.Unlock()
 	for _, s := range stored {
 		s.Project = projectAt(s.Project.Dir)
-		r.admitLocked(s, api.EventSessionOpened)
+		if !s.unbound {
+			r.admitLocked(s.Session, s.binding, api.EventSessionOpened)
+			continue
+		}
+		// A release without identities stored it.
+		s.folder = bind(s.Session).folder
+		if _, err := r.describeLocked(ctx, s.Session, false); err != nil {
+			return nil, err
+		}
+		if _, err := r.saveLocked(ctx, s.Session, s.binding, api.EventSessionOpened); err != nil {
+			return nil, err
+		}
 	}
 	return r, nil
 }
@@ -93,7 +120,8 @@ func (r *Registry) All() []api.Session {
 }
 
 // List is [api.SessionList].
-func (r *Registry) List(_ context.Context, call api.Call, _ api.None) ([]api.Session, error) {
+func (r *Registry) List(ctx context.Context, call api.Call, _ api.None) ([]api.Session, error) {
+	r.VerifyAll(ctx)
 	return slices.DeleteFunc(r.All(), func(s api.Session) bool { return !call.Sees(s.ID) }), nil
 }
 
@@ -112,31 +140,78 @@ func (r *Registry) Reopen(ctx context.Context, id api.SessionID) (api.Session, e
 	return r.open(ctx, s)
 }
 
-func (r *Registry) open(ctx context.Context, s api.Session) (api.Session, error) {
-	s.Kind, s.Project = describe(s.Dir)
-	current := func(open api.Session) bool { return open.Kind == s.Kind && open.Project == s.Project }
-	if open, ok := r.At(s.Dir); ok && current(open) {
-		return open, nil
+func (r *Registry) open(ctx context.Context, s api.Session) (opened api.Session, err error) {
+	if open, ok := r.At(s.Dir); ok && s.ID == 0 && r.intact(open) {
+		if kind, _ := describe(s.Dir); (kind == api.KindFolder) == (open.Kind == api.KindFolder) {
+			return open, nil
+		}
 	}
-	r.changing.Lock()
-	defer r.changing.Unlock()
+	err = r.change(ctx, func() (err error) {
+		opened, err = r.openLocked(ctx, s)
+		return err
+	})
+	return opened, err
+}
+
+func (r *Registry) openLocked(ctx context.Context, s api.Session) (api.Session, error) {
 	if _, err := os.Stat(s.Dir); err != nil {
 		return s, gone(s.Dir, err)
 	}
-	event := api.EventSessionOpened
-	if open, ok := r.At(s.Dir); ok && current(open) {
-		return open, nil
-	} else if ok { // The folder has become something else, as by `git init`.
-		s.ID, s.Name, event = open.ID, open.Name, api.EventSessionChanged
+	if open, ok := r.At(s.Dir); ok {
+		if err := r.seekLocked(ctx, open.ID); err != nil {
+			return s, err
+		}
 	}
+	s, err := r.describeLocked(ctx, s, s.ID != 0)
+	if err != nil {
+		return s, err
+	}
+	b := bind(s)
+	// Only a worktree comes back from the trash. Any other closed session's folder stayed, and may have been replaced.
+	replaced, err := store.Column[api.SessionID](ctx, r.db, `SELECT id FROM sessions WHERE id = ? AND kind != ? AND folder_id != ?`, s.ID, api.KindWorktree, b.folder)
+	if err != nil {
+		return s, fmt.Errorf("finding the closed session: %w", err)
+	}
+	if len(replaced) > 0 {
+		s.ID = 0
+	}
+	if err := r.settleLocked(ctx, s.Project.Dir, b.project); err != nil {
+		return s, err
+	}
+	open, ok := r.At(s.Dir)
+	switch {
+	case !ok:
+		return r.saveLocked(ctx, s, b, api.EventSessionOpened)
+	case !r.continues(open, b):
+		if err := r.setAsideLocked(ctx, open.ID); err != nil {
+			return s, err
+		}
+		return r.saveLocked(ctx, s, b, api.EventSessionOpened)
+	case open.Kind == s.Kind && open.Project == s.Project && r.bindingOf(open.ID) == b:
+		return open, nil
+	case open.Kind == api.KindWorktree && s.Kind == api.KindFolder && !exists(open.Project.Dir):
+		return open, nil // It waits for its main checkout to turn up.
+	}
+	// The folder has become something else, as by `git init`.
+	r.replacedLocked(open)
+	s.ID, s.Name = open.ID, open.Name
+	if _, err := r.db.ExecContext(ctx, `UPDATE runs SET project_dir = ? WHERE session_id = ?`, s.Project.Dir, s.ID); err != nil {
+		return s, fmt.Errorf("storing the project of %s: %w", s.Dir, err)
+	}
+	return r.saveLocked(ctx, s, b, api.EventSessionChanged)
+}
+
+// saveLocked stores a session, which is new if it has no id, and makes it known.
+func (r *Registry) saveLocked(ctx context.Context, s api.Session, b binding, event api.EventType) (api.Session, error) {
 	s.Name = r.freeName(s)
-	err := r.db.QueryRowContext(ctx, `INSERT INTO sessions (id, name, dir, kind, project_dir) VALUES (nullif(?, 0), ?, ?, ?, ?)
-		ON CONFLICT (id) DO UPDATE SET name = excluded.name, kind = excluded.kind, project_dir = excluded.project_dir, closed_at = NULL
-		RETURNING id`, s.ID, s.Name, s.Dir, s.Kind, s.Project.Dir).Scan(&s.ID)
+	err := r.db.QueryRowContext(ctx, `INSERT INTO sessions (id, name, dir, kind, project_dir, project_id, folder_id) VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?)
+		ON CONFLICT (id) DO UPDATE SET name = excluded.name, dir = excluded.dir, kind = excluded.kind, project_dir = excluded.project_dir,
+			project_id = excluded.project_id, folder_id = excluded.folder_id, closed_at = NULL
+		RETURNING id`, s.ID, s.Name, s.Dir, s.Kind, s.Project.Dir, b.project, b.folder).Scan(&s.ID)
 	if err != nil {
 		return s, fmt.Errorf("storing the session of %s: %w", s.Dir, err)
 	}
-	return r.admitLocked(s, event), nil
+	return r.admitLocked(s, b, event), nil
 }
 
 // End closes a session in the registry. It touches no file and no process.
@@ -167,10 +242,12 @@ func (r *Registry) remove(ctx context.Context, id api.SessionID) (s api.Session,
 	defer r.mu.Unlock()
 	delete(r.byID, id)
 	delete(r.byDir, s.Dir)
+	delete(r.bound, id)
 	return s, true, nil
 }
 
-func (r *Registry) admitLocked(s api.Session, event api.EventType) api.Session {
+func (r *Registry) admitLocked(s api.Session, b binding, event api.EventType) api.Session {
+	r.setBinding(s.ID, b)
 	s.Branch = r.followLocked(s)
 	r.putLocked(s, event)
 	return s
@@ -179,6 +256,9 @@ func (r *Registry) admitLocked(s api.Session, event api.EventType) api.Session {
 func (r *Registry) putLocked(s api.Session, event api.EventType) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if was, ok := r.byID[s.ID]; ok {
+		delete(r.byDir, was.Dir)
+	}
 	r.byID[s.ID], r.byDir[s.Dir] = s, s.ID
 	r.bus.Publish(api.Event{Type: event, Session: s.ID, Data: s})
 }

@@ -32,10 +32,7 @@ func (l *Lifecycle) followSetup(call api.Call, made api.NewSession, config proje
 	call.Stream = func(any) error { return nil } // The caller will have had its answer.
 	what, err := "setup failed", l.AwaitReady(l.ctx, made)
 	if err == nil {
-		// Trust may have been taken back while the setup ran.
-		if what, err = "a server did not start", l.Trust.Require(l.ctx, made.Project); err == nil {
-			err = l.Autostart(l.ctx, call, made.Session, config)
-		}
+		what, err = "a server did not start", l.autostart(call, made.ID, config)
 	}
 	if err != nil && l.ctx.Err() != nil {
 		return // The next daemon takes it up.
@@ -46,6 +43,17 @@ func (l *Lifecycle) followSetup(call api.Call, made api.NewSession, config proje
 	if _, err := l.DB.ExecContext(context.WithoutCancel(l.ctx), `DELETE FROM autostarts WHERE session_id = ?`, made.ID); err != nil {
 		l.Log.Warn("recording an autostart", "session", made.Name, "error", err)
 	}
+}
+
+// autostart checks again, since trust may have been taken back or the folder replaced while the setup ran.
+func (l *Lifecycle) autostart(call api.Call, id api.SessionID, config project.Config) (err error) {
+	if call.Session, err = l.Sessions.Unchanged(id); err != nil {
+		return err
+	}
+	if err := l.Trust.Require(l.ctx, call.Session.Project); err != nil {
+		return err
+	}
+	return l.Autostart(l.ctx, call, call.Session, config)
 }
 
 // resumeStarts takes up the new sessions that the last daemon did not see through.

@@ -13,6 +13,8 @@ const EventTrustChanged EventType = "trust.changed"
 type Trust struct {
 	Project Project `json:"project"`
 	Trusted bool    `json:"trusted"`
+	// Reason says why the trust that was given at this path does not hold for what is there now.
+	Reason string `json:"reason,omitempty"`
 	// Confirm has the patterns that make a task risky.
 	Confirm []string `json:"confirm"`
 	// Accepted has the steps that a new session takes without asking.

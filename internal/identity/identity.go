@@ -7,6 +7,7 @@ package identity
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -53,23 +54,38 @@ func born(inode uint64, seconds, nanoseconds int64) ID {
 	return ID(fmt.Sprintf("born:%d:%d.%09d", inode, seconds, nanoseconds))
 }
 
+// markerPath keeps a new marker out of a checkout's files. A linked worktree's .git file serves as one.
+func markerPath(dir string) string {
+	plain, dotGit := filepath.Join(dir, marker), filepath.Join(dir, ".git")
+	_, unmarked := os.Lstat(plain)
+	info, err := os.Stat(dotGit)
+	switch {
+	case unmarked == nil || err != nil:
+		return plain
+	case info.IsDir():
+		return filepath.Join(dotGit, marker)
+	default:
+		return dotGit
+	}
+}
+
 // marked reads the identity that [mark] gave. A stranger cannot guess the marker's text, and a copy
 // of the marker has a later change time, which no program can set.
 func marked(dir string) ID {
-	path := filepath.Join(dir, marker)
+	path := markerPath(dir)
 	var stat unix.Stat_t
-	if unix.Lstat(path, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG || stat.Size > 64 {
+	if unix.Lstat(path, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG || stat.Size > unix.PathMax {
 		return ""
 	}
 	token, err := os.ReadFile(path)
 	if err != nil {
 		return ""
 	}
-	return ID(fmt.Sprintf("marked:%x:%d", token, stat.Ctim.Nano()))
+	return ID(fmt.Sprintf("marked:%x:%d", sha256.Sum256(token), stat.Ctim.Nano()))
 }
 
 func mark(dir string) (ID, error) {
-	file, err := os.OpenFile(filepath.Join(dir, marker), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	file, err := os.OpenFile(markerPath(dir), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err == nil {
 		_, err = file.WriteString(rand.Text())
 		err = errors.Join(err, file.Sync(), file.Close())
@@ -79,7 +95,7 @@ func mark(dir string) (ID, error) {
 	}
 	id := marked(dir)
 	if id == "" {
-		return "", fmt.Errorf("%s in it is not Thole's marker; remove that file", marker)
+		return "", fmt.Errorf("%s is not Thole's marker; remove that file", markerPath(dir))
 	}
 	return id, nil
 }

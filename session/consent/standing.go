@@ -3,11 +3,13 @@ package consent
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"fmt"
 	"maps"
 	"slices"
 
 	"thole/internal/api"
+	"thole/internal/identity"
 	"thole/internal/store"
 )
 
@@ -23,13 +25,36 @@ func (a *Approvals) Has(ctx context.Context, s api.Session, scope api.Scope) (bo
 	return slices.Contains(standing, api.Consent{Scope: scope}), err
 }
 
+// standing returns the consent that was given to the project, wherever its folder was then.
 func (a *Approvals) standing(ctx context.Context, project api.Project) ([]api.Consent, error) {
-	list, err := store.All(ctx, a.DB, func(c *api.Consent) []any { return []any{&c.Scope} },
-		`SELECT scope FROM consent WHERE project_dir = ?`, project.Dir)
+	type row struct {
+		api.Consent
+		dir string
+	}
+	id := identity.OfProject(project.Dir)
+	rows, err := store.All(ctx, a.DB, func(r *row) []any { return []any{&r.Scope, &r.dir} },
+		`SELECT scope, project_dir FROM consent WHERE project_id = ?`, id)
+	if err == nil && slices.ContainsFunc(rows, func(r row) bool { return r.dir != project.Dir && !id.IsProject(r.dir) }) {
+		_, err = a.DB.ExecContext(ctx, `UPDATE consent SET project_dir = ? WHERE project_id = ?`, project.Dir, id)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the standing consent: %w", err)
 	}
+	list := []api.Consent{}
+	for _, r := range rows {
+		list = append(list, r.Consent)
+	}
 	return list, nil
+}
+
+// Lapsed says why the standing consent that was given at a project's path does not hold for what is
+// there now. It returns "" if there was none, or if it holds.
+func (a *Approvals) Lapsed(ctx context.Context, project api.Project, scope api.Scope) (string, error) {
+	given, err := store.Column[identity.ID](ctx, a.DB, `SELECT project_id FROM consent WHERE project_dir = ? AND scope = ? ORDER BY rowid DESC`, project.Dir, scope)
+	if err != nil || len(given) == 0 || slices.Contains(given, identity.OfProject(project.Dir)) {
+		return "", err
+	}
+	return "the project had standing consent for this, but " + given[0].Difference(project.Dir), nil
 }
 
 // Consents is [api.ConsentList].
@@ -57,7 +82,11 @@ func (a *Approvals) Grant(ctx context.Context, call api.Call, p api.ConsentParam
 
 // grantLocked stores standing consent, and then lets through the calls that wait for it.
 func (a *Approvals) grantLocked(ctx context.Context, project api.Project, scope api.Scope) error {
-	if _, err := a.DB.ExecContext(ctx, `INSERT OR IGNORE INTO consent VALUES (?, ?)`, project.Dir, scope); err != nil {
+	id, err := identity.AssignProject(project.Dir)
+	if err == nil {
+		_, err = a.DB.ExecContext(ctx, `REPLACE INTO consent VALUES (?, ?, ?)`, id, project.Dir, scope)
+	}
+	if err != nil {
 		return fmt.Errorf("storing the consent: %w", err)
 	}
 	a.settleLocked(func(r *request) bool { return r.session.Project.Dir == project.Dir && r.Scope == scope }, nil)
@@ -67,11 +96,22 @@ func (a *Approvals) grantLocked(ctx context.Context, project api.Project, scope 
 // Revoke is [api.ConsentRevoke]. It also takes back what the project's sessions were approved for.
 func (a *Approvals) Revoke(ctx context.Context, call api.Call, p api.ConsentParams) (api.Project, error) {
 	project := call.Session.Project
-	if _, err := a.DB.ExecContext(ctx, `DELETE FROM consent WHERE project_dir = ? AND scope = ?`, project.Dir, p.Scope); err != nil {
+	// A power cut must not bring the consent back.
+	err := store.Durably(ctx, a.DB, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `DELETE FROM consent WHERE (project_id = ? OR project_dir = ?) AND scope = ?`,
+			identity.OfProject(project.Dir), project.Dir, p.Scope)
+		return err
+	})
+	if err != nil {
 		return project, fmt.Errorf("removing the consent: %w", err)
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	maps.DeleteFunc(a.approved, func(g grant, s api.Session) bool { return s.Project.Dir == project.Dir && g.scope == p.Scope })
+	maps.DeleteFunc(a.approved, func(g grant, s api.Session) bool {
+		if now, open := a.Session(g.session); open { // The project may have moved since the approval.
+			s = now
+		}
+		return s.Project.Dir == project.Dir && g.scope == p.Scope
+	})
 	return project, nil
 }

@@ -12,12 +12,14 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/events"
+	"thole/internal/identity"
 	"thole/internal/project"
 	"thole/internal/store"
 	"thole/internal/text"
 )
 
-// A Store keeps each project's trust under the project's directory, so its worktrees share it.
+// A Store keeps each project's trust under the project's identity. So its worktrees share it, it follows a
+// rename, and another folder or repository at the same path does not get it.
 type Store struct {
 	DB  *sql.DB
 	Bus *events.Bus
@@ -31,11 +33,27 @@ type Store struct {
 
 // Of returns a project's trust.
 func (s *Store) Of(ctx context.Context, p api.Project) (api.Trust, error) {
-	rows, err := s.stored(ctx, `WHERE project_dir = ?`, p.Dir)
+	id := identity.OfProject(p.Dir)
+	rows, err := s.stored(ctx, `WHERE project_id = ?1 OR project_dir = ?2 ORDER BY project_id = ?1 DESC, rowid DESC`, id, p.Dir)
 	if err != nil || len(rows) == 0 {
 		return untrusted(p), err
 	}
-	return rows[0], nil
+	found := rows[0]
+	if found.id != id {
+		trust := untrusted(p)
+		trust.Confirm = found.Confirm
+		if found.Trusted {
+			trust.Reason = found.id.Difference(p.Dir)
+		}
+		return trust, nil
+	}
+	if found.Project.Dir != p.Dir && !id.IsProject(found.Project.Dir) {
+		if _, err := s.DB.ExecContext(ctx, `UPDATE trust SET project_dir = ?, name = ? WHERE project_id = ?`, p.Dir, p.Name, id); err != nil {
+			return untrusted(p), fmt.Errorf("storing the project's new path: %w", err)
+		}
+	}
+	found.Project = p
+	return found.Trust, nil
 }
 
 // Require returns nil if the project is trusted, or else a refusal that an agent can pass on.
@@ -47,8 +65,12 @@ func (s *Store) Require(ctx context.Context, p api.Project) error {
 func (s *Store) trusted(ctx context.Context, p api.Project) (api.Trust, error) {
 	trust, err := s.Of(ctx, p)
 	if err == nil && !trust.Trusted {
-		err = fmt.Errorf("the project %s is not trusted, so none of its commands run for an agent or by themselves. The user can allow that by running: %s",
-			text.Line(p.Name), command(p))
+		why := ""
+		if trust.Reason != "" {
+			why = " It was trusted, but " + trust.Reason + "."
+		}
+		err = fmt.Errorf("the project %s is not trusted, so none of its commands run for an agent or by themselves.%s The user can allow that by running: %s",
+			text.Line(p.Name), why, command(p))
 	}
 	return trust, err
 }
@@ -64,14 +86,30 @@ func (s *Store) List(ctx context.Context, call api.Call, _ api.None) ([]api.Trus
 		own, err := s.Of(ctx, call.Session.Project)
 		return []api.Trust{own}, err
 	}
-	all, err := s.stored(ctx, "")
+	var projects []api.Project
+	for _, session := range s.Sessions() {
+		projects = append(projects, session.Project)
+		if _, err := s.Of(ctx, session.Project); err != nil { // This stores the path of one that has moved.
+			return nil, err
+		}
+	}
+	rows, err := s.stored(ctx, "")
 	if err != nil {
 		return nil, err
 	}
-	for _, session := range s.Sessions() {
-		if p := session.Project; !slices.ContainsFunc(all, func(t api.Trust) bool { return t.Project.Dir == p.Dir }) {
-			all = append(all, untrusted(p))
+	for _, row := range rows {
+		projects = append(projects, row.Project)
+	}
+	all := []api.Trust{}
+	for _, p := range projects {
+		if slices.ContainsFunc(all, func(t api.Trust) bool { return t.Project.Dir == p.Dir }) {
+			continue
 		}
+		trust, err := s.Of(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, trust)
 	}
 	slices.SortFunc(all, func(a, b api.Trust) int {
 		return cmp.Or(cmp.Compare(a.Project.Name, b.Project.Name), cmp.Compare(a.Project.Dir, b.Project.Dir))
@@ -93,7 +131,7 @@ func (s *Store) Set(ctx context.Context, call api.Call, p api.TrustParams) (api.
 	if err != nil {
 		return api.Trust{}, err
 	}
-	trust.Trusted, trust.Accepted = p.Trusted, []string{}
+	trust.Trusted, trust.Reason, trust.Accepted = p.Trusted, "", []string{}
 	if len(p.Confirm) > 0 {
 		trust.Confirm = p.Confirm
 	}
@@ -101,22 +139,48 @@ func (s *Store) Set(ctx context.Context, call api.Call, p api.TrustParams) (api.
 		config, _ := project.ReadConfig(checkout) // A broken file has no steps, so each will ask.
 		trust.Accepted = steps(config)
 	}
-	confirm, _ := json.Marshal(trust.Confirm) // Strings always encode.
-	accepted, _ := json.Marshal(trust.Accepted)
-	if _, err := s.DB.ExecContext(ctx, `REPLACE INTO trust VALUES (?, ?, ?, ?, ?)`,
-		target.Dir, target.Name, trust.Trusted, string(confirm), string(accepted)); err != nil {
+	if err := s.save(ctx, trust); err != nil {
 		return api.Trust{}, fmt.Errorf("storing trust: %w", err)
 	}
 	s.Bus.Publish(api.Event{Type: api.EventTrustChanged, Data: trust})
 	return trust, nil
 }
 
+// save waits for the disk, so that a power cut cannot bring back trust that was taken away.
+func (s *Store) save(ctx context.Context, trust api.Trust) error {
+	dir := trust.Project.Dir
+	id, err := identity.AssignProject(dir)
+	if err != nil && trust.Trusted {
+		return err
+	}
+	confirm, _ := json.Marshal(trust.Confirm) // Strings always encode.
+	accepted, _ := json.Marshal(trust.Accepted)
+	return store.Durably(ctx, s.DB, func(tx *sql.Tx) error {
+		if !trust.Trusted { // The project that the user means may be away, as on a disk that is not mounted.
+			if _, err := tx.ExecContext(ctx, `UPDATE trust SET trusted = 0, confirm = ?, accepted = '[]' WHERE project_dir = ?`, string(confirm), dir); err != nil {
+				return err
+			}
+		}
+		if id == "" {
+			return nil
+		}
+		_, err := tx.ExecContext(ctx, `REPLACE INTO trust VALUES (?, ?, ?, ?, ?, ?)`, id, dir, trust.Project.Name, trust.Trusted, string(confirm), string(accepted))
+		return err
+	})
+}
+
 func untrusted(p api.Project) api.Trust {
 	return api.Trust{Project: p, Confirm: []string{"deploy", "publish", "release"}, Accepted: []string{}}
 }
 
-func (s *Store) stored(ctx context.Context, where string, args ...any) ([]api.Trust, error) {
-	return store.All(ctx, s.DB, func(t *api.Trust) []any {
-		return []any{&t.Project.Dir, &t.Project.Name, &t.Trusted, store.JSON(&t.Confirm), store.JSON(&t.Accepted)}
-	}, `SELECT project_dir, name, trusted, confirm, accepted FROM trust `+where, args...)
+// A row is the user's answer for the project with an identity.
+type row struct {
+	api.Trust
+	id identity.ID
+}
+
+func (s *Store) stored(ctx context.Context, where string, args ...any) ([]row, error) {
+	return store.All(ctx, s.DB, func(t *row) []any {
+		return []any{&t.id, &t.Project.Dir, &t.Project.Name, &t.Trusted, store.JSON(&t.Confirm), store.JSON(&t.Accepted)}
+	}, `SELECT project_id, project_dir, name, trusted, confirm, accepted FROM trust `+where, args...)
 }

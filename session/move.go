@@ -1,0 +1,198 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"thole/internal/api"
+	"thole/internal/git"
+	"thole/internal/identity"
+	"thole/internal/store"
+	"thole/session/worktree"
+)
+
+// replacedMark ends the made-up path that a session or a project gets when another folder takes its
+// own. To every other part, such a session is one whose directory is gone.
+const replacedMark = " (replaced)"
+
+// Moves are what the registry needs from around it when folders are renamed or replaced.
+type Moves struct {
+	// Left is told of a session, as it was, that no longer has that directory.
+	Left func(api.Session)
+	// Replaced is told of a session whose folder or repository is about to count as another. It must
+	// not change the registry.
+	Replaced func(api.Session)
+	// Busy reports whether a session has running panes.
+	Busy func(api.SessionID) bool
+}
+
+// OnMove sets what is called when folders are renamed or replaced. It is for start-up only.
+func (r *Registry) OnMove(m Moves) { r.moves = m }
+
+// change runs f as one change of the registry. Then it tells of the sessions that f took out of their
+// directories, and ends those that were replaced and have nothing running.
+func (r *Registry) change(ctx context.Context, f func() error) error {
+	r.changing.Lock()
+	err := f()
+	left := r.left
+	r.left = nil
+	r.changing.Unlock()
+	if r.moves.Left == nil {
+		return err
+	}
+	for _, was := range left {
+		r.moves.Left(was)
+		now, open := r.Get(was.ID)
+		// A worktree that went with its main checkout needs its session, to be linked again if that turns up.
+		awaited := now.Kind == api.KindWorktree && isSetAside(now.Project.Dir)
+		if open && isSetAside(now.Dir) && !awaited && !r.moves.Busy(now.ID) {
+			err = errors.Join(err, r.End(ctx, now.ID))
+		}
+	}
+	return err
+}
+
+func isSetAside(dir string) bool { return strings.Contains(dir, replacedMark) && !exists(dir) }
+
+// seekLocked has a session's project follow its folder, if that is no longer at its path.
+func (r *Registry) seekLocked(ctx context.Context, id api.SessionID) error {
+	s, open := r.Get(id)
+	project := r.bindingOf(id).project
+	if !open || project.IsProject(s.Project.Dir) {
+		return nil
+	}
+	if dir, found := project.FindProject(s.Project.Dir); found {
+		return r.settleLocked(ctx, dir, project)
+	}
+	if !exists(s.Project.Dir) {
+		return nil
+	}
+	other, _ := identity.AssignProject(s.Project.Dir) // What cannot be identified is not the session's project either.
+	return r.settleLocked(ctx, s.Project.Dir, other)
+}
+
+// settleLocked takes in that the project with an identity is at dir. The sessions and runs of other
+// projects make way, and its own come from where it was before.
+func (r *Registry) settleLocked(ctx context.Context, dir string, project identity.ID) error {
+	var stays api.SessionID
+	if main, open := r.At(dir); open && r.continues(main, binding{identity.Of(dir), project}) {
+		stays = main.ID
+	}
+	others, err := store.Column[identity.ID](ctx, r.db,
+		`SELECT DISTINCT project_id FROM sessions WHERE project_dir = ? AND project_id != ? AND id != ?`, dir, project, stays)
+	if err != nil {
+		return fmt.Errorf("finding the sessions of %s: %w", dir, err)
+	}
+	for _, other := range others {
+		if err := r.moveProjectLocked(ctx, other, dir, r.asidePath(dir), stays); err != nil {
+			return err
+		}
+	}
+	places, err := store.Column[string](ctx, r.db,
+		`SELECT DISTINCT project_dir FROM sessions WHERE project_id = ?1 AND ?1 != '' AND project_dir != ?2`, project, dir)
+	if err != nil {
+		return fmt.Errorf("finding the sessions of %s: %w", dir, err)
+	}
+	// A bind mount shows one folder in two places, and then neither has moved.
+	for _, place := range slices.DeleteFunc(places, project.IsProject) {
+		if err := r.moveProjectLocked(ctx, project, place, dir, 0); err != nil {
+			return err
+		}
+	}
+	for _, other := range others {
+		if renamed, found := other.FindProject(dir); found && renamed != dir {
+			err = errors.Join(err, r.settleLocked(ctx, renamed, other))
+		}
+	}
+	return err
+}
+
+// asidePath returns a path like dir that no folder, open session or project has.
+func (r *Registry) asidePath(dir string) string {
+	return worktree.FreeName(dir+replacedMark, func(path string) bool {
+		return exists(path) || slices.ContainsFunc(r.All(), func(s api.Session) bool { return s.Dir == path || s.Project.Dir == path })
+	})
+}
+
+// moveProjectLocked gives all that is stored of a project's sessions, except one, its new path.
+func (r *Registry) moveProjectLocked(ctx context.Context, project identity.ID, from, to string, except api.SessionID) error {
+	const selected = `project_id = ?2 AND project_dir = ?3 AND id != ?4`
+	for _, query := range []string{
+		`UPDATE runs SET project_dir = ?1 WHERE session_id IN (SELECT id FROM sessions WHERE ` + selected + `)`,
+		`UPDATE sessions SET project_dir = ?1 WHERE closed_at IS NOT NULL AND ` + selected,
+	} {
+		if _, err := r.db.ExecContext(ctx, query, to, project, from, except); err != nil {
+			return fmt.Errorf("storing the move of %s: %w", from, err)
+		}
+	}
+	for _, s := range r.All() {
+		if s.ID == except || s.Project.Dir != from || r.bindingOf(s.ID).project != project {
+			continue
+		}
+		dir := s.Dir
+		if dir == from || worktree.Inside(dir, from) {
+			dir = to + strings.TrimPrefix(dir, from)
+		}
+		if err := r.moveLocked(ctx, s, dir, projectAt(to)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// setAsideLocked takes a session out of its directory, which another folder now has.
+func (r *Registry) setAsideLocked(ctx context.Context, id api.SessionID) error {
+	s, open := r.Get(id)
+	if !open {
+		return nil
+	}
+	dir := r.asidePath(s.Dir)
+	if s.Project.Dir == s.Dir {
+		return r.moveLocked(ctx, s, dir, projectAt(dir))
+	}
+	return r.moveLocked(ctx, s, dir, s.Project)
+}
+
+func (r *Registry) moveLocked(ctx context.Context, was api.Session, dir string, project api.Project) error {
+	s, b := was, r.bindingOf(was.ID)
+	s.Dir, s.Project = dir, project
+	if dir != was.Dir {
+		if other, open := r.At(dir); open {
+			if err := r.setAsideLocked(ctx, other.ID); err != nil {
+				return err
+			}
+		}
+		if s.Name == folderName(was.Dir) {
+			s.Name = ""
+		}
+		if isSetAside(dir) {
+			r.replacedLocked(was)
+		}
+		r.left = append(r.left, was)
+		r.relocations.Add(1)
+	}
+	if s.Kind == api.KindWorktree && b.folder.Is(dir) && b.project.IsProject(project.Dir) {
+		commonDir := project.Dir
+		if main, ok := git.At(project.Dir); ok {
+			commonDir = main.CommonDir
+		}
+		if err := git.Relink(dir, commonDir); err != nil {
+			r.log.Warn("the worktree needs `git worktree repair`", "session", s.Name, "error", err)
+		}
+		b = bind(s)
+		if _, err := r.describeLocked(ctx, s, true); err != nil {
+			return err
+		}
+	}
+	_, err := r.saveLocked(ctx, s, b, api.EventSessionChanged)
+	return err
+}
+
+func (r *Registry) replacedLocked(s api.Session) {
+	if r.moves.Replaced != nil {
+		r.moves.Replaced(s)
+	}
+}
