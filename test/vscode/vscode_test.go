@@ -80,6 +80,7 @@ func TestVSCode(t *testing.T) {
 		{"install into an agent", installIntoAgent},
 		{"agent in another terminal", agentElsewhere},
 		{"a day's work", daysWork},
+		{"close over unsaved text", closeOverUnsavedText},
 		{"another host", otherHost},
 		{"reconnect", reconnect},
 		{"reload", reload},

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"encoding/json"
+	"regexp"
 	"syscall"
 	"testing"
 
@@ -14,6 +15,16 @@ func pause(t *testing.T, window *harness.Window) (resume func()) {
 	t.Cleanup(resume)
 	harness.Must(t, syscall.Kill(window.PID(), syscall.SIGSTOP))
 	return resume
+}
+
+// namedFile returns the text of the file that follows some words in a restore's notes.
+func namedFile(h *harness.Home, notes, words string) string {
+	h.T.Helper()
+	found := regexp.MustCompile(regexp.QuoteMeta(words) + ` (\S+)\.(\n|$)`).FindStringSubmatch(notes)
+	if found == nil {
+		h.T.Fatalf("the notes lack %q: %s", words, notes)
+	}
+	return h.Read(found[1])
 }
 
 func TestACloseWaitsForEditorsThatAreReconnecting(t *testing.T) {
@@ -55,4 +66,46 @@ func TestACloseAsksForBuffersThatWereNotReported(t *testing.T) {
 	})
 	harness.Contains(t, shop.Fails(1, "session", "close", "fix"), "1 unsaved buffer in the editor (new/file.go)")
 	harness.Contains(t, shop.Thole("session", "close", "fix", "--force"), "did not hand over the unsaved text of new/file.go")
+}
+
+func TestARestoreGivesBackUnsavedText(t *testing.T) {
+	shop := newShop(t, nil)
+	fix := start(shop, "fix")
+	fix.Window().Open("cart.go", "typed", true)
+	harness.Contains(t, shop.Thole("session", "close", "fix", "--force"), "The unsaved text is kept")
+	shop.Thole("daemon", "restart")
+	notes := shop.Run("session", "restore", "fix").Stderr
+	equal(t, namedFile(shop, notes, "cart.go that was unsaved at the close is in"), "typed")
+	equal(t, fix.Read("cart.go"), "package cart\n")
+}
+
+func TestEmptyingTheTrashDeletesUnsavedText(t *testing.T) {
+	shop := newShop(t, nil)
+	start(shop, "fix").Window().Open("cart.go", "typed", true)
+	shop.Thole("session", "close", "fix", "--force")
+	equal(t, shop.MustExec("grep", "-rh", "typed", "../thole/data/unsaved"), "typed")
+	shop.Thole("session", "empty-trash")
+	equal(t, shop.MustExec("ls", "-A", "../thole/data/unsaved"), "")
+}
+
+func TestASaveAfterTheCloseComesBackWithTheRestore(t *testing.T) {
+	shop := newShop(t, nil)
+	fix := start(shop, "fix")
+	fix.Write("cart.go", "uncommitted")
+	window := fix.Window()
+	window.Open("cart.go", "typed", true)
+	window.Open("new/file.go", "new", true)
+	shop.Thole("session", "close", "fix", "--force")
+
+	fix.Write("unrelated.txt", "not an editor's")
+	harness.Contains(t, shop.Fails(1, "session", "restore", "fix"), "exists again")
+	shop.MustExec("rm", fix.Path("unrelated.txt"))
+
+	fix.Write("cart.go", "typed")
+	fix.Write("new/file.go", "new")
+	notes := shop.Run("session", "restore", "fix").Stderr
+	equal(t, namedFile(shop, notes, "Its earlier version is in"), "uncommitted")
+	harness.Lacks(t, notes, "unsaved at the close")
+	equal(t, fix.Read("cart.go")+" "+fix.Read("new/file.go")+" "+fix.Git("branch", "--show-current"), "typed new fix")
+	equal(t, shop.MustExec("ls", "-A", fix.Path("..")), "fix")
 }

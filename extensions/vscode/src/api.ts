@@ -63,6 +63,7 @@ export interface ClosedSession extends Session {
 
 export interface CloseCheck {
   blockers: string[] | null;
+  fingerprint?: string;
   obstacle?: string;
   worktree?: string;
   branch?: string;

@@ -14,6 +14,7 @@ import { Screen } from "./screen";
 import { SharedFiles } from "./share";
 import { ConnectionStatus } from "./status";
 import { Terminals } from "./terminals";
+import { answerAboutUnsaved } from "./unsaved";
 
 export function activate(extension: vscode.ExtensionContext): void {
   const context = new Context(extension);
@@ -24,6 +25,7 @@ export function activate(extension: vscode.ExtensionContext): void {
   const cursor = new Cursor(context, documents, new Screen(context, documents, terminals, browsers));
   startDashboard(board, terminals, browsers, new SharedFiles(context, cursor, board));
   new Knowledge(context, documents);
+  answerAboutUnsaved(context, documents);
   new Approvals(context);
   new ConnectionStatus(context);
   context.command("thole.installShellCommand", async () => installShellCommand(await context.daemon.program()));

@@ -30,6 +30,8 @@ export interface Questions {
   "thole/show": { params: SharedFile; result: null };
   "thole/focus": { params: api.Session; result: null };
   "thole/ping": { params: None; result: null };
+  "thole/unsaved": { params: None; result: { files: UnsavedFile[] } };
+  "thole/copy": { params: { uri: string; path: string }; result: null };
   "thole/problems": { params: { uri?: string }; result: { files: FileProblems[] } };
   "thole/lookup": { params: LookupQuestion; result: Lookup };
 }
@@ -49,7 +51,7 @@ export interface Calls {
   "thole/session/new": InSession<{ name: string } & api.Launch, api.NewSession>;
   "thole/session/rename": InSession<{ name: string }>;
   "thole/session/close_check": InSession<object, api.CloseCheck>;
-  "thole/session/close": InSession<{ force: boolean; keep_worktree: boolean }>;
+  "thole/session/close": InSession<{ force: boolean; fingerprint: string | undefined; keep_worktree: boolean }>;
   "thole/session/closed": Call<object, api.ClosedSession[] | null>;
   "thole/session/restore": Call<{ id: number }, api.Session & { notes?: string[] }>;
   "thole/session/changes": InSession<object, api.Changes>;
@@ -137,6 +139,11 @@ export interface ScreenReport {
   host?: string | undefined;
   files: OpenFile[];
   terminals: AttachedTerminal[];
+}
+
+export interface UnsavedFile {
+  uri: string;
+  version: number;
 }
 
 export interface OpenFile {

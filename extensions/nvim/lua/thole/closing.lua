@@ -1,4 +1,5 @@
---- Takes away what showed a session, once a close has removed its files. Unsaved buffers stay.
+--- Takes away what showed a session, once a close has removed its files. Unsaved buffers stay,
+--- and can still be written.
 local client = require('thole.client')
 local overview = require('thole.overview')
 local windows = require('thole.ui.windows')
@@ -8,8 +9,29 @@ local M = {}
 --- Neovim's own working directory under the name that it had, since it moves to the trash with a worktree.
 local global_dir = ''
 
+--- The project's directory for each worktree that a close has removed.
+local projects = {} ---@type table<string, string>
+
+--- Lets a buffer of a removed worktree be written to its own path, from where a restore takes it in.
+---@param buf integer
+local function prepare_write(buf)
+  local path = vim.api.nvim_buf_get_name(buf)
+  for dir, project in pairs(projects) do
+    if vim.startswith(path, dir .. '/') and not vim.uv.fs_stat(dir .. '/.git') then
+      -- Neovim writes to the buffer's short name, which leads into the trash if its directory went there.
+      if vim.fs.abspath(vim.fn.bufname(buf)) ~= path then
+        vim.fn.chdir(project)
+      end
+      vim.fn.mkdir(vim.fs.dirname(path), 'p')
+    end
+  end
+end
+
 ---@param session thole.Session
 local function leave(session)
+  if not session.host and session.kind == 'worktree' then
+    projects[session.dir] = session.project.dir
+  end
   ---@param path string
   ---@return boolean
   local function removed(path)
@@ -42,6 +64,12 @@ function M.start()
   note()
   local group = vim.api.nvim_create_augroup('thole.closing', {})
   vim.api.nvim_create_autocmd('DirChanged', { group = group, pattern = 'global', callback = note })
+  vim.api.nvim_create_autocmd('BufWritePre', {
+    group = group,
+    callback = function(event)
+      prepare_write(event.buf)
+    end,
+  })
   client.on('thole/event', function(event)
     if event.type == 'session.closed' and (event.host or vim.fn.isdirectory(event.data.dir) == 0) then
       leave(vim.tbl_extend('force', event.data, { host = event.host }))

@@ -175,10 +175,10 @@ local function consequences(session, check)
   return table.concat(lines, '\n')
 end
 
----@param invocation thole.Invocation
-function M.close(invocation)
-  local session = invocation.text ~= '' and overview.find(invocation.text) or overview.current()
-  local check = client.call(session, 'session/close_check')
+--- Shows a check and closes the session if the user says so. It asks again about work done meanwhile.
+---@param session thole.Session
+---@param check table
+local function confirm_close(session, check)
   local blocked, choices = #client.list(check.blockers) > 0, {}
   if not check.obstacle then
     table.insert(choices, { text = blocked and 'Close anyway' or 'Close', force = blocked })
@@ -191,9 +191,25 @@ function M.close(invocation)
   local choice = flow.pick(('Close %s?'):format(session.name), 'confirm', choices, function(each)
     return each.text
   end)
-  if choice.text ~= 'Cancel' then
-    notice.report(client.call(session, 'session/close', { force = choice.force, keep_worktree = choice.keep }).message)
+  if choice.text == 'Cancel' then
+    return
   end
+  local params = { force = choice.force, fingerprint = check.fingerprint, keep_worktree = choice.keep }
+  local closed, failure = client.try(session, 'session/close', params)
+  if not failure then
+    return notice.report(closed.message)
+  end
+  local now = client.try(session, 'session/close_check')
+  if not now or now.fingerprint == check.fingerprint then
+    flow.fail(failure)
+  end
+  return confirm_close(session, now)
+end
+
+---@param invocation thole.Invocation
+function M.close(invocation)
+  local session = invocation.text ~= '' and overview.find(invocation.text) or overview.current()
+  confirm_close(session, client.call(session, 'session/close_check'))
 end
 
 ---@param invocation thole.Invocation

@@ -45,13 +45,24 @@ export class Sessions {
     else await vscode.commands.executeCommand("thole.sessions.focus");
   }
 
-  private async close(session: Session): Promise<void> {
-    const found = await busy(`Checking ${session.name}`, this.board.call(session, "thole/session/close_check", {}));
+  private check(session: Session): Promise<CloseCheck> {
+    return busy(`Checking ${session.name}`, this.board.call(session, "thole/session/close_check", {}));
+  }
+
+  /** Shows a check and closes the session if the user says so. It asks again about work done meanwhile. */
+  private async close(session: Session, checked?: CloseCheck): Promise<void> {
+    const found = checked ?? (await this.check(session));
     const actions = found.obstacle ? [keep] : [found.blockers?.length ? "Close anyway" : "Close", ...(found.worktree ? [keep] : [])];
     const keep_worktree = (await confirm(`Close ${session.name}?`, consequences(found), ...actions)) === keep;
-    // Force covers only what the user was shown: without it the daemon checks again.
+    const { fingerprint } = found;
     const force = !!found.blockers?.length;
-    await busy(`Closing ${session.name}`, this.board.call(session, "thole/session/close", { force, keep_worktree }));
+    try {
+      await busy(`Closing ${session.name}`, this.board.call(session, "thole/session/close", { force, fingerprint, keep_worktree }));
+    } catch (error) {
+      const now = await this.check(session).catch(() => found);
+      if (now.fingerprint === fingerprint) throw error;
+      return this.close(session, now);
+    }
     void vscode.window.showInformationMessage(plain(`Closed ${session.name}.`), "Restore").then(async (choice) => {
       if (choice) await this.board.context.attempt(() => this.restore(session));
     });

@@ -7,6 +7,7 @@ local documents = require('thole.report.documents')
 local screen = require('thole.report.screen')
 local selection = require('thole.report.selection')
 local symbol = require('thole.report.symbol')
+local unsaved = require('thole.report.unsaved')
 
 local M = {}
 
@@ -17,6 +18,7 @@ local acted = 0 -- When the user last did something here, in Unix milliseconds.
 local confirmed = 0
 local screen_stale = true
 local active = true
+local suspended = false
 local scheduled = false
 local next_turn = assert(vim.uv.new_timer())
 
@@ -41,7 +43,7 @@ function M.flush()
   if screen_stale then
     screen_stale = false
     client.report_folders()
-    screen.send(documents.survey(text_changed), acted, active)
+    screen.send(documents.survey(text_changed), acted, active, suspended)
   end
   if documents.send(cursor.buffer()) then
     -- A timer, unlike vim.schedule, lets keys and redrawing in between two pieces.
@@ -84,13 +86,14 @@ function M.start()
   on({ 'BufModifiedSet', 'TermOpen', 'TermClose' }, screen_changed)
   on('OptionSet', screen_changed, { 'buftype', 'buflisted', 'modified' })
   on({ 'FocusGained', 'VimResume' }, function()
-    active = true
+    active, suspended = true, false
     user_acted()
     confirm_use()
     screen_changed()
   end)
-  on({ 'FocusLost', 'VimSuspend' }, function()
+  on({ 'FocusLost', 'VimSuspend' }, function(event)
     active, screen_stale = false, true
+    suspended = suspended or event.event == 'VimSuspend'
     M.flush()
   end)
   -- The place is noted at once, since keys that are already typed may leave the window before a flush.
@@ -123,6 +126,7 @@ function M.start()
     end
   end)
 
+  unsaved.start()
   user_acted()
   client.on('opened', function()
     documents.reset()

@@ -20,8 +20,10 @@ end
 ---@param files { uri: string, unsaved: boolean }[]
 ---@param time integer
 ---@param active boolean
-function M.send(files, time, active)
+---@param suspended boolean
+function M.send(files, time, active, suspended)
   local report = { time = time, active = active, focus = focus(), files = files, terminals = {} }
+  report.suspended = suspended or nil
   for buf, terminal in vim.spairs(panes.attached()) do
     table.insert(report.terminals, vim.tbl_extend('error', terminal, { visible = vim.fn.bufwinid(buf) ~= -1 }))
     if buf == vim.api.nvim_get_current_buf() then
