@@ -12,7 +12,7 @@ func (s *server) wireTasks(ctx context.Context) error {
 	tasks, err := task.Open(ctx, task.Options{
 		DB: s.db, OutputDir: filepath.Join(s.Folders.Data, "runs"), Events: s.bus, Log: s.Log, Panes: s.panes,
 		Configs: s.configs, Watcher: s.watcher, Trust: s.trust, Approvals: s.approvals, Env: s.envFor,
-		FollowDir: filepath.Join(s.Home.Runtime, "runs"), Secret: s.isSecret,
+		FollowDir: filepath.Join(s.Home.Runtime, "runs"), Secret: s.isSecret, Masker: s.secrets.For,
 		Prompt: func(ctx context.Context, session api.SessionID, prompt string) (api.PaneID, error) {
 			told, err := s.agents.Tell(ctx, session, func(string) (string, bool) { return prompt, true })
 			return told.Pane, err

@@ -14,17 +14,17 @@ type contextKey struct{}
 // Run runs an agent's call, and masks all that goes back to the agent: the result, the error and the stream.
 func Run(ctx context.Context, call api.Call, masker func() *Masker, operation func(context.Context, api.Call) (any, error)) (any, error) {
 	send := call.Stream
-	stdout := NewStream(masker, func(p []byte, next int64) error { return send(api.RunChunk{Stdout: p}) })
-	stderr := NewStream(masker, func(p []byte, next int64) error { return send(api.RunChunk{Stderr: p}) })
+	stdout := NewStream(masker, func(p []byte, next int64) error { return send(api.RunChunk{Stdout: p, Next: next}) })
+	stderr := NewStream(masker, func(p []byte, next int64) error { return send(api.RunChunk{Stderr: p, Next: next}) })
 	defer stdout.Stop()
 	defer stderr.Stop()
 	if send != nil {
 		call.Stream = func(v any) error {
 			switch chunk, _ := v.(api.RunChunk); {
 			case len(chunk.Stdout) > 0:
-				return stdout.Add(chunk.Stdout, 0)
+				return stdout.Add(chunk.Stdout, chunk.Next)
 			case len(chunk.Stderr) > 0:
-				return stderr.Add(chunk.Stderr, 0)
+				return stderr.Add(chunk.Stderr, chunk.Next)
 			}
 			return send(maskAnswer(v, masker))
 		}
@@ -76,8 +76,9 @@ func isSource(t reflect.Type) bool {
 func maskValue(v reflect.Value, field string, masker func() *Masker) {
 	switch field {
 	case "Name", "Task", "Needs", "Session", "Project", "Workspace", "Branch", "Host", "Agent", "Conversation", "Commit", "Key",
-		"Dir", "Cwd", "Worktree", "Path", "File", "OpenFiles", "Source", "Address", "MIME", "Script":
-		return // An agent passes these back to name things, or they are source text.
+		"Dir", "Cwd", "Worktree", "Path", "File", "OpenFiles", "Source", "Address", "MIME", "Script",
+		"Kind", "State", "Editor":
+		return // An agent passes these back to name things, or they are source text or fixed words.
 	}
 	switch v.Kind() {
 	case reflect.String:

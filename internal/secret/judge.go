@@ -24,7 +24,7 @@ var (
 	// plainValue matches settings, and the stock words that stand for a password and are all over any log.
 	plainValue = regexp.MustCompile(`(?i)^(?:true|false|null|none|undefined|enabled|disabled|required|optional|default|auto|local|localhost|` +
 		`development|production|staging|test|testing|example|password|pass|secret|token|admin|root|user|guest|postgres|mysql|redis|` +
-		`basic|bearer|oauth2?|\d{1,5}|\d+(?:ms|[smhd])|\d+(?:\.\d+){1,3}(?::\d+)?|\$\{[^}]*\}|\$\(.*\)|(?-i:\$[A-Z_]+)|\*+|` +
+		`basic|bearer|oauth2?|\d{1,5}|\d+(?:ms|[smhd])|\d+(?:\.\d+){1,3}(?::\d+)?|\$\{.*\}|\$\(.*\)|(?-i:\$[A-Z_]+)|\*+|` +
 		`(?:~|\.\.?)/\S*|(?-i:(?:/[a-z_.-]+){2,}))$`)
 
 	urlUser     = regexp.MustCompile(`://([^\s:/@]*)(?::(\S*))?@`)

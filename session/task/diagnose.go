@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"thole/internal/api"
-	"thole/internal/secret"
 	"thole/internal/text"
 	"thole/session/task/history"
 )
@@ -38,7 +37,8 @@ func (ts *Tasks) Diagnose(ctx context.Context, call api.Call, p api.RunParams) (
 	if err != nil {
 		return api.Diagnosis{}, err
 	}
-	masker := secret.From(ctx)
+	// The prompt is for an agent, also when the user asks for it.
+	masker := ts.opts.Masker(api.Session{Dir: record.SessionDir, Project: api.Project{Dir: record.ProjectDir}})
 	record, output = maskRecord(masker, record, output)
 	for i := range passed {
 		passed[i].Run = maskRun(masker, passed[i].Run)

@@ -24,7 +24,10 @@ func maskRecord(m *secret.Masker, record history.Record, output string) (history
 	masked := m.Part(head, false, cutOff || gap != "") + gap + m.Part(tail, true, cutOff)
 	record.Run, record.Errors = maskRun(m, record.Run), slices.Clone(record.Errors)
 	if masked != output && len(record.Errors) > 0 {
-		record.Errors = findLocations(masked, record.SessionDir, record.Dir)
+		// The stored messages were cut from unmasked lines. None is found again if a path holds a value.
+		if found := findLocations(masked, record.SessionDir, record.Dir); len(found) > 0 {
+			record.Errors = found
+		}
 	}
 	for i, at := range record.Errors {
 		record.Errors[i].Message = m.Shortened(at.Message)

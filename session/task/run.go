@@ -15,6 +15,7 @@ import (
 	"thole/internal/api"
 	"thole/internal/plain"
 	"thole/internal/proc"
+	"thole/internal/secret"
 	"thole/internal/text"
 	"thole/session/task/history"
 	"thole/terminal"
@@ -27,6 +28,9 @@ const pipedLabel = " on pipes"
 const gaveUp = "its caller gave up"
 
 func label(id api.RunID) string { return fmt.Sprint("run ", id) }
+
+// latestBytes is how much of the end of a run's output is kept for its progress.
+const latestBytes = 512
 
 // A run is one whose end is not in the history yet.
 type run struct {
@@ -104,7 +108,7 @@ func (r *run) endsWithin(limit time.Duration) bool {
 // keep records a piece of output. A full disk stops only the recording.
 func (r *run) keep(p []byte) {
 	r.mu.Lock()
-	r.latest = append(r.latest[max(len(r.latest)-512, 0):], p[max(len(p)-512, 0):]...)
+	r.latest = append(r.latest[max(len(r.latest)-latestBytes, 0):], p[max(len(p)-latestBytes, 0):]...)
 	r.mu.Unlock()
 	r.writing.Lock()
 	defer r.writing.Unlock()
@@ -137,7 +141,7 @@ func (r *run) release() {
 func (r *run) await(ctx context.Context, call api.Call, wait time.Duration) error {
 	for limit, tick := time.After(wait), time.Tick(progressEvery); ; {
 		if call.Stream != nil {
-			if err := call.Stream(r.progress()); err != nil {
+			if err := call.Stream(r.progress(secret.From(ctx))); err != nil {
 				return err
 			}
 		}
@@ -153,13 +157,13 @@ func (r *run) await(ctx context.Context, call api.Call, wait time.Duration) erro
 	}
 }
 
-func (r *run) progress() string {
+func (r *run) progress(masker *secret.Masker) string {
 	var shown strings.Builder
 	lines := plain.NewWriter(&shown)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	_, _ = lines.Write(r.latest) // A Builder takes everything.
-	last := strings.TrimSpace(shown.String() + lines.Pending())
+	last := strings.TrimSpace(masker.Part(shown.String()+lines.Pending(), len(r.latest) >= latestBytes, true))
 	last = text.Shorten(last[strings.LastIndexByte(last, '\n')+1:], 200)
 	return strings.TrimSuffix(fmt.Sprintf("run %d, %s, %.0fs: %s", r.rec.ID, text.Line(r.rec.Task), time.Since(r.rec.Started).Seconds(), last), ": ")
 }

@@ -107,15 +107,11 @@ func (ts *Tasks) Output(ctx context.Context, call api.Call, p api.RunOutputParam
 	if r != nil {
 		record = r.record()
 	}
-	return ts.maskedReport(ctx, call, record, p, outputLines)
+	return ts.report(ctx, call, record, p, outputLines)
 }
 
-func (ts *Tasks) report(call api.Call, record history.Record, p api.RunOutputParams, toolLines int) (api.RunReport, error) {
-	return ts.maskedReport(context.Background(), call, record, p, toolLines)
-}
-
-// maskedReport gives a run with its output: all that p selects, but to a tool only the last toolLines.
-func (ts *Tasks) maskedReport(ctx context.Context, call api.Call, record history.Record, p api.RunOutputParams, toolLines int) (api.RunReport, error) {
+// report gives a run with its output: all that p selects, but to a tool only the last toolLines.
+func (ts *Tasks) report(ctx context.Context, call api.Call, record history.Record, p api.RunOutputParams, toolLines int) (api.RunReport, error) {
 	pattern, err := regexp.Compile(p.Grep)
 	if err != nil || p.Lines < 0 {
 		return api.RunReport{}, api.Errorf(api.CodeUsage, "lines must be positive, and grep a regular expression: %v", cmp.Or[any](err, p.Lines))

@@ -49,7 +49,7 @@ func (ts *Tasks) Run(ctx context.Context, call api.Call, p api.TaskRunParams) (a
 		}
 		return api.RunReport{}, err
 	}
-	return ts.report(call, r.record(), api.RunOutputParams{}, runLines)
+	return ts.report(ctx, call, r.record(), api.RunOutputParams{}, runLines)
 }
 
 func waitOf(seconds float64) time.Duration {

@@ -14,6 +14,7 @@ import (
 	"thole/internal/api"
 	"thole/internal/events"
 	"thole/internal/project"
+	"thole/internal/secret"
 	"thole/internal/watch"
 	"thole/session/task/history"
 	"thole/terminal"
@@ -47,6 +48,8 @@ type Options struct {
 	Approvals Approvals
 	// Secret is the settings' IsSecret.
 	Secret func(paths ...string) bool
+	// Masker returns what hides the secret values of a session.
+	Masker func(api.Session) *secret.Masker
 	// Env returns the environment for what the call starts.
 	Env func(ctx context.Context, call api.Call) ([]string, error)
 	// Prompt hands text to a session's agent and returns its pane, or 0 if none can take it.

@@ -45,6 +45,8 @@ func TestARunsOutputIsMaskedForAnAgentOnly(t *testing.T) {
 	masked(t, shop.AsAgent().Thole("history", "--json"), "X=***")
 	masked(t, agent.Call("run_output", harness.Args{"id": 1, "grep": "1: hu"}), `"output":""`)
 
+	masked(t, shop.Thole("history", "diagnose", "1"), "Error: db.c:1: ***", "X=***")
+
 	window := shop.Window()
 	window.Open("db.c", "// "+password+"\n", true)
 	harness.Await(t, "the source text", func() error {
@@ -95,7 +97,7 @@ func TestAWorktreeMasksSubfoldersTheMainCheckoutAndIncludedFiles(t *testing.T) {
 	}
 }
 
-func TestAValueThatIsPrintedInTwoPiecesIsMaskedInAFollowedRun(t *testing.T) {
+func TestAValueThatIsPrintedInTwoPiecesIsMaskedInAFollowedRunThroughARestart(t *testing.T) {
 	shop := shopWithPassword(t, map[string]string{
 		"thole.toml": "[tasks.slow]\ncommand = 'sh slow.sh'\n",
 		"slow.sh":    `printf 'first hunter2-xy'; until [ -e go ]; do sleep 0.02; done; printf '\033[1mzzy-plugh last h'`,
@@ -104,6 +106,12 @@ func TestAValueThatIsPrintedInTwoPiecesIsMaskedInAFollowedRun(t *testing.T) {
 	run := shop.AsAgent().Start("task", "run", "slow")
 	run.AwaitOutput("first ")
 	masked(t, shop.Agent().Call("run_output", harness.Args{"id": 1}), "first ***")
+	waiting := shop.Agent()
+	call := waiting.Go("run_output", harness.Args{"id": 1, "wait_seconds": 100})
+	harness.Until(t, "progress", func() bool { return len(waiting.Heard("notifications/progress")) > 0 })
+	masked(t, fmt.Sprint(waiting.Heard("notifications/progress")), "first ***")
+	call.Cancel()
+	shop.Thole("daemon", "restart")
 	shop.Write("go", "")
 	if got := run.Wait().Stdout; got != "first ***\x1b[1m last h" {
 		t.Errorf("the agent got %q", got)
