@@ -132,12 +132,8 @@ func (r *Registry) Open(ctx context.Context, dir, name string) (api.Session, err
 }
 
 // Reopen opens a closed session again under its old id. Its directory must be back in place.
-func (r *Registry) Reopen(ctx context.Context, id api.SessionID) (api.Session, error) {
-	s := api.Session{ID: id}
-	if err := r.db.QueryRowContext(ctx, `SELECT name, dir FROM sessions WHERE id = ?`, id).Scan(&s.Name, &s.Dir); err != nil {
-		return s, fmt.Errorf("finding the closed session: %w", err)
-	}
-	return r.open(ctx, s)
+func (r *Registry) Reopen(ctx context.Context, closed api.Session) (api.Session, error) {
+	return r.open(ctx, api.Session{ID: closed.ID, Name: closed.Name, Dir: closed.Dir})
 }
 
 func (r *Registry) open(ctx context.Context, s api.Session) (opened api.Session, err error) {

@@ -22,7 +22,7 @@ func (l *Lifecycle) Restore(ctx context.Context, call api.Call, p api.RestorePar
 		return restored, fmt.Errorf("restoring %s: %w", e.Name, err)
 	}
 	defer l.Bus.Publish(api.Event{Type: api.EventTrashChanged, Session: e.ID})
-	if restored.Session, err = l.Sessions.open(context.WithoutCancel(ctx), api.Session{ID: e.ID, Name: e.Name, Dir: e.Dir}); err != nil {
+	if restored.Session, err = l.Sessions.Reopen(context.WithoutCancel(ctx), e.Session); err != nil {
 		return restored, fmt.Errorf("%s is back in %s, but its session did not open: %w", e.Name, e.Dir, err)
 	}
 	if restored.Name != e.Name {

@@ -60,6 +60,7 @@ func (e *Entry) pack() string    { return filepath.Join(e.Records, "objects.pack
 func (e *Entry) objects() string { return filepath.Join(e.Records, "objects") }
 func (e *Entry) shallow() string { return filepath.Join(e.Records, "shallow") }
 func (e *Entry) roots() string   { return filepath.Join(e.Records, "roots") }
+func (e *Entry) expiry() string  { return filepath.Join(e.Records, expiryFile) }
 func (e *Entry) lfs() string     { return filepath.Join(e.Records, "lfs") }
 
 // folders returns the folders that hold the entry's files, none of them inside another.
@@ -180,6 +181,9 @@ func (w *Worktrees) Expire(ctx context.Context, now time.Time, projects ...api.P
 			}
 			errs = append(errs, err)
 		}
+	}
+	for _, p := range projects {
+		errs = append(errs, w.removeStrays(ctx, p, now))
 	}
 	return n, errors.Join(errs...)
 }

@@ -1,12 +1,14 @@
 package worktree
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"thole/internal/api"
 	"thole/internal/git"
@@ -18,6 +20,8 @@ import (
 const (
 	// recordsFolder is the folder of a repository that holds each [Entry.Records].
 	recordsFolder = "thole-trash"
+	// expiryFile, in such a folder, says until when it is needed.
+	expiryFile = "expires"
 	// besidePrefix starts the name of a folder that waits beside its worktree's place.
 	besidePrefix = ".thole-closed-"
 )
@@ -42,17 +46,45 @@ func (e *Entry) leaveCheckout() {
 	}
 }
 
-// markRepository leaves an empty [Entry.Records] for a session whose directory stays in place, so that
+// markRepository makes [Entry.Records] for a session whose directory stays in place, so that
 // it too follows a rename. A plain folder, or a repository that cannot be written, goes without.
 func (e *Entry) markRepository() {
 	c, ok := git.At(e.Dir)
 	if !ok {
 		return
 	}
-	records := filepath.Join(c.CommonDir, recordsFolder, fmt.Sprintf("in-place-%s-%d", rand.Text(), e.ID))
-	if os.MkdirAll(records, 0o700) == nil {
-		e.Records, e.GitDir, e.CommonDir = records, c.GitDir, c.CommonDir
+	e.Records = filepath.Join(c.CommonDir, recordsFolder, fmt.Sprintf("in-place-%s-%d", rand.Text(), e.ID))
+	e.GitDir, e.CommonDir = c.GitDir, c.CommonDir
+	if e.makeRecords() != nil {
+		e.Records, e.GitDir, e.CommonDir = "", "", ""
 	}
+}
+
+func (e *Entry) makeRecords() error {
+	if err := os.MkdirAll(e.Records, 0o700); err != nil {
+		return err
+	}
+	return writeLine(e.expiry(), e.Expires.Format(time.RFC3339Nano))
+}
+
+// removeStrays deletes the expired records that no description names. They are left behind when a
+// closed session is deleted while its repository has moved to a place that is not known.
+func (w *Worktrees) removeStrays(ctx context.Context, project api.Project, now time.Time) error {
+	folder := filepath.Join(commonDir(project), recordsFolder)
+	for _, name := range namesIn(folder) {
+		expires, unknown := time.Parse(time.RFC3339Nano, git.ReadLine(folder, name, expiryFile))
+		if unknown != nil || now.Before(expires) {
+			continue
+		}
+		entries, err := w.entries(ctx)
+		if err == nil && !slices.ContainsFunc(entries, func(e *Entry) bool { return filepath.Base(e.Records) == name }) {
+			err = remove.All(filepath.Join(folder, name))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // mountsAbove returns the mount points that a real path is under, other than the root, the nearest last.

@@ -49,6 +49,9 @@ func (e *Entry) restorable() error {
 		if !exists(e.Dir) {
 			return fmt.Errorf("%s was left in place by the close, and is no longer there; put it back, or go on from its branch with `thole session new`", e.Dir)
 		}
+		if e.Records != "" && !exists(e.Records) {
+			return fmt.Errorf("its repository is no longer at %s; if it has moved, run this command inside it. The close left the files in %s", e.CommonDir, e.Dir)
+		}
 		return nil
 	}
 	if !exists(e.tree()) {

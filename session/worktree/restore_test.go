@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"thole/internal/api"
 	"thole/internal/remove"
@@ -122,6 +123,32 @@ func TestClosedSessionFollowsItsRepository(t *testing.T) {
 	f.equal(f.sh(s.Dir, `git status --porcelain; git -C lib status --porcelain; git -C lib show HEAD:l`), "M lib\n2")
 	f.equal(f.sh(f.main.Dir, `git -C vendor/inner branch --show-current; git -C `+left.Dir+` branch --show-current; ls .git/thole-trash`), "inner\nleft")
 	f.equal(exists(f.root, "shop"), false)
+}
+
+func TestRecordsInARepositoryThatWasOutOfSightExpire(t *testing.T) {
+	f := newFixture(t)
+	e := f.close(f.add("fix"))
+	f.sh(f.root, `mkdir far; mv shop far`)
+	f.must(f.Delete(t.Context(), e))
+	moved := api.Project{Dir: f.root + "/far/shop"}
+	for _, c := range []struct {
+		now  time.Time
+		left int
+	}{{e.Closed, 1}, {e.Expires, 0}} {
+		_, err := f.Expire(t.Context(), c.now, moved)
+		f.must(err)
+		f.equal(len(namesIn(moved.Dir, ".git", recordsFolder)), c.left)
+	}
+}
+
+func TestSessionLeftInPlaceIsNotRestoredToAnotherClone(t *testing.T) {
+	f := newFixture(t)
+	e := &Entry{ClosedSession: api.ClosedSession{Session: f.main}}
+	_, err := f.Keep(t.Context(), e)
+	f.must(err)
+	f.sh(f.root, `rm -rf shop; git clone -q origin.git shop`)
+	_, err = f.Restore(t.Context(), e)
+	f.fails(err, "its repository is no longer at")
 }
 
 func TestDamagedDescriptionHidesNoOtherSession(t *testing.T) {

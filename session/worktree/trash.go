@@ -35,7 +35,7 @@ func (w *Worktrees) Prepare(ctx context.Context, e *Entry) error {
 	e.Records = filepath.Join(r.CommonDir, recordsFolder, fmt.Sprintf("%s-%d", name, e.ID))
 	err = errors.Join(
 		os.WriteFile(filepath.Join(e.Folder, ".gitignore"), []byte("*\n"), 0o600),
-		os.MkdirAll(e.Records, 0o700))
+		e.makeRecords())
 	if err == nil {
 		e.leaveCheckout()
 		e.noteMounts()

@@ -69,3 +69,27 @@ func BenchmarkSessionClose(b *testing.B) {
 		})
 	compare("`session close`, 30,000 ignored files", "ms", ours, "`git worktree remove --force`", theirs, atMost(0.33))
 }
+
+// BenchmarkCloseWithLongHistory closes a session with one commit, in two repositories that have the same files.
+func BenchmarkCloseWithLongHistory(b *testing.B) {
+	closeAfter := func(commits int) func(round int) func() {
+		repo := sourceRepo(b, 200)
+		var history strings.Builder
+		for i := range commits {
+			fmt.Fprintf(&history, "commit refs/heads/main\ncommitter test <test@example.com> %d +0000\ndata 0\n", 1_000_000_000+i)
+			if i == 0 {
+				history.WriteString("from refs/heads/main^0\n")
+			}
+			fmt.Fprintf(&history, "M 100644 inline counter\ndata <<END\n%d\nEND\n", i)
+		}
+		repo.MustExec("sh", "-ec", `git fast-import --quiet <"$0"; git reset -q --hard; git gc -q`, repo.Write("../history", history.String()))
+		return func(round int) func() {
+			session := repo.In(repo.Thole("session", "new", fmt.Sprint("work", round)))
+			session.Write("counter", "changed")
+			session.Git("commit", "-qam", "Change the counter")
+			return func() { repo.Thole("session", "close", session.Dir, "--force") }
+		}
+	}
+	long, short := alternate(9, closeAfter(50_000), closeAfter(10))
+	compare("`session close`, 50,000 commits", "ms", long, "with 10 commits", short, atMost(1.5))
+}

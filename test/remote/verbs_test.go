@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -56,6 +57,8 @@ func TestSessionVerbsTakeAHost(t *testing.T) {
 	laptop.Thole("session", "close", "box:mend")
 	harness.Contains(t, laptop.Thole("session", "list", "--closed", "--host", "box"), "mend")
 	equal(t, "the restored worktree", laptop.Thole("session", "restore", "box:mend"), dir)
+	laptop.Thole("session", "close", "box:mend")
+	equal(t, "the worktree restored by id", laptop.Thole("session", "restore", "--id", fmt.Sprint("box:", closedID(laptop, "box"))), dir)
 	harness.Contains(t, worktree.Thole("session", "info"), "name      fix")
 
 	equal(t, "the task's output", laptop.Thole("task", "run", "greet", "--host", "box:shop"), "hello from "+box.Root+"/home")
@@ -143,4 +146,9 @@ func TestASilentHostHoldsUpNobodyElse(t *testing.T) {
 	box.Mend()
 	box.AwaitOnline(true)
 	harness.Contains(t, laptop.Thole("list"), "box:1\t", pane)
+}
+
+// closedID returns the id of the session that was closed last on a host.
+func closedID(h *harness.Home, host string) api.SessionID {
+	return harness.Decode[[]api.ClosedSession](h.T, h.Thole("session", "list", "--closed", "--json", "--host", host))[0].ID
 }

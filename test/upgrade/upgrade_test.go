@@ -101,5 +101,18 @@ func TestWhatEachReleaseStoredOpens(t *testing.T) {
 			relocate(t, h.Dir, stored, h.Dir)
 			check(h)
 		})
+		t.Run(filepath.Base(archive)+" without its store and history", func(t *testing.T) {
+			h := room(t)
+			h.MustExec("tar", "-xzf", archive, "--no-same-owner")
+			relocate(t, h.Dir, stored, h.Dir)
+			harness.Contains(t, h.Thole("session", "list", "--closed"), "old")
+			h.Thole("daemon", "stop")
+			shop := h.In("shop")
+			shop.MustExec("sh", "-ec", `rm -rf ../thole/data/store.db ../thole/data/worktrees/shop/fix; git worktree prune; git branch -qD fix
+				git commit -q --amend -m amended; git reflog expire --expire=now --all; git gc -q --prune=now`)
+			old := shop.In(shop.Thole("session", "restore", "old"))
+			harness.Contains(t, old.Git("log", "--stat")+old.Read("loose.txt"), "Unpushed work", "cart.go", "loose")
+			shop.Git("fsck")
+		})
 	}
 }
