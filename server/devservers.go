@@ -11,7 +11,7 @@ import (
 func (s *server) wireDevServers(ctx context.Context) (err error) {
 	s.devServers, err = devserver.Open(ctx, devserver.Options{
 		DB: s.db, Bus: s.bus, Log: s.Log, Panes: s.panes, Watcher: s.watcher, Reader: s.configs,
-		Root: filepath.Join(s.Folders.Data, serversFolder), Env: s.envFor, Trusted: s.trust.Require, Session: s.sessions.Get,
+		Root: filepath.Join(s.Folders.Data, serversFolder), Env: s.envFor, Trusted: s.trustedSession, Session: s.sessions.Get,
 	})
 	if err != nil {
 		return err

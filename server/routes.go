@@ -107,6 +107,9 @@ func (p *peer) dispatch(ctx context.Context, caller api.Caller, method string, d
 	if call.Session, err = p.sessionFor(ctx, caller, params); err != nil {
 		return nil, err
 	}
+	if call.Session, err = p.s.sessions.Verify(ctx, call.Session); err != nil {
+		return nil, err
+	}
 	if r.folder {
 		if _, err := os.Stat(call.Session.Dir); errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("the session's directory %s is gone; put it back, or end the session with `thole session close %s`",
@@ -133,7 +136,7 @@ func (s *server) permit(ctx context.Context, call api.Call, r rule, method strin
 	if r.scope == "" {
 		return nil
 	}
-	return s.approvals.Require(ctx, call, r.scope, detail(method, params))
+	return s.requireConsent(ctx, call, r.scope, detail(method, params))
 }
 
 // detail says what a call would do, such as `server restart, name "web"`.

@@ -40,6 +40,15 @@ func (s *server) wireTrust(ctx context.Context) error {
 	return nil
 }
 
+// trustedSession returns a session whose project is trusted, and whose folder is still its own.
+func (s *server) trustedSession(ctx context.Context, id api.SessionID) (api.Session, error) {
+	current, err := s.sessions.Unchanged(id)
+	if err != nil {
+		return current, err
+	}
+	return current, s.trust.Require(ctx, current.Project)
+}
+
 // requireConsent waits until an agent's call may use a scope. It says why, if the user is asked again.
 func (s *server) requireConsent(ctx context.Context, call api.Call, scope api.Scope, detail string) error {
 	lapsed, err := s.approvals.Lapsed(ctx, call.Session.Project, scope)

@@ -123,8 +123,9 @@ func (g *group) restartForChange(srv *server, file string) {
 		return
 	}
 	next := &run{Spec: last.Spec, Starter: last.Starter, env: last.env}
-	if err = g.Trusted(g.ctx, g.session.Project); err == nil && next.env == nil {
-		next.env, err = g.Env(g.ctx, api.Call{Session: g.session})
+	session, err := g.Trusted(g.ctx, g.session.ID)
+	if err == nil && next.env == nil {
+		next.env, err = g.Env(g.ctx, api.Call{Session: session})
 	}
 	if err == nil {
 		srv.log.note("%s changed", file)

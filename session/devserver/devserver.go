@@ -37,8 +37,8 @@ type Options struct {
 	Root string
 	// Env returns the environment of what a call starts in its session.
 	Env func(context.Context, api.Call) ([]string, error)
-	// Trusted returns nil if a project's commands may run by themselves.
-	Trusted func(context.Context, api.Project) error
+	// Trusted returns a session as it now is, if its commands may run by themselves.
+	Trusted func(context.Context, api.SessionID) (api.Session, error)
 	// Session returns a session that is open.
 	Session func(api.SessionID) (api.Session, bool)
 }
