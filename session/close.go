@@ -96,6 +96,7 @@ func (l *Lifecycle) beginClose(ctx context.Context, c *closure) (err error) {
 	now := time.Now()
 	c.entry = &worktree.Entry{ClosedSession: api.ClosedSession{Session: s, Closed: now, Expires: now.Add(l.Retention())}}
 	if c.check.Worktree != "" {
+		c.entry.KeepCommits = c.check.Unpushed == 0
 		err = l.Worktrees.Prepare(ctx, c.entry)
 	}
 	c.ending = l.ending(s, c.entry.Folder != "")
