@@ -8,7 +8,7 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/golangci-lint
 
 # Each suite that needs npm packages has a package.json of its own. Those of the benchmarks and pictures are left out.
 SUITE_MODULES := $(patsubst %/package.json,%/node_modules/.installed,$(filter-out test/bench/% test/pictures/%,$(wildcard test/*/package.json)))
-TEST_PROGRAMS := git git@2.45 git-lfs nvim gopls hx tmux code-server chromium dbus-daemon direnv just task less top ssh ssh-keygen sshd
+TEST_PROGRAMS := git git@2.45 git-lfs nvim gopls hx tmux screen code-server chromium dbus-daemon direnv just task less top ssh ssh-agent ssh-keygen sshd
 
 .PHONY: build programs extension install dist demo pictures test check race lint bench fuzz clean
 

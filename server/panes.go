@@ -34,7 +34,7 @@ func (s *server) wirePanes(ctx context.Context) (err error) {
 	on(s, api.PaneSendKey, steer, s.panes.SendKey)
 	on(s, api.PaneCapture, steer, s.panes.Capture)
 	on(s, api.PaneWait, steer, s.panes.WaitFor)
-	on(s, api.PaneKill, steer, s.killPane)
+	on(s, api.PaneKill, steer, s.panes.KillPane)
 	on(s, api.PaneList, rule{}, s.panes.List)
 	on(s, api.PaneNotify, rule{}, s.notify)
 	on(s, api.PaneSeen, rule{userOnly: true}, s.panes.Seen)
@@ -64,10 +64,6 @@ func (s *server) describePane(_ context.Context, call api.Call, target api.PaneT
 	}
 	pane, err := s.panes.Get(target.Pane)
 	return pane.Pane, err
-}
-
-func (s *server) killPane(ctx context.Context, _ api.Call, target api.PaneTarget) (api.None, error) {
-	return api.None{}, s.panes.Kill(ctx, target.Pane)
 }
 
 func (s *server) restartDaemon(_ context.Context, _ api.Call, p api.RestartParams) (api.None, error) {

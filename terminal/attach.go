@@ -92,11 +92,11 @@ func (p *pane) wantedSizeLocked() api.Size {
 
 func (p *pane) fitClients() { p.resize(p.wantedSizeLocked) }
 
-func (p *pane) hear(ctx context.Context, c *client, kind api.Frame, payload []byte) {
+func (p *pane) hear(c *client, kind api.Frame, payload []byte) {
 	switch kind {
 	case api.FrameInput:
 		if bytes.HasPrefix(payload, []byte("\x1b[<")) { // the mouse, which may only be passing over
-			_ = p.write(ctx, payload, nil)
+			p.typeForUser(payload, false)
 			return
 		}
 		p.mu.Lock()
@@ -107,7 +107,7 @@ func (p *pane) hear(ctx context.Context, c *client, kind api.Frame, payload []by
 		if !fits {
 			p.fitClients()
 		}
-		_ = p.typeKeys(ctx, payload) // as in any terminal, keys that the program will not take are lost
+		p.typeForUser(payload, true)
 	case api.FrameResize:
 		var size api.Size
 		if json.Unmarshal(payload, &size) == nil {

@@ -58,7 +58,7 @@ func (ps *Panes) Serve(ctx context.Context, in io.Reader, out io.WriteCloser, pi
 		if p, open, err = ps.admit(ctx, []byte(opening), dispatch); err == nil {
 			c := p.join(open, pid)
 			defer p.leave(c)
-			hear = func(kind api.Frame, payload []byte) { p.hear(ctx, c, kind, payload) }
+			hear = func(kind api.Frame, payload []byte) { p.hear(c, kind, payload) }
 			close(joined)
 			p.show(ctx, c, out, open.Again)
 		}

@@ -41,7 +41,7 @@ func (ps *Panes) Wait(ctx context.Context, id api.PaneID) (int, error) {
 }
 
 // Kill ends a pane with all its processes, or what an ended pane left running, and returns once they
-// are gone. It goes on when ctx is cancelled, since the caller may be one of them.
+// are gone. Shared servers are spared. It goes on when ctx is cancelled, since the caller may be one of them.
 func (ps *Panes) Kill(ctx context.Context, id api.PaneID) error {
 	p, err := ps.find(id)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"thole/internal/api"
@@ -34,6 +35,10 @@ type keyboard struct {
 	sending baton.Baton
 	// burst is when the last text was sent that an Enter has not yet followed.
 	burst time.Time
+
+	waitingMu sync.Mutex
+	// waiting is what the user has typed or pasted, and the PTY has had no room for.
+	waiting []byte
 }
 
 // Send answers [api.PaneSend].
@@ -70,15 +75,6 @@ func (ps *Panes) SendKey(ctx context.Context, _ api.Call, params api.KeyParams) 
 		return api.None{}, err
 	}
 	return api.None{}, p.inTurn(ctx, func() error { return p.sendKey(ctx, params.Key) })
-}
-
-// Type passes bytes from the user's keyboard to a pane as they are.
-func (ps *Panes) Type(ctx context.Context, id api.PaneID, keys []byte) error {
-	p, err := ps.find(id)
-	if err != nil {
-		return err
-	}
-	return p.typeKeys(ctx, keys)
 }
 
 func (p *pane) inTurn(ctx context.Context, send func() error) error {
@@ -171,34 +167,40 @@ func (p *pane) countLines(input []byte, strict bool) error {
 
 // write puts input into the PTY in one piece. admit, if there is one, may refuse when its turn has come.
 func (p *pane) write(ctx context.Context, input []byte, admit func() error) error {
+	_, err := p.writeSome(ctx, input, admit)
+	return err
+}
+
+// writeSome is write, and also returns how much the PTY took.
+func (p *pane) writeSome(ctx context.Context, input []byte, admit func() error) (sent int, _ error) {
 	if p.hasEnded() {
-		return p.endedError()
+		return sent, p.endedError()
 	}
 	if err := p.writing.Take(ctx); err != nil {
-		return err
+		return sent, err
 	}
 	defer p.writing.Pass()
 	if admit != nil {
 		if err := admit(); err != nil {
-			return err
+			return sent, err
 		}
 	}
-	for sent, progress := 0, time.Now(); ; {
+	for progress := time.Now(); ; {
 		n, err := p.tty.offer(input[sent:])
 		if sent += n; n > 0 {
 			progress = time.Now()
 		}
 		switch {
 		case sent == len(input):
-			return nil
+			return sent, nil
 		case p.ps.ctx.Err() != nil:
-			return errClosing
+			return sent, errClosing
 		case err != nil:
-			return p.endedError()
+			return sent, p.endedError()
 		case ctx.Err() != nil:
-			return ctx.Err()
+			return sent, ctx.Err()
 		case time.Since(progress) > inputPatience:
-			return api.Errorf(api.CodeUnavailable, "the program in pane %d is not reading its input; it took %d of %d bytes", p.id, sent, len(input))
+			return sent, api.Errorf(api.CodeUnavailable, "the program in pane %d is not reading its input; it took %d of %d bytes", p.id, sent, len(input))
 		}
 	}
 }

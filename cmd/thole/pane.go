@@ -59,9 +59,10 @@ func listCmd() *cobra.Command {
 }
 
 func killCmd() *cobra.Command {
-	cmd := &cobra.Command{Use: "kill PANE", Short: "End a pane and all its processes", Example: "  thole kill 3"}
+	cmd := &cobra.Command{Use: "kill PANE", Short: "End a pane and its processes, except shared servers such as tmux", Example: "  thole kill 3"}
 	return onPane(cmd, 0, func(pane api.PaneTarget, _ []string) error {
-		_, err := call(cmd, running, api.PaneKill, pane)
+		killed, err := call(cmd, running, api.PaneKill, pane)
+		remark(killed.Message)
 		return err
 	})
 }

@@ -9,7 +9,7 @@ import (
 const (
 	PaneNew     Method[NewPaneParams, Pane]   = "pane/new"
 	PaneList    Method[None, []Pane]          = "pane/list"
-	PaneKill    Method[PaneTarget, None]      = "pane/kill"
+	PaneKill    Method[PaneTarget, Killed]    = "pane/kill"
 	PaneSend    Method[SendParams, None]      = "pane/send"
 	PaneSendKey Method[KeyParams, None]       = "pane/send-key"
 	PaneCapture Method[CaptureParams, string] = "pane/capture"

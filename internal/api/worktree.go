@@ -124,6 +124,8 @@ type Closing struct {
 	RemovedBranch   string    `json:"removed_branch,omitempty"`
 	KeptBranch      string    `json:"kept_branch,omitempty"`
 	RestorableUntil time.Time `json:"restorable_until,omitzero"`
+	// Left are the shared servers that the session's panes started, which go on running.
+	Left SharedServers `json:"left_running,omitempty"`
 }
 
 // A ClosedSession is one that can be restored.

@@ -3,6 +3,7 @@
 package proc
 
 import (
+	"cmp"
 	"iter"
 	"path/filepath"
 	"slices"
@@ -23,6 +24,13 @@ type Process struct {
 	Running bool
 
 	zombie bool
+	// onTerminal says that it has a controlling terminal.
+	onTerminal bool
+}
+
+// byAge orders the oldest first. Processes can start within one tick of the clock, and then the pid decides.
+func byAge(a, b Process) int {
+	return cmp.Or(cmp.Compare(a.Started, b.Started), cmp.Compare(a.PID, b.PID))
 }
 
 // Ancestors yields the process, then its parent, and so on for as long as they can be read.

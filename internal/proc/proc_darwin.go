@@ -27,12 +27,13 @@ func fromKinfo(info *unix.KinfoProc) Process {
 	pid := int(info.Proc.P_pid)
 	session, _ := unix.Getsid(pid)
 	return Process{
-		PID:     pid,
-		Parent:  int(info.Eproc.Ppid),
-		Session: session,
-		Name:    unix.ByteSliceToString(info.Proc.P_comm[:]),
-		Started: uint64(info.Proc.P_starttime.Nano()),
-		zombie:  info.Proc.P_stat == zombie,
+		PID:        pid,
+		Parent:     int(info.Eproc.Ppid),
+		Session:    session,
+		Name:       unix.ByteSliceToString(info.Proc.P_comm[:]),
+		Started:    uint64(info.Proc.P_starttime.Nano()),
+		zombie:     info.Proc.P_stat == zombie,
+		onTerminal: info.Eproc.Tdev != -1,
 	}
 }
 

@@ -37,9 +37,10 @@ func Get(pid int) (Process, error) {
 	}
 	state, threads := fields[0], fields[17]
 	p := Process{
-		PID:     pid,
-		Name:    string(buf[open+1 : shut]),
-		Running: state == "R" || state == "D",
+		PID:        pid,
+		Name:       string(buf[open+1 : shut]),
+		Running:    state == "R" || state == "D",
+		onTerminal: fields[4] != "0",
 		// The first thread shows as a zombie while others still hold the process's files and ports.
 		zombie: (state == "Z" || state == "X") && (threads == "1" || threads == "0"),
 	}

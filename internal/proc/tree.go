@@ -82,12 +82,13 @@ func (t Tree) members(known map[int]uint64) ([]Process, error) {
 const killPatience = 10 * time.Second
 
 // End asks every process of the tree to end, kills those that are left after grace or once ctx is
-// done, and returns when all are gone.
+// done, and returns when all are gone. It leaves out the tree's [Tree.Servers].
 func (t Tree) End(ctx context.Context, grace time.Duration) error {
 	known := map[int]uint64{}
 	deadline := time.Now().Add(grace)
 	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		members, err := t.members(known)
+		members, _ = t.split(members, known)
 		if err != nil || len(members) == 0 {
 			return err
 		}

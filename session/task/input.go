@@ -53,7 +53,7 @@ func (ts *Tasks) Input(ctx context.Context, _ api.Call, p api.RunInputParams) (a
 	case p.Resize != nil:
 		return result, ts.opts.Panes.Resize(r.record().Pane, *p.Resize)
 	}
-	return result, ts.opts.Panes.Type(ctx, r.record().Pane, p.Data)
+	return result, ts.opts.Panes.Type(r.record().Pane, p.Data)
 }
 
 // feed writes to a task's standard input, and returns once the task has read it all or has ended.

@@ -238,3 +238,8 @@ export interface Request extends OnHost {
   project: string;
   details: string[];
 }
+
+/** What the end of a pane or a session left running: shared servers, such as tmux. */
+export interface Ended {
+  left_running?: { name: string; pid: number }[];
+}

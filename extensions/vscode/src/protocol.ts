@@ -51,7 +51,7 @@ export interface Calls {
   "thole/session/new": InSession<{ name: string } & api.Launch, api.NewSession>;
   "thole/session/rename": InSession<{ name: string }>;
   "thole/session/close_check": InSession<object, api.CloseCheck>;
-  "thole/session/close": InSession<{ force: boolean; fingerprint: string | undefined; keep_worktree: boolean }>;
+  "thole/session/close": InSession<{ force: boolean; fingerprint: string | undefined; keep_worktree: boolean }, api.Ended>;
   "thole/session/closed": Call<object, api.ClosedSession[] | null>;
   "thole/session/restore": Call<{ id: number }, api.Session & { notes?: string[] }>;
   "thole/session/changes": InSession<object, api.Changes>;
@@ -62,7 +62,7 @@ export interface Calls {
 
   "thole/pane/list": Call<object, api.Pane[]>;
   "thole/pane/new": InSession<object, api.Pane>;
-  "thole/pane/kill": Call<{ pane: number }>;
+  "thole/pane/kill": Call<{ pane: number }, api.Ended & { message?: string }>;
   "thole/agent/list": Call<object, api.Agent[]>;
   "thole/agent/install": Call<{ agent: string; part: api.Part; remove: boolean }, { message: string }>;
   "thole/agent/start": InSession<api.Launch, api.Pane>;

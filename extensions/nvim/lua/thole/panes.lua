@@ -177,7 +177,10 @@ function M.kill(invocation)
   if
     flow.pick(('End %s, with all that it runs?'):format(pane.title), 'confirm', { 'End it', 'Cancel' }) ~= 'Cancel'
   then
-    client.call({ host = pane.host }, 'pane/kill', { pane = pane.id })
+    local killed = client.call({ host = pane.host }, 'pane/kill', { pane = pane.id })
+    if killed.message then
+      notice.report(killed.message)
+    end
   end
 end
 

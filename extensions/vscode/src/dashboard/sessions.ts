@@ -56,14 +56,18 @@ export class Sessions {
     const keep_worktree = (await confirm(`Close ${session.name}?`, consequences(found), ...actions)) === keep;
     const { fingerprint } = found;
     const force = !!found.blockers?.length;
+    let left: string[];
     try {
-      await busy(`Closing ${session.name}`, this.board.call(session, "thole/session/close", { force, fingerprint, keep_worktree }));
+      const closing = this.board.call(session, "thole/session/close", { force, fingerprint, keep_worktree });
+      const { left_running = [] } = await busy(`Closing ${session.name}`, closing);
+      left = left_running.map(({ name, pid }) => `${name} (process ${pid})`);
     } catch (error) {
       const now = await this.check(session).catch(() => found);
       if (now.fingerprint === fingerprint) throw error;
       return this.close(session, now);
     }
-    void vscode.window.showInformationMessage(plain(`Closed ${session.name}.`), "Restore").then(async (choice) => {
+    const note = left.length ? ` Shared servers left running: ${left.join(", ")}.` : "";
+    void vscode.window.showInformationMessage(plain(`Closed ${session.name}.${note}`), "Restore").then(async (choice) => {
       if (choice) await this.board.context.attempt(() => this.restore(session));
     });
   }

@@ -50,7 +50,8 @@ export class Tabs {
     const panes = (session.tabs ?? []).filter(({ id }) => id).map((value) => ({ value, label: value.title, description: value.state }));
     const { id, title } = about.tab ?? (await pick("Pane to end", panes, `${session.name} has no panes.`));
     if (!id) return;
-    await confirm(plain(`End ${title} in ${session.name}?`), "All its processes are ended.", "End");
-    await this.board.call(session, "thole/pane/kill", { pane: id });
+    await confirm(plain(`End ${title} in ${session.name}?`), "Its processes are ended, except shared servers such as tmux.", "End");
+    const { message } = await this.board.call(session, "thole/pane/kill", { pane: id });
+    if (message) inform(message);
   }
 }
