@@ -251,6 +251,10 @@ func (l *Lifecycle) closingAnswer(c *closure, advice string) api.Closing {
 	default:
 		lines = append(lines, e.Dir+" stays as it is.")
 	}
+	answer.Left = l.Panes.SharedServers(c.ending)
+	if len(answer.Left) > 0 {
+		lines = append(lines, answer.Left.Sentence())
+	}
 	if check.KeptBranch != "" {
 		lines = append(lines, "Kept the branch "+check.KeptBranch+".")
 	}

@@ -52,6 +52,24 @@ func relayTerminal(cmd *cobra.Command, run api.RunChunk) (restore func(), err er
 	return restore, nil
 }
 
+// relaySuspend makes Ctrl-Z stop the task too, which would otherwise go on reading the shell's terminal.
+func relaySuspend(cmd *cobra.Command, run api.RunChunk) {
+	stops, continues := make(chan os.Signal, 1), make(chan os.Signal, 1)
+	signal.Notify(stops, syscall.SIGTSTP)
+	go func() {
+		sender := inputSender{cmd: cmd, run: run}
+		for range stops {
+			// The run may have ended, and this process stops either way.
+			_ = sender.sendAcrossRestarts(api.RunInputParams{Suspend: new(true)}, successorLimit)
+			signal.Notify(continues, syscall.SIGCONT)
+			_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)
+			<-continues
+			signal.Stop(continues)
+			_ = sender.sendAcrossRestarts(api.RunInputParams{Suspend: new(false)}, returnLimit)
+		}
+	}()
+}
+
 // relayInput passes standard input to a run that could not be handed it, as on a host. Where the input
 // can be looked at without being taken, only what the task has read is taken. end waits for that.
 func relayInput(cmd *cobra.Command, run api.RunChunk) (end func()) {

@@ -75,6 +75,8 @@ func (r *followedRun) show(c api.RunChunk) (err error) {
 			r.endInput, err = relayTerminal(r.cmd, c)
 		} else if r.streams.Input && !c.HasInput {
 			r.endInput = relayInput(r.cmd, c)
+		} else if r.streams.Input && isTerminal(os.Stdin) {
+			relaySuspend(r.cmd, c)
 		}
 	}
 	return err

@@ -158,6 +158,8 @@ type RunInputParams struct {
 	// End closes the standard input of a run on pipes.
 	End    bool  `json:"end,omitzero"`
 	Resize *Size `json:"resize,omitempty"`
+	// Suspend stops the task, or with false continues it.
+	Suspend *bool `json:"suspend,omitempty"`
 }
 
 // RunID identifies a run. It is never reused.

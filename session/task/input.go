@@ -44,8 +44,12 @@ func (ts *Tasks) Input(ctx context.Context, _ api.Call, p api.RunInputParams) (a
 	var result api.RunInputResult
 	r := ts.running(p.ID)
 	switch {
-	case r == nil || r.follower == nil || r.follower.Key != p.Key || r.pipes != nil && r.relay == nil:
+	case r == nil || r.follower == nil || r.follower.Key != p.Key:
 		return result, fmt.Errorf("run %d takes no input from this caller; type in its pane", p.ID)
+	case p.Suspend != nil:
+		return result, r.suspend(*p.Suspend)
+	case r.pipes != nil && r.relay == nil:
+		return result, fmt.Errorf("run %d already has its input", p.ID)
 	case r.pipes != nil && p.End:
 		return result, errors.Join(r.relay.Close(), os.RemoveAll(filepath.Join(r.follower.dir, relayFile)))
 	case r.pipes != nil:
@@ -54,6 +58,18 @@ func (ts *Tasks) Input(ctx context.Context, _ api.Call, p api.RunInputParams) (a
 		return result, ts.opts.Panes.Resize(r.record().Pane, *p.Resize)
 	}
 	return result, ts.opts.Panes.Type(r.record().Pane, p.Data)
+}
+
+// suspend stops or continues the task's process group.
+func (r *run) suspend(stop bool) error {
+	pane, err := r.ts.opts.Panes.Get(r.record().Pane)
+	if err != nil || pane.ExitCode != nil {
+		return err
+	}
+	if stop { // A group whose parent is in another session would ignore SIGTSTP.
+		return unix.Kill(-pane.PID, unix.SIGSTOP)
+	}
+	return unix.Kill(-pane.PID, unix.SIGCONT)
 }
 
 // feed writes to a task's standard input, and returns once the task has read it all or has ended.

@@ -76,6 +76,21 @@ func TestWithItsOutputPipedTheTaskReadsTheCallersTerminal(t *testing.T) {
 	shop.Thole("wait", pane, "--text", "(?s)hello you.*shell got ahead")
 }
 
+func TestSuspendingTheCallerGivesTheTerminalBackToTheShell(t *testing.T) {
+	shop := trusted(t, files{"thole.toml": `tasks.ask.command = 'echo "name?"; read n; echo "hello $n"'`})
+	pane := shop.Thole("new", "--", "bash", "--norc")
+	for _, step := range [][3]string{
+		{"send", "thole task run ask | cat", `name\?`},
+		{"send-key", "c-z", "Stopped"},
+		{"send", "echo shell-$((1 + 1))", "shell-2"},
+		{"send", "fg", `(?s)shell-2.*ask \| cat`},
+		{"send", "you", "hello you"},
+	} {
+		shop.Thole(step[0], pane, step[1])
+		shop.Thole("wait", pane, "--text", step[2])
+	}
+}
+
 func TestARunOnPipesLosesNothingToRestartsAndCrashes(t *testing.T) {
 	// The task prints until its input has a line, so each blow falls in the middle of its output.
 	shop := trusted(t, files{"thole.toml": "tasks.count.command = 'bash count.sh'", "count.sh": `

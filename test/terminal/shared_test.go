@@ -88,3 +88,15 @@ func TestAPasteWaitsForAProgramThatIsSlowToRead(t *testing.T) {
 	equal(t, "the program's exit code", p.exitCode(), "0")
 	equal(t, "what it read", h.Read("got"), paste)
 }
+
+func TestClosingASessionNamesTheServersThatItLeaves(t *testing.T) {
+	h := project(t)
+	// The pane that started the server has already ended.
+	p := script(h, `tmux -S ../tmux.sock -f /dev/null new -d 'echo $PPID >server; exec sleep 600'`)
+	server := processIn(h, "server")
+	equal(t, "the pane's exit code", p.exitCode(), "0")
+	closed := harness.Decode[api.Closing](t, h.Thole("session", "close", "--json"))
+	equal(t, "what was left", fmt.Sprint(closed.Left), fmt.Sprintf("[{tmux %d}]", server.PID))
+	harness.Contains(t, closed.Message, fmt.Sprintf("left running: tmux (process %d)", server.PID))
+	equal(t, "whether it lives", server.Lives(), true)
+}
