@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"thole/internal/api"
+	"thole/internal/git"
 	"thole/internal/identity"
 	"thole/session"
 	"thole/session/trust"
@@ -18,6 +19,7 @@ func (s *server) wireTrust(ctx context.Context) error {
 		}
 	}
 	s.trust = &trust.Store{DB: s.db, Bus: s.bus, Confirm: s.approvals.Confirm, Sessions: s.sessions.All, Locate: s.sessions.ForDir}
+	git.UseTrust(s.trust.Holds)
 	s.sessions.OnMove(session.Moves{
 		Replaced: s.approvals.Forget,
 		Busy:     func(id api.SessionID) bool { return len(s.panes.Live(id)) > 0 },

@@ -19,7 +19,7 @@ const maxMarkedFiles = 500
 // CloseCheck is [api.SessionCloseCheck].
 func (l *Lifecycle) CloseCheck(ctx context.Context, call api.Call, p api.CloseParams) (api.CloseCheck, error) {
 	s := call.Session
-	check, marks, err := checkWorktree(ctx, s, p)
+	check, marks, err := checkWorktree(gitContext(ctx, call), s, p)
 	if err != nil {
 		return check, err
 	}

@@ -27,7 +27,8 @@ func (l *Lifecycle) New(ctx context.Context, call api.Call, p api.NewSessionPara
 			return made, err
 		}
 	}
-	trusted := l.Trust.Require(ctx, source.Project) == nil
+	untrusted := l.Trust.Require(ctx, source.Project)
+	trusted := untrusted == nil
 	ignored := sync.OnceValues(func() (worktree.Ignored, error) { return worktree.ListIgnored(ctx, copySource(source)) })
 	if trusted {
 		// This walks the whole checkout, so it runs while git writes the new one.
@@ -40,7 +41,7 @@ func (l *Lifecycle) New(ctx context.Context, call api.Call, p api.NewSessionPara
 		familiar, _ := trust.Familiar(ctx, source.Dir, commit) // What cannot be shown is not familiar.
 		return familiar
 	}}
-	err := l.Worktrees.Add(ctx, spec, func(added worktree.Added) (err error) {
+	err := l.Worktrees.Add(gitContext(ctx, call), spec, func(added worktree.Added) (err error) {
 		if err = l.Sessions.CheckFree(source.Project, p.Name); err == nil {
 			made.Session, err = l.Sessions.Open(ctx, added.Dir, p.Name)
 		}
@@ -51,6 +52,9 @@ func (l *Lifecycle) New(ctx context.Context, call api.Call, p api.NewSessionPara
 		made.Notes = added.Notes
 		return err
 	})
+	if err != nil && !trusted && call.IsAgent() && git.NamesCommands(ctx, source.Dir) {
+		return made, fmt.Errorf("%w. The repository's git config names commands, such as filters, and %w", err, untrusted)
+	}
 	if err != nil {
 		return made, err
 	}
@@ -65,6 +69,15 @@ func (l *Lifecycle) New(ctx context.Context, call api.Call, p api.NewSessionPara
 		}
 	}
 	return made, nil
+}
+
+// gitContext lets git use the repository's filters and remotes for a call that the user made, as it
+// would if the user had typed the git command. For an agent the project's trust decides.
+func gitContext(ctx context.Context, call api.Call) context.Context {
+	if call.IsAgent() {
+		return ctx
+	}
+	return git.WithTrust(ctx, true)
 }
 
 // copySource returns the main checkout, or the session's own where the repository is bare.

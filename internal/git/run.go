@@ -15,8 +15,31 @@ import (
 )
 
 // Command prepares git to run in dir. It never prompts, takes no lock that it can do without, and
-// starts no file monitor that the repository names.
+// starts no file monitor that the repository names. In an untrusted project it runs none of the
+// repository's other commands or hooks either.
 func Command(ctx context.Context, dir string, args ...string) *exec.Cmd {
+	if c, found := repositoryAt(dir); found {
+		return c.commandIn(ctx, dir, args)
+	}
+	return command(ctx, dir, args...)
+}
+
+// Command is [Command] for a checkout that git is not left to search for.
+func (c Checkout) Command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := c.commandIn(ctx, c.Top, args)
+	cmd.Env = append(cmd.Env, "GIT_DIR="+c.GitDir, "GIT_WORK_TREE="+c.Top)
+	return cmd
+}
+
+func (c Checkout) commandIn(ctx context.Context, dir string, args []string) *exec.Cmd {
+	cmd := command(ctx, dir, args...)
+	if cmd.Err == nil && !c.trusted(ctx) {
+		cmd.Err = c.restrict(ctx, cmd, args[0] == "worktree")
+	}
+	return cmd
+}
+
+func command(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	env := environment()
 	program, err := shellenv.LookPath(env, "git")
 	cmd := exec.CommandContext(ctx, cmp.Or(program, "git"), append([]string{"-c", "core.fsmonitor=false"}, args...)...)

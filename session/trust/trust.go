@@ -56,6 +56,12 @@ func (s *Store) Of(ctx context.Context, p api.Project) (api.Trust, error) {
 	return found.Trust, nil
 }
 
+// Holds reports whether the project at dir is trusted. One whose trust cannot be read is not.
+func (s *Store) Holds(ctx context.Context, dir string) bool {
+	rows, err := s.stored(ctx, `WHERE project_id = ? AND trusted`, identity.OfProject(dir))
+	return err == nil && len(rows) > 0
+}
+
 // Require returns nil if the project is trusted, or else a refusal that an agent can pass on.
 func (s *Store) Require(ctx context.Context, p api.Project) error {
 	_, err := s.trusted(ctx, p)

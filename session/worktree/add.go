@@ -81,7 +81,7 @@ func (w *Worktrees) checkOut(ctx context.Context, spec Spec, start start, added 
 	}
 	run := func(args ...string) error {
 		cmd := git.Command(ctx, spec.Source.Dir, args...)
-		configure(cmd, config...)
+		git.Configure(cmd, config...)
 		return w.runRecorded(ctx, cmd, spec, *added)
 	}
 	if start.exists {

@@ -29,12 +29,10 @@ func Changes(ctx context.Context, dir string, trusted bool) (api.Changes, error)
 		return changes, nil
 	}
 	r := repo{Checkout: c}
-	var err error
 	if !trusted {
-		if r, err = distrusted(ctx, c); err != nil {
-			return changes, err
-		}
+		r = distrusted(c)
 	}
+	var err error
 	if changes.Base, err = r.base(ctx); err != nil {
 		return changes, err
 	}

@@ -82,7 +82,7 @@ func (r repo) differing(ctx context.Context, entries []string) ([]string, error)
 	defer os.RemoveAll(scratch)
 	r.config = append(slices.Clone(r.config), "core.ignoreStat", "false", "core.splitIndex", "false", "core.sparseCheckout", "false")
 	var out string
-	for _, args := range [][]string{{"update-index", "-z", "--index-info"}, {"diff", "--name-only", "-z", "--no-renames"}} {
+	for _, args := range [][]string{{"update-index", "-z", "--index-info"}, {"diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=dirty"}} {
 		cmd := r.command(ctx, args...)
 		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+filepath.Join(scratch, "index"))
 		cmd.Stdin = strings.NewReader(strings.Join(entries, "\x00") + "\x00")
@@ -126,10 +126,7 @@ func (r repo) nestedWork(ctx context.Context) (found []string, worktree string, 
 }
 
 func ownWork(ctx context.Context, c git.Checkout) ([]string, error) {
-	r, err := distrusted(ctx, c)
-	if err != nil {
-		return nil, err
-	}
+	r := distrusted(c)
 	changed, statusErr := r.uncommitted(ctx)
 	overlooked, indexErr := r.overlooked(ctx)
 	commits, commitsErr := r.ownCommits(ctx)

@@ -57,11 +57,10 @@ func HiddenState(ctx context.Context, s api.Session) []string {
 		if !ok {
 			continue
 		}
-		if nested, err := distrusted(ctx, c); err == nil {
-			changed, _ := nested.uncommitted(ctx)
-			tips, _ := nested.run(ctx, "rev-list", "--no-walk", "--all")
-			lines = slices.Concat(lines, []string{dir, tips}, nested.stamps(changed), nested.hiddenState(ctx))
-		}
+		nested := distrusted(c)
+		changed, _ := nested.uncommitted(ctx)
+		tips, _ := nested.run(ctx, "rev-list", "--no-walk", "--all")
+		lines = slices.Concat(lines, []string{dir, tips}, nested.stamps(changed), nested.hiddenState(ctx))
 	}
 	return lines
 }

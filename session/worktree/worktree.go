@@ -72,22 +72,15 @@ type repo struct {
 	config []string
 	// offline keeps a partial clone from fetching what it lacks.
 	offline bool
+	// distrusted keeps the repository's own commands from running, whoever asks.
+	distrusted bool
 	// env holds further variables of git's environment.
 	env []string
 }
 
 // distrusted returns a repo that starts none of the commands that its own config names. It may have
 // been unpacked from an archive, config and all.
-func distrusted(ctx context.Context, c git.Checkout) (repo, error) {
-	r := repo{Checkout: c, offline: true}
-	out, err := r.run(ctx, "config", "--list", "--show-scope", "--name-only", "-z")
-	for rest := records(out); len(rest) > 1; rest = rest[2:] {
-		if scope, key := rest[0], rest[1]; scope != "global" && scope != "system" && strings.HasPrefix(key, "filter.") {
-			r.config = append(r.config, key, "")
-		}
-	}
-	return r, err
-}
+func distrusted(c git.Checkout) repo { return repo{Checkout: c, offline: true, distrusted: true} }
 
 // shared returns a repo for what the worktrees of a repository have in common.
 func shared(commonDir string) repo {
@@ -95,13 +88,16 @@ func shared(commonDir string) repo {
 }
 
 func (r repo) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := git.Command(ctx, r.Top, args...)
-	cmd.Env = append(cmd.Env, "GIT_DIR="+r.GitDir, "GIT_WORK_TREE="+r.Top, "GIT_LITERAL_PATHSPECS=1")
+	if r.distrusted {
+		ctx = git.WithTrust(ctx, false)
+	}
+	cmd := r.Command(ctx, args...)
+	cmd.Env = append(cmd.Env, "GIT_LITERAL_PATHSPECS=1")
 	cmd.Env = append(cmd.Env, r.env...)
 	if r.offline {
 		cmd.Env = append(cmd.Env, "GIT_ALLOW_PROTOCOL=none")
 	}
-	configure(cmd, append([]string{"core.hooksPath", os.DevNull}, r.config...)...)
+	git.Configure(cmd, append([]string{"core.hooksPath", os.DevNull}, r.config...)...)
 	return cmd
 }
 
@@ -128,9 +124,6 @@ func (r repo) head(refs git.Refs) string {
 	}
 	return head
 }
-
-// configure gives a git command settings as KEY, VALUE pairs.
-func configure(cmd *exec.Cmd, pairs ...string) { git.Configure(cmd, pairs...) }
 
 // records splits the output of a git command that was given -z.
 func records(out string) []string {
