@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/secret"
 )
 
 const (
@@ -57,7 +58,7 @@ func (t *turn) unmet(p api.WaitForParams) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if !strings.Contains(read(t.b, t.pageLocked).URL, p.URL) {
+	if !strings.Contains(secret.From(t.ctx).Shortened(read(t.b, t.pageLocked).URL), p.URL) {
 		return "the address does not hold " + quoted(p.URL, 100), nil
 	}
 	// The outline's lines part a sentence at each link, so spaces cannot count.

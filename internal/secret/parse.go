@@ -24,6 +24,7 @@ var (
 	// tfvars. It also reads JSON, YAML and TOML that has a mistake. The value is quoted or is the rest of the line.
 	assignment = regexp.MustCompile(`(?m)^[ \t]*(?:#+[ \t]*)?(?:export[ \t]+|- )?["']?(//[^\s=]+|[\w.@-]+)["']?[ \t]*(?:[:?+]?=|:)[ \t]*` +
 		`(?:"((?:[^"\\]|\\(?s:.))*)"|'([^']*)'|` + "`([^`]*)`" + `|(.*))`)
+	jsonField     = regexp.MustCompile(`"([\w.-]+)"\s*:\s*"((?:[^"\\]|\\.)*)"`)
 	comment       = regexp.MustCompile(`(?:^|\s)#.*`)
 	netrcPassword = regexp.MustCompile(`(?:^|\s)(?:password|account)\s+(?:"((?:[^"\\]|\\.)*)"|(\S+))`)
 	lastField     = regexp.MustCompile(`(?m)^[^#\n](?:(?:[^:\\\n]|\\.)*:){1,4}(.*)$`)
@@ -156,6 +157,9 @@ func (r *reading) lines(text string) {
 		if value := decoded["VALUE"]; value != written && !r.document("", value) {
 			r.add(kind, value)
 		}
+	}
+	for _, m := range jsonField.FindAllStringSubmatch(text, -1) { // JSON with a mistake may be all on one line.
+		r.add(kindOf(m[1]), m[2])
 	}
 	text = armored.ReplaceAllString(text, "")
 	words := strings.Fields(text)

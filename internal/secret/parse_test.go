@@ -42,6 +42,7 @@ PIN=492817
 "token_uri": "https://example.com/token", "passwords": {"db": "nested-one", "host": "db.internal"}, "tokens": ["listed-two"]}`,
 		"MIIEvQIBADANBg|kqhkiG9w0BAQEF|nested-one|listed-two"},
 	{"secrets.json", "{\n\"password\": \"broken-one\",\n\"port\": ", "broken-one"},
+	{"secrets.json", `{"port": 3000, "db": {"password": "broken-two"} "user": "ada"}`, "broken-two"},
 	{".docker/config.json", `{"auths": {"registry.example.com": {"auth": "YWRhOmRvY2tlci1vbmU="}}}`, "YWRhOmRvY2tlci1vbmU=|docker-one"},
 	{"secrets.yaml", "db:\n  user: shop\n  password: 00123456\n---\ntoken: >\n  folded-one\n", "00123456|folded-one"},
 	{"secrets.toml", "[db]\nport = 5432\npassword = '''toml-one'''\n", "toml-one"},
