@@ -67,7 +67,7 @@ func (w *Worktrees) RestoreWithBuffers(ctx context.Context, e *Entry) ([]string,
 	// The name is fixed, so that a restore finds the files that an interrupted one moved aside.
 	aside := e.Dir + ".saved-" + filepath.Base(kept)
 	moved := false
-	if e.Folder != "" && madeBySaving(e.Dir, kept) {
+	if e.Folder != "" && madeBySaving(e, kept) {
 		if err := os.Rename(e.Dir, aside); err != nil {
 			return nil, fmt.Errorf("making room for the worktree: %w", err)
 		}
@@ -98,13 +98,17 @@ func (w *Worktrees) RestoreWithBuffers(ctx context.Context, e *Entry) ([]string,
 	return notes, nil
 }
 
-// madeBySaving reports whether dir is no checkout, and has a file that was open at the close.
-func madeBySaving(dir, kept string) bool {
-	if info, err := os.Lstat(dir); err != nil || !info.IsDir() || exists(dir, ".git") {
+// madeBySaving reports whether an editor's save made the worktree's folder again. Such a folder is no
+// checkout, and has a file that was open at the close, or else only files that the worktree has too.
+func madeBySaving(e *Entry, kept string) bool {
+	if info, err := os.Lstat(e.Dir); err != nil || !info.IsDir() || exists(e.Dir, ".git") {
 		return false
 	}
 	open, _ := os.ReadFile(filepath.Join(kept, openFilesFile)) // It is absent if no file was open.
-	return slices.ContainsFunc(records(string(open)), func(path string) bool { return exists(dir, path) })
+	if slices.ContainsFunc(records(string(open)), func(path string) bool { return exists(e.Dir, path) }) {
+		return true
+	}
+	return !slices.ContainsFunc(filesBelow(e.Dir), func(path string) bool { return !exists(e.tree(), path) })
 }
 
 // takeInSaved moves a file from aside into the worktree, and the file that it replaces into replaced.

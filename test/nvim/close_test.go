@@ -57,6 +57,19 @@ func TestAWriteAfterAForcedCloseComesBackWithTheRestore(t *testing.T) {
 	}
 }
 
+func TestANeovimThatMissedTheCloseDoesNotWriteIntoTheTrash(t *testing.T) {
+	d, home := inWorktree(t, "notes.txt")
+	d.Command("lua require('thole.client').stop()")
+	d.Command("normal Otyped")
+	d.Await("typed\none")
+	home.Thole("session", "close", "topic", "--force")
+	d.Command("silent write")
+	d.AwaitLua("not vim.bo.modified")
+	equal(t, "what the trash has", home.MustExec("find", "../thole/data/trash", "-name", "notes.txt", "-exec", "cat", "{}", "+"), "one\ntwo\nthree")
+	home.Thole("session", "restore", "topic")
+	equal(t, "the restored file", d.home.Read("notes.txt"), "typed\none\ntwo\nthree\n")
+}
+
 func TestASuspendedNeovimHoldsUpACloseOnlyForUnsavedText(t *testing.T) {
 	d, home := inWorktree(t, "notes.txt")
 	// It tells the plugin what Ctrl-Z does, and then answers nothing until the file exists.

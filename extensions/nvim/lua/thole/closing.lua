@@ -12,18 +12,31 @@ local global_dir = ''
 --- The project's directory for each worktree that a close has removed.
 local projects = {} ---@type table<string, string>
 
+--- Whether Neovim's directory has gone to the trash with a worktree, by the line that a close leaves in `.git`.
+---@return boolean
+local function in_trash()
+  local link = vim.fs.find('.git', { upward = true, type = 'file' })[1]
+  return link ~= nil and vim.startswith(vim.fn.readfile(link, '', 1)[1] or '', 'gitdir: closed')
+end
+
 --- Lets a buffer of a removed worktree be written to its own path, from where a restore takes it in.
 ---@param buf integer
 local function prepare_write(buf)
   local path = vim.api.nvim_buf_get_name(buf)
-  for dir, project in pairs(projects) do
-    if vim.startswith(path, dir .. '/') and not vim.uv.fs_stat(dir .. '/.git') then
-      -- Neovim writes to the buffer's short name, which leads into the trash if its directory went there.
-      if vim.fs.abspath(vim.fn.bufname(buf)) ~= path then
-        vim.fn.chdir(project)
-      end
-      vim.fn.mkdir(vim.fs.dirname(path), 'p')
-    end
+  local removed, project = vim.iter(projects):find(function(dir)
+    return vim.startswith(path, dir .. '/') and not vim.uv.fs_stat(dir .. '/.git')
+  end)
+  -- Neovim writes to the buffer's short name, which follows the directory. It may not have heard of the close.
+  local misled = vim.fs.abspath(vim.fn.bufname(buf)) ~= path and in_trash()
+  if misled then
+    -- The write needs a short name, which the buffer has only in a directory above its file.
+    vim.fn.chdir('/')
+    vim.schedule(function()
+      vim.fn.chdir(project or vim.fs.abspath('~'))
+    end)
+  end
+  if removed or misled then
+    vim.fn.mkdir(vim.fs.dirname(path), 'p')
   end
 end
 
