@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -20,6 +19,7 @@ import (
 	"thole/internal/api"
 	"thole/internal/events"
 	"thole/internal/project"
+	"thole/internal/remove"
 	"thole/internal/store"
 	"thole/internal/watch"
 	"thole/terminal"
@@ -147,7 +147,7 @@ func (s *Servers) Forget(ctx context.Context, session api.Session) (err error) {
 	}
 	s.Reader.Forget(session.Dir)
 	_, deleting := s.DB.ExecContext(ctx, `DELETE FROM servers WHERE session_id = ?`, session.ID)
-	return errors.Join(err, deleting, os.RemoveAll(s.folder(session.ID)))
+	return errors.Join(err, deleting, remove.All(s.folder(session.ID)))
 }
 
 func (s *Servers) folder(id api.SessionID) string {
