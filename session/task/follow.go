@@ -133,7 +133,11 @@ func (ts *Tasks) dismiss(f *follower, turn int) {
 	delete(ts.followers, f.id)
 	r := ts.live[f.id]
 	ts.mu.Unlock()
-	if r != nil {
+	switch {
+	case r == nil:
+	case r.paneEnded(): // What it left in the background stays, and its record may still need the spools.
+		ts.await(r.done, returnLimit)
+	default:
 		if err := ts.end(ts.ctx, r, gaveUp); err != nil && !errors.Is(err, context.Canceled) {
 			ts.opts.Log.Warn("ending a run whose caller has gone", "run", f.id, "error", err)
 		}

@@ -159,6 +159,20 @@ func TestATaskThatEndsWhileNoDaemonRunsKeepsItsLastOutput(t *testing.T) {
 	harness.Contains(t, shop.Thole("history", "show", "1"), "ready\ngot it")
 }
 
+func TestASecretThatARestartSplitsStaysMaskedForAnAgent(t *testing.T) {
+	shop := trusted(t, files{".env": "DB_PASSWORD=correct-horse-battery\n",
+		"thole.toml": `tasks.leak.command = 'printf "is correct-hor"; read n; echo "se-battery."'`})
+	p := shop.AsAgent().Start("task", "run", "leak")
+	p.AwaitOutput("is ")
+	crash(shop)
+	p.Stdin.Close()
+	r := p.Wait()
+	if r.Code != 0 || !strings.HasPrefix(r.Stdout, "is ") || !strings.HasSuffix(r.Stdout, ".\n") || strings.Count(r.Stdout, "is ") != 1 {
+		t.Errorf("got %+v", r)
+	}
+	harness.Lacks(t, r.Stdout, "correct", "battery")
+}
+
 func TestKillingTheCallerEndsTheRunAfterARestartToo(t *testing.T) {
 	shop := trusted(t, files{"thole.toml": lingering})
 	for _, backAgain := range []bool{true, false} {
