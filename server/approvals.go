@@ -16,7 +16,7 @@ const settling = time.Second
 func (s *server) wireApprovals(ctx context.Context) error {
 	settled, cancel := context.WithTimeout(ctx, settling)
 	s.onClose(func() error { cancel(); return nil })
-	s.approvals = consent.New(consent.Options{DB: s.db, Bus: s.bus, Session: s.sessions.Get, After: s.After, Settled: settled.Done(),
+	s.approvals = consent.New(consent.Options{DB: s.db, Bus: s.bus, Session: s.sessions.Get, Recheck: s.recheck, After: s.After, Settled: settled.Done(),
 		Alert: func(session api.Session, r api.Request) {
 			if !s.windows.Watched(session) {
 				s.desktop.Notify(r.Title, fmt.Sprintf("%s/%s: %s", r.Project, r.Session, r.Details[0]))

@@ -64,9 +64,13 @@ func (s *server) requireConsent(ctx context.Context, call api.Call, scope api.Sc
 	if err := s.approvals.Require(ctx, call, scope, detail+note); err != nil {
 		return fmt.Errorf("%w%s", err, note)
 	}
-	// The folder may have been replaced while the call waited.
-	now, err := s.sessions.Verify(ctx, call.Session)
-	if err == nil && now.Dir != call.Session.Dir {
+	return nil
+}
+
+// recheck fails a call whose session's folder was moved or replaced while it waited for the user.
+func (s *server) recheck(ctx context.Context, asked api.Session) error {
+	now, err := s.sessions.Verify(ctx, asked)
+	if err == nil && (now.Dir != asked.Dir || now.Project != asked.Project) {
 		err = errors.New("the session's folder was moved or replaced while this call waited for the user, so nothing was done")
 	}
 	return err

@@ -152,7 +152,7 @@ func (c *closure) lastWork(ctx context.Context) error {
 	if c.before == nil || c.before.Equal(worktree.ReadState(ctx, s)) {
 		return nil
 	}
-	check, marks, err := checkWorktree(ctx, s, c.params)
+	check, marks, err := checkWorktree(gitContext(ctx, c.call), s, c.params)
 	if err != nil || c.allowed.covers(marks) {
 		return err
 	}

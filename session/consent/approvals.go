@@ -33,6 +33,8 @@ type Options struct {
 	Bus *events.Bus
 	// Session returns an open session as it now is.
 	Session func(api.SessionID) (api.Session, bool)
+	// Recheck, if it is set, returns an error if a session's folder is no longer the one that the user was asked about.
+	Recheck func(context.Context, api.Session) error
 	// After is [time.After].
 	After func(time.Duration) <-chan time.Time
 	// Alert is told of each new request, to get the attention of a user who is looking elsewhere.
@@ -126,6 +128,9 @@ func (a *Approvals) ask(ctx context.Context, call api.Call, scope api.Scope, act
 	}
 	select {
 	case err := <-w.answer:
+		if err == nil && a.Recheck != nil {
+			err = a.Recheck(ctx, call.Session)
+		}
 		return errors.Join(ctx.Err(), err)
 	case <-ctx.Done():
 		err = ctx.Err()

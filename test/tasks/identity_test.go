@@ -207,3 +207,18 @@ func TestAReplacementDoesNotGetTheLastGoodConfig(t *testing.T) {
 	shell(h, "rm -rf app; git clone -q stranger app; echo '[broken' >app/thole.toml")
 	harness.Lacks(t, h.Run("task", "list").Stdout, "private")
 }
+
+func TestARiskyTaskThatWaitsForTheUserDoesNotRunInAReplacedWorktree(t *testing.T) {
+	h := app(t, false)
+	h.Git("worktree", "add", "-q", "../fix")
+	fix := h.In("../fix")
+	fix.Write("Makefile", "deploy: ; @true\n")
+	window, pending := fix.Window(), fix.Agent().Go("task_run", args{"name": "deploy"})
+	window.AwaitRequests(1)
+	shell(h, "rm -rf fix; git clone -q stranger fix; echo 'deploy: ; @touch ran' >fix/Makefile")
+	window.Answer(true)
+	harness.Contains(t, pending.Fails(), "replaced")
+	if exists(fix, "ran") {
+		t.Error("the stranger's task ran")
+	}
+}

@@ -4,6 +4,8 @@ package upgrade
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"flag"
 	"io/fs"
 	"os"
@@ -12,6 +14,7 @@ import (
 	"testing"
 
 	"thole/internal/api"
+	"thole/internal/store"
 	"thole/test/harness"
 )
 
@@ -66,6 +69,15 @@ func use(h *harness.Home) {
 	h.Thole("daemon", "stop", "--force")
 }
 
+// forgetIdentities leaves the folders of a recorded home to be identified when it is opened, since no
+// archive can bring their identities along.
+func forgetIdentities(h *harness.Home) {
+	db, err := store.Open(context.Background(), h.Path("thole/data/store.db"))
+	harness.Must(h.T, err)
+	_, err = db.Exec(`UPDATE trust SET project_id = NULL; UPDATE consent SET project_id = NULL; UPDATE sessions SET project_id = NULL, folder_id = NULL`)
+	harness.Must(h.T, errors.Join(err, db.Close()))
+}
+
 // check finds all that use left. A run's output is not among it, since that is pruned with age.
 func check(h *harness.Home) {
 	t, shop, fix := h.T, h.In("shop"), h.In("thole/data/worktrees/shop/fix")
@@ -85,6 +97,7 @@ func TestWhatEachReleaseStoredOpens(t *testing.T) {
 	if *record {
 		h := room(t)
 		use(h)
+		forgetIdentities(h)
 		relocate(t, h.Dir, h.Dir, stored)
 		archive := h.MustExec("sh", "-c", "tar -czf ../home.tar.gz --numeric-owner --exclude=hooks --exclude=logs --exclude=run shop thole && dirname $PWD")
 		harness.Must(t, os.WriteFile(own, []byte(h.Read(archive+"/home.tar.gz")), 0o644))
