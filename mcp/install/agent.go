@@ -10,6 +10,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/home"
+	"thole/internal/text"
 	"thole/session/agent"
 )
 
@@ -21,7 +22,7 @@ type recipe struct {
 	mcp, hooks []edit
 	// register, if there is one, runs after the edits. It is told whether any part is now installed.
 	register func(ctx context.Context, on bool) error
-	// check fails unless the server connects.
+	// check fails unless the server connects. Only a [connectionError] says that it does not.
 	check func(context.Context) error
 	// hooksRun, for an agent that has the user review hooks, reports whether that has been done.
 	hooksRun func() bool
@@ -112,10 +113,14 @@ func Agent(ctx context.Context, setup Setup, p api.AgentInstallParams) error {
 	}
 	fmt.Fprintf(s.Out, "Installed Thole's %s in %s.\n", what, s.Name)
 	if p.Part != api.PartHooks {
-		if err := r.check(ctx); err != nil {
+		switch err := r.check(ctx); {
+		case err == nil:
+			fmt.Fprintln(s.Out, "The server connects.")
+		case isNotConnected(err):
 			return fmt.Errorf("the MCP server is installed in %s, but does not connect; see `thole doctor`: %w", s.Name, err)
+		default:
+			fmt.Fprintf(s.Out, "Thole could not check that the server connects: %s\n", text.Line(err.Error()))
 		}
-		fmt.Fprintln(s.Out, "The server connects.")
 	}
 	fmt.Fprintf(s.Out, "Restart %s where it runs.\n", s.Name)
 	if p.Part != api.PartMCP && r.afterHooks != "" {

@@ -115,12 +115,18 @@ func (s seat) checkCodex(ctx context.Context) error {
 	err := s.ask(ctx, []string{s.Program, "app-server"}, &status,
 		`{"id":1,"method":"initialize","params":{"clientInfo":{"name":"thole","version":"`+api.Version+`"}}}`,
 		`{"method":"initialized"}`, `{"id":2,"method":"mcpServerStatus/list","params":{}}`)
+	if err != nil {
+		return err
+	}
+	if status.Data == nil {
+		return errors.New("its answer has no list of servers")
+	}
 	for _, server := range status.Data {
 		if server.Name == "thole" && len(server.Tools) > 0 {
 			return nil
 		} else if server.Name == "thole" {
-			return fmt.Errorf("it gets no tools: %s", text.Line(server.ToolsError))
+			return notConnected("it gets no tools: %s", text.Line(server.ToolsError))
 		}
 	}
-	return errors.Join(err, errors.New("it does not list the server"))
+	return notConnected("it does not list the server")
 }

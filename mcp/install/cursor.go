@@ -27,8 +27,12 @@ func (s seat) cursor() recipe {
 		})}},
 		// The editor cannot be asked, so the entry is tried as it would try it.
 		check: func(ctx context.Context) error {
-			return s.ask(ctx, []string{s.Thole, "mcp"}, new(object), `{"jsonrpc":"2.0","id":2,"method":"initialize",`+
+			err := s.ask(ctx, []string{s.Thole, "mcp"}, new(object), `{"jsonrpc":"2.0","id":2,"method":"initialize",`+
 				`"params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"thole","version":"`+api.Version+`"}}}`)
+			if err != nil {
+				return notConnected("%v", err)
+			}
+			return nil
 		},
 		folder: config,
 		byHand: fmt.Sprintf(`add "thole": %s to "mcpServers" in %s/mcp.json`, entry, config),

@@ -193,15 +193,19 @@ func (s seat) diagnose(ctx context.Context, login []string) Finding {
 			return Fault.because("Thole's entry in %s is out of date; %s", outdated[0].path, again)
 		}
 	}
+	var checkErr error
 	if has(r.mcp) {
-		if err := r.check(ctx); err != nil {
-			return Fault.because("the MCP server does not connect (%v); %s", err, again)
-		}
+		checkErr = r.check(ctx)
+	}
+	if isNotConnected(checkErr) {
+		return Fault.because("the MCP server does not connect (%v); %s", checkErr, again)
 	}
 	_, elsewhere := s.Find(login)
 	switch {
 	case missing != nil:
 		return Note.because("Thole has no %s in it; %s", strings.Join(missing, " and no "), again)
+	case checkErr != nil:
+		return Note.because("Thole could not check that the MCP server connects (%v); start %s and look for thole among its servers", checkErr, s.Program)
 	case r.hooksRun != nil && !r.hooksRun():
 		return Note.because("its hooks are not trusted yet; start it, and trust them when it asks")
 	case elsewhere != nil && r.folder == "":

@@ -30,7 +30,7 @@ func (s seat) gemini() recipe {
 		check: func(ctx context.Context) error {
 			// It starts no server in a folder that is not trusted, and that of the check is empty.
 			s.Env = append(slices.Clone(s.Env), "GEMINI_CLI_TRUST_WORKSPACE=true")
-			return s.run(ctx, `(?m) thole: .* - Connected$`, "mcp", "list")
+			return s.checkListing(ctx, `(?m) thole: .* - Connected$`, `(?m) thole: .* - (Disconnected|Disabled|Blocked)`, "mcp", "list")
 		},
 		byHand: "gemini mcp add -s user thole " + text.ShellWord(s.Thole) + " mcp",
 	}

@@ -36,8 +36,10 @@ func (s seat) opencode() recipe {
 				}
 			})},
 		},
-		hooks:  []edit{{config + "/plugins/thole.js", whole(strings.Replace(opencodePlugin, "/* global THOLE_SETTINGS */", "const THOLE_SETTINGS = "+string(settings)+";", 1))}},
-		check:  func(ctx context.Context) error { return s.run(ctx, `(?m) thole connected`, "mcp", "list", "--pure") },
+		hooks: []edit{{config + "/plugins/thole.js", whole(strings.Replace(opencodePlugin, "/* global THOLE_SETTINGS */", "const THOLE_SETTINGS = "+string(settings)+";", 1))}},
+		check: func(ctx context.Context) error {
+			return s.checkListing(ctx, ` thole connected`, ` thole (failed|disabled)`, "mcp", "list", "--pure")
+		},
 		byHand: "opencode mcp add thole -- " + text.ShellWord(s.Thole) + " mcp",
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"regexp"
@@ -66,17 +67,15 @@ func output(ctx context.Context, env []string, argv ...string) (said string, err
 	return said, err
 }
 
-// run runs the agent's program, which has to succeed and to print something that matches want.
-func (s seat) run(ctx context.Context, want string, args ...string) error {
-	said, err := output(ctx, s.Env, append([]string{s.Program}, args...)...)
-	if err == nil && !regexp.MustCompile(want).MatchString(said) {
-		err = fmt.Errorf("`%s %s` says: %s", s.Program, strings.Join(args, " "), text.Tail(said, maxQuote))
-	}
+// run runs the agent's program, which has to succeed.
+func (s seat) run(ctx context.Context, args ...string) error {
+	_, err := output(ctx, s.Env, append([]string{s.Program}, args...)...)
 	return err
 }
 
-// ask writes JSON-RPC messages to a program, and decodes the answer to the last, whose id is 2.
-func (s seat) ask(ctx context.Context, argv []string, result any, messages ...string) error {
+// talk starts a program that reads and writes JSON, lets exchange talk to it, and then ends it. An
+// error from exchange means that the program gave no answer.
+func (s seat) talk(ctx context.Context, argv []string, exchange func(in io.Writer, out *json.Decoder) error) error {
 	return withCommand(ctx, s.Env, argv, func(cmd *exec.Cmd) error {
 		var complaint bytes.Buffer
 		cmd.Stderr = &complaint
@@ -91,19 +90,31 @@ func (s seat) ask(ctx context.Context, argv []string, result any, messages ...st
 		if err != nil {
 			return err
 		}
-		_, err = fmt.Fprintln(in, strings.Join(messages, "\n"))
-		var reply api.Message
-		for replies := json.NewDecoder(out); err == nil && (string(reply.ID) != "2" || reply.Method != ""); {
-			reply = api.Message{}
-			err = replies.Decode(&reply)
-		}
+		err = exchange(in, json.NewDecoder(out))
 		_, _ = cmd.Cancel(), cmd.Wait() // Only the answer counts.
-		switch {
-		case err != nil:
+		if err != nil {
 			return fmt.Errorf("it gave no answer (%w): %s", err, text.Tail(complaint.String(), maxQuote))
-		case reply.Error != nil:
-			return reply.Error
 		}
-		return json.Unmarshal(reply.Result, result)
+		return nil
 	})
+}
+
+// ask writes JSON-RPC messages to a program, and decodes the answer to the last, whose id is 2.
+func (s seat) ask(ctx context.Context, argv []string, result any, messages ...string) error {
+	var reply api.Message
+	err := s.talk(ctx, argv, func(in io.Writer, out *json.Decoder) error {
+		_, err := fmt.Fprintln(in, strings.Join(messages, "\n"))
+		for err == nil && (string(reply.ID) != "2" || reply.Method != "") {
+			reply = api.Message{}
+			err = out.Decode(&reply)
+		}
+		return err
+	})
+	switch {
+	case err != nil:
+		return err
+	case reply.Error != nil:
+		return reply.Error
+	}
+	return json.Unmarshal(reply.Result, result)
 }

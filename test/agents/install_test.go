@@ -15,11 +15,21 @@ import (
 // obliging makes a stand-in for each agent that says that the server connects.
 func obliging(h *harness.Home) {
 	for name, says := range map[string]string{
-		"claude": "Status: ✔ Connected", "gemini": "✓ thole: thole mcp (stdio) - Connected", "opencode": "✓ thole connected", "cursor-agent": "",
+		"gemini": "✓ thole: thole mcp (stdio) - Connected", "opencode": "✓ thole connected", "cursor-agent": "",
 		"codex": `{"id":2,"result":{"data":[{"name":"thole","tools":{"session_info":{}}}]}}`,
 	} {
-		h.Write(h.Root+"/bin/"+name, "#!/bin/sh\n[ $1 != app-server ] || read _\necho '"+says+"'\n")
+		answering(h, name, says)
 	}
+	answering(h, "claude", claudeStatus(`"status":"connected"`))
+}
+
+// answering makes a stand-in that gives the same answer to every command.
+func answering(h *harness.Home, name, says string) {
+	h.Write(h.Root+"/bin/"+name, "#!/bin/sh\ncase $1 in app-server|-p) read _;; esac\necho '"+says+"'\n")
+}
+
+func claudeStatus(fields string) string {
+	return `{"type":"control_response","response":{"response":{"mcpServers":[{"name":"plugin:thole:thole",` + fields + `}]}}}`
 }
 
 const (
@@ -205,7 +215,7 @@ func TestTheDoctorSaysHowToMendEachFault(t *testing.T) {
 	h.Write("bin/git", "#!/bin/sh\necho git version 2.9.5\n")
 	h.Write("bin/google-chrome", "#!/bin/sh\necho libnss3.so is missing; exit 127\n")
 	h.Write("bin/code", "#!/bin/sh\necho thole.thole@0.0.1\n")
-	h.Write("bin/claude", "#!/bin/sh\necho Status: ✘ Failed to connect\n")
+	answering(h, "claude", claudeStatus(`"status":"failed","error":"Failed to connect"`))
 	h.Write("home/.local/share/nvim/site/thole/plugin/thole.lua", "-- old\n")
 	harness.Must(t, os.Remove(h.Path("home/.gemini/policies/thole.toml")))
 	h.Configure("scrollback = 'many'\n")
