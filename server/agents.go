@@ -14,7 +14,7 @@ import (
 
 func (s *server) wireAgents(ctx context.Context) (err error) {
 	s.agents, err = agent.Open(ctx, agent.Options{
-		DB: s.db, Bus: s.bus, Log: s.Log, Panes: s.panes, Thole: s.thole(), SessionAt: s.sessions.ForDir, Env: s.envFor,
+		DB: s.db, Bus: s.bus, Log: s.Log, Panes: s.panes, Thole: s.thole(), Sessions: s.sessions, Env: s.envFor,
 		Alert: func(id api.SessionID, message string) {
 			if session, open := s.sessions.Get(id); open && !s.windows.Watched(session) {
 				s.desktop.Notify(message, fmt.Sprintf("%s/%s", session.Project.Name, session.Name))
@@ -37,6 +37,15 @@ func (s *server) wireAgents(ctx context.Context) (err error) {
 }
 
 func (s *server) thole() string { return filepath.Join(filepath.Dir(s.Program), "thole") }
+
+// newSession makes a session, to which an agent that asks for it may then move.
+func (s *server) newSession(ctx context.Context, call api.Call, p api.NewSessionParams) (api.NewSession, error) {
+	made, err := s.lifecycle.New(ctx, call, p)
+	if err == nil && call.IsAgent() {
+		s.agents.Made(agent.Identify(call.Caller, s.lineageOf(api.SpeakControl, call.Caller)), call.Caller, made.Session)
+	}
+	return made, err
+}
 
 // notify sets the state of the caller's pane, or of the external tab of an agent that has none.
 func (s *server) notify(ctx context.Context, call api.Call, p api.NotifyParams) (api.None, error) {

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -23,10 +22,8 @@ type peer struct {
 	lineage agent.Lineage
 	// hungUp, for the command line, is closed when the connection is.
 	hungUp <-chan struct{}
-	// An agent's session is that of agentDir if that is set, else paneSession, else that of its
-	// caller's directory. An MCP client has the last two the other way round.
-	agentDir    string
-	paneSession api.SessionID
+	// identity is zero for the user.
+	identity agent.Identity
 	// host is what the connection's Hello named. For a connection from another machine, place stands for its directory.
 	host  string
 	place remote.Place
@@ -61,14 +58,14 @@ func (s *server) lineageOf(speak api.Speak, c api.Caller) agent.Lineage {
 func (s *server) identify(speak api.Speak, c api.Caller) (*peer, error) {
 	l := s.lineageOf(speak, c)
 	c.Connection, c.Pane, c.Door = s.connections.Add(1), l.Pane.ID, api.DoorCLI
-	p := &peer{s: s, lineage: l, paneSession: l.Pane.SessionID}
+	p := &peer{s: s, lineage: l}
 	switch {
 	case l.Pane.Starter.IsAgent():
 		c.Agent, c.Conversation = l.Pane.Starter.Agent, l.Pane.Starter.Conversation
 		c.Marker = fmt.Sprintf("it runs in pane %d, which %s started", c.Pane, c.Agent)
 	case c.Pane != 0 && len(l.Runs) > 0:
 		outermost := l.Runs[len(l.Runs)-1]
-		c.Agent, p.agentDir = outermost.Name, s.agents.StartDir(outermost)
+		c.Agent = outermost.Name
 		c.Marker = fmt.Sprintf("it runs under %s, in pane %d", outermost.Program, c.Pane)
 	}
 	if speak == api.SpeakLSP {
@@ -85,7 +82,10 @@ func (s *server) identify(speak api.Speak, c api.Caller) (*peer, error) {
 		c.Marker = fmt.Sprintf("%s is set in its environment", marker)
 	}
 	if speak == api.SpeakMCP {
-		c.Door, c.Marker, p.agentDir = api.DoorMCP, "it came over MCP", ""
+		c.Door, c.Marker = api.DoorMCP, "it came over MCP"
+	}
+	if c.IsAgent() || speak == api.SpeakMCP {
+		p.identity = agent.Identify(c, l)
 	}
 	p.caller = c
 	return p, nil
@@ -104,8 +104,21 @@ func (p *peer) wide(dir string) bool {
 	return p.s.sessions.IsWide(resolved)
 }
 
-// ownSession returns the session of an agent, which stays the same for the life of the connection.
-func (p *peer) ownSession(ctx context.Context, c api.Caller) (api.Session, error) {
+// ownSession returns the session that an agent is held to.
+func (p *peer) ownSession(ctx context.Context, c api.Caller, method string, params any) (api.Session, error) {
+	request := agent.Request{Caller: c, First: func() (api.Session, error) { return p.firstSession(ctx, c) }}
+	if target, ok := params.(interface{ TargetSession() string }); ok {
+		request.Ref = target.TargetSession()
+	}
+	// These cannot be mistaken for calls on the folder's session: one sets the agent's own state, and the
+	// other tells a program in a pane which session it is in.
+	request.Anywhere = method == string(api.PaneNotify) || method == string(api.SessionInfo) && c.Pane != 0 && c.Door == api.DoorCLI
+	return p.s.agents.SessionOf(ctx, p.identity, request)
+}
+
+// firstSession returns the session of an agent whose process and conversation do not show where it
+// began. It stays the same for the life of the connection.
+func (p *peer) firstSession(ctx context.Context, c api.Caller) (api.Session, error) {
 	p.mu.Lock()
 	pinned, folder := p.pinned, p.folder
 	p.mu.Unlock()
@@ -132,15 +145,13 @@ func (p *peer) ownSession(ctx context.Context, c api.Caller) (api.Session, error
 }
 
 func (p *peer) findSession(ctx context.Context, c api.Caller) (api.Session, error) {
-	if p.agentDir != "" && !p.wide(p.agentDir) {
-		return p.s.sessions.ForDir(ctx, p.agentDir)
-	}
+	pane := p.lineage.Pane
 	unplaced := c.Door == api.DoorMCP && p.wide(c.Dir)
-	if p.paneSession != 0 && (c.Door != api.DoorMCP || unplaced) {
-		if s, ok := p.s.sessions.Get(p.paneSession); ok {
+	if pane.SessionID != 0 && (c.Door != api.DoorMCP || unplaced || pane.Starter.IsAgent()) {
+		if s, ok := p.s.sessions.Get(pane.SessionID); ok {
 			return s, nil
 		}
-		return api.Session{}, errors.New("this pane's session has been closed. Stop here and tell the user")
+		return api.Session{}, agent.ErrPaneSessionClosed
 	}
 	if unplaced {
 		return api.Session{}, fmt.Errorf("the Thole server was started in %s, which names no project. Ask the user to start you in "+

@@ -104,7 +104,7 @@ func (p *peer) dispatch(ctx context.Context, caller api.Caller, method string, d
 	if r.sessionless {
 		return run(ctx, call)
 	}
-	if call.Session, err = p.sessionFor(ctx, caller, params); err != nil {
+	if call.Session, err = p.sessionFor(ctx, caller, method, params); err != nil {
 		return nil, err
 	}
 	if call.Session, err = p.s.sessions.Verify(ctx, call.Session); err != nil {
@@ -155,9 +155,9 @@ func detail(method string, params any) string {
 }
 
 // sessionFor returns the session that a call acts on. It keeps an agent to its own.
-func (p *peer) sessionFor(ctx context.Context, caller api.Caller, params any) (own api.Session, err error) {
+func (p *peer) sessionFor(ctx context.Context, caller api.Caller, method string, params any) (own api.Session, err error) {
 	if caller.IsAgent() {
-		if own, err = p.ownSession(ctx, caller); err != nil {
+		if own, err = p.ownSession(ctx, caller, method, params); err != nil {
 			return own, err
 		}
 	}

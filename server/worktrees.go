@@ -24,7 +24,7 @@ func (s *server) wireWorktrees(ctx context.Context) (err error) {
 	}
 	s.onClose(s.lifecycle.Close)
 
-	on(s, api.SessionNew, rule{scope: api.ScopeControl}, s.lifecycle.New)
+	on(s, api.SessionNew, rule{scope: api.ScopeControl}, s.newSession)
 	on(s, api.SessionReady, rule{}, s.lifecycle.Ready)
 	on(s, api.SessionClose, rule{scope: api.ScopeControl}, s.lifecycle.CloseSession)
 	on(s, api.SessionCloseCheck, rule{}, s.lifecycle.CloseCheck)

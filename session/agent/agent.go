@@ -32,6 +32,10 @@ type Agent struct {
 	Conversation string
 	// SharedServer is the argument of a background server that works for several terminals.
 	SharedServer string
+	// Services are its other subcommands that run the conversations of several folders.
+	Services []string
+	// DirFlags are its options that name a folder to work in, without changing its working directory.
+	DirFlags []string
 	// StartDir is the variable that tells its hooks where it was started.
 	StartDir string
 	// Flags are those of every start. Prompt and Resume go before a first prompt and a conversation's
@@ -56,7 +60,8 @@ func All() []Agent {
 	return []Agent{{
 		ID: "claude", Name: "Claude Code", Program: "claude", Package: "@anthropic-ai/claude-code", Client: "claude-code",
 		Markers: []string{"CLAUDECODE"}, Conversation: "CLAUDE_CODE_SESSION_ID", StartDir: "CLAUDE_PROJECT_DIR",
-		Prompt: "--", Resume: "--resume", Hasty: true,
+		Services: []string{"agents", "daemon", "remote-control"},
+		Prompt:   "--", Resume: "--resume", Hasty: true,
 		Hooks: []Hook{
 			{"SessionStart", "", api.NotifyStart}, {"UserPromptSubmit", "", api.NotifyWorking},
 			{"PermissionRequest", "", api.NotifyNeedsInput}, {"PostToolUse", "", api.NotifyAnswered},
@@ -65,6 +70,7 @@ func All() []Agent {
 	}, {
 		ID: "codex", Name: "Codex", Program: "codex", Package: "@openai/codex", Client: "codex-mcp-client",
 		Markers: []string{"CODEX_CI", "CODEX_THREAD_ID"}, Conversation: "CODEX_THREAD_ID", SharedServer: "app-server",
+		Services: []string{"exec-server"}, DirFlags: []string{"-C", "--cd"},
 		Flags: []string{"--no-daemon"}, Prompt: "--", Resume: "resume",
 		Hooks: []Hook{
 			{"SessionStart", "", api.NotifyStart}, {"UserPromptSubmit", "", api.NotifyWorking},
@@ -73,7 +79,7 @@ func All() []Agent {
 		},
 	}, {
 		ID: "opencode", Name: "opencode", Program: "opencode", Package: "opencode-ai", Client: "opencode",
-		Markers: []string{"OPENCODE"}, Conversation: "THOLE_AGENT_SESSION",
+		Markers: []string{"OPENCODE"}, Conversation: "THOLE_AGENT_SESSION", Services: []string{"serve", "web", "acp"},
 		Prompt: "--prompt=", Resume: "--session",
 		Hooks: []Hook{
 			{"session.status", "busy", api.NotifyWorking}, {"session.idle", "", api.NotifyDone},
@@ -90,8 +96,8 @@ func All() []Agent {
 		},
 	}, {
 		ID: "cursor", Name: "Cursor", Program: "cursor-agent", Package: "cursor-agent", Client: "cursor-vscode",
-		Markers: []string{"CURSOR_AGENT"},
-		Prompt:  "--", Resume: "--resume",
+		Markers: []string{"CURSOR_AGENT"}, DirFlags: []string{"--workspace"},
+		Prompt: "--", Resume: "--resume",
 		Hooks: []Hook{{"beforeSubmitPrompt", "", api.NotifyWorking}, {"stop", "", api.NotifyDone}},
 	}}
 }

@@ -24,8 +24,12 @@ func (r *Roster) Credit(call api.Call, l Lineage, stale bool) api.Caller {
 			p = inTurn[0]
 		}
 	}
-	if p.Session == 0 && c.Door == api.DoorMCP && c.Pane == 0 && !nested && !l.Shared && sighted.Process.PID != 0 {
+	switch {
+	case nested:
+	case p.Session == 0 && c.Door == api.DoorMCP && c.Pane == 0 && !l.Shared && sighted.Process.PID != 0:
 		p = r.seat(sighted, call.Session)
+	case p.Session != 0 && p.Session != call.Session.ID && sighted.is(p):
+		p = r.seat(p, call.Session) // The agent has moved to a session that it made.
 	}
 	if c.Presence, c.Pane = p.ID, cmp.Or(c.Pane, p.Pane); p.Conversation != "" && (stale || c.Conversation == "") {
 		c.Conversation = p.Conversation
@@ -33,7 +37,7 @@ func (r *Roster) Credit(call api.Call, l Lineage, stale bool) api.Caller {
 	return c
 }
 
-// seat gives an MCP client a tab in a session.
+// seat gives an agent a tab in a session.
 func (r *Roster) seat(sighted presence, session api.Session) presence {
 	r.changing.Lock()
 	defer r.changing.Unlock()
@@ -50,12 +54,4 @@ func called(name string) Agent {
 	a, _ := find(func(a Agent) bool { return a.Name == name })
 	a.Name = name
 	return a
-}
-
-// StartDir returns the directory that an agent was started in, or failing that the one that it is in.
-func (r *Roster) StartDir(run Run) string {
-	if p, known := r.find(func(p presence) bool { return p.Process.PID == run.Process.PID }); known {
-		return p.Dir
-	}
-	return proc.Dir(run.Process.PID)
 }

@@ -12,6 +12,10 @@ import (
 type Run struct {
 	Agent
 	Process proc.Process
+	// Worker is the pid of the innermost.
+	Worker int
+	// ServesMany says that it runs the conversations of several folders.
+	ServesMany bool
 }
 
 // A Lineage is what a process's ancestors say of it.
@@ -31,11 +35,14 @@ func Trace(pid int, panes *terminal.Panes) (l Lineage) {
 		if process.PID != pid || process.Name != "thole" {
 			argv := proc.Command(process.PID)
 			if a, ok := OfCommand(argv); ok {
+				run := Run{Agent: a, Process: process, Worker: process.PID, ServesMany: len(argv) > 1 && slices.Contains(a.Services, argv[1])}
 				if n := len(l.Runs) - 1; n >= 0 && l.Runs[n].ID == a.ID && l.Runs[n].Process.Parent == process.PID && isInterpreter(argv[0]) {
-					l.Runs = l.Runs[:n]
+					run.Worker, run.ServesMany, l.Runs = l.Runs[n].Worker, l.Runs[n].ServesMany, l.Runs[:n]
 				}
-				l.Runs = append(l.Runs, Run{a, process})
-				if l.Shared = a.SharedServer != "" && slices.Contains(argv, a.SharedServer); l.Shared {
+				l.Shared = a.SharedServer != "" && slices.Contains(argv, a.SharedServer)
+				run.ServesMany = run.ServesMany || l.Shared
+				l.Runs = append(l.Runs, run)
+				if l.Shared {
 					return l
 				}
 			}

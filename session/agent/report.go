@@ -18,13 +18,19 @@ func (r *Roster) Report(ctx context.Context, call api.Call, report api.Report) (
 	if report.Agent != "" {
 		a = OfClient(report.Agent)
 	}
-	sighted, nested := r.sight(a, Trace(call.PID, r.Panes), hookRunner(call.PID))
+	lineage := Trace(call.PID, r.Panes)
+	sighted, nested := r.sight(a, lineage, hookRunner(call.PID))
 	// A nested agent's turns are a step in the turn of the one that ran it. An orphan's agent has ended.
 	if orphan := sighted.Shared && sighted.Process.PID <= 1; nested || orphan {
 		return api.None{}, nil
 	}
-	sighted.Conversation, sighted.Dir = report.Conversation, cmp.Or(report.Dir, home.Getenv(call.Env, a.StartDir), call.Dir)
-	p, changed, err := r.record(ctx, a, sighted, report)
+	stated := cmp.Or(report.Dir, home.Getenv(call.Env, a.StartDir))
+	sighted.Conversation, sighted.Dir = report.Conversation, cmp.Or(stated, call.Dir)
+	held := r.heldDir(Identify(call.Caller, lineage), a, report.Conversation, stated, call.Dir)
+	if folder, _, _ := r.Sessions.FolderOf(sighted.Dir); held != "" && folder != held {
+		sighted.Dir = held
+	}
+	p, changed, err := r.record(ctx, a, sighted, held, report)
 	if !changed {
 		return api.None{}, err
 	}
@@ -67,7 +73,8 @@ func (p presence) is(o presence) bool {
 }
 
 // record applies a report to the presence that was sighted, and says whether that has set its state.
-func (r *Roster) record(ctx context.Context, a Agent, sighted presence, report api.Report) (p presence, changed bool, err error) {
+// held is the folder of the agent's session, if that is known.
+func (r *Roster) record(ctx context.Context, a Agent, sighted presence, held string, report api.Report) (p presence, changed bool, err error) {
 	r.changing.Lock()
 	defer r.changing.Unlock()
 	was, known := r.find(sighted.is)
@@ -89,7 +96,7 @@ func (r *Roster) record(ctx context.Context, a Agent, sighted presence, report a
 	}
 	if p.Session == 0 && (begins || !known) {
 		// The agent in a pane still has a state when its directory has gone.
-		session, err := r.SessionAt(ctx, p.Dir)
+		session, err := r.Sessions.ForDir(ctx, cmp.Or(held, p.Dir))
 		if p.Session = session.ID; err != nil && p.Pane == 0 {
 			return p, false, err
 		}

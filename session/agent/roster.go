@@ -28,9 +28,8 @@ type Options struct {
 	Log   *slog.Logger
 	Panes *terminal.Panes
 	// Thole is the path of the thole program.
-	Thole string
-	// SessionAt returns the session of a directory, and opens it on demand.
-	SessionAt func(context.Context, string) (api.Session, error)
+	Thole    string
+	Sessions Sessions
 	// Env returns the environment of what a call starts in its session.
 	Env func(context.Context, api.Call) ([]string, error)
 	// Alert tells a user who is not looking at the session.
@@ -49,6 +48,10 @@ type Roster struct {
 	// changing puts changes in one order, in the store and here. Readers never wait for it.
 	changing sync.Mutex
 
+	// holding makes finding an agent's hold, moving it and storing it one step.
+	holding sync.Mutex
+	holds   map[holdKey]hold
+
 	mu      sync.Mutex
 	present []presence
 }
@@ -62,7 +65,7 @@ type presence struct {
 	// Shared says that its calls come from a process that has other conversations too, so that it is
 	// known by its conversation.
 	Shared bool
-	// Session is that of Dir, where it was started. It is 0 once that session has been closed.
+	// Session is its own, and Dir is where it was started. Session is 0 once that session has been closed.
 	Session api.SessionID
 	Dir     string
 	Pane    api.PaneID
@@ -94,6 +97,9 @@ func Open(ctx context.Context, o Options) (*Roster, error) {
 	r := &Roster{Options: o}
 	r.ctx, r.stop = context.WithCancel(ctx)
 	stored, err := r.load(ctx)
+	if err == nil {
+		err = r.loadHolds(ctx)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("loading the agents: %w", err)
 	}

@@ -14,7 +14,7 @@ import (
 func (r *Roster) inFront(pane terminal.Pane) (Run, bool) {
 	front, _ := r.Panes.Foreground(pane.ID) // With none, there is no agent.
 	a, ok := OfCommand(proc.Command(front.PID))
-	return Run{a, front}, ok
+	return Run{Agent: a, Process: front}, ok
 }
 
 // KindOf returns a pane's kind as a tab: a shell in which an agent runs counts as that. It does no I/O.

@@ -1,0 +1,98 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"thole/internal/api"
+	"thole/internal/home"
+	"thole/internal/proc"
+)
+
+// origin returns where and when an agent began. The directory is empty if nothing shows it. stated is
+// the project's folder as a hook gives it, if one does.
+func (a actor) origin(stated string) (dir string, began time.Time) {
+	if a.process.PID == 0 {
+		if dir, began, ok := a.codexOrigin(); ok {
+			return dir, began
+		}
+		return stated, time.Now()
+	}
+	began = a.process.StartTime()
+	if programDir := a.programDir(); programDir != "" {
+		given := flagValue(proc.Command(a.worker), a.DirFlags)
+		if filepath.IsAbs(given) {
+			return given, began
+		}
+		return filepath.Join(programDir, given), began
+	}
+	return cmp.Or(stated, startDirOf(a.process)), began
+}
+
+// programDir returns the working directory of the agent's own program, which a cd in one of its
+// commands does not change. It is empty if there is no such program.
+func (a actor) programDir() string {
+	if a.worker == 0 || isShell(a.worker) {
+		return ""
+	}
+	return proc.Dir(a.worker)
+}
+
+// startDirOf returns the directory in which a process was started, or else the one that it is in. The
+// PWD that a process was started with may be stale unless a shell is involved.
+func startDirOf(p proc.Process) string {
+	pwd := home.Getenv(proc.Environ(p.PID), "PWD")
+	if filepath.IsAbs(pwd) && (isShell(p.Parent) || isShell(p.PID) && !isEditorHelper(p.Parent)) {
+		return pwd
+	}
+	return proc.Dir(p.PID)
+}
+
+// flagValue returns the value that a command line gives to one of the flags.
+func flagValue(argv, flags []string) string {
+	for i, arg := range argv {
+		name, value, joined := strings.Cut(arg, "=")
+		switch {
+		case arg == "--":
+			return ""
+		case !slices.Contains(flags, name):
+		case joined:
+			return value
+		case i+1 < len(argv):
+			return argv[i+1]
+		}
+	}
+	return ""
+}
+
+// codexOrigin reads the first record of a Codex conversation's transcript. Behind Codex's shared server,
+// nothing else says where a conversation without hooks began.
+func (a actor) codexOrigin() (dir string, began time.Time, ok bool) {
+	if a.ID != "codex" || a.conversation == "" || strings.ContainsAny(a.conversation, `/\*?[`) {
+		return "", began, false
+	}
+	config := cmp.Or(home.Getenv(a.env, "CODEX_HOME"), filepath.Join(home.Getenv(a.env, "HOME"), ".codex"))
+	found, _ := filepath.Glob(filepath.Join(config, "sessions/*/*/*/rollout-*-"+a.conversation+".jsonl")) // Then there is none.
+	if len(found) == 0 {
+		return "", began, false
+	}
+	file, err := os.Open(found[0])
+	if err != nil {
+		return "", began, false
+	}
+	defer file.Close()
+	var first struct {
+		Payload struct {
+			Cwd       string
+			Timestamp time.Time
+		}
+	}
+	err = json.NewDecoder(io.LimitReader(file, api.MaxMessage)).Decode(&first)
+	return first.Payload.Cwd, first.Payload.Timestamp, err == nil && first.Payload.Cwd != ""
+}
