@@ -13,6 +13,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/home"
+	"thole/internal/remove"
 	"thole/internal/text"
 )
 
@@ -64,7 +65,7 @@ func (s seat) registerInClaude(ctx context.Context, market string, on bool) erro
 				return err
 			}
 		}
-		return os.RemoveAll(market)
+		return remove.All(market)
 	}
 	plugin := object{"name": "thole", "version": api.Version, "description": "A seat inside your editor"}
 	if _, err := os.Stat(market + "/thole/.mcp.json"); err == nil {
