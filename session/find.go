@@ -16,15 +16,9 @@ import (
 
 // ForDir returns the session that a directory, or a file's directory, belongs to, and opens it on demand.
 func (r *Registry) ForDir(ctx context.Context, path string) (api.Session, error) {
-	if !filepath.IsAbs(path) {
-		return api.Session{}, errors.New("the working directory is gone; change to one that exists")
-	}
-	dir, err := filepath.EvalSymlinks(path)
+	dir, err := realDir(path)
 	if err != nil {
-		return api.Session{}, gone(path, err)
-	}
-	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
-		dir = filepath.Dir(dir)
+		return api.Session{}, err
 	}
 	before := r.relocations.Load()
 	s, err := r.openAround(ctx, dir)
@@ -36,13 +30,44 @@ func (r *Registry) ForDir(ctx context.Context, path string) (api.Session, error)
 }
 
 func (r *Registry) openAround(ctx context.Context, dir string) (api.Session, error) {
+	folder, _ := r.folderAround(dir)
+	return r.Open(ctx, folder, "")
+}
+
+// FolderOf returns the folder of the session that [Registry.ForDir] would give, and opens nothing.
+// claimed is false for a plain folder that belongs to no open session.
+func (r *Registry) FolderOf(path string) (folder string, claimed bool, err error) {
+	dir, err := realDir(path)
+	if err != nil {
+		return "", false, err
+	}
+	folder, claimed = r.folderAround(dir)
+	return folder, claimed, nil
+}
+
+func (r *Registry) folderAround(dir string) (folder string, claimed bool) {
 	if checkout, ok := git.Find(dir); ok && !r.IsWide(checkout.Top) {
-		return r.Open(ctx, checkout.Top, "")
+		return checkout.Top, true
 	}
 	if s, ok := r.Owner(dir, ""); ok {
-		dir = s.Dir
+		return s.Dir, true
 	}
-	return r.Open(ctx, dir, "")
+	return dir, false
+}
+
+// realDir returns the real path of a directory, or of a file's directory.
+func realDir(path string) (string, error) {
+	if !filepath.IsAbs(path) {
+		return "", errors.New("the working directory is gone; change to one that exists")
+	}
+	dir, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return "", gone(path, err)
+	}
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		dir = filepath.Dir(dir)
+	}
+	return dir, nil
 }
 
 // Owner returns the open session that a real path belongs to, given the top of the checkout that it

@@ -140,7 +140,7 @@ func askClaudeStatus(in io.Writer, out *json.Decoder, id int) (claudeStatus, err
 	}
 	var found claudeStatus
 	for _, server := range answer.Response.MCPServers {
-		// Claude Code leaves out the plugin's server if the user has registered the same command by hand.
+		// A server that the user has registered by hand counts if the plugin's is not listed.
 		if server.Name == claudeServer || server.Name == "thole" && found.Name == "" {
 			found = server
 		}

@@ -308,9 +308,9 @@ func (r *Roster) recordMadeLocked(actors []actor, made place) {
 // openHeld returns the held session. It opens that again after a close that has left its folder in place.
 func (r *Roster) openHeld(ctx context.Context, id Identity, h *hold) (api.Session, error) {
 	if session, open := r.Sessions.Get(h.Session); open {
-		// This notices a folder that has become a repository. A session outlives its folder.
+		// This notices a folder that has become a repository or been replaced. A session outlives its folder.
 		if current, err := r.Sessions.Open(ctx, session.Dir, ""); err == nil {
-			session = current
+			session, h.Session = current, current.ID
 		}
 		return session, nil
 	}
