@@ -92,3 +92,11 @@ func TestTheUsersOwnFilterStandsInForAnUntrustedOne(t *testing.T) {
 	harness.Contains(t, shop.In(shop.AsAgent().Thole("session", "new", "fix")).Read("a.txt"), "x\n2")
 	equal(t, ran(shop), "")
 }
+
+func TestGitLFSWorksForAnAgentInAnUntrustedRepository(t *testing.T) {
+	shop := unpacked(t)
+	shop.MustExec("sh", "-ec", `git lfs install --local --skip-repo; echo '*.bin filter=lfs -text' >.gitattributes; echo large >a.bin
+		git add .; git commit -qm large`)
+	harness.Contains(t, shop.Git("show", "HEAD:a.bin"), "oid sha256:")
+	equal(t, shop.In(shop.AsAgent().Thole("session", "new", "fix")).Read("a.bin"), "large\n")
+}
