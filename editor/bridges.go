@@ -25,7 +25,14 @@ const (
 
 // LoadBridges reads which editors were connected to earlier daemons.
 func (ws *Windows) LoadBridges() {
-	records, _ := os.ReadDir(ws.BridgeDir) // The folder is absent until an editor first connects.
+	records, err := os.ReadDir(ws.BridgeDir)
+	if err != nil {
+		// No editor has connected yet, or only to a daemon of release 0.1.0, which kept no records.
+		running := ws.runningBridges()
+		ws.mu.Lock()
+		ws.unrecorded, ws.unrecordedUntil = running, time.Now().Add(reconnectLimit)
+		ws.mu.Unlock()
+	}
 	for _, record := range records {
 		var p proc.Process
 		if _, err := fmt.Sscanf(record.Name(), bridgeRecord, &p.PID, &p.Started); err == nil {
@@ -77,8 +84,11 @@ func (ws *Windows) awaitBridges(ctx context.Context) []proc.Process {
 	for {
 		ws.forgetEndedBridges()
 		ws.mu.Lock()
-		missing := slices.DeleteFunc(slices.Clone(ws.bridges), func(p proc.Process) bool {
-			return slices.ContainsFunc(ws.list, func(w *window) bool { return !w.far && w.bridge == p.PID })
+		if time.Now().After(ws.unrecordedUntil) {
+			ws.unrecorded = nil
+		}
+		missing := slices.DeleteFunc(slices.Concat(ws.bridges, ws.unrecorded), func(p proc.Process) bool {
+			return !p.Lives() || slices.ContainsFunc(ws.list, func(w *window) bool { return !w.far && w.bridge == p.PID })
 		})
 		ws.mu.Unlock()
 		if len(missing) == 0 {

@@ -177,6 +177,7 @@ func (ws *Windows) askUnsaved(ctx context.Context, w *window, dir string) (answe
 	}
 	asking, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
+	go ws.cancelOnSuspend(asking, w, cancel)
 	err := w.conn.Ask(asking, method, api.None{}, &answer)
 	silent = errors.Is(err, context.DeadlineExceeded)
 	ws.mu.Lock()
@@ -186,6 +187,21 @@ func (ws *Windows) askUnsaved(ctx context.Context, w *window, dir string) (answe
 		return nil, silent
 	}
 	return answer, false
+}
+
+// cancelOnSuspend ends a question once the window says that it cannot answer, and that its reports hold.
+func (ws *Windows) cancelOnSuspend(asking context.Context, w *window, cancel context.CancelFunc) {
+	defer cancel()
+	for suspended := false; !suspended; {
+		select {
+		case <-asking.Done():
+			return
+		case <-time.After(reconnectPoll):
+		}
+		ws.mu.Lock()
+		suspended = w.reported.Suspended
+		ws.mu.Unlock()
+	}
 }
 
 // mayHaveFilesLocked reports whether the window has a file below dir open, or has yet to say what it has.

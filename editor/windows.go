@@ -41,6 +41,8 @@ type Options struct {
 	Changed func()
 	// BridgeDir is the folder that records which editors are connected, for the next daemon.
 	BridgeDir string
+	// Root is THOLE_HOME, or empty.
+	Root string
 	// Stopping is closed when the daemon begins to stop. No editor connects after that.
 	Stopping <-chan struct{}
 }
@@ -60,6 +62,9 @@ type Windows struct {
 	list []*window
 	// bridges are the `thole lsp` processes that have connected to this daemon or an earlier one.
 	bridges []proc.Process
+	// unrecorded are those that were found running with no record. They are awaited until unrecordedUntil.
+	unrecorded      []proc.Process
+	unrecordedUntil time.Time
 	// uses counts what the user has done, to order what happened within one millisecond.
 	uses int
 }

@@ -11,7 +11,7 @@ import (
 func (s *server) wireEditors(ctx context.Context) error {
 	s.windows = &editor.Windows{Options: editor.Options{
 		Log: s.Log, Bus: s.bus, Settings: s.settings, Owner: s.sessions.Owner,
-		BridgeDir: filepath.Join(s.Folders.Data, "editors"), Stopping: ctx.Done(),
+		BridgeDir: filepath.Join(s.Folders.Data, "editors"), Root: s.Home.Root, Stopping: ctx.Done(),
 		PaneSession: func(id api.PaneID) api.SessionID {
 			pane, _ := s.panes.Get(id)
 			return pane.SessionID

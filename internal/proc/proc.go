@@ -46,6 +46,12 @@ func Ancestors(pid int) iter.Seq[Process] {
 	}
 }
 
+// Named returns the processes whose program has this file name.
+func Named(name string) ([]Process, error) {
+	table, err := all()
+	return slices.DeleteFunc(table, func(p Process) bool { return p.Name != name }), err
+}
+
 // Alive reports whether the process exists and has not exited.
 func Alive(pid int) bool {
 	p, err := Get(pid)

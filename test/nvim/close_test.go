@@ -94,3 +94,28 @@ func TestCloseAnywayAsksAgainAboutNewWork(t *testing.T) {
 	d.Await("Closed topic.")
 	harness.Contains(t, home.Thole("session", "list", "--closed"), "topic")
 }
+
+func TestACloseGoesByTheLastReportWhileNeovimWaits(t *testing.T) {
+	d, home := inWorktree(t, "notes.txt")
+	d.Command("normal Otyped")
+	d.Await("typed\none")
+	d.Command("!thole session close")
+	d.Await("1 unsaved buffer in the editor")
+	blockers := func() string {
+		return strings.Join(harness.MustCall(d.home, api.SessionCloseCheck, api.CloseParams{}).Blockers, "; ")
+	}
+	d.Await("Press ENTER")
+	equal(t, "the blockers at the prompt", blockers(), "1 unsaved buffer in the editor (notes.txt)")
+
+	// An edit in the same command line is not in the last report.
+	d.Command("undo | write | echo \"un\" . \"done\\n.\"")
+	d.Await("undone")
+	equal(t, "the blockers after the write", blockers(), "")
+	d.Command("call setline(1, 'late') | echo \"ed\" . \"ited\\n.\"")
+	d.Await("edited")
+	harness.Contains(t, blockers(), "waits at a prompt")
+
+	d.Command("undo | write | !thole session close")
+	d.Await("Closed topic.")
+	harness.Contains(t, home.Thole("session", "list", "--closed"), "topic")
+}

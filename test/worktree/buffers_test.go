@@ -109,3 +109,13 @@ func TestASaveAfterTheCloseComesBackWithTheRestore(t *testing.T) {
 	equal(t, fix.Read("cart.go")+" "+fix.Read("new/file.go")+" "+fix.Git("branch", "--show-current"), "typed new fix")
 	equal(t, shop.MustExec("ls", "-A", fix.Path("..")), "fix")
 }
+
+func TestACloseWaitsForEditorsOfADaemonThatKeptNoRecords(t *testing.T) {
+	shop := newShop(t, nil)
+	start(shop, "fix").Window().Open("cart.go", "typed", true)
+	for range 3 {
+		shop.MustExec("rm", "-r", "../thole/data/editors")
+		shop.Thole("daemon", "restart")
+		harness.Contains(t, shop.Fails(1, "session", "close", "fix"), "1 unsaved buffer")
+	}
+}

@@ -115,3 +115,17 @@ func TestACommitMadeAsAPaneEndsStaysOnItsBranch(t *testing.T) {
 	equal(t, names(shop)+" "+shop.Git("rev-parse", "fix"), "shop fix "+tip)
 	equal(t, names(shop, "--closed"), "")
 }
+
+func TestAGrowingLogIsNoNewWork(t *testing.T) {
+	shop := newShop(t, nil)
+	fix := start(shop, "fix")
+	fix.Write("server.out", "listening\n")
+	pane := fix.Thole("new", "--", "sh", "-c", `trap 'echo stopped >>server.out; exit' HUP TERM; echo ready; while :; do sleep 1 & wait; done`)
+	shop.Thole("wait", pane, "--text", "ready")
+	seen := harness.MustCall(fix, api.SessionCloseCheck, api.CloseParams{})
+	equal(t, strings.Join(seen.Blockers, "; "), "1 uncommitted change (server.out)")
+	fix.Write("server.out", "listening\nGET /\n")
+	harness.MustCall(fix, api.SessionClose, api.CloseParams{Force: true, Fingerprint: seen.Fingerprint})
+	shop.Thole("session", "restore", "fix")
+	equal(t, fix.Read("server.out"), "listening\nGET /\nstopped\n")
+}

@@ -4,6 +4,7 @@ local client = require('thole.client')
 local cursor = require('thole.report.cursor')
 local diagnostics = require('thole.report.diagnostics')
 local documents = require('thole.report.documents')
+local prompt = require('thole.report.prompt')
 local screen = require('thole.report.screen')
 local selection = require('thole.report.selection')
 local symbol = require('thole.report.symbol')
@@ -29,6 +30,7 @@ end
 
 ---@param buf integer
 local function text_changed(buf)
+  prompt.cancel()
   cursor.outdate(buf)
   M.soon()
 end
@@ -62,8 +64,15 @@ function M.soon()
 end
 
 local function screen_changed()
+  prompt.cancel()
   screen_stale = true
   M.soon()
+end
+
+local function report_before_waiting()
+  screen_stale = true
+  M.flush()
+  prompt.watch()
 end
 
 local function confirm_use()
@@ -109,6 +118,13 @@ function M.start()
   end)
   -- A command may end at "Press ENTER", where nothing that is scheduled runs.
   on('CmdlineEnter', M.flush, ':')
+  on('CmdlineLeave', report_before_waiting, ':')
+  on('BufWritePost', function()
+    -- A hidden buffer is written in a temporary window, which is not what the user sees.
+    if vim.fn.win_gettype() ~= 'autocmd' then
+      report_before_waiting()
+    end
+  end)
   on({ 'LspAttach', 'BufUnload' }, function(event)
     symbol.forget(event.buf)
     M.soon()
@@ -118,6 +134,7 @@ function M.start()
     M.soon()
   end)
   vim.on_key(function(_, typed)
+    prompt.cancel()
     if typed ~= '' then
       user_acted()
       if acted - confirmed > TYPING_REPORT_MS then

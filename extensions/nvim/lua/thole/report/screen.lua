@@ -6,6 +6,7 @@ local panes = require('thole.panes')
 local M = {}
 
 local sent ---@type table?
+local waiting = false
 
 ---@return 'code'|'terminal'|'browser'|'none'
 local function focus()
@@ -34,8 +35,17 @@ function M.send(files, time, active, suspended)
     report.browser, report.host = vim.b.thole_session.id, vim.b.thole_session.host
   end
   if not vim.deep_equal(report, sent) then
-    sent = report
+    sent, waiting = report, false
     client.notify('thole/screen', report)
+  end
+end
+
+--- Repeats the last report, to say that Neovim has begun or ceased to wait. It is safe in any callback.
+---@param now boolean
+function M.set_waiting(now)
+  if sent and waiting ~= now then
+    waiting, sent.suspended = now, now or nil
+    client.notify('thole/screen', sent)
   end
 end
 
