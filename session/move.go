@@ -57,12 +57,15 @@ func (r *Registry) change(ctx context.Context, f func() error) error {
 
 func isSetAside(dir string) bool { return strings.Contains(dir, replacedMark) && !exists(dir) }
 
-// seekLocked has a session's project follow its folder, if that is no longer at its path.
+// seekLocked has a session follow its project's folder or its worktree, if that is no longer at its path.
 func (r *Registry) seekLocked(ctx context.Context, id api.SessionID) error {
 	s, open := r.Get(id)
 	project := r.bindingOf(id).project
-	if !open || project.IsProject(s.Project.Dir) {
+	if !open {
 		return nil
+	}
+	if project.IsProject(s.Project.Dir) {
+		return r.seekWorktreeLocked(ctx, s)
 	}
 	if dir, found := project.FindProject(s.Project.Dir); found {
 		return r.settleLocked(ctx, dir, project)
@@ -72,6 +75,30 @@ func (r *Registry) seekLocked(ctx context.Context, id api.SessionID) error {
 	}
 	other, _ := identity.AssignProject(s.Project.Dir) // What cannot be identified is not the session's project either.
 	return r.settleLocked(ctx, s.Project.Dir, other)
+}
+
+// seekWorktreeLocked looks for a session's folder among the worktrees that git has on record.
+func (r *Registry) seekWorktreeLocked(ctx context.Context, s api.Session) error {
+	b := r.bindingOf(s.ID)
+	if s.Kind != api.KindWorktree || b.folder.Is(s.Dir) {
+		return nil
+	}
+	for _, c := range worktree.Registered(s.Project) {
+		if b.folder.Is(c.Top) && identity.IsReal(c.Top) {
+			return r.followWorktreeLocked(ctx, c.Top, b)
+		}
+	}
+	return nil
+}
+
+// followWorktreeLocked brings its session to a worktree that has come to dir, as by `git worktree move`.
+func (r *Registry) followWorktreeLocked(ctx context.Context, dir string, b binding) error {
+	for _, s := range r.All() {
+		if s.Kind == api.KindWorktree && b.folder != "" && r.bindingOf(s.ID) == b && !b.folder.Is(s.Dir) {
+			return r.moveLocked(ctx, s, dir, s.Project)
+		}
+	}
+	return nil
 }
 
 // settleLocked takes in that the project with an identity is at dir. The sessions and runs of other

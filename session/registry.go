@@ -174,6 +174,11 @@ func (r *Registry) openLocked(ctx context.Context, s api.Session) (api.Session, 
 	if err := r.settleLocked(ctx, s.Project.Dir, b.project); err != nil {
 		return s, err
 	}
+	if s.ID == 0 && s.Kind == api.KindWorktree {
+		if err := r.followWorktreeLocked(ctx, s.Dir, b); err != nil {
+			return s, err
+		}
+	}
 	open, ok := r.At(s.Dir)
 	switch {
 	case !ok:

@@ -28,6 +28,9 @@ func commonDir(project api.Project) string {
 	return project.Dir
 }
 
+// Registered returns a project's linked worktrees as git records them.
+func Registered(project api.Project) []git.Checkout { return registered(commonDir(project)) }
+
 // registered returns the linked worktrees as the repository records them, also those that are gone.
 func registered(commonDir string) []git.Checkout {
 	admins, _ := os.ReadDir(filepath.Join(commonDir, "worktrees")) // Absent until the first worktree.
