@@ -81,6 +81,19 @@ func TestASuspendedNeovimHoldsUpACloseOnlyForUnsavedText(t *testing.T) {
 	equal(t, "the blockers", strings.Join(blockers, "; "), "1 unsaved buffer in the editor (notes.txt)")
 }
 
+func TestASuspendedNeovimWithAnUnlistedEditHoldsUpAClose(t *testing.T) {
+	d, home := inWorktree(t, "notes.txt")
+	d.Lua(`(function() local buf = vim.fn.bufadd('login.lua'); vim.fn.bufload(buf); return vim.fn.setbufline(buf, 1, 'unlisted') end)()`)
+	asleep, wake := home.Path("../asleep"), home.Path("../wake")
+	d.Command("doautocmd VimSuspend | lua vim.fn.writefile({}, '" + asleep + "'); while not vim.uv.fs_stat('" + wake + "') do vim.uv.sleep(10) end")
+	t.Cleanup(func() { harness.Must(t, os.WriteFile(wake, nil, 0o600)) })
+	harness.Until(t, "Neovim to be suspended", func() bool {
+		_, err := os.Stat(asleep)
+		return err == nil
+	})
+	harness.Contains(t, home.Fails(1, "session", "close", "topic"), "1 editor that may have unsaved buffers")
+}
+
 func TestCloseAnywayAsksAgainAboutNewWork(t *testing.T) {
 	d, home := inWorktree(t, "notes.txt")
 	d.home.Write("first.txt", "seen")

@@ -102,7 +102,7 @@ function M.start()
   end)
   on({ 'FocusLost', 'VimSuspend' }, function(event)
     active, screen_stale = false, true
-    suspended = suspended or event.event == 'VimSuspend'
+    suspended = suspended or (event.event == 'VimSuspend' and prompt.all_reported())
     M.flush()
   end)
   -- The place is noted at once, since keys that are already typed may leave the window before a flush.

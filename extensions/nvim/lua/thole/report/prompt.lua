@@ -9,14 +9,19 @@ local POLL_MS = 50
 
 local timer = assert(vim.uv.new_timer())
 
---- Whether a report names every unsaved buffer, and an edit to any buffer would be noticed.
+--- Whether a report names every unsaved buffer. It leaves out one that is hidden and not listed.
 ---@return boolean
-local function all_watched()
+function M.all_reported()
+  return not vim.iter(vim.fn.getbufinfo({ bufmodified = 1 })):any(function(info)
+    return info.listed == 0 and #info.windows == 0 and documents.file(info.bufnr) ~= nil
+  end)
+end
+
+--- Whether an edit to any open file would be noticed at once.
+---@return boolean
+local function all_synced()
   return not vim.iter(vim.fn.getbufinfo({ bufloaded = 1 })):any(function(info)
-    if documents.uri(info.bufnr) then
-      return documents.too_large(info.bufnr)
-    end
-    return info.changed == 1 and documents.file(info.bufnr) ~= nil
+    return documents.uri(info.bufnr) ~= nil and documents.too_large(info.bufnr)
   end)
 end
 
@@ -36,7 +41,7 @@ end
 
 --- Watches for a wait until Neovim is free again. A full report must have been sent just before.
 function M.watch()
-  if all_watched() then
+  if M.all_reported() and all_synced() then
     timer:start(POLL_MS, POLL_MS, poll)
     vim.schedule(M.cancel)
   end
