@@ -50,12 +50,12 @@ func (w *world) shuffled(sessions []*session) []*session {
 }
 
 // perhapsKill runs an operation, during which it kills the daemon one time in four.
-func (w *world) perhapsKill(operation func()) (killed bool) {
+func (w *world) perhapsKill(commands int, operation func()) (killed bool) {
 	if w.random.IntN(4) > 0 {
 		operation()
 		return false
 	}
-	w.killDuring(operation)
+	w.killDuring(commands, operation)
 	return true
 }
 
@@ -117,7 +117,7 @@ func (w *world) start() {
 	name := w.next("%d")
 	w.tell("start %s from %s", name, filepath.Base(from))
 	var result harness.Result
-	killed := w.perhapsKill(func() { result = w.shop.In(from).Run("session", "new", name) })
+	killed := w.perhapsKill(commandsOfStart, func() { result = w.shop.In(from).Run("session", "new", name) })
 	if !w.adopt(name) && (!killed || result.Code == 0) {
 		w.t.Fatalf("session %s was not made: %+v", name, result)
 	}
@@ -210,7 +210,7 @@ func (w *world) close(force bool, sessions ...*session) {
 		w.shop.In(s.dir).Thole("session", "info") // This opens it again after the loss of the store.
 	}
 	failures := make([]error, len(sessions))
-	killed := w.perhapsKill(func() {
+	killed := w.perhapsKill(commandsOfClose, func() {
 		var closing sync.WaitGroup
 		for i, s := range sessions {
 			closing.Go(func() {
@@ -255,7 +255,7 @@ func (w *world) restore(s *session) {
 
 func (w *world) restoreAndKill(s *session) {
 	w.tell("restore %s", s.name)
-	w.killDuring(func() { w.shop.Run("session", "restore", s.name) })
+	w.killDuring(commandsOfRestore, func() { w.shop.Run("session", "restore", s.name) })
 	s.closed = slices.Contains(w.listed("--closed"), s.dir)
 }
 

@@ -163,10 +163,18 @@ func (w *world) verify() {
 	w.shop.Git("fsck", "--full", "--no-dangling")
 }
 
-// killDuring runs an operation of Thole's, and kills the daemon at a random point of it or just after.
-func (w *world) killDuring(operation func()) {
+// These say how many git commands an operation takes at most, so that a kill can fall on any of them.
+const (
+	commandsOfStart   = 12
+	commandsOfClose   = 38
+	commandsOfRestore = 11
+)
+
+// killDuring runs an operation of Thole's, and kills the daemon at one of its first git commands, or
+// after the operation if it has fewer.
+func (w *world) killDuring(commands int, operation func()) {
 	daemon := harness.MustCall(w.shop, api.DaemonStatus, api.None{}).PID
-	fatal, runs := 1+w.random.IntN(24), w.random.IntN(2) == 0
+	fatal, runs := 1+w.random.IntN(commands), w.random.IntN(2) == 0
 	w.tell("    the daemon is killed at git command %d, which runs: %t", fatal, runs)
 	spy := w.shop.In(w.shop.Root + "/spy")
 	spy.Write("count", "")
