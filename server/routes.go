@@ -15,7 +15,6 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/rpc"
-	"thole/internal/secret"
 	"thole/internal/store"
 	"thole/internal/text"
 	"thole/terminal"
@@ -121,7 +120,7 @@ func (p *peer) dispatch(ctx context.Context, caller api.Caller, method string, d
 		if err := p.s.permit(ctx, call, r.rule, method, params); err != nil {
 			return nil, err
 		}
-		return secret.Run(ctx, call, p.s.maskerOf(call.Session), run)
+		return p.s.secrets.Run(ctx, call, run)
 	}
 	return run(ctx, call)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"reflect"
 	"sync"
+	"time"
 
 	"thole/internal/api"
 )
@@ -12,7 +13,10 @@ import (
 type contextKey struct{}
 
 // Run runs an agent's call, and masks all that goes back to the agent: the result, the error and the stream.
-func Run(ctx context.Context, call api.Call, masker func() *Masker, operation func(context.Context, api.Call) (any, error)) (any, error) {
+func (x *Index) Run(ctx context.Context, call api.Call, operation func(context.Context, api.Call) (any, error)) (any, error) {
+	masker := func() *Masker { return x.For(call.Session) }
+	// An operation masks a program's output itself, with [From]. The rest of an answer is not worth a search.
+	quick := func() *Masker { return x.since(call.Session, time.Time{}) }
 	send := call.Stream
 	stdout := NewStream(masker, func(p []byte, next int64) error { return send(api.RunChunk{Stdout: p, Next: next}) })
 	stderr := NewStream(masker, func(p []byte, next int64) error { return send(api.RunChunk{Stderr: p, Next: next}) })
@@ -26,7 +30,7 @@ func Run(ctx context.Context, call api.Call, masker func() *Masker, operation fu
 			case len(chunk.Stderr) > 0:
 				return stderr.Add(chunk.Stderr, chunk.Next)
 			}
-			return send(maskAnswer(v, masker))
+			return send(maskAnswer(v, quick))
 		}
 	}
 	result, err := operation(context.WithValue(ctx, contextKey{}, masker), call)
@@ -34,11 +38,11 @@ func Run(ctx context.Context, call api.Call, masker func() *Masker, operation fu
 		err = errors.Join(stdout.Flush(), stderr.Flush())
 	}
 	if err != nil {
-		if masked := masker().Text(err.Error()); masked != err.Error() {
+		if masked := quick().Text(err.Error()); masked != err.Error() {
 			err = &api.Error{Code: api.CodeOf(err), Message: masked}
 		}
 	}
-	return maskAnswer(result, masker), err
+	return maskAnswer(result, quick), err
 }
 
 // From returns the masker of a call as it now is, which is nil for the user's. An operation uses it before

@@ -18,8 +18,8 @@ const (
 	maxFolders = 50000
 	// maxFile is how many bytes of a secret file are read.
 	maxFile = 4 << 20
-	// A tree of up to smallTree folders is searched at each call. In a larger one, the folders without a secret
-	// file are looked at again after pausePerFolder for each, so that searching takes a small share of the time.
+	// A tree of up to smallTree folders is searched at each call. A larger one is searched before a program's
+	// output is masked, and otherwise after pausePerFolder for each folder, so that other calls stay quick.
 	smallTree      = 100
 	pausePerFolder = 50 * time.Microsecond
 	// clockStep is more than the step of a filesystem's clock. A younger file may change and keep its stamp.
@@ -60,15 +60,17 @@ type checkout struct {
 	folders map[string]*folder
 	// withSecrets are the root and the folders in which the last search found a secret file.
 	withSecrets []string
-	nextSearch  time.Time
+	// searched is when the last search began.
+	searched, nextSearch time.Time
 	// included are the secret files that the task files name, as of the stamps in taskFiles.
 	included  []string
 	taskFiles map[string]stamp
 }
 
-// secretFiles returns the paths of the secret files as they now are.
-func (c *checkout) secretFiles(settings config.Settings, includes Includes) []string {
-	if len(c.folders) <= smallTree || time.Now().After(c.nextSearch) {
+// secretFiles returns the paths of the secret files. It misses none that was made before the time since.
+func (c *checkout) secretFiles(settings config.Settings, includes Includes, since time.Time) []string {
+	if len(c.folders) <= smallTree || c.searched.Before(since) || time.Now().After(c.nextSearch) {
+		c.searched = time.Now()
 		c.search(settings)
 		c.nextSearch = time.Now().Add(time.Duration(len(c.folders)) * pausePerFolder)
 	}

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
@@ -12,9 +13,11 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"thole/internal/api"
 	"thole/internal/config"
+	"thole/internal/identity"
 	"thole/internal/watch"
 )
 
@@ -53,10 +56,14 @@ func New(opts Options) *Index { return &Index{opts: opts, projects: map[string]*
 // A project holds the values of all its checkouts.
 type project struct {
 	*Options
-	dir string
+	// folder is the identity of the project's folder when it was last there. [Index.mu] guards it.
+	folder identity.ID
 
 	// mu makes a caller wait for a reading that is under way, and so is held while files are read.
-	mu        sync.Mutex
+	mu  sync.Mutex
+	dir string
+	// source is the file that the fingerprints were last read from or saved to.
+	source    string
 	saved     saved
 	positions map[fingerprint]int
 	masker    *Masker
@@ -71,28 +78,46 @@ type project struct {
 
 // saved is the content of a project's file. The values are in the order in which they were found.
 type saved struct {
-	Salt   string  `json:"salt"`
-	Values []value `json:"values"`
+	// Folder finds the file again after the project's folder has been renamed.
+	Folder identity.ID `json:"folder,omitempty"`
+	Salt   string      `json:"salt"`
+	Values []value     `json:"values"`
 }
 
+// project returns the project of a session, which it follows to a new path.
 func (x *Index) project(s api.Session) *project {
+	dir := s.Project.Dir
+	folder := identity.Of(dir)
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if x.projects[s.Project.Dir] == nil {
-		x.projects[s.Project.Dir] = &project{Options: &x.opts, dir: s.Project.Dir, unwatch: map[api.SessionID]map[string]func(){}}
+	if folder != "" && (x.projects[dir] == nil || x.projects[dir].folder != folder) {
+		for oldDir, p := range x.projects {
+			if p.folder == folder {
+				delete(x.projects, oldDir)
+				x.projects[dir] = p
+				break
+			}
+		}
 	}
-	return x.projects[s.Project.Dir]
+	if x.projects[dir] == nil {
+		x.projects[dir] = &project{Options: &x.opts, unwatch: map[api.SessionID]map[string]func(){}}
+	}
+	x.projects[dir].folder = cmp.Or(folder, x.projects[dir].folder)
+	return x.projects[dir]
 }
 
 // For returns the masker of a session, after a look at its secret files and those of its main checkout.
-func (x *Index) For(s api.Session) *Masker {
+func (x *Index) For(s api.Session) *Masker { return x.since(s, time.Now()) }
+
+// since is [Index.For], but in a large tree it may miss a folder's first secret file if that is younger than t.
+func (x *Index) since(s api.Session, t time.Time) *Masker {
 	if s.Project.Dir == "" {
 		return nil
 	}
 	p := x.project(s)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.refreshLocked(s)
+	p.refreshLocked(s, t)
 	return p.masker
 }
 
@@ -102,7 +127,7 @@ func (x *Index) Watch(s api.Session, changed func()) {
 	p := x.project(s)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.refreshLocked(s)
+	p.refreshLocked(s, time.Now())
 	if p.unwatch[s.ID] == nil {
 		p.unwatch[s.ID] = map[string]func(){}
 	}
@@ -134,8 +159,9 @@ func (x *Index) Forget(s api.Session) {
 	delete(p.checkouts, s.Dir)
 }
 
-func (p *project) refreshLocked(s api.Session) {
+func (p *project) refreshLocked(s api.Session, since time.Time) {
 	settings, changed := p.Settings(), false
+	p.dir = s.Project.Dir
 	if p.positions == nil || !slices.Equal(p.patterns, settings.SecretFiles) {
 		p.resetLocked(settings)
 		changed = true
@@ -144,7 +170,7 @@ func (p *project) refreshLocked(s api.Session) {
 		if p.checkouts[root] == nil {
 			p.checkouts[root] = &checkout{root: root}
 		}
-		for _, path := range p.checkouts[root].secretFiles(settings, p.Includes) {
+		for _, path := range p.checkouts[root].secretFiles(settings, p.Includes, since) {
 			if now := stampOf(path); !p.files[path].same(now) {
 				p.files[path] = now
 				changed = p.learnLocked(path) || changed
@@ -154,7 +180,7 @@ func (p *project) refreshLocked(s api.Session) {
 	if changed {
 		p.masker = newMasker(p.saved.Salt, p.saved.Values)
 	}
-	if p.unsaved {
+	if p.unsaved || len(p.saved.Values) > 0 && p.source != p.path() {
 		err := p.saveLocked()
 		if err != nil && changed {
 			p.Log.Warn("saving the fingerprints of secret values", "project", p.dir, "error", err)
@@ -198,11 +224,33 @@ func (p *project) path() string {
 	return filepath.Join(p.Dir, fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(p.dir))))
 }
 
-func (p *project) loadLocked() {
-	data, err := os.ReadFile(p.path())
+func readSaved(path string) (s saved, err error) {
+	data, err := os.ReadFile(path)
 	if err == nil {
-		err = json.Unmarshal(data, &p.saved)
+		err = json.Unmarshal(data, &s)
 	}
+	return s, err
+}
+
+// findSaved returns the file with the project's fingerprints, which may be named after an earlier path.
+func (p *project) findSaved() string {
+	paths := []string{p.path()}
+	entries, _ := os.ReadDir(p.Dir) // There is no folder until something is saved.
+	for _, entry := range entries {
+		paths = append(paths, filepath.Join(p.Dir, entry.Name()))
+	}
+	for _, path := range paths {
+		if s, err := readSaved(path); err == nil && s.Folder.Is(p.dir) {
+			return path
+		}
+	}
+	return p.path()
+}
+
+func (p *project) loadLocked() {
+	var err error
+	p.source = p.findSaved()
+	p.saved, err = readSaved(p.source)
 	if err != nil {
 		p.saved = saved{Salt: rand.Text()}
 	}
@@ -213,6 +261,7 @@ func (p *project) loadLocked() {
 }
 
 func (p *project) saveLocked() error {
+	p.saved.Folder = cmp.Or(identity.Of(p.dir), p.saved.Folder)
 	data, err := json.Marshal(p.saved)
 	if err != nil {
 		return err
@@ -223,5 +272,14 @@ func (p *project) saveLocked() error {
 	if err := os.WriteFile(p.path()+".new", data, 0o600); err != nil {
 		return err
 	}
-	return os.Rename(p.path()+".new", p.path())
+	if err := os.Rename(p.path()+".new", p.path()); err != nil {
+		return err
+	}
+	earlier := p.source
+	p.source = p.path()
+	// Another project may have the earlier path by now.
+	if s, err := readSaved(earlier); earlier != p.source && err == nil && s.Folder == p.saved.Folder {
+		return os.Remove(earlier)
+	}
+	return nil
 }

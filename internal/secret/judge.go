@@ -27,6 +27,18 @@ var (
 		`basic|bearer|oauth2?|\d{1,5}|\d+(?:ms|[smhd])|\d+(?:\.\d+){1,3}(?::\d+)?|\$\{.*\}|\$\(.*\)|(?-i:\$[A-Z_]+)|\*+|` +
 		`(?:~|\.\.?)/\S*|(?-i:(?:/[a-z_.-]+){2,}))$`)
 
+	// placeholder matches what a template has where the user is to put a value.
+	placeholder = regexp.MustCompile(`(?i)^(?:(?:change|replace|fill)[-_ ]?(?:me|this|it|in)|todo|tbd|fixme|x+|dummy|fake|placeholder|sample|value|` +
+		`string|empty|unset|<[a-z_ -]+>|\.+)$`)
+	// shortWord matches a value that is as likely a word of any log as a key.
+	shortWord = regexp.MustCompile(`^[a-z]{1,8}$`)
+	// onlyWords matches a value with neither digits nor signs, such as your-api-key.
+	onlyWords = regexp.MustCompile(`^(?:(?:[A-Z]?[a-z]+|[A-Z]+)(?:[-_ ]|$))+$`)
+	// keyPurpose matches a word which says that a key is one for access or for a cipher, unlike SORT_KEY.
+	keyPurpose = regexp.MustCompile(`^(?:api|access|private|master|app|admin|client|shared|session|license|deploy|ssh|aes|hmac|cipher|(?:en|de)?crypt\w*|sign\w*)$`)
+
+	// mysqlUser matches the start of a connection string of Go's MySQL driver, which has no scheme.
+	mysqlUser   = regexp.MustCompile(`^[\w.-]+:(\S+)@(?:(?:tcp[46]?|unix)\(|/)`)
 	urlUser     = regexp.MustCompile(`://([^\s:/@]*)(?::(\S*))?@`)
 	innerPair   = regexp.MustCompile(`(?:^|[?&;\s])([\w.-]+)=([^&;\s"']+)`)
 	knownToken  = regexp.MustCompile(`\b(?:(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|whsec_|hf_|AIza)[\w-]{12,}|A[KS]IA[A-Z0-9]{16}|eyJ[\w-]+\.[\w-]+\.[\w-]*)`)
@@ -46,21 +58,32 @@ type nameKind int
 const (
 	neutralName nameKind = iota
 	secretName
+	// keyName is marked only by the word "key", which also has harmless meanings.
+	keyName
 	plainName
 )
+
+func (k nameKind) isSecret() bool { return k == secretName || k == keyName }
 
 func kindOf(name string) nameKind {
 	words := nameWord.FindAllString(name, -1)
 	for i, word := range words {
 		words[i] = strings.ToLower(word)
 	}
+	marks := func(word string) bool {
+		return word != "key" && word != "keys" && (secretWord.MatchString(word) || keyPurpose.MatchString(word))
+	}
 	switch {
+	case len(words) > 1 && words[len(words)-2] == "secret" && words[len(words)-1] == "id": // Vault's name for a password.
+		return secretName
 	case len(words) > 0 && plainWord.MatchString(words[len(words)-1]):
 		return plainName
-	case slices.ContainsFunc(words, secretWord.MatchString):
+	case !slices.ContainsFunc(words, secretWord.MatchString):
+		return neutralName
+	case slices.ContainsFunc(words, marks):
 		return secretName
 	}
-	return neutralName
+	return keyName
 }
 
 // secretsIn returns the parts of a value that are secret, by the kind of its name or by their shape.
@@ -73,7 +96,9 @@ func secretsIn(kind nameKind, value string) (secrets []string) {
 		return nil
 	}
 	isURL := strings.Contains(value, "://")
-	if kind == secretName && !isURL || kind == neutralName && base64Value.MatchString(value) && looksRandom(value) {
+	isHeader := scheme.MatchString(value) && len(strings.Fields(value)) == 2 && !onlyWords.MatchString(value)
+	byName := kind == secretName || kind == keyName && !shortWord.MatchString(value)
+	if (byName || isHeader) && !isURL || kind == neutralName && base64Value.MatchString(value) && looksRandom(value) {
 		secrets = append(secrets, scheme.ReplaceAllString(value, ""))
 		// Docker, npm and Kubernetes keep a password in base64, with or without the user's name.
 		if decoded, err := base64.StdEncoding.DecodeString(secrets[0]); err == nil && len(decoded) >= 6 && isText(decoded) {
@@ -88,8 +113,11 @@ func secretsIn(kind nameKind, value string) (secrets []string) {
 		decoded, _ := url.PathUnescape(password) // If it is not escaped, the first form is the only one.
 		secrets = append(secrets, password, decoded)
 	}
+	if m := mysqlUser.FindStringSubmatch(value); m != nil && !isURL {
+		secrets = append(secrets, m[1])
+	}
 	for _, m := range innerPair.FindAllStringSubmatch(value, -1) {
-		if m[1] == "sig" || kindOf(m[1]) == secretName {
+		if m[1] == "sig" || kindOf(m[1]).isSecret() {
 			secrets = append(secrets, m[2])
 		}
 	}
@@ -101,7 +129,7 @@ func secretsIn(kind nameKind, value string) (secrets []string) {
 			}
 		}
 	}
-	return slices.DeleteFunc(secrets, func(s string) bool { return s == "" || plainValue.MatchString(s) })
+	return slices.DeleteFunc(secrets, func(s string) bool { return s == "" || plainValue.MatchString(s) || placeholder.MatchString(s) })
 }
 
 // privateKeyLines returns the lines of the private keys in PEM text. Certificates are public.

@@ -28,7 +28,9 @@ var (
 	comment       = regexp.MustCompile(`(?:^|\s)#.*`)
 	netrcPassword = regexp.MustCompile(`(?:^|\s)(?:password|account)\s+(?:"((?:[^"\\]|\\.)*)"|(\S+))`)
 	lastField     = regexp.MustCompile(`(?m)^[^#\n](?:(?:[^:\\\n]|\\.)*:){1,4}(.*)$`)
-	escaped       = regexp.MustCompile(`\\(.)`)
+	// template matches the name of a file that shows how to write a secret file, such as .env.example.
+	template = regexp.MustCompile(`(?i)(?:^|[._-])(?:example|sample|template|dist)(?:\.|$)`)
+	escaped  = regexp.MustCompile(`\\(.)`)
 )
 
 // A reading gathers the secrets of one file.
@@ -69,6 +71,9 @@ func parse(path string, data []byte) []string {
 	default:
 		r.lines(text)
 	}
+	if template.MatchString(filepath.Base(path)) {
+		r.secrets = slices.DeleteFunc(r.secrets, func(s string) bool { return onlyWords.MatchString(s) && !knownToken.MatchString(s) })
+	}
 	slices.Sort(r.secrets)
 	return slices.Compact(r.secrets)
 }
@@ -105,10 +110,10 @@ func (r *reading) document(name, text string) bool {
 
 // below returns the kind of a name inside a table: all in a table of passwords are passwords.
 func below(outer nameKind, name string) nameKind {
-	if kind := kindOf(name); kind != neutralName || outer != secretName {
+	if kind := kindOf(name); kind == secretName || kind == plainName || !outer.isSecret() {
 		return kind
 	}
-	return secretName
+	return outer
 }
 
 func (r *reading) tree(kind nameKind, tree any) {

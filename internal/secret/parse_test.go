@@ -37,6 +37,10 @@ CONNECTION=Server=db;Password=inner-nine;Pooling=true
 PIN=492817
 `, `plain-one|single two|double\"three|double"three|make-four|commented-five|multi-six` + "\n" +
 		`line-seven|url%40eight|url@eight|sk_test_abcdefghijklmnop|9fK2mQ7xLp4Zr8Tb1Vn6Wc3Y|inner-nine|492817`},
+	{".env.local", "SPACED_KEY = parsed\nSORT_KEY=name\nSIGNING_KEY=wordone\nMAPS_KEY=maps-two\nA_TOKEN=changeme\nB_TOKEN=xxxx\nC_TOKEN=<your token>\n" +
+		"DSN=shop:dsn@three@tcp(localhost:3306)/shop\nAUTH_HEADER=Bearer header-4\nTITLE=Basic plan\nVAULT_SECRET_ID=vault-five\n",
+		"wordone|maps-two|dsn@three|header-4|vault-five"},
+	{".env.example", "API_KEY=your-api-key\nDB_PASSWORD=shop\nDB=postgres://shop:database@db/shop\nTOKEN=left-in-by-m1stake\n", "left-in-by-m1stake"},
 	{"credentials.json", `{"type": "service_account", // a comment
 "private_key": "-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBg\nkqhkiG9w0BAQEF\n-----END PRIVATE KEY-----\n",
 "token_uri": "https://example.com/token", "passwords": {"db": "nested-one", "host": "db.internal"}, "tokens": ["listed-two"]}`,

@@ -264,6 +264,9 @@ func (r *Roster) otherFolder(h hold, dir string) string {
 	if own, _, _ := r.Sessions.FolderOf(h.Dir); folder == h.Dir || h.Session == 0 && folder == own {
 		return ""
 	}
+	if _, open := r.Sessions.At(folder); !open && isSubmoduleOf(h.Dir, folder) {
+		return ""
+	}
 	return folder
 }
 
@@ -343,6 +346,16 @@ func sameRepository(a, b string) bool {
 	first, firstOK := git.At(a)
 	second, secondOK := git.At(b)
 	return a != "" && b != "" && firstOK && secondOK && first.CommonDir == second.CommonDir
+}
+
+// isSubmoduleOf reports whether folder is a submodule of the checkout at dir, at any depth.
+func isSubmoduleOf(dir, folder string) bool {
+	outer, outerOK := git.At(dir)
+	inner, innerOK := git.At(folder)
+	if !outerOK || !innerOK || inner.GitDir != inner.CommonDir {
+		return false
+	}
+	return strings.HasPrefix(inner.GitDir, outer.GitDir+"/modules/")
 }
 
 func isClaudeWorktree(dir string) bool {

@@ -252,3 +252,12 @@ cd ../blog; AI_AGENT=goose ../goose 'thole history'; thole history; exit`)
 		t.Errorf("the shell printed:\n%s", said)
 	}
 }
+
+func TestASubmoduleIsPartOfTheAgentsSessionUntilItHasOneOfItsOwn(t *testing.T) {
+	shop, blog := twoProjects(t)
+	shop.Git("-c", "protocol.file.allow=always", "submodule", "add", "-q", blog.Dir, "vendor/lib")
+	agent := startAgent(t, shop, "claude", "CLAUDECODE=1 CLAUDE_CODE_SESSION_ID=c1")
+	agent.isIn("shop", "vendor/lib")
+	shop.In("vendor/lib").Thole("new", "--", "cat")
+	agent.isRefusedIn("vendor/lib")
+}

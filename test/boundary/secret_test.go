@@ -200,3 +200,45 @@ func TestASecretNameInTheMiddleOfAChainOfLinksCounts(t *testing.T) {
 	shop.Window().Open("first.txt", "text of the file\n", true)
 	harness.Contains(t, fmt.Sprint(shop.Agent().Go("editor_read", harness.Args{"path": "first.txt"}).Wait()), "secret file")
 }
+
+func TestAValueThatHasLeftItsFileStaysMaskedAfterTheProjectIsRenamed(t *testing.T) {
+	shop := shopWithPassword(t, map[string]string{"thole.toml": "[tasks.show]\ncommand = 'cat .env'\n"})
+	shop.Thole("task", "run", "show")
+	masked(t, shop.AsAgent().Thole("history", "show", "1"), "DB_PASSWORD=***")
+	harness.Must(t, os.Remove(shop.Path(".env")))
+	for _, name := range []string{"store", "market", "shop"} {
+		renamed := shop.In("../" + name)
+		harness.Must(t, os.Rename(shop.Dir, renamed.Dir))
+		shop = renamed
+		if name == "market" {
+			shop.Thole("daemon", "restart")
+		}
+		masked(t, shop.AsAgent().Thole("history", "show", "1"), "DB_PASSWORD=***")
+	}
+}
+
+func TestASecretFileThatATaskMakesInALargeTreeIsMaskedAtOnce(t *testing.T) {
+	shop := shopWithPassword(t, map[string]string{"thole.toml": "[tasks.setup]\ncommand = 'sh setup.sh'\n"})
+	shop.Write("setup.sh", "echo TOKEN=fresh-$1 >parts/$1/.env; cat parts/$1/.env")
+	for i := range 3000 {
+		harness.Must(t, os.MkdirAll(shop.Path(fmt.Sprint("parts/", i)), 0o700))
+	}
+	shop.Thole("trust", "set", shop.Dir, "trusted")
+	agent := shop.Agent()
+	for _, part := range []string{"1", "2"} {
+		harness.Contains(t, agent.Call("task_run", harness.Args{"name": "setup", "args": []string{part}}), "TOKEN=***")
+	}
+	harness.Contains(t, shop.AsAgent().Thole("task", "run", "setup", "3"), "TOKEN=***")
+}
+
+func TestAMessageFromTheEditorIsMaskedUnlessItIsTheUsersReview(t *testing.T) {
+	shop := shopWithPassword(t, map[string]string{})
+	shop.Window()
+	tell := func(kind api.TellKind) string {
+		remarks := []api.Remark{{Path: shop.Path("db.c"), StartLine: 1, Text: "cannot log in with " + password}}
+		return harness.MustCall(shop, api.AgentTell, api.TellParams{Kind: kind, Remarks: remarks}).Text
+	}
+	masked(t, tell(api.TellDiagnostics), "with ***")
+	masked(t, tell(api.TellText), "with ***")
+	harness.Contains(t, tell(api.TellReview), password)
+}

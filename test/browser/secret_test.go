@@ -36,4 +36,8 @@ func TestSecretValuesAndCredentialsInAPageAreMasked(t *testing.T) {
 	harness.Contains(t, all, "It is ***.", "connecting with ***", "Authorization: ***", "{accessToken: ***, user: ada}", "/api/*** 500", "cannot connect with ***")
 	harness.Lacks(t, all, "hunt", "xyzz", "plugh", "from-no-file")
 	harness.Contains(t, agent.Call("browser_snapshot", args{"find": "is hu"}), "None of the")
+
+	agent.Call("browser_navigate", args{"url": site.URL + "/?at=" + password})
+	agent.Call("browser_wait_for", args{"url": "at=***"})
+	harness.Contains(t, agent.Fails("browser_wait_for", args{"url": "at=hu", "timeout_seconds": 0.01}), "the address does not hold")
 }
