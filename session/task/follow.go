@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"thole/internal/api"
+	"thole/session/task/spool"
 )
 
 const (
@@ -61,11 +63,23 @@ func (ts *Tasks) stream(ctx context.Context, call api.Call, f *follower, r *run,
 	return api.RunReport{Run: r.record().Run}, err
 }
 
+// readPiece returns the next piece of output from a position on, which is empty if none is waiting.
+// Masked output comes in larger pieces, since the project is searched for secret files before each.
+func readPiece(from *spool.Spool, position int64, masked bool) ([]byte, error) {
+	piece, err := from.Read(position)
+	piece = slices.Clip(piece) // It may be the spool's own memory.
+	for more := piece; masked && err == nil && len(more) > 0 && len(piece) <= maxUnsent; {
+		more, err = from.Read(position + int64(len(piece)))
+		piece = append(piece, more...)
+	}
+	return piece, err
+}
+
 func (f *follower) send(ctx context.Context, call api.Call, r *run, next [2]int64) error {
 	for ended := false; ; {
 		idle := true
 		for i, from := range f.spools {
-			data, err := from.Read(next[i])
+			data, err := readPiece(from, next[i], call.IsAgent())
 			if err != nil {
 				return fmt.Errorf("passing on the output of run %d: %w", f.id, err)
 			}
