@@ -18,6 +18,7 @@ const (
 	methodPing        = "thole/ping"
 	methodProblems    = "thole/problems"
 	methodLookup      = "thole/lookup"
+	methodStatus      = "thole/status"
 	methodOverview    = "thole/overview"
 	methodFocus       = "thole/focus"
 	methodUnsaved     = "thole/unsaved"
@@ -31,6 +32,8 @@ const (
 type initializationOptions struct {
 	Plugin    bool   `json:"plugin"`
 	Workspace string `json:"workspace"`
+	// Views asks for the status view, in place of the requests and the overview.
+	Views bool `json:"views"`
 }
 
 type screenReport struct {

@@ -23,6 +23,8 @@ type connection struct {
 	w        *window
 	caller   api.Caller
 	dispatch api.Dispatch
+	// views says that the plugin draws the daemon's views.
+	views bool
 	// ready starts the feeds, which last as long as the connection.
 	ready func()
 	// inferring puts in order what is derived for an editor with no plugin, also from its requests.
@@ -45,12 +47,15 @@ func (ws *Windows) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller
 		ws.changed()
 		switch {
 		case w.far: // Its machine follows what it needs by itself.
+		case c.views:
+			feeds.Go(func() { c.feed(ctx, string(api.ViewWatch), []byte(`{"view":"status"}`), c.sender(ctx, methodStatus)) })
+			feeds.Go(func() { c.feed(ctx, string(api.Events), nil, c.sender(ctx, methodEvent)) })
 		case w.plugin:
-			feeds.Go(func() { c.feed(ctx, string(api.ApprovalWatch), c.sender(ctx, methodApprovals)) })
-			feeds.Go(func() { c.feed(ctx, string(api.Events), c.sender(ctx, methodEvent)) })
-			feeds.Go(func() { c.feed(ctx, string(api.OverviewWatch), c.sender(ctx, methodOverview)) })
+			feeds.Go(func() { c.feed(ctx, string(api.ApprovalWatch), nil, c.sender(ctx, methodApprovals)) })
+			feeds.Go(func() { c.feed(ctx, string(api.Events), nil, c.sender(ctx, methodEvent)) })
+			feeds.Go(func() { c.feed(ctx, string(api.OverviewWatch), nil, c.sender(ctx, methodOverview)) })
 		default:
-			feeds.Go(func() { c.feed(ctx, string(api.ApprovalWatch), c.announcer(ctx)) })
+			feeds.Go(func() { c.feed(ctx, string(api.ApprovalWatch), nil, c.announcer(ctx)) })
 		}
 		ws.Bus.Publish(api.Event{Type: api.EventWindowOpened})
 	})
@@ -64,10 +69,10 @@ func (ws *Windows) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller
 }
 
 // feed sends the window what a route streams. A stream that the window fell behind on starts afresh.
-func (c *connection) feed(ctx context.Context, route string, send func(any) error) {
+func (c *connection) feed(ctx context.Context, route string, params []byte, send func(any) error) {
 	var lost error
 	for ctx.Err() == nil && lost == nil {
-		_, _ = c.dispatch(ctx, c.caller, route, nil, func(v any) error {
+		_, _ = c.dispatch(ctx, c.caller, route, params, func(v any) error {
 			lost = send(v)
 			return lost
 		})
@@ -99,7 +104,22 @@ func (c *connection) handle(ctx context.Context, method string, params []byte, i
 	if !ok {
 		return nil, jsonrpc2.ErrMethodNotFound
 	}
-	return c.dispatch(ctx, c.caller, route, params, func(any) error { return nil })
+	return c.dispatch(ctx, c.caller, route, params, c.partialResults(ctx, params))
+}
+
+// partialResults returns what carries a call's stream to the editor, as LSP's partial results. A call
+// without a token has not asked for them.
+func (c *connection) partialResults(ctx context.Context, params []byte) func(any) error {
+	var p struct {
+		Token json.RawMessage `json:"partialResultToken"`
+	}
+	_ = json.Unmarshal(params, &p) // The dispatcher reports parameters that are not an object.
+	return func(value any) error {
+		if p.Token == nil {
+			return nil
+		}
+		return c.w.conn.Send(ctx, protocol.MethodProgress, map[string]any{"token": p.Token, "value": value})
+	}
 }
 
 func (c *connection) note(method string, params []byte) error {
@@ -158,6 +178,7 @@ func (c *connection) initialize(params []byte) (any, error) {
 	}
 	c.changeFolders(change)
 
+	c.views = options.Plugin && options.Views
 	c.mu.Lock()
 	c.w.plugin, c.w.workspace = options.Plugin, text.Shorten(options.Workspace, api.MaxName)
 	if p.ClientInfo.Name != "" {

@@ -11,8 +11,6 @@ import (
 	"thole/internal/text"
 )
 
-const browserKind = "browser"
-
 func (s *server) wireBrowser(ctx context.Context) error {
 	b := browser.New(browser.Options{
 		Dir: filepath.Join(s.Folders.Data, browserFolder),
@@ -78,7 +76,7 @@ func (s *server) browserTabs(id api.SessionID) []api.Tab {
 	if page == nil {
 		return nil
 	}
-	return []api.Tab{{Kind: browserKind, Title: text.Line(text.Shorten(cmp.Or(page.Title, page.URL), maxTabTitle)), State: "idle"}}
+	return []api.Tab{{Kind: api.TabBrowser, Title: text.Line(text.Shorten(cmp.Or(page.Title, page.URL), maxTabTitle)), State: "idle"}}
 }
 
 // addPage puts the session's page on its screen.
@@ -88,6 +86,6 @@ func (s *server) addPage(info *api.Info, id api.SessionID) {
 	}
 	info.Screen.Page = s.browser.Page(id)
 	for i, tab := range info.Tabs {
-		info.Tabs[i].Visible = tab.Visible || tab.Kind == browserKind && info.Screen.Focused == api.FocusBrowser
+		info.Tabs[i].Visible = tab.Visible || tab.Kind == api.TabBrowser && info.Screen.Focused == api.FocusBrowser
 	}
 }

@@ -3,22 +3,16 @@ package server
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 
 	"thole/editor/overview"
 	"thole/internal/api"
-	"thole/internal/git"
 )
 
 func (s *server) wireOverview(ctx context.Context) error {
 	board := overview.New(overview.Sources{
 		Bus: s.bus, Sessions: s.sessions.All, Trusts: s.trust.List, Changes: s.lifecycle.Changes, Servers: s.devServers.List,
-		Tabs: func(session api.Session) []api.Tab { return s.tabs(session, nil) },
-		Owner: func(path string) (api.Session, bool) {
-			dir, _ := filepath.EvalSymlinks(filepath.Dir(path)) // One that is gone has no session.
-			checkout, _ := git.Find(cmp.Or(dir, "/"))
-			return s.sessions.Owner(dir, checkout.Top)
-		},
+		Tabs:  func(session api.Session) []api.Tab { return s.tabs(session, nil) },
+		Owner: s.sessions.Holder, Comments: s.comments.Of,
 	})
 	s.tasks.Go(func() { board.Run(ctx) })
 	on(s, api.OverviewWatch, rule{userOnly: true}, board.Watch)

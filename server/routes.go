@@ -168,7 +168,7 @@ func (p *peer) sessionFor(ctx context.Context, caller api.Caller, method string,
 		}
 		s, _ := p.s.sessions.Get(pane.SessionID) // A pane stays readable after its session.
 		return s, nil
-	case interface{ TargetSession() string }:
+	case interface{ TargetSession() api.Target }:
 		return p.targetSession(ctx, caller, own, target.TargetSession())
 	case api.TrustParams:
 		if caller.Door == api.DoorLink && fromHere(target.Project) {
@@ -178,13 +178,21 @@ func (p *peer) sessionFor(ctx context.Context, caller api.Caller, method string,
 	return own, nil
 }
 
-func (p *peer) targetSession(ctx context.Context, caller api.Caller, own api.Session, ref string) (api.Session, error) {
+func (p *peer) targetSession(ctx context.Context, caller api.Caller, own api.Session, target api.Target) (api.Session, error) {
+	ref := target.Session
 	switch {
+	case caller.IsAgent() && target.SessionID != 0 && target.SessionID != own.ID:
+		return own, fmt.Errorf("an agent reaches only its own session, %s, and this call is from %s: %s", text.Line(own.Name), caller.Agent, caller.Marker)
 	case caller.IsAgent() && (ref == "" || own.IsCalled(ref) || ref == own.Dir):
 		return own, nil
 	case caller.IsAgent():
 		return own, fmt.Errorf("an agent reaches only its own session, %s, and this call is from %s: %s. Ask the user to act on %q",
 			text.Line(own.Name), caller.Agent, caller.Marker, ref)
+	case target.SessionID != 0:
+		if s, open := p.s.sessions.Get(target.SessionID); open {
+			return s, nil
+		}
+		return own, errors.New("that session is closed")
 	case caller.Door == api.DoorLink:
 		return p.guestSession(ctx, ref)
 	case ref != "":

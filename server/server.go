@@ -32,6 +32,7 @@ import (
 	"thole/session/agent"
 	"thole/session/consent"
 	"thole/session/devserver"
+	"thole/session/review"
 	"thole/session/share"
 	"thole/session/trust"
 	"thole/terminal"
@@ -85,6 +86,7 @@ type server struct {
 	configs    *project.Reader
 	devServers *devserver.Servers
 	shares     *share.Shares
+	comments   *review.Comments
 
 	lifecycle *session.Lifecycle
 
@@ -106,6 +108,7 @@ func (s *server) wire(ctx context.Context) error {
 		s.wireGuests,
 		s.wireDaemon,
 		s.wireSessions,
+		s.wireComments,
 		s.wirePanes,
 		s.wireSecrets,
 		s.wireEditors,
@@ -119,6 +122,7 @@ func (s *server) wire(ctx context.Context) error {
 		s.wireOverview,
 		s.wireBrowser,
 		s.wireHosts,
+		s.wireViews,
 	} {
 		if err := step(ctx); err != nil {
 			return err

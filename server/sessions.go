@@ -19,6 +19,7 @@ func (s *server) wireSessions(ctx context.Context) (err error) {
 	}
 	on(s, api.SessionList, rule{}, s.sessions.List)
 	on(s, api.SessionOpen, rule{}, s.openSession)
+	on(s, api.SessionAt, rule{userOnly: true}, s.sessions.Locate)
 	on(s, api.SessionInfo, rule{}, s.info)
 	on(s, api.SessionRename, rule{scope: api.ScopeControl}, s.sessions.Rename)
 	return nil

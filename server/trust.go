@@ -35,6 +35,7 @@ func (s *server) wireTrust(ctx context.Context) error {
 		s.sessions.VerifyAll(ctx)
 		return s.trust.List(ctx, call, p)
 	})
+	on(s, api.TrustSteps, rule{userOnly: true}, s.trust.Steps)
 	on(s, api.TrustSet, rule{userOnly: true}, func(ctx context.Context, call api.Call, p api.TrustParams) (api.Trust, error) {
 		s.sessions.VerifyAll(ctx)
 		return s.trust.Set(ctx, call, p)

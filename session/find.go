@@ -86,6 +86,27 @@ func (r *Registry) Owner(path, top string) (api.Session, bool) {
 	}
 }
 
+// Holder returns the open session that holds a file or a folder. The file need not exist, but its folder must.
+func (r *Registry) Holder(path string) (api.Session, bool) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		path = filepath.Dir(path)
+	}
+	dir, err := filepath.EvalSymlinks(path)
+	if err != nil || !filepath.IsAbs(dir) {
+		return api.Session{}, false
+	}
+	checkout, _ := git.Find(dir)
+	return r.Owner(dir, checkout.Top)
+}
+
+// Locate is [api.SessionAt].
+func (r *Registry) Locate(_ context.Context, _ api.Call, p api.PathParams) (*api.Session, error) {
+	if s, ok := r.Holder(p.Path); ok {
+		return &s, nil
+	}
+	return nil, nil
+}
+
 // IsWide reports whether a real path is / or the home folder, which stand only for themselves.
 func (r *Registry) IsWide(dir string) bool { return dir == "/" || dir == r.userHome }
 

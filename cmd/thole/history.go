@@ -38,16 +38,8 @@ func runHistory(cmd *cobra.Command, p api.RunListParams) error {
 	if err != nil {
 		return err
 	}
-	if !wantsJSON(cmd) { // A conversation stands where its newest run does.
-		newest, place := map[[2]string]api.RunID{}, map[api.RunID]api.RunID{}
-		for _, r := range page.Runs {
-			if place[r.ID] = r.ID; r.Conversation != "" {
-				key := [2]string{r.Agent, r.Conversation}
-				newest[key] = max(newest[key], r.ID)
-				place[r.ID] = newest[key]
-			}
-		}
-		slices.SortStableFunc(page.Runs, func(a, b api.Run) int { return cmp.Compare(place[b.ID], place[a.ID]) })
+	if !wantsJSON(cmd) {
+		page.Runs = slices.Concat(api.ByConversation(page.Runs)...)
 	}
 	err = printRuns(cmd, page.Runs)
 	if page.Next != 0 && isTerminal(os.Stdout) {

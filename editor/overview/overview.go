@@ -22,11 +22,12 @@ type Sources struct {
 	Bus      *events.Bus
 	Sessions func() []api.Session
 	// Owner returns the open session that an absolute path lies in.
-	Owner   func(path string) (api.Session, bool)
-	Tabs    func(api.Session) []api.Tab
-	Trusts  func(context.Context, api.Call, api.None) ([]api.Trust, error)
-	Changes func(context.Context, api.Call, api.Target) (api.Changes, error)
-	Servers func(context.Context, api.Call, api.Target) (api.Servers, error)
+	Owner    func(path string) (api.Session, bool)
+	Tabs     func(api.Session) []api.Tab
+	Comments func(api.Session) ([]api.Comment, error)
+	Trusts   func(context.Context, api.Call, api.None) ([]api.Trust, error)
+	Changes  func(context.Context, api.Call, api.Target) (api.Changes, error)
+	Servers  func(context.Context, api.Call, api.Target) (api.Servers, error)
 }
 
 // A Board keeps the overview. It does no work while no window watches.
@@ -105,6 +106,8 @@ func (b *Board) overview(ctx context.Context) api.Overview {
 		}
 		entry := api.SessionOverview{Session: s, Tabs: b.Tabs(s)}
 		entry.State = stateOf(entry.Tabs)
+		comments, _ := b.Comments(s) // Sending or listing them reports a damaged file.
+		entry.Comments = len(comments)
 		for _, tab := range entry.Tabs {
 			if tab.State == string(api.PaneAttention) {
 				needy = append(needy, api.TabRef{SessionID: s.ID, Pane: tab.ID, Title: tab.Title})

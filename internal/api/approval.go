@@ -29,6 +29,16 @@ const (
 	ScopeConfirm  Scope = "confirm"
 )
 
+// Allows says what a scope lets an agent do, in words that follow "asks to".
+func (s Scope) Allows() string {
+	return map[Scope]string{
+		ScopeControl:  "control this session",
+		ScopeBrowser:  "drive the built-in browser",
+		ScopeEvaluate: "run JavaScript in the page",
+		ScopeTerminal: "read and type in this session's terminals",
+	}[s]
+}
+
 // A Request waits for the user's answer. Its texts hold no control characters, so that an agent's
 // words cannot pose as another line of the prompt.
 type Request struct {

@@ -15,10 +15,12 @@ type None struct{}
 type Target struct {
 	// Session is a session's name, PROJECT/NAME, or an absolute path inside it.
 	Session string `json:"session,omitempty"`
+	// SessionID names an open session by its id, which a rename does not change. It goes before Session.
+	SessionID SessionID `json:"session_id,omitzero"`
 }
 
 // TargetSession tells the dispatcher which session the call is for.
-func (t Target) TargetSession() string { return t.Session }
+func (t Target) TargetSession() Target { return t }
 
 // PaneTarget is embedded in the parameters of a method that acts on a pane, and so on its session.
 type PaneTarget struct {

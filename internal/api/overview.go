@@ -36,6 +36,8 @@ type SessionOverview struct {
 	// State is the most pressing among its tabs: attention, busy or idle.
 	State PaneState `json:"state"`
 	Tabs  []Tab     `json:"tabs"`
+	// Comments counts the review comments that are not sent yet.
+	Comments int `json:"comments,omitzero"`
 	// Lines and Servers are missing until [OverviewRefresh] has had them looked up.
 	Lines   *ChangedLines `json:"lines,omitempty"`
 	Servers []Server      `json:"servers,omitempty"`

@@ -16,7 +16,14 @@ const (
 	SessionOpen   Method[Target, Session]       = "session/open"
 	SessionInfo   Method[Target, Info]          = "session/info"
 	SessionRename Method[RenameParams, Session] = "session/rename"
+	// SessionAt returns the open session that holds a file or a folder, or null. It opens none.
+	SessionAt Method[PathParams, *Session] = "session/at"
 )
+
+// PathParams name a file or a folder by its absolute path.
+type PathParams struct {
+	Path string `json:"path"`
+}
 
 // A Project is a git repository with all its worktrees, or a plain folder.
 type Project struct {
@@ -94,6 +101,9 @@ type Info struct {
 	// Omitted says what was left out to keep the answer small.
 	Omitted string `json:"omitted,omitempty"`
 }
+
+// TabBrowser is the kind of the tab that stands for the session's browser. A pane's tab has the pane's kind.
+const TabBrowser = "browser"
 
 // A Tab is something that a session can show. Only a pane has an ID.
 type Tab struct {

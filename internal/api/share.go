@@ -52,6 +52,8 @@ type Share struct {
 	Agent  string    `json:"agent,omitempty"`
 	Time   time.Time `json:"time"`
 	Shown  bool      `json:"shown"`
+	// View, in a listing, is the file to open: Source while that is unchanged text of the session, and else Path.
+	View string `json:"view,omitempty"`
 	// Host names the host that Path and Source are on. It is empty for this machine.
 	Host string `json:"host,omitempty"`
 	// Message says, in the answer to [SessionShare], why the file has not been shown yet.

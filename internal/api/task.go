@@ -226,6 +226,25 @@ type Runs struct {
 	Next RunID `json:"next_before,omitzero"`
 }
 
+// ByConversation groups runs, given newest first, by session, agent and conversation. The group with the newest run comes first.
+func ByConversation(runs []Run) [][]Run {
+	type key struct {
+		session             SessionID
+		agent, conversation string
+	}
+	var groups [][]Run
+	index := map[key]int{}
+	for _, run := range runs {
+		k := key{run.SessionID, run.Agent, run.Conversation}
+		if _, ok := index[k]; !ok {
+			index[k] = len(groups)
+			groups = append(groups, nil)
+		}
+		groups[index[k]] = append(groups[index[k]], run)
+	}
+	return groups
+}
+
 // RunParams name a run.
 type RunParams struct {
 	ID RunID `json:"id" doc:""`
@@ -243,6 +262,9 @@ type RunOutputParams struct {
 	WaitSeconds float64 `json:"wait_seconds,omitzero" doc:"Wait for the end, at most 120"`
 	// BeforeLine leaves out that line and those after it, to page back.
 	BeforeLine int `json:"before_line,omitzero" doc:"To page back"`
+	// Follow streams a [RunReport] with the last lines, and then one with the new lines whenever the run has
+	// printed more. The answer comes when the run has ended, and has no output.
+	Follow bool `json:"follow,omitzero"`
 }
 
 // A RunReport is a run with its output as plain text, and the errors found in that.
@@ -250,6 +272,8 @@ type RunReport struct {
 	Run
 	Errors []Location `json:"errors,omitempty"`
 	Output string     `json:"output"`
+	// Unfinished, while a run is followed, is a last line that has no end yet.
+	Unfinished string `json:"unfinished,omitempty"`
 	// Note says what was left out, or what to do next.
 	Note string `json:"note,omitempty"`
 }

@@ -4,6 +4,8 @@ package api
 const (
 	TrustList Method[None, []Trust]      = "trust/list"
 	TrustSet  Method[TrustParams, Trust] = "trust/set"
+	// TrustSteps returns the steps that [TrustSet] would accept now.
+	TrustSteps Method[TrustParams, []string] = "trust/steps"
 )
 
 // EventTrustChanged carries the project's [Trust].
@@ -28,4 +30,6 @@ type TrustParams struct {
 	Trusted bool   `json:"trusted"`
 	// Confirm replaces the project's patterns, unless it is empty.
 	Confirm []string `json:"confirm,omitempty"`
+	// Accept has the steps that the user was shown. If it is given and the project has others by now, trust is refused.
+	Accept []string `json:"accept,omitzero"`
 }

@@ -86,7 +86,7 @@ func (a *Approvals) Require(ctx context.Context, call api.Call, scope api.Scope,
 	if ok, err := a.Has(ctx, call.Session, scope); ok || err != nil {
 		return err
 	}
-	return a.ask(ctx, call, scope, wording(scope), detail)
+	return a.ask(ctx, call, scope, scope.Allows(), detail)
 }
 
 // Confirm asks the user about one thing, once, whoever the caller is. The request reads
@@ -96,15 +96,6 @@ func (a *Approvals) Confirm(ctx context.Context, call api.Call, action, detail s
 		call.Agent = "Thole"
 	}
 	return a.ask(ctx, call, api.ScopeConfirm, action, detail)
-}
-
-func wording(scope api.Scope) string {
-	return map[api.Scope]string{
-		api.ScopeControl:  "control this session",
-		api.ScopeBrowser:  "drive the built-in browser",
-		api.ScopeEvaluate: "run JavaScript in the page",
-		api.ScopeTerminal: "read and type in this session's terminals",
-	}[scope]
 }
 
 func (a *Approvals) ask(ctx context.Context, call api.Call, scope api.Scope, action, detail string) error {

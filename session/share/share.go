@@ -178,7 +178,11 @@ func (s *Shares) showWaiting(ctx context.Context) error {
 
 // List is [api.ShareList].
 func (s *Shares) List(ctx context.Context, call api.Call, _ api.Target) ([]api.Share, error) {
-	return s.stored(ctx, `WHERE session_id = ?`, call.Session.ID)
+	shares, err := s.stored(ctx, `WHERE session_id = ?`, call.Session.ID)
+	for i, share := range shares {
+		shares[i].View = viewPath(share, call.Session)
+	}
+	return shares, err
 }
 
 func (s *Shares) stored(ctx context.Context, where string, args ...any) ([]api.Share, error) {

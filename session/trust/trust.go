@@ -142,14 +142,30 @@ func (s *Store) Set(ctx context.Context, call api.Call, p api.TrustParams) (api.
 		trust.Confirm = p.Confirm
 	}
 	if p.Trusted {
-		config, _ := project.ReadConfig(checkout) // A broken file has no steps, so each will ask.
-		trust.Accepted = steps(config)
+		trust.Accepted = stepsIn(checkout)
+	}
+	if p.Trusted && p.Accept != nil && !slices.Equal(p.Accept, trust.Accepted) {
+		return api.Trust{}, fmt.Errorf("the steps of %s changed while you were asked, so it was not trusted; ask to trust it again", text.Line(target.Name))
 	}
 	if err := s.save(ctx, trust); err != nil {
 		return api.Trust{}, fmt.Errorf("storing trust: %w", err)
 	}
 	s.Bus.Publish(api.Event{Type: api.EventTrustChanged, Data: trust})
 	return trust, nil
+}
+
+// Steps is [api.TrustSteps].
+func (s *Store) Steps(ctx context.Context, call api.Call, p api.TrustParams) ([]string, error) {
+	_, checkout, err := s.find(ctx, call, p.Project)
+	if err != nil {
+		return nil, err
+	}
+	return stepsIn(checkout), nil
+}
+
+func stepsIn(checkout string) []string {
+	config, _ := project.ReadConfig(checkout) // A broken file has no steps, so each will ask.
+	return append([]string{}, steps(config)...)
 }
 
 // save waits for the disk, so that a power cut cannot bring back trust that was taken away.

@@ -1,0 +1,151 @@
+package view
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"thole/internal/api"
+)
+
+func ports(server api.Server) string {
+	var list []string
+	for _, port := range server.Ports {
+		list = append(list, fmt.Sprint(":", port))
+	}
+	return strings.Join(list, " ")
+}
+
+func isLive(server api.Server) bool {
+	return server.State == api.ServerRunning || server.State == api.ServerStarting
+}
+
+// serverStatus gives a server's ports while it listens, and else its state.
+func serverStatus(server api.Server) string {
+	if server.State == api.ServerExited && server.ExitCode != nil {
+		return fmt.Sprint("exited with ", *server.ExitCode)
+	}
+	return cmp.Or(ports(server), string(server.State))
+}
+
+func serverRow(s api.Session, server api.Server) api.Row {
+	row := api.Row{
+		ID: rowID("server", s.Host, fmt.Sprint(s.ID, " ", server.Name)), Label: server.Name, Tooltip: lines(server.Command, server.Address, server.Message),
+		Icon: api.IconServer, Tone: api.ToneDim, Subject: subjectOf(s), Open: api.ActServerLog, Actions: []api.ActionID{api.ActStartServer},
+	}
+	row.Subject.Server = server.Name
+	switch server.State {
+	case api.ServerStarting:
+		row.Icon, row.Tone = api.IconBusy, api.ToneBusy
+	case api.ServerRunning:
+		row.Tone = api.ToneOK
+	case api.ServerExited:
+		row.Icon, row.Tone = api.IconFailed, api.ToneFailed
+	}
+	row.Status = spans(serverStatus(server), row.Tone)
+	if isLive(server) {
+		row.End, row.Actions = api.ActStopServer, []api.ActionID{api.ActRestartServer, api.ActServerPane}
+	}
+	if server.Address != "" {
+		row.Actions = append(row.Actions, api.ActOpenBrowser)
+	}
+	return row
+}
+
+// server returns the server that the user named, ran the action on, or picks.
+func (d *dialog) server(title string) (api.Session, string, error) {
+	s, err := d.session("Session of the server")
+	name := cmp.Or(d.arg(0), d.Subject.Server)
+	if err != nil || name != "" {
+		return s, name, err
+	}
+	list, err := call(d.ctx, d.w, s.Host, api.ServerList, target(s))
+	if err != nil {
+		return s, "", err
+	}
+	var options []option[string]
+	for _, server := range list.Servers {
+		row := serverRow(s, server)
+		row.Tooltip = server.Command
+		options = append(options, option[string]{row, server.Name})
+	}
+	name, err = pick(d, picker{topic: "server", title: title, empty: lines(append(list.Problems, list.Message)...), takeSole: true}, options)
+	return s, name, err
+}
+
+// startServer shows the log of a server that fails to start.
+func startServer(method api.Method[api.ServerParams, api.Server], title string) func(*dialog) error {
+	return func(d *dialog) error {
+		s, name, err := d.server(title)
+		if err != nil {
+			return err
+		}
+		d.progress("Starting %s", name)
+		server, err := call(d.ctx, d.w, s.Host, method, api.ServerParams{Target: target(s), Name: name})
+		if err != nil {
+			return err
+		}
+		if !isLive(server) {
+			d.showLog(s, name)
+			return fmt.Errorf("%s %s. %s", name, serverStatus(server), server.Message)
+		}
+		notice := api.Notice{Text: name + " is running.", Brief: true}
+		if server.Address != "" {
+			notice.Text = fmt.Sprintf("%s is at %s", name, server.Address)
+		}
+		d.notify(notice)
+		return nil
+	}
+}
+
+func stopServer(d *dialog) error {
+	s, name, err := d.server("Server to stop")
+	if err != nil {
+		return err
+	}
+	d.progress("Stopping %s", name)
+	if _, err := call(d.ctx, d.w, s.Host, api.ServerStop, api.ServerParams{Target: target(s), Name: name}); err != nil {
+		return err
+	}
+	d.notify(api.Notice{Text: fmt.Sprintf("Stopped %s.", name), Brief: true})
+	return nil
+}
+
+func showServerLog(d *dialog) error {
+	s, name, err := d.server("Server whose log to show")
+	if err == nil {
+		d.showLog(s, name)
+	}
+	return err
+}
+
+func (d *dialog) showLog(s api.Session, name string) {
+	row := serverRow(s, api.Server{Name: name})
+	d.do(api.Step{ShowPage: &api.PageToShow{ID: row.ID, Title: name + " in " + nameOf(s), Subject: row.Subject}})
+}
+
+func openServerPane(d *dialog) error {
+	s, name, err := d.server("Server whose terminal to open")
+	if err != nil {
+		return err
+	}
+	list, err := call(d.ctx, d.w, s.Host, api.ServerList, target(s))
+	for _, server := range list.Servers {
+		if server.Name == name && isLive(server) {
+			return d.showPane(s, server.Pane, false)
+		}
+	}
+	return cmp.Or(err, fmt.Errorf("%s is not running", name))
+}
+
+func followServer(ctx context.Context, w *window, subject api.Subject, send func(api.PageChunk) error) error {
+	s, _ := w.snapshot().session(subject.Host, subject.Session)
+	params := api.ServerLogParams{Target: api.Target{Session: s.Dir, SessionID: subject.Session}, Name: subject.Server, Lines: pageLines, Follow: true}
+	printed := false
+	_, err := follow(ctx, w, subject.Host, api.ServerLogs, params, func(log api.ServerLog) error {
+		printed = printed || log.Text != ""
+		return send(api.PageChunk{Append: log.Text, Tail: cmp.Or(log.Unfinished, when(!printed, subject.Server+" has printed nothing yet.\n"))})
+	})
+	return err
+}

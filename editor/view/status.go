@@ -1,0 +1,83 @@
+package view
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"thole/internal/api"
+	"thole/internal/text"
+)
+
+func watchStatus(*window, api.Subject) drawer {
+	return func(_ context.Context, s state) (api.View, error) { return statusView(s), nil }
+}
+
+// statusView lists the waiting requests, and then the panes that need the user.
+func statusView(s state) api.View {
+	view := api.View{Summary: summary(s), Count: needCount(s)}
+	for _, r := range s.requests {
+		view.Rows = append(view.Rows, requestRow(r))
+	}
+	for _, tab := range s.overview.Attention {
+		subject, label := attentionSubject(tab), describeTab(s, tab)
+		view.Rows = append(view.Rows, api.Row{
+			ID: rowID("pane", tab.Host, fmt.Sprint(tab.SessionID, " ", tab.Pane, " ", subject.External)), Label: label,
+			Icon: api.IconAttention, Tone: api.ToneAttention, Subject: subject, Open: api.ActOpenPane,
+			Notice: &api.Notice{Text: label + " needs you.", Offers: []api.Offer{{Label: "Go there", Action: api.ActOpenPane, Subject: subject}}},
+		})
+	}
+	comments := 0
+	for _, session := range s.sessions() {
+		comments += session.Comments
+	}
+	view.Review = when(comments > 0, "Send "+text.Count(comments, "comment"))
+	if len(s.overview.Projects) == 0 {
+		view.Message = "No session is open."
+	}
+	return view
+}
+
+// needCount counts what waits for the user: requests, and panes that call for attention.
+func needCount(s state) int { return len(s.requests) + len(s.overview.Attention) }
+
+func summary(s state) []api.Span {
+	needy, busy := needCount(s), s.overview.Busy
+	verb := "need"
+	if needy == 1 {
+		verb = "needs"
+	}
+	return slices.Concat(
+		spans(when(needy > 0, fmt.Sprintf("%d %s you", needy, verb)), api.ToneAttention),
+		spans(when(needy > 0 && busy > 0, " · "), api.ToneDim),
+		spans(when(busy > 0, fmt.Sprintf("%d working", busy)), api.ToneBusy),
+	)
+}
+
+func attentionSubject(tab api.TabRef) api.Subject {
+	return api.Subject{Host: tab.Host, Session: tab.SessionID, Pane: tab.Pane, External: when(tab.Pane == 0, tab.Title)}
+}
+
+func describeTab(s state, tab api.TabRef) string {
+	session, _ := s.session(tab.Host, tab.SessionID) // The overview has the session of each of its tabs.
+	return tab.Title + " in " + nameOf(session.Session)
+}
+
+// goToNext goes to the pane that has waited longest. Run again before that pane has stopped calling, it goes to the
+// one after. With no such pane it shows the waiting requests.
+func goToNext(d *dialog) error {
+	s := d.w.snapshot()
+	waiting := s.overview.Attention
+	if len(waiting) == 0 && len(s.requests) > 0 {
+		return showRequestDetails(d)
+	}
+	if len(waiting) == 0 {
+		return d.quit("Nobody needs you.")
+	}
+	d.w.mu.Lock()
+	last := slices.IndexFunc(waiting, func(tab api.TabRef) bool { return attentionSubject(tab) == d.w.visited })
+	d.Subject = attentionSubject(waiting[(last+1)%len(waiting)])
+	d.w.visited = d.Subject
+	d.w.mu.Unlock()
+	return openPane(d)
+}

@@ -1,0 +1,55 @@
+package api
+
+import "strings"
+
+// The methods on review comments. A session keeps its comments until they are sent or deleted.
+const (
+	CommentList Method[Target, []Comment] = "comment/list"
+	// CommentPut adds comments, or replaces those that have their ids. It answers with all the session's comments.
+	CommentPut Method[PutCommentsParams, []Comment] = "comment/put"
+	// CommentDelete passes over an id that no comment has. It answers with the comments that remain.
+	CommentDelete Method[DeleteCommentsParams, []Comment] = "comment/delete"
+)
+
+// EventCommentsChanged says that the answer to [CommentList] has changed.
+const EventCommentsChanged EventType = "comments.changed"
+
+// A Comment is a remark on some lines that has not been sent to the agent yet.
+type Comment struct {
+	// ID is left empty for a new comment. An editor that imports old comments sets it, so that importing twice adds nothing.
+	ID string `json:"id,omitempty"`
+	Remark
+}
+
+// PutCommentsParams are the parameters of [CommentPut].
+type PutCommentsParams struct {
+	Target
+	// Comments with an empty text are deleted.
+	Comments []Comment `json:"comments"`
+	// Moved says that only the lines have changed. A comment that is gone meanwhile is not added again.
+	Moved bool `json:"moved,omitzero"`
+}
+
+// DeleteCommentsParams are the parameters of [CommentDelete].
+type DeleteCommentsParams struct {
+	Target
+	IDs []string `json:"ids"`
+}
+
+// MaxComment is the size in bytes of the longest comment.
+const MaxComment = 64 << 10
+
+// Validate implements [Validator].
+func (p PutCommentsParams) Validate() error {
+	for _, c := range p.Comments {
+		switch {
+		case !p.Moved && !strings.HasPrefix(c.Path, "/"):
+			return Errorf(CodeUsage, "a comment needs the absolute path of its file, not %q", c.Path)
+		case c.StartLine < 1 || c.EndLine < c.StartLine:
+			return Errorf(CodeUsage, "a comment's lines count from 1, and end_line is not before start_line")
+		case len(c.Text) > MaxComment:
+			return Errorf(CodeUsage, "a comment has at most %d KiB; split it", MaxComment>>10)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,148 @@
+// Package review keeps each session's review comments until they are sent to its agent.
+//
+// A session's comments are one JSON file, named by the session's id. So they come back with a restored
+// session even if the store was lost.
+package review
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"thole/internal/api"
+	"thole/internal/events"
+	"thole/internal/home"
+	"thole/internal/paths"
+)
+
+// Comments holds the comments of every session.
+type Comments struct {
+	dir string
+	bus *events.Bus
+
+	// mu makes each change of a file one step.
+	mu sync.Mutex
+}
+
+// New returns the comments that are kept in dir.
+func New(dir string, bus *events.Bus) *Comments { return &Comments{dir: dir, bus: bus} }
+
+func (c *Comments) file(id api.SessionID) string {
+	return filepath.Join(c.dir, fmt.Sprint(id, ".json"))
+}
+
+// Of returns a session's comments, by file and then by line.
+func (c *Comments) Of(s api.Session) ([]api.Comment, error) {
+	comments := []api.Comment{}
+	data, err := os.ReadFile(c.file(s.ID))
+	if errors.Is(err, fs.ErrNotExist) {
+		return comments, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &comments)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the review comments in %s: %w", c.file(s.ID), err)
+	}
+	for i, comment := range comments {
+		if !filepath.IsAbs(comment.Path) {
+			comments[i].Path = filepath.Join(s.Dir, comment.Path)
+		}
+	}
+	return comments, nil
+}
+
+// List is [api.CommentList].
+func (c *Comments) List(_ context.Context, call api.Call, _ api.Target) ([]api.Comment, error) {
+	return c.Of(call.Session)
+}
+
+// Put is [api.CommentPut].
+func (c *Comments) Put(_ context.Context, call api.Call, p api.PutCommentsParams) ([]api.Comment, error) {
+	return c.change(call.Session, func(all []api.Comment) []api.Comment {
+		for _, comment := range p.Comments {
+			i := slices.IndexFunc(all, func(old api.Comment) bool { return old.ID == comment.ID })
+			switch {
+			case p.Moved && i >= 0:
+				all[i].StartLine, all[i].EndLine = comment.StartLine, comment.EndLine
+			case p.Moved:
+			case i >= 0:
+				all[i] = normalised(comment)
+			default:
+				all = append(all, normalised(comment))
+			}
+		}
+		return slices.DeleteFunc(all, func(comment api.Comment) bool { return comment.Text == "" })
+	})
+}
+
+// normalised gives a comment an id and the real path of its folder, by which the session knows its files.
+func normalised(comment api.Comment) api.Comment {
+	comment.ID, comment.Text = cmp.Or(comment.ID, rand.Text()), strings.TrimSpace(comment.Text)
+	if folder, err := filepath.EvalSymlinks(filepath.Dir(comment.Path)); err == nil {
+		comment.Path = filepath.Join(folder, filepath.Base(comment.Path))
+	}
+	return comment
+}
+
+// Delete is [api.CommentDelete].
+func (c *Comments) Delete(_ context.Context, call api.Call, p api.DeleteCommentsParams) ([]api.Comment, error) {
+	return c.change(call.Session, func(all []api.Comment) []api.Comment {
+		return slices.DeleteFunc(all, func(comment api.Comment) bool { return slices.Contains(p.IDs, comment.ID) })
+	})
+}
+
+// Erase deletes the comments of a closed session that can no longer be restored.
+func (c *Comments) Erase(id api.SessionID) error {
+	err := os.Remove(c.file(id))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+func (c *Comments) change(s api.Session, edit func([]api.Comment) []api.Comment) ([]api.Comment, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	before, err := c.Of(s)
+	if err != nil {
+		return nil, err
+	}
+	after := edit(slices.Clone(before))
+	slices.SortStableFunc(after, func(a, b api.Comment) int { return cmp.Or(cmp.Compare(a.Path, b.Path), a.StartLine-b.StartLine) })
+	if slices.Equal(before, after) {
+		return after, nil
+	}
+	if err := c.write(s, after); err != nil {
+		return nil, fmt.Errorf("storing the review comments: %w", err)
+	}
+	c.bus.Publish(api.Event{Type: api.EventCommentsChanged, Session: s.ID})
+	return after, nil
+}
+
+// write stores the paths relative to the session, so that they stay right when its folder is renamed.
+func (c *Comments) write(s api.Session, comments []api.Comment) error {
+	if len(comments) == 0 {
+		return c.Erase(s.ID)
+	}
+	stored := slices.Clone(comments)
+	for i, comment := range stored {
+		if relative, ok := paths.Relative(s.Dir, comment.Path); ok {
+			stored[i].Path = relative
+		}
+	}
+	data, err := json.Marshal(stored)
+	if err != nil {
+		return err
+	}
+	return home.WriteFile(c.file(s.ID), data, 0o600)
+}
