@@ -99,6 +99,9 @@ func (ts *Tasks) Output(ctx context.Context, call api.Call, p api.RunOutputParam
 	if err != nil {
 		return api.RunReport{}, err
 	}
+	if p.Follow {
+		return ts.followOutput(ctx, call, p)
+	}
 	if r != nil && p.WaitSeconds > 0 {
 		if err := r.await(ctx, call, waitOf(p.WaitSeconds)); err != nil {
 			return api.RunReport{}, err
