@@ -33,7 +33,7 @@ type connection struct {
 
 // Serve speaks LSP with an editor until it goes.
 func (ws *Windows) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller, dispatch api.Dispatch) {
-	w := &window{conn: rpc.New(sock, frame.Headers{}), bridge: caller.PID, name: "an editor", far: caller.Door == api.DoorLink, files: map[uri.URI]*file{}}
+	w := &window{conn: rpc.New(sock, frame.Headers{}), bridge: caller.PID, name: "an editor", far: caller.Via == api.ViaLink, files: map[uri.URI]*file{}}
 	c := &connection{Windows: ws, w: w, caller: caller, dispatch: dispatch}
 	if !w.far {
 		ws.recordBridge(caller.PID)

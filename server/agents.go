@@ -42,7 +42,7 @@ func (s *server) thole() string { return filepath.Join(filepath.Dir(s.Program), 
 func (s *server) newSession(ctx context.Context, call api.Call, p api.NewSessionParams) (api.NewSession, error) {
 	made, err := s.lifecycle.New(ctx, call, p)
 	if err == nil && call.IsAgent() {
-		s.agents.Made(agent.Identify(call.Caller, s.lineageOf(api.SpeakControl, call.Caller)), call.Caller, made.Session)
+		s.agents.Made(agent.Identify(call.Caller, s.lineageOf(api.ConnControl, call.Caller)), call.Caller, made.Session)
 	}
 	return made, err
 }

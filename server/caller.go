@@ -37,10 +37,10 @@ type peer struct {
 }
 
 // lineageOf traces a caller, unless nothing could come of it.
-func (s *server) lineageOf(speak api.Speak, c api.Caller) agent.Lineage {
+func (s *server) lineageOf(kind api.ConnKind, c api.Caller) agent.Lineage {
 	s.panes.AwaitStarts()
 	_, _, marked := agent.InEnv(c.Env)
-	if !marked && speak != api.SpeakMCP && home.Getenv(c.Env, "THOLE_PANE") == "" && !s.panes.Holds(c.PID) {
+	if !marked && kind != api.ConnMCP && home.Getenv(c.Env, "THOLE_PANE") == "" && !s.panes.Holds(c.PID) {
 		return agent.Lineage{}
 	}
 	l := agent.Trace(c.PID, s.panes)
@@ -55,9 +55,9 @@ func (s *server) lineageOf(speak api.Speak, c api.Caller) agent.Lineage {
 }
 
 // identify tells the user from an agent, by the door, the environment and the ancestry.
-func (s *server) identify(speak api.Speak, c api.Caller) (*peer, error) {
-	l := s.lineageOf(speak, c)
-	c.Connection, c.Pane, c.Door = s.connections.Add(1), l.Pane.ID, api.DoorCLI
+func (s *server) identify(kind api.ConnKind, c api.Caller) (*peer, error) {
+	l := s.lineageOf(kind, c)
+	c.Connection, c.Pane, c.Via = s.connections.Add(1), l.Pane.ID, api.ViaCLI
 	p := &peer{s: s, lineage: l}
 	switch {
 	case l.Pane.Starter.IsAgent():
@@ -68,23 +68,23 @@ func (s *server) identify(speak api.Speak, c api.Caller) (*peer, error) {
 		c.Agent = outermost.Name
 		c.Marker = fmt.Sprintf("it runs under %s, in pane %d", outermost.Program, c.Pane)
 	}
-	if speak == api.SpeakLSP {
+	if kind == api.ConnLSP {
 		// An editor may have an agent's variables and still be the user's, as when an agent ran `code .`.
 		if c.IsAgent() {
 			return nil, fmt.Errorf("this editor cannot speak for the user: %s", c.Marker)
 		}
 		p.caller = c
-		p.caller.Door = api.DoorEditor
+		p.caller.Via = api.ViaEditor
 		return p, nil
 	}
 	if a, marker, ok := agent.InEnv(c.Env, l.Runs...); ok {
 		c.Agent, c.Conversation = a.Name, home.Getenv(c.Env, a.Conversation)
 		c.Marker = fmt.Sprintf("%s is set in its environment", marker)
 	}
-	if speak == api.SpeakMCP {
-		c.Door, c.Marker = api.DoorMCP, "it came over MCP"
+	if kind == api.ConnMCP {
+		c.Via, c.Marker = api.ViaMCP, "it came over MCP"
 	}
-	if c.IsAgent() || speak == api.SpeakMCP {
+	if c.IsAgent() || kind == api.ConnMCP {
 		p.identity = agent.Identify(c, l)
 	}
 	p.caller = c
@@ -94,7 +94,7 @@ func (s *server) identify(speak api.Speak, c api.Caller) (*peer, error) {
 // credit adds to an agent's call what its hooks have said, and gives one that is new a tab.
 func (p *peer) credit(call api.Call) api.Caller {
 	// An MCP server keeps the variables that it was started with, while its agent goes on to other conversations.
-	stale := call.Door == api.DoorMCP && call.Conversation == p.caller.Conversation
+	stale := call.Via == api.ViaMCP && call.Conversation == p.caller.Conversation
 	return p.s.agents.Credit(call, p.lineage, stale)
 }
 
@@ -112,7 +112,7 @@ func (p *peer) ownSession(ctx context.Context, c api.Caller, method string, para
 	}
 	// These cannot be mistaken for calls on the folder's session: one sets the agent's own state, and the
 	// other tells a program in a pane which session it is in.
-	request.Anywhere = method == string(api.PaneNotify) || method == string(api.SessionInfo) && c.Pane != 0 && c.Door == api.DoorCLI
+	request.Anywhere = method == string(api.PaneNotify) || method == string(api.SessionInfo) && c.Pane != 0 && c.Via == api.ViaCLI
 	return p.s.agents.SessionOf(ctx, p.identity, request)
 }
 
@@ -146,8 +146,8 @@ func (p *peer) firstSession(ctx context.Context, c api.Caller) (api.Session, err
 
 func (p *peer) findSession(ctx context.Context, c api.Caller) (api.Session, error) {
 	pane := p.lineage.Pane
-	unplaced := c.Door == api.DoorMCP && p.wide(c.Dir)
-	if pane.SessionID != 0 && (c.Door != api.DoorMCP || unplaced || pane.Starter.IsAgent()) {
+	unplaced := c.Via == api.ViaMCP && p.wide(c.Dir)
+	if pane.SessionID != 0 && (c.Via != api.ViaMCP || unplaced || pane.Starter.IsAgent()) {
 		if s, ok := p.s.sessions.Get(pane.SessionID); ok {
 			return s, nil
 		}

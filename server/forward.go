@@ -65,7 +65,7 @@ func referringField(params any) string {
 // forward runs a call on a host, whose own dispatcher admits it.
 func (p *peer) forward(ctx context.Context, host string, r route, method string, data []byte, stream func(any) error) (any, error) {
 	var at remote.Place
-	if _, at.Session, _ = strings.Cut(p.host, ":"); at.Session == "" && p.caller.Door == api.DoorCLI {
+	if _, at.Session, _ = strings.Cut(p.host, ":"); at.Session == "" && p.caller.Via == api.ViaCLI {
 		at.Project = p.s.portableProject(p.caller.Dir)
 	}
 	result := r.result()
@@ -99,7 +99,7 @@ func (p *peer) attachOnHost(ctx context.Context) (func(rpc.Socket), error) {
 
 // mayLeave refuses an agent's connection that is a link, or is for a host.
 func mayLeave(c api.Caller, hello api.Hello) error {
-	if c.IsAgent() && (hello.Host != "" || hello.Speak == api.SpeakLink) {
+	if c.IsAgent() && (hello.Host != "" || hello.Kind == api.ConnLink) {
 		return fmt.Errorf("only the user may reach other hosts, and this call is from %s: %s. Ask the user to do it", c.Agent, c.Marker)
 	}
 	return nil

@@ -18,8 +18,8 @@ func (s *server) wireGuests(context.Context) error {
 	s.guests = &remote.Guests{
 		Log: s.Log, Bus: s.bus,
 		Serve: func(ctx context.Context, sock rpc.Socket, o remote.Opening) {
-			p := &peer{s: s, place: o.Place, caller: api.Caller{Door: api.DoorLink, Connection: s.connections.Add(1), PID: o.PID, LinkLost: ctx.Done()}}
-			_ = s.speak(ctx, sock, p, o.Speak) // Only MCP has an error, and no link speaks that.
+			p := &peer{s: s, place: o.Place, caller: api.Caller{Via: api.ViaLink, Connection: s.connections.Add(1), PID: o.PID, LinkLost: ctx.Done()}}
+			_ = s.serveKind(ctx, sock, p, o.Kind) // Only MCP has an error, and no link speaks that.
 		},
 		Secret: s.isSecret,
 		Left:   func() { s.approvals.FailUnseen() },
@@ -58,7 +58,7 @@ func (p *peer) guestSession(ctx context.Context, ref string) (api.Session, error
 // with a dot counts from the call's session, and anything else from the home folder, as for scp.
 func trustForGuests(own operation[api.TrustParams, api.Trust]) operation[api.TrustParams, api.Trust] {
 	return func(ctx context.Context, call api.Call, p api.TrustParams) (api.Trust, error) {
-		if call.Door == api.DoorLink {
+		if call.Via == api.ViaLink {
 			call.Dir, p.Project = cmp.Or(call.Session.Dir, os.Getenv("HOME")), fromHome(p.Project)
 		}
 		return own(ctx, call, p)

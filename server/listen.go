@@ -78,7 +78,7 @@ func (s *server) serve(ctx context.Context, conn *net.UnixConn, token string) (e
 		_ = conn.CloseRead()
 		_ = conn.SetWriteDeadline(time.Now().Add(lastWords))
 	})()
-	p, speak, err := s.admit(conn, sock.In, token)
+	p, kind, err := s.admit(conn, sock.In, token)
 	silent.Stop()
 	if err == nil {
 		defer s.connected.Add(-1)
@@ -87,7 +87,7 @@ func (s *server) serve(ctx context.Context, conn *net.UnixConn, token string) (e
 		}
 	}
 	var splice func(rpc.Socket)
-	if err == nil && speak == api.SpeakAttach && p.host != "" {
+	if err == nil && kind == api.ConnAttach && p.host != "" {
 		splice, err = p.attachOnHost(ctx)
 	}
 	var welcome api.Welcome
@@ -101,31 +101,31 @@ func (s *server) serve(ctx context.Context, conn *net.UnixConn, token string) (e
 	case splice != nil:
 		splice(sock)
 		return nil
-	case speak == api.SpeakLink:
+	case kind == api.ConnLink:
 		return s.guests.Admit(ctx, conn)
-	case speak == api.SpeakControl:
+	case kind == api.ConnControl:
 		ctx = receiver.AcceptFiles(ctx)
 	}
-	return s.speak(ctx, sock, p, speak)
+	return s.serveKind(ctx, sock, p, kind)
 }
 
-// speak hands an admitted connection to its door.
-func (s *server) speak(ctx context.Context, sock rpc.Socket, p *peer, speak api.Speak) error {
-	switch speak {
-	case api.SpeakControl:
+// serveKind hands an admitted connection to the code for its kind.
+func (s *server) serveKind(ctx context.Context, sock rpc.Socket, p *peer, kind api.ConnKind) error {
+	switch kind {
+	case api.ConnControl:
 		s.serveControl(ctx, sock, p)
-	case api.SpeakAttach:
+	case api.ConnAttach:
 		s.serveAttach(ctx, sock, p)
-	case api.SpeakLSP:
+	case api.ConnLSP:
 		s.windows.Serve(ctx, sock, p.caller, p.dispatch)
-	case api.SpeakMCP:
+	case api.ConnMCP:
 		return s.tools.Serve(ctx, sock, p.caller, p.wide(p.caller.Dir), p.dispatch)
 	}
 	return nil
 }
 
 // admit checks a new connection, and finds out who is on it.
-func (s *server) admit(conn *net.UnixConn, in *bufio.Reader, token string) (*peer, api.Speak, error) {
+func (s *server) admit(conn *net.UnixConn, in *bufio.Reader, token string) (*peer, api.ConnKind, error) {
 	process, err := home.CheckPeer(conn)
 	if err != nil {
 		return nil, "", err
@@ -142,16 +142,16 @@ func (s *server) admit(conn *net.UnixConn, in *bufio.Reader, token string) (*pee
 		return nil, "", fmt.Errorf("this thole speaks protocol %d and the daemon (%s) speaks %d; use the thole that was installed with it, and restart programs that run an older one",
 			hello.Protocol, api.Version, api.Protocol)
 	}
-	if !slices.Contains([]api.Speak{api.SpeakControl, api.SpeakLSP, api.SpeakMCP, api.SpeakAttach, api.SpeakLink}, hello.Speak) {
-		return nil, "", api.Errorf(api.CodeUsage, "the daemon does not speak %q", hello.Speak)
+	if !slices.Contains([]api.ConnKind{api.ConnControl, api.ConnLSP, api.ConnMCP, api.ConnAttach, api.ConnLink}, hello.Kind) {
+		return nil, "", api.Errorf(api.CodeUsage, "the daemon does not speak %q", hello.Kind)
 	}
 	env := strings.FieldsFunc(string(hello.Environ), func(r rune) bool { return r == 0 })
-	p, err := s.identify(hello.Speak, api.Caller{PID: process.PID, Dir: hello.Dir, Env: env})
+	p, err := s.identify(hello.Kind, api.Caller{PID: process.PID, Dir: hello.Dir, Env: env})
 	if err != nil {
 		return nil, "", err
 	}
 	p.host = hello.Host
-	return p, hello.Speak, mayLeave(p.caller, hello)
+	return p, hello.Kind, mayLeave(p.caller, hello)
 }
 
 func (s *server) serveControl(ctx context.Context, sock rpc.Socket, p *peer) {

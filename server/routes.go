@@ -171,7 +171,7 @@ func (p *peer) sessionFor(ctx context.Context, caller api.Caller, method string,
 	case interface{ TargetSession() api.Target }:
 		return p.targetSession(ctx, caller, own, target.TargetSession())
 	case api.TrustParams:
-		if caller.Door == api.DoorLink && fromHere(target.Project) {
+		if caller.Via == api.ViaLink && fromHere(target.Project) {
 			return p.guestSession(ctx, "")
 		}
 	}
@@ -193,11 +193,11 @@ func (p *peer) targetSession(ctx context.Context, caller api.Caller, own api.Ses
 			return s, nil
 		}
 		return own, errors.New("that session is closed")
-	case caller.Door == api.DoorLink:
+	case caller.Via == api.ViaLink:
 		return p.guestSession(ctx, ref)
 	case ref != "":
 		return p.s.sessions.Find(ctx, ref)
-	case caller.Door == api.DoorEditor:
+	case caller.Via == api.ViaEditor:
 		return own, api.Errorf(api.CodeUsage, "a window has no session of its own; name one, or a path inside it, in \"session\"")
 	}
 	return p.s.sessions.ForDir(ctx, caller.Dir)

@@ -198,13 +198,13 @@ func TestTheRouteTable(t *testing.T) {
 				t.Errorf("%s as %s: %q, not %q", method, who, got, want)
 			}
 		}
-		agentIn := func(dir string) api.Caller { return api.Caller{Agent: "Codex", Door: api.DoorMCP, Dir: dir} }
+		agentIn := func(dir string) api.Caller { return api.Caller{Agent: "Codex", Via: api.ViaMCP, Dir: dir} }
 		agentGets := func(session string) string {
 			first, _, _ := strings.Cut(needs, "+")
 			return strings.NewReplacer("free", "runs in "+session, "sessionless", "runs in ").Replace(first)
 		}
 
-		if got := outcome(api.Caller{Door: api.DoorCLI, Dir: shop.Dir}, method, params); got != "runs in shop" && (targeted || got != "runs in ") {
+		if got := outcome(api.Caller{Via: api.ViaCLI, Dir: shop.Dir}, method, params); got != "runs in shop" && (targeted || got != "runs in ") {
 			t.Errorf("%s as the user: %q", method, got)
 		}
 		expect("an agent of the session", agentIn(shop.Dir), agentGets("shop"))

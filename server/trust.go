@@ -80,7 +80,7 @@ func (s *server) recheck(ctx context.Context, asked api.Session) error {
 // envFor returns the environment of what a call starts in its session: the command line's own, or else
 // the login shell's, with direnv's in a trusted project.
 func (s *server) envFor(ctx context.Context, call api.Call) ([]string, error) {
-	if call.Door == api.DoorCLI {
+	if call.Via == api.ViaCLI {
 		return append([]string{}, call.Env...), nil
 	}
 	trust, err := s.trust.Of(ctx, call.Session.Project)

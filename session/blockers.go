@@ -137,7 +137,7 @@ func (l *Lifecycle) permitFor(ctx context.Context, call api.Call, p api.ClosePar
 // refusal returns why a close may not go on, or nil.
 func refusal(call api.Call, p api.CloseParams, check api.CloseCheck, allowed permit) error {
 	force, keep := "--force", "--keep-worktree"
-	if call.Door != api.DoorCLI && call.Door != api.DoorLink {
+	if call.Via != api.ViaCLI && call.Via != api.ViaLink {
 		force, keep = "force", "keep_worktree"
 	}
 	if check.Obstacle != "" {

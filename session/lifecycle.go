@@ -147,7 +147,7 @@ func callersProject(call api.Call) api.Project {
 	if call.IsAgent() {
 		return call.Session.Project
 	}
-	if dir, err := filepath.EvalSymlinks(call.Dir); err == nil && filepath.IsAbs(dir) && call.Door == api.DoorCLI {
+	if dir, err := filepath.EvalSymlinks(call.Dir); err == nil && filepath.IsAbs(dir) && call.Via == api.ViaCLI {
 		if checkout, ok := git.Find(dir); ok {
 			return projectAt(checkout.ProjectDir())
 		}

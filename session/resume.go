@@ -75,7 +75,7 @@ func (l *Lifecycle) resumeStarts(ctx context.Context) error {
 	for _, r := range rows {
 		var plan autostart
 		if s, open := l.Sessions.Get(r.session); open && json.Unmarshal(r.plan, &plan) == nil {
-			plan.Starter.Door = "" // No environment is stored, so the login shell's stands in for a command line's.
+			plan.Starter.Via = "" // No environment is stored, so the login shell's stands in for a command line's.
 			l.running.Go(func() {
 				l.followSetup(api.Call{Caller: plan.Starter, Session: s}, api.NewSession{Session: s, SetupPane: r.setup}, project.Config{Servers: plan.Servers})
 			})

@@ -12,7 +12,7 @@ import (
 // A Dispatch admits and runs a method for whoever is on a stream.
 type Dispatch func(ctx context.Context, method string, params []byte) (any, error)
 
-// Serve speaks [api.SpeakAttach] on any byte stream until the pane, the stream or ctx ends, and then
+// Serve speaks [api.ConnAttach] on any byte stream until the pane, the stream or ctx ends, and then
 // closes out, which must also end the reading of in. pid is the client's process.
 func (ps *Panes) Serve(ctx context.Context, in io.Reader, out io.WriteCloser, pid int, dispatch Dispatch) {
 	ctx, cancel := context.WithCancel(ctx)

@@ -84,7 +84,7 @@ func (r *rig) shows(p Pane, pattern string) {
 func TestATapGetsEveryByteOnceAcrossARestart(t *testing.T) {
 	r := newRig(t)
 	var output strings.Builder
-	starter := api.Caller{Agent: "Codex", Conversation: "c1", Door: api.DoorMCP}
+	starter := api.Caller{Agent: "Codex", Conversation: "c1", Via: api.ViaMCP}
 	p := r.start(Spec{Label: "run 7", Starter: starter, Output: &output},
 		`stty -echo -opost; echo first; read _; printf '\033[6n'; head -c 3000000 /dev/zero | tr '\0' x; exit 3`)
 	r.shows(p, "first")

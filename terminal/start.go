@@ -52,7 +52,7 @@ var defaultSize = api.Size{Cols: 200, Rows: 50}
 // New answers [api.PaneNew].
 func (ps *Panes) New(ctx context.Context, call api.Call, p api.NewPaneParams) (api.Pane, error) {
 	spec := Spec{Session: call.Session, Title: p.Title, Argv: p.Command, Dir: p.Dir, Size: p.Size, Starter: call.Caller}
-	if call.Door == api.DoorCLI {
+	if call.Via == api.ViaCLI {
 		spec.Env = append([]string{}, call.Env...)
 		if p.Session == "" {
 			spec.Dir = cmp.Or(p.Dir, call.Dir)

@@ -21,7 +21,7 @@ func (ps *Panes) insertRow(ctx context.Context, p Pane) (api.PaneID, error) {
 		INSERT INTO panes (id, session_id, kind, title, label, argv, dir, agent, conversation, marker, door)
 		VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		p.ID, p.SessionID, p.Kind, p.Title, p.Label, []byte(strings.Join(p.Argv, "\x00")), p.Dir,
-		p.Starter.Agent, p.Starter.Conversation, p.Starter.Marker, p.Starter.Door)
+		p.Starter.Agent, p.Starter.Conversation, p.Starter.Marker, p.Starter.Via)
 	if err != nil {
 		return 0, err
 	}
@@ -44,7 +44,7 @@ func (ps *Panes) deleteRow(ctx context.Context, id api.PaneID) error {
 func (ps *Panes) loadRows(ctx context.Context) ([]row, error) {
 	rows, err := store.All(ctx, ps.opts.DB, func(r *row) []any {
 		return []any{&r.ID, &r.SessionID, &r.Session, &r.Kind, &r.Title, &r.Label, &r.argv, &r.Dir,
-			&r.Starter.Agent, &r.Starter.Conversation, &r.Starter.Marker, &r.Starter.Door,
+			&r.Starter.Agent, &r.Starter.Conversation, &r.Starter.Marker, &r.Starter.Via,
 			&r.endedAt, &r.exitCode, &r.Tree.Root, &r.Tree.Started, &r.Tree.Mark}
 	}, `SELECT p.id, session_id, s.name, p.kind, title, label, argv, p.dir, agent, conversation, marker, door,
 			ended_at, exit_code, root_pid, root_started, mark

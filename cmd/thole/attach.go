@@ -21,7 +21,7 @@ func attachCmd() *cobra.Command {
 	return onPane(cmd, 0, func(pane api.PaneTarget, _ []string) error {
 		opts.Pane, opts.Host = pane.Pane, hostOf(cmd)
 		opts.Dial = func(context.Context) (io.Reader, io.WriteCloser, error) {
-			conn, err := dial(cmd, running, api.SpeakAttach)
+			conn, err := dial(cmd, running, api.ConnAttach)
 			if err != nil {
 				return nil, nil, err
 			}

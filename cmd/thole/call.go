@@ -29,16 +29,16 @@ const (
 
 // dial connects to the daemon. The connection is left to close with the process, which tells the
 // daemon that the answer has been printed.
-func dial(cmd *cobra.Command, n need, speak api.Speak) (*client.Conn, error) {
+func dial(cmd *cobra.Command, n need, kind api.ConnKind) (*client.Conn, error) {
 	dialer, err := client.Here()
 	if err != nil {
 		return nil, err
 	}
 	dialer.Host = hostFlagOf(cmd)
 	if n == starting && !inCodexSandbox() {
-		return dialer.DialOrStart(cmd.Context(), speak)
+		return dialer.DialOrStart(cmd.Context(), kind)
 	}
-	conn, err := dialer.Dial(cmd.Context(), speak)
+	conn, err := dialer.Dial(cmd.Context(), kind)
 	if err != nil && inCodexSandbox() {
 		err = sandboxError(cmd)
 	}
@@ -60,7 +60,7 @@ func callAloud[P, R any](cmd *cobra.Command, n need, method api.Method[P, R], pa
 
 // stream is call for a method that sends values ahead of its result.
 func stream[P, R, V any](cmd *cobra.Command, n need, method api.Method[P, R], params P, each func(V) error) (result R, err error) {
-	conn, err := dial(cmd, n, api.SpeakControl)
+	conn, err := dial(cmd, n, api.ConnControl)
 	if err != nil {
 		return result, err
 	}

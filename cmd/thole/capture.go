@@ -25,7 +25,7 @@ func captureCmd() *cobra.Command {
 		if err := params.Validate(); err != nil {
 			return err
 		}
-		conn, err := dial(cmd, running, api.SpeakAttach)
+		conn, err := dial(cmd, running, api.ConnAttach)
 		if err != nil {
 			return err
 		}

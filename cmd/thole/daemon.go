@@ -51,7 +51,7 @@ func endDaemon[P any](cmd *cobra.Command, method api.Method[P, api.None], params
 	if err != nil {
 		return err
 	}
-	conn, err := dialer.Dial(cmd.Context(), api.SpeakControl)
+	conn, err := dialer.Dial(cmd.Context(), api.ConnControl)
 	if err != nil {
 		return err
 	}

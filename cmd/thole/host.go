@@ -131,7 +131,7 @@ func linkCmd() *cobra.Command {
 			if isTerminal(os.Stdin) || isTerminal(os.Stdout) {
 				return errors.New("this is for a daemon to run; use `thole host add` on the other machine")
 			}
-			conn, err := dial(cmd, starting, api.SpeakLink)
+			conn, err := dial(cmd, starting, api.ConnLink)
 			if err != nil {
 				return err
 			}

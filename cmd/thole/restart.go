@@ -19,7 +19,7 @@ func restartCmd() *cobra.Command {
 			}
 			err = endDaemon(cmd, api.DaemonRestart, api.RestartParams{Program: program})
 			if err == nil || errors.Is(err, client.ErrNoDaemon) {
-				_, err = dial(cmd, starting, api.SpeakControl)
+				_, err = dial(cmd, starting, api.ConnControl)
 			}
 			return err
 		},

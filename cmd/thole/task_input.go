@@ -133,7 +133,7 @@ type inputSender struct {
 
 func (s *inputSender) send(p api.RunInputParams) (result api.RunInputResult, err error) {
 	if s.conn == nil {
-		s.conn, err = dial(s.cmd, running, api.SpeakControl)
+		s.conn, err = dial(s.cmd, running, api.ConnControl)
 		if err != nil {
 			return result, err
 		}

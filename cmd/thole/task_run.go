@@ -36,7 +36,7 @@ type followedRun struct {
 func runTaskRun(cmd *cobra.Command, args []string) error {
 	r := &followedRun{cmd: cmd, streams: describeStreams(), endInput: func() {}}
 	defer func() { r.endInput() }()
-	conn, err := dial(cmd, starting, api.SpeakControl)
+	conn, err := dial(cmd, starting, api.ConnControl)
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func (r *followedRun) resume() (api.RunReport, error) {
 	for lost := time.Now(); ; <-time.After(redial) {
 		var report api.RunReport
 		r.heard = false
-		conn, err := dial(r.cmd, need(time.Since(lost) > successorLimit), api.SpeakControl)
+		conn, err := dial(r.cmd, need(time.Since(lost) > successorLimit), api.ConnControl)
 		if err == nil {
 			report, err = client.Stream(r.cmd.Context(), conn, api.RunFollow, r.at, r.show)
 		}

@@ -7,7 +7,7 @@ import (
 	"io"
 )
 
-// A Frame is the kind of a message on a connection that speaks [SpeakAttach]. On the wire it is one
+// A Frame is the kind of a message on a connection that speaks [ConnAttach]. On the wire it is one
 // byte, followed by the payload's length as four big-endian bytes, and the payload.
 type Frame byte
 

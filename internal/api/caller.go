@@ -6,16 +6,16 @@ type SessionID int64
 // PaneID identifies a pane. It is never reused.
 type PaneID int64
 
-// A Door is the way by which a call came in.
-type Door string
+// An Interface is the way by which a call reached the daemon.
+type Interface string
 
-// The doors.
+// The interfaces.
 const (
-	DoorCLI    Door = "cli"
-	DoorMCP    Door = "mcp"
-	DoorEditor Door = "editor"
-	// DoorLink is the user on another machine, with no directory or environment on this one.
-	DoorLink Door = "link"
+	ViaCLI    Interface = "cli"
+	ViaMCP    Interface = "mcp"
+	ViaEditor Interface = "editor"
+	// ViaLink is the user on another machine, with no directory or environment on this one.
+	ViaLink Interface = "link"
 )
 
 // A Caller is who is on a connection: the user, or an agent.
@@ -27,7 +27,7 @@ type Caller struct {
 	// Marker says what showed the caller to be an agent, for a refusal to quote.
 	Marker string `json:"-"`
 
-	Door Door `json:"door,omitempty"`
+	Via Interface `json:"door,omitempty"`
 	// Connection tells apart two agents of one kind in one session.
 	Connection int64 `json:"-"`
 	PID        int   `json:"-"`

@@ -16,25 +16,25 @@ const (
 	InstallCheck Method[None, None] = "install/check"
 )
 
-// Speak is what a connection carries after its [Hello].
-type Speak string
+// A ConnKind says what a connection carries after its [Hello].
+type ConnKind string
 
 // What a connection can carry.
 const (
-	SpeakControl Speak = "control"
-	SpeakLSP     Speak = "lsp"
-	SpeakMCP     Speak = "mcp"
-	SpeakAttach  Speak = "attach"
-	// SpeakLink passes the daemon the pipes of an ssh session from another machine's.
-	SpeakLink Speak = "link"
+	ConnControl ConnKind = "control"
+	ConnLSP     ConnKind = "lsp"
+	ConnMCP     ConnKind = "mcp"
+	ConnAttach  ConnKind = "attach"
+	// ConnLink passes the daemon the pipes of an ssh session from another machine's.
+	ConnLink ConnKind = "link"
 )
 
 // Hello is the first line on a connection.
 type Hello struct {
-	Token    string `json:"token"`
-	Protocol int    `json:"protocol"`
-	Speak    Speak  `json:"speak"`
-	Dir      string `json:"dir,omitempty"`
+	Token    string   `json:"token"`
+	Protocol int      `json:"protocol"`
+	Kind     ConnKind `json:"speak"`
+	Dir      string   `json:"dir,omitempty"`
 	// Host has the connection's calls run on a host. HOST:SESSION also says what stands for Dir there.
 	Host string `json:"host,omitempty"`
 	// Environ is the caller's environment, joined by NUL. As bytes, it need not be UTF-8.

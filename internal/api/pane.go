@@ -17,7 +17,7 @@ const (
 	PaneNotify  Method[NotifyParams, None]    = "pane/notify"
 	// PaneSeen says that the user is looking at a pane, which clears its attention.
 	PaneSeen Method[PaneTarget, None] = "pane/seen"
-	// PaneAttach admits a connection that speaks [SpeakAttach]. Called by itself, it only describes the pane.
+	// PaneAttach admits a connection that speaks [ConnAttach]. Called by itself, it only describes the pane.
 	PaneAttach Method[PaneTarget, Pane] = "pane/attach"
 	// DaemonRestart replaces the daemon and keeps every pane.
 	DaemonRestart Method[RestartParams, None] = "daemon/restart"

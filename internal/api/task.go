@@ -196,7 +196,7 @@ type Run struct {
 	// Agent is empty for the user.
 	Agent        string    `json:"agent,omitempty"`
 	Conversation string    `json:"conversation,omitempty"`
-	Door         Door      `json:"door,omitempty"`
+	Via          Interface `json:"door,omitempty"`
 	SessionID    SessionID `json:"session_id,omitzero"`
 	Session      string    `json:"session,omitempty"`
 	Pane         PaneID    `json:"pane,omitzero"`

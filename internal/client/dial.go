@@ -57,22 +57,22 @@ type Conn struct {
 func (c *Conn) Pass(file *os.File) { c.passing = file }
 
 // Dial connects to the running daemon. Its error is [ErrNoDaemon] if there is none.
-func (d Dialer) Dial(ctx context.Context, speak api.Speak) (*Conn, error) {
-	conn, err := d.dial(ctx, speak)
+func (d Dialer) Dial(ctx context.Context, kind api.ConnKind) (*Conn, error) {
+	conn, err := d.dial(ctx, kind)
 	if old, ok := errors.AsType[oldDaemon](err); ok {
 		if err := syscall.Kill(old.pid, syscall.SIGTERM); err != nil {
 			return nil, fmt.Errorf("ending the older daemon: %w", err)
 		}
-		return d.start(ctx, speak)
+		return d.start(ctx, kind)
 	}
 	return conn, err
 }
 
 // DialOrStart is [Dialer.Dial], but starts a daemon if there is none.
-func (d Dialer) DialOrStart(ctx context.Context, speak api.Speak) (*Conn, error) {
-	conn, err := d.Dial(ctx, speak)
+func (d Dialer) DialOrStart(ctx context.Context, kind api.ConnKind) (*Conn, error) {
+	conn, err := d.Dial(ctx, kind)
 	if errors.Is(err, ErrNoDaemon) {
-		return d.start(ctx, speak)
+		return d.start(ctx, kind)
 	}
 	return conn, err
 }
@@ -83,7 +83,7 @@ func (oldDaemon) Error() string {
 	return "the tholed beside this thole is older than it; install both from one release"
 }
 
-func (d Dialer) dial(ctx context.Context, speak api.Speak) (*Conn, error) {
+func (d Dialer) dial(ctx context.Context, kind api.ConnKind) (*Conn, error) {
 	record, err := d.Home.ReadRecord()
 	if errors.Is(err, os.ErrPermission) {
 		return nil, api.Errorf(api.CodeUnauthorized, "%v; each user runs their own daemon", err)
@@ -97,7 +97,7 @@ func (d Dialer) dial(ctx context.Context, speak api.Speak) (*Conn, error) {
 		return nil, api.Errorf(api.CodeUnavailable, "connecting to the daemon at %s: %v", record.Endpoint, err)
 	}
 	conn := &Conn{UnixConn: sock, In: bufio.NewReaderSize(sock, 64<<10)}
-	if err := d.greet(ctx, conn, record, speak); err != nil {
+	if err := d.greet(ctx, conn, record, kind); err != nil {
 		conn.Close()
 		// The record may have been a dead daemon's, and the socket already its successor's.
 		if now, _ := d.Home.ReadRecord(); now.Token != record.Token {
@@ -108,7 +108,7 @@ func (d Dialer) dial(ctx context.Context, speak api.Speak) (*Conn, error) {
 	return conn, nil
 }
 
-func (d Dialer) greet(ctx context.Context, conn *Conn, record home.Record, speak api.Speak) error {
+func (d Dialer) greet(ctx context.Context, conn *Conn, record home.Record, kind api.ConnKind) error {
 	peer, err := home.CheckPeer(conn)
 	if err != nil {
 		return err
@@ -122,7 +122,7 @@ func (d Dialer) greet(ctx context.Context, conn *Conn, record home.Record, speak
 		return err
 	}
 	var welcome api.Welcome
-	err = conn.WriteLine(api.Hello{Token: record.Token, Protocol: api.Protocol, Speak: speak, Dir: d.Dir, Host: d.Host,
+	err = conn.WriteLine(api.Hello{Token: record.Token, Protocol: api.Protocol, Kind: kind, Dir: d.Dir, Host: d.Host,
 		Environ: []byte(strings.Join(d.Env, "\x00"))})
 	if err == nil {
 		err = conn.ReadLine(&welcome)

@@ -20,7 +20,7 @@ const (
 )
 
 // start brings up a daemon and connects to it. Clients take turns, so that of many only one starts it.
-func (d Dialer) start(ctx context.Context, speak api.Speak) (*Conn, error) {
+func (d Dialer) start(ctx context.Context, kind api.ConnKind) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
 	if err := d.Home.MakeRuntime(); err != nil {
@@ -33,7 +33,7 @@ func (d Dialer) start(ctx context.Context, speak api.Speak) (*Conn, error) {
 	}
 	defer turn.Close()
 	for started := false; ; {
-		conn, err := d.dial(ctx, speak)
+		conn, err := d.dial(ctx, kind)
 		if _, old := errors.AsType[oldDaemon](err); !errors.Is(err, ErrNoDaemon) && (!old || started) {
 			return conn, err
 		}

@@ -84,7 +84,7 @@ func Diagnose(ctx context.Context, s Setup) []Finding {
 }
 
 func diagnoseDaemon(ctx context.Context, s Setup) Finding {
-	conn, err := client.Dialer{Home: s.Home, Dir: "/"}.DialOrStart(ctx, api.SpeakControl)
+	conn, err := client.Dialer{Home: s.Home, Dir: "/"}.DialOrStart(ctx, api.ConnControl)
 	var status api.Status
 	if err == nil {
 		defer conn.Close()

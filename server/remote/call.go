@@ -70,7 +70,7 @@ func (hs *Hosts) Call(ctx context.Context, name string, at Place, method string,
 }
 
 func (l *link) call(ctx context.Context, at Place, method string, params []byte, each func(json.RawMessage) error, result any) error {
-	sock, done, err := l.open(ctx, Opening{Speak: api.SpeakControl, Place: at},
+	sock, done, err := l.open(ctx, Opening{Kind: api.ConnControl, Place: at},
 		api.Message{JSONRPC: "2.0", ID: json.RawMessage("1"), Method: method, Params: params})
 	if err != nil {
 		return err
@@ -140,7 +140,7 @@ func (hs *Hosts) Attach(ctx context.Context, name string, pid int) (splice func(
 	return func(terminal rpc.Socket) {
 		l.attached.Store(terminal.In, pid)
 		defer l.attached.Delete(terminal.In)
-		far, done, err := l.open(ctx, Opening{Speak: api.SpeakAttach, PID: pid})
+		far, done, err := l.open(ctx, Opening{Kind: api.ConnAttach, PID: pid})
 		if err != nil {
 			return // To the client that is a daemon that went away.
 		}

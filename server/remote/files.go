@@ -66,7 +66,7 @@ func (l *link) show(ctx context.Context, shown api.Shown) error {
 
 // fetch copies a host's file into a new folder of its own. Nothing stays of one that does not arrive whole.
 func (l *link) fetch(ctx context.Context, source string) (*os.File, error) {
-	sock, done, err := l.open(ctx, Opening{Speak: speakFile, File: source})
+	sock, done, err := l.open(ctx, Opening{Kind: connFile, File: source})
 	if err != nil {
 		return nil, err
 	}

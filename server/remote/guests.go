@@ -127,7 +127,7 @@ func (g *Guests) serve(ctx context.Context, sock rpc.Socket) {
 	defer sock.Close()
 	switch o, err := readOpening(sock); {
 	case err != nil: // The call was given up before it began.
-	case o.Speak == speakFile:
+	case o.Kind == connFile:
 		go func() { _, _ = sock.In.ReadByte() }() // Only a read learns that the file is no longer wanted.
 		g.sendFile(sock, o.File)
 	default:

@@ -175,7 +175,7 @@ func (l *link) greet(r record) error {
 		return fmt.Errorf("its Thole (%s) is too new for this one (%s); upgrade this machine's", l.version, api.Version)
 	}
 	defer l.within(connectLimit)()
-	sock, done, err := l.open(l.ctx, Opening{Speak: speakGreeting, Name: r.name, Link: r.id})
+	sock, done, err := l.open(l.ctx, Opening{Kind: connGreeting, Name: r.name, Link: r.id})
 	if err == nil {
 		defer done()
 		if _, err := sock.In.ReadByte(); errors.Is(err, io.EOF) && !l.mux.IsClosed() {

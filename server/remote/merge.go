@@ -89,7 +89,7 @@ func (hs *Hosts) count(watchers *int, by int) {
 // merged streams what mergeLocked makes of own's latest value, given the one that was sent last.
 func merged[V any](hs *Hosts, own Watch, watchers *int, pace time.Duration, mergeLocked func(own, sent V) V) Watch {
 	return func(ctx context.Context, call api.Call, _ api.None) (api.None, error) {
-		if call.Door == api.DoorLink {
+		if call.Via == api.ViaLink {
 			return own(ctx, call, api.None{})
 		}
 		hs.count(watchers, 1)

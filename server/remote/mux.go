@@ -22,15 +22,15 @@ const (
 
 // What only a link's streams carry.
 const (
-	// speakGreeting opens a link. The host closes the stream once it is ready for others.
-	speakGreeting api.Speak = "greeting"
-	// speakFile is answered with a line of JSON, a fileHeader, and the file's bytes.
-	speakFile api.Speak = "file"
+	// connGreeting opens a link. The host closes the stream once it is ready for others.
+	connGreeting api.ConnKind = "greeting"
+	// connFile is answered with a line of JSON, a fileHeader, and the file's bytes.
+	connFile api.ConnKind = "file"
 )
 
 // An Opening is the first line on a stream. Unlike a Hello it has no answer, which saves a round trip.
 type Opening struct {
-	Speak api.Speak `json:"speak"`
+	Kind api.ConnKind `json:"speak"`
 	Place
 	// PID is that of `thole attach`, by which the user's editors know their terminals.
 	PID  int    `json:"pid,omitzero"`

@@ -30,7 +30,7 @@ const (
 func (l *link) standIn(ctx context.Context, ready func()) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	sock, done, err := l.open(ctx, Opening{Speak: api.SpeakLSP})
+	sock, done, err := l.open(ctx, Opening{Kind: api.ConnLSP})
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ func (r *Roster) Credit(call api.Call, l Lineage, stale bool) api.Caller {
 	}
 	switch {
 	case nested:
-	case p.Session == 0 && c.Door == api.DoorMCP && c.Pane == 0 && !l.Shared && sighted.Process.PID != 0:
+	case p.Session == 0 && c.Via == api.ViaMCP && c.Pane == 0 && !l.Shared && sighted.Process.PID != 0:
 		p = r.seat(sighted, call.Session)
 	case p.Session != 0 && p.Session != call.Session.ID && sighted.is(p):
 		p = r.seat(p, call.Session) // The agent has moved to a session that it made.

@@ -108,7 +108,7 @@ func (r *Roster) SessionOf(ctx context.Context, id Identity, call Request) (api.
 	if h.Dir == "" {
 		first, err := call.First()
 		// An MCP client that is known by nothing else keeps its session for the life of its connection.
-		if err != nil || r.Sessions.IsWide(first.Dir) || call.Door == api.DoorMCP && actors[0].keys() == nil {
+		if err != nil || r.Sessions.IsWide(first.Dir) || call.Via == api.ViaMCP && actors[0].keys() == nil {
 			return first, err
 		}
 		h.place, h.Session = placeAt(first.Dir), first.ID
@@ -118,7 +118,7 @@ func (r *Roster) SessionOf(ctx context.Context, id Identity, call Request) (api.
 	folder := r.otherFolder(h, call.Dir)
 	strayed := r.followProgramLocked(actors, &h)
 	switch {
-	case call.Door != api.DoorMCP:
+	case call.Via != api.ViaMCP:
 		folder = r.otherFolder(h, call.Dir)
 	case strayed != "":
 		folder = strayed

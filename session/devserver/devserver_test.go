@@ -12,7 +12,7 @@ import (
 	"thole/internal/api"
 )
 
-func ask(t *testing.T, l *log, door api.Door, p api.ServerLogParams) api.ServerLog {
+func ask(t *testing.T, l *log, door api.Interface, p api.ServerLogParams) api.ServerLog {
 	t.Helper()
 	q, err := newQuery(door, p)
 	if err != nil {
@@ -35,7 +35,7 @@ func TestPagingSkipsNoLineAndStaysInBudget(t *testing.T) {
 		want.WriteString(line)
 	}
 	for page := (api.ServerLog{Omitted: "all"}); page.Omitted != ""; got.WriteString(page.Text) {
-		if page = ask(t, l, api.DoorMCP, api.ServerLogParams{Since: new(page.Cursor)}); jsonSize(page) > 10_000 {
+		if page = ask(t, l, api.ViaMCP, api.ServerLogParams{Since: new(page.Cursor)}); jsonSize(page) > 10_000 {
 			t.Fatalf("a page has %d bytes", jsonSize(page))
 		}
 	}
@@ -48,11 +48,11 @@ func TestTheLastLinesThatMatch(t *testing.T) {
 	l := openLog(t.TempDir())
 	defer l.close()
 	fmt.Fprint(l, "Error one\n\nok\nerror two\nERROR three\nok\nretry after error? ")
-	got := ask(t, l, api.DoorCLI, api.ServerLogParams{Grep: "error", Lines: 2})
+	got := ask(t, l, api.ViaCLI, api.ServerLogParams{Grep: "error", Lines: 2})
 	if got.Text != "error two\nERROR three\n" || got.Unfinished != "retry after error? " || !strings.Contains(got.Omitted, "earlier lines") {
 		t.Errorf("got %+v", got)
 	}
-	if got := ask(t, l, api.DoorCLI, api.ServerLogParams{}); !strings.HasPrefix(got.Text, "Error one\n\nok\n") || got.Omitted != "" {
+	if got := ask(t, l, api.ViaCLI, api.ServerLogParams{}); !strings.HasPrefix(got.Text, "Error one\n\nok\n") || got.Omitted != "" {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -62,7 +62,7 @@ func TestGrepReachesBothEndsOfALongLog(t *testing.T) {
 	defer l.close()
 	fmt.Fprint(l, "error first\n", strings.Repeat("no error here\n", 100_000), "error last\n")
 	for _, since := range []*int64{nil, new(int64(0))} {
-		got := ask(t, l, api.DoorMCP, api.ServerLogParams{Grep: "^(error|here|o )", Since: since})
+		got := ask(t, l, api.ViaMCP, api.ServerLogParams{Grep: "^(error|here|o )", Since: since})
 		if want := (api.ServerLog{Text: "error first\nerror last\n", Cursor: l.extent().end}); got != want {
 			t.Errorf("got %+v", got)
 		}
@@ -75,16 +75,16 @@ func TestALogIsBoundedAndItsCursorOutlivesTheDaemon(t *testing.T) {
 	for range 7 {
 		fmt.Fprint(l, strings.Repeat(strings.Repeat("x", 1023)+"\n", 1024))
 	}
-	cursor := ask(t, l, api.DoorMCP, api.ServerLogParams{}).Cursor
+	cursor := ask(t, l, api.ViaMCP, api.ServerLogParams{}).Cursor
 	l.close()
 
 	l = openLog(dir)
 	defer l.close()
 	fmt.Fprintln(l, "new")
-	if got := ask(t, l, api.DoorMCP, api.ServerLogParams{Since: &cursor}); got.Text != "new\n" || got.Omitted != "" {
+	if got := ask(t, l, api.ViaMCP, api.ServerLogParams{Since: &cursor}); got.Text != "new\n" || got.Omitted != "" {
 		t.Errorf("got %+v", got)
 	}
-	all := ask(t, l, api.DoorCLI, api.ServerLogParams{Since: new(int64(0))})
+	all := ask(t, l, api.ViaCLI, api.ServerLogParams{Since: new(int64(0))})
 	if files, _ := os.ReadDir(dir); len(files) != 2 || len(all.Text) != 3<<20+len("new\n") || all.Omitted != "older output is no longer kept" {
 		t.Errorf("%d files keep %d bytes; omitted %q", len(files), len(all.Text), all.Omitted)
 	}

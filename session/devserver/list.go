@@ -20,7 +20,7 @@ const howToDeclare = "this session has no dev servers; declare them in thole.tom
 // List is [api.ServerList].
 func (s *Servers) List(_ context.Context, call api.Call, _ api.Target) (api.Servers, error) {
 	list := s.group(call.Session).list()
-	if call.Door == api.DoorMCP {
+	if call.Via == api.ViaMCP {
 		shrink(&list)
 	}
 	return list, nil
@@ -54,7 +54,7 @@ func (s *Servers) Address(ctx context.Context, session api.Session) (string, err
 // Logs is [api.ServerLogs].
 func (s *Servers) Logs(ctx context.Context, call api.Call, p api.ServerLogParams) (api.ServerLog, error) {
 	g := s.group(call.Session)
-	q, err := newQuery(call.Door, p)
+	q, err := newQuery(call.Via, p)
 	if err != nil {
 		return api.ServerLog{}, err
 	}

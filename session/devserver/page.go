@@ -40,12 +40,12 @@ type query struct {
 	masker *secret.Masker
 }
 
-func newQuery(door api.Door, p api.ServerLogParams) (q query, err error) {
+func newQuery(door api.Interface, p api.ServerLogParams) (q query, err error) {
 	q = query{since: p.Since, lines: cmp.Or(p.Lines, defaultLines), budget: fullBudget, lineSize: fullBudget}
 	if p.Since != nil && p.Lines == 0 {
 		q.lines = fullBudget
 	}
-	if door == api.DoorMCP {
+	if door == api.ViaMCP {
 		q.budget, q.lineSize = toolBudget, toolLine
 	}
 	if p.Lines < 0 || p.Since != nil && *p.Since < 0 {

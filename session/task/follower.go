@@ -74,7 +74,7 @@ func (ts *Tasks) blankFollower(id api.RunID) *follower {
 func (ts *Tasks) newFollower(id api.RunID, call api.Call, streams api.Follow) (*follower, error) {
 	f := ts.blankFollower(id)
 	f.Key = rand.Text()
-	if call.Door != api.DoorLink {
+	if call.Via != api.ViaLink {
 		f.Caller, _ = proc.Get(call.PID) // Without it, the caller has only returnLimit to come back.
 	}
 	switch {

@@ -38,7 +38,7 @@ func (ts *Tasks) List(_ context.Context, call api.Call, p api.TaskListParams) (a
 	c := ts.read(call)
 	ts.watch(call.Session, c)
 	list := listing(c, p.Query)
-	for total := len(list.Tasks); call.Door == api.DoorMCP && oversized(list) && len(list.Tasks)+len(list.Problems) > 0; {
+	for total := len(list.Tasks); call.Via == api.ViaMCP && oversized(list) && len(list.Tasks)+len(list.Problems) > 0; {
 		if len(list.Problems) > 3 || len(list.Tasks) == 0 {
 			list.Problems = list.Problems[:len(list.Problems)/2]
 			continue
@@ -68,7 +68,7 @@ func (ts *Tasks) Info(ctx context.Context, call api.Call, p api.TaskParams) (api
 		Task: t.Task, Command: t.Command(nil), Script: t.Script, Dir: t.Dir,
 		Parameters: t.Parameters, Needs: t.Needs, Unrunnable: t.Unrunnable,
 	}
-	if call.Door == api.DoorMCP {
+	if call.Via == api.ViaMCP {
 		detail.Command, detail.Script = text.Shorten(detail.Command, 1000), text.Shorten(detail.Script, 3000)
 		detail.Parameters, detail.Unrunnable = text.Shorten(detail.Parameters, 1000), text.Shorten(detail.Unrunnable, 300)
 	}
@@ -77,7 +77,7 @@ func (ts *Tasks) Info(ctx context.Context, call api.Call, p api.TaskParams) (api
 	}
 	page, err := ts.page(ctx, call, history.Filter{Session: call.Session.ID, Task: t.Name, Limit: recentRuns})
 	detail.Runs = page.Runs
-	for shown := len(t.Needs); call.Door == api.DoorMCP && shown > 0 && (shown > maxNeeds || oversized(detail)); {
+	for shown := len(t.Needs); call.Via == api.ViaMCP && shown > 0 && (shown > maxNeeds || oversized(detail)); {
 		shown = min(shown-1, maxNeeds)
 		detail.Needs = append(t.Needs[:shown:shown], fmt.Sprintf("… and %d more", len(t.Needs)-shown))
 	}

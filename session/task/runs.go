@@ -62,7 +62,7 @@ func (ts *Tasks) page(ctx context.Context, call api.Call, f history.Filter) (api
 	masker := secret.From(ctx)
 	for i, record := range records {
 		page.Runs = append(page.Runs, shown(call, maskRun(masker, record.Run)))
-		if i == size || i > 0 && call.Door == api.DoorMCP && oversized(page) {
+		if i == size || i > 0 && call.Via == api.ViaMCP && oversized(page) {
 			return api.Runs{Runs: page.Runs[:i], Next: records[i-1].ID}, nil
 		}
 	}
@@ -71,7 +71,7 @@ func (ts *Tasks) page(ctx context.Context, call api.Call, f history.Filter) (api
 
 // shown leaves out what a tool's caller knows already, or has no room for.
 func shown(call api.Call, r api.Run) api.Run {
-	if call.Door == api.DoorMCP {
+	if call.Via == api.ViaMCP {
 		r.SessionID, r.Session, r.Command, r.Reason = 0, "", text.Shorten(r.Command, 300), text.Shorten(r.Reason, 400)
 		if r.Commit = text.Head(r.Commit, 12); r.Dir == call.Session.Dir {
 			r.Dir = ""
@@ -131,7 +131,7 @@ func (ts *Tasks) report(ctx context.Context, call api.Call, record history.Recor
 		status = "Its output has been pruned."
 	case record.Status == api.RunRunning:
 		report.Errors = findLocations(output, record.SessionDir, record.Dir)
-		if status = "It is still running."; call.Door == api.DoorMCP {
+		if status = "It is still running."; call.Via == api.ViaMCP {
 			status += fmt.Sprintf(" Call run_output with id %d and wait_seconds to wait for it, or run_cancel to end it.", record.ID)
 		}
 	}
@@ -144,7 +144,7 @@ func (ts *Tasks) report(ctx context.Context, call api.Call, record history.Recor
 		}
 	}
 	keep := cmp.Or(p.Lines, len(lines))
-	if call.Door == api.DoorMCP {
+	if call.Via == api.ViaMCP {
 		keep = min(cmp.Or(p.Lines, toolLines), budget/2)
 		for i, line := range slices.Backward(lines[max(len(lines)-keep, 0):]) {
 			if len(line) > maxLineForTool {
@@ -156,11 +156,11 @@ func (ts *Tasks) report(ctx context.Context, call api.Call, record history.Recor
 		first := len(lines) - keep
 		if report.Output, report.Note = strings.Join(lines[first:], ""), status; first > 0 && keep > 0 {
 			report.Note = strings.TrimSpace(fmt.Sprintf("%s Left out: %s.", status, text.Count(first, "earlier line")))
-			if call.Door == api.DoorMCP {
+			if call.Via == api.ViaMCP {
 				report.Note += fmt.Sprintf(" Call run_output with id %d and grep, or before_line %d.", record.ID, numbers[first])
 			}
 		}
-		if call.Door != api.DoorMCP || keep == 0 || !oversized(report) {
+		if call.Via != api.ViaMCP || keep == 0 || !oversized(report) {
 			return report, nil
 		}
 	}

@@ -71,7 +71,7 @@ func (ts *Tasks) start(ctx context.Context, call api.Call, p api.TaskRunParams) 
 	}
 	record := history.Record{ProjectDir: call.Session.Project.Dir, SessionDir: call.Session.Dir, Run: api.Run{
 		Task: t.Name, Status: api.RunRunning, Command: t.Command(p.Args), Dir: t.Dir, Agent: call.Agent,
-		Conversation: call.Conversation, Door: call.Door, SessionID: call.Session.ID, Session: call.Session.Name,
+		Conversation: call.Conversation, Via: call.Via, SessionID: call.Session.ID, Session: call.Session.Name,
 	}}
 	refusal := ts.admit(ctx, call, c, t, p.Args)
 	// From here on the run is recorded, whatever becomes of its caller.

@@ -42,8 +42,8 @@ func TestEachAgentFromInstallToUninstall(t *testing.T) {
 
 			runs := history(shop)
 			equal(t, len(runs), 2)
-			for i, door := range []api.Door{api.DoorCLI, api.DoorMCP} {
-				equal(t, []any{runs[i].Agent, runs[i].Door, runs[i].Conversation}, []any{p.name, door, runs[0].Conversation})
+			for i, door := range []api.Interface{api.ViaCLI, api.ViaMCP} {
+				equal(t, []any{runs[i].Agent, runs[i].Via, runs[i].Conversation}, []any{p.name, door, runs[0].Conversation})
 			}
 			if id := runs[0].Conversation; len(id) < 20 || !stores(shop, id) {
 				t.Errorf("%s keeps no conversation %q", p.name, id)

@@ -31,7 +31,7 @@ func BenchmarkLimits(b *testing.B) {
 		{"1,000 connections", 1000, func(h *harness.Home, size int) func() {
 			return func() {
 				for range size {
-					conn, err := h.Dialer().Dial(b.Context(), api.SpeakControl)
+					conn, err := h.Dialer().Dial(b.Context(), api.ConnControl)
 					harness.Must(b, err)
 					defer conn.Close()
 				}

@@ -157,11 +157,11 @@ func TestAMessagePastTheLimitIsRefusedFromItsHeader(t *testing.T) {
 	t.Parallel()
 	h := harness.New(t)
 	h.Thole("session", "list")
-	for speak, message := range map[api.Speak]string{
-		api.SpeakLSP:     "Content-Length: 900000000\r\n\r\n",
-		api.SpeakControl: strings.Repeat("x", api.MaxMessage+8192),
+	for kind, message := range map[api.ConnKind]string{
+		api.ConnLSP:     "Content-Length: 900000000\r\n\r\n",
+		api.ConnControl: strings.Repeat("x", api.MaxMessage+8192),
 	} {
-		conn, err := h.Dialer().Dial(t.Context(), speak)
+		conn, err := h.Dialer().Dial(t.Context(), kind)
 		harness.Must(t, err)
 		go func() { _, _ = io.WriteString(conn, message) }()
 		reply, _ := io.ReadAll(conn.In) // The daemon may hang up on what is left to write.
@@ -180,7 +180,7 @@ func TestAClientOfAnotherProtocolIsTold(t *testing.T) {
 	record, err := h.Dialer().Home.ReadRecord()
 	harness.Must(t, err)
 	conn := dialRaw(t, record.Endpoint)
-	harness.Must(t, json.NewEncoder(conn).Encode(api.Hello{Token: record.Token, Protocol: api.Protocol - 1, Speak: api.SpeakControl}))
+	harness.Must(t, json.NewEncoder(conn).Encode(api.Hello{Token: record.Token, Protocol: api.Protocol - 1, Kind: api.ConnControl}))
 	reply, err := io.ReadAll(conn)
 	harness.Must(t, err)
 	harness.Contains(t, string(reply), fmt.Sprintf("the daemon (%s) speaks %d", api.Version, api.Protocol))
@@ -264,7 +264,7 @@ func TestOneConnectionCarriesManyCalls(t *testing.T) {
 	t.Parallel()
 	h := harness.New(t)
 	h.Thole("session", "list")
-	conn, err := h.Dialer().Dial(t.Context(), api.SpeakControl)
+	conn, err := h.Dialer().Dial(t.Context(), api.ConnControl)
 	harness.Must(t, err)
 	defer conn.Close()
 	_, err = client.Call(t.Context(), conn, api.Method[api.None, api.None]("no/such"), api.None{})

@@ -183,7 +183,7 @@ func (h *Home) Dialer() client.Dialer {
 func Call[P, R any](h *Home, method api.Method[P, R], params P) (result R, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), Patience)
 	defer cancel()
-	conn, err := h.Dialer().Dial(ctx, api.SpeakControl)
+	conn, err := h.Dialer().Dial(ctx, api.ConnControl)
 	if err != nil {
 		return result, err
 	}

@@ -25,12 +25,12 @@ func newShop(t *testing.T) *harness.Home {
 func TestMessages(t *testing.T) {
 	shop := newShop(t)
 	// None of these ever ends, so a refusal cannot have waited for the rest.
-	for speak, message := range map[api.Speak]string{
-		api.SpeakLSP:     "Content-Length: 900000000\r\n\r\n",
-		api.SpeakControl: strings.Repeat("x", api.MaxMessage+8192),
-		api.SpeakMCP:     strings.Repeat("x", api.MaxMessage+8192),
+	for kind, message := range map[api.ConnKind]string{
+		api.ConnLSP:     "Content-Length: 900000000\r\n\r\n",
+		api.ConnControl: strings.Repeat("x", api.MaxMessage+8192),
+		api.ConnMCP:     strings.Repeat("x", api.MaxMessage+8192),
 	} {
-		conn, err := shop.Dialer().Dial(t.Context(), speak)
+		conn, err := shop.Dialer().Dial(t.Context(), kind)
 		harness.Must(t, err)
 		go func() { _, _ = io.WriteString(conn, message) }()
 		reply, _ := io.ReadAll(conn.In) // The daemon may hang up on what is left to write.
@@ -47,7 +47,7 @@ func TestConnections(t *testing.T) {
 	var open []*client.Conn
 	harness.Until(t, "every connection to be taken", func() bool {
 		for len(open) < api.MaxConnections {
-			conn, err := shop.Dialer().Dial(t.Context(), api.SpeakControl)
+			conn, err := shop.Dialer().Dial(t.Context(), api.ConnControl)
 			if err != nil { // The command before may still count.
 				return false
 			}
@@ -67,7 +67,7 @@ func TestConnections(t *testing.T) {
 
 func TestCallsUnderWay(t *testing.T) {
 	shop := newShop(t)
-	conn, err := shop.Dialer().Dial(t.Context(), api.SpeakControl)
+	conn, err := shop.Dialer().Dial(t.Context(), api.ConnControl)
 	harness.Must(t, err)
 	defer conn.Close()
 	var reply api.Message

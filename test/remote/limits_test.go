@@ -86,15 +86,15 @@ func (s *scripted) accept() {
 		var opening remote.Opening
 		var call api.Message
 		line, _ := stream.in.ReadBytes('\n')
-		if _ = json.Unmarshal(line, &opening); opening.Speak == api.SpeakControl {
+		if _ = json.Unmarshal(line, &opening); opening.Kind == api.ConnControl {
 			line, _ = stream.in.ReadBytes('\n')
 			_ = json.Unmarshal(line, &call)
-			opening.Speak = api.Speak(call.Method)
+			opening.Kind = api.ConnKind(call.Method)
 		}
-		if stream.file = opening.File; s.streams[string(opening.Speak)] == nil {
+		if stream.file = opening.File; s.streams[string(opening.Kind)] == nil {
 			stream.Close()
 		} else {
-			s.streams[string(opening.Speak)] <- stream
+			s.streams[string(opening.Kind)] <- stream
 		}
 	}
 }

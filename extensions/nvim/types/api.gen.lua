@@ -3,10 +3,11 @@
 -- The types of internal/api, which has their documentation.
 
 ---@alias thole.api.ActionID 'host.add'|'request.always'|'request.approve'|'run.cancel'|'browser.close'|'session.close'|'review.delete_comment'|'request.deny'|'run.diagnose'|'review.discard'|'project.distrust'|'pane.end'|'agent.install_hooks'|'agent.install_mcp'|'pane.new'|'session.new'|'attention.next'|'run.older'|'review.all'|'browser.open'|'review.file'|'pane.open'|'session.open'|'share.open'|'host.remove'|'session.rename'|'request.details'|'server.restart'|'session.restore'|'review.open'|'request.review'|'project.revoke_consent'|'run.errors'|'task.run'|'send.problems'|'send.reference'|'review.send'|'send.text'|'server.log'|'server.pane'|'run.show'|'agent.start'|'server.start'|'server.stop'|'project.trust'|'agent.uninstall_hooks'|'agent.uninstall_mcp'
----@alias thole.api.Door 'cli'|'editor'|'link'|'mcp'
+---@alias thole.api.ConnKind 'attach'|'control'|'lsp'|'link'|'mcp'
 ---@alias thole.api.EventType 'approval.asked'|'approval.ended'|'browser.closed'|'browser.page'|'comments.changed'|'host.changed'|'host.removed'|'pane.changed'|'pane.ended'|'pane.focus'|'pane.started'|'stream.ready'|'run.ended'|'run.started'|'server.changed'|'server.declared'|'session.changed'|'session.closed'|'session.opened'|'share.added'|'tabs.changed'|'tasks.changed'|'trash.changed'|'trust.changed'|'window.opened'
 ---@alias thole.api.Focus 'browser'|'code'|'none'|'terminal'
 ---@alias thole.api.Icon 'added'|'agent'|'attention'|'browser'|'busy'|'cancelled'|'comment'|'deleted'|'failed'|'folder'|'host'|'modified'|'more'|'offline'|'passed'|'project'|'renamed'|'request'|'server'|'setup'|'shell'|'task'|'trash'|'user'|'worktree'
+---@alias thole.api.Interface 'cli'|'editor'|'link'|'mcp'
 ---@alias thole.api.NotifyEvent 'answered'|'done'|'end'|'idle'|'needs-input'|'quiet'|'start'|'working'
 ---@alias thole.api.PaneKind 'agent'|'server'|'setup'|'shell'|'task'
 ---@alias thole.api.PaneState 'rest'|'attention'|'busy'|'exit'|'idle'
@@ -17,7 +18,6 @@
 ---@alias thole.api.ServerState 'exited'|'running'|'starting'|'stopped'
 ---@alias thole.api.SessionKind 'folder'|'main'|'worktree'
 ---@alias thole.api.ShareKind 'audio'|'html'|'image'|'other'|'pdf'|'text'|'video'
----@alias thole.api.Speak 'attach'|'control'|'lsp'|'link'|'mcp'
 ---@alias thole.api.TellKind 'diagnostics'|'reference'|'review'|'text'
 ---@alias thole.api.Tone 'added'|'attention'|'busy'|'changed'|'dim'|'failed'|'ok'|'removed'
 ---@alias thole.api.ViewName 'changes'|'runs'|'sessions'|'shares'|'status'
@@ -91,7 +91,7 @@
 ---@class thole.api.Caller
 ---@field agent? string
 ---@field conversation? string
----@field door? thole.api.Door
+---@field door? thole.api.Interface
 
 ---@class thole.api.CaptureParams
 ---@field pane integer
@@ -321,7 +321,7 @@
 ---@class thole.api.Hello
 ---@field token string
 ---@field protocol integer
----@field speak thole.api.Speak
+---@field speak thole.api.ConnKind
 ---@field dir? string
 ---@field host? string
 ---@field environ? string
@@ -699,7 +699,7 @@
 ---@field commit? string
 ---@field agent? string
 ---@field conversation? string
----@field door? thole.api.Door
+---@field door? thole.api.Interface
 ---@field session_id? integer
 ---@field session? string
 ---@field pane? integer
@@ -724,6 +724,7 @@
 ---@field data? string
 ---@field end? boolean
 ---@field resize? thole.api.Size
+---@field suspend? boolean
 
 ---@class thole.api.RunInputResult
 ---@field unread? integer
@@ -765,7 +766,7 @@
 ---@field commit? string
 ---@field agent? string
 ---@field conversation? string
----@field door? thole.api.Door
+---@field door? thole.api.Interface
 ---@field session_id? integer
 ---@field session? string
 ---@field pane? integer

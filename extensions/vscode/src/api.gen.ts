@@ -2,10 +2,11 @@
 // The types of internal/api, which has their documentation.
 
 export type ActionID = "host.add" | "request.always" | "request.approve" | "run.cancel" | "browser.close" | "session.close" | "review.delete_comment" | "request.deny" | "run.diagnose" | "review.discard" | "project.distrust" | "pane.end" | "agent.install_hooks" | "agent.install_mcp" | "pane.new" | "session.new" | "attention.next" | "run.older" | "review.all" | "browser.open" | "review.file" | "pane.open" | "session.open" | "share.open" | "host.remove" | "session.rename" | "request.details" | "server.restart" | "session.restore" | "review.open" | "request.review" | "project.revoke_consent" | "run.errors" | "task.run" | "send.problems" | "send.reference" | "review.send" | "send.text" | "server.log" | "server.pane" | "run.show" | "agent.start" | "server.start" | "server.stop" | "project.trust" | "agent.uninstall_hooks" | "agent.uninstall_mcp";
-export type Door = "cli" | "editor" | "link" | "mcp";
+export type ConnKind = "attach" | "control" | "lsp" | "link" | "mcp";
 export type EventType = "approval.asked" | "approval.ended" | "browser.closed" | "browser.page" | "comments.changed" | "host.changed" | "host.removed" | "pane.changed" | "pane.ended" | "pane.focus" | "pane.started" | "stream.ready" | "run.ended" | "run.started" | "server.changed" | "server.declared" | "session.changed" | "session.closed" | "session.opened" | "share.added" | "tabs.changed" | "tasks.changed" | "trash.changed" | "trust.changed" | "window.opened";
 export type Focus = "browser" | "code" | "none" | "terminal";
 export type Icon = "added" | "agent" | "attention" | "browser" | "busy" | "cancelled" | "comment" | "deleted" | "failed" | "folder" | "host" | "modified" | "more" | "offline" | "passed" | "project" | "renamed" | "request" | "server" | "setup" | "shell" | "task" | "trash" | "user" | "worktree";
+export type Interface = "cli" | "editor" | "link" | "mcp";
 export type NotifyEvent = "answered" | "done" | "end" | "idle" | "needs-input" | "quiet" | "start" | "working";
 export type PaneKind = "agent" | "server" | "setup" | "shell" | "task";
 export type PaneState = "rest" | "attention" | "busy" | "exit" | "idle";
@@ -16,7 +17,6 @@ export type Scope = "browser" | "confirm" | "control" | "evaluate" | "terminal";
 export type ServerState = "exited" | "running" | "starting" | "stopped";
 export type SessionKind = "folder" | "main" | "worktree";
 export type ShareKind = "audio" | "html" | "image" | "other" | "pdf" | "text" | "video";
-export type Speak = "attach" | "control" | "lsp" | "link" | "mcp";
 export type TellKind = "diagnostics" | "reference" | "review" | "text";
 export type Tone = "added" | "attention" | "busy" | "changed" | "dim" | "failed" | "ok" | "removed";
 export type ViewName = "changes" | "runs" | "sessions" | "shares" | "status";
@@ -31,7 +31,7 @@ export interface Attach { pane: number; cols: number; rows: number; again?: bool
 export interface BaseText { base: string; exists: boolean; binary?: boolean | undefined; text: string }
 export interface BaseTextParams { session?: string | undefined; session_id?: number | undefined; path: string }
 export interface BufferText { path: string; unsaved: boolean; start_line: number; end_line: number; lines: number; text: string; omitted?: string | undefined }
-export interface Caller { agent?: string | undefined; conversation?: string | undefined; door?: Door | undefined }
+export interface Caller { agent?: string | undefined; conversation?: string | undefined; door?: Interface | undefined }
 export interface CaptureParams { pane: number; lines?: number | undefined; screen?: boolean | undefined; color?: boolean | undefined }
 export interface ChangedFile { path: string; old_path?: string | undefined; status: string; added: number; removed: number; binary?: boolean | undefined }
 export interface ChangedLines { files: number; added: number; removed: number }
@@ -67,7 +67,7 @@ export interface FileProblem { start_line: number; end_line: number; severity: n
 export interface Focused { session: Session; editor?: string | undefined }
 export interface Follow { terminal?: Size | undefined; merged?: boolean | undefined; input?: boolean | undefined }
 export interface FollowParams { session?: string | undefined; session_id?: number | undefined; after: number }
-export interface Hello { token: string; protocol: number; speak: Speak; dir?: string | undefined; host?: string | undefined; environ?: string | undefined }
+export interface Hello { token: string; protocol: number; speak: ConnKind; dir?: string | undefined; host?: string | undefined; environ?: string | undefined }
 export interface Host { name: string; target: string; online: boolean; error?: string | undefined }
 export interface HostName { name: string }
 export interface HoverParams { session?: string | undefined; session_id?: number | undefined; ref: string }
@@ -124,15 +124,15 @@ export interface RestartParams { program: string }
 export interface RestoreParams { name?: string | undefined; id?: number | undefined }
 export interface Restored { id: number; name: string; project: Project; kind: SessionKind; dir: string; branch?: string | undefined; host?: string | undefined; notes?: string[] | undefined }
 export interface Row { id: string; label: string; description?: string | undefined; status?: Span[] | undefined; tooltip?: string | undefined; icon?: Icon | undefined; tone?: Tone | undefined; current?: boolean | undefined; collapsed?: boolean | undefined; subject?: Subject | undefined; open?: ActionID | undefined; end?: ActionID | undefined; actions?: ActionID[] | undefined; notice?: Notice | undefined; children?: Row[] | undefined }
-export interface Run { id: number; task: string; status: RunStatus; exit_code?: number | undefined; reason?: string | undefined; started: string; ended?: string | undefined; seconds: number; command: string; dir?: string | undefined; commit?: string | undefined; agent?: string | undefined; conversation?: string | undefined; door?: Door | undefined; session_id?: number | undefined; session?: string | undefined; pane?: number | undefined }
+export interface Run { id: number; task: string; status: RunStatus; exit_code?: number | undefined; reason?: string | undefined; started: string; ended?: string | undefined; seconds: number; command: string; dir?: string | undefined; commit?: string | undefined; agent?: string | undefined; conversation?: string | undefined; door?: Interface | undefined; session_id?: number | undefined; session?: string | undefined; pane?: number | undefined }
 export interface RunChunk { id?: number | undefined; key?: string | undefined; stdout?: string | undefined; stderr?: string | undefined; next?: number | undefined; has_input?: boolean | undefined }
 export interface RunFollowParams { id: number; key: string; stdout?: number | undefined; stderr?: number | undefined }
-export interface RunInputParams { id: number; key: string; data?: string | undefined; end?: boolean | undefined; resize?: Size | undefined }
+export interface RunInputParams { id: number; key: string; data?: string | undefined; end?: boolean | undefined; resize?: Size | undefined; suspend?: boolean | undefined }
 export interface RunInputResult { unread?: number | undefined }
 export interface RunListParams { session?: string | undefined; session_id?: number | undefined; task?: string | undefined; agent?: string | undefined; failed?: boolean | undefined; mine?: boolean | undefined; session_only?: boolean | undefined; all?: boolean | undefined; before?: number | undefined; limit?: number | undefined }
 export interface RunOutputParams { id: number; lines?: number | undefined; grep?: string | undefined; wait_seconds?: number | undefined; before_line?: number | undefined; follow?: boolean | undefined }
 export interface RunParams { id: number }
-export interface RunReport { id: number; task: string; status: RunStatus; exit_code?: number | undefined; reason?: string | undefined; started: string; ended?: string | undefined; seconds: number; command: string; dir?: string | undefined; commit?: string | undefined; agent?: string | undefined; conversation?: string | undefined; door?: Door | undefined; session_id?: number | undefined; session?: string | undefined; pane?: number | undefined; errors?: Location[] | undefined; output: string; unfinished?: string | undefined; note?: string | undefined }
+export interface RunReport { id: number; task: string; status: RunStatus; exit_code?: number | undefined; reason?: string | undefined; started: string; ended?: string | undefined; seconds: number; command: string; dir?: string | undefined; commit?: string | undefined; agent?: string | undefined; conversation?: string | undefined; door?: Interface | undefined; session_id?: number | undefined; session?: string | undefined; pane?: number | undefined; errors?: Location[] | undefined; output: string; unfinished?: string | undefined; note?: string | undefined }
 export interface Runs { runs: Run[]; next_before?: number | undefined }
 export interface Screen { editor: string; focused: Focus; focused_tab?: number | undefined; open_files: string[]; file?: File | undefined; page?: Page | undefined }
 export interface ScreenshotParams { session?: string | undefined; session_id?: number | undefined; ref?: string | undefined; full_page?: boolean | undefined; share?: boolean | undefined }

@@ -34,7 +34,7 @@ const (
 	answerLimit = 250 * time.Millisecond
 )
 
-// A Dial opens a stream that speaks [api.SpeakAttach].
+// A Dial opens a stream that speaks [api.ConnAttach].
 type Dial func(context.Context) (io.Reader, io.WriteCloser, error)
 
 // Options say what to attach to, and where.

@@ -40,7 +40,7 @@ type dialect interface {
 type bridge struct {
 	dialect
 	dialer client.Dialer
-	speak  api.Speak
+	kind   api.ConnKind
 	tasks  sync.WaitGroup
 
 	sending sync.Mutex // also guards the dialect's memory
@@ -127,7 +127,7 @@ func (b *bridge) callLocked(ctx context.Context, m api.Message, data []byte) err
 	// A daemon may have gone without the reader having seen it yet, hence the second try.
 	for range 2 {
 		if b.link == nil {
-			conn, err := b.dialer.DialOrStart(ctx, b.speak)
+			conn, err := b.dialer.DialOrStart(ctx, b.kind)
 			if err != nil {
 				return err
 			}
@@ -210,7 +210,7 @@ func (b *bridge) awaitDaemon(ctx context.Context) {
 		}
 		b.sending.Lock()
 		if b.link == nil && ctx.Err() == nil {
-			if conn, err := b.dialer.Dial(ctx, b.speak); err == nil {
+			if conn, err := b.dialer.Dial(ctx, b.kind); err == nil {
 				b.adoptLocked(ctx, conn)
 			}
 		}

@@ -13,7 +13,7 @@ import (
 
 // LSP serves an editor on in and out until it says `exit` or in ends.
 func LSP(ctx context.Context, dialer client.Dialer, in io.Reader, out io.Writer) error {
-	b := bridge{dialect: &lsp{files: map[string]*file{}}, dialer: dialer, speak: api.SpeakLSP, out: out}
+	b := bridge{dialect: &lsp{files: map[string]*file{}}, dialer: dialer, kind: api.ConnLSP, out: out}
 	return b.run(ctx, in)
 }
 

@@ -11,7 +11,7 @@ import (
 
 // MCP serves an agent on in and out until in ends.
 func MCP(ctx context.Context, dialer client.Dialer, in io.Reader, out io.Writer) error {
-	b := bridge{dialect: &mcp{}, dialer: dialer, speak: api.SpeakMCP, out: out}
+	b := bridge{dialect: &mcp{}, dialer: dialer, kind: api.ConnMCP, out: out}
 	return b.run(ctx, in)
 }
 

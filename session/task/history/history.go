@@ -48,7 +48,7 @@ func (s *Store) Add(ctx context.Context, r *Record) error {
 		commit_id, agent, who, conversation, door, status, reason, started_at, ended_at)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
 		r.ProjectDir, r.SessionID, r.Session, r.SessionDir, r.Task, r.Command, r.Dir, r.Commit, r.Agent, who(r.Agent),
-		r.Conversation, r.Door, r.Status, r.Reason, micros(r.Started), micros(r.Ended)).Scan(&r.ID)
+		r.Conversation, r.Via, r.Status, r.Reason, micros(r.Started), micros(r.Ended)).Scan(&r.ID)
 	if err != nil {
 		return fmt.Errorf("recording the run: %w", err)
 	}
@@ -85,7 +85,7 @@ func (s *Store) List(ctx context.Context, f Filter) ([]Record, error) {
 	query, args := f.query()
 	records, err := store.All(ctx, s.DB, func(r *Record) []any {
 		return []any{&r.ID, &r.ProjectDir, &r.SessionID, &r.Session, &r.SessionDir, &r.Task, &r.Command, &r.Dir, &r.Commit,
-			&r.Agent, &r.Conversation, &r.Door, &r.Pane, &r.Status, &r.Reason, &r.ExitCode,
+			&r.Agent, &r.Conversation, &r.Via, &r.Pane, &r.Status, &r.Reason, &r.ExitCode,
 			scanTime{&r.Started}, scanTime{&r.Ended}, store.JSON(&r.Errors), &r.Pruned}
 	}, query, args...)
 	for i := range records {
