@@ -12,8 +12,7 @@ import (
 
 const noSession = "No session is selected."
 
-func watchChanges(w *window, subject api.Subject) drawer {
-	current := locator{w: w, subject: subject}
+func watchChanges(w *window, current *locator) drawer {
 	var details fetched[api.None]
 	var changes fetched[api.Changes]
 	var comments fetched[[]api.Comment]

@@ -94,17 +94,7 @@ func (d *dialog) currentSession(title string) (api.Session, error) {
 
 // current returns the session that the user dealt with last, or else that of one of the window's folders.
 func (d *dialog) current() (api.SessionOverview, bool) {
-	s := d.w.snapshot()
-	candidates := []api.Subject{d.Current}
-	for _, folder := range d.Folders {
-		candidates = append(candidates, api.Subject{Path: folder})
-	}
-	for _, subject := range candidates {
-		if session, ok := d.w.locate(d.ctx, s, subject); ok {
-			return session, true
-		}
-	}
-	return api.SessionOverview{}, false
+	return d.w.current(d.ctx, d.w.snapshot(), d.Current, d.Folders)
 }
 
 // sessionOptions lists the current session, the window's folders that have none, and then the other sessions.

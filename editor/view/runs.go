@@ -16,8 +16,7 @@ const (
 	maxRuns  = 1000
 )
 
-func watchRuns(w *window, subject api.Subject) drawer {
-	current := locator{w: w, subject: subject}
+func watchRuns(w *window, current *locator) drawer {
 	var history fetched[api.Runs]
 	return func(ctx context.Context, s state) (api.View, error) {
 		session, ok := current.session(ctx, s)

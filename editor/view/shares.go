@@ -14,8 +14,7 @@ import (
 	"thole/internal/api"
 )
 
-func watchShares(w *window, subject api.Subject) drawer {
-	current := locator{w: w, subject: subject}
+func watchShares(w *window, current *locator) drawer {
 	var list fetched[[]api.Share]
 	return func(ctx context.Context, s state) (api.View, error) {
 		session, ok := current.session(ctx, s)

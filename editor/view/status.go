@@ -9,7 +9,7 @@ import (
 	"thole/internal/text"
 )
 
-func watchStatus(*window, api.Subject) drawer {
+func watchStatus(*window, *locator) drawer {
 	return func(_ context.Context, s state) (api.View, error) { return statusView(s), nil }
 }
 

@@ -11,8 +11,7 @@ import (
 	"thole/internal/text"
 )
 
-func watchSessions(w *window, subject api.Subject) drawer {
-	current := locator{w: w, subject: subject}
+func watchSessions(w *window, current *locator) drawer {
 	var details fetched[api.None]
 	var closed fetched[[]api.ClosedSession]
 	return func(ctx context.Context, s state) (api.View, error) {

@@ -14,7 +14,7 @@ import (
 type drawer func(context.Context, state) (api.View, error)
 
 // views has the function that prepares each view for one watch.
-var views = map[api.ViewName]func(*window, api.Subject) drawer{
+var views = map[api.ViewName]func(*window, *locator) drawer{
 	api.ViewStatus:   watchStatus,
 	api.ViewSessions: watchSessions,
 	api.ViewChanges:  watchChanges,
@@ -33,7 +33,7 @@ func (v *Views) Watch(ctx context.Context, c api.Call, p api.ViewParams) (api.No
 		return api.None{}, err
 	}
 	defer release()
-	draw := prepare(w, p.Subject)
+	draw := prepare(w, &locator{w: w, subject: p.Subject, folders: p.Folders})
 	var sent *api.View
 	return api.None{}, w.untilDone(ctx, func(s state) (bool, error) {
 		view, err := draw(ctx, s)
@@ -103,6 +103,7 @@ func (f *fetched[V]) get(fetch func() (V, error), key ...any) (V, error) {
 type locator struct {
 	w       *window
 	subject api.Subject
+	folders []string
 	found   fetched[api.Session]
 }
 
@@ -112,7 +113,7 @@ func (l *locator) session(ctx context.Context, s state) (api.SessionOverview, bo
 		open = append(open, subjectOf(session.Session))
 	}
 	found, _ := l.found.get(func() (api.Session, error) {
-		session, _ := l.w.locate(ctx, s, l.subject)
+		session, _ := l.w.current(ctx, s, l.subject, l.folders)
 		return session.Session, nil
 	}, open)
 	return s.session(found.Host, found.ID)

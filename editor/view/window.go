@@ -204,3 +204,12 @@ func (w *window) locate(ctx context.Context, s state, subject api.Subject) (api.
 	}
 	return s.session(subject.Host, subject.Session)
 }
+
+// current returns the open session that a subject names, or else that of the first folder that has one.
+func (w *window) current(ctx context.Context, s state, subject api.Subject, folders []string) (api.SessionOverview, bool) {
+	session, ok := w.locate(ctx, s, subject)
+	for i := 0; !ok && i < len(folders); i++ {
+		session, ok = w.locate(ctx, s, api.Subject{Path: folders[i]})
+	}
+	return session, ok
+}

@@ -33,6 +33,8 @@ type ViewParams struct {
 	View ViewName `json:"view"`
 	// Subject names the session to show. In the sessions view it names the session to mark as current.
 	Subject Subject `json:"subject,omitzero"`
+	// Folders are the window's folders. While the subject names no open session, the first one that has a session is shown.
+	Folders []string `json:"folders,omitempty"`
 }
 
 // A View is everything that a client needs to draw one tree or list.

@@ -1107,6 +1107,7 @@
 ---@class thole.api.ViewParams
 ---@field view thole.api.ViewName
 ---@field subject? thole.api.Subject
+---@field folders? string[]
 
 ---@class thole.api.ViewportParams
 ---@field session? string

@@ -177,7 +177,7 @@ export interface TrustParams { project: string; trusted: boolean; confirm?: stri
 export interface TypeParams { session?: string | undefined; session_id?: number | undefined; ref?: string | undefined; text?: string | undefined; fields?: FieldText[] | undefined; submit?: boolean | undefined }
 export interface UploadParams { session?: string | undefined; session_id?: number | undefined; ref: string; paths: string[] }
 export interface View { title?: string | undefined; summary?: Span[] | undefined; count?: number | undefined; rows: Row[]; review?: string | undefined; message?: string | undefined }
-export interface ViewParams { view: ViewName; subject?: Subject | undefined }
+export interface ViewParams { view: ViewName; subject?: Subject | undefined; folders?: string[] | undefined }
 export interface ViewportParams { session?: string | undefined; session_id?: number | undefined; width: number; height: number }
 export interface WaitForParams { session?: string | undefined; session_id?: number | undefined; text?: string | undefined; text_gone?: string | undefined; selector?: string | undefined; url?: string | undefined; timeout_seconds?: number | undefined }
 export interface WaitParams { pane: number; for?: PaneState | undefined; text?: string | undefined }
