@@ -21,7 +21,7 @@ import (
 // user returns the user of the agent's session.
 func (a *agent) user() *agent {
 	user := a.colleague()
-	user.call.Agent = ""
+	user.call.Agent, user.call.Via = "", api.ViaEditor
 	return user
 }
 

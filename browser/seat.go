@@ -42,7 +42,7 @@ func (s *seat) noticeLocked(notice string) {
 // seatOf returns the caller's seat. One without a tab joins the session's page, if there is one.
 func (p *profile) seatOf(caller api.Caller) *seat {
 	id := caller.Connection
-	if !caller.IsAgent() {
+	if caller.IsUser() {
 		id, caller.PID = userSeat, 0
 	}
 	left := read(p.b, func() map[int64]*seat { return maps.Clone(p.seats) })

@@ -22,7 +22,7 @@ func (s *server) wireEditors(ctx context.Context) error {
 				s.tasks.Go(func() { s.agents.Revive(ctx, session) })
 			}
 		},
-		Look: func(id api.PaneID) { _, _ = s.panes.Seen(ctx, api.Call{}, api.PaneTarget{Pane: id}) }, // It may have ended.
+		Look: func(id api.PaneID) { _, _ = s.panes.Seen(ctx, api.PaneTarget{Pane: id}) }, // It may have ended.
 	}}
 	s.windows.LoadBridges()
 	on(s, api.EditorRead, rule{}, s.windows.Read)

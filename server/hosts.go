@@ -44,7 +44,7 @@ func (s *server) wireHosts(ctx context.Context) (err error) {
 }
 
 // seesHosts reports whether a caller is the user at this machine. Hosts are not chained.
-func seesHosts(c api.Caller) bool { return !c.IsAgent() && c.Via != api.ViaLink }
+func seesHosts(c api.Caller) bool { return c.IsUser() && c.Via != api.ViaLink }
 
 // widen wraps the operation of a row, and keeps its rule.
 func widen[P, R any](s *server, method api.Method[P, R], wrap func(operation[P, R]) operation[P, R]) {

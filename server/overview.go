@@ -10,7 +10,7 @@ import (
 
 func (s *server) wireOverview(ctx context.Context) error {
 	board := overview.New(overview.Sources{
-		Bus: s.bus, Sessions: s.sessions.All, Trusts: s.trust.List, Changes: s.lifecycle.Changes, Servers: s.devServers.List,
+		Bus: s.bus, Sessions: s.sessions.All, Trust: s.trust.Of, Changes: s.lifecycle.Changes, Servers: s.devServers.Of,
 		Tabs:  func(session api.Session) []api.Tab { return s.tabs(session, nil) },
 		Owner: s.sessions.Holder, Comments: s.comments.Of,
 	})

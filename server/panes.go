@@ -30,14 +30,14 @@ func (s *server) wirePanes(ctx context.Context) (err error) {
 	steer := rule{scope: api.ScopeTerminal}
 	on(s, api.PaneNew, rule{scope: api.ScopeTerminal, folder: true}, s.panes.New)
 	on(s, api.PaneAttach, steer, s.describePane)
-	on(s, api.PaneSend, steer, s.panes.Send)
+	on(s, api.PaneSend, steer, withoutCall(s.panes.Send))
 	on(s, api.PaneSendKey, steer, s.panes.SendKey)
-	on(s, api.PaneCapture, steer, s.panes.Capture)
-	on(s, api.PaneWait, steer, s.panes.WaitFor)
+	on(s, api.PaneCapture, steer, withoutCall(s.panes.Capture))
+	on(s, api.PaneWait, steer, withoutCall(s.panes.WaitFor))
 	on(s, api.PaneKill, steer, s.panes.KillPane)
 	on(s, api.PaneList, rule{}, s.panes.List)
 	on(s, api.PaneNotify, rule{}, s.notify)
-	on(s, api.PaneSeen, rule{userOnly: true}, s.panes.Seen)
+	on(s, api.PaneSeen, rule{userOnly: true}, withoutCall(s.panes.Seen))
 	on(s, api.DaemonRestart, rule{userOnly: true}, s.restartDaemon)
 	return nil
 }

@@ -60,6 +60,16 @@ func on[P, R any](s *server, method api.Method[P, R], r rule, operation func(con
 	}}
 }
 
+// withoutCall makes an operation of a function that does the same for every caller.
+func withoutCall[P, R any](f func(context.Context, P) (R, error)) operation[P, R] {
+	return func(ctx context.Context, _ api.Call, p P) (R, error) { return f(ctx, p) }
+}
+
+// onSession makes an operation of a function that needs only the call's session.
+func onSession[R any](f func(context.Context, api.Session) (R, error)) operation[api.Target, R] {
+	return func(ctx context.Context, call api.Call, _ api.Target) (R, error) { return f(ctx, call.Session) }
+}
+
 func badParams(err error) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
 		wanted := map[reflect.Kind]string{reflect.String: "a string", reflect.Bool: "true or false", reflect.Float64: "a number",
@@ -80,6 +90,9 @@ func (p *peer) dispatch(ctx context.Context, caller api.Caller, method string, d
 	r, ok := p.s.routes[method]
 	if !ok {
 		return nil, api.Errorf(api.CodeUsage, "the daemon has no method %q; after an upgrade, run `thole daemon restart`", method)
+	}
+	if !caller.IsUser() && !caller.IsAgent() {
+		return nil, api.Errorf(api.CodeUnauthorized, "the caller is neither the user nor an agent")
 	}
 	if r.userOnly && caller.IsAgent() {
 		return nil, fmt.Errorf("only the user may do this (%s), and this call is from %s: %s. "+

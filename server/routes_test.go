@@ -150,7 +150,7 @@ func TestTheRouteTable(t *testing.T) {
 	// The user denies whatever is asked, and the test notes the scope.
 	asked := make(chan api.Scope, 1)
 	go func() {
-		_, _ = s.approvals.Watch(t.Context(), api.Call{Stream: func(v any) error {
+		_, _ = s.approvals.Watch(t.Context(), api.Call{Caller: api.Caller{Via: api.ViaCLI}, Stream: func(v any) error {
 			for _, r := range v.(api.Waiting).Requests {
 				asked <- r.Scope
 				_, _ = s.approvals.Answer(t.Context(), api.Call{}, api.AnswerParams{ID: r.ID})
@@ -231,8 +231,8 @@ func TestAPanicFailsThatCallAlone(t *testing.T) {
 	s := wired(t, harness.New(t))
 	on(s, api.Method[api.None, api.None]("boom"), rule{}, func(context.Context, api.Call, api.None) (api.None, error) { panic("boom") })
 	p := &peer{s: s}
-	_, err := p.dispatch(t.Context(), api.Caller{}, "boom", nil, nil)
+	_, err := p.dispatch(t.Context(), api.Caller{Via: api.ViaCLI}, "boom", nil, nil)
 	harness.Contains(t, fmt.Sprint(err), "a fault in Thole", "boom")
-	_, err = p.dispatch(t.Context(), api.Caller{}, string(api.DaemonStatus), nil, nil)
+	_, err = p.dispatch(t.Context(), api.Caller{Via: api.ViaCLI}, string(api.DaemonStatus), nil, nil)
 	harness.Must(t, err)
 }

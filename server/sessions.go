@@ -26,7 +26,7 @@ func (s *server) wireSessions(ctx context.Context) (err error) {
 }
 
 func (s *server) openSession(ctx context.Context, call api.Call, _ api.Target) (api.Session, error) {
-	if !call.IsAgent() {
+	if call.IsUser() {
 		s.agents.Revive(ctx, call.Session)
 	}
 	return call.Session, nil

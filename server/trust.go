@@ -79,13 +79,13 @@ func (s *server) recheck(ctx context.Context, asked api.Session) error {
 
 // envFor returns the environment of what a call starts in its session: the command line's own, or else
 // the login shell's, with direnv's in a trusted project.
-func (s *server) envFor(ctx context.Context, call api.Call) ([]string, error) {
-	if call.Via == api.ViaCLI {
-		return append([]string{}, call.Env...), nil
+func (s *server) envFor(ctx context.Context, starter api.Caller, session api.Session) ([]string, error) {
+	if starter.Via == api.ViaCLI {
+		return append([]string{}, starter.Env...), nil
 	}
-	trust, err := s.trust.Of(ctx, call.Session.Project)
+	trust, err := s.trust.Of(ctx, session.Project)
 	if err != nil || !trust.Trusted {
 		return s.login.Env(), err
 	}
-	return s.login.ProjectEnv(ctx, call.Session.Dir)
+	return s.login.ProjectEnv(ctx, session.Dir)
 }

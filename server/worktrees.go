@@ -32,7 +32,7 @@ func (s *server) wireWorktrees(ctx context.Context) (err error) {
 	on(s, api.SessionClosed, rule{}, s.lifecycle.Closed)
 	on(s, api.TrashEmpty, rule{userOnly: true}, s.lifecycle.Empty)
 	on(s, api.WorktreeList, rule{}, s.lifecycle.Unopened)
-	on(s, api.SessionChanges, rule{}, s.lifecycle.Changes)
+	on(s, api.SessionChanges, rule{}, onSession(s.lifecycle.Changes))
 	// These would give an agent the text of a secret file.
 	on(s, api.SessionFileText, rule{userOnly: true}, worktree.FileText)
 	on(s, api.SessionBaseText, rule{userOnly: true}, worktree.BaseText)

@@ -120,7 +120,7 @@ func (l *Lifecycle) permitFor(ctx context.Context, call api.Call, p api.ClosePar
 	if !p.Force {
 		return permit{}, nil
 	}
-	if !call.IsAgent() {
+	if call.IsUser() {
 		return permit{all: p.Fingerprint == "", fingerprint: p.Fingerprint}, nil
 	}
 	check, err := l.CloseCheck(ctx, call, p)

@@ -7,7 +7,7 @@ import (
 	"thole/session/worktree"
 )
 
-// Changes is [api.SessionChanges].
-func (l *Lifecycle) Changes(ctx context.Context, call api.Call, _ api.Target) (api.Changes, error) {
-	return worktree.Changes(ctx, call.Session.Dir, l.Trust.Require(ctx, call.Session.Project) == nil)
+// Changes returns how a session differs from its base, for [api.SessionChanges].
+func (l *Lifecycle) Changes(ctx context.Context, s api.Session) (api.Changes, error) {
+	return worktree.Changes(ctx, s.Dir, l.Trust.Require(ctx, s.Project) == nil)
 }

@@ -173,7 +173,7 @@ func (l *Lifecycle) awaitFarewell(call api.Call) {
 	}
 	if call.IsAgent() {
 		// However the wait ends, the close goes on.
-		_, _ = l.Panes.WaitFor(ctx, api.Call{}, api.WaitParams{PaneTarget: api.PaneTarget{Pane: call.Pane}, For: api.PaneAtRest})
+		_, _ = l.Panes.WaitFor(ctx, api.WaitParams{PaneTarget: api.PaneTarget{Pane: call.Pane}, For: api.PaneAtRest})
 	}
 }
 
@@ -228,7 +228,7 @@ func (l *Lifecycle) agentScreens(ctx context.Context, call api.Call) string {
 		if pane.SessionID != call.Session.ID || !calling && !l.Agents.RunsIn(pane) {
 			continue
 		}
-		screen, err := l.Panes.Capture(ctx, api.Call{}, api.CaptureParams{PaneTarget: api.PaneTarget{Pane: pane.ID}, Lines: 200})
+		screen, err := l.Panes.Capture(ctx, api.CaptureParams{PaneTarget: api.PaneTarget{Pane: pane.ID}, Lines: 200})
 		if err != nil {
 			continue // It ended long ago, and has just been forgotten.
 		}

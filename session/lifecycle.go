@@ -35,9 +35,9 @@ type Parts struct {
 	Root      func() string
 	Retention func() time.Duration
 	// Env returns the environment of what a call starts in its session.
-	Env func(context.Context, api.Call) ([]string, error)
+	Env func(context.Context, api.Caller, api.Session) ([]string, error)
 	// Autostart starts the servers that a config, which has passed the trust gate, marks.
-	Autostart func(context.Context, api.Call, api.Session, project.Config) error
+	Autostart func(context.Context, api.Caller, api.Session, project.Config) error
 	Editors   Editors
 	// Confirm asks the user about one action of an agent's, and returns nil if the user approves.
 	Confirm func(ctx context.Context, call api.Call, action, detail string) error
@@ -120,7 +120,7 @@ func (l *Lifecycle) report(s api.Session, what string, err error) {
 // Unopened is [api.WorktreeList].
 func (l *Lifecycle) Unopened(ctx context.Context, call api.Call, _ api.None) ([]api.Worktree, error) {
 	found := []api.Worktree{}
-	if call.IsAgent() {
+	if !call.IsUser() {
 		return found, nil
 	}
 	closed, err := l.Worktrees.Kept(ctx)

@@ -15,22 +15,26 @@ import (
 
 // Rename is [api.SessionRename]. A name is a label: no folder and no branch moves.
 func (r *Registry) Rename(ctx context.Context, call api.Call, p api.RenameParams) (api.Session, error) {
+	return r.rename(ctx, call.Session, p.Name)
+}
+
+func (r *Registry) rename(ctx context.Context, was api.Session, name string) (api.Session, error) {
 	r.changing.Lock()
 	defer r.changing.Unlock()
-	s, ok := r.Get(call.Session.ID)
+	s, ok := r.Get(was.ID)
 	if !ok {
-		return s, fmt.Errorf("the session %s has been closed", call.Session.Name)
+		return s, fmt.Errorf("the session %s has been closed", was.Name)
 	}
-	if s.Name == p.Name {
+	if s.Name == name {
 		return s, nil
 	}
-	if err := r.CheckFree(s.Project, p.Name); err != nil {
+	if err := r.CheckFree(s.Project, name); err != nil {
 		return s, err
 	}
-	if _, err := r.db.ExecContext(ctx, `UPDATE sessions SET name = ? WHERE id = ?`, p.Name, s.ID); err != nil {
+	if _, err := r.db.ExecContext(ctx, `UPDATE sessions SET name = ? WHERE id = ?`, name, s.ID); err != nil {
 		return s, fmt.Errorf("storing the new name: %w", err)
 	}
-	s.Name = p.Name
+	s.Name = name
 	r.putLocked(s, api.EventSessionChanged)
 	return s, nil
 }

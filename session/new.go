@@ -47,7 +47,7 @@ func (l *Lifecycle) New(ctx context.Context, call api.Call, p api.NewSessionPara
 		}
 		// An editor that was quick to see the directory may have opened it under the folder's name.
 		if err == nil && made.Name != p.Name {
-			made.Session, err = l.Sessions.Rename(ctx, api.Call{Session: made.Session}, api.RenameParams{Name: p.Name})
+			made.Session, err = l.Sessions.rename(ctx, made.Session, p.Name)
 		}
 		made.Notes = added.Notes
 		return err
@@ -74,7 +74,7 @@ func (l *Lifecycle) New(ctx context.Context, call api.Call, p api.NewSessionPara
 // gitContext lets git use the repository's filters and remotes for a call that the user made, as it
 // would if the user had typed the git command. For an agent the project's trust decides.
 func gitContext(ctx context.Context, call api.Call) context.Context {
-	if call.IsAgent() {
+	if !call.IsUser() {
 		return ctx
 	}
 	return git.WithTrust(ctx, true)
@@ -120,7 +120,7 @@ func (l *Lifecycle) startSetup(ctx context.Context, call api.Call, command strin
 	if command == "" {
 		return 0, nil
 	}
-	env, err := l.Env(ctx, call)
+	env, err := l.Env(ctx, call.Caller, call.Session)
 	if err != nil {
 		return 0, err
 	}

@@ -77,7 +77,7 @@ func (l *Lifecycle) closed(ctx context.Context, call api.Call, p api.ClosedParam
 		l.Worktrees.FollowMove(e, projects)
 		e.Project = projectAt(e.Project.Dir)
 	}
-	if call.IsAgent() {
+	if !call.IsUser() {
 		entries = slices.DeleteFunc(entries, func(e *worktree.Entry) bool { return e.Project.Dir != near.Dir })
 	}
 	switch {

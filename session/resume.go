@@ -24,15 +24,14 @@ func (l *Lifecycle) startAfterSetup(ctx context.Context, call api.Call, made api
 	if _, err := l.DB.ExecContext(ctx, `INSERT OR REPLACE INTO autostarts VALUES (?, ?, ?)`, made.ID, made.SetupPane, string(plan)); err != nil {
 		return fmt.Errorf("recording the servers to start: %w", err)
 	}
-	l.running.Go(func() { l.followSetup(call, made, config) })
+	l.running.Go(func() { l.followSetup(call.Caller, made, config) })
 	return nil
 }
 
-func (l *Lifecycle) followSetup(call api.Call, made api.NewSession, config project.Config) {
-	call.Stream = func(any) error { return nil } // The caller will have had its answer.
+func (l *Lifecycle) followSetup(starter api.Caller, made api.NewSession, config project.Config) {
 	what, err := "setup failed", l.AwaitReady(l.ctx, made)
 	if err == nil {
-		what, err = "a server did not start", l.autostart(call, made.ID, config)
+		what, err = "a server did not start", l.autostart(starter, made.ID, config)
 	}
 	if err != nil && l.ctx.Err() != nil {
 		return // The next daemon takes it up.
@@ -46,14 +45,15 @@ func (l *Lifecycle) followSetup(call api.Call, made api.NewSession, config proje
 }
 
 // autostart checks again, since trust may have been taken back or the folder replaced while the setup ran.
-func (l *Lifecycle) autostart(call api.Call, id api.SessionID, config project.Config) (err error) {
-	if call.Session, err = l.Sessions.Unchanged(id); err != nil {
+func (l *Lifecycle) autostart(starter api.Caller, id api.SessionID, config project.Config) error {
+	s, err := l.Sessions.Unchanged(id)
+	if err != nil {
 		return err
 	}
-	if err := l.Trust.Require(l.ctx, call.Session.Project); err != nil {
+	if err := l.Trust.Require(l.ctx, s.Project); err != nil {
 		return err
 	}
-	return l.Autostart(l.ctx, call, call.Session, config)
+	return l.Autostart(l.ctx, starter, s, config)
 }
 
 // resumeStarts takes up the new sessions that the last daemon did not see through.
@@ -77,7 +77,7 @@ func (l *Lifecycle) resumeStarts(ctx context.Context) error {
 		if s, open := l.Sessions.Get(r.session); open && json.Unmarshal(r.plan, &plan) == nil {
 			plan.Starter.Via = "" // No environment is stored, so the login shell's stands in for a command line's.
 			l.running.Go(func() {
-				l.followSetup(api.Call{Caller: plan.Starter, Session: s}, api.NewSession{Session: s, SetupPane: r.setup}, project.Config{Servers: plan.Servers})
+				l.followSetup(plan.Starter, api.NewSession{Session: s, SetupPane: r.setup}, project.Config{Servers: plan.Servers})
 			})
 		}
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // Capture answers [api.PaneCapture], with everything that the program has printed so far.
-func (ps *Panes) Capture(ctx context.Context, _ api.Call, params api.CaptureParams) (string, error) {
+func (ps *Panes) Capture(ctx context.Context, params api.CaptureParams) (string, error) {
 	if err := params.Validate(); err != nil {
 		return "", err
 	}
@@ -81,7 +81,7 @@ func (p *pane) await(ctx context.Context, holds func() bool) error {
 }
 
 // WaitFor answers [api.PaneWait].
-func (ps *Panes) WaitFor(ctx context.Context, _ api.Call, params api.WaitParams) (api.Pane, error) {
+func (ps *Panes) WaitFor(ctx context.Context, params api.WaitParams) (api.Pane, error) {
 	if err := params.Validate(); err != nil {
 		return api.Pane{}, err
 	}

@@ -42,7 +42,7 @@ type keyboard struct {
 }
 
 // Send answers [api.PaneSend].
-func (ps *Panes) Send(ctx context.Context, _ api.Call, params api.SendParams) (api.None, error) {
+func (ps *Panes) Send(ctx context.Context, params api.SendParams) (api.None, error) {
 	if err := params.Validate(); err != nil {
 		return api.None{}, err
 	}

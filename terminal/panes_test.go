@@ -77,7 +77,7 @@ func (r *rig) reopen() {
 func (r *rig) shows(p Pane, pattern string) {
 	ctx, cancel := context.WithTimeout(r.t.Context(), harness.Patience)
 	defer cancel()
-	_, err := r.WaitFor(ctx, api.Call{}, api.WaitParams{PaneTarget: api.PaneTarget{Pane: p.ID}, Text: pattern})
+	_, err := r.WaitFor(ctx, api.WaitParams{PaneTarget: api.PaneTarget{Pane: p.ID}, Text: pattern})
 	harness.Must(r.t, err)
 }
 

@@ -205,7 +205,7 @@ func (ps *Panes) Notify(_ context.Context, call api.Call, params api.NotifyParam
 }
 
 // Seen answers [api.PaneSeen].
-func (ps *Panes) Seen(_ context.Context, _ api.Call, target api.PaneTarget) (api.None, error) {
+func (ps *Panes) Seen(_ context.Context, target api.PaneTarget) (api.None, error) {
 	p, err := ps.find(target.Pane)
 	if err != nil {
 		return api.None{}, err

@@ -136,12 +136,12 @@ func (b *Board) update(ctx context.Context, s api.Session, stale detail) {
 	var lines *api.ChangedLines
 	var servers api.Servers
 	if stale&linesDetail != 0 {
-		if c, err := b.Changes(ctx, api.Call{Session: s}, api.Target{}); err == nil && c.Base != "" {
+		if c, err := b.Changes(ctx, s); err == nil && c.Base != "" {
 			lines = &api.ChangedLines{Files: len(c.Files) + c.Omitted, Added: c.Added, Removed: c.Removed}
 		}
 	}
 	if stale&serversDetail != 0 {
-		servers, _ = b.Servers(ctx, api.Call{Session: s}, api.Target{})
+		servers = b.Servers(s)
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()

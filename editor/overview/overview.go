@@ -25,9 +25,9 @@ type Sources struct {
 	Owner    func(path string) (api.Session, bool)
 	Tabs     func(api.Session) []api.Tab
 	Comments func(api.Session) ([]api.Comment, error)
-	Trusts   func(context.Context, api.Call, api.None) ([]api.Trust, error)
-	Changes  func(context.Context, api.Call, api.Target) (api.Changes, error)
-	Servers  func(context.Context, api.Call, api.Target) (api.Servers, error)
+	Trust    func(context.Context, api.Project) (api.Trust, error)
+	Changes  func(context.Context, api.Session) (api.Changes, error)
+	Servers  func(api.Session) api.Servers
 }
 
 // A Board keeps the overview. It does no work while no window watches.
@@ -97,12 +97,11 @@ func (b *Board) changedLocked() {
 
 func (b *Board) overview(ctx context.Context) api.Overview {
 	o := api.Overview{Projects: []api.ProjectOverview{}}
-	trusts, _ := b.Trusts(ctx, api.Call{}, api.None{}) // Failing that, no project is shown as trusted.
 	var needy []api.TabRef
 	for _, s := range b.Sessions() {
 		if n := len(o.Projects); n == 0 || o.Projects[n-1].Project != s.Project {
-			trusted := slices.ContainsFunc(trusts, func(t api.Trust) bool { return t.Trusted && t.Project.Dir == s.Project.Dir })
-			o.Projects = append(o.Projects, api.ProjectOverview{Project: s.Project, Trusted: trusted})
+			trust, err := b.Trust(ctx, s.Project)
+			o.Projects = append(o.Projects, api.ProjectOverview{Project: s.Project, Trusted: err == nil && trust.Trusted})
 		}
 		entry := api.SessionOverview{Session: s, Tabs: b.Tabs(s)}
 		entry.State = stateOf(entry.Tabs)

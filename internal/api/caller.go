@@ -18,7 +18,7 @@ const (
 	ViaLink Interface = "link"
 )
 
-// A Caller is who is on a connection: the user, or an agent.
+// A Caller is who is on a connection: the user, or an agent. The zero Caller is neither, and may do nothing.
 type Caller struct {
 	// Agent is the agent's name as people know it, such as "Claude Code". It is empty for the user.
 	Agent string `json:"agent,omitempty"`
@@ -45,7 +45,13 @@ type Caller struct {
 // IsAgent reports whether the rules for agents apply to the caller.
 func (c Caller) IsAgent() bool { return c.Agent != "" }
 
-// A Call is one admitted request, as an operation sees it.
+// IsUser reports whether the caller is the user. Ask this, and not [Caller.IsAgent], before granting anything.
+func (c Caller) IsUser() bool {
+	return !c.IsAgent() && (c.Via == ViaCLI || c.Via == ViaEditor || c.Via == ViaLink)
+}
+
+// A Call is a request that the dispatcher has let through, as an operation sees it. Only the dispatcher
+// makes one: a feature that another feature needs offers a plain function.
 type Call struct {
 	Caller
 	// Session is the session that the call acts on. For an agent it is always the agent's own. It is
@@ -60,4 +66,4 @@ type Call struct {
 }
 
 // Sees reports whether a listing for this call may include what belongs to the session.
-func (c Call) Sees(id SessionID) bool { return !c.IsAgent() || c.Session.ID == id }
+func (c Call) Sees(id SessionID) bool { return c.IsUser() || c.IsAgent() && c.Session.ID == id }

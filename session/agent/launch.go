@@ -37,12 +37,12 @@ func (a Agent) command(option, value string) []string {
 
 // prepare returns an agent and the environment in which a call would start it. That has no other
 // agent's markers, which would have its work credited to the other.
-func (r *Roster) prepare(ctx context.Context, call api.Call, id string) (Agent, []string, error) {
+func (r *Roster) prepare(ctx context.Context, starter api.Caller, session api.Session, id string) (Agent, []string, error) {
 	a, err := Named(id)
 	if err != nil {
 		return a, nil, err
 	}
-	env, err := r.Env(ctx, call)
+	env, err := r.Env(ctx, starter, session)
 	if err != nil {
 		return a, nil, err
 	}
@@ -57,13 +57,13 @@ func (r *Roster) prepare(ctx context.Context, call api.Call, id string) (Agent, 
 
 // CanStart returns the error that [Roster.Start] would, for an agent that is unknown or not installed.
 func (r *Roster) CanStart(ctx context.Context, call api.Call, id string) error {
-	_, _, err := r.prepare(ctx, call, id)
+	_, _, err := r.prepare(ctx, call.Caller, call.Session, id)
 	return err
 }
 
 // Start is [api.AgentStart]. While the session is being set up, the agent waits in its pane.
 func (r *Roster) Start(ctx context.Context, call api.Call, p api.AgentStartParams) (api.Pane, error) {
-	a, env, err := r.prepare(ctx, call, p.Agent)
+	a, env, err := r.prepare(ctx, call.Caller, call.Session, p.Agent)
 	if err != nil {
 		return api.Pane{}, err
 	}
@@ -109,15 +109,15 @@ func (r *Roster) Revive(ctx context.Context, session api.Session) {
 				was = p
 			}
 		}
-		if err := r.revive(ctx, api.Call{Session: session}, pane, was); err != nil {
+		if err := r.revive(ctx, session, pane, was); err != nil {
 			r.Log.Error("bringing back a tab", "session", session.Name, "pane", pane.ID, "conversation", was.Conversation, "error", err)
 			r.Alert(session.ID, "A tab did not come back: "+err.Error())
 		}
 	}
 }
 
-func (r *Roster) revive(ctx context.Context, call api.Call, pane terminal.Pane, was presence) (err error) {
-	spec := terminal.Spec{Session: call.Session, Title: pane.Title, Argv: pane.Argv, Dir: was.Dir, Starter: pane.Starter}
+func (r *Roster) revive(ctx context.Context, session api.Session, pane terminal.Pane, was presence) (err error) {
+	spec := terminal.Spec{Session: session, Title: pane.Title, Argv: pane.Argv, Dir: was.Dir, Starter: pane.Starter}
 	switch {
 	case pane.Kind != api.PaneShell && pane.Kind != api.PaneAgent, was.Agent == "" && !proc.IsInteractiveShell(pane.Argv):
 		return nil
@@ -129,7 +129,7 @@ func (r *Roster) revive(ctx context.Context, call api.Call, pane terminal.Pane, 
 		return err
 	}
 	var a Agent
-	if a, spec.Env, err = r.prepare(ctx, call, was.Agent); err != nil {
+	if a, spec.Env, err = r.prepare(ctx, api.Caller{}, session, was.Agent); err != nil {
 		return err
 	}
 	if !was.Begun {

@@ -31,7 +31,7 @@ type Options struct {
 	Thole    string
 	Sessions Sessions
 	// Env returns the environment of what a call starts in its session.
-	Env func(context.Context, api.Call) ([]string, error)
+	Env func(context.Context, api.Caller, api.Session) ([]string, error)
 	// Alert tells a user who is not looking at the session.
 	Alert func(session api.SessionID, message string)
 }

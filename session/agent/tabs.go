@@ -66,7 +66,7 @@ func (r *Roster) Tell(ctx context.Context, session api.SessionID, word func(dir 
 			message, submit := word(proc.Dir(run.Process.PID))
 			told := api.Told{Pane: pane.ID, Text: message}
 			if !submit {
-				_, err := r.Panes.Send(ctx, api.Call{}, api.SendParams{PaneTarget: api.PaneTarget{Pane: pane.ID}, Text: message, NoEnter: true})
+				_, err := r.Panes.Send(ctx, api.SendParams{PaneTarget: api.PaneTarget{Pane: pane.ID}, Text: message, NoEnter: true})
 				return told, err
 			}
 			if taken, err := r.Panes.Submit(ctx, pane.ID, message); taken || err != nil {

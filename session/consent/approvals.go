@@ -80,7 +80,7 @@ func New(o Options) *Approvals {
 // Require returns nil once the call may use the scope: at once for the user, and for an agent whose
 // session or project has it, and else when the user approves. The detail says what the call would do.
 func (a *Approvals) Require(ctx context.Context, call api.Call, scope api.Scope, detail string) error {
-	if !call.IsAgent() {
+	if call.IsUser() {
 		return nil
 	}
 	if ok, err := a.Has(ctx, call.Session, scope); ok || err != nil {

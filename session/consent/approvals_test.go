@@ -43,7 +43,7 @@ func newRig(t *testing.T) *rig {
 			return timer
 		}})
 	go func() {
-		_, _ = r.Watch(t.Context(), api.Call{Stream: func(v any) error { r.shown <- v.(api.Waiting).Requests; return nil }}, api.None{})
+		_, _ = r.Watch(t.Context(), api.Call{Caller: api.Caller{Via: api.ViaEditor}, Stream: func(v any) error { r.shown <- v.(api.Waiting).Requests; return nil }}, api.None{})
 	}()
 	return r
 }

@@ -48,11 +48,10 @@ func (s *Servers) Stop(ctx context.Context, call api.Call, p api.ServerParams) (
 
 // Autostart starts the servers that config marks, and does not wait for them. The caller has passed
 // that very config through the trust gate.
-func (s *Servers) Autostart(ctx context.Context, call api.Call, session api.Session, config project.Config) (err error) {
-	call.Session = session
+func (s *Servers) Autostart(ctx context.Context, starter api.Caller, session api.Session, config project.Config) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(config.Servers)) {
 		if spec := config.Servers[name]; spec.Autostart {
-			_, failed := s.group(session).start(ctx, call, name, spec, false)
+			_, failed := s.group(session).start(ctx, starter, session, name, spec, false)
 			err = errors.Join(err, failed)
 		}
 	}
@@ -69,7 +68,7 @@ func (s *Servers) startAndWait(ctx context.Context, call api.Call, p api.ServerP
 	if !ok {
 		return api.Server{}, unknown(p.Name, declared)
 	}
-	srv, err := g.start(ctx, call, p.Name, spec, replace)
+	srv, err := g.start(ctx, call.Caller, call.Session, p.Name, spec, replace)
 	if err == nil && !p.NoWait {
 		err = g.await(ctx, func() bool { return srv.describe().State != api.ServerStarting })
 	}
@@ -90,8 +89,8 @@ func (s *Servers) startAndWait(ctx context.Context, call api.Call, p api.ServerP
 	return d, nil
 }
 
-func (g *group) start(ctx context.Context, call api.Call, name string, spec project.Server, replace bool) (*server, error) {
-	env, err := g.Env(ctx, call)
+func (g *group) start(ctx context.Context, starter api.Caller, session api.Session, name string, spec project.Server, replace bool) (*server, error) {
+	env, err := g.Env(ctx, starter, session)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +106,7 @@ func (g *group) start(ctx context.Context, call api.Call, name string, spec proj
 	if now := g.snapshot(srv); now.live() && !replace {
 		return srv, nil
 	}
-	return srv, g.launch(ctx, srv, &run{Spec: spec, Starter: call.Caller, env: env})
+	return srv, g.launch(ctx, srv, &run{Spec: spec, Starter: starter, env: env})
 }
 
 // restartForChange starts a server again as it was last started. A command that has changed since
@@ -125,7 +124,7 @@ func (g *group) restartForChange(srv *server, file string) {
 	next := &run{Spec: last.Spec, Starter: last.Starter, env: last.env}
 	session, err := g.Trusted(g.ctx, g.session.ID)
 	if err == nil && next.env == nil {
-		next.env, err = g.Env(g.ctx, api.Call{Session: session})
+		next.env, err = g.Env(g.ctx, api.Caller{}, session)
 	}
 	if err == nil {
 		srv.log.note("%s changed", file)

@@ -36,7 +36,7 @@ type Options struct {
 	// Root gets a folder of logs for each session.
 	Root string
 	// Env returns the environment of what a call starts in its session.
-	Env func(context.Context, api.Call) ([]string, error)
+	Env func(context.Context, api.Caller, api.Session) ([]string, error)
 	// Trusted returns a session as it now is, if its commands may run by themselves.
 	Trusted func(context.Context, api.SessionID) (api.Session, error)
 	// Session returns a session that is open.

@@ -17,9 +17,12 @@ import (
 
 const howToDeclare = "this session has no dev servers; declare them in thole.toml or a Procfile, or give a package.json a dev script"
 
+// Of returns the servers of a session.
+func (s *Servers) Of(session api.Session) api.Servers { return s.group(session).list() }
+
 // List is [api.ServerList].
 func (s *Servers) List(_ context.Context, call api.Call, _ api.Target) (api.Servers, error) {
-	list := s.group(call.Session).list()
+	list := s.Of(call.Session)
 	if call.Via == api.ViaMCP {
 		shrink(&list)
 	}

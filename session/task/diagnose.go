@@ -30,7 +30,7 @@ func (ts *Tasks) Diagnose(ctx context.Context, call api.Call, p api.RunParams) (
 	// The last run that passed is looked for in the run's own session first.
 	earlier := history.Filter{Session: record.SessionID, Task: record.Task, Status: api.RunPassed, Before: record.ID, Limit: 1}
 	passed, err := ts.history.List(ctx, earlier)
-	if err == nil && len(passed) == 0 && !call.IsAgent() {
+	if err == nil && len(passed) == 0 && call.IsUser() {
 		earlier.Session, earlier.Project = 0, record.ProjectDir
 		passed, err = ts.history.List(ctx, earlier)
 	}
@@ -44,7 +44,7 @@ func (ts *Tasks) Diagnose(ctx context.Context, call api.Call, p api.RunParams) (
 		passed[i].Run = maskRun(masker, passed[i].Run)
 	}
 	diagnosis := api.Diagnosis{Prompt: prompt(record, output, passed)}
-	if !call.IsAgent() {
+	if call.IsUser() {
 		diagnosis.Pane, err = ts.opts.Prompt(ctx, record.SessionID, diagnosis.Prompt)
 	}
 	return diagnosis, err

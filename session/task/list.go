@@ -24,7 +24,7 @@ const (
 // read reads a session's tasks afresh. No answer comes from a cache, so a task that was edited a
 // moment ago is never judged by its old text.
 func (ts *Tasks) read(call api.Call) *catalog.Catalog {
-	if call.IsAgent() {
+	if !call.IsUser() {
 		return catalog.ReadWithout(call.Session.Dir, ts.opts.Configs, ts.opts.Secret)
 	}
 	return catalog.Read(call.Session.Dir, ts.opts.Configs)

@@ -35,7 +35,7 @@ func (ts *Tasks) Runs(ctx context.Context, call api.Call, p api.RunListParams) (
 		return api.Runs{}, api.Errorf(api.CodeUsage, "a page has 1 to %d runs; ask for the next page to see more", maxPage)
 	}
 	f := history.Filter{Task: p.Task, Agent: p.Agent, Before: p.Before, Limit: cmp.Or(p.Limit, defaultPage)}
-	if call.IsAgent() || p.SessionOnly {
+	if !call.IsUser() || p.SessionOnly {
 		f.Session = call.Session.ID
 	} else if !p.All {
 		f.Project = call.Session.Project.Dir

@@ -102,7 +102,7 @@ func (ts *Tasks) start(ctx context.Context, call api.Call, p api.TaskRunParams) 
 
 // admit returns nil once the caller may run the task. The user always may.
 func (ts *Tasks) admit(ctx context.Context, call api.Call, c *catalog.Catalog, t *catalog.Task, args []string) error {
-	if !call.IsAgent() {
+	if call.IsUser() {
 		return nil
 	}
 	if err := ts.opts.Trust.Require(ctx, call.Session.Project); err != nil {
@@ -125,7 +125,7 @@ func (ts *Tasks) risk(ctx context.Context, call api.Call, c *catalog.Catalog, t 
 }
 
 func (ts *Tasks) launch(ctx context.Context, call api.Call, record history.Record, t *catalog.Task, p api.TaskRunParams) (_ *run, err error) {
-	env, err := ts.opts.Env(ctx, call)
+	env, err := ts.opts.Env(ctx, call.Caller, call.Session)
 	if err != nil {
 		return nil, err
 	}

@@ -51,7 +51,7 @@ type Options struct {
 	// Masker returns what hides the secret values of a session.
 	Masker func(api.Session) *secret.Masker
 	// Env returns the environment for what the call starts.
-	Env func(ctx context.Context, call api.Call) ([]string, error)
+	Env func(context.Context, api.Caller, api.Session) ([]string, error)
 	// Prompt hands text to a session's agent and returns its pane, or 0 if none can take it.
 	Prompt func(ctx context.Context, session api.SessionID, text string) (api.PaneID, error)
 }

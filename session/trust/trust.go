@@ -88,7 +88,7 @@ func command(p api.Project) string {
 
 // List is [api.TrustList]: the projects that have a session or a stored answer.
 func (s *Store) List(ctx context.Context, call api.Call, _ api.None) ([]api.Trust, error) {
-	if call.IsAgent() {
+	if !call.IsUser() {
 		own, err := s.Of(ctx, call.Session.Project)
 		return []api.Trust{own}, err
 	}
