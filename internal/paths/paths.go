@@ -14,3 +14,9 @@ func Within(dir, path string) bool {
 	_, ok := Relative(dir, path)
 	return ok
 }
+
+// Below is like [Within], but dir itself does not count.
+func Below(dir, path string) bool {
+	relative, ok := Relative(dir, path)
+	return ok && relative != "."
+}

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/fsnotify/fsnotify"
 )
@@ -86,12 +85,4 @@ func (w *Watcher) tell(dir, path string) {
 	for _, changed := range callbacks {
 		(*changed)(path)
 	}
-}
-
-// Debounce returns a function that runs f, on a goroutine of its own, once it has not been called
-// for quiet, and one that calls off a run that has not begun.
-func Debounce(quiet time.Duration, f func()) (poke, stop func()) {
-	timer := time.AfterFunc(time.Hour, f)
-	timer.Stop()
-	return func() { timer.Reset(quiet) }, func() { timer.Stop() }
 }
