@@ -65,7 +65,7 @@ func (f *fixture) commit(dir, config string) {
 
 func (f *fixture) set(trusted bool, confirm ...string) {
 	f.t.Helper()
-	if _, err := f.Set(f.t.Context(), api.Call{}, api.TrustParams{Project: f.shop.Name, Trusted: trusted, Confirm: confirm}); err != nil {
+	if _, err := f.Set(f.t.Context(), api.Call{Caller: api.Caller{Via: api.ViaCLI}}, api.TrustParams{Project: f.shop.Name, Trusted: trusted, Confirm: confirm}); err != nil {
 		f.t.Fatal(err)
 	}
 }
@@ -108,7 +108,7 @@ func TestAWordThatNamesTwoProjectsIsRefused(t *testing.T) {
 	if err := os.Mkdir(filepath.Join(elsewhere, f.shop.Name), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	_, err := f.Set(t.Context(), api.Call{Caller: api.Caller{Dir: elsewhere}}, api.TrustParams{Project: f.shop.Name, Trusted: true})
+	_, err := f.Set(t.Context(), api.Call{Caller: api.Caller{Via: api.ViaCLI, Dir: elsewhere}}, api.TrustParams{Project: f.shop.Name, Trusted: true})
 	if err == nil || !strings.Contains(err.Error(), "ambiguous") || f.Require(t.Context(), f.shop) == nil {
 		t.Errorf("got %v", err)
 	}
@@ -158,7 +158,7 @@ func TestPatternsMatchWholeWords(t *testing.T) {
 	f.set(true, "db:*", "rm -[rf]")
 	f.set(true)
 	check(map[string]string{"db:drop": "db:*", "x && rm\t-r y": "rm -[rf]", "rm -i": "", "deploy": ""})
-	_, err := f.Set(t.Context(), api.Call{}, api.TrustParams{Project: f.shop.Name, Confirm: []string{"[z-a]"}})
+	_, err := f.Set(t.Context(), api.Call{Caller: api.Caller{Via: api.ViaCLI}}, api.TrustParams{Project: f.shop.Name, Confirm: []string{"[z-a]"}})
 	if api.CodeOf(err) != api.CodeUsage || f.Require(t.Context(), f.shop) != nil {
 		t.Errorf("a bad glob gave %v", err)
 	}
