@@ -35,7 +35,7 @@ func (t *Terminal) AppendLines(dst []byte, n int, color bool) []byte {
 	return p.out
 }
 
-// AppendScreen appends each visible row as it stands, with a newline.
+// AppendScreen appends each visible row with a newline, without joining wrapped rows.
 func (t *Terminal) AppendScreen(dst []byte, color bool) []byte {
 	p := painter{out: dst, styled: color, newline: "\n"}
 	for _, r := range t.screen.rows {
@@ -45,7 +45,7 @@ func (t *Terminal) AppendScreen(dst []byte, color bool) []byte {
 	return p.out
 }
 
-// usedRows returns the number of rows down to the last with text.
+// usedRows returns the number of rows up to and including the last row that has text.
 func (t *Terminal) usedRows(s *screen) int {
 	n := len(s.rows)
 	for n > 0 && !slices.ContainsFunc(s.rows[n-1].cells, func(c cell) bool { return c.content&^gap > ' ' }) {
@@ -58,16 +58,16 @@ func (t *Terminal) usedRows(s *screen) int {
 type painter struct {
 	out     []byte
 	newline string
-	styled  bool // with SGR sequences
-	exact   bool // and with hyperlinks and the background of blanks, for a terminal
+	styled  bool // write SGR sequences
+	exact   bool // also write hyperlinks and the background of blank cells, for a repaint
 
 	open    bool // a line has begun
-	start   int  // of its text in out
+	start   int  // where the line starts in out
 	colored bool // the style is not the default
 	link    []byte
 }
 
-// add writes a record on a new line, unless it continues the last.
+// add writes a record on a new line, unless the record continues the previous one.
 func (p *painter) add(r record) {
 	if !r.joined {
 		p.endLine()
@@ -101,16 +101,16 @@ func (p *painter) write(r record) {
 	}
 }
 
-// setStyle changes the style. For a terminal, apart forces a sequence out, so
-// that the text on either side does not become one cluster.
-func (p *painter) setStyle(s *style, link []byte, apart bool) {
+// setStyle changes the style. In a repaint, separate writes a sequence even if the style is the same,
+// so that the text on either side of it does not join into one grapheme cluster.
+func (p *painter) setStyle(s *style, link []byte, separate bool) {
 	colored := !s.equal(&style{})
 	switch {
 	case colored && !p.colored:
 		first := len(p.out) + 1
 		p.out = append(s.appendParams(append(p.out, esc)), 'm')
-		p.out[first] = '[' // in place of a semicolon
-	case p.colored || apart && p.exact:
+		p.out[first] = '[' // instead of a semicolon
+	case p.colored || separate && p.exact:
 		p.out = s.appendSGR(p.out)
 	}
 	p.colored = colored

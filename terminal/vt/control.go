@@ -18,7 +18,7 @@ func (t *Terminal) control(b byte) {
 	case bel:
 		t.emit(Event{Kind: Bell})
 	case 0x05: // ENQ asks for the answerback message
-		t.withhold()
+		t.suppress()
 	case 0x0e: // SO
 		t.shift = 1
 	case 0x0f: // SI
@@ -58,7 +58,7 @@ func (t *Terminal) plainEscape(final byte) {
 	case 'H': // HTS
 		t.tabs[min(t.x, t.cols-1)] = true
 	case 'M': // RI
-		t.settle()
+		t.cancelWrap()
 		if t.y == t.screen.top {
 			t.insertRows(t.y, 1)
 		} else {
@@ -75,8 +75,8 @@ func (t *Terminal) plainEscape(final byte) {
 	}
 }
 
-// settle cancels a pending wrap.
-func (t *Terminal) settle() { t.x = min(t.x, t.cols-1) }
+// cancelWrap cancels a pending wrap.
+func (t *Terminal) cancelWrap() { t.x = min(t.x, t.cols-1) }
 
 // index moves down a row, scrolling at the region's bottom.
 func (t *Terminal) index() {
@@ -88,7 +88,7 @@ func (t *Terminal) index() {
 }
 
 func (t *Terminal) lineFeed() {
-	t.settle()
+	t.cancelWrap()
 	t.index()
 	t.screen.unjoin(t.y)
 }
@@ -96,7 +96,7 @@ func (t *Terminal) lineFeed() {
 func (t *Terminal) backspace() {
 	s := t.screen
 	if !t.modes.ReverseWrap {
-		t.settle()
+		t.cancelWrap()
 	} else if t.x == 0 && t.y > s.top && t.y <= s.bottom && s.rows[t.y].joined {
 		s.unjoin(t.y)
 		t.x, t.y = t.cols, t.y-1
@@ -119,7 +119,7 @@ func (t *Terminal) tab(n int) {
 	}
 }
 
-// moveTo moves as near to a cell of the screen as the origin mode allows.
+// moveTo moves the cursor to a cell, clamped to the screen, or to the scrolling region in origin mode.
 func (t *Terminal) moveTo(x, y int) {
 	t.x, t.y = clamp(x, 0, t.cols-1), clamp(y, 0, t.rows-1)
 	if t.origin {
@@ -139,7 +139,7 @@ func (t *Terminal) moveDown(n int) {
 	t.moveTo(t.x, y)
 }
 
-// homeRow returns the row from which the program counts.
+// homeRow returns the row that the program addresses as the first.
 func (t *Terminal) homeRow() int { return t.screen.top * count(t.origin) }
 
 func (t *Terminal) saveCursor() {

@@ -5,7 +5,7 @@ func (t *Terminal) controlSequence(c *csi) {
 	printed := t.printed
 	t.printed = false
 	if c.prefix != 0 || c.intermediate != 0 {
-		t.markedSequence(c)
+		t.extendedSequence(c)
 		return
 	}
 	n, s := c.arg(0, 1), t.screen
@@ -51,21 +51,23 @@ func (t *Terminal) controlSequence(c *csi) {
 	case 'K': // EL
 		t.eraseLine(c.params[0])
 	case 'X': // ECH
-		t.settle()
+		t.cancelWrap()
 		s.rows[t.y].erase(t.x, min(t.x+n, t.cols), t.cols, t.blank())
 	case '@': // ICH
-		t.settle()
+		t.cancelWrap()
 		s.rows[t.y].insert(t.x, n, t.cols, t.blank())
 	case 'P': // DCH
-		t.settle()
+		t.cancelWrap()
 		s.rows[t.y].remove(t.x, n, t.cols, t.blank())
 	case 'L': // IL
-		if t.settle(); t.inRegion() {
+		t.cancelWrap()
+		if t.inRegion() {
 			t.insertRows(t.y, n)
 			t.x = 0
 		}
 	case 'M': // DL
-		if t.settle(); t.inRegion() {
+		t.cancelWrap()
+		if t.inRegion() {
 			t.deleteRows(t.y, n)
 			t.x = 0
 		}
@@ -95,8 +97,8 @@ func (t *Terminal) controlSequence(c *csi) {
 	}
 }
 
-// markedSequence acts on a CSI sequence with a prefix or an intermediate byte.
-func (t *Terminal) markedSequence(c *csi) {
+// extendedSequence acts on a CSI sequence with a prefix or an intermediate byte.
+func (t *Terminal) extendedSequence(c *csi) {
 	switch c.name() {
 	case "?h", "?l": // DECSET, DECRST
 		t.setModes(c)

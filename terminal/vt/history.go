@@ -9,26 +9,25 @@ import (
 
 const (
 	chunkSize = 16 << 10
-	// lineBudget is the average size of a line beyond which fewer lines are kept.
+	// lineBudget is the memory allowed per line, on average. With longer lines, fewer lines are kept.
 	lineBudget = 1 << 10
 	minBudget  = 1 << 20
 )
 
-// history is the scrollback: records, packed into chunks that are dropped whole.
-// Its rows keep the width at which they were written, because every reader
-// joins them into lines.
+// history is the scrollback. Its records are packed into chunks, and a chunk is dropped as a whole.
+// Rows keep the width at which they were written, because every reader joins them into lines.
 type history struct {
-	limit  int // of lines
+	limit  int // the most lines to keep
 	chunks []chunk
 	lines  int
 	size   int
-	pushed int // rows so far, kept or not
+	pushed int // the number of rows pushed so far, including dropped ones
 }
 
 type chunk struct {
 	data       []byte
-	lines      int  // that start here
-	size       int  // what it counts for in the budget, compressed or not
+	lines      int  // the number of lines that start in this chunk
+	size       int  // the uncompressed capacity, which counts against the budget
 	compressed bool // never true of the last chunk
 }
 
@@ -41,8 +40,8 @@ func (c *chunk) records(scratch *[]byte) []byte {
 	return *scratch
 }
 
-// Compact compresses the scrollback that has built up since the last call. It
-// changes nothing that can be seen, and is meant for when the output has paused.
+// Compact compresses the scrollback that was added since the last call. It has no visible effect. Call
+// it when the output has paused.
 func (t *Terminal) Compact() {
 	var scratch []byte
 	for i := range len(t.history.chunks) - 1 {
@@ -53,8 +52,8 @@ func (t *Terminal) Compact() {
 	}
 }
 
-// place is where a record starts.
-type place struct{ chunk, offset int }
+// position is where a record starts.
+type position struct{ chunk, offset int }
 
 func (h *history) clear() { *h = history{limit: h.limit} }
 
@@ -83,7 +82,8 @@ func (h *history) grow(need int) {
 		data = h.chunks[0].data[:0]
 		h.drop(0, 1)
 	}
-	if need = max(need, chunkSize); cap(data) < need {
+	need = max(need, chunkSize)
+	if cap(data) < need {
 		data = make([]byte, 0, need)
 	}
 	h.chunks = append(h.chunks, chunk{data: data, size: cap(data)})
@@ -99,10 +99,10 @@ func (h *history) drop(from, to int) {
 }
 
 // last returns where the last n lines start.
-func (h *history) last(n int) place {
+func (h *history) last(n int) position {
 	n = min(n, h.limit)
 	if n <= 0 {
-		return place{chunk: len(h.chunks)}
+		return position{chunk: len(h.chunks)}
 	}
 	for i, c := range slices.Backward(h.chunks) {
 		if n > c.lines {
@@ -112,33 +112,35 @@ func (h *history) last(n int) place {
 		data := c.records(new([]byte))
 		for p, skip := data, c.lines-n; ; {
 			r, rest := cutRecord(p)
-			if skip -= count(!r.joined); skip < 0 {
-				return place{i, len(data) - len(p)}
+			skip -= count(!r.joined)
+			if skip < 0 {
+				return position{i, len(data) - len(p)}
 			}
 			p = rest
 		}
 	}
-	return place{}
+	return position{}
 }
 
-// from yields the records from a place to the end. Each is valid until the next.
-func (h *history) from(at place) iter.Seq[record] {
+// from yields the records from a position to the end. Each record is valid until the next is yielded.
+func (h *history) from(at position) iter.Seq[record] {
 	return func(yield func(record) bool) {
 		var scratch []byte
 		for _, c := range h.chunks[at.chunk:] {
 			for p := c.records(&scratch)[at.offset:]; len(p) > 0; {
-				var r record
-				if r, p = cutRecord(p); !yield(r) {
+				r, rest := cutRecord(p)
+				if !yield(r) {
 					return
 				}
+				p = rest
 			}
 			at.offset = 0
 		}
 	}
 }
 
-// sizeFrom returns about how many bytes the records from a place on take.
-func (h *history) sizeFrom(at place) int {
+// sizeFrom estimates the size in bytes of the records from a position to the end.
+func (h *history) sizeFrom(at position) int {
 	n := -at.offset
 	for _, c := range h.chunks[at.chunk:] {
 		n += c.size
@@ -146,8 +148,8 @@ func (h *history) sizeFrom(at place) int {
 	return n
 }
 
-// truncate drops the records from a place on.
-func (h *history) truncate(at place) {
+// truncate drops the records from a position to the end.
+func (h *history) truncate(at position) {
 	if at.chunk == len(h.chunks) {
 		return
 	}

@@ -7,7 +7,7 @@ import (
 
 const maxKittyStack = 16
 
-// Modes are the switches that a program has set. All are zero at the start.
+// Modes are the terminal modes that a program has set. All are zero at the start.
 type Modes struct {
 	CursorKeys   bool // arrows send SS3 sequences
 	Keypad       bool // the keypad sends application sequences
@@ -25,13 +25,13 @@ type Modes struct {
 	ReverseVideo bool
 
 	CursorShape     int // as in DECSCUSR
-	Mouse           int // what is reported: 0, 9, 1000, 1002 or 1003
+	Mouse           int // the mouse tracking mode: 0, 9, 1000, 1002 or 1003
 	MouseEncoding   int // 0, 1005, 1006, 1015 or 1016
 	KittyFlags      int // of the kitty keyboard protocol
 	ModifyOtherKeys int // xterm's level
 }
 
-// Modes returns the present modes.
+// Modes returns the current modes.
 func (t *Terminal) Modes() Modes {
 	m := t.modes
 	m.AltScreen, m.KittyFlags = t.screen == &t.alt, t.screen.kittyFlags
@@ -83,8 +83,9 @@ func (m *Modes) toggles() [13]toggle {
 	}
 }
 
-// access returns whether a mode is set and a function that sets it, which is nil if it is unknown.
-func (t *Terminal) access(m mode) (on bool, set func(on bool)) {
+// lookupMode returns whether a mode is set, and a function that sets it. The function is nil for an
+// unknown mode.
+func (t *Terminal) lookupMode(m mode) (on bool, set func(on bool)) {
 	for _, g := range t.modes.toggles() {
 		if g.mode == m {
 			return *g.flag != g.inverted, func(on bool) { *g.flag = on != g.inverted }
@@ -123,20 +124,20 @@ func (t *Terminal) access(m mode) (on bool, set func(on bool)) {
 	return false, nil
 }
 
-// setModes is SM, RM, DECSET and DECRST. Clients get only the modes known here:
-// others could not be restored, and some make a terminal send reports.
+// setModes acts on SM, RM, DECSET and DECRST. Only known modes are relayed to clients: an unknown mode
+// could not be restored, and some make the client's terminal send reports.
 func (t *Terminal) setModes(c *csi) {
 	on := c.final == 'h'
 	known := make([]mode, 0, maxParams)
 	for _, n := range c.params[:c.n] {
 		m := mode{c.prefix == '?', n}
-		if _, set := t.access(m); set != nil {
+		if _, set := t.lookupMode(m); set != nil {
 			set(on)
 			known = append(known, m)
 		}
 	}
 	if len(known) < c.n {
-		t.withhold()
+		t.suppress()
 		for _, m := range known {
 			t.substitute(m.sequence(on))
 		}

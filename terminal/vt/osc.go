@@ -18,14 +18,14 @@ const (
 
 var rgbSpec = regexp.MustCompile(`^rgb:[[:xdigit:]]{1,4}(/[[:xdigit:]]{1,4}){2}$`)
 
-// announced is what the program has said in OSC strings.
-type announced struct {
+// oscState is what the program has set with OSC sequences.
+type oscState struct {
 	title  string
-	titles []string // that were pushed down
-	dirURL string   // of the working directory
+	titles []string // the stack of saved titles
+	dirURL string   // the working directory as a URL
 
-	colors     map[string]string // those it changed, by "10" or "4;1"
-	foreground string            // the client's
+	colors     map[string]string // the colours that the program changed, by keys such as "10" or "4;1"
+	foreground string            // the client's default colours
 	background string
 
 	draft   Event // a kitty notification that comes in parts
@@ -35,9 +35,9 @@ type announced struct {
 // Title returns the window title that the program set last.
 func (t *Terminal) Title() string { return t.title }
 
-// SetColors gives the answers to queries for the default colours, in the form
-// rgb:rrrr/gggg/bbbb. Until then such queries go unanswered, since a guess
-// would have programs draw for the wrong theme. Any other form counts as unknown.
+// SetColors sets the replies to queries for the default colours, in the form rgb:rrrr/gggg/bbbb. While
+// a colour is unset or has another form, queries for it go unanswered, because a guess would make
+// programs draw for the wrong theme.
 func (t *Terminal) SetColors(foreground, background string) {
 	t.foreground, t.background = foreground, background
 }
@@ -58,7 +58,7 @@ func clean(s string) string {
 	}, strings.ToValidUTF8(s, "")))
 }
 
-// operatingSystemCommand acts on an OSC string. A reply ends as its query did.
+// operatingSystemCommand acts on an OSC string. A reply uses the same terminator as its query.
 func (t *Terminal) operatingSystemCommand(data, terminator string) {
 	command, text, _ := strings.Cut(data, ";")
 	switch command {
@@ -89,9 +89,9 @@ func (t *Terminal) operatingSystemCommand(data, terminator string) {
 	case "133", "633":
 		t.promptMark(text)
 	default:
-		// Others, such as the clipboard's 52, are for clients, unless they ask something.
+		// Other commands, such as 52 for the clipboard, are relayed to clients unless they are queries.
 		if strings.HasSuffix(text, "?") || strings.Contains(text, "=?") || strings.HasPrefix(text, "?") || strings.HasPrefix(text, "Report") {
-			t.withhold()
+			t.suppress()
 		}
 	}
 }
@@ -128,16 +128,17 @@ func (t *Terminal) setLink(link string) {
 	t.penChanged()
 }
 
-// setColors sets or reports colours: pairs of index and value for OSC 4, or else
-// values for the foreground, the background and the cursor in turn.
+// setColors sets or reports colours. OSC 4 takes pairs of a palette index and a value. OSC 10 to 12
+// take values for the foreground, the background and the cursor, in that order.
 func (t *Terminal) setColors(command, text, terminator string) {
-	t.withhold()
+	t.suppress()
 	fields := strings.SplitN(text, ";", 1024)
 	for n, _ := strconv.Atoi(command); len(fields) > 0 && n <= 12; fields = fields[1:] {
 		key := strconv.Itoa(n)
 		if n == 4 {
 			index, err := strconv.ParseUint(fields[0], 10, 8)
-			if fields = fields[1:]; err != nil || len(fields) == 0 {
+			fields = fields[1:]
+			if err != nil || len(fields) == 0 {
 				return
 			}
 			key = "4;" + strconv.Itoa(int(index))
@@ -196,7 +197,7 @@ func (t *Terminal) kittyNotification(text string) {
 		keys[key] = value
 	}
 	if keys["p"] == "?" || keys["p"] == "alive" {
-		t.withhold()
+		t.suppress()
 		return
 	}
 	if keys["e"] == "1" {

@@ -16,20 +16,20 @@ const (
 	maxSequence = 1 << 10 // bytes in an escape or control sequence
 	maxString   = 1 << 20 // bytes in an OSC, DCS, APC, PM or SOS string
 	maxParams   = 32
-	resumeStep  = 128 // bytes of a write that are copied at a time to finish a piece
+	resumeStep  = 128 // bytes of a write that are copied at a time to finish a token
 	maxParam    = 1<<16 - 1
 )
 
-// parser holds what splitting the input needs. Sequences are only ever parsed
-// whole: one that a write cuts short waits in pending for the rest.
+// parser is the state of splitting the input into tokens. A sequence is parsed only when it is
+// complete. If a write ends inside one, its start waits in pending.
 type parser struct {
 	pending []byte
 	csi     csi
 
-	relaying bool
-	relayed  []byte
-	withheld bool   // clients do not get the piece being acted on
-	instead  []byte // but this
+	relaying    bool
+	relayed     []byte
+	suppressed  bool   // the current token is not relayed to clients
+	replacement []byte // what clients get for a suppressed token
 }
 
 // csi is a parsed control sequence.
@@ -63,12 +63,12 @@ func (t *Terminal) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// resume goes on with the unfinished piece.
+// resume continues the unfinished token with more input.
 func (t *Terminal) resume(more []byte) {
 	held := len(t.pending)
 	input := append(t.pending, more...)
 	if held > 2 && opensString(input) && stringEnd(input[held-1:], input[1]) < 0 {
-		t.hold(input) // without searching a long string from its start again
+		t.hold(input) // this avoids searching a long string from its start again
 		return
 	}
 	rest := input[t.run(input):]
@@ -78,10 +78,9 @@ func (t *Terminal) resume(more []byte) {
 	t.hold(append(input[:0], rest...))
 }
 
-// Relay is Write for a terminal with clients: it also appends to dst what they
-// should be sent. That is p without the queries, which have one answer in Drain
-// however many clients there are, and without modes that AppendDetach would not
-// undo. It never ends inside a sequence or a character.
+// Relay is like Write, and also appends to dst the bytes to send to clients. Those are p without its
+// queries, which Drain answers once however many clients there are, and without modes that AppendDetach
+// cannot undo. The result never ends inside a sequence or a character.
 func (t *Terminal) Relay(dst, p []byte) []byte {
 	t.relaying, t.relayed = true, dst
 	_, _ = t.Write(p)
@@ -90,28 +89,28 @@ func (t *Terminal) Relay(dst, p []byte) []byte {
 	return dst
 }
 
-// hold keeps an unfinished piece. An overlong one will be ignored, so it loses
-// its middle: just enough stays to show that it is overlong and how it may end.
-func (t *Terminal) hold(piece []byte) {
+// hold saves an unfinished token. A token that is too long will be ignored, so hold keeps only enough
+// of its start to exceed the limit, and its last byte, which may begin the terminator.
+func (t *Terminal) hold(token []byte) {
 	limit := maxSequence
-	if opensString(piece) {
+	if opensString(token) {
 		limit = maxString
 	}
-	if len(piece) > limit+1 {
-		piece = append(piece[:limit], piece[len(piece)-1])
+	if len(token) > limit+1 {
+		token = append(token[:limit], token[len(token)-1])
 	}
-	t.pending = piece
+	t.pending = token
 }
 
-// withhold keeps the present piece from clients.
-func (t *Terminal) withhold() { t.withheld = true }
+// suppress stops the current token from being relayed to clients.
+func (t *Terminal) suppress() { t.suppressed = true }
 
-// substitute sends clients s in place of the present piece.
+// substitute relays s to clients instead of the current token.
 func (t *Terminal) substitute(s string) {
-	t.withheld, t.instead = true, append(t.instead, s...)
+	t.suppressed, t.replacement = true, append(t.replacement, s...)
 }
 
-// run acts on the whole pieces at the start of p and returns their length.
+// run acts on the complete tokens at the start of p and returns their total length.
 func (t *Terminal) run(p []byte) int {
 	i, sent := 0, 0
 	for i < len(p) {
@@ -129,14 +128,14 @@ func (t *Terminal) run(p []byte) int {
 		if n == 0 {
 			break
 		}
-		if t.withheld {
-			if len(t.instead) == 0 { // for clients it never came between two characters
+		if t.suppressed {
+			if len(t.replacement) == 0 { // clients never see the token, so it does not separate two characters
 				t.printed = printed
 			}
 			if t.relaying {
-				t.relayed = append(append(t.relayed, p[sent:i]...), t.instead...)
+				t.relayed = append(append(t.relayed, p[sent:i]...), t.replacement...)
 			}
-			t.withheld, t.instead, sent = false, t.instead[:0], i+n
+			t.suppressed, t.replacement, sent = false, t.replacement[:0], i+n
 		}
 		i += n
 	}
@@ -164,7 +163,7 @@ func (t *Terminal) printUTF8(p []byte) int {
 			t.printRune(utf8.RuneError)
 			t.substitute(string(utf8.RuneError))
 		default:
-			t.withhold()
+			t.suppress()
 		}
 		return n
 	}
@@ -192,7 +191,7 @@ func (t *Terminal) sequence(p []byte) int {
 	return t.unusualSequence(p)
 }
 
-// parse reads a whole, well-formed control sequence and returns its length, or else zero.
+// parse reads a complete, well-formed control sequence and returns its length. Otherwise it returns zero.
 func (c *csi) parse(p []byte) int {
 	p = p[:min(len(p), maxSequence)]
 	c.prefix, c.intermediate, c.colons = 0, 0, 0
@@ -230,8 +229,9 @@ func (c *csi) parse(p []byte) int {
 	return i + 1
 }
 
-// unusualSequence is sequence for the rest: those with intermediate bytes or with
-// controls inside them, and those that are unfinished, cut off or malformed.
+// unusualSequence handles the sequences that the fast path in sequence does not: those with
+// intermediate bytes or control characters inside them, and those that are unfinished, cancelled or
+// malformed.
 func (t *Terminal) unusualSequence(p []byte) int {
 	lowestFinal, n := byte('0'), 1
 	if p[1] == '[' {
@@ -248,23 +248,23 @@ func (t *Terminal) unusualSequence(p []byte) int {
 		n++
 	}
 	if n > maxSequence {
-		t.withhold()
+		t.suppress()
 		return n
 	}
 	seq := p[:n]
 	if slices.ContainsFunc(seq[1:], isControl) {
-		return t.untangle(seq, finished)
+		return t.splitControls(seq, finished)
 	}
 	if finished && n == 3 && p[1] != '[' {
 		t.escape(p[1], p[2])
 	} else {
-		t.withhold()
+		t.suppress()
 	}
 	return n
 }
 
-// untangle acts on the controls inside seq and then on what is left of it.
-func (t *Terminal) untangle(seq []byte, finished bool) int {
+// splitControls acts on the control characters inside seq, and then on the sequence without them.
+func (t *Terminal) splitControls(seq []byte, finished bool) int {
 	var controls, rest []byte
 	for _, b := range seq[1:] {
 		if isControl(b) {
@@ -286,7 +286,7 @@ func (t *Terminal) untangle(seq []byte, finished bool) int {
 
 func isControl(b byte) bool { return b < ' ' || b == del }
 
-// cancels reports whether b ends any sequence that it falls into.
+// cancels reports whether b aborts a sequence in progress.
 func cancels(b byte) bool { return b == esc || b == can || b == sub }
 
 func opensString(p []byte) bool {
@@ -304,7 +304,8 @@ func stringEnd(p []byte, kind byte) int {
 	return -1
 }
 
-// controlString is sequence for OSC, DCS and their like.
+// controlString acts on an OSC, DCS or similar string. It returns the length, or zero if the string is
+// unfinished.
 func (t *Terminal) controlString(p []byte) int {
 	end := 2 + stringEnd(p[2:], p[1])
 	if end < 2 || p[end] == esc && end+1 == len(p) {
@@ -320,15 +321,15 @@ func (t *Terminal) controlString(p []byte) int {
 	}
 	switch {
 	case end >= maxString || p[end] == can || p[end] == sub:
-		t.withhold()
+		t.suppress()
 	case p[1] == ']':
 		t.operatingSystemCommand(string(p[2:end]), terminator)
 	case p[1] == 'P':
 		t.deviceControl(string(p[2:end]))
-	default: // kitty's graphics among them, which each client would answer
-		t.withhold()
+	default: // this includes kitty's graphics, which every client would answer
+		t.suppress()
 	}
-	if n == end && !t.withheld { // the next sequence ended it, and that may be withheld
+	if n == end && !t.suppressed { // the next sequence ended the string, but clients may never get that sequence
 		t.substitute(string(p[:end]) + st)
 	}
 	return n

@@ -51,7 +51,7 @@ func plainPrefix(p []byte) int {
 	return n
 }
 
-// translate returns what b shows in a character set.
+// translate returns the character that b stands for in a character set.
 func translate(charset, b byte) rune {
 	switch {
 	case charset == '0' && b >= '`':
@@ -68,7 +68,8 @@ func translate(charset, b byte) rune {
 func (t *Terminal) printRune(r rune) {
 	c, width := content(r), commonWidth(r)
 	if width == 0 {
-		if width = rareWidth(r); (width == 0 || t.printed) && t.join(r, width) || width == 0 {
+		width = rareWidth(r)
+		if (width == 0 || t.printed) && t.join(r, width) || width == 0 {
 			return
 		}
 	}
@@ -78,7 +79,7 @@ func (t *Terminal) printRune(r rune) {
 	t.put(cell{c, t.penID})
 }
 
-// commonWidth returns the width of characters that are frequent and never join another, and else zero.
+// commonWidth returns the width of a frequent character that never joins another, and zero for all others.
 func commonWidth(r rune) int {
 	switch {
 	case r >= 0x4e00 && r <= 0x9fff, r >= 0xac00 && r <= 0xd7a3, // ideographs, Hangul
@@ -102,14 +103,15 @@ func rareWidth(r rune) int {
 
 func isFlagHalf(r rune) bool { return r >= 0x1f1e6 && r <= 0x1f1ff }
 
-// attaches reports whether c, though it has a width of its own, may become part
-// of the character before it: half a flag or a skin tone. Clusters may start with one.
+// attaches reports whether c may join the previous character although it has a width of its own. That
+// is true of half a flag, of a skin tone, and of any cluster, since a cluster may start with one of
+// those.
 func attaches(c content) bool {
 	r := rune(c & valueMask)
 	return c&clustered != 0 || isFlagHalf(r) || r >= 0x1f3fb && r <= 0x1f3ff
 }
 
-// previousX returns the column of the character before the cursor, which must not be at the margin.
+// previousX returns the column of the character before the cursor. The cursor must not be in column 0.
 func (t *Terminal) previousX() int {
 	return t.x - 1 - count(t.screen.rows[t.y].at(t.x-1).content == tail)
 }
@@ -121,7 +123,7 @@ func (t *Terminal) join(r rune, width int) bool {
 	if t.x == 0 || width > 0 && !attaches(content(r)) && t.previous().content&clustered == 0 {
 		return false
 	}
-	t.tidyTables()
+	t.compactTablesIfLarge()
 	x, c, line := t.previousX(), t.previous(), t.screen.rows[t.y]
 	pair := [2]content{c.content, content(r)}
 	joined, known := t.tables.joins[pair]
@@ -168,8 +170,8 @@ func hasEmojiForm(b byte) bool {
 	return b == 0xc2 || b >= 0xe2 || strings.IndexByte("#*0123456789", b) >= 0
 }
 
-// isEmojiSequence reports whether text, which is before and then r, is one emoji.
-// Other scripts keep a cell for each spacing character, as in the clients.
+// isEmojiSequence reports whether text, which is before followed by r, is a single emoji. In other
+// writing systems each spacing character keeps its own cell, as it does in the clients.
 func isEmojiSequence(before, text []byte, r rune) bool {
 	if before[0] != 0xe2 && before[0] != 0xf0 || !attaches(content(r)) && !bytes.HasSuffix(before, []byte(joiner)) {
 		return false

@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-// piece generates a bit of output: text, a control or a sequence, sound or broken.
+// piece generates a bit of output: text, a control character or a sequence, valid or malformed.
 func piece() *rapid.Generator[string] {
 	number := rapid.SampledFrom([]string{"", "0", "1", "1", "2", "2", "3", "4", "5", "7", "12", "99"})
 	oneOf := func(s ...string) *rapid.Generator[string] { return rapid.SampledFrom(s) }
@@ -46,7 +46,7 @@ func drawSize(t *rapid.T) (cols, rows int) {
 	return rapid.IntRange(2, 14).Draw(t, "cols"), rapid.IntRange(1, 7).Draw(t, "rows")
 }
 
-// state spells out all that can be seen of a terminal or can affect what it does next.
+// state describes everything about a terminal that is visible or can affect what it does next.
 func state(t *Terminal) []string {
 	lines := []string{
 		fmt.Sprintf("cursor %+v, after a character %v", t.cursor, t.printed),
@@ -112,7 +112,8 @@ func requireSame(t fataler, what string, want, got any) {
 	}
 }
 
-// requireSplitsAgree writes output whole and in the pieces that next measures off.
+// requireSplitsAgree checks that writing output at once and in pieces gives the same result. next sizes
+// each piece.
 func requireSplitsAgree(t fataler, cols, rows int, output []byte, next func() int) *Terminal {
 	whole, split := New(cols, rows, 50), New(cols, rows, 50)
 	want := whole.Relay(nil, output)

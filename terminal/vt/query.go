@@ -9,18 +9,17 @@ import (
 // deviceAttributes claims a VT220 with ANSI colour, and no graphics.
 const deviceAttributes = "\x1b[?62;22c"
 
-// reply answers the present sequence, which clients therefore do not get.
+// reply answers the current sequence and keeps it from clients.
 func (t *Terminal) reply(format string, args ...any) {
-	t.withhold()
+	t.suppress()
 	if len(t.replies) < maxReplies {
 		t.replies = fmt.Appendf(t.replies, format, args...)
 	}
 }
 
-// query answers a CSI sequence that asks something. One that is unknown may be
-// a query too, so clients do not get it either.
+// query answers a CSI query. An unknown sequence may be a query too, so it is not relayed either.
 func (t *Terminal) query(c *csi) {
-	t.withhold()
+	t.suppress()
 	p := c.params[0]
 	x, y := t.Cursor()
 	switch name := c.name(); {
@@ -42,16 +41,16 @@ func (t *Terminal) query(c *csi) {
 		t.reply("\x1b[>4;%dm", t.modes.ModifyOtherKeys)
 	case name == "$p" || name == "?$p": // DECRQM
 		m, state := mode{c.prefix == '?', p}, 0
-		if on, set := t.access(m); set != nil {
+		if on, set := t.lookupMode(m); set != nil {
 			state = 2 - count(on)
 		}
 		t.reply("\x1b[%v;%d$y", m, state)
 	}
 }
 
-// windowOperation is XTWINOPS. A program does not get to move or read a client's window.
+// windowOperation acts on XTWINOPS. A program may not move or read a client's window.
 func (t *Terminal) windowOperation(c *csi) {
-	t.withhold()
+	t.suppress()
 	switch op := c.params[0]; {
 	case op == 18:
 		t.reply("\x1b[8;%d;%dt", t.rows, t.cols)
@@ -64,7 +63,7 @@ func (t *Terminal) windowOperation(c *csi) {
 
 // deviceControl acts on a DCS string.
 func (t *Terminal) deviceControl(data string) {
-	t.withhold()
+	t.suppress()
 	if name, ok := strings.CutPrefix(data, "$q"); ok {
 		t.reportSetting(name)
 	} else if names, ok := strings.CutPrefix(data, "+q"); ok {

@@ -6,12 +6,12 @@ import (
 	"unicode/utf8"
 )
 
-// record is a row in the packed form that the history keeps and that all output is made from.
+// record is a row in packed form. The history stores records, and all output is made from them.
 type record struct {
 	text []byte
-	// runs is empty if all is in the default style. Otherwise it holds, for each
-	// stretch of text, its length and its style's code. A last run of no length
-	// gives the background of the rest of the row.
+	// runs is empty if all the text has the default style. Otherwise it holds the length and the
+	// encoded style of each stretch of text. A final run of length zero gives the background of the
+	// rest of the row.
 	runs   []byte
 	joined bool
 }
@@ -29,7 +29,7 @@ func (t *Terminal) packRow(s *screen, y int) record {
 func (t *Terminal) wrapWidth(s *screen, y int) int {
 	last := s.rows[y].at(t.cols - 1).content
 	switch {
-	case len(s.rows) == 1 && last != 0: // there is no next row to tell
+	case len(s.rows) == 1 && last != 0: // there is no next row whose joined flag could be checked
 		return t.cols - count(last == gap)
 	case y+1 == len(s.rows) || !s.rows[y+1].joined:
 		return 0
@@ -55,7 +55,7 @@ func (t *Terminal) packRest(r *row, x int) record {
 	for end > x && (r.cells[end-1] == fill || r.cells[end-1] == cell{' ', 0} && fill.style == 0) {
 		end--
 	}
-	if r.joined && fill.style != 0 { // erasing a whole row would cut it from the line
+	if r.joined && fill.style != 0 { // erasing the whole row would detach it from its line
 		end = max(end, 1)
 	}
 	rec := t.pack(r, x, max(x, end))
@@ -77,7 +77,7 @@ func (t *Terminal) pack(r *row, x, end int) record {
 	style, start, afterCluster := uint32(0), 0, false
 	for len(cells) > 0 {
 		c := cells[0]
-		// A new run also keeps apart what would become one cluster if printed together.
+		// A new run also separates characters that would join into one cluster if they were printed together.
 		if c.style != style || c.content >= 0x80 && (afterCluster || attaches(c.content)) {
 			if len(text) > start {
 				runs = t.appendRun(runs, len(text)-start, style)
@@ -98,7 +98,7 @@ func (t *Terminal) pack(r *row, x, end int) record {
 	return t.packed
 }
 
-// appendASCII appends the leading cells that hold ASCII in one style, and returns the others.
+// appendASCII appends the leading cells that hold ASCII in one style, and returns the remaining cells.
 func appendASCII(text []byte, cells []cell) ([]byte, []cell) {
 	text = slices.Grow(text, len(cells))
 	free, style := text[len(text):][:len(cells)], cells[0].style
@@ -146,14 +146,14 @@ func cutRecord(p []byte) (r record, rest []byte) {
 	return r, rest
 }
 
-// cutSized splits off a field that its length precedes.
+// cutSized splits off a length-prefixed field.
 func cutSized(p []byte) (field, rest []byte) {
 	n, w := binary.Uvarint(p)
 	return p[w : w+int(n)], p[w+int(n):]
 }
 
-// A style's code is a byte with the kinds of its three colours, two bits each,
-// and these flags. Only what is not the default follows.
+// An encoded style starts with a byte that holds the kinds of its three colours, two bits each, and
+// these flags. The values that differ from the default follow that byte.
 const (
 	hasAttributes = 1 << 6
 	hasLink       = 1 << 7
@@ -182,7 +182,7 @@ func (s *style) appendCode(dst []byte) []byte {
 	return dst
 }
 
-// cutCode reads the code at the start of p. The link is given apart from the style, to save copying it.
+// cutCode decodes the style at the start of p. It returns the link separately, to avoid copying it.
 func cutCode(p []byte) (s style, link, rest []byte) {
 	head, p := p[0], p[1:]
 	for i, k := range [...]*color{&s.fg, &s.bg, &s.underlineColor} {

@@ -16,12 +16,13 @@ const Reset = "\x1b[?2026l" +
 	"\x1b[?1l\x1b[?5l\x1b[?45l\x1b[?1004l\x1b[?2004l" +
 	"\x1b[?9l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1005l\x1b[?1006l\x1b[?1015l\x1b[?1016l"
 
-// ClearScrollback erases a terminal's scrollback. It goes before a repaint for
-// a client that already holds some of the same lines.
+// ClearScrollback erases a terminal's scrollback. Send it before a repaint to a client that already
+// holds some of the same lines.
 const ClearScrollback = "\x1b[?1047l\x1b[3J"
 
-// AppendDetach appends what gives a client's terminal back. Beyond Reset, it undoes
-// what only this state can tell, and what a user may have set up otherwise.
+// AppendDetach appends the bytes that restore a client's terminal when it detaches. They are Reset, and
+// sequences for settings that the user may have chosen, which are undone only if the program changed
+// them.
 func (t *Terminal) AppendDetach(dst []byte) []byte {
 	if t.screen == &t.alt {
 		dst = append(dst, "\x1b[<99u\x1b[?1049l"...)
@@ -51,15 +52,15 @@ func (t *Terminal) AppendCheckpoint(dst []byte) []byte {
 	return append(t.AppendRepaint(append(dst, titleSequence("")...)), t.pending...)
 }
 
-// AppendRepaint appends bytes that bring a terminal of the same size, whatever
-// its modes, to this state, such that the output of Relay can follow. They ask
-// it nothing, ring no bell, and leave the scrollback that it had.
+// AppendRepaint appends bytes that bring a terminal of the same size to this state, whatever its modes
+// are, so that the output of Relay can follow. The bytes contain no query and no bell, and they keep
+// that terminal's existing scrollback.
 func (t *Terminal) AppendRepaint(dst []byte) []byte {
 	dst = append(dst, Reset+"\x1b[H\x1b[2J"...)
 	if !slices.Equal(t.tabs, extendTabs(nil, t.cols)) {
 		dst = append(appendTabs(dst, t.tabs), '\r')
 	}
-	dst = t.appendAnnounced(dst)
+	dst = t.appendOSCState(dst)
 	onAlt := t.screen == &t.alt
 	// This comes first because some terminals have one saved cursor for both screens.
 	if t.alt.saved != (cursor{}) || !onAlt && t.alt.kittyFlags+len(t.alt.kitty) > 0 {
@@ -71,7 +72,7 @@ func (t *Terminal) AppendRepaint(dst []byte) []byte {
 	}
 	dst = append(appendCursor(t.appendMain(dst), t.main.saved, 0), "\x1b7"...)
 	dst = t.main.appendKittyFlags(t.main.appendRegion(dst))
-	if onAlt { // entering it saves the cursor again
+	if onAlt { // entering the alternate screen saves the cursor again
 		dst = append(appendCursor(dst, t.main.saved, t.main.top), "\x1b[?1049h"...)
 		dst = t.appendAlt(append(appendCursor(dst, cursor{}, 0), "\x1b[r\x1b[2J"...))
 		dst = t.alt.appendKittyFlags(t.alt.appendRegion(dst))
@@ -89,7 +90,7 @@ func appendTabs(dst []byte, tabs []bool) []byte {
 	return dst
 }
 
-func (t *Terminal) appendAnnounced(dst []byte) []byte {
+func (t *Terminal) appendOSCState(dst []byte) []byte {
 	if t.title != "" {
 		dst = append(dst, titleSequence(t.title)...)
 	}
@@ -114,7 +115,8 @@ func (t *Terminal) appendMain(dst []byte) []byte {
 		p.add(r)
 	}
 	if p.open && t.main.rows[0].joined {
-		// Tabs lead to the margin, unless a wrap is pending. Either way a wide space then wraps.
+		// Force a wrap: tabs move to the right margin unless a wrap is pending, and a wide space wraps
+		// in both cases.
 		p.plain()
 		p.out = append(p.out, "\x1b[9999I\u3000\r\x1b[2X"...)
 	} else {
@@ -131,8 +133,8 @@ func (t *Terminal) appendMain(dst []byte) []byte {
 	return p.out
 }
 
-// appendAlt addresses each line and lets it wrap only if it should, so that a
-// client that takes a character to be wider spoils no other line.
+// appendAlt paints the alternate screen. It positions each line and turns wrapping on only for lines
+// that wrap, so a client that draws a character wider than expected spoils only that line.
 func (t *Terminal) appendAlt(dst []byte) []byte {
 	p, autowrap := newTerminalPainter(dst), mode{true, 7}
 	for y, r := range t.alt.rows {
@@ -149,9 +151,9 @@ func (t *Terminal) paintRow(p *painter, s *screen, y int) {
 	r := t.packRow(s, y)
 	if y > 0 && r.joined {
 		p.plain()
-		p.out = append(p.out, "\x1b[m"...) // keeps its first character apart from the last above
+		p.out = append(p.out, "\x1b[m"...) // stops the row's first character from joining the last one above
 		if len(r.text) == 0 {
-			p.out = append(p.out, " \r"...) // only a character wraps
+			p.out = append(p.out, " \r"...) // only printing a character causes a wrap
 		}
 	}
 	p.write(r)
@@ -193,8 +195,8 @@ func appendPen(dst []byte, c cursor) []byte {
 	return appendLink(append(dst, [...]string{"\x0f", "\x0e", "\x1bn", "\x1bo"}[c.shift]...), c.pen.link)
 }
 
-// AppendModes appends bytes that give another Terminal these Modes, whatever it had.
-// They stand in for output that could not be kept.
+// AppendModes appends bytes that give another Terminal the same Modes, whatever modes it had. They
+// replace output that could not be kept.
 func (t *Terminal) AppendModes(dst []byte) []byte {
 	m := t.Modes()
 	dst = append(dst, mode{true, 1047}.sequence(m.AltScreen)...)
@@ -205,7 +207,7 @@ func (t *Terminal) AppendModes(dst []byte) []byte {
 	return t.appendSetModes(dst)
 }
 
-// appendSetModes sets the modes that differ from the defaults, except for those of a screen.
+// appendSetModes sets the modes that differ from the defaults, except for those kept per screen.
 func (t *Terminal) appendSetModes(dst []byte) []byte {
 	m := t.modes
 	for _, g := range m.toggles() {
@@ -230,8 +232,9 @@ func (t *Terminal) appendSetModes(dst []byte) []byte {
 	return dst
 }
 
-// appendLiveCursor comes last. No sequence leaves a wrap pending, or a character
-// open to be repeated or joined, so for those it prints that character again.
+// appendLiveCursor restores the cursor, and must come last. No escape sequence can restore a pending
+// wrap, or a last character that can be repeated or joined, so in those cases it prints that character
+// again.
 func (t *Terminal) appendLiveCursor(dst []byte) []byte {
 	if !t.printed && t.x < t.cols {
 		return appendCursor(dst, t.cursor, t.screen.top)

@@ -1,16 +1,17 @@
 package vt
 
-// Resize changes the size. Lines on the main screen and in the scrollback wrap
-// anew; the alternate screen is cut, as its program will redraw it.
+// Resize changes the size. Lines on the main screen and in the scrollback are wrapped again. The
+// alternate screen is only cropped, because its program will redraw it.
 func (t *Terminal) Resize(cols, rows int) {
-	if cols, rows = clampSize(cols, rows); cols == t.cols && rows == t.rows {
+	cols, rows = clampSize(cols, rows)
+	if cols == t.cols && rows == t.rows {
 		return
 	}
 	onAlt := t.screen == &t.alt
 	anchor := &t.cursor
 	if onAlt {
 		anchor = &t.main.saved
-		t.cutAlt(cols, rows)
+		t.cropAlt(cols, rows)
 	} else {
 		t.alt.rows = newScreen(rows).rows
 	}
@@ -22,8 +23,8 @@ func (t *Terminal) Resize(cols, rows int) {
 	t.tabs = extendTabs(t.tabs, cols)
 }
 
-// cutAlt resizes the alternate screen and keeps the cursor's row on it.
-func (t *Terminal) cutAlt(cols, rows int) {
+// cropAlt resizes the alternate screen and keeps the cursor's row on it.
+func (t *Terminal) cropAlt(cols, rows int) {
 	above := max(t.y+1-rows, 0)
 	kept := newScreen(rows).rows
 	copy(kept, t.alt.rows[above:])
@@ -58,9 +59,9 @@ func (t *Terminal) reflow(cols, rows, x, y int) (int, int) {
 	return x, clamp(y, 0, rows-1)
 }
 
-// takeLines returns what paints the main screen, in two parts that meet at x, y.
-// The first starts with the lines that it takes back from the history: the one
-// that runs onto the screen and, if the screen is full, enough to fill rows.
+// takeLines returns bytes that paint the main screen, split at the cell x, y. The first part starts
+// with lines that it removes from the history: the line that continues onto the screen and, if the
+// screen is full, enough lines to fill the new number of rows.
 func (t *Terminal) takeLines(rows, x, y int) (before, after []byte, textFollows bool) {
 	s, p := &t.main, newTerminalPainter(nil)
 	end := max(t.usedRows(s), y+1)

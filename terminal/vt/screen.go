@@ -1,6 +1,6 @@
 package vt
 
-// content is what a cell shows: nothing if zero, else a rune or a cluster's number, with flags.
+// content is what a cell shows: a rune or the number of a grapheme cluster, with flags. Zero is an empty cell.
 type content uint32
 
 const (
@@ -17,7 +17,7 @@ type cell struct {
 }
 
 type row struct {
-	cells  []cell // those beyond the end are empty, in the default style
+	cells  []cell // cells past the end of the slice are empty, in the default style
 	joined bool   // it continues the row above
 }
 
@@ -35,7 +35,7 @@ type screen struct {
 	rows        []*row
 	top, bottom int // the scrolling region, inclusive
 	saved       cursor
-	kitty       []int // the keyboard flags that were pushed down
+	kitty       []int // the stack of saved kitty keyboard flags
 	kittyFlags  int
 }
 
@@ -61,7 +61,7 @@ func (r *row) extend(n int) {
 	}
 }
 
-// split erases the wide character, if any, that lies across the left edge of column x, leaving spaces in a style.
+// split replaces a wide character that straddles the left edge of column x with spaces in the given style.
 func (r *row) split(x int, style uint32) {
 	if x < len(r.cells) && r.cells[x].content == tail {
 		r.cells[x-1], r.cells[x] = cell{' ', style}, cell{' ', style}
@@ -123,7 +123,7 @@ func (r *row) insert(x, n, cols int, blank cell) {
 	r.erase(x, x+n, cols, blank)
 }
 
-// remove closes up n cells at column x; blanks come in from the margin.
+// remove deletes n cells at column x and adds blank cells at the right margin.
 func (r *row) remove(x, n, cols int, blank cell) {
 	n = min(n, cols-x)
 	r.split(x, blank.style)

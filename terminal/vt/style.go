@@ -5,7 +5,7 @@ import (
 	"strconv"
 )
 
-// color is zero for the default, or else a kind and a value.
+// color is a kind and a value. Zero is the default colour.
 type color uint32
 
 const (
@@ -82,8 +82,9 @@ func (s *style) apply(c *csi) {
 	}
 }
 
-// parse reads the colour at parameter i and returns the index after it. If it is
-// written with colons it ends at end; otherwise end equals i.
+// parse reads the colour that starts at parameter i and returns the index after it. For a colour
+// written with colons, end is the index after its last part. For one written with semicolons, end
+// equals i.
 func (k *color) parse(c *csi, i, end int) int {
 	kind, length := c.arg(i, 0), 1
 	part := func(j int) color { return color(c.arg(i+j, 0) & 0xff) }
@@ -92,7 +93,7 @@ func (k *color) parse(c *csi, i, end int) int {
 		*k, length = indexedColor|part(1), 2
 	case 2:
 		if end-i > 4 {
-			i++ // over the colour space
+			i++ // skip the colour space
 		}
 		*k, length = directColor|part(1)<<16|part(2)<<8|part(3), 4
 	}
@@ -107,7 +108,7 @@ func (s *style) appendSGR(dst []byte) []byte {
 	return append(s.appendParams(append(dst, "\x1b[0"...)), 'm')
 }
 
-// appendParams appends the SGR parameters that lead from the default to s, each after a semicolon.
+// appendParams appends the SGR parameters that turn the default style into s, each after a semicolon.
 func (s *style) appendParams(dst []byte) []byte {
 	for set := s.attributes; set != 0; set &= set - 1 {
 		dst = appendParam(dst, bits.TrailingZeros16(set))

@@ -2,27 +2,27 @@ package vt
 
 const (
 	minTableLimit = 1024
-	maxLinkBytes  = 1 << 20 // of the hyperlinks on the screens
+	maxLinkBytes  = 1 << 20 // the total size of the hyperlinks on the screens
 )
 
 // tables gives small numbers to the styles and the grapheme clusters on the
 // screens, which keeps a cell at eight bytes. Scrollback does not refer to them.
 type tables struct {
 	styles    []numberedStyle // the default is number 0
-	recent    [256][4]uint32  // style numbers by hash; one that has dropped out just gets a second number
+	recent    [256][4]uint32  // a cache of style numbers by hash; an evicted style gets a second number
 	codes     []byte          // the styles in the form that records hold
 	linkBytes int
 
 	clusters []string
-	joins    map[[2]content]content // what a cell and a further rune have come to
+	joins    map[[2]content]content // caches the result of adding a rune to a cell
 
 	renumbered []uint32 // compactTables reuses it
-	limit      int      // of entries, beyond which the unused ones are dropped
+	limit      int      // the number of entries above which unused ones are dropped
 }
 
 type numberedStyle struct {
 	style
-	from, to uint32 // in codes
+	from, to uint32 // the style's range in codes
 }
 
 func newTables() tables {
@@ -66,22 +66,22 @@ func (b *tables) cluster(text string) content {
 	return clustered | content(len(b.clusters)-1)
 }
 
-// tidyTables drops unused entries once there are many. It renumbers, so the
+// compactTablesIfLarge drops unused entries once there are many. It renumbers, so the
 // caller must hold no cell or style number.
-func (t *Terminal) tidyTables() {
+func (t *Terminal) compactTablesIfLarge() {
 	if b := &t.tables; len(b.styles)+len(b.joins) > b.limit || b.linkBytes > 2*maxLinkBytes {
 		t.compactTables()
 	}
 }
 
-// compactTables moves the styles down in place: garbage from a flood of colours
+// compactTables drops unused entries. It reuses the slices, because the garbage from a flood of colours
 // would let the heap, which is mostly scrollback, grow to twice its size.
 func (t *Terminal) compactTables() {
 	b := &t.tables
 	old, clusters := b.styles, b.clusters
 	b.renumbered = append(b.renumbered[:0], make([]uint32, len(old))...)
 	ids := b.renumbered
-	ids[0], ids[t.penID] = 1, 1 // marks, to begin with
+	ids[0], ids[t.penID] = 1, 1 // at first, 1 only marks a style as used
 	for c := range t.cells {
 		ids[c.style] = 1
 	}
@@ -108,7 +108,7 @@ func (t *Terminal) compactTables() {
 	b.limit = minTableLimit + 2*len(b.styles) + len(b.clusters)
 }
 
-// cells yields those of both screens.
+// cells yields the cells of both screens.
 func (t *Terminal) cells(yield func(*cell) bool) {
 	for _, s := range [...]*screen{&t.main, &t.alt} {
 		for _, r := range s.rows {
@@ -123,7 +123,7 @@ func (t *Terminal) cells(yield func(*cell) bool) {
 
 // penChanged must follow each change to the pen.
 func (t *Terminal) penChanged() {
-	t.tidyTables()
+	t.compactTablesIfLarge()
 	t.penID = t.tables.styleID(&t.pen)
 }
 

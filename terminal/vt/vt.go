@@ -2,10 +2,10 @@
 // output into a screen and scrollback, answers the program's queries, and turns
 // its state back into text or into bytes that repaint another terminal.
 //
-// parse.go splits the input; print.go, control.go, csi.go, modes.go, osc.go and
-// query.go act on the pieces; screen.go and history.go hold the text;
-// capture.go and repaint.go write it out. Where terminals differ it does as
-// xterm.js does, since that is what most clients are.
+// parse.go splits the input into tokens: text, control characters and escape sequences. print.go,
+// control.go, csi.go, modes.go, osc.go and query.go act on the tokens. screen.go and history.go hold
+// the text, and capture.go and repaint.go write it out. Where terminals differ, the emulator follows
+// xterm.js, which most clients use.
 package vt
 
 // Sizes, in lines and cells.
@@ -28,8 +28,8 @@ const (
 	Bell         EventKind = iota + 1
 	Notification           // OSC 9, 99 or 777, with Text and perhaps Title
 	PromptStart            // the shell begins its prompt
-	OutputStart            // a command runs
-	CommandEnd             // it is over
+	OutputStart            // a command starts
+	CommandEnd             // the command has ended
 )
 
 // Event is something in the output that is meant for the user and not for the
@@ -47,16 +47,16 @@ type Terminal struct {
 	screen     *screen // main or alt
 	history    history
 	tables     tables
-	packed     record // the buffers of pack
+	packed     record // buffers that pack reuses
 
 	cursor
-	penID   uint32 // of pen, in tables
+	penID   uint32 // the number of the pen's style in tables
 	printed bool   // the last input was the character before the cursor
 	modes   Modes
 	tabs    []bool
 
 	parser
-	announced
+	oscState
 
 	replies []byte
 	events  []Event
@@ -77,7 +77,7 @@ func clampSize(cols, rows int) (int, int) {
 
 func clamp(n, lo, hi int) int { return max(lo, min(n, hi)) }
 
-// reset returns to the state at power-on, except for what was announced.
+// reset returns to the initial state, but keeps what OSC sequences have set.
 func (t *Terminal) reset() {
 	t.main, t.alt = newScreen(t.rows), newScreen(t.rows)
 	t.screen = &t.main
@@ -93,15 +93,15 @@ func (t *Terminal) Size() (cols, rows int) { return t.cols, t.rows }
 // Cursor returns the cursor's column and row, counted from zero.
 func (t *Terminal) Cursor() (x, y int) { return min(t.x, t.cols-1), t.y }
 
-// Drain returns the answers that are due to the program and the events since
-// the last call. Both are valid until the next Write or Relay.
+// Drain returns the replies to the program's queries and the events since the last call. Both are valid
+// until the next Write or Relay.
 func (t *Terminal) Drain() (replies []byte, events []Event) {
 	replies, events = t.replies, t.events
 	t.replies, t.events = replies[:0], events[:0]
 	return replies, events
 }
 
-// emit queues an event. In a flood the oldest give way.
+// emit queues an event. When the queue is full, the older half is dropped.
 func (t *Terminal) emit(e Event) {
 	n := len(t.events)
 	if n > 0 && t.events[n-1] == e {

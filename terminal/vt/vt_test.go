@@ -14,7 +14,7 @@ func written(cols, rows int, output string) *Terminal {
 
 func lines(t *Terminal, n int) string { return string(t.AppendLines(nil, n, false)) }
 
-// picture gives the rows, parted by bars, and the cursor.
+// picture returns the rows, separated by bars, and the cursor.
 func picture(t *Terminal) string {
 	x, y := t.Cursor()
 	return fmt.Sprintf("%s%d,%d", strings.ReplaceAll(string(t.AppendScreen(nil, false)), "\n", "|"), x, y)
