@@ -8,9 +8,14 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/golangci-lint
 
 # Each suite that needs npm packages has a package.json of its own. Those of the benchmarks and pictures are left out.
 SUITE_MODULES := $(patsubst %/package.json,%/node_modules/.installed,$(filter-out test/bench/% test/pictures/%,$(wildcard test/*/package.json)))
-TEST_PROGRAMS := git git@2.45 git-lfs nvim gopls hx tmux screen code-server chromium dbus-daemon direnv just task less top ssh ssh-agent ssh-keygen sshd
+QUICK_PROGRAMS := git git@2.45 git-lfs node dbus-daemon direnv just task
+TEST_PROGRAMS := $(QUICK_PROGRAMS) nvim gopls hx tmux screen code-server chromium less top ssh ssh-agent ssh-keygen sshd
 
-.PHONY: build programs extension install dist demo pictures test check race lint bench fuzz clean
+# These packages start an editor, an agent or a browser. All others are quick.
+SLOW_PACKAGES := thole/browser $(addprefix thole/test/,agents boundary browser chaos demo helix nvim packages remote terminal vscode vt)
+QUICK_PACKAGES = $(filter-out $(SLOW_PACKAGES),$(shell go list ./...))
+
+.PHONY: build programs extension generate install dist demo pictures test check quick race lint bench fuzz clean
 
 build: programs extension
 
@@ -21,6 +26,10 @@ programs:
 
 extension: node_modules/.installed
 	npm run --silent package
+
+generate:
+	@scripts/need go
+	go test ./test/generated -update
 
 node_modules/.installed: package-lock.json
 	@scripts/need node npm
@@ -51,9 +60,19 @@ pictures: build test/pictures/node_modules/.installed
 
 test: lint check
 
+# With RACE=1 the quick packages run under the race detector.
 check: build $(SUITE_MODULES)
 	@scripts/need $(TEST_PROGRAMS)
+ifdef RACE
+	$(MAKE) race PACKAGES='$(QUICK_PACKAGES)'
+	go test -count=1 -timeout=18m $(SLOW_PACKAGES)
+else
 	go test -count=1 -timeout=18m ./...
+endif
+
+quick: programs test/servers/node_modules/.installed
+	@scripts/need $(QUICK_PROGRAMS)
+	@go test -count=1 $(QUICK_PACKAGES)
 
 # The daemon is built with the detector too. It reports to its crash log, which fails the test.
 race: build $(SUITE_MODULES)

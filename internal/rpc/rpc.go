@@ -131,10 +131,13 @@ func cancelledID(params []byte) jsonrpc2.ID {
 	return jsonrpc2.ID{}
 }
 
+// PanicMessage starts the log's line for a panic that [Recover] caught.
+const PanicMessage = "a call panicked"
+
 // Recover turns a panic into the error of the one call that it happened in. It must be deferred.
 func Recover(log *slog.Logger, err *error) {
 	if p := recover(); p != nil {
-		log.Error("a call panicked", "panic", p, "stack", string(debug.Stack()))
+		log.Error(PanicMessage, "panic", p, "stack", string(debug.Stack()))
 		*err = fmt.Errorf("a fault in Thole stopped this call (%v); the daemon's log has the details", p)
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"thole/internal/client"
 	"thole/internal/home"
 	"thole/internal/proc"
+	"thole/internal/rpc"
 	"thole/internal/text"
 )
 
@@ -211,7 +212,11 @@ func (h *Home) remove() {
 	if len(crash) > 0 {
 		h.T.Errorf("the daemon crashed:\n%s", text.Head(string(crash), 8000))
 	}
-	if log, err := os.ReadFile(h.Root + "/thole/data/logs/tholed.log"); err == nil && h.T.Failed() {
+	log, _ := os.ReadFile(h.Root + "/thole/data/logs/tholed.log") // There is none if no daemon started.
+	if _, stack, found := strings.Cut(string(log), rpc.PanicMessage); found {
+		h.T.Errorf("the daemon recovered from a panic:\n%s", text.Head(stack, 8000))
+	}
+	if len(log) > 0 && h.T.Failed() {
 		h.T.Logf("the daemon's log:\n%s", text.Tail(string(log), 4000))
 	}
 	// A process that has been told to end may still be writing its last file.
