@@ -16,10 +16,11 @@ import (
 	"time"
 
 	"github.com/go-rod/rod/lib/proto"
+	"golang.org/x/sync/semaphore"
 
 	"thole/browser/chromium"
 	"thole/internal/api"
-	"thole/internal/baton"
+	"thole/internal/wake"
 )
 
 // Options are what the browser needs from the rest of the daemon.
@@ -51,13 +52,13 @@ type Browser struct {
 	cancel context.CancelFunc
 	work   sync.WaitGroup
 	// lifecycle is held to start or stop Chromium and to open or shut a profile.
-	lifecycle baton.Baton
+	lifecycle *semaphore.Weighted
 	// tidy hands memory back to the system after large outlines, which Go would do only minutes later.
 	tidy *time.Timer
 
 	// mu also guards the changing fields of every profile, seat, tab and world.
 	mu       sync.Mutex
-	changed  chan struct{} // closed and replaced after each event
+	changed  wake.Signal // notified after each event
 	process  *chromium.Process
 	profiles map[api.SessionID]*profile
 	targets  map[proto.TargetSessionID]*target
@@ -67,7 +68,7 @@ type Browser struct {
 func New(opts Options) *Browser {
 	ctx, cancel := context.WithCancel(context.Background())
 	return &Browser{
-		opts: opts, ctx: ctx, cancel: cancel, lifecycle: baton.New(), changed: make(chan struct{}), tidy: time.AfterFunc(forever, debug.FreeOSMemory),
+		opts: opts, ctx: ctx, cancel: cancel, lifecycle: semaphore.NewWeighted(1), tidy: time.AfterFunc(forever, debug.FreeOSMemory),
 		profiles: map[api.SessionID]*profile{}, targets: map[proto.TargetSessionID]*target{},
 	}
 }
@@ -109,8 +110,8 @@ func (b *Browser) Close() {
 		p.saveOrLog(ctx)
 	}
 	b.locked(b.cancel)
-	_ = b.lifecycle.Take(context.Background())
-	defer b.lifecycle.Pass()
+	_ = b.lifecycle.Acquire(context.Background(), 1)
+	defer b.lifecycle.Release(1)
 	if process := read(b, func() *chromium.Process { return b.process }); process != nil {
 		process.Close()
 	}
@@ -156,8 +157,7 @@ func (b *Browser) locked(f func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	f()
-	close(b.changed)
-	b.changed = make(chan struct{})
+	b.changed.Notify()
 }
 
 // read returns the result of f, which runs with the lock held.
@@ -173,7 +173,7 @@ func (b *Browser) await(ctx context.Context, limit time.Duration, holds func() b
 	defer cancel()
 	for {
 		b.mu.Lock()
-		done, changed := holds(), b.changed
+		done, changed := holds(), b.changed.Next()
 		b.mu.Unlock()
 		if done {
 			return true

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/go-rod/rod/lib/proto"
+	"golang.org/x/sync/semaphore"
 
 	"thole/browser/chromium"
 	"thole/internal/api"
-	"thole/internal/baton"
 	"thole/internal/text"
 )
 
@@ -26,10 +26,10 @@ type profile struct {
 	b  *Browser
 	id api.SessionID
 	// numbering is held while a page hands out refs, saving while the profile's file is used.
-	numbering, saving baton.Baton
+	numbering, saving *semaphore.Weighted
 	written           []byte // the file's content, guarded by saving
 	// seating is held while a caller finds its tab, so that two who find none do not each open one.
-	seating baton.Baton
+	seating *semaphore.Weighted
 
 	dir     string            // the session's directory
 	process *chromium.Process // nil unless open
@@ -58,7 +58,7 @@ func (b *Browser) profileOf(s api.Session) *profile {
 	defer b.mu.Unlock()
 	p := b.profiles[s.ID]
 	if p == nil {
-		p = &profile{b: b, id: s.ID, numbering: baton.New(), saving: baton.New(), seating: baton.New(), seats: map[int64]*seat{}, nextRef: 1}
+		p = &profile{b: b, id: s.ID, numbering: semaphore.NewWeighted(1), saving: semaphore.NewWeighted(1), seating: semaphore.NewWeighted(1), seats: map[int64]*seat{}, nextRef: 1}
 		b.profiles[s.ID] = p
 	}
 	p.dir, p.erased = s.Dir, p.erased && !b.opts.IsOpen(s.ID)
@@ -78,10 +78,10 @@ func (p *profile) open(ctx context.Context) error {
 		return nil
 	}
 	b := p.b
-	if err := b.lifecycle.Take(ctx); err != nil {
-		return err
+	if b.lifecycle.Acquire(ctx, 1) != nil {
+		return context.Cause(ctx)
 	}
-	defer b.lifecycle.Pass()
+	defer b.lifecycle.Release(1)
 	if process, _ := p.running(); process != nil {
 		return nil
 	}
@@ -125,10 +125,10 @@ func (p *profile) open(ctx context.Context) error {
 // shut disposes of the profile's context, and ends Chromium if it was the last.
 func (p *profile) shut(ctx context.Context) error {
 	b := p.b
-	if err := b.lifecycle.Take(ctx); err != nil {
-		return err
+	if b.lifecycle.Acquire(ctx, 1) != nil {
+		return context.Cause(ctx)
 	}
-	defer b.lifecycle.Pass()
+	defer b.lifecycle.Release(1)
 	process, id := p.running()
 	if process == nil {
 		return nil

@@ -33,10 +33,10 @@ func (p *profile) file() string { return filepath.Join(p.b.opts.Dir, fmt.Sprintf
 
 // load reads the profile's file, once. A damaged one is like none.
 func (p *profile) load(ctx context.Context) error {
-	if err := p.saving.Take(ctx); err != nil {
-		return err
+	if p.saving.Acquire(ctx, 1) != nil {
+		return context.Cause(ctx)
 	}
-	defer p.saving.Pass()
+	defer p.saving.Release(1)
 	if read(p.b, func() bool { return p.loaded }) {
 		return nil
 	}
@@ -89,10 +89,10 @@ func (p *profile) saveOrLog(ctx context.Context) {
 
 // save writes the profile's file. Cookies that Chromium cannot give any more stay as they last were.
 func (p *profile) save(ctx context.Context) error {
-	if err := p.saving.Take(ctx); err != nil {
-		return err
+	if p.saving.Acquire(ctx, 1) != nil {
+		return context.Cause(ctx)
 	}
-	defer p.saving.Pass()
+	defer p.saving.Release(1)
 	if read(p.b, func() bool { return p.erased || !p.loaded }) {
 		return nil
 	}
@@ -114,10 +114,10 @@ func (p *profile) save(ctx context.Context) error {
 }
 
 func (p *profile) erase(ctx context.Context) error {
-	if err := p.saving.Take(ctx); err != nil {
-		return err
+	if p.saving.Acquire(ctx, 1) != nil {
+		return context.Cause(ctx)
 	}
-	defer p.saving.Pass()
+	defer p.saving.Release(1)
 	p.written = nil
 	p.b.locked(func() { p.cookies, p.lastURL = nil, "" })
 	return os.RemoveAll(p.file())

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/go-rod/rod/lib/proto"
+	"golang.org/x/sync/semaphore"
 
 	"thole/browser/chromium"
-	"thole/internal/baton"
 )
 
 const (
@@ -37,7 +37,7 @@ type tab struct {
 	process *chromium.Process
 	opener  *tab
 	// turns is held by the operation that is using the tab.
-	turns baton.Baton
+	turns *semaphore.Weighted
 
 	closed error // why the tab is gone
 	// interrupt ends the present turn, if there is one.
@@ -128,7 +128,7 @@ func (b *Browser) attachedLocked(process *chromium.Process, parent *target, e *p
 func (p *profile) addTabLocked(top *target, info *proto.TargetTargetInfo) {
 	p.lastTab++
 	t := &tab{
-		target: top, id: p.lastTab, profile: p, process: p.process, turns: baton.New(), url: blank,
+		target: top, id: p.lastTab, profile: p, process: p.process, turns: semaphore.NewWeighted(1), url: blank,
 		opener:   p.tabLocked(func(t *tab) bool { return t.targetID == info.OpenerID }),
 		frames:   map[proto.PageFrameID]bool{},
 		worlds:   map[proto.PageFrameID]*world{},

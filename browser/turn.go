@@ -67,10 +67,10 @@ func (b *Browser) use(ctx context.Context, call api.Call, n need, op func(*turn)
 	ctx, cancel := context.WithTimeoutCause(ctx, turnLimit, errStuck)
 	defer cancel()
 	p := b.profileOf(call.Session)
-	if err := p.seating.Take(ctx); err != nil {
-		return api.Content{}, err
+	if p.seating.Acquire(ctx, 1) != nil {
+		return api.Content{}, context.Cause(ctx)
 	}
-	seated := sync.OnceFunc(p.seating.Pass)
+	seated := sync.OnceFunc(func() { p.seating.Release(1) })
 	defer seated()
 	s := p.seatOf(call.Caller)
 	var a answer
@@ -147,10 +147,10 @@ func (p *profile) tabFor(ctx context.Context, s *seat, n need, a *answer) (*tab,
 
 // takeTurn waits until the tab is free, and runs op. It returns the tab that op opened, if any.
 func (b *Browser) takeTurn(ctx context.Context, s *seat, tab *tab, n need, a *answer, op func(*turn) error) (*tab, error) {
-	if err := tab.turns.Take(ctx); err != nil {
-		return nil, err
+	if tab.turns.Acquire(ctx, 1) != nil {
+		return nil, context.Cause(ctx)
 	}
-	defer tab.turns.Pass()
+	defer tab.turns.Release(1)
 	ctx, interrupt := context.WithCancelCause(ctx)
 	t := &turn{tab: tab, answer: *a, b: b, seat: s, ctx: ctx, polled: map[string]bool{}}
 	var err error
@@ -206,8 +206,8 @@ func (t *turn) admitLocked(n need) error {
 // yield lets the turns that are waiting go first, so that a long wait keeps nobody from the tab.
 func (t *turn) yield() (err error) {
 	interrupt := read(t.b, func() context.CancelCauseFunc { return t.interrupt })
-	t.turns.Pass()
-	_ = t.turns.Take(context.Background()) // Every turn ends.
+	t.turns.Release(1)
+	_ = t.turns.Acquire(context.Background(), 1) // Every turn ends.
 	t.b.locked(func() { t.interrupt, err = interrupt, t.admitLocked(needPage) })
 	return err
 }

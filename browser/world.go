@@ -169,10 +169,10 @@ func (w *world) call(ctx context.Context, result any, operation string, args ...
 // callNumbering is call for an operation that hands out refs, which one document of a profile does at a time.
 func (w *world) callNumbering(ctx context.Context, result any, operation string, args ...any) error {
 	p := w.tab.profile
-	if err := p.numbering.Take(ctx); err != nil {
-		return err
+	if p.numbering.Acquire(ctx, 1) != nil {
+		return context.Cause(ctx)
 	}
-	defer p.numbering.Pass()
+	defer p.numbering.Release(1)
 	var next, known int
 	p.b.locked(func() {
 		if next = p.nextRef; len(w.spans) > 0 {

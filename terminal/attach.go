@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/wake"
 	"thole/terminal/vt"
 )
 
@@ -32,7 +33,7 @@ type client struct {
 	// backlog holds the frames that it is yet to be sent. While stale, it is due a repaint instead.
 	backlog []byte
 	stale   bool
-	wake    signal
+	changed wake.Signal
 }
 
 func (c *client) queue(kind api.Frame, payload []byte) {
@@ -40,13 +41,13 @@ func (c *client) queue(kind api.Frame, payload []byte) {
 		c.repaint()
 	} else if !c.stale {
 		c.backlog = api.AppendFrames(c.backlog, kind, payload)
-		c.wake.raise()
+		c.changed.Notify()
 	}
 }
 
 func (c *client) repaint() {
 	c.backlog, c.stale = nil, true
-	c.wake.raise()
+	c.changed.Notify()
 }
 
 // fit brings a terminal's size within a pane's limits. One that is unknown stays zero.
@@ -58,7 +59,7 @@ func fit(size api.Size) api.Size {
 }
 
 func (p *pane) join(open api.Attach, pid int) *client {
-	c := &client{PaneClient: api.PaneClient{PID: pid, Since: time.Now()}, size: fit(open.Size), stale: true, wake: newSignal()}
+	c := &client{PaneClient: api.PaneClient{PID: pid, Since: time.Now()}, size: fit(open.Size), stale: true}
 	p.mu.Lock()
 	p.clients = append(p.clients, c)
 	if open.Seen {
@@ -205,7 +206,7 @@ func (p *pane) show(ctx context.Context, c *client, out io.Writer, painted bool)
 			frames = nil
 		}
 		select {
-		case <-c.wake:
+		case <-c.changed.Pending():
 		case <-p.done:
 		case <-ctx.Done():
 			return

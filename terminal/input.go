@@ -8,8 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"thole/internal/api"
-	"thole/internal/baton"
 	"thole/internal/proc"
 )
 
@@ -27,12 +28,12 @@ const (
 // A keyboard orders what goes into a pane.
 type keyboard struct {
 	// writing is held for one write, so that no reply lands inside a paste. It guards line.
-	writing baton.Baton
+	writing *semaphore.Weighted
 	// line counts the bytes typed since the last end of a line.
 	line int
 
 	// sending is held for a whole send, with its pause. It guards burst.
-	sending baton.Baton
+	sending *semaphore.Weighted
 	// burst is when the last text was sent that an Enter has not yet followed.
 	burst time.Time
 
@@ -78,10 +79,10 @@ func (ps *Panes) SendKey(ctx context.Context, _ api.Call, params api.KeyParams) 
 }
 
 func (p *pane) inTurn(ctx context.Context, send func() error) error {
-	if err := p.sending.Take(ctx); err != nil {
+	if err := p.sending.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer p.sending.Pass()
+	defer p.sending.Release(1)
 	p.drain() // the program may just have changed its modes
 	return send()
 }
@@ -176,10 +177,10 @@ func (p *pane) writeSome(ctx context.Context, input []byte, admit func() error) 
 	if p.hasEnded() {
 		return sent, p.endedError()
 	}
-	if err := p.writing.Take(ctx); err != nil {
+	if err := p.writing.Acquire(ctx, 1); err != nil {
 		return sent, err
 	}
-	defer p.writing.Pass()
+	defer p.writing.Release(1)
 	if admit != nil {
 		if err := admit(); err != nil {
 			return sent, err
@@ -213,7 +214,7 @@ func (p *pane) replyLocked(reply []byte) {
 	p.replies = append(p.replies, reply...)
 	if !p.replying {
 		p.replying = true
-		p.ps.spawn(p.writeReplies)
+		p.ps.workers.Go(p.writeReplies)
 	}
 }
 

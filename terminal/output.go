@@ -107,7 +107,7 @@ func (p *pane) absorb(output []byte, buf *buffer) {
 	p.journal.addOutput(output, buf)
 	if p.printed += len(output); p.printed > tidyAfter {
 		p.printed = 0
-		p.ps.untidy.raise()
+		p.ps.untidy.Notify()
 	}
 
 	p.mu.Lock()

@@ -10,8 +10,9 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"thole/internal/api"
-	"thole/internal/baton"
 	"thole/internal/proc"
 	"thole/terminal/keeper"
 	"thole/terminal/vt"
@@ -62,12 +63,12 @@ func (ps *Panes) newPane(info Pane, process keeper.Held) *pane {
 	info.Tree, info.PID = process.Tree, process.Tree.Root
 	p := &pane{
 		ps: ps, id: info.ID, tree: process.Tree, tty: newTTY(process.Master), exit: process.Exit, done: make(chan struct{}),
-		keyboard: keyboard{writing: baton.New(), sending: baton.New()},
+		keyboard: keyboard{writing: semaphore.NewWeighted(1), sending: semaphore.NewWeighted(1)},
 		journal:  ps.newJournal(info.ID), info: info, watches: map[*watch]struct{}{},
 		activity: activity{busy: true, worked: time.Now()},
 	}
 	p.reading, p.endReading = context.WithCancel(context.Background())
-	p.check = time.AfterFunc(time.Hour, func() { ps.spawn(p.lookAt) })
+	p.check = time.AfterFunc(time.Hour, func() { ps.workers.Go(p.lookAt) })
 	p.check.Stop()
 	p.term = vt.New(info.Cols, info.Rows, ps.opts.Scrollback())
 	ps.mu.Lock()
@@ -122,8 +123,8 @@ func (p *pane) run() {
 		p.intake.Lock()
 		p.started = true
 		p.intake.Unlock()
-		p.ps.spawn(p.read)
-		p.ps.spawn(p.awaitExit)
+		p.ps.workers.Go(p.read)
+		p.ps.workers.Go(p.awaitExit)
 	}
 }
 

@@ -20,6 +20,8 @@ import (
 	"thole/internal/api"
 	"thole/internal/events"
 	"thole/internal/proc"
+	"thole/internal/wake"
+	"thole/internal/workers"
 	"thole/terminal/keeper"
 )
 
@@ -46,9 +48,8 @@ type Options struct {
 type Panes struct {
 	opts    Options
 	ctx     context.Context
-	cancel  context.CancelFunc
-	workers sync.WaitGroup
-	untidy  signal
+	workers *workers.Group
+	untidy  wake.Signal
 	buffers sync.Pool // of *buffer, so that an idle pane holds none
 
 	// launching is held by whoever replaces link or closes it, and from a process's start until its pane is known.
@@ -78,7 +79,7 @@ type Pane struct {
 // Open takes over the panes that an earlier daemon left. None of their output is read before
 // [Panes.Resume], so that features can first find theirs and [Panes.Tap] them.
 func Open(ctx context.Context, opts Options) (*Panes, error) {
-	ps := &Panes{opts: opts, untidy: newSignal(), panes: map[api.PaneID]*pane{}}
+	ps := &Panes{opts: opts, panes: map[api.PaneID]*pane{}}
 	ps.buffers.New = func() any { return new(buffer) }
 	if err := os.MkdirAll(ps.journalDir(), 0o700); err != nil {
 		return nil, err
@@ -95,7 +96,7 @@ func Open(ctx context.Context, opts Options) (*Panes, error) {
 	if rows, err = ps.recordStrays(ctx, rows, held); err != nil {
 		return nil, fmt.Errorf("recording the running panes: %w", err)
 	}
-	ps.ctx, ps.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	ps.workers, ps.ctx = workers.WithContext(context.WithoutCancel(ctx))
 	for _, row := range rows {
 		if process, ok := held[row.ID]; row.endedAt != 0 {
 			ps.panes[row.ID] = ps.restoreEnded(row)
@@ -114,7 +115,7 @@ func Open(ctx context.Context, opts Options) (*Panes, error) {
 	changes, unsubscribe := opts.Events.Subscribe()
 	ps.workers.Go(func() { ps.followEvents(changes, unsubscribe) })
 	ps.workers.Go(ps.tidy)
-	ps.untidy.raise()
+	ps.untidy.Notify()
 	return ps, nil
 }
 
@@ -139,7 +140,7 @@ func (ps *Panes) Succeed(program string) {
 // Close saves every pane and leaves it running with the keeper.
 func (ps *Panes) Close() error {
 	ps.mu.Lock()
-	ps.cancel()
+	ps.workers.Stop()
 	successor := ps.successor
 	ps.mu.Unlock()
 	for _, p := range ps.all() {
@@ -155,15 +156,6 @@ func (ps *Panes) Close() error {
 		return keeper.RemoveSocket(ps.opts.RuntimeDir)
 	}
 	return nil
-}
-
-// spawn runs do in a goroutine that Close waits for, unless Close has begun.
-func (ps *Panes) spawn(do func()) {
-	ps.mu.Lock()
-	defer ps.mu.Unlock()
-	if ps.ctx.Err() == nil {
-		ps.workers.Go(do)
-	}
 }
 
 func (ps *Panes) all() []*pane {

@@ -16,7 +16,7 @@ const (
 func (ps *Panes) tidy() {
 	for {
 		select {
-		case <-ps.untidy:
+		case <-ps.untidy.Pending():
 		case <-ps.ctx.Done():
 			return
 		}
@@ -31,17 +31,5 @@ func (ps *Panes) tidy() {
 			p.mu.Unlock()
 		}
 		debug.FreeOSMemory()
-	}
-}
-
-// A signal wakes one goroutine. Raising it never blocks, and raising it twice is as once.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
 	}
 }

@@ -40,7 +40,7 @@ func (p *pane) typeForUser(keys []byte, countsAsInput bool) {
 		sent, _ := p.writeSome(ctx, keys, admit) // What was not sent is tried again.
 		keys = keys[sent:]
 		if len(keys) > 0 {
-			p.ps.spawn(p.writeWaiting)
+			p.ps.workers.Go(p.writeWaiting)
 		}
 	}
 	if len(p.waiting) < maxWaitingKeys {

@@ -41,10 +41,10 @@ func (b *Board) Refresh(_ context.Context, _ api.Call, p api.RefreshParams) (api
 func (b *Board) touch(id api.SessionID, stale detail) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.changedLocked()
+	b.changed.Notify()
 	if b.wanted && stale != 0 {
 		b.stale[id] |= stale
-		signal(b.wake)
+		b.staleAdded.Notify()
 	}
 }
 
@@ -98,7 +98,7 @@ func (b *Board) lookUp(ctx context.Context) {
 	for {
 		due := false
 		select {
-		case <-b.wake:
+		case <-b.staleAdded.Pending():
 		case <-again:
 			again, due = nil, true
 		case <-ctx.Done():
@@ -151,5 +151,5 @@ func (b *Board) update(ctx context.Context, s api.Session, stale detail) {
 	if stale&serversDetail != 0 {
 		b.servers[s.ID] = servers.Servers
 	}
-	b.changedLocked()
+	b.changed.Notify()
 }

@@ -12,6 +12,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/events"
+	"thole/internal/wake"
 )
 
 // pace is the least time between two overviews for one window, however fast titles and states change.
@@ -33,10 +34,12 @@ type Sources struct {
 // A Board keeps the overview. It does no work while no window watches.
 type Board struct {
 	Sources
-	wake chan struct{}
+	changed wake.Signal
+	// staleAdded wakes the goroutine that looks up details.
+	staleAdded wake.Signal
 
 	mu       sync.Mutex
-	watchers map[chan struct{}]struct{}
+	watchers int
 	// wanted says that a window shows the details, which cost a run of git for each session.
 	wanted  bool
 	stale   map[api.SessionID]detail
@@ -48,24 +51,24 @@ type Board struct {
 
 // New returns a board, which [Board.Run] keeps up to date.
 func New(sources Sources) *Board {
-	return &Board{Sources: sources, wake: make(chan struct{}, 1), watchers: map[chan struct{}]struct{}{},
+	return &Board{Sources: sources,
 		stale: map[api.SessionID]detail{}, lines: map[api.SessionID]*api.ChangedLines{}, servers: map[api.SessionID][]api.Server{}}
 }
 
 // Watch is [api.OverviewWatch].
 func (b *Board) Watch(ctx context.Context, call api.Call, _ api.None) (api.None, error) {
-	changed := make(chan struct{}, 1)
 	b.mu.Lock()
-	b.watchers[changed] = struct{}{}
+	b.watchers++
 	b.mu.Unlock()
 	defer func() {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		delete(b.watchers, changed)
-		b.wanted = b.wanted && len(b.watchers) > 0
+		b.watchers--
+		b.wanted = b.wanted && b.watchers > 0
 	}()
 	var sent api.Overview
 	for {
+		changed := b.changed.Next()
 		if now := b.overview(ctx); !reflect.DeepEqual(now, sent) {
 			if err := call.Stream(now); err != nil {
 				return api.None{}, err
@@ -79,19 +82,6 @@ func (b *Board) Watch(ctx context.Context, call api.Call, _ api.None) (api.None,
 		case <-ctx.Done():
 			return api.None{}, ctx.Err()
 		}
-	}
-}
-
-func signal(ch chan struct{}) {
-	select {
-	case ch <- struct{}{}:
-	default:
-	}
-}
-
-func (b *Board) changedLocked() {
-	for watcher := range b.watchers {
-		signal(watcher)
 	}
 }
 

@@ -55,7 +55,7 @@ func (l *link) feeds() []feed {
 func (l *link) feed(f feed, ready func()) {
 	defer ready()
 	until := func(ctx context.Context, wanted bool) {
-		for changed := l.hs.desk.next(); f.wanted() != wanted; changed = l.hs.desk.next() {
+		for changed := l.hs.screenChanged.Next(); f.wanted() != wanted; changed = l.hs.screenChanged.Next() {
 			if wanted {
 				ready()
 			}
@@ -102,7 +102,7 @@ func (l *link) update(change func()) {
 	l.hs.mu.Lock()
 	defer l.hs.mu.Unlock()
 	change()
-	l.hs.news.raise()
+	l.hs.hostChanged.Notify()
 }
 
 func (l *link) followRequests(ctx context.Context, ready func()) error {

@@ -23,6 +23,7 @@ import (
 	"thole/internal/api"
 	"thole/internal/events"
 	"thole/internal/store"
+	"thole/internal/wake"
 )
 
 // Options are what [Hosts] needs from around it.
@@ -49,10 +50,9 @@ type Hosts struct {
 	// Events has what happens on the hosts. They are kept off the daemon's own bus, where ids mean this machine's.
 	Events events.Bus
 
-	ctx   context.Context
-	tasks sync.WaitGroup
-	// news is raised when a host's state has changed, and desk when what the user has open has.
-	news, desk signal
+	ctx                        context.Context
+	tasks                      sync.WaitGroup
+	hostChanged, screenChanged wake.Signal
 
 	mu   sync.Mutex // also guards every host and link
 	list []*host
@@ -218,7 +218,7 @@ func (hs *Hosts) Remove(ctx context.Context, _ api.Call, p api.HostName) (api.No
 	defer hs.mu.Unlock()
 	hs.list = slices.DeleteFunc(hs.list, func(other *host) bool { return other == h })
 	hs.Events.Publish(api.Event{Type: api.EventHostRemoved, Data: api.Host{Name: h.name, Target: h.target}})
-	hs.news.raise()
+	hs.hostChanged.Notify()
 	return api.None{}, nil
 }
 
@@ -241,29 +241,4 @@ func (hs *Hosts) start(r record, first *link) *host {
 		h.keep(ctx, first)
 	})
 	return h
-}
-
-// A signal wakes everyone who waits for the next change. Its zero value is ready to use.
-type signal struct {
-	mu      sync.Mutex
-	waiting chan struct{}
-}
-
-// next returns what the next raise closes. Call it before looking at the state.
-func (s *signal) next() <-chan struct{} {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.waiting == nil {
-		s.waiting = make(chan struct{})
-	}
-	return s.waiting
-}
-
-func (s *signal) raise() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.waiting != nil {
-		close(s.waiting)
-		s.waiting = nil
-	}
 }

@@ -94,7 +94,7 @@ func (h *host) setLocked(l *link, trouble string) {
 		h.trouble = trouble
 		h.hs.Log.Info("a host changed", "host", h.name, "online", trouble == "", "why", trouble)
 		h.hs.Events.Publish(api.Event{Type: api.EventHostChanged, Data: h.describeLocked()})
-		h.hs.news.raise()
+		h.hs.hostChanged.Notify()
 	}
 }
 

@@ -74,7 +74,7 @@ func (hs *Hosts) RefreshOverview() {
 }
 
 // ScreenChanged says that a window has come or gone, or shows something else.
-func (hs *Hosts) ScreenChanged() { hs.desk.raise() }
+func (hs *Hosts) ScreenChanged() { hs.screenChanged.Notify() }
 
 // count changes the number of some kind of watcher.
 func (hs *Hosts) count(watchers *int, by int) {
@@ -83,7 +83,7 @@ func (hs *Hosts) count(watchers *int, by int) {
 	if *watchers += by; by < 0 && hs.viewers == 0 {
 		hs.detailed = false
 	}
-	hs.desk.raise()
+	hs.screenChanged.Notify()
 }
 
 // merged streams what mergeLocked makes of own's latest value, given the one that was sent last.
@@ -114,15 +114,15 @@ func merged[V any](hs *Hosts, own Watch, watchers *int, pace time.Duration, merg
 			<-ended
 		}()
 		var latest, sent V
-		var news <-chan struct{} // Nothing is sent before this machine's first value.
+		var hostChanged <-chan struct{} // Nothing is sent before this machine's first value.
 		for {
 			select {
 			case latest = <-values:
-			case <-news:
+			case <-hostChanged:
 			case <-ended:
 				return api.None{}, err
 			}
-			news = hs.news.next()
+			hostChanged = hs.hostChanged.Next()
 			hs.mu.Lock()
 			now := mergeLocked(latest, sent)
 			hs.mu.Unlock()

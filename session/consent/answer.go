@@ -27,9 +27,8 @@ func (a *Approvals) List(_ context.Context, call api.Call, _ api.None) ([]api.Re
 
 // Watch is [api.ApprovalWatch]. A slow window misses states in between, never the latest.
 func (a *Approvals) Watch(ctx context.Context, call api.Call, _ api.None) (api.None, error) {
-	changed := make(chan struct{}, 1)
 	a.mu.Lock()
-	a.windows[changed] = struct{}{}
+	a.windows++
 	select {
 	case <-a.firstWindow:
 	default:
@@ -39,9 +38,10 @@ func (a *Approvals) Watch(ctx context.Context, call api.Call, _ api.None) (api.N
 	defer func() {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		delete(a.windows, changed)
+		a.windows--
 	}()
 	for {
+		changed := a.changed.Next()
 		list, _ := a.List(ctx, call, api.None{})
 		if err := call.Stream(api.Waiting{Requests: list}); err != nil {
 			return api.None{}, err
@@ -58,16 +58,7 @@ func (a *Approvals) Watch(ctx context.Context, call api.Call, _ api.None) (api.N
 func (a *Approvals) Windows() int {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return len(a.windows)
-}
-
-func (a *Approvals) changedLocked() {
-	for changed := range a.windows {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
-	}
+	return a.windows
 }
 
 // Answer is [api.ApprovalAnswer].

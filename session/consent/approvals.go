@@ -16,6 +16,7 @@ import (
 	"thole/internal/api"
 	"thole/internal/events"
 	"thole/internal/text"
+	"thole/internal/wake"
 )
 
 const (
@@ -46,11 +47,12 @@ type Options struct {
 // Approvals asks the user on behalf of agents, and remembers the answers.
 type Approvals struct {
 	Options
+	changed wake.Signal
 
 	mu       sync.Mutex
 	waiting  []*request
 	approved map[grant]api.Session
-	windows  map[chan struct{}]struct{}
+	windows  int
 	// firstWindow is closed when a window first connects.
 	firstWindow chan struct{}
 }
@@ -73,8 +75,7 @@ type waiter struct {
 
 // New returns approvals with nothing approved.
 func New(o Options) *Approvals {
-	return &Approvals{Options: o, approved: map[grant]api.Session{}, windows: map[chan struct{}]struct{}{},
-		firstWindow: make(chan struct{})}
+	return &Approvals{Options: o, approved: map[grant]api.Session{}, firstWindow: make(chan struct{})}
 }
 
 // Require returns nil once the call may use the scope: at once for the user, and for an agent whose
@@ -141,7 +142,7 @@ func (a *Approvals) enqueue(call api.Call, scope api.Scope, action string, w *wa
 	if _, ok := a.approved[grant{call.Session.ID, scope}]; ok {
 		return nil, fresh, nil
 	}
-	if len(a.windows) == 0 {
+	if a.windows == 0 {
 		return nil, fresh, noWindow(scope)
 	}
 	calls := 0
@@ -156,7 +157,7 @@ func (a *Approvals) enqueue(call api.Call, scope api.Scope, action string, w *wa
 	if calls >= maxWaiting {
 		return nil, fresh, fmt.Errorf("%d calls of this session already wait for the user; wait for their answers", maxWaiting)
 	}
-	defer a.changedLocked()
+	defer a.changed.Notify()
 	agent := text.Line(call.Agent)
 	if r != nil {
 		if agent != r.Agent {
@@ -188,7 +189,7 @@ func (a *Approvals) withdraw(r *request, w *waiter) {
 	if r.calls = slices.DeleteFunc(r.calls, func(other *waiter) bool { return other == w }); len(r.calls) == 0 {
 		a.settleLocked(func(other *request) bool { return other == r }, nil)
 	}
-	a.changedLocked()
+	a.changed.Notify()
 }
 
 // settleLocked ends the requests that match, and gives their calls the answer.
@@ -201,7 +202,7 @@ func (a *Approvals) settleLocked(match func(*request) bool, answer error) {
 			w.answer <- answer
 		}
 		a.Bus.Publish(api.Event{Type: api.EventApprovalEnded, Session: r.SessionID, Data: r.shown()})
-		a.changedLocked()
+		a.changed.Notify()
 		return true
 	})
 }
@@ -219,7 +220,7 @@ func (r *request) shown() api.Request {
 func (a *Approvals) FailUnseen() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for len(a.windows) == 0 && len(a.waiting) > 0 {
+	for a.windows == 0 && len(a.waiting) > 0 {
 		scope := a.waiting[0].Scope
 		a.settleLocked(func(r *request) bool { return r.Scope == scope }, noWindow(scope))
 	}

@@ -12,8 +12,9 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"thole/internal/api"
-	"thole/internal/baton"
 	"thole/internal/git"
 )
 
@@ -22,7 +23,7 @@ type Worktrees struct {
 	db       *sql.DB
 	trashDir string
 
-	// turns holds a baton for each project. Git's commands fail when they meet another worktree
+	// turns holds a lock for each project. Git's commands fail when they meet another worktree
 	// half made, or a locked config, so those that change a project's set of worktrees take turns.
 	turns sync.Map
 
@@ -38,9 +39,9 @@ func New(db *sql.DB, trashDir string) *Worktrees {
 
 // takeTurn waits until nothing else changes the project's worktrees.
 func (w *Worktrees) takeTurn(ctx context.Context, project api.Project) (done func(), err error) {
-	shared, _ := w.turns.LoadOrStore(project.Dir, baton.New())
-	turn := shared.(baton.Baton)
-	return turn.Pass, turn.Take(ctx)
+	shared, _ := w.turns.LoadOrStore(project.Dir, semaphore.NewWeighted(1))
+	turn := shared.(*semaphore.Weighted)
+	return func() { turn.Release(1) }, turn.Acquire(ctx, 1)
 }
 
 // An origin is what was made with a worktree. It is zero if the branch was there before, or if
