@@ -22,8 +22,9 @@ import (
 const (
 	// listenerFD is where the keeper finds the socket that the daemon opened for it.
 	listenerFD = 3
-	// A daemon that cannot start, or keeps dying, is retried ever more slowly and then left to the
-	// next client. One that has lived for longer than lastRetry starts the count again.
+	// The delay before restarting a daemon starts at firstRetry and doubles each time. Once it reaches
+	// lastRetry the keeper gives up, and the next client starts the daemon. A daemon that has run for
+	// longer than lastRetry resets the delay.
 	firstRetry = 10 * time.Millisecond
 	lastRetry  = 30 * time.Second
 )
@@ -35,33 +36,33 @@ type pane struct {
 	exit   *message
 }
 
-// All of a keeper's state belongs to the loop in Run; other goroutines send it funcs.
+// Only the loop in Run touches a keeper's state. Other goroutines send it functions to run.
 type keeper struct {
 	work  chan func()
 	panes map[api.PaneID]*pane
 	stdio map[api.PaneID][]*os.File // for panes that are about to start
 
 	listener net.Listener
-	// callers are the daemons that wait to be heard. Each waits its turn, so that nothing said by the last is lost.
-	callers chan *net.UnixConn
+	// connections are served one at a time, so that the previous daemon's last messages are handled first.
+	connections chan *net.UnixConn
 
-	daemon  *net.UnixConn
-	since   time.Time
-	restart Command
-	retry   time.Duration
-	timer   *time.Timer
+	daemon      *net.UnixConn
+	connectedAt time.Time
+	restart     Command
+	retryDelay  time.Duration
+	timer       *time.Timer
 }
 
 // Run is the keeper's main function. It returns when it has neither a daemon nor a pane.
 func Run() error {
-	// A signal that is ignored here would stay ignored in every pane; one that is caught does not.
+	// Catch these signals instead of ignoring them, because every pane would inherit an ignored signal.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
 
-	k := &keeper{work: make(chan func()), panes: map[api.PaneID]*pane{}, stdio: map[api.PaneID][]*os.File{}, retry: firstRetry}
-	k.callers, k.timer = make(chan *net.UnixConn), time.NewTimer(time.Hour)
+	k := &keeper{work: make(chan func()), panes: map[api.PaneID]*pane{}, stdio: map[api.PaneID][]*os.File{}, retryDelay: firstRetry}
+	k.connections, k.timer = make(chan *net.UnixConn), time.NewTimer(time.Hour)
 	k.timer.Stop()
 	go func() {
-		for conn := range k.callers {
+		for conn := range k.connections {
 			k.serve(conn)
 		}
 	}()
@@ -82,7 +83,7 @@ func Run() error {
 	}
 }
 
-// listen takes daemons from a socket, in place of the one that it had.
+// listen accepts daemons on the given socket, and closes the previous socket.
 func (k *keeper) listen(fd int) error {
 	socket := os.NewFile(uintptr(fd), "listener")
 	defer socket.Close()
@@ -100,7 +101,7 @@ func (k *keeper) listen(fd int) error {
 			if errors.Is(err, net.ErrClosed) {
 				return
 			} else if err != nil {
-				time.Sleep(firstRetry) // out of descriptors, which passes
+				time.Sleep(firstRetry) // probably out of file descriptors, which is temporary
 				continue
 			}
 			daemon := conn.(*net.UnixConn)
@@ -108,16 +109,16 @@ func (k *keeper) listen(fd int) error {
 				daemon.Close()
 				continue
 			}
-			k.callers <- daemon
+			k.connections <- daemon
 		}
 	}()
 	return nil
 }
 
-// serve hears one daemon out.
+// serve handles one daemon's messages until it disconnects.
 func (k *keeper) serve(conn *net.UnixConn) {
 	k.work <- func() {
-		k.daemon, k.since = conn, time.Now()
+		k.daemon, k.connectedAt = conn, time.Now()
 		k.timer.Stop()
 	}
 	for {
@@ -130,8 +131,8 @@ func (k *keeper) serve(conn *net.UnixConn) {
 	k.work <- func() {
 		conn.Close()
 		k.daemon = nil
-		if time.Since(k.since) > lastRetry {
-			k.retry = firstRetry
+		if time.Since(k.connectedAt) > lastRetry {
+			k.retryDelay = firstRetry
 		}
 		k.scheduleRestart()
 	}
@@ -142,22 +143,22 @@ func (k *keeper) handle(m message, fd int) {
 	case hello:
 		k.restart = m.Command
 		for id, p := range k.panes {
-			k.tell(message{Kind: held, Pane: id, Tree: p.tree}, p.fd)
+			k.sendToDaemon(message{Kind: held, Pane: id, Tree: p.tree}, p.fd)
 		}
-		k.tell(message{Kind: ready, Version: version}, noFile)
+		k.sendToDaemon(message{Kind: ready, Version: version}, noFile)
 		for _, p := range k.panes {
 			if p.exit != nil {
-				k.tell(*p.exit, noFile)
+				k.sendToDaemon(*p.exit, noFile)
 			}
 		}
 	case stdio:
 		k.stdio[m.Pane] = append(k.stdio[m.Pane], os.NewFile(uintptr(fd), "stdio"))
 	case start:
 		if p, err := k.start(m); err != nil {
-			k.tell(message{Kind: failed, Pane: m.Pane, Error: err.Error()}, noFile)
+			k.sendToDaemon(message{Kind: failed, Pane: m.Pane, Error: err.Error()}, noFile)
 		} else {
 			k.panes[m.Pane] = p
-			k.tell(message{Kind: held, Pane: m.Pane, Tree: p.tree}, p.fd)
+			k.sendToDaemon(message{Kind: held, Pane: m.Pane, Tree: p.tree}, p.fd)
 		}
 	case release:
 		if p := k.panes[m.Pane]; p != nil {
@@ -169,12 +170,13 @@ func (k *keeper) handle(m message, fd int) {
 			fmt.Fprintln(os.Stderr, "keeper: taking a new socket:", err)
 		}
 	case goodbye:
-		k.restart, k.retry = m.Command, firstRetry
+		k.restart, k.retryDelay = m.Command, firstRetry
 	}
 }
 
-// tell hangs up on a daemon that cannot be written to. The next one learns everything from hello.
-func (k *keeper) tell(m message, fd int) {
+// sendToDaemon sends a message, and hangs up if that fails. The next daemon gets the whole state in
+// reply to hello.
+func (k *keeper) sendToDaemon(m message, fd int) {
 	if k.daemon != nil && send(k.daemon, m, fd) != nil {
 		_ = k.daemon.CloseWrite()
 	}
@@ -200,7 +202,8 @@ func (k *keeper) start(m message) (*pane, error) {
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = files[0], files[1], files[2]
 		cmd.ExtraFiles, cmd.SysProcAttr.Ctty = []*os.File{slave}, 3
 	}
-	if err = eraseWholeCharacters(int(slave.Fd())); err == nil {
+	err = enableUTF8Erase(int(slave.Fd()))
+	if err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {
@@ -212,7 +215,7 @@ func (k *keeper) start(m message) (*pane, error) {
 		code := reap(cmd.Process)
 		k.work <- func() {
 			p.exit = &message{Kind: exited, Pane: m.Pane, Code: code}
-			k.tell(*p.exit, noFile)
+			k.sendToDaemon(*p.exit, noFile)
 		}
 	}()
 	return p, nil
@@ -230,7 +233,7 @@ func reap(child *os.Process) int {
 	return state.ExitCode()
 }
 
-func eraseWholeCharacters(tty int) error {
+func enableUTF8Erase(tty int) error {
 	settings, err := unix.IoctlGetTermios(tty, GetTermios)
 	if err != nil {
 		return err
@@ -240,14 +243,14 @@ func eraseWholeCharacters(tty int) error {
 }
 
 func (k *keeper) scheduleRestart() {
-	if k.restart.Path != "" && k.retry < lastRetry {
-		k.timer.Reset(k.retry)
-		k.retry *= 2
+	if k.restart.Path != "" && k.retryDelay < lastRetry {
+		k.timer.Reset(k.retryDelay)
+		k.retryDelay *= 2
 	}
 }
 
 func (k *keeper) restartDaemon() {
-	cmd := k.restart.cmd(nil) // a client that starts it hears why it cannot run
+	cmd := k.restart.cmd(nil) // its output is dropped; a client that starts the daemon reports why it fails
 	go func() {
 		if err := cmd.Run(); cmd.Process == nil {
 			fmt.Fprintln(os.Stderr, "keeper: restarting the daemon:", err)
@@ -260,7 +263,7 @@ func (k *keeper) restartDaemon() {
 	}()
 }
 
-// cmd prepares c to run in a session of its own.
+// cmd prepares c to run in a new Unix session.
 func (c Command) cmd(output io.Writer) *exec.Cmd {
 	return &exec.Cmd{
 		Path: c.Path, Args: c.Argv, Dir: c.Dir, Env: append([]string{}, c.Env...),

@@ -40,8 +40,8 @@ type started struct {
 	err  error
 }
 
-// Dial connects to the running keeper, and returns the panes that it holds. daemon is what it is to
-// run if this process dies.
+// Dial connects to the running keeper and returns the panes that it holds. If this process dies, the
+// keeper runs the daemon command.
 func Dial(runtimeDir string, daemon Command) (*Link, map[api.PaneID]Held, error) {
 	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: socketPath(runtimeDir)})
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
@@ -55,10 +55,11 @@ func Dial(runtimeDir string, daemon Command) (*Link, map[api.PaneID]Held, error)
 	for err == nil {
 		var m message
 		var fd int
-		switch m, fd, err = receive(conn); {
+		m, fd, err = receive(conn)
+		switch {
 		case err != nil:
 		case m.Kind == held:
-			panes[m.Pane], err = hold(m, fd, exits)
+			panes[m.Pane], err = receivePane(m, fd, exits)
 		case m.Kind == ready && m.Version == version:
 			go l.listen(exits)
 			return l, panes, nil
@@ -68,13 +69,14 @@ func Dial(runtimeDir string, daemon Command) (*Link, map[api.PaneID]Held, error)
 		}
 	}
 	conn.Close()
-	if len(panes) == 0 { // it had nothing left to keep, and was on its way out
+	if len(panes) == 0 { // the keeper had no panes and was exiting
 		return nil, nil, ErrGone
 	}
 	return nil, nil, fmt.Errorf("taking over the panes: %w", err)
 }
 
-// Launch starts daemon's program as a new keeper, with this process's standard error, and connects.
+// Launch starts a new keeper from the daemon's program and connects to it. The keeper shares this
+// process's standard error.
 func Launch(runtimeDir string, daemon Command) (*Link, error) {
 	socket, err := bind(runtimeDir)
 	if err != nil {
@@ -92,10 +94,11 @@ func Launch(runtimeDir string, daemon Command) (*Link, error) {
 	return l, err
 }
 
-// RemoveSocket removes the socket of a keeper that has no pane left, and so ends with its daemon.
+// RemoveSocket removes the keeper's socket. Call it when no pane is left, since the keeper then exits
+// with the daemon.
 func RemoveSocket(runtimeDir string) error { return os.RemoveAll(socketPath(runtimeDir)) }
 
-// bind makes the keeper's socket, in place of any that is there.
+// bind creates the keeper's socket, replacing any existing one.
 func bind(runtimeDir string) (*os.File, error) {
 	if err := RemoveSocket(runtimeDir); err != nil {
 		return nil, err
@@ -109,7 +112,7 @@ func bind(runtimeDir string) (*os.File, error) {
 	return listener.File()
 }
 
-// Republish makes the keeper's socket again.
+// Republish creates the keeper's socket again and passes it to the keeper.
 func (l *Link) Republish(runtimeDir string) error {
 	socket, err := bind(runtimeDir)
 	if err != nil {
@@ -119,8 +122,8 @@ func (l *Link) Republish(runtimeDir string) error {
 	return send(l.conn, message{Kind: listen}, int(socket.Fd()))
 }
 
-func hold(m message, fd int, exits map[api.PaneID]chan int) (Held, error) {
-	err := syscall.SetNonblock(fd, false) // or NewFile would hand it to the poller
+func receivePane(m message, fd int, exits map[api.PaneID]chan int) (Held, error) {
+	err := syscall.SetNonblock(fd, false) // NewFile would add a non-blocking descriptor to Go's poller
 	master := os.NewFile(uintptr(fd), "pty")
 	if err := errors.Join(err, syscall.SetNonblock(fd, true)); err != nil {
 		return Held{}, fmt.Errorf("receiving the pane's terminal (too many open files?): %w", err)
@@ -145,7 +148,7 @@ func (l *Link) listen(exits map[api.PaneID]chan int) {
 			}
 			continue
 		case held:
-			answer.held, answer.err = hold(m, fd, exits)
+			answer.held, answer.err = receivePane(m, fd, exits)
 		case failed:
 			answer.err = errors.New(m.Error)
 		}
@@ -162,15 +165,16 @@ func (l *Link) listen(exits map[api.PaneID]chan int) {
 	}
 }
 
-// Start runs a command on a new PTY. Given three files, it has those as its standard streams, and the
-// PTY only as its controlling terminal. The keeper holds the files in keep open until [Link.Release].
+// Start runs a command on a new PTY. If files has three entries, they become the command's standard
+// streams and the PTY is only its controlling terminal. The keeper holds the files in keep open until
+// [Link.Release].
 func (l *Link) Start(id api.PaneID, command Command, size api.Size, files, keep []*os.File) (_ Held, err error) {
 	defer func() {
 		if err != nil {
-			l.dropFiles(holderOf(id))
+			l.dropFiles(extraFilesID(id))
 		}
 	}()
-	if err := errors.Join(l.handOver(holderOf(id), keep), l.handOver(id, files)); err != nil {
+	if err := errors.Join(l.sendFiles(extraFilesID(id), keep), l.sendFiles(id, files)); err != nil {
 		l.dropFiles(id)
 		return Held{}, err
 	}
@@ -189,7 +193,7 @@ func (l *Link) Start(id api.PaneID, command Command, size api.Size, files, keep 
 	}
 }
 
-func (l *Link) handOver(id api.PaneID, files []*os.File) error {
+func (l *Link) sendFiles(id api.PaneID, files []*os.File) error {
 	for _, f := range files {
 		if err := send(l.conn, message{Kind: stdio, Pane: id}, int(f.Fd())); err != nil {
 			return fmt.Errorf("handing over %s: %w", f.Name(), err)
@@ -198,18 +202,19 @@ func (l *Link) handOver(id api.PaneID, files []*os.File) error {
 	return nil
 }
 
-// holderOf returns the id under which the keeper holds a pane's extra files. They are the standard
-// streams of a pane that never starts, which needs nothing that a keeper of the first release lacks.
-func holderOf(id api.PaneID) api.PaneID { return -id }
+// extraFilesID returns the id under which the keeper holds a pane's extra files. They are sent as the
+// standard streams of a pane that never starts, which also works with a keeper of the first release.
+func extraFilesID(id api.PaneID) api.PaneID { return -id }
 
-// dropFiles makes the keeper close the files that wait under an id, as it does after any start that fails.
+// dropFiles makes the keeper close the files that it holds under an id. It sends a start without a
+// command, and the keeper closes the files when that start fails.
 func (l *Link) dropFiles(id api.PaneID) {
 	_ = send(l.conn, message{Kind: start, Pane: id}, noFile) // A keeper that is gone has closed them.
 }
 
 // Release makes the keeper close a pane's master and forget it. A keeper that is gone has done both.
 func (l *Link) Release(id api.PaneID) {
-	l.dropFiles(holderOf(id))
+	l.dropFiles(extraFilesID(id))
 	_ = send(l.conn, message{Kind: release, Pane: id}, noFile)
 }
 
@@ -223,7 +228,7 @@ func (l *Link) Gone() bool {
 	}
 }
 
-// Close leaves the panes with the keeper, which starts successor unless that is zero.
+// Close disconnects and leaves the panes with the keeper. The keeper then starts successor, unless it is zero.
 func (l *Link) Close(successor Command) {
 	_ = send(l.conn, message{Kind: goodbye, Command: successor}, noFile)
 	l.conn.Close()

@@ -18,8 +18,8 @@ import (
 	"thole/internal/proc"
 )
 
-// version changes only when an old keeper could not serve a new daemon. Messages are gob, so fields
-// can be added without it.
+// version changes only when an old keeper could not serve a new daemon. Messages are encoded with gob,
+// so adding a field needs no new version.
 const version = 1
 
 func socketPath(runtimeDir string) string { return filepath.Join(runtimeDir, "keeper") }
@@ -34,8 +34,9 @@ type Command struct {
 
 type kind int
 
-// The daemon sends the first five and the last. The keeper answers hello with a held for each pane and then
-// ready, and start with held or failed. It sends exited when it happens.
+// The kinds of message, each with the fields that it uses. The daemon sends hello, stdio, start,
+// release, goodbye and listen. The keeper answers hello with one held for each pane followed by ready,
+// and answers start with held or failed. It sends exited when a pane's process exits.
 const (
 	hello   kind = iota + 1 // Version, and the Command that restarts the daemon
 	stdio                   // Pane, and the next of the three files that stand in for its PTY
@@ -46,7 +47,7 @@ const (
 	ready                   // Version
 	failed                  // Pane, Error
 	exited                  // Pane, Code
-	listen                  // a socket on which to hear the next daemon
+	listen                  // a new socket on which to accept the next daemon
 )
 
 type message struct {
@@ -60,11 +61,12 @@ type message struct {
 	Error   string
 }
 
-// noFile stands for the descriptor of a message that carries none.
+// noFile is the descriptor of a message that carries no file.
 const noFile = -1
 
-// send writes a length and the message, in one piece even among concurrent senders. A descriptor
-// travels with the first byte, so only small messages may carry one.
+// send writes the message with a length prefix in a single write, so concurrent senders do not
+// interleave. A descriptor is attached to the first byte and that write is not resumed, so only small
+// messages may carry one.
 func send(conn *net.UnixConn, m message, fd int) error {
 	buf := bytes.NewBuffer(make([]byte, 4, 1024))
 	if err := gob.NewEncoder(buf).Encode(m); err != nil {
