@@ -1,4 +1,5 @@
-// Package manual holds the README and docs/ to the product: it runs their examples and follows their links.
+// Package manual checks the README and docs/ against the product. It runs their examples, compares the output
+// with what they show, and follows their links.
 package manual
 
 import (
@@ -32,7 +33,8 @@ func pages(t *testing.T) map[string]string {
 }
 
 // prelude lets an example run unattended. A command that never ends, or that needs an editor, an agent
-// or a host, has its own suite; here only its verb and options are checked, as are make's targets.
+// or a host, is tested by its own suite. Here it only prints its usage, which checks its name and options.
+// make only checks that its target exists.
 const prelude = `set -eo pipefail
 thole() {
   case " $* " in
@@ -44,14 +46,18 @@ thole() {
 make() { command make --dry-run -C "$ROOT" "$@"; }
 `
 
-// newShop makes the project that the examples speak of.
+// onlyUsage matches the output of an example that the prelude kept from running.
+var onlyUsage = regexp.MustCompile(`^\s*thole .*\[flags\]`)
+
+// newShop makes the project that the examples use.
 func newShop(t *testing.T) *harness.Home {
 	h := harness.New(t)
 	h.Write("home/.local/bin/claude", "#!/bin/sh\nexec cat\n")
 	shop := h.With("ROOT="+harness.Root(), "PATH="+h.Path("home/.local/bin")+":"+harness.Bin(t)+":"+os.Getenv("PATH")).Repo("shop", map[string]string{
 		"auth/login.go": "package auth\n", "report.pdf": "%PDF-1.4\n",
 		"listen.js":  `require("http").createServer().listen(process.env.PORT, "127.0.0.1")`,
-		"thole.toml": "tasks.test.command = 'true'\ntasks.lint.command = 'false'\nservers.web.command = 'node listen.js'\n",
+		"thole.toml": "servers.web.command = 'node listen.js'\n",
+		"Makefile":   "# Run the tests\ntest:\n\t@true\n# Check the style\nlint:\n\t@false\n# Ship to production\ndeploy:\n\t@true\n",
 	})
 	shop.Thole("session", "info")
 	return shop
@@ -59,18 +65,20 @@ func newShop(t *testing.T) *harness.Home {
 
 // scenes prepare what a page's examples take for granted.
 var scenes = map[string]func(*harness.Home){
-	"docs/sessions.md": func(shop *harness.Home) { shop.Thole("session", "new", "old") },
+	"docs/cli.md":      func(shop *harness.Home) { shop.Thole("session", "new", "fix-login") },
+	"docs/sessions.md": func(shop *harness.Home) { shop.Thole("session", "new", "fix-login") },
 	"docs/terminals.md": func(shop *harness.Home) {
 		shop.Thole("wait", shop.Thole("new", "--", "sh", "-c", "thole notify --event done; cat"), "--for", "attention")
 	},
 	"docs/tasks.md": func(shop *harness.Home) {
-		for range 12 {
-			shop.Fails(1, "task", "run", "lint")
-		}
+		shop.AsAgent().Fails(1, "task", "run", "test")
+		shop.Thole("task", "run", "test")
+		shop.Fails(2, "task", "run", "lint")
 	},
 	"docs/approvals.md": func(shop *harness.Home) {
 		window := shop.Window()
-		shop.Agent().Go("session_rename", harness.Args{"name": "new"})
+		shop.Thole("trust", "set", ".", "trusted")
+		shop.AsAgent().Start("server", "start", "web")
 		window.AwaitRequests(1)
 	},
 }
@@ -88,17 +96,41 @@ func TestExamples(t *testing.T) {
 				scene(shop)
 			}
 			for _, block := range blocks {
-				try(shop, block[1], block[2])
+				printed := try(shop, block[1], block[2])
+				// A text block right below a command shows what that command prints.
+				if _, shown, ok := strings.Cut(page, block[0]+"\n\n```text\n"); ok && !onlyUsage.MatchString(printed) {
+					shown, _, _ = strings.Cut(shown, "```")
+					checkOutput(t, shown, printed)
+				}
 			}
 		})
 	}
 }
 
-func try(shop *harness.Home, language, example string) {
+// varying matches what differs from one run to the next: paths, numbers, a request's id and a shell's prompt.
+var varying = regexp.MustCompile(`/home/you[\w/.-]*|\d+|^gfeppc|^\$`)
+
+// checkOutput requires that each line which the manual shows was printed. It skips a listing's header,
+// which is printed only on a terminal.
+func checkOutput(t *testing.T, shown, printed string) {
+	header := regexp.MustCompile(`^[A-Z ]+\n`)
+	for line := range strings.Lines(header.ReplaceAllString(shown, "")) {
+		parts := varying.Split(strings.TrimSpace(line), -1)
+		for i, part := range parts {
+			parts[i] = regexp.MustCompile(` +`).ReplaceAllString(regexp.QuoteMeta(part), `[ \t]+`)
+		}
+		if !regexp.MustCompile(`(?m)^\s*` + strings.Join(parts, `\S+`) + `\s*$`).MatchString(printed) {
+			t.Errorf("the manual shows %q, but the example printed:\n%s", line, printed)
+		}
+	}
+}
+
+// try runs or parses an example. For a shell example, it returns what that printed.
+func try(shop *harness.Home, language, example string) string {
 	switch {
 	case strings.Contains(example, "tar -x"), strings.Contains(example, "[language-server."): // test/packages and test/helix run these.
 	case language == "sh":
-		shop.MustExec("bash", "-c", prelude+example)
+		return shop.MustExec("bash", "-c", prelude+"exec 2>&1\n"+example)
 	case language == "toml":
 		path := shop.Write(shop.Root+"/example/thole.toml", example)
 		_, asProject := project.ReadConfig(filepath.Dir(path))
@@ -114,6 +146,7 @@ func try(shop *harness.Home, language, example string) {
 	case language == "lua":
 		shop.MustExec("nvim", "--clean", "-l", shop.Write(shop.Root+"/check.lua", "assert(loadstring(arg[1]))"), example)
 	}
+	return ""
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
