@@ -1,7 +1,8 @@
 --- The connection to the daemon, through `thole lsp`.
 ---
---- It uses Neovim's JSON-RPC transport and not `vim.lsp.start`, so that nothing in the user's
---- configuration takes Thole for a language server.
+--- That process is called the bridge. It outlives the daemon, and repeats the plugin's reports to the next one.
+--- This module uses Neovim's JSON-RPC transport instead of `vim.lsp.start`, so that the user's configuration
+--- does not treat Thole as a language server.
 local config = require('thole.config')
 local flow = require('thole.flow')
 local notice = require('thole.ui.notice')
@@ -19,6 +20,8 @@ local retry = assert(vim.uv.new_timer())
 local listeners = {} ---@type table<string, fun(params: any)[]>
 local handlers = {} ---@type table<string, fun(params: any): any>
 local unanswered = {} ---@type table<fun(err: lsp.ResponseError?, result: any), true>
+local streams = {} ---@type table<integer, fun(value: any)> By the call's token.
+local last_token = 0
 local folders = {} ---@type lsp.WorkspaceFolder[]
 
 ---@param method string
@@ -29,8 +32,8 @@ local function emit(method, params)
   end
 end
 
---- Listens to a notification of the daemon's, or to one of two of the plugin's own: `opened`, when a
---- new bridge knows nothing of this window yet, and `closed`, when the bridge has ended.
+--- Listens to a notification from the daemon, or to one of the plugin's own: `connected`, `disconnected`,
+--- and `opened`, which says that a new bridge has started and needs all reports again.
 ---@param method string
 ---@param listener fun(params: any)
 function M.on(method, listener)
@@ -38,14 +41,14 @@ function M.on(method, listener)
   table.insert(listeners[method], listener)
 end
 
---- Answers a request of the daemon's. The handler runs in a coroutine, so it may yield.
+--- Sets the handler of a request from the daemon. The handler runs in a coroutine, so it may yield.
 ---@param method string
 ---@param handler fun(params: any): any
 function M.handle(method, handler)
   handlers[method] = handler
 end
 
---- Whether a bridge takes notifications. It keeps them while the daemon is away.
+--- Whether the bridge accepts notifications. It keeps them while the daemon is stopped.
 ---@return boolean
 function M.ready()
   return ready
@@ -65,24 +68,26 @@ function M.notify(method, params)
   end
 end
 
---- Where a call acts: on a host, which by default is this machine, and there perhaps in a session.
----@class thole.Target
----@field host? string
----@field dir? string
+--- Where a call acts: a host, by default this machine, and a session there, by its id or its directory.
+---@alias thole.Target { host?: string, id?: integer, dir?: string }|thole.api.Session
 
---- Calls one of the daemon's methods. Every call goes through here.
+--- Calls one of the daemon's methods. A call starts the daemon if that is stopped.
 ---@param target thole.Target
----@param method string Such as `pane/list`.
+---@param method thole.api.Method
 ---@param params table
 ---@param done fun(result: any, failure: string?)
----@return fun() cancel After it, `done` is not called.
-function M.request(target, method, params, done)
-  params = vim.tbl_extend('keep', params, { host = target.host, session = target.dir })
-  local own, sent, id = bridge, false, nil
+---@param each? fun(value: any) Gets each value that the method streams.
+---@return fun() cancel After this, neither callback is called.
+function M.request(target, method, params, done, each)
+  last_token = last_token + 1
+  local own, token, sent, id = bridge, last_token, false, nil
+  local added =
+    { host = target.host, session_id = target.id, session = target.dir, partialResultToken = each and token }
+  params, streams[token] = vim.tbl_extend('keep', params, added), each
   local function answer(err, result)
     if unanswered[answer] then
-      unanswered[answer] = nil
-      done(result, err and err.message)
+      unanswered[answer], streams[token] = nil, nil
+      done(result ~= vim.NIL and result or nil, err and err.message)
     end
   end
   unanswered[answer] = true
@@ -94,7 +99,7 @@ function M.request(target, method, params, done)
   end
   return function()
     if own and unanswered[answer] then
-      unanswered[answer] = nil
+      unanswered[answer], streams[token] = nil, nil
       own.notify('$/cancelRequest', { id = id })
     end
   end
@@ -102,7 +107,7 @@ end
 
 --- Makes a call in a flow.
 ---@param target thole.Target
----@param method string
+---@param method thole.api.Method
 ---@param params? table
 ---@return any result
 ---@return string? failure
@@ -114,20 +119,12 @@ end
 
 --- Makes a call in a flow. A failure is shown to the user, and ends the flow.
 ---@param target thole.Target
----@param method string
+---@param method thole.api.Method
 ---@param params? table
 ---@return any
 function M.call(target, method, params)
   local result, failure = M.try(target, method, params)
-  return failure and flow.fail(failure) or result
-end
-
---- A list from the daemon, which may leave an empty one out or send null for it.
----@generic T
----@param value T[]?
----@return T[]
-function M.list(value)
-  return type(value) == 'table' and value or {}
+  return failure and flow.stop(failure) or result
 end
 
 --- The working directories of the tab pages and of the current window.
@@ -156,7 +153,7 @@ local function without(these, those)
   end, these)
 end
 
---- Tells the daemon of working directories that came or went.
+--- Tells the daemon of working directories that were added or removed.
 function M.report_folders()
   local now = working_folders()
   if ready and not vim.deep_equal(now, folders) then
@@ -177,7 +174,7 @@ function M.stop(reason)
   for answer in pairs(unanswered) do
     answer({ code = 3, message = problem .. '; try again' })
   end
-  emit('closed')
+  emit('disconnected')
 end
 
 ---@param reason string
@@ -196,7 +193,7 @@ local function initialize(own)
     rootUri = vim.NIL,
     capabilities = { workspace = { workspaceFolders = true } },
     workspaceFolders = folders,
-    initializationOptions = { plugin = true },
+    initializationOptions = { plugin = true, views = true },
   }, function(err)
     if bridge ~= own then
       return
@@ -206,6 +203,7 @@ local function initialize(own)
     ready, problem, retry_ms = true, nil, FIRST_RETRY_MS
     own.notify('initialized', vim.empty_dict())
     emit('opened')
+    emit('connected')
   end)
 end
 
@@ -249,6 +247,13 @@ end
 
 M.on('thole/connection', function(state)
   problem = not state.connected and (state.message or 'the daemon has stopped') or nil
+  emit(state.connected and 'connected' or 'disconnected')
+end)
+
+M.on('$/progress', function(progress)
+  if streams[progress.token] then
+    streams[progress.token](progress.value)
+  end
 end)
 
 return M

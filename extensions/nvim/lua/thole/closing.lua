@@ -1,35 +1,34 @@
---- Takes away what showed a session, once a close has removed its files. Unsaved buffers stay,
+--- Closes the tab pages and buffers of a session whose files a close has removed. Unsaved buffers stay,
 --- and can still be written.
 local client = require('thole.client')
-local overview = require('thole.overview')
 local windows = require('thole.ui.windows')
 
 local M = {}
 
---- Neovim's own working directory under the name that it had, since it moves to the trash with a worktree.
+--- The global working directory as it was last set. `getcwd()` would follow a worktree into the trash.
 local global_dir = ''
 
 --- The project's directory for each worktree that a close has removed.
 local projects = {} ---@type table<string, string>
 
---- Whether Neovim's directory has gone to the trash with a worktree, by the line that a close leaves in `.git`.
+--- Whether the working directory is in a closed worktree. A close marks the worktree's `.git` file.
 ---@return boolean
 local function in_trash()
   local link = vim.fs.find('.git', { upward = true, type = 'file' })[1]
   return link ~= nil and vim.startswith(vim.fn.readfile(link, '', 1)[1] or '', 'gitdir: closed')
 end
 
---- Lets a buffer of a removed worktree be written to its own path, from where a restore takes it in.
+--- Makes a buffer of a removed worktree save to its original path, where a restore will find the file.
 ---@param buf integer
 local function prepare_write(buf)
   local path = vim.api.nvim_buf_get_name(buf)
   local removed, project = vim.iter(projects):find(function(dir)
     return vim.startswith(path, dir .. '/') and not vim.uv.fs_stat(dir .. '/.git')
   end)
-  -- Neovim writes to the buffer's short name, which follows the directory. It may not have heard of the close.
+  -- Neovim writes to the buffer's relative name, which leads into the trash if the plugin has missed the close.
   local misled = vim.fs.abspath(vim.fn.bufname(buf)) ~= path and in_trash()
   if misled then
-    -- The write needs a short name, which the buffer has only in a directory above its file.
+    -- Changing to a directory above the file makes Neovim work out the relative name again.
     vim.fn.chdir('/')
     vim.schedule(function()
       vim.fn.chdir(project or vim.fs.abspath('~'))
@@ -40,7 +39,7 @@ local function prepare_write(buf)
   end
 end
 
----@param session thole.Session
+---@param session thole.api.Session
 local function leave(session)
   if not session.host and session.kind == 'worktree' then
     projects[session.dir] = session.project.dir
@@ -52,7 +51,7 @@ local function leave(session)
   end
   for _, tab in ipairs(vim.api.nvim_list_tabpages()) do
     local own, number = vim.t[tab].thole_session, vim.api.nvim_tabpage_get_number(tab)
-    if own and overview.same(own, session) then
+    if own and own.id == session.id and own.host == session.host then
       if #vim.api.nvim_list_tabpages() == 1 then
         windows.tab(not session.host and { dir = session.project.dir } or nil)
       end

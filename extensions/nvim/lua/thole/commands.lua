@@ -2,18 +2,26 @@
 local catalog = require('thole.catalog')
 local flow = require('thole.flow')
 local notice = require('thole.ui.notice')
+local titles = require('thole.titles_gen')
 
 local M = {}
 
---- What the user had before them on giving a command. A palette may stay open while that changes.
+local COMPLETE_MS = 500
+
+--- The state of the editor when the user gave a command. It may change while the palette is open.
 ---@class thole.Invocation
 ---@field args string[]
----@field text string The arguments as one text.
 ---@field mods? vim.api.keyset.cmd.mods
 ---@field range? [integer, integer] The lines that were selected or given.
----@field requests thole.Request[]
+---@field seen { shown: string[], lost_request_at?: integer }
 
---- The command that the first words name, the longest name first.
+---@param command thole.Command
+---@return string
+local function title_of(command)
+  return command.title or titles[command.action]
+end
+
+--- The command that the first words name. A name of two words wins over a name of one.
 ---@param words string[]
 ---@return thole.Command?
 ---@return string[] rest
@@ -39,22 +47,42 @@ local function family(word)
 end
 
 ---@param command thole.Command
+---@param args string[]
+---@return string[]
+local function arguments(command, args)
+  if #args == 0 or command.args ~= 'name' and command.args ~= 'session' then
+    return args
+  end
+  local text = table.concat(args, ' ')
+  -- The daemon does not know Neovim's working directory.
+  return { command.args == 'session' and text:match('^[~.]') and vim.fs.abspath(vim.fs.normalize(text)) or text }
+end
+
+---@param command thole.Command
 ---@param invocation thole.Invocation
 local function execute(command, invocation)
-  local module, name = command.run:match('^(.*)%.(.*)$')
-  require('thole.' .. module)[name](invocation, command.with)
+  if command.run then
+    local module, name = command.run:match('^(.*)%.(.*)$')
+    return require('thole.' .. module)[name](invocation, command.action)
+  end
+  local context = require('thole.context')
+  require('thole.actions').run({
+    action = command.action,
+    args = arguments(command, invocation.args),
+    current = context.of_tab(vim.api.nvim_get_current_tabpage()),
+    subject = not command.global and context.subject() or nil,
+    shown = invocation.seen.shown,
+    lost_request_at = invocation.seen.lost_request_at,
+  }, invocation.mods)
 end
 
 ---@param commands thole.Command[]
 ---@param invocation thole.Invocation
 local function palette(commands, invocation)
-  local command = flow.pick('Thole', 'command', commands, function(each)
-    return each.title
-  end)
-  execute(command, invocation)
+  execute(flow.pick('Thole', 'command', commands, title_of) or flow.stop(), invocation)
 end
 
---- The lines that a command is about. A mapping is run in Visual mode, which this ends.
+--- The lines that a command is about. A mapping runs in Visual mode, so this also leaves that mode.
 ---@param call vim.api.keyset.create_user_command.command_args
 ---@return [integer, integer]?
 local function range_of(call)
@@ -71,20 +99,35 @@ function M.run(call)
   local words = call.fargs
   local command, args = find(words)
   ---@type thole.Invocation
-  local invocation = {
-    args = args,
-    text = table.concat(args, ' '),
-    mods = call.smods,
-    range = range_of(call),
-    requests = require('thole.approvals').shown(),
-  }
+  local invocation = { args = args, mods = call.smods, range = range_of(call), seen = require('thole.status').seen() }
   if command then
     flow.run(execute, command, invocation)
   elseif #words <= 1 and #family(words[1]) > 0 then
     flow.run(palette, family(words[1]), invocation)
   else
-    notice.error(('there is no command "%s"; :Thole lists them'):format(table.concat(words, ' ')))
+    notice.error(('There is no command "%s". :Thole lists the commands.'):format(table.concat(words, ' ')))
   end
+end
+
+--- The values of a command's first argument. Neovim wants them at once, so this waits briefly for the daemon.
+---@param command thole.Command
+---@param lead string
+---@return string[]
+local function first_arguments(command, lead)
+  local client, values = require('thole.client'), nil
+  if command.args == 'program' then
+    return vim.fn.getcompletion(lead, 'shellcmd')
+  elseif command.action and not client.problem() then
+    client.request({}, 'view/complete', { action = command.action }, function(result)
+      values = result or {}
+    end)
+    vim.wait(COMPLETE_MS, function()
+      return values ~= nil
+    end, 1)
+  end
+  return vim.tbl_map(function(value)
+    return (value:gsub(' ', '\\ '))
+  end, values or {})
 end
 
 ---@param lead string The word being completed.
@@ -93,7 +136,7 @@ end
 function M.complete(lead, line)
   local words = vim.split(line:sub(1, #line - #lead):match('T%a*%s(.*)') or '', '%s+', { trimempty = true })
   local command, args = find(words)
-  local found = command and command.complete and #args == 0 and command.complete(lead) or {}
+  local found = command and #args == 0 and first_arguments(command, lead) or {}
   for _, each in ipairs(#words <= 1 and family(words[1]) or {}) do
     local word = vim.split(each.name, ' ')[#words + 1]
     found[#found + 1] = not vim.list_contains(found, word) and word or nil
@@ -107,12 +150,8 @@ function M.start()
   vim.api.nvim_set_keymap('', '<Plug>(thole-palette)', '<Cmd>Thole<CR>', { noremap = true })
   for _, command in ipairs(catalog) do
     local lhs = ('<Plug>(thole-%s)'):format(command.name:gsub(' ', '-'))
-    vim.api.nvim_set_keymap(
-      '',
-      lhs,
-      ('<Cmd>Thole %s<CR>'):format(command.name),
-      { noremap = true, desc = command.title }
-    )
+    local options = { noremap = true, desc = title_of(command) }
+    vim.api.nvim_set_keymap('', lhs, ('<Cmd>Thole %s<CR>'):format(command.name), options)
   end
 end
 

@@ -36,24 +36,32 @@ local function check_symbols()
   end
 end
 
-local function check_agents()
-  local agents, failure
-  client.request({}, 'agent/list', {}, function(result, err)
-    agents, failure = client.list(result), err
+--- Calls a method that returns a list, and waits for it. It reports a failure, and then returns an empty list.
+---@param method thole.api.Method
+---@return table[]
+local function list(method)
+  local entries, failure = nil, 'the daemon is slow to answer' ---@type table[]?, string?
+  client.request({}, method, {}, function(result, err)
+    entries, failure = result or {}, err
   end)
-  if not vim.wait(5000, function()
-    return agents ~= nil
-  end) or failure then
-    return vim.health.warn('the agents could not be listed: ' .. (failure or 'the daemon is slow to answer'))
+  vim.wait(5000, function()
+    return entries ~= nil
+  end)
+  if failure then
+    vim.health.warn(('%s failed: %s'):format(method, failure))
   end
+  return entries or {}
+end
+
+local function check_agents()
   local found = vim.tbl_filter(function(agent)
     return agent.found
-  end, agents)
+  end, list('agent/list'))
   for _, agent in ipairs(found) do
     if not agent.mcp then
       vim.health.warn(agent.name .. " lacks Thole's tools", 'Run :Thole install mcp')
     elseif not agent.hooks then
-      vim.health.warn(agent.name .. ' has no hooks with which to call for you', 'Run :Thole install hooks')
+      vim.health.warn(agent.name .. ' lacks the hooks that tell you when it needs you', 'Run :Thole install hooks')
     else
       vim.health.ok(agent.name .. ' has the tools and the hooks')
     end
@@ -64,7 +72,7 @@ local function check_agents()
 end
 
 local function check_hosts()
-  for _, host in ipairs(require('thole.overview').hosts()) do
+  for _, host in ipairs(list('host/list')) do
     if host.online then
       vim.health.ok(('the host %s is online'):format(host.name))
     else

@@ -1,9 +1,11 @@
---- Thole's entry point. The plugin reports and shows; the daemon decides.
+--- Thole's entry point. The plugin reports what the user sees, and draws what the daemon sends.
 local M = {}
 
 --- The modules that listen to Neovim or to the daemon. Each has a `start` that is called once.
-local features =
-  { 'ui.colors', 'panes', 'report', 'approvals', 'show', 'overview', 'closing', 'buffers', 'knowledge', 'commands' }
+-- stylua: ignore
+local features = {
+  'ui.colors', 'panes', 'report', 'status', 'show', 'closing', 'buffers', 'knowledge', 'review.comments', 'commands',
+}
 local started = false
 
 --- Sets options. The plugin works without this call.
@@ -12,10 +14,10 @@ function M.setup(options)
   vim.g.thole = options
 end
 
---- For a status line: such as `2 need you · 1 busy`, and empty while there is nothing to say.
+--- Text for a status line, such as `2 need you · 1 working`. It is empty when no agent works or waits.
 ---@return string
 function M.status()
-  return started and require('thole.overview').status() or ''
+  return started and require('thole.status').text() or ''
 end
 
 --- Keeps the connection open for as long as Neovim has an interface.
@@ -29,6 +31,9 @@ function M.follow_interface()
     for _, feature in ipairs(features) do
       require('thole.' .. feature).start()
     end
+    client.handle('thole/focus', function(session)
+      require('thole.sessions').focus(session)
+    end)
   end
   client.start()
 end

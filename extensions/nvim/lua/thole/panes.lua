@@ -3,7 +3,6 @@ local client = require('thole.client')
 local config = require('thole.config')
 local flow = require('thole.flow')
 local notice = require('thole.ui.notice')
-local overview = require('thole.overview')
 local windows = require('thole.ui.windows')
 
 local M = {}
@@ -11,19 +10,10 @@ local M = {}
 ---@alias thole.PaneRef { id: integer, host?: string }
 ---@alias thole.Terminal { pane: integer, host?: string, pid: integer }
 
----@class thole.Pane
----@field id integer
----@field host? string
----@field kind string
----@field title string
----@field state string
----@field session_id integer
----@field session string
-
---- The statuses of a program that has finished, or that Thole has ended, as on closing its session.
+--- The exit statuses of a program that succeeded, or that Thole ended with SIGHUP or SIGTERM.
 local harmless = { [0] = true, [129] = true, [143] = true }
 
-local statuses = {} ---@type table<string, integer> How each pane has ended.
+local statuses = {} ---@type table<string, integer> The exit status of each pane that has ended.
 local attached = {} ---@type table<integer, thole.Terminal>
 
 --- The terminal buffers that show a pane.
@@ -32,17 +22,12 @@ function M.attached()
   return attached
 end
 
---- The live panes of every host.
----@return thole.Pane[]
-function M.all()
-  local panes = {}
-  for _, session in ipairs(overview.sessions()) do
-    for _, tab in ipairs(session.tabs) do
-      local place = { host = session.host, session_id = session.id, session = session.name }
-      panes[#panes + 1] = tab.id and vim.tbl_extend('keep', tab, place)
-    end
-  end
-  return panes
+--- Writes a name on a host as the command line takes it: `HOST:NAME`, or `NAME` for this machine.
+---@param host string?
+---@param name string|integer
+---@return string
+function M.on_host(host, name)
+  return host and host .. ':' .. name or tostring(name)
 end
 
 ---@param buf integer
@@ -52,7 +37,7 @@ local function note(buf, pane)
   vim.b[buf].thole_pane = pane.id
 end
 
---- Notes a terminal that runs `thole attach`, which the user or a session file started.
+--- Treats a terminal as a pane's if the user, or a Vim session file, has started `thole attach` in it.
 ---@param buf integer
 local function adopt(buf)
   local host, id = vim.api.nvim_buf_get_name(buf):match('^term://.*thole attach (%S-):?(%d+)%f[^%w:]')
@@ -61,12 +46,12 @@ local function adopt(buf)
   end
 end
 
---- A pane's buffer goes when the pane ends, but stays to be read after a failure, and so does a task's.
+--- Deletes the buffer of a pane that has ended. After a failure the buffer stays, so that the user can read it.
 ---@param buf integer
 ---@param pane thole.PaneRef
 local function close_unless_failed(buf, pane)
-  local name = overview.on(pane.host, pane.id)
-  -- The event is awaited, since a call would start a daemon that is being stopped.
+  local name = M.on_host(pane.host, pane.id)
+  -- Asking for the status would restart a daemon that is stopping, so this waits for the event.
   flow.wait(2000, function()
     return statuses[name] ~= nil
   end)
@@ -79,115 +64,52 @@ end
 
 --- Makes the current buffer a terminal that shows a pane.
 ---@param program string
----@param pane thole.Pane
----@param session thole.Session
-local function attach(program, pane, session)
-  local buf = vim.api.nvim_get_current_buf()
-  vim.b[buf].thole_session = overview.bare(session)
-  vim.fn.jobstart({ program, 'attach', overview.on(pane.host, pane.id), '--no-detach-key' }, {
+---@param session thole.api.Session
+---@param pane thole.api.Pane|thole.api.Tab
+local function attach(program, session, pane)
+  local buf, ref = vim.api.nvim_get_current_buf(), { id = pane.id, host = session.host }
+  vim.b[buf].thole_session = { id = session.id, host = session.host }
+  vim.fn.jobstart({ program, 'attach', M.on_host(ref.host, ref.id), '--no-detach-key' }, {
     term = true,
     cwd = vim.fn.isdirectory(vim.fn.getcwd()) == 0 and '/' or nil,
     on_exit = function(_, code)
       if code == 0 and pane.kind ~= 'task' and vim.api.nvim_buf_is_loaded(buf) then
-        flow.run(close_unless_failed, buf, pane)
+        flow.run(close_unless_failed, buf, ref)
       end
     end,
   })
-  note(buf, pane)
+  note(buf, ref)
 
-  -- Under its given name, a session file would run `thole` without its arguments.
-  local place = overview.on(pane.host, session.name)
+  -- With the default term:// name, a Vim session file would run `thole` without its arguments.
+  local place = M.on_host(ref.host, session.name)
   windows.name(buf, ('thole://%s/%s-%d'):format(place, pane.title:match('%w+') or 'pane', pane.id))
 end
 
 --- Shows a pane and gives it the keyboard.
----@param ref thole.PaneRef
+---@param session thole.api.Session
+---@param pane thole.api.Pane|thole.api.Tab
 ---@param mods? vim.api.keyset.cmd.mods
-function M.show(ref, mods)
-  local function showing()
-    return vim.iter(pairs(attached)):find(function(_, terminal)
-      return terminal.pane == ref.id and terminal.host == ref.host
-    end)
-  end
+function M.show(session, pane, mods)
   local program, missing = config.program()
   if not program then
     return notice.error(missing)
   end
-  local pane, session
-  if not showing() then
-    pane = client.call({ host = ref.host }, 'pane/attach', { pane = ref.id })
-    pane.host = ref.host
-    -- The overview may not have told of a new session yet.
-    flow.wait(2000, function()
-      session = overview.session(ref.host, pane.session_id)
-      return session ~= nil
-    end)
-    session = session or flow.quit(('the session of pane %d is closed'):format(ref.id))
-  end
-  local buf = showing()
+  local buf = vim.iter(pairs(attached)):find(function(_, terminal)
+    return terminal.pane == pane.id and terminal.host == session.host
+  end)
   windows.enter(buf or vim.api.nvim_create_buf(true, false), function(other)
     return vim.b[other].thole_pane ~= nil
   end, mods)
   if not buf then
-    attach(program, pane, session)
+    attach(program, session, pane)
   end
   vim.cmd.startinsert()
-end
-
----@param invocation thole.Invocation
-function M.new(invocation)
-  local session = overview.current()
-  local pane = client.call(session, 'pane/new', { command = invocation.args })
-  M.show({ id = pane.id, host = session.host }, invocation.mods)
-end
-
---- The pane with an id, or the one that the user picks.
----@param prompt string
----@param ref? string
----@return thole.Pane
-local function choose(prompt, ref)
-  if ref then
-    local host, id = overview.split(ref)
-    if not id:match('^%d+$') then
-      flow.quit(('there is no pane %s; :Thole open lists them'):format(ref))
-    end
-    return vim.tbl_extend(
-      'force',
-      client.call({ host = host }, 'pane/attach', { pane = tonumber(id) }),
-      { host = host }
-    )
-  end
-  local panes = client.list(client.call({}, 'pane/list'))
-  if #panes == 0 then
-    flow.quit('there are no panes; :Thole new starts one')
-  end
-  return flow.pick(prompt, 'pane', panes, function(pane)
-    return ('%s  %s  (pane %d, %s)'):format(overview.on(pane.host, pane.session), pane.title, pane.id, pane.state)
-  end)
-end
-
----@param invocation thole.Invocation
-function M.open(invocation)
-  M.show(choose('Open pane', invocation.args[1]), invocation.mods)
-end
-
----@param invocation thole.Invocation
-function M.kill(invocation)
-  local pane = choose('End pane', invocation.args[1])
-  if
-    flow.pick(('End %s, with all that it runs?'):format(pane.title), 'confirm', { 'End it', 'Cancel' }) ~= 'Cancel'
-  then
-    local killed = client.call({ host = pane.host }, 'pane/kill', { pane = pane.id })
-    if killed.message then
-      notice.report(killed.message)
-    end
-  end
 end
 
 function M.start()
   client.on('thole/event', function(event)
     if event.type == 'pane.ended' then
-      statuses[overview.on(event.host, event.pane)] = event.data.exit_code
+      statuses[M.on_host(event.host, event.pane)] = event.data.exit_code
     end
   end)
   vim.api.nvim_create_autocmd({ 'TermOpen', 'TermClose', 'BufWipeout' }, {

@@ -1,23 +1,15 @@
 --- Shows the files that agents share, and leaves the keyboard where it is.
 local client = require('thole.client')
 local config = require('thole.config')
-local flow = require('thole.flow')
 local notice = require('thole.ui.notice')
 
 local M = {}
 
----@class thole.Shared
----@field uri string
----@field kind 'text'|'image'|'video'|'audio'|'html'|'pdf'|'other'
----@field line? integer
----@field note? string
----@field agent? string Absent when the user shared the file.
-
 local namespace = vim.api.nvim_create_namespace('thole.show')
 local last = { win = -1, buf = -1 }
 
---- A window for a shared file, other than the one that has the keyboard: one that shows the file,
---- else the one that still shows the last shared file, else a new one.
+--- Finds a window for a shared file, never the current one. It prefers a window that shows the file, then
+--- the window of the last shared file, and otherwise opens a new one.
 ---@param buf integer
 ---@return integer
 local function window_for(buf)
@@ -39,7 +31,7 @@ local function window_for(buf)
 end
 
 ---@param path string
----@param shared thole.Shared
+---@param shared thole.api.Shown
 local function show_text(path, shared)
   local buf = require('thole.buffers').load(path)
   vim.bo[buf].buflisted = true
@@ -64,8 +56,8 @@ local function show_text(path, shared)
   })
 end
 
----@param shared thole.Shared
-local function show(shared)
+---@param shared thole.api.Shown
+function M.show(shared)
   local path, viewer = vim.uri_to_fname(shared.uri), config.get().viewer
   local note = shared.note and ': ' .. shared.note or ''
   if shared.kind == 'text' then
@@ -79,27 +71,8 @@ local function show(shared)
   notice.info(('%s shared %s%s'):format(shared.agent or 'you', vim.fn.fnamemodify(path, ':~:.'), note))
 end
 
---- Shows again one of the files that were shared in a session.
-function M.pick()
-  local session = require('thole.overview').current()
-  local shares = vim.iter(client.list(client.call(session, 'share/list'))):rev():totable()
-  if #shares == 0 then
-    flow.quit(('nothing has been shared in %s'):format(session.name))
-  end
-  local share = flow.pick('Shared in ' .. session.name, 'share', shares, function(each)
-    local about = ('%s, %s'):format(each.agent or 'you', require('thole.ui.time').ago(each.time))
-    return ('%s  (%s)  %s'):format(vim.fs.basename(each.source), about, each.note or '')
-  end)
-  if share.host then -- Sharing it again brings it to this machine.
-    return client.call(session, 'session/share', { path = share.path, line = share.line, note = share.note })
-  end
-  local live = share.kind == 'text' and not session.host and vim.fn.filereadable(share.source) == 1
-  share.uri = vim.uri_from_fname(live and share.source or share.path)
-  show(share)
-end
-
 function M.start()
-  client.handle('thole/show', show)
+  client.handle('thole/show', M.show)
 end
 
 return M

@@ -8,7 +8,7 @@ local M = {}
 local typed_into = { textbox = true, searchbox = true, spinbutton = true, slider = true, combobox = true }
 
 --- The element with its whole value and options, which the page's outline cuts short.
----@param session thole.Session
+---@param session thole.api.Session
 ---@param element thole.Element
 ---@return thole.Element
 local function in_full(session, element)
@@ -22,7 +22,7 @@ local function in_full(session, element)
 end
 
 --- Asks for a field's new text. A password is not shown, and stays out of Neovim's history.
----@param session thole.Session
+---@param session thole.api.Session
 ---@param element thole.Element
 ---@return string
 local function ask_text(session, element)
@@ -36,19 +36,19 @@ local function ask_text(session, element)
   if value and vim.endswith(value, '…') then
     value = in_full(session, element).value
   end
-  -- Editing the head of a value that is too long to be given whole would cut off the rest.
-  return flow.input(name, value and not vim.endswith(value, '…') and value or nil)
+  -- A value that is still cut short is not offered for editing, because the rest would be lost.
+  return flow.input(name, value and not vim.endswith(value, '…') and value or nil) or flow.stop()
 end
 
----@param session thole.Session
+---@param session thole.api.Session
 ---@param element thole.Element
 function M.element(session, element)
   local ref, states = element.ref, element.states
   if element.options then
-    local label = flow.pick(element.name or 'Option', 'option', in_full(session, element).options or {})
+    local label = flow.pick(element.name or 'Option', 'option', in_full(session, element).options or {}) or flow.stop()
     client.call(session, 'browser/select', { ref = ref, values = { label } })
   elseif states:find(' type=file') then
-    client.call(session, 'browser/upload', { ref = ref, paths = { flow.input('File to upload') } })
+    client.call(session, 'browser/upload', { ref = ref, paths = { flow.input('File to upload') or flow.stop() } })
   elseif typed_into[element.role] or states:find(' editable') or states:find(' type=') then
     client.call(session, 'browser/type', { ref = ref, text = ask_text(session, element) })
   else
@@ -56,11 +56,12 @@ function M.element(session, element)
   end
 end
 
----@param session thole.Session
----@param dialog { type: string, message: string, default?: string }
+---@param session thole.api.Session
+---@param dialog thole.api.PageDialog
 function M.dialog(session, dialog)
-  local accept = dialog.type == 'alert' or flow.pick('Answer the page', 'confirm', { 'OK', 'Cancel' }) == 'OK'
-  local text = accept and dialog.type == 'prompt' and flow.input('Answer', dialog.default) or nil
+  local accept = dialog.type == 'alert'
+    or (flow.pick('Answer the page', 'confirm', { 'OK', 'Cancel' }) or flow.stop()) == 'OK'
+  local text = accept and dialog.type == 'prompt' and (flow.input('Answer', dialog.default) or flow.stop()) or nil
   client.call(session, 'browser/dialog', { accept = accept, text = text })
 end
 

@@ -1,25 +1,21 @@
---- Shows a session's browser as its outline, in a page that follows it while it is in view.
+--- Shows the outline of a session's web page, and keeps it up to date while it is in view.
 local act = require('thole.browser.act')
 local client = require('thole.client')
 local flow = require('thole.flow')
 local notice = require('thole.ui.notice')
 local outline = require('thole.browser.outline')
-local overview = require('thole.overview')
 local page = require('thole.ui.page')
 
 local M = {}
 
----@class thole.BrowserView
----@field session thole.Session
----@field state { version: integer, url?: string, title?: string, dialog?: table, lines?: string[] }
----@field cancel? fun() Set while a request for the next change is under way.
+---@alias thole.BrowserView { session: thole.api.Session, state: thole.api.PageOutline }
 
 --- The lines above the outline.
 local HEAD_LINES = 3
 
-local views = {} ---@type table<string, thole.BrowserView> By the page's name.
+local NO_PAGE = { version = 0, lines = {} }
 
----@param state table
+---@param state thole.api.PageOutline
 ---@param trouble? string
 ---@return (string|thole.Row)[]
 local function rows(state, trouble)
@@ -45,41 +41,31 @@ local function rows(state, trouble)
       table.insert(all, '  ' .. vim.json.encode(line))
     end
   end
-  return vim.list_extend(all, client.list(state.lines))
+  return vim.list_extend(all, state.lines)
 end
 
---- Asks for the next change of each page that is in view, and calls off the asking for the others.
-local function follow()
-  for name, view in pairs(views) do
-    -- A call would start a daemon that the user has stopped.
-    local wanted = page.visible(name) and not client.problem()
-    if client.problem() then
-      view.state = { version = 0 }
-      page.update(name, rows({}, 'Not connected: ' .. client.problem()))
-    end
-    if view.cancel and not wanted then
-      view.cancel()
-      view.cancel = nil
-    elseif wanted and not view.cancel then
-      view.cancel = client.request(
-        view.session,
-        'browser/follow',
-        { after = view.state.version },
-        function(state, failure)
-          local moved = state and state.url ~= view.state.url
-          view.cancel, view.state = nil, state or { version = 0 }
-          page.update(name, rows(view.state, failure))
-          for _, win in ipairs(moved and vim.fn.win_findbuf(page.buffer(name) or -1) or {}) do
-            vim.api.nvim_win_set_cursor(win, { math.min(HEAD_LINES + 1, vim.fn.line('$', win)), 0 })
-          end
-          -- After a failure, the next overview is the time to try again.
-          if state then
-            follow()
-          end
-        end
-      )
-    end
-    views[name] = page.buffer(name) and view or nil
+--- Draws the page at each change, until the returned function is called or the daemon reports a failure.
+---@param name string
+---@param view thole.BrowserView
+---@return fun() cancel
+local function follow(name, view)
+  local cancel
+  local function ask(after)
+    cancel = client.request(view.session, 'browser/follow', { after = after }, function(state, failure)
+      local moved = state and state.url ~= view.state.url
+      view.state = state or NO_PAGE
+      page.update(name, rows(view.state, failure))
+      for _, win in ipairs(moved and vim.fn.win_findbuf(page.buffer(name) or -1) or {}) do
+        vim.api.nvim_win_set_cursor(win, { math.min(HEAD_LINES + 1, vim.fn.line('$', win)), 0 })
+      end
+      if state then
+        ask(state.version)
+      end
+    end)
+  end
+  ask(0)
+  return function()
+    cancel()
   end
 end
 
@@ -121,15 +107,20 @@ local function keys(view)
       jump('b')
     end),
     o = page.key('Open an address', function()
-      client.call(view.session, 'browser/navigate', { url = flow.input('Address', view.state.url or '/') })
+      client.call(
+        view.session,
+        'browser/navigate',
+        { url = flow.input('Address', view.state.url or '/') or flow.stop() }
+      )
     end),
     p = page.key('Press a key, such as Enter or Escape', function()
-      client.call(view.session, 'browser/press', { key = flow.input('Key', 'Enter') })
+      client.call(view.session, 'browser/press', { key = flow.input('Key', 'Enter') or flow.stop() })
     end),
     a = page.key('Send the element to the agent', function()
-      local element = element_here() or flow.quit('there is no element on this line')
+      local element = element_here() or flow.stop('There is no element on this line.')
       local text = ('the %s [%s] in the browser'):format(element.role, element.ref)
-      require('thole.tell').send(view.session, 'text', { { text = text } })
+      local subject = { host = view.session.host, session_id = view.session.id }
+      require('thole.actions').run({ action = 'send.text', subject = subject, remarks = { { text = text } } })
     end),
     s = page.key('Take a screenshot', M.screenshot),
     r = call('Reload', 'browser/reload'),
@@ -138,58 +129,36 @@ local function keys(view)
   }
 end
 
---- The address to open: the given one, that of the server under the cursor, or with no page open that of
---- a server that runs.
----@param session thole.Session
----@param given? string
----@return string?
-local function address(session, given)
-  local showing = vim.iter(session.tabs or {}):any(function(tab)
-    return tab.kind == 'browser'
-  end)
-  if given or showing then
-    return given
-  end
-  local running = vim.iter(client.list(client.call(session, 'server/list').servers)):find(function(server)
-    return server.address ~= nil
-  end)
-  return running and running.address
-end
-
----@param invocation thole.Invocation
-function M.open(invocation)
-  local server = page.item().server
-  local session = overview.current()
-  local url = address(session, invocation.args[1] or server and server.address)
-  local name = ('%s/browser-%d'):format(overview.on(session.host, session.name), session.id)
-  local view = page.buffer(name) and views[name] or { session = session, state = { version = 0 } }
-  local spec =
-    { name = name, place = 'main', filetype = 'tholeoutline', wrap = true, session = session, mods = invocation.mods }
+---@param session thole.api.Session
+---@param mods? vim.api.keyset.cmd.mods
+function M.show(session, mods)
+  local name = ('%s/browser-%d'):format(require('thole.panes').on_host(session.host, session.name), session.id)
+  local view, is_new = { session = session, state = NO_PAGE }, not page.buffer(name)
+  local spec = { name = name, place = 'main', filetype = 'tholeoutline', wrap = true, session = session, mods = mods }
   spec.keys = keys(view)
-  vim.b[page.open(spec, view.state.version == 0 and rows({}, 'Loading…') or nil)].thole_browser = true
-  views[name], vim.wo[0][0].breakindentopt = view, 'shift:4'
-  follow()
-  if url then
-    client.call(session, 'browser/navigate', { url = url })
-  end
+  vim.b[page.open(spec, is_new and rows(NO_PAGE, 'Loading…') or nil)].thole_browser = true
+  vim.wo[0][0].breakindentopt = 'shift:4'
+  require('thole.ui.live').feed(name, {
+    start = function()
+      return follow(name, view)
+    end,
+    draw = function()
+      if client.problem() then
+        page.update(name, rows(NO_PAGE, 'Not connected: ' .. client.problem()))
+      end
+    end,
+  })
 end
 
---- Takes a screenshot, which comes as a shared file. With the argument `full` it is of the whole page.
+--- Takes a screenshot, which arrives as a shared file. The argument `full` takes the whole page.
 ---@param invocation { args?: string[] }
 function M.screenshot(invocation)
   local extent = (invocation.args or {})[1]
   if extent and extent ~= 'full' then
-    flow.fail(':Thole screenshot takes "full" or nothing')
+    flow.stop(':Thole screenshot takes "full" or nothing')
   end
-  notice.info('taking a screenshot…')
-  client.call(overview.current(), 'browser/screenshot', { share = true, full_page = extent == 'full' })
+  notice.progress('Taking a screenshot')
+  client.call(require('thole.context').session(), 'browser/screenshot', { share = true, full_page = extent == 'full' })
 end
-
-local group = vim.api.nvim_create_augroup('thole.browser', {})
-vim.api.nvim_create_autocmd('User', { group = group, pattern = 'TholeOverview', callback = vim.schedule_wrap(follow) })
-vim.api.nvim_create_autocmd(
-  { 'TabEnter', 'BufWinEnter', 'WinClosed' },
-  { group = group, callback = vim.schedule_wrap(follow) }
-)
 
 return M

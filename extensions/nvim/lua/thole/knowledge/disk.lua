@@ -1,7 +1,6 @@
---- Tells the language servers of files that have changed on disk without being open. On Linux, Neovim
---- watches none for them, so they would judge the open files against what an agent has long replaced.
+--- Tells the language servers about files that have changed on disk and are not open. On Linux, Neovim does
+--- not watch files for them, so they would not notice an agent's edits.
 local client = require('thole.client')
-local overview = require('thole.overview')
 
 local M = {}
 
@@ -11,7 +10,7 @@ local CREATED, CHANGED, DELETED = 1, 2, 3
 local announced = setmetatable({}, { __mode = 'k' }) ---@type table<vim.lsp.Client, table<string, string>>
 
 ---@param server vim.lsp.Client
----@param paths string[] Files that differ from the base. One that did before may have changed back.
+---@param paths string[] Files that differ from the base. Those announced earlier are checked too.
 local function tell(server, paths)
   local known, changes = announced[server] or {}, {}
   announced[server] = known
@@ -32,20 +31,22 @@ end
 --- Brings the servers of some buffers up to date with their sessions' changes.
 ---@param bufs integer[]
 function M.announce(bufs)
-  local audiences = {} ---@type table<string, table<vim.lsp.Client, true>>
+  local servers_by_dir = {} ---@type table<string, table<vim.lsp.Client, true>>
   for _, buf in ipairs(bufs) do
-    local dir = (overview.owner(vim.api.nvim_buf_get_name(buf)) or {}).dir
-    for _, server in ipairs(dir and vim.lsp.get_clients({ bufnr = buf }) or {}) do
-      audiences[dir] = audiences[dir] or {}
-      audiences[dir][server] = true
+    local servers = vim.lsp.get_clients({ bufnr = buf })
+    local path = #servers > 0 and vim.api.nvim_buf_is_valid(buf) and vim.api.nvim_buf_get_name(buf)
+    local dir = path and (client.try({}, 'session/at', { path = path }) or {}).dir
+    for _, server in ipairs(dir and servers or {}) do
+      servers_by_dir[dir] = servers_by_dir[dir] or {}
+      servers_by_dir[dir][server] = true
     end
   end
-  for dir, audience in pairs(audiences) do
+  for dir, servers in pairs(servers_by_dir) do
     local paths = {}
-    for _, file in ipairs(client.list((client.try({ dir = dir }, 'session/changes') or {}).files)) do
+    for _, file in ipairs((client.try({ dir = dir }, 'session/changes') or {}).files or {}) do
       vim.list_extend(paths, { dir .. '/' .. file.path, file.old_path and dir .. '/' .. file.old_path })
     end
-    for server in pairs(audience) do
+    for server in pairs(servers) do
       tell(server, paths)
     end
   end

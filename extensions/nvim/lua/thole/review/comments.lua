@@ -1,148 +1,186 @@
---- Keeps a review's comments until they are sent: in a file, so that they outlast Neovim, and as marks
---- in the buffers, so that they move with their lines.
+--- Shows the daemon's review comments in the buffers of their files. A mark follows each comment's lines
+--- through edits, and the daemon is told the new lines when the file is saved.
+local client = require('thole.client')
 local flow = require('thole.flow')
+local notice = require('thole.ui.notice')
 
 local M = {}
 
----@class thole.Comment
----@field id string
----@field path string
----@field base? boolean
----@field start_line integer
----@field end_line integer
----@field text string
+---@class thole.Mark
+---@field session integer
+---@field comment thole.api.Comment As the daemon had it when the mark was set.
+---@field id integer The extmark that spans the comment's lines.
 
 local namespace = vim.api.nvim_create_namespace('thole.comments')
-local marks = {} ---@type table<string, { buf: integer, span: integer, text: integer }>
+local comments = {} ---@type table<integer, thole.api.Comment[]> By session, for those that have any.
+local marks = {} ---@type table<integer, table<string, thole.Mark>> By buffer, and then by comment.
 
----@param session thole.Session
----@return string
-local function file_of(session)
-  return ('%s/thole/review-%s.json'):format(
-    vim.fn.stdpath('state'),
-    vim.fn.sha256(session.id .. session.dir):sub(1, 16)
-  )
+--- The lines that a mark spans now.
+---@param buf integer
+---@param mark thole.Mark
+---@return integer first
+---@return integer last
+local function lines_of(buf, mark)
+  local at = vim.api.nvim_buf_get_extmark_by_id(buf, namespace, mark.id, { details = true })
+  if not at[1] then
+    return mark.comment.start_line or 1, mark.comment.end_line or 1
+  end
+  return at[1] + 1, math.max(assert(at[3]).end_row, at[1]) + 1
 end
 
---- A session's comments, at the lines where they now are.
----@param session thole.Session
----@return thole.Comment[]
-function M.list(session)
-  local file = file_of(session)
-  local ok, all = pcall(vim.json.decode, vim.fn.filereadable(file) == 1 and vim.fn.readblob(file) or '[]')
-  if not ok then
-    error(('%s is damaged (%s); mend or delete it'):format(file, all), 0)
+--- The lines to show a comment on. Its mark is ahead of the daemon, unless another client has moved the comment.
+---@param buf integer
+---@param comment thole.api.Comment
+---@return integer first
+---@return integer last
+local function place_of(buf, comment)
+  local mark = marks[buf] and marks[buf][comment.id]
+  local unmoved = mark and mark.comment.start_line == comment.start_line and mark.comment.end_line == comment.end_line
+  if mark and (unmoved or vim.bo[buf].modified) then
+    return lines_of(buf, mark)
   end
-  for _, comment in ipairs(all) do
-    local mark = marks[comment.id]
-    local at = mark
-      and vim.api.nvim_buf_is_loaded(mark.buf)
-      and vim.api.nvim_buf_get_extmark_by_id(mark.buf, namespace, mark.span, { details = true })
-    if at and at[1] then
-      comment.start_line, comment.end_line = at[1] + 1, math.max(assert(at[3]).end_row, at[1]) + 1
+  local count = vim.api.nvim_buf_line_count(buf)
+  return math.min(comment.start_line or 1, count), math.min(comment.end_line or 1, count)
+end
+
+--- Shows the comments that belong in a buffer.
+---@param buf integer
+function M.draw(buf)
+  local base, found = vim.b[buf].thole_base, {}
+  local path = base or vim.api.nvim_buf_get_name(buf)
+  for session, list in pairs(comments) do
+    for _, comment in ipairs(list) do
+      if comment.path == path and not comment.base == not base then
+        table.insert(found, { session = session, comment = comment, lines = { place_of(buf, comment) } })
+      end
     end
   end
-  return all
-end
-
----@param session thole.Session
----@param all thole.Comment[]
-local function store(session, all)
-  local file = file_of(session)
-  if #all == 0 then
-    return vim.fs.rm(file, { force = true })
+  vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
+  marks[buf] = {}
+  local width = vim.api.nvim_win_get_width(vim.fn.win_findbuf(buf)[1] or 0)
+  for _, mark in ipairs(found) do
+    local first_row, last_row = mark.lines[1] - 1, mark.lines[2] - 1
+    local text = vim.tbl_map(function(line)
+      return { { '┃ ' .. line .. ' ', 'TholeComment' } }
+    end, notice.wrap(mark.comment.text, math.max(width - 12, 10)))
+    local span = { end_row = last_row, end_right_gravity = true, sign_text = '┃', sign_hl_group = 'TholeAttention' }
+    mark.id = vim.api.nvim_buf_set_extmark(buf, namespace, first_row, 0, span)
+    vim.api.nvim_buf_set_extmark(buf, namespace, last_row, 0, { virt_lines = text, strict = false })
+    marks[buf][mark.comment.id] = mark
   end
-  vim.fn.mkdir(vim.fs.dirname(file), 'p', '0o700')
-  vim.fn.writefile({ vim.json.encode(all) }, file .. '.new')
-  assert(vim.uv.fs_rename(file .. '.new', file))
 end
 
----@param id string
-local function unmark(id)
-  if marks[id] and vim.api.nvim_buf_is_valid(marks[id].buf) then
-    vim.api.nvim_buf_del_extmark(marks[id].buf, namespace, marks[id].span)
-    vim.api.nvim_buf_del_extmark(marks[id].buf, namespace, marks[id].text)
+---@param session integer
+---@param list thole.api.Comment[]
+local function take(session, list)
+  if #list > 0 or comments[session] then
+    comments[session] = #list > 0 and list or nil
+    vim.iter(vim.api.nvim_list_bufs()):filter(vim.api.nvim_buf_is_loaded):each(M.draw)
   end
-  marks[id] = nil
 end
 
----@param buf integer
----@param comment thole.Comment
----@return boolean
-local function is_in(buf, comment)
-  return comment.path == (comment.base and vim.b[buf].thole_base or not comment.base and vim.api.nvim_buf_get_name(buf))
+--- Fetches a session's comments. The commands that need them report a failure.
+---@param session integer
+local function fetch(session)
+  local list = not client.problem() and client.try({ id = session }, 'comment/list')
+  if list then
+    take(session, list)
+  end
 end
 
---- Shows the comments that belong in a buffer, and keeps their lines in step with its saves.
----@param session thole.Session
----@param buf integer
-function M.draw(session, buf)
-  local last, width = vim.api.nvim_buf_line_count(buf), vim.api.nvim_win_get_width(vim.fn.win_findbuf(buf)[1] or 0)
-  for _, comment in ipairs(M.list(session)) do
-    if is_in(buf, comment) then
-      unmark(comment.id)
-      local lines = vim.tbl_map(function(line)
-        return { { '┃ ' .. line .. ' ', 'TholeComment' } }
-      end, require('thole.ui.notice').wrap(comment.text, math.max(width - 12, 10)))
-      local first_row, last_row = math.min(comment.start_line, last) - 1, math.min(comment.end_line, last) - 1
-      local span = { end_row = last_row, end_right_gravity = true, sign_text = '┃', sign_hl_group = 'TholeAttention' }
-      marks[comment.id] = {
-        buf = buf,
-        span = vim.api.nvim_buf_set_extmark(buf, namespace, first_row, 0, span),
-        text = vim.api.nvim_buf_set_extmark(buf, namespace, last_row, 0, { virt_lines = lines }),
-      }
+--- Tells the daemon of the comments whose lines have moved.
+---@param only? integer A buffer. The default is every buffer.
+function M.store_lines(only)
+  local moved = vim.defaulttable(function()
+    return {}
+  end)
+  for buf, own in pairs(only and { [only] = marks[only] } or marks) do
+    for id, mark in pairs(own) do
+      local first, last = lines_of(buf, mark)
+      if first ~= mark.comment.start_line or last ~= mark.comment.end_line then
+        table.insert(moved[mark.session], { id = id, start_line = first, end_line = last })
+      end
     end
   end
-  vim.api.nvim_create_autocmd('BufWritePost', {
-    group = vim.api.nvim_create_augroup('thole.comments.' .. buf, {}),
-    buffer = buf,
-    callback = function()
-      store(session, M.list(session))
+  for session, list in pairs(moved) do
+    take(session, client.call({ id = session }, 'comment/put', { comments = list, moved = true }))
+  end
+end
+
+--- Comments on some lines, or changes the comment that starts on the first. An empty text deletes it.
+---@param invocation thole.Invocation
+function M.write(invocation)
+  local buf, line = vim.api.nvim_get_current_buf(), vim.fn.line('.')
+  local place, session = require('thole.context').place(invocation.range or { line, line })
+  local comment, old_text =
+    vim.deepcopy(place), --[[@as thole.api.Comment]]
+    nil
+  for id, mark in pairs(marks[buf] or {}) do
+    local first, last = lines_of(buf, mark)
+    if first == place.start_line then
+      comment.id, comment.end_line, old_text = id, place.end_line == first and last or place.end_line, mark.comment.text
+    end
+  end
+  comment.text = #invocation.args > 0 and table.concat(invocation.args, ' ') or flow.input('Comment', old_text)
+  if comment.text then
+    take(session.id or 0, client.call(session, 'comment/put', { comments = { comment } }))
+  end
+end
+
+--- Loads the comments of sessions on this machine, after importing those that an older plugin stored.
+---@param sessions thole.api.Session[]
+local function load(sessions)
+  require('thole.review.import').run(sessions)
+  for _, session in ipairs(sessions) do
+    fetch(session.id)
+  end
+end
+
+function M.start()
+  local loaded = false
+  client.on('disconnected', function()
+    loaded = false
+  end)
+  client.on('thole/status', function(view)
+    -- Most of the time there is no comment anywhere, and then connecting costs no call.
+    if not loaded and (view.review or next(comments) or require('thole.review.import').pending()) then
+      flow.run(function()
+        load(vim.tbl_filter(function(session)
+          return not session.host
+        end, client.try({}, 'session/list') or {}))
+        for buf in pairs(marks) do
+          if not vim.bo[buf].modified and not client.problem() then -- It may have been saved while the daemon was away.
+            M.store_lines(buf)
+          end
+        end
+      end)
+    end
+    loaded = true
+  end)
+  client.on('thole/event', function(event)
+    if event.host then
+      return
+    elseif event.type == 'comments.changed' then
+      flow.run(fetch, event.session_id)
+    elseif event.type == 'session.opened' then
+      flow.run(load, { event.data })
+    elseif event.type == 'session.closed' then
+      take(event.data.id, {})
+    end
+  end)
+  vim.api.nvim_create_autocmd({ 'BufReadPost', 'BufWritePost', 'BufUnload' }, {
+    group = vim.api.nvim_create_augroup('thole.comments', {}),
+    callback = function(event)
+      if event.event ~= 'BufWritePost' then
+        marks[event.buf] = nil
+      elseif not client.problem() then
+        flow.run(M.store_lines, event.buf)
+      end
+      if event.event == 'BufReadPost' and next(comments) then
+        M.draw(event.buf)
+      end
     end,
   })
-end
-
----@param session thole.Session
----@param gone thole.Comment[]
-function M.remove(session, gone)
-  local ids = {}
-  for _, comment in ipairs(gone) do
-    ids[comment.id] = true
-    unmark(comment.id)
-  end
-  store(
-    session,
-    vim.tbl_filter(function(comment)
-      return not ids[comment.id]
-    end, M.list(session))
-  )
-end
-
---- Comments on some lines, or changes the comment that starts at the first. An empty text deletes it.
----@param session thole.Session
----@param buf integer
----@param place thole.Remark
----@param text string If empty, the user is asked.
-function M.write(session, buf, place, text)
-  local old = vim.iter(M.list(session)):find(function(comment)
-    return is_in(buf, comment) and comment.start_line == place.start_line
-  end)
-  if old and place.end_line == place.start_line then
-    place.end_line = old.end_line
-  end
-  text = vim.trim(text ~= '' and text or flow.input('Comment', old and old.text))
-  local all = vim.tbl_filter(function(comment)
-    return not old or comment.id ~= old.id
-  end, M.list(session))
-  all[#all + 1] = text ~= '' and vim.tbl_extend('error', place, { id = tostring(vim.uv.hrtime()), text = text }) or nil
-  table.sort(all, function(a, b)
-    return a.path < b.path or a.path == b.path and a.start_line < b.start_line
-  end)
-  store(session, all)
-  unmark(old and old.id or '')
-  if vim.api.nvim_buf_is_loaded(buf) then
-    M.draw(session, buf)
-  end
 end
 
 return M

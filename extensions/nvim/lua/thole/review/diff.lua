@@ -10,7 +10,7 @@ local M = {}
 ---@return integer
 local function scratch(name, text)
   local buf = vim.api.nvim_create_buf(false, true)
-  -- As Neovim reads a file: without its mark, and without carriage returns if every line has one.
+  -- Like Neovim when it reads a file, drop the byte order mark, and the carriage returns if every line has one.
   text = text:gsub('^\239\187\191', '')
   text = (text:find('^\n') or text:find('[^\r]\n')) and text or text:gsub('\r\n', '\n')
   vim.api.nvim_buf_set_lines(buf, 0, -1, true, vim.split(text:gsub('\n$', ''), '\n', { plain = true }))
@@ -19,7 +19,7 @@ local function scratch(name, text)
   return buf
 end
 
---- The window of one side.
+--- The window that shows one side of the diff.
 ---@param side 'base'|'now'
 ---@return integer?
 local function window_of(side)
@@ -28,9 +28,9 @@ local function window_of(side)
   end)
 end
 
----@param session thole.Session
----@param file thole.ChangedFile
----@param comment? thole.Comment Where to put the cursor, which otherwise goes to the first change.
+---@param session thole.api.Session
+---@param file thole.api.ChangedFile
+---@param comment? thole.api.Comment Where to put the cursor, which otherwise goes to the first change.
 function M.show(session, file, comment)
   local tab, old_path = vim.api.nvim_get_current_tabpage(), file.old_path or file.path
   local base = client.call(session, 'session/base_text', { path = old_path })
@@ -49,7 +49,7 @@ function M.show(session, file, comment)
 
   local path, binary = vim.fs.joinpath(session.dir, file.path), file.binary or base.binary
   local before = scratch('thole://base/' .. old_path, base.binary and '(not text)' or base.text)
-  vim.b[before].thole_session = require('thole.overview').bare(session)
+  vim.b[before].thole_session = { id = session.id }
   vim.b[before].thole_base = vim.fs.joinpath(session.dir, old_path)
   vim.bo[before].filetype = not binary and vim.filetype.match({ filename = old_path, buf = before }) or ''
   local after
@@ -63,12 +63,12 @@ function M.show(session, file, comment)
   for win, buf in pairs({ [left] = before, [right] = after }) do
     vim.api.nvim_win_set_buf(win, buf)
     vim.api.nvim_win_call(win, vim.cmd.diffthis)
-    comments.draw(session, buf)
+    comments.draw(buf)
   end
   vim.api.nvim_buf_delete(empty, { force = true })
 
   vim.api.nvim_set_current_win(comment and comment.base and left or right)
-  vim.api.nvim_win_set_cursor(0, { comment and math.min(comment.start_line, vim.fn.line('$')) or 1, 0 })
+  vim.api.nvim_win_set_cursor(0, { comment and math.min(comment.start_line or 1, vim.fn.line('$')) or 1, 0 })
   if not comment and vim.fn.diff_hlID(1, 1) == 0 then
     vim.cmd('silent! normal! ]c')
   end

@@ -1,47 +1,62 @@
---- Pages that show a program's output, and follow it while they are in view.
+--- Pages whose text the daemon streams: a run's output, a server's log, and the details of requests.
 local client = require('thole.client')
-local flow = require('thole.flow')
 local page = require('thole.ui.page')
 
 local M = {}
 
-M.MAX_LINES = 2000
-
---- The editor protocol has no stream of output.
-local FOLLOW_MS = 1000
-
-local readers = {} ---@type table<string, function> The one that feeds each page.
-
----@param text string
----@param empty string What to say if there is none.
----@return (string|thole.Row)[]
-function M.lines(text, empty)
-  return text == '' and { { line = { { empty, 'TholeDim' } } } }
-    or vim.split(text:gsub('\n$', ''), '\n', { plain = true })
+---@param text? string
+---@return string[]
+local function lines_of(text)
+  return text and vim.split(text:gsub('\n$', ''), '\n', { plain = true }) or {}
 end
 
---- Opens a page at its end. A cursor that is left there stays there.
----@param spec thole.PageSpec
----@param read fun(): table, boolean Gives the rows, and whether there may be more.
-function M.open(spec, read)
-  local rows, live = read()
-  local buf = page.open(vim.tbl_extend('keep', spec, { wrap = true }), rows)
-  vim.api.nvim_win_set_cursor(0, { #rows, 0 })
-  readers[spec.name] = read
-  flow.run(function()
-    while live and page.buffer(spec.name) == buf and readers[spec.name] == read do
-      -- A call would start a daemon that the user has stopped.
-      if flow.sleep(FOLLOW_MS) and page.visible(spec.name) and not client.problem() then
-        rows, live = read()
-        local win = vim.fn.bufwinid(buf)
-        local at_end = win ~= -1 and vim.fn.line('.', win) == vim.fn.line('$', win)
-        page.update(spec.name, rows)
-        if at_end then
-          vim.api.nvim_win_set_cursor(win, { vim.fn.line('$', win), 0 })
+--- Writes a chunk after the lines that earlier chunks appended, and returns how many such lines there are now.
+---@param buf integer
+---@param appended integer
+---@param chunk thole.api.PageChunk
+---@param follow boolean Whether a cursor on the last line stays on the last line.
+---@return integer
+local function write(buf, appended, chunk, follow)
+  local at_end = vim.tbl_filter(function(win)
+    return follow and vim.fn.line('.', win) == vim.fn.line('$', win)
+  end, vim.fn.win_findbuf(buf))
+  local lines = lines_of(chunk.append)
+  local total = appended + #lines
+  local excess = math.max(total - chunk.keep, 0)
+  vim.bo[buf].modifiable = true
+  vim.api.nvim_buf_set_lines(buf, appended, -1, false, vim.list_extend(lines, lines_of(chunk.tail)))
+  vim.api.nvim_buf_set_lines(buf, 0, excess, false, {})
+  vim.bo[buf].modifiable = false
+  for _, win in ipairs(at_end) do
+    vim.api.nvim_win_set_cursor(win, { vim.fn.line('$', win), 0 })
+  end
+  return total - excess
+end
+
+---@param shown thole.api.PageToShow
+---@param mods? vim.api.keyset.cmd.mods
+function M.show(shown, mods)
+  local subject, name = shown.subject, shown.title
+  local keys = subject.run and require('thole.runs').keys() or nil
+  local buf =
+    page.open({ name = name, place = subject.run and 'main' or 'below', wrap = true, keys = keys, mods = mods })
+  vim.b[buf].thole_subject = not subject.request and subject or nil
+  require('thole.ui.live').feed(name, {
+    start = function()
+      local appended = 0
+      ---@param chunk thole.api.PageChunk
+      local function take(chunk)
+        if page.buffer(name) == buf then
+          appended = write(buf, appended, chunk, not subject.request)
         end
       end
-    end
-  end)
+      return client.request({}, 'view/page', { subject = subject }, function(_, failure)
+        if failure then
+          take({ tail = failure, keep = appended })
+        end
+      end, take)
+    end,
+  })
 end
 
 return M

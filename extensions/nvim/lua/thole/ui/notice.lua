@@ -5,6 +5,7 @@ local BOX_WIDTH, NOTICE_MS = 76, 2000
 
 local namespace = vim.api.nvim_create_namespace('thole.notice')
 local box = -1
+local in_progress = false
 
 --- Cuts text to a width on the screen, ending it with an ellipsis if it was longer.
 ---@param text string
@@ -12,7 +13,7 @@ local box = -1
 ---@return string text
 ---@return boolean cut
 function M.fit(text, width)
-  -- Only the head is measured, since a text can be a whole script.
+  -- Only the head is measured, because the text can be a whole script.
   local head = text:sub(1, width * 8)
   if #head == #text and vim.api.nvim_strwidth(head) <= width then
     return text, false
@@ -24,7 +25,7 @@ function M.fit(text, width)
   return head .. '…', true
 end
 
---- Breaks text into lines of at most a width, at spaces where it has any.
+--- Breaks text into lines that fit a width, at spaces if possible.
 ---@param text string
 ---@param width integer
 ---@return string[]
@@ -45,18 +46,29 @@ function M.wrap(text, width)
   return lines
 end
 
---- Says something in one line. A longer message would raise "Press ENTER", which takes the next key.
+--- Shows a message, cut to one line. A longer message would raise "Press ENTER", which takes the next key.
 ---@param text string
 ---@param level? integer
 function M.info(text, level)
+  M.progress(nil)
   vim.notify((M.fit('Thole: ' .. text:gsub('%c', ' '), vim.v.echospace)), level or vim.log.levels.INFO)
-  -- The name of the mode is written over a message.
+  -- In these modes Neovim writes the mode's name over the message.
   if vim.o.showmode and vim.fn.mode():match('^[itRvV\22]') then
     M.box(text, level and 'TholeAttention')
   end
 end
 
---- Takes away the box of a long message.
+--- Shows what a command is waiting for, or with nil clears that. It stays out of the message history.
+---@param text? string
+function M.progress(text)
+  if (text or in_progress) and vim.fn.mode() ~= 'c' then
+    vim.api.nvim_echo({ { text and M.fit('Thole: ' .. text .. '…', vim.v.echospace) or '' } }, false, {})
+    vim.cmd.redraw()
+  end
+  in_progress = text ~= nil
+end
+
+--- Closes the box.
 function M.dismiss()
   vim.on_key(nil, namespace)
   if vim.api.nvim_win_is_valid(box) then
@@ -64,23 +76,28 @@ function M.dismiss()
   end
 end
 
---- Shows text in a box that never takes the keyboard. It goes at a command, or at any key once there
---- has been time to notice it.
+--- Shows text in a box that never takes the keyboard. Escape or `:` closes it, and so does any other key
+--- once the user has had time to notice it.
 ---@param text string
 ---@param group? string The colour of its border.
 function M.box(text, group)
   M.dismiss()
   local lines, width = M.wrap(text:sub(1, 20000), math.min(BOX_WIDTH, vim.o.columns - 6)), 8
+  local top = require('thole.ui.bar').height()
+  local room = math.max(vim.o.lines - top - 5, 2)
+  if #lines > room then
+    lines = vim.list_extend(vim.list_slice(lines, 1, room - 1), { ('… and %d more lines'):format(#lines - room + 1) })
+  end
   for i, line in ipairs(lines) do
     lines[i], width = ' ' .. line, math.max(width, vim.api.nvim_strwidth(line) + 2)
   end
-  local buf, top = vim.api.nvim_create_buf(false, true), require('thole.ui.bar').height()
+  local buf = vim.api.nvim_create_buf(false, true)
   vim.api.nvim_buf_set_lines(buf, 0, -1, true, lines)
   vim.bo[buf].bufhidden = 'wipe'
   -- stylua: ignore
   box = vim.api.nvim_open_win(buf, false, {
     relative = 'editor', anchor = 'NE', row = top + 1, col = vim.o.columns, zindex = 180,
-    width = width, height = math.max(math.min(#lines, vim.o.lines - top - 5), 1),
+    width = width, height = #lines,
     style = 'minimal', border = 'rounded', title = ' Thole ', focusable = false, noautocmd = true,
   })
   for name, value in pairs({
@@ -102,7 +119,7 @@ function M.box(text, group)
   end, namespace)
 end
 
---- Says, in full, what has come of something that the user asked for.
+--- Shows a whole message. One that does not fit on a line also gets a box.
 ---@param text string
 ---@param level? integer
 function M.report(text, level)
@@ -113,15 +130,7 @@ function M.report(text, level)
   end
 end
 
---- Writes a number with its noun.
----@param number integer
----@param noun string
----@return string
-function M.count(number, noun)
-  return ('%d %s%s'):format(number, noun, number == 1 and '' or 's')
-end
-
---- Says, in full, why something that the user asked for failed.
+--- Shows a whole message as a warning.
 ---@param text string
 function M.error(text)
   M.report(text, vim.log.levels.WARN)

@@ -1,17 +1,19 @@
---- Read-only buffers of the plugin's own, named `thole://NAME`. A page lasts while a window shows it.
+--- Pages: the plugin's read-only buffers, named `thole://NAME`. A page lasts as long as a window shows it.
 local flow = require('thole.flow')
 local notice = require('thole.ui.notice')
 local windows = require('thole.ui.windows')
 
 local M = {}
 
---- A line in colours, which may stand for something.
+--- A coloured line of a page.
 ---@class thole.Row
 ---@field line thole.Line
 ---@field id? string The cursor stays with the row of this id when others come and go.
----@field item? table
+---@field item? thole.api.Row The row of a view that the line shows.
+---@field parent? thole.api.Row
+---@field current? boolean
 
---- A key of a page: what it does, and a flow that is given the item under the cursor.
+--- A key of a page: its description, and a flow that gets the item under the cursor, or an empty table.
 ---@alias thole.Key { does: string, run: fun(item: table) }
 
 ---@class thole.PageSpec
@@ -19,14 +21,14 @@ local M = {}
 ---@field place 'side'|'below'|'main'
 ---@field filetype? string
 ---@field wrap? boolean
----@field session? thole.Session What commands given in the page act on.
+---@field session? thole.Target The session that commands act on in this page.
 ---@field keys? table<string, thole.Key>
 ---@field mods? vim.api.keyset.cmd.mods
 
 ---@class thole.Page
 ---@field buf integer
 ---@field rows (string|thole.Row)[]
----@field prints string[] What each row looks like, to find those that have changed.
+---@field prints string[] Each row's text and colours as one string, to find the rows that have changed.
 
 local namespace = vim.api.nvim_create_namespace('thole.page')
 local pages = {} ---@type table<string, thole.Page>
@@ -36,7 +38,7 @@ local plain_window = {
   number = false, relativenumber = false, signcolumn = 'no', foldcolumn = '0', statuscolumn = '', colorcolumn = '',
   list = false, spell = false, foldenable = false, diff = false, scrollbind = false, cursorbind = false,
   fillchars = 'eob: ', smoothscroll = true, linebreak = true,
-  breakindent = true, -- So that an agent's text cannot reach the margin where headings stand.
+  breakindent = true, -- Wrapped lines stay indented, so that an agent's text cannot pose as a heading.
 }
 
 --- The buffer of a page, if it is open.
@@ -60,12 +62,12 @@ function M.width(name)
   return vim.api.nvim_win_get_width(vim.fn.bufwinid(pages[name].buf))
 end
 
---- What the row under the cursor stands for. It is empty outside a page.
----@return table
-function M.item()
+--- The row under the cursor. It is an empty table on plain text, and outside a page.
+---@return thole.Row
+function M.row()
   local page = pages[vim.b.thole_page]
   local row = page and page.rows[vim.fn.line('.')]
-  return type(row) == 'table' and row.item or {}
+  return type(row) == 'table' and row or { line = {} }
 end
 
 ---@param does string
@@ -75,7 +77,7 @@ function M.key(does, run)
   return { does = does, run = run }
 end
 
---- Puts the cursor, which is in the page, on the row with an id.
+--- Moves the cursor to the row with an id. The page must be in the current window.
 ---@param name string
 ---@param id string
 function M.go(name, id)
@@ -86,7 +88,7 @@ function M.go(name, id)
   end
 end
 
---- Makes a line of a width, with one part at each end. The left one is cut to fit.
+--- Makes a line with one part at the left edge and one at the right. The left part is cut to fit the width.
 ---@param width integer
 ---@param left thole.Line
 ---@param right thole.Line
@@ -105,13 +107,6 @@ function M.spread(width, left, right)
   end
   table.insert(line, { (' '):rep(room) })
   return vim.list_extend(line, right)
-end
-
---- Writes how many lines were added and removed.
----@param lines { added: integer, removed: integer }
----@return thole.Line
-function M.changes(lines)
-  return { { '+' .. lines.added, 'TholeAdded' }, { ' -' .. lines.removed, 'TholeRemoved' } }
 end
 
 --- Makes a row that names keys.
@@ -165,7 +160,7 @@ local function write(buf, first, last, rows)
   end
 end
 
---- Gives a page, if it is open, other rows. Only those that differ are written.
+--- Replaces the rows of a page, if it is open. Only the rows that differ are written to the buffer.
 ---@param name string
 ---@param rows (string|thole.Row)[]
 function M.update(name, rows)
@@ -258,7 +253,7 @@ end
 ---@return integer buf
 function M.open(spec, rows)
   local buf = M.buffer(spec.name) or create(spec)
-  vim.b[buf].thole_session = spec.session and require('thole.overview').bare(spec.session)
+  vim.b[buf].thole_session = spec.session and { id = spec.session.id, host = spec.session.host }
   enter(buf, spec)
   vim.cmd.stopinsert()
   local keys = vim.tbl_extend('keep', spec.keys or {}, {
@@ -275,10 +270,10 @@ function M.open(spec, rows)
   end)
   for lhs, key in pairs(keys) do
     vim.keymap.set('n', lhs, function()
-      flow.run(key.run, M.item())
+      flow.run(key.run, M.row().item or {})
     end, { buffer = buf, desc = key.does, nowait = true })
   end
-  -- Last, so that the user's FileType commands have the last word on keys and options.
+  -- The filetype is set last, so that the user's FileType autocommands can override keys and options.
   vim.bo[buf].filetype = spec.filetype or 'thole'
   if rows then
     M.update(spec.name, rows)

@@ -1,0 +1,136 @@
+--- Runs the daemon's actions. The daemon sends steps, and this module takes them one after the other.
+local client = require('thole.client')
+local flow = require('thole.flow')
+local notice = require('thole.ui.notice')
+
+local M = {}
+
+local CANCEL = { label = 'Cancel' }
+
+---@param option thole.api.Row
+---@return string
+local function option_text(option)
+  local status = vim.iter(option.status or {}):fold('', function(text, span)
+    return text .. span.text
+  end)
+  local description = option.description and '(' .. option.description .. ')' or ''
+  local parts = vim.tbl_filter(function(part)
+    return part ~= ''
+  end, { option.label, description, status, option.tooltip or '' })
+  return table.concat(parts, '  ')
+end
+
+--- Returns the user's answer, or nil if the user cancels.
+---@param question thole.api.Question
+---@return string?
+local function ask(question)
+  if question.detail then
+    notice.box(question.detail, (question.risky or question.kind == 'input') and 'TholeAttention' or nil)
+  end
+  if question.kind == 'input' then
+    return flow.input(question.title, question.value)
+  end
+  local options = question.options or {}
+  if question.kind == 'confirm' then
+    table.insert(options, question.risky and 1 or #options + 1, CANCEL)
+  end
+  local chosen = flow.pick(question.title, question.topic or 'option', options, option_text)
+  return chosen and chosen.id
+end
+
+---@param shown thole.api.ErrorsToShow
+local function show_errors(shown)
+  local items = vim.tbl_map(function(at)
+    local filename = at.file ~= '' and at.file or nil
+    return { filename = filename, lnum = at.line, col = at.column, text = at.message, type = filename and 'E' }
+  end, shown.errors)
+  if #items > 0 then
+    local same_run = vim.fn.getqflist({ title = true }).title == shown.title
+    vim.fn.setqflist({}, same_run and 'r' or ' ', { title = shown.title, items = items })
+  end
+  if shown.reveal then
+    vim.cmd('botright copen')
+  end
+end
+
+--- Takes any step but a question. `select` needs nothing here, because the views follow the tab page.
+---@param step thole.api.Step
+---@param mods? vim.api.keyset.cmd.mods
+local function take(step, mods)
+  if step.progress then
+    notice.progress(step.progress)
+  elseif step.notice then
+    notice.report(step.notice.text, step.notice.warning and vim.log.levels.WARN or nil)
+  elseif step.copy then
+    vim.fn.setreg('"', step.copy)
+    if vim.fn.has('clipboard') == 1 then
+      vim.fn.setreg('+', step.copy)
+    end
+  elseif step.show_session then
+    require('thole.sessions').show(step.show_session)
+  elseif step.show_pane then
+    if step.show_pane.new_session then
+      require('thole.sessions').enter(step.show_pane.session)
+    end
+    require('thole.panes').show(step.show_pane.session, step.show_pane.pane, mods)
+  elseif step.show_browser then
+    require('thole.browser').show(step.show_browser, mods)
+  elseif step.show_page then
+    require('thole.ui.log').show(step.show_page, mods)
+  elseif step.show_changes then
+    require('thole.review').show(step.show_changes)
+  elseif step.show_share then
+    require('thole.show').show(step.show_share)
+  elseif step.show_errors then
+    show_errors(step.show_errors)
+  end
+end
+
+--- Runs an action in the current flow, and returns when the action has ended.
+---@param params thole.api.ActParams
+---@param mods? vim.api.keyset.cmd.mods Where a new window opens.
+function M.run(params, mods)
+  local steps, ended, failure = {}, false, nil
+  local wake = function() end
+  client.request({}, 'view/act', params, function(_, why)
+    ended, failure = true, why
+    wake()
+  end, function(step)
+    table.insert(steps, step)
+    wake()
+  end)
+  while #steps > 0 or not ended do
+    local step = table.remove(steps, 1) ---@type thole.api.Step?
+    if not step then
+      flow.await(function(done)
+        wake = done
+      end)
+    elseif not step.ask then
+      take(step, mods)
+    elseif not ended then
+      local answer = ask(step.ask)
+      -- If the daemon has restarted meanwhile, the question's id may now be that of another question.
+      if not ended then
+        client.call({}, 'view/reply', { question = step.ask.id, value = answer, cancel = answer == nil })
+      elseif not answer then
+        return
+      end
+    end
+  end
+  notice.progress(nil)
+  if failure then
+    notice.error(failure)
+  end
+end
+
+--- A page's key that runs an action on the row under the cursor, or else on the page's subject.
+---@param does string
+---@param action thole.api.ActionID
+---@return thole.Key
+function M.key(does, action)
+  return require('thole.ui.page').key(does, function()
+    M.run({ action = action, subject = require('thole.context').subject() })
+  end)
+end
+
+return M

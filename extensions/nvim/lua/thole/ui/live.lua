@@ -1,0 +1,58 @@
+--- Keeps a call to the daemon going for each page that the current tab page shows, and ends it for the others.
+local client = require('thole.client')
+local page = require('thole.ui.page')
+
+local M = {}
+
+---@class thole.Feed
+---@field start fun(): fun() Starts the call, and returns the function that cancels it.
+---@field outdated? fun(): boolean Whether the call has to start again with other parameters.
+---@field draw? fun() Draws the page again, for a new width or a lost connection.
+---@field cancel? fun()
+
+local feeds = {} ---@type table<string, thole.Feed> By the page's name.
+
+---@param feed? thole.Feed
+local function stop(feed)
+  if feed and feed.cancel then
+    feed.cancel()
+    feed.cancel = nil
+  end
+end
+
+local function update()
+  for name, feed in pairs(feeds) do
+    -- A call would start a daemon that the user has stopped.
+    local wanted = page.visible(name) and not client.problem()
+    if not wanted or feed.outdated and feed.outdated() then
+      stop(feed)
+    end
+    if wanted and not feed.cancel then
+      feed.cancel = feed.start()
+    end
+    if not page.buffer(name) then
+      feeds[name] = nil
+    elseif feed.draw and page.visible(name) then
+      feed.draw()
+    end
+  end
+end
+
+--- Feeds an open page, in place of its earlier feed. A call that fails starts again when the page
+--- comes back into view, or the daemon comes back.
+---@param name string
+---@param feed thole.Feed
+function M.feed(name, feed)
+  stop(feeds[name])
+  feeds[name] = feed
+  update()
+end
+
+client.on('connected', update)
+client.on('disconnected', update)
+vim.api.nvim_create_autocmd({ 'TabEnter', 'BufWinEnter', 'WinClosed', 'WinResized', 'DirChanged' }, {
+  group = vim.api.nvim_create_augroup('thole.live', {}),
+  callback = vim.schedule_wrap(update),
+})
+
+return M
