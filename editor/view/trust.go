@@ -7,7 +7,10 @@ import (
 	"thole/internal/api"
 )
 
+const distrustButton = "Stop trusting"
+
 // trustProject shows the steps that trust would accept. If they change before the answer, trust is not given.
+// For a project that is trusted already, it also offers to end the trust.
 func trustProject(d *dialog) error {
 	s, err := d.project("Project to trust", d.machines())
 	if err != nil {
@@ -18,8 +21,18 @@ func trustProject(d *dialog) error {
 	if err != nil {
 		return err
 	}
-	if _, err := d.confirm(trustQuestion(s, params.Accept), "Trust"); err != nil {
+	buttons := []string{"Trust"}
+	for _, p := range d.w.snapshot().overview.Projects {
+		if p.Trusted && p.Host == s.Host && p.Project == s.Project {
+			buttons = append(buttons, distrustButton)
+		}
+	}
+	button, err := d.confirm(trustQuestion(s, params.Accept), buttons...)
+	if err != nil {
 		return err
+	}
+	if button == distrustButton {
+		return d.distrust(s)
 	}
 	if _, err := call(d.ctx, d.w, s.Host, api.TrustSet, params); err != nil {
 		return err
@@ -45,6 +58,10 @@ func distrustProject(d *dialog) error {
 	if err != nil {
 		return err
 	}
+	return d.distrust(s)
+}
+
+func (d *dialog) distrust(s api.Session) error {
 	if _, err := call(d.ctx, d.w, s.Host, api.TrustSet, api.TrustParams{Project: s.Dir}); err != nil {
 		return err
 	}

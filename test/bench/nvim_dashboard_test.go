@@ -40,7 +40,6 @@ func BenchmarkNvimDashboard(b *testing.B) {
 		shop.Thole("session", "new", fmt.Sprintf("topic-%02d", i))
 	}
 	editor := startNvim(b, shop, "-n", "-i", "NONE", "notes.txt")
-	editor.AwaitLua("#require('thole.overview').sessions() == 100")
 	editor.Lua(longestTurn)
 	editor.Command("Thole dashboard")
 	editor.Await("topic-00")

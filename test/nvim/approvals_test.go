@@ -71,16 +71,17 @@ func TestARequestThatCameDuringACommandIsNotAnswered(t *testing.T) {
 func TestAnOpenPaletteDoesNotAnswerALaterRequest(t *testing.T) {
 	d := openDesk(t, project(t))
 	seen := d.askToRename("seen")
-	// A picker that stays open without holding Neovim, as most plugins' do.
-	d.Command("lua vim.ui.select = function(items, _, pick) Pick = function() pick(items[1]) return true end end")
+	// Like most picker plugins, this one stays open without blocking Neovim.
+	d.Command("lua vim.ui.select = function(items, options, pick) Asked = options.prompt Pick = function() pick(items[1]) return true end end")
 	d.Command("Thole")
 	d.AwaitLua("Pick ~= nil")
 	seen.Cancel()
 	d.AwaitGone(asksControl)
 	later := d.askToRename("later")
-	d.Lua("Pick() and Pick()") // The command, and then the only request that it offers.
-	d.Await("Thole: ")
-	d.Command("Thole deny")
+	d.Lua("Pick()")
+	d.Await("That request is no longer waiting, so nothing was answered.")
+	d.Command("Thole deny") // It asks, because the first request has only just gone.
+	d.AwaitLua("Asked == 'Request to deny' and Pick()")
 	harness.Contains(t, later.Fails(), "denied")
 }
 
@@ -90,9 +91,9 @@ func TestARequestThatHasJustReplacedAnotherMustBePicked(t *testing.T) {
 	d.AwaitGone(asksControl)
 	later := d.askToRename("later")
 	d.Command("Thole approve")
-	d.awaitRow(`Approve which request|Thole: approved`)
+	d.awaitRow(`Request to approve|Thole: Approved`)
 	equal(t, "the name", d.agent.Info().Name, "shop")
-	d.Choose("[shop] " + asksControl + `: rename it to "later"`)
+	d.Choose("[shop] " + asksControl + `  rename it to "later"`)
 	later.Succeeds()
 }
 

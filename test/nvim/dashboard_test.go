@@ -18,7 +18,7 @@ func TestTheDashboardFollowsAndActsOnTheRowUnderTheCursor(t *testing.T) {
 	d.press("topic", "t")
 	d.awaitBuffer("thole://100% #1/")
 	d.Type("echo more >>notes.txt; exit\r")
-	d.awaitRow(`topic +\+1 -0`)
+	d.awaitRow(`topic +\+1 `)
 
 	d.Command("Thole dashboard")
 	d.awaitBuffer("thole://sessions")
@@ -78,14 +78,14 @@ func TestTheDashboardLeavesAStoppedDaemonStopped(t *testing.T) {
 	d.awaitBuffer("thole://sessions")
 	d.home.Fails(int(api.CodeUnavailable), "daemon", "status")
 	d.Type("\r")
-	d.awaitRow(`shop main +\+1 -0`)
+	d.awaitRow(`shop main +\+1 `)
 }
 
 func TestConsentIsListedAndRevoked(t *testing.T) {
 	d := openDesk(t, project(t))
 	d.home.Thole("consent", "grant", "control")
-	d.Palette("See and revoke consent")
-	d.Choose("control: control the session  (always)")
+	d.Palette("Show and revoke consent")
+	d.Choose("control  (always)  May control the session")
 	d.Await("must ask again")
 	d.askToRename("asks-again").Cancel()
 }
@@ -98,7 +98,7 @@ func TestATaskRunsInAPaneAndFillsTheQuickfixList(t *testing.T) {
 	d.Choose("ask")
 	d.Await("which line")
 	d.Type("2\r")
-	d.Await("ask failed; 1 error in the quickfix list")
+	d.Await("ask failed, with 1 error.")
 	d.Command("wincmd p | cfirst")
 	d.awaitLine("notes.txt", 2)
 }
@@ -112,10 +112,10 @@ func TestAServerThatDiesSaysSoAndItsLogIsFollowed(t *testing.T) {
 	d.Command("Thole server start")
 	d.Await("three")
 	d.Command("Thole dashboard")
-	d.awaitRow(`web +exit 4`)
+	d.awaitRow(`web +exited with 4`)
 }
 
-// The benchmarks say how fast. This shows that nothing is starved or lost.
+// The benchmarks measure the speed. This test shows that no key, report or request is lost under load.
 func TestNeovimStaysUsableWithAHundredSessionsAndAFlood(t *testing.T) {
 	d := openDesk(t, project(t), "notes.txt")
 	for i := range 100 {
@@ -123,10 +123,9 @@ func TestNeovimStaysUsableWithAHundredSessionsAndAFlood(t *testing.T) {
 		dir.Write("file", "")
 		harness.MustCall(dir, api.SessionOpen, api.Target{})
 	}
-	d.AwaitLua("#require('thole.overview').sessions() == 101")
 	d.Command("Thole dashboard")
-	d.Await("project-099")
-	// The title changes with every line, and each change is news for the dashboard.
+	d.AwaitLua("#vim.fn.matchbufline('', '○ ', 1, '$') == 101")
+	// The pane's title changes with every line, and the dashboard shows that title.
 	d.home.Write("flood", "#!/bin/sh\nawk 'BEGIN { for (;;) printf \"\\033]2;flood %d\\007line %d of the flood\\n\", ++n, n }'\n")
 	d.Command("wincmd p | Thole new ./flood")
 	d.Await("of the flood")

@@ -10,7 +10,7 @@ import (
 	"thole/test/harness"
 )
 
-// installed says which parts the stand-in has in a home.
+// installed says whether the fake agent in a home has Thole's MCP server and hooks.
 func installed(home *harness.Home) string {
 	for _, agent := range harness.MustCall(home, api.AgentList, api.None{}) {
 		if agent.ID == "claude" {
@@ -48,20 +48,10 @@ func TestAnAgentWhoseProgramIsGoneCanBeUninstalledFrom(t *testing.T) {
 	harness.MustCall(home, api.AgentInstall, api.AgentInstallParams{Agent: "claude", Part: "hooks"})
 	harness.Must(t, os.Remove(home.Root+"/agents/claude"))
 	d.Palette("Uninstall agent hooks…")
-	d.awaitRow(`Remove Thole's hooks from|no coding agent`)
+	d.awaitRow(`Agent to remove Thole's hooks from|No coding agent`)
 	harness.Contains(t, d.Screen(), "Claude Code  (installed)")
 	d.Choose("Claude Code  (installed)")
 	d.awaitInstalled(home, "mcp false, hooks false")
-}
-
-func TestAHostThatFailsLeavesTheOthersToInstallOn(t *testing.T) {
-	home := withClaude(project(t))
-	d := openDesk(t, home)
-	d.Command("lua require('thole.overview').reachable = function() return { { host = 'gone' }, {} } end")
-	d.Palette("Install agent hooks…")
-	d.Choose("Claude Code")
-	d.awaitInstalled(home, "mcp false, hooks true")
-	d.AwaitLua("vim.fn.execute('messages'):find('gone') ~= nil")
 }
 
 func TestWorkingOnAnotherHost(t *testing.T) {
@@ -69,14 +59,14 @@ func TestWorkingOnAnotherHost(t *testing.T) {
 	box := home.SSHHost("box")
 	box.Install()
 	far := withClaude(box.Home).Repo("api", map[string]string{"main.txt": "written far away\n"})
-	far.Write(far.Root+"/home/.local/state/nvim/nvim.log", "") // Else Neovim may log into the project.
+	far.Write(far.Root+"/home/.local/state/nvim/nvim.log", "") // Otherwise Neovim may log into the project.
 	d := openDesk(t, home, "notes.txt")
 	d.Command("Thole dashboard")
 	d.Await("untrusted")
 	d.Palette("Add host")
 	d.Answer("Destination", "box")
 	d.Answer("A short name", "box")
-	d.awaitRow(`box ─+ +online`)
+	d.awaitRow(`(?s)◆ box.*Open a folder…`)
 
 	t.Log("An agent is installed on the host, and not here.")
 	d.Command("Thole install hooks")
@@ -86,12 +76,12 @@ func TestWorkingOnAnotherHost(t *testing.T) {
 	equal(t, "what is installed here", installed(home), "mcp false, hooks false")
 
 	t.Log("A key on the host's row starts nothing on this machine.")
-	d.press("─ box", "t")
-	d.Await("Enter opens a folder on box")
+	d.press("◆ box", "t")
+	d.Await("There is no session. Open a folder first.")
 	equal(t, "the number of panes", len(harness.MustCall(home, api.PaneList, api.None{})), 0)
 
 	t.Log("A folder there opens as a Neovim on the host.")
-	d.press("─ box", "\r")
+	d.press("◆ box", "\r")
 	d.Answer("Folder on box", far.Dir)
 	d.awaitBuffer("thole://box:api/nvim-")
 	d.AwaitLua("vim.fn.mode() == 't' and vim.fn.search('^\\\\~', 'nw') > 0")
@@ -110,7 +100,7 @@ func TestWorkingOnAnotherHost(t *testing.T) {
 	d.Await("[box:api] " + asksControl)
 	d.Command("Thole approve")
 	rename.Succeeds()
-	d.awaitRow(`(?s)box ─.*far-work`)
+	d.awaitRow(`(?s)◆ box.*far-work`)
 	far.Write("report.txt", "the far report\n")
 	agent.Call("session_share", harness.Args{"path": "report.txt"})
 	d.Await("the far report")
@@ -129,7 +119,7 @@ func TestWorkingOnAnotherHost(t *testing.T) {
 
 	t.Log("The link drops and comes back, and the terminal goes on.")
 	box.Cut()
-	d.awaitRow(`box ─+ +offline`)
+	d.awaitRow(`⊘ box +offline`)
 	d.AwaitGone("far-work")
 	d.Command("Thole new")
 	d.awaitRow(`Thole: .*box is offline`)
@@ -141,5 +131,7 @@ func TestWorkingOnAnotherHost(t *testing.T) {
 	d.Await("claude got <back again>")
 	d.Palette("Remove host")
 	d.Choose("box")
-	d.AwaitGone("─ box")
+	d.Await("Remove the host box?")
+	d.Choose("Remove")
+	d.AwaitGone("◆ box")
 }

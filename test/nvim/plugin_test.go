@@ -29,6 +29,7 @@ func TestReportsComeBackAfterTheDaemonStops(t *testing.T) {
 	harness.Contains(t, d.awaitSymbol(api.Symbol{Name: "M.login", Kind: "function", StartLine: 3, EndLine: 7}).Excerpt, "typed meanwhile")
 	call := d.askToRename("back")
 	d.Command("Thole deny")
+	d.Choose("[shop]") // It asks, because the first request went with the daemon a moment ago.
 	harness.Contains(t, call.Fails(), "denied")
 }
 
@@ -66,13 +67,13 @@ func TestPanesOutliveTheirBuffersAndCloseWhenTheyEnd(t *testing.T) {
 	d.awaitFocus(api.FocusCode)
 
 	d.Palette("Open pane")
-	d.Choose("shop")
+	d.Choose("agent  (shop · pane 1)")
 	d.Await("agent got <hello>")
 	equal(t, "the focused tab", d.awaitFocus(api.FocusTerminal).FocusedTab, pane)
 	d.Keys("C-d")
 	d.AwaitLua("vim.fn.winnr('$') == 1")
 
-	d.Palette("New pane")
+	d.Palette("Start shell in session")
 	d.awaitFocus(api.FocusTerminal)
 	d.Type("echo in $(basename $PWD)\r")
 	d.Await("in shop")
@@ -98,8 +99,8 @@ func TestMistakesAreExplained(t *testing.T) {
 	d := openDesk(t, project(t))
 	for command, complaint := range map[string]string{
 		"Thole aprove":              `no command "aprove"`,
-		"Thole approve":             "no request is waiting",
-		"Thole open":                "there are no panes",
+		"Thole approve":             "No request is waiting.",
+		"Thole open":                "There are no panes.",
 		"Thole open 99":             "no pane 99",
 		"Thole new no-such-program": "\"no-such-program\"",
 	} {
@@ -108,6 +109,8 @@ func TestMistakesAreExplained(t *testing.T) {
 	}
 	equal(t, "the completions", d.Lua("vim.fn.getcompletion('vertical Thole de', 'cmdline')"), `["deny","details"]`)
 	equal(t, "the second words", d.Lua("vim.fn.getcompletion('Thole session r', 'cmdline')"), `["rename","restore"]`)
+	d.home.Thole("session", "new", "two words", "--branch", "two")
+	d.AwaitLua(`vim.deep_equal(vim.fn.getcompletion('Thole session close t', 'cmdline'), { [[two\ words]] })`)
 }
 
 func TestHelpAndHealth(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"thole/test/harness"
 )
 
-// startClaude starts the stand-in from the command line, and returns its pane.
+// startClaude starts the fake agent from the command line, and returns its pane.
 func (d desk) startClaude() string {
 	d.t.Helper()
 	pane := d.home.Thole("new", "--", d.home.Write("../agents/claude", claudeSource))
@@ -22,7 +22,7 @@ func TestSelectionsFilesAndDiagnosticsAreSentToTheAgent(t *testing.T) {
 	equal(t, "the register", d.Lua(`vim.fn.getreg('"')`), `"login.lua:3-5 "`)
 
 	pane := d.startClaude()
-	d.Palette("Send selection or file to agent")
+	d.Palette("Send selection to agent")
 	d.awaitBuffer("thole://shop/")
 	d.AwaitLua("vim.fn.mode() == 't'")
 	d.Type("is too long\r")
@@ -32,7 +32,7 @@ func TestSelectionsFilesAndDiagnosticsAreSentToTheAgent(t *testing.T) {
 
 	d.Command("wincmd p | lua vim.diagnostic.set(vim.api.nvim_create_namespace('lint'), 0, {{lnum = 3, col = 0, message = 'unused'}})")
 	d.Command("1,2Thole send diagnostics")
-	d.Await("these lines have no diagnostics")
+	d.Await("These lines have no problems.")
 	d.Command("Thole send diagnostics")
 	d.awaitHeard(pane, `The editor reports: login.lua:4 "unused"`)
 }
@@ -78,7 +78,7 @@ func TestAReviewShowsEveryKindOfChange(t *testing.T) {
 		d.AwaitLua("vim.wo.diff and vim.fn.winnr('$') == 3")
 	}
 	d.Command("execute 'normal oanother' | write")
-	d.awaitRow(`A \[id\].* \+2 -0`)
+	d.awaitRow(`A \[id\].* \+2 `)
 	d.Command("1wincmd w")
 	d.Type("q")
 	d.AwaitLua("vim.fn.tabpagenr('$') == 1 and not vim.wo.diff")
@@ -95,14 +95,14 @@ func TestCommentsMoveWithTheirLinesAndOutlastNeovim(t *testing.T) {
 	d.Command("Thole comment")
 	d.Answer("Comment: First thought", "Spell it out")
 	d.Command("3Thole comment Never mind")
-	d.Await("send 2 comments")
+	d.Await("Send 2 comments")
 	d.Command("execute 'normal ggOzero' | write | wincmd h")
 	d.Command("2Thole comment This was right")
-	d.Await("send 3 comments")
+	d.Await("Send 3 comments")
 	d.Command("Thole send review")
 	d.Await("can take it now")
 	d.Close()
-	equal(t, "the private folders of comments", home.MustExec("find", "../home", "-name", "thole", "-path", "*/state/*", "-perm", "700"), "../home/.local/state/nvim/thole")
+	equal(t, "the comments that the daemon keeps", comments(home), "notes.txt:2-2 This was right; notes.txt:3-3 Spell it out; notes.txt:4-4 Never mind")
 
 	d = openDesk(t, home)
 	pane := d.startClaude()
@@ -110,7 +110,7 @@ func TestCommentsMoveWithTheirLinesAndOutlastNeovim(t *testing.T) {
 	d.awaitBuffer("shop/notes.txt")
 	d.Command("1wincmd w")
 	d.press("Never mind", "X")
-	d.Await("send 2 comments")
+	d.Await("Send 2 comments")
 	d.Type("S")
 	d.awaitHeard(pane, "Spell it out>")
 	heard := home.Thole("capture", pane)

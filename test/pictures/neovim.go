@@ -33,7 +33,7 @@ func neovim(t harness.T) []byte {
 	const cols, rows = 136, 23
 	editor.Resize(cols, rows)
 	editor.Command("Thole dashboard")
-	editor.Await("+7 -0")
+	editor.Await("+7")
 	editor.Command("wincmd p | Thole open " + cart.pane)
 	editor.Await("Fix the function")
 	editor.Command("vertical resize 44 | startinsert")
@@ -43,7 +43,7 @@ func neovim(t harness.T) []byte {
 	editor.Await("ok  cart.total")
 	cart.AsAgent().Thole("share", "cart.lua", "--line", "7", "--note", "The quantity was left out.")
 	editor.Await("Claude Code: The quantity")
-	editor.Await("1 needs you · 1 busy")
+	editor.Await("1 needs you · 1 working")
 	editor.AwaitGone("claude                  busy")
 	return render(shop, editor, cols, rows)
 }
