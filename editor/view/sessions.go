@@ -115,7 +115,7 @@ func (d *dialog) showSession(s api.Session, isNew bool) error {
 	if err != nil {
 		return err
 	}
-	show := api.SessionToShow{Session: s, Tabs: info.Tabs, NewSession: isNew}
+	show := api.SessionToShow{Session: s, Tabs: append([]api.Tab{}, info.Tabs...), NewSession: isNew}
 	for _, host := range d.w.snapshot().overview.Hosts {
 		if host.Name == s.Host {
 			show.Target = host.Target

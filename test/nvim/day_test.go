@@ -61,7 +61,7 @@ func TestADaysWork(t *testing.T) {
 	agent.AwaitScreen("the user to have left", func(s api.Screen) bool { return s.Focused == api.FocusNone })
 	home.Thole("send", pane, "!sed -i.old s/greeting/welcome/ login.lua; rm login.lua.old; thole notify --event done")
 	d.Await("<1 needs you")
-	d.awaitRow(`fix-login +\+2 −2`)
+	d.awaitRow(`fix-login :\d+ +\+2 −2`)
 	d.Palette("Go to next pane that needs me")
 	d.awaitBuffer("thole://fix-login/")
 	d.AwaitGone("<1 needs you")
@@ -114,7 +114,7 @@ func TestADaysWork(t *testing.T) {
 	d.Palette("Send review")
 	d.awaitHeard(pane, "claude got <1. login.lua:4-5>")
 	d.awaitHeard(pane, "Escape the name.>")
-	d.AwaitGone("Escape the name.")
+	d.AwaitGone("┃")
 
 	t.Log("The session is closed over its work, and restored.")
 	d.Palette("Close session")
