@@ -26,7 +26,7 @@ end
 return M
 `
 
-// agentSource stands in for an agent's terminal: it says what was typed to it.
+// agentSource is a fake agent. It prints each line that is typed to it.
 const agentSource = "#!/bin/sh\necho agent ready\nwhile read -r line; do echo \"agent got <$line>\"; done\n"
 
 const asksControl = "Claude Code asks to control this session"
@@ -44,7 +44,7 @@ func project(t *testing.T) *harness.Home {
 	return harness.New(t).Repo("shop", map[string]string{"login.lua": loginSource, "notes.txt": "one\ntwo\nthree\n", "agent": agentSource})
 }
 
-// claudeSource stands in for an agent that Thole knows. It runs a line that starts with !, and says any other.
+// claudeSource is a fake Claude Code. It runs a line that starts with !, and prints any other line.
 const claudeSource = `#!/bin/sh
 case $1 in plugin | mcp | --version) exec echo '✔ Connected' ;; esac
 ` + harness.Prompting + `echo "claude started with <$*>"
@@ -56,7 +56,7 @@ while next; do
 done
 `
 
-// withClaude puts the stand-in on the login shell's PATH, ahead of any real one.
+// withClaude puts the fake Claude Code on the login shell's PATH, ahead of any real one.
 func withClaude(home *harness.Home) *harness.Home {
 	program := home.Write(home.Root+"/agents/claude", claudeSource)
 	profile := home.Root + "/home/.profile"
@@ -72,7 +72,7 @@ func openDesk(t *testing.T, home *harness.Home, args ...string) desk {
 	return d
 }
 
-// goToNewPane starts the stand-in agent in a pane, and returns once that has the keyboard.
+// goToNewPane starts the fake agent in a pane, and returns once that has the keyboard.
 func (d desk) goToNewPane() api.Screen {
 	d.t.Helper()
 	d.Command("Thole new ./agent")
@@ -92,7 +92,7 @@ func (d desk) awaitRow(pattern string) {
 	})
 }
 
-// press presses keys on the first line of the current buffer that matches a pattern of Vim's.
+// press presses keys on the first line of the current buffer that matches a Vim pattern.
 func (d desk) press(pattern, keys string) {
 	d.t.Helper()
 	d.Type("\x1c\x0eG$/" + pattern + "\r" + keys)
@@ -133,7 +133,7 @@ func (d desk) awaitSymbol(want api.Symbol) api.File {
 	return d.agent.AwaitFile("the symbol "+want.Name, func(f api.File) bool { return f.Symbol != nil && *f.Symbol == want })
 }
 
-// askToRename has the agent ask, and returns once the bar shows it.
+// askToRename has the agent ask to rename the session, and returns once the bar shows the request.
 func (d desk) askToRename(name string) harness.Pending {
 	d.t.Helper()
 	call := d.agent.Go("session_rename", harness.Args{"name": name})

@@ -63,13 +63,13 @@ func Start(t T, o Options) *Editor {
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
-	// Neovim's two processes race to make the usual log's folder, and the loser logs into the project.
+	// Neovim's two processes race to make the default log folder, and the loser writes its log into the project.
 	e := &Editor{t: t, env: append([]string{"LANG=C.UTF-8", "NVIM_LOG_FILE=" + sockets + "/log"}, o.Env...), sockets: sockets}
 	t.Cleanup(func() { _ = os.RemoveAll(sockets) })
 	if o.Thole != "" {
 		e.must(e.run(o.Thole, "install", "nvim"))
 	}
-	// The shell keeps Dir as it is spelled, symbolic links and all, and tmux would expand a # in it.
+	// A shell changes to Dir, because tmux would resolve its symbolic links and expand a # in it.
 	start := []string{"sh", "-c", `cd "$0" && exec "$@"`, o.Dir, program, "--listen", e.socket("nvim")}
 	e.tmux(slices.Concat([]string{
 		"-f", os.DevNull, "start-server", ";", "set", "-s", "escape-time", "0", ";", "set", "-s", "focus-events", "on", ";",
@@ -96,13 +96,13 @@ func (e *Editor) Close() {
 // PID returns the process id of the editor, which is the parent of its jobs.
 func (e *Editor) PID() int { return e.pid }
 
-// Keys presses keys. Each is a name of tmux's, such as Enter, Escape or C-w, or else text to type.
+// Keys presses keys. Each is tmux's name for a key, such as Enter, Escape or C-w, or else text to type.
 func (e *Editor) Keys(keys ...string) {
 	e.t.Helper()
 	e.tmux(append([]string{"send-keys", "--"}, literal(keys...)...)...)
 }
 
-// Type types text as it stands.
+// Type types text literally.
 func (e *Editor) Type(text string) {
 	e.t.Helper()
 	e.tmux(append([]string{"send-keys", "-l", "--"}, literal(text)...)...)
@@ -199,7 +199,7 @@ func (e *Editor) Attach() *exec.Cmd {
 }
 
 func (e *Editor) eval(expression string) (string, error) {
-	// A JSON string is also a string of Vim's.
+	// A JSON string is also a valid string in Vim script.
 	quoted, err := json.Marshal("vim.json.encode((" + expression + "))")
 	if err != nil {
 		return "", err

@@ -45,7 +45,7 @@ func TestAgentSeesTheCursorAndTheUserAnswersFromThePalette(t *testing.T) {
 func TestSelectionStandsWhileTheKeyboardIsInATerminal(t *testing.T) {
 	d := openDesk(t, project(t), "login.lua")
 	d.goToNewPane()
-	// All at once and straight from Visual mode, as a practised hand does it.
+	// The keys arrive all at once, and leave the window straight from Visual mode, as a fast typist's do.
 	d.Type("\x1c\x0e\x17h5GVj\x17l")
 	file := d.awaitSelection("  return greeting\nend")
 	equal(t, "the selected lines", fmt.Sprint(file.Selection.StartLine, file.Selection.EndLine), "5 6")

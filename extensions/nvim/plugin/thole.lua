@@ -20,7 +20,7 @@ end, {
   end,
 })
 
--- A Neovim without an interface could show no request, so it does not count as a window.
+-- A Neovim without an interface cannot show a request, so it does not connect.
 local function follow_interface()
   vim.defer_fn(function()
     require('thole').follow_interface()

@@ -1,17 +1,17 @@
---- Loads files without showing them, and reloads the buffers of files that an agent changes. Neither
---- ever raises a prompt, which would take the keys meant for the agent.
+--- Loads files without showing them, and reloads the buffers of files that an agent changes. Neither may
+--- raise a prompt, because a prompt would take the keys that the user is typing to the agent.
 local documents = require('thole.report.documents')
 
 local M = {}
 
---- An edit is often several writes.
+--- How long to wait before a reload, because one edit is often several writes.
 local SETTLE_MS = 50
 
 local watches = {} ---@type table<integer, { handle: uv.uv_fs_event_t, existed: boolean }>
 local changed = {} ---@type table<integer, true>
 local timer = assert(vim.uv.new_timer())
 
---- Brings a buffer in step with its file. One with unsaved changes is left for `:write` to ask about.
+--- Reloads a buffer if its file has changed. A buffer with unsaved changes is left alone, and `:write` warns later.
 ---@param buf integer
 function M.reload(buf)
   if not vim.api.nvim_buf_is_loaded(buf) or vim.bo[buf].modified then
@@ -19,12 +19,12 @@ function M.reload(buf)
   elseif vim.fn.filereadable(vim.api.nvim_buf_get_name(buf)) == 0 then
     return
   end
-  -- 'noautoread' is for the files that the user has open, not for one that was loaded for a question.
+  -- 'noautoread' applies to the files that the user has open, not to one that was loaded for an agent's question.
   local manual = vim.fn.getbufvar(buf, '&autoread') == 0
   if manual and (vim.bo[buf].buflisted or #vim.fn.win_findbuf(buf) > 0) then
     return
   end
-  -- :checktime asks about a file that has been created since it was opened.
+  -- :checktime would prompt about a file that was created after its buffer.
   local command = watches[buf] and not watches[buf].existed and 'edit' or 'checktime ' .. buf
   vim.api.nvim_buf_call(buf, function()
     vim.cmd((manual and 'setlocal autoread | silent! %s | set autoread<' or 'silent! %s'):format(command))
@@ -65,7 +65,7 @@ local function unwatch(buf)
   end
 end
 
---- Watches the file's folder, since many programs replace a file instead of writing to it.
+--- Watches the file's folder, because many programs replace a file instead of writing to it.
 ---@param buf integer
 local function watch(buf)
   unwatch(buf)

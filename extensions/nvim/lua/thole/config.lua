@@ -2,7 +2,7 @@
 local M = {}
 
 ---@class thole.Options
----@field program? string The `thole` program. Default: the one that installed the plugin, else that on PATH.
+---@field program? string The `thole` program. Default: the one that installed the plugin, or else the one on PATH.
 ---@field split? 'left'|'right'|'above'|'below' The side on which panes open.
 ---@field viewer? fun(path: string, kind: string) Shows a shared file that is not text.
 
@@ -25,7 +25,7 @@ local rules = {
   viewer = { expected = 'a function', valid = vim.is_callable },
 }
 
---- The options in force. One that is wrong keeps its default.
+--- The options in effect. An option with a wrong value keeps its default.
 ---@return thole.Options options
 ---@return string[] mistakes
 function M.get()

@@ -7,7 +7,7 @@ local M = {}
 
 local typed_into = { textbox = true, searchbox = true, spinbutton = true, slider = true, combobox = true }
 
---- The element with its whole value and options, which the page's outline cuts short.
+--- Fetches an element's whole value and options, which the outline cuts short.
 ---@param session thole.api.Session
 ---@param element thole.Element
 ---@return thole.Element

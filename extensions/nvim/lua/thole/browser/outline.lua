@@ -1,4 +1,4 @@
---- Reads the elements in a line of an outline. What the page wrote is in quotes there, and never counts
+--- Reads the elements in a line of an outline. Text from the web page is quoted there, and never counts
 --- as a role, a ref or a state.
 local M = {}
 
@@ -8,10 +8,10 @@ local M = {}
 ---@field name? string
 ---@field states string Such as ` required type=password`, with all quoted text blanked out.
 ---@field value? string
----@field options? string[] The first of a select's labels.
+---@field options? string[] The first few labels of a select element.
 ---@field column integer Where it starts, in bytes from 1.
 
---- The line with every byte between quotes replaced.
+--- Replaces every byte between quotes with an underscore.
 ---@param line string
 ---@return string
 local function blanked(line)
@@ -24,7 +24,7 @@ end
 ---@return thole.Element[]
 function M.elements(line)
   local plain, found = blanked(line), {}
-  --- The string that starts at a position.
+  --- Decodes the quoted string that starts at a position.
   local function quoted(at)
     return at and vim.json.decode(line:sub(at, (plain:find('"', at + 1, true))))
   end
@@ -49,7 +49,7 @@ function M.elements(line)
   return found
 end
 
---- The element at a column, or else the nearest before it, or else the first.
+--- The element at a column, or else the nearest one before it, or else the line's first.
 ---@param line string
 ---@param column integer
 ---@return thole.Element?

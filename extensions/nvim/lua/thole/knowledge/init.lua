@@ -1,9 +1,9 @@
---- Takes the daemon's questions for the language servers, and notes what those have yet to judge.
+--- Receives the daemon's questions for the language servers, and tracks which files the servers have yet to check.
 local client = require('thole.client')
 
 local M = {}
 
-M.unchecked = {} ---@type table<string, true> The files whose text a server was sent and has not judged.
+M.unchecked = {} ---@type table<string, true> The files that a server was sent and has not yet checked.
 M.last_change = -math.huge -- When a server was last told of any change.
 
 local changes = { ['textDocument/didOpen'] = true, ['textDocument/didChange'] = true }

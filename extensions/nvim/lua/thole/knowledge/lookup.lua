@@ -1,9 +1,9 @@
---- Answers `thole/lookup`.
+--- Answers `thole/lookup`: a definition, references or a hover text.
 local servers = require('thole.knowledge.servers')
 
 local M = {}
 
---- A server's locations, as the daemon wants them: no links, and in UTF-16.
+--- Converts a server's answer to plain locations with UTF-16 columns, which the daemon expects.
 ---@param result lsp.Location|lsp.Location[]|lsp.LocationLink[]
 ---@param encoding 'utf-8'|'utf-16'|'utf-32'
 ---@return lsp.Location[]

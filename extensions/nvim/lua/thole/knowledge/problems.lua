@@ -1,4 +1,4 @@
---- Answers `thole/problems`, once the servers have judged the present text.
+--- Answers `thole/problems`, once the language servers have checked the current text.
 local buffers = require('thole.buffers')
 local documents = require('thole.report.documents')
 local flow = require('thole.flow')
@@ -7,22 +7,22 @@ local servers = require('thole.knowledge.servers')
 
 local M = {}
 
---- How long a server may take to publish problems, since some say nothing of a clean file, and how long
---- after a change it may still be checking the files that depend on it.
+--- PUBLISH_MS limits the wait for problems, because some servers publish nothing for a clean file.
+--- DEPENDANTS_MS is how long after a change a server may still be checking the files that depend on it.
 local PUBLISH_MS, DEPENDANTS_MS = 4000, 1500
 
 ---@param buf integer
 ---@return boolean
 local function covered(buf)
-  -- A server that only completes, such as an assistant's, finds no problems.
+  -- A server that only offers completion, such as an AI assistant's, finds no problems.
   return vim.iter(vim.lsp.get_clients({ bufnr = buf })):any(function(server)
     return server:supports_method('textDocument/definition', buf)
       or server:supports_method('textDocument/diagnostic', buf)
   end)
 end
 
---- Waits for the servers that publish problems, and asks those that must be asked, as Neovim does only
---- for the files in view.
+--- Waits for the servers that publish their problems, and pulls the problems from the others. Neovim itself
+--- pulls them only for the files in view.
 ---@param bufs integer[]
 ---@return thole.Answer[] pulled
 local function catch_up(bufs)
@@ -50,7 +50,7 @@ local function catch_up(bufs)
       error(('%s: %s'):format(answer.server.name, answer.failure), 0)
     end
   end
-  flow.sleep(0) -- Neovim tells of what it has sent only at its next turn.
+  flow.sleep(0) -- Neovim fires LspNotify only in the next turn of its event loop.
   flow.wait(#uris > 0 and PUBLISH_MS or 0, function()
     return vim.uv.now() - knowledge.last_change >= DEPENDANTS_MS
       and not vim.iter(uris):any(function(uri)
@@ -96,7 +96,7 @@ function M.answer(question)
     end
   end
   for _, problem in ipairs(vim.diagnostic.get(question.uri and bufs[1] or nil)) do
-    -- What Neovim has pulled from a server is kept under the name nvim.lsp.NAME.ID.PROVIDER.
+    -- Neovim keeps the problems that it pulled from a server in the namespace nvim.lsp.NAME.ID.PROVIDER.
     local puller = vim.diagnostic.get_namespace(problem.namespace).name:match('lsp%.[^.]*%.(%d+)%.')
     if not superseded[problem.bufnr .. ' ' .. (puller or '')] then
       add(problem.bufnr, problem.lnum, problem)

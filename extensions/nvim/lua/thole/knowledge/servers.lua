@@ -1,4 +1,4 @@
---- Readies a file for a question, and puts it to the language servers that the user runs.
+--- Loads a file for an agent's question, and sends the question to the user's language servers.
 local buffers = require('thole.buffers')
 local flow = require('thole.flow')
 
@@ -6,15 +6,15 @@ local M = {}
 
 ---@alias thole.Answer { server: vim.lsp.Client, buf: integer, result?: any, failure?: string, pending?: boolean }
 
---- How long a server may take to be started for a file, to be ready, and to answer.
+--- How long a server may take to attach to a file, to initialize, and to answer.
 local ATTACH_MS, READY_MS, ANSWER_MS = 1500, 8000, 10000
---- How long a file that was loaded for a question stays, for the next one.
+--- How long a file that was loaded for a question stays loaded, in case there is another question.
 local KEEP_MS = 120000
 
 local borrowed = {} ---@type table<integer, integer> When each file that the user has not opened was last asked about.
 
 ---@param buf integer
-local function give_back(buf)
+local function unload_if_unused(buf)
   if borrowed[buf] and vim.uv.now() - borrowed[buf] >= KEEP_MS then
     borrowed[buf] = nil
     local info = vim.fn.getbufinfo(buf)[1]
@@ -24,7 +24,7 @@ local function give_back(buf)
   end
 end
 
---- Waits for the servers of some buffers that are starting.
+--- Waits until the servers of some buffers have started.
 ---@param bufs integer[]
 function M.await_start(bufs)
   local starting
@@ -51,7 +51,7 @@ function M.prepare(uri)
   if fresh or borrowed[buf] then
     borrowed[buf] = vim.uv.now()
     vim.defer_fn(function()
-      give_back(buf)
+      unload_if_unused(buf)
     end, KEEP_MS)
   end
   flow.wait(fresh and ATTACH_MS or 0, function()
@@ -61,10 +61,10 @@ function M.prepare(uri)
   return buf
 end
 
---- Asks the servers of a buffer that offer a method. Asking also sends them the changes that Neovim holds back.
+--- Sends a request to each server of a buffer that supports it. Neovim first sends them any edits that it has delayed.
 ---@param buf integer
 ---@param method string
----@param params fun(server: vim.lsp.Client): table All but the document.
+---@param params fun(server: vim.lsp.Client): table The parameters, without the document.
 ---@return thole.Answer[] answers They are filled in as they come.
 function M.ask(buf, method, params)
   return vim.tbl_map(function(server)

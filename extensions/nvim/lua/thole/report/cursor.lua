@@ -1,4 +1,4 @@
---- Reports the place in a file where the user was last, which stands while the keyboard is elsewhere.
+--- Reports the user's last place in a file. That place remains while the keyboard is elsewhere, such as in a terminal.
 local client = require('thole.client')
 local documents = require('thole.report.documents')
 local selection = require('thole.report.selection')
@@ -14,11 +14,11 @@ local M = {}
 ---@field selections? lsp.Range[]
 
 local place ---@type thole.Place?
-local outdated = false -- The text has changed under the place.
+local outdated = false -- The text has changed since the place was noted.
 local time = 0
 local sent ---@type table?
 
---- The window of the file that the user is in. In the other side of a diff, that is the file's side.
+--- The window of the file that the user is in. If the user is in the other side of a diff, it is the file's side.
 ---@return integer?
 function M.file_window()
   local current = vim.api.nvim_get_current_win()
@@ -53,7 +53,7 @@ function M.note(acted)
   end
 end
 
---- Follows a change of a buffer's text, which an agent may make while the user is elsewhere.
+--- Notes that a buffer's text has changed. An agent may change it while the user is elsewhere.
 ---@param buf integer
 function M.outdate(buf)
   selection.outdate(buf)
@@ -62,7 +62,7 @@ function M.outdate(buf)
   end
 end
 
---- Dates the noted place anew, which makes this the window that was used last.
+--- Updates the time of the noted place, so that the daemon counts this editor as the one used last.
 ---@param acted integer
 function M.confirm(acted)
   time = acted
@@ -75,7 +75,7 @@ function M.buffer()
 end
 
 --- Sends the noted place, once the daemon has the text that it refers to.
----@param again fun() Called when a symbol is known that was not yet.
+---@param again fun() Called when the symbol at the cursor becomes known later.
 function M.send(again)
   local uri = documents.uri(M.buffer())
   if not place or not uri or not vim.api.nvim_buf_is_loaded(place.buf) then

@@ -12,7 +12,7 @@ end
 
 ---@param uri_of fun(buf: integer): string? The URI of an open file.
 function M.send(uri_of)
-  -- A Neovim that has not loaded the module has no diagnostics, and is spared the loading.
+  -- If vim.diagnostic is not loaded, there are no diagnostics, and loading it would only cost time.
   for buf in pairs(package.loaded['vim.diagnostic'] and stale or {}) do
     local uri = uri_of(buf)
     if uri and vim.api.nvim_buf_is_valid(buf) then

@@ -1,7 +1,7 @@
 --- Knows which buffers are the user's open files, and keeps the daemon's copy of their text.
 ---
---- Edits only narrow the count of lines that are untouched at the top and at the bottom. What lies
---- between is sent later, a piece at a time, so neither typing nor opening costs more in a long file.
+--- An edit only updates how many lines at the top and at the bottom are unchanged. The lines between are
+--- sent later, a piece at a time, so typing and opening cost no more in a long file than in a short one.
 local client = require('thole.client')
 local diagnostics = require('thole.report.diagnostics')
 
@@ -17,12 +17,12 @@ local PIECE_LINES = 2000
 ---@field version integer
 ---@field sent integer How many lines the daemon has.
 ---@field lines integer How many lines the buffer has, as its change events tell.
----@field head? integer How many lines at the top the daemon has right. Nil when it has all.
+---@field head? integer How many lines at the top are up to date in the daemon. Nil when all are.
 ---@field tail integer The same, at the bottom.
 
 local synced = {} ---@type table<integer, thole.Document>
 local open = {} ---@type table<integer, string> The URI of each open file.
-local uris = {} ---@type table<string, string|false> By buffer name, to spare the disk.
+local uris = {} ---@type table<string, string|false> A cache by buffer name, which avoids file system calls.
 
 --- The URI of the file that a buffer holds. Help, terminals, file trees and prompts hold none.
 ---@param buf integer
@@ -38,14 +38,14 @@ function M.file(buf)
   return uris[name] or nil
 end
 
---- The URI under which the last survey found a buffer open.
+--- A buffer's URI, if the last call of `survey` found it open.
 ---@param buf integer?
 ---@return string?
 function M.uri(buf)
   return open[buf]
 end
 
---- Whether a buffer's text is still on its way.
+--- Whether some of a buffer's text has yet to be sent.
 ---@param buf integer
 ---@return boolean
 function M.behind(buf)

@@ -1,7 +1,7 @@
---- The selection in the current buffer: the live one, or the last until the cursor moves or the text changes.
+--- Tracks the selection in the current buffer. After Visual mode it remains until the cursor moves or the text changes.
 local M = {}
 
---- Only the head of a taller block is reported. It is more than an agent's answer can hold.
+--- A taller block selection is cut to this many lines, which is still more than an agent is given.
 local MAX_BLOCK_LINES = 2000
 
 local kinds = { v = 'v', V = 'V', ['\22'] = '\22', s = 'v', S = 'V', ['\19'] = '\22' }
@@ -46,7 +46,7 @@ local function ranges(from, to, kind)
   end, vim.fn.getregionpos(from, to, { type = kind, eol = true }))
 end
 
---- Follows a change of mode, and says whether it concerns the selection.
+--- Notes a change of mode, and returns whether it entered or left Visual or Select mode.
 ---@param change string `old:new`, as ModeChanged matches it.
 ---@return boolean
 function M.follow_mode(change)

@@ -1,5 +1,5 @@
---- Finds the function or type around a position: by tree-sitter where there is a parser, else by
---- the user's language servers. It answers from what is known and never waits.
+--- Finds the function or type around a position: with tree-sitter if there is a parser, and otherwise
+--- with the user's language servers. It answers from cached results and never waits.
 local M = {}
 
 ---@class thole.Symbol
@@ -8,10 +8,10 @@ local M = {}
 ---@field start_line integer
 ---@field end_line integer
 
---- How long a text must rest before its language server is asked again.
+--- How long a text must be unchanged before its language server is asked again.
 local REST_MS = 150
 
--- Grammars name their nodes alike: a word for the kind, then one for "this defines it".
+-- Most grammars give a definition a name like function_declaration: a word for the kind, then one from `defining`.
 -- stylua: ignore
 local node_kinds = {
   ['function'] = 'function', func = 'function', arrow = 'function', generator = 'function', subroutine = 'function',
@@ -46,7 +46,7 @@ local function field(node, ...)
   end
 end
 
---- The node that names a definition. A function without a name goes by what it is assigned to.
+--- The node that names a definition. For an anonymous function, it is what the function is assigned to.
 ---@param node TSNode
 ---@return TSNode?
 local function name_of(node)
@@ -149,7 +149,7 @@ end
 ---@param buf integer
 ---@param row integer From 0.
 ---@param byte integer From 0.
----@param known fun() Called when asking again may give more.
+---@param known fun() Called when a new result has arrived.
 ---@return thole.Symbol?
 function M.at(buf, row, byte, known)
   local parser = vim.bo[buf].filetype ~= '' and vim.treesitter.get_parser(buf, nil, { error = false })

@@ -4,7 +4,7 @@ local documents = require('thole.report.documents')
 
 local M = {}
 
---- The modified buffers that hold a file, also those that the user has not listed.
+--- The modified buffers that hold a file, including unlisted ones.
 ---@return { buf: integer, uri: string, version: integer }[]
 local function modified()
   local found = {}

@@ -1,5 +1,5 @@
---- The bar across the top of the screen. It cannot take the keyboard, follows the user from tab page
---- to tab page, and comes back if something closes it.
+--- The bar across the top of the screen. It cannot take the keyboard, shows in every tab page,
+--- and comes back if something closes it.
 local M = {}
 
 ---@alias thole.Line [string, string?][] Pieces of text, each with its highlight group.
@@ -56,7 +56,7 @@ function M.height()
   return vim.api.nvim_win_is_valid(win) and vim.api.nvim_win_get_height(win) or 0
 end
 
---- Shows the bar, or takes it away.
+--- Shows the bar, or with nil removes it.
 ---@param lines? fun(width: integer): thole.Line[] Gives the content for a width.
 function M.show(lines)
   content = lines

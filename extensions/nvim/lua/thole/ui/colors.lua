@@ -1,4 +1,4 @@
---- The plugin's highlight groups. Each follows one that every colour scheme has.
+--- The plugin's highlight groups. Each links to a group that every colour scheme has.
 local M = {}
 
 local links = {

@@ -1,4 +1,4 @@
---- Lays windows out around a side bar, which keeps the left edge and its width.
+--- Opens and closes windows so that a side bar stays at the left edge and keeps its width.
 local M = {}
 
 M.SIDE_WIDTH = 36
@@ -9,7 +9,7 @@ local function is_side(win)
   return vim.b[vim.api.nvim_win_get_buf(win)].thole_place == 'side'
 end
 
---- The windows of this tab page that may show a file, the one used last first.
+--- The windows of this tab page that can show a file. The current and the previous window come first.
 ---@return integer[]
 function M.mains()
   local all, seen = { vim.fn.win_getid(), vim.fn.win_getid(vim.fn.winnr('#')) }, { [0] = true }
@@ -43,7 +43,7 @@ function M.split(buf, edge, enter)
   return win
 end
 
---- Whether a window shows nothing, as the first does when Neovim is started without a file.
+--- Whether a window shows nothing, as the first window does when Neovim is started without a file.
 ---@param win integer
 ---@return boolean
 function M.unused(win)
@@ -51,10 +51,10 @@ function M.unused(win)
   return vim.api.nvim_buf_get_name(buf) == '' and vim.bo[buf].buftype == '' and not vim.bo[buf].modified
 end
 
---- Goes to a buffer: in a window of any tab page that shows it, else one that shows its like or nothing,
---- else a new one.
+--- Goes to a buffer. It prefers a window that shows the buffer, in any tab page. Next it reuses a window that
+--- shows a similar buffer or nothing. Otherwise it opens a new window.
 ---@param buf integer
----@param alike fun(buf: integer): boolean
+---@param alike fun(buf: integer): boolean Whether another buffer counts as similar.
 ---@param mods? vim.api.keyset.cmd.mods Modifiers such as `:tab`, which always make a new window.
 function M.enter(buf, alike, mods)
   local mains = M.mains()
@@ -75,8 +75,8 @@ function M.enter(buf, alike, mods)
   vim.api.nvim_win_set_buf(0, buf)
 end
 
---- Opens an empty tab page, for a session and in its directory.
----@param session? { id?: integer, dir: string, host?: string }
+--- Opens an empty tab page for a session, with the session's directory as its working directory.
+---@param session? thole.Target
 function M.tab(session)
   vim.cmd.stopinsert()
   vim.cmd('$tabnew')
@@ -87,7 +87,7 @@ function M.tab(session)
   end
 end
 
---- Names a buffer, in place of any other of that name.
+--- Names a buffer, and deletes any other buffer that has the name.
 ---@param buf integer
 ---@param name string
 function M.name(buf, name)
@@ -104,7 +104,7 @@ function M.name(buf, name)
   wipe(given) -- Renaming leaves a buffer of the old name behind.
 end
 
---- Deletes a buffer, and leaves an empty window where the side bar would be left alone.
+--- Deletes a buffer. If only the side bar would remain, the buffer's window stays, empty.
 ---@param buf integer
 function M.delete(buf)
   local mains = M.mains()
