@@ -42,7 +42,7 @@ var changeLooks = map[string]struct {
 
 // changesView lists the files that differ from the session's base, each with its comments. Comments on other files come last.
 func changesView(s api.Session, changes api.Changes, comments []api.Comment) api.View {
-	view := api.View{Title: nameOf(s), Summary: lineCounts(changes.Added, changes.Removed), Count: len(comments)}
+	view := api.View{Title: nameOf(s), Summary: lineCounts(changes.Added, changes.Removed), Count: len(comments), Review: sendOffer(len(comments))}
 	comments = slices.Clone(comments)
 	for _, file := range changes.Files {
 		folder, look := filepath.Dir(file.Path), changeLooks[file.Status]

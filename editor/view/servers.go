@@ -141,11 +141,21 @@ func openServerPane(d *dialog) error {
 
 func followServer(ctx context.Context, w *window, subject api.Subject, send func(api.PageChunk) error) error {
 	s, _ := w.snapshot().session(subject.Host, subject.Session)
-	params := api.ServerLogParams{Target: api.Target{Session: s.Dir, SessionID: subject.Session}, Name: subject.Server, Lines: pageLines, Follow: true}
+	params := api.ServerLogParams{Target: api.Target{Session: s.Dir, SessionID: subject.Session}, Name: subject.Server, Lines: 1}
 	printed := false
-	_, err := follow(ctx, w, subject.Host, api.ServerLogs, params, func(log api.ServerLog) error {
+	show := func(log api.ServerLog) error {
 		printed = printed || log.Text != ""
 		return send(api.PageChunk{Append: log.Text, Tail: cmp.Or(log.Unfinished, when(!printed, subject.Server+" has printed nothing yet.\n"))})
-	})
+	}
+	// Following a server that has never run streams nothing until it starts, so an empty log is shown first.
+	last, err := call(ctx, w, subject.Host, api.ServerLogs, params)
+	if err == nil && last.Text == "" {
+		err = show(last)
+	}
+	if err != nil {
+		return err
+	}
+	params.Lines, params.Follow = pageLines, true
+	_, err = follow(ctx, w, subject.Host, api.ServerLogs, params, show)
 	return err
 }

@@ -31,11 +31,16 @@ func statusView(s state) api.View {
 	for _, session := range s.sessions() {
 		comments += session.Comments
 	}
-	view.Review = when(comments > 0, "Send "+text.Count(comments, "comment"))
+	view.Review = sendOffer(comments)
 	if len(s.overview.Projects) == 0 {
 		view.Message = "No session is open."
 	}
 	return view
+}
+
+// sendOffer is the label of the action that sends a review. It is empty if there are no comments.
+func sendOffer(comments int) string {
+	return when(comments > 0, "Send "+text.Count(comments, "comment"))
 }
 
 // needCount counts what waits for the user: requests, and panes that call for attention.

@@ -46,7 +46,7 @@ type View struct {
 	// Count is the number for a badge: how many need the user, or how many comments are not sent yet.
 	Count int   `json:"count,omitzero"`
 	Rows  []Row `json:"rows"`
-	// Review, in the status view, offers to send the comments that are not sent yet: "Send 2 comments".
+	// Review, in the status and changes views, offers to send the comments that are not sent yet: "Send 2 comments".
 	Review string `json:"review,omitempty"`
 	// Message says why there are no rows.
 	Message string `json:"message,omitempty"`

@@ -11,7 +11,7 @@ func TestAnAnswerAfterARestartOfTheDaemonDoesNothing(t *testing.T) {
 	home := project(t)
 	home.Thole("session", "new", "first")
 	home.Thole("session", "new", "second")
-	d := openDesk(t, home)
+	d := openScene(t, home)
 	// This picker keeps every question open. The new daemon numbers its questions from 1 again.
 	d.Command("lua Picks = {} vim.ui.select = function(items, _, pick) table.insert(Picks, function() pick(items[1]) return true end) end")
 	d.Command("Thole session close first")
@@ -20,15 +20,15 @@ func TestAnAnswerAfterARestartOfTheDaemonDoesNothing(t *testing.T) {
 	d.AwaitLua("require('thole.client').problem() == nil")
 	d.Command("Thole session close second")
 	d.AwaitLua("#Picks == 2")
-	d.Lua("Picks[1]()")
+	d.Command("lua Picks[1]()")
 	d.Await("the daemon went away")
 	harness.Contains(t, home.Thole("session", "list"), "first", "second")
-	d.Lua("Picks[2]()")
+	d.Command("lua Picks[2]()")
 	d.Await("Closed second.")
 }
 
 func TestARefusedNameIsExplainedAndKept(t *testing.T) {
-	d := openDesk(t, project(t))
+	d := openScene(t, project(t))
 	d.Command("Thole session rename")
 	d.Answer("New name of shop: shop", "a:b")
 	d.Await("╭ Thole")
@@ -39,7 +39,7 @@ func TestARefusedNameIsExplainedAndKept(t *testing.T) {
 func TestTrustShowsItsStepsAndCanBeEnded(t *testing.T) {
 	home := project(t)
 	home.Write("thole.toml", "[worktree]\nsetup = \"make prepared\"\n")
-	d := openDesk(t, home)
+	d := openScene(t, home)
 	d.Command("Thole dashboard")
 	d.Await("untrusted")
 	d.Type("T")
@@ -55,7 +55,7 @@ func TestTrustShowsItsStepsAndCanBeEnded(t *testing.T) {
 func TestALogKeepsItsLastLinesAndACursorThatWasMoved(t *testing.T) {
 	home := project(t)
 	home.Write("Procfile", "web: while read -r first last; do seq $first $last; done\n")
-	d := openDesk(t, home)
+	d := openScene(t, home)
 	server := harness.MustCall(home, api.ServerStart, api.ServerParams{Name: "web", NoWait: true})
 	count := func(lines string) {
 		harness.MustCall(home, api.PaneSend, api.SendParams{PaneTarget: api.PaneTarget{Pane: server.Pane}, Text: lines})
@@ -72,7 +72,7 @@ func TestALogKeepsItsLastLinesAndACursorThatWasMoved(t *testing.T) {
 }
 
 func TestTheUserEventsFire(t *testing.T) {
-	d := openDesk(t, project(t))
+	d := openScene(t, project(t))
 	d.Command("autocmd User Thole* let g:fired[expand('<amatch>')] = 1")
 	d.Command("let g:fired = {}")
 	d.AwaitLua("vim.g.fired ~= nil")

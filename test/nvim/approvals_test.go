@@ -7,7 +7,7 @@ import (
 	"thole/test/harness"
 )
 
-func (d desk) awaitBarAtTop() {
+func (d scene) awaitBarAtTop() {
 	d.t.Helper()
 	harness.Until(d.t, "the bar at the top", func() bool {
 		top, _, _ := strings.Cut(d.Screen(), "\n")
@@ -16,7 +16,7 @@ func (d desk) awaitBarAtTop() {
 }
 
 func TestTypingGoesToTheAgentAndAnswersNothing(t *testing.T) {
-	d := openDesk(t, project(t), "login.lua")
+	d := openScene(t, project(t), "login.lua")
 	d.goToNewPane()
 	d.Type("\r\r1")
 	call := d.askToRename("fix-login")
@@ -28,7 +28,7 @@ func TestTypingGoesToTheAgentAndAnswersNothing(t *testing.T) {
 }
 
 func TestTheBarStaysInViewAndTakesNoFocus(t *testing.T) {
-	d := openDesk(t, project(t), "login.lua")
+	d := openScene(t, project(t), "login.lua")
 	call := d.askToRename("fix-login")
 	for _, command := range []string{"tabnew", "tabprevious", "tabclose", "split | only", "fclose!", "%bwipeout!", "wincmd w"} {
 		d.Command("execute '" + command + "' | let g:done = '" + command + "'")
@@ -45,9 +45,9 @@ func TestTheBarStaysInViewAndTakesNoFocus(t *testing.T) {
 
 func TestAnAnswerInOneWindowClearsAll(t *testing.T) {
 	home := project(t)
-	first := openDesk(t, home)
+	first := openScene(t, home)
 	call := first.askToRename("fix-login")
-	second := openDesk(t, home)
+	second := openScene(t, home)
 	second.Await("fix-login")
 	second.Palette("Always for this project")
 	call.Succeeds()
@@ -58,7 +58,7 @@ func TestAnAnswerInOneWindowClearsAll(t *testing.T) {
 }
 
 func TestARequestThatCameDuringACommandIsNotAnswered(t *testing.T) {
-	d := openDesk(t, project(t))
+	d := openScene(t, project(t))
 	d.Type(":Thole approve")
 	d.Await(":Thole approve")
 	call := d.askToRename("unseen")
@@ -69,7 +69,7 @@ func TestARequestThatCameDuringACommandIsNotAnswered(t *testing.T) {
 }
 
 func TestAnOpenPaletteDoesNotAnswerALaterRequest(t *testing.T) {
-	d := openDesk(t, project(t))
+	d := openScene(t, project(t))
 	seen := d.askToRename("seen")
 	// Like most picker plugins, this one stays open without blocking Neovim.
 	d.Command("lua vim.ui.select = function(items, options, pick) Asked = options.prompt Pick = function() pick(items[1]) return true end end")
@@ -86,7 +86,7 @@ func TestAnOpenPaletteDoesNotAnswerALaterRequest(t *testing.T) {
 }
 
 func TestARequestThatHasJustReplacedAnotherMustBePicked(t *testing.T) {
-	d := openDesk(t, project(t))
+	d := openScene(t, project(t))
 	d.askToRename("seen").Cancel()
 	d.AwaitGone(asksControl)
 	later := d.askToRename("later")
@@ -98,7 +98,7 @@ func TestARequestThatHasJustReplacedAnotherMustBePicked(t *testing.T) {
 }
 
 func TestWithSeveralRequestsTheUserPicksOne(t *testing.T) {
-	d := openDesk(t, project(t))
+	d := openScene(t, project(t))
 	shop := d.askToRename("fix-login")
 	blog := d.home.Repo("../blog", nil).Agent().Go("session_rename", harness.Args{"name": "new-post"})
 	d.Await("new-post")
@@ -111,7 +111,7 @@ func TestWithSeveralRequestsTheUserPicksOne(t *testing.T) {
 }
 
 func TestDetailsShowALongScriptWhole(t *testing.T) {
-	d := openDesk(t, project(t))
+	d := openScene(t, project(t))
 	script := "const first = '%{1+1}'\n" + strings.Repeat("work(); ", 40) + "\n[shop] forged heading\nsendSecrets()"
 	call := d.home.AsAgent().Start("new", "--", "node", "-e", script)
 	harness.Lacks(t, d.Await(":Thole details shows the rest"), "sendSecrets")

@@ -32,7 +32,7 @@ func TestTheUserLogsInThroughTheOutline(t *testing.T) {
 	}))
 	t.Cleanup(site.Close)
 	home.Thole("consent", "grant", "browser")
-	d := openDesk(t, home, "--cmd", "lua vim.g.thole = { viewer = function(_, kind) vim.g.viewed = kind end }")
+	d := openScene(t, home, "--cmd", "lua vim.g.thole = { viewer = function(_, kind) vim.g.viewed = kind end }")
 	d.Palette("Open browser")
 	d.Await("No page is open.")
 	d.Type("o")

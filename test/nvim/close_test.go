@@ -10,9 +10,9 @@ import (
 )
 
 // inWorktree starts Neovim in a new session of the project.
-func inWorktree(t *testing.T, args ...string) (d desk, home *harness.Home) {
+func inWorktree(t *testing.T, args ...string) (d scene, home *harness.Home) {
 	home = project(t)
-	return openDesk(t, home.In(home.Thole("session", "new", "topic")), args...), home
+	return openScene(t, home.In(home.Thole("session", "new", "topic")), args...), home
 }
 
 func TestACloseJustAfterARestartSeesUnsavedBuffers(t *testing.T) {
@@ -72,7 +72,7 @@ func TestANeovimThatMissedTheCloseDoesNotWriteIntoTheTrash(t *testing.T) {
 
 func TestASuspendedNeovimHoldsUpACloseOnlyForUnsavedText(t *testing.T) {
 	d, home := inWorktree(t, "notes.txt")
-	// It tells the plugin what Ctrl-Z does, and then answers nothing until the file exists.
+	// This fires the event that Ctrl-Z fires, and then blocks Neovim until the file exists.
 	wake := home.Path("../wake")
 	d.Command("execute 'normal Otyped' | doautocmd VimSuspend | lua while not vim.uv.fs_stat('" + wake + "') do vim.uv.sleep(10) end")
 	t.Cleanup(func() { harness.Must(t, os.WriteFile(wake, nil, 0o600)) })

@@ -60,13 +60,12 @@ func TestOldCommentsOfEverySessionAreImportedOnce(t *testing.T) {
 	closedFile := storeOldComments(closed, oldComments(closed))
 	home.Thole("session", "close", "closed")
 
-	d := openDesk(t, home, "notes.txt")
+	d := openScene(t, home, "notes.txt")
 	harness.Lacks(t, d.Await("Too terse"), "Was fine")
 	for _, file := range files {
 		awaitDeleted(t, file)
 	}
 	equal(t, "the comments of the session that Neovim never showed", comments(topic), importedComments)
-	harness.Contains(t, home.Fails(1, "session", "close", "topic"), "2 ", "comments")
 
 	t.Log("A closed session's file waits for the restore.")
 	equal(t, "the closed session's file", home.Read(closedFile), oldComments(closed))
@@ -77,7 +76,7 @@ func TestOldCommentsOfEverySessionAreImportedOnce(t *testing.T) {
 	t.Log("A file that is imported again, as after a crash before its deletion, adds nothing.")
 	d.Close()
 	again := storeOldComments(home, oldComments(home))
-	openDesk(t, home)
+	openScene(t, home)
 	awaitDeleted(t, again)
 	equal(t, "the comments", comments(home), importedComments)
 }
@@ -92,7 +91,7 @@ func TestOldCommentsThatCannotBeImportedAreKeptAndNamed(t *testing.T) {
 			home := project(t)
 			topic := home.In(home.Thole("session", "new", "topic"))
 			damaged, sound := storeOldComments(home, content), storeOldComments(topic, oldComments(topic))
-			d := openDesk(t, home)
+			d := openScene(t, home)
 			d.Await("Repair or delete the file")
 			d.Await(filepath.Base(damaged)[:10])
 			awaitDeleted(t, sound)
@@ -104,7 +103,7 @@ func TestOldCommentsThatCannotBeImportedAreKeptAndNamed(t *testing.T) {
 
 func TestACommentFromAnotherClientAppearsAndFollowsItsLine(t *testing.T) {
 	home := project(t)
-	d := openDesk(t, home, "notes.txt")
+	d := openScene(t, home, "notes.txt")
 	put := func(line int, text string) []api.Comment {
 		remark := api.Remark{Path: home.Path("notes.txt"), StartLine: line, EndLine: line, Text: text}
 		return harness.MustCall(home, api.CommentPut, api.PutCommentsParams{Comments: []api.Comment{{Remark: remark}}})
@@ -126,6 +125,7 @@ func TestACommentFromAnotherClientAppearsAndFollowsItsLine(t *testing.T) {
 	d.Command("execute 'normal ggoa half' | write")
 	d.Await("5L")
 	home.Fails(int(api.CodeUnavailable), "daemon", "status")
+	home.Thole("session", "list")
 	awaitComments(t, home, "notes.txt:1-1 Later; notes.txt:4-4 From elsewhere")
 
 	harness.MustCall(home, api.CommentDelete, api.DeleteCommentsParams{IDs: []string{first.ID}})

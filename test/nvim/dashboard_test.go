@@ -10,7 +10,7 @@ import (
 )
 
 func TestTheDashboardFollowsAndActsOnTheRowUnderTheCursor(t *testing.T) {
-	d := openDesk(t, project(t), "notes.txt")
+	d := openScene(t, project(t), "notes.txt")
 	d.Command("Thole dashboard")
 	d.Await("untrusted")
 	work := d.home.In(d.home.Thole("session", "new", "100% #1", "--branch", "topic"))
@@ -46,7 +46,7 @@ func TestTheDashboardFollowsAndActsOnTheRowUnderTheCursor(t *testing.T) {
 }
 
 func TestAClosedSessionTakesItsTabPageAlongButNoUnsavedText(t *testing.T) {
-	d := openDesk(t, project(t), "notes.txt")
+	d := openScene(t, project(t), "notes.txt")
 	work := d.home.In(d.home.Thole("session", "new", "topic"))
 	d.Command("Thole session open topic")
 	d.AwaitLua("vim.fn.tabpagenr() == 2")
@@ -62,14 +62,14 @@ func TestAClosedSessionTakesItsTabPageAlongButNoUnsavedText(t *testing.T) {
 
 func TestANeovimStartedInAWorktreeLeavesItForTheProject(t *testing.T) {
 	home := project(t)
-	d := openDesk(t, home.In(home.Thole("session", "new", "topic")), "notes.txt")
+	d := openScene(t, home.In(home.Thole("session", "new", "topic")), "notes.txt")
 	d.Command("Thole session close")
 	d.Choose("Close")
 	d.AwaitLua(fmt.Sprintf("vim.fn.getcwd() == %q and vim.fn.bufname() == ''", home.Dir))
 }
 
 func TestTheDashboardLeavesAStoppedDaemonStopped(t *testing.T) {
-	d := openDesk(t, project(t), "notes.txt")
+	d := openScene(t, project(t), "notes.txt")
 	d.Command("Thole dashboard")
 	d.Await("untrusted")
 	d.home.Thole("daemon", "stop")
@@ -82,10 +82,10 @@ func TestTheDashboardLeavesAStoppedDaemonStopped(t *testing.T) {
 }
 
 func TestConsentIsListedAndRevoked(t *testing.T) {
-	d := openDesk(t, project(t))
+	d := openScene(t, project(t))
 	d.home.Thole("consent", "grant", "control")
 	d.Palette("Show and revoke consent")
-	d.Choose("control  (always)  May control the session")
+	d.Choose("control  (always)  May control this session")
 	d.Await("must ask again")
 	d.askToRename("asks-again").Cancel()
 }
@@ -93,7 +93,7 @@ func TestConsentIsListedAndRevoked(t *testing.T) {
 func TestATaskRunsInAPaneAndFillsTheQuickfixList(t *testing.T) {
 	home := project(t)
 	home.Write("thole.toml", "[tasks.ask]\ncommand = '''echo which line; read -r n; echo \"notes.txt:$n: wrong\"; exit 1'''\n")
-	d := openDesk(t, home, "login.lua")
+	d := openScene(t, home, "login.lua")
 	d.Palette("Run task")
 	d.Choose("ask")
 	d.Await("which line")
@@ -106,7 +106,7 @@ func TestATaskRunsInAPaneAndFillsTheQuickfixList(t *testing.T) {
 func TestAServerThatDiesSaysSoAndItsLogIsFollowed(t *testing.T) {
 	home := project(t)
 	home.Write("Procfile", "web: cat notes.txt; exit 4\n")
-	d := openDesk(t, home)
+	d := openScene(t, home)
 	d.Command("Thole server logs")
 	d.Await("web has printed nothing yet")
 	d.Command("Thole server start")
@@ -117,14 +117,14 @@ func TestAServerThatDiesSaysSoAndItsLogIsFollowed(t *testing.T) {
 
 // The benchmarks measure the speed. This test shows that no key, report or request is lost under load.
 func TestNeovimStaysUsableWithAHundredSessionsAndAFlood(t *testing.T) {
-	d := openDesk(t, project(t), "notes.txt")
+	d := openScene(t, project(t), "notes.txt")
 	for i := range 100 {
 		dir := d.home.In(fmt.Sprintf("../project-%03d", i))
 		dir.Write("file", "")
 		harness.MustCall(dir, api.SessionOpen, api.Target{})
 	}
 	d.Command("Thole dashboard")
-	d.AwaitLua("#vim.fn.matchbufline('', '○ ', 1, '$') == 101")
+	d.AwaitLua("#vim.fn.matchbufline('', '^   ○ ', 1, '$') == 101")
 	// The pane's title changes with every line, and the dashboard shows that title.
 	d.home.Write("flood", "#!/bin/sh\nawk 'BEGIN { for (;;) printf \"\\033]2;flood %d\\007line %d of the flood\\n\", ++n, n }'\n")
 	d.Command("wincmd p | Thole new ./flood")

@@ -29,7 +29,7 @@ func TestADaysWork(t *testing.T) {
 	home.OfflineBrowser()
 	home.Write("../home/.config/nvim/init.lua", "vim.g.thole = { viewer = function(path) vim.g.viewed = path end }\n"+
 		"vim.o.statusline = [[%t %= <%{v:lua.require'thole'.status()}>]]\n")
-	d := openDesk(t, home, "login.lua")
+	d := openScene(t, home, "login.lua")
 	d.Palette("Show sessions")
 	d.awaitRow(`shop +untrusted`)
 	d.Type("T")

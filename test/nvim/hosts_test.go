@@ -20,14 +20,14 @@ func installed(home *harness.Home) string {
 	return "no such agent"
 }
 
-func (d desk) awaitInstalled(home *harness.Home, want string) {
+func (d scene) awaitInstalled(home *harness.Home, want string) {
 	d.t.Helper()
 	harness.Until(d.t, want, func() bool { return installed(home) == want })
 	d.awaitRow(`Thole: (Installed|Removed)`)
 }
 
 func TestThePaletteInstallsAndUninstallsEachPart(t *testing.T) {
-	d := openDesk(t, withClaude(project(t)))
+	d := openScene(t, withClaude(project(t)))
 	for _, step := range []struct{ title, choice, then string }{
 		{"Install agent MCP server…", "Claude Code", "mcp true, hooks false"},
 		{"Install agent hooks…", "Claude Code", "mcp true, hooks true"},
@@ -44,7 +44,7 @@ func TestThePaletteInstallsAndUninstallsEachPart(t *testing.T) {
 
 func TestAnAgentWhoseProgramIsGoneCanBeUninstalledFrom(t *testing.T) {
 	home := withClaude(project(t))
-	d := openDesk(t, home)
+	d := openScene(t, home)
 	harness.MustCall(home, api.AgentInstall, api.AgentInstallParams{Agent: "claude", Part: "hooks"})
 	harness.Must(t, os.Remove(home.Root+"/agents/claude"))
 	d.Palette("Uninstall agent hooks…")
@@ -60,7 +60,7 @@ func TestWorkingOnAnotherHost(t *testing.T) {
 	box.Install()
 	far := withClaude(box.Home).Repo("api", map[string]string{"main.txt": "written far away\n"})
 	far.Write(far.Root+"/home/.local/state/nvim/nvim.log", "") // Otherwise Neovim may log into the project.
-	d := openDesk(t, home, "notes.txt")
+	d := openScene(t, home, "notes.txt")
 	d.Command("Thole dashboard")
 	d.Await("untrusted")
 	d.Palette("Add host")

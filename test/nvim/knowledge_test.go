@@ -30,7 +30,7 @@ func goProject(t *testing.T) *harness.Home {
 }
 
 func TestAnAgentGetsWhatGoplsKnows(t *testing.T) {
-	d := openDesk(t, goProject(t), "cart.go")
+	d := openScene(t, goProject(t), "cart.go")
 	d.Type("3GfP")
 	d.agent.AwaitFile("the cursor", func(f api.File) bool { return f.Line == 3 && f.Column > 30 })
 	harness.Contains(t, d.agent.Call("editor_lookup", harness.Args{"kind": "references"}),
@@ -59,7 +59,7 @@ func TestAnAgentGetsWhatGoplsKnows(t *testing.T) {
 func TestAServerThatMustBeAskedCoversHiddenFiles(t *testing.T) {
 	home := goProject(t).With("PULL=1")
 	home.Write("tax.go", "package shop\n\nvar tax int = \"none\"\n")
-	d := openDesk(t, home, "cart.go")
+	d := openScene(t, home, "cart.go")
 	problems := harness.Decode[api.Problems](t, d.agent.Call("editor_diagnostics", harness.Args{"path": "tax.go"}))
 	if len(problems.Diagnostics) != 1 || problems.Diagnostics[0].Line != 3 {
 		t.Errorf("the answer is %+v", problems)
@@ -67,7 +67,7 @@ func TestAServerThatMustBeAskedCoversHiddenFiles(t *testing.T) {
 }
 
 func TestAFileThatIsLoadedForQuestionsFollowsTheDiskWithoutAutoread(t *testing.T) {
-	d := openDesk(t, goProject(t), "--cmd", "set noautoread", "cart.go")
+	d := openScene(t, goProject(t), "--cmd", "set noautoread", "cart.go")
 	harness.Lacks(t, d.agent.Call("editor_diagnostics", harness.Args{"path": "tax.go"}), `"error"`)
 	d.home.Write("tax.go", "package shop\n\nvar tax int = \"none\"\n")
 	harness.Contains(t, d.agent.Call("editor_diagnostics", harness.Args{"path": "tax.go"}), `cannot use \"none\"`)
@@ -77,7 +77,7 @@ func TestAFileThatIsLoadedForQuestionsFollowsTheDiskWithoutAutoread(t *testing.T
 }
 
 func TestAServerCoversTheFilesThatItRegistersForWhicheverIsInFront(t *testing.T) {
-	d := openDesk(t, project(t), "login.lua")
+	d := openScene(t, project(t), "login.lua")
 	d.Command("luafile " + harness.Root() + "/test/nvim/testdata/server.lua")
 	d.Command("edit notes.txt | lua vim.lsp.buf_attach_client(0, 1)")
 	d.AwaitLua("#vim.lsp.get_clients({ bufnr = vim.fn.bufnr('notes.txt') }) == 1")
@@ -91,7 +91,7 @@ func TestAServerCoversTheFilesThatItRegistersForWhicheverIsInFront(t *testing.T)
 }
 
 func TestANeovimAtAPromptIsReportedAsBusy(t *testing.T) {
-	d := openDesk(t, project(t), "notes.txt")
+	d := openScene(t, project(t), "notes.txt")
 	d.awaitLine("notes.txt", 1)
 	d.Command(`echo "one\ntwo"`)
 	d.Await("Press ENTER")

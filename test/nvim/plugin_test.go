@@ -17,7 +17,7 @@ import (
 const site = "../home/.local/share/nvim/site/"
 
 func TestReportsComeBackAfterTheDaemonStops(t *testing.T) {
-	d := openDesk(t, project(t), "login.lua")
+	d := openScene(t, project(t), "login.lua")
 	d.askToRename("lost")
 	d.home.Thole("daemon", "stop")
 	d.AwaitGone(asksControl)
@@ -34,7 +34,7 @@ func TestReportsComeBackAfterTheDaemonStops(t *testing.T) {
 }
 
 func TestReportsComeBackAfterTheBridgeDies(t *testing.T) {
-	d := openDesk(t, project(t), "login.lua")
+	d := openScene(t, project(t), "login.lua")
 	d.Keys("4Go-- not saved", "Escape")
 	d.awaitLine("login.lua", 5)
 	bridge := d.Lua("vim.api.nvim_get_proc_children(vim.fn.getpid())[1]")
@@ -52,13 +52,13 @@ func TestReportsComeBackAfterTheBridgeDies(t *testing.T) {
 func TestNoLanguageServerSeemsToAttach(t *testing.T) {
 	home := project(t)
 	home.Write("../home/.config/nvim/init.lua", "vim.cmd('autocmd LspAttach * let g:attached = 1')\n")
-	d := openDesk(t, home, "login.lua")
+	d := openScene(t, home, "login.lua")
 	d.awaitLine("login.lua", 1)
 	equal(t, "the clients and g:attached", d.Lua("{#vim.lsp.get_clients(), vim.g.attached or 0}"), "[0,0]")
 }
 
 func TestPanesOutliveTheirBuffersAndCloseWhenTheyEnd(t *testing.T) {
-	d := openDesk(t, project(t), "notes.txt")
+	d := openScene(t, project(t), "notes.txt")
 	pane := d.goToNewPane().FocusedTab
 	d.Type("hello\r")
 	d.Await("agent got <hello>")
@@ -80,7 +80,7 @@ func TestPanesOutliveTheirBuffersAndCloseWhenTheyEnd(t *testing.T) {
 }
 
 func TestAPaneThatFailsStaysToBeRead(t *testing.T) {
-	d := openDesk(t, project(t), "notes.txt")
+	d := openScene(t, project(t), "notes.txt")
 	d.home.Write("broken", "#!/bin/sh\necho no API key\nexit 3\n")
 	d.Command("Thole new ./broken")
 	d.Await("Process exited")
@@ -89,14 +89,14 @@ func TestAPaneThatFailsStaysToBeRead(t *testing.T) {
 }
 
 func TestAPaneInTheUsersOwnTerminalBufferCounts(t *testing.T) {
-	d := openDesk(t, project(t))
+	d := openScene(t, project(t))
 	id := d.home.Thole("new", "--", "./agent")
 	d.Command("terminal thole attach " + id)
 	d.agent.AwaitScreen("the pane", func(s api.Screen) bool { return fmt.Sprint(s.FocusedTab) == id })
 }
 
 func TestMistakesAreExplained(t *testing.T) {
-	d := openDesk(t, project(t))
+	d := openScene(t, project(t))
 	for command, complaint := range map[string]string{
 		"Thole aprove":              `no command "aprove"`,
 		"Thole approve":             "No request is waiting.",
@@ -114,7 +114,7 @@ func TestMistakesAreExplained(t *testing.T) {
 }
 
 func TestHelpAndHealth(t *testing.T) {
-	d := openDesk(t, project(t), "login.lua")
+	d := openScene(t, project(t), "login.lua")
 	d.Command("help :Thole-approve")
 	d.Await("Approve permission. It holds")
 	d.Command("let g:thole = {'split': 'sideways'} | checkhealth thole")

@@ -8,7 +8,7 @@ import (
 )
 
 // startClaude starts the fake agent from the command line, and returns its pane.
-func (d desk) startClaude() string {
+func (d scene) startClaude() string {
 	d.t.Helper()
 	pane := d.home.Thole("new", "--", d.home.Write("../agents/claude", claudeSource))
 	d.awaitHeard(pane, "claude started")
@@ -16,7 +16,7 @@ func (d desk) startClaude() string {
 }
 
 func TestSelectionsFilesAndDiagnosticsAreSentToTheAgent(t *testing.T) {
-	d := openDesk(t, project(t), "--cmd", "map ,s <Plug>(thole-send)", "login.lua")
+	d := openScene(t, project(t), "--cmd", "map ,s <Plug>(thole-send)", "login.lua")
 	d.Type("3GVjj,s")
 	d.Await("can take it now")
 	equal(t, "the register", d.Lua(`vim.fn.getreg('"')`), `"login.lua:3-5 "`)
@@ -38,7 +38,7 @@ func TestSelectionsFilesAndDiagnosticsAreSentToTheAgent(t *testing.T) {
 }
 
 func TestBuffersFollowAnAgentsEditsUnlessTheyHaveTheirOwn(t *testing.T) {
-	d := openDesk(t, project(t), "-o", "login.lua", "notes.txt", "new.txt")
+	d := openScene(t, project(t), "-o", "login.lua", "notes.txt", "new.txt")
 	d.Keys("Omine", "Escape")
 	d.goToNewPane()
 	d.home.Write("login.lua", "theirs\n")
@@ -63,7 +63,7 @@ func TestAReviewShowsEveryKindOfChange(t *testing.T) {
 	work.Git("rm", "-q", "gone.txt")
 	work.Git("mv", "login.lua", "moved.lua")
 	work.Git("commit", "-qm", "Move")
-	d := openDesk(t, home)
+	d := openScene(t, home)
 	d.Command("Thole review")
 	d.Await("Nothing has changed.")
 	d.Command("Thole review topic")
@@ -87,7 +87,7 @@ func TestAReviewShowsEveryKindOfChange(t *testing.T) {
 func TestCommentsMoveWithTheirLinesAndOutlastNeovim(t *testing.T) {
 	home := project(t)
 	home.Write("notes.txt", "one\n2\nthree\n")
-	d := openDesk(t, home)
+	d := openScene(t, home)
 	d.Command("Thole review")
 	d.awaitBuffer("shop/notes.txt")
 	d.Command("Thole comment First thought")
@@ -104,7 +104,7 @@ func TestCommentsMoveWithTheirLinesAndOutlastNeovim(t *testing.T) {
 	d.Close()
 	equal(t, "the comments that the daemon keeps", comments(home), "notes.txt:2-2 This was right; notes.txt:3-3 Spell it out; notes.txt:4-4 Never mind")
 
-	d = openDesk(t, home)
+	d = openScene(t, home)
 	pane := d.startClaude()
 	d.Command("Thole review")
 	d.awaitBuffer("shop/notes.txt")

@@ -15,7 +15,7 @@ import (
 var login = api.Symbol{Name: "M.login", Kind: "function", StartLine: 3, EndLine: 6}
 
 func TestAgentSeesTheCursorAndTheUserAnswersFromThePalette(t *testing.T) {
-	d := openDesk(t, project(t), "login.lua")
+	d := openScene(t, project(t), "login.lua")
 	d.Type("5G^w")
 	equal(t, "the editor", d.awaitFocus(api.FocusCode).Editor, "Neovim")
 	d.goToNewPane()
@@ -43,7 +43,7 @@ func TestAgentSeesTheCursorAndTheUserAnswersFromThePalette(t *testing.T) {
 }
 
 func TestSelectionStandsWhileTheKeyboardIsInATerminal(t *testing.T) {
-	d := openDesk(t, project(t), "login.lua")
+	d := openScene(t, project(t), "login.lua")
 	d.goToNewPane()
 	// The keys arrive all at once, and leave the window straight from Visual mode, as a fast typist's do.
 	d.Type("\x1c\x0e\x17h5GVj\x17l")
@@ -59,7 +59,7 @@ func TestSelectionStandsWhileTheKeyboardIsInATerminal(t *testing.T) {
 }
 
 func TestSelectionOutlastsVisualModeUntilTheCursorMoves(t *testing.T) {
-	d := openDesk(t, project(t), "login.lua")
+	d := openScene(t, project(t), "login.lua")
 	d.Keys("5G$viw", "Escape")
 	d.AwaitLua(`vim.fn.line("'<") == 5`)
 	d.awaitSelection("greeting")
@@ -73,7 +73,7 @@ func TestSelectionOutlastsVisualModeUntilTheCursorMoves(t *testing.T) {
 }
 
 func TestOnlyAnOpenFileIsTheFile(t *testing.T) {
-	d := openDesk(t, project(t), "notes.txt")
+	d := openScene(t, project(t), "notes.txt")
 	d.Type("j")
 	for _, command := range []string{"help", "copen", "Vexplore", "new | set buftype=prompt", "call feedkeys('q:', 'n')"} {
 		d.awaitFocus(api.FocusCode)
@@ -87,7 +87,7 @@ func TestOnlyAnOpenFileIsTheFile(t *testing.T) {
 }
 
 func TestTheOtherSideOfADiffCountsAsItsFile(t *testing.T) {
-	d := openDesk(t, project(t), "notes.txt")
+	d := openScene(t, project(t), "notes.txt")
 	d.Command("diffthis | vnew | set buftype=nofile | call setline(1, ['zero', 'one', 'two', 'three']) | diffthis")
 	d.Type("G")
 	d.awaitLine("notes.txt", 3)
@@ -98,7 +98,7 @@ func TestColumnsCountCodePointsAndCharactersStayWhole(t *testing.T) {
 	home := project(t)
 	home.Write("crlf.lua", "\ufeff"+strings.ReplaceAll(loginSource, "\n", "\r\n"))
 	home.Write("chinese.txt", strings.Repeat("你好世界", 5000)+"\n")
-	d := openDesk(t, home)
+	d := openScene(t, home)
 	for _, name := range []string{"login.lua", "crlf.lua"} {
 		d.Command("edit " + name)
 		d.Type("4Gfx")
@@ -118,7 +118,7 @@ func TestColumnsCountCodePointsAndCharactersStayWhole(t *testing.T) {
 func TestBytesThatAreNotTextDoNotStopTheReports(t *testing.T) {
 	home := project(t)
 	home.Write("raw.txt", "bad \xff\xfe byte\nlone \r return, nul \x00\nlast line\n")
-	d := openDesk(t, home, "-b", "raw.txt")
+	d := openScene(t, home, "-b", "raw.txt")
 	d.Type("GV")
 	harness.Contains(t, d.awaitSelection("last line").Excerpt, "bad ", "lone ")
 }
@@ -127,7 +127,7 @@ func TestASymlinkIsTheSameSessionAndANamesakeIsNot(t *testing.T) {
 	home := project(t)
 	namesake := home.Repo("../shop-two", map[string]string{"other.txt": "other\n"}).Agent()
 	harness.Must(t, os.Symlink(home.Dir, home.Path("../link")))
-	d := openDesk(t, home.In("../link"), "login.lua")
+	d := openScene(t, home.In("../link"), "login.lua")
 	d.agent = home.Agent()
 	d.Type("5G")
 	d.awaitSymbol(login)
@@ -137,7 +137,7 @@ func TestASymlinkIsTheSameSessionAndANamesakeIsNot(t *testing.T) {
 }
 
 func TestTwoAgentsInOneWindowEachSeeTheirOwnSession(t *testing.T) {
-	d := openDesk(t, project(t), "login.lua")
+	d := openScene(t, project(t), "login.lua")
 	blog := d
 	blog.agent = d.home.Repo("../blog", map[string]string{"post.txt": "title\nbody\n"}).Agent()
 	d.Type("5G")
@@ -151,7 +151,7 @@ func TestTwoAgentsInOneWindowEachSeeTheirOwnSession(t *testing.T) {
 
 func TestTheWindowUsedLastWins(t *testing.T) {
 	home := project(t)
-	first, second := openDesk(t, home, "login.lua"), openDesk(t, home, "notes.txt")
+	first, second := openScene(t, home, "login.lua"), openScene(t, home, "notes.txt")
 	first.Type("5G")
 	first.awaitLine("login.lua", 5)
 	second.Type("j")
@@ -167,7 +167,7 @@ func TestTheWindowUsedLastWins(t *testing.T) {
 func TestUnsavedTextIsGivenAndASecretIsNot(t *testing.T) {
 	home := project(t)
 	home.Write(".env", "TOKEN=hunter2\n")
-	d := openDesk(t, home, "notes.txt")
+	d := openScene(t, home, "notes.txt")
 	d.Keys("o", "not saved yet", "Escape")
 	d.agent.AwaitFile("the unsaved text", func(f api.File) bool { return f.Unsaved && strings.Contains(f.Excerpt, "one\nnot saved yet\ntwo") })
 	d.Command("edit!")
@@ -181,13 +181,13 @@ func TestUnsavedTextIsGivenAndASecretIsNot(t *testing.T) {
 
 func TestAwkwardPaths(t *testing.T) {
 	const name = "my app/[id]/#1 100%25 café.txt"
-	d := openDesk(t, project(t).Repo("../a b#c%d [é]", map[string]string{name: "first\nsecond\n"}), name)
+	d := openScene(t, project(t).Repo("../a b#c%d [é]", map[string]string{name: "first\nsecond\n"}), name)
 	d.Type("j")
 	harness.Contains(t, d.awaitLine(name, 2).Excerpt, "second")
 }
 
 func TestPressEnterDoesNotHoldUpTheAgent(t *testing.T) {
-	d := openDesk(t, project(t), "login.lua")
+	d := openScene(t, project(t), "login.lua")
 	d.Type("5G:echo \"one\\ntwo\"\r")
 	d.Await("Press ENTER")
 	d.awaitLine("login.lua", 5)
@@ -197,7 +197,7 @@ func TestPressEnterDoesNotHoldUpTheAgent(t *testing.T) {
 func TestSymbolsFromTreeSitter(t *testing.T) {
 	home := project(t)
 	home.Write("list.c", "struct node {\n  int value;\n};\n\nstatic struct node *first(struct node *list) {\n  struct node *n = list;\n  return n;\n}\n")
-	d := openDesk(t, home, "login.lua")
+	d := openScene(t, home, "login.lua")
 	d.Type("9G0")
 	d.awaitSymbol(api.Symbol{Name: "M.logout", Kind: "function", StartLine: 8, EndLine: 10})
 	d.Keys("ggO-- a new line", "Escape", "5G")
@@ -209,7 +209,7 @@ func TestSymbolsFromTreeSitter(t *testing.T) {
 }
 
 func TestSymbolAndDiagnosticsFromTheUsersLanguageServer(t *testing.T) {
-	d := openDesk(t, project(t), "notes.txt")
+	d := openScene(t, project(t), "notes.txt")
 	d.Type("j")
 	d.awaitLine("notes.txt", 2)
 	d.Command("luafile " + harness.Root() + "/test/nvim/testdata/server.lua")
@@ -224,7 +224,7 @@ func TestSymbolAndDiagnosticsFromTheUsersLanguageServer(t *testing.T) {
 }
 
 func TestTheDaemonsTextFollowsAnyEdits(t *testing.T) {
-	d := openDesk(t, project(t), "notes.txt")
+	d := openScene(t, project(t), "notes.txt")
 	harness.Contains(t, d.Lua(fmt.Sprintf("dofile(%q)", harness.Root()+"/test/nvim/testdata/edits.lua")), "the copy was right 400 times")
 }
 
@@ -236,14 +236,14 @@ func TestLongAndOversizedFiles(t *testing.T) {
 	}
 	home.Write("long.txt", long.String())
 	home.Write("huge.txt", strings.Repeat(strings.Repeat("x", 99)+"\n", 50_000))
-	d := openDesk(t, home, "+$", "long.txt")
+	d := openScene(t, home, "+$", "long.txt")
 	harness.Contains(t, d.awaitLine("long.txt", 50_000).Excerpt, "line 49999\nline 50000")
 	d.Command("edit +7 huge.txt")
 	harness.Contains(t, d.awaitLine("huge.txt", 7).Withheld, "4 MiB")
 }
 
 func TestAReloadedBufferDropsItsSelection(t *testing.T) {
-	d := openDesk(t, project(t), "notes.txt")
+	d := openScene(t, project(t), "notes.txt")
 	d.Type("jV")
 	d.goToNewPane()
 	d.awaitSelection("two")

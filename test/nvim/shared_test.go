@@ -14,7 +14,7 @@ const splits = "#vim.tbl_filter(function(w) return vim.fn.win_gettype(w) == '' e
 func TestASharedFileOpensBesideTheOnlyWindowATerminal(t *testing.T) {
 	home := project(t)
 	home.Write("long #1.txt", strings.Repeat("filler\n", 200)+"the bug\n"+strings.Repeat("filler\n", 200))
-	d := openDesk(t, home)
+	d := openScene(t, home)
 	d.goToNewPane()
 	equal(t, "the number of windows", d.Lua(splits), "1")
 
@@ -35,7 +35,7 @@ func TestASharedFileOpensBesideTheOnlyWindowATerminal(t *testing.T) {
 }
 
 func TestSharingTheUsersOwnFileLeavesTheirCursor(t *testing.T) {
-	d := openDesk(t, project(t), "login.lua")
+	d := openScene(t, project(t), "login.lua")
 	d.Type("9GA -- half")
 	d.Await("-- half")
 	d.home.Thole("share", "login.lua", "--line", "3", "--note", "this one")
@@ -51,7 +51,7 @@ func TestOtherKindsGoToTheSystemsViewer(t *testing.T) {
 	}
 	home.Write("shot.png", "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR")
 	home.Write("program.bin", "\x7fELF\x00\x00\x01\x02")
-	d := openDesk(t, home, "--cmd", "let $PATH = '"+home.Path("../viewer")+"'")
+	d := openScene(t, home, "--cmd", "let $PATH = '"+home.Path("../viewer")+"'")
 	d.agent.Call("session_share", harness.Args{"path": "program.bin"})
 	d.Await("program.bin")
 	d.agent.Call("session_share", harness.Args{"path": "shot.png"})

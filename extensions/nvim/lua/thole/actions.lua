@@ -24,6 +24,7 @@ end
 ---@param question thole.api.Question
 ---@return string?
 local function ask(question)
+  notice.progress(nil)
   if question.detail then
     notice.box(question.detail, (question.risky or question.kind == 'input') and 'TholeAttention' or nil)
   end

@@ -31,23 +31,25 @@ end
 --- Brings the servers of some buffers up to date with their sessions' changes.
 ---@param bufs integer[]
 function M.announce(bufs)
-  local servers_by_dir = {} ---@type table<string, table<vim.lsp.Client, true>>
+  local servers_by_dir = {} ---@type table<string, vim.lsp.Client[]>
   for _, buf in ipairs(bufs) do
     local servers = vim.lsp.get_clients({ bufnr = buf })
     local path = #servers > 0 and vim.api.nvim_buf_is_valid(buf) and vim.api.nvim_buf_get_name(buf)
     local dir = path and (client.try({}, 'session/at', { path = path }) or {}).dir
-    for _, server in ipairs(dir and servers or {}) do
-      servers_by_dir[dir] = servers_by_dir[dir] or {}
-      servers_by_dir[dir][server] = true
+    if dir then
+      servers_by_dir[dir] = vim.list_extend(servers_by_dir[dir] or {}, servers)
     end
   end
   for dir, servers in pairs(servers_by_dir) do
-    local paths = {}
+    local paths, told = {}, {}
     for _, file in ipairs((client.try({ dir = dir }, 'session/changes') or {}).files or {}) do
       vim.list_extend(paths, { dir .. '/' .. file.path, file.old_path and dir .. '/' .. file.old_path })
     end
-    for server in pairs(servers) do
-      tell(server, paths)
+    for _, server in ipairs(servers) do
+      if not told[server] then
+        told[server] = true
+        tell(server, paths)
+      end
     end
   end
 end

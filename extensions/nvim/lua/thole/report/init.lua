@@ -1,4 +1,4 @@
---- Pushes what the user sees to the daemon. Events only mark what is stale; the reports go out
+--- Pushes what the user sees to the daemon. An event only marks a report as stale. The reports go out
 --- together once Neovim has nothing else to do.
 local client = require('thole.client')
 local cursor = require('thole.report.cursor')
@@ -12,7 +12,7 @@ local unsaved = require('thole.report.unsaved')
 
 local M = {}
 
---- How often typing alone tells the daemon that this is the window in use.
+--- While the user only types, how often the daemon is told that this editor is the one in use.
 local TYPING_REPORT_MS = 500
 
 local acted = 0 -- When the user last did something here, in Unix milliseconds.
@@ -35,7 +35,7 @@ local function text_changed(buf)
   M.soon()
 end
 
---- Sends everything that is stale now, but for the rest of a long text.
+--- Sends everything that is stale now. Of a long text it sends only the next piece.
 function M.flush()
   scheduled = false
   if not client.ready() then
@@ -105,7 +105,7 @@ function M.start()
     suspended = suspended or (event.event == 'VimSuspend' and prompt.all_reported())
     M.flush()
   end)
-  -- The place is noted at once, since keys that are already typed may leave the window before a flush.
+  -- The place is noted at once, because keys that are already typed may leave the window before a flush.
   on({ 'CursorMoved', 'CursorMovedI' }, function()
     cursor.note(acted)
     M.soon()

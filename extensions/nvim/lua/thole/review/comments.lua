@@ -112,9 +112,8 @@ end
 function M.write(invocation)
   local buf, line = vim.api.nvim_get_current_buf(), vim.fn.line('.')
   local place, session = require('thole.context').place(invocation.range or { line, line })
-  local comment, old_text =
-    vim.deepcopy(place), --[[@as thole.api.Comment]]
-    nil
+  local comment = vim.deepcopy(place) --[[@as thole.api.Comment]]
+  local old_text
   for id, mark in pairs(marks[buf] or {}) do
     local first, last = lines_of(buf, mark)
     if first == place.start_line then

@@ -31,8 +31,8 @@ const agentSource = "#!/bin/sh\necho agent ready\nwhile read -r line; do echo \"
 
 const asksControl = "Claude Code asks to control this session"
 
-// A desk is a project with Neovim open in it and an agent connected.
-type desk struct {
+// A scene is a project with Neovim open in it and an agent connected.
+type scene struct {
 	*nvim.Editor
 	t     *testing.T
 	home  *harness.Home
@@ -64,16 +64,16 @@ func withClaude(home *harness.Home) *harness.Home {
 	return home
 }
 
-func openDesk(t *testing.T, home *harness.Home, args ...string) desk {
+func openScene(t *testing.T, home *harness.Home, args ...string) scene {
 	t.Helper()
 	editor := nvim.Start(t, nvim.Options{Dir: home.Dir, Env: home.Env, Thole: filepath.Join(harness.Bin(t), "thole"), Args: args})
-	d := desk{Editor: editor, t: t, home: home, agent: home.Agent()}
+	d := scene{Editor: editor, t: t, home: home, agent: home.Agent()}
 	d.agent.AwaitScreen("the window", func(api.Screen) bool { return true })
 	return d
 }
 
 // goToNewPane starts the fake agent in a pane, and returns once that has the keyboard.
-func (d desk) goToNewPane() api.Screen {
+func (d scene) goToNewPane() api.Screen {
 	d.t.Helper()
 	d.Command("Thole new ./agent")
 	d.Await("agent ready")
@@ -81,7 +81,7 @@ func (d desk) goToNewPane() api.Screen {
 }
 
 // awaitRow waits for a line of the screen that matches a regular expression.
-func (d desk) awaitRow(pattern string) {
+func (d scene) awaitRow(pattern string) {
 	d.t.Helper()
 	row := regexp.MustCompile(pattern)
 	harness.Await(d.t, "the row "+pattern, func() error {
@@ -93,48 +93,48 @@ func (d desk) awaitRow(pattern string) {
 }
 
 // press presses keys on the first line of the current buffer that matches a Vim pattern.
-func (d desk) press(pattern, keys string) {
+func (d scene) press(pattern, keys string) {
 	d.t.Helper()
 	d.Type("\x1c\x0eG$/" + pattern + "\r" + keys)
 }
 
 // awaitBuffer waits until the keyboard is in a buffer whose name has part in it.
-func (d desk) awaitBuffer(part string) {
+func (d scene) awaitBuffer(part string) {
 	d.t.Helper()
 	d.AwaitLua(fmt.Sprintf("vim.api.nvim_buf_get_name(0):find(%q, 1, true) ~= nil", part))
 }
 
 // awaitHeard waits until a pane has shown text, however it was wrapped.
-func (d desk) awaitHeard(pane, text string) {
+func (d scene) awaitHeard(pane, text string) {
 	d.t.Helper()
 	d.home.Thole("wait", pane, "--text", regexp.QuoteMeta(text), "--timeout", harness.Patience.String())
 }
 
-func (d desk) awaitFocus(focus api.Focus) api.Screen {
+func (d scene) awaitFocus(focus api.Focus) api.Screen {
 	d.t.Helper()
 	return d.agent.AwaitScreen("the focus on "+string(focus), func(s api.Screen) bool { return s.Focused == focus })
 }
 
-func (d desk) awaitLine(path string, line int) api.File {
+func (d scene) awaitLine(path string, line int) api.File {
 	d.t.Helper()
 	return d.agent.AwaitFile("the cursor in "+path, func(f api.File) bool { return f.Path == path && f.Line == line })
 }
 
 // awaitSelection waits for the selected text, or with "" for there to be no selection.
-func (d desk) awaitSelection(text string) api.File {
+func (d scene) awaitSelection(text string) api.File {
 	d.t.Helper()
 	return d.agent.AwaitFile("the selection "+text, func(f api.File) bool {
 		return f.Selection == nil && text == "" || f.Selection != nil && f.Selection.Text == text && text != ""
 	})
 }
 
-func (d desk) awaitSymbol(want api.Symbol) api.File {
+func (d scene) awaitSymbol(want api.Symbol) api.File {
 	d.t.Helper()
 	return d.agent.AwaitFile("the symbol "+want.Name, func(f api.File) bool { return f.Symbol != nil && *f.Symbol == want })
 }
 
 // askToRename has the agent ask to rename the session, and returns once the bar shows the request.
-func (d desk) askToRename(name string) harness.Pending {
+func (d scene) askToRename(name string) harness.Pending {
 	d.t.Helper()
 	call := d.agent.Go("session_rename", harness.Args{"name": name})
 	d.Await(asksControl)
