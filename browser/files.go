@@ -18,6 +18,7 @@ import (
 
 	"thole/browser/chromium"
 	"thole/internal/api"
+	"thole/internal/paths"
 	"thole/internal/text"
 )
 
@@ -28,15 +29,11 @@ func (b *Browser) allowedFile(dir, name string) (string, error) {
 	if !filepath.IsAbs(name) {
 		name = dir + "/" + name
 	}
-	inside := func(path string) bool {
-		relative, err := filepath.Rel(dir, path)
-		return err == nil && filepath.IsLocal(relative)
-	}
 	resolved, err := filepath.EvalSymlinks(name)
-	if err != nil && inside(name) {
+	if err != nil && paths.Within(dir, name) {
 		return "", fmt.Errorf("%s does not exist; check the path", name)
 	}
-	if err != nil || !inside(resolved) {
+	if err != nil || !paths.Within(dir, resolved) {
 		return "", fmt.Errorf("%s is outside the session's directory, and the browser reads only files in %s", name, dir)
 	}
 	if b.opts.Secret(name, resolved) {

@@ -14,7 +14,7 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 
 	"thole/browser/chromium"
-	"thole/internal/home"
+	"thole/internal/files"
 )
 
 // saveDelay gathers a burst of changes into one write.
@@ -106,7 +106,7 @@ func (p *profile) save(ctx context.Context) error {
 	if err != nil || bytes.Equal(data, p.written) {
 		return err
 	}
-	if err := home.WriteFile(p.file(), data, 0o600); err != nil {
+	if err := files.Replace(p.file(), data, 0o600); err != nil {
 		return err
 	}
 	p.written = data

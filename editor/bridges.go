@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"thole/internal/home"
+	"thole/internal/files"
 	"thole/internal/proc"
 )
 
@@ -61,7 +61,7 @@ func (ws *Windows) recordBridge(pid int) {
 		ws.bridges = append(ws.bridges, p)
 	}
 	ws.mu.Unlock()
-	if err := home.WriteFile(ws.bridgeFile(p), nil, 0o600); err != nil {
+	if err := files.Replace(ws.bridgeFile(p), nil, 0o600); err != nil {
 		ws.Log.Warn("recording a connected editor", "error", err)
 	}
 }

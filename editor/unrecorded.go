@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"thole/internal/home"
+	"thole/internal/paths"
 	"thole/internal/proc"
 )
 
@@ -24,8 +25,6 @@ func (ws *Windows) sharesHome(p proc.Process) bool {
 	if root == "" {
 		return ws.Root == "" && home.Getenv(env, "HOME") == os.Getenv("HOME")
 	}
-	if !filepath.IsAbs(root) {
-		root = filepath.Join(proc.Dir(p.PID), root)
-	}
+	root = paths.Abs(proc.Dir(p.PID), root)
 	return filepath.Clean(root) == ws.Root
 }

@@ -15,6 +15,8 @@ import (
 	"go.lsp.dev/uri"
 
 	"thole/internal/api"
+	"thole/internal/files"
+	"thole/internal/paths"
 )
 
 const (
@@ -57,7 +59,7 @@ func (ws *Windows) CopyBuffers(ctx context.Context, dir string, folderFor func(c
 		if err := ws.copyBuffer(ctx, b, path); err != nil {
 			return result, err
 		}
-		if _, err := os.Lstat(path); err != nil {
+		if !files.Exists(path) {
 			result.Uncopied = append(result.Uncopied, b.Path)
 		}
 	}
@@ -125,7 +127,7 @@ func (ws *Windows) surveyWindow(ctx context.Context, w *window, dir string) (s s
 			if !f.URI.IsFile() {
 				continue
 			}
-			if path, ok := within(dir, realPath(filepath.Clean(f.URI.FsPath()))); ok {
+			if path, ok := paths.Relative(dir, realPath(filepath.Clean(f.URI.FsPath()))); ok {
 				s.unsaved = append(s.unsaved, buffer{UnsavedBuffer: api.UnsavedBuffer{Path: path, Version: fmt.Sprint(f.Version)}, uri: f.URI, window: w})
 				s.open = append(s.open, path)
 			}
@@ -135,7 +137,7 @@ func (ws *Windows) surveyWindow(ctx context.Context, w *window, dir string) (s s
 	defer ws.mu.Unlock()
 	for _, f := range w.files {
 		// By path, not by owner: the files of a nested repository go with the directory too.
-		path, ok := within(dir, f.path)
+		path, ok := paths.Relative(dir, f.path)
 		if !ok || !f.listed {
 			continue
 		}
@@ -207,7 +209,7 @@ func (ws *Windows) cancelOnSuspend(asking context.Context, w *window, cancel con
 // mayHaveFilesLocked reports whether the window has a file below dir open, or has yet to say what it has.
 func (w *window) mayHaveFilesLocked(dir string) bool {
 	for _, f := range w.files {
-		if _, ok := within(dir, f.path); ok && f.listed {
+		if paths.Within(dir, f.path) && f.listed {
 			return true
 		}
 	}

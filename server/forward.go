@@ -11,6 +11,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/git"
+	"thole/internal/paths"
 	"thole/internal/rpc"
 	"thole/server/remote"
 )
@@ -85,7 +86,7 @@ func (s *server) portableProject(dir string) string {
 		}
 	}
 	userHome, _ := filepath.EvalSymlinks(os.Getenv("HOME")) // Without one, the path stays whole.
-	if relative, err := filepath.Rel(userHome, dir); err == nil && filepath.IsLocal(relative) {
+	if relative, ok := paths.Relative(userHome, dir); ok {
 		return filepath.Join("~", relative)
 	}
 	return dir

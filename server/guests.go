@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/rpc"
 	"thole/server/remote"
 )
@@ -38,7 +39,7 @@ func (p *peer) guestSession(ctx context.Context, ref string) (api.Session, error
 		return p.s.sessions.Find(ctx, fromHome(ref))
 	}
 	if dir := fromHome(p.place.Project); dir != "" {
-		if info, err := os.Stat(dir); err == nil && info.IsDir() {
+		if files.IsDir(dir) {
 			return p.s.sessions.ForDir(ctx, dir)
 		}
 		var twins []string

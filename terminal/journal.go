@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"thole/internal/api"
-	"thole/internal/home"
+	"thole/internal/files"
 )
 
 // A journal is a file of frames that rebuild a pane when they are replayed. A checkpoint replaces it
@@ -116,7 +116,7 @@ func (j *journal) needsCheckpoint() bool {
 func (j *journal) replace(frames []byte) error {
 	j.close()
 	j.behind, j.checkpointed, j.grown = time.Time{}, time.Now(), 0
-	err := home.WriteFile(j.path, frames, 0o600)
+	err := files.Replace(j.path, frames, 0o600)
 	if err != nil {
 		j.behind, j.checkpointed = time.Now(), time.Now().Add(floodInterval) // not again at once
 	}

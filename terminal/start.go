@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/home"
 	"thole/internal/shellenv"
 	"thole/internal/text"
@@ -132,7 +133,7 @@ var errClosing = api.Errorf(api.CodeUnavailable, "the daemon is stopping; try ag
 
 func (ps *Panes) command(spec Spec) (keeper.Command, error) {
 	c := keeper.Command{Argv: spec.Argv, Dir: cmp.Or(spec.Dir, spec.Session.Dir), Env: slices.Clone(spec.Env)}
-	if info, err := os.Stat(c.Dir); err != nil || !info.IsDir() || !filepath.IsAbs(c.Dir) {
+	if !files.IsDir(c.Dir) || !filepath.IsAbs(c.Dir) {
 		return c, fmt.Errorf("%s is not a directory; start the pane somewhere else", text.Line(c.Dir))
 	}
 	if c.Env == nil {

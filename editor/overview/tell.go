@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/paths"
 	"thole/internal/text"
 )
 
@@ -44,7 +45,7 @@ func reference(r api.Remark, dir string) string {
 	if folder, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
 		path = filepath.Join(folder, filepath.Base(path))
 	}
-	if relative, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(relative) {
+	if relative, ok := paths.Relative(dir, path); ok {
 		path = relative
 	}
 	// At the start of a prompt, agents take / for a command, ! for a shell line and # for a note.

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"thole/internal/paths"
 )
 
 // A Checkout is a working tree and where git keeps its records. All three are real paths.
@@ -71,9 +73,7 @@ func RecordedTop(gitDir string) string {
 	if dotGit == "" {
 		return ""
 	}
-	if !filepath.IsAbs(dotGit) {
-		dotGit = filepath.Join(gitDir, dotGit)
-	}
+	dotGit = paths.Abs(gitDir, dotGit)
 	return cmp.Or(follow(gitDir, filepath.Dir(dotGit)), filepath.Dir(dotGit))
 }
 
@@ -102,9 +102,7 @@ func follow(base, path string) string {
 	if path == "" {
 		return ""
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(base, path)
-	}
+	path = paths.Abs(base, path)
 	resolved, _ := filepath.EvalSymlinks(path)
 	return resolved
 }

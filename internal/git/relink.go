@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"thole/internal/home"
+	"thole/internal/files"
 )
 
 // Relink mends the two files that tie the linked worktree at top to the repository at commonDir, after
@@ -18,14 +18,14 @@ func Relink(top, commonDir string) error {
 		return nil
 	}
 	if follow(top, oldAdmin) != admin {
-		if err := home.WriteFile(dotGit, []byte("gitdir: "+admin+"\n"), 0o644); err != nil {
+		if err := files.Replace(dotGit, []byte("gitdir: "+admin+"\n"), 0o644); err != nil {
 			return err
 		}
 	}
 	if (Checkout{Top: top, GitDir: admin}).CopyOf() != "" || RecordedTop(admin) == top {
 		return nil
 	}
-	return home.WriteFile(filepath.Join(admin, "gitdir"), []byte(dotGit+"\n"), 0o644)
+	return files.Replace(filepath.Join(admin, "gitdir"), []byte(dotGit+"\n"), 0o644)
 }
 
 // Cloned reports whether a repository looks as if it came from elsewhere, not from a recent `git init`.

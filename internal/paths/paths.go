@@ -20,3 +20,11 @@ func Below(dir, path string) bool {
 	relative, ok := Relative(dir, path)
 	return ok && relative != "."
 }
+
+// Abs returns path itself if it is absolute, and otherwise joins it to dir.
+func Abs(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"thole/internal/home"
+	"thole/internal/files"
 )
 
 // ConfigFile is the name of a project's settings, at the top of each of its checkouts.
@@ -88,7 +88,7 @@ func (r *Reader) remember(dir, source string) {
 	r.good[dir] = source
 	r.mu.Unlock()
 	if r.Dir != "" && (!known || was != source) {
-		_ = home.WriteFile(r.copyOf(dir), []byte(source), 0o600) // On a full disk, this reader still has it.
+		_ = files.Replace(r.copyOf(dir), []byte(source), 0o600) // On a full disk, this reader still has it.
 	}
 }
 

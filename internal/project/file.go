@@ -84,8 +84,3 @@ func readRegular(path string) ([]byte, error) {
 func lineAt(source string, offset int) int {
 	return 1 + strings.Count(source[:min(offset, len(source))], "\n")
 }
-
-func exists(dir, name string) bool {
-	_, err := os.Stat(filepath.Join(dir, name))
-	return err == nil
-}

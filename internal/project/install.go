@@ -1,6 +1,10 @@
 package project
 
-import "strings"
+import (
+	"strings"
+
+	"thole/internal/files"
+)
 
 // A PackageManager is the program that installs a JavaScript project and runs its scripts.
 type PackageManager string
@@ -40,14 +44,14 @@ func packageManager(dir, declared string) (manager PackageManager, locked bool) 
 		}
 	}
 	for _, lock := range lockfiles {
-		if (manager == "" || manager == lock.manager) && exists(dir, lock.file) {
+		if (manager == "" || manager == lock.manager) && files.Reachable(dir, lock.file) {
 			return lock.manager, true
 		}
 	}
 	switch {
 	case manager != "":
 		return manager, false
-	case exists(dir, pnpmWorkspaceFile):
+	case files.Reachable(dir, pnpmWorkspaceFile):
 		return PNPM, false
 	}
 	return NPM, false
@@ -62,7 +66,7 @@ func installCommand(dir string) string {
 	case !locked:
 	case manager == NPM:
 		commands = append(commands, "npm ci")
-	case manager == Yarn && exists(dir, ".yarnrc.yml"):
+	case manager == Yarn && files.Reachable(dir, ".yarnrc.yml"):
 		commands = append(commands, "yarn install --immutable")
 	default:
 		commands = append(commands, string(manager)+" install --frozen-lockfile")
@@ -73,7 +77,7 @@ func installCommand(dir string) string {
 		{"Gemfile.lock", "bundle install"},
 		{"composer.lock", "composer install"},
 	} {
-		if exists(dir, other[0]) {
+		if files.Reachable(dir, other[0]) {
 			commands = append(commands, other[1])
 		}
 	}

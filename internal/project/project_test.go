@@ -10,9 +10,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-type files map[string]string
+type fileSet map[string]string
 
-func (f files) write(t *testing.T, dir string) string {
+func (f fileSet) write(t *testing.T, dir string) string {
 	t.Helper()
 	for name, content := range f {
 		path := filepath.Join(dir, name)
@@ -26,7 +26,7 @@ func (f files) write(t *testing.T, dir string) string {
 	return dir
 }
 
-func (f files) dir(t *testing.T) string { return f.write(t, t.TempDir()) }
+func (f fileSet) dir(t *testing.T) string { return f.write(t, t.TempDir()) }
 
 // savings returns a text as different editors save it.
 func savings(clean string) map[string]string {
@@ -67,7 +67,7 @@ command = "./migrate"
 description = "Déjà vu"
 confirm = true
 `) {
-		got, err := ReadConfig(files{ConfigFile: source}.dir(t))
+		got, err := ReadConfig(fileSet{ConfigFile: source}.dir(t))
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", name, err, diff)
 		}
@@ -93,7 +93,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"[tasks.a]\ndescription = \"caf\xe9\"":                              "thole.toml:2: the text is not UTF-8",
 		strings.Repeat("#", MaxFile+1):                                      "thole.toml: larger than 4 MiB",
 	} {
-		config, err := ReadConfig(files{ConfigFile: source}.dir(t))
+		config, err := ReadConfig(fileSet{ConfigFile: source}.dir(t))
 		if err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%.60q: got %v, want %s…", source, err, want)
 		}
@@ -115,11 +115,11 @@ func TestANamedPipeIsRefused(t *testing.T) {
 
 func TestTheLastGoodVersionStaysInForce(t *testing.T) {
 	var reader Reader
-	dir := files{ConfigFile: "[tasks.a]\ncommand = \"one\""}.dir(t)
+	dir := fileSet{ConfigFile: "[tasks.a]\ncommand = \"one\""}.dir(t)
 	if _, err := reader.Config(dir); err != nil {
 		t.Fatal(err)
 	}
-	files{ConfigFile: "[tasks.a"}.write(t, dir)
+	fileSet{ConfigFile: "[tasks.a"}.write(t, dir)
 	if config, err := reader.Config(dir); err == nil || config.Tasks["a"].Command != "one" || config.Unknown {
 		t.Errorf("got %+v, %v", config, err)
 	}
@@ -131,17 +131,17 @@ func TestTheLastGoodVersionStaysInForce(t *testing.T) {
 
 func TestSetupDefaultsToTheLockfilesInstall(t *testing.T) {
 	for _, c := range []struct {
-		files files
+		files fileSet
 		want  string
 	}{
-		{files{"package.json": "{}"}, ""},
-		{files{"package-lock.json": ""}, "npm ci"},
-		{files{"package-lock.json": "", "pnpm-lock.yaml": ""}, "pnpm install --frozen-lockfile"},
-		{files{"package-lock.json": "", "yarn.lock": "", "package.json": `{"packageManager": "npm@10.0.0"}`}, "npm ci"},
-		{files{"yarn.lock": "", ".yarnrc.yml": ""}, "yarn install --immutable"},
-		{files{"bun.lock": "", "uv.lock": ""}, "bun install --frozen-lockfile && uv sync --frozen"},
-		{files{"package-lock.json": "", ConfigFile: "[tasks.a]"}, "npm ci"},
-		{files{"package-lock.json": "", ConfigFile: "[worktree]\nsetup = \"\""}, ""},
+		{fileSet{"package.json": "{}"}, ""},
+		{fileSet{"package-lock.json": ""}, "npm ci"},
+		{fileSet{"package-lock.json": "", "pnpm-lock.yaml": ""}, "pnpm install --frozen-lockfile"},
+		{fileSet{"package-lock.json": "", "yarn.lock": "", "package.json": `{"packageManager": "npm@10.0.0"}`}, "npm ci"},
+		{fileSet{"yarn.lock": "", ".yarnrc.yml": ""}, "yarn install --immutable"},
+		{fileSet{"bun.lock": "", "uv.lock": ""}, "bun install --frozen-lockfile && uv sync --frozen"},
+		{fileSet{"package-lock.json": "", ConfigFile: "[tasks.a]"}, "npm ci"},
+		{fileSet{"package-lock.json": "", ConfigFile: "[worktree]\nsetup = \"\""}, ""},
 	} {
 		config, err := ReadConfig(c.files.dir(t))
 		if diff := cmp.Diff(Worktree{Copy: []string{".env*"}, Setup: c.want}, config.Worktree); err != nil || diff != "" {
@@ -151,12 +151,12 @@ func TestSetupDefaultsToTheLockfilesInstall(t *testing.T) {
 }
 
 func TestWorkspaces(t *testing.T) {
-	for manager, root := range map[PackageManager]files{
+	for manager, root := range map[PackageManager]fileSet{
 		NPM:  {"package.json": `{"workspaces": ["./apps/*/", "libs/**", "!libs/old", "../*"]}`},
 		Yarn: {"package.json": `{"packageManager": "yarn@4.1.0", "workspaces": {"packages": ["apps/*", "libs/*/*"]}}`},
 		PNPM: {"package.json": `{}`, "pnpm-workspace.yaml": "packages:\r\n  - apps/*\r\n  - 'libs/**'\r\n  - '!**/old/**'\r\n"},
 	} {
-		got := ReadPackages(root.write(t, files{
+		got := ReadPackages(root.write(t, fileSet{
 			"apps/web/package.json":                 "\uFEFF" + `{"name": "@shop/web", "scripts": {"dev": "vite", "//": "note", "-x": "y", "odd": 1}}`,
 			"apps/broken/package.json":              "{\n\"name\": \"x\",\n}",
 			"apps/README.md":                        "",

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"thole/internal/paths"
 )
 
 // A MountError reports the mount points that a removal left, with the folders that lead to them.
@@ -132,7 +134,7 @@ func MountPoints(dir string) ([]string, error) {
 	all, err := allMountPoints()
 	var found []string
 	for _, point := range all {
-		if rest, ok := strings.CutPrefix(point+"/", resolved+"/"); ok {
+		if rest, ok := paths.Relative(resolved, point); ok {
 			found = append(found, filepath.Join(dir, rest))
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"thole/internal/config"
+	"thole/internal/paths"
 )
 
 const (
@@ -97,7 +98,7 @@ func (c *checkout) secretFiles(settings config.Settings, includes Includes, sinc
 func (c *checkout) search(settings config.Settings) {
 	// A home folder is no project's tree, and macOS would ask the user about each of its private folders.
 	home, _ := os.UserHomeDir()
-	shallow := c.root == "/" || strings.HasPrefix(home+"/", c.root+"/")
+	shallow := c.root == "/" || paths.Within(c.root, home)
 	folders, queue := make(map[string]*folder, len(c.folders)), []string{c.root}
 	c.withSecrets = nil
 	for i := 0; i < min(len(queue), maxFolders); i++ {

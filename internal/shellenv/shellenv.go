@@ -15,10 +15,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"thole/internal/home"
+	"thole/internal/proc"
 )
 
 // limit is how long a shell's profile or an .envrc may take.
@@ -114,12 +114,7 @@ func ask(ctx context.Context, shell string, flags, base []string) ([]string, err
 func run(ctx context.Context, dir string, env []string, program string, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Env = dir, env
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.WaitDelay = time.Second // A profile may leave a program behind that holds the pipe.
-	out, err := cmd.Output()
+	out, err := proc.Helper(ctx, dir, env, program, args...).Output()
 	if err != nil {
 		err = fmt.Errorf("running %s: %w", program, err)
 	}

@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"thole/internal/api"
-	"thole/internal/home"
+	"thole/internal/files"
 	"thole/internal/remove"
 	"thole/internal/text"
 )
@@ -68,16 +67,16 @@ func (s seat) registerInClaude(ctx context.Context, market string, on bool) erro
 		return remove.All(market)
 	}
 	plugin := object{"name": "thole", "version": api.Version, "description": "A seat inside your editor"}
-	if _, err := os.Stat(market + "/thole/.mcp.json"); err == nil {
+	if files.Reachable(market + "/thole/.mcp.json") {
 		// This hook goes with the server, whether or not the others are installed.
 		await := object{"type": "command", "command": text.ShellWord(s.Thole) + " await-tools 2>/dev/null || true", "timeout": awaitLimit}
 		plugin["hooks"] = object{"UserPromptSubmit": []object{{"hooks": []object{await}}}}
 	}
 	manifest, _ := api.Marshal(plugin) // It is made of strings and numbers.
 	err := errors.Join(
-		home.WriteFile(market+"/.claude-plugin/marketplace.json",
+		files.Replace(market+"/.claude-plugin/marketplace.json",
 			[]byte(`{"name": "thole", "owner": {"name": "Thole"}, "plugins": [{"name": "thole", "source": "./thole"}]}`), 0o600),
-		home.WriteFile(market+"/thole/.claude-plugin/plugin.json", manifest, 0o600))
+		files.Replace(market+"/thole/.claude-plugin/plugin.json", manifest, 0o600))
 	if err == nil {
 		err = s.run(ctx, "plugin", "marketplace", "add", market)
 	}

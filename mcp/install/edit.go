@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"thole/internal/home"
+	"thole/internal/files"
 	"thole/internal/remove"
 )
 
@@ -125,7 +125,7 @@ func writeSettings(path string, content []byte) error {
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
 	}
-	if err := home.WriteFile(path, content, mode); err != nil {
+	if err := files.Replace(path, content, mode); err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	return nil

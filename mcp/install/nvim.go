@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"thole/extensions/nvim"
-	"thole/internal/home"
+	"thole/internal/files"
 	"thole/internal/remove"
 )
 
@@ -42,7 +42,7 @@ func nvimPaths() (plugin, loader string, err error) {
 	content, err := os.ReadFile(loader)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		if _, err := os.Lstat(plugin); err == nil {
+		if files.Exists(plugin) {
 			return "", "", fmt.Errorf("%s was not put there by Thole; move it away and run this again", plugin)
 		}
 	case err != nil:
@@ -70,7 +70,7 @@ func installNvim(_ context.Context, s Setup) error {
 	if err := os.CopyFS(fresh, nvim.Plugin); err != nil {
 		return err
 	}
-	if err := home.WriteFile(loader, fmt.Appendf(nil, nvimLoader, luaString(s.Thole)), 0o644); err != nil {
+	if err := files.Replace(loader, fmt.Appendf(nil, nvimLoader, luaString(s.Thole)), 0o644); err != nil {
 		return err
 	}
 	if err := remove.All(plugin); err != nil {

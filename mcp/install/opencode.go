@@ -3,11 +3,11 @@ package install
 import (
 	"context"
 	_ "embed"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/text"
 )
 
@@ -19,7 +19,7 @@ func (s seat) opencode() recipe {
 	config := filepath.Join(s.dir("XDG_CONFIG_HOME", ".config"), "opencode")
 	// Both files are read. The entry goes in the one that has the last word.
 	chosen, other := config+"/opencode.jsonc", config+"/opencode.json"
-	if _, err := os.Stat(chosen); err != nil {
+	if !files.Reachable(chosen) {
 		chosen, other = other, chosen
 	}
 	events := map[string]api.NotifyEvent{}

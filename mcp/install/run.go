@@ -12,10 +12,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/proc"
 	"thole/internal/shellenv"
 	"thole/internal/text"
 )
@@ -41,10 +41,7 @@ func withCommand(ctx context.Context, env, argv []string, use func(*exec.Cmd) er
 	defer os.RemoveAll(dir)
 	ctx, cancel := context.WithTimeout(ctx, runLimit)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, program, argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, append(slices.Clone(env), "PWD="+dir, "NO_COLOR=1"), time.Second
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd := proc.Helper(ctx, dir, append(slices.Clone(env), "PWD="+dir, "NO_COLOR=1"), program, argv[1:]...)
 	if err = use(cmd); cmd.Process != nil {
 		_ = cmd.Cancel() // As a rule there is nothing left.
 	}

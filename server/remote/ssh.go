@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/proc"
 	"thole/internal/shellenv"
 	"thole/internal/text"
 )
@@ -51,9 +51,7 @@ func (hs *Hosts) ssh(ctx context.Context, target, script string) (*ssh, error) {
 		"-o", "BatchMode=yes", "-o", "ControlMaster=no", "-o", "RemoteCommand=none", "--", target, "sh -c '"+script+"'")}
 	// The ssh for a jump host does not inherit BatchMode, but with no terminal and no askpass it cannot ask either.
 	s.Env, s.Dir, s.Stderr = append(slices.Clone(env), "SSH_ASKPASS_REQUIRE=never"), "/", &s.complaint
-	s.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	s.Cancel = func() error { return syscall.Kill(-s.Process.Pid, syscall.SIGKILL) }
-	s.WaitDelay = time.Second
+	proc.Isolate(s.Cmd)
 	return s, nil
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/home"
+	"thole/internal/paths"
 	"thole/internal/proc"
 )
 
@@ -27,10 +28,7 @@ func (a actor) origin(stated string) (dir string, began time.Time) {
 	began = a.process.StartTime()
 	if programDir := a.programDir(); programDir != "" {
 		given := flagValue(proc.Command(a.worker), a.DirFlags)
-		if filepath.IsAbs(given) {
-			return given, began
-		}
-		return filepath.Join(programDir, given), began
+		return paths.Abs(programDir, given), began
 	}
 	return cmp.Or(stated, startDirOf(a.process)), began
 }

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"thole/internal/api"
+	"thole/internal/paths"
 )
 
 var errTooLarge = fmt.Errorf("it is larger than %d MiB, the most that can be shared; give the user its path instead", api.MaxShare>>20)
@@ -95,7 +96,7 @@ func KindOf(file *os.File, line int) api.ShareKind {
 // viewPath returns the file to put on screen. Text and pages of the session open where they are for
 // as long as they are unchanged, since there the user can edit them and their links work.
 func viewPath(share api.Share, session api.Session) string {
-	if (share.Kind == api.ShareText || share.Kind == api.ShareHTML) && strings.HasPrefix(share.Source, session.Dir+"/") {
+	if (share.Kind == api.ShareText || share.Kind == api.ShareHTML) && paths.Below(session.Dir, share.Source) {
 		source, errSource := os.Lstat(share.Source)
 		copied, errCopy := os.Stat(share.Path)
 		if errSource == nil && errCopy == nil && source.Size() == copied.Size() && source.ModTime().Equal(copied.ModTime()) {

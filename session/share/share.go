@@ -16,6 +16,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/events"
+	"thole/internal/paths"
 	"thole/internal/remove"
 	"thole/internal/store"
 	"thole/internal/text"
@@ -57,9 +58,7 @@ func (s *Shares) Share(ctx context.Context, call api.Call, p api.ShareParams) (a
 	if p.Path == "" || p.Line < 0 {
 		return api.Share{}, api.Errorf(api.CodeUsage, "give the path of a file, and if you give a line, count it from 1")
 	}
-	if !filepath.IsAbs(p.Path) {
-		p.Path = filepath.Join(call.Session.Dir, p.Path)
-	}
+	p.Path = paths.Abs(call.Session.Dir, p.Path)
 	share, err := s.add(ctx, call, p)
 	if err != nil {
 		return api.Share{}, fmt.Errorf("cannot share %s: %w", text.Line(text.Shorten(p.Path, 1024)), err)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/paths"
 	"thole/internal/text"
 )
 
@@ -150,7 +151,7 @@ func (l *locator) resolve(path string) string {
 		}
 		if info, err := os.Stat(full); err == nil && info.Mode().IsRegular() {
 			full, _ = filepath.EvalSymlinks(full) // It has just been found.
-			if rel, err := filepath.Rel(l.root, full); err == nil && filepath.IsLocal(rel) && !slices.ContainsFunc(strings.Split(rel, "/"), installed) {
+			if rel, ok := paths.Relative(l.root, full); ok && !slices.ContainsFunc(strings.Split(rel, "/"), installed) {
 				file = rel
 			}
 			l.files[key] = file

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/git"
 	"thole/internal/text"
 )
@@ -38,7 +38,7 @@ func (s *Store) find(ctx context.Context, call api.Call, ref string) (_ api.Proj
 	has := func(dir string) bool {
 		return slices.ContainsFunc(found, func(p api.Project) bool { return p.Dir == dir })
 	}
-	if info, err := os.Stat(dir); err == nil && info.IsDir() && !has(dir) {
+	if files.IsDir(dir) && !has(dir) {
 		located, err := s.Locate(ctx, dir)
 		if err != nil {
 			return api.Project{}, "", err

@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/git"
 	"thole/internal/remove"
 	"thole/internal/text"
@@ -148,7 +149,7 @@ func chooseStart(ctx context.Context, spec Spec) (start, error) {
 			return s, fmt.Errorf("branch %s exists, so it cannot start from %s; leave out --from to take it as it is, or choose another with --branch",
 				s.branch, text.Line(spec.From))
 		}
-		if c, held := holder(commonDir(spec.Source.Project), s.branch, ""); held && c.Linked() && !exists(c.Top) {
+		if c, held := holder(commonDir(spec.Source.Project), s.branch, ""); held && c.Linked() && !files.Exists(c.Top) {
 			return s, fmt.Errorf("branch %s is held by a worktree whose folder is gone; free it with `git worktree remove %s`, or choose another with --branch",
 				s.branch, text.ShownWord(c.Top))
 		} else if held {
@@ -247,7 +248,7 @@ func slug(label, also string) string {
 
 // undoAdd removes the folder, the admin folder and the branch that a call of [Worktrees.Add] made.
 func undoAdd(ctx context.Context, commonDir string, added Added) error {
-	if !exists(filepath.Dir(added.Dir)) {
+	if !files.Exists(filepath.Dir(added.Dir)) {
 		// The worktree may be whole and in use, on a disk that is not mounted.
 		return fmt.Errorf("%s cannot be reached, so its branch and git's record of it stay", added.Dir)
 	}

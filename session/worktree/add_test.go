@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"thole/internal/api"
+	"thole/internal/files"
 )
 
 const inventory = `git for-each-ref; git config --local --list; git worktree list; find $ROOT/worktrees -mindepth 2 -maxdepth 2 2>/dev/null || true`
@@ -100,7 +101,7 @@ func TestHooksRunOnlyWhenAllowed(t *testing.T) {
 		spec.RunHooks = func(string) bool { return allowed }
 		s, err := f.tryAdd(spec)
 		f.must(err)
-		f.equal(exists(s.Dir, "ran"), allowed)
+		f.equal(files.Exists(s.Dir, "ran"), allowed)
 	}
 }
 

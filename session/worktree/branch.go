@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"thole/internal/git"
+	"thole/internal/paths"
 )
 
 // A savedBranch is all that git holds on a branch.
@@ -100,7 +101,7 @@ func (r repo) restoreBranch(ctx context.Context, b savedBranch) (name string, ma
 	// A branch "fix" rules out "fix/login", and the other way round.
 	clashes := func(name string) bool {
 		for ref := range refs {
-			if ref == git.Heads+name || Inside(ref, git.Heads+name) || Inside(git.Heads+name, ref) {
+			if paths.Within(git.Heads+name, ref) || paths.Below(ref, git.Heads+name) {
 				return true
 			}
 		}

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"thole/internal/home"
+	"thole/internal/files"
 	"thole/internal/remove"
 	"thole/internal/text"
 )
@@ -47,7 +47,7 @@ func (w *Worktrees) RecordOpenFiles(e *Entry, paths []string) error {
 	if e.Folder == "" || len(paths) == 0 {
 		return nil
 	}
-	return home.WriteFile(filepath.Join(w.editorFolder(e), openFilesFile), []byte(strings.Join(paths, "\x00")+"\x00"), 0o600)
+	return files.Replace(filepath.Join(w.editorFolder(e), openFilesFile), []byte(strings.Join(paths, "\x00")+"\x00"), 0o600)
 }
 
 func (w *Worktrees) deleteBuffers(e *Entry) error { return remove.All(w.editorFolder(e)) }
@@ -84,7 +84,7 @@ func (w *Worktrees) RestoreWithBuffers(ctx context.Context, e *Entry) ([]string,
 	for _, path := range saved {
 		notes = append(notes, takeInSaved(e.Dir, aside, filepath.Join(kept, replacedFolder), path))
 	}
-	for n := 1; exists(w.BufferFolder(e, n)); n++ {
+	for n := 1; files.Exists(w.BufferFolder(e, n)); n++ {
 		for _, path := range filesBelow(w.BufferFolder(e, n)) {
 			copied := filepath.Join(w.BufferFolder(e, n), path)
 			if !sameText(copied, filepath.Join(e.Dir, path)) || os.Remove(copied) != nil {
@@ -101,14 +101,14 @@ func (w *Worktrees) RestoreWithBuffers(ctx context.Context, e *Entry) ([]string,
 // madeBySaving reports whether an editor's save made the worktree's folder again. Such a folder is no
 // checkout, and has a file that was open at the close, or else only files that the worktree has too.
 func madeBySaving(e *Entry, kept string) bool {
-	if info, err := os.Lstat(e.Dir); err != nil || !info.IsDir() || exists(e.Dir, ".git") {
+	if info, err := os.Lstat(e.Dir); err != nil || !info.IsDir() || files.Exists(e.Dir, ".git") {
 		return false
 	}
 	open, _ := os.ReadFile(filepath.Join(kept, openFilesFile)) // It is absent if no file was open.
-	if slices.ContainsFunc(records(string(open)), func(path string) bool { return exists(e.Dir, path) }) {
+	if slices.ContainsFunc(records(string(open)), func(path string) bool { return files.Exists(e.Dir, path) }) {
 		return true
 	}
-	return !slices.ContainsFunc(filesBelow(e.Dir), func(path string) bool { return !exists(e.tree(), path) })
+	return !slices.ContainsFunc(filesBelow(e.Dir), func(path string) bool { return !files.Exists(e.tree(), path) })
 }
 
 // takeInSaved moves a file from aside into the worktree, and the file that it replaces into replaced.
@@ -144,7 +144,7 @@ func keepEarlier(target, earlier string, info fs.FileInfo) error {
 	if err != nil {
 		return err
 	}
-	return home.WriteFile(earlier, content, 0o600)
+	return files.Replace(earlier, content, 0o600)
 }
 
 func sameText(a, b string) bool {

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"thole/internal/api"
+	"thole/internal/files"
 )
 
 func TestChanges(t *testing.T) {
@@ -62,6 +63,6 @@ func TestOnlyATrustedProjectRunsItsOwnFilters(t *testing.T) {
 		changes, err := Changes(t.Context(), f.main.Dir, trusted)
 		f.must(err)
 		f.equal(changes.Files, []api.ChangedFile{{Path: "b", Status: "modified", Added: 1}})
-		f.equal(exists(f.root, "ran"), trusted)
+		f.equal(files.Exists(f.root, "ran"), trusted)
 	}
 }

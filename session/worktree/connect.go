@@ -8,7 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"thole/internal/files"
 	"thole/internal/git"
+	"thole/internal/paths"
 	"thole/internal/remove"
 )
 
@@ -75,7 +77,7 @@ func reconnectSubmodule(ctx context.Context, gitDir, top string) error {
 func worktreeSetting(ctx context.Context, gitDir string) (file, path string) {
 	for _, name := range []string{"config.worktree", "config"} {
 		file = filepath.Join(gitDir, name)
-		if path == "" && exists(file) {
+		if path == "" && files.Exists(file) {
 			path, _ = git.Run(ctx, "/", "config", "--file", file, "core.worktree") // It fails if the key is not set.
 		}
 		if path != "" {
@@ -88,12 +90,12 @@ func worktreeSetting(ctx context.Context, gitDir string) (file, path string) {
 // saveSubmodules notes where the submodules are, and links the objects that they borrow into their own
 // repositories. Those lie in the admin folder, which is at admin, and move with it.
 func (e *Entry) saveSubmodules(ctx context.Context, admin string) error {
-	if !exists(admin, "modules") {
+	if !files.Exists(admin, "modules") {
 		return nil
 	}
 	e.Submodules = map[string]string{}
 	return filepath.WalkDir(filepath.Join(admin, "modules"), func(dir string, d fs.DirEntry, err error) error {
-		isRepository := func(dir string) bool { return exists(dir, "HEAD") && exists(dir, "objects") }
+		isRepository := func(dir string) bool { return files.Exists(dir, "HEAD") && files.Exists(dir, "objects") }
 		switch {
 		case err != nil || !d.IsDir():
 			return err
@@ -109,7 +111,7 @@ func (e *Entry) saveSubmodules(ctx context.Context, admin string) error {
 		if top != "" && !filepath.IsAbs(top) {
 			top = filepath.Join(e.GitDir, module, top)
 		}
-		if Inside(top, e.Dir) {
+		if paths.Below(e.Dir, top) {
 			e.Submodules[module] = strings.TrimPrefix(top, e.Dir+"/")
 		}
 		return nil

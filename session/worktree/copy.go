@@ -14,7 +14,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"thole/internal/files"
 	"thole/internal/git"
+	"thole/internal/paths"
 )
 
 // Ignored is what git ignores in a checkout.
@@ -44,7 +46,7 @@ func (from Ignored) Copy(ctx context.Context, to string, patterns []string) (cop
 		return nil, nil, err
 	}
 	defer target.Close()
-	wanted = slices.DeleteFunc(wanted, func(name string) bool { return exists(to, name) || belowLink(to, name) })
+	wanted = slices.DeleteFunc(wanted, func(name string) bool { return files.Exists(to, name) || belowLink(to, name) })
 
 	cmd := git.Command(ctx, to, "check-ignore", "--no-index", "-z", "--stdin")
 	cmd.Stdin = strings.NewReader("./" + strings.Join(wanted, "\x00./"))
@@ -114,7 +116,7 @@ func (from Ignored) match(patterns []string) ([]string, error) {
 // environment, which is often called .env.
 func ownsItsPath(top, name string) bool {
 	c, ok := git.At(filepath.Join(top, name))
-	return ok && c.Linked() || exists(top, name, "pyvenv.cfg")
+	return ok && c.Linked() || files.Exists(top, name, "pyvenv.cfg")
 }
 
 func covers(dir, name string) bool {
@@ -162,7 +164,7 @@ func copyTree(ctx context.Context, from string, target *os.Root, name string) er
 				return err
 			}
 			// A relative link that leaves the checkout would lead elsewhere from the new one.
-			if leadsTo := filepath.Join(filepath.Dir(source), link); !filepath.IsAbs(link) && !Inside(leadsTo, from) {
+			if leadsTo := filepath.Join(filepath.Dir(source), link); !filepath.IsAbs(link) && !paths.Below(from, leadsTo) {
 				link = leadsTo
 			}
 			return target.Symlink(link, name)

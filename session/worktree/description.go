@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/files"
 )
 
 // Each closed session is described by a file ID.STATE.json in the trash, so that it does not depend on
@@ -50,7 +51,7 @@ func (w *Worktrees) announce(ctx context.Context, e *Entry, s state) error {
 func (w *Worktrees) rewrite(e *Entry) error {
 	w.descriptionsMu.Lock()
 	defer w.descriptionsMu.Unlock()
-	if !exists(w.descriptionFile(e.ID, e.state)) {
+	if !files.Exists(w.descriptionFile(e.ID, e.state)) {
 		return e.taken()
 	}
 	return w.writeLocked(e)
@@ -61,7 +62,7 @@ func (w *Worktrees) writeLocked(e *Entry) error {
 	if err != nil {
 		return err
 	}
-	return writeFlushed(w.descriptionFile(e.ID, e.state), strings.NewReader(string(data)), 0o600)
+	return files.ReplaceFlushed(w.descriptionFile(e.ID, e.state), strings.NewReader(string(data)), 0o600)
 }
 
 // advance changes an entry's state, unless another call has since the entry was read.

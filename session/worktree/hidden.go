@@ -14,7 +14,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"thole/internal/files"
 	"thole/internal/git"
+	"thole/internal/paths"
 	"thole/internal/text"
 )
 
@@ -33,7 +35,7 @@ func (r repo) paused(ctx context.Context) ([]string, error) {
 		{"BISECT_LOG", "a bisect under way"},
 		{"locked", "a lock from git worktree lock"},
 	} {
-		if exists(r.GitDir, state[0]) || inTables[state[0]] != "" {
+		if files.Exists(r.GitDir, state[0]) || inTables[state[0]] != "" {
 			found = append(found, state[1])
 		}
 	}
@@ -54,11 +56,11 @@ func (r repo) overlooked(ctx context.Context) ([]string, error) {
 		_, name, _ := strings.Cut(entry, "\t")
 		switch {
 		case strings.HasPrefix(entry, "160000"):
-			if files, _ := os.ReadDir(filepath.Join(r.Top, name)); len(files) > 0 && !exists(r.Top, name, ".git") {
+			if entries, _ := os.ReadDir(filepath.Join(r.Top, name)); len(entries) > 0 && !files.Exists(r.Top, name, ".git") {
 				found = append(found, "files in the uninitialised submodule "+name)
 			}
 		// A sparse checkout lacks its skipped files on purpose.
-		case (tag == 'S' || tag == 's') && exists(r.Top, name), tag == 'h':
+		case (tag == 'S' || tag == 's') && files.Exists(r.Top, name), tag == 'h':
 			entries = append(entries, entry)
 		}
 	}
@@ -96,7 +98,7 @@ func (r repo) differing(ctx context.Context, entries []string) ([]string, error)
 // nestedWorktree returns a worktree of the same repository that lies inside this one.
 func (r repo) nestedWorktree() string {
 	for _, c := range registered(r.CommonDir) {
-		if Inside(c.Top, r.Top) && exists(c.Top) {
+		if paths.Below(r.Top, c.Top) && files.Exists(c.Top) {
 			return c.Top
 		}
 	}
@@ -112,7 +114,7 @@ func (r repo) nestedWork(ctx context.Context) (found []string, worktree string, 
 		if !ok {
 			continue
 		}
-		if c.Linked() && !Inside(c.CommonDir, r.Top) {
+		if c.Linked() && !paths.Below(r.Top, c.CommonDir) {
 			worktree = dir
 			continue
 		}
@@ -161,15 +163,15 @@ func (r repo) ownCommits(ctx context.Context) (int, error) {
 func (r repo) absentSubmoduleWork(ctx context.Context) ([]string, error) {
 	var found []string
 	modules := filepath.Join(r.GitDir, "modules")
-	if !exists(modules) {
+	if !files.Exists(modules) {
 		return nil, nil
 	}
 	err := filepath.WalkDir(modules, func(dir string, d fs.DirEntry, err error) error {
-		if err != nil || !d.IsDir() || !exists(dir, "HEAD") || !exists(dir, "objects") {
+		if err != nil || !d.IsDir() || !files.Exists(dir, "HEAD") || !files.Exists(dir, "objects") {
 			return err
 		}
 		module := shared(dir)
-		if top, _ := module.run(ctx, "config", "--local", "core.worktree"); top != "" && exists(dir, top, ".git") {
+		if top, _ := module.run(ctx, "config", "--local", "core.worktree"); top != "" && files.Exists(dir, top, ".git") {
 			return nil // It is checked out, and so nested; a submodule of its own may not be.
 		}
 		commits, err := module.ownCommits(ctx)

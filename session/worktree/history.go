@@ -11,7 +11,9 @@ import (
 	"strconv"
 	"strings"
 
+	"thole/internal/files"
 	"thole/internal/git"
+	"thole/internal/paths"
 	"thole/internal/remove"
 )
 
@@ -37,9 +39,7 @@ func alternates(objects string) []string {
 			if line == "" || line[0] == '#' {
 				continue
 			}
-			if !filepath.IsAbs(line) {
-				line = filepath.Join(all[i], line)
-			}
+			line = paths.Abs(all[i], line)
 			if dir, err := filepath.EvalSymlinks(line); err == nil && !slices.Contains(all, dir) {
 				all = append(all, dir)
 			}
@@ -127,7 +127,7 @@ func returnObjects(ctx context.Context, e *Entry) error {
 	}
 	var boundary []string
 	own, promised, err := saved.neededObjects(ctx, e)
-	if err != nil && exists(e.shallow()) {
+	if err != nil && files.Exists(e.shallow()) {
 		// A shallow clone forgets where the history of a commit ended once it has dropped that commit.
 		both := filepath.Join(e.Records, "shallow-both")
 		boundary = fieldsOf(e.shallow())

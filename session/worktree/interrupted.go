@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/git"
 	"thole/internal/store"
 )
@@ -51,9 +52,9 @@ func (w *Worktrees) RecoverAdded(ctx context.Context, adopt func(dir, name strin
 		`SELECT dir, name, project_dir, branch, base FROM additions`)
 	for _, a := range all {
 		awaitOrphan(a.Dir)
-		if exists(a.Dir, ".git") {
+		if files.Exists(a.Dir, ".git") {
 			err = errors.Join(err, a.record(a.project), adopt(a.Dir, a.name))
-		} else if _ = os.Remove(a.Dir); !exists(a.Dir) {
+		} else if _ = os.Remove(a.Dir); !files.Exists(a.Dir) {
 			err = errors.Join(err, undoAdd(ctx, commonDir(a.project), a.Added))
 		}
 		w.forgetAddition(ctx, a.Dir)

@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"thole/internal/files"
+	"thole/internal/paths"
 )
 
 // Git LFS keeps a file's content outside git's objects, and `git lfs prune` deletes what no branch needs.
@@ -19,9 +22,7 @@ func (r repo) lfsObjects(ctx context.Context) string {
 	if storage == "" {
 		storage = "lfs"
 	}
-	if !filepath.IsAbs(storage) {
-		storage = filepath.Join(r.CommonDir, storage)
-	}
+	storage = paths.Abs(r.CommonDir, storage)
 	return filepath.Join(storage, "objects")
 }
 
@@ -31,7 +32,7 @@ func lfsPath(objects, hash string) string { return filepath.Join(objects, hash[:
 // commits that it started from and has checked out.
 func (r repo) saveLFS(ctx context.Context, e *Entry, own []string, head string) error {
 	cache := r.lfsObjects(ctx)
-	if !exists(cache) {
+	if !files.Exists(cache) {
 		return nil
 	}
 	commits := slices.DeleteFunc([]string{head, readOrigin(r.GitDir).base}, func(id string) bool { return id == "" })
@@ -45,7 +46,7 @@ func (r repo) saveLFS(ctx context.Context, e *Entry, own []string, head string) 
 	}
 	for _, hash := range hashes {
 		// Content that was never downloaded is on the server.
-		if file := lfsPath(cache, hash); exists(file) {
+		if file := lfsPath(cache, hash); files.Exists(file) {
 			if err := linkOrCopy(file, filepath.Join(e.lfs(), hash)); err != nil {
 				return err
 			}
@@ -79,12 +80,12 @@ func (r repo) lfsHashes(ctx context.Context, objects []string) ([]string, error)
 
 // returnLFS puts back the saved content that the repository no longer has.
 func (r repo) returnLFS(ctx context.Context, e *Entry) error {
-	if !exists(e.lfs()) {
+	if !files.Exists(e.lfs()) {
 		return nil
 	}
 	cache := r.lfsObjects(ctx)
 	for _, hash := range namesIn(e.lfs()) {
-		if to := lfsPath(cache, hash); !exists(to) {
+		if to := lfsPath(cache, hash); !files.Exists(to) {
 			if err := linkOrCopy(filepath.Join(e.lfs(), hash), to); err != nil {
 				return err
 			}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/git"
 )
 
@@ -14,7 +15,7 @@ import (
 func Linked(project api.Project) []git.Checkout {
 	var all []git.Checkout
 	for _, c := range registered(commonDir(project)) {
-		if exists(c.Top, ".git") {
+		if files.Exists(c.Top, ".git") {
 			all = append(all, c)
 		}
 	}
@@ -88,7 +89,7 @@ func inUse(commonDir, branch, except string) bool {
 func holder(commonDir, branch, except string) (git.Checkout, bool) {
 	checkouts := registered(commonDir)
 	// A bare repository's HEAD is no checkout, and it has no index.
-	if exists(commonDir, "index") {
+	if files.Exists(commonDir, "index") {
 		checkouts = append(checkouts, shared(commonDir).Checkout)
 	}
 	for _, c := range checkouts {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"thole/internal/files"
 	"thole/internal/git"
 )
 
@@ -29,7 +30,7 @@ func (r repo) saveObjects(ctx context.Context, e *Entry, refs git.Refs, also ...
 	revs = append(revs, also...)
 	// In the reftable format, git cannot read HEAD's log again once the branch is gone.
 	if r.Reftable() {
-		if err := writeFlushed(e.roots(), strings.NewReader(strings.Join(revs, "\n")), 0o600); err != nil {
+		if err := files.ReplaceFlushed(e.roots(), strings.NewReader(strings.Join(revs, "\n")), 0o600); err != nil {
 			return err
 		}
 	}
@@ -44,7 +45,7 @@ func (r repo) saveObjects(ctx context.Context, e *Entry, refs git.Refs, also ...
 		return err
 	}
 	// The pack of a session that an earlier release closed is already there.
-	if len(objects) == 0 || exists(e.pack()) {
+	if len(objects) == 0 || files.Exists(e.pack()) {
 		return nil
 	}
 	return r.writePack(ctx, e.pack(), objects)

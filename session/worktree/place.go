@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/git"
+	"thole/internal/paths"
 	"thole/internal/remove"
 )
 
@@ -32,7 +34,7 @@ func (e *Entry) sheltered() string { return filepath.Join(e.Records, "files") }
 // inCheckout reports whether the folder lies among a checkout's files, where `git clean` reaches it.
 func (e *Entry) inCheckout() bool {
 	_, found := git.Find(filepath.Dir(e.Folder))
-	return found && !Inside(e.Folder, e.CommonDir)
+	return found && !paths.Below(e.CommonDir, e.Folder)
 }
 
 // leaveCheckout moves a folder that could not reach the trash out of any checkout and into the
@@ -41,7 +43,7 @@ func (e *Entry) leaveCheckout() {
 	if strings.HasPrefix(filepath.Base(e.Folder), besidePrefix) && e.inCheckout() {
 		_ = os.Rename(e.Folder, e.sheltered()) // If it has to stay, disconnect protects it.
 	}
-	if exists(e.sheltered()) {
+	if files.Exists(e.sheltered()) {
 		e.Folder = e.sheltered()
 	}
 }
@@ -91,7 +93,7 @@ func (w *Worktrees) removeStrays(ctx context.Context, project api.Project, now t
 func mountsAbove(path string) []string {
 	top, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
 	points, _ := remove.MountPoints("/" + top) // A folder that is not there has none.
-	return slices.DeleteFunc(points, func(point string) bool { return !Inside(path, point) })
+	return slices.DeleteFunc(points, func(point string) bool { return !paths.Below(point, path) })
 }
 
 func (e *Entry) noteMounts() {
@@ -110,7 +112,7 @@ func (e *Entry) noteMounts() {
 // checkMounted returns an error if one of the entry's folders is missing because its disk is.
 func (e *Entry) checkMounted() error {
 	for _, part := range []struct{ dir, mount string }{{e.Folder, e.FolderMount}, {e.Records, e.RecordsMount}} {
-		if part.mount == "" || exists(part.dir) {
+		if part.mount == "" || files.Exists(part.dir) {
 			continue
 		}
 		if points, _ := remove.MountPoints(part.mount); !slices.Contains(points, part.mount) {
@@ -123,11 +125,11 @@ func (e *Entry) checkMounted() error {
 // FollowMove updates an entry whose repository has been renamed or moved. It looks in the projects, in
 // their order, and then beside the repository's old place.
 func (w *Worktrees) FollowMove(e *Entry, projects []api.Project) {
-	if e.Records == "" || exists(e.Records) {
+	if e.Records == "" || files.Exists(e.Records) {
 		return
 	}
 	holds := func(p api.Project) bool {
-		return p.Dir != "" && exists(commonDir(p), recordsFolder, filepath.Base(e.Records))
+		return p.Dir != "" && files.Exists(commonDir(p), recordsFolder, filepath.Base(e.Records))
 	}
 	if i := slices.IndexFunc(projects, holds); i >= 0 {
 		w.moveTo(e, projects[i].Dir)
@@ -150,7 +152,7 @@ func (w *Worktrees) moveTo(e *Entry, projectDir string) {
 	moves := [][2]string{{e.CommonDir, commonDir(api.Project{Dir: projectDir})}, {e.Project.Dir, projectDir}}
 	for _, path := range []*string{&e.Dir, &e.Folder, &e.Records, &e.GitDir, &e.CommonDir, &e.Project.Dir} {
 		for _, move := range moves {
-			if *path == move[0] || Inside(*path, move[0]) {
+			if paths.Within(move[0], *path) {
 				*path = move[1] + strings.TrimPrefix(*path, move[0])
 				break
 			}
@@ -158,7 +160,7 @@ func (w *Worktrees) moveTo(e *Entry, projectDir string) {
 	}
 	folderMount := e.FolderMount
 	e.noteMounts()
-	if !exists(e.Folder) {
+	if !files.Exists(e.Folder) {
 		e.FolderMount = folderMount
 	}
 	_ = w.rewrite(e) // Otherwise the repository is looked for again next time.

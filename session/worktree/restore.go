@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"thole/internal/files"
 	"thole/internal/git"
 )
 
@@ -46,18 +47,18 @@ func (e *Entry) restorable() error {
 		return err
 	}
 	if e.Folder == "" {
-		if !exists(e.Dir) {
+		if !files.Exists(e.Dir) {
 			return fmt.Errorf("%s was left in place by the close, and is no longer there; put it back, or go on from its branch with `thole session new`", e.Dir)
 		}
-		if e.Records != "" && !exists(e.Records) {
+		if e.Records != "" && !files.Exists(e.Records) {
 			return fmt.Errorf("its repository is no longer at %s; if it has moved, run this command inside it. The close left the files in %s", e.CommonDir, e.Dir)
 		}
 		return nil
 	}
-	if !exists(e.tree()) {
+	if !files.Exists(e.tree()) {
 		return fmt.Errorf("its files are no longer in %s", e.tree())
 	}
-	if !exists(e.admin()) {
+	if !files.Exists(e.admin()) {
 		return fmt.Errorf("its repository is no longer at %s; if it has moved, run this command inside it. Otherwise copy the files from %s", e.CommonDir, e.tree())
 	}
 	if inTheWay, _ := os.ReadDir(e.Dir); len(inTheWay) > 0 {
@@ -87,7 +88,7 @@ func (w *Worktrees) moveBack(ctx context.Context, e *Entry) (notes []string, err
 			return nil, err
 		}
 	}
-	e.GitDir = FreeName(e.GitDir, func(dir string) bool { return exists(dir) })
+	e.GitDir = FreeName(e.GitDir, func(dir string) bool { return files.Exists(dir) })
 	err = errors.Join(
 		writeLine(filepath.Join(e.admin(), "gitdir"), filepath.Join(e.Dir, ".git")),
 		os.MkdirAll(filepath.Dir(e.Dir), 0o700),

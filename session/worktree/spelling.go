@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"thole/internal/files"
 	"thole/internal/git"
 )
 
@@ -19,7 +20,7 @@ func (r repo) ignoresCase(ctx context.Context) bool {
 	if r.Reftable() {
 		return false
 	}
-	if exists(r.CommonDir, "head") { // The file's name is HEAD.
+	if files.Exists(r.CommonDir, "head") { // The file's name is HEAD.
 		return true
 	}
 	setting, _ := r.run(ctx, "config", "--type=bool", "core.ignoreCase") // It fails if that is not set.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"thole/internal/files"
 	"thole/internal/git"
 )
 
@@ -111,12 +112,12 @@ func (w *Worktrees) settle(ctx context.Context, e *Entry) error {
 	switch {
 	case e.Folder == "":
 		return w.forget(ctx, e)
-	case exists(e.tree()):
+	case files.Exists(e.tree()):
 		return w.settleInTrash(ctx, e)
-	case !exists(e.Dir) && exists(e.admin()):
+	case !files.Exists(e.Dir) && files.Exists(e.admin()):
 		return fmt.Errorf("neither %s nor %s is there; is their disk mounted?", e.Dir, e.tree())
 	}
-	if exists(e.admin()) {
+	if files.Exists(e.admin()) {
 		if err := returnAdmin(e); err != nil {
 			return err
 		}
@@ -135,7 +136,7 @@ func (w *Worktrees) settleInTrash(ctx context.Context, e *Entry) error {
 	if e.state == restoring {
 		return errors.Join(e.removeMadeBranches(ctx), w.save(ctx, e, kept))
 	}
-	if !exists(e.admin()) {
+	if !files.Exists(e.admin()) {
 		if err := os.Rename(e.GitDir, e.admin()); err != nil {
 			return err
 		}

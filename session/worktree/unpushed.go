@@ -6,10 +6,10 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"thole/internal/git"
+	"thole/internal/proc"
 )
 
 // remoteDeadline bounds the questions that a close puts to the remotes. With no answer, what was
@@ -190,10 +190,7 @@ func (r repo) deletedOnRemote(ctx context.Context, trackingRef string) (gone boo
 // unattended makes a command that talks to a remote ask nobody for a password, and end with its helpers.
 func unattended(cmd *exec.Cmd) *exec.Cmd {
 	cmd.Env = append(cmd.Env, "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never")
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.WaitDelay = time.Second
-	return cmd
+	return proc.Isolate(cmd)
 }
 
 // squashed reports whether target has all that tip changed, under other commits. That holds if

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 
+	"thole/internal/files"
 	"thole/internal/store"
 )
 
@@ -52,11 +53,11 @@ func (e *Entry) complete(ctx context.Context, s state) error {
 		return nil
 	}
 	defer e.noteMounts()
-	if s == deleting || !exists(e.admin()) {
+	if s == deleting || !files.Exists(e.admin()) {
 		return nil
 	}
 	e.leaveCheckout()
-	if !exists(e.tree()) {
+	if !files.Exists(e.tree()) {
 		return nil
 	}
 	errs := errors.Join(e.disconnect(), e.saveSubmodules(ctx, e.admin()))
@@ -76,7 +77,7 @@ func (e *Entry) complete(ctx context.Context, s state) error {
 func (r repo) objectsIn(ctx context.Context, packs string) ([]string, error) {
 	var ids []string
 	for _, name := range namesIn(packs) {
-		if filepath.Ext(name) != ".idx" || exists(r.CommonDir, "objects", "pack", name) {
+		if filepath.Ext(name) != ".idx" || files.Exists(r.CommonDir, "objects", "pack", name) {
 			continue
 		}
 		listing, err := r.run(ctx, "verify-pack", "--verbose", filepath.Join(packs, name))

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"thole/internal/files"
 )
 
 // shellToken matches a word of shell code, or what ends a command. Quotes and brackets only part
@@ -109,7 +111,7 @@ func (c runnerCall) dirs(dir string) []string {
 	dirs, lost := []string{dir}, false
 	for _, move := range c.moves { // A cd may have been undone since, by the end of a line or a subshell.
 		for _, from := range []string{dir, dirs[len(dirs)-1]} {
-			if to := resolve(from, move); isDir(to) && !slices.Contains(dirs, to) {
+			if to := resolve(from, move); files.IsDir(to) && !slices.Contains(dirs, to) {
 				dirs = append(dirs, to)
 			}
 		}
@@ -120,14 +122,14 @@ func (c runnerCall) dirs(dir string) []string {
 	}
 	if named := c.option("-C", "--directory", "--prefix", "--cwd", "--dir", "-d", "--working-directory"); named != "" {
 		for i := range dirs {
-			if to := resolve(dirs[i], named); isDir(to) {
+			if to := resolve(dirs[i], named); files.IsDir(to) {
 				dirs[i] = to
 			}
 		}
 		lost = lost || strings.Contains(named, "$")
 	}
 	for _, word := range c.context {
-		if lost && isDir(resolve(dir, word)) {
+		if lost && files.IsDir(resolve(dir, word)) {
 			dirs = append(dirs, resolve(dir, word))
 		}
 	}

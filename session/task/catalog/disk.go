@@ -80,11 +80,6 @@ func (d *disk) rel(path string) string {
 	return rel
 }
 
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 // resolve returns path as seen from dir.
 func resolve(dir, path string) string {
 	if filepath.IsAbs(path) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"thole/internal/files"
 	"thole/internal/project"
 	"thole/internal/text"
 )
@@ -216,7 +217,7 @@ func (w *walk) call(t *Task, call runnerCall) {
 			}
 		default:
 			file := ""
-			if named := call.option("-f", "--file", "--makefile", "--justfile", "-t", "--taskfile"); named != "" && !isDir(resolve(dir, named)) {
+			if named := call.option("-f", "--file", "--makefile", "--justfile", "-t", "--taskfile"); named != "" && !files.IsDir(resolve(dir, named)) {
 				file = resolve(dir, named)
 			}
 			b := w.book(call.source, dir, file)

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"thole/internal/paths"
 )
 
 var shellVariable = regexp.MustCompile(`\$\w+|\$\{\w+\}`)
@@ -98,9 +100,7 @@ func parse(files Files, dir, path string, settings []string, cautious bool) *Mak
 }
 
 func (m *Makefile) include(path string) error {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(m.dir, path)
-	}
+	path = paths.Abs(m.dir, path)
 	name, _ := filepath.Rel(m.dir, path) // Both are absolute.
 	m.included = append(m.included, name)
 	text, err := m.files.Read(path)
