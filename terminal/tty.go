@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"thole/internal/api"
-	"thole/internal/pty"
 	"thole/terminal/keeper"
 )
 
@@ -70,7 +69,7 @@ func (t tty) size() (size api.Size) {
 }
 
 func (t tty) resize(size api.Size) {
-	t.control(func(fd int) { pty.Resize(fd, size) })
+	t.control(func(fd int) { keeper.Resize(fd, size) })
 }
 
 // foreground returns the pid of the leader of the process group that has the terminal.

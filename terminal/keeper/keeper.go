@@ -16,7 +16,6 @@ import (
 	"thole/internal/api"
 	"thole/internal/home"
 	"thole/internal/proc"
-	"thole/internal/pty"
 )
 
 const (
@@ -188,7 +187,7 @@ func (k *keeper) start(m message) (*pane, error) {
 	for _, f := range files {
 		defer f.Close()
 	}
-	master, slave, err := pty.Open(m.Size)
+	master, slave, err := OpenPTY(m.Size)
 	if err != nil {
 		return nil, err
 	}

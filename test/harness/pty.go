@@ -6,13 +6,13 @@ import (
 	"syscall"
 
 	"thole/internal/api"
-	"thole/internal/pty"
+	"thole/terminal/keeper"
 )
 
 // OnTerminal starts a command on a terminal of its own, and returns the master side.
 func OnTerminal(t T, cmd *exec.Cmd, cols, rows int) *os.File {
 	t.Helper()
-	master, slave, err := pty.Open(api.Size{Cols: cols, Rows: rows})
+	master, slave, err := keeper.OpenPTY(api.Size{Cols: cols, Rows: rows})
 	Must(t, err)
 	defer slave.Close()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = slave, slave, slave

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/term"
 
 	"thole/internal/api"
-	"thole/internal/pty"
+	"thole/terminal/keeper"
 	"thole/terminal/vt"
 	"thole/test/harness"
 )
@@ -211,7 +211,7 @@ func (o *outer) resize(cols, rows int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.term.Resize(cols, rows)
-	pty.Resize(int(o.master.Fd()), api.Size{Cols: cols, Rows: rows})
+	keeper.Resize(int(o.master.Fd()), api.Size{Cols: cols, Rows: rows})
 }
 
 func (o *outer) text() string {
