@@ -15,20 +15,19 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/proc"
-	"thole/test/harness"
 )
 
 // connectedPair returns the two ends of a Unix socket.
 func connectedPair(t *testing.T) (a, b *net.UnixConn) {
 	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
-	harness.Must(t, err)
+	must(t, err)
 	open := func(fd int) *net.UnixConn {
 		file := os.NewFile(uintptr(fd), "socket")
 		defer file.Close()
 		conn, err := net.FileConn(file)
-		harness.Must(t, err)
+		must(t, err)
 		t.Cleanup(func() { conn.Close() })
-		harness.Must(t, conn.SetDeadline(time.Now().Add(harness.Patience)))
+		must(t, conn.SetDeadline(time.Now().Add(patience)))
 		return conn.(*net.UnixConn)
 	}
 	return open(fds[0]), open(fds[1])
@@ -50,12 +49,12 @@ func newKeeper(t *testing.T) (*keeper, *net.UnixConn) {
 func expect(t *testing.T, conn *net.UnixConn, want kind) message {
 	t.Helper()
 	m, fd, err := receive(conn)
-	harness.Must(t, err)
+	must(t, err)
 	if m.Kind != want || (fd != noFile) != (want == held) {
 		t.Fatalf("got %+v with descriptor %d, want kind %d", m, fd, want)
 	}
 	if fd != noFile {
-		harness.Must(t, syscall.Close(fd))
+		must(t, syscall.Close(fd))
 	}
 	return m
 }
@@ -79,7 +78,7 @@ func TestReceiveRejectsDamagedMessages(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			writer, reader := connectedPair(t)
 			_, err := writer.Write([]byte(c.input))
-			harness.Must(t, errors.Join(err, writer.Close()))
+			must(t, errors.Join(err, writer.Close()))
 			if _, fd, err := receive(reader); err == nil || !strings.Contains(err.Error(), c.want) || fd != noFile {
 				t.Errorf("got descriptor %d and %v, want an error with %q", fd, err, c.want)
 			}
@@ -117,10 +116,10 @@ func TestExitCodesAreReportedAgainToTheNextDaemonUntilReleased(t *testing.T) {
 func TestAFailedStartClosesItsFiles(t *testing.T) {
 	k, daemon := newKeeper(t)
 	reader, writer, err := os.Pipe()
-	harness.Must(t, err)
+	must(t, err)
 	defer reader.Close()
 	fd, err := syscall.Dup(int(writer.Fd()))
-	harness.Must(t, errors.Join(err, writer.Close(), reader.SetDeadline(time.Now().Add(harness.Patience))))
+	must(t, errors.Join(err, writer.Close(), reader.SetDeadline(time.Now().Add(patience))))
 
 	k.handle(message{Kind: stdio, Pane: extraFilesID(4)}, fd)
 	k.handle(message{Kind: start, Pane: extraFilesID(4)}, noFile)
@@ -152,9 +151,9 @@ func TestWhenTheDaemonIsRestarted(t *testing.T) {
 			k, daemon := newKeeper(t)
 			k.restart, k.retryDelay = command, c.delay
 			if c.goodbye != nil {
-				harness.Must(t, send(daemon, *c.goodbye, noFile))
+				must(t, send(daemon, *c.goodbye, noFile))
 			}
-			harness.Must(t, daemon.Close())
+			must(t, daemon.Close())
 			go k.serve(k.daemon)
 			(<-k.work)()
 			k.connectedAt = k.connectedAt.Add(-c.lived)
@@ -186,7 +185,7 @@ func TestDial(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			dir, err := os.MkdirTemp("/tmp", "th") // A socket's path has to be short.
-			harness.Must(t, err)
+			must(t, err)
 			defer os.RemoveAll(dir)
 			if c.answers != nil {
 				scriptedKeeper(t, dir, c.answers)
@@ -198,7 +197,7 @@ func TestDial(t *testing.T) {
 				}
 				return
 			}
-			harness.Must(t, err)
+			must(t, err)
 			link.Close(Command{})
 			if len(panes) != c.wantPanes || !link.Gone() {
 				t.Errorf("got %d panes, want %d; the closed link is gone: %v", len(panes), c.wantPanes, link.Gone())
@@ -216,11 +215,11 @@ func TestDial(t *testing.T) {
 // scriptedKeeper answers one daemon's hello with the given messages and then disconnects.
 func scriptedKeeper(t *testing.T, dir string, answers []message) {
 	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: socketPath(dir)})
-	harness.Must(t, err)
+	must(t, err)
 	master, err := os.Open(os.DevNull)
-	harness.Must(t, err)
+	must(t, err)
 	done := make(chan error, 1)
-	t.Cleanup(func() { harness.Must(t, errors.Join(listener.Close(), <-done, master.Close())) })
+	t.Cleanup(func() { must(t, errors.Join(listener.Close(), <-done, master.Close())) })
 	go func() {
 		conn, err := listener.AcceptUnix()
 		if err != nil {
@@ -238,4 +237,14 @@ func scriptedKeeper(t *testing.T, dir string, answers []message) {
 		}
 		done <- err
 	}()
+}
+
+// The harness imports this package, so these tests cannot use its Patience and Must.
+const patience = 60 * time.Second
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }
