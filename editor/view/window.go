@@ -52,6 +52,8 @@ func (v *Views) window(ctx context.Context, caller api.Caller) (w *window, relea
 	w = v.windows[caller.Connection]
 	if w == nil {
 		w = &window{dispatch: v.dispatch, now: v.now, caller: caller, state: state{runLimit: runsPage}, questions: map[int64]chan api.Reply{}}
+		// A reply that was meant for an earlier daemon must not fit a question of this one.
+		w.lastQuestion = v.now().UnixMilli()
 		w.start(context.WithoutCancel(ctx))
 		v.windows[caller.Connection] = w
 	}

@@ -12,7 +12,7 @@ func TestAnAnswerAfterARestartOfTheDaemonDoesNothing(t *testing.T) {
 	home.Thole("session", "new", "first")
 	home.Thole("session", "new", "second")
 	d := openScene(t, home)
-	// This picker keeps every question open. The new daemon numbers its questions from 1 again.
+	// This picker keeps every question open.
 	d.Command("lua Picks = {} vim.ui.select = function(items, _, pick) table.insert(Picks, function() pick(items[1]) return true end) end")
 	d.Command("Thole session close first")
 	d.AwaitLua("Picks ~= nil and #Picks == 1")

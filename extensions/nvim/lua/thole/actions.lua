@@ -110,7 +110,7 @@ function M.run(params, mods)
       take(step, mods)
     elseif not ended then
       local answer = ask(step.ask)
-      -- If the daemon has restarted meanwhile, the question's id may now be that of another question.
+      -- The daemon may have stopped meanwhile, and a reply would start it again.
       if not ended then
         client.call({}, 'view/reply', { question = step.ask.id, value = answer, cancel = answer == nil })
       elseif not answer then

@@ -92,7 +92,10 @@ function M.request(target, method, params, done, each)
   end
   unanswered[answer] = true
   if own and ready then
-    sent, id = own.request('thole/' .. method, next(params) and params or vim.empty_dict(), answer)
+    sent, id = own.request('thole/' .. method, next(params) and params or vim.empty_dict(), answer, function()
+      -- A stopping daemon cancels its calls, and Neovim runs only this callback for a cancelled call.
+      vim.schedule_wrap(answer)({ message = 'the daemon went away during the call; try again' })
+    end)
   end
   if not sent then
     answer({ message = ('not connected (%s); see :checkhealth thole'):format(problem or 'the bridge is ending') })
