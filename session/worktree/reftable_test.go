@@ -3,20 +3,18 @@ package worktree
 import (
 	"os"
 	"os/exec"
-	"path/filepath"
+	"strings"
 	"testing"
 )
 
 // TestReftable runs the tests that depend on where references are kept again, with a git that has tables.
 func TestReftable(t *testing.T) {
-	recent, err := exec.LookPath("git@2.45")
+	// The program of that name is a script. Git's own folder of helpers has the real one, which starts faster.
+	helpers, err := exec.Command("git@2.45", "--exec-path").Output()
 	if err != nil {
 		t.Fatalf("%v; run scripts/need git@2.45", err)
 	}
-	bin, path := t.TempDir(), os.Getenv("PATH")
-	if err := os.Symlink(recent, filepath.Join(bin, "git")); err != nil {
-		t.Fatal(err)
-	}
+	bin, path := strings.TrimSpace(string(helpers)), os.Getenv("PATH")
 	// t.Setenv would forbid parallel subtests. No test outside this one runs before it has ended.
 	use := func(path, format string) {
 		if os.Setenv("PATH", path) != nil || os.Setenv("GIT_DEFAULT_REF_FORMAT", format) != nil {
