@@ -25,7 +25,6 @@ func (s *server) wireAgents(ctx context.Context) (err error) {
 		return err
 	}
 	s.onClose(s.agents.Close)
-	s.sessions.OnEnd(s.agents.Forget)
 
 	on(s, api.AgentList, rule{userOnly: true}, s.listAgents)
 	on(s, api.AgentInstall, rule{userOnly: true}, s.installAgent)

@@ -22,7 +22,6 @@ func (s *server) wireApprovals(ctx context.Context) error {
 				s.desktop.Notify(r.Title, fmt.Sprintf("%s/%s: %s", r.Project, r.Session, r.Details[0]))
 			}
 		}})
-	s.sessions.OnEnd(s.approvals.Forget)
 
 	on(s, api.ApprovalList, rule{userOnly: true}, s.approvals.List)
 	on(s, api.ApprovalWatch, rule{userOnly: true}, s.approvals.Watch)

@@ -31,12 +31,6 @@ func (s *server) wireBrowser(ctx context.Context) error {
 	})
 	s.browser = b
 	s.onClose(func() error { b.Close(); return nil })
-	s.sessions.OnEnd(func(ended api.Session) {
-		// The cookies are erased also while the daemon is stopping.
-		if err := b.Forget(context.WithoutCancel(ctx), ended); err != nil {
-			s.Log.Error("closing a session's browser", "session", ended.Name, "error", err)
-		}
-	})
 
 	drive := rule{scope: api.ScopeBrowser}
 	on(s, api.BrowserNavigate, drive, b.Navigate)

@@ -17,11 +17,6 @@ func (s *server) wireDevServers(ctx context.Context) (err error) {
 		return err
 	}
 	s.onClose(s.devServers.Close)
-	s.sessions.OnEnd(func(closed api.Session) {
-		if err := s.devServers.Forget(context.WithoutCancel(ctx), closed); err != nil {
-			s.Log.Warn("dropping a closed session's dev servers", "session", closed.Name, "error", err)
-		}
-	})
 
 	on(s, api.ServerList, rule{}, s.devServers.List)
 	on(s, api.ServerLogs, rule{}, s.devServers.Logs)

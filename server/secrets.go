@@ -13,7 +13,6 @@ func (s *server) wireSecrets(ctx context.Context) error {
 	s.secrets = secret.New(secret.Options{
 		Dir: filepath.Join(s.Folders.Data, "fingerprints"), Settings: s.settings.Get, Includes: catalog.SecretIncludes, Watcher: s.watcher, Log: s.Log,
 	})
-	s.sessions.OnEnd(s.secrets.Forget)
 	s.tasks.Go(func() {
 		for ctx.Err() == nil {
 			s.followSecrets(ctx)

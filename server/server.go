@@ -34,6 +34,7 @@ import (
 	"thole/session/devserver"
 	"thole/session/review"
 	"thole/session/share"
+	"thole/session/task"
 	"thole/session/trust"
 	"thole/terminal"
 )
@@ -87,6 +88,7 @@ type server struct {
 	devServers *devserver.Servers
 	shares     *share.Shares
 	comments   *review.Comments
+	runs       *task.Tasks
 
 	lifecycle *session.Lifecycle
 
@@ -118,9 +120,9 @@ func (s *server) wire(ctx context.Context) error {
 		s.wireDevServers,
 		s.wireShares,
 		s.wireTasks,
+		s.wireBrowser,
 		s.wireWorktrees,
 		s.wireOverview,
-		s.wireBrowser,
 		s.wireHosts,
 		s.wireViews,
 	} {

@@ -22,7 +22,7 @@ func (s *server) wireTasks(ctx context.Context) error {
 		return err
 	}
 	s.onClose(tasks.Close)
-	s.sessions.OnEnd(tasks.Forget)
+	s.runs = tasks
 
 	on(s, api.TaskList, rule{folder: true}, tasks.List)
 	on(s, api.TaskInfo, rule{folder: true}, tasks.Info)

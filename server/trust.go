@@ -8,7 +8,6 @@ import (
 	"thole/internal/api"
 	"thole/internal/git"
 	"thole/internal/identity"
-	"thole/session"
 	"thole/session/trust"
 )
 
@@ -20,17 +19,6 @@ func (s *server) wireTrust(ctx context.Context) error {
 	}
 	s.trust = &trust.Store{DB: s.db, Bus: s.bus, Confirm: s.approvals.Confirm, Sessions: s.sessions.All, Locate: s.sessions.ForDir}
 	git.UseTrust(s.trust.Holds)
-	s.sessions.OnMove(session.Moves{
-		Replaced: s.approvals.Forget,
-		Busy:     func(id api.SessionID) bool { return len(s.panes.Live(id)) > 0 },
-		Left: func(was api.Session) {
-			if s.devServers == nil { // The daemon is still starting.
-				s.configs.Forget(was.Dir)
-			} else if err := s.devServers.Forget(context.WithoutCancel(ctx), was); err != nil {
-				s.Log.Warn("stopping the dev servers of a folder that has moved", "session", was.Name, "error", err)
-			}
-		},
-	})
 	on(s, api.TrustList, rule{}, func(ctx context.Context, call api.Call, p api.None) ([]api.Trust, error) {
 		s.sessions.VerifyAll(ctx)
 		return s.trust.List(ctx, call, p)

@@ -16,8 +16,8 @@ func (s *server) wireWorktrees(ctx context.Context) (err error) {
 		Worktrees: worktree.New(s.db, filepath.Join(s.Folders.Data, "trash")),
 		Root:      func() string { return s.settings.Get().WorktreesIn(s.Folders.Data) },
 		Retention: func() time.Duration { return time.Duration(s.settings.Get().TrashDays) * 24 * time.Hour },
-		Env:       s.envFor, Autostart: s.devServers.Autostart, Editors: s.windows, Notify: s.desktop.Notify,
-		Agents: s.agents, Confirm: s.approvals.Confirm,
+		Env:       s.envFor, Editors: s.windows, Notify: s.desktop.Notify,
+		Agents: s.agents, Approvals: s.approvals, Secrets: s.secrets, DevServers: s.devServers, Tasks: s.runs, Browser: s.browser, Comments: s.comments,
 	})
 	if err != nil {
 		return err

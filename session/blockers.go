@@ -26,31 +26,34 @@ func (l *Lifecycle) CloseCheck(ctx context.Context, call api.Call, p api.ClosePa
 	check.Blockers = append([]string{}, check.Blockers...)
 
 	buffers := l.Editors.Buffers(ctx, s.Dir)
-	var unsaved []string
+	var unsaved, agents, comments []string
 	for _, b := range buffers.Unsaved {
 		unsaved = append(unsaved, b.Path)
 		marks = append(marks, mark("buffer", b.Path, b.Version))
 	}
-	unsaved = slices.Compact(unsaved)
-	check.Unsaved = len(unsaved)
-	if check.Unsaved > 0 {
-		check.Blockers = append(check.Blockers, text.Count(check.Unsaved, "unsaved buffer")+" in the editor ("+worktree.Examples(unsaved)+")")
-	}
-	check.UncheckedEditors = len(buffers.Unchecked)
-	if check.UncheckedEditors > 0 {
-		check.Blockers = append(check.Blockers, text.Count(check.UncheckedEditors, "editor")+" that may have unsaved buffers ("+worktree.Examples(buffers.Unchecked)+")")
-	}
-
-	var agents []string
 	for _, each := range l.ending(s, check.Worktree != "") {
 		agents = append(agents, l.Agents.AtWork(call.Caller, each.ID)...)
+		for _, c := range l.unsentComments(each) {
+			comments = append(comments, c.Text)
+			marks = append(marks, mark("comment", c.ID, c.Text)) // A comment whose lines have moved is no new work.
+		}
 	}
-	check.AgentsAtWork = len(agents)
-	if check.AgentsAtWork > 0 {
-		check.Blockers = append(check.Blockers, text.Count(check.AgentsAtWork, "other agent")+" at work ("+worktree.Examples(agents)+")")
-	}
+	check.Unsaved = worktree.AddBlocker(&check, slices.Compact(unsaved), "unsaved buffer", " in the editor")
+	check.UncheckedEditors = worktree.AddBlocker(&check, buffers.Unchecked, "editor", " that may have unsaved buffers")
+	check.AgentsAtWork = worktree.AddBlocker(&check, agents, "other agent", " at work")
+	check.UnsentComments = worktree.AddBlocker(&check, comments, "review comment", " not yet sent")
 	check.Fingerprint = strings.Join(slices.Concat(marks, markEach("editor", buffers.Unchecked), markEach("agent", agents)), " ")
 	return check, ctx.Err()
+}
+
+// unsentComments returns a session's review comments. A file that cannot be read counts as one comment
+// that says so: it stops a plain close, and a forced close can still pass it.
+func (l *Lifecycle) unsentComments(s api.Session) []api.Comment {
+	comments, err := l.Comments.Of(s)
+	if err != nil {
+		return []api.Comment{{Remark: api.Remark{Text: err.Error()}}}
+	}
+	return comments
 }
 
 // checkWorktree makes the git checks of a close, if it needs any, and returns the marks of their blockers.
@@ -131,7 +134,7 @@ func (l *Lifecycle) permitFor(ctx context.Context, call api.Call, p api.ClosePar
 	if p.KeepWorktree {
 		detail += "; its worktree stays"
 	}
-	return permit{fingerprint: check.Fingerprint}, l.Confirm(ctx, call, "close this session by force", detail)
+	return permit{fingerprint: check.Fingerprint}, l.Approvals.Confirm(ctx, call, "close this session by force", detail)
 }
 
 // refusal returns why a close may not go on, or nil.
@@ -160,6 +163,9 @@ func refusal(call api.Call, p api.CloseParams, check api.CloseCheck, allowed per
 	}
 	if check.AgentsAtWork > 0 {
 		ways = append(ways, "let the agents finish")
+	}
+	if check.UnsentComments > 0 {
+		ways = append(ways, "have the review comments sent or deleted")
 	}
 	if check.Uncommitted+check.Unpushed+check.Hidden > 0 {
 		ways = append(ways, "commit and push the work (or leave it in place with "+keep+")")

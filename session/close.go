@@ -14,6 +14,15 @@ import (
 	"thole/session/worktree"
 )
 
+// A close takes these steps, in this order:
+//
+//  1. permitFor finds which blockers the close may pass, and asks the user if an agent forces it.
+//  2. beginClose checks for blockers and makes room in the trash. Up to here, a failure changes nothing.
+//  3. keepBuffers saves the editors' unsaved text, and agentScreens saves what the agents last showed.
+//  4. endPanes ends the session's processes.
+//  5. moveToTrash moves the worktree away. From here on, the session is closed and can be restored.
+//  6. end releases its secrets, approvals, agents, dev servers, tasks and browser, and announces the close.
+
 // A caller that a close will end gets this long to take its answer and show it: at least the first,
 // and while it is still at work, at most the second.
 const (
@@ -63,7 +72,7 @@ func (l *Lifecycle) CloseSession(ctx context.Context, call api.Call, p api.Close
 	e := c.entry
 	pane, err := l.Panes.Get(call.Pane)
 	if err == nil && slices.ContainsFunc(c.ending, func(s api.Session) bool { return s.ID == pane.SessionID }) {
-		answer := l.closingAnswer(c, "Its tabs end in a moment, this one too.")
+		answer := l.closingAnswer(c, "Its panes end in a moment, this one too.")
 		l.running.Go(func() { l.finishLater(c) })
 		return answer, nil
 	}
@@ -177,46 +186,74 @@ func (l *Lifecycle) awaitFarewell(call api.Call) {
 	}
 }
 
-// finishClose ends the processes, then moves the files, then ends the session. It goes on whatever
-// becomes of the caller.
+// finishClose takes the steps of a close that has passed its checks. It goes on even if the caller leaves.
 func (l *Lifecycle) finishClose(c *closure) error {
-	e, ending := c.entry, c.ending
+	e, ctx := c.entry, context.WithoutCancel(l.ctx)
 	defer l.closing.Delete(e.ID)
-	ctx := context.WithoutCancel(l.ctx)
 	if err := l.keepBuffers(ctx, c); err != nil {
 		return fmt.Errorf("%s was not closed, because its unsaved buffers could not be kept: %w", e.Name, errors.Join(err, l.Worktrees.Abandon(ctx, e)))
 	}
 	e.LastScreen = l.agentScreens(ctx, c.call)
-	endPanes := func() {
-		for _, s := range ending {
-			// A process that is not the user's to end, such as one under sudo, cannot hold the close up.
-			if err := l.Panes.KillSession(ctx, s.ID); err != nil {
-				l.report(s, "a process outlived the close", err)
-			}
-		}
-	}
-	endPanes()
-
-	closed, err := false, c.lastWork(ctx)
-	if err == nil {
-		closed, err = l.Worktrees.Keep(ctx, e)
-	} else {
-		err = errors.Join(err, l.Worktrees.Abandon(ctx, e))
-	}
-	if !closed && len(c.buffers.Unsaved) > 0 {
-		err = fmt.Errorf("%w; its unsaved text is in %s", err, l.Worktrees.BufferFolder(e, 1))
-	}
+	l.endPanes(ctx, c)
+	closed, err := l.moveToTrash(ctx, c)
 	if !closed {
-		return fmt.Errorf("%s was not closed: its tabs have ended, but its files are as they were: %w", e.Name, err)
+		if len(c.buffers.Unsaved) > 0 {
+			err = fmt.Errorf("%w; its unsaved text is in %s", err, l.Worktrees.BufferFolder(e, 1))
+		}
+		return fmt.Errorf("%s was not closed: its panes have ended, but its files are as they were: %w", e.Name, err)
 	}
-	for _, s := range ending {
-		err = errors.Join(err, l.Sessions.End(ctx, s.ID))
+	for _, s := range c.ending {
+		// A restore brings back only the outer session, so that one keeps the comments of the sessions inside it.
+		if s.ID != e.ID {
+			err = errors.Join(err, l.Comments.Move(s, e.Session))
+		}
+		err = errors.Join(err, l.end(ctx, s.ID))
 	}
-	endPanes() // Those that started meanwhile.
+	l.endPanes(ctx, c) // Panes may have started since the first time.
 	l.Bus.Publish(api.Event{Type: api.EventTrashChanged, Session: e.ID})
 	if err != nil {
 		return fmt.Errorf("%s is closed and can be restored, but a last step failed: %w", e.Name, err)
 	}
+	return nil
+}
+
+// endPanes ends the panes of the sessions that are closing. A process that the user may not end, such
+// as one under sudo, is reported and does not hold up the close.
+func (l *Lifecycle) endPanes(ctx context.Context, c *closure) {
+	for _, s := range c.ending {
+		if err := l.Panes.KillSession(ctx, s.ID); err != nil {
+			l.report(s, "a process outlived the close", err)
+		}
+	}
+}
+
+// moveToTrash records the closed session and moves its worktree away, unless the panes did new work before they ended.
+func (l *Lifecycle) moveToTrash(ctx context.Context, c *closure) (closed bool, err error) {
+	if err := c.lastWork(ctx); err != nil {
+		return false, errors.Join(err, l.Worktrees.Abandon(ctx, c.entry))
+	}
+	return l.Worktrees.Keep(ctx, c.entry)
+}
+
+// end takes a session out of the registry, has each part of the daemon release what it holds for the
+// session, and then announces the close. Review comments stay, so that a restore brings them back.
+func (l *Lifecycle) end(ctx context.Context, id api.SessionID) error {
+	s, removed, err := l.Sessions.remove(ctx, id)
+	if !removed {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx) // The cookies are erased even while the daemon is stopping.
+	l.Secrets.Forget(s)
+	l.Approvals.Forget(s)
+	l.Agents.Forget(s)
+	if err := l.DevServers.Forget(ctx, s); err != nil {
+		l.Log.Warn("dropping a closed session's dev servers", "session", s.Name, "error", err)
+	}
+	l.Tasks.Forget(s)
+	if err := l.Browser.Forget(ctx, s); err != nil {
+		l.Log.Error("closing a session's browser", "session", s.Name, "error", err)
+	}
+	l.Bus.Publish(api.Event{Type: api.EventSessionClosed, Session: id, Data: s})
 	return nil
 }
 

@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"log/slog"
 	"path/filepath"
@@ -13,8 +14,12 @@ import (
 	"thole/internal/api"
 	"thole/internal/events"
 	"thole/internal/git"
-	"thole/internal/project"
+	"thole/internal/secret"
 	"thole/session/agent"
+	"thole/session/consent"
+	"thole/session/devserver"
+	"thole/session/review"
+	"thole/session/task"
 	"thole/session/trust"
 	"thole/session/worktree"
 	"thole/terminal"
@@ -22,25 +27,27 @@ import (
 
 // Parts are what a [Lifecycle] works with.
 type Parts struct {
-	DB        *sql.DB
-	Sessions  *Registry
-	Worktrees *worktree.Worktrees
-	Panes     *terminal.Panes
-	Agents    *agent.Roster
-	Trust     *trust.Store
-	Bus       *events.Bus
-	Log       *slog.Logger
+	DB         *sql.DB
+	Sessions   *Registry
+	Worktrees  *worktree.Worktrees
+	Panes      *terminal.Panes
+	Agents     *agent.Roster
+	Trust      *trust.Store
+	Approvals  *consent.Approvals
+	Secrets    *secret.Index
+	DevServers *devserver.Servers
+	Tasks      *task.Tasks
+	Comments   *review.Comments
+	Editors    Editors
+	Browser    Browser
+	Bus        *events.Bus
+	Log        *slog.Logger
 
 	// Root returns the folder for new worktrees, and Retention how long a closed session is kept.
 	Root      func() string
 	Retention func() time.Duration
 	// Env returns the environment of what a call starts in its session.
 	Env func(context.Context, api.Caller, api.Session) ([]string, error)
-	// Autostart starts the servers that a config, which has passed the trust gate, marks.
-	Autostart func(context.Context, api.Caller, api.Session, project.Config) error
-	Editors   Editors
-	// Confirm asks the user about one action of an agent's, and returns nil if the user approves.
-	Confirm func(ctx context.Context, call api.Call, action, detail string) error
 	// Notify tells the user of a failure that came after the caller had its answer.
 	Notify func(title, body string)
 }
@@ -50,6 +57,11 @@ type Editors interface {
 	Buffers(ctx context.Context, dir string) api.Buffers
 	// CopyBuffers also writes the text of each unsaved buffer into the folder for its copy number.
 	CopyBuffers(ctx context.Context, dir string, folderFor func(copyNumber int) string) (api.Buffers, error)
+}
+
+// A Browser closes the pages of a session that has ended, and erases its cookies.
+type Browser interface {
+	Forget(context.Context, api.Session) error
 }
 
 // A Lifecycle starts, closes and restores sessions. It owns the order of the steps.
@@ -66,6 +78,9 @@ type Lifecycle struct {
 // closed sessions as their time runs out.
 func NewLifecycle(ctx context.Context, parts Parts) (*Lifecycle, error) {
 	l := &Lifecycle{Parts: parts}
+	l.Sessions.changing.Lock()
+	l.Sessions.moved, l.Sessions.replaced = l.afterMove, l.Approvals.Forget
+	l.Sessions.changing.Unlock()
 	if err := l.Worktrees.Recover(ctx); err != nil {
 		// One session on a disk that is away must not keep the daemon from starting.
 		l.Log.Error("an interrupted close or restore is not settled", "error", err)
@@ -75,7 +90,7 @@ func NewLifecycle(ctx context.Context, parts Parts) (*Lifecycle, error) {
 		return nil, err
 	}
 	for _, e := range closed {
-		if err := l.Sessions.End(ctx, e.ID); err != nil {
+		if err := l.end(ctx, e.ID); err != nil {
 			return nil, err
 		}
 	}
@@ -96,11 +111,14 @@ func (l *Lifecycle) Close() error {
 
 func (l *Lifecycle) expire() {
 	for tick := time.Tick(time.Hour); ; {
-		n, err := l.Worktrees.Expire(l.ctx, time.Now(), l.openProjects()...)
+		deleted, err := l.Worktrees.Expire(l.ctx, time.Now(), l.openProjects()...)
+		for _, e := range deleted {
+			err = errors.Join(err, l.Comments.Erase(e.ID))
+		}
 		if err != nil && l.ctx.Err() == nil {
 			l.Log.Warn("deleting expired sessions", "error", err)
 		}
-		if n > 0 {
+		if len(deleted) > 0 {
 			l.Bus.Publish(api.Event{Type: api.EventTrashChanged})
 		}
 		select {

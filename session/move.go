@@ -18,41 +18,33 @@ import (
 // own. To every other part, such a session is one whose directory is gone.
 const replacedMark = " (replaced)"
 
-// Moves are what the registry needs from around it when folders are renamed or replaced.
-type Moves struct {
-	// Left is told of a session, as it was, that no longer has that directory.
-	Left func(api.Session)
-	// Replaced is told of a session whose folder or repository is about to count as another. It must
-	// not change the registry.
-	Replaced func(api.Session)
-	// Busy reports whether a session has running panes.
-	Busy func(api.SessionID) bool
-}
-
-// OnMove sets what is called when folders are renamed or replaced. It is for start-up only.
-func (r *Registry) OnMove(m Moves) { r.moves = m }
-
-// change runs f as one change of the registry. Then it tells of the sessions that f took out of their
-// directories, and ends those that were replaced and have nothing running.
+// change runs f as one change of the registry. Then it reports the sessions that f took out of their directories.
 func (r *Registry) change(ctx context.Context, f func() error) error {
 	r.changing.Lock()
 	err := f()
-	left := r.left
+	left, moved := r.left, r.moved
 	r.left = nil
 	r.changing.Unlock()
-	if r.moves.Left == nil {
-		return err
-	}
 	for _, was := range left {
-		r.moves.Left(was)
-		now, open := r.Get(was.ID)
-		// A worktree that went with its main checkout needs its session, to be linked again if that turns up.
-		awaited := now.Kind == api.KindWorktree && isSetAside(now.Project.Dir)
-		if open && isSetAside(now.Dir) && !awaited && !r.moves.Busy(now.ID) {
-			err = errors.Join(err, r.End(ctx, now.ID))
-		}
+		err = errors.Join(err, moved(ctx, was))
 	}
 	return err
+}
+
+// afterMove stops the dev servers of a session that has lost its directory. If another folder has
+// replaced that directory, it also ends the session, unless that has running panes or unsent comments.
+func (l *Lifecycle) afterMove(ctx context.Context, was api.Session) error {
+	if err := l.DevServers.Forget(context.WithoutCancel(ctx), was); err != nil {
+		l.Log.Warn("stopping the dev servers of a folder that has moved", "session", was.Name, "error", err)
+	}
+	now, open := l.Sessions.Get(was.ID)
+	// A worktree that was set aside with its main checkout keeps its session, so that it can be linked
+	// again if the main checkout turns up.
+	awaited := now.Kind == api.KindWorktree && isSetAside(now.Project.Dir)
+	if !open || !isSetAside(now.Dir) || awaited || len(l.Panes.Live(now.ID)) > 0 || len(l.unsentComments(now)) > 0 {
+		return nil
+	}
+	return l.end(ctx, now.ID)
 }
 
 func isSetAside(dir string) bool { return strings.Contains(dir, replacedMark) && !exists(dir) }
@@ -196,7 +188,7 @@ func (r *Registry) moveLocked(ctx context.Context, was api.Session, dir string, 
 			s.Name = ""
 		}
 		if isSetAside(dir) {
-			r.replacedLocked(was)
+			r.replaced(was)
 		}
 		r.left = append(r.left, was)
 		r.relocations.Add(1)
@@ -216,10 +208,4 @@ func (r *Registry) moveLocked(ctx context.Context, was api.Session, dir string, 
 	}
 	_, err := r.saveLocked(ctx, s, b, api.EventSessionChanged)
 	return err
-}
-
-func (r *Registry) replacedLocked(s api.Session) {
-	if r.moves.Replaced != nil {
-		r.moves.Replaced(s)
-	}
 }

@@ -31,8 +31,6 @@ type Registry struct {
 	log     *slog.Logger
 	// userHome, like /, never stands for what lies below it.
 	userHome string
-	onEnd    []func(api.Session)
-	moves    Moves
 	// relocations counts the times that a session has got another directory.
 	relocations atomic.Int64
 
@@ -41,6 +39,11 @@ type Registry struct {
 	unwatch  map[api.SessionID]func()
 	// left has the sessions that the change under way has moved, as they were.
 	left []api.Session
+	// moved is called after a change for each session that lost its directory, with the session as it
+	// was. replaced is called during a change for a session whose folder or repository is about to count
+	// as another one, and must not change the registry. [NewLifecycle] sets both.
+	moved    func(context.Context, api.Session) error
+	replaced func(api.Session)
 
 	mu    sync.Mutex
 	byID  map[api.SessionID]api.Session
@@ -51,7 +54,8 @@ type Registry struct {
 // Load returns the registry with the sessions that were open when the last daemon ended.
 func Load(ctx context.Context, db *sql.DB, bus *events.Bus, watcher *watch.Watcher, log *slog.Logger) (*Registry, error) {
 	r := &Registry{db: db, bus: bus, watcher: watcher, log: log, unwatch: map[api.SessionID]func(){},
-		byID: map[api.SessionID]api.Session{}, byDir: map[string]api.SessionID{}, bound: map[api.SessionID]binding{}}
+		byID: map[api.SessionID]api.Session{}, byDir: map[string]api.SessionID{}, bound: map[api.SessionID]binding{},
+		moved: func(context.Context, api.Session) error { return nil }, replaced: func(api.Session) {}}
 	if dir, err := os.UserHomeDir(); err == nil {
 		r.userHome, _ = filepath.EvalSymlinks(dir)
 	}
@@ -88,9 +92,6 @@ func Load(ctx context.Context, db *sql.DB, bus *events.Bus, watcher *watch.Watch
 	}
 	return r, nil
 }
-
-// OnEnd has f called for each session that ends, before that is announced. It is for start-up only.
-func (r *Registry) OnEnd(f func(api.Session)) { r.onEnd = append(r.onEnd, f) }
 
 // Get returns an open session.
 func (r *Registry) Get(id api.SessionID) (api.Session, bool) {
@@ -194,7 +195,7 @@ func (r *Registry) openLocked(ctx context.Context, s api.Session) (api.Session, 
 		return open, nil // It waits for its main checkout to turn up.
 	}
 	// The folder has become something else, as by `git init`.
-	r.replacedLocked(open)
+	r.replaced(open)
 	s.ID, s.Name = open.ID, open.Name
 	if _, err := r.db.ExecContext(ctx, `UPDATE runs SET project_dir = ? WHERE session_id = ?`, s.Project.Dir, s.ID); err != nil {
 		return s, fmt.Errorf("storing the project of %s: %w", s.Dir, err)
@@ -215,19 +216,7 @@ func (r *Registry) saveLocked(ctx context.Context, s api.Session, b binding, eve
 	return r.admitLocked(s, b, event), nil
 }
 
-// End closes a session in the registry. It touches no file and no process.
-func (r *Registry) End(ctx context.Context, id api.SessionID) error {
-	s, ended, err := r.remove(ctx, id)
-	if !ended {
-		return err
-	}
-	for _, f := range r.onEnd {
-		f(s)
-	}
-	r.bus.Publish(api.Event{Type: api.EventSessionClosed, Session: id, Data: s})
-	return nil
-}
-
+// remove marks a session as closed. It touches no file and no process, and publishes no event.
 func (r *Registry) remove(ctx context.Context, id api.SessionID) (s api.Session, removed bool, err error) {
 	r.changing.Lock()
 	defer r.changing.Unlock()

@@ -25,6 +25,10 @@ func (l *Lifecycle) Restore(ctx context.Context, call api.Call, p api.RestorePar
 	if restored.Session, err = l.Sessions.Reopen(context.WithoutCancel(ctx), e.Session); err != nil {
 		return restored, fmt.Errorf("%s is back in %s, but its session did not open: %w", e.Name, e.Dir, err)
 	}
+	// If its directory has been opened again since the close, that session stands for the closed one.
+	if err := l.Comments.Move(e.Session, restored.Session); err != nil {
+		restored.Notes = append(restored.Notes, "Its review comments did not come back: "+err.Error())
+	}
 	if restored.Name != e.Name {
 		restored.Notes = append(restored.Notes, fmt.Sprintf("The session is now called %s.", restored.Name))
 	}
@@ -60,6 +64,7 @@ func (l *Lifecycle) Empty(ctx context.Context, call api.Call, p api.ClosedParams
 			err = errors.Join(err, failure)
 			continue
 		}
+		err = errors.Join(err, l.Comments.Erase(e.ID))
 		deleted = append(deleted, e.ClosedSession)
 	}
 	return deleted, err

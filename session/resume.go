@@ -53,7 +53,7 @@ func (l *Lifecycle) autostart(starter api.Caller, id api.SessionID, config proje
 	if err := l.Trust.Require(l.ctx, s.Project); err != nil {
 		return err
 	}
-	return l.Autostart(l.ctx, starter, s, config)
+	return l.DevServers.Autostart(l.ctx, starter, s, config)
 }
 
 // resumeStarts takes up the new sessions that the last daemon did not see through.

@@ -95,7 +95,7 @@ func (p CloseParams) Detail() string {
 type CloseCheck struct {
 	// Blockers has a line, with its count, for each reason to refuse a close that is not forced.
 	Blockers []string `json:"blockers"`
-	// Fingerprint identifies the work behind the blockers: which files, commits, buffers and agents.
+	// Fingerprint identifies the work behind the blockers: which files, commits, buffers, agents and comments.
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// Obstacle is a reason to refuse even a forced close.
 	Obstacle string `json:"obstacle,omitempty"`
@@ -107,6 +107,8 @@ type CloseCheck struct {
 	AgentsAtWork int `json:"agents_at_work"`
 	// UncheckedEditors counts the editors that could not be asked for their unsaved buffers.
 	UncheckedEditors int `json:"unchecked_editors,omitzero"`
+	// UnsentComments counts the review comments that have not been sent to an agent.
+	UnsentComments int `json:"unsent_comments,omitzero"`
 
 	// Worktree is the directory that would go to the trash, and Branch the branch that would go with it.
 	Worktree string `json:"worktree,omitempty"`

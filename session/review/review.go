@@ -68,7 +68,11 @@ func (c *Comments) List(_ context.Context, call api.Call, _ api.Target) ([]api.C
 
 // Put is [api.CommentPut].
 func (c *Comments) Put(_ context.Context, call api.Call, p api.PutCommentsParams) ([]api.Comment, error) {
-	return c.change(call.Session, func(all []api.Comment) []api.Comment {
+	return c.put(call.Session, p)
+}
+
+func (c *Comments) put(s api.Session, p api.PutCommentsParams) ([]api.Comment, error) {
+	return c.change(s, func(all []api.Comment) []api.Comment {
 		for _, comment := range p.Comments {
 			i := slices.IndexFunc(all, func(old api.Comment) bool { return old.ID == comment.ID })
 			switch {
@@ -99,6 +103,18 @@ func (c *Comments) Delete(_ context.Context, call api.Call, p api.DeleteComments
 	return c.change(call.Session, func(all []api.Comment) []api.Comment {
 		return slices.DeleteFunc(all, func(comment api.Comment) bool { return slices.Contains(p.IDs, comment.ID) })
 	})
+}
+
+// Move gives the comments of a closed session to the session that takes its place.
+func (c *Comments) Move(from, to api.Session) error {
+	comments, err := c.Of(from)
+	if err != nil || len(comments) == 0 || from.ID == to.ID {
+		return err
+	}
+	if _, err := c.put(to, api.PutCommentsParams{Comments: comments}); err != nil {
+		return err
+	}
+	return c.Erase(from.ID)
 }
 
 // Erase deletes the comments of a closed session that can no longer be restored.

@@ -47,9 +47,7 @@ func Check(ctx context.Context, s api.Session) (api.CloseCheck, error) {
 	if worktree = cmp.Or(r.nestedWorktree(), worktree); worktree != "" {
 		check.Obstacle = "another worktree lies inside it, at " + worktree + "; close or move that one first"
 	}
-	if check.Uncommitted = len(changed); changed != nil {
-		check.Blockers = append(check.Blockers, text.Count(len(changed), "uncommitted change")+" ("+Examples(changed)+")")
-	}
+	check.Uncommitted = AddBlocker(&check, changed, "uncommitted change", "")
 	if check.Unpushed > 0 {
 		check.Blockers = append(check.Blockers, text.Count(check.Unpushed, "unpushed commit")+" that no remote branch has"+advice)
 	}
@@ -62,10 +60,16 @@ func Check(ctx context.Context, s api.Session) (api.CloseCheck, error) {
 			hidden = append(hidden, "a check failed: "+err.Error())
 		}
 	}
-	if check.Hidden = len(hidden); check.Hidden > 0 {
-		check.Blockers = append(check.Blockers, text.Count(len(hidden), "piece")+" of hidden work ("+Examples(hidden)+")")
-	}
+	check.Hidden = AddBlocker(&check, hidden, "piece", " of hidden work")
 	return check, ctx.Err()
+}
+
+// AddBlocker adds a line such as "2 editors that ... (a, b)" to a check if there are items, and returns their number.
+func AddBlocker(check *api.CloseCheck, items []string, noun, rest string) int {
+	if len(items) > 0 {
+		check.Blockers = append(check.Blockers, text.Count(len(items), noun)+rest+" ("+Examples(items)+")")
+	}
+	return len(items)
 }
 
 // branches returns the branch that goes with the worktree, and the one that is checked out in it but stays.

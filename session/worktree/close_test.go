@@ -339,9 +339,9 @@ func TestExpiry(t *testing.T) {
 		now     time.Time
 		deleted int
 	}{{e.Expires.Add(-time.Second), 0}, {e.Expires, 2}} {
-		n, err := f.Expire(t.Context(), c.now)
+		deleted, err := f.Expire(t.Context(), c.now)
 		f.must(err)
-		f.equal([]int{n, len(f.kept())}, []int{c.deleted, 2 - c.deleted})
+		f.equal([]int{len(deleted), len(f.kept())}, []int{c.deleted, 2 - c.deleted})
 	}
 	f.equal(f.sh(f.root, `find trash shop/.git/thole-trash -mindepth 1; cat outside/f shop/b`), "1\nb")
 }

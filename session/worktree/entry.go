@@ -167,17 +167,17 @@ func (w *Worktrees) Delete(ctx context.Context, e *Entry) error {
 	return nil
 }
 
-// Expire deletes the closed sessions whose time is up, and what an earlier deletion left. It returns
-// how many went. The projects are places to look for a repository that has moved.
-func (w *Worktrees) Expire(ctx context.Context, now time.Time, projects ...api.Project) (int, error) {
+// Expire deletes the closed sessions whose time is up, and finishes interrupted deletions. It returns the sessions
+// that it deleted. The projects are places to look for a repository that has moved.
+func (w *Worktrees) Expire(ctx context.Context, now time.Time, projects ...api.Project) (deleted []*Entry, err error) {
 	entries, err := w.entries(ctx, kept, deleting)
-	n, errs := 0, []error{err}
+	errs := []error{err}
 	for _, e := range entries {
 		if ctx.Err() == nil && (e.state == deleting || !now.Before(e.Expires)) {
 			w.FollowMove(e, projects)
 			err := w.Delete(ctx, e)
 			if err == nil {
-				n++
+				deleted = append(deleted, e)
 			}
 			errs = append(errs, err)
 		}
@@ -185,7 +185,7 @@ func (w *Worktrees) Expire(ctx context.Context, now time.Time, projects ...api.P
 	for _, p := range projects {
 		errs = append(errs, w.removeStrays(ctx, p, now))
 	}
-	return n, errors.Join(errs...)
+	return deleted, errors.Join(errs...)
 }
 
 // forget removes an entry's folders, with whatever is in them, and then its description.

@@ -144,6 +144,7 @@
 ---@field unsaved integer
 ---@field agents_at_work integer
 ---@field unchecked_editors? integer
+---@field unsent_comments? integer
 ---@field worktree? string
 ---@field branch? string
 ---@field kept_branch? string
