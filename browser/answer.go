@@ -12,11 +12,8 @@ import (
 	"thole/internal/text"
 )
 
-// fence names the element around all that a page had a hand in.
-const fence = "untrusted"
-
-// forgedFence matches whatever a reader might take for one of the fence's tags.
-var forgedFence = regexp.MustCompile(`<(\s*/?\s*(?i:` + fence + `))`)
+// forgedFence matches whatever a reader might take for one of the tags around a page's text.
+var forgedFence = regexp.MustCompile(`<(\s*/?\s*(?i:` + api.PageTag + `))`)
 
 // The sizes in bytes of an answer's parts.
 const (
@@ -56,12 +53,7 @@ func (a *answer) finish(masker *secret.Masker, err error) (api.Content, error) {
 	}
 	if len(a.page) > 0 {
 		page := forgedFence.ReplaceAllString(text.Lines(masker.Shortened(strings.Join(a.page, "\n"))), `<\$1`)
-		// Each part keeps to its budget, but escapes and a long failure can add up to more.
-		const cut = "The page's part was cut short; ask for less of it, with find or ref."
-		if room := api.MaxAnswer - len(strings.Join(parts, "")+strings.Join(notes, "\n")+cut) - 50; len(page) > room && !a.whole {
-			page, notes = text.Head(page, max(room, 0)), append(notes, cut)
-		}
-		parts = append(parts, "<"+fence+">", page, "</"+fence+">")
+		parts = append(parts, "<"+api.PageTag+">", page, "</"+api.PageTag+">")
 	}
 	parts = append(parts, notes...)
 	all := strings.Join(parts, "\n")
@@ -69,7 +61,7 @@ func (a *answer) finish(masker *secret.Masker, err error) (api.Content, error) {
 		return api.Content{}, errors.New(all)
 	}
 	if a.jpeg == nil {
-		return api.Content{Text: all}, nil
+		return api.Content{Text: all, Whole: a.whole}, nil
 	}
 	return api.Content{Text: all, Image: a.jpeg, MIME: "image/jpeg"}, nil
 }

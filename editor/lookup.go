@@ -52,16 +52,11 @@ func (ws *Windows) Lookup(ctx context.Context, call api.Call, p api.LookupParams
 	if err != nil {
 		return api.Lookup{}, err
 	}
-	return fit(func(room int) api.Lookup {
-		out := api.Lookup{At: codePlace(path, doc, position, why == ""), Hover: text.Shorten(answer.Hover, room),
-			Locations: fitting(found, room, func(l api.CodePlace) int { return len(l.Path) + len(l.Text) + 45 })}
-		if left := total - len(out.Locations); left > 0 {
-			out.Note = fmt.Sprintf("%s left out; search the code for the rest.", text.Count(left, "more location"))
-		} else if total == 0 && out.Hover == "" {
-			out.Note = "The language server found nothing. Check that line and column are on the symbol's name."
-		}
-		return out
-	})
+	out := api.Lookup{At: codePlace(path, doc, position, why == ""), Hover: answer.Hover, Locations: found, Total: total}
+	if total == 0 && out.Hover == "" {
+		out.Note = "The language server found nothing. Check that line and column are on the symbol's name."
+	}
+	return out, nil
 }
 
 // asked returns the position that the parameters mean. A line alone means its first word.

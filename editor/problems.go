@@ -44,24 +44,15 @@ func (ws *Windows) Diagnostics(ctx context.Context, call api.Call, p api.Problem
 	if question.URI != "" && len(all.Diagnostics)+len(all.Clean)+len(all.Unchecked) == 0 {
 		all.Unchecked = []string{shownPath(s, sub.path)} // An empty answer would look clean.
 	}
-	return fit(func(room int) api.Problems {
-		out := all
-		out.Clean = fitting(all.Clean, room/8, func(path string) int { return len(path) })
-		out.Unchecked = fitting(all.Unchecked, room/8, func(path string) int { return len(path) })
-		out.Diagnostics = fitting(all.Diagnostics, room, func(d api.FileDiagnostic) int { return len(d.Path) + len(d.Message) + 70 })
-		var notes []string
-		if left := len(all.Diagnostics) - len(out.Diagnostics); left > 0 {
-			notes = append(notes, fmt.Sprintf("%s left out; give a path, or mend these first.", text.Count(left, "more diagnostic")))
-		}
-		if len(all.Unchecked) > 0 {
-			notes = append(notes, "No language server covers the files in no_language_server, so they may have errors.")
-		}
-		if question.URI == "" {
-			notes = append(notes, "Files that are not listed may not have been checked; give a path to check one.")
-		}
-		out.Note = strings.Join(notes, " ")
-		return out
-	})
+	var notes []string
+	if len(all.Unchecked) > 0 {
+		notes = append(notes, "No language server covers the files in no_language_server, so they may have errors.")
+	}
+	if question.URI == "" {
+		notes = append(notes, "Files that are not listed may not have been checked; give a path to check one.")
+	}
+	all.Note = strings.Join(notes, " ")
+	return all, nil
 }
 
 // sift keeps what an agent of the session may know of an editor's answer.
@@ -93,14 +84,4 @@ func (ws *Windows) sift(ctx context.Context, s api.Session, answer problemsAnswe
 		return cmp.Or(slices.Index(order, a.Severity)-slices.Index(order, b.Severity), cmp.Compare(a.Path, b.Path), a.Line-b.Line)
 	})
 	return all, err
-}
-
-// fitting returns the first items whose sizes add up to no more than room.
-func fitting[T any](items []T, room int, size func(T) int) []T {
-	for i, item := range items {
-		if room -= size(item); room < 0 {
-			return items[:i]
-		}
-	}
-	return items
 }

@@ -31,19 +31,10 @@ func (ws *Windows) Read(ctx context.Context, call api.Call, p api.ReadParams) (a
 	if first > last {
 		return api.BufferText{}, fmt.Errorf("%s has only %s. Ask for earlier ones", path, text.Count(lines, "line"))
 	}
-	return fit(func(room int) api.BufferText {
-		out := api.BufferText{Path: path, Unsaved: sub.unsaved, StartLine: first, EndLine: first, Lines: lines}
-		var b strings.Builder
-		b.WriteString(text.Head(sub.doc.line(first-1), room))
-		if b.Len() < len(sub.doc.line(first-1)) {
-			out.Omitted = fmt.Sprintf("The end of line %d, which is too long. ", first)
-		}
-		for ; out.EndLine < last && b.Len()+len(sub.doc.line(out.EndLine)) < room; out.EndLine++ {
-			b.WriteString("\n" + sub.doc.line(out.EndLine))
-		}
-		if out.Text = b.String(); out.EndLine < last {
-			out.Omitted += fmt.Sprintf("Call again with start_line %d for more.", out.EndLine+1)
-		}
-		return out
-	})
+	var read []string
+	for n, size := first, 0; n <= last && (p.MaxBytes <= 0 || size < p.MaxBytes); n++ {
+		read = append(read, sub.doc.line(n-1))
+		size += len(sub.doc.line(n-1)) + 1
+	}
+	return api.BufferText{Path: path, Unsaved: sub.unsaved, StartLine: first, EndLine: first + len(read) - 1, Lines: lines, Text: strings.Join(read, "\n")}, nil
 }

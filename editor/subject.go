@@ -151,13 +151,3 @@ func (w *window) listening(ctx context.Context) bool {
 	defer cancel()
 	return !errors.Is(w.conn.Ask(ctx, methodPing, api.None{}, nil), context.DeadlineExceeded)
 }
-
-// fit calls build with less and less room until its result is small enough for an answer.
-func fit[R any](build func(room int) R) (R, error) {
-	for room := api.MaxAnswer * 9 / 10; ; room = room * 3 / 4 {
-		result := build(room)
-		if data, err := api.Marshal(result); err != nil || len(data) <= api.MaxAnswer || room == 0 {
-			return result, err
-		}
-	}
-}

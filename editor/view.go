@@ -13,12 +13,12 @@ type View struct {
 	Screen    *api.Screen
 	Workspace string
 	Visible   []api.PaneID
-	// Cut names what did not fit.
-	Cut []string
+	// Omitted names the parts that were too large to give.
+	Omitted []string
 }
 
-// View tells an agent of the session what is on screen, in about budget bytes. It asks no editor.
-func (ws *Windows) View(ctx context.Context, s api.Session, budget int) View {
+// View tells an agent of the session what is on screen. It asks no editor.
+func (ws *Windows) View(ctx context.Context, s api.Session) View {
 	for {
 		// Whether a file's text may be given can take a run of git, which must not hold the lock.
 		ws.mu.Lock()
@@ -29,7 +29,7 @@ func (ws *Windows) View(ctx context.Context, s api.Session, budget int) View {
 		if at != nil {
 			withheld = ws.withheld(ctx, s, at)
 		}
-		if view, ok := ws.view(s, at, withheld, budget); ok {
+		if view, ok := ws.view(s, at, withheld); ok {
 			return view
 		}
 	}
@@ -43,7 +43,7 @@ func (f *file) location() *place {
 }
 
 // view fails if the user has meanwhile gone to a file other than the one that was judged.
-func (ws *Windows) view(s api.Session, judged *place, withheld string, budget int) (View, bool) {
+func (ws *Windows) view(s api.Session, judged *place, withheld string) (View, bool) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	ranked := ws.rankedLocked()
@@ -69,24 +69,20 @@ func (ws *Windows) view(s api.Session, judged *place, withheld string, budget in
 			}
 		}
 	}
-	ws.listFilesLocked(&v, s, w, budget/8)
+	ws.listFilesLocked(&v, s, w)
 	if f != nil {
-		v.describe(s, f, withheld, budget)
+		v.describe(s, f, withheld)
 	}
 	return v, true
 }
 
-func (ws *Windows) listFilesLocked(v *View, s api.Session, w *window, room int) {
+func (ws *Windows) listFilesLocked(v *View, s api.Session, w *window) {
 	for _, listed := range w.screen.Files {
 		f := w.files[listed.URI]
 		if f == nil || ws.ownerOf(f.place) != s.ID {
 			continue
 		}
 		path, _ := within(s.Dir, f.path)
-		if room -= len(path) + len(`"",`); room < 0 {
-			v.Cut = append(v.Cut, "some open files")
-			return
-		}
 		if !slices.Contains(v.Screen.OpenFiles, path) {
 			v.Screen.OpenFiles = append(v.Screen.OpenFiles, path)
 		}

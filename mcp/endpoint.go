@@ -1,5 +1,5 @@
-// Package mcp owns the tools that agents call. Each is a row that names a route: the rules are the
-// route table's, and none are here.
+// Package mcp owns the tools that agents call. Each tool names a route, and the route table decides who may
+// call it. This package only cuts each result to the size of an answer, and says how to get the rest.
 package mcp
 
 import (
@@ -41,7 +41,7 @@ func New(log *slog.Logger, listed func(api.Caller)) *Endpoint {
 			}
 			if err != nil {
 				// Not every agent passes on isError, so the text says it too. It may quote an argument of any size.
-				result = mcpgo.NewToolResultError(text.Elide("Error: "+err.Error(), api.MaxAnswer))
+				result = mcpgo.NewToolResultError(text.Elide(fitPage("Error: "+err.Error()), api.MaxAnswer))
 			}
 			return result, nil
 		})
@@ -59,14 +59,18 @@ func (e *Endpoint) call(ctx context.Context, t Tool, request mcpgo.CallToolReque
 	if question := c.askForRoots(ctx, request); question != nil {
 		return question, nil
 	}
+	params, cut := t.prepare(params)
 	result, err := c.dispatch(ctx, c.identify(ctx, request), t.Method, params, c.progress(request))
 	if err != nil {
 		return nil, err
 	}
 	content, ok := result.(api.Content)
 	if !ok {
-		data, err := api.Marshal(result)
-		return mcpgo.NewToolResultText(string(text.JSON(data))), err
+		answer, err := fit(result, cut)
+		return mcpgo.NewToolResultText(answer), err
+	}
+	if !content.Whole {
+		content.Text = fitPage(content.Text)
 	}
 	if content.Image != nil {
 		return mcpgo.NewToolResultImage(content.Text, base64.StdEncoding.EncodeToString(content.Image), content.MIME), nil

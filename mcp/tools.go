@@ -55,13 +55,16 @@ type Tool struct {
 	Effect      Effect
 	// Arguments is the schema of the method's parameters.
 	Arguments Schema
+
+	// prepare returns the parameters to call the method with, and the function that cuts its result.
+	prepare func(params []byte) (limited []byte, cut func(result any, room int) any)
 }
 
 // tool makes a row. The arguments are the fields of P that have a doc tag, which may be empty; those
 // without omitempty or omitzero are required, and an enum tag lists a field's values. A result that is
 // [api.Content] is answered as that, and any other as JSON.
 func tool[P, R any](name string, method api.Method[P, R], effect Effect, description string) Tool {
-	return Tool{Name: name, Description: description, Method: string(method), Effect: effect, Arguments: schemaOf(reflect.TypeFor[P]())}
+	return Tool{Name: name, Description: description, Method: string(method), Effect: effect, Arguments: schemaOf(reflect.TypeFor[P]()), prepare: unchanged}
 }
 
 func (t Tool) declaration() mcpgo.Tool {

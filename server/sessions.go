@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"thole/internal/api"
 	"thole/internal/text"
@@ -32,27 +31,19 @@ func (s *server) openSession(ctx context.Context, call api.Call, _ api.Target) (
 	return call.Session, nil
 }
 
-// info gathers what each part knows of a session, and cuts it down until it fits an answer.
+// info gathers what each part knows of a session.
 func (s *server) info(ctx context.Context, call api.Call, _ api.Target) (api.Info, error) {
 	own := call.Session
-	for budget := api.MaxAnswer * 7 / 10; ; budget /= 2 {
-		view := s.windows.View(ctx, own, budget)
-		info := api.Info{
-			Name: own.Name, Host: cmp.Or(s.guests.Name(), s.host), Project: own.Project.Name, Workspace: cmp.Or(view.Workspace, own.Project.Name),
-			Branch: own.Branch, Worktree: own.Dir, Tabs: s.tabs(own, view.Visible), Screen: view.Screen,
-		}
-		if most := budget / 200; len(info.Tabs) > most {
-			view.Cut = append(view.Cut, text.Count(len(info.Tabs)-most, "older tab")+" (see `thole list`)")
-			info.Tabs = info.Tabs[len(info.Tabs)-most:]
-		}
-		s.addPage(&info, own.ID)
-		if len(view.Cut) > 0 {
-			info.Omitted = strings.Join(view.Cut, "; ") + ". Read the file for more."
-		}
-		if data, err := api.Marshal(info); err != nil || len(data) <= api.MaxAnswer || budget == 0 {
-			return info, err
-		}
+	view := s.windows.View(ctx, own)
+	info := api.Info{
+		Name: own.Name, Host: cmp.Or(s.guests.Name(), s.host), Project: own.Project.Name, Workspace: cmp.Or(view.Workspace, own.Project.Name),
+		Branch: own.Branch, Worktree: own.Dir, Tabs: s.tabs(own, view.Visible), Screen: view.Screen,
 	}
+	s.addPage(&info, own.ID)
+	for _, part := range view.Omitted {
+		info.Omit(part)
+	}
+	return info, nil
 }
 
 func (s *server) tabs(own api.Session, visible []api.PaneID) []api.Tab {

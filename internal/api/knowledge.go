@@ -13,6 +13,8 @@ type ReadParams struct {
 	Path      string `json:"path,omitempty" doc:"Default: the user's current file"`
 	StartLine int    `json:"start_line,omitzero" doc:""`
 	EndLine   int    `json:"end_line,omitzero" doc:""`
+	// MaxBytes, if set, stops the reading at the first line that reaches that size.
+	MaxBytes int `json:"max_bytes,omitzero"`
 }
 
 // Validate implements [Validator].
@@ -83,8 +85,10 @@ type Lookup struct {
 	// At is the place that was asked about.
 	At        CodePlace   `json:"at"`
 	Locations []CodePlace `json:"locations,omitempty"`
-	Hover     string      `json:"hover,omitempty"`
-	Note      string      `json:"note,omitempty"`
+	// Total counts all locations, of which Locations has the first.
+	Total int    `json:"-"`
+	Hover string `json:"hover,omitempty"`
+	Note  string `json:"note,omitempty"`
 }
 
 // A CodePlace is a place in a file, with its line's text where that may be given.

@@ -1,5 +1,10 @@
 package api
 
+import (
+	"fmt"
+	"strings"
+)
+
 // The methods on dev servers. Those that start one answer when it listens or has died.
 const (
 	ServerList    Method[Target, Servers]      = "server/list"
@@ -75,6 +80,9 @@ type ServerLogParams struct {
 	// Grep is a regular expression that a line must match, in any case.
 	Grep   string `json:"grep,omitempty" doc:"regular expression"`
 	Follow bool   `json:"follow,omitzero"`
+	// MaxBytes, if set, stops the reading once the lines have that size. A line counts as LineBytes at most.
+	MaxBytes  int `json:"max_bytes,omitzero"`
+	LineBytes int `json:"line_bytes,omitzero"`
 }
 
 // ServerLog is a part of what a dev server has printed, over all its starts.
@@ -86,4 +94,26 @@ type ServerLog struct {
 	Cursor     int64  `json:"cursor"`
 	// Omitted says what was left out, and how to get it.
 	Omitted string `json:"omitted,omitempty"`
+
+	// Positions has the position in the log of each line of Text, and End is the position after the whole log.
+	Positions []int64 `json:"-"`
+	End       int64   `json:"-"`
+	// Earlier says that earlier lines were left out, and Dropped that some that were asked for are no longer kept.
+	Earlier bool `json:"-"`
+	Dropped bool `json:"-"`
+}
+
+// DescribeOmitted returns the text for Omitted.
+func (l ServerLog) DescribeOmitted() string {
+	var parts []string
+	if l.Earlier {
+		parts = append(parts, "earlier lines; narrow them with grep, or read from the start with since=0")
+	}
+	if l.Dropped {
+		parts = append(parts, "older output is no longer kept")
+	}
+	if l.Cursor < l.End {
+		parts = append(parts, fmt.Sprintf("%d later bytes; go on with since=%d, or leave since out for the newest", l.End-l.Cursor, l.Cursor))
+	}
+	return strings.Join(parts, "; ")
 }

@@ -102,6 +102,21 @@ type Info struct {
 	Omitted string `json:"omitted,omitempty"`
 }
 
+// The parts of a file that [Info.Omit] may name.
+const (
+	OmittedSelection = "the end of the selection"
+	OmittedExcerpt   = "the excerpt's text furthest from the cursor"
+)
+
+// Omit adds a part to Omitted, unless it is named there already.
+func (i *Info) Omit(part string) {
+	if i.Omitted == "" {
+		i.Omitted = part + ". Read the file for more."
+	} else if !strings.Contains(i.Omitted, part) {
+		i.Omitted = part + "; " + i.Omitted
+	}
+}
+
 // TabBrowser is the kind of the tab that stands for the session's browser. A pane's tab has the pane's kind.
 const TabBrowser = "browser"
 

@@ -107,6 +107,8 @@ type TaskRunParams struct {
 	Args []string `json:"args,omitempty" doc:""`
 	// WaitSeconds is how long to wait for the end before answering with a run that goes on.
 	WaitSeconds *float64 `json:"wait_seconds,omitempty" doc:"Default 45, at most 120"`
+	// Lines, if set, keeps only so many of the last lines of output in the answer.
+	Lines int `json:"lines,omitzero"`
 	// Follow streams the output until the run ends, and cancels the run if the caller leaves first.
 	Follow *Follow `json:"follow,omitempty"`
 }
@@ -200,6 +202,7 @@ type Run struct {
 	SessionID    SessionID `json:"session_id,omitzero"`
 	Session      string    `json:"session,omitempty"`
 	Pane         PaneID    `json:"pane,omitzero"`
+	SessionDir   string    `json:"-"`
 }
 
 // RunListParams are the parameters of [RunList]. The user gets the runs of the session's whole
@@ -276,6 +279,10 @@ type RunReport struct {
 	Unfinished string `json:"unfinished,omitempty"`
 	// Note says what was left out, or what to do next.
 	Note string `json:"note,omitempty"`
+
+	// LineNumbers has the number of each line of Output, and Earlier counts the matching lines before those.
+	LineNumbers []int `json:"-"`
+	Earlier     int   `json:"-"`
 }
 
 // A Diagnosis is a failed run written as a prompt.

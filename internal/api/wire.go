@@ -21,7 +21,12 @@ type Content struct {
 	Text  string `json:"text"`
 	Image []byte `json:"image,omitempty"`
 	MIME  string `json:"mime,omitempty"`
+	// Whole says that the caller asked for all of the text, so [MaxAnswer] does not apply.
+	Whole bool `json:"-"`
 }
+
+// PageTag names the element around the part of a [Content]'s text that came from a web page.
+const PageTag = "untrusted"
 
 // MaxAnswer is the size in bytes that no MCP answer passes unless more was asked for.
 const MaxAnswer = 10_000

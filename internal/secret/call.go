@@ -80,9 +80,11 @@ func isSource(t reflect.Type) bool {
 func maskValue(v reflect.Value, field string, masker func() *Masker) {
 	switch field {
 	case "Name", "Task", "Needs", "Session", "Project", "Workspace", "Branch", "Host", "Agent", "Conversation", "Commit", "Key",
-		"Dir", "Cwd", "Worktree", "Path", "File", "OpenFiles", "Source", "Address", "MIME", "Script",
+		"Dir", "SessionDir", "Cwd", "Worktree", "Path", "File", "OpenFiles", "Source", "Address", "MIME", "Script",
 		"Kind", "State", "Editor":
 		return // An agent passes these back to name things, or they are source text or fixed words.
+	case "Positions", "LineNumbers":
+		return // These are long lists of numbers.
 	}
 	switch v.Kind() {
 	case reflect.String:

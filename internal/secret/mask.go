@@ -95,14 +95,19 @@ func (m *Masker) Part(s string, cutAtStart, cutAtEnd bool) string {
 	if m == nil {
 		return s
 	}
+	return replace(s, m.spans(s, cutAtStart, cutAtEnd))
+}
+
+// spans returns where the values in s are, and the pieces of values at the ends where s was cut.
+func (m *Masker) spans(s string, cutAtStart, cutAtEnd bool) []span {
 	found := m.scan(s)
-	if cutAtEnd && found.unfinished < len(s) {
+	if cutAtEnd {
 		found.spans = append(found.spans, span{found.unfinished, len(s)})
 	}
 	if cutAtStart {
 		found.spans = append(found.spans, span{0, m.leadingPiece(s)})
 	}
-	return replace(s, merge(found.spans))
+	return merge(found.spans)
 }
 
 // Shortened is [Masker.Text] for text that was shortened earlier, with an ellipsis at each cut.
@@ -117,13 +122,10 @@ func (m *Masker) Shortened(s string) string {
 	return strings.Join(parts, ellipsis)
 }
 
-// Blank overwrites the values in plain text with NUL bytes, for a caller that counts positions.
-// [MaskBlanks] finishes the work.
-func (m *Masker) Blank(text []byte) {
-	if m == nil {
-		return
-	}
-	for _, at := range m.scan(string(text)).spans {
+// Blank overwrites with NUL bytes what [Masker.Part] would mask in plain text, for a caller that counts
+// positions. [MaskBlanks] finishes the work. The masker must not be nil.
+func (m *Masker) Blank(text []byte, cutAtStart, cutAtEnd bool) {
+	for _, at := range m.spans(string(text), cutAtStart, cutAtEnd) {
 		for i := at.start; i < at.end; i++ {
 			if text[i] != '\n' {
 				text[i] = 0

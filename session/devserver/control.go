@@ -6,16 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"thole/internal/api"
 	"thole/internal/project"
-	"thole/internal/secret"
 	"thole/internal/text"
 )
-
-// lastWords is how many lines a failed start quotes.
-const lastWords = 30
 
 // Start is [api.ServerStart]. It leaves a server that runs alone.
 func (s *Servers) Start(ctx context.Context, call api.Call, p api.ServerParams) (api.Server, error) {
@@ -84,7 +79,7 @@ func (s *Servers) startAndWait(ctx context.Context, call api.Call, p api.ServerP
 	case d.State == api.ServerRunning && d.Address == "":
 		d.Message = "It runs, but listens on no port. Its last output:\n" + g.lastOutput(ctx, srv)
 	case len(declared.Mistakes) > 0:
-		d.Message = text.Shorten(declared.Mistakes[0].Error(), toolLine)
+		d.Message = text.Shorten(declared.Mistakes[0].Error(), maxMessage)
 	}
 	return d, nil
 }
@@ -127,23 +122,10 @@ func (g *group) restartForChange(srv *server, file string) {
 		next.env, err = g.Env(g.ctx, api.Caller{}, session)
 	}
 	if err == nil {
-		srv.log.note("%s changed", file)
+		srv.log.Note("%s changed", file)
 		err = g.launch(g.ctx, srv, next)
 	}
 	if err != nil {
-		srv.log.note("%s changed, but the server was not restarted: %v", file, err)
+		srv.log.Note("%s changed, but the server was not restarted: %v", file, err)
 	}
-}
-
-func (g *group) lastOutput(ctx context.Context, srv *server) string {
-	e := srv.log.extent()
-	q := query{lines: lastWords, budget: toolBudget / 2, lineSize: toolLine / 2, masker: secret.From(ctx)}
-	if r := g.snapshot(srv).run; r != nil {
-		q.floor = r.From
-	}
-	page, err := srv.log.page(e, q)
-	if err != nil {
-		return err.Error()
-	}
-	return strings.TrimSpace(page.Text + page.Unfinished)
 }

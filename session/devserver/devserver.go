@@ -18,6 +18,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/events"
+	"thole/internal/output"
 	"thole/internal/project"
 	"thole/internal/remove"
 	"thole/internal/store"
@@ -76,7 +77,7 @@ type group struct {
 type server struct {
 	id   int64
 	name string
-	log  *log
+	log  *output.Log
 
 	port int
 	// run is nil while it is stopped.
@@ -125,7 +126,7 @@ func (s *Servers) Close() error {
 	s.workers.Wait()
 	for _, g := range groups {
 		for _, srv := range g.all() {
-			srv.log.close()
+			srv.log.Close()
 		}
 	}
 	return nil
@@ -142,7 +143,7 @@ func (s *Servers) Forget(ctx context.Context, session api.Session) (err error) {
 		g.turn <- struct{}{} // for good
 		for _, srv := range g.all() {
 			err = errors.Join(err, g.end(ctx, srv))
-			srv.log.close()
+			srv.log.Close()
 		}
 	}
 	s.Reader.Forget(session.Dir)
@@ -183,7 +184,7 @@ func (s *Servers) spawn(do func()) {
 }
 
 func (g *group) add(id int64, name string, port int) *server {
-	srv := &server{id: id, name: name, port: port, log: openLog(filepath.Join(g.folder(g.session.ID), strconv.FormatInt(id, 10)))}
+	srv := &server{id: id, name: name, port: port, log: output.OpenLog(filepath.Join(g.folder(g.session.ID), strconv.FormatInt(id, 10)))}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.servers[name] = srv

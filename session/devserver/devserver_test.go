@@ -10,60 +10,43 @@ import (
 	"testing/fstest"
 
 	"thole/internal/api"
+	"thole/internal/output"
 )
 
-func ask(t *testing.T, l *log, door api.Interface, p api.ServerLogParams) api.ServerLog {
+func ask(t *testing.T, l *output.Log, p api.ServerLogParams) api.ServerLog {
 	t.Helper()
-	q, err := newQuery(door, p)
+	q, err := queryOf(p)
 	if err != nil {
 		t.Fatal(err)
 	}
-	page, err := l.page(l.extent(), q)
+	s := l.Snapshot()
+	page, err := s.Page(q, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return page
-}
-
-func TestPagingSkipsNoLineAndStaysInBudget(t *testing.T) {
-	l := openLog(t.TempDir())
-	defer l.close()
-	var want, got strings.Builder
-	for i := range 2000 {
-		line := fmt.Sprintf("%d %s\n", i, strings.Repeat(`"é\`, i%30))
-		fmt.Fprint(l, "\x1b[31m", line)
-		want.WriteString(line)
-	}
-	for page := (api.ServerLog{Omitted: "all"}); page.Omitted != ""; got.WriteString(page.Text) {
-		if page = ask(t, l, api.ViaMCP, api.ServerLogParams{Since: new(page.Cursor)}); jsonSize(page) > 10_000 {
-			t.Fatalf("a page has %d bytes", jsonSize(page))
-		}
-	}
-	if got.String() != want.String() {
-		t.Errorf("paging gave %d bytes of %d", got.Len(), want.Len())
-	}
+	return logOf("", s, page, p.Since)
 }
 
 func TestTheLastLinesThatMatch(t *testing.T) {
-	l := openLog(t.TempDir())
-	defer l.close()
+	l := output.OpenLog(t.TempDir())
+	defer l.Close()
 	fmt.Fprint(l, "Error one\n\nok\nerror two\nERROR three\nok\nretry after error? ")
-	got := ask(t, l, api.ViaCLI, api.ServerLogParams{Grep: "error", Lines: 2})
+	got := ask(t, l, api.ServerLogParams{Grep: "error", Lines: 2})
 	if got.Text != "error two\nERROR three\n" || got.Unfinished != "retry after error? " || !strings.Contains(got.Omitted, "earlier lines") {
 		t.Errorf("got %+v", got)
 	}
-	if got := ask(t, l, api.ViaCLI, api.ServerLogParams{}); !strings.HasPrefix(got.Text, "Error one\n\nok\n") || got.Omitted != "" {
+	if got := ask(t, l, api.ServerLogParams{}); !strings.HasPrefix(got.Text, "Error one\n\nok\n") || got.Omitted != "" {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestGrepReachesBothEndsOfALongLog(t *testing.T) {
-	l := openLog(t.TempDir())
-	defer l.close()
+	l := output.OpenLog(t.TempDir())
+	defer l.Close()
 	fmt.Fprint(l, "error first\n", strings.Repeat("no error here\n", 100_000), "error last\n")
 	for _, since := range []*int64{nil, new(int64(0))} {
-		got := ask(t, l, api.ViaMCP, api.ServerLogParams{Grep: "^(error|here|o )", Since: since})
-		if want := (api.ServerLog{Text: "error first\nerror last\n", Cursor: l.extent().end}); got != want {
+		got := ask(t, l, api.ServerLogParams{Grep: "^(error|here|o )", Since: since})
+		if got.Text != "error first\nerror last\n" || got.Cursor != l.Snapshot().End || got.Omitted+got.Unfinished != "" {
 			t.Errorf("got %+v", got)
 		}
 	}
@@ -71,20 +54,20 @@ func TestGrepReachesBothEndsOfALongLog(t *testing.T) {
 
 func TestALogIsBoundedAndItsCursorOutlivesTheDaemon(t *testing.T) {
 	dir := t.TempDir()
-	l := openLog(dir)
+	l := output.OpenLog(dir)
 	for range 7 {
 		fmt.Fprint(l, strings.Repeat(strings.Repeat("x", 1023)+"\n", 1024))
 	}
-	cursor := ask(t, l, api.ViaMCP, api.ServerLogParams{}).Cursor
-	l.close()
+	cursor := ask(t, l, api.ServerLogParams{}).Cursor
+	l.Close()
 
-	l = openLog(dir)
-	defer l.close()
+	l = output.OpenLog(dir)
+	defer l.Close()
 	fmt.Fprintln(l, "new")
-	if got := ask(t, l, api.ViaMCP, api.ServerLogParams{Since: &cursor}); got.Text != "new\n" || got.Omitted != "" {
+	if got := ask(t, l, api.ServerLogParams{Since: &cursor}); got.Text != "new\n" || got.Omitted != "" {
 		t.Errorf("got %+v", got)
 	}
-	all := ask(t, l, api.ViaCLI, api.ServerLogParams{Since: new(int64(0))})
+	all := ask(t, l, api.ServerLogParams{Since: new(int64(0))})
 	if files, _ := os.ReadDir(dir); len(files) != 2 || len(all.Text) != 3<<20+len("new\n") || all.Omitted != "older output is no longer kept" {
 		t.Errorf("%d files keep %d bytes; omitted %q", len(files), len(all.Text), all.Omitted)
 	}
@@ -124,15 +107,5 @@ func TestGlobsWatchOnlyTheFoldersThatTheyNeed(t *testing.T) {
 		if got, err := (globs{glob}).folders(tree); fmt.Sprint(got) != want || err != nil {
 			t.Errorf("%s: got %v, %v; want %s", glob, got, err, want)
 		}
-	}
-}
-
-func TestALongListingKeepsTheServersThatRun(t *testing.T) {
-	var list api.Servers
-	for i := range 300 {
-		list.Servers = append(list.Servers, api.Server{Name: fmt.Sprint("package-", i), Command: strings.Repeat("x", 200), Pane: api.PaneID(i / 299)})
-	}
-	if shrink(&list); jsonSize(list) > 10_000 || list.Servers[0].Name != "package-299" || !strings.Contains(list.Message, "of 300") {
-		t.Errorf("%d bytes, first %s, message %q", jsonSize(list), list.Servers[0].Name, list.Message)
 	}
 }

@@ -11,9 +11,11 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/project"
-	"thole/internal/secret"
 	"thole/internal/text"
 )
+
+// maxMessage is the length in bytes to which a message that quotes the project is shortened.
+const maxMessage = 1000
 
 const howToDeclare = "this session has no dev servers; declare them in thole.toml or a Procfile, or give a package.json a dev script"
 
@@ -22,11 +24,7 @@ func (s *Servers) Of(session api.Session) api.Servers { return s.group(session).
 
 // List is [api.ServerList].
 func (s *Servers) List(_ context.Context, call api.Call, _ api.Target) (api.Servers, error) {
-	list := s.Of(call.Session)
-	if call.Via == api.ViaMCP {
-		shrink(&list)
-	}
-	return list, nil
+	return s.Of(call.Session), nil
 }
 
 // Address returns the address of the session's dev server. Of several that listen it takes the one
@@ -54,45 +52,6 @@ func (s *Servers) Address(ctx context.Context, session api.Session) (string, err
 	return "", fmt.Errorf("no dev server of this session is listening; start one, such as %q, with server_restart, or give a full URL", servers[0].Name)
 }
 
-// Logs is [api.ServerLogs].
-func (s *Servers) Logs(ctx context.Context, call api.Call, p api.ServerLogParams) (api.ServerLog, error) {
-	g := s.group(call.Session)
-	q, err := newQuery(call.Via, p)
-	if err != nil {
-		return api.ServerLog{}, err
-	}
-	srv := g.find(p.Name)
-	if srv == nil {
-		if _, err := g.lookUp(p.Name); err != nil || !p.Follow {
-			return api.ServerLog{State: api.ServerStopped}, err
-		}
-		if err := g.await(ctx, func() bool { srv = g.servers[p.Name]; return srv != nil }); err != nil {
-			return api.ServerLog{}, err
-		}
-	}
-	for {
-		now, e := g.snapshot(srv), srv.log.extent()
-		q.masker = secret.From(ctx)
-		page, err := srv.log.page(e, q)
-		if page.State = now.describe().State; err != nil || !p.Follow {
-			return page, err
-		}
-		if err := call.Stream(page); err != nil {
-			return page, err
-		}
-		if q.since, q.lines = &page.Cursor, fullBudget; page.Cursor < e.end {
-			continue
-		}
-		select {
-		case <-e.grown:
-		case <-ctx.Done():
-			return page, ctx.Err()
-		case <-g.ctx.Done():
-			return page, errGone
-		}
-	}
-}
-
 // lookUp reads the declarations, and fails unless they have the name or a server has had it.
 func (g *group) lookUp(name string) (project.Servers, error) {
 	declared := g.Reader.Servers(g.session.Dir)
@@ -110,7 +69,7 @@ func unknown(name string, declared project.Servers) error {
 	if len(declared.Mistakes) > 0 {
 		hint = fmt.Sprintf("%v; %s", declared.Mistakes[0], hint)
 	}
-	return fmt.Errorf("there is no server %q; %s", text.Shorten(name, 100), text.Shorten(hint, toolLine))
+	return fmt.Errorf("there is no server %q; %s", text.Shorten(name, 100), text.Shorten(hint, maxMessage))
 }
 
 // list has the declared servers, and those that still run although they no longer are.
@@ -132,7 +91,7 @@ func (g *group) list() api.Servers {
 		list.Servers = append(list.Servers, g.describe(name, declared))
 	}
 	for _, mistake := range declared.Mistakes {
-		list.Problems = append(list.Problems, text.Shorten(mistake.Error(), toolLine/2))
+		list.Problems = append(list.Problems, text.Shorten(mistake.Error(), maxMessage/2))
 	}
 	if len(names) == 0 {
 		if list.Source = ""; len(list.Problems) == 0 {
@@ -157,23 +116,4 @@ func (g *group) describe(name string, declared project.Servers) api.Server {
 		d.Message = "its declaration has changed; restart it to take that up"
 	}
 	return d
-}
-
-// shrink fits a listing into a tool's answer. It leaves out servers without a pane before any other.
-func shrink(list *api.Servers) {
-	if jsonSize(list) <= toolBudget {
-		return
-	}
-	total := len(list.Servers)
-	list.Problems = list.Problems[:min(len(list.Problems), 2)]
-	slices.SortStableFunc(list.Servers, func(a, b api.Server) int { return cmp.Compare(b.Pane, a.Pane) })
-	room := toolBudget - jsonSize(list.Problems)
-	for i := range list.Servers {
-		list.Servers[i].Command = text.Shorten(list.Servers[i].Command, 80)
-		if room -= jsonSize(list.Servers[i]) + 1; room < 0 {
-			list.Servers = list.Servers[:i]
-			break
-		}
-	}
-	list.Message = fmt.Sprintf("shortened, to %d of %d servers; `thole server list` has everything", len(list.Servers), total)
 }

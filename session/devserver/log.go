@@ -1,146 +1,100 @@
 package devserver
 
 import (
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
-	"strconv"
-	"sync"
+	"cmp"
+	"context"
+	"strings"
 
-	"thole/internal/plain"
+	"thole/internal/api"
+	"thole/internal/output"
+	"thole/internal/secret"
 	"thole/internal/text"
 )
 
-// segmentSize is the size in bytes at which a log goes on in a new file. The last two are kept.
-const segmentSize = 2 << 20
+const (
+	defaultLines = 100
+	// maxPageBytes lets the whole of a log through, and keeps a message within [api.MaxMessage].
+	maxPageBytes = 3 * output.SegmentBytes
+	// A failed start quotes quotedLines of the server's output, in quotedBytes at most.
+	quotedLines, quotedBytes = 30, 4000
+)
 
-// A log is all that one server has printed, as plain lines. A position in it counts bytes from the
-// first ever written, so it stays valid when old ones are dropped. Each file is named by its first position.
-type log struct {
-	dir string
-
-	// mu keeps the writers in order, and so is held while a file is appended to.
-	mu    sync.Mutex
-	lines *plain.Writer
-	file  *os.File
-	// The older file has the positions from start to middle, the newer one those from middle to end.
-	start, middle, end int64
-	grown              chan struct{}
-}
-
-func openLog(dir string) *log {
-	l := &log{dir: dir, grown: make(chan struct{})}
-	l.lines = plain.NewWriter(appender{l})
-	files, _ := os.ReadDir(dir) // A server that has printed nothing has no folder.
-	for i, file := range files {
-		first, _ := strconv.ParseInt(file.Name(), 10, 64)
-		if l.start, l.middle, l.end = l.middle, first, first; i == 0 {
-			l.start = first
+// Logs is [api.ServerLogs].
+func (s *Servers) Logs(ctx context.Context, call api.Call, p api.ServerLogParams) (log api.ServerLog, err error) {
+	q, err := queryOf(p)
+	if err != nil {
+		return log, err
+	}
+	g := s.group(call.Session)
+	srv := g.find(p.Name)
+	if srv == nil {
+		if _, err := g.lookUp(p.Name); err != nil || !p.Follow {
+			return api.ServerLog{State: api.ServerStopped}, err
 		}
-		if info, err := file.Info(); err == nil {
-			l.end += info.Size()
+		if err := g.await(ctx, func() bool { srv = g.servers[p.Name]; return srv != nil }); err != nil {
+			return log, err
 		}
 	}
-	return l
-}
-
-func (l *log) path(first int64) string { return filepath.Join(l.dir, fmt.Sprintf("%019d", first)) }
-
-// Write takes a terminal's raw output.
-func (l *log) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.lines.Write(p)
-}
-
-// note adds a line of Thole's own, and returns the position after it. A full disk must not keep a
-// server from starting or stopping, so it cannot fail.
-func (l *log) note(format string, args ...any) int64 {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	_ = l.lines.Flush()
-	_, _ = fmt.Fprintf(l.lines, "[thole] %s\n", text.Line(fmt.Sprintf(format, args...)))
-	return l.end
-}
-
-// An appender writes whole lines to a log whose lock is held.
-type appender struct{ *log }
-
-func (a appender) Write(lines []byte) (n int, err error) {
-	if a.end-a.middle >= segmentSize {
-		a.closeFileLocked()
-		if a.start < a.middle {
-			_ = os.Remove(a.path(a.start)) // It goes with the folder at the latest.
-		}
-		a.start, a.middle = a.middle, a.end
+	// The state is read first, so that a server that has exited comes with all its output.
+	var state api.ServerState
+	snapshot := func() (output.Snapshot, error) {
+		now := g.snapshot(srv)
+		state = now.describe().State
+		return srv.log.Snapshot(), nil
 	}
-	if a.file == nil {
-		if err := os.MkdirAll(a.dir, 0o700); err != nil {
-			return 0, err
-		}
-		if a.file, err = os.OpenFile(a.path(a.middle), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
-			return 0, err
-		}
+	first, _ := snapshot()
+	if p.Since != nil && *p.Since > first.End {
+		return log, api.Errorf(api.CodeUsage, "since=%d is past the end of this server's log; pass the cursor of an earlier answer, or leave it out", *p.Since)
 	}
-	n, err = a.file.Write(lines)
-	a.end += int64(n)
-	close(a.grown)
-	a.grown = make(chan struct{})
-	return n, err
-}
-
-func (l *log) closeFileLocked() {
-	if l.file != nil {
-		l.file.Close()
-		l.file = nil
+	if !p.Follow {
+		page, err := first.Page(q, secret.From(ctx))
+		return logOf(state, first, page, p.Since), err
 	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(g.ctx, func() { cancel(errGone) })()
+	err = output.Follow(ctx, snapshot, q, func(now output.Snapshot, page output.Page) error {
+		log = logOf(state, now, page, p.Since)
+		p.Since = &page.Cursor
+		return call.Stream(log)
+	})
+	return log, err
 }
 
-// close lets go of the file. A pane's last output may still follow, and opens it again.
-func (l *log) close() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	_ = l.lines.Flush()
-	l.closeFileLocked()
-}
-
-// An extent is a log at one moment.
-type extent struct {
-	start, middle, end int64
-	unfinished         string
-	// grown is closed when a line is added.
-	grown <-chan struct{}
-}
-
-func (l *log) extent() extent {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return extent{l.start, l.middle, l.end, l.lines.Pending(), l.grown}
-}
-
-// read returns what is still kept of the text between two positions of e, and where that starts.
-func (l *log) read(e extent, from, to int64) (data []byte, start int64, err error) {
-	start, to = max(from, e.start), min(to, e.end)
-	for _, segment := range [][2]int64{{e.start, e.middle}, {e.middle, e.end}} {
-		first, last := max(start, segment[0]), min(to, segment[1])
-		if first >= last {
-			continue
-		}
-		file, err := os.Open(l.path(segment[0]))
-		if errors.Is(err, os.ErrNotExist) { // It has just been dropped.
-			data, start = nil, last
-			continue
-		}
-		if err != nil {
-			return nil, 0, err
-		}
-		part := make([]byte, last-first)
-		_, err = file.ReadAt(part, first-segment[0])
-		if file.Close(); err != nil {
-			return nil, 0, err
-		}
-		data = append(data, part...)
+func queryOf(p api.ServerLogParams) (q output.Query, err error) {
+	if p.Lines < 0 || p.Since != nil && *p.Since < 0 {
+		return q, api.Errorf(api.CodeUsage, "lines and since cannot be negative")
 	}
-	return data, start, nil
+	q = output.Query{Since: p.Since, Lines: p.Lines, Bytes: cmp.Or(p.MaxBytes, maxPageBytes), LineBytes: p.LineBytes}
+	if p.Since == nil {
+		q.Lines = cmp.Or(p.Lines, defaultLines)
+	}
+	q.Grep, err = output.Pattern(p.Grep, true)
+	return q, err
+}
+
+func logOf(state api.ServerState, s output.Snapshot, page output.Page, since *int64) api.ServerLog {
+	log := api.ServerLog{
+		State: state, Text: page.Text, Unfinished: page.Unfinished, Cursor: page.Cursor, Positions: page.Positions, End: s.End,
+		Earlier: since == nil && page.More, Dropped: since != nil && *since < s.Start,
+	}
+	log.Omitted = log.DescribeOmitted()
+	return log
+}
+
+// lastOutput returns the end of what the server has printed since its last start.
+func (g *group) lastOutput(ctx context.Context, srv *server) string {
+	log := srv.log.Snapshot()
+	if r := g.snapshot(srv).run; r != nil {
+		log.Start = max(log.Start, r.From)
+	}
+	page, err := log.Page(output.Query{Lines: quotedLines}, secret.From(ctx))
+	if err != nil {
+		return err.Error()
+	}
+	lines := strings.Split(page.Text+page.Unfinished, "\n")
+	for i, line := range lines {
+		lines[i] = text.Shorten(line, maxMessage/2)
+	}
+	return strings.TrimSpace(text.Tail(strings.Join(lines, "\n"), quotedBytes))
 }

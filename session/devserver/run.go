@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/output"
 	"thole/internal/proc"
 	"thole/internal/project"
 	"thole/internal/text"
@@ -102,7 +103,7 @@ func (g *group) launch(ctx context.Context, srv *server, r *run) error {
 		return err
 	}
 	g.syncWatches()
-	r.From, r.Started = srv.log.note("starting with PORT=%d: %s", srv.port, command), time.Now()
+	r.From, r.Started = srv.log.Note("starting with PORT=%d: %s", srv.port, command), time.Now()
 	pane, err := g.Panes.Start(ctx, terminal.Spec{
 		Session: session, Kind: api.PaneServer, Title: srv.name, Starter: r.Starter,
 		Argv: []string{"/bin/sh", "-c", command}, Dir: dir, Env: env, Output: srv.log,
@@ -124,7 +125,7 @@ func (g *group) keepPortFree(ctx context.Context, srv *server) error {
 	}
 	_, port, err := g.reserve(ctx, g.session, srv.name)
 	if err == nil {
-		srv.log.note("another program has port %d", srv.port)
+		srv.log.Note("another program has port %d", srv.port)
 		g.update(srv, func() { srv.port = port })
 	}
 	return err
@@ -161,7 +162,7 @@ func (g *group) end(ctx context.Context, srv *server) error {
 		if err := g.Panes.Kill(ctx, now.run.Pane); err != nil {
 			return fmt.Errorf("stopping %s: %w", srv.name, err)
 		}
-		srv.log.note("stopped")
+		srv.log.Note("stopped")
 	}
 	g.update(srv, func() { srv.run = nil })
 	g.save(ctx, srv)
@@ -218,7 +219,7 @@ func (g *group) supervise(srv *server, r *run) {
 	if err := g.Panes.Kill(g.ctx, r.Pane); err != nil {
 		g.Log.Warn("ending what a dev server left running", "server", srv.name, "error", err)
 	}
-	srv.log.note("exited with code %d", code)
+	srv.log.Note("exited with code %d", code)
 	g.update(srv, func() { r.ExitCode = &code })
 	g.save(g.ctx, srv)
 }
@@ -227,7 +228,7 @@ func (g *group) supervise(srv *server, r *run) {
 // after output, which often announces that, and while the run is starting also without.
 func (g *group) followPorts(ctx context.Context, srv *server, r *run) {
 	for {
-		grown := srv.log.extent().grown
+		grown := srv.log.Snapshot().Changed
 		least := min(max(time.Since(r.Started)/50, 5*time.Millisecond), 100*time.Millisecond)
 		most := time.After(4 * least)
 		if g.probe(srv, r) {
@@ -254,8 +255,8 @@ func (g *group) probe(srv *server, r *run) (ready bool) {
 	if err != nil {
 		g.Log.Debug("finding a dev server's ports", "server", srv.name, "error", err)
 	}
-	greeting, _, _ := srv.log.read(srv.log.extent(), r.From, r.From+greetingSize) // It only breaks ties.
-	found := locate(listeners, g.snapshot(srv).port, greeting)
+	greeting, _ := srv.log.Snapshot().Page(output.Query{Since: &r.From, Bytes: greetingSize}, nil) // It only breaks ties.
+	found := locate(listeners, g.snapshot(srv).port, []byte(greeting.Text))
 	g.update(srv, func() {
 		if began.After(r.probed) {
 			r.endpoint, r.probed = found, began

@@ -129,7 +129,7 @@ func (w *fileWatch) refresh() (added []string) {
 	for srv, globs := range w.globs() {
 		folders, err := globs.folders(os.DirFS(w.session.Dir))
 		if dirs = append(dirs, folders...); err != nil {
-			srv.log.note("not all of watch is followed: %v", err)
+			srv.log.Note("not all of watch is followed: %v", err)
 		}
 	}
 	added = w.watchOnly(dirs)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/output"
 	"thole/internal/text"
 	"thole/session/task/history"
 )
@@ -23,7 +24,7 @@ func (ts *Tasks) Diagnose(ctx context.Context, call api.Call, p api.RunParams) (
 	if record.Status != api.RunFailed && record.Status != api.RunInterrupted && record.Status != api.RunCancelled {
 		return api.Diagnosis{}, fmt.Errorf("run %d has not failed (it is listed as %s); `thole history --failed` shows those that have", p.ID, record.Status)
 	}
-	output, err := ts.history.Text(record.ID)
+	printed, err := output.ReadAll(ts.history.Path(record.ID))
 	if err != nil {
 		return api.Diagnosis{}, err
 	}
@@ -39,11 +40,11 @@ func (ts *Tasks) Diagnose(ctx context.Context, call api.Call, p api.RunParams) (
 	}
 	// The prompt is for an agent, also when the user asks for it.
 	masker := ts.opts.Masker(api.Session{Dir: record.SessionDir, Project: api.Project{Dir: record.ProjectDir}})
-	record, output = maskRecord(masker, record, output)
+	record, printed = maskRecord(masker, record, printed)
 	for i := range passed {
 		passed[i].Run = maskRun(masker, passed[i].Run)
 	}
-	diagnosis := api.Diagnosis{Prompt: prompt(record, output, passed)}
+	diagnosis := api.Diagnosis{Prompt: prompt(record, printed, passed)}
 	if call.IsUser() {
 		diagnosis.Pane, err = ts.opts.Prompt(ctx, record.SessionID, diagnosis.Prompt)
 	}
@@ -51,7 +52,7 @@ func (ts *Tasks) Diagnose(ctx context.Context, call api.Call, p api.RunParams) (
 }
 
 // prompt writes a run for an agent. All that the project wrote is inside a fence that it cannot close.
-func prompt(r history.Record, output string, passed []history.Record) string {
+func prompt(r history.Record, printed string, passed []history.Record) string {
 	var facts strings.Builder
 	line := func(format string, args ...any) {
 		facts.WriteString(text.Line(text.Shorten(fmt.Sprintf(format, args...), 1000)) + "\n")
@@ -78,10 +79,10 @@ func prompt(r history.Record, output string, passed []history.Record) string {
 	switch {
 	case r.Pruned:
 		line("Its output has been pruned.")
-	case len(output) > promptOutput:
-		facts.WriteString("The end of its output:\n…" + text.Tail(output, promptOutput))
+	case len(printed) > promptOutput:
+		facts.WriteString("The end of its output:\n…" + text.Tail(printed, promptOutput))
 	default:
-		facts.WriteString("Output:\n" + output)
+		facts.WriteString("Output:\n" + printed)
 	}
 	fence := "```"
 	for strings.Contains(facts.String(), fence) {

@@ -2,21 +2,18 @@ package task
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"reflect"
 	"time"
 
 	"thole/internal/api"
-	"thole/internal/text"
 	"thole/session/task/catalog"
 	"thole/session/task/history"
 )
 
 const (
 	recentRuns = 5
-	maxNeeds   = 30
 	// settle is how long the files must be quiet before they are read again.
 	settle = 100 * time.Millisecond
 )
@@ -37,16 +34,7 @@ func (ts *Tasks) List(_ context.Context, call api.Call, p api.TaskListParams) (a
 	}
 	c := ts.read(call)
 	ts.watch(call.Session, c)
-	list := listing(c, p.Query)
-	for total := len(list.Tasks); call.Via == api.ViaMCP && oversized(list) && len(list.Tasks)+len(list.Problems) > 0; {
-		if len(list.Problems) > 3 || len(list.Tasks) == 0 {
-			list.Problems = list.Problems[:len(list.Problems)/2]
-			continue
-		}
-		list.Tasks = list.Tasks[:min(len(list.Tasks)*9/10, 250)]
-		list.Omitted = fmt.Sprintf("%d of %d tasks; pass a query to find them", total-len(list.Tasks), total)
-	}
-	return list, nil
+	return listing(c, p.Query), nil
 }
 
 func listing(c *catalog.Catalog, query string) api.Tasks {
@@ -68,19 +56,11 @@ func (ts *Tasks) Info(ctx context.Context, call api.Call, p api.TaskParams) (api
 		Task: t.Task, Command: t.Command(nil), Script: t.Script, Dir: t.Dir,
 		Parameters: t.Parameters, Needs: t.Needs, Unrunnable: t.Unrunnable,
 	}
-	if call.Via == api.ViaMCP {
-		detail.Command, detail.Script = text.Shorten(detail.Command, 1000), text.Shorten(detail.Script, 3000)
-		detail.Parameters, detail.Unrunnable = text.Shorten(detail.Parameters, 1000), text.Shorten(detail.Unrunnable, 300)
-	}
 	if detail.Risk, err = ts.risk(ctx, call, c, t, nil); err != nil {
 		return api.TaskDetail{}, err
 	}
-	page, err := ts.page(ctx, call, history.Filter{Session: call.Session.ID, Task: t.Name, Limit: recentRuns})
+	page, err := ts.page(ctx, history.Filter{Session: call.Session.ID, Task: t.Name, Limit: recentRuns})
 	detail.Runs = page.Runs
-	for shown := len(t.Needs); call.Via == api.ViaMCP && shown > 0 && (shown > maxNeeds || oversized(detail)); {
-		shown = min(shown-1, maxNeeds)
-		detail.Needs = append(t.Needs[:shown:shown], fmt.Sprintf("… and %d more", len(t.Needs)-shown))
-	}
 	return detail, err
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"thole/internal/api"
+	"thole/internal/output"
 	"thole/internal/secret"
 	"thole/session/task/history"
 )
@@ -15,15 +16,13 @@ func maskRun(m *secret.Masker, r api.Run) api.Run {
 }
 
 // maskRecord masks a run and its output, before either is searched or cut.
-func maskRecord(m *secret.Masker, record history.Record, output string) (history.Record, string) {
+func maskRecord(m *secret.Masker, record history.Record, printed string) (history.Record, string) {
 	if m == nil {
-		return record, output
+		return record, printed
 	}
-	head, gap, tail := history.SplitAtGap(output)
-	cutOff := record.Status != api.RunPassed && record.Status != api.RunFailed
-	masked := m.Part(head, false, cutOff || gap != "") + gap + m.Part(tail, true, cutOff)
+	masked := output.Mask(m, printed, cutOff(record.Run))
 	record.Run, record.Errors = maskRun(m, record.Run), slices.Clone(record.Errors)
-	if masked != output && len(record.Errors) > 0 {
+	if masked != printed && len(record.Errors) > 0 {
 		// The stored messages were cut from unmasked lines. None is found again if a path holds a value.
 		if found := findLocations(masked, record.SessionDir, record.Dir); len(found) > 0 {
 			record.Errors = found
@@ -34,3 +33,6 @@ func maskRecord(m *secret.Masker, record history.Record, output string) (history
 	}
 	return record, masked
 }
+
+// cutOff reports whether a run's output may stop in the middle of a secret value.
+func cutOff(r api.Run) bool { return r.Status != api.RunPassed && r.Status != api.RunFailed }

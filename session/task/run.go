@@ -13,10 +13,12 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/output"
 	"thole/internal/plain"
 	"thole/internal/proc"
 	"thole/internal/secret"
 	"thole/internal/text"
+	"thole/internal/wake"
 	"thole/session/task/history"
 	"thole/terminal"
 )
@@ -44,10 +46,12 @@ type run struct {
 	inputEnded chan struct{}
 	// done is closed once it has ended.
 	done chan struct{}
+	// changed is notified after each piece of output, and when the run has ended.
+	changed wake.Signal
 
 	// writing puts the pieces of output in one order.
 	writing sync.Mutex
-	output  *history.Output
+	output  *output.Recording
 
 	mu  sync.Mutex
 	rec history.Record
@@ -57,11 +61,11 @@ type run struct {
 }
 
 func (ts *Tasks) newRun(record history.Record) (*run, error) {
-	output, err := ts.history.Append(record.ID)
+	recording, err := output.Record(ts.history.Path(record.ID))
 	if err != nil {
 		return nil, fmt.Errorf("keeping its output: %w", err)
 	}
-	return &run{ts: ts, rec: record, output: output, done: make(chan struct{}), inputEnded: make(chan struct{})}, nil
+	return &run{ts: ts, rec: record, output: recording, done: make(chan struct{}), inputEnded: make(chan struct{})}, nil
 }
 
 func (r *run) record() history.Record {
@@ -110,6 +114,7 @@ func (r *run) keep(p []byte) {
 	r.mu.Lock()
 	r.latest = append(r.latest[max(len(r.latest)-latestBytes, 0):], p[max(len(p)-latestBytes, 0):]...)
 	r.mu.Unlock()
+	defer r.changed.Notify()
 	r.writing.Lock()
 	defer r.writing.Unlock()
 	if r.output != nil {
@@ -210,8 +215,8 @@ func (ts *Tasks) finish(r *run, code int) {
 		record.Status = api.RunPassed
 	default:
 		record.Status = api.RunFailed
-		output, _ := ts.history.Text(record.ID) // Whoever asks for the output gets the error.
-		record.Errors = findLocations(output, record.SessionDir, record.Dir)
+		printed, _ := output.ReadAll(ts.history.Path(record.ID)) // Whoever asks for the output gets the error.
+		record.Errors = findLocations(printed, record.SessionDir, record.Dir)
 	}
 	saved := ts.save(record)
 	r.mu.Lock()
@@ -219,6 +224,7 @@ func (ts *Tasks) finish(r *run, code int) {
 	r.mu.Unlock()
 	ts.publish(api.EventRunEnded, record.Run)
 	close(r.done)
+	r.changed.Notify()
 	// On a full disk, the end is answered from memory until there is room for it.
 	for pause := 100 * time.Millisecond; !saved && ts.ctx.Err() == nil; pause = min(2*pause, time.Minute) {
 		select {

@@ -4,30 +4,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
-	"slices"
-	"strings"
+	"time"
 
 	"thole/internal/api"
 	"thole/internal/secret"
-	"thole/internal/text"
 	"thole/session/task/history"
 )
 
 const (
-	// budget is the most bytes of JSON in an answer to a tool.
-	budget = api.MaxAnswer
-
 	defaultPage, maxPage = 30, 1000
-	// A tool gets runLines of output with a run's result, and outputLines when it asks for output.
-	runLines, outputLines = 60, 200
-	maxLineForTool        = 2000
+	// launchLimit ends the wait for a run whose failure to start could not be recorded, as on a full disk.
+	launchLimit = 5 * time.Second
 )
-
-func oversized(answer any) bool {
-	data, _ := api.Marshal(answer) // The wire types always encode.
-	return len(data) > budget
-}
 
 // Runs is [api.RunList].
 func (ts *Tasks) Runs(ctx context.Context, call api.Call, p api.RunListParams) (api.Runs, error) {
@@ -51,33 +39,22 @@ func (ts *Tasks) Runs(ctx context.Context, call api.Call, p api.RunListParams) (
 			f.Task = t.Name
 		}
 	}
-	return ts.page(ctx, call, f)
+	return ts.page(ctx, f)
 }
 
-func (ts *Tasks) page(ctx context.Context, call api.Call, f history.Filter) (api.Runs, error) {
+func (ts *Tasks) page(ctx context.Context, f history.Filter) (api.Runs, error) {
 	size := f.Limit
 	f.Limit++
 	records, err := ts.history.List(ctx, f)
 	page := api.Runs{Runs: []api.Run{}}
+	if len(records) > size {
+		records, page.Next = records[:size], records[size-1].ID
+	}
 	masker := secret.From(ctx)
-	for i, record := range records {
-		page.Runs = append(page.Runs, shown(call, maskRun(masker, record.Run)))
-		if i == size || i > 0 && call.Via == api.ViaMCP && oversized(page) {
-			return api.Runs{Runs: page.Runs[:i], Next: records[i-1].ID}, nil
-		}
+	for _, record := range records {
+		page.Runs = append(page.Runs, maskRun(masker, record.Run))
 	}
 	return page, err
-}
-
-// shown leaves out what a tool's caller knows already, or has no room for.
-func shown(call api.Call, r api.Run) api.Run {
-	if call.Via == api.ViaMCP {
-		r.SessionID, r.Session, r.Command, r.Reason = 0, "", text.Shorten(r.Command, 300), text.Shorten(r.Reason, 400)
-		if r.Commit = text.Head(r.Commit, 12); r.Dir == call.Session.Dir {
-			r.Dir = ""
-		}
-	}
-	return r
 }
 
 // find returns a run that the caller may see.
@@ -92,76 +69,22 @@ func (ts *Tasks) find(ctx context.Context, call api.Call, id api.RunID) (history
 	return records[0], nil
 }
 
-// Output is [api.RunOutput].
-func (ts *Tasks) Output(ctx context.Context, call api.Call, p api.RunOutputParams) (api.RunReport, error) {
-	r := ts.running(p.ID)
-	record, err := ts.find(ctx, call, p.ID)
-	if err != nil {
-		return api.RunReport{}, err
-	}
-	if p.Follow {
-		return ts.followOutput(ctx, call, p)
-	}
-	if r != nil && p.WaitSeconds > 0 {
-		if err := r.await(ctx, call, waitOf(p.WaitSeconds)); err != nil {
-			return api.RunReport{}, err
+// findLive is [Tasks.find], and also returns the live run, or nil if the run has ended. A run is recorded
+// just before its pane starts, so it may have to wait for that.
+func (ts *Tasks) findLive(ctx context.Context, call api.Call, id api.RunID) (*run, history.Record, error) {
+	for {
+		launched := ts.launched.Next()
+		r := ts.running(id)
+		record, err := ts.find(ctx, call, id)
+		if err != nil || r != nil || record.Status != api.RunRunning {
+			return r, record, err
 		}
-	}
-	if r != nil {
-		record = r.record()
-	}
-	return ts.report(ctx, call, record, p, outputLines)
-}
-
-// report gives a run with its output: all that p selects, but to a tool only the last toolLines.
-func (ts *Tasks) report(ctx context.Context, call api.Call, record history.Record, p api.RunOutputParams, toolLines int) (api.RunReport, error) {
-	pattern, err := regexp.Compile(p.Grep)
-	if err != nil || p.Lines < 0 {
-		return api.RunReport{}, api.Errorf(api.CodeUsage, "lines must be positive, and grep a regular expression: %v", cmp.Or[any](err, p.Lines))
-	}
-	output, err := ts.history.Text(record.ID)
-	if err != nil {
-		return api.RunReport{}, fmt.Errorf("reading the output of run %d: %w", record.ID, err)
-	}
-	record, output = maskRecord(secret.From(ctx), record, output)
-	report := api.RunReport{Run: shown(call, record.Run), Errors: record.Errors}
-	var status string
-	switch {
-	case record.Pruned:
-		status = "Its output has been pruned."
-	case record.Status == api.RunRunning:
-		report.Errors = findLocations(output, record.SessionDir, record.Dir)
-		if status = "It is still running."; call.Via == api.ViaMCP {
-			status += fmt.Sprintf(" Call run_output with id %d and wait_seconds to wait for it, or run_cancel to end it.", record.ID)
-		}
-	}
-	var lines []string
-	var numbers []int
-	number := 0
-	for line := range strings.Lines(output) {
-		if number++; (p.BeforeLine <= 0 || number < p.BeforeLine) && (p.Grep == "" || pattern.MatchString(line[:len(line)-1])) {
-			lines, numbers = append(lines, line), append(numbers, number)
-		}
-	}
-	keep := cmp.Or(p.Lines, len(lines))
-	if call.Via == api.ViaMCP {
-		keep = min(cmp.Or(p.Lines, toolLines), budget/2)
-		for i, line := range slices.Backward(lines[max(len(lines)-keep, 0):]) {
-			if len(line) > maxLineForTool {
-				lines[max(len(lines)-keep, 0)+i] = text.Head(line, maxLineForTool/2) + " […] " + text.Tail(line, maxLineForTool/2)
-			}
-		}
-	}
-	for keep = min(keep, len(lines)); ; keep = keep * 9 / 10 {
-		first := len(lines) - keep
-		if report.Output, report.Note = strings.Join(lines[first:], ""), status; first > 0 && keep > 0 {
-			report.Note = strings.TrimSpace(fmt.Sprintf("%s Left out: %s.", status, text.Count(first, "earlier line")))
-			if call.Via == api.ViaMCP {
-				report.Note += fmt.Sprintf(" Call run_output with id %d and grep, or before_line %d.", record.ID, numbers[first])
-			}
-		}
-		if call.Via != api.ViaMCP || keep == 0 || !oversized(report) {
-			return report, nil
+		select {
+		case <-launched:
+		case <-time.After(launchLimit):
+			return nil, record, nil
+		case <-ctx.Done():
+			return nil, record, ctx.Err()
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/git"
+	"thole/internal/output"
 	"thole/internal/text"
 	"thole/session/task/catalog"
 	"thole/session/task/history"
@@ -49,7 +50,7 @@ func (ts *Tasks) Run(ctx context.Context, call api.Call, p api.TaskRunParams) (a
 		}
 		return api.RunReport{}, err
 	}
-	return ts.report(ctx, call, r.record(), api.RunOutputParams{}, runLines)
+	return ts.report(ctx, r.record(), output.Query{Lines: p.Lines}, 0)
 }
 
 func waitOf(seconds float64) time.Duration {
@@ -69,9 +70,9 @@ func (ts *Tasks) start(ctx context.Context, call api.Call, p api.TaskRunParams) 
 	if t.Unrunnable != "" {
 		return nil, fmt.Errorf("%s cannot be run from here: %s", text.Line(t.Name), text.Line(t.Unrunnable))
 	}
-	record := history.Record{ProjectDir: call.Session.Project.Dir, SessionDir: call.Session.Dir, Run: api.Run{
+	record := history.Record{ProjectDir: call.Session.Project.Dir, Run: api.Run{
 		Task: t.Name, Status: api.RunRunning, Command: t.Command(p.Args), Dir: t.Dir, Agent: call.Agent,
-		Conversation: call.Conversation, Via: call.Via, SessionID: call.Session.ID, Session: call.Session.Name,
+		Conversation: call.Conversation, Via: call.Via, SessionID: call.Session.ID, Session: call.Session.Name, SessionDir: call.Session.Dir,
 	}}
 	refusal := ts.admit(ctx, call, c, t, p.Args)
 	// From here on the run is recorded, whatever becomes of its caller.
@@ -90,6 +91,7 @@ func (ts *Tasks) start(ctx context.Context, call api.Call, p api.TaskRunParams) 
 		ts.publish(api.EventRunEnded, record.Run)
 		return nil, refusal
 	}
+	defer ts.launched.Notify()
 	r, err := ts.launch(ctx, call, record, t, p)
 	if err != nil {
 		record.Status, record.Reason, record.Ended = api.RunFailed, err.Error(), time.Now()

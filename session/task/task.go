@@ -15,6 +15,7 @@ import (
 	"thole/internal/events"
 	"thole/internal/project"
 	"thole/internal/secret"
+	"thole/internal/wake"
 	"thole/internal/watch"
 	"thole/session/task/history"
 	"thole/terminal"
@@ -65,6 +66,8 @@ type Tasks struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	workers sync.WaitGroup
+	// launched is notified when a run that was recorded has started, or has failed to.
+	launched wake.Signal
 
 	mu        sync.Mutex
 	live      map[api.RunID]*run

@@ -36,8 +36,8 @@ type Store struct {
 // A Record is a run with what only its details need.
 type Record struct {
 	api.Run
-	ProjectDir, SessionDir string
-	Errors                 []api.Location
+	ProjectDir string
+	Errors     []api.Location
 	// Pruned says that its output is gone.
 	Pruned bool
 }
@@ -52,7 +52,7 @@ func (s *Store) Add(ctx context.Context, r *Record) error {
 	if err != nil {
 		return fmt.Errorf("recording the run: %w", err)
 	}
-	_ = os.Remove(s.path(r.ID)) // There is one only if a lost store had a run of this number.
+	_ = os.Remove(s.Path(r.ID)) // There is one only if a lost store had a run of this number.
 	return nil
 }
 
@@ -60,7 +60,7 @@ func (s *Store) Add(ctx context.Context, r *Record) error {
 func (s *Store) Update(ctx context.Context, r Record) error {
 	found, _ := json.Marshal(r.Errors) // Strings and numbers always encode.
 	var kept int64
-	if info, err := os.Stat(s.path(r.ID)); err == nil && r.Status != api.RunRunning {
+	if info, err := os.Stat(s.Path(r.ID)); err == nil && r.Status != api.RunRunning {
 		kept = info.Size()
 	}
 	_, err := s.DB.ExecContext(ctx, `UPDATE runs SET pane = ?, status = ?, reason = ?, exit_code = ?, ended_at = ?,
@@ -130,7 +130,7 @@ func (s *Store) Prune(ctx context.Context, now time.Time) error {
 		return err
 	}
 	for _, id := range old {
-		if err := os.Remove(s.path(id)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := os.Remove(s.Path(id)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
@@ -147,7 +147,16 @@ func Seconds(r api.Run) float64 {
 	return math.Round(r.Ended.Sub(r.Started).Seconds()*1000) / 1000
 }
 
-func (s *Store) path(id api.RunID) string {
+// LastOutput returns when a run last printed, or the zero time.
+func (s *Store) LastOutput(id api.RunID) time.Time {
+	if info, err := os.Stat(s.Path(id)); err == nil {
+		return info.ModTime()
+	}
+	return time.Time{}
+}
+
+// Path returns the file that has a run's output.
+func (s *Store) Path(id api.RunID) string {
 	return filepath.Join(s.Dir, strconv.FormatInt(int64(id), 10))
 }
 

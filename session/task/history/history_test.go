@@ -1,14 +1,12 @@
 package history
 
 import (
-	"fmt"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
-
-	"pgregory.net/rapid"
 
 	"thole/internal/api"
 	"thole/internal/store"
@@ -24,45 +22,6 @@ func open(t *testing.T) *Store {
 	return &Store{DB: db, Dir: t.TempDir()}
 }
 
-func TestOutputKeepsItsStartAndItsEndHoweverItIsWritten(t *testing.T) {
-	s := open(t)
-	const width = 1000
-	var all strings.Builder
-	for i := range 7000 {
-		fmt.Fprintf(&all, "%0*d\n", width-1, i)
-	}
-	id := api.RunID(0)
-	rapid.Check(t, func(t *rapid.T) {
-		id++
-		defer os.Remove(s.path(id))
-		printed := all.String()[:width*rapid.OneOf(rapid.IntRange(0, 7000), rapid.IntRange(2090, 2170)).Draw(t, "lines")]
-		// Each piece is written by another daemon.
-		for rest := printed; rest != ""; {
-			n := min(len(rest), rapid.IntRange(50_000, 3<<20).Draw(t, "piece"))
-			out, err := s.Append(id)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if _, err := out.Write([]byte(rest[:n])); err != nil {
-				t.Fatal(err)
-			}
-			out.Close()
-			rest = rest[n:]
-		}
-		want := printed
-		if len(printed) > HeadBytes+TailBytes {
-			head, tail := printed[:HeadBytes/width*width], printed[len(printed)-TailBytes/width*width:]
-			want = fmt.Sprintf("%s[… %d bytes of output were not kept …]\n%s", head, len(printed)-len(head)-len(tail), tail)
-		}
-		if got, err := s.Text(id); got != want {
-			t.Fatalf("got %d bytes, want %d: %v", len(got), len(want), err)
-		}
-		if info, err := os.Stat(s.path(id)); err == nil && info.Size() > headerBytes+HeadBytes+ringBytes {
-			t.Fatalf("the file has %d bytes", info.Size())
-		}
-	})
-}
-
 func TestPruningTakesOldOutputAndKeepsTheRuns(t *testing.T) {
 	s, now := open(t), time.Now()
 	for _, run := range []struct {
@@ -73,14 +32,9 @@ func TestPruningTakesOldOutputAndKeepsTheRuns(t *testing.T) {
 		if err := s.Add(t.Context(), &r); err != nil {
 			t.Fatal(err)
 		}
-		out, err := s.Append(r.ID)
-		if err != nil {
+		if err := errors.Join(os.WriteFile(s.Path(r.ID), nil, 0o600), os.Truncate(s.Path(r.ID), run.size)); err != nil {
 			t.Fatal(err)
 		}
-		if err := out.file.Truncate(run.size); err != nil {
-			t.Fatal(err)
-		}
-		out.Close()
 		if err := s.Update(t.Context(), r); err != nil {
 			t.Fatal(err)
 		}
@@ -93,7 +47,7 @@ func TestPruningTakesOldOutputAndKeepsTheRuns(t *testing.T) {
 		t.Fatal(records, err)
 	}
 	for _, r := range records {
-		_, err := os.Stat(s.path(r.ID))
+		_, err := os.Stat(s.Path(r.ID))
 		if want := r.ID == 1 || r.ID == 3; r.Pruned != want || os.IsNotExist(err) != want {
 			t.Errorf("run %d: pruned %v, file %v", r.ID, r.Pruned, err)
 		}

@@ -1,0 +1,145 @@
+package output
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+
+	"thole/internal/plain"
+	"thole/internal/text"
+	"thole/internal/wake"
+)
+
+// SegmentBytes is the size at which a log continues in a new file. The last two files are kept.
+const SegmentBytes = 2 << 20
+
+// A Log is the latest output of a dev server, stored as plain lines. Each of its files is named by its
+// first position. It is safe for concurrent use.
+type Log struct {
+	dir     string
+	changed wake.Signal
+
+	// mu keeps the writes in order, and so is held while a file is appended to.
+	mu    sync.Mutex
+	lines *plain.Writer
+	file  *os.File
+	// The older file has the positions from start to middle, the newer one those from middle to end.
+	start, middle, end int64
+}
+
+// OpenLog returns the log in dir. The folder is made at the first write.
+func OpenLog(dir string) *Log {
+	l := &Log{dir: dir}
+	l.lines = plain.NewWriter(appender{l})
+	files, _ := os.ReadDir(dir) // A server that has printed nothing has no folder.
+	for i, file := range files {
+		first, _ := strconv.ParseInt(file.Name(), 10, 64)
+		l.start, l.middle, l.end = l.middle, first, first
+		if i == 0 {
+			l.start = first
+		}
+		if info, err := file.Info(); err == nil {
+			l.end += info.Size()
+		}
+	}
+	return l
+}
+
+func (l *Log) path(first int64) string { return filepath.Join(l.dir, fmt.Sprintf("%019d", first)) }
+
+// Write takes a terminal's raw output.
+func (l *Log) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	defer l.changed.Notify()
+	return l.lines.Write(p)
+}
+
+// Note adds a line of Thole's own, and returns the position after it. It ignores errors, because a full
+// disk must not keep a server from starting or stopping.
+func (l *Log) Note(format string, args ...any) int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	defer l.changed.Notify()
+	_ = l.lines.Flush()
+	_, _ = fmt.Fprintf(l.lines, "[thole] %s\n", text.Line(fmt.Sprintf(format, args...)))
+	return l.end
+}
+
+// An appender writes whole lines to a log whose lock is held.
+type appender struct{ *Log }
+
+func (a appender) Write(lines []byte) (n int, err error) {
+	if a.end-a.middle >= SegmentBytes {
+		a.closeFileLocked()
+		if a.start < a.middle {
+			_ = os.Remove(a.path(a.start)) // Otherwise it is removed with the folder.
+		}
+		a.start, a.middle = a.middle, a.end
+	}
+	if a.file == nil {
+		if err := os.MkdirAll(a.dir, 0o700); err != nil {
+			return 0, err
+		}
+		a.file, err = os.OpenFile(a.path(a.middle), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+		if err != nil {
+			return 0, err
+		}
+	}
+	n, err = a.file.Write(lines)
+	a.end += int64(n)
+	return n, err
+}
+
+func (l *Log) closeFileLocked() {
+	if l.file != nil {
+		l.file.Close()
+		l.file = nil
+	}
+}
+
+// Close closes the log's file. A pane's last output may still follow, and opens it again.
+func (l *Log) Close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	_ = l.lines.Flush()
+	l.closeFileLocked()
+}
+
+// Snapshot returns the log as it is now.
+func (l *Log) Snapshot() Snapshot {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	segments := [][2]int64{{l.start, l.middle}, {l.middle, l.end}}
+	return Snapshot{Start: l.start, End: l.end, Changed: l.changed.Next(), unfinished: l.lines.Pending(),
+		read: func(from, to int64) (string, int64, error) { return l.read(segments, from, to) }}
+}
+
+func (l *Log) read(segments [][2]int64, from, to int64) (data string, start int64, err error) {
+	start = max(from, segments[0][0])
+	for _, segment := range segments {
+		first, last := max(start, segment[0]), min(to, segment[1])
+		if first >= last {
+			continue
+		}
+		file, err := os.Open(l.path(segment[0]))
+		if errors.Is(err, os.ErrNotExist) { // The file has just been dropped.
+			data, start = "", segment[1]
+			continue
+		}
+		if err != nil {
+			return "", 0, err
+		}
+		part := make([]byte, last-first)
+		_, err = file.ReadAt(part, first-segment[0])
+		file.Close()
+		if err != nil {
+			return "", 0, err
+		}
+		data += string(part)
+	}
+	return data, start, nil
+}
