@@ -13,12 +13,12 @@ import (
 	"thole/terminal/vt"
 )
 
-// maxBacklog is how far a client may fall behind before it is left to be painted afresh.
+// maxBacklog is how many bytes a client may fall behind. After that it gets a repaint instead.
 const maxBacklog = 1 << 20
 
 const (
 	focusIn, focusOut = "\x1b[I", "\x1b[O"
-	// The outer terminal reports its focus for as long as it is attached, whatever the program wants.
+	// An attached terminal always reports its focus, whether or not the program has asked for that.
 	reportFocus = "\x1b[?1004h"
 )
 
@@ -27,10 +27,10 @@ type client struct {
 	api.PaneClient
 	size  api.Size
 	typed time.Time
-	// misfit says that it has been sent output for another size than its own.
-	misfit bool
+	// wrongSize is set once the client has been sent output for a size other than its own.
+	wrongSize bool
 
-	// backlog holds the frames that it is yet to be sent. While stale, it is due a repaint instead.
+	// backlog holds the frames that have not been sent yet. While stale is set, a repaint replaces them.
 	backlog []byte
 	stale   bool
 	changed wake.Signal
@@ -50,8 +50,8 @@ func (c *client) repaint() {
 	c.changed.Notify()
 }
 
-// fit brings a terminal's size within a pane's limits. One that is unknown stays zero.
-func fit(size api.Size) api.Size {
+// clampSize brings a terminal's size within a pane's limits. An unknown size stays zero.
+func clampSize(size api.Size) api.Size {
 	if size.Cols <= 0 || size.Rows <= 0 {
 		return api.Size{}
 	}
@@ -59,15 +59,15 @@ func fit(size api.Size) api.Size {
 }
 
 func (p *pane) join(open api.Attach, pid int) *client {
-	c := &client{PaneClient: api.PaneClient{PID: pid, Since: time.Now()}, size: fit(open.Size), stale: true}
+	c := &client{PaneClient: api.PaneClient{PID: pid, Since: time.Now()}, size: clampSize(open.Size), stale: true}
 	p.mu.Lock()
 	p.clients = append(p.clients, c)
 	if open.Seen {
-		p.seenLocked()
+		p.markSeenLocked()
 	}
 	p.publishLocked(api.EventPaneFocus)
 	p.mu.Unlock()
-	p.fitClients()
+	p.resizeToClients()
 	return c
 }
 
@@ -77,10 +77,10 @@ func (p *pane) leave(c *client) {
 	p.clients = slices.DeleteFunc(p.clients, func(other *client) bool { return other == c })
 	p.publishLocked(api.EventPaneFocus)
 	p.mu.Unlock()
-	p.fitClients()
+	p.resizeToClients()
 }
 
-// wantedSizeLocked is that of the client that typed last, or if none has, that attached last.
+// wantedSizeLocked returns the size of the client that typed last or, if none has typed, that attached last.
 func (p *pane) wantedSizeLocked() api.Size {
 	size, typed := p.info.Size, time.Time{}
 	for _, c := range p.clients {
@@ -91,12 +91,12 @@ func (p *pane) wantedSizeLocked() api.Size {
 	return size
 }
 
-func (p *pane) fitClients() { p.resize(p.wantedSizeLocked) }
+func (p *pane) resizeToClients() { p.resize(p.wantedSizeLocked) }
 
-func (p *pane) hear(c *client, kind api.Frame, payload []byte) {
+func (p *pane) handleFrame(c *client, kind api.Frame, payload []byte) {
 	switch kind {
 	case api.FrameInput:
-		if bytes.HasPrefix(payload, []byte("\x1b[<")) { // the mouse, which may only be passing over
+		if bytes.HasPrefix(payload, []byte("\x1b[<")) { // a mouse report, which does not count as typing
 			p.typeForUser(payload, false)
 			return
 		}
@@ -106,16 +106,16 @@ func (p *pane) hear(c *client, kind api.Frame, payload []byte) {
 		fits := c.size == p.info.Size
 		p.mu.Unlock()
 		if !fits {
-			p.fitClients()
+			p.resizeToClients()
 		}
 		p.typeForUser(payload, true)
 	case api.FrameResize:
 		var size api.Size
 		if json.Unmarshal(payload, &size) == nil {
 			p.mu.Lock()
-			c.size = fit(size)
+			c.size = clampSize(size)
 			p.mu.Unlock()
-			p.fitClients()
+			p.resizeToClients()
 		}
 	case api.FrameColors:
 		var colors api.Colors
@@ -153,17 +153,17 @@ func (p *pane) setFocusLocked(c *client, focused bool) (changed bool) {
 	report := focusOut
 	if focused {
 		report, p.info.LastKeyboard = focusIn, c.Since
-		p.seenLocked()
+		p.markSeenLocked()
 	}
 	if p.focusedLocked() != was && p.term.Modes().Focus {
-		p.poked = c.Since
+		p.lastRedrawCause = c.Since
 		p.replyLocked([]byte(report))
 	}
 	return true
 }
 
-// passLocked sends output on to the clients.
-func (p *pane) passLocked(output []byte) {
+// relayLocked queues output for the attached clients.
+func (p *pane) relayLocked(output []byte) {
 	if len(p.clients) == 0 {
 		return
 	}
@@ -172,7 +172,7 @@ func (p *pane) passLocked(output []byte) {
 	var scratch [512]byte
 	undo := p.term.AppendDetach(scratch[:0])
 	for _, c := range p.clients {
-		c.misfit = c.misfit || c.size != p.info.Size
+		c.wrongSize = c.wrongSize || c.size != p.info.Size
 		c.queue(api.FrameOutput, output)
 		if endsReports {
 			c.queue(api.FrameOutput, []byte(reportFocus))
@@ -184,15 +184,16 @@ func (p *pane) passLocked(output []byte) {
 	p.undo = append(p.undo[:0], undo...)
 }
 
-// show writes to the client until it or the pane is gone. Only this goroutine ever waits for it.
-func (p *pane) show(ctx context.Context, c *client, out io.Writer, painted bool) {
+// streamTo writes frames to the client until the client or the pane is gone. No other goroutine waits
+// for a slow client.
+func (p *pane) streamTo(ctx context.Context, c *client, out io.Writer, painted bool) {
 	var frames []byte
 	for {
 		p.mu.Lock()
 		frames, c.backlog = c.backlog, frames[:0]
 		if c.stale {
 			frames = p.paintLocked(c, painted)
-			c.stale, c.misfit, painted = false, c.size != p.info.Size, true
+			c.stale, c.wrongSize, painted = false, c.size != p.info.Size, true
 		}
 		code := p.info.ExitCode
 		p.mu.Unlock()
@@ -214,14 +215,15 @@ func (p *pane) show(ctx context.Context, c *client, out io.Writer, painted bool)
 	}
 }
 
-// paintLocked returns the frames that make a terminal show the pane. The first paint scrolls away
-// what the terminal held; a later one erases it, or the scrollback would be there twice.
+// paintLocked returns the frames that make a terminal show the pane. The first paint scrolls the
+// terminal's old content away. A later paint erases the scrollback, which would otherwise appear twice.
 func (p *pane) paintLocked(c *client, painted bool) []byte {
 	paint := []byte(vt.ClearScrollback)
 	if !painted {
 		paint = bytes.Repeat([]byte("\n"), c.size.Rows)
 	}
-	if paint = p.term.AppendRepaint(paint); p.info.ExitCode == nil {
+	paint = p.term.AppendRepaint(paint)
+	if p.info.ExitCode == nil {
 		paint = append(paint, reportFocus...)
 	}
 	p.undo = p.term.AppendDetach(p.undo[:0])

@@ -37,14 +37,14 @@ func (p *pane) capture(params api.CaptureParams) string {
 	return string(buf.scratch)
 }
 
-// A watch is a wait for something to hold. It is tried at every change, so it misses nothing brief.
+// A watch waits for a condition. The condition is checked at every change, so a brief match is not missed.
 type watch struct {
 	holds func() bool
 	held  chan struct{}
 }
 
-// wakeLocked tries the watches.
-func (p *pane) wakeLocked() {
+// checkWatchesLocked ends the watches whose condition is true.
+func (p *pane) checkWatchesLocked() {
 	for w := range p.watches {
 		if w.holds() {
 			close(w.held)
@@ -53,13 +53,13 @@ func (p *pane) wakeLocked() {
 	}
 }
 
-// await returns once holds, which is called with the pane's lock, is true. It fails if the pane ends first.
+// await waits until holds returns true, and fails if the pane ends first. holds runs with p.mu held.
 func (p *pane) await(ctx context.Context, holds func() bool) error {
 	w := &watch{holds: holds, held: make(chan struct{})}
 	p.drain()
 	p.mu.Lock()
 	p.watches[w] = struct{}{}
-	p.wakeLocked()
+	p.checkWatchesLocked()
 	p.mu.Unlock()
 	var err error
 	select {
@@ -89,26 +89,27 @@ func (ps *Panes) WaitFor(ctx context.Context, params api.WaitParams) (api.Pane, 
 	if err != nil {
 		return api.Pane{}, err
 	}
-	holds := func() bool { return p.stateLocked() == params.For }
-	if params.For == api.PaneAtRest {
-		holds = func() bool { return !p.busy || p.info.ExitCode != nil }
-	} else if params.Text != "" {
-		pattern, err := regexp.Compile("(?m)" + params.Text)
-		if err != nil {
-			return api.Pane{}, fmt.Errorf("reading the pattern: %w", err)
-		}
-		err = p.awaitText(ctx, pattern)
-		return p.describe().Pane, err
+	switch {
+	case params.For == api.PaneAtRest:
+		err = p.await(ctx, func() bool { return !p.busy || p.info.ExitCode != nil })
+	case params.Text != "":
+		err = p.awaitText(ctx, params.Text)
+	default:
+		err = p.await(ctx, func() bool { return p.stateLocked() == params.For })
 	}
-	err = p.await(ctx, holds)
 	return p.describe().Pane, err
 }
 
-// awaitText returns once the pane shows the pattern. For an agent only the masked text counts.
-func (p *pane) awaitText(ctx context.Context, pattern *regexp.Regexp) error {
+// awaitText waits until the pane's text matches the pattern. For an agent, secrets are masked before matching.
+func (p *pane) awaitText(ctx context.Context, expression string) error {
+	pattern, err := regexp.Compile("(?m)" + expression)
+	if err != nil {
+		return fmt.Errorf("reading the pattern: %w", err)
+	}
 	for masker := secret.From(ctx); ; {
 		err := p.await(ctx, p.shows(pattern, masker))
-		// What matched may be a value that was added to a file during the wait.
+		// The match may be a secret that was added to a file during the wait, so check again with the
+		// new masker.
 		latest := secret.From(ctx)
 		if err != nil || latest == masker {
 			return err
@@ -117,7 +118,8 @@ func (p *pane) awaitText(ctx context.Context, pattern *regexp.Regexp) error {
 	}
 }
 
-// shows searches all that capture could give, and from then on only the lines that can have changed.
+// shows returns a condition that matches the pattern against the pane. Its first call searches all the
+// scrollback, and later calls search only the lines that can have changed.
 func (p *pane) shows(pattern *regexp.Regexp, masker *secret.Masker) func() bool {
 	var text []byte
 	searched := -api.MaxCaptureLines

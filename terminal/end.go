@@ -22,8 +22,8 @@ const (
 	maxEnded  = 64
 )
 
-// Wait returns a pane's exit code once it has ended. Its error is [context.Canceled] if the daemon
-// stops first, and the pane then lives on.
+// Wait waits for a pane to end and returns its exit code. If the daemon stops first, it returns
+// [context.Canceled] and the pane keeps running.
 func (ps *Panes) Wait(ctx context.Context, id api.PaneID) (int, error) {
 	p, err := ps.find(id)
 	if err != nil {
@@ -40,8 +40,9 @@ func (ps *Panes) Wait(ctx context.Context, id api.PaneID) (int, error) {
 	return 0, cmp.Or(ctx.Err(), ps.ctx.Err())
 }
 
-// Kill ends a pane with all its processes, or what an ended pane left running, and returns once they
-// are gone. Shared servers are spared. It goes on when ctx is cancelled, since the caller may be one of them.
+// Kill ends a pane and all its processes, including those that an ended pane left running, and waits
+// until they are gone. Shared servers are spared. Cancelling ctx does not stop it, because the caller
+// may be one of those processes.
 func (ps *Panes) Kill(ctx context.Context, id api.PaneID) error {
 	p, err := ps.find(id)
 	if err != nil {
@@ -61,7 +62,7 @@ func (p *pane) kill(ctx context.Context) error {
 	return nil
 }
 
-// KillSession is [Panes.Kill] for every pane of a session, or with 0 of all sessions.
+// KillSession kills every pane of a session, as [Panes.Kill] does. Session 0 means all sessions.
 func (ps *Panes) KillSession(ctx context.Context, session api.SessionID) error {
 	ctx = context.WithoutCancel(ctx)
 	var kills errgroup.Group
@@ -86,7 +87,7 @@ func (p *pane) awaitExit() {
 	case <-ctx.Done():
 		return
 	}
-	// The keeper is dead, and only a parent can wait for a process.
+	// The keeper has died. Only a parent can wait for a process, so poll instead.
 	for tick := time.Tick(250 * time.Millisecond); proc.Alive(p.tree.Root); {
 		select {
 		case <-tick:
@@ -104,7 +105,8 @@ func (p *pane) end(code int) {
 	if p.beforeEnd != nil {
 		p.beforeEnd()
 	}
-	// A shutdown ends keeper and panes together. Those panes stay on record, to be started again.
+	// A system shutdown ends the keeper and the panes together. Those panes stay recorded as running,
+	// so that they can be started again.
 	if code != api.ExitUnknown {
 		if err := ps.endRow(context.WithoutCancel(ps.ctx), p, code, now); err != nil {
 			ps.opts.Log.Error("recording a pane's end", "pane", p.id, "error", err)
@@ -121,7 +123,7 @@ func (p *pane) end(code int) {
 	link.Release(p.id)
 }
 
-// followEvents keeps the panes' session names right, and forgets ended panes in time.
+// followEvents updates the panes when a session is renamed, and expires ended panes.
 func (ps *Panes) followEvents(changes <-chan api.Event, unsubscribe func()) {
 	defer func() { unsubscribe() }()
 	expiry := time.NewTimer(0)
@@ -143,8 +145,8 @@ func (ps *Panes) followEvents(changes <-chan api.Event, unsubscribe func()) {
 	}
 }
 
-// expire forgets the panes that ended long ago. One that left processes running stays, so that
-// closing its session still ends them.
+// expire forgets the panes that ended long ago. It keeps a pane that left processes running, so that
+// closing the session still ends them.
 func (ps *Panes) expire(again *time.Timer) {
 	ended := slices.DeleteFunc(ps.all(), func(p *pane) bool { return !p.hasEnded() })
 	slices.SortFunc(ended, func(a, b *pane) int { return b.endedAt.Compare(a.endedAt) })

@@ -15,30 +15,30 @@ import (
 )
 
 const (
-	// enterPause parts Enter from the text before it. Codex takes one within 120 ms for a newline.
+	// enterPause separates Enter from the text before it. Codex treats an Enter within 120 ms as a newline.
 	enterPause = 200 * time.Millisecond
-	// inputPatience is how long a program may leave its input unread before typing fails.
-	inputPatience = 10 * time.Second
-	// maxReplies bounds the answers that wait for a program that asks and never reads.
+	// inputTimeout is how long a program may leave its input unread before typing fails.
+	inputTimeout = 10 * time.Second
+	// maxReplies limits the queued replies for a program that sends queries and never reads.
 	maxReplies = 64 << 10
 
 	pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
 )
 
-// A keyboard orders what goes into a pane.
+// A keyboard serialises a pane's input.
 type keyboard struct {
 	// writing is held for one write, so that no reply lands inside a paste. It guards line.
 	writing *semaphore.Weighted
 	// line counts the bytes typed since the last end of a line.
 	line int
 
-	// sending is held for a whole send, with its pause. It guards burst.
+	// sending is held for a whole send, including the pause before Enter. It guards textSentAt.
 	sending *semaphore.Weighted
-	// burst is when the last text was sent that an Enter has not yet followed.
-	burst time.Time
+	// textSentAt is when text was last sent. It is zero once Enter has followed.
+	textSentAt time.Time
 
 	waitingMu sync.Mutex
-	// waiting is what the user has typed or pasted, and the PTY has had no room for.
+	// waiting holds the user's input that has not fitted into the PTY yet.
 	waiting []byte
 }
 
@@ -51,7 +51,7 @@ func (ps *Panes) Send(ctx context.Context, params api.SendParams) (api.None, err
 	if err != nil {
 		return api.None{}, err
 	}
-	err = p.inTurn(ctx, func() error {
+	err = p.withSendLock(ctx, func() error {
 		if err := p.sendText(ctx, strings.ReplaceAll(params.Text, "\r\n", "\n")); err != nil || params.NoEnter {
 			return err
 		}
@@ -60,7 +60,7 @@ func (ps *Panes) Send(ctx context.Context, params api.SendParams) (api.None, err
 	return api.None{}, err
 }
 
-// TakesPastes reports whether the program in a pane has asked for bracketed pastes, as one with a prompt does.
+// TakesPastes reports whether a pane's program has turned on bracketed paste, as a program at its prompt does.
 func (ps *Panes) TakesPastes(id api.PaneID) bool {
 	p, err := ps.find(id)
 	return err == nil && p.modes().Paste
@@ -75,10 +75,10 @@ func (ps *Panes) SendKey(ctx context.Context, _ api.Call, params api.KeyParams) 
 	if err != nil {
 		return api.None{}, err
 	}
-	return api.None{}, p.inTurn(ctx, func() error { return p.sendKey(ctx, params.Key) })
+	return api.None{}, p.withSendLock(ctx, func() error { return p.sendKey(ctx, params.Key) })
 }
 
-func (p *pane) inTurn(ctx context.Context, send func() error) error {
+func (p *pane) withSendLock(ctx context.Context, send func() error) error {
 	if err := p.sending.Acquire(ctx, 1); err != nil {
 		return err
 	}
@@ -95,22 +95,31 @@ func (p *pane) sendText(ctx context.Context, text string) error {
 		text = pasteStart + strings.ReplaceAll(text, "\n", "\r") + pasteEnd // as terminals paste
 	}
 	p.sawInput(false)
-	defer func() { p.burst = time.Now() }()
-	return p.write(ctx, []byte(text), func() error { return p.countLines([]byte(text), true) })
+	_, err := p.write(ctx, []byte(text), func() error { return p.countLines([]byte(text), true) })
+	p.textSentAt = time.Now()
+	return err
 }
 
 func (p *pane) sendKey(ctx context.Context, name string) error {
-	if name == "enter" && !p.burst.IsZero() {
+	if name == "enter" && !p.textSentAt.IsZero() {
 		if err := p.pauseBeforeEnter(ctx); err != nil {
 			return err
 		}
-		p.burst = time.Time{}
+		p.textSentAt = time.Time{}
 	}
-	return p.typeKeys(ctx, []byte(encodeKey(name, p.modes())))
+	keys := []byte(encodeKey(name, p.modes()))
+	_, err := p.write(ctx, keys, p.noteKeys(keys))
+	return err
 }
 
-// pauseBeforeEnter waits only for a program that reads keys itself and is not a shell. The pause
-// counts from when the program has read the text, however late that is.
+// noteKeys records that keys are being typed, and returns the check to pass to write.
+func (p *pane) noteKeys(keys []byte) (check func() error) {
+	p.sawInput(bytes.HasSuffix(keys, []byte("\r")))
+	return func() error { return p.countLines(keys, false) }
+}
+
+// pauseBeforeEnter pauses if the program is in raw mode and is not a shell. The pause starts once the
+// program has read the text.
 func (p *pane) pauseBeforeEnter(ctx context.Context) error {
 	if p.tty.canonical() {
 		return nil
@@ -118,10 +127,10 @@ func (p *pane) pauseBeforeEnter(ctx context.Context) error {
 	if process, _ := proc.Get(p.tty.foreground()); process.IsInteractiveShell() {
 		return nil
 	}
-	for sent := p.burst; ; {
-		if unread, _ := p.tty.input(); unread && time.Since(sent) < inputPatience {
-			p.burst = time.Now()
-		} else if time.Since(p.burst) >= enterPause {
+	for sent := p.textSentAt; ; {
+		if unread, _ := p.tty.input(); unread && time.Since(sent) < inputTimeout {
+			p.textSentAt = time.Now()
+		} else if time.Since(p.textSentAt) >= enterPause {
 			return nil
 		}
 		select {
@@ -132,21 +141,10 @@ func (p *pane) pauseBeforeEnter(ctx context.Context) error {
 	}
 }
 
-func (p *pane) typeKeys(ctx context.Context, keys []byte) error {
-	p.sawInput(bytes.HasSuffix(keys, []byte("\r")))
-	return p.write(ctx, keys, func() error { return p.countLines(keys, false) })
-}
-
-func (p *pane) sawInput(submits bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.sawInputLocked(submits)
-}
-
-// countLines follows the length of the line being typed. In canonical mode the kernel drops the end
-// of a long line and reports success, so if strict it refuses one.
+// countLines tracks the length of the line being typed. In canonical mode the kernel silently drops the
+// end of a long line, so with strict set countLines refuses such a line.
 func (p *pane) countLines(input []byte, strict bool) error {
-	if !p.tty.canonical() { // what a program reads as keys is part of no line
+	if !p.tty.canonical() { // raw mode has no line limit
 		p.line = 0
 		return nil
 	}
@@ -156,7 +154,8 @@ func (p *pane) countLines(input []byte, strict bool) error {
 		case '\r', '\n', 'C' & 0x1f, 'D' & 0x1f, 'U' & 0x1f:
 			line = 0
 		default:
-			if line++; strict && line > maxCanonicalLine {
+			line++
+			if strict && line > maxCanonicalLine {
 				return fmt.Errorf("nothing was sent: the program reads whole lines, of which the system keeps only %d bytes; "+
 					"send shorter lines, or put the text in a file", maxCanonicalLine)
 			}
@@ -166,14 +165,9 @@ func (p *pane) countLines(input []byte, strict bool) error {
 	return nil
 }
 
-// write puts input into the PTY in one piece. admit, if there is one, may refuse when its turn has come.
-func (p *pane) write(ctx context.Context, input []byte, admit func() error) error {
-	_, err := p.writeSome(ctx, input, admit)
-	return err
-}
-
-// writeSome is write, and also returns how much the PTY took.
-func (p *pane) writeSome(ctx context.Context, input []byte, admit func() error) (sent int, _ error) {
+// write writes input to the PTY with no other input in between, and returns how many bytes the PTY
+// took. check, if not nil, runs just before the write and may refuse it.
+func (p *pane) write(ctx context.Context, input []byte, check func() error) (sent int, _ error) {
 	if p.hasEnded() {
 		return sent, p.endedError()
 	}
@@ -181,14 +175,15 @@ func (p *pane) writeSome(ctx context.Context, input []byte, admit func() error) 
 		return sent, err
 	}
 	defer p.writing.Release(1)
-	if admit != nil {
-		if err := admit(); err != nil {
+	if check != nil {
+		if err := check(); err != nil {
 			return sent, err
 		}
 	}
 	for progress := time.Now(); ; {
-		n, err := p.tty.offer(input[sent:])
-		if sent += n; n > 0 {
+		n, err := p.tty.writeAvailable(input[sent:])
+		sent += n
+		if n > 0 {
 			progress = time.Now()
 		}
 		switch {
@@ -200,13 +195,13 @@ func (p *pane) writeSome(ctx context.Context, input []byte, admit func() error) 
 			return sent, p.endedError()
 		case ctx.Err() != nil:
 			return sent, ctx.Err()
-		case time.Since(progress) > inputPatience:
+		case time.Since(progress) > inputTimeout:
 			return sent, api.Errorf(api.CodeUnavailable, "the program in pane %d is not reading its input; it took %d of %d bytes", p.id, sent, len(input))
 		}
 	}
 }
 
-// replyLocked queues what the terminal says to the program. It never blocks the reading of output.
+// replyLocked queues the emulator's reply for the program. It never blocks the reading of output.
 func (p *pane) replyLocked(reply []byte) {
 	if len(p.replies) > maxReplies {
 		return
@@ -227,6 +222,6 @@ func (p *pane) writeReplies() {
 		if len(replies) == 0 {
 			return
 		}
-		_ = p.write(p.ps.ctx, replies, nil) // only the program could be told
+		_, _ = p.write(p.ps.ctx, replies, nil) // there is nobody to report a failure to
 	}
 }

@@ -14,8 +14,8 @@ import (
 	"thole/internal/files"
 )
 
-// A journal is a file of frames that rebuild a pane when they are replayed. A checkpoint replaces it
-// with the few that paint the pane as it is.
+// The kinds of record in a journal. Replaying the records rebuilds a pane. A checkpoint replaces them
+// with the few that paint the pane's current state.
 const (
 	recordOutput api.Frame = 'o'
 	recordSize   api.Frame = 'z' // an api.Size as JSON
@@ -23,15 +23,17 @@ const (
 )
 
 const (
-	// Output is journaled at up to journalRate bytes a second, with bursts of journalBurst. Beyond
-	// that the pane is flooding, and gets a checkpoint each floodInterval and once it has calmed down.
+	// Output is journaled at up to journalRate bytes a second, with bursts of journalBurst. Faster
+	// output is left out, and a checkpoint is written instead: every floodInterval, and again when the
+	// output slows down.
 	journalRate   = 256 << 10
 	journalBurst  = 1 << 20
 	floodInterval = 10 * time.Second
 	floodCheck    = 100 * time.Millisecond
 	// journalLimit is how far a journal grows beyond its checkpoint.
 	journalLimit = 4 << 20
-	// resizeWeight is what a resize counts towards that limit, since replaying one reflows everything.
+	// resizeWeight is how much a resize counts towards journalLimit, since replaying a resize rewraps
+	// every line.
 	resizeWeight = journalLimit / 32
 )
 
@@ -43,7 +45,7 @@ type journal struct {
 
 	budget   float64
 	refilled time.Time
-	// behind is since when output has been left out, or zero.
+	// behind is when output was first left out. It is zero while the journal is complete.
 	behind       time.Time
 	checkpointed time.Time
 	status       status
@@ -62,7 +64,7 @@ func (ps *Panes) removeStrayJournals() {
 	}
 }
 
-// spend takes n bytes from the budget, and reports whether it had them.
+// spend takes n bytes from the rate budget, and reports whether there were enough.
 func (j *journal) spend(n int) bool {
 	now := time.Now()
 	left := min(j.budget+now.Sub(j.refilled).Seconds()*journalRate, journalBurst) - float64(n)
@@ -84,7 +86,8 @@ func (j *journal) addSize(size api.Size) {
 	j.grown += resizeWeight
 }
 
-// add leaves a failure, such as a full disk, to be made good and reported by the next checkpoint.
+// add appends frames. After a failure, such as a full disk, the next checkpoint repairs the journal or
+// reports the error.
 func (j *journal) add(frames []byte) {
 	var err error
 	if j.file == nil {
@@ -93,7 +96,8 @@ func (j *journal) add(frames []byte) {
 	if err == nil {
 		_, err = j.file.Write(frames)
 	}
-	if j.grown += len(frames); err != nil {
+	j.grown += len(frames)
+	if err != nil {
 		j.fallBehind()
 	}
 }
@@ -118,7 +122,7 @@ func (j *journal) replace(frames []byte) error {
 	j.behind, j.checkpointed, j.grown = time.Time{}, time.Now(), 0
 	err := files.Replace(j.path, frames, 0o600)
 	if err != nil {
-		j.behind, j.checkpointed = time.Now(), time.Now().Add(floodInterval) // not again at once
+		j.behind, j.checkpointed = time.Now(), time.Now().Add(floodInterval) // delay the next attempt
 	}
 	return err
 }
@@ -130,7 +134,7 @@ func (j *journal) close() {
 	}
 }
 
-// replay hands over each record, and cuts off one that a crash left unfinished.
+// replay calls each for every record. It truncates a final record that a crash left incomplete.
 func (j *journal) replay(each func(api.Frame, []byte)) error {
 	f, err := os.Open(j.path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -151,6 +155,6 @@ func (j *journal) replay(each func(api.Frame, []byte)) error {
 }
 
 func appendRecord(dst []byte, kind api.Frame, v any) []byte {
-	payload, _ := json.Marshal(v) // plain structs and numbers
+	payload, _ := json.Marshal(v) // these values always encode
 	return api.AppendFrames(dst, kind, payload)
 }

@@ -16,9 +16,10 @@ import (
 
 const (
 	readSize = 32 << 10
-	// drainLimit is more than a PTY can hold, so a drain of a flooding pane ends.
+	// drainLimit is more than a PTY can hold. It makes drain end even if the program never stops printing.
 	drainLimit = 256 << 10
-	// Output is a stream from when streamSize bytes come at once until none come for streamGap.
+	// Output counts as a stream once streamSize bytes arrive together, and until nothing arrives for
+	// streamGap.
 	streamSize = 2 << 10
 	streamGap  = 5 * time.Millisecond
 )
@@ -29,18 +30,18 @@ type buffer struct {
 	scratch []byte
 }
 
-// read takes in output as it comes, until the pane stops being read.
+// read reads the pane's output until stopReading is called.
 func (p *pane) read() {
 	p.mu.Lock()
-	p.checkLocked(promptSettle)
+	p.scheduleCheckLocked(promptSettle)
 	p.mu.Unlock()
 	for p.awaitStream() {
 		p.tty.control(p.followStream)
 	}
 }
 
-// awaitStream takes in output through Go's poller, where a quiet pane costs no thread, and returns
-// true once it comes in bulk.
+// awaitStream reads output through Go's poller, so that a quiet pane needs no thread. It returns true
+// once the output has become a stream.
 func (p *pane) awaitStream() bool {
 	waiter, err := p.tty.pollable()
 	if err != nil { // out of descriptors, or closed
@@ -49,44 +50,42 @@ func (p *pane) awaitStream() bool {
 	}
 	defer waiter.Close()
 	defer context.AfterFunc(p.reading, func() { waiter.Close() })()
-	// A PTY that nobody has open fails to read, but can be opened again, so that too is waited out.
-	return waiter.raw.Read(func(fd uintptr) bool {
-		for total := 0; total < streamSize; {
-			n := p.takeIn(int(fd))
-			if total += n; n == 0 {
-				return false
-			}
-		}
-		return true
-	}) == nil
+	// Reading fails while no process has the PTY open. One may open it again, so keep waiting in that
+	// case too.
+	return waiter.raw.Read(func(fd uintptr) bool { return p.readUpTo(int(fd), streamSize) }) == nil
 }
 
-// followStream takes in bulk output until there is a gap. It keeps the PTY out of the poller, where
-// each line would wake a second thread for nothing.
+// followStream reads a stream until it pauses. It bypasses Go's poller, which would wake a second
+// thread for every line.
 func (p *pane) followStream(fd int) {
 	for p.reading.Err() == nil {
-		if p.takeIn(fd) == 0 && !ready(fd, unix.POLLIN, streamGap) {
+		if p.readOnce(fd) == 0 && !ready(fd, unix.POLLIN, streamGap) {
 			return
 		}
 	}
 }
 
-// drain takes in all that the program has printed by now.
+// drain reads everything that the program has printed so far.
 func (p *pane) drain() {
-	p.tty.control(func(fd int) {
-		for total := 0; total < drainLimit; {
-			n := p.takeIn(fd)
-			if total += n; n == 0 {
-				return
-			}
-		}
-	})
+	p.tty.control(func(fd int) { p.readUpTo(fd, drainLimit) })
 }
 
-// takeIn makes one read, which never blocks, and returns its length.
-func (p *pane) takeIn(fd int) int {
-	p.intake.Lock()
-	defer p.intake.Unlock()
+// readUpTo reads until no output is left or limit bytes were read. It reports whether it reached the limit.
+func (p *pane) readUpTo(fd, limit int) bool {
+	for limit > 0 {
+		n := p.readOnce(fd)
+		if n == 0 {
+			return false
+		}
+		limit -= n
+	}
+	return true
+}
+
+// readOnce makes one non-blocking read and returns the number of bytes read.
+func (p *pane) readOnce(fd int) int {
+	p.outputMu.Lock()
+	defer p.outputMu.Unlock()
 	if !p.started || p.stopped {
 		return 0
 	}
@@ -97,35 +96,36 @@ func (p *pane) takeIn(fd int) int {
 		n, err = syscall.Read(fd, buf.read[:])
 	}
 	if n > 0 {
-		p.absorb(buf.read[:n], buf)
+		p.handleOutput(buf.read[:n], buf)
 	}
 	return max(n, 0)
 }
 
-// absorb needs the intake.
-func (p *pane) absorb(output []byte, buf *buffer) {
+// handleOutput passes output to the journal, the emulator, the clients and the tap. The caller holds outputMu.
+func (p *pane) handleOutput(output []byte, buf *buffer) {
 	p.journal.addOutput(output, buf)
-	if p.printed += len(output); p.printed > tidyAfter {
+	p.printed += len(output)
+	if p.printed > compactAfter {
 		p.printed = 0
-		p.ps.untidy.Notify()
+		p.ps.needsCompaction.Notify()
 	}
 
 	p.mu.Lock()
-	before := lasting(p.term.Modes())
+	before := stableModes(p.term.Modes())
 	if p.tap == nil && len(p.clients) == 0 {
 		_, _ = p.term.Write(output) // never fails
 	} else {
 		buf.scratch = p.term.Relay(buf.scratch[:0], output)
-		p.passLocked(buf.scratch)
+		p.relayLocked(buf.scratch)
 	}
 	p.sawOutputLocked()
-	p.reactLocked()
+	p.handleEventsLocked()
 	if len(p.watches) > 0 {
 		p.newlines += bytes.Count(output, []byte("\n"))
-		p.wakeLocked()
+		p.checkWatchesLocked()
 	}
 	var modes []byte
-	if !p.journal.behind.IsZero() && lasting(p.term.Modes()) != before {
+	if !p.journal.behind.IsZero() && stableModes(p.term.Modes()) != before {
 		modes = p.term.AppendModes(nil)
 	}
 	p.mu.Unlock()
@@ -141,13 +141,13 @@ func (p *pane) absorb(output []byte, buf *buffer) {
 	}
 }
 
-// lasting leaves out the modes that programs flip with every frame.
-func lasting(m vt.Modes) vt.Modes {
+// stableModes leaves out the modes that programs switch with every frame.
+func stableModes(m vt.Modes) vt.Modes {
 	m.Sync, m.CursorHidden = false, false
 	return m
 }
 
-func (p *pane) reactLocked() {
+func (p *pane) handleEventsLocked() {
 	replies, events := p.term.Drain()
 	if len(replies) > 0 {
 		p.replyLocked(replies)
@@ -155,11 +155,11 @@ func (p *pane) reactLocked() {
 	for _, e := range events {
 		switch e.Kind {
 		case vt.Bell:
-			p.ringLocked()
+			p.handleBellLocked()
 		case vt.Notification:
-			p.raiseLocked(strings.Trim(e.Title+": "+e.Text, ": "))
+			p.requestAttentionLocked(strings.Trim(e.Title+": "+e.Text, ": "))
 		case vt.PromptStart:
-			p.prompter, p.inCommand = p.tty.foreground(), false
+			p.promptPID, p.inCommand = p.tty.foreground(), false
 		case vt.OutputStart:
 			p.inCommand = true
 		case vt.CommandEnd:
@@ -176,42 +176,42 @@ func (ps *Panes) Print(id api.PaneID, output []byte) error {
 	}
 	buf := ps.buffers.Get().(*buffer)
 	defer ps.buffers.Put(buf)
-	p.intake.Lock()
-	defer p.intake.Unlock()
+	p.outputMu.Lock()
+	defer p.outputMu.Unlock()
 	if ps.ctx.Err() != nil {
 		return errClosing
 	}
-	p.absorb(output, buf)
+	p.handleOutput(output, buf)
 	if p.stopped {
 		p.journal.close()
 	}
 	return nil
 }
 
-// Resize gives a pane a size, which holds until a client asks for another.
+// Resize sets a pane's size, until a client asks for another.
 func (ps *Panes) Resize(id api.PaneID, size api.Size) error {
 	p, err := ps.find(id)
-	if err == nil && fit(size) != (api.Size{}) {
-		p.resize(func() api.Size { return fit(size) })
+	if err == nil && clampSize(size) != (api.Size{}) {
+		p.resize(func() api.Size { return clampSize(size) })
 	}
 	return err
 }
 
-// resize calls choose with the pane's lock.
+// resize sets the size that choose returns. choose runs with p.mu held.
 func (p *pane) resize(choose func() api.Size) {
-	p.drain() // that was printed for the old size
-	p.intake.Lock()
-	defer p.intake.Unlock()
+	p.drain() // pending output was printed for the old size
+	p.outputMu.Lock()
+	defer p.outputMu.Unlock()
 	p.mu.Lock()
 	size := choose()
 	changed := size != p.info.Size
 	if changed {
-		p.info.Size, p.poked = size, time.Now()
+		p.info.Size, p.lastRedrawCause = size, time.Now()
 		p.term.Resize(size.Cols, size.Rows)
-		p.announceLocked()
+		p.publishChangeLocked()
 	}
 	for _, c := range p.clients {
-		if c.misfit && c.size == size {
+		if c.wrongSize && c.size == size {
 			c.repaint()
 		}
 	}
@@ -222,17 +222,18 @@ func (p *pane) resize(choose func() api.Size) {
 	}
 }
 
-// save brings the journal up to date as far as is due, and reports whether the pane is still being read.
+// save writes any pending status or checkpoint to the journal, and reports whether the pane is still
+// being read.
 func (p *pane) save() bool {
-	p.intake.Lock()
-	defer p.intake.Unlock()
+	p.outputMu.Lock()
+	defer p.outputMu.Unlock()
 	if !p.stopped {
 		p.saveLocked(p.journal.needsCheckpoint())
 	}
 	return !p.stopped
 }
 
-// saveLocked needs the intake.
+// saveLocked does the work of save. The caller holds outputMu.
 func (p *pane) saveLocked(checkpoint bool) {
 	j := &p.journal
 	p.mu.Lock()
@@ -241,7 +242,7 @@ func (p *pane) saveLocked(checkpoint bool) {
 	if checkpoint {
 		screen = p.term.AppendCheckpoint(nil)
 	} else if !j.behind.IsZero() {
-		p.checkLocked(floodCheck)
+		p.scheduleCheckLocked(floodCheck)
 	}
 	p.mu.Unlock()
 	if checkpoint {
@@ -257,13 +258,13 @@ func (p *pane) saveLocked(checkpoint bool) {
 
 // stopReading saves all that has been read, and closes the daemon's copy of the PTY.
 func (p *pane) stopReading() {
-	p.intake.Lock()
+	p.outputMu.Lock()
 	if !p.stopped {
 		p.stopped = true
 		p.saveLocked(!p.journal.behind.IsZero())
 		p.journal.close()
 	}
-	p.intake.Unlock()
+	p.outputMu.Unlock()
 	p.check.Stop()
 	p.endReading()
 	p.tty.Close()

@@ -18,40 +18,40 @@ import (
 	"thole/terminal/vt"
 )
 
-// A pane's locks are taken in this order: intake, mu, and then that of its Panes.
+// A pane's locks are taken in this order: outputMu, mu, and then the mu of its Panes.
 type pane struct {
 	ps   *Panes
 	id   api.PaneID
 	tree proc.Tree
 	tty  tty
 	exit <-chan int
-	// done is closed when the pane has ended and all its output has been taken in.
+	// done is closed when the pane has ended and all its output has been read.
 	done chan struct{}
 	// reading ends when the PTY is about to be closed.
 	reading    context.Context
 	endReading context.CancelFunc
 	keyboard
 
-	// intake is the turn at moving output from the PTY to the journal, the screen and the tap, which
-	// must all see one order. It is never held while waiting for the program.
-	intake sync.Mutex
-	// Nothing is read before it has started or once it has stopped.
+	// outputMu serialises reads of the pane's output, so that the journal, the emulator and the tap see
+	// the same order. It is never held while waiting for the program.
+	outputMu sync.Mutex
+	// Output is read only while started is set and stopped is not.
 	started, stopped bool
 	journal          journal
 	tap              io.Writer
 	beforeEnd        func()
-	// printed counts the bytes since memory was last due to be tidied.
+	// printed counts the bytes since the last request to compact the scrollback.
 	printed int
 
 	mu sync.Mutex
-	// info has a fixed Title, or none, and no State or Clients.
+	// info.Title is set only if the title is fixed. describeLocked fills in State and Clients.
 	info    Pane
 	endedAt time.Time
 	term    *vt.Terminal
-	// newlines counts those printed while a watch waits.
+	// newlines counts the newlines printed while a watch is waiting.
 	newlines  int
 	watches   map[*watch]struct{}
-	announced shown
+	published summary
 	clients   []*client
 	undo      []byte
 	replies   []byte
@@ -65,10 +65,10 @@ func (ps *Panes) newPane(info Pane, process keeper.Held) *pane {
 		ps: ps, id: info.ID, tree: process.Tree, tty: newTTY(process.Master), exit: process.Exit, done: make(chan struct{}),
 		keyboard: keyboard{writing: semaphore.NewWeighted(1), sending: semaphore.NewWeighted(1)},
 		journal:  ps.newJournal(info.ID), info: info, watches: map[*watch]struct{}{},
-		activity: activity{busy: true, worked: time.Now()},
+		activity: activity{busy: true, lastWork: time.Now()},
 	}
 	p.reading, p.endReading = context.WithCancel(context.Background())
-	p.check = time.AfterFunc(time.Hour, func() { ps.workers.Go(p.lookAt) })
+	p.check = time.AfterFunc(time.Hour, func() { ps.workers.Go(p.updateState) })
 	p.check.Stop()
 	p.term = vt.New(info.Cols, info.Rows, ps.opts.Scrollback())
 	ps.mu.Lock()
@@ -77,7 +77,8 @@ func (ps *Panes) newPane(info Pane, process keeper.Held) *pane {
 	return p
 }
 
-// restore rebuilds a pane from its journal. One that cannot be read costs the screen, not the process.
+// restore rebuilds a pane from its journal. If the journal cannot be read, the pane loses its screen
+// but keeps running.
 func (ps *Panes) restore(r row, process keeper.Held) *pane {
 	p := ps.newPane(r.Pane, process)
 	err := p.journal.replay(func(kind api.Frame, payload []byte) {
@@ -90,16 +91,16 @@ func (ps *Panes) restore(r row, process keeper.Held) *pane {
 			p.term.Resize(size.Cols, size.Rows)
 		case kind == recordStatus:
 			p.status = status{}
-			_ = json.Unmarshal(payload, &p.status) // a damaged one leaves no status
+			_ = json.Unmarshal(payload, &p.status) // a damaged record leaves the status empty
 		}
 	})
 	if err != nil {
 		ps.opts.Log.Error("restoring a pane's screen", "pane", p.id, "error", err)
 	}
-	p.term.Drain() // the last daemon has acted on those
+	p.term.Drain() // the previous daemon already handled these replies and events
 	p.journal.status = p.status
-	p.busy, p.worked = p.Declared != api.PaneIdle, time.Now() // until it has been looked at
-	p.announced = p.shownLocked()
+	p.busy, p.lastWork = p.Declared != api.PaneIdle, time.Now() // until the first updateState
+	p.published = p.summaryLocked()
 	return p
 }
 
@@ -120,9 +121,9 @@ func (ps *Panes) restoreEnded(r row) *pane {
 
 func (p *pane) run() {
 	if !p.hasEnded() {
-		p.intake.Lock()
+		p.outputMu.Lock()
 		p.started = true
-		p.intake.Unlock()
+		p.outputMu.Unlock()
 		p.ps.workers.Go(p.read)
 		p.ps.workers.Go(p.awaitExit)
 	}
@@ -147,15 +148,15 @@ func (p *pane) modes() vt.Modes {
 	return p.term.Modes()
 }
 
-// shown is the part of a pane whose changes are announced.
-type shown struct {
+// A summary is the part of a pane whose changes are published as events.
+type summary struct {
 	state          api.PaneState
 	title, message string
 	size           api.Size
 }
 
-func (p *pane) shownLocked() shown {
-	s := shown{state: p.stateLocked(), title: p.info.Title, message: p.Message, size: p.info.Size}
+func (p *pane) summaryLocked() summary {
+	s := summary{state: p.stateLocked(), title: p.info.Title, message: p.Message, size: p.info.Size}
 	if s.title == "" {
 		s.title = cleanText(cmp.Or(p.term.Title(), filepath.Base(p.info.Argv[0])))
 	}
@@ -169,7 +170,7 @@ func (p *pane) describe() Pane {
 }
 
 func (p *pane) describeLocked() Pane {
-	info, s := p.info, p.shownLocked()
+	info, s := p.info, p.summaryLocked()
 	info.State, info.Title, info.Message, info.Asking = s.state, s.title, s.message, p.Asking
 	info.Clients = make([]api.PaneClient, len(p.clients))
 	for i, c := range p.clients {
@@ -180,8 +181,8 @@ func (p *pane) describeLocked() Pane {
 
 func (p *pane) publishLocked(kind api.EventType) {
 	if kind != api.EventPaneFocus {
-		p.announced = p.shownLocked()
+		p.published = p.summaryLocked()
 	}
 	p.ps.opts.Events.Publish(api.Event{Type: kind, Session: p.info.SessionID, Pane: p.id, Data: p.describeLocked().Pane})
-	p.wakeLocked()
+	p.checkWatchesLocked()
 }

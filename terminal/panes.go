@@ -1,5 +1,6 @@
-// Package terminal owns the panes: starting them, reading their output, typing in them, attaching to
-// them and telling their state. Package vt is their emulator, and package keeper their parent.
+// Package terminal owns the panes: it starts them, reads their output, types into them, attaches
+// clients and works out their state. Package vt is their emulator, and package keeper is their parent
+// process.
 package terminal
 
 import (
@@ -32,7 +33,8 @@ type Options struct {
 	Log    *slog.Logger
 	// DataDir gets a folder of journals, and RuntimeDir the keeper's socket.
 	DataDir, RuntimeDir string
-	// Daemon starts this daemon again. Its program is also the keeper's, and has thole beside it.
+	// Daemon is the command that starts this daemon again. Its program also runs the keeper, and is in
+	// the same folder as thole.
 	Daemon keeper.Command
 	// HomeRoot is THOLE_HOME, or empty.
 	HomeRoot string
@@ -40,19 +42,20 @@ type Options struct {
 	Scrollback func() int
 	// LoginEnv returns the environment of a pane that is given none.
 	LoginEnv func() []string
-	// SessionAt returns the session of a directory, for a pane that the store has lost.
+	// SessionAt returns the session of a directory. It is used for a running pane that is missing from
+	// the store.
 	SessionAt func(context.Context, string) (api.Session, error)
 }
 
 // Panes are all the panes of one daemon.
 type Panes struct {
-	opts    Options
-	ctx     context.Context
-	workers *workers.Group
-	untidy  wake.Signal
-	buffers sync.Pool // of *buffer, so that an idle pane holds none
+	opts            Options
+	ctx             context.Context
+	workers         *workers.Group
+	needsCompaction wake.Debouncer
+	buffers         sync.Pool // of *buffer, so that an idle pane holds none
 
-	// launching is held by whoever replaces link or closes it, and from a process's start until its pane is known.
+	// launching guards link. It is also held from the start of a process until its pane is in panes.
 	launching sync.Mutex
 	link      *keeper.Link
 
@@ -60,11 +63,11 @@ type Panes struct {
 	panes     map[api.PaneID]*pane
 	lost      []Pane
 	successor keeper.Command
-	// colors are the last that any terminal reported, and the best guess for a pane that has had none.
+	// colors are the colours that a client last reported. A pane uses them until its own client reports some.
 	colors api.Colors
 }
 
-// A Pane is a pane at one moment, with what the daemon alone knows of it.
+// A Pane is a snapshot of a pane, including fields that are not sent to clients.
 type Pane struct {
 	api.Pane
 	Label   string
@@ -72,14 +75,14 @@ type Pane struct {
 	Dir     string
 	Starter api.Caller
 	Tree    proc.Tree
-	// Asking says that its program has called for input, and nothing has been typed since.
+	// Asking is set if the program has asked for input and nothing has been typed since.
 	Asking bool
 }
 
-// Open takes over the panes that an earlier daemon left. None of their output is read before
-// [Panes.Resume], so that features can first find theirs and [Panes.Tap] them.
+// Open takes over the panes that an earlier daemon left. Their output is not read until [Panes.Resume],
+// so that other packages can first find their panes and call [Panes.Tap].
 func Open(ctx context.Context, opts Options) (*Panes, error) {
-	ps := &Panes{opts: opts, panes: map[api.PaneID]*pane{}}
+	ps := &Panes{opts: opts, needsCompaction: wake.Debouncer{Quiet: compactDelay, Limit: compactDelay}, panes: map[api.PaneID]*pane{}}
 	ps.buffers.New = func() any { return new(buffer) }
 	if err := os.MkdirAll(ps.journalDir(), 0o700); err != nil {
 		return nil, err
@@ -93,7 +96,7 @@ func Open(ctx context.Context, opts Options) (*Panes, error) {
 		return nil, err
 	}
 	ps.link = link
-	if rows, err = ps.recordStrays(ctx, rows, held); err != nil {
+	if rows, err = ps.recordUnknownPanes(ctx, rows, held); err != nil {
 		return nil, fmt.Errorf("recording the running panes: %w", err)
 	}
 	ps.workers, ps.ctx = workers.WithContext(context.WithoutCancel(ctx))
@@ -107,15 +110,15 @@ func Open(ctx context.Context, opts Options) (*Panes, error) {
 			ps.lost = append(ps.lost, row.Pane)
 		}
 	}
-	for id, process := range held { // ended already
+	for id, process := range held { // these panes have already ended
 		process.Master.Close()
 		link.Release(id)
 	}
 	ps.removeStrayJournals()
 	changes, unsubscribe := opts.Events.Subscribe()
 	ps.workers.Go(func() { ps.followEvents(changes, unsubscribe) })
-	ps.workers.Go(ps.tidy)
-	ps.untidy.Notify()
+	ps.workers.Go(ps.compact)
+	ps.needsCompaction.Notify()
 	return ps, nil
 }
 
@@ -128,7 +131,7 @@ func (ps *Panes) Resume() {
 	}
 }
 
-// Succeed names the program that the keeper is to start once this daemon has closed.
+// Succeed sets the program that the keeper starts as the next daemon, once this one has closed.
 func (ps *Panes) Succeed(program string) {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
@@ -178,7 +181,7 @@ func Unknown(id api.PaneID) error {
 	return fmt.Errorf("there is no pane %d; `thole list` shows the live ones", id)
 }
 
-// Get returns a pane that lives or has lately ended.
+// Get returns a pane that is running or has recently ended.
 func (ps *Panes) Get(id api.PaneID) (Pane, error) {
 	p, err := ps.find(id)
 	if err != nil {
@@ -187,7 +190,7 @@ func (ps *Panes) Get(id api.PaneID) (Pane, error) {
 	return p.describe(), nil
 }
 
-// All returns the panes that live or have lately ended, oldest first.
+// All returns the panes that are running or have recently ended, oldest first.
 func (ps *Panes) All() []Pane {
 	var all []Pane
 	for _, p := range ps.all() {
@@ -196,7 +199,7 @@ func (ps *Panes) All() []Pane {
 	return all
 }
 
-// Live returns the live panes of a session, or with 0 of every session, oldest first.
+// Live returns a session's running panes, oldest first. Session 0 means all sessions.
 func (ps *Panes) Live(session api.SessionID) []Pane {
 	return slices.DeleteFunc(ps.All(), func(p Pane) bool {
 		return p.ExitCode != nil || session != 0 && p.SessionID != session
@@ -238,19 +241,19 @@ func (ps *Panes) List(_ context.Context, call api.Call, _ api.None) ([]api.Pane,
 	return list, nil
 }
 
-// Tap is [Spec.Output] for a pane that [Open] took over.
+// Tap sets [Spec.Output] for a pane that [Open] took over.
 func (ps *Panes) Tap(id api.PaneID, output io.Writer) error {
 	p, err := ps.find(id)
 	if err != nil {
 		return err
 	}
-	p.intake.Lock()
-	defer p.intake.Unlock()
+	p.outputMu.Lock()
+	defer p.outputMu.Unlock()
 	p.tap = output
 	return nil
 }
 
-// BeforeEnd is [Spec.BeforeEnd] for a pane that [Open] took over. It must be called before [Panes.Resume].
+// BeforeEnd sets [Spec.BeforeEnd] for a pane that [Open] took over. It must be called before [Panes.Resume].
 func (ps *Panes) BeforeEnd(id api.PaneID, do func()) error {
 	p, err := ps.find(id)
 	if err == nil {
@@ -259,7 +262,8 @@ func (ps *Panes) BeforeEnd(id api.PaneID, do func()) error {
 	return err
 }
 
-// TakeLost returns, once, the panes of a session that a reboot cut short, for starting them again.
+// TakeLost returns and forgets the session's panes that a reboot ended, so that the caller can start
+// them again.
 func (ps *Panes) TakeLost(ctx context.Context, session api.SessionID) ([]Pane, error) {
 	var taken []Pane
 	ps.mu.Lock()

@@ -21,7 +21,7 @@ import (
 	"thole/test/harness"
 )
 
-// These tests cover what only other features use. test/terminal covers the verbs.
+// These tests cover the methods that only other packages call. test/terminal covers the CLI's commands.
 func TestMain(m *testing.M) {
 	if slices.Equal(os.Args[1:], []string{"keeper"}) {
 		if err := keeper.Run(); err != nil {
@@ -29,17 +29,17 @@ func TestMain(m *testing.M) {
 		}
 		return
 	}
-	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("os/exec.(*Cmd).Wait")) // for a keeper that is on its way out
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("os/exec.(*Cmd).Wait")) // a keeper may still be exiting
 }
 
-// A rig is the panes of a daemon that can be restarted.
-type rig struct {
+// A fixture is the panes of a daemon that can be restarted.
+type fixture struct {
 	*Panes
 	t       *testing.T
 	session api.Session
 }
 
-func newRig(t *testing.T) *rig {
+func newFixture(t *testing.T) *fixture {
 	dir, err := os.MkdirTemp("/tmp", "th") // short, as the path of a socket has to be
 	harness.Must(t, err)
 	db, err := store.Open(t.Context(), filepath.Join(dir, "store.db"))
@@ -48,7 +48,7 @@ func newRig(t *testing.T) *rig {
 	harness.Must(t, err)
 	self, err := os.Executable()
 	harness.Must(t, err)
-	r := &rig{t: t, session: api.Session{ID: 1, Name: "shop", Dir: dir}}
+	r := &fixture{t: t, session: api.Session{ID: 1, Name: "shop", Dir: dir}}
 	r.Panes, err = Open(t.Context(), Options{
 		DB: db, Events: &events.Bus{}, Log: slog.New(slog.DiscardHandler), DataDir: dir, RuntimeDir: dir,
 		Daemon: keeper.Command{Path: self, Argv: []string{self, "-test.run=^$"}}, Scrollback: func() int { return 100 },
@@ -61,20 +61,20 @@ func newRig(t *testing.T) *rig {
 	return r
 }
 
-func (r *rig) start(spec Spec, script string) Pane {
+func (r *fixture) start(spec Spec, script string) Pane {
 	spec.Session, spec.Argv = r.session, []string{"sh", "-c", script}
 	p, err := r.Start(r.t.Context(), spec)
 	harness.Must(r.t, err)
 	return p
 }
 
-func (r *rig) reopen() {
+func (r *fixture) reopen() {
 	var err error
 	r.Panes, err = Open(r.t.Context(), r.opts)
 	harness.Must(r.t, err)
 }
 
-func (r *rig) shows(p Pane, pattern string) {
+func (r *fixture) shows(p Pane, pattern string) {
 	ctx, cancel := context.WithTimeout(r.t.Context(), harness.Patience)
 	defer cancel()
 	_, err := r.WaitFor(ctx, api.WaitParams{PaneTarget: api.PaneTarget{Pane: p.ID}, Text: pattern})
@@ -82,7 +82,7 @@ func (r *rig) shows(p Pane, pattern string) {
 }
 
 func TestATapGetsEveryByteOnceAcrossARestart(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	var output strings.Builder
 	starter := api.Caller{Agent: "Codex", Conversation: "c1", Via: api.ViaMCP}
 	p := r.start(Spec{Label: "run 7", Starter: starter, Output: &output},
@@ -105,7 +105,7 @@ func TestATapGetsEveryByteOnceAcrossARestart(t *testing.T) {
 }
 
 func TestStdioReplacesTheStreamsButNotTheTerminal(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	var files []*os.File
 	for _, name := range []string{"in", "out", "err"} {
 		f, err := os.Create(filepath.Join(r.session.Dir, name))
@@ -126,7 +126,7 @@ func TestStdioReplacesTheStreamsButNotTheTerminal(t *testing.T) {
 }
 
 func TestPanesThatARebootCutShortAreHandedOverOnce(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	killed, cut := r.start(Spec{}, "cat"), r.start(Spec{Kind: api.PaneAgent, Label: "claude"}, "cat")
 	harness.Must(t, r.Kill(t.Context(), killed.ID))
 	root, err := proc.Get(cut.PID)
@@ -144,7 +144,7 @@ func TestPanesThatARebootCutShortAreHandedOverOnce(t *testing.T) {
 }
 
 func TestEndingASessionReachesWhatAnEndedPaneLeftBehind(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	p := r.start(Spec{}, `trap '' HUP; setsid sleep 600 &`)
 	_, err := r.Wait(t.Context(), p.ID)
 	harness.Must(t, errors.Join(err, r.Close()))

@@ -24,25 +24,26 @@ import (
 type Spec struct {
 	Session api.Session
 	Kind    api.PaneKind
-	// Title is fixed. Without one, the pane has the title that its program sets, or the program's name.
+	// Title fixes the pane's title. If it is empty, the title is the one that the program sets, or the
+	// program's name.
 	Title string
-	// Label means nothing here. By it a feature finds its own panes again after a restart.
+	// Label lets the caller find its pane again after a restart of the daemon. This package only stores it.
 	Label string
-	// Argv is by default the user's shell. Its program is looked for on the PATH of Env.
+	// Argv defaults to the user's shell. The program is looked up on the PATH of Env.
 	Argv []string
-	// Dir is by default the session's.
+	// Dir defaults to the session's directory.
 	Dir string
-	// Env is by default that of the login shell.
+	// Env defaults to the login shell's environment.
 	Env     []string
 	Size    api.Size
 	Starter api.Caller
-	// Output receives what the program prints, from the first byte and without its queries to the
-	// terminal. It has had the last before the pane counts as ended. The program waits while Output
-	// does, so Output must not call back into the panes. After an error it gets no more.
+	// Output receives everything that the program prints, except its queries to the terminal, before
+	// the pane counts as ended. A slow Output blocks the program, and Output must not call back into
+	// Panes. After it returns an error, it is not called again.
 	Output io.Writer
 	// Stdio, if it has three files, replaces the PTY as the standard streams. The caller closes them.
 	Stdio []*os.File
-	// Hold are files that the keeper holds open until the pane has ended, whatever becomes of the daemon.
+	// Hold lists files that the keeper keeps open until the pane has ended, even if the daemon dies.
 	Hold []*os.File
 	// BeforeEnd is called after the program has exited, while the keeper still has the files in Hold.
 	BeforeEnd func()
@@ -108,8 +109,8 @@ func (ps *Panes) Start(ctx context.Context, spec Spec) (Pane, error) {
 	return info, nil
 }
 
-// AwaitStarts returns once each process that has been started has its pane. One may call the daemon
-// sooner than that, and must not be taken for a process outside every pane.
+// AwaitStarts waits until every started process has its pane registered. A new process may call the
+// daemon before that, and must not be mistaken for one outside any pane.
 func (ps *Panes) AwaitStarts() {
 	ps.launching.Lock()
 	defer ps.launching.Unlock()
@@ -156,7 +157,8 @@ func (ps *Panes) command(spec Spec) (keeper.Command, error) {
 		c.Env = append(c.Env, "THOLE_HOME="+ps.opts.HomeRoot)
 	}
 	var err error
-	if c.Path = c.Argv[0]; !strings.Contains(c.Path, "/") {
+	c.Path = c.Argv[0]
+	if !strings.Contains(c.Path, "/") {
 		if c.Path, err = shellenv.LookPath(c.Env, c.Path); err != nil {
 			return c, fmt.Errorf("there is no program %q on the PATH; install it, or give its path", c.Argv[0])
 		}
@@ -164,8 +166,8 @@ func (ps *Panes) command(spec Spec) (keeper.Command, error) {
 	return c, nil
 }
 
-// describesAnotherTerminal finds the variables that would make a program take its pane for the
-// terminal in which `thole new` was typed.
+// describesAnotherTerminal reports whether an environment entry describes the terminal in which `thole
+// new` was typed. A program would wrongly apply it to its pane.
 func describesAnotherTerminal(entry string) bool {
 	switch name, _, _ := strings.Cut(entry, "="); name {
 	case "TMUX", "TMUX_PANE", "STY", "ZELLIJ", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TERMINFO", "TERMCAP",
@@ -175,5 +177,5 @@ func describesAnotherTerminal(entry string) bool {
 	return false
 }
 
-// cleanText makes a title or a message from a program fit to show.
+// cleanText makes a program's title or message safe to show, and shortens it.
 func cleanText(s string) string { return text.Shorten(text.Line(s), 256) }

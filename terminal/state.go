@@ -10,41 +10,44 @@ import (
 )
 
 const (
-	// A shell, or a program that waits for a line, is idle once it has been quiet for promptSettle.
-	// Others draw spinners and clocks while they work, and get programSettle.
+	// A shell, or a program that reads lines, is idle once it has been quiet for promptSettle. Other
+	// programs draw spinners and clocks while they work, so they must be quiet for programSettle.
 	promptSettle  = 50 * time.Millisecond
 	programSettle = 1500 * time.Millisecond
-	// Output within echoTime of a key, a resize or a change of focus is no sign of work.
+	// Output within echoTime of a key, a resize or a change of focus does not count as work.
 	echoTime = 150 * time.Millisecond
-	// slowestCheck is how rarely a silent, busy pane is looked at. An idle one never is.
+	// slowestCheck is the longest interval between checks of a silent, busy pane. An idle pane is not checked.
 	slowestCheck = 2 * time.Second
 )
 
-// A status is the part of a pane's state that cannot be found again by looking, and so is journaled.
+// A status is the part of a pane's state that cannot be observed again after a restart, so it is journaled.
 type status struct {
 	Attention bool   `json:"attention,omitzero"`
 	Message   string `json:"message,omitempty"`
-	// Asking outlasts attention: a question that the user has only looked at is still open.
+	// Asking stays set when Attention is cleared, because a question that the user has only seen is
+	// still open.
 	Asking bool `json:"asking,omitzero"`
-	// Declared is the busy or idle that the program said it is. It holds until the next input.
+	// Declared is the state that the program reported, busy or idle. It holds until the next input.
 	Declared api.PaneState `json:"declared,omitempty"`
-	// Agent is the foreground process of the agent that said so. The status ends with it.
+	// Agent is the pid of the foreground agent that reported this status. The status is cleared when it
+	// leaves the foreground.
 	Agent int `json:"agent,omitzero"`
 }
 
-// activity is what a pane's state is worked out from.
+// activity holds the facts from which a pane's state is worked out.
 type activity struct {
 	status
 	busy bool
-	// worked is the last sign of work, and poked the last thing that makes a resting program draw.
-	worked, poked time.Time
-	// prompter is the foreground process that drew the last prompt mark. inCommand says that it has
-	// since marked the start of a command, which is all that shows of one that runs through ssh.
-	prompter  int
+	// lastWork is the time of the last sign of work. lastRedrawCause is the time of the last key,
+	// resize or change of focus, which can make an idle program draw.
+	lastWork, lastRedrawCause time.Time
+	// promptPID is the foreground process that printed the last prompt mark. inCommand is set if it has
+	// since marked the start of a command. That mark is the only sign of a command that runs over ssh.
+	promptPID int
 	inCommand bool
 
 	check    *time.Timer
-	checkDue time.Time // zero while no check is to come
+	checkDue time.Time // zero while no check is scheduled
 }
 
 func (p *pane) stateLocked() api.PaneState {
@@ -59,71 +62,75 @@ func (p *pane) stateLocked() api.PaneState {
 	return api.PaneIdle
 }
 
-// checkLocked makes sure that the pane is looked at within the given time.
-func (p *pane) checkLocked(within time.Duration) {
+// scheduleCheckLocked makes sure that updateState runs within the given time.
+func (p *pane) scheduleCheckLocked(within time.Duration) {
 	if due := time.Now().Add(within); p.checkDue.IsZero() || due.Before(p.checkDue) {
 		p.checkDue = due
 		p.check.Reset(within)
 	}
 }
 
-// announceLocked tells of a change, if there has been one, and has it journaled soon.
-func (p *pane) announceLocked() {
+// publishChangeLocked publishes an event if the pane has changed, and schedules a check, which journals
+// the change.
+func (p *pane) publishChangeLocked() {
 	if p.info.ExitCode != nil {
 		return
 	}
-	if p.shownLocked() != p.announced {
+	if p.summaryLocked() != p.published {
 		p.publishLocked(api.EventPaneChanged)
 	}
-	p.checkLocked(promptSettle)
+	p.scheduleCheckLocked(promptSettle)
 }
 
 func (p *pane) sawOutputLocked() {
-	if now := time.Now(); now.Sub(p.poked) > echoTime {
-		p.worked = now
+	if now := time.Now(); now.Sub(p.lastRedrawCause) > echoTime {
+		p.lastWork = now
 		if !p.busy && p.Declared != api.PaneIdle {
 			p.busy = true
-			p.announceLocked()
+			p.publishChangeLocked()
 		}
 	}
-	p.checkLocked(promptSettle)
+	p.scheduleCheckLocked(promptSettle)
 }
 
-// sawInputLocked clears attention. It also ends what the program declared, because an agent that is
-// interrupted, or is answered, fires no hook.
-func (p *pane) sawInputLocked(submits bool) {
-	p.status = status{}
-	if p.poked = time.Now(); submits {
-		p.busy, p.worked, p.poked = true, p.poked, time.Time{}
+// sawInput clears attention. It also clears the state that the program reported, because an agent
+// fires no hook when it is interrupted or answered.
+func (p *pane) sawInput(submits bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.status, p.lastRedrawCause = status{}, time.Now()
+	if submits {
+		p.busy, p.lastWork, p.lastRedrawCause = true, time.Now(), time.Time{}
 	}
-	p.announceLocked()
+	p.publishChangeLocked()
 }
 
-func (p *pane) seenLocked() {
+func (p *pane) markSeenLocked() {
 	p.Attention, p.Message = false, ""
-	p.announceLocked()
+	p.publishChangeLocked()
 }
 
-func (p *pane) raiseLocked(message string) {
+func (p *pane) requestAttentionLocked(message string) {
 	p.Attention, p.Message = true, cleanText(message)
-	p.announceLocked()
+	p.publishChangeLocked()
 }
 
-// ringLocked passes over a bell that the user is there to hear, such as that of a failed completion.
-func (p *pane) ringLocked() {
+// handleBellLocked asks for attention, unless the pane has the focus and the user has heard the bell.
+func (p *pane) handleBellLocked() {
 	if !p.Attention && !p.focusedLocked() {
-		p.raiseLocked("")
+		p.requestAttentionLocked("")
 	}
 }
 
-// lookAt settles the pane's state from its foreground process. The check timer calls it.
-func (p *pane) lookAt() {
+// updateState works out whether the pane is busy from its foreground process. The check timer calls it.
+func (p *pane) updateState() {
 	p.mu.Lock()
 	p.checkDue = time.Time{}
-	worked := p.worked
+	lastWork := p.lastWork
 	p.mu.Unlock()
 
-	// The order follows a line of input: it is unread, then the shell runs, then it has left raw mode.
+	// Check in the order in which a line of input has its effects: first it is unread, then the shell
+	// is running, then the shell has left raw mode. In any other order a line could be missed.
 	unread, awaited := p.tty.input()
 	foreground := p.tty.foreground()
 	process, _ := proc.Get(foreground)
@@ -139,7 +146,7 @@ func (p *pane) lookAt() {
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	was, quiet := p.status, time.Since(p.worked)
+	was, quiet := p.status, time.Since(p.lastWork)
 	if p.Agent != 0 && p.Agent != foreground {
 		p.status = status{}
 	}
@@ -147,22 +154,22 @@ func (p *pane) lookAt() {
 	switch {
 	case p.Declared != "":
 		busy = p.Declared == api.PaneBusy
-	case p.worked != worked: // what was seen is out of date
-		p.checkLocked(promptSettle)
-	case !waitsForInput || p.inCommand && p.prompter == foreground && !p.term.Modes().AltScreen:
+	case p.lastWork != lastWork: // output has arrived since the checks above
+		p.scheduleCheckLocked(promptSettle)
+	case !waitsForInput || p.inCommand && p.promptPID == foreground && !p.term.Modes().AltScreen:
 		busy = true
-		p.checkLocked(min(max(quiet/2, promptSettle), slowestCheck))
+		p.scheduleCheckLocked(min(max(quiet/2, promptSettle), slowestCheck))
 	case quiet < settle:
-		p.checkLocked(settle - quiet)
+		p.scheduleCheckLocked(settle - quiet)
 	default:
 		busy = false
 	}
 	if busy != p.busy {
 		p.busy = busy
-		p.wakeLocked()
+		p.checkWatchesLocked()
 	}
-	if p.status != was || p.shownLocked() != p.announced {
-		p.announceLocked()
+	if p.status != was || p.summaryLocked() != p.published {
+		p.publishChangeLocked()
 	}
 }
 
@@ -178,7 +185,7 @@ func (ps *Panes) Notify(_ context.Context, call api.Call, params api.NotifyParam
 	if err != nil {
 		return api.None{}, err
 	}
-	p.drain() // what was printed before the call comes before it
+	p.drain() // handle the output from before the call first
 	var s status
 	if foreground := p.tty.foreground(); call.IsAgent() && foreground != call.PID {
 		s.Agent = foreground
@@ -188,7 +195,7 @@ func (ps *Panes) Notify(_ context.Context, call api.Call, params api.NotifyParam
 	switch {
 	case params.Event == api.NotifyWorking:
 		s.Declared = api.PaneBusy
-	case params.Event == api.NotifyIdle || s.Agent != 0: // a script may well go on after it has called
+	case params.Event == api.NotifyIdle || s.Agent != 0: // a script, unlike an agent, may keep working after it notifies
 		s.Declared = api.PaneIdle
 	}
 	if s.Attention {
@@ -196,11 +203,12 @@ func (ps *Panes) Notify(_ context.Context, call api.Call, params api.NotifyParam
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.status = s; s.Declared != "" {
+	p.status = s
+	if s.Declared != "" {
 		p.busy = s.Declared == api.PaneBusy
 	}
-	p.wakeLocked()
-	p.announceLocked()
+	p.checkWatchesLocked()
+	p.publishChangeLocked()
 	return api.None{}, nil
 }
 
@@ -212,11 +220,11 @@ func (ps *Panes) Seen(_ context.Context, target api.PaneTarget) (api.None, error
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.seenLocked()
+	p.markSeenLocked()
 	return api.None{}, nil
 }
 
-// Foreground returns the process that has a pane's terminal: the command that its shell runs, or else the shell.
+// Foreground returns a pane's foreground process: the command that its shell is running, or else the shell.
 func (ps *Panes) Foreground(id api.PaneID) (proc.Process, error) {
 	p, err := ps.find(id)
 	if err != nil {

@@ -12,8 +12,9 @@ import (
 // echoLetters is how much of either end of a paste has to appear on the screen.
 const echoLetters = 12
 
-// Submit pastes text into an agent's prompt, and presses Enter once the screen shows it there. It
-// reports false if that never happens: a question ignores a paste, and would take Enter for its answer.
+// Submit pastes text into an agent's prompt, and presses Enter once the text shows on the screen. It
+// returns false if the text never shows. The agent may then be asking a question, which ignores a paste
+// and would take Enter as its answer.
 func (ps *Panes) Submit(ctx context.Context, id api.PaneID, text string) (taken bool, _ error) {
 	if err := (api.SendParams{PaneTarget: api.PaneTarget{Pane: id}, Text: text}).Validate(); err != nil {
 		return false, err
@@ -22,14 +23,14 @@ func (ps *Panes) Submit(ctx context.Context, id api.PaneID, text string) (taken 
 	if err != nil {
 		return false, err
 	}
-	err = p.inTurn(ctx, func() error {
+	err = p.withSendLock(ctx, func() error {
 		echoed := p.echoes(text)
 		if err := p.sendText(ctx, text); err != nil {
 			return err
 		}
-		patience, cancel := context.WithTimeout(ctx, inputPatience)
+		echoCtx, cancel := context.WithTimeout(ctx, inputTimeout)
 		defer cancel()
-		if err := p.await(patience, echoed); errors.Is(err, context.DeadlineExceeded) {
+		if err := p.await(echoCtx, echoed); errors.Is(err, context.DeadlineExceeded) {
 			return ctx.Err()
 		} else if err != nil {
 			return err
@@ -40,8 +41,8 @@ func (ps *Panes) Submit(ctx context.Context, id api.PaneID, text string) (taken 
 	return taken, err
 }
 
-// echoes returns a test of whether the screen has gained a sign of text: its start, its end, or the
-// "[Pasted …]" that agents show in place of a long one.
+// echoes returns a condition that is true once the text has appeared on the screen. It looks for the
+// text's start, its end, or the "[Pasted …]" that agents show for a long paste.
 func (p *pane) echoes(text string) func() bool {
 	all := []rune(letters(text))
 	n := min(len(all), echoLetters)
@@ -59,7 +60,7 @@ func (p *pane) echoes(text string) func() bool {
 	return func() bool { return count() > before }
 }
 
-// letters leaves out what a prompt changes when it wraps text and draws a frame around it.
+// letters keeps only letters and digits, so that a prompt's wrapping and frame do not affect a comparison.
 func letters(s string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {

@@ -12,7 +12,7 @@ import (
 	"thole/terminal/keeper"
 )
 
-// A tty is the master side of a pane's PTY. Once it is closed, its questions get zero for an answer.
+// A tty is the master side of a pane's PTY. Once it is closed, its methods return zero values.
 type tty struct {
 	*os.File
 	raw syscall.RawConn
@@ -39,23 +39,24 @@ func (t tty) pollable() (tty, error) {
 	return newTTY(os.NewFile(uintptr(fd), t.Name())), nil
 }
 
-// offer writes as much as the PTY has room for. If it has none, it waits a little for some.
-func (t tty) offer(input []byte) (n int, err error) {
-	const patience = 20 * time.Millisecond
+// writeAvailable writes as much as the PTY has room for. If the PTY is full, it waits briefly for room.
+func (t tty) writeAvailable(input []byte) (n int, err error) {
+	const timeout = 20 * time.Millisecond
 	err = os.ErrClosed
 	t.control(func(fd int) {
-		if n, err = unix.Write(fd, input); errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR) {
+		n, err = unix.Write(fd, input)
+		if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR) {
 			err = nil
-			ready(fd, unix.POLLOUT, patience)
+			ready(fd, unix.POLLOUT, timeout)
 		}
 	})
 	return max(n, 0), err
 }
 
 // ready waits for a poll event, and reports whether it came.
-func ready(fd int, event int16, patience time.Duration) bool {
+func ready(fd int, event int16, timeout time.Duration) bool {
 	fds := []unix.PollFd{{Fd: int32(fd), Events: event}}
-	_, _ = unix.Poll(fds, int(patience.Milliseconds())) // after a failure no event is set
+	_, _ = unix.Poll(fds, int(timeout.Milliseconds())) // after a failure no event is set
 	return fds[0].Revents&event != 0
 }
 
@@ -72,7 +73,7 @@ func (t tty) resize(size api.Size) {
 	t.control(func(fd int) { keeper.Resize(fd, size) })
 }
 
-// foreground returns the pid of the leader of the process group that has the terminal.
+// foreground returns the id of the terminal's foreground process group, which is its leader's pid.
 func (t tty) foreground() (pid int) {
 	t.control(func(fd int) {
 		if group, err := unix.IoctlGetInt(fd, unix.TIOCGPGRP); err == nil {
@@ -91,7 +92,7 @@ func (t tty) canonical() (on bool) {
 	return on
 }
 
-// input reports whether typed input waits to be read, and whether a process waits in read for a line.
+// input reports whether there is unread input, and whether a process is blocked reading a line.
 func (t tty) input() (unread, awaited bool) {
 	canonical := t.canonical()
 	t.control(func(fd int) { unread, awaited = probeInput(fd, canonical) })

@@ -16,10 +16,11 @@ func probeInput(master int, canonical bool) (unread, awaited bool) {
 		return false, false
 	}
 	defer unix.Close(int(slave))
-	if unread = ready(int(slave), unix.POLLIN, 0); unread || !canonical {
+	unread = ready(int(slave), unix.POLLIN, 0)
+	if unread || !canonical {
 		return unread, false
 	}
-	// A read of no bytes takes nothing, and fails only while another reader holds the terminal's read lock.
+	// An empty read consumes nothing. It fails only while another reader holds the terminal's read lock.
 	_, err := unix.Read(int(slave), nil)
 	return false, errors.Is(err, unix.EAGAIN)
 }

@@ -1,7 +1,6 @@
 package terminal
 
 import (
-	"bytes"
 	"context"
 	"time"
 
@@ -9,10 +8,10 @@ import (
 )
 
 const (
-	// maxWaitingKeys bounds what the user has typed or pasted and the program has not read.
+	// maxWaitingKeys limits the user's input that waits for the program to read it.
 	maxWaitingKeys = 64 << 20
-	// typingPatience is how long the reading of a user's keys waits for the program.
-	typingPatience = 20 * time.Millisecond
+	// typingTimeout is how long typeForUser waits for the program before it queues the keys.
+	typingTimeout = 20 * time.Millisecond
 )
 
 // Type passes bytes from the user's keyboard to a pane as they are.
@@ -24,20 +23,19 @@ func (ps *Panes) Type(id api.PaneID, keys []byte) error {
 	return err
 }
 
-// typeForUser writes what the program takes at once, and leaves the rest waiting for as long as the
-// pane lives. It does not block, so the terminal's later keys, such as the one to detach, are still read.
+// typeForUser writes what the program accepts right away, and queues the rest for as long as the pane
+// lives. It does not block, so the user's later keys, such as the detach key, are still read.
 func (p *pane) typeForUser(keys []byte, countsAsInput bool) {
-	var admit func() error
+	var check func() error
 	if countsAsInput {
-		p.sawInput(bytes.HasSuffix(keys, []byte("\r")))
-		admit = func() error { return p.countLines(keys, false) }
+		check = p.noteKeys(keys)
 	}
 	p.waitingMu.Lock()
 	defer p.waitingMu.Unlock()
 	if len(p.waiting) == 0 {
-		ctx, cancel := context.WithTimeout(context.Background(), typingPatience)
+		ctx, cancel := context.WithTimeout(context.Background(), typingTimeout)
 		defer cancel()
-		sent, _ := p.writeSome(ctx, keys, admit) // What was not sent is tried again.
+		sent, _ := p.write(ctx, keys, check) // What was not sent is tried again.
 		keys = keys[sent:]
 		if len(keys) > 0 {
 			p.ps.workers.Go(p.writeWaiting)
@@ -48,12 +46,12 @@ func (p *pane) typeForUser(keys []byte, countsAsInput bool) {
 	}
 }
 
-// writeWaiting runs while keys wait.
+// writeWaiting writes the queued keys until none are left.
 func (p *pane) writeWaiting() {
-	for sent, over := 0, false; ; {
+	for sent, failed := 0, false; ; {
 		p.waitingMu.Lock()
 		p.waiting = p.waiting[sent:]
-		if len(p.waiting) == 0 || over {
+		if len(p.waiting) == 0 || failed {
 			p.waiting = nil
 		}
 		keys := p.waiting
@@ -62,8 +60,8 @@ func (p *pane) writeWaiting() {
 			return
 		}
 		var err error
-		sent, err = p.writeSome(p.ps.ctx, keys, nil)
+		sent, err = p.write(p.ps.ctx, keys, nil)
 		notReading := api.CodeOf(err) == api.CodeUnavailable && p.ps.ctx.Err() == nil
-		over = err != nil && !notReading
+		failed = err != nil && !notReading
 	}
 }

@@ -9,11 +9,11 @@ import (
 	"thole/internal/api"
 )
 
-// A Dispatch admits and runs a method for whoever is on a stream.
+// A Dispatch checks that the stream's caller may call a method, and runs it.
 type Dispatch func(ctx context.Context, method string, params []byte) (any, error)
 
-// Serve speaks [api.ConnAttach] on any byte stream until the pane, the stream or ctx ends, and then
-// closes out, which must also end the reading of in. pid is the client's process.
+// Serve runs the [api.ConnAttach] protocol on a byte stream until the pane, the stream or ctx ends. It
+// then closes out, which must also unblock reads from in. pid is the client's process id.
 func (ps *Panes) Serve(ctx context.Context, in io.Reader, out io.WriteCloser, pid int, dispatch Dispatch) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -25,11 +25,11 @@ func (ps *Panes) Serve(ctx context.Context, in io.Reader, out io.WriteCloser, pi
 	}
 	opening := string(payload)
 
-	// Reading goes on at once, so that a client that gives up also withdraws its request for approval.
-	var hear func(api.Frame, []byte)
-	joined, heard := make(chan struct{}), make(chan struct{})
+	// Keep reading while the request waits for approval, so that a client that disconnects withdraws it.
+	var handleFrame func(api.Frame, []byte)
+	joined, readerDone := make(chan struct{}), make(chan struct{})
 	go func() {
-		defer close(heard)
+		defer close(readerDone)
 		defer cancel()
 		for {
 			kind, payload, err := api.ReadFrame(in, buf)
@@ -38,7 +38,7 @@ func (ps *Panes) Serve(ctx context.Context, in io.Reader, out io.WriteCloser, pi
 			}
 			select {
 			case <-joined:
-				hear(kind, payload)
+				handleFrame(kind, payload)
 			case <-ctx.Done():
 				return
 			}
@@ -46,7 +46,7 @@ func (ps *Panes) Serve(ctx context.Context, in io.Reader, out io.WriteCloser, pi
 	}()
 	defer func() {
 		cancel()
-		<-heard
+		<-readerDone
 	}()
 
 	switch kind {
@@ -55,12 +55,13 @@ func (ps *Panes) Serve(ctx context.Context, in io.Reader, out io.WriteCloser, pi
 	case api.FrameOpen:
 		var p *pane
 		var open api.Attach
-		if p, open, err = ps.admit(ctx, []byte(opening), dispatch); err == nil {
+		p, open, err = ps.authorizeAttach(ctx, []byte(opening), dispatch)
+		if err == nil {
 			c := p.join(open, pid)
 			defer p.leave(c)
-			hear = func(kind api.Frame, payload []byte) { p.hear(c, kind, payload) }
+			handleFrame = func(kind api.Frame, payload []byte) { p.handleFrame(c, kind, payload) }
 			close(joined)
-			p.show(ctx, c, out, open.Again)
+			p.streamTo(ctx, c, out, open.Again)
 		}
 	default:
 		err = api.Errorf(api.CodeUsage, "the stream must begin by attaching or capturing")
@@ -70,13 +71,14 @@ func (ps *Panes) Serve(ctx context.Context, in io.Reader, out io.WriteCloser, pi
 	}
 }
 
-func (ps *Panes) admit(ctx context.Context, opening []byte, dispatch Dispatch) (p *pane, open api.Attach, err error) {
-	if _, err = dispatch(ctx, string(api.PaneAttach), opening); err == nil {
-		err = json.Unmarshal(opening, &open)
+func (ps *Panes) authorizeAttach(ctx context.Context, opening []byte, dispatch Dispatch) (p *pane, open api.Attach, err error) {
+	if _, err := dispatch(ctx, string(api.PaneAttach), opening); err != nil {
+		return nil, open, err
 	}
-	if err == nil {
-		p, err = ps.find(open.Pane)
+	if err := json.Unmarshal(opening, &open); err != nil {
+		return nil, open, err
 	}
+	p, err = ps.find(open.Pane)
 	return p, open, err
 }
 

@@ -10,17 +10,17 @@ import (
 // KillPane answers [api.PaneKill].
 func (ps *Panes) KillPane(ctx context.Context, _ api.Call, target api.PaneTarget) (api.Killed, error) {
 	p, err := ps.find(target.Pane)
-	if err != nil {
-		return api.Killed{}, err
+	if err == nil {
+		err = p.kill(context.WithoutCancel(ctx))
 	}
-	if err := p.kill(context.WithoutCancel(ctx)); err != nil {
+	if err != nil {
 		return api.Killed{}, err
 	}
 	left := p.sharedServers()
 	return api.Killed{Left: left, Message: left.Sentence()}, nil
 }
 
-// SharedServers returns the shared servers that the panes of these sessions started, which outlive them.
+// SharedServers returns the shared servers that these sessions' panes started. They outlive the panes.
 func (ps *Panes) SharedServers(sessions []api.Session) (left api.SharedServers) {
 	for _, p := range ps.all() {
 		id := p.describe().SessionID

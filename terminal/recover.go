@@ -10,9 +10,9 @@ import (
 	"thole/terminal/keeper"
 )
 
-// recordStrays adds a row for each running pane that the keeper holds and the store does not know, as
-// after a damaged store was put aside. Letting go of those would end their programs.
-func (ps *Panes) recordStrays(ctx context.Context, rows []row, held map[api.PaneID]keeper.Held) ([]row, error) {
+// recordUnknownPanes adds a row for each running pane that the keeper holds but the store lacks, which
+// happens after a damaged store is replaced. Releasing those panes would end their programs.
+func (ps *Panes) recordUnknownPanes(ctx context.Context, rows []row, held map[api.PaneID]keeper.Held) ([]row, error) {
 	for id, process := range held {
 		argv, dir := proc.Command(process.Tree.Root), proc.Dir(process.Tree.Root)
 		if len(argv) == 0 || slices.ContainsFunc(rows, func(r row) bool { return r.ID == id }) {
@@ -24,12 +24,12 @@ func (ps *Panes) recordStrays(ctx context.Context, rows []row, held map[api.Pane
 				return nil, err
 			}
 		}
-		stray := Pane{Argv: argv, Dir: session.Dir,
+		unknown := Pane{Argv: argv, Dir: session.Dir,
 			Pane: api.Pane{ID: id, SessionID: session.ID, Session: session.Name, Kind: api.PaneShell, Size: defaultSize}}
-		if _, err := ps.insertRow(ctx, stray); err != nil {
+		if _, err := ps.insertRow(ctx, unknown); err != nil {
 			return nil, err
 		}
-		rows = append(rows, row{Pane: stray})
+		rows = append(rows, row{Pane: unknown})
 	}
 	return rows, nil
 }
