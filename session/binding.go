@@ -3,9 +3,9 @@ package session
 import (
 	"context"
 	"fmt"
-	"os"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/git"
 	"thole/internal/identity"
 	"thole/internal/text"
@@ -71,7 +71,7 @@ func (r *Registry) Verify(ctx context.Context, s api.Session) (api.Session, erro
 		return current, nil
 	}
 	err := r.change(ctx, func() error { return r.seekLocked(ctx, s.ID) })
-	if now, open := r.Get(s.ID); err == nil && open && !r.intact(now) && exists(now.Dir) {
+	if now, open := r.Get(s.ID); err == nil && open && !r.intact(now) && files.Exists(now.Dir) {
 		if identity.IsReal(now.Dir) {
 			_, err = r.Open(ctx, now.Dir, "")
 		} else if !r.bindingOf(s.ID).folder.Is(now.Dir) {
@@ -128,9 +128,4 @@ func (r *Registry) describeLocked(ctx context.Context, s api.Session, vouched bo
 		s.Kind, s.Project = api.KindMain, projectAt(s.Dir)
 	}
 	return s, nil
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

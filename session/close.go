@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/paths"
 	"thole/internal/text"
 	"thole/session/worktree"
 )
@@ -48,7 +49,7 @@ type closure struct {
 // ending returns the sessions that a close ends: its own, and those of repositories that move with it.
 func (l *Lifecycle) ending(s api.Session, moves bool) []api.Session {
 	return slices.DeleteFunc(l.Sessions.All(), func(other api.Session) bool {
-		return other.ID != s.ID && (!moves || !worktree.Inside(other.Dir, s.Dir))
+		return other.ID != s.ID && (!moves || !paths.Below(s.Dir, other.Dir))
 	})
 }
 
@@ -83,7 +84,7 @@ func (l *Lifecycle) CloseSession(ctx context.Context, call api.Call, p api.Close
 		c.check.Branch, c.check.KeptBranch = e.RemovedBranch, c.check.Branch
 	}
 	advice := ""
-	if e.Folder != "" && (call.IsAgent() || call.Dir == s.Dir || worktree.Inside(call.Dir, s.Dir)) {
+	if e.Folder != "" && (call.IsAgent() || call.Dir == s.Dir || paths.Below(s.Dir, call.Dir)) {
 		advice = "Your working directory is gone; do no more work there. The project is in " + s.Project.Dir + "."
 	}
 	return l.closingAnswer(c, advice), nil

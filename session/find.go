@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/git"
 )
 
@@ -88,7 +89,7 @@ func (r *Registry) Owner(path, top string) (api.Session, bool) {
 
 // Holder returns the open session that holds a file or a folder. The file need not exist, but its folder must.
 func (r *Registry) Holder(path string) (api.Session, bool) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+	if !files.IsDir(path) {
 		path = filepath.Dir(path)
 	}
 	dir, err := filepath.EvalSymlinks(path)

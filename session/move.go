@@ -8,8 +8,10 @@ import (
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/git"
 	"thole/internal/identity"
+	"thole/internal/paths"
 	"thole/internal/store"
 	"thole/session/worktree"
 )
@@ -47,7 +49,7 @@ func (l *Lifecycle) afterMove(ctx context.Context, was api.Session) error {
 	return l.end(ctx, now.ID)
 }
 
-func isSetAside(dir string) bool { return strings.Contains(dir, replacedMark) && !exists(dir) }
+func isSetAside(dir string) bool { return strings.Contains(dir, replacedMark) && !files.Exists(dir) }
 
 // seekLocked has a session follow its project's folder or its worktree, if that is no longer at its path.
 func (r *Registry) seekLocked(ctx context.Context, id api.SessionID) error {
@@ -62,7 +64,7 @@ func (r *Registry) seekLocked(ctx context.Context, id api.SessionID) error {
 	if dir, found := project.FindProject(s.Project.Dir); found {
 		return r.settleLocked(ctx, dir, project)
 	}
-	if !exists(s.Project.Dir) {
+	if !files.Exists(s.Project.Dir) {
 		return nil
 	}
 	other, _ := identity.AssignProject(s.Project.Dir) // What cannot be identified is not the session's project either.
@@ -132,7 +134,7 @@ func (r *Registry) settleLocked(ctx context.Context, dir string, project identit
 // asidePath returns a path like dir that no folder, open session or project has.
 func (r *Registry) asidePath(dir string) string {
 	return worktree.FreeName(dir+replacedMark, func(path string) bool {
-		return exists(path) || slices.ContainsFunc(r.All(), func(s api.Session) bool { return s.Dir == path || s.Project.Dir == path })
+		return files.Exists(path) || slices.ContainsFunc(r.All(), func(s api.Session) bool { return s.Dir == path || s.Project.Dir == path })
 	})
 }
 
@@ -152,7 +154,7 @@ func (r *Registry) moveProjectLocked(ctx context.Context, project identity.ID, f
 			continue
 		}
 		dir := s.Dir
-		if dir == from || worktree.Inside(dir, from) {
+		if paths.Within(from, dir) {
 			dir = to + strings.TrimPrefix(dir, from)
 		}
 		if err := r.moveLocked(ctx, s, dir, projectAt(to)); err != nil {

@@ -18,6 +18,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/events"
+	"thole/internal/files"
 	"thole/internal/identity"
 	"thole/internal/store"
 	"thole/internal/watch"
@@ -191,7 +192,7 @@ func (r *Registry) openLocked(ctx context.Context, s api.Session) (api.Session, 
 		return r.saveLocked(ctx, s, b, api.EventSessionOpened)
 	case open.Kind == s.Kind && open.Project == s.Project && r.bindingOf(open.ID) == b:
 		return open, nil
-	case open.Kind == api.KindWorktree && s.Kind == api.KindFolder && !exists(open.Project.Dir):
+	case open.Kind == api.KindWorktree && s.Kind == api.KindFolder && !files.Exists(open.Project.Dir):
 		return open, nil // It waits for its main checkout to turn up.
 	}
 	// The folder has become something else, as by `git init`.

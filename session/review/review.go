@@ -20,7 +20,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/events"
-	"thole/internal/home"
+	"thole/internal/files"
 	"thole/internal/paths"
 )
 
@@ -160,5 +160,5 @@ func (c *Comments) write(s api.Session, comments []api.Comment) error {
 	if err != nil {
 		return err
 	}
-	return home.WriteFile(c.file(s.ID), data, 0o600)
+	return files.Replace(c.file(s.ID), data, 0o600)
 }

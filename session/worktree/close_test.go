@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/files"
 )
 
 const (
@@ -110,7 +111,7 @@ func TestWork(t *testing.T) {
 			f.equal(f.state(s), before)
 
 			f.equal(f.close(s).RemovedBranch, "fix")
-			f.equal(exists(s.Dir), false)
+			f.equal(files.Exists(s.Dir), false)
 			f.equal(f.sh(f.main.Dir, `git for-each-ref refs/heads/fix; git config --get-regexp '^branch\.fix' || git worktree list | wc -l`), "1")
 
 			f.equal(f.restore("fix"), []string(nil))
@@ -164,7 +165,7 @@ func TestNestedRepositoryRunsNoCommandOfItsOwn(t *testing.T) {
 	f.sh(s.Dir, `git clone -q $ROOT/origin.git vendor/x; cd vendor/x; echo '* filter=f' >.git/info/attributes
 		git config filter.f.clean "touch $ROOT/ran; cat"; git config core.fsmonitor "touch $ROOT/ran"; echo c >b`)
 	f.equal(f.check(s).Hidden, 1)
-	f.equal(exists(f.root, "ran"), false)
+	f.equal(files.Exists(f.root, "ran"), false)
 }
 
 func TestWorktreeUnderTheMainCheckoutWithoutItsGitFile(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/paths"
 	"thole/internal/remove"
 )
 
@@ -66,7 +67,7 @@ func (e *Entry) lfs() string     { return filepath.Join(e.Records, "lfs") }
 // folders returns the folders that hold the entry's files, none of them inside another.
 func (e *Entry) folders() []string {
 	return slices.DeleteFunc([]string{e.Folder, e.Records}, func(dir string) bool {
-		return dir == "" || e.Records != "" && Inside(dir, e.Records)
+		return dir == "" || e.Records != "" && paths.Below(e.Records, dir)
 	})
 }
 
@@ -86,7 +87,7 @@ func (w *Worktrees) Measure(ctx context.Context, e *Entry) error {
 				return fs.SkipDir
 			}
 			if unreadable == nil && d.Type().IsRegular() {
-				e.Size += ownSize(d, Inside(path, e.tree()))
+				e.Size += ownSize(d, paths.Below(e.tree(), path))
 			}
 			return ctx.Err()
 		})

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/store"
 	"thole/internal/text"
 )
@@ -116,7 +117,7 @@ func (f *fixture) template() string {
 	templates.mu.Lock()
 	defer templates.mu.Unlock()
 	dir := filepath.Join(templates.dir, os.Getenv("GIT_DEFAULT_REF_FORMAT"))
-	if exists(dir) {
+	if files.Exists(dir) {
 		return dir
 	}
 	f.must(os.Mkdir(dir, 0o700))

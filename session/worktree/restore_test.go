@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/remove"
 )
 
@@ -122,7 +123,7 @@ func TestClosedSessionFollowsItsRepository(t *testing.T) {
 	}
 	f.equal(f.sh(s.Dir, `git status --porcelain; git -C lib status --porcelain; git -C lib show HEAD:l`), "M lib\n2")
 	f.equal(f.sh(f.main.Dir, `git -C vendor/inner branch --show-current; git -C `+left.Dir+` branch --show-current; ls .git/thole-trash`), "inner\nleft")
-	f.equal(exists(f.root, "shop"), false)
+	f.equal(files.Exists(f.root, "shop"), false)
 }
 
 func TestRecordsInARepositoryThatWasOutOfSightExpire(t *testing.T) {
@@ -159,7 +160,7 @@ func TestDamagedDescriptionHidesNoOtherSession(t *testing.T) {
 	f.must(os.Truncate(file, 10))
 	f.fails(f.Recover(t.Context()), file)
 	f.restore("fix")
-	f.equal(exists(damaged.tree(), "a"), true)
+	f.equal(files.Exists(damaged.tree(), "a"), true)
 }
 
 // TestEntryOfTheFirstRelease takes from an entry all that release 0.1.0 did not save.

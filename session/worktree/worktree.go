@@ -139,16 +139,6 @@ func writeLine(path, line string) error {
 	return os.Rename(path+".new", path)
 }
 
-func exists(path ...string) bool {
-	_, err := os.Lstat(filepath.Join(path...))
-	return err == nil
-}
-
-// Inside reports whether path lies below dir.
-func Inside(path, dir string) bool {
-	return strings.HasPrefix(path, dir+string(filepath.Separator))
-}
-
 // FreeName returns the first of name, name-2, name-3 and so on that is not taken.
 func FreeName(name string, taken func(string) bool) string {
 	free := name
