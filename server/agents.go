@@ -1,43 +1,18 @@
 package server
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"path/filepath"
 	"strings"
 
+	"thole/editor/overview"
 	"thole/internal/api"
 	"thole/mcp"
 	"thole/mcp/install"
 	"thole/session/agent"
 )
 
-func (s *server) wireAgents(ctx context.Context) (err error) {
-	s.agents, err = agent.Open(ctx, agent.Options{
-		DB: s.db, Bus: s.bus, Log: s.Log, Panes: s.panes, Thole: s.thole(), Sessions: s.sessions, Env: s.envFor,
-		Alert: func(id api.SessionID, message string) {
-			if session, open := s.sessions.Get(id); open && !s.windows.Watched(session) {
-				s.desktop.Notify(message, fmt.Sprintf("%s/%s", session.Project.Name, session.Name))
-			}
-		},
-	})
-	if err != nil {
-		return err
-	}
-	s.onClose(s.agents.Close)
-
-	on(s, api.AgentList, rule{userOnly: true}, s.listAgents)
-	on(s, api.AgentInstall, rule{userOnly: true}, s.installAgent)
-	on(s, api.AgentStart, rule{userOnly: true, folder: true}, s.agents.Start)
-	on(s, api.AgentSeen, rule{userOnly: true}, s.agents.Seen)
-	on(s, api.AgentReport, rule{sessionless: true}, s.agents.Report)
-	on(s, api.AgentAwaitTools, rule{sessionless: true}, s.agents.AwaitTools)
-	return nil
-}
-
-func (s *server) thole() string { return filepath.Join(filepath.Dir(s.Program), "thole") }
-
-// newSession makes a session, to which an agent that asks for it may then move.
+// newSession makes a session. If an agent asked for it, that agent may then move into it.
 func (s *server) newSession(ctx context.Context, call api.Call, p api.NewSessionParams) (api.NewSession, error) {
 	made, err := s.lifecycle.New(ctx, call, p)
 	if err == nil && call.IsAgent() {
@@ -46,12 +21,29 @@ func (s *server) newSession(ctx context.Context, call api.Call, p api.NewSession
 	return made, err
 }
 
-// notify sets the state of the caller's pane, or of the external tab of an agent that has none.
+// notify sets the state of the caller's pane. For an agent that runs outside every pane, it sets the agent's own state.
 func (s *server) notify(ctx context.Context, call api.Call, p api.NotifyParams) (api.None, error) {
 	if call.Pane == 0 && call.IsAgent() {
 		return s.agents.Report(ctx, call, api.Report{Event: p.Event, Conversation: call.Conversation})
 	}
 	return s.panes.Notify(ctx, call, p)
+}
+
+func (s *server) tellAgent(ctx context.Context, call api.Call, p api.TellParams) (api.Told, error) {
+	// A diagnostic or a page's text may quote a secret value. A review is the user's own words, and is left as it is.
+	if p.Kind != api.TellReview {
+		masker := s.secrets.For(call.Session)
+		for i := range p.Remarks {
+			p.Remarks[i].Text = masker.Shortened(p.Remarks[i].Text)
+		}
+	}
+	return s.agents.Tell(ctx, call.Session.ID, func(dir string) (string, bool) { return overview.Word(p, cmp.Or(dir, call.Session.Dir)) })
+}
+
+// promptAgent submits a prompt to an agent of the session, and returns that agent's pane.
+func (s *server) promptAgent(ctx context.Context, session api.SessionID, prompt string) (api.PaneID, error) {
+	told, err := s.agents.Tell(ctx, session, func(string) (string, bool) { return prompt, true })
+	return told.Pane, err
 }
 
 func (s *server) setup() install.Setup {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"runtime"
 	"runtime/metrics"
 	"time"
@@ -12,13 +14,6 @@ import (
 	"thole/internal/api"
 	"thole/internal/text"
 )
-
-func (s *server) wireDaemon(context.Context) error {
-	on(s, api.DaemonStatus, rule{}, s.status)
-	on(s, api.DaemonStop, rule{userOnly: true}, s.stopDaemon)
-	on(s, api.Events, rule{}, s.streamEvents)
-	return nil
-}
 
 func (s *server) status(context.Context, api.Call, api.None) (api.Status, error) {
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
@@ -51,7 +46,7 @@ func (s *server) streamEvents(ctx context.Context, call api.Call, _ api.None) (a
 	stream, cancel := s.bus.Subscribe()
 	defer cancel()
 	var fromHosts <-chan api.Event
-	if seesHosts(call.Caller) {
+	if reachesHosts(call.Caller) {
 		fromHosts, cancel = s.hosts.Events.Subscribe()
 		defer cancel()
 	}
@@ -72,4 +67,17 @@ func (s *server) streamEvents(ctx context.Context, call api.Call, _ api.None) (a
 		}
 	}
 	return api.None{}, err
+}
+
+func (s *server) restartDaemon(_ context.Context, _ api.Call, p api.RestartParams) (api.None, error) {
+	if _, err := exec.LookPath(p.Program); err != nil || !filepath.IsAbs(p.Program) {
+		return api.None{}, fmt.Errorf("%q cannot be run, so the daemon stays; install Thole again", p.Program)
+	}
+	// The next daemon would refuse broken settings, and the panes would be left without a daemon.
+	if _, err := s.settings.Check(); err != nil {
+		return api.None{}, fmt.Errorf("the daemon stays, since the next could not start: %w", err)
+	}
+	s.panes.Succeed(p.Program)
+	s.stop()
+	return api.None{}, nil
 }

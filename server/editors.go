@@ -2,33 +2,35 @@ package server
 
 import (
 	"context"
-	"path/filepath"
 
 	"thole/editor"
 	"thole/internal/api"
 )
 
-func (s *server) wireEditors(ctx context.Context) error {
-	s.windows = &editor.Windows{Options: editor.Options{
-		Log: s.Log, Bus: s.bus, Settings: s.settings, Owner: s.sessions.Owner,
-		BridgeDir: filepath.Join(s.Folders.Data, "editors"), Root: s.Home.Root, Stopping: ctx.Done(),
-		PaneSession: func(id api.PaneID) api.SessionID {
-			pane, _ := s.panes.Get(id)
-			return pane.SessionID
-		},
-		Focused: s.focusedClients,
-		Opened: func(id api.SessionID) {
-			if session, ok := s.sessions.Get(id); ok {
-				s.tasks.Go(func() { s.agents.Revive(ctx, session) })
+// alert shows a desktop notification about a session, unless the user is looking at that session.
+func (s *server) alert(session api.Session, title, suffix string) {
+	if !s.windows.Watched(session) {
+		s.desktop.Notify(title, session.Project.Name+"/"+session.Name+suffix)
+	}
+}
+
+// reviveShownSessions restarts the panes that a reboot ended, once a window shows their session.
+func (s *server) reviveShownSessions(ctx context.Context) {
+	for {
+		select {
+		case id := <-s.sessionShown:
+			if session, open := s.sessions.Get(id); open {
+				s.goroutines.Go(func() { s.agents.Revive(ctx, session) })
 			}
-		},
-		Look: func(id api.PaneID) { _, _ = s.panes.Seen(ctx, api.PaneTarget{Pane: id}) }, // It may have ended.
-	}}
-	s.windows.LoadBridges()
-	on(s, api.EditorRead, rule{}, s.windows.Read)
-	on(s, api.EditorDiagnostics, rule{}, s.windows.Diagnostics)
-	on(s, api.EditorLookup, rule{}, s.windows.Lookup)
-	return nil
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (s *server) focusWindow(ctx context.Context, call api.Call, target api.Target) (api.Focused, error) {
+	s.agents.Revive(ctx, call.Session)
+	return s.windows.Focus(ctx, call, target)
 }
 
 func (s *server) focusedClients() (focused []editor.Client) {

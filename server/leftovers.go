@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -19,12 +18,12 @@ const (
 	trashFolder    = "trash"
 )
 
-// skipLeftovers keeps a new session from inheriting the cookies, logs and files of one that the store
-// does not know, as when that was replaced.
-func (s *server) skipLeftovers(ctx context.Context) error {
+// skipUsedSessionIDs makes sure that a new session gets an id that no entry of those folders has. Otherwise,
+// after the store has been replaced, it would inherit the cookies, logs and files of an older session.
+func (s *server) skipUsedSessionIDs(ctx context.Context) error {
 	var last int64
 	for _, folder := range []string{browserFolder, serversFolder, sharesFolder, commentsFolder, trashFolder} {
-		entries, _ := os.ReadDir(filepath.Join(s.Folders.Data, folder)) // Each is made when it is first needed.
+		entries, _ := os.ReadDir(s.dataFolder(folder)) // Each is made when it is first needed.
 		for _, entry := range entries {
 			number, _, _ := strings.Cut(entry.Name(), ".")
 			if id, err := strconv.ParseInt(number, 10, 64); err == nil {

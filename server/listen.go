@@ -25,8 +25,8 @@ const (
 	// helloLimit is how long a new connection may stay silent.
 	helloLimit = 10 * time.Second
 	maxHello   = 4 << 20
-	// lastWords is how long a peer has to take its last answers once the daemon is stopping.
-	lastWords = time.Second
+	// flushLimit is how long a peer has to read its last answers once the daemon is stopping.
+	flushLimit = time.Second
 	// acceptPause keeps a daemon that is out of descriptors from spinning.
 	acceptPause = 50 * time.Millisecond
 )
@@ -59,7 +59,7 @@ func (s *server) accept(ctx context.Context, listener *net.UnixListener, token s
 			<-time.After(acceptPause)
 			continue
 		}
-		s.tasks.Go(func() {
+		s.goroutines.Go(func() {
 			defer conn.Close()
 			if err := s.serve(ctx, conn, token); err != nil && !errors.Is(err, io.EOF) && ctx.Err() == nil {
 				s.Log.Info("a connection ended", "error", err)
@@ -76,19 +76,19 @@ func (s *server) serve(ctx context.Context, conn *net.UnixConn, token string) (e
 	silent := time.AfterFunc(helloLimit, func() { conn.Close() })
 	defer context.AfterFunc(ctx, func() {
 		_ = conn.CloseRead()
-		_ = conn.SetWriteDeadline(time.Now().Add(lastWords))
+		_ = conn.SetWriteDeadline(time.Now().Add(flushLimit))
 	})()
-	p, kind, err := s.admit(conn, sock.In, token)
+	p, hello, err := s.handshake(conn, sock.In, token)
 	silent.Stop()
 	if err == nil {
-		defer s.connected.Add(-1)
-		if s.connected.Add(1) > api.MaxConnections {
+		defer s.openConnections.Add(-1)
+		if s.openConnections.Add(1) > api.MaxConnections {
 			err = fmt.Errorf("the daemon has %d connections, the most that it takes; end some of the programs that run thole", api.MaxConnections)
 		}
 	}
 	var splice func(rpc.Socket)
-	if err == nil && kind == api.ConnAttach && p.host != "" {
-		splice, err = p.attachOnHost(ctx)
+	if err == nil && hello.Kind == api.ConnAttach && hello.Host != "" {
+		splice, err = s.hosts.Attach(ctx, p.host, p.caller.PID)
 	}
 	var welcome api.Welcome
 	if err != nil {
@@ -101,15 +101,15 @@ func (s *server) serve(ctx context.Context, conn *net.UnixConn, token string) (e
 	case splice != nil:
 		splice(sock)
 		return nil
-	case kind == api.ConnLink:
-		return s.guests.Admit(ctx, conn)
-	case kind == api.ConnControl:
+	case hello.Kind == api.ConnLink:
+		return s.incoming.Serve(ctx, conn, s.serveLinkStream, func() { s.approvals.FailUnseen() })
+	case hello.Kind == api.ConnControl:
 		ctx = receiver.AcceptFiles(ctx)
 	}
-	return s.serveKind(ctx, sock, p, kind)
+	return s.serveKind(ctx, sock, p, hello.Kind)
 }
 
-// serveKind hands an admitted connection to the code for its kind.
+// serveKind hands a connection that has passed the handshake to the code for its kind.
 func (s *server) serveKind(ctx context.Context, sock rpc.Socket, p *peer, kind api.ConnKind) error {
 	switch kind {
 	case api.ConnControl:
@@ -119,39 +119,42 @@ func (s *server) serveKind(ctx context.Context, sock rpc.Socket, p *peer, kind a
 	case api.ConnLSP:
 		s.windows.Serve(ctx, sock, p.caller, p.dispatch)
 	case api.ConnMCP:
-		return s.tools.Serve(ctx, sock, p.caller, p.wide(p.caller.Dir), p.dispatch)
+		return s.tools.Serve(ctx, sock, p.caller, s.namesNoProject(p.caller.Dir), p.dispatch)
 	}
 	return nil
 }
 
-// admit checks a new connection, and finds out who is on it.
-func (s *server) admit(conn *net.UnixConn, in *bufio.Reader, token string) (*peer, api.ConnKind, error) {
+// handshake reads and checks the first line of a new connection, and finds out who is on it.
+func (s *server) handshake(conn *net.UnixConn, in *bufio.Reader, token string) (_ *peer, hello api.Hello, _ error) {
 	process, err := home.CheckPeer(conn)
 	if err != nil {
-		return nil, "", err
+		return nil, hello, err
 	}
 	line, err := frame.Lines{}.Read(in, maxHello)
 	if err != nil {
-		return nil, "", err
+		return nil, hello, err
 	}
-	var hello api.Hello
 	if json.Unmarshal(line, &hello) != nil || subtle.ConstantTimeCompare([]byte(hello.Token), []byte(token)) != 1 {
-		return nil, "", api.Errorf(api.CodeUnauthorized, "the daemon refused the token; end process %d to have a new one written to %s", os.Getpid(), s.Home.RecordFile())
+		return nil, hello, api.Errorf(api.CodeUnauthorized, "the daemon refused the token; end process %d to have a new one written to %s", os.Getpid(), s.Home.RecordFile())
 	}
 	if hello.Protocol != api.Protocol {
-		return nil, "", fmt.Errorf("this thole speaks protocol %d and the daemon (%s) speaks %d; use the thole that was installed with it, and restart programs that run an older one",
+		return nil, hello, fmt.Errorf("this thole speaks protocol %d and the daemon (%s) speaks %d; use the thole that was installed with it, and restart programs that run an older one",
 			hello.Protocol, api.Version, api.Protocol)
 	}
 	if !slices.Contains([]api.ConnKind{api.ConnControl, api.ConnLSP, api.ConnMCP, api.ConnAttach, api.ConnLink}, hello.Kind) {
-		return nil, "", api.Errorf(api.CodeUsage, "the daemon does not speak %q", hello.Kind)
+		return nil, hello, api.Errorf(api.CodeUsage, "the daemon does not speak %q", hello.Kind)
 	}
 	env := strings.FieldsFunc(string(hello.Environ), func(r rune) bool { return r == 0 })
 	p, err := s.identify(hello.Kind, api.Caller{PID: process.PID, Dir: hello.Dir, Env: env})
 	if err != nil {
-		return nil, "", err
+		return nil, hello, err
 	}
-	p.host = hello.Host
-	return p, hello.Kind, mayLeave(p.caller, hello)
+	if !p.caller.IsUser() && (hello.Host != "" || hello.Kind == api.ConnLink) {
+		return nil, hello, fmt.Errorf("only the user may reach other hosts, and this call is from %s: %s. Ask the user to do it", p.caller.Agent, p.caller.Marker)
+	}
+	p.host, _ = api.SplitHost(hello.Host + ":")
+	_, p.place.Session, _ = strings.Cut(hello.Host, ":")
+	return p, hello, nil
 }
 
 func (s *server) serveControl(ctx context.Context, sock rpc.Socket, p *peer) {

@@ -12,15 +12,16 @@ import (
 )
 
 const (
-	// republishPause lets whatever removes the runtime folder finish, and then spaces the attempts.
-	republishPause = 100 * time.Millisecond
-	slowestAttempt = 10 * time.Second
+	// republishPause is the first pause before the runtime folder is made again, so that whatever is
+	// removing it can finish. The pause doubles after each failure, up to longestRepublishPause.
+	republishPause        = 100 * time.Millisecond
+	longestRepublishPause = 10 * time.Second
 )
 
 // publish opens the socket and writes the record that leads to it. The listener is closed when ctx
 // ends, or when either file has been removed.
 func (s *server) publish(ctx context.Context, record home.Record) (_ *net.UnixListener, unpublish func(), err error) {
-	// This daemon has the lock, so what is there is a dead one's. Its token must not lead to the new socket.
+	// This daemon has the lock, so these files are from a daemon that has died. Its token must not open the new socket.
 	_, _ = os.Remove(s.Home.RecordFile()), os.Remove(record.Endpoint)
 	listener, err := home.Listen(record.Endpoint)
 	if err != nil {
@@ -38,25 +39,25 @@ func (s *server) publish(ctx context.Context, record home.Record) (_ *net.UnixLi
 		}
 	}
 	unwatch := func() {}
-	folder, _ := filepath.EvalSymlinks(s.Home.Runtime) // If it has gone again, the check says so.
+	folder, _ := filepath.EvalSymlinks(s.Home.Runtime) // If the folder has gone again, check notices.
 	if stop, err := s.watcher.Dir(folder, check); err != nil {
 		s.Log.Warn("a removal of the runtime folder will go unnoticed", "error", err)
 	} else {
 		unwatch = stop
 	}
 	check("")
-	outlive := context.AfterFunc(ctx, func() { listener.Close() })
+	cancelClose := context.AfterFunc(ctx, func() { listener.Close() })
 	return listener, func() {
-		outlive()
+		cancelClose()
 		unwatch()
 		listener.Close()
-		_ = os.Remove(s.Home.RecordFile()) // Clients pass over a stale one.
+		_ = os.Remove(s.Home.RecordFile()) // Clients ignore a stale record.
 	}, nil
 }
 
-// republish puts back what was in the runtime folder. It returns no listener if ctx ends first.
+// republish makes the runtime folder and its files again after they were removed. It returns no listener if ctx ends first.
 func (s *server) republish(ctx context.Context, record home.Record) (listener *net.UnixListener, unpublish func()) {
-	for pause := republishPause; ; pause = min(2*pause, slowestAttempt) {
+	for pause := republishPause; ; pause = min(2*pause, longestRepublishPause) {
 		select {
 		case <-ctx.Done():
 			return nil, nil

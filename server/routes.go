@@ -1,217 +1,146 @@
 package server
 
 import (
-	"cmp"
-	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
-	"maps"
-	"os"
-	"reflect"
-	"slices"
-	"strings"
-
 	"thole/internal/api"
-	"thole/internal/rpc"
-	"thole/internal/store"
-	"thole/internal/text"
-	"thole/terminal"
+	"thole/session/worktree"
 )
 
-// A rule says what it takes for an agent to call a route. The user may call any.
-type rule struct {
-	// userOnly refuses agents.
-	userOnly bool
-	// scope is what the user must have approved.
-	scope api.Scope
-	// trust needs the session's project to be trusted.
-	trust bool
-	// folder needs the session's directory to be there, for the user too.
-	folder bool
-	// sessionless neither finds nor opens the caller's session.
-	sessionless bool
-}
+// routeTable lists everything that a client can call. The columns are the method, the [rule] for
+// agents, the [hostRouting], and the operation. The types and their values are in route.go.
+func (s *server) routeTable() []route {
+	return []route{
+		// The daemon
+		row(api.DaemonStatus, free, oneHost, s.status),
+		row(api.DaemonStop, userOnly, oneHost, s.stopDaemon),
+		row(api.DaemonRestart, userOnly, oneHost, s.restartDaemon),
+		row(api.Events, free, oneHost, s.streamEvents),
+		row(api.InstallCheck, userOnly, oneHost, doNothing),
 
-type route struct {
-	rule
-	// decode returns the parameters, and the operation bound to them.
-	decode func(data []byte) (params any, run func(context.Context, api.Call) (any, error), err error)
-	// result returns a pointer to a new result, for a host's answer.
-	result func() any
-	// operation is an [operation] of the method's types.
-	operation any
-}
+		// Sessions
+		row(api.SessionList, free, allHostsListed, s.sessions.List),
+		row(api.SessionOpen, free, oneHost, s.openSession),
+		row(api.SessionAt, userOnly, oneHost, s.sessions.Locate),
+		row(api.SessionInfo, free, oneHost, s.info),
+		row(api.SessionRename, control, oneHost, s.sessions.Rename),
+		row(api.SessionShare, free, oneHost, s.shares.Share),
+		row(api.ShareList, free, oneHost, s.shares.List),
 
-type operation[P, R any] = func(context.Context, api.Call, P) (R, error)
+		// Worktrees
+		row(api.SessionNew, control, hostInName, s.newSession),
+		row(api.SessionReady, free, oneHost, s.lifecycle.Ready),
+		row(api.SessionCloseCheck, free, oneHost, s.lifecycle.CloseCheck),
+		row(api.SessionClose, control, oneHost, s.lifecycle.CloseSession),
+		row(api.SessionClosed, free, hostInName, s.lifecycle.Closed),
+		row(api.SessionRestore, control, hostInName, s.lifecycle.Restore),
+		row(api.TrashEmpty, userOnly, hostInName, s.lifecycle.Empty),
+		row(api.WorktreeList, free, oneHost, s.lifecycle.Unopened),
 
-// on adds a row to the route table.
-func on[P, R any](s *server, method api.Method[P, R], r rule, operation func(context.Context, api.Call, P) (R, error)) {
-	s.routes[string(method)] = route{rule: r, operation: operation, result: func() any { return new(R) }, decode: func(data []byte) (any, func(context.Context, api.Call) (any, error), error) {
-		var params P
-		// Lua has one empty table for both kinds.
-		if len(data) > 0 && string(data) != "[]" {
-			if err := json.Unmarshal(data, &params); err != nil {
-				return nil, nil, badParams(err)
-			}
-		}
-		return params, func(ctx context.Context, call api.Call) (any, error) { return operation(ctx, call, params) }, nil
-	}}
-}
+		// Reviews. The two that return a file's text would give an agent the text of a secret file.
+		row(api.SessionChanges, free, oneHost, onSession(s.lifecycle.Changes)),
+		row(api.SessionFileText, userOnly, oneHost, worktree.FileText),
+		row(api.SessionBaseText, userOnly, oneHost, worktree.BaseText),
+		row(api.CommentList, userOnly, oneHost, s.comments.List),
+		row(api.CommentPut, userOnly, oneHost, s.comments.Put),
+		row(api.CommentDelete, userOnly, oneHost, s.comments.Delete),
 
-// withoutCall makes an operation of a function that does the same for every caller.
-func withoutCall[P, R any](f func(context.Context, P) (R, error)) operation[P, R] {
-	return func(ctx context.Context, _ api.Call, p P) (R, error) { return f(ctx, p) }
-}
+		// Panes
+		row(api.PaneList, free, allHostsListed, s.panes.List),
+		row(api.PaneNew, terminals.needsFolder(), oneHost, s.panes.New),
+		row(api.PaneAttach, terminals, oneHost, s.paneToAttach),
+		row(api.PaneSend, terminals, oneHost, withoutCall(s.panes.Send)),
+		row(api.PaneSendKey, terminals, oneHost, s.panes.SendKey),
+		row(api.PaneCapture, terminals, oneHost, withoutCall(s.panes.Capture)),
+		row(api.PaneWait, terminals, oneHost, withoutCall(s.panes.WaitFor)),
+		row(api.PaneKill, terminals, oneHost, s.panes.KillPane),
+		row(api.PaneNotify, free, oneHost, s.notify),
+		row(api.PaneSeen, userOnly, oneHost, withoutCall(s.panes.Seen)),
 
-// onSession makes an operation of a function that needs only the call's session.
-func onSession[R any](f func(context.Context, api.Session) (R, error)) operation[api.Target, R] {
-	return func(ctx context.Context, call api.Call, _ api.Target) (R, error) { return f(ctx, call.Session) }
-}
+		// Agents
+		row(api.AgentList, userOnly, oneHost, s.listAgents),
+		row(api.AgentInstall, userOnly, oneHost, s.installAgent),
+		row(api.AgentStart, userOnly.needsFolder(), oneHost, s.agents.Start),
+		row(api.AgentTell, userOnly, oneHost, s.tellAgent),
+		row(api.AgentSeen, userOnly, oneHost, s.agents.Seen),
+		row(api.AgentReport, sessionless, oneHost, s.agents.Report),
+		row(api.AgentAwaitTools, sessionless, oneHost, s.agents.AwaitTools),
 
-func badParams(err error) error {
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		wanted := map[reflect.Kind]string{reflect.String: "a string", reflect.Bool: "true or false", reflect.Float64: "a number",
-			reflect.Slice: "an array", reflect.Struct: "an object", reflect.Map: "an object"}[wrong.Type.Kind()]
-		return api.Errorf(api.CodeUsage, "%s cannot be a JSON %s; give %s", wrong.Field, wrong.Value, cmp.Or(wanted, "a whole number"))
-	}
-	return api.Errorf(api.CodeUsage, "the parameters must be a JSON object: %v", err)
-}
+		// Approvals and trust
+		row(api.ApprovalList, userOnly, allHostsListed, s.approvals.List),
+		row(api.ApprovalWatch, userOnly, allHostsRequests, s.approvals.Watch),
+		row(api.ApprovalAnswer, userOnly, hostInID, s.approvals.Answer),
+		row(api.ConsentList, free, oneHost, s.approvals.Consents),
+		row(api.ConsentGrant, userOnly, oneHost, s.approvals.Grant),
+		row(api.ConsentRevoke, userOnly, oneHost, s.approvals.Revoke),
+		row(api.TrustList, free, oneHost, s.listTrust),
+		row(api.TrustSteps, userOnly, hostInProject, s.trust.Steps),
+		row(api.TrustSet, userOnly, hostInProject, s.setTrust),
 
-// dispatch is the one way to an operation, whichever door a call came through.
-func (p *peer) dispatch(ctx context.Context, caller api.Caller, method string, data []byte, stream func(any) error) (_ any, err error) {
-	defer rpc.Recover(p.s.Log, &err)
-	defer func() { err = store.Explain(err, p.s.Folders.StoreFile()) }()
-	defer p.calls.Add(-1)
-	if p.calls.Add(1) > api.MaxCalls {
-		return nil, fmt.Errorf("%d calls are under way on this connection, the most that it carries; wait for their answers", api.MaxCalls)
-	}
-	r, ok := p.s.routes[method]
-	if !ok {
-		return nil, api.Errorf(api.CodeUsage, "the daemon has no method %q; after an upgrade, run `thole daemon restart`", method)
-	}
-	if !caller.IsUser() && !caller.IsAgent() {
-		return nil, api.Errorf(api.CodeUnauthorized, "the caller is neither the user nor an agent")
-	}
-	if r.userOnly && caller.IsAgent() {
-		return nil, fmt.Errorf("only the user may do this (%s), and this call is from %s: %s. "+
-			"Ask the user to do it, from the editor's command palette or a terminal of their own", method, caller.Agent, caller.Marker)
-	}
-	params, run, err := r.decode(data)
-	if err == nil && seesHosts(caller) {
-		if host, data, err := p.hostOf(params, data); err != nil {
-			return nil, err
-		} else if host != "" {
-			return p.forward(ctx, host, r, method, data, stream)
-		}
-	}
-	if v, ok := params.(api.Validator); ok {
-		err = v.Validate()
-	}
-	if err != nil {
-		return nil, err
-	}
-	call := api.Call{Caller: caller, Stream: stream, Answered: cmp.Or(p.hungUp, ctx.Done())}
-	if r.sessionless {
-		return run(ctx, call)
-	}
-	if call.Session, err = p.sessionFor(ctx, caller, method, params); err != nil {
-		return nil, err
-	}
-	if call.Session, err = p.s.sessions.Verify(ctx, call.Session); err != nil {
-		return nil, err
-	}
-	if r.folder {
-		if _, err := os.Stat(call.Session.Dir); errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("the session's directory %s is gone; put it back, or end the session with `thole session close %s`",
-				text.Line(call.Session.Dir), text.ShownWord(call.Session.Name))
-		}
-	}
-	if caller.IsAgent() {
-		call.Caller = p.credit(call)
-		if err := p.s.permit(ctx, call, r.rule, method, params); err != nil {
-			return nil, err
-		}
-		return p.s.secrets.Run(ctx, call, run)
-	}
-	return run(ctx, call)
-}
+		// Dev servers
+		row(api.ServerList, free, oneHost, s.devServers.List),
+		row(api.ServerLogs, free, oneHost, s.devServers.Logs),
+		row(api.ServerStart, control.needsTrust().needsFolder(), oneHost, s.devServers.Start),
+		row(api.ServerRestart, control.needsTrust().needsFolder(), oneHost, s.devServers.Restart),
+		row(api.ServerStop, control, oneHost, s.devServers.Stop),
 
-// permit holds an agent's call to the route's trust and scope, and may wait for the user.
-func (s *server) permit(ctx context.Context, call api.Call, r rule, method string, params any) error {
-	if r.trust {
-		if err := s.trust.Require(ctx, call.Session.Project); err != nil {
-			return err
-		}
-	}
-	if r.scope == "" {
-		return nil
-	}
-	return s.requireConsent(ctx, call, r.scope, detail(method, params))
-}
+		// Tasks. Run checks trust itself, so that a refusal is recorded. Cancel asks the user only about another caller's run.
+		row(api.TaskList, free.needsFolder(), oneHost, s.tasks.List),
+		row(api.TaskInfo, free.needsFolder(), oneHost, s.tasks.Info),
+		row(api.TaskRun, free.needsFolder(), oneHost, s.tasks.Run),
+		row(api.RunCancel, free, oneHost, s.tasks.Cancel),
+		row(api.RunFollow, free, oneHost, s.tasks.Follow),
+		row(api.RunInput, free, oneHost, s.tasks.Input),
+		row(api.RunList, free, oneHost, s.tasks.Runs),
+		row(api.RunOutput, free, oneHost, s.tasks.Output),
+		row(api.RunDiagnose, terminals, oneHost, s.tasks.Diagnose),
 
-// detail says what a call would do, such as `server restart, name "web"`.
-func detail(method string, params any) string {
-	if d, ok := params.(api.Detailer); ok {
-		return d.Detail()
-	}
-	data, _ := api.Marshal(params) // They were decoded from JSON.
-	var fields map[string]json.RawMessage
-	_ = json.Unmarshal(data, &fields)
-	words := []string{strings.ReplaceAll(method, "/", " ")}
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		words = append(words, name+" "+string(fields[name]))
-	}
-	return strings.Join(words, ", ")
-}
+		// Editors
+		row(api.EditorRead, free, oneHost, s.windows.Read),
+		row(api.EditorDiagnostics, free, oneHost, s.windows.Diagnostics),
+		row(api.EditorLookup, free, oneHost, s.windows.Lookup),
+		row(api.WindowFocus, userOnly, oneHost, s.focusWindow),
 
-// sessionFor returns the session that a call acts on. It keeps an agent to its own.
-func (p *peer) sessionFor(ctx context.Context, caller api.Caller, method string, params any) (own api.Session, err error) {
-	if caller.IsAgent() {
-		if own, err = p.ownSession(ctx, caller, method, params); err != nil {
-			return own, err
-		}
-	}
-	switch target := params.(type) {
-	case interface{ TargetPane() api.PaneID }:
-		pane, err := p.s.panes.Get(target.TargetPane())
-		if err != nil || caller.IsAgent() && pane.SessionID != own.ID {
-			return own, terminal.Unknown(target.TargetPane())
-		}
-		s, _ := p.s.sessions.Get(pane.SessionID) // A pane stays readable after its session.
-		return s, nil
-	case interface{ TargetSession() api.Target }:
-		return p.targetSession(ctx, caller, own, target.TargetSession())
-	case api.TrustParams:
-		if caller.Via == api.ViaLink && fromHere(target.Project) {
-			return p.guestSession(ctx, "")
-		}
-	}
-	return own, nil
-}
+		// Dashboards
+		row(api.OverviewWatch, userOnly, allHostsOverview, s.overview.Watch),
+		row(api.OverviewRefresh, userOnly, allHostsRefresh, s.overview.Refresh),
+		row(api.ViewWatch, userOnly, oneHost, s.views.Watch),
+		row(api.ViewPage, userOnly, oneHost, s.views.Page),
+		row(api.ViewAct, userOnly, oneHost, s.views.Act),
+		row(api.ViewReply, userOnly, oneHost, s.views.Reply),
+		row(api.ViewComplete, userOnly, oneHost, s.views.Complete),
 
-func (p *peer) targetSession(ctx context.Context, caller api.Caller, own api.Session, target api.Target) (api.Session, error) {
-	ref := target.Session
-	switch {
-	case caller.IsAgent() && target.SessionID != 0 && target.SessionID != own.ID:
-		return own, fmt.Errorf("an agent reaches only its own session, %s, and this call is from %s: %s", text.Line(own.Name), caller.Agent, caller.Marker)
-	case caller.IsAgent() && (ref == "" || own.IsCalled(ref) || ref == own.Dir):
-		return own, nil
-	case caller.IsAgent():
-		return own, fmt.Errorf("an agent reaches only its own session, %s, and this call is from %s: %s. Ask the user to act on %q",
-			text.Line(own.Name), caller.Agent, caller.Marker, ref)
-	case target.SessionID != 0:
-		if s, open := p.s.sessions.Get(target.SessionID); open {
-			return s, nil
-		}
-		return own, errors.New("that session is closed")
-	case caller.Via == api.ViaLink:
-		return p.guestSession(ctx, ref)
-	case ref != "":
-		return p.s.sessions.Find(ctx, ref)
-	case caller.Via == api.ViaEditor:
-		return own, api.Errorf(api.CodeUsage, "a window has no session of its own; name one, or a path inside it, in \"session\"")
+		// The browser
+		row(api.BrowserNavigate, browsing, oneHost, s.browser.Navigate),
+		row(api.BrowserBack, browsing, oneHost, s.browser.Back),
+		row(api.BrowserForward, browsing, oneHost, s.browser.Forward),
+		row(api.BrowserReload, browsing, oneHost, s.browser.Reload),
+		row(api.BrowserClose, browsing, oneHost, s.browser.Shut),
+		row(api.BrowserSnapshot, browsing, oneHost, s.browser.Snapshot),
+		row(api.BrowserScreenshot, browsing, oneHost, s.browser.Screenshot),
+		row(api.BrowserClick, browsing, oneHost, s.browser.Click),
+		row(api.BrowserHover, browsing, oneHost, s.browser.Hover),
+		row(api.BrowserType, browsing, oneHost, s.browser.Type),
+		row(api.BrowserSelect, browsing, oneHost, s.browser.Select),
+		row(api.BrowserUpload, browsing, oneHost, s.browser.Upload),
+		row(api.BrowserPress, browsing, oneHost, s.browser.Press),
+		row(api.BrowserScroll, browsing, oneHost, s.browser.Scroll),
+		row(api.BrowserDrag, browsing, oneHost, s.browser.Drag),
+		row(api.BrowserDialog, browsing, oneHost, s.browser.Dialog),
+		row(api.BrowserTabs, browsing, oneHost, s.browser.Tabs),
+		row(api.BrowserResize, browsing, oneHost, s.browser.Resize),
+		row(api.BrowserWaitFor, browsing, oneHost, s.browser.WaitFor),
+		row(api.BrowserConsole, browsing, oneHost, s.browser.Console),
+		row(api.BrowserNetworkFailures, browsing, oneHost, s.browser.NetworkFailures),
+		row(api.BrowserEvaluate, evaluating, oneHost, s.browser.Evaluate),
+
+		// The browser's page, as an editor shows it
+		row(api.BrowserFrame, userOnly, oneHost, s.browser.Frame),
+		row(api.BrowserFollow, userOnly, oneHost, s.browser.Follow),
+		row(api.BrowserInput, userOnly, oneHost, s.browser.Input),
+		row(api.BrowserPick, userOnly, oneHost, s.browser.Pick),
+
+		// Other hosts
+		row(api.HostList, userOnly, oneHost, s.hosts.List),
+		row(api.HostAdd, userOnly, oneHost, s.hosts.Add),
+		row(api.HostRemove, userOnly, oneHost, s.hosts.Remove),
 	}
-	return p.s.sessions.ForDir(ctx, caller.Dir)
 }

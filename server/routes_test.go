@@ -1,11 +1,19 @@
 package server
 
 import (
+	"cmp"
 	"context"
+	"flag"
 	"fmt"
 	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"text/tabwriter"
 	"time"
 
 	"thole/internal/api"
@@ -14,109 +22,12 @@ import (
 	"thole/test/harness"
 )
 
-// contract has a line for each route: its method, what an agent needs for it (free, sessionless, never,
-// trust, a scope, or trust+scope), and valid parameters, in which SESSION and PANE stand for the target's.
-const contract = `
-agent/await_tools    sessionless {}
-agent/install        never     {"agent":"codex"}
-agent/list           never     {}
-agent/report         sessionless {"agent":"codex","event":"done"}
-agent/seen           never     {"session":SESSION}
-agent/start          never     {"session":SESSION,"agent":"codex"}
-agent/tell           never     {"session":SESSION,"kind":"text","remarks":[{}]}
-approval/answer      never     {"id":"x"}
-approval/list        never     {}
-approval/watch       never     {}
-browser/back         browser   {"session":SESSION}
-browser/click        browser   {"session":SESSION}
-browser/close        browser   {"session":SESSION}
-browser/console      browser   {"session":SESSION}
-browser/dialog       browser   {"session":SESSION}
-browser/drag         browser   {"session":SESSION}
-browser/evaluate     evaluate  {"session":SESSION}
-browser/follow       never     {"session":SESSION}
-browser/frame        never     {"session":SESSION}
-browser/input        never     {"session":SESSION}
-browser/pick         never     {"session":SESSION}
-browser/forward      browser   {"session":SESSION}
-browser/hover        browser   {"session":SESSION}
-browser/navigate     browser   {"session":SESSION}
-browser/networkFailures browser   {"session":SESSION}
-browser/press        browser   {"session":SESSION}
-browser/reload       browser   {"session":SESSION}
-browser/resize       browser   {"session":SESSION}
-browser/screenshot   browser   {"session":SESSION}
-browser/scroll       browser   {"session":SESSION}
-browser/select       browser   {"session":SESSION}
-browser/snapshot     browser   {"session":SESSION}
-browser/tabs         browser   {"session":SESSION}
-browser/type         browser   {"session":SESSION}
-browser/upload       browser   {"session":SESSION}
-browser/waitFor      browser   {"session":SESSION}
-consent/grant        never     {"session":SESSION,"scope":"browser"}
-consent/list         free      {"session":SESSION}
-consent/revoke       never     {"session":SESSION,"scope":"browser"}
-daemon/restart       never     {}
-daemon/status        free      {}
-daemon/stop          never     {}
-editor/diagnostics   free      {"session":SESSION}
-editor/lookup        free      {"session":SESSION,"kind":"hover"}
-editor/read          free      {"session":SESSION}
-events               free      {}
-overview/refresh     never     {}
-overview/watch       never     {}
-window/focus         never     {"session":SESSION}
-host/add             never     {"name":"x","target":"x"}
-host/list            never     {}
-host/remove          never     {"name":"x"}
-install/check        never     {}
-pane/attach          terminal  {"pane":PANE}
-pane/capture         terminal  {"pane":PANE}
-pane/kill            terminal  {"pane":PANE}
-pane/list            free      {}
-pane/new             terminal  {"session":SESSION}
-pane/notify          free      {"event":"done"}
-pane/seen            never     {"pane":PANE}
-pane/send            terminal  {"pane":PANE,"text":"x"}
-pane/send-key        terminal  {"pane":PANE,"key":"up"}
-pane/wait            terminal  {"pane":PANE,"for":"idle"}
-run/cancel           free      {"id":1}
-run/diagnose         terminal  {"id":1}
-run/follow           free      {"id":1}
-run/input            free      {"id":1}
-run/list             free      {"session":SESSION}
-run/output           free      {"id":1}
-server/list          free      {"session":SESSION}
-server/logs          free      {"session":SESSION,"name":"x"}
-server/restart       trust+control {"session":SESSION,"name":"x"}
-server/start         trust+control {"session":SESSION,"name":"x"}
-server/stop          control   {"session":SESSION,"name":"x"}
-session/base_text    never     {"session":SESSION,"path":"x"}
-session/changes      free      {"session":SESSION}
-session/close        control   {"session":SESSION}
-session/close_check  free      {"session":SESSION}
-session/closed       free      {}
-session/file_text    never     {"session":SESSION,"path":"x"}
-session/info         free      {"session":SESSION}
-session/list         free      {}
-session/new          control   {"session":SESSION,"name":"x"}
-session/open         free      {"session":SESSION}
-session/ready        free      {"session":SESSION}
-session/rename       control   {"session":SESSION,"name":"x"}
-session/restore      control   {"name":"x"}
-session/share        free      {"session":SESSION,"path":"x"}
-share/list           free      {"session":SESSION}
-task/info            free      {"session":SESSION,"name":"x"}
-task/list            free      {"session":SESSION}
-task/run             free      {"session":SESSION,"name":"x"}
-trash/empty          never     {}
-trust/list           free      {}
-trust/set            never     {"project":"x"}
-worktree/list        free      {}
-`
+var update = flag.Bool("update", false, "write testdata/routes.golden anew")
 
-// wired returns a daemon in this process that does not listen.
-func wired(t *testing.T, h *harness.Home) *server {
+var user = api.Caller{Via: api.ViaCLI}
+
+// built returns a daemon in this process that does not listen.
+func built(t *testing.T, h *harness.Home) *server {
 	t.Setenv("HOME", h.Root+"/home")
 	t.Setenv("PATH", home.Getenv(h.Env, "PATH"))
 	t.Setenv("DBUS_SESSION_BUS_ADDRESS", home.Getenv(h.Env, "DBUS_SESSION_BUS_ADDRESS"))
@@ -124,12 +35,11 @@ func wired(t *testing.T, h *harness.Home) *server {
 	folders, err := at.Folders()
 	harness.Must(t, err)
 	harness.Must(t, at.MakeRuntime())
-	s := &server{routes: map[string]route{}, Options: Options{
+	ctx, stop := context.WithCancel(context.Background())
+	s := &server{stop: stop, Options: Options{
 		Home: at, Folders: folders, Program: harness.Bin(t) + "/tholed", Log: slog.New(slog.DiscardHandler), After: time.After,
 	}}
-	ctx, stop := context.WithCancel(context.Background())
-	s.stop = stop
-	harness.Must(t, s.wire(ctx))
+	harness.Must(t, s.build(ctx))
 	t.Cleanup(func() {
 		harness.Must(t, s.panes.KillSession(ctx, 0))
 		harness.Must(t, s.close())
@@ -137,102 +47,208 @@ func wired(t *testing.T, h *harness.Home) *server {
 	return s
 }
 
-// TestTheRouteTable walks every route as the user, as an agent of the session and as an agent of another.
-func TestTheRouteTable(t *testing.T) {
+// A probe is a daemon whose operations only say which session they were given, and whose user denies every request.
+type probe struct {
+	*server
+	t          *testing.T
+	shop, blog api.Session
+	// pane belongs to shop.
+	pane  api.PaneID
+	asked chan api.Scope
+}
+
+func newProbe(t *testing.T) *probe {
 	h := harness.New(t)
 	shop, blog := h.Repo("shop", nil), h.Repo("blog", nil)
-	s := wired(t, h)
-	session, err := s.sessions.ForDir(t.Context(), shop.Dir)
+	p := &probe{server: built(t, h), t: t, asked: make(chan api.Scope, 1)}
+	var err error
+	p.shop, err = p.sessions.ForDir(t.Context(), shop.Dir)
 	harness.Must(t, err)
-	pane, err := s.panes.Start(t.Context(), terminal.Spec{Session: session, Argv: []string{"cat"}})
+	p.blog, err = p.sessions.ForDir(t.Context(), blog.Dir)
 	harness.Must(t, err)
+	pane, err := p.panes.Start(t.Context(), terminal.Spec{Session: p.shop, Argv: []string{"cat"}})
+	harness.Must(t, err)
+	p.pane = pane.ID
 
-	// The user denies whatever is asked, and the test notes the scope.
-	asked := make(chan api.Scope, 1)
 	go func() {
-		_, _ = s.approvals.Watch(t.Context(), api.Call{Caller: api.Caller{Via: api.ViaCLI}, Stream: func(v any) error {
+		_, _ = p.approvals.Watch(t.Context(), api.Call{Caller: user, Stream: func(v any) error {
 			for _, r := range v.(api.Waiting).Requests {
-				asked <- r.Scope
-				_, _ = s.approvals.Answer(t.Context(), api.Call{}, api.AnswerParams{ID: r.ID})
+				p.asked <- r.Scope
+				_, _ = p.approvals.Answer(t.Context(), api.Call{Caller: user}, api.AnswerParams{ID: r.ID})
 			}
 			return nil
 		}}, api.None{})
 	}()
-	harness.Until(t, "the window", func() bool { return s.approvals.Windows() == 1 })
+	harness.Until(t, "the window", func() bool { return p.approvals.Windows() == 1 })
 
-	// Each operation is replaced by one that says which session it was given.
-	for method, r := range s.routes {
+	for method, r := range p.routes {
+		// Only the target is kept of the parameters, so that the test needs no valid values for the rest.
 		decode := r.decode
-		r.decode = func(data []byte) (any, func(context.Context, api.Call) (any, error), error) {
-			params, _, err := decode(data)
-			return params, func(_ context.Context, call api.Call) (any, error) { return call.Session.Name, nil }, err
+		r.decode = func(data []byte) (any, error) {
+			params, err := decode(data)
+			switch params := params.(type) {
+			case namesSession:
+				return params.TargetSession(), err
+			case namesPane:
+				return api.PaneTarget{Pane: params.TargetPane()}, err
+			}
+			return api.None{}, err
 		}
-		s.routes[method] = r
-	}
-	outcome := func(caller api.Caller, method, params string) string {
-		result, err := (&peer{s: s}).dispatch(t.Context(), caller, method, []byte(params), nil)
-		switch {
-		case err == nil:
-			return fmt.Sprint("runs in ", result)
-		case len(asked) > 0:
-			return string(<-asked)
-		case strings.Contains(err.Error(), "only the user"):
-			return "never"
-		case strings.Contains(err.Error(), "thole trust set"):
-			return "trust"
-		case strings.Contains(err.Error(), "only its own session") || err.Error() == terminal.Unknown(pane.ID).Error():
-			return "out of reach"
-		}
-		return err.Error()
-	}
-
-	rows := 0
-	for line := range strings.Lines(strings.TrimSpace(contract)) {
-		rows++
-		fields := strings.Fields(line)
-		method, needs := fields[0], fields[1]
-		params := strings.NewReplacer("SESSION", `"shop"`, "PANE", fmt.Sprint(pane.ID)).Replace(fields[2])
-		targeted := params != fields[2]
-		expect := func(who string, caller api.Caller, want string) {
-			if got := outcome(caller, method, params); got != want {
-				t.Errorf("%s as %s: %q, not %q", method, who, got, want)
+		r.operation = func(_ context.Context, call api.Call, _ any) (any, error) { return call.Session.Name, nil }
+		if r.hosts.everywhere != nil {
+			r.hosts.everywhere = func(_ *server, ctx context.Context, call api.Call, r request) (any, error) {
+				result, err := r.run(ctx, call)
+				return fmt.Sprint(result, "all hosts"), err
 			}
 		}
-		agentIn := func(dir string) api.Caller { return api.Caller{Agent: "Codex", Via: api.ViaMCP, Dir: dir} }
-		agentGets := func(session string) string {
-			first, _, _ := strings.Cut(needs, "+")
-			return strings.NewReplacer("free", "runs in "+session, "sessionless", "runs in ").Replace(first)
-		}
+		p.routes[method] = r
+	}
+	return p
+}
 
-		if got := outcome(api.Caller{Via: api.ViaCLI, Dir: shop.Dir}, method, params); got != "runs in shop" && (targeted || got != "runs in ") {
-			t.Errorf("%s as the user: %q", method, got)
-		}
-		expect("an agent of the session", agentIn(shop.Dir), agentGets("shop"))
-		if targeted && needs != "never" {
-			expect("an agent of another", agentIn(blog.Dir), "out of reach")
-		} else {
-			expect("an agent of another", agentIn(blog.Dir), agentGets("blog"))
-		}
-		if _, scope, _ := strings.Cut(needs, "+"); scope != "" && string(s.routes[method].scope) != scope {
-			t.Errorf("%s asks for %q in a trusted project, not %q", method, s.routes[method].scope, scope)
+// targets returns each way in which a method's parameters can name shop or its pane.
+func (p *probe) targets(method string) []string {
+	switch params, _ := p.routes[method].decode(nil); params.(type) {
+	case namesSession:
+		return []string{`{"session":"shop"}`, fmt.Sprintf(`{"session":%q}`, p.shop.Dir), fmt.Sprintf(`{"session_id":%d}`, p.shop.ID),
+			fmt.Sprintf(`{"session_id":%d,"session":"shop"}`, p.shop.ID)}
+	case namesPane:
+		return []string{fmt.Sprintf(`{"pane":%d}`, p.pane)}
+	}
+	return nil
+}
+
+// outcome says in a few words what a caller gets.
+func (p *probe) outcome(caller api.Caller, method, params string) string {
+	result, err := (&peer{s: p.server}).dispatch(p.t.Context(), caller, method, []byte(params), nil)
+	switch {
+	case err == nil && result == "":
+		return "runs"
+	case err == nil:
+		return fmt.Sprint("runs in ", result)
+	case len(p.asked) > 0:
+		return "asks " + string(<-p.asked)
+	case strings.Contains(err.Error(), "only the user"):
+		return "refused"
+	case strings.Contains(err.Error(), "thole trust set"):
+		return "needs trust"
+	case strings.Contains(err.Error(), "only its own session") || err.Error() == terminal.Unknown(p.pane).Error():
+		return "out of reach"
+	}
+	return err.Error()
+}
+
+// outcomeAtShop is the outcome of a call that names shop. It must not depend on how shop is named.
+func (p *probe) outcomeAtShop(caller api.Caller, method string) string {
+	targets := p.targets(method)
+	if targets == nil {
+		return p.outcome(caller, method, "{}")
+	}
+	first := p.outcome(caller, method, targets[0])
+	for _, params := range targets[1:] {
+		if got := p.outcome(caller, method, params); got != first {
+			p.t.Errorf("%s as %q: %q with %s, but %q with %s", method, caller.Agent, first, targets[0], got, params)
 		}
 	}
-	for method := range s.routes {
-		if !strings.Contains(contract, "\n"+method+" ") {
-			t.Errorf("%s has no line in the contract of this test", method)
+	return first
+}
+
+func agentIn(s api.Session) api.Caller {
+	return api.Caller{Agent: "Codex", Via: api.ViaMCP, Dir: s.Dir}
+}
+
+// TestWhatEachCallerGets calls every method for the session shop, and compares the outcomes with a golden file.
+// After a deliberate change, run `go test ./server -update` and read the difference.
+func TestWhatEachCallerGets(t *testing.T) {
+	p := newProbe(t)
+	methods := slices.Sorted(maps.Keys(p.routes))
+	untrusted := map[string]string{}
+	for _, method := range methods {
+		untrusted[method] = p.outcomeAtShop(agentIn(p.shop), method)
+	}
+	_, err := p.trust.Set(t.Context(), api.Call{Caller: user}, api.TrustParams{Project: p.shop.Dir, Trusted: true})
+	harness.Must(t, err)
+
+	var got strings.Builder
+	table := tabwriter.NewWriter(&got, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "METHOD\tTHE USER\tAN AGENT OF SHOP\tAN AGENT OF BLOG\tNEEDS FOLDER\tHOST ALSO IN")
+	for _, method := range methods {
+		r := p.routes[method]
+		own, other := p.outcomeAtShop(agentIn(p.shop), method), p.outcomeAtShop(agentIn(p.blog), method)
+		if untrusted[method] != own {
+			own = untrusted[method] + ", then " + own
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%t\t%s\n", method, p.outcomeAtShop(user, method), own, other, r.folder, cmp.Or(r.hosts.field, "-"))
+
+		// These hold whatever the golden file says.
+		if p.targets(method) != nil && other != "refused" && other != "out of reach" {
+			t.Errorf("%s lets an agent name another session: %q", method, other)
+		}
+		if strings.Contains(own+other, "all hosts") {
+			t.Errorf("%s lets an agent reach other hosts", method)
+		}
+		if nobody := p.outcomeAtShop(api.Caller{}, method); !strings.Contains(nobody, "neither the user nor an agent") {
+			t.Errorf("%s as the zero caller: %q", method, nobody)
 		}
 	}
-	if rows != len(s.routes) {
-		t.Errorf("the contract has %d lines for %d routes", rows, len(s.routes))
+	harness.Must(t, table.Flush())
+
+	const golden = "testdata/routes.golden"
+	if *update {
+		harness.Must(t, os.WriteFile(golden, []byte(got.String()), 0o644))
+	}
+	want, err := os.ReadFile(golden)
+	harness.Must(t, err)
+	for label, pair := range map[string][2]string{"now": {got.String(), string(want)}, "was": {string(want), got.String()}} {
+		for line := range strings.Lines(pair[0]) {
+			if !slices.Contains(slices.Collect(strings.Lines(pair[1])), line) {
+				t.Errorf("%s (if that is meant, run with -update): %s", label, line)
+			}
+		}
+	}
+}
+
+func TestAnAgentsOwnNameDoesNotCoverAnotherSessionsID(t *testing.T) {
+	p := newProbe(t)
+	for _, params := range []string{
+		fmt.Sprintf(`{"session":"blog","session_id":%d}`, p.shop.ID),
+		fmt.Sprintf(`{"session":"shop","session_id":%d}`, p.blog.ID),
+		`{"session_id":999}`,
+	} {
+		if got := p.outcome(agentIn(p.blog), string(api.SessionInfo), params); got != "out of reach" {
+			t.Errorf("%s: %q", params, got)
+		}
+	}
+}
+
+func TestEveryMethodHasOneRow(t *testing.T) {
+	sources, err := filepath.Glob("../internal/api/*.go")
+	harness.Must(t, err)
+	rows := map[string]int{}
+	for _, r := range new(server).routeTable() {
+		rows[r.method]++
+	}
+	for _, file := range sources {
+		source, err := os.ReadFile(file)
+		harness.Must(t, err)
+		for _, declared := range regexp.MustCompile(`Method\[.*\] += "(.*)"`).FindAllStringSubmatch(string(source), -1) {
+			if method := declared[1]; rows[method] != 1 {
+				t.Errorf("%s has %d rows in routes.go", method, rows[method])
+			}
+			delete(rows, declared[1])
+		}
+	}
+	if len(rows) > 0 {
+		t.Errorf("internal/api does not declare %v", slices.Sorted(maps.Keys(rows)))
 	}
 }
 
 func TestAPanicFailsThatCallAlone(t *testing.T) {
-	s := wired(t, harness.New(t))
-	on(s, api.Method[api.None, api.None]("boom"), rule{}, func(context.Context, api.Call, api.None) (api.None, error) { panic("boom") })
+	s := built(t, harness.New(t))
+	s.routes["boom"] = row("boom", free, oneHost, func(context.Context, api.Call, api.None) (api.None, error) { panic("boom") })
 	p := &peer{s: s}
-	_, err := p.dispatch(t.Context(), api.Caller{Via: api.ViaCLI}, "boom", nil, nil)
+	_, err := p.dispatch(t.Context(), user, "boom", nil, nil)
 	harness.Contains(t, fmt.Sprint(err), "a fault in Thole", "boom")
-	_, err = p.dispatch(t.Context(), api.Caller{Via: api.ViaCLI}, string(api.DaemonStatus), nil, nil)
+	_, err = p.dispatch(t.Context(), user, string(api.DaemonStatus), nil, nil)
 	harness.Must(t, err)
 }

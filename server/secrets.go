@@ -2,27 +2,12 @@ package server
 
 import (
 	"context"
-	"path/filepath"
 
 	"thole/internal/api"
-	"thole/internal/secret"
-	"thole/session/task/catalog"
 )
 
-func (s *server) wireSecrets(ctx context.Context) error {
-	s.secrets = secret.New(secret.Options{
-		Dir: filepath.Join(s.Folders.Data, "fingerprints"), Settings: s.settings.Get, Includes: catalog.SecretIncludes, Watcher: s.watcher, Log: s.Log,
-	})
-	s.tasks.Go(func() {
-		for ctx.Err() == nil {
-			s.followSecrets(ctx)
-		}
-	})
-	return nil
-}
-
-// followSecrets reads the secret files of each session that has panes, also while no agent asks. It
-// returns when ctx ends or events have been missed.
+// followSecrets reads the secret files of each session that has panes, even while no agent is calling, so that
+// a value which changes later is still masked. It returns when ctx ends or when it has missed events.
 func (s *server) followSecrets(ctx context.Context) {
 	events, cancel := s.bus.Subscribe()
 	defer cancel()
@@ -55,9 +40,4 @@ func (s *server) followSecrets(ctx context.Context) {
 			return
 		}
 	}
-}
-
-// maskerOf returns what masks the output of a session for an agent.
-func (s *server) maskerOf(session api.Session) func() *secret.Masker {
-	return func() *secret.Masker { return s.secrets.For(session) }
 }

@@ -3,26 +3,14 @@ package server
 import (
 	"cmp"
 	"context"
+	"os"
 	"slices"
 
 	"thole/internal/api"
 	"thole/internal/text"
-	"thole/session"
 )
 
 const maxTabTitle = 80
-
-func (s *server) wireSessions(ctx context.Context) (err error) {
-	if s.sessions, err = session.Load(ctx, s.db, s.bus, s.watcher, s.Log); err != nil {
-		return err
-	}
-	on(s, api.SessionList, rule{}, s.sessions.List)
-	on(s, api.SessionOpen, rule{}, s.openSession)
-	on(s, api.SessionAt, rule{userOnly: true}, s.sessions.Locate)
-	on(s, api.SessionInfo, rule{}, s.info)
-	on(s, api.SessionRename, rule{scope: api.ScopeControl}, s.sessions.Rename)
-	return nil
-}
 
 func (s *server) openSession(ctx context.Context, call api.Call, _ api.Target) (api.Session, error) {
 	if call.IsUser() {
@@ -36,7 +24,7 @@ func (s *server) info(ctx context.Context, call api.Call, _ api.Target) (api.Inf
 	own := call.Session
 	view := s.windows.View(ctx, own)
 	info := api.Info{
-		Name: own.Name, Host: cmp.Or(s.guests.Name(), s.host), Project: own.Project.Name, Workspace: cmp.Or(view.Workspace, own.Project.Name),
+		Name: own.Name, Host: s.hostName(), Project: own.Project.Name, Workspace: cmp.Or(view.Workspace, own.Project.Name),
 		Branch: own.Branch, Worktree: own.Dir, Tabs: s.tabs(own, view.Visible), Screen: view.Screen,
 	}
 	s.addPage(&info, own.ID)
@@ -46,6 +34,13 @@ func (s *server) info(ctx context.Context, call api.Call, _ api.Target) (api.Inf
 	return info, nil
 }
 
+// hostName returns what the user calls this machine from another one, or else the system's name for it.
+func (s *server) hostName() string {
+	name, _ := os.Hostname() // It is only a label.
+	return cmp.Or(s.incoming.Name(), name)
+}
+
+// tabs returns the entries of a session's tabs field: its panes, its agents outside any pane, and its page.
 func (s *server) tabs(own api.Session, visible []api.PaneID) []api.Tab {
 	tabs := []api.Tab{}
 	for _, pane := range s.panes.Live(own.ID) {
@@ -53,4 +48,24 @@ func (s *server) tabs(own api.Session, visible []api.PaneID) []api.Tab {
 			State: string(pane.State), Visible: slices.Contains(visible, pane.ID)})
 	}
 	return append(append(tabs, s.agents.ExternalTabs(own.ID)...), s.browserTabs(own.ID)...)
+}
+
+// browserTabs returns the session's page as a tab, if it has one.
+func (s *server) browserTabs(id api.SessionID) []api.Tab {
+	page := s.browser.Page(id)
+	if page == nil {
+		return nil
+	}
+	return []api.Tab{{Kind: api.TabBrowser, Title: text.Line(text.Shorten(cmp.Or(page.Title, page.URL), maxTabTitle)), State: "idle"}}
+}
+
+// addPage puts the session's page on its screen.
+func (s *server) addPage(info *api.Info, id api.SessionID) {
+	if info.Screen == nil {
+		return
+	}
+	info.Screen.Page = s.browser.Page(id)
+	for i, tab := range info.Tabs {
+		info.Tabs[i].Visible = tab.Visible || tab.Kind == api.TabBrowser && info.Screen.Focused == api.FocusBrowser
+	}
 }

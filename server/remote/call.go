@@ -100,35 +100,35 @@ func (l *link) call(ctx context.Context, at Place, method string, params []byte,
 	}
 }
 
-// Gather asks every host for a listing, side by side. For each that is left out, note is told why.
-func Gather[V any](ctx context.Context, hs *Hosts, method api.Method[api.None, []V], note func(string)) []V {
+// An Answer is one host's result, or the reason why there is none.
+type Answer struct {
+	Result any
+	Err    error
+}
+
+// CallAll runs a method that has no parameters on every host at once. Each result is decoded into a value from newResult.
+func (hs *Hosts) CallAll(ctx context.Context, method string, newResult func() any) []Answer {
 	hosts := hs.settle(ctx)
-	lists, errs := make([][]V, len(hosts)), make([]error, len(hosts))
-	var asking sync.WaitGroup
+	answers := make([]Answer, len(hosts))
+	var calls sync.WaitGroup
 	for i, h := range hosts {
-		asking.Go(func() {
+		calls.Go(func() {
+			result := newResult()
 			l, err := h.online()
 			if err == nil {
 				ctx, cancel := context.WithTimeout(ctx, listLimit)
 				defer cancel()
-				err = l.call(ctx, Place{}, string(method), nil, nil, &lists[i])
+				err = l.call(ctx, Place{}, method, nil, nil, result)
 			}
 			if errors.Is(err, context.DeadlineExceeded) {
 				h.doubt(l)
 				err = fmt.Errorf("%s does not answer", h.name)
 			}
-			if err != nil {
-				lists[i], errs[i] = nil, err
-			}
+			answers[i] = Answer{result, err}
 		})
 	}
-	asking.Wait()
-	for _, err := range errs {
-		if err != nil {
-			note(err.Error())
-		}
-	}
-	return slices.Concat(lists...)
+	calls.Wait()
+	return answers
 }
 
 // Attach returns what joins a terminal's connection to a host's daemon, until either ends.

@@ -55,7 +55,7 @@ func (l *link) feeds() []feed {
 func (l *link) feed(f feed, ready func()) {
 	defer ready()
 	until := func(ctx context.Context, wanted bool) {
-		for changed := l.hs.screenChanged.Next(); f.wanted() != wanted; changed = l.hs.screenChanged.Next() {
+		for changed := l.hs.ScreenChanged.Next(); f.wanted() != wanted; changed = l.hs.ScreenChanged.Next() {
 			if wanted {
 				ready()
 			}

@@ -158,11 +158,11 @@ func (hs *Hosts) sweep(name string) {
 }
 
 // sendFile is the host's end of [link.fetch].
-func (g *Guests) sendFile(to io.Writer, path string) {
+func (in *Incoming) sendFile(to io.Writer, path string) {
 	file, info, err := share.Open(path)
 	if err == nil {
 		defer file.Close()
-		if g.Secret(path, file.Name()) {
+		if in.Secret(path, file.Name()) {
 			err = errors.New("it is a secret file, and those are not copied to another machine")
 		}
 	}

@@ -38,6 +38,9 @@ type Options struct {
 	Keep func() time.Duration
 	// Screen returns the thole/screen report that a host may have, and false with no editor.
 	Screen func(host string) (any, bool)
+	// ScreenChanged is notified when a window has opened or closed, or shows something else.
+	// The hosts also notify it themselves, when the number of watchers changes.
+	ScreenChanged *wake.Signal
 	// Show puts a file of this machine on screen, and reports whether a window took it.
 	Show func(ctx context.Context, path string, shown api.Shown) (bool, error)
 	// Notify tells the desktop.
@@ -50,9 +53,9 @@ type Hosts struct {
 	// Events has what happens on the hosts. They are kept off the daemon's own bus, where ids mean this machine's.
 	Events events.Bus
 
-	ctx                        context.Context
-	tasks                      sync.WaitGroup
-	hostChanged, screenChanged wake.Signal
+	ctx         context.Context
+	tasks       sync.WaitGroup
+	hostChanged wake.Signal
 
 	mu   sync.Mutex // also guards every host and link
 	list []*host

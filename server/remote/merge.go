@@ -5,6 +5,7 @@ import (
 	"context"
 	"reflect"
 	"slices"
+	"sync"
 	"time"
 
 	"thole/internal/api"
@@ -13,39 +14,46 @@ import (
 // overviewPace is the least time between two overviews for one window.
 const overviewPace = 150 * time.Millisecond
 
-// A Watch is an operation that streams a state whenever it changes.
-type Watch = func(context.Context, api.Call, api.None) (api.None, error)
+// A Watch passes this machine's state to stream whenever that state changes, until ctx ends.
+type Watch func(ctx context.Context, stream func(any) error) error
 
-// WatchRequests adds the hosts' requests to this machine's, and makes the caller a window for every host.
-func (hs *Hosts) WatchRequests(own Watch) Watch {
-	return merged(hs, own, &hs.approvers, 0, func(w, sent api.Waiting) api.Waiting {
-		w.Requests = slices.Clone(w.Requests)
-		for _, l := range hs.onlineLocked() {
-			w.Requests = append(w.Requests, l.requests...)
-		}
-		keepOrder(w.Requests, sent.Requests, func(r api.Request) string { return r.ID })
-		return w
-	})
+// WatchRequests streams the waiting requests of this machine and of every host. While it runs, each host counts it as a window.
+func (hs *Hosts) WatchRequests(ctx context.Context, local Watch, stream func(any) error) error {
+	defer hs.addWatcher(&hs.approvers)()
+	return streamMerged(ctx, hs, local, stream, 0, hs.mergeRequestsLocked)
 }
 
-// WatchOverview adds the hosts and their projects to this machine's overview.
-func (hs *Hosts) WatchOverview(own Watch) Watch {
-	return merged(hs, own, &hs.viewers, overviewPace, func(o, sent api.Overview) api.Overview {
-		o.Projects, o.Attention, o.Hosts = slices.Clone(o.Projects), slices.Clone(o.Attention), hs.describeLocked()
-		for _, l := range hs.onlineLocked() {
-			o.Projects = append(o.Projects, l.overview.Projects...)
-			o.Attention = append(o.Attention, l.overview.Attention...)
-			o.Busy += max(l.overview.Busy, 0)
-		}
-		keepOrder(o.Attention, sent.Attention, func(tab api.TabRef) api.TabRef {
-			tab.Title = ""
-			return tab
-		})
-		return o
-	})
+// WatchOverview streams this machine's overview, with the hosts and their projects added.
+func (hs *Hosts) WatchOverview(ctx context.Context, local Watch, stream func(any) error) error {
+	defer hs.addWatcher(&hs.viewers)()
+	return streamMerged(ctx, hs, local, stream, overviewPace, hs.mergeOverviewLocked)
 }
 
-// keepOrder puts what was there before first, in its old order. So the oldest leads, whichever host it is from.
+func (hs *Hosts) mergeRequestsLocked(w, sent api.Waiting) api.Waiting {
+	w.Requests = slices.Clone(w.Requests)
+	for _, l := range hs.onlineLocked() {
+		w.Requests = append(w.Requests, l.requests...)
+	}
+	keepOrder(w.Requests, sent.Requests, func(r api.Request) string { return r.ID })
+	return w
+}
+
+func (hs *Hosts) mergeOverviewLocked(o, sent api.Overview) api.Overview {
+	o.Projects, o.Attention, o.Hosts = slices.Clone(o.Projects), slices.Clone(o.Attention), hs.describeLocked()
+	for _, l := range hs.onlineLocked() {
+		o.Projects = append(o.Projects, l.overview.Projects...)
+		o.Attention = append(o.Attention, l.overview.Attention...)
+		o.Busy += max(l.overview.Busy, 0)
+	}
+	keepOrder(o.Attention, sent.Attention, func(tab api.TabRef) api.TabRef {
+		tab.Title = "" // A new title does not make an entry new.
+		return tab
+	})
+	return o
+}
+
+// keepOrder moves the entries that were there before to the front, in their old order.
+// So the oldest entry comes first, whichever host it is from.
 func keepOrder[V any, K comparable](now, before []V, key func(V) K) {
 	age := map[K]int{}
 	for i, v := range before {
@@ -73,67 +81,59 @@ func (hs *Hosts) RefreshOverview() {
 	}
 }
 
-// ScreenChanged says that a window has come or gone, or shows something else.
-func (hs *Hosts) ScreenChanged() { hs.screenChanged.Notify() }
-
-// count changes the number of some kind of watcher.
-func (hs *Hosts) count(watchers *int, by int) {
-	hs.mu.Lock()
-	defer hs.mu.Unlock()
-	if *watchers += by; by < 0 && hs.viewers == 0 {
-		hs.detailed = false
+// addWatcher adds one to a count of watchers, and returns a function that takes it off again.
+func (hs *Hosts) addWatcher(count *int) (remove func()) {
+	add := func(n int) {
+		hs.mu.Lock()
+		defer hs.mu.Unlock()
+		*count += n
+		if n < 0 && hs.viewers == 0 {
+			hs.detailed = false
+		}
+		hs.ScreenChanged.Notify()
 	}
-	hs.screenChanged.Notify()
+	add(1)
+	return func() { add(-1) }
 }
 
-// merged streams what mergeLocked makes of own's latest value, given the one that was sent last.
-func merged[V any](hs *Hosts, own Watch, watchers *int, pace time.Duration, mergeLocked func(own, sent V) V) Watch {
-	return func(ctx context.Context, call api.Call, _ api.None) (api.None, error) {
-		if call.Via == api.ViaLink {
-			return own(ctx, call, api.None{})
-		}
-		hs.count(watchers, 1)
-		defer hs.count(watchers, -1)
-		ctx, cancel := context.WithCancel(ctx)
-		values, ended, inner := make(chan V), make(chan struct{}), call
-		inner.Stream = func(v any) error {
+// streamMerged streams the result of mergeLocked whenever this machine's state or a host's has changed it.
+// It leaves at least pace between two values.
+func streamMerged[V any](ctx context.Context, hs *Hosts, local Watch, stream func(any) error, pace time.Duration, mergeLocked func(local, sent V) V) error {
+	ctx, cancel := context.WithCancel(ctx)
+	values, ended := make(chan V), make(chan error, 1)
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	defer cancel()
+	watching.Go(func() {
+		ended <- local(ctx, func(v any) error {
 			select {
 			case values <- v.(V):
 				return nil
 			case <-ctx.Done():
 				return ctx.Err()
 			}
+		})
+	})
+	var latest, sent V
+	var hostChanged <-chan struct{} // It starts as nil, so that nothing is sent before this machine's first value.
+	for {
+		select {
+		case latest = <-values:
+		case <-hostChanged:
+		case err := <-ended:
+			return err
 		}
-		var err error
-		go func() {
-			defer close(ended)
-			_, err = own(ctx, inner, api.None{})
-		}()
-		defer func() {
-			cancel()
-			<-ended
-		}()
-		var latest, sent V
-		var hostChanged <-chan struct{} // Nothing is sent before this machine's first value.
-		for {
-			select {
-			case latest = <-values:
-			case <-hostChanged:
-			case <-ended:
-				return api.None{}, err
+		hostChanged = hs.hostChanged.Next()
+		hs.mu.Lock()
+		now := mergeLocked(latest, sent)
+		hs.mu.Unlock()
+		if !reflect.DeepEqual(now, sent) {
+			paced := time.After(pace)
+			if err := stream(now); err != nil {
+				return err
 			}
-			hostChanged = hs.hostChanged.Next()
-			hs.mu.Lock()
-			now := mergeLocked(latest, sent)
-			hs.mu.Unlock()
-			if !reflect.DeepEqual(now, sent) {
-				paced := time.After(pace)
-				if err := call.Stream(now); err != nil {
-					return api.None{}, err
-				}
-				sent = now
-				<-paced
-			}
+			sent = now
+			<-paced
 		}
 	}
 }

@@ -46,7 +46,7 @@ func (l *link) standIn(ctx context.Context, ready func()) error {
 		return err
 	}
 	for sent := any(nil); ; {
-		changed := l.hs.screenChanged.Next()
+		changed := l.hs.ScreenChanged.Next()
 		if screen, open := l.hs.Screen(l.name); open && !reflect.DeepEqual(screen, sent) {
 			err := conn.Send(ctx, "thole/screen", screen)
 			if err == nil && sent == nil {

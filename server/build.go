@@ -1,0 +1,292 @@
+package server
+
+import (
+	"context"
+	"database/sql"
+	"os"
+	"path/filepath"
+	"time"
+
+	"thole/browser"
+	"thole/browser/chromium"
+	"thole/editor"
+	"thole/editor/overview"
+	"thole/editor/view"
+	"thole/internal/api"
+	"thole/internal/config"
+	"thole/internal/desktop"
+	"thole/internal/events"
+	"thole/internal/git"
+	"thole/internal/identity"
+	"thole/internal/project"
+	"thole/internal/secret"
+	"thole/internal/shellenv"
+	"thole/internal/store"
+	"thole/internal/wake"
+	"thole/internal/watch"
+	"thole/mcp"
+	"thole/server/remote"
+	"thole/session"
+	"thole/session/agent"
+	"thole/session/consent"
+	"thole/session/devserver"
+	"thole/session/review"
+	"thole/session/share"
+	"thole/session/task"
+	"thole/session/task/catalog"
+	"thole/session/trust"
+	"thole/session/worktree"
+	"thole/terminal"
+	"thole/terminal/keeper"
+)
+
+// reconnectGrace is how long after the daemon's start a request waits for a first window.
+// Editors that were already open find a new daemon well within that time.
+const reconnectGrace = time.Second
+
+// parts are the features of the daemon, in the order in which they are built. Each uses only those above it.
+type parts struct {
+	bus      *events.Bus
+	settings *config.File
+	db       *sql.DB
+	watcher  *watch.Watcher
+	configs  *project.Reader
+	login    *shellenv.Login
+	incoming *remote.Incoming
+	desktop  *desktop.Notifier
+
+	sessions *session.Registry
+	panes    *terminal.Panes
+	secrets  *secret.Index
+	comments *review.Comments
+
+	// The windows report through these two to the agents and the hosts, which are built later.
+	sessionShown  chan api.SessionID
+	screenChanged wake.Signal
+	windows       *editor.Windows
+	approvals     *consent.Approvals
+	trust         *trust.Store
+	agents        *agent.Roster
+
+	devServers *devserver.Servers
+	tasks      *task.Tasks
+	shares     *share.Shares
+	browser    *browser.Browser
+	lifecycle  *session.Lifecycle
+
+	hosts    *remote.Hosts
+	overview *overview.Board
+	views    *view.Views
+	tools    *mcp.Endpoint
+}
+
+// build makes the parts and then the route table. The context lasts until the daemon begins to stop.
+func (s *server) build(ctx context.Context) error {
+	for _, step := range []func(context.Context) error{s.buildBasics, s.buildSessions, s.buildUsersAndAgents, s.buildSessionFeatures, s.buildInterfaces} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	s.routes = map[string]route{}
+	for _, r := range s.routeTable() {
+		s.routes[r.method] = r
+	}
+	s.panes.Resume()
+	return nil
+}
+
+func (s *server) buildBasics(ctx context.Context) (err error) {
+	s.bus = &events.Bus{}
+	if s.settings, err = config.Open(s.Folders.ConfigFile()); err != nil {
+		return err
+	}
+	if s.db, err = store.Open(ctx, s.Folders.StoreFile()); err != nil {
+		return err
+	}
+	s.onClose(s.db.Close)
+	if err := s.skipUsedSessionIDs(ctx); err != nil {
+		return err
+	}
+	if s.watcher, err = watch.New(); err != nil {
+		return err
+	}
+	s.onClose(s.watcher.Close)
+	s.configs = &project.Reader{Dir: s.dataFolder("configs")}
+
+	s.login = shellenv.New(ctx, s.Log, s.settings.Get().Shell, s.Home.DesktopEnv())
+	git.UseEnvironment(s.gitEnv)
+	s.goroutines.Go(func() { s.login.Env() }) // Reading it now spares the first call the wait.
+
+	s.incoming = &remote.Incoming{Log: s.Log, Bus: s.bus, Secret: s.isSecret}
+	s.desktop = &desktop.Notifier{Log: s.Log, Also: s.incoming.Notify}
+	s.onClose(s.desktop.Close)
+	return nil
+}
+
+func (s *server) buildSessions(ctx context.Context) (err error) {
+	if s.sessions, err = session.Load(ctx, s.db, s.bus, s.watcher, s.Log); err != nil {
+		return err
+	}
+	s.panes, err = terminal.Open(ctx, terminal.Options{
+		DB: s.db, Events: s.bus, Log: s.Log, DataDir: s.Folders.Data, RuntimeDir: s.Home.Runtime, HomeRoot: s.Home.Root,
+		Daemon:     keeper.Command{Path: s.Program, Argv: []string{s.Program, "--detach"}, Dir: "/", Env: os.Environ()},
+		Scrollback: func() int { return s.settings.Get().Scrollback },
+		LoginEnv:   s.login.Env,
+		SessionAt:  s.sessions.ForDir,
+	})
+	if err != nil {
+		return err
+	}
+	s.onClose(s.panes.Close)
+
+	s.secrets = secret.New(secret.Options{
+		Dir: s.dataFolder("fingerprints"), Settings: s.settings.Get, Includes: catalog.SecretIncludes, Watcher: s.watcher, Log: s.Log,
+	})
+	s.goroutines.Go(func() {
+		for ctx.Err() == nil {
+			s.followSecrets(ctx)
+		}
+	})
+	s.comments = review.New(s.dataFolder(commentsFolder), s.bus)
+	return nil
+}
+
+func (s *server) buildUsersAndAgents(ctx context.Context) (err error) {
+	s.sessionShown = make(chan api.SessionID)
+	s.windows = &editor.Windows{Options: editor.Options{
+		Log: s.Log, Bus: s.bus, Settings: s.settings, BridgeDir: s.dataFolder("editors"), Root: s.Home.Root, Stopping: ctx.Done(),
+		Owner: s.sessions.Owner, Focused: s.focusedClients, Changed: s.screenChanged.Notify,
+		PaneSession: func(id api.PaneID) api.SessionID {
+			pane, _ := s.panes.Get(id)
+			return pane.SessionID
+		},
+		Look: func(id api.PaneID) { _, _ = s.panes.Seen(ctx, api.PaneTarget{Pane: id}) }, // The pane may have ended.
+		Opened: func(id api.SessionID) {
+			select {
+			case s.sessionShown <- id:
+			case <-ctx.Done():
+			}
+		},
+	}}
+	s.windows.LoadBridges()
+
+	settled, cancel := context.WithTimeout(ctx, reconnectGrace)
+	s.onClose(func() error { cancel(); return nil })
+	s.approvals = consent.New(consent.Options{
+		DB: s.db, Bus: s.bus, Session: s.sessions.Get, Recheck: s.requireUnmoved, After: s.After, Settled: settled.Done(),
+		Alert: func(session api.Session, r api.Request) { s.alert(session, r.Title, ": "+r.Details[0]) },
+	})
+
+	for _, table := range []string{"trust", "consent"} {
+		if err := identity.BindProjects(ctx, s.db, table); err != nil {
+			return err
+		}
+	}
+	s.trust = &trust.Store{DB: s.db, Bus: s.bus, Confirm: s.approvals.Confirm, Sessions: s.sessions.All, Locate: s.sessions.ForDir}
+	git.UseTrust(s.trust.Holds)
+
+	s.agents, err = agent.Open(ctx, agent.Options{
+		DB: s.db, Bus: s.bus, Log: s.Log, Panes: s.panes, Thole: s.thole(), Sessions: s.sessions, Env: s.envFor,
+		Alert: func(id api.SessionID, message string) {
+			if session, open := s.sessions.Get(id); open {
+				s.alert(session, message, "")
+			}
+		},
+	})
+	if err != nil {
+		return err
+	}
+	s.onClose(s.agents.Close)
+	s.goroutines.Go(func() { s.reviveShownSessions(ctx) })
+	return nil
+}
+
+func (s *server) buildSessionFeatures(ctx context.Context) (err error) {
+	s.devServers, err = devserver.Open(ctx, devserver.Options{
+		DB: s.db, Bus: s.bus, Log: s.Log, Panes: s.panes, Watcher: s.watcher, Reader: s.configs,
+		Root: s.dataFolder(serversFolder), Env: s.envFor, Trusted: s.trustedSession, Session: s.sessions.Get,
+	})
+	if err != nil {
+		return err
+	}
+	s.onClose(s.devServers.Close)
+
+	s.tasks, err = task.Open(ctx, task.Options{
+		DB: s.db, Events: s.bus, Log: s.Log, OutputDir: s.dataFolder("runs"), FollowDir: filepath.Join(s.Home.Runtime, "runs"),
+		Panes: s.panes, Configs: s.configs, Watcher: s.watcher, Trust: s.trust, Approvals: s.approvals,
+		Env: s.envFor, Secret: s.isSecret, Masker: s.secrets.For, Prompt: s.promptAgent,
+	})
+	if err != nil {
+		return err
+	}
+	s.onClose(s.tasks.Close)
+
+	s.shares = &share.Shares{
+		DB: s.db, Bus: s.bus, Log: s.Log, Root: s.dataFolder(sharesFolder), Secret: s.isSecret, Keep: s.retention,
+		Show: s.windows.Show, Notify: s.desktop.Notify, Session: s.sessions.Get,
+	}
+	s.onClose(s.shares.Close)
+	s.goroutines.Go(func() { s.shares.Run(ctx) })
+
+	s.browser = browser.New(browser.Options{
+		Dir: s.dataFolder(browserFolder), Log: s.Log, Publish: s.bus.Publish,
+		Secret: s.isSecret, Address: s.devServers.Address, Files: s.shares.Dir,
+		Settings: func() chromium.Settings {
+			set := s.settings.Get().Browser
+			return chromium.Settings{Program: set.Program, Visible: set.Visible, Env: s.login.Env()}
+		},
+		IsOpen: func(id api.SessionID) bool { _, open := s.sessions.Get(id); return open },
+		Share: func(ctx context.Context, call api.Call, path string) error {
+			_, err := s.shares.Share(ctx, call, api.ShareParams{Path: path})
+			return err
+		},
+	})
+	s.onClose(func() error { s.browser.Close(); return nil })
+
+	// The lifecycle comes last, because closing a session involves every part above.
+	s.lifecycle, err = session.NewLifecycle(ctx, session.Parts{
+		DB: s.db, Bus: s.bus, Log: s.Log, Sessions: s.sessions, Panes: s.panes, Secrets: s.secrets, Comments: s.comments,
+		Editors: s.windows, Approvals: s.approvals, Trust: s.trust, Agents: s.agents, DevServers: s.devServers, Tasks: s.tasks, Browser: s.browser,
+		Worktrees: worktree.New(s.db, s.dataFolder(trashFolder)), Retention: s.retention, Env: s.envFor, Notify: s.desktop.Notify,
+		Root: func() string { return s.settings.Get().WorktreesIn(s.Folders.Data) },
+	})
+	if err != nil {
+		return err
+	}
+	s.onClose(s.lifecycle.Close)
+	return nil
+}
+
+func (s *server) buildInterfaces(ctx context.Context) (err error) {
+	s.hosts, err = remote.Open(ctx, remote.Options{
+		DB: s.db, Log: s.Log, Program: s.Program, Files: s.dataFolder("hosts"), Env: s.login.Env, Keep: s.retention,
+		Screen: s.windows.ScreenFor, ScreenChanged: &s.screenChanged, Show: s.windows.ShowFromHost, Notify: s.desktop.NotifyHere,
+	})
+	if err != nil {
+		return err
+	}
+	s.onClose(s.hosts.Close)
+
+	s.overview = overview.New(overview.Sources{
+		Bus: s.bus, Sessions: s.sessions.All, Owner: s.sessions.Holder, Trust: s.trust.Of,
+		Changes: s.lifecycle.Changes, Servers: s.devServers.Of, Comments: s.comments.Of,
+		Tabs: func(session api.Session) []api.Tab { return s.tabs(session, nil) },
+	})
+	s.goroutines.Go(func() { s.overview.Run(ctx) })
+
+	s.views = view.New(s.dispatchForView, time.Now)
+	s.tools = mcp.New(s.Log, s.agents.Listed)
+	return nil
+}
+
+func (s *server) dataFolder(name string) string { return filepath.Join(s.Folders.Data, name) }
+
+// thole returns the path of the command line program.
+func (s *server) thole() string { return filepath.Join(filepath.Dir(s.Program), "thole") }
+
+// isSecret and retention read the settings at each call, because the user may change them at any time.
+func (s *server) isSecret(paths ...string) bool { return s.settings.Get().IsSecret(paths...) }
+
+func (s *server) retention() time.Duration {
+	return time.Duration(s.settings.Get().TrashDays) * 24 * time.Hour
+}
