@@ -17,10 +17,12 @@ import (
 // Version 1.1.24 of creack/pty gives the kernel the address of a variable on the stack. If the stack moves just
 // then, the library fails or opens /dev/pts/0, which is another terminal. So OpenPTY checks the result and tries
 // again. The library's pull request 215 mends this, but is not in a release yet.
-func OpenPTY(size api.Size) (master, slave *os.File, err error) {
+func OpenPTY(size api.Size) (master, slave *os.File, err error) { return openWith(pty.Open, size) }
+
+func openWith(open func() (master, slave *os.File, err error), size api.Size) (master, slave *os.File, err error) {
 	const attempts = 5
 	for range attempts {
-		master, slave, err = openPair(pty.Open)
+		master, slave, err = openPair(open)
 		if err == nil {
 			Resize(int(master.Fd()), size)
 			return master, slave, nil

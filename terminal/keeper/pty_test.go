@@ -2,8 +2,11 @@ package keeper
 
 import (
 	"os"
+	"runtime/debug"
+	"sync"
 	"testing"
 
+	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 
 	"thole/internal/api"
@@ -21,43 +24,58 @@ func newPTY(t *testing.T) (master, slave *os.File) {
 	return master, slave
 }
 
-// atDepth calls f with n frames below it.
-func atDepth(n int, f func()) {
-	if n == 0 {
-		f()
-		return
+// growStack uses n frames of the stack, which the garbage collector then gives back by moving the stack.
+func growStack(n int) {
+	if n > 0 {
+		growStack(n - 1)
 	}
-	atDepth(n-1, f)
 }
 
-// At one depth or another the goroutine's stack has to grow, and so moves, within each step of OpenPTY.
-func TestBothSidesAreOfOneTerminalWhereverTheStackMoves(t *testing.T) {
+func TestBothSidesAreOfOneTerminalWhileStacksMove(t *testing.T) {
 	newPTY(t) // If /dev/pts/0 is free, this takes it, so that there is a wrong terminal to open.
-	for depth := range 1000 {
-		done := make(chan struct{})
-		go atDepth(depth, func() {
-			defer close(done)
-			master, slave, err := OpenPTY(api.Size{Cols: depth + 1, Rows: 24})
-			if err != nil {
-				t.Error(err)
-				return
-			}
-			defer master.Close()
-			defer slave.Close()
-			want := unix.Winsize{Col: uint16(depth + 1), Row: 24}
-			if size, err := unix.IoctlGetWinsize(int(slave.Fd()), unix.TIOCGWINSZ); err != nil || *size != want {
-				t.Errorf("at depth %d, %s has the size %+v: %v", depth, slave.Name(), size, err)
+	defer debug.SetGCPercent(debug.SetGCPercent(0))
+	var openers sync.WaitGroup
+	for range 8 {
+		openers.Go(func() {
+			for i := range 500 {
+				growStack(1000)
+				master, slave, err := OpenPTY(api.Size{Cols: i + 1, Rows: 24})
+				if err != nil {
+					t.Error(err)
+					return
+				}
+				want := unix.Winsize{Col: uint16(i + 1), Row: 24}
+				if size, err := unix.IoctlGetWinsize(int(slave.Fd()), unix.TIOCGWINSZ); err != nil || *size != want {
+					t.Errorf("%s has the size %+v, want %+v: %v", slave.Name(), size, want, err)
+				}
+				slave.Close()
+				master.Close()
 			}
 		})
-		<-done
 	}
+	openers.Wait()
 }
 
-func TestTheSlaveOfAnotherTerminalIsRefusedAndLeftAlone(t *testing.T) {
-	master, _ := newPTY(t)
+// The library's fault is too rare for the test above to meet on every run, so this one plays both of its forms.
+func TestOpeningIsRepeatedAfterAFailureAndAfterAWrongSlave(t *testing.T) {
+	firstMaster, _ := newPTY(t)
 	otherMaster, otherSlave := newPTY(t)
-	if _, _, err := openPair(func() (*os.File, *os.File, error) { return master, otherSlave, nil }); err == nil {
-		t.Error("the sides of two terminals were taken for a pair")
+	calls := 0
+	master, slave, err := openWith(func() (*os.File, *os.File, error) {
+		calls++
+		switch calls {
+		case 1:
+			return nil, nil, unix.EIO
+		case 2:
+			return firstMaster, otherSlave, nil
+		}
+		return pty.Open()
+	}, api.Size{Cols: 100, Rows: 30})
+	must(t, err)
+	defer master.Close()
+	defer slave.Close()
+	if size, err := unix.IoctlGetWinsize(int(slave.Fd()), unix.TIOCGWINSZ); err != nil || *size != (unix.Winsize{Col: 100, Row: 30}) {
+		t.Errorf("the slave has the size %+v: %v", size, err)
 	}
 	if size, err := unix.IoctlGetWinsize(int(otherMaster.Fd()), unix.TIOCGWINSZ); err != nil || *size != (unix.Winsize{Col: 80, Row: 24}) {
 		t.Errorf("the other terminal now has the size %+v: %v", size, err)
