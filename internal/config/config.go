@@ -1,4 +1,4 @@
-// Package config owns the user's settings, config.toml.
+// Package config reads and checks the user's settings, config.toml.
 package config
 
 import (
@@ -57,7 +57,7 @@ func Load(path string) (Settings, error) {
 	return s, nil
 }
 
-// A File gives the settings as they now are. After a mistake the last good ones stay in force.
+// A File gives the current settings. While the file has a mistake, the last valid settings stay in force.
 type File struct {
 	path string
 
@@ -67,7 +67,7 @@ type File struct {
 	problem  error
 }
 
-// Open reads the settings for the first time, when there are no good ones to fall back on.
+// Open reads the settings for the first time, so a mistake in them is an error.
 func Open(path string) (*File, error) {
 	stamp := StampOf(path)
 	settings, err := Load(path)
@@ -80,22 +80,22 @@ func (f *File) Get() Settings {
 	return settings
 }
 
-// Check is [File.Get], with the mistake that keeps the file from being in force, if any.
+// Check returns the settings in force and, if the file cannot be used, the mistake in it.
 func (f *File) Check() (Settings, error) {
 	stamp := StampOf(f.path)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if stamp != f.read {
-		var settings Settings
-		if settings, f.problem = Load(f.path); f.problem == nil {
+		settings, err := Load(f.path)
+		if err == nil {
 			f.settings = settings
 		}
-		f.read = stamp
+		f.read, f.problem = stamp, err
 	}
 	return f.settings, f.problem
 }
 
-// A Stamp changes when its file does. That of a missing file is zero.
+// A Stamp changes when its file does. A missing file has the zero stamp.
 type Stamp struct{ size, modified int64 }
 
 // StampOf returns the stamp of the file at path.

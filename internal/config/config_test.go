@@ -11,7 +11,7 @@ func TestTheManualListsEachSecretPattern(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for pattern := range strings.FieldsSeq(secretFiles) {
+	for _, pattern := range defaultSecretFiles {
 		if !strings.Contains(string(manual), "`"+pattern+"`") {
 			t.Errorf("docs/settings.md lacks %s", pattern)
 		}

@@ -9,7 +9,7 @@ import (
 // maxLinks is how many symbolic links a path may lead through, as in Linux.
 const maxLinks = 40
 
-// namesOf returns an absolute path, and what it becomes as each symbolic link in it is followed.
+// namesOf returns every name of an absolute path: the path itself, and the path after each symbolic link in it is followed.
 func namesOf(path string) []string {
 	names := []string{path}
 	resolved, rest := "/", path

@@ -7,28 +7,26 @@ import (
 	"strings"
 )
 
-// secretFiles are the patterns that secret_files adds to.
-const secretFiles = `.env* *.env *.tfvars *.tfvars.json *.tfstate *.tfstate.backup .dev.vars
+// defaultSecretFiles are the patterns that secret_files adds to.
+var defaultSecretFiles = strings.Fields(`.env* *.env *.tfvars *.tfvars.json *.tfstate *.tfstate.backup .dev.vars
 	id_rsa id_dsa id_ecdsa* id_ed25519* .ssh/* .gnupg/* *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx
 	.netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials .git/config credentials credentials.json .credentials.json
 	credentials.toml secrets.json secrets.toml secrets.yaml secrets.yml client_secret*.json service-account*.json
-	.docker/config.json .kube/config .codex/auth.json gh/hosts.yml run*/daemon.json`
+	.docker/config.json .kube/config .codex/auth.json gh/hosts.yml run*/daemon.json`)
 
-var defaultSecretFiles = strings.Fields(secretFiles)
-
-// IsSecret reports whether no tool may give the text of a file. Pass the absolute path that it was asked for
-// by, and any other that it has. Every name on the way through its symbolic links can make it secret.
+// IsSecret reports whether a file's text must be kept from agents. Pass the absolute path that the caller
+// gave, and any other path of the file. The file is secret if any name along its symbolic links is.
 func (s Settings) IsSecret(paths ...string) bool {
 	return slices.ContainsFunc(slices.Compact(slices.Clone(paths)), func(path string) bool {
 		return slices.ContainsFunc(namesOf(path), s.NamesSecret)
 	})
 }
 
-// NamesSecret reports whether a path is that of a secret file, without following links. It matches each
-// pattern, in any case, against as many of the path's last parts as the pattern has.
+// NamesSecret reports whether a path is that of a secret file, without following links. Each pattern is
+// compared with the end of the path, ignoring case.
 func (s Settings) NamesSecret(file string) bool {
 	file = strings.ToLower(path.Clean(file))
-	if secret, decided := s.ownPatternsSay(file); decided {
+	if secret, decided := s.matchUserPatterns(file); decided {
 		return secret
 	}
 	return slices.ContainsFunc(defaultSecretFiles, func(pattern string) bool { return endMatches(pattern, file) })
@@ -36,12 +34,12 @@ func (s Settings) NamesSecret(file string) bool {
 
 // Exempts reports whether the user has said with a ! pattern that a file is not secret.
 func (s Settings) Exempts(file string) bool {
-	secret, decided := s.ownPatternsSay(strings.ToLower(path.Clean(file)))
+	secret, decided := s.matchUserPatterns(strings.ToLower(path.Clean(file)))
 	return decided && !secret
 }
 
-// ownPatternsSay goes by the last of the user's patterns that matches, if any does.
-func (s Settings) ownPatternsSay(file string) (secret, decided bool) {
+// matchUserPatterns returns what the last matching pattern of secret_files says. decided is false if none matches.
+func (s Settings) matchUserPatterns(file string) (secret, decided bool) {
 	for _, pattern := range slices.Backward(s.SecretFiles) {
 		if pattern, exempt := strings.CutPrefix(pattern, "!"); endMatches(strings.ToLower(pattern), file) {
 			return !exempt, true
@@ -59,7 +57,7 @@ func endMatches(pattern, file string) bool {
 		}
 		return false
 	}
-	// Most files differ in their last letters, which matters in a search of a whole repository.
+	// This quick test rules out most files, which matters when a whole repository is searched.
 	if !strings.HasSuffix(file, literalEnd(pattern)) {
 		return false
 	}
@@ -67,7 +65,7 @@ func endMatches(pattern, file string) bool {
 	for range strings.Count(pattern, "/") + 1 {
 		start = strings.LastIndexByte(file[:max(start, 0)], '/')
 	}
-	matched, _ := path.Match(pattern, file[start+1:]) // checkSecretPatterns has seen it.
+	matched, _ := path.Match(pattern, file[start+1:]) // checkSecretPatterns has rejected bad patterns.
 	return matched
 }
 

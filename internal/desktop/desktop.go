@@ -1,4 +1,4 @@
-// Package desktop owns notifications on the user's desktop.
+// Package desktop shows notifications on the user's desktop.
 package desktop
 
 import (
@@ -19,12 +19,12 @@ const (
 // A Notifier shows notifications without making anyone wait for the desktop.
 type Notifier struct {
 	Log *slog.Logger
-	// Also, if set, is given what Notify is, for a user who sits at another machine.
+	// Also, if set, gets a copy of each notification, for a user who sits at another machine.
 	Also  func(title, body string)
 	tasks sync.WaitGroup
 }
 
-// Notify shows title and body as plain text. Where there is no desktop it only logs that.
+// Notify shows title and body as plain text. If there is no desktop, it logs the failure.
 func (n *Notifier) Notify(title, body string) {
 	n.NotifyHere(title, body)
 	if n.Also != nil {

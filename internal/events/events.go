@@ -17,7 +17,7 @@ type Bus struct {
 	subscribers map[chan api.Event]struct{}
 }
 
-// Publish stamps and sends e. It never blocks, so it may be called with a lock held.
+// Publish sets the time of e and sends it. It never blocks, so it may be called with a lock held.
 func (b *Bus) Publish(e api.Event) {
 	e.Time = time.Now()
 	b.mu.Lock()

@@ -1,5 +1,5 @@
-// Package frame owns the two ways in which JSON messages are told apart on a stream. Unlike the
-// JSON-RPC library's, its readers have a limit, which they check before they allocate.
+// Package frame splits a stream into JSON messages, by lines or by headers. Unlike the readers of the
+// JSON-RPC library, these check a size limit before they allocate.
 package frame
 
 import (
@@ -27,10 +27,10 @@ type Framing interface {
 	Wrap(message []byte) []byte
 }
 
-// Lines is one message a line.
+// Lines is the framing with one message on each line.
 type Lines struct{}
 
-// Read implements [Framing]. It passes over blank lines.
+// Read implements [Framing]. It skips blank lines.
 func (Lines) Read(r *bufio.Reader, limit int) ([]byte, error) {
 	var line []byte
 	for {
@@ -42,7 +42,8 @@ func (Lines) Read(r *bufio.Reader, limit int) ([]byte, error) {
 		if errors.Is(err, bufio.ErrBufferFull) {
 			continue
 		}
-		if line = bytes.TrimSpace(line); len(line) > 0 && (err == nil || errors.Is(err, io.EOF)) {
+		line = bytes.TrimSpace(line)
+		if len(line) > 0 && (err == nil || errors.Is(err, io.EOF)) {
 			return line, nil
 		}
 		if err != nil {
@@ -70,7 +71,8 @@ func (Headers) Read(r *bufio.Reader, limit int) ([]byte, error) {
 		}
 		name, value, _ := bytes.Cut(line, []byte(":"))
 		if bytes.EqualFold(name, []byte("Content-Length")) {
-			if length, err = strconv.Atoi(string(bytes.TrimSpace(value))); err != nil {
+			length, err = strconv.Atoi(string(bytes.TrimSpace(value)))
+			if err != nil {
 				return nil, fmt.Errorf("reading Content-Length: %w", err)
 			}
 		}

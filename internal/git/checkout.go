@@ -5,11 +5,13 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
+	"thole/internal/files"
 	"thole/internal/paths"
 )
 
-// A Checkout is a working tree and where git keeps its records. All three are real paths.
+// A Checkout is a working tree and the folders where git keeps its records. All three paths are real.
 type Checkout struct {
 	Top string
 	// GitDir holds this checkout's HEAD and index.
@@ -39,25 +41,32 @@ func At(dir string) (Checkout, bool) {
 	if err != nil {
 		return Checkout{}, false
 	}
-	if !info.IsDir() {
+	if info.IsDir() {
+		gitDir = follow(dir, ".git")
+	} else {
 		gitDir = follow(dir, strings.TrimPrefix(ReadLine(gitDir), "gitdir: "))
-	} else if gitDir, err = filepath.EvalSymlinks(gitDir); err != nil {
+	}
+	if gitDir == "" || !files.Exists(gitDir, "HEAD") {
 		return Checkout{}, false
 	}
-	if _, err := os.Lstat(filepath.Join(gitDir, "HEAD")); gitDir == "" || err != nil {
-		return Checkout{}, false
-	}
-	c := Checkout{Top: dir, GitDir: gitDir, CommonDir: gitDir}
-	if common := follow(gitDir, ReadLine(gitDir, "commondir")); common != "" {
-		c.CommonDir = common
-	}
-	return c, true
+	common := follow(gitDir, ReadLine(gitDir, "commondir"))
+	return Checkout{Top: dir, GitDir: gitDir, CommonDir: cmp.Or(common, gitDir)}, true
 }
 
 // Linked reports whether the checkout was made by `git worktree add`.
 func (c Checkout) Linked() bool { return c.GitDir != c.CommonDir }
 
-// CopyOf returns the other worktree to which a linked one's admin folder belongs, if there is one.
+// Added returns when `git worktree add` made the checkout, or the zero time for a main checkout.
+func (c Checkout) Added() time.Time {
+	// Git writes this file once. A move or a repair of the worktree leaves it alone.
+	info, err := os.Stat(filepath.Join(c.GitDir, "commondir"))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// CopyOf detects a linked worktree that was copied. If its GitDir belongs to another worktree, CopyOf returns that one.
 func (c Checkout) CopyOf() string {
 	owner := RecordedTop(c.GitDir)
 	theirs, err := os.Lstat(filepath.Join(owner, ".git"))
@@ -67,7 +76,7 @@ func (c Checkout) CopyOf() string {
 	return owner
 }
 
-// RecordedTop returns the directory that a worktree's admin folder says it belongs to.
+// RecordedTop returns the directory of the worktree, as its GitDir records it.
 func RecordedTop(gitDir string) string {
 	dotGit := ReadLine(gitDir, "gitdir")
 	if dotGit == "" {
@@ -77,8 +86,8 @@ func RecordedTop(gitDir string) string {
 	return cmp.Or(follow(gitDir, filepath.Dir(dotGit)), filepath.Dir(dotGit))
 }
 
-// ProjectDir returns the main checkout, or the repository itself if that is bare or kept apart. Any
-// folder can claim a repository, and would get its trust, so the repository must record the worktree too.
+// ProjectDir returns the main checkout, or the repository itself if that is bare or lies elsewhere.
+// Any folder can point at a repository and would then share its trust, so the repository must point back.
 func (c Checkout) ProjectDir() string {
 	switch {
 	case filepath.Dir(c.GitDir) != filepath.Join(c.CommonDir, "worktrees") || c.CopyOf() != "":
@@ -97,12 +106,11 @@ func ReadLine(path ...string) string {
 	return strings.TrimSuffix(line, "\r")
 }
 
-// follow resolves a path that git stored in base. It returns "" if that leads nowhere.
+// follow returns the real path for one that git stored relative to base, or "" if it does not exist.
 func follow(base, path string) string {
 	if path == "" {
 		return ""
 	}
-	path = paths.Abs(base, path)
-	resolved, _ := filepath.EvalSymlinks(path)
+	resolved, _ := filepath.EvalSymlinks(paths.Abs(base, path))
 	return resolved
 }

@@ -5,17 +5,17 @@ import (
 	"os/exec"
 	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 
 	"thole/internal/home"
+	"thole/internal/shellenv"
 )
 
-// userEnv belongs to the process, like the environment that it stands in for.
+// userEnv is global because it replaces the process's environment, which is global too.
 var userEnv atomic.Pointer[func() []string]
 
-// UseEnvironment has every git of this process found and run with the environment that env returns,
-// instead of the process's own. A command waits for env.
+// UseEnvironment makes this process find and run git with the environment that env returns,
+// instead of its own. Each command waits until env has returned.
 func UseEnvironment(env func() []string) { userEnv.Store(&env) }
 
 // misleading are the variables that would point git at another repository, index or history than the
@@ -32,14 +32,11 @@ func environment() []string {
 	if chosen := userEnv.Load(); chosen != nil {
 		source = *chosen
 	}
-	env := slices.DeleteFunc(source(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(misleading, name)
-	})
+	env := shellenv.Without(source(), misleading...)
 	return append(env, "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C")
 }
 
-// Configure gives a [Command] settings as KEY, VALUE pairs, after those that its environment has.
+// Configure adds settings, given as KEY, VALUE pairs, to a [Command]. They override those in its environment.
 func Configure(cmd *exec.Cmd, pairs ...string) {
 	count, _ := strconv.Atoi(home.Getenv(cmd.Env, "GIT_CONFIG_COUNT")) // It is seldom set.
 	for pair := range slices.Chunk(pairs, 2) {

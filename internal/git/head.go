@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Reftable reports whether the references are in tables, where only git can read them.
+// Reftable reports whether the repository stores its references in the reftable format, which only git can read.
 func (c Checkout) Reftable() bool { return ReadLine(c.GitDir, "HEAD") == "ref: "+Heads+".invalid" }
 
 // Head returns "ref: " and the full name of the branch that is checked out, or else the commit's id.
@@ -15,7 +15,7 @@ func (c Checkout) Head() string {
 	if !c.Reftable() {
 		return ReadLine(c.GitDir, "HEAD")
 	}
-	// What git cannot read names nothing, like a file that is not there.
+	// If git fails, the result is empty, as it is for a missing HEAD file.
 	if ref, _ := Run(context.Background(), c.GitDir, "--git-dir=.", "symbolic-ref", "--quiet", "HEAD"); ref != "" {
 		return "ref: " + ref
 	}
@@ -48,7 +48,7 @@ func (c Checkout) Commit(ctx context.Context) string {
 		id = ReadLine(c.CommonDir, ref)
 	}
 	if len(id) < 40 || strings.Trim(id, "0123456789abcdef") != "" {
-		id, _ = Run(ctx, c.Top, "rev-parse", "--quiet", "--verify", "HEAD") // It fails only where there is none.
+		id, _ = Run(ctx, c.Top, "rev-parse", "--quiet", "--verify", "HEAD") // It fails only if there is no commit.
 	}
 	return id
 }

@@ -8,7 +8,7 @@ import (
 // Heads is the prefix of a local branch's full name.
 const Heads = "refs/heads/"
 
-// A Ref is where a reference points.
+// A Ref says where a reference points.
 type Ref struct {
 	ID string
 	// Target is the full name of the reference that a symbolic one stands for.
@@ -18,7 +18,7 @@ type Ref struct {
 // Refs holds references by their full names.
 type Refs map[string]Ref
 
-// ReadRefs returns the local and remote branches, and the references of dir's worktree alone. Any
+// ReadRefs returns the local and remote branches, and the references private to dir's worktree.
 // env is added to git's environment.
 func ReadRefs(ctx context.Context, dir string, env ...string) (Refs, error) {
 	cmd := Command(ctx, dir, "for-each-ref", "--format=%(refname) %(objectname) %(symref)",
@@ -35,7 +35,8 @@ func ReadRefs(ctx context.Context, dir string, env ...string) (Refs, error) {
 }
 
 // Default returns the full names under which the default branch exists: on the remotes origin and
-// upstream, then locally. It is the one that such a remote's HEAD names, or else has a usual name.
+// upstream, then locally. The default branch is the one that a remote's HEAD names, or else
+// the first that has a usual name such as main.
 func (r Refs) Default() []string {
 	places := []string{"refs/remotes/origin/", "refs/remotes/upstream/", Heads}
 	var names []string

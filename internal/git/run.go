@@ -1,5 +1,5 @@
-// Package git owns running the user's git, and reading the few files of a checkout that are needed
-// too often to start a process for.
+// Package git runs the user's git. It reads a few of a checkout's files directly, because they are needed
+// too often to start a process each time.
 package git
 
 import (
@@ -14,7 +14,7 @@ import (
 	"thole/internal/shellenv"
 )
 
-// Command prepares git to run in dir. It never prompts, takes no lock that it can do without, and
+// Command prepares git to run in dir. It never prompts, takes no optional locks, and
 // starts no file monitor that the repository names. In an untrusted project it runs none of the
 // repository's other commands or hooks either.
 func Command(ctx context.Context, dir string, args ...string) *exec.Cmd {
@@ -24,7 +24,7 @@ func Command(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	return command(ctx, dir, args...)
 }
 
-// Command is [Command] for a checkout that git is not left to search for.
+// Command is like [Command], but it tells git which checkout to use instead of letting it search.
 func (c Checkout) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := c.commandIn(ctx, c.Top, args)
 	cmd.Env = append(cmd.Env, "GIT_DIR="+c.GitDir, "GIT_WORK_TREE="+c.Top)
@@ -52,7 +52,7 @@ func Run(ctx context.Context, dir string, args ...string) (string, error) {
 	return Output(Command(ctx, dir, args...))
 }
 
-// Output runs a [Command] and returns what it printed, less the last newline. An error quotes git.
+// Output runs a [Command] and returns what it printed, without the last newline. An error includes git's message.
 func Output(cmd *exec.Cmd) (string, error) {
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+
+	"thole/internal/files"
 )
 
 // A repository that came in an archive brings its own config and hooks. This file keeps git from
@@ -18,13 +20,13 @@ import (
 
 var isTrusted atomic.Pointer[func(ctx context.Context, projectDir string) bool]
 
-// UseTrust has every git of this process ask trusted whether a project's own commands may run.
+// UseTrust sets the function that decides, for this whole process, whether a project's own commands may run.
 func UseTrust(trusted func(ctx context.Context, projectDir string) bool) { isTrusted.Store(&trusted) }
 
 type trustKey struct{}
 
-// WithTrust returns a context in which a repository's own commands run, or do not, whatever the
-// trust of its project.
+// WithTrust returns a context that overrides the project's trust: trusted alone decides whether the
+// repository's own commands run.
 func WithTrust(ctx context.Context, trusted bool) context.Context {
 	return context.WithValue(ctx, trustKey{}, trusted)
 }
@@ -49,7 +51,7 @@ func repositoryAt(dir string) (Checkout, bool) {
 		if common := follow(dir, ReadLine(dir, "commondir")); common != "" {
 			return Checkout{Top: dir, GitDir: dir, CommonDir: common}, true
 		}
-		if _, err := os.Stat(filepath.Join(dir, "objects")); err == nil {
+		if files.Reachable(dir, "objects") {
 			return Checkout{Top: dir, GitDir: dir, CommonDir: dir}, true
 		}
 	}
@@ -57,7 +59,7 @@ func repositoryAt(dir string) (Checkout, bool) {
 }
 
 var (
-	// suspectWords spares most repositories a process: a config without any has none of the keys below.
+	// suspectWords saves running git for most repositories: a config without these words has none of the keys below.
 	suspectWords = regexp.MustCompile(`(?i)include|filter|driver|command|textconv|external|helper|askpass|proxy|uploadpack|vcs|allow|` +
 		`customtransfer|clean|smudge|program|alias|hook`)
 	filterKey = regexp.MustCompile(`^(filter\..*)\.(clean|smudge|process)$`)
@@ -71,7 +73,7 @@ var (
 )
 
 // restrict keeps a command from running what the repository's own config and hooks name. The user's
-// settings take their place. If it writes a checkout, it fails at a file that needs such a filter.
+// settings take their place. A command that writes a checkout fails at the first file that needs a disabled filter.
 func (c Checkout) restrict(ctx context.Context, cmd *exec.Cmd, writesCheckout bool) error {
 	Configure(cmd, "core.hooksPath", os.DevNull)
 	own, err := c.ownCommands(ctx)

@@ -1,8 +1,8 @@
-// Package identity tells one folder from another that later has the same path. An identity survives a
-// rename and a reboot, and no clone, copy or archive can bring it along.
+// Package identity tells a folder apart from a later folder at the same path. An identity survives a
+// rename and a reboot, and no clone, copy or archive has the same one.
 //
-// It is the folder's inode number with its birth time, or else its file handle. An inode number alone
-// is given out again after a deletion, and a device number can change at boot.
+// The identity is the folder's inode number and birth time, or else its file handle. An inode number alone
+// would not do, because it is reused after a deletion. Nor would a device number, which can change at boot.
 package identity
 
 import (
@@ -15,12 +15,14 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"thole/internal/files"
 )
 
 // An ID is a folder's identity, as text that can be stored. No folder has the empty one.
 type ID string
 
-// marker is a file that stands in for the identity on a filesystem that keeps none.
+// marker is a file that stands in for the identity on a filesystem that offers no stable one.
 const marker = ".thole-id"
 
 // Of returns the identity of the folder at dir, and changes nothing. It returns "" if the folder is
@@ -50,17 +52,17 @@ func Assign(dir string) (ID, error) {
 	return id, nil
 }
 
-func born(inode uint64, seconds, nanoseconds int64) ID {
+func fromBirthTime(inode uint64, seconds, nanoseconds int64) ID {
 	return ID(fmt.Sprintf("born:%d:%d.%09d", inode, seconds, nanoseconds))
 }
 
-// markerPath keeps a new marker out of a checkout's files. A linked worktree's .git file serves as one.
+// markerPath returns where a folder's marker is or belongs. In a checkout, a new marker goes into .git.
+// In a linked worktree, the .git file itself serves as the marker.
 func markerPath(dir string) string {
 	plain, dotGit := filepath.Join(dir, marker), filepath.Join(dir, ".git")
-	_, unmarked := os.Lstat(plain)
 	info, err := os.Stat(dotGit)
 	switch {
-	case unmarked == nil || err != nil:
+	case files.Exists(plain) || err != nil:
 		return plain
 	case info.IsDir():
 		return filepath.Join(dotGit, marker)
@@ -69,7 +71,7 @@ func markerPath(dir string) string {
 	}
 }
 
-// marked reads the identity that [mark] gave. A stranger cannot guess the marker's text, and a copy
+// marked returns the identity that the marker gives a folder. A stranger cannot guess the marker's text, and a copy
 // of the marker has a later change time, which no program can set.
 func marked(dir string) ID {
 	path := markerPath(dir)

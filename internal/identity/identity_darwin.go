@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// native returns the identity that the filesystem keeps, or [errors.ErrUnsupported]. A program can set
-// a birth time here, so only the filesystems that do not reuse inode numbers count.
+// native returns the identity that the filesystem keeps, or [errors.ErrUnsupported]. On macOS a program
+// can set a birth time, so only the filesystems that never reuse inode numbers are supported.
 func native(dir string) (ID, error) {
 	var filesystem unix.Statfs_t
 	if err := unix.Statfs(dir, &filesystem); err != nil {
@@ -20,7 +20,7 @@ func native(dir string) (ID, error) {
 	if err := unix.Stat(dir, &stat); err != nil {
 		return "", err
 	}
-	return born(stat.Ino, stat.Btim.Sec, stat.Btim.Nsec), nil
+	return fromBirthTime(stat.Ino, stat.Btim.Sec, stat.Btim.Nsec), nil
 }
 
 // makeLasting has nothing to do, since macOS has no overlay filesystem.

@@ -44,8 +44,8 @@ func IsReal(path string) bool {
 	return err == nil && resolved == path
 }
 
-// FindProject looks for a project that was last seen at dir: there, where a link there leads, and
-// under another name in the same parent folder.
+// FindProject looks for a project that was last seen at dir. It tries dir itself, following any symbolic
+// link, and then the other folders in the same parent.
 func (id ID) FindProject(dir string) (string, bool) {
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil && id.IsProject(resolved) {
 		return resolved, true
@@ -66,10 +66,10 @@ func (id ID) folder() ID {
 	return ID(folder)
 }
 
-// missing begins what is stored for a project that was not there to be identified.
+// missing is the prefix of the identity stored for a project whose folder was gone.
 const missing = "missing:"
 
-// Difference says why what is now at dir is not the project with this identity.
+// Difference explains why the folder now at dir is not the project with this identity.
 func (id ID) Difference(dir string) string {
 	now := OfProject(dir)
 	switch {
@@ -88,8 +88,8 @@ func (id ID) Difference(dir string) string {
 	}
 }
 
-// BindProjects fills in the project_id of the rows that a release without identities stored in a
-// table. A project that is missing now gets an identity that no later folder has.
+// BindProjects fills in project_id for the table's rows from older releases, which stored no
+// identities. A project that is missing now gets an identity that no later folder has.
 func BindProjects(ctx context.Context, db *sql.DB, table string) error {
 	dirs, err := store.Column[string](ctx, db, `SELECT DISTINCT project_dir FROM `+table+` WHERE project_id IS NULL`)
 	if err == nil && len(dirs) > 0 {

@@ -6,7 +6,7 @@ import (
 	"os"
 )
 
-// Lives reports whether this very process still runs.
+// Lives reports whether the process still runs. A later process with the same pid does not count.
 func (p Process) Lives() bool {
 	now, err := Get(p.PID)
 	return err == nil && !now.zombie && now.Started == p.Started

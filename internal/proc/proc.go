@@ -1,5 +1,5 @@
-// Package proc owns what the system says about processes: who started whom, which processes belong
-// together, where they listen, and how to end them all.
+// Package proc reads what the system knows about processes: their parents, which of them belong together, and
+// where they listen. It also runs helper programs and ends trees of processes.
 package proc
 
 import (
@@ -18,13 +18,13 @@ type Process struct {
 	Session int
 	// Name is the program's file name, which the system cuts to about 15 bytes.
 	Name string
-	// Started orders processes by age and tells two with one pid apart. Its unit is the system's.
+	// Started orders processes by age and tells apart two that had the same pid. Its unit depends on the system.
 	Started uint64
-	// Running is set while it computes or waits for a disk. It is never set on macOS.
+	// Running is set while the process computes or waits for a disk. It is never set on macOS.
 	Running bool
 
 	zombie bool
-	// onTerminal says that it has a controlling terminal.
+	// onTerminal says that the process has a controlling terminal.
 	onTerminal bool
 }
 

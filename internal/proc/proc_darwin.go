@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
 	"golang.org/x/sys/unix"
@@ -55,7 +56,7 @@ func Dir(pid int) string {
 	return dir
 }
 
-// arguments reads argc, the program's path, padding, and then the two lists.
+// arguments parses kern.procargs2, which holds argc, the program's path, padding, the arguments and the environment.
 func arguments(pid int) (argv, env []string) {
 	data, err := unix.SysctlRaw("kern.procargs2", pid)
 	if err != nil || len(data) < 4 {
@@ -102,3 +103,21 @@ func listeners(pids []int) ([]netip.AddrPort, error) {
 }
 
 func (p Process) settledEnviron() []string { return Environ(p.PID) }
+
+// StartTime returns when the process started.
+func (p Process) StartTime() time.Time { return time.Unix(0, int64(p.Started)) }
+
+// exitNotice returns a non-blocking descriptor that becomes readable when the process exits.
+func exitNotice(pid int) (int, error) {
+	queue, err := unix.Kqueue()
+	if err != nil {
+		return 0, err
+	}
+	exit := unix.Kevent_t{Ident: uint64(pid), Filter: unix.EVFILT_PROC, Flags: unix.EV_ADD, Fflags: unix.NOTE_EXIT}
+	if _, err := unix.Kevent(queue, []unix.Kevent_t{exit}, nil, nil); err != nil {
+		unix.Close(queue)
+		return 0, err
+	}
+	_ = unix.SetNonblock(queue, true) // A queue reports an error for this, and keeps the flag.
+	return queue, nil
+}

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
@@ -30,15 +32,15 @@ func Get(pid int) (Process, error) {
 		return Process{}, fmt.Errorf("reading process %d: %w", pid, err)
 	}
 	// The name may itself hold spaces and parentheses. proc_pid_stat(5) has the fields after it.
-	open, shut := bytes.IndexByte(buf[:n], '('), bytes.LastIndexByte(buf[:n], ')')
-	fields := strings.Fields(string(buf[shut+1 : n]))
+	open, closing := bytes.IndexByte(buf[:n], '('), bytes.LastIndexByte(buf[:n], ')')
+	fields := strings.Fields(string(buf[closing+1 : n]))
 	if open < 0 || len(fields) < 20 {
 		return Process{}, fmt.Errorf("reading process %d: its stat file is cut short", pid)
 	}
 	state, threads := fields[0], fields[17]
 	p := Process{
 		PID:        pid,
-		Name:       string(buf[open+1 : shut]),
+		Name:       string(buf[open+1 : closing]),
 		Running:    state == "R" || state == "D",
 		onTerminal: fields[4] != "0",
 		// The first thread shows as a zombie while others still hold the process's files and ports.
@@ -56,7 +58,8 @@ func Command(pid int) []string { return readList(procPath(pid, "cmdline")) }
 // Environ returns the environment that a process started with, or nil if it cannot be read.
 func Environ(pid int) []string { return readList(procPath(pid, "environ")) }
 
-// settledEnviron waits out an exec, during which a process shows neither environment nor command line.
+// settledEnviron is like [Environ], but waits for an exec to finish. During an exec, a process shows neither
+// its environment nor its command line.
 func (p Process) settledEnviron() []string {
 	const kernel = 2 // the parent of the kernel's threads, which never have either
 	if env := Environ(p.PID); env != nil || p.Parent == 0 || p.Parent == kernel {
@@ -98,7 +101,7 @@ func all() ([]Process, error) {
 func listeners(pids []int) ([]netip.AddrPort, error) {
 	inodes := map[string]bool{}
 	for _, pid := range pids {
-		fds, _ := os.ReadDir(procPath(pid, "fd")) // one that has just exited has none
+		fds, _ := os.ReadDir(procPath(pid, "fd")) // A process that has just exited has none.
 		for _, fd := range fds {
 			target, _ := os.Readlink(procPath(pid, "fd/"+fd.Name()))
 			if inode, ok := strings.CutPrefix(target, "socket:["); ok {
@@ -135,4 +138,21 @@ func parseAddress(s string) netip.AddrPort {
 	addr, _ := netip.AddrFromSlice(raw)
 	port, _ := strconv.ParseUint(service, 16, 16)
 	return netip.AddrPortFrom(addr.Unmap(), uint16(port))
+}
+
+// StartTime returns when the process started, up to a hundredth of a second early.
+func (p Process) StartTime() time.Time {
+	const tick = 10 * time.Millisecond // USER_HZ is 100 on every architecture that Thole is built for.
+	var sinceBoot unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &sinceBoot) // Every supported kernel has this clock.
+	return time.Now().Round(0).Add(time.Duration(p.Started)*tick - time.Duration(sinceBoot.Nano()))
+}
+
+// exitNotice returns a non-blocking descriptor that becomes readable when the process exits.
+func exitNotice(pid int) (int, error) {
+	fd, err := unix.PidfdOpen(pid, 0)
+	if err != nil {
+		return 0, err
+	}
+	return fd, unix.SetNonblock(fd, true)
 }

@@ -7,16 +7,16 @@ import (
 	"strings"
 )
 
-// A Server is a shared server that a tree started and that has detached from the tree's terminal.
-// Others may have work in it, so it outlives the tree, with all that runs under it.
+// A Server is a shared program, such as tmux or ssh-agent, that a tree started and that has detached from
+// the tree's terminal. Other work may depend on it, so it outlives the tree, with all that runs under it.
 type Server struct {
 	// Name is what users call it.
 	Name string
 	PID  int
 }
 
-// serverName returns what users call the shared server that a detached process is, or "" if it is
-// none. orphan says that the process which started it has gone.
+// serverName returns the usual name of a detached process if it is a shared server, and otherwise "".
+// orphan says that the process which started it has gone.
 func serverName(name string, argv []string, orphan bool) string {
 	has := func(words ...string) bool {
 		return slices.ContainsFunc(argv, func(arg string) bool {

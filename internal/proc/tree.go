@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// MarkVariable is the environment variable by which a tree knows its processes. Take it out of the
+// MarkVariable is the environment variable that marks a tree's processes. Take it out of the
 // environment of a program that is to outlive the tree that starts it.
 const MarkVariable = "THOLE_TREE"
 
@@ -47,7 +47,8 @@ func (t Tree) PIDs() ([]int, error) {
 	return pids, err
 }
 
-// members also counts the processes in known, by pid and start time, whatever has become of their parents.
+// members returns the tree's live processes. It includes those in known, which maps pids to start times,
+// even if their parents have gone.
 func (t Tree) members(known map[int]uint64) ([]Process, error) {
 	if t.Root <= 1 {
 		return nil, nil
@@ -82,7 +83,7 @@ func (t Tree) members(known map[int]uint64) ([]Process, error) {
 const killPatience = 10 * time.Second
 
 // End asks every process of the tree to end, kills those that are left after grace or once ctx is
-// done, and returns when all are gone. It leaves out the tree's [Tree.Servers].
+// done, and returns when all are gone. It spares the tree's [Tree.Servers].
 func (t Tree) End(ctx context.Context, grace time.Duration) error {
 	known := map[int]uint64{}
 	deadline := time.Now().Add(grace)
@@ -95,7 +96,7 @@ func (t Tree) End(ctx context.Context, grace time.Duration) error {
 		if time.Since(deadline) > killPatience {
 			return fmt.Errorf("process %d (%s) cannot be ended; it may belong to another user", members[0].PID, members[0].Name)
 		}
-		// What a process starts while it cleans up is left to finish within the grace.
+		// What a process starts while it cleans up is left to finish within the grace period.
 		var signals []syscall.Signal
 		if ctx.Err() != nil || time.Now().After(deadline) {
 			signals = []syscall.Signal{syscall.SIGKILL}
@@ -111,7 +112,7 @@ func (t Tree) End(ctx context.Context, grace time.Duration) error {
 				_ = syscall.Kill(p.PID, signal) // the next round sees whether it worked
 			}
 		}
-		time.Sleep(pause) // the exit of another's child cannot be waited for
+		time.Sleep(pause) // These are not our children, so their exit has to be polled for.
 	}
 }
 

@@ -20,8 +20,8 @@ type Config struct {
 	Worktree Worktree          `toml:"worktree"`
 	Servers  map[string]Server `toml:"servers"`
 	Tasks    map[string]Task   `toml:"tasks"`
-	// Unknown is set when the file has a mistake and no good version has been seen. The rest is then
-	// empty, and no default stands in for it.
+	// Unknown is set when the file has a mistake and no good version has been seen. The other fields are then
+	// empty, without even their defaults.
 	Unknown bool `toml:"-"`
 }
 
@@ -47,8 +47,8 @@ type Server struct {
 
 // A Task is a command that ends.
 type Task struct {
-	// Command is for a POSIX shell. A task without one marks or describes the task of that name from
-	// another source.
+	// Command is for a POSIX shell. A task without a command only adds its settings to the task
+	// of the same name from another source, such as a Makefile.
 	Command     string `toml:"command"`
 	Description string `toml:"description"`
 	// Cwd is relative to the session's directory.
@@ -60,15 +60,16 @@ type Task struct {
 // A Reader reads thole.toml, and remembers each directory's last good version. Its zero value is
 // ready to use.
 type Reader struct {
-	// Dir, if it is set, keeps those versions for later readers.
+	// Dir, if it is set, is the folder where those versions are saved, so that they survive a restart.
 	Dir string
 
 	mu sync.Mutex
-	// good has the text of each directory's.
+	// good holds the text of each directory's last good version.
 	good map[string]string
 }
 
-// Config reads dir's thole.toml as it now is. With a [*Mistake] it returns the version in force.
+// Config reads dir's thole.toml as it now is. If the file has a [*Mistake], Config returns
+// that error together with the last good version.
 func (r *Reader) Config(dir string) (Config, error) {
 	config, source, err := readConfig(dir)
 	if err == nil {
@@ -88,7 +89,7 @@ func (r *Reader) remember(dir, source string) {
 	r.good[dir] = source
 	r.mu.Unlock()
 	if r.Dir != "" && (!known || was != source) {
-		_ = files.Replace(r.copyOf(dir), []byte(source), 0o600) // On a full disk, this reader still has it.
+		_ = files.Replace(r.copyOf(dir), []byte(source), 0o600) // On a full disk, the copy in memory still serves.
 	}
 }
 
@@ -124,7 +125,8 @@ func ReadConfig(dir string) (Config, error) {
 }
 
 func readConfig(dir string) (config Config, source string, err error) {
-	if source, err = ReadText(dir, ConfigFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	source, err = ReadText(dir, ConfigFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Config{Unknown: true}, "", err
 	}
 	config, err = configOf(dir, source)

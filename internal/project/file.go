@@ -1,4 +1,4 @@
-// Package project owns reading what a repository says about itself: thole.toml, package.json with
+// Package project reads what a repository says about itself: thole.toml, package.json with
 // its workspaces, a Procfile and lockfiles. It runs none of the repository's code.
 package project
 
@@ -42,7 +42,7 @@ func (m *Mistake) Error() string {
 // The error is [fs.ErrNotExist] or a [*Mistake].
 func ReadText(dir, name string) (string, error) { return readText(dir, name, encoding.UTF8Validator) }
 
-// ReadLooseText is [ReadText] for a file whose own program takes any bytes, as make does. Those that
+// ReadLooseText is [ReadText] for a file whose own program takes any bytes, as make does. Bytes that
 // are not UTF-8 become U+FFFD.
 func ReadLooseText(dir, name string) (string, error) {
 	return readText(dir, name, unicode.UTF8.NewDecoder())

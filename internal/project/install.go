@@ -26,11 +26,11 @@ func (m PackageManager) Run(script string, args ...string) []string {
 	return append(argv, args...)
 }
 
-// packageManager returns the one that package.json declares, else the one whose files are in dir,
-// and whether it has a lockfile there.
+// packageManager returns the manager that package.json declares, or else the one whose files are in dir.
+// locked says whether dir has that manager's lockfile.
 func packageManager(dir, declared string) (manager PackageManager, locked bool) {
 	name, _, _ := strings.Cut(declared, "@")
-	// A stray package-lock.json is common beside another's lockfile, so npm comes last.
+	// A stray package-lock.json is common beside another manager's lockfile, so npm comes last.
 	lockfiles := []struct {
 		file    string
 		manager PackageManager
@@ -58,7 +58,7 @@ func packageManager(dir, declared string) (manager PackageManager, locked bool) 
 }
 
 // installCommand returns the shell command that installs what dir's lockfiles pin, and leaves them
-// as they are. Go and Cargo fetch when they build, and need none.
+// as they are. Go and Cargo fetch when they build, so they need no command.
 func installCommand(dir string) string {
 	var commands []string
 	root, _ := readManifest(dir, ".") // The install itself reports a broken package.json.

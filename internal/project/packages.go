@@ -33,7 +33,7 @@ type Packages struct {
 	Manager PackageManager
 	// All has the root package first, if there is one, then the workspaces by directory.
 	All []Package
-	// Mistakes has a [*Mistake] for each broken file, which hides no other.
+	// Mistakes has a [*Mistake] for each broken file, and the other files are still read.
 	Mistakes []error
 	// Dirs are the directories, relative to the session's, in which a change can alter this answer.
 	Dirs []string
@@ -56,7 +56,7 @@ func ReadPackages(dir string) Packages {
 	if packages.Manager == PNPM {
 		var err error
 		globs, err = pnpmGlobs(dir)
-		packages.note(err)
+		packages.addMistake(err)
 	}
 	for _, member := range packages.expand(dir, globs) {
 		packages.add(dir, member)
@@ -67,7 +67,7 @@ func ReadPackages(dir string) Packages {
 	return packages
 }
 
-func (p *Packages) note(err error) {
+func (p *Packages) addMistake(err error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		p.Mistakes = append(p.Mistakes, err)
 	}
@@ -75,12 +75,13 @@ func (p *Packages) note(err error) {
 
 func (p *Packages) add(dir, member string) manifest {
 	m, err := readManifest(dir, member)
-	if p.note(err); err != nil {
+	p.addMistake(err)
+	if err != nil {
 		return manifest{}
 	}
 	scripts := map[string]string{}
 	for name, value := range m.Scripts {
-		// npm too passes over what is not text. "//" is the customary key of a comment.
+		// Like npm, this skips values that are not strings. "//" is the customary key of a comment.
 		if command, ok := value.(string); ok && usableName(name) && !strings.HasPrefix(name, "//") {
 			scripts[name] = command
 		}
@@ -89,17 +90,18 @@ func (p *Packages) add(dir, member string) manifest {
 	return m
 }
 
-// expand returns the directories that the globs match, less those that a glob with ! leaves out.
+// expand returns the directories that the globs match, except those that a glob starting with ! excludes.
 func (p *Packages) expand(dir string, globs []string) []string {
 	var members []string
 	tree := sourceTree{os.DirFS(dir), &p.Dirs}
 	for _, glob := range globs {
-		if glob = path.Clean(glob); glob[0] == '!' || !fs.ValidPath(glob) {
+		glob = path.Clean(glob)
+		if glob[0] == '!' || !fs.ValidPath(glob) {
 			continue
 		}
 		matches, err := doublestar.Glob(tree, glob, doublestar.WithNoFollow())
 		if err != nil {
-			p.note(&Mistake{File: manifestFile, Message: fmt.Sprintf("the workspace %q is not a valid glob", glob)})
+			p.addMistake(&Mistake{File: manifestFile, Message: fmt.Sprintf("the workspace %q is not a valid glob", glob)})
 		}
 		members = append(members, matches...)
 	}
@@ -112,7 +114,7 @@ func (p *Packages) expand(dir string, globs []string) []string {
 	})
 }
 
-// A sourceTree hides installed packages and hidden folders from a glob, and notes what was listed.
+// A sourceTree hides installed packages and hidden folders from a glob, and records the folders that the glob lists.
 type sourceTree struct {
 	fs.FS
 	listed *[]string

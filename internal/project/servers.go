@@ -38,7 +38,8 @@ func (r *Reader) Servers(dir string) Servers {
 	}
 	servers.ByName = map[string]Server{}
 	for _, name := range []string{"Procfile.dev", "Procfile"} {
-		if servers.addProcfile(dir, name); len(servers.ByName) > 0 {
+		servers.addProcfile(dir, name)
+		if len(servers.ByName) > 0 {
 			return servers
 		}
 	}
@@ -46,7 +47,7 @@ func (r *Reader) Servers(dir string) Servers {
 	return servers
 }
 
-// Declares reports whether a file of this name can bear on [Reader.Servers].
+// Declares reports whether a file of this name can affect [Reader.Servers].
 func Declares(name string) bool {
 	return name == ConfigFile || name == manifestFile || name == pnpmWorkspaceFile ||
 		strings.HasPrefix(name, "Procfile") || strings.Contains(name, "lock")
@@ -74,7 +75,7 @@ func (s *Servers) addProcfile(dir, file string) {
 }
 
 // addPackages names each server after its package's folder, or its whole path where two would clash.
-// The root package's is "dev".
+// The root package's server is named "dev".
 func (s *Servers) addPackages(packages Packages) {
 	s.Source, s.Dirs, s.Mistakes = manifestFile, packages.Dirs, append(s.Mistakes, packages.Mistakes...)
 	byName := map[string][]Package{}
@@ -101,8 +102,8 @@ func (s *Servers) addPackages(packages Packages) {
 // plainVite matches a script that is Vite's dev server and its options, and no more.
 var plainVite = regexp.MustCompile(`^vite( dev| serve)?( -[\w .:/=-]*)?$`)
 
-// devCommand runs a dev script. Vite ignores PORT, and would take the first free port from 5173 on,
-// another one after each restart; so it is told its port, unless the script names one.
+// devCommand runs a dev script. Vite ignores PORT and takes the first free port from 5173 on, which can
+// differ after each restart. So Vite is given its port as an option, unless the script names one.
 func devCommand(manager PackageManager, script string) string {
 	var args []string
 	if plainVite.MatchString(strings.TrimSpace(script)) && !strings.Contains(script, "--port") {

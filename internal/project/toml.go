@@ -31,8 +31,8 @@ func ExpandPorts(s string, port func(server string) string) string {
 	})
 }
 
-// DecodeTOML fills v from the text of a file. The error is a [*Mistake]; unknown words that for a key
-// which v does not have.
+// DecodeTOML fills v from the text of a file. The error is a [*Mistake]. For a key that v does not
+// have, the message comes from unknown.
 func DecodeTOML(file, source string, v any, unknown func(key []string) string) error {
 	err := toml.NewDecoder(strings.NewReader(source)).DisallowUnknownFields().Decode(v)
 	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
@@ -73,8 +73,8 @@ func knownKeys(key []string) string {
 	return "the tables are [worktree], [servers.NAME] and [tasks.NAME]"
 }
 
-// explain words a decoding error without Go's names for types. The decoder names a character by its
-// first byte, which misleads about the no-break spaces and curly quotes that pasted text has.
+// explain describes a decoding error without Go's names for types. It also names a non-ASCII character
+// in full, such as a pasted no-break space or curly quote, where the decoder shows only its first byte.
 func explain(bad *toml.DecodeError, source string) string {
 	line, column := bad.Position()
 	if lines := strings.Split(source, "\n"); line <= len(lines) && column <= len(lines[line-1]) {
@@ -165,7 +165,7 @@ func usableName(name string) bool {
 	return name != "" && name[0] != '-' && text.Line(name) == name
 }
 
-// lineOfKey returns the first line that spells out the most of key.
+// lineOfKey returns the first line whose key has the longest prefix in common with key.
 func lineOfKey(source string, key []string) (line int) {
 	var parser unstable.Parser
 	parser.Reset([]byte(source))

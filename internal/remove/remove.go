@@ -1,4 +1,4 @@
-// Package remove deletes a folder with all that is in it, and never what is mounted there.
+// Package remove deletes a folder and everything in it, except the files of anything mounted there.
 package remove
 
 import (

@@ -1,5 +1,5 @@
-// Package shellenv owns the environment of whatever the daemon starts without a caller's own: that
-// of the user's login shell.
+// Package shellenv gets the environment of the user's login shell. The daemon gives it to a program that it
+// starts when no caller has supplied an environment.
 package shellenv
 
 import (
@@ -12,7 +12,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -24,14 +26,14 @@ import (
 // limit is how long a shell's profile or an .envrc may take.
 const limit = 15 * time.Second
 
-// A Login is the user's shell, and its environment, which is resolved once, when first needed.
+// A Login is the user's shell and its environment. Each is looked up once, when it is first needed.
 type Login struct {
 	// Shell returns the path of the user's shell.
 	Shell func() string
 	env   func() []string
 }
 
-// New prepares to ask shell, or the account's shell if that is empty. It starts from base alone.
+// New returns the Login for shell, or for the account's shell if shell is empty. The shell inherits only base.
 func New(ctx context.Context, log *slog.Logger, shell string, base []string) *Login {
 	l := &Login{Shell: sync.OnceValue(func() string {
 		if shell == "" {
@@ -44,9 +46,9 @@ func New(ctx context.Context, log *slog.Logger, shell string, base []string) *Lo
 	})}
 	l.env = sync.OnceValue(func() []string {
 		base := append(slices.Clone(base), "SHELL="+l.Shell(), "PATH="+home.SystemPath)
-		// Many people set PATH only for interactive shells, but some of those never come back.
+		// Many people set PATH only for interactive shells, but some profiles hang in an interactive shell.
 		for _, flags := range [][]string{{"-l", "-i"}, {"-l"}} {
-			env, err := ask(ctx, l.Shell(), flags, base)
+			env, err := readEnv(ctx, l.Shell(), flags, base)
 			if err == nil {
 				return env
 			}
@@ -55,6 +57,17 @@ func New(ctx context.Context, log *slog.Logger, shell string, base []string) *Lo
 		return base
 	})
 	return l
+}
+
+// accountShell returns the shell in the user's account record, or "" if that cannot be read.
+func accountShell(ctx context.Context) string {
+	argv := []string{"getent", "passwd", strconv.Itoa(os.Getuid())}
+	if runtime.GOOS == "darwin" {
+		argv = []string{"/usr/bin/id", "-P"}
+	}
+	entry, _ := exec.CommandContext(ctx, argv[0], argv[1:]...).Output()
+	fields := strings.Split(strings.TrimSpace(string(entry)), ":")
+	return fields[len(fields)-1]
 }
 
 // Env returns a copy of the login shell's environment.
@@ -78,7 +91,8 @@ func (l *Login) ProjectEnv(ctx context.Context, dir string) ([]string, error) {
 		return nil, fmt.Errorf("reading direnv's answer in %s: %w", dir, err)
 	}
 	for name, value := range changes {
-		if env = without(env, name); value != nil {
+		env = Without(env, name)
+		if value != nil {
 			env = append(env, name+"="+*value)
 		}
 	}
@@ -98,8 +112,8 @@ func LookPath(env []string, program string) (string, error) {
 	return "", &exec.Error{Name: program, Err: exec.ErrNotFound}
 }
 
-func ask(ctx context.Context, shell string, flags, base []string) ([]string, error) {
-	mark := rand.Text() // Profiles print things too.
+func readEnv(ctx context.Context, shell string, flags, base []string) ([]string, error) {
+	mark := rand.Text() // It separates the environment from whatever the profile prints.
 	script := fmt.Sprintf("printf %s; /usr/bin/env -0; printf %[1]s", mark)
 	dir, _ := os.UserHomeDir()
 	out, err := run(ctx, dir, base, shell, append(flags, "-c", script)...)
@@ -108,7 +122,7 @@ func ask(ctx context.Context, shell string, flags, base []string) ([]string, err
 		return nil, errors.Join(errors.New("it did not run the command"), err)
 	}
 	env := strings.Split(strings.TrimSuffix(parts[len(parts)-2], "\x00"), "\x00")
-	return without(env, "PWD", "OLDPWD", "SHLVL", "_"), nil
+	return Without(env, "PWD", "OLDPWD", "SHLVL", "_"), nil
 }
 
 func run(ctx context.Context, dir string, env []string, program string, args ...string) ([]byte, error) {
@@ -121,7 +135,8 @@ func run(ctx context.Context, dir string, env []string, program string, args ...
 	return out, err
 }
 
-func without(env []string, names ...string) []string {
+// Without removes the named variables from env, in place.
+func Without(env []string, names ...string) []string {
 	return slices.DeleteFunc(env, func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(names, name)

@@ -10,8 +10,8 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-// Explain adds the next step to an error that comes of a full disk, or of damage to the store at file.
-// It returns any other as it is.
+// Explain adds advice to an error caused by a full disk, or by damage to the store at file.
+// It returns any other error unchanged.
 func Explain(err error, file string) error {
 	if err == nil {
 		return nil
@@ -24,7 +24,7 @@ func Explain(err error, file string) error {
 	case primary == sqlite3.SQLITE_CORRUPT || primary == sqlite3.SQLITE_NOTADB || errors.Is(err, errCut):
 		return fmt.Errorf("%w. The store is damaged. Stop the daemon's process if it runs, then put a backup in place of %s, or move that file away "+
 			"to start afresh. Running panes, worktrees and closed sessions stay; names, trust, consent and history are in the store", err, file)
-	// Git's complaint comes as text.
+	// Git reports a full disk only in the text of its message.
 	case primary == sqlite3.SQLITE_FULL || code == sqlite3.SQLITE_IOERR_SHMSIZE || errors.Is(err, syscall.EDQUOT) ||
 		strings.Contains(strings.ToLower(err.Error()), syscall.ENOSPC.Error()):
 		return fmt.Errorf("%w. The disk is full; make room and try again", err)

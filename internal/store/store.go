@@ -1,4 +1,4 @@
-// Package store owns opening the SQLite database and bringing its tables up to date. Each feature
+// Package store opens the SQLite database and brings its tables up to date. Each feature
 // keeps its own queries.
 package store
 
@@ -16,6 +16,8 @@ import (
 	"slices"
 
 	_ "modernc.org/sqlite" // the driver
+
+	"thole/internal/files"
 )
 
 // Migrations run in the order of their names. One that has been released is never changed.
@@ -25,10 +27,10 @@ var migrations embed.FS
 
 const connections = 4
 
-// Open opens the database at file, creating it for this user alone. One that a newer release has
-// migrated is refused untouched.
+// Open opens the database at file, creating it for this user alone. It refuses, and does not change, a
+// database that a newer release has migrated.
 func Open(ctx context.Context, file string) (*sql.DB, error) {
-	// SQLite takes an empty file for a new database. This mark tells one that is new from one that was cut.
+	// SQLite takes an empty file for a new database. This marker file tells a new database from a truncated one.
 	newMark := file + ".new"
 	if err := create(file, newMark); err != nil {
 		return nil, fmt.Errorf("opening the store: %w", err)
@@ -39,7 +41,7 @@ func Open(ctx context.Context, file string) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	// SQLite keeps a descriptor for each connection that there has ever been at once.
+	// SQLite keeps the descriptors of closed connections open, so their number is limited here.
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
 	if err := migrate(ctx, db); err != nil {
@@ -56,7 +58,7 @@ const headerSize = 100
 
 var errCut = errors.New("the file has been cut short")
 
-// create makes an empty file and its mark if there is no store yet, and refuses a store that has lost its header.
+// create makes an empty file and its marker file if there is no store yet, and refuses a store that has lost its header.
 func create(file, newMark string) error {
 	info, err := os.Stat(file)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -68,7 +70,7 @@ func create(file, newMark string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := os.Stat(newMark); err != nil && info.Size() < headerSize {
+	if info.Size() < headerSize && !files.Reachable(newMark) {
 		return errCut
 	}
 	return nil
@@ -97,12 +99,12 @@ func Column[T any](ctx context.Context, db *sql.DB, query string, args ...any) (
 	return All(ctx, db, func(v *T) []any { return []any{v} }, query, args...)
 }
 
-// Reserve has a table's new rows get ids above last. It writes only if they would not already.
+// Reserve makes sure that a table's new rows get ids above last. It writes only if that is needed.
 func Reserve(ctx context.Context, db *sql.DB, table string, last int64) error {
 	var given int64
 	err := db.QueryRowContext(ctx, `SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = ?`, table).Scan(&given)
 	if err == nil && given < last {
-		// The names are not unique by a constraint, so the row is replaced by its rowid.
+		// The name column has no unique constraint, so the row is replaced by its rowid.
 		_, err = db.ExecContext(ctx, `REPLACE INTO sqlite_sequence (rowid, name, seq)
 			VALUES ((SELECT rowid FROM sqlite_sequence WHERE name = ?1), ?1, ?2)`, table, last)
 	}

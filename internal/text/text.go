@@ -1,5 +1,5 @@
-// Package text owns the rules for showing text that came from someone else: it stays text, and it
-// is cut between characters.
+// Package text prepares text from other people and programs for display. It escapes control characters, and
+// it shortens text without splitting a character.
 package text
 
 import (
@@ -14,12 +14,12 @@ import (
 // Line makes s safe to show as one line of a terminal, a prompt or a notification. Control
 // characters, line separators and direction overrides appear as escapes such as \n and \x1b.
 func Line(s string) string {
-	if !strings.ContainsFunc(s, steers) {
+	if !strings.ContainsFunc(s, needsEscape) {
 		return strings.ToValidUTF8(s, "\uFFFD")
 	}
 	var b strings.Builder
 	for _, r := range s {
-		if steers(r) {
+		if needsEscape(r) {
 			quoted := strconv.QuoteRuneToASCII(r)
 			b.WriteString(quoted[1 : len(quoted)-1])
 		} else {
@@ -43,9 +43,10 @@ func Lines(s string) string {
 	}
 }
 
-// JSON is [Line] for encoded JSON, which keeps its meaning. Encoders escape only the lowest controls.
+// JSON escapes the same characters as [Line] in encoded JSON, without changing its meaning. Encoders
+// escape only the control characters below U+0020.
 func JSON(data []byte) []byte {
-	unescaped := func(r rune) bool { return r >= 0x7f && steers(r) }
+	unescaped := func(r rune) bool { return r >= 0x7f && needsEscape(r) }
 	var out []byte
 	for i := bytes.IndexFunc(data, unescaped); i >= 0; i = bytes.IndexFunc(data, unescaped) {
 		r, size := utf8.DecodeRune(data[i:])
@@ -57,7 +58,8 @@ func JSON(data []byte) []byte {
 	return append(out, data...)
 }
 
-func steers(r rune) bool {
+// needsEscape reports whether r can move the cursor or change how other text is shown.
+func needsEscape(r rune) bool {
 	if r <= unicode.MaxLatin1 {
 		return unicode.IsControl(r)
 	}

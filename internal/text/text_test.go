@@ -20,7 +20,7 @@ func FuzzTextStaysText(f *testing.F) {
 	f.Fuzz(func(t *testing.T, s string, n int) {
 		encoded, _ := json.Marshal(s)
 		for _, shown := range []string{Line(s), ShownWord(s), string(JSON(encoded))} {
-			if strings.ContainsFunc(shown, steers) || !utf8.ValidString(shown) {
+			if strings.ContainsFunc(shown, needsEscape) || !utf8.ValidString(shown) {
 				t.Errorf("%q is shown as %q", s, shown)
 			}
 		}

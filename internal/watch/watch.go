@@ -1,5 +1,5 @@
-// Package watch owns the daemon's one file watcher, which every feature shares because a user may
-// have only a few.
+// Package watch owns the daemon's one file watcher, which every feature shares because the system
+// allows each user only a few.
 package watch
 
 import (
@@ -10,7 +10,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 )
 
-// A Watcher tells of changes in folders.
+// A Watcher reports changes in folders.
 type Watcher struct {
 	files *fsnotify.Watcher
 	done  chan struct{}
@@ -30,8 +30,9 @@ func New() (*Watcher, error) {
 	return w, nil
 }
 
-// Dir calls changed with the path of each entry of dir, a real path, that is made, written, renamed
-// or removed. The path is dir itself when that goes, or when changes may have been missed. All
+// Dir calls changed with the path of each entry of dir that is made, written, renamed or removed. dir
+// must be a real path. changed gets dir itself when dir is removed, or when changes may have been missed.
+// All
 // callbacks share one goroutine and must be quick.
 func (w *Watcher) Dir(dir string, changed func(path string)) (stop func(), err error) {
 	w.mu.Lock()
@@ -67,18 +68,18 @@ func (w *Watcher) deliver() {
 				return
 			}
 			if e.Op != fsnotify.Chmod {
-				w.tell(filepath.Dir(e.Name), e.Name)
-				w.tell(e.Name, e.Name)
+				w.notify(filepath.Dir(e.Name), e.Name)
+				w.notify(e.Name, e.Name)
 			}
 		case <-w.files.Errors:
 			for _, dir := range w.files.WatchList() {
-				w.tell(dir, dir)
+				w.notify(dir, dir)
 			}
 		}
 	}
 }
 
-func (w *Watcher) tell(dir, path string) {
+func (w *Watcher) notify(dir, path string) {
 	w.mu.Lock()
 	callbacks := slices.Clone(w.dirs[dir])
 	w.mu.Unlock()
