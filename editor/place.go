@@ -2,7 +2,6 @@ package editor
 
 import (
 	"path/filepath"
-	"strings"
 	"sync"
 
 	"go.lsp.dev/uri"
@@ -36,12 +35,4 @@ func realPath(path string) string {
 		return filepath.Join(realPath(parent), filepath.Base(path))
 	}
 	return path
-}
-
-// within returns path relative to dir, if it lies at or below it.
-func within(dir, path string) (string, bool) {
-	if path == dir {
-		return ".", true
-	}
-	return strings.CutPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }

@@ -15,6 +15,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"thole/internal/api"
+	"thole/internal/paths"
 )
 
 const (
@@ -39,7 +40,7 @@ type subject struct {
 
 // shownPath returns how an agent of the session is told a real path.
 func shownPath(s api.Session, path string) string {
-	if relative, ok := within(s.Dir, path); ok {
+	if relative, ok := paths.Relative(s.Dir, path); ok {
 		return relative
 	}
 	return path
@@ -50,9 +51,7 @@ func shownPath(s api.Session, path string) string {
 func (ws *Windows) subjectAt(s api.Session, path string) (subject, error) {
 	var at *place
 	if path != "" {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(s.Dir, path)
-		}
+		path = paths.Abs(s.Dir, path)
 		at = newPlace(uri.File(path))
 	}
 	sub, err := ws.find(s, at)
@@ -103,7 +102,7 @@ func (ws *Windows) find(s api.Session, at *place) (subject, error) {
 // through a link by that name alone.
 func (w *window) uriOf(path string) uri.URI {
 	for _, folder := range w.folders {
-		if relative, ok := within(folder.path, path); ok {
+		if relative, ok := paths.Relative(folder.path, path); ok {
 			return uri.File(filepath.Join(folder.given, relative))
 		}
 	}

@@ -82,7 +82,7 @@ func (ws *Windows) listFilesLocked(v *View, s api.Session, w *window) {
 		if f == nil || ws.ownerOf(f.place) != s.ID {
 			continue
 		}
-		path, _ := within(s.Dir, f.path)
+		path := shownPath(s, f.path)
 		if !slices.Contains(v.Screen.OpenFiles, path) {
 			v.Screen.OpenFiles = append(v.Screen.OpenFiles, path)
 		}

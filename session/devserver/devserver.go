@@ -16,13 +16,17 @@ import (
 	"strconv"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"thole/internal/api"
 	"thole/internal/events"
 	"thole/internal/output"
 	"thole/internal/project"
 	"thole/internal/remove"
 	"thole/internal/store"
+	"thole/internal/wake"
 	"thole/internal/watch"
+	"thole/internal/workers"
 	"thole/terminal"
 )
 
@@ -48,8 +52,7 @@ type Options struct {
 type Servers struct {
 	Options
 	ctx     context.Context
-	cancel  context.CancelFunc
-	workers sync.WaitGroup
+	workers *workers.Group
 
 	mu     sync.Mutex
 	groups map[api.SessionID]*group
@@ -63,14 +66,14 @@ type group struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	// turn is held by whoever starts or stops one of the servers.
-	turn chan struct{}
+	turn *semaphore.Weighted
 	// rewatch asks for the watched folders to be chosen again, and is answered by closing the channel.
 	rewatch chan chan struct{}
 
 	mu      sync.Mutex
 	servers map[string]*server
-	// changed is closed, and replaced, at each change of a server.
-	changed chan struct{}
+	// changed is notified at each change of a server.
+	changed wake.Signal
 }
 
 // A server is a name that has been given a port. The group's lock guards the fields after log.
@@ -88,7 +91,7 @@ type server struct {
 // Open takes over the servers that an earlier daemon left. Call it before the panes resume.
 func Open(ctx context.Context, opts Options) (*Servers, error) {
 	s := &Servers{Options: opts, groups: map[api.SessionID]*group{}}
-	s.ctx, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	s.workers, s.ctx = workers.WithContext(context.WithoutCancel(ctx))
 	type row struct {
 		server
 		session api.SessionID
@@ -119,7 +122,7 @@ func Open(ctx context.Context, opts Options) (*Servers, error) {
 // Close leaves the servers running, for the next daemon.
 func (s *Servers) Close() error {
 	s.mu.Lock()
-	s.cancel()
+	s.workers.Stop()
 	groups := s.groups
 	s.groups = map[api.SessionID]*group{}
 	s.mu.Unlock()
@@ -140,7 +143,7 @@ func (s *Servers) Forget(ctx context.Context, session api.Session) (err error) {
 	s.mu.Unlock()
 	if g != nil {
 		g.cancel()
-		g.turn <- struct{}{} // for good
+		_ = g.turn.Acquire(context.Background(), 1) // It is never released, so nothing starts afterwards.
 		for _, srv := range g.all() {
 			err = errors.Join(err, g.end(ctx, srv))
 			srv.log.Close()
@@ -161,26 +164,17 @@ func (s *Servers) group(session api.Session) *group {
 	if !known {
 		g = &group{
 			Servers: s, session: session, servers: map[string]*server{},
-			turn: make(chan struct{}, 1), rewatch: make(chan chan struct{}), changed: make(chan struct{}),
+			turn: semaphore.NewWeighted(1), rewatch: make(chan chan struct{}),
 		}
 		g.ctx, g.cancel = context.WithCancel(s.ctx)
 		s.groups[session.ID] = g
 	}
 	s.mu.Unlock()
 	if !known {
-		s.spawn(g.watchFiles)
+		s.workers.Go(g.watchFiles)
 		g.syncWatches()
 	}
 	return g
-}
-
-// spawn runs do in a goroutine that Close waits for, unless Close has begun.
-func (s *Servers) spawn(do func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.ctx.Err() == nil {
-		s.workers.Go(do)
-	}
 }
 
 func (g *group) add(id int64, name string, port int) *server {
@@ -223,8 +217,7 @@ func (g *group) update(srv *server, change func()) {
 	change()
 	if after := srv.describe(); !reflect.DeepEqual(before, after) {
 		g.Bus.Publish(api.Event{Type: api.EventServerChanged, Session: g.session.ID, Pane: after.Pane, Data: after})
-		close(g.changed)
-		g.changed = make(chan struct{})
+		g.changed.Notify()
 	}
 }
 
@@ -232,7 +225,7 @@ func (g *group) update(srv *server, change func()) {
 func (g *group) await(ctx context.Context, holds func() bool) error {
 	for {
 		g.mu.Lock()
-		done, changed := holds(), g.changed
+		done, changed := holds(), g.changed.Next()
 		g.mu.Unlock()
 		if done {
 			return nil
@@ -249,14 +242,13 @@ func (g *group) await(ctx context.Context, holds func() bool) error {
 
 // takeTurn waits until no other server of the session is being started or stopped.
 func (g *group) takeTurn(ctx context.Context) (done func(), err error) {
-	select {
-	case g.turn <- struct{}{}:
-		return func() { <-g.turn }, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case <-g.ctx.Done():
-		return nil, errGone
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(g.ctx, func() { cancel(errGone) })()
+	if g.turn.Acquire(ctx, 1) != nil {
+		return nil, context.Cause(ctx)
 	}
+	return func() { g.turn.Release(1) }, nil
 }
 
 var errGone = api.Errorf(api.CodeUnavailable, "the session is closing, or the daemon is restarting; list the servers again")

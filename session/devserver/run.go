@@ -5,13 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/output"
 	"thole/internal/proc"
 	"thole/internal/project"
@@ -87,7 +87,7 @@ func (g *group) launch(ctx context.Context, srv *server, r *run) error {
 		return errGone
 	}
 	dir := filepath.Join(session.Dir, r.Spec.Cwd)
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	if !files.IsDir(dir) {
 		return fmt.Errorf("%s is to run in %s, which is not a directory; correct its cwd", srv.name, text.Line(dir))
 	}
 	g.update(srv, func() { srv.restarting = true })
@@ -114,7 +114,7 @@ func (g *group) launch(ctx context.Context, srv *server, r *run) error {
 	r.Pane, r.tree = pane.ID, pane.Tree
 	g.update(srv, func() { srv.run, srv.restarting = r, false })
 	g.save(ctx, srv)
-	g.spawn(func() { g.supervise(srv, r) })
+	g.workers.Go(func() { g.supervise(srv, r) })
 	return nil
 }
 
@@ -193,7 +193,7 @@ func (g *group) adopt(srv *server, r *run) {
 		}
 		r.tree = pane.Tree
 		_ = g.Panes.Tap(r.Pane, srv.log) // It fails only for a pane that has no more to say.
-		defer g.spawn(func() { g.supervise(srv, r) })
+		defer g.workers.Go(func() { g.supervise(srv, r) })
 	}
 	g.update(srv, func() { srv.run = r })
 	g.syncWatches()
@@ -203,7 +203,7 @@ func (g *group) adopt(srv *server, r *run) {
 // exited holds no port.
 func (g *group) supervise(srv *server, r *run) {
 	ctx, stop := context.WithCancel(g.ctx)
-	g.spawn(func() { g.followPorts(ctx, srv, r) })
+	g.workers.Go(func() { g.followPorts(ctx, srv, r) })
 	code, err := g.Panes.Wait(ctx, r.Pane)
 	if stop(); err != nil {
 		return

@@ -18,6 +18,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/project"
+	"thole/internal/wake"
 )
 
 const (
@@ -35,8 +36,8 @@ type fileWatch struct {
 	// watched has the stop function of each folder, relative to the session's.
 	watched map[string]func()
 
-	poke chan struct{}
-	mu   sync.Mutex
+	changes wake.Debouncer
+	mu      sync.Mutex
 	// touched has the paths that have changed and not been looked at.
 	touched map[string]bool
 }
@@ -52,10 +53,9 @@ func (g *group) syncWatches() {
 }
 
 func (g *group) watchFiles() {
-	w := &fileWatch{group: g, watched: map[string]func(){}, poke: make(chan struct{}, 1), touched: map[string]bool{}}
+	w := &fileWatch{group: g, watched: map[string]func(){}, touched: map[string]bool{}}
+	w.changes.Quiet, w.changes.Limit = quiet, 10*quiet // A file that is written all the time must not put off a restart.
 	defer w.watchOnly(nil)
-	var settled <-chan time.Time
-	var since time.Time
 	for {
 		select {
 		case <-g.ctx.Done():
@@ -63,15 +63,7 @@ func (g *group) watchFiles() {
 		case done := <-g.rewatch:
 			w.refresh()
 			close(done)
-		case <-w.poke:
-			if settled == nil {
-				since = time.Now()
-			}
-			if time.Since(since) < 10*quiet { // A file that is written all the time holds nothing back.
-				settled = time.After(quiet)
-			}
-		case <-settled:
-			settled = nil
+		case <-w.changes.Settled():
 			w.react()
 		}
 	}
@@ -82,10 +74,7 @@ func (w *fileWatch) touch(file string) {
 	w.mu.Lock()
 	w.touched[relative] = true
 	w.mu.Unlock()
-	select {
-	case w.poke <- struct{}{}:
-	default:
-	}
+	w.changes.Notify()
 }
 
 func (w *fileWatch) react() {
@@ -116,7 +105,7 @@ func (w *fileWatch) react() {
 	}
 	for srv, globs := range w.globs() {
 		if i := slices.IndexFunc(touched, globs.match); i >= 0 {
-			w.spawn(func() { w.restartForChange(srv, touched[i]) })
+			w.workers.Go(func() { w.restartForChange(srv, touched[i]) })
 		}
 	}
 }

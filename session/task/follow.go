@@ -48,7 +48,7 @@ func (ts *Tasks) stream(ctx context.Context, call api.Call, f *follower, r *run,
 	if err == nil {
 		err = f.send(ctx, call, r, next)
 	}
-	ts.spawn(func() {
+	ts.workers.Go(func() {
 		if err == nil { // Only its hanging up shows that the caller has had everything.
 			select {
 			case <-call.Answered:
@@ -108,7 +108,7 @@ func (f *follower) send(ctx context.Context, call api.Call, r *run, next [2]int6
 			ended = true
 		} else if idle {
 			select {
-			case <-f.grew:
+			case <-f.grew.Pending():
 			case <-r.done:
 				ended = true
 			case <-ctx.Done():

@@ -16,6 +16,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/proc"
+	"thole/internal/wake"
 	"thole/session/task/spool"
 )
 
@@ -53,9 +54,9 @@ type follower struct {
 	dir    string
 	spools [2]*spool.Spool
 	sent   [2]atomic.Int64
-	// grew gets a value when a spool has grown, and progressed when a stream has been sent further.
-	grew       chan struct{}
-	progressed [2]chan struct{}
+	// grew is notified when a spool has grown, and progressed when a stream has been sent further.
+	grew       wake.Signal
+	progressed [2]wake.Signal
 	gone       chan struct{}
 
 	mu sync.Mutex
@@ -67,7 +68,6 @@ type follower struct {
 func (ts *Tasks) blankFollower(id api.RunID) *follower {
 	return &follower{
 		id: id, dir: filepath.Join(ts.opts.FollowDir, fmt.Sprint(id)), endCall: func() {}, gone: make(chan struct{}),
-		grew: make(chan struct{}, 1), progressed: [2]chan struct{}{make(chan struct{}, 1), make(chan struct{}, 1)},
 	}
 }
 
@@ -179,7 +179,7 @@ func (f *follower) leave(turn int) bool {
 func (f *follower) markSent(stream int, position int64) {
 	f.sent[stream].Store(position)
 	f.spools[stream].Forget(position - keepSent)
-	notify(f.progressed[stream])
+	f.progressed[stream].Notify()
 }
 
 // awaitRoom holds a task up while its caller is not reading, as a pipe would. It gives up when ctx
@@ -187,19 +187,12 @@ func (f *follower) markSent(stream int, position int64) {
 func (f *follower) awaitRoom(ctx context.Context, r *run, stream int) {
 	for f.spools[stream].Size()-f.sent[stream].Load() > maxUnsent && r.lives() {
 		select {
-		case <-f.progressed[stream]:
+		case <-f.progressed[stream].Pending():
 		case <-time.After(time.Second):
 		case <-f.gone:
 			return
 		case <-ctx.Done():
 			return
 		}
-	}
-}
-
-func notify(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/wake"
 	"thole/session/task/catalog"
 	"thole/session/task/history"
 )
@@ -78,23 +79,23 @@ func (ts *Tasks) watch(s api.Session, listed *catalog.Catalog) {
 	ctx, cancel := context.WithCancel(ts.ctx)
 	ts.watches[s.ID] = cancel
 	ts.workers.Go(func() {
-		due := time.NewTimer(0)
+		changes := wake.Debouncer{Quiet: settle}
 		watched := map[string]func(){}
 		defer ts.rewatch(watched, nil, nil)
 		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-due.C:
-			}
 			c := catalog.Read(s.Dir, ts.opts.Configs)
 			// What changed in a folder before its watch began shows in the next reading.
-			if ts.rewatch(watched, c.Dirs(), func(string) { due.Reset(settle) }) {
-				due.Reset(settle)
+			if ts.rewatch(watched, c.Dirs(), func(string) { changes.Notify() }) {
+				changes.Notify()
 			}
 			if now := listing(c, ""); !reflect.DeepEqual(now, last) {
 				last = now
 				ts.opts.Events.Publish(api.Event{Type: api.EventTasksChanged, Session: s.ID})
+			}
+			select {
+			case <-ctx.Done():
+				return
+			case <-changes.Settled():
 			}
 		}
 	})

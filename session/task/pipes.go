@@ -99,7 +99,7 @@ func (p *pipes) copy(r *run) {
 		raw, _ := from.SyscallConn() // It fails only for a nil file.
 		p.copying.Go(func() {
 			for {
-				notify(p.f.grew)
+				p.f.grew.Notify()
 				p.record(r, i)
 				p.f.awaitRoom(ctx, r, i)
 				if ctx.Err() != nil || raw.Read(func(fd uintptr) bool { return p.f.spools[i].Take(int(fd)) > 0 }) != nil {

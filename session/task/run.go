@@ -81,7 +81,7 @@ func (r *run) Write(p []byte) (int, error) {
 	r.keep(p)
 	if f := r.follower; f != nil {
 		f.spools[stdout].Append(p)
-		notify(f.grew)
+		f.grew.Notify()
 		f.awaitRoom(r.ts.ctx, r, stdout)
 	}
 	return len(p), nil
@@ -182,7 +182,7 @@ func (ts *Tasks) track(r *run) {
 		ts.followers[record.ID] = r.follower
 	}
 	ts.mu.Unlock()
-	ts.spawn(func() {
+	ts.workers.Go(func() {
 		if r.pipes != nil {
 			r.pipes.copy(r)
 		}
@@ -282,7 +282,7 @@ func (ts *Tasks) adopt() error {
 			if !errors.Is(err, errCutOff) {
 				return err
 			}
-			ts.spawn(func() { _ = ts.opts.Panes.Kill(ts.ctx, panes[i].ID) }) // If it stays, `thole list` shows it.
+			ts.workers.Go(func() { _ = ts.opts.Panes.Kill(ts.ctx, panes[i].ID) }) // If it stays, `thole list` shows it.
 		}
 		record.Status, record.Ended, record.Reason = api.RunInterrupted, lastSign, "the daemon or the machine went down while it ran"
 		ts.save(record)

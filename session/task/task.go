@@ -17,6 +17,7 @@ import (
 	"thole/internal/secret"
 	"thole/internal/wake"
 	"thole/internal/watch"
+	"thole/internal/workers"
 	"thole/session/task/history"
 	"thole/terminal"
 )
@@ -64,8 +65,7 @@ type Tasks struct {
 	// daemon ends when the daemon begins to stop, and ctx just after that or on Close.
 	daemon  context.Context
 	ctx     context.Context
-	cancel  context.CancelFunc
-	workers sync.WaitGroup
+	workers *workers.Group
 	// launched is notified when a run that was recorded has started, or has failed to.
 	launched wake.Signal
 
@@ -86,7 +86,7 @@ func Open(ctx context.Context, opts Options) (*Tasks, error) {
 		live: map[api.RunID]*run{}, watches: map[api.SessionID]context.CancelFunc{},
 		followers: map[api.RunID]*follower{}, daemon: ctx,
 	}
-	ts.ctx, ts.cancel = context.WithCancel(ctx)
+	ts.workers, ts.ctx = workers.WithContext(ctx)
 	ts.loadFollowers()
 	followers := slices.Collect(maps.Values(ts.followers))
 	if err := ts.adopt(); err != nil {
@@ -94,32 +94,21 @@ func Open(ctx context.Context, opts Options) (*Tasks, error) {
 		return nil, err
 	}
 	for _, f := range followers {
-		ts.spawn(func() { ts.awaitReturn(f) })
+		ts.workers.Go(func() { ts.awaitReturn(f) })
 	}
-	ts.spawn(ts.prune)
+	ts.workers.Go(ts.prune)
 	return ts, nil
 }
 
 // Close stops watching. Runs go on in their panes, for the next daemon to take over.
 func (ts *Tasks) Close() error {
-	ts.mu.Lock()
-	ts.cancel()
-	ts.mu.Unlock()
+	ts.workers.Stop()
 	ts.workers.Wait()
 	return nil
 }
 
 // stopping is already true when a call's context ends because the daemon does.
 func (ts *Tasks) stopping() bool { return ts.daemon.Err() != nil || ts.ctx.Err() != nil }
-
-// spawn runs do in a goroutine that Close waits for, unless Close has begun.
-func (ts *Tasks) spawn(do func()) {
-	ts.mu.Lock()
-	defer ts.mu.Unlock()
-	if ts.ctx.Err() == nil {
-		ts.workers.Go(do)
-	}
-}
 
 // prune removes old output, after every few runs and at most daily otherwise.
 func (ts *Tasks) prune() {
