@@ -2,16 +2,11 @@ package catalog
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"thole/internal/files"
 )
-
-// shellToken matches a word of shell code, or what ends a command. Quotes and brackets only part
-// words, so that a command inside a string (sh -c "make all") is seen as well.
-var shellToken = regexp.MustCompile("[;&|\n]|[^\\s;&|\"'`(){}<>,]+")
 
 // A runnerCall is a place where shell code starts a task runner.
 type runnerCall struct {
@@ -20,7 +15,7 @@ type runnerCall struct {
 	words, context []string
 	// moves are the arguments of each cd before it.
 	moves []string
-	// moved says that the last cd comes right before it, and so still holds.
+	// moved says that the last cd comes right before it, and so still applies.
 	moved bool
 	// last says that no command comes after it.
 	last bool
@@ -43,31 +38,6 @@ func runnerOf(program string) string {
 	return ""
 }
 
-func findCalls(code string) []runnerCall {
-	tokens := shellToken.FindAllString(strings.TrimSpace(strings.ReplaceAll(code, "\\\n", " ")), -1)
-	var calls []runnerCall
-	var moves []string
-	for i, token := range tokens {
-		program := strings.TrimLeft(token, "@+-")
-		if token == "--run" {
-			program = token
-		}
-		if (program == "cd" || program == "pushd") && i+1 < len(tokens) {
-			moves = append(moves, tokens[i+1])
-		}
-		if source := runnerOf(path.Base(program)); source != "" {
-			words := tokens[i+1:]
-			end := slices.IndexFunc(words, func(word string) bool { return strings.Contains(";&|\n", word) })
-			if end >= 0 {
-				words = words[:end]
-			}
-			moved := i >= 4 && strings.TrimLeft(tokens[i-4], "@+-") == "cd" && tokens[i-2]+tokens[i-1] == "&&"
-			calls = append(calls, runnerCall{source, path.Base(program), slices.Clip(words), tokens, moves, moved, end < 0})
-		}
-	}
-	return calls
-}
-
 // option returns the value of the first of these options that the call has.
 func (c runnerCall) option(names ...string) string {
 	for i, word := range c.words {
@@ -82,7 +52,7 @@ func (c runnerCall) option(names ...string) string {
 	return ""
 }
 
-// goals returns the words that are surely no option's value.
+// goals returns the words that are certainly not an option's value.
 func (c runnerCall) goals() (goals []string) {
 	for i, word := range c.words {
 		if i == 0 || !slices.Contains([]string{"-C", "--directory", "-d", "--dir", "-f", "-I", "-o", "-W"}, c.words[i-1]) {
@@ -99,7 +69,7 @@ func (c runnerCall) settings() string {
 	}), " ")
 }
 
-// computed reports whether a word that could name a task is made as the code runs.
+// computed reports whether a word that could name a task is only known when the code runs.
 func (c runnerCall) computed() bool {
 	return slices.ContainsFunc(c.words, func(word string) bool {
 		return word[0] != '-' && strings.Contains(word, "$") && !strings.Contains(word, "=")
@@ -108,16 +78,16 @@ func (c runnerCall) computed() bool {
 
 // dirs returns the directories where the runner may work, when the code starts in dir.
 func (c runnerCall) dirs(dir string) []string {
-	dirs, lost := []string{dir}, false
+	dirs, unknown := []string{dir}, false
 	for _, move := range c.moves { // A cd may have been undone since, by the end of a line or a subshell.
 		for _, from := range []string{dir, dirs[len(dirs)-1]} {
 			if to := resolve(from, move); files.IsDir(to) && !slices.Contains(dirs, to) {
 				dirs = append(dirs, to)
 			}
 		}
-		lost = lost || strings.Contains(move, "$")
+		unknown = unknown || strings.Contains(move, "$")
 	}
-	if c.moved && !lost && len(dirs) > 1 {
+	if c.moved && !unknown && len(dirs) > 1 {
 		dirs = dirs[1:]
 	}
 	if named := c.option("-C", "--directory", "--prefix", "--cwd", "--dir", "-d", "--working-directory"); named != "" {
@@ -126,10 +96,10 @@ func (c runnerCall) dirs(dir string) []string {
 				dirs[i] = to
 			}
 		}
-		lost = lost || strings.Contains(named, "$")
+		unknown = unknown || strings.Contains(named, "$")
 	}
 	for _, word := range c.context {
-		if lost && files.IsDir(resolve(dir, word)) {
+		if unknown && files.IsDir(resolve(dir, word)) {
 			dirs = append(dirs, resolve(dir, word))
 		}
 	}

@@ -1,5 +1,5 @@
-// Package catalog owns what tasks a directory has: finding them in the project's files without
-// running any of its code, naming them, searching them, and telling which are risky.
+// Package catalog finds a directory's tasks in the project's files, without running any of its code.
+// It also names them, searches them, and tells which are risky.
 package catalog
 
 import (
@@ -37,12 +37,12 @@ type Task struct {
 	// Unrunnable says why it cannot be started from here.
 	Unrunnable string
 
-	// local is its name in its source, which aliases also stand for.
+	// local is its name within its source, and aliases are its other names there.
 	local   string
 	aliases []string
 	// hidden tasks run only as parts of others.
 	hidden bool
-	book   *book
+	set    *taskSet
 	argv   func(args []string) []string
 	// commands are its own commands with the variables filled in, and workDir where they run.
 	commands []string
@@ -60,8 +60,8 @@ func (t *Task) Command(args []string) string {
 	return shellLine(t.argv(args))
 }
 
-// A book is the tasks of one source in one directory.
-type book struct {
+// A taskSet is the tasks of one source in one directory.
+type taskSet struct {
 	source, dir string
 	tasks       []*Task
 	byName      map[string]*Task
@@ -72,32 +72,32 @@ type book struct {
 	problems []api.Location
 }
 
-func newBook(source, dir string) *book {
-	return &book{source: source, dir: dir, byName: map[string]*Task{}}
+func newSet(source, dir string) *taskSet {
+	return &taskSet{source: source, dir: dir, byName: map[string]*Task{}}
 }
 
-// add enters a task, in place of any earlier one of its name.
-func (b *book) add(t *Task) {
-	t.Source, t.book, t.Dir = b.source, b, cmp.Or(t.Dir, b.dir)
+// add adds a task, in place of any earlier one of its name.
+func (set *taskSet) add(t *Task) {
+	t.Source, t.set, t.Dir = set.source, set, cmp.Or(t.Dir, set.dir)
 	t.workDir = cmp.Or(t.workDir, t.Dir)
-	if old := b.byName[t.local]; old != nil && old.local == t.local {
+	if old := set.byName[t.local]; old != nil && old.local == t.local {
 		old.hidden = true
 	}
-	b.tasks = append(b.tasks, t)
-	b.byName[t.local] = t
+	set.tasks = append(set.tasks, t)
+	set.byName[t.local] = t
 	for _, alias := range t.aliases {
-		b.byName[alias] = cmp.Or(b.byName[alias], t)
+		set.byName[alias] = cmp.Or(set.byName[alias], t)
 	}
 }
 
-func (b *book) fail(file string, line int, message string) {
-	b.problems = append(b.problems, api.Location{File: file, Line: line, Message: text.Shorten(message, 300)})
+func (set *taskSet) fail(file string, line int, message string) {
+	set.problems = append(set.problems, api.Location{File: file, Line: line, Message: text.Shorten(message, 300)})
 }
 
 // note records a mistake that package project found.
-func (b *book) note(err error) {
+func (set *taskSet) note(err error) {
 	if m, ok := errors.AsType[*project.Mistake](err); ok {
-		b.fail(m.File, m.Line, m.Message)
+		set.fail(m.File, m.Line, m.Message)
 	}
 }
 
@@ -109,40 +109,41 @@ type Catalog struct {
 	disk    *disk
 	configs *project.Reader
 	config  project.Config
-	books   map[bookKey]*book
+	sets    map[setKey]*taskSet
 }
 
-// A bookKey names a book. settings are the NAME=VALUE words of make's command line.
-type bookKey struct{ source, dir, file, settings string }
+// A setKey names a taskSet. settings are the NAME=VALUE words of make's command line.
+type setKey struct{ source, dir, file, settings string }
 
 // Read finds the tasks of dir.
 func Read(dir string, configs *project.Reader) *Catalog { return ReadWithout(dir, configs, nil) }
 
 // ReadWithout is [Read] as if the files that secret names, or links to them, were empty. A Makefile
-// often includes .env, whose values could else become names of tasks.
+// often includes .env, whose values could otherwise become names of tasks.
 func ReadWithout(dir string, configs *project.Reader, secret func(paths ...string) bool) *Catalog {
 	config, err := configs.Config(dir)
-	c := &Catalog{disk: newDisk(dir, secret), configs: configs, config: config, books: map[bookKey]*book{}}
-	c.book(sourceThole, dir, "").note(err)
+	c := &Catalog{disk: newDisk(dir, secret), configs: configs, config: config, sets: map[setKey]*taskSet{}}
+	c.tasksOf(sourceThole, dir, "").note(err)
 	// The two sources that can be large are read side by side.
 	go c.disk.packages()
-	c.book(sourceMake, dir, "")
+	c.tasksOf(sourceMake, dir, "")
 	for _, source := range []string{sourceThole, sourceNPM, sourceMake, sourceJust, sourceTask, sourceVSCode} {
-		b := c.book(source, dir, "")
-		c.Problems = append(c.Problems, b.problems[:min(len(b.problems), 10)]...)
-		for _, t := range b.tasks {
+		set := c.tasksOf(source, dir, "")
+		c.Problems = append(c.Problems, set.problems[:min(len(set.problems), 10)]...)
+		for _, t := range set.tasks {
 			if !t.hidden {
 				c.Tasks = append(c.Tasks, t)
 			}
 		}
 	}
-	claims := make(map[string]int, 2*len(c.Tasks))
+	uses := make(map[string]int, 2*len(c.Tasks))
 	for _, t := range c.Tasks {
-		claims[t.local]++
-		claims[t.qualified()]++
+		uses[t.local]++
+		uses[t.qualified()]++
 	}
 	for _, t := range c.Tasks {
-		if t.Name = t.local; claims[t.local] > 1 {
+		t.Name = t.local
+		if uses[t.local] > 1 {
 			t.Name = t.qualified()
 		}
 		described := cmp.Or(config.Tasks[t.qualified()].Description, t.Description)
@@ -154,7 +155,7 @@ func ReadWithout(dir string, configs *project.Reader, secret func(paths ...strin
 	return c
 }
 
-// Whole returns the catalog with its secret files: c itself, if it has left none out.
+// Whole returns the catalog with its secret files: c itself, if no file was withheld from it.
 func (c *Catalog) Whole() *Catalog {
 	if !c.disk.withheld {
 		return c
@@ -164,31 +165,31 @@ func (c *Catalog) Whole() *Catalog {
 
 func (t *Task) qualified() string { return t.Source + ":" + t.local }
 
-// book reads a source once. An empty file means the one that its runner would look for in dir.
-func (c *Catalog) book(source, dir, file string) *book {
-	return c.bookOf(bookKey{source: source, dir: dir, file: file})
+// tasksOf reads a source once. An empty file means the one that its runner would look for in dir.
+func (c *Catalog) tasksOf(source, dir, file string) *taskSet {
+	return c.setOf(setKey{source: source, dir: dir, file: file})
 }
 
-func (c *Catalog) bookOf(key bookKey) *book {
-	if c.books[key] == nil {
-		b := newBook(key.source, key.dir)
+func (c *Catalog) setOf(key setKey) *taskSet {
+	if c.sets[key] == nil {
+		set := newSet(key.source, key.dir)
 		switch key.source {
 		case sourceThole:
-			readConfig(b, c.config)
+			readConfig(set, c.config)
 		case sourceNPM:
-			readPackages(b, c.disk)
+			readPackages(set, c.disk)
 		case sourceMake:
-			readMakefile(b, c.disk, key.file, strings.Fields(key.settings))
+			readMakefile(set, c.disk, key.file, strings.Fields(key.settings))
 		case sourceJust:
-			readJustfile(b, c.disk, key.file)
+			readJustfile(set, c.disk, key.file)
 		case sourceTask:
-			readTaskfile(b, c.disk, key.file)
+			readTaskfile(set, c.disk, key.file)
 		case sourceVSCode:
-			readVSCode(b, c.disk)
+			readVSCode(set, c.disk)
 		}
-		c.books[key] = b
+		c.sets[key] = set
 	}
-	return c.books[key]
+	return c.sets[key]
 }
 
 // Dirs returns the directories in which a change can alter the catalog.

@@ -10,21 +10,18 @@ import (
 	"thole/internal/project"
 )
 
-var (
-	positional = regexp.MustCompile(`\$\{?[@*]|"\$\{?1`)
-	// shellPiece matches a comment, or a word with the strings in it.
-	shellPiece = regexp.MustCompile(`#.*|(?s:\\.|'[^']*'|"(?:\\.|[^"\\])*"|\S)+`)
-)
+// positional matches a script's own use of its arguments.
+var positional = regexp.MustCompile(`\$\{?[@*]|"\$\{?1`)
 
-func readConfig(b *book, config project.Config) {
+func readConfig(set *taskSet, config project.Config) {
 	for _, name := range slices.Sorted(maps.Keys(config.Tasks)) {
 		entry := config.Tasks[name]
 		if entry.Command == "" {
 			continue
 		}
-		b.add(&Task{
+		set.add(&Task{
 			Task:  api.Task{Description: entry.Description, File: project.ConfigFile},
-			local: name, Dir: resolve(b.dir, entry.Cwd), Env: environ(entry.Env),
+			local: name, Dir: resolve(set.dir, entry.Cwd), Env: environ(entry.Env),
 			Script: entry.Command, commands: append(environ(entry.Env), entry.Command),
 			argv: func(args []string) []string { return shell("sh", entry.Command, args) },
 		})
@@ -45,13 +42,11 @@ func shell(sh, script string, args []string) []string {
 
 // withoutLastComments cuts off the comments that end a script, which would swallow what is added to it.
 func withoutLastComments(script string) string {
-	end := 0
-	for _, at := range shellPiece.FindAllStringIndex(script, -1) {
-		if script[at[0]] != '#' {
-			end = at[1]
-		}
+	file, err := parseShell(script)
+	if err != nil || len(file.Stmts) == 0 {
+		return script
 	}
-	return script[:end]
+	return script[:file.Stmts[len(file.Stmts)-1].End().Offset()]
 }
 
 func environ(variables map[string]string) []string {

@@ -22,7 +22,7 @@ type disk struct {
 	// A file that secret names reads as empty, and sets withheld.
 	secret   func(paths ...string) bool
 	withheld bool
-	// packages reads those of the root, once. Unlike the rest, any goroutine may call it.
+	// packages reads the root's npm packages, once. It is the only field that any goroutine may use.
 	packages func() project.Packages
 }
 
@@ -57,10 +57,10 @@ func (d *disk) Glob(pattern string) []string {
 	return paths
 }
 
-// load reads a file for a book, which gets the problem if there is one other than its absence.
-func (d *disk) load(b *book, path string) (text string, exists bool) {
+// load reads a file for a set of tasks, and records any problem in the set, except that the file is missing.
+func (d *disk) load(set *taskSet, path string) (text string, exists bool) {
 	text, err := d.Read(path)
-	b.note(err)
+	set.note(err)
 	return text, !errors.Is(err, fs.ErrNotExist)
 }
 

@@ -30,8 +30,8 @@ var (
 
 // A justModuleReader reads a justfile and its imports, which share variables and recipes.
 type justModuleReader struct {
-	b *book
-	d *disk
+	set *taskSet
+	d   *disk
 	// prefix is the module's path, such as "docs::", and dir where its recipes run.
 	prefix, dir string
 	hidden      bool
@@ -41,17 +41,19 @@ type justModuleReader struct {
 	variables map[string]string
 	aliases   map[string][]string
 	recipes   []*Task
-	backticks []string
+	// everyRecipe has the commands that run with every recipe, such as backticks in variables.
+	everyRecipe []string
 }
 
-func readJustfile(b *book, d *disk, file string) {
-	if file = cmp.Or(file, findJustfile(d, b.dir)); file != "" {
-		(&justModuleReader{b: b, d: d}).module(file)
+func readJustfile(set *taskSet, d *disk, file string) {
+	file = cmp.Or(file, findJustfile(d, set.dir))
+	if file != "" {
+		(&justModuleReader{set: set, d: d}).module(file)
 	}
 }
 
 func findJustfile(d *disk, dir string) string {
-	entries, _ := os.ReadDir(dir) // A folder that cannot be listed has none.
+	entries, _ := os.ReadDir(dir) // A folder that cannot be listed has no justfile.
 	for _, e := range entries {
 		if strings.EqualFold(strings.TrimPrefix(e.Name(), "."), "justfile") {
 			return d.first(dir, e.Name())
@@ -67,16 +69,20 @@ func (r *justModuleReader) module(file string) {
 	for _, t := range r.recipes {
 		for i, command := range t.commands {
 			t.commands[i] = justUse.ReplaceAllStringFunc(command, func(use string) string {
-				return fillIn(use, justWord, r.variables, map[string]bool{})
+				filled := fillIn(use, justWord, r.variables, map[string]bool{})
+				if use[0] == '$' && filled != use { // A definition is an expression of just, not shell code.
+					return "{{" + filled + "}}"
+				}
+				return filled
 			})
 		}
-		t.commands, t.workDir = append(t.commands, r.backticks...), resolve(r.dir, t.workDir)
+		t.commands, t.workDir = append(t.commands, r.everyRecipe...), resolve(r.dir, t.workDir)
 		t.aliases = append(t.aliases, r.aliases[t.local]...)
-		r.b.add(t)
+		r.set.add(t)
 	}
 	for target, aliases := range r.aliases { // An alias may name a recipe of a module.
 		for _, alias := range aliases {
-			r.b.byName[alias] = cmp.Or(r.b.byName[alias], r.b.byName[target])
+			r.set.byName[alias] = cmp.Or(r.set.byName[alias], r.set.byName[target])
 		}
 	}
 }
@@ -99,7 +105,7 @@ func (r *justModuleReader) file(file string) (exists bool) {
 		return true
 	}
 	r.imported = append(r.imported, file)
-	text, exists := r.d.load(r.b, file)
+	text, exists := r.d.load(r.set, file)
 	var comment string
 	var attributes map[string]string
 	for rest, line := text, 1; rest != ""; {
@@ -124,7 +130,7 @@ func (r *justModuleReader) file(file string) (exists bool) {
 }
 
 func (r *justModuleReader) fail(s justStatement, message string) {
-	r.b.fail(r.d.rel(s.file), s.line, message)
+	r.set.fail(r.d.rel(s.file), s.line, message)
 }
 
 // statement reads one item. It returns the start of rest that was the item's body.
@@ -137,12 +143,12 @@ func (r *justModuleReader) statement(s justStatement, comment string, attributes
 		if name, value, _ := strings.Cut(s.code, ":="); strings.Contains(name, "working-directory") {
 			r.dir = resolve(r.dir, unquote(value))
 		} else {
-			r.backticks = append(r.backticks, value) // The shell that it sets runs with every recipe.
+			r.everyRecipe = append(r.everyRecipe, value) // The shell that it sets runs with every recipe.
 		}
 	} else if m := s.match(justAssignment); m != nil {
 		r.variables[m[1]] += s.code[len(m[0]):]
 		if strings.Contains(s.masked, "`") || strings.Contains(s.masked, "shell(") {
-			r.backticks = append(r.backticks, s.code[len(m[0]):])
+			r.everyRecipe = append(r.everyRecipe, s.code[len(m[0]):])
 		}
 	} else if m := s.match(justImport); m != nil {
 		if path := unquote(m[2]); !r.file(resolve(here, path)) && m[1] == "" && !strings.ContainsAny(path, "~$") {
@@ -154,7 +160,7 @@ func (r *justModuleReader) statement(s justStatement, comment string, attributes
 			r.fail(s, "the module "+m[2]+" contains itself")
 		case file != "":
 			hidden := r.hidden || private || m[2][0] == '_'
-			(&justModuleReader{b: r.b, d: r.d, prefix: r.prefix + m[2] + "::", hidden: hidden, parents: r.parents}).module(file)
+			(&justModuleReader{set: r.set, d: r.d, prefix: r.prefix + m[2] + "::", hidden: hidden, parents: r.parents}).module(file)
 		case m[1] == "":
 			r.fail(s, "the module "+m[2]+" has no file")
 		}
@@ -202,7 +208,7 @@ func (r *justModuleReader) recipe(s justStatement, header []string, comment stri
 	}
 	if _, marked := attributes["default"]; marked || !slices.ContainsFunc(r.recipes, func(o *Task) bool { return o.File == t.File }) {
 		if r.prefix == "" {
-			r.b.defaults = append(r.b.defaults, name)
+			r.set.defaults = append(r.set.defaults, name)
 		} else {
 			t.aliases = []string{strings.TrimSuffix(r.prefix, "::")}
 		}
@@ -215,7 +221,8 @@ func enabled(attributes map[string]string) bool {
 	limited := false
 	for _, system := range []string{"unix", "linux", "macos", "windows", "openbsd", "freebsd", "netbsd", "dragonfly", "android"} {
 		if _, ok := attributes[system]; ok {
-			if limited = true; system == "unix" || strings.Replace(system, "macos", "darwin", 1) == runtime.GOOS {
+			limited = true
+			if system == "unix" || strings.Replace(system, "macos", "darwin", 1) == runtime.GOOS {
 				return true
 			}
 		}

@@ -26,7 +26,8 @@ func scanJust(text string) justStatement {
 		switch c := text[i]; c {
 		case '#':
 			comment, _, _ := strings.Cut(text[i:], "\n")
-			if i += len(comment) - 1; !strings.HasPrefix(comment, "#!") {
+			i += len(comment) - 1
+			if !strings.HasPrefix(comment, "#!") {
 				s.comment = strings.TrimSpace(comment[1:])
 			}
 		case '"', '\'', '`':
@@ -97,7 +98,7 @@ func (s justStatement) attributes(all map[string]string) map[string]string {
 }
 
 // justBody returns the indented and empty lines that text starts with. An interpolation may go on
-// over lines that are neither.
+// over other lines too.
 func justBody(text string) string {
 	size, open := 0, false
 	for line := range strings.Lines(text) {
@@ -109,9 +110,10 @@ func justBody(text string) string {
 			if open {
 				_, line, found = strings.Cut(line, "}}")
 				open = !found
-			} else if _, line, found = strings.Cut(line, "{{"); found {
-				line, open = strings.TrimPrefix(line, "{{"), !strings.HasPrefix(line, "{{") // {{{{ is a literal {{.
+				continue
 			}
+			_, line, found = strings.Cut(line, "{{")
+			line, open = strings.TrimPrefix(line, "{{"), found && !strings.HasPrefix(line, "{{") // {{{{ is a literal {{.
 		}
 	}
 	return text[:size]

@@ -10,16 +10,16 @@ import (
 )
 
 // readPackages enters the scripts of package.json, and those of a workspace as DIR#SCRIPT.
-func readPackages(b *book, d *disk) {
+func readPackages(set *taskSet, d *disk) {
 	packages := d.packages()
-	if b.dir != d.root {
-		packages = project.ReadPackages(b.dir)
+	if set.dir != d.root {
+		packages = project.ReadPackages(set.dir)
 	}
 	for _, err := range packages.Mistakes {
-		b.note(err)
+		set.note(err)
 	}
 	for _, dir := range packages.Dirs {
-		d.dirs[resolve(b.dir, dir)] = true
+		d.dirs[resolve(set.dir, dir)] = true
 	}
 	for _, p := range packages.All {
 		prefix := ""
@@ -30,7 +30,7 @@ func readPackages(b *book, d *disk) {
 			script := p.Scripts[name]
 			t := &Task{
 				Task:  api.Task{Description: script, File: path.Join(p.Dir, "package.json")},
-				local: prefix + name, Dir: resolve(b.dir, p.Dir), Script: script, commands: []string{script},
+				local: prefix + name, Dir: resolve(set.dir, p.Dir), Script: script, commands: []string{script},
 				argv: func(args []string) []string { return packages.Manager.Run(name, args...) },
 			}
 			if prefix != "" && p.Name != "" {
@@ -41,7 +41,7 @@ func readPackages(b *book, d *disk) {
 					t.Needs = append(t.Needs, prefix+hook)
 				}
 			}
-			b.add(t)
+			set.add(t)
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"thole/internal/text"
 )
 
-// maxReach bounds the tasks followed from one. Beyond it the task counts as risky.
+// maxReach bounds the tasks followed from one. A task that reaches more counts as risky.
 const maxReach = 20000
 
 // A Matcher returns the project's confirm pattern that matches any of the texts, or "".
@@ -24,10 +24,10 @@ func (c *Catalog) Risk(t *Task, args []string, match Matcher) (string, error) {
 	if reason != "" || err != nil || !c.disk.withheld {
 		return reason, err
 	}
-	// The runner reads the secret files. The reason found with them could quote them.
+	// The runner will read the secret files, so they are checked too. That reason is not given, as it could quote them.
 	whole := c.Whole()
-	if same, missing := whole.Find(t.qualified()); missing == nil {
-		if reason, err = whole.risk(same, args, match); reason == "" {
+	if same, err := whole.Find(t.qualified()); err == nil {
+		if reason, err := whole.risk(same, args, match); reason == "" {
 			return "", err
 		}
 	}
@@ -38,12 +38,12 @@ func (c *Catalog) risk(t *Task, args []string, match Matcher) (string, error) {
 	if c.config.Unknown {
 		return project.ConfigFile + " has a mistake, so it is not known which tasks it marks", nil
 	}
-	if reason := c.steers(t, args); reason != "" {
+	if reason := c.runnerArgument(t, args); reason != "" {
 		return reason, nil
 	}
 	w := walk{Catalog: c, seen: map[visit]bool{}}
-	w.follow(t.book, t.local)
-	w.pass(t, args)
+	w.follow(t.set, t.local)
+	w.followArguments(t, args)
 	if w.reason != "" {
 		return w.reason, nil
 	}
@@ -68,7 +68,7 @@ func (c *Catalog) risk(t *Task, args []string, match Matcher) (string, error) {
 			commands = append(commands, outside.Replace(command))
 		}
 		names := []string{outside.Replace(reached.local), outside.Replace(reached.qualified())}
-		if reached.Source != sourceNPM { // There an alias only adds the package's name.
+		if reached.Source != sourceNPM { // For npm, an alias only adds the package's name.
 			names = append(names, reached.aliases...)
 		}
 		suspects = append(suspects, suspect{name, names}, suspect{command, commands})
@@ -91,14 +91,15 @@ func argumentReader(t *Task) string {
 		return t.Source
 	}
 	// Arguments land at the end of the script, where another runner may take them.
-	if calls := findCalls(t.Script); len(calls) > 0 && calls[len(calls)-1].last && !slices.Contains(calls[len(calls)-1].words, "--") {
+	calls, err := findCalls(t.Script)
+	if err != nil || slices.ContainsFunc(calls, func(c runnerCall) bool { return c.last && !slices.Contains(c.words, "--") }) {
 		return "nested"
 	}
 	return ""
 }
 
-// steers says how args would change what the runner does, and not only be handed to the task.
-func (c *Catalog) steers(t *Task, args []string) string {
+// runnerArgument says why one of args would change what the runner does, or "" if all only reach the task.
+func (c *Catalog) runnerArgument(t *Task, args []string) string {
 	runner := argumentReader(t)
 	for i, arg := range args {
 		quoted := fmt.Sprintf("the argument %q", text.Shorten(arg, 100))
@@ -127,23 +128,23 @@ type walk struct {
 }
 
 type visit struct {
-	book *book
+	set  *taskSet
 	name string
 }
 
-// pass follows the tasks that args name.
-func (w *walk) pass(t *Task, args []string) {
+// followArguments follows the tasks that args name.
+func (w *walk) followArguments(t *Task, args []string) {
 	switch {
 	case len(args) == 0 || t.Source == sourceTask && !strings.Contains(t.Script, "CLI_ARGS"):
 	case t.Source == sourceMake:
-		w.followAll(t.book, args)
+		w.followAll(t.set, args)
 	default:
 		if t.Source == sourceJust {
-			w.followAll(t.book, args)
+			w.followAll(t.set, args)
 		}
 		// Any runner that the task calls may be handed them, also by way of other tasks.
 		for i := 0; i < len(w.reached); i++ {
-			for _, call := range findCalls(strings.Join(w.reached[i].commands, "\n")) {
+			for _, call := range w.callsOf(w.reached[i]) {
 				call.words = append(call.words, args...)
 				w.call(w.reached[i], call)
 			}
@@ -151,34 +152,36 @@ func (w *walk) pass(t *Task, args []string) {
 	}
 }
 
-func (w *walk) followAll(b *book, names []string) {
+func (w *walk) followAll(set *taskSet, names []string) {
 	for i, name := range names {
-		w.follow(b, name)
-		if b.source == sourceJust { // `just docs build` means docs::build.
+		w.follow(set, name)
+		if set.source == sourceJust { // `just docs build` means docs::build.
 			for n := i + 2; n <= min(len(names), i+4); n++ {
-				w.follow(b, strings.Join(names[i:n], "::"))
+				w.follow(set, strings.Join(names[i:n], "::"))
 			}
 		}
 	}
 }
 
-func (w *walk) follow(b *book, name string) {
-	if w.reason != "" || w.seen[visit{b, name}] {
+func (w *walk) follow(set *taskSet, name string) {
+	if w.reason != "" || w.seen[visit{set, name}] {
 		return
 	}
-	if w.seen[visit{b, name}] = true; len(w.seen) > maxReach*10 || len(w.reached) > maxReach || len(name) > 4096 {
+	w.seen[visit{set, name}] = true
+	if len(w.seen) > maxReach*10 || len(w.reached) > maxReach || len(name) > 4096 {
 		w.reason = "it runs too many other tasks to check them all"
 		return
 	}
-	// A broken package.json takes only its own scripts with it, and a broken thole.toml has its last good version.
-	if len(b.problems) > 0 && b.source != sourceNPM && b.source != sourceThole {
-		w.reason = "what it runs cannot be read (" + b.problems[0].String() + ")"
+	// A broken package.json hides only its own scripts, and a broken thole.toml falls back to its last good version.
+	if len(set.problems) > 0 && set.source != sourceNPM && set.source != sourceThole {
+		w.reason = "what it runs cannot be read (" + set.problems[0].String() + ")"
 		return
 	}
-	t := b.byName[name]
-	if t == nil && b.other != nil {
+	t := set.byName[name]
+	if t == nil && set.other != nil {
 		var err error
-		if t, err = b.other(name); err != nil {
+		t, err = set.other(name)
+		if err != nil {
 			w.reason = err.Error()
 		}
 	}
@@ -192,10 +195,19 @@ func (w *walk) follow(b *book, name string) {
 		}
 	}
 	w.reached = append(w.reached, t)
-	w.followAll(b, t.Needs)
-	for _, call := range findCalls(strings.Join(t.commands, "\n")) {
+	w.followAll(set, t.Needs)
+	for _, call := range w.callsOf(t) {
 		w.call(t, call)
 	}
+}
+
+// callsOf returns the runners that t starts. If that cannot be told, t is risky.
+func (w *walk) callsOf(t *Task) []runnerCall {
+	calls, err := findCalls(t.commands...)
+	if err != nil && w.reason == "" {
+		w.reason = "it is not clear which tasks " + text.Shorten(t.local, 100) + " runs, because its commands cannot be read as shell code"
+	}
+	return calls
 }
 
 // call follows a runner that one of t's commands starts.
@@ -204,7 +216,7 @@ func (w *walk) call(t *Task, call runnerCall) {
 	if call.computed() { // The names may come from a loop or a variable nearby.
 		names = append(slices.Clip(names), call.context...)
 	}
-	var books []*book
+	var sets []*taskSet
 	for _, dir := range call.dirs(t.workDir) {
 		switch call.source {
 		case sourceNPM:
@@ -212,7 +224,7 @@ func (w *walk) call(t *Task, call runnerCall) {
 		case sourceThole:
 			for _, name := range names {
 				if named, err := w.Find(name); err == nil {
-					w.follow(named.book, named.local)
+					w.follow(named.set, named.local)
 				}
 			}
 		default:
@@ -220,27 +232,28 @@ func (w *walk) call(t *Task, call runnerCall) {
 			if named := call.option("-f", "--file", "--makefile", "--justfile", "-t", "--taskfile"); named != "" && !files.IsDir(resolve(dir, named)) {
 				file = resolve(dir, named)
 			}
-			b := w.book(call.source, dir, file)
-			if len(b.tasks) == 0 && call.source != sourceMake { // just and task look in the folders above.
-				b = cmp.Or(map[string]*book{t.Source: t.book}[call.source], w.book(call.source, w.disk.root, ""))
+			set := w.tasksOf(call.source, dir, file)
+			if len(set.tasks) == 0 && call.source != sourceMake { // just and task look in the folders above.
+				set = cmp.Or(map[string]*taskSet{t.Source: t.set}[call.source], w.tasksOf(call.source, w.disk.root, ""))
 			}
-			books = append(books, b)
-			// The variables that it sets can change what a goal needs. They may be misread, so both readings count.
+			sets = append(sets, set)
+			// Variables on make's command line can change what a goal needs. They may be misread, so the makefile is read with and without them.
 			if settings := call.settings(); settings != "" && call.source == sourceMake {
-				books = append(books, w.bookOf(bookKey{sourceMake, dir, file, settings}))
+				sets = append(sets, w.setOf(setKey{sourceMake, dir, file, settings}))
 			}
 		}
 	}
-	named := slices.ContainsFunc(books, func(b *book) bool { return slices.ContainsFunc(call.goals(), b.lists) })
-	for _, b := range books {
-		if w.followAll(b, names); !named {
-			w.followAll(b, b.defaults)
+	named := slices.ContainsFunc(sets, func(set *taskSet) bool { return slices.ContainsFunc(call.goals(), set.lists) })
+	for _, set := range sets {
+		w.followAll(set, names)
+		if !named {
+			w.followAll(set, set.defaults)
 		}
 	}
 }
 
-func (b *book) lists(name string) bool {
-	return slices.ContainsFunc(b.tasks, func(t *Task) bool { return t.local == name || slices.Contains(t.aliases, name) })
+func (set *taskSet) lists(name string) bool {
+	return slices.ContainsFunc(set.tasks, func(t *Task) bool { return t.local == name || slices.Contains(t.aliases, name) })
 }
 
 // scripts follows a package manager, or a tool that runs scripts by name or pattern.
@@ -251,18 +264,18 @@ func (w *walk) scripts(dir string, call runnerCall, names []string) {
 	if len(call.words) == 0 { // A bare yarn installs.
 		names = append(names, lifecycle("install")...)
 	}
-	root := w.book(sourceNPM, w.disk.root, "")
-	books := []*book{root}
+	root := w.tasksOf(sourceNPM, w.disk.root, "")
+	sets := []*taskSet{root}
 	if !slices.ContainsFunc(root.tasks, func(t *Task) bool { return t.Dir == dir }) {
-		books = append(books, w.book(sourceNPM, dir, ""))
+		sets = append(sets, w.tasksOf(sourceNPM, dir, ""))
 	}
 	anywhere := call.spansWorkspaces()
-	for _, b := range books {
-		for _, t := range b.tasks {
+	for _, set := range sets {
+		for _, t := range set.tasks {
 			script := t.local[strings.LastIndex(t.local, "#")+1:]
-			here := anywhere || t.Dir == dir || len(books) > 1 && len(books[1].tasks) == 0 && t.Dir == w.disk.root
+			here := anywhere || t.Dir == dir || len(sets) > 1 && len(sets[1].tasks) == 0 && t.Dir == w.disk.root
 			if here && slices.ContainsFunc(names, func(name string) bool { return namesScript(name, script) }) {
-				w.follow(b, t.local)
+				w.follow(set, t.local)
 			}
 		}
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // Search returns the tasks that have every word of the query, best first. A word may be part of a
-// name, a description or a command, an abbreviation of a name, or one slip away from a word of it.
+// name, a description or a command, an abbreviation of a name, or one typo away from a word of a name.
 func (c *Catalog) Search(query string) []*Task {
 	query = strings.ToLower(strings.TrimSpace(query))
 	words := strings.FieldsFunc(query, separates)
@@ -41,7 +41,7 @@ func (t *Task) cost(word string) (cost int, ok bool) {
 	cost = slices.Index([]bool{
 		slices.Contains(parts, word),
 		strings.Contains(name, word) || word == t.Source,
-		len(word) > 3 && slices.ContainsFunc(parts, func(part string) bool { return oneSlip([]rune(part), []rune(word)) }),
+		len(word) > 3 && slices.ContainsFunc(parts, func(part string) bool { return oneTypo([]rune(part), []rune(word)) }),
 		strings.Contains(strings.ToLower(t.Description), word),
 		abbreviates(word, strings.ToLower(t.local)),
 		strings.Contains(strings.ToLower(t.Script), word),
@@ -49,8 +49,8 @@ func (t *Task) cost(word string) (cost int, ok bool) {
 	return cost, cost >= 0
 }
 
-// oneSlip reports whether a letter added, dropped or changed, or two swapped, turns a into b.
-func oneSlip(a, b []rune) bool {
+// oneTypo reports whether a letter added, dropped or changed, or two swapped, turns a into b.
+func oneTypo(a, b []rune) bool {
 	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
 		a, b = a[1:], b[1:]
 	}

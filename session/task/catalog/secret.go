@@ -31,9 +31,9 @@ func SecretIncludes(dir string, isSecret func(paths ...string) bool) (secretFile
 		taskFiles = append(taskFiles, paths[0])
 		return false
 	}
-	c := &Catalog{disk: newDisk(dir, note), books: map[bookKey]*book{}}
+	c := &Catalog{disk: newDisk(dir, note), sets: map[setKey]*taskSet{}}
 	for _, source := range []string{sourceMake, sourceJust, sourceTask} {
-		c.book(source, dir, "")
+		c.tasksOf(source, dir, "")
 	}
 	for _, file := range taskFiles {
 		source, _ := project.ReadLooseText(dir, c.disk.rel(file)) // The catalog reports a file that cannot be read.
@@ -59,7 +59,8 @@ func SecretIncludes(dir string, isSecret func(paths ...string) bool) (secretFile
 		}
 		slices.Sort(named)
 		for _, path := range slices.Compact(named) {
-			if path = resolve(filepath.Dir(file), expandHome(path)); isSecret(path) {
+			path = resolve(filepath.Dir(file), expandHome(path))
+			if isSecret(path) {
 				secretFiles = append(secretFiles, path)
 			}
 		}

@@ -41,9 +41,9 @@ type inclusion struct {
 }
 
 type taskfileReader struct {
-	b *book
-	d *disk
-	// variables has every definition of each variable, wherever it is made: most are shared.
+	set *taskSet
+	d   *disk
+	// variables has every definition of each variable, wherever it is made, since tasks share most variables.
 	variables map[string]string
 	// dynamic are the commands of global variables, which run with every task.
 	dynamic []string
@@ -54,24 +54,25 @@ func findTaskfile(d *disk, dir string) string {
 		"Taskfile.dist.yml", "taskfile.dist.yml", "Taskfile.dist.yaml", "taskfile.dist.yaml")
 }
 
-func readTaskfile(b *book, d *disk, file string) {
-	if file = cmp.Or(file, findTaskfile(d, b.dir)); file == "" {
+func readTaskfile(set *taskSet, d *disk, file string) {
+	file = cmp.Or(file, findTaskfile(d, set.dir))
+	if file == "" {
 		return
 	}
-	r := taskfileReader{b: b, d: d, variables: map[string]string{}}
-	r.file(file, inclusion{Dir: b.dir, prefixes: []string{""}})
+	r := taskfileReader{set: set, d: d, variables: map[string]string{}}
+	r.file(file, inclusion{Dir: set.dir, prefixes: []string{""}})
 	fill := func(s string) string {
 		return taskUse.ReplaceAllStringFunc(s, func(use string) string { return fillIn(use, taskVariable, r.variables, map[string]bool{}) })
 	}
-	for _, t := range b.tasks {
+	for _, t := range set.tasks {
 		t.commands = append(t.commands, r.dynamic...)
 		for i, command := range t.commands {
 			t.commands[i] = fill(command)
 		}
 	}
-	b.defaults = []string{"default"}
-	b.other = func(name string) (*Task, error) {
-		for _, t := range b.tasks {
+	set.defaults = []string{"default"}
+	set.other = func(name string) (*Task, error) {
+		for _, t := range set.tasks {
 			if ok, _ := filepath.Match(t.local, name); ok {
 				return t, nil
 			}
@@ -90,12 +91,12 @@ func (r *taskfileReader) check(file string, err error) bool {
 		line, _ = strconv.Atoi(m[1]) // These are digits.
 		message, _, _ = strings.Cut(m[2], " into ")
 	}
-	r.b.fail(r.d.rel(file), line, message)
+	r.set.fail(r.d.rel(file), line, message)
 	return false
 }
 
 func (r *taskfileReader) file(file string, in inclusion) {
-	text, _ := r.d.load(r.b, file)
+	text, _ := r.d.load(r.set, file)
 	var parsed taskfile
 	if !r.check(file, yaml.Unmarshal([]byte(text), &parsed)) {
 		return
@@ -134,7 +135,7 @@ func (r *taskfileReader) include(file string, outer inclusion, name string, node
 		return
 	}
 	here := filepath.Dir(file)
-	known := strings.NewReplacer("{{OS}}", runtime.GOOS, "{{ARCH}}", runtime.GOARCH, "{{.ROOT_DIR}}", r.b.dir, "{{.TASKFILE_DIR}}", here)
+	known := strings.NewReplacer("{{OS}}", runtime.GOOS, "{{ARCH}}", runtime.GOARCH, "{{.ROOT_DIR}}", r.set.dir, "{{.TASKFILE_DIR}}", here)
 	path := taskUse.ReplaceAllStringFunc(in.Taskfile, func(use string) string {
 		use = known.Replace(strings.ReplaceAll(use, " ", ""))
 		return cmp.Or(strings.TrimSpace(r.variables[strings.Trim(use, "{}")]), use)
@@ -145,9 +146,9 @@ func (r *taskfileReader) include(file string, outer inclusion, name string, node
 	switch {
 	case found == "" && in.Optional:
 	case found == "":
-		r.b.fail(r.d.rel(file), node.Line, "the Taskfile included as "+name+" is missing, remote, or at a path that only task can work out")
+		r.set.fail(r.d.rel(file), node.Line, "the Taskfile included as "+name+" is missing, remote, or at a path that only task can work out")
 	case slices.Contains(in.parents, found) || len(in.parents) > 16:
-		r.b.fail(r.d.rel(file), node.Line, "the Taskfile included as "+name+" includes itself")
+		r.set.fail(r.d.rel(file), node.Line, "the Taskfile included as "+name+" includes itself")
 	default:
 		if in.prefixes = outer.prefixes; !in.Flatten {
 			in.prefixes = joinAll(outer.prefixes, append([]string{name}, in.Aliases...), ":")
@@ -208,7 +209,7 @@ func (r *taskfileReader) task(file string, in inclusion, name string, node *yaml
 		}
 	}
 	t.Script = strings.TrimSpace(t.Script)
-	r.b.add(t)
+	r.set.add(t)
 }
 
 // step reads one entry of a task's cmds, deps or checks.
@@ -226,7 +227,8 @@ func (r *taskfileReader) step(t *Task, prefix, key string, step any) {
 			call = map[string]any{"cmd": step}
 		}
 		commands := scalars([]any{call["cmd"], call["defer"], call["sh"]})
-		if t.commands = append(t.commands, commands...); strings.HasPrefix(key, "cmd") && len(commands) > 0 {
+		t.commands = append(t.commands, commands...)
+		if strings.HasPrefix(key, "cmd") && len(commands) > 0 {
 			t.Script += strings.Join(commands, "\n") + "\n"
 		}
 	} else if root, ok := strings.CutPrefix(called, ":"); ok {
@@ -234,7 +236,8 @@ func (r *taskfileReader) step(t *Task, prefix, key string, step any) {
 	} else {
 		t.Needs = append(t.Needs, prefix+called)
 	}
-	if t.commands = append(t.commands, scalars([]any{call["vars"], call["for"], call["if"]})...); strings.Contains(called, "{{") {
+	t.commands = append(t.commands, scalars([]any{call["vars"], call["for"], call["if"]})...)
+	if strings.Contains(called, "{{") {
 		t.commands = append(t.commands, "task $? "+called)
 	}
 }

@@ -52,7 +52,7 @@ type vscodeTask struct {
 	exports []string
 }
 
-// apply lays an entry, and then its part for this system, over v.
+// apply overrides v's fields with those of an entry, and then with the entry's part for this system.
 func (v *vscodeTask) apply(entry []byte) error {
 	v.Linux, v.OSX, v.Tasks, v.Args, v.Options.Env = nil, nil, nil, slices.Clone(v.Args), maps.Clone(v.Options.Env)
 	if err := json.Unmarshal(entry, v); err != nil {
@@ -64,8 +64,8 @@ func (v *vscodeTask) apply(entry []byte) error {
 	return nil
 }
 
-func readVSCode(b *book, d *disk) {
-	source, _ := d.load(b, filepath.Join(b.dir, vscodeFile))
+func readVSCode(set *taskSet, d *disk) {
+	source, _ := d.load(set, filepath.Join(set.dir, vscodeFile))
 	if strings.TrimSpace(source) == "" {
 		return
 	}
@@ -73,14 +73,14 @@ func readVSCode(b *book, d *disk) {
 	plain, err := hujson.Standardize([]byte(source + "\n"))
 	if err != nil {
 		m := append(hujsonLine.FindStringSubmatch(err.Error()), "", "", err.Error())
-		line, _ := strconv.Atoi(m[1]) // Without one it is 0.
-		b.fail(vscodeFile, line, m[2])
+		line, _ := strconv.Atoi(m[1]) // The line is 0 if the error names none.
+		set.fail(vscodeFile, line, m[2])
 		return
 	}
 	lineAt := func(offset int) int { return 1 + strings.Count(source[:min(max(offset, 0), len(source))], "\n") }
 	misread := func(offset int, err error) bool {
 		if bad, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			b.fail(vscodeFile, lineAt(offset+int(bad.Offset)), strings.TrimSpace(strings.ToLower(bad.Field)+" cannot be a JSON "+bad.Value))
+			set.fail(vscodeFile, lineAt(offset+int(bad.Offset)), strings.TrimSpace(strings.ToLower(bad.Field)+" cannot be a JSON "+bad.Value))
 		}
 		return err != nil
 	}
@@ -90,9 +90,9 @@ func readVSCode(b *book, d *disk) {
 	}
 	entries, at := map[*Task]*vscodeTask{}, 0
 	enter := func(v vscodeTask, line int) {
-		if t := v.task(b.dir, d.packages().Manager); t.local != "" {
+		if t := v.task(set.dir, d.packages().Manager); t.local != "" {
 			t.Line, entries[t] = line, &v
-			b.add(t)
+			set.add(t)
 		}
 	}
 	for _, raw := range defaults.Tasks {
@@ -101,17 +101,18 @@ func readVSCode(b *book, d *disk) {
 			enter(v, lineAt(at))
 		}
 	}
-	for _, t := range b.tasks { // VS Code has a task for each npm script without being told.
+	for _, t := range set.tasks { // VS Code has a task for each npm script without being told.
 		for _, name := range t.Needs {
-			if script, ok := strings.CutPrefix(name, "npm: "); ok && b.byName[name] == nil {
+			if script, ok := strings.CutPrefix(name, "npm: "); ok && set.byName[name] == nil {
 				script, path, _ := strings.Cut(script, " - ")
 				enter(vscodeTask{Label: name, Type: "npm", Script: script, Path: path, Hide: true}, 0)
 			}
 		}
 	}
 	for t, v := range entries {
-		plan := vscodePlan{b: b, entries: entries, started: map[*Task]bool{}}
-		if t.argv = v.argv; len(t.Needs)+len(v.exports) > 0 {
+		plan := vscodePlan{set: set, entries: entries, started: map[*Task]bool{}}
+		t.argv = v.argv
+		if len(t.Needs)+len(v.exports) > 0 {
 			script := plan.prelude(t)
 			if plan.shared {
 				clear(plan.started)
@@ -151,7 +152,8 @@ func (v *vscodeTask) task(dir string, manager project.PackageManager) *Task {
 	asIs := func(s string) string { return s }
 	// word quotes s for a shell, which then expands the environment's variables and nothing else.
 	word := func(s string) string {
-		if s = fill(s, asIs); !strings.Contains(s, "${") {
+		s = fill(s, asIs)
+		if !strings.Contains(s, "${") {
 			return text.ShellWord(s)
 		}
 		return `"` + strings.NewReplacer(`"`, `\"`, `\`, `\\`, "`", "\\`", "${", "${", "$", `\$`).Replace(s) + `"`
@@ -179,14 +181,16 @@ func (v *vscodeTask) task(dir string, manager project.PackageManager) *Task {
 	switch {
 	case v.Type == "npm":
 		t.Dir, t.local = filepath.Join(dir, v.Path), cmp.Or(t.local, "npm: "+v.Script)
-		if v.argv = func(args []string) []string { return manager.Run(v.Script, args...) }; v.Script == "install" {
+		v.argv = func(args []string) []string { return manager.Run(v.Script, args...) }
+		if v.Script == "install" {
 			v.argv = program(string(manager), "install")
 		}
 		t.Script = shellLine(v.argv(nil))
 	case v.Type != "shell" && v.Type != "process" && v.Type != "":
 		t.Unrunnable, t.Script = "its type, "+v.Type+", belongs to a VS Code extension; run it there", ""
 	case v.Command == nil:
-		if t.Script = ""; len(t.Needs) == 0 {
+		t.Script = ""
+		if len(t.Needs) == 0 {
 			t.Unrunnable = "it has no command"
 		}
 	case v.Type == "shell" || needsShell:

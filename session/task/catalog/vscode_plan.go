@@ -10,11 +10,11 @@ import (
 
 // A vscodePlan writes a task with its dependencies as one script, as there is no runner to ask.
 type vscodePlan struct {
-	b       *book
+	set     *taskSet
 	entries map[*Task]*vscodeTask
 	started map[*Task]bool
-	// shared is set once a task is found to be needed twice. It runs once, and all then run in turn,
-	// so that each finds it done.
+	// shared is set once a task is found to be needed twice. That task runs once, and all tasks then run
+	// one after another, so that each finds it done.
 	shared  bool
 	problem string
 }
@@ -30,7 +30,7 @@ func (p *vscodePlan) prelude(t *Task) string {
 	p.problem = cmp.Or(p.problem, t.Unrunnable)
 	var script, waits strings.Builder
 	for i, name := range t.Needs {
-		switch need := p.b.byName[name]; {
+		switch need := p.set.byName[name]; {
 		case need == nil:
 			p.problem = fmt.Sprintf("it depends on %q, which is not in %s", name, vscodeFile)
 		case p.started[need]:

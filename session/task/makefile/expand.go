@@ -22,7 +22,7 @@ var lookUp = regexp.MustCompile(`^\s*(?:which|command -v|type -[pP])\s+([\w.-]+)
 
 type variable struct {
 	text string
-	// simple says that text is already expanded, and expanding that it is being so now.
+	// simple says that text is already expanded, and expanding that it is being expanded now.
 	simple, expanding bool
 	// fixed says that the command line set it.
 	fixed bool
@@ -30,7 +30,8 @@ type variable struct {
 
 // spend counts work, and reports whether more may be done.
 func (m *Makefile) spend(steps int) bool {
-	if m.steps += steps; m.depth > maxDepth {
+	m.steps += steps
+	if m.depth > maxDepth {
 		m.steps += maxSteps
 	}
 	return m.steps <= maxSteps
@@ -45,7 +46,7 @@ func (m *Makefile) assign(a assignment, doubtful bool) {
 	case old.fixed:
 		return
 	case a.operator == "?=" && defined && !m.cautious:
-		m.chose = true
+		m.branched = true
 		return
 	case a.operator == "!=":
 		v = variable{text: m.function("shell", a.value), simple: true}
@@ -159,7 +160,7 @@ func arguments(s string, limit int) []string {
 // function applies the functions that decide for themselves which arguments to expand.
 func (m *Makefile) function(name, rest string) string {
 	args := append(arguments(rest, 3), "", "")
-	m.chose = m.chose || name == "if" || name == "or" || name == "and"
+	m.branched = m.branched || name == "if" || name == "or" || name == "and"
 	switch name {
 	case "shell":
 		command := m.expand(rest)
@@ -207,7 +208,8 @@ func (m *Makefile) function(name, rest string) string {
 		args = arguments(rest, len(rest))
 		names, values := make([]string, max(len(args), 10)), make([]string, max(len(args), 10))
 		for i := range names {
-			if names[i] = strconv.Itoa(i); i < len(args) {
+			names[i] = strconv.Itoa(i)
+			if i < len(args) {
 				values[i] = m.expand(args[i])
 			}
 		}
@@ -224,7 +226,8 @@ func (m *Makefile) function(name, rest string) string {
 func (m *Makefile) each(list string, change func(string) string) string {
 	var words []string
 	for word := range strings.FieldsSeq(list) {
-		if word = change(word); !m.spend(1 + len(word)/16) {
+		word = change(word)
+		if !m.spend(1 + len(word)/16) {
 			return ""
 		} else if word != "" {
 			words = append(words, word)
@@ -256,12 +259,12 @@ func (m *Makefile) textFunction(name, a, b, c string) string {
 				return word
 			}
 			return ""
-		}) + doubt(a)
+		}) + ifUnknown(a)
 	case "findstring":
 		if strings.Contains(b, a) {
 			return a
 		}
-		return doubt(a + b)
+		return ifUnknown(a + b)
 	case "addprefix":
 		return m.each(b, func(word string) string { return a + word })
 	case "addsuffix":
@@ -272,7 +275,7 @@ func (m *Makefile) textFunction(name, a, b, c string) string {
 		slices.Sort(words)
 		return strings.Join(slices.Compact(words), " ")
 	case "words":
-		return strconv.Itoa(len(words)) + doubt(a)
+		return strconv.Itoa(len(words)) + ifUnknown(a)
 	case "firstword":
 		return wordRange("1", "1", a)
 	case "lastword":
@@ -297,7 +300,7 @@ func (m *Makefile) pathFunction(name, word string) string {
 	switch name {
 	case "dir":
 		if dir == "" {
-			return "./" + doubt(word)
+			return "./" + ifUnknown(word)
 		}
 		return dir
 	case "notdir":
@@ -312,13 +315,13 @@ func (m *Makefile) pathFunction(name, word string) string {
 		}
 		return filepath.Join(m.dir, word)
 	case "wildcard":
-		return strings.Join(m.wildcard(word), " ") + doubt(word)
+		return strings.Join(m.wildcard(word), " ") + ifUnknown(word)
 	}
 	return unknown
 }
 
-// doubt returns the mark of unknown text if s has it.
-func doubt(s string) string {
+// ifUnknown returns the marker for unknown text if s contains it, and otherwise "".
+func ifUnknown(s string) string {
 	if strings.Contains(s, unknown) {
 		return unknown
 	}
@@ -327,10 +330,11 @@ func doubt(s string) string {
 
 func wordRange(from, to, list string) string {
 	words := strings.Fields(list)
-	first, _ := strconv.Atoi(strings.TrimSpace(from)) // What is no number selects nothing.
+	first, _ := strconv.Atoi(strings.TrimSpace(from)) // Text that is not a number selects nothing.
 	last, _ := strconv.Atoi(strings.TrimSpace(to))
-	if last = min(last, len(words)); first < 1 || first > last {
-		return doubt(list)
+	last = min(last, len(words))
+	if first < 1 || first > last {
+		return ifUnknown(list)
 	}
 	return strings.Join(words[first-1:last], " ")
 }

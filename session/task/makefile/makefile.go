@@ -1,4 +1,4 @@
-// Package makefile owns reading GNU makefiles without running anything: their rules, the variables
+// Package makefile reads GNU makefiles without running anything: their rules, the variables
 // that those are written with, and their comments.
 package makefile
 
@@ -52,16 +52,16 @@ type Makefile struct {
 	dir, path string
 	settings  []string
 	files     Files
-	// chose says that some text was read or passed over for a condition.
-	cautious, chose bool
-	byTarget        map[string]*Rule
-	patterns        []*Rule
-	variables       map[string]variable
+	// cautious takes every branch of each conditional. branched says that the makefile has a conditional.
+	cautious, branched bool
+	byTarget           map[string]*Rule
+	patterns           []*Rule
+	variables          map[string]variable
 	// shells are the commands that make runs as it reads the file, whatever the goal.
 	shells []string
 	// included are the makefiles that it names, which make first brings up to date, whatever the goal.
 	included []string
-	// reading is the parser now at work, for $(eval) to take its place from.
+	// reading is the active parser, from which $(eval) takes its file and line.
 	reading *parser
 	// steps and depth bound the work that a runaway expansion or include can cause.
 	steps, depth int
@@ -77,7 +77,7 @@ func Parse(files Files, dir, path string, settings ...string) *Makefile {
 // Cautious returns the makefile for finding all that a target could run in any environment. It takes
 // every branch of every conditional, and gives a variable the values of them all. It may reuse m.
 func (m *Makefile) Cautious() *Makefile {
-	if m.chose {
+	if m.branched {
 		return parse(m.files, m.dir, m.path, m.settings, true)
 	}
 	m.cautious = true
@@ -112,7 +112,7 @@ func (m *Makefile) include(path string) error {
 	return nil
 }
 
-// rule returns the rule for a target, made if need be. Each pattern rule stands alone.
+// rule returns the rule for a target, and creates it if there is none. Each pattern rule stands alone.
 func (m *Makefile) rule(target string) *Rule {
 	if strings.Contains(target, "%") {
 		m.patterns = append(m.patterns, &Rule{Target: target})
@@ -230,7 +230,8 @@ func match(pattern, word string) (stem string, ok bool) {
 	if !wild {
 		return "", pattern == word
 	}
-	if stem, ok = strings.CutPrefix(word, prefix); !ok {
+	stem, ok = strings.CutPrefix(word, prefix)
+	if !ok {
 		return "", false
 	}
 	return strings.CutSuffix(stem, suffix)

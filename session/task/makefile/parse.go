@@ -131,7 +131,7 @@ func (p *parser) addRecipe(line string) {
 	}
 }
 
-// includeAll passes over a missing file, which a rule may be about to make.
+// includeAll skips a missing file, which a rule may be about to make.
 func (p *parser) includeAll(names string) {
 	for name := range strings.FieldsSeq(p.expand(names)) {
 		paths := []string{name}
@@ -166,7 +166,8 @@ func (p *parser) define(header string) {
 			nested--
 		}
 		if nested == 0 {
-			if a.value = strings.Join(body, "\n"); p.active() {
+			a.value = strings.Join(body, "\n")
+			if p.active() {
 				p.inRule = false
 				p.assign(a, p.doubtful())
 			}
@@ -182,7 +183,7 @@ func (p *parser) conditional(word, rest string) bool {
 	last := len(p.branches) - 1
 	switch word {
 	case "ifeq", "ifneq", "ifdef", "ifndef":
-		p.branches, p.chose = append(p.branches, branch{line: p.line, settled: !p.active()}), true
+		p.branches, p.branched = append(p.branches, branch{line: p.line, settled: !p.active()}), true
 		p.enter(word, rest)
 	case "else", "endif":
 		switch {
@@ -202,7 +203,8 @@ func (p *parser) conditional(word, rest string) bool {
 // enter moves to the next branch of the innermost conditional. A plain else has no test.
 func (p *parser) enter(test, operands string) {
 	b := &p.branches[len(p.branches)-1]
-	if b.taken = false; b.settled {
+	b.taken = false
+	if b.settled {
 		return
 	}
 	holds, seen := true, ""
@@ -228,7 +230,8 @@ func (p *parser) ruleLine(code, comment string) {
 	if colon < 0 {
 		// The line may be a call for its effect, such as $(eval …), or may expand to a rule.
 		code = strings.TrimSpace(p.expand(code))
-		if colon = strings.Index(code, ":"); colon < 0 || strings.Contains(code, unknown) {
+		colon = strings.Index(code, ":")
+		if colon < 0 || strings.Contains(code, unknown) {
 			if code != "" && !strings.Contains(code, unknown) && !p.doubtful() {
 				p.fail("missing separator: this is neither a rule nor an assignment (a recipe line starts with a tab)")
 			}
@@ -281,7 +284,7 @@ func (p *parser) ruleLine(code, comment string) {
 // words expands a list of targets or prerequisites.
 func (p *parser) words(list string) []string {
 	var words []string
-	const space = "\x01" // an escaped one, while the list is split
+	const space = "\x01" // It stands for an escaped space while the list is split.
 	list = strings.ReplaceAll(strings.ReplaceAll(p.expand(list), `\ `, space), "|", " ")
 	for word := range strings.FieldsSeq(list) {
 		word = strings.ReplaceAll(strings.ReplaceAll(word, space, " "), `\:`, ":")
@@ -300,7 +303,8 @@ func describe(target, beside string, above []string) string {
 			continue
 		}
 		comment = strings.Trim(comment, "#=-*: \t")
-		if comment = strings.TrimSpace(strings.TrimPrefix(comment, target+":")); comment != "" {
+		comment = strings.TrimSpace(strings.TrimPrefix(comment, target+":"))
+		if comment != "" {
 			return comment
 		}
 	}

@@ -90,7 +90,8 @@ func referenceLen(s string) int {
 		case s[1]:
 			depth++
 		case closer:
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1
 			}
 		}
