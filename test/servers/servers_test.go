@@ -97,7 +97,7 @@ func TestAServerKeepsItsPortAndItsLog(t *testing.T) {
 	h := shop(t, web)
 	agent := h.Agent()
 	logs := func(a args) api.ServerLog { return harness.Decode[api.ServerLog](t, agent.Call("server_logs", a)) }
-	equal(t, "before the start", logs(args{"name": "web"}), api.ServerLog{State: api.ServerStopped})
+	equal(t, "before the start", agent.Call("server_logs", args{"name": "web"}), `{"state":"stopped","text":"","cursor":0}`)
 
 	first := harness.Decode[api.Server](t, agent.Call("server_restart", args{"name": "web"}))
 	equal(t, "the answer", get(t, first.Address+"/one"), "ok")

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"thole/internal/api"
+	"thole/internal/output"
 	"thole/internal/store"
 	"thole/test/harness"
 )
@@ -78,9 +79,13 @@ func forgetIdentities(h *harness.Home) {
 	harness.Must(h.T, errors.Join(err, db.Close()))
 }
 
-// check finds all that use left. A run's output is not among it, since that is pruned with age.
+// check finds all that use left.
 func check(h *harness.Home) {
 	t, shop, fix := h.T, h.In("shop"), h.In("thole/data/worktrees/shop/fix")
+	// A run's output is read before the daemon starts, which would prune it for its age.
+	if printed, err := output.ReadAll(h.Path("thole/data/runs/1")); printed != "cart.go:1: no total\n" {
+		t.Errorf("the run's output is %q: %v", printed, err)
+	}
 	harness.Contains(t, shop.Thole("session", "list"), "café\tshop\tfix\t"+fix.Dir)
 	harness.Contains(t, shop.Thole("trust", "list"), "shop\ttrusted\tship")
 	harness.Contains(t, shop.Thole("consent", "list"), "browser")
