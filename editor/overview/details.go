@@ -8,8 +8,8 @@ import (
 	"thole/internal/api"
 )
 
-// recount is how often the changed lines of a session at work are counted. Watching every file of
-// every worktree would cost far more than that.
+// recount is how often the changed lines of a busy session are counted. Watching every file of every worktree
+// would cost far more.
 const recount = 5 * time.Second
 
 // A detail is something about a session that takes work to look up.
@@ -37,7 +37,7 @@ func (b *Board) Refresh(_ context.Context, _ api.Call, p api.RefreshParams) (api
 	return api.None{}, nil
 }
 
-// touch notes that something has changed in a session, and which details may have with it.
+// touch wakes the watchers after a change in a session, and marks the details that may now be out of date.
 func (b *Board) touch(id api.SessionID, stale detail) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -56,17 +56,17 @@ func (b *Board) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		stream, cancel := b.Bus.Subscribe()
 		stop := context.AfterFunc(ctx, cancel)
-		b.touch(0, 0) // For what came before the subscription, or fell out of the last one.
+		b.touch(0, 0) // This covers the events that were missed before the subscription.
 		states := map[api.PaneID]api.PaneState{}
 		for e := range stream {
-			b.touch(e.Session, b.spoiledBy(e, states))
+			b.touch(e.Session, b.outdatedBy(e, states))
 		}
 		stop()
 	}
 }
 
-// spoiledBy returns the details that an event may have changed. It keeps the panes' last states.
-func (b *Board) spoiledBy(e api.Event, states map[api.PaneID]api.PaneState) detail {
+// outdatedBy returns the details that an event may have changed. It records each pane's last state in states.
+func (b *Board) outdatedBy(e api.Event, states map[api.PaneID]api.PaneState) detail {
 	switch e.Type {
 	case api.EventSessionOpened:
 		return linesDetail | serversDetail
@@ -91,8 +91,8 @@ func (b *Board) spoiledBy(e api.Event, states map[api.PaneID]api.PaneState) deta
 	return 0
 }
 
-// lookUp brings stale details up to date, one session at a time and resting as long as it has worked,
-// so that a hundred sessions do not take the machine.
+// lookUp brings stale details up to date, one session at a time. After each session it pauses for as long as the
+// work took, so that a hundred sessions do not overload the machine.
 func (b *Board) lookUp(ctx context.Context) {
 	var again <-chan time.Time
 	for {
@@ -131,7 +131,7 @@ func (b *Board) lookUp(ctx context.Context) {
 	}
 }
 
-// update leaves out a detail that cannot be had, as when the session's folder is gone.
+// update looks up a session's stale details. It leaves out one that is unavailable, as when the folder is gone.
 func (b *Board) update(ctx context.Context, s api.Session, stale detail) {
 	var lines *api.ChangedLines
 	var servers api.Servers

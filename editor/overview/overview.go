@@ -1,5 +1,5 @@
-// Package overview owns the tree of projects, sessions and tabs that every editor shows, and the
-// wording of what the user sends an agent from there.
+// Package overview builds the tree of projects, sessions and panes that the dashboards show. It also writes the
+// messages that the user sends from an editor to an agent.
 package overview
 
 import (
@@ -45,7 +45,7 @@ type Board struct {
 	stale   map[api.SessionID]detail
 	lines   map[api.SessionID]*api.ChangedLines
 	servers map[api.SessionID][]api.Server
-	// attention holds the tabs that need the user, in the order in which they began to.
+	// attention holds the panes and agents that need the user, the one that has waited longest first.
 	attention []api.TabRef
 }
 
@@ -87,7 +87,7 @@ func (b *Board) Watch(ctx context.Context, call api.Call, _ api.None) (api.None,
 
 func (b *Board) overview(ctx context.Context) api.Overview {
 	o := api.Overview{Projects: []api.ProjectOverview{}}
-	var needy []api.TabRef
+	var waiting []api.TabRef
 	for _, s := range b.Sessions() {
 		if n := len(o.Projects); n == 0 || o.Projects[n-1].Project != s.Project {
 			trust, err := b.Trust(ctx, s.Project)
@@ -95,11 +95,11 @@ func (b *Board) overview(ctx context.Context) api.Overview {
 		}
 		entry := api.SessionOverview{Session: s, Tabs: b.Tabs(s)}
 		entry.State = stateOf(entry.Tabs)
-		comments, _ := b.Comments(s) // Sending or listing them reports a damaged file.
+		comments, _ := b.Comments(s) // A damaged file is reported when the comments are listed or sent.
 		entry.Comments = len(comments)
 		for _, tab := range entry.Tabs {
 			if tab.State == string(api.PaneAttention) {
-				needy = append(needy, api.TabRef{SessionID: s.ID, Pane: tab.ID, Title: tab.Title})
+				waiting = append(waiting, api.TabRef{SessionID: s.ID, Pane: tab.ID, Title: tab.Title})
 			} else if tab.State == string(api.PaneBusy) && tab.Kind == string(api.PaneAgent) {
 				o.Busy++
 			}
@@ -110,11 +110,11 @@ func (b *Board) overview(ctx context.Context) api.Overview {
 		project := &o.Projects[len(o.Projects)-1]
 		project.Sessions = append(project.Sessions, entry)
 	}
-	o.Attention = b.queue(needy)
+	o.Attention = b.queue(waiting)
 	return o
 }
 
-// stateOf passes over servers, which are busy whenever they print.
+// stateOf returns a session's state. It ignores busy servers, since a server is busy whenever it prints.
 func stateOf(tabs []api.Tab) api.PaneState {
 	state := api.PaneIdle
 	for _, tab := range tabs {
@@ -127,15 +127,15 @@ func stateOf(tabs []api.Tab) api.PaneState {
 	return state
 }
 
-// queue returns the tabs with those first that needed the user before, in their order.
-func (b *Board) queue(needy []api.TabRef) []api.TabRef {
+// queue orders the entries that need the user by how long they have waited, and remembers that order.
+func (b *Board) queue(waiting []api.TabRef) []api.TabRef {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	place := func(tab api.TabRef) uint {
-		// One that is not found, at -1, comes last.
+		// A new entry has the index -1, which comes last as an unsigned number.
 		return uint(slices.IndexFunc(b.attention, func(old api.TabRef) bool { return old.SessionID == tab.SessionID && old.Pane == tab.Pane }))
 	}
-	slices.SortStableFunc(needy, func(x, y api.TabRef) int { return cmp.Compare(place(x), place(y)) })
-	b.attention = needy
-	return append([]api.TabRef{}, needy...)
+	slices.SortStableFunc(waiting, func(x, y api.TabRef) int { return cmp.Compare(place(x), place(y)) })
+	b.attention = waiting
+	return append([]api.TabRef{}, waiting...)
 }

@@ -11,8 +11,8 @@ import (
 	"thole/internal/text"
 )
 
-// Word writes a message for an agent that works in dir, and says whether it is a whole prompt, to be
-// submitted. Any other is one line, after which the user goes on typing.
+// Word writes a message for an agent that works in dir. submit says that the message is a whole prompt. Otherwise
+// it is one line, after which the user goes on typing.
 func Word(p api.TellParams, dir string) (message string, submit bool) {
 	parts := make([]string, len(p.Remarks))
 	for i, r := range p.Remarks {
@@ -49,7 +49,8 @@ func reference(r api.Remark, dir string) string {
 		path = relative
 	}
 	// At the start of a prompt, agents take / for a command, ! for a shell line and # for a note.
-	if path = text.Line(path); strings.ContainsAny(path, " `") || strings.ContainsAny(path[:1], "/!#@") {
+	path = text.Line(path)
+	if strings.ContainsAny(path, " `") || strings.ContainsAny(path[:1], "/!#@") {
 		path = strconv.Quote(path)
 	}
 	if r.StartLine > 0 {

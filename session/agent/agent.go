@@ -1,5 +1,5 @@
-// Package agent owns what Thole knows of each coding agent: how to recognise one, what its hooks say,
-// which ones are running, and how to start and resume one.
+// Package agent has what Thole knows about coding agents: how to recognise each one, what its hooks mean, which
+// agents are running and in which session, and how to start and resume them.
 package agent
 
 import (
@@ -12,25 +12,25 @@ import (
 	"thole/internal/text"
 )
 
-// maxName bounds a name that an agent gives itself.
+// maxName is the length of the longest name that an agent may give itself.
 const maxName = 40
 
-// An Agent is one coding agent's row in the table.
+// An Agent describes one kind of coding agent. [All] lists those that Thole knows.
 type Agent struct {
 	// ID is how the command line names it.
 	ID   string
 	Name string
 	// Program is the command that starts it.
 	Program string
-	// Package is a part of the path of its script, where node runs it.
+	// Package is its npm package. It appears in the script's path when node runs the agent.
 	Package string
 	// Client is the name that it gives over MCP.
 	Client string
 	// Markers are variables that it sets in the shells that it runs.
 	Markers []string
-	// Conversation is the variable that holds its conversation's id there.
+	// Conversation is the variable that holds the conversation's id in those shells.
 	Conversation string
-	// SharedServer is the argument of a background server that works for several terminals.
+	// SharedServer is the argument that starts its background server, which works for several terminals.
 	SharedServer string
 	// Services are its other subcommands that run the conversations of several folders.
 	Services []string
@@ -38,30 +38,30 @@ type Agent struct {
 	DirFlags []string
 	// StartDir is the variable that tells its hooks where it was started.
 	StartDir string
-	// Flags are those of every start. Prompt and Resume go before a first prompt and a conversation's
-	// id: as the start of the same argument if they end in =.
+	// Flags are passed at every start. Prompt is the option before a first prompt, and Resume is the option before
+	// a conversation's id. An option that ends in = is joined to its value.
 	Flags          []string
 	Prompt, Resume string
-	// Hasty says that it submits a first prompt before its MCP servers have connected.
-	Hasty bool
-	Hooks []Hook
+	// PromptsBeforeTools says that it submits a first prompt before its MCP servers have connected.
+	PromptsBeforeTools bool
+	Hooks              []Hook
 }
 
 // A Hook is one of an agent's own events, with what it means.
 type Hook struct {
 	Name string
-	// Matcher picks among the kinds of the event, where it has several.
+	// Matcher selects one kind of the event, if the event has several kinds.
 	Matcher string
 	Means   api.NotifyEvent
 }
 
-// All returns the table.
+// All returns the agents that Thole knows.
 func All() []Agent {
 	return []Agent{{
 		ID: "claude", Name: "Claude Code", Program: "claude", Package: "@anthropic-ai/claude-code", Client: "claude-code",
 		Markers: []string{"CLAUDECODE"}, Conversation: "CLAUDE_CODE_SESSION_ID", StartDir: "CLAUDE_PROJECT_DIR",
 		Services: []string{"agents", "daemon", "remote-control"},
-		Prompt:   "--", Resume: "--resume", Hasty: true,
+		Prompt:   "--", Resume: "--resume", PromptsBeforeTools: true,
 		Hooks: []Hook{
 			{"SessionStart", "", api.NotifyStart}, {"UserPromptSubmit", "", api.NotifyWorking},
 			{"PermissionRequest", "", api.NotifyNeedsInput}, {"PostToolUse", "", api.NotifyAnswered},
@@ -122,8 +122,8 @@ func find(match func(Agent) bool) (Agent, bool) {
 	return Agent{}, false
 }
 
-// InEnv returns the agent that an environment shows, and the variable that shows it. An agent that
-// another has started has the markers of both, so those that it runs under are tried first.
+// InEnv returns the agent whose marker variable is set in env, and that variable. When one agent has started
+// another, the markers of both are set, so the agents that the caller runs under are tried first.
 func InEnv(env []string, under ...Run) (a Agent, marker string, ok bool) {
 	var likely []Agent
 	for _, run := range under {
@@ -143,7 +143,7 @@ func InEnv(env []string, under ...Run) (a Agent, marker string, ok bool) {
 	return Agent{}, "", false
 }
 
-// OfClient returns the agent that gives itself this name. An unknown one goes by the name.
+// OfClient returns the agent that gives itself this name. An unknown agent is called by that name.
 func OfClient(name string) Agent {
 	if a, ok := find(func(a Agent) bool { return a.Client == name || a.ID == name }); ok {
 		return a

@@ -7,50 +7,52 @@ import (
 	"thole/internal/proc"
 )
 
-// Credit adds to an agent's call what its hooks have said: its conversation, if the call names none or
-// a stale one, and the pane that a shared server hides. An MCP client outside panes gets a tab.
+// Credit completes the caller of an agent's call with what the agent's hooks have reported. It adds the
+// conversation if the call names none or a stale one, and the pane if a shared server hides it. An MCP client that
+// runs outside Thole's panes is added to the call's session.
 func (r *Roster) Credit(call api.Call, l Lineage, stale bool) api.Caller {
 	c := call.Caller
-	client, _ := proc.Get(c.PID) // One that has gone needs no tab.
-	sighted, nested := r.sight(called(c.Agent), l, client)
-	sighted.Conversation = c.Conversation
-	p, known := r.find(sighted.is)
-	if !known && sighted.Shared && c.Conversation == "" {
-		// The caller is in a turn, so it is the one conversation that is.
+	client, _ := proc.Get(c.PID) // A client that has ended is not added.
+	found, nested := r.findAgent(byName(c.Agent), l, client)
+	found.Conversation = c.Conversation
+	p, known := r.find(found.is)
+	if !known && found.Shared && c.Conversation == "" {
+		// The caller must be in a turn. If only one conversation is in a turn, the caller is that one.
 		inTurn := r.all(func(p presence) bool {
 			return p.Shared && p.Name == c.Agent && p.Session == call.Session.ID && p.inTurn()
 		})
-		if known = len(inTurn) == 1; known {
+		if len(inTurn) == 1 {
 			p = inTurn[0]
 		}
 	}
 	switch {
 	case nested:
-	case p.Session == 0 && c.Via == api.ViaMCP && c.Pane == 0 && !l.Shared && sighted.Process.PID != 0:
-		p = r.seat(sighted, call.Session)
-	case p.Session != 0 && p.Session != call.Session.ID && sighted.is(p):
-		p = r.seat(p, call.Session) // The agent has moved to a session that it made.
+	case p.Session == 0 && c.Via == api.ViaMCP && c.Pane == 0 && !l.Shared && found.Process.PID != 0:
+		p = r.addToSession(found, call.Session)
+	case p.Session != 0 && p.Session != call.Session.ID && found.is(p):
+		p = r.addToSession(p, call.Session) // The agent has moved to a session that it made.
 	}
-	if c.Presence, c.Pane = p.ID, cmp.Or(c.Pane, p.Pane); p.Conversation != "" && (stale || c.Conversation == "") {
+	c.Presence, c.Pane = p.ID, cmp.Or(c.Pane, p.Pane)
+	if p.Conversation != "" && (stale || c.Conversation == "") {
 		c.Conversation = p.Conversation
 	}
 	return c
 }
 
-// seat gives an agent a tab in a session.
-func (r *Roster) seat(sighted presence, session api.Session) presence {
+// addToSession records that an agent works in a session.
+func (r *Roster) addToSession(found presence, session api.Session) presence {
 	r.changing.Lock()
 	defer r.changing.Unlock()
-	p, known := r.find(sighted.is)
+	p, known := r.find(found.is)
 	if !known {
-		p = sighted
+		p = found
 	}
 	p.Session, p.Dir = session.ID, cmp.Or(p.Dir, session.Dir)
 	return r.saveLocked(p)
 }
 
-// called returns the agent that people know by this name.
-func called(name string) Agent {
+// byName returns the agent that people know by this name.
+func byName(name string) Agent {
 	a, _ := find(func(a Agent) bool { return a.Name == name })
 	a.Name = name
 	return a

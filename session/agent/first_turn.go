@@ -5,28 +5,27 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/wake"
 )
 
 const (
 	// toolsLimit is how long a first prompt is held back for the tools.
 	toolsLimit = 8 * time.Second
-	// Nothing says when the agent has taken in the list. It has once it was found at rest toolsRests
-	// times, toolsLook apart.
-	toolsRests = 5
-	toolsLook  = 50 * time.Millisecond
+	// An agent does not report when it has read the list of tools. That is assumed once its process has been found
+	// idle idleChecks times, with checkInterval between the checks.
+	idleChecks    = 5
+	checkInterval = 50 * time.Millisecond
 )
 
 // Listed notes that the agent in the caller's pane has been sent the tools.
 func (r *Roster) Listed(caller api.Caller) {
 	if listed, ok := r.firstPrompts.Load(caller.Pane); ok {
-		select {
-		case listed.(chan struct{}) <- struct{}{}:
-		default:
-		}
+		listed.(*wake.Signal).Notify()
 	}
 }
 
-// AwaitTools is [api.AgentAwaitTools], without which the model of a hasty agent would begin with no tools.
+// AwaitTools is [api.AgentAwaitTools]. It holds back the first prompt of an agent with [Agent.PromptsBeforeTools],
+// whose model would otherwise begin with no tools.
 func (r *Roster) AwaitTools(ctx context.Context, call api.Call, _ api.None) (api.None, error) {
 	listed, ok := r.firstPrompts.Load(call.Pane)
 	if !ok {
@@ -36,12 +35,12 @@ func (r *Roster) AwaitTools(ctx context.Context, call api.Call, _ api.None) (api
 	ctx, cancel := context.WithTimeout(ctx, toolsLimit)
 	defer cancel()
 	select {
-	case <-listed.(chan struct{}):
+	case <-listed.(*wake.Signal).Pending():
 	case <-ctx.Done():
 	}
-	for rests := 0; rests < toolsRests && ctx.Err() == nil; <-time.After(toolsLook) {
+	for idle := 0; idle < idleChecks && ctx.Err() == nil; <-time.After(checkInterval) {
 		if front, _ := r.Panes.Foreground(call.Pane); !front.Running {
-			rests++
+			idle++
 		}
 	}
 	return api.None{}, nil

@@ -24,10 +24,10 @@ type Identity struct {
 // An actor is one running agent. It is known by its process, by its conversation, by both or by neither.
 type actor struct {
 	Agent
-	// process is zero unless there is one that serves this agent alone.
+	// process is zero unless a process serves this agent alone.
 	process proc.Process
-	// worker is the process of the agent's program, below any script that launches it. It is 0 where
-	// process is only inferred from the variables that it sets.
+	// worker is the pid of the agent's program, below any script that launches it. It is 0 if the process was only
+	// inferred from the variables that the agent sets.
 	worker       int
 	conversation string
 	// env is the environment of something that the agent runs.
@@ -63,7 +63,7 @@ func Identify(c api.Caller, l Lineage) Identity {
 	if l.Pane.Starter.IsAgent() {
 		// What an agent starts in a pane has that agent's variables, but belongs to the pane's session.
 		if len(id.actors) == 0 {
-			root, _ := proc.Get(l.Pane.PID) // Without a process there is nothing to remember.
+			root, _ := proc.Get(l.Pane.PID) // If the pane's process has ended, the actor has none.
 			id.actors = []actor{{process: root}}
 		}
 		return id
@@ -88,8 +88,8 @@ func Identify(c api.Caller, l Lineage) Identity {
 	return id
 }
 
-// forCall returns the actors, with what one call says of the innermost: an MCP call or a hook may name
-// the conversation.
+// forCall returns the actors for one call. An MCP call or a hook may add the name and the conversation of the
+// innermost actor.
 func (id Identity) forCall(name, conversation string) []actor {
 	actors := slices.Clone(id.actors)
 	if len(actors) == 0 {
@@ -100,7 +100,7 @@ func (id Identity) forCall(name, conversation string) []actor {
 		return actors
 	}
 	if own.Name == "" {
-		own.Agent = called(name)
+		own.Agent = byName(name)
 	}
 	if own.Name == name {
 		own.conversation = cmp.Or(conversation, own.conversation)
@@ -108,8 +108,7 @@ func (id Identity) forCall(name, conversation string) []actor {
 	return actors
 }
 
-// conversationIn returns the conversation that an environment names, unless that is the one which
-// started the pane.
+// conversationIn returns the conversation that an environment names, unless that conversation started the pane.
 func (id Identity) conversationIn(env []string, a Agent) string {
 	conversation := home.Getenv(env, a.Conversation)
 	if conversation == id.pane.Starter.Conversation {
@@ -128,8 +127,8 @@ func isMarked(env []string) bool {
 	return marked
 }
 
-// ancestorsOf lists a caller's process and those above it, as far as its pane. It stops at a process
-// that has another home. That one works with another daemon, as does an agent that tests Thole itself.
+// ancestorsOf lists a caller's process and its ancestors, up to its pane. It stops at a process with another HOME
+// and THOLE_HOME, which uses another daemon. An agent that tests Thole itself is an example.
 func ancestorsOf(c api.Caller, pane terminal.Pane) (all []proc.Process) {
 	for process := range proc.Ancestors(c.PID) {
 		env := proc.Environ(process.PID)

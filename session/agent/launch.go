@@ -3,14 +3,15 @@ package agent
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"unicode"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/proc"
 	"thole/internal/shellenv"
+	"thole/internal/wake"
 	"thole/terminal"
 )
 
@@ -23,7 +24,7 @@ func (a Agent) Find(env []string) (string, error) {
 	return path, nil
 }
 
-// command returns the agent's command line, with an option and its value unless that is empty.
+// command returns the agent's command line. It adds the option and its value unless the value is empty.
 func (a Agent) command(option, value string) []string {
 	argv := append([]string{a.Program}, a.Flags...)
 	switch {
@@ -35,8 +36,8 @@ func (a Agent) command(option, value string) []string {
 	return append(argv, option, value)
 }
 
-// prepare returns an agent and the environment in which a call would start it. That has no other
-// agent's markers, which would have its work credited to the other.
+// prepare returns an agent and the environment to start it in. The markers of all agents are removed from that
+// environment, or the new agent's work would be credited to the agent that started it.
 func (r *Roster) prepare(ctx context.Context, starter api.Caller, session api.Session, id string) (Agent, []string, error) {
 	a, err := Named(id)
 	if err != nil {
@@ -79,23 +80,23 @@ func (r *Roster) Start(ctx context.Context, call api.Call, p api.AgentStartParam
 	}
 	pane, err := r.Panes.Start(ctx, terminal.Spec{Session: call.Session, Kind: api.PaneAgent, Title: a.ID, Label: a.ID,
 		Argv: argv, Env: env, Starter: call.Caller})
-	if err == nil && p.Prompt != "" && a.Hasty {
-		r.firstPrompts.Store(pane.ID, make(chan struct{}, 1))
+	if err == nil && p.Prompt != "" && a.PromptsBeforeTools {
+		r.firstPrompts.Store(pane.ID, new(wake.Signal))
 	}
 	return pane.Pane, err
 }
 
-// Revive brings back the tabs of a session that a reboot cut short: each shell, and each agent in its
-// conversation. Any other command is left, since it may not be safe to run twice.
+// Revive brings back the panes of a session that a reboot ended: each shell, and each agent in its conversation.
+// Other commands are not started again, since running them twice may not be safe.
 func (r *Roster) Revive(ctx context.Context, session api.Session) {
 	ctx = context.WithoutCancel(ctx)
-	stored, err := r.load(ctx) // First, since these go with their panes.
+	stored, err := r.load(ctx) // TakeLost deletes these rows with their panes, so read them first.
 	var lost []terminal.Pane
 	if err == nil {
 		lost, err = r.Panes.TakeLost(ctx, session.ID)
 	}
 	if err != nil {
-		r.Log.Error("finding a session's tabs", "session", session.Name, "error", err)
+		r.Log.Error("finding a session's panes", "session", session.Name, "error", err)
 	}
 	for _, pane := range lost {
 		was := presence{Dir: pane.Dir}
@@ -110,37 +111,38 @@ func (r *Roster) Revive(ctx context.Context, session api.Session) {
 			}
 		}
 		if err := r.revive(ctx, session, pane, was); err != nil {
-			r.Log.Error("bringing back a tab", "session", session.Name, "pane", pane.ID, "conversation", was.Conversation, "error", err)
-			r.Alert(session.ID, "A tab did not come back: "+err.Error())
+			r.Log.Error("bringing back a pane", "session", session.Name, "pane", pane.ID, "conversation", was.Conversation, "error", err)
+			r.Alert(session.ID, "A pane did not come back: "+err.Error())
 		}
 	}
 }
 
-func (r *Roster) revive(ctx context.Context, session api.Session, pane terminal.Pane, was presence) (err error) {
+func (r *Roster) revive(ctx context.Context, session api.Session, pane terminal.Pane, was presence) error {
 	spec := terminal.Spec{Session: session, Title: pane.Title, Argv: pane.Argv, Dir: was.Dir, Starter: pane.Starter}
 	switch {
 	case pane.Kind != api.PaneShell && pane.Kind != api.PaneAgent, was.Agent == "" && !proc.IsInteractiveShell(pane.Argv):
 		return nil
 	case was.Agent == "":
-		if _, gone := os.Stat(spec.Dir); gone != nil {
+		if !files.Reachable(spec.Dir) {
 			spec.Dir = ""
 		}
 		_, err := r.Panes.Start(ctx, spec)
 		return err
 	}
-	var a Agent
-	if a, spec.Env, err = r.prepare(ctx, api.Caller{}, session, was.Agent); err != nil {
+	a, env, err := r.prepare(ctx, api.Caller{}, session, was.Agent)
+	if err != nil {
 		return err
 	}
 	if !was.Begun {
 		was.Conversation = ""
 	}
-	spec.Kind, spec.Title, spec.Label, spec.Argv = api.PaneAgent, a.ID, a.ID, a.command(a.Resume, was.Conversation)
+	spec.Kind, spec.Title, spec.Label = api.PaneAgent, a.ID, a.ID
+	spec.Argv, spec.Env = a.command(a.Resume, was.Conversation), env
 	started, err := r.Panes.Start(ctx, spec)
 	if err != nil || !was.Begun {
 		return err
 	}
-	// It is on record at once, since some agents fire no hook until the next prompt.
+	// Record the agent now, since some agents fire no hook until the next prompt.
 	was.ID, was.Pane, was.Shared, was.Event = 0, started.ID, false, ""
 	was.Process = proc.Process{PID: started.Tree.Root, Started: started.Tree.Started}
 	r.changing.Lock()

@@ -8,28 +8,28 @@ import (
 	"thole/terminal"
 )
 
-// A Run is an agent's running program. Its process is the outermost, where a script launches the rest.
+// A Run is an agent's running program. If a script launches the program, Process is that script.
 type Run struct {
 	Agent
 	Process proc.Process
-	// Worker is the pid of the innermost.
+	// Worker is the pid of the program itself.
 	Worker int
 	// ServesMany says that it runs the conversations of several folders.
 	ServesMany bool
 }
 
-// A Lineage is what a process's ancestors say of it.
+// A Lineage lists the agents and the pane among a process's ancestors.
 type Lineage struct {
 	// Pane is the pane that it descends from, if any.
 	Pane terminal.Pane
 	// Runs are the agents between it and the pane, the innermost first.
 	Runs []Run
-	// Shared says that the last run is a background server that works for several terminals. Whatever
-	// started that says nothing of the process.
+	// Shared says that the last run is a background server that works for several terminals. The ancestors of such
+	// a server say nothing about the process, so they are left out.
 	Shared bool
 }
 
-// Trace walks up from a process to its pane, or else as far as it can.
+// Trace walks up a process's ancestors until it reaches a pane, a shared server or the top.
 func Trace(pid int, panes *terminal.Panes) (l Lineage) {
 	for process := range proc.Ancestors(pid) {
 		if process.PID != pid || process.Name != "thole" {

@@ -16,8 +16,8 @@ import (
 	"thole/internal/proc"
 )
 
-// origin returns where and when an agent began. The directory is empty if nothing shows it. stated is
-// the project's folder as a hook gives it, if one does.
+// origin returns where and when an agent began. The directory is empty if it is unknown. stated is the project's
+// folder if a hook has named one.
 func (a actor) origin(stated string) (dir string, began time.Time) {
 	if a.process.PID == 0 {
 		if dir, began, ok := a.codexOrigin(); ok {
@@ -42,8 +42,8 @@ func (a actor) programDir() string {
 	return proc.Dir(a.worker)
 }
 
-// startDirOf returns the directory in which a process was started, or else the one that it is in. The
-// PWD that a process was started with may be stale unless a shell is involved.
+// startDirOf returns the directory in which a process was started, or else its current one. It trusts the PWD
+// variable only if a shell has set it, since PWD may otherwise be stale.
 func startDirOf(p proc.Process) string {
 	pwd := home.Getenv(proc.Environ(p.PID), "PWD")
 	if filepath.IsAbs(pwd) && (isShell(p.Parent) || isShell(p.PID) && !isEditorHelper(p.Parent)) {
@@ -76,7 +76,7 @@ func (a actor) codexOrigin() (dir string, began time.Time, ok bool) {
 		return "", began, false
 	}
 	config := cmp.Or(home.Getenv(a.env, "CODEX_HOME"), filepath.Join(home.Getenv(a.env, "HOME"), ".codex"))
-	found, _ := filepath.Glob(filepath.Join(config, "sessions/*/*/*/rollout-*-"+a.conversation+".jsonl")) // Then there is none.
+	found, _ := filepath.Glob(filepath.Join(config, "sessions/*/*/*/rollout-*-"+a.conversation+".jsonl")) // A bad pattern finds nothing.
 	if len(found) == 0 {
 		return "", began, false
 	}

@@ -11,26 +11,26 @@ import (
 	"thole/internal/proc"
 )
 
-// Report is [api.AgentReport]. Without an agent's id it is for the caller, whatever that is called.
+// Report is [api.AgentReport]. A report that names no agent is about the caller.
 func (r *Roster) Report(ctx context.Context, call api.Call, report api.Report) (api.None, error) {
 	ctx = context.WithoutCancel(ctx) // A hook does not wait long.
-	a := called(call.Agent)
+	a := byName(call.Agent)
 	if report.Agent != "" {
 		a = OfClient(report.Agent)
 	}
 	lineage := Trace(call.PID, r.Panes)
-	sighted, nested := r.sight(a, lineage, hookRunner(call.PID))
-	// A nested agent's turns are a step in the turn of the one that ran it. An orphan's agent has ended.
-	if orphan := sighted.Shared && sighted.Process.PID <= 1; nested || orphan {
+	reporter, nested := r.findAgent(a, lineage, hookRunner(call.PID))
+	// A nested agent's turns are only steps in the outer agent's turn. An orphan is a hook whose agent has ended.
+	if orphan := reporter.Shared && reporter.Process.PID <= 1; nested || orphan {
 		return api.None{}, nil
 	}
 	stated := cmp.Or(report.Dir, home.Getenv(call.Env, a.StartDir))
-	sighted.Conversation, sighted.Dir = report.Conversation, cmp.Or(stated, call.Dir)
-	held := r.heldDir(Identify(call.Caller, lineage), a, report.Conversation, stated, call.Dir)
-	if folder, _, _ := r.Sessions.FolderOf(sighted.Dir); held != "" && folder != held {
-		sighted.Dir = held
+	reporter.Conversation, reporter.Dir = report.Conversation, cmp.Or(stated, call.Dir)
+	assigned := r.assignedDir(Identify(call.Caller, lineage), a, report.Conversation, stated, call.Dir)
+	if folder, _, _ := r.Sessions.FolderOf(reporter.Dir); assigned != "" && folder != assigned {
+		reporter.Dir = assigned
 	}
-	p, changed, err := r.record(ctx, a, sighted, held, report)
+	p, changed, err := r.record(ctx, a, reporter, assigned, report)
 	if !changed {
 		return api.None{}, err
 	}
@@ -38,11 +38,11 @@ func (r *Roster) Report(ctx context.Context, call api.Call, report api.Report) (
 	params := api.NotifyParams{Event: p.Event, Message: map[api.NotifyEvent]string{
 		api.NotifyDone: a.Name + " has finished", api.NotifyNeedsInput: a.Name + " needs your input",
 	}[p.Event]}
-	pane, _ := r.Panes.Get(p.Pane) // Outside panes there is none.
+	pane, _ := r.Panes.Get(p.Pane) // An agent outside Thole's panes has none.
 	if params.Message != "" && !slices.ContainsFunc(pane.Clients, func(c api.PaneClient) bool { return c.Focused }) {
 		r.Alert(cmp.Or(pane.SessionID, p.Session), params.Message)
 	}
-	// In a pane, keys show sooner and better than these hooks that a question or a turn is over.
+	// In a pane, the user's keystrokes show the end of a question or a turn sooner than these hooks do.
 	if p.Pane == 0 || report.Event == api.NotifyAnswered || report.Event == api.NotifyQuiet && pane.State != api.PaneBusy {
 		return api.None{}, err
 	}
@@ -50,15 +50,16 @@ func (r *Roster) Report(ctx context.Context, call api.Call, report api.Report) (
 	return r.Panes.Notify(ctx, call, params)
 }
 
-// sight describes the agent that a lineage leads to, or else takes the process for it. It is nested
-// if another agent ran it.
-func (r *Roster) sight(a Agent, l Lineage, otherwise proc.Process) (p presence, nested bool) {
-	p = presence{Agent: a.ID, Name: a.Name, Process: otherwise, Pane: l.Pane.ID, Shared: l.Pane.ID == 0}
+// findAgent describes the nearest agent among the caller's ancestors, if that is of the kind a. Otherwise it
+// treats the fallback process as the agent. nested says that another agent ran this one.
+func (r *Roster) findAgent(a Agent, l Lineage, fallback proc.Process) (p presence, nested bool) {
+	p = presence{Agent: a.ID, Name: a.Name, Process: fallback, Pane: l.Pane.ID, Shared: l.Pane.ID == 0}
 	outer := l.Runs
 	if len(outer) > 0 && outer[0].ID == a.ID {
 		p.Process, p.Shared, outer = outer[0].Process, l.Shared && len(outer) == 1, outer[1:]
 	}
-	// Outside panes an agent may be far up, as above an editor that it opened. Only a known one counts.
+	// Outside Thole's panes, a distant ancestor may be an agent that only opened the editor. So there an outer
+	// agent counts only if it is on the roster.
 	return p, slices.ContainsFunc(outer, func(run Run) bool {
 		_, known := r.find(func(o presence) bool { return o.Process.PID == run.Process.PID })
 		return known || p.Pane != 0
@@ -72,12 +73,12 @@ func (p presence) is(o presence) bool {
 	return p.Name == o.Name && p.Process.PID == o.Process.PID
 }
 
-// record applies a report to the presence that was sighted, and says whether that has set its state.
-// held is the folder of the agent's session, if that is known.
-func (r *Roster) record(ctx context.Context, a Agent, sighted presence, held string, report api.Report) (p presence, changed bool, err error) {
+// record applies a report to the presence that findAgent described, and reports whether that set the agent's
+// state. assigned is the folder of the agent's session, if that is known.
+func (r *Roster) record(ctx context.Context, a Agent, reporter presence, assigned string, report api.Report) (p presence, changed bool, err error) {
 	r.changing.Lock()
 	defer r.changing.Unlock()
-	was, known := r.find(sighted.is)
+	was, known := r.find(reporter.is)
 	if report.Event == api.NotifyEnd {
 		if known && was.Shared && was.Pane == 0 {
 			r.dropLocked(was)
@@ -85,8 +86,9 @@ func (r *Roster) record(ctx context.Context, a Agent, sighted presence, held str
 		return was, false, nil
 	}
 	begins := report.Event == api.NotifyStart || report.Event == api.NotifyWorking
-	if p = was; !known {
-		p = sighted
+	p = was
+	if !known {
+		p = reporter
 	}
 	if p.Shared && p.Pane == 0 && begins {
 		if pane, front, ok := r.paneOfShared(a, p.Dir); ok {
@@ -96,20 +98,22 @@ func (r *Roster) record(ctx context.Context, a Agent, sighted presence, held str
 	}
 	if p.Session == 0 && (begins || !known) {
 		// The agent in a pane still has a state when its directory has gone.
-		session, err := r.Sessions.ForDir(ctx, cmp.Or(held, p.Dir))
-		if p.Session = session.ID; err != nil && p.Pane == 0 {
+		session, err := r.Sessions.ForDir(ctx, cmp.Or(assigned, p.Dir))
+		p.Session = session.ID
+		if err != nil && p.Pane == 0 {
 			return p, false, err
 		}
 	}
 	if !known && p.Shared && p.Pane == 0 {
-		// Such a process seldom says that a conversation is over. A new one takes the place of those at rest.
+		// A shared process seldom reports that a conversation is over, so a new one replaces its idle ones.
 		for _, resting := range r.all(func(o presence) bool {
 			return o.Shared && o.Pane == 0 && o.Name == p.Name && o.Session == p.Session && o.Process.PID == p.Process.PID && !o.inTurn()
 		}) {
 			r.dropLocked(resting)
 		}
 	}
-	if changed = p.apply(report); p != was {
+	changed = p.apply(report)
+	if p != was {
 		p = r.saveLocked(p)
 	}
 	return p, changed, nil
@@ -134,8 +138,8 @@ func (p *presence) apply(report api.Report) (changed bool) {
 	return true
 }
 
-// paneOfShared finds the pane whose prompt has begun a turn in a shared server: that in which the agent
-// runs in the same directory, and is at work without having said so.
+// paneOfShared finds the pane whose prompt has begun a turn in a shared server. That is a busy pane in which the
+// same agent runs in the same directory, and which has not reported a turn.
 func (r *Roster) paneOfShared(a Agent, dir string) (api.PaneID, proc.Process, bool) {
 	folder, err := os.Stat(dir)
 	if err != nil || a.SharedServer == "" {

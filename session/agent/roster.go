@@ -17,8 +17,8 @@ import (
 	"thole/terminal"
 )
 
-// quitGrace is how long a pane has to outlive its agent for that to have been quit. A shutdown ends
-// both, in any order, and such an agent is to be resumed.
+// quitGrace is how long a pane must outlive its agent before the agent counts as quit by the user. A shutdown ends
+// both in any order, and an agent that ends that way should be resumed.
 const quitGrace = 3 * time.Second
 
 // Options are what a [Roster] needs of the daemon.
@@ -42,15 +42,15 @@ type Roster struct {
 	ctx      context.Context
 	stop     context.CancelFunc
 	watchers sync.WaitGroup
-	// firstPrompts has a channel for each pane whose first prompt may wait for the tools.
+	// firstPrompts has a *wake.Signal for each pane whose first prompt may wait for the tools.
 	firstPrompts sync.Map
 
-	// changing puts changes in one order, in the store and here. Readers never wait for it.
+	// changing serialises changes, so that the store and the list agree. Readers never wait for it.
 	changing sync.Mutex
 
-	// holding makes finding an agent's hold, moving it and storing it one step.
-	holding sync.Mutex
-	holds   map[holdKey]hold
+	// assigning makes finding, moving and storing an agent's assignment one step.
+	assigning   sync.Mutex
+	assignments map[assignmentKey]assignment
 
 	mu      sync.Mutex
 	present []presence
@@ -59,13 +59,12 @@ type Roster struct {
 // A presence is one agent that has made itself known, by a hook or over MCP. It lasts as long as its process.
 type presence struct {
 	ID int64 `json:"-"`
-	// Agent is empty for one that is not in the table.
+	// Agent is the id from [All]. It is empty for an unknown agent.
 	Agent, Name string
 	Process     proc.Process
-	// Shared says that its calls come from a process that has other conversations too, so that it is
-	// known by its conversation.
+	// Shared says that its process also runs other conversations, so the conversation identifies the agent.
 	Shared bool
-	// Session is its own, and Dir is where it was started. Session is 0 once that session has been closed.
+	// Session is the agent's session, or 0 once that has been closed. Dir is where the agent was started.
 	Session api.SessionID
 	Dir     string
 	Pane    api.PaneID
@@ -73,7 +72,7 @@ type presence struct {
 	Conversation string
 	// Begun says that the conversation has had a turn, without which there is nothing to resume.
 	Begun bool
-	// Event is the last that set its state, and Seen says that the user has noticed it.
+	// Event is the last event that set its state. Seen says that the user has noticed that event.
 	Event api.NotifyEvent
 	Seen  bool
 }
@@ -98,7 +97,7 @@ func Open(ctx context.Context, o Options) (*Roster, error) {
 	r.ctx, r.stop = context.WithCancel(ctx)
 	stored, err := r.load(ctx)
 	if err == nil {
-		err = r.loadHolds(ctx)
+		err = r.loadAssignments(ctx)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("loading the agents: %w", err)
@@ -151,7 +150,7 @@ func (r *Roster) find(match func(presence) bool) (presence, bool) {
 	return presence{}, false
 }
 
-// saveLocked records a presence, new or changed. A pane has one agent, the latest.
+// saveLocked stores a new or changed presence. It replaces any earlier agent in the same pane.
 func (r *Roster) saveLocked(p presence) presence {
 	for _, earlier := range r.all(func(o presence) bool { return p.Pane != 0 && o.Pane == p.Pane && o.ID != p.ID }) {
 		r.dropLocked(earlier)
@@ -200,7 +199,7 @@ func (r *Roster) watch(p presence) {
 			return
 		}
 	}
-	if p.Pane == 0 || r.paneLives(p.Pane) { // Otherwise its row goes with the pane's.
+	if p.Pane == 0 || r.paneLives(p.Pane) { // Otherwise its row is deleted with the pane's row.
 		r.erase(p.ID)
 	}
 }
@@ -238,8 +237,8 @@ func (r *Roster) change(session api.SessionID, edit func(*presence)) {
 	}
 }
 
-// Forget takes the agents out of a session that has been closed. They stay known, so that the end of
-// the turn in which one closed it does not open it again.
+// Forget takes the agents out of a session that has been closed. They stay on the roster. Otherwise the last hook
+// of the agent that closed the session would open it again.
 func (r *Roster) Forget(closed api.Session) {
 	r.change(closed.ID, func(p *presence) { p.Session = 0 })
 }

@@ -25,7 +25,7 @@ func (a *Approvals) List(_ context.Context, call api.Call, _ api.None) ([]api.Re
 	return list, nil
 }
 
-// Watch is [api.ApprovalWatch]. A slow window misses states in between, never the latest.
+// Watch is [api.ApprovalWatch]. A slow window may miss some lists of requests, but always gets the latest one.
 func (a *Approvals) Watch(ctx context.Context, call api.Call, _ api.None) (api.None, error) {
 	a.mu.Lock()
 	a.windows++

@@ -8,6 +8,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -20,15 +21,15 @@ import (
 )
 
 const (
-	// patience is how long a call waits for the user.
-	patience = 100 * time.Second
+	// answerTimeout is how long a call waits for the user.
+	answerTimeout = 100 * time.Second
 	// maxWaiting is how many calls of one session may wait at once.
 	maxWaiting = 64
 	// maxDetail is the size of the longest call that a person can be asked to read.
 	maxDetail = 64 << 10
 )
 
-// Options are what [Approvals] needs from around it.
+// Options are what [Approvals] needs from the rest of the daemon.
 type Options struct {
 	DB  *sql.DB
 	Bus *events.Bus
@@ -78,8 +79,8 @@ func New(o Options) *Approvals {
 	return &Approvals{Options: o, approved: map[grant]api.Session{}, firstWindow: make(chan struct{})}
 }
 
-// Require returns nil once the call may use the scope: at once for the user, and for an agent whose
-// session or project has it, and else when the user approves. The detail says what the call would do.
+// Require returns nil once the call may use the scope. The user always may, and so may an agent whose session or
+// project has the scope. Otherwise it asks the user. The detail says what the call would do.
 func (a *Approvals) Require(ctx context.Context, call api.Call, scope api.Scope, detail string) error {
 	if call.IsUser() {
 		return nil
@@ -109,7 +110,7 @@ func (a *Approvals) ask(ctx context.Context, call api.Call, scope api.Scope, act
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	expired := a.After(patience)
+	expired := a.After(answerTimeout)
 	w := &waiter{detail: text.Line(detail), answer: make(chan error, 1)}
 	r, fresh, err := a.enqueue(call, scope, action, w)
 	if r == nil {
@@ -128,14 +129,14 @@ func (a *Approvals) ask(ctx context.Context, call api.Call, scope api.Scope, act
 		err = ctx.Err()
 	case <-expired:
 		err = api.Errorf(api.CodeUnavailable, "the user has not answered in %.0f seconds, so nothing was done. "+
-			"Ask the user to approve it in the editor (Approve permission, in the command palette), then call again", patience.Seconds())
+			"Ask the user to approve it in the editor (Approve permission, in the command palette), then call again", answerTimeout.Seconds())
 	}
 	a.withdraw(r, w)
 	return err
 }
 
-// enqueue adds a call to the request that it joins, or to a new one, which it also returns as shown.
-// With no request, the error is the call's answer.
+// enqueue adds a call to a waiting request for the same scope, or else to a new request, which it also returns as
+// fresh. If it returns no request, the call need not wait and err is its answer.
 func (a *Approvals) enqueue(call api.Call, scope api.Scope, action string, w *waiter) (r *request, fresh api.Request, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -186,7 +187,8 @@ func noWindow(scope api.Scope) error {
 func (a *Approvals) withdraw(r *request, w *waiter) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if r.calls = slices.DeleteFunc(r.calls, func(other *waiter) bool { return other == w }); len(r.calls) == 0 {
+	r.calls = slices.DeleteFunc(r.calls, func(other *waiter) bool { return other == w })
+	if len(r.calls) == 0 {
 		a.settleLocked(func(other *request) bool { return other == r }, nil)
 	}
 	a.changed.Notify()
@@ -230,10 +232,6 @@ func (a *Approvals) FailUnseen() {
 func (a *Approvals) Forget(s api.Session) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for g := range a.approved {
-		if g.session == s.ID {
-			delete(a.approved, g)
-		}
-	}
+	maps.DeleteFunc(a.approved, func(g grant, _ api.Session) bool { return g.session == s.ID })
 	a.settleLocked(func(r *request) bool { return r.SessionID == s.ID }, errors.New("the session was closed before the user answered"))
 }

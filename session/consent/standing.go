@@ -25,7 +25,7 @@ func (a *Approvals) Has(ctx context.Context, s api.Session, scope api.Scope) (bo
 	return slices.Contains(standing, api.Consent{Scope: scope}), err
 }
 
-// standing returns the consent that was given to the project, wherever its folder was then.
+// standing returns a project's standing consent. If the project's folder has moved, it also stores the new path.
 func (a *Approvals) standing(ctx context.Context, project api.Project) ([]api.Consent, error) {
 	type row struct {
 		api.Consent
@@ -47,8 +47,8 @@ func (a *Approvals) standing(ctx context.Context, project api.Project) ([]api.Co
 	return list, nil
 }
 
-// Lapsed says why the standing consent that was given at a project's path does not hold for what is
-// there now. It returns "" if there was none, or if it holds.
+// Lapsed explains why the standing consent that was given at a project's path does not apply to the project that
+// is there now. It returns "" if there was no consent, or if it still applies.
 func (a *Approvals) Lapsed(ctx context.Context, project api.Project, scope api.Scope) (string, error) {
 	given, err := store.Column[identity.ID](ctx, a.DB, `SELECT project_id FROM consent WHERE project_dir = ? AND scope = ? ORDER BY rowid DESC`, project.Dir, scope)
 	if err != nil || len(given) == 0 || slices.Contains(given, identity.OfProject(project.Dir)) {

@@ -35,12 +35,12 @@ func Open(path string) (*os.File, fs.FileInfo, error) {
 	case info.Size() > api.MaxShare:
 		return nil, nil, errTooLarge
 	}
-	// The flags hold if a link or a pipe has taken its place since.
+	// The flags guard against a link or a pipe that has replaced the file since the check.
 	file, err := os.OpenFile(resolved, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 	return file, info, err
 }
 
-// keep copies file into a new folder below dir, under its own name and time. The copy is read-only,
+// keep copies file into a new folder below dir, with the same name and modification time. The copy is read-only,
 // so that nobody edits it in place of the original.
 func keep(dir string, file *os.File, info fs.FileInfo) (path string, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -54,7 +54,8 @@ func keep(dir string, file *os.File, info fs.FileInfo) (path string, err error) 
 	copied, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o400)
 	if err == nil {
 		var size int64
-		if size, err = io.Copy(copied, io.LimitReader(file, api.MaxShare+1)); size > api.MaxShare {
+		size, err = io.Copy(copied, io.LimitReader(file, api.MaxShare+1))
+		if size > api.MaxShare {
 			err = errTooLarge
 		}
 		err = errors.Join(err, copied.Close(), os.Chtimes(path, info.ModTime(), info.ModTime()))
@@ -65,7 +66,7 @@ func keep(dir string, file *os.File, info fs.FileInfo) (path string, err error) 
 	return path, nil
 }
 
-// KindOf goes by the extension, as viewers do. A line asks for the source of a page or a drawing.
+// KindOf returns a file's kind by its extension, as viewers do. With a line, an HTML or SVG file counts as text.
 func KindOf(file *os.File, line int) api.ShareKind {
 	switch strings.ToLower(filepath.Ext(file.Name())) {
 	case ".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".bmp", ".ico":
@@ -93,8 +94,8 @@ func KindOf(file *os.File, line int) api.ShareKind {
 	return api.ShareOther
 }
 
-// viewPath returns the file to put on screen. Text and pages of the session open where they are for
-// as long as they are unchanged, since there the user can edit them and their links work.
+// viewPath returns the file to put on screen. An unchanged text or HTML file of the session opens as the original,
+// because the user can edit it there and its links work. Any other file opens as the copy.
 func viewPath(share api.Share, session api.Session) string {
 	if (share.Kind == api.ShareText || share.Kind == api.ShareHTML) && paths.Below(session.Dir, share.Source) {
 		source, errSource := os.Lstat(share.Source)

@@ -1,4 +1,4 @@
-// Package share owns the files that are put before the user: their copies, and that each is shown once.
+// Package share keeps copies of the files that are shared with the user, and has each shown once.
 package share
 
 import (
@@ -24,10 +24,10 @@ import (
 
 const (
 	maxNote = 500
-	// maxWaiting is how many of the files that wait open by themselves in the next window.
+	// maxWaiting is how many files that have not been shown yet open by themselves in the next window.
 	maxWaiting = 10
-	// showPatience is how long a call waits for its file to be shown, which is less than agents wait for a tool.
-	showPatience = 30 * time.Second
+	// showTimeout is how long a call waits for its file to be shown. Agents wait longer than that for a tool.
+	showTimeout = 30 * time.Second
 )
 
 // Shares keeps the shared files of every session.
@@ -39,11 +39,11 @@ type Shares struct {
 	Root string
 	// Keep returns how long the copies of a closed session are kept.
 	Keep func() time.Duration
-	// Secret is the settings' IsSecret.
+	// Secret reports whether one of the paths is a secret file according to the settings.
 	Secret func(paths ...string) bool
 	// Show puts the file at path on screen. It reports whether a window took it.
 	Show func(ctx context.Context, session api.Session, path string, shown api.Shown) (bool, error)
-	// Notify tells the desktop.
+	// Notify shows a desktop notification.
 	Notify func(title, body string)
 	// Session returns a session that is open.
 	Session func(api.SessionID) (api.Session, bool)
@@ -63,12 +63,12 @@ func (s *Shares) Share(ctx context.Context, call api.Call, p api.ShareParams) (a
 	if err != nil {
 		return api.Share{}, fmt.Errorf("cannot share %s: %w", text.Line(text.Shorten(p.Path, 1024)), err)
 	}
-	// On its way to another machine a file may outlast the call. It ends with its window at the latest.
+	// Sending a file to another machine may take longer than the call. It stops when the window disconnects.
 	settled := make(chan api.Share, 1)
 	s.showing.Go(func() { settled <- s.announce(context.WithoutCancel(ctx), call, share) })
 	select {
 	case share = <-settled:
-	case <-time.After(showPatience):
+	case <-time.After(showTimeout):
 		share.Message = "It is still on its way to the user's machine, and will show when it is there."
 	case <-ctx.Done():
 		return share, ctx.Err()
@@ -76,7 +76,7 @@ func (s *Shares) Share(ctx context.Context, call api.Call, p api.ShareParams) (a
 	return share, nil
 }
 
-// announce shows a new share, or tells the desktop why not, and returns it as it then stands.
+// announce shows a new share, or sends a desktop notification if no window can. It returns the updated share.
 func (s *Shares) announce(ctx context.Context, call api.Call, share api.Share) api.Share {
 	if err := s.show(ctx, call.Session, share); err != nil {
 		share.Message = fmt.Sprintf("Not shown yet: %v. It waits for a window that can show it; give the user the path.", err)
@@ -88,7 +88,7 @@ func (s *Shares) announce(ctx context.Context, call api.Call, share api.Share) a
 	return share
 }
 
-// Close waits for the files that are being shown. No window may be connected any more.
+// Close waits for the files that are being shown. Call it only after all windows have disconnected.
 func (s *Shares) Close() error {
 	s.showing.Wait()
 	return nil
@@ -104,10 +104,10 @@ func (s *Shares) add(ctx context.Context, call api.Call, p api.ShareParams) (api
 		SessionID: call.Session.ID, Path: file.Name(), Source: file.Name(), Kind: api.ShareText, Size: info.Size(),
 		Line: p.Line, Note: text.Shorten(text.Line(p.Note), maxNote), Agent: call.Agent, Time: time.Now().UTC().Truncate(time.Second),
 	}
-	// A secret file is shown where it is: a copy would be one that the rules for secrets no longer cover.
+	// A secret file is shown where it is, because the rules for secret files would not cover a copy.
 	switch {
 	case s.Secret(share.Source):
-	case s.Secret(p.Path): // Only the link's name says so, and a window or a host's link must see that name.
+	case s.Secret(p.Path): // Only the symbolic link's name is secret, so whoever shows the file must get that name.
 		share.Path, share.Source = p.Path, p.Path
 	default:
 		share.Kind = KindOf(file, p.Line)
@@ -121,7 +121,7 @@ func (s *Shares) add(ctx context.Context, call api.Call, p api.ShareParams) (api
 	return share, err
 }
 
-// show shows a file that waits. Marking it first keeps two windows that open at once from both showing it.
+// show shows a waiting file. It marks the file first, so that two windows that open at once do not both show it.
 func (s *Shares) show(ctx context.Context, session api.Session, share api.Share) error {
 	claimed, err := store.Column[int64](ctx, s.DB, `UPDATE shares SET shown = 1 WHERE id = ? AND NOT shown RETURNING id`, share.ID)
 	if err != nil || len(claimed) == 0 {
@@ -135,8 +135,7 @@ func (s *Shares) show(ctx context.Context, session api.Session, share api.Share)
 	return errors.Join(cmp.Or(err, errNoWindow), undo)
 }
 
-// Run shows the files that wait in each window that opens, and tidies up after each session that closes,
-// until ctx ends.
+// Run shows the waiting files when a window opens, and cleans up when a session closes, until ctx ends.
 func (s *Shares) Run(ctx context.Context) {
 	changes, unsubscribe := s.Bus.Subscribe()
 	defer func() { unsubscribe() }()
@@ -200,8 +199,8 @@ func (s *Shares) folder(id api.SessionID) string {
 	return filepath.Join(s.Root, strconv.FormatInt(int64(id), 10))
 }
 
-// sweep erases the [Shares.Dir] of each closed session, and its copies once it has been closed for
-// long enough: a last report is often shared just before the close, and read after it.
+// sweep erases the [Shares.Dir] of each closed session. It erases the session's copies only after the time that
+// Keep gives, because a last report is often shared just before the close and read after it.
 func (s *Shares) sweep(ctx context.Context) error {
 	folders, _ := os.ReadDir(s.Root) // There is none until something is shared.
 	var errs []error

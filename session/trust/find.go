@@ -11,12 +11,13 @@ import (
 	"thole/internal/api"
 	"thole/internal/files"
 	"thole/internal/git"
+	"thole/internal/paths"
 	"thole/internal/text"
 )
 
-// find returns the project that the user named, and its main checkout; of a bare repository, the
-// worktree that was named. A word that is one project's name and another's folder is refused, since
-// trust for the wrong one would let its code run.
+// find returns the project that the user named, and its main checkout. For a bare repository, the checkout is the
+// worktree that was named. A word that is one project's name and another project's folder is refused, since
+// trusting the wrong project would let its code run.
 func (s *Store) find(ctx context.Context, call api.Call, ref string) (_ api.Project, checkout string, _ error) {
 	if ref == "" {
 		return api.Project{}, "", api.Errorf(api.CodeUsage, "give a project's name or path; `thole trust list` shows them")
@@ -25,10 +26,7 @@ func (s *Store) find(ctx context.Context, call api.Call, ref string) (_ api.Proj
 	if err != nil {
 		return api.Project{}, "", err
 	}
-	dir := filepath.Clean(ref)
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(call.Dir, ref)
-	}
+	dir := paths.Abs(call.Dir, filepath.Clean(ref))
 	var found []api.Project
 	for _, trust := range known {
 		if trust.Project.Name == ref || trust.Project.Dir == dir {

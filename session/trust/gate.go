@@ -13,9 +13,9 @@ import (
 	"thole/internal/text"
 )
 
-// Gate returns nil if a new session may take the steps that config has it take by itself: copy, setup
-// and autostart. It waits for the user if one of them has changed since trust was given, or if the
-// session starts from a stranger's commit. The answer holds for this once.
+// Gate returns nil if a new session may take the automatic steps of its config: copy, setup and autostart. It asks
+// the user if a step has changed since trust was given, or if the session starts from a commit that is not
+// [Familiar]. The user's answer applies to this session only.
 func (s *Store) Gate(ctx context.Context, call api.Call, session api.Session, config project.Config) error {
 	trust, err := s.trusted(ctx, session.Project)
 	if err != nil {
@@ -73,8 +73,8 @@ func steps(config project.Config) []string {
 func Familiar(ctx context.Context, dir, commit string) (bool, error) {
 	reached := func(refs ...string) (bool, error) {
 		args := slices.Concat([]string{"rev-list", "-1", commit, "--ignore-missing", "--not"}, refs, []string{"--"})
-		stranger, err := git.Run(ctx, dir, args...)
-		return err == nil && stranger == "", err
+		unreached, err := git.Run(ctx, dir, args...)
+		return err == nil && unreached == "", err
 	}
 	if ok, err := reached("main-worktree/HEAD"); ok || err != nil {
 		return ok, err

@@ -1,5 +1,5 @@
-// Package trust owns the user's word on each project: whether its commands may run for an agent or
-// by themselves, and which of them ask first even so.
+// Package trust stores whether the user trusts each project, which lets its commands run for an agent or by
+// themselves. It also stores which of those commands still ask first.
 package trust
 
 import (
@@ -56,7 +56,7 @@ func (s *Store) Of(ctx context.Context, p api.Project) (api.Trust, error) {
 	return found.Trust, nil
 }
 
-// Holds reports whether the project at dir is trusted. One whose trust cannot be read is not.
+// Holds reports whether the project at dir is trusted. It returns false if the store cannot be read.
 func (s *Store) Holds(ctx context.Context, dir string) bool {
 	rows, err := s.stored(ctx, `WHERE project_id = ? AND trusted`, identity.OfProject(dir))
 	return err == nil && len(rows) > 0
@@ -81,7 +81,7 @@ func (s *Store) trusted(ctx context.Context, p api.Project) (api.Trust, error) {
 	return trust, err
 }
 
-// command names the project by its path, since two projects may have one name.
+// command returns the command line that trusts a project. It uses the path, since two projects may have one name.
 func command(p api.Project) string {
 	return "thole trust set " + text.ShownWord(p.Dir) + " trusted"
 }
@@ -95,7 +95,7 @@ func (s *Store) List(ctx context.Context, call api.Call, _ api.None) ([]api.Trus
 	var projects []api.Project
 	for _, session := range s.Sessions() {
 		projects = append(projects, session.Project)
-		if _, err := s.Of(ctx, session.Project); err != nil { // This stores the path of one that has moved.
+		if _, err := s.Of(ctx, session.Project); err != nil { // This stores the new path of a project that has moved.
 			return nil, err
 		}
 	}
@@ -123,8 +123,7 @@ func (s *Store) List(ctx context.Context, call api.Call, _ api.None) ([]api.Trus
 	return all, nil
 }
 
-// Set is [api.TrustSet]. Giving trust also accepts the steps that the main checkout now has a new
-// session take.
+// Set is [api.TrustSet]. Giving trust also accepts the automatic steps that the main checkout's config now has.
 func (s *Store) Set(ctx context.Context, call api.Call, p api.TrustParams) (api.Trust, error) {
 	if err := checkPatterns(p.Confirm); err != nil {
 		return api.Trust{}, err
@@ -164,7 +163,7 @@ func (s *Store) Steps(ctx context.Context, call api.Call, p api.TrustParams) ([]
 }
 
 func stepsIn(checkout string) []string {
-	config, _ := project.ReadConfig(checkout) // A broken file has no steps, so each will ask.
+	config, _ := project.ReadConfig(checkout) // A broken file has no steps, so any later step will ask.
 	return append([]string{}, steps(config)...)
 }
 
