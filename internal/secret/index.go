@@ -17,6 +17,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/config"
+	"thole/internal/files"
 	"thole/internal/identity"
 	"thole/internal/watch"
 )
@@ -266,13 +267,7 @@ func (p *project) saveLocked() error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(p.Dir, 0o700); err != nil {
-		return err
-	}
-	if err := os.WriteFile(p.path()+".new", data, 0o600); err != nil {
-		return err
-	}
-	if err := os.Rename(p.path()+".new", p.path()); err != nil {
+	if err := files.Replace(p.path(), data, 0o600); err != nil {
 		return err
 	}
 	earlier := p.source
