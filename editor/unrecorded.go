@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"thole/internal/home"
+	"thole/internal/environ"
 	"thole/internal/paths"
 	"thole/internal/proc"
 )
@@ -21,9 +21,9 @@ func (ws *Windows) runningBridges() []proc.Process {
 
 func (ws *Windows) sharesHome(p proc.Process) bool {
 	env := proc.Environ(p.PID)
-	root := home.Getenv(env, "THOLE_HOME")
+	root := environ.Get(env, "THOLE_HOME")
 	if root == "" {
-		return ws.Root == "" && home.Getenv(env, "HOME") == os.Getenv("HOME")
+		return ws.Root == "" && environ.Get(env, "HOME") == os.Getenv("HOME")
 	}
 	root = paths.Abs(proc.Dir(p.PID), root)
 	return filepath.Clean(root) == ws.Root

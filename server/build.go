@@ -15,6 +15,7 @@ import (
 	"thole/internal/api"
 	"thole/internal/config"
 	"thole/internal/desktop"
+	"thole/internal/environ"
 	"thole/internal/events"
 	"thole/internal/git"
 	"thole/internal/identity"
@@ -113,7 +114,7 @@ func (s *server) buildBasics(ctx context.Context) (err error) {
 	s.onClose(s.watcher.Close)
 	s.configs = &project.Reader{Dir: s.dataFolder("configs")}
 
-	s.login = shellenv.New(ctx, s.Log, s.settings.Get().Shell, s.Home.DesktopEnv())
+	s.login = shellenv.New(ctx, s.Log, s.settings.Get().Shell, environ.Desktop(s.Home.Root))
 	git.UseEnvironment(s.gitEnv)
 	s.goroutines.Go(func() { s.login.Env() }) // Reading it now spares the first call the wait.
 

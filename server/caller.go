@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 
 	"thole/internal/api"
-	"thole/internal/home"
+	"thole/internal/environ"
 	"thole/server/remote"
 	"thole/session/agent"
 )
@@ -39,13 +39,13 @@ type peer struct {
 func (s *server) lineageOf(kind api.ConnKind, c api.Caller) agent.Lineage {
 	s.panes.AwaitStarts()
 	_, _, marked := agent.InEnv(c.Env)
-	if !marked && kind != api.ConnMCP && home.Getenv(c.Env, "THOLE_PANE") == "" && !s.panes.Holds(c.PID) {
+	if !marked && kind != api.ConnMCP && environ.Get(c.Env, "THOLE_PANE") == "" && !s.panes.Holds(c.PID) {
 		return agent.Lineage{}
 	}
 	l := agent.Trace(c.PID, s.panes)
 	if l.Pane.ID == 0 && !l.Shared {
 		// A process that was orphaned, as by nohup or a multiplexer, still has its pane's variable.
-		id, _ := strconv.ParseInt(home.Getenv(c.Env, "THOLE_PANE"), 10, 64)
+		id, _ := strconv.ParseInt(environ.Get(c.Env, "THOLE_PANE"), 10, 64)
 		if pane, err := s.panes.Get(api.PaneID(id)); err == nil && pane.ExitCode == nil {
 			l.Pane = pane
 		}
@@ -77,7 +77,7 @@ func (s *server) identify(kind api.ConnKind, c api.Caller) (*peer, error) {
 		return p, nil
 	}
 	if a, marker, ok := agent.InEnv(c.Env, l.Runs...); ok {
-		c.Agent, c.Conversation = a.Name, home.Getenv(c.Env, a.Conversation)
+		c.Agent, c.Conversation = a.Name, environ.Get(c.Env, a.Conversation)
 		c.Marker = fmt.Sprintf("%s is set in its environment", marker)
 	}
 	if kind == api.ConnMCP {

@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"thole/internal/api"
-	"thole/internal/home"
+	"thole/internal/environ"
 )
 
 // envFor returns the environment for a program that is started in a session. The command line passes on
@@ -24,6 +24,6 @@ func (s *server) envFor(ctx context.Context, starter api.Caller, session api.Ses
 // gitEnv returns the login shell's environment, so that git has the user's settings, ignore files, filters
 // and helpers no matter who started the daemon. The daemon's own values fill in what the profile leaves out.
 func (s *server) gitEnv() []string {
-	env := append(home.Inherit("XDG_CONFIG_HOME"), s.login.Env()...)
-	return append(env, "PATH="+home.Getenv(env, "PATH")+":"+os.Getenv("PATH"))
+	env := append(environ.Inherit("XDG_CONFIG_HOME"), s.login.Env()...)
+	return append(env, "PATH="+environ.Get(env, "PATH")+":"+os.Getenv("PATH"))
 }

@@ -16,9 +16,10 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/discovery"
 	"thole/internal/frame"
-	"thole/internal/home"
 	"thole/internal/rpc"
+	"thole/internal/socket"
 )
 
 const (
@@ -32,7 +33,7 @@ const (
 )
 
 func (s *server) listen(ctx context.Context, path string) error {
-	record := home.Record{Endpoint: path, Token: rand.Text(), PID: os.Getpid(), Protocol: api.Protocol}
+	record := discovery.Record{Endpoint: path, Token: rand.Text(), PID: os.Getpid(), Protocol: api.Protocol}
 	listener, unpublish, err := s.publish(ctx, record)
 	if err != nil {
 		return err
@@ -126,7 +127,7 @@ func (s *server) serveKind(ctx context.Context, sock rpc.Socket, p *peer, kind a
 
 // handshake reads and checks the first line of a new connection, and finds out who is on it.
 func (s *server) handshake(conn *net.UnixConn, in *bufio.Reader, token string) (_ *peer, hello api.Hello, _ error) {
-	process, err := home.CheckPeer(conn)
+	process, err := socket.CheckPeer(conn)
 	if err != nil {
 		return nil, hello, err
 	}
@@ -135,7 +136,7 @@ func (s *server) handshake(conn *net.UnixConn, in *bufio.Reader, token string) (
 		return nil, hello, err
 	}
 	if json.Unmarshal(line, &hello) != nil || subtle.ConstantTimeCompare([]byte(hello.Token), []byte(token)) != 1 {
-		return nil, hello, api.Errorf(api.CodeUnauthorized, "the daemon refused the token; end process %d to have a new one written to %s", os.Getpid(), s.Home.RecordFile())
+		return nil, hello, api.Errorf(api.CodeUnauthorized, "the daemon refused the token; end process %d to have a new one written to %s", os.Getpid(), discovery.RecordFile(s.Home))
 	}
 	if hello.Protocol != api.Protocol {
 		return nil, hello, fmt.Errorf("this thole speaks protocol %d and the daemon (%s) speaks %d; use the thole that was installed with it, and restart programs that run an older one",

@@ -8,7 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"thole/internal/home"
+	"thole/internal/discovery"
+	"thole/internal/socket"
 )
 
 const (
@@ -20,19 +21,19 @@ const (
 
 // publish opens the socket and writes the record that leads to it. The listener is closed when ctx
 // ends, or when either file has been removed.
-func (s *server) publish(ctx context.Context, record home.Record) (_ *net.UnixListener, unpublish func(), err error) {
+func (s *server) publish(ctx context.Context, record discovery.Record) (_ *net.UnixListener, unpublish func(), err error) {
 	// This daemon has the lock, so these files are from a daemon that has died. Its token must not open the new socket.
-	_, _ = os.Remove(s.Home.RecordFile()), os.Remove(record.Endpoint)
-	listener, err := home.Listen(record.Endpoint)
+	_, _ = os.Remove(discovery.RecordFile(s.Home)), os.Remove(record.Endpoint)
+	listener, err := socket.Listen(record.Endpoint)
 	if err != nil {
 		return nil, nil, fmt.Errorf("listening: %w", err)
 	}
-	if err := s.Home.WriteRecord(record); err != nil {
+	if err := discovery.WriteRecord(s.Home, record); err != nil {
 		listener.Close()
 		return nil, nil, fmt.Errorf("writing the discovery record: %w", err)
 	}
 	check := func(string) {
-		for _, path := range []string{record.Endpoint, s.Home.RecordFile()} {
+		for _, path := range []string{record.Endpoint, discovery.RecordFile(s.Home)} {
 			if _, err := os.Lstat(path); os.IsNotExist(err) {
 				listener.Close()
 			}
@@ -51,12 +52,12 @@ func (s *server) publish(ctx context.Context, record home.Record) (_ *net.UnixLi
 		cancelClose()
 		unwatch()
 		listener.Close()
-		_ = os.Remove(s.Home.RecordFile()) // Clients ignore a stale record.
+		_ = os.Remove(discovery.RecordFile(s.Home)) // Clients ignore a stale record.
 	}, nil
 }
 
 // republish makes the runtime folder and its files again after they were removed. It returns no listener if ctx ends first.
-func (s *server) republish(ctx context.Context, record home.Record) (listener *net.UnixListener, unpublish func()) {
+func (s *server) republish(ctx context.Context, record discovery.Record) (listener *net.UnixListener, unpublish func()) {
 	for pause := republishPause; ; pause = min(2*pause, longestRepublishPause) {
 		select {
 		case <-ctx.Done():

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"thole/internal/api"
-	"thole/internal/home"
+	"thole/internal/environ"
 	"thole/terminal"
 	"thole/test/harness"
 )
@@ -29,8 +29,8 @@ var user = api.Caller{Via: api.ViaCLI}
 // built returns a daemon in this process that does not listen.
 func built(t *testing.T, h *harness.Home) *server {
 	t.Setenv("HOME", h.Root+"/home")
-	t.Setenv("PATH", home.Getenv(h.Env, "PATH"))
-	t.Setenv("DBUS_SESSION_BUS_ADDRESS", home.Getenv(h.Env, "DBUS_SESSION_BUS_ADDRESS"))
+	t.Setenv("PATH", environ.Get(h.Env, "PATH"))
+	t.Setenv("DBUS_SESSION_BUS_ADDRESS", environ.Get(h.Env, "DBUS_SESSION_BUS_ADDRESS"))
 	at := h.Dialer().Home
 	folders, err := at.Folders()
 	harness.Must(t, err)

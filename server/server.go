@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"thole/internal/discovery"
 	"thole/internal/home"
 )
 
@@ -30,7 +31,7 @@ type Options struct {
 type server struct {
 	Options
 	parts
-	claim   *home.Claim
+	claim   *discovery.Claim
 	started time.Time
 	// stop ends the daemon. Panes keep running.
 	stop   context.CancelFunc
@@ -42,14 +43,14 @@ type server struct {
 	lastConnection, openConnections atomic.Int64
 }
 
-// Run is the daemon. It returns when ctx ends or the user stops it. Its error is [home.ErrLocked] if
+// Run is the daemon. It returns when ctx ends or the user stops it. Its error is [discovery.ErrLocked] if
 // another daemon is using the same home.
 func Run(ctx context.Context, o Options) (err error) {
-	socket, err := o.Home.Socket("daemon")
+	path, err := discovery.Socket(o.Home)
 	if err != nil {
 		return err
 	}
-	claim, err := o.Home.Claim(o.Folders)
+	claim, err := discovery.ClaimHome(o.Home, o.Folders)
 	if err != nil {
 		return err
 	}
@@ -61,7 +62,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	if err := s.build(ctx); err != nil {
 		return err
 	}
-	return s.listen(ctx, socket)
+	return s.listen(ctx, path)
 }
 
 func (s *server) onClose(f func() error) { s.closers = append(s.closers, f) }

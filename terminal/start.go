@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/environ"
 	"thole/internal/files"
-	"thole/internal/home"
 	"thole/internal/shellenv"
 	"thole/internal/text"
 	"thole/terminal/keeper"
@@ -141,13 +141,13 @@ func (ps *Panes) command(spec Spec) (keeper.Command, error) {
 		c.Env = ps.opts.LoginEnv()
 	}
 	if len(c.Argv) == 0 {
-		shell := home.Getenv(c.Env, "SHELL")
+		shell := environ.Get(c.Env, "SHELL")
 		if shell == "" {
-			shell = home.Getenv(ps.opts.LoginEnv(), "SHELL")
+			shell = environ.Get(ps.opts.LoginEnv(), "SHELL")
 		}
 		c.Argv = []string{cmp.Or(shell, "/bin/sh")}
 	}
-	path := cmp.Or(home.Getenv(c.Env, "PATH"), home.SystemPath)
+	path := cmp.Or(environ.Get(c.Env, "PATH"), environ.SystemPath)
 	if bin := filepath.Dir(ps.opts.Daemon.Path); !slices.Contains(filepath.SplitList(path), bin) {
 		path += ":" + bin // last, so that it hides none of the user's programs
 	}

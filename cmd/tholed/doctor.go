@@ -4,24 +4,35 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"os"
 	"slices"
+	"sync"
 
+	"thole/browser/chromium"
+	"thole/editor/extension"
+	"thole/internal/api"
+	"thole/internal/client"
+	"thole/internal/config"
+	"thole/internal/environ"
+	"thole/internal/health"
 	"thole/internal/home"
+	"thole/internal/shellenv"
 	"thole/internal/text"
 	"thole/mcp/install"
+	"thole/session/agent"
 )
 
-// doctor is `thole doctor`, in the caller's environment. It fails if anything is at fault.
+// doctor is `thole doctor`, in the caller's environment. It fails if any finding is a fault.
 func doctor(ctx context.Context, h home.Home, args []string) error {
 	setup, err := setupHere(h)
 	if err != nil {
 		return err
 	}
-	findings, faults := install.Diagnose(ctx, setup), 0
+	findings, faults := diagnose(ctx, setup), 0
 	asJSON := slices.Contains(args, "--json")
 	for _, f := range findings {
-		if f.Verdict == install.Fault {
+		if f.Verdict == health.Fault {
 			faults++
 		}
 		if !asJSON {
@@ -35,4 +46,71 @@ func doctor(ctx context.Context, h home.Home, args []string) error {
 		return fmt.Errorf("found %s", text.Count(faults, "fault"))
 	}
 	return err
+}
+
+// diagnose checks everything that Thole works with. It starts the daemon, and changes nothing else.
+func diagnose(ctx context.Context, s install.Setup) []health.Finding {
+	settings, broken := config.Load(s.Folders.ConfigFile())
+	// The daemon finds programs on the login shell's PATH, which may differ from this terminal's.
+	login := shellenv.New(ctx, slog.New(slog.DiscardHandler), settings.Shell, environ.Desktop(s.Home.Root))
+	type check struct {
+		subject string
+		run     func() health.Finding
+	}
+	checks := []check{
+		{"settings", func() health.Finding {
+			if broken != nil {
+				return health.Fault.Because("%v", broken)
+			}
+			return health.OK.Because("%s", s.Folders.ConfigFile())
+		}},
+		{"daemon", func() health.Finding { return diagnoseDaemon(ctx, s) }},
+		{"git", func() health.Finding {
+			return health.CheckVersion(ctx, slices.Concat(s.Env, login.Env()), "git", 2, 38)
+		}},
+		{"browser", func() health.Finding { return diagnoseBrowser(ctx, settings.Browser.Program, login.Env()) }},
+		{"Neovim", func() health.Finding { return extension.DiagnoseNvim(ctx) }},
+		{"VS Code", func() health.Finding { return extension.DiagnoseVSCode(ctx) }},
+	}
+	for _, a := range agent.All() {
+		checks = append(checks, check{a.Name, func() health.Finding { return install.Diagnose(ctx, s, a, login.Env()) }})
+	}
+	findings := make([]health.Finding, len(checks))
+	var all sync.WaitGroup
+	for i, c := range checks {
+		all.Go(func() {
+			findings[i] = c.run()
+			findings[i].Subject = c.subject
+		})
+	}
+	all.Wait()
+	return findings
+}
+
+func diagnoseDaemon(ctx context.Context, s install.Setup) health.Finding {
+	conn, err := client.Dialer{Home: s.Home, Dir: "/"}.DialOrStart(ctx, api.ConnControl)
+	var status api.Status
+	if err == nil {
+		defer conn.Close()
+		status, err = client.Call(ctx, conn, api.DaemonStatus, api.None{})
+	}
+	switch {
+	case err != nil:
+		return health.Fault.Because("%v. Its log is %s, and `tholed` runs it in the foreground", err, s.Folders.LogFile())
+	case status.Version != api.Version:
+		return health.Fault.Because("it is version %s, and this is %s; run `thole daemon restart`", status.Version, api.Version)
+	}
+	return health.OK.Because("version %s, process %d, with %s and %s", status.Version, status.PID,
+		text.Count(status.Panes, "pane"), text.Count(status.Windows, "editor window"))
+}
+
+func diagnoseBrowser(ctx context.Context, program string, env []string) health.Finding {
+	path, err := chromium.Find(program, environ.Get(env, "PATH"))
+	switch {
+	case err == nil:
+		return health.CheckVersion(ctx, env, path, 0, 0)
+	case program != "":
+		return health.Fault.Because("%q cannot be run; correct program under [browser] in config.toml", program)
+	}
+	return health.Note.Because("none was found; for the browser tools, install Chrome, Chromium, Edge or Brave")
 }

@@ -4,7 +4,10 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
+	"thole/editor/extension"
 	"thole/internal/api"
 	"thole/internal/home"
 	"thole/mcp"
@@ -17,7 +20,7 @@ func setUp(ctx context.Context, h home.Home, verb string, args []string) error {
 	if len(args) != 1 {
 		return api.Errorf(api.CodeUsage, "%s takes one target", verb)
 	}
-	// The daemon has had its say if it runs, but it is not started just for this.
+	// If a daemon is running, it has already checked the caller. None is started just for that check.
 	if a, marker, ok := agent.InEnv(os.Environ()); ok {
 		return fmt.Errorf("only the user may %s, and this call is from %s: %s is set in its environment. "+
 			"Ask the user to do it, from the editor's command palette or a terminal of their own", verb, a.Name, marker)
@@ -26,10 +29,25 @@ func setUp(ctx context.Context, h home.Home, verb string, args []string) error {
 	if err != nil {
 		return err
 	}
-	if verb == "uninstall" {
-		return install.Uninstall(ctx, setup, args[0])
+	target, remove := args[0], verb == "uninstall"
+	switch {
+	case target == "nvim" && remove:
+		return extension.UninstallNvim(os.Stdout)
+	case target == "nvim":
+		return extension.InstallNvim(setup.Thole, os.Stdout)
+	case target == "vscode" && remove:
+		return extension.UninstallVSCode(ctx, os.Stdout)
+	case target == "vscode":
+		return extension.InstallVSCode(ctx, setup.Thole, os.Stdout)
 	}
-	return install.Install(ctx, setup, args[0])
+	var agents []string
+	for _, a := range agent.All() {
+		agents = append(agents, a.ID)
+	}
+	if !slices.Contains(agents, target) {
+		return api.Errorf(api.CodeUsage, "there is no target %q; use one of: %s, nvim, vscode", target, strings.Join(agents, ", "))
+	}
+	return install.Agent(ctx, setup, api.AgentInstallParams{Agent: target, Remove: remove})
 }
 
 func setupHere(h home.Home) (install.Setup, error) {

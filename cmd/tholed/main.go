@@ -1,5 +1,5 @@
-// Tholed is Thole's daemon. The thole command starts it on demand, and hands it the verbs that need
-// more than a thin client links.
+// Tholed is Thole's daemon. The thole command starts it on demand, and hands it the commands whose
+// code would make thole itself too large.
 package main
 
 import (
@@ -26,7 +26,7 @@ func run(args []string) error {
 	if len(args) == 1 && args[0] == "keeper" {
 		return keeper.Run()
 	}
-	// Handling these also keeps children from inheriting a starter's choice to ignore them.
+	// Handling these also keeps children from ignoring them when whoever started the daemon did.
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	h, err := home.Find()

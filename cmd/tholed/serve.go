@@ -16,7 +16,8 @@ import (
 	"thole/server"
 )
 
-// serve runs the daemon. A detached one tells its starter that it is ready by letting go of its output.
+// serve runs the daemon. A detached daemon closes its standard output and error once it is ready,
+// which is how the client that started it knows.
 func serve(ctx context.Context, h home.Home, detach bool) (err error) {
 	folders, err := h.Folders()
 	defer func() { err = store.Explain(err, folders.StoreFile()) }()
@@ -32,7 +33,7 @@ func serve(ctx context.Context, h home.Home, detach bool) (err error) {
 	log := slog.New(slog.NewTextHandler(rotated, nil))
 	ready := func() {}
 	if detach {
-		// What the runtime prints as it dies goes here.
+		// What the Go runtime prints in a crash goes here.
 		crashes, err := os.OpenFile(filepath.Join(logs, "crash.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 		if err != nil {
 			return err

@@ -14,8 +14,10 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/discovery"
 	"thole/internal/frame"
 	"thole/internal/home"
+	"thole/internal/socket"
 )
 
 // MaxReply is the size of the largest message that a client reads.
@@ -84,7 +86,7 @@ func (oldDaemon) Error() string {
 }
 
 func (d Dialer) dial(ctx context.Context, kind api.ConnKind) (*Conn, error) {
-	record, err := d.Home.ReadRecord()
+	record, err := discovery.ReadRecord(d.Home)
 	if errors.Is(err, os.ErrPermission) {
 		return nil, api.Errorf(api.CodeUnauthorized, "%v; each user runs their own daemon", err)
 	} else if err != nil {
@@ -100,7 +102,7 @@ func (d Dialer) dial(ctx context.Context, kind api.ConnKind) (*Conn, error) {
 	if err := d.greet(ctx, conn, record, kind); err != nil {
 		conn.Close()
 		// The record may have been a dead daemon's, and the socket already its successor's.
-		if now, _ := d.Home.ReadRecord(); now.Token != record.Token {
+		if now, _ := discovery.ReadRecord(d.Home); now.Token != record.Token {
 			err = ErrNoDaemon
 		}
 		return nil, err
@@ -108,8 +110,8 @@ func (d Dialer) dial(ctx context.Context, kind api.ConnKind) (*Conn, error) {
 	return conn, nil
 }
 
-func (d Dialer) greet(ctx context.Context, conn *Conn, record home.Record, kind api.ConnKind) error {
-	peer, err := home.CheckPeer(conn)
+func (d Dialer) greet(ctx context.Context, conn *Conn, record discovery.Record, kind api.ConnKind) error {
+	peer, err := socket.CheckPeer(conn)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/discovery"
+	"thole/internal/environ"
 	"thole/internal/home"
 )
 
@@ -27,7 +29,7 @@ func (d Dialer) start(ctx context.Context, kind api.ConnKind) (*Conn, error) {
 		return nil, err
 	}
 	tooSlow := api.Errorf(api.CodeUnavailable, "the daemon did not start within %v; see `thole doctor`", startLimit)
-	turn := d.Home.StartLock()
+	turn := discovery.StartLock(d.Home)
 	if _, err := turn.TryLockContext(ctx, lockRetry); err != nil {
 		return nil, errors.Join(tooSlow, err)
 	}
@@ -44,7 +46,7 @@ func (d Dialer) start(ctx context.Context, kind api.ConnKind) (*Conn, error) {
 		if started = err == nil; started {
 			continue
 		}
-		if !errors.Is(err, home.ErrLocked) {
+		if !errors.Is(err, discovery.ErrLocked) {
 			return nil, err
 		}
 		// Another daemon is just starting, or just ending.
@@ -70,14 +72,14 @@ func (d Dialer) spawn(ctx context.Context) error {
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", `"$0" --detach &`, program)
 	cmd.Dir = "/"
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Env = append(d.Home.DesktopEnv(), home.Inherit("XDG_CONFIG_HOME", "XDG_DATA_HOME")...)
-	cmd.Env = append(cmd.Env, "PATH="+strings.TrimPrefix(os.Getenv("PATH")+":"+home.SystemPath, ":"))
+	cmd.Env = append(environ.Desktop(d.Home.Root), environ.Inherit("XDG_CONFIG_HOME", "XDG_DATA_HOME")...)
+	cmd.Env = append(cmd.Env, "PATH="+strings.TrimPrefix(os.Getenv("PATH")+":"+environ.SystemPath, ":"))
 	cmd.WaitDelay = startLimit
 	out, err := cmd.CombinedOutput()
 	said := strings.TrimPrefix(strings.TrimSpace(string(out)), "tholed: ")
 	switch {
-	case said == home.ErrLocked.Error():
-		return home.ErrLocked
+	case said == discovery.ErrLocked.Error():
+		return discovery.ErrLocked
 	case said != "":
 		return api.Errorf(api.CodeUnavailable, "the daemon cannot start: %s", said)
 	case err != nil:
@@ -102,10 +104,10 @@ func DaemonProgram() (string, error) {
 func (d Dialer) AwaitExit(ctx context.Context, pid int) error {
 	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
-	lock := d.Home.DaemonLock()
+	lock := discovery.DaemonLock(d.Home)
 	defer lock.Close()
 	for {
-		if record, err := d.Home.ReadRecord(); err == nil && record.PID != pid {
+		if record, err := discovery.ReadRecord(d.Home); err == nil && record.PID != pid {
 			return nil // Its successor is already there.
 		}
 		if free, err := lock.TryRLock(); free || err != nil {

@@ -1,4 +1,4 @@
-// Package home owns where Thole keeps things, and how a client finds the daemon.
+// Package home says where Thole's folders and programs are.
 package home
 
 import (
@@ -7,6 +7,9 @@ import (
 	"hash/crc32"
 	"os"
 	"path/filepath"
+	"syscall"
+
+	"thole/internal/files"
 )
 
 // A Home is one user's Thole on one machine.
@@ -15,7 +18,8 @@ type Home struct {
 	Root string
 	// Runtime holds the locks, the sockets and the discovery record.
 	Runtime string
-	account string
+	// userHome is the user's home folder, if Root is empty.
+	userHome string
 }
 
 // Find locates the home from THOLE_HOME or HOME alone. Codex and cron drop the XDG variables, and
@@ -25,19 +29,19 @@ func Find() (Home, error) {
 		root, err := filepath.Abs(root)
 		return At(root), err
 	}
-	account, err := os.UserHomeDir()
+	userHome, err := os.UserHomeDir()
 	if err != nil {
 		return Home{}, fmt.Errorf("finding Thole's folders: %w; set HOME or THOLE_HOME", err)
 	}
 	// Machines that share a home folder each need their own daemon.
 	run := fmt.Sprintf("run-%08x", crc32.ChecksumIEEE([]byte(machineID())))
-	return Home{account: account, Runtime: filepath.Join(account, ".local", "state", "thole", run)}, nil
+	return Home{userHome: userHome, Runtime: filepath.Join(userHome, ".local", "state", "thole", run)}, nil
 }
 
 // At returns the home that THOLE_HOME=root selects.
 func At(root string) Home { return Home{Root: root, Runtime: filepath.Join(root, "run")} }
 
-// Folders are the lasting folders of a home.
+// Folders are the folders of a home whose content outlasts a reboot.
 type Folders struct {
 	Config string `json:"config"`
 	Data   string `json:"data"`
@@ -54,8 +58,8 @@ func (f Folders) LogFile() string { return filepath.Join(f.Data, "logs", "tholed
 
 // Folders returns the config and data folders, and creates the latter.
 //
-// They follow the XDG variables, and are remembered for starters that lack those. The data folder
-// stays where it is for as long as it exists, so that no starter can hide what is stored.
+// They follow the XDG variables, and are remembered in case the daemon is later started without those.
+// The data folder stays the same for as long as it exists, so that a change of environment cannot hide the stored data.
 func (h Home) Folders() (Folders, error) {
 	if h.Root != "" {
 		f := Folders{Config: filepath.Join(h.Root, "config"), Data: filepath.Join(h.Root, "data")}
@@ -65,7 +69,7 @@ func (h Home) Folders() (Folders, error) {
 	var was Folders
 	if data, err := os.ReadFile(memo); err == nil {
 		if err := json.Unmarshal(data, &was); err != nil {
-			return was, fmt.Errorf("reading %s: %w; mend or remove it", memo, err)
+			return was, fmt.Errorf("reading %s: %w; fix or remove it", memo, err)
 		}
 	}
 	f := was
@@ -78,14 +82,15 @@ func (h Home) Folders() (Folders, error) {
 	if err := os.MkdirAll(f.Data, 0o700); err != nil || f == was {
 		return f, err
 	}
-	return f, writeJSON(memo, f)
+	data, _ := json.Marshal(f) // Strings always encode.
+	return f, files.Replace(memo, data, 0o600)
 }
 
 func (h Home) xdg(variable, fallback string) string {
 	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
 		return filepath.Join(dir, "thole")
 	}
-	return filepath.Join(h.account, fallback, "thole")
+	return filepath.Join(h.userHome, fallback, "thole")
 }
 
 // Beside returns the path of a file that is installed next to the running program.
@@ -100,33 +105,17 @@ func Beside(name string) (string, error) {
 	return filepath.Join(filepath.Dir(self), name), err
 }
 
-func writeJSON(path string, v any) error {
-	data, err := json.Marshal(v)
+// MakeRuntime creates the runtime folder and makes sure that it is this user's alone.
+func (h Home) MakeRuntime() error {
+	if err := os.MkdirAll(h.Runtime, 0o700); err != nil {
+		return fmt.Errorf("creating the runtime folder: %w", err)
+	}
+	info, err := os.Stat(h.Runtime)
 	if err != nil {
 		return err
 	}
-	return WriteFile(path, data, 0o600)
-}
-
-// WriteFile replaces the file at path in one step, creating its folder if need be.
-func WriteFile(path string, data []byte, mode os.FileMode) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
+	if stat, ok := info.Sys().(*syscall.Stat_t); !ok || int(stat.Uid) != os.Geteuid() {
+		return fmt.Errorf("%s belongs to another user; set THOLE_HOME to a folder of your own", h.Runtime)
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".thole-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	defer f.Close()
-	if _, err := f.Write(data); err != nil {
-		return err
-	}
-	if err := f.Chmod(mode); err != nil {
-		return err
-	}
-	if err := f.Close(); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
+	return os.Chmod(h.Runtime, 0o700)
 }

@@ -1,10 +1,6 @@
 package home
 
-import (
-	"os"
-
-	"golang.org/x/sys/unix"
-)
+import "os"
 
 func machineID() string {
 	if id, _ := os.ReadFile("/etc/machine-id"); len(id) > 0 {
@@ -12,12 +8,4 @@ func machineID() string {
 	}
 	name, _ := os.Hostname() // Containers often have no machine id.
 	return name
-}
-
-func credentials(fd int) (Peer, error) {
-	cred, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
-	if err != nil {
-		return Peer{}, err
-	}
-	return Peer{UID: int(cred.Uid), PID: int(cred.Pid)}, nil
 }

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"thole/internal/api"
-	"thole/internal/home"
+	"thole/internal/environ"
+	"thole/internal/files"
 	"thole/internal/text"
 	"thole/session/agent"
 )
@@ -17,41 +17,41 @@ import (
 // callLimit is how long, in seconds, an agent is told to wait for a tool: longer than an approval may take.
 const callLimit = 150
 
-// A recipe is how Thole goes into one agent.
+// A recipe says how to install Thole in one agent.
 type recipe struct {
 	mcp, hooks []edit
 	// register, if there is one, runs after the edits. It is told whether any part is now installed.
 	register func(ctx context.Context, on bool) error
-	// check fails unless the server connects. Only a [connectionError] says that it does not.
+	// check has the agent connect to the server. Only a [connectionError] means that the server is at fault.
 	check func(context.Context) error
 	// hooksRun, for an agent that has the user review hooks, reports whether that has been done.
 	hooksRun func() bool
-	// folder shows that the agent is there, if it can be without its program.
+	// folder shows that the agent is installed, for an agent that may have no command line.
 	folder string
-	// byHand registers the server without Thole's help, and afterHooks is a step that only the user can take.
+	// byHand tells the user how to register the server by hand. afterHooks is a step that the user must take afterwards.
 	byHand, afterHooks string
 }
 
-// A seat is one agent under one setup.
-type seat struct {
+// An installer works on one agent.
+type installer struct {
 	Setup
 	agent.Agent
 }
 
-func (s seat) recipe() recipe {
+func (s installer) recipe() recipe {
 	return map[string]func() recipe{"claude": s.claude, "codex": s.codex, "opencode": s.opencode, "gemini": s.gemini, "cursor": s.cursor}[s.ID]()
 }
 
 // dir returns the folder that a variable names, or else the one at a path in the user's home.
-func (s seat) dir(variable, fallback string) string {
-	return cmp.Or(home.Getenv(s.Env, variable), filepath.Join(home.Getenv(s.Env, "HOME"), fallback))
+func (s installer) dir(variable, fallback string) string {
+	return cmp.Or(environ.Get(s.Env, variable), filepath.Join(environ.Get(s.Env, "HOME"), fallback))
 }
 
-func (s seat) find(r recipe) error {
-	_, err := s.Find(s.Env)
-	if _, missing := os.Stat(r.folder); missing == nil {
+func (s installer) find(r recipe) error {
+	if files.Reachable(r.folder) {
 		return nil
 	}
+	_, err := s.Find(s.Env)
 	return err
 }
 
@@ -65,7 +65,7 @@ func has(edits []edit) bool {
 func Agents(setup Setup) []api.Agent {
 	var all []api.Agent
 	for _, a := range agent.All() {
-		s := seat{setup, a}
+		s := installer{setup, a}
 		r := s.recipe()
 		all = append(all, api.Agent{ID: a.ID, Name: a.Name, Found: s.find(r) == nil, MCP: has(r.mcp), Hooks: has(r.hooks)})
 	}
@@ -78,7 +78,7 @@ func Agent(ctx context.Context, setup Setup, p api.AgentInstallParams) error {
 	if err != nil {
 		return err
 	}
-	s := seat{setup, a}
+	s := installer{setup, a}
 	r := s.recipe()
 	what, edits := "MCP server and hooks", slices.Concat(r.mcp, r.hooks)
 	switch p.Part {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"thole/internal/command"
 	"thole/internal/text"
 )
 
@@ -27,12 +28,12 @@ func isNotConnected(err error) bool {
 
 // checkListing is the check for an agent that has no structured output. It runs the command that
 // lists the agent's servers, and looks for a line that matches one of the two patterns.
-func (s seat) checkListing(ctx context.Context, connected, failed string, args ...string) error {
-	said, err := output(ctx, s.Env, append([]string{s.Program}, args...)...)
+func (s installer) checkListing(ctx context.Context, connected, failed string, args ...string) error {
+	said, err := command.Output(ctx, s.Env, append([]string{s.Program}, args...)...)
 	if regexp.MustCompile(connected).MatchString(said) {
 		return nil
 	}
-	answer := fmt.Sprintf("`%s %s` says: %s", s.Program, strings.Join(args, " "), text.Tail(said, maxQuote))
+	answer := fmt.Sprintf("`%s %s` says: %s", s.Program, strings.Join(args, " "), text.Tail(said, command.MaxQuote))
 	switch {
 	case regexp.MustCompile(failed).MatchString(said):
 		return connectionError{answer}

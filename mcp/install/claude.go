@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/command"
 	"thole/internal/files"
 	"thole/internal/remove"
 	"thole/internal/text"
@@ -26,8 +27,8 @@ const (
 	statusPause = 100 * time.Millisecond
 )
 
-// claude is one plugin, in a marketplace of its own that Claude Code loads in place.
-func (s seat) claude() recipe {
+// claude installs one plugin, in a marketplace of its own that Claude Code loads in place.
+func (s installer) claude() recipe {
 	config := s.dir("CLAUDE_CONFIG_DIR", ".claude")
 	market := filepath.Join(config, "thole-plugin")
 	return recipe{
@@ -46,7 +47,7 @@ func (s seat) claude() recipe {
 }
 
 // allowInClaude names each tool, since a rule for the whole server would cover task_run.
-func (s seat) allowInClaude(d *document, on bool) {
+func (s installer) allowInClaude(d *document, on bool) {
 	if !on {
 		d.remove(func(i item) bool { return strings.HasPrefix(stringOf(i.value), claudeTool) }, "permissions", "allow")
 		return
@@ -56,17 +57,17 @@ func (s seat) allowInClaude(d *document, on bool) {
 	}
 }
 
-func (s seat) registerInClaude(ctx context.Context, market string, on bool) error {
+func (s installer) registerInClaude(ctx context.Context, market string, on bool) error {
 	if !on {
 		// Removing the marketplace uninstalls its plugin. The user may have done so already, or removed Claude Code.
-		if _, missing := s.Find(s.Env); missing == nil {
+		if _, err := s.Find(s.Env); err == nil {
 			if err := s.run(ctx, "plugin", "marketplace", "remove", "thole"); err != nil && !strings.Contains(err.Error(), "not found") {
 				return err
 			}
 		}
 		return remove.All(market)
 	}
-	plugin := object{"name": "thole", "version": api.Version, "description": "A seat inside your editor"}
+	plugin := object{"name": "thole", "version": api.Version, "description": "Connect coding agents to your editor"}
 	if files.Reachable(market + "/thole/.mcp.json") {
 		// This hook goes with the server, whether or not the others are installed.
 		await := object{"type": "command", "command": text.ShellWord(s.Thole) + " await-tools 2>/dev/null || true", "timeout": awaitLimit}
@@ -91,7 +92,7 @@ type claudeStatus struct{ Name, Status, Error string }
 
 // checkClaude asks over Claude Code's control protocol, which needs no key and calls no model.
 // `claude mcp get` does not connect in a folder that the user has not trusted.
-func (s seat) checkClaude(ctx context.Context) error {
+func (s installer) checkClaude(ctx context.Context) error {
 	argv := []string{s.Program, "-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose",
 		"--no-session-persistence", "--settings", `{"disableAllHooks":true}`}
 	var server claudeStatus
@@ -135,7 +136,7 @@ func askClaudeStatus(in io.Writer, out *json.Decoder, id int) (claudeStatus, err
 		Response struct{ MCPServers []claudeStatus }
 	}
 	if err := json.Unmarshal(message.Response, &answer); err != nil || answer.Response.MCPServers == nil {
-		return claudeStatus{}, fmt.Errorf("no list of servers is in %s", text.Tail(string(message.Response), maxQuote))
+		return claudeStatus{}, fmt.Errorf("no list of servers is in %s", text.Tail(string(message.Response), command.MaxQuote))
 	}
 	var found claudeStatus
 	for _, server := range answer.Response.MCPServers {

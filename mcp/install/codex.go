@@ -16,14 +16,14 @@ import (
 
 // codex edits config.toml itself: `codex mcp add` lacks most of the keys, and drops the comments of
 // every other server.
-func (s seat) codex() recipe {
+func (s installer) codex() recipe {
 	config := s.dir("CODEX_HOME", ".codex")
 	return recipe{
 		mcp:   []edit{{config + "/config.toml", s.rewriteCodex}},
 		hooks: []edit{{config + "/hooks.json", s.hookGroups(hookLimit)}},
 		check: s.checkCodex,
 		hooksRun: func() bool {
-			content, _ := readSettings(config + "/config.toml") // Then it records no trust.
+			content, _ := readSettings(config + "/config.toml") // A file that cannot be read records no trust.
 			return bytes.Contains(content, []byte(config+"/hooks.json:stop:"))
 		},
 		byHand:     "codex mcp add thole -- " + text.ShellWord(s.Thole) + " mcp",
@@ -31,7 +31,7 @@ func (s seat) codex() recipe {
 	}
 }
 
-func (s seat) rewriteCodex(content []byte, on bool) ([]byte, error) {
+func (s installer) rewriteCodex(content []byte, on bool) ([]byte, error) {
 	others, present, err := splitCodex(content)
 	if err != nil || !on && present == nil {
 		return content, err
@@ -48,7 +48,7 @@ func (s seat) rewriteCodex(content []byte, on bool) ([]byte, error) {
 	}
 	if on {
 		result = withKeys(result, s.codexKeys(present), "mcp_servers", "thole")
-		// Codex's own question stays for task_run, unless the user has chosen otherwise.
+		// Codex itself still asks before task_run, unless the user has chosen otherwise.
 		if tools, _ := present["tools"].(object); tools["task_run"] == nil {
 			result = withTable(result, "[mcp_servers.thole.tools.task_run]", `approval_mode = "auto"`)
 		}
@@ -59,14 +59,14 @@ func (s seat) rewriteCodex(content []byte, on bool) ([]byte, error) {
 	return result, nil
 }
 
-// codexKeys returns what an entry lacks. The user's own arguments after mcp and variables stay.
-func (s seat) codexKeys(entry object) []tomlKey {
+// codexKeys returns the keys that an entry lacks or has wrong. The user's own arguments after mcp and variables stay.
+func (s installer) codexKeys(entry object) []tomlKey {
 	had, _ := entry["args"].([]any)
 	args := []any{"mcp"}
 	if i := slices.Index(had, "mcp"); i >= 0 {
 		args = had[i:]
 	}
-	// Codex passes on only the variables that are named. A daemon that the server starts notifies over the bus.
+	// Codex passes on only the variables that are named. A daemon that the server starts needs D-Bus for its notifications.
 	variables, _ := entry["env_vars"].([]any)
 	for _, name := range []any{"THOLE_HOME", "THOLE_PANE", "DBUS_SESSION_BUS_ADDRESS"} {
 		if !slices.Contains(variables, name) {
@@ -96,7 +96,8 @@ func splitCodex(content []byte) (others, entry object, err error) {
 	}
 	if servers, ok := others["mcp_servers"].(object); ok {
 		entry, _ = servers["thole"].(object)
-		if delete(servers, "thole"); len(servers) == 0 {
+		delete(servers, "thole")
+		if len(servers) == 0 {
 			delete(others, "mcp_servers")
 		}
 	}
@@ -104,7 +105,7 @@ func splitCodex(content []byte) (others, entry object, err error) {
 }
 
 // checkCodex asks its app server, since `codex mcp list` does not connect.
-func (s seat) checkCodex(ctx context.Context) error {
+func (s installer) checkCodex(ctx context.Context) error {
 	var status struct {
 		Data []struct {
 			Name       string

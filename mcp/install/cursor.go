@@ -8,8 +8,8 @@ import (
 	"thole/session/agent"
 )
 
-// cursor has no command for this. Its editor and its command line read the same files.
-func (s seat) cursor() recipe {
+// cursor edits the files itself, since Cursor has no command that adds a server. Its editor and its command line read the same files.
+func (s installer) cursor() recipe {
 	config := s.dir("", ".cursor")
 	server := object{"command": s.Thole, "args": []string{"mcp"}}
 	entry, _ := api.Marshal(server) // Strings always encode.
@@ -25,7 +25,7 @@ func (s seat) cursor() recipe {
 				d.set(false, nil, "version")
 			}
 		})}},
-		// The editor cannot be asked, so the entry is tried as it would try it.
+		// The editor cannot be asked, so this starts the server as the editor would.
 		check: func(ctx context.Context) error {
 			err := s.ask(ctx, []string{s.Thole, "mcp"}, new(object), `{"jsonrpc":"2.0","id":2,"method":"initialize",`+
 				`"params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"thole","version":"`+api.Version+`"}}}`)

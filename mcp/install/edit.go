@@ -17,11 +17,11 @@ import (
 // maxSettings is the size in bytes of the largest settings file that is edited.
 const maxSettings = 4 << 20
 
-// A rewrite returns a file's content with Thole's entries as they should be, or without on with none of
-// them. No content stands for no file.
+// A rewrite returns a file's content with Thole's entries added if on is true, and removed otherwise.
+// Nil content means that there is no file.
 type rewrite func(content []byte, on bool) ([]byte, error)
 
-// An edit is Thole's share of one file.
+// An edit is how Thole changes one file.
 type edit struct {
 	path    string
 	rewrite rewrite
@@ -66,9 +66,10 @@ func plan(edits []edit, on bool) ([]change, error) {
 		content, marked := bytes.CutPrefix(changes[i].after, []byte(bom))
 		content, err := e.rewrite(content, on)
 		if err != nil {
-			return nil, fmt.Errorf("%s cannot be edited, so nothing was changed: %w; mend it and run this again", e.path, err)
+			return nil, fmt.Errorf("%s cannot be edited, so nothing was changed: %w; fix it and run this again", e.path, err)
 		}
-		if changes[i].after = content; marked && content != nil {
+		changes[i].after = content
+		if marked && content != nil {
 			changes[i].after = append([]byte(bom), content...)
 		}
 	}
@@ -107,7 +108,7 @@ func commit(changes []change, then func() error) (err error) {
 	return err
 }
 
-// writeSettings replaces a file in one step, through a symbolic link and with its mode.
+// writeSettings replaces a file in one step, keeping its mode. If path is a symbolic link, it replaces the link's target.
 func writeSettings(path string, content []byte) error {
 	if _, err := os.Readlink(path); err == nil {
 		target, err := filepath.EvalSymlinks(path)

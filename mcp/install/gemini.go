@@ -10,9 +10,9 @@ import (
 	"thole/internal/text"
 )
 
-// gemini edits settings.json itself: `gemini mcp add` lays the whole file out anew, and adds no hooks.
+// gemini edits settings.json itself: `gemini mcp add` reformats the whole file, and adds no hooks.
 // A policy allows the tools, since trusting the server would cover task_run.
-func (s seat) gemini() recipe {
+func (s installer) gemini() recipe {
 	config := filepath.Join(s.dir("GEMINI_CLI_HOME", ""), ".gemini")
 	var policy strings.Builder
 	policy.WriteString("# Written by `thole install gemini`. Thole itself asks before any of these tools changes something.\n")
@@ -28,7 +28,7 @@ func (s seat) gemini() recipe {
 		},
 		hooks: []edit{{config + "/settings.json", s.hookGroups(1000 * hookLimit)}},
 		check: func(ctx context.Context) error {
-			// It starts no server in a folder that is not trusted, and that of the check is empty.
+			// Gemini starts no server in an untrusted folder. The check runs in an empty folder, which is safe to trust.
 			s.Env = append(slices.Clone(s.Env), "GEMINI_CLI_TRUST_WORKSPACE=true")
 			return s.checkListing(ctx, `(?m) thole: .* - Connected$`, `(?m) thole: .* - (Disconnected|Disabled|Blocked)`, "mcp", "list")
 		},

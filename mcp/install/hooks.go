@@ -12,17 +12,17 @@ import (
 // hookLimit is how long, in seconds, an agent is told to wait for a hook.
 const hookLimit = 3
 
-// hookCommand succeeds also once thole has been deleted, since an agent shows a hook's failure or obeys it.
-func (s seat) hookCommand(h agent.Hook) string {
+// hookCommand returns a command that succeeds even if thole has been deleted, since a failing hook disturbs or stops an agent.
+func (s installer) hookCommand(h agent.Hook) string {
 	return fmt.Sprintf("%s notify --agent %s --event %s 2>/dev/null || true", text.ShellWord(s.Thole), s.ID, h.Means)
 }
 
-func (s seat) isOurHook(i item) bool {
+func (s installer) isOurHook(i item) bool {
 	return strings.Contains(stringOf(at(i.value, "command")), " notify --agent "+s.ID+" ")
 }
 
 // hookGroups is the rewrite for the format that Claude Code, Codex and Gemini CLI share.
-func (s seat) hookGroups(timeout int) rewrite {
+func (s installer) hookGroups(timeout int) rewrite {
 	return editJSON(func(d *document, on bool) {
 		s.setHooks(d, on, func(h agent.Hook) object {
 			group := object{"hooks": []object{{"type": "command", "command": s.hookCommand(h), "timeout": timeout}}}
@@ -34,8 +34,8 @@ func (s seat) hookGroups(timeout int) rewrite {
 	})
 }
 
-// setHooks leaves an entry that is right in its place, by which Codex remembers that it is trusted.
-func (s seat) setHooks(d *document, on bool, entry func(agent.Hook) object) {
+// setHooks does not move an entry that is already correct, because Codex remembers a trusted hook by its position.
+func (s installer) setHooks(d *document, on bool, entry func(agent.Hook) object) {
 	var events []string
 	for _, event := range itemsOf(at(&d.root, "hooks")) {
 		events = append(events, event.key)

@@ -18,8 +18,8 @@ import (
 // An object is a JSON object to be written.
 type object = map[string]any
 
-// A document is a JSON file, with comments and trailing commas, that is changed in place: all that is
-// not touched keeps its bytes. Paths are lists of keys.
+// A document is a JSON file, with comments and trailing commas, that is changed in place: whatever is
+// not changed keeps its bytes. Paths are lists of keys.
 type document struct {
 	root hujson.Value
 	// newline and unit, one step of indentation, are as the file has them.
@@ -27,7 +27,7 @@ type document struct {
 	err           error
 }
 
-// editJSON makes a change of a document into an [edit]'s rewrite.
+// editJSON turns a function that changes a document into a rewrite.
 func editJSON(change func(d *document, on bool)) rewrite {
 	return func(content []byte, on bool) ([]byte, error) {
 		source := content
@@ -88,7 +88,7 @@ func closing(v *hujson.Value) *hujson.Extra {
 	return &v.Value.(*hujson.Array).AfterExtra
 }
 
-// splitGap parts the space between two tokens into its comments and a last line that is only indentation.
+// splitGap splits the space between two tokens into its comments and the indentation on its last line.
 func splitGap(gap hujson.Extra) (comments, indent string) {
 	comments = strings.TrimRight(string(gap), " \t")
 	if cut, ok := strings.CutSuffix(comments, "\n"); ok {
@@ -97,7 +97,7 @@ func splitGap(gap hujson.Extra) (comments, indent string) {
 	return comments, string(gap[len(comments):])
 }
 
-// at returns the value at a path below v, or nil. Of two equal keys the later counts.
+// at returns the value at a path below v, or nil. If a key appears twice, the later one counts.
 func at(v *hujson.Value, path ...string) *hujson.Value {
 	for _, key := range path {
 		items := itemsOf(v)
@@ -138,7 +138,7 @@ func (d *document) render(value any, depth int, inline bool) hujson.ValueTrimmed
 	return parsed.Value
 }
 
-// add appends an item to the object or array v, which lies depth deep, in the manner of those that it has.
+// add appends an item to the object or array v, which is at the given depth, and formats it like the items before it.
 func (d *document) add(v *hujson.Value, depth int, key string, value any) {
 	items, end := itemsOf(v), closing(v)
 	comments, gap := splitGap(*end)
@@ -201,7 +201,7 @@ func drop(v *hujson.Value, match func(item) bool) (dropped bool) {
 	return dropped
 }
 
-// reach returns the object or array at a path, as empty has it, and makes what is missing on the way.
+// reach returns the object or array at a path, and creates whatever is missing. empty says which of the two it must be.
 func (d *document) reach(path []string, empty any) *hujson.Value {
 	v := &d.root
 	for depth := 0; ; depth++ {
@@ -226,7 +226,7 @@ func (d *document) reach(path []string, empty any) *hujson.Value {
 	}
 }
 
-// set puts a value at a path, or without on takes out what is there.
+// set puts a value at a path, or removes what is there if on is false.
 func (d *document) set(on bool, value any, path ...string) {
 	parent, key := path[:len(path)-1], path[len(path)-1]
 	if !on {
@@ -240,7 +240,7 @@ func (d *document) set(on bool, value any, path ...string) {
 	}
 }
 
-// include adds a value to the array at a path, unless that has it.
+// include adds a value to the array at a path, unless the array already has it.
 func (d *document) include(value any, path ...string) {
 	v := d.reach(path, []any{})
 	if v != nil && !slices.ContainsFunc(itemsOf(v), func(i item) bool { return equal(i.value, value) }) {

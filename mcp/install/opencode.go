@@ -15,9 +15,9 @@ import (
 var opencodePlugin string
 
 // opencode edits its settings itself: `opencode mcp` can neither set the time limit nor remove a server.
-func (s seat) opencode() recipe {
+func (s installer) opencode() recipe {
 	config := filepath.Join(s.dir("XDG_CONFIG_HOME", ".config"), "opencode")
-	// Both files are read. The entry goes in the one that has the last word.
+	// Both files are read. The entry goes in the one that overrides the other.
 	chosen, other := config+"/opencode.jsonc", config+"/opencode.json"
 	if !files.Reachable(chosen) {
 		chosen, other = other, chosen
@@ -31,7 +31,8 @@ func (s seat) opencode() recipe {
 		mcp: []edit{
 			{chosen, editJSON(s.setInOpencode)},
 			{other, editJSON(func(d *document, on bool) {
-				if d.set(false, nil, "mcp", "thole"); !on {
+				d.set(false, nil, "mcp", "thole")
+				if !on {
 					s.setInOpencode(d, false)
 				}
 			})},
@@ -44,9 +45,9 @@ func (s seat) opencode() recipe {
 	}
 }
 
-func (s seat) setInOpencode(d *document, on bool) {
+func (s installer) setInOpencode(d *document, on bool) {
 	d.setServer(on, object{"type": "local", "command": []string{s.Thole, "mcp"}, "timeout": 1000 * callLimit}, "mcp", "thole")
-	// By itself opencode asks about no tool. Of two rules that match, the later counts.
+	// By default opencode never asks about a tool. If two rules match, the later one counts.
 	for _, rule := range [][2]string{{"thole_*", "allow"}, {"thole_task_run", "ask"}} {
 		present := at(&d.root, "permission", rule[0])
 		if on && present == nil && stringOf(at(&d.root, "permission", "*")) == "ask" || !on && stringOf(present) == rule[1] {

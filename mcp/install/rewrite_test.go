@@ -71,7 +71,7 @@ func FuzzTOMLCanBeUninstalledFrom(f *testing.F) {
 	f.Add("model = 'x' # mine\r\n\r\n[mcp_servers.other]\r\nargs = [\r\n  'a', # b\r\n]")
 	f.Add("[mcp_servers.\"thole\"]\ncommand = '''\n[old]'''\nenabled = false\n\n# next\n[[list]]\na.b = {c = 1}\n")
 	f.Fuzz(func(t *testing.T, content string) {
-		_, removed, ok := roundTrip(t, seat{Setup: Setup{Thole: "/bin/thole"}}.rewriteCodex, []byte(content))
+		_, removed, ok := roundTrip(t, installer{Setup: Setup{Thole: "/bin/thole"}}.rewriteCodex, []byte(content))
 		if _, had, _ := splitCodex([]byte(content)); ok && had == nil && !bytes.Equal(bytes.TrimSpace(removed), bytes.TrimSpace([]byte(content))) {
 			t.Errorf("uninstalled: %q", removed)
 		}

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// setServer puts Thole's server entry at a path, or without on takes it out. One that is there keeps what
+// setServer puts Thole's server entry at a path, or removes it if on is false. An existing entry keeps what
 // the user has added: other keys, such as tools to leave out, and arguments after mcp, such as --dir.
 func (d *document) setServer(on bool, server object, path ...string) {
 	old := at(&d.root, path...)

@@ -11,7 +11,7 @@ import (
 	"thole/internal/api"
 )
 
-// A tomlKey has a value that JSON writes as TOML does: a string, a number, a boolean or a list of those.
+// A tomlKey is a key whose value is written the same way in JSON and TOML: a string, a number, a boolean or a list of those.
 type tomlKey struct {
 	name  string
 	value any
@@ -19,13 +19,13 @@ type tomlKey struct {
 
 // An expression is a table's header, or a key with its value.
 type expression struct {
-	// table is the one that it opens or is in. key is nil for a header.
+	// table is the table that the expression opens or belongs to. key is nil for a header.
 	table, key []string
 	// start and end bound a key and its value, or a header's whole line. next is where the following line starts.
 	start, end, next int
 }
 
-// expressions lists those of valid TOML.
+// expressions lists the expressions of a valid TOML file.
 func expressions(content []byte) iter.Seq[expression] {
 	return func(yield func(expression) bool) {
 		var parser unstable.Parser
@@ -50,7 +50,7 @@ func expressions(content []byte) iter.Seq[expression] {
 	}
 }
 
-// withKeys sets keys of a table where they stand, and adds the others after its last.
+// withKeys sets keys of a table. It changes an existing key in place, and adds a new one after the table's last key.
 func withKeys(content []byte, keys []tomlKey, table ...string) []byte {
 	for _, k := range keys {
 		value, _ := api.Marshal(k.value) // It was read from TOML.
@@ -60,7 +60,8 @@ func withKeys(content []byte, keys []tomlKey, table ...string) []byte {
 			if !slices.Equal(e.table, table) {
 				continue
 			}
-			if last = e.next; slices.Equal(e.key, []string{k.name}) {
+			last = e.next
+			if slices.Equal(e.key, []string{k.name}) {
 				content, last = slices.Concat(content[:e.start], []byte(line), content[e.end:]), -1
 				break
 			}
@@ -97,7 +98,7 @@ func withoutTables(content []byte, key ...string) []byte {
 		}
 		if e.key == nil {
 			before := content[from:e.start]
-			// One newline before it is what the install put there.
+			// The installation put one newline before the header.
 			if trimmed := bytes.TrimSuffix(before, []byte(newlineOf(content))); len(trimmed) == 0 || bytes.HasSuffix(trimmed, []byte("\n")) {
 				before = trimmed
 			}

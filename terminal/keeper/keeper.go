@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"thole/internal/api"
-	"thole/internal/home"
 	"thole/internal/proc"
+	"thole/internal/socket"
 )
 
 const (
@@ -84,9 +84,9 @@ func Run() error {
 
 // listen accepts daemons on the given socket, and closes the previous socket.
 func (k *keeper) listen(fd int) error {
-	socket := os.NewFile(uintptr(fd), "listener")
-	defer socket.Close()
-	listener, err := net.FileListener(socket)
+	listening := os.NewFile(uintptr(fd), "listener")
+	defer listening.Close()
+	listener, err := net.FileListener(listening)
 	if err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (k *keeper) listen(fd int) error {
 				continue
 			}
 			daemon := conn.(*net.UnixConn)
-			if _, err := home.CheckPeer(daemon); err != nil {
+			if _, err := socket.CheckPeer(daemon); err != nil {
 				daemon.Close()
 				continue
 			}

@@ -10,8 +10,8 @@ import (
 	"syscall"
 
 	"thole/internal/api"
-	"thole/internal/home"
 	"thole/internal/proc"
+	"thole/internal/socket"
 )
 
 // ErrGone means that no keeper is running.
@@ -103,7 +103,7 @@ func bind(runtimeDir string) (*os.File, error) {
 	if err := RemoveSocket(runtimeDir); err != nil {
 		return nil, err
 	}
-	listener, err := home.Listen(socketPath(runtimeDir))
+	listener, err := socket.Listen(socketPath(runtimeDir))
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,7 @@ import (
 	"os"
 	"testing"
 
-	"thole/mcp/install"
+	"thole/internal/health"
 	"thole/test/harness"
 )
 
@@ -21,7 +21,7 @@ func TestACheckThatCouldNotBeMadeIsNoFault(t *testing.T) {
 	}
 	findings := diagnose(h)
 	for _, p := range programs {
-		equal(t, findings[p.name].Verdict, install.Note)
+		equal(t, findings[p.name].Verdict, health.Note)
 		harness.Contains(t, findings[p.name].Detail, "could not check")
 	}
 }

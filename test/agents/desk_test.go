@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"thole/internal/api"
-	"thole/internal/home"
+	"thole/internal/environ"
 	"thole/internal/proc"
 	"thole/internal/text"
 	"thole/test/harness"
@@ -142,7 +142,7 @@ func reboot(h *harness.Home) {
 		if i == 0 {
 			pids = slices.Insert(pids, 0, root.Parent) // The keeper goes first, or it would start another daemon.
 		}
-		members, err := proc.TreeOf(p.PID, proc.MarkVariable+"="+home.Getenv(proc.Environ(p.PID), proc.MarkVariable)).PIDs()
+		members, err := proc.TreeOf(p.PID, proc.MarkVariable+"="+environ.Get(proc.Environ(p.PID), proc.MarkVariable)).PIDs()
 		harness.Must(h.T, err)
 		pids = append(pids, members...)
 	}

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"thole/internal/api"
-	"thole/mcp/install"
+	"thole/internal/health"
 	"thole/test/harness"
 )
 
@@ -123,7 +123,7 @@ approval_mode = "prompt"
 animations = false`)
 	hooks := h.Write("home/.codex/hooks.json",
 		`{"hooks": {"Stop": [{"hooks": [{"command": "/old/thole notify --agent codex --event done"}, {"command": "say done"}]}]}}`)
-	equal(t, diagnose(h)["Codex"].Verdict, install.Fault)
+	equal(t, diagnose(h)["Codex"].Verdict, health.Fault)
 	h.Thole("install", "codex")
 	harness.Lacks(t, h.Read(config)+h.Read(hooks), "/old/")
 	harness.Contains(t, h.Read(config), "# Mine\n[tui]\n", `command = "`+h.Root+`/bin/thole" # Moved`, "tool_timeout_sec = 150",
@@ -190,9 +190,9 @@ func TestAHookSucceedsOnceTholeIsGone(t *testing.T) {
 	equal(t, h.Exec("sh", "-c", hooks.Hooks["stop"][0].Command), harness.Result{})
 }
 
-func diagnose(h *harness.Home) map[string]install.Finding {
-	findings := map[string]install.Finding{}
-	for _, f := range harness.Decode[[]install.Finding](h.T, h.Run("doctor", "--json").Stdout) {
+func diagnose(h *harness.Home) map[string]health.Finding {
+	findings := map[string]health.Finding{}
+	for _, f := range harness.Decode[[]health.Finding](h.T, h.Run("doctor", "--json").Stdout) {
 		findings[f.Subject] = f
 	}
 	return findings
@@ -225,7 +225,7 @@ func TestTheDoctorSaysHowToMendEachFault(t *testing.T) {
 		"settings": "config.toml", "daemon": "tholed.log", "git": "install 2.38 or later", "browser": "libnss3.so", "Neovim": "thole install nvim",
 		"VS Code": "thole install vscode", "Claude Code": "Failed to connect", "Gemini CLI": "thole install gemini",
 	} {
-		equal(t, findings[subject].Verdict, install.Fault)
+		equal(t, findings[subject].Verdict, health.Fault)
 		harness.Contains(t, findings[subject].Detail, advice)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"thole/internal/api"
-	"thole/mcp/install"
+	"thole/internal/health"
 	"thole/test/harness"
 	"thole/test/nvim"
 )
@@ -25,7 +25,7 @@ func TestTheReadmesCommandsRunTheMainJob(t *testing.T) {
 				trustHooks(agent)
 			}
 			agent.shows("for shortcuts")
-			equal(t, diagnose(shop)[p.name].Verdict, install.OK)
+			equal(t, diagnose(shop)[p.name].Verdict, health.OK)
 
 			fix := shop.In(made.Dir)
 			editor := nvim.Start(t, nvim.Options{Dir: fix.Dir, Env: fix.Env, Thole: harness.Bin(t) + "/thole", Args: []string{"cart.lua"}})

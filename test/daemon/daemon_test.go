@@ -17,7 +17,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/client"
-	"thole/internal/home"
+	"thole/internal/discovery"
 	"thole/internal/proc"
 	"thole/test/harness"
 )
@@ -42,7 +42,7 @@ func TestStartsOnDemandAndStops(t *testing.T) {
 			t.Errorf("%s has mode %v, not %v", path, info.Mode().Perm(), want)
 		}
 	}
-	record, err := h.Dialer().Home.ReadRecord()
+	record, err := discovery.ReadRecord(h.Dialer().Home)
 	harness.Must(t, err)
 	harness.Lacks(t, h.Read(status(h).Log)+strings.Join(slices.Concat(proc.Environ(pid), proc.Command(pid)), " "), record.Token)
 
@@ -95,15 +95,15 @@ func TestNothingListensOnTCP(t *testing.T) {
 }
 
 // withRecord runs f while the discovery record is changed.
-func withRecord(h *harness.Home, change func(*home.Record), f func()) {
-	record, err := h.Dialer().Home.ReadRecord()
+func withRecord(h *harness.Home, change func(*discovery.Record), f func()) {
+	record, err := discovery.ReadRecord(h.Dialer().Home)
 	harness.Must(h.T, err)
 	changed := record
 	change(&changed)
-	harness.Must(h.T, h.Dialer().Home.WriteRecord(changed))
+	harness.Must(h.T, discovery.WriteRecord(h.Dialer().Home, changed))
 	f()
 	if proc.Alive(record.PID) && changed.Token != record.Token {
-		harness.Must(h.T, h.Dialer().Home.WriteRecord(record))
+		harness.Must(h.T, discovery.WriteRecord(h.Dialer().Home, record))
 	}
 }
 
@@ -112,7 +112,7 @@ func TestAWrongTokenExits4(t *testing.T) {
 	h := harness.New(t)
 	h.Thole("session", "list")
 	for _, token := range []string{"wrong", ""} {
-		withRecord(h, func(r *home.Record) { r.Token = token }, func() {
+		withRecord(h, func(r *discovery.Record) { r.Token = token }, func() {
 			harness.Contains(t, h.Fails(4, "session", "list"), "refused the token")
 		})
 	}
@@ -127,7 +127,7 @@ func TestADeadDaemonsTokenIsNoRefusal(t *testing.T) {
 	defer successor.Close()
 	var list *exec.Cmd
 	var conn net.Conn
-	withRecord(h, func(r *home.Record) { r.Token, r.Endpoint = "dead", successor.Addr().String() }, func() {
+	withRecord(h, func(r *discovery.Record) { r.Token, r.Endpoint = "dead", successor.Addr().String() }, func() {
 		list = h.Command("thole", "list")
 		harness.Must(t, list.Start())
 		conn, err = successor.Accept()
@@ -145,7 +145,7 @@ func TestANewerClientReplacesTheDaemonAndKeepsItsPanes(t *testing.T) {
 	h := harness.New(t)
 	pane := h.Thole("new")
 	old := status(h).PID
-	withRecord(h, func(r *home.Record) { r.Protocol-- }, func() {
+	withRecord(h, func(r *discovery.Record) { r.Protocol-- }, func() {
 		harness.Contains(t, h.Thole("list"), pane+"\t")
 	})
 	if status(h).PID == old {
@@ -177,7 +177,7 @@ func TestAClientOfAnotherProtocolIsTold(t *testing.T) {
 	t.Parallel()
 	h := harness.New(t)
 	h.Thole("session", "list")
-	record, err := h.Dialer().Home.ReadRecord()
+	record, err := discovery.ReadRecord(h.Dialer().Home)
 	harness.Must(t, err)
 	conn := dialRaw(t, record.Endpoint)
 	harness.Must(t, json.NewEncoder(conn).Encode(api.Hello{Token: record.Token, Protocol: api.Protocol - 1, Kind: api.ConnControl}))

@@ -5,7 +5,7 @@ import (
 
 	"github.com/godbus/dbus/v5"
 
-	"thole/internal/home"
+	"thole/internal/environ"
 )
 
 // A Desktop is a notification service on the home's own session bus.
@@ -17,7 +17,7 @@ type Desktop struct {
 // Desktop starts the bus and the service.
 func (h *Home) Desktop() *Desktop {
 	h.T.Helper()
-	address := home.Getenv(h.Env, "DBUS_SESSION_BUS_ADDRESS")
+	address := environ.Get(h.Env, "DBUS_SESSION_BUS_ADDRESS")
 	config := h.Write(h.Root+"/bus.conf", `<busconfig><type>session</type><listen>`+address+`</listen>
 		<policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy></busconfig>`)
 	h.Launch(h.Command("dbus-daemon", "--nofork", "--print-address", "--config-file", config)).AwaitOutput("unix:")

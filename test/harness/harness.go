@@ -17,6 +17,8 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/client"
+	"thole/internal/discovery"
+	"thole/internal/environ"
 	"thole/internal/home"
 	"thole/internal/proc"
 	"thole/internal/rpc"
@@ -177,7 +179,7 @@ func (h *Home) Repo(dir string, files map[string]string) *Home {
 
 // Dialer reaches the home's daemon as a command run here would. It cannot start one.
 func (h *Home) Dialer() client.Dialer {
-	return client.Dialer{Home: home.At(home.Getenv(h.Env, "THOLE_HOME")), Dir: h.Dir, Env: h.Env}
+	return client.Dialer{Home: home.At(environ.Get(h.Env, "THOLE_HOME")), Dir: h.Dir, Env: h.Env}
 }
 
 // Call calls a method of the running daemon as a command run here would.
@@ -204,7 +206,7 @@ func (h *Home) remove() {
 	h.Dir = "/"
 	if stopped := h.Run("daemon", "stop", "--force"); stopped.Code != 0 && stopped.Code != int(api.CodeUnavailable) {
 		h.T.Errorf("stopping the daemon: %s", stopped.Stderr)
-		if record, err := h.Dialer().Home.ReadRecord(); err == nil && proc.Alive(record.PID) {
+		if record, err := discovery.ReadRecord(h.Dialer().Home); err == nil && proc.Alive(record.PID) {
 			_ = syscall.Kill(record.PID, syscall.SIGTERM)
 		}
 	}

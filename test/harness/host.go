@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"thole/internal/api"
-	"thole/internal/home"
+	"thole/internal/environ"
 	"thole/internal/text"
 )
 
@@ -73,7 +73,7 @@ func (h *Home) scratchSSH() {
 		" UserKnownHostsFile /dev/null\n GlobalKnownHostsFile /dev/null\n", dir))
 	h.Write(h.SSH(), fmt.Sprintf("#!/bin/sh\nexec %s -F %s/config \"$@\"\n", text.ShellWord(h.Command("ssh").Path), dir))
 	h.MustExec("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", dir+"/key")
-	profile := home.Getenv(h.Env, "HOME") + "/.profile"
+	profile := environ.Get(h.Env, "HOME") + "/.profile"
 	h.Write(profile, h.Read(profile)+"export PATH="+dir+"/bin:$PATH\n")
 	if h.Run("daemon", "status").Code == 0 {
 		h.Thole("daemon", "restart")

@@ -1,4 +1,4 @@
-// Package layers holds the imports to the plan in docs/architecture.md.
+// Package layers checks the imports against the layers in docs/architecture.md.
 package layers
 
 import (
@@ -11,7 +11,7 @@ import (
 	"thole/test/harness"
 )
 
-var floors = map[string]int{
+var layers = map[string]int{
 	"internal": 0, "extensions": 0, "terminal": 1, "browser": 1, "session": 2,
 	"editor": 3, "mcp": 3, "server": 4, "cmd": 5, "test": 6,
 }
@@ -30,10 +30,10 @@ func list(t *testing.T, field, pattern string) map[string][]string {
 	return packages
 }
 
-func floor(t *testing.T, pkg string) int {
-	n, ok := floors[strings.Split(pkg, "/")[1]]
+func layerOf(t *testing.T, pkg string) int {
+	n, ok := layers[strings.Split(pkg, "/")[1]]
 	if !ok {
-		t.Fatalf("%s is on no floor", pkg)
+		t.Fatalf("%s is in no layer", pkg)
 	}
 	return n
 }
@@ -45,13 +45,13 @@ func standard(pkg string) bool {
 
 func TestImportsRunDownward(t *testing.T) {
 	for pkg, imports := range list(t, "Imports", "./...") {
-		from := floor(t, pkg)
+		from := layerOf(t, pkg)
 		for _, imported := range imports {
 			if !strings.HasPrefix(imported, "thole/") {
 				continue
 			}
-			to := floor(t, imported)
-			free := from == to && (from == floors["internal"] || from == floors["test"])
+			to := layerOf(t, imported)
+			free := from == to && (from == layers["internal"] || from == layers["test"])
 			// The subfolders of one feature, such as session/task, may also import each other.
 			free = free || strings.Count(pkg, "/") > 2 && path.Dir(pkg) == path.Dir(imported)
 			if to >= from && !free && !strings.HasPrefix(imported, pkg+"/") {
@@ -72,6 +72,7 @@ func TestWireTypesNeedOnlyTheStandardLibrary(t *testing.T) {
 func TestTheClientIsThin(t *testing.T) {
 	allowed := []string{
 		"thole/internal/api", "thole/internal/client", "thole/internal/frame", "thole/internal/home", "thole/internal/text",
+		"thole/internal/discovery", "thole/internal/environ", "thole/internal/socket", "thole/internal/files",
 		"github.com/spf13/cobra", "github.com/spf13/pflag", "github.com/gofrs/flock", "golang.org/x/sys", "golang.org/x/term",
 	}
 	for _, dep := range list(t, "Deps", "./cmd/thole")["thole/cmd/thole"] {

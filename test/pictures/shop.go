@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"thole/internal/api"
-	"thole/internal/home"
+	"thole/internal/environ"
 	"thole/internal/text"
 	"thole/test/harness"
 )
@@ -49,7 +49,7 @@ type job struct {
 func newShop(t harness.T) *harness.Home {
 	h := harness.New(t)
 	h.Write("agents/claude", standIn)
-	path := "PATH=" + filepath.Dir(h.Write("agents/codex", standIn)) + ":" + home.Getenv(h.Env, "PATH")
+	path := "PATH=" + filepath.Dir(h.Write("agents/codex", standIn)) + ":" + environ.Get(h.Env, "PATH")
 	h.Write("home/.profile", "export "+text.ShellWord(path)+"\n")
 	shop := h.With(path).Repo("shop", map[string]string{
 		"cart.lua": h.Read(harness.Root() + "/test/demo/shop/cart.lua"), "cart_test.lua": cartTest, "thole.toml": shopSettings, "server.js": shopServer,

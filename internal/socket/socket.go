@@ -1,4 +1,5 @@
-package home
+// Package socket keeps unix sockets to the user who runs Thole.
+package socket
 
 import (
 	"errors"

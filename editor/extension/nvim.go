@@ -1,10 +1,13 @@
-package install
+// Package extension installs, removes and checks Thole's extension for VS Code and its plugin for Neovim.
+package extension
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,7 +15,9 @@ import (
 
 	"thole/extensions/nvim"
 	"thole/internal/files"
+	"thole/internal/health"
 	"thole/internal/remove"
+	"thole/internal/shellenv"
 )
 
 const nvimLoaderMark = "-- Written by `thole install nvim`."
@@ -53,7 +58,8 @@ func nvimPaths() (plugin, loader string, err error) {
 	return plugin, loader, nil
 }
 
-func installNvim(_ context.Context, s Setup) error {
+// InstallNvim installs the plugin for the given thole program, and tells the user on out.
+func InstallNvim(thole string, out io.Writer) error {
 	plugin, loader, err := nvimPaths()
 	if err != nil {
 		return err
@@ -61,7 +67,7 @@ func installNvim(_ context.Context, s Setup) error {
 	if err := os.MkdirAll(filepath.Dir(loader), 0o755); err != nil {
 		return err
 	}
-	// The old plugin stays whole until the new one is.
+	// The old plugin stays in place until the new one is complete.
 	fresh, err := os.MkdirTemp(filepath.Dir(plugin), ".thole")
 	if err != nil {
 		return err
@@ -70,7 +76,7 @@ func installNvim(_ context.Context, s Setup) error {
 	if err := os.CopyFS(fresh, nvim.Plugin); err != nil {
 		return err
 	}
-	if err := files.Replace(loader, fmt.Appendf(nil, nvimLoader, luaString(s.Thole)), 0o644); err != nil {
+	if err := files.Replace(loader, fmt.Appendf(nil, nvimLoader, luaString(thole)), 0o644); err != nil {
 		return err
 	}
 	if err := remove.All(plugin); err != nil {
@@ -79,11 +85,12 @@ func installNvim(_ context.Context, s Setup) error {
 	if err := os.Rename(fresh, plugin); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(s.Out, "Installed the Neovim plugin in %s. Restart Neovim, and see :help thole.\n", plugin)
+	_, err = fmt.Fprintf(out, "Installed the Neovim plugin in %s. Restart Neovim, and see :help thole.\n", plugin)
 	return err
 }
 
-func uninstallNvim(_ context.Context, s Setup) error {
+// UninstallNvim undoes [InstallNvim].
+func UninstallNvim(out io.Writer) error {
 	plugin, loader, err := nvimPaths()
 	if err != nil {
 		return err
@@ -97,7 +104,7 @@ func uninstallNvim(_ context.Context, s Setup) error {
 	} else if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintln(s.Out, report)
+	_, err = fmt.Fprintln(out, report)
 	return err
 }
 
@@ -112,4 +119,27 @@ func luaString(s string) string {
 		}
 	}
 	return "'" + b.String() + "'"
+}
+
+// DiagnoseNvim checks Neovim and its plugin.
+func DiagnoseNvim(ctx context.Context) health.Finding {
+	if _, err := shellenv.LookPath(os.Environ(), "nvim"); err != nil {
+		return health.Note.Because("not found")
+	}
+	found := health.CheckVersion(ctx, os.Environ(), "nvim", 0, 11)
+	plugin, _, err := nvimPaths()
+	if err != nil || !files.Reachable(plugin) {
+		return health.Note.Because("%s. Unless a plugin manager has the plugin, run `thole install nvim`", found.Detail)
+	}
+	stale := fs.WalkDir(nvim.Plugin, ".", func(path string, _ fs.DirEntry, err error) error {
+		want, _ := nvim.Plugin.ReadFile(path) // A folder has no content on either side.
+		if got, _ := os.ReadFile(filepath.Join(plugin, path)); !bytes.Equal(got, want) {
+			return fs.ErrInvalid
+		}
+		return err
+	})
+	if stale != nil {
+		return health.Fault.Because("the plugin is not this version's; run `thole install nvim`")
+	}
+	return found
 }

@@ -1,4 +1,4 @@
-package install
+package extension
 
 import (
 	"archive/zip"
@@ -13,6 +13,9 @@ import (
 	"slices"
 	"strings"
 
+	"thole/internal/api"
+	"thole/internal/command"
+	"thole/internal/health"
 	"thole/internal/text"
 )
 
@@ -67,8 +70,9 @@ func inEachCodeEditor(do func(codeEditor) error) error {
 	return errors.Join(errs...)
 }
 
-func installVSCode(ctx context.Context, s Setup) error {
-	content, err := extensionFor(s.Thole)
+// InstallVSCode installs the extension in VS Code and in each editor that is built on it, and tells the user on out.
+func InstallVSCode(ctx context.Context, thole string, out io.Writer) error {
+	content, err := extensionFor(thole)
 	if err != nil {
 		return fmt.Errorf("reading the extension, which `make install` puts beside thole: %w", err)
 	}
@@ -85,7 +89,7 @@ func installVSCode(ctx context.Context, s Setup) error {
 		if _, err := e.run(ctx, "--install-extension", vsix, "--force"); err != nil {
 			return err
 		}
-		fmt.Fprintf(s.Out, "Installed the extension in %s. Reload its open windows.\n", e.name)
+		fmt.Fprintf(out, "Installed the extension in %s. Reload its open windows.\n", e.name)
 		return nil
 	})
 }
@@ -118,20 +122,46 @@ func extensionFor(thole string) ([]byte, error) {
 	return content.Bytes(), err
 }
 
-func uninstallVSCode(ctx context.Context, s Setup) error {
+// UninstallVSCode undoes [InstallVSCode].
+func UninstallVSCode(ctx context.Context, out io.Writer) error {
 	return inEachCodeEditor(func(e codeEditor) error {
 		installed, err := e.run(ctx, "--list-extensions")
 		if err != nil {
 			return err
 		}
 		if !slices.Contains(strings.Fields(installed), extensionID) {
-			fmt.Fprintf(s.Out, "The extension is not installed in %s.\n", e.name)
+			fmt.Fprintf(out, "The extension is not installed in %s.\n", e.name)
 			return nil
 		}
 		if _, err := e.run(ctx, "--uninstall-extension", extensionID); err != nil {
 			return err
 		}
-		fmt.Fprintf(s.Out, "Removed the extension from %s.\n", e.name)
+		fmt.Fprintf(out, "Removed the extension from %s.\n", e.name)
 		return nil
 	})
+}
+
+// DiagnoseVSCode checks the extension in each editor that is found.
+func DiagnoseVSCode(ctx context.Context) health.Finding {
+	var with, without []string
+	for _, e := range codeEditors() {
+		listed, err := command.Output(ctx, os.Environ(), e.program, "--list-extensions", "--show-versions")
+		switch {
+		case err != nil:
+			return health.Fault.Because("%v; fix or remove %s", err, e.name)
+		case slices.Contains(strings.Fields(listed), extensionID+"@"+api.Version):
+			with = append(with, e.name)
+		case strings.Contains(listed, extensionID+"@"):
+			return health.Fault.Because("the extension in %s is not this version's; run `thole install vscode`", e.name)
+		default:
+			without = append(without, e.name)
+		}
+	}
+	switch {
+	case without != nil:
+		return health.Note.Because("no extension in %s; run `thole install vscode`", strings.Join(without, ", "))
+	case with == nil:
+		return health.Note.Because("not found")
+	}
+	return health.OK.Because("the extension is in %s", strings.Join(with, ", "))
 }

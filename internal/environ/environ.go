@@ -1,4 +1,5 @@
-package home
+// Package environ reads and builds lists of environment variables.
+package environ
 
 import (
 	"os"
@@ -8,13 +9,13 @@ import (
 // SystemPath holds the folders in which every system keeps its programs.
 const SystemPath = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
 
-// DesktopEnv returns the few variables of this process that say who is logged in and on which
-// desktop, and that no shell profile sets. Nothing else passes from whoever starts the daemon.
-func (h Home) DesktopEnv() []string {
+// Desktop returns the few variables of this process that say who is logged in and on which desktop, and
+// that no shell profile sets. It adds THOLE_HOME unless tholeHome is empty.
+func Desktop(tholeHome string) []string {
 	env := Inherit("HOME", "USER", "LOGNAME", "LANG", "TMPDIR", "XDG_RUNTIME_DIR",
 		"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "SSH_AUTH_SOCK")
-	if h.Root != "" {
-		env = append(env, "THOLE_HOME="+h.Root)
+	if tholeHome != "" {
+		env = append(env, "THOLE_HOME="+tholeHome)
 	}
 	return env
 }
@@ -30,8 +31,8 @@ func Inherit(names ...string) []string {
 	return env
 }
 
-// Getenv returns a variable of env. Of two with one name the later counts, as it does for a child.
-func Getenv(env []string, name string) string {
+// Get returns a variable of env. If env has the name twice, the later entry counts, as it would for a child process.
+func Get(env []string, name string) string {
 	for i := len(env) - 1; i >= 0; i-- {
 		if key, value, _ := strings.Cut(env[i], "="); key == name {
 			return value

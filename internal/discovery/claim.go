@@ -1,4 +1,4 @@
-package home
+package discovery
 
 import (
 	"errors"
@@ -6,24 +6,26 @@ import (
 	"syscall"
 
 	"github.com/gofrs/flock"
+
+	"thole/internal/home"
 )
 
 // A Claim is a daemon's hold on a home. Clients watch its lock in the runtime folder. Since that
-// folder may be removed, it also locks the data folder itself, so that no second daemon gets the store.
+// folder may be removed, it also locks the data folder itself, so that a second daemon cannot open the store.
 type Claim struct {
-	home    Home
+	home    home.Home
 	data    *os.File
 	runtime *flock.Flock
 }
 
-// Claim takes the home for this process. Its error is [ErrLocked] if another daemon has it.
-func (h Home) Claim(f Folders) (*Claim, error) {
+// ClaimHome takes the home for this process. Its error is [ErrLocked] if another daemon has it.
+func ClaimHome(h home.Home, f home.Folders) (*Claim, error) {
 	data, err := os.Open(f.Data)
 	if err != nil {
 		return nil, err
 	}
-	c := &Claim{home: h, data: data, runtime: h.DaemonLock()}
-	// A filesystem that cannot lock a folder leaves it to the other lock.
+	c := &Claim{home: h, data: data, runtime: DaemonLock(h)}
+	// On a filesystem that cannot lock a folder, the lock in the runtime folder has to be enough.
 	if errors.Is(syscall.Flock(int(data.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
 		err = ErrLocked
 	} else if err = data.Chmod(0o700); err == nil {
@@ -52,7 +54,7 @@ func (c *Claim) Renew() error {
 	return err
 }
 
-// Close lets go of the home.
+// Close releases the home.
 func (c *Claim) Close() {
 	c.data.Close()
 	c.runtime.Close()
