@@ -12,18 +12,18 @@ import (
 	"thole/internal/text"
 )
 
-// forgedFence matches whatever a reader might take for one of the tags around a page's text.
-var forgedFence = regexp.MustCompile(`<(\s*/?\s*(?i:` + api.PageTag + `))`)
+// forgedTag matches page text that a reader could mistake for the opening or closing tag.
+var forgedTag = regexp.MustCompile(`<(\s*/?\s*(?i:` + api.PageTag + `))`)
 
 // The sizes in bytes of an answer's parts.
 const (
 	outlineBudget = 7500
 	changesBudget = 4000
-	newsBudget    = 1200
+	errorsBudget  = 1200
 	fullBudget    = 4 << 20
 )
 
-// An answer gathers what the page says apart from what Thole says.
+// An answer collects an operation's result. It keeps the page's text separate from Thole's notes.
 type answer struct {
 	page  []string
 	notes []string
@@ -35,13 +35,14 @@ type answer struct {
 // show adds lines that came from the page.
 func (a *answer) show(lines ...string) { a.page = append(a.page, lines...) }
 
-// note adds a sentence of Thole's.
+// note adds a sentence written by Thole.
 func (a *answer) note(format string, args ...any) {
 	a.notes = append(a.notes, fmt.Sprintf(format, args...))
 }
 
-// finish returns the answer, or err with the answer's text beneath it. It masks secret values before it
-// cuts, and what is left of one that Chromium or the page script has shortened.
+// finish returns the answer, or an error made of err followed by the answer's text. It masks secret
+// values before shortening anything. It also masks the remains of a value that Chromium or the page
+// script has cut short.
 func (a *answer) finish(masker *secret.Masker, err error) (api.Content, error) {
 	var parts []string
 	if err != nil {
@@ -52,7 +53,7 @@ func (a *answer) finish(masker *secret.Masker, err error) (api.Content, error) {
 		notes[i] = text.Line(note)
 	}
 	if len(a.page) > 0 {
-		page := forgedFence.ReplaceAllString(text.Lines(masker.Shortened(strings.Join(a.page, "\n"))), `<\$1`)
+		page := forgedTag.ReplaceAllString(text.Lines(masker.Shortened(strings.Join(a.page, "\n"))), `<\$1`)
 		parts = append(parts, "<"+api.PageTag+">", page, "</"+api.PageTag+">")
 	}
 	parts = append(parts, notes...)
@@ -66,34 +67,35 @@ func (a *answer) finish(masker *secret.Masker, err error) (api.Content, error) {
 	return api.Content{Text: all, Image: a.jpeg, MIME: "image/jpeg"}, nil
 }
 
-// fit returns as many of the first lines as the budget holds, and always one.
+// fit returns as many leading lines as fit in the budget, and always at least one.
 func fit(lines []string, budget int) []string {
 	if len(lines) > 0 && len(lines[0]) > budget {
 		return []string{text.Shorten(lines[0], budget)}
 	}
 	for i, line := range lines {
-		if budget -= len(line) + 1; budget < 0 && i > 0 {
+		budget -= len(line) + 1
+		if budget < 0 && i > 0 {
 			return lines[:i]
 		}
 	}
 	return lines
 }
 
-// quoted writes at most limit bytes of a page's text as one string.
+// quoted shortens a page's text to limit bytes and quotes it.
 func quoted(s string, limit int) string { return strconv.Quote(text.Shorten(s, limit)) }
 
-// report adds the errors that the seat has not been told of, and any open dialog.
+// report adds to the answer the errors that the caller has not seen, and any open dialog.
 func (t *turn) report() {
 	var errs, failures []*entry
 	t.b.locked(func() {
-		if t.seat.tab == t.tab {
-			since := max(t.seat.told, t.visit)
+		if t.caller.tab == t.tab {
+			since := max(t.caller.reported, t.lastOldEntry)
 			errs, failures = t.console.after(since, levelError), t.failures.after(since, levelError)
-			t.seat.told = t.profile.lastEntry
+			t.caller.reported = t.profile.lastEntry
 		}
 	})
-	t.showNews(errs, "browser_console")
-	t.showNews(failures, "browser_network_failures")
+	t.showErrors(errs, "browser_console")
+	t.showErrors(failures, "browser_network_failures")
 	t.b.mu.Lock()
 	defer t.b.mu.Unlock()
 	if d := t.dialog; d != nil {
@@ -102,8 +104,8 @@ func (t *turn) report() {
 	}
 }
 
-func (t *turn) showNews(entries []*entry, tool string) {
-	lines := fit(t.render(entries[:min(len(entries), 5)], 1), newsBudget/2)
+func (t *turn) showErrors(entries []*entry, tool string) {
+	lines := fit(t.render(entries[:min(len(entries), 5)], 1), errorsBudget/2)
 	t.show(lines...)
 	if more := len(entries) - len(lines); more > 0 {
 		t.note("%s has %d more.", tool, more)

@@ -1,8 +1,8 @@
 // Package browser owns the built-in browser: one Chromium, an isolated profile for each session, and
 // the operations with which agents read and drive its pages.
 //
-// Chromium's events keep a model of profiles and tabs up to date (events.go). An operation takes a
-// turn on one tab (turn.go), in which it sends commands and awaits changes of that model.
+// Chromium's events keep a model of the profiles and tabs up to date (events.go). Operations take turns
+// on a tab (turn.go). During its turn, an operation sends commands and waits for the model to change.
 package browser
 
 import (
@@ -21,17 +21,18 @@ import (
 	"thole/browser/chromium"
 	"thole/internal/api"
 	"thole/internal/wake"
+	"thole/internal/workers"
 )
 
 // Options are what the browser needs from the rest of the daemon.
 type Options struct {
 	// Dir is a private folder for each session's cookies and last page.
 	Dir string
-	// Settings is asked at each start of Chromium.
+	// Settings is called each time Chromium starts.
 	Settings func() chromium.Settings
 	// Secret reports whether any of the paths to a file forbids reading it.
 	Secret func(paths ...string) bool
-	// IsOpen reports whether a session is open. One that was closed is so again once it is restored.
+	// IsOpen reports whether a session is open. A closed session is open again once it is restored.
 	IsOpen func(api.SessionID) bool
 	// Address returns the URL of the session's dev server.
 	Address func(context.Context, api.Session) (string, error)
@@ -47,16 +48,15 @@ type Options struct {
 // Browser runs Chromium for as long as some session has a profile open in it.
 type Browser struct {
 	opts Options
-	// ctx ends the work in the background, which work counts.
-	ctx    context.Context
-	cancel context.CancelFunc
-	work   sync.WaitGroup
+	// ctx is the context of the background goroutines in work.
+	ctx  context.Context
+	work *workers.Group
 	// lifecycle is held to start or stop Chromium and to open or shut a profile.
 	lifecycle *semaphore.Weighted
-	// tidy hands memory back to the system after large outlines, which Go would do only minutes later.
-	tidy *time.Timer
+	// freeMemory returns memory to the system after a large outline. Go would otherwise take minutes to do so.
+	freeMemory *time.Timer
 
-	// mu also guards the changing fields of every profile, seat, tab and world.
+	// mu also guards the mutable fields of every profile, callerState, tab and world.
 	mu       sync.Mutex
 	changed  wake.Signal // notified after each event
 	process  *chromium.Process
@@ -66,9 +66,9 @@ type Browser struct {
 
 // New returns a Browser. Chromium starts at the first operation.
 func New(opts Options) *Browser {
-	ctx, cancel := context.WithCancel(context.Background())
+	work, ctx := workers.WithContext(context.Background())
 	return &Browser{
-		opts: opts, ctx: ctx, cancel: cancel, lifecycle: semaphore.NewWeighted(1), tidy: time.AfterFunc(forever, debug.FreeOSMemory),
+		opts: opts, ctx: ctx, work: work, lifecycle: semaphore.NewWeighted(1), freeMemory: time.AfterFunc(forever, debug.FreeOSMemory),
 		profiles: map[api.SessionID]*profile{}, targets: map[proto.TargetSessionID]*target{},
 	}
 }
@@ -93,7 +93,7 @@ func (b *Browser) Shut(ctx context.Context, call api.Call, _ api.Target) (api.Co
 	return api.Content{Text: "Closed the browser. Its cookies are kept."}, p.save(ctx)
 }
 
-// Forget closes the browser of a session that is ending, and erases what was kept of it.
+// Forget closes the browser of a session that is ending, and erases its saved state.
 func (b *Browser) Forget(ctx context.Context, s api.Session) error {
 	p := b.profileOf(s)
 	b.locked(func() { p.erased = true })
@@ -109,17 +109,17 @@ func (b *Browser) Close() {
 	for _, p := range read(b, func() []*profile { return slices.Collect(maps.Values(b.profiles)) }) {
 		p.saveOrLog(ctx)
 	}
-	b.locked(b.cancel)
+	b.locked(b.work.Stop)
 	_ = b.lifecycle.Acquire(context.Background(), 1)
 	defer b.lifecycle.Release(1)
 	if process := read(b, func() *chromium.Process { return b.process }); process != nil {
 		process.Close()
 	}
 	b.work.Wait()
-	b.tidy.Stop()
+	b.freeMemory.Stop()
 }
 
-// start returns the running Chromium. The caller holds the lifecycle.
+// start returns the running Chromium, and starts it if necessary. The caller holds lifecycle.
 func (b *Browser) start(ctx context.Context) (*chromium.Process, error) {
 	if process := read(b, func() *chromium.Process { return b.process }); process != nil {
 		return process, nil
@@ -130,7 +130,7 @@ func (b *Browser) start(ctx context.Context) (*chromium.Process, error) {
 	}
 	b.locked(func() { b.process = process })
 	process.Post("", autoAttach("page"))
-	// No page opens unless its access to files is guarded.
+	// Intercept file: requests before any page opens, so that guardFile sees them all.
 	err = proto.FetchEnable{Patterns: []*proto.FetchRequestPattern{{URLPattern: "file:*"}}}.Call(process.On(ctx, ""))
 	if err != nil {
 		process.Close()
@@ -140,11 +140,8 @@ func (b *Browser) start(ctx context.Context) (*chromium.Process, error) {
 	return process, nil
 }
 
-// backgroundLocked runs f unless the browser is closing.
-func (b *Browser) backgroundLocked(f func(context.Context)) {
-	if b.ctx.Err() != nil {
-		return
-	}
+// background runs f in a goroutine with a time limit, unless the browser is closing.
+func (b *Browser) background(f func(context.Context)) {
 	b.work.Go(func() {
 		ctx, cancel := context.WithTimeout(b.ctx, 30*time.Second)
 		defer cancel()
@@ -152,7 +149,7 @@ func (b *Browser) backgroundLocked(f func(context.Context)) {
 	})
 }
 
-// locked runs f with the lock held, and wakes those who await a change.
+// locked runs f with b.mu held, and then wakes the callers of await.
 func (b *Browser) locked(f func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -167,7 +164,8 @@ func read[T any](b *Browser, f func() T) T {
 	return f()
 }
 
-// await reports whether holds, which runs with the lock held, became true within the limit.
+// await waits until holds returns true, and reports whether that happened within the limit. holds runs
+// with b.mu held.
 func (b *Browser) await(ctx context.Context, limit time.Duration, holds func() bool) bool {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()

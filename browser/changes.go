@@ -7,11 +7,11 @@ import (
 	"thole/internal/text"
 )
 
-// maxRemoved is how many of the lines that have gone are shown.
+// maxRemoved is the most removed lines that an answer shows.
 const maxRemoved = 8
 
-// showChanges answers with how the page differs from what the seat last saw. A page that is new, or
-// mostly so, is shown whole.
+// showChanges adds to the answer how the page differs from what the caller last saw. If the page is new
+// or mostly changed, it adds the whole outline.
 func (t *turn) showChanges() error {
 	o, err := t.outline(element{}, "")
 	if err != nil {
@@ -23,7 +23,7 @@ func (t *turn) showChanges() error {
 		return nil
 	}
 	added, removed := difference(last.lines, o.lines)
-	// Within one document the server stays the same.
+	// The origin cannot change within a document, so leave it out.
 	heading := strings.Replace(o.heading, `" `+t.origin()+"/", `" /`, 1)
 	if len(removed) > 0 && len(added)+len(removed) >= len(o.lines) {
 		t.showLines(heading, o.lines, 0, outlineBudget)
@@ -43,8 +43,8 @@ func (t *turn) showChanges() error {
 	return nil
 }
 
-// difference returns the lines that are new (+) or whose element has changed (~), and those that
-// have gone (-). If lines have only moved, it returns the stretch in which they did.
+// difference returns the lines that are new (+), changed (~) or removed (-). If lines have only moved,
+// it returns the range that contains them.
 func difference(before, after []string) (added, removed []string) {
 	same := func(i, j int) bool { return strings.TrimLeft(before[i], " ") == strings.TrimLeft(after[j], " ") }
 	for len(before) > 0 && len(after) > 0 && same(0, 0) {
@@ -53,28 +53,28 @@ func difference(before, after []string) (added, removed []string) {
 	for len(before) > 0 && len(after) > 0 && same(len(before)-1, len(after)-1) {
 		before, after = before[:len(before)-1], after[:len(after)-1]
 	}
-	come, gone := missingFrom(before, after), missingFrom(after, before)
-	if len(come)+len(gone) == 0 {
+	arrived, gone := missingFrom(before, after), missingFrom(after, before)
+	if len(arrived)+len(gone) == 0 {
 		for _, line := range after {
 			added = append(added, "~ "+strings.TrimLeft(line, " "))
 		}
 		return added, nil
 	}
-	was, is := refsOf(gone), refsOf(come)
-	for _, line := range come {
+	goneRefs, arrivedRefs := refsOf(gone), refsOf(arrived)
+	for _, line := range arrived {
 		mark := "+ "
-		if was[refIn(line)] {
+		if goneRefs[refIn(line)] {
 			mark = "~ "
 		}
 		added = append(added, mark+line)
 	}
-	for _, line := range slices.DeleteFunc(gone, func(line string) bool { return is[refIn(line)] }) {
+	for _, line := range slices.DeleteFunc(gone, func(line string) bool { return arrivedRefs[refIn(line)] }) {
 		removed = append(removed, "- "+text.Shorten(line, 120))
 	}
 	return added, removed
 }
 
-// missingFrom returns, unindented, those of lines that other does not have as often.
+// missingFrom returns the lines that occur more often in lines than in other, without their indentation.
 func missingFrom(other, lines []string) (missing []string) {
 	count := make(map[string]int, len(other))
 	for _, line := range other {
@@ -82,7 +82,8 @@ func missingFrom(other, lines []string) (missing []string) {
 	}
 	for _, line := range lines {
 		line = strings.TrimLeft(line, " ")
-		if count[line]--; count[line] < 0 {
+		count[line]--
+		if count[line] < 0 {
 			missing = append(missing, line)
 		}
 	}
@@ -106,7 +107,8 @@ func refIn(line string) string {
 	return number
 }
 
-// splitQuoted parts an outline's line into Thole's words and the page's, which were in quotes.
+// splitQuoted splits an outline's line into the text outside quotes, which is Thole's, and the page's
+// text inside them.
 func splitQuoted(line string) (outside, inside string) {
 	var parts [2][]byte
 	within := 0
@@ -118,7 +120,8 @@ func splitQuoted(line string) (outside, inside string) {
 		}
 		if c == '\\' && within == 1 && i+1 < len(line) {
 			i++
-			if c = line[i]; c == 'n' || c == 't' || c == 'r' {
+			c = line[i]
+			if c == 'n' || c == 't' || c == 'r' {
 				c = ' '
 			}
 		}

@@ -18,7 +18,7 @@ import (
 
 const (
 	messageLimit = 600
-	// maxStack is how many calls are kept of a stack, in which the project's may come after a framework's.
+	// maxStack is how many calls of a stack are kept. The project's own calls may come after a framework's.
 	maxStack = 12
 )
 
@@ -87,7 +87,7 @@ func (from *target) consoleEventLocked(event *cdp.Event) {
 		}
 	})
 	on(event, func(e *proto.LogEntryAdded) {
-		// Workers and failed requests are heard of elsewhere, but a WebSocket's failure is not.
+		// Other events report workers' messages and failed requests, except for a failed WebSocket.
 		if l := e.Entry; l.Source != "network" && l.Source != "worker" || strings.HasPrefix(l.Text, "WebSocket") {
 			record(levelOf(string(l.Level)), "browser "+string(l.Level), l.Text, positionsOf(l.StackTrace))
 		}
@@ -110,7 +110,8 @@ func format(args []*proto.RuntimeRemoteObject) string {
 			return d
 		}
 		arg := rest[0]
-		if rest = rest[1:]; d == "%c" {
+		rest = rest[1:]
+		if d == "%c" {
 			return ""
 		}
 		return objectText(arg)
@@ -160,7 +161,8 @@ func exceptionText(d *proto.RuntimeExceptionDetails) string {
 	return objectText(d.Exception)
 }
 
-// stackOf returns where an error was made, which may be far from where it was logged or rethrown.
+// stackOf returns the stack at which an error was created, which may be far from where it was logged or
+// rethrown.
 func stackOf(o *proto.RuntimeRemoteObject) (stack []position) {
 	if o == nil || o.Subtype != proto.RuntimeRemoteObjectSubtypeError {
 		return nil

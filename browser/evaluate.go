@@ -21,8 +21,8 @@ const (
 	scriptGroup = "evaluate"
 )
 
-// Evaluate runs the caller's script in the page's own world, and answers with its result as JSON.
-// With a ref it runs in that element's frame, and knows the element as `element`.
+// Evaluate runs the caller's script alongside the page's own scripts, and answers with the result as
+// JSON. Given a ref, the script runs in that element's frame and can use the element as `element`.
 func (b *Browser) Evaluate(ctx context.Context, call api.Call, p api.EvaluateParams) (api.Content, error) {
 	source := strings.TrimSpace(p.Script)
 	if source == "" {
@@ -65,7 +65,8 @@ func (t *turn) evaluate(ctx context.Context, source, ref string) (string, error)
 		body := fmt.Sprintf("const element = this; return %s((\n%s\n), element)", show, strings.TrimSuffix(source, ";"))
 		return t.runOn(el.client(ctx), inPage.Object.ObjectID, body)
 	}
-	// As in the console, an object is not a block, and statements and await are allowed.
+	// As in the DevTools console, braces mean an object rather than a block, and statements and await
+	// are allowed.
 	if strings.HasPrefix(source, "{") && strings.HasSuffix(source, "}") {
 		source = "(" + source + ")"
 	}
@@ -85,7 +86,7 @@ func (t *turn) evaluate(ctx context.Context, source, ref string) (string, error)
 	return t.runOn(client, got.Result.ObjectID, "return "+show+"(this)")
 }
 
-// runOn runs the body of a function that returns a string, with the object as this.
+// runOn runs a function body that returns a string, with `this` set to the object.
 func (t *turn) runOn(client proto.Client, object proto.RuntimeRemoteObjectID, body string) (string, error) {
 	got, err := proto.RuntimeCallFunctionOn{
 		FunctionDeclaration: "async function () {" + body + "}", ObjectID: object, AwaitPromise: true, UserGesture: true,

@@ -17,7 +17,8 @@ var (
 	errCrashed   = errors.New("the page crashed; call again to load it anew")
 )
 
-// on decodes the event and calls f if it is an E. A field that a newer Chromium has changed stays zero.
+// on decodes the event and calls f if its type is E. A field whose type differs in a newer Chromium
+// stays zero.
 func on[E proto.Event](event *cdp.Event, f func(*E)) {
 	var e E
 	if event.Method == e.ProtoEvent() {
@@ -26,13 +27,13 @@ func on[E proto.Event](event *cdp.Event, f func(*E)) {
 	}
 }
 
-// handle brings the model up to date with one event. A nil event says that Chromium has gone.
+// handle applies one event to the model. A nil event means that Chromium has exited.
 func (b *Browser) handle(process *chromium.Process, event *cdp.Event) {
 	if event == nil {
 		b.locked(func() { b.goneLocked(process) })
 		return
 	}
-	// Some events ask for commands, which are sent once the lock is free.
+	// Some events need commands in response. They are sent after the lock is released.
 	to := proto.TargetSessionID(event.SessionID)
 	var commands []proto.Request
 	b.locked(func() {
@@ -46,7 +47,7 @@ func (b *Browser) handle(process *chromium.Process, event *cdp.Event) {
 			return
 		}
 		on(event, func(e *proto.PageScreencastFrame) {
-			from.tab.drawnLocked(e)
+			from.tab.storeFrameLocked(e)
 			commands = append(commands, proto.PageScreencastFrameAck{SessionID: e.SessionID})
 		})
 		from.pageEventLocked(event)
@@ -62,7 +63,7 @@ func (b *Browser) goneLocked(process *chromium.Process) {
 	}
 	for _, p := range b.profiles {
 		if p.process == process {
-			p.droppedLocked(chromium.ErrGone)
+			p.contextClosedLocked(chromium.ErrGone)
 		}
 	}
 }
@@ -81,7 +82,7 @@ func (b *Browser) detachedLocked(e *proto.TargetDetachedFromTarget) {
 
 func (b *Browser) browserEventLocked(process *chromium.Process, event *cdp.Event) {
 	on(event, func(e *proto.FetchRequestPaused) {
-		b.backgroundLocked(func(ctx context.Context) { b.guardFile(ctx, process, e) })
+		b.background(func(ctx context.Context) { b.guardFile(ctx, process, e) })
 	})
 	on(event, func(e *proto.BrowserDownloadWillBegin) {
 		if t := b.findTabLocked(e.FrameID); t != nil {
@@ -120,7 +121,7 @@ func (from *target) pageEventLocked(event *cdp.Event) {
 	}
 	on(event, func(e *proto.PageNavigatedWithinDocument) {
 		if e.FrameID == t.topFrame() {
-			t.url, t.announced, t.navigating = e.URL, false, false
+			t.url, t.navigationRequested, t.navigating = e.URL, false, false
 			t.refreshLocked()
 		}
 	})
@@ -129,12 +130,12 @@ func (from *target) pageEventLocked(event *cdp.Event) {
 		t.refreshLocked()
 	})
 	on(event, func(e *proto.PageFrameRequestedNavigation) {
-		t.announced = t.announced || e.FrameID == t.topFrame() && e.Disposition == proto.PageClientNavigationDispositionCurrentTab
+		t.navigationRequested = t.navigationRequested || e.FrameID == t.topFrame() && e.Disposition == proto.PageClientNavigationDispositionCurrentTab
 	})
 	on(event, func(e *proto.PageFrameStartedLoading) {
-		// A page that is still loading repeats this when a navigation away from it is called off.
+		// A page that is still loading sends this event again when a navigation away from it is cancelled.
 		if e.FrameID == t.topFrame() && !t.loading {
-			t.announced, t.navigating, t.loading = false, true, true
+			t.navigationRequested, t.navigating, t.loading = false, true, true
 		}
 	})
 	on(event, func(e *proto.PageFrameStoppedLoading) {
@@ -150,7 +151,7 @@ func (from *target) pageEventLocked(event *cdp.Event) {
 		if p.front == nil {
 			p.lastURL = last
 		}
-		p.b.backgroundLocked(func(context.Context) { t.process.Post("", proto.TargetCloseTarget{TargetID: t.targetID}) })
+		p.b.background(func(context.Context) { t.process.Post("", proto.TargetCloseTarget{TargetID: t.targetID}) })
 	})
 }
 
@@ -161,7 +162,7 @@ func (t *tab) navigatedLocked(frame *proto.PageFrame) {
 	if t.unreachable {
 		t.url = frame.UnreachableURL
 	}
-	t.status, t.announced, t.navigating, t.parsed = 0, false, false, false
+	t.status, t.navigationRequested, t.navigating, t.parsed = 0, false, false, false
 	if r := t.requests[proto.NetworkRequestID(frame.LoaderID)]; r != nil {
 		t.status = r.status
 	}

@@ -45,7 +45,7 @@ func (b *Browser) allowedFile(dir, name string) (string, error) {
 	return resolved, nil
 }
 
-// checkFileURL refuses an address of a file that allowedFile refuses.
+// checkFileURL applies allowedFile to a file: URL.
 func (b *Browser) checkFileURL(dir, address string) error {
 	u, err := url.Parse(address)
 	if err != nil || u.Host != "" && u.Host != "localhost" || !filepath.IsAbs(u.Path) {
@@ -55,11 +55,11 @@ func (b *Browser) checkFileURL(dir, address string) error {
 	return err
 }
 
-// guardFile decides on a file that Chromium is about to read for a page, by whatever way the page came
-// to ask: a link, a frame, a script, an image or a redirect.
+// guardFile allows or blocks a file that Chromium is about to read for a page, whether through a link,
+// a frame, a script, an image or a redirect.
 func (b *Browser) guardFile(ctx context.Context, process *chromium.Process, e *proto.FetchRequestPaused) {
 	var dir string
-	// The request can overtake the news of its frame.
+	// The request can arrive before the event that announces its frame.
 	known := b.await(ctx, 2*time.Second, func() bool {
 		t := b.findTabLocked(e.FrameID)
 		if t != nil {
@@ -128,7 +128,7 @@ func (t *turn) openChooser(ref string) (*chooser, error) {
 	return read(t.b, func() *chooser { return t.chooser }), nil
 }
 
-// A download is told of on its tab, which is nil if none is left.
+// A download is reported to the callers on its tab. tab is nil if the tab and its opener have closed.
 type download struct {
 	*proto.BrowserDownloadWillBegin
 	tab *tab
@@ -146,20 +146,21 @@ func (b *Browser) downloadProgressLocked(e *proto.BrowserDownloadProgress) {
 	if e.State == proto.BrowserDownloadProgressStateInProgress {
 		return
 	}
-	isIt := func(d *download) bool { return d.GUID == e.GUID }
+	matches := func(d *download) bool { return d.GUID == e.GUID }
 	for _, p := range b.profiles {
-		i := slices.IndexFunc(p.downloads, isIt)
+		i := slices.IndexFunc(p.downloads, matches)
 		if i < 0 {
 			continue
 		}
 		d, dir, files := p.downloads[i], p.dir, p.files
-		b.backgroundLocked(func(context.Context) {
+		b.background(func(context.Context) {
 			notice := "A download failed."
 			if e.State == proto.BrowserDownloadProgressStateCompleted {
 				notice = b.keepDownload(dir, files, d.BrowserDownloadWillBegin)
 			}
 			b.locked(func() {
-				if p.downloads = slices.DeleteFunc(p.downloads, isIt); d.tab != nil {
+				p.downloads = slices.DeleteFunc(p.downloads, matches)
+				if d.tab != nil {
 					d.tab.noticeLocked(notice)
 				}
 			})
@@ -167,7 +168,8 @@ func (b *Browser) downloadProgressLocked(e *proto.BrowserDownloadProgress) {
 	}
 }
 
-// keepDownload gives a finished download the name that the page proposed, and says where it is.
+// keepDownload renames a finished download to the name that the page proposed, and returns a notice for
+// the caller.
 func (b *Browser) keepDownload(dir, files string, e *proto.BrowserDownloadWillBegin) string {
 	from := filepath.Join(files, e.GUID)
 	defer os.Remove(from)
@@ -190,7 +192,7 @@ func (b *Browser) keepDownload(dir, files string, e *proto.BrowserDownloadWillBe
 	return "Downloaded " + file
 }
 
-// createNew writes a file in dir, with a number in its name if that is taken, and returns its path.
+// createNew creates a file in dir and returns its path. If the name is taken, it adds a number.
 func createNew(dir, name string, content []byte) (string, error) {
 	extension := filepath.Ext(name)
 	path := filepath.Join(dir, name)

@@ -61,7 +61,7 @@ func options(dir string) Options {
 			}
 		},
 		Secret: config.Settings{}.IsSecret,
-		IsOpen: func(api.SessionID) bool { return false }, // It is asked only of those that were closed.
+		IsOpen: func(api.SessionID) bool { return false }, // It is called only for sessions that were closed.
 		Address: func(_ context.Context, s api.Session) (string, error) {
 			return s.Name, nil // A test's session is named after its server.
 		},
@@ -234,7 +234,7 @@ func (r reply) match(pattern string) string {
 	return m[1]
 }
 
-// ref returns that of the element with the given name.
+// ref returns the ref of the element with the given name.
 func (r reply) ref(name string) string {
 	r.t.Helper()
 	return r.match(regexp.QuoteMeta(`"`+name+`"`) + ` \[(e\d+)\]`)

@@ -23,7 +23,7 @@ const (
 type entry struct {
 	level level
 	text  string
-	// from and loads say in which target and document the stack's scripts ran.
+	// from and loads identify the target and the document in which the stack's scripts ran.
 	from  *target
 	loads int
 
@@ -31,7 +31,7 @@ type entry struct {
 	number int
 	count  int
 	detail string
-	// stack and mapped belong to whoever has the tab's turn.
+	// Only the operation that has the tab's turn may use stack and mapped.
 	stack  []position
 	mapped bool
 }
@@ -39,16 +39,17 @@ type entry struct {
 // A journal is a tab's latest entries, oldest first.
 type journal []*entry
 
-// recordLocked adds e, or counts it if the present visit has its like. It returns the entry that is kept.
+// recordLocked adds e to the journal, or counts it as a repeat of an equal entry since the last
+// navigation. It returns the entry that is kept.
 func (t *tab) recordLocked(j *journal, e *entry) *entry {
 	e.origin = fmt.Sprint(e.stack[:min(len(e.stack), 1)])
 	if i := slices.IndexFunc(*j, func(old *entry) bool {
-		return old.number > t.visit && old.loads == e.loads && old.text == e.text && old.origin == e.origin
+		return old.number > t.lastOldEntry && old.loads == e.loads && old.text == e.text && old.origin == e.origin
 	}); i >= 0 {
 		e = (*j)[i]
 		*j = slices.Delete(*j, i, i+1)
 	} else if len(*j) == journalSize {
-		// Chatter does not push errors out.
+		// Drop the oldest entry that is not an error, if there is one.
 		i = max(slices.IndexFunc(*j, func(old *entry) bool { return old.level < levelError }), 0)
 		*j = slices.Delete(*j, i, i+1)
 	}
@@ -63,16 +64,16 @@ func (j journal) after(number int, least level) []*entry {
 	return slices.DeleteFunc(slices.Clone(j), func(e *entry) bool { return e.number <= number || e.level < least })
 }
 
-// showJournal answers with as many entries as fit, errors before the rest and later before earlier.
+// showJournal adds as many entries to the answer as fit. It prefers errors, and then later entries.
 func (t *turn) showJournal(j *journal, since *int, least level, noun string) {
 	var entries []*entry
 	var last int
 	t.b.locked(func() {
 		if since == nil {
-			since = &t.visit
+			since = &t.lastOldEntry
 		}
 		entries, last = j.after(*since, least), t.profile.lastEntry
-		t.seat.told = last
+		t.caller.reported = last
 	})
 	lines := t.render(entries, 4)
 	budget, kept := outlineBudget, 0

@@ -46,7 +46,7 @@ func namedKey(name string) (input.KeyInfo, bool) {
 	return input.KeyInfo{}, false
 }
 
-// characterStroke returns the stroke that types r, as on a US keyboard where that has it.
+// characterStroke returns the stroke that types r. For ASCII it has the key codes of a US keyboard.
 func characterStroke(r rune) stroke {
 	s := stroke{KeyInfo: input.KeyInfo{Key: string(r)}, text: string(r)}
 	if r >= ' ' && r <= '~' {
@@ -133,7 +133,7 @@ func (t *turn) pressNamed(name string) error {
 	return t.press(s)
 }
 
-// Press sends one key to the element that has the keyboard.
+// Press sends one key to the focused element.
 func (b *Browser) Press(ctx context.Context, call api.Call, p api.PressParams) (api.Content, error) {
 	s, err := parseStroke(p.Key)
 	if err != nil {
@@ -185,14 +185,15 @@ func (b *Browser) Type(ctx context.Context, call api.Call, p api.TypeParams) (ap
 	})
 }
 
-// fill enters all but the last character at once, and that one as a key, for pages that listen for keys.
+// fill inserts the text at once, except that it sends the last character as a key, for pages that
+// listen for keys.
 func (t *turn) fill(el element, text string) error {
 	var how string
 	if err := el.call(t.ctx, &how, "prepareField", el.ref, text); err != nil || how == "" {
 		return err
 	}
 	if el.owner.world != nil {
-		// Keys go to the frame that the browser last heard has the focus.
+		// Chromium sends keys to the frame that it believes is focused, so wait until it has seen the change.
 		if err := el.call(t.ctx, nil, "drawn"); err != nil {
 			return err
 		}

@@ -6,8 +6,8 @@ import (
 	"thole/internal/secret"
 )
 
-// maskOutline masks the secret values in an outline's lines, before they are searched or cut. A long text
-// takes several quoted lines, so a value is also looked for from the end of one into the next.
+// maskOutline masks the secret values in an outline's lines, before they are searched or shortened. A
+// long text spans several quoted lines, so it also finds a value that is split between two lines.
 func maskOutline(masker *secret.Masker, lines []string) []string {
 	if masker == nil {
 		return lines

@@ -24,7 +24,7 @@ type point struct {
 	Y float64 `json:"y"`
 }
 
-// aim returns a point of the tab's viewport at which the mouse reaches the element. button is the one
+// aim returns a point in the tab's viewport at which the mouse hits the element. button is the button
 // that will be pressed there, if any.
 func (t *turn) aim(ref, button string) (el element, at point, err error) {
 	if el, err = t.resolve(ref); err != nil {
@@ -35,10 +35,11 @@ func (t *turn) aim(ref, button string) (el element, at point, err error) {
 	for frame := el.owner; err == nil && frame.world != nil; frame = frame.owner {
 		err = frame.call(t.ctx, &at, "aimThrough", frame.ref, at)
 	}
-	// A busy Chromium may still route input by an older picture, so the frame has to feel the mouse first.
-	for felt, end := el.owner.world == nil, time.Now().Add(routeLimit); err == nil && !felt && time.Now().Before(end); {
-		if err = moveTo(at, "").Call(t.client()); err == nil {
-			err = el.call(t.ctx, &felt, "hovered", inner)
+	// A busy Chromium may route input by an outdated layout, so move the mouse until the frame reports it.
+	for hovered, end := el.owner.world == nil, time.Now().Add(routeLimit); err == nil && !hovered && time.Now().Before(end); {
+		err = moveTo(at, "").Call(t.client())
+		if err == nil {
+			err = el.call(t.ctx, &hovered, "hovered", inner)
 		}
 	}
 	if errors.Is(err, errDialog) {
@@ -55,7 +56,7 @@ func moveTo(at point, held string) proto.InputDispatchMouseEvent {
 	return mouse(proto.InputDispatchMouseEventTypeMouseMoved, at, held, 0)
 }
 
-// click awaits only the release: Chromium holds a move back until the next frame or the next press.
+// click waits only for the reply to the release, because Chromium delays a move until the next frame or press.
 func (t *turn) click(at point, button string, times int) error {
 	t.process.Post(t.session, moveTo(at, ""))
 	for n := 1; n <= times; n++ {
@@ -67,7 +68,8 @@ func (t *turn) click(at point, button string, times int) error {
 	return nil
 }
 
-// inputFailure tells whether input failed because it closed the tab, which the answer can overtake.
+// inputFailure returns the real cause of an input error. The input may have closed the tab, and the
+// error can arrive before the event that says so.
 func (t *turn) inputFailure(err error) error {
 	if t.b.await(t.ctx, startLimit, func() bool { return t.closed != nil }) || t.ctx.Err() != nil {
 		return context.Cause(t.ctx)
@@ -126,7 +128,7 @@ func (b *Browser) Scroll(ctx context.Context, call api.Call, p api.ScrollParams)
 		}
 		wheel := mouse(proto.InputDispatchMouseEventTypeMouseWheel, at, "", 0)
 		wheel.DeltaX, wheel.DeltaY = p.DX, p.DY
-		// The wheel is routed by what was last drawn, and takes effect with the frame after.
+		// Chromium routes the wheel by the last drawn frame, and the scroll takes effect in the next one.
 		for _, step := range []func() error{t.drawn, func() error { return wheel.Call(t.client()) }, t.drawn} {
 			if err := step(); err != nil {
 				return err
@@ -147,7 +149,7 @@ func (t *turn) drawn() error { return t.callTop(t.ctx, nil, "drawn") }
 // Drag drags one element onto another, for pages that follow the mouse and for those that use drag events.
 func (b *Browser) Drag(ctx context.Context, call api.Call, p api.DragParams) (api.Content, error) {
 	return b.act(ctx, call, func(t *turn) error {
-		// Nothing is picked up unless it can be put down.
+		// Check the destination before the drag starts.
 		if _, _, err := t.aim(p.To, ""); err != nil {
 			return err
 		}
@@ -161,7 +163,7 @@ func (b *Browser) Drag(ctx context.Context, call api.Call, p api.DragParams) (ap
 		t.process.Post(t.session, moveTo(from, ""), mouse(proto.InputDispatchMouseEventTypeMousePressed, from, "left", 1))
 		to, err := t.carry(from, p.To)
 		if data := read(b, func() *proto.InputDragData { return t.dragged }); data != nil {
-			// What a page drags is its own data, and never a file of the user's.
+			// A page may drag its own data, but never the user's files.
 			data.Files = nil
 			kinds := []proto.InputDispatchDragEventType{"dragEnter", "dragOver", "drop"}
 			if err != nil {
@@ -175,9 +177,9 @@ func (b *Browser) Drag(ctx context.Context, call api.Call, p api.DragParams) (ap
 	})
 }
 
-// carry moves the held mouse onto an element, and returns where it ends up.
+// carry moves the mouse onto an element with the button held, and returns the final point.
 func (t *turn) carry(from point, ref string) (point, error) {
-	// The drag has to begin before the page scrolls to its end.
+	// Start the drag before scrolling to its destination.
 	if err := moveTo(point{from.X + 6, from.Y + 6}, "left").Call(t.client()); err != nil {
 		return from, err
 	}

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-rod/rod/lib/cdp"
@@ -22,16 +23,14 @@ const maxURL = 16 << 10
 var bareHost = regexp.MustCompile(`^([\w.-]+|\[[0-9a-fA-F:]+\])(:\d+)?([/?#]|$)`)
 
 func hasScheme(address string, schemes ...string) bool {
-	for _, scheme := range schemes {
-		if len(address) >= len(scheme) && strings.EqualFold(address[:len(scheme)], scheme) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(schemes, func(scheme string) bool {
+		return len(address) >= len(scheme) && strings.EqualFold(address[:len(scheme)], scheme)
+	})
 }
 
-// openable reports whether a caller may send a tab to the address. It lists what is allowed, since
-// javascript:, data: and blob: would run the caller's script, and others show the browser's insides.
+// openable reports whether a caller may navigate to the address. It is an allowlist, because
+// javascript:, data: and blob: would run the caller's script, and other schemes show the browser's
+// internal pages.
 func openable(address string) bool {
 	return address == blank || hasScheme(address, "http://", "https://", "file:")
 }
@@ -41,7 +40,7 @@ func readable(address string) bool {
 	return openable(address) || hasScheme(address, "blob:http", "blob:file:", "blob:null/", blank+"#", blank+"?")
 }
 
-// addressOf completes what a caller wrote.
+// addressOf turns what a caller wrote, such as a path or a bare host, into a full URL.
 func (b *Browser) addressOf(ctx context.Context, s api.Session, written string) (string, error) {
 	written = strings.TrimSpace(written)
 	if written == "" || len(written) > maxURL {
@@ -90,12 +89,13 @@ func (t *turn) leave() {
 	if read(t.b, func() bool { return t.dialog != nil }) {
 		_ = proto.PageHandleJavaScriptDialog{}.Call(t.client()) // The user may just have answered it.
 	}
-	// The next document may need the thread that a script of this one holds, which the turn's watch frees.
+	// The next document may need a thread that a script of this one is blocking. Wait until that thread
+	// answers, which gives the turn's watch time to stop the script.
 	if !read(t.b, t.awaitsDocumentLocked) {
 		_, _ = proto.RuntimeEvaluate{Expression: "0"}.Call(t.client())
 	}
 	t.remember(nil)
-	t.b.locked(func() { t.visit = t.profile.lastEntry })
+	t.b.locked(func() { t.lastOldEntry = t.profile.lastEntry })
 }
 
 // load sends the tab to an address and lets it settle.
@@ -125,11 +125,11 @@ func (t *turn) load(address string) error {
 	}
 	switch {
 	case got.IsDownload:
-		t.b.await(t.ctx, startLimit, func() bool { return t.downloadingLocked() || len(t.seat.notices) > 0 })
+		t.b.await(t.ctx, startLimit, func() bool { return t.downloadingLocked() || len(t.caller.notices) > 0 })
 	case got.ErrorText == "net::ERR_HTTP_RESPONSE_CODE_FAILURE": // An empty answer, which is reported as a failed request.
 	case got.ErrorText != "":
-		_ = t.awaitLoad() // That of the error page, which must not take the place of the reason.
-		t.b.locked(func() { t.seat.told = t.profile.lastEntry })
+		_ = t.awaitLoad() // Wait for the error page, but report the original failure.
+		t.b.locked(func() { t.caller.reported = t.profile.lastEntry })
 		return fmt.Errorf("%s did not load: %s; %s", shownURL(address), got.ErrorText, advice(got.ErrorText, address))
 	case got.LoaderID != "":
 		t.b.await(t.ctx, loadLimit, func() bool { return t.loads > loads })
@@ -154,20 +154,20 @@ func advice(failure, address string) string {
 
 // Reload loads the page again.
 func (b *Browser) Reload(ctx context.Context, call api.Call, _ api.Target) (api.Content, error) {
-	return b.travel(ctx, call, 0)
+	return b.goInHistory(ctx, call, 0)
 }
 
-// Back goes to the page before in the tab's history.
+// Back goes to the previous page in the tab's history.
 func (b *Browser) Back(ctx context.Context, call api.Call, _ api.Target) (api.Content, error) {
-	return b.travel(ctx, call, -1)
+	return b.goInHistory(ctx, call, -1)
 }
 
 // Forward undoes a Back.
 func (b *Browser) Forward(ctx context.Context, call api.Call, _ api.Target) (api.Content, error) {
-	return b.travel(ctx, call, 1)
+	return b.goInHistory(ctx, call, 1)
 }
 
-func (b *Browser) travel(ctx context.Context, call api.Call, step int) (api.Content, error) {
+func (b *Browser) goInHistory(ctx context.Context, call api.Call, step int) (api.Content, error) {
 	return b.use(ctx, call, needTab, func(t *turn) error {
 		history, err := proto.PageGetNavigationHistory{}.Call(t.client())
 		if err != nil {
@@ -178,7 +178,7 @@ func (b *Browser) travel(ctx context.Context, call api.Call, step int) (api.Cont
 			return errors.New("the tab's history has no page there; use browser_navigate")
 		}
 		t.leave()
-		b.locked(func() { t.announced = true })
+		b.locked(func() { t.navigationRequested = true })
 		if step == 0 {
 			err = proto.PageReload{}.Call(t.client())
 		} else {

@@ -23,7 +23,7 @@ const (
 	bodyStart = 300
 )
 
-// A request is one that a tab has open.
+// A request is a network request that a tab has in progress.
 type request struct {
 	id          proto.NetworkRequestID
 	number      int
@@ -35,7 +35,8 @@ type request struct {
 	status    int // 0 until the response comes
 	waitedFor bool
 	failure   *entry
-	// peeked says that the start of its body has been asked for, and reading counts the askings under way.
+	// peeked is set once the start of the body has been requested. reading counts the reads of the body
+	// in progress.
 	peeked  bool
 	reading int
 }
@@ -52,8 +53,8 @@ func (t *tab) isNavigation(r *request) bool {
 	return r.kind == proto.NetworkResourceTypeDocument && r.frame == t.topFrame()
 }
 
-// awaitsDocumentLocked reports whether the server has yet to answer with the tab's next document.
-// Until it does, Chromium holds back the commands for the page.
+// awaitsDocumentLocked reports whether the tab is waiting for a server to answer a navigation. Until
+// the server does, Chromium delays all commands to the page.
 func (t *tab) awaitsDocumentLocked() bool {
 	for _, r := range t.requests {
 		if t.isNavigation(r) && r.status == 0 {
@@ -63,7 +64,7 @@ func (t *tab) awaitsDocumentLocked() bool {
 	return false
 }
 
-func (r *request) shapesPage() bool {
+func (r *request) affectsContent() bool {
 	switch r.kind {
 	case proto.NetworkResourceTypeDocument, proto.NetworkResourceTypeFetch, proto.NetworkResourceTypeXHR,
 		proto.NetworkResourceTypeScript, proto.NetworkResourceTypeStylesheet:
@@ -72,13 +73,14 @@ func (r *request) shapesPage() bool {
 	return false
 }
 
-// line is the method and the address without its query, which a poll repeats.
+// line returns the method and the address without its query. It is the same for each request of a
+// polling loop.
 func (r *request) line() string {
 	address, _, _ := strings.Cut(r.url, "?")
 	return r.method + " " + address
 }
 
-// label names the request, by its path alone if it went to origin.
+// label describes the request. It leaves out the origin if that is the given one.
 func (r *request) label(origin string) string {
 	address := shownURL(r.url)
 	if path, ok := strings.CutPrefix(address, origin+"/"); ok {
@@ -107,10 +109,12 @@ func (from *target) networkEventLocked(event *cdp.Event) {
 		r := &request{
 			id: e.RequestID, number: t.lastRequest, from: from, frame: e.FrameID, kind: e.Type, method: e.Request.Method, url: e.Request.URL,
 		}
-		// A worker's script has no loader, and the end of a shared worker's is never told.
+		// Do not wait for a worker's script, which has no loader: Chromium never reports that a shared
+		// worker's has loaded.
 		r.waitedFor = r.kind == proto.NetworkResourceTypeScript && e.LoaderID == ""
-		if t.requests[r.id] = r; t.isNavigation(r) {
-			t.announced, t.navigating = false, true
+		t.requests[r.id] = r
+		if t.isNavigation(r) {
+			t.navigationRequested, t.navigating = false, true
 		}
 	})
 	on(event, func(e *proto.NetworkResponseReceived) {
@@ -126,7 +130,8 @@ func (from *target) networkEventLocked(event *cdp.Event) {
 			t.profile.queueSaveLocked()
 		}
 	})
-	// A response that may not be stored never finishes unless the page reads it, which few do after a failure.
+	// An uncacheable response finishes only if the page reads it, and few pages read a failed one. So
+	// read its start now.
 	on(event, func(e *proto.NetworkDataReceived) {
 		r := t.requests[e.RequestID]
 		if r == nil || r.failure == nil || r.peeked {
@@ -134,7 +139,7 @@ func (from *target) networkEventLocked(event *cdp.Event) {
 		}
 		r.peeked = true
 		r.reading++
-		t.profile.b.backgroundLocked(func(ctx context.Context) {
+		t.profile.b.background(func(ctx context.Context) {
 			defer t.profile.b.locked(func() { r.reading-- })
 			if got, err := (proto.NetworkStreamResourceContent{RequestID: r.id}).Call(t.process.On(ctx, from.session)); err == nil {
 				t.profile.b.locked(func() {
@@ -147,16 +152,16 @@ func (from *target) networkEventLocked(event *cdp.Event) {
 	})
 	on(event, func(e *proto.NetworkLoadingFinished) {
 		r := t.requests[e.RequestID]
-		if r != nil && r.shapesPage() {
+		if r != nil && r.affectsContent() {
 			t.finished++
 		}
 		if r == nil || r.failure == nil {
 			delete(t.requests, e.RequestID)
 			return
 		}
-		// The request stays open until its body has been read, so that an action's answer has that too.
+		// Keep the request open until its body has been read, so that an action's answer includes the body.
 		r.reading++
-		t.profile.b.backgroundLocked(func(ctx context.Context) {
+		t.profile.b.background(func(ctx context.Context) {
 			body := from.bodyOf(ctx, r)
 			t.profile.b.locked(func() {
 				r.failure.detail = cmp.Or(body, r.failure.detail)
@@ -186,14 +191,14 @@ func (from *target) networkEventLocked(event *cdp.Event) {
 }
 
 func (t *tab) failedLocked(r *request, reason string) {
-	// The browser asks for this of its own accord.
+	// The browser requests this by itself.
 	if strings.HasSuffix(r.url, "/favicon.ico") {
 		return
 	}
 	r.failure = t.recordLocked(&t.failures, &entry{level: levelError, text: "failed " + r.label(originOf(t.url)) + " " + reason})
 }
 
-// bodyOf is [startOf] for a response that has finished.
+// bodyOf fetches the body of a finished response and returns [startOf] it.
 func (from *target) bodyOf(ctx context.Context, r *request) string {
 	got, err := proto.NetworkGetResponseBody{RequestID: r.id}.Call(from.tab.process.On(ctx, from.session))
 	if err != nil {
@@ -208,11 +213,13 @@ func (from *target) bodyOf(ctx context.Context, r *request) string {
 
 // startOf returns the start of a body that is text, quoted and without credentials.
 func startOf(body string) string {
-	// What has come so far may end inside a character.
-	if body = text.Head(body, 8*bodyStart); len(body)-len(strings.ToValidUTF8(body, "")) >= utf8.UTFMax {
+	// Skip a binary body. A few invalid bytes are allowed, because a partial body may end inside a character.
+	body = text.Head(body, 8*bodyStart)
+	if len(body)-len(strings.ToValidUTF8(body, "")) >= utf8.UTFMax {
 		return ""
 	}
-	if body = strings.Join(strings.Fields(redact(body)), " "); body == "" {
+	body = strings.Join(strings.Fields(redact(body)), " ")
+	if body == "" {
 		return ""
 	}
 	return quoted(body, bodyStart)

@@ -21,11 +21,11 @@ const (
 	maxFrames = 40
 	// frameLimit keeps one busy frame from holding up the rest of the page.
 	frameLimit = 5 * time.Second
-	// maxShadowDepth bounds the rounds in which closed shadow roots are found within each other.
+	// maxShadowDepth limits how deeply nested closed shadow roots are searched.
 	maxShadowDepth = 12
 
-	largeOutline = 64 << 10
-	tidyDelay    = 500 * time.Millisecond
+	largeOutline    = 64 << 10
+	freeMemoryDelay = 500 * time.Millisecond
 )
 
 // An outline is a page as lines of text.
@@ -54,7 +54,8 @@ func (b *Browser) Snapshot(ctx context.Context, call api.Call, p api.SnapshotPar
 		}
 		lines := o.lines
 		if find != "" {
-			if lines = matching(lines, find); len(lines) == 0 {
+			lines = matching(lines, find)
+			if len(lines) == 0 {
 				t.show(o.heading)
 				t.note("None of the %d lines holds that text.", len(o.lines))
 				return nil
@@ -85,11 +86,12 @@ func (t *turn) showLines(heading string, lines []string, offset, budget int) {
 	}
 }
 
-// remember makes o the outline that the seat's next changes are told against, and returns the last.
+// remember stores o as the outline that the caller's next changes are compared with, and returns the
+// previous one.
 func (t *turn) remember(o *outline) (last *outline) {
 	t.b.locked(func() {
-		if t.seat.tab == t.tab {
-			last, t.seat.seen = t.seat.seen, o
+		if t.caller.tab == t.tab {
+			last, t.caller.lastOutline = t.caller.lastOutline, o
 		}
 	})
 	return last
@@ -125,7 +127,7 @@ func matching(lines []string, find string) (found []string) {
 	return found
 }
 
-// outline reads the page, or root if it is set. Text that holds find gets refs too.
+// outline returns the outline of the page, or of root if that is set. Text that contains find also gets refs.
 func (t *turn) outline(root element, find string) (*outline, error) {
 	for tries := 0; ; tries++ {
 		o, err := t.outlineOnce(root, find)
@@ -141,7 +143,7 @@ func (t *turn) outline(root element, find string) (*outline, error) {
 func (t *turn) outlineOnce(root element, find string) (*outline, error) {
 	var err error
 	if root.world == nil {
-		if root.world, err = t.topWorld(); err != nil {
+		if root.world, err = t.worldOf(t.ctx, t.topFrame(), element{}); err != nil {
 			return nil, err
 		}
 	}
@@ -151,7 +153,7 @@ func (t *turn) outlineOnce(root element, find string) (*outline, error) {
 	}
 	t.b.mu.Lock()
 	defer t.b.mu.Unlock()
-	// The page may have gone on to another since the turn began.
+	// The tab may have navigated since the turn began.
 	if !readable(t.url) {
 		return nil, errChanged
 	}
@@ -222,39 +224,32 @@ func (t *turn) frameLines(ctx context.Context, o *outline, owner element, find s
 	return t.linesOf(ctx, o, element{world: w}, find)
 }
 
-// walk has the page script outline one document, again for as long as closed shadow roots turn up.
+// walk has the page script outline one document. It repeats that while new closed shadow roots are found.
 func (t *turn) walk(ctx context.Context, root element, find string) (string, error) {
 	for depth := 0; ; depth++ {
-		got, err := t.walkOnce(ctx, root, find)
-		if err != nil || got.Hosts == 0 || depth == maxShadowDepth {
-			return got.Text, err
+		var got struct {
+			Text, Title string
+			Hosts       int // the number of elements that may have a closed shadow root
+		}
+		if err := root.callNumbering(ctx, &got, "outline", root.ref, find); err != nil {
+			return "", err
+		}
+		if len(got.Text) > largeOutline {
+			t.b.freeMemory.Reset(freeMemoryDelay)
+		}
+		t.b.locked(func() {
+			if t.worlds[t.topFrame()] == root.world {
+				t.title = got.Title
+				t.refreshLocked()
+			}
+		})
+		if got.Hosts == 0 || depth == maxShadowDepth {
+			return got.Text, nil
 		}
 		if found, err := root.adoptClosedRoots(ctx); err != nil || !found {
 			return got.Text, err
 		}
 	}
-}
-
-type walked struct {
-	Text, Title string
-	// Hosts counts the elements that may have a closed shadow root.
-	Hosts int
-}
-
-func (t *turn) walkOnce(ctx context.Context, root element, find string) (got walked, err error) {
-	if err := root.callNumbering(ctx, &got, "outline", root.ref, find); err != nil {
-		return got, err
-	}
-	if len(got.Text) > largeOutline {
-		t.b.tidy.Reset(tidyDelay)
-	}
-	t.b.locked(func() {
-		if t.worlds[t.topFrame()] == root.world {
-			t.title = got.Title
-			t.refreshLocked()
-		}
-	})
-	return got, nil
 }
 
 // adoptClosedRoots hands the page script the closed shadow roots of the elements that it asked about.

@@ -8,6 +8,7 @@ import (
 	"hash/crc32"
 	"math"
 	"strings"
+	"sync"
 	"time"
 
 	"thole/internal/api"
@@ -16,13 +17,13 @@ import (
 
 const (
 	forever = time.Duration(math.MaxInt64)
-	// followPause spaces the outlines of a page that keeps changing. followAgain, in milliseconds,
-	// bounds how late a change without a mutation in the top document is seen.
-	followPause = 100 * time.Millisecond
-	followAgain = 2000
+	// followPause is the pause between outlines of a page that keeps changing. followInterval is the
+	// longest wait in milliseconds for a mutation, since some changes cause none in the top document.
+	followPause    = 100 * time.Millisecond
+	followInterval = 2000
 )
 
-// stateLocked returns what a pane shows of t, which may be nil. sum stands for the content.
+// stateLocked returns what a browser pane shows of t, which may be nil. sum is a checksum of the content.
 func (t *tab) stateLocked(sum uint32) (s api.PageState) {
 	if t != nil {
 		page := t.pageLocked()
@@ -36,24 +37,25 @@ func (t *tab) stateLocked(sum uint32) (s api.PageState) {
 	return s
 }
 
-// paneOf returns the caller's profile. For a pane that has just opened, it brings back the last page.
+// paneOf returns the caller's profile. For a pane that has just opened, it first restores the last page.
 func (b *Browser) paneOf(ctx context.Context, call api.Call, after uint32) *profile {
 	p := b.profileOf(call.Session)
 	if after == 0 && b.Page(p.id) == nil {
-		_, _ = b.use(ctx, call, needTab, func(*turn) error { return nil }) // The pane shows what has come of it.
+		_, _ = b.use(ctx, call, needTab, func(*turn) error { return nil }) // The pane shows the outcome.
 	}
 	return p
 }
 
 // Frame answers with the page's newest image once it differs from the caller's. Images are made only
-// while someone asks, and those that nobody asked for in time are dropped.
+// while someone is asking for them, and a slow caller skips images.
 func (b *Browser) Frame(ctx context.Context, call api.Call, params api.FollowParams) (frame api.PageFrame, _ error) {
 	p := b.paneOf(ctx, call, params.After)
 	for ctx.Err() == nil {
 		var t *tab
 		cast := &screencast{}
 		b.locked(func() {
-			if t = p.front; t != nil {
+			t = p.front
+			if t != nil {
 				cast = &t.cast
 				t.startCastLocked()
 			}
@@ -75,29 +77,26 @@ func (b *Browser) Frame(ctx context.Context, call api.Call, params api.FollowPar
 	return frame, ctx.Err()
 }
 
-// peek reads a tab without taking a turn on it, so that the user never waits for an agent. It ends
-// with errChanged once the pane would show something else than this tab as it is.
+// peek reads a tab without taking a turn on it, so that the user never waits for an agent. It fails
+// with errChanged if the tab's state changes or another tab comes to the front.
 func (b *Browser) peek(ctx context.Context, tab *tab, op func(*turn) error) error {
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
 	ctx, stop := context.WithCancelCause(ctx)
-	t := &turn{tab: tab, b: b, seat: &seat{}, ctx: ctx}
+	defer stop(nil)
+	t := &turn{tab: tab, b: b, caller: &callerState{}, ctx: ctx}
 	var before uint32
 	if err := read(b, func() error {
 		before, t.awaitedLoad = tab.stateLocked(0).Version, tab.loads
-		return t.admitLocked(needInput)
+		return t.checkNeedLocked(needInput)
 	}); err != nil {
-		stop(nil)
 		return err
 	}
-	watched := make(chan struct{})
-	go func() {
-		defer close(watched)
+	watcher.Go(func() {
 		b.await(ctx, forever, func() bool { return tab.profile.front != tab || tab.stateLocked(0).Version != before })
 		stop(errChanged)
-	}()
-	err := op(t)
-	stop(nil)
-	<-watched
-	return err
+	})
+	return op(t)
 }
 
 // Follow answers with the page's whole outline once it differs from the caller's.
@@ -123,7 +122,7 @@ func (b *Browser) Follow(ctx context.Context, call api.Call, params api.FollowPa
 		if page.Version != params.After {
 			break
 		}
-		b.await(ctx, followAgain*time.Millisecond, func() bool { return p.front.stateLocked(0).Version != params.After })
+		b.await(ctx, followInterval*time.Millisecond, func() bool { return p.front.stateLocked(0).Version != params.After })
 	}
 	return page, ctx.Err()
 }
@@ -138,12 +137,12 @@ func (t *turn) changedOutline(after uint32) (api.PageOutline, error) {
 		for _, line := range fit(o.lines, fullBudget) {
 			lines = append(lines, text.Line(line))
 		}
-		// The newline tells an empty page from one that cannot be read.
+		// The final newline makes an empty page's checksum differ from that of an unreadable page.
 		sum := crc32.ChecksumIEEE([]byte(strings.Join(lines, "\n") + "\n"))
 		if state := read(t.b, func() api.PageState { return t.stateLocked(sum) }); state.Version != after {
 			return api.PageOutline{PageState: state, Lines: lines}, nil
 		}
-		_ = t.callTop(t.ctx, nil, "mutation", followAgain) // A navigation ends it too.
+		_ = t.callTop(t.ctx, nil, "mutation", followInterval) // A navigation ends it too.
 		select {
 		case <-time.After(followPause):
 		case <-t.ctx.Done():
@@ -151,7 +150,7 @@ func (t *turn) changedOutline(after uint32) (api.PageOutline, error) {
 	}
 }
 
-// Pick gives the element at a point a ref, and words it for an agent.
+// Pick gives a ref to the element at a point, and describes the element for an agent.
 func (b *Browser) Pick(ctx context.Context, call api.Call, params api.PickParams) (picked api.Picked, _ error) {
 	p := b.profileOf(call.Session)
 	front := read(b, func() *tab { return p.front })

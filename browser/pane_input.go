@@ -10,8 +10,8 @@ import (
 	"thole/internal/api"
 )
 
-// Input passes what the user did in a pane on to the session's page, in order. It does not wait for
-// the page, and is dropped while there is none or a dialog is open.
+// Input passes the user's input from a browser pane to the session's page, in order. It does not wait
+// for the page. The input is dropped if no page is open or a dialog is.
 func (b *Browser) Input(_ context.Context, call api.Call, params api.PageInputParams) (api.None, error) {
 	var commands []proto.Request
 	for _, e := range params.Events {
@@ -52,13 +52,14 @@ func commandFor(e api.PageInput) (proto.Request, error) {
 		return proto.InputInsertText{Text: e.Text}, nil
 	case "keydown", "keyup":
 		s := stroke{KeyInfo: input.KeyInfo{Key: e.Key, Code: e.Code, KeyCode: e.KeyCode}, modifiers: modifiers}
-		// Control with Alt is AltGr, which types.
+		// Control with Alt is AltGr, which types a character.
 		if e.Key == "Enter" {
 			s.text = "\r"
 		} else if utf8.RuneCountInString(e.Key) == 1 && !e.Meta && (!e.Ctrl || e.Alt) {
 			s.text = e.Key
 		}
-		// The user's clipboard arrives as text. Chromium's own is shared by all sessions.
+		// Drop paste keys: the user's clipboard arrives as text, and Chromium's own clipboard is shared
+		// by all sessions.
 		if s.pastes() {
 			return nil, nil
 		}

@@ -25,7 +25,7 @@ func (a *agent) user() *agent {
 	return user
 }
 
-// until asks a pane's question again and again, as a pane does, until holds is true of the answer.
+// until repeats a call, as a browser pane does, until holds is true of the answer.
 func until[R any](a *agent, ask func(context.Context, api.Call, api.FollowParams) (R, error), state func(R) api.PageState, holds func(R) bool) R {
 	a.Helper()
 	ctx, cancel := context.WithTimeout(a.Context(), patience)
@@ -35,7 +35,8 @@ func until[R any](a *agent, ask func(context.Context, api.Call, api.FollowParams
 		if err != nil || state(got).Version == after {
 			a.Fatalf("after version %d: %+v, %v", after, state(got), err)
 		}
-		if after = state(got).Version; holds(got) {
+		after = state(got).Version
+		if holds(got) {
 			return got
 		}
 	}
@@ -81,7 +82,7 @@ func TestUserLogsInThroughThePane(t *testing.T) {
 		t.Errorf("the frame is of %+v", f.PageState)
 	}
 
-	// An agent that waits for the user keeps the user from nothing.
+	// An agent that is waiting for the user does not block the user's input.
 	waited := make(chan error)
 	go func() {
 		_, err := a.b.WaitFor(t.Context(), a.call, api.WaitForParams{URL: "/in", TimeoutSeconds: maxWait})
@@ -152,7 +153,7 @@ func TestScreencastStartsWhileThePageIsReplaced(t *testing.T) {
 		drawn := func() bool { return page.cast.frames > before }
 		ctx, stop := context.WithCancel(t.Context())
 		var filming sync.WaitGroup
-		filming.Go(func() { page.film(ctx) })
+		filming.Go(func() { page.runScreencast(ctx) })
 		missed.Store(!a.b.await(ctx, 2*stillAfter, drawn))
 		a.await("a frame", func(*profile) bool { return drawn() })
 		stop()

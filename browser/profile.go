@@ -20,16 +20,17 @@ import (
 // maxTabs bounds what a page or an agent can open in one session.
 const maxTabs = 20
 
-// A profile is one session's part of the browser. It outlives Chromium, in which it is a browser
-// context while it is open.
+// A profile is one session's part of the browser. While it is open it has a browser context in
+// Chromium. It outlives the Chromium process.
 type profile struct {
 	b  *Browser
 	id api.SessionID
-	// numbering is held while a page hands out refs, saving while the profile's file is used.
+	// numbering is held while a page assigns refs. saving is held while the profile's file is read or written.
 	numbering, saving *semaphore.Weighted
 	written           []byte // the file's content, guarded by saving
-	// seating is held while a caller finds its tab, so that two who find none do not each open one.
-	seating *semaphore.Weighted
+	// findingTab is held while a caller looks for its tab, so that two callers without one do not each
+	// open a tab.
+	findingTab *semaphore.Weighted
 
 	dir     string            // the session's directory
 	process *chromium.Process // nil unless open
@@ -37,11 +38,12 @@ type profile struct {
 	files   string // where downloads go
 	erased  bool
 
-	tabs  []*tab
-	front *tab // the one used last, which is the session's page
-	shown api.Page
-	seats map[int64]*seat
-	// downloads are those under way. They outlive their tabs, as one that opened for a download closes at once.
+	tabs    []*tab
+	front   *tab // the tab used last, which is the session's current page
+	shown   api.Page
+	callers map[int64]*callerState
+	// downloads are the downloads in progress. They can outlive their tabs, since a tab opened for a
+	// download closes at once.
 	downloads []*download
 
 	loaded     bool // whether the file has been read
@@ -58,14 +60,15 @@ func (b *Browser) profileOf(s api.Session) *profile {
 	defer b.mu.Unlock()
 	p := b.profiles[s.ID]
 	if p == nil {
-		p = &profile{b: b, id: s.ID, numbering: semaphore.NewWeighted(1), saving: semaphore.NewWeighted(1), seating: semaphore.NewWeighted(1), seats: map[int64]*seat{}, nextRef: 1}
+		p = &profile{b: b, id: s.ID, numbering: semaphore.NewWeighted(1), saving: semaphore.NewWeighted(1), findingTab: semaphore.NewWeighted(1), callers: map[int64]*callerState{}, nextRef: 1}
 		b.profiles[s.ID] = p
 	}
 	p.dir, p.erased = s.Dir, p.erased && !b.opts.IsOpen(s.ID)
 	return p
 }
 
-// running returns the Chromium in which the profile is open, or nil, and its context there.
+// running returns the Chromium process and the browser context of the profile. The process is nil
+// unless the profile is open.
 func (p *profile) running() (*chromium.Process, proto.BrowserBrowserContextID) {
 	p.b.mu.Lock()
 	defer p.b.mu.Unlock()
@@ -136,8 +139,8 @@ func (p *profile) shut(ctx context.Context) error {
 	p.saveOrLog(ctx)
 	others := false
 	b.locked(func() {
-		p.droppedLocked(errors.New("the browser was closed; start again with browser_navigate"))
-		clear(p.seats)
+		p.contextClosedLocked(errors.New("the browser was closed; start again with browser_navigate"))
+		clear(p.callers)
 		for _, other := range b.profiles {
 			others = others || other.process != nil
 		}
@@ -152,8 +155,8 @@ func (p *profile) shut(ctx context.Context) error {
 	return nil
 }
 
-// droppedLocked records that the profile's context is gone. The last page is remembered.
-func (p *profile) droppedLocked(cause error) {
+// contextClosedLocked records that the profile's context is gone. The last page is remembered.
+func (p *profile) contextClosedLocked(cause error) {
 	last := p.lastURL
 	for _, t := range slices.Clone(p.tabs) {
 		t.closedLocked(cause)
@@ -182,7 +185,7 @@ func (p *profile) newTab(ctx context.Context) (*tab, error) {
 	if t == nil {
 		return nil, cmp.Or(context.Cause(ctx), chromium.ErrGone)
 	}
-	// The answer comes after those to the tab's set-up, so no event of its first page is missed.
+	// This reply comes after the replies to the tab's setup commands, so no event of its first page is missed.
 	_, err = proto.PageGetFrameTree{}.Call(process.On(ctx, t.session))
 	return t, err
 }
@@ -194,7 +197,8 @@ func (p *profile) tabLocked(is func(*tab) bool) *tab {
 	return nil
 }
 
-// showLocked makes t, which may be nil, the session's page, and announces any change.
+// showLocked makes t, which may be nil, the session's current page, and publishes an event if the page
+// has changed.
 func (p *profile) showLocked(t *tab) {
 	p.front, p.lastURL = t, ""
 	var page api.Page

@@ -10,7 +10,7 @@ import (
 
 const (
 	hidden = secret.Mask
-	// secretName matches the names under which credentials travel.
+	// secretName matches the names of fields and parameters that hold credentials.
 	secretName = `[\w.%\[\]-]*(?:pass(?:word|wd|phrase)|secret|token|api[_-]?key|access[_-]?key|private[_-]?key|authorization|cookie|credential|signature|session[_-]?id)[\w.%\[\]-]*`
 )
 
@@ -23,7 +23,7 @@ var (
 	secretValue    = regexp.MustCompile(`(\b(?:Bearer|Basic) )[\w.~+/=-]{12,}|()\beyJ[\w-]+\.[\w-]+\.[\w-]*`)
 )
 
-// shownURL is an address without credentials, at a length for an answer.
+// shownURL removes the credentials from an address and shortens it for an answer.
 func shownURL(address string) string {
 	address = userInfo.ReplaceAllString(text.Shorten(address, 2000), "$1")
 	address = secretQuery.ReplaceAllString(address, "${1}"+hidden)

@@ -20,10 +20,10 @@ import (
 // saveDelay gathers a burst of changes into one write.
 const saveDelay = 200 * time.Millisecond
 
-// saved is what comes back of a profile after a restart.
+// saved is the part of a profile that survives a restart.
 type saved struct {
 	URL string `json:"url"`
-	// NextRef keeps a ref that an agent still holds from meaning another element.
+	// NextRef prevents a ref that an agent still holds from being reused for another element.
 	NextRef int `json:"next_ref"`
 	// Cookies are as Chromium wrote them, so that no attribute is lost.
 	Cookies json.RawMessage `json:"cookies,omitempty"`
@@ -31,7 +31,7 @@ type saved struct {
 
 func (p *profile) file() string { return filepath.Join(p.b.opts.Dir, fmt.Sprintf("%d.json", p.id)) }
 
-// load reads the profile's file, once. A damaged one is like none.
+// load reads the profile's file the first time it is called. A damaged file is ignored.
 func (p *profile) load(ctx context.Context) error {
 	if p.saving.Acquire(ctx, 1) != nil {
 		return context.Cause(ctx)
@@ -54,7 +54,8 @@ func (p *profile) load(ctx context.Context) error {
 	return nil
 }
 
-// restoreCookies sets them one by one, since Chromium refuses a whole list for one that it dislikes.
+// restoreCookies sets the saved cookies one by one, because Chromium rejects a whole list if one cookie
+// is invalid.
 func (p *profile) restoreCookies(ctx context.Context, process *chromium.Process, id proto.BrowserBrowserContextID) {
 	var cookies []json.RawMessage
 	_ = json.Unmarshal(read(p.b, func() []byte { return p.cookies }), &cookies)
@@ -71,7 +72,7 @@ func (p *profile) queueSaveLocked() {
 		return
 	}
 	p.saveQueued = true
-	p.b.backgroundLocked(func(ctx context.Context) {
+	p.b.background(func(ctx context.Context) {
 		select {
 		case <-time.After(saveDelay):
 			p.b.locked(func() { p.saveQueued = false })
@@ -87,7 +88,8 @@ func (p *profile) saveOrLog(ctx context.Context) {
 	}
 }
 
-// save writes the profile's file. Cookies that Chromium cannot give any more stay as they last were.
+// save writes the profile's file. If Chromium cannot be asked for the cookies, the last known ones are
+// written.
 func (p *profile) save(ctx context.Context) error {
 	if p.saving.Acquire(ctx, 1) != nil {
 		return context.Cause(ctx)

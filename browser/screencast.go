@@ -40,9 +40,10 @@ func (t *tab) startCastLocked() {
 		}
 	})
 	b.work.Go(func() {
-		t.film(ctx)
+		t.runScreencast(ctx)
 		b.locked(func() {
-			if c.running = false; c.viewers > 0 {
+			c.running = false
+			if c.viewers > 0 {
 				t.startCastLocked()
 			} else {
 				c.image, c.sum = nil, 0
@@ -51,30 +52,32 @@ func (t *tab) startCastLocked() {
 	})
 }
 
-// film has Chromium send frames until ctx ends. Chromium refuses to start while a navigation commits,
-// and on a busy machine it loses frames, also a burst's last. Each start brings a fresh frame, so film
-// starts again if none has come, and whenever the page has become still.
-func (t *tab) film(ctx context.Context) {
+// runScreencast has Chromium send frames until ctx ends. Chromium refuses to start while a navigation
+// commits, and on a busy machine it can lose frames, including the last of a burst. Each start produces
+// a fresh frame, so the screencast is restarted if no frame arrives, and whenever the page becomes
+// still.
+func (t *tab) runScreencast(ctx context.Context) {
 	b := t.profile.b
 	frames := func() int { return read(b, func() int { return t.cast.frames }) }
-	past := func(seen int, limit time.Duration) bool {
+	frameAfter := func(seen int, limit time.Duration) bool {
 		return b.await(ctx, limit, func() bool { return t.cast.frames > seen }) && ctx.Err() == nil
 	}
 	for wait := stillAfter; ctx.Err() == nil; {
 		before := frames()
 		err := proto.PageStartScreencast{Format: proto.PageStartScreencastFormatJpeg, Quality: new(quality)}.Call(t.process.On(ctx, t.session))
-		// A frame that comes after a refusal is a late one of the screencast before.
-		if wait *= 2; past(before, wait) && err == nil {
+		// If the start was refused, any frame that arrives is a late one from the previous screencast.
+		wait *= 2
+		if frameAfter(before, wait) && err == nil {
 			wait = stillAfter
-			for moving := past(before+1, forever); moving; {
-				moving = past(frames(), stillAfter)
+			for moving := frameAfter(before+1, forever); moving; {
+				moving = frameAfter(frames(), stillAfter)
 			}
 		}
 		t.process.Post(t.session, proto.PageStopScreencast{})
 	}
 }
 
-func (t *tab) drawnLocked(e *proto.PageScreencastFrame) {
+func (t *tab) storeFrameLocked(e *proto.PageScreencastFrame) {
 	if c := &t.cast; c.running && e.Metadata != nil {
 		c.frames++
 		c.image, c.sum, c.width, c.height = e.Data, crc32.ChecksumIEEE(e.Data), int(e.Metadata.DeviceWidth), int(e.Metadata.DeviceHeight)

@@ -12,7 +12,7 @@ import (
 const (
 	// maxSide is the longest side in pixels that models accept in a conversation with many images.
 	maxSide = 2000
-	// minScale is how far an image shrinks before it is cut instead, so that its text stays legible.
+	// minScale is the smallest scale at which text stays legible. A larger page is cropped instead.
 	minScale = 0.5
 	quality  = 80
 
@@ -77,7 +77,7 @@ func (b *Browser) Screenshot(ctx context.Context, call api.Call, p api.Screensho
 	})
 }
 
-// capture makes an area of the page the answer's image.
+// capture takes an image of an area of the page and adds it to the answer.
 func (t *turn) capture(area rect, v layout) error {
 	scale := max(min(1, maxSide/max(area.Width, area.Height)), minScale)
 	clip := proto.PageViewport{

@@ -11,9 +11,9 @@ import (
 	"thole/internal/api"
 )
 
-// How long each thing that an action sets off is waited for.
+// The time limits for what an action can set off.
 const (
-	// startLimit is for a navigation or a window that the page has asked for to begin.
+	// startLimit is how long a requested navigation or window may take to begin.
 	startLimit = time.Second
 	loadLimit  = 30 * time.Second
 	// resourceLimit is for a parsed document's images and frames.
@@ -21,7 +21,8 @@ const (
 	requestLimit  = 2 * time.Second
 	// bodyLimit is for the rest of a response, which never ends if it streams or the page does not read it.
 	bodyLimit = 150 * time.Millisecond
-	// maxRounds is how many requests in a row are followed, which a page that polls would make endless.
+	// maxRounds is how many successive requests are waited for. A page that polls would otherwise never
+	// settle.
 	maxRounds = 3
 )
 
@@ -38,8 +39,9 @@ func (b *Browser) act(ctx context.Context, call api.Call, action func(*turn) err
 		b.await(t.ctx, startLimit, func() bool { return t.popups == 0 })
 		b.locked(func() {
 			t.popups = 0
-			if t.popup = t.profile.tabLocked(func(each *tab) bool { return each.opener == t.tab && each.id > tabs }); t.popup != nil {
-				t.seat.moveLocked(t.popup)
+			t.popup = t.profile.tabLocked(func(each *tab) bool { return each.opener == t.tab && each.id > tabs })
+			if t.popup != nil {
+				t.caller.moveLocked(t.popup)
 			} else if other := t.profile.tabLocked(func(each *tab) bool { return each.id > tabs }); other != nil {
 				t.note("Tab %d has opened; see browser_tabs.", other.id)
 			}
@@ -47,7 +49,7 @@ func (b *Browser) act(ctx context.Context, call api.Call, action func(*turn) err
 		if t.popup != nil {
 			return nil
 		}
-		t.awaitDownloads() // Those of a tab that has come and gone.
+		t.awaitDownloads() // These are the downloads of a popup that has already closed.
 		return t.showChanges()
 	})
 }
@@ -66,13 +68,13 @@ func (t *turn) settle() error {
 		if err := t.awaitLoad(); err != nil {
 			return err
 		}
-		// The page may not yet have drawn what came as its rest was ending.
+		// A response that finishes during this wait may not be drawn yet, so it needs another round.
 		finished := read(t.b, func() int { return t.finished })
 		ctx, cancel := context.WithTimeout(t.ctx, requestLimit)
-		_ = t.callTop(ctx, nil, "rest") // It fails when a navigation takes the page away.
+		_ = t.callTop(ctx, nil, "rest") // This fails if the page navigates.
 		cancel()
 		busy := read(t.b, func() bool {
-			return t.announced || t.navigating || t.loads != t.awaitedLoad || len(t.startedLocked()) > 0 || t.finished != finished
+			return t.navigationRequested || t.navigating || t.loads != t.awaitedLoad || len(t.startedLocked()) > 0 || t.finished != finished
 		})
 		if !busy || round > maxRounds || !t.awaitRequests() {
 			break
@@ -85,10 +87,10 @@ func (t *turn) settle() error {
 	return context.Cause(t.ctx)
 }
 
-// awaitLoad waits for a navigation's document. One that has had its wait gets no second.
+// awaitLoad waits for a navigation's document to load. It waits only once for each document.
 func (t *turn) awaitLoad() error {
-	if !t.b.await(t.ctx, startLimit, func() bool { return !t.announced }) {
-		t.b.locked(func() { t.announced = false })
+	if !t.b.await(t.ctx, startLimit, func() bool { return !t.navigationRequested }) {
+		t.b.locked(func() { t.navigationRequested = false })
 	}
 	loaded := func() bool { return !t.loading || t.loads == t.awaitedLoad }
 	if !t.b.await(t.ctx, loadLimit, func() bool { return !t.navigating }) && t.ctx.Err() == nil {
@@ -116,7 +118,7 @@ func (t *turn) awaitRequests() bool {
 		return t.ctx.Err() == nil && read(t.b, t.awaitsDocumentLocked)
 	}
 	t.b.await(t.ctx, bodyLimit, all(func(*request) bool { return false }))
-	t.b.await(t.ctx, requestLimit, all(func(r *request) bool { return r.reading == 0 })) // a failure's body that is known to be there
+	t.b.await(t.ctx, requestLimit, all(func(r *request) bool { return r.reading == 0 })) // the body of a failed request is being read
 	t.b.locked(func() {
 		for _, r := range started {
 			r.waitedFor = true
@@ -128,7 +130,7 @@ func (t *turn) awaitRequests() bool {
 // startedLocked returns the open requests of this turn that the page's content may depend on.
 func (t *turn) startedLocked() (started []*request) {
 	for _, r := range t.requests {
-		if r.number > t.before && !r.waitedFor && r.shapesPage() && (r.kind == proto.NetworkResourceTypeDocument || !t.polled[r.line()]) {
+		if r.number > t.before && !r.waitedFor && r.affectsContent() && (r.kind == proto.NetworkResourceTypeDocument || !t.polled[r.line()]) {
 			started = append(started, r)
 		}
 	}

@@ -48,8 +48,8 @@ func projectCalls(stack []position) []position {
 	return stack
 }
 
-// mapStacks turns positions in the present document's scripts into positions in their sources. Those
-// without a source map stay as they are.
+// mapStacks translates the stacks' positions in the current document's scripts to positions in their
+// source files. A position without a source map is left unchanged.
 func (t *turn) mapStacks(entries []*entry) {
 	loads, blocked := 0, false
 	t.b.locked(func() { loads, blocked = t.loads, t.dialog != nil })
@@ -84,15 +84,17 @@ func (t *turn) mapStacks(entries []*entry) {
 	}
 }
 
-// original looks a position up. The library does not check a map's indexes, and the page wrote them.
+// original looks up a position in a source map. It recovers from a panic, because the map comes from
+// the page and the library does not check its indexes.
 func original(sources *sourcemap.Consumer, p *position) (source string, line, column int, ok bool) {
 	defer func() { ok = recover() == nil && ok && source != "" }()
 	source, _, line, column, ok = sources.Source(p.line, p.column-1)
 	return source, line, column, ok
 }
 
-// sourceMapURLs returns where the wanted scripts' maps are. The debugger lists every script when it
-// is turned on, those from eval too, and is turned off at once since it slows the page down.
+// sourceMapURLs returns the URLs of the wanted scripts' source maps. Turning the debugger on makes it
+// list every script, including those from eval. It is turned off again at once, because it slows the
+// page down.
 func (t *turn) sourceMapURLs(ctx context.Context, from *target, wanted map[string][]*position) map[string]string {
 	found := map[string]string{}
 	t.b.locked(func() {
@@ -178,8 +180,9 @@ func (t *turn) fetchMap(ctx context.Context, script, reference string) (address 
 	return "", nil, errors.New("the source map is too large")
 }
 
-// projectPath returns a source's path from the session's directory. A bundler writes it from its own
-// root, which may be a package up to two folders down. A source that is not found keeps its name.
+// projectPath returns a source file's path relative to the session's directory. A bundler's paths are
+// relative to its own root, which may be up to two folders down. If the file is not found, its name is
+// returned unchanged.
 func projectPath(dir, source string) string {
 	name := source
 	if u, err := url.Parse(source); err == nil && u.Path != "" {

@@ -25,7 +25,7 @@ type target struct {
 	session  proto.TargetSessionID
 	targetID proto.TargetTargetID
 
-	// onScript hears of the target's scripts while their source maps are being looked for.
+	// onScript is called for each of the target's scripts while sourceMapURLs is running.
 	onScript func(url, mapURL string)
 }
 
@@ -40,7 +40,7 @@ type tab struct {
 	turns *semaphore.Weighted
 
 	closed error // why the tab is gone
-	// interrupt ends the present turn, if there is one.
+	// interrupt ends the current turn, if there is one.
 	interrupt context.CancelCauseFunc
 
 	url, title string
@@ -49,9 +49,9 @@ type tab struct {
 	status      int // of the top document's response
 	// loads counts the top frame's documents.
 	loads int
-	// announced is set from when the page asks for a navigation until that starts.
-	announced bool
-	// navigating lasts from then until the next document is there, and loading until that has all its resources.
+	// navigationRequested is set from when the page asks for a navigation until the navigation starts.
+	navigationRequested bool
+	// navigating is set until the new document has arrived, and loading until its resources have too.
 	navigating, loading bool
 	parsed              bool
 	// popups counts the windows that the page has asked for and that have not yet appeared.
@@ -67,17 +67,18 @@ type tab struct {
 
 	requests    map[proto.NetworkRequestID]*request
 	lastRequest int
-	// finished counts the responses that have come whole and that the page's content may depend on.
+	// finished counts the completed responses that can affect the page's content.
 	finished int
 	console  journal
 	failures journal
-	// visit is the last entry from before the latest navigation that a caller asked for.
-	visit int
+	// lastOldEntry is the number of the last journal entry before the latest navigation that a caller
+	// asked for.
+	lastOldEntry int
 }
 
 func (t *tab) topFrame() proto.PageFrameID { return proto.PageFrameID(t.targetID) }
 
-// autoAttach holds each new target until it has been set up, so that its first errors are seen.
+// autoAttach pauses each new target until it has been set up, so that its first errors are not missed.
 func autoAttach(types ...string) proto.Request {
 	attach := proto.TargetSetAutoAttach{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: true}
 	for _, each := range types {
@@ -90,10 +91,10 @@ func viewport(width, height int) proto.EmulationSetDeviceMetricsOverride {
 	return proto.EmulationSetDeviceMetricsOverride{Width: width, Height: height, DeviceScaleFactor: 1, ScreenWidth: &width, ScreenHeight: &height}
 }
 
-// attachedLocked takes in a new target, and returns the commands that set it up.
+// attachedLocked records a new target, and returns the commands that set it up.
 func (b *Browser) attachedLocked(process *chromium.Process, parent *target, e *proto.TargetAttachedToTarget) []proto.Request {
 	info := e.TargetInfo
-	fresh := &target{session: e.SessionID, targetID: info.TargetID}
+	added := &target{session: e.SessionID, targetID: info.TargetID}
 	setup := []proto.Request{
 		proto.RuntimeEnable{}, proto.LogEnable{}, autoAttach("iframe", "worker"),
 		proto.NetworkEnable{MaxTotalBufferSize: new(8 << 20), MaxResourceBufferSize: new(1 << 20), MaxPostDataSize: new(1)},
@@ -103,8 +104,8 @@ func (b *Browser) attachedLocked(process *chromium.Process, parent *target, e *p
 			proto.PageAddScriptToEvaluateOnNewDocument{Source: script("watchPasswords", "passwords") + "()", WorldName: worldName})
 	}
 	if parent != nil {
-		fresh.tab = parent.tab
-		b.targets[fresh.session] = fresh
+		added.tab = parent.tab
+		b.targets[added.session] = added
 		return setup
 	}
 	for _, p := range b.profiles {
@@ -114,7 +115,7 @@ func (b *Browser) attachedLocked(process *chromium.Process, parent *target, e *p
 		if len(p.tabs) >= maxTabs {
 			return []proto.Request{proto.TargetCloseTarget{TargetID: info.TargetID}}
 		}
-		p.addTabLocked(fresh, info)
+		p.addTabLocked(added, info)
 		setup = append(setup, proto.RuntimeAddBinding{Name: "titleChanged", ExecutionContextName: worldName},
 			proto.PageAddScriptToEvaluateOnNewDocument{Source: script("watchTitle", "title") + "(titleChanged)", WorldName: worldName})
 		if !process.Visible {
@@ -138,7 +139,7 @@ func (p *profile) addTabLocked(top *target, info *proto.TargetTargetInfo) {
 	p.b.targets[top.session] = top
 	p.tabs = append(p.tabs, t)
 	if t.opener != nil {
-		t.announced = true
+		t.navigationRequested = true
 		t.opener.popups = max(t.opener.popups-1, 0)
 		if p.front == t.opener {
 			p.showLocked(t)
@@ -149,7 +150,7 @@ func (p *profile) addTabLocked(top *target, info *proto.TargetTargetInfo) {
 	}
 }
 
-// closedLocked forgets the tab. Those who were on it go back to the one that opened it.
+// closedLocked forgets the tab. Callers that were on it move to the tab that opened it.
 func (t *tab) closedLocked(cause error) {
 	if t.closed != nil {
 		return
@@ -165,7 +166,7 @@ func (t *tab) closedLocked(cause error) {
 			d.tab = next
 		}
 	}
-	for _, s := range p.seats {
+	for _, s := range p.callers {
 		if s.tab == t {
 			s.moveLocked(next)
 			s.noticeLocked(fmt.Sprintf("Tab %d is gone.", t.id))
@@ -185,23 +186,23 @@ func (t *tab) interruptLocked(cause error) {
 	}
 }
 
-// noticeLocked tells those who are on the tab something, with their next answer.
+// noticeLocked adds a notice to the next answer of each caller on the tab.
 func (t *tab) noticeLocked(notice string) {
-	for _, s := range t.profile.seats {
+	for _, s := range t.profile.callers {
 		if s.tab == t {
 			s.noticeLocked(notice)
 		}
 	}
 }
 
-// refreshLocked follows a change of the tab's address or title.
+// refreshLocked must be called after the tab's address or title changes.
 func (t *tab) refreshLocked() {
 	if t.profile.front == t {
 		t.profile.showLocked(t)
 	}
 }
 
-// sessionsLocked returns those of the tab and of the frames that run in other processes.
+// sessionsLocked returns the protocol sessions of the tab and of its frames in other processes.
 func (t *tab) sessionsLocked() (sessions []proto.TargetSessionID) {
 	for session, each := range t.profile.b.targets {
 		if each.tab == t && (each == t.target || t.frames[proto.PageFrameID(each.targetID)]) {

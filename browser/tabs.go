@@ -15,7 +15,7 @@ import (
 // Tabs lists the session's tabs, or opens, selects or closes one.
 func (b *Browser) Tabs(ctx context.Context, call api.Call, params api.TabsParams) (api.Content, error) {
 	p := b.profileOf(call.Session)
-	s := p.seatOf(call.Caller)
+	s := p.stateOf(call.Caller)
 	t := read(b, func() *tab {
 		return p.tabLocked(func(t *tab) bool {
 			return t.id == params.ID || params.ID == 0 && params.Action == "close" && t == s.tab
@@ -25,7 +25,8 @@ func (b *Browser) Tabs(ctx context.Context, call api.Call, params api.TabsParams
 	switch action := params.Action; {
 	case action == "list":
 	case action == "new":
-		if err = p.open(ctx); err == nil {
+		err = p.open(ctx)
+		if err == nil {
 			t, err = p.newTab(ctx)
 		}
 		if err == nil {
@@ -43,7 +44,7 @@ func (b *Browser) Tabs(ctx context.Context, call api.Call, params api.TabsParams
 		_, err = proto.TargetCloseTarget{TargetID: t.targetID}.Call(t.process.On(ctx, ""))
 		b.locked(func() { t.closedLocked(errors.New("the tab was closed")) })
 	}
-	s = p.seatOf(call.Caller)
+	s = p.stateOf(call.Caller)
 	var a answer
 	b.locked(func() {
 		for _, each := range p.tabs {
@@ -64,7 +65,7 @@ func (b *Browser) Tabs(ctx context.Context, call api.Call, params api.TabsParams
 	return a.finish(secret.From(ctx), err)
 }
 
-// Dialog answers the page's alert, confirm, prompt or question before leaving.
+// Dialog answers the page's alert, confirm, prompt or beforeunload dialog.
 func (b *Browser) Dialog(ctx context.Context, call api.Call, p api.DialogParams) (api.Content, error) {
 	return b.use(ctx, call, needTab, func(t *turn) error {
 		dialog := read(b, func() *proto.PageJavascriptDialogOpening { return t.dialog })
@@ -77,7 +78,9 @@ func (b *Browser) Dialog(ctx context.Context, call api.Call, p api.DialogParams)
 		if err := (proto.PageHandleJavaScriptDialog{Accept: p.Accept, PromptText: *p.Text}).Call(t.client()); err != nil {
 			return err
 		}
-		b.locked(func() { t.announced = p.Accept && dialog.Type == proto.PageDialogTypeBeforeunload && !t.loading })
+		b.locked(func() {
+			t.navigationRequested = p.Accept && dialog.Type == proto.PageDialogTypeBeforeunload && !t.loading
+		})
 		return t.settleAndShow()
 	})
 }

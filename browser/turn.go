@@ -16,21 +16,22 @@ import (
 )
 
 const (
-	// turnLimit bounds an operation, and is more than any wait within one.
+	// turnLimit is the time limit of an operation. It is longer than any single wait in one.
 	turnLimit = 75 * time.Second
 	// scriptLimit is how long a page may keep its thread busy before its script is stopped.
 	scriptLimit = 8 * time.Second
 )
 
 var (
-	// errDialog ends a turn when a dialog opens. It is no failure: the answer describes the dialog.
+	// errDialog ends a turn when a dialog opens. It is not reported as a failure, and the answer
+	// describes the dialog.
 	errDialog  = errors.New("a dialog opened")
 	errBlocked = errors.New("nothing was done, since a dialog is open")
 	errStuck   = errors.New("the page does not respond; close its tab with browser_tabs and open it again")
 	errNoPage  = errors.New("no page is open; start with browser_navigate")
 )
 
-// A need is what an operation asks of its tab.
+// A need is what an operation requires of its tab.
 type need int
 
 const (
@@ -44,43 +45,44 @@ const (
 	needOwnTab
 )
 
-// A turn is one operation's use of one tab.
+// A turn is one operation's exclusive use of a tab, and the answer that it is building.
 type turn struct {
 	*tab
 	answer
-	b    *Browser
-	seat *seat
-	// ctx ends with the call, and also when a dialog opens or the tab goes.
+	b      *Browser
+	caller *callerState
+	// ctx ends with the call, and also when a dialog opens or the tab closes.
 	ctx context.Context
-	// before is the last request that was not started by this turn.
+	// before is the number of the last request that started before this turn.
 	before int
-	// awaitedLoad is the last of the tab's documents that needs no more waiting for.
+	// awaitedLoad is the value of tab.loads for the last document that has been waited for.
 	awaitedLoad int
 	// polled are the requests that were under way before this turn.
 	polled map[string]bool
-	// popup is a tab that the turn's action opened, and to which the seat has moved.
+	// popup is the tab that the turn's action opened, if any. The caller has been moved to it.
 	popup *tab
 }
 
-// use runs op on the caller's tab, and answers with what it wrote and what else has happened there.
+// use runs op on the caller's tab. The answer has op's result and the caller's pending notices.
 func (b *Browser) use(ctx context.Context, call api.Call, n need, op func(*turn) error) (api.Content, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, turnLimit, errStuck)
 	defer cancel()
 	p := b.profileOf(call.Session)
-	if p.seating.Acquire(ctx, 1) != nil {
+	if p.findingTab.Acquire(ctx, 1) != nil {
 		return api.Content{}, context.Cause(ctx)
 	}
-	seated := sync.OnceFunc(func() { p.seating.Release(1) })
-	defer seated()
-	s := p.seatOf(call.Caller)
+	foundTab := sync.OnceFunc(func() { p.findingTab.Release(1) })
+	defer foundTab()
+	s := p.stateOf(call.Caller)
 	var a answer
 	t, err := p.tabFor(ctx, s, n, &a)
-	seated()
+	foundTab()
 	if err == nil {
 		var popup *tab
 		// Closing the tab can be an action's effect.
-		if popup, err = b.takeTurn(ctx, s, t, n, &a, op); popup != nil || errors.Is(err, errTabClosed) && n != needPage {
-			err = b.showMove(ctx, s, &a)
+		popup, err = b.takeTurn(ctx, s, t, n, &a, op)
+		if popup != nil || errors.Is(err, errTabClosed) && n != needPage {
+			err = b.showNewTab(ctx, s, &a)
 		}
 	}
 	b.locked(func() {
@@ -90,9 +92,10 @@ func (b *Browser) use(ctx context.Context, call api.Call, n need, op func(*turn)
 	return a.finish(secret.From(ctx), err)
 }
 
-// showMove answers with the tab to which an action has moved the seat. If that closes meanwhile, as
-// after a download or a sign-in, the seat has moved back.
-func (b *Browser) showMove(ctx context.Context, s *seat, a *answer) error {
+// showNewTab answers with the tab to which an action has moved the caller. If that tab closes
+// meanwhile, as it does after a download or a sign-in, it answers with the tab that the caller has
+// moved back to.
+func (b *Browser) showNewTab(ctx context.Context, s *callerState, a *answer) error {
 	for {
 		t := read(b, func() *tab { return s.tab })
 		if t == nil {
@@ -106,17 +109,17 @@ func (b *Browser) showMove(ctx context.Context, s *seat, a *answer) error {
 	}
 }
 
-// tabFor returns the seat's tab. After a restart it opens one on the page that the session last showed.
-func (p *profile) tabFor(ctx context.Context, s *seat, n need, a *answer) (*tab, error) {
+// tabFor returns the caller's tab. After a restart, it opens a tab on the session's last page.
+func (p *profile) tabFor(ctx context.Context, s *callerState, n need, a *answer) (*tab, error) {
 	b := p.b
 	own := func() *tab {
-		if s.guest && n == needOwnTab {
+		if s.borrowed && n == needOwnTab {
 			return nil
 		}
 		return s.tab
 	}
 	if t := read(b, own); t != nil {
-		// Chromium may have died without the news having come in.
+		// Chromium may have exited without us having noticed yet.
 		if _, err := (proto.TargetGetTargetInfo{TargetID: t.targetID}).Call(t.process.On(ctx, "")); !errors.Is(err, chromium.ErrGone) {
 			return t, nil
 		}
@@ -137,7 +140,7 @@ func (p *profile) tabFor(ctx context.Context, s *seat, n need, a *answer) (*tab,
 	}
 	b.locked(func() { s.moveLocked(t) })
 	if n == needOwnTab {
-		b.locked(func() { p.showLocked(cmp.Or(s.tab, p.front)) }) // Whoever is seated next joins it.
+		b.locked(func() { p.showLocked(cmp.Or(s.tab, p.front)) }) // The next caller without a tab joins this one.
 		return t, nil
 	}
 	a.note("The browser was started again on its last page; earlier refs are void.")
@@ -146,16 +149,17 @@ func (p *profile) tabFor(ctx context.Context, s *seat, n need, a *answer) (*tab,
 }
 
 // takeTurn waits until the tab is free, and runs op. It returns the tab that op opened, if any.
-func (b *Browser) takeTurn(ctx context.Context, s *seat, tab *tab, n need, a *answer, op func(*turn) error) (*tab, error) {
+func (b *Browser) takeTurn(ctx context.Context, s *callerState, tab *tab, n need, a *answer, op func(*turn) error) (*tab, error) {
 	if tab.turns.Acquire(ctx, 1) != nil {
 		return nil, context.Cause(ctx)
 	}
 	defer tab.turns.Release(1)
 	ctx, interrupt := context.WithCancelCause(ctx)
-	t := &turn{tab: tab, answer: *a, b: b, seat: s, ctx: ctx, polled: map[string]bool{}}
+	t := &turn{tab: tab, answer: *a, b: b, caller: s, ctx: ctx, polled: map[string]bool{}}
 	var err error
 	b.locked(func() {
-		if err = t.admitLocked(n); err == nil {
+		err = t.checkNeedLocked(n)
+		if err == nil {
 			t.interrupt, t.before, t.awaitedLoad = interrupt, t.lastRequest, t.loads
 			for _, r := range t.requests {
 				if r.status == 0 {
@@ -165,11 +169,8 @@ func (b *Browser) takeTurn(ctx context.Context, s *seat, tab *tab, n need, a *an
 			t.profile.showLocked(tab)
 		}
 	})
-	watched := make(chan struct{})
-	go func() {
-		defer close(watched)
-		t.watch()
-	}()
+	var watcher sync.WaitGroup
+	watcher.Go(t.watch)
 	if err == nil {
 		err = op(t)
 	}
@@ -178,7 +179,7 @@ func (b *Browser) takeTurn(ctx context.Context, s *seat, tab *tab, n need, a *an
 	}
 	t.report()
 	interrupt(nil)
-	<-watched
+	watcher.Wait()
 	b.locked(func() { t.interrupt = nil })
 	*a = t.answer
 	if errors.Is(err, errDialog) {
@@ -187,10 +188,10 @@ func (b *Browser) takeTurn(ctx context.Context, s *seat, tab *tab, n need, a *an
 	return t.popup, err
 }
 
-func (t *turn) admitLocked(n need) error {
+func (t *turn) checkNeedLocked(n need) error {
 	switch {
 	case t.closed != nil:
-		return fmt.Errorf("nothing was done, since %v; call again", t.closed) //nolint:errorlint // Not to be taken for the action's effect.
+		return fmt.Errorf("nothing was done, since %v; call again", t.closed) //nolint:errorlint // Wrapping would make it look like the action closed the tab.
 	case n == needTab || n == needOwnTab:
 		return nil
 	case t.dialog != nil && n == needInput:
@@ -203,12 +204,12 @@ func (t *turn) admitLocked(n need) error {
 	return nil
 }
 
-// yield lets the turns that are waiting go first, so that a long wait keeps nobody from the tab.
+// yield lets waiting operations take their turns first, so that a long wait does not block the tab.
 func (t *turn) yield() (err error) {
 	interrupt := read(t.b, func() context.CancelCauseFunc { return t.interrupt })
 	t.turns.Release(1)
 	_ = t.turns.Acquire(context.Background(), 1) // Every turn ends.
-	t.b.locked(func() { t.interrupt, err = interrupt, t.admitLocked(needPage) })
+	t.b.locked(func() { t.interrupt, err = interrupt, t.checkNeedLocked(needPage) })
 	return err
 }
 
@@ -235,7 +236,8 @@ func (t *turn) watch() {
 	}
 }
 
-// stuckLocked decides whether a page that does not answer is running a script, and if so tells its users.
+// stuckLocked reports whether an unresponsive page is stuck in a script. If it is, the tab's callers
+// get a notice.
 func (t *turn) stuckLocked() bool {
 	if t.awaitsDocumentLocked() {
 		return false

@@ -15,8 +15,8 @@ import (
 const (
 	defaultWait = 10
 	maxWait     = 60
-	// lookAgain is the longest time in milliseconds between two looks at a page without mutations.
-	lookAgain = 250
+	// recheckInterval is the longest time in milliseconds between two checks of a page without mutations.
+	recheckInterval = 250
 )
 
 // WaitFor waits until the page meets every condition, and answers with what has changed.
@@ -44,7 +44,7 @@ func (b *Browser) WaitFor(ctx context.Context, call api.Call, p api.WaitForParam
 			if time.Now().After(deadline) {
 				return cmp.Or(t.showChanges(), fmt.Errorf("after %v s %s; look at the page, or wait again", seconds, unmet))
 			}
-			_ = t.callTop(t.ctx, nil, "mutation", lookAgain) // A navigation ends it too.
+			_ = t.callTop(t.ctx, nil, "mutation", recheckInterval) // A navigation ends it too.
 			if err := t.yield(); err != nil {
 				return err
 			}
@@ -52,7 +52,7 @@ func (b *Browser) WaitFor(ctx context.Context, call api.Call, p api.WaitForParam
 	})
 }
 
-// unmet says which condition does not hold, or returns "".
+// unmet describes the first condition that does not hold. It returns "" if all hold.
 func (t *turn) unmet(p api.WaitForParams) (string, error) {
 	o, err := t.outline(element{}, "")
 	if err != nil {
@@ -61,7 +61,7 @@ func (t *turn) unmet(p api.WaitForParams) (string, error) {
 	if !strings.Contains(secret.From(t.ctx).Shortened(read(t.b, t.pageLocked).URL), p.URL) {
 		return "the address does not hold " + quoted(p.URL, 100), nil
 	}
-	// The outline's lines part a sentence at each link, so spaces cannot count.
+	// The outline splits a sentence into lines at each link, so compare without whitespace.
 	bare := func(s string) string { return strings.ToLower(strings.Join(strings.Fields(s), "")) }
 	var all strings.Builder
 	for _, line := range o.lines {

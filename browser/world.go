@@ -35,18 +35,18 @@ func script(function string, files ...string) string {
 
 var errChanged = errors.New("the page changed meanwhile; take a browser_snapshot for the present refs")
 
-// A world is the page script in one document of one frame.
+// A world is Thole's page script in one document of one frame. Chromium calls that an isolated world.
 type world struct {
 	tab     *tab
 	session proto.TargetSessionID
 	frame   proto.PageFrameID
 	context proto.RuntimeExecutionContextID
-	// perform is the script's entry. Unlike a context's id, it cannot mean something in another process.
+	// perform is the script's entry point. Its id is unique across processes, unlike a context's id.
 	perform proto.RuntimeRemoteObjectID
 	// owner is the frame's element in the document above. It is zero for the top frame.
 	owner element
 
-	// spans are the refs given out here, as ranges that leave out their end.
+	// spans are the half-open ranges of the refs that were assigned in this document.
 	spans [][2]int
 }
 
@@ -56,17 +56,14 @@ type element struct {
 	ref int
 }
 
-// A remote is an object of a page's, as an argument or a result.
+// A remote is a JavaScript object in the page, used as an argument or a result.
 type remote struct {
 	ObjectID proto.RuntimeRemoteObjectID `json:"objectId,omitempty"`
 	Value    json.RawMessage             `json:"value,omitempty"`
 	Deep     json.RawMessage             `json:"deepSerializedValue,omitempty"`
 }
 
-// topWorld returns the script in the tab's top document.
-func (t *turn) topWorld() (*world, error) { return t.worldOf(t.ctx, t.topFrame(), element{}) }
-
-// worldOf returns the script in a frame's document, which it puts there if need be.
+// worldOf returns the page script in a frame's document, and injects it if necessary.
 func (t *turn) worldOf(ctx context.Context, frame proto.PageFrameID, owner element) (*world, error) {
 	w := &world{tab: t.tab, session: t.session, frame: frame, owner: owner}
 	if owner.world != nil {
@@ -98,7 +95,8 @@ func (t *turn) worldOf(ctx context.Context, frame proto.PageFrameID, owner eleme
 	}
 	w.perform = ran.Result.ObjectID
 	t.b.locked(func() {
-		// A pane reads without a turn, so another may have come first, and have handed out refs.
+		// A browser pane reads without a turn, so another reader may have injected the script first and
+		// assigned refs.
 		if first := t.worlds[frame]; first != nil && first.session == w.session && first.context == w.context {
 			w = first
 		}
@@ -109,7 +107,7 @@ func (t *turn) worldOf(ctx context.Context, frame proto.PageFrameID, owner eleme
 
 func (w *world) client(ctx context.Context) proto.Client { return w.tab.process.On(ctx, w.session) }
 
-// failure takes Chromium's refusal of a command to mean that the document has gone.
+// failure translates an error. If Chromium refused the command, the document is assumed to be gone.
 func (w *world) failure(err error) error {
 	refusal, ok := errors.AsType[*cdp.Error](err)
 	if !ok {
@@ -125,7 +123,8 @@ func (w *world) failure(err error) error {
 	return errChanged
 }
 
-// invoke runs one of the operations in page/main.js. form says how its result comes back.
+// invoke runs one of the operations in page/main.js. form holds the protocol's options for returning
+// the result.
 func (w *world) invoke(ctx context.Context, form map[string]any, operation string, args ...any) (remote, error) {
 	arguments := make([]any, 0, len(args)+1)
 	for _, arg := range append([]any{operation}, args...) {
@@ -157,7 +156,7 @@ func (w *world) invoke(ctx context.Context, form map[string]any, operation strin
 	}
 }
 
-// call is invoke for a result that is data. result may be nil.
+// call invokes an operation and decodes its JSON result into result, which may be nil.
 func (w *world) call(ctx context.Context, result any, operation string, args ...any) error {
 	got, err := w.invoke(ctx, map[string]any{"returnByValue": true}, operation, args...)
 	if err != nil || result == nil {
@@ -166,7 +165,8 @@ func (w *world) call(ctx context.Context, result any, operation string, args ...
 	return json.Unmarshal(got.Value, result)
 }
 
-// callNumbering is call for an operation that hands out refs, which one document of a profile does at a time.
+// callNumbering is like call, for an operation that assigns refs. Only one document of a profile does
+// that at a time.
 func (w *world) callNumbering(ctx context.Context, result any, operation string, args ...any) error {
 	p := w.tab.profile
 	if p.numbering.Acquire(ctx, 1) != nil {
@@ -175,7 +175,8 @@ func (w *world) callNumbering(ctx context.Context, result any, operation string,
 	defer p.numbering.Release(1)
 	var next, known int
 	p.b.locked(func() {
-		if next = p.nextRef; len(w.spans) > 0 {
+		next = p.nextRef
+		if len(w.spans) > 0 {
 			known = w.spans[len(w.spans)-1][1] - 1
 		}
 	})
@@ -187,7 +188,8 @@ func (w *world) callNumbering(ctx context.Context, result any, operation string,
 		return err
 	}
 	p.b.locked(func() {
-		if p.nextRef = got.Next; known > 0 && known == next-1 {
+		p.nextRef = got.Next
+		if known > 0 && known == next-1 {
 			w.spans[len(w.spans)-1][1] = got.Next
 		} else if got.Next > next {
 			w.spans = append(w.spans, [2]int{next, got.Next})
@@ -196,7 +198,7 @@ func (w *world) callNumbering(ctx context.Context, result any, operation string,
 	return nil
 }
 
-// callTop is call in the tab's top document.
+// callTop is like call, in the tab's top document.
 func (t *turn) callTop(ctx context.Context, result any, operation string, args ...any) error {
 	w, err := t.worldOf(ctx, t.topFrame(), element{})
 	if err != nil {
@@ -205,7 +207,7 @@ func (t *turn) callTop(ctx context.Context, result any, operation string, args .
 	return w.call(ctx, result, operation, args...)
 }
 
-// node describes the element as the protocol knows it.
+// node returns the DevTools protocol's description of the element.
 func (e element) node(ctx context.Context) (*proto.DOMNode, error) {
 	object, err := e.invoke(ctx, map[string]any{}, "element", e.ref)
 	if err != nil {

@@ -43,14 +43,15 @@ type Process struct {
 	cmd    *exec.Cmd
 	pipe   *pipe
 	client *cdp.Client
-	// handled takes a value whenever no event is being handled.
+	// A send on handled succeeds only while no event is being handled.
 	handled chan struct{}
 	gone    chan struct{}
 	reaped  chan struct{}
 }
 
-// Start runs a browser on a throw-away profile. It passes each event to handle, in order and from one
-// goroutine, and a last nil when the browser has gone. handle may use [Process.Post] but not Call.
+// Start runs a browser with a temporary profile. It passes each event to handle, in order and from one
+// goroutine, and then passes nil when the browser has exited. handle may use [Process.Post] but not
+// Call.
 func Start(ctx context.Context, s Settings, handle func(*Process, *cdp.Event)) (*Process, error) {
 	program, err := Find(s.Program, home.Getenv(s.Env, "PATH"))
 	if err != nil {
@@ -78,8 +79,8 @@ func Start(ctx context.Context, s Settings, handle func(*Process, *cdp.Event)) (
 
 	_, err = p.Call(ctx, "", "Browser.getVersion", nil)
 	if err != nil {
-		said, _ := os.ReadFile(log)
-		err = fmt.Errorf("%s did not start; pass this on to the user: %s", program, text.Line(text.Tail(strings.TrimSpace(string(said)), 600)))
+		stderr, _ := os.ReadFile(log)
+		err = fmt.Errorf("%s did not start; pass this on to the user: %s", program, text.Line(text.Tail(strings.TrimSpace(string(stderr)), 600)))
 	}
 	go p.reap(clean)
 	if err != nil {
@@ -92,11 +93,11 @@ func Start(ctx context.Context, s Settings, handle func(*Process, *cdp.Event)) (
 func arguments(s Settings, dir string) []string {
 	args := []string{
 		"--remote-debugging-pipe", "--user-data-dir=" + dir, "--no-startup-window", "--no-first-run", "--no-default-browser-check",
-		// The browser does nothing of its own accord, and asks for no keyring.
+		// Turn off the browser's own background activity and its use of the keyring.
 		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-extensions", "--disable-default-apps",
 		"--disable-component-extensions-with-background-pages", "--disable-breakpad", "--disable-field-trial-config",
 		"--disable-search-engine-choice-screen", "--password-store=basic", "--use-mock-keychain",
-		// Pages that nobody looks at run at full speed, and input takes effect at once.
+		// Run hidden pages at full speed, and apply input at once.
 		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
 		"--disable-ipc-flooding-protection", "--disable-hang-monitor", "--disable-smooth-scrolling", "--allow-pre-commit-input",
 		"--disable-popup-blocking", "--disable-prompt-on-repost", "--disable-back-forward-cache",
@@ -146,7 +147,8 @@ func (p *Process) deliver(handle func(*Process, *cdp.Event)) {
 	for {
 		select {
 		case event := <-p.client.Event():
-			if handle(p, event); event == nil {
+			handle(p, event)
+			if event == nil {
 				return
 			}
 		case <-p.handled:
@@ -154,8 +156,8 @@ func (p *Process) deliver(handle func(*Process, *cdp.Event)) {
 	}
 }
 
-// reap ends what is left of the browser once its pipe has closed. Its profile holds nothing worth a
-// clean exit, and until Wait the group's id cannot be another's.
+// reap kills the browser's remaining processes once its pipe has closed. The temporary profile needs no
+// clean exit. The kill comes before Wait, so the process group's id cannot have been reused.
 func (p *Process) reap(clean func()) {
 	defer close(p.reaped)
 	<-p.gone
@@ -172,12 +174,12 @@ func (p *Process) Close() {
 	<-p.reaped
 }
 
-// Call sends a command and returns its result, after the events that came before it were handled.
+// Call sends a command and returns its result, once all the events that preceded the result have been handled.
 func (p *Process) Call(ctx context.Context, session, method string, params any) ([]byte, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	// Until its context ends, a call that could not be sent holds up the client's reader.
+	// A call that could not be sent blocks the client's reader until the call's context ends.
 	sending, sent := context.WithCancel(ctx)
 	result, err := p.client.Call(sending, session, method, params)
 	sent()
@@ -203,7 +205,7 @@ func (p *Process) Post(session proto.TargetSessionID, commands ...proto.Request)
 	}
 }
 
-// On returns the client through which rod's typed commands reach a session, or with "" the browser.
+// On returns a client that sends rod's typed commands to a session, or to the browser if session is empty.
 func (p *Process) On(ctx context.Context, session proto.TargetSessionID) proto.Client {
 	return client{p, ctx, session}
 }

@@ -3,16 +3,17 @@ package chromium
 import (
 	"errors"
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"strings"
+
+	"thole/internal/shellenv"
 )
 
 // Find returns the path of the browser to run: program if it is given, else the first one installed.
-// Names are looked up in the folders of path, which is written like the PATH variable.
+// Names are looked up in the folders of path, which has the form of the PATH variable.
 func Find(program, path string) (string, error) {
+	env := []string{"PATH=" + path}
 	if program != "" {
-		if found := look(program, path); found != "" {
+		if found, err := shellenv.LookPath(env, program); err == nil {
 			return found, nil
 		}
 		return "", fmt.Errorf("the browser %q cannot be run; ask the user to correct program under [browser] in Thole's config.toml", program)
@@ -22,23 +23,10 @@ func Find(program, path string) (string, error) {
 		names = append(names, "/Applications/"+app+".app/Contents/MacOS/"+app)
 	}
 	for _, name := range names {
-		if found := look(name, path); found != "" {
+		if found, err := shellenv.LookPath(env, name); err == nil {
 			return found, nil
 		}
 	}
 	return "", errors.New("no browser was found; ask the user to install Chrome, Chromium, Edge or Brave " +
 		"(such as with `apt install chromium`), or to set program under [browser] in Thole's config.toml")
-}
-
-func look(name, path string) string {
-	dirs := filepath.SplitList(path)
-	if filepath.IsAbs(name) {
-		dirs = []string{"/"}
-	}
-	for _, dir := range dirs {
-		if found, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(found) {
-			return found
-		}
-	}
-	return ""
 }

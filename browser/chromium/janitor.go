@@ -9,7 +9,8 @@ import (
 	"thole/internal/home"
 )
 
-// maxTempDir leaves room, within the length of a socket's path, for the one that the browser makes.
+// maxTempDir limits the length of the temporary folder's path. The browser creates a socket in it, and
+// a socket's path must be short.
 const maxTempDir = 30
 
 // makeFolder makes the folder for all that the browser writes: its profile and its temporary files.
@@ -21,11 +22,12 @@ func makeFolder() (string, error) {
 	return os.MkdirTemp(parent, "thole-browser-")
 }
 
-// sweep runs when its input closes. A dying child may still add a file, hence the further tries.
+// sweep is the janitor's script. It waits for its input to close. It retries the removal, because a
+// dying child may still create a file.
 const sweep = `read -r _; kill -s KILL -- "-$1"; for _ in 1 2 3 4 5; do rm -rf -- "$2" && break; sleep 0.1; done`
 
-// startJanitor starts a process that ends the browser's group and removes its folder: when clean is
-// called, or when the daemon dies, however that comes about.
+// startJanitor starts a process that kills the browser's process group and removes its folder. It does
+// so when clean is called, or when the daemon dies for any reason.
 func startJanitor(group int, dir string) (clean func(), err error) {
 	cmd := exec.Command("/bin/sh", "-c", sweep, "thole-browser-janitor", strconv.Itoa(group), dir)
 	cmd.Env, cmd.Dir = []string{"PATH=" + home.SystemPath + ":" + os.Getenv("PATH")}, "/"

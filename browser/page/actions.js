@@ -1,4 +1,4 @@
-// What comes before real input: bringing an element into reach, and saying why it is not.
+// Preparation for real input: scrolling an element to where a click hits it, or explaining why none can.
 
 /** @typedef {{x: number, y: number}} Point */
 
@@ -23,7 +23,7 @@ function nextFrame() {
 const drawn = () => nextFrame().then(nextFrame);
 
 /**
- * Waits a moment for the animations that will end, of the elements around el.
+ * Waits briefly for the finite animations of el and its ancestors to end.
  * @param {Element} el
  * @param {RegExp} properties which animated properties matter
  * @returns {Promise<boolean>} whether there were any
@@ -40,7 +40,11 @@ async function animationsOver(el, properties) {
 /** @type {(point: Point) => Element | null} the innermost element that a click at point would reach */
 function elementAt({ x, y }) {
   let el = document.elementFromPoint(x, y);
-  for (let inner; el && (inner = shadowOf(el)?.elementFromPoint(x, y)) && inner !== el && encloses(el, inner); ) el = inner;
+  while (el) {
+    const inner = shadowOf(el)?.elementFromPoint(x, y);
+    if (!inner || inner === el || !encloses(el, inner)) break;
+    el = inner;
+  }
   return el;
 }
 
@@ -49,18 +53,19 @@ function receives(el, hit) {
   const root = rootOf(el);
   // Text that is slotted into el is reported as its host's.
   if (root instanceof ShadowRoot && root.host === hit && el.querySelector("slot")) return true;
-  return [...lineage(hit)].some((each) => each === el || (each instanceof HTMLLabelElement && each.control === el));
+  return [...selfAndAncestors(hit)].some((each) => each === el || (each instanceof HTMLLabelElement && each.control === el));
 }
 
 /**
- * Whether a click that el receives at hit is meant for another control in it, such as a child in a
- * tree or a link in a label. One that has el's first words, as the link of a menu item has, stands for el.
+ * Whether a click on el at hit would go to another control inside el, such as a child in a tree or a
+ * link in a label. An inner control whose text starts el's text, such as a menu item's link, counts as
+ * el itself.
  * @type {(el: Element, hit: Element) => boolean}
  */
 function isDiverted(el, hit) {
-  const path = [...lineage(hit)];
+  const path = [...selfAndAncestors(hit)];
   const own = path.find((each) => each === el || (each instanceof HTMLLabelElement && each.control === el));
-  const inner = own && path.slice(0, path.indexOf(own)).find((each) => CONTROLS.has(roleOf(each, tagOf(each))) || attr(each, "onclick") !== null);
+  const inner = own && path.slice(0, path.indexOf(own)).find((each) => CONTROLS.has(roleOf(each)) || attr(each, "onclick") !== null);
   if (!own || !inner) return false;
   const [whole, part] = [squeeze(textOf(own)), squeeze(textOf(inner))];
   return part ? !whole.startsWith(part) : whole !== "";
@@ -101,11 +106,11 @@ async function reach(el, points, scroll) {
         if (!isDiverted(el, hit)) return point;
         diverted = true;
       }
-      // What lies over the element in the middle of the view says most.
+      // The best element to blame is the one that covers el when el is centred in the view.
       if (hit && attempt === 1 && (!cover || encloses(cover, el))) cover = hit;
     }
     if (!diverted) continue;
-    // The element's own part is most often its top.
+    // The part of el that no inner control covers is usually at its top.
     scrollIntoView(el, { block: "start", behavior: "instant" });
     const hits = points().flatMap((point) => {
       const hit = elementAt(point);
@@ -199,7 +204,7 @@ async function prepareField(el, text) {
     throw new Refusal(`${describe(el)} takes no text; use browser_click, or the ref of a textbox`);
   }
   if (native && el.readOnly) throw new Refusal(`${describe(el)} is read-only`);
-  // Code editors take keys through a field that is out of sight.
+  // Code editors receive keys through a hidden field.
   if (focused() !== el) await reachElement(el);
   isPassword(el);
   if (el instanceof HTMLSelectElement) return choose(el, [text]), "";
@@ -210,6 +215,6 @@ async function prepareField(el, text) {
   else getSelection()?.selectAllChildren(el);
   const active = focused();
   if (!active || !encloses(active, el) || (native && active !== el)) throw new Refusal(`${describe(el)} did not keep the keyboard; click it first`);
-  // The boxes of a one-time code each take one character, and pass the keyboard on.
+  // Each box of a one-time code takes one character and then moves the focus to the next.
   return native && el.maxLength === 1 && text.length > 1 && text.length <= 32 ? "keys" : "text";
 }

@@ -1,5 +1,5 @@
-// The files of this folder run as one script, in a world of their own beside the page's, where the
-// page's scripts cannot see or replace them. This one has the tree as it is rendered, and the refs.
+// The files of this folder run as one script in an isolated world, where the page's scripts cannot see
+// or replace them. This file walks the rendered tree and keeps the refs.
 
 // A form's fields shadow its properties in every world (<input name="firstChild">), so an element
 // that may be a form is read through the prototypes.
@@ -55,7 +55,7 @@ const squeeze = (text) => text.trim().replace(/\s{2,}|[^\S ]/g, " ");
 /** @type {(text: string, limit: number) => string} */
 const quote = (text, limit) => JSON.stringify(text.length > limit ? text.slice(0, limit).replace(/[\ud800-\udbff]$/, "") + "…" : text);
 
-/** A Refusal is a failure that the agent is told as it stands. */
+/** A Refusal is an error whose message goes to the agent unchanged. */
 class Refusal extends Error {}
 
 /**
@@ -98,7 +98,7 @@ function visitNode(node, visit) {
  * @param {Element} el
  * @returns {Generator<Element>}
  */
-function* lineage(el) {
+function* selfAndAncestors(el) {
   for (let node = /** @type {Node | null} */ (el); node; ) {
     if (node instanceof Element) yield node;
     const child = node;
@@ -110,16 +110,20 @@ function* lineage(el) {
 }
 
 /** @type {(outer: Element, inner: Element) => boolean} */
-const encloses = (outer, inner) => [...lineage(inner)].includes(outer);
+const encloses = (outer, inner) => [...selfAndAncestors(inner)].includes(outer);
 
-/** @returns {Element | null} the element that has the keyboard, inside any shadow root */
+/** @returns {Element | null} the focused element, even if it is inside a shadow root */
 function focused() {
   let el = document.activeElement;
-  for (let inner; el && (inner = shadowOf(el)?.activeElement); ) el = inner;
+  while (el) {
+    const inner = shadowOf(el)?.activeElement;
+    if (!inner) break;
+    el = inner;
+  }
   return el;
 }
 
-/** Refs ties numbers to elements for as long as those live. The daemon hands out the numbers. */
+/** Refs maps numbers to elements for as long as the elements exist. The daemon says which numbers are free. */
 class Refs {
   /** @type {WeakMap<Element, number>} */
   #numbers = new WeakMap();

@@ -1,4 +1,4 @@
-// What the daemon calls.
+// The operations that the daemon calls.
 
 /** @type {Element[]} the elements of the last outline that may have a closed shadow root */
 let pendingHosts = [];
@@ -20,7 +20,7 @@ function watchPage(changed) {
 }
 
 /** The operations that hand out refs. */
-const numberers = {
+const refOperations = {
   /**
    * @param {number} root the ref of the one element to outline, or 0
    * @param {string} find
@@ -30,7 +30,7 @@ const numberers = {
     const top = root ? refs.element(root) : document.documentElement;
     if (top) outline.element(top, {});
     outline.flush();
-    for (const [el, suspect] of outline.hosts) checkedHosts.set(el, suspect);
+    for (const [el, likely] of outline.hosts) checkedHosts.set(el, likely);
     pendingHosts = [...outline.hosts.keys()];
     if (!root) knownRoots = [document, ...outline.roots];
     const { modals, lines } = outline;
@@ -42,10 +42,10 @@ const numberers = {
   pick(point) {
     const hit = elementAt(point);
     if (!hit) throw new Refusal("there is no element at that point");
-    const el = [...lineage(hit)].find((each) => CONTROLS.has(roleOf(each, tagOf(each)))) ?? hit;
+    const el = [...selfAndAncestors(hit)].find((each) => CONTROLS.has(roleOf(each))) ?? hit;
     const ref = refs.assign(el);
     const corner = outOfFrame(el, { x: 0, y: 0 });
-    const role = roleOf(el, tagOf(el));
+    const role = roleOf(el);
     return { ref, text: describe(el) + (role && ` (${selectorOf(el)})`), inside: { x: point.x - corner.x, y: point.y - corner.y } };
   },
 };
@@ -54,12 +54,12 @@ const operations = {
   /**
    * @param {number} next
    * @param {number} known
-   * @param {keyof typeof numberers} name
+   * @param {keyof typeof refOperations} name
    * @param {unknown[]} args
    */
   numbering(next, known, name, ...args) {
     refs.resume(next, known);
-    const result = Reflect.apply(numberers[name], undefined, args);
+    const result = Reflect.apply(refOperations[name], undefined, args);
     return { result, next: refs.next };
   },
 
@@ -89,7 +89,8 @@ const operations = {
   },
 
   /**
-   * Carries a point out of a frame, and checks that a click there reaches the frame.
+   * Converts a point in a frame to this document's coordinates, and checks that a click there reaches
+   * the frame.
    * @param {number} ref
    * @param {Point} point
    */
@@ -186,7 +187,8 @@ const operations = {
     } catch {
       throw new Refusal(`${quote(selector, 200)} is not a CSS selector; to wait for words, use text`);
     }
-    // Frameworks copy a field's value to its attribute, where selectors could spell it out.
+    // Frameworks copy a field's value to its value attribute, so selectors could guess a password
+    // letter by letter.
     const guarded = knownRoots.some((root) => [...root.querySelectorAll("input[value]")].some(isPassword));
     if (guarded && /\[[^\]=]*(value|\\)[^\]=]*=/i.test(selector.replace(/\/\*.*?\*\//gs, ""))) {
       throw new Refusal("a selector may not test values on a page with a password; wait for text instead");
@@ -204,7 +206,7 @@ async function perform(name, ...args) {
   try {
     return await Reflect.apply(operations[name], undefined, args);
   } catch (error) {
-    // A string tells the daemon that this is a refusal and no fault of the script.
+    // Throwing a string tells the daemon that this is a refusal and not a bug in the script.
     throw error instanceof Refusal ? error.message : error;
   }
 }

@@ -1,9 +1,10 @@
-// Accessible names, after the W3C's computation as Chromium applies it.
+// Accessible names, following the W3C's algorithm as Chromium applies it.
 
-/** Names works out names for one look at the page. */
+/** Names computes accessible names. It caches, so use a new one for each pass over the page. */
 class Names {
   /**
-   * The labels of each control, by root. An element's own list of labels searches the whole document.
+   * The labels of each control, by root. This is cached because reading element.labels searches the
+   * whole document.
    * @type {Map<Document | ShadowRoot, Map<Element, HTMLLabelElement[]>>}
    */
   #labels = new Map();
@@ -167,7 +168,7 @@ function generated(el, pseudo) {
   if (!content.includes('"') || style.display === "none") return "";
   let text = "";
   for (const [token, string] of content.matchAll(/url\("(?:[^"\\]|\\.)*"\)|"((?:[^"\\]|\\.)*)"|\//g)) {
-    // What follows a slash is the alternative to what came before.
+    // The text after a slash is alternative text, which replaces what came before.
     if (token === "/") text = " ";
     else text += (string ?? "").replace(/\\(?:[0-9a-f]+ ?|(.))/g, (_, escaped) => escaped ?? " ");
   }

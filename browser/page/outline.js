@@ -1,5 +1,5 @@
-// The outline: one walk over the rendered tree. Whatever the page wrote is quoted, so that it cannot
-// pose as an element or as a line of Thole's.
+// The outline is made in one walk over the rendered tree. All of the page's text is quoted, so that it
+// cannot pose as an element or as a line written by Thole.
 
 const NAME_LIMIT = 300;
 const TEXT_LIMIT = 1000;
@@ -9,8 +9,8 @@ const FRAME_MARK = "\0";
 
 /** The built-in elements that can have a shadow root. */
 const HOSTS = words("article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span");
-/** How many elements that show no sign of a closed shadow root one look has checked for one. */
-const UNSUSPECTED_LIMIT = 100;
+/** How many elements without any sign of a closed shadow root are checked for one in each outline. */
+const UNLIKELY_HOST_LIMIT = 100;
 /**
  * The elements that were checked for a closed shadow root, and whether they showed signs of one then.
  * @type {WeakMap<Element, boolean>}
@@ -18,7 +18,7 @@ const UNSUSPECTED_LIMIT = 100;
 const checkedHosts = new WeakMap();
 
 /**
- * What an element hands down to its content.
+ * What an element's content inherits from it.
  * @typedef {object} Scope
  * @property {boolean | undefined} [mute] the text is already shown, as a name or a value
  * @property {boolean | undefined} [control] a click here belongs to an element further out
@@ -40,7 +40,7 @@ function targetOf(el) {
 
 /** @type {(el: Element) => string} how a message names an element */
 function describe(el) {
-  const role = roleOf(el, tagOf(el));
+  const role = roleOf(el);
   const name = new Names().of(el, role || "clickable");
   const number = refs.numberOf(el);
   return (role || selectorOf(el)) + (name && " " + quote(name, 80)) + (number ? ` [e${number}]` : "");
@@ -65,7 +65,7 @@ class Outline {
   #names = new Names();
   #indent = "";
   #depth = 0;
-  #unsuspected = 0;
+  #unlikelyHosts = 0;
   /** Text that waits for the end of its line. */
   #text = "";
   #pre = false;
@@ -109,14 +109,14 @@ class Outline {
   element(el, scope) {
     const tag = tagOf(el);
     if (UNRENDERED.has(tag) || this.#depth > MAX_DEPTH) return false;
-    const marked = hasAttributes(el);
-    if (marked && matches(el, "[aria-hidden=true]:not(body, html), [inert], [hidden=until-found]")) return false;
+    const hasAttrs = hasAttributes(el);
+    if (hasAttrs && matches(el, "[aria-hidden=true]:not(body, html), [inert], [hidden=until-found]")) return false;
     const style = getComputedStyle(el);
     const display = style.display;
     if (display === "none") return false;
     const visible = style.visibility === "visible";
     let role = visible ? roleOf(el, tag) : "";
-    const clickable = visible && !scope.control && !CONTROLS.has(role) && this.#clickable(el, tag, style, marked, scope);
+    const clickable = visible && !scope.control && !CONTROLS.has(role) && this.#clickable(el, tag, style, hasAttrs, scope);
     if (clickable && !role) role = "clickable";
     if (clickable && style.cursor === "pointer") scope = { ...scope, pointer: true };
 
@@ -143,13 +143,13 @@ class Outline {
    * @param {Element} el
    * @param {string} tag
    * @param {CSSStyleDeclaration} style
-   * @param {boolean} marked
+   * @param {boolean} hasAttrs
    * @param {Scope} scope
    */
-  #clickable(el, tag, style, marked, scope) {
+  #clickable(el, tag, style, hasAttrs, scope) {
     if (tag === "body" || tag === "html") return false;
     if (el instanceof HTMLLabelElement && el.control) return !checkVisibility(el.control, { visibilityProperty: true });
-    return (!scope.pointer && style.cursor === "pointer") || (marked && matches(el, "[onclick], [ondblclick], [ondrop], [draggable=true], [tabindex='0']"));
+    return (!scope.pointer && style.cursor === "pointer") || (hasAttrs && matches(el, "[onclick], [ondblclick], [ondrop], [draggable=true], [tabindex='0']"));
   }
 
   /** @param {Element} label */
@@ -178,8 +178,9 @@ class Outline {
   }
 
   /**
-   * Asking about every element would take longer than the walk. A custom element, or one that takes
-   * up room without content, is always asked about, and of the rest a few at each look.
+   * Notes whether to check el for a closed shadow root. Checking every element would take longer than
+   * the walk. So custom elements and empty elements that take up room are always checked, and a few of
+   * the others each time.
    * @param {Element} el
    * @param {boolean} shown
    */
@@ -192,7 +193,7 @@ class Outline {
     const before = checkedHosts.get(el);
     if (before) return;
     if (custom ? matches(el, ":defined") : !shown && boxOf(el).height > 0) this.hosts.set(el, true);
-    else if (before === undefined && this.#unsuspected++ < UNSUSPECTED_LIMIT) this.hosts.set(el, false);
+    else if (before === undefined && this.#unlikelyHosts++ < UNLIKELY_HOST_LIMIT) this.hosts.set(el, false);
   }
 
   /**
@@ -204,8 +205,8 @@ class Outline {
    */
   #item(el, role, style, scope, clickable) {
     let name = this.#names.of(el, role, style);
-    let said = this.#names.fromContent;
-    if (said && role === "clickable" && name.length > 80) [name, said] = ["", false];
+    let nameIsContent = this.#names.fromContent;
+    if (nameIsContent && role === "clickable" && name.length > 80) [name, nameIsContent] = ["", false];
     const control = clickable || CONTROLS.has(role);
     const needsName = role === "image" || role === "form" || role === "region" || role === "group";
     if (!control && ((needsName && !name) || (role === "image" && scope.mute))) return this.#children(el, scope, true);
@@ -222,7 +223,7 @@ class Outline {
     if (role === "iframe") return void this.lines.push(`${this.#indent}  ${FRAME_MARK}${number}`);
     if (/^(input|textarea|select|img|video|audio)$/.test(tagOf(el))) return;
 
-    const mute = said ? name.length <= NAME_LIMIT : holdsText(role) || (name !== "" && NAMED_BY_CONTENT.has(role) && repeats(name, el));
+    const mute = nameIsContent ? name.length <= NAME_LIMIT : holdsText(role) || (name !== "" && NAMED_BY_CONTENT.has(role) && repeats(name, el));
     const outer = this.#indent;
     if (outer.length < 40) this.#indent += "  ";
     const owns = CONTROLS.has(role) || subject !== el;
@@ -244,7 +245,7 @@ class Outline {
    * Returns the lines that walk makes, unindented, without adding them.
    * @param {() => void} walk
    */
-  #aside(walk) {
+  #collect(walk) {
     this.flush();
     const lines = this.lines;
     const indent = this.#indent;
@@ -264,9 +265,9 @@ class Outline {
    * @param {Scope} scope
    */
   #modal(el, role, scope) {
-    const lines = this.#aside(() => this.#item(el, role, getComputedStyle(el), { pre: scope.pre }, false));
+    const lines = this.#collect(() => this.#item(el, role, getComputedStyle(el), { pre: scope.pre }, false));
     const box = boxOf(el);
-    // Some pages keep a closed modal rendered, out of sight.
+    // Some pages keep a closed modal rendered, but transparent or off screen.
     const open = lines.length > 0 && checkVisibility(el, { opacityProperty: true }) && box.right > 0 && box.left < innerWidth;
     if (!open) return lines.forEach((line) => this.lines.push(this.#indent + line));
     lines[0] += " modal";
@@ -285,7 +286,7 @@ class Outline {
     const cells = [];
     eachChild(el, (child) => {
       let rendered = false;
-      const lines = this.#aside(() => {
+      const lines = this.#collect(() => {
         if (typeof child !== "string") rendered = this.element(child, scope);
         else if (!scope.mute) this.#text = child;
       });

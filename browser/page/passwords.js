@@ -1,8 +1,9 @@
-// This also runs alone, at the start of each document, since a user can type a password and have it
-// shown before any outline is made.
+// This file also runs by itself at the start of each document, because a user can type a password and
+// reveal it before any outline is made.
 
 /**
- * Fields that have held a password, so that one stays hidden after "show password". Both runs share it.
+ * The fields that have held a password, so that it stays hidden after "show password". Both runs of
+ * this file share the set.
  * @type {WeakSet<EventTarget>}
  */
 const passwordFields = (/** @type {any} */ (globalThis)[Symbol.for("passwordFields")] ??= new WeakSet());

@@ -1,4 +1,5 @@
-// Unlike its neighbours, this runs in the page's own world, on the result of browser_evaluate.
+// Unlike the other files here, this one runs alongside the page's own scripts. It formats the result of
+// browser_evaluate.
 
 /**
  * Writes a result as JSON. A function is called first, and a promise awaited.

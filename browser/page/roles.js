@@ -1,6 +1,6 @@
-// Roles and states, after ARIA and its mapping of HTML.
+// Roles and states, following ARIA and its mapping of HTML.
 
-/** Roles that one acts on. The only generic elements that count are those whose content can be edited. */
+/** Interactive roles. An element gets the role generic only if its content is editable. */
 const CONTROLS = words(
   "button link checkbox radio switch tab menuitem menuitemcheckbox menuitemradio option treeitem textbox searchbox combobox listbox slider spinbutton generic",
 );
@@ -11,10 +11,10 @@ const CONTAINERS = words(
 );
 /** Roles whose content is their name. */
 const NAMED_BY_CONTENT = words("button link checkbox radio switch tab menuitem menuitemcheckbox menuitemradio option treeitem heading clickable");
-/** Roles that get a line although one does not act on them. */
-const SIGNS = words("heading image progressbar meter canvas video audio iframe");
+/** Roles that get a line although they are not interactive. */
+const PASSIVE_ROLES = words("heading image progressbar meter canvas video audio iframe");
 /** The other roles that an author may give. They override the element's own, and get no line. */
-const SILENT = words("presentation none generic list listitem cell gridcell columnheader rowheader rowgroup article document separator note figure paragraph");
+const IGNORED_ROLES = words("presentation none generic list listitem cell gridcell columnheader rowheader rowgroup article document separator note figure paragraph");
 
 /** @type {Map<string, string>} */
 const TAG_ROLES = new Map(
@@ -41,16 +41,16 @@ const isEditingHost = (el) => /^(|true|plaintext-only)$/i.test(attr(el, "content
  * @param {string} tag
  * @returns {string} the element's role, or "" for one that the outline does not show
  */
-function roleOf(el, tag) {
+function roleOf(el, tag = tagOf(el)) {
   let own = implicitRole(el, tag);
   if (own === "iframe" || !hasAttributes(el)) return own;
   for (const given of attr(el, "role")?.toLowerCase().split(/\s+/) ?? []) {
     if (given === "img") return "image";
-    if (SILENT.has(given)) {
+    if (IGNORED_ROLES.has(given)) {
       if (!CONTROLS.has(own) || (given !== "none" && given !== "presentation")) own = "";
       break;
     }
-    if (CONTROLS.has(given) || CONTAINERS.has(given) || given === "row" || (SIGNS.has(given) && given !== "iframe")) return given;
+    if (CONTROLS.has(given) || CONTAINERS.has(given) || given === "row" || (PASSIVE_ROLES.has(given) && given !== "iframe")) return given;
   }
   return !own && isEditingHost(el) ? "generic" : own;
 }

@@ -1,4 +1,5 @@
-// This runs alone, at the start of each document: no event of the protocol says that a title has changed.
+// This file runs by itself at the start of each document, because the protocol has no event for a
+// change of title.
 
 /** @param {(title: string) => void} report */
 function watchTitle(report) {
@@ -9,6 +10,6 @@ function watchTitle(report) {
     if (document.head) observer.observe(document.head, { subtree: true, childList: true, characterData: true });
     if (document.title !== last) report((last = document.title));
   }
-  // A popup keeps its first window, and so this script, for the document that it was opened for.
+  // A popup reuses its initial window, and therefore this script, for the document that it was opened for.
   addEventListener("readystatechange", check, true);
 }
