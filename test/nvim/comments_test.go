@@ -66,6 +66,7 @@ func TestOldCommentsOfEverySessionAreImportedOnce(t *testing.T) {
 		awaitDeleted(t, file)
 	}
 	equal(t, "the comments of the session that Neovim never showed", comments(topic), importedComments)
+	harness.Contains(t, home.Fails(1, "session", "close", "topic"), "2 review comments")
 
 	t.Log("A closed session's file waits for the restore.")
 	equal(t, "the closed session's file", home.Read(closedFile), oldComments(closed))

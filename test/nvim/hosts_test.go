@@ -135,3 +135,22 @@ func TestWorkingOnAnotherHost(t *testing.T) {
 	d.Choose("Remove")
 	d.AwaitGone("◆ box")
 }
+
+func TestAHostsLogGoesOnAfterTheLinkComesBack(t *testing.T) {
+	home := project(t)
+	box := home.SSHHost("box")
+	box.Install()
+	far := box.Home.Repo("api", map[string]string{"Procfile": "web: echo serving; cat\n"})
+	far.Thole("session", "rename", "far-work")
+	home.Thole("host", "add", "box", "box")
+	d := openScene(t, home)
+	d.Command("Thole dashboard")
+	d.Await("far-work")
+	d.press("far-work", ":Thole server logs\r")
+	d.Await("web has printed nothing yet")
+	box.Cut()
+	d.Await("the link to box was lost")
+	box.Mend()
+	far.Thole("server", "start", "web", "--no-wait")
+	harness.Lacks(t, d.Await("serving"), "was lost")
+}

@@ -10,13 +10,10 @@ local CANCEL = { label = 'Cancel' }
 ---@param option thole.api.Row
 ---@return string
 local function option_text(option)
-  local status = vim.iter(option.status or {}):fold('', function(text, span)
-    return text .. span.text
-  end)
   local description = option.description and '(' .. option.description .. ')' or ''
   local parts = vim.tbl_filter(function(part)
     return part ~= ''
-  end, { option.label, description, status, option.tooltip or '' })
+  end, { option.label, description, notice.plain(option.status), option.tooltip or '' })
   return table.concat(parts, '  ')
 end
 

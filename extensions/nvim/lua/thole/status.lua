@@ -91,9 +91,7 @@ end
 --- The text for a status line.
 ---@return string
 function M.text()
-  return vim.iter(view.summary or {}):fold('', function(text, span)
-    return text .. span.text
-  end)
+  return notice.plain(view.summary)
 end
 
 --- What the daemon needs to know of the screen to tell which request the user means.

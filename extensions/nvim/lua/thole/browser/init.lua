@@ -47,13 +47,14 @@ end
 --- Draws the page at each change, until the returned function is called or the daemon reports a failure.
 ---@param name string
 ---@param view thole.BrowserView
+---@param feed thole.Feed
 ---@return fun() cancel
-local function follow(name, view)
+local function follow(name, view, feed)
   local cancel
   local function ask(after)
     cancel = client.request(view.session, 'browser/follow', { after = after }, function(state, failure)
       local moved = state and state.url ~= view.state.url
-      view.state = state or NO_PAGE
+      view.state, feed.failed = state or NO_PAGE, not state
       page.update(name, rows(view.state, failure))
       for _, win in ipairs(moved and vim.fn.win_findbuf(page.buffer(name) or -1) or {}) do
         vim.api.nvim_win_set_cursor(win, { math.min(HEAD_LINES + 1, vim.fn.line('$', win)), 0 })
@@ -139,8 +140,8 @@ function M.show(session, mods)
   vim.b[page.open(spec, is_new and rows(NO_PAGE, 'Loading…') or nil)].thole_browser = true
   vim.wo[0][0].breakindentopt = 'shift:4'
   require('thole.ui.live').feed(name, {
-    start = function()
-      return follow(name, view)
+    start = function(feed)
+      return follow(name, view, feed)
     end,
     draw = function()
       if client.problem() then

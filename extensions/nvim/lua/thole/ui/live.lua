@@ -5,7 +5,8 @@ local page = require('thole.ui.page')
 local M = {}
 
 ---@class thole.Feed
----@field start fun(): fun() Starts the call, and returns the function that cancels it.
+---@field start fun(feed: thole.Feed): fun() Starts the call, and returns the function that cancels it.
+---@field failed? boolean Set by `start` when its call has failed.
 ---@field outdated? fun(): boolean Whether the call has to start again with other parameters.
 ---@field draw? fun() Draws the page again, for a new width or a lost connection.
 ---@field cancel? fun()
@@ -28,7 +29,8 @@ local function update()
       stop(feed)
     end
     if wanted and not feed.cancel then
-      feed.cancel = feed.start()
+      feed.failed = false
+      feed.cancel = feed.start(feed)
     end
     if not page.buffer(name) then
       feeds[name] = nil
@@ -38,8 +40,7 @@ local function update()
   end
 end
 
---- Feeds an open page, in place of its earlier feed. A call that fails starts again when the page
---- comes back into view, or the daemon comes back.
+--- Feeds an open page, in place of its earlier feed.
 ---@param name string
 ---@param feed thole.Feed
 function M.feed(name, feed)
@@ -48,6 +49,15 @@ function M.feed(name, feed)
   update()
 end
 
+-- A failed call starts again once its cause may be gone.
+client.on('thole/event', function(event)
+  if event.type == 'browser.page' or event.type == 'host.changed' and event.data.online then
+    for _, feed in pairs(feeds) do
+      stop(feed.failed and feed or nil)
+    end
+    update()
+  end
+end)
 client.on('connected', update)
 client.on('disconnected', update)
 vim.api.nvim_create_autocmd({ 'TabEnter', 'BufWinEnter', 'WinClosed', 'WinResized', 'DirChanged' }, {

@@ -42,7 +42,7 @@ function M.show(shown, mods)
     page.open({ name = name, place = subject.run and 'main' or 'below', wrap = true, keys = keys, mods = mods })
   vim.b[buf].thole_subject = not subject.request and subject or nil
   require('thole.ui.live').feed(name, {
-    start = function()
+    start = function(feed)
       local appended = 0
       ---@param chunk thole.api.PageChunk
       local function take(chunk)
@@ -52,6 +52,7 @@ function M.show(shown, mods)
       end
       return client.request({}, 'view/page', { subject = subject }, function(_, failure)
         if failure then
+          feed.failed = true
           take({ tail = failure, keep = appended })
         end
       end, take)

@@ -25,6 +25,15 @@ function M.fit(text, width)
   return head .. '…', true
 end
 
+--- The text of some coloured spans.
+---@param spans? thole.api.Span[]
+---@return string
+function M.plain(spans)
+  return vim.iter(spans or {}):fold('', function(text, span)
+    return text .. span.text
+  end)
+end
+
 --- Breaks text into lines that fit a width, at spaces if possible.
 ---@param text string
 ---@param width integer

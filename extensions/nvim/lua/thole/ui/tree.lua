@@ -27,9 +27,6 @@ local marks = {
   deleted = 'D', renamed = 'R', comment = '┃', more = '…',
 }
 
---- The line of the first row, after the title and an empty line.
-local FIRST_ROW = 3
-
 local folds = {} ---@type table<string, boolean> What the user has folded or unfolded, by the row's id.
 
 ---@param row thole.api.Row
@@ -100,16 +97,21 @@ local function render(tree, view, width)
   return vim.list_extend(lines, client.problem() and { page.hint('Enter connect', 'q close') } or tree.footer(view))
 end
 
---- The line for the cursor in a page that has just opened: that of the current row, or else of the first row.
+--- The line for the cursor in a page that has just opened: that of the current row, or else of the first row
+--- that Enter opens.
+---@param tree thole.Tree
 ---@param lines (string|thole.Row)[]
 ---@return integer
-local function starting_line(lines)
+local function starting_line(tree, lines)
+  local first
   for number, line in ipairs(lines) do
-    if type(line) == 'table' and line.current then
+    local row = type(line) == 'table' and line or { line = {} }
+    if row.current then
       return number
     end
+    first = first or row.item and (row.item.open or tree.default_action) and number
   end
-  return FIRST_ROW
+  return first or 1
 end
 
 ---@param name string
@@ -151,8 +153,6 @@ local function tree_keys(name, tree, draw)
   }
 end
 
-local shown = {} ---@type table<string, thole.api.View> The last view of each page.
-
 --- Opens a page that follows a view, and goes to it.
 ---@param spec thole.PageSpec
 ---@param tree thole.Tree
@@ -162,23 +162,21 @@ function M.open(spec, tree)
   local subject = tree.subject or function()
     return { host = spec.session.host, session_id = spec.session.id }
   end
-  if not page.buffer(name) then
-    shown[name] = nil
-  end
+  local latest ---@type thole.api.View?
   local function draw()
-    local view = client.problem() and { rows = {}, message = 'Not connected: ' .. client.problem() } or shown[name]
+    local view = client.problem() and { rows = {}, message = 'Not connected: ' .. client.problem() } or latest
     if view and page.visible(name) then
       local lines, win = render(tree, view, page.width(name)), vim.fn.bufwinid(page.buffer(name) or -1)
       page.update(name, lines)
       if fresh and #view.rows > 0 then
         fresh = false
-        vim.api.nvim_win_set_cursor(win, { starting_line(lines), 0 })
+        vim.api.nvim_win_set_cursor(win, { starting_line(tree, lines), 0 })
       end
     end
   end
   ---@param view thole.api.View
   local function take(view)
-    shown[name] = view
+    latest = view
     draw()
   end
   spec.keys = vim.tbl_extend('force', tree_keys(name, tree, draw), spec.keys or {})
