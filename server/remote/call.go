@@ -20,19 +20,19 @@ import (
 const (
 	// listLimit is how long a listing waits for a host.
 	listLimit = 5 * time.Second
-	// maxRefusal is the size of the longest error that is passed on.
-	maxRefusal = 16 << 10
+	// maxErrorSize is the size in bytes of the longest error that is passed on.
+	maxErrorSize = 16 << 10
 )
 
-// A breach is a host's sending what it may not.
-type breach struct{ error }
+// A violation is the error when a host sends something that it may not. It ends a feed's link.
+type violation struct{ error }
 
-func (l *link) breach(format string, args ...any) error {
-	return breach{fmt.Errorf("%s sent %s", l.name, fmt.Sprintf(format, args...))}
+func (l *link) violation(format string, args ...any) error {
+	return violation{fmt.Errorf("%s sent %s", l.name, fmt.Sprintf(format, args...))}
 }
 
-// reach returns the link to a host. Just after the daemon's start it waits for the first attempt.
-func (hs *Hosts) reach(ctx context.Context, name string) (*link, error) {
+// linkTo returns the link to a host. Just after the daemon's start it waits for the first attempt.
+func (hs *Hosts) linkTo(ctx context.Context, name string) (*link, error) {
 	h := hs.find(name)
 	if h == nil {
 		return nil, unknown(name)
@@ -45,8 +45,8 @@ func (hs *Hosts) reach(ctx context.Context, name string) (*link, error) {
 	return h.online()
 }
 
-// settle returns the hosts once those that have only just been started have had a moment to connect.
-func (hs *Hosts) settle(ctx context.Context) []*host {
+// awaitFirstAttempts returns the hosts, after giving those that were just started a moment to connect.
+func (hs *Hosts) awaitFirstAttempts(ctx context.Context) []*host {
 	hs.mu.Lock()
 	list := slices.Clone(hs.list)
 	hs.mu.Unlock()
@@ -60,9 +60,10 @@ func (hs *Hosts) settle(ctx context.Context) []*host {
 	return list
 }
 
-// Call runs a method on a host as the user, and decodes the answer into result, with the host's name wherever it has a place for one.
+// Call runs a method on a host as the user, and decodes the answer into result.
+// Every Host field of the result is set to the host's name.
 func (hs *Hosts) Call(ctx context.Context, name string, at Place, method string, params []byte, stream func(any) error, result any) error {
-	l, err := hs.reach(ctx, name)
+	l, err := hs.linkTo(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -81,21 +82,21 @@ func (l *link) call(ctx context.Context, at Place, method string, params []byte,
 		line, err := frame.Lines{}.Read(sock.In, api.MaxMessage)
 		switch {
 		case errors.Is(err, frame.ErrTooLarge):
-			return l.breach("a message of more than %d MiB", api.MaxMessage>>20)
-		case err != nil || json.Unmarshal(line, &m) != nil: // The last line of a link that is cut may be half of one.
+			return l.violation("a message of more than %d MiB", api.MaxMessage>>20)
+		case err != nil || json.Unmarshal(line, &m) != nil: // When a link breaks, its last line may be incomplete.
 			return cmp.Or(ctx.Err(), l.lost())
 		case m.Method == api.StreamNotification && each != nil:
 			if err := each(m.Params); err != nil {
 				return err
 			}
 		case m.Method != "":
-			return l.breach("%.64q in place of an answer", m.Method)
+			return l.violation("%.64q in place of an answer", m.Method)
 		case m.Error == nil:
 			return l.decode(m.Result, result)
-		case m.Error.Code < api.CodeFailed || m.Error.Code > api.CodeUnauthorized: // Its daemon gave the call up as it ended.
+		case m.Error.Code < api.CodeFailed || m.Error.Code > api.CodeUnauthorized: // The host's daemon is stopping.
 			return l.lost()
 		default:
-			return api.Errorf(m.Error.Code, "%s: %s", l.name, text.Lines(text.Shorten(m.Error.Message, maxRefusal)))
+			return api.Errorf(m.Error.Code, "%s: %s", l.name, text.Lines(text.Shorten(m.Error.Message, maxErrorSize)))
 		}
 	}
 }
@@ -108,7 +109,7 @@ type Answer struct {
 
 // CallAll runs a method that has no parameters on every host at once. Each result is decoded into a value from newResult.
 func (hs *Hosts) CallAll(ctx context.Context, method string, newResult func() any) []Answer {
-	hosts := hs.settle(ctx)
+	hosts := hs.awaitFirstAttempts(ctx)
 	answers := make([]Answer, len(hosts))
 	var calls sync.WaitGroup
 	for i, h := range hosts {
@@ -121,7 +122,7 @@ func (hs *Hosts) CallAll(ctx context.Context, method string, newResult func() an
 				err = l.call(ctx, Place{}, method, nil, nil, result)
 			}
 			if errors.Is(err, context.DeadlineExceeded) {
-				h.doubt(l)
+				h.markSlow(l)
 				err = fmt.Errorf("%s does not answer", h.name)
 			}
 			answers[i] = Answer{result, err}
@@ -131,33 +132,33 @@ func (hs *Hosts) CallAll(ctx context.Context, method string, newResult func() an
 	return answers
 }
 
-// Attach returns what joins a terminal's connection to a host's daemon, until either ends.
+// Attach returns a function that copies between a terminal's connection and a host's daemon until either ends.
 func (hs *Hosts) Attach(ctx context.Context, name string, pid int) (splice func(rpc.Socket), err error) {
-	l, err := hs.reach(ctx, name)
+	l, err := hs.linkTo(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	return func(terminal rpc.Socket) {
 		l.attached.Store(terminal.In, pid)
 		defer l.attached.Delete(terminal.In)
-		far, done, err := l.open(ctx, Opening{Kind: api.ConnAttach, PID: pid})
+		remote, done, err := l.open(ctx, Opening{Kind: api.ConnAttach, PID: pid})
 		if err != nil {
-			return // To the client that is a daemon that went away.
+			return // The client treats this like a daemon that has gone.
 		}
 		var keys sync.WaitGroup
 		keys.Go(func() {
 			defer done()
-			pour(far, terminal.In)
+			copyFrames(remote, terminal.In)
 		})
-		pour(terminal, far.In)
+		copyFrames(terminal, remote.In)
 		terminal.Close()
 		done()
 		keys.Wait()
 	}, nil
 }
 
-// pour copies until either side ends, whole frames at a time where they have arrived so.
-func pour(to io.Writer, from io.Reader) {
-	// Hiding WriteTo and ReadFrom keeps the buffer in use.
+// copyFrames copies until either side ends, and does not split a frame that arrived whole.
+func copyFrames(to io.Writer, from io.Reader) {
+	// Hiding WriteTo and ReadFrom makes CopyBuffer use the buffer.
 	_, _ = io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{from}, make([]byte, api.FrameHeader+api.MaxFrame))
 }

@@ -21,7 +21,7 @@ const (
 	// An event with more data than this is passed on without its largest fields.
 	maxEventData    = 16 << 10
 	eventsPerSecond = 1000
-	// statesPerSecond holds for the overview, and for the waiting requests.
+	// statesPerSecond applies to the overview and to the waiting requests.
 	statesPerSecond = 20
 	// After noticeBurst notifications, one gets through in each noticePause.
 	noticeBurst = 10
@@ -44,10 +44,10 @@ func (l *link) feeds() []feed {
 	}
 	return []feed{
 		{func() bool { return true }, l.followEvents},
-		// Watching the requests is what makes a window, so with none here the host's agents are told so.
+		// A host counts whoever watches its requests as a window. With no window here, its agents must fail at once.
 		{anyone(&l.hs.approvers), l.followRequests},
 		{anyone(&l.hs.viewers), l.followOverview},
-		{func() bool { _, open := l.hs.Screen(l.name); return open }, l.standIn},
+		{func() bool { _, open := l.hs.Screen(l.name); return open }, l.actAsWindow},
 	}
 }
 
@@ -57,7 +57,7 @@ func (l *link) feed(f feed, ready func()) {
 	until := func(ctx context.Context, wanted bool) {
 		for changed := l.hs.ScreenChanged.Next(); f.wanted() != wanted; changed = l.hs.ScreenChanged.Next() {
 			if wanted {
-				ready()
+				ready() // The link does not wait for a feed that nobody wants.
 			}
 			select {
 			case <-changed:
@@ -72,23 +72,23 @@ func (l *link) feed(f feed, ready func()) {
 			defer cancel()
 			until(ctx, false)
 		})
-		if b, ok := errors.AsType[breach](f.run(ctx, ready)); ok {
+		if b, ok := errors.AsType[violation](f.run(ctx, ready)); ok {
 			l.end(b)
 		}
 		select {
 		case <-ctx.Done():
-		case <-time.After(time.Second): // It broke off, as when the events came faster than they may.
+		case <-time.After(time.Second): // The feed broke off, for example because events came too fast.
 		}
 		cancel()
 	}
 }
 
-// follow hands over what a method streams, no faster than so many values a second.
+// follow passes each value that a method streams to each. It limits their rate, and their size in bytes.
 func (l *link) follow(ctx context.Context, method api.Method[api.None, api.None], perSecond, limit int, each func([]byte) error) error {
 	pace := rate.NewLimiter(rate.Limit(perSecond), perSecond)
 	return l.call(ctx, Place{}, string(method), nil, func(value json.RawMessage) error {
 		if len(value) > limit {
-			return l.breach("a report (%s) of more than %d MiB", method, limit>>20)
+			return l.violation("a report (%s) of more than %d MiB", method, limit>>20)
 		}
 		if err := pace.Wait(ctx); err != nil {
 			return err
@@ -97,7 +97,7 @@ func (l *link) follow(ctx context.Context, method api.Method[api.None, api.None]
 	}, &api.None{})
 }
 
-// update changes what the link knows of its host, and has the windows told.
+// update changes what the link knows of its host, and wakes the watchers.
 func (l *link) update(change func()) {
 	l.hs.mu.Lock()
 	defer l.hs.mu.Unlock()
@@ -127,7 +127,8 @@ func (l *link) followOverview(ctx context.Context, ready func()) error {
 			return err
 		}
 		l.update(func() {
-			if l.overview = overview; first && l.hs.detailed {
+			l.overview = overview
+			if first && l.hs.detailed {
 				l.refresh()
 			}
 		})
@@ -150,7 +151,8 @@ func (l *link) followEvents(ctx context.Context, ready func()) error {
 			return err
 		}
 		e.Data = l.eventData(e.Type, data)
-		switch e.Type = api.EventType(text.Line(text.Shorten(string(e.Type), api.MaxName))); {
+		e.Type = api.EventType(text.Line(text.Shorten(string(e.Type), api.MaxName)))
+		switch {
 		case e.Type == api.EventReady:
 			ready()
 		case e.Type == eventNotice:
@@ -158,7 +160,7 @@ func (l *link) followEvents(ctx context.Context, ready func()) error {
 			if json.Unmarshal(data, &n) == nil && l.notices.Allow() {
 				l.hs.Notify(l.name+": "+n.Title, n.Body)
 			}
-		case e.Type != api.EventWindowOpened && !strings.HasPrefix(string(e.Type), "host."): // Those are for this machine to say.
+		case e.Type != api.EventWindowOpened && !strings.HasPrefix(string(e.Type), "host."): // Only this machine may report those.
 			l.hs.Events.Publish(e)
 		}
 		return nil

@@ -49,7 +49,7 @@ func (l *link) show(ctx context.Context, shown api.Shown) error {
 	defer file.Close()
 	defer l.hs.sweep(l.name)
 	shown.Line = max(shown.Line, 0)
-	// The kind decides which program gets the file, so the host's word for it does not count.
+	// The kind decides which program gets the file, so it is worked out here and not taken from the host.
 	shown.Kind = string(share.KindOf(file, shown.Line))
 	shown.Note = text.Shorten(shown.Note, maxNote)
 	shown.Agent, shown.Session = text.Shorten(shown.Agent, api.MaxName), text.Shorten(shown.Session, 4*api.MaxName)
@@ -58,13 +58,13 @@ func (l *link) show(ctx context.Context, shown api.Shown) error {
 		return nil
 	}
 	if err != nil {
-		l.hs.Log.Warn("showing a host's file", "host", l.name, "error", err) // It may tell of this machine.
+		l.hs.Log.Warn("showing a host's file", "host", l.name, "error", err) // The error may reveal details of this machine, so the host does not get it.
 	}
-	_ = os.RemoveAll(filepath.Dir(file.Name())) // Else the sweep has it in time.
+	_ = os.RemoveAll(filepath.Dir(file.Name())) // If this fails, a later sweep erases it.
 	return errors.New("no editor window took it")
 }
 
-// fetch copies a host's file into a new folder of its own. Nothing stays of one that does not arrive whole.
+// fetch copies a host's file into a new folder of its own. An incomplete copy is erased.
 func (l *link) fetch(ctx context.Context, source string) (*os.File, error) {
 	sock, done, err := l.open(ctx, Opening{Kind: connFile, File: source})
 	if err != nil {
@@ -107,7 +107,7 @@ func receive(dir, name string, from io.Reader, size int64) (*os.File, error) {
 	return nil, errors.Join(err, os.RemoveAll(folder))
 }
 
-// safeName returns a name that is like the file's own, and means nothing to a path, a shell, or a program that reads dot files.
+// safeName returns a name like the file's own that has no special meaning to a path, a shell, or a program that reads dot files.
 func safeName(source string) string {
 	name := strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r) || strings.ContainsRune(" ._-", r) {
@@ -124,7 +124,7 @@ func safeName(source string) string {
 // sweep erases the files of a host, or with no name of every host, that are too old or too many.
 func (hs *Hosts) sweep(name string) {
 	if name == "" {
-		hosts, _ := os.ReadDir(hs.Files) // There is none until something is shared.
+		hosts, _ := os.ReadDir(hs.Files) // The folder does not exist until something is shared.
 		for _, host := range hosts {
 			hs.sweep(host.Name())
 		}
@@ -148,8 +148,9 @@ func (hs *Hosts) sweep(name string) {
 	slices.SortFunc(files, func(a, b kept) int { return b.ModTime().Compare(a.ModTime()) })
 	var size int64
 	for i, f := range files {
-		// However short a time the trash is kept, a file is not taken from under the editor that has just opened it.
-		if size += f.Size(); size > maxKeptSize || i >= maxKeptFiles || time.Since(f.ModTime()) > max(hs.Keep(), 24*time.Hour) {
+		// A file stays for at least a day, whatever the settings say, because an editor may still have it open.
+		size += f.Size()
+		if size > maxKeptSize || i >= maxKeptFiles || time.Since(f.ModTime()) > max(hs.Keep(), 24*time.Hour) {
 			if err := remove.All(filepath.Join(dir, f.folder)); err != nil {
 				hs.Log.Warn("erasing a host's file", "error", err)
 			}
@@ -169,6 +170,6 @@ func (in *Incoming) sendFile(to io.Writer, path string) {
 	if err != nil {
 		_ = json.NewEncoder(to).Encode(fileHeader{Error: err.Error()})
 	} else if json.NewEncoder(to).Encode(fileHeader{Size: info.Size()}) == nil {
-		_, _ = io.CopyN(to, file, info.Size()) // The other end sees that it is short.
+		_, _ = io.CopyN(to, file, info.Size()) // After a failure, the other end sees that bytes are missing.
 	}
 }

@@ -1,8 +1,8 @@
-// Package remote owns other hosts: the link to each through the system's ssh, what may come back over
-// it, and a host's own end of such a link.
+// Package remote connects this daemon to the daemons of other hosts through the system's ssh. It has both
+// ends of such a link, and the limits on what a host may send back.
 //
-// A link is many streams over one `ssh TARGET thole link`. Only the user's machine opens them, so a
-// host has no door here: it can answer, and on the stream that stands for the user's windows ask to show a file.
+// A link carries many streams over one `ssh TARGET thole link`. Only the user's machine opens streams, so a host
+// cannot call it. A host can only answer, and ask to show a file on the stream that represents the user's windows.
 package remote
 
 import (
@@ -26,31 +26,31 @@ import (
 	"thole/internal/wake"
 )
 
-// Options are what [Hosts] needs from around it.
+// Options are what [Hosts] needs from the rest of the daemon.
 type Options struct {
 	DB  *sql.DB
 	Log *slog.Logger
-	// Program is the path of tholed, and Files the folder for what hosts share.
+	// Program is the path of tholed, and Files is the folder for the files that hosts share.
 	Program, Files string
 	// Env is the environment for ssh.
 	Env func() []string
 	// Keep returns how long a shared file is kept.
 	Keep func() time.Duration
-	// Screen returns the thole/screen report that a host may have, and false with no editor.
+	// Screen returns the thole/screen report that a host may see, or false if no editor is open.
 	Screen func(host string) (any, bool)
 	// ScreenChanged is notified when a window has opened or closed, or shows something else.
 	// The hosts also notify it themselves, when the number of watchers changes.
 	ScreenChanged *wake.Signal
 	// Show puts a file of this machine on screen, and reports whether a window took it.
 	Show func(ctx context.Context, path string, shown api.Shown) (bool, error)
-	// Notify tells the desktop.
+	// Notify shows a desktop notification.
 	Notify func(title, body string)
 }
 
-// Hosts are the other machines, each with a link that is kept up.
+// Hosts are the other machines, each with a link that reconnects by itself.
 type Hosts struct {
 	Options
-	// Events has what happens on the hosts. They are kept off the daemon's own bus, where ids mean this machine's.
+	// Events carries the hosts' events. They stay off the daemon's own bus, where every id belongs to this machine.
 	Events events.Bus
 
 	ctx         context.Context
@@ -61,7 +61,7 @@ type Hosts struct {
 	list []*host
 	// busy has the names that are being added or removed.
 	busy map[string]bool
-	// approvers and viewers count those who watch the requests, and the overview.
+	// approvers and viewers count the callers that watch the requests and the overview.
 	approvers, viewers int
 	// detailed says that the overview's details have been asked for.
 	detailed bool
@@ -89,7 +89,7 @@ func (hs *Hosts) Close() error {
 
 // List is [api.HostList].
 func (hs *Hosts) List(ctx context.Context, _ api.Call, _ api.None) ([]api.Host, error) {
-	hs.settle(ctx)
+	hs.awaitFirstAttempts(ctx)
 	hs.mu.Lock()
 	defer hs.mu.Unlock()
 	return hs.describeLocked(), nil
@@ -143,7 +143,8 @@ func (hs *Hosts) Add(ctx context.Context, call api.Call, p api.AddHostParams) (a
 	defer release()
 	r, old := record{name: p.Name, target: p.Target, id: rand.Text()}, hs.find(p.Name)
 	if old != nil {
-		if r = old.record; r.target != p.Target {
+		r = old.record
+		if r.target != p.Target {
 			return api.Host{}, fmt.Errorf("%s is already %s; choose another name, or run `thole host remove %[1]s` first", r.name, r.target)
 		}
 		if current, ok := old.upToDate(); ok {
@@ -180,9 +181,9 @@ func (hs *Hosts) Add(ctx context.Context, call api.Call, p api.AddHostParams) (a
 	return api.Host{Name: r.name, Target: r.target, Online: true}, nil
 }
 
-// prepare returns a link to a host, having copied Thole there if need be.
+// prepare returns a link to a host, after copying Thole there if it is missing or old.
 func (hs *Hosts) prepare(ctx context.Context, call api.Call, p api.AddHostParams, r record) (*link, error) {
-	_ = call.Stream("Connecting to " + p.Target + ".") // A caller that has gone ends ctx.
+	_ = call.Stream("Connecting to " + p.Target + ".") // If the caller has gone, ctx ends.
 	l, g, err := hs.connect(ctx, r)
 	switch {
 	case err == nil && !g.outdated():
@@ -202,7 +203,7 @@ func (hs *Hosts) prepare(ctx context.Context, call api.Call, p api.AddHostParams
 
 func (g greeting) outdated() bool { return semver.Compare("v"+g.version, "v"+api.Version) < 0 }
 
-// Remove is [api.HostRemove]. Whatever runs on the host goes on.
+// Remove is [api.HostRemove]. Everything on the host keeps running.
 func (hs *Hosts) Remove(ctx context.Context, _ api.Call, p api.HostName) (api.None, error) {
 	release, err := hs.reserve(p.Name)
 	if err != nil {
@@ -225,11 +226,11 @@ func (hs *Hosts) Remove(ctx context.Context, _ api.Call, p api.HostName) (api.No
 	return api.None{}, nil
 }
 
-// start keeps a host linked, beginning with first if there is one. It takes the place of a host of that name.
+// start adds a host, in place of any with the same name, and keeps it connected. first is a link that is already open, or nil.
 func (hs *Hosts) start(r record, first *link) *host {
 	ctx, cancel := context.WithCancel(hs.ctx)
 	ended := make(chan struct{})
-	h := &host{hs: hs, record: r, started: time.Now(), tried: make(chan struct{}), trouble: "connecting", stop: func() {
+	h := &host{hs: hs, record: r, started: time.Now(), tried: make(chan struct{}), whyOffline: "connecting", stop: func() {
 		cancel()
 		<-ended
 	}}
@@ -241,7 +242,7 @@ func (hs *Hosts) start(r record, first *link) *host {
 	hs.mu.Unlock()
 	hs.tasks.Go(func() {
 		defer close(ended)
-		h.keep(ctx, first)
+		h.stayConnected(ctx, first)
 	})
 	return h
 }

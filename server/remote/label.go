@@ -11,22 +11,22 @@ import (
 	"thole/internal/text"
 )
 
-// maxValues bounds the memory that a message takes once decoded, which for a list of empty objects is far more than its size.
+// maxValues limits the memory that a decoded message takes. A list of empty objects takes far more than its size as JSON.
 const maxValues = 500_000
 
-// decode is the way in for what a host says: only the declared fields pass, and each is labelled with the host.
+// decode decodes everything that a host sends. Only the declared fields are kept, and the result is labelled with the host's name.
 func (l *link) decode(data []byte, into any) error {
 	if values(data) > maxValues {
-		return l.breach("a message with more than %d values", maxValues)
+		return l.violation("a message with more than %d values", maxValues)
 	}
 	if err := json.Unmarshal(data, into); err != nil {
-		return l.breach("an answer that cannot be read: %.200s", text.Line(err.Error()))
+		return l.violation("an answer that cannot be read: %.200s", text.Line(err.Error()))
 	}
 	l.label(reflect.ValueOf(into), false)
 	return nil
 }
 
-// values counts the commas of JSON that are outside its strings.
+// values estimates the number of values in JSON, by counting the commas outside strings.
 func values(data []byte) (n int) {
 	for i, quoted := 0, false; i < len(data); i++ {
 		switch {
@@ -41,8 +41,8 @@ func values(data []byte) (n int) {
 	return n
 }
 
-// label sets every Host field within v, whatever the host put there. In the types that editors show as
-// they are, it also makes each text one plain line, and each list a list.
+// label sets every Host field within v, whatever the host put there. In the types that editors show directly,
+// it also makes each string one plain line, and replaces each nil slice with an empty one.
 func (l *link) label(v reflect.Value, shown bool) {
 	switch v.Kind() {
 	case reflect.Pointer:
@@ -77,8 +77,8 @@ func (l *link) label(v reflect.Value, shown bool) {
 	}
 }
 
-// attachedPID returns 0 for a client that is not one of this machine's. Editors know their terminals
-// by that number, and would take any that has it for the host's pane.
+// attachedPID returns 0 unless the process is a local terminal that is attached through this link. Editors identify
+// their terminals by process id, and would otherwise mistake an unrelated terminal for the host's pane.
 func (l *link) attachedPID(claimed int) int {
 	for _, pid := range l.attached.Range {
 		if pid == claimed {
@@ -105,7 +105,7 @@ func plain(v any) any {
 	return v
 }
 
-// trimmed returns an object with as many of its fields as fit in maxEventData, the smallest first. Those say what it is about.
+// trimmed returns an object with as many of its fields as fit in maxEventData, the smallest first. The small fields, such as ids, matter most.
 func trimmed(data []byte) []byte {
 	var fields map[string]json.RawMessage
 	if len(data) <= maxEventData {
@@ -116,7 +116,8 @@ func trimmed(data []byte) []byte {
 	size := func(key string) int { return len(key) + len(`"":,`) + len(fields[key]) }
 	room := maxEventData
 	for _, key := range slices.SortedFunc(maps.Keys(fields), func(a, b string) int { return size(a) - size(b) }) {
-		if room -= size(key); room < 0 {
+		room -= size(key)
+		if room < 0 {
 			delete(fields, key)
 		}
 	}
@@ -124,10 +125,11 @@ func trimmed(data []byte) []byte {
 	return data
 }
 
-// eventData labels an event's data. It returns nil for any that is no object.
+// eventData labels an event's data. It returns nil for data that is not an object.
 func (l *link) eventData(kind api.EventType, data []byte) any {
 	var fields map[string]any
-	if data = trimmed(data); json.Unmarshal(data, &fields) != nil || fields == nil {
+	data = trimmed(data)
+	if json.Unmarshal(data, &fields) != nil || fields == nil {
 		return nil
 	}
 	if strings.HasPrefix(string(kind), "pane.") {

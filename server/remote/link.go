@@ -15,8 +15,7 @@ import (
 	"thole/internal/api"
 )
 
-// The pause between attempts doubles from the first to the longest. A server may ban whoever keeps
-// failing to log in, so a refusal is followed by a much longer one.
+// The pauses between attempts to connect. See [retryPause].
 const (
 	firstPause   = 200 * time.Millisecond
 	longestPause = 10 * time.Second
@@ -37,9 +36,9 @@ type host struct {
 	// stop ends the link, and returns once it has.
 	stop func()
 
-	// link is nil while there is none. trouble is empty exactly while the host is online.
-	link    *link
-	trouble string
+	// link is nil while there is no connection. whyOffline says why the host is offline, and is empty while it is online.
+	link       *link
+	whyOffline string
 }
 
 // A link is one run of ssh.
@@ -54,10 +53,10 @@ type link struct {
 	// hangUp returns once ssh has ended.
 	hangUp func() error
 
-	// notices and asks are the host's, so that it gets no new burst by ending a stream or the link.
+	// notices and asks outlast the link, so that a host cannot reset its rate limits by reconnecting.
 	notices, asks *rate.Limiter
 
-	// attached has the process of each terminal here that is attached through the link.
+	// attached holds the process id of each local terminal that is attached through the link.
 	attached sync.Map
 
 	requests []api.Request
@@ -65,45 +64,70 @@ type link struct {
 }
 
 func (h *host) describeLocked() api.Host {
-	return api.Host{Name: h.name, Target: h.target, Online: h.trouble == "", Error: h.trouble}
+	return api.Host{Name: h.name, Target: h.target, Online: h.whyOffline == "", Error: h.whyOffline}
 }
 
 func (h *host) upToDate() (api.Host, bool) {
 	h.hs.mu.Lock()
 	defer h.hs.mu.Unlock()
-	return h.describeLocked(), h.trouble == "" && !h.link.outdated()
+	return h.describeLocked(), h.whyOffline == "" && !h.link.outdated()
 }
 
 func (h *host) online() (*link, error) {
 	h.hs.mu.Lock()
 	defer h.hs.mu.Unlock()
-	if h.trouble != "" {
-		return nil, api.Errorf(api.CodeUnavailable, "%s is offline: %s", h.name, h.trouble)
+	if h.whyOffline != "" {
+		return nil, api.Errorf(api.CodeUnavailable, "%s is offline: %s", h.name, h.whyOffline)
 	}
 	return h.link, nil
 }
 
-func (h *host) set(l *link, trouble string) {
+func (h *host) set(l *link, whyOffline string) {
 	h.hs.mu.Lock()
 	defer h.hs.mu.Unlock()
-	h.setLocked(l, trouble)
+	h.setLocked(l, whyOffline)
 }
 
-func (h *host) setLocked(l *link, trouble string) {
-	if h.link = l; trouble != h.trouble {
-		h.trouble = trouble
-		h.hs.Log.Info("a host changed", "host", h.name, "online", trouble == "", "why", trouble)
+func (h *host) setLocked(l *link, whyOffline string) {
+	h.link = l
+	if whyOffline != h.whyOffline {
+		h.whyOffline = whyOffline
+		h.hs.Log.Info("a host changed", "host", h.name, "online", whyOffline == "", "why", whyOffline)
 		h.hs.Events.Publish(api.Event{Type: api.EventHostChanged, Data: h.describeLocked()})
 		h.hs.hostChanged.Notify()
 	}
 }
 
-// keep holds a link to the host until ctx ends.
-func (h *host) keep(ctx context.Context, l *link) {
+// retryPause returns how long to wait before connecting again, given the last pause, how long the link lasted,
+// and why it ended. A server may ban a client that keeps failing to log in, so a refusal gets a much longer pause.
+func retryPause(last, lasted time.Duration, cause error) time.Duration {
+	switch {
+	case isRefusal(cause):
+		return refusalPause
+	case last == 0 || lasted > longestPause:
+		return firstPause
+	}
+	return min(2*last, longestPause)
+}
+
+// withAdvice adds the next step to an error that will not go away by itself.
+func (r record) withAdvice(err error) error {
+	switch {
+	case errors.Is(err, errNoThole) || errors.Is(err, errTooOld):
+		return fmt.Errorf("%w; `thole host add %s %s` copies this one there", err, r.name, r.target)
+	case isRefusal(err):
+		return fmt.Errorf("%w\nOnce that is fixed, `thole host add %s %s` connects at once", err, r.name, r.target)
+	}
+	return err
+}
+
+// stayConnected connects to the host again whenever its link ends, until ctx ends.
+func (h *host) stayConnected(ctx context.Context, l *link) {
 	tried := sync.OnceFunc(func() { close(h.tried) })
 	defer tried()
 	notices, asks := rate.NewLimiter(rate.Every(noticePause), noticeBurst), rate.NewLimiter(asksPerSecond, askBurst)
-	for pause := firstPause; ; l, pause = nil, min(2*pause, longestPause) {
+	for pause := time.Duration(0); ; l = nil {
+		var lasted time.Duration
 		var err error
 		if l == nil {
 			l, _, err = h.hs.connect(ctx, h.record)
@@ -115,20 +139,13 @@ func (h *host) keep(ctx context.Context, l *link) {
 				h.set(l, "")
 				tried()
 			})
-			if time.Since(since) > longestPause {
-				pause = firstPause
-			}
+			lasted = time.Since(since)
 		}
 		if ctx.Err() != nil {
 			return
 		}
-		if errors.Is(err, errNoThole) || errors.Is(err, errTooOld) {
-			err = fmt.Errorf("%w; `thole host add %s %s` copies this one there", err, h.name, h.target)
-		} else if isRefusal(err) {
-			pause = refusalPause
-			err = fmt.Errorf("%w\nOnce that is mended, `thole host add %s %s` connects at once", err, h.name, h.target)
-		}
-		h.set(nil, err.Error())
+		pause = retryPause(pause, lasted, err)
+		h.set(nil, h.withAdvice(err).Error())
 		tried()
 		select {
 		case <-time.After(pause):
@@ -138,7 +155,7 @@ func (h *host) keep(ctx context.Context, l *link) {
 	}
 }
 
-// connect makes a link. ctx bounds only the making of it.
+// connect makes a link. ctx limits only how long that takes, not how long the link lasts.
 func (hs *Hosts) connect(ctx context.Context, r record) (_ *link, _ greeting, err error) {
 	l := &link{hs: hs, name: r.name}
 	l.ctx, l.end = context.WithCancelCause(hs.ctx)
@@ -150,7 +167,7 @@ func (hs *Hosts) connect(ctx context.Context, r record) (_ *link, _ greeting, er
 	}
 	l.mux, _ = yamux.Client(w, muxConfig(hs.Log)) // Only a bad config fails.
 	hs.tasks.Go(func() {
-		// A host has no door here, so this returns only with a breach or with the end of the link.
+		// A host may not open streams, so this returns only if it does so anyway, or when the link ends.
 		if _, err := l.mux.AcceptStreamWithContext(l.ctx); err == nil {
 			l.end(errors.New("it opened a stream of its own, which a host may not"))
 		} else if errors.Is(err, yamux.ErrKeepAliveTimeout) {
@@ -174,7 +191,7 @@ func (l *link) greet(r record) error {
 	case l.protocol > api.Protocol:
 		return fmt.Errorf("its Thole (%s) is too new for this one (%s); upgrade this machine's", l.version, api.Version)
 	}
-	defer l.within(connectLimit)()
+	defer l.deadline(connectLimit)()
 	sock, done, err := l.open(l.ctx, Opening{Kind: connGreeting, Name: r.name, Link: r.id})
 	if err == nil {
 		defer done()
@@ -186,23 +203,24 @@ func (l *link) greet(r record) error {
 	return l.ctx.Err()
 }
 
-// within ends the link unless met is called in time.
-func (l *link) within(limit time.Duration) (met func() bool) {
+// deadline ends the link unless met is called in time.
+func (l *link) deadline(limit time.Duration) (met func() bool) {
 	return time.AfterFunc(limit, func() { l.end(fmt.Errorf("its daemon gave no answer in %v", limit)) }).Stop
 }
 
-// run follows the host until the link ends, and says why it did. It calls inStep once all is up to date.
-func (l *link) run(ctx context.Context, inStep func()) error {
+// run follows the host until the link ends, and says why it did. It calls online once every feed is up to date.
+func (l *link) run(ctx context.Context, online func()) error {
 	defer context.AfterFunc(ctx, func() { l.end(ctx.Err()) })()
-	met := l.within(connectLimit)
+	met := l.deadline(connectLimit)
 	var feeds, starting sync.WaitGroup
 	for _, f := range l.feeds() {
 		starting.Add(1)
 		feeds.Go(func() { l.feed(f, sync.OnceFunc(starting.Done)) })
 	}
 	starting.Wait()
-	if met(); l.ctx.Err() == nil {
-		inStep()
+	met()
+	if l.ctx.Err() == nil {
+		online()
 	}
 	feeds.Wait()
 	_ = l.hangUp()
@@ -213,11 +231,11 @@ func (l *link) lost() error {
 	return api.Errorf(api.CodeUnavailable, "the link to %s was lost during the call; check whether it took effect, then try again", l.name)
 }
 
-// doubt has a host that was slow to answer count as offline, so that nobody else waits for it, until it answers a ping.
-func (h *host) doubt(l *link) {
+// markSlow counts a host that was slow to answer as offline until it answers a ping, so that other calls do not wait for it.
+func (h *host) markSlow(l *link) {
 	h.hs.mu.Lock()
 	defer h.hs.mu.Unlock()
-	if h.link != l || h.trouble != "" {
+	if h.link != l || h.whyOffline != "" {
 		return
 	}
 	h.setLocked(l, "it does not answer")

@@ -64,7 +64,7 @@ func keepOrder[V any, K comparable](now, before []V, key func(V) K) {
 
 func (hs *Hosts) onlineLocked() (links []*link) {
 	for _, h := range hs.list {
-		if h.trouble == "" {
+		if h.whyOffline == "" {
 			links = append(links, h.link)
 		}
 	}

@@ -20,7 +20,7 @@ const (
 	silenceLimit = 20 * time.Second
 )
 
-// What only a link's streams carry.
+// The kinds of stream that exist only on a link.
 const (
 	// connGreeting opens a link. The host closes the stream once it is ready for others.
 	connGreeting api.ConnKind = "greeting"
@@ -32,7 +32,7 @@ const (
 type Opening struct {
 	Kind api.ConnKind `json:"speak"`
 	Place
-	// PID is that of `thole attach`, by which the user's editors know their terminals.
+	// PID is the process id of `thole attach`, by which the user's editors identify their terminals.
 	PID  int    `json:"pid,omitzero"`
 	File string `json:"file,omitempty"`
 	// Name is what the user calls the host, and Link tells this link from those of other machines.
@@ -40,15 +40,15 @@ type Opening struct {
 	Link string `json:"link,omitempty"`
 }
 
-// A Place stands on a host for the caller's directory.
+// A Place tells a host where a call acts, since the caller has no working directory there.
 type Place struct {
-	// Session is the one that the user named.
+	// Session is the session that the user named, if any.
 	Session string `json:"session,omitempty"`
 	// Project is otherwise the folder of the caller's project, with ~ for the home folder.
 	Project string `json:"project,omitempty"`
 }
 
-// muxConfig keeps the library's window of 256 KiB, which is all that a busy stream can queue ahead of a key.
+// muxConfig keeps the library's window of 256 KiB, so a busy stream can queue no more than that ahead of a keystroke.
 func muxConfig(log *slog.Logger) *yamux.Config {
 	config := yamux.DefaultConfig()
 	config.KeepAliveInterval, config.ConnectionWriteTimeout = pingPause, silenceLimit
@@ -86,7 +86,7 @@ func (w *wire) Close() error {
 	return nil
 }
 
-// A stream is closed as a socket is. The library's Close alone would leave a reader waiting for the other end.
+// A stream wakes its reader when it is closed, as a socket does. The library's Close alone would leave a reader waiting for the other end.
 type stream struct{ *yamux.Stream }
 
 func (s stream) Close() error {
@@ -94,7 +94,7 @@ func (s stream) Close() error {
 	return s.Stream.Close()
 }
 
-// Read also ends a write that waits for room, once the other end has closed: that will never make any.
+// Read also interrupts a blocked write once the other end has closed, because that end will never read again.
 func (s stream) Read(p []byte) (int, error) {
 	n, err := s.Stream.Read(p)
 	if err != nil {

@@ -23,11 +23,11 @@ const (
 	// connectLimit is how long ssh and the host's daemon may take to come up.
 	connectLimit = 30 * time.Second
 	// maxBanner is how much a host's shell may print before Thole starts.
-	maxBanner    = 64 << 10
-	maxComplaint = 2000
+	maxBanner = 64 << 10
+	maxStderr = 2000
 )
 
-// linkScript says what the host is, and then becomes the link.
+// linkScript prints the host's platform, and then runs `thole link`.
 const linkScript = `echo; echo "` + platformMark + ` $(uname -sm)"; PATH=$HOME/.local/bin:$PATH; exec thole link`
 
 const platformMark = "thole-platform"
@@ -35,7 +35,7 @@ const platformMark = "thole-platform"
 // An ssh is a command on a host, ready to be started.
 type ssh struct {
 	*exec.Cmd
-	complaint complaint
+	stderr stderrTail
 }
 
 // ssh prepares a script for the host's sh. It is one line with no single quote, backslash or
@@ -46,55 +46,55 @@ func (hs *Hosts) ssh(ctx context.Context, target, script string) (*ssh, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; install OpenSSH's client", err)
 	}
-	// Whatever the user's config says, nothing of this machine is forwarded, and nobody is there to be asked.
+	// Whatever the user's config says, nothing of this machine is forwarded, and ssh never prompts.
 	s := &ssh{Cmd: exec.CommandContext(ctx, program, "-T", "-a", "-x", "-o", "ClearAllForwardings=yes", "-o", "Tunnel=no",
 		"-o", "BatchMode=yes", "-o", "ControlMaster=no", "-o", "RemoteCommand=none", "--", target, "sh -c '"+script+"'")}
 	// The ssh for a jump host does not inherit BatchMode, but with no terminal and no askpass it cannot ask either.
-	s.Env, s.Dir, s.Stderr = append(slices.Clone(env), "SSH_ASKPASS_REQUIRE=never"), "/", &s.complaint
+	s.Env, s.Dir, s.Stderr = append(slices.Clone(env), "SSH_ASKPASS_REQUIRE=never"), "/", &s.stderr
 	proc.Isolate(s.Cmd)
 	return s, nil
 }
 
-// failure says why the command ended, in its own words if it had any.
-func (s *ssh) failure(otherwise error) error {
-	if said := s.complaint.String(); said != "" {
+// failure says why the command ended, with its error output if there was any.
+func (s *ssh) failure(fallback error) error {
+	if said := s.stderr.String(); said != "" {
 		return errors.New(said)
 	}
-	return otherwise
+	return fallback
 }
 
-// A complaint is the end of what ssh and the host wrote to standard error.
-type complaint struct {
+// A stderrTail keeps the end of what ssh and the host wrote to standard error.
+type stderrTail struct {
 	mu   sync.Mutex
 	tail string
 }
 
-func (c *complaint) Write(p []byte) (int, error) {
+func (c *stderrTail) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.tail = text.Tail(c.tail+string(p), maxComplaint)
+	c.tail = text.Tail(c.tail+string(p), maxStderr)
 	return len(p), nil
 }
 
-func (c *complaint) String() string {
+func (c *stderrTail) String() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return text.Lines(strings.TrimSpace(strings.ReplaceAll(c.tail, "\r", "")))
 }
 
-func (c *complaint) forget() {
+func (c *stderrTail) forget() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.tail = ""
 }
 
-// isRefusal reports whether ssh was turned away, or turned the host away, which trying again will not mend.
+// isRefusal reports whether the login or the host's key was refused. Trying again does not help with either.
 func isRefusal(err error) bool {
 	return slices.ContainsFunc([]string{"Permission denied (", "Host key verification failed", "Too many authentication failures"},
 		func(words string) bool { return strings.Contains(err.Error(), words) })
 }
 
-// A greeting is what a host says of itself before the link starts.
+// A greeting is what a host reports about itself before the link starts.
 type greeting struct {
 	// platform is the output of uname -sm.
 	platform string
@@ -124,10 +124,10 @@ func (hs *Hosts) dial(ctx context.Context, target string) (_ *wire, g greeting, 
 		defer time.AfterFunc(time.Second, kill).Stop()
 		out.Close()
 		in.Close()
-		_ = s.Wait() // Its words say more.
+		_ = s.Wait() // The error output says more than the exit status.
 		return s.failure(errors.New("the link was closed"))
 	})
-	_ = in.SetReadDeadline(time.Now().Add(connectLimit)) // A pipe takes one.
+	_ = in.SetReadDeadline(time.Now().Add(connectLimit)) // This cannot fail on a pipe.
 	buffered := bufio.NewReaderSize(in, maxBanner)
 	if err = g.read(buffered); err != nil {
 		if why := hangUp(); errors.Is(err, io.EOF) {
@@ -142,7 +142,7 @@ func (hs *Hosts) dial(ctx context.Context, target string) (_ *wire, g greeting, 
 		return nil, g, nil, err
 	}
 	_ = in.SetReadDeadline(time.Time{})
-	s.complaint.forget() // A banner is no reason for a later end.
+	s.stderr.forget() // A login banner must not be reported later as the reason why the link ended.
 	return &wire{Reader: buffered, out: out, close: func() { _ = hangUp() }}, g, hangUp, nil
 }
 
@@ -163,7 +163,7 @@ func (s *ssh) start() (stdout *os.File, stdin io.WriteCloser, err error) {
 	return stdout, stdin, err
 }
 
-// read passes over whatever the host's shell prints as it starts.
+// read reads the greeting, and skips whatever the host's shell prints as it starts.
 func (g *greeting) read(in *bufio.Reader) error {
 	for size := 0; size < maxBanner; {
 		line, err := in.ReadSlice('\n')

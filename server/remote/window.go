@@ -25,22 +25,22 @@ const (
 	maxShowing = 32
 )
 
-// standIn is one window on the host for all the editors here. So the host's own rules decide what its
-// agents learn and where a file is shown, and it hears only of its own panes.
-func (l *link) standIn(ctx context.Context, ready func()) error {
+// actAsWindow connects to the host as one window that represents all the editors here. The host's own rules
+// then decide what its agents learn and where a file is shown. The host is told only about its own panes.
+func (l *link) actAsWindow(ctx context.Context, ready func()) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	sock, done, err := l.open(ctx, Opening{Kind: api.ConnLSP})
 	if err != nil {
 		return err
 	}
-	conn := rpc.New(sock, guarded{ctx: ctx, pace: l.asks})
+	conn := rpc.New(sock, limitedFraming{ctx: ctx, pace: l.asks})
 	var serving sync.WaitGroup
 	defer serving.Wait()
 	defer done()
 	serving.Go(func() {
 		defer cancel()
-		conn.Serve(ctx, l.hs.Log, l.answerer())
+		conn.Serve(ctx, l.hs.Log, l.handler())
 	})
 	if err := conn.Ask(ctx, protocol.MethodInitialize, json.RawMessage(`{"initializationOptions":{"plugin":true}}`), nil); err != nil {
 		return err
@@ -66,8 +66,8 @@ func (l *link) standIn(ctx context.Context, ready func()) error {
 	}
 }
 
-// answerer returns all that a host can have this machine do.
-func (l *link) answerer() rpc.Handler {
+// handler answers the requests of a host. Showing a file is the only thing that a host can ask for.
+func (l *link) handler() rpc.Handler {
 	var turn sync.Mutex
 	waiting := make(chan struct{}, maxShowing)
 	return func(ctx context.Context, method string, params []byte, isCall bool) (any, error) {
@@ -93,14 +93,14 @@ func (l *link) answerer() rpc.Handler {
 	}
 }
 
-// guarded is LSP's framing, for few and small messages.
-type guarded struct {
+// limitedFraming is LSP's framing with a limit on the rate and the size of messages.
+type limitedFraming struct {
 	frame.Headers
 	ctx  context.Context
 	pace *rate.Limiter
 }
 
-func (g guarded) Read(r *bufio.Reader, _ int) ([]byte, error) {
+func (g limitedFraming) Read(r *bufio.Reader, _ int) ([]byte, error) {
 	if err := g.pace.Wait(g.ctx); err != nil {
 		return nil, err
 	}
