@@ -10,11 +10,11 @@ import (
 	"thole/test/harness"
 )
 
-func TestACheckThatCouldNotBeMadeIsNoFault(t *testing.T) {
+func TestACheckThatCouldNotRunIsNotAFailure(t *testing.T) {
 	h := newHome(t)
 	programs := []program{claude(), codex(), opencode(), gemini()}
 	for _, p := range programs {
-		answering(h, p.id, "Not checked (folder not trusted)")
+		fixedAnswerAgent(h, p.id, "Not checked (folder not trusted)")
 		said := h.Thole("install", p.id)
 		harness.Contains(t, said, "could not check that the server connects", "Restart "+p.name)
 		harness.Lacks(t, said, "The server connects.")
@@ -30,8 +30,8 @@ func TestEachAgentReportsAServerThatDoesNotStart(t *testing.T) {
 	t.Parallel()
 	for _, p := range []program{claude(), codex(), opencode(), gemini()} {
 		t.Run(p.id, func(t *testing.T) {
-			shop, _ := p.desk(t)
-			// The agent alone gets a home in which no daemon can start.
+			shop, _ := p.newProject(t)
+			// Only the agent gets a home in which no daemon can start.
 			harness.Must(t, os.Remove(shop.Root+"/bin/"+p.id))
 			shop.Write(shop.Root+"/bin/"+p.id, "#!/bin/sh\nTHOLE_HOME="+shop.Path("Makefile")+" exec "+installed(t, p.path)+` "$@"`+"\n")
 			harness.Contains(t, shop.Fails(1, "install", p.id), "does not connect")

@@ -27,7 +27,7 @@ func (p pane) mirrors(other pane) {
 }
 
 func TestClaudeCodeWorksInAnAttachedPaneAndClosesItsOwnSession(t *testing.T) {
-	shop, model := claude().desk(t)
+	shop, model := claude().newProject(t)
 	shop.Thole("install", "claude")
 	window := shop.Window()
 	made, agent := newSession(shop, "fix", "--agent", "claude")
@@ -42,7 +42,7 @@ func TestClaudeCodeWorksInAnAttachedPaneAndClosesItsOwnSession(t *testing.T) {
 	agent.becomes(api.PaneIdle)
 	terminal.do("send-key", "c-u")
 
-	// Its tools outlive the daemon.
+	// The agent's tools keep working after the daemon restarts.
 	shop.Thole("daemon", "restart")
 	job := model.script(call("session_info", nil))
 	agent.submit(job)
@@ -66,7 +66,7 @@ func TestClaudeCodeWorksInAnAttachedPaneAndClosesItsOwnSession(t *testing.T) {
 }
 
 func TestClaudeCodeResumesItsOwnConversationWhereItStarted(t *testing.T) {
-	shop, model := claude().desk(t)
+	shop, model := claude().newProject(t)
 	shop.Thole("install", "claude")
 	shop.Thole("trust", "set", ".", "trusted")
 	shell := start(shop, "sh")
@@ -76,7 +76,7 @@ func TestClaudeCodeResumesItsOwnConversationWhereItStarted(t *testing.T) {
 	shell.submit(first)
 	shell.becomes(api.PaneAttention)
 
-	// Its MCP server keeps the first conversation's id.
+	// The agent's MCP server keeps the first conversation's id.
 	shell.do("send", "/clear", "--wait")
 	nested, bash := model.script(), claude().shell
 	second := model.script(call("task_run", object{"name": "tool"}), bash("thole task run typed; cd web"), bash("pwd; claude -p '"+nested.prompt+"'"))

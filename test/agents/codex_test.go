@@ -12,7 +12,7 @@ import (
 )
 
 func TestTwoCodexesBehindOneServerEachActOnTheirOwnSession(t *testing.T) {
-	shop, model := codex().desk(t)
+	shop, model := codex().newProject(t)
 	blog := shop.Repo(shop.Root+"/blog", nil)
 	shop.Thole("install", "codex")
 	harness.Contains(t, shop.Thole("doctor"), "hooks are not trusted yet")
@@ -36,7 +36,7 @@ func TestTwoCodexesBehindOneServerEachActOnTheirOwnSession(t *testing.T) {
 		agent.do("send-key", "c-u")
 	}
 
-	// It is not the other agent at work in its own session.
+	// The agent must not count as another agent at work in its own session.
 	blog.Thole("consent", "grant", "control")
 	second.submit(model.script(call("session_close", nil)))
 	harness.Until(t, "the session to close", func() bool { return !strings.Contains(shop.Thole("session", "list"), "blog") })
@@ -44,7 +44,7 @@ func TestTwoCodexesBehindOneServerEachActOnTheirOwnSession(t *testing.T) {
 }
 
 func TestCodexReachesTheEditorsDaemonFromItsBareEnvironment(t *testing.T) {
-	shop, model := codex().desk(t)
+	shop, model := codex().newProject(t)
 	shop.Env = slices.DeleteFunc(shop.Env, func(entry string) bool { return strings.HasPrefix(entry, "THOLE_HOME=") })
 	shop = shop.With("XDG_RUNTIME_DIR="+shop.Root+"/tmp", "XDG_DATA_HOME="+shop.Root+"/data", "XDG_STATE_HOME="+shop.Root+"/state")
 	t.Cleanup(func() { shop.In("/").Thole("daemon", "stop", "--force") })

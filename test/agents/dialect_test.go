@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// A dialect is one provider's streaming API, as far as the agents need it. What a request lacks or has
-// in another shape is of no interest, so decoding errors are passed over.
+// A dialect is the part of one provider's streaming API that the agents need. Decoding errors are
+// ignored, because missing or differently shaped fields do not matter here.
 type dialect struct {
 	path  string
 	read  func(body []byte) turn

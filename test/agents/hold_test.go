@@ -14,8 +14,8 @@ func TestEachAgentIsRefusedInAnotherSessionsFolder(t *testing.T) {
 	t.Parallel()
 	for _, p := range []program{claude(), codex(), opencode(), gemini()} {
 		t.Run(p.id, func(t *testing.T) {
-			// Thole is not installed in it, so its first call is the one after the cd.
-			shop, model := p.desk(t)
+			// Thole is not installed in the agent, so the agent's first call comes after the cd.
+			shop, model := p.newProject(t)
 			blog := shop.Repo(shop.Root+"/blog", nil)
 			blog.Thole("session", "info")
 			job := model.script(p.shell("cd ../blog && thole session info"), p.shell("cd "+shop.Path("web")+" && thole session info"),
@@ -29,7 +29,7 @@ func TestEachAgentIsRefusedInAnotherSessionsFolder(t *testing.T) {
 }
 
 func TestClaudeCodesToolsFollowItIntoItsOwnWorktreeAndBack(t *testing.T) {
-	shop, model := claude().desk(t)
+	shop, model := claude().newProject(t)
 	shop.Thole("install", "claude")
 	shop.Repo("vendor/lib", nil)
 	shop = shop.With("ENABLE_TOOL_SEARCH=false") // Otherwise the worktree tools are offered only after a search.
@@ -44,7 +44,7 @@ func TestClaudeCodesToolsFollowItIntoItsOwnWorktreeAndBack(t *testing.T) {
 }
 
 func TestAClaudeCodeSubagentsWorktreeDoesNotMoveItsParent(t *testing.T) {
-	shop, model := claude().desk(t)
+	shop, model := claude().newProject(t)
 	shop.Thole("install", "claude")
 	inner := model.script(claude().shell("thole session info"))
 	job := model.script(call("Agent", object{"description": "Look", "prompt": inner.prompt, "isolation": "worktree", "run_in_background": false}),
@@ -55,7 +55,7 @@ func TestAClaudeCodeSubagentsWorktreeDoesNotMoveItsParent(t *testing.T) {
 }
 
 func TestCodexBeginsInTheFolderThatItIsGiven(t *testing.T) {
-	shop, model := codex().desk(t)
+	shop, model := codex().newProject(t)
 	blog := shop.Repo(shop.Root+"/blog", nil)
 	shop.Thole("install", "codex")
 	job := model.script(call("session_info", nil), codex().shell("cd ../shop; thole session info"))
@@ -64,8 +64,8 @@ func TestCodexBeginsInTheFolderThatItIsGiven(t *testing.T) {
 	harness.Contains(t, job.result(1), refused)
 }
 
-func TestACodexBehindTheSharedServerIsHeldWithoutHooks(t *testing.T) {
-	shop, model := codex().desk(t)
+func TestACodexBehindTheSharedServerKeepsItsSessionWithoutHooks(t *testing.T) {
+	shop, model := codex().newProject(t)
 	blog := shop.Repo(shop.Root+"/blog", nil)
 	config := shop.Root + "/home/.codex/config.toml"
 	shop.Write(config, "sandbox_mode = \"danger-full-access\"\napproval_policy = \"never\"\n"+shop.Read(config))

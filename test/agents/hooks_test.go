@@ -10,7 +10,8 @@ import (
 	"thole/test/harness"
 )
 
-// outside starts a stand-in in a terminal that is not Thole's, and returns a way to have it run a line.
+// outside starts a fake agent in a terminal that is not a pane, and returns a function that makes it
+// run a line.
 func outside(h *harness.Home, name string) (*harness.Process, func(line string)) {
 	agent, lines := h.Launch(h.Command(name)), 0
 	return agent, func(line string) {
@@ -39,12 +40,12 @@ func TestHooksSetThePaneAndSayNothingOfThePrompt(t *testing.T) {
 	shell.run("hook done c1")
 	equal(t, shell.info().State, api.PaneAttention)
 
-	// The agent dies at a question.
+	// The agent dies while it is asking a question.
 	shell.do("send", "hook needs-input c1; kill -9 $$")
 	awaitTabs(shop, "shell sh idle")
 }
 
-func TestAnAgentOutsidePanesIsAnExternalTab(t *testing.T) {
+func TestAnAgentOutsidePanesIsListedAsExternal(t *testing.T) {
 	shop := newHome(t).Repo("shop", nil)
 	desktop := shop.Desktop()
 	standIn(shop, "claude")
@@ -73,7 +74,7 @@ func TestAnAgentOutsidePanesIsAnExternalTab(t *testing.T) {
 	awaitTabs(shop)
 }
 
-func TestAnExternalAgentDoesNotStandInItsOwnWay(t *testing.T) {
+func TestAnExternalAgentDoesNotBlockItsOwnClose(t *testing.T) {
 	shop := newHome(t).Repo("shop", nil)
 	standIn(shop, "claude")
 	shop.Thole("consent", "grant", "control")
@@ -85,7 +86,7 @@ func TestAnExternalAgentDoesNotStandInItsOwnWay(t *testing.T) {
 	harness.Contains(t, shop.Thole("session", "list"), "shop")
 }
 
-func TestAnyClientOrNamedAgentGetsATab(t *testing.T) {
+func TestAnyClientOrNamedAgentIsListedInTabs(t *testing.T) {
 	shop := newHome(t).Repo("shop", nil)
 	client := shop.AgentOn(shop.Command("thole", "mcp"), "some-ide", harness.Args{})
 	client.Info()

@@ -12,19 +12,19 @@ import (
 	"thole/test/harness"
 )
 
-// obliging makes a stand-in for each agent that says that the server connects.
-func obliging(h *harness.Home) {
+// connectingAgents creates a fake of each agent, which reports that the MCP server connects.
+func connectingAgents(h *harness.Home) {
 	for name, says := range map[string]string{
 		"gemini": "✓ thole: thole mcp (stdio) - Connected", "opencode": "✓ thole connected", "cursor-agent": "",
 		"codex": `{"id":2,"result":{"data":[{"name":"thole","tools":{"session_info":{}}}]}}`,
 	} {
-		answering(h, name, says)
+		fixedAnswerAgent(h, name, says)
 	}
-	answering(h, "claude", claudeStatus(`"status":"connected"`))
+	fixedAnswerAgent(h, "claude", claudeStatus(`"status":"connected"`))
 }
 
-// answering makes a stand-in that gives the same answer to every command.
-func answering(h *harness.Home, name, says string) {
+// fixedAnswerAgent creates a fake agent that gives the same answer to every command.
+func fixedAnswerAgent(h *harness.Home, name, says string) {
 	h.Write(h.Root+"/bin/"+name, "#!/bin/sh\ncase $1 in app-server|-p) read _;; esac\necho '"+says+"'\n")
 }
 
@@ -61,7 +61,7 @@ args = [
 
 func TestSettingsKeepEveryByteThroughInstallAndUninstall(t *testing.T) {
 	h := newHome(t)
-	obliging(h)
+	connectingAgents(h)
 	files := []struct{ agent, path, content string }{
 		{"codex", ".codex/config.toml", commentedTOML},
 		{"codex", ".codex/hooks.json", `{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"say done"}]}]}}`},
@@ -92,7 +92,7 @@ func TestSettingsKeepEveryByteThroughInstallAndUninstall(t *testing.T) {
 			equal(t, h.Read(target), once)
 			h.Thole("uninstall", file.agent)
 			if strings.HasSuffix(link, ".toml") && !strings.HasSuffix(original, "\n") {
-				original += "\n" // The last line had to be ended.
+				original += "\n" // The install had to add a final newline.
 			}
 			equal(t, h.Read(link), original)
 			info, err := os.Stat(target)
@@ -105,7 +105,7 @@ func TestSettingsKeepEveryByteThroughInstallAndUninstall(t *testing.T) {
 
 func TestAnInstallRepairsAnOldEntryWithAPathThatSurvivesUpgrades(t *testing.T) {
 	h := newHome(t)
-	obliging(h)
+	connectingAgents(h)
 	config := h.Write("home/.codex/config.toml", `[mcp_servers."thole"]
 command = '/old/thole' # Moved
 args = [
@@ -139,7 +139,7 @@ func TestAnInstallThatFailsChangesNothing(t *testing.T) {
 	h := newHome(t)
 	harness.Contains(t, h.Fails(1, "install", "codex"), "Codex was not found", "codex mcp add thole -- "+h.Root+"/bin/thole mcp")
 	harness.Contains(t, h.Fails(2, "install", "aider"), "claude, codex, opencode, gemini, cursor")
-	obliging(h)
+	connectingAgents(h)
 	harness.Contains(t, h.AsAgent().Fails(1, "install", "codex"), "only the user")
 	for _, bad := range [][3]string{
 		{"config.toml", "model = 1\nmodel = = 2\n", "line 2"},
@@ -165,7 +165,7 @@ func TestAnInstallThatFailsChangesNothing(t *testing.T) {
 
 func TestAnEditorInstallsEachPartByItself(t *testing.T) {
 	h := newHome(t)
-	obliging(h)
+	connectingAgents(h)
 	window := h.Window()
 	for i, a := range harness.MustCall(h, api.AgentList, api.None{}) {
 		for _, step := range []struct {
@@ -181,7 +181,7 @@ func TestAnEditorInstallsEachPartByItself(t *testing.T) {
 
 func TestAHookSucceedsOnceTholeIsGone(t *testing.T) {
 	h := newHome(t)
-	obliging(h)
+	connectingAgents(h)
 	h.Thole("install", "cursor")
 	hooks := harness.Decode[struct {
 		Hooks map[string][]struct{ Command string }
@@ -198,9 +198,9 @@ func diagnose(h *harness.Home) map[string]health.Finding {
 	return findings
 }
 
-func TestTheDoctorSaysHowToMendEachFault(t *testing.T) {
+func TestTheDoctorSaysHowToFixEachProblem(t *testing.T) {
 	h := newHome(t)
-	obliging(h)
+	connectingAgents(h)
 	h.Write("bin/nvim", "#!/bin/sh\necho NVIM v0.11.2\n")
 	h.Write("bin/code", "#!/bin/sh\necho thole.thole@"+api.Version+"\n")
 	h.Write("bin/google-chrome", "#!/bin/sh\necho 9: unexpected operator >&2; echo Google Chrome 140.0\n")
@@ -215,7 +215,7 @@ func TestTheDoctorSaysHowToMendEachFault(t *testing.T) {
 	h.Write("bin/git", "#!/bin/sh\necho git version 2.9.5\n")
 	h.Write("bin/google-chrome", "#!/bin/sh\necho libnss3.so is missing; exit 127\n")
 	h.Write("bin/code", "#!/bin/sh\necho thole.thole@0.0.1\n")
-	answering(h, "claude", claudeStatus(`"status":"failed","error":"Failed to connect"`))
+	fixedAnswerAgent(h, "claude", claudeStatus(`"status":"failed","error":"Failed to connect"`))
 	h.Write("home/.local/share/nvim/site/thole/plugin/thole.lua", "-- old\n")
 	harness.Must(t, os.Remove(h.Path("home/.gemini/policies/thole.toml")))
 	h.Configure("scrollback = 'many'\n")
@@ -232,7 +232,7 @@ func TestTheDoctorSaysHowToMendEachFault(t *testing.T) {
 
 func TestARepairKeepsWhatTheUserAddedToTheEntry(t *testing.T) {
 	h := newHome(t)
-	obliging(h)
+	connectingAgents(h)
 	for _, c := range [][3]string{
 		{"gemini", ".gemini/settings.json", `{"mcpServers": {"thole": {"command": "/old/thole", "args": ["mcp","--dir","/shop"], "mine": 1}}}`},
 		{"cursor", ".cursor/mcp.json", `{"mcpServers": {"thole": {"command": "/old/thole", "args": ["mcp","--dir","/shop"], "mine": 1}}}`},

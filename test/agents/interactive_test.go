@@ -19,7 +19,8 @@ func trustHooks(codex pane) {
 	codex.do("send-key", "enter")
 }
 
-// press presses a key until it has its effect, since an agent drops those that come just as it asks.
+// press repeats a key until it has its effect, because an agent drops keys that arrive just as it asks
+// a question.
 func (p pane) press(key, effect string) {
 	p.T.Helper()
 	harness.Await(p.T, effect, func() error {
@@ -53,7 +54,7 @@ func TestEachAgentTakesAFirstPromptAsksOnlyOnceAndIsResumed(t *testing.T) {
 	t.Parallel()
 	for _, p := range []program{claude(), codex(), opencode(), gemini()} {
 		t.Run(p.id, func(t *testing.T) {
-			shop, model := p.desk(t)
+			shop, model := p.newProject(t)
 			shop.Thole("install", p.id)
 			shop.Thole("trust", "set", ".", "trusted")
 			shop.Thole("consent", "grant", "control")
@@ -94,7 +95,7 @@ func review(comment string) api.TellParams {
 }
 
 func TestAReviewDoesNotAnswerWhetherToTrustTheFolder(t *testing.T) {
-	shop, _ := claude().desk(t)
+	shop, _ := claude().newProject(t)
 	blog := shop.Repo(shop.Root+"/blog", nil)
 	agent := start(blog, "claude")
 	agent.shows("trust this folder")

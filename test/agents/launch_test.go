@@ -55,7 +55,7 @@ func TestAnEditorListsAndStartsAgents(t *testing.T) {
 	paneOf(shop, harness.Decode[api.Pane](t, started).ID).shows(`\Qgemini in ` + shop.Dir + ` with <--prompt-interactive=say hello>\E`)
 }
 
-func TestWhatAnAgentStartsIsNeitherItNorTheUser(t *testing.T) {
+func TestAProcessThatAnAgentStartsIsNeitherTheAgentNorTheUser(t *testing.T) {
 	shop := newHome(t).Repo("shop", map[string]string{"Makefile": "trust:\n\tenv -u CLAUDECODE thole trust set . trusted\n"})
 	standIn(shop, "codex")
 	shop.Thole("trust", "set", ".", "trusted")
@@ -82,7 +82,7 @@ func TestAnAgentIsInTheSessionOfTheDirectoryThatItWasStartedIn(t *testing.T) {
 	}
 }
 
-func TestTabsComeBackAfterARebootWhenTheSessionIsOpened(t *testing.T) {
+func TestPanesComeBackAfterARebootWhenTheSessionIsOpened(t *testing.T) {
 	h := newHome(t)
 	shop, blog := h.Repo("shop", map[string]string{"web/index.html": ""}), h.Repo("blog", nil)
 	standIn(h, "claude")

@@ -1,7 +1,7 @@
 //go:build linux
 
-// Package agents runs the real coding agents against a scripted model, and stand-ins where the agent
-// itself does not matter.
+// Package agents runs the real coding agents against a scripted model. It uses fake agents where the
+// agent itself does not matter.
 package agents
 
 import (
@@ -23,9 +23,12 @@ func TestMain(m *testing.M) {
 	var err error
 	if os.Getenv(isolated) == "" {
 		err = runIsolated()
-	} else if err = errors.Join(raiseLoopback(), hideCodexSockets()); err == nil {
-		m.Run()
-		return
+	} else {
+		err = errors.Join(raiseLoopback(), hideCodexSockets())
+		if err == nil {
+			m.Run()
+			return
+		}
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		os.Exit(exit.ExitCode())
@@ -36,7 +39,7 @@ func TestMain(m *testing.M) {
 }
 
 func runIsolated() error {
-	runtime.LockOSThread() // The signal follows the thread that forks.
+	runtime.LockOSThread() // The parent-death signal is tied to the thread that forks.
 	cmd := exec.Command("/proc/self/exe", os.Args[1:]...)
 	cmd.Stdout, cmd.Stderr, cmd.Env = os.Stdout, os.Stderr, append(os.Environ(), isolated+"=1")
 	cmd.SysProcAttr = &syscall.SysProcAttr{
@@ -47,8 +50,8 @@ func runIsolated() error {
 	return cmd.Run()
 }
 
-// hideCodexSockets gives the suite its own copy of the one folder that Codex keeps outside HOME and
-// TMPDIR. It is named for the user, who in here is 0.
+// hideCodexSockets gives the suite a private copy of the only folder that Codex keeps outside HOME and
+// TMPDIR. The folder's name has the user id, which is 0 in this namespace.
 func hideCodexSockets() error {
 	const dir = "/tmp/codex-daemon-0"
 	if err := os.MkdirAll(dir, 0o700); err != nil {

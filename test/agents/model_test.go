@@ -19,8 +19,8 @@ import (
 
 type object = map[string]any
 
-// A model stands in for the agents' APIs. Given the prompt of a script it takes that script's steps,
-// one for each request, and then says that it is finished.
+// A model is a fake of the agents' model APIs. When it gets a script's prompt, it takes one of the
+// script's steps for each request, and then says that it is finished.
 type model struct {
 	t   *testing.T
 	url string
@@ -29,7 +29,7 @@ type model struct {
 	scripts []*script
 }
 
-// A step is a call of the offered tool whose name ends in tool, or else a wait for hold.
+// A step either calls the offered tool whose name ends in tool, or waits for hold.
 type step struct {
 	tool string
 	args object
@@ -41,12 +41,13 @@ type script struct {
 	*model
 	prompt string
 	steps  []step
-	// results are what the agent has sent back for the calls, as JSON, and begun says that it has asked.
+	// results are the agent's results for the calls, as JSON. begun says that the agent has sent its
+	// first request.
 	results []string
 	begun   bool
 }
 
-// A turn is a request in terms that all the APIs share.
+// A turn is a request, in a form common to all the APIs.
 type turn struct {
 	messages []message
 	tools    []tool
@@ -114,7 +115,7 @@ func (s *script) result(call int) (text string) {
 }
 
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, _ := io.ReadAll(r.Body) // What is cut short is no request.
+	body, _ := io.ReadAll(r.Body) // A truncated body fails to parse later.
 	i := slices.IndexFunc(dialects(), func(d dialect) bool { return strings.HasSuffix(r.URL.Path, d.path) })
 	if i < 0 || !json.Valid(body) {
 		http.NotFound(w, r)
@@ -150,7 +151,7 @@ func (m *model) answer(t turn) (reply, chan struct{}) {
 			s, results = m.scripts[slices.IndexFunc(m.scripts, func(s *script) bool { return s.prompt == prompts[len(prompts)-1] })], nil
 		}
 	}
-	if s == nil || len(t.tools) == 0 { // The agent wants a title, or the like.
+	if s == nil || len(t.tools) == 0 { // The agent is asking for something else, such as a title.
 		return reply{text: "A title"}, nil
 	}
 	s.results, s.begun = results, true

@@ -16,11 +16,12 @@ type program struct {
 	id, name string
 	// path is a pattern below node_modules.
 	path string
-	// configure writes what a user who has signed in and trusts the project has, and returns variables.
+	// configure writes the settings of a user who has signed in and trusts the project. It returns
+	// environment variables.
 	configure func(h *harness.Home, url string) []string
-	// batch runs one prompt, which follows it, and allows the shell and task_run.
+	// batch holds the arguments that run the prompt after them, with the shell and task_run allowed.
 	batch []string
-	// question is a pattern for its question about a tool, which Enter allows.
+	// question matches the agent's request to use a tool, which Enter allows.
 	question string
 	// shell is the step that runs a command.
 	shell func(command string) step
@@ -85,7 +86,7 @@ func opencode() program {
 				"provider": object{"scripted": object{
 					"npm": "@ai-sdk/openai-compatible", "options": object{"baseURL": url + "/v1", "apiKey": key}, "models": object{"one": object{}},
 				}}}))
-			// With a plugin it waits for this package, which it would have fetched at its first start.
+			// With a plugin, the agent waits for this package, which it would have fetched at its first start.
 			fetched := object{"dependencies": object{"@opencode-ai/plugin": "*"}}
 			config.Write("package.json", encode(fetched))
 			config.Write("package-lock.json", encode(object{"packages": object{"": fetched}}))
@@ -119,15 +120,15 @@ func gemini() program {
 
 // installed returns the path of a program of this suite's packages.
 func installed(t *testing.T, pattern string) string {
-	found, _ := filepath.Glob(filepath.Join(harness.Root(), "test/agents/node_modules", pattern)) // The pattern is sound.
+	found, _ := filepath.Glob(filepath.Join(harness.Root(), "test/agents/node_modules", pattern)) // The pattern is valid.
 	if len(found) == 0 {
 		t.Fatalf("%s is missing; run `npm ci` in test/agents", pattern)
 	}
 	return found[0]
 }
 
-// desk returns a project, in a home that has the agent.
-func (p program) desk(t *testing.T) (*harness.Home, *model) {
+// newProject returns a project, in a home that has the agent.
+func (p program) newProject(t *testing.T) (*harness.Home, *model) {
 	shop := newHome(t).Repo("shop", map[string]string{
 		"cart.lua": "local cart = {}\nfunction cart.total() return 42 end\n", "web/index.html": "", "Makefile": "tool typed:\n\t@echo made $@\n",
 	})

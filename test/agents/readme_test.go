@@ -17,7 +17,7 @@ func TestTheReadmesCommandsRunTheMainJob(t *testing.T) {
 	t.Parallel()
 	for _, p := range []program{claude(), codex()} {
 		t.Run(p.id, func(t *testing.T) {
-			shop, model := p.desk(t)
+			shop, model := p.newProject(t)
 			harness.Contains(t, shop.Thole("install", p.id), "The server connects.")
 			shop.Thole("trust", "set", ".", "trusted")
 			made, agent := newSession(shop, "fix", "--agent", p.id)

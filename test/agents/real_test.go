@@ -19,7 +19,7 @@ func TestEachAgentFromInstallToUninstall(t *testing.T) {
 	t.Parallel()
 	for _, p := range []program{claude(), codex(), opencode(), gemini()} {
 		t.Run(p.id, func(t *testing.T) {
-			shop, model := p.desk(t)
+			shop, model := p.newProject(t)
 			harness.Contains(t, shop.Thole("install", p.id), "The server connects.", "Restart "+p.name)
 			shop.Thole("trust", "set", ".", "trusted")
 			editor := nvim.Start(t, nvim.Options{Dir: shop.Dir, Env: shop.Env, Thole: harness.Bin(t) + "/thole", Args: []string{"cart.lua"}})
@@ -42,8 +42,8 @@ func TestEachAgentFromInstallToUninstall(t *testing.T) {
 
 			runs := history(shop)
 			equal(t, len(runs), 2)
-			for i, door := range []api.Interface{api.ViaCLI, api.ViaMCP} {
-				equal(t, []any{runs[i].Agent, runs[i].Via, runs[i].Conversation}, []any{p.name, door, runs[0].Conversation})
+			for i, via := range []api.Interface{api.ViaCLI, api.ViaMCP} {
+				equal(t, []any{runs[i].Agent, runs[i].Via, runs[i].Conversation}, []any{p.name, via, runs[0].Conversation})
 			}
 			if id := runs[0].Conversation; len(id) < 20 || !stores(shop, id) {
 				t.Errorf("%s keeps no conversation %q", p.name, id)

@@ -12,7 +12,7 @@ import (
 	"thole/test/harness"
 )
 
-// BenchmarkBrowserPane measures at an editor's end of `thole lsp`, so without drawing the image.
+// BenchmarkBrowserPane measures at the editor's end of `thole lsp`, so it leaves out drawing the image.
 func BenchmarkBrowserPane(b *testing.B) {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, `<!doctype html><h1 onmouseup="this.textContent++">1</h1>`+bigPages()["long manual"])

@@ -26,7 +26,7 @@ import (
 
 type args = harness.Args
 
-// A driver is an MCP server with a browser, and its own words for each step.
+// A driver is an MCP server with a browser, and the tool calls that it needs for each step.
 type driver struct {
 	*harness.Agent
 	name string
@@ -70,7 +70,7 @@ func (d *driver) logIn(b *testing.B, site string) {
 		return m[1]
 	}
 	page = d.submit(ref(`textbox "Email`), ref(`textbox "Password`), ref(`button "Log in`))
-	// Snapshots that came too early are not held against a server that does not wait.
+	// If a server does not wait for the page, its early snapshots are not counted against it.
 	for before, tries := d.bytes, 0; !strings.Contains(page, "Welcome, ada"); tries++ {
 		if tries == 100 {
 			b.Fatalf("%s did not log in:\n%s", d.name, page)

@@ -13,7 +13,7 @@ import (
 	"thole/test/harness"
 )
 
-// roleVariable makes the benchmark program play one of the roles instead.
+// roleVariable makes the benchmark program act as one of the roles instead of running benchmarks.
 const roleVariable = "THOLE_BENCH_ROLE"
 
 var roles = map[string]func(){"echo": serveEcho}

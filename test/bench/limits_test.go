@@ -9,7 +9,7 @@ import (
 	"thole/test/harness"
 )
 
-// BenchmarkLimits sets the work at each limit beside the same at a tenth of it, each in a daemon of its own.
+// BenchmarkLimits compares the cost at each limit with the cost at a tenth of it, each in its own daemon.
 func BenchmarkLimits(b *testing.B) {
 	for _, load := range []struct {
 		what    string

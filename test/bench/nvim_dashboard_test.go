@@ -31,8 +31,7 @@ func keysToScreen(editor *nvim.Editor) (times []float64) {
 	return times
 }
 
-// BenchmarkNvimDashboard has 100 sessions in the side bar, and then a pane beside it that floods.
-// A time to the screen includes a run of `tmux capture-pane`.
+// Each time includes one run of `tmux capture-pane`.
 func BenchmarkNvimDashboard(b *testing.B) {
 	shop := nvimProject(b, 100)
 	shop.Write("flood", nvimFlood)

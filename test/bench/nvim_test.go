@@ -75,7 +75,8 @@ func BenchmarkNvimStart(b *testing.B) {
 			harness.Must(b, err)
 			return ms
 		}
-		if *times = append(*times, logged(started)); h == shop {
+		*times = append(*times, logged(started))
+		if h == shop {
 			own = append(own, logged(sourced))
 		}
 	}

@@ -11,8 +11,8 @@ import (
 	"thole/test/harness"
 )
 
-// remotePaneHosts are Thole and tmux on a host on loopback, whose verbs run on the near machine: Thole's
-// over its link, and tmux's through an ssh of their own.
+// remotePaneHosts returns Thole and tmux on a host on loopback. Their commands run on the local
+// machine: Thole's use its link, and each of tmux's uses its own ssh.
 func remotePaneHosts(b *testing.B) (box *harness.Host, thole, tmux paneHost) {
 	laptop := harness.New(b)
 	box = laptop.SSHHost("box")
@@ -29,7 +29,7 @@ func remotePaneHosts(b *testing.B) (box *harness.Host, thole, tmux paneHost) {
 		for _, word := range farTmux.verb(name, pane).Args {
 			words = append(words, text.ShellWord(word))
 		}
-		// Newer versions of ssh delay keys on purpose, which is not tmux's doing.
+		// Newer versions of ssh delay keys on purpose, which must not count against tmux.
 		return laptop.Command(laptop.SSH(), "-o", "IgnoreUnknown=ObscureKeystrokeTiming", "-o", "ObscureKeystrokeTiming=no",
 			map[bool]string{true: "-t", false: "-T"}[name == "attach"], "box", strings.Join(words, " "))
 	}
@@ -43,7 +43,7 @@ func BenchmarkRemoteLatency(b *testing.B) {
 	ms := race(2000, ours, keystroke(b, onPTY(b, tmux.verb("attach", tmux.start(echoes)))))
 	compare("Remote keystroke echo, loopback", "ms", ms[0], "`ssh -t` and tmux", ms[1], atMost(1))
 
-	w := box.Near.Window()
+	w := box.Local.Window()
 	box.AwaitWindow()
 	film := make([]byte, 100e6)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(film) // It cannot fail.

@@ -1,5 +1,6 @@
-// Package bench measures Thole beside its peers and the physical floors, in one run. `make bench`
-// runs each benchmark once; each repeats its own measurements and adds rows to one table.
+// Package bench compares Thole with similar tools and with physical lower bounds, in one run. `make
+// bench` runs each benchmark once. Each benchmark repeats its own measurements and adds rows to one
+// table.
 package bench
 
 import (
@@ -28,7 +29,7 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
-// A goal bounds a result from one side.
+// A goal is an upper or a lower bound for a result.
 type goal struct {
 	least bool
 	bound float64
@@ -48,7 +49,7 @@ func addRow(measure, ours, beside string, result float64, unit string, g goal) {
 	table = append(table, fmt.Sprintf("| %s | %s | %s | %s%s | %s %g%s | %s |", measure, ours, beside, figure(result), unit, sign, g.bound, unit, verdict))
 }
 
-// compare adds a row whose result is ours over the peer's.
+// compare adds a row whose result is Thole's figure divided by the other tool's.
 func compare(measure, unit string, ours float64, peer string, theirs float64, g goal) {
 	addRow(measure, figure(ours)+" "+unit, peer+" "+figure(theirs)+" "+unit, ours/theirs, "×", g)
 }

@@ -10,7 +10,7 @@ import (
 
 const listenJS = `require("http").createServer().listen(process.env.PORT, "127.0.0.1", () => console.log("ready"))`
 
-// BenchmarkServerStart sets the wait for a server's address beside the server's own time to listen.
+// BenchmarkServerStart compares the wait for a server's address with the time that the server takes to listen.
 func BenchmarkServerStart(b *testing.B) {
 	h := harness.New(b).Repo("shop", map[string]string{"Procfile": "web: node listen.js", "listen.js": listenJS})
 	var ours, bare []float64

@@ -58,7 +58,7 @@ func BenchmarkTaskOutput(b *testing.B) {
 		}
 		return most
 	}
-	for _, door := range []struct {
+	for _, via := range []struct {
 		name string
 		run  func(bytes string)
 	}{
@@ -72,8 +72,8 @@ func BenchmarkTaskOutput(b *testing.B) {
 			harness.Contains(b, string(r.Status), "passed")
 		}},
 	} {
-		small := peak(func() { door.run("20000000") })
-		compare("Daemon's peak memory while a task prints 1 GB, on "+door.name, "MB", peak(func() { door.run("1000000000") }), "20 MB:", small, atMost(1.25))
+		small := peak(func() { via.run("20000000") })
+		compare("Daemon's peak memory while a task prints 1 GB, on "+via.name, "MB", peak(func() { via.run("1000000000") }), "20 MB:", small, atMost(1.25))
 	}
 }
 

@@ -60,7 +60,7 @@ func paneHostsIn(b *testing.B, h *harness.Home) (thole, tmux paneHost) {
 			return run("new-session", "-d", "-x", "200", "-y", "50", "-P", "-F", "#{session_id}", "sh", "-c", script)
 		},
 		verb: func(name, pane string) *exec.Cmd {
-			// The tmux on PATH may be a script, whose start is not tmux's doing.
+			// The tmux on PATH may be a wrapper script, whose start-up must not count against tmux.
 			program, err := (&process.Process{Pid: int32(tmux.pids()[0])}).Exe()
 			harness.Must(b, err)
 			return h.Command(program, append(own, map[string][]string{
@@ -109,7 +109,7 @@ func discard(terminal *os.File) {
 	}
 }
 
-// printout returns output of one kind, of so many lines or frames.
+// printout returns the given number of lines or frames of one kind of output.
 func printout(kind string, count int) string {
 	random := rand.New(rand.NewPCG(1, 2))
 	words := strings.Fields("request handler compiled module warning cache session worker timeout /api/v2/orders 200 14ms retry")
@@ -144,7 +144,8 @@ func printout(kind string, count int) string {
 	return out.String()
 }
 
-// printer returns a script that prints a file each time that the func is called, which returns when it has.
+// printer returns a script and a function. Each call of the function makes the script print a file, and
+// waits until it has.
 func printer(h *harness.Home, name, file string) (script string, play func()) {
 	begin, end := h.Path(name+".begin"), h.Path(name+".end")
 	harness.Must(h.T, syscall.Mkfifo(begin, 0o600))
@@ -246,7 +247,8 @@ func BenchmarkTerminalLatency(b *testing.B) {
 	compare("Keystroke echo", "ms", ms[0], "tmux", ms[1], atMost(1.25))
 }
 
-// keystroke returns a func that types a key into a terminal whose program says "ready" and then echoes, and waits for it.
+// keystroke returns a function that types a key and waits for its echo. The terminal's program must
+// print "ready" and then echo its input.
 func keystroke(b *testing.B, terminal *os.File) func() {
 	buf := make([]byte, 64<<10)
 	await := func(part string) {
@@ -258,7 +260,7 @@ func keystroke(b *testing.B, terminal *os.File) func() {
 	}
 	await("ready")
 	return func() {
-		_, err := io.WriteString(terminal, "é") // It is in no escape sequence.
+		_, err := io.WriteString(terminal, "é") // This character cannot be part of an escape sequence.
 		harness.Must(b, err)
 		await("é")
 	}

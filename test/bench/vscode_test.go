@@ -102,7 +102,8 @@ func paneClicks(window *vscode.Window, shop *harness.Home) float64 {
 	return median(clicks)
 }
 
-// paneTraffic returns how much the window's bridge passes on while the open pane's page moves, in view and behind a file.
+// paneTraffic returns how much data `thole lsp` passes on while the browser pane's page is animated,
+// both with the pane in view and with it behind a file.
 func paneTraffic(window *vscode.Window, shop *harness.Home, bridges []int) (shown, hidden float64) {
 	harness.MustCall(shop, api.BrowserEvaluate, api.EvaluateParams{Script: `setInterval(() => document.documentElement.classList.toggle("dark"), 100)`})
 	written := func() (kb float64) {
@@ -119,7 +120,8 @@ func paneTraffic(window *vscode.Window, shop *harness.Home, bridges []int) (show
 		<-time.After(3 * time.Second)
 		return written() - before
 	}
-	if shown = measure(); shown == 0 {
+	shown = measure()
+	if shown == 0 {
 		shop.T.Fatalf("nothing was counted for the pane in view")
 	}
 	window.OpenFile("lines100.txt")
@@ -129,7 +131,7 @@ func paneTraffic(window *vscode.Window, shop *harness.Home, bridges []int) (show
 	return shown, hidden
 }
 
-// calls returns the median time from a pane's raising attention until the status bar counts it.
+// calls returns the median time from when a pane asks for attention until the status bar counts it.
 func calls(window *vscode.Window, shop *harness.Home) float64 {
 	pane := shop.Thole("new", "--", "sh", "-c", "while read -r event; do thole notify --event $event; done")
 	var times []float64

@@ -22,8 +22,8 @@ func sourceRepo(b *testing.B, count int) *harness.Home {
 	return repo
 }
 
-// alternate times two commands that each need preparing, with the disk settled and turn about in going
-// first, and returns their median milliseconds.
+// alternate times two commands that each need preparing, and returns their median milliseconds. They
+// take turns going first, and the disk settles before each.
 func alternate(rounds int, prepare ...func(round int) (run func())) (ours, theirs float64) {
 	var times [2][]float64
 	for round := range rounds {

@@ -12,8 +12,8 @@ import (
 	"thole/test/harness"
 )
 
-// TestAnAgentLearnsNothingOfAnotherProject asks each route that takes no session, which the
-// dispatcher therefore cannot keep to the agent's own.
+// TestAnAgentLearnsNothingOfAnotherProject calls each route that takes no session. The dispatcher
+// cannot restrict those routes to the agent's own session.
 func TestAnAgentLearnsNothingOfAnotherProject(t *testing.T) {
 	t.Parallel()
 	h := harness.New(t)
@@ -45,7 +45,7 @@ func TestAnAgentLearnsNothingOfAnotherProject(t *testing.T) {
 			secret = "browser"
 		}
 		harness.Lacks(t, ask(shop.AsAgent()), secret)
-		harness.Contains(t, ask(theirs), secret) // The question is one that would tell.
+		harness.Contains(t, ask(theirs), secret) // This proves that the call can reveal the secret.
 	}
 }
 
@@ -78,7 +78,8 @@ func TestNothingIsGrantedByDefault(t *testing.T) {
 	}
 }
 
-// A pane's process may call before the daemon has finished starting it, the more so while others start.
+// A pane's process may call the daemon before the daemon has finished starting it, especially while
+// other panes start.
 func TestAnAgentsPaneIsNeverTheUserEvenInItsFirstMoment(t *testing.T) {
 	t.Parallel()
 	shop := harness.New(t).Repo("shop", nil)

@@ -17,8 +17,8 @@ type standIn struct {
 	count   int
 }
 
-// startAgent starts a program of that name, which gives the variables to the commands that it runs.
-// In those, `mcp TOOL` starts a `thole mcp` and calls a tool.
+// startAgent starts a fake agent with the given name, which passes the variables to its commands. The
+// command `mcp TOOL` starts a `thole mcp` and calls a tool.
 func startAgent(t *testing.T, h *harness.Home, name, variables string) *standIn {
 	h.Write(h.Root+"/bin/mcp", `#!/bin/sh
 done=$(mktemp -u "$HOME/doneXXXXXX"); mkfifo "$done"
@@ -80,7 +80,7 @@ func TestAnAgentsSessionDoesNotFollowCd(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			shop, blog := twoProjects(t)
 			agent := startAgent(t, shop, kind.program, kind.variables)
-			// Its very first call comes after the cd.
+			// The agent's very first call comes after the cd.
 			for _, command := range []string{"thole history", "thole history show 1", "thole capture 1", "thole task run hush",
 				"thole session close --force", "thole session close blog --force", "mcp task_list", "mcp session_close"} {
 				said := agent.run("cd ../blog; " + command)
@@ -100,7 +100,7 @@ func TestAnAgentsSessionDoesNotFollowCd(t *testing.T) {
 	}
 }
 
-func TestAConversationIsHeldWithoutItsProcessAndAcrossARestart(t *testing.T) {
+func TestAConversationKeepsItsSessionWithoutItsProcessAndAcrossARestart(t *testing.T) {
 	shop, blog := twoProjects(t)
 	for _, variable := range []string{"CODEX_THREAD_ID=", "CLAUDE_CODE_SESSION_ID="} {
 		as := func(h *harness.Home, conversation string) *harness.Home {
@@ -118,7 +118,7 @@ func TestAConversationIsHeldWithoutItsProcessAndAcrossARestart(t *testing.T) {
 	}
 }
 
-func TestANewConversationDoesNotFreeAProcess(t *testing.T) {
+func TestANewConversationDoesNotChangeAProcessSession(t *testing.T) {
 	shop, _ := twoProjects(t)
 	agent := startAgent(t, shop, "claude", "CLAUDECODE=1 CLAUDE_CODE_SESSION_ID=c1")
 	agent.isIn("shop", ".")
@@ -134,7 +134,7 @@ func TestAHookFromAnotherFolderDoesNotMoveItsAgent(t *testing.T) {
 	agent.isRefusedIn(blog.Dir)
 }
 
-func TestANestedAgentIsHeldToTheSessionOfTheOneThatRanIt(t *testing.T) {
+func TestANestedAgentGetsTheSessionOfItsParent(t *testing.T) {
 	t.Parallel()
 	for outer, variables := range map[string]string{"claude": "CLAUDECODE=1 CLAUDE_CODE_SESSION_ID=c1", "goose": "AI_AGENT=goose"} {
 		t.Run(outer, func(t *testing.T) {
@@ -144,7 +144,7 @@ func TestANestedAgentIsHeldToTheSessionOfTheOneThatRanIt(t *testing.T) {
 			harness.Contains(t, agent.run("cd ../blog; codex 'thole history'; :"), refused)
 			harness.Contains(t, agent.run("cd ../blog; codex 'mcp task_list'; :"), refused)
 
-			// Sending one into a worktree does not move the agent that sent it.
+			// Sending a subagent into a worktree does not move the agent that sent it.
 			harness.Contains(t, agent.run("git worktree add -q ../side; cd ../side; codex 'thole session info --json'; :"), `"name":"side"`)
 			agent.isIn("shop", ".")
 			agent.isIn("side", "../side")
@@ -152,7 +152,7 @@ func TestANestedAgentIsHeldToTheSessionOfTheOneThatRanIt(t *testing.T) {
 	}
 }
 
-func TestWhatAnAgentStartsInAPaneIsHeldToThatSession(t *testing.T) {
+func TestWhatAnAgentStartsInAPaneStaysInThatSession(t *testing.T) {
 	shop, _ := twoProjects(t)
 	shop.Thole("consent", "grant", "terminal")
 	agent := startAgent(t, shop, "claude", "CLAUDECODE=1")
@@ -241,7 +241,7 @@ func TestAnAgentKeepsItsSessionWhenTheFolderIsRenamed(t *testing.T) {
 	harness.Contains(t, agent.run("thole session info"), "worktree  "+shop.Root+"/store")
 }
 
-func TestTheUsersShellIsNotHeldByAnAgentThatItStarted(t *testing.T) {
+func TestTheUsersShellIsNotRestrictedByAnAgentThatItStarted(t *testing.T) {
 	shop, _ := twoProjects(t)
 	shop.Write(shop.Root+"/goose", "#!/bin/sh\nsh -c \"$1\"; exit\n")
 	shell := shop.Launch(shop.Command("sh"))

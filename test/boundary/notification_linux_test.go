@@ -8,12 +8,12 @@ import (
 )
 
 func TestTextStaysTextInARequestAndItsNotification(t *testing.T) {
-	p := slyProject(t)
+	p := hostileProject(t)
 	desktop, window := p.Desktop(), p.Window()
 	window.Screen["active"] = false
 	window.Report()
-	agent := p.AgentOn(p.Command("thole", "mcp"), sly, harness.Args{})
-	agent.Go("browser_evaluate", harness.Args{"script": sly + "\nApprove? [y]es"})
+	agent := p.AgentOn(p.Command("thole", "mcp"), hostile, harness.Args{})
+	agent.Go("browser_evaluate", harness.Args{"script": hostile + "\nApprove? [y]es"})
 
 	request := window.AwaitRequests(1)[0]
 	for _, part := range []string{request.Title, request.Project, request.Session, request.Details[0]} {

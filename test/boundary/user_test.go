@@ -1,5 +1,5 @@
-// Package boundary tests what keeps others out: another user from the daemon, an agent from other
-// sessions, and anyone's text from being taken for more than text.
+// Package boundary tests the security boundaries: other users cannot reach the daemon, an agent cannot
+// reach other sessions, and untrusted text is never interpreted.
 package boundary
 
 import (
@@ -15,8 +15,8 @@ import (
 	"thole/test/harness"
 )
 
-// busy returns a daemon that has written every kind of file, under the laxest umask, in folders that
-// someone had made open to all.
+// busy returns a daemon that has written every kind of file, with the most permissive umask, in folders
+// that were open to everyone.
 func busy(t *testing.T) *harness.Home {
 	h := harness.New(t)
 	for _, dir := range []string{"", "thole", "thole/run", "thole/data"} {
@@ -39,7 +39,8 @@ func TestEveryFileIsTheUsersAlone(t *testing.T) {
 			info, err := entry.Info()
 			harness.Must(t, err)
 			name := strings.TrimPrefix(path, shop.Root+"/thole/")
-			if seen[name] = true; info.Mode().Perm()&0o077 != 0 {
+			seen[name] = true
+			if info.Mode().Perm()&0o077 != 0 {
 				t.Errorf("%s has mode %v", name, info.Mode())
 			}
 			if name == "data/worktrees" || name == "data/trash" { // Below these, the modes are the project's.
@@ -55,7 +56,7 @@ func TestEveryFileIsTheUsersAlone(t *testing.T) {
 	}
 }
 
-// TestMain lets a copy of this program be the other user's, which says what it gets from a socket.
+// TestMain lets a copy of this program run as another user and print what it reads from a socket.
 func TestMain(m *testing.M) {
 	if socket := os.Getenv("THOLE_TEST_KNOCK"); socket != "" {
 		conn, err := net.Dial("unix", socket)
@@ -104,7 +105,7 @@ func TestAnotherUserGetsNothing(t *testing.T) {
 	harness.Contains(t, knock("keeper"), "permission denied")
 	harness.Contains(t, stranger("A=1", "cat", shop.Root+"/thole/data/store.db").Stderr, "Permission denied")
 
-	// With the modes opened by mistake, and so the token known, each end still asks who the other is.
+	// Even if the files are made readable by mistake and the token leaks, each end checks the other's user id.
 	shop.MustExec("chmod", "-R", "a+rwX", run)
 	refused("each user runs their own daemon")
 	harness.Contains(t, knock("daemon.sock"), "is user 65534", "hung up on")

@@ -183,3 +183,15 @@ func TestBrowserToolsStayWithinTheirBudget(t *testing.T) {
 		t.Errorf("the browser's tools take %d bytes", size)
 	}
 }
+
+func TestEscapesDoNotExceedTheAnswerLimit(t *testing.T) {
+	shop := newShop(t)
+	shop.Thole("consent", "grant", "browser")
+	site := serve(t, `<meta charset="utf-8"><p>`+strings.Repeat("\x7f\u202e", 5000))
+	page := shop.Agent().Call("browser_navigate", args{"url": site})
+	harness.Contains(t, page, "cut short", "</untrusted>")
+	harness.Lacks(t, page, "\u202e")
+	if len(page) > api.MaxAnswer {
+		t.Errorf("the answer has %d bytes", len(page))
+	}
+}

@@ -1,5 +1,5 @@
-// Package chaos_test keeps many sessions at work while the daemon and Chromium are killed at random,
-// and then checks that nothing acknowledged is lost and nothing is left over.
+// Package chaos_test keeps many sessions at work while the daemon and Chromium are killed at random. It
+// then checks that nothing acknowledged is lost and that nothing is left over.
 //
 // CHAOS_SEED repeats a run's choices. CHAOS_STORM and CHAOS_CALM lengthen its two halves, as in
 // CHAOS_STORM=10m, and CHAOS_PAUSE puts a rest after each round.
@@ -52,7 +52,7 @@ func TestChaos(t *testing.T) {
 	})
 	w.verify()
 
-	// Only a daemon that lives on can show a leak.
+	// A leak shows only in a daemon that keeps running.
 	before := w.rest()
 	var samples []usage
 	rounds(setting(t, "CHAOS_CALM"), func(n int) {
@@ -70,7 +70,7 @@ func TestChaos(t *testing.T) {
 	t.Logf("seed %d: %d rounds; the daemon was killed %d times and Chromium %d", seed, w.rounds, w.daemonKills, w.chromiumKills)
 }
 
-// round has a few sessions act side by side, with the blow falling somewhere among them.
+// round makes a few sessions act at the same time, and kills a process at a random moment meanwhile.
 func (w *world) round(blow func()) {
 	w.rounds++
 	var acting sync.WaitGroup
@@ -95,8 +95,8 @@ func (w *world) round(blow func()) {
 	}
 }
 
-// checkFlat compares the last third of a run with the one before it. The first is for filling what
-// is bounded, such as the ended panes that stay readable.
+// checkFlat compares the resource use in the last third of a run with that in the second. In the first
+// third, bounded stores such as the ended panes are still filling up.
 func checkFlat(t *testing.T, samples []usage) {
 	var heaps []float64
 	for part := range slices.Chunk(samples, max((len(samples)+2)/3, 1)) {

@@ -24,7 +24,7 @@ type session struct {
 	panes  []*pane
 	runs   map[api.RunID]api.RunStatus
 	shares map[string]string // from the copy's path to its text
-	// side is a session whose start or close may have been cut short, and work a file in it.
+	// side is a second session whose start or close may have been interrupted. work is a file in it.
 	side, work string
 
 	window   *harness.Window
@@ -61,7 +61,8 @@ func (s *session) fresh() string {
 	return fmt.Sprintf("%s-%d", s.stem, s.serial)
 }
 
-// comeAndGo connects or drops an editor, an agent and a terminal. Those that stay live through the blows.
+// comeAndGo connects or disconnects an editor, an agent and a terminal. Those that stay connected must
+// survive the kills.
 func (s *session) comeAndGo() {
 	if s.agent != nil {
 		s.window.Open("notes.txt", s.fresh(), true)
@@ -108,7 +109,7 @@ func (s *session) rename() error {
 }
 
 func (s *session) send() error {
-	// Of a line that was cut short before its Enter, the text is the start of the next.
+	// If a line was interrupted before its Enter, its text starts the next line.
 	p, line := pick(s.random, s.panes), "<"+s.fresh()+">"
 	_, err := harness.Call(s.Home, api.PaneSend, api.SendParams{PaneTarget: api.PaneTarget{Pane: p.ID}, Text: line})
 	if err == nil {
@@ -131,7 +132,8 @@ func (s *session) replacePane() error {
 func (s *session) run() error {
 	name := pick(s.random, []string{"pass", "fail"})
 	want := map[string]api.RunStatus{"pass": api.RunPassed, "fail": api.RunFailed}[name]
-	// The answer comes while the task runs, so that the blow can fall between the two.
+	// The answer comes while the task is running, so that a kill can fall between the answer and the
+	// task's end.
 	if s.agent != nil {
 		if answer := s.agent.Go("task_run", harness.Args{"name": name, "wait_seconds": 0}).Wait(); !answer.IsError {
 			s.runs[harness.Decode[api.Run](s.T, answer.Text).ID] = want
@@ -217,7 +219,7 @@ func (s *session) verify() {
 	}
 }
 
-// verifyPane checks that the same process still hears and speaks, and has had each line once.
+// verifyPane checks that the same process still reads and prints, and that it received each line once.
 func (s *session) verifyPane(p *pane) {
 	if !proc.Alive(p.PID) {
 		s.T.Fatalf("the process of pane %d has died", p.ID)

@@ -30,7 +30,7 @@ type world struct {
 	visitor *harness.Agent
 	site    string
 	keeper  int
-	// seen holds what any daemon had below it when a blow fell.
+	// seen holds the descendants that each daemon had at the time of a kill.
 	seen []proc.Process
 
 	rounds, daemonKills, chromiumKills int
@@ -86,7 +86,7 @@ func (w *world) killDaemon() {
 	w.daemonKills++
 }
 
-// killChromium kills the browser's main process, or as often any one of its processes.
+// killChromium kills either the browser's main process or a random one of its processes, with equal chance.
 func (w *world) killChromium() {
 	lot := w.random.IntN(1000)
 	if found := w.chromium(w.status().PID); len(found) > 0 {
@@ -140,7 +140,7 @@ func (w *world) usage() usage {
 	}
 }
 
-// rest sends the editors and agents away, has one page shown, and returns what is held then.
+// rest disconnects the editors and agents, shows one page, and returns the resources in use then.
 func (w *world) rest() usage {
 	for _, s := range w.sessions {
 		s.leave()
@@ -150,7 +150,7 @@ func (w *world) rest() usage {
 }
 
 func (w *world) awaitNoMoreThan(before usage) {
-	// The call that asks, and the one before it, may or may not have been cleared away.
+	// The connections of this call and of the previous one may or may not be closed yet.
 	const slack = 4
 	after := w.rest()
 	harness.Await(w.t, "what the calm took to be given back", func() error {

@@ -125,7 +125,7 @@ func TestApproveAndDenyFromTheCommandLine(t *testing.T) {
 	inShop.Succeeds()
 }
 
-func TestWatchIsAWindow(t *testing.T) {
+func TestWatchCountsAsAWindow(t *testing.T) {
 	t.Parallel()
 	shop := harness.New(t).Repo("shop", nil)
 	watch, agent := shop.Start("approve", "--watch"), shop.Agent()

@@ -9,7 +9,8 @@ import (
 	"thole/test/harness"
 )
 
-// tab is what bash does at a press of Tab. Its first line stands in for the bash-completion package.
+// tab is a script that does what bash does when Tab is pressed. Its first line replaces the
+// bash-completion package.
 const tab = `_get_comp_words_by_ref() { words=("${COMP_WORDS[@]}") cword=$COMP_CWORD cur=${COMP_WORDS[COMP_CWORD]} prev=; }
 compopt() { :; }
 source <(thole completion bash)

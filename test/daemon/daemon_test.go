@@ -118,7 +118,7 @@ func TestAWrongTokenExits4(t *testing.T) {
 	}
 }
 
-func TestADeadDaemonsTokenIsNoRefusal(t *testing.T) {
+func TestADeadDaemonsTokenDoesNotCauseARefusal(t *testing.T) {
 	t.Parallel()
 	h := harness.New(t)
 	h.Thole("session", "list")
@@ -135,7 +135,8 @@ func TestADeadDaemonsTokenIsNoRefusal(t *testing.T) {
 	})
 	defer conn.Close()
 	harness.Must(t, json.NewEncoder(conn).Encode(api.Welcome{Error: &api.Error{Code: api.CodeUnauthorized}}))
-	if _ = list.Wait(); list.ProcessState.ExitCode() != 3 {
+	_ = list.Wait()
+	if list.ProcessState.ExitCode() != 3 {
 		t.Errorf("list ended with %v, so those that wait for the next daemon would give up", list.ProcessState)
 	}
 }
@@ -164,7 +165,7 @@ func TestAMessagePastTheLimitIsRefusedFromItsHeader(t *testing.T) {
 		conn, err := h.Dialer().Dial(t.Context(), kind)
 		harness.Must(t, err)
 		go func() { _, _ = io.WriteString(conn, message) }()
-		reply, _ := io.ReadAll(conn.In) // The daemon may hang up on what is left to write.
+		reply, _ := io.ReadAll(conn.In) // The daemon may hang up before everything is written.
 		harness.Contains(t, string(reply), "too large", "16 MiB")
 		conn.Close()
 	}

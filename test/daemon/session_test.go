@@ -93,7 +93,7 @@ func TestNames(t *testing.T) {
 	}
 }
 
-func TestAnAgentStartedInTheHomeFolderIsPlaced(t *testing.T) {
+func TestAnAgentStartedInTheHomeFolderGetsASession(t *testing.T) {
 	t.Parallel()
 	h := harness.New(t)
 	shop, nowhere := h.Repo("shop", nil), h.In("home")

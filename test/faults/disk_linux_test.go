@@ -33,7 +33,7 @@ func inOwnMounts(t *testing.T) bool {
 	return false
 }
 
-// fill leaves no room on the disk of dir, until the function that it returns is called.
+// fill fills the disk that holds dir, until the returned function is called.
 func fill(t *testing.T, dir string) (makeRoom func()) {
 	if err := os.WriteFile(dir+"/filler", make([]byte, 16<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
 		t.Fatalf("filling the disk: %v", err)
@@ -41,7 +41,7 @@ func fill(t *testing.T, dir string) (makeRoom func()) {
 	return func() { harness.Must(t, os.Remove(dir+"/filler")) }
 }
 
-func TestAFullDiskIsNamedAndCostsNothing(t *testing.T) {
+func TestAFullDiskIsReportedAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	if !inOwnMounts(t) {
 		return
@@ -68,7 +68,7 @@ func TestAFullDiskIsNamedAndCostsNothing(t *testing.T) {
 	} {
 		harness.Contains(t, fix.Fails(1, args...), "The disk is full; make room")
 	}
-	hears(fix, pane, "full")
+	checkEchoes(fix, pane, "full")
 	fix.Thole("send", fmt.Sprint(slow.Pane), "go")
 	if run := harness.MustCall(fix, api.RunOutput, api.RunOutputParams{ID: slow.ID, WaitSeconds: 60}); run.Status != api.RunPassed {
 		t.Errorf("the run that ended on a full disk is %s", run.Status)
@@ -82,11 +82,11 @@ func TestAFullDiskIsNamedAndCostsNothing(t *testing.T) {
 	harness.Contains(t, fix.Read(work), "unsaved work")
 	shop.Thole("session", "new", "other")
 
-	// A daemon that has to start on a full disk says so, and the panes wait for the next.
+	// A daemon that starts on a full disk reports that, and the panes wait for the next daemon.
 	end(shop, daemon(shop), syscall.SIGTERM)
 	makeRoom = fill(t, data)
 	harness.Contains(t, shop.Fails(3, "session", "list"), "The disk is full")
 	makeRoom()
 	harness.Contains(t, shop.Thole("session", "list"), "fix", "other")
-	hears(fix, pane, "again")
+	checkEchoes(fix, pane, "again")
 }

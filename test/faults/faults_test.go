@@ -1,4 +1,4 @@
-// Package faults tests what becomes of the user's work when the machine lets the daemon down.
+// Package faults tests that the user's work survives failures of the machine, such as a full disk or a crash.
 package faults
 
 import (
@@ -38,8 +38,8 @@ func end(h *harness.Home, pid int, signal syscall.Signal) {
 // startEcho starts a pane that answers each line.
 func startEcho(h *harness.Home) string { return h.Thole("new", "--", "sed", "s/^/heard /") }
 
-// hears checks that the program of [startEcho] lives, and can be typed to and read.
-func hears(h *harness.Home, pane, word string) {
+// checkEchoes checks that the program of [startEcho] lives, and can be typed to and read.
+func checkEchoes(h *harness.Home, pane, word string) {
 	h.T.Helper()
 	h.Thole("send", pane, word)
 	h.Thole("wait", pane, "--text", "heard "+word)
@@ -50,7 +50,7 @@ func TestARemovedRuntimeFolderComesBack(t *testing.T) {
 	shop := newShop(harness.New(t), project)
 	pane, agent, first := startEcho(shop), shop.Agent(), daemon(shop)
 	for i := range 2 {
-		// While it is stopped, the daemon cannot mend the folder before another is started.
+		// While the daemon is stopped, it cannot recreate the folder before another daemon starts.
 		harness.Must(t, syscall.Kill(first, syscall.SIGSTOP))
 		harness.Must(t, os.RemoveAll(shop.Root+"/thole/run"))
 		second := shop.Exec("tholed", "--detach")
@@ -61,16 +61,16 @@ func TestARemovedRuntimeFolderComesBack(t *testing.T) {
 		if daemon(shop) != first {
 			t.Fatal("another daemon took over")
 		}
-		hears(shop, pane, fmt.Sprint("mended", i))
+		checkEchoes(shop, pane, fmt.Sprint("mended", i))
 	}
 	agent.Info()
 	harness.Contains(t, shop.Read(shop.Root+"/thole/data/logs/tholed.log"), "the runtime folder was removed")
 
 	shop.Thole("daemon", "restart") // The next daemon has to find the keeper.
-	hears(shop, pane, "restarted")
+	checkEchoes(shop, pane, "restarted")
 }
 
-func TestADamagedStoreIsLeftAsItIsAndCostsNoPane(t *testing.T) {
+func TestADamagedStoreIsLeftAsItIsAndNoPaneIsLost(t *testing.T) {
 	t.Parallel()
 	for name, damage := range map[string]func([]byte) []byte{
 		"overwritten": func(data []byte) []byte { return bytes.Repeat([]byte("not a database"), len(data)/14) },
@@ -84,7 +84,7 @@ func TestADamagedStoreIsLeftAsItIsAndCostsNoPane(t *testing.T) {
 			shop := newShop(harness.New(t), project+"[tasks.other]\ncommand = 'echo other'\n")
 			fix := shop.In(shop.Thole("session", "new", "fix"))
 			work, pane := fix.Write("work.txt", "unsaved work"), startEcho(fix)
-			hears(fix, pane, "before")
+			checkEchoes(fix, pane, "before")
 			fix.Thole("task", "run", "hello")
 			end(shop, daemon(shop), syscall.SIGTERM)
 
@@ -99,7 +99,7 @@ func TestADamagedStoreIsLeftAsItIsAndCostsNoPane(t *testing.T) {
 			harness.Must(t, os.Rename(store, store+".damaged"))
 			harness.Contains(t, shop.Thole("session", "list"), "fix")
 			harness.Contains(t, shop.Thole("capture", pane), "heard before")
-			hears(shop, pane, "after")
+			checkEchoes(shop, pane, "after")
 			harness.Contains(t, shop.Read(work), "unsaved work")
 			if startEcho(shop) == pane {
 				t.Error("a new pane has the old one's id")
@@ -154,7 +154,7 @@ func TestADeletedWorktreeIsNamedAndItsBranchStays(t *testing.T) {
 	harness.Contains(t, agent.Call("session_info", nil), "fix")
 
 	shop.Thole("daemon", "restart")
-	hears(shop, pane, "still")
+	checkEchoes(shop, pane, "still")
 	harness.Contains(t, shop.Thole("session", "close", "fix"), "already gone")
 	harness.Contains(t, shop.Git("rev-parse", "fix"), tip)
 
@@ -192,7 +192,7 @@ func TestServersStartAfterASetupThatOutlivesTheDaemon(t *testing.T) {
 
 	fix.Thole("server", "stop", "web")
 	shop.Thole("daemon", "restart")
-	shop.Thole("daemon", "restart") // By its end, the one before has done all that it was going to.
+	shop.Thole("daemon", "restart") // Once this returns, the previous daemon has finished all its work.
 	harness.Contains(t, fix.Thole("server", "list"), "stopped")
 }
 

@@ -27,7 +27,7 @@ func TestNoDeletionCrossesAMount(t *testing.T) {
 	photo := h.Write("photos/2026/cat.jpg", "the only copy")
 	fix := shop.In(shop.Thole("session", "new", "fix"))
 	bind(fix, h.Path("photos"), "data set")
-	// The mount moves with the worktree, and an open folder goes on naming it wherever it is.
+	// The mount moves with the worktree, and an open descriptor still refers to it after the move.
 	mounted, err := os.Open(fix.Path("data set"))
 	harness.Must(t, err)
 	unmount := func() error {

@@ -44,13 +44,13 @@ type Pending struct {
 	wait  func() api.Message
 }
 
-// Go starts a tool call. Its progress is [Peer.Heard] as notifications/progress.
+// Go starts a tool call without waiting. [Peer.Heard] returns its progress under notifications/progress.
 func (a *Agent) Go(tool string, args Args) Pending {
 	id, wait := a.Begin("tools/call", Args{"name": tool, "arguments": args, "_meta": Args{"progressToken": tool}})
 	return Pending{agent: a, id: id, wait: wait}
 }
 
-// Cancel calls the call off, as Esc does.
+// Cancel cancels the call, as Esc does.
 func (p Pending) Cancel() { p.agent.Notify("notifications/cancelled", Args{"requestId": p.id}) }
 
 // Wait returns the call's answer.
@@ -75,7 +75,7 @@ func (p Pending) Wait() (answer Answer) {
 	return answer
 }
 
-// Succeeds returns the text of an answer that has to be no error.
+// Succeeds returns the answer's text, and fails the test if the answer is an error.
 func (p Pending) Succeeds() string {
 	p.agent.t.Helper()
 	answer := p.Wait()
@@ -85,7 +85,7 @@ func (p Pending) Succeeds() string {
 	return answer.Text
 }
 
-// Fails returns the text of an answer that has to be an error.
+// Fails returns the answer's text, and fails the test unless the answer is an error.
 func (p Pending) Fails() string {
 	p.agent.t.Helper()
 	answer := p.Wait()
@@ -113,7 +113,7 @@ func (a *Agent) Info() api.Info {
 	return Decode[api.Info](a.t, a.Call("session_info", nil))
 }
 
-// AwaitScreen returns the first screen in session_info of which holds is true.
+// AwaitScreen calls session_info until holds is true of its screen, and returns that screen.
 func (a *Agent) AwaitScreen(what string, holds func(api.Screen) bool) (screen api.Screen) {
 	a.t.Helper()
 	Await(a.t, what, func() error {
@@ -133,8 +133,8 @@ func (a *Agent) AwaitFile(what string, holds func(api.File) bool) api.File {
 	return *a.AwaitScreen(what, func(s api.Screen) bool { return s.File != nil && holds(*s.File) }).File
 }
 
-// Prompting is the shell code with which a stand-in for an agent takes pastes, as one at its prompt
-// does. In it, `next` reads a line into $line, without the brackets of a paste.
+// Prompting is shell code that makes a fake agent accept bracketed pastes, as a real one does at its
+// prompt. It defines `next`, which reads a line into $line without the paste's brackets.
 const Prompting = `stty -echoctl; printf '\033[?2004h'
 next() { IFS= read -r line && line=$(printf '%s\n' "$line" | sed "s/$(printf '\033')\[20[01]~//g; s/^ *//; s/ *$//"); }
 `

@@ -2,7 +2,7 @@ package harness
 
 import "fmt"
 
-// OfflineBrowser writes a program that is Chromium with no host but this one in reach, makes it
+// OfflineBrowser writes a wrapper for Chromium that can reach only this machine, configures it as
 // Thole's browser, and returns its path.
 func (h *Home) OfflineBrowser() string {
 	program := h.Write(h.Root+"/offline-chromium", "#!/bin/sh\nexec chromium --disable-background-networking "+

@@ -25,7 +25,7 @@ import (
 	"thole/internal/text"
 )
 
-// Patience is how long anything is awaited. It is met only when a test fails.
+// Patience is the timeout of every wait. Only a failing test reaches it.
 const Patience = 60 * time.Second
 
 // T is the part of [testing.TB] that the harness needs, so that a program can stand in for a test.
@@ -52,7 +52,7 @@ func Root() string {
 	return filepath.Join(file, "..", "..", "..")
 }
 
-// build brings bin/ up to date, once for each test program. `make` says that it has by setting THOLE_BIN.
+// build brings bin/ up to date, once for each test program. It is skipped when `make` has set THOLE_BIN.
 var build = sync.OnceValues(func() (string, error) {
 	if bin := os.Getenv("THOLE_BIN"); bin != "" {
 		return bin, nil
@@ -129,7 +129,7 @@ func (h *Home) For(t T) *Home {
 	return &c
 }
 
-// AsAgent returns the home as Claude Code's shell has it.
+// AsAgent returns the home with the environment that Claude Code gives its shell.
 func (h *Home) AsAgent() *Home { return h.With("CLAUDECODE=1") }
 
 // Path makes a path absolute, from the working directory.
@@ -148,7 +148,7 @@ func (h *Home) Write(path, content string) string {
 		mode = 0o755
 	}
 	Must(h.T, os.MkdirAll(filepath.Dir(h.Path(path)), 0o755))
-	// A process that is forked meanwhile would hold the file open, and keep it from being run.
+	// A process forked during the write would hold the file open, so that it could not be run.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	Must(h.T, os.WriteFile(h.Path(path), []byte(content), mode))
@@ -225,7 +225,7 @@ func (h *Home) remove() {
 	Await(h.T, "the scratch home to be removed", func() error { return os.RemoveAll(h.Root) })
 }
 
-// Await returns once check gives no error, and fails the test with the last one if it never does.
+// Await waits until check returns nil. If that never happens, it fails the test with the last error.
 func Await(t T, what string, check func() error) {
 	t.Helper()
 	end := time.Now().Add(Patience)

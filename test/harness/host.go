@@ -14,14 +14,14 @@ import (
 	"thole/internal/text"
 )
 
-// A Host is a second home behind a real sshd on loopback. Its own methods act as a user who sits there.
+// A Host is a second home behind a real sshd on loopback. Its Home methods act as a user on that machine.
 type Host struct {
 	*Home
 	*Network
 	// Name is its alias in the scratch ssh config, and its name as a host.
 	Name string
-	// Near is the home that reaches it.
-	Near *Home
+	// Local is the local home, which connects to this host.
+	Local *Home
 }
 
 // AddHost is [Home.SSHHost] with Thole installed there and `thole host add` done.
@@ -33,17 +33,17 @@ func (h *Home) AddHost(name string) *Host {
 	return host
 }
 
-// SSHHost makes a machine that this home's ssh logs in to with no question. Nothing of the real ~/.ssh
-// is read. A daemon that already runs here is restarted the first time, to find the scratch config.
+// SSHHost makes a machine that this home's ssh logs in to without a prompt. The real ~/.ssh is never
+// read. The first call restarts a running local daemon, so that it finds the scratch config.
 func (h *Home) SSHHost(name string) *Host {
 	h.T.Helper()
 	h.scratchSSH()
-	far := New(h.T)
+	remote := New(h.T)
 	account, err := user.Current()
 	Must(h.T, err)
-	far.MustExec("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", far.Root+"/host_key")
-	far.Write("authorized_keys", h.Read(h.Root+"/ssh/key.pub"))
-	config := far.Write("sshd_config", fmt.Sprintf(`HostKey %[1]s/host_key
+	remote.MustExec("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", remote.Root+"/host_key")
+	remote.Write("authorized_keys", h.Read(h.Root+"/ssh/key.pub"))
+	config := remote.Write("sshd_config", fmt.Sprintf(`HostKey %[1]s/host_key
 AuthorizedKeysFile %[1]s/authorized_keys
 SetEnv HOME=%[1]s/home THOLE_HOME=%[1]s/thole PATH=/usr/bin:/bin LANG=C.UTF-8 DBUS_SESSION_BUS_ADDRESS=unix:path=%[1]s/bus
 AuthenticationMethods publickey
@@ -51,12 +51,12 @@ PermitUserRC no
 StrictModes no
 PrintMotd no
 LogLevel ERROR
-`, far.Root))
-	network := listen(h.T, func() *exec.Cmd { return far.Command("sshd", "-i", "-E", far.Root+"/sshd.log", "-f", config) })
+`, remote.Root))
+	network := listen(h.T, func() *exec.Cmd { return remote.Command("sshd", "-i", "-E", remote.Root+"/sshd.log", "-f", config) })
 	h.Write(h.Root+"/ssh/hosts/"+name, fmt.Sprintf("Host %[1]s\n HostName 127.0.0.1\n Port %[2]d\n User %[3]s\n HostKeyAlias %[1]s\n UserKnownHostsFile %[4]s/known_hosts\n",
-		name, network.listener.Addr().(*net.TCPAddr).Port, account.Username, far.Root))
-	far.Write("known_hosts", name+" "+far.Read("host_key.pub"))
-	return &Host{Home: far, Network: network, Name: name, Near: h}
+		name, network.listener.Addr().(*net.TCPAddr).Port, account.Username, remote.Root))
+	remote.Write("known_hosts", name+" "+remote.Read("host_key.pub"))
+	return &Host{Home: remote, Network: network, Name: name, Local: h}
 }
 
 // SSH returns the path of the ssh that knows only this home's hosts.
@@ -80,7 +80,7 @@ func (h *Home) scratchSSH() {
 	}
 }
 
-// Install puts the programs where a copy of them would go, without the time that one takes.
+// Install makes the programs available where Thole would copy them, without spending the time to copy.
 func (host *Host) Install() {
 	host.T.Helper()
 	bin := host.Root + "/home/.local/bin"
@@ -88,11 +88,11 @@ func (host *Host) Install() {
 	Must(host.T, os.Symlink(Bin(host.T)+"/thole", bin+"/thole"))
 }
 
-// AwaitOnline returns the host as the near daemon has it, once it is online or else offline.
+// AwaitOnline waits until the local daemon lists the host as online, or as offline, and returns that entry.
 func (host *Host) AwaitOnline(online bool) (state api.Host) {
 	host.T.Helper()
 	Await(host.T, fmt.Sprint(host.Name, " to be online: ", online), func() error {
-		hosts := MustCall(host.Near, api.HostList, api.None{})
+		hosts := MustCall(host.Local, api.HostList, api.None{})
 		if i := slices.IndexFunc(hosts, func(h api.Host) bool { return h.Name == host.Name && h.Online == online }); i >= 0 {
 			state = hosts[i]
 			return nil
@@ -103,7 +103,7 @@ func (host *Host) AwaitOnline(online bool) (state api.Host) {
 	return state
 }
 
-// AwaitWindow returns once a window that has just connected to the near daemon counts on the host.
+// AwaitWindow waits until the host knows of a window that has just connected to the local daemon.
 func (host *Host) AwaitWindow() {
 	host.T.Helper()
 	Until(host.T, "the window to count on "+host.Name, func() bool {

@@ -7,16 +7,18 @@ import (
 	"sync"
 )
 
-// A Network leads from a port on loopback to a server that is started for each connection, and can be made to fail.
+// A Network connects a port on loopback to a server that is started for each connection. Tests can make
+// it fail.
 type Network struct {
 	listener net.Listener
 	tasks    sync.WaitGroup
 
 	mu      sync.Mutex
 	changed *sync.Cond
-	// near has the clients' ends of the open connections, and far the servers' inputs.
-	near, far []io.Closer
-	// After a cut, nothing connects. While mute, the server hears of no cut. While frozen, nothing passes.
+	// clientEnds holds the clients' ends of the open connections, and serverEnds holds the servers' pipes.
+	clientEnds, serverEnds []io.Closer
+	// After a cut, new connections fail. While mute, the server does not notice a cut. While frozen, no
+	// data passes.
 	cut, mute, frozen, direct bool
 	// left, if positive, is how many more bytes the servers may send before a cut.
 	left int
@@ -67,7 +69,7 @@ func (n *Network) connect(conn *net.TCPConn, server *exec.Cmd) error {
 	if err != nil {
 		return err
 	}
-	n.near, n.far = append(n.near, conn), append(n.far, in, out)
+	n.clientEnds, n.serverEnds = append(n.clientEnds, conn), append(n.serverEnds, in, out)
 	n.tasks.Go(func() {
 		n.carry(in, conn, false)
 		n.mu.Lock()
@@ -99,7 +101,7 @@ func (n *Network) handOverLocked(conn *net.TCPConn, server *exec.Cmd) error {
 	if err := server.Start(); err != nil {
 		return err
 	}
-	n.near = append(n.near, closer(conn.CloseRead))
+	n.clientEnds = append(n.clientEnds, closer(conn.CloseRead))
 	n.tasks.Go(func() {
 		defer conn.Close()
 		_ = server.Wait() // It fails when it is cut off.
@@ -115,7 +117,8 @@ func (n *Network) carry(to io.Writer, from io.Reader, counted bool) {
 			n.changed.Wait()
 		}
 		if counted && n.left > 0 {
-			if n.left -= size; n.left <= 0 {
+			n.left -= size
+			if n.left <= 0 {
 				n.cutLocked(false)
 			}
 		}
@@ -135,9 +138,10 @@ func (n *Network) change(f func()) {
 
 func (n *Network) cutLocked(mute bool) {
 	n.cut, n.mute, n.frozen = true, mute, false
-	ends := n.near
-	if n.near = nil; !mute {
-		ends, n.far = append(ends, n.far...), nil
+	ends := n.clientEnds
+	n.clientEnds = nil
+	if !mute {
+		ends, n.serverEnds = append(ends, n.serverEnds...), nil
 	}
 	for _, end := range ends {
 		end.Close()
@@ -150,14 +154,14 @@ func (n *Network) Cut() { n.change(func() { n.cutLocked(false) }) }
 // CutAfter is [Network.Cut] once the server has sent so many more bytes.
 func (n *Network) CutAfter(bytes int) { n.change(func() { n.left = bytes }) }
 
-// CutUnheard is [Network.Cut] with no word to the server, as when a laptop moves to another network.
+// CutUnheard is like [Network.Cut], but the server does not notice, as when a laptop moves to another network.
 func (n *Network) CutUnheard() { n.change(func() { n.cutLocked(true) }) }
 
-// Freeze holds everything back until [Network.Mend], with no word to either end.
+// Freeze delays all data until [Network.Mend], without either end being told.
 func (n *Network) Freeze() { n.change(func() { n.frozen = true }) }
 
 // Mend lets everything through again.
 func (n *Network) Mend() { n.change(func() { n.cut, n.frozen = false, false }) }
 
-// Direct gives each later server its socket itself, so that a measurement has nothing in between.
+// Direct passes the socket straight to each later server, so that no proxy affects a measurement.
 func (n *Network) Direct() { n.change(func() { n.direct = true }) }

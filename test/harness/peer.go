@@ -14,7 +14,7 @@ import (
 	"thole/internal/frame"
 )
 
-// A Peer speaks JSON-RPC with a program on its standard input and output.
+// A Peer exchanges JSON-RPC messages with a program over its standard input and output.
 type Peer struct {
 	*Process
 	framing frame.Framing
@@ -73,10 +73,10 @@ func (p *Peer) receive(m api.Message) {
 func (p *Peer) send(message map[string]any) {
 	message["jsonrpc"] = "2.0"
 	data, _ := json.Marshal(message)
-	_, _ = p.Stdin.Write(p.framing.Wrap(data)) // What is awaited next tells of a program that has gone.
+	_, _ = p.Stdin.Write(p.framing.Wrap(data)) // If the program has exited, the next wait reports it.
 }
 
-// Handle has the program's calls of a method answered by answer.
+// Handle makes answer handle the program's calls of a method.
 func (p *Peer) Handle(method string, answer func(params json.RawMessage) any) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

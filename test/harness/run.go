@@ -148,7 +148,7 @@ func (h *Home) Thole(args ...string) string {
 	return h.MustExec("thole", args...)
 }
 
-// Fails runs thole, which has to end with the code, and returns its complaint.
+// Fails runs thole, which has to exit with the code, and returns its error message.
 func (h *Home) Fails(code int, args ...string) string {
 	h.T.Helper()
 	r := h.Run(args...)

@@ -19,7 +19,8 @@ type stage struct {
 	cleanups []func()
 }
 
-// Perform runs a script and then its cleanups, also if it fails or is interrupted, and returns the exit code.
+// Perform runs a script and then its cleanups, even if the script fails or is interrupted. It returns
+// the exit code.
 func Perform(script func(T)) int {
 	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()

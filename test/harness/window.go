@@ -9,7 +9,8 @@ import (
 	"thole/internal/frame"
 )
 
-// A Window is a scripted editor on a real `thole lsp`. Its methods return once the daemon has heard.
+// A Window is a scripted editor on a real `thole lsp`. Its methods return once the daemon has handled
+// the message.
 type Window struct {
 	*Peer
 	home *Home
@@ -70,7 +71,8 @@ func (w *Window) AwaitRequests(n int) (requests []api.Request) {
 	w.t.Helper()
 	Await(w.t, fmt.Sprint(n, " waiting requests"), func() error {
 		heard := w.Heard("thole/approvals")
-		if requests = Decode[api.Waiting](w.t, heard[len(heard)-1]).Requests; len(requests) != n {
+		requests = Decode[api.Waiting](w.t, heard[len(heard)-1]).Requests
+		if len(requests) != n {
 			return fmt.Errorf("the window shows %v", requests)
 		}
 		return nil

@@ -36,7 +36,7 @@ func TestHelix(t *testing.T) {
 		t.Errorf("the screen is %+v, with %+v", screen, screen.File)
 	}
 
-	// Asking for code actions gives the cursor away.
+	// A request for code actions tells the daemon where the cursor is.
 	call := agent.Go("session_rename", harness.Args{"name": "from-helix"})
 	shows("Answer by code action: Claude Code asks to control this session")
 	tmux("send-keys", "j", "g", "l", "Space", "a")

@@ -1,5 +1,5 @@
-// Package limits tests each limit of docs/limits.md at its edge: what is within it works, what is past
-// it is refused by name, and the daemon carries on.
+// Package limits tests each limit of docs/limits.md at its edge. Input within the limit works, input
+// past it gets an error that names the limit, and the daemon keeps running.
 package limits
 
 import (
@@ -24,7 +24,7 @@ func newShop(t *testing.T) *harness.Home {
 
 func TestMessages(t *testing.T) {
 	shop := newShop(t)
-	// None of these ever ends, so a refusal cannot have waited for the rest.
+	// These messages are never completed, so a refusal proves that the daemon did not wait for the rest.
 	for kind, message := range map[api.ConnKind]string{
 		api.ConnLSP:     "Content-Length: 900000000\r\n\r\n",
 		api.ConnControl: strings.Repeat("x", api.MaxMessage+8192),
@@ -33,7 +33,7 @@ func TestMessages(t *testing.T) {
 		conn, err := shop.Dialer().Dial(t.Context(), kind)
 		harness.Must(t, err)
 		go func() { _, _ = io.WriteString(conn, message) }()
-		reply, _ := io.ReadAll(conn.In) // The daemon may hang up on what is left to write.
+		reply, _ := io.ReadAll(conn.In) // The daemon may hang up before everything is written.
 		harness.Contains(t, string(reply), "too large", "16 MiB")
 		conn.Close()
 	}
@@ -48,7 +48,7 @@ func TestConnections(t *testing.T) {
 	harness.Until(t, "every connection to be taken", func() bool {
 		for len(open) < api.MaxConnections {
 			conn, err := shop.Dialer().Dial(t.Context(), api.ConnControl)
-			if err != nil { // The command before may still count.
+			if err != nil { // The previous command's connection may still count.
 				return false
 			}
 			t.Cleanup(func() { conn.Close() })
@@ -125,7 +125,7 @@ func TestDocuments(t *testing.T) {
 
 func TestFiles(t *testing.T) {
 	shop := newShop(t)
-	// Both files are holes, far larger than could be read in the time.
+	// Both files are sparse, and far too large to read before the test times out.
 	for _, name := range []string{"film.mp4", project.ConfigFile} {
 		harness.Must(t, os.Truncate(shop.Write(name, ""), 1<<40))
 	}
@@ -147,7 +147,8 @@ func TestArguments(t *testing.T) {
 	harness.Contains(t, fmt.Sprint(err), "1 MiB")
 }
 
-// TestARefusalDoesNotRepeatWhatItRefuses holds the limit on answers for each way to name something.
+// TestARefusalDoesNotRepeatWhatItRefuses checks that an error stays within the limit on answers, for
+// each kind of name.
 func TestARefusalDoesNotRepeatWhatItRefuses(t *testing.T) {
 	shop := newShop(t)
 	shop.Thole("consent", "grant", "control")

@@ -1,5 +1,5 @@
-// Package packages installs what `make dist` packs, in a home that has no other Thole, and does the
-// main job with it.
+// Package packages installs what `make dist` packs, in a home that has no other Thole, and tries its
+// main features.
 package packages
 
 import (
@@ -51,7 +51,7 @@ func inNeovim(shop *harness.Home, thole string) {
 	})
 }
 
-// recipe returns the example of the manual's first page that holds a word.
+// recipe returns the example on the manual's first page that contains a word.
 func recipe(h *harness.Home, word string) string {
 	for _, block := range regexp.MustCompile("(?s)```\\w+\n(.*?)```").FindAllStringSubmatch(h.Read(harness.Root()+"/docs/getting-started.md"), -1) {
 		if strings.Contains(block[1], word) {

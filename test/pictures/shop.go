@@ -29,7 +29,7 @@ command = "nvim --clean -l cart_test.lua"
 const shopServer = `require("http").createServer((_, reply) => reply.end("<title>Cart</title><h1>Your cart</h1>")).listen(process.env.PORT, "127.0.0.1");
 `
 
-// standIn is no model. It shows its prompt, and runs each line that it is sent as an agent's shell would.
+// standIn is a fake agent. It shows its prompt, and runs each line that it is sent as an agent's shell would.
 const standIn = `#!/bin/sh
 stty -echo
 printf '\033[1m> %s\033[0m\n' "$2"
@@ -67,7 +67,8 @@ func startJob(shop *harness.Home, name, agent, prompt string) job {
 
 func (j job) shows(pattern string) { j.Thole("wait", j.pane, "--text", pattern, "--timeout", "1m") }
 
-// busyShop has an agent at work, one that has finished, and the returned one, which has mended the cart.
+// busyShop starts three agents: one at work, one that has finished, and one that has fixed the cart,
+// which it returns.
 func busyShop(shop *harness.Home) job {
 	search := startJob(shop, "search", "codex", "Add a search box.")
 	search.Write("search.lua", "local search = {}\n\nfunction search.find(words)\n  return {}\nend\n\nreturn search\n")

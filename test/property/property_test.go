@@ -28,7 +28,8 @@ func TestNoWorkIsLost(t *testing.T) {
 				w.randomStep()
 				w.verify()
 			}
-			// Only a restore proves that a session can be restored, so all come back after the worst.
+			// Only a restore proves that a session can be restored, so restore them all after the most
+			// destructive steps.
 			for _, step := range []func(){w.rewriteMain, w.prune, w.loseStore} {
 				step()
 				w.verify()

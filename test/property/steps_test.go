@@ -108,7 +108,8 @@ func (w *world) loseStore() {
 	}
 }
 
-// start makes a session from main or from another session. Its name is a number, as an id is.
+// start makes a session from main or from another session. Its name is a number, which could be
+// mistaken for an id.
 func (w *world) start() {
 	from := w.shop.Dir
 	if open := w.shuffled(w.openSessions()); len(open) > 0 && w.random.IntN(2) == 0 {
@@ -214,7 +215,7 @@ func (w *world) close(force bool, sessions ...*session) {
 		var closing sync.WaitGroup
 		for i, s := range sessions {
 			closing.Go(func() {
-				// Unlike the command line, this starts no second daemon when it finds the first one killed.
+				// Unlike the CLI, this call does not start a second daemon if the first has been killed.
 				_, failures[i] = harness.Call(w.shop.In(s.dir), api.SessionClose, api.CloseParams{Force: force})
 			})
 		}
@@ -259,7 +260,7 @@ func (w *world) restoreAndKill(s *session) {
 	s.closed = slices.Contains(w.listed("--closed"), s.dir)
 }
 
-// discard deletes a closed session for good, which must cost no other session anything.
+// discard deletes a closed session permanently. No other session may lose anything by that.
 func (w *world) discard(s *session) {
 	w.tell("empty %s from the trash", s.name)
 	w.shop.Thole("session", "empty-trash", s.name)

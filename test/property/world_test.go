@@ -42,8 +42,9 @@ type session struct {
 	head, contents string
 }
 
-// killingGit is a git that kills the daemon in the middle of an operation, once it has been armed
-// with the daemon's id, the number of the git command, and whether that command still runs.
+// killingGit is a wrapper for git that kills the daemon in the middle of an operation. The test arms it
+// with the daemon's pid, the number of the git command to kill at, and whether that command should
+// still run.
 const killingGit = `#!/bin/sh
 git=%[1]s spy=%[2]s
 if { read -r daemon fatal runs <"$spy/armed"; } 2>/dev/null; then

@@ -38,7 +38,7 @@ func TestAddCopiesTholeAndTheHostIsRemembered(t *testing.T) {
 	equal(t, "the list after a restart", laptop.Thole("host", "list"), "")
 }
 
-// elsewhere has the host's uname tell of another platform, whose archive it returns the name of.
+// elsewhere makes the host's uname report another platform, and returns the name of that platform's archive.
 func elsewhere(box *harness.Host) (archive string) {
 	uname, platform := "Darwin arm64", "darwin_arm64"
 	if runtime.GOOS == "darwin" {
@@ -98,7 +98,7 @@ func TestSSHsOwnRefusalsAreShown(t *testing.T) {
 	harness.Contains(t, laptop.Fails(2, "host", "add", "box", "--", "-oProxyCommand=true"), "no ssh destination")
 	equal(t, "the list", laptop.Thole("host", "list"), "")
 
-	// A host that begins to refuse says so, and adding it again does not wait for the next attempt.
+	// When a host starts to refuse logins, the error is shown. Adding the host again retries at once.
 	laptop.Thole("host", "add", "box", "box")
 	harness.Must(t, os.Rename(box.Path("authorized_keys"), box.Path("keys")))
 	box.Cut()

@@ -67,7 +67,7 @@ func TestBothEndsGiveUpASilentLink(t *testing.T) {
 	box.AwaitOnline(true)
 }
 
-func TestALinkThatDiedUnheardGivesWayToTheNext(t *testing.T) {
+func TestALinkThatDiedUnnoticedIsReplacedByTheNext(t *testing.T) {
 	_, box, shop := linked(t)
 	window(box)
 	box.CutUnheard()
@@ -81,33 +81,33 @@ func TestEachMachinesAgentsSeeTheirOwnPartOfTheScreen(t *testing.T) {
 	laptop, box, shop := linked(t)
 	w := window(box)
 	notes := laptop.In("notes")
-	// The two panes have one id.
+	// The two panes have the same id.
 	equal(t, "the panes", []string{notes.Thole("new", "--", "cat"), shop.Thole("new", "--", "cat")}, []string{"1", "1"})
-	near, far := notes.Agent(), shop.Agent()
+	localAgent, remoteAgent := notes.Agent(), shop.Agent()
 	w.Open("private.txt", "private words", true)
 
 	w.Screen = harness.Args{"active": true, "focus": "terminal", "pane": 1, "host": "box",
 		"terminals": []harness.Args{{"pane": 1, "host": "box", "pid": 1, "visible": true}}}
 	w.Report()
-	screen := far.AwaitScreen("the focus", func(s api.Screen) bool { return s.FocusedTab == 1 })
+	screen := remoteAgent.AwaitScreen("the focus", func(s api.Screen) bool { return s.FocusedTab == 1 })
 	equal(t, "the host's screen", screen, api.Screen{Editor: "Scripted", Focused: api.FocusTerminal, FocusedTab: 1, OpenFiles: []string{}})
-	equal(t, "the host's agent", []any{far.Info().Host, far.Info().Tabs[0].Visible}, []any{"box", true})
-	equal(t, "the laptop's agent", []any{near.Info().Screen.Focused, near.Info().Tabs[0].Visible}, []any{api.FocusNone, false})
-	harness.Contains(t, far.Fails("editor_diagnostics", harness.Args{"path": "readme"}), "another machine")
+	equal(t, "the host's agent", []any{remoteAgent.Info().Host, remoteAgent.Info().Tabs[0].Visible}, []any{"box", true})
+	equal(t, "the laptop's agent", []any{localAgent.Info().Screen.Focused, localAgent.Info().Tabs[0].Visible}, []any{api.FocusNone, false})
+	harness.Contains(t, remoteAgent.Fails("editor_diagnostics", harness.Args{"path": "readme"}), "another machine")
 
 	w.Screen = harness.Args{"active": true, "focus": "terminal", "pane": 1, "terminals": []harness.Args{{"pane": 1, "pid": 1, "visible": true}}}
 	w.Report()
-	far.AwaitScreen("the focus to leave", func(s api.Screen) bool { return s.Focused == api.FocusNone })
-	equal(t, "the panes' being visible", []bool{near.Info().Tabs[0].Visible, far.Info().Tabs[0].Visible}, []bool{true, false})
+	remoteAgent.AwaitScreen("the focus to leave", func(s api.Screen) bool { return s.Focused == api.FocusNone })
+	equal(t, "the panes' being visible", []bool{localAgent.Info().Tabs[0].Visible, remoteAgent.Info().Tabs[0].Visible}, []bool{true, false})
 
-	// An editor that cannot tell when a terminal has the keyboard leaves that to `thole attach`.
+	// If an editor cannot tell when its terminal has the focus, `thole attach` reports it.
 	shop.Thole("send", "1", "ready")
 	term := attach(laptop, "box:1")
 	term.shows("ready")
 	w.Screen = harness.Args{"active": true, "focus": "code", "terminals": []harness.Args{{"pane": 1, "host": "box", "pid": term.pid}}}
 	w.Report()
 	term.press("\x1b[I")
-	far.AwaitScreen("the client's focus", func(s api.Screen) bool { return s.FocusedTab == 1 })
+	remoteAgent.AwaitScreen("the client's focus", func(s api.Screen) bool { return s.FocusedTab == 1 })
 	panes := harness.Decode[[]api.Pane](t, w.Request("thole/pane/list", harness.Args{"host": "box"}))
 	equal(t, "the client", []any{panes[0].Host, panes[0].Clients[0].PID}, []any{"box", term.pid})
 }

@@ -21,7 +21,7 @@ func TestAHostsNotificationsReachThisDesktop(t *testing.T) {
 
 func TestANewStreamGivesAHostNoNewBurstOfNotifications(t *testing.T) {
 	s := scriptedHost(t)
-	desktop, start := s.Near.Desktop(), time.Now()
+	desktop, start := s.Local.Desktop(), time.Now()
 	for _, round := range []string{"first", "second", "third"} {
 		events := s.next("events")
 		for range 15 {
@@ -33,10 +33,11 @@ func TestANewStreamGivesAHostNoNewBurstOfNotifications(t *testing.T) {
 	}
 	most := 10 + int(time.Since(start)/(3*time.Second))
 
-	// A daemon ends once its notifications are out, so the one for this file comes after them all.
+	// A daemon sends its pending notifications before it exits, so the notification for this file comes
+	// after them all.
 	s.w.Kill()
-	s.Near.Thole("daemon", "restart")
-	notes := s.Near.In("notes")
+	s.Local.Thole("daemon", "restart")
+	notes := s.Local.In("notes")
 	notes.Thole("share", notes.Write("last", "words"))
 	shown := 0
 	for strings.HasPrefix(desktop.Next(), "box: ") {

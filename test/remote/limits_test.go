@@ -24,7 +24,8 @@ type scripted struct {
 	*harness.Host
 	w   *harness.Window
 	mux *yamux.Session
-	// streams has those that the laptop has opened, by their method or else by what they speak.
+	// streams holds the streams that the laptop has opened, by their method or else by their kind of
+	// connection.
 	streams map[string]chan peerStream
 }
 
@@ -34,7 +35,7 @@ type peerStream struct {
 	file string
 }
 
-func (s peerStream) send(v any) { _ = json.NewEncoder(s).Encode(v) } // What is awaited next tells of a stream that has gone.
+func (s peerStream) send(v any) { _ = json.NewEncoder(s).Encode(v) } // If the stream has closed, the next wait reports it.
 
 func (s peerStream) report(v any) {
 	s.send(harness.Args{"jsonrpc": "2.0", "method": api.StreamNotification, "params": v})
@@ -86,12 +87,14 @@ func (s *scripted) accept() {
 		var opening remote.Opening
 		var call api.Message
 		line, _ := stream.in.ReadBytes('\n')
-		if _ = json.Unmarshal(line, &opening); opening.Kind == api.ConnControl {
+		_ = json.Unmarshal(line, &opening)
+		if opening.Kind == api.ConnControl {
 			line, _ = stream.in.ReadBytes('\n')
 			_ = json.Unmarshal(line, &call)
 			opening.Kind = api.ConnKind(call.Method)
 		}
-		if stream.file = opening.File; s.streams[string(opening.Kind)] == nil {
+		stream.file = opening.File
+		if s.streams[string(opening.Kind)] == nil {
 			stream.Close()
 		} else {
 			s.streams[string(opening.Kind)] <- stream
@@ -105,7 +108,7 @@ func (s *scripted) next(name string) peerStream {
 	return <-s.streams[name]
 }
 
-// ask sends a request on the stream that stands for the user's windows, and returns what waits for the answer.
+// ask sends a request on the stream for the user's windows, and returns a function that waits for the answer.
 func (s *scripted) ask(lsp peerStream, method string, params harness.Args) (answer func() *api.Error) {
 	data, _ := json.Marshal(harness.Args{"jsonrpc": "2.0", "id": "asked", "method": method, "params": params})
 	_, err := lsp.Write(frame.Headers{}.Wrap(data))
@@ -123,7 +126,7 @@ func (s *scripted) ask(lsp peerStream, method string, params harness.Args) (answ
 
 func TestAHostCanCallNothingHere(t *testing.T) {
 	s := scriptedHost(t)
-	lsp, notes := s.next("lsp"), s.Near.In("notes")
+	lsp, notes := s.next("lsp"), s.Local.In("notes")
 	for method, params := range map[string]harness.Args{
 		"thole/pane/new":  {"session": notes.Dir, "command": []string{"cat"}},
 		"thole/trust/set": {"project": notes.Dir, "trusted": true},
@@ -140,7 +143,7 @@ func TestAHostCanCallNothingHere(t *testing.T) {
 	awaitEvent(t, s.w, `"host.changed"`, "a stream of its own")
 }
 
-func TestAHostsFileNamesAndKindsAreNotBelieved(t *testing.T) {
+func TestAHostsFileNamesAndKindsAreNotTrusted(t *testing.T) {
 	s := scriptedHost(t)
 	lsp := s.next("lsp")
 	share := func(uri string, size int, content string) *api.Error {
@@ -151,8 +154,8 @@ func TestAHostsFileNamesAndKindsAreNotBelieved(t *testing.T) {
 		file.Close()
 		return answer()
 	}
-	profile := s.Near.Path("home/.profile")
-	before, n := s.Near.Read(profile), 0
+	profile := s.Local.Path("home/.profile")
+	before, n := s.Local.Read(profile), 0
 	for uri, name := range map[string]string{
 		"file://" + profile:                    "_.profile",
 		"file:///../../../../home/.profile":    "_.profile",
@@ -164,16 +167,16 @@ func TestAHostsFileNamesAndKindsAreNotBelieved(t *testing.T) {
 		equal(t, "the answer for "+name, share(uri, 5, "words"), (*api.Error)(nil))
 		n++
 		shown, path := awaitShown(t, s.w, n)
-		equal(t, "the copy", []string{filepath.Dir(filepath.Dir(path)), filepath.Base(path), s.Near.Read(path)},
-			[]string{s.Near.Root + "/thole/data/hosts/box", name, "words"})
+		equal(t, "the copy", []string{filepath.Dir(filepath.Dir(path)), filepath.Base(path), s.Local.Read(path)},
+			[]string{s.Local.Root + "/thole/data/hosts/box", name, "words"})
 		equal(t, "what is shown", []string{shown.Kind, shown.Host, shown.Note}, []string{"text", "box", `a\nb\x1b[2J`})
 	}
-	equal(t, "the profile", s.Near.Read(profile), before)
+	equal(t, "the profile", s.Local.Read(profile), before)
 
 	harness.Contains(t, fmt.Sprint(share("file:///huge", api.MaxShare+1, "")), "200 MiB")
 	harness.Contains(t, fmt.Sprint(share("file:///short", 9, "words")), "could not take all")
 	harness.Contains(t, fmt.Sprint(s.ask(lsp, "thole/show", harness.Args{"uri": "command:workbench.action.quit"})()), "only a file")
-	equal(t, "the copies and the files shown", []int{len(received(t, s.Near)), len(s.w.Heard("thole/show"))}, []int{n, n})
+	equal(t, "the copies and the files shown", []int{len(received(t, s.Local)), len(s.w.Heard("thole/show"))}, []int{n, n})
 }
 
 func TestAHostsReportsAreLabelledPlainAndBounded(t *testing.T) {
@@ -193,13 +196,13 @@ func TestAHostsReportsAreLabelledPlainAndBounded(t *testing.T) {
 	awaitEvent(t, s.w, `"run.ended"`, `"id":42`, `"task":"build"`)
 	harness.Lacks(t, strings.Join(s.w.Heard("thole/event"), "\n"), "host.removed", "longlong")
 
-	listing := s.Near.Start("list")
+	listing := s.Local.Start("list")
 	_, _ = io.WriteString(s.next("pane/list"), `{"result": [{"id": "three"}]}`+"\n")
 	harness.Contains(t, listing.Wait().Stderr, "box sent an answer that cannot be read")
-	listing = s.Near.Start("list", "--host", "box")
+	listing = s.Local.Start("list", "--host", "box")
 	s.next("pane/list").send(harness.Args{"result": make([]api.None, 600_000)})
 	harness.Contains(t, listing.Wait().Stderr, "more than 500000 values")
-	listing = s.Near.Start("list", "--host", "box")
+	listing = s.Local.Start("list", "--host", "box")
 	go func(stream peerStream) { stream.send(strings.Repeat("x", api.MaxMessage)) }(s.next("pane/list"))
 	harness.Contains(t, listing.Wait().Stderr, "box sent a message of more than 16 MiB")
 

@@ -46,7 +46,7 @@ func TestRead(t *testing.T) {
 	harness.Contains(t, agent.Fails("editor_read", args{"start_line": 3001}), "only 3000 lines")
 }
 
-func TestWhatTheLanguageServersSayIsSifted(t *testing.T) {
+func TestLanguageServersResultsAreFiltered(t *testing.T) {
 	t.Parallel()
 	h := harness.New(t)
 	shop := h.Repo("shop", map[string]string{".gitignore": "gen/\n", "disk.go": "é😀 use()\n", ".env": "hunter2", "gen/a.go": "hunter2"})

@@ -61,7 +61,7 @@ func TestTellingTheAgent(t *testing.T) {
 	}
 	selection := api.Remark{Path: shop.Path("web/app.js"), StartLine: 41, EndLine: 43}
 
-	shop.Thole("new") // A shell would run what it is told.
+	shop.Thole("new") // A shell would run the message as a command.
 	if told := tell(api.TellReference, selection, api.Remark{Path: shop.Path("!odd")}); told != (api.Told{Text: `web/app.js:41-43 "!odd" `}) {
 		t.Errorf("with no agent: %+v", told)
 	}

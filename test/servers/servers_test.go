@@ -51,11 +51,12 @@ func list(h *harness.Home) []api.Server {
 	return harness.Decode[[]api.Server](h.T, h.Thole("server", "list", "--json"))
 }
 
-// awaitServer returns the first server once holds is true of it.
+// awaitServer waits until holds is true of the first server, and returns that server.
 func awaitServer(h *harness.Home, what string, holds func(api.Server) bool) (s api.Server) {
 	h.T.Helper()
 	harness.Await(h.T, what, func() error {
-		if s = list(h)[0]; !holds(s) {
+		s = list(h)[0]
+		if !holds(s) {
 			return fmt.Errorf("it is %+v", s)
 		}
 		return nil
@@ -109,12 +110,12 @@ func TestAServerKeepsItsPortAndItsLog(t *testing.T) {
 	_, _ = fetch(first.Address + "/crash")
 	crashed := awaitServer(h, "the crash", func(s api.Server) bool { return s.State == api.ServerExited })
 	equal(t, "the exit code", *crashed.ExitCode, 7)
-	news := logs(args{"name": "web", "since": cursor})
-	equal(t, "what is new", news.Text, "GET /crash\n[thole] exited with code 7\n")
+	later := logs(args{"name": "web", "since": cursor})
+	equal(t, "what is new", later.Text, "GET /crash\n[thole] exited with code 7\n")
 
 	equal(t, "the address after a restart", change(h, "restart", "web").Address, first.Address)
 	equal(t, "grep", logs(args{"name": "web", "grep": "^get", "lines": 1}).Text, "GET /crash\n")
-	harness.Lacks(t, logs(args{"name": "web", "since": news.Cursor}).Text, "GET")
+	harness.Lacks(t, logs(args{"name": "web", "since": later.Cursor}).Text, "GET")
 	harness.Contains(t, agent.Fails("server_logs", args{"name": "web", "grep": "("}), "regular expression")
 	harness.Contains(t, agent.Fails("server_logs", args{"name": "web", "since": 1 << 40}), "past the end")
 	harness.Contains(t, agent.Fails("server_restart", args{"name": "api"}), `no server "api"`, "the servers are: web")
@@ -249,7 +250,7 @@ func TestRestartsAtOnceLeaveOneServer(t *testing.T) {
 	equal(t, "live panes", len(harness.Decode[[]api.Pane](t, h.Thole("list", "--json"))), 1)
 }
 
-func TestTheEnvironmentFollowsTheDoor(t *testing.T) {
+func TestTheEnvironmentDependsOnTheCallersInterface(t *testing.T) {
 	h := shop(t, web).With("REPLY=typed")
 	equal(t, "from the command line", get(t, change(h, "start", "web").Address), "typed")
 	restarted := harness.Decode[api.Server](t, h.Agent().Call("server_restart", args{"name": "web"}))

@@ -21,7 +21,7 @@ autostart = true
 command = "cat"
 `
 
-// inNew returns the home in the worktree whose directory `session new` printed last.
+// inNew returns the home inside the worktree whose directory is the last line printed by `session new`.
 func inNew(h *harness.Home, output string) *harness.Home {
 	words := strings.Fields(output)
 	return h.In(words[len(words)-1])

@@ -83,7 +83,7 @@ func TestDiagnose(t *testing.T) {
 	shop.Fails(2, "task", "run", "test")
 	harness.Contains(t, shop.Fails(1, "history", "diagnose", "1"), "has not failed")
 
-	// A shell is no agent, and must never be handed a prompt.
+	// A shell is not an agent, and must never be sent a prompt.
 	shell := shop.Thole("new")
 	harness.Contains(t, shop.Thole("history", "diagnose", "2"),
 		"Command: make test", "Error: a.c:3: error: ```no", "Last passed: run 1", "make: ***", "\n``````\n")

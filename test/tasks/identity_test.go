@@ -32,7 +32,7 @@ func app(t *testing.T, plain bool) *harness.Home {
 
 func shell(h *harness.Home, script string) { h.In(h.Root).MustExec("sh", "-ec", script) }
 
-func TestWhatTakesAProjectsPlaceGetsNothingOfIt(t *testing.T) {
+func TestAFolderThatReplacesAProjectInheritsNothing(t *testing.T) {
 	for name, c := range map[string]struct {
 		plain       bool
 		script, why string
@@ -127,13 +127,13 @@ func TestARenamedPlainFolderKeepsItsTrustAndItsCopyHasNone(t *testing.T) {
 	h.In("../notes").AsAgent().Thole("session", "rename", "mine")
 }
 
-func TestTrustThatIsTakenFromAnAbsentProjectStaysAway(t *testing.T) {
+func TestTrustRevokedFromAnAbsentProjectStaysRevoked(t *testing.T) {
 	h := app(t, false)
 	shell(h, "mkdir far; mv app far; thole trust set app untrusted; mv far/app .")
 	harness.Contains(t, h.AsAgent().Fails(1, "task", "run", "test"), "not trusted")
 }
 
-func TestWhatTakesAWorktreesPlaceGetsNoTrust(t *testing.T) {
+func TestAFolderThatReplacesAWorktreeGetsNoTrust(t *testing.T) {
 	for name, script := range map[string]string{
 		"a clone":               "rm -rf fix; git clone -q stranger fix",
 		"a clone in its folder": "rm -rf fix/.git fix/*; git clone -q stranger fix",

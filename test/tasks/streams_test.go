@@ -92,7 +92,7 @@ func TestSuspendingTheCallerGivesTheTerminalBackToTheShell(t *testing.T) {
 }
 
 func TestARunOnPipesLosesNothingToRestartsAndCrashes(t *testing.T) {
-	// The task prints until its input has a line, so each blow falls in the middle of its output.
+	// The task prints until it reads a line, so each kill happens in the middle of its output.
 	shop := trusted(t, files{"thole.toml": "tasks.count.command = 'bash count.sh'", "count.sh": `
 i=0
 until read -t 0 || [ $i = 80000 ]; do i=$((i + 1)); echo "o$i"; echo "e$i" >&2; [ $((i % 50)) = 0 ] && sleep 0.01; done

@@ -15,7 +15,7 @@ func daemonPID(h *harness.Home) int {
 	return harness.Decode[api.Status](h.T, h.Thole("daemon", "status", "--json")).PID
 }
 
-// crash kills the daemon, and returns once the keeper has brought up another: status starts none.
+// crash kills the daemon and waits until the keeper has started another. The status command never starts one.
 func crash(h *harness.Home) {
 	old := daemonPID(h)
 	harness.Must(h.T, syscall.Kill(old, syscall.SIGKILL))
@@ -121,7 +121,7 @@ func TestPanesOutliveTheKeeper(t *testing.T) {
 	equal(t, "the exit code", p.exitCode(), "-1")
 }
 
-func TestADamagedJournalCostsOnlyItsEnd(t *testing.T) {
+func TestADamagedJournalLosesOnlyItsEnd(t *testing.T) {
 	h := project(t)
 	p := script(h, "echo first; exec cat")
 	p.shows("first")

@@ -77,7 +77,7 @@ func TestAServerThatIsThePanesOwnProgramEnds(t *testing.T) {
 func TestAPasteWaitsForAProgramThatIsSlowToRead(t *testing.T) {
 	h := project(t)
 	paste := strings.Repeat("a long paste\n", 80_000)
-	// The program stays away for longer than a send would wait for it.
+	// The program does not read for longer than a send would wait.
 	p := script(h, fmt.Sprintf("stty raw -echo; echo ready; sleep 11; head -c %d >got", len(paste)))
 	p.shows("ready")
 	o := p.attach(80, 24)

@@ -1,5 +1,5 @@
-// Package upgrade tests that what each release stored opens whole. A release adds its own home to
-// testdata with `go test ./test/upgrade -record`, and none there is ever replaced.
+// Package upgrade tests that the data stored by each release still opens completely. A release adds its
+// own home to testdata with `go test ./test/upgrade -record`. A recorded home is never replaced.
 package upgrade
 
 import (
@@ -21,8 +21,8 @@ import (
 
 var record = flag.Bool("record", false, "add this release's home to testdata")
 
-// stored is where a recorded home takes itself to be. It is moved to a path of the same length, so
-// that no file's layout changes.
+// stored is the path at which a home was recorded. The test moves the home to a path of the same
+// length, so that no file's layout changes.
 const stored = "/tmp/thole-stored-home-0001"
 
 // room returns a home whose Thole and project lie in a folder with a path as long as [stored].
@@ -47,7 +47,7 @@ func relocate(t *testing.T, dir, from, to string) {
 	}))
 }
 
-// use leaves something of each kind that Thole stores.
+// use creates one of each kind of thing that Thole stores.
 func use(h *harness.Home) {
 	h.Write("thole/config/config.toml", "shell = '/bin/sh'\ntrash_days = 3650\n")
 	shop := h.Repo("shop", map[string]string{
@@ -70,8 +70,8 @@ func use(h *harness.Home) {
 	h.Thole("daemon", "stop", "--force")
 }
 
-// forgetIdentities leaves the folders of a recorded home to be identified when it is opened, since no
-// archive can bring their identities along.
+// forgetIdentities makes a recorded home identify its folders again when it is opened, because an
+// archive cannot preserve their identities.
 func forgetIdentities(h *harness.Home) {
 	db, err := store.Open(context.Background(), h.Path("thole/data/store.db"))
 	harness.Must(h.T, err)
@@ -79,7 +79,7 @@ func forgetIdentities(h *harness.Home) {
 	harness.Must(h.T, errors.Join(err, db.Close()))
 }
 
-// check finds all that use left.
+// check verifies everything that use created, except for a run's output, which is pruned with age.
 func check(h *harness.Home) {
 	t, shop, fix := h.T, h.In("shop"), h.In("thole/data/worktrees/shop/fix")
 	// A run's output is read before the daemon starts, which would prune it for its age.

@@ -10,7 +10,8 @@ import (
 	"thole/terminal/vt"
 )
 
-// The fixtures record xterm proper. Where the emulator differs from one, it must do as xterm.js does.
+// The fixtures were recorded from xterm itself. Where the emulator differs from a fixture, it must
+// match xterm.js.
 func TestXtermFixtures(t *testing.T) {
 	const total, needed = 76, 72
 	dir := os.Getenv("THOLE_XTERM_FIXTURES")

@@ -1,4 +1,4 @@
-// Package vt_test holds the emulator against xterm.js: its fixtures, and the emulator itself under Node.
+// Package vt_test compares the emulator with xterm.js: with its fixtures, and with xterm.js itself under Node.
 package vt_test
 
 import (
@@ -61,9 +61,9 @@ func same(t *testing.T, what string, want, got any) {
 	}
 }
 
-// compare holds the emulator against xterm.js at each of the given lengths of
-// output: directly, as a client that attaches there, and as one that attached
-// halfway there and has been relayed the rest.
+// compare compares the emulator with xterm.js after each of the given lengths of output, in three ways:
+// directly, as a client that attaches at that point, and as a client that attached halfway and was
+// relayed the rest.
 func compare(t *testing.T, cols, rows int, output []byte, lengths ...int) {
 	t.Helper()
 	var inputs []input
@@ -85,7 +85,7 @@ func compare(t *testing.T, cols, rows int, output []byte, lengths ...int) {
 		x, y := term.Cursor()
 		same(t, "screen"+at, direct.Screen, screen(term))
 		same(t, "cursor"+at, []int{min(direct.X, cols-1), direct.Y}, []int{x, y})
-		direct.Replies = "" // clients are asked nothing
+		direct.Replies = "" // no query is relayed to a client
 		same(t, "attaching"+at, direct, attached)
 		same(t, "following"+at, direct, following)
 		same(t, "modes on detaching"+at, fresh.Modes, detached.Modes)

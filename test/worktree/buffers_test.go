@@ -9,7 +9,7 @@ import (
 	"thole/test/harness"
 )
 
-// pause stops a window's bridge until resume is called or the test ends.
+// pause stops a window's `thole lsp` process until resume is called or the test ends.
 func pause(t *testing.T, window *harness.Window) (resume func()) {
 	resume = func() { _ = syscall.Kill(window.PID(), syscall.SIGCONT) }
 	t.Cleanup(resume)

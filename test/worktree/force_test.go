@@ -38,7 +38,7 @@ func TestAnAgentsForcedCloseAsksEachTime(t *testing.T) {
 	approved.Succeeds()
 	equal(t, names(shop), "shop")
 
-	// With nothing to pass, force needs no more than a plain close does.
+	// With no blocker to override, a forced close needs no more approval than a plain one.
 	start(shop, "clean").Agent().Call("session_close", force)
 	equal(t, names(shop), "shop")
 }
@@ -92,7 +92,7 @@ func TestAFingerprintCoversOnlyItsWork(t *testing.T) {
 	equal(t, names(shop), "shop")
 }
 
-func TestWorkAfterTheAnswerCallsTheCloseOff(t *testing.T) {
+func TestWorkAfterTheAnswerCancelsTheClose(t *testing.T) {
 	shop := newShop(t, nil)
 	fix := start(shop, "fix")
 	pane := fix.Thole("new", "--", "sh", "-c", `thole session close; echo late >late.go; cat`)
@@ -116,7 +116,7 @@ func TestACommitMadeAsAPaneEndsStaysOnItsBranch(t *testing.T) {
 	equal(t, names(shop, "--closed"), "")
 }
 
-func TestAGrowingLogIsNoNewWork(t *testing.T) {
+func TestAGrowingLogIsNotNewWork(t *testing.T) {
 	shop := newShop(t, nil)
 	fix := start(shop, "fix")
 	fix.Write("server.out", "listening\n")

@@ -20,7 +20,7 @@ func unpacked(t *testing.T) *harness.Home {
 }
 
 func ran(h *harness.Home) string {
-	data, _ := os.ReadFile(h.Root + "/home/ran") // There is none if nothing ran.
+	data, _ := os.ReadFile(h.Root + "/home/ran") // The file is missing if nothing ran.
 	return string(data)
 }
 

@@ -26,7 +26,7 @@ func linked(t *testing.T) (laptop *harness.Home, box *harness.Host, shop *harnes
 
 // window opens an editor on a project of the laptop's own.
 func window(box *harness.Host) *harness.Window {
-	w := box.Near.Repo("notes", nil).Window()
+	w := box.Local.Repo("notes", nil).Window()
 	box.AwaitWindow()
 	return w
 }
@@ -38,12 +38,13 @@ func equal(t harness.T, what string, got, want any) {
 	}
 }
 
-// awaitLast returns the latest notification of a kind, once it holds.
+// awaitLast waits until holds is true of the latest notification of a kind, and returns that notification.
 func awaitLast[V any](t harness.T, w *harness.Window, method, what string, holds func(V) bool) (last V) {
 	t.Helper()
 	harness.Await(t, what, func() error {
 		if heard := w.Heard(method); len(heard) > 0 {
-			if last = harness.Decode[V](t, heard[len(heard)-1]); holds(last) {
+			last = harness.Decode[V](t, heard[len(heard)-1])
+			if holds(last) {
 				return nil
 			}
 		}
@@ -86,7 +87,7 @@ func awaitEvent(t harness.T, w *harness.Window, parts ...string) {
 	})
 }
 
-// A terminal has `thole attach` in it.
+// A terminal runs `thole attach`.
 type terminal struct {
 	t      harness.T
 	pid    int
@@ -127,13 +128,14 @@ func (term *terminal) press(keys string) {
 	harness.Must(term.t, err)
 }
 
-// shows returns the terminal's text once that has the part.
+// shows waits until the terminal's text contains part, and returns the text.
 func (term *terminal) shows(part string) (text string) {
 	term.t.Helper()
 	harness.Await(term.t, part, func() error {
 		term.mu.Lock()
 		defer term.mu.Unlock()
-		if text = string(term.screen.AppendLines(nil, 1000, false)); !strings.Contains(text, part) {
+		text = string(term.screen.AppendLines(nil, 1000, false))
+		if !strings.Contains(text, part) {
 			return fmt.Errorf("the terminal shows:\n%s", text)
 		}
 		return nil

@@ -26,8 +26,8 @@ func equal[V any](t harness.T, got, want V) {
 	}
 }
 
-// newHome returns a home that finds programs in its own bin folder and then the system's, not in the
-// folders where people install agents. The variables are also the login shell's.
+// newHome returns a home whose PATH has its own bin folder and the system's, but not the folders where
+// people install agents. The login shell gets the variables too.
 func newHome(t *testing.T, env ...string) *harness.Home {
 	t.Parallel()
 	h := harness.New(t)
@@ -53,8 +53,8 @@ func export(h *harness.Home, env ...string) *harness.Home {
 	return h.With(env...)
 }
 
-// standIn makes a program of that name which prints its directory and arguments, and then runs each
-// line that it is sent. In those, `hook EVENT CONVERSATION` is one of its hooks.
+// standIn creates a fake agent with the given name. It prints its directory and arguments, and then
+// runs each line that it is sent. The line `hook EVENT CONVERSATION` fires one of its hooks.
 func standIn(h *harness.Home, name string) {
 	h.Write(h.Root+"/bin/"+name, `#!/bin/sh
 hook() { printf '{"session_id":"%s","prompt":"private","message":"private"}' "$2" | thole notify --agent `+name+` --event "$1"; }
@@ -63,7 +63,7 @@ while read -r line; do eval "$line"; echo "ran $line"; done
 `)
 }
 
-// A pane is one of the home's.
+// A pane is a pane in the test's home.
 type pane struct {
 	*harness.Home
 	id string
@@ -97,7 +97,7 @@ func (p pane) becomes(state api.PaneState) {
 	p.await("--for", string(state))
 }
 
-// run has a stand-in run a line.
+// run makes a fake agent run a line.
 func (p pane) run(line string) {
 	p.T.Helper()
 	p.do("send", line)
@@ -114,7 +114,7 @@ func (p pane) info() api.Pane {
 	return panes[i]
 }
 
-// awaitTabs returns once the session's tabs are these, each written "KIND TITLE STATE".
+// awaitTabs waits until the session's tabs field has these entries, each written "KIND TITLE STATE".
 func awaitTabs(h *harness.Home, want ...string) {
 	h.T.Helper()
 	harness.Await(h.T, "the tabs "+strings.Join(want, ", "), func() error {
@@ -147,7 +147,7 @@ func reboot(h *harness.Home) {
 		pids = append(pids, members...)
 	}
 	for _, pid := range pids {
-		_ = syscall.Kill(pid, syscall.SIGKILL) // It may have gone with another.
+		_ = syscall.Kill(pid, syscall.SIGKILL) // It may have exited with another process.
 		harness.Until(h.T, "a process to end", func() bool { return !proc.Alive(pid) })
 	}
 }

@@ -156,14 +156,14 @@ func newGate(h *harness.Home) gate {
 func (g gate) String() string { return "read _ <" + g.file }
 func (g gate) open()          { harness.Must(g.h.T, os.WriteFile(g.file, []byte("\n"), 0o600)) }
 
-// An outer is a terminal with `thole attach` in it. Like a real one it answers queries.
+// An outer is a terminal that runs `thole attach`. Like a real terminal, it answers queries.
 type outer struct {
 	t      harness.T
 	cmd    *exec.Cmd
 	master *os.File
 	ended  chan struct{}
 
-	// mu is also how a test makes the terminal stop reading.
+	// A test can hold mu to make the terminal stop reading.
 	mu   sync.Mutex
 	term *vt.Terminal
 }
@@ -184,7 +184,7 @@ func open(h *harness.Home, cols, rows int, cmd *exec.Cmd) *outer {
 		for buf := make([]byte, 32<<10); ; {
 			n, err := master.Read(buf)
 			if err != nil {
-				_ = cmd.Wait() // wait has the exit code
+				_ = cmd.Wait() // the wait method returns the exit code
 				return
 			}
 			o.mu.Lock()

@@ -9,7 +9,7 @@ import (
 	"thole/test/harness"
 )
 
-func TestASlowCallDoesNotOutstayItsLink(t *testing.T) {
+func TestASlowCallEndsWithItsLink(t *testing.T) {
 	laptop, box, shop := linked(t)
 	w := window(box)
 	gate := fifo(box.Home, "gate")
@@ -37,7 +37,7 @@ func TestARunEndsWhenItsReaderGoes(t *testing.T) {
 	laptop, _, shop := linked(t)
 	shop.Write("Makefile", "flood:\n\t@yes | tee flooded\n")
 	shop.Write("flooded", "")
-	// The reader is like a pager: it takes nothing, and then quits.
+	// The reader behaves like a pager: it reads nothing, and then quits.
 	gate := fifo(laptop, "gate")
 	paging := laptop.Launch(laptop.Command("sh", "-c", harness.Bin(t)+"/thole task run flood --host box:shop | head -n 1 "+gate.Name()))
 	size, same := 0, 0
@@ -54,7 +54,7 @@ func TestARunEndsWhenItsReaderGoes(t *testing.T) {
 	harness.Until(t, "the run to end", func() bool { return !strings.Contains(shop.Thole("history"), "running") })
 }
 
-func TestAFileThatCannotBeTakenIsLetGo(t *testing.T) {
+func TestAFileThatCannotBeReceivedIsReleased(t *testing.T) {
 	laptop, box, shop := linked(t)
 	window(box)
 	laptop.Write(laptop.Root+"/thole/data/hosts", "in the folder's way")

@@ -11,10 +11,10 @@ import (
 
 func TestPaneVerbsTakeAHost(t *testing.T) {
 	laptop, box, shop := linked(t)
-	near := laptop.Repo("notes", nil).Thole("new", "--title", "near", "--", "cat")
+	localPane := laptop.Repo("notes", nil).Thole("new", "--title", "near", "--", "cat")
 	pane := laptop.With("SECRET=laptop").Thole("new", "--host", "box:shop", "--title", "far", "--", "sh", "-c",
 		`echo "in $PWD with [$SECRET]"; read line; echo "got $line"; read line; exit 7`)
-	equal(t, "the two panes", []string{near, pane}, []string{"1", "box:1"})
+	equal(t, "the two panes", []string{localPane, pane}, []string{"1", "box:1"})
 	laptop.Thole("wait", pane, "--text", `^in `+shop.Dir+` with \[\]$`)
 
 	rows := strings.Split(laptop.Thole("list"), "\n")
@@ -27,7 +27,7 @@ func TestPaneVerbsTakeAHost(t *testing.T) {
 	laptop.Thole("send", pane, "héllo")
 	laptop.Thole("wait", pane, "--text", "^got héllo$")
 	harness.Contains(t, laptop.Thole("capture", pane), "got héllo")
-	equal(t, "the near pane's text", laptop.Thole("capture", near), "")
+	equal(t, "the local pane's text", laptop.Thole("capture", localPane), "")
 	laptop.Thole("send-key", pane, "enter")
 	equal(t, "the exit code", laptop.Thole("wait", pane, "--for", "exit"), "7")
 
@@ -42,7 +42,7 @@ func TestPaneVerbsTakeAHost(t *testing.T) {
 
 func TestSessionVerbsTakeAHost(t *testing.T) {
 	laptop, box, shop := linked(t)
-	// A project of the same name is the default, and a worktree here is no stand-in for it.
+	// The default is the host's project of the same name. A local worktree is not used in its place.
 	twin := laptop.Repo("home/src/shop", nil)
 	dir := twin.Thole("session", "new", "fix", "--host", "box")
 	equal(t, "the new worktree", dir, box.Root+"/thole/data/worktrees/shop/fix")
