@@ -14,7 +14,7 @@ import (
 	"thole/internal/rpc"
 )
 
-// A connection is one agent. It stands in for the library's stdio server, whose session is a global.
+// A connection is one agent. It replaces the library's stdio server, which keeps its one session in a global variable.
 type connection struct {
 	sock     rpc.Socket
 	dispatch api.Dispatch
@@ -33,10 +33,10 @@ type connection struct {
 	asked      int
 }
 
-// Serve answers an agent until it goes, which cancels its calls. If the caller's directory is wide,
-// so that it names no project, the client's roots are asked for.
-func (e *Endpoint) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller, wide bool, dispatch api.Dispatch) error {
-	c := &connection{sock: sock, dispatch: dispatch, caller: caller, wantsRoots: wide, id: strconv.FormatInt(caller.Connection, 10),
+// Serve answers an agent until it disconnects, which cancels its calls. wantsRoots says that the caller's
+// directory names no project, so the client is asked for its roots.
+func (e *Endpoint) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller, wantsRoots bool, dispatch api.Dispatch) error {
+	c := &connection{sock: sock, dispatch: dispatch, caller: caller, wantsRoots: wantsRoots, id: strconv.FormatInt(caller.Connection, 10),
 		running: map[string]context.CancelFunc{}, questions: map[string]chan api.Message{}}
 	var calls sync.WaitGroup
 	defer calls.Wait()
@@ -71,7 +71,8 @@ func (e *Endpoint) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller
 		case m.Method == "subscriptions/listen": // It lasts as long as the connection.
 			calls.Go(func() { _ = c.write(e.server.HandleMessage(ctx, data)) })
 		default:
-			if _ = c.write(e.server.HandleMessage(ctx, data)); m.Method == string(mcpgo.MethodToolsList) {
+			_ = c.write(e.server.HandleMessage(ctx, data))
+			if m.Method == string(mcpgo.MethodToolsList) {
 				e.listed(caller)
 			}
 		}
@@ -95,7 +96,7 @@ func (c *connection) finish(id string) bool {
 
 func (c *connection) cancel(params []byte) {
 	var p struct{ RequestID json.RawMessage }
-	_ = json.Unmarshal(params, &p) // Then it names no call.
+	_ = json.Unmarshal(params, &p) // Parameters that do not decode name no call.
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if cancel, ok := c.running[string(p.RequestID)]; ok {

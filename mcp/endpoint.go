@@ -28,7 +28,7 @@ type Endpoint struct {
 	listed func(api.Caller)
 }
 
-// New returns the endpoint with every tool. It calls listed for each agent that it has sent their list.
+// New returns the endpoint with every tool. It calls listed after it has sent an agent the list of tools.
 func New(log *slog.Logger, listed func(api.Caller)) *Endpoint {
 	e := &Endpoint{log: log, listed: listed, server: server.NewMCPServer("thole", api.Version,
 		server.WithToolCapabilities(false), server.WithInstructions(instructions))}

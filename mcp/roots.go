@@ -18,8 +18,8 @@ const (
 	rootsLimit    = 5 * time.Second
 )
 
-// askForRoots returns the result that asks the client for its roots, if they are needed to place the
-// agent. The call then comes again with the answer, whose first folder becomes the agent's directory.
+// askForRoots returns the result that asks the client for its roots, if they are needed to find the
+// agent's session. The call then comes again with the answer, whose first folder becomes the agent's directory.
 func (c *connection) askForRoots(ctx context.Context, request mcpgo.CallToolRequest) *mcpgo.CallToolResult {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -44,7 +44,7 @@ func (c *connection) askForRoots(ctx context.Context, request mcpgo.CallToolRequ
 	return nil
 }
 
-// ListRoots asks a client of an older protocol, for which the library calls it. A client that gives
+// ListRoots is called by the library to ask a client that uses an older protocol. A client that gives
 // no answer has no roots.
 func (c *connection) ListRoots(ctx context.Context, _ mcpgo.ListRootsRequest) (*mcpgo.ListRootsResult, error) {
 	answer := make(chan api.Message, 1)

@@ -25,7 +25,7 @@ func Tools() []Tool {
 }
 
 // Vetted returns the names of the tools that an agent need not ask its user about: each only reads, or
-// waits for Thole's own approval. task_run does neither in a trusted project.
+// waits for Thole's own approval. task_run is left out, because in a trusted project it runs code without asking.
 func Vetted() (names []string) {
 	for _, t := range Tools() {
 		if t.Method != string(api.TaskRun) {
@@ -42,9 +42,9 @@ type Effect int
 // The effects. Reaches can be added to any of the others.
 const (
 	Reads    Effect = 0
-	Changes  Effect = 1 << iota // something, but loses nothing
+	Changes  Effect = 1 << iota // changes something, but loses nothing
 	Destroys                    // may end or overwrite something
-	Reaches                     // the open world, such as the web
+	Reaches                     // reaches the outside world, such as the web
 )
 
 // A Tool is a route as agents see it.
@@ -60,7 +60,7 @@ type Tool struct {
 	prepare func(params []byte) (limited []byte, cut func(result any, room int) any)
 }
 
-// tool makes a row. The arguments are the fields of P that have a doc tag, which may be empty; those
+// tool makes an entry of the table. The arguments are the fields of P that have a doc tag, which may be empty; those
 // without omitempty or omitzero are required, and an enum tag lists a field's values. A result that is
 // [api.Content] is answered as that, and any other as JSON.
 func tool[P, R any](name string, method api.Method[P, R], effect Effect, description string) Tool {
@@ -82,7 +82,7 @@ func (t Tool) declaration() mcpgo.Tool {
 	return mcpgo.Tool{Name: t.Name, Description: t.Description, RawInputSchema: schema, Annotations: hints}
 }
 
-// params keeps the arguments that the tool has, so that no other field of its method can be set.
+// params keeps only the arguments that the tool declares, so that no other field of its method can be set.
 func (t Tool) params(arguments json.RawMessage) ([]byte, error) {
 	var given map[string]json.RawMessage
 	if len(arguments) > 0 && json.Unmarshal(arguments, &given) != nil {
@@ -109,7 +109,7 @@ func (s Schema) missing(object map[string]json.RawMessage) string {
 	for name, property := range s.Properties {
 		var items []map[string]json.RawMessage
 		if property.Items == nil || json.Unmarshal(object[name], &items) != nil {
-			continue // A wrong type is the dispatcher's to word.
+			continue // The dispatcher reports a wrong type.
 		}
 		for i, item := range items {
 			if inner := property.Items.missing(item); inner != "" {

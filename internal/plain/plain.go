@@ -1,4 +1,4 @@
-// Package plain owns turning what a program prints to a terminal into a log: lines of text without
+// Package plain turns what a program prints to a terminal into a log: lines of text without
 // escape sequences. Unlike a screen, a log keeps what the program clears.
 package plain
 
@@ -30,9 +30,9 @@ type Writer struct {
 	// first is the first parameter of the control sequence being read.
 	first int
 	line  []byte
-	// returned is set while the cursor is back at the start of line.
-	returned bool
-	out      []byte
+	// atStart is set while the cursor is back at the start of the line.
+	atStart bool
+	out     []byte
 }
 
 // NewWriter returns a Writer that writes to w, at most once for each Write.
@@ -69,8 +69,8 @@ func (w *Writer) Flush() error {
 func isControl(b byte) bool { return b < ' ' && b != '\t' || b == 0x7f }
 
 func (w *Writer) print(run []byte) {
-	if w.returned {
-		w.line, w.returned = w.line[:0], false
+	if w.atStart {
+		w.line, w.atStart = w.line[:0], false
 	}
 	if len(w.line) >= maxLine && utf8.RuneStart(run[0]) || len(w.line) >= 2*maxLine {
 		w.endLine()
@@ -90,7 +90,7 @@ func (w *Writer) control(b byte) {
 			w.state = inText
 		}
 	case b == '\r':
-		w.returned = true
+		w.atStart = true
 	case b == '\b':
 		_, size := utf8.DecodeLastRune(w.line)
 		w.line = w.line[:len(w.line)-size]
@@ -122,8 +122,8 @@ func (w *Writer) csi(b byte) {
 	w.state = inText
 	switch {
 	case b == 'G' && w.first <= 1:
-		w.returned = true
-	case b == 'K' && (w.first == 2 || w.returned):
+		w.atStart = true
+	case b == 'K' && (w.first == 2 || w.atStart):
 		w.line = w.line[:0]
 	case b == 'C', b == 'G':
 		w.print([]byte{' '})
@@ -139,7 +139,7 @@ func (w *Writer) endLine() {
 		w.out = append(w.out, w.line...)
 	}
 	w.out = append(w.out, '\n')
-	w.line, w.returned = w.line[:0], false
+	w.line, w.atStart = w.line[:0], false
 }
 
 func (w *Writer) send() error {

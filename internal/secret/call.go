@@ -15,7 +15,7 @@ type contextKey struct{}
 // Run runs an agent's call, and masks all that goes back to the agent: the result, the error and the stream.
 func (x *Index) Run(ctx context.Context, call api.Call, operation func(context.Context, api.Call) (any, error)) (any, error) {
 	masker := func() *Masker { return x.For(call.Session) }
-	// An operation masks a program's output itself, with [From]. The rest of an answer is not worth a search.
+	// An operation masks a program's output itself, with [From]. The rest is masked without a new search for secret files.
 	quick := func() *Masker { return x.since(call.Session, time.Time{}) }
 	send := call.Stream
 	stdout := NewStream(masker, func(p []byte, next int64) error { return send(api.RunChunk{Stdout: p, Next: next}) })
@@ -45,7 +45,7 @@ func (x *Index) Run(ctx context.Context, call api.Call, operation func(context.C
 	return maskAnswer(result, quick), err
 }
 
-// From returns the masker of a call as it now is, which is nil for the user's. An operation uses it before
+// From returns a call's current masker, which is nil if the caller is the user. An operation uses it before
 // it searches or cuts output. It looks at the files, so call it with no lock held, and after reading the
 // output: the program may just have written a new value to a file.
 func From(ctx context.Context) *Masker {
@@ -67,7 +67,7 @@ func maskAnswer(answer any, masker func() *Masker) any {
 	return masked.Interface()
 }
 
-// isSource reports whether a type holds source text, in which an agent would write the mask back.
+// isSource reports whether a type holds source text, which is not masked because an agent would write the mask into the file.
 func isSource(t reflect.Type) bool {
 	switch t {
 	case reflect.TypeFor[api.File](), reflect.TypeFor[api.BufferText](), reflect.TypeFor[api.Problems](), reflect.TypeFor[api.Lookup]():

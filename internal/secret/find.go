@@ -27,7 +27,7 @@ const (
 	clockStep = 20 * time.Millisecond
 )
 
-// A stamp changes when its file or folder does. That of a missing one is zero.
+// A stamp changes when its file or folder does. A missing file has the zero stamp.
 type stamp struct {
 	size, modified int64
 	inode          uint64
@@ -96,7 +96,7 @@ func (c *checkout) secretFiles(settings config.Settings, includes Includes, sinc
 }
 
 func (c *checkout) search(settings config.Settings) {
-	// A home folder is no project's tree, and macOS would ask the user about each of its private folders.
+	// A home folder is not searched below its top: it is not a project, and macOS would ask the user about each of its private folders.
 	home, _ := os.UserHomeDir()
 	shallow := c.root == "/" || paths.Within(c.root, home)
 	folders, queue := make(map[string]*folder, len(c.folders)), []string{c.root}
@@ -114,14 +114,14 @@ func (c *checkout) search(settings config.Settings) {
 	c.folders = folders
 }
 
-// read lists a directory, unless it is as it was.
+// read lists a directory, unless it is unchanged.
 func (c *checkout) read(dir string, settings config.Settings) *folder {
 	now := stampOf(dir)
 	if old := c.folders[dir]; old != nil && old.stamp.same(now) {
 		return old
 	}
 	f := &folder{stamp: now}
-	entries, _ := os.ReadDir(dir) // What cannot be read here, the user's programs cannot read either.
+	entries, _ := os.ReadDir(dir) // If the daemon cannot read it, the user's programs cannot either.
 	for _, entry := range entries {
 		name, path := entry.Name(), dir+"/"+entry.Name()
 		switch {
@@ -157,6 +157,6 @@ func readFile(path string) []byte {
 		return nil
 	}
 	defer file.Close()
-	data, _ := io.ReadAll(io.LimitReader(file, maxFile)) // What was read is used.
+	data, _ := io.ReadAll(io.LimitReader(file, maxFile)) // After an error, the part that was read is used.
 	return data
 }

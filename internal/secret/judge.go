@@ -21,7 +21,7 @@ var (
 	plainWord = regexp.MustCompile(`^(?:url|uri|endpoint|host(?:name)?|domain|port|path|file|dir|name|user(?:name)?|login|email|id|arn|type|mode|` +
 		`method|provider|driver|algorithm|alg|header|prefix|scopes?|issuer|audience|region|version|length|size|count|limit|ttl|timeout|` +
 		`expiry|expiration|expires|in|at|age|lifetime|seconds|minutes|hours|days|ms|enabled|required|description|helper|database)$`)
-	// plainValue matches settings, and the stock words that stand for a password and are all over any log.
+	// plainValue matches settings, and the common default passwords that also appear as ordinary words in logs.
 	plainValue = regexp.MustCompile(`(?i)^(?:true|false|null|none|undefined|enabled|disabled|required|optional|default|auto|local|localhost|` +
 		`development|production|staging|test|testing|example|password|pass|secret|token|admin|root|user|guest|postgres|mysql|redis|` +
 		`basic|bearer|oauth2?|\d{1,5}|\d+(?:ms|[smhd])|\d+(?:\.\d+){1,3}(?::\d+)?|\$\{.*\}|\$\(.*\)|(?-i:\$[A-Z_]+)|\*+|` +
@@ -30,7 +30,7 @@ var (
 	// placeholder matches what a template has where the user is to put a value.
 	placeholder = regexp.MustCompile(`(?i)^(?:(?:change|replace|fill)[-_ ]?(?:me|this|it|in)|todo|tbd|fixme|x+|dummy|fake|placeholder|sample|value|` +
 		`string|empty|unset|<[a-z_ -]+>|\.+)$`)
-	// shortWord matches a value that is as likely a word of any log as a key.
+	// shortWord matches a value that could be a key, but could as well be an ordinary word in a log.
 	shortWord = regexp.MustCompile(`^[a-z]{1,8}$`)
 	// onlyWords matches a value with neither digits nor signs, such as your-api-key.
 	onlyWords = regexp.MustCompile(`^(?:(?:[A-Z]?[a-z]+|[A-Z]+)(?:[-_ ]|$))+$`)

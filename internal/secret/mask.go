@@ -31,7 +31,7 @@ type fingerprint struct {
 	Anchor uint16 `json:"anchor"`
 	Length int    `json:"length"`
 	Sum    uint64 `json:"sum"`
-	// Spaced is set if the value has spaces. Any other value may be parted only by a line break.
+	// Spaced is set if the value has spaces. Any other value may be split only by a line break.
 	Spaced bool `json:"spaced,omitzero"`
 }
 
@@ -153,8 +153,8 @@ type span struct{ start, end int }
 // findings are what a scan found in a text.
 type findings struct {
 	spans []span
-	// unfinished is where the text ends in minValue or more bytes of a value. doubtful is where it ends in
-	// any number of them, or in half an escape sequence. Each is the text's length if it does not.
+	// If the text ends in the start of a value, unfinished and doubtful say where that begins, and otherwise they
+	// are the text's length. unfinished needs minValue bytes. For doubtful, one byte or half an escape sequence is enough.
 	unfinished, doubtful int
 }
 
@@ -195,7 +195,7 @@ func (m *Masker) scan(s string) findings {
 			}
 			end := start + visibleEnd(s[start:], len(scratch))
 			switch {
-			case !v.Spaced && partedBySpace(s[start:end]):
+			case !v.Spaced && splitBySpace(s[start:end]):
 			case len(scratch) < v.Length:
 				found.unfinished = min(found.unfinished, start)
 			case v.text != "" || sumOf(m.salt, scratch) == v.Sum:
@@ -213,7 +213,7 @@ func (m *Masker) scan(s string) findings {
 	return found
 }
 
-// leadingPiece returns where the end of a value that s begins with is over, or 0.
+// leadingPiece returns the length of the start of s that is the end of a value, or 0.
 func (m *Masker) leadingPiece(s string) int {
 	start, longest := string(appendVisible(nil, s, maxValue)), 0
 	for _, v := range m.values {
@@ -245,7 +245,7 @@ func escapeEnd(s string, i int) (end int, whole bool) {
 	return end, false
 }
 
-// nextVisible returns the first position from i on that is no white space, control or escape sequence.
+// nextVisible returns the first position from i on that is not white space, a control or an escape sequence.
 func nextVisible(s string, i int) int {
 	for i < len(s) && s[i] <= ' ' {
 		if s[i] == esc {
@@ -265,7 +265,7 @@ func appendVisible(dst []byte, s string, n int) []byte {
 	return dst
 }
 
-// visibleEnd returns the position after the first n visible bytes of s, which must have so many.
+// visibleEnd returns the position after the first n visible bytes of s, which must have that many.
 func visibleEnd(s string, n int) (end int) {
 	for range n {
 		end = nextVisible(s, end) + 1
@@ -273,8 +273,8 @@ func visibleEnd(s string, n int) (end int) {
 	return end
 }
 
-// partedBySpace reports whether s has a gap of spaces that is not the padding around a line break.
-func partedBySpace(s string) bool {
+// splitBySpace reports whether s has a gap of spaces that is not the padding around a line break.
+func splitBySpace(s string) bool {
 	for i := 0; i < len(s); i++ {
 		next := nextVisible(s, i)
 		if gap := s[i:next]; strings.ContainsAny(gap, " \t") && !strings.ContainsAny(gap, "\r\n") {

@@ -76,7 +76,7 @@ func TestAStreamMasksTheSameHoweverItIsSplit(t *testing.T) {
 		text := strings.Join(rapid.SliceOf(word).Draw(t, "words"), "")
 		var got strings.Builder
 		s := NewStream(func() *Masker { return m }, func(p []byte, _ int64) error { got.Write(p); return nil })
-		s.patience = time.Hour
+		s.holdTime = time.Hour
 		for rest := text; rest != ""; {
 			n := rapid.IntRange(1, len(rest)).Draw(t, "length")
 			if err := s.Add([]byte(rest[:n]), 0); err != nil {

@@ -33,21 +33,21 @@ var (
 	escaped  = regexp.MustCompile(`\\(.)`)
 )
 
-// A reading gathers the secrets of one file.
-type reading struct{ secrets []string }
+// A fileReader gathers the secrets of one file.
+type fileReader struct{ secrets []string }
 
-func (r *reading) add(kind nameKind, value string) {
+func (r *fileReader) add(kind nameKind, value string) {
 	r.secrets = append(r.secrets, secretsIn(kind, value)...)
 }
 
 // parse returns the secrets in a file's content. A mistake in the file hides none of the others.
 func parse(path string, data []byte) []string {
-	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // What decodes is read.
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // After an error, the part that was decoded is used.
 	if bytes.IndexByte(data, 0) >= 0 {
 		return nil
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
-	r := reading{secrets: privateKeyLines(text)}
+	r := fileReader{secrets: privateKeyLines(text)}
 	switch name := strings.ToLower(filepath.Base(path)); {
 	case name == ".netrc":
 		for _, m := range netrcPassword.FindAllStringSubmatch(text, -1) {
@@ -79,7 +79,7 @@ func parse(path string, data []byte) []string {
 }
 
 // document reads JSON, TOML or YAML, and reports whether the text is one of them.
-func (r *reading) document(name, text string) bool {
+func (r *fileReader) document(name, text string) bool {
 	var tree any
 	switch ext := filepath.Ext(name); {
 	case strings.HasPrefix(strings.TrimSpace(text), "{") || ext == ".json":
@@ -108,7 +108,7 @@ func (r *reading) document(name, text string) bool {
 	return true
 }
 
-// below returns the kind of a name inside a table: all in a table of passwords are passwords.
+// below returns the kind of a name inside a table: every entry in a table of passwords is a password.
 func below(outer nameKind, name string) nameKind {
 	if kind := kindOf(name); kind == secretName || kind == plainName || !outer.isSecret() {
 		return kind
@@ -116,7 +116,7 @@ func below(outer nameKind, name string) nameKind {
 	return outer
 }
 
-func (r *reading) tree(kind nameKind, tree any) {
+func (r *fileReader) tree(kind nameKind, tree any) {
 	switch tree := tree.(type) {
 	case map[string]any:
 		for name, inner := range tree {
@@ -132,7 +132,7 @@ func (r *reading) tree(kind nameKind, tree any) {
 }
 
 // yamlNode takes each scalar as it is written, since decoding would turn a password of digits into a number.
-func (r *reading) yamlNode(kind nameKind, node *yaml.Node) {
+func (r *fileReader) yamlNode(kind nameKind, node *yaml.Node) {
 	if node.Kind == yaml.AliasNode {
 		node = &yaml.Node{Value: node.Alias.Value}
 	}
@@ -147,7 +147,7 @@ func (r *reading) yamlNode(kind nameKind, node *yaml.Node) {
 }
 
 // lines reads each setting both as it is written, which make prints, and as a dotenv loader decodes it.
-func (r *reading) lines(text string) {
+func (r *fileReader) lines(text string) {
 	for _, m := range assignment.FindAllStringSubmatch(text, -1) {
 		kind := kindOf(m[1][strings.LastIndexByte(m[1], ':')+1:])
 		written := m[2] + m[3] + m[4] + strings.TrimLeft(comment.ReplaceAllString(m[5], ""), `"'`)
@@ -172,7 +172,7 @@ func (r *reading) lines(text string) {
 		r.add(secretName, words[0]) // The whole file is one key.
 	}
 	for line := range strings.Lines(text) {
-		// What is no setting may be a URL, or a key in base64 whose padding looks like an equals sign.
+		// A line that is not a setting may be a URL, or a key in base64 whose padding looks like an equals sign.
 		if m := assignment.FindStringSubmatch(line); m == nil || strings.HasPrefix(m[5], "//") || strings.Trim(strings.Join(m[2:], ""), "=") == "" {
 			r.add(neutralName, strings.Trim(line, "\"', \t\n"))
 		}

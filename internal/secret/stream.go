@@ -7,9 +7,9 @@ import (
 )
 
 const (
-	// patience is how long a stream holds back the few bytes that only might begin a value. They may as
-	// well end a question that waits for its answer.
-	patience = 250 * time.Millisecond
+	// holdTime is how long a stream holds back a few bytes that might begin a value. They might also
+	// be the end of a question that waits for its answer.
+	holdTime = 250 * time.Millisecond
 	// maxHeld bounds what is held back when a flood of white space follows the start of a value.
 	maxHeld = 64 << 10
 )
@@ -19,14 +19,14 @@ const (
 type Stream struct {
 	masker   func() *Masker
 	send     func(p []byte, next int64) error
-	patience time.Duration
+	holdTime time.Duration
 
 	// mu keeps the pieces in order, and so is held while one is sent.
 	mu sync.Mutex
 	// last is the masker of the last piece.
 	last *Masker
 	held string
-	// sent counts the first bytes of held that were passed on when patience ran out.
+	// sent counts the first bytes of held that were passed on after holdTime.
 	sent int
 	// next is the position in the whole output at which held ends.
 	next  int64
@@ -37,10 +37,10 @@ type Stream struct {
 // NewStream returns a Stream that asks masker for the values at each piece, and passes its output to send,
 // with the position in the unmasked output up to which that reaches.
 func NewStream(masker func() *Masker, send func(p []byte, next int64) error) *Stream {
-	return &Stream{masker: masker, send: send, patience: patience}
+	return &Stream{masker: masker, send: send, holdTime: holdTime}
 }
 
-// Add takes a piece that ends at the position next of the whole output, or with 0 simply the next piece.
+// Add takes a piece that ends at the position next of the whole output, or, if next is 0, one that follows the last.
 func (s *Stream) Add(p []byte, next int64) error {
 	m := s.masker()
 	s.mu.Lock()
@@ -71,7 +71,7 @@ func (s *Stream) Add(p []byte, next int64) error {
 	s.held, s.sent = s.held[end:], s.sent-end
 	if s.sent < len(s.held) {
 		var timer *time.Timer
-		timer = time.AfterFunc(s.patience, func() {
+		timer = time.AfterFunc(s.holdTime, func() {
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			if s.timer == timer {
@@ -94,7 +94,7 @@ func (s *Stream) Flush() error {
 	return s.err
 }
 
-// Stop makes sure that nothing more is sent of output that was cut off.
+// Stop makes sure that the bytes held back are never sent, for output that was cut off.
 func (s *Stream) Stop() {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -12,7 +12,7 @@ import (
 	"thole/internal/text"
 )
 
-// Start is [api.ServerStart]. It leaves a server that runs alone.
+// Start is [api.ServerStart]. It does nothing to a server that is already running.
 func (s *Servers) Start(ctx context.Context, call api.Call, p api.ServerParams) (api.Server, error) {
 	return s.startAndWait(ctx, call, p, false)
 }
@@ -29,11 +29,11 @@ func (s *Servers) Stop(ctx context.Context, call api.Call, p api.ServerParams) (
 	if err != nil {
 		return api.Server{}, err
 	}
-	done, err := g.takeTurn(ctx)
+	unlock, err := g.lockControl(ctx)
 	if err != nil {
 		return api.Server{}, err
 	}
-	defer done()
+	defer unlock()
 	if srv := g.find(p.Name); srv != nil {
 		err = g.end(ctx, srv)
 		g.syncWatches()
@@ -41,8 +41,8 @@ func (s *Servers) Stop(ctx context.Context, call api.Call, p api.ServerParams) (
 	return g.describe(p.Name, declared), err
 }
 
-// Autostart starts the servers that config marks, and does not wait for them. The caller has passed
-// that very config through the trust gate.
+// Autostart starts the servers that config marks, and does not wait for them. The caller has checked
+// that the user trusts this same config.
 func (s *Servers) Autostart(ctx context.Context, starter api.Caller, session api.Session, config project.Config) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(config.Servers)) {
 		if spec := config.Servers[name]; spec.Autostart {
@@ -89,11 +89,11 @@ func (g *group) start(ctx context.Context, starter api.Caller, session api.Sessi
 	if err != nil {
 		return nil, err
 	}
-	done, err := g.takeTurn(ctx)
+	unlock, err := g.lockControl(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer done()
+	defer unlock()
 	srv, err := g.withPort(ctx, name)
 	if err != nil {
 		return nil, err
@@ -104,14 +104,14 @@ func (g *group) start(ctx context.Context, starter api.Caller, session api.Sessi
 	return srv, g.launch(ctx, srv, &run{Spec: spec, Starter: starter, env: env})
 }
 
-// restartForChange starts a server again as it was last started. A command that has changed since
-// never runs by itself.
+// restartForChange starts a server again as it was last started. If its command has changed since,
+// the new one is never run automatically.
 func (g *group) restartForChange(srv *server, file string) {
-	done, err := g.takeTurn(g.ctx)
+	unlock, err := g.lockControl(g.ctx)
 	if err != nil {
 		return
 	}
-	defer done()
+	defer unlock()
 	last := g.snapshot(srv).run
 	if last == nil {
 		return

@@ -1,5 +1,4 @@
-// Package devserver owns each session's dev servers: their ports, the panes that they run in, their
-// states and their logs.
+// Package devserver runs each session's dev servers in panes, and keeps their ports, states and logs.
 package devserver
 
 import (
@@ -42,9 +41,9 @@ type Options struct {
 	Root string
 	// Env returns the environment of what a call starts in its session.
 	Env func(context.Context, api.Caller, api.Session) ([]string, error)
-	// Trusted returns a session as it now is, if its commands may run by themselves.
+	// Trusted returns the current state of a session, if its commands may run by themselves.
 	Trusted func(context.Context, api.SessionID) (api.Session, error)
-	// Session returns a session that is open.
+	// Session finds a session among the open ones.
 	Session func(api.SessionID) (api.Session, bool)
 }
 
@@ -58,16 +57,16 @@ type Servers struct {
 	groups map[api.SessionID]*group
 }
 
-// A group is one session's servers. It exists from the first call about them.
+// A group is one session's servers. It is created by the first call about them.
 type group struct {
 	*Servers
 	session api.Session
 	// ctx ends with the session or the daemon.
 	ctx    context.Context
 	cancel context.CancelFunc
-	// turn is held by whoever starts or stops one of the servers.
-	turn *semaphore.Weighted
-	// rewatch asks for the watched folders to be chosen again, and is answered by closing the channel.
+	// control is held by whoever starts or stops one of the servers.
+	control *semaphore.Weighted
+	// rewatch asks for the watched folders to be chosen again. The channel that is sent is closed when that is done.
 	rewatch chan chan struct{}
 
 	mu      sync.Mutex
@@ -76,14 +75,14 @@ type group struct {
 	changed wake.Signal
 }
 
-// A server is a name that has been given a port. The group's lock guards the fields after log.
+// A server is a dev server that has been given a port. The group's lock guards the fields after log.
 type server struct {
 	id   int64
 	name string
 	log  *output.Log
 
 	port int
-	// run is nil while it is stopped.
+	// run is nil while the server is stopped.
 	run        *run
 	restarting bool
 }
@@ -143,7 +142,7 @@ func (s *Servers) Forget(ctx context.Context, session api.Session) (err error) {
 	s.mu.Unlock()
 	if g != nil {
 		g.cancel()
-		_ = g.turn.Acquire(context.Background(), 1) // It is never released, so nothing starts afterwards.
+		_ = g.control.Acquire(context.Background(), 1) // It is never released, so nothing starts afterwards.
 		for _, srv := range g.all() {
 			err = errors.Join(err, g.end(ctx, srv))
 			srv.log.Close()
@@ -164,7 +163,7 @@ func (s *Servers) group(session api.Session) *group {
 	if !known {
 		g = &group{
 			Servers: s, session: session, servers: map[string]*server{},
-			turn: semaphore.NewWeighted(1), rewatch: make(chan chan struct{}),
+			control: semaphore.NewWeighted(1), rewatch: make(chan chan struct{}),
 		}
 		g.ctx, g.cancel = context.WithCancel(s.ctx)
 		s.groups[session.ID] = g
@@ -209,7 +208,7 @@ func (g *group) snapshot(srv *server) server {
 	return now
 }
 
-// update changes a server under the lock, and tells of it if that shows.
+// update changes a server under the lock, and publishes an event if clients can see the change.
 func (g *group) update(srv *server, change func()) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -221,7 +220,7 @@ func (g *group) update(srv *server, change func()) {
 	}
 }
 
-// await returns once holds does, which it calls under the lock.
+// await waits until holds returns true. It calls holds under the lock.
 func (g *group) await(ctx context.Context, holds func() bool) error {
 	for {
 		g.mu.Lock()
@@ -240,15 +239,21 @@ func (g *group) await(ctx context.Context, holds func() bool) error {
 	}
 }
 
-// takeTurn waits until no other server of the session is being started or stopped.
-func (g *group) takeTurn(ctx context.Context) (done func(), err error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	defer context.AfterFunc(g.ctx, func() { cancel(errGone) })()
-	if g.turn.Acquire(ctx, 1) != nil {
+// lockControl waits until no other server of the session is being started or stopped, and takes control.
+func (g *group) lockControl(ctx context.Context) (unlock func(), err error) {
+	ctx, release := g.bind(ctx)
+	defer release()
+	if g.control.Acquire(ctx, 1) != nil {
 		return nil, context.Cause(ctx)
 	}
-	return func() { g.turn.Release(1) }, nil
+	return func() { g.control.Release(1) }, nil
+}
+
+// bind returns a context that also ends with the group, with errGone as its cause.
+func (g *group) bind(ctx context.Context) (_ context.Context, release func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	stop := context.AfterFunc(g.ctx, func() { cancel(errGone) })
+	return ctx, func() { stop(); cancel(nil) }
 }
 
 var errGone = api.Errorf(api.CodeUnavailable, "the session is closing, or the daemon is restarting; list the servers again")

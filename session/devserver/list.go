@@ -27,7 +27,7 @@ func (s *Servers) List(_ context.Context, call api.Call, _ api.Target) (api.Serv
 	return s.Of(call.Session), nil
 }
 
-// Address returns the address of the session's dev server. Of several that listen it takes the one
+// Address returns the address of the session's dev server. If several listen, it takes the one
 // whose name sounds most like a front end, else the first.
 func (s *Servers) Address(ctx context.Context, session api.Session) (string, error) {
 	g := s.group(session)
@@ -52,7 +52,7 @@ func (s *Servers) Address(ctx context.Context, session api.Session) (string, err
 	return "", fmt.Errorf("no dev server of this session is listening; start one, such as %q, with server_restart, or give a full URL", servers[0].Name)
 }
 
-// lookUp reads the declarations, and fails unless they have the name or a server has had it.
+// lookUp reads the declarations, and fails unless the name is declared or belongs to a known server.
 func (g *group) lookUp(name string) (project.Servers, error) {
 	declared := g.Reader.Servers(g.session.Dir)
 	if _, ok := declared.ByName[name]; !ok && g.find(name) == nil {
@@ -72,7 +72,7 @@ func unknown(name string, declared project.Servers) error {
 	return fmt.Errorf("there is no server %q; %s", text.Shorten(name, 100), text.Shorten(hint, maxMessage))
 }
 
-// list has the declared servers, and those that still run although they no longer are.
+// list returns the declared servers, and those that still run although they are no longer declared.
 func (g *group) list() api.Servers {
 	declared := g.Reader.Servers(g.session.Dir)
 	names := slices.Collect(maps.Keys(declared.ByName))
@@ -94,7 +94,8 @@ func (g *group) list() api.Servers {
 		list.Problems = append(list.Problems, text.Shorten(mistake.Error(), maxMessage/2))
 	}
 	if len(names) == 0 {
-		if list.Source = ""; len(list.Problems) == 0 {
+		list.Source = ""
+		if len(list.Problems) == 0 {
 			list.Message = howToDeclare
 		}
 	}
@@ -113,7 +114,7 @@ func (g *group) describe(name string, declared project.Servers) api.Server {
 	case !ok:
 		d.Message = "it is no longer declared"
 	case spec.Command != d.Command || spec.Cwd != d.Cwd || !maps.Equal(spec.Env, now.run.Spec.Env):
-		d.Message = "its declaration has changed; restart it to take that up"
+		d.Message = "its declaration has changed; restart it to apply the change"
 	}
 	return d
 }

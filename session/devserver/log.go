@@ -50,9 +50,8 @@ func (s *Servers) Logs(ctx context.Context, call api.Call, p api.ServerLogParams
 		page, err := first.Page(q, secret.From(ctx))
 		return logOf(state, first, page, p.Since), err
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	defer context.AfterFunc(g.ctx, func() { cancel(errGone) })()
+	ctx, release := g.bind(ctx)
+	defer release()
 	err = output.Follow(ctx, snapshot, q, func(now output.Snapshot, page output.Page) error {
 		log = logOf(state, now, page, p.Since)
 		p.Since = &page.Cursor

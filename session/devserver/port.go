@@ -29,11 +29,12 @@ const (
 var printedAddress = regexp.MustCompile(`(https?)://[^\s/]+:(\d+)`)
 
 // reserve gives a server a free port that no other server has, and returns the server's row. The
-// search starts at a hash, so that daemons of different users seldom meet.
+// search starts at a hash, so that daemons of different users seldom choose the same port.
 func (s *Servers) reserve(ctx context.Context, session api.Session, name string) (id int64, port int, err error) {
 	first := int(crc32.ChecksumIEEE([]byte(session.Dir+"\x00"+name)) % portCount)
 	for i := range portCount {
-		if port = firstPort + (first+i)%portCount; !portFree(port) {
+		port = firstPort + (first+i)%portCount
+		if !portFree(port) {
 			continue
 		}
 		ids, err := store.Column[int64](ctx, s.DB, `INSERT INTO servers (session_id, name, port)
@@ -75,20 +76,20 @@ func inUse(addr netip.Addr, port int) bool {
 // An endpoint is where a server can be reached.
 type endpoint struct {
 	ports []int
-	// port is the one of ports that address has.
+	// port is the port in address.
 	port    int
 	address string
 }
 
 // locate picks a server's address from its listeners: on the port that it was given, else on the first
-// that its greeting names, else on the lowest. The greeting also tells whether it speaks HTTPS.
-func locate(listeners []netip.AddrPort, given int, greeting []byte) (e endpoint) {
+// that its first output names, else on the lowest. That output also tells whether it uses HTTPS.
+func locate(listeners []netip.AddrPort, given int, printed []byte) (e endpoint) {
 	for _, l := range listeners {
 		e.ports = append(e.ports, int(l.Port()))
 	}
 	e.ports = slices.Compact(e.ports)
 	preferred, schemes := []int{given}, map[int]string{}
-	for _, match := range printedAddress.FindAllSubmatch(greeting, -1) {
+	for _, match := range printedAddress.FindAllSubmatch(printed, -1) {
 		port, _ := strconv.Atoi(string(match[2]))
 		preferred, schemes[port] = append(preferred, port), string(match[1])
 	}
@@ -101,7 +102,7 @@ func locate(listeners []netip.AddrPort, given int, greeting []byte) (e endpoint)
 	return e
 }
 
-// host is localhost wherever that name is sure to lead to the listener l, the first on its port.
+// host returns the host name for l, the first listener on its port. It is localhost if that is sure to reach l.
 func host(listeners []netip.AddrPort, l netip.AddrPort) string {
 	addr := l.Addr().Unmap()
 	if addr == netip.IPv6Unspecified() {

@@ -20,10 +20,10 @@ import (
 )
 
 const (
-	// patience is how long a server counts as starting while it has no port. Workers never get one.
-	patience = 30 * time.Second
-	// greetingSize is how many bytes of a start's output are searched for the address that it names.
-	greetingSize = 16 << 10
+	// startingLimit is how long a server counts as starting while it has no port. A background worker never listens on one.
+	startingLimit = 30 * time.Second
+	// startOutputBytes is how many bytes of a start's output are searched for the address that it names.
+	startOutputBytes = 16 << 10
 )
 
 // A run is one start of a server. Its exported fields are stored, for the next daemon.
@@ -36,11 +36,11 @@ type run struct {
 	From     int64
 	ExitCode *int
 
-	// env is what it was given before Spec.Env and PORT. It may hold secrets, so it is never stored.
+	// env is its environment without Spec.Env and PORT. It may hold secrets, so it is never stored.
 	env  []string
 	tree proc.Tree
 	endpoint
-	// probed is when the search began that found endpoint.
+	// probed is when the search that found endpoint began.
 	probed time.Time
 	ready  bool
 }
@@ -67,7 +67,7 @@ func (srv *server) describe() api.Server {
 
 func (srv *server) live() bool { return srv.run != nil && srv.run.ExitCode == nil }
 
-// withPort returns the server of that name, which it first gives a port if it has none. The caller has the turn.
+// withPort returns the server of that name, and gives it a port if it has none. The caller holds control.
 func (g *group) withPort(ctx context.Context, name string) (*server, error) {
 	if srv := g.find(name); srv != nil {
 		return srv, nil
@@ -79,9 +79,9 @@ func (g *group) withPort(ctx context.Context, name string) (*server, error) {
 	return g.add(id, name, port), nil
 }
 
-// launch starts r, in place of the server's present run. The caller has the turn.
+// launch starts r, in place of the server's present run. The caller holds control.
 func (g *group) launch(ctx context.Context, srv *server, r *run) error {
-	ctx = context.WithoutCancel(ctx) // A restart that is given up halfway would be a stop.
+	ctx = context.WithoutCancel(ctx) // A restart that is cancelled halfway would leave the server stopped.
 	session, open := g.Session(g.session.ID)
 	if !open {
 		return errGone
@@ -131,8 +131,8 @@ func (g *group) keepPortFree(ctx context.Context, srv *server) error {
 	return err
 }
 
-// expand returns a run's command and environment with the ports filled in. A server that listens
-// elsewhere than on the port that it was given, or is declared to, is named by that other port.
+// expand returns a run's command and environment with the ports filled in. For each server it uses the
+// port that the server listens on, else the PORT that it declares, else the port that it was given.
 func (g *group) expand(ctx context.Context, srv *server, r *run) (command string, env []string, err error) {
 	port := func(name string) string {
 		other, failed := g.withPort(ctx, name)
@@ -144,7 +144,7 @@ func (g *group) expand(ctx context.Context, srv *server, r *run) (command string
 		if now.live() && now.run.port != 0 {
 			return strconv.Itoa(now.run.port)
 		}
-		fixed, _ := strconv.Atoi(g.Reader.Servers(g.session.Dir).ByName[name].Env["PORT"]) // Most declare none.
+		fixed, _ := strconv.Atoi(g.Reader.Servers(g.session.Dir).ByName[name].Env["PORT"]) // Most servers declare no PORT.
 		return strconv.Itoa(cmp.Or(fixed, now.port))
 	}
 	env = append(slices.Clone(r.env), "PORT="+strconv.Itoa(srv.port))
@@ -155,7 +155,7 @@ func (g *group) expand(ctx context.Context, srv *server, r *run) (command string
 	return command, env, err
 }
 
-// end stops a server, and returns once all its processes are gone. The caller has the turn.
+// end stops a server, and returns once all its processes are gone. The caller holds control.
 func (g *group) end(ctx context.Context, srv *server) error {
 	now := g.snapshot(srv)
 	if now.live() {
@@ -169,7 +169,7 @@ func (g *group) end(ctx context.Context, srv *server) error {
 	return nil
 }
 
-// save stores a server's run. The caller has the turn.
+// save stores a server's run. The caller holds control.
 func (g *group) save(ctx context.Context, srv *server) {
 	encoded, err := json.Marshal(g.snapshot(srv).run)
 	if err == nil {
@@ -180,7 +180,7 @@ func (g *group) save(ctx context.Context, srv *server) {
 	}
 }
 
-// adopt goes on with the run that an earlier daemon stored. One whose pane is gone, as after a reboot,
+// adopt takes over the run that an earlier daemon stored. A run whose pane is gone, as after a reboot,
 // counts as stopped.
 func (g *group) adopt(srv *server, r *run) {
 	if r == nil {
@@ -192,27 +192,28 @@ func (g *group) adopt(srv *server, r *run) {
 			return
 		}
 		r.tree = pane.Tree
-		_ = g.Panes.Tap(r.Pane, srv.log) // It fails only for a pane that has no more to say.
+		_ = g.Panes.Tap(r.Pane, srv.log) // It fails only for a pane whose output has ended.
 		defer g.workers.Go(func() { g.supervise(srv, r) })
 	}
 	g.update(srv, func() { srv.run = r })
 	g.syncWatches()
 }
 
-// supervise follows a run until it ends. What it left running is ended too, so that a server that has
+// supervise follows a run until it ends. Any process that it left behind is ended too, so that a server that has
 // exited holds no port.
 func (g *group) supervise(srv *server, r *run) {
 	ctx, stop := context.WithCancel(g.ctx)
 	g.workers.Go(func() { g.followPorts(ctx, srv, r) })
 	code, err := g.Panes.Wait(ctx, r.Pane)
-	if stop(); err != nil {
-		return
-	}
-	done, err := g.takeTurn(g.ctx)
+	stop()
 	if err != nil {
 		return
 	}
-	defer done()
+	unlock, err := g.lockControl(g.ctx)
+	if err != nil {
+		return
+	}
+	defer unlock()
 	if now := g.snapshot(srv); !now.live() || now.run.Pane != r.Pane {
 		return // Thole ended it.
 	}
@@ -224,8 +225,8 @@ func (g *group) supervise(srv *server, r *run) {
 	g.save(g.ctx, srv)
 }
 
-// followPorts asks for a run's ports, since no system tells when a process begins to listen. It does so
-// after output, which often announces that, and while the run is starting also without.
+// followPorts polls a run's ports, since no system reports when a process begins to listen. It polls after
+// each output, because servers often announce their port, and also on a timer while the run is starting.
 func (g *group) followPorts(ctx context.Context, srv *server, r *run) {
 	for {
 		grown := srv.log.Snapshot().Changed
@@ -248,20 +249,20 @@ func (g *group) followPorts(ctx context.Context, srv *server, r *run) {
 	}
 }
 
-// probe brings a run's ports up to date, and reports whether it is past starting.
+// probe brings a run's ports up to date, and reports whether the run has finished starting.
 func (g *group) probe(srv *server, r *run) (ready bool) {
 	began := time.Now()
 	listeners, err := r.tree.Listeners()
 	if err != nil {
 		g.Log.Debug("finding a dev server's ports", "server", srv.name, "error", err)
 	}
-	greeting, _ := srv.log.Snapshot().Page(output.Query{Since: &r.From, Bytes: greetingSize}, nil) // It only breaks ties.
-	found := locate(listeners, g.snapshot(srv).port, []byte(greeting.Text))
+	printed, _ := srv.log.Snapshot().Page(output.Query{Since: &r.From, Bytes: startOutputBytes}, nil) // The output only helps to choose among ports.
+	found := locate(listeners, g.snapshot(srv).port, []byte(printed.Text))
 	g.update(srv, func() {
 		if began.After(r.probed) {
 			r.endpoint, r.probed = found, began
 		}
-		r.ready = r.ready || found.address != "" || time.Since(r.Started) > patience
+		r.ready = r.ready || found.address != "" || time.Since(r.Started) > startingLimit
 		ready = r.ready
 	})
 	return ready

@@ -22,14 +22,14 @@ import (
 )
 
 const (
-	// quiet is how long changes are gathered, so that saving or checking out many files restarts once.
-	quiet = 150 * time.Millisecond
+	// quietTime is how long changes are gathered, so that saving or checking out many files restarts once.
+	quietTime = 150 * time.Millisecond
 	// maxWatched is the most folders that one server's globs may need. The system allows only so many.
 	maxWatched = 4000
 )
 
-// A fileWatch follows the files that declare a session's servers, and those that restart them. One
-// goroutine owns all but the last three fields.
+// A fileWatch follows the files that declare a session's servers, and those that restart them. Only
+// one goroutine uses declared and watched.
 type fileWatch struct {
 	*group
 	declared project.Servers
@@ -54,7 +54,7 @@ func (g *group) syncWatches() {
 
 func (g *group) watchFiles() {
 	w := &fileWatch{group: g, watched: map[string]func(){}, touched: map[string]bool{}}
-	w.changes.Quiet, w.changes.Limit = quiet, 10*quiet // A file that is written all the time must not put off a restart.
+	w.changes.Quiet, w.changes.Limit = quietTime, 10*quietTime // A file that is written all the time must not put off a restart.
 	defer w.watchOnly(nil)
 	for {
 		select {
@@ -84,7 +84,7 @@ func (w *fileWatch) react() {
 	w.mu.Unlock()
 	reshaped := false
 	for _, file := range touched {
-		if stop := w.watched[file]; stop != nil { // It may be another folder of that name by now.
+		if stop := w.watched[file]; stop != nil { // The folder may have been replaced by another of that name.
 			stop()
 			delete(w.watched, file)
 			reshaped = true
@@ -93,7 +93,7 @@ func (w *fileWatch) react() {
 		reshaped = reshaped || err == nil && info.IsDir() || project.Declares(path.Base(file))
 	}
 	if reshaped {
-		// What is in a new folder was written before it was watched.
+		// The files in a new folder were written before it was watched, so they count as changed.
 		for _, dir := range w.refresh() {
 			entries, _ := os.ReadDir(filepath.Join(w.session.Dir, dir))
 			for _, entry := range entries {
@@ -110,15 +110,16 @@ func (w *fileWatch) react() {
 	}
 }
 
-// refresh reads the declarations again and watches what they call for. It returns the folders that it added.
+// refresh reads the declarations again and watches the folders that they need. It returns the folders that it added.
 func (w *fileWatch) refresh() (added []string) {
 	before := w.declared
 	w.declared = w.Reader.Servers(w.session.Dir)
 	dirs := slices.Clone(w.declared.Dirs)
 	for srv, globs := range w.globs() {
 		folders, err := globs.folders(os.DirFS(w.session.Dir))
-		if dirs = append(dirs, folders...); err != nil {
-			srv.log.Note("not all of watch is followed: %v", err)
+		dirs = append(dirs, folders...)
+		if err != nil {
+			srv.log.Note("some of the files in watch are not watched: %v", err)
 		}
 	}
 	added = w.watchOnly(dirs)
@@ -129,8 +130,8 @@ func (w *fileWatch) refresh() (added []string) {
 	return added
 }
 
-// globs returns the watch globs of the servers that are not stopped. One that has crashed is among
-// them, since the next save may be its fix.
+// globs returns the watch globs of the servers that are not stopped. That includes a server that
+// has crashed, since the next save may fix it.
 func (w *fileWatch) globs() map[*server]globs {
 	all := map[*server]globs{}
 	for _, srv := range w.all() {
@@ -162,7 +163,7 @@ func (w *fileWatch) watchOnly(dirs []string) (added []string) {
 	return added
 }
 
-// globs are relative to a session's directory. One that matches a folder covers all below it.
+// globs are relative to a session's directory. A glob that matches a folder covers everything below it.
 type globs []string
 
 func (gs globs) match(file string) bool {
@@ -171,7 +172,7 @@ func (gs globs) match(file string) bool {
 	})
 }
 
-// folders returns those in which a file that matches can appear.
+// folders returns the folders in which a file that matches can appear.
 func (gs globs) folders(tree fs.FS) (dirs []string, err error) {
 	err = fs.WalkDir(tree, ".", func(dir string, entry fs.DirEntry, _ error) error {
 		switch {

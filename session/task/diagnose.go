@@ -15,9 +15,9 @@ import (
 
 const promptOutput = 6000
 
-// Diagnose is [api.RunDiagnose]. An agent that asks is itself the one to read the prompt.
+// Diagnose is [api.RunDiagnose]. If an agent asks, the prompt is only returned, and is not sent to a pane.
 func (ts *Tasks) Diagnose(ctx context.Context, call api.Call, p api.RunParams) (api.Diagnosis, error) {
-	record, err := ts.find(ctx, call, p.ID)
+	_, record, err := ts.find(ctx, call, p.ID)
 	if err != nil {
 		return api.Diagnosis{}, err
 	}
@@ -51,7 +51,7 @@ func (ts *Tasks) Diagnose(ctx context.Context, call api.Call, p api.RunParams) (
 	return diagnosis, err
 }
 
-// prompt writes a run for an agent. All that the project wrote is inside a fence that it cannot close.
+// prompt writes a run for an agent. The project's text is inside a code fence that the text cannot close.
 func prompt(r history.Record, printed string, passed []history.Record) string {
 	var facts strings.Builder
 	line := func(format string, args ...any) {
@@ -61,7 +61,8 @@ func prompt(r history.Record, printed string, passed []history.Record) string {
 	line("Command: %s", r.Command)
 	line("Directory: %s", r.Dir)
 	line("Started: %s, at commit %s", r.Started.Format(time.RFC3339), cmp.Or(r.Commit, "none"))
-	if line("Result: %s after %gs", r.Status, r.Seconds); r.ExitCode != nil {
+	line("Result: %s after %gs", r.Status, r.Seconds)
+	if r.ExitCode != nil {
 		line("Exit code: %d", *r.ExitCode)
 	}
 	if r.Reason != "" {

@@ -14,15 +14,14 @@ import (
 const (
 	// A caller on another machine has returnLimit to come back after the link or this daemon was lost.
 	returnLimit = time.Minute
-	// linkNotice is how long after a hang-up the loss of the link may show. A daemon that stops closes
+	// linkLossDelay is how long after a hang-up it may take to notice that the link was lost. A daemon that stops closes
 	// its calls just before its links.
-	linkNotice = 500 * time.Millisecond
+	linkLossDelay = 500 * time.Millisecond
 )
 
 // Follow is [api.RunFollow].
 func (ts *Tasks) Follow(ctx context.Context, call api.Call, p api.RunFollowParams) (api.RunReport, error) {
-	r := ts.running(p.ID)
-	record, err := ts.find(ctx, call, p.ID)
+	r, record, err := ts.find(ctx, call, p.ID)
 	if err != nil {
 		return api.RunReport{}, err
 	}
@@ -43,22 +42,22 @@ func (ts *Tasks) Follow(ctx context.Context, call api.Call, p api.RunFollowParam
 func (ts *Tasks) stream(ctx context.Context, call api.Call, f *follower, r *run, next [2]int64) (api.RunReport, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	turn := f.takeOver(cancel)
+	callNumber := f.takeOver(cancel)
 	err := call.Stream(api.RunChunk{ID: f.id, Key: f.Key, HasInput: !f.relaying()})
 	if err == nil {
 		err = f.send(ctx, call, r, next)
 	}
 	ts.workers.Go(func() {
-		if err == nil { // Only its hanging up shows that the caller has had everything.
+		if err == nil { // The caller is known to have received everything only when it hangs up.
 			select {
 			case <-call.Answered:
 			case <-ts.ctx.Done():
 			}
 		}
-		if call.LinkLost != nil && ts.await(call.LinkLost, linkNotice) {
+		if call.LinkLost != nil && ts.await(call.LinkLost, linkLossDelay) {
 			ts.await(nil, returnLimit)
 		}
-		ts.dismiss(f, turn)
+		ts.dismiss(f, callNumber)
 	})
 	return api.RunReport{Run: r.record().Run}, err
 }
@@ -101,7 +100,7 @@ func (f *follower) send(ctx context.Context, call api.Call, r *run, next [2]int6
 			return nil
 		}
 		if ctx.Err() != nil && !ended {
-			// A daemon that ends its panes and then stops still owes their callers the rest.
+			// A daemon that ends its panes and then stops must still send their callers the remaining output.
 			if !r.ts.stopping() || !r.paneEnded() || !r.endsWithin(time.Second) {
 				return ctx.Err()
 			}
@@ -128,8 +127,8 @@ func (ts *Tasks) await(event <-chan struct{}, limit time.Duration) bool {
 	return false
 }
 
-// awaitReturn dismisses a follower that an earlier daemon left, unless it comes back. A local one
-// may take any time, since it notices nothing while its own reader holds it up.
+// awaitReturn dismisses a follower that an earlier daemon left, unless it comes back. A local caller
+// has no time limit, because it cannot notice the restart while the reader of its output blocks it.
 func (ts *Tasks) awaitReturn(f *follower) {
 	if f.Caller.PID == 0 || f.Caller.AwaitExit(ts.ctx) != nil {
 		ts.await(nil, returnLimit)
@@ -138,9 +137,9 @@ func (ts *Tasks) awaitReturn(f *follower) {
 }
 
 // dismiss ends the run of a caller who has gone, and removes the follower. It does nothing if the
-// caller has called again since that turn, or if the daemon's own end cut the caller off.
-func (ts *Tasks) dismiss(f *follower, turn int) {
-	if ts.stopping() || !f.leave(turn) {
+// caller has called again since the call with that number, or if the daemon itself is stopping.
+func (ts *Tasks) dismiss(f *follower, callNumber int) {
+	if ts.stopping() || !f.leave(callNumber) {
 		return
 	}
 	ts.mu.Lock()
@@ -149,7 +148,7 @@ func (ts *Tasks) dismiss(f *follower, turn int) {
 	ts.mu.Unlock()
 	switch {
 	case r == nil:
-	case r.paneEnded(): // What it left in the background stays, and its record may still need the spools.
+	case r.paneEnded(): // The task's background processes stay, and its recording may still need the spools.
 		ts.await(r.done, returnLimit)
 	default:
 		if err := ts.end(ts.ctx, r, gaveUp); err != nil && !errors.Is(err, context.Canceled) {

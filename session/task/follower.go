@@ -43,7 +43,7 @@ const (
 // A follower is a caller who gets a run's output as it comes. Its folder has all that the next daemon
 // needs to carry on, and stays until the caller has gone, which may be after the run's end.
 type follower struct {
-	// Key shows that a call is from this caller.
+	// Key proves that a later call is from the same caller.
 	Key string
 	// Caller is zero for a caller on another machine.
 	Caller proc.Process
@@ -60,8 +60,8 @@ type follower struct {
 	gone       chan struct{}
 
 	mu sync.Mutex
-	// turn counts the caller's calls to this daemon, and endCall ends the latest.
-	turn    int
+	// calls counts the caller's calls to this daemon, and endCall ends the latest.
+	calls   int
 	endCall context.CancelFunc
 }
 
@@ -97,7 +97,7 @@ func (ts *Tasks) newFollower(id api.RunID, call api.Call, streams api.Follow) (*
 
 // loadFollowers finds the followers that an earlier daemon left.
 func (ts *Tasks) loadFollowers() {
-	entries, _ := os.ReadDir(ts.opts.FollowDir) // It is made with the first follower.
+	entries, _ := os.ReadDir(ts.opts.FollowDir) // The folder does not exist until the first follower.
 	for _, entry := range entries {
 		id, err := strconv.ParseInt(entry.Name(), 10, 64)
 		if err != nil {
@@ -151,18 +151,18 @@ func (f *follower) remove() {
 	_ = os.RemoveAll(f.dir) // The next daemon tries again.
 }
 
-// takeOver makes a call the one that the output goes to, and returns its turn.
+// takeOver makes a call the one that the output goes to, and returns the call's number.
 func (f *follower) takeOver(endCall context.CancelFunc) int {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.endCall()
 	f.endCall = endCall
-	f.turn++
-	return f.turn
+	f.calls++
+	return f.calls
 }
 
-// leave marks the caller as gone, unless it has called again since that turn.
-func (f *follower) leave(turn int) bool {
+// leave marks the caller as gone, unless it has called again since the call with that number.
+func (f *follower) leave(callNumber int) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	select {
@@ -170,10 +170,10 @@ func (f *follower) leave(turn int) bool {
 		return false
 	default:
 	}
-	if turn == f.turn {
+	if callNumber == f.calls {
 		close(f.gone)
 	}
-	return turn == f.turn
+	return callNumber == f.calls
 }
 
 func (f *follower) markSent(stream int, position int64) {
@@ -182,10 +182,10 @@ func (f *follower) markSent(stream int, position int64) {
 	f.progressed[stream].Notify()
 }
 
-// awaitRoom holds a task up while its caller is not reading, as a pipe would. It gives up when ctx
+// awaitRoom blocks a task while its caller is not reading, as a pipe would. It gives up when ctx
 // ends or the caller goes, and once the task's process has gone, so that a run can always end.
 func (f *follower) awaitRoom(ctx context.Context, r *run, stream int) {
-	for f.spools[stream].Size()-f.sent[stream].Load() > maxUnsent && r.lives() {
+	for f.spools[stream].Size()-f.sent[stream].Load() > maxUnsent && r.alive() {
 		select {
 		case <-f.progressed[stream].Pending():
 		case <-time.After(time.Second):

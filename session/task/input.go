@@ -14,8 +14,8 @@ import (
 	"thole/internal/rpc"
 )
 
-// openInput returns the standard input for a task on pipes, which the caller closes. That is the
-// caller's own wherever it could be passed, so what the task does not read stays with the caller.
+// openInput returns the standard input for a task on pipes, which the caller closes. If the client
+// could pass its own standard input, that is used, so what the task does not read stays with the client.
 func (r *run) openInput(ctx context.Context, wanted bool) (*os.File, error) {
 	if !wanted {
 		return os.Open(os.DevNull)
@@ -30,7 +30,7 @@ func (r *run) openInput(ctx context.Context, wanted bool) (*os.File, error) {
 	if err := unix.Mkfifo(path, 0o600); err != nil {
 		return nil, &os.PathError{Op: "mkfifo", Path: path, Err: err}
 	}
-	// Opened for reading too, the pipe tells how much the task has left unread.
+	// The pipe is opened for reading too, so that it can tell how much the task has left unread.
 	relay, err := openPipe(path, unix.O_RDWR|unix.O_NONBLOCK)
 	if err != nil {
 		return nil, err
@@ -93,7 +93,7 @@ func (r *run) feed(ctx context.Context, data []byte) (api.RunInputResult, error)
 	}
 }
 
-// closeRelay lets a feed that is under way give its answer, and closes the task's input.
+// closeRelay waits for a call of feed that is under way, and closes the task's input.
 func (r *run) closeRelay() {
 	close(r.inputEnded)
 	_ = r.relay.SetWriteDeadline(time.Now()) // The caller may have closed it.

@@ -15,8 +15,8 @@ import (
 
 const (
 	recentRuns = 5
-	// settle is how long the files must be quiet before they are read again.
-	settle = 100 * time.Millisecond
+	// quietTime is how long the files must be quiet before they are read again.
+	quietTime = 100 * time.Millisecond
 )
 
 // read reads a session's tasks afresh. No answer comes from a cache, so a task that was edited a
@@ -65,7 +65,7 @@ func (ts *Tasks) Info(ctx context.Context, call api.Call, p api.TaskParams) (api
 	return detail, err
 }
 
-// watch publishes a change of the session's tasks from those of listed, until [Tasks.Forget].
+// watch publishes an event whenever the session's tasks differ from the last listing, until [Tasks.Forget].
 func (ts *Tasks) watch(s api.Session, listed *catalog.Catalog) {
 	if ts.watching(s) {
 		return
@@ -79,12 +79,12 @@ func (ts *Tasks) watch(s api.Session, listed *catalog.Catalog) {
 	ctx, cancel := context.WithCancel(ts.ctx)
 	ts.watches[s.ID] = cancel
 	ts.workers.Go(func() {
-		changes := wake.Debouncer{Quiet: settle}
+		changes := wake.Debouncer{Quiet: quietTime}
 		watched := map[string]func(){}
 		defer ts.rewatch(watched, nil, nil)
 		for {
 			c := catalog.Read(s.Dir, ts.opts.Configs)
-			// What changed in a folder before its watch began shows in the next reading.
+			// What changed in a folder before its watch began is found by reading again.
 			if ts.rewatch(watched, c.Dirs(), func(string) { changes.Notify() }) {
 				changes.Notify()
 			}
@@ -107,8 +107,8 @@ func (ts *Tasks) watching(s api.Session) bool {
 	return ts.watches[s.ID] != nil
 }
 
-// rewatch makes watched hold dirs, or for a missing one the nearest folder above. It reports whether
-// any is new. Each is watched anew, since a folder may have been replaced.
+// rewatch replaces the watches in watched with watches of dirs, or of the nearest parent of a missing one.
+// It reports whether any folder is new. Every watch is renewed, since a folder may have been replaced.
 func (ts *Tasks) rewatch(watched map[string]func(), dirs []string, changed func(string)) (added bool) {
 	fresh := map[string]func(){}
 	for _, dir := range dirs {

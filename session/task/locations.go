@@ -37,12 +37,12 @@ type locator struct {
 	// dirs are where a relative path may start, likeliest first.
 	dirs  []string
 	files map[string]string
-	// byBase lists the project's files by name. It is made only for a path that dirs do not explain.
+	// byBase lists the project's files by name. It is built only when a path is not found from any of dirs.
 	byBase map[string][]string
 }
 
 // findLocations returns the file:line errors in output, warnings last. Only files that exist below
-// root count, which tells them from times, addresses and the stack frames of libraries.
+// root count, which tells them apart from times, addresses and the stack frames of libraries.
 func findLocations(output, root, dir string) []api.Location {
 	l := locator{root: root, dirs: []string{dir, root}, files: map[string]string{}}
 	lines := strings.Split(output, "\n")
@@ -59,12 +59,16 @@ func findLocations(output, root, dir string) []api.Location {
 		if strings.HasPrefix(line, "/") {
 			heading = line
 		}
-		var at api.Location
 		if !mayLocate(line) || makeFailure.MatchString(line) {
 			continue
-		} else if m := placeUnderFile.FindStringSubmatch(line); m != nil { // ESLint's way
+		}
+		var at api.Location
+		if m := placeUnderFile.FindStringSubmatch(line); m != nil { // ESLint prints the file on a line above.
 			at = api.Location{File: l.resolve(heading), Line: number(m[1]), Column: number(m[2]), Message: m[3]}
-		} else if at = l.inLine(line); at.File != "" && (at.Message == "" || strings.HasPrefix(at.Message, "+0x")) {
+		} else {
+			at = l.inLine(line)
+		}
+		if at.File != "" && (at.Message == "" || strings.HasPrefix(at.Message, "+0x")) {
 			at.Message = causeNear(lines, i)
 		}
 		at.Message = text.Shorten(strings.Join(strings.Fields(at.Message), " "), 200)
@@ -73,12 +77,12 @@ func findLocations(output, root, dir string) []api.Location {
 		}
 	}
 	isMinor := func(at api.Location) bool { return minor.MatchString(at.Message) }
-	grave := slices.DeleteFunc(slices.Clone(found), isMinor)
-	found = append(grave, slices.DeleteFunc(found, func(at api.Location) bool { return !isMinor(at) })...)
+	serious := slices.DeleteFunc(slices.Clone(found), isMinor)
+	found = append(serious, slices.DeleteFunc(found, func(at api.Location) bool { return !isMinor(at) })...)
 	return found[:min(len(found), maxLocations)]
 }
 
-// mayLocate is a quick test that most lines fail.
+// mayLocate quickly rules out the lines that cannot hold a location, which most cannot.
 func mayLocate(line string) bool {
 	for i := 1; i < len(line); i++ {
 		if '0' <= line[i] && line[i] <= '9' && (strings.IndexByte(":([", line[i-1]) >= 0 || strings.HasSuffix(line[:i], "line ")) {
@@ -116,7 +120,7 @@ func (l *locator) inLine(line string) api.Location {
 
 // causeNear finds the message for a line that has only a place: a stack frame, or rustc's arrow.
 func causeNear(lines []string, i int) string {
-	if strings.HasPrefix(strings.TrimSpace(lines[i]), `File "`) { // Python's comes after the frames.
+	if strings.HasPrefix(strings.TrimSpace(lines[i]), `File "`) { // Python prints the message after the frames.
 		for _, line := range lines[i+1 : min(len(lines), i+200)] {
 			if line != "" && line[0] != ' ' {
 				return line
@@ -136,7 +140,7 @@ func causeNear(lines []string, i int) string {
 	return ""
 }
 
-// resolve returns path relative to the root, or "" if it is no file of the project's own.
+// resolve returns path relative to the root, or "" if it is not one of the project's own files.
 func (l *locator) resolve(path string) string {
 	path = strings.TrimPrefix(path, "file://")
 	key := l.dirs[0] + "\x00" + path
@@ -171,7 +175,8 @@ func (l *locator) search(path string) string {
 		l.byBase = map[string][]string{}
 		entries := 0
 		_ = fs.WalkDir(os.DirFS(l.root), ".", func(name string, e fs.DirEntry, _ error) error { // What cannot be read is not found.
-			switch entries++; {
+			entries++
+			switch {
 			case e == nil || entries > maxEntries:
 				return fs.SkipAll
 			case e.IsDir() && name != "." && (e.Name()[0] == '.' || installed(e.Name())):

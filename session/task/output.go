@@ -14,7 +14,7 @@ import (
 
 // Output is [api.RunOutput].
 func (ts *Tasks) Output(ctx context.Context, call api.Call, p api.RunOutputParams) (api.RunReport, error) {
-	r, record, err := ts.findLive(ctx, call, p.ID)
+	r, record, err := ts.find(ctx, call, p.ID)
 	if err != nil {
 		return api.RunReport{}, err
 	}

@@ -14,15 +14,15 @@ import (
 // maxInPipe is the most that a pipe can hold.
 const maxInPipe = 1 << 20
 
-// orderFile says which stream was recorded last, and how much of the other had been by then. With the
-// length of the record, that tells the next daemon where each stream stands.
+// orderFile says which stream was recorded last, and how many bytes of the other were recorded before that.
+// With the recording's length, that tells the next daemon how much of each stream is recorded.
 const orderFile = "order"
 
 // pipes carry the output of a task whose caller has no terminal. They are named pipes in the
 // follower's folder, which the keeper holds open, so the task notices nothing of a change of daemon.
 type pipes struct {
 	f *follower
-	// ours has standard output, then standard error if that is apart.
+	// ours has standard output, then standard error if that has its own pipe.
 	ours    []*os.File
 	stop    context.CancelFunc
 	copying sync.WaitGroup
@@ -55,11 +55,11 @@ func makePipes(f *follower) (_ *pipes, theirs []*os.File, err error) {
 	return p, theirs, nil
 }
 
-// openPipes opens the pipes of a run whose record has so many bytes of output.
+// openPipes opens the pipes of a run whose recording already has that many bytes.
 func openPipes(f *follower, recorded int64) (*pipes, error) {
 	p := &pipes{f: f, stop: func() {}}
 	for i := range f.Pipes {
-		// With a writer of our own, the pipe never reads as ended. The pane's end is what counts.
+		// With a writer of our own, the pipe never reads as ended. The output ends when the pane does.
 		end, err := openPipe(f.path("pipe", i), syscall.O_RDWR|syscall.O_NONBLOCK)
 		if err != nil {
 			closeAll(p.ours)
@@ -91,7 +91,7 @@ func closeAll(files []*os.File) {
 	}
 }
 
-// copy moves the task's output to the spools and the record, until [pipes.pause].
+// copy moves the task's output to the spools and the recording, until [pipes.pause].
 func (p *pipes) copy(r *run) {
 	var ctx context.Context
 	ctx, p.stop = context.WithCancel(r.ts.ctx)
@@ -110,14 +110,14 @@ func (p *pipes) copy(r *run) {
 	}
 }
 
-// record adds what is new in a spool to the run's record, and shows it in the pane.
+// record adds what is new in a spool to the run's recording, and shows it in the pane.
 func (p *pipes) record(r *run, stream int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	from := p.f.spools[stream]
 	for size := from.Size(); p.recorded[stream] != size; {
 		data, err := from.Read(p.recorded[stream])
-		if err != nil { // A full disk had stopped the record or the spool.
+		if err != nil { // A full disk had stopped the recording or the spool.
 			p.recorded[stream] = size
 			return
 		}
@@ -129,7 +129,7 @@ func (p *pipes) record(r *run, stream int) {
 	}
 }
 
-// switchToLocked keeps [orderFile] true. A failure matters only if the daemon is then replaced.
+// switchToLocked keeps [orderFile] up to date. A failure matters only if the daemon is then replaced.
 func (p *pipes) switchToLocked(stream int) {
 	if stream == p.last {
 		return

@@ -34,7 +34,7 @@ func label(id api.RunID) string { return fmt.Sprint("run ", id) }
 // latestBytes is how much of the end of a run's output is kept for its progress.
 const latestBytes = 512
 
-// A run is one whose end is not in the history yet.
+// A run is a live run: its end is not in the history yet.
 type run struct {
 	ts *Tasks
 	// follower and pipes are nil unless the caller asked for them.
@@ -44,12 +44,12 @@ type run struct {
 	relay      *os.File
 	feeding    sync.Mutex
 	inputEnded chan struct{}
-	// done is closed once it has ended.
+	// done is closed once the run has ended.
 	done chan struct{}
 	// changed is notified after each piece of output, and when the run has ended.
 	changed wake.Signal
 
-	// writing puts the pieces of output in one order.
+	// writing serialises the writes to output.
 	writing sync.Mutex
 	output  *output.Recording
 
@@ -87,8 +87,8 @@ func (r *run) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// lives reports whether the task's process is starting or running.
-func (r *run) lives() bool {
+// alive reports whether the task's process is starting or running.
+func (r *run) alive() bool {
 	r.mu.Lock()
 	pid := r.pid
 	r.mu.Unlock()
@@ -225,7 +225,7 @@ func (ts *Tasks) finish(r *run, code int) {
 	ts.publish(api.EventRunEnded, record.Run)
 	close(r.done)
 	r.changed.Notify()
-	// On a full disk, the end is answered from memory until there is room for it.
+	// On a full disk, callers get the ended run from memory until it can be saved.
 	for pause := 100 * time.Millisecond; !saved && ts.ctx.Err() == nil; pause = min(2*pause, time.Minute) {
 		select {
 		case <-time.After(pause):
@@ -264,16 +264,16 @@ func (ts *Tasks) adopt() error {
 		return fmt.Errorf("loading the runs: %w", err)
 	}
 	for _, record := range records {
-		lastSign := cmp.Or(ts.history.LastOutput(record.ID), record.Started)
-		if lastSign.Before(record.Started) {
-			lastSign = record.Started
+		lastActive := cmp.Or(ts.history.LastOutput(record.ID), record.Started)
+		if lastActive.Before(record.Started) {
+			lastActive = record.Started
 		}
 		record.Pane = 0
 		panes := ts.opts.Panes.All()
 		i := slices.IndexFunc(panes, func(p terminal.Pane) bool { return strings.TrimSuffix(p.Label, pipedLabel) == label(record.ID) })
 		if i >= 0 {
 			if panes[i].ExitCode != nil {
-				record.Ended = lastSign
+				record.Ended = lastActive
 			}
 			err := ts.adoptPane(record, panes[i])
 			if err == nil {
@@ -282,9 +282,9 @@ func (ts *Tasks) adopt() error {
 			if !errors.Is(err, errCutOff) {
 				return err
 			}
-			ts.workers.Go(func() { _ = ts.opts.Panes.Kill(ts.ctx, panes[i].ID) }) // If it stays, `thole list` shows it.
+			ts.workers.Go(func() { _ = ts.opts.Panes.Kill(ts.ctx, panes[i].ID) }) // If that fails, `thole list` shows the pane.
 		}
-		record.Status, record.Ended, record.Reason = api.RunInterrupted, lastSign, "the daemon or the machine went down while it ran"
+		record.Status, record.Ended, record.Reason = api.RunInterrupted, lastActive, "the daemon or the machine went down while it ran"
 		ts.save(record)
 	}
 	return nil
@@ -303,7 +303,7 @@ func (ts *Tasks) adoptPane(record history.Record, pane terminal.Pane) error {
 	r.pid, r.follower = pane.PID, ts.followers[record.ID]
 	ts.mu.Unlock()
 	if strings.HasSuffix(pane.Label, pipedLabel) {
-		// A task whose input the last daemon was writing has seen that end too early.
+		// A task whose input the last daemon was writing has seen its input end too early, so it is not taken over.
 		if r.follower != nil && !r.follower.relaying() {
 			r.pipes, err = openPipes(r.follower, r.output.Size())
 		}
@@ -323,8 +323,7 @@ func (ts *Tasks) adoptPane(record history.Record, pane terminal.Pane) error {
 
 // Cancel is [api.RunCancel]. It returns once all the run's processes are gone.
 func (ts *Tasks) Cancel(ctx context.Context, call api.Call, p api.RunParams) (api.Run, error) {
-	r := ts.running(p.ID)
-	record, err := ts.find(ctx, call, p.ID)
+	r, record, err := ts.find(ctx, call, p.ID)
 	if err != nil || r == nil {
 		return record.Run, err
 	}

@@ -57,34 +57,21 @@ func (ts *Tasks) page(ctx context.Context, f history.Filter) (api.Runs, error) {
 	return page, err
 }
 
-// find returns a run that the caller may see.
-func (ts *Tasks) find(ctx context.Context, call api.Call, id api.RunID) (history.Record, error) {
-	records, err := ts.history.List(ctx, history.Filter{ID: cmp.Or(id, -1)})
-	if err != nil {
-		return history.Record{}, err
-	}
-	if len(records) == 0 || !call.Sees(records[0].SessionID) {
-		return history.Record{}, fmt.Errorf("there is no run %d; list the history to see the ids", id)
-	}
-	return records[0], nil
-}
-
-// findLive is [Tasks.find], and also returns the live run, or nil if the run has ended. A run is recorded
-// just before its pane starts, so it may have to wait for that.
-func (ts *Tasks) findLive(ctx context.Context, call api.Call, id api.RunID) (*run, history.Record, error) {
+// find returns the record of a run that the caller may see, and the live run, which is nil if it has ended.
+// A run is recorded just before its pane starts, so find may have to wait for that.
+func (ts *Tasks) find(ctx context.Context, call api.Call, id api.RunID) (*run, history.Record, error) {
 	for {
 		launched := ts.launched.Next()
 		r := ts.running(id)
-		record, err := ts.find(ctx, call, id)
-		if err != nil || r != nil || record.Status != api.RunRunning {
-			return r, record, err
+		records, err := ts.history.List(ctx, history.Filter{ID: cmp.Or(id, -1)})
+		if err != nil {
+			return nil, history.Record{}, err
 		}
-		select {
-		case <-launched:
-		case <-time.After(launchLimit):
-			return nil, record, nil
-		case <-ctx.Done():
-			return nil, record, ctx.Err()
+		if len(records) == 0 || !call.Sees(records[0].SessionID) {
+			return nil, history.Record{}, fmt.Errorf("there is no run %d; list the history to see the ids", id)
+		}
+		if r != nil || records[0].Status != api.RunRunning || !ts.await(launched, launchLimit) {
+			return r, records[0], nil
 		}
 	}
 }

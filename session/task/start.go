@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// Agents give up on a silent call after a minute, and on any after some two and a half.
+	// Agents give up on a silent call after a minute, and on any call after about two and a half.
 	defaultWait = 45 * time.Second
 	maxWait     = 120 * time.Second
 
@@ -26,7 +26,7 @@ const (
 	maxArgBytes   = 128 << 10
 )
 
-// Run is [api.TaskRun]. A caller who gives up before the answer takes the run with them.
+// Run is [api.TaskRun]. If the caller gives up before the answer, the run is cancelled.
 func (ts *Tasks) Run(ctx context.Context, call api.Call, p api.TaskRunParams) (api.RunReport, error) {
 	called := time.Now()
 	if p.Follow != nil && call.Stream == nil {
@@ -43,7 +43,7 @@ func (ts *Tasks) Run(ctx context.Context, call api.Call, p api.TaskRunParams) (a
 	if p.WaitSeconds != nil {
 		wait = waitOf(*p.WaitSeconds)
 	}
-	// The time that an approval took counts, as it does for the agent's own limit.
+	// The time that an approval took is subtracted, because the agent's own time limit includes it.
 	if err := r.await(ctx, call, min(wait, max(maxWait-time.Since(called), progressEvery))); err != nil {
 		if !ts.stopping() {
 			err = errors.Join(err, ts.end(ctx, r, gaveUp))
@@ -74,7 +74,7 @@ func (ts *Tasks) start(ctx context.Context, call api.Call, p api.TaskRunParams) 
 		Task: t.Name, Status: api.RunRunning, Command: t.Command(p.Args), Dir: t.Dir, Agent: call.Agent,
 		Conversation: call.Conversation, Via: call.Via, SessionID: call.Session.ID, Session: call.Session.Name, SessionDir: call.Session.Dir,
 	}}
-	refusal := ts.admit(ctx, call, c, t, p.Args)
+	refusal := ts.authorize(ctx, call, c, t, p.Args)
 	// From here on the run is recorded, whatever becomes of its caller.
 	keep := context.WithoutCancel(ctx)
 	if checkout, ok := git.At(call.Session.Dir); ok {
@@ -102,8 +102,8 @@ func (ts *Tasks) start(ctx context.Context, call api.Call, p api.TaskRunParams) 
 	return r, nil
 }
 
-// admit returns nil once the caller may run the task. The user always may.
-func (ts *Tasks) admit(ctx context.Context, call api.Call, c *catalog.Catalog, t *catalog.Task, args []string) error {
+// authorize returns nil once the caller may run the task. The user always may.
+func (ts *Tasks) authorize(ctx context.Context, call api.Call, c *catalog.Catalog, t *catalog.Task, args []string) error {
 	if call.IsUser() {
 		return nil
 	}
@@ -117,7 +117,7 @@ func (ts *Tasks) admit(ctx context.Context, call api.Call, c *catalog.Catalog, t
 	if err := ts.opts.Approvals.Confirm(ctx, call, "run "+t.Name, t.Command(args)+" ("+risk+")"); err != nil {
 		return fmt.Errorf("%s needs the user's approval for each run, because %s: %w", text.Line(t.Name), text.Line(risk), err)
 	}
-	return ts.opts.Trust.Require(ctx, call.Session.Project) // It may have been taken back meanwhile.
+	return ts.opts.Trust.Require(ctx, call.Session.Project) // The user may have withdrawn the trust meanwhile.
 }
 
 func (ts *Tasks) risk(ctx context.Context, call api.Call, c *catalog.Catalog, t *catalog.Task, args []string) (string, error) {
@@ -166,7 +166,7 @@ func (ts *Tasks) launch(ctx context.Context, call api.Call, record history.Recor
 	return r, nil
 }
 
-// prepareFollower gives the run a follower, and its pane the terminal size or the streams for that caller.
+// prepareFollower gives the run a follower, and sets the pane's terminal size or pipes to suit that caller.
 func (r *run) prepareFollower(ctx context.Context, call api.Call, streams api.Follow, spec *terminal.Spec) (err error) {
 	r.follower, err = r.ts.newFollower(r.rec.ID, call, streams)
 	if err != nil {

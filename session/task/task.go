@@ -1,5 +1,5 @@
-// Package task owns the operations on a session's tasks: listing them, running them in panes under
-// the rules of trust, and answering from the history of their runs.
+// Package task lists a session's tasks, runs them in panes if the project's trust allows it, and
+// answers questions about their runs from the history.
 package task
 
 import (
@@ -22,13 +22,13 @@ import (
 	"thole/terminal"
 )
 
-// Trust is the user's word on projects.
+// Trust says which projects the user trusts, and which commands need the user's approval.
 type Trust interface {
 	Require(ctx context.Context, p api.Project) error
 	Risky(ctx context.Context, p api.Project, texts ...string) (pattern string, err error)
 }
 
-// Approvals asks the user.
+// Approvals asks the user to approve an agent's request.
 type Approvals interface {
 	Require(ctx context.Context, call api.Call, scope api.Scope, detail string) error
 	Confirm(ctx context.Context, call api.Call, action, detail string) error
@@ -48,9 +48,9 @@ type Options struct {
 	Watcher   *watch.Watcher
 	Trust     Trust
 	Approvals Approvals
-	// Secret is the settings' IsSecret.
+	// Secret reports whether any of the paths is a secret file.
 	Secret func(paths ...string) bool
-	// Masker returns what hides the secret values of a session.
+	// Masker returns the masker for the secret values of a session.
 	Masker func(api.Session) *secret.Masker
 	// Env returns the environment for what the call starts.
 	Env func(context.Context, api.Caller, api.Session) ([]string, error)
@@ -78,7 +78,7 @@ type Tasks struct {
 	unpruned int
 }
 
-// Open takes over the runs that an earlier daemon left, which must be before the panes resume. ctx
+// Open takes over the runs that an earlier daemon left, so call it before the panes resume. ctx
 // must end before the daemon drops its connections, or their runs would be cancelled with them.
 func Open(ctx context.Context, opts Options) (*Tasks, error) {
 	ts := &Tasks{
@@ -107,10 +107,10 @@ func (ts *Tasks) Close() error {
 	return nil
 }
 
-// stopping is already true when a call's context ends because the daemon does.
+// stopping reports whether the daemon is stopping. It becomes true before any call's context ends for that reason.
 func (ts *Tasks) stopping() bool { return ts.daemon.Err() != nil || ts.ctx.Err() != nil }
 
-// prune removes old output, after every few runs and at most daily otherwise.
+// prune removes old output if 16 runs have ended or a day has passed since it last did.
 func (ts *Tasks) prune() {
 	ts.mu.Lock()
 	ts.unpruned++

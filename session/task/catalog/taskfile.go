@@ -150,10 +150,12 @@ func (r *taskfileReader) include(file string, outer inclusion, name string, node
 	case slices.Contains(in.parents, found) || len(in.parents) > 16:
 		r.set.fail(r.d.rel(file), node.Line, "the Taskfile included as "+name+" includes itself")
 	default:
-		if in.prefixes = outer.prefixes; !in.Flatten {
+		in.prefixes = outer.prefixes
+		if !in.Flatten {
 			in.prefixes = joinAll(outer.prefixes, append([]string{name}, in.Aliases...), ":")
 		}
-		if in.Internal = in.Internal || outer.Internal; in.Dir == "" {
+		in.Internal = in.Internal || outer.Internal
+		if in.Dir == "" {
 			in.Dir = outer.Dir
 		}
 		in.Dir = resolve(here, known.Replace(in.Dir))

@@ -1,5 +1,4 @@
-// Package history owns the record of every run: its row in the store, and its output in a file of
-// bounded size.
+// Package history keeps a row in the store for every run, and prunes the files with their output.
 package history
 
 import (
@@ -20,7 +19,7 @@ import (
 	"thole/internal/store"
 )
 
-// A run's row is kept for good. Its output goes after KeepFor, or sooner once newer runs have
+// A run's row is kept for ever. Its output is removed after KeepFor, or sooner once newer runs have
 // KeepBytes of it.
 const (
 	KeepFor   = 30 * 24 * time.Hour
@@ -33,7 +32,7 @@ type Store struct {
 	Dir string
 }
 
-// A Record is a run with what only its details need.
+// A Record is a run with the details that a listing does not show.
 type Record struct {
 	api.Run
 	ProjectDir string
@@ -52,7 +51,7 @@ func (s *Store) Add(ctx context.Context, r *Record) error {
 	if err != nil {
 		return fmt.Errorf("recording the run: %w", err)
 	}
-	_ = os.Remove(s.Path(r.ID)) // There is one only if a lost store had a run of this number.
+	_ = os.Remove(s.Path(r.ID)) // The file exists only if a store that was lost had a run with this id.
 	return nil
 }
 
@@ -115,7 +114,8 @@ func (f Filter) query() (query string, args []any) {
 			query, args = query+" AND "+term.sql, append(args, term.arg)
 		}
 	}
-	if query += " ORDER BY id DESC"; f.Limit > 0 {
+	query += " ORDER BY id DESC"
+	if f.Limit > 0 {
 		query += " LIMIT " + strconv.Itoa(f.Limit)
 	}
 	return query, args

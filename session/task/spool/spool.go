@@ -1,5 +1,5 @@
-// Package spool owns the recent part of an output stream, kept in files so that the next daemon can
-// pass on what this one had not. A spool must outlive the daemon, not the machine, so it is never synced.
+// Package spool keeps the recent part of an output stream in files, so that the next daemon can send
+// what this one has not sent. A spool must outlive the daemon, not the machine, so it is never synced.
 package spool
 
 import (
@@ -29,7 +29,7 @@ type Spool struct {
 	mu       sync.Mutex
 	segments map[int64]*os.File
 	size     int64
-	// memory is the end of the stream. It is used from the first failure of a file on, as on a full disk.
+	// memory is the end of the stream. It is used once a write to a file has failed, as on a full disk.
 	memory   []byte
 	inMemory bool
 }
@@ -165,7 +165,7 @@ func (s *Spool) Read(position int64) ([]byte, error) {
 	return data, err
 }
 
-// Forget frees the room of what lies before a position, which must be before the last byte.
+// Forget drops the bytes before a position, which must be before the last byte.
 func (s *Spool) Forget(position int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
