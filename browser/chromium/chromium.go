@@ -17,7 +17,7 @@ import (
 	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
 
-	"thole/internal/home"
+	"thole/internal/environ"
 	"thole/internal/text"
 )
 
@@ -53,7 +53,7 @@ type Process struct {
 // goroutine, and then passes nil when the browser has exited. handle may use [Process.Post] but not
 // Call.
 func Start(ctx context.Context, s Settings, handle func(*Process, *cdp.Event)) (*Process, error) {
-	program, err := Find(s.Program, home.Getenv(s.Env, "PATH"))
+	program, err := Find(s.Program, environ.Get(s.Env, "PATH"))
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"syscall"
 
-	"thole/internal/home"
+	"thole/internal/environ"
 )
 
 // maxTempDir limits the length of the temporary folder's path. The browser creates a socket in it, and
@@ -30,7 +30,7 @@ const sweep = `read -r _; kill -s KILL -- "-$1"; for _ in 1 2 3 4 5; do rm -rf -
 // so when clean is called, or when the daemon dies for any reason.
 func startJanitor(group int, dir string) (clean func(), err error) {
 	cmd := exec.Command("/bin/sh", "-c", sweep, "thole-browser-janitor", strconv.Itoa(group), dir)
-	cmd.Env, cmd.Dir = []string{"PATH=" + home.SystemPath + ":" + os.Getenv("PATH")}, "/"
+	cmd.Env, cmd.Dir = []string{"PATH=" + environ.SystemPath + ":" + os.Getenv("PATH")}, "/"
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	input, err := cmd.StdinPipe()
 	if err != nil {

@@ -20,8 +20,8 @@ func answerCmd(approve bool) *cobra.Command {
 	cmd := &cobra.Command{Use: "deny [ID]", Short: "Deny a waiting request", Example: "  thole deny", Args: cobra.MaximumNArgs(1)}
 	if approve {
 		cmd.Use, cmd.Short, cmd.Example = "approve [ID]", "Approve a waiting request", "  thole approve\n  thole approve --watch"
-		cmd.Flags().BoolVar(&answer.Always, "always", false, "also allow it from now on in this project")
-		cmd.Flags().BoolVar(&watch, "watch", false, "stay, and ask as requests come")
+		cmd.Flags().BoolVar(&answer.Always, "always", false, "also grant this scope for the whole project")
+		cmd.Flags().BoolVar(&watch, "watch", false, "keep running, and ask about each request as it arrives")
 		cmd.MarkFlagsMutuallyExclusive("always", "watch")
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -39,7 +39,8 @@ func runAnswer(cmd *cobra.Command, args []string, answer api.AnswerParams) error
 		return err
 	}
 	if len(args) > 0 {
-		if waiting = slices.DeleteFunc(waiting, func(r api.Request) bool { return r.ID != args[0] }); len(waiting) == 0 {
+		waiting = slices.DeleteFunc(waiting, func(r api.Request) bool { return r.ID != args[0] })
+		if len(waiting) == 0 {
 			return fmt.Errorf("no request %q is waiting, so nothing was answered", args[0])
 		}
 	}
@@ -75,7 +76,7 @@ func sendAnswer(cmd *cobra.Command, answer api.AnswerParams) error {
 	return nil
 }
 
-// watchRequests is a window in a terminal. It asks about one request at a time, the oldest first.
+// watchRequests is `approve --watch`, which the daemon counts as a window. It asks about one request at a time, the oldest first.
 func watchRequests(cmd *cobra.Command) error {
 	lists, lines, ended := make(chan []api.Request), make(chan string), make(chan error, 2)
 	go func() { ended <- followRequests(cmd, lists) }()
@@ -87,7 +88,7 @@ func watchRequests(cmd *cobra.Command) error {
 		ended <- input.Err()
 	}()
 	var asked api.Request
-	// overtaken says that the next line may have been begun for a request that has since gone.
+	// overtaken says that the user may have started typing the next line for a request that has since gone.
 	for overtaken, first := false, true; ; {
 		select {
 		case err := <-ended:
@@ -112,7 +113,8 @@ func watchRequests(cmd *cobra.Command) error {
 			asked = next
 		case line := <-lines:
 			answer, ok := parseAnswer(line)
-			if answer.ID = asked.ID; asked.ID == "" {
+			answer.ID = asked.ID
+			if asked.ID == "" {
 				continue
 			}
 			if !ok || overtaken {

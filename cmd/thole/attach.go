@@ -17,7 +17,7 @@ func attachCmd() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "attach PANE", Short: "Show a pane in this terminal; Ctrl-\\ detaches and leaves it running", Example: "  thole attach 3",
 	}
-	cmd.Flags().BoolVar(&opts.Embedded, "no-detach-key", false, "for editors: pass Ctrl-\\ on, and leave attention until the terminal has the focus")
+	cmd.Flags().BoolVar(&opts.Embedded, "no-detach-key", false, "for editors: send Ctrl-\\ to the program, and keep the pane's attention state until this terminal has the focus")
 	return onPane(cmd, 0, func(pane api.PaneTarget, _ []string) error {
 		opts.Pane, opts.Host = pane.Pane, hostOf(cmd)
 		opts.Dial = func(context.Context) (io.Reader, io.WriteCloser, error) {
@@ -29,7 +29,7 @@ func attachCmd() *cobra.Command {
 		}
 		err := attach.Run(cmd.Context(), opts)
 		if !opts.Embedded && err == nil && isTerminal(os.Stdout) {
-			fmt.Println() // The shell's prompt is not to follow the pane's.
+			fmt.Println() // The shell's prompt starts on a line of its own.
 		}
 		return err
 	})

@@ -27,7 +27,7 @@ const (
 	running  need = false // it fails with exit code 3
 )
 
-// dial connects to the daemon. The connection is left to close with the process, which tells the
+// dial connects to the daemon. The connection stays open until the process exits, which tells the
 // daemon that the answer has been printed.
 func dial(cmd *cobra.Command, n need, kind api.ConnKind) (*client.Conn, error) {
 	dialer, err := client.Here()
@@ -50,7 +50,7 @@ func call[P, R any](cmd *cobra.Command, n need, method api.Method[P, R], params 
 	return stream(cmd, n, method, params, func(any) error { return nil })
 }
 
-// callAloud is call for a method that sends remarks ahead of its result.
+// callAloud is call for a method that streams lines of progress, which it prints.
 func callAloud[P, R any](cmd *cobra.Command, n need, method api.Method[P, R], params P) (R, error) {
 	return stream(cmd, n, method, params, func(line string) error {
 		remark(line)
@@ -81,7 +81,7 @@ func target(args []string) api.Target {
 	return api.Target{Session: ref}
 }
 
-// acrossRestarts makes a call again whenever the daemon goes away under it and another soon takes its place.
+// acrossRestarts makes a call again whenever the daemon goes away during it and another daemon starts soon afterwards.
 func acrossRestarts(first need, try func(need) error) error {
 	err := try(first)
 	for end := time.Now(); ; <-time.After(redial) {

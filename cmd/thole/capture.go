@@ -15,11 +15,12 @@ func captureCmd() *cobra.Command {
 		Use: "capture PANE", Short: "Print a pane's last lines as text", Example: "  thole capture 3 --lines 40\n  thole capture 3 --screen --color",
 	}
 	cmd.Flags().IntVar(&params.Lines, "lines", api.DefaultCaptureLines, "how many lines, at most 10000")
-	cmd.Flags().BoolVar(&params.Screen, "screen", false, "print the visible rows as they stand")
+	cmd.Flags().BoolVar(&params.Screen, "screen", false, "print only the visible rows")
 	cmd.Flags().BoolVar(&params.Color, "color", false, "keep colours and styles")
 	cmd.MarkFlagsMutuallyExclusive("lines", "screen")
 	return onPane(cmd, 0, func(pane api.PaneTarget, _ []string) error {
-		if params.PaneTarget = pane; params.Lines == 0 {
+		params.PaneTarget = pane
+		if params.Lines == 0 {
 			return api.Errorf(api.CodeUsage, "cannot capture 0 lines; ask for 1 to %d", api.MaxCaptureLines)
 		}
 		if err := params.Validate(); err != nil {

@@ -12,7 +12,7 @@ import (
 	"thole/internal/text"
 )
 
-// completes returns a completer of a verb's first argument, from the daemon's answer to a method. With
+// completes returns a function that completes a verb's first argument from the daemon's answer to a method. With
 // no daemon it offers nothing, unless n says to start one.
 func completes[P, R any](n need, method api.Method[P, R], params P, offers func(answer R, offer func(word, about string))) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, _ string) (words []cobra.Completion, _ cobra.ShellCompDirective) {
@@ -23,14 +23,14 @@ func completes[P, R any](n need, method api.Method[P, R], params P, offers func(
 		offers(answer, func(word, about string) {
 			// Names come from repositories, and the shells' scripts do not quote all that they are given.
 			if word != "" && text.Line(word) == word && !strings.ContainsAny(word, "$`\\;&|<>()'\"!") {
-				words = append(words, cobra.CompletionWithDesc(word, strings.Map(inert, text.Line(about))))
+				words = append(words, cobra.CompletionWithDesc(word, strings.Map(dropExpansion, text.Line(about))))
 			}
 		})
 		return words, cobra.ShellCompDirectiveNoFileComp
 	}
 }
 
-func inert(r rune) rune {
+func dropExpansion(r rune) rune {
 	if r == '$' || r == '`' {
 		return -1
 	}

@@ -14,17 +14,13 @@ func consentCmd() *cobra.Command {
 			Args: cobra.NoArgs, RunE: runConsentList,
 		}),
 		consentChangeCmd("grant", "Allow a scope from now on", api.ConsentGrant, "Agents in %s may now use %s without asking."),
-		consentChangeCmd("revoke", "Have agents ask for a scope again", api.ConsentRevoke, "Agents in %s must ask for %s again."),
+		consentChangeCmd("revoke", "Make agents ask for a scope again", api.ConsentRevoke, "Agents in %s must ask for %s again."),
 	)
 	return cmd
 }
 
 func runConsentList(cmd *cobra.Command, _ []string) error {
-	list, err := call(cmd, starting, api.ConsentList, api.Target{})
-	if err != nil {
-		return err
-	}
-	return printList(cmd, list, "SCOPE HOLDS", func(c api.Consent) []any {
+	return showList(cmd, api.ConsentList, api.Target{}, "SCOPE HOLDS", func(c api.Consent) []any {
 		if c.Session == "" {
 			return []any{c.Scope, "always"}
 		}

@@ -14,7 +14,7 @@ import (
 func daemonCmd() *cobra.Command {
 	var params api.StopParams
 	stop := &cobra.Command{
-		Use: "stop", Short: "Stop the daemon, unless panes live", Example: "  thole daemon stop --force", Args: cobra.NoArgs,
+		Use: "stop", Short: "Stop the daemon, unless any pane is running", Example: "  thole daemon stop --force", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return endDaemon(cmd, api.DaemonStop, params) },
 	}
 	stop.Flags().BoolVar(&params.Force, "force", false, "end the live panes too")
@@ -27,22 +27,16 @@ func daemonCmd() *cobra.Command {
 }
 
 func runDaemonStatus(cmd *cobra.Command, _ []string) error {
-	status, err := call(cmd, running, api.DaemonStatus, api.None{})
-	if err != nil {
-		return err
-	}
-	if wantsJSON(cmd) {
-		return printJSON(status)
-	}
-	say("tholed %s, process %d, up %v", status.Version, status.PID, time.Since(status.Started).Round(time.Second))
-	say("%s, %s, %s", text.Count(status.Sessions, "session"), text.Count(status.Panes, "pane"), text.Count(status.Windows, "window"))
-	say("settings  %s", status.Config)
-	say("data      %s", status.Data)
-	say("log       %s", status.Log)
-	if status.Problem != "" {
-		say("The last good settings are in force: %s", status.Problem)
-	}
-	return nil
+	return show(cmd, running, api.DaemonStatus, api.None{}, func(status api.Status) {
+		say("tholed %s, process %d, up %v", status.Version, status.PID, time.Since(status.Started).Round(time.Second))
+		say("%s, %s, %s", text.Count(status.Sessions, "session"), text.Count(status.Panes, "pane"), text.Count(status.Windows, "window"))
+		say("settings  %s", status.Config)
+		say("data      %s", status.Data)
+		say("log       %s", status.Log)
+		if status.Problem != "" {
+			say("The last good settings are in force: %s", status.Problem)
+		}
+	})
 }
 
 // endDaemon calls a method after which the daemon exits, and waits until it has.
@@ -59,4 +53,21 @@ func endDaemon[P any](cmd *cobra.Command, method api.Method[P, api.None], params
 		return err
 	}
 	return dialer.AwaitExit(cmd.Context(), conn.DaemonPID)
+}
+
+func restartCmd() *cobra.Command {
+	return &cobra.Command{
+		Use: "restart", Short: "Replace the daemon with the installed one, and keep every pane", Example: "  thole daemon restart", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			program, err := client.DaemonProgram()
+			if err != nil {
+				return err
+			}
+			err = endDaemon(cmd, api.DaemonRestart, api.RestartParams{Program: program})
+			if err == nil || errors.Is(err, client.ErrNoDaemon) {
+				_, err = dial(cmd, starting, api.ConnControl)
+			}
+			return err
+		},
+	}
 }

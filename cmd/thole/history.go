@@ -17,7 +17,7 @@ import (
 func historyCmd() *cobra.Command {
 	var p api.RunListParams
 	cmd := withJSON(&cobra.Command{
-		Use: "history", Short: "List the project's runs, with each conversation's together", Args: cobra.NoArgs,
+		Use: "history", Short: "List the project's runs, grouped by conversation", Args: cobra.NoArgs,
 		Example: "  thole history --agent claude --failed",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runHistory(cmd, p) },
 	})
@@ -29,7 +29,7 @@ func historyCmd() *cobra.Command {
 	cmd.Flags().Int64Var((*int64)(&p.Before), "before", 0, "only the runs before this one")
 	cmd.AddCommand(historyShowCmd(),
 		runVerb("diagnose", "Hand a failed run to the session's agent, or print it as a prompt", runDiagnose),
-		runVerb("cancel", "End a run and all its processes", runCancel))
+		runVerb("cancel", "End a run and its processes, except shared servers such as tmux", runCancel))
 	return cmd
 }
 
@@ -83,13 +83,9 @@ func runVerb(verb, short string, run func(*cobra.Command, api.RunID) error) *cob
 	return &cobra.Command{
 		Use: verb + " RUN", Short: short, Example: "  thole history " + verb + " 12", Args: cobra.ExactArgs(1), ValidArgsFunction: completeRun(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ref, err := aim(cmd, args[0])
+			id, err := parseID(cmd, args[0], "%q is not a run's number; `thole history` lists them")
 			if err != nil {
 				return err
-			}
-			id, err := strconv.ParseInt(ref, 10, 64)
-			if err != nil {
-				return api.Errorf(api.CodeUsage, "%q is not a run's number; `thole history` lists them", args[0])
 			}
 			return run(cmd, api.RunID(id))
 		},
@@ -100,25 +96,19 @@ func historyShowCmd() *cobra.Command {
 	var p api.RunOutputParams
 	cmd := withJSON(runVerb("show", "Show a run with its errors and its output", func(cmd *cobra.Command, id api.RunID) error {
 		p.ID = id
-		r, err := call(cmd, starting, api.RunOutput, p)
-		if err != nil {
-			return err
-		}
-		if wantsJSON(cmd) {
-			return printJSON(r)
-		}
-		printFacts("run", fmt.Sprint(r.ID), "task", r.Task, "status", string(r.Status), "exit code", exitOf(r.Run), "reason", r.Reason,
-			"command", r.Command, "directory", r.Dir, "commit", r.Commit, "session", r.Session, "who", cmp.Or(r.Agent, "user"),
-			"conversation", r.Conversation, "started", r.Started.Local().Format(time.DateTime), "took", took(r.Run), "note", r.Note)
-		for _, at := range r.Errors {
-			printFacts("error", at.String())
-		}
-		if r.Output != "" {
-			fmt.Print("\n", text.Lines(r.Output))
-		}
-		return nil
+		return show(cmd, starting, api.RunOutput, p, func(r api.RunReport) {
+			printFacts("run", fmt.Sprint(r.ID), "task", r.Task, "status", string(r.Status), "exit code", exitOf(r.Run), "reason", r.Reason,
+				"command", r.Command, "directory", r.Dir, "commit", r.Commit, "session", r.Session, "who", cmp.Or(r.Agent, "user"),
+				"conversation", r.Conversation, "started", r.Started.Local().Format(time.DateTime), "took", took(r.Run), "note", r.Note)
+			for _, at := range r.Errors {
+				printFacts("error", at.String())
+			}
+			if r.Output != "" {
+				fmt.Print("\n", text.Lines(r.Output))
+			}
+		})
 	}))
-	cmd.Flags().IntVar(&p.Lines, "lines", 0, "only so many of the last lines")
+	cmd.Flags().IntVar(&p.Lines, "lines", 0, "print only this many of the last lines")
 	cmd.Flags().StringVar(&p.Grep, "grep", "", "only the lines that match this regular expression")
 	return cmd
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -17,7 +18,7 @@ import (
 func hostCmd() *cobra.Command {
 	var p api.AddHostParams
 	add := withJSON(&cobra.Command{
-		Use: "add NAME SSH-TARGET", Short: "Connect to another machine, and copy Thole there if it is missing or too old",
+		Use: "add NAME SSH-TARGET", Short: "Connect to another machine, and copy Thole there if it is missing or older than this one",
 		Example: "  thole host add box me@box.example.com", Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p.Name, p.Target = args[0], args[1]
@@ -29,7 +30,7 @@ func hostCmd() *cobra.Command {
 	cmd.AddCommand(add,
 		withJSON(&cobra.Command{Use: "list", Short: "List the hosts, and say why any is offline", Example: "  thole host list", Args: cobra.NoArgs, RunE: runHostList}),
 		&cobra.Command{
-			Use: "remove NAME", Short: "Forget a host; what runs there goes on", Example: "  thole host remove box", Args: cobra.ExactArgs(1),
+			Use: "remove NAME", Short: "Forget a host; everything on it keeps running", Example: "  thole host remove box", Args: cobra.ExactArgs(1),
 			ValidArgsFunction: completeHost(),
 			RunE: func(cmd *cobra.Command, args []string) error {
 				_, err := call(cmd, starting, api.HostRemove, api.HostName{Name: args[0]})
@@ -57,11 +58,7 @@ func runHostAdd(cmd *cobra.Command, p api.AddHostParams) (err error) {
 }
 
 func runHostList(cmd *cobra.Command, _ []string) error {
-	hosts, err := call(cmd, starting, api.HostList, api.None{})
-	if err != nil {
-		return err
-	}
-	return printList(cmd, hosts, "NAME TARGET STATE WHY", func(h api.Host) []any {
+	return showList(cmd, api.HostList, api.None{}, "NAME TARGET STATE WHY", func(h api.Host) []any {
 		return []any{h.Name, h.Target, map[bool]string{true: "online", false: "offline"}[h.Online], strings.ReplaceAll(h.Error, "\n", " ")}
 	})
 }
@@ -81,7 +78,7 @@ func (f *hostFlag) String() string { return string(*f) }
 func (f *hostFlag) Type() string   { return "string" }
 
 func (f *hostFlag) Set(value string) error {
-	// An unset variable in a script must not come to mean this machine.
+	// An unset variable in a script must not be taken to mean this machine.
 	if host, _ := api.SplitHost(value + ":"); host == "" || strings.HasSuffix(value, ":") {
 		return errors.New("give HOST or HOST:SESSION")
 	}
@@ -94,7 +91,7 @@ func withHost(cmd *cobra.Command) *cobra.Command {
 	cmd.PersistentFlags().Var(new(hostFlag), "host", "do it on this `HOST`; HOST:SESSION or HOST:DIR also says where")
 	_ = cmd.RegisterFlagCompletionFunc("host", func(cmd *cobra.Command, _ []string, word string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		return completeHost()(cmd, nil, word)
-	}) // The flag is there.
+	}) // It fails only for an unknown flag.
 	return cmd
 }
 
@@ -111,16 +108,29 @@ func hostOf(cmd *cobra.Command) string {
 	return host
 }
 
-// aim has the verb's calls go to the host in HOST:REF, and returns the rest.
-func aim(cmd *cobra.Command, ref string) (string, error) {
+// parseID parses an id of the form NUMBER or HOST:NUMBER, and sends the verb's calls to that host.
+// If ref is no id, the error is the message in format, which quotes ref.
+func parseID(cmd *cobra.Command, ref, format string) (int64, error) {
 	host, rest := api.SplitHost(ref)
+	if err := useHost(cmd, host); err != nil {
+		return 0, err
+	}
+	id, err := strconv.ParseInt(rest, 10, 64)
+	if err != nil {
+		return 0, api.Errorf(api.CodeUsage, format, ref)
+	}
+	return id, nil
+}
+
+// useHost sends the verb's calls to a host, unless host is empty.
+func useHost(cmd *cobra.Command, host string) error {
 	switch given := hostOf(cmd); {
 	case host == "" || host == given:
-		return rest, nil
+		return nil
 	case given != "":
-		return "", api.TwoHosts(given, host)
+		return api.TwoHosts(given, host)
 	}
-	return rest, cmd.Flag("host").Value.Set(host)
+	return cmd.Flag("host").Value.Set(host)
 }
 
 func linkCmd() *cobra.Command {

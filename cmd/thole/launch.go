@@ -24,13 +24,13 @@ func afterSetupCmd() *cobra.Command {
 			first := true
 			err := acrossRestarts(running, func(n need) error {
 				_, err := call(cmd, n, api.SessionReady, api.Target{})
-				if first && errors.Is(err, client.ErrNoDaemon) { // One has just started this pane, so it is being replaced.
+				if first && errors.Is(err, client.ErrNoDaemon) { // A daemon has just started this pane, so it must be restarting.
 					err = client.ErrLost
 				}
 				first = false
 				return err
 			})
-			// Giving up would lose the prompt, and the agent may be just what mends the setup.
+			// Giving up would lose the prompt, and the agent may be just what fixes the setup.
 			if err != nil {
 				say("Not started: %v.", err)
 				fmt.Print("Press Enter to start it all the same, or Ctrl-C to leave it.\a")

@@ -1,4 +1,4 @@
-// Thole is the command line. It only shows and asks: the daemon decides.
+// Thole is the command line. It sends calls to the daemon and prints the answers, and decides nothing itself.
 package main
 
 import (

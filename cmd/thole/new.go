@@ -23,7 +23,8 @@ func newCmd() *cobra.Command {
 			if params.Size, err = parseSize(size); err != nil {
 				return err
 			}
-			if params.Command = args; slices.ContainsFunc(args, func(arg string) bool { return !utf8.ValidString(arg) }) {
+			params.Command = args
+			if slices.ContainsFunc(args, func(arg string) bool { return !utf8.ValidString(arg) }) {
 				return errors.New("an argument is not UTF-8, and would be changed on the way; start a script that holds it")
 			}
 			pane, err := call(cmd, starting, api.PaneNew, params)
@@ -37,7 +38,7 @@ func newCmd() *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().SetInterspersed(false) // What follows the command is the command's.
+	cmd.Flags().SetInterspersed(false) // Flags after the command belong to the command.
 	cmd.Flags().StringVar(&size, "size", "200x50", "columns x rows, until a terminal attaches")
 	cmd.Flags().StringVar(&params.Title, "title", "", "a fixed title, in place of the program's")
 	return withJSON(cmd)

@@ -12,7 +12,7 @@ import (
 	"thole/internal/api"
 )
 
-// A hook must never stall its agent, so notify gives up on a silent input and then on the daemon.
+// A hook must never stall its agent, so notify waits only this long for its input and for the daemon.
 const (
 	hookInputLimit = 200 * time.Millisecond
 	// An agent's own hook always has input, which is worth a longer wait.
@@ -32,9 +32,7 @@ func notifyCmd() *cobra.Command {
 				_, _ = callChecked(cmd, api.AgentReport, readHook(agentInputLimit).report(agent, params.Event))
 				return
 			}
-			if hook := readHook(hookInputLimit); params.Message == "" {
-				params.Message = hook.Message
-			}
+			params.Message = cmp.Or(params.Message, readHook(hookInputLimit).Message)
 			_, _ = callChecked(cmd, api.PaneNotify, params)
 		},
 	}
@@ -68,7 +66,7 @@ func readHook(limit time.Duration) hook {
 	read := make(chan hook, 1)
 	go func() {
 		var h hook
-		_ = json.NewDecoder(io.LimitReader(os.Stdin, api.MaxMessage)).Decode(&h) // Anything else is no hook.
+		_ = json.NewDecoder(io.LimitReader(os.Stdin, api.MaxMessage)).Decode(&h) // Other input is ignored.
 		read <- h
 	}()
 	select {

@@ -46,13 +46,13 @@ func runOpen(cmd *cobra.Command, args []string) error {
 	if err := os.Chdir(focused.Session.Dir); err != nil {
 		return err
 	}
-	// What carries a pane's mark ends with the pane, and a desktop editor should not.
+	// A process with this variable is ended with its pane, and a desktop editor should outlive the pane.
 	_ = os.Unsetenv("THOLE_TREE")
-	// VISUAL is a command line of the user's, as it is to git.
+	// VISUAL may hold a whole command line, which git also passes to a shell.
 	return syscall.Exec("/bin/sh", []string{"sh", "-c", "exec " + editor + " ."}, os.Environ())
 }
 
-// userEditor returns VISUAL or EDITOR, less the flag that is there for git's sake, or else an editor that has a plugin.
+// userEditor returns VISUAL or EDITOR, without the --wait flag that git needs. If neither is set, it looks for a supported editor.
 func userEditor() string {
 	if editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR")); editor != "" {
 		return strings.TrimSuffix(strings.TrimSuffix(editor, " --wait"), " -w")

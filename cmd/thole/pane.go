@@ -12,18 +12,14 @@ func paneCmds() []*cobra.Command {
 	return []*cobra.Command{withHost(newCmd()), withHost(listCmd()), attachCmd(), sendCmd(), sendKeyCmd(), captureCmd(), waitCmd(), killCmd(), notifyCmd()}
 }
 
-// onPane makes cmd take a pane and then more arguments, and run with them.
+// onPane makes cmd take a pane followed by a number of further arguments, and passes them to run.
 func onPane(cmd *cobra.Command, more int, run func(pane api.PaneTarget, args []string) error) *cobra.Command {
 	cmd.Args = cobra.ExactArgs(1 + more)
 	cmd.ValidArgsFunction = completePane()
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		ref, err := aim(cmd, args[0])
+		id, err := parseID(cmd, args[0], "%q is not a pane's id; `thole list` shows them")
 		if err != nil {
 			return err
-		}
-		id, err := strconv.ParseInt(ref, 10, 64)
-		if err != nil {
-			return api.Errorf(api.CodeUsage, "%q is not a pane's id; `thole list` shows them", args[0])
 		}
 		return run(api.PaneTarget{Pane: api.PaneID(id)}, args[1:])
 	}
@@ -35,7 +31,7 @@ func idOn[ID api.PaneID | api.RunID](host string, id ID) string {
 	return api.OnHost(host, strconv.FormatInt(int64(id), 10))
 }
 
-// callChecked is call for a running daemon, with parameters that can be found wrong without one.
+// callChecked validates the parameters before it calls a running daemon, so that a mistake is reported even if none runs.
 func callChecked[P api.Validator, R any](cmd *cobra.Command, method api.Method[P, R], params P) (result R, err error) {
 	if err := params.Validate(); err != nil {
 		return result, err

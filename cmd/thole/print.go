@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"thole/internal/api"
 	"thole/internal/text"
 )
 
@@ -22,7 +24,7 @@ func withJSON(cmd *cobra.Command) *cobra.Command {
 }
 
 func wantsJSON(cmd *cobra.Command) bool {
-	wants, _ := cmd.Flags().GetBool("json") // A verb without the flag does not.
+	wants, _ := cmd.Flags().GetBool("json") // It is false for a verb without the flag.
 	return wants
 }
 
@@ -42,11 +44,36 @@ func printJSON(v any) error {
 	return err
 }
 
-// say prints one line, in which nothing can steer the terminal.
+// show makes a call and prints its result: as JSON if that was asked for, and otherwise with describe.
+func show[P, R any](cmd *cobra.Command, n need, method api.Method[P, R], params P, describe func(R)) error {
+	result, err := call(cmd, n, method, params)
+	if err != nil {
+		return err
+	}
+	if wantsJSON(cmd) {
+		return printJSON(result)
+	}
+	describe(result)
+	return nil
+}
+
+// showList calls a method that returns a list, and prints that with [printList].
+func showList[P, T any](cmd *cobra.Command, method api.Method[P, []T], params P, header string, cells func(T) []any) error {
+	return showList(cmd, method, params, header, cells)
+}
+
+// remark prints a message, unless it is empty, on standard error, where it stays out of a pipe.
+func remark(message string) {
+	if message != "" {
+		fmt.Fprintln(os.Stderr, text.Lines(message))
+	}
+}
+
+// say prints one line, without any control characters.
 func say(format string, args ...any) { fmt.Println(text.Line(fmt.Sprintf(format, args...))) }
 
-// printList prints a listing: JSON if that was asked for, else a line for each item. On a terminal the
-// columns, which header names with spaces between, are headed, aligned and coloured; elsewhere tabs part them.
+// printList prints a listing: JSON if that was asked for, else a line for each item. header names the columns,
+// separated by spaces. A terminal gets an aligned, coloured table. Anything else gets tab-separated lines with no header.
 func printList[T any](cmd *cobra.Command, items []T, header string, cells func(T) []any) error {
 	if wantsJSON(cmd) {
 		return printJSON(append([]T{}, items...))
@@ -55,11 +82,7 @@ func printList[T any](cmd *cobra.Command, items []T, header string, cells func(T
 	for _, item := range items {
 		var row []string
 		for _, cell := range cells(item) {
-			shown := text.Line(fmt.Sprint(cell))
-			if shown == "" {
-				shown = "-"
-			}
-			row = append(row, shown)
+			row = append(row, cmp.Or(text.Line(fmt.Sprint(cell)), "-"))
 		}
 		rows = append(rows, row)
 	}
@@ -96,7 +119,7 @@ func writeTable(out *bufio.Writer, rows [][]string) {
 	}
 }
 
-// styleOf colours the words by which listings tell a state.
+// styleOf returns the SGR parameters for a cell: bold for a header, and a colour for the name of a state.
 func styleOf(header bool, cell string) string {
 	if header {
 		return "1"

@@ -14,10 +14,10 @@ func rootCmd() *cobra.Command {
 	root := &cobra.Command{
 		Use:  "thole [DIR]",
 		Args: directoryArg, RunE: runOpen,
-		Short:   "Give coding agents a seat inside your editor",
+		Short:   "Connect coding agents to your editor",
 		Example: "  thole .    # show this directory's session in your editor\n  thole new -- claude\n  thole session list",
 	}
-	// Scripts call the verbs on panes in loops, so those do not wait for the others to be declared.
+	// Scripts call the verbs on panes in loops, so for those verbs the time to declare all the others is saved.
 	root.AddCommand(paneCmds()...)
 	if verb, _, err := root.Find(os.Args[1:]); err == nil && verb != root {
 		return root

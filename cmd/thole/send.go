@@ -20,7 +20,8 @@ func sendCmd() *cobra.Command {
 	cmd.Flags().BoolVar(&params.NoEnter, "no-enter", false, "do not press Enter")
 	cmd.Flags().BoolVar(&wait, "wait", false, "return once the work that it starts is over")
 	return onPane(cmd, 1, func(pane api.PaneTarget, args []string) (err error) {
-		if params.PaneTarget, params.Text = pane, args[0]; params.Text == "-" {
+		params.PaneTarget, params.Text = pane, args[0]
+		if params.Text == "-" {
 			if params.Text, err = readText(os.Stdin); err != nil {
 				return err
 			}
@@ -32,8 +33,8 @@ func sendCmd() *cobra.Command {
 	})
 }
 
-// readText reads a file as it was saved, without the mark before its text or the newline after it,
-// which would submit a second time. It stops once the text is too long to send.
+// readText reads the text to send. It drops a byte order mark, and a final newline,
+// which would press Enter a second time. It stops once the text is too long to send.
 func readText(r io.Reader) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(r, 2*api.MaxSend))
 	text := strings.TrimPrefix(string(data), "\ufeff")

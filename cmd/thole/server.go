@@ -2,13 +2,11 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"thole/internal/api"
-	"thole/internal/text"
 )
 
 func serverCmd() *cobra.Command {
@@ -21,8 +19,8 @@ func serverCmd() *cobra.Command {
 		}),
 		serverLogsCmd(),
 		serverChangeCmd("start", "Start a dev server, and wait until it listens", api.ServerStart),
-		serverChangeCmd("restart", "Start a dev server anew, and wait until it listens", api.ServerRestart),
-		serverChangeCmd("stop", "End a dev server with all its processes", api.ServerStop),
+		serverChangeCmd("restart", "Restart a dev server, and wait until it listens", api.ServerRestart),
+		serverChangeCmd("stop", "End a dev server and its processes, except shared servers such as tmux", api.ServerStop),
 	)
 	return cmd
 }
@@ -30,13 +28,6 @@ func serverCmd() *cobra.Command {
 func serverTarget(cmd *cobra.Command) api.Target {
 	ref, _ := cmd.Flags().GetString("session") // It is declared above.
 	return target([]string{ref})
-}
-
-// remark prints what goes with a result, if anything does, where it stays out of a pipe.
-func remark(message string) {
-	if message != "" {
-		fmt.Fprintln(os.Stderr, text.Lines(message))
-	}
 }
 
 func runServerList(cmd *cobra.Command, _ []string) error {
@@ -62,19 +53,14 @@ func serverChangeCmd(verb, short string, method api.Method[api.ServerParams, api
 		ValidArgsFunction: completeServer(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p.Target, p.Name = serverTarget(cmd), args[0]
-			s, err := call(cmd, starting, method, p)
-			switch {
-			case err != nil:
-				return err
-			case wantsJSON(cmd):
-				return printJSON(s)
-			case s.Address != "":
-				say("%s is %s at %s", s.Name, s.State, s.Address)
-			default:
-				say("%s is %s", s.Name, s.State)
-			}
-			remark(s.Message)
-			return nil
+			return show(cmd, starting, method, p, func(s api.Server) {
+				if s.Address != "" {
+					say("%s is %s at %s", s.Name, s.State, s.Address)
+				} else {
+					say("%s is %s", s.Name, s.State)
+				}
+				remark(s.Message)
+			})
 		},
 	})
 	if method != api.ServerStop {
@@ -90,22 +76,24 @@ func serverLogsCmd() *cobra.Command {
 		Use: "logs NAME", Short: "Print what a dev server has printed", Example: "  thole server logs web --follow",
 		Args: cobra.ExactArgs(1), ValidArgsFunction: completeServer(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if p.Target, p.Name = serverTarget(cmd), args[0]; cmd.Flags().Changed("since") {
+			p.Target, p.Name = serverTarget(cmd), args[0]
+			if cmd.Flags().Changed("since") {
 				p.Since = &since
 			}
 			return runServerLogs(cmd, p)
 		},
 	})
-	cmd.Flags().BoolVarP(&p.Follow, "follow", "f", false, "go on printing what is new")
+	cmd.Flags().BoolVarP(&p.Follow, "follow", "f", false, "keep printing new lines")
 	cmd.Flags().IntVarP(&p.Lines, "lines", "n", 0, "how many lines (default 100)")
-	cmd.Flags().StringVar(&p.Grep, "grep", "", "only lines that match this regular expression, in any case")
+	cmd.Flags().StringVar(&p.Grep, "grep", "", "only lines that match this regular expression, ignoring case")
 	cmd.Flags().Int64Var(&since, "since", 0, "start at this cursor from --json; 0 is the start")
 	return cmd
 }
 
 func runServerLogs(cmd *cobra.Command, p api.ServerLogParams) error {
-	show := func(page api.ServerLog) error {
-		if p.Since, p.Lines = &page.Cursor, 0; wantsJSON(cmd) {
+	printPage := func(page api.ServerLog) error {
+		p.Since, p.Lines = &page.Cursor, 0 // After a restart of the daemon, the next call continues from here.
+		if wantsJSON(cmd) {
 			return printJSON(page)
 		}
 		if !p.Follow && page.Unfinished != "" {
@@ -115,10 +103,10 @@ func runServerLogs(cmd *cobra.Command, p api.ServerLogParams) error {
 		return err
 	}
 	return acrossRestarts(starting, func(n need) error {
-		page, err := stream(cmd, n, api.ServerLogs, p, show)
+		page, err := stream(cmd, n, api.ServerLogs, p, printPage)
 		if err != nil {
 			return err
 		}
-		return show(page)
+		return printPage(page)
 	})
 }

@@ -60,45 +60,33 @@ func runSessionList(cmd *cobra.Command, _ []string) error {
 }
 
 func runSessionInfo(cmd *cobra.Command, args []string) error {
-	info, err := call(cmd, starting, api.SessionInfo, target(args))
-	if err != nil {
-		return err
-	}
-	if wantsJSON(cmd) {
-		return printJSON(info)
-	}
-	say("name      %s", info.Name)
-	say("host      %s", info.Host)
-	say("project   %s", info.Project)
-	if info.Branch != "" {
-		say("branch    %s", info.Branch)
-	}
-	say("worktree  %s", info.Worktree)
-	for _, tab := range info.Tabs {
-		say("tab       %d %s %s %s", tab.ID, tab.Kind, tab.State, tab.Title)
-	}
-	if info.Screen == nil {
-		return nil
-	}
-	say("editor    %s (focused: %s)", info.Screen.Editor, info.Screen.Focused)
-	if file := info.Screen.File; file != nil {
-		say("file      %s:%d:%d", file.Path, file.Line, file.Column)
-	}
-	if page := info.Screen.Page; page != nil {
-		say("page      %s", page.URL)
-	}
-	return nil
+	return show(cmd, starting, api.SessionInfo, target(args), func(info api.Info) {
+		say("name      %s", info.Name)
+		say("host      %s", info.Host)
+		say("project   %s", info.Project)
+		if info.Branch != "" {
+			say("branch    %s", info.Branch)
+		}
+		say("worktree  %s", info.Worktree)
+		for _, tab := range info.Tabs {
+			say("tab       %d %s %s %s", tab.ID, tab.Kind, tab.State, tab.Title)
+		}
+		if info.Screen == nil {
+			return
+		}
+		say("editor    %s (focused: %s)", info.Screen.Editor, info.Screen.Focused)
+		if file := info.Screen.File; file != nil {
+			say("file      %s:%d:%d", file.Path, file.Line, file.Column)
+		}
+		if page := info.Screen.Page; page != nil {
+			say("page      %s", page.URL)
+		}
+	})
 }
 
 func runSessionRename(cmd *cobra.Command, args []string) error {
 	last := len(args) - 1
-	s, err := call(cmd, starting, api.SessionRename, api.RenameParams{Target: target(args[:last]), Name: args[last]})
-	if err != nil {
-		return err
-	}
-	if wantsJSON(cmd) {
-		return printJSON(s)
-	}
-	say("The session in %s is now called %s.", s.Dir, s.Name)
-	return nil
+	return show(cmd, starting, api.SessionRename, api.RenameParams{Target: target(args[:last]), Name: args[last]}, func(s api.Session) {
+		say("The session in %s is now called %s.", s.Dir, s.Name)
+	})
 }

@@ -35,29 +35,20 @@ func shareCmd() *cobra.Command {
 }
 
 func runShare(cmd *cobra.Command, file string, p api.ShareParams) (err error) {
-	if p.Path = file; hostOf(cmd) == "" {
+	p.Path = file
+	if hostOf(cmd) == "" {
 		if p.Path, err = filepath.Abs(file); err != nil {
 			return err
 		}
 	}
-	share, err := call(cmd, starting, api.SessionShare, p)
-	if err != nil {
-		return err
-	}
-	if wantsJSON(cmd) {
-		return printJSON(share)
-	}
-	remark(share.Message)
-	say("%s", api.OnHost(share.Host, share.Path))
-	return nil
+	return show(cmd, starting, api.SessionShare, p, func(share api.Share) {
+		remark(share.Message)
+		say("%s", api.OnHost(share.Host, share.Path))
+	})
 }
 
 func runShareList(cmd *cobra.Command) error {
-	shares, err := call(cmd, starting, api.ShareList, api.Target{})
-	if err != nil {
-		return err
-	}
-	return printList(cmd, shares, "TIME KIND AGENT PATH NOTE", func(s api.Share) []any {
+	return showList(cmd, api.ShareList, api.Target{}, "TIME KIND AGENT PATH NOTE", func(s api.Share) []any {
 		return []any{s.Time.Local().Format(time.DateTime), s.Kind, s.Agent, s.Path, s.Note}
 	})
 }

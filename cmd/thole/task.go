@@ -61,7 +61,7 @@ func runTaskShow(cmd *cobra.Command, args []string) error {
 	return printRuns(cmd, t.Runs)
 }
 
-// printFacts prints names and values, given in turn, and leaves out those with no value.
+// printFacts takes alternating names and values. It prints each pair, and leaves out those with no value.
 func printFacts(facts ...string) {
 	for i := 0; i < len(facts); i += 2 {
 		if facts[i+1] != "" {

@@ -45,7 +45,7 @@ func relayTerminal(cmd *cobra.Command, run api.RunChunk) (restore func(), err er
 			if err != nil {
 				return
 			}
-			// Keys outlast a restart, but no long outage: later they might answer a question that the user has not seen.
+			// Keys are kept across a restart, but not across a long outage. Later they might answer a question that the user has not seen.
 			_ = keys.sendAcrossRestarts(api.RunInputParams{Data: buffer[:n]}, restartLimit)
 		}
 	}()
@@ -70,8 +70,8 @@ func relaySuspend(cmd *cobra.Command, run api.RunChunk) {
 	}()
 }
 
-// relayInput passes standard input to a run that could not be handed it, as on a host. Where the input
-// can be looked at without being taken, only what the task has read is taken. end waits for that.
+// relayInput passes standard input to a run that could not be handed it, as on a host. If the input can be
+// peeked at, this consumes only as much as the task has read. end waits until that has been done.
 func relayInput(cmd *cobra.Command, run api.RunChunk) (end func()) {
 	var sending sync.Mutex
 	go func() {
@@ -89,7 +89,7 @@ func relayInput(cmd *cobra.Command, run api.RunChunk) (end func()) {
 			}
 			sending.Unlock()
 			if api.CodeOf(err) == api.CodeUnavailable {
-				// The task may have any part of those bytes, so it can neither go on nor be told that its input is complete.
+				// Nobody knows how many of those bytes the task got, so its input can be neither continued nor ended.
 				_ = whileAway(returnLimit, func() error {
 					_, err := call(cmd, running, api.RunCancel, api.RunParams{ID: run.ID})
 					return err
@@ -103,8 +103,8 @@ func relayInput(cmd *cobra.Command, run api.RunChunk) (end func()) {
 	return sending.Lock
 }
 
-// peekInput waits for standard input and copies some into buffer, or none at its end. It reports
-// whether it had to take that.
+// peekInput waits for standard input and copies some of it into buffer. n is 0 at the end of the input.
+// taken reports whether the bytes had to be consumed in order to be read.
 func peekInput(buffer []byte) (n int, taken bool) {
 	info, err := os.Stdin.Stat()
 	switch {

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// successorLimit is how long a run's caller leaves it to others to start the next daemon.
+	// successorLimit is how long `task run` waits for something else to start the next daemon, before it starts one.
 	successorLimit = 2 * time.Second
 	// returnLimit is how long it tries to reach the run again, which is as long as a host waits for it.
 	returnLimit = time.Minute
@@ -29,7 +29,7 @@ type followedRun struct {
 	at api.RunFollowParams
 	// heard says that the daemon has sent something since it was last lost.
 	heard bool
-	// endInput undoes what the passing on of input has set up.
+	// endInput stops relaying input, and restores the terminal.
 	endInput func()
 }
 
@@ -104,16 +104,16 @@ func (r *followedRun) resume() (api.RunReport, error) {
 	}
 }
 
-// describeStreams asks for a terminal only if all three streams are one, with this process in front.
+// describeStreams asks for a terminal only if all three streams are one, and this process is in the foreground.
 func describeStreams() api.Follow {
-	// A stream that is closed has no description, and is the same as nothing.
+	// Stat fails for a closed stream, and SameFile is then false.
 	in, _ := os.Stdin.Stat()
 	out, _ := os.Stdout.Stat()
 	errs, _ := os.Stderr.Stat()
 	null, _ := os.Stat(os.DevNull)
-	front, err := unix.IoctlGetInt(int(os.Stdin.Fd()), unix.TIOCGPGRP)
-	behind := err == nil && front != unix.Getpgrp()
-	follow := api.Follow{Merged: os.SameFile(out, errs), Input: !behind && !os.SameFile(in, null)}
+	foreground, err := unix.IoctlGetInt(int(os.Stdin.Fd()), unix.TIOCGPGRP)
+	inBackground := err == nil && foreground != unix.Getpgrp()
+	follow := api.Follow{Merged: os.SameFile(out, errs), Input: !inBackground && !os.SameFile(in, null)}
 	if follow.Input && isTerminal(os.Stdin) && isTerminal(os.Stdout) && isTerminal(os.Stderr) {
 		follow.Terminal = runSize()
 	}

@@ -22,7 +22,8 @@ func waitCmd() *cobra.Command {
 	cmd.Flags().StringVar(&params.Text, "text", "", "a regular expression to find in the pane's text")
 	cmd.Flags().DurationVar(&timeout, "timeout", 0, "exit 3 after this long, such as 30s or 5m (default: never)")
 	return onPane(cmd, 0, func(pane api.PaneTarget, _ []string) error {
-		if params.PaneTarget = pane; timeout < 0 {
+		params.PaneTarget = pane
+		if timeout < 0 {
 			return api.Errorf(api.CodeUsage, "a time-out cannot be negative; give one such as 30s")
 		}
 		if timeout > 0 {
@@ -41,7 +42,7 @@ func waitCmd() *cobra.Command {
 	})
 }
 
-// waitFor carries a wait across restarts of the daemon.
+// waitFor keeps waiting when the daemon restarts.
 func waitFor(cmd *cobra.Command, params api.WaitParams) (pane api.Pane, err error) {
 	err = acrossRestarts(running, func(need) error {
 		if pane, err = callChecked(cmd, api.PaneWait, params); err != nil && cmd.Context().Err() != nil {

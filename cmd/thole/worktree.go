@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -27,7 +26,7 @@ func worktreeCmds() []*cobra.Command {
 			Use: "last-screen {NAME | --id ID}", Short: "Print what a closed session's agents last showed", Example: "  thole session last-screen fix-login",
 		}, runLastScreen),
 		withJSON(takesClosed(&cobra.Command{
-			Use: "empty-trash [NAME | --id ID]", Short: "Delete closed sessions for good", Example: "  thole session empty-trash\n  thole session empty-trash fix-login",
+			Use: "empty-trash [NAME | --id ID]", Short: "Delete closed sessions permanently", Example: "  thole session empty-trash\n  thole session empty-trash fix-login",
 		}, runEmptyTrash)),
 		withJSON(&cobra.Command{
 			Use: "changes [SESSION]", Short: "List the files that differ from the session's base commit", Example: "  thole session changes fix-login",
@@ -49,7 +48,7 @@ func sessionNewCmd() *cobra.Command {
 		},
 	})
 	cmd.Flags().StringVar(&p.From, "from", "", "start the branch at this `REF` (default: HEAD)")
-	cmd.Flags().StringVar(&p.Branch, "branch", "", "make or take this `BRANCH` (default: from the name)")
+	cmd.Flags().StringVar(&p.Branch, "branch", "", "create or check out this `BRANCH` (default: from the name)")
 	cmd.Flags().StringVar(&p.Agent, "agent", "", "start this `AGENT` in it, after the setup: claude, codex, opencode, gemini or cursor")
 	cmd.Flags().StringVar(&p.Prompt, "prompt", "", "the agent's first `PROMPT`")
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait for the setup, and fail if it does")
@@ -73,13 +72,12 @@ func runSessionNew(cmd *cobra.Command, p api.NewSessionParams, wait bool) error 
 	if err := printOpened(cmd, made, made.Dir, made.Notes); err != nil || !wait || made.SetupPane == 0 {
 		return err
 	}
-	setup := idOn(made.Host, made.SetupPane)
-	if _, err := aim(cmd, setup); err != nil {
+	if err := useHost(cmd, made.Host); err != nil {
 		return err
 	}
 	pane, err := call(cmd, running, api.PaneWait, api.WaitParams{PaneTarget: api.PaneTarget{Pane: made.SetupPane}, For: api.PaneExited})
 	if err == nil && *pane.ExitCode != 0 {
-		err = fmt.Errorf("the setup exited with code %d; `thole capture %s` shows its output", *pane.ExitCode, setup)
+		err = fmt.Errorf("the setup exited with code %d; `thole capture %s` shows its output", *pane.ExitCode, idOn(made.Host, made.SetupPane))
 	}
 	return err
 }
@@ -104,28 +102,17 @@ func sessionCloseCmd() *cobra.Command {
 		Example: "  thole session close\n  thole session close fix-login --keep-worktree",
 		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: completeSession(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if p.Target = target(args); dryRun {
+			p.Target = target(args)
+			if dryRun {
 				return runCloseCheck(cmd, p)
 			}
-			return runSessionClose(cmd, p)
+			return show(cmd, starting, api.SessionClose, p, func(closed api.Closing) { fmt.Println(text.Lines(closed.Message)) })
 		},
 	})
 	cmd.Flags().BoolVar(&p.Force, "force", false, "close despite unsaved or unpushed work")
 	cmd.Flags().BoolVar(&p.KeepWorktree, "keep-worktree", false, "leave the worktree and the branch in place")
-	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only report what stands in the way, and fail if anything does")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only report what would stop the close, and fail if anything would")
 	return cmd
-}
-
-func runSessionClose(cmd *cobra.Command, p api.CloseParams) error {
-	closed, err := call(cmd, starting, api.SessionClose, p)
-	if err != nil {
-		return err
-	}
-	if wantsJSON(cmd) {
-		return printJSON(closed)
-	}
-	fmt.Println(text.Lines(closed.Message))
-	return nil
 }
 
 func runCloseCheck(cmd *cobra.Command, p api.CloseParams) error {
@@ -155,19 +142,15 @@ func takesClosed(cmd *cobra.Command, run func(*cobra.Command, api.ClosedParams) 
 	id := cmd.Flags().String("id", "", "take the closed session with this `ID`, which session list --closed shows")
 	cmd.Args, cmd.ValidArgsFunction = cobra.MaximumNArgs(1), completeClosed()
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		// An unset variable in a script must not come to mean every closed session.
+		// An unset variable in a script must not be taken to mean every closed session.
 		if len(args) == 1 && args[0] == "" {
 			return api.Errorf(api.CodeUsage, "the name is empty")
 		}
 		p := api.ClosedParams{Name: target(args).Session}
 		if cmd.Flags().Changed("id") {
-			digits, err := aim(cmd, *id)
+			number, err := parseID(cmd, *id, "--id takes a number, not %q; `thole session list --closed` shows the ids")
 			if err != nil {
 				return err
-			}
-			number, err := strconv.ParseInt(digits, 10, 64)
-			if err != nil {
-				return api.Errorf(api.CodeUsage, "--id takes a number, not %q; `thole session list --closed` shows the ids", *id)
 			}
 			p.ID = new(api.SessionID(number))
 		}
@@ -200,17 +183,12 @@ func runSessionRestore(cmd *cobra.Command, p api.ClosedParams) error {
 }
 
 func runClosedList(cmd *cobra.Command) error {
-	closed, err := call(cmd, starting, api.SessionClosed, api.ClosedParams{})
-	if err != nil {
-		return err
-	}
-	const minute = "2006-01-02 15:04"
-	return printList(cmd, closed, "NAME PROJECT BRANCH SIZE CLOSED UNTIL ID", func(s api.ClosedSession) []any {
+	return showList(cmd, api.SessionClosed, api.ClosedParams{}, "NAME PROJECT BRANCH SIZE CLOSED UNTIL ID", func(s api.ClosedSession) []any {
 		size := "in place"
 		if s.Size > 0 {
 			size = text.Size(s.Size)
 		}
-		return []any{s.Name, s.Project.Name, s.Branch, size, s.Closed.Local().Format(minute), s.Expires.Local().Format(time.DateOnly), s.ID}
+		return []any{s.Name, s.Project.Name, s.Branch, size, s.Closed.Local().Format("2006-01-02 15:04"), s.Expires.Local().Format(time.DateOnly), s.ID}
 	})
 }
 
@@ -236,19 +214,13 @@ func runEmptyTrash(cmd *cobra.Command, p api.ClosedParams) error {
 			return err
 		}
 	}
-	deleted, err := call(cmd, starting, api.TrashEmpty, p)
-	if err != nil {
-		return err
-	}
-	if wantsJSON(cmd) {
-		return printJSON(deleted)
-	}
-	var size int64
-	for _, s := range deleted {
-		size += s.Size
-	}
-	say("Deleted %s (%s).", text.Count(len(deleted), "closed session"), text.Size(size))
-	return nil
+	return show(cmd, starting, api.TrashEmpty, p, func(deleted []api.ClosedSession) {
+		var size int64
+		for _, s := range deleted {
+			size += s.Size
+		}
+		say("Deleted %s (%s).", text.Count(len(deleted), "closed session"), text.Size(size))
+	})
 }
 
 func runSessionChanges(cmd *cobra.Command, args []string) error {

@@ -51,7 +51,7 @@ type Conn struct {
 	In *bufio.Reader
 	// DaemonPID is the process that answered.
 	DaemonPID int
-	// passing goes with the next line.
+	// passing is a file to send along with the next line.
 	passing *os.File
 }
 
@@ -101,7 +101,7 @@ func (d Dialer) dial(ctx context.Context, kind api.ConnKind) (*Conn, error) {
 	conn := &Conn{UnixConn: sock, In: bufio.NewReaderSize(sock, 64<<10)}
 	if err := d.greet(ctx, conn, record, kind); err != nil {
 		conn.Close()
-		// The record may have been a dead daemon's, and the socket already its successor's.
+		// The record may be from a daemon that has died, while the socket already belongs to the next one.
 		if now, _ := discovery.ReadRecord(d.Home); now.Token != record.Token {
 			err = ErrNoDaemon
 		}
@@ -133,7 +133,7 @@ func (d Dialer) greet(ctx context.Context, conn *Conn, record discovery.Record, 
 	case errors.Is(err, os.ErrDeadlineExceeded) || ctx.Err() != nil:
 		return api.Errorf(api.CodeUnavailable, "the daemon (process %d) does not answer; end it and try again", peer.PID)
 	case err != nil:
-		return ErrNoDaemon // It was on its way out.
+		return ErrNoDaemon // The daemon was stopping.
 	case welcome.Error != nil:
 		return welcome.Error
 	}
@@ -171,8 +171,8 @@ func (c *Conn) ReadLine(v any) error {
 	return json.Unmarshal(data, v)
 }
 
-// Block has reads wait in the kernel instead of in Go's poller, which spares each key's echo a round
-// of the scheduler. Deadlines no longer hold.
+// Block has reads wait in the kernel instead of in Go's poller, so that the echo of a key does not wait
+// for the scheduler. Deadlines no longer work afterwards.
 func (c *Conn) Block() error {
 	raw, err := c.SyscallConn()
 	if err != nil {

@@ -21,7 +21,7 @@ const (
 	lockRetry  = 5 * time.Millisecond
 )
 
-// start brings up a daemon and connects to it. Clients take turns, so that of many only one starts it.
+// start brings up a daemon and connects to it. A lock makes sure that only one client at a time tries.
 func (d Dialer) start(ctx context.Context, kind api.ConnKind) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
@@ -43,7 +43,8 @@ func (d Dialer) start(ctx context.Context, kind api.ConnKind) (*Conn, error) {
 			return nil, api.Errorf(api.CodeUnavailable, "the daemon ended as soon as it had started; run tholed by hand to see why")
 		}
 		err = d.spawn(ctx)
-		if started = err == nil; started {
+		if err == nil {
+			started = true
 			continue
 		}
 		if !errors.Is(err, discovery.ErrLocked) {
@@ -58,7 +59,7 @@ func (d Dialer) start(ctx context.Context, kind api.ConnKind) (*Conn, error) {
 	}
 }
 
-// spawn runs tholed, and returns once that listens, which it shows by letting go of its output.
+// spawn runs tholed, and returns once that listens, which it shows by closing its output.
 func (d Dialer) spawn(ctx context.Context) error {
 	program, err := DaemonProgram()
 	if err != nil {
@@ -100,7 +101,7 @@ func DaemonProgram() (string, error) {
 	return program, nil
 }
 
-// AwaitExit returns once the daemon with this process id has let go of the home.
+// AwaitExit returns once the daemon with this process id has released its lock.
 func (d Dialer) AwaitExit(ctx context.Context, pid int) error {
 	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"sync/atomic"
 
-	"thole/internal/home"
+	"thole/internal/environ"
 	"thole/internal/shellenv"
 )
 
@@ -38,7 +38,7 @@ func environment() []string {
 
 // Configure adds settings, given as KEY, VALUE pairs, to a [Command]. They override those in its environment.
 func Configure(cmd *exec.Cmd, pairs ...string) {
-	count, _ := strconv.Atoi(home.Getenv(cmd.Env, "GIT_CONFIG_COUNT")) // It is seldom set.
+	count, _ := strconv.Atoi(environ.Get(cmd.Env, "GIT_CONFIG_COUNT")) // It is seldom set.
 	for pair := range slices.Chunk(pairs, 2) {
 		n := strconv.Itoa(count)
 		cmd.Env = append(cmd.Env, "GIT_CONFIG_KEY_"+n+"="+pair[0], "GIT_CONFIG_VALUE_"+n+"="+pair[1])

@@ -32,7 +32,7 @@ type Socket struct {
 // order of the wire. Other calls run side by side.
 type Handler func(ctx context.Context, method string, params []byte, isCall bool) (any, error)
 
-// A Conn is a connection that is yet to be served.
+// A Conn is a JSON-RPC connection. Nothing is read from it until [Conn.Serve] is called.
 type Conn struct {
 	jsonrpc2.Conn
 	stream *stream
@@ -121,7 +121,7 @@ func (c *Conn) Serve(ctx context.Context, log *slog.Logger, handle Handler) {
 
 func cancelledID(params []byte) jsonrpc2.ID {
 	var p protocol.CancelParams
-	_ = protocol.Unmarshal(params, &p) // Then it names no call.
+	_ = protocol.Unmarshal(params, &p) // Malformed parameters cancel nothing.
 	switch id := p.ID.(type) {
 	case protocol.Integer:
 		return jsonrpc2.NewNumberID(int64(id))

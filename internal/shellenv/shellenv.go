@@ -19,7 +19,7 @@ import (
 	"sync"
 	"time"
 
-	"thole/internal/home"
+	"thole/internal/environ"
 	"thole/internal/proc"
 )
 
@@ -45,7 +45,7 @@ func New(ctx context.Context, log *slog.Logger, shell string, base []string) *Lo
 		return shell
 	})}
 	l.env = sync.OnceValue(func() []string {
-		base := append(slices.Clone(base), "SHELL="+l.Shell(), "PATH="+home.SystemPath)
+		base := append(slices.Clone(base), "SHELL="+l.Shell(), "PATH="+environ.SystemPath)
 		// Many people set PATH only for interactive shells, but some profiles hang in an interactive shell.
 		for _, flags := range [][]string{{"-l", "-i"}, {"-l"}} {
 			env, err := readEnv(ctx, l.Shell(), flags, base)
@@ -104,7 +104,7 @@ func LookPath(env []string, program string) (string, error) {
 	if filepath.IsAbs(program) {
 		return exec.LookPath(program)
 	}
-	for _, dir := range filepath.SplitList(home.Getenv(env, "PATH")) {
+	for _, dir := range filepath.SplitList(environ.Get(env, "PATH")) {
 		if path, err := exec.LookPath(filepath.Join(dir, program)); err == nil && filepath.IsAbs(dir) {
 			return path, nil
 		}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"thole/internal/api"
-	"thole/internal/home"
+	"thole/internal/environ"
 	"thole/internal/text"
 )
 
@@ -131,12 +131,12 @@ func InEnv(env []string, under ...Run) (a Agent, marker string, ok bool) {
 	}
 	for _, a := range append(likely, All()...) {
 		for _, marker := range a.Markers {
-			if home.Getenv(env, marker) != "" {
+			if environ.Get(env, marker) != "" {
 				return a, marker, true
 			}
 		}
 	}
-	if value := home.Getenv(env, "AI_AGENT"); value != "" {
+	if value := environ.Get(env, "AI_AGENT"); value != "" {
 		name, _, _ := strings.Cut(value, "_") // A version may follow.
 		return OfClient(name), "AI_AGENT", true
 	}

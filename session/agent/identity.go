@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"thole/internal/api"
-	"thole/internal/home"
+	"thole/internal/environ"
 	"thole/internal/proc"
 	"thole/terminal"
 )
@@ -50,7 +50,7 @@ func Identify(c api.Caller, l Lineage) Identity {
 		}
 		env, from = proc.Environ(run.Process.PID), at
 		// An agent may run its own program as a helper, as Codex does for its sandbox.
-		if i+1 < len(l.Runs) && l.Runs[i+1].ID == a.ID && a.conversation != "" && a.conversation == home.Getenv(env, a.Conversation) {
+		if i+1 < len(l.Runs) && l.Runs[i+1].ID == a.ID && a.conversation != "" && a.conversation == environ.Get(env, a.Conversation) {
 			continue
 		}
 		a.process, a.worker = run.Process, run.Worker
@@ -110,7 +110,7 @@ func (id Identity) forCall(name, conversation string) []actor {
 
 // conversationIn returns the conversation that an environment names, unless that conversation started the pane.
 func (id Identity) conversationIn(env []string, a Agent) string {
-	conversation := home.Getenv(env, a.Conversation)
+	conversation := environ.Get(env, a.Conversation)
 	if conversation == id.pane.Starter.Conversation {
 		return ""
 	}
@@ -132,8 +132,8 @@ func isMarked(env []string) bool {
 func ancestorsOf(c api.Caller, pane terminal.Pane) (all []proc.Process) {
 	for process := range proc.Ancestors(c.PID) {
 		env := proc.Environ(process.PID)
-		differs := func(name string) bool { return home.Getenv(env, name) != home.Getenv(c.Env, name) }
-		if process.PID == 1 || home.Getenv(env, "HOME") != "" && differs("HOME") && differs("THOLE_HOME") {
+		differs := func(name string) bool { return environ.Get(env, name) != environ.Get(c.Env, name) }
+		if process.PID == 1 || environ.Get(env, "HOME") != "" && differs("HOME") && differs("THOLE_HOME") {
 			break
 		}
 		all = append(all, process)
@@ -149,7 +149,7 @@ func ancestorsOf(c api.Caller, pane terminal.Pane) (all []proc.Process) {
 // variable for what it runs.
 func inferProcess(ancestors []proc.Process, marker string) proc.Process {
 	last := 0
-	for last+1 < len(ancestors) && home.Getenv(proc.Environ(ancestors[last+1].PID), marker) != "" {
+	for last+1 < len(ancestors) && environ.Get(proc.Environ(ancestors[last+1].PID), marker) != "" {
 		last++
 	}
 	outermost := ancestors[last]
@@ -171,7 +171,7 @@ func inferProcess(ancestors []proc.Process, marker string) proc.Process {
 // emulators do.
 func startedAtTop(p proc.Process) bool {
 	dir := startDirOf(p)
-	return dir == "" || dir == "/" || dir == home.Getenv(proc.Environ(p.PID), "HOME")
+	return dir == "" || dir == "/" || dir == environ.Get(proc.Environ(p.PID), "HOME")
 }
 
 // isShell reports whether a process is a shell, which may be running a script.

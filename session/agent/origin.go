@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"thole/internal/api"
-	"thole/internal/home"
+	"thole/internal/environ"
 	"thole/internal/paths"
 	"thole/internal/proc"
 )
@@ -45,7 +45,7 @@ func (a actor) programDir() string {
 // startDirOf returns the directory in which a process was started, or else its current one. It trusts the PWD
 // variable only if a shell has set it, since PWD may otherwise be stale.
 func startDirOf(p proc.Process) string {
-	pwd := home.Getenv(proc.Environ(p.PID), "PWD")
+	pwd := environ.Get(proc.Environ(p.PID), "PWD")
 	if filepath.IsAbs(pwd) && (isShell(p.Parent) || isShell(p.PID) && !isEditorHelper(p.Parent)) {
 		return pwd
 	}
@@ -75,7 +75,7 @@ func (a actor) codexOrigin() (dir string, began time.Time, ok bool) {
 	if a.ID != "codex" || a.conversation == "" || strings.ContainsAny(a.conversation, `/\*?[`) {
 		return "", began, false
 	}
-	config := cmp.Or(home.Getenv(a.env, "CODEX_HOME"), filepath.Join(home.Getenv(a.env, "HOME"), ".codex"))
+	config := cmp.Or(environ.Get(a.env, "CODEX_HOME"), filepath.Join(environ.Get(a.env, "HOME"), ".codex"))
 	found, _ := filepath.Glob(filepath.Join(config, "sessions/*/*/*/rollout-*-"+a.conversation+".jsonl")) // A bad pattern finds nothing.
 	if len(found) == 0 {
 		return "", began, false

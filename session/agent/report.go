@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"thole/internal/api"
-	"thole/internal/home"
+	"thole/internal/environ"
 	"thole/internal/proc"
 )
 
@@ -24,7 +24,7 @@ func (r *Roster) Report(ctx context.Context, call api.Call, report api.Report) (
 	if orphan := reporter.Shared && reporter.Process.PID <= 1; nested || orphan {
 		return api.None{}, nil
 	}
-	stated := cmp.Or(report.Dir, home.Getenv(call.Env, a.StartDir))
+	stated := cmp.Or(report.Dir, environ.Get(call.Env, a.StartDir))
 	reporter.Conversation, reporter.Dir = report.Conversation, cmp.Or(stated, call.Dir)
 	assigned := r.assignedDir(Identify(call.Caller, lineage), a, report.Conversation, stated, call.Dir)
 	if folder, _, _ := r.Sessions.FolderOf(reporter.Dir); assigned != "" && folder != assigned {

@@ -24,7 +24,7 @@ import (
 const (
 	redialLimit = 30 * time.Second
 	redialPause = 20 * time.Millisecond
-	// For a host it waits however long that is offline.
+	// It waits for an offline host without a limit.
 	offlinePause = 200 * time.Millisecond
 )
 
@@ -34,7 +34,7 @@ const (
 	answerLimit = 250 * time.Millisecond
 )
 
-// A Dial opens a stream that speaks [api.ConnAttach].
+// A Dial opens a stream of the kind [api.ConnAttach].
 type Dial func(context.Context) (io.Reader, io.WriteCloser, error)
 
 // Options say what to attach to, and where.
@@ -44,7 +44,7 @@ type Options struct {
 	Host    string
 	Dial    Dial
 	In, Out *os.File
-	// Embedded is for an editor's terminal, which has no detach key and may be out of sight.
+	// Embedded is for an editor's terminal, which has no detach key and may be hidden.
 	Embedded bool
 }
 
@@ -57,7 +57,7 @@ type attachment struct {
 	// answered gets a value when the terminal has reported its colours.
 	answered chan struct{}
 
-	// sending orders the frames to the daemon. While there is none, they gather in unsent.
+	// sending orders the frames to the daemon. While no daemon is connected, they collect in unsent.
 	sending sync.Mutex
 	daemon  io.Writer
 	unsent  []byte
@@ -144,7 +144,7 @@ func (a *attachment) serve(ctx context.Context, in io.Reader, out io.WriteCloser
 	})
 }
 
-// takeTerminal waits until the daemon has agreed, so that Ctrl-C still works while an approval is awaited.
+// takeTerminal switches to raw mode. It is called only once the daemon has agreed, so that Ctrl-C still works while an approval is awaited.
 func (a *attachment) takeTerminal(ctx context.Context) error {
 	fd := int(a.In.Fd())
 	a.restore = func() {}
@@ -154,11 +154,11 @@ func (a *attachment) takeTerminal(ctx context.Context) error {
 			return err
 		}
 		_, _ = a.Out.WriteString(askColors) // the next write reports a closed terminal
-		patience := time.After(answerLimit)
+		timeout := time.After(answerLimit)
 		a.restore = func() {
-			select { // or the answer would be typed into the user's shell
+			select { // Without this wait, the answer would be typed into the user's shell
 			case <-a.answered:
-			case <-patience:
+			case <-timeout:
 			}
 			_ = term.Restore(fd, cooked)
 		}
@@ -189,7 +189,8 @@ func (a *attachment) size() (size api.Size) {
 func (a *attachment) connect(daemon io.Writer) {
 	a.sending.Lock()
 	defer a.sending.Unlock()
-	if a.daemon = daemon; daemon != nil {
+	a.daemon = daemon
+	if daemon != nil {
 		if a.offline {
 			a.offline, a.unsent = false, nil
 		}

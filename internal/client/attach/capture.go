@@ -7,7 +7,7 @@ import (
 	"thole/internal/api"
 )
 
-// Capture copies a pane's text to w over a stream that speaks [api.ConnAttach].
+// Capture copies a pane's text to w over a stream of the kind [api.ConnAttach].
 func Capture(in io.Reader, out io.Writer, params api.CaptureParams, w io.Writer) error {
 	if api.WriteFrame(out, api.FrameCapture, params) != nil {
 		return errLost

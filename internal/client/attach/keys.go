@@ -7,17 +7,17 @@ import (
 	"thole/internal/api"
 )
 
-// notable matches the input that is not simply passed on.
-const notable = `\x1b\[[IO]` + // a focus report
+// specialInput matches the input that is not simply passed on.
+const specialInput = `\x1b\[[IO]` + // a focus report
 	`|\x1b\[20[01]~` + // a bracket of a paste
 	`|\x1b\]1[01];[a-zA-Z0-9:/#]*(?:\a|\x1b\\|\x1b?\z)` + // a colour, or as much of it as has come
 	// Ctrl-\ as plain terminals, the kitty protocol (with any locks) and xterm send it
 	`|\x1c|\x1b\[92(?::\d*)*;(?:5|69|133|197)(?::1)?u|\x1b\[27;5;92~`
 
-// readKeys passes input on until it ends, which like the detach key ends the attachment.
+// readKeys passes input on until the input ends or the user presses the detach key, and then detaches.
 func (a *attachment) readKeys() {
 	defer a.detach()
-	pattern := regexp.MustCompile(notable)
+	pattern := regexp.MustCompile(specialInput)
 	var colors api.Colors
 	pasting, held := false, 0
 	for buf := make([]byte, api.MaxFrame); ; {

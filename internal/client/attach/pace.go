@@ -7,20 +7,20 @@ import (
 )
 
 const (
-	// shift is how long a terminal is kept at work before it gets a rest.
-	shift = 10 * time.Millisecond
-	// settle begins each rest. Neovim starts on what it has put off only once its buffer is up to date.
-	settle = 20 * time.Millisecond
+	// maxBusy is how long a terminal is kept busy before it gets a pause.
+	maxBusy = 10 * time.Millisecond
+	// basePause is added to each pause, because Neovim starts its deferred work only once its buffer is up to date.
+	basePause = 20 * time.Millisecond
 	// maxWait is the most that one write counts for, since a terminal may also have been suspended.
 	maxWait = 100 * time.Millisecond
-	// perCommand counts for each OSC sequence, such as a title or a link. Neovim takes those at once,
+	// perCommand is the time charged for each OSC sequence, such as a title or a link. Neovim takes those at once,
 	// and runs its autocommands for them later.
 	perCommand = 250 * time.Microsecond
 )
 
 // A paced terminal is left alone for at least as long as it has kept the writer waiting. An editor draws its
-// screen and reads its keys on the thread that takes this output, and Neovim draws nothing while there
-// is more. The pane does not wait meanwhile: the daemon skips what a client falls behind on.
+// screen and reads its keys on the thread that takes this output, and Neovim draws nothing while more
+// output is waiting. The pane does not wait meanwhile: the daemon skips what a client falls behind on.
 type paced struct {
 	out  io.Writer
 	owed time.Duration
@@ -28,8 +28,9 @@ type paced struct {
 }
 
 func (p *paced) Write(output []byte) (int, error) {
-	if p.owed = max(p.owed-time.Since(p.last), 0); p.owed >= shift {
-		time.Sleep(settle + p.owed)
+	p.owed = max(p.owed-time.Since(p.last), 0)
+	if p.owed >= maxBusy {
+		time.Sleep(basePause + p.owed)
 		p.owed = 0
 	}
 	started := time.Now()

@@ -19,19 +19,19 @@ import (
 // redial is how often a bridge looks for a daemon while there is none.
 const redial = 200 * time.Millisecond
 
-// replayID marks the repeated `initialize`, whose answer the program has had before.
+// replayID marks the repeated `initialize`, whose answer is dropped because the program already has one.
 const replayID = `"thole-replay"`
 
 // A dialect is what differs between MCP and LSP.
 type dialect interface {
 	frame.Framing
-	// remember notes a message that a later daemon will need, and reports whether it was the last.
+	// remember notes a message that a later daemon will need, and reports whether it ends the connection.
 	remember(m api.Message) (last bool)
 	// tooLarge returns what to send instead of a notification that the daemon would refuse.
 	tooLarge(m api.Message) (api.Message, bool)
 	// replay returns the messages that bring a new daemon up to date.
 	replay() []api.Message
-	// refuse answers a call that the daemon cannot.
+	// refuse returns the error response for a call that cannot reach the daemon.
 	refuse(m api.Message, cause error) api.Message
 	// announce returns what to tell the program when the daemon comes (nil) or goes.
 	announce(cause error) []api.Message
@@ -105,11 +105,11 @@ func (b *bridge) forward(ctx context.Context, m api.Message, data []byte) (last 
 			b.print(b.refuse(m, frame.TooLarge(api.MaxMessage)))
 			return false
 		}
-		var ok bool
-		if m, ok = b.tooLarge(m); !ok {
+		substitute, ok := b.tooLarge(m)
+		if !ok {
 			return false
 		}
-		data = encode(m)
+		m, data = substitute, encode(substitute)
 	}
 	if !m.IsCall() {
 		if b.link != nil {

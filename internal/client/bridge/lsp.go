@@ -17,7 +17,7 @@ func LSP(ctx context.Context, dialer client.Dialer, in io.Reader, out io.Writer)
 	return b.run(ctx, in)
 }
 
-// lsp remembers as much of what an editor has said as still holds.
+// lsp remembers those of an editor's messages that still describe its state.
 type lsp struct {
 	frame.Headers
 	lifecycle []api.Message
@@ -42,7 +42,7 @@ type fileParams struct {
 }
 
 func decodeFileParams(m api.Message) (p fileParams) {
-	_ = json.Unmarshal(m.Params, &p) // The daemon is the one to complain.
+	_ = json.Unmarshal(m.Params, &p) // The daemon reports malformed parameters.
 	p.URI += p.TextDocument.URI
 	return p
 }

@@ -21,7 +21,8 @@ func responseID(data []byte) (id json.RawMessage, ok bool) {
 			break
 		}
 		var value json.RawMessage
-		if err = dec.Decode(&value); key == "id" {
+		err = dec.Decode(&value)
+		if key == "id" {
 			id = value
 		}
 	}
