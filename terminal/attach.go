@@ -188,6 +188,7 @@ func (p *pane) relayLocked(output []byte) {
 // for a slow client.
 func (p *pane) streamTo(ctx context.Context, c *client, out io.Writer, painted bool) {
 	var frames []byte
+	changed := c.changed.Pending()
 	for {
 		p.mu.Lock()
 		frames, c.backlog = c.backlog, frames[:0]
@@ -207,7 +208,7 @@ func (p *pane) streamTo(ctx context.Context, c *client, out io.Writer, painted b
 			frames = nil
 		}
 		select {
-		case <-c.changed.Pending():
+		case <-changed:
 		case <-p.done:
 		case <-ctx.Done():
 			return
