@@ -16,7 +16,7 @@ const (
 const (
 	// AgentReport is what an agent's hooks call.
 	AgentReport Method[Report, None] = "agent/report"
-	// AgentSeen clears the attention of a session's external tabs. Only the user may call it.
+	// AgentSeen clears the attention state of a session's agents that run outside any pane. Only the user may call it.
 	AgentSeen Method[Target, None] = "agent/seen"
 	// AgentAwaitTools answers once an agent that was started with a prompt has been sent the tools.
 	AgentAwaitTools Method[None, None] = "agent/await_tools"
@@ -24,15 +24,15 @@ const (
 	SessionReady Method[Target, None] = "session/ready"
 )
 
-// EventTabsChanged says that an agent has come to a session or left it, or that an external tab has
-// changed its state.
+// EventTabsChanged says that an agent has come to a session or left it, or that an agent outside
+// any pane has changed its state.
 const EventTabsChanged EventType = "tabs.changed"
 
 // The events that only an agent's hooks report, beside those of [PaneNotify].
 const (
 	NotifyStart NotifyEvent = "start"
 	NotifyEnd   NotifyEvent = "end"
-	// NotifyAnswered ends a wait for input, and NotifyQuiet a turn, if the agent is in one.
+	// NotifyAnswered ends the agent's wait for input, if it is waiting. NotifyQuiet ends its turn, if it is in one.
 	NotifyAnswered NotifyEvent = "answered"
 	NotifyQuiet    NotifyEvent = "quiet"
 )
@@ -44,7 +44,7 @@ type Report struct {
 	Conversation string      `json:"conversation,omitempty"`
 	// Dir is the project's folder, for an agent that runs its hooks elsewhere.
 	Dir string `json:"dir,omitempty"`
-	// Resumed says that the conversation that starts has had turns before.
+	// Resumed says that the agent is continuing an earlier conversation.
 	Resumed bool `json:"resumed,omitzero"`
 }
 
@@ -61,21 +61,21 @@ func (r Report) Validate() error {
 	return NotifyParams{Event: r.Event}.Validate()
 }
 
-// MaxPrompt is the size in bytes of the longest first prompt, which travels as one argument.
+// MaxPrompt is the size in bytes of the longest first prompt, which is passed as one argument.
 const MaxPrompt = 100 << 10
 
 // An Agent is a coding agent that Thole knows, as it is on this host.
 type Agent struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
-	// Found says that the login shell has its program.
+	// Found says that its program is on the login shell's PATH.
 	Found bool `json:"found"`
 	// MCP and Hooks say which parts are installed.
 	MCP   bool `json:"mcp"`
 	Hooks bool `json:"hooks"`
 }
 
-// A Part is what Thole puts into an agent. The empty one stands for both.
+// A Part is what Thole puts into an agent. The empty Part means both.
 type Part string
 
 // The parts.

@@ -42,7 +42,7 @@ func (s Scope) Allows() string {
 // A Request waits for the user's answer. Its texts hold no control characters, so that an agent's
 // words cannot pose as another line of the prompt.
 type Request struct {
-	// ID is not reused, also after a restart, so that a stale prompt answers nothing.
+	// ID is never reused, even after a restart, so that an old prompt cannot answer a new request.
 	ID        string    `json:"id"`
 	Scope     Scope     `json:"scope"`
 	Agent     string    `json:"agent"`

@@ -7,14 +7,14 @@ import (
 	"io"
 )
 
-// A Frame is the kind of a message on a connection that speaks [ConnAttach]. On the wire it is one
+// A Frame is the kind of a message on a [ConnAttach] connection. On the wire it is one
 // byte, followed by the payload's length as four big-endian bytes, and the payload.
 type Frame byte
 
 // What the client sends.
 const (
 	FrameOpen    Frame = 'A' // an [Attach] as JSON; it comes first
-	FrameCapture Frame = 'P' // in its place, [CaptureParams] as JSON: the text comes as output, spared JSON's cost
+	FrameCapture Frame = 'P' // [CaptureParams] as JSON, instead of FrameOpen; the text comes as FrameOutput, which is faster than JSON
 	FrameInput   Frame = 'I' // what the user typed
 	FrameResize  Frame = 'R' // a [Size] as JSON
 	FrameFocus   Frame = 'F' // true or false as JSON
@@ -24,7 +24,7 @@ const (
 // What the daemon sends. A stream that ends without FrameExit or FrameError may be opened again.
 const (
 	FrameOutput Frame = 'o' // bytes for the terminal
-	FrameUndo   Frame = 'u' // what from now on would put the terminal's modes back; it comes first
+	FrameUndo   Frame = 'u' // the bytes that would now restore the terminal's modes; it comes first
 	FrameExit   Frame = 'x' // the pane's exit code as JSON
 	FrameError  Frame = 'e' // an [Error] as JSON
 )
@@ -40,13 +40,13 @@ type Attach struct {
 	PaneTarget
 	// Size is that of the client's terminal, or zero if it has none.
 	Size
-	// Again says that the terminal already shows this pane, so that its scrollback is to be replaced.
+	// Again says that the terminal already shows this pane, so its scrollback must be replaced.
 	Again bool `json:"again,omitzero"`
 	// Seen says that the user is looking at the terminal, whatever it reports of its focus.
 	Seen bool `json:"seen,omitzero"`
 }
 
-// Colors are a terminal's default colours as it reports them: rgb:RRRR/GGGG/BBBB. By them programs
+// Colors are a terminal's default colours as it reports them: rgb:RRRR/GGGG/BBBB. Programs use them to
 // tell a light theme from a dark one.
 type Colors struct {
 	Foreground string `json:"foreground"`

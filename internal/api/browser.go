@@ -144,7 +144,7 @@ type DragParams struct {
 type DialogParams struct {
 	Target
 	Accept bool `json:"accept" doc:""`
-	// Text answers a prompt. Without it the prompt's own proposal stands.
+	// Text answers a prompt. Without it the prompt's default text is used.
 	Text *string `json:"text,omitempty" doc:"For a prompt"`
 }
 
@@ -162,7 +162,7 @@ type ViewportParams struct {
 	Height int `json:"height" doc:""`
 }
 
-// WaitForParams are the parameters of [BrowserWaitFor]. All that are given must hold at once.
+// WaitForParams are the parameters of [BrowserWaitFor]. All the given conditions must hold at the same time.
 type WaitForParams struct {
 	Target
 	Text           string  `json:"text,omitempty" doc:""`
@@ -195,7 +195,7 @@ type EvaluateParams struct {
 	Ref    string `json:"ref,omitempty" doc:"Known to the script as element"`
 }
 
-// MaxScript is the size in bytes of the longest script. It is less than an approval can show.
+// MaxScript is the size in bytes of the longest script. An approval can show a script of this size in full.
 const MaxScript = 60 << 10
 
 // Validate implements [Validator].

@@ -1,6 +1,6 @@
 package api
 
-// The methods behind an editor's browser pane. They are the user's alone, and act on the session's
+// The methods behind an editor's browser pane. Only the user may call them. They act on the session's
 // page, which is the tab that was used last.
 const (
 	// BrowserFrame and BrowserFollow answer as soon as the page differs from what the caller has.
@@ -19,7 +19,7 @@ type FollowParams struct {
 
 // PageState is what both kinds of pane show. Without a URL, no page is open.
 type PageState struct {
-	// Version stands for the whole answer. Versions have no order.
+	// Version changes whenever any part of the answer does. Versions can be compared only for equality.
 	Version uint32      `json:"version"`
 	URL     string      `json:"url,omitempty"`
 	Title   string      `json:"title,omitempty"`

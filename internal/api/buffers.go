@@ -1,14 +1,14 @@
 package api
 
-// Buffers is what the editors have below a session's directory. Its paths are relative to that directory.
+// Buffers lists the files that the editors have open below a session's directory. Its paths are relative to that directory.
 type Buffers struct {
 	// Unsaved is sorted by path. A file is listed once for each window in which it is unsaved.
 	Unsaved []UnsavedBuffer
 	// Open lists the open files, saved or not.
 	Open []string
-	// Unchecked describes each editor that could not be asked, and may have more.
+	// Unchecked describes each editor that could not be asked, and so may have more unsaved files.
 	Unchecked []string
-	// Uncopied lists the unsaved buffers whose text was to be copied and could not be had.
+	// Uncopied lists the unsaved buffers whose text should have been copied, but could not be read.
 	Uncopied []string
 }
 

@@ -22,7 +22,7 @@ const (
 type Caller struct {
 	// Agent is the agent's name as people know it, such as "Claude Code". It is empty for the user.
 	Agent string `json:"agent,omitempty"`
-	// Conversation is the agent's own id for its conversation, where it makes one known.
+	// Conversation is the agent's own id for its conversation, if the agent reports one.
 	Conversation string `json:"conversation,omitempty"`
 	// Marker says what showed the caller to be an agent, for a refusal to quote.
 	Marker string `json:"-"`
@@ -33,7 +33,7 @@ type Caller struct {
 	PID        int   `json:"-"`
 	// Pane is the pane that the caller runs in, or 0.
 	Pane PaneID `json:"-"`
-	// Presence is the caller's place among the running agents, or 0.
+	// Presence is the id of the caller's entry in the list of running agents, or 0.
 	Presence int64  `json:"-"`
 	Dir      string `json:"-"`
 	// Env is the environment of the caller's process. Only the CLI's is passed on to what it starts.
@@ -61,7 +61,7 @@ type Call struct {
 	// It blocks while the caller is not reading.
 	Stream func(any) error
 	// Answered is closed once the answer has been written or the caller has gone. For the command
-	// line that is when it exits, so bound the wait.
+	// line that is when it exits, so wait on it only with a time limit.
 	Answered <-chan struct{}
 }
 

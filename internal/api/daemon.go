@@ -5,7 +5,7 @@ import "time"
 // Version is the release of these programs.
 const Version = "0.1.0"
 
-// Protocol is the version of everything spoken on the daemon's socket.
+// Protocol is the version of the protocol on the daemon's socket.
 const Protocol = 1
 
 // The methods on the daemon itself.
@@ -25,7 +25,7 @@ const (
 	ConnLSP     ConnKind = "lsp"
 	ConnMCP     ConnKind = "mcp"
 	ConnAttach  ConnKind = "attach"
-	// ConnLink passes the daemon the pipes of an ssh session from another machine's.
+	// ConnLink passes the daemon the pipes of an ssh session that another machine's daemon has opened.
 	ConnLink ConnKind = "link"
 )
 
@@ -35,7 +35,7 @@ type Hello struct {
 	Protocol int      `json:"protocol"`
 	Kind     ConnKind `json:"speak"`
 	Dir      string   `json:"dir,omitempty"`
-	// Host has the connection's calls run on a host. HOST:SESSION also says what stands for Dir there.
+	// Host makes the connection's calls run on that host. HOST:SESSION also names the session there, in place of Dir.
 	Host string `json:"host,omitempty"`
 	// Environ is the caller's environment, joined by NUL. As bytes, it need not be UTF-8.
 	Environ []byte `json:"environ,omitempty"`
@@ -58,10 +58,10 @@ type Status struct {
 	Config   string    `json:"config"`
 	Data     string    `json:"data"`
 	Log      string    `json:"log"`
-	// Goroutines and Heap, the bytes that the last collection found in use, show a leak.
+	// Goroutines and Heap help to find leaks. Heap is the bytes in use after the last garbage collection.
 	Goroutines int    `json:"goroutines"`
 	Heap       uint64 `json:"heap"`
-	// Problem is a mistake in the settings, for which the last good ones are in force.
+	// Problem describes a mistake in the settings file. Until it is fixed, the last valid settings apply.
 	Problem string `json:"problem,omitempty"`
 }
 

@@ -16,7 +16,7 @@ const (
 
 // The events of hosts. Each carries the [Host].
 const (
-	// EventHostChanged follows a host's being added, coming online or going offline.
+	// EventHostChanged is sent when a host is added, comes online or goes offline.
 	EventHostChanged EventType = "host.changed"
 	EventHostRemoved EventType = "host.removed"
 )
@@ -66,7 +66,7 @@ func SplitHost(ref string) (host, rest string) {
 	return "", ref
 }
 
-// TwoHosts is the error for a call that names both.
+// TwoHosts is the error for a call that names two different hosts.
 func TwoHosts(a, b string) error {
 	return Errorf(CodeUsage, "both %s and %s are named, and a call runs on one host", a, b)
 }

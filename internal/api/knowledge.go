@@ -43,7 +43,7 @@ type ProblemsParams struct {
 	Path string `json:"path,omitempty" doc:"Default: every file that the editor has checked"`
 }
 
-// Problems are the diagnostics of some files, the gravest first.
+// Problems are the diagnostics of some files, the most severe first.
 type Problems struct {
 	Diagnostics []FileDiagnostic `json:"diagnostics"`
 	// Clean lists the files that a language server covers and finds nothing in.
@@ -91,7 +91,7 @@ type Lookup struct {
 	Note  string `json:"note,omitempty"`
 }
 
-// A CodePlace is a place in a file, with its line's text where that may be given.
+// A CodePlace is a place in a file, with its line's text if the caller may see that.
 type CodePlace struct {
 	Path   string `json:"path"`
 	Line   int    `json:"line"`

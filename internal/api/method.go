@@ -15,7 +15,7 @@ type None struct{}
 type Target struct {
 	// Session is a session's name, PROJECT/NAME, or an absolute path inside it.
 	Session string `json:"session,omitempty"`
-	// SessionID names an open session by its id, which a rename does not change. It goes before Session.
+	// SessionID names an open session by its id, which a rename does not change. It takes precedence over Session.
 	SessionID SessionID `json:"session_id,omitzero"`
 }
 

@@ -4,7 +4,7 @@ package api
 const (
 	// OverviewWatch streams the [Overview], at once and then whenever it has changed.
 	OverviewWatch Method[None, None] = "overview/watch"
-	// OverviewRefresh has changed lines and servers looked up, and kept up to date from then on.
+	// OverviewRefresh makes the daemon look up each session's changed lines and servers, and keep them up to date.
 	OverviewRefresh Method[RefreshParams, None] = "overview/refresh"
 	AgentTell       Method[TellParams, Told]    = "agent/tell"
 	WindowFocus     Method[Target, Focused]     = "window/focus"
@@ -13,7 +13,7 @@ const (
 // An Overview is every open session, as a dashboard shows it.
 type Overview struct {
 	Projects []ProjectOverview `json:"projects"`
-	// Attention lists the tabs that need the user, the one that has waited longest first.
+	// Attention lists the panes and agents that need the user. The one that has waited longest is first.
 	Attention []TabRef `json:"attention"`
 	// Busy counts the agents that are at work.
 	Busy int `json:"busy"`
@@ -33,12 +33,12 @@ type ProjectOverview struct {
 // A SessionOverview is a session with what is in it.
 type SessionOverview struct {
 	Session
-	// State is the most pressing among its tabs: attention, busy or idle.
+	// State is the most urgent state among the entries of Tabs: attention, busy or idle.
 	State PaneState `json:"state"`
 	Tabs  []Tab     `json:"tabs"`
 	// Comments counts the review comments that are not sent yet.
 	Comments int `json:"comments,omitzero"`
-	// Lines and Servers are missing until [OverviewRefresh] has had them looked up.
+	// Lines and Servers are missing until [OverviewRefresh] has been called.
 	Lines   *ChangedLines `json:"lines,omitempty"`
 	Servers []Server      `json:"servers,omitempty"`
 }
@@ -50,7 +50,7 @@ type ChangedLines struct {
 	Removed int `json:"removed"`
 }
 
-// A TabRef names a tab of some session. That of an agent outside Thole's panes has no Pane.
+// A TabRef names an entry of a session's Tabs. Pane is 0 for an agent that runs outside any pane.
 type TabRef struct {
 	SessionID SessionID `json:"session_id"`
 	Pane      PaneID    `json:"pane,omitzero"`
@@ -64,10 +64,10 @@ type RefreshParams struct {
 	Path string `json:"path,omitempty"`
 }
 
-// A TellKind says how [AgentTell] words its places.
+// A TellKind says how [AgentTell] words its message.
 type TellKind string
 
-// The kinds of message. Only a review is submitted; the others are typed, for the user to go on from.
+// The kinds of message. Only a review is submitted; the others are typed, for the user to complete.
 const (
 	TellReference   TellKind = "reference"
 	TellDiagnostics TellKind = "diagnostics"

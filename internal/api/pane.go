@@ -17,7 +17,7 @@ const (
 	PaneNotify  Method[NotifyParams, None]    = "pane/notify"
 	// PaneSeen says that the user is looking at a pane, which clears its attention.
 	PaneSeen Method[PaneTarget, None] = "pane/seen"
-	// PaneAttach admits a connection that speaks [ConnAttach]. Called by itself, it only describes the pane.
+	// PaneAttach checks that the caller may open a [ConnAttach] connection. Called directly, it only describes the pane.
 	PaneAttach Method[PaneTarget, Pane] = "pane/attach"
 	// DaemonRestart replaces the daemon and keeps every pane.
 	DaemonRestart Method[RestartParams, None] = "daemon/restart"
@@ -29,7 +29,7 @@ const (
 	// EventPaneChanged follows a change of state, title or size.
 	EventPaneChanged EventType = "pane.changed"
 	EventPaneEnded   EventType = "pane.ended"
-	// EventPaneFocus follows a client's attaching, detaching, or gaining or losing the keyboard.
+	// EventPaneFocus is sent when a client attaches or detaches, or gains or loses the keyboard.
 	EventPaneFocus EventType = "pane.focus"
 )
 
@@ -56,8 +56,8 @@ const (
 	PaneExited    PaneState = "exit"
 )
 
-// PaneAtRest is no state of its own. A wait for it ends once the pane is no longer at work, whether
-// or not it has called for attention meanwhile, or has ended.
+// PaneAtRest is only for [PaneWait]. The wait ends once the pane is no longer busy or has ended,
+// whether or not it has asked for attention meanwhile.
 const PaneAtRest PaneState = "rest"
 
 // ExitUnknown is the exit code of a pane whose keeper died before it.
@@ -105,7 +105,7 @@ type Pane struct {
 
 // A PaneClient is one attached terminal.
 type PaneClient struct {
-	// PID is that of `thole attach`.
+	// PID is the process id of `thole attach`.
 	PID     int  `json:"pid"`
 	Focused bool `json:"focused"`
 	// Since is when it attached, or when Focused last changed.
@@ -154,7 +154,7 @@ type WaitParams struct {
 	Text string `json:"text,omitempty"`
 }
 
-// A NotifyEvent is what a program says of itself.
+// A NotifyEvent is what a program reports about its own state.
 type NotifyEvent string
 
 // The events of `thole notify`.

@@ -24,7 +24,7 @@ const (
 	EventServersDeclared EventType = "server.declared"
 )
 
-// A ServerState says how far a dev server is.
+// A ServerState is the state of a dev server.
 type ServerState string
 
 // The states of a dev server.
@@ -46,7 +46,7 @@ type Server struct {
 	Ports    []int  `json:"ports"`
 	Address  string `json:"address,omitempty"`
 	ExitCode *int   `json:"exit_code,omitempty"`
-	// Message says what the state alone does not.
+	// Message explains the state, if that is needed.
 	Message string `json:"message,omitempty"`
 }
 
@@ -77,7 +77,7 @@ type ServerLogParams struct {
 	Lines int `json:"lines,omitzero" doc:"default 100"`
 	// Since is the Cursor of an earlier answer. 0 is the start of the log.
 	Since *int64 `json:"since,omitempty" doc:"cursor of an earlier answer, for only what is new"`
-	// Grep is a regular expression that a line must match, in any case.
+	// Grep is a regular expression that a line must match, ignoring case.
 	Grep   string `json:"grep,omitempty" doc:"regular expression"`
 	Follow bool   `json:"follow,omitzero"`
 	// MaxBytes, if set, stops the reading once the lines have that size. A line counts as LineBytes at most.

@@ -117,10 +117,10 @@ func (i *Info) Omit(part string) {
 	}
 }
 
-// TabBrowser is the kind of the tab that stands for the session's browser. A pane's tab has the pane's kind.
+// TabBrowser is the kind of the [Tab] for the session's browser. The Tab for a pane has the pane's kind.
 const TabBrowser = "browser"
 
-// A Tab is something that a session can show. Only a pane has an ID.
+// A Tab is an entry of a session's tabs field: a pane, an agent outside any pane, or the browser. Only a pane has an ID.
 type Tab struct {
 	ID      PaneID `json:"id,omitzero"`
 	Kind    string `json:"kind"`

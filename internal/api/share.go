@@ -37,13 +37,13 @@ type ShareParams struct {
 	Note string `json:"note,omitempty" doc:"one line for the user"`
 }
 
-// A Share is a file that was put before the user.
+// A Share is a file that was shared with the user.
 type Share struct {
 	ID        int64     `json:"id"`
 	SessionID SessionID `json:"session_id"`
 	// Path is the copy that is kept with the session. A secret file is never copied: its Path is its Source.
 	Path string `json:"path"`
-	// Source is the real path of the file that was shared, or the link's if only that is secret.
+	// Source is the real path of the file that was shared, or the path of the symbolic link if only the link is secret.
 	Source string    `json:"source"`
 	Kind   ShareKind `json:"kind"`
 	Size   int64     `json:"size"`
@@ -52,7 +52,7 @@ type Share struct {
 	Agent  string    `json:"agent,omitempty"`
 	Time   time.Time `json:"time"`
 	Shown  bool      `json:"shown"`
-	// View, in a listing, is the file to open: Source while that is unchanged text of the session, and else Path.
+	// View, in a listing, is the file to open: Source if that is an unchanged text file in the session, and otherwise Path.
 	View string `json:"view,omitempty"`
 	// Host names the host that Path and Source are on. It is empty for this machine.
 	Host string `json:"host,omitempty"`

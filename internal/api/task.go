@@ -16,14 +16,14 @@ const (
 	RunOutput   Method[RunOutputParams, RunReport] = "run/output"
 	RunCancel   Method[RunParams, Run]             = "run/cancel"
 	RunDiagnose Method[RunParams, Diagnosis]       = "run/diagnose"
-	// RunFollow carries on a followed [TaskRun] whose connection was lost. It streams and answers as that does.
+	// RunFollow continues a followed [TaskRun] whose connection was lost. It streams and answers as TaskRun does.
 	RunFollow Method[RunFollowParams, RunReport] = "run/follow"
 	// RunInput feeds a run that the caller follows. For a run on pipes it answers once the task has read
 	// the data, or has ended.
 	RunInput Method[RunInputParams, RunInputResult] = "run/input"
 )
 
-// The events of tasks. Those of runs carry the [Run]; a refused run only ends.
+// The events of tasks. Those of runs carry the [Run]; a refused run has no start event.
 const (
 	// EventTasksChanged says that a session whose tasks were listed now has other ones.
 	EventTasksChanged EventType = "tasks.changed"
@@ -105,9 +105,9 @@ type TaskRunParams struct {
 	Target
 	Name string   `json:"name" doc:""`
 	Args []string `json:"args,omitempty" doc:""`
-	// WaitSeconds is how long to wait for the end before answering with a run that goes on.
+	// WaitSeconds is how long to wait for the end before answering while the run is still going.
 	WaitSeconds *float64 `json:"wait_seconds,omitempty" doc:"Default 45, at most 120"`
-	// Lines, if set, keeps only so many of the last lines of output in the answer.
+	// Lines, if set, keeps only this many of the last lines of output in the answer.
 	Lines int `json:"lines,omitzero"`
 	// Follow streams the output until the run ends, and cancels the run if the caller leaves first.
 	Follow *Follow `json:"follow,omitempty"`
@@ -130,7 +130,7 @@ type RunChunk struct {
 	Key    string `json:"key,omitempty"`
 	Stdout []byte `json:"stdout,omitempty"`
 	Stderr []byte `json:"stderr,omitempty"`
-	// Next is where this chunk's stream goes on, for [RunFollow].
+	// Next is the position in the stream after this chunk, for [RunFollow].
 	Next int64 `json:"next,omitzero"`
 	// HasInput, in the first chunk, says that the task needs no [RunInput].
 	HasInput bool `json:"has_input,omitzero"`
@@ -167,7 +167,7 @@ type RunInputParams struct {
 // RunID identifies a run. It is never reused.
 type RunID int64
 
-// A RunStatus says how far a run got.
+// A RunStatus is the state or the outcome of a run.
 type RunStatus string
 
 // The statuses. A run that was interrupted lost its process, or its input, to a crash.
@@ -185,7 +185,7 @@ type Run struct {
 	ID     RunID     `json:"id"`
 	Task   string    `json:"task"`
 	Status RunStatus `json:"status"`
-	// ExitCode is 128 and the signal's number for a process that a signal ended.
+	// ExitCode is 128 plus the signal's number for a process that a signal ended.
 	ExitCode *int `json:"exit_code,omitempty"`
 	// Reason says why a run was refused, cancelled or interrupted, or could not start.
 	Reason  string    `json:"reason,omitempty"`
@@ -210,7 +210,7 @@ type Run struct {
 type RunListParams struct {
 	Target
 	Task string `json:"task,omitempty" doc:""`
-	// Agent is an agent's name or its first word, in any case, or "user".
+	// Agent is an agent's name or its first word, ignoring case, or "user".
 	Agent  string `json:"agent,omitempty"`
 	Failed bool   `json:"failed,omitzero"`
 	// Mine keeps the caller's own runs: those of its conversation, if that is known.
@@ -259,7 +259,7 @@ func (p RunParams) Detail() string { return fmt.Sprint("diagnose run ", p.ID) }
 // RunOutputParams are the parameters of [RunOutput].
 type RunOutputParams struct {
 	ID RunID `json:"id" doc:""`
-	// Lines keeps only so many of the last lines, of those that match the regular expression Grep.
+	// Lines keeps only this many of the last lines, of those that match the regular expression Grep.
 	Lines       int     `json:"lines,omitzero" doc:"How many of the last"`
 	Grep        string  `json:"grep,omitempty" doc:"Regular expression"`
 	WaitSeconds float64 `json:"wait_seconds,omitzero" doc:"Wait for the end, at most 120"`

@@ -11,11 +11,11 @@ const (
 // EventTrustChanged carries the project's [Trust].
 const EventTrustChanged EventType = "trust.changed"
 
-// Trust says whether a project's own commands may run for an agent, or by themselves.
+// Trust says whether a project's own commands may run for an agent, or automatically.
 type Trust struct {
 	Project Project `json:"project"`
 	Trusted bool    `json:"trusted"`
-	// Reason says why the trust that was given at this path does not hold for what is there now.
+	// Reason says why the trust that was given to this path does not apply to the folder that is there now.
 	Reason string `json:"reason,omitempty"`
 	// Confirm has the patterns that make a task risky.
 	Confirm []string `json:"confirm"`

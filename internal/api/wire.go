@@ -6,14 +6,14 @@ import (
 	"encoding/json"
 )
 
-// A Dispatch admits a call by the route table and runs it. The daemon hands one to each door.
+// A Dispatch checks a call against the route table and runs it. The daemon gives one to each interface.
 type Dispatch func(ctx context.Context, caller Caller, method string, params []byte, stream func(any) error) (any, error)
 
-// A Validator is parameters that can be found wrong before the user is asked about them.
+// A Validator is a parameter type that checks itself. The dispatcher does so before it asks the user.
 type Validator interface{ Validate() error }
 
-// A Detailer is parameters that say in their own words, for an approval, what the call would do.
-// Others are shown as their method and fields.
+// A Detailer is a parameter type that describes its call for an approval.
+// For other types, the approval shows the method and the fields.
 type Detailer interface{ Detail() string }
 
 // Content is the result of a method whose MCP answer is plain text, or an image, instead of JSON.

@@ -10,7 +10,7 @@ import (
 const (
 	SessionNew   Method[NewSessionParams, NewSession] = "session/new"
 	SessionClose Method[CloseParams, Closing]         = "session/close"
-	// SessionCloseCheck reports what [SessionClose] would meet, and changes nothing.
+	// SessionCloseCheck reports what would stop [SessionClose], and changes nothing.
 	SessionCloseCheck Method[CloseParams, CloseCheck]       = "session/close_check"
 	SessionRestore    Method[RestoreParams, Restored]       = "session/restore"
 	SessionClosed     Method[ClosedParams, []ClosedSession] = "session/closed"
@@ -33,7 +33,7 @@ type NewSessionParams struct {
 	Name string `json:"name"`
 	// From is where a new branch starts. The default is the target's HEAD.
 	From string `json:"from,omitempty"`
-	// Branch is taken if it exists, and else made. The default is made from the name.
+	// Branch is checked out if it exists, and created otherwise. The default is made from the name.
 	Branch string `json:"branch,omitempty"`
 	Launch
 }
@@ -63,9 +63,9 @@ type NewSession struct {
 	Copied []string `json:"copied,omitempty"`
 	// SetupPane runs the project's setup, which may not have finished.
 	SetupPane PaneID `json:"setup_pane,omitzero"`
-	// AgentPane is that of the agent that was asked for. It waits there until the setup has succeeded.
+	// AgentPane is the pane of the agent that was asked for. The agent waits until the setup has succeeded.
 	AgentPane PaneID `json:"agent_pane,omitzero"`
-	// Notes say what was left undone, or done otherwise than the caller may expect.
+	// Notes say what was left undone, or done differently from what the caller may expect.
 	Notes []string `json:"notes,omitempty"`
 }
 
@@ -74,8 +74,8 @@ type CloseParams struct {
 	Target
 	Force        bool `json:"force,omitzero" doc:"Close despite unsaved or unpushed work"`
 	KeepWorktree bool `json:"keep_worktree,omitzero" doc:"Leave the worktree and branch in place"`
-	// Fingerprint limits Force to the blockers of the [CloseCheck] that it came from. An agent's is
-	// not used, because the user is asked about each of its forced closes.
+	// Fingerprint limits Force to the blockers of the [CloseCheck] that it came from. It is ignored for
+	// an agent, because the user is asked about each of an agent's forced closes.
 	Fingerprint string `json:"fingerprint,omitempty"`
 }
 
@@ -91,7 +91,7 @@ func (p CloseParams) Detail() string {
 	return detail
 }
 
-// CloseCheck is what a close would meet.
+// CloseCheck says what a close would do, and what would stop it.
 type CloseCheck struct {
 	// Blockers has a line, with its count, for each reason to refuse a close that is not forced.
 	Blockers []string `json:"blockers"`
@@ -120,7 +120,7 @@ type CloseCheck struct {
 // Closing is the answer to a close.
 type Closing struct {
 	Session string `json:"closed"`
-	// Message says all of the rest in words, and how to undo the close.
+	// Message describes the other fields in words, and how to undo the close.
 	Message         string    `json:"message"`
 	RemovedWorktree string    `json:"removed_worktree,omitempty"`
 	RemovedBranch   string    `json:"removed_branch,omitempty"`

@@ -613,6 +613,7 @@
 ---@field path? string
 ---@field start_line? integer
 ---@field end_line? integer
+---@field max_bytes? integer
 
 ---@class thole.api.RefreshParams
 ---@field path? string
@@ -844,6 +845,8 @@
 ---@field since? integer
 ---@field grep? string
 ---@field follow? boolean
+---@field max_bytes? integer
+---@field line_bytes? integer
 
 ---@class thole.api.ServerParams
 ---@field session? string
@@ -1053,6 +1056,7 @@
 ---@field name string
 ---@field args? string[]
 ---@field wait_seconds? number
+---@field lines? integer
 ---@field follow? thole.api.Follow
 
 ---@class thole.api.Tasks

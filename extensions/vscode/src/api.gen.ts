@@ -113,7 +113,7 @@ export interface Project { name: string; dir: string }
 export interface ProjectOverview { name: string; dir: string; trusted: boolean; sessions: SessionOverview[]; host?: string | undefined }
 export interface PutCommentsParams { session?: string | undefined; session_id?: number | undefined; comments: Comment[]; moved?: boolean | undefined }
 export interface Question { id: number; kind: QuestionKind; topic?: string | undefined; title: string; detail?: string | undefined; options?: Row[] | undefined; value?: string | undefined; example?: string | undefined; risky?: boolean | undefined }
-export interface ReadParams { session?: string | undefined; session_id?: number | undefined; path?: string | undefined; start_line?: number | undefined; end_line?: number | undefined }
+export interface ReadParams { session?: string | undefined; session_id?: number | undefined; path?: string | undefined; start_line?: number | undefined; end_line?: number | undefined; max_bytes?: number | undefined }
 export interface RefreshParams { path?: string | undefined }
 export interface Remark { path?: string | undefined; start_line?: number | undefined; end_line?: number | undefined; base?: boolean | undefined; text?: string | undefined }
 export interface RenameParams { session?: string | undefined; session_id?: number | undefined; name: string }
@@ -142,7 +142,7 @@ export interface Selection { start_line: number; end_line: number; text?: string
 export interface SendParams { pane: number; text: string; no_enter?: boolean | undefined }
 export interface Server { name: string; state: ServerState; command: string; cwd?: string | undefined; pane?: number | undefined; ports: number[]; address?: string | undefined; exit_code?: number | undefined; message?: string | undefined }
 export interface ServerLog { state: ServerState; text: string; unfinished?: string | undefined; cursor: number; omitted?: string | undefined }
-export interface ServerLogParams { session?: string | undefined; session_id?: number | undefined; name: string; lines?: number | undefined; since?: number | undefined; grep?: string | undefined; follow?: boolean | undefined }
+export interface ServerLogParams { session?: string | undefined; session_id?: number | undefined; name: string; lines?: number | undefined; since?: number | undefined; grep?: string | undefined; follow?: boolean | undefined; max_bytes?: number | undefined; line_bytes?: number | undefined }
 export interface ServerParams { session?: string | undefined; session_id?: number | undefined; name: string; no_wait?: boolean | undefined }
 export interface Servers { servers: Server[]; source?: string | undefined; problems?: string[] | undefined; message?: string | undefined }
 export interface Session { id: number; name: string; project: Project; kind: SessionKind; dir: string; branch?: string | undefined; host?: string | undefined }
@@ -168,7 +168,7 @@ export interface Task { name: string; source: string; description?: string | und
 export interface TaskDetail { name: string; source: string; description?: string | undefined; file?: string | undefined; line?: number | undefined; command?: string | undefined; script?: string | undefined; dir: string; parameters?: string | undefined; needs?: string[] | undefined; risk?: string | undefined; unrunnable?: string | undefined; recent_runs: Run[] }
 export interface TaskListParams { session?: string | undefined; session_id?: number | undefined; query?: string | undefined }
 export interface TaskParams { session?: string | undefined; session_id?: number | undefined; name: string }
-export interface TaskRunParams { session?: string | undefined; session_id?: number | undefined; name: string; args?: string[] | undefined; wait_seconds?: number | undefined; follow?: Follow | undefined }
+export interface TaskRunParams { session?: string | undefined; session_id?: number | undefined; name: string; args?: string[] | undefined; wait_seconds?: number | undefined; lines?: number | undefined; follow?: Follow | undefined }
 export interface Tasks { tasks: Task[]; problems?: Location[] | undefined; omitted?: string | undefined }
 export interface TellParams { session?: string | undefined; session_id?: number | undefined; kind: TellKind; remarks: Remark[] }
 export interface Told { pane?: number | undefined; text: string }
