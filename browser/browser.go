@@ -30,7 +30,7 @@ type Options struct {
 	Dir string
 	// Settings is called each time Chromium starts.
 	Settings func() chromium.Settings
-	// Secret reports whether any of the paths to a file forbids reading it.
+	// Secret reports whether a file is secret under any of the given paths to it.
 	Secret func(paths ...string) bool
 	// IsOpen reports whether a session is open. A closed session is open again once it is restored.
 	IsOpen func(api.SessionID) bool
@@ -38,7 +38,7 @@ type Options struct {
 	Address func(context.Context, api.Session) (string, error)
 	// Files returns the session's folder for downloads and screenshots.
 	Files func(api.SessionID) (string, error)
-	// Share shows a file of that folder to the user.
+	// Share shows the user a file from the folder that Files returns.
 	Share func(ctx context.Context, call api.Call, path string) error
 	// Publish must not block.
 	Publish func(api.Event)

@@ -156,7 +156,7 @@ func (b *Browser) Type(ctx context.Context, call api.Call, p api.TypeParams) (ap
 	fields := p.Fields
 	if p.Ref != "" && p.Text != nil && len(fields) == 0 {
 		fields = []api.FieldText{{Ref: p.Ref, Text: *p.Text}}
-	} else if p.Ref != "" || p.Text != nil && *p.Text != "" || len(fields) == 0 { // Some models fill in every argument.
+	} else if p.Ref != "" || p.Text != nil && *p.Text != "" || len(fields) == 0 { // Some models send an empty text along with fields.
 		return api.Content{}, api.Errorf(api.CodeUsage, "give either ref and text, or fields")
 	}
 	return b.act(ctx, call, func(t *turn) error {

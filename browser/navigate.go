@@ -126,7 +126,7 @@ func (t *turn) load(address string) error {
 	switch {
 	case got.IsDownload:
 		t.b.await(t.ctx, startLimit, func() bool { return t.downloadingLocked() || len(t.caller.notices) > 0 })
-	case got.ErrorText == "net::ERR_HTTP_RESPONSE_CODE_FAILURE": // An empty answer, which is reported as a failed request.
+	case got.ErrorText == "net::ERR_HTTP_RESPONSE_CODE_FAILURE": // An error status with an empty body, which is reported as a failed request.
 	case got.ErrorText != "":
 		_ = t.awaitLoad() // Wait for the error page, but report the original failure.
 		t.b.locked(func() { t.caller.reported = t.profile.lastEntry })

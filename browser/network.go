@@ -207,13 +207,13 @@ func (from *target) bodyOf(ctx context.Context, r *request) string {
 	if !got.Base64Encoded {
 		return startOf(got.Body)
 	}
-	raw, _ := base64.StdEncoding.DecodeString(got.Body) // Chromium wrote it.
+	raw, _ := base64.StdEncoding.DecodeString(got.Body) // Chromium's base64 is always valid.
 	return startOf(string(raw))
 }
 
-// startOf returns the start of a body that is text, quoted and without credentials.
+// startOf returns the start of a text body, quoted and without credentials. For a binary body it returns "".
 func startOf(body string) string {
-	// Skip a binary body. A few invalid bytes are allowed, because a partial body may end inside a character.
+	// Allow a few invalid bytes, because a partial body may end inside a character.
 	body = text.Head(body, 8*bodyStart)
 	if len(body)-len(strings.ToValidUTF8(body, "")) >= utf8.UTFMax {
 		return ""

@@ -37,7 +37,7 @@ type outline struct {
 	worlds []*world
 }
 
-// Snapshot answers with the outline of the page or of one element, or with the lines that hold a text.
+// Snapshot answers with the outline of the page or of one element, or with the lines that contain some text.
 func (b *Browser) Snapshot(ctx context.Context, call api.Call, p api.SnapshotParams) (api.Content, error) {
 	return b.use(ctx, call, needPage, func(t *turn) error {
 		var root element
@@ -97,7 +97,7 @@ func (t *turn) remember(o *outline) (last *outline) {
 	return last
 }
 
-// matching returns the lines that hold find, each under its heading and with the line after it.
+// matching returns the lines that contain find, each with its heading and the line after it.
 func matching(lines []string, find string) (found []string) {
 	find = strings.ToLower(find)
 	escaped := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(find)
@@ -252,7 +252,7 @@ func (t *turn) walk(ctx context.Context, root element, find string) (string, err
 	}
 }
 
-// adoptClosedRoots hands the page script the closed shadow roots of the elements that it asked about.
+// adoptClosedRoots finds the closed shadow roots that the page script asked about, and passes them to it.
 func (w *world) adoptClosedRoots(ctx context.Context) (found bool, err error) {
 	hosts, err := w.invoke(ctx, map[string]any{"serializationOptions": map[string]any{
 		"serialization": "deep", "maxDepth": 1, "additionalParameters": map[string]any{"maxNodeDepth": 0, "includeShadowTree": "all"},

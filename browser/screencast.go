@@ -18,7 +18,7 @@ const (
 // A screencast is a tab's latest image, kept for as long as someone asks for it.
 type screencast struct {
 	running bool
-	// viewers counts the requests that are waiting, and frames the images that have come.
+	// viewers counts the waiting requests. frames counts the images received.
 	viewers, frames int
 	image           []byte
 	sum             uint32

@@ -46,7 +46,7 @@ type tab struct {
 	url, title string
 	// unreachable says that the tab shows Chromium's error page in place of url.
 	unreachable bool
-	status      int // of the top document's response
+	status      int // the HTTP status of the top document
 	// loads counts the top frame's documents.
 	loads int
 	// navigationRequested is set from when the page asks for a navigation until the navigation starts.

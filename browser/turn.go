@@ -35,13 +35,13 @@ var (
 type need int
 
 const (
-	// needPage is a page that can be read. While a dialog is open the answer is that dialog.
+	// needPage requires a readable page. If a dialog is open, the answer describes the dialog instead.
 	needPage need = iota
-	// needInput is a page that takes input. An open dialog is a failure.
+	// needInput requires a page that accepts input. The operation fails if a dialog is open.
 	needInput
-	// needTab is the current tab in whatever state.
+	// needTab requires only that the caller has a tab, in any state.
 	needTab
-	// needOwnTab is a tab to navigate, which is opened if the caller has none of its own.
+	// needOwnTab requires a tab to navigate. One is opened if the caller has none of its own.
 	needOwnTab
 )
 
@@ -79,7 +79,7 @@ func (b *Browser) use(ctx context.Context, call api.Call, n need, op func(*turn)
 	foundTab()
 	if err == nil {
 		var popup *tab
-		// Closing the tab can be an action's effect.
+		// An action may close its own tab, which is not a failure.
 		popup, err = b.takeTurn(ctx, s, t, n, &a, op)
 		if popup != nil || errors.Is(err, errTabClosed) && n != needPage {
 			err = b.showNewTab(ctx, s, &a)
@@ -242,7 +242,7 @@ func (t *turn) stuckLocked() bool {
 	if t.awaitsDocumentLocked() {
 		return false
 	}
-	// Tabs can share a thread.
+	// Tabs can share a thread, so a dialog in another tab can block this one.
 	if other := t.profile.tabLocked(func(each *tab) bool { return each.dialog != nil }); other != nil {
 		t.interruptLocked(fmt.Errorf("a dialog in tab %d blocks this page; select that tab and use browser_dialog", other.id))
 		return false

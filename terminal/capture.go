@@ -10,11 +10,8 @@ import (
 	"thole/internal/secret"
 )
 
-// Capture answers [api.PaneCapture], with everything that the program has printed so far.
+// Capture answers [api.PaneCapture] with everything printed so far. The dispatcher has validated params.
 func (ps *Panes) Capture(ctx context.Context, params api.CaptureParams) (string, error) {
-	if err := params.Validate(); err != nil {
-		return "", err
-	}
 	p, err := ps.find(params.Pane)
 	if err != nil {
 		return "", err
@@ -80,11 +77,8 @@ func (p *pane) await(ctx context.Context, holds func() bool) error {
 	return err
 }
 
-// WaitFor answers [api.PaneWait].
+// WaitFor answers [api.PaneWait]. The dispatcher has validated params.
 func (ps *Panes) WaitFor(ctx context.Context, params api.WaitParams) (api.Pane, error) {
-	if err := params.Validate(); err != nil {
-		return api.Pane{}, err
-	}
 	p, err := ps.find(params.Pane)
 	if err != nil {
 		return api.Pane{}, err

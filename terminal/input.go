@@ -66,11 +66,8 @@ func (ps *Panes) TakesPastes(id api.PaneID) bool {
 	return err == nil && p.modes().Paste
 }
 
-// SendKey answers [api.PaneSendKey].
+// SendKey answers [api.PaneSendKey]. The dispatcher has validated params.
 func (ps *Panes) SendKey(ctx context.Context, _ api.Call, params api.KeyParams) (api.None, error) {
-	if err := params.Validate(); err != nil {
-		return api.None{}, err
-	}
 	p, err := ps.find(params.Pane)
 	if err != nil {
 		return api.None{}, err
@@ -92,7 +89,7 @@ func (p *pane) sendText(ctx context.Context, text string) error {
 		return nil
 	}
 	if p.modes().Paste {
-		text = pasteStart + strings.ReplaceAll(text, "\n", "\r") + pasteEnd // as terminals paste
+		text = pasteStart + strings.ReplaceAll(text, "\n", "\r") + pasteEnd // terminals paste a newline as a carriage return
 	}
 	p.sawInput(false)
 	_, err := p.write(ctx, []byte(text), func() error { return p.countLines([]byte(text), true) })

@@ -31,7 +31,7 @@ type Options struct {
 	DB     *sql.DB
 	Events *events.Bus
 	Log    *slog.Logger
-	// DataDir gets a folder of journals, and RuntimeDir the keeper's socket.
+	// The panes' journals go in a folder under DataDir. The keeper's socket goes in RuntimeDir.
 	DataDir, RuntimeDir string
 	// Daemon is the command that starts this daemon again. Its program also runs the keeper, and is in
 	// the same folder as thole.

@@ -32,7 +32,7 @@ func (ps *Panes) SharedServers(sessions []api.Session) (left api.SharedServers) 
 }
 
 func (p *pane) sharedServers() (left api.SharedServers) {
-	servers, _ := p.tree.Servers() // Ending the pane reports a failure to list the processes.
+	servers, _ := p.tree.Servers() // Killing the pane already reports a failure to list its processes.
 	for _, s := range servers {
 		left = append(left, api.SharedServer{Name: s.Name, PID: s.PID})
 	}

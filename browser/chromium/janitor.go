@@ -38,6 +38,6 @@ func startJanitor(group int, dir string) (clean func(), err error) {
 	}
 	return func() {
 		input.Close()
-		_ = cmd.Wait() // It has nothing to report.
+		_ = cmd.Wait() // The script's exit status does not matter.
 	}, cmd.Start()
 }

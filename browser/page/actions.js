@@ -51,7 +51,7 @@ function elementAt({ x, y }) {
 /** @type {(el: Element, hit: Element) => boolean} */
 function receives(el, hit) {
   const root = rootOf(el);
-  // Text that is slotted into el is reported as its host's.
+  // A hit on text that is slotted into el is reported as a hit on the shadow host.
   if (root instanceof ShadowRoot && root.host === hit && el.querySelector("slot")) return true;
   return [...selfAndAncestors(hit)].some((each) => each === el || (each instanceof HTMLLabelElement && each.control === el));
 }

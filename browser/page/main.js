@@ -100,7 +100,7 @@ const operations = {
       scrollerOf(frame)(attempt);
       scrollBy({ top: outOfFrame(frame, point).y - innerHeight / 2, behavior: "instant" });
     });
-    // Input is routed to another process's frame by what was last drawn.
+    // Chromium routes input to a frame in another process by the last drawn layout.
     await drawn();
     return outOfFrame(frame, point);
   },
@@ -198,7 +198,7 @@ const operations = {
 };
 
 /**
- * The script's one entry.
+ * The script's only entry point.
  * @param {keyof typeof operations} name
  * @param {unknown[]} args
  */
