@@ -11,8 +11,8 @@ import (
 	"thole/internal/text"
 )
 
-// A binding holds the identities of a session's folder and of its project. Another folder or repository
-// that comes to have their paths gets nothing of the session.
+// A binding holds the identities of a session's folder and of its project. If another folder or repository later
+// has the same path, it does not get the session.
 type binding struct{ folder, project identity.ID }
 
 // bind returns the binding for a session as its folders now are. A folder that cannot be identified
@@ -29,12 +29,6 @@ func (r *Registry) bindingOf(id api.SessionID) binding {
 	return r.bound[id]
 }
 
-func (r *Registry) setBinding(id api.SessionID, b binding) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.bound[id] = b
-}
-
 // intact reports whether a session's folder and project are still the ones at their paths.
 func (r *Registry) intact(s api.Session) bool {
 	if r.bindingOf(s.ID) != (binding{identity.Of(s.Dir), identity.OfProject(s.Project.Dir)}) || !identity.IsReal(s.Project.Dir) {
@@ -47,8 +41,8 @@ func (r *Registry) intact(s api.Session) bool {
 	return !ok || checkout.ProjectDir() == s.Project.Dir
 }
 
-// Unchanged returns an open session, or an error if its folder or its project is no longer the one at
-// its path. It changes nothing, so it suits work that goes on by itself.
+// Unchanged returns an open session. It fails if the folder or the project has been moved or replaced. Unlike
+// [Registry.Verify] it does not change the registry, so it suits background work.
 func (r *Registry) Unchanged(id api.SessionID) (api.Session, error) {
 	s, open := r.Get(id)
 	if !open {
@@ -60,8 +54,8 @@ func (r *Registry) Unchanged(id api.SessionID) (api.Session, error) {
 	return s, nil
 }
 
-// Verify returns a session as it is once a rename or a replacement of its folders has been taken in.
-// The session that it returns never lies in a folder that is not its own.
+// Verify updates the registry if a session's folders have been renamed or replaced, and returns the session as it
+// then is. The session that it returns never lies in a folder that is not its own.
 func (r *Registry) Verify(ctx context.Context, s api.Session) (api.Session, error) {
 	current, open := r.Get(s.ID)
 	if !open {
@@ -95,8 +89,8 @@ func (r *Registry) VerifyAll(ctx context.Context) {
 	}
 }
 
-// continues reports whether an open session goes on with what is now in its folder. It does after
-// `git init`, and does not after a clone into the emptied folder.
+// continues reports whether an open session may keep its folder, whose binding is now the given one. It may after
+// `git init`, but not after a clone into the emptied folder.
 func (r *Registry) continues(open api.Session, now binding) bool {
 	was := r.bindingOf(open.ID)
 	checkout, ok := git.At(open.Dir)
@@ -104,9 +98,10 @@ func (r *Registry) continues(open api.Session, now binding) bool {
 	return was.folder == now.folder && (was.project == now.project || !ok || stillLinked || !checkout.Cloned())
 }
 
-// describeLocked fills in a session's kind and project. A folder that claims the records of a linked
-// worktree which was seen in another folder is a project of its own, unless it is vouched for.
-func (r *Registry) describeLocked(ctx context.Context, s api.Session, vouched bool) (api.Session, error) {
+// describeLocked fills in a session's kind and project. A folder may point to git's records of a worktree that was
+// first seen in another folder. It then counts as a project of its own, so that it gets none of the original's
+// trust, unless verified says that Thole itself restored or followed the worktree.
+func (r *Registry) describeLocked(ctx context.Context, s api.Session, verified bool) (api.Session, error) {
 	s.Kind, s.Project = describe(s.Dir)
 	checkout, ok := git.At(s.Dir)
 	if !ok || s.Kind != api.KindWorktree {
@@ -120,7 +115,7 @@ func (r *Registry) describeLocked(ctx context.Context, s api.Session, vouched bo
 	var first identity.ID
 	err := r.db.QueryRowContext(ctx, `INSERT INTO worktree_folders VALUES (?, ?, ?)
 		ON CONFLICT DO UPDATE SET folder_id = iif(?, excluded.folder_id, folder_id) RETURNING folder_id`,
-		admin, git.RecordedTop(checkout.GitDir), folder, vouched).Scan(&first)
+		admin, git.RecordedTop(checkout.GitDir), folder, verified).Scan(&first)
 	if err != nil {
 		return s, fmt.Errorf("storing the folder of the worktree %s: %w", s.Dir, err)
 	}

@@ -4,11 +4,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/text"
 	"thole/session/worktree"
 )
@@ -58,8 +58,8 @@ func (l *Lifecycle) unsentComments(s api.Session) []api.Comment {
 
 // checkWorktree makes the git checks of a close, if it needs any, and returns the marks of their blockers.
 func checkWorktree(ctx context.Context, s api.Session, p api.CloseParams) (check api.CloseCheck, marks []string, err error) {
-	if _, missing := os.Lstat(s.Dir); s.Kind != api.KindWorktree || p.KeepWorktree || missing != nil {
-		return check, nil, nil //nolint:nilerr // A directory that is gone has no work to check.
+	if s.Kind != api.KindWorktree || p.KeepWorktree || !files.Exists(s.Dir) {
+		return check, nil, nil
 	}
 	check, err = worktree.Check(ctx, s)
 	if err != nil {
@@ -69,7 +69,8 @@ func checkWorktree(ctx context.Context, s api.Session, p api.CloseParams) (check
 	if check.Uncommitted+check.Unpushed > 0 {
 		state = worktree.ReadState(ctx, s)
 	}
-	// A count that differs from the state's shows work done in between, which the blockers do not name.
+	// If the counts differ, files changed between the two looks. One mark for all of them then keeps the
+	// fingerprint from covering a file that the blockers do not name.
 	if check.Uncommitted == len(state.Changes) && check.Uncommitted <= maxMarkedFiles {
 		marks = markEach("file", state.Changes)
 	} else {
@@ -87,7 +88,7 @@ func checkWorktree(ctx context.Context, s api.Session, p api.CloseParams) (check
 	return check, marks, nil
 }
 
-// mark returns a short word that stands for one piece of work. A fingerprint is a list of marks.
+// mark returns a short hash that identifies one piece of work. A fingerprint is a list of marks.
 func mark(parts ...any) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%#v", parts))
 	return fmt.Sprintf("%x", sum[:8])
@@ -105,7 +106,7 @@ func markEach(kind string, items []string) (marks []string) {
 
 // A permit says which blockers a close may pass. The zero value passes none.
 type permit struct {
-	// all is set for the user's --force, which was given without a list.
+	// all is set when the user gives --force without having been shown the blockers.
 	all bool
 	// fingerprint is that of the blockers that the user was shown.
 	fingerprint string
@@ -117,8 +118,8 @@ func (p permit) covers(marks []string) bool {
 	return p.all || !slices.ContainsFunc(marks, func(m string) bool { return !slices.Contains(accepted, m) })
 }
 
-// permitFor returns what a call may pass. An agent's forced close asks the user about its blockers
-// each time, whatever the agent has been allowed before.
+// permitFor returns the permit for a call. When an agent forces a close, the user is asked about the blockers each
+// time, whatever the agent has been allowed before.
 func (l *Lifecycle) permitFor(ctx context.Context, call api.Call, p api.CloseParams) (permit, error) {
 	if !p.Force {
 		return permit{}, nil

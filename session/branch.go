@@ -7,7 +7,7 @@ import (
 	"thole/internal/git"
 )
 
-// followLocked keeps a session's branch in step with git from now on, and returns it.
+// followLocked watches a session's HEAD to keep its branch up to date, and returns the current branch.
 func (r *Registry) followLocked(s api.Session) string {
 	r.unfollowLocked(s.ID)
 	checkout, ok := git.At(s.Dir)

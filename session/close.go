@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/paths"
 	"thole/internal/text"
 	"thole/session/worktree"
@@ -24,40 +24,41 @@ import (
 //  5. moveToTrash moves the worktree away. From here on, the session is closed and can be restored.
 //  6. end releases its secrets, approvals, agents, dev servers, tasks and browser, and announces the close.
 
-// A caller that a close will end gets this long to take its answer and show it: at least the first,
-// and while it is still at work, at most the second.
+// When a close ends its own caller, the caller gets time to receive and show the answer: at least minGrace, and up
+// to maxGrace while it is still busy.
 const (
-	minFarewell = time.Second
-	maxFarewell = 5 * time.Second
+	minGrace = time.Second
+	maxGrace = 5 * time.Second
 )
 
-// A closure is one close that is under way.
-type closure struct {
+// A closeState holds what the steps of one close share.
+type closeState struct {
 	call    api.Call
 	params  api.CloseParams
 	allowed permit
 	entry   *worktree.Entry
-	// check is what the close met when it began.
+	// check is the result of the check at the start of the close.
 	check  api.CloseCheck
 	ending []api.Session
-	// before is the worktree's state ahead of that check. It is nil if nothing needs to be compared with it.
+	// before is the worktree's state just before that check. It is nil if late work need not be looked for.
 	before *worktree.State
 	// buffers is what the editors had just before the panes ended.
 	buffers api.Buffers
 }
 
-// ending returns the sessions that a close ends: its own, and those of repositories that move with it.
+// ending returns the sessions that a close ends: s itself and, if its worktree moves, the sessions inside it.
 func (l *Lifecycle) ending(s api.Session, moves bool) []api.Session {
 	return slices.DeleteFunc(l.Sessions.All(), func(other api.Session) bool {
 		return other.ID != s.ID && (!moves || !paths.Below(s.Dir, other.Dir))
 	})
 }
 
-// CloseSession is [api.SessionClose]. A caller in one of the session's panes gets its answer first,
-// since the close ends it. Any other gets it when all is done.
+// CloseSession is [api.SessionClose]. A caller in one of the session's panes gets its answer first, since the
+// close ends that caller. Any other caller gets the answer when the close is done.
 func (l *Lifecycle) CloseSession(ctx context.Context, call api.Call, p api.CloseParams) (api.Closing, error) {
 	s := call.Session
-	// The request comes first, so that the user can still close the session while it waits.
+	// An agent's request comes before the session is marked as closing, so that the user can still close it
+	// meanwhile.
 	allowed, err := l.permitFor(ctx, call, p)
 	if err != nil {
 		return api.Closing{}, err
@@ -65,7 +66,7 @@ func (l *Lifecycle) CloseSession(ctx context.Context, call api.Call, p api.Close
 	if _, already := l.closing.LoadOrStore(s.ID, true); already {
 		return api.Closing{}, fmt.Errorf("%s is already being closed", s.Name)
 	}
-	c := &closure{call: call, params: p, allowed: allowed}
+	c := &closeState{call: call, params: p, allowed: allowed}
 	if err := l.beginClose(ctx, c); err != nil {
 		l.closing.Delete(s.ID)
 		return api.Closing{}, err
@@ -84,14 +85,14 @@ func (l *Lifecycle) CloseSession(ctx context.Context, call api.Call, p api.Close
 		c.check.Branch, c.check.KeptBranch = e.RemovedBranch, c.check.Branch
 	}
 	advice := ""
-	if e.Folder != "" && (call.IsAgent() || call.Dir == s.Dir || paths.Below(s.Dir, call.Dir)) {
+	if e.Folder != "" && (call.IsAgent() || paths.Within(s.Dir, call.Dir)) {
 		advice = "Your working directory is gone; do no more work there. The project is in " + s.Project.Dir + "."
 	}
 	return l.closingAnswer(c, advice), nil
 }
 
 // beginClose makes the checks that can refuse a close, and touches nothing of the session.
-func (l *Lifecycle) beginClose(ctx context.Context, c *closure) (err error) {
+func (l *Lifecycle) beginClose(ctx context.Context, c *closeState) (err error) {
 	s, open := l.Sessions.Get(c.call.Session.ID)
 	if !open {
 		return fmt.Errorf("%s is already closed", c.call.Session.Name)
@@ -99,7 +100,7 @@ func (l *Lifecycle) beginClose(ctx context.Context, c *closure) (err error) {
 	if s.Kind == api.KindWorktree && !c.params.KeepWorktree && !c.allowed.all && len(l.Panes.Live(s.ID)) > 0 {
 		c.before = new(worktree.ReadState(ctx, s))
 	}
-	c.check, err = l.admit(ctx, c)
+	c.check, err = l.checkBlockers(ctx, c)
 	if err != nil {
 		return err
 	}
@@ -107,14 +108,14 @@ func (l *Lifecycle) beginClose(ctx context.Context, c *closure) (err error) {
 	c.entry = &worktree.Entry{ClosedSession: api.ClosedSession{Session: s, Closed: now, Expires: now.Add(l.Retention())}}
 	if c.check.Worktree != "" {
 		c.entry.KeepCommits = c.check.Unpushed == 0
-		err = l.Worktrees.Prepare(ctx, c.entry)
+		err = l.Worktrees.Prepare(c.entry)
 	}
 	c.ending = l.ending(s, c.entry.Folder != "")
 	return err
 }
 
-// admit checks the session as it is now, and fails if it has blockers that the close may not pass.
-func (l *Lifecycle) admit(ctx context.Context, c *closure) (api.CloseCheck, error) {
+// checkBlockers checks the session as it is now, and fails if it has blockers that the close may not pass.
+func (l *Lifecycle) checkBlockers(ctx context.Context, c *closeState) (api.CloseCheck, error) {
 	check, err := l.CloseCheck(ctx, c.call, c.params)
 	if err != nil {
 		return check, err
@@ -122,14 +123,13 @@ func (l *Lifecycle) admit(ctx context.Context, c *closure) (api.CloseCheck, erro
 	return check, refusal(c.call, c.params, check, c.allowed)
 }
 
-// finishLater finishes a close whose caller already has its answer. Work that was done since then
-// calls the close off.
-func (l *Lifecycle) finishLater(c *closure) {
-	l.awaitFarewell(c.call)
+// finishLater finishes a close whose caller already has its answer. New work since that answer cancels the close.
+func (l *Lifecycle) finishLater(c *closeState) {
+	l.awaitCaller(c.call)
 	s, ctx := c.call.Session, context.WithoutCancel(l.ctx)
 	if !c.allowed.all {
-		if _, err := l.admit(ctx, c); err != nil {
-			err = errors.Join(err, l.Worktrees.Abandon(ctx, c.entry))
+		if _, err := l.checkBlockers(ctx, c); err != nil {
+			err = errors.Join(err, l.Worktrees.Abandon(c.entry))
 			l.closing.Delete(s.ID)
 			l.report(s, "the close was called off", err)
 			return
@@ -142,9 +142,9 @@ func (l *Lifecycle) finishLater(c *closure) {
 	}
 }
 
-// keepBuffers saves what the editors have of the session. An editor may run in one of its panes, so
-// this comes before those end.
-func (l *Lifecycle) keepBuffers(ctx context.Context, c *closure) (err error) {
+// keepBuffers saves the editors' unsaved text. An editor may run in one of the panes, so this comes before they
+// end.
+func (l *Lifecycle) keepBuffers(ctx context.Context, c *closeState) (err error) {
 	c.buffers, err = l.Editors.CopyBuffers(ctx, c.entry.Dir, func(n int) string { return l.Worktrees.BufferFolder(c.entry, n) })
 	if err != nil {
 		return err
@@ -156,8 +156,8 @@ func uncopiedNote(buffers api.Buffers) string {
 	return "The editor did not hand over the unsaved text of " + worktree.Examples(buffers.Uncopied) + ", so only the editor has it."
 }
 
-// lastWork fails if the panes did work, before they ended, that the close may not pass.
-func (c *closure) lastWork(ctx context.Context) error {
+// checkLateWork fails if the panes did work after the first check that the permit does not cover.
+func (c *closeState) checkLateWork(ctx context.Context) error {
 	s := c.call.Session
 	if c.before == nil || c.before.Equal(worktree.ReadState(ctx, s)) {
 		return nil
@@ -169,16 +169,16 @@ func (c *closure) lastWork(ctx context.Context) error {
 	return errors.New("work was done during the close, and it now has " + strings.Join(check.Blockers, "; "))
 }
 
-// awaitFarewell waits until the answer has been delivered, and an agent has ended its turn.
-func (l *Lifecycle) awaitFarewell(call api.Call) {
-	ctx, cancel := context.WithTimeout(l.ctx, maxFarewell)
+// awaitCaller waits until the answer has been delivered, and an agent has ended its turn.
+func (l *Lifecycle) awaitCaller(call api.Call) {
+	ctx, cancel := context.WithTimeout(l.ctx, maxGrace)
 	defer cancel()
 	select {
 	case <-call.Answered:
 	case <-ctx.Done():
 	}
 	select {
-	case <-time.After(minFarewell):
+	case <-time.After(minGrace):
 	case <-ctx.Done():
 	}
 	if call.IsAgent() {
@@ -188,11 +188,11 @@ func (l *Lifecycle) awaitFarewell(call api.Call) {
 }
 
 // finishClose takes the steps of a close that has passed its checks. It goes on even if the caller leaves.
-func (l *Lifecycle) finishClose(c *closure) error {
+func (l *Lifecycle) finishClose(c *closeState) error {
 	e, ctx := c.entry, context.WithoutCancel(l.ctx)
 	defer l.closing.Delete(e.ID)
 	if err := l.keepBuffers(ctx, c); err != nil {
-		return fmt.Errorf("%s was not closed, because its unsaved buffers could not be kept: %w", e.Name, errors.Join(err, l.Worktrees.Abandon(ctx, e)))
+		return fmt.Errorf("%s was not closed, because its unsaved buffers could not be kept: %w", e.Name, errors.Join(err, l.Worktrees.Abandon(e)))
 	}
 	e.LastScreen = l.agentScreens(ctx, c.call)
 	l.endPanes(ctx, c)
@@ -220,7 +220,7 @@ func (l *Lifecycle) finishClose(c *closure) error {
 
 // endPanes ends the panes of the sessions that are closing. A process that the user may not end, such
 // as one under sudo, is reported and does not hold up the close.
-func (l *Lifecycle) endPanes(ctx context.Context, c *closure) {
+func (l *Lifecycle) endPanes(ctx context.Context, c *closeState) {
 	for _, s := range c.ending {
 		if err := l.Panes.KillSession(ctx, s.ID); err != nil {
 			l.report(s, "a process outlived the close", err)
@@ -229,9 +229,9 @@ func (l *Lifecycle) endPanes(ctx context.Context, c *closure) {
 }
 
 // moveToTrash records the closed session and moves its worktree away, unless the panes did new work before they ended.
-func (l *Lifecycle) moveToTrash(ctx context.Context, c *closure) (closed bool, err error) {
-	if err := c.lastWork(ctx); err != nil {
-		return false, errors.Join(err, l.Worktrees.Abandon(ctx, c.entry))
+func (l *Lifecycle) moveToTrash(ctx context.Context, c *closeState) (closed bool, err error) {
+	if err := c.checkLateWork(ctx); err != nil {
+		return false, errors.Join(err, l.Worktrees.Abandon(c.entry))
 	}
 	return l.Worktrees.Keep(ctx, c.entry)
 }
@@ -268,23 +268,23 @@ func (l *Lifecycle) agentScreens(ctx context.Context, call api.Call) string {
 		}
 		screen, err := l.Panes.Capture(ctx, api.CaptureParams{PaneTarget: api.PaneTarget{Pane: pane.ID}, Lines: 200})
 		if err != nil {
-			continue // It ended long ago, and has just been forgotten.
+			continue // The pane ended long ago, and has just been removed from the list.
 		}
 		screens = append(screens, fmt.Sprintf("--- %s (pane %d)\n%s\n", pane.Title, pane.ID, strings.TrimRight(screen, "\n")))
 	}
 	return strings.Join(screens, "")
 }
 
-func (l *Lifecycle) closingAnswer(c *closure, advice string) api.Closing {
+func (l *Lifecycle) closingAnswer(c *closeState, advice string) api.Closing {
 	e, check := c.entry, c.check
 	answer := api.Closing{Session: e.Name, RemovedWorktree: check.Worktree, RemovedBranch: check.Branch, KeptBranch: check.KeptBranch, RestorableUntil: e.Expires}
 	lines := []string{"Closed " + e.Name + "."}
-	switch _, missing := os.Lstat(e.Dir); {
+	switch {
 	case check.Branch != "":
 		lines = append(lines, "Removed the worktree "+e.Dir+" and the branch "+check.Branch+".")
 	case check.Worktree != "":
 		lines = append(lines, "Removed the worktree "+e.Dir+".")
-	case missing != nil:
+	case !files.Exists(e.Dir):
 		lines = append(lines, "Its directory was already gone. Git's records and branches stay as they are.")
 	default:
 		lines = append(lines, e.Dir+" stays as it is.")

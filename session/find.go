@@ -17,58 +17,42 @@ import (
 
 // ForDir returns the session that a directory, or a file's directory, belongs to, and opens it on demand.
 func (r *Registry) ForDir(ctx context.Context, path string) (api.Session, error) {
-	dir, err := realDir(path)
+	folder, _, err := r.FolderOf(path)
 	if err != nil {
 		return api.Session{}, err
 	}
 	before := r.relocations.Load()
-	s, err := r.openAround(ctx, dir)
+	s, err := r.Open(ctx, folder, "")
 	if err == nil && r.relocations.Load() != before {
-		// A nearer session may have moved in, or the one that was found may have made way.
-		return r.openAround(ctx, dir)
+		// Opening it has moved sessions, so the path may now belong to another one.
+		folder, _, err = r.FolderOf(path)
+		if err == nil {
+			return r.Open(ctx, folder, "")
+		}
 	}
 	return s, err
-}
-
-func (r *Registry) openAround(ctx context.Context, dir string) (api.Session, error) {
-	folder, _ := r.folderAround(dir)
-	return r.Open(ctx, folder, "")
 }
 
 // FolderOf returns the folder of the session that [Registry.ForDir] would give, and opens nothing.
 // claimed is false for a plain folder that belongs to no open session.
 func (r *Registry) FolderOf(path string) (folder string, claimed bool, err error) {
-	dir, err := realDir(path)
-	if err != nil {
-		return "", false, err
-	}
-	folder, claimed = r.folderAround(dir)
-	return folder, claimed, nil
-}
-
-func (r *Registry) folderAround(dir string) (folder string, claimed bool) {
-	if checkout, ok := git.Find(dir); ok && !r.IsWide(checkout.Top) {
-		return checkout.Top, true
-	}
-	if s, ok := r.Owner(dir, ""); ok {
-		return s.Dir, true
-	}
-	return dir, false
-}
-
-// realDir returns the real path of a directory, or of a file's directory.
-func realDir(path string) (string, error) {
 	if !filepath.IsAbs(path) {
-		return "", errors.New("the working directory is gone; change to one that exists")
+		return "", false, errors.New("the working directory is gone; change to one that exists")
 	}
 	dir, err := filepath.EvalSymlinks(path)
 	if err != nil {
-		return "", gone(path, err)
+		return "", false, gone(path, err)
 	}
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		dir = filepath.Dir(dir)
 	}
-	return dir, nil
+	if checkout, ok := git.Find(dir); ok && !r.IsWide(checkout.Top) {
+		return checkout.Top, true, nil
+	}
+	if s, ok := r.Owner(dir, ""); ok {
+		return s.Dir, true, nil
+	}
+	return dir, false, nil
 }
 
 // Owner returns the open session that a real path belongs to, given the top of the checkout that it
@@ -81,7 +65,8 @@ func (r *Registry) Owner(path, top string) (api.Session, bool) {
 		if s, ok := r.At(dir); ok {
 			return s, true
 		}
-		if dir = filepath.Dir(dir); r.IsWide(dir) || dir == "." {
+		dir = filepath.Dir(dir)
+		if r.IsWide(dir) || dir == "." {
 			return api.Session{}, false
 		}
 	}
@@ -108,7 +93,7 @@ func (r *Registry) Locate(_ context.Context, _ api.Call, p api.PathParams) (*api
 	return nil, nil
 }
 
-// IsWide reports whether a real path is / or the home folder, which stand only for themselves.
+// IsWide reports whether a real path is / or the home folder. A session there does not own the folders below it.
 func (r *Registry) IsWide(dir string) bool { return dir == "/" || dir == r.userHome }
 
 // Find returns the session that the user means by a name, PROJECT/NAME or an absolute path.

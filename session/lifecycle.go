@@ -48,7 +48,7 @@ type Parts struct {
 	Retention func() time.Duration
 	// Env returns the environment of what a call starts in its session.
 	Env func(context.Context, api.Caller, api.Session) ([]string, error)
-	// Notify tells the user of a failure that came after the caller had its answer.
+	// Notify tells the user about a failure that happens after the caller has its answer.
 	Notify func(title, body string)
 }
 
@@ -74,18 +74,18 @@ type Lifecycle struct {
 	closing sync.Map
 }
 
-// NewLifecycle first settles what a crash left between open and closed. From then on it deletes
-// closed sessions as their time runs out.
+// NewLifecycle finishes or undoes the starts, closes and restores that a crash interrupted. From then on it
+// deletes closed sessions as they expire.
 func NewLifecycle(ctx context.Context, parts Parts) (*Lifecycle, error) {
 	l := &Lifecycle{Parts: parts}
 	l.Sessions.changing.Lock()
 	l.Sessions.moved, l.Sessions.replaced = l.afterMove, l.Approvals.Forget
 	l.Sessions.changing.Unlock()
 	if err := l.Worktrees.Recover(ctx); err != nil {
-		// One session on a disk that is away must not keep the daemon from starting.
+		// A session on a disk that is not mounted must not keep the daemon from starting.
 		l.Log.Error("an interrupted close or restore is not settled", "error", err)
 	}
-	closed, err := l.Worktrees.Kept(ctx)
+	closed, err := l.Worktrees.Kept()
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +102,7 @@ func NewLifecycle(ctx context.Context, parts Parts) (*Lifecycle, error) {
 	return l, nil
 }
 
-// Close finishes the closes that have been promised, and ends all else.
+// Close finishes the closes whose callers already have their answers, and stops all other background work.
 func (l *Lifecycle) Close() error {
 	l.stop()
 	l.running.Wait()
@@ -129,26 +129,29 @@ func (l *Lifecycle) expire() {
 	}
 }
 
-// report makes known a failure that no caller is waiting to hear of.
+// report logs a failure that no caller is waiting for, and notifies the user.
 func (l *Lifecycle) report(s api.Session, what string, err error) {
 	l.Log.Error(what, "session", s.Name, "error", err)
 	l.Notify(fmt.Sprintf("%s: %s", s.Name, what), err.Error())
 }
 
-// Unopened is [api.WorktreeList].
+// Changes returns how a session differs from its base, for [api.SessionChanges].
+func (l *Lifecycle) Changes(ctx context.Context, s api.Session) (api.Changes, error) {
+	return worktree.Changes(ctx, s.Dir, l.Trust.Require(ctx, s.Project) == nil)
+}
+
+// Unopened is [api.WorktreeList]. It lists the worktrees that have no open or closed session.
 func (l *Lifecycle) Unopened(ctx context.Context, call api.Call, _ api.None) ([]api.Worktree, error) {
 	found := []api.Worktree{}
 	if !call.IsUser() {
 		return found, nil
 	}
-	closed, err := l.Worktrees.Kept(ctx)
-	projects := []api.Project{callersProject(call)}
-	for _, s := range l.Sessions.All() {
-		if !slices.Contains(projects, s.Project) {
-			projects = append(projects, s.Project)
-		}
+	closed, err := l.Worktrees.Kept()
+	projects := l.openProjects()
+	if own := callersProject(call); own.Dir != "" {
+		projects = slices.Insert(slices.DeleteFunc(projects, func(p api.Project) bool { return p == own }), 0, own)
 	}
-	for _, p := range slices.DeleteFunc(projects, func(p api.Project) bool { return p.Dir == "" }) {
+	for _, p := range projects {
 		for _, checkout := range worktree.Linked(p) {
 			_, open := l.Sessions.At(checkout.Top)
 			left := slices.ContainsFunc(closed, func(e *worktree.Entry) bool { return e.Dir == checkout.Top && e.Folder == "" })

@@ -16,8 +16,8 @@ import (
 	"thole/session/worktree"
 )
 
-// replacedMark ends the made-up path that a session or a project gets when another folder takes its
-// own. To every other part, such a session is one whose directory is gone.
+// When another folder takes the path of a session or a project, that session or project is set aside: it gets a
+// made-up path that ends in replacedMark. The rest of the daemon sees a session whose directory is gone.
 const replacedMark = " (replaced)"
 
 // change runs f as one change of the registry. Then it reports the sessions that f took out of their directories.
@@ -51,7 +51,7 @@ func (l *Lifecycle) afterMove(ctx context.Context, was api.Session) error {
 
 func isSetAside(dir string) bool { return strings.Contains(dir, replacedMark) && !files.Exists(dir) }
 
-// seekLocked has a session follow its project's folder or its worktree, if that is no longer at its path.
+// seekLocked looks for a session's project or worktree that has left its path, and moves the session there.
 func (r *Registry) seekLocked(ctx context.Context, id api.SessionID) error {
 	s, open := r.Get(id)
 	project := r.bindingOf(id).project
@@ -71,7 +71,7 @@ func (r *Registry) seekLocked(ctx context.Context, id api.SessionID) error {
 	return r.settleLocked(ctx, s.Project.Dir, other)
 }
 
-// seekWorktreeLocked looks for a session's folder among the worktrees that git has on record.
+// seekWorktreeLocked looks for a session's folder among the worktrees that git has recorded.
 func (r *Registry) seekWorktreeLocked(ctx context.Context, s api.Session) error {
 	b := r.bindingOf(s.ID)
 	if s.Kind != api.KindWorktree || b.folder.Is(s.Dir) {
@@ -85,7 +85,7 @@ func (r *Registry) seekWorktreeLocked(ctx context.Context, s api.Session) error 
 	return nil
 }
 
-// followWorktreeLocked brings its session to a worktree that has come to dir, as by `git worktree move`.
+// followWorktreeLocked moves the session of a worktree that is now at dir, as after `git worktree move`.
 func (r *Registry) followWorktreeLocked(ctx context.Context, dir string, b binding) error {
 	for _, s := range r.All() {
 		if s.Kind == api.KindWorktree && b.folder != "" && r.bindingOf(s.ID) == b && !b.folder.Is(s.Dir) {
@@ -95,8 +95,8 @@ func (r *Registry) followWorktreeLocked(ctx context.Context, dir string, b bindi
 	return nil
 }
 
-// settleLocked takes in that the project with an identity is at dir. The sessions and runs of other
-// projects make way, and its own come from where it was before.
+// settleLocked records that a project is now at dir. The sessions and runs of other projects at that path are set
+// aside, and the project's own are moved there from its old path.
 func (r *Registry) settleLocked(ctx context.Context, dir string, project identity.ID) error {
 	var stays api.SessionID
 	if main, open := r.At(dir); open && r.continues(main, binding{identity.Of(dir), project}) {
@@ -138,7 +138,7 @@ func (r *Registry) asidePath(dir string) string {
 	})
 }
 
-// moveProjectLocked gives all that is stored of a project's sessions, except one, its new path.
+// moveProjectLocked stores a project's new path for its runs and sessions, apart from the session except.
 func (r *Registry) moveProjectLocked(ctx context.Context, project identity.ID, from, to string, except api.SessionID) error {
 	const selected = `project_id = ?2 AND project_dir = ?3 AND id != ?4`
 	for _, query := range []string{
@@ -164,7 +164,7 @@ func (r *Registry) moveProjectLocked(ctx context.Context, project identity.ID, f
 	return nil
 }
 
-// setAsideLocked takes a session out of its directory, which another folder now has.
+// setAsideLocked sets a session aside, because another folder has taken its path.
 func (r *Registry) setAsideLocked(ctx context.Context, id api.SessionID) error {
 	s, open := r.Get(id)
 	if !open {
@@ -196,11 +196,7 @@ func (r *Registry) moveLocked(ctx context.Context, was api.Session, dir string, 
 		r.relocations.Add(1)
 	}
 	if s.Kind == api.KindWorktree && b.folder.Is(dir) && b.project.IsProject(project.Dir) {
-		commonDir := project.Dir
-		if main, ok := git.At(project.Dir); ok {
-			commonDir = main.CommonDir
-		}
-		if err := git.Relink(dir, commonDir); err != nil {
+		if err := git.Relink(dir, worktree.CommonDir(project)); err != nil {
 			r.log.Warn("the worktree needs `git worktree repair`", "session", s.Name, "error", err)
 		}
 		b = bind(s)

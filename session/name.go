@@ -13,7 +13,7 @@ import (
 	"thole/session/worktree"
 )
 
-// Rename is [api.SessionRename]. A name is a label: no folder and no branch moves.
+// Rename is [api.SessionRename]. It changes only the label, not the folder or the branch.
 func (r *Registry) Rename(ctx context.Context, call api.Call, p api.RenameParams) (api.Session, error) {
 	return r.rename(ctx, call.Session, p.Name)
 }

@@ -14,8 +14,8 @@ import (
 	"thole/terminal"
 )
 
-// New is [api.SessionNew]. Once the worktree stands the session stays, and a step that cannot be taken
-// becomes a note. It does not wait for the setup: see [Lifecycle.AwaitReady].
+// New is [api.SessionNew]. Once the worktree exists the session stays, and a later step that fails only adds a
+// note to the answer. New does not wait for the setup: see [Lifecycle.AwaitReady].
 func (l *Lifecycle) New(ctx context.Context, call api.Call, p api.NewSessionParams) (api.NewSession, error) {
 	var made api.NewSession
 	source := call.Session
@@ -38,13 +38,14 @@ func (l *Lifecycle) New(ctx context.Context, call api.Call, p api.NewSessionPara
 		if !trusted {
 			return false
 		}
-		familiar, _ := trust.Familiar(ctx, source.Dir, commit) // What cannot be shown is not familiar.
+		familiar, _ := trust.Familiar(ctx, source.Dir, commit) // If git fails, the commit is not familiar.
 		return familiar
 	}}
 	err := l.Worktrees.Add(gitContext(ctx, call), spec, func(added worktree.Added) (err error) {
-		if err = l.Sessions.CheckFree(source.Project, p.Name); err == nil {
-			made.Session, err = l.Sessions.Open(ctx, added.Dir, p.Name)
+		if err := l.Sessions.CheckFree(source.Project, p.Name); err != nil {
+			return err
 		}
+		made.Session, err = l.Sessions.Open(ctx, added.Dir, p.Name)
 		// An editor that was quick to see the directory may have opened it under the folder's name.
 		if err == nil && made.Name != p.Name {
 			made.Session, err = l.Sessions.rename(ctx, made.Session, p.Name)
@@ -64,7 +65,8 @@ func (l *Lifecycle) New(ctx context.Context, call api.Call, p api.NewSessionPara
 	}
 	if p.Agent != "" {
 		pane, err := l.Agents.Start(ctx, call, api.AgentStartParams{Launch: p.Launch})
-		if made.AgentPane = pane.ID; err != nil {
+		made.AgentPane = pane.ID
+		if err != nil {
 			made.Notes = append(made.Notes, "The agent did not start: "+err.Error())
 		}
 	}
@@ -80,7 +82,7 @@ func gitContext(ctx context.Context, call api.Call) context.Context {
 	return git.WithTrust(ctx, true)
 }
 
-// copySource returns the main checkout, or the session's own where the repository is bare.
+// copySource returns the checkout to copy ignored files from: the main one, or the session's in a bare repository.
 func copySource(s api.Session) string {
 	if _, ok := git.At(s.Project.Dir); ok {
 		return s.Project.Dir
@@ -88,7 +90,7 @@ func copySource(s api.Session) string {
 	return s.Dir
 }
 
-// prepare takes the steps that the project has a new session take by itself.
+// prepare takes the automatic steps of the project's config: copy, setup and autostart.
 func (l *Lifecycle) prepare(ctx context.Context, call api.Call, listIgnored func() (worktree.Ignored, error), made *api.NewSession) error {
 	config, err := project.ReadConfig(made.Dir)
 	if err != nil {
@@ -103,14 +105,16 @@ func (l *Lifecycle) prepare(ctx context.Context, call api.Call, listIgnored func
 		return err
 	}
 	var notIgnored []string
-	if made.Copied, notIgnored, err = ignored.Copy(ctx, made.Dir, config.Worktree.Copy); err != nil {
+	made.Copied, notIgnored, err = ignored.Copy(ctx, made.Dir, config.Worktree.Copy)
+	if err != nil {
 		return err
 	}
 	if notIgnored != nil {
 		made.Notes = append(made.Notes, "Not copied, since git would not ignore them on this branch: "+worktree.Examples(notIgnored)+".")
 	}
 
-	if made.SetupPane, err = l.startSetup(ctx, call, config.Worktree.Setup); err != nil {
+	made.SetupPane, err = l.startSetup(ctx, call, config.Worktree.Setup)
+	if err != nil {
 		return err
 	}
 	return l.startAfterSetup(ctx, call, *made, config)

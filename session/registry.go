@@ -1,5 +1,5 @@
-// Package session owns the registry of sessions: which directory has which, what each is called, and
-// the order of the steps that start and close one.
+// Package session keeps the registry of sessions: which directory has which session, and what each is called. It
+// also owns the order of the steps that start, close and restore a session.
 package session
 
 import (
@@ -30,15 +30,15 @@ type Registry struct {
 	bus     *events.Bus
 	watcher *watch.Watcher
 	log     *slog.Logger
-	// userHome, like /, never stands for what lies below it.
+	// userHome is the user's home folder. A session there, like one in /, does not own the folders below it.
 	userHome string
 	// relocations counts the times that a session has got another directory.
 	relocations atomic.Int64
 
-	// changing puts changes in one order, in the store and here. Readers never wait for it.
+	// changing serialises changes, so that the store and the maps agree. Readers never wait for it.
 	changing sync.Mutex
 	unwatch  map[api.SessionID]func()
-	// left has the sessions that the change under way has moved, as they were.
+	// left has the sessions that the current change has moved, as they were before it.
 	left []api.Session
 	// moved is called after a change for each session that lost its directory, with the session as it
 	// was. replaced is called during a change for a session whose folder or repository is about to count
@@ -79,10 +79,10 @@ func Load(ctx context.Context, db *sql.DB, bus *events.Bus, watcher *watch.Watch
 	for _, s := range stored {
 		s.Project = projectAt(s.Project.Dir)
 		if !s.unbound {
-			r.admitLocked(s.Session, s.binding, api.EventSessionOpened)
+			r.addLocked(s.Session, s.binding, api.EventSessionOpened)
 			continue
 		}
-		// A release without identities stored it.
+		// An older release stored this session without the identity of its folder.
 		s.folder = bind(s.Session).folder
 		if _, err := r.describeLocked(ctx, s.Session, false); err != nil {
 			return nil, err
@@ -127,8 +127,8 @@ func (r *Registry) List(ctx context.Context, call api.Call, _ api.None) ([]api.S
 	return slices.DeleteFunc(r.All(), func(s api.Session) bool { return !call.Sees(s.ID) }), nil
 }
 
-// Open opens the session whose directory is dir, a real path, unless it is open. A new session gets
-// the name, or the folder's if that is empty, with a number added if the project has one like it.
+// Open opens the session whose directory is dir, a real path, unless it is open already. A new session gets the
+// given name, or the folder's name if that is empty. A number is added if the name is taken in the project.
 func (r *Registry) Open(ctx context.Context, dir, name string) (api.Session, error) {
 	return r.open(ctx, api.Session{Dir: dir, Name: name})
 }
@@ -165,7 +165,8 @@ func (r *Registry) openLocked(ctx context.Context, s api.Session) (api.Session, 
 		return s, err
 	}
 	b := bind(s)
-	// Only a worktree comes back from the trash. Any other closed session's folder stayed, and may have been replaced.
+	// Only a worktree comes back from the trash. The folder of any other closed session stayed in place. If that
+	// folder has been replaced since, it gets a new session.
 	replaced, err := store.Column[api.SessionID](ctx, r.db, `SELECT id FROM sessions WHERE id = ? AND kind != ? AND folder_id != ?`, s.ID, api.KindWorktree, b.folder)
 	if err != nil {
 		return s, fmt.Errorf("finding the closed session: %w", err)
@@ -193,7 +194,7 @@ func (r *Registry) openLocked(ctx context.Context, s api.Session) (api.Session, 
 	case open.Kind == s.Kind && open.Project == s.Project && r.bindingOf(open.ID) == b:
 		return open, nil
 	case open.Kind == api.KindWorktree && s.Kind == api.KindFolder && !files.Exists(open.Project.Dir):
-		return open, nil // It waits for its main checkout to turn up.
+		return open, nil // The main checkout is missing, and may come back.
 	}
 	// The folder has become something else, as by `git init`.
 	r.replaced(open)
@@ -204,7 +205,7 @@ func (r *Registry) openLocked(ctx context.Context, s api.Session) (api.Session, 
 	return r.saveLocked(ctx, s, b, api.EventSessionChanged)
 }
 
-// saveLocked stores a session, which is new if it has no id, and makes it known.
+// saveLocked stores a session, which is new if it has no id, and publishes the event.
 func (r *Registry) saveLocked(ctx context.Context, s api.Session, b binding, event api.EventType) (api.Session, error) {
 	s.Name = r.freeName(s)
 	err := r.db.QueryRowContext(ctx, `INSERT INTO sessions (id, name, dir, kind, project_dir, project_id, folder_id) VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?)
@@ -214,7 +215,7 @@ func (r *Registry) saveLocked(ctx context.Context, s api.Session, b binding, eve
 	if err != nil {
 		return s, fmt.Errorf("storing the session of %s: %w", s.Dir, err)
 	}
-	return r.admitLocked(s, b, event), nil
+	return r.addLocked(s, b, event), nil
 }
 
 // remove marks a session as closed. It touches no file and no process, and publishes no event.
@@ -237,8 +238,10 @@ func (r *Registry) remove(ctx context.Context, id api.SessionID) (s api.Session,
 	return s, true, nil
 }
 
-func (r *Registry) admitLocked(s api.Session, b binding, event api.EventType) api.Session {
-	r.setBinding(s.ID, b)
+func (r *Registry) addLocked(s api.Session, b binding, event api.EventType) api.Session {
+	r.mu.Lock()
+	r.bound[s.ID] = b
+	r.mu.Unlock()
 	s.Branch = r.followLocked(s)
 	r.putLocked(s, event)
 	return s

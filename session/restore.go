@@ -13,16 +13,18 @@ import (
 // Restore is [api.SessionRestore]. It starts nothing. An agent can restore only in its own project.
 func (l *Lifecycle) Restore(ctx context.Context, call api.Call, p api.RestoreParams) (api.Restored, error) {
 	var restored api.Restored
-	named, err := l.closed(ctx, call, api.ClosedParams(p))
+	named, err := l.closed(call, api.ClosedParams(p))
 	if err != nil {
 		return restored, err
 	}
 	e := named[0]
-	if restored.Notes, err = l.Worktrees.RestoreWithBuffers(ctx, e); err != nil {
+	restored.Notes, err = l.Worktrees.RestoreWithBuffers(ctx, e)
+	if err != nil {
 		return restored, fmt.Errorf("restoring %s: %w", e.Name, err)
 	}
 	defer l.Bus.Publish(api.Event{Type: api.EventTrashChanged, Session: e.ID})
-	if restored.Session, err = l.Sessions.Reopen(context.WithoutCancel(ctx), e.Session); err != nil {
+	restored.Session, err = l.Sessions.Reopen(context.WithoutCancel(ctx), e.Session)
+	if err != nil {
 		return restored, fmt.Errorf("%s is back in %s, but its session did not open: %w", e.Name, e.Dir, err)
 	}
 	// If its directory has been opened again since the close, that session stands for the closed one.
@@ -37,7 +39,7 @@ func (l *Lifecycle) Restore(ctx context.Context, call api.Call, p api.RestorePar
 
 // Closed is [api.SessionClosed].
 func (l *Lifecycle) Closed(ctx context.Context, call api.Call, p api.ClosedParams) ([]api.ClosedSession, error) {
-	entries, err := l.closed(ctx, call, p)
+	entries, err := l.closed(call, p)
 	all := []api.ClosedSession{}
 	for _, e := range entries {
 		if call.Sees(e.ID) {
@@ -50,7 +52,7 @@ func (l *Lifecycle) Closed(ctx context.Context, call api.Call, p api.ClosedParam
 
 // Empty is [api.TrashEmpty]. It returns what it deleted.
 func (l *Lifecycle) Empty(ctx context.Context, call api.Call, p api.ClosedParams) ([]api.ClosedSession, error) {
-	entries, err := l.closed(ctx, call, p)
+	entries, err := l.closed(call, p)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +62,7 @@ func (l *Lifecycle) Empty(ctx context.Context, call api.Call, p api.ClosedParams
 		if err := l.Worktrees.Measure(ctx, e); err != nil {
 			return nil, err
 		}
-		if failure := l.Worktrees.Delete(ctx, e); failure != nil {
+		if failure := l.Worktrees.Delete(e); failure != nil {
 			err = errors.Join(err, failure)
 			continue
 		}
@@ -70,26 +72,26 @@ func (l *Lifecycle) Empty(ctx context.Context, call api.Call, p api.ClosedParams
 	return deleted, err
 }
 
-// closed returns the closed sessions that a name or an id stands for, or without either all, the latest first.
-func (l *Lifecycle) closed(ctx context.Context, call api.Call, p api.ClosedParams) ([]*worktree.Entry, error) {
-	entries, err := l.Worktrees.Kept(ctx)
+// closed returns the closed sessions with a name or an id, the latest first. Without either it returns them all.
+func (l *Lifecycle) closed(call api.Call, p api.ClosedParams) ([]*worktree.Entry, error) {
+	entries, err := l.Worktrees.Kept()
 	if err != nil {
 		return nil, err
 	}
-	near := callersProject(call)
-	projects := append([]api.Project{near}, l.openProjects()...)
+	own := callersProject(call)
+	projects := append([]api.Project{own}, l.openProjects()...)
 	for _, e := range entries {
 		l.Worktrees.FollowMove(e, projects)
 		e.Project = projectAt(e.Project.Dir)
 	}
 	if !call.IsUser() {
-		entries = slices.DeleteFunc(entries, func(e *worktree.Entry) bool { return e.Project.Dir != near.Dir })
+		entries = slices.DeleteFunc(entries, func(e *worktree.Entry) bool { return e.Project.Dir != own.Dir })
 	}
 	switch {
 	case p.ID != nil:
 		return worktree.WithID(entries, *p.ID)
 	case p.Name != "":
-		return worktree.Named(entries, p.Name, near)
+		return worktree.Named(entries, p.Name, own)
 	}
 	return entries, nil
 }

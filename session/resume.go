@@ -11,8 +11,8 @@ import (
 	"thole/internal/store"
 )
 
-// An autostart is what follows a new session's setup. It is stored meanwhile, since a setup can
-// outlast a daemon.
+// An autostart lists the servers that start after a new session's setup. It is stored while the setup runs, since
+// a setup can outlast a daemon.
 type autostart struct {
 	Starter api.Caller
 	Servers map[string]project.Server
@@ -34,7 +34,7 @@ func (l *Lifecycle) followSetup(starter api.Caller, made api.NewSession, config 
 		what, err = "a server did not start", l.autostart(starter, made.ID, config)
 	}
 	if err != nil && l.ctx.Err() != nil {
-		return // The next daemon takes it up.
+		return // The next daemon continues from the stored autostart.
 	}
 	if _, closing := l.closing.Load(made.ID); err != nil && !closing {
 		l.report(made.Session, what, err)
@@ -44,7 +44,7 @@ func (l *Lifecycle) followSetup(starter api.Caller, made api.NewSession, config 
 	}
 }
 
-// autostart checks again, since trust may have been taken back or the folder replaced while the setup ran.
+// autostart checks the session again first, since its trust or its folder may have changed while the setup ran.
 func (l *Lifecycle) autostart(starter api.Caller, id api.SessionID, config project.Config) error {
 	s, err := l.Sessions.Unchanged(id)
 	if err != nil {
@@ -56,7 +56,7 @@ func (l *Lifecycle) autostart(starter api.Caller, id api.SessionID, config proje
 	return l.DevServers.Autostart(l.ctx, starter, s, config)
 }
 
-// resumeStarts takes up the new sessions that the last daemon did not see through.
+// resumeStarts continues the starts of new sessions that the last daemon did not finish.
 func (l *Lifecycle) resumeStarts(ctx context.Context) error {
 	adding := l.Worktrees.RecoverAdded(ctx, func(dir, name string) error {
 		s, err := l.Sessions.Open(ctx, dir, name)
@@ -75,7 +75,7 @@ func (l *Lifecycle) resumeStarts(ctx context.Context) error {
 	for _, r := range rows {
 		var plan autostart
 		if s, open := l.Sessions.Get(r.session); open && json.Unmarshal(r.plan, &plan) == nil {
-			plan.Starter.Via = "" // No environment is stored, so the login shell's stands in for a command line's.
+			plan.Starter.Via = "" // The caller's environment is not stored, so the servers get the login shell's.
 			l.running.Go(func() {
 				l.followSetup(plan.Starter, api.NewSession{Session: s, SetupPane: r.setup}, project.Config{Servers: plan.Servers})
 			})

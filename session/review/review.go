@@ -89,7 +89,8 @@ func (c *Comments) put(s api.Session, p api.PutCommentsParams) ([]api.Comment, e
 	})
 }
 
-// normalised gives a comment an id and the real path of its folder, by which the session knows its files.
+// normalised gives a comment an id, trims its text, and resolves links in its folder, since sessions use real
+// paths.
 func normalised(comment api.Comment) api.Comment {
 	comment.ID, comment.Text = cmp.Or(comment.ID, rand.Text()), strings.TrimSpace(comment.Text)
 	if folder, err := filepath.EvalSymlinks(filepath.Dir(comment.Path)); err == nil {

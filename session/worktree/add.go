@@ -39,18 +39,18 @@ type Added struct {
 	origin
 }
 
-// Add makes a worktree and, unless it exists, its branch. Then it calls adopt. If either fails,
-// nothing that it made is left.
+// Add makes a worktree, and its branch unless that exists. Then it calls adopt. If anything fails, Add removes all
+// that it made.
 func (w *Worktrees) Add(ctx context.Context, spec Spec, adopt func(Added) error) error {
 	if spec.Source.Kind == api.KindFolder {
 		return fmt.Errorf("%s is not in a git repository, so it can have no worktree; run `git init` there and commit", spec.Source.Dir)
 	}
-	done, err := w.takeTurn(ctx, spec.Source.Project)
+	unlock, err := w.lockProject(ctx, spec.Source.Project)
 	if err != nil {
 		return err
 	}
-	defer done()
-	// From here on it is finished or undone, whether or not the caller waits.
+	defer unlock()
+	// From here on the addition is finished or undone, even if the caller leaves.
 	ctx = context.WithoutCancel(ctx)
 
 	start, err := chooseStart(ctx, spec)
@@ -58,7 +58,8 @@ func (w *Worktrees) Add(ctx context.Context, spec Spec, adopt func(Added) error)
 		return err
 	}
 	added := Added{}
-	if added.Dir, err = w.makeDir(ctx, spec); err != nil {
+	added.Dir, err = w.makeDir(spec)
+	if err != nil {
 		return err
 	}
 	defer w.forgetAddition(ctx, added.Dir)
@@ -67,15 +68,15 @@ func (w *Worktrees) Add(ctx context.Context, spec Spec, adopt func(Added) error)
 		err = adopt(added)
 	}
 	if err != nil {
-		return errors.Join(err, undoAdd(ctx, commonDir(spec.Source.Project), added))
+		return errors.Join(err, undoAdd(ctx, CommonDir(spec.Source.Project), added))
 	}
 	return nil
 }
 
-// checkOut makes the branch and the worktree. The branch is a step of its own and is noted in added
-// only once git has made it, so that undoing a failure or a crash never removes somebody else's.
+// checkOut makes the branch and the worktree. It notes the branch in added only once git has made it, so that the
+// cleanup after a failure or a crash never removes somebody else's branch.
 func (w *Worktrees) checkOut(ctx context.Context, spec Spec, start start, added *Added) error {
-	// Unless the user has chosen, the files are written on all cores; git's own default is one.
+	// Unless the user has set checkout.workers, git writes the files on all cores instead of one.
 	config := []string{"checkout.workers", cmp.Or(start.workers, "0")}
 	if !spec.RunHooks(start.commit) {
 		config = append(config, "core.hooksPath", os.DevNull)
@@ -129,7 +130,7 @@ func chooseStart(ctx context.Context, spec Spec) (start, error) {
 		wg            sync.WaitGroup
 		allowed, from string
 	)
-	// These print nothing when the answer is no.
+	// The errors are ignored, because each of these commands prints nothing when it fails.
 	wg.Go(func() { s.workers, _ = git.Run(ctx, dir, "config", "checkout.workers") })
 	wg.Go(func() { allowed, _ = git.Run(ctx, dir, "check-ref-format", "--branch", s.branch) })
 	wg.Go(func() {
@@ -140,7 +141,7 @@ func chooseStart(ctx context.Context, spec Spec) (start, error) {
 	if err != nil {
 		return s, err
 	}
-	// Git expands names such as @{-1}, so only one that comes back unchanged is a branch's own.
+	// Git expands names such as @{-1}, so a name is valid only if it comes back unchanged.
 	if allowed != s.branch {
 		return s, api.Errorf(api.CodeUsage, "git does not allow a branch named %q; choose another with --branch", s.branch)
 	}
@@ -149,7 +150,7 @@ func chooseStart(ctx context.Context, spec Spec) (start, error) {
 			return s, fmt.Errorf("branch %s exists, so it cannot start from %s; leave out --from to take it as it is, or choose another with --branch",
 				s.branch, text.Line(spec.From))
 		}
-		if c, held := holder(commonDir(spec.Source.Project), s.branch, ""); held && c.Linked() && !files.Exists(c.Top) {
+		if c, held := holder(CommonDir(spec.Source.Project), s.branch, ""); held && c.Linked() && !files.Exists(c.Top) {
 			return s, fmt.Errorf("branch %s is held by a worktree whose folder is gone; free it with `git worktree remove %s`, or choose another with --branch",
 				s.branch, text.ShownWord(c.Top))
 		} else if held {
@@ -158,18 +159,20 @@ func chooseStart(ctx context.Context, spec Spec) (start, error) {
 		s.commit, s.exists = ref.ID, true
 		return s, nil
 	}
-	if other := shared(commonDir(spec.Source.Project)).confusedWith(ctx, refs, s.branch); other != "" {
+	if other := shared(CommonDir(spec.Source.Project)).confusedWith(ctx, refs, s.branch); other != "" {
 		return s, fmt.Errorf("this disk ignores case, so git would confuse a branch %s with the branch %s; choose another with --branch", s.branch, other)
 	}
 	// A remote branch is continued only when it is asked for: one that just shares the session's name
 	// may be left over from an earlier session.
 	if spec.Branch != "" && spec.From == "" {
-		if s.upstream = remoteBranch(refs, s.branch); s.upstream != "" {
+		s.upstream = remoteBranch(refs, s.branch)
+		if s.upstream != "" {
 			s.commit = refs[s.upstream].ID
 			return s, nil
 		}
 	}
-	switch s.commit = from; {
+	s.commit = from
+	switch {
 	case from != "" && !strings.Contains(from, "^"):
 		return s, nil
 	case spec.From == "":
@@ -210,9 +213,9 @@ func splitRemote(ref string) (remote, branch string) {
 	return remote, branch
 }
 
-// makeDir makes the worktree's empty directory. It avoids the paths of closed sessions, which can
-// only be restored where they were, and by which agents find their old conversations.
-func (w *Worktrees) makeDir(ctx context.Context, spec Spec) (string, error) {
+// makeDir makes the worktree's empty directory. It avoids the paths of closed sessions: those can only be restored
+// to the same path, and agents find their old conversations by path.
+func (w *Worktrees) makeDir(spec Spec) (string, error) {
 	parent := filepath.Join(spec.Root, slug(spec.Source.Project.Name, ""))
 	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return "", fmt.Errorf("making the folder for worktrees: %w", err)
@@ -221,17 +224,17 @@ func (w *Worktrees) makeDir(ctx context.Context, spec Spec) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	closed, err := w.entries(ctx)
+	closed, err := w.entries()
 	if err != nil {
 		return "", err
 	}
-	known := registered(commonDir(spec.Source.Project))
+	known := registered(CommonDir(spec.Source.Project))
 	dir := FreeName(filepath.Join(parent, slug(spec.Name, "")), func(dir string) bool {
 		if slices.ContainsFunc(closed, func(e *Entry) bool { return sameFileName(e.Dir, dir) }) ||
 			slices.ContainsFunc(known, func(c git.Checkout) bool { return sameFileName(c.Top, dir) }) {
 			return true
 		}
-		// Making the folder is the test, since another project of the same name may want it too.
+		// Trying to make the folder is the only safe test, since another project of the same name may want it too.
 		err = os.Mkdir(dir, 0o777)
 		return errors.Is(err, os.ErrExist)
 	})

@@ -12,7 +12,7 @@ import (
 	"thole/internal/paths"
 )
 
-// A savedBranch is all that git holds on a branch.
+// A savedBranch is all that git stores about a branch.
 type savedBranch struct {
 	Name   string `json:"name"`
 	Tip    string `json:"tip"`
@@ -53,9 +53,9 @@ func (r repo) section(ctx context.Context, name string) ([][2]string, error) {
 	return settings, err
 }
 
-// removeUnlessLast is [repo.removeBranch] for a close that was not told to give up commits. The branch
-// stays if it has become the last one with some commit, as when another close has removed the branch
-// on which the check relied. The caller must hold the project's turn.
+// removeUnlessLast is [repo.removeBranch] for a close that was not forced past unpushed commits. It keeps the
+// branch if that has become the last one with some commit, as when another close has removed the other branch that
+// had it. The caller must hold the project's lock.
 func (r repo) removeUnlessLast(ctx context.Context, name, tip string) (removed bool, err error) {
 	last, err := r.hasLastCopy(ctx, name, tip)
 	if last || err != nil {
@@ -88,8 +88,8 @@ func (r repo) removeBranch(ctx context.Context, name, tip string) (removed bool,
 	return true, err
 }
 
-// restoreBranch makes a branch at b's tip and returns its name. That is another than b's if the name
-// now belongs to other work, which stays as it is.
+// restoreBranch makes a branch at b's tip and returns its name. If other work now has b's name, that work stays as
+// it is and the branch gets another name.
 func (r repo) restoreBranch(ctx context.Context, b savedBranch) (name string, made bool, err error) {
 	refs, err := r.refs(ctx)
 	if err != nil {
@@ -107,13 +107,17 @@ func (r repo) restoreBranch(ctx context.Context, b savedBranch) (name string, ma
 		}
 		return r.confusedWith(ctx, refs, name) != ""
 	}
-	if name = b.Name; clashes(name) {
+	name = b.Name
+	if clashes(name) {
 		name = FreeName(strings.ReplaceAll(name, "/", "-"), clashes)
 	}
 	if r.Reftable() {
 		err = r.replayLog(ctx, git.Heads+name, b.Reflog, b.Tip)
-	} else if _, err = r.run(ctx, "update-ref", "--create-reflog", git.Heads+name, b.Tip, ""); err == nil {
-		err = os.WriteFile(r.reflogPath(name), b.Reflog, 0o666)
+	} else {
+		_, err = r.run(ctx, "update-ref", "--create-reflog", git.Heads+name, b.Tip, "")
+		if err == nil {
+			err = os.WriteFile(r.reflogPath(name), b.Reflog, 0o666)
+		}
 	}
 	if err != nil {
 		return "", false, err

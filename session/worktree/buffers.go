@@ -11,17 +11,16 @@ import (
 	"strings"
 
 	"thole/internal/files"
-	"thole/internal/remove"
 	"thole/internal/text"
 )
 
-// What the editors had of a closed session is kept in a folder of its own, which holds:
+// Each closed session has a folder for the state of its files in the editors. The folder holds:
 //
 //	buffers/PATH    the text of each buffer that was unsaved (buffers-2 and so on for further windows)
 //	open            the paths of the files that were open, each ended by a NUL
-//	replaced/PATH   after a restore, each file that gave way to a version saved after the close
+//	replaced/PATH   after a restore, each file that was replaced by a version saved after the close
 //
-// The folder is deleted with the closed session. After a restore its texts are the user's to delete.
+// The folder is deleted with the closed session. After a restore it stays until the user deletes it.
 const (
 	buffersFolder  = "buffers"
 	openFilesFile  = "open"
@@ -41,8 +40,8 @@ func (w *Worktrees) BufferFolder(e *Entry, copyNumber int) string {
 	return folder
 }
 
-// RecordOpenFiles notes which files editors have open as a worktree goes to the trash. Saving one of
-// them later makes the worktree's folder again.
+// RecordOpenFiles notes which files the editors have open when a worktree goes to the trash. If the user later
+// saves one of those files, the editor creates the worktree's folder again.
 func (w *Worktrees) RecordOpenFiles(e *Entry, paths []string) error {
 	if e.Folder == "" || len(paths) == 0 {
 		return nil
@@ -50,18 +49,16 @@ func (w *Worktrees) RecordOpenFiles(e *Entry, paths []string) error {
 	return files.Replace(filepath.Join(w.editorFolder(e), openFilesFile), []byte(strings.Join(paths, "\x00")+"\x00"), 0o600)
 }
 
-func (w *Worktrees) deleteBuffers(e *Entry) error { return remove.All(w.editorFolder(e)) }
-
 // Abandon undoes [Worktrees.Prepare], for a close that does not go on.
-func (w *Worktrees) Abandon(ctx context.Context, e *Entry) error {
+func (w *Worktrees) Abandon(e *Entry) error {
 	if e.Folder == "" {
 		return nil
 	}
-	return w.forget(ctx, e)
+	return w.forget(e)
 }
 
-// RestoreWithBuffers is [Worktrees.Restore], and also gives back what the editors had. Files that an
-// editor has saved to the worktree's old path take their places in the restored worktree.
+// RestoreWithBuffers is [Worktrees.Restore], and also says where the unsaved text is. Files that an editor saved
+// to the worktree's old path after the close are moved into the restored worktree.
 func (w *Worktrees) RestoreWithBuffers(ctx context.Context, e *Entry) ([]string, error) {
 	kept := w.editorFolder(e)
 	// The name is fixed, so that a restore finds the files that an interrupted one moved aside.
@@ -82,7 +79,7 @@ func (w *Worktrees) RestoreWithBuffers(ctx context.Context, e *Entry) ([]string,
 	}
 	saved := filesBelow(aside)
 	for _, path := range saved {
-		notes = append(notes, takeInSaved(e.Dir, aside, filepath.Join(kept, replacedFolder), path))
+		notes = append(notes, mergeSaved(e.Dir, aside, filepath.Join(kept, replacedFolder), path))
 	}
 	for n := 1; files.Exists(w.BufferFolder(e, n)); n++ {
 		for _, path := range filesBelow(w.BufferFolder(e, n)) {
@@ -98,8 +95,8 @@ func (w *Worktrees) RestoreWithBuffers(ctx context.Context, e *Entry) ([]string,
 	return notes, nil
 }
 
-// madeBySaving reports whether an editor's save made the worktree's folder again. Such a folder is no
-// checkout, and has a file that was open at the close, or else only files that the worktree has too.
+// madeBySaving reports whether an editor created the worktree's folder again by saving a file. Such a folder is
+// not a checkout. It has a file that was open at the close, or else only files that the worktree has too.
 func madeBySaving(e *Entry, kept string) bool {
 	if info, err := os.Lstat(e.Dir); err != nil || !info.IsDir() || files.Exists(e.Dir, ".git") {
 		return false
@@ -111,21 +108,19 @@ func madeBySaving(e *Entry, kept string) bool {
 	return !slices.ContainsFunc(filesBelow(e.Dir), func(path string) bool { return !files.Exists(e.tree(), path) })
 }
 
-// takeInSaved moves a file from aside into the worktree, and the file that it replaces into replaced.
-// It returns a note for the user. After a failure both versions still exist.
-func takeInSaved(top, aside, replaced, path string) string {
+// mergeSaved moves a file from the folder aside into the worktree, and copies the worktree's version to the folder
+// replaced. It returns a note for the user. After a failure both versions still exist.
+func mergeSaved(top, aside, replaced, path string) string {
 	saved, target, earlier := filepath.Join(aside, path), filepath.Join(top, path), filepath.Join(replaced, path)
 	note := text.Line(path) + " was saved after the close, and is in the worktree as it was saved."
 	var err error
-	if info, missing := os.Lstat(target); missing == nil && !sameText(saved, target) {
-		note += " Its earlier version is in " + text.Line(earlier) + "."
-		err = keepEarlier(target, earlier, info)
-		if err == nil {
-			err = os.Chmod(saved, info.Mode().Perm())
-		}
-	} else if missing == nil {
-		_ = os.Remove(saved) // What is left over is only a copy.
+	if sameText(saved, target) {
+		_ = os.Remove(saved) // If this fails, only a copy is left over.
 		return note
+	}
+	if files.Exists(target) {
+		note += " Its earlier version is in " + text.Line(earlier) + "."
+		err = keepEarlier(target, earlier, saved)
 	}
 	if err == nil {
 		err = errors.Join(os.MkdirAll(filepath.Dir(target), 0o777), os.Rename(saved, target))
@@ -136,15 +131,17 @@ func takeInSaved(top, aside, replaced, path string) string {
 	return note
 }
 
-func keepEarlier(target, earlier string, info fs.FileInfo) error {
-	if !info.Mode().IsRegular() {
+// keepEarlier copies the file target to earlier, and gives its permissions to the file that will replace it.
+func keepEarlier(target, earlier, replacement string) error {
+	info, err := os.Lstat(target)
+	if err != nil || !info.Mode().IsRegular() {
 		return errors.New("the worktree has a folder or a link in its place")
 	}
 	content, err := os.ReadFile(target)
 	if err != nil {
 		return err
 	}
-	return files.Replace(earlier, content, 0o600)
+	return errors.Join(files.Replace(earlier, content, 0o600), os.Chmod(replacement, info.Mode().Perm()))
 }
 
 func sameText(a, b string) bool {
@@ -153,7 +150,7 @@ func sameText(a, b string) bool {
 	return errA == nil && errB == nil && slices.Equal(first, second)
 }
 
-// filesBelow returns the relative paths of all that is below dir and is no folder.
+// filesBelow returns the relative paths of everything below dir except folders.
 func filesBelow(dir string) (paths []string) {
 	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, unreadable error) error {
 		if unreadable == nil && !d.IsDir() {

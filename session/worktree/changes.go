@@ -33,7 +33,8 @@ func Changes(ctx context.Context, dir string, trusted bool) (api.Changes, error)
 		r = distrusted(c)
 	}
 	var err error
-	if changes.Base, err = r.base(ctx); err != nil {
+	changes.Base, err = r.base(ctx)
+	if err != nil {
 		return changes, err
 	}
 	tracked, err := r.changedSince(ctx, changes.Base)
@@ -59,8 +60,8 @@ func Changes(ctx context.Context, dir string, trusted bool) (api.Changes, error)
 	return changes, nil
 }
 
-// base returns the latest commit of HEAD's history that the default branch has or that the session
-// started from, so that merging or rebasing adds nobody else's work to the session's.
+// base returns the latest commit in HEAD's history that the default branch has or that the session started from.
+// So after a merge or a rebase, other people's work does not count as the session's changes.
 func (r repo) base(ctx context.Context) (string, error) {
 	refs, err := r.refs(ctx)
 	head := r.head(refs)
@@ -81,7 +82,8 @@ func (r repo) base(ctx context.Context) (string, error) {
 func (r repo) changedSince(ctx context.Context, base string) ([]api.ChangedFile, error) {
 	if base == "" {
 		var err error
-		if base, err = r.run(ctx, "hash-object", "-t", "tree", os.DevNull); err != nil {
+		base, err = r.run(ctx, "hash-object", "-t", "tree", os.DevNull) // The empty tree.
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -90,7 +92,7 @@ func (r repo) changedSince(ctx context.Context, base string) ([]api.ChangedFile,
 		return nil, err
 	}
 	// First come ":MODE MODE ID ID STATUS", PATH for each file, then "ADDED<tab>REMOVED<tab>PATH".
-	// A rename has two paths, as records of their own. Only the counts leave out a file that was just touched.
+	// A rename has two paths, as records of their own. A file that was only touched has no counts, and is left out.
 	statuses := map[string]string{}
 	var files []api.ChangedFile
 	for rest := records(out); len(rest) > 0; rest = rest[1:] {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -19,7 +18,7 @@ import (
 func Check(ctx context.Context, s api.Session) (api.CloseCheck, error) {
 	r, failure := locate(s)
 	if failure != nil {
-		return api.CloseCheck{Obstacle: failure.Error()}, nil //nolint:nilerr // The failure is the finding.
+		return api.CloseCheck{Obstacle: failure.Error()}, nil //nolint:nilerr // The failure is reported as the obstacle.
 	}
 	origin := readOrigin(r.GitDir)
 	refs, err := r.refs(ctx)
@@ -38,13 +37,14 @@ func Check(ctx context.Context, s api.Session) (api.CloseCheck, error) {
 	wg.Go(func() { nested, worktree, errs[0] = r.nestedWork(ctx) })
 	wg.Go(func() { changed, errs[1] = r.uncommitted(ctx) })
 	wg.Go(func() {
-		check.Unpushed, advice, errs[2] = r.unpushed(ctx, refs, origin.base, check.Branch, check.KeptBranch)
+		check.Unpushed, advice, errs[2] = r.unpushed(ctx, refs, r.head(refs), origin.base, check.Branch, check.KeptBranch)
 	})
 	wg.Go(func() { overlooked, errs[3] = r.overlooked(ctx) })
 	wg.Go(func() { modules, errs[4] = r.absentSubmoduleWork(ctx) })
 	wg.Wait()
 
-	if worktree = cmp.Or(r.nestedWorktree(), worktree); worktree != "" {
+	worktree = cmp.Or(r.nestedWorktree(), worktree)
+	if worktree != "" {
 		check.Obstacle = "another worktree lies inside it, at " + worktree + "; close or move that one first"
 	}
 	check.Uncommitted = AddBlocker(&check, changed, "uncommitted change", "")
@@ -83,8 +83,8 @@ func (r repo) branches(refs git.Refs, origin origin) (removed, kept string) {
 	return removed, kept
 }
 
-// uncommitted returns the changed and untracked paths, whatever the user's settings leave out.
-// Work inside a submodule is found as that of any nested repository.
+// uncommitted returns the changed and untracked paths, even those that the user's settings would hide. Work inside
+// a submodule is left to [repo.nestedWork].
 func (r repo) uncommitted(ctx context.Context) ([]string, error) {
 	out, err := r.run(ctx, "status", "--porcelain", "-z", "--untracked-files=all", "--ignore-submodules=dirty", "--no-renames")
 	var paths []string
@@ -92,15 +92,6 @@ func (r repo) uncommitted(ctx context.Context) ([]string, error) {
 		paths = append(paths, record[len("XY "):])
 	}
 	return paths, err
-}
-
-// count returns the number of commits that `git rev-list` selects.
-func (r repo) count(ctx context.Context, revs ...string) (int, error) {
-	out, err := r.run(ctx, slices.Concat([]string{"rev-list", "--count"}, revs, []string{"--"})...)
-	if err != nil {
-		return 0, err
-	}
-	return strconv.Atoi(out)
 }
 
 // Examples writes the first few items of a list on one line.

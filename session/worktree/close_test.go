@@ -297,9 +297,9 @@ func TestCrash(t *testing.T) {
 		{name: "tree moved", restorable: true, do: func(_ *fixture, e *Entry) error { return os.Rename(e.Dir, e.tree()) }},
 		{name: "branch removed", restorable: true, do: func(f *fixture, e *Entry) error {
 			f.must(f.settle(f.Context(), e))
-			return f.save(f.Context(), e, closing)
+			return f.save(e, closing)
 		}},
-		{name: "restore begun", restorable: true, do: func(f *fixture, e *Entry) error { return f.save(f.Context(), e, restoring) }},
+		{name: "restore begun", restorable: true, do: func(f *fixture, e *Entry) error { return f.save(e, restoring) }},
 		{name: "tree back", do: func(f *fixture, e *Entry) error { _, err := f.moveBack(f.Context(), e); return err }},
 		{name: "admin back", do: func(_ *fixture, e *Entry) error { return returnAdmin(e) }},
 	}

@@ -14,18 +14,20 @@ import (
 	"thole/internal/remove"
 )
 
-// This file cuts and mends the paths by which a worktree, its submodules and their repositories find each other.
+// A worktree, its submodules and their repositories store paths to each other. This file breaks and repairs those.
 
 // closedHead is the HEAD of the unusable repository that stands in for a closed worktree's own.
 const closedHead = "ref: refs/heads/closed-by-thole"
 
-// disconnect keeps git, when it is run in the trash, from reaching a later worktree that gets the same admin folder.
+// disconnect breaks the link from a closed worktree to its admin folder. Otherwise git, run in the trash, could
+// reach a later worktree that gets an admin folder of the same name.
 func (e *Entry) disconnect() error {
 	dotGit := filepath.Join(e.tree(), ".git")
 	if !e.inCheckout() {
 		return writeLine(dotGit, "gitdir: closed; use thole session restore")
 	}
-	// `git clean -fdx` spares a folder that holds a repository. No git can work in one of this format.
+	// `git clean -fdx` skips a folder that holds a repository. The unknown extension keeps git from using this
+	// one.
 	return errors.Join(
 		remove.All(dotGit),
 		os.MkdirAll(filepath.Join(dotGit, "objects"), 0o700),
@@ -76,26 +78,28 @@ func reconnectSubmodule(ctx context.Context, gitDir, top string) error {
 // worktreeSetting returns where a submodule's repository says that its files are, and the file that says so.
 func worktreeSetting(ctx context.Context, gitDir string) (file, path string) {
 	for _, name := range []string{"config.worktree", "config"} {
-		file = filepath.Join(gitDir, name)
-		if path == "" && files.Exists(file) {
-			path, _ = git.Run(ctx, "/", "config", "--file", file, "core.worktree") // It fails if the key is not set.
+		file := filepath.Join(gitDir, name)
+		if !files.Exists(file) {
+			continue
 		}
-		if path != "" {
-			break
+		if path, _ := git.Run(ctx, "/", "config", "--file", file, "core.worktree"); path != "" { // It fails if the key is not set.
+			return file, path
 		}
 	}
-	return file, path
+	return "", ""
 }
 
-// saveSubmodules notes where the submodules are, and links the objects that they borrow into their own
-// repositories. Those lie in the admin folder, which is at admin, and move with it.
+// isRepository reports whether dir is a repository's own folder, as .git is.
+func isRepository(dir string) bool { return files.Exists(dir, "HEAD") && files.Exists(dir, "objects") }
+
+// saveSubmodules notes where the submodules are, and hard-links the objects that each borrows into its own
+// repository. Those repositories lie in the admin folder, which is now at admin, and move with it.
 func (e *Entry) saveSubmodules(ctx context.Context, admin string) error {
 	if !files.Exists(admin, "modules") {
 		return nil
 	}
 	e.Submodules = map[string]string{}
 	return filepath.WalkDir(filepath.Join(admin, "modules"), func(dir string, d fs.DirEntry, err error) error {
-		isRepository := func(dir string) bool { return files.Exists(dir, "HEAD") && files.Exists(dir, "objects") }
 		switch {
 		case err != nil || !d.IsDir():
 			return err

@@ -22,7 +22,7 @@ import (
 // Ignored is what git ignores in a checkout.
 type Ignored struct {
 	top string
-	// paths has a folder that is ignored as a whole with a slash at its end, and nothing from inside it.
+	// paths lists a wholly ignored folder with a slash at its end, and leaves out what is inside it.
 	paths []string
 }
 
@@ -32,10 +32,10 @@ func ListIgnored(ctx context.Context, top string) (Ignored, error) {
 	return Ignored{top: top, paths: records(out)}, err
 }
 
-// Copy copies the ignored files and folders that match patterns into the checkout to, and returns
-// their paths. Patterns read as in .gitignore, except that only one with a path looks inside an
-// ignored folder. Nothing is overwritten or written outside to, and what git would not ignore there is
-// left out, so that a secret cannot slip into a commit.
+// Copy copies the ignored files and folders that match patterns into the checkout to, and returns their paths.
+// Patterns work as in .gitignore, except that only a pattern with a path looks inside an ignored folder. Nothing
+// is overwritten, or written outside that checkout. A file that git would not ignore there is left out, so that a
+// secret cannot slip into a commit.
 func (from Ignored) Copy(ctx context.Context, to string, patterns []string) (copied, notIgnored []string, err error) {
 	wanted, err := from.match(patterns)
 	if err != nil || len(wanted) == 0 {
@@ -105,16 +105,16 @@ func (from Ignored) match(patterns []string) ([]string, error) {
 	slices.Sort(candidates)
 	var wanted []string
 	for _, name := range slices.Compact(candidates) {
-		if selected(patterns, name) && (len(wanted) == 0 || !covers(wanted[len(wanted)-1], name)) && !ownsItsPath(top, name) {
+		if selected(patterns, name) && (len(wanted) == 0 || !covers(wanted[len(wanted)-1], name)) && !isTiedToItsPath(top, name) {
 			wanted = append(wanted, name)
 		}
 	}
 	return wanted, nil
 }
 
-// ownsItsPath reports whether a folder works only where it is: a linked worktree, or a Python
+// isTiedToItsPath reports whether a folder works only where it is: a linked worktree, or a Python
 // environment, which is often called .env.
-func ownsItsPath(top, name string) bool {
+func isTiedToItsPath(top, name string) bool {
 	c, ok := git.At(filepath.Join(top, name))
 	return ok && c.Linked() || files.Exists(top, name, "pyvenv.cfg")
 }
@@ -145,7 +145,7 @@ func copyTree(ctx context.Context, from string, target *os.Root, name string) er
 		return err
 	}
 	return filepath.WalkDir(filepath.Join(from, name), func(source string, d fs.DirEntry, err error) error {
-		if err = errors.Join(err, ctx.Err()); err != nil {
+		if err := errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
 		info, err := d.Info()

@@ -1,7 +1,7 @@
 package worktree
 
 import (
-	"context"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,13 +23,10 @@ func (w *Worktrees) descriptionFile(id api.SessionID, s state) string {
 }
 
 // save writes an entry's description and gives it a state. The file is whole even after a power cut.
-func (w *Worktrees) save(_ context.Context, e *Entry, s state) error {
+func (w *Worktrees) save(e *Entry, s state) error {
 	if e.state != "" {
-		if err := w.rewrite(e); err != nil {
-			// The older description is still good, and the entry must not stay in a passing state.
-			return errors.Join(err, w.advance(e, s))
-		}
-		return w.advance(e, s)
+		// If the rewrite fails, the older description is still good, and the entry must still leave a temporary state.
+		return errors.Join(w.rewrite(e), w.advance(e, s))
 	}
 	if err := os.MkdirAll(w.trashDir, 0o700); err != nil {
 		return err
@@ -40,9 +37,9 @@ func (w *Worktrees) save(_ context.Context, e *Entry, s state) error {
 	return w.writeLocked(e)
 }
 
-// announce saves an entry whose files are about to move, so firmly that a power cut cannot undo it.
-func (w *Worktrees) announce(ctx context.Context, e *Entry, s state) error {
-	err := w.save(ctx, e, s)
+// saveDurably saves an entry so that a power cut cannot undo that. Call it before the entry's files move.
+func (w *Worktrees) saveDurably(e *Entry, s state) error {
+	err := w.save(e, s)
 	flushFolders(w.trashDir)
 	return err
 }
@@ -62,10 +59,10 @@ func (w *Worktrees) writeLocked(e *Entry) error {
 	if err != nil {
 		return err
 	}
-	return files.ReplaceFlushed(w.descriptionFile(e.ID, e.state), strings.NewReader(string(data)), 0o600)
+	return files.ReplaceFlushed(w.descriptionFile(e.ID, e.state), bytes.NewReader(data), 0o600)
 }
 
-// advance changes an entry's state, unless another call has since the entry was read.
+// advance changes an entry's state. It fails if another call has changed the state since the entry was read.
 func (w *Worktrees) advance(e *Entry, to state) error {
 	w.descriptionsMu.Lock()
 	defer w.descriptionsMu.Unlock()
@@ -83,18 +80,12 @@ func (e *Entry) taken() error {
 	return fmt.Errorf("%s is being restored or deleted by another call; see `thole session list --closed`", e.Name)
 }
 
-// entries returns those in the given states, or all, the latest first. A damaged description hides no other.
-func (w *Worktrees) entries(_ context.Context, states ...state) ([]*Entry, error) {
+// entries returns the entries in the given states, or all, the latest first. It skips damaged descriptions.
+func (w *Worktrees) entries(states ...state) ([]*Entry, error) {
 	all, _, err := w.readDescriptions()
 	all = slices.DeleteFunc(all, func(e *Entry) bool { return states != nil && !slices.Contains(states, e.state) })
 	slices.SortFunc(all, func(a, b *Entry) int { return b.Closed.Compare(a.Closed) })
 	return all, err
-}
-
-// checkDescriptions reports the descriptions that cannot be read. Their sessions' files are left alone.
-func (w *Worktrees) checkDescriptions() error {
-	_, damaged, _ := w.readDescriptions()
-	return errors.Join(damaged...)
 }
 
 func (w *Worktrees) readDescriptions() (all []*Entry, damaged []error, err error) {

@@ -39,17 +39,16 @@ type Entry struct {
 	CommonDir string `json:"common_dir,omitempty"`
 	// Branches are the session's own and the one that was checked out.
 	Branches []savedBranch `json:"branches,omitempty"`
-	// RemovedBranch is the one of them that went with the worktree.
+	// RemovedBranch is the branch that was removed with the worktree.
 	RemovedBranch string `json:"removed_branch,omitempty"`
-	// MadeBranches are those that the restore under way has made. They go again if it fails.
+	// MadeBranches are the branches that the current restore has made. They are removed if it fails.
 	MadeBranches []madeBranch `json:"made_branches,omitempty"`
 	// Submodules maps each submodule's repository, relative to GitDir, to its files, relative to Dir.
 	Submodules map[string]string `json:"submodules,omitempty"`
 	// FolderMount and RecordsMount are the mount points that those folders were under. They are empty for the root.
 	FolderMount  string `json:"folder_mount,omitempty"`
 	RecordsMount string `json:"records_mount,omitempty"`
-	// KeepCommits says that the close was not forced past unpushed commits, so the branch stays if it
-	// has become the last one with a commit.
+	// KeepCommits says that the close was not forced past unpushed commits. See [repo.removeUnlessLast].
 	KeepCommits bool `json:"keep_commits,omitempty"`
 
 	state state
@@ -72,16 +71,15 @@ func (e *Entry) folders() []string {
 }
 
 // Kept returns the closed sessions, the latest first.
-func (w *Worktrees) Kept(ctx context.Context) ([]*Entry, error) { return w.entries(ctx, kept) }
+func (w *Worktrees) Kept() ([]*Entry, error) { return w.entries(kept) }
 
-// Measure fills in an entry's size. That reads every file's record, so it is done once, and not
-// during the close.
+// Measure fills in an entry's size. That visits every file, so it is done only once, and not during the close.
 func (w *Worktrees) Measure(ctx context.Context, e *Entry) error {
 	if e.Folder == "" || e.Size > 0 {
 		return nil
 	}
 	for _, dir := range e.folders() {
-		mounts, _ := remove.MountPoints(dir) // A folder that is away has no size.
+		mounts, _ := remove.MountPoints(dir) // A folder that cannot be reached has no size.
 		err := filepath.WalkDir(dir, func(path string, d fs.DirEntry, unreadable error) error {
 			if unreadable == nil && d.IsDir() && slices.Contains(mounts, path) {
 				return fs.SkipDir
@@ -120,14 +118,14 @@ func WithID(entries []*Entry, id api.SessionID) ([]*Entry, error) {
 	return entries[i : i+1], nil
 }
 
-// Named returns the entries that a name, PROJECT/NAME or directory stands for. A name that is in
-// several projects means the one in near, and is otherwise an error.
-func Named(entries []*Entry, name string, near api.Project) ([]*Entry, error) {
+// Named returns the entries that a name, PROJECT/NAME or directory stands for. A name that is in several projects
+// means the entry in the caller's own project, and is otherwise an error.
+func Named(entries []*Entry, name string, own api.Project) ([]*Entry, error) {
 	matching := func(match func(*Entry) bool) []*Entry {
 		return slices.DeleteFunc(slices.Clone(entries), func(e *Entry) bool { return !match(e) })
 	}
 	is := func(e *Entry) bool { return e.IsCalled(name) || name == e.Dir }
-	if found := matching(func(e *Entry) bool { return is(e) && e.Project.Dir == near.Dir }); len(found) > 0 {
+	if found := matching(func(e *Entry) bool { return is(e) && e.Project.Dir == own.Dir }); len(found) > 0 {
 		return found, nil
 	}
 	found := matching(is)
@@ -146,7 +144,7 @@ func Named(entries []*Entry, name string, near api.Project) ([]*Entry, error) {
 
 // Delete removes a closed session for good. A directory that stayed in place is not touched.
 // While a part of it is out of reach, or something is mounted in it, nothing is deleted.
-func (w *Worktrees) Delete(ctx context.Context, e *Entry) error {
+func (w *Worktrees) Delete(e *Entry) error {
 	if err := e.checkMounted(); err != nil {
 		return fmt.Errorf("%s was not deleted: %w. If the disk is gone for good, delete %s", e.Name, err, w.descriptionFile(e.ID, e.state))
 	}
@@ -159,10 +157,10 @@ func (w *Worktrees) Delete(ctx context.Context, e *Entry) error {
 	if err := w.advance(e, deleting); err != nil {
 		return err
 	}
-	if err := w.deleteBuffers(e); err != nil {
+	if err := remove.All(w.editorFolder(e)); err != nil {
 		return fmt.Errorf("deleting the unsaved buffers of %s: %w", e.Name, err)
 	}
-	if err := w.forget(context.WithoutCancel(ctx), e); err != nil {
+	if err := w.forget(e); err != nil {
 		return fmt.Errorf("deleting %s: %w; what is left is in %s", e.Name, err, strings.Join(e.folders(), " and "))
 	}
 	return nil
@@ -171,12 +169,12 @@ func (w *Worktrees) Delete(ctx context.Context, e *Entry) error {
 // Expire deletes the closed sessions whose time is up, and finishes interrupted deletions. It returns the sessions
 // that it deleted. The projects are places to look for a repository that has moved.
 func (w *Worktrees) Expire(ctx context.Context, now time.Time, projects ...api.Project) (deleted []*Entry, err error) {
-	entries, err := w.entries(ctx, kept, deleting)
+	entries, err := w.entries(kept, deleting)
 	errs := []error{err}
 	for _, e := range entries {
 		if ctx.Err() == nil && (e.state == deleting || !now.Before(e.Expires)) {
 			w.FollowMove(e, projects)
-			err := w.Delete(ctx, e)
+			err := w.Delete(e)
 			if err == nil {
 				deleted = append(deleted, e)
 			}
@@ -184,13 +182,13 @@ func (w *Worktrees) Expire(ctx context.Context, now time.Time, projects ...api.P
 		}
 	}
 	for _, p := range projects {
-		errs = append(errs, w.removeStrays(ctx, p, now))
+		errs = append(errs, w.removeStrays(p, now))
 	}
 	return deleted, errors.Join(errs...)
 }
 
 // forget removes an entry's folders, with whatever is in them, and then its description.
-func (w *Worktrees) forget(_ context.Context, e *Entry) error {
+func (w *Worktrees) forget(e *Entry) error {
 	for _, dir := range e.folders() {
 		if err := remove.All(dir); err != nil {
 			return err

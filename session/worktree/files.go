@@ -9,7 +9,7 @@ import (
 	"thole/internal/files"
 )
 
-// flushFolders puts the folders' lists of names on the disk, where the filesystem can do that.
+// flushFolders syncs the folders, so that renames in them survive a power cut. Not every filesystem can do that.
 func flushFolders(dirs ...string) {
 	for _, dir := range dirs {
 		if f, err := os.Open(dir); err == nil {
@@ -18,7 +18,7 @@ func flushFolders(dirs ...string) {
 	}
 }
 
-// link gives a file a second name, in a folder that is made if needed. A name that exists is left as it is.
+// link makes a hard link, and its folder if needed. A file that already has the new name is left as it is.
 func link(from, to string) error {
 	err := os.Link(from, to)
 	if errors.Is(err, fs.ErrNotExist) && files.Exists(from) {

@@ -199,7 +199,7 @@ func (f *fixture) check(s api.Session) api.CloseCheck {
 func (f *fixture) prepare(s api.Session) *Entry {
 	f.Helper()
 	e := &Entry{ClosedSession: api.ClosedSession{Session: s, Closed: time.Now(), Expires: time.Now().Add(time.Hour)}}
-	f.must(f.Prepare(f.Context(), e))
+	f.must(f.Prepare(e))
 	return e
 }
 
@@ -213,7 +213,7 @@ func (f *fixture) close(s api.Session) *Entry {
 
 func (f *fixture) kept() []*Entry {
 	f.Helper()
-	entries, err := f.Kept(f.Context())
+	entries, err := f.Kept()
 	f.must(err)
 	return entries
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -17,6 +18,7 @@ import (
 	"thole/internal/files"
 	"thole/internal/git"
 	"thole/internal/paths"
+	"thole/internal/remove"
 	"thole/internal/text"
 )
 
@@ -56,7 +58,7 @@ func (r repo) overlooked(ctx context.Context) ([]string, error) {
 		_, name, _ := strings.Cut(entry, "\t")
 		switch {
 		case strings.HasPrefix(entry, "160000"):
-			if entries, _ := os.ReadDir(filepath.Join(r.Top, name)); len(entries) > 0 && !files.Exists(r.Top, name, ".git") {
+			if len(namesIn(r.Top, name)) > 0 && !files.Exists(r.Top, name, ".git") {
 				found = append(found, "files in the uninitialised submodule "+name)
 			}
 		// A sparse checkout lacks its skipped files on purpose.
@@ -71,8 +73,8 @@ func (r repo) overlooked(ctx context.Context) ([]string, error) {
 	return found, err
 }
 
-// differing returns the paths of index entries whose files differ from them. It has git compare them
-// through a scratch index without the flags, which gets filters, links and modes right.
+// differing returns the paths of the index entries whose files differ from them. Git compares them through a
+// temporary index that lacks the skip flags, so that filters, links and modes are handled as usual.
 func (r repo) differing(ctx context.Context, entries []string) ([]string, error) {
 	if len(entries) == 0 {
 		return nil, nil
@@ -88,11 +90,26 @@ func (r repo) differing(ctx context.Context, entries []string) ([]string, error)
 		cmd := r.command(ctx, args...)
 		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+filepath.Join(scratch, "index"))
 		cmd.Stdin = strings.NewReader(strings.Join(entries, "\x00") + "\x00")
-		if out, err = git.Output(cmd); err != nil {
+		out, err = git.Output(cmd)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return records(out), nil
+}
+
+// mounts describes what is mounted inside the worktree, which a close would carry into the trash. If
+// the worktree is itself a mount point it cannot be moved at all, and the obstacle says so.
+func (r repo) mounts() (inside []string, obstacle string, err error) {
+	points, err := remove.MountPoints(r.Top)
+	for _, point := range points {
+		if name, _ := filepath.Rel(r.Top, point); name == "." {
+			obstacle = "its folder is a mount point, which cannot be moved"
+		} else {
+			inside = append(inside, "a mount at "+name+" that should be unmounted first")
+		}
+	}
+	return inside, obstacle, err
 }
 
 // nestedWorktree returns a worktree of the same repository that lies inside this one.
@@ -105,8 +122,8 @@ func (r repo) nestedWorktree() string {
 	return ""
 }
 
-// nestedWork describes the work of repositories below the top, submodules among them. It also
-// returns a worktree there that belongs to a repository outside.
+// nestedWork describes the work in the repositories inside the worktree, including submodules. It also returns a
+// worktree inside it that belongs to an outside repository, if there is one.
 func (r repo) nestedWork(ctx context.Context) (found []string, worktree string, err error) {
 	var errs []error
 	for _, dir := range findNested(ctx, r.Top) {
@@ -149,13 +166,17 @@ func (r repo) ownCommits(ctx context.Context) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	revs := []string{"--all", "--not", "--remotes"}
+	revs := []string{"rev-list", "--count", "--all", "--not", "--remotes"}
 	if remotes != "" {
 		// Package managers clone at a tag or a single commit, which no remote branch need have.
 		shallow, _ := os.ReadFile(filepath.Join(r.CommonDir, "shallow")) // A full clone has none.
 		revs = append(append(revs, "--tags"), strings.Fields(string(shallow))...)
 	}
-	return r.count(ctx, revs...)
+	out, err := r.run(ctx, append(revs, "--")...)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(out)
 }
 
 // absentSubmoduleWork finds commits in submodules that are no longer checked out. Their repositories
@@ -167,12 +188,12 @@ func (r repo) absentSubmoduleWork(ctx context.Context) ([]string, error) {
 		return nil, nil
 	}
 	err := filepath.WalkDir(modules, func(dir string, d fs.DirEntry, err error) error {
-		if err != nil || !d.IsDir() || !files.Exists(dir, "HEAD") || !files.Exists(dir, "objects") {
+		if err != nil || !d.IsDir() || !isRepository(dir) {
 			return err
 		}
 		module := shared(dir)
 		if top, _ := module.run(ctx, "config", "--local", "core.worktree"); top != "" && files.Exists(dir, top, ".git") {
-			return nil // It is checked out, and so nested; a submodule of its own may not be.
+			return nil // nestedWork covers a submodule that is checked out. The walk goes on to its own submodules.
 		}
 		commits, err := module.ownCommits(ctx)
 		if commits > 0 {

@@ -17,11 +17,12 @@ import (
 	"thole/internal/remove"
 )
 
-// linkHistory makes hard links to all of the repository's objects, and reports whether that worked.
-// It does not on a filesystem without hard links, or for objects that are borrowed from another
-// filesystem. A copy would take as long as the history is, so a restore then relies on the repository.
+// linkHistory makes hard links to all of the repository's objects, and reports whether that worked. It fails on a
+// filesystem without hard links, and for objects that are borrowed from another filesystem. Copying a long history
+// would be too slow, so a restore then relies on the repository.
 func linkHistory(e *Entry) bool {
-	// Git replaces the list of a shallow clone's first commits, and never writes into it.
+	// A link to the file that lists a shallow clone's oldest commits is safe: git replaces that file, never edits
+	// it.
 	_ = linkOrCopy(filepath.Join(e.CommonDir, "shallow"), e.shallow()) // Most repositories have none.
 	objects := filepath.Join(e.CommonDir, "objects")
 	return linkObjects(append([]string{objects}, alternates(objects)...), e.objects())
@@ -39,8 +40,7 @@ func alternates(objects string) []string {
 			if line == "" || line[0] == '#' {
 				continue
 			}
-			line = paths.Abs(all[i], line)
-			if dir, err := filepath.EvalSymlinks(line); err == nil && !slices.Contains(all, dir) {
+			if dir, err := filepath.EvalSymlinks(paths.Abs(all[i], line)); err == nil && !slices.Contains(all, dir) {
 				all = append(all, dir)
 			}
 		}
@@ -52,8 +52,8 @@ func alternates(objects string) []string {
 func linkObjects(sources []string, to string) bool {
 	complete := true
 	for _, from := range sources {
-		// A `git gc` that runs meanwhile moves objects to a new pack. So the packs come last, and are
-		// read again until they have stood still.
+		// A `git gc` that runs meanwhile moves objects to a new pack. So the packs come last, and are listed again
+		// until the list stays the same.
 		var err error
 		for _, folder := range namesIn(from) {
 			if len(folder) == 2 && err == nil {
@@ -81,7 +81,7 @@ func linkFiles(from, to string, names []string) (firstErr error) {
 	return firstErr
 }
 
-// packFiles returns the names of the finished packs, with their indexes and their marks of a partial clone.
+// packFiles returns the names of the finished packs, their indexes, and a partial clone's .promisor files.
 func packFiles(objects string) []string {
 	return slices.DeleteFunc(namesIn(objects, "pack"), func(name string) bool {
 		return name[0] == '.' || !slices.Contains([]string{".pack", ".idx", ".promisor"}, filepath.Ext(name))
@@ -118,8 +118,8 @@ func (e *Entry) openSaved(ctx context.Context) (repo, error) {
 	return r, r.readPack(ctx, e.pack())
 }
 
-// returnObjects gives the repository the objects that a closed session needs and no branch or tag has.
-// It first makes sure that none is missing, and otherwise leaves the repository as it is.
+// returnObjects copies back to the repository the objects that a closed session needs and that no branch or tag
+// has. If any of them is missing, it fails and leaves the repository as it is.
 func returnObjects(ctx context.Context, e *Entry) error {
 	saved, err := e.openSaved(ctx)
 	if err != nil {
@@ -153,8 +153,8 @@ func returnObjects(ctx context.Context, e *Entry) error {
 	return shared(e.CommonDir).returnLFS(ctx, e)
 }
 
-// neededObjects returns what the session leads to and the repository's references do not. In a partial
-// clone, those that came from the remote are returned apart: only they may lead to objects that are absent.
+// neededObjects returns the objects that the session reaches and the repository's references do not. In a partial
+// clone, those that came from the remote are returned as promised: only they may refer to absent objects.
 func (r repo) neededObjects(ctx context.Context, e *Entry) (own, promised []string, err error) {
 	refs, err := shared(e.CommonDir).refs(ctx)
 	if err != nil {

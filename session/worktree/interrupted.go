@@ -15,8 +15,8 @@ import (
 	"thole/internal/store"
 )
 
-// orphanPatience is how long a daemon waits for a checkout that the last one left running.
-const orphanPatience = 10 * time.Second
+// orphanTimeout is how long a daemon waits for a git command that the last daemon left running.
+const orphanTimeout = 10 * time.Second
 
 // runRecorded notes that a worktree is being made, and runs the git command that makes it. Git
 // inherits a lock on the directory, by which the next daemon can tell that it is still at work.
@@ -37,11 +37,11 @@ func (w *Worktrees) runRecorded(ctx context.Context, cmd *exec.Cmd, spec Spec, a
 }
 
 func (w *Worktrees) forgetAddition(ctx context.Context, dir string) {
-	_, _ = w.db.ExecContext(ctx, `DELETE FROM additions WHERE dir = ?`, dir) // The next daemon finds nothing left to do.
+	_, _ = w.db.ExecContext(ctx, `DELETE FROM additions WHERE dir = ?`, dir) // If the row stays, the next daemon deletes it.
 }
 
-// RecoverAdded settles the calls of [Worktrees.Add] that a crash cut short. It has adopt open each
-// worktree that git went on to make, and clears away the empty start of any other.
+// RecoverAdded deals with the calls of [Worktrees.Add] that a crash interrupted. It calls adopt for each worktree
+// that git went on to finish, and removes the empty folder and the branch of any other.
 func (w *Worktrees) RecoverAdded(ctx context.Context, adopt func(dir, name string) error) error {
 	type addition struct {
 		Added
@@ -54,8 +54,8 @@ func (w *Worktrees) RecoverAdded(ctx context.Context, adopt func(dir, name strin
 		awaitOrphan(a.Dir)
 		if files.Exists(a.Dir, ".git") {
 			err = errors.Join(err, a.record(a.project), adopt(a.Dir, a.name))
-		} else if _ = os.Remove(a.Dir); !files.Exists(a.Dir) {
-			err = errors.Join(err, undoAdd(ctx, commonDir(a.project), a.Added))
+		} else if os.Remove(a.Dir) == nil || !files.Exists(a.Dir) {
+			err = errors.Join(err, undoAdd(ctx, CommonDir(a.project), a.Added))
 		}
 		w.forgetAddition(ctx, a.Dir)
 	}
@@ -68,7 +68,7 @@ func awaitOrphan(path string) {
 		return
 	}
 	defer dir.Close()
-	for end := time.Now().Add(orphanPatience); time.Now().Before(end); <-time.After(10 * time.Millisecond) {
+	for end := time.Now().Add(orphanTimeout); time.Now().Before(end); <-time.After(10 * time.Millisecond) {
 		if !errors.Is(syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
 			return
 		}

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"regexp"
@@ -19,11 +20,7 @@ const lfsPointerLimit = 1024
 // lfsObjects returns the folder in which the repository keeps the content of LFS files.
 func (r repo) lfsObjects(ctx context.Context) string {
 	storage, _ := r.run(ctx, "config", "--get", "lfs.storage") // It fails if the key is not set.
-	if storage == "" {
-		storage = "lfs"
-	}
-	storage = paths.Abs(r.CommonDir, storage)
-	return filepath.Join(storage, "objects")
+	return filepath.Join(paths.Abs(r.CommonDir, cmp.Or(storage, "lfs")), "objects")
 }
 
 func lfsPath(objects, hash string) string { return filepath.Join(objects, hash[:2], hash[2:4], hash) }

@@ -2,8 +2,8 @@ package worktree
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"thole/internal/api"
@@ -13,16 +13,11 @@ import (
 
 // Linked returns a project's linked worktrees, whoever made them. It starts no process.
 func Linked(project api.Project) []git.Checkout {
-	var all []git.Checkout
-	for _, c := range registered(commonDir(project)) {
-		if files.Exists(c.Top, ".git") {
-			all = append(all, c)
-		}
-	}
-	return all
+	return slices.DeleteFunc(Registered(project), func(c git.Checkout) bool { return !files.Exists(c.Top, ".git") })
 }
 
-func commonDir(project api.Project) string {
+// CommonDir returns the folder that all worktrees of a project share, such as the main checkout's .git.
+func CommonDir(project api.Project) string {
 	if main, ok := git.At(project.Dir); ok {
 		return main.CommonDir
 	}
@@ -30,14 +25,13 @@ func commonDir(project api.Project) string {
 }
 
 // Registered returns a project's linked worktrees as git records them.
-func Registered(project api.Project) []git.Checkout { return registered(commonDir(project)) }
+func Registered(project api.Project) []git.Checkout { return registered(CommonDir(project)) }
 
 // registered returns the linked worktrees as the repository records them, also those that are gone.
 func registered(commonDir string) []git.Checkout {
-	admins, _ := os.ReadDir(filepath.Join(commonDir, "worktrees")) // Absent until the first worktree.
 	var all []git.Checkout
-	for _, admin := range admins {
-		gitDir := filepath.Join(commonDir, "worktrees", admin.Name())
+	for _, admin := range namesIn(commonDir, "worktrees") {
+		gitDir := filepath.Join(commonDir, "worktrees", admin)
 		if top := git.RecordedTop(gitDir); top != "" {
 			all = append(all, git.Checkout{Top: top, GitDir: gitDir, CommonDir: commonDir})
 		}
@@ -47,7 +41,7 @@ func registered(commonDir string) []git.Checkout {
 
 // locate finds the admin folder of a session's worktree, even if its .git file is lost.
 func locate(s api.Session) (repo, error) {
-	common := commonDir(s.Project)
+	common := CommonDir(s.Project)
 	c, ok := git.At(s.Dir)
 	if ok && c.Linked() && c.CommonDir == common {
 		if owner := c.CopyOf(); owner != "" {
@@ -79,7 +73,7 @@ func workingBranch(c git.Checkout) string {
 	return git.ReadLine(c.GitDir, "BISECT_START")
 }
 
-// inUse reports whether a checkout, other than the one with the admin folder except, has the branch.
+// inUse reports whether a checkout has the branch. It ignores the checkout whose admin folder is except.
 func inUse(commonDir, branch, except string) bool {
 	_, held := holder(commonDir, branch, except)
 	return held

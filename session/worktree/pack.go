@@ -15,11 +15,11 @@ import (
 	"thole/internal/git"
 )
 
-// saveObjects saves all that a closed session needs of the repository's objects. References would not
-// do: they cannot hold a conflicted index, and `git push --mirror` would publish them.
+// saveObjects saves all the git objects that a closed session needs. Keeping references to them would not be
+// enough: a reference cannot hold a conflicted index, and `git push --mirror` would publish it.
 //
 // The session's own objects go into a pack. The history behind them is kept by hard links to the
-// repository's files, which take no time to copy and outlast `git gc`.
+// repository's files, which are quick to make and survive `git gc`.
 func (r repo) saveObjects(ctx context.Context, e *Entry, refs git.Refs, also ...string) error {
 	r = r.unaltered()
 	linked := linkHistory(e)
@@ -92,7 +92,7 @@ func (r repo) writePack(ctx context.Context, file string, objects []string) erro
 	var complaint strings.Builder
 	cmd := r.command(ctx, "pack-objects", "--quiet", "--stdout", "--delta-base-offset", "--window=0")
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(strings.Join(objects, "\n")+"\n"), pack, &complaint
-	if err = cmd.Run(); err != nil {
+	if cmd.Run() != nil {
 		err = errors.New("git pack-objects: " + strings.TrimSpace(complaint.String()))
 	}
 	return errors.Join(err, pack.Sync(), pack.Close())
@@ -111,7 +111,8 @@ func (r repo) namedObjects(ctx context.Context, refs git.Refs, branches []savedB
 	if err != nil {
 		return nil, err
 	}
-	if ids = slices.AppendSeq(ids, maps.Values(inTables)); inTables["HEAD"] != "" {
+	ids = slices.AppendSeq(ids, maps.Values(inTables))
+	if inTables["HEAD"] != "" {
 		log, err := r.tableLog(ctx, "HEAD")
 		if err != nil {
 			return nil, err

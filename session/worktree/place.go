@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"context"
 	"crypto/rand"
 	"fmt"
 	"os"
@@ -24,12 +23,12 @@ const (
 	recordsFolder = "thole-trash"
 	// expiryFile, in such a folder, says until when it is needed.
 	expiryFile = "expires"
-	// besidePrefix starts the name of a folder that waits beside its worktree's place.
+	// besidePrefix starts the name of a folder that keeps a closed worktree next to its old path.
 	besidePrefix = ".thole-closed-"
 )
 
-// sheltered is where a closed worktree waits if it would otherwise lie among a checkout's files.
-func (e *Entry) sheltered() string { return filepath.Join(e.Records, "files") }
+// insideRepository is where a closed worktree is kept if it would otherwise lie among a checkout's files.
+func (e *Entry) insideRepository() string { return filepath.Join(e.Records, "files") }
 
 // inCheckout reports whether the folder lies among a checkout's files, where `git clean` reaches it.
 func (e *Entry) inCheckout() bool {
@@ -41,15 +40,15 @@ func (e *Entry) inCheckout() bool {
 // repository's own folder, if that is on the same filesystem.
 func (e *Entry) leaveCheckout() {
 	if strings.HasPrefix(filepath.Base(e.Folder), besidePrefix) && e.inCheckout() {
-		_ = os.Rename(e.Folder, e.sheltered()) // If it has to stay, disconnect protects it.
+		_ = os.Rename(e.Folder, e.insideRepository()) // If it has to stay, disconnect protects it.
 	}
-	if files.Exists(e.sheltered()) {
-		e.Folder = e.sheltered()
+	if files.Exists(e.insideRepository()) {
+		e.Folder = e.insideRepository()
 	}
 }
 
-// markRepository makes [Entry.Records] for a session whose directory stays in place, so that
-// it too follows a rename. A plain folder, or a repository that cannot be written, goes without.
+// markRepository makes [Entry.Records] for a session whose directory stays in place, so that the closed session
+// can follow a rename of its repository. A plain folder or a read-only repository gets none.
 func (e *Entry) markRepository() {
 	c, ok := git.At(e.Dir)
 	if !ok {
@@ -69,16 +68,16 @@ func (e *Entry) makeRecords() error {
 	return writeLine(e.expiry(), e.Expires.Format(time.RFC3339Nano))
 }
 
-// removeStrays deletes the expired records that no description names. They are left behind when a
-// closed session is deleted while its repository has moved to a place that is not known.
-func (w *Worktrees) removeStrays(ctx context.Context, project api.Project, now time.Time) error {
-	folder := filepath.Join(commonDir(project), recordsFolder)
+// removeStrays deletes the expired records that no description names. Those are left behind if a closed session is
+// deleted after its repository has moved to an unknown place.
+func (w *Worktrees) removeStrays(project api.Project, now time.Time) error {
+	folder := filepath.Join(CommonDir(project), recordsFolder)
 	for _, name := range namesIn(folder) {
 		expires, unknown := time.Parse(time.RFC3339Nano, git.ReadLine(folder, name, expiryFile))
 		if unknown != nil || now.Before(expires) {
 			continue
 		}
-		entries, err := w.entries(ctx)
+		entries, err := w.entries()
 		if err == nil && !slices.ContainsFunc(entries, func(e *Entry) bool { return filepath.Base(e.Records) == name }) {
 			err = remove.All(filepath.Join(folder, name))
 		}
@@ -109,7 +108,7 @@ func (e *Entry) noteMounts() {
 	}
 }
 
-// checkMounted returns an error if one of the entry's folders is missing because its disk is.
+// checkMounted returns an error if one of the entry's folders is missing because its disk is not mounted.
 func (e *Entry) checkMounted() error {
 	for _, part := range []struct{ dir, mount string }{{e.Folder, e.FolderMount}, {e.Records, e.RecordsMount}} {
 		if part.mount == "" || files.Exists(part.dir) {
@@ -129,7 +128,7 @@ func (w *Worktrees) FollowMove(e *Entry, projects []api.Project) {
 		return
 	}
 	holds := func(p api.Project) bool {
-		return p.Dir != "" && files.Exists(commonDir(p), recordsFolder, filepath.Base(e.Records))
+		return p.Dir != "" && files.Exists(CommonDir(p), recordsFolder, filepath.Base(e.Records))
 	}
 	if i := slices.IndexFunc(projects, holds); i >= 0 {
 		w.moveTo(e, projects[i].Dir)
@@ -142,14 +141,14 @@ func (w *Worktrees) FollowMove(e *Entry, projects []api.Project) {
 			found = append(found, dir)
 		}
 	}
-	// Of several copies, the user picks one by running the command inside it.
+	// If there are several copies, the user picks one by running the command inside it.
 	if len(found) == 1 {
 		w.moveTo(e, found[0])
 	}
 }
 
 func (w *Worktrees) moveTo(e *Entry, projectDir string) {
-	moves := [][2]string{{e.CommonDir, commonDir(api.Project{Dir: projectDir})}, {e.Project.Dir, projectDir}}
+	moves := [][2]string{{e.CommonDir, CommonDir(api.Project{Dir: projectDir})}, {e.Project.Dir, projectDir}}
 	for _, path := range []*string{&e.Dir, &e.Folder, &e.Records, &e.GitDir, &e.CommonDir, &e.Project.Dir} {
 		for _, move := range moves {
 			if paths.Within(move[0], *path) {

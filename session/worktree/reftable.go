@@ -6,11 +6,11 @@ import (
 	"strings"
 )
 
-// A repository in the reftable format has no files for its references and their logs. This file has
-// git read and write what the rest of the package finds in those files.
+// A repository in the reftable format keeps its references and their logs in tables, not in files. The rest of the
+// package reads those files directly. The functions here have git do the same work on the tables.
 
-// ownTableRefs returns the ids of the worktree's own references, such as CHERRY_PICK_HEAD, by name.
-// Where those are files it returns none.
+// ownTableRefs returns the ids of the worktree's own references, such as CHERRY_PICK_HEAD, by name. It returns
+// none if the repository keeps references in files.
 func (r repo) ownTableRefs(ctx context.Context) (map[string]string, error) {
 	if !r.Reftable() {
 		return nil, nil

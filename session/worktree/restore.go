@@ -15,11 +15,11 @@ import (
 // Restore brings a closed worktree back to where it was, with its index and branches, and forgets the
 // entry. The notes say what had to take another name. After a failure it is still in the trash.
 func (w *Worktrees) Restore(ctx context.Context, e *Entry) (notes []string, err error) {
-	done, err := w.takeTurn(ctx, e.Project)
+	unlock, err := w.lockProject(ctx, e.Project)
 	if err != nil {
 		return nil, err
 	}
-	defer done()
+	defer unlock()
 	ctx = context.WithoutCancel(ctx)
 	if err := e.restorable(); err != nil {
 		return nil, err
@@ -61,7 +61,7 @@ func (e *Entry) restorable() error {
 	if !files.Exists(e.admin()) {
 		return fmt.Errorf("its repository is no longer at %s; if it has moved, run this command inside it. Otherwise copy the files from %s", e.CommonDir, e.tree())
 	}
-	if inTheWay, _ := os.ReadDir(e.Dir); len(inTheWay) > 0 {
+	if len(namesIn(e.Dir)) > 0 {
 		return fmt.Errorf("%s exists again, and a worktree can only return to where it was; close or move what is there first. Its files are in %s", e.Dir, e.tree())
 	}
 	return nil
@@ -76,7 +76,7 @@ func (w *Worktrees) moveBack(ctx context.Context, e *Entry) (notes []string, err
 		name, made, err := r.restoreBranch(ctx, b)
 		if made {
 			e.MadeBranches = append(e.MadeBranches, madeBranch{Name: name, For: b.Name, Tip: b.Tip})
-			err = errors.Join(err, w.save(ctx, e, restoring))
+			err = errors.Join(err, w.save(e, restoring))
 		}
 		if err != nil {
 			return nil, err
@@ -93,7 +93,7 @@ func (w *Worktrees) moveBack(ctx context.Context, e *Entry) (notes []string, err
 		writeLine(filepath.Join(e.admin(), "gitdir"), filepath.Join(e.Dir, ".git")),
 		os.MkdirAll(filepath.Dir(e.Dir), 0o700),
 		os.MkdirAll(filepath.Dir(e.GitDir), 0o777),
-		w.announce(ctx, e, restoring))
+		w.saveDurably(e, restoring))
 	if err != nil {
 		return nil, err
 	}
@@ -122,8 +122,8 @@ func (e *Entry) removeMadeBranches(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-// followBranch makes an admin folder name the branch that now stands for old. A branch that the
-// restore found in place is no longer the session's to remove.
+// followBranch replaces the branch old by the branch name in the admin folder. If the restore did not make that
+// branch, a later close must not remove it.
 func followBranch(ctx context.Context, e *Entry, old, name string, made bool) error {
 	admin := e.admin()
 	var errs []error
@@ -140,7 +140,8 @@ func followBranch(ctx context.Context, e *Entry, old, name string, made bool) er
 		}
 	}
 	if o := readOrigin(admin); o.branch == old {
-		if o.branch = name; !made {
+		o.branch = name
+		if !made {
 			o.branch = ""
 		}
 		errs = append(errs, o.write(admin))

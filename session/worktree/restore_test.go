@@ -130,7 +130,7 @@ func TestRecordsInARepositoryThatWasOutOfSightExpire(t *testing.T) {
 	f := newFixture(t)
 	e := f.close(f.add("fix"))
 	f.sh(f.root, `mkdir far; mv shop far`)
-	f.must(f.Delete(t.Context(), e))
+	f.must(f.Delete(e))
 	moved := api.Project{Dir: f.root + "/far/shop"}
 	for _, c := range []struct {
 		now  time.Time

@@ -15,7 +15,7 @@ import (
 // A State identifies the work in a worktree, so that a close can tell whether it has changed. Its lines
 // are only for comparing. What git cannot read is left out, because [Check] reports that as a blocker.
 type State struct {
-	// Changes has a line for each uncommitted file, which differs after every write to a file that is no log.
+	// Changes has a line for each uncommitted file. The line changes with every write, unless the file is a log.
 	Changes []string
 	// Tips has the commits of HEAD, of the session's branch and of the worktree's own references.
 	Tips []string
@@ -77,12 +77,12 @@ func (r repo) hiddenState(ctx context.Context) []string {
 	return append(paused, r.stamps(flagged)...)
 }
 
-// isLog reports whether a file has a log's name. A log that a running program keeps writing is no new work.
+// isLog reports whether a file is named like a log. What a running program adds to its log is not new work.
 func isLog(path string) bool {
 	return slices.Contains([]string{".log", ".out", ".err"}, filepath.Ext(path))
 }
 
-// stamps returns each path with the size and time of its file, and a log's path alone.
+// stamps returns each path with its file's size and modification time. A log gets only its path.
 func (r repo) stamps(paths []string) []string {
 	lines := slices.Clone(paths)
 	for i, path := range paths {

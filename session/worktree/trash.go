@@ -15,7 +15,7 @@ import (
 
 // Prepare makes room in the trash for a session's worktree, and so finds out whether it can be moved
 // while the session is still untouched. [Worktrees.Keep] must follow.
-func (w *Worktrees) Prepare(ctx context.Context, e *Entry) error {
+func (w *Worktrees) Prepare(e *Entry) error {
 	r, err := locate(e.Session)
 	if err != nil {
 		return err
@@ -40,10 +40,10 @@ func (w *Worktrees) Prepare(ctx context.Context, e *Entry) error {
 	if err == nil {
 		e.leaveCheckout()
 		e.noteMounts()
-		err = w.save(ctx, e, closing)
+		err = w.save(e, closing)
 	}
 	if err != nil {
-		return errors.Join(err, w.forget(context.WithoutCancel(ctx), e))
+		return errors.Join(err, w.forget(e))
 	}
 	return nil
 }
@@ -55,21 +55,23 @@ func (w *Worktrees) Keep(ctx context.Context, e *Entry) (closed bool, err error)
 	ctx = context.WithoutCancel(ctx)
 	if e.Folder == "" {
 		e.markRepository()
-		if err := w.announce(ctx, e, kept); err != nil {
-			return false, errors.Join(err, w.forget(ctx, e))
+		if err := w.saveDurably(e, kept); err != nil {
+			return false, errors.Join(err, w.forget(e))
 		}
 		return true, nil
 	}
-	done, err := w.takeTurn(ctx, e.Project)
+	unlock, err := w.lockProject(ctx, e.Project)
 	if err != nil {
 		return false, err
 	}
-	defer done()
-	if err = w.saveGitState(ctx, e); err == nil {
-		// The admin folder goes first: one whose worktree is missing is open to `git worktree prune`.
-		if err = os.Rename(e.GitDir, e.admin()); err == nil {
-			err = os.Rename(e.Dir, e.tree())
-		}
+	defer unlock()
+	err = w.saveGitState(ctx, e)
+	if err == nil {
+		// The admin folder goes first, because `git worktree prune` deletes one whose worktree is missing.
+		err = os.Rename(e.GitDir, e.admin())
+	}
+	if err == nil {
+		err = os.Rename(e.Dir, e.tree())
 	}
 	return err == nil, errors.Join(err, w.settle(ctx, e))
 }
@@ -101,17 +103,18 @@ func (w *Worktrees) saveGitState(ctx context.Context, e *Entry) error {
 	if err := e.saveSubmodules(ctx, e.GitDir); err != nil {
 		return fmt.Errorf("saving its submodules: %w", err)
 	}
-	return w.announce(ctx, e, closing)
+	return w.saveDurably(e, closing)
 }
 
-// settle ends a close or a restore, however far it came: all else follows the worktree to where that is.
+// settle finishes or undoes a close or a restore, however far it came. The worktree decides: if that is in the
+// trash the session is closed, and otherwise the session is open.
 func (w *Worktrees) settle(ctx context.Context, e *Entry) error {
 	if err := e.checkMounted(); err != nil {
 		return err
 	}
 	switch {
 	case e.Folder == "":
-		return w.forget(ctx, e)
+		return w.forget(e)
 	case files.Exists(e.tree()):
 		return w.settleInTrash(ctx, e)
 	case !files.Exists(e.Dir) && files.Exists(e.admin()):
@@ -129,12 +132,12 @@ func (w *Worktrees) settle(ctx context.Context, e *Entry) error {
 		// The description must not go before the worktree's return is on the disk.
 		flushFolders(filepath.Dir(e.Dir), filepath.Dir(e.GitDir))
 	}
-	return w.forget(ctx, e)
+	return w.forget(e)
 }
 
 func (w *Worktrees) settleInTrash(ctx context.Context, e *Entry) error {
 	if e.state == restoring {
-		return errors.Join(e.removeMadeBranches(ctx), w.save(ctx, e, kept))
+		return errors.Join(e.removeMadeBranches(ctx), w.save(e, kept))
 	}
 	if !files.Exists(e.admin()) {
 		if err := os.Rename(e.GitDir, e.admin()); err != nil {
@@ -150,7 +153,8 @@ func (w *Worktrees) settleInTrash(ctx context.Context, e *Entry) error {
 			removeBranch = shared(e.CommonDir).removeUnlessLast
 		}
 		removed, failure := removeBranch(ctx, e.RemovedBranch, e.Branches[i].Tip)
-		if err = errors.Join(err, failure); !removed {
+		err = errors.Join(err, failure)
+		if !removed {
 			e.RemovedBranch = ""
 			err = errors.Join(err, w.rewrite(e))
 		}
@@ -174,9 +178,10 @@ func returnAdmin(e *Entry) error {
 // Recover finishes or undoes the closes and restores that a crash cut short. Nothing else may be
 // using the trash.
 func (w *Worktrees) Recover(ctx context.Context) error {
-	errs := []error{w.upgrade(ctx), w.checkDescriptions()}
-	entries, err := w.entries(ctx, closing, restoring)
-	errs = append(errs, err)
+	errs := []error{w.upgrade(ctx)}
+	_, damaged, _ := w.readDescriptions() // The files of those sessions are left alone.
+	entries, err := w.entries(closing, restoring)
+	errs = append(errs, errors.Join(damaged...), err)
 	for _, e := range entries {
 		w.FollowMove(e, nil)
 		if err := w.settle(ctx, e); err != nil {

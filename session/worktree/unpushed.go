@@ -12,16 +12,8 @@ import (
 	"thole/internal/proc"
 )
 
-// remoteDeadline bounds the questions that a close puts to the remotes. With no answer, what was
-// last fetched counts.
+// remoteDeadline is how long a close waits for the remotes. Without an answer it uses what was last fetched.
 const remoteDeadline = 5 * time.Second
-
-// unpushed counts the worktree's commits that no remote branch has: those of HEAD, of its branches
-// and of its own references. Left out are commits that the session started from and that another
-// branch still has, and those that reached the default branch, also by a squash or a rebase.
-func (r repo) unpushed(ctx context.Context, refs git.Refs, base string, branches ...string) (n int, advice string, err error) {
-	return r.unpushedFrom(ctx, refs, r.head(refs), base, branches)
-}
 
 // hasLastCopy reports whether a branch has commits that no other branch has, here or on a remote, and
 // that have not reached the default branch in another form.
@@ -45,12 +37,14 @@ func (r repo) hasLastCopy(ctx context.Context, branch, tip string) (bool, error)
 	if alone, err := r.commits(ctx, []string{tip}, others); err != nil || len(alone) == 0 {
 		return false, err
 	}
-	n, _, err := r.unpushedFrom(ctx, refs, tip, "", []string{branch})
+	n, _, err := r.unpushed(ctx, refs, tip, "", branch)
 	return n > 0, err
 }
 
-// unpushedFrom is [repo.unpushed] with head in the place of HEAD.
-func (r repo) unpushedFrom(ctx context.Context, refs git.Refs, head, base string, branches []string) (n int, advice string, err error) {
+// unpushed counts the commits that no remote branch has, among those of head, the branches and the worktree's own
+// references. It leaves out commits that the session started from and that another branch still has. It also
+// leaves out commits that reached the default branch, even by a squash or a rebase.
+func (r repo) unpushed(ctx context.Context, refs git.Refs, head, base string, branches ...string) (n int, advice string, err error) {
 	defaults := refs.Default()
 	branches = slices.DeleteFunc(branches, func(b string) bool { return b == "" || slices.Contains(defaults, git.Heads+b) })
 	tips, others, remote := []string{head}, map[string]string{}, map[string]string{}
@@ -126,7 +120,7 @@ func (r repo) commits(ctx context.Context, tips, except []string) ([]string, err
 	return strings.Fields(out), err
 }
 
-// trackingRefs returns the remote branches that a branch was pushed to: its upstream, and its namesakes.
+// trackingRefs returns the remote branches that a branch was pushed to: its upstream, and those of its name.
 func (r repo) trackingRefs(ctx context.Context, refs git.Refs, branch string) []string {
 	names := remoteCopies(refs, branch)
 	upstream, _ := r.run(ctx, "for-each-ref", "--format=%(upstream)", git.Heads+branch)
@@ -136,9 +130,9 @@ func (r repo) trackingRefs(ctx context.Context, refs git.Refs, branch string) []
 	return names
 }
 
-// unfetchedTips asks the remotes of which git does not keep every branch, so that a push leaves no
-// trace here: that of a shallow, single-branch or bare clone, or a URL that a branch is pushed to.
-// It returns those of their branches' commits that this repository has.
+// unfetchedTips returns the tips of remote branches that git does not track, if this repository has those commits.
+// A push to such a branch leaves no local record, so the remote is asked. That applies to shallow, single-branch
+// and bare clones, and to a branch that is pushed to a URL.
 func (r repo) unfetchedTips(ctx context.Context, branches []string) []string {
 	named, _ := r.run(ctx, "remote") // What cannot be found out counts as not pushed.
 	remotes := strings.Fields(named)
@@ -168,8 +162,8 @@ func (r repo) unfetchedTips(ctx context.Context, branches []string) []string {
 	return strings.Fields(present)
 }
 
-// deletedOnRemote reports whether the remote says that it no longer has a branch. A forge deletes one
-// when it merges it, so it then also fetches the remote's HEAD, without moving any reference.
+// deletedOnRemote reports whether the remote says that it no longer has a branch. Hosting services delete a branch
+// when they merge it, so it then also fetches the remote's HEAD, without moving any reference.
 func (r repo) deletedOnRemote(ctx context.Context, trackingRef string) (gone bool, remoteHead []string) {
 	remote, branch := splitRemote(trackingRef)
 	out, err := git.Output(unattended(r.command(ctx, "ls-remote", "--", remote, "HEAD", git.Heads+branch)))
@@ -187,15 +181,15 @@ func (r repo) deletedOnRemote(ctx context.Context, trackingRef string) (gone boo
 	return true, remoteHead
 }
 
-// unattended makes a command that talks to a remote ask nobody for a password, and end with its helpers.
+// unattended keeps a command that talks to a remote from asking for a password, and ends its helpers with it.
 func unattended(cmd *exec.Cmd) *exec.Cmd {
 	cmd.Env = append(cmd.Env, "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never")
 	return proc.Isolate(cmd)
 }
 
-// squashed reports whether target has all that tip changed, under other commits. That holds if
-// merging tip would change nothing: in target, or, where target has since edited the same lines, in
-// its commit that has the same patch as the whole branch or as tip. What git cannot show is not merged.
+// squashed reports whether target has all the changes of tip, in other commits. That is so if merging tip into
+// target would change nothing. Target may have edited the same lines since, so it also tries those commits of
+// target that have the same patch as tip or as the whole branch. If git fails, the answer is no.
 func (r repo) squashed(ctx context.Context, tip, target string) bool {
 	fork, err := r.run(ctx, "merge-base", tip, target)
 	if err != nil || fork == target {

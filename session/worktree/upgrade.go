@@ -23,7 +23,7 @@ func (w *Worktrees) upgrade(ctx context.Context) error {
 	if err != nil || len(rows) == 0 {
 		return err
 	}
-	described, err := w.entries(ctx)
+	described, err := w.entries()
 	if err != nil {
 		return err
 	}
@@ -31,11 +31,11 @@ func (w *Worktrees) upgrade(ctx context.Context) error {
 	for _, r := range rows {
 		e := &r.entry
 		if !slices.ContainsFunc(described, func(other *Entry) bool { return other.ID == e.ID }) {
-			// What cannot be saved any more shows at the restore, which then refuses.
+			// If a part can no longer be saved, a later restore notices that and refuses.
 			if err := e.complete(ctx, r.state); err != nil {
 				errs = append(errs, fmt.Errorf("saving the history of %s: %w", e.Name, err))
 			}
-			if err := w.announce(ctx, e, r.state); err != nil {
+			if err := w.saveDurably(e, r.state); err != nil {
 				errs = append(errs, err)
 				continue
 			}

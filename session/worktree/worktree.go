@@ -1,5 +1,7 @@
-// Package worktree owns the git side of a session's life: making its worktree, finding the work that
-// a close would lose, moving a closed worktree to the trash and back, and comparing it with its base.
+// Package worktree does the git work of a session: it makes the worktree, finds the work that a close would lose,
+// moves a closed worktree to the trash and back, and compares the worktree with its base commit.
+//
+// A worktree's admin folder is the folder that git keeps for it in the repository: .git/worktrees/NAME.
 package worktree
 
 import (
@@ -23,28 +25,28 @@ type Worktrees struct {
 	db       *sql.DB
 	trashDir string
 
-	// turns holds a lock for each project. Git's commands fail when they meet another worktree
-	// half made, or a locked config, so those that change a project's set of worktrees take turns.
-	turns sync.Map
+	// projectLocks holds a lock for each project. A git command fails when it meets a half-made worktree or a
+	// locked config, so only one operation at a time may add or remove a project's worktrees.
+	projectLocks sync.Map
 
 	// descriptionsMu serialises the reads and writes of the closed sessions' descriptions.
 	descriptionsMu sync.Mutex
 }
 
-// New returns Worktrees that record additions in db and describe closed sessions in trashDir. Closed
-// worktrees wait there too, if that is on their filesystem.
+// New returns Worktrees that record additions in db and describe closed sessions in trashDir. A closed worktree is
+// kept in trashDir too, if the two are on one filesystem.
 func New(db *sql.DB, trashDir string) *Worktrees {
 	return &Worktrees{db: db, trashDir: trashDir}
 }
 
-// takeTurn waits until nothing else changes the project's worktrees.
-func (w *Worktrees) takeTurn(ctx context.Context, project api.Project) (done func(), err error) {
-	shared, _ := w.turns.LoadOrStore(project.Dir, semaphore.NewWeighted(1))
-	turn := shared.(*semaphore.Weighted)
-	return func() { turn.Release(1) }, turn.Acquire(ctx, 1)
+// lockProject waits until nothing else changes the project's worktrees.
+func (w *Worktrees) lockProject(ctx context.Context, project api.Project) (unlock func(), err error) {
+	stored, _ := w.projectLocks.LoadOrStore(project.Dir, semaphore.NewWeighted(1))
+	lock := stored.(*semaphore.Weighted)
+	return func() { lock.Release(1) }, lock.Acquire(ctx, 1)
 }
 
-// An origin is what was made with a worktree. It is zero if the branch was there before, or if
+// An origin records the branch that Thole made for a worktree. It is zero if the branch was there before, or if
 // another tool made the worktree.
 type origin struct {
 	// branch is the only one that a close ever removes.
@@ -65,8 +67,8 @@ func (o origin) write(gitDir string) error {
 	return writeLine(filepath.Join(gitDir, originFile), o.base+" "+o.branch)
 }
 
-// A repo runs git on one checkout. It names the checkout outright, because git left to search from a
-// worktree that has lost its .git file would find the main checkout above it. It runs no hooks.
+// A repo runs git on one checkout, with no hooks. It tells git where the checkout is. Otherwise git, in a worktree
+// that has lost its .git file, would find the main checkout above it.
 type repo struct {
 	git.Checkout
 	// config holds further settings as KEY, VALUE pairs.
@@ -79,8 +81,8 @@ type repo struct {
 	env []string
 }
 
-// distrusted returns a repo that starts none of the commands that its own config names. It may have
-// been unpacked from an archive, config and all.
+// distrusted returns a repo that runs none of the commands that its own config names. The repository, including
+// that config, may have been unpacked from an archive.
 func distrusted(c git.Checkout) repo { return repo{Checkout: c, offline: true, distrusted: true} }
 
 // shared returns a repo for what the worktrees of a repository have in common.
