@@ -102,7 +102,9 @@ func newFixture(t *testing.T) *fixture {
 	f.must(os.CopyFS(f.root, os.DirFS(template)))
 	config, err := os.ReadFile(dir + "/.git/config")
 	f.must(err)
-	f.must(os.WriteFile(dir+"/.git/config", []byte(strings.ReplaceAll(string(config), template, f.root)), 0o600))
+	// The quotes allow a # in the test's name.
+	moved := strings.Replace(string(config), template+"/origin.git", `"`+f.root+`/origin.git"`, 1)
+	f.must(os.WriteFile(dir+"/.git/config", []byte(moved), 0o600))
 
 	db, err := store.Open(t.Context(), filepath.Join(f.root, "db"))
 	f.must(err)
