@@ -44,7 +44,7 @@ func neovim(t harness.T) []byte {
 	cart.AsAgent().Thole("share", "cart.lua", "--line", "7", "--note", "The quantity was left out.")
 	editor.Await("Claude Code: The quantity")
 	editor.Await("1 needs you · 1 working")
-	editor.AwaitGone("claude                  busy")
+	editor.AwaitGone("◐ claude")
 	return render(shop, editor, cols, rows)
 }
 
