@@ -59,7 +59,11 @@ func show[P, R any](cmd *cobra.Command, n need, method api.Method[P, R], params 
 
 // showList calls a method that returns a list, and prints that with [printList].
 func showList[P, T any](cmd *cobra.Command, method api.Method[P, []T], params P, header string, cells func(T) []any) error {
-	return showList(cmd, method, params, header, cells)
+	items, err := call(cmd, starting, method, params)
+	if err != nil {
+		return err
+	}
+	return printList(cmd, items, header, cells)
 }
 
 // remark prints a message, unless it is empty, on standard error, where it stays out of a pipe.
