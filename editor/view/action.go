@@ -2,7 +2,6 @@ package view
 
 import (
 	"context"
-	"errors"
 
 	"thole/internal/api"
 )
@@ -11,7 +10,7 @@ import (
 type action struct {
 	// title is the action's line in a palette. An action without one is run only from a row or a notice.
 	title string
-	run   func(*dialog) error
+	run   func(*dialog)
 	// complete lists the values of the first argument.
 	complete func(state) []string
 }
@@ -96,11 +95,8 @@ func (v *Views) Act(ctx context.Context, c api.Call, p api.ActParams) (api.None,
 		return api.None{}, err
 	}
 	defer release()
-	err = a.run(&dialog{ctx: ctx, w: w, ActParams: p, stream: c.Stream})
-	if errors.Is(err, errEnded) {
-		return api.None{}, nil
-	}
-	return api.None{}, err
+	d := &dialog{ctx: ctx, w: w, ActParams: p, stream: c.Stream}
+	return api.None{}, d.perform(a.run)
 }
 
 // Complete is [api.ViewComplete].

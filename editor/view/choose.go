@@ -19,21 +19,17 @@ type place struct {
 }
 
 // open returns the place's session.
-func (d *dialog) open(p place) (api.Session, error) {
+func (d *dialog) open(p place) api.Session {
 	if p.session.ID != 0 {
-		return p.session, nil
+		return p.session
 	}
-	var err error
 	if p.dir == "" {
-		p.dir, err = d.input(api.Question{Title: "Folder" + when(p.host != "", " on "+p.host), Example: "~/src/shop"}, checkFolder)
-	}
-	if err != nil {
-		return api.Session{}, err
+		p.dir = d.input(api.Question{Title: "Folder" + when(p.host != "", " on "+p.host), Example: "~/src/shop"}, checkFolder)
 	}
 	if p.host == "" && isInHome(p.dir) { // A host fills in its own home folder.
 		p.dir = os.Getenv("HOME") + p.dir[1:]
 	}
-	return call(d.ctx, d.w, p.host, api.SessionOpen, api.Target{Session: p.dir})
+	return invoke(d, p.host, api.SessionOpen, api.Target{Session: p.dir})
 }
 
 func isInHome(dir string) bool { return dir == "~" || strings.HasPrefix(dir, "~/") }
@@ -46,36 +42,40 @@ func checkFolder(dir string) error {
 }
 
 // sessionOf returns the session that a subject names. It opens the session of a path.
-func (d *dialog) sessionOf(subject api.Subject) (api.Session, error) {
+func (d *dialog) sessionOf(subject api.Subject) api.Session {
 	if subject.Session == 0 {
 		return d.open(place{host: subject.Host, dir: cmp.Or(subject.Path, subject.Project)})
 	}
 	if known, ok := d.w.snapshot().session(subject.Host, subject.Session); ok {
-		return known.Session, nil
+		return known.Session
 	}
 	// A session that was just made may be ahead of the overview.
-	all, err := call(d.ctx, d.w, subject.Host, api.SessionList, api.None{})
-	i := slices.IndexFunc(all, func(s api.Session) bool { return s.Host == subject.Host && s.ID == subject.Session })
-	if i < 0 {
-		return api.Session{}, cmp.Or(err, errors.New("that session is closed"))
-	}
-	return all[i], nil
+	all := invoke(d, subject.Host, api.SessionList, api.None{})
+	return find(all, "that session is closed", func(s api.Session) bool { return s.Host == subject.Host && s.ID == subject.Session })
 }
 
+// find returns the first value that matches. If there is none, it stops the action with the message.
+func find[V any](values []V, message string, matches func(V) bool) V {
+	i := slices.IndexFunc(values, matches)
+	if i < 0 {
+		stop(errors.New(message))
+	}
+	return values[i]
+}
+
+// hasSession reports whether the action was run on a session, or on something in one.
+func (d *dialog) hasSession() bool { return d.Subject.Session != 0 || d.Subject.Path != "" }
+
 // session returns the session that the action was run on, or else has the user pick one.
-func (d *dialog) session(title string) (api.Session, error) {
-	if d.Subject.Session != 0 || d.Subject.Path != "" {
+func (d *dialog) session(title string) api.Session {
+	if d.hasSession() {
 		return d.sessionOf(d.Subject)
 	}
-	chosen, err := pick(d, picker{topic: "session", title: title, empty: "There is no session. Open a folder first.", takeSole: true}, d.sessionOptions())
-	if err != nil {
-		return api.Session{}, err
-	}
-	return d.open(chosen)
+	return d.open(pick(d, picker{topic: "session", title: title, empty: "There is no session. Open a folder first.", takeSole: true}, d.sessionOptions()))
 }
 
 // namedSession is [dialog.session] for an action whose argument is a session's name or folder.
-func (d *dialog) namedSession(title string) (api.Session, error) {
+func (d *dialog) namedSession(title string) api.Session {
 	if d.arg(0) == "" {
 		return d.session(title)
 	}
@@ -84,10 +84,10 @@ func (d *dialog) namedSession(title string) (api.Session, error) {
 }
 
 // currentSession is [dialog.session] for an action that takes the current session without asking.
-func (d *dialog) currentSession(title string) (api.Session, error) {
+func (d *dialog) currentSession(title string) api.Session {
 	current, ok := d.current()
 	if ok && d.Subject == (api.Subject{}) {
-		return current.Session, nil
+		return current.Session
 	}
 	return d.session(title)
 }
@@ -135,13 +135,11 @@ func otherFolderOption(host string) option[place] {
 }
 
 // hasProject reports whether the action was run on a project, or on something in one.
-func (d *dialog) hasProject() bool {
-	return d.Subject.Project != "" || d.Subject.Session != 0 || d.Subject.Path != ""
-}
+func (d *dialog) hasProject() bool { return d.Subject.Project != "" || d.hasSession() }
 
 // project returns a session of the project that the action was run on, or of one that the user picks on the machines.
-func (d *dialog) project(title string, machines []string) (api.Session, error) {
-	if d.Subject.Session != 0 || d.Subject.Path != "" {
+func (d *dialog) project(title string, machines []string) api.Session {
+	if d.hasSession() {
 		return d.sessionOf(d.Subject)
 	}
 	current, _ := d.current()
@@ -153,7 +151,7 @@ func (d *dialog) project(title string, machines []string) (api.Session, error) {
 		// A bare repository has no main checkout, so any of its sessions stands for it.
 		main := p.Sessions[max(0, slices.IndexFunc(p.Sessions, func(s api.SessionOverview) bool { return s.Kind == api.KindMain }))]
 		if p.Host == d.Subject.Host && p.Dir == d.Subject.Project {
-			return main.Session, nil
+			return main.Session
 		}
 		o := option[place]{api.Row{Label: p.Name, Description: api.OnHost(p.Host, p.Dir), Icon: api.IconProject}, place{session: main.Session}}
 		if p.Host == current.Host && p.Project == current.Project {
@@ -167,11 +165,7 @@ func (d *dialog) project(title string, machines []string) (api.Session, error) {
 	} else {
 		options = append(options, otherFolderOption(machines[0]))
 	}
-	chosen, err := pick(d, picker{topic: "project", title: title, empty: "There is no project. Open a folder first.", takeSole: true}, options)
-	if err != nil {
-		return api.Session{}, err
-	}
-	return d.open(chosen)
+	return d.open(pick(d, picker{topic: "project", title: title, empty: "There is no project. Open a folder first.", takeSole: true}, options))
 }
 
 // machines returns the host whose row the action was run on, or else every machine in reach.
@@ -183,17 +177,14 @@ func (d *dialog) machines() []string {
 }
 
 // gather calls a listing on several machines. It warns of each host that fails, and leaves the others to choose from.
-func gather[P, V any](d *dialog, machines []string, method api.Method[P, []V], params P) ([]hostAnswer[[]V], error) {
-	var good []hostAnswer[[]V]
-	for _, answer := range callEach(d.ctx, d.w, machines, method, params) {
-		switch {
-		case answer.err == nil:
-			good = append(good, answer)
-		case answer.host == "" || len(machines) == 1:
-			return nil, answer.err
-		default:
+func gather[P, V any](d *dialog, machines []string, method api.Method[P, []V], params P) []hostAnswer[[]V] {
+	answers := callEach(d.ctx, d.w, machines, method, params)
+	for _, answer := range answers {
+		if answer.err != nil && (answer.host == "" || len(machines) == 1) {
+			stop(answer.err)
+		} else if answer.err != nil {
 			d.warn(answer.err.Error())
 		}
 	}
-	return good, nil
+	return answers
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,15 +12,45 @@ import (
 	"thole/internal/text"
 )
 
-// errEnded ends an action early without a failure: the user has cancelled, or has been told that there is nothing to do.
-var errEnded = errors.New("the action has ended")
-
 // A dialog is one run of an action: what the user ran it on, and the way to ask and show things.
+//
+// Any question or call can end an action, because the user cancels or the call fails. So that actions read as a
+// plain list of steps, they do not return errors: [stop] unwinds the action, and [dialog.perform] catches that.
 type dialog struct {
 	api.ActParams
 	ctx    context.Context
 	w      *window
 	stream func(any) error
+}
+
+// stopped is what [stop] panics with. It never leaves this package.
+type stopped struct{ err error }
+
+// stop ends the running action. A nil error ends it without a failure, as when the user cancels.
+func stop(err error) { panic(stopped{err}) }
+
+// perform runs an action, and returns the error that it stopped with. Any other panic goes on.
+func (d *dialog) perform(action func(*dialog)) (err error) {
+	defer func() {
+		switch p := recover().(type) {
+		case nil:
+		case stopped:
+			err = p.err
+		default:
+			panic(p)
+		}
+	}()
+	action(d)
+	return nil
+}
+
+// invoke calls a method for an action, and stops the action if the call fails.
+func invoke[P, R any](d *dialog, host string, method api.Method[P, R], params P) R {
+	result, err := call(d.ctx, d.w, host, method, params)
+	if err != nil {
+		stop(err)
+	}
+	return result
 }
 
 // Reply is [api.ViewReply].
@@ -56,16 +87,21 @@ func (d *dialog) say(format string, args ...any) {
 	d.notify(api.Notice{Text: fmt.Sprintf(format, args...)})
 }
 
+// acknowledge confirms briefly that an action has done what was asked.
+func (d *dialog) acknowledge(format string, args ...any) {
+	d.notify(api.Notice{Text: fmt.Sprintf(format, args...), Brief: true})
+}
+
 func (d *dialog) warn(messages ...string) {
 	if len(messages) > 0 {
 		d.notify(api.Notice{Text: lines(messages...), Warning: true})
 	}
 }
 
-// quit says why there is nothing to do, and returns the error that ends the action.
-func (d *dialog) quit(format string, args ...any) error {
+// quit says why there is nothing to do, and ends the action.
+func (d *dialog) quit(format string, args ...any) {
 	d.say(format, args...)
-	return errEnded
+	stop(nil)
 }
 
 // arg returns one of the words that the user typed after the command, or "".
@@ -79,7 +115,18 @@ func (d *dialog) arg(i int) string {
 // argsFrom returns the words from the i-th on.
 func (d *dialog) argsFrom(i int) []string { return d.Args[min(i, len(d.Args)):] }
 
-func (d *dialog) ask(q api.Question) (string, error) {
+// numberArg reads the first argument as NUMBER or HOST:NUMBER. The noun says what it numbers.
+func (d *dialog) numberArg(noun string) (host string, number int64) {
+	host, ref := api.SplitHost(d.arg(0))
+	number, err := strconv.ParseInt(ref, 10, 64)
+	if err != nil {
+		stop(api.Errorf(api.CodeUsage, "there is no %s %s", noun, d.arg(0)))
+	}
+	return host, number
+}
+
+// ask returns the user's reply. It ends the action if the user cancels.
+func (d *dialog) ask(q api.Question) string {
 	replies := make(chan api.Reply, 1)
 	d.w.mu.Lock()
 	d.w.lastQuestion++
@@ -94,26 +141,26 @@ func (d *dialog) ask(q api.Question) (string, error) {
 
 	q.Title, q.Detail, q.Options = text.Line(q.Title), text.Lines(q.Detail), plainRows(q.Options)
 	d.do(api.Step{Ask: &q})
+	var reply api.Reply
 	select {
-	case reply := <-replies:
-		return reply.Value, when(reply.Cancel, errEnded)
+	case reply = <-replies:
 	case <-d.ctx.Done():
-		return "", d.ctx.Err()
+		stop(d.ctx.Err())
 	}
+	if reply.Cancel {
+		stop(nil)
+	}
+	return reply.Value
 }
 
 // input asks for a line. While check refuses the line, it asks again with the reason and keeps what was typed.
-func (d *dialog) input(q api.Question, check func(string) error) (string, error) {
+func (d *dialog) input(q api.Question, check func(string) error) string {
 	q.Kind = api.AskInput
 	for {
-		line, err := d.ask(q)
-		line = strings.TrimSpace(line)
-		if err != nil || check == nil {
-			return line, err
-		}
+		line := strings.TrimSpace(d.ask(q))
 		refusal := check(line)
 		if refusal == nil {
-			return line, nil
+			return line
 		}
 		q.Value, q.Detail = line, refusal.Error()
 	}
@@ -125,22 +172,26 @@ type option[V any] struct {
 	value V
 }
 
-func choose[V any](d *dialog, q api.Question, options []option[V]) (V, error) {
-	var none V
+// optionsFor makes an option of each value.
+func optionsFor[V any](values []V, row func(V) api.Row) (options []option[V]) {
+	for _, value := range values {
+		options = append(options, option[V]{row(value), value})
+	}
+	return options
+}
+
+func choose[V any](d *dialog, q api.Question, options []option[V]) V {
 	for i, o := range options {
 		q.Options = append(q.Options, api.Row{
 			ID: strconv.Itoa(i), Label: o.Label, Description: o.Description, Status: o.Status, Tooltip: o.Tooltip, Icon: o.Icon, Tone: o.Tone,
 		})
 	}
-	id, err := d.ask(q)
-	if err != nil {
-		return none, err
+	id := d.ask(q)
+	i := slices.IndexFunc(q.Options, func(o api.Row) bool { return o.ID == id })
+	if i < 0 {
+		stop(api.Errorf(api.CodeUsage, "%q is not the id of an option", id))
 	}
-	i, err := strconv.Atoi(id)
-	if err != nil || i < 0 || i >= len(options) {
-		return none, api.Errorf(api.CodeUsage, "%q is not the id of an option", id)
-	}
-	return options[i].value, nil
+	return options[i].value
 }
 
 // A picker describes a choice among things of one kind.
@@ -152,25 +203,26 @@ type picker struct {
 	takeSole bool
 }
 
-func pick[V any](d *dialog, p picker, options []option[V]) (V, error) {
+func pick[V any](d *dialog, p picker, options []option[V]) V {
 	if len(options) == 0 {
-		var none V
-		return none, d.quit("%s", p.empty)
+		d.quit("%s", p.empty)
 	}
 	if len(options) == 1 && p.takeSole {
-		return options[0].value, nil
+		return options[0].value
 	}
 	return choose(d, api.Question{Kind: api.AskPick, Topic: p.topic, Title: p.title}, options)
 }
 
+// withoutTooltip returns a view's row for use in a picker, which would show the tooltip under each option.
+func withoutTooltip(row api.Row) api.Row {
+	row.Tooltip = ""
+	return row
+}
+
 // confirm asks before something is done, and returns the label of the button that the user pressed.
-func (d *dialog) confirm(q api.Question, buttons ...string) (string, error) {
+func (d *dialog) confirm(q api.Question, buttons ...string) string {
 	q.Kind, q.Topic = api.AskConfirm, "confirm"
-	var options []option[string]
-	for _, label := range buttons {
-		options = append(options, option[string]{api.Row{Label: label}, label})
-	}
-	return choose(d, q, options)
+	return choose(d, q, optionsFor(buttons, func(label string) api.Row { return api.Row{Label: label} }))
 }
 
 // bullets writes a heading and a list. It returns "" for an empty list.

@@ -3,7 +3,6 @@ package view
 import (
 	"fmt"
 	"slices"
-	"strconv"
 
 	"thole/internal/api"
 )
@@ -21,108 +20,61 @@ func paneIDs(s state) []string {
 }
 
 // pane returns the pane that the user named, ran the action on, or picks among the live panes of every machine.
-func (d *dialog) pane(title string) (api.Pane, error) {
+func (d *dialog) pane(title string) api.Pane {
 	if d.arg(0) != "" {
-		host, ref := api.SplitHost(d.arg(0))
-		id, err := strconv.ParseInt(ref, 10, 64)
-		if err != nil {
-			return api.Pane{}, api.Errorf(api.CodeUsage, "there is no pane %s", d.arg(0))
-		}
+		host, id := d.numberArg("pane")
 		d.Subject = api.Subject{Host: host, Pane: api.PaneID(id)}
 	}
 	if d.Subject.Pane != 0 {
-		return call(d.ctx, d.w, d.Subject.Host, api.PaneAttach, api.PaneTarget{Pane: d.Subject.Pane})
+		return invoke(d, d.Subject.Host, api.PaneAttach, api.PaneTarget{Pane: d.Subject.Pane})
 	}
-	panes, err := call(d.ctx, d.w, "", api.PaneList, api.None{})
-	if err != nil {
-		return api.Pane{}, err
-	}
-	var options []option[api.Pane]
-	for _, p := range panes {
+	options := optionsFor(invoke(d, "", api.PaneList, api.None{}), func(p api.Pane) api.Row {
 		row := tabRow(api.Session{Host: p.Host}, api.Tab{ID: p.ID, Kind: string(p.Kind), Title: p.Title, State: string(p.State)}, 0)
-		row.Description, row.Tooltip = join(api.OnHost(p.Host, p.Session), fmt.Sprint("pane ", p.ID)), ""
-		options = append(options, option[api.Pane]{row, p})
-	}
+		row.Description = join(api.OnHost(p.Host, p.Session), fmt.Sprint("pane ", p.ID))
+		return withoutTooltip(row)
+	})
 	return pick(d, picker{topic: "pane", title: title, empty: "There are no panes."}, options)
 }
 
 // showPane gives a pane the keyboard, and makes its session the current one.
-func (d *dialog) showPane(s api.Session, id api.PaneID, newSession bool) error {
-	pane, err := call(d.ctx, d.w, s.Host, api.PaneAttach, api.PaneTarget{Pane: id})
-	if err != nil {
-		return err
-	}
+func (d *dialog) showPane(s api.Session, id api.PaneID, newSession bool) {
+	pane := invoke(d, s.Host, api.PaneAttach, api.PaneTarget{Pane: id})
 	d.do(api.Step{Select: &s})
 	d.do(api.Step{ShowPane: &api.PaneToShow{Session: s, Pane: pane, NewSession: newSession}})
-	return nil
 }
 
-func newPane(d *dialog) error {
-	s, err := d.session("Session for the new pane")
-	if err != nil {
-		return err
-	}
-	pane, err := call(d.ctx, d.w, s.Host, api.PaneNew, api.NewPaneParams{Target: target(s), Command: d.Args})
-	if err != nil {
-		return err
-	}
-	return d.showPane(s, pane.ID, false)
+func newPane(d *dialog) {
+	s := d.session("Session for the new pane")
+	d.showPane(s, invoke(d, s.Host, api.PaneNew, api.NewPaneParams{Target: target(s), Command: d.Args}).ID, false)
 }
 
-// openPane goes to a pane, which then no longer needs the user.
-func openPane(d *dialog) error {
+// openPane goes to a pane, which then no longer needs the user. Of an external agent it can only say where that runs.
+func openPane(d *dialog) {
 	if d.Subject.External != "" {
-		return visitExternalAgent(d)
+		s := d.sessionOf(d.Subject)
+		d.do(api.Step{Select: &s})
+		d.say("%s runs in a terminal outside Thole, in %s. Go to it there.", d.Subject.External, api.OnHost(s.Host, s.Dir))
+		invoke(d, s.Host, api.AgentSeen, target(s))
+		return
 	}
-	pane, err := d.pane("Pane to open")
-	if err != nil {
-		return err
-	}
-	s, err := d.sessionOf(api.Subject{Host: pane.Host, Session: pane.SessionID})
-	if err != nil {
-		return err
-	}
-	if err := d.showPane(s, pane.ID, false); err != nil {
-		return err
-	}
-	_, err = call(d.ctx, d.w, pane.Host, api.PaneSeen, api.PaneTarget{Pane: pane.ID})
-	return err
+	pane := d.pane("Pane to open")
+	d.showPane(d.sessionOf(api.Subject{Host: pane.Host, Session: pane.SessionID}), pane.ID, false)
+	invoke(d, pane.Host, api.PaneSeen, api.PaneTarget{Pane: pane.ID})
 }
 
-func visitExternalAgent(d *dialog) error {
-	s, err := d.sessionOf(d.Subject)
-	if err != nil {
-		return err
-	}
-	d.do(api.Step{Select: &s})
-	d.say("%s runs in a terminal outside Thole, in %s. Go to it there.", d.Subject.External, api.OnHost(s.Host, s.Dir))
-	_, err = call(d.ctx, d.w, s.Host, api.AgentSeen, target(s))
-	return err
-}
-
-func endPane(d *dialog) error {
-	pane, err := d.pane("Pane to end")
-	if err != nil {
-		return err
-	}
-	question := api.Question{Title: fmt.Sprintf("End %s in %s?", pane.Title, api.OnHost(pane.Host, pane.Session)), Detail: "Its processes are ended, except shared servers such as tmux."}
-	if _, err := d.confirm(question, "End"); err != nil {
-		return err
-	}
-	killed, err := call(d.ctx, d.w, pane.Host, api.PaneKill, api.PaneTarget{Pane: pane.ID})
-	if killed.Message != "" {
+func endPane(d *dialog) {
+	pane := d.pane("Pane to end")
+	title := fmt.Sprintf("End %s in %s?", pane.Title, api.OnHost(pane.Host, pane.Session))
+	d.confirm(api.Question{Title: title, Detail: "Its processes are ended, except shared servers such as tmux."}, "End")
+	if killed := invoke(d, pane.Host, api.PaneKill, api.PaneTarget{Pane: pane.ID}); killed.Message != "" {
 		d.say("%s", killed.Message)
 	}
-	return err
 }
 
 // openBrowser shows the session's page. It opens the address that the user typed, or that of the server whose row
 // it was run on. If no page is open, it opens a dev server that listens.
-func openBrowser(d *dialog) error {
-	s, err := d.session("Session whose browser to show")
-	if err != nil {
-		return err
-	}
+func openBrowser(d *dialog) {
+	s := d.session("Session whose browser to show")
 	url := d.arg(0)
 	known, _ := d.w.snapshot().session(s.Host, s.ID)
 	hasPage := slices.ContainsFunc(known.Tabs, func(tab api.Tab) bool { return tab.Kind == api.TabBrowser })
@@ -137,16 +89,11 @@ func openBrowser(d *dialog) error {
 	d.do(api.Step{Select: &s})
 	d.do(api.Step{ShowBrowser: &s})
 	if url != "" {
-		_, err = call(d.ctx, d.w, s.Host, api.BrowserNavigate, api.NavigateParams{Target: target(s), URL: url})
+		invoke(d, s.Host, api.BrowserNavigate, api.NavigateParams{Target: target(s), URL: url})
 	}
-	return err
 }
 
-func closeBrowser(d *dialog) error {
-	s, err := d.session("Session whose browser to close")
-	if err != nil {
-		return err
-	}
-	_, err = call(d.ctx, d.w, s.Host, api.BrowserClose, target(s))
-	return err
+func closeBrowser(d *dialog) {
+	s := d.session("Session whose browser to close")
+	invoke(d, s.Host, api.BrowserClose, target(s))
 }

@@ -77,7 +77,7 @@ func requestRow(r api.Request) api.Row {
 
 // request returns the request that the user means. That is never one which came after the user began the command.
 // The user is asked which if there are several, or if another has only just gone.
-func (d *dialog) request(title string, mindDoubt bool) (api.Request, error) {
+func (d *dialog) request(title string, mindDoubt bool) api.Request {
 	waiting := d.w.snapshot().requests
 	meant := d.Shown
 	if d.Subject.Request != "" {
@@ -109,55 +109,37 @@ func (d *dialog) inDoubt() bool {
 	return now.Sub(d.w.requestLeft) < doubtTime || now.Sub(time.UnixMilli(d.LostRequestAt)) < doubtTime
 }
 
-func answerWith(v verdict) func(*dialog) error {
-	return func(d *dialog) error {
-		r, err := d.request("Request to "+v.verb, true)
-		if err != nil {
-			return err
-		}
-		return d.answer(r, v)
-	}
+func answerWith(v verdict) func(*dialog) {
+	return func(d *dialog) { d.answer(d.request("Request to "+v.verb, true), v) }
 }
 
-func (d *dialog) answer(r api.Request, v verdict) error {
+func (d *dialog) answer(r api.Request, v verdict) {
 	d.w.mu.Lock()
 	d.w.answered = r.ID
 	d.w.mu.Unlock()
 	// The id of a host's request names that host.
-	_, err := call(d.ctx, d.w, "", api.ApprovalAnswer, api.AnswerParams{ID: r.ID, Approve: v != deny, Always: v == always})
-	if err == nil {
-		d.notify(api.Notice{Text: v.result + ": " + heading(r), Brief: true})
-	}
-	return err
+	invoke(d, "", api.ApprovalAnswer, api.AnswerParams{ID: r.ID, Approve: v != deny, Always: v == always})
+	d.acknowledge("%s: %s", v.result, heading(r))
 }
 
 // reviewRequest offers every answer that a request takes, after its details.
-func reviewRequest(d *dialog) error {
-	r, err := d.request("Request to review", false)
-	if err != nil {
-		return err
-	}
+func reviewRequest(d *dialog) {
+	r := d.request("Request to review", false)
 	options := []option[verdict]{{Row: api.Row{Label: "Details", Tooltip: callSummary(r)}}}
-	for _, v := range verdicts(r) {
-		options = append(options, option[verdict]{api.Row{Label: v.button}, v})
+	options = append(options, optionsFor(verdicts(r), func(v verdict) api.Row { return api.Row{Label: v.button} })...)
+	if v := pick(d, picker{topic: "answer", title: heading(r)}, options); v != (verdict{}) {
+		d.answer(r, v)
+	} else {
+		showRequestDetails(d)
 	}
-	v, err := pick(d, picker{topic: "answer", title: heading(r)}, options)
-	if err != nil {
-		return err
-	}
-	if v == (verdict{}) {
-		return showRequestDetails(d)
-	}
-	return d.answer(r, v)
 }
 
-func showRequestDetails(d *dialog) error {
+func showRequestDetails(d *dialog) {
 	waiting := d.w.snapshot().requests
 	if len(waiting) == 0 {
-		return d.quit("No request is waiting.")
+		d.quit("No request is waiting.")
 	}
 	d.do(api.Step{ShowPage: &api.PageToShow{ID: "requests", Title: "Permission requests", Subject: api.Subject{Request: waiting[0].ID}}})
-	return nil
 }
 
 // followRequests sends the whole text of every waiting request, and again whenever that changes.

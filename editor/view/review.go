@@ -1,7 +1,6 @@
 package view
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -10,56 +9,37 @@ import (
 	"thole/internal/text"
 )
 
-func (d *dialog) changes(s api.Session) (api.Changes, error) {
-	changes, err := call(d.ctx, d.w, s.Host, api.SessionChanges, target(s))
-	if err == nil && changes.Base == "" {
-		err = d.quit("%s has no commit to compare with.", nameOf(s))
+func (d *dialog) changes(s api.Session) api.Changes {
+	changes := invoke(d, s.Host, api.SessionChanges, target(s))
+	if changes.Base == "" {
+		d.quit("%s has no commit to compare with.", nameOf(s))
 	}
-	return changes, err
+	return changes
 }
 
 func textFiles(files []api.ChangedFile) []api.ChangedFile {
 	return slices.DeleteFunc(slices.Clone(files), func(f api.ChangedFile) bool { return f.Binary })
 }
 
-// startReview shows the list of changes, and the diff of the first text file.
-func startReview(d *dialog) error {
-	s, err := d.namedSession("Session to review")
-	if err != nil {
-		return err
-	}
-	changes, err := d.changes(s)
-	if err != nil {
-		return err
-	}
-	files := slices.Concat([]api.ChangedFile{}, textFiles(changes.Files), changes.Files)
+// startReview shows the list of changes, and the diff of the first text file, or else of the first file.
+func startReview(d *dialog) {
+	s := d.namedSession("Session to review")
+	changes := d.changes(s)
+	files := slices.Concat(textFiles(changes.Files), changes.Files)
+	first := append([]api.ChangedFile{}, files[:min(1, len(files))]...)
 	d.do(api.Step{Select: &s})
-	d.do(api.Step{ShowChanges: &api.ChangesToShow{Session: s, Base: changes.Base, Files: append([]api.ChangedFile{}, files[:min(1, len(files))]...), Start: true}})
-	return nil
+	d.do(api.Step{ShowChanges: &api.ChangesToShow{Session: s, Base: changes.Base, Files: first, Start: true}})
 }
 
 // openChange shows the diff of a file's row, or of the file that a comment's row is on.
-func openChange(d *dialog) error {
-	s, err := d.sessionOf(d.Subject)
-	if err != nil {
-		return err
-	}
-	changes, err := d.changes(s)
-	if err != nil {
-		return err
-	}
+func openChange(d *dialog) {
+	s := d.sessionOf(d.Subject)
+	changes := d.changes(s)
 	show := api.ChangesToShow{Session: s, Base: changes.Base, Files: []api.ChangedFile{{Path: d.Subject.File, Status: "modified"}}}
 	if d.Subject.Comment != "" {
-		comments, err := call(d.ctx, d.w, s.Host, api.CommentList, target(s))
-		if err != nil {
-			return err
-		}
-		i := slices.IndexFunc(comments, func(c api.Comment) bool { return c.ID == d.Subject.Comment })
-		if i < 0 {
-			return errors.New("that comment has been sent or deleted")
-		}
-		show.Comment = &comments[i]
-		show.Files[0].Path, _ = filepath.Rel(s.Dir, comments[i].Path) // Both are absolute.
+		comments := invoke(d, s.Host, api.CommentList, target(s))
+		show.Comment = new(find(comments, "that comment has been sent or deleted", func(c api.Comment) bool { return c.ID == d.Subject.Comment }))
+		show.Files[0].Path, _ = filepath.Rel(s.Dir, show.Comment.Path) // Both are absolute.
 	}
 	for _, file := range changes.Files {
 		if file.Path == d.Subject.File || show.Comment != nil && isOn(s, *show.Comment, file) {
@@ -67,107 +47,72 @@ func openChange(d *dialog) error {
 		}
 	}
 	d.do(api.Step{ShowChanges: &show})
-	return nil
 }
 
-func openAllChanges(d *dialog) error {
-	s, err := d.currentSession("Session to review")
-	if err != nil {
-		return err
-	}
-	changes, err := d.changes(s)
-	if err != nil {
-		return err
-	}
+func openAllChanges(d *dialog) {
+	s := d.currentSession("Session to review")
+	changes := d.changes(s)
 	files := textFiles(changes.Files)
 	if len(files) == 0 {
-		return d.quit("%s has no changed text.", nameOf(s))
+		d.quit("%s has no changed text.", nameOf(s))
 	}
 	d.do(api.Step{ShowChanges: &api.ChangesToShow{Session: s, Base: changes.Base, Files: files, All: true}})
-	return nil
 }
 
 // review returns the comments of the session that the action was run on, or of one that the user picks among those that have any.
-func (d *dialog) review(title string) (api.Session, []api.Comment, error) {
+func (d *dialog) review(title string) (api.Session, []api.Comment) {
 	const empty = "There are no comments. Review a session's changes, and comment on a line."
-	if d.Subject.Session == 0 && d.Subject.Path == "" {
-		var options []option[api.Subject]
-		for _, s := range d.w.snapshot().sessions() {
-			if s.Comments > 0 {
-				options = append(options, option[api.Subject]{api.Row{Label: nameOf(s.Session), Description: text.Count(s.Comments, "comment")}, subjectOf(s.Session)})
-			}
-		}
+	if !d.hasSession() {
+		commented := slices.DeleteFunc(d.w.snapshot().sessions(), func(s api.SessionOverview) bool { return s.Comments == 0 })
 		// A comment that was just written may be ahead of the overview.
-		if current, ok := d.current(); ok && len(options) == 0 {
-			options = append(options, option[api.Subject]{value: subjectOf(current.Session)})
+		if current, ok := d.current(); ok && len(commented) == 0 {
+			commented = append(commented, current)
 		}
-		var err error
-		d.Subject, err = pick(d, picker{topic: "session", title: title, empty: empty, takeSole: true}, options)
-		if err != nil {
-			return api.Session{}, nil, err
-		}
+		options := optionsFor(commented, func(s api.SessionOverview) api.Row {
+			return api.Row{Label: nameOf(s.Session), Description: text.Count(s.Comments, "comment")}
+		})
+		d.Subject = subjectOf(pick(d, picker{topic: "session", title: title, empty: empty, takeSole: true}, options).Session)
 	}
-	s, err := d.sessionOf(d.Subject)
-	if err != nil {
-		return s, nil, err
+	s := d.sessionOf(d.Subject)
+	comments := invoke(d, s.Host, api.CommentList, target(s))
+	if len(comments) == 0 {
+		d.quit(empty)
 	}
-	comments, err := call(d.ctx, d.w, s.Host, api.CommentList, target(s))
-	if err == nil && len(comments) == 0 {
-		err = d.quit(empty)
-	}
-	return s, comments, err
+	return s, comments
 }
 
-func (d *dialog) deleteComments(s api.Session, comments []api.Comment) error {
+func (d *dialog) deleteComments(s api.Session, comments ...api.Comment) {
 	params := api.DeleteCommentsParams{Target: target(s)}
 	for _, c := range comments {
 		params.IDs = append(params.IDs, c.ID)
 	}
-	_, err := call(d.ctx, d.w, s.Host, api.CommentDelete, params)
-	return err
+	invoke(d, s.Host, api.CommentDelete, params)
 }
 
 // sendReview submits a session's comments as one prompt. A clipboard is easily overwritten, so comments that
 // went there stay with the session.
-func sendReview(d *dialog) error {
-	s, comments, err := d.review("Review to send")
-	if err != nil {
-		return err
-	}
+func sendReview(d *dialog) {
+	s, comments := d.review("Review to send")
 	params := api.TellParams{Target: target(s), Kind: api.TellReview}
 	for _, c := range comments {
 		params.Remarks = append(params.Remarks, c.Remark)
 	}
 	d.progress("Sending %s", text.Count(len(comments), "comment"))
-	told, err := call(d.ctx, d.w, s.Host, api.AgentTell, params)
-	if err != nil {
-		return err
-	}
+	told := invoke(d, s.Host, api.AgentTell, params)
 	if told.Pane != 0 {
-		if err := d.deleteComments(s, comments); err != nil {
-			return err
-		}
-		d.notify(api.Notice{Text: fmt.Sprintf("Sent %s to the agent in %s.", text.Count(len(comments), "comment"), nameOf(s)), Brief: true})
+		d.deleteComments(s, comments...)
+		d.acknowledge("Sent %s to the agent in %s.", text.Count(len(comments), "comment"), nameOf(s))
 	}
-	return d.followMessage(s, told)
+	d.followMessage(s, told)
 }
 
-func discardReview(d *dialog) error {
-	s, comments, err := d.review("Review to discard")
-	if err != nil {
-		return err
-	}
-	question := api.Question{Title: fmt.Sprintf("Discard %s?", text.Count(len(comments), "comment")), Detail: "They have not been sent.", Risky: true}
-	if _, err := d.confirm(question, "Discard"); err != nil {
-		return err
-	}
-	return d.deleteComments(s, comments)
+func discardReview(d *dialog) {
+	s, comments := d.review("Review to discard")
+	title := fmt.Sprintf("Discard %s?", text.Count(len(comments), "comment"))
+	d.confirm(api.Question{Title: title, Detail: "They have not been sent.", Risky: true}, "Discard")
+	d.deleteComments(s, comments...)
 }
 
-func deleteComment(d *dialog) error {
-	s, err := d.sessionOf(d.Subject)
-	if err != nil {
-		return err
-	}
-	return d.deleteComments(s, []api.Comment{{ID: d.Subject.Comment}})
+func deleteComment(d *dialog) {
+	d.deleteComments(d.sessionOf(d.Subject), api.Comment{ID: d.Subject.Comment})
 }

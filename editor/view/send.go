@@ -19,22 +19,21 @@ const (
 	warningSeverity = 2
 )
 
-func send(kind api.TellKind) func(*dialog) error {
-	return func(d *dialog) error { return d.tell(kind, d.Remarks) }
+func send(kind api.TellKind) func(*dialog) {
+	return func(d *dialog) { d.tell(kind, d.Remarks) }
 }
 
-func sendProblems(d *dialog) error {
+func sendProblems(d *dialog) {
 	if len(d.Remarks) != 1 {
-		return api.Errorf(api.CodeUsage, "remarks must name the one file whose problems to send")
+		stop(api.Errorf(api.CodeUsage, "remarks must name the one file whose problems to send"))
 	}
 	remarks := problemRemarks(d.Remarks[0], d.Diagnostics)
 	if len(remarks) == 0 && d.Remarks[0].StartLine > 0 {
-		return d.quit("These lines have no problems.")
+		d.quit("These lines have no problems.")
+	} else if len(remarks) == 0 {
+		d.quit("This file has no problems.")
 	}
-	if len(remarks) == 0 {
-		return d.quit("This file has no problems.")
-	}
-	return d.tell(api.TellDiagnostics, remarks)
+	d.tell(api.TellDiagnostics, remarks)
 }
 
 // problemRemarks returns the problems within a place, the gravest first. Hints and information are sent
@@ -60,42 +59,36 @@ func problemRemarks(place api.Remark, all []api.FileProblem) []api.Remark {
 }
 
 // tell types a message to an agent, and goes there for the user to finish the sentence.
-func (d *dialog) tell(kind api.TellKind, remarks []api.Remark) error {
-	s, err := d.recipient(remarks)
-	if err != nil {
-		return err
-	}
-	told, err := call(d.ctx, d.w, s.Host, api.AgentTell, api.TellParams{Target: target(s), Kind: kind, Remarks: remarks})
-	if err != nil {
-		return err
-	}
-	return d.followMessage(s, told)
+func (d *dialog) tell(kind api.TellKind, remarks []api.Remark) {
+	s := d.recipient(remarks)
+	d.followMessage(s, invoke(d, s.Host, api.AgentTell, api.TellParams{Target: target(s), Kind: kind, Remarks: remarks}))
 }
 
 // recipient returns the session whose agent gets a message: the one that the action was run on, else the one that
-// holds the file. For a file outside every session and the window's folders, it is the current session.
-func (d *dialog) recipient(remarks []api.Remark) (api.Session, error) {
+// holds the file. For a file outside every session and the window's folders, the user picks one.
+func (d *dialog) recipient(remarks []api.Remark) api.Session {
+	const title = "Session whose agent gets it"
 	if d.Subject.Session != 0 || len(remarks) == 0 || remarks[0].Path == "" {
-		return d.session("Session whose agent gets it")
+		return d.session(title)
 	}
 	file := api.Subject{Path: remarks[0].Path}
 	_, held := d.w.locate(d.ctx, d.w.snapshot(), file)
 	if held || slices.ContainsFunc(d.Folders, func(folder string) bool { return paths.Within(folder, file.Path) }) {
 		return d.sessionOf(file)
 	}
-	s, err := d.session("Session whose agent gets it")
-	if err == nil && s.Host != "" {
-		err = errors.New("this file is on this machine, and that session's agents are on " + s.Host)
+	s := d.session(title)
+	if s.Host != "" {
+		stop(errors.New("this file is on this machine, and that session's agents are on " + s.Host))
 	}
-	return s, err
+	return s
 }
 
 // followMessage goes to the agent that got a message. A message that no agent could take goes to the clipboard.
-func (d *dialog) followMessage(s api.Session, told api.Told) error {
+func (d *dialog) followMessage(s api.Session, told api.Told) {
 	if told.Pane != 0 {
-		return d.showPane(s, told.Pane, false)
+		d.showPane(s, told.Pane, false)
+		return
 	}
 	d.do(api.Step{Copy: told.Text})
 	d.say("Copied to the clipboard, as no agent in a pane of %s can take it now.", nameOf(s))
-	return nil
 }

@@ -54,89 +54,57 @@ func serverRow(s api.Session, server api.Server) api.Row {
 }
 
 // server returns the server that the user named, ran the action on, or picks.
-func (d *dialog) server(title string) (api.Session, string, error) {
-	s, err := d.session("Session of the server")
-	name := cmp.Or(d.arg(0), d.Subject.Server)
-	if err != nil || name != "" {
-		return s, name, err
+func (d *dialog) server(title string) (api.Session, string) {
+	s := d.session("Session of the server")
+	if name := cmp.Or(d.arg(0), d.Subject.Server); name != "" {
+		return s, name
 	}
-	list, err := call(d.ctx, d.w, s.Host, api.ServerList, target(s))
-	if err != nil {
-		return s, "", err
-	}
-	var options []option[string]
-	for _, server := range list.Servers {
+	list := invoke(d, s.Host, api.ServerList, target(s))
+	options := optionsFor(list.Servers, func(server api.Server) api.Row {
 		row := serverRow(s, server)
 		row.Tooltip = server.Command
-		options = append(options, option[string]{row, server.Name})
-	}
-	name, err = pick(d, picker{topic: "server", title: title, empty: lines(append(list.Problems, list.Message)...), takeSole: true}, options)
-	return s, name, err
+		return row
+	})
+	return s, pick(d, picker{topic: "server", title: title, empty: lines(append(list.Problems, list.Message)...), takeSole: true}, options).Name
 }
 
 // startServer shows the log of a server that fails to start.
-func startServer(method api.Method[api.ServerParams, api.Server], title string) func(*dialog) error {
-	return func(d *dialog) error {
-		s, name, err := d.server(title)
-		if err != nil {
-			return err
-		}
+func startServer(method api.Method[api.ServerParams, api.Server], title string) func(*dialog) {
+	return func(d *dialog) {
+		s, name := d.server(title)
 		d.progress("Starting %s", name)
-		server, err := call(d.ctx, d.w, s.Host, method, api.ServerParams{Target: target(s), Name: name})
-		if err != nil {
-			return err
-		}
-		if !isLive(server) {
+		server := invoke(d, s.Host, method, api.ServerParams{Target: target(s), Name: name})
+		switch {
+		case !isLive(server):
 			d.showLog(s, name)
-			return fmt.Errorf("%s %s. %s", name, serverStatus(server), server.Message)
+			stop(fmt.Errorf("%s %s. %s", name, serverStatus(server), server.Message))
+		case server.Address != "":
+			d.acknowledge("%s is at %s", name, server.Address)
+		default:
+			d.acknowledge("%s is running.", name)
 		}
-		notice := api.Notice{Text: name + " is running.", Brief: true}
-		if server.Address != "" {
-			notice.Text = fmt.Sprintf("%s is at %s", name, server.Address)
-		}
-		d.notify(notice)
-		return nil
 	}
 }
 
-func stopServer(d *dialog) error {
-	s, name, err := d.server("Server to stop")
-	if err != nil {
-		return err
-	}
+func stopServer(d *dialog) {
+	s, name := d.server("Server to stop")
 	d.progress("Stopping %s", name)
-	if _, err := call(d.ctx, d.w, s.Host, api.ServerStop, api.ServerParams{Target: target(s), Name: name}); err != nil {
-		return err
-	}
-	d.notify(api.Notice{Text: fmt.Sprintf("Stopped %s.", name), Brief: true})
-	return nil
+	invoke(d, s.Host, api.ServerStop, api.ServerParams{Target: target(s), Name: name})
+	d.acknowledge("Stopped %s.", name)
 }
 
-func showServerLog(d *dialog) error {
-	s, name, err := d.server("Server whose log to show")
-	if err == nil {
-		d.showLog(s, name)
-	}
-	return err
-}
+func showServerLog(d *dialog) { d.showLog(d.server("Server whose log to show")) }
 
 func (d *dialog) showLog(s api.Session, name string) {
 	row := serverRow(s, api.Server{Name: name})
 	d.do(api.Step{ShowPage: &api.PageToShow{ID: row.ID, Title: name + " in " + nameOf(s), Subject: row.Subject}})
 }
 
-func openServerPane(d *dialog) error {
-	s, name, err := d.server("Server whose terminal to open")
-	if err != nil {
-		return err
-	}
-	list, err := call(d.ctx, d.w, s.Host, api.ServerList, target(s))
-	for _, server := range list.Servers {
-		if server.Name == name && isLive(server) {
-			return d.showPane(s, server.Pane, false)
-		}
-	}
-	return cmp.Or(err, fmt.Errorf("%s is not running", name))
+func openServerPane(d *dialog) {
+	s, name := d.server("Server whose terminal to open")
+	list := invoke(d, s.Host, api.ServerList, target(s))
+	server := find(list.Servers, name+" is not running", func(server api.Server) bool { return server.Name == name && isLive(server) })
+	d.showPane(s, server.Pane, false)
 }
 
 func followServer(ctx context.Context, w *window, subject api.Subject, send func(api.PageChunk) error) error {

@@ -23,75 +23,49 @@ func sessionNames(s state) []string {
 }
 
 // sessionName returns the name that the user typed after the command, or else asks for one.
-func (d *dialog) sessionName(title, present string) (string, error) {
-	if d.arg(0) != "" {
-		return d.arg(0), api.CheckName(d.arg(0))
+func (d *dialog) sessionName(title, present string) string {
+	if d.arg(0) == "" {
+		return d.input(api.Question{Title: title, Value: present, Example: "fix-login"}, api.CheckName)
 	}
-	return d.input(api.Question{Title: title, Value: present, Example: "fix-login"}, api.CheckName)
+	if err := api.CheckName(d.arg(0)); err != nil {
+		stop(err)
+	}
+	return d.arg(0)
 }
 
 // newSession asks for the name, the agent, the machine, the project and the first prompt, and skips what it knows.
-func newSession(d *dialog) error {
-	name, err := d.sessionName("Name of the new session", "")
-	if err != nil {
-		return err
-	}
+func newSession(d *dialog) {
+	name := d.sessionName("Name of the new session", "")
 	machines := d.machines()
 	if d.hasProject() {
 		machines = []string{d.Subject.Host}
 	}
-	agent, host, err := d.agent(agentChoice{title: "Agent to start in it", machines: machines, optional: true})
-	if err != nil {
-		return err
-	}
-	from, err := d.project("Project of the new session", []string{host})
-	if err != nil {
-		return err
-	}
-	launch, err := d.launch(agent)
-	if err != nil {
-		return err
-	}
+	agent, host := d.agent(agentChoice{title: "Agent to start in it", machines: machines, optional: true})
+	from := d.project("Project of the new session", []string{host})
+	params := api.NewSessionParams{Target: target(from), Name: name, Launch: d.launch(agent)}
 	d.progress("Making %s", name)
-	made, err := call(d.ctx, d.w, host, api.SessionNew, api.NewSessionParams{Target: target(from), Name: name, Launch: launch})
-	if err != nil {
-		return err
-	}
+	made := invoke(d, host, api.SessionNew, params)
+	defer d.warn(made.Notes...) // They matter even if the session cannot be shown.
 	if pane := cmp.Or(made.AgentPane, made.SetupPane); pane != 0 {
-		err = d.showPane(made.Session, pane, true)
+		d.showPane(made.Session, pane, true)
 	} else {
-		err = d.showSession(made.Session, true)
+		d.showSession(made.Session, true)
 	}
-	d.notify(api.Notice{Text: fmt.Sprintf("Made %s.", nameOf(made.Session)), Brief: true})
-	d.warn(made.Notes...)
-	return err
+	d.acknowledge("Made %s.", nameOf(made.Session))
 }
 
 // openSession also offers the worktrees that have no session, and any other folder.
-func openSession(d *dialog) (err error) {
-	var s api.Session
+func openSession(d *dialog) {
 	if d.arg(0) != "" || d.Subject.Session != 0 {
-		s, err = d.namedSession("")
-	} else {
-		s, err = d.pickPlace()
+		d.showSession(d.namedSession(""), false)
+		return
 	}
-	if err != nil {
-		return err
-	}
-	return d.showSession(s, false)
-}
-
-func (d *dialog) pickPlace() (api.Session, error) {
 	if d.Subject.Path != "" { // The session that the user is in is no reason not to ask.
 		d.Current, d.Subject = d.Subject, api.Subject{}
 	}
 	options := d.sessionOptions()
 	if d.Subject == (api.Subject{}) {
-		worktrees, err := call(d.ctx, d.w, "", api.WorktreeList, api.None{})
-		if err != nil {
-			return api.Session{}, err
-		}
-		for _, w := range worktrees {
+		for _, w := range invoke(d, "", api.WorktreeList, api.None{}) {
 			row := api.Row{Label: filepath.Base(w.Dir), Description: join(w.Project.Name, "a worktree with no session"), Icon: api.IconWorktree}
 			options = append(options, option[place]{row, place{dir: w.Dir}})
 		}
@@ -99,22 +73,13 @@ func (d *dialog) pickPlace() (api.Session, error) {
 	for _, host := range d.machines() {
 		options = append(options, otherFolderOption(host))
 	}
-	chosen, err := pick(d, picker{topic: "session", title: "Session to open", takeSole: true}, options)
-	if err != nil {
-		return api.Session{}, err
-	}
-	return d.open(chosen)
+	d.showSession(d.open(pick(d, picker{topic: "session", title: "Session to open", takeSole: true}, options)), false)
 }
 
 // showSession goes to a session. Opening it first brings back the panes that a reboot has ended.
-func (d *dialog) showSession(s api.Session, isNew bool) error {
-	if _, err := call(d.ctx, d.w, s.Host, api.SessionOpen, target(s)); err != nil {
-		return err
-	}
-	info, err := call(d.ctx, d.w, s.Host, api.SessionInfo, target(s))
-	if err != nil {
-		return err
-	}
+func (d *dialog) showSession(s api.Session, isNew bool) {
+	invoke(d, s.Host, api.SessionOpen, target(s))
+	info := invoke(d, s.Host, api.SessionInfo, target(s))
 	show := api.SessionToShow{Session: s, Tabs: append([]api.Tab{}, info.Tabs...), NewSession: isNew}
 	for _, host := range d.w.snapshot().overview.Hosts {
 		if host.Name == s.Host {
@@ -123,57 +88,35 @@ func (d *dialog) showSession(s api.Session, isNew bool) error {
 	}
 	d.do(api.Step{Select: &s})
 	d.do(api.Step{ShowSession: &show})
-	return nil
 }
 
-func renameSession(d *dialog) error {
-	s, err := d.session("Session to rename")
-	if err != nil {
-		return err
-	}
-	name, err := d.sessionName("New name of "+nameOf(s), s.Name)
-	if err != nil {
-		return err
-	}
-	renamed, err := call(d.ctx, d.w, s.Host, api.SessionRename, api.RenameParams{Target: target(s), Name: name})
-	if err == nil {
-		d.notify(api.Notice{Text: fmt.Sprintf("%s is now called %s.", nameOf(s), renamed.Name), Brief: true})
-	}
-	return err
+func renameSession(d *dialog) {
+	s := d.session("Session to rename")
+	name := d.sessionName("New name of "+nameOf(s), s.Name)
+	renamed := invoke(d, s.Host, api.SessionRename, api.RenameParams{Target: target(s), Name: name})
+	d.acknowledge("%s is now called %s.", nameOf(s), renamed.Name)
 }
 
 // closeSession shows what a close would meet. "Close anyway" covers only that, so if other work has
 // appeared by the time of the answer, the user is asked again.
-func closeSession(d *dialog) error {
-	s, err := d.namedSession("Session to close")
-	if err != nil {
-		return err
-	}
-	checkClose := func() (api.CloseCheck, error) {
-		d.progress("Checking %s", nameOf(s))
-		return call(d.ctx, d.w, s.Host, api.SessionCloseCheck, api.CloseParams{Target: target(s)})
-	}
-	check, err := checkClose()
-	if err != nil {
-		return err
-	}
+func closeSession(d *dialog) {
+	s := d.namedSession("Session to close")
+	d.progress("Checking %s", nameOf(s))
+	check := invoke(d, s.Host, api.SessionCloseCheck, api.CloseParams{Target: target(s)})
 	for {
 		question, buttons := closeQuestion(s, check)
-		button, err := d.confirm(question, buttons...)
-		if err != nil {
-			return err
-		}
+		keep := d.confirm(question, buttons...) == keepButton
 		d.progress("Closing %s", nameOf(s))
-		params := api.CloseParams{Target: target(s), Force: question.Risky, Fingerprint: check.Fingerprint, KeepWorktree: button == keepButton}
+		params := api.CloseParams{Target: target(s), Force: question.Risky, Fingerprint: check.Fingerprint, KeepWorktree: keep}
 		closing, err := call(d.ctx, d.w, s.Host, api.SessionClose, params)
 		if err == nil {
 			restore := api.Offer{Label: "Restore", Action: api.ActRestoreSession, Subject: api.Subject{Host: s.Host, Closed: s.ID}}
 			d.notify(api.Notice{Text: closing.Message, Offers: []api.Offer{restore}})
-			return nil
+			return
 		}
-		now, checkErr := checkClose()
+		now, checkErr := call(d.ctx, d.w, s.Host, api.SessionCloseCheck, api.CloseParams{Target: target(s)})
 		if checkErr != nil || now.Fingerprint == check.Fingerprint {
-			return err
+			stop(err)
 		}
 		check = now
 	}
@@ -202,42 +145,30 @@ func closeQuestion(s api.Session, check api.CloseCheck) (_ api.Question, buttons
 	return api.Question{Title: fmt.Sprintf("Close %s?", nameOf(s)), Detail: detail, Risky: blocked}, buttons
 }
 
-func restoreSession(d *dialog) (err error) {
+func restoreSession(d *dialog) {
 	host, name := api.SplitHost(d.arg(0))
 	params := api.RestoreParams{Name: name}
 	if name == "" {
-		closed := d.Subject
-		if closed.Closed == 0 {
-			closed, err = d.pickClosed()
-		}
+		closed := d.closedSession()
 		host, params.ID = closed.Host, &closed.Closed
 	}
-	if err != nil {
-		return err
-	}
 	d.progress("Restoring the session")
-	restored, err := call(d.ctx, d.w, host, api.SessionRestore, params)
-	if err != nil {
-		return err
-	}
-	err = d.showSession(restored.Session, true)
+	restored := invoke(d, host, api.SessionRestore, params)
+	defer d.warn(restored.Notes...) // They matter even if the session cannot be shown.
+	d.showSession(restored.Session, true)
 	d.say("Restored %s.", nameOf(restored.Session))
-	d.warn(restored.Notes...)
-	return err
 }
 
-func (d *dialog) pickClosed() (api.Subject, error) {
-	answers, err := gather(d, d.w.snapshot().machines(), api.SessionClosed, api.ClosedParams{})
-	if err != nil {
-		return api.Subject{}, err
+// closedSession returns the closed session that the action was run on, or that the user picks.
+func (d *dialog) closedSession() api.Subject {
+	if d.Subject.Closed != 0 {
+		return d.Subject
 	}
-	var options []option[api.Subject]
-	for _, answer := range answers {
+	var rows []api.Row
+	for _, answer := range gather(d, d.w.snapshot().machines(), api.SessionClosed, api.ClosedParams{}) {
 		for _, closed := range answer.result {
-			row := closedRow(closed, d.w.now())
-			row.Tooltip = ""
-			options = append(options, option[api.Subject]{row, row.Subject})
+			rows = append(rows, closedRow(closed, d.w.now()))
 		}
 	}
-	return pick(d, picker{topic: "session", title: "Session to restore", empty: "No closed session can be restored."}, options)
+	return pick(d, picker{topic: "session", title: "Session to restore", empty: "No closed session can be restored."}, optionsFor(rows, withoutTooltip)).Subject
 }

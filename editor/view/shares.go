@@ -3,7 +3,6 @@ package view
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -49,38 +48,21 @@ func sharesView(s api.Session, shares []api.Share, now time.Time) api.View {
 	return view
 }
 
-func openShare(d *dialog) error {
-	s, err := d.session("Session of the shared file")
-	if err != nil {
-		return err
-	}
-	shares, err := call(d.ctx, d.w, s.Host, api.ShareList, target(s))
-	if err != nil {
-		return err
-	}
-	id := d.Subject.Share
-	if id == 0 {
+func openShare(d *dialog) {
+	s := d.session("Session of the shared file")
+	shares := invoke(d, s.Host, api.ShareList, target(s))
+	if d.Subject.Share == 0 {
 		view := sharesView(s, shares, d.w.now())
-		var options []option[int64]
-		for _, row := range view.Rows {
-			row.Tooltip = ""
-			options = append(options, option[int64]{row, row.Subject.Share})
-		}
-		id, err = pick(d, picker{topic: "share", title: "Shared file to open", empty: view.Message}, options)
+		d.Subject = pick(d, picker{topic: "share", title: "Shared file to open", empty: view.Message}, optionsFor(view.Rows, withoutTooltip)).Subject
 	}
-	i := slices.IndexFunc(shares, func(share api.Share) bool { return share.ID == id })
-	if i < 0 {
-		return cmp.Or(err, errors.New("that file is no longer kept"))
-	}
-	share := shares[i]
+	share := find(shares, "that file is no longer kept", func(share api.Share) bool { return share.ID == d.Subject.Share })
 	if s.Host != "" {
 		// A host's path is never opened here. Sharing the file again brings it to this machine.
 		d.progress("Fetching the file")
-		_, err := call(d.ctx, d.w, s.Host, api.SessionShare, api.ShareParams{Target: target(s), Path: share.Path, Line: share.Line, Note: share.Note})
-		return err
+		invoke(d, s.Host, api.SessionShare, api.ShareParams{Target: target(s), Path: share.Path, Line: share.Line, Note: share.Note})
+		return
 	}
 	d.do(api.Step{ShowShare: &api.Shown{
 		URI: uri.File(share.View).String(), Kind: string(share.Kind), Line: share.Line, Note: share.Note, Agent: share.Agent, Session: s.Name,
 	}})
-	return nil
 }

@@ -70,19 +70,20 @@ func describeTab(s state, tab api.TabRef) string {
 
 // goToNext goes to the pane that has waited longest. Run again before that pane has stopped calling, it goes to the
 // one after. With no such pane it shows the waiting requests.
-func goToNext(d *dialog) error {
+func goToNext(d *dialog) {
 	s := d.w.snapshot()
 	waiting := s.overview.Attention
 	if len(waiting) == 0 && len(s.requests) > 0 {
-		return showRequestDetails(d)
+		showRequestDetails(d)
+		return
 	}
 	if len(waiting) == 0 {
-		return d.quit("Nobody needs you.")
+		d.quit("Nobody needs you.")
 	}
 	d.w.mu.Lock()
 	last := slices.IndexFunc(waiting, func(tab api.TabRef) bool { return attentionSubject(tab) == d.w.visited })
 	d.Subject = attentionSubject(waiting[(last+1)%len(waiting)])
 	d.w.visited = d.Subject
 	d.w.mu.Unlock()
-	return openPane(d)
+	openPane(d)
 }

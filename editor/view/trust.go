@@ -1,7 +1,10 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"thole/internal/api"
@@ -11,105 +14,50 @@ const distrustButton = "Stop trusting"
 
 // trustProject shows the steps that trust would accept. If they change before the answer, trust is not given.
 // For a project that is trusted already, it also offers to end the trust.
-func trustProject(d *dialog) error {
-	s, err := d.project("Project to trust", d.machines())
-	if err != nil {
-		return err
-	}
+func trustProject(d *dialog) {
+	s := d.project("Project to trust", d.machines())
 	params := api.TrustParams{Project: s.Dir, Trusted: true}
-	params.Accept, err = call(d.ctx, d.w, s.Host, api.TrustSteps, params)
-	if err != nil {
-		return err
-	}
+	params.Accept = invoke(d, s.Host, api.TrustSteps, params)
 	buttons := []string{"Trust"}
 	for _, p := range d.w.snapshot().overview.Projects {
 		if p.Trusted && p.Host == s.Host && p.Project == s.Project {
 			buttons = append(buttons, distrustButton)
 		}
 	}
-	button, err := d.confirm(trustQuestion(s, params.Accept), buttons...)
-	if err != nil {
-		return err
+	detail := lines(
+		fmt.Sprintf("Agents may then run the tasks and servers of %s and its worktrees. Risky tasks still ask each time.", s.Project.Dir),
+		bullets("A new session takes these steps without asking:", params.Accept),
+	)
+	if d.confirm(api.Question{Title: fmt.Sprintf("Trust %s?", projectName(s)), Detail: detail}, buttons...) == distrustButton {
+		d.distrust(s)
+		return
 	}
-	if button == distrustButton {
-		return d.distrust(s)
-	}
-	if _, err := call(d.ctx, d.w, s.Host, api.TrustSet, params); err != nil {
-		return err
-	}
-	d.notify(api.Notice{Text: projectName(s) + " is trusted.", Brief: true})
-	return nil
+	invoke(d, s.Host, api.TrustSet, params)
+	d.acknowledge("%s is trusted.", projectName(s))
 }
 
 func projectName(s api.Session) string { return api.OnHost(s.Host, s.Project.Name) }
 
-func trustQuestion(s api.Session, steps []string) api.Question {
-	return api.Question{
-		Title: fmt.Sprintf("Trust %s?", projectName(s)),
-		Detail: lines(
-			fmt.Sprintf("Agents may then run the tasks and servers of %s and its worktrees. Risky tasks still ask each time.", s.Project.Dir),
-			bullets("A new session takes these steps without asking:", steps),
-		),
-	}
-}
+func distrustProject(d *dialog) { d.distrust(d.project("Project to stop trusting", d.machines())) }
 
-func distrustProject(d *dialog) error {
-	s, err := d.project("Project to stop trusting", d.machines())
-	if err != nil {
-		return err
-	}
-	return d.distrust(s)
-}
-
-func (d *dialog) distrust(s api.Session) error {
-	if _, err := call(d.ctx, d.w, s.Host, api.TrustSet, api.TrustParams{Project: s.Dir}); err != nil {
-		return err
-	}
+func (d *dialog) distrust(s api.Session) {
+	invoke(d, s.Host, api.TrustSet, api.TrustParams{Project: s.Dir})
 	d.say("%s is no longer trusted.", projectName(s))
-	return nil
 }
 
-func revokeConsent(d *dialog) error {
-	s, err := d.project("Project whose consent to see", d.machines())
-	if err != nil {
-		return err
+// revokeConsent has one option for each scope, which says where the scope holds.
+func revokeConsent(d *dialog) {
+	s := d.project("Project whose consent to see", d.machines())
+	holders := map[api.Scope][]string{}
+	for _, c := range invoke(d, s.Host, api.ConsentList, target(s)) {
+		holders[c.Scope] = append(holders[c.Scope], cmp.Or(when(c.Session != "", "in "+c.Session), "always"))
 	}
-	consents, err := call(d.ctx, d.w, s.Host, api.ConsentList, target(s))
-	if err != nil {
-		return err
-	}
-	scope, err := pick(d, picker{
+	scope := pick(d, picker{
 		topic: "consent", title: "Consent to revoke in all sessions of " + projectName(s),
 		empty: fmt.Sprintf("Agents in %s have no consent, so they ask first.", projectName(s)),
-	}, consentOptions(consents))
-	if err != nil {
-		return err
-	}
-	if _, err := call(d.ctx, d.w, s.Host, api.ConsentRevoke, api.ConsentParams{Target: target(s), Scope: scope}); err != nil {
-		return err
-	}
+	}, optionsFor(slices.Sorted(maps.Keys(holders)), func(scope api.Scope) api.Row {
+		return api.Row{Label: string(scope), Description: strings.Join(holders[scope], ", "), Tooltip: "May " + scope.Allows(), Icon: api.IconRequest}
+	}))
+	invoke(d, s.Host, api.ConsentRevoke, api.ConsentParams{Target: target(s), Scope: scope})
 	d.say("Agents in %s must ask again to %s.", projectName(s), scope.Allows())
-	return nil
-}
-
-// consentOptions has one option for each scope, which says where the scope holds.
-func consentOptions(consents []api.Consent) []option[api.Scope] {
-	var scopes []api.Scope
-	holders := map[api.Scope][]string{}
-	for _, c := range consents {
-		if holders[c.Scope] == nil {
-			scopes = append(scopes, c.Scope)
-		}
-		holder := "always"
-		if c.Session != "" {
-			holder = "in " + c.Session
-		}
-		holders[c.Scope] = append(holders[c.Scope], holder)
-	}
-	var options []option[api.Scope]
-	for _, scope := range scopes {
-		row := api.Row{Label: string(scope), Description: strings.Join(holders[scope], ", "), Tooltip: "May " + scope.Allows(), Icon: api.IconRequest}
-		options = append(options, option[api.Scope]{row, scope})
-	}
-	return options
 }
