@@ -8,12 +8,14 @@ import (
 	"slices"
 	"time"
 
+	"thole/internal/environ"
 	"thole/internal/files"
+	"thole/internal/paths"
 	"thole/internal/proc"
 )
 
-// An editor's `thole lsp` process, its bridge, outlives the daemon and then joins the next one. Each
-// bridge is recorded on disk, so that the next daemon knows which editors it has yet to hear from.
+// A bridge is an editor's `thole lsp` process. It outlives the daemon and then connects to the next one. Each
+// bridge is recorded on disk, so that the next daemon knows which editors have not connected yet.
 
 const (
 	// reconnectLimit is how long a close waits for a bridge that is running but not connected.
@@ -28,21 +30,20 @@ func (ws *Windows) LoadBridges() {
 	records, err := os.ReadDir(ws.BridgeDir)
 	if err != nil {
 		// No editor has connected yet, or only to a daemon of release 0.1.0, which kept no records.
-		running := ws.runningBridges()
-		ws.mu.Lock()
-		ws.unrecorded, ws.unrecordedUntil = running, time.Now().Add(reconnectLimit)
-		ws.mu.Unlock()
+		for _, p := range ws.runningBridges() {
+			ws.bridges.Store(bridgeKey(p), time.Now().Add(reconnectLimit))
+		}
 	}
 	for _, record := range records {
 		var p proc.Process
 		if _, err := fmt.Sscanf(record.Name(), bridgeRecord, &p.PID, &p.Started); err == nil {
-			ws.mu.Lock()
-			ws.bridges = append(ws.bridges, p)
-			ws.mu.Unlock()
+			ws.bridges.Store(p, time.Time{})
 		}
 	}
-	ws.forgetEndedBridges()
+	ws.pruneBridges()
 }
+
+func bridgeKey(p proc.Process) proc.Process { return proc.Process{PID: p.PID, Started: p.Started} }
 
 func (ws *Windows) bridgeFile(p proc.Process) string {
 	return filepath.Join(ws.BridgeDir, fmt.Sprintf(bridgeRecord, p.PID, p.Started))
@@ -50,45 +51,39 @@ func (ws *Windows) bridgeFile(p proc.Process) string {
 
 // recordBridge notes the bridge of an editor that is connecting.
 func (ws *Windows) recordBridge(pid int) {
-	ws.forgetEndedBridges()
-	found, err := proc.Get(pid)
+	ws.pruneBridges()
+	p, err := proc.Get(pid)
 	if err != nil {
 		return // It has ended already.
 	}
-	p := proc.Process{PID: found.PID, Started: found.Started}
-	ws.mu.Lock()
-	if !slices.Contains(ws.bridges, p) {
-		ws.bridges = append(ws.bridges, p)
-	}
-	ws.mu.Unlock()
+	ws.bridges.Store(bridgeKey(p), time.Time{})
 	if err := files.Replace(ws.bridgeFile(p), nil, 0o600); err != nil {
 		ws.Log.Warn("recording a connected editor", "error", err)
 	}
 }
 
-func (ws *Windows) forgetEndedBridges() {
-	ws.mu.Lock()
-	bridges := slices.Clone(ws.bridges)
-	ws.mu.Unlock()
-	for _, p := range slices.DeleteFunc(bridges, proc.Process.Lives) {
-		ws.mu.Lock()
-		ws.bridges = slices.DeleteFunc(ws.bridges, func(other proc.Process) bool { return other == p })
-		ws.mu.Unlock()
-		_ = os.Remove(ws.bridgeFile(p)) // The next daemon tries again.
+// pruneBridges forgets the bridges that have ended, and returns the others that a close must wait for.
+func (ws *Windows) pruneBridges() (awaited []proc.Process) {
+	for key, value := range ws.bridges.Range {
+		p, deadline := key.(proc.Process), value.(time.Time)
+		if !p.Lives() {
+			ws.bridges.Delete(p)
+			_ = os.Remove(ws.bridgeFile(p)) // If this fails, the next daemon tries again.
+		} else if deadline.IsZero() || time.Now().Before(deadline) {
+			awaited = append(awaited, p)
+		}
 	}
+	return awaited
 }
 
 // awaitBridges waits until every running bridge has its window. It returns those that still have none.
 func (ws *Windows) awaitBridges(ctx context.Context) []proc.Process {
 	limit := time.After(reconnectLimit)
 	for {
-		ws.forgetEndedBridges()
+		missing := ws.pruneBridges()
 		ws.mu.Lock()
-		if time.Now().After(ws.unrecordedUntil) {
-			ws.unrecorded = nil
-		}
-		missing := slices.DeleteFunc(slices.Concat(ws.bridges, ws.unrecorded), func(p proc.Process) bool {
-			return !p.Lives() || slices.ContainsFunc(ws.list, func(w *window) bool { return !w.far && w.bridge == p.PID })
+		missing = slices.DeleteFunc(missing, func(p proc.Process) bool {
+			return slices.ContainsFunc(ws.list, func(w *window) bool { return !w.remote && w.bridge == p.PID })
 		})
 		ws.mu.Unlock()
 		if len(missing) == 0 {
@@ -103,4 +98,22 @@ func (ws *Windows) awaitBridges(ctx context.Context) []proc.Process {
 		}
 		return missing
 	}
+}
+
+// runningBridges returns the `thole lsp` processes that use the same home as this daemon.
+func (ws *Windows) runningBridges() []proc.Process {
+	named, _ := proc.Named("thole") // Without a list of processes there is nobody to wait for.
+	return slices.DeleteFunc(named, func(p proc.Process) bool {
+		argv := proc.Command(p.PID)
+		return len(argv) < 2 || argv[1] != "lsp" || !ws.sharesHome(p)
+	})
+}
+
+func (ws *Windows) sharesHome(p proc.Process) bool {
+	env := proc.Environ(p.PID)
+	root := environ.Get(env, "THOLE_HOME")
+	if root == "" {
+		return ws.Root == "" && environ.Get(env, "HOME") == os.Getenv("HOME")
+	}
+	return filepath.Clean(paths.Abs(proc.Dir(p.PID), root)) == ws.Root
 }

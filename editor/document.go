@@ -15,7 +15,7 @@ const maxDocument = 4 << 20
 // A document is the live text of a buffer.
 type document struct {
 	language string
-	// lines keep the carriage return of a CRLF, so that edits which name it land right.
+	// lines keep the carriage return of a CRLF, so that an edit whose range includes it applies correctly.
 	lines []string
 	size  int
 }
@@ -24,7 +24,7 @@ func newDocument(language, content string) *document {
 	return &document{language: language, lines: strings.Split(content, "\n"), size: len(content)}
 }
 
-// line returns a line without its ending. One past the end is empty.
+// line returns a line without its ending. A line that does not exist is empty.
 func (d *document) line(n int) string {
 	if n < 0 || n >= len(d.lines) {
 		return ""
@@ -34,7 +34,8 @@ func (d *document) line(n int) string {
 
 // locate returns the line and byte offset of a position, or of the nearest place that exists.
 func (d *document) locate(p protocol.Position) (line, offset int) {
-	if line = int(p.Line); line >= len(d.lines) {
+	line = int(p.Line)
+	if line >= len(d.lines) {
 		line = len(d.lines) - 1
 		return line, len(d.lines[line])
 	}

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// around is how many lines on each side of the cursor an excerpt has where there is no symbol.
-	around = 15
+	// contextLines is how many lines on each side of the cursor an excerpt has if the cursor is in no symbol.
+	contextLines = 15
 	// maxAround and maxSelection bound what is copied of a huge symbol or selection, in lines and in bytes.
 	maxAround      = 500
 	maxSelection   = 32 << 10
@@ -39,7 +39,7 @@ func (v *View) describe(s api.Session, f *file, withheld string) {
 		out.Selection.Text = v.selectedText(f)
 	}
 	line, _ := f.doc.locate(cursor.Position)
-	first, last := line-around, line+around
+	first, last := line-contextLines, line+contextLines
 	if sym := cursor.Symbol; sym != nil && sym.StartLine <= line && line <= sym.EndLine {
 		first, last = sym.StartLine, sym.EndLine
 		out.Symbol = &api.Symbol{Name: text.Shorten(sym.Name, maxSymbolName), Kind: text.Shorten(sym.Kind, api.MaxName),

@@ -10,10 +10,11 @@ import (
 	"thole/internal/api"
 )
 
-// This file has the windows' part in other hosts. On a host, the user's editors appear as one window
-// that has no files and is far away.
+// This file supports remote hosts. To the daemon on a host, all the user's editors appear as one remote window
+// that has no files.
 
-// on returns the report as it concerns one host, or this machine. What else has the keyboard is none of its business.
+// on returns the part of a report that concerns one host, or this machine for "". It hides the focus if that is
+// elsewhere.
 func (r screenReport) on(host string) screenReport {
 	r.Terminals = slices.DeleteFunc(slices.Clone(r.Terminals), func(t terminalReport) bool { return t.Host != host })
 	for i := range r.Terminals {
@@ -26,9 +27,9 @@ func (r screenReport) on(host string) screenReport {
 	return r
 }
 
-// nearLocked returns the windows of this machine, the one used last first.
-func (ws *Windows) nearLocked() []*window {
-	return slices.DeleteFunc(ws.rankedLocked(), func(w *window) bool { return w.far })
+// localLocked returns the windows of this machine, the one used last first.
+func (ws *Windows) localLocked() []*window {
+	return slices.DeleteFunc(ws.rankedLocked(), func(w *window) bool { return w.remote })
 }
 
 // ScreenFor returns the thole/screen report for a host: its own panes in every window, and nothing of
@@ -36,13 +37,13 @@ func (ws *Windows) nearLocked() []*window {
 func (ws *Windows) ScreenFor(host string) (any, bool) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
-	near := ws.nearLocked()
-	if len(near) == 0 {
+	local := ws.localLocked()
+	if len(local) == 0 {
 		return nil, false
 	}
-	top := near[0].reported.on(host)
-	report := screenReport{Editor: near[0].name, Active: top.Active, Focus: top.Focus, Pane: top.Pane, Browser: top.Browser}
-	for _, w := range near {
+	top := local[0].reported.on(host)
+	report := screenReport{Editor: local[0].name, Active: top.Active, Focus: top.Focus, Pane: top.Pane, Browser: top.Browser}
+	for _, w := range local {
 		report.Terminals = append(report.Terminals, w.reported.on(host).Terminals...)
 	}
 	return report, true
@@ -51,17 +52,17 @@ func (ws *Windows) ScreenFor(host string) (any, bool) {
 // ShowFromHost is [Windows.Show] for the copy of a host's file. It prefers a window with a pane of that host.
 func (ws *Windows) ShowFromHost(ctx context.Context, path string, shown api.Shown) (bool, error) {
 	ws.mu.Lock()
-	near := ws.nearLocked()
-	i := slices.IndexFunc(near, func(w *window) bool { return len(w.reported.on(shown.Host).Terminals) > 0 })
+	local := ws.localLocked()
+	i := slices.IndexFunc(local, func(w *window) bool { return len(w.reported.on(shown.Host).Terminals) > 0 })
 	ws.mu.Unlock()
-	if len(near) == 0 {
+	if len(local) == 0 {
 		return false, nil
 	}
-	return near[max(i, 0)].show(ctx, path, shown)
+	return local[max(i, 0)].show(ctx, path, shown)
 }
 
-// showFar returns once the user's machine has fetched the file and shown it, however long that takes.
-func (w *window) showFar(ctx context.Context, shown api.Shown) (bool, error) {
+// showRemote returns once the user's machine has fetched the file and shown it, however long that takes.
+func (w *window) showRemote(ctx context.Context, shown api.Shown) (bool, error) {
 	err := w.conn.Ask(ctx, methodShow, shown, nil)
 	if refusal, ok := errors.AsType[*jsonrpc2.Error](err); ok && refusal.Code == jsonrpc2.Code(api.CodeFailed) {
 		return false, errors.New(refusal.Message)

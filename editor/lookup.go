@@ -37,7 +37,7 @@ func (ws *Windows) Lookup(ctx context.Context, call api.Call, p api.LookupParams
 	if err != nil {
 		return api.Lookup{}, err
 	}
-	position, err := asked(doc, sub.cursor, p)
+	position, err := positionOf(doc, sub.cursor, p)
 	if err != nil {
 		return api.Lookup{}, err
 	}
@@ -59,8 +59,8 @@ func (ws *Windows) Lookup(ctx context.Context, call api.Call, p api.LookupParams
 	return out, nil
 }
 
-// asked returns the position that the parameters mean. A line alone means its first word.
-func asked(doc *document, cursor *cursorReport, p api.LookupParams) (protocol.Position, error) {
+// positionOf returns the position that the parameters mean. A line alone means its first word.
+func positionOf(doc *document, cursor *cursorReport, p api.LookupParams) (protocol.Position, error) {
 	switch {
 	case p.Line == 0 && cursor == nil:
 		return protocol.Position{}, errors.New("the user has no cursor in that file. Give line and column")
@@ -74,7 +74,7 @@ func asked(doc *document, cursor *cursorReport, p api.LookupParams) (protocol.Po
 	return doc.position(p.Line-1, p.Column-1), nil
 }
 
-// locations returns the first of the places that an agent of the session may know of, and how many there are.
+// locations returns the first maxLocations of the locations that the session's agent may know of, and their total.
 func (ws *Windows) locations(ctx context.Context, s api.Session, all []protocol.Location) (found []api.CodePlace, total int, err error) {
 	slices.SortFunc(all, func(a, b protocol.Location) int {
 		return cmp.Or(cmp.Compare(a.URI, b.URI), cmp.Compare(a.Range.Start.Line, b.Range.Start.Line), cmp.Compare(a.Range.Start.Character, b.Range.Start.Character))
@@ -95,7 +95,7 @@ func (ws *Windows) locations(ctx context.Context, s api.Session, all []protocol.
 	for i, l := range all[:len(uris)] {
 		at := places[l.URI]
 		if i == 0 || l.URI != all[i-1].URI {
-			sub, _ := ws.find(s, at) // If the window has gone, the file will do.
+			sub, _ := ws.find(s, at) // If the window has gone, the file on disk is read.
 			sub.place = at
 			doc, _ = sub.content() // A file that cannot be read still has its position.
 		}

@@ -9,14 +9,14 @@ import (
 	"thole/internal/git"
 )
 
-// A place is where a URI leads.
+// A place is the file or folder that a URI names.
 type place struct {
 	// given is the path as the editor has it, and path the real one.
 	given, path string
 	checkout    git.Checkout
 
-	mu      sync.Mutex
-	verdict verdict
+	mu        sync.Mutex
+	lastCheck ignoreCheck
 }
 
 func newPlace(u uri.URI) *place {

@@ -22,7 +22,8 @@ const (
 	maxActionTitle = 300
 )
 
-// offerPlain asks for the requests that give away the cursor, and for the means of approving.
+// offerPlain adds the capabilities for such an editor: requests that reveal the cursor, and commands for
+// approving.
 func offerPlain(c *protocol.ServerCapabilities, documents *protocol.TextDocumentSyncOptions) {
 	documents.Save = protocol.Boolean(true)
 	c.CodeActionProvider = protocol.Boolean(true)
@@ -30,7 +31,7 @@ func offerPlain(c *protocol.ServerCapabilities, documents *protocol.TextDocument
 	c.ExecuteCommandProvider = protocol.ExecuteCommandOptions{Commands: []string{commandApprove, commandDeny}}
 }
 
-// plainParams has the fields of the several standard messages that say something of the screen.
+// plainParams has the fields of those standard messages that reveal something about the screen.
 type plainParams struct {
 	TextDocument   struct{ URI uri.URI }
 	Position       *protocol.Position
@@ -94,7 +95,7 @@ func (c *connection) plainCall(ctx context.Context, method string, p plainParams
 		if len(p.Arguments) != 1 || json.Unmarshal(p.Arguments[0], &answer.ID) != nil {
 			return nil, api.Errorf(api.CodeUsage, "%s takes a request's id; choose it from the code actions", p.Command)
 		}
-		params, _ := api.Marshal(answer) // It is made of a string.
+		params, _ := api.Marshal(answer) // A string and a boolean always encode.
 		_, err := c.dispatch(ctx, c.caller, string(api.ApprovalAnswer), params, nil)
 		return nil, err
 	}
@@ -124,7 +125,8 @@ func summary(r api.Request) string {
 	return whole
 }
 
-// announcer returns what tells the editor of each request that is new in a list of those waiting.
+// announcer returns a receiver for lists of waiting requests. It shows a message in the editor for each new
+// request.
 func (c *connection) announcer(ctx context.Context) func(any) error {
 	var known []api.Request
 	return func(v any) error {
@@ -143,9 +145,10 @@ func (c *connection) announcer(ctx context.Context) func(any) error {
 	}
 }
 
-// showPlain is thole/show in standard terms.
+// showPlain does the work of thole/show with a standard LSP request.
 func (w *window) showPlain(ctx context.Context, shown api.Shown) error {
-	// The system might run a file of an unknown kind, and a host is not to have that.
+	// Opening a file of an unknown kind with the system might run it, so a remote host's file never opens that
+	// way.
 	external := shown.Kind != "text" && (shown.Kind != "other" || shown.Host == "")
 	params := map[string]any{"uri": shown.URI, "takeFocus": false, "external": external}
 	if shown.Line > 0 {

@@ -37,7 +37,7 @@ func (ws *Windows) Diagnostics(ctx context.Context, call api.Call, p api.Problem
 	if err := sub.w.ask(ctx, methodProblems, question, &answer); err != nil {
 		return api.Problems{}, err
 	}
-	all, err := ws.sift(ctx, s, answer)
+	all, err := ws.visibleProblems(ctx, s, answer)
 	if err != nil {
 		return all, err
 	}
@@ -55,8 +55,8 @@ func (ws *Windows) Diagnostics(ctx context.Context, call api.Call, p api.Problem
 	return all, nil
 }
 
-// sift keeps what an agent of the session may know of an editor's answer.
-func (ws *Windows) sift(ctx context.Context, s api.Session, answer problemsAnswer) (api.Problems, error) {
+// visibleProblems returns the part of an editor's answer that the session's agent may know.
+func (ws *Windows) visibleProblems(ctx context.Context, s api.Session, answer problemsAnswer) (api.Problems, error) {
 	uris := make([]uri.URI, len(answer.Files))
 	for i, f := range answer.Files {
 		uris[i] = f.URI

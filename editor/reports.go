@@ -23,7 +23,8 @@ const (
 	methodFocus       = "thole/focus"
 	methodUnsaved     = "thole/unsaved"
 	methodCopy        = "thole/copy"
-	// methodPlainPing is for an editor with no plugin. LSP has it refuse an unknown request that starts with $/.
+	// methodPlainPing is for an editor with no plugin. LSP requires an error reply to an unknown request that
+	// starts with $/.
 	methodPlainPing = "$/thole/ping"
 	// callPrefix, before the name of a route, makes a request a call of that route.
 	callPrefix = "thole/"
@@ -47,9 +48,9 @@ type screenReport struct {
 	Terminals []terminalReport `json:"terminals"`
 	// Suspended says that the editor is stopped until its next report, and so can neither edit nor answer.
 	Suspended bool `json:"suspended,omitzero"`
-	// Host is that of Pane or Browser.
+	// Host is the host that Pane or Browser is on.
 	Host string `json:"host,omitempty"`
-	// Editor is the name of the one used last, in the report that stands for another machine's windows.
+	// Editor names the editor that was used last. Only the report for another machine's windows has it.
 	Editor string `json:"editor,omitempty"`
 }
 
@@ -86,7 +87,7 @@ type diagnosticReport struct {
 	Source   string `json:"source"`
 }
 
-// severities names LSP's, which count from 1.
+// severities returns the names of LSP's severities, which count from 1.
 func severities() []string { return []string{"error", "warning", "information", "hint"} }
 
 func (d diagnosticReport) severity() string { return severities()[min(max(d.Severity, 1), 4)-1] }

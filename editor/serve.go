@@ -27,15 +27,15 @@ type connection struct {
 	views bool
 	// ready starts the feeds, which last as long as the connection.
 	ready func()
-	// inferring puts in order what is derived for an editor with no plugin, also from its requests.
+	// inferring serialises [connection.infer], which runs for requests as well as notifications.
 	inferring sync.Mutex
 }
 
-// Serve speaks LSP with an editor until it goes.
+// Serve is the LSP server for one editor. It returns when the editor disconnects.
 func (ws *Windows) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller, dispatch api.Dispatch) {
-	w := &window{conn: rpc.New(sock, frame.Headers{}), bridge: caller.PID, name: "an editor", far: caller.Via == api.ViaLink, files: map[uri.URI]*file{}}
+	w := &window{conn: rpc.New(sock, frame.Headers{}), bridge: caller.PID, name: "an editor", remote: caller.Via == api.ViaLink, files: map[uri.URI]*file{}}
 	c := &connection{Windows: ws, w: w, caller: caller, dispatch: dispatch}
-	if !w.far {
+	if !w.remote {
 		ws.recordBridge(caller.PID)
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -46,7 +46,7 @@ func (ws *Windows) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller
 		ws.mu.Unlock()
 		ws.changed()
 		switch {
-		case w.far: // Its machine follows what it needs by itself.
+		case w.remote: // The other machine subscribes to what it needs.
 		case c.views:
 			feeds.Go(func() { c.feed(ctx, string(api.ViewWatch), []byte(`{"view":"status"}`), c.sender(ctx, methodStatus)) })
 			feeds.Go(func() { c.feed(ctx, string(api.Events), nil, c.sender(ctx, methodEvent)) })
@@ -68,7 +68,8 @@ func (ws *Windows) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller
 	feeds.Wait()
 }
 
-// feed sends the window what a route streams. A stream that the window fell behind on starts afresh.
+// feed sends the window what a route streams. If the window falls behind and the stream ends, it starts the stream
+// again.
 func (c *connection) feed(ctx context.Context, route string, params []byte, send func(any) error) {
 	var lost error
 	for ctx.Err() == nil && lost == nil {
@@ -86,11 +87,11 @@ func (c *connection) sender(ctx context.Context, notification string) func(any) 
 func (c *connection) handle(ctx context.Context, method string, params []byte, isCall bool) (any, error) {
 	var plain plainParams
 	if !c.w.plugin {
-		_ = json.Unmarshal(params, &plain) // Then the message says nothing of the screen.
+		_ = json.Unmarshal(params, &plain) // A message of another shape says nothing about the screen.
 	}
 	if !isCall {
 		defer c.infer(method, plain)
-		return nil, c.note(method, params)
+		return nil, c.handleNotification(method, params)
 	}
 	switch method {
 	case protocol.MethodInitialize:
@@ -107,8 +108,8 @@ func (c *connection) handle(ctx context.Context, method string, params []byte, i
 	return c.dispatch(ctx, c.caller, route, params, c.partialResults(ctx, params))
 }
 
-// partialResults returns what carries a call's stream to the editor, as LSP's partial results. A call
-// without a token has not asked for them.
+// partialResults returns a function that sends a call's stream to the editor as LSP partial results. It drops the
+// values if the call has no token for them.
 func (c *connection) partialResults(ctx context.Context, params []byte) func(any) error {
 	var p struct {
 		Token json.RawMessage `json:"partialResultToken"`
@@ -122,7 +123,7 @@ func (c *connection) partialResults(ctx context.Context, params []byte) func(any
 	}
 }
 
-func (c *connection) note(method string, params []byte) error {
+func (c *connection) handleNotification(method string, params []byte) error {
 	switch method {
 	case protocol.MethodInitialized:
 		c.ready()

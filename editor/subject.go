@@ -38,7 +38,7 @@ type subject struct {
 	doc     *document // nil unless the window has sent the text
 }
 
-// shownPath returns how an agent of the session is told a real path.
+// shownPath returns a real path as the session's agent sees it: relative if it lies in the session.
 func shownPath(s api.Session, path string) string {
 	if relative, ok := paths.Relative(s.Dir, path); ok {
 		return relative
@@ -46,8 +46,8 @@ func shownPath(s api.Session, path string) string {
 	return path
 }
 
-// subjectAt returns the file at path, or the user's current one if that is empty. It refuses another
-// session's, and a secret one.
+// subjectAt returns the file at path, or the user's current file if path is empty. It refuses a file of another
+// session, and a secret file.
 func (ws *Windows) subjectAt(s api.Session, path string) (subject, error) {
 	var at *place
 	if path != "" {
@@ -66,7 +66,7 @@ func (ws *Windows) subjectAt(s api.Session, path string) (subject, error) {
 	return sub, nil
 }
 
-// find returns the place as the best window has it: one with unsaved changes, else the one used last.
+// find returns a window's version of a file. It prefers a window with unsaved changes, and then the one used last.
 func (ws *Windows) find(s api.Session, at *place) (subject, error) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
@@ -98,8 +98,8 @@ func (ws *Windows) find(s api.Session, at *place) (subject, error) {
 	return sub, nil
 }
 
-// uriOf names a real path as the window would: its language servers know a folder that was opened
-// through a link by that name alone.
+// uriOf returns the URI by which the window knows a real path. If a folder was opened through a link, the window's
+// language servers know it only by the link's name.
 func (w *window) uriOf(path string) uri.URI {
 	for _, folder := range w.folders {
 		if relative, ok := paths.Relative(folder.path, path); ok {
@@ -126,7 +126,7 @@ func (sub subject) content() (*document, error) {
 	return newDocument("", strings.TrimPrefix(string(data), "\uFEFF")), err
 }
 
-// ask puts a question to a window's language servers. An editor that is not listening fails quickly.
+// ask sends a question to a window's language servers. It fails quickly if the editor is not responding.
 func (w *window) ask(ctx context.Context, method string, params, result any) error {
 	if !w.plugin {
 		return fmt.Errorf("%s has no Thole plugin, so its language servers cannot be asked. Use your own tools", w.name)

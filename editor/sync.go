@@ -7,10 +7,10 @@ import (
 	"thole/internal/api"
 )
 
-// maxFiles is how many files of one window are known. Further ones are passed over.
+// maxFiles is how many files of one window are tracked. Further files are ignored.
 const maxFiles = 5000
 
-// file returns the window's entry for u, making one if need be, or nil.
+// file returns the window's entry for u, and makes one if needed. It returns nil if u is not tracked.
 func (c *connection) file(u uri.URI) *file {
 	c.mu.Lock()
 	f, full := c.w.files[u], len(c.w.files) >= maxFiles
@@ -64,7 +64,8 @@ func (c *connection) didChange(p protocol.DidChangeTextDocumentParams) {
 
 func (c *connection) didClose(p protocol.DidCloseTextDocumentParams) {
 	c.update(p.TextDocument.URI, func(f *file) {
-		if f.doc = nil; !f.listed {
+		f.doc = nil
+		if !f.listed {
 			delete(c.w.files, p.TextDocument.URI)
 		}
 	})
@@ -77,20 +78,24 @@ func (c *connection) setScreen(r screenReport) {
 	}
 	c.mu.Lock()
 	for u, f := range c.w.files {
-		if f.unsaved, f.listed = unsaved[f]; !f.listed {
-			if f.cursor = nil; f.doc == nil {
+		f.unsaved, f.listed = unsaved[f]
+		if !f.listed {
+			f.cursor = nil
+			if f.doc == nil {
 				delete(c.w.files, u)
 			}
 		}
 	}
-	// Files also come and go by themselves, as when an agent shares one. That is no use of the window.
+	// Only a change of focus counts as using the window. Files also open by themselves, as when an agent shares
+	// one.
 	was := c.w.reported
 	c.w.hasReported = true
 	moved := r.Active && (!was.Active || r.Focus != was.Focus || r.Pane != was.Pane || r.Browser != was.Browser || r.Host != was.Host)
 	if moved {
 		c.useLocked(c.w, r.Time)
 	}
-	if c.w.reported, c.w.screen = r, r.on(""); c.w.far {
+	c.w.reported, c.w.screen = r, r.on("")
+	if c.w.remote {
 		c.w.name = r.Editor
 	}
 	c.mu.Unlock()

@@ -22,7 +22,7 @@ import (
 const (
 	// unsavedLimit is how long a close waits for an editor that may have files of the session.
 	unsavedLimit = 5 * time.Second
-	// shortUnsavedLimit is how long it waits for any other, and for one that missed the last question.
+	// shortUnsavedLimit is how long it waits for any other editor, and for one that did not answer last time.
 	shortUnsavedLimit = time.Second
 )
 
@@ -42,8 +42,8 @@ type survey struct {
 	unchecked []string
 }
 
-// Buffers finds out what the editors have below a directory at this moment. It waits for editors that
-// are reconnecting, and asks each one, because its last report may be older than its last edit.
+// Buffers returns the files that the editors have open or unsaved below a directory. It waits for editors that are
+// reconnecting, and asks each editor, because its last report may be older than its last edit.
 func (ws *Windows) Buffers(ctx context.Context, dir string) api.Buffers {
 	return ws.survey(ctx, dir).result()
 }
@@ -103,7 +103,7 @@ func (ws *Windows) survey(ctx context.Context, dir string) (all survey) {
 		all.unchecked = append(all.unchecked, fmt.Sprintf("the editor whose `thole lsp` is process %d has not reconnected", bridge.PID))
 	}
 	ws.mu.Lock()
-	windows := ws.nearLocked()
+	windows := ws.localLocked()
 	ws.mu.Unlock()
 	each := make([]survey, len(windows))
 	var asking sync.WaitGroup
@@ -162,8 +162,8 @@ func (ws *Windows) surveyWindow(ctx context.Context, w *window, dir string) (s s
 	return s
 }
 
-// askUnsaved asks a window for its unsaved files. With no answer its reports count, and any reply
-// shows that all of those have arrived. A silent window did not reply in time.
+// askUnsaved asks a window for its unsaved files. If it returns no answer, the caller uses the window's reports:
+// even an error reply shows that all earlier reports have arrived. silent says that no reply came in time.
 func (ws *Windows) askUnsaved(ctx context.Context, w *window, dir string) (answer *unsavedAnswer, silent bool) {
 	ws.mu.Lock()
 	suspended, method, limit := w.reported.Suspended, methodUnsaved, unsavedLimit
@@ -191,7 +191,7 @@ func (ws *Windows) askUnsaved(ctx context.Context, w *window, dir string) (answe
 	return answer, false
 }
 
-// cancelOnSuspend ends a question once the window says that it cannot answer, and that its reports hold.
+// cancelOnSuspend cancels a question once the window reports that it is suspended. Its reports are then complete.
 func (ws *Windows) cancelOnSuspend(asking context.Context, w *window, cancel context.CancelFunc) {
 	defer cancel()
 	for suspended := false; !suspended; {

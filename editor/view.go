@@ -20,7 +20,7 @@ type View struct {
 // View tells an agent of the session what is on screen. It asks no editor.
 func (ws *Windows) View(ctx context.Context, s api.Session) View {
 	for {
-		// Whether a file's text may be given can take a run of git, which must not hold the lock.
+		// Checking whether a file's text may be given can run git, so it happens outside the lock.
 		ws.mu.Lock()
 		_, f := ws.currentLocked(s, ws.rankedLocked())
 		at := f.location()
@@ -42,13 +42,13 @@ func (f *file) location() *place {
 	return f.place
 }
 
-// view fails if the user has meanwhile gone to a file other than the one that was judged.
-func (ws *Windows) view(s api.Session, judged *place, withheld string) (View, bool) {
+// view builds the View. It returns false if the user has moved to another file than the one that was checked.
+func (ws *Windows) view(s api.Session, checked *place, withheld string) (View, bool) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	ranked := ws.rankedLocked()
 	w, f := ws.currentLocked(s, ranked)
-	if f.location() != judged {
+	if f.location() != checked {
 		return View{}, false
 	}
 	if w == nil {
@@ -94,19 +94,19 @@ func (ws *Windows) ownerOf(p *place) api.SessionID {
 	return s.ID
 }
 
-// rankedLocked returns the windows, the one used last first. Going to a window's terminal is a use.
+// rankedLocked returns the windows, the one used last first. Focusing a terminal in a window counts as using it.
 func (ws *Windows) rankedLocked() []*window {
 	for _, client := range ws.Focused() {
 		since := moment{millis: float64(client.Since.UnixMilli())}
-		if w := ws.hostLocked(client); w != nil && since.compare(w.used) > 0 {
+		if w := ws.windowOfLocked(client); w != nil && since.compare(w.used) > 0 {
 			w.used = since
 		}
 	}
 	return slices.SortedStableFunc(slices.Values(ws.list), func(a, b *window) int { return b.used.compare(a.used) })
 }
 
-// hostLocked returns the window that a client runs in, or nil if it has a terminal of its own.
-func (ws *Windows) hostLocked(client Client) *window {
+// windowOfLocked returns the window that a client runs in, or nil if it has a terminal of its own.
+func (ws *Windows) windowOfLocked(client Client) *window {
 	for _, w := range ws.list {
 		if slices.ContainsFunc(w.screen.Terminals, func(t terminalReport) bool { return t.PID == client.PID }) {
 			return w
@@ -119,7 +119,7 @@ func (ws *Windows) hasFolderLocked(w *window, s api.Session) bool {
 	return slices.ContainsFunc(w.folders, func(folder *place) bool { return ws.ownerOf(folder) == s.ID })
 }
 
-// showsLocked reports whether a window has a folder, a file or a tab of the session.
+// showsLocked reports whether a window has a folder, a file or a pane of the session.
 func (ws *Windows) showsLocked(w *window, s api.Session) bool {
 	if ws.hasFolderLocked(w, s) {
 		return true
@@ -140,8 +140,8 @@ func (ws *Windows) preferredLocked(s api.Session, ranked []*window) *window {
 	return ranked[max(slices.IndexFunc(ranked, func(w *window) bool { return ws.showsLocked(w, s) }), 0)]
 }
 
-// currentLocked returns the file that the user was in last, as far as the session may know, and its
-// window. With no such file it returns the preferred window.
+// currentLocked returns the file that the user was in last and its window, skipping the files of other sessions.
+// With no such file it returns the preferred window.
 func (ws *Windows) currentLocked(s api.Session, ranked []*window) (*window, *file) {
 	for _, w := range ranked {
 		if !ws.showsLocked(w, s) {
@@ -171,10 +171,10 @@ func (ws *Windows) focusLocked(s api.Session, w *window) (api.Focus, api.PaneID)
 	}
 	var latest Client
 	for _, client := range ws.Focused() {
-		host := ws.hostLocked(client)
-		// An editor that reports code or none may just not know better.
-		inside := host == w && w.screen.Active && (focus == api.FocusCode || focus == api.FocusNone)
-		apart := host == nil && (!w.screen.Active || float64(client.Since.UnixMilli()) > w.used.millis)
+		container := ws.windowOfLocked(client)
+		// An editor may report code or no focus only because it cannot tell that its terminal has the keyboard.
+		inside := container == w && w.screen.Active && (focus == api.FocusCode || focus == api.FocusNone)
+		apart := container == nil && (!w.screen.Active || float64(client.Since.UnixMilli()) > w.used.millis)
 		if (inside || apart) && client.Since.After(latest.Since) {
 			latest = client
 		}

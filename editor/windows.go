@@ -1,5 +1,5 @@
-// Package editor owns the connected editors: their documents, what they have on screen, and how much
-// of that each session's agent may know.
+// Package editor keeps track of the connected editors: their documents, what they have on screen, and how much of
+// that each session's agent may know.
 package editor
 
 import (
@@ -15,14 +15,14 @@ import (
 	"thole/internal/api"
 	"thole/internal/config"
 	"thole/internal/events"
-	"thole/internal/proc"
 	"thole/internal/rpc"
 )
 
 // showLimit is how long an editor may take to show a file.
 const showLimit = 3 * time.Second
 
-// Options are what [Windows] needs from around it. Its functions are quick and do not call back.
+// Options are what [Windows] needs from the rest of the daemon. The functions must be quick, and must not call
+// Windows.
 type Options struct {
 	Log      *slog.Logger
 	Bus      *events.Bus
@@ -58,14 +58,13 @@ type Client struct {
 type Windows struct {
 	Options
 
+	// bridges maps each known bridge, a proc.Process, to the time until which a close waits for it to
+	// connect. The time is zero, for no limit, unless the bridge was found running with no record.
+	bridges sync.Map
+
 	mu   sync.Mutex // also guards every window and file
 	list []*window
-	// bridges are the `thole lsp` processes that have connected to this daemon or an earlier one.
-	bridges []proc.Process
-	// unrecorded are those that were found running with no record. They are awaited until unrecordedUntil.
-	unrecorded      []proc.Process
-	unrecordedUntil time.Time
-	// uses counts what the user has done, to order what happened within one millisecond.
+	// uses counts the user's actions, to order those that happen within one millisecond.
 	uses int
 }
 
@@ -83,27 +82,27 @@ type window struct {
 	conn *rpc.Conn
 	// bridge is the id of its `thole lsp` process.
 	bridge int
-	// hasReported is set by its first screen report, and silent while it has missed a close's last question.
+	// hasReported is set by its first screen report. silent says that it did not answer a close's last question.
 	hasReported, silent bool
-	// plugin says that the editor speaks thole/*, and not LSP alone.
+	// plugin says that the editor has Thole's plugin, and so supports the thole/* messages as well as LSP.
 	plugin bool
-	// far says that it stands for the windows of another machine.
-	far             bool
+	// remote says that it stands for the windows of another machine.
+	remote          bool
 	name, workspace string
 	folders         []*place
 	files           map[uri.URI]*file
-	// screen is the part of what was reported that concerns this machine.
+	// reported is the last screen report, and screen is the part of it that concerns this machine.
 	reported, screen screenReport
 	used             moment
 	// shared holds the URIs that an editor with no plugin is about to open on an agent's behalf.
 	shared sync.Map
 }
 
-// A file is what a window has said of one URI.
+// A file is what a window has reported about one URI.
 type file struct {
 	*place
 	uri uri.URI
-	// listed says that the file is open, as far as the user is concerned.
+	// listed says that the screen report lists the file, so the user sees it as open.
 	listed, unsaved bool
 	doc             *document // nil unless synced
 	cursor          *cursorReport
@@ -128,8 +127,8 @@ func (ws *Windows) Watched(s api.Session) bool {
 	return slices.ContainsFunc(ws.list, func(w *window) bool { return w.plugin && w.screen.Active && ws.showsLocked(w, s) })
 }
 
-// Show has a file shown in the window used last, among those that show the session if any does. It
-// reports whether a window took it; one that is busy shows the file when it is free.
+// Show shows a file in the window that was used last, preferring windows that show the session. It reports whether
+// a window took the file. A busy window counts, since it shows the file when it is free.
 func (ws *Windows) Show(ctx context.Context, s api.Session, path string, shown api.Shown) (bool, error) {
 	ws.mu.Lock()
 	w := ws.preferredLocked(s, ws.rankedLocked())
@@ -142,8 +141,9 @@ func (ws *Windows) Show(ctx context.Context, s api.Session, path string, shown a
 }
 
 func (w *window) show(ctx context.Context, path string, shown api.Shown) (bool, error) {
-	if shown.URI = uri.File(path).String(); w.far {
-		return w.showFar(ctx, shown)
+	shown.URI = uri.File(path).String()
+	if w.remote {
+		return w.showRemote(ctx, shown)
 	}
 	ctx, cancel := context.WithTimeout(ctx, showLimit)
 	defer cancel()
@@ -159,7 +159,7 @@ func (w *window) show(ctx context.Context, path string, shown api.Shown) (bool, 
 	return true, nil
 }
 
-// Focus is [api.WindowFocus]: the window used last that has the session's folder open is asked to come forward.
+// Focus is [api.WindowFocus]. Of the windows that have the session's folder open, it raises the one used last.
 func (ws *Windows) Focus(ctx context.Context, call api.Call, _ api.Target) (api.Focused, error) {
 	ws.mu.Lock()
 	ranked := ws.rankedLocked()
@@ -170,6 +170,6 @@ func (ws *Windows) Focus(ctx context.Context, call api.Call, _ api.Target) (api.
 	}
 	ctx, cancel := context.WithTimeout(ctx, showLimit)
 	defer cancel()
-	_ = ranked[i].conn.Ask(ctx, methodFocus, call.Session, nil) // A busy window is still the one that has it.
+	_ = ranked[i].conn.Ask(ctx, methodFocus, call.Session, nil) // Even if the window is busy, the session is open there.
 	return api.Focused{Session: call.Session, Editor: ranked[i].name}, nil
 }

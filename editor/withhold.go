@@ -14,18 +14,18 @@ import (
 	"thole/internal/git"
 )
 
-// verdictLife bounds how long git's word on a file is used, for the rules that are kept outside the
-// checkout and so are not stamped.
-const verdictLife = 5 * time.Second
+// ignoreCheckLife is how long an ignoreCheck is reused. It covers the ignore rules outside the checkout, whose
+// changes the stamps do not show.
+const ignoreCheckLife = 5 * time.Second
 
-// A verdict is whether git ignored a file while the files that decide it were as stamped.
-type verdict struct {
+// An ignoreCheck caches whether git ignores a file. The stamps identify the ignore files' versions at that time.
+type ignoreCheck struct {
 	ignored bool
 	stamps  []config.Stamp
 	until   time.Time
 }
 
-// foreign reports whether a place belongs to another session, so that not even its path is told.
+// foreign reports whether a place belongs to another session. An agent is not told even the path of such a place.
 func (ws *Windows) foreign(s api.Session, at *place) bool {
 	owner := ws.ownerOf(at)
 	return owner != s.ID && owner != 0
@@ -35,8 +35,8 @@ func (ws *Windows) secret(at *place) bool {
 	return ws.Settings.Get().IsSecret(at.given, at.path)
 }
 
-// barred is [Windows.withheld] without the reasons that take git to find.
-func (ws *Windows) barred(s api.Session, at *place) string {
+// withheldByPath is [Windows.withheld] without the reason that needs a run of git.
+func (ws *Windows) withheldByPath(s api.Session, at *place) string {
 	switch {
 	case ws.secret(at):
 		return "it is a secret file"
@@ -48,7 +48,7 @@ func (ws *Windows) barred(s api.Session, at *place) string {
 
 // withheld says why an agent of the session gets no text of a file, or "" if it does.
 func (ws *Windows) withheld(ctx context.Context, s api.Session, at *place) string {
-	if why := ws.barred(s, at); why != "" || s.Kind == api.KindFolder {
+	if why := ws.withheldByPath(s, at); why != "" || s.Kind == api.KindFolder {
 		return why
 	}
 	if ignored, err := at.ignored(ctx, s.Dir); err != nil {
@@ -64,7 +64,7 @@ func (ws *Windows) readable(ctx context.Context, s api.Session, uris []uri.URI) 
 	places := map[uri.URI]*place{}
 	var paths []string
 	for _, u := range slices.Compact(uris) {
-		if at := newPlace(u); u.IsFile() && ws.barred(s, at) == "" {
+		if at := newPlace(u); u.IsFile() && ws.withheldByPath(s, at) == "" {
 			places[u], paths = at, append(paths, at.path)
 		}
 	}
@@ -87,7 +87,7 @@ func (p *place) ignored(ctx context.Context, top string) (bool, error) {
 		stamps = append(stamps, config.StampOf(filepath.Join(dir, ".gitignore")))
 	}
 	p.mu.Lock()
-	v := p.verdict
+	v := p.lastCheck
 	p.mu.Unlock()
 	if time.Now().Before(v.until) && slices.Equal(stamps, v.stamps) {
 		return v.ignored, nil
@@ -95,7 +95,7 @@ func (p *place) ignored(ctx context.Context, top string) (bool, error) {
 	ignored, err := git.Ignored(ctx, top, p.path)
 	if err == nil {
 		p.mu.Lock()
-		p.verdict = verdict{ignored: ignored[p.path], stamps: stamps, until: time.Now().Add(verdictLife)}
+		p.lastCheck = ignoreCheck{ignored: ignored[p.path], stamps: stamps, until: time.Now().Add(ignoreCheckLife)}
 		p.mu.Unlock()
 	}
 	return ignored[p.path], err

@@ -37,7 +37,7 @@ func (s *server) tellAgent(ctx context.Context, call api.Call, p api.TellParams)
 			p.Remarks[i].Text = masker.Shortened(p.Remarks[i].Text)
 		}
 	}
-	return s.agents.Tell(ctx, call.Session.ID, func(dir string) (string, bool) { return overview.Word(p, cmp.Or(dir, call.Session.Dir)) })
+	return s.agents.Tell(ctx, call.Session.ID, func(dir string) (string, bool) { return overview.Message(p, cmp.Or(dir, call.Session.Dir)) })
 }
 
 // promptAgent submits a prompt to an agent of the session, and returns that agent's pane.

@@ -169,7 +169,7 @@ func TestMessagesToAnAgent(t *testing.T) {
 		"I have reviewed your changes. Please address these comments:\n\n1. a.go:1\n   one\n   two\n\n2. a.go:2 (before your changes)\n   keep": {Kind: api.TellReview,
 			Remarks: []api.Remark{at("/shop/a.go", 1, 1, " one\r\ntwo\n"), {Path: "/shop/a.go", StartLine: 2, Base: true, Text: "keep"}}},
 	} {
-		message, submit := Word(p, "/shop")
+		message, submit := Message(p, "/shop")
 		equal(t, want, []any{message, submit}, []any{want, p.Kind == api.TellReview})
 	}
 }

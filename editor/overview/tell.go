@@ -11,9 +11,9 @@ import (
 	"thole/internal/text"
 )
 
-// Word writes a message for an agent that works in dir. submit says that the message is a whole prompt. Otherwise
+// Message writes a message for an agent that works in dir. submit says that the message is a whole prompt. Otherwise
 // it is one line, after which the user goes on typing.
-func Word(p api.TellParams, dir string) (message string, submit bool) {
+func Message(p api.TellParams, dir string) (message string, submit bool) {
 	parts := make([]string, len(p.Remarks))
 	for i, r := range p.Remarks {
 		place := reference(r, dir)

@@ -3,6 +3,7 @@
 package agent
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -148,9 +149,7 @@ func OfClient(name string) Agent {
 	if a, ok := find(func(a Agent) bool { return a.Client == name || a.ID == name }); ok {
 		return a
 	}
-	if name = strings.TrimSpace(name); name == "" {
-		name = "An agent"
-	}
+	name = cmp.Or(strings.TrimSpace(name), "An agent")
 	return Agent{Name: text.Shorten(text.Line(name), maxName)}
 }
 

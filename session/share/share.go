@@ -111,7 +111,8 @@ func (s *Shares) add(ctx context.Context, call api.Call, p api.ShareParams) (api
 		share.Path, share.Source = p.Path, p.Path
 	default:
 		share.Kind = KindOf(file, p.Line)
-		if share.Path, err = keep(s.folder(share.SessionID), file, info); err != nil {
+		share.Path, err = keep(s.folder(share.SessionID), file, info)
+		if err != nil {
 			return api.Share{}, err
 		}
 	}
