@@ -12,7 +12,7 @@ const source = import.meta.dirname;
 const [output, target, programs] = process.argv.slice(2);
 const packagePath = resolve(output);
 
-/** Each `require("vscode")` costs a look at the disk and a copy of the API's names, so the modules share one. */
+/** Makes all modules share one `require("vscode")`. Each call would read the disk and copy the API's names, which slows activation. */
 const requireOnce = {
   name: "require-once",
   setup(plugin) {

@@ -51,8 +51,7 @@ func BenchmarkVSCode(b *testing.B) {
 
 	flood := vscode.Crowd(shop)
 	window.ShowDashboard()
-	window.Palette("Thole: Open pane")
-	window.Choose("#" + flood)
+	window.OpenPane(flood)
 	window.Await(vscode.FocusedTerminal, "of the flood")
 	const crowded = "VS Code, with 100 sessions and a flooding pane in view: "
 	limit(crowded+"key press to `session_info`", "ms", cursorMoves(window, agent, "lines100.txt"), atMost(100))

@@ -26,7 +26,7 @@ func addStandIn(h *harness.Home) {
 }
 
 // agentPane waits until a stand-in has the keyboard, and returns its pane.
-func (d desk) agentPane() (pane api.Pane) {
+func (d driver) agentPane() (pane api.Pane) {
 	d.t.Helper()
 	d.Await(vscode.FocusedTerminal, "")
 	harness.Until(d.t, "a pane to have the keyboard", func() bool {
@@ -41,7 +41,7 @@ func (d desk) agentPane() (pane api.Pane) {
 	return pane
 }
 
-func talkToTheAgent(d desk) {
+func talkToTheAgent(d driver) {
 	d.OpenFile("login.ts")
 	d.Palette("Thole: Send file to agent")
 	d.Await(vscode.Notification, "Copied to the clipboard")
@@ -52,7 +52,7 @@ func talkToTheAgent(d desk) {
 	d.Palette("Thole: Start agent")
 	d.chooseOwnSession()
 	d.Choose("Claude Code")
-	d.Reply("The first prompt", "")
+	d.Reply("First prompt", "")
 	pane := fmt.Sprint(d.agentPane().ID)
 	send := func(command, typed string) {
 		d.t.Helper()
@@ -82,12 +82,12 @@ func talkToTheAgent(d desk) {
 }
 
 // chooseOwnSession picks the window's session, whatever the scenarios before have named it.
-func (d desk) chooseOwnSession() {
+func (d driver) chooseOwnSession() {
 	d.t.Helper()
 	d.Choose(d.agent.Info().Name + "app · main")
 }
 
-func installIntoAgent(d desk) {
+func installIntoAgent(d driver) {
 	for _, step := range []struct {
 		command, says string
 		mcp, hooks    bool
@@ -107,10 +107,10 @@ func installIntoAgent(d desk) {
 	}
 }
 
-func agentElsewhere(d desk) {
+func agentElsewhere(d driver) {
 	outside := d.app.Launch(d.app.AsAgent().Command(d.app.Root + "/home/bin/claude"))
 	fmt.Fprintln(outside.Stdin, "do thole notify --event done")
 	d.Click(attentionItem, "1 needs you")
-	d.Await(vscode.Announcement, "not a pane of Thole")
+	d.Await(vscode.Announcement, "runs in a terminal outside Thole")
 	d.AwaitGone(attentionItem, "needs you")
 }

@@ -17,24 +17,24 @@ const (
 )
 
 // ask has the agent ask to rename its session, and waits until the status bar says so.
-func (d desk) ask(name string) harness.Pending {
+func (d driver) ask(name string) harness.Pending {
 	d.t.Helper()
 	call := d.agent.Go("session_rename", harness.Args{"name": name})
 	d.Await(requestItem, asks)
 	return call
 }
 
-// approve answers from the status bar, which unlike the palette does not ask back soon after an answer elsewhere.
-func (d desk) approve() {
+// approve answers from the status bar. The palette's command would ask which request is meant if another has just gone.
+func (d driver) approve() {
 	d.t.Helper()
 	d.Click(requestItem, asks)
 	d.Choose("Approve")
 }
 
-func (d desk) waiting() []api.Request { return harness.MustCall(d.app, api.ApprovalList, api.None{}) }
+func (d driver) waiting() []api.Request { return harness.MustCall(d.app, api.ApprovalList, api.None{}) }
 
-// button clicks a button of the notification that holds a word, in the list where hidden ones are kept.
-func (d desk) button(word, label string) {
+// button clicks a button of the notification that holds a word. It uses the notification center, which also has the hidden ones.
+func (d driver) button(word, label string) {
 	d.t.Helper()
 	if !d.Shows(".notifications-center", "") {
 		d.Palette("Notifications: Show Notifications")
@@ -42,7 +42,7 @@ func (d desk) button(word, label string) {
 	d.Click(".notifications-center .monaco-list-row[aria-label*="+word+"] .monaco-button", label)
 }
 
-func answerFromNotification(d desk) {
+func answerFromNotification(d driver) {
 	d.ask("stale-name").Cancel()
 	d.AwaitGone(requestItem, "")
 	call := d.ask("fresh-name")
@@ -53,7 +53,7 @@ func answerFromNotification(d desk) {
 	harness.Contains(d.t, call.Fails(), "denied")
 	d.Palette("Notifications: Clear All Notifications")
 
-	// An agent's words make no link and no icon, and the details have all of them.
+	// An agent's text must not become a link or an icon, and the details must show all of it.
 	forged := d.app.AgentOn(d.app.Command("thole", "mcp"), "[a](command:thole.approve) $(check)", harness.Args{})
 	call = forged.Go("session_rename", harness.Args{"name": "forged-name"})
 	d.Await(vscode.Notification, "(command:thole.approve)")
@@ -75,12 +75,12 @@ func answerFromNotification(d desk) {
 	d.Await(vscode.Picker, "Always for this project")
 	d.Choose("Deny")
 	harness.Contains(d.t, call.Fails(), "denied")
-	d.Await(vscode.Code, "no longer waiting")
+	d.Await(vscode.Code, "No request is waiting")
 }
 
-func severalRequests(d desk) {
+func severalRequests(d driver) {
 	d.Palette("Thole: Approve permission")
-	d.Await(vscode.Notification, "no request is waiting")
+	d.Await(vscode.Notification, "No request is waiting")
 
 	ours := d.ask("our-name")
 	theirs := d.app.In("../app-two").Agent().Go("session_rename", harness.Args{"name": "their-name"})
@@ -98,8 +98,8 @@ func severalRequests(d desk) {
 	equal(d.t, "the consent", harness.MustCall(d.app, api.ConsentList, api.Target{})[0], api.Consent{Scope: api.ScopeControl})
 }
 
-// The request changes while the user's finger is over Enter.
-func replacedRequest(d desk) {
+// Another request replaces the waiting one just before the user presses Enter.
+func replacedRequest(d driver) {
 	seen := d.ask("seen-name")
 	d.Highlight("Thole: Approve permission")
 	seen.Cancel()

@@ -38,7 +38,7 @@ func shopSite(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func browserPane(d desk) {
+func browserPane(d driver) {
 	site := httptest.NewServer(http.HandlerFunc(shopSite))
 	d.t.Cleanup(site.Close)
 	d.app.Thole("consent", "grant", "browser")

@@ -10,7 +10,7 @@ import (
 	"thole/test/vscode"
 )
 
-func closeOverUnsavedText(d desk) {
+func closeOverUnsavedText(d driver) {
 	tree := d.app.In(d.app.Thole("session", "new", "draft"))
 	d.OpenFile(tree.Path("notes.txt"))
 	d.Type("typed ")

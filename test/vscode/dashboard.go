@@ -12,7 +12,7 @@ import (
 // Selectors of what the dashboard's commands show.
 const (
 	SideBar = ".part.sidebar"
-	// Announcement has the last notification's text, also when VS Code holds back a toast as one of too many.
+	// Announcement has the last notification's text, even if VS Code hides that notification because there are too many.
 	Announcement = ".monaco-alert"
 	Dialog       = ".monaco-dialog-box"
 )
@@ -25,7 +25,7 @@ func Row(label string) string {
 // ShowDashboard puts Thole's views in the side bar.
 func (w *Window) ShowDashboard() {
 	w.t.Helper()
-	// An open palette does not learn of commands that come later.
+	// Wait for the extension's commands first: an open palette does not list commands that are added later.
 	w.Await(`.activitybar [aria-label^="Thole"]`, "")
 	w.Palette("Thole: Focus on Sessions View")
 	w.Await(SideBar, "SESSIONS")
@@ -47,32 +47,31 @@ func (w *Window) Act(row, button, selector, text string) {
 		if done {
 			return
 		}
-		// While VS Code redraws a row's parent it does not say which row was meant, so the command asks.
+		// While VS Code redraws a row's parent it does not tell the command which row was clicked, so the command asks.
 		w.Press(input.Escape)
 	}
 	w.t.Fatalf("%s never acted on %s", button, row)
 }
 
-// NoticeLate makes VS Code learn a second late that a tree has lost the keyboard, from the next
-// [Window.Palette]'s Enter until undo is called.
+// NoticeLate makes VS Code notice a second late that a tree has lost the keyboard. That lasts from the next
+// press of Enter until undo is called.
 func (w *Window) NoticeLate() (undo func()) {
 	w.t.Helper()
 	w.eval(`() => {
 		const prompt = window.promptTimeout = window.setTimeout;
-		window.missed = true;
-		const leavesTree = () => !window.missed && ["blur", "focusout"].includes(window.event?.type) && window.event.target.closest?.(".customview-tree");
+		let entered = false;
+		window.addEventListener("keydown", ({key}) => entered ||= key === "Enter", true);
+		const leavesTree = () => entered && ["blur", "focusout"].includes(window.event?.type) && window.event.target.closest?.(".customview-tree");
 		window.setTimeout = (run, ms, ...rest) => prompt(run, ms === 0 && leavesTree() ? 1000 : ms, ...rest);
 	}`)
 	return func() { w.eval(`() => { window.setTimeout = window.promptTimeout }`) }
 }
 
-// Reply answers an input box, once it asks the question.
+// Reply waits for the input box with a question, and answers it.
 func (w *Window) Reply(question, answer string) {
 	w.t.Helper()
 	w.Await(Picker, question)
-	w.Await(Picker+" input:focus", "")
-	w.eval(`() => document.activeElement.select()`)
-	w.Type(answer)
+	w.fill(answer)
 	w.Press(input.Enter)
 }
 

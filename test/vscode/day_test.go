@@ -30,7 +30,7 @@ const webServer = `require("http").createServer((request, response) => {
 const attentionItem = `[id="thole.thole.attention"]`
 
 // dashboard shows Thole's views until the scenario ends.
-func (d desk) dashboard() {
+func (d driver) dashboard() {
 	d.t.Helper()
 	d.ShowDashboard()
 	d.t.Cleanup(func() {
@@ -44,14 +44,14 @@ var project = vscode.Row("app") + `[aria-level="1"]`
 
 // A day is the scenario of one session's life. Its steps build on each other.
 type day struct {
-	desk
+	driver
 	tree *harness.Home
 	pane string
 }
 
-func daysWork(at desk) {
+func daysWork(at driver) {
 	at.dashboard()
-	d := &day{desk: at}
+	d := &day{driver: at}
 	d.start()
 	d.approveAndTrust()
 	d.serve()
@@ -65,11 +65,11 @@ func (d *day) agentDoes(command string) { d.app.Thole("send", d.pane, "do "+comm
 
 func (d *day) start() {
 	d.Palette("Thole: New session")
-	d.Reply("The session's name", "fix")
+	d.Reply("Name of the new session", "fix")
 	d.Choose("Claude Code")
 	d.Await(vscode.Choice, d.app.Dir)
 	d.Press(input.Enter)
-	d.Reply("The first prompt", "mend the login")
+	d.Reply("First prompt", "mend the login")
 	d.pane = fmt.Sprint(d.agentPane().ID)
 	d.Await(vscode.FocusedTerminal, "mend the login")
 	d.tree = d.app.In(harness.MustCall(d.app, api.SessionOpen, api.Target{Session: "fix"}).Dir)
@@ -77,9 +77,10 @@ func (d *day) start() {
 	d.Palette("Thole: Rename session")
 	d.Await(vscode.Choice, "fix")
 	d.Press(input.Enter)
-	d.Reply("The session's name", "fix: it")
-	d.Await(vscode.Notification, "use no colon")
-	d.Palette("Notifications: Clear All Notifications")
+	d.Reply("New name of fix", "fix: it")
+	d.Await(vscode.Picker, "use no colon")
+	d.AwaitInput("fix: it")
+	d.Press(input.Escape)
 }
 
 func (d *day) approveAndTrust() {
@@ -96,7 +97,7 @@ func (d *day) approveAndTrust() {
 	d.Await(vscode.Choice, "app")
 	d.Press(input.Enter)
 	d.Choose("controlin fix")
-	d.Await(vscode.Notification, "have to ask for control again")
+	d.Await(vscode.Notification, "must ask again to "+api.ScopeControl.Allows())
 	equal(d.t, "the consents", len(harness.MustCall(d.tree, api.ConsentList, api.Target{})), 0)
 	d.Palette("Notifications: Clear All Notifications")
 }
@@ -140,7 +141,7 @@ func (d *day) readFailedRun() {
 	d.Palette("Thole: Run task")
 	d.Choose("fix-login")
 	d.Choose("tidy")
-	d.Await(vscode.Notification, "tidy: passed")
+	d.Await(vscode.StatusBar+", "+vscode.Notification, "tidy passed.")
 	d.Await(vscode.Row("You"), "1 run")
 	d.Palette("Notifications: Clear All Notifications")
 
@@ -164,7 +165,7 @@ func (d *day) review() {
 	d.Act(vscode.Row("fix-login"), "Review changes", ".editor.modified .view-line", "added")
 	d.Click(vscode.Row("diff.txt"), "+1 −1")
 	d.Comment(".editor.modified", "new words", "Say which words.")
-	d.Await(vscode.Row("diff.txt"), "1 comment")
+	d.Await(vscode.Row("Say which words."), "line 2")
 	d.picture("review")
 
 	d.Click(vscode.Row("notes.txt"), "")

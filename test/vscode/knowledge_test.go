@@ -11,8 +11,8 @@ import (
 	"thole/test/vscode"
 )
 
-// addGopls installs an extension that starts gopls. It goes before [vscode.Start], when the editor still
-// takes in whatever lies in its folder of extensions.
+// addGopls installs an extension that starts gopls. Call it before [vscode.Start]: only on its first run
+// does the editor adopt whatever is in its folder of extensions.
 func addGopls(h *harness.Home) {
 	const from = "/test/vscode/"
 	dir := h.Root + "/vscode/extensions/test.gopls-1.0.0"
@@ -24,13 +24,13 @@ func addGopls(h *harness.Home) {
 	harness.Must(h.T, os.Symlink(harness.Root()+from+"node_modules", dir+"/node_modules"))
 }
 
-func (d desk) problems(path string) api.Problems {
+func (d driver) problems(path string) api.Problems {
 	d.t.Helper()
 	return harness.Decode[api.Problems](d.t, d.agent.Call("editor_diagnostics", harness.Args{"path": path}))
 }
 
 // awaitProblem asks until a file's problems include one, since a language server may be slow to start.
-func (d desk) awaitProblem(path string, line int, message string) {
+func (d driver) awaitProblem(path string, line int, message string) {
 	d.t.Helper()
 	harness.Await(d.t, message, func() error {
 		answer := d.agent.Go("editor_diagnostics", harness.Args{"path": path}).Wait()
@@ -47,7 +47,7 @@ func (d desk) awaitProblem(path string, line int, message string) {
 	})
 }
 
-func languageServers(d desk) {
+func languageServers(d driver) {
 	d.t.Cleanup(func() { harness.Must(d.t, os.RemoveAll(d.app.Path("till"))) })
 	d.app.Write("till/go.mod", "module till\n\ngo 1.22\n")
 	d.app.Write("till/price.go", "package till\n\n// Price is in cents.\nfunc Price() int { return 3 }\n\n")

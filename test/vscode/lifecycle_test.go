@@ -12,7 +12,7 @@ import (
 )
 
 // No session is open yet.
-func firstSight(d desk) {
+func firstSight(d driver) {
 	d.dashboard()
 	d.Await(vscode.SideBar, "New session")
 	d.Click(vscode.SideBar+" a", "walkthrough")
@@ -20,7 +20,7 @@ func firstSight(d desk) {
 	d.picture("empty")
 }
 
-func reconnect(d desk) {
+func reconnect(d driver) {
 	d.OpenFile("notes.txt")
 	d.GoTo(3, 1)
 	d.Type("typed ")
@@ -53,7 +53,7 @@ func reconnect(d desk) {
 	d.agent.AwaitFile("the saved text", func(f api.File) bool { return !f.Unsaved })
 }
 
-func reload(d desk) {
+func reload(d driver) {
 	d.app.Write("a.txt", "reloaded words\n")
 	d.dashboard()
 	d.Palette("Thole: Review changes")
@@ -62,8 +62,7 @@ func reload(d desk) {
 	d.closeEditors()
 
 	pane := d.app.Thole("new", "--", "sh", "-c", "echo started elsewhere; exec cat")
-	d.Palette("Thole: Open pane")
-	d.Choose("#" + pane)
+	d.OpenPane(pane)
 	d.Await(vscode.FocusedTerminal, "started elsewhere")
 	d.inTerminal()
 
@@ -75,8 +74,7 @@ func reload(d desk) {
 	d.AwaitGone(vscode.StatusBar, "Send 1 comment")
 	d.OpenFile("notes.txt")
 	d.at("notes.txt", 1)
-	d.Palette("Thole: Open pane")
-	d.Choose("#" + pane)
+	d.OpenPane(pane)
 	equal(d.t, "the focused pane", fmt.Sprint(d.inTerminal().FocusedTab), pane)
 	d.Type("typed after the reload")
 	d.Press(input.Enter)
@@ -87,7 +85,7 @@ func reload(d desk) {
 	harness.Until(d.t, "the pane to live on alone", func() bool { panes := d.panes(); return len(panes) == 1 && len(panes[0].Clients) == 0 })
 }
 
-func pickerBesideARedraw(d desk) {
+func pickerBesideARedraw(d driver) {
 	other := d.app.In("../app-two")
 	name := harness.MustCall(other, api.SessionOpen, api.Target{}).Name
 	pane := d.app.Thole("new", "--", "sh", "-c", "echo still chosen; exec cat")
@@ -96,7 +94,7 @@ func pickerBesideARedraw(d desk) {
 	d.Await(".customview-tree :focus", "")
 	defer d.NoticeLate()()
 	d.Palette("Thole: Open pane")
-	d.Await(vscode.Choice, "#"+pane)
+	d.Await(vscode.Choice, "pane "+pane)
 
 	other.Thole("session", "rename", "redrawn")
 	defer other.Thole("session", "rename", name)
@@ -106,19 +104,18 @@ func pickerBesideARedraw(d desk) {
 	d.Await(vscode.FocusedTerminal, "still chosen")
 }
 
-// A webview gets the keyboard back a moment after each picker, and takes it from whatever has come between.
-func pickerOverAWebview(d desk) {
+// A webview takes the keyboard back a moment after a picker closes, even if another picker has opened meanwhile.
+func pickerOverAWebview(d driver) {
 	pane := d.app.Thole("new", "--", "sh", "-c", "echo beside the page; exec cat")
-	d.Palette("Thole: Open pane")
-	d.Choose("#" + pane)
+	d.OpenPane(pane)
 	d.inTerminal()
 	d.Palette("Thole: Open browser")
 	d.chooseOwnSession()
 	d.Await("#address:focus", "")
 
-	settle := d.HandBackBlindly("#address")
+	settle := d.StealKeyboardLate("#address")
 	d.Palette("Thole: Open pane")
-	d.Await(vscode.Choice, "#"+pane)
+	d.Await(vscode.Choice, "pane "+pane)
 	settle()
 	d.Await(vscode.Picker+" input:focus", "")
 	d.Press(input.Enter)
@@ -129,13 +126,12 @@ func pickerOverAWebview(d desk) {
 	d.closeEditors()
 }
 
-func crowd(d desk) {
+func crowd(d driver) {
 	flood := vscode.Crowd(d.app.In("../app-two"))
 	d.t.Cleanup(func() { d.app.Thole("kill", flood) })
 	d.dashboard()
 	d.Await(vscode.SideBar, "app-two")
-	d.Palette("Thole: Open pane")
-	d.Choose("#" + flood)
+	d.OpenPane(flood)
 	d.Await(vscode.FocusedTerminal, "of the flood")
 	d.picture("crowd")
 

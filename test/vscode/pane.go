@@ -59,9 +59,9 @@ func (w *Window) moveInWebview(selector string, onCanvas []int) {
 	harness.Must(w.t, w.page.Mouse.MoveTo(at))
 }
 
-// HandBackBlindly makes the webview with an element for the selector take the keyboard 50 ms after its frame
-// has got it, whatever has it by then. VS Code does so now and then. settle waits for the last such step.
-func (w *Window) HandBackBlindly(selector string) (settle func()) {
+// StealKeyboardLate makes a webview take the keyboard 50 ms after its frame got it, whatever has it by then, as
+// VS Code sometimes does. The selector names an element in that webview. settle waits until that has happened.
+func (w *Window) StealKeyboardLate(selector string) (settle func()) {
 	w.t.Helper()
 	w.eval(`selector => { `+find+`
 		const content = find(selector)[0].ownerDocument.defaultView;

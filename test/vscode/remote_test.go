@@ -11,7 +11,7 @@ import (
 	"thole/test/vscode"
 )
 
-func otherHost(d desk) {
+func otherHost(d driver) {
 	box := d.app.SSHHost("box")
 	box.Install()
 	box.OfflineBrowser()
@@ -27,7 +27,7 @@ func otherHost(d desk) {
 	d.Hover(vscode.Row("app-two"), "")
 	d.Click(vscode.SideBar+` [aria-label="Collapse All"]`, "")
 	d.Palette("Thole: Add host")
-	d.Reply("Its destination", "box")
+	d.Reply("Destination", "box")
 	d.Reply("A short name", "box")
 	d.Await(vscode.Notification, "box is online")
 	d.Await(vscode.Row("box"), "")
@@ -42,11 +42,11 @@ func otherHost(d desk) {
 	equal(d.t, "the hooks here", harness.MustCall(d.app, api.AgentList, api.None{})[0].Hooks, false)
 
 	d.Palette("Thole: New session")
-	d.Reply("The session's name", "far")
+	d.Reply("Name of the new session", "far")
 	d.Choose("Claude Code")
 	d.Choose("box")
-	d.Reply("The project's folder", shop.Dir)
-	d.Reply("The first prompt", "work over there")
+	d.Reply("Folder on box", shop.Dir)
+	d.Reply("First prompt", "work over there")
 	d.Await(vscode.FocusedTerminal, "work over there")
 	d.Await(vscode.Row("far")+`[aria-level="3"]`, "")
 	far := shop.In(harness.MustCall(shop, api.SessionOpen, api.Target{Session: "far"}).Dir)
@@ -79,7 +79,7 @@ func otherHost(d desk) {
 	agent.AwaitScreen("the focus in its browser", func(s api.Screen) bool { return s.Focused == api.FocusBrowser })
 	d.picture("host")
 
-	// Only the desktop has Remote-SSH, so here the address is as far as it goes.
+	// Only the desktop has Remote-SSH, so this test can check only the address.
 	d.Act(vscode.Row("away"), "Open session", vscode.Notification, "vscode-remote://ssh-remote+"+hex.EncodeToString([]byte(`{"hostName":"box"}`))+far.Dir)
 	d.Palette("Notifications: Clear All Notifications")
 
@@ -92,16 +92,16 @@ func otherHost(d desk) {
 	d.AwaitGone(vscode.Row("box"), "offline")
 	d.AwaitGone("#notice", "")
 	d.Palette("Thole: Open pane")
-	d.Choose("box:away · claude")
+	d.Choose("box:away · pane " + pane)
 	agent.AwaitScreen("the focus back in its pane", func(s api.Screen) bool { return s.Focused == api.FocusTerminal })
 	d.Type("after the cut")
 	d.Press(input.Enter)
 	d.Await(vscode.FocusedTerminal, "heard after the cut")
 	equal(d.t, "the number of attached terminals", len(d.panes()[0].Clients), 1)
 
-	d.closeEditors() // The browser pane would get the keyboard next, and takes it so late that it closes a picker.
+	d.closeEditors() // Otherwise the browser pane gets the keyboard next, so late that it closes the palette.
 	d.app.Thole("kill", "box:"+pane)
-	d.AwaitGone(vscode.Terminal, "heard after the cut") // Its closing moves the focus, which would close a picker.
+	d.AwaitGone(vscode.Terminal, "heard after the cut") // A terminal that closes moves the focus, which would close the palette.
 	d.Palette("Thole: Remove host")
 	d.Choose("box")
 	d.Confirm("Remove")

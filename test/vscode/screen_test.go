@@ -14,7 +14,7 @@ import (
 	"thole/test/vscode"
 )
 
-func mainJob(d desk) {
+func mainJob(d driver) {
 	d.OpenFile("login.ts")
 	d.GoTo(4, 5)
 	d.Press(input.ShiftLeft, input.End)
@@ -59,7 +59,7 @@ func mainJob(d desk) {
 	d.agent.AwaitScreen("the focus back in the code", func(s api.Screen) bool { return s.Focused == api.FocusCode })
 }
 
-func terminalAmongEditors(d desk) {
+func terminalAmongEditors(d driver) {
 	d.OpenFile("notes.txt")
 	d.Press(input.ShiftLeft, input.End)
 	d.Palette("Create New Terminal (With Profile)")
@@ -77,7 +77,7 @@ func terminalAmongEditors(d desk) {
 	})
 }
 
-func neverTheFile(d desk) {
+func neverTheFile(d driver) {
 	d.OpenFile("notes.txt")
 	d.GoTo(2, 1)
 	d.at("notes.txt", 2)
@@ -91,7 +91,7 @@ func neverTheFile(d desk) {
 	d.Palette("View: Toggle Panel Visibility")
 }
 
-func charactersAndPaths(d desk) {
+func charactersAndPaths(d driver) {
 	d.OpenFile("dos.txt")
 	d.GoTo(2, 4)
 	equal(d.t, "the column after é😀", d.at("dos.txt", 2).Column, 3)
@@ -106,7 +106,7 @@ func charactersAndPaths(d desk) {
 	harness.Contains(d.t, d.at(oddPath, 1).Excerpt, "odd")
 }
 
-func withheldAndUnsaved(d desk) {
+func withheldAndUnsaved(d driver) {
 	d.OpenFile("notes.txt")
 	d.GoTo(2, 1)
 	d.Type("not 😀 on\ndisk ")
@@ -121,13 +121,13 @@ func withheldAndUnsaved(d desk) {
 	d.agent.AwaitFile("the end of the secret", func(f api.File) bool { return f.Path == ".env" && f.Column > 1 })
 	harness.Lacks(d.t, d.agent.Call("session_info", nil), "hunter2")
 
-	// It has fewer characters than the limit has bytes.
+	// The file is over the limit in bytes, but under it in characters.
 	d.app.Write("huge.txt", strings.Repeat(strings.Repeat("汉", 50)+"\n", 30_000))
 	d.Click(vscode.ExplorerRow, "huge.txt")
 	equal(d.t, "the huge file's excerpt", d.at("huge.txt", 1).Excerpt, "")
 }
 
-func eitherSideOfADiff(d desk) {
+func eitherSideOfADiff(d driver) {
 	d.app.Write("diff.txt", "kept\nadded\nnew words\n")
 	d.OpenFile("diff.txt")
 	d.Click(`.editor-actions [aria-label^="Open Changes"]`, "")
@@ -140,7 +140,7 @@ func eitherSideOfADiff(d desk) {
 	equal(d.t, "the selection, which would be read from the new text,", file.Selection, nil)
 }
 
-func besideNeovim(d desk) {
+func besideNeovim(d driver) {
 	d.OpenFile("notes.txt")
 	d.at("notes.txt", 1)
 	neovim := nvim.Start(d.t, nvim.Options{Dir: d.app.Dir, Env: d.app.Env, Thole: d.app.Command("thole").Path, Args: []string{"login.ts"}})
@@ -165,7 +165,7 @@ func besideNeovim(d desk) {
 }
 
 // The second window is a multi-root workspace, of the first one's project and another.
-func secondWindow(d desk) {
+func secondWindow(d driver) {
 	d.OpenFile("notes.txt")
 	other := d.app.In("../app-two").Agent()
 	d.app.Write("../home/loose/file", "")

@@ -49,7 +49,7 @@ func Start(h *harness.Home) *Server {
 	return start(h, "thole", "install", "vscode")
 }
 
-// StartWith is [Start] for someone who has only the extension's package.
+// StartWith is like [Start], but installs only a package of the extension.
 func StartWith(h *harness.Home, vsix string) *Server {
 	h.T.Helper()
 	return start(h, "code-server", "--install-extension", vsix)
@@ -108,7 +108,7 @@ func (s *Server) browse(h *harness.Home) {
 	harness.Must(h.T, s.browser.Connect())
 }
 
-// devtools is the browser's pipe as rod wants it.
+// devtools adapts the browser's DevTools pipe to rod's client interface.
 type devtools struct {
 	*chromium.Process
 	events chan *cdp.Event

@@ -33,14 +33,14 @@ func pngOf(t harness.T) string {
 	return picture.String()
 }
 
-func sharedFiles(d desk) {
+func sharedFiles(d driver) {
 	share := func(path, content string, line int) {
 		d.t.Helper()
 		d.app.Write(path, content)
 		d.agent.Call("session_share", harness.Args{"path": path, "line": line, "note": "see [this](command:thole.approve)"})
 		d.Await(vscode.Tab, path)
 	}
-	// keeps proves that the keys still reach the terminal, by which time a wrong cursor report would have come.
+	// keeps checks that keys still reach the terminal. A wrong cursor report would have arrived by then.
 	keeps := func(word string) api.Screen {
 		d.t.Helper()
 		d.Type("echo kept-$((1+1))-" + word)
@@ -59,14 +59,14 @@ func sharedFiles(d desk) {
 	equal(d.t, "the file", keeps("text").File, nil)
 	d.Click(".view-line", "the failure")
 	d.at("log.txt", 150)
-	// By its real path it would be another document than the one that the explorer opens.
+	// Opened by its real path, the file would be a different document from the one that the explorer opens.
 	equal(d.t, "the path in the window", d.Shows(".monaco-breadcrumbs", "app"), false)
 
 	d.Palette("Terminal: Focus on Terminal View")
 	d.inTerminal()
 	d.app.Write("report.css", `p.unstyled { display: none }`)
 	for i, file := range []struct{ path, content, selector string }{
-		// Only the start of a film, so the player that opens it complains.
+		// This is only the start of a video, so the player shows an error.
 		{"clip.webm", "\x1a\x45\xdf\xa3", "body.error .loading-error"},
 		{"report.html", `<link rel=stylesheet href=report.css><h1>Report</h1><p class=unstyled>Bare</p><script>document.write("<h2>Ran</h2>")</script>`, "h1"},
 		{"invoice.pdf", invoice, `canvas[aria-label="Page 1"]`},

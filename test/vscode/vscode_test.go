@@ -23,8 +23,8 @@ const login = `export class Account {
 
 const oddPath = "pages/[id] é#1 100%.txt"
 
-// A desk is what each scenario starts from: one window on the project app, and an agent in it.
-type desk struct {
+// A driver is what each scenario starts from: one window on the project app, and an agent in it.
+type driver struct {
 	*vscode.Window
 	t      *testing.T
 	server *vscode.Server
@@ -32,7 +32,7 @@ type desk struct {
 	agent  *harness.Agent
 }
 
-// A window takes seconds to load, so the scenarios take turns at one. Each also runs alone.
+// A window takes seconds to load, so the scenarios share one. Each can also run alone.
 func TestVSCode(t *testing.T) {
 	h := harness.New(t)
 	app := h.Repo("app", map[string]string{
@@ -56,12 +56,12 @@ func TestVSCode(t *testing.T) {
 	server := vscode.Start(h)
 	window := server.Open(t, h.Path("link"))
 
-	t.Run("first sight", func(t *testing.T) { firstSight(desk{Window: window.For(t), t: t}) })
+	t.Run("first sight", func(t *testing.T) { firstSight(driver{Window: window.For(t), t: t}) })
 	h.In("app-two").Thole("session", "info")
 
 	for _, scenario := range []struct {
 		name string
-		run  func(desk)
+		run  func(driver)
 	}{
 		{"main job", mainJob},
 		{"terminal among the editors", terminalAmongEditors},
@@ -80,17 +80,20 @@ func TestVSCode(t *testing.T) {
 		{"install into an agent", installIntoAgent},
 		{"agent in another terminal", agentElsewhere},
 		{"a day's work", daysWork},
+		{"comments follow their lines", commentsFollowTheirLines},
+		{"new session from the walkthrough", newSessionFromTheWalkthrough},
 		{"close over unsaved text", closeOverUnsavedText},
 		{"another host", otherHost},
 		{"reconnect", reconnect},
 		{"reload", reload},
+		{"import of old comments", importOldComments},
 		{"second window", secondWindow},
 		{"picker beside a redraw", pickerBesideARedraw},
 		{"picker over a webview", pickerOverAWebview},
 		{"a hundred sessions and a flood", crowd},
 	} {
 		t.Run(scenario.name, func(t *testing.T) {
-			d := desk{window.For(t), t, server, app.For(t), app.For(t).Agent()}
+			d := driver{window.For(t), t, server, app.For(t), app.For(t).Agent()}
 			defer func() {
 				if t.Failed() {
 					d.Screenshot(filepath.Join(t.ArtifactDir(), "failure.png"))
@@ -109,7 +112,7 @@ func TestVSCode(t *testing.T) {
 }
 
 // clear takes away what the scenario before has left: approvals, panes, editors and notifications.
-func (d desk) clear() {
+func (d driver) clear() {
 	d.agent.AwaitScreen("the window to connect", func(api.Screen) bool { return true })
 	d.app.Thole("consent", "revoke", "control")
 	for _, pane := range d.panes() {
@@ -124,22 +127,22 @@ func (d desk) clear() {
 	}
 }
 
-func (d desk) closeEditors() {
+func (d driver) closeEditors() {
 	d.t.Helper()
 	d.Palette("View: Close All Editor Groups")
 	d.AwaitGone(vscode.Tab, "")
 }
 
 // awaitText waits until a pane has printed what a regular expression matches.
-func (d desk) awaitText(pane any, pattern string) {
+func (d driver) awaitText(pane any, pattern string) {
 	d.t.Helper()
 	d.app.Thole("wait", fmt.Sprint(pane), "--text", pattern, "--timeout", harness.Patience.String())
 }
 
-func (d desk) panes() []api.Pane { return harness.MustCall(d.app, api.PaneList, api.None{}) }
+func (d driver) panes() []api.Pane { return harness.MustCall(d.app, api.PaneList, api.None{}) }
 
 // picture saves a screenshot in each theme, if `go test -artifacts` is going to keep them.
-func (d desk) picture(name string) {
+func (d driver) picture(name string) {
 	if flag.Lookup("test.artifacts").Value.String() != "true" {
 		return
 	}
@@ -150,18 +153,18 @@ func (d desk) picture(name string) {
 }
 
 // at waits until the agent is told of the cursor at a line of a file.
-func (d desk) at(path string, line int) api.File {
+func (d driver) at(path string, line int) api.File {
 	d.t.Helper()
 	return d.agent.AwaitFile(fmt.Sprintf("the cursor at %s:%d", path, line), func(f api.File) bool { return f.Path == path && f.Line == line })
 }
 
-func (d desk) selected() api.File {
+func (d driver) selected() api.File {
 	d.t.Helper()
 	return d.agent.AwaitFile("a selection", func(f api.File) bool { return f.Selection != nil })
 }
 
 // inTerminal waits until the agent is told that one of its panes has the keyboard.
-func (d desk) inTerminal() api.Screen {
+func (d driver) inTerminal() api.Screen {
 	d.t.Helper()
 	d.Await(vscode.FocusedTerminal, "")
 	return d.agent.AwaitScreen("the focus in a terminal", func(s api.Screen) bool { return s.Focused == api.FocusTerminal && s.FocusedTab != 0 })

@@ -35,7 +35,7 @@ const (
 	FocusedTerminal = ".xterm.focus .xterm-rows"
 )
 
-// find is a script's function that lists the visible elements for a selector, also those in webviews.
+// find is JavaScript that defines two functions. One lists the visible elements for a selector, also those in webviews.
 const find = `function find(selector, root = document) {
 	const frames = [...root.querySelectorAll("iframe")].map(frame => frame.contentDocument).filter(Boolean);
 	return [...root.querySelectorAll(selector)].filter(element => element.checkVisibility({visibilityProperty: true}))
@@ -86,7 +86,7 @@ func (s *Server) Open(t harness.T, path string) *Window {
 // For returns the same window, reporting to another test.
 func (w *Window) For(t harness.T) *Window { return &Window{t, w.page} }
 
-// Scale sets how many pixels of a screenshot each of the window's has, in each direction.
+// Scale sets the device pixel ratio, which enlarges screenshots.
 func (w *Window) Scale(factor float64) {
 	w.t.Helper()
 	harness.Must(w.t, w.page.SetViewport(&proto.EmulationSetDeviceMetricsOverride{Width: 1280, Height: 800, DeviceScaleFactor: factor}))
@@ -114,6 +114,20 @@ func (w *Window) awaitLoaded() {
 	w.Await(`[id="status.forwardedPorts"]`, "")
 }
 
+// StoreWorkspaceState writes what the extension finds in its workspace state after the next [Window.Reload].
+func (w *Window) StoreWorkspaceState(state any) {
+	w.t.Helper()
+	w.eval(`async state => {
+		const done = request => new Promise((resolve, reject) => Object.assign(request, {onsuccess: () => resolve(request.result), onerror: reject}));
+		for (const {name} of await indexedDB.databases()) {
+			if (!name.startsWith("vscode-web-state-db-") || name.includes("global")) continue;
+			const database = await done(indexedDB.open(name));
+			await done(database.transaction("ItemTable", "readwrite").objectStore("ItemTable").put(JSON.stringify(state), "thole.thole"));
+			database.close();
+		}
+	}`, state)
+}
+
 // Press presses keys together, such as Control and P.
 func (w *Window) Press(chord ...input.Key) {
 	w.t.Helper()
@@ -137,7 +151,7 @@ func (w *Window) Up(key input.Key) {
 func (w *Window) Type(text string) {
 	w.t.Helper()
 	if w.Shows(FocusedTerminal, "") {
-		// It takes no such text while it believes a key to be down, as it does after F1 has opened the palette.
+		// A terminal ignores such text while it thinks that a key is down. It thinks so after F1 has opened the palette.
 		w.Press(input.ShiftLeft)
 	}
 	harness.Must(w.t, w.page.InsertText(text))
@@ -189,7 +203,7 @@ func (w *Window) Await(selector, text string) {
 	w.await(fmt.Sprintf("%q in %s", text, selector), func() bool { return w.Shows(selector, text) })
 }
 
-// AwaitGone waits until it does not.
+// AwaitGone waits until no visible element for a selector holds text.
 func (w *Window) AwaitGone(selector, text string) {
 	w.t.Helper()
 	w.await(fmt.Sprintf("%q to go from %s", text, selector), func() bool { return !w.Shows(selector, text) })
@@ -213,7 +227,7 @@ func (w *Window) await(what string, holds func() bool) {
 	})
 }
 
-// windowText is an error that reads the window only if it comes to be reported.
+// windowText is an error that describes the window. It reads the window only when the error is printed.
 type windowText struct{ *Window }
 
 func (w windowText) Error() string {

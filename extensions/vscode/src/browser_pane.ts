@@ -1,31 +1,37 @@
 import * as vscode from "vscode";
-import type { PageInput, Session, Target } from "./api";
+import type { PageInput, Session } from "./api.gen";
 import body from "../webview/browser.html";
 import type { FromPane, ToPane } from "../webview/messages";
 import type { Context } from "./context";
 import type { Daemon } from "./daemon";
 import { escapeHtml, messageOf, plain, shorten } from "./text";
 
-/** In UTF-16 units. It keeps a batch of input below the limit on a message. */
+/** The longest paste, in UTF-16 units. It keeps a batch of input below the protocol's limit on a message. */
 const maxPaste = 1 << 20;
 const noticeMs = 8000;
 
+/** Names a pane's session in calls, by its directory, which a rename does not change. The webview stores it across a reload. */
+export interface Target {
+  session: string;
+  host: string | undefined;
+}
+
 /**
- * One session's page in a webview. The next frame is asked for only when the last has been drawn and the
- * pane is in view, so none ever waits in a queue.
+ * Shows one session's page in a webview. It asks for the next frame only when the last one has been drawn
+ * and the pane is in view, so frames never pile up.
  */
 export class BrowserPane {
   focused = false;
 
   private readonly daemon: Daemon;
   private readonly target: Target;
-  /** The run of frames that is under way. `drawn` lets it go on. */
+  /** The loop that fetches frames. Calling `drawn` lets it fetch the next one. */
   private frames: { stop: vscode.CancellationTokenSource; drawn?: () => void } | undefined;
   private inputs: PageInput[] = [];
   private sending = false;
   private operations = 0;
   private notice = "";
-  /** The notice says why no frames come. */
+  /** Whether the notice explains why no frames come. */
   private stalled = false;
   private noticeTimer: NodeJS.Timeout | undefined;
   private disposed = false;
@@ -37,7 +43,6 @@ export class BrowserPane {
     private readonly focusChanged: () => void,
   ) {
     this.daemon = context.daemon;
-    // By its directory, which outlasts a rename.
     this.target = { session: session.dir, host: session.host };
     const connection = this.daemon.onDidChangeConnection(() => this.restart());
     panel.onDidDispose(() => {
@@ -57,11 +62,7 @@ export class BrowserPane {
     panel.webview.html = page(panel.webview, scripts, this.target);
   }
 
-  navigate(url: string): Promise<void> {
-    return this.operate(this.daemon.call("thole/browser/navigate", { ...this.target, url }));
-  }
-
-  /** Starts on the frames again, unless they flow. */
+  /** Fetches frames again, if that has stopped. */
   resume(): void {
     if (!this.frames) this.restart();
   }
@@ -81,7 +82,7 @@ export class BrowserPane {
       case "input":
         return this.input(message.event);
       case "navigate":
-        return this.navigate(message.url);
+        return this.operate(daemon.call("thole/browser/navigate", { ...target, url: message.url }));
       case "step":
         return this.operate(daemon.call(`thole/browser/${message.step}`, target));
       case "resize":
@@ -113,7 +114,8 @@ export class BrowserPane {
       return;
     }
     if (this.stalled) this.say("");
-    const frames = (this.frames = { stop: new vscode.CancellationTokenSource() });
+    const frames = { stop: new vscode.CancellationTokenSource() };
+    this.frames = frames;
     this.follow(frames).catch((error: unknown) => {
       if (this.frames !== frames) return;
       this.frames = undefined;
@@ -135,7 +137,7 @@ export class BrowserPane {
     }
   }
 
-  /** Sends input in order, a batch at a time. Of moves that wait in a row, the last will do. */
+  /** Sends input in order, a batch at a time. Of several mouse moves in a row, only the last is sent. */
   private async input(event: PageInput): Promise<void> {
     if (!this.frames) return;
     if ((event.text?.length ?? 0) > maxPaste) {
@@ -189,7 +191,7 @@ export class BrowserPane {
 
 const disconnected = "Thole is not connected. Enter an address, or run Thole: Reconnect.";
 
-/** The rest of an operation's failure describes the page, for an agent. */
+/** Only the first line of a failure is for the user. The rest describes the page to an agent. */
 function firstLine(error: unknown): string {
   return shorten(messageOf(error).replace(/\n.*/s, ""), 300);
 }

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
-import type { Session, Target } from "./api";
-import { BrowserPane } from "./browser_pane";
+import type { Session } from "./api.gen";
+import { BrowserPane, type Target } from "./browser_pane";
 import type { Context } from "./context";
 
 const viewType = "thole.browser";
@@ -34,12 +34,11 @@ export class Browsers {
   }
 
   /** Gives the keyboard to a session's pane, which is opened if need be. */
-  async show(session: Session, url?: string): Promise<void> {
+  show(session: Session): void {
     const known = this.find(session);
     known?.panel.reveal();
     const column = vscode.window.tabGroups.activeTabGroup.activeTab ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
-    const pane = known ?? this.add(vscode.window.createWebviewPanel(viewType, "Browser", column), session);
-    if (url) await pane.navigate(url);
+    if (!known) this.add(vscode.window.createWebviewPanel(viewType, "Browser", column), session);
   }
 
   /** Takes over a pane from before a reload, unless its session is gone. */
@@ -53,13 +52,12 @@ export class Browsers {
     return [...this.panes].find(({ session }) => session.dir === dir && session.host === host);
   }
 
-  private add(panel: vscode.WebviewPanel, session: Session): BrowserPane {
+  private add(panel: vscode.WebviewPanel, session: Session): void {
     const pane = new BrowserPane(this.context, panel, session, () => this.changed.fire());
     this.panes.add(pane);
     panel.onDidDispose(() => {
       this.panes.delete(pane);
       this.changed.fire();
     });
-    return pane;
   }
 }

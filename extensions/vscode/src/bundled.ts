@@ -1,5 +1,5 @@
-// A platform's package carries the programs. They run from a copy, since an update removes the
-// extension's folder while panes, agents' settings and the shell still name them.
+// The package for one platform includes Thole's programs. They run from a copy outside the extension's folder, because
+// an update removes that folder while panes, agents' settings and the shell still use the programs' paths.
 
 import { execFile } from "node:child_process";
 import { chmod, copyFile, lstat, mkdir, readFile, readdir, realpath, rename, rm, symlink } from "node:fs/promises";
@@ -9,10 +9,10 @@ import { promisify } from "node:util";
 import * as vscode from "vscode";
 import { messageOf, plain } from "./text";
 
-/** Holds the programs' version and hash. It is copied last, so a copy that broke off is made again. */
+/** This file holds the programs' version and hash. It is copied last, so an interrupted copy is made again. */
 const stamp = "stamp";
 
-/** Returns the lasting copy of the thole that the extension carries, if it carries one. */
+/** Copies the included programs if need be, and returns the path of `thole`. The plain package includes none. */
 export async function unpack(extensionPath: string): Promise<string | undefined> {
   const from = path.join(extensionPath, "dist", "programs");
   const to = path.join(homedir(), ".local", "lib", "thole");
@@ -27,7 +27,7 @@ export async function unpack(extensionPath: string): Promise<string | undefined>
   try {
     await mkdir(to, { recursive: true });
     for (const name of [...names, stamp]) {
-      // By renaming, since the old program may be running, and another window may be doing the same.
+      // Replace the file by renaming: the old program may be running, and another window may be copying too.
       const fresh = path.join(to, `.${name}.${crypto.randomUUID()}`);
       try {
         await copyFile(path.join(from, name), fresh);
@@ -50,7 +50,7 @@ function isLater(a: string, b: string): boolean {
   return version(a).localeCompare(version(b), "en", { numeric: true }) > 0;
 }
 
-/** Panes live on. If this fails the old daemon serves until it is restarted. */
+/** Restarts the daemon, which leaves the panes running. If that fails, the old daemon serves until the user restarts it. */
 async function replaceDaemon(program: string): Promise<void> {
   await promisify(execFile)(program, ["daemon", "restart"], { cwd: homedir() }).catch(() => undefined);
 }

@@ -5,20 +5,20 @@ import { toPosition, toRange, type CursorReport } from "./protocol";
 import type { Screen } from "./screen";
 import { Symbols } from "./symbols";
 
-/** An open file that is in front, with its editor unless a viewer shows it. */
+/** The file in the active tab. It has no editor if a viewer shows it, as with an image. */
 interface Place {
   uri: string;
   editor?: vscode.TextEditor;
 }
 
-/** Reports where the user last had the cursor. The report stands while they are in anything but a file. */
+/** Reports where the user last had the cursor. The report stays valid while the user is in a terminal or a panel. */
 export class Cursor {
   private readonly symbols = new Symbols(() => this.report());
   /** Where the user is now. */
   private here: Place | undefined;
   /** The file that they were in last, and when. */
   private last: (Place & { time: number }) | undefined;
-  /** A file that came to the front by itself. */
+  /** A file that became the active one without the user going to it. */
   private unvisited: string | undefined;
 
   constructor(
@@ -38,8 +38,8 @@ export class Cursor {
     );
   }
 
-  /** Announces that a file is about to come to the front without the user going to it. */
-  overlook(uri: vscode.Uri): void {
+  /** Says that a file is about to become the active one without the user going to it. */
+  ignoreOpening(uri: vscode.Uri): void {
     this.unvisited = uri.toString();
   }
 
@@ -74,7 +74,7 @@ export class Cursor {
     const { uri, editor, time } = this.last;
     const position = editor ? toPosition(editor.selection.active) : { line: 0, character: 0 };
     const report: CursorReport = { time, uri, position };
-    // The daemon reads ranges from the file's present text, where those of an older version mean something else.
+    // The daemon reads a selection from the file's present text, so a selection in an older version would be wrong.
     if (editor?.document.uri.scheme === "file") {
       const selections = editor.selections.filter((selection) => !selection.isEmpty);
       if (selections.length > 0) report.selections = selections.sort((a, b) => a.start.compareTo(b.start)).map(toRange);

@@ -4,20 +4,21 @@ import { homedir } from "node:os";
 import { createInterface } from "node:readline";
 import * as vscode from "vscode";
 import type { MessageConnection } from "vscode-jsonrpc/node";
+import type { Calls } from "./api.gen";
 import { findProgram } from "./program";
-import type { Calls, Connection, Folder, InitializeParams, Notices, Questions, Reports } from "./protocol";
+import type { Connection, Folder, InitializeParams, Notifications, Reports, Requests, Streams } from "./protocol";
 import { messageOf } from "./text";
 
 const firstRetryMs = 500;
 const lastRetryMs = 30_000;
 
 /**
- * The daemon, as reached through a `thole lsp` process. That bridge outlives the daemon and replays the
- * reports to the next one; this class starts the bridge again if it ends itself.
+ * The connection to the daemon. It goes through a `thole lsp` process, called the bridge. The bridge outlives
+ * the daemon, and repeats the latest reports to the next one. If the bridge itself ends, this class starts another.
  */
 export class Daemon implements vscode.Disposable {
   private readonly bridged = new vscode.EventEmitter<void>();
-  /** Fires when a new bridge is ready. It knows nothing yet, so report everything. */
+  /** Fires when a new bridge is ready. Listeners must send it all their reports again. */
   readonly onDidStartBridge = this.bridged.event;
 
   private readonly changed = new vscode.EventEmitter<Connection>();
@@ -58,7 +59,7 @@ export class Daemon implements vscode.Disposable {
     return findProgram(this.extensionPath);
   }
 
-  /** Starts a bridge in place of the present one. A failure shows in `connection`. */
+  /** Replaces the running bridge with a new one. If that fails, `connection` says why. */
   start(): void {
     this.stop();
     if (this.connection.connected) this.setConnection({ connected: false, message: "it is reconnecting" });
@@ -75,25 +76,44 @@ export class Daemon implements vscode.Disposable {
     this.rpc?.sendNotification(method, params).catch((error: unknown) => this.log.warn(method, messageOf(error)));
   }
 
-  /** Calls the daemon as the user, and starts it if it is down. */
+  /** Calls the daemon as the user, and starts it if it is down. With a `host`, the call runs on that host. */
   async call<M extends keyof Calls>(
     method: M,
-    params: Calls[M]["params"],
+    params: Calls[M]["params"] & { host?: string | undefined },
     token?: vscode.CancellationToken,
   ): Promise<Calls[M]["result"]> {
     const rpc = await this.ready();
     return token ? rpc.sendRequest(method, params, token) : rpc.sendRequest(method, params);
   }
 
+  /** Makes a call that streams, and passes each value to `each` until the call ends or is cancelled. */
+  async stream<M extends keyof Streams>(
+    method: M,
+    params: Calls[M]["params"],
+    each: (value: Streams[M]) => void,
+    token: vscode.CancellationToken,
+  ): Promise<void> {
+    const [rpc, { ProgressType }] = await Promise.all([this.ready(), import("vscode-jsonrpc/node")]);
+    const partialResultToken = crypto.randomUUID();
+    const listener = rpc.onProgress(new ProgressType<Streams[M]>(), partialResultToken, (value) => {
+      if (!token.isCancellationRequested) each(value);
+    });
+    try {
+      if (!token.isCancellationRequested) await rpc.sendRequest(method, { ...params, partialResultToken }, token);
+    } finally {
+      listener.dispose();
+    }
+  }
+
   /** Adds a listener for a notification, from this bridge and every later one. */
-  on<M extends keyof Notices>(method: M, listener: (params: Notices[M]) => void): void {
+  on<M extends keyof Notifications>(method: M, listener: (params: Notifications[M]) => unknown): void {
     this.listeners.push({ method, listener });
   }
 
   /** Sets the handler of a request. Call it before `start`. */
-  answer<M extends keyof Questions>(
+  answer<M extends keyof Requests>(
     method: M,
-    handler: (params: Questions[M]["params"]) => Promise<Questions[M]["result"]>,
+    handler: (params: Requests[M]["params"]) => Promise<Requests[M]["result"]>,
   ): void {
     this.answers.set(method, handler);
   }
@@ -121,10 +141,13 @@ export class Daemon implements vscode.Disposable {
     signal.throwIfAborted();
     this.log.info(`Starting ${program} lsp`);
     const child = spawn(program, ["lsp"], { cwd: homedir(), signal });
-    let lastWords = "it gave no reason";
-    createInterface(child.stderr).on("line", (line) => this.log.warn((lastWords = line)));
+    let lastError = "it gave no reason";
+    createInterface(child.stderr).on("line", (line) => {
+      lastError = line;
+      this.log.warn(line);
+    });
     const ended = once(child, "close").then(() => {
-      throw new Error(`${program} lsp ended: ${lastWords}`);
+      throw new Error(`${program} lsp ended: ${lastError}`);
     });
     ended.catch(lost);
 
@@ -179,7 +202,7 @@ function introduction(): InitializeParams {
     clientInfo: { name: vscode.env.appName, version: vscode.version },
     workspaceFolders: toFolders(workspaceFolders),
     // VS Code adds a translated "(Workspace)" to the name of a multi-root workspace.
-    initializationOptions: { plugin: true, workspace: workspaceFile && name?.replace(/ \([^(]*\)$/, "") },
+    initializationOptions: { plugin: true, views: true, workspace: workspaceFile && name?.replace(/ \([^(]*\)$/, "") },
   };
 }
 

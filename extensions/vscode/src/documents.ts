@@ -7,13 +7,13 @@ import { shorten } from "./text";
 
 /** The protocol's limit on a synced file. */
 const maxDocumentBytes = 4 << 20;
-/** These two keep a report of diagnostics below the limit on a message. */
+/** These two limits keep a report of diagnostics below the protocol's limit on a message. */
 const maxDiagnostics = 1000;
 const maxDiagnosticLength = 2000;
 
 /**
- * Keeps the daemon's copy of each open file's text and problems current. Open means that it has a tab:
- * VS Code also holds documents that other extensions read, and keeps closed ones for minutes.
+ * Keeps the daemon's copy of each open file's text and problems current. A file counts as open only if it has a tab,
+ * because VS Code also holds documents that other extensions read, and keeps closed ones for minutes.
  */
 export class Documents {
   private readonly changed = new vscode.EventEmitter<void>();
@@ -57,7 +57,7 @@ export class Documents {
     this.changed.fire();
   }
 
-  /** Opens or closes the daemon's copy, as the document's tab and size call for. */
+  /** Sends the daemon a document that has a tab and is not too large. Closes the daemon's copy of one without a tab. */
   private sync(document: vscode.TextDocument): void {
     const uri = document.uri.toString();
     if (!this.files.has(uri)) {
@@ -108,12 +108,12 @@ export function diagnosticsOf(found: vscode.Diagnostic[]): Diagnostic[] {
     }));
 }
 
-/** The file on disk that a document is, or is a version of in git. */
+/** Returns the file on disk that a document shows, also if it shows an older version of that file. */
 export function fileOf(uri: vscode.Uri): vscode.Uri | undefined {
   return uri.scheme === "file" || uri.scheme === "git" || isLocalVersion(uri) ? vscode.Uri.file(uri.fsPath) : undefined;
 }
 
-/** What a tab shows. The side that can be edited comes first. */
+/** Returns the documents that a tab shows. Of a diff, the side that can be edited comes first. */
 export function urisOf({ input }: vscode.Tab): vscode.Uri[] {
   if (input instanceof vscode.TabInputTextDiff || input instanceof vscode.TabInputNotebookDiff) {
     return [input.modified, input.original];

@@ -14,20 +14,20 @@ const checkMs = 2500;
 const quietMs = 300;
 const pollMs = 50;
 
-/** These keep an answer below the limit on a message. */
+/** These limits keep an answer below the protocol's limit on a message. */
 const maxProblems = 2000;
 const maxLocations = 10_000;
 const maxHover = 100_000;
 
 /**
- * Answers the daemon's questions for the language servers. VS Code does not say which files have one, so
- * that is judged by what they have said of a file.
+ * Passes the daemon's questions to the language servers. VS Code does not say which files have a server, so this
+ * class infers it from the problems and symbols that servers have reported for a file.
  */
 export class Knowledge {
   private readonly started = Date.now();
   private readonly loaded = new WeakMap<vscode.TextDocument, number>();
   /** When problems were last published for a loaded file, even none. */
-  private readonly heard = new WeakMap<vscode.TextDocument, number>();
+  private readonly publishedAt = new WeakMap<vscode.TextDocument, number>();
   private edited = 0;
 
   constructor(
@@ -42,7 +42,7 @@ export class Knowledge {
       vscode.languages.onDidChangeDiagnostics(({ uris }) => {
         const changed = new Set(uris.map(String));
         for (const document of vscode.workspace.textDocuments) {
-          if (changed.has(document.uri.toString())) this.heard.set(document, Date.now());
+          if (changed.has(document.uri.toString())) this.publishedAt.set(document, Date.now());
         }
       }),
     );
@@ -57,10 +57,13 @@ export class Knowledge {
       .getDiagnostics()
       .filter(([uri, found]) => uri.scheme === "file" && found.length > 0 && !this.documents.files.has(uri.toString()))
       .map(([uri, found]) => ({ uri: uri.toString(), covered: true, diagnostics: diagnosticsOf(found) }));
-    // Whole files are left out, the mildest first: one without its problems would look clean.
+    // Over the limit, leave out whole files, those with the mildest problems first. A file listed without its problems would look clean.
     const worst = ({ diagnostics }: FileProblems): number => diagnostics[0]?.severity ?? 0;
     let room = maxProblems;
-    return [...open, ...others].sort((a, b) => worst(a) - worst(b)).filter(({ diagnostics }) => (room -= diagnostics.length) >= 0);
+    return [...open, ...others].sort((a, b) => worst(a) - worst(b)).filter(({ diagnostics }) => {
+      room -= diagnostics.length;
+      return room >= 0;
+    });
   }
 
   private async check(uri: string): Promise<FileProblems> {
@@ -71,12 +74,12 @@ export class Knowledge {
     const exact = await typescriptDiagnostics(document);
     if (exact) return { uri, covered: true, diagnostics: diagnosticsOf([...exact, ...published().filter(({ source }) => source !== "ts")]) };
 
-    // A server answers this after it has taken in the changes before it.
+    // A server answers this request only after it has processed the earlier changes.
     await hasSymbols(document);
     const changed = Math.max(this.edited, this.loadedAt(document));
     await until(Math.max(changed + checkMs, this.attachedBy(document)), () => {
-      const heard = this.heard.get(document) ?? 0;
-      return heard >= changed && Date.now() - heard >= quietMs;
+      const last = this.publishedAt.get(document) ?? 0;
+      return last >= changed && Date.now() - last >= quietMs;
     });
     // Symbols alone may come from a server that checks nothing, and mild problems alone from a spelling checker.
     const checked = vscode.languages.getDiagnostics().some(([other]) => other.toString() === document.uri.toString());
@@ -98,7 +101,8 @@ export class Knowledge {
         const command = kind === "definition" ? "vscode.executeDefinitionProvider" : "vscode.executeReferenceProvider";
         answer.locations = (await ask<vscode.Location | vscode.LocationLink>(command)).slice(0, maxLocations).map(toLocation);
       }
-      return (answer.covered = attached || answer.locations.length > 0 || answer.hover !== "");
+      answer.covered = attached || answer.locations.length > 0 || answer.hover !== "";
+      return answer.covered;
     });
     return answer;
   }

@@ -1,18 +1,16 @@
-// The extension reports and shows; the daemon decides. Each feature is a class that takes the context.
+// The extension reports what the window shows, and draws what the daemon sends. The daemon makes the decisions.
 
 import type * as vscode from "vscode";
-import { Approvals } from "./approvals";
 import { Browsers } from "./browsers";
 import { installShellCommand } from "./bundled";
+import { ConnectionStatus } from "./connection";
 import { Context } from "./context";
 import { Cursor } from "./cursor";
-import { Board } from "./dashboard/board";
 import { startDashboard } from "./dashboard/dashboard";
 import { Documents } from "./documents";
 import { Knowledge } from "./knowledge";
 import { Screen } from "./screen";
 import { SharedFiles } from "./share";
-import { ConnectionStatus } from "./status";
 import { Terminals } from "./terminals";
 import { answerAboutUnsaved } from "./unsaved";
 
@@ -21,12 +19,10 @@ export function activate(extension: vscode.ExtensionContext): void {
   const documents = new Documents(context);
   const terminals = new Terminals(context);
   const browsers = new Browsers(context);
-  const board = new Board(context);
   const cursor = new Cursor(context, documents, new Screen(context, documents, terminals, browsers));
-  startDashboard(board, terminals, browsers, new SharedFiles(context, cursor, board));
+  startDashboard(context, terminals, browsers, new SharedFiles(context, cursor));
   new Knowledge(context, documents);
   answerAboutUnsaved(context, documents);
-  new Approvals(context);
   new ConnectionStatus(context);
   context.command("thole.installShellCommand", async () => installShellCommand(await context.daemon.program()));
   context.daemon.start();

@@ -8,9 +8,9 @@ import { unpack } from "./bundled";
 const record = "program-path";
 
 /**
- * Finds the thole program: the user's setting, else the one that installed the extension, else the one
- * that it carries, else the first on PATH. The setting has machine scope and only absolute paths count, so a
- * repository has no say.
+ * Finds the thole program. It tries the user's setting, the program that installed the extension, the one included
+ * in the extension, and then PATH. A repository cannot choose the program: the setting has machine scope, and
+ * only absolute paths count.
  */
 export async function findProgram(extensionPath: string): Promise<string> {
   const configured = vscode.workspace.getConfiguration("thole").get<string>("path");

@@ -1,7 +1,6 @@
-// Every message that the extension exchanges with `thole lsp`. A test holds the names here and in api.ts to
-// docs/editor-protocol.md and internal/api.
+// The messages of docs/editor-protocol.md. The calls to the daemon are typed in api.gen.ts.
 
-import type * as api from "./api";
+import type * as api from "./api.gen";
 
 /** The notifications that the extension sends. */
 export interface Reports {
@@ -18,16 +17,15 @@ export interface Reports {
 }
 
 /** The notifications that the extension receives. */
-export interface Notices {
+export interface Notifications {
   "thole/connection": Connection;
-  "thole/approvals": { requests: api.Request[] };
-  "thole/overview": api.Overview;
-  "thole/event": DaemonEvent;
+  "thole/status": api.View;
+  "thole/event": api.Event;
 }
 
 /** The requests that the extension answers. */
-export interface Questions {
-  "thole/show": { params: SharedFile; result: null };
+export interface Requests {
+  "thole/show": { params: api.Shown; result: null };
   "thole/focus": { params: api.Session; result: null };
   "thole/ping": { params: None; result: null };
   "thole/unsaved": { params: None; result: { files: UnsavedFile[] } };
@@ -36,68 +34,12 @@ export interface Questions {
   "thole/lookup": { params: LookupQuestion; result: Lookup };
 }
 
-/** The requests that the extension makes. Any of them runs on another host if it is given a `host`. */
-export interface Calls {
-  "thole/approval/answer": Call<{ id: string; approve: boolean; always: boolean }>;
-  "thole/consent/list": InSession<object, { scope: string; session?: string }[] | null>;
-  "thole/consent/revoke": InSession<{ scope: string }>;
-  "thole/trust/set": Call<{ project: string; trusted: boolean }>;
-  "thole/overview/refresh": Call<{ path?: string }>;
-  "thole/host/add": Call<{ name: string; target: string }>;
-  "thole/host/remove": Call<{ name: string }>;
-
-  "thole/session/list": Call<object>;
-  "thole/session/open": InSession<object, api.Session>;
-  "thole/session/new": InSession<{ name: string } & api.Launch, api.NewSession>;
-  "thole/session/rename": InSession<{ name: string }>;
-  "thole/session/close_check": InSession<object, api.CloseCheck>;
-  "thole/session/close": InSession<{ force: boolean; fingerprint: string | undefined; keep_worktree: boolean }, api.Ended>;
-  "thole/session/closed": Call<object, api.ClosedSession[] | null>;
-  "thole/session/restore": Call<{ id: number }, api.Session & { notes?: string[] }>;
-  "thole/session/changes": InSession<object, api.Changes>;
-  "thole/session/base_text": InSession<{ path: string }, api.FileText>;
-  "thole/session/file_text": InSession<{ path: string }, api.FileText>;
-  "thole/session/share": InSession<{ path: string; line: number | undefined; note: string | undefined }>;
-  "thole/share/list": InSession<object, api.Share[] | null>;
-
-  "thole/pane/list": Call<object, api.Pane[]>;
-  "thole/pane/new": InSession<object, api.Pane>;
-  "thole/pane/kill": Call<{ pane: number }, api.Ended & { message?: string }>;
-  "thole/agent/list": Call<object, api.Agent[]>;
-  "thole/agent/install": Call<{ agent: string; part: api.Part; remove: boolean }, { message: string }>;
-  "thole/agent/start": InSession<api.Launch, api.Pane>;
-  "thole/agent/seen": InSession<object>;
-  "thole/agent/tell": InSession<{ kind: api.TellKind; remarks: api.Remark[] }, { pane?: number; text: string }>;
-
-  "thole/server/list": InSession<object, { servers: api.Server[] | null; problems?: string[]; message?: string }>;
-  "thole/server/start": InSession<{ name: string }, api.Server>;
-  "thole/server/restart": InSession<{ name: string }, api.Server>;
-  "thole/server/stop": InSession<{ name: string }>;
-  "thole/server/logs": InSession<{ name: string; lines: number }, { text: string; unfinished?: string }>;
-  "thole/task/list": InSession<object, { tasks: api.Task[] | null; problems?: api.Finding[] }>;
-  "thole/task/run": InSession<{ name: string; wait_seconds: number }, api.RunReport>;
-  "thole/run/list": InSession<{ limit: number }, { runs: api.Run[]; next_before?: number }>;
-  "thole/run/output": Call<{ id: number; lines: number }, api.RunReport>;
-  "thole/run/cancel": Call<{ id: number }>;
-  "thole/run/diagnose": Call<{ id: number }, { pane?: number; prompt: string }>;
-
-  "thole/browser/frame": InSession<{ after: number }, api.PageFrame>;
-  "thole/browser/input": InSession<{ events: api.PageInput[] }>;
-  "thole/browser/pick": InSession<{ x: number; y: number }, { ref: string; text: string }>;
-  "thole/browser/navigate": InSession<{ url: string }>;
-  "thole/browser/back": InSession<object>;
-  "thole/browser/forward": InSession<object>;
-  "thole/browser/reload": InSession<object>;
-  "thole/browser/resize": InSession<{ width: number; height: number }>;
-  "thole/browser/dialog": InSession<{ accept: boolean; text: string }>;
+/** What each of these calls streams before its result. */
+export interface Streams {
+  "thole/view/watch": api.View;
+  "thole/view/page": api.PageChunk;
+  "thole/view/act": api.Step;
 }
-
-interface Call<Params, Result = unknown> {
-  params: Params & api.OnHost;
-  result: Result;
-}
-
-type InSession<Params, Result = unknown> = Call<Params & api.Target, Result>;
 
 type None = Record<string, never>;
 
@@ -107,7 +49,7 @@ export interface InitializeParams {
   capabilities: None;
   clientInfo: { name: string; version: string };
   workspaceFolders: Folder[];
-  initializationOptions: { plugin: true; workspace: string | undefined };
+  initializationOptions: { plugin: true; views: true; workspace: string | undefined };
 }
 
 export interface Folder {
@@ -203,25 +145,7 @@ export interface Location {
   range: Range;
 }
 
-export interface DaemonEvent {
-  type: string;
-  time: string;
-  session_id?: number;
-  pane?: number;
-  host?: string;
-  data?: unknown;
-}
-
-export interface SharedFile {
-  uri: string;
-  kind: api.Share["kind"];
-  line?: number;
-  note?: string;
-  agent?: string;
-  session: string;
-}
-
-/** Positions are copied because VS Code's own serialise a range as an array. */
+/** Copies a position into a plain object, because VS Code's own classes write a range as a JSON array. */
 export function toPosition({ line, character }: Position): Position {
   return { line, character };
 }

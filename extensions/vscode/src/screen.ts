@@ -5,7 +5,7 @@ import { fileOf, urisOf, type Documents } from "./documents";
 import type { ScreenReport } from "./protocol";
 import type { Terminals } from "./terminals";
 
-/** The daemon takes a time of 0 for none, and so for now. */
+/** A time before any other. It is not 0, because the daemon replaces 0 with the present time. */
 const longAgo = 1;
 
 /** Reports what the window shows, and when the user last did something in it. */
@@ -41,7 +41,7 @@ export class Screen {
     );
   }
 
-  /** Notes that the user acted, and returns the time to report. What happens in a window behind others is not their doing. */
+  /** Notes that the user acted, and returns the time to report. A change in a window without the focus is not the user's act. */
   touch(): number {
     if (vscode.window.state.focused) this.time = Date.now();
     return this.time;

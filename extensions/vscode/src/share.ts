@@ -1,9 +1,9 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
+import type { Shown } from "./api.gen";
 import type { Context } from "./context";
 import type { Cursor } from "./cursor";
-import type { Board } from "./dashboard/board";
-import type { SharedFile } from "./protocol";
+import { uriOf } from "./dashboard/folders";
 import { plain } from "./text";
 import { Viewers } from "./viewers";
 
@@ -16,7 +16,6 @@ export class SharedFiles {
   constructor(
     private readonly context: Context,
     private readonly cursor: Cursor,
-    private readonly board: Board,
   ) {
     this.viewers = new Viewers(context.extension.extensionUri);
     context.daemon.answer("thole/show", async (file) => {
@@ -25,8 +24,13 @@ export class SharedFiles {
     });
   }
 
-  private async show({ kind, line, note, agent, ...file }: SharedFile): Promise<void> {
-    const uri = await this.locate(file.uri);
+  /** Opens a shared file that the user has asked for, and gives it the keyboard. */
+  async openInFront(file: Shown): Promise<void> {
+    await this.open(await uriOf(vscode.Uri.parse(file.uri).fsPath), file, { viewColumn: vscode.ViewColumn.Active, preserveFocus: false, preview: true });
+  }
+
+  private async show({ kind, line, note, agent, ...file }: Shown): Promise<void> {
+    const uri = await uriOf(vscode.Uri.parse(file.uri).fsPath);
     const message = plain(`${agent ?? "You"} shared ${path.basename(uri.fsPath)}${note ? `: ${note}` : ""}`);
     if (kind === "other") {
       void vscode.window.showInformationMessage(message, "Open").then(async (choice) => {
@@ -35,16 +39,16 @@ export class SharedFiles {
       return;
     }
     const viewColumn = spareColumn();
-    // Even without the focus, `vscode.open` makes any column but Beside the active one.
-    if (viewColumn !== beside) this.cursor.overlook(uri);
+    // Even with `preserveFocus`, `vscode.open` makes the column the active one, unless it is Beside.
+    if (viewColumn !== beside) this.cursor.ignoreOpening(uri);
     await this.open(uri, { kind, line }, { viewColumn, preserveFocus: true, preview: false });
     void vscode.window.showInformationMessage(message);
   }
 
   /** Opens a file in the viewer for its kind. */
-  async open(
+  private async open(
     uri: vscode.Uri,
-    { kind, line }: Pick<SharedFile, "kind"> & { line?: number | undefined },
+    { kind, line }: Pick<Shown, "kind" | "line">,
     options: { viewColumn: number; preserveFocus: boolean; preview: boolean },
   ): Promise<void> {
     if (kind === "pdf" || (kind === "html" && !line)) {
@@ -54,15 +58,9 @@ export class SharedFiles {
       await vscode.commands.executeCommand("vscode.open", uri, { ...options, selection });
     }
   }
-
-  /** A file that waited for a window comes before the window's folders have been read. */
-  private async locate(uri: string): Promise<vscode.Uri> {
-    await this.board.foldersRead;
-    return this.board.uriOf(vscode.Uri.parse(uri).fsPath);
-  }
 }
 
-/** A column where a new tab covers neither what the user is working in nor a terminal. */
+/** Returns a column where a new tab covers neither what the user is working in nor a terminal. */
 function spareColumn(): number {
   const { all, activeTabGroup } = vscode.window.tabGroups;
   if (!activeTabGroup.activeTab) return vscode.ViewColumn.Active;

@@ -8,7 +8,7 @@ const bindings = new Set([Variable, Constant]);
 
 /** The pause in typing after which the symbols are fetched. */
 const settleMs = 100;
-/** A language server that is still starting gives no symbols, and no event when it has some. */
+/** The longest wait between tries. A language server that is still starting gives no symbols, and sends no event once it has them. */
 const lastRetryMs = 15_000;
 
 /** Holds the symbols of one document, so that a cursor report never waits for a language server. */
@@ -35,7 +35,7 @@ export class Symbols implements vscode.Disposable {
     return { name, kind: vscode.SymbolKind[kind].toLowerCase(), start_line: range.start.line, end_line: range.end.line };
   }
 
-  /** Returns what is known of the document's present text, and asks for it if it is new. */
+  /** Returns the known symbols of the document's present text, and fetches them if the text has changed. */
   refresh(document: vscode.TextDocument): vscode.DocumentSymbol[] {
     if (this.outline?.document !== document || this.outline.version !== document.version) {
       this.outline = { document, version: document.version, symbols: [] };

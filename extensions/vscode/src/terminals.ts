@@ -1,20 +1,19 @@
 import { setTimeout as pause } from "node:timers/promises";
 import * as vscode from "vscode";
-import { onHost, type Pane } from "./api";
+import type { Pane } from "./api.gen";
 import type { Context } from "./context";
-import { ask, handedBack, holdTrees } from "./keyboard";
+import { folderPaths } from "./dashboard/folders";
+import { holdTrees, webviewSettled } from "./keyboard";
 import type { AttachedTerminal } from "./protocol";
-import { plain, shorten } from "./text";
+import { Questions } from "./questions";
+import { onHost, plain, shorten } from "./text";
 
 /** How long a terminal may take to start on a busy machine. */
 const startMs = 10_000;
 
-/** What it takes to show a pane. */
-type Shown = Pick<Pane, "id" | "host" | "session" | "title">;
-
 /**
- * Shows panes as terminals that run `thole attach`. VS Code itself brings those back after a reload, but
- * without their options, so a restored terminal is known by its process among a pane's clients.
+ * Shows panes as terminals that run `thole attach`. After a reload VS Code restores those terminals without their
+ * options, so each is matched to its pane by looking for its process id among the pane's clients.
  */
 export class Terminals {
   private readonly changed = new vscode.EventEmitter<void>();
@@ -23,7 +22,7 @@ export class Terminals {
 
   private readonly pids = new Map<vscode.Terminal, number>();
   /** By the pane's name for `thole attach`. */
-  private readonly panes = new Map<string, { pane: Shown; terminal: vscode.Terminal }>();
+  private readonly panes = new Map<string, { pane: Pane; terminal: vscode.Terminal }>();
 
   constructor(private readonly context: Context) {
     const { daemon } = context;
@@ -40,7 +39,6 @@ export class Terminals {
       else if (type === "session.changed") context.background(this.renameActive());
     });
     context.command("thole.newTerminal", async () => this.show(await this.newPane()));
-    context.command("thole.openPane", () => this.pickPane());
     for (const terminal of vscode.window.terminals) context.background(this.adopt(terminal));
   }
 
@@ -53,18 +51,18 @@ export class Terminals {
   }
 
   /** Gives the keyboard to a pane's terminal, which is opened if the window has none. */
-  async show(pane: Shown): Promise<void> {
-    const turn = handedBack();
-    holdTrees(turn);
-    const [options] = await Promise.all([this.options(pane), turn]);
+  async show(pane: Pane): Promise<void> {
+    const settled = webviewSettled();
+    holdTrees(settled);
+    const [options] = await Promise.all([this.options(pane), settled]);
     const known = this.panes.get(refOf(pane))?.terminal;
     const terminal = known ?? vscode.window.createTerminal({ ...options, ...location() });
     this.panes.set(refOf(pane), { pane, terminal });
     terminal.show();
     if (known) return;
-    // Until it has started, it cannot take the keyboard among the editors, and may lose it to a tree.
+    // A terminal among the editors cannot take the keyboard until it has started.
     const shown = terminal.processId.then((pid) => {
-      if (pid && (tabOf(terminal) ?? terminal === vscode.window.activeTerminal)) terminal.show();
+      if (pid && tabOf(terminal)) terminal.show();
     });
     holdTrees(Promise.race([shown, pause(startMs)]));
     await shown;
@@ -72,7 +70,7 @@ export class Terminals {
 
   private async profile(): Promise<vscode.TerminalProfile> {
     const options = await this.options(await this.newPane());
-    await handedBack();
+    await webviewSettled();
     // VS Code does not open the panel for an extension's profile.
     const opened = vscode.window.onDidOpenTerminal((terminal) => {
       if (terminal.creationOptions.name !== options.name) return;
@@ -83,26 +81,15 @@ export class Terminals {
   }
 
   private async newPane(): Promise<Pane> {
-    return this.context.daemon.call("thole/pane/new", { session: (await pickFolder()).fsPath });
+    return this.context.daemon.call("thole/pane/new", { session: await pickFolder(), cols: 0, rows: 0 });
   }
 
-  private async pickPane(): Promise<void> {
-    const panes = await this.context.daemon.call("thole/pane/list", {});
-    if (panes.length === 0) {
-      void vscode.window.showInformationMessage("Thole has no panes. Start one with Thole: New terminal.");
-      return;
-    }
-    const items = panes.map((pane) => ({ pane, label: nameOf(pane), description: pane.state }));
-    const choice = await ask(() => vscode.window.showQuickPick(items, { placeHolder: "Pane to open", matchOnDescription: true }));
-    if (choice) await this.show(choice.pane);
-  }
-
-  private async options(pane: Shown): Promise<vscode.TerminalOptions> {
+  private async options(pane: Pane): Promise<vscode.TerminalOptions> {
     return {
       name: nameOf(pane),
       shellPath: await this.context.daemon.program(),
       shellArgs: ["attach", refOf(pane), "--no-detach-key"],
-      // Whatever the settings put in a terminal's environment, it must reach the bridge's daemon.
+      // The terminal must reach the same daemon as the extension, whatever the settings put in its environment.
       env: { THOLE_HOME: process.env.THOLE_HOME ?? null },
     };
   }
@@ -128,8 +115,8 @@ export class Terminals {
   }
 
   /**
-   * Gives the active terminal its session's new name, unless the user has named it. VS Code renames no other,
-   * and doing it as the user switches terminals could hit the next one.
+   * Gives the active terminal its session's new name, unless the user has named it. VS Code can rename only the active
+   * terminal. The others are not renamed when they become active, because by then the user may have switched again.
    */
   private async renameActive(): Promise<void> {
     if (this.panes.size === 0) return;
@@ -156,15 +143,15 @@ export class Terminals {
   }
 }
 
-function refOf({ host, id }: Shown): string {
+function refOf({ host, id }: Pane): string {
   return onHost(host, id);
 }
 
-function placeOf({ host, session }: Shown): string {
+function placeOf({ host, session }: Pane): string {
   return plain(`${onHost(host, shorten(session, 30))} · `);
 }
 
-function nameOf(pane: Shown): string {
+function nameOf(pane: Pane): string {
   return placeOf(pane) + plain(`${shorten(pane.title, 30)} #${pane.id}`);
 }
 
@@ -182,18 +169,21 @@ function tabOf({ name }: vscode.Terminal): vscode.Tab | undefined {
   return tabs.find(({ input, label }) => input instanceof vscode.TabInputTerminal && label === name);
 }
 
-/** Of the panel, only its active terminal is known. */
+/** VS Code does not say whether the panel is open, so its active terminal counts as visible. */
 function isVisible(terminal: vscode.Terminal): boolean {
   const tab = tabOf(terminal);
   return tab ? tab.isActive : terminal === vscode.window.activeTerminal;
 }
 
-/** The folder for a new pane: the only one, or the user's choice as for any new terminal. */
-async function pickFolder(): Promise<vscode.Uri> {
-  const [first, ...others] = vscode.workspace.workspaceFolders ?? [];
+/** Returns the folder for a new pane. The user chooses if the window has several. */
+async function pickFolder(): Promise<string> {
+  const [first, second] = folderPaths();
   if (!first) throw new Error("a pane belongs to a project. Open a folder first.");
-  if (others.length === 0) return first.uri;
-  const choice = await ask(() => vscode.window.showWorkspaceFolderPick({ placeHolder: "Folder for the new pane" }));
-  if (!choice) throw new vscode.CancellationError();
-  return choice.uri;
+  if (!second) return first;
+  const options = (vscode.workspace.workspaceFolders ?? []).map(({ uri, name }) => ({ id: uri.fsPath, label: name, description: uri.fsPath }));
+  const questions = new Questions();
+  const folder = await questions.ask({ kind: "pick", title: "Folder for the new pane", options });
+  questions.close();
+  if (!folder) throw new vscode.CancellationError();
+  return folder;
 }

@@ -36,7 +36,7 @@ export class Viewers {
   }
 }
 
-/** The page's own styles outrank the layer, which undoes those that VS Code gives every webview. */
+/** The CSS layer undoes the styles that VS Code gives every webview. The page's own styles take priority over a layer. */
 function htmlPage(webview: vscode.Webview, uri: vscode.Uri, source: string): string {
   const local = `${webview.cspSource} data:`;
   return `${head(`img-src ${local}; font-src ${local}; media-src ${local}`, local)}

@@ -1,7 +1,7 @@
 // The browser pane: draws the frames that the extension posts, and posts back what the user does.
-// A page is only ever a picture here, and its words only ever text.
+// The page arrives as a picture, and its title and dialogs are shown as plain text.
 
-import type { PageDialog, PageInput } from "../src/api";
+import type { PageDialog, PageInput } from "../src/api.gen";
 import { pointOf, watchKeyboard, watchMouse } from "./input";
 import type { FromPane, ToPane } from "./messages";
 
@@ -114,7 +114,7 @@ address.addEventListener("keydown", ({ key, isComposing }) => {
   else if (address.value.trim()) host.postMessage({ type: "navigate", url: address.value });
   takeKeyboard();
 });
-// An address that was not entered must not be taken for the page's.
+// Drop an address that was typed but not entered, so that it is not mistaken for the page's.
 canvas.addEventListener("mousedown", () => {
   editing = false;
   address.value = url;
@@ -140,7 +140,7 @@ window.addEventListener("focus", () => {
 window.addEventListener("blur", () => host.postMessage({ type: "focus", focused: false }));
 window.addEventListener("message", ({ data }: MessageEvent<ToPane>) => {
   if (data.type === "frame") {
-    // A window that is out of sight gets no animation frames, and so asks for no more of the page's.
+    // A window that is out of sight gets no animation frames, and so stops asking for the page's frames.
     void show(data).finally(() => requestAnimationFrame(() => host.postMessage({ type: "drawn" })));
   } else {
     document.body.ariaBusy = String(data.busy);

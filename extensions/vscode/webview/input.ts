@@ -1,8 +1,8 @@
 // Turns what the user does on the page's picture into the protocol's input.
 
-import type { PageInput } from "../src/api";
+import type { PageInput } from "../src/api.gen";
 
-/** With Control or Command, these edit text and belong to the page. Any other chord is VS Code's. */
+/** With Control or Command, these edit text and belong to the page. VS Code gets every other combination. */
 const editingKeys = /^([acxyz]|Arrow\w+|Backspace|Delete|Home|End|Enter|Control|Meta|Shift|Alt)$/i;
 
 function modifiers({ altKey, ctrlKey, metaKey, shiftKey }: MouseEvent | KeyboardEvent): Omit<PageInput, "type"> {
@@ -36,7 +36,7 @@ export function watchMouse(canvas: HTMLCanvasElement, send: (event: PageInput) =
   );
 }
 
-/** `keyboard` is an unseen field that has the focus for the page. What is pasted or composed passes through it. */
+/** `keyboard` is a hidden field that holds the focus while the user is in the page. Pasted and composed text arrives in it. */
 export function watchKeyboard(keyboard: HTMLTextAreaElement, send: (event: PageInput) => void): void {
   for (const type of ["keydown", "keyup"] as const) {
     keyboard.addEventListener(type, (event) => {
@@ -60,7 +60,7 @@ export function watchKeyboard(keyboard: HTMLTextAreaElement, send: (event: PageI
 
 function isForPage({ key, isComposing, ctrlKey, metaKey, altKey, shiftKey }: KeyboardEvent): boolean {
   if (isComposing || /^(Dead|Process|Unidentified|Insert|F\d+)$/.test(key)) return false;
-  // Control with Alt is AltGr, which types.
+  // Control with Alt is AltGr, which types a character.
   if (!metaKey && (!ctrlKey || altKey)) return true;
   return editingKeys.test(key) && !(shiftKey && /^[acxy]$/i.test(key));
 }

@@ -1,6 +1,6 @@
 // What the browser pane's webview and the extension say to each other.
 
-import type { PageFrame, PageInput } from "../src/api";
+import type { PageFrame, PageInput } from "../src/api.gen";
 
 export type Step = "back" | "forward" | "reload";
 

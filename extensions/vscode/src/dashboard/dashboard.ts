@@ -1,46 +1,81 @@
-// The dashboard: the views in the activity bar and the commands on what they show. Nothing here works while
-// its view is out of sight, except the count of who needs the user.
+// The dashboard: the four views in the activity bar, and the commands on what they show.
 
 import * as vscode from "vscode";
+import type { Subject } from "../api.gen";
 import type { Browsers } from "../browsers";
-import { ChangesView } from "../review/changes";
+import type { Context } from "../context";
 import { Comments } from "../review/comments";
+import { Diffs } from "../review/diffs";
+import { Versions } from "../review/versions";
 import type { SharedFiles } from "../share";
 import type { Terminals } from "../terminals";
-import { Agents } from "./agents";
-import { Attention } from "./attention";
-import type { Board } from "./board";
-import { Folders } from "./folders";
-import { hostCommands } from "./hosts";
-import { SessionsView } from "./overview";
+import { Actions } from "./actions";
+import { RunErrors } from "./errors";
+import { comeForward, folderPaths, openFolder } from "./folders";
 import { Pages } from "./pages";
-import { Runs } from "./runs";
-import { Servers } from "./servers";
-import { Sessions } from "./sessions";
-import { SharesView } from "./shares";
-import { Tabs } from "./tabs";
-import { Tell } from "./tell";
-import { Trust } from "./trust";
+import { registerSendCommands } from "./send";
+import { StatusBar } from "./status";
+import { sameSession, Tree } from "./tree";
 
-export function startDashboard(board: Board, terminals: Terminals, browsers: Browsers, files: SharedFiles): void {
-  const tabs = new Tabs(board, terminals, browsers);
-  const pages = new Pages(board.context);
-  new Attention(board, tabs, new SessionsView(board).tree.view);
-  new ChangesView(board, new Comments(board, tabs));
-  new Runs(board, tabs, pages);
-  new SharesView(board, files);
-  new Sessions(board, tabs);
-  new Agents(board, tabs);
-  new Servers(board, pages, tabs);
-  new Tell(board, tabs);
-  new Folders(board);
-  new Trust(board);
-  hostCommands(board);
-  board.command("thole.walkthrough", () => openWalkthrough(`${board.context.extension.extension.id}#start`));
+export function startDashboard(context: Context, terminals: Terminals, browsers: Browsers, files: SharedFiles): void {
+  const { daemon } = context;
+  const actions = new Actions(context);
+  const versions = new Versions(context);
+  const diffs = new Diffs(versions, new Comments(context, actions));
+  const pages = new Pages(context);
+  const errors = new RunErrors(context);
+
+  /** The session that the user selected or went to last. */
+  let current: Subject | undefined;
+  const sessions = new Tree(context, actions, "sessions");
+  const followers = (["changes", "runs", "shares"] as const).map((name) => new Tree(context, actions, name, () => ({ subject: current, folders: folderPaths() })));
+  const refresh = (trees: Tree[]): void => trees.forEach((tree) => tree.refresh());
+  const select = (session: Subject): void => {
+    sessions.reveal(session);
+    if (sameSession(current, session)) return;
+    current = session;
+    refresh(followers);
+  };
+
+  actions.prepare((params) => Object.assign(params, { current, folders: folderPaths() }));
+  actions.on("select", ({ host, id }) => select({ host, session_id: id }));
+  actions.on("show_session", (shown) => (shown.new_session ? vscode.commands.executeCommand("thole.sessions.focus") : openFolder(shown)));
+  actions.on("show_pane", ({ pane, session }) => terminals.show({ ...pane, host: session.host }));
+  actions.on("show_browser", (session) => browsers.show(session));
+  actions.on("show_page", (page) => pages.show(page));
+  actions.on("show_changes", (changes) => diffs.show(changes));
+  actions.on("show_share", (file) => files.openInFront(file));
+  actions.on("show_errors", (list) => errors.show(list));
+  new StatusBar(context, actions, sessions.view);
+  registerSendCommands(context, actions);
+
+  context.own(
+    sessions.view.onDidChangeSelection(({ selection }) => {
+      const { host, session_id } = selection[0]?.subject ?? {};
+      if (session_id) select({ host, session_id });
+    }),
+    ...followers.map((tree) => tree.onDidDraw(() => versions.reload())),
+    vscode.workspace.onDidChangeWorkspaceFolders(() => refresh(followers)),
+    vscode.workspace.onDidSaveTextDocument(({ uri }) => {
+      const inSight = [sessions, ...followers].some(({ view }) => view.visible);
+      if (inSight && uri.scheme === "file" && daemon.connection.connected) context.background(daemon.call("thole/overview/refresh", { path: uri.fsPath }));
+    }),
+  );
+  daemon.answer("thole/focus", async ({ host, id }) => {
+    select({ host, session_id: id });
+    vscode.window.setStatusBarMessage("Thole: this window has that session", 5000);
+    await comeForward();
+    return null;
+  });
+  context.command("thole.refresh", async () => {
+    await daemon.call("thole/overview/refresh", {});
+    refresh([sessions, ...followers]);
+  });
+  context.command("thole.walkthrough", () => openWalkthrough(`${context.extension.extension.id}#start`));
 }
 
 async function openWalkthrough(id: string): Promise<void> {
-  // VS Code reads the extensions' walkthroughs only on first use of any, and meanwhile would open its own.
+  // VS Code loads the extensions' walkthroughs only when a command first uses one. Until then it would open its own.
   await vscode.commands.executeCommand("welcome.markStepIncomplete", id).then(undefined, () => undefined);
   await vscode.commands.executeCommand("workbench.action.openWalkthrough", id);
 }

@@ -1,40 +1,38 @@
+// The window's folders, and opening a session's folder.
+
+import { realpath } from "node:fs/promises";
+import * as path from "node:path";
 import * as vscode from "vscode";
-import type { Session } from "../api";
-import type { Board } from "./board";
-import { pickSession } from "./pick";
+import type { SessionToShow } from "../api.gen";
 
 const focusWindow = "workbench.action.focusWindow";
 
-/** Puts a session's folder in front of the user: from the Open command, or for `thole DIR`. */
-export class Folders {
-  constructor(private readonly board: Board) {
-    board.command("thole.openSession", async (about) => this.open(await pickSession(board, about, "Session to open")));
-    board.context.daemon.answer("thole/focus", async (session) => {
-      board.select(session);
-      vscode.window.setStatusBarMessage("Thole: this window has that session", 5000);
-      await comeForward();
-      return null;
-    });
-  }
+export function folderPaths(): string[] {
+  return (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath);
+}
 
-  private async open(session: Session): Promise<void> {
-    const { board } = this;
-    // Opening is what brings back the tabs that a reboot has ended.
-    await board.call(session, "thole/session/open", {});
-    board.select(session);
-    const where = vscode.workspace.getConfiguration("thole").get<string>("openSessionIn");
-    const target = board.overview.hosts?.find(({ name }) => name === session.host)?.target;
-    if (session.host) {
-      if (!target) throw new Error(`the host ${session.host} has been removed.`);
-      await openRemote(overSSH(target, session.dir));
-    } else if (board.folders.includes(session.dir)) {
-      await vscode.commands.executeCommand("workbench.view.explorer");
-    } else if (where === "workspace") {
-      vscode.workspace.updateWorkspaceFolders(board.folders.length, 0, { uri: vscode.Uri.file(session.dir), name: session.name });
-    } else {
-      const options = where === "thisWindow" ? { forceReuseWindow: true } : { forceNewWindow: true };
-      await vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.file(session.dir), options);
-    }
+/** Spells a real path as the window does, so that a file under a linked folder does not open as a second document. */
+export async function uriOf(file: string): Promise<vscode.Uri> {
+  for (const folder of folderPaths()) {
+    const real = await realpath(folder).catch(() => folder);
+    if (file === real || file.startsWith(real + path.sep)) return vscode.Uri.file(path.join(folder, path.relative(real, file)));
+  }
+  return vscode.Uri.file(file);
+}
+
+/** Opens a session's folder where the setting says, unless this window already has it. */
+export async function openFolder({ session, target }: SessionToShow): Promise<void> {
+  const where = vscode.workspace.getConfiguration("thole").get<string>("openSessionIn");
+  if (session.host) {
+    if (!target) throw new Error(`the host ${session.host} has been removed.`);
+    await openRemote(overSSH(target, session.dir));
+  } else if (folderPaths().includes((await uriOf(session.dir)).fsPath)) {
+    await vscode.commands.executeCommand("workbench.view.explorer");
+  } else if (where === "workspace") {
+    vscode.workspace.updateWorkspaceFolders(folderPaths().length, 0, { uri: vscode.Uri.file(session.dir), name: session.name });
+  } else {
+    const options = where === "thisWindow" ? { forceReuseWindow: true } : { forceNewWindow: true };
+    await vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.file(session.dir), options);
   }
 }
 
@@ -46,15 +44,18 @@ async function openRemote(folder: vscode.Uri): Promise<void> {
   await vscode.commands.executeCommand("vscode.openFolder", folder, { forceNewWindow: true });
 }
 
-/** Remote-SSH's address for a folder. Its JSON form keeps a user, a port and capital letters, which a URI's authority would not. */
+/** Returns Remote-SSH's address for a folder. The destination is JSON, because a URI's authority would lose the user, the port and capital letters. */
 function overSSH(target: string, path: string): vscode.Uri {
   const [, user, hostName = target, port] = /^ssh:\/\/(?:(.*)@)?\[?(.+?)\]?(?::(\d+))?$/.exec(target) ?? /^(?:(.*)@)?(.+)$/.exec(target) ?? [];
   const destination = JSON.stringify({ hostName, user, port: port && Number(port) });
   return vscode.Uri.from({ scheme: "vscode-remote", authority: `ssh-remote+${Buffer.from(destination).toString("hex")}`, path });
 }
 
-/** Where VS Code has no command for it, asking for a new window on what this one shows raises this one. A web page cannot raise itself. */
-async function comeForward(): Promise<void> {
+/**
+ * Brings this window to the front, which a web page cannot do. Older versions of VS Code have no command for it,
+ * but they raise the window that already shows a folder when asked to open that folder.
+ */
+export async function comeForward(): Promise<void> {
   const shown = vscode.workspace.workspaceFile ?? vscode.workspace.workspaceFolders?.[0]?.uri;
   if ((await vscode.commands.getCommands(true)).includes(focusWindow)) {
     await vscode.commands.executeCommand(focusWindow);

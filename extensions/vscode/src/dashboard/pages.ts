@@ -1,75 +1,88 @@
 import * as vscode from "vscode";
+import type { PageChunk, PageToShow } from "../api.gen";
 import type { Context } from "../context";
 import { messageOf } from "../text";
+import { Watch } from "../watch";
 
 const scheme = "thole-output";
-const followMs = 1000;
+/** The shortest time between two redraws of a page. */
+const redrawMs = 100;
 
-/** Gives a page's text, and says whether more may come. */
-type Reader = () => Promise<{ text: string; live: boolean }>;
-
-interface Page {
-  read: Reader;
-  text: string;
-  live: boolean;
+interface Page extends PageToShow {
+  uri: vscode.Uri;
+  lines: string[];
+  tail: string;
+  /** Exists while the page is in sight. */
+  watch?: Watch | undefined;
+  redraw?: NodeJS.Timeout | undefined;
 }
 
-/** Read-only editors for logs and output. One that is in sight and may grow is read again every second, as `tail -f` would. */
+/** Read-only editors for logs, output and the details of requests. The daemon streams a page's text while it is in sight. */
 export class Pages {
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
+  /** By id, which is the query of the page's URI. */
   private readonly pages = new Map<string, Page>();
-  private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly context: Context) {
     context.own(
       this.changed,
-      { dispose: () => clearTimeout(this.timer) },
       vscode.workspace.registerTextDocumentContentProvider(scheme, {
         onDidChange: this.changed.event,
-        provideTextDocumentContent: ({ query }) => this.pages.get(query)?.text,
+        provideTextDocumentContent: ({ query }) => {
+          const page = this.pages.get(query);
+          return page && page.lines.join("") + page.tail;
+        },
       }),
       vscode.workspace.onDidCloseTextDocument(({ uri }) => {
-        if (uri.scheme === scheme) this.pages.delete(uri.query);
+        if (uri.scheme === scheme && !this.pages.get(uri.query)?.watch) this.pages.delete(uri.query);
       }),
       vscode.workspace.onDidChangeTextDocument((change) => {
-        if (change.document.uri.scheme === scheme) keepAtEnd(change);
+        const { uri } = change.document;
+        if (uri.scheme === scheme && !this.pages.get(uri.query)?.subject.request) keepAtEnd(change);
       }),
-      vscode.window.onDidChangeVisibleTextEditors(() => this.schedule()),
+      vscode.window.onDidChangeVisibleTextEditors(() => this.watchVisible()),
     );
   }
 
-  /** Shows a page with the cursor at its end. `id` tells it from others of the same title. */
-  async show(title: string, id: string, read: Reader): Promise<void> {
-    const uri = vscode.Uri.from({ scheme, path: `/${title.replaceAll("/", " ")}.log`, query: id });
-    this.pages.set(id, { read, ...(await read()) });
-    this.changed.fire(uri);
-    toEnd(await vscode.window.showTextDocument(uri));
-    this.schedule();
+  /** Shows output with the cursor at its end, and requests from their start. */
+  async show(shown: PageToShow): Promise<void> {
+    const uri = vscode.Uri.from({ scheme, path: `/${shown.title.replaceAll("/", " ")}.log`, query: shown.id });
+    this.pages.get(shown.id)?.watch?.dispose();
+    this.pages.set(shown.id, { ...shown, uri, lines: [], tail: "" });
+    const editor = await vscode.window.showTextDocument(uri);
+    if (!shown.subject.request) toEnd(editor);
+    this.watchVisible();
   }
 
-  private following(): [vscode.Uri, Page][] {
-    return vscode.window.visibleTextEditors.flatMap(({ document: { uri } }): [vscode.Uri, Page][] => {
-      const page = uri.scheme === scheme ? this.pages.get(uri.query) : undefined;
-      return page?.live ? [[uri, page]] : [];
-    });
-  }
-
-  private schedule(): void {
-    if (this.following().length > 0) this.timer ??= setTimeout(() => void this.follow(), followMs);
-  }
-
-  private async follow(): Promise<void> {
-    for (const [uri, page] of this.context.daemon.connection.connected ? this.following() : []) {
-      const before = page.text;
-      try {
-        Object.assign(page, await page.read());
-      } catch (error) {
-        Object.assign(page, { text: `${before}\nNo longer followed: ${messageOf(error)}\n`, live: false });
-      }
-      if (page.text !== before) this.changed.fire(uri);
+  private watchVisible(): void {
+    const visible = new Set(vscode.window.visibleTextEditors.map(({ document }) => document.uri.toString()));
+    for (const page of this.pages.values()) {
+      if (visible.has(page.uri.toString()) === !!page.watch) continue;
+      page.watch?.dispose();
+      page.watch = page.watch ? undefined : new Watch(this.context.daemon, (token) => this.follow(page, token));
+      page.watch?.restart();
     }
-    this.timer = undefined;
-    this.schedule();
+  }
+
+  private async follow(page: Page, token: vscode.CancellationToken): Promise<void> {
+    let lines: string[] = [];
+    const add = ({ append = "", tail = "", keep }: PageChunk): void => {
+      lines = lines.concat(append.match(/[^\n]*\n/g) ?? []).slice(-keep);
+      this.update(page, lines, tail);
+    };
+    try {
+      await this.context.daemon.stream("thole/view/page", { subject: page.subject }, add, token);
+    } catch (error) {
+      if (!token.isCancellationRequested) this.update(page, page.lines, `\nNo longer followed: ${messageOf(error)}\n`);
+    }
+  }
+
+  private update(page: Page, lines: string[], tail: string): void {
+    Object.assign(page, { lines, tail });
+    page.redraw ??= setTimeout(() => {
+      page.redraw = undefined;
+      this.changed.fire(page.uri);
+    }, redrawMs);
   }
 }
 

@@ -1,48 +1,18 @@
 import * as vscode from "vscode";
-import type { ChangedFile, ClosedSession, Host, Project, Run, Server, Session, Share, Tab } from "../api";
+import type { Row, Subject, View, ViewName, ViewParams } from "../api.gen";
 import type { Context } from "../context";
-import { noteFetch, whenSettled } from "../keyboard";
+import { treesReleased } from "../keyboard";
 import { messageOf } from "../text";
+import { Watch } from "../watch";
+import type { Actions } from "./actions";
+import { descriptionOf, iconOf } from "./rows";
 
-/** What a row stands for, and so what a command acts on. From the palette it is empty. */
-export interface Subject {
-  host?: Host;
-  project?: Project;
-  session?: Session;
-  closed?: ClosedSession;
-  tab?: Tab;
-  server?: Server;
-  run?: Run;
-  share?: Share;
-  file?: ChangedFile;
-}
-
-/** A codicon and its theme colour. */
-export type Icon = readonly [name: string, color?: string];
-
-export interface Row {
-  /** Unique in its view. */
-  id: string;
-  label: string;
-  description?: string | undefined;
-  tooltip?: string | undefined;
-  /** Without one, the row has the icon of a file named like its label. */
-  icon?: Icon;
-  /** Words that the menus in package.json look for. */
-  traits?: string;
-  /** The command that a click runs. */
-  click?: string;
-  collapsed?: boolean;
-  children?: Row[];
-  about?: Subject;
-}
-
-/** A row's lasting identity, which VS Code passes to commands. */
-export class Node {
+/** Stands for a row for as long as that row exists. VS Code passes it to the commands in the row's menus. */
+class Node {
   children: Node[] = [];
-  /** All that is drawn of the row. */
-  look = "";
-  private click: { id: string; registration: vscode.Disposable } | undefined;
+  /** The row as it was last drawn, in JSON. */
+  drawn = "";
+  click: { command: string; registration: vscode.Disposable } | undefined;
 
   constructor(
     readonly key: string,
@@ -50,13 +20,8 @@ export class Node {
     readonly parent?: Node,
   ) {}
 
-  /** A command of the row's own. One with arguments would be forgotten at each redraw, and a click then would fail. */
-  command(): string {
-    if (!this.click) {
-      const id = `_thole.row.${crypto.randomUUID()}`;
-      this.click = { id, registration: vscode.commands.registerCommand(id, () => this.row.click && vscode.commands.executeCommand(this.row.click, this)) };
-    }
-    return this.click.id;
+  get subject(): Subject | undefined {
+    return this.row.subject;
   }
 
   dispose(): void {
@@ -65,101 +30,116 @@ export class Node {
   }
 }
 
-/** A view that loads its rows only while it is in sight, and redraws only those that have changed. */
+/** Draws one of the daemon's views. It watches only while it is in sight, and redraws only the rows that have changed. */
 export class Tree implements vscode.TreeDataProvider<Node> {
   private readonly changed = new vscode.EventEmitter<Node[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
+  private readonly drew = new vscode.EventEmitter<void>();
+  readonly onDidDraw = this.drew.event;
   readonly view: vscode.TreeView<Node>;
 
   private readonly root = new Node("", { id: "", label: "" });
-  private stale = false;
-  private wanted: string | undefined;
-  private loading: Promise<void> | undefined;
+  private readonly watch: Watch;
+  private latest: View | undefined;
+  /** The session to scroll to, once it has a row. */
+  private wanted: Subject | undefined;
 
   constructor(
     private readonly context: Context,
-    id: string,
-    private readonly load: () => Row[] | Promise<Row[]>,
-    showCollapseAll = false,
+    private readonly actions: Actions,
+    private readonly name: ViewName,
+    private readonly params: () => Omit<ViewParams, "view"> = () => ({}),
   ) {
-    this.view = vscode.window.createTreeView(id, { treeDataProvider: this, showCollapseAll });
+    this.view = vscode.window.createTreeView(`thole.${name}`, { treeDataProvider: this, showCollapseAll: name === "sessions" });
+    this.watch = new Watch(context.daemon, (token) => this.follow(token));
     context.own(
       this.view,
+      this.watch,
       this.root,
       this.changed,
+      this.drew,
       this.view.onDidChangeVisibility(() => this.refresh()),
-      context.daemon.onDidChangeConnection(() => this.refresh()),
+      context.daemon.onDidChangeConnection(({ connected }) => connected || this.draw({ rows: [] })),
     );
   }
 
-  /** Loads the rows again. Calls that come during a load make one more. */
+  /** Has the daemon send the view afresh. */
   refresh(): void {
-    this.stale = true;
-    if (!this.view.visible) return;
-    this.loading ??= this.catchUp().finally(() => {
-      this.loading = undefined;
-      if (this.stale) this.refresh();
-      else this.showWanted();
-    });
+    this.watch.restart();
   }
 
-  /** Scrolls to a row, once there is one, and selects it, unless the selection is within it. */
-  reveal(id: string): void {
-    this.wanted = id;
-    if (!this.loading) this.showWanted();
+  /** Scrolls to a session's row and selects it, unless the selected row belongs to that session. */
+  reveal(session: Subject | undefined): void {
+    this.wanted = session;
+    const node = session && this.view.visible && findSession(this.root, session);
+    if (!node) return;
+    this.wanted = undefined;
+    if (!sameSession(this.view.selection[0]?.subject, session)) this.context.background(this.view.reveal(node, { expand: true }));
   }
 
   getParent({ parent }: Node): Node | undefined {
     return parent === this.root ? undefined : parent;
   }
 
-  async getChildren(node?: Node): Promise<Node[]> {
-    noteFetch();
-    // An empty answer would flash the view's welcome text.
-    if (this.root.children.length === 0) await this.loading;
-    return (node ?? this.root).children;
+  async getChildren(node = this.root): Promise<Node[]> {
+    // An empty answer before the first rows have come would flash the view's welcome text.
+    if (!this.root.drawn) await new Promise((resolve) => this.context.own(this.onDidDraw(resolve)));
+    return node.children;
   }
 
   getTreeItem(node: Node): vscode.TreeItem {
-    noteFetch();
-    const { label, description = "", tooltip = label, icon, traits = "", click, collapsed } = node.row;
+    const { label, tooltip = label, icon, tone, open, end, actions = [], collapsed } = node.row;
     const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
     const item = new vscode.TreeItem(label, node.children.length === 0 ? None : collapsed ? Collapsed : Expanded);
-    Object.assign(item, { id: node.key, description, tooltip, contextValue: `thole ${traits}` });
-    item.accessibilityInformation = { label: `${label}, ${description}` };
-    if (icon) item.iconPath = new vscode.ThemeIcon(icon[0], icon[1] ? new vscode.ThemeColor(icon[1]) : undefined);
-    else item.resourceUri = vscode.Uri.from({ scheme: "thole-name", path: `/${label}` });
-    if (click) item.command = { command: node.command(), title: label };
+    const description = descriptionOf(node.row);
+    // The menus in package.json look for these words.
+    const contextValue = (end ? [...actions, end] : actions).map((action) => `thole:${action}`).join(" ");
+    Object.assign(item, { id: node.key, description, tooltip, contextValue, accessibilityInformation: { label: `${label}, ${description}` } });
+    if (icon) item.iconPath = iconOf(icon, tone);
+    else if (label) item.resourceUri = vscode.Uri.from({ scheme: "thole-name", path: `/${label}` }); // It gets the icon of such a file.
+    if (open) item.command = { command: this.clickCommand(node), title: label };
     return item;
   }
 
-  private async catchUp(): Promise<void> {
-    this.stale = false;
-    let rows: Row[] = [];
-    try {
-      // A call would start a daemon that the user has stopped.
-      if (this.context.daemon.connection.connected) rows = await this.load();
-    } catch (error) {
-      rows = [{ id: "failure", label: messageOf(error), icon: ["warning", "list.warningForeground"] }];
+  /** Each row has its own command. VS Code forgets a command's arguments during a redraw, and a click then would fail. */
+  private clickCommand(node: Node): string {
+    if (!node.click) {
+      const command = `_thole.row.${crypto.randomUUID()}`;
+      const run = (): unknown => node.row.open && this.actions.run({ action: node.row.open, subject: node.subject });
+      node.click = { command, registration: vscode.commands.registerCommand(command, run) };
     }
-    await whenSettled(() => {
-      const redraw = update(this.root, { ...this.root.row, children: rows });
-      if (redraw.length > 0) this.changed.fire(redraw[0] === this.root ? undefined : redraw);
-      return redraw.length > 0;
-    });
+    return node.click.command;
   }
 
-  private showWanted(): void {
-    const node = this.wanted && this.view.visible && find(this.root, this.wanted);
-    if (!node) return;
-    this.wanted = undefined;
-    const [selected] = this.view.selection;
-    if (!selected || !find(node, selected.row.id)) this.context.background(this.view.reveal(node, { expand: true }));
+  private async follow(token: vscode.CancellationToken): Promise<void> {
+    if (!this.view.visible) return;
+    try {
+      await this.context.daemon.stream("thole/view/watch", { view: this.name, ...this.params() }, (view) => void this.draw(view), token);
+    } catch (error) {
+      if (!token.isCancellationRequested) await this.draw({ rows: [{ id: "failure", label: messageOf(error), icon: "failed", tone: "failed" }] });
+    }
+  }
+
+  private async draw(view: View): Promise<void> {
+    this.latest = view;
+    await treesReleased();
+    if (view !== this.latest) return;
+    this.view.description = view.title ?? "";
+    // A message would hide the buttons that package.json puts in the empty Sessions view.
+    if (this.name !== "sessions") this.view.message = view.message ?? "";
+    const redraw = update(this.root, { ...this.root.row, children: view.rows });
+    if (redraw.length > 0) this.changed.fire(redraw[0] === this.root ? undefined : redraw);
+    this.drew.fire();
+    this.reveal(this.wanted);
   }
 }
 
-function find(node: Node, id: string): Node | undefined {
-  return node.row.id === id ? node : node.children.map((child) => find(child, id)).find(Boolean);
+export function sameSession(a: Subject | undefined, b: Subject): boolean {
+  return a?.session_id === b.session_id && a?.host === b.host;
+}
+
+function findSession(node: Node, session: Subject): Node | undefined {
+  return sameSession(node.subject, session) ? node : node.children.map((child) => findSession(child, session)).find(Boolean);
 }
 
 /** Brings a node up to date, and returns the topmost nodes that look different now. */
@@ -167,7 +147,7 @@ function update(node: Node, row: Row): Node[] {
   const before = new Map(node.children.map((child) => [child.key, child]));
   const redraw: Node[] = [];
   node.children = (row.children ?? []).map((childRow) => {
-    // VS Code unfolds only a row that is new to it, so one that gains children has to be.
+    // VS Code unfolds only a row that is new to it, so a row gets a new key with its first child.
     const key = `${childRow.children?.length ? "+" : "-"}${childRow.id}`;
     const child = before.get(key) ?? new Node(key, childRow, node);
     before.delete(key);
@@ -175,8 +155,8 @@ function update(node: Node, row: Row): Node[] {
     return child;
   });
   for (const gone of before.values()) gone.dispose();
-  const look = JSON.stringify({ ...row, about: undefined, children: node.children.map(({ key }) => key) });
-  const same = look === node.look;
-  Object.assign(node, { row, look });
+  const drawn = JSON.stringify({ ...row, children: node.children.map(({ key }) => key) });
+  const same = drawn === node.drawn;
+  Object.assign(node, { row, drawn });
   return same ? redraw : [node];
 }

@@ -1,167 +1,166 @@
+import { realpath } from "node:fs/promises";
 import * as vscode from "vscode";
-import { onHost, type Session } from "../api";
-import { keyOf, type Board } from "../dashboard/board";
-import { confirm, pickUnlessSole } from "../dashboard/pick";
-import type { Tabs } from "../dashboard/tabs";
-import { linesOf } from "../dashboard/tell";
-import { count, plain } from "../text";
+import type { Comment, EventType } from "../api.gen";
+import type { Context } from "../context";
+import type { Actions } from "../dashboard/actions";
+import { Draft, rangeOf, type Side } from "./draft";
+import { importComments } from "./import";
+import { keyOf, sessionOfKey, versionOf } from "./versions";
 
-const storageKey = "comments";
+/** After these events a session may have other comments, or may have come into reach. */
+const reloadEvents: EventType[] = ["comments.changed", "session.opened", "session.closed", "host.changed"];
 
-/** What a document is in a review. */
-interface Side {
-  /** The session's key. */
-  session: string;
-  path: string;
-  base: boolean;
-}
-
-/** A comment as it is stored, so that it outlasts the window. */
-interface Stored extends Side {
-  uri: string;
-  start_line: number;
-  end_line: number;
-  text: string;
-}
-
-/** A comment that has not been sent. VS Code passes it to its commands, with the edited text as its body. */
-class Draft implements vscode.Comment {
-  readonly author = { name: "You" };
-  readonly label = "Not sent yet";
-  mode = vscode.CommentMode.Preview;
-  body: string;
-
-  constructor(
-    readonly thread: vscode.CommentThread,
-    readonly side: Side,
-    public text: string,
-  ) {
-    this.body = text;
-    this.draw(vscode.CommentMode.Preview);
-  }
-
-  draw(mode: vscode.CommentMode): void {
-    this.mode = mode;
-    this.body = this.text;
-    Object.assign(this.thread, { label: "Comment for the agent", canReply: false, comments: [this] });
-  }
-
-  toStored(): Stored {
-    return { ...this.side, uri: this.thread.uri.toString(), ...linesOf(this.thread.range), text: this.text };
-  }
-}
-
-/** The user's comments on lines of a review, until they go to the agent as one prompt. */
+/** Shows the daemon's review comments beside their lines, and lets the user write and edit them. */
 export class Comments {
-  private readonly changed = new vscode.EventEmitter<void>();
-  readonly onDidChange = this.changed.event;
-
-  private readonly item = vscode.window.createStatusBarItem("review", vscode.StatusBarAlignment.Left, 8_000);
+  /** The documents that take comments, by URI. */
   private readonly sides = new Map<string, Side>();
   private readonly drafts = new Set<Draft>();
   private controller: vscode.CommentController | undefined;
+  /** Whether any session has comments. */
+  private exist = false;
+  private lastCall: Promise<unknown> = Promise.resolve();
+  private reloadQueued = false;
 
   constructor(
-    private readonly board: Board,
-    private readonly tabs: Tabs,
+    private readonly context: Context,
+    actions: Actions,
   ) {
-    const { context } = board;
-    Object.assign(this.item, { name: "Thole review", command: "thole.sendReview", tooltip: "Send your comments to the agent as one prompt" });
-    context.own(this.changed, this.item);
-    context.command("thole.addComment", ({ thread, text }: vscode.CommentReply) => this.add(thread, text));
+    const { daemon } = context;
+    context.own(
+      daemon.onDidChangeConnection(() => this.reload()),
+      vscode.window.onDidChangeVisibleTextEditors(() => this.exist && this.reload()),
+      vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+        for (const draft of this.draftsIn(document.uri)) for (const change of contentChanges) draft.follow(change);
+      }),
+      vscode.workspace.onDidSaveTextDocument(({ uri }) => context.background(this.saveLines(this.draftsIn(uri)))),
+    );
+    daemon.on("thole/event", ({ type }) => reloadEvents.includes(type) && this.reload());
+    daemon.on("thole/status", ({ review }) => {
+      if (this.exist === !!review) return;
+      this.exist = !!review;
+      void vscode.commands.executeCommand("setContext", "thole.hasComments", this.exist);
+      this.reload();
+    });
+    actions.prepare(({ action }) => action === "review.send" && this.saveLines([...this.drafts]));
+    context.command("thole.addComment", ({ thread, text }: vscode.CommentReply) => {
+      const side = this.sides.get(thread.uri.toString());
+      return side && text.trim() && this.save(new Draft(thread, side, crypto.randomUUID()), text);
+    });
     context.command("thole.editComment", (draft: Draft) => draft.draw(vscode.CommentMode.Editing));
-    context.command("thole.cancelEdit", (draft: Draft) => draft.draw(vscode.CommentMode.Preview));
-    context.command("thole.saveComment", (draft: Draft) => {
-      draft.text = draft.body;
+    context.command("thole.saveComment", (draft: Draft) => this.save(draft, draft.body));
+    context.command("thole.cancelEdit", (draft: Draft) => {
       draft.draw(vscode.CommentMode.Preview);
-      this.remove(draft.text.trim() ? [] : [draft]);
+      this.reload();
     });
-    context.command("thole.deleteComment", (draft: Draft) => this.remove([draft]));
-    context.command("thole.sendReview", () => this.send());
-    context.command("thole.discardReview", async () => {
-      const [, drafts] = await this.choose("Review to discard");
-      await confirm(`Discard ${count(drafts.length, "comment")}?`, "They have not been sent.", "Discard");
-      this.remove(drafts);
-    });
-    for (const stored of context.extension.workspaceState.get<Stored[]>(storageKey, [])) this.restore(stored);
   }
 
-  /** Lets the user comment on a document. */
-  allow(uri: vscode.Uri, side: Side): vscode.CommentController {
+  /** Lets the user comment on a document, and shows the comments that it has. */
+  allow(uri: vscode.Uri, side: Side): void {
+    if (this.sides.get(uri.toString())?.session === side.session) return;
+    this.sides.set(uri.toString(), side);
+    // Setting the provider has VS Code ask again about a document that is already open.
+    this.getController().commentingRangeProvider = {
+      provideCommentingRanges: ({ uri, lineCount }) => (this.sides.has(uri.toString()) ? [new vscode.Range(0, 0, lineCount - 1, 0)] : []),
+    };
+    this.reload();
+  }
+
+  /** The controller is made on first use, because it adds VS Code's Comments panel to the window. */
+  private getController(): vscode.CommentController {
     if (!this.controller) {
       this.controller = vscode.comments.createCommentController("thole", "Thole review");
       this.controller.options = { prompt: "Comment for the agent", placeHolder: "What should the agent change here?" };
-      this.board.context.own(this.controller);
+      this.context.own(this.controller);
     }
-    if (!this.sides.has(uri.toString())) {
-      // Setting the provider has VS Code ask again about a document that is already open.
-      this.controller.commentingRangeProvider = {
-        provideCommentingRanges: ({ uri, lineCount }) => (this.sides.has(uri.toString()) ? [new vscode.Range(0, 0, lineCount - 1, 0)] : []),
-      };
-    }
-    this.sides.set(uri.toString(), side);
     return this.controller;
   }
 
-  /** The number of comments on some paths of a session. */
-  on(session: Session, paths: string[]): number {
-    return [...this.drafts].filter(({ side }) => side.session === keyOf(session) && paths.includes(side.path)).length;
+  private draftsIn(uri: vscode.Uri): Draft[] {
+    return [...this.drafts].filter(({ thread }) => thread.uri.toString() === uri.toString());
   }
 
-  private restore({ uri, start_line, end_line, text, ...side }: Stored): void {
-    const document = vscode.Uri.parse(uri);
-    this.add(this.allow(document, side).createCommentThread(document, new vscode.Range(start_line - 1, 0, end_line - 1, 1), []), text);
+  /** Runs work after all earlier work, so that an old list of comments never undoes a change. */
+  private inOrder(work: () => Promise<void>): Promise<void> {
+    const done = this.lastCall.then(work);
+    this.lastCall = done.catch(() => undefined);
+    return done;
   }
 
-  private add(thread: vscode.CommentThread, text: string): void {
-    const side = this.sides.get(thread.uri.toString());
-    if (!side || !text.trim()) return;
-    this.drafts.add(new Draft(thread, side, text));
-    this.store();
+  /** If the daemon does not take the text, the comment stays open for editing with that text. */
+  private save(draft: Draft, text: string): Promise<void> {
+    return this.inOrder(async () => {
+      const { session, ...place } = draft.side;
+      this.drafts.add(draft);
+      try {
+        await this.context.daemon.call("thole/comment/put", { ...sessionOfKey(session), comments: [{ id: draft.id, ...place, ...draft.lines, text }] });
+        draft.draw(vscode.CommentMode.Preview, text);
+        this.reload();
+      } catch (error) {
+        draft.draw(vscode.CommentMode.Editing, text);
+        throw error;
+      }
+    });
   }
 
-  private remove(drafts: Draft[]): void {
-    for (const draft of drafts) {
+  /** Tells the daemon of the comments that edits have moved. */
+  private saveLines(drafts: Draft[]): Promise<void> {
+    return this.inOrder(async () => {
+      for (const { id, side, lines, stored } of drafts) {
+        const moved = lines.start_line !== stored?.start_line || lines.end_line !== stored.end_line;
+        if (!moved || !this.context.daemon.connection.connected) continue;
+        await this.context.daemon.call("thole/comment/put", { ...sessionOfKey(side.session), comments: [{ id, ...lines }], moved });
+      }
+    });
+  }
+
+  private reload(): void {
+    if (this.reloadQueued) return;
+    this.reloadQueued = true;
+    this.context.background(this.inOrder(() => this.load()));
+  }
+
+  /** Draws the comments of the documents that take comments, and of those in sight. */
+  private async load(): Promise<void> {
+    const { daemon } = this.context;
+    this.reloadQueued = false;
+    await importComments(this.context);
+    const sides = new Map(this.sides);
+    for (const { document } of this.exist ? vscode.window.visibleTextEditors : []) {
+      const side = sides.get(document.uri.toString()) ?? (await this.sideOf(document.uri));
+      if (side) sides.set(document.uri.toString(), side);
+    }
+    const lists = new Map<string, Comment[]>();
+    for (const { session } of sides.values()) {
+      // A call would start a daemon that the user has stopped.
+      if (!daemon.connection.connected) return;
+      // A session that is closed or out of reach shows no comments.
+      if (!lists.has(session)) lists.set(session, await daemon.call("thole/comment/list", sessionOfKey(session)).catch(() => []));
+    }
+    for (const [uri, side] of sides) {
+      this.draw(vscode.Uri.parse(uri), side, lists.get(side.session)?.filter(({ path, base = false }) => path === side.path && base === side.base) ?? []);
+    }
+  }
+
+  private async sideOf(uri: vscode.Uri): Promise<Side | undefined> {
+    const version = versionOf(uri);
+    if (version) return { session: version.session, path: uri.path, base: version.base };
+    const path = uri.scheme === "file" && (await realpath(uri.fsPath).catch(() => undefined));
+    if (!path || !this.context.daemon.connection.connected) return undefined;
+    const session = await this.context.daemon.call("thole/session/at", { path });
+    return session ? { session: keyOf(session), path, base: false } : undefined;
+  }
+
+  private draw(uri: vscode.Uri, side: Side, comments: Comment[]): void {
+    const drawn = this.draftsIn(uri);
+    for (const draft of drawn.filter(({ id, editing }) => !editing && !comments.some((comment) => comment.id === id))) {
       this.drafts.delete(draft);
       draft.thread.dispose();
     }
-    this.store();
-  }
-
-  private store(): void {
-    const { size } = this.drafts;
-    void this.board.context.extension.workspaceState.update(storageKey, [...this.drafts].map((draft) => draft.toStored()));
-    void vscode.commands.executeCommand("setContext", "thole.hasComments", size > 0);
-    this.item.text = `$(comment-discussion) Send ${count(size, "comment")}`;
-    if (size > 0) this.item.show();
-    else this.item.hide();
-    this.changed.fire();
-  }
-
-  /** A session's key and its comments. */
-  private choose(placeHolder: string): Promise<[string, Draft[]]> {
-    const all = [...this.drafts];
-    const options = [...new Set(all.map(({ side }) => side.session))].map((key) => {
-      const drafts = all.filter(({ side }) => side.session === key);
-      const session = this.board.find(key);
-      const label = session ? onHost(session.host, session.name) : "A closed session";
-      return { value: [key, drafts] as [string, Draft[]], label, description: count(drafts.length, "comment") };
-    });
-    return pickUnlessSole(placeHolder, options, "there are no comments. Run Thole: Review changes, then click beside a line.");
-  }
-
-  private async send(): Promise<void> {
-    await this.board.ready();
-    const [key, drafts] = await this.choose("Review to send");
-    const session = this.board.get(key);
-    const remarks = drafts
-      .map((draft) => draft.toStored())
-      .sort((a, b) => a.path.localeCompare(b.path) || a.start_line - b.start_line)
-      .map(({ path, start_line, end_line, base, text }) => ({ path, start_line, end_line, base, text }));
-    const { pane, text } = await this.board.call(session, "thole/agent/tell", { kind: "review", remarks });
-    // A clipboard is easily overwritten, so comments that went there stay until they are discarded.
-    if (pane) this.remove(drafts);
-    await this.tabs.follow(session, pane, text);
-    if (pane) vscode.window.setStatusBarMessage(plain(`Sent ${count(drafts.length, "comment")} to ${session.name}`), 3000);
+    for (const comment of comments) {
+      this.allow(uri, side);
+      const draft = drawn.find(({ id }) => id === comment.id) ?? new Draft(this.getController().createCommentThread(uri, rangeOf(comment), []), side, comment.id ?? "");
+      this.drafts.add(draft);
+      draft.update(comment);
+    }
   }
 }

@@ -1,8 +1,9 @@
-// The sides of a diff that are no files on this machine: a file at the base commit, and one on another host.
+// The sides of a diff that are not files on this machine: a file at the base commit, and a file on another host.
 
 import * as vscode from "vscode";
-import type { Session } from "../api";
-import { keyOf, type Board } from "../dashboard/board";
+import type { Session } from "../api.gen";
+import type { Context } from "../context";
+import { onHost } from "../text";
 
 const scheme = "thole-version";
 
@@ -11,8 +12,19 @@ interface Version {
   session: string;
   local: boolean;
   base: boolean;
-  /** Changes when the text may have, since VS Code keeps a document's text by its URI. */
+  /** The base commit. It makes a new URI for a new base, because VS Code caches a document's text by its URI. */
   stamp: string;
+}
+
+/** Returns a session's key: its id, after its host's name if it has one. A rename does not change the key. */
+export function keyOf({ host, id }: Session): string {
+  return onHost(host, id);
+}
+
+/** Turns a key into the parameters that name the session in a call. */
+export function sessionOfKey(key: string): { host: string | undefined; session_id: number } {
+  const [id, host] = key.split(":").reverse();
+  return { host, session_id: Number(id) };
 }
 
 export function versionUri(session: Session, path: string, base: boolean, stamp: string): vscode.Uri {
@@ -34,25 +46,24 @@ export class Versions implements vscode.TextDocumentContentProvider {
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
 
-  constructor(private readonly board: Board) {
-    board.context.own(this.changed, vscode.workspace.registerTextDocumentContentProvider(scheme, this));
+  constructor(private readonly context: Context) {
+    context.own(this.changed, vscode.workspace.registerTextDocumentContentProvider(scheme, this));
+    // The status changes when an agent ends its turn.
+    context.daemon.on("thole/status", () => this.reload());
   }
 
-  /** Reads a session's present files again, where they are open. */
-  reload(session: Session): void {
-    for (const { uri } of vscode.workspace.textDocuments) {
-      const version = versionOf(uri);
-      if (version?.session === keyOf(session) && !version.base) this.changed.fire(uri);
-    }
+  /** Reads the open documents again, except those of a base commit, which cannot change. */
+  reload(): void {
+    if (!this.context.daemon.connection.connected) return;
+    for (const { uri } of vscode.workspace.textDocuments) if (versionOf(uri)?.base === false) this.changed.fire(uri);
   }
 
   async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
     const version = versionOf(uri);
     if (!version) return "";
-    await this.board.ready();
     const method = version.base ? "thole/session/base_text" : "thole/session/file_text";
-    const { binary, text } = await this.board.call(this.board.get(version.session), method, { path: uri.path });
-    // VS Code leaves out a file's byte order mark, so here it would show as a change.
+    const { binary, text } = await this.context.daemon.call(method, { ...sessionOfKey(version.session), path: uri.path });
+    // VS Code drops the byte order mark of a file on disk, so a mark on this side would show as a change.
     return binary ? "This is not a text file.\n" : text.replace(/^\ufeff/, "");
   }
 }

@@ -1,0 +1,97 @@
+import * as vscode from "vscode";
+import type { ActionID, ActParams, Notice, Question, Step, Subject } from "../api.gen";
+import type { Context } from "../context";
+import { Questions } from "../questions";
+import { plain } from "../text";
+
+const briefNoticeMs = 5000;
+
+/** The steps that show something. Each has a handler in another file. */
+type ShowSteps = { [K in Exclude<keyof Step, "ask" | "progress" | "notice">]-?: NonNullable<Step[K]> };
+
+/** Adds what only the editor knows to an action's parameters, or does what must come before the action. */
+type Preparation = (params: ActParams) => unknown;
+
+/** Runs the daemon's actions: it takes each step in order, and sends back the answers to questions. */
+export class Actions {
+  private readonly handlers = new Map<string, (value: never) => unknown>();
+  private readonly preparations: Preparation[] = [];
+
+  /** Registers every command that names an `action` in package.json. */
+  constructor(private readonly context: Context) {
+    const { contributes } = context.extension.extension.packageJSON as { contributes: { commands: { command: string; action?: ActionID }[] } };
+    for (const { command, action } of contributes.commands) {
+      // A menu passes its row or its comment. The palette passes nothing.
+      if (action) context.command(command, (from?: { subject?: Subject }) => this.run({ action, subject: from?.subject }));
+    }
+    this.on("copy", (text) => vscode.env.clipboard.writeText(text));
+  }
+
+  /** Sets the handler of one kind of step. */
+  on<K extends keyof ShowSteps>(kind: K, handler: (value: ShowSteps[K]) => unknown): void {
+    this.handlers.set(kind, handler);
+  }
+
+  /** Adds a function that is called before every action. */
+  prepare(preparation: Preparation): void {
+    this.preparations.push(preparation);
+  }
+
+  /** Runs an action to its end, and tells the user why if it fails. */
+  run(params: ActParams): Promise<void> {
+    return this.context.attempt(async () => {
+      await Promise.all(this.preparations.map(async (prepare) => await prepare(params)));
+      await this.takeSteps(params);
+    });
+  }
+
+  /** Shows a notice, and runs the action of the button that the user presses. */
+  async notify({ text, warning, brief, offers = [] }: Notice): Promise<void> {
+    if (brief) {
+      vscode.window.setStatusBarMessage(plain(text), briefNoticeMs);
+      return;
+    }
+    const buttons = offers.map(({ label, action, subject }) => ({ title: label, action, subject }));
+    const pressed = await (warning ? vscode.window.showWarningMessage(plain(text), ...buttons) : vscode.window.showInformationMessage(plain(text), ...buttons));
+    if (pressed) await this.run({ action: pressed.action, subject: pressed.subject });
+  }
+
+  private async takeSteps(params: ActParams): Promise<void> {
+    const { daemon } = this.context;
+    const questions = new Questions();
+    const call = new vscode.CancellationTokenSource();
+    let endProgress: (() => void) | undefined;
+
+    const answer = async (question: Question): Promise<void> => {
+      const value = await questions.ask(question);
+      if (!call.token.isCancellationRequested) await daemon.call("thole/view/reply", { question: question.id, value, cancel: value === undefined });
+    };
+    const take = async ({ ask, progress, notice, ...shown }: Step): Promise<void> => {
+      endProgress?.();
+      if (ask) return answer(ask);
+      if (progress) {
+        const ended = new Promise<void>((resolve) => (endProgress = resolve));
+        void vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: plain(progress) }, () => ended);
+        return;
+      }
+      questions.close();
+      if (notice) void this.notify(notice);
+      for (const [kind, value] of Object.entries(shown)) await this.handlers.get(kind)?.(value as never);
+    };
+
+    let steps = Promise.resolve();
+    const enqueue = (step: Step): void => {
+      steps = steps.then(() => take(step));
+      steps.catch(() => call.cancel());
+    };
+    try {
+      await daemon.stream("thole/view/act", params, enqueue, call.token);
+      questions.finish();
+    } finally {
+      call.cancel();
+      questions.close();
+      // If a step has failed, its error takes the place of the cancelled call's.
+      await steps.finally(() => endProgress?.());
+    }
+  }
+}

@@ -1,0 +1,99 @@
+import { setTimeout as pause } from "node:timers/promises";
+import * as vscode from "vscode";
+import type { Question } from "./api.gen";
+import { descriptionOf, iconOf } from "./dashboard/rows";
+import { holdTrees, webviewSettled } from "./keyboard";
+import { plain } from "./text";
+
+/** How long a picker may take to open on a busy machine. */
+const openMs = 3000;
+/** How long an answered picker waits for the next question before it closes. */
+const nextQuestionMs = 1000;
+
+/** What the user typed in commands that did not finish, by the question's title. It is offered again. */
+const unfinished = new Map<string, string>();
+
+type Picker = vscode.InputBox | vscode.QuickPick<vscode.QuickPickItem & { id: string }>;
+
+/**
+ * Asks the questions of one command. A picker stays open when it loses the keyboard. It also stays after its
+ * answer, until the next one replaces it, so that the release of Enter does not reach what had the keyboard before.
+ */
+export class Questions {
+  private picker: Picker | undefined;
+  private timer: NodeJS.Timeout | undefined;
+  private readonly titles: string[] = [];
+  private cancelled = false;
+
+  /** Returns the typed text or the id of the chosen option, or undefined if the user cancels. */
+  async ask(question: Omit<Question, "id">): Promise<string | undefined> {
+    clearTimeout(this.timer);
+    const answer = await (question.kind === "confirm" ? this.confirm(question) : this.show(question));
+    this.cancelled = answer === undefined;
+    return answer;
+  }
+
+  /** Closes the picker. An open question counts as cancelled. */
+  close(): void {
+    clearTimeout(this.timer);
+    this.picker?.dispose();
+    this.picker = undefined;
+  }
+
+  /** Forgets what was typed, unless the command ended because the user cancelled. */
+  finish(): void {
+    if (!this.cancelled) for (const title of this.titles) unfinished.delete(title);
+  }
+
+  private async confirm({ title, detail = "", options = [] }: Omit<Question, "id">): Promise<string | undefined> {
+    this.close();
+    const buttons = options.map(({ id, label }) => ({ id, title: label }));
+    return (await vscode.window.showWarningMessage(plain(title), { modal: true, detail }, ...buttons))?.id;
+  }
+
+  private async show(question: Omit<Question, "id">): Promise<string | undefined> {
+    if (!this.picker) await webviewSettled();
+    const picker = question.kind === "input" ? inputBox(question) : quickPick(question);
+    Object.assign(picker, { title: plain(question.title), placeholder: question.example, ignoreFocusOut: true });
+    this.titles.push(question.title);
+    const answer = new Promise<string | undefined>((resolve) => {
+      picker.onDidHide(() => resolve(undefined));
+      picker.onDidAccept(() => {
+        const value = "items" in picker ? picker.selectedItems[0]?.id : picker.value;
+        if (value !== undefined) resolve(value);
+      });
+    });
+    holdTrees(Promise.race([answer, pause(openMs)]));
+    picker.show();
+    this.close();
+    this.picker = picker;
+
+    const value = await answer;
+    if (value === undefined) return undefined;
+    Object.assign(picker, { busy: true, enabled: false, ignoreFocusOut: false });
+    if ("items" in picker) picker.items = [];
+    this.timer = setTimeout(() => this.close(), nextQuestionMs);
+    return value;
+  }
+}
+
+function inputBox({ title, value = "", detail }: Omit<Question, "id">): Picker {
+  const box = vscode.window.createInputBox();
+  box.value = unfinished.get(title) ?? value;
+  box.validationMessage = detail && plain(detail);
+  box.onDidChangeValue((typed) => {
+    unfinished.set(title, typed);
+    if (typed !== value) box.validationMessage = undefined;
+  });
+  return box;
+}
+
+function quickPick({ options = [] }: Omit<Question, "id">): Picker {
+  const items = options.map((row) => ({
+    id: row.id,
+    label: (row.icon ? `$(${iconOf(row.icon).id}) ` : "") + plain(row.label),
+    description: plain(descriptionOf(row)),
+    detail: plain(row.tooltip ?? ""),
+  }));
+  return Object.assign(vscode.window.createQuickPick<(typeof items)[number]>(), { items, matchOnDescription: true, matchOnDetail: true });
+}
