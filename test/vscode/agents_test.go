@@ -12,7 +12,10 @@ import (
 
 // standIn takes the place of Claude Code. It repeats what it is told, and runs a line that starts with "do".
 const standIn = `#!/bin/sh
-case $1 in plugin) exit ;; mcp) echo "✔ Connected"; exit ;; esac
+case $1 in
+plugin) exit ;;
+-p) read -r request; echo '{"type":"control_response","response":{"response":{"mcpServers":[{"name":"plugin:thole:thole","status":"connected"}]}}}'; exit ;;
+esac
 ` + harness.Prompting + `echo "started with $*"
 while next; do
 	case $line in "do "*) eval "${line#do }" ;; *) echo "heard $line" ;; esac

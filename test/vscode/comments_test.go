@@ -39,13 +39,6 @@ func commentsFollowTheirLines(d driver) {
 	d.Click(".comment-range-glyph.comment-thread", "")
 	d.Await(commentBody, "From another editor.")
 
-	d.Hover(commentBody, "")
-	d.Click(`.review-widget .action-label[aria-label^="Edit comment"]`, "")
-	d.Await(".review-widget .monaco-editor.focused", "")
-	d.Type(" Edited.")
-	d.Click(".review-widget .monaco-button", "Save")
-	awaitComments(tree, "notes.txt:2 From another editor. Edited.")
-
 	typeAtTheTop := func(text string) {
 		d.t.Helper()
 		d.Click(".editor-instance .view-line", "first line")
@@ -55,15 +48,22 @@ func commentsFollowTheirLines(d driver) {
 	}
 	typeAtTheTop("saved\n")
 	d.Press(input.ControlLeft, input.KeyS)
-	awaitComments(tree, "notes.txt:3 From another editor. Edited.")
+	awaitComments(tree, "notes.txt:3 From another editor.")
 
 	// With no agent the review goes to the clipboard, and the comments stay.
 	typeAtTheTop("unsaved\n")
 	d.Palette("Thole: Send review")
 	d.Await(vscode.Announcement, "Copied to the clipboard")
-	awaitComments(tree, "notes.txt:4 From another editor. Edited.")
+	awaitComments(tree, "notes.txt:4 From another editor.")
 	d.Palette("File: Revert File")
 	d.AwaitGone(vscode.Code, "unsaved")
+
+	d.Hover(commentBody, "")
+	d.Click(`.review-widget .action-label[aria-label^="Edit comment"]`, "")
+	d.Await(".review-widget .monaco-editor.focused", "")
+	d.Type(" Edited.")
+	d.Click(".review-widget .monaco-button", "Save")
+	awaitComments(tree, "notes.txt:3 From another editor. Edited.")
 
 	d.Hover(commentBody, "")
 	d.Click(`.review-widget .action-label[aria-label^="Delete comment"]`, "")

@@ -27,7 +27,7 @@ func newSessionFromTheWalkthrough(d driver) {
 	// A picker and an input box both stay while the keyboard is elsewhere.
 	leave := func() {
 		d.t.Helper()
-		d.Click(vscode.ActiveTab, "")
+		d.Click(vscode.SideBar+" .title-label", "")
 		d.AwaitGone(vscode.Picker+" input:focus", "")
 	}
 	leave()

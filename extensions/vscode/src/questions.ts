@@ -1,7 +1,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Question } from "./api.gen";
-import { descriptionOf, iconOf } from "./dashboard/rows";
+import { iconOf, textOf } from "./dashboard/rows";
 import { holdTrees, webviewSettled } from "./keyboard";
 import { plain } from "./text";
 
@@ -92,7 +92,7 @@ function quickPick({ options = [] }: Omit<Question, "id">): Picker {
   const items = options.map((row) => ({
     id: row.id,
     label: (row.icon ? `$(${iconOf(row.icon).id}) ` : "") + plain(row.label),
-    description: plain(descriptionOf(row)),
+    description: plain([row.description, textOf(row.status)].filter(Boolean).join(" · ")),
     detail: plain(row.tooltip ?? ""),
   }));
   return Object.assign(vscode.window.createQuickPick<(typeof items)[number]>(), { items, matchOnDescription: true, matchOnDetail: true });

@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import type { Comment, EventType } from "../api.gen";
 import type { Context } from "../context";
 import type { Actions } from "../dashboard/actions";
-import { Draft, rangeOf, type Side } from "./draft";
+import { Draft, rangeOf, sameLines, type Side } from "./draft";
 import { importComments } from "./import";
 import { keyOf, sessionOfKey, versionOf } from "./versions";
 
@@ -29,8 +29,8 @@ export class Comments {
     context.own(
       daemon.onDidChangeConnection(() => this.reload()),
       vscode.window.onDidChangeVisibleTextEditors(() => this.exist && this.reload()),
-      vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
-        for (const draft of this.draftsIn(document.uri)) for (const change of contentChanges) draft.follow(change);
+      vscode.workspace.onDidChangeTextDocument((change) => {
+        for (const draft of this.draftsIn(change.document.uri)) draft.follow(change);
       }),
       vscode.workspace.onDidSaveTextDocument(({ uri }) => context.background(this.saveLines(this.draftsIn(uri)))),
     );
@@ -105,10 +105,11 @@ export class Comments {
   /** Tells the daemon of the comments that edits have moved. */
   private saveLines(drafts: Draft[]): Promise<void> {
     return this.inOrder(async () => {
-      for (const { id, side, lines, stored } of drafts) {
-        const moved = lines.start_line !== stored?.start_line || lines.end_line !== stored.end_line;
-        if (!moved || !this.context.daemon.connection.connected) continue;
-        await this.context.daemon.call("thole/comment/put", { ...sessionOfKey(side.session), comments: [{ id, ...lines }], moved });
+      for (const draft of drafts) {
+        const { id, side, lines, stored } = draft;
+        if (!stored || sameLines(lines, stored) || !this.context.daemon.connection.connected) continue;
+        await this.context.daemon.call("thole/comment/put", { ...sessionOfKey(side.session), comments: [{ id, ...lines }], moved: true });
+        draft.stored = { ...stored, ...lines };
       }
     });
   }

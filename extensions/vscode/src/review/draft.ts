@@ -22,6 +22,8 @@ export class Draft implements vscode.Comment {
   stored: Comment | undefined;
   /** Where the comment is now. Unsaved edits may have moved it from the stored lines. */
   lines: { start_line: number; end_line: number };
+  /** Another editor has saved the file and moved the comment, and this document has yet to load that text. */
+  private movedElsewhere = false;
 
   constructor(
     readonly thread: vscode.CommentThread,
@@ -45,7 +47,8 @@ export class Draft implements vscode.Comment {
   update(comment: Comment): void {
     const before = this.stored;
     this.stored = comment;
-    if (comment.start_line !== before?.start_line || comment.end_line !== before?.end_line) {
+    if (before && !sameLines(comment, before) && !sameLines(comment, this.lines)) {
+      this.movedElsewhere = true;
       this.thread.range = rangeOf(comment);
       this.lines = linesOf(this.thread.range);
     }
@@ -53,11 +56,24 @@ export class Draft implements vscode.Comment {
   }
 
   /** Moves the comment with an edit of its document. VS Code moves a thread only while an editor shows it. */
-  follow({ range: { start, end }, text }: vscode.TextDocumentContentChangeEvent): void {
-    const newEnd = start.line + text.split("\n").length - 1;
-    const move = (line: number): number => (end.isBeforeOrEqual(new vscode.Position(line - 1, 0)) ? line + newEnd - end.line : Math.min(line, newEnd + 1));
-    this.lines = { start_line: move(this.lines.start_line), end_line: move(this.lines.end_line) };
+  follow({ document, contentChanges }: vscode.TextDocumentChangeEvent): void {
+    if (contentChanges.length === 0) return;
+    const alreadyMoved = this.movedElsewhere && !document.isDirty;
+    this.movedElsewhere = false;
+    for (const change of alreadyMoved ? [] : contentChanges) {
+      this.lines = { start_line: lineAfter(change, this.lines.start_line), end_line: lineAfter(change, this.lines.end_line) };
+    }
   }
+}
+
+/** Returns where a line, counted from 1, is after a change. A line that the change replaced stays within the new text. */
+function lineAfter({ range: { start, end }, text }: vscode.TextDocumentContentChangeEvent, line: number): number {
+  const newEnd = start.line + text.split("\n").length - 1;
+  return end.isBeforeOrEqual(new vscode.Position(line - 1, 0)) ? line + newEnd - end.line : Math.min(line, newEnd + 1);
+}
+
+export function sameLines(a: Comment, b: Comment): boolean {
+  return a.start_line === b.start_line && a.end_line === b.end_line;
 }
 
 export function rangeOf({ start_line = 1, end_line = start_line }: Comment): vscode.Range {
