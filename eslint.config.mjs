@@ -4,7 +4,7 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores(["**/dist/", "bin/"]),
+  globalIgnores(["**/dist/", "bin/", "**/*.gen.ts"]),
   js.configs.recommended,
   { rules: { eqeqeq: ["error", "smart"], "prefer-const": "error" } },
   { files: ["**/*.mjs", "**/*.cjs"], languageOptions: { globals: globals.node } },

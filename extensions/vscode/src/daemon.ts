@@ -11,6 +11,8 @@ import { messageOf } from "./text";
 
 const firstRetryMs = 500;
 const lastRetryMs = 30_000;
+/** LSP's error code for a cancelled call. A daemon that stops gives it to the calls under way. */
+const requestCancelled = -32800;
 
 /**
  * The connection to the daemon. It goes through a `thole lsp` process, called the bridge. The bridge outlives
@@ -93,13 +95,15 @@ export class Daemon implements vscode.Disposable {
     each: (value: Streams[M]) => void,
     token: vscode.CancellationToken,
   ): Promise<void> {
-    const [rpc, { ProgressType }] = await Promise.all([this.ready(), import("vscode-jsonrpc/node")]);
+    const [rpc, { ProgressType, ResponseError }] = await Promise.all([this.ready(), import("vscode-jsonrpc/node")]);
     const partialResultToken = crypto.randomUUID();
     const listener = rpc.onProgress(new ProgressType<Streams[M]>(), partialResultToken, (value) => {
       if (!token.isCancellationRequested) each(value);
     });
     try {
       if (!token.isCancellationRequested) await rpc.sendRequest(method, { ...params, partialResultToken }, token);
+    } catch (error) {
+      throw error instanceof ResponseError && error.code === requestCancelled ? new Error("the daemon has stopped.") : error;
     } finally {
       listener.dispose();
     }

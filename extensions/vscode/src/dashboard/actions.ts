@@ -12,6 +12,11 @@ type ShowSteps = { [K in Exclude<keyof Step, "ask" | "progress" | "notice">]-?: 
 /** Adds what only the editor knows to an action's parameters, or does what must come before the action. */
 type Preparation = (params: ActParams) => unknown;
 
+/** A row or a comment, which VS Code passes to the commands in its menus. */
+export interface MenuTarget {
+  subjectFor(action: ActionID): Subject | undefined;
+}
+
 /** Runs the daemon's actions: it takes each step in order, and sends back the answers to questions. */
 export class Actions {
   private readonly handlers = new Map<string, (value: never) => unknown>();
@@ -21,8 +26,7 @@ export class Actions {
   constructor(private readonly context: Context) {
     const { contributes } = context.extension.extension.packageJSON as { contributes: { commands: { command: string; action?: ActionID }[] } };
     for (const { command, action } of contributes.commands) {
-      // A menu passes its row or its comment. The palette passes nothing.
-      if (action) context.command(command, (from?: { subject?: Subject }) => this.run({ action, subject: from?.subject }));
+      if (action) context.command(command, (from?: Partial<MenuTarget>) => this.run({ action, subject: from?.subjectFor?.(action) }));
     }
     this.on("copy", (text) => vscode.env.clipboard.writeText(text));
   }

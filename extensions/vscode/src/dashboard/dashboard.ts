@@ -51,7 +51,7 @@ export function startDashboard(context: Context, terminals: Terminals, browsers:
 
   context.own(
     sessions.view.onDidChangeSelection(({ selection }) => {
-      const { host, session_id } = selection[0]?.subject ?? {};
+      const { host, session_id } = selection[0]?.row.subject ?? {};
       if (session_id) select({ host, session_id });
     }),
     ...followers.map((tree) => tree.onDidDraw(() => versions.reload())),

@@ -1,14 +1,14 @@
 import * as vscode from "vscode";
-import type { Row, Subject, View, ViewName, ViewParams } from "../api.gen";
+import type { ActionID, Row, Subject, View, ViewName, ViewParams } from "../api.gen";
 import type { Context } from "../context";
 import { treesReleased } from "../keyboard";
 import { messageOf } from "../text";
 import { Watch } from "../watch";
-import type { Actions } from "./actions";
+import type { Actions, MenuTarget } from "./actions";
 import { descriptionOf, iconOf } from "./rows";
 
-/** Stands for a row for as long as that row exists. VS Code passes it to the commands in the row's menus. */
-class Node {
+/** Stands for a row for as long as that row exists. */
+class Node implements MenuTarget {
   children: Node[] = [];
   /** The row as it was last drawn, in JSON. */
   drawn = "";
@@ -20,8 +20,15 @@ class Node {
     readonly parent?: Node,
   ) {}
 
-  get subject(): Subject | undefined {
-    return this.row.subject;
+  /** The actions in the row's menus. */
+  get actions(): ActionID[] {
+    const { actions = [], end } = this.row;
+    return end ? [...actions, end] : actions;
+  }
+
+  /** A button in the view's title is passed the highlighted row too, although it may have nothing to do with that row. */
+  subjectFor(action: ActionID): Subject | undefined {
+    return this.actions.includes(action) ? this.row.subject : undefined;
   }
 
   dispose(): void {
@@ -74,7 +81,7 @@ export class Tree implements vscode.TreeDataProvider<Node> {
     const node = session && this.view.visible && findSession(this.root, session);
     if (!node) return;
     this.wanted = undefined;
-    if (!sameSession(this.view.selection[0]?.subject, session)) this.context.background(this.view.reveal(node, { expand: true }));
+    if (!sameSession(this.view.selection[0]?.row.subject, session)) this.context.background(this.view.reveal(node, { expand: true }));
   }
 
   getParent({ parent }: Node): Node | undefined {
@@ -88,12 +95,12 @@ export class Tree implements vscode.TreeDataProvider<Node> {
   }
 
   getTreeItem(node: Node): vscode.TreeItem {
-    const { label, tooltip = label, icon, tone, open, end, actions = [], collapsed } = node.row;
+    const { label, tooltip = label, icon, tone, open, collapsed } = node.row;
     const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
     const item = new vscode.TreeItem(label, node.children.length === 0 ? None : collapsed ? Collapsed : Expanded);
     const description = descriptionOf(node.row);
     // The menus in package.json look for these words.
-    const contextValue = (end ? [...actions, end] : actions).map((action) => `thole:${action}`).join(" ");
+    const contextValue = node.actions.map((action) => `thole:${action}`).join(" ");
     Object.assign(item, { id: node.key, description, tooltip, contextValue, accessibilityInformation: { label: `${label}, ${description}` } });
     if (icon) item.iconPath = iconOf(icon, tone);
     else if (label) item.resourceUri = vscode.Uri.from({ scheme: "thole-name", path: `/${label}` }); // It gets the icon of such a file.
@@ -105,7 +112,7 @@ export class Tree implements vscode.TreeDataProvider<Node> {
   private clickCommand(node: Node): string {
     if (!node.click) {
       const command = `_thole.row.${crypto.randomUUID()}`;
-      const run = (): unknown => node.row.open && this.actions.run({ action: node.row.open, subject: node.subject });
+      const run = (): unknown => node.row.open && this.actions.run({ action: node.row.open, subject: node.row.subject });
       node.click = { command, registration: vscode.commands.registerCommand(command, run) };
     }
     return node.click.command;
@@ -139,7 +146,7 @@ export function sameSession(a: Subject | undefined, b: Subject): boolean {
 }
 
 function findSession(node: Node, session: Subject): Node | undefined {
-  return sameSession(node.subject, session) ? node : node.children.map((child) => findSession(child, session)).find(Boolean);
+  return sameSession(node.row.subject, session) ? node : node.children.map((child) => findSession(child, session)).find(Boolean);
 }
 
 /** Brings a node up to date, and returns the topmost nodes that look different now. */

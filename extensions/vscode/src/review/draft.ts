@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { Comment, Subject } from "../api.gen";
+import type { MenuTarget } from "../dashboard/actions";
 import { linesOf } from "../dashboard/send";
 import { sessionOfKey } from "./versions";
 
@@ -12,10 +13,9 @@ export interface Side {
 }
 
 /** An unsent comment as one document shows it. VS Code passes it to the comment's commands, with the edited text as its body. */
-export class Draft implements vscode.Comment {
+export class Draft implements vscode.Comment, MenuTarget {
   readonly author = { name: "You" };
   readonly label = "Not sent yet";
-  readonly subject: Subject;
   mode = vscode.CommentMode.Preview;
   body = "";
   /** The comment as the daemon had it last. It is missing until a new comment has been saved. */
@@ -30,8 +30,11 @@ export class Draft implements vscode.Comment {
     readonly side: Side,
     readonly id: string,
   ) {
-    this.subject = { ...sessionOfKey(side.session), comment: id };
     this.lines = linesOf(thread.range);
+  }
+
+  subjectFor(): Subject {
+    return { ...sessionOfKey(this.side.session), comment: this.id };
   }
 
   get editing(): boolean {
