@@ -15,6 +15,7 @@ import (
 
 	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/cdp"
+	"github.com/go-rod/rod/lib/proto"
 
 	"thole/browser/chromium"
 	"thole/internal/proc"
@@ -106,6 +107,9 @@ func (s *Server) browse(h *harness.Home) {
 	h.T.Cleanup(process.Close)
 	s.browser = rod.New().Client(devtools{process, events}).NoDefaultDevice()
 	harness.Must(h.T, s.browser.Connect())
+	// VS Code on the desktop can always write to the clipboard. A web page can only just after a key press, unless it has this permission.
+	clipboard := []proto.BrowserPermissionType{proto.BrowserPermissionTypeClipboardReadWrite, proto.BrowserPermissionTypeClipboardSanitizedWrite}
+	harness.Must(h.T, proto.BrowserGrantPermissions{Permissions: clipboard}.Call(s.browser))
 }
 
 // devtools adapts the browser's DevTools pipe to rod's client interface.
