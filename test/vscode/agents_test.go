@@ -54,8 +54,7 @@ func talkToTheAgent(d driver) {
 
 	d.Palette("Thole: Start agent")
 	d.chooseOwnSession()
-	d.Choose("Claude Code")
-	d.Reply("First prompt", "")
+	d.Reply("First prompt for Claude Code", "") // The only agent is taken without asking.
 	pane := fmt.Sprint(d.agentPane().ID)
 	send := func(command, typed string) {
 		d.t.Helper()
