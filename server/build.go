@@ -270,7 +270,7 @@ func (s *server) buildInterfaces(ctx context.Context) (err error) {
 
 	s.overview = overview.New(overview.Sources{
 		Bus: s.bus, Sessions: s.sessions.All, Owner: s.sessions.Holder, Trust: s.trust.Of,
-		Changes: s.lifecycle.Changes, Servers: s.devServers.Of, Comments: s.comments.Of,
+		Changes: s.lifecycle.Changes, Servers: s.devServers.Of, Comments: s.comments.Count,
 		Tabs: func(session api.Session) []api.Tab { return s.tabs(session, nil) },
 	})
 	s.goroutines.Go(func() { s.overview.Run(ctx) })

@@ -25,7 +25,7 @@ type Sources struct {
 	// Owner returns the open session that an absolute path lies in.
 	Owner    func(path string) (api.Session, bool)
 	Tabs     func(api.Session) []api.Tab
-	Comments func(api.Session) ([]api.Comment, error)
+	Comments func(api.Session) int
 	Trust    func(context.Context, api.Project) (api.Trust, error)
 	Changes  func(context.Context, api.Session) (api.Changes, error)
 	Servers  func(api.Session) api.Servers
@@ -93,10 +93,8 @@ func (b *Board) overview(ctx context.Context) api.Overview {
 			trust, err := b.Trust(ctx, s.Project)
 			o.Projects = append(o.Projects, api.ProjectOverview{Project: s.Project, Trusted: err == nil && trust.Trusted})
 		}
-		entry := api.SessionOverview{Session: s, Tabs: b.Tabs(s)}
+		entry := api.SessionOverview{Session: s, Tabs: b.Tabs(s), Comments: b.Comments(s)}
 		entry.State = stateOf(entry.Tabs)
-		comments, _ := b.Comments(s) // A damaged file is reported when the comments are listed or sent.
-		entry.Comments = len(comments)
 		for _, tab := range entry.Tabs {
 			if tab.State == string(api.PaneAttention) {
 				waiting = append(waiting, api.TabRef{SessionID: s.ID, Pane: tab.ID, Title: tab.Title})

@@ -33,7 +33,7 @@ func newBoard(panes map[api.SessionID][]api.Tab, changes func(context.Context, a
 			return []api.Session{{ID: 1, Project: shop}, {ID: 2, Project: shop}, {ID: 3, Project: blog}}
 		},
 		Tabs:     func(s api.Session) []api.Tab { return panes[s.ID] },
-		Comments: func(s api.Session) ([]api.Comment, error) { return make([]api.Comment, s.ID), nil },
+		Comments: func(s api.Session) int { return int(s.ID) },
 		Trust:    func(_ context.Context, p api.Project) (api.Trust, error) { return api.Trust{Trusted: p == shop}, nil },
 		Changes:  changes,
 		Servers:  func(api.Session) api.Servers { return api.Servers{} },

@@ -24,10 +24,10 @@ func watchChanges(w *window, current *locator) drawer {
 		}
 		files, err := changes.get(func() (api.Changes, error) {
 			return call(ctx, w, session.Host, api.SessionChanges, target(session.Session))
-		}, session.ID, session.Branch, session.State, session.Lines)
+		}, session.Host, session.ID, session.Branch, session.State, session.Lines)
 		unsent, _ := comments.get(func() ([]api.Comment, error) { // The files are of use without them.
 			return call(ctx, w, session.Host, api.CommentList, target(session.Session))
-		}, session.ID, s.commentsVersion)
+		}, session.Host, session.ID, s.commentsVersion)
 		return changesView(session.Session, files, unsent), err
 	}
 }

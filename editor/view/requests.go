@@ -42,7 +42,7 @@ func verdicts(r api.Request) []verdict {
 
 func heading(r api.Request) string {
 	place := when(r.Project != r.Session, r.Project+"/") + r.Session
-	return fmt.Sprintf("[%s] %s", api.OnHost(r.Host, place), r.Title)
+	return text.Line(fmt.Sprintf("[%s] %s", api.OnHost(r.Host, place), r.Title))
 }
 
 // callSummary puts a request's calls on one line, and says so if some did not fit.
@@ -118,7 +118,10 @@ func (d *dialog) answer(r api.Request, v verdict) {
 	d.w.answered = r.ID
 	d.w.mu.Unlock()
 	// The id of a host's request names that host.
-	invoke(d, "", api.ApprovalAnswer, api.AnswerParams{ID: r.ID, Approve: v != deny, Always: v == always})
+	if _, err := call(d.ctx, d.w, "", api.ApprovalAnswer, api.AnswerParams{ID: r.ID, Approve: v != deny, Always: v == always}); err != nil {
+		d.w.forgetAnswer(r.ID)
+		stop(err)
+	}
 	d.acknowledge("%s: %s", v.result, heading(r))
 }
 

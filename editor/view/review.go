@@ -81,12 +81,9 @@ func (d *dialog) review(title string) (api.Session, []api.Comment) {
 	return s, comments
 }
 
-func (d *dialog) deleteComments(s api.Session, comments ...api.Comment) {
-	params := api.DeleteCommentsParams{Target: target(s)}
-	for _, c := range comments {
-		params.IDs = append(params.IDs, c.ID)
-	}
-	invoke(d, s.Host, api.CommentDelete, params)
+// deleteComments keeps any comment that was edited since it was listed, because its new text has not been sent or discarded.
+func (d *dialog) deleteComments(s api.Session, listed []api.Comment) {
+	invoke(d, s.Host, api.CommentDelete, api.DeleteCommentsParams{Target: target(s), IfUnedited: listed})
 }
 
 // sendReview submits a session's comments as one prompt. A clipboard is easily overwritten, so comments that
@@ -100,7 +97,7 @@ func sendReview(d *dialog) {
 	d.progress("Sending %s", text.Count(len(comments), "comment"))
 	told := invoke(d, s.Host, api.AgentTell, params)
 	if told.Pane != 0 {
-		d.deleteComments(s, comments...)
+		d.deleteComments(s, comments)
 		d.acknowledge("Sent %s to the agent in %s.", text.Count(len(comments), "comment"), nameOf(s))
 	}
 	d.followMessage(s, told)
@@ -110,9 +107,10 @@ func discardReview(d *dialog) {
 	s, comments := d.review("Review to discard")
 	title := fmt.Sprintf("Discard %s?", text.Count(len(comments), "comment"))
 	d.confirm(api.Question{Title: title, Detail: "They have not been sent.", Risky: true}, "Discard")
-	d.deleteComments(s, comments...)
+	d.deleteComments(s, comments)
 }
 
 func deleteComment(d *dialog) {
-	d.deleteComments(d.sessionOf(d.Subject), api.Comment{ID: d.Subject.Comment})
+	s := d.sessionOf(d.Subject)
+	invoke(d, s.Host, api.CommentDelete, api.DeleteCommentsParams{Target: target(s), IDs: []string{d.Subject.Comment}})
 }

@@ -25,7 +25,7 @@ func watchRuns(w *window, current *locator) drawer {
 		}
 		page, err := history.get(func() (api.Runs, error) {
 			return call(ctx, w, session.Host, api.RunList, api.RunListParams{Target: target(session.Session), Limit: s.runLimit})
-		}, session.ID, s.runsVersion, s.runLimit)
+		}, session.Host, session.ID, s.runsVersion, s.runLimit)
 		return runsView(session.Session, page.Runs, page.Next != 0 && s.runLimit < maxRuns, w.now()), err
 	}
 }

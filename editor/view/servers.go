@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/text"
 )
 
 func ports(server api.Server) string {
@@ -97,7 +98,7 @@ func showServerLog(d *dialog) { d.showLog(d.server("Server whose log to show")) 
 
 func (d *dialog) showLog(s api.Session, name string) {
 	row := serverRow(s, api.Server{Name: name})
-	d.do(api.Step{ShowPage: &api.PageToShow{ID: row.ID, Title: name + " in " + nameOf(s), Subject: row.Subject}})
+	d.do(api.Step{ShowPage: &api.PageToShow{ID: row.ID, Title: text.Line(name + " in " + nameOf(s)), Subject: row.Subject}})
 }
 
 func openServerPane(d *dialog) {

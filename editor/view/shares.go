@@ -22,7 +22,7 @@ func watchShares(w *window, current *locator) drawer {
 		}
 		shares, err := list.get(func() ([]api.Share, error) {
 			return call(ctx, w, session.Host, api.ShareList, target(session.Session))
-		}, session.ID, s.sharesVersion)
+		}, session.Host, session.ID, s.sharesVersion)
 		return sharesView(session.Session, shares, w.now()), err
 	}
 }

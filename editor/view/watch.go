@@ -61,6 +61,10 @@ func plainRows(rows []api.Row) []api.Row {
 		for j := range row.Status {
 			row.Status[j].Text = text.Line(row.Status[j].Text)
 		}
+		if row.Notice != nil {
+			row.Notice = new(*row.Notice)
+			row.Notice.Text = text.Line(row.Notice.Text)
+		}
 		row.Children = plainRows(row.Children)
 		plain[i] = row
 	}

@@ -11,6 +11,9 @@ import (
 	"thole/internal/wake"
 )
 
+// feedPause keeps a stream that fails at once, again and again, from taking a whole processor.
+const feedPause = 250 * time.Millisecond
+
 // A window is what the daemon knows about one client's connection. It lasts while that connection has a
 // call under way in this package, which for an editor is always: it watches the status view.
 type window struct {
@@ -102,6 +105,10 @@ func feed[V any](ctx context.Context, w *window, method api.Method[api.None, api
 			each(value)
 			return nil
 		})
+		select {
+		case <-time.After(feedPause):
+		case <-ctx.Done():
+		}
 	}
 }
 
@@ -137,13 +144,26 @@ func (w *window) untilDone(ctx context.Context, step func(state) (done bool, err
 func (w *window) setRequests(waiting api.Waiting) {
 	w.update(func(s *state) {
 		for _, old := range s.requests {
-			stays := slices.ContainsFunc(waiting.Requests, func(r api.Request) bool { return r.ID == old.ID })
-			if !stays && old.ID != w.answered {
+			if !hasRequest(waiting.Requests, old.ID) && old.ID != w.answered {
 				w.requestLeft = w.now()
 			}
 		}
 		s.requests = append([]api.Request{}, waiting.Requests...)
 	})
+}
+
+// forgetAnswer notes that an answer failed. If its request has gone, the user may try again and meet another one.
+func (w *window) forgetAnswer(id string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.answered = ""
+	if !hasRequest(w.state.requests, id) {
+		w.requestLeft = w.now()
+	}
+}
+
+func hasRequest(requests []api.Request, id string) bool {
+	return slices.ContainsFunc(requests, func(r api.Request) bool { return r.ID == id })
 }
 
 func (w *window) noteEvent(e api.Event) {

@@ -33,7 +33,9 @@ type PutCommentsParams struct {
 // DeleteCommentsParams are the parameters of [CommentDelete].
 type DeleteCommentsParams struct {
 	Target
-	IDs []string `json:"ids"`
+	IDs []string `json:"ids,omitempty"`
+	// IfUnedited names more comments by their ids. Each is deleted only if it still has the text given here.
+	IfUnedited []Comment `json:"if_unedited,omitempty"`
 }
 
 // MaxComment is the size in bytes of the longest comment.

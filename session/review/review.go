@@ -31,10 +31,14 @@ type Comments struct {
 
 	// mu makes each change of a file one step.
 	mu sync.Mutex
+	// counts has the number of comments in each file that has not changed since it was counted.
+	counts map[api.SessionID]int
 }
 
 // New returns the comments that are kept in dir.
-func New(dir string, bus *events.Bus) *Comments { return &Comments{dir: dir, bus: bus} }
+func New(dir string, bus *events.Bus) *Comments {
+	return &Comments{dir: dir, bus: bus, counts: map[api.SessionID]int{}}
+}
 
 func (c *Comments) file(id api.SessionID) string {
 	return filepath.Join(c.dir, fmt.Sprint(id, ".json"))
@@ -59,6 +63,19 @@ func (c *Comments) Of(s api.Session) ([]api.Comment, error) {
 		}
 	}
 	return comments, nil
+}
+
+// Count returns how many comments a session has. The overview asks this of every session at each change,
+// so the answer is remembered. A damaged file counts as none, and is reported when the comments are listed.
+func (c *Comments) Count(s api.Session) int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if _, known := c.counts[s.ID]; !known {
+		if comments, err := c.Of(s); err == nil {
+			c.counts[s.ID] = len(comments)
+		}
+	}
+	return c.counts[s.ID]
 }
 
 // List is [api.CommentList].
@@ -102,7 +119,10 @@ func normalised(comment api.Comment) api.Comment {
 // Delete is [api.CommentDelete].
 func (c *Comments) Delete(_ context.Context, call api.Call, p api.DeleteCommentsParams) ([]api.Comment, error) {
 	return c.change(call.Session, func(all []api.Comment) []api.Comment {
-		return slices.DeleteFunc(all, func(comment api.Comment) bool { return slices.Contains(p.IDs, comment.ID) })
+		return slices.DeleteFunc(all, func(comment api.Comment) bool {
+			unedited := func(seen api.Comment) bool { return seen.ID == comment.ID && seen.Text == comment.Text }
+			return slices.Contains(p.IDs, comment.ID) || slices.ContainsFunc(p.IfUnedited, unedited)
+		})
 	})
 }
 
@@ -120,6 +140,13 @@ func (c *Comments) Move(from, to api.Session) error {
 
 // Erase deletes the comments of a closed session that can no longer be restored.
 func (c *Comments) Erase(id api.SessionID) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.eraseLocked(id)
+}
+
+func (c *Comments) eraseLocked(id api.SessionID) error {
+	delete(c.counts, id)
 	err := os.Remove(c.file(id))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -139,18 +166,19 @@ func (c *Comments) change(s api.Session, edit func([]api.Comment) []api.Comment)
 	if slices.Equal(before, after) {
 		return after, nil
 	}
-	if err := c.write(s, after); err != nil {
+	if err := c.writeLocked(s, after); err != nil {
 		return nil, fmt.Errorf("storing the review comments: %w", err)
 	}
 	c.bus.Publish(api.Event{Type: api.EventCommentsChanged, Session: s.ID})
 	return after, nil
 }
 
-// write stores the paths relative to the session, so that they stay right when its folder is renamed.
-func (c *Comments) write(s api.Session, comments []api.Comment) error {
+// writeLocked stores the paths relative to the session, so that they stay right when its folder is renamed.
+func (c *Comments) writeLocked(s api.Session, comments []api.Comment) error {
 	if len(comments) == 0 {
-		return c.Erase(s.ID)
+		return c.eraseLocked(s.ID)
 	}
+	delete(c.counts, s.ID)
 	stored := slices.Clone(comments)
 	for i, comment := range stored {
 		if relative, ok := paths.Relative(s.Dir, comment.Path); ok {

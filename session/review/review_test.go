@@ -56,6 +56,9 @@ func (f *fixture) expect(want ...string) {
 	f.Helper()
 	comments, err := New(f.dir, f.bus).Of(f.session)
 	f.must(err)
+	if count := f.Count(f.session); count != len(want) {
+		f.Errorf("the count is %d, want %d", count, len(want))
+	}
 	var got []string
 	for _, c := range comments {
 		path, err := filepath.Rel(f.session.Dir, c.Path)
@@ -114,6 +117,19 @@ func TestDeletingTheLastCommentLeavesNoFile(t *testing.T) {
 		t.Error("the file is still there")
 	}
 	f.must(f.Erase(1))
+}
+
+func TestACommentThatIsEditedWhileItIsSentStays(t *testing.T) {
+	f := newFixture(t)
+	f.must(f.send(false, "edited a.go 1 x", "moved a.go 3 y", "same a.go 5 z"))
+	sent, err := f.Of(f.session)
+	f.must(err)
+	f.must(f.send(false, "edited a.go 1 x and more", "new a.go 7 z"))
+	f.must(f.send(true, "moved a.go 4 y"))
+	f.expect("a.go:1-2 x and more", "a.go:4-5 y", "a.go:5-6 z", "a.go:7-8 z")
+	_, err = f.Delete(t.Context(), api.Call{Session: f.session}, api.DeleteCommentsParams{IfUnedited: sent})
+	f.must(err)
+	f.expect("a.go:1-2 x and more", "a.go:7-8 z")
 }
 
 func TestCommentsFollowARenamedFolder(t *testing.T) {

@@ -223,7 +223,8 @@
 ---@class thole.api.DeleteCommentsParams
 ---@field session? string
 ---@field session_id? integer
----@field ids string[]
+---@field ids? string[]
+---@field if_unedited? thole.api.Comment[]
 
 ---@class thole.api.Diagnosis
 ---@field prompt string

@@ -50,7 +50,7 @@ export interface Consent { scope: Scope; session?: string | undefined }
 export interface ConsentParams { session?: string | undefined; session_id?: number | undefined; scope: Scope }
 export interface ConsoleParams { session?: string | undefined; session_id?: number | undefined; since?: number | undefined; level?: string | undefined }
 export interface Content { text: string; image?: string | undefined; mime?: string | undefined }
-export interface DeleteCommentsParams { session?: string | undefined; session_id?: number | undefined; ids: string[] }
+export interface DeleteCommentsParams { session?: string | undefined; session_id?: number | undefined; ids?: string[] | undefined; if_unedited?: Comment[] | undefined }
 export interface Diagnosis { prompt: string; pane?: number | undefined }
 export interface Diagnostic { line: number; severity: string; message: string }
 export interface DialogParams { session?: string | undefined; session_id?: number | undefined; accept: boolean; text?: string | undefined }
