@@ -17,6 +17,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"thole/internal/api"
+	"thole/internal/paths"
 	"thole/internal/project"
 	"thole/internal/wake"
 )
@@ -97,7 +98,7 @@ func (w *fileWatch) react() {
 		for _, dir := range w.refresh() {
 			entries, _ := os.ReadDir(filepath.Join(w.session.Dir, dir))
 			for _, entry := range entries {
-				if slices.ContainsFunc(touched, func(file string) bool { return strings.HasPrefix(dir+"/", file+"/") }) {
+				if slices.ContainsFunc(touched, func(file string) bool { return paths.Within(file, dir) }) {
 					touched = append(touched, path.Join(dir, entry.Name()))
 				}
 			}
