@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// A run's result has resultLines of output, and run_output gives outputLines by default.
+	// resultLines is how many lines of output task_run returns. outputLines is the default for run_output.
 	resultLines, outputLines = 60, 200
 	// runLineBytes is the length to which a line of output is shortened.
 	runLineBytes = 2000

@@ -65,7 +65,8 @@ func (p *peer) forward(ctx context.Context, host string, r route, data []byte, s
 }
 
 // portableProject returns the folder of a directory's project, with ~ for the home folder, so that a host can
-// look for the same project. It returns "" for a linked worktree, which the host would take for its main checkout.
+// look for the same project. It returns "" for a linked worktree, because the host would otherwise run
+// the call in the project's main checkout.
 func (s *server) portableProject(dir string) string {
 	dir, err := filepath.EvalSymlinks(dir)
 	if err != nil || !filepath.IsAbs(dir) {

@@ -33,7 +33,7 @@ func lineCounts(added, removed int) []api.Span {
 // nameOf writes a session's name as the command line takes it: NAME, or HOST:NAME.
 func nameOf(s api.Session) string { return api.OnHost(s.Host, s.Name) }
 
-// rowID joins a kind of row with what tells one such row from the others on all machines.
+// rowID returns an id that is unique across machines. The key must be unique among the host's rows of that kind.
 func rowID(kind, host string, key any) string { return kind + " " + api.OnHost(host, fmt.Sprint(key)) }
 
 func lastLine(s string) string { return s[strings.LastIndexByte(s, '\n')+1:] }

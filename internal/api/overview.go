@@ -67,7 +67,8 @@ type RefreshParams struct {
 // A TellKind says how [AgentTell] words its message.
 type TellKind string
 
-// The kinds of message. Only a review is submitted; the others are typed, for the user to complete.
+// The kinds of message. A review is typed into the agent's prompt and submitted. The others are only typed,
+// so that the user can add to them.
 const (
 	TellReference   TellKind = "reference"
 	TellDiagnostics TellKind = "diagnostics"
@@ -106,7 +107,8 @@ func (p TellParams) Validate() error {
 
 // Told is a message for an agent.
 type Told struct {
-	// Pane is the agent that got it. If it is 0, none could take it, and Text is for the clipboard.
+	// Pane is the pane of the agent that got the message. If it is 0, no agent could take the message,
+	// and the client should put Text on the clipboard.
 	Pane PaneID `json:"pane,omitzero"`
 	Text string `json:"text"`
 }

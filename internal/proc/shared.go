@@ -7,8 +7,9 @@ import (
 	"strings"
 )
 
-// A Server is a shared program, such as tmux or ssh-agent, that a tree started and that has detached from
-// the tree's terminal. Other work may depend on it, so it outlives the tree, with all that runs under it.
+// A Server is a shared program, such as tmux or ssh-agent, that was started in a process [Tree] and has
+// detached from the tree's terminal. Other work may depend on it, so ending the tree leaves the server
+// and everything under it running.
 type Server struct {
 	// Name is what users call it.
 	Name string
@@ -48,12 +49,13 @@ func serverName(name string, argv []string, orphan bool) string {
 		return "VS Code"
 	case strings.HasPrefix(strings.ToLower(name), "emacs") && name != "emacsclient" && !has("--batch", "-batch", "--script"):
 		return "Emacs"
-	// Neovim in a terminal is two processes, and the embedded one is on its own only after :detach.
+	// Neovim in a terminal is two processes: the UI and its child, which has --embed. The child counts as a
+	// server only once the UI has gone, as after :detach.
 	case name == "nvim" && (has("--headless") && has("--listen") || has("--embed") && orphan):
 		return "Neovim"
 	case strings.HasPrefix(name, "codex") && has("app-server") && has("--listen", "daemon"):
 		return "Codex's app server"
-	case strings.Contains(first, "claude") && second == "daemon": // Its file may be named after its version.
+	case strings.Contains(first, "claude") && second == "daemon": // The executable's name may be a version number.
 		return "Claude Code's daemon"
 	case strings.TrimPrefix(name, ".") == "opencode" && second == "serve":
 		return "opencode's server"
@@ -73,7 +75,8 @@ func asksForMaster(arg string) bool {
 	return strings.HasPrefix(setting, "controlmaster") && !strings.HasSuffix(setting, "no")
 }
 
-// hostOf returns the pid of the multiplexer or editor whose terminal gave a process its environment, or 0.
+// hostOf reads one NAME=VALUE entry of a process's environment. If tmux, screen or VS Code set the entry,
+// hostOf returns that program's pid, and otherwise 0.
 func hostOf(entry string) int {
 	name, value, _ := strings.Cut(entry, "=")
 	switch name {

@@ -118,8 +118,8 @@ func (e *Entry) openSaved(ctx context.Context) (repo, error) {
 	return r, r.readPack(ctx, e.pack())
 }
 
-// returnObjects copies back to the repository the objects that a closed session needs and that no branch or tag
-// has. If any of them is missing, it fails and leaves the repository as it is.
+// returnObjects copies a closed session's objects back to the repository, except those that a branch or tag
+// already reaches. If a needed object is missing, it fails and leaves the repository as it is.
 func returnObjects(ctx context.Context, e *Entry) error {
 	saved, err := e.openSaved(ctx)
 	if err != nil {
@@ -128,7 +128,8 @@ func returnObjects(ctx context.Context, e *Entry) error {
 	var boundary []string
 	own, promised, err := saved.neededObjects(ctx, e)
 	if err != nil && files.Exists(e.shallow()) {
-		// A shallow clone forgets where the history of a commit ended once it has dropped that commit.
+		// When git prunes a shallow clone's commits, it also drops their entries from the shallow file.
+		// So try again with the saved entries added to the current ones.
 		both := filepath.Join(e.Records, "shallow-both")
 		boundary = fieldsOf(e.shallow())
 		if err := writeLine(both, strings.Join(append(fieldsOf(e.CommonDir, "shallow"), boundary...), "\n")); err != nil {
@@ -154,7 +155,8 @@ func returnObjects(ctx context.Context, e *Entry) error {
 }
 
 // neededObjects returns the objects that the session reaches and the repository's references do not. In a partial
-// clone, those that came from the remote are returned as promised: only they may refer to absent objects.
+// clone, promised has those that came from the remote, and own has the rest. Git lets only promised objects
+// refer to objects that are missing.
 func (r repo) neededObjects(ctx context.Context, e *Entry) (own, promised []string, err error) {
 	refs, err := shared(e.CommonDir).refs(ctx)
 	if err != nil {

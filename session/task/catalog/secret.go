@@ -19,8 +19,8 @@ var (
 	folderVariable = regexp.MustCompile(`(?:\{\{\s*\.|\$[({]?)(HOME|ROOT_DIR|TASKFILE_DIR|CURDIR|PWD)\b\s*[)}]*`)
 )
 
-// SecretIncludes returns the secret files that the task files of dir include or name, wherever those
-// lie, and the task files that it read.
+// SecretIncludes reads the task files of dir. It returns the secret files that they include or name, even
+// outside dir. It also returns the task files that it read.
 func SecretIncludes(dir string, isSecret func(paths ...string) bool) (secretFiles, taskFiles []string) {
 	taskFiles = []string{resolve(dir, project.ConfigFile), resolve(dir, "package.json"), resolve(dir, "Procfile")}
 	note := func(paths ...string) bool {
@@ -45,14 +45,14 @@ func SecretIncludes(dir string, isSecret func(paths ...string) bool) (secretFile
 		})
 		var named []string
 		for word := range strings.FieldsSeq(source) {
-			// What lies inside dir is found without this.
+			// Skip local paths: secret files inside dir are found even if no task file names them.
 			if strings.Contains(word, "/") {
 				named = append(named, slices.DeleteFunc(pathWord.FindAllString(word, -1), func(path string) bool {
 					return filepath.IsLocal(path) && !strings.HasPrefix(path, "~/")
 				})...)
 			}
 		}
-		if strings.Contains(source, "dotenv-load") { // just takes the nearest .env at or above its file.
+		if strings.Contains(source, "dotenv-load") { // `just` loads the nearest .env in or above the justfile's folder.
 			for up := dir; up != filepath.Dir(up); up = filepath.Dir(up) {
 				named = append(named, filepath.Join(up, ".env"))
 			}
@@ -76,8 +76,9 @@ func expandHome(path string) string {
 	return path
 }
 
-// secretArgument returns the first of args that names a secret file from the folder of any of the tasks,
-// or "". If a shell reads the arguments, a pattern counts for the files that it matches.
+// secretArgument returns the first of args that names a secret file, or "". It tries a relative path in the
+// catalog's root and in each task's folders. If a shell reads the arguments, it also checks the files
+// that a glob pattern matches.
 func (c *Catalog) secretArgument(tasks []*Task, args []string, readByShell bool) string {
 	if c.disk.secret == nil || len(args) == 0 {
 		return ""
@@ -104,8 +105,9 @@ func (c *Catalog) secretArgument(tasks []*Task, args []string, readByShell bool)
 	return ""
 }
 
-// namesSecret takes a word such as process.env or credentials for a file only if there is one. A name with
-// a dot in front counts anyway, since the task may go to another folder or read it from git.
+// namesSecret reports whether a word is the path of a secret file. A word such as process.env or credentials
+// counts only if that file exists. A name that starts with a dot counts even if it does not, since the task
+// may change to another folder or read the file from git.
 func (c *Catalog) namesSecret(dir, word string) bool {
 	path := expandHome(word)
 	if !filepath.IsAbs(path) {
@@ -123,7 +125,7 @@ func (c *Catalog) matchesSecret(dir, pattern string) bool {
 	if !strings.ContainsAny(pattern, "*?[{") {
 		return false
 	}
-	// To sh, two stars are one.
+	// sh treats ** like *.
 	paths, _ := doublestar.FilepathGlob(resolve(dir, expandHome(strings.ReplaceAll(pattern, "**", "*")))) // A malformed pattern matches nothing.
 	skipsHidden := strings.ContainsAny(filepath.Base(pattern)[:1], "*?[")
 	return slices.ContainsFunc(paths, func(path string) bool {
