@@ -28,7 +28,7 @@ type answer struct {
 	page  []string
 	notes []string
 	jpeg  []byte
-	// whole lifts the limit on the size.
+	// whole exempts the answer from the usual limit on its size.
 	whole bool
 }
 

@@ -26,7 +26,7 @@ import (
 
 // Options are what the browser needs from the rest of the daemon.
 type Options struct {
-	// Dir is a private folder for each session's cookies and last page.
+	// Dir is the private folder in which the sessions' cookies and last pages are saved.
 	Dir string
 	// Settings is called each time Chromium starts.
 	Settings func() chromium.Settings

@@ -28,8 +28,8 @@ type callerState struct {
 	notices  []string
 }
 
-// moveLocked makes t the current tab. A closed t counts as nil, because nothing would move the caller
-// off it later.
+// moveLocked makes t the current tab. If t has already closed, the caller gets no tab, because callers are
+// moved off a tab only at the moment when it closes.
 func (s *callerState) moveLocked(t *tab) {
 	if t != nil && t.closed != nil {
 		t = nil

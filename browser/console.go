@@ -87,7 +87,8 @@ func (from *target) consoleEventLocked(event *cdp.Event) {
 		}
 	})
 	on(event, func(e *proto.LogEntryAdded) {
-		// Other events report workers' messages and failed requests, except for a failed WebSocket.
+		// Skip workers' messages and failed requests, which other events report. A failed WebSocket is reported
+		// only here.
 		if l := e.Entry; l.Source != "network" && l.Source != "worker" || strings.HasPrefix(l.Text, "WebSocket") {
 			record(levelOf(string(l.Level)), "browser "+string(l.Level), l.Text, positionsOf(l.StackTrace))
 		}

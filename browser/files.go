@@ -128,7 +128,8 @@ func (t *turn) openChooser(ref string) (*chooser, error) {
 	return read(t.b, func() *chooser { return t.chooser }), nil
 }
 
-// A download is reported to the callers on its tab. tab is nil if the tab and its opener have closed.
+// A download is reported to the callers on its tab, or on that tab's opener once the tab has closed. The tab
+// field is nil if both have closed.
 type download struct {
 	*proto.BrowserDownloadWillBegin
 	tab *tab

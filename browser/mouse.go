@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// dragSteps is how many moves a drag makes, since pages start one only after some distance.
+	// dragSteps is how many moves a drag makes, since pages start a drag only after the mouse has moved some way.
 	dragSteps = 6
 	// routeLimit is how long the mouse may take to reach a frame that has just been scrolled to.
 	routeLimit = 5 * time.Second
@@ -35,7 +35,7 @@ func (t *turn) aim(ref, button string) (el element, at point, err error) {
 	for frame := el.owner; err == nil && frame.world != nil; frame = frame.owner {
 		err = frame.call(t.ctx, &at, "aimThrough", frame.ref, at)
 	}
-	// A busy Chromium may route input by an outdated layout, so move the mouse until the frame reports it.
+	// A busy Chromium may route input by an outdated layout, so repeat the move until the frame sees the mouse.
 	for hovered, end := el.owner.world == nil, time.Now().Add(routeLimit); err == nil && !hovered && time.Now().Before(end); {
 		err = moveTo(at, "").Call(t.client())
 		if err == nil {

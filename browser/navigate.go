@@ -89,8 +89,8 @@ func (t *turn) leave() {
 	if read(t.b, func() bool { return t.dialog != nil }) {
 		_ = proto.PageHandleJavaScriptDialog{}.Call(t.client()) // The user may just have answered it.
 	}
-	// The next document may need a thread that a script of this one is blocking. Wait until that thread
-	// answers, which gives the turn's watch time to stop the script.
+	// A script of the current document may be blocking a thread that the next document needs. Wait until that
+	// thread answers, so that turn.watch has time to stop the script.
 	if !read(t.b, t.awaitsDocumentLocked) {
 		_, _ = proto.RuntimeEvaluate{Expression: "0"}.Call(t.client())
 	}

@@ -80,7 +80,7 @@ func (r *request) line() string {
 	return r.method + " " + address
 }
 
-// label describes the request. It leaves out the origin if that is the given one.
+// label describes the request. It leaves out the request's origin if that equals origin.
 func (r *request) label(origin string) string {
 	address := shownURL(r.url)
 	if path, ok := strings.CutPrefix(address, origin+"/"); ok {
@@ -109,8 +109,8 @@ func (from *target) networkEventLocked(event *cdp.Event) {
 		r := &request{
 			id: e.RequestID, number: t.lastRequest, from: from, frame: e.FrameID, kind: e.Type, method: e.Request.Method, url: e.Request.URL,
 		}
-		// Do not wait for a worker's script, which has no loader: Chromium never reports that a shared
-		// worker's has loaded.
+		// Do not wait for a worker's script, because Chromium never reports that a shared worker's script has
+		// loaded. A script request without a loader id is a worker's.
 		r.waitedFor = r.kind == proto.NetworkResourceTypeScript && e.LoaderID == ""
 		t.requests[r.id] = r
 		if t.isNavigation(r) {
@@ -130,8 +130,8 @@ func (from *target) networkEventLocked(event *cdp.Event) {
 			t.profile.queueSaveLocked()
 		}
 	})
-	// An uncacheable response finishes only if the page reads it, and few pages read a failed one. So
-	// read its start now.
+	// An uncacheable response finishes only if the page reads its body, and few pages read the body of a failed
+	// request. So read the start of that body now.
 	on(event, func(e *proto.NetworkDataReceived) {
 		r := t.requests[e.RequestID]
 		if r == nil || r.failure == nil || r.peeked {

@@ -252,7 +252,8 @@ func (t *turn) walk(ctx context.Context, root element, find string) (string, err
 	}
 }
 
-// adoptClosedRoots finds the closed shadow roots that the page script asked about, and passes them to it.
+// adoptClosedRoots finds the closed shadow roots of the elements that the page script listed, and gives them to
+// the script.
 func (w *world) adoptClosedRoots(ctx context.Context) (found bool, err error) {
 	hosts, err := w.invoke(ctx, map[string]any{"serializationOptions": map[string]any{
 		"serialization": "deep", "maxDepth": 1, "additionalParameters": map[string]any{"maxNodeDepth": 0, "includeShadowTree": "all"},

@@ -46,8 +46,8 @@ func (b *Browser) paneOf(ctx context.Context, call api.Call, after uint32) *prof
 	return p
 }
 
-// Frame answers with the page's newest image once it differs from the caller's. Images are made only
-// while someone is asking for them, and a slow caller skips images.
+// Frame waits until the page's newest image differs from the one that the caller has, and answers with it.
+// Images are made only while someone is asking for them, and a slow caller skips images.
 func (b *Browser) Frame(ctx context.Context, call api.Call, params api.FollowParams) (frame api.PageFrame, _ error) {
 	p := b.paneOf(ctx, call, params.After)
 	for ctx.Err() == nil {
@@ -99,7 +99,7 @@ func (b *Browser) peek(ctx context.Context, tab *tab, op func(*turn) error) erro
 	return op(t)
 }
 
-// Follow answers with the page's whole outline once it differs from the caller's.
+// Follow waits until the page's outline differs from the one that the caller has, and answers with all of it.
 func (b *Browser) Follow(ctx context.Context, call api.Call, params api.FollowParams) (page api.PageOutline, _ error) {
 	p := b.paneOf(ctx, call, params.After)
 	for ctx.Err() == nil {
@@ -142,7 +142,7 @@ func (t *turn) changedOutline(after uint32) (api.PageOutline, error) {
 		if state := read(t.b, func() api.PageState { return t.stateLocked(sum) }); state.Version != after {
 			return api.PageOutline{PageState: state, Lines: lines}, nil
 		}
-		_ = t.callTop(t.ctx, nil, "mutation", followInterval) // A navigation ends it too.
+		_ = t.callTop(t.ctx, nil, "mutation", followInterval) // A navigation also ends this wait.
 		select {
 		case <-time.After(followPause):
 		case <-t.ctx.Done():

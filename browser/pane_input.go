@@ -11,7 +11,7 @@ import (
 )
 
 // Input passes the user's input from a browser pane to the session's page, in order. It does not wait
-// for the page. The input is dropped if no page is open or a dialog is.
+// for the page. The input is dropped if there is no page, or if a dialog is open.
 func (b *Browser) Input(_ context.Context, call api.Call, params api.PageInputParams) (api.None, error) {
 	var commands []proto.Request
 	for _, e := range params.Events {

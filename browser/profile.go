@@ -125,7 +125,7 @@ func (p *profile) open(ctx context.Context) error {
 	return nil
 }
 
-// shut disposes of the profile's context, and ends Chromium if it was the last.
+// shut disposes of the profile's context, and ends Chromium if no other profile is open.
 func (p *profile) shut(ctx context.Context) error {
 	b := p.b
 	if b.lifecycle.Acquire(ctx, 1) != nil {

@@ -19,7 +19,7 @@ const (
 	// resourceLimit is for a parsed document's images and frames.
 	resourceLimit = 3 * time.Second
 	requestLimit  = 2 * time.Second
-	// bodyLimit is for the rest of a response, which never ends if it streams or the page does not read it.
+	// bodyLimit is for a response's body. A body never finishes if it streams, or if the page does not read it.
 	bodyLimit = 150 * time.Millisecond
 	// maxRounds is how many successive requests are waited for. A page that polls would otherwise never
 	// settle.

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// turnLimit is the time limit of an operation. It is longer than any single wait in one.
+	// turnLimit is the time limit of an operation. It is longer than any single wait within an operation.
 	turnLimit = 75 * time.Second
 	// scriptLimit is how long a page may keep its thread busy before its script is stopped.
 	scriptLimit = 8 * time.Second
@@ -57,7 +57,8 @@ type turn struct {
 	before int
 	// awaitedLoad is the value of tab.loads for the last document that has been waited for.
 	awaitedLoad int
-	// polled are the requests that were under way before this turn.
+	// polled has the [request.line] of each request that was unanswered when this turn began. The turn takes a
+	// repeat of such a request for polling, and does not wait for it.
 	polled map[string]bool
 	// popup is the tab that the turn's action opened, if any. The caller has been moved to it.
 	popup *tab
@@ -140,7 +141,7 @@ func (p *profile) tabFor(ctx context.Context, s *callerState, n need, a *answer)
 	}
 	b.locked(func() { s.moveLocked(t) })
 	if n == needOwnTab {
-		b.locked(func() { p.showLocked(cmp.Or(s.tab, p.front)) }) // The next caller without a tab joins this one.
+		b.locked(func() { p.showLocked(cmp.Or(s.tab, p.front)) }) // The next caller without a tab will use this tab.
 		return t, nil
 	}
 	a.note("The browser was started again on its last page; earlier refs are void.")
@@ -216,7 +217,7 @@ func (t *turn) yield() (err error) {
 // client sends commands to the tab's top frame for as long as the turn lasts.
 func (t *turn) client() proto.Client { return t.process.On(t.ctx, t.session) }
 
-// watch stops a script that keeps the page from answering, until the turn ends.
+// watch runs until the turn ends, and stops any script that keeps the page from answering.
 func (t *turn) watch() {
 	for {
 		select {

@@ -44,7 +44,7 @@ func (b *Browser) WaitFor(ctx context.Context, call api.Call, p api.WaitForParam
 			if time.Now().After(deadline) {
 				return cmp.Or(t.showChanges(), fmt.Errorf("after %v s %s; look at the page, or wait again", seconds, unmet))
 			}
-			_ = t.callTop(t.ctx, nil, "mutation", recheckInterval) // A navigation ends it too.
+			_ = t.callTop(t.ctx, nil, "mutation", recheckInterval) // A navigation also ends this wait.
 			if err := t.yield(); err != nil {
 				return err
 			}

@@ -18,10 +18,10 @@ import (
 // bridge is recorded on disk, so that the next daemon knows which editors have not connected yet.
 
 const (
-	// reconnectLimit is how long a close waits for a bridge that is running but not connected.
+	// reconnectLimit is how long closing a session waits for a bridge that is running but not connected.
 	reconnectLimit = 5 * time.Second
 	reconnectPoll  = 10 * time.Millisecond
-	// bridgeRecord is the name of a bridge's record, an empty file: the process's id and start time.
+	// A bridge's record is an empty file. bridgeRecord formats its name from the process's id and start time.
 	bridgeRecord = "%d-%d"
 )
 
@@ -62,7 +62,8 @@ func (ws *Windows) recordBridge(pid int) {
 	}
 }
 
-// pruneBridges forgets the bridges that have ended, and returns the others that a close must wait for.
+// pruneBridges forgets the bridges that have ended, and returns the running bridges that closing a session must
+// wait for.
 func (ws *Windows) pruneBridges() (awaited []proc.Process) {
 	for key, value := range ws.bridges.Range {
 		p, deadline := key.(proc.Process), value.(time.Time)

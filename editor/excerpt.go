@@ -59,7 +59,7 @@ func selectedLines(cursor *cursorReport) (lines *api.Selection) {
 		}
 		first, last := int(r.Start.Line)+1, int(r.End.Line)+1
 		if r.End.Character == 0 && last > first {
-			last-- // Whole lines end at the start of the next one.
+			last-- // A selection of whole lines ends at the start of the following line.
 		}
 		if lines == nil {
 			lines = &api.Selection{StartLine: first}

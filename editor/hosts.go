@@ -13,8 +13,8 @@ import (
 // This file supports remote hosts. To the daemon on a host, all the user's editors appear as one remote window
 // that has no files.
 
-// on returns the part of a report that concerns one host, or this machine for "". It hides the focus if that is
-// elsewhere.
+// on returns the part of a report that concerns one host, or this machine for "". If the focus is on another
+// machine, the result has no focus.
 func (r screenReport) on(host string) screenReport {
 	r.Terminals = slices.DeleteFunc(slices.Clone(r.Terminals), func(t terminalReport) bool { return t.Host != host })
 	for i := range r.Terminals {
@@ -32,8 +32,8 @@ func (ws *Windows) localLocked() []*window {
 	return slices.DeleteFunc(ws.rankedLocked(), func(w *window) bool { return w.remote })
 }
 
-// ScreenFor returns the thole/screen report for a host: its own panes in every window, and nothing of
-// any file. It returns false if there is no window.
+// ScreenFor returns the thole/screen report for a host. The report lists that host's panes from every window,
+// and says nothing about files. It returns false if there is no window.
 func (ws *Windows) ScreenFor(host string) (any, bool) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// maxLocations is more than fit an answer, and bounds the files that are read for one.
+	// maxLocations limits how many files one lookup reads. An answer has room for fewer locations than this.
 	maxLocations = 200
 	maxLineText  = 160
 )

@@ -22,7 +22,7 @@ const (
 	maxActionTitle = 300
 )
 
-// offerPlain adds the capabilities for such an editor: requests that reveal the cursor, and commands for
+// offerPlain adds the capabilities for an editor with no plugin: requests that reveal the cursor, and commands for
 // approving.
 func offerPlain(c *protocol.ServerCapabilities, documents *protocol.TextDocumentSyncOptions) {
 	documents.Save = protocol.Boolean(true)
@@ -109,7 +109,7 @@ func (c *connection) plainCall(ctx context.Context, method string, p plainParams
 	}
 	actions := []map[string]any{}
 	for _, r := range waiting.([]api.Request) {
-		// Denying comes first, where a stray Enter would land.
+		// Deny comes first, so that a stray Enter approves nothing.
 		actions = append(actions,
 			map[string]any{"title": "Deny permission: " + summary(r), "command": commandDeny, "arguments": []string{r.ID}},
 			map[string]any{"title": "Approve permission: " + summary(r), "command": commandApprove, "arguments": []string{r.ID}})

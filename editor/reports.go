@@ -26,7 +26,7 @@ const (
 	// methodPlainPing is for an editor with no plugin. LSP requires an error reply to an unknown request that
 	// starts with $/.
 	methodPlainPing = "$/thole/ping"
-	// callPrefix, before the name of a route, makes a request a call of that route.
+	// A request whose method is callPrefix followed by a route's name calls that route.
 	callPrefix = "thole/"
 )
 

@@ -149,7 +149,7 @@ func (c *connection) handleNotification(method string, params []byte) error {
 
 func decoded[P any](params []byte, use func(P)) error {
 	var p P
-	// Unlike the JSON-RPC library's decoder, this takes the bytes of a buffer that is not UTF-8.
+	// Unlike the JSON-RPC library's decoder, this one accepts a buffer's text that is not valid UTF-8.
 	err := protocol.Unmarshal(params, &p)
 	if err == nil {
 		use(p)

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// unsavedLimit is how long a close waits for an editor that may have files of the session.
+	// unsavedLimit is how long closing a session waits for an editor that may have files of the session.
 	unsavedLimit = 5 * time.Second
 	// shortUnsavedLimit is how long it waits for any other editor, and for one that did not answer last time.
 	shortUnsavedLimit = time.Second
@@ -48,8 +48,9 @@ func (ws *Windows) Buffers(ctx context.Context, dir string) api.Buffers {
 	return ws.survey(ctx, dir).result()
 }
 
-// CopyBuffers is [Windows.Buffers], and also writes the text of each unsaved buffer to its path below
-// the folder that folderFor returns. A file that is unsaved in several windows has a copy number for each.
+// CopyBuffers is [Windows.Buffers], and also writes the text of each unsaved buffer to its path below the
+// folder that folderFor returns. If a file is unsaved in several windows, each window's text gets its own
+// copyNumber, counting from 1.
 func (ws *Windows) CopyBuffers(ctx context.Context, dir string, folderFor func(copyNumber int) string) (api.Buffers, error) {
 	found := ws.survey(ctx, dir)
 	result, copies := found.result(), map[string]int{}
@@ -136,7 +137,7 @@ func (ws *Windows) surveyWindow(ctx context.Context, w *window, dir string) (s s
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	for _, f := range w.files {
-		// By path, not by owner: the files of a nested repository go with the directory too.
+		// Match files by path and not by session, because removing the directory also removes any nested repository.
 		path, ok := paths.Relative(dir, f.path)
 		if !ok || !f.listed {
 			continue
@@ -155,7 +156,7 @@ func (ws *Windows) surveyWindow(ctx context.Context, w *window, dir string) (s s
 			}
 		}
 	}
-	// An editor with no plugin need not know the question, so its silence means nothing.
+	// An editor with no plugin may ignore the request, so its silence does not show that it is busy.
 	if silent && w.plugin && w.mayHaveFilesLocked(dir) {
 		s.unchecked = []string{w.name + " is busy or waits at a prompt"}
 	}

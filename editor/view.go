@@ -172,7 +172,7 @@ func (ws *Windows) focusLocked(s api.Session, w *window) (api.Focus, api.PaneID)
 	var latest Client
 	for _, client := range ws.Focused() {
 		container := ws.windowOfLocked(client)
-		// An editor may report code or no focus only because it cannot tell that its terminal has the keyboard.
+		// An editor that cannot tell that its terminal has the keyboard reports FocusCode or FocusNone instead.
 		inside := container == w && w.screen.Active && (focus == api.FocusCode || focus == api.FocusNone)
 		apart := container == nil && (!w.screen.Active || float64(client.Since.UnixMilli()) > w.used.millis)
 		if (inside || apart) && client.Since.After(latest.Since) {

@@ -58,7 +58,7 @@ type Client struct {
 type Windows struct {
 	Options
 
-	// bridges maps each known bridge, a proc.Process, to the time until which a close waits for it to
+	// bridges maps each known bridge, a proc.Process, to the time until which closing a session waits for it to
 	// connect. The time is zero, for no limit, unless the bridge was found running with no record.
 	bridges sync.Map
 
@@ -82,7 +82,8 @@ type window struct {
 	conn *rpc.Conn
 	// bridge is the id of its `thole lsp` process.
 	bridge int
-	// hasReported is set by its first screen report. silent says that it did not answer a close's last question.
+	// hasReported is set by the window's first screen report. silent says that the window did not answer in
+	// time when it was last asked for its unsaved files.
 	hasReported, silent bool
 	// plugin says that the editor has Thole's plugin, and so supports the thole/* messages as well as LSP.
 	plugin bool

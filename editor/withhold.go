@@ -14,8 +14,8 @@ import (
 	"thole/internal/git"
 )
 
-// ignoreCheckLife is how long an ignoreCheck is reused. It covers the ignore rules outside the checkout, whose
-// changes the stamps do not show.
+// ignoreCheckLife is how long an ignoreCheck is reused. The check must expire because its stamps do not show
+// changes to the ignore rules outside the checkout.
 const ignoreCheckLife = 5 * time.Second
 
 // An ignoreCheck caches whether git ignores a file. The stamps identify the ignore files' versions at that time.
@@ -35,7 +35,7 @@ func (ws *Windows) secret(at *place) bool {
 	return ws.Settings.Get().IsSecret(at.given, at.path)
 }
 
-// withheldByPath is [Windows.withheld] without the reason that needs a run of git.
+// withheldByPath is [Windows.withheld] without the check of whether git ignores the file.
 func (ws *Windows) withheldByPath(s api.Session, at *place) string {
 	switch {
 	case ws.secret(at):

@@ -52,10 +52,10 @@ func (e *Endpoint) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller
 			return err
 		}
 		var m api.Message
-		_ = json.Unmarshal(data, &m) // The library answers what is not JSON.
+		_ = json.Unmarshal(data, &m) // The library replies to invalid JSON with an error.
 		switch {
 		case m.Method == "tools/call" && m.IsCall():
-			// The call can be cancelled from here on, also before its goroutine runs.
+			// Register the call now, so that it can be cancelled even before its goroutine runs.
 			ctx, cancel := context.WithCancel(ctx)
 			c.begin(string(m.ID), cancel)
 			calls.Go(func() {
@@ -128,7 +128,8 @@ func (*connection) Initialize() {}
 // Initialized is always true: under the newest protocol there is no handshake.
 func (*connection) Initialized() bool { return true }
 
-// NotificationChannel is nil: the tools never change, and progress is written in order with its result.
+// NotificationChannel is nil: the tools never change, and a call writes its progress directly, so that it
+// precedes the result.
 func (*connection) NotificationChannel() chan<- mcpgo.JSONRPCNotification { return nil }
 
 func (c *connection) GetClientInfo() mcpgo.Implementation {

@@ -36,7 +36,7 @@ func New(log *slog.Logger, listed func(api.Caller)) *Endpoint {
 		e.server.AddTool(t.declaration(), func(ctx context.Context, request mcpgo.CallToolRequest) (*mcpgo.CallToolResult, error) {
 			result, err := e.call(ctx, t, request)
 			if errors.Is(err, context.Canceled) {
-				// A client that cancels gets no answer, so this one is read only when the daemon stops.
+				// A client that cancels gets no answer, so a client sees this error only when the daemon stops.
 				err = errors.New("the daemon stopped during the call; check whether it took effect, then call again")
 			}
 			if err != nil {
@@ -86,7 +86,8 @@ func (c *connection) identify(ctx context.Context, request mcpgo.CallToolRequest
 	if info := server.RequestProtocolInfoFromContext(ctx); info != nil && info.ClientInfo != nil {
 		client = info.ClientInfo.Name
 	}
-	// A client that Thole does not know may be a known agent under another name, as its markers show.
+	// A known agent may give a client name that Thole does not know. In that case, keep the agent that was
+	// already recognised from the calling process.
 	if named := agent.OfClient(client); named.Name != caller.Agent && (named.ID != "" || !caller.IsAgent()) {
 		caller.Agent, caller.Conversation = named.Name, ""
 	}

@@ -67,7 +67,7 @@ func leading[T any](items []T, room int) []T {
 	return items
 }
 
-// maxLines is more lines than fit an answer, where even an empty one takes two bytes.
+// No answer can hold more than maxLines lines, because even an empty line takes two bytes of JSON.
 const maxLines = api.MaxAnswer / 2
 
 // keepLines returns the first lines of s that fit room, or with fromEnd the last ones, and their number.

@@ -20,7 +20,7 @@ func serverTools() []Tool {
 	}
 }
 
-// cutServers leaves out the servers without a pane before any other.
+// cutServers shortens the list of servers. Those without a pane are the first to be left out.
 func cutServers(_ api.Target, all api.Servers, room int) api.Servers {
 	if len(leading([]api.Servers{all}, room)) == 1 {
 		return all

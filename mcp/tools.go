@@ -60,16 +60,16 @@ type Tool struct {
 	prepare func(params []byte) (limited []byte, cut func(result any, room int) any)
 }
 
-// tool makes an entry of the table. The arguments are the fields of P that have a doc tag, which may be empty; those
-// without omitempty or omitzero are required, and an enum tag lists a field's values. A result that is
-// [api.Content] is answered as that, and any other as JSON.
+// tool makes an entry of the table. The arguments are the fields of P that have a doc tag, which may be empty;
+// those without omitempty or omitzero are required, and an enum tag lists a field's values. A result of type
+// [api.Content] is sent as its text and image, and any other result as JSON.
 func tool[P, R any](name string, method api.Method[P, R], effect Effect, description string) Tool {
 	return Tool{Name: name, Description: description, Method: string(method), Effect: effect, Arguments: schemaOf(reflect.TypeFor[P]()), prepare: unchanged}
 }
 
 func (t Tool) declaration() mcpgo.Tool {
 	schema, _ := api.Marshal(t.Arguments) // It is made of strings.
-	// Hints that say what the protocol assumes anyway are left out, as every agent pays for each byte.
+	// Leave out hints that repeat the protocol's defaults, because each byte uses up some of every agent's context.
 	var hints mcpgo.ToolAnnotation
 	if t.Effect&^Reaches == Reads {
 		hints.ReadOnlyHint = new(true)
@@ -120,7 +120,7 @@ func (s Schema) missing(object map[string]json.RawMessage) string {
 	return ""
 }
 
-// A Schema is as much of JSON Schema as every agent passes on to its model unchanged.
+// A Schema is the subset of JSON Schema that every agent passes on to its model unchanged.
 type Schema struct {
 	Type        string            `json:"type"`
 	Description string            `json:"description,omitempty"`

@@ -41,7 +41,7 @@ func (ps *Panes) Wait(ctx context.Context, id api.PaneID) (int, error) {
 }
 
 // Kill ends a pane and all its processes, including those that an ended pane left running, and waits
-// until they are gone. Shared servers are spared. Cancelling ctx does not stop it, because the caller
+// until they are gone. Shared servers are spared. Cancelling ctx does not stop the kill, because the caller
 // may be one of those processes.
 func (ps *Panes) Kill(ctx context.Context, id api.PaneID) error {
 	p, err := ps.find(id)

@@ -139,7 +139,7 @@ func (p *pane) pauseBeforeEnter(ctx context.Context) error {
 }
 
 // countLines tracks the length of the line being typed. In canonical mode the kernel silently drops the
-// end of a long line, so with strict set countLines refuses such a line.
+// end of a long line, so countLines refuses such a line if strict is set.
 func (p *pane) countLines(input []byte, strict bool) error {
 	if !p.tty.canonical() { // raw mode has no line limit
 		p.line = 0

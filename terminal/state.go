@@ -29,7 +29,7 @@ type status struct {
 	Asking bool `json:"asking,omitzero"`
 	// Declared is the state that the program reported, busy or idle. It holds until the next input.
 	Declared api.PaneState `json:"declared,omitempty"`
-	// Agent is the pid of the foreground agent that reported this status. The status is cleared when it
+	// Agent is the pid of the foreground agent that reported this status. The status is cleared when the agent
 	// leaves the foreground.
 	Agent int `json:"agent,omitzero"`
 }
@@ -115,7 +115,7 @@ func (p *pane) requestAttentionLocked(message string) {
 	p.publishChangeLocked()
 }
 
-// handleBellLocked asks for attention, unless the pane has the focus and the user has heard the bell.
+// handleBellLocked asks for attention, unless the pane has the focus, in which case the user has heard the bell.
 func (p *pane) handleBellLocked() {
 	if !p.Attention && !p.focusedLocked() {
 		p.requestAttentionLocked("")

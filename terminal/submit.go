@@ -12,9 +12,9 @@ import (
 // echoLetters is how much of either end of a paste has to appear on the screen.
 const echoLetters = 12
 
-// Submit pastes text into an agent's prompt, and presses Enter once the text shows on the screen. It
-// returns false if the text never shows. The agent may then be asking a question, which ignores a paste
-// and would take Enter as its answer.
+// Submit pastes text into an agent's prompt, and presses Enter once the text shows on the screen. It returns
+// false if the text never shows. In that case the agent may be showing a question, which ignores pastes and
+// would take Enter as the answer.
 func (ps *Panes) Submit(ctx context.Context, id api.PaneID, text string) (taken bool, _ error) {
 	if err := (api.SendParams{PaneTarget: api.PaneTarget{Pane: id}, Text: text}).Validate(); err != nil {
 		return false, err

@@ -111,7 +111,7 @@ func arguments(s Settings, dir string) []string {
 			"--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4")
 	}
 	if os.Geteuid() == 0 {
-		args = append(args, "--no-sandbox") // Chromium refuses to run as root with it.
+		args = append(args, "--no-sandbox") // Chromium refuses to run its sandbox as root.
 	}
 	return append(args, s.Args...)
 }

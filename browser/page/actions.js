@@ -1,4 +1,4 @@
-// Preparation for real input: scrolling an element to where a click hits it, or explaining why none can.
+// Preparation for real input: scrolling an element to where a click hits it, or explaining why no click can.
 
 /** @typedef {{x: number, y: number}} Point */
 
@@ -13,7 +13,7 @@ function delay(ms) {
   return clock.finished;
 }
 
-/** @returns {Promise<unknown>} after the next frame and the tasks that it queued. A hidden frame has none. */
+/** @returns {Promise<unknown>} after the next frame and the tasks that it queued. A hidden iframe draws no frames. */
 function nextFrame() {
   if (scriptless) return delay(16);
   return Promise.race([new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))), delay(100)]);
@@ -140,7 +140,7 @@ function requireEnabled(el) {
   if (isDisabled(el)) throw new Refusal(`${describe(el)} is disabled; do what enables it first`);
 }
 
-/** @type {(frame: Element, point: Point) => Point} a point of a frame's document, in this one */
+/** @type {(frame: Element, point: Point) => Point} converts a point in a frame's document to this document's coordinates */
 function outOfFrame(frame, { x, y }) {
   const box = boxOf(frame);
   const style = getComputedStyle(frame);
@@ -195,7 +195,7 @@ function pick(input, text) {
  * Focuses a field and selects its text, so that typing replaces it.
  * @param {Element} el
  * @param {string} text
- * @returns {Promise<"" | "text" | "keys">} how the text is still to be typed, if it is
+ * @returns {Promise<"" | "text" | "keys">} how the daemon must type the text, or "" if the field is already set
  */
 async function prepareField(el, text) {
   requireEnabled(el);

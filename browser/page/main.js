@@ -172,7 +172,7 @@ const operations = {
     return !changed;
   },
 
-  /** @param {number} ms how long to wait at most, since styles and frames change without a mutation here */
+  /** @param {number} ms the longest wait, since styles and iframes can change without a mutation in this document */
   async mutation(ms) {
     let stop = () => {};
     await Promise.race([new Promise((resolve) => (stop = watchPage(() => resolve(undefined)))), delay(ms)]);

@@ -66,7 +66,7 @@ class Names {
   /**
    * The name that aria-label or HTML gives.
    * @param {Element} el
-   * @param {boolean} follow whether aria-labelledby counts in what is read
+   * @param {boolean} follow whether to follow aria-labelledby in the labels and captions that are read
    * @returns {string}
    */
   #given(el, follow) {

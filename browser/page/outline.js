@@ -66,7 +66,7 @@ class Outline {
   #indent = "";
   #depth = 0;
   #unlikelyHosts = 0;
-  /** Text that waits for the end of its line. */
+  /** The text gathered so far for the current line. */
   #text = "";
   #pre = false;
   /** @type {Element | undefined} the element around text that was searched for */

@@ -22,8 +22,8 @@ import (
 
 const nvimLoaderMark = "-- Written by `thole install nvim`."
 
-// nvimLoader puts the plugin on the runtime path. A package under pack/ would need no loader, but
-// lazy.nvim empties 'packpath', whereas it keeps the site folder.
+// nvimLoader puts the plugin on the runtime path. A package under pack/ would need no loader, but would not
+// load under lazy.nvim, which empties 'packpath'. lazy.nvim does keep the site folder, where the loader is.
 const nvimLoader = nvimLoaderMark + `
 vim.g.thole_installed_program = %s
 local root = debug.getinfo(1, 'S').source:sub(2, -#'plugin/thole.lua' - 1) .. 'thole'

@@ -57,7 +57,7 @@ func (e codeEditor) run(ctx context.Context, args ...string) (string, error) {
 	return string(out), nil
 }
 
-// inEachCodeEditor goes on after a failure, so that one broken editor does not keep Thole from the others.
+// inEachCodeEditor goes on after a failure, so that one broken editor does not cause the others to be skipped.
 func inEachCodeEditor(do func(codeEditor) error) error {
 	editors := codeEditors()
 	if len(editors) == 0 {
@@ -94,8 +94,8 @@ func InstallVSCode(ctx context.Context, thole string, out io.Writer) error {
 	})
 }
 
-// extensionFor returns the package that lies beside thole, with thole's path added: an editor that was
-// started from the desktop seldom has the user's PATH.
+// extensionFor returns the thole.vsix that is beside the thole program, with the program's path added. The
+// extension needs that path because an editor that was started from the desktop seldom has the user's PATH.
 func extensionFor(thole string) ([]byte, error) {
 	program, err := filepath.EvalSymlinks(thole)
 	if err != nil {

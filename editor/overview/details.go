@@ -131,7 +131,7 @@ func (b *Board) lookUp(ctx context.Context) {
 	}
 }
 
-// update looks up a session's stale details. It leaves out one that is unavailable, as when the folder is gone.
+// update looks up a session's stale details. It leaves out a detail that is unavailable, as when the folder is gone.
 func (b *Board) update(ctx context.Context, s api.Session, stale detail) {
 	var lines *api.ChangedLines
 	var servers api.Servers

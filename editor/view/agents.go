@@ -59,12 +59,12 @@ func (d *dialog) agent(c agentChoice) (_ api.Agent, host string) {
 	if c.optional {
 		options = append(options, option[api.Agent]{Row: api.Row{Label: "No agent", Icon: api.IconCancelled}})
 	}
-	// Installing changes an agent's settings, so the user always says whose.
+	// Installing changes an agent's settings, so ask which agent even if there is only one.
 	chosen := pick(d, picker{topic: "agent", title: c.title, empty: noAgentFound, takeSole: c.part == ""}, options)
 	if len(c.machines) == 1 {
 		return chosen, c.machines[0]
 	}
-	// This asks even if one machine has the agent, so that the user knows where the action runs.
+	// Ask even if only one machine has the agent, so that the user knows where the action runs.
 	return chosen, pick(d, picker{topic: "host", title: "Host"}, optionsFor(foundOn[chosen.ID], func(name string) api.Row {
 		return api.Row{Label: cmp.Or(name, "This machine"), Icon: api.IconHost}
 	}))

@@ -17,7 +17,7 @@ func watchChanges(w *window, current *locator) drawer {
 	var changes fetched[api.Changes]
 	var comments fetched[[]api.Comment]
 	return func(ctx context.Context, s state) (api.View, error) {
-		_, _ = details.get(func() (api.None, error) { return w.watchDetails(ctx) }, true) // Without them the list only follows later.
+		_, _ = details.get(func() (api.None, error) { return w.watchDetails(ctx) }, true) // If this fails, the list is only slower to update.
 		session, ok := current.session(ctx, s)
 		if !ok {
 			return api.View{Message: noSession}, nil
@@ -25,7 +25,7 @@ func watchChanges(w *window, current *locator) drawer {
 		files, err := changes.get(func() (api.Changes, error) {
 			return call(ctx, w, session.Host, api.SessionChanges, target(session.Session))
 		}, session.Host, session.ID, session.Branch, session.State, session.Lines)
-		unsent, _ := comments.get(func() ([]api.Comment, error) { // The files are of use without them.
+		unsent, _ := comments.get(func() ([]api.Comment, error) { // If this fails, show the files without comments.
 			return call(ctx, w, session.Host, api.CommentList, target(session.Session))
 		}, session.Host, session.ID, s.commentsVersion)
 		return changesView(session.Session, files, unsent), err

@@ -11,7 +11,8 @@ import (
 	"thole/internal/api"
 )
 
-// A place is a session, or a folder that gets one when the user picks it. With neither, the user is asked for a folder.
+// A place is a session, or a folder in which a session is opened when the user picks it. If neither is set,
+// picking the place asks the user for a folder.
 type place struct {
 	host    string
 	session api.Session
@@ -41,7 +42,7 @@ func checkFolder(dir string) error {
 	return nil
 }
 
-// sessionOf returns the session that a subject names. It opens the session of a path.
+// sessionOf returns the session that a subject names. If the subject names only a path, it opens that path's session.
 func (d *dialog) sessionOf(subject api.Subject) api.Session {
 	if subject.Session == 0 {
 		return d.open(place{host: subject.Host, dir: cmp.Or(subject.Path, subject.Project)})
@@ -49,7 +50,7 @@ func (d *dialog) sessionOf(subject api.Subject) api.Session {
 	if known, ok := d.w.snapshot().session(subject.Host, subject.Session); ok {
 		return known.Session
 	}
-	// A session that was just made may be ahead of the overview.
+	// A session that was just made may not be in the overview yet.
 	all := invoke(d, subject.Host, api.SessionList, api.None{})
 	return find(all, "that session is closed", func(s api.Session) bool { return s.Host == subject.Host && s.ID == subject.Session })
 }
@@ -97,7 +98,7 @@ func (d *dialog) current() (api.SessionOverview, bool) {
 	return d.w.current(d.ctx, d.w.snapshot(), d.Current, d.Folders)
 }
 
-// sessionOptions lists the current session, the window's folders that have none, and then the other sessions.
+// sessionOptions lists the current session, the window's folders that have no session, and then the other sessions.
 // An action on a host's row or a project's row lists only the sessions there.
 func (d *dialog) sessionOptions() []option[place] {
 	current, _ := d.current()

@@ -48,7 +48,8 @@ func newPane(d *dialog) {
 	d.showPane(s, invoke(d, s.Host, api.PaneNew, api.NewPaneParams{Target: target(s), Command: d.Args}).ID, false)
 }
 
-// openPane goes to a pane, which then no longer needs the user. Of an external agent it can only say where that runs.
+// openPane goes to a pane, which then no longer needs the user. For an external agent, it only tells the user
+// where the agent runs.
 func openPane(d *dialog) {
 	if d.Subject.External != "" {
 		s := d.sessionOf(d.Subject)

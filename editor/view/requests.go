@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// doubtTime is how long after a request has gone the user may still mean that one, and not the one in its place.
+	// For doubtTime after a request has gone, the user's answer may still be meant for it and not for its replacement.
 	doubtTime = 15 * time.Second
 	// maxCallSummary keeps a request within a notification, which VS Code cuts at 1,000 characters.
 	maxCallSummary = 300
@@ -32,7 +32,7 @@ var (
 	always  = verdict{api.ActAlways, "Always for this project", "approve always", "Approved for this project"}
 )
 
-// verdicts returns the answers that a request takes. One that is asked each time cannot be approved for good.
+// verdicts returns the answers that a request takes. A request that must be confirmed each time has no "always".
 func verdicts(r api.Request) []verdict {
 	if r.Scope == api.ScopeConfirm {
 		return []verdict{approve, deny}
@@ -75,8 +75,9 @@ func requestRow(r api.Request) api.Row {
 	return row
 }
 
-// request returns the request that the user means. That is never one which came after the user began the command.
-// The user is asked which if there are several, or if another has only just gone.
+// request returns the request that the user means. It never returns a request that arrived after the user began
+// the command. The user has to pick if there are several, or if mindDoubt is set and another request has only
+// just gone.
 func (d *dialog) request(title string, mindDoubt bool) api.Request {
 	waiting := d.w.snapshot().requests
 	meant := d.Shown
@@ -125,7 +126,7 @@ func (d *dialog) answer(r api.Request, v verdict) {
 	d.acknowledge("%s: %s", v.result, heading(r))
 }
 
-// reviewRequest offers every answer that a request takes, after its details.
+// reviewRequest shows a picker with "Details" first, and then every answer that the request takes.
 func reviewRequest(d *dialog) {
 	r := d.request("Request to review", false)
 	options := []option[verdict]{{Row: api.Row{Label: "Details", Tooltip: callSummary(r)}}}

@@ -64,7 +64,7 @@ func (d *dialog) review(title string) (api.Session, []api.Comment) {
 	const empty = "There are no comments. Review a session's changes, and comment on a line."
 	if !d.hasSession() {
 		commented := slices.DeleteFunc(d.w.snapshot().sessions(), func(s api.SessionOverview) bool { return s.Comments == 0 })
-		// A comment that was just written may be ahead of the overview.
+		// A comment that was just written may not be in the overview yet.
 		if current, ok := d.current(); ok && len(commented) == 0 {
 			commented = append(commented, current)
 		}
@@ -86,8 +86,8 @@ func (d *dialog) deleteComments(s api.Session, listed []api.Comment) {
 	invoke(d, s.Host, api.CommentDelete, api.DeleteCommentsParams{Target: target(s), IfUnedited: listed})
 }
 
-// sendReview submits a session's comments as one prompt. A clipboard is easily overwritten, so comments that
-// went there stay with the session.
+// sendReview submits a session's comments as one prompt. A clipboard is easily overwritten, so if the review is
+// copied there instead, the session keeps the comments.
 func sendReview(d *dialog) {
 	s, comments := d.review("Review to send")
 	params := api.TellParams{Target: target(s), Kind: api.TellReview}

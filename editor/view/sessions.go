@@ -45,7 +45,7 @@ func newSession(d *dialog) {
 	params := api.NewSessionParams{Target: target(from), Name: name, Launch: d.launch(agent)}
 	d.progress("Making %s", name)
 	made := invoke(d, host, api.SessionNew, params)
-	defer d.warn(made.Notes...) // They matter even if the session cannot be shown.
+	defer d.warn(made.Notes...) // The notes matter even if the session cannot be shown.
 	if pane := cmp.Or(made.AgentPane, made.SetupPane); pane != 0 {
 		d.showPane(made.Session, pane, true)
 	} else {
@@ -60,7 +60,7 @@ func openSession(d *dialog) {
 		d.showSession(d.namedSession(""), false)
 		return
 	}
-	if d.Subject.Path != "" { // The session that the user is in is no reason not to ask.
+	if d.Subject.Path != "" { // A path only says where the user is now, so still ask which session to open.
 		d.Current, d.Subject = d.Subject, api.Subject{}
 	}
 	options := d.sessionOptions()
@@ -97,8 +97,8 @@ func renameSession(d *dialog) {
 	d.acknowledge("%s is now called %s.", nameOf(s), renamed.Name)
 }
 
-// closeSession shows what a close would meet. "Close anyway" covers only that, so if other work has
-// appeared by the time of the answer, the user is asked again.
+// closeSession lists the work that blocks the close, and asks the user to confirm. "Close anyway" covers only
+// the listed work, so if other work has appeared by the time of the answer, the user is asked again.
 func closeSession(d *dialog) {
 	s := d.namedSession("Session to close")
 	d.progress("Checking %s", nameOf(s))
@@ -154,7 +154,7 @@ func restoreSession(d *dialog) {
 	}
 	d.progress("Restoring the session")
 	restored := invoke(d, host, api.SessionRestore, params)
-	defer d.warn(restored.Notes...) // They matter even if the session cannot be shown.
+	defer d.warn(restored.Notes...) // The notes matter even if the session cannot be shown.
 	d.showSession(restored.Session, true)
 	d.say("Restored %s.", nameOf(restored.Session))
 }

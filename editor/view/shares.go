@@ -31,7 +31,7 @@ func watchShares(w *window, current *locator) drawer {
 func sharesView(s api.Session, shares []api.Share, now time.Time) api.View {
 	view := api.View{Title: nameOf(s)}
 	for _, share := range slices.Backward(shares) {
-		// Fetching a host's file again shares Thole's copy of it, which is nothing new.
+		// Fetching a host's file again records a share of Thole's own copy. Leave that duplicate out.
 		if slices.ContainsFunc(shares, func(other api.Share) bool { return other.Path == share.Source && other.Path != other.Source }) {
 			continue
 		}

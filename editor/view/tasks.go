@@ -17,8 +17,8 @@ const (
 	longestWaitSeconds = 120
 )
 
-// runTask shows the output of a task that ends at once. Any other gets its pane, where it can ask the user
-// things, and a notice when it has ended.
+// runTask shows the output of a task that ends at once. For a slower task it shows the pane, where the task can
+// ask for input, and then a notice when the task has ended.
 func runTask(d *dialog) {
 	s := d.session("Session to run a task in")
 	name := d.task(s)

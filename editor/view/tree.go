@@ -15,7 +15,7 @@ func watchSessions(w *window, current *locator) drawer {
 	var details fetched[api.None]
 	var closed fetched[[]api.ClosedSession]
 	return func(ctx context.Context, s state) (api.View, error) {
-		_, _ = details.get(func() (api.None, error) { return w.watchDetails(ctx) }, true) // The rows are of use without them.
+		_, _ = details.get(func() (api.None, error) { return w.watchDetails(ctx) }, true) // If this fails, show the rows without details.
 		restorable, _ := closed.get(func() ([]api.ClosedSession, error) {
 			var all []api.ClosedSession
 			for _, answer := range callEach(ctx, w, s.machines(), api.SessionClosed, api.ClosedParams{}) {

@@ -104,7 +104,8 @@ func callEach[P, R any](ctx context.Context, w *window, hosts []string, method a
 	return answers
 }
 
-// target names a session in a call. The id stays right through a rename, and never opens a closed session again.
+// target names a session in a call. It includes the id, which survives a rename and keeps the call from
+// reopening a closed session.
 func target(s api.Session) api.Target { return api.Target{Session: s.Dir, SessionID: s.ID} }
 
 func subjectOf(s api.Session) api.Subject {

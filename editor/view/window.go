@@ -14,8 +14,8 @@ import (
 // feedPause keeps a stream that fails at once, again and again, from taking a whole processor.
 const feedPause = 250 * time.Millisecond
 
-// A window is what the daemon knows about one client's connection. It lasts while that connection has a
-// call under way in this package, which for an editor is always: it watches the status view.
+// A window is what the daemon knows about one client's connection. It lasts while that connection has a call
+// under way in this package. An editor always has such a call, because it watches the status view.
 type window struct {
 	dispatch api.Dispatch
 	now      func() time.Time
@@ -55,7 +55,7 @@ func (v *Views) window(ctx context.Context, caller api.Caller) (w *window, relea
 	w = v.windows[caller.Connection]
 	if w == nil {
 		w = &window{dispatch: v.dispatch, now: v.now, caller: caller, state: state{runLimit: runsPage}, questions: map[int64]chan api.Reply{}}
-		// A reply that was meant for an earlier daemon must not fit a question of this one.
+		// A reply that was meant for an earlier daemon must not match the id of one of this daemon's questions.
 		w.lastQuestion = v.now().UnixMilli()
 		w.start(context.WithoutCancel(ctx))
 		v.windows[caller.Connection] = w
@@ -152,7 +152,8 @@ func (w *window) setRequests(waiting api.Waiting) {
 	})
 }
 
-// forgetAnswer notes that an answer failed. If its request has gone, the user may try again and meet another one.
+// forgetAnswer notes that an answer failed. If the request has gone, a retry could answer a different request,
+// so [doubtTime] starts.
 func (w *window) forgetAnswer(id string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

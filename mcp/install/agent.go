@@ -24,9 +24,9 @@ type recipe struct {
 	register func(ctx context.Context, on bool) error
 	// check has the agent connect to the server. Only a [connectionError] means that the server is at fault.
 	check func(context.Context) error
-	// hooksRun, for an agent that has the user review hooks, reports whether that has been done.
+	// hooksRun reports whether the user has trusted the hooks. It is set only for an agent that requires this.
 	hooksRun func() bool
-	// folder shows that the agent is installed, for an agent that may have no command line.
+	// folder is set for an agent that may have no command-line program. If the folder exists, the agent is installed.
 	folder string
 	// byHand tells the user how to register the server by hand. afterHooks is a step that the user must take afterwards.
 	byHand, afterHooks string

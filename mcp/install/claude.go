@@ -46,7 +46,7 @@ func (s installer) claude() recipe {
 	}
 }
 
-// allowInClaude names each tool, since a rule for the whole server would cover task_run.
+// allowInClaude names each tool, since a rule for the whole server would also allow task_run.
 func (s installer) allowInClaude(d *document, on bool) {
 	if !on {
 		d.remove(func(i item) bool { return strings.HasPrefix(stringOf(i.value), claudeTool) }, "permissions", "allow")
@@ -69,7 +69,7 @@ func (s installer) registerInClaude(ctx context.Context, market string, on bool)
 	}
 	plugin := object{"name": "thole", "version": api.Version, "description": "Connect coding agents to your editor"}
 	if files.Reachable(market + "/thole/.mcp.json") {
-		// This hook goes with the server, whether or not the others are installed.
+		// This hook is installed with the MCP server, whether or not the other hooks are.
 		await := object{"type": "command", "command": text.ShellWord(s.Thole) + " await-tools 2>/dev/null || true", "timeout": awaitLimit}
 		plugin["hooks"] = object{"UserPromptSubmit": []object{{"hooks": []object{await}}}}
 	}

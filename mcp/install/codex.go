@@ -59,7 +59,8 @@ func (s installer) rewriteCodex(content []byte, on bool) ([]byte, error) {
 	return result, nil
 }
 
-// codexKeys returns the keys that an entry lacks or has wrong. The user's own arguments after mcp and variables stay.
+// codexKeys returns the keys that an entry lacks or has wrong. It keeps the variables that the user has added,
+// and the user's arguments after "mcp".
 func (s installer) codexKeys(entry object) []tomlKey {
 	had, _ := entry["args"].([]any)
 	args := []any{"mcp"}

@@ -11,7 +11,7 @@ import (
 )
 
 // gemini edits settings.json itself: `gemini mcp add` reformats the whole file, and adds no hooks.
-// A policy allows the tools, since trusting the server would cover task_run.
+// A policy allows the tools, since trusting the server would also allow task_run.
 func (s installer) gemini() recipe {
 	config := filepath.Join(s.dir("GEMINI_CLI_HOME", ""), ".gemini")
 	var policy strings.Builder

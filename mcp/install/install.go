@@ -24,8 +24,8 @@ type Setup struct {
 	Out io.Writer
 }
 
-// NewSetup prefers the path of thole on the PATH, if that is the same program.
-// A package manager keeps that link, but moves the real file at each upgrade.
+// NewSetup returns a Setup. If the thole on the PATH is the same program, it uses that path, because a package
+// manager keeps the link on the PATH but moves the real file at each upgrade.
 func NewSetup(thole string, h home.Home, folders home.Folders, env, vetted []string) Setup {
 	if onPath, err := shellenv.LookPath(env, "thole"); err == nil {
 		ours, _ := os.Stat(thole) // SameFile is false if either is missing.

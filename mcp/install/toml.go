@@ -79,7 +79,7 @@ func withTable(content []byte, lines ...string) []byte {
 	return slices.Concat(endedLine(content, content), []byte(strings.Join(lines, newline)+newline))
 }
 
-// endedLine returns part, with a line ending like those of content if it has none.
+// endedLine returns part, and adds content's kind of line ending if part does not end with one.
 func endedLine(part, content []byte) []byte {
 	if bytes.HasSuffix(part, []byte("\n")) {
 		return part

@@ -39,7 +39,7 @@ type kind int
 // and answers start with held or failed. It sends exited when a pane's process exits.
 const (
 	hello   kind = iota + 1 // Version, and the Command that restarts the daemon
-	stdio                   // Pane, and the next of the three files that stand in for its PTY
+	stdio                   // Pane, and the next of the three files that become its standard streams
 	start                   // Pane, Command, Size
 	release                 // Pane: close its master and forget it
 	goodbye                 // restart the daemon only if there is a Command

@@ -78,9 +78,9 @@ func (t *Terminal) resume(more []byte) {
 	t.hold(append(input[:0], rest...))
 }
 
-// Relay is like Write, and also appends to dst the bytes to send to clients. Those are p without its
-// queries, which Drain answers once however many clients there are, and without modes that AppendDetach
-// cannot undo. The result never ends inside a sequence or a character.
+// Relay is like Write, and also appends to dst the bytes to send to clients. Those bytes are p without its
+// queries and without the modes that AppendDetach cannot undo. Drain returns one reply to each query, however
+// many clients there are. The result never ends inside a sequence or a character.
 func (t *Terminal) Relay(dst, p []byte) []byte {
 	t.relaying, t.relayed = true, dst
 	_, _ = t.Write(p)

@@ -20,9 +20,8 @@ const Reset = "\x1b[?2026l" +
 // holds some of the same lines.
 const ClearScrollback = "\x1b[?1047l\x1b[3J"
 
-// AppendDetach appends the bytes that restore a client's terminal when it detaches. They are Reset, and
-// sequences for settings that the user may have chosen, which are undone only if the program changed
-// them.
+// AppendDetach appends the bytes that restore a client's terminal when it detaches. They always include Reset.
+// Settings that the user may have chosen, such as colours, are reset only if the program changed them.
 func (t *Terminal) AppendDetach(dst []byte) []byte {
 	if t.screen == &t.alt {
 		dst = append(dst, "\x1b[<99u\x1b[?1049l"...)
@@ -195,8 +194,8 @@ func appendPen(dst []byte, c cursor) []byte {
 	return appendLink(append(dst, [...]string{"\x0f", "\x0e", "\x1bn", "\x1bo"}[c.shift]...), c.pen.link)
 }
 
-// AppendModes appends bytes that give another Terminal the same Modes, whatever modes it had. They
-// replace output that could not be kept.
+// AppendModes appends bytes that give another Terminal the same Modes, whatever modes it had. The bytes stand
+// in for output that could not be kept.
 func (t *Terminal) AppendModes(dst []byte) []byte {
 	m := t.Modes()
 	dst = append(dst, mode{true, 1047}.sequence(m.AltScreen)...)

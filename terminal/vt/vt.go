@@ -62,7 +62,7 @@ type Terminal struct {
 	events  []Event
 }
 
-// New returns a blank terminal that keeps scrollback lines above its screen.
+// New returns a blank terminal that keeps the given number of lines of scrollback.
 // A line that wraps counts once.
 func New(cols, rows, scrollback int) *Terminal {
 	t := &Terminal{history: history{limit: max(scrollback, 0)}}
