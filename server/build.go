@@ -41,7 +41,7 @@ import (
 	"thole/terminal/keeper"
 )
 
-// reconnectGrace is how long after the daemon's start a request waits for a first window.
+// reconnectGrace is how long after the daemon's start an approval request waits for the first window to connect.
 // Editors that were already open find a new daemon well within that time.
 const reconnectGrace = time.Second
 

@@ -30,12 +30,12 @@ type peer struct {
 	calls atomic.Int64
 
 	mu sync.Mutex
-	// pinned is the agent's session, and folder identifies the directory that it had when it was first found.
+	// pinned is the agent's session, and folder identifies the directory that the session had when it was first found.
 	pinned api.Session
 	folder os.FileInfo
 }
 
-// lineageOf finds the pane and the agents among a caller's ancestors. It skips that work if nothing suggests either.
+// lineageOf finds the pane and the agents among a caller's ancestors. It skips the search if there is no sign of a pane or an agent.
 func (s *server) lineageOf(kind api.ConnKind, c api.Caller) agent.Lineage {
 	s.panes.AwaitStarts()
 	_, _, marked := agent.InEnv(c.Env)

@@ -136,7 +136,7 @@ func (r request) detail() string {
 	if d, ok := r.params.(api.Detailer); ok {
 		return d.Detail()
 	}
-	data, _ := api.Marshal(r.params) // They were decoded from JSON.
+	data, _ := api.Marshal(r.params) // The parameters came from JSON, so they always encode.
 	fields := fieldsOf(data)
 	words := []string{strings.ReplaceAll(r.method, "/", " ")}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {

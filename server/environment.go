@@ -8,8 +8,8 @@ import (
 	"thole/internal/environ"
 )
 
-// envFor returns the environment for a program that is started in a session. The command line passes on
-// its own. Otherwise it is the login shell's, with direnv's changes if the project is trusted.
+// envFor returns the environment for a program that is started in a session. A command-line caller passes on
+// its own environment. Any other caller gets the login shell's, with direnv's changes if the project is trusted.
 func (s *server) envFor(ctx context.Context, starter api.Caller, session api.Session) ([]string, error) {
 	if starter.Via == api.ViaCLI {
 		return append([]string{}, starter.Env...), nil

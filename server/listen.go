@@ -49,7 +49,7 @@ func (s *server) listen(ctx context.Context, path string) error {
 	return nil
 }
 
-// accept serves the connections of a listener until that is closed.
+// accept serves the connections of a listener until the listener is closed.
 func (s *server) accept(ctx context.Context, listener *net.UnixListener, token string) {
 	for {
 		conn, err := listener.AcceptUnix()

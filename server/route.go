@@ -43,8 +43,8 @@ func (r rule) needsFolder() rule {
 	return r
 }
 
-// A hostRouting says on which machines a call of the user's runs. Any such call runs on the host that
-// its connection names, or its "host" parameter, or a "session" parameter of the form HOST:SESSION.
+// A hostRouting says on which machines the user's call runs. Any such call can name a host in three ways:
+// through its connection, in a "host" parameter, or in a "session" parameter of the form HOST:SESSION.
 type hostRouting struct {
 	// field is one more parameter that may start with HOST:.
 	field string

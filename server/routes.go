@@ -35,7 +35,7 @@ func (s *server) routeTable() []route {
 		row(api.TrashEmpty, userOnly, hostInName, s.lifecycle.Empty),
 		row(api.WorktreeList, free, oneHost, s.lifecycle.Unopened),
 
-		// Reviews. The two that return a file's text would give an agent the text of a secret file.
+		// Reviews. The two methods that return a file's text are for the user only, because the file may be secret.
 		row(api.SessionChanges, free, oneHost, onSession(s.lifecycle.Changes)),
 		row(api.SessionFileText, userOnly, oneHost, worktree.FileText),
 		row(api.SessionBaseText, userOnly, oneHost, worktree.BaseText),

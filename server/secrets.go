@@ -7,7 +7,7 @@ import (
 )
 
 // followSecrets reads the secret files of each session that has panes, even while no agent is calling, so that
-// a value which changes later is still masked. It returns when ctx ends or when it has missed events.
+// a value stays masked in the panes' output even after its file has changed. It returns when ctx ends or when it has missed events.
 func (s *server) followSecrets(ctx context.Context) {
 	events, cancel := s.bus.Subscribe()
 	defer cancel()

@@ -59,7 +59,7 @@ func (s *server) browserTabs(id api.SessionID) []api.Tab {
 	return []api.Tab{{Kind: api.TabBrowser, Title: text.Line(text.Shorten(cmp.Or(page.Title, page.URL), maxTabTitle)), State: "idle"}}
 }
 
-// addPage puts the session's page on its screen.
+// addPage adds the page of the session's browser to info.Screen, and marks its tab visible if it has the focus.
 func (s *server) addPage(info *api.Info, id api.SessionID) {
 	if info.Screen == nil {
 		return

@@ -88,7 +88,8 @@ func watchRequests(cmd *cobra.Command) error {
 		ended <- input.Err()
 	}()
 	var asked api.Request
-	// overtaken says that the user may have started typing the next line for a request that has since gone.
+	// overtaken says that the next line of input may have been meant for a request that has since gone.
+	// That line is then ignored, and the current request is asked again.
 	for overtaken, first := false, true; ; {
 		select {
 		case err := <-ended:

@@ -50,7 +50,7 @@ func call[P, R any](cmd *cobra.Command, n need, method api.Method[P, R], params 
 	return stream(cmd, n, method, params, func(any) error { return nil })
 }
 
-// callAloud is call for a method that streams lines of progress, which it prints.
+// callAloud is like [call], for a method that streams lines of progress, which it prints.
 func callAloud[P, R any](cmd *cobra.Command, n need, method api.Method[P, R], params P) (R, error) {
 	return stream(cmd, n, method, params, func(line string) error {
 		remark(line)
@@ -58,7 +58,7 @@ func callAloud[P, R any](cmd *cobra.Command, n need, method api.Method[P, R], pa
 	})
 }
 
-// stream is call for a method that sends values ahead of its result.
+// stream is like [call], for a method that sends values ahead of its result.
 func stream[P, R, V any](cmd *cobra.Command, n need, method api.Method[P, R], params P, each func(V) error) (result R, err error) {
 	conn, err := dial(cmd, n, api.ConnControl)
 	if err != nil {

@@ -21,7 +21,7 @@ func completes[P, R any](n need, method api.Method[P, R], params P, offers func(
 		}
 		answer, _ := call(cmd, n, method, params) // A failure completes nothing.
 		offers(answer, func(word, about string) {
-			// Names come from repositories, and the shells' scripts do not quote all that they are given.
+			// Names come from repositories, and the shells' scripts do not quote everything, so names with shell syntax are left out.
 			if word != "" && text.Line(word) == word && !strings.ContainsAny(word, "$`\\;&|<>()'\"!") {
 				words = append(words, cobra.CompletionWithDesc(word, strings.Map(dropExpansion, text.Line(about))))
 			}

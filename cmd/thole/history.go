@@ -48,7 +48,7 @@ func runHistory(cmd *cobra.Command, p api.RunListParams) error {
 	return err
 }
 
-// printRuns lists runs. On a terminal, a conversation is named once above the runs that follow it.
+// printRuns lists runs. On a terminal, consecutive runs of one conversation name it only on the first row.
 func printRuns(cmd *cobra.Command, runs []api.Run) error {
 	var last api.Run
 	grouped := isTerminal(os.Stdout)

@@ -86,7 +86,7 @@ func (f *hostFlag) Set(value string) error {
 	return nil
 }
 
-// withHost gives a verb, and those below it, the --host flag.
+// withHost gives a verb and its subcommands the --host flag.
 func withHost(cmd *cobra.Command) *cobra.Command {
 	cmd.PersistentFlags().Var(new(hostFlag), "host", "do it on this `HOST`; HOST:SESSION or HOST:DIR also says where")
 	_ = cmd.RegisterFlagCompletionFunc("host", func(cmd *cobra.Command, _ []string, word string) ([]cobra.Completion, cobra.ShellCompDirective) {
@@ -109,7 +109,7 @@ func hostOf(cmd *cobra.Command) string {
 }
 
 // parseID parses an id of the form NUMBER or HOST:NUMBER, and sends the verb's calls to that host.
-// If ref is no id, the error is the message in format, which quotes ref.
+// If ref is not an id, the error's message is format, with ref as its argument.
 func parseID(cmd *cobra.Command, ref, format string) (int64, error) {
 	host, rest := api.SplitHost(ref)
 	if err := useHost(cmd, host); err != nil {

@@ -35,7 +35,7 @@ func installCmd(verb string) *cobra.Command {
 	}
 }
 
-// becomeTholed hands a verb to tholed, which runs it here, in the caller's environment.
+// becomeTholed replaces this process with tholed, which runs the verb in the caller's environment.
 func becomeTholed(args ...string) error {
 	program, err := client.DaemonProgram()
 	if err != nil {

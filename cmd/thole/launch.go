@@ -30,7 +30,7 @@ func afterSetupCmd() *cobra.Command {
 				first = false
 				return err
 			})
-			// Giving up would lose the prompt, and the agent may be just what fixes the setup.
+			// Offer to start the agent anyway: exiting would lose its prompt, and it may be able to fix the setup.
 			if err != nil {
 				say("Not started: %v.", err)
 				fmt.Print("Press Enter to start it all the same, or Ctrl-C to leave it.\a")

@@ -53,7 +53,7 @@ type hook struct {
 	Roots        []string `json:"workspace_roots"`
 }
 
-// report leaves out the message, which may quote a prompt or a command.
+// report turns the hook's input into a report for the daemon. It leaves out the message, which may quote a prompt or a command.
 func (h hook) report(agent string, event api.NotifyEvent) api.Report {
 	return api.Report{Agent: agent, Event: event, Conversation: cmp.Or(h.Conversation, h.Session), Resumed: h.Source == "resume", Dir: cmp.Or(h.Roots...)}
 }

@@ -26,7 +26,7 @@ func onPane(cmd *cobra.Command, more int, run func(pane api.PaneTarget, args []s
 	return withHost(cmd)
 }
 
-// idOn writes a pane or a run as the verbs take it.
+// idOn formats the id of a pane or a run as the verbs accept it: NUMBER or HOST:NUMBER.
 func idOn[ID api.PaneID | api.RunID](host string, id ID) string {
 	return api.OnHost(host, strconv.FormatInt(int64(id), 10))
 }

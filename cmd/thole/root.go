@@ -17,7 +17,7 @@ func rootCmd() *cobra.Command {
 		Short:   "Connect coding agents to your editor",
 		Example: "  thole .    # show this directory's session in your editor\n  thole new -- claude\n  thole session list",
 	}
-	// Scripts call the verbs on panes in loops, so for those verbs the time to declare all the others is saved.
+	// Scripts call the pane verbs in loops. To start faster, a pane verb skips declaring all the other verbs.
 	root.AddCommand(paneCmds()...)
 	if verb, _, err := root.Find(os.Args[1:]); err == nil && verb != root {
 		return root
@@ -59,7 +59,7 @@ func execute() error {
 	return err
 }
 
-// refuseUnknownVerbs makes each group of verbs fail on a word that it does not have.
+// refuseUnknownVerbs makes each group of verbs fail on an unknown subcommand.
 func refuseUnknownVerbs(cmd *cobra.Command) {
 	for _, sub := range cmd.Commands() {
 		refuseUnknownVerbs(sub)

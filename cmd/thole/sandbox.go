@@ -12,7 +12,7 @@ import (
 // inCodexSandbox reports whether Codex runs this command where it may connect to no socket.
 func inCodexSandbox() bool { return os.Getenv("CODEX_SANDBOX_NETWORK_DISABLED") != "" }
 
-// sandboxError sends Codex to the tool that does what the verb would have: its MCP servers are not sandboxed.
+// sandboxError tells Codex which MCP tool to call instead of this verb. Codex does not sandbox its MCP servers.
 func sandboxError(cmd *cobra.Command) error {
 	const cause = "Codex's sandbox keeps this command from Thole's socket"
 	tool, ok := map[string]string{

@@ -45,7 +45,7 @@ func relayTerminal(cmd *cobra.Command, run api.RunChunk) (restore func(), err er
 			if err != nil {
 				return
 			}
-			// Keys are kept across a restart, but not across a long outage. Later they might answer a question that the user has not seen.
+			// Keys are kept across a restart. After a long outage they are dropped, because they might answer a question that the user has not seen.
 			_ = keys.sendAcrossRestarts(api.RunInputParams{Data: buffer[:n]}, restartLimit)
 		}
 	}()
@@ -70,8 +70,8 @@ func relaySuspend(cmd *cobra.Command, run api.RunChunk) {
 	}()
 }
 
-// relayInput passes standard input to a run that could not be handed it, as on a host. If the input can be
-// peeked at, this consumes only as much as the task has read. end waits until that has been done.
+// relayInput passes standard input to a run that could not be given the file itself, such as a run on a host. If the input can be
+// peeked at, it consumes only as much as the task has read. end waits until those bytes have been consumed.
 func relayInput(cmd *cobra.Command, run api.RunChunk) (end func()) {
 	var sending sync.Mutex
 	go func() {
@@ -154,7 +154,7 @@ func (s *inputSender) sendAcrossRestarts(p api.RunInputParams, limit time.Durati
 	})
 }
 
-// whileAway tries again, for at most limit, while the daemon or the host cannot be reached.
+// whileAway repeats try, for at most limit, while the daemon or the host cannot be reached.
 func whileAway(limit time.Duration, try func() error) error {
 	for start := time.Now(); ; <-time.After(redial) {
 		err := try()

@@ -17,7 +17,7 @@ import (
 const (
 	// successorLimit is how long `task run` waits for something else to start the next daemon, before it starts one.
 	successorLimit = 2 * time.Second
-	// returnLimit is how long it tries to reach the run again, which is as long as a host waits for it.
+	// returnLimit is how long `task run` tries to reconnect to the run. A host waits equally long for the caller to return.
 	returnLimit = time.Minute
 )
 
@@ -104,7 +104,7 @@ func (r *followedRun) resume() (api.RunReport, error) {
 	}
 }
 
-// describeStreams asks for a terminal only if all three streams are one, and this process is in the foreground.
+// describeStreams asks for a terminal only if all three standard streams are terminals, and this process is in the foreground.
 func describeStreams() api.Follow {
 	// Stat fails for a closed stream, and SameFile is then false.
 	in, _ := os.Stdin.Stat()

@@ -13,7 +13,7 @@ import (
 	"thole/internal/text"
 )
 
-// worktreeCmds are the verbs of `thole session` that start and finish one.
+// worktreeCmds are the verbs of `thole session` that start and finish a session.
 func worktreeCmds() []*cobra.Command {
 	return []*cobra.Command{
 		sessionNewCmd(),

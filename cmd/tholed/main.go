@@ -26,7 +26,7 @@ func run(args []string) error {
 	if len(args) == 1 && args[0] == "keeper" {
 		return keeper.Run()
 	}
-	// Handling these also keeps children from ignoring them when whoever started the daemon did.
+	// If the daemon's parent ignored these signals, handling them also keeps child processes from inheriting that.
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	h, err := home.Find()

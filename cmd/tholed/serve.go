@@ -17,7 +17,7 @@ import (
 )
 
 // serve runs the daemon. A detached daemon closes its standard output and error once it is ready,
-// which is how the client that started it knows.
+// which tells the client that started it to connect.
 func serve(ctx context.Context, h home.Home, detach bool) (err error) {
 	folders, err := h.Folders()
 	defer func() { err = store.Explain(err, folders.StoreFile()) }()

@@ -57,13 +57,13 @@ const (
 // ActParams are the parameters of [ViewAct].
 type ActParams struct {
 	Action ActionID `json:"action"`
-	// Subject is what the user ran the action on: a row, a page or a file. The action asks for what it lacks.
+	// Subject is what the user ran the action on: a row, a page or a file. The action asks the user for anything that is missing.
 	Subject Subject `json:"subject,omitzero"`
 	// Current is the session that the user dealt with last. A picker lists it first.
 	Current Subject `json:"current,omitzero"`
 	// Folders are the window's folders. A picker offers those that have no session yet.
 	Folders []string `json:"folders,omitempty"`
-	// Args are the words that the user typed after the command. Each saves a question.
+	// Args are the words that the user typed after the command. Each answers one of the action's questions in advance.
 	Args []string `json:"args,omitempty"`
 	// Remarks are the places or words to send to an agent. For [ActSendProblems] there is one: the file, with the selected lines if any.
 	Remarks []Remark `json:"remarks,omitempty"`
@@ -129,7 +129,7 @@ type Question struct {
 	// Value is the text that an input starts with, and Example what an empty one shows.
 	Value   string `json:"value,omitempty"`
 	Example string `json:"example,omitempty"`
-	// Risky says that a confirmation passes over work, so that cancelling should be the first choice.
+	// Risky says that confirming may lose work, so cancelling should be the first choice.
 	Risky bool `json:"risky,omitzero"`
 }
 
@@ -178,7 +178,7 @@ type PaneToShow struct {
 
 // A PageToShow is a read-only page, whose text comes from [ViewPage].
 type PageToShow struct {
-	// ID tells the page from others with the same title.
+	// ID distinguishes the page from others with the same title.
 	ID      string  `json:"id"`
 	Title   string  `json:"title"`
 	Subject Subject `json:"subject"`

@@ -50,7 +50,7 @@ type Report struct {
 
 // Validate implements [Validator].
 func (r Report) Validate() error {
-	// The id becomes an argument when the conversation is resumed.
+	// The id becomes a command-line argument when the conversation is resumed.
 	if len(r.Conversation) > 128 || strings.HasPrefix(r.Conversation, "-") ||
 		strings.ContainsFunc(r.Conversation, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return Errorf(CodeUsage, "that is no conversation's id")

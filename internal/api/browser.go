@@ -6,7 +6,7 @@ import (
 )
 
 // The methods on a session's browser. Each acts on the caller's current tab, and answers with text in
-// which what came from the page is marked.
+// which the page's own content is marked as untrusted.
 const (
 	BrowserNavigate        Method[NavigateParams, Content]   = "browser/navigate"
 	BrowserBack            Method[Target, Content]           = "browser/back"
@@ -90,7 +90,7 @@ type FieldText struct {
 type TypeParams struct {
 	Target
 	Ref string `json:"ref,omitempty" doc:""`
-	// Text is a pointer since leaving it out must not clear the field.
+	// Text is a pointer because an empty text clears the page's field, and a missing one must not.
 	Text   *string     `json:"text,omitempty" doc:""`
 	Fields []FieldText `json:"fields,omitempty" doc:""`
 	Submit bool        `json:"submit,omitempty" doc:"Then press Enter"`

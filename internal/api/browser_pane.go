@@ -17,7 +17,7 @@ type FollowParams struct {
 	After uint32 `json:"after"`
 }
 
-// PageState is what both kinds of pane show. Without a URL, no page is open.
+// PageState is the part that [PageFrame] and [PageOutline] have in common. Without a URL, no page is open.
 type PageState struct {
 	// Version changes whenever any part of the answer does. Versions can be compared only for equality.
 	Version uint32      `json:"version"`

@@ -24,7 +24,7 @@ type Caller struct {
 	Agent string `json:"agent,omitempty"`
 	// Conversation is the agent's own id for its conversation, if the agent reports one.
 	Conversation string `json:"conversation,omitempty"`
-	// Marker says what showed the caller to be an agent, for a refusal to quote.
+	// Marker is the evidence that the caller is an agent. The error for a refused call quotes it.
 	Marker string `json:"-"`
 
 	Via Interface `json:"door,omitempty"`
@@ -36,7 +36,7 @@ type Caller struct {
 	// Presence is the id of the caller's entry in the list of running agents, or 0.
 	Presence int64  `json:"-"`
 	Dir      string `json:"-"`
-	// Env is the environment of the caller's process. Only the CLI's is passed on to what it starts.
+	// Env is the environment of the caller's process. It is passed on to the programs that a call starts only if the caller is the CLI.
 	Env []string `json:"-"`
 	// LinkLost, for a caller on another machine, is closed when the link to that machine ends.
 	LinkLost <-chan struct{} `json:"-"`
@@ -51,7 +51,7 @@ func (c Caller) IsUser() bool {
 }
 
 // A Call is a request that the dispatcher has let through, as an operation sees it. Only the dispatcher
-// makes one: a feature that another feature needs offers a plain function.
+// creates a Call. Features use each other through plain functions instead.
 type Call struct {
 	Caller
 	// Session is the session that the call acts on. For an agent it is always the agent's own. It is
@@ -61,7 +61,7 @@ type Call struct {
 	// It blocks while the caller is not reading.
 	Stream func(any) error
 	// Answered is closed once the answer has been written or the caller has gone. For the command
-	// line that is when it exits, so wait on it only with a time limit.
+	// line it is closed only when that process exits, so wait on it only with a time limit.
 	Answered <-chan struct{}
 }
 

@@ -5,9 +5,9 @@ import "strings"
 // The methods on review comments. A session keeps its comments until they are sent or deleted.
 const (
 	CommentList Method[Target, []Comment] = "comment/list"
-	// CommentPut adds comments, or replaces those that have their ids. It answers with all the session's comments.
+	// CommentPut adds comments, or replaces existing ones with the same ids. It answers with all the session's comments.
 	CommentPut Method[PutCommentsParams, []Comment] = "comment/put"
-	// CommentDelete passes over an id that no comment has. It answers with the comments that remain.
+	// CommentDelete ignores unknown ids. It answers with the comments that remain.
 	CommentDelete Method[DeleteCommentsParams, []Comment] = "comment/delete"
 )
 
@@ -26,7 +26,7 @@ type PutCommentsParams struct {
 	Target
 	// Comments with an empty text are deleted.
 	Comments []Comment `json:"comments"`
-	// Moved says that only the lines have changed. A comment that is gone meanwhile is not added again.
+	// Moved says that only the line numbers have changed. A comment that has been deleted meanwhile is not added again.
 	Moved bool `json:"moved,omitzero"`
 }
 

@@ -12,7 +12,7 @@ const Protocol = 1
 const (
 	DaemonStatus Method[None, Status]     = "daemon/status"
 	DaemonStop   Method[StopParams, None] = "daemon/stop"
-	// InstallCheck fails unless the caller may install and uninstall, which then runs outside the daemon.
+	// InstallCheck fails unless the caller may install and uninstall. The installer itself runs outside the daemon.
 	InstallCheck Method[None, None] = "install/check"
 )
 
@@ -67,6 +67,6 @@ type Status struct {
 
 // StopParams are the parameters of [DaemonStop].
 type StopParams struct {
-	// Force ends the live panes, which otherwise make the daemon refuse.
+	// Force ends the live panes. Without it, the daemon refuses to stop while any pane is live.
 	Force bool `json:"force,omitzero"`
 }

@@ -30,7 +30,7 @@ type Host struct {
 	// Target is what ssh is given as its destination.
 	Target string `json:"target"`
 	Online bool   `json:"online"`
-	// Error says why it is offline, in ssh's words where it has any.
+	// Error says why it is offline, in ssh's own words if ssh printed an error.
 	Error string `json:"error,omitempty"`
 }
 

@@ -31,7 +31,7 @@ type BufferText struct {
 	Unsaved   bool   `json:"unsaved"`
 	StartLine int    `json:"start_line"`
 	EndLine   int    `json:"end_line"`
-	// Lines is how many the buffer has.
+	// Lines is the number of lines in the whole buffer.
 	Lines   int    `json:"lines"`
 	Text    string `json:"text"`
 	Omitted string `json:"omitted,omitempty"`
@@ -85,7 +85,7 @@ type Lookup struct {
 	// At is the place that was asked about.
 	At        CodePlace   `json:"at"`
 	Locations []CodePlace `json:"locations,omitempty"`
-	// Total counts all locations, of which Locations has the first.
+	// Total counts all the locations. Locations may hold only the first few.
 	Total int    `json:"-"`
 	Hover string `json:"hover,omitempty"`
 	Note  string `json:"note,omitempty"`

@@ -11,7 +11,7 @@ type Method[P, R any] string
 type None struct{}
 
 // Target is embedded in the parameters of a method that acts on a session. Left empty it means the
-// caller's own, which is the only one that an agent can reach.
+// caller's own session, which is the only one that an agent can reach.
 type Target struct {
 	// Session is a session's name, PROJECT/NAME, or an absolute path inside it.
 	Session string `json:"session,omitempty"`
@@ -37,7 +37,7 @@ const StreamNotification = "stream"
 const (
 	// MaxMessage is the size in bytes of the largest message that the daemon reads.
 	MaxMessage = 16 << 20
-	// MaxConnections is how many may be open at once, and MaxCalls how many calls each may have under way.
+	// MaxConnections is how many connections may be open at once, and MaxCalls how many calls each may have under way.
 	MaxConnections = 1024
 	MaxCalls       = 256
 )

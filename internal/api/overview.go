@@ -83,7 +83,7 @@ type TellParams struct {
 	Remarks []Remark `json:"remarks"`
 }
 
-// A Remark is a place in a file, some words, or both. Lines count from 1; without them it is the whole file.
+// A Remark is a place in a file, some words, or both. Lines count from 1; without line numbers the place is the whole file.
 type Remark struct {
 	// Path is absolute.
 	Path      string `json:"path,omitempty"`

@@ -60,7 +60,7 @@ const (
 // whether or not it has asked for attention meanwhile.
 const PaneAtRest PaneState = "rest"
 
-// ExitUnknown is the exit code of a pane whose keeper died before it.
+// ExitUnknown is the exit code of a pane whose keeper died while the pane was running.
 const ExitUnknown = -1
 
 // The limits of the pane verbs.

@@ -73,14 +73,14 @@ type ServerParams struct {
 type ServerLogParams struct {
 	Target
 	Name string `json:"name" doc:""`
-	// Lines is the most lines to give: the last ones, or with Since the first ones after it.
+	// Lines limits the answer to the last so many lines or, if Since is set, to the first so many from there on.
 	Lines int `json:"lines,omitzero" doc:"default 100"`
 	// Since is the Cursor of an earlier answer. 0 is the start of the log.
 	Since *int64 `json:"since,omitempty" doc:"cursor of an earlier answer, for only what is new"`
 	// Grep is a regular expression that a line must match, ignoring case.
 	Grep   string `json:"grep,omitempty" doc:"regular expression"`
 	Follow bool   `json:"follow,omitzero"`
-	// MaxBytes, if set, stops the reading once the lines have that size. A line counts as LineBytes at most.
+	// MaxBytes, if set, stops the reading once the lines have that size. Each line counts for at most LineBytes.
 	MaxBytes  int `json:"max_bytes,omitzero"`
 	LineBytes int `json:"line_bytes,omitzero"`
 }
@@ -98,7 +98,7 @@ type ServerLog struct {
 	// Positions has the position in the log of each line of Text, and End is the position after the whole log.
 	Positions []int64 `json:"-"`
 	End       int64   `json:"-"`
-	// Earlier says that earlier lines were left out, and Dropped that some that were asked for are no longer kept.
+	// Earlier says that earlier lines were left out, and Dropped that some of the requested lines are no longer kept.
 	Earlier bool `json:"-"`
 	Dropped bool `json:"-"`
 }

@@ -25,7 +25,7 @@ const (
 
 // The events of tasks. Those of runs carry the [Run]; a refused run has no start event.
 const (
-	// EventTasksChanged says that a session whose tasks were listed now has other ones.
+	// EventTasksChanged says that a session's tasks have changed since they were listed.
 	EventTasksChanged EventType = "tasks.changed"
 	EventRunStarted   EventType = "run.started"
 	EventRunEnded     EventType = "run.ended"
@@ -41,7 +41,7 @@ type Task struct {
 	Line int    `json:"line,omitzero"`
 }
 
-// Tasks is a listing. A source that cannot be read is among the Problems and hides no other.
+// Tasks is a listing. A source that cannot be read is reported in Problems, and the other sources are still listed.
 type Tasks struct {
 	Tasks    []Task     `json:"tasks"`
 	Problems []Location `json:"problems,omitempty"`
@@ -81,7 +81,7 @@ type TaskDetail struct {
 	// Parameters are those that a just recipe declares.
 	Parameters string   `json:"parameters,omitempty"`
 	Needs      []string `json:"needs,omitempty"`
-	// Risk says why an agent's run asks the user each time.
+	// Risk says why the user is asked each time an agent runs the task.
 	Risk string `json:"risk,omitempty"`
 	// Unrunnable says why the task cannot be started from here.
 	Unrunnable string `json:"unrunnable,omitempty"`
@@ -124,7 +124,7 @@ type Follow struct {
 	Input bool `json:"input,omitzero"`
 }
 
-// A RunChunk is a piece of a followed run's output. The first has no output, but the run's id and its key.
+// A RunChunk is a piece of a followed run's output. The first chunk has the run's id and key, and no output.
 type RunChunk struct {
 	ID     RunID  `json:"id,omitzero"`
 	Key    string `json:"key,omitempty"`
@@ -132,7 +132,7 @@ type RunChunk struct {
 	Stderr []byte `json:"stderr,omitempty"`
 	// Next is the position in the stream after this chunk, for [RunFollow].
 	Next int64 `json:"next,omitzero"`
-	// HasInput, in the first chunk, says that the task needs no [RunInput].
+	// HasInput, in the first chunk, says that the caller need not relay its input through [RunInput].
 	HasInput bool `json:"has_input,omitzero"`
 }
 
@@ -147,7 +147,7 @@ type RunFollowParams struct {
 
 // RunInputResult is the result of [RunInput].
 type RunInputResult struct {
-	// Unread counts the bytes at the end of the data that the task ended without reading.
+	// Unread counts the last bytes of the data, which the task had not read when it ended.
 	Unread int `json:"unread,omitzero"`
 }
 
@@ -259,7 +259,7 @@ func (p RunParams) Detail() string { return fmt.Sprint("diagnose run ", p.ID) }
 // RunOutputParams are the parameters of [RunOutput].
 type RunOutputParams struct {
 	ID RunID `json:"id" doc:""`
-	// Lines keeps only this many of the last lines, of those that match the regular expression Grep.
+	// Lines keeps only the last so many of the lines that match the regular expression Grep.
 	Lines       int     `json:"lines,omitzero" doc:"How many of the last"`
 	Grep        string  `json:"grep,omitempty" doc:"Regular expression"`
 	WaitSeconds float64 `json:"wait_seconds,omitzero" doc:"Wait for the end, at most 120"`
@@ -270,7 +270,7 @@ type RunOutputParams struct {
 	Follow bool `json:"follow,omitzero"`
 }
 
-// A RunReport is a run with its output as plain text, and the errors found in that.
+// A RunReport is a run with its output as plain text, and the errors found in the output.
 type RunReport struct {
 	Run
 	Errors []Location `json:"errors,omitempty"`
@@ -288,6 +288,6 @@ type RunReport struct {
 // A Diagnosis is a failed run written as a prompt.
 type Diagnosis struct {
 	Prompt string `json:"prompt"`
-	// Pane is the agent that was handed the prompt, or 0 if the session has none to take it.
+	// Pane is the pane of the agent that got the prompt, or 0 if no agent in the session could take it.
 	Pane PaneID `json:"pane,omitzero"`
 }

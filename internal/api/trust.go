@@ -30,6 +30,6 @@ type TrustParams struct {
 	Trusted bool   `json:"trusted"`
 	// Confirm replaces the project's patterns, unless it is empty.
 	Confirm []string `json:"confirm,omitempty"`
-	// Accept has the steps that the user was shown. If it is given and the project has others by now, trust is refused.
+	// Accept has the steps that the user was shown. If it is given and the project's steps have changed since, trust is refused.
 	Accept []string `json:"accept,omitzero"`
 }

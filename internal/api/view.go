@@ -33,7 +33,7 @@ type ViewParams struct {
 	View ViewName `json:"view"`
 	// Subject names the session to show. In the sessions view it names the session to mark as current.
 	Subject Subject `json:"subject,omitzero"`
-	// Folders are the window's folders. While the subject names no open session, the first one that has a session is shown.
+	// Folders are the window's folders. While the subject names no open session, the view shows the session of the first folder that has one.
 	Folders []string `json:"folders,omitempty"`
 }
 
@@ -43,7 +43,7 @@ type View struct {
 	Title string `json:"title,omitempty"`
 	// Summary is one line about the whole view, such as "2 need you · 1 working".
 	Summary []Span `json:"summary,omitempty"`
-	// Count is the number for a badge: how many need the user, or how many comments are not sent yet.
+	// Count is the number for a badge: how many rows need the user, or how many comments are not sent yet.
 	Count int   `json:"count,omitzero"`
 	Rows  []Row `json:"rows"`
 	// Review, in the status and changes views, offers to send the comments that are not sent yet: "Send 2 comments".

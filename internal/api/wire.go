@@ -9,7 +9,7 @@ import (
 // A Dispatch checks a call against the route table and runs it. The daemon gives one to each interface.
 type Dispatch func(ctx context.Context, caller Caller, method string, params []byte, stream func(any) error) (any, error)
 
-// A Validator is a parameter type that checks itself. The dispatcher does so before it asks the user.
+// A Validator is a parameter type that checks itself. The dispatcher calls Validate before it asks the user for approval.
 type Validator interface{ Validate() error }
 
 // A Detailer is a parameter type that describes its call for an approval.
@@ -28,7 +28,7 @@ type Content struct {
 // PageTag names the element around the part of a [Content]'s text that came from a web page.
 const PageTag = "untrusted"
 
-// MaxAnswer is the size in bytes that no MCP answer passes unless more was asked for.
+// MaxAnswer is the size limit in bytes of an MCP answer, unless the caller asked for more.
 const MaxAnswer = 10_000
 
 // A Message is a JSON-RPC request, notification or response, with its payloads left undecoded.

@@ -18,8 +18,8 @@ const (
 	SessionBaseText   Method[BaseTextParams, BaseText]      = "session/base_text"
 	// SessionFileText gives a file as it is now, for a review from another host. Its answer has no Base.
 	SessionFileText Method[BaseTextParams, BaseText] = "session/file_text"
-	// WorktreeList gives the user the worktrees that have no session, open or closed, in the caller's
-	// project and in those that have one. [SessionOpen] with a worktree's directory opens it.
+	// WorktreeList gives the user the worktrees that have neither an open nor a closed session. It looks in the caller's
+	// project and in every project that has a session. [SessionOpen] with a worktree's directory opens it.
 	WorktreeList Method[None, []Worktree]              = "worktree/list"
 	TrashEmpty   Method[ClosedParams, []ClosedSession] = "trash/empty"
 )

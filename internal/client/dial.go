@@ -171,7 +171,7 @@ func (c *Conn) ReadLine(v any) error {
 	return json.Unmarshal(data, v)
 }
 
-// Block has reads wait in the kernel instead of in Go's poller, so that the echo of a key does not wait
+// Block makes reads wait in the kernel instead of in Go's poller, so that the echo of a key does not wait
 // for the scheduler. Deadlines no longer work afterwards.
 func (c *Conn) Block() error {
 	raw, err := c.SyscallConn()

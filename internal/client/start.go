@@ -59,13 +59,13 @@ func (d Dialer) start(ctx context.Context, kind api.ConnKind) (*Conn, error) {
 	}
 }
 
-// spawn runs tholed, and returns once that listens, which it shows by closing its output.
+// spawn runs tholed, and returns once the daemon listens. The daemon signals that by closing its output.
 func (d Dialer) spawn(ctx context.Context) error {
 	program, err := DaemonProgram()
 	if err != nil {
 		return err
 	}
-	// The daemon must not hold open what this process was handed, such as a pipe that a script waits on.
+	// The daemon must not keep this process's inherited files open, such as a pipe that a script waits on.
 	for fd := 3; fd < 256; fd++ {
 		syscall.CloseOnExec(fd)
 	}

@@ -15,7 +15,7 @@ var defaultSecretFiles = strings.Fields(`.env* *.env *.tfvars *.tfvars.json *.tf
 	.docker/config.json .kube/config .codex/auth.json gh/hosts.yml run*/daemon.json`)
 
 // IsSecret reports whether a file's text must be kept from agents. Pass the absolute path that the caller
-// gave, and any other path of the file. The file is secret if any name along its symbolic links is.
+// gave, and any other path of the file. The file is secret if any name along its chain of symbolic links is secret.
 func (s Settings) IsSecret(paths ...string) bool {
 	return slices.ContainsFunc(slices.Compact(slices.Clone(paths)), func(path string) bool {
 		return slices.ContainsFunc(namesOf(path), s.NamesSecret)

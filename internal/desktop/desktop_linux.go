@@ -14,7 +14,7 @@ import (
 const service = "org.freedesktop.Notifications"
 
 func show(ctx context.Context, title, body string) error {
-	// The library's own search for the bus would launch one where there is none.
+	// The address is worked out here, because the library would launch a bus if it found none.
 	address := cmp.Or(os.Getenv("DBUS_SESSION_BUS_ADDRESS"), fmt.Sprintf("unix:path=/run/user/%d/bus", os.Getuid()))
 	bus, err := dbus.Connect(address, dbus.WithContext(ctx))
 	if err != nil {

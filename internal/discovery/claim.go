@@ -11,7 +11,7 @@ import (
 )
 
 // A Claim is a daemon's hold on a home. Clients watch its lock in the runtime folder. Since that
-// folder may be removed, it also locks the data folder itself, so that a second daemon cannot open the store.
+// folder may be removed, the daemon also locks the data folder itself, so that a second daemon cannot open the store.
 type Claim struct {
 	home    home.Home
 	data    *os.File

@@ -1,5 +1,5 @@
 // Package frame splits a stream into JSON messages, by lines or by headers. Unlike the readers of the
-// JSON-RPC library, these check a size limit before they allocate.
+// JSON-RPC library, its readers check a size limit before they allocate.
 package frame
 
 import (

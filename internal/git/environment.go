@@ -11,7 +11,7 @@ import (
 	"thole/internal/shellenv"
 )
 
-// userEnv is global because it replaces the process's environment, which is global too.
+// userEnv is global because git uses it in place of the process's environment, which is global too.
 var userEnv atomic.Pointer[func() []string]
 
 // UseEnvironment makes this process find and run git with the environment that env returns,

@@ -66,7 +66,7 @@ var (
 	// harmlessFilter matches what `git lfs install --local` writes, and a filter that changes nothing.
 	harmlessFilter = regexp.MustCompile(`^(cat|git-lfs (clean|smudge|filter-process)( --skip)?( -- %f)?|)$`)
 	// transportKey matches the keys that name a command for reaching a remote. Git takes the first
-	// value of some, so no later setting can undo them.
+	// value of some of these keys, so a later setting cannot override them.
 	transportKey = regexp.MustCompile(`^(core\.(sshcommand|gitproxy|askpass)|credential\.(.*\.)?helper|remote\..*\.(uploadpack|vcs)|protocol\.(.*\.)?allow)$`)
 	commandKey   = regexp.MustCompile(`^(merge\..*\.driver|diff\.(external|.*\.(command|textconv))|core\.alternaterefscommand|gpg\.(.*\.)?program|` +
 		`alias\..*|hook\..*\.command|lfs\.(customtransfer\..*\.path|extension\..*\.(clean|smudge)))$`)
@@ -167,7 +167,7 @@ func readConfig(ctx context.Context, file string, depth int) ([]setting, error) 
 	for _, include := range includes {
 		path := include.value
 		if !filepath.IsAbs(path) {
-			path = filepath.Dir(file) + "/" + path // Join would take ".." before the links that it follows.
+			path = filepath.Dir(file) + "/" + path // filepath.Join would resolve ".." without regard to symbolic links.
 		}
 		if _, err := os.Stat(path); err != nil {
 			continue // Git skips it too.

@@ -58,7 +58,7 @@ func (f Folders) LogFile() string { return filepath.Join(f.Data, "logs", "tholed
 
 // Folders returns the config and data folders, and creates the latter.
 //
-// They follow the XDG variables, and are remembered in case the daemon is later started without those.
+// They follow the XDG variables, and are remembered in case the daemon is later started without those variables.
 // The data folder stays the same for as long as it exists, so that a change of environment cannot hide the stored data.
 func (h Home) Folders() (Folders, error) {
 	if h.Root != "" {

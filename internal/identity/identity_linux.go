@@ -29,7 +29,7 @@ func native(dir string) (ID, error) {
 	return handle(dir)
 }
 
-// handle returns the name by which NFS would know the folder. It holds the inode's generation.
+// handle returns the name by which NFS would know the folder. That name includes the inode's generation number.
 func handle(dir string) (ID, error) {
 	h, _, err := unix.NameToHandleAt(unix.AT_FDCWD, dir, unix.AT_SYMLINK_FOLLOW)
 	if errors.Is(err, unix.EPERM) || errors.Is(err, unix.EOVERFLOW) { // A container's seccomp filter gives EPERM.

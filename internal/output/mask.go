@@ -11,12 +11,12 @@ const gapFormat = "[… %d bytes of output were not kept …]\n"
 
 var gapLine = regexp.MustCompile(`\[… \d+ bytes of output were not kept …\]\n`)
 
-// Mask hides the secret values in plain output. cutOff says that it may stop in the middle of one.
+// Mask hides the secret values in plain output. cutOff says that the output may stop in the middle of a value.
 func Mask(masker *secret.Masker, lines string, cutOff bool) string {
 	return secret.MaskBlanks(blank(masker, lines, cutOff))
 }
 
-// blank overwrites secret values without moving any text, and also the pieces of one on each side of a gap.
+// blank overwrites secret values without moving any text, including the pieces of a value on either side of a gap in the output.
 func blank(masker *secret.Masker, lines string, cutOff bool) string {
 	if masker == nil {
 		return lines

@@ -159,7 +159,7 @@ func (s Snapshot) eachLine(since *int64, masker *secret.Masker, visit func(posit
 		if start > first { // Old lines have been dropped since the snapshot was taken.
 			from = start
 		}
-		// A line that the edge of this read runs through is left for the next read.
+		// A line that this read has cut in two is left for the next read.
 		if start > from {
 			_, data, _ = strings.Cut(data, "\n")
 		} else if last < to {

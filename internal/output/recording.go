@@ -26,7 +26,7 @@ const (
 // of all bytes written, so the file can be read at any moment, and after a crash.
 const (
 	headerBytes = 8
-	// The ring has room for one write more than the tail, so that a write in progress spoils nothing.
+	// The ring has room for one write more than the tail, so that a write in progress overwrites none of the tail.
 	maxWrite  = 64 << 10
 	ringBytes = TailBytes + maxWrite
 )
@@ -102,7 +102,7 @@ func readRange(file *os.File, from, to int64) ([]byte, error) {
 	return data, nil
 }
 
-// A Transcript reads a recording as plain text. A line stands for any output that was not kept.
+// A Transcript reads a recording as plain text. Where output was not kept, it inserts a line that says so.
 type Transcript struct {
 	path string
 	// next counts the raw bytes that have been read.
@@ -128,7 +128,7 @@ func ReadAll(path string) (string, error) {
 }
 
 // Snapshot returns the lines that were recorded since the last call. changed is nil once the run has
-// ended, and cutOff says that the run did not reach its own end, or not yet.
+// ended, and cutOff says that the run was cut short or is still going.
 func (t *Transcript) Snapshot(changed <-chan struct{}, cutOff bool) (Snapshot, error) {
 	// A little of the old text stays, because a secret value may begin there.
 	old := text.Tail(t.lines.String(), secret.Reach)

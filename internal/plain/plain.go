@@ -82,7 +82,7 @@ func (w *Writer) control(b byte) {
 	switch {
 	case b == 0x1b:
 		w.state = inEscape
-	case b == '\n': // It ends an unfinished sequence too, so that a stray one hides one line at most.
+	case b == '\n': // A newline also ends an unfinished escape sequence, so that a stray sequence hides one line at most.
 		w.state = inText
 		w.endLine()
 	case w.state == inString:

@@ -19,6 +19,6 @@ func Helper(ctx context.Context, dir string, env []string, program string, args 
 func Isolate(cmd *exec.Cmd) *exec.Cmd {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.WaitDelay = time.Second // The program may leave another behind that holds its output open.
+	cmd.WaitDelay = time.Second // The program may leave a child behind that holds its output open.
 	return cmd
 }

@@ -14,7 +14,7 @@ import (
 type Process struct {
 	PID    int
 	Parent int
-	// Session is the pid of the leader of its session.
+	// Session is the pid of the leader of its Unix session.
 	Session int
 	// Name is the program's file name, which the system cuts to about 15 bytes.
 	Name string

@@ -118,6 +118,6 @@ func exitNotice(pid int) (int, error) {
 		unix.Close(queue)
 		return 0, err
 	}
-	_ = unix.SetNonblock(queue, true) // A queue reports an error for this, and keeps the flag.
+	_ = unix.SetNonblock(queue, true) // On a kqueue this returns an error, but still sets the flag.
 	return queue, nil
 }

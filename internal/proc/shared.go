@@ -93,7 +93,7 @@ func hostOf(entry string) int {
 	return pid
 }
 
-// split divides a tree's members into those that end with it and its shared servers. What runs under
+// split divides a tree's members into the processes that end with the tree, and the shared servers. What runs under
 // a server is in neither list. A process in known has been told to end already, and is not spared.
 func (t Tree) split(members []Process, known map[int]uint64) (own []Process, servers []Server) {
 	byPID := map[int]Process{}

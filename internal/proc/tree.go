@@ -19,8 +19,8 @@ const MarkVariable = "THOLE_TREE"
 // NewMark returns an entry for the environment of a tree's first process.
 func NewMark() string { return MarkVariable + "=" + rand.Text() }
 
-// A Tree is a process and all that it started: its descendants, the members of the session that it
-// leads, and those that carry its mark, each with their own descendants. Only an orphan that has
+// A Tree is a process and all that it started: its descendants, the members of the Unix session that it
+// leads, and the processes that carry its mark, each with their own descendants. Only an orphan that has
 // both left the session and replaced its environment escapes. A Tree may be stored, and stays valid
 // after its root has exited.
 type Tree struct {
@@ -29,8 +29,8 @@ type Tree struct {
 	Mark    string
 }
 
-// TreeOf returns the tree of a process that has not been waited for yet. Its environment has mark,
-// from [NewMark], unless that is empty.
+// TreeOf returns the tree of a process that has not been waited for yet. mark is the entry from
+// [NewMark] in the process's environment, or empty if it has none.
 func TreeOf(pid int, mark string) Tree {
 	root, _ := Get(pid) // without a start time, only the session and the mark find members
 	return Tree{Root: pid, Started: root.Started, Mark: mark}

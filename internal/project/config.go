@@ -41,7 +41,7 @@ type Server struct {
 	Cwd       string            `toml:"cwd"`
 	Env       map[string]string `toml:"env"`
 	Autostart bool              `toml:"autostart"`
-	// Watch has globs, relative to the session's directory, of the files whose change restarts it.
+	// Watch has globs, relative to the session's directory, of the files that restart the server when they change.
 	Watch []string `toml:"watch"`
 }
 
@@ -75,7 +75,7 @@ func (r *Reader) Config(dir string) (Config, error) {
 	if err == nil {
 		r.remember(dir, source)
 	} else if source, ok := r.recall(dir); ok {
-		config, _ = configOf(dir, source) // A damaged copy leaves it unknown.
+		config, _ = configOf(dir, source) // If the saved copy is damaged, config.Unknown is set.
 	}
 	return config, err
 }

@@ -42,7 +42,7 @@ func (m *Mistake) Error() string {
 // The error is [fs.ErrNotExist] or a [*Mistake].
 func ReadText(dir, name string) (string, error) { return readText(dir, name, encoding.UTF8Validator) }
 
-// ReadLooseText is [ReadText] for a file whose own program takes any bytes, as make does. Bytes that
+// ReadLooseText is [ReadText] for a file that need not be UTF-8, such as a Makefile. Bytes that
 // are not UTF-8 become U+FFFD.
 func ReadLooseText(dir, name string) (string, error) {
 	return readText(dir, name, unicode.UTF8.NewDecoder())

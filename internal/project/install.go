@@ -21,7 +21,7 @@ const (
 func (m PackageManager) Run(script string, args ...string) []string {
 	argv := []string{string(m), "run", script}
 	if m == NPM && len(args) > 0 {
-		argv = append(argv, "--") // The others hand a -- on to the script.
+		argv = append(argv, "--") // Only npm needs this. The other managers would pass it on to the script.
 	}
 	return append(argv, args...)
 }

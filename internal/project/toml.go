@@ -32,7 +32,7 @@ func ExpandPorts(s string, port func(server string) string) string {
 }
 
 // DecodeTOML fills v from the text of a file. The error is a [*Mistake]. For a key that v does not
-// have, the message comes from unknown.
+// have, the function unknown supplies the message.
 func DecodeTOML(file, source string, v any, unknown func(key []string) string) error {
 	err := toml.NewDecoder(strings.NewReader(source)).DisallowUnknownFields().Decode(v)
 	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {

@@ -14,7 +14,7 @@ import (
 	"thole/internal/paths"
 )
 
-// A MountError reports the mount points that a removal left, with the folders that lead to them.
+// A MountError reports the mount points that a removal left in place. The folders above them stay too.
 type MountError struct {
 	Paths []string
 }

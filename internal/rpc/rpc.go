@@ -83,7 +83,7 @@ func (c *Conn) Serve(ctx context.Context, log *slog.Logger, handle Handler) {
 	defer c.stream.lost()
 	run := func(ctx context.Context, r *jsonrpc2.Request) (_ any, err error) {
 		defer Recover(log, &err)
-		// The request is recycled, and a handler may keep what it is given.
+		// The library reuses the request, so the handler gets copies that it may keep.
 		result, err := handle(ctx, strings.Clone(r.Method()), slices.Clone(r.Params()), r.IsCall())
 		if err != nil {
 			return nil, err
@@ -92,7 +92,7 @@ func (c *Conn) Serve(ctx context.Context, log *slog.Logger, handle Handler) {
 		return jsonrpc2.RawMessage(data), err
 	}
 	var running sync.Map // from a call's id to its context.CancelFunc
-	// The library's context is recycled too, and one derived from it can crash the process afterwards.
+	// The library reuses its context too. A context derived from that one can crash the process later, so calls derive theirs from ctx.
 	c.Go(ctx, func(recycled context.Context, r *jsonrpc2.Request) (any, error) {
 		if r.IsCall() {
 			ctx, cancel := context.WithCancel(ctx)
@@ -111,7 +111,7 @@ func (c *Conn) Serve(ctx context.Context, log *slog.Logger, handle Handler) {
 				cancel.(context.CancelFunc)()
 			}
 		} else if _, err := run(ctx, r); err != nil {
-			// Returning it would close the connection.
+			// Returning the error would close the connection.
 			log.Warn("dropped a notification", "method", r.Method(), "error", err)
 		}
 		return nil, nil

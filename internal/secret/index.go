@@ -71,7 +71,7 @@ type project struct {
 	patterns  []string
 	checkouts map[string]*checkout
 	files     map[string]stamp
-	// unwatch has, for each open session, what stops the watch of each of its folders.
+	// unwatch has, for each open session, the function that stops the watch on each of its folders.
 	unwatch map[api.SessionID]map[string]func()
 	// unsaved is set while the file lacks some of the fingerprints.
 	unsaved bool
@@ -85,7 +85,7 @@ type saved struct {
 	Values []value     `json:"values"`
 }
 
-// project returns the project of a session, which it follows to a new path.
+// project returns the project of a session, even if the project's folder has moved to a new path.
 func (x *Index) project(s api.Session) *project {
 	dir := s.Project.Dir
 	folder := identity.Of(dir)
@@ -123,7 +123,8 @@ func (x *Index) since(s api.Session, t time.Time) *Masker {
 }
 
 // Watch reads a session's values now, and calls changed whenever they may have to be read again, until
-// [Index.Forget]. A program that runs there could else print a value that is gone before an agent asks.
+// [Index.Forget]. Otherwise a program in the session could print a value that leaves its file before any agent's
+// call has read it, and that value would never be masked.
 func (x *Index) Watch(s api.Session, changed func()) {
 	p := x.project(s)
 	p.mu.Lock()
@@ -190,7 +191,7 @@ func (p *project) refreshLocked(s api.Session, since time.Time) {
 	}
 }
 
-// resetLocked makes every file be read again, and drops the values of files that the user has exempted.
+// resetLocked forces every file to be read again, and drops the values of files that the user has exempted.
 func (p *project) resetLocked(settings config.Settings) {
 	if p.positions == nil {
 		p.loadLocked()

@@ -21,7 +21,8 @@ var (
 	plainWord = regexp.MustCompile(`^(?:url|uri|endpoint|host(?:name)?|domain|port|path|file|dir|name|user(?:name)?|login|email|id|arn|type|mode|` +
 		`method|provider|driver|algorithm|alg|header|prefix|scopes?|issuer|audience|region|version|length|size|count|limit|ttl|timeout|` +
 		`expiry|expiration|expires|in|at|age|lifetime|seconds|minutes|hours|days|ms|enabled|required|description|helper|database)$`)
-	// plainValue matches settings, and the common default passwords that also appear as ordinary words in logs.
+	// plainValue matches values that are ordinary settings, such as true or 30s, and the common default
+	// passwords that also appear as ordinary words in logs.
 	plainValue = regexp.MustCompile(`(?i)^(?:true|false|null|none|undefined|enabled|disabled|required|optional|default|auto|local|localhost|` +
 		`development|production|staging|test|testing|example|password|pass|secret|token|admin|root|user|guest|postgres|mysql|redis|` +
 		`basic|bearer|oauth2?|\d{1,5}|\d+(?:ms|[smhd])|\d+(?:\.\d+){1,3}(?::\d+)?|\$\{.*\}|\$\(.*\)|(?-i:\$[A-Z_]+)|\*+|` +
@@ -32,7 +33,7 @@ var (
 		`string|empty|unset|<[a-z_ -]+>|\.+)$`)
 	// shortWord matches a value that could be a key, but could as well be an ordinary word in a log.
 	shortWord = regexp.MustCompile(`^[a-z]{1,8}$`)
-	// onlyWords matches a value with neither digits nor signs, such as your-api-key.
+	// onlyWords matches a value made only of words, such as your-api-key.
 	onlyWords = regexp.MustCompile(`^(?:(?:[A-Z]?[a-z]+|[A-Z]+)(?:[-_ ]|$))+$`)
 	// keyPurpose matches a word which says that a key is one for access or for a cipher, unlike SORT_KEY.
 	keyPurpose = regexp.MustCompile(`^(?:api|access|private|master|app|admin|client|shared|session|license|deploy|ssh|aes|hmac|cipher|(?:en|de)?crypt\w*|sign\w*)$`)
@@ -144,7 +145,7 @@ func privateKeyLines(text string) (lines []string) {
 	return lines
 }
 
-// looksRandom tells a generated key from words: it changes often between digits and letters, or to a capital.
+// looksRandom tells a generated key from words. A key often switches between digits and letters, or from lower to upper case.
 func looksRandom(s string) bool {
 	changes := 0
 	for i := 1; i < len(s); i++ {

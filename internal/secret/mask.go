@@ -18,7 +18,7 @@ const (
 	minValue = 4
 	// maxValue is the length at which a value is split into several.
 	maxValue = 2048
-	// Reach is how many bytes of context on each side are enough to find a value that a cut runs through.
+	// Reach is how many bytes of context on each side are enough to find a value that was cut in two.
 	Reach = 4 * maxValue
 
 	ellipsis = "…"
@@ -68,7 +68,7 @@ type Masker struct {
 	values   []value
 	anchored [1 << 16 / 8]byte
 	byAnchor map[uint16][]value
-	// beginnings has each start of a value that is too short to have an anchor.
+	// beginnings has the values' prefixes that are too short to have an anchor.
 	beginnings map[string]bool
 }
 
@@ -153,8 +153,9 @@ type span struct{ start, end int }
 // findings are what a scan found in a text.
 type findings struct {
 	spans []span
-	// If the text ends in the start of a value, unfinished and doubtful say where that begins, and otherwise they
-	// are the text's length. unfinished needs minValue bytes. For doubtful, one byte or half an escape sequence is enough.
+	// If the text ends partway through what may be a value, unfinished and doubtful say where that value begins.
+	// Otherwise they are the text's length. unfinished needs at least minValue bytes of the value. For doubtful,
+	// one byte or an incomplete escape sequence is enough.
 	unfinished, doubtful int
 }
 
@@ -213,7 +214,7 @@ func (m *Masker) scan(s string) findings {
 	return found
 }
 
-// leadingPiece returns the length of the start of s that is the end of a value, or 0.
+// leadingPiece returns the length of the longest prefix of s that is the end of a value, or 0.
 func (m *Masker) leadingPiece(s string) int {
 	start, longest := string(appendVisible(nil, s, maxValue)), 0
 	for _, v := range m.values {

@@ -40,7 +40,7 @@ func (r *fileReader) add(kind nameKind, value string) {
 	r.secrets = append(r.secrets, secretsIn(kind, value)...)
 }
 
-// parse returns the secrets in a file's content. A mistake in the file hides none of the others.
+// parse returns the secrets in a file's content. A syntax error does not keep it from finding the secrets in the rest of the file.
 func parse(path string, data []byte) []string {
 	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // After an error, the part that was decoded is used.
 	if bytes.IndexByte(data, 0) >= 0 {

@@ -14,8 +14,8 @@ const (
 	maxHeld = 64 << 10
 )
 
-// A Stream masks output that comes in pieces. It holds back the start of a value until the rest shows
-// whether it is one. It is safe for concurrent use.
+// A Stream masks output that comes in pieces. It holds back bytes that may begin a secret value until
+// later bytes show whether they do. It is safe for concurrent use.
 type Stream struct {
 	masker   func() *Masker
 	send     func(p []byte, next int64) error
@@ -35,12 +35,12 @@ type Stream struct {
 }
 
 // NewStream returns a Stream that asks masker for the values at each piece, and passes its output to send,
-// with the position in the unmasked output up to which that reaches.
+// together with the position in the unmasked output at which the sent bytes end.
 func NewStream(masker func() *Masker, send func(p []byte, next int64) error) *Stream {
 	return &Stream{masker: masker, send: send, holdTime: holdTime}
 }
 
-// Add takes a piece that ends at the position next of the whole output, or, if next is 0, one that follows the last.
+// Add takes a piece that ends at the position next of the whole output. If next is 0, the piece directly follows the previous one.
 func (s *Stream) Add(p []byte, next int64) error {
 	m := s.masker()
 	s.mu.Lock()

@@ -6,8 +6,8 @@ import (
 	"errors"
 )
 
-// Durably runs write in a transaction that is on the disk when it returns. A power cut may undo the
-// last few of the store's other writes.
+// Durably runs write in a transaction that is on the disk when Durably returns. The store's other writes
+// are not flushed at once, so a power cut may undo the last few of them.
 func Durably(ctx context.Context, db *sql.DB, write func(*sql.Tx) error) (err error) {
 	conn, err := db.Conn(ctx)
 	if err != nil {

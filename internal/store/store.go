@@ -30,7 +30,7 @@ const connections = 4
 // Open opens the database at file, creating it for this user alone. It refuses, and does not change, a
 // database that a newer release has migrated.
 func Open(ctx context.Context, file string) (*sql.DB, error) {
-	// SQLite takes an empty file for a new database. This marker file tells a new database from a truncated one.
+	// SQLite treats an empty file as a new database. This marker file tells a new database from a truncated one.
 	newMark := file + ".new"
 	if err := create(file, newMark); err != nil {
 		return nil, fmt.Errorf("opening the store: %w", err)
@@ -41,7 +41,7 @@ func Open(ctx context.Context, file string) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	// SQLite keeps the descriptors of closed connections open, so their number is limited here.
+	// SQLite keeps the descriptors of closed connections open, so the number of connections is limited here.
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
 	if err := migrate(ctx, db); err != nil {

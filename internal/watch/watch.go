@@ -1,5 +1,5 @@
 // Package watch owns the daemon's one file watcher, which every feature shares because the system
-// allows each user only a few.
+// allows each user only a few watchers.
 package watch
 
 import (
@@ -32,8 +32,7 @@ func New() (*Watcher, error) {
 
 // Dir calls changed with the path of each entry of dir that is made, written, renamed or removed. dir
 // must be a real path. changed gets dir itself when dir is removed, or when changes may have been missed.
-// All
-// callbacks share one goroutine and must be quick.
+// All callbacks share one goroutine and must be quick.
 func (w *Watcher) Dir(dir string, changed func(path string)) (stop func(), err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -38,5 +38,5 @@ func (g *Group) Stop() {
 	g.cancel()
 }
 
-// Wait returns once the goroutines have. Call [Group.Stop] first.
+// Wait blocks until all the goroutines have returned. Call [Group.Stop] first.
 func (g *Group) Wait() { g.running.Wait() }

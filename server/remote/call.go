@@ -24,14 +24,14 @@ const (
 	maxErrorSize = 16 << 10
 )
 
-// A violation is the error when a host sends something that it may not. It ends a feed's link.
+// A violation is the error when a host sends something that it may not. If a feed gets this error, the link is ended.
 type violation struct{ error }
 
 func (l *link) violation(format string, args ...any) error {
 	return violation{fmt.Errorf("%s sent %s", l.name, fmt.Sprintf(format, args...))}
 }
 
-// linkTo returns the link to a host. Just after the daemon's start it waits for the first attempt.
+// linkTo returns the link to a host. Just after the daemon's start it waits for the first attempt to connect.
 func (hs *Hosts) linkTo(ctx context.Context, name string) (*link, error) {
 	h := hs.find(name)
 	if h == nil {

@@ -19,7 +19,7 @@ import (
 const copyLimit = 15 * time.Minute
 
 // copyScript unpacks an archive from its input. The programs replace the old ones only once they have
-// arrived whole and been seen to run, and a daemon that runs is restarted, which keeps its panes.
+// arrived whole and the new thole has run. A running daemon is then restarted, which keeps its panes.
 const copyScript = `set -e; bin=$HOME/.local/bin; mkdir -p "$bin"; new=$(mktemp -d "$bin/.thole.XXXXXX"); ` +
 	`clean() { rm -rf "$new"; }; trap clean EXIT; trap "exit 1" HUP PIPE TERM; tar -xzf - -C "$new"; "$new"/*/thole version; ` +
 	`mv -f "$new"/*/tholed "$new"/*/thole "$bin"; ` +

@@ -44,7 +44,8 @@ func (l *link) feeds() []feed {
 	}
 	return []feed{
 		{func() bool { return true }, l.followEvents},
-		// A host counts whoever watches its requests as a window. With no window here, its agents must fail at once.
+		// A host counts whoever watches its requests as a window. So they are watched only while a window here can
+		// answer them. Otherwise the host's agents would wait for approval instead of failing at once.
 		{anyone(&l.hs.approvers), l.followRequests},
 		{anyone(&l.hs.viewers), l.followOverview},
 		{func() bool { _, open := l.hs.Screen(l.name); return open }, l.actAsWindow},
@@ -83,7 +84,7 @@ func (l *link) feed(f feed, ready func()) {
 	}
 }
 
-// follow passes each value that a method streams to each. It limits their rate, and their size in bytes.
+// follow calls each for every value that a method streams. It limits the values' rate, and their size in bytes.
 func (l *link) follow(ctx context.Context, method api.Method[api.None, api.None], perSecond, limit int, each func([]byte) error) error {
 	pace := rate.NewLimiter(rate.Limit(perSecond), perSecond)
 	return l.call(ctx, Place{}, string(method), nil, func(value json.RawMessage) error {
@@ -138,7 +139,7 @@ func (l *link) followOverview(ctx context.Context, ready func()) error {
 	})
 }
 
-// refresh has the host look up its overview's details, which then come with the feed.
+// refresh asks the host to look up its overview's details, which then come with the feed.
 func (l *link) refresh() {
 	l.hs.tasks.Go(func() { _ = l.call(l.ctx, Place{}, string(api.OverviewRefresh), nil, nil, &api.None{}) })
 }

@@ -121,7 +121,7 @@ func safeName(source string) string {
 	return name
 }
 
-// sweep erases the files of a host, or with no name of every host, that are too old or too many.
+// sweep erases those of a host's files that are too old or over the limits. If name is empty, it sweeps every host.
 func (hs *Hosts) sweep(name string) {
 	if name == "" {
 		hosts, _ := os.ReadDir(hs.Files) // The folder does not exist until something is shared.

@@ -81,7 +81,7 @@ func Open(ctx context.Context, o Options) (*Hosts, error) {
 	return hs, nil
 }
 
-// Close waits for the links to end, which they do with the context.
+// Close waits for the links to end. They end when the context given to [Open] does.
 func (hs *Hosts) Close() error {
 	hs.tasks.Wait()
 	return nil

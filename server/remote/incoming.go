@@ -68,7 +68,7 @@ func (in *Incoming) Notify(title, body string) {
 	}
 }
 
-// Serve serves a link until it ends. On conn is `thole link`, which hands over its standard input and output
+// Serve serves a link until it ends. The peer on conn is `thole link`, which hands over its standard input and output
 // so that keystrokes need not pass through it. linkEnded is called once the link's windows have gone.
 func (in *Incoming) Serve(ctx context.Context, conn *net.UnixConn, handle StreamHandler, linkEnded func()) error {
 	w, err := takePipes(conn)

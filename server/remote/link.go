@@ -203,12 +203,12 @@ func (l *link) greet(r record) error {
 	return l.ctx.Err()
 }
 
-// deadline ends the link unless met is called in time.
+// deadline ends the link after limit, unless the returned function is called first.
 func (l *link) deadline(limit time.Duration) (met func() bool) {
 	return time.AfterFunc(limit, func() { l.end(fmt.Errorf("its daemon gave no answer in %v", limit)) }).Stop
 }
 
-// run follows the host until the link ends, and says why it did. It calls online once every feed is up to date.
+// run follows the host until the link ends, and returns the reason. It calls online once every feed is up to date.
 func (l *link) run(ctx context.Context, online func()) error {
 	defer context.AfterFunc(ctx, func() { l.end(ctx.Err()) })()
 	met := l.deadline(connectLimit)

@@ -71,7 +71,7 @@ func (hs *Hosts) onlineLocked() (links []*link) {
 	return links
 }
 
-// RefreshOverview has every host look up its overview's details, now and after each reconnection.
+// RefreshOverview asks every host to look up its overview's details, now and after each reconnection.
 func (hs *Hosts) RefreshOverview() {
 	hs.mu.Lock()
 	defer hs.mu.Unlock()

@@ -35,7 +35,7 @@ type Opening struct {
 	// PID is the process id of `thole attach`, by which the user's editors identify their terminals.
 	PID  int    `json:"pid,omitzero"`
 	File string `json:"file,omitempty"`
-	// Name is what the user calls the host, and Link tells this link from those of other machines.
+	// Name is what the user calls the host, and Link distinguishes this link from those of other machines.
 	Name string `json:"name,omitempty"`
 	Link string `json:"link,omitempty"`
 }
@@ -48,7 +48,7 @@ type Place struct {
 	Project string `json:"project,omitempty"`
 }
 
-// muxConfig keeps the library's window of 256 KiB, so a busy stream can queue no more than that ahead of a keystroke.
+// muxConfig keeps the library's flow-control window of 256 KiB, so a busy stream can queue no more than that ahead of a keystroke.
 func muxConfig(log *slog.Logger) *yamux.Config {
 	config := yamux.DefaultConfig()
 	config.KeepAliveInterval, config.ConnectionWriteTimeout = pingPause, silenceLimit

@@ -102,7 +102,7 @@ type greeting struct {
 	protocol int
 }
 
-// errNoThole is the error for a host that has no thole, or one from before there were links.
+// errNoThole is the error for a host that has no thole, or a thole too old to have the link verb.
 var errNoThole = errors.New("it has no Thole that can be linked to")
 
 // dial runs `thole link` on the host. Closing the wire ends ssh, and hangUp then says why the link ended.
@@ -132,7 +132,7 @@ func (hs *Hosts) dial(ctx context.Context, target string) (_ *wire, g greeting, 
 	if err = g.read(buffered); err != nil {
 		if why := hangUp(); errors.Is(err, io.EOF) {
 			err = why
-			// The shell's codes for a program that cannot be run, and thole's for a verb that it does not have.
+			// These are the shell's exit codes for a program that cannot be run, and thole's for an unknown verb.
 			if g.platform != "" && slices.Contains([]int{126, 127, int(api.CodeUsage)}, s.ProcessState.ExitCode()) {
 				err = errNoThole
 			}

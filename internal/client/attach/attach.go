@@ -24,7 +24,7 @@ import (
 const (
 	redialLimit = 30 * time.Second
 	redialPause = 20 * time.Millisecond
-	// It waits for an offline host without a limit.
+	// An attachment waits for an offline host without a time limit, and tries again after each offlinePause.
 	offlinePause = 200 * time.Millisecond
 )
 
@@ -101,7 +101,7 @@ func Run(ctx context.Context, opts Options) error {
 	}
 }
 
-// goOffline says so on the top row, and drops keys until the next paint: minutes later they might
+// goOffline shows on the top row that the host is offline, and drops keys until the next paint: minutes later they might
 // answer a question that the user has not seen.
 func (a *attachment) goOffline() {
 	a.sending.Lock()
@@ -156,7 +156,7 @@ func (a *attachment) takeTerminal(ctx context.Context) error {
 		_, _ = a.Out.WriteString(askColors) // the next write reports a closed terminal
 		timeout := time.After(answerLimit)
 		a.restore = func() {
-			select { // Without this wait, the answer would be typed into the user's shell
+			select { // Without this wait, the terminal's answer to askColors would be typed into the user's shell
 			case <-a.answered:
 			case <-timeout:
 			}
@@ -185,7 +185,7 @@ func (a *attachment) size() (size api.Size) {
 	return size
 }
 
-// connect directs frames to a daemon, or with nil holds them back.
+// connect directs frames to a daemon. If daemon is nil, they are held back until the next connect.
 func (a *attachment) connect(daemon io.Writer) {
 	a.sending.Lock()
 	defer a.sending.Unlock()

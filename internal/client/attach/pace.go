@@ -13,14 +13,14 @@ const (
 	basePause = 20 * time.Millisecond
 	// maxWait is the most that one write counts for, since a terminal may also have been suspended.
 	maxWait = 100 * time.Millisecond
-	// perCommand is the time charged for each OSC sequence, such as a title or a link. Neovim takes those at once,
+	// perCommand is the time charged for each OSC sequence, such as a title or a link. Neovim accepts those without delay,
 	// and runs its autocommands for them later.
 	perCommand = 250 * time.Microsecond
 )
 
-// A paced terminal is left alone for at least as long as it has kept the writer waiting. An editor draws its
+// A paced writer pauses its output for at least as long as the terminal has blocked its writes. An editor draws its
 // screen and reads its keys on the thread that takes this output, and Neovim draws nothing while more
-// output is waiting. The pane does not wait meanwhile: the daemon skips what a client falls behind on.
+// output is waiting. The pane does not wait meanwhile: if a client falls behind, the daemon skips output.
 type paced struct {
 	out  io.Writer
 	owed time.Duration

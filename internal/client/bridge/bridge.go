@@ -1,5 +1,5 @@
 // Package bridge owns `thole mcp` and `thole lsp`: it carries messages between a program's standard
-// streams and the daemon, and brings a restarted daemon up to date so that the program need not know.
+// streams and the daemon, and brings a restarted daemon up to date so that the program need not notice the restart.
 package bridge
 
 import (
@@ -33,7 +33,7 @@ type dialect interface {
 	replay() []api.Message
 	// refuse returns the error response for a call that cannot reach the daemon.
 	refuse(m api.Message, cause error) api.Message
-	// announce returns what to tell the program when the daemon comes (nil) or goes.
+	// announce returns what to tell the program when the daemon is back (cause is nil) or has gone.
 	announce(cause error) []api.Message
 }
 
@@ -43,7 +43,7 @@ type bridge struct {
 	kind   api.ConnKind
 	tasks  sync.WaitGroup
 
-	sending sync.Mutex // also guards the dialect's memory
+	sending sync.Mutex // also guards the messages that the dialect remembers
 	link    *link      // nil while there is no daemon
 	wasDown bool
 
@@ -74,7 +74,7 @@ func (b *bridge) run(ctx context.Context, in io.Reader) error {
 		cancel()
 		b.sending.Lock()
 		if b.link != nil {
-			// The daemon cancels what still waits, and answers the rest before it hangs up.
+			// The daemon cancels the calls that are still waiting, and answers the others before it hangs up.
 			_ = b.link.CloseWrite()
 		}
 		b.sending.Unlock()

@@ -26,7 +26,7 @@ type lsp struct {
 }
 
 type file struct {
-	// text is the didOpen and the changes since. Like an undo history, it goes when the file is closed.
+	// text is the didOpen message and the changes since. Like an undo history, it is dropped when the file is closed.
 	text    []api.Message
 	reports map[string]api.Message
 }

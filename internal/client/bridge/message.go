@@ -7,8 +7,8 @@ import (
 	"thole/internal/api"
 )
 
-// responseID returns the id of a response. It stops at the payload where the id comes first, as it
-// does in what the daemon writes, so that a large answer is not scanned.
+// responseID returns the id of a response. If the id comes before the payload, as it does in the
+// daemon's messages, the reading stops there, so that a large answer is not scanned.
 func responseID(data []byte) (id json.RawMessage, ok bool) {
 	dec := json.NewDecoder(bytes.NewReader(data))
 	_, err := dec.Token()
