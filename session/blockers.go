@@ -13,7 +13,7 @@ import (
 	"thole/session/worktree"
 )
 
-// maxMarkedFiles is how many uncommitted files get a mark each. More than that share one mark.
+// maxMarkedFiles is how many uncommitted files get a mark each. If there are more, they all share one mark.
 const maxMarkedFiles = 500
 
 // CloseCheck is [api.SessionCloseCheck].
@@ -46,8 +46,8 @@ func (l *Lifecycle) CloseCheck(ctx context.Context, call api.Call, p api.ClosePa
 	return check, ctx.Err()
 }
 
-// unsentComments returns a session's review comments. A file that cannot be read counts as one comment
-// that says so: it stops a plain close, and a forced close can still pass it.
+// unsentComments returns a session's review comments. If their file cannot be read, it returns one comment with the
+// error as its text. That blocks a plain close, but not a forced one.
 func (l *Lifecycle) unsentComments(s api.Session) []api.Comment {
 	comments, err := l.Comments.Of(s)
 	if err != nil {
@@ -69,8 +69,8 @@ func checkWorktree(ctx context.Context, s api.Session, p api.CloseParams) (check
 	if check.Uncommitted+check.Unpushed > 0 {
 		state = worktree.ReadState(ctx, s)
 	}
-	// If the counts differ, files changed between the two looks. One mark for all of them then keeps the
-	// fingerprint from covering a file that the blockers do not name.
+	// If the counts differ, files changed between Check and ReadState. All files then share one mark, so that the
+	// fingerprint cannot cover a file that the blockers do not name.
 	if check.Uncommitted == len(state.Changes) && check.Uncommitted <= maxMarkedFiles {
 		marks = markEach("file", state.Changes)
 	} else {
@@ -108,7 +108,7 @@ func markEach(kind string, items []string) (marks []string) {
 type permit struct {
 	// all is set when the user gives --force without having been shown the blockers.
 	all bool
-	// fingerprint is that of the blockers that the user was shown.
+	// fingerprint identifies the blockers that the user was shown.
 	fingerprint string
 }
 

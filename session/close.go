@@ -40,7 +40,7 @@ type closeState struct {
 	// check is the result of the check at the start of the close.
 	check  api.CloseCheck
 	ending []api.Session
-	// before is the worktree's state just before that check. It is nil if late work need not be looked for.
+	// before is the worktree's state just before that check. It is nil if the close need not look for work done since.
 	before *worktree.State
 	// buffers is what the editors had just before the panes ended.
 	buffers api.Buffers
@@ -57,8 +57,8 @@ func (l *Lifecycle) ending(s api.Session, moves bool) []api.Session {
 // close ends that caller. Any other caller gets the answer when the close is done.
 func (l *Lifecycle) CloseSession(ctx context.Context, call api.Call, p api.CloseParams) (api.Closing, error) {
 	s := call.Session
-	// An agent's request comes before the session is marked as closing, so that the user can still close it
-	// meanwhile.
+	// Ask the user about an agent's forced close before marking the session as closing, so that the user can still
+	// close the session while the request waits.
 	allowed, err := l.permitFor(ctx, call, p)
 	if err != nil {
 		return api.Closing{}, err
@@ -142,8 +142,8 @@ func (l *Lifecycle) finishLater(c *closeState) {
 	}
 }
 
-// keepBuffers saves the editors' unsaved text. An editor may run in one of the panes, so this comes before they
-// end.
+// keepBuffers saves the editors' unsaved text. An editor may run in one of the panes, so call it before ending the
+// panes.
 func (l *Lifecycle) keepBuffers(ctx context.Context, c *closeState) (err error) {
 	c.buffers, err = l.Editors.CopyBuffers(ctx, c.entry.Dir, func(n int) string { return l.Worktrees.BufferFolder(c.entry, n) })
 	if err != nil {
@@ -156,7 +156,7 @@ func uncopiedNote(buffers api.Buffers) string {
 	return "The editor did not hand over the unsaved text of " + worktree.Examples(buffers.Uncopied) + ", so only the editor has it."
 }
 
-// checkLateWork fails if the panes did work after the first check that the permit does not cover.
+// checkLateWork fails if the panes have done work since the first check and the permit does not cover that work.
 func (c *closeState) checkLateWork(ctx context.Context) error {
 	s := c.call.Session
 	if c.before == nil || c.before.Equal(worktree.ReadState(ctx, s)) {
@@ -204,13 +204,14 @@ func (l *Lifecycle) finishClose(c *closeState) error {
 		return fmt.Errorf("%s was not closed: its panes have ended, but its files are as they were: %w", e.Name, err)
 	}
 	for _, s := range c.ending {
-		// A restore brings back only the outer session, so that one keeps the comments of the sessions inside it.
+		// A restore brings back only the outer session, so the comments of the sessions inside it move to the outer
+		// one.
 		if s.ID != e.ID {
 			err = errors.Join(err, l.Comments.Move(s, e.Session))
 		}
 		err = errors.Join(err, l.end(ctx, s.ID))
 	}
-	l.endPanes(ctx, c) // Panes may have started since the first time.
+	l.endPanes(ctx, c) // Panes may have started since the first call of endPanes.
 	l.Bus.Publish(api.Event{Type: api.EventTrashChanged, Session: e.ID})
 	if err != nil {
 		return fmt.Errorf("%s is closed and can be restored, but a last step failed: %w", e.Name, err)

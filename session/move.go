@@ -34,7 +34,7 @@ func (r *Registry) change(ctx context.Context, f func() error) error {
 }
 
 // afterMove stops the dev servers of a session that has lost its directory. If another folder has
-// replaced that directory, it also ends the session, unless that has running panes or unsent comments.
+// replaced that directory, it also ends the session, unless the session has running panes or unsent comments.
 func (l *Lifecycle) afterMove(ctx context.Context, was api.Session) error {
 	if err := l.DevServers.Forget(context.WithoutCancel(ctx), was); err != nil {
 		l.Log.Warn("stopping the dev servers of a folder that has moved", "session", was.Name, "error", err)
@@ -96,7 +96,7 @@ func (r *Registry) followWorktreeLocked(ctx context.Context, dir string, b bindi
 }
 
 // settleLocked records that a project is now at dir. The sessions and runs of other projects at that path are set
-// aside, and the project's own are moved there from its old path.
+// aside, and this project's sessions and runs are moved there from its old path.
 func (r *Registry) settleLocked(ctx context.Context, dir string, project identity.ID) error {
 	var stays api.SessionID
 	if main, open := r.At(dir); open && r.continues(main, binding{identity.Of(dir), project}) {
@@ -138,7 +138,7 @@ func (r *Registry) asidePath(dir string) string {
 	})
 }
 
-// moveProjectLocked stores a project's new path for its runs and sessions, apart from the session except.
+// moveProjectLocked stores a project's new path for its runs and sessions. It skips the session whose id is except.
 func (r *Registry) moveProjectLocked(ctx context.Context, project identity.ID, from, to string, except api.SessionID) error {
 	const selected = `project_id = ?2 AND project_dir = ?3 AND id != ?4`
 	for _, query := range []string{

@@ -74,7 +74,7 @@ func (l *Lifecycle) New(ctx context.Context, call api.Call, p api.NewSessionPara
 }
 
 // gitContext lets git use the repository's filters and remotes for a call that the user made, as it
-// would if the user had typed the git command. For an agent the project's trust decides.
+// would if the user had typed the git command. For an agent's call, git may use them only if the project is trusted.
 func gitContext(ctx context.Context, call api.Call) context.Context {
 	if !call.IsUser() {
 		return ctx
@@ -82,7 +82,8 @@ func gitContext(ctx context.Context, call api.Call) context.Context {
 	return git.WithTrust(ctx, true)
 }
 
-// copySource returns the checkout to copy ignored files from: the main one, or the session's in a bare repository.
+// copySource returns the checkout to copy ignored files from: the main checkout, or the session's own if the repository
+// is bare.
 func copySource(s api.Session) string {
 	if _, ok := git.At(s.Project.Dir); ok {
 		return s.Project.Dir

@@ -27,7 +27,8 @@ func (l *Lifecycle) Restore(ctx context.Context, call api.Call, p api.RestorePar
 	if err != nil {
 		return restored, fmt.Errorf("%s is back in %s, but its session did not open: %w", e.Name, e.Dir, err)
 	}
-	// If its directory has been opened again since the close, that session stands for the closed one.
+	// If its directory has been opened again since the close, the session that is open there takes the closed one's
+	// place.
 	if err := l.Comments.Move(e.Session, restored.Session); err != nil {
 		restored.Notes = append(restored.Notes, "Its review comments did not come back: "+err.Error())
 	}

@@ -33,7 +33,8 @@ type Agent struct {
 	Conversation string
 	// SharedServer is the argument that starts its background server, which works for several terminals.
 	SharedServer string
-	// Services are its other subcommands that run the conversations of several folders.
+	// Services are its subcommands, other than SharedServer, that run the conversations of several folders in one
+	// process.
 	Services []string
 	// DirFlags are its options that name a folder to work in, without changing its working directory.
 	DirFlags []string
@@ -123,8 +124,8 @@ func find(match func(Agent) bool) (Agent, bool) {
 	return Agent{}, false
 }
 
-// InEnv returns the agent whose marker variable is set in env, and that variable. When one agent has started
-// another, the markers of both are set, so the agents that the caller runs under are tried first.
+// InEnv returns the agent whose marker variable is set in env, and that variable. When one agent has started another,
+// the markers of both are set. So InEnv first tries the agents in under, which are the caller's ancestors.
 func InEnv(env []string, under ...Run) (a Agent, marker string, ok bool) {
 	var likely []Agent
 	for _, run := range under {

@@ -10,7 +10,7 @@ import (
 	"thole/internal/store"
 )
 
-// conversationLife is how long the assignment of a conversation outlasts its last call.
+// conversationLife is how long a conversation's assignment is kept after the conversation's last call.
 const conversationLife = 90 * 24 * time.Hour
 
 // An assignmentKey names an agent by its process or by its conversation.
@@ -60,8 +60,8 @@ func (r *Roster) loadAssignments(ctx context.Context) error {
 	return err
 }
 
-// saveAssignmentLocked stores an agent's assignment. It writes to the database only when something has changed. If that
-// fails, the assignment lasts as long as the daemon.
+// saveAssignmentLocked stores an agent's assignment. It writes to the database only when something has changed. If the
+// write fails, the assignment lasts only until the daemon stops.
 func (r *Roster) saveAssignmentLocked(a actor, asg assignment) {
 	if time.Since(asg.Used) > 24*time.Hour {
 		asg.Used = time.Now()

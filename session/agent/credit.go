@@ -7,9 +7,9 @@ import (
 	"thole/internal/proc"
 )
 
-// Credit completes the caller of an agent's call with what the agent's hooks have reported. It adds the
-// conversation if the call names none or a stale one, and the pane if a shared server hides it. An MCP client that
-// runs outside Thole's panes is added to the call's session.
+// Credit returns the caller of an agent's call, filled in from what the agent's hooks have reported. It adds the
+// conversation if the call names none or a stale one. It adds the pane if the call came through a shared server, which
+// hides the pane. An MCP client that runs outside Thole's panes is added to the call's session.
 func (r *Roster) Credit(call api.Call, l Lineage, stale bool) api.Caller {
 	c := call.Caller
 	client, _ := proc.Get(c.PID) // A client that has ended is not added.

@@ -9,15 +9,15 @@ import (
 )
 
 const (
-	// toolsLimit is how long a first prompt is held back for the tools.
+	// toolsLimit is the longest that a first prompt waits for the agent to load its MCP tools.
 	toolsLimit = 8 * time.Second
-	// An agent does not report when it has read the list of tools. That is assumed once its process has been found
-	// idle idleChecks times, with checkInterval between the checks.
+	// An agent does not report when it has read the list of tools. Thole assumes that it has once idleChecks checks,
+	// made checkInterval apart, have found its process idle.
 	idleChecks    = 5
 	checkInterval = 50 * time.Millisecond
 )
 
-// Listed notes that the agent in the caller's pane has been sent the tools.
+// Listed notes that the agent in the caller's pane has been sent the list of MCP tools.
 func (r *Roster) Listed(caller api.Caller) {
 	if listed, ok := r.firstPrompts.Load(caller.Pane); ok {
 		listed.(*wake.Signal).Notify()

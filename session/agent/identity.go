@@ -26,8 +26,8 @@ type actor struct {
 	Agent
 	// process is zero unless a process serves this agent alone.
 	process proc.Process
-	// worker is the pid of the agent's program, below any script that launches it. It is 0 if the process was only
-	// inferred from the variables that the agent sets.
+	// worker is the pid of the agent's program, below any script that launches it. It is 0 if the process field was
+	// only inferred from the variables that the agent sets.
 	worker       int
 	conversation string
 	// env is the environment of something that the agent runs.
@@ -70,7 +70,7 @@ func Identify(c api.Caller, l Lineage) Identity {
 	}
 	marked, marker, ok := InEnv(env)
 	a := actor{Agent: marked, conversation: id.conversationIn(env, marked), env: env}
-	// An agent with a shared server cannot be told from that server by its variables.
+	// If the agent has a shared server, the variables do not distinguish the agent's process from the server's.
 	if ok && marked.SharedServer == "" && from < len(id.ancestors) {
 		a.process = inferProcess(id.ancestors[from:], marker)
 	}
@@ -108,7 +108,8 @@ func (id Identity) forCall(name, conversation string) []actor {
 	return actors
 }
 
-// conversationIn returns the conversation that an environment names, unless that conversation started the pane.
+// conversationIn returns the conversation that an environment names, or "" if that is the conversation that started the
+// pane.
 func (id Identity) conversationIn(env []string, a Agent) string {
 	conversation := environ.Get(env, a.Conversation)
 	if conversation == id.pane.Starter.Conversation {
@@ -127,8 +128,9 @@ func isMarked(env []string) bool {
 	return marked
 }
 
-// ancestorsOf lists a caller's process and its ancestors, up to its pane. It stops at a process with another HOME
-// and THOLE_HOME, which uses another daemon. An agent that tests Thole itself is an example.
+// ancestorsOf lists a caller's process and its ancestors, up to its pane. It stops at an ancestor whose HOME and
+// THOLE_HOME both differ from the caller's, because that ancestor uses another daemon. An example is an agent that
+// tests Thole itself.
 func ancestorsOf(c api.Caller, pane terminal.Pane) (all []proc.Process) {
 	for process := range proc.Ancestors(c.PID) {
 		env := proc.Environ(process.PID)
@@ -144,9 +146,9 @@ func ancestorsOf(c api.Caller, pane terminal.Pane) (all []proc.Process) {
 	return all
 }
 
-// inferProcess finds the process of an agent whose program Thole does not know. The first of the
-// ancestors has the agent's marker. Either the agent was started with that variable, or it sets the
-// variable for what it runs.
+// inferProcess finds the process of an agent whose program Thole does not know. The first of the ancestors has the
+// agent's marker variable. The agent is either the outermost process that has the variable, or that process's parent,
+// which set the variable for its children.
 func inferProcess(ancestors []proc.Process, marker string) proc.Process {
 	last := 0
 	for last+1 < len(ancestors) && environ.Get(proc.Environ(ancestors[last+1].PID), marker) != "" {

@@ -56,7 +56,7 @@ func (r *Roster) prepare(ctx context.Context, starter api.Caller, session api.Se
 	return a, env, err
 }
 
-// CanStart returns the error that [Roster.Start] would, for an agent that is unknown or not installed.
+// CanStart returns the error that [Roster.Start] would return for an agent that is unknown or not installed.
 func (r *Roster) CanStart(ctx context.Context, call api.Call, id string) error {
 	_, _, err := r.prepare(ctx, call.Caller, call.Session, id)
 	return err

@@ -20,9 +20,9 @@ type Run struct {
 
 // A Lineage lists the agents and the pane among a process's ancestors.
 type Lineage struct {
-	// Pane is the pane that it descends from, if any.
+	// Pane is the pane that the process descends from, if any.
 	Pane terminal.Pane
-	// Runs are the agents between it and the pane, the innermost first.
+	// Runs are the agents between the process and the pane, the innermost first.
 	Runs []Run
 	// Shared says that the last run is a background server that works for several terminals. The ancestors of such
 	// a server say nothing about the process, so they are left out.
@@ -55,7 +55,7 @@ func Trace(pid int, panes *terminal.Panes) (l Lineage) {
 	return l
 }
 
-// hookRunner returns the program that runs a hook, past the shells in between.
+// hookRunner returns the process that ran a hook. It skips the `sh -c` shells between the two.
 func hookRunner(hook int) (runner proc.Process) {
 	for runner = range proc.Ancestors(hook) {
 		between := strings.HasSuffix(runner.Name, "sh") && hasCommandFlag(proc.Command(runner.PID))

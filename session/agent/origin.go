@@ -69,8 +69,8 @@ func flagValue(argv, flags []string) string {
 	return ""
 }
 
-// codexOrigin reads the first record of a Codex conversation's transcript. Behind Codex's shared server,
-// nothing else says where a conversation without hooks began.
+// codexOrigin reads the first record of a Codex conversation's transcript. If the conversation runs in Codex's shared
+// server and has no hooks, only that record says where it began.
 func (a actor) codexOrigin() (dir string, began time.Time, ok bool) {
 	if a.ID != "codex" || a.conversation == "" || strings.ContainsAny(a.conversation, `/\*?[`) {
 		return "", began, false

@@ -58,9 +58,9 @@ func (r *Roster) AtWork(caller api.Caller, session api.SessionID) (names []strin
 	return names
 }
 
-// Tell types a message to the session's agent that had the keyboard last. compose writes the message for that
-// agent's directory, which is empty if no agent can take it. Tell skips a pane whose shell would run the message,
-// and an agent that would take the keys as the answer to a question.
+// Tell types a message into the session's agent pane that the user typed in most recently. compose writes the message.
+// It gets that agent's directory, or "" if no agent can take the message. Tell skips a pane whose shell would run the
+// message, and an agent that would take the keys as the answer to a question.
 func (r *Roster) Tell(ctx context.Context, session api.SessionID, compose func(dir string) (message string, submit bool)) (api.Told, error) {
 	for _, pane := range r.byKeyboard(session) {
 		if run, ok := r.inFront(pane); ok && r.listens(pane) {
@@ -86,7 +86,8 @@ func (r *Roster) listens(pane terminal.Pane) bool {
 	return !pane.Asking && pane.Kind != api.PaneTask && r.Panes.TakesPastes(pane.ID)
 }
 
-// byKeyboard returns the live panes of a session, or of all sessions for 0, the one typed in last first.
+// byKeyboard returns the live panes of a session, or of all sessions if session is 0. The pane that was typed in most
+// recently comes first.
 func (r *Roster) byKeyboard(session api.SessionID) []terminal.Pane {
 	panes := r.Panes.Live(session)
 	slices.SortStableFunc(panes, func(a, b terminal.Pane) int { return a.LastKeyboard.Compare(b.LastKeyboard) })

@@ -58,7 +58,7 @@ func (r *Roster) findAgent(a Agent, l Lineage, fallback proc.Process) (p presenc
 	if len(outer) > 0 && outer[0].ID == a.ID {
 		p.Process, p.Shared, outer = outer[0].Process, l.Shared && len(outer) == 1, outer[1:]
 	}
-	// Outside Thole's panes, a distant ancestor may be an agent that only opened the editor. So there an outer
+	// Outside Thole's panes, a distant ancestor may be an agent that only opened the editor. In that case an outer
 	// agent counts only if it is on the roster.
 	return p, slices.ContainsFunc(outer, func(run Run) bool {
 		_, known := r.find(func(o presence) bool { return o.Process.PID == run.Process.PID })
@@ -105,7 +105,8 @@ func (r *Roster) record(ctx context.Context, a Agent, reporter presence, assigne
 		}
 	}
 	if !known && p.Shared && p.Pane == 0 {
-		// A shared process seldom reports that a conversation is over, so a new one replaces its idle ones.
+		// A shared process seldom reports that a conversation is over, so a new conversation replaces the process's
+		// idle ones.
 		for _, resting := range r.all(func(o presence) bool {
 			return o.Shared && o.Pane == 0 && o.Name == p.Name && o.Session == p.Session && o.Process.PID == p.Process.PID && !o.inTurn()
 		}) {

@@ -17,8 +17,8 @@ import (
 	"thole/terminal"
 )
 
-// quitGrace is how long a pane must outlive its agent before the agent counts as quit by the user. A shutdown ends
-// both in any order, and an agent that ends that way should be resumed.
+// quitGrace is how long a pane must outlive its agent before the agent counts as quit by the user. A shutdown may end
+// the agent just before its pane, and such an agent should be resumed.
 const quitGrace = 3 * time.Second
 
 // Options are what a [Roster] needs of the daemon.
@@ -237,8 +237,8 @@ func (r *Roster) change(session api.SessionID, edit func(*presence)) {
 	}
 }
 
-// Forget takes the agents out of a session that has been closed. They stay on the roster. Otherwise the last hook
-// of the agent that closed the session would open it again.
+// Forget takes the agents out of a session that has been closed. They stay on the roster, or else the final hook of the
+// agent that closed the session would reopen the session.
 func (r *Roster) Forget(closed api.Session) {
 	r.change(closed.ID, func(p *presence) { p.Session = 0 })
 }

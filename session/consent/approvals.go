@@ -41,7 +41,7 @@ type Options struct {
 	After func(time.Duration) <-chan time.Time
 	// Alert is told of each new request, to get the attention of a user who is looking elsewhere.
 	Alert func(api.Session, api.Request)
-	// Settled is closed once the windows that were open before this daemon have had time to find it.
+	// Settled is closed once the windows that were open before this daemon have had time to reconnect.
 	Settled <-chan struct{}
 }
 
@@ -135,8 +135,8 @@ func (a *Approvals) ask(ctx context.Context, call api.Call, scope api.Scope, act
 	return err
 }
 
-// enqueue adds a call to a waiting request for the same scope, or else to a new request, which it also returns as
-// fresh. If it returns no request, the call need not wait and err is its answer.
+// enqueue adds a call to a waiting request for the same scope. If there is none, it makes a new request and also
+// returns it as fresh. If r is nil, the call need not wait and err is the call's answer.
 func (a *Approvals) enqueue(call api.Call, scope api.Scope, action string, w *waiter) (r *request, fresh api.Request, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()

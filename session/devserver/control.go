@@ -41,7 +41,7 @@ func (s *Servers) Stop(ctx context.Context, call api.Call, p api.ServerParams) (
 	return g.describe(p.Name, declared), err
 }
 
-// Autostart starts the servers that config marks, and does not wait for them. The caller has checked
+// Autostart starts the servers that config marks with autostart, and does not wait for them. The caller has checked
 // that the user trusts this same config.
 func (s *Servers) Autostart(ctx context.Context, starter api.Caller, session api.Session, config project.Config) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(config.Servers)) {
@@ -104,8 +104,8 @@ func (g *group) start(ctx context.Context, starter api.Caller, session api.Sessi
 	return srv, g.launch(ctx, srv, &run{Spec: spec, Starter: starter, env: env})
 }
 
-// restartForChange starts a server again as it was last started. If its command has changed since,
-// the new one is never run automatically.
+// restartForChange starts a server again as it was last started. It uses the old command even if the declaration has
+// changed, because a new command must never run automatically.
 func (g *group) restartForChange(srv *server, file string) {
 	unlock, err := g.lockControl(g.ctx)
 	if err != nil {

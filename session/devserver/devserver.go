@@ -41,7 +41,7 @@ type Options struct {
 	Root string
 	// Env returns the environment of what a call starts in its session.
 	Env func(context.Context, api.Caller, api.Session) ([]string, error)
-	// Trusted returns the current state of a session, if its commands may run by themselves.
+	// Trusted returns the current state of a session, or an error if its commands may not run automatically.
 	Trusted func(context.Context, api.SessionID) (api.Session, error)
 	// Session finds a session among the open ones.
 	Session func(api.SessionID) (api.Session, bool)
@@ -66,7 +66,8 @@ type group struct {
 	cancel context.CancelFunc
 	// control is held by whoever starts or stops one of the servers.
 	control *semaphore.Weighted
-	// rewatch asks for the watched folders to be chosen again. The channel that is sent is closed when that is done.
+	// rewatch asks for the watched folders to be chosen again. The receiver closes the sent channel when it has done
+	// so.
 	rewatch chan chan struct{}
 
 	mu      sync.Mutex

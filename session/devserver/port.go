@@ -17,12 +17,12 @@ import (
 	"thole/internal/store"
 )
 
-// Servers get ports above those that tools choose by default or browsers refuse, and below those that
-// the system hands to outgoing connections.
+// The range of ports for servers starts above the default ports of tools and the ports that browsers refuse. It ends
+// below the ports that the system hands to outgoing connections.
 const (
 	firstPort = 20000
 	portCount = 12000
-	// inspectorPort is where Node's debugger listens, before the server itself does.
+	// inspectorPort is the port of Node's debugger, which starts listening before the server does.
 	inspectorPort = 9229
 )
 
@@ -81,8 +81,9 @@ type endpoint struct {
 	address string
 }
 
-// locate picks a server's address from its listeners: on the port that it was given, else on the first
-// that its first output names, else on the lowest. That output also tells whether it uses HTTPS.
+// locate picks a server's address from its listeners. It prefers the port that the server was given, then the first
+// port named in printed, then the lowest port. printed is the start of the server's output, and also tells whether the
+// server uses HTTPS.
 func locate(listeners []netip.AddrPort, given int, printed []byte) (e endpoint) {
 	for _, l := range listeners {
 		e.ports = append(e.ports, int(l.Port()))

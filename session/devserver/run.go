@@ -20,7 +20,8 @@ import (
 )
 
 const (
-	// startingLimit is how long a server counts as starting while it has no port. A background worker never listens on one.
+	// startingLimit is how long a server counts as starting while it listens on no port. The limit is for background
+	// workers, which never listen.
 	startingLimit = 30 * time.Second
 	// startOutputBytes is how many bytes of a start's output are searched for the address that it names.
 	startOutputBytes = 16 << 10

@@ -29,12 +29,12 @@ const (
 	maxWatched = 4000
 )
 
-// A fileWatch follows the files that declare a session's servers, and those that restart them. Only
+// A fileWatch watches the files that declare a session's servers, and the files whose changes restart a server. Only
 // one goroutine uses declared and watched.
 type fileWatch struct {
 	*group
 	declared project.Servers
-	// watched has the stop function of each folder, relative to the session's.
+	// watched maps each watched folder, relative to the session's directory, to the function that stops the watch.
 	watched map[string]func()
 
 	changes wake.Debouncer
@@ -201,7 +201,7 @@ func leadsTo(dir, glob string) bool {
 		return false
 	}
 	for i, name := range strings.Split(dir, "/") {
-		// A part is not valid by itself when its braces hold a slash.
+		// Splitting a glob such as {a/b,c} at its slashes gives invalid parts. Assume that those match.
 		if i == len(parts) || parts[i] == "**" || !doublestar.ValidatePattern(parts[i]) {
 			return true
 		}

@@ -1,4 +1,4 @@
-// Package share keeps copies of the files that are shared with the user, and has each shown once.
+// Package share keeps copies of the files that are shared with the user, and asks a window to show each file once.
 package share
 
 import (
@@ -24,7 +24,7 @@ import (
 
 const (
 	maxNote = 500
-	// maxWaiting is how many files that have not been shown yet open by themselves in the next window.
+	// maxWaiting is the most files that a new window opens automatically, out of those not yet shown.
 	maxWaiting = 10
 	// showTimeout is how long a call waits for its file to be shown. Agents wait longer than that for a tool.
 	showTimeout = 30 * time.Second
@@ -161,7 +161,7 @@ func (s *Shares) Run(ctx context.Context) {
 	}
 }
 
-// showWaiting shows, oldest first, the newest files that no window has shown yet.
+// showWaiting shows the last maxWaiting files that no window has shown yet, in the order in which they were shared.
 func (s *Shares) showWaiting(ctx context.Context) error {
 	waiting, err := s.stored(ctx, `WHERE id IN (SELECT shares.id FROM shares JOIN sessions ON sessions.id = session_id
 		WHERE NOT shown AND closed_at IS NULL ORDER BY shares.id DESC LIMIT ?)`, maxWaiting)

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// A caller on another machine has returnLimit to come back after the link or this daemon was lost.
+	// returnLimit is how long a caller on another machine has to reconnect after it has lost the link or this daemon.
 	returnLimit = time.Minute
 	// linkLossDelay is how long after a hang-up it may take to notice that the link was lost. A daemon that stops closes
 	// its calls just before its links.
@@ -63,7 +63,7 @@ func (ts *Tasks) stream(ctx context.Context, call api.Call, f *follower, r *run,
 }
 
 // readPiece returns the next piece of output from a position on, which is empty if none is waiting.
-// Masked output comes in larger pieces, since the project is searched for secret files before each.
+// Masked output comes in larger pieces, since the project is searched for secret files before each piece is masked.
 func readPiece(from *spool.Spool, position int64, masked bool) ([]byte, error) {
 	piece, err := from.Read(position)
 	piece = slices.Clip(piece) // It may be the spool's own memory.
@@ -116,7 +116,7 @@ func (f *follower) send(ctx context.Context, call api.Call, r *run, next [2]int6
 	}
 }
 
-// await waits for an event, for at most limit or until the daemon stops, and reports whether it came.
+// await waits for an event, for at most limit or until the daemon stops, and reports whether the event came.
 func (ts *Tasks) await(event <-chan struct{}, limit time.Duration) bool {
 	select {
 	case <-event:
@@ -127,8 +127,8 @@ func (ts *Tasks) await(event <-chan struct{}, limit time.Duration) bool {
 	return false
 }
 
-// awaitReturn dismisses a follower that an earlier daemon left, unless it comes back. A local caller
-// has no time limit, because it cannot notice the restart while the reader of its output blocks it.
+// awaitReturn dismisses a follower that an earlier daemon left, unless its caller reconnects. A local caller has no
+// time limit: it may be blocked writing to a slow reader, and cannot notice the restart meanwhile.
 func (ts *Tasks) awaitReturn(f *follower) {
 	if f.Caller.PID == 0 || f.Caller.AwaitExit(ts.ctx) != nil {
 		ts.await(nil, returnLimit)

@@ -29,7 +29,8 @@ const (
 const (
 	// maxUnsent is how far a task may get ahead of a caller who is not reading.
 	maxUnsent = 256 << 10
-	// keepSent is more than can be on its way to the caller when a connection breaks.
+	// keepSent is how much sent output is kept for sending again. It exceeds what can be in transit when a connection
+	// breaks.
 	keepSent = 4 << 20
 )
 
@@ -75,7 +76,7 @@ func (ts *Tasks) newFollower(id api.RunID, call api.Call, streams api.Follow) (*
 	f := ts.blankFollower(id)
 	f.Key = rand.Text()
 	if call.Via != api.ViaLink {
-		f.Caller, _ = proc.Get(call.PID) // Without it, the caller has only returnLimit to come back.
+		f.Caller, _ = proc.Get(call.PID) // If this fails, the caller has only returnLimit to reconnect.
 	}
 	switch {
 	case streams.Terminal != nil:
@@ -182,8 +183,8 @@ func (f *follower) markSent(stream int, position int64) {
 	f.progressed[stream].Notify()
 }
 
-// awaitRoom blocks a task while its caller is not reading, as a pipe would. It gives up when ctx
-// ends or the caller goes, and once the task's process has gone, so that a run can always end.
+// awaitRoom blocks a task while its caller is not reading, as a pipe would. It returns early when ctx ends, the caller
+// goes or the task's process exits, so that a run can always end.
 func (f *follower) awaitRoom(ctx context.Context, r *run, stream int) {
 	for f.spools[stream].Size()-f.sent[stream].Load() > maxUnsent && r.alive() {
 		select {

@@ -14,8 +14,8 @@ import (
 	"thole/internal/rpc"
 )
 
-// openInput returns the standard input for a task on pipes, which the caller closes. If the client
-// could pass its own standard input, that is used, so what the task does not read stays with the client.
+// openInput returns the standard input for a task on pipes. The caller must close the file. If the client passed its
+// own standard input, the task gets that file, so input that the task does not read stays with the client.
 func (r *run) openInput(ctx context.Context, wanted bool) (*os.File, error) {
 	if !wanted {
 		return os.Open(os.DevNull)
@@ -30,7 +30,7 @@ func (r *run) openInput(ctx context.Context, wanted bool) (*os.File, error) {
 	if err := unix.Mkfifo(path, 0o600); err != nil {
 		return nil, &os.PathError{Op: "mkfifo", Path: path, Err: err}
 	}
-	// The pipe is opened for reading too, so that it can tell how much the task has left unread.
+	// The pipe is opened for reading too, so that the daemon can tell how much the task has left unread.
 	relay, err := openPipe(path, unix.O_RDWR|unix.O_NONBLOCK)
 	if err != nil {
 		return nil, err
@@ -66,7 +66,7 @@ func (r *run) suspend(stop bool) error {
 	if err != nil || pane.ExitCode != nil {
 		return err
 	}
-	if stop { // A group whose parent is in another session would ignore SIGTSTP.
+	if stop { // A process group whose parent is in another Unix session would ignore SIGTSTP.
 		return unix.Kill(-pane.PID, unix.SIGSTOP)
 	}
 	return unix.Kill(-pane.PID, unix.SIGCONT)

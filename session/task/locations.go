@@ -16,7 +16,8 @@ import (
 
 const (
 	maxLocations = 20
-	// maxLookups bounds the files looked for, and the entries read in looking.
+	// maxLookups bounds the paths that are looked up, and maxEntries the directory entries read while searching for
+	// them.
 	maxLookups = 2000
 	maxEntries = 20000
 )
@@ -82,7 +83,7 @@ func findLocations(output, root, dir string) []api.Location {
 	return found[:min(len(found), maxLocations)]
 }
 
-// mayLocate quickly rules out the lines that cannot hold a location, which most cannot.
+// mayLocate is a quick test that rules out most lines, which cannot hold a location.
 func mayLocate(line string) bool {
 	for i := 1; i < len(line); i++ {
 		if '0' <= line[i] && line[i] <= '9' && (strings.IndexByte(":([", line[i-1]) >= 0 || strings.HasSuffix(line[:i], "line ")) {
@@ -166,7 +167,8 @@ func (l *locator) resolve(path string) string {
 	return l.files[key]
 }
 
-// search finds the one file whose path ends as path does: go test prints only a file's name.
+// search returns the project's file whose path ends with path, if there is exactly one. It is needed because go test
+// prints only a file's name.
 func (l *locator) search(path string) string {
 	if ext := filepath.Ext(path); filepath.IsAbs(path) || strings.Contains(path, " ") || strings.Trim(ext, ".0123456789") == "" {
 		return ""

@@ -23,7 +23,8 @@ func maskRecord(m *secret.Masker, record history.Record, printed string) (histor
 	masked := output.Mask(m, printed, cutOff(record.Run))
 	record.Run, record.Errors = maskRun(m, record.Run), slices.Clone(record.Errors)
 	if masked != printed && len(record.Errors) > 0 {
-		// The stored messages were cut from unmasked lines, so they are found again. That fails if a path holds a value.
+		// The stored messages were cut from unmasked lines, so they are found again. That fails if a file's path
+		// contains a secret value, since the path is then masked.
 		if found := findLocations(masked, record.SessionDir, record.Dir); len(found) > 0 {
 			record.Errors = found
 		}

@@ -18,8 +18,8 @@ const maxInPipe = 1 << 20
 // With the recording's length, that tells the next daemon how much of each stream is recorded.
 const orderFile = "order"
 
-// pipes carry the output of a task whose caller has no terminal. They are named pipes in the
-// follower's folder, which the keeper holds open, so the task notices nothing of a change of daemon.
+// pipes carry the output of a task whose caller has no terminal. They are named pipes in the follower's folder. The
+// keeper holds them open, so the task does not notice when the daemon restarts.
 type pipes struct {
 	f *follower
 	// ours has standard output, then standard error if that has its own pipe.
@@ -33,7 +33,8 @@ type pipes struct {
 	order    *os.File
 }
 
-// makePipes returns new pipes, and the task's standard output and error, which the caller closes.
+// makePipes returns new pipes, and the files for the task's standard output and error. The caller must close those
+// files.
 func makePipes(f *follower) (_ *pipes, theirs []*os.File, err error) {
 	for i := range f.Pipes {
 		if err := syscall.Mkfifo(f.path("pipe", i), 0o600); err != nil {

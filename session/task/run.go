@@ -26,7 +26,7 @@ import (
 // pipedLabel ends the label of a pane whose output goes through pipes.
 const pipedLabel = " on pipes"
 
-// gaveUp is the reason for a run that ended with its caller.
+// gaveUp is the reason recorded for a run that was cancelled because its caller went away.
 const gaveUp = "its caller gave up"
 
 func label(id api.RunID) string { return fmt.Sprint("run ", id) }
@@ -337,7 +337,7 @@ func (ts *Tasks) Cancel(ctx context.Context, call api.Call, p api.RunParams) (ap
 	return r.record().Run, err
 }
 
-// end ends a run's processes, also if ctx has ended, and waits until that is recorded.
+// end ends a run's processes, even if ctx has ended, and waits until the run's end is recorded.
 func (ts *Tasks) end(ctx context.Context, r *run, reason string) error {
 	r.mu.Lock()
 	if r.rec.Status == api.RunRunning {

@@ -78,8 +78,8 @@ type Tasks struct {
 	unpruned int
 }
 
-// Open takes over the runs that an earlier daemon left, so call it before the panes resume. ctx
-// must end before the daemon drops its connections, or their runs would be cancelled with them.
+// Open takes over the runs that an earlier daemon left, so call it before the panes resume. ctx must end before the
+// daemon drops its connections. Otherwise each dropped connection would cancel the runs that it started.
 func Open(ctx context.Context, opts Options) (*Tasks, error) {
 	ts := &Tasks{
 		opts: opts, history: &history.Store{DB: opts.DB, Dir: opts.OutputDir},

@@ -42,7 +42,7 @@ func (s *Store) Gate(ctx context.Context, call api.Call, session api.Session, co
 	return nil
 }
 
-// steps writes out all that decides what a new session does by itself, one step a line. Values are
+// steps returns a line for each automatic step of a new session, with every setting that affects the step. Values are
 // quoted, so that no two configs have the same text.
 func steps(config project.Config) []string {
 	lines := []string{}
@@ -69,7 +69,8 @@ func steps(config project.Config) []string {
 	return lines
 }
 
-// Familiar reports whether the main checkout or the default branch has a commit of the repository at dir.
+// Familiar reports whether commit is in the history of the main checkout or of the default branch. dir is a checkout of
+// the repository.
 func Familiar(ctx context.Context, dir, commit string) (bool, error) {
 	reached := func(refs ...string) (bool, error) {
 		args := slices.Concat([]string{"rev-list", "-1", commit, "--ignore-missing", "--not"}, refs, []string{"--"})

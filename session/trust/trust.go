@@ -1,5 +1,5 @@
 // Package trust stores whether the user trusts each project, which lets its commands run for an agent or by
-// themselves. It also stores which of those commands still ask first.
+// themselves. It also stores which of those commands still need the user's approval.
 package trust
 
 import (
@@ -18,8 +18,8 @@ import (
 	"thole/internal/text"
 )
 
-// A Store keeps each project's trust under the project's identity. So its worktrees share it, it follows a
-// rename, and another folder or repository at the same path does not get it.
+// A Store keeps each project's trust under the project's identity. So the project's worktrees share the trust, a
+// renamed project keeps it, and another folder or repository at the same path does not get it.
 type Store struct {
 	DB  *sql.DB
 	Bus *events.Bus

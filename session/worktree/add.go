@@ -26,8 +26,8 @@ type Spec struct {
 	Source api.Session
 	// Root is the folder that holds a folder of worktrees for each project.
 	Root string
-	// RunHooks reports whether git's hooks may run for a checkout of the commit. A hook can be a
-	// file of that commit.
+	// RunHooks reports whether git's hooks may run for a checkout of the commit. That matters because the commit itself
+	// can supply a hook.
 	RunHooks func(commit string) bool
 }
 
@@ -182,7 +182,7 @@ func chooseStart(ctx context.Context, spec Spec) (start, error) {
 	}
 }
 
-// remoteBranch returns the full name of the branch on origin, or else on another remote.
+// remoteBranch returns the full name of the remote branch with this name. It prefers origin to other remotes.
 func remoteBranch(refs git.Refs, branch string) string {
 	found := remoteCopies(refs, branch)
 	if origin := "refs/remotes/origin/" + branch; slices.Contains(found, origin) {
@@ -241,7 +241,7 @@ func (w *Worktrees) makeDir(spec Spec) (string, error) {
 	return dir, err
 }
 
-// slug turns a label into a name for a folder or a branch, keeping the characters in also.
+// slug turns a label into a name for a folder or a branch, keeping the extra characters given in the second argument.
 func slug(label, also string) string {
 	words := strings.FieldsFunc(label, func(r rune) bool {
 		return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) && !strings.ContainsRune("._-"+also, r)

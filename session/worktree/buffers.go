@@ -61,7 +61,7 @@ func (w *Worktrees) Abandon(e *Entry) error {
 // to the worktree's old path after the close are moved into the restored worktree.
 func (w *Worktrees) RestoreWithBuffers(ctx context.Context, e *Entry) ([]string, error) {
 	kept := w.editorFolder(e)
-	// The name is fixed, so that a restore finds the files that an interrupted one moved aside.
+	// The name is fixed, so that a restore finds the files that an earlier, interrupted restore moved aside.
 	aside := e.Dir + ".saved-" + filepath.Base(kept)
 	moved := false
 	if e.Folder != "" && madeBySaving(e, kept) {
@@ -108,8 +108,8 @@ func madeBySaving(e *Entry, kept string) bool {
 	return !slices.ContainsFunc(filesBelow(e.Dir), func(path string) bool { return !files.Exists(e.tree(), path) })
 }
 
-// mergeSaved moves a file from the folder aside into the worktree, and copies the worktree's version to the folder
-// replaced. It returns a note for the user. After a failure both versions still exist.
+// mergeSaved moves the file aside/path into the worktree at top. It first copies the worktree's version to
+// replaced/path. It returns a note for the user. After a failure both versions still exist.
 func mergeSaved(top, aside, replaced, path string) string {
 	saved, target, earlier := filepath.Join(aside, path), filepath.Join(top, path), filepath.Join(replaced, path)
 	note := text.Line(path) + " was saved after the close, and is in the worktree as it was saved."

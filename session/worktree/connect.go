@@ -14,7 +14,8 @@ import (
 	"thole/internal/remove"
 )
 
-// A worktree, its submodules and their repositories store paths to each other. This file breaks and repairs those.
+// A worktree, its submodules and their repositories store paths to each other. This file breaks and repairs those
+// links.
 
 // closedHead is the HEAD of the unusable repository that stands in for a closed worktree's own.
 const closedHead = "ref: refs/heads/closed-by-thole"
@@ -92,8 +93,9 @@ func worktreeSetting(ctx context.Context, gitDir string) (file, path string) {
 // isRepository reports whether dir is a repository's own folder, as .git is.
 func isRepository(dir string) bool { return files.Exists(dir, "HEAD") && files.Exists(dir, "objects") }
 
-// saveSubmodules notes where the submodules are, and hard-links the objects that each borrows into its own
-// repository. Those repositories lie in the admin folder, which is now at admin, and move with it.
+// saveSubmodules notes where the submodules are, and hard-links each submodule's borrowed objects (its alternates) into
+// the submodule's own repository. Those repositories lie in the admin folder and move with it. admin is that folder's
+// current path.
 func (e *Entry) saveSubmodules(ctx context.Context, admin string) error {
 	if !files.Exists(admin, "modules") {
 		return nil

@@ -33,9 +33,9 @@ func ListIgnored(ctx context.Context, top string) (Ignored, error) {
 }
 
 // Copy copies the ignored files and folders that match patterns into the checkout to, and returns their paths.
-// Patterns work as in .gitignore, except that only a pattern with a path looks inside an ignored folder. Nothing
-// is overwritten, or written outside that checkout. A file that git would not ignore there is left out, so that a
-// secret cannot slip into a commit.
+// Patterns work as in .gitignore, except that only a pattern with a path, such as build/*.env, matches inside an
+// ignored folder. Nothing is overwritten, or written outside that checkout. A file that git would not ignore there is
+// left out, so that a secret cannot slip into a commit.
 func (from Ignored) Copy(ctx context.Context, to string, patterns []string) (copied, notIgnored []string, err error) {
 	wanted, err := from.match(patterns)
 	if err != nil || len(wanted) == 0 {

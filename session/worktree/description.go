@@ -25,7 +25,8 @@ func (w *Worktrees) descriptionFile(id api.SessionID, s state) string {
 // save writes an entry's description and gives it a state. The file is whole even after a power cut.
 func (w *Worktrees) save(e *Entry, s state) error {
 	if e.state != "" {
-		// If the rewrite fails, the older description is still good, and the entry must still leave a temporary state.
+		// If the rewrite fails, the older description is still good, and the state must change anyway, so that the
+		// entry does not stay in a temporary one.
 		return errors.Join(w.rewrite(e), w.advance(e, s))
 	}
 	if err := os.MkdirAll(w.trashDir, 0o700); err != nil {

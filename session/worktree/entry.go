@@ -29,7 +29,8 @@ const (
 // An Entry is a closed session and where its parts are kept.
 type Entry struct {
 	api.ClosedSession
-	// Folder holds the worktree, on its own filesystem. It is empty if the directory stayed in place.
+	// Folder holds the closed worktree, on the filesystem where the worktree was. It is empty if the directory stayed
+	// in place.
 	Folder string `json:"folder,omitempty"`
 	// Records is a folder inside the repository, which may be on another filesystem. It holds the admin
 	// folder and the saved objects. Its name is unique, so it also identifies the repository after a rename.
@@ -37,7 +38,7 @@ type Entry struct {
 	// GitDir is where the admin folder is while the session is open.
 	GitDir    string `json:"git_dir,omitempty"`
 	CommonDir string `json:"common_dir,omitempty"`
-	// Branches are the session's own and the one that was checked out.
+	// Branches are the branch that was made for the session and the branch that was checked out.
 	Branches []savedBranch `json:"branches,omitempty"`
 	// RemovedBranch is the branch that was removed with the worktree.
 	RemovedBranch string `json:"removed_branch,omitempty"`
@@ -109,7 +110,7 @@ func ownSize(d fs.DirEntry, inWorktree bool) int64 {
 	return info.Size()
 }
 
-// WithID returns the entry that has an id, as a list like that of [Named].
+// WithID returns the entry that has an id. The result is a list of one, to match [Named].
 func WithID(entries []*Entry, id api.SessionID) ([]*Entry, error) {
 	i := slices.IndexFunc(entries, func(e *Entry) bool { return e.ID == id })
 	if i < 0 {
@@ -143,7 +144,7 @@ func Named(entries []*Entry, name string, own api.Project) ([]*Entry, error) {
 }
 
 // Delete removes a closed session for good. A directory that stayed in place is not touched.
-// While a part of it is out of reach, or something is mounted in it, nothing is deleted.
+// Nothing is deleted while one of the entry's folders is on an unmounted disk or has something mounted in it.
 func (w *Worktrees) Delete(e *Entry) error {
 	if err := e.checkMounted(); err != nil {
 		return fmt.Errorf("%s was not deleted: %w. If the disk is gone for good, delete %s", e.Name, err, w.descriptionFile(e.ID, e.state))

@@ -22,7 +22,8 @@ import (
 	"thole/internal/text"
 )
 
-// paused names what git has begun in the worktree and not finished, and a lock on it.
+// paused lists the worktree's unfinished git operations, such as a rebase. It also lists a lock from
+// `git worktree lock`.
 func (r repo) paused(ctx context.Context) ([]string, error) {
 	inTables, err := r.ownTableRefs(ctx)
 	var found []string

@@ -19,10 +19,10 @@ import (
 
 // linkHistory makes hard links to all of the repository's objects, and reports whether that worked. It fails on a
 // filesystem without hard links, and for objects that are borrowed from another filesystem. Copying a long history
-// would be too slow, so a restore then relies on the repository.
+// instead would be too slow, so after a failure a restore relies on the repository still having the objects.
 func linkHistory(e *Entry) bool {
-	// A link to the file that lists a shallow clone's oldest commits is safe: git replaces that file, never edits
-	// it.
+	// The shallow file lists a shallow clone's oldest commits. A hard link to it is safe, because git replaces the file
+	// and never edits it.
 	_ = linkOrCopy(filepath.Join(e.CommonDir, "shallow"), e.shallow()) // Most repositories have none.
 	objects := filepath.Join(e.CommonDir, "objects")
 	return linkObjects(append([]string{objects}, alternates(objects)...), e.objects())
@@ -104,8 +104,8 @@ func (e *Entry) openAdmin() (repo, error) {
 	return r, writeLine(filepath.Join(e.admin(), "commondir"), "../../..")
 }
 
-// openSaved returns a repo for the admin folder in the trash that reads both the saved objects and the
-// repository's. What it writes stays in the trash.
+// openSaved returns a repo for the admin folder in the trash. The repo reads both the saved objects and the
+// repository's, and writes new objects only to the trash.
 func (e *Entry) openSaved(ctx context.Context) (repo, error) {
 	r, err := e.openAdmin()
 	if err := errors.Join(err, os.MkdirAll(filepath.Join(e.objects(), "pack"), 0o700)); err != nil {

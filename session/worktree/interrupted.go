@@ -18,8 +18,8 @@ import (
 // orphanTimeout is how long a daemon waits for a git command that the last daemon left running.
 const orphanTimeout = 10 * time.Second
 
-// runRecorded notes that a worktree is being made, and runs the git command that makes it. Git
-// inherits a lock on the directory, by which the next daemon can tell that it is still at work.
+// runRecorded notes that a worktree is being made, and runs the git command that makes it. Git inherits a lock on the
+// directory, so the next daemon can tell from the lock whether git is still running.
 func (w *Worktrees) runRecorded(ctx context.Context, cmd *exec.Cmd, spec Spec, a Added) error {
 	_, err := w.db.ExecContext(ctx, `INSERT OR REPLACE INTO additions VALUES (?, ?, ?, ?, ?)`, a.Dir, spec.Name, spec.Source.Project.Dir, a.branch, a.base)
 	if err != nil {
@@ -30,7 +30,7 @@ func (w *Worktrees) runRecorded(ctx context.Context, cmd *exec.Cmd, spec Spec, a
 		return err
 	}
 	defer dir.Close()
-	_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) // Where there are no locks, nobody waits for one.
+	_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) // On a filesystem without locks, the next daemon does not wait.
 	cmd.ExtraFiles = []*os.File{dir}
 	_, err = git.Output(cmd)
 	return err

@@ -27,7 +27,7 @@ func CommonDir(project api.Project) string {
 // Registered returns a project's linked worktrees as git records them.
 func Registered(project api.Project) []git.Checkout { return registered(CommonDir(project)) }
 
-// registered returns the linked worktrees as the repository records them, also those that are gone.
+// registered returns the linked worktrees as the repository records them, including those whose folders are gone.
 func registered(commonDir string) []git.Checkout {
 	var all []git.Checkout
 	for _, admin := range namesIn(commonDir, "worktrees") {

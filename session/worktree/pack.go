@@ -15,8 +15,8 @@ import (
 	"thole/internal/git"
 )
 
-// saveObjects saves all the git objects that a closed session needs. Keeping references to them would not be
-// enough: a reference cannot hold a conflicted index, and `git push --mirror` would publish it.
+// saveObjects saves all the git objects that a closed session needs. Keeping git references to them would not do: a
+// reference cannot hold a conflicted index, and `git push --mirror` would publish the references.
 //
 // The session's own objects go into a pack. The history behind them is kept by hard links to the
 // repository's files, which are quick to make and survive `git gc`.

@@ -21,7 +21,7 @@ import (
 const (
 	// recordsFolder is the folder of a repository that holds each [Entry.Records].
 	recordsFolder = "thole-trash"
-	// expiryFile, in such a folder, says until when it is needed.
+	// expiryFile, in such a folder, holds the time when the folder expires.
 	expiryFile = "expires"
 	// besidePrefix starts the name of a folder that keeps a closed worktree next to its old path.
 	besidePrefix = ".thole-closed-"
@@ -36,8 +36,8 @@ func (e *Entry) inCheckout() bool {
 	return found && !paths.Below(e.CommonDir, e.Folder)
 }
 
-// leaveCheckout moves a folder that could not reach the trash out of any checkout and into the
-// repository's own folder, if that is on the same filesystem.
+// leaveCheckout handles an [Entry.Folder] that could not be moved to the trash and lies inside a checkout. It moves the
+// folder into the repository's git folder, if that is on the same filesystem.
 func (e *Entry) leaveCheckout() {
 	if strings.HasPrefix(filepath.Base(e.Folder), besidePrefix) && e.inCheckout() {
 		_ = os.Rename(e.Folder, e.insideRepository()) // If it has to stay, disconnect protects it.

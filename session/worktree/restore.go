@@ -13,7 +13,7 @@ import (
 )
 
 // Restore brings a closed worktree back to where it was, with its index and branches, and forgets the
-// entry. The notes say what had to take another name. After a failure it is still in the trash.
+// entry. The notes say what had to take another name. After a failure the worktree is still in the trash.
 func (w *Worktrees) Restore(ctx context.Context, e *Entry) (notes []string, err error) {
 	unlock, err := w.lockProject(ctx, e.Project)
 	if err != nil {
@@ -122,8 +122,8 @@ func (e *Entry) removeMadeBranches(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-// followBranch replaces the branch old by the branch name in the admin folder. If the restore did not make that
-// branch, a later close must not remove it.
+// followBranch changes the admin folder's references to a branch from old to name. made says that the restore made that
+// branch. If it did not, the branch is no longer recorded as the session's, so a later close keeps it.
 func followBranch(ctx context.Context, e *Entry, old, name string, made bool) error {
 	admin := e.admin()
 	var errs []error

@@ -13,8 +13,8 @@ import (
 	"thole/internal/git"
 )
 
-// Prepare makes room in the trash for a session's worktree, and so finds out whether it can be moved
-// while the session is still untouched. [Worktrees.Keep] must follow.
+// Prepare makes room in the trash for a session's worktree. That shows whether the worktree can be moved, before the
+// close has touched the session. [Worktrees.Keep] must follow.
 func (w *Worktrees) Prepare(e *Entry) error {
 	r, err := locate(e.Session)
 	if err != nil {
@@ -23,7 +23,7 @@ func (w *Worktrees) Prepare(e *Entry) error {
 	if err := os.MkdirAll(w.trashDir, 0o700); err != nil {
 		return err
 	}
-	// The folder starts beside the worktree. Wherever it can be renamed to, the worktree can too.
+	// The folder starts beside the worktree. If it can be renamed into the trash, so can the worktree.
 	e.Folder, err = os.MkdirTemp(filepath.Dir(e.Dir), besidePrefix)
 	if err != nil {
 		return fmt.Errorf("the worktree cannot be moved: %w", err)
@@ -49,8 +49,9 @@ func (w *Worktrees) Prepare(e *Entry) error {
 }
 
 // Keep records a closed session, whose processes must have ended. If it was prepared, its worktree
-// and admin folder move away and the branch that was made for it is removed. The worktree's own rename
-// decides: a failure or a crash before it leaves the session whole, and after it closed and restorable.
+// and admin folder move away and the branch that was made for it is removed. The rename of the worktree is the deciding
+// step. A failure or a crash before it leaves the session whole, and one after it leaves the session closed and
+// restorable.
 func (w *Worktrees) Keep(ctx context.Context, e *Entry) (closed bool, err error) {
 	ctx = context.WithoutCancel(ctx)
 	if e.Folder == "" {
@@ -76,7 +77,7 @@ func (w *Worktrees) Keep(ctx context.Context, e *Entry) (closed bool, err error)
 	return err == nil, errors.Join(err, w.settle(ctx, e))
 }
 
-// saveGitState saves what the repository holds for the worktree and could collect once it is gone.
+// saveGitState saves the worktree's branches and objects, which git could garbage-collect once the worktree is gone.
 func (w *Worktrees) saveGitState(ctx context.Context, e *Entry) error {
 	r := repo{Checkout: git.Checkout{Top: e.Dir, GitDir: e.GitDir, CommonDir: e.CommonDir}}
 	if nested := r.nestedWorktree(); nested != "" {
@@ -106,8 +107,8 @@ func (w *Worktrees) saveGitState(ctx context.Context, e *Entry) error {
 	return w.saveDurably(e, closing)
 }
 
-// settle finishes or undoes a close or a restore, however far it came. The worktree decides: if that is in the
-// trash the session is closed, and otherwise the session is open.
+// settle finishes or undoes a close or a restore, however far it came. If the worktree is in the trash, the session
+// ends up closed. Otherwise it ends up open.
 func (w *Worktrees) settle(ctx context.Context, e *Entry) error {
 	if err := e.checkMounted(); err != nil {
 		return err
@@ -129,7 +130,7 @@ func (w *Worktrees) settle(ctx context.Context, e *Entry) error {
 		if err := e.reconnect(ctx); err != nil {
 			return err
 		}
-		// The description must not go before the worktree's return is on the disk.
+		// Flush the worktree's move back before deleting its description.
 		flushFolders(filepath.Dir(e.Dir), filepath.Dir(e.GitDir))
 	}
 	return w.forget(e)
@@ -145,7 +146,8 @@ func (w *Worktrees) settleInTrash(ctx context.Context, e *Entry) error {
 		}
 	}
 	err := e.disconnect()
-	// After a power cut, a worktree that is still in place must not have lost its branch.
+	// Flush the move before removing the branch. Otherwise a power cut could leave the worktree in place without its
+	// branch.
 	flushFolders(e.Folder, e.Records)
 	if i := slices.IndexFunc(e.Branches, func(b savedBranch) bool { return b.Name == e.RemovedBranch }); i >= 0 {
 		removeBranch := shared(e.CommonDir).removeBranch

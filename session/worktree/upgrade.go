@@ -46,7 +46,7 @@ func (w *Worktrees) upgrade(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-// complete adds to an entry of release 0.1.0 what a close saves today.
+// complete takes an entry that release 0.1.0 wrote, and adds the parts that a close saves today.
 func (e *Entry) complete(ctx context.Context, s state) error {
 	if e.Folder == "" {
 		e.markRepository()

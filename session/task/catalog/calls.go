@@ -13,11 +13,11 @@ type runnerCall struct {
 	source, program string
 	// words follow the program in its command, and context are all the words of the code.
 	words, context []string
-	// moves are the arguments of each cd before it.
+	// moves are the arguments of each cd before the call.
 	moves []string
-	// moved says that the last cd comes right before it, and so still applies.
+	// moved says that the last cd comes right before the call, so the runner starts in that cd's directory.
 	moved bool
-	// last says that no command comes after it.
+	// last says that no command comes after the call.
 	last bool
 }
 
@@ -106,7 +106,7 @@ func (c runnerCall) dirs(dir string) []string {
 	return dirs
 }
 
-// spansWorkspaces reports whether the call may run scripts of other packages than its directory's.
+// spansWorkspaces reports whether the call may run scripts of packages other than the one in its directory.
 func (c runnerCall) spansWorkspaces() bool {
 	return slices.Contains([]string{"turbo", "lerna", "nx"}, c.program) || slices.ContainsFunc(c.words, func(word string) bool {
 		name, _, _ := strings.Cut(word, "=")

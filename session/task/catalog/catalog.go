@@ -67,7 +67,7 @@ type taskSet struct {
 	byName      map[string]*Task
 	// defaults are what the runner starts when it is given no name.
 	defaults []string
-	// other finds a task that has no entry under that name.
+	// other looks up a name that is not in byName, such as one that matches a pattern.
 	other    func(name string) (*Task, error)
 	problems []api.Location
 }
@@ -118,8 +118,8 @@ type setKey struct{ source, dir, file, settings string }
 // Read finds the tasks of dir.
 func Read(dir string, configs *project.Reader) *Catalog { return ReadWithout(dir, configs, nil) }
 
-// ReadWithout is [Read] as if the files that secret names, or links to them, were empty. A Makefile
-// often includes .env, whose values could otherwise become names of tasks.
+// ReadWithout is like [Read], but reads a file as empty if secret reports true for it or for its link target. A
+// Makefile often includes .env, whose values could otherwise become names of tasks.
 func ReadWithout(dir string, configs *project.Reader, secret func(paths ...string) bool) *Catalog {
 	config, err := configs.Config(dir)
 	c := &Catalog{disk: newDisk(dir, secret), configs: configs, config: config, sets: map[setKey]*taskSet{}}
@@ -155,7 +155,7 @@ func ReadWithout(dir string, configs *project.Reader, secret func(paths ...strin
 	return c
 }
 
-// Whole returns the catalog with its secret files: c itself, if no file was withheld from it.
+// Whole returns the catalog as read with its secret files included. That is c itself if no file was withheld from c.
 func (c *Catalog) Whole() *Catalog {
 	if !c.disk.withheld {
 		return c
@@ -165,7 +165,8 @@ func (c *Catalog) Whole() *Catalog {
 
 func (t *Task) qualified() string { return t.Source + ":" + t.local }
 
-// tasksOf reads a source once. An empty file means the one that its runner would look for in dir.
+// tasksOf returns the tasks of a source, which it reads only once. If file is "", it reads the file that the source's
+// runner would look for in dir.
 func (c *Catalog) tasksOf(source, dir, file string) *taskSet {
 	return c.setOf(setKey{source: source, dir: dir, file: file})
 }

@@ -29,7 +29,8 @@ func readConfig(set *taskSet, config project.Config) {
 }
 
 // shell returns the argv that runs a project's shell command. The arguments are the script's
-// positional parameters, so that no shell parses them; they go at its end unless it places them itself.
+// positional parameters, so that no shell parses them; they are appended to the script unless it already refers to
+// them.
 func shell(sh, script string, args []string) []string {
 	if len(args) == 0 {
 		return []string{sh, "-c", script}
@@ -40,7 +41,8 @@ func shell(sh, script string, args []string) []string {
 	return append([]string{sh, "-c", script, sh}, args...)
 }
 
-// withoutLastComments cuts off the comments that end a script, which would swallow what is added to it.
+// withoutLastComments cuts off the comments that end a script, because text appended to the script would become part of
+// them.
 func withoutLastComments(script string) string {
 	file, err := parseShell(script)
 	if err != nil || len(file.Stmts) == 0 {

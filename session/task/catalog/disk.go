@@ -19,10 +19,10 @@ type disk struct {
 	root string
 	dirs map[string]bool
 	read int
-	// A file that secret names reads as empty, and sets withheld.
+	// If secret reports true for a file, Read returns no text and sets withheld.
 	secret   func(paths ...string) bool
 	withheld bool
-	// packages reads the root's npm packages, once. It is the only field that any goroutine may use.
+	// packages reads the root's npm packages, once. It is the only field that is safe for concurrent use.
 	packages func() project.Packages
 }
 

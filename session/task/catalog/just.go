@@ -87,8 +87,8 @@ func (r *justModuleReader) module(file string) {
 	}
 }
 
-// fillIn replaces each name of a variable in s with its definition, and so on in that. A variable is
-// filled in once, which ends cycles and still shows all the text that s can be made of.
+// fillIn replaces each name of a variable in s with its definition, recursively. Each variable is filled in only once.
+// That ends cycles, and the result still has all the text that s could expand to.
 func fillIn(s string, name *regexp.Regexp, variables map[string]string, used map[string]bool) string {
 	return name.ReplaceAllStringFunc(s, func(word string) string {
 		value, ok := variables[word]
@@ -133,7 +133,7 @@ func (r *justModuleReader) fail(s justStatement, message string) {
 	r.set.fail(r.d.rel(s.file), s.line, message)
 }
 
-// statement reads one item. It returns the start of rest that was the item's body.
+// statement reads one item. It returns the item's body, which is a prefix of rest.
 func (r *justModuleReader) statement(s justStatement, comment string, attributes map[string]string, rest string) (body string) {
 	_, private := attributes["private"]
 	here := filepath.Dir(s.file)

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// A justStatement is a line of a justfile outside recipes' bodies, with those that continue it.
+// A justStatement is a line of a justfile outside recipes' bodies, with its continuation lines.
 type justStatement struct {
 	// masked is code with ~ for each byte inside a string, and spaces for line breaks.
 	code, masked, comment string
@@ -85,7 +85,7 @@ func (s justStatement) groups(at []int) (groups []string) {
 	return groups
 }
 
-// attributes adds those of a [NAME, NAME("ARGUMENT")] line to the ones before it.
+// attributes adds the attributes of a [NAME, NAME("ARGUMENT")] line to all, which has those of the lines before.
 func (s justStatement) attributes(all map[string]string) map[string]string {
 	if all == nil {
 		all = map[string]string{}
@@ -97,8 +97,8 @@ func (s justStatement) attributes(all map[string]string) map[string]string {
 	return all
 }
 
-// justBody returns the indented and empty lines that text starts with. An interpolation may go on
-// over other lines too.
+// justBody returns the indented and empty lines that text starts with. It also includes unindented lines that are
+// inside a {{ }} interpolation.
 func justBody(text string) string {
 	size, open := 0, false
 	for line := range strings.Lines(text) {

@@ -9,7 +9,7 @@ import (
 	"thole/internal/project"
 )
 
-// readPackages enters the scripts of package.json, and those of a workspace as DIR#SCRIPT.
+// readPackages adds the scripts of package.json to set. A workspace's scripts are named DIR#SCRIPT.
 func readPackages(set *taskSet, d *disk) {
 	packages := d.packages()
 	if set.dir != d.root {

@@ -11,7 +11,7 @@ import (
 	"thole/internal/text"
 )
 
-// maxReach bounds the tasks followed from one. A task that reaches more counts as risky.
+// maxReach is the most tasks that the risk check follows from one task. A task that can run more counts as risky.
 const maxReach = 20000
 
 // A Matcher returns the project's confirm pattern that matches any of the texts, or "".
@@ -24,7 +24,8 @@ func (c *Catalog) Risk(t *Task, args []string, match Matcher) (string, error) {
 	if reason != "" || err != nil || !c.disk.withheld {
 		return reason, err
 	}
-	// The runner will read the secret files, so they are checked too. That reason is not given, as it could quote them.
+	// The runner will read the secret files, so they are checked too. The reason from that check is withheld, as it
+	// could quote a secret file.
 	whole := c.Whole()
 	if same, err := whole.Find(t.qualified()); err == nil {
 		if reason, err := whole.risk(same, args, match); reason == "" {
@@ -118,7 +119,7 @@ func (c *Catalog) runnerArgument(t *Task, args []string) string {
 	return ""
 }
 
-// A walk gathers the tasks that one can run.
+// A walk gathers all the tasks that a given task can run, directly or through other tasks.
 type walk struct {
 	*Catalog
 	seen    map[visit]bool
@@ -142,7 +143,7 @@ func (w *walk) followArguments(t *Task, args []string) {
 		if t.Source == sourceJust {
 			w.followAll(t.set, args)
 		}
-		// Any runner that the task calls may be handed them, also by way of other tasks.
+		// Any runner that the task calls may be handed the arguments, directly or through other tasks.
 		for i := 0; i < len(w.reached); i++ {
 			for _, call := range w.callsOf(w.reached[i]) {
 				call.words = append(call.words, args...)
@@ -188,7 +189,7 @@ func (w *walk) follow(set *taskSet, name string) {
 	if t == nil {
 		return
 	}
-	script := t.local[strings.LastIndex(t.local, "#")+1:] // A script's name marks it in every workspace.
+	script := t.local[strings.LastIndex(t.local, "#")+1:] // A confirm mark on a script's name applies in every workspace.
 	for _, marked := range append([]string{t.local, t.qualified(), script}, t.aliases...) {
 		if w.config.Tasks[marked].Confirm {
 			w.reason = project.ConfigFile + " marks " + text.Shorten(marked, 100) + " with confirm"
@@ -201,7 +202,7 @@ func (w *walk) follow(set *taskSet, name string) {
 	}
 }
 
-// callsOf returns the runners that t starts. If that cannot be told, t is risky.
+// callsOf returns the runners that t starts. If t's commands cannot be parsed to find them, it marks the walk as risky.
 func (w *walk) callsOf(t *Task) []runnerCall {
 	calls, err := findCalls(t.commands...)
 	if err != nil && w.reason == "" {

@@ -49,7 +49,8 @@ func (t *Task) cost(word string) (cost int, ok bool) {
 	return cost, cost >= 0
 }
 
-// oneTypo reports whether a letter added, dropped or changed, or two swapped, turns a into b.
+// oneTypo reports whether a and b differ by at most one added, dropped or changed letter, or by a swap of two
+// neighbours.
 func oneTypo(a, b []rune) bool {
 	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
 		a, b = a[1:], b[1:]
@@ -60,7 +61,7 @@ func oneTypo(a, b []rune) bool {
 	return max(len(a), len(b)) <= 1 || len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
 }
 
-// abbreviates reports whether word starts as name does, and has only letters of it, in their order.
+// abbreviates reports whether word is a subsequence of name that starts with name's first letter.
 func abbreviates(word, name string) bool {
 	for i, r := range word {
 		at := strings.IndexRune(name, r)

@@ -106,8 +106,8 @@ func (c *Catalog) secretArgument(tasks []*Task, args []string, readByShell bool)
 }
 
 // namesSecret reports whether a word is the path of a secret file. A word such as process.env or credentials
-// counts only if that file exists. A name that starts with a dot counts even if it does not, since the task
-// may change to another folder or read the file from git.
+// counts only if that file exists. A name that starts with a dot counts even if the file is missing, since the task may
+// change to another folder or read the file from git.
 func (c *Catalog) namesSecret(dir, word string) bool {
 	path := expandHome(word)
 	if !filepath.IsAbs(path) {

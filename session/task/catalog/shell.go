@@ -14,7 +14,8 @@ import (
 const maxScript = 64 << 10
 
 var (
-	// linePrefix matches the signs with which make and just mark a line, and text that make leaves unknown there.
+	// linePrefix matches the @, + and - that may start a recipe line in make and just. It also matches a leading $?,
+	// which package makefile writes for text that it cannot expand.
 	linePrefix = regexp.MustCompile(`(?m)^(?:[ \t@+-]|\$\? )+`)
 	// template matches an expression of just or Task, and templateSyntax what a shell would misread in one.
 	template       = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
@@ -69,7 +70,8 @@ func findCalls(commands ...string) ([]runnerCall, error) {
 	return f.calls, nil
 }
 
-// withoutRunnerSyntax turns a command into shell code. A template becomes all the words that it may give.
+// withoutRunnerSyntax turns a command into shell code. Each {{ }} template is replaced by all the words that it could
+// expand to.
 func withoutRunnerSyntax(command string) string {
 	code := linePrefix.ReplaceAllString(strings.ReplaceAll(command, "\\\n", " "), "")
 	return template.ReplaceAllStringFunc(code, func(expression string) string { return templateSyntax.ReplaceAllString(expression, " ") })

@@ -35,7 +35,7 @@ type inclusion struct {
 	Aliases, Excludes           []string
 	Vars                        map[string]any
 
-	// prefixes are its namespace, such as "docs:", then the aliases of that.
+	// prefixes are its namespace, such as "docs:", followed by the namespace's aliases.
 	prefixes []string
 	parents  []string
 }
@@ -115,7 +115,7 @@ func (r *taskfileReader) file(file string, in inclusion) {
 	}
 }
 
-// define records variables, and returns the commands of those that are a command's output.
+// define records variables, and returns the commands of the dynamic ones, whose value comes from `sh:`.
 func (r *taskfileReader) define(variables any) (commands []string) {
 	byName, _ := variables.(map[string]any)
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
@@ -163,7 +163,7 @@ func (r *taskfileReader) include(file string, outer inclusion, name string, node
 	}
 }
 
-// joinAll returns each of the names after each of the prefixes, up to a number that is plenty.
+// joinAll returns every combination of prefix, name and suffix. It uses only the first 32 prefixes, which is plenty.
 func joinAll(prefixes, names []string, suffix string) (all []string) {
 	for _, prefix := range prefixes[:min(len(prefixes), 32)] {
 		for _, name := range names {

@@ -47,7 +47,7 @@ type vscodeTask struct {
 	Linux, OSX json.RawMessage
 	Tasks      []json.RawMessage
 
-	// argv starts its own command, and exports are its NAME=VALUE as words for a shell.
+	// argv starts its own command, and exports are its environment variables as shell-quoted NAME=VALUE words.
 	argv    func(args []string) []string
 	exports []string
 }
@@ -129,7 +129,7 @@ func readVSCode(set *taskSet, d *disk) {
 func (v *vscodeTask) task(dir string, manager project.PackageManager) *Task {
 	t := &Task{local: cmp.Or(v.Label, v.TaskName), hidden: v.Hide, Needs: scalars(v.DependsOn)}
 	v.argv = program("true")
-	// fill substitutes variables. Those of the environment are left to a shell, and need one.
+	// fill substitutes variables. It leaves environment variables for a shell to expand, and then sets needsShell.
 	needsShell := false
 	fill := func(s string, quote func(string) string) string {
 		return vscodeVariable.ReplaceAllStringFunc(s, func(use string) string {
@@ -207,8 +207,8 @@ func (v *vscodeTask) task(dir string, manager project.PackageManager) *Task {
 	return t
 }
 
-// fillShell substitutes variables in shell code, quoting each value for the quotes that it is in, so
-// that a folder's name stays a name.
+// fillShell substitutes variables in shell code, quoting each value to suit the quotes around it, so that the shell
+// never reads a folder's name as code.
 func fillShell(code string, fill func(string, func(string) string) string) string {
 	var b strings.Builder
 	last := 0

@@ -8,23 +8,24 @@ import (
 	"thole/internal/text"
 )
 
-// A vscodePlan writes a task with its dependencies as one script, as there is no runner to ask.
+// A vscodePlan writes a task with its dependencies as one script, since VS Code's tasks have no command-line runner to
+// do that.
 type vscodePlan struct {
 	set     *taskSet
 	entries map[*Task]*vscodeTask
 	started map[*Task]bool
 	// shared is set once a task is found to be needed twice. That task runs once, and all tasks then run
-	// one after another, so that each finds it done.
+	// one after another, so that it has finished before any task that needs it starts.
 	shared  bool
 	problem string
 }
 
-// script runs a task that another depends on.
+// script returns the shell code that runs a task that another depends on.
 func (p *vscodePlan) script(t *Task) string {
 	return p.prelude(t) + " " + shellLine(p.entries[t].argv(nil))
 }
 
-// prelude runs what t depends on, and ends where the words of t's own command go.
+// prelude returns the shell code that runs t's dependencies. The caller appends the words of t's own command to it.
 func (p *vscodePlan) prelude(t *Task) string {
 	p.started[t] = true
 	p.problem = cmp.Or(p.problem, t.Unrunnable)

@@ -19,8 +19,8 @@ import (
 	"thole/internal/store"
 )
 
-// A run's row is kept for ever. Its output is removed after KeepFor, or sooner once newer runs have
-// KeepBytes of it.
+// A run's row is kept for ever. Its output is removed after KeepFor, or sooner if it and the output of newer runs
+// together exceed KeepBytes.
 const (
 	KeepFor   = 30 * 24 * time.Hour
 	KeepBytes = 512 << 20

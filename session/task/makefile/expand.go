@@ -17,7 +17,7 @@ const (
 	tooComplex = "expands or includes too much to be read without running make"
 )
 
-// lookUp matches a command that prints a program's path, of which the last part is known.
+// lookUp matches a command such as `which gcc`. Its output is unknown, but ends with the program's name.
 var lookUp = regexp.MustCompile(`^\s*(?:which|command -v|type -[pP])\s+([\w.-]+)`)
 
 type variable struct {
@@ -37,7 +37,8 @@ func (m *Makefile) spend(steps int) bool {
 	return m.steps <= maxSteps
 }
 
-// assign sets a variable. An assignment that may not happen keeps the old value beside the new.
+// assign sets a variable. If doubtful says that the assignment might not happen, the variable holds both the old value
+// and the new one.
 func (m *Makefile) assign(a assignment, doubtful bool) {
 	name := strings.TrimSpace(m.expand(a.name))
 	old, defined := m.variables[name]

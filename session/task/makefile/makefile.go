@@ -1,5 +1,5 @@
-// Package makefile reads GNU makefiles without running anything: their rules, the variables
-// that those are written with, and their comments.
+// Package makefile reads GNU makefiles without running anything: their rules, the variables that the rules use, and
+// their comments.
 package makefile
 
 import (
@@ -67,15 +67,14 @@ type Makefile struct {
 	steps, depth int
 }
 
-// Parse reads the makefile at path as make would in dir, with an empty environment. Of a
-// conditional that depends on a command's output it takes every branch. Each setting is a
-// NAME=VALUE of make's command line.
+// Parse reads the makefile at path as make would in dir, with an empty environment. If a conditional depends on a
+// command's output, Parse takes every branch. Each setting is a NAME=VALUE of make's command line.
 func Parse(files Files, dir, path string, settings ...string) *Makefile {
 	return parse(files, dir, path, settings, false)
 }
 
 // Cautious returns the makefile for finding all that a target could run in any environment. It takes
-// every branch of every conditional, and gives a variable the values of them all. It may reuse m.
+// every branch of every conditional, and gives each variable the values from all branches. It may reuse m.
 func (m *Makefile) Cautious() *Makefile {
 	if m.branched {
 		return parse(m.files, m.dir, m.path, m.settings, true)
@@ -140,12 +139,12 @@ func (m *Makefile) DefaultGoals() []string {
 	return nil
 }
 
-// Known returns the prerequisites whose names need no command to be run.
+// Known returns the prerequisites whose names are known without running a command.
 func (r *Rule) Known() []string {
 	return slices.DeleteFunc(slices.Clone(r.Needs), func(need string) bool { return strings.Contains(need, unknown) })
 }
 
-// Plan returns all that applies to a goal as one rule, with its recipe expanded, or nil if none does.
+// Plan merges all the rules that apply to a goal into one, and expands its recipe. It returns nil if no rule applies.
 // In the recipe, $? stands for text that only running a command would give.
 // The variables set for the goal stay set, since make passes them on to its prerequisites.
 func (m *Makefile) Plan(goal string) (*Rule, error) {
@@ -224,7 +223,7 @@ func (m *Makefile) phony(goal string) bool {
 	return r != nil && slices.Contains(r.Needs, goal)
 }
 
-// match matches a word against a pattern with at most one %, and returns what that stood for.
+// match matches a word against a pattern with at most one %, and returns the text that the % matched.
 func match(pattern, word string) (stem string, ok bool) {
 	prefix, suffix, wild := strings.Cut(pattern, "%")
 	if !wild {

@@ -131,7 +131,7 @@ func (p *parser) addRecipe(line string) {
 	}
 }
 
-// includeAll skips a missing file, which a rule may be about to make.
+// includeAll reads the files of an include line. It skips a missing file, which a rule may be about to make.
 func (p *parser) includeAll(names string) {
 	for name := range strings.FieldsSeq(p.expand(names)) {
 		paths := []string{name}

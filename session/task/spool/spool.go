@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// segmentBytes is the size of each file but the last. A file's name ends in its index, so the names
-// and the last size tell how long the stream is.
+// segmentBytes is the size of each file but the last. A file's name ends in its index, so the last file's name and size
+// tell how long the stream is.
 const segmentBytes = 1 << 20
 
 // maxTake is the most that one call takes from a pipe.
