@@ -12,7 +12,7 @@ const source = import.meta.dirname;
 const [output, target, programs] = process.argv.slice(2);
 const packagePath = resolve(output);
 
-/** Makes all modules share one `require("vscode")`. Each call would read the disk and copy the API's names, which slows activation. */
+/** Makes all modules share one `require("vscode")`. Each separate call would read the disk and copy the API's names, which slows activation. */
 const requireOnce = {
   name: "require-once",
   setup(plugin) {

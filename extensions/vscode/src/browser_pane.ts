@@ -62,7 +62,7 @@ export class BrowserPane {
     panel.webview.html = page(panel.webview, scripts, this.target);
   }
 
-  /** Fetches frames again, if that has stopped. */
+  /** Restarts the loop that fetches frames, if it has stopped. */
   resume(): void {
     if (!this.frames) this.restart();
   }
@@ -166,7 +166,7 @@ export class BrowserPane {
     this.say(`${told.pane ? "Typed to the agent" : "No agent runs in this session, so this is on the clipboard"}: ${text}`);
   }
 
-  /** Shows that something is under way, and why it failed if it does. */
+  /** Shows that an operation is under way. If the operation fails, shows the reason. */
   private async operate(operation: Promise<unknown>): Promise<void> {
     this.operations++;
     this.say("");

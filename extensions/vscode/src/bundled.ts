@@ -9,7 +9,7 @@ import { promisify } from "node:util";
 import * as vscode from "vscode";
 import { messageOf, plain } from "./text";
 
-/** This file holds the programs' version and hash. It is copied last, so an interrupted copy is made again. */
+/** This file holds the programs' version and hash. It is copied last, so an interrupted copy is detected and redone. */
 const stamp = "stamp";
 
 /** Copies the included programs if need be, and returns the path of `thole`. The plain package includes none. */
@@ -21,7 +21,7 @@ export async function unpack(extensionPath: string): Promise<string | undefined>
   if (!ours) return undefined;
   const names = (await readdir(from)).filter((name) => name !== stamp);
   const present = await readdir(to).catch((): string[] => []);
-  // Another editor may have a later release of the extension.
+  // Keep programs of a later release: another editor may have a newer extension.
   if (theirs && (theirs === ours || isLater(theirs, ours)) && names.every((name) => present.includes(name))) return program;
 
   try {
@@ -62,7 +62,7 @@ async function offerShellCommand(): Promise<void> {
   }
 }
 
-/** Links the program into ~/.local/bin. What is there already is replaced only if the user agrees. */
+/** Links the program into ~/.local/bin. An existing file there is replaced only if the user agrees. */
 export async function installShellCommand(program: string): Promise<void> {
   const folder = path.join(homedir(), ".local", "bin");
   const link = path.join(folder, "thole");

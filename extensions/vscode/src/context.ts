@@ -36,7 +36,7 @@ export class Context {
     }
   }
 
-  /** Lets work that nobody waits for run on. Its failure goes to the log. */
+  /** Lets work continue in the background, and logs it if it fails. */
   background(work: PromiseLike<unknown>): void {
     work.then(undefined, (error: unknown) => this.log.warn(messageOf(error)));
   }

@@ -55,7 +55,8 @@ export class Cursor {
   }
 
   private move({ textEditor, kind }: vscode.TextEditorSelectionChangeEvent): void {
-    // Showing a file at a line is a command too. A change with no kind comes from an edit, perhaps an agent's.
+    // The kind is also Command when the extension shows a shared file at a line, which is not the user's move.
+    // A change with no kind comes from an edit, perhaps an agent's.
     const byUser =
       kind === vscode.TextEditorSelectionChangeKind.Command ? this.here?.uri !== this.unvisited : kind !== undefined;
     if (byUser && textEditor === this.here?.editor) this.visit();

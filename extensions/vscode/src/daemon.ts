@@ -11,7 +11,7 @@ import { messageOf } from "./text";
 
 const firstRetryMs = 500;
 const lastRetryMs = 30_000;
-/** LSP's error code for a cancelled call. A daemon that stops gives it to the calls under way. */
+/** LSP's error code for a cancelled call. When the daemon stops, the calls under way fail with it. */
 const requestCancelled = -32800;
 
 /**
@@ -34,7 +34,7 @@ export class Daemon implements vscode.Disposable {
 
   /** The bridge that is starting or running. */
   private bridge: { ready: Promise<MessageConnection>; stop: AbortController } | undefined;
-  /** The bridge's connection, once it takes reports. */
+  /** The bridge's connection, once the bridge is ready for reports. */
   private rpc: MessageConnection | undefined;
   private retry: NodeJS.Timeout | undefined;
   private retryMs = firstRetryMs;
@@ -155,7 +155,7 @@ export class Daemon implements vscode.Disposable {
     });
     ended.catch(lost);
 
-    // The library loads while the bridge starts.
+    // Import the library here, so that it loads while the bridge starts.
     const { createMessageConnection } = await import("vscode-jsonrpc/node");
     signal.throwIfAborted();
     const rpc = createMessageConnection(child.stdout, child.stdin);

@@ -108,7 +108,7 @@ export function diagnosticsOf(found: vscode.Diagnostic[]): Diagnostic[] {
     }));
 }
 
-/** Returns the file on disk that a document shows, also if it shows an older version of that file. */
+/** Returns the file on disk that a document shows, even if it shows an older version of that file. */
 export function fileOf(uri: vscode.Uri): vscode.Uri | undefined {
   return uri.scheme === "file" || uri.scheme === "git" || isLocalVersion(uri) ? vscode.Uri.file(uri.fsPath) : undefined;
 }

@@ -1,5 +1,5 @@
 // In two cases VS Code moves the keyboard late, and so takes it from a picker or a terminal that has just opened:
-// - After it redraws a tree, it gives the tree the keyboard if it has not yet noticed that the tree lost it.
+// - After VS Code redraws a tree, it focuses the tree again, unless it has already noticed that the tree lost the keyboard.
 // - When a picker closes over a webview, the webview takes the keyboard in two steps.
 
 import { setTimeout as pause } from "node:timers/promises";
@@ -29,7 +29,7 @@ export async function webviewSettled(): Promise<void> {
   const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
   if (!(input instanceof vscode.TabInputWebview || input instanceof vscode.TabInputCustom)) return;
   await pause(webviewMs);
-  // The window answers calls in order. After two, a busy window has run its timer and delivered the message.
+  // The window answers calls in order. After two calls, even a busy window has run the 50 ms timer and delivered its message.
   await vscode.commands.executeCommand("noop");
   await vscode.commands.executeCommand("noop");
 }

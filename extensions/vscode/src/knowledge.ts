@@ -26,7 +26,7 @@ const maxHover = 100_000;
 export class Knowledge {
   private readonly started = Date.now();
   private readonly loaded = new WeakMap<vscode.TextDocument, number>();
-  /** When problems were last published for a loaded file, even none. */
+  /** When problems were last published for a loaded file. An empty list counts too. */
   private readonly publishedAt = new WeakMap<vscode.TextDocument, number>();
   private edited = 0;
 

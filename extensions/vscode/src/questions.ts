@@ -16,8 +16,8 @@ const unfinished = new Map<string, string>();
 type Picker = vscode.InputBox | vscode.QuickPick<vscode.QuickPickItem & { id: string }>;
 
 /**
- * Asks the questions of one command. A picker stays open when it loses the keyboard. It also stays after its
- * answer, until the next one replaces it, so that the release of Enter does not reach what had the keyboard before.
+ * Asks the questions of one command. A picker stays open when it loses the keyboard. It also stays open after it
+ * is answered, until the next picker replaces it. Otherwise the release of Enter would reach whatever had the keyboard before.
  */
 export class Questions {
   private picker: Picker | undefined;

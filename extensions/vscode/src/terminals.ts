@@ -71,7 +71,7 @@ export class Terminals {
   private async profile(): Promise<vscode.TerminalProfile> {
     const options = await this.options(await this.newPane());
     await webviewSettled();
-    // VS Code does not open the panel for an extension's profile.
+    // VS Code does not open the panel for a terminal from an extension's profile, so show the terminal here.
     const opened = vscode.window.onDidOpenTerminal((terminal) => {
       if (terminal.creationOptions.name !== options.name) return;
       opened.dispose();

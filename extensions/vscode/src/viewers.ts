@@ -3,7 +3,7 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 import { escapeHtml } from "./text";
 
-/** Webviews for the kinds of file that VS Code has no viewer for. Neither runs a file's scripts or reaches the network. */
+/** Webviews for HTML and PDF files, which VS Code has no viewer for. Neither webview runs a file's scripts or reaches the network. */
 export class Viewers {
   private readonly panels = new Map<string, vscode.WebviewPanel>();
   private readonly scripts: vscode.Uri;

@@ -3,7 +3,7 @@ import type { Daemon } from "./daemon";
 
 /**
  * Keeps a long call to the daemon going. A call ends with its daemon, so the watch starts again on each new
- * connection. It never starts while there is none, because a call would start a daemon that the user has stopped.
+ * connection. It never starts while disconnected, because a call would start a daemon that the user has stopped.
  */
 export class Watch implements vscode.Disposable {
   private running = new vscode.CancellationTokenSource();

@@ -1,4 +1,4 @@
---- Runs the daemon's actions. The daemon sends steps, and this module takes them one after the other.
+--- Runs the daemon's actions. The daemon sends steps, and this module carries them out in order.
 local client = require('thole.client')
 local flow = require('thole.flow')
 local notice = require('thole.ui.notice')
@@ -51,7 +51,7 @@ local function show_errors(shown)
   end
 end
 
---- Takes any step but a question. `select` needs nothing here, because the views follow the tab page.
+--- Carries out any step except a question. `select` needs nothing here, because the views follow the tab page.
 ---@param step thole.api.Step
 ---@param mods? vim.api.keyset.cmd.mods
 local function take(step, mods)
@@ -121,7 +121,7 @@ function M.run(params, mods)
   end
 end
 
---- A page's key that runs an action on the row under the cursor, or else on the page's subject.
+--- Returns a key for a page. The key runs an action on the row under the cursor, or else on the page's subject.
 ---@param does string
 ---@param action thole.api.ActionID
 ---@return thole.Key

@@ -31,7 +31,7 @@ function M.reload(buf)
   end)
 end
 
---- The buffer of a file, with the file's present text unless the user has changed it.
+--- Returns a file's buffer. It holds the text that is now on disk, unless the user has edited the buffer.
 ---@param path string
 ---@return integer
 function M.load(path)

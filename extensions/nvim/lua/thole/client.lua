@@ -48,7 +48,7 @@ function M.handle(method, handler)
   handlers[method] = handler
 end
 
---- Whether the bridge accepts notifications. It keeps them while the daemon is stopped.
+--- Whether the bridge accepts notifications. While the daemon is stopped, the bridge keeps them for the next daemon.
 ---@return boolean
 function M.ready()
   return ready
@@ -71,7 +71,7 @@ end
 --- Where a call acts: a host, by default this machine, and a session there, by its id or its directory.
 ---@alias thole.Target { host?: string, id?: integer, dir?: string }|thole.api.Session
 
---- Calls one of the daemon's methods. A call starts the daemon if that is stopped.
+--- Calls one of the daemon's methods. If the daemon is stopped, the call starts it.
 ---@param target thole.Target
 ---@param method thole.api.Method
 ---@param params table
@@ -210,7 +210,7 @@ local function initialize(own)
   end)
 end
 
---- Starts the bridge unless it runs, and starts it again whenever it ends.
+--- Starts the bridge if it is not running, and restarts it whenever it ends.
 function M.start()
   if bridge or vim.v.exiting ~= vim.NIL then
     return

@@ -1,5 +1,5 @@
---- Closes the tab pages and buffers of a session whose files a close has removed. Unsaved buffers stay,
---- and can still be written.
+--- When closing a session has removed its files, this module closes its tab pages and buffers.
+--- Unsaved buffers stay, and can still be written.
 local client = require('thole.client')
 local windows = require('thole.ui.windows')
 
@@ -11,7 +11,7 @@ local global_dir = ''
 --- The project's directory for each worktree that a close has removed.
 local projects = {} ---@type table<string, string>
 
---- Whether the working directory is in a closed worktree. A close marks the worktree's `.git` file.
+--- Whether the working directory is in a closed worktree. Its `.git` file then starts with `gitdir: closed`.
 ---@return boolean
 local function in_trash()
   local link = vim.fs.find('.git', { upward = true, type = 'file' })[1]

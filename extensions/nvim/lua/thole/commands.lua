@@ -8,7 +8,7 @@ local M = {}
 
 local COMPLETE_MS = 500
 
---- The state of the editor when the user gave a command. It may change while the palette is open.
+--- The state of the editor when the user gave a command. It is saved because it may change while the palette is open.
 ---@class thole.Invocation
 ---@field args string[]
 ---@field mods? vim.api.keyset.cmd.mods

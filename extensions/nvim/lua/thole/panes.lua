@@ -51,7 +51,7 @@ end
 ---@param pane thole.PaneRef
 local function close_unless_failed(buf, pane)
   local name = M.on_host(pane.host, pane.id)
-  -- Asking for the status would restart a daemon that is stopping, so this waits for the event.
+  -- Asking for the status would restart a daemon that is stopping, so wait for the event that reports it.
   flow.wait(2000, function()
     return statuses[name] ~= nil
   end)

@@ -94,7 +94,7 @@ function M.text()
   return notice.plain(view.summary)
 end
 
---- What the daemon needs to know of the screen to tell which request the user means.
+--- Returns the requests that the user saw, so that the daemon can tell which one the user means.
 ---@return { shown: string[], lost_request_at?: integer }
 function M.seen()
   local shown = vim.tbl_map(function(row)

@@ -17,7 +17,7 @@ export interface MenuTarget {
   subjectFor(action: ActionID): Subject | undefined;
 }
 
-/** Runs the daemon's actions: it takes each step in order, and sends back the answers to questions. */
+/** Runs the daemon's actions: it carries out each step in order, and sends back the answers to questions. */
 export class Actions {
   private readonly handlers = new Map<string, (value: never) => unknown>();
   private readonly preparations: Preparation[] = [];
@@ -94,7 +94,7 @@ export class Actions {
     } finally {
       call.cancel();
       questions.close();
-      // If a step has failed, its error takes the place of the cancelled call's.
+      // A failed step cancels the call. Throw the step's error, and not the cancellation's.
       await steps.finally(() => endProgress?.());
     }
   }

@@ -75,7 +75,8 @@ export function startDashboard(context: Context, terminals: Terminals, browsers:
 }
 
 async function openWalkthrough(id: string): Promise<void> {
-  // VS Code loads the extensions' walkthroughs only when a command first uses one. Until then it would open its own.
+  // VS Code loads the extensions' walkthroughs only when a command first uses one. Without this call, it would open
+  // its own walkthrough instead of Thole's.
   await vscode.commands.executeCommand("welcome.markStepIncomplete", id).then(undefined, () => undefined);
   await vscode.commands.executeCommand("workbench.action.openWalkthrough", id);
 }

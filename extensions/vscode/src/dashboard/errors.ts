@@ -19,7 +19,7 @@ export class RunErrors {
   }
 
   async show({ title, run, errors }: ErrorsToShow): Promise<void> {
-    // The list needs a file for each problem, and the errors of another host have none.
+    // The list needs a file for each problem, and errors from another host have no file.
     const entries = errors.filter(({ file }) => file).map(async ({ file, line = 1, column = 1, message = "an error" }) => {
       const problem = new vscode.Diagnostic(new vscode.Range(line - 1, column - 1, line - 1, column - 1), message);
       problem.source = title;

@@ -52,8 +52,8 @@ function overSSH(target: string, path: string): vscode.Uri {
 }
 
 /**
- * Brings this window to the front, which a web page cannot do. Older versions of VS Code have no command for it,
- * but they raise the window that already shows a folder when asked to open that folder.
+ * Brings this window to the front, which is impossible in a web browser. Older versions of VS Code have no command
+ * for it, but they raise the window that already shows a folder when asked to open that folder.
  */
 export async function comeForward(): Promise<void> {
   const shown = vscode.workspace.workspaceFile ?? vscode.workspace.workspaceFolders?.[0]?.uri;

@@ -44,7 +44,7 @@ export class Pages {
     );
   }
 
-  /** Shows output with the cursor at its end, and requests from their start. */
+  /** Opens a page. The cursor goes to the end of a log or of output, and stays at the start of a request's details. */
   async show(shown: PageToShow): Promise<void> {
     const uri = vscode.Uri.from({ scheme, path: `/${shown.title.replaceAll("/", " ")}.log`, query: shown.id });
     this.pages.get(shown.id)?.watch?.dispose();

@@ -56,7 +56,7 @@ export class StatusBar {
     const added = status?.rows.filter(({ id }) => !known.has(id)) ?? [];
     this.status = status;
     this.draw();
-    // When no window has the focus, the daemon notifies the desktop of a pane.
+    // Only a focused window announces a pane. If no window has the focus, the daemon sends a desktop notification.
     const pane = vscode.window.state.focused && setting("notifyOnAttention") ? added.find((row) => !isRequest(row)) : undefined;
     for (const row of added) if (row.notice && (isRequest(row) || row === pane)) void this.actions.notify(row.notice);
   }

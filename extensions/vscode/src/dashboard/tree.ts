@@ -26,7 +26,7 @@ class Node implements MenuTarget {
     return end ? [...actions, end] : actions;
   }
 
-  /** A button in the view's title is passed the highlighted row too, although it may have nothing to do with that row. */
+  /** Returns the row's subject if the row offers the action. VS Code also passes the highlighted row to unrelated buttons in the view's title. */
   subjectFor(action: ActionID): Subject | undefined {
     return this.actions.includes(action) ? this.row.subject : undefined;
   }
@@ -103,7 +103,7 @@ export class Tree implements vscode.TreeDataProvider<Node> {
     const contextValue = node.actions.map((action) => `thole:${action}`).join(" ");
     Object.assign(item, { id: node.key, description, tooltip, contextValue, accessibilityInformation: { label: `${label}, ${description}` } });
     if (icon) item.iconPath = iconOf(icon, tone);
-    else if (label) item.resourceUri = vscode.Uri.from({ scheme: "thole-name", path: `/${label}` }); // It gets the icon of such a file.
+    else if (label) item.resourceUri = vscode.Uri.from({ scheme: "thole-name", path: `/${label}` }); // Gives it the icon of a file of that name.
     if (open) item.command = { command: this.clickCommand(node), title: label };
     return item;
   }
@@ -154,7 +154,7 @@ function update(node: Node, row: Row): Node[] {
   const before = new Map(node.children.map((child) => [child.key, child]));
   const redraw: Node[] = [];
   node.children = (row.children ?? []).map((childRow) => {
-    // VS Code unfolds only a row that is new to it, so a row gets a new key with its first child.
+    // VS Code unfolds only a row that is new to it, so a row's key changes when the row gains its first child.
     const key = `${childRow.children?.length ? "+" : "-"}${childRow.id}`;
     const child = before.get(key) ?? new Node(key, childRow, node);
     before.delete(key);

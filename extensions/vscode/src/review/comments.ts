@@ -7,7 +7,7 @@ import { Draft, rangeOf, sameLines, type Side } from "./draft";
 import { importComments } from "./import";
 import { keyOf, sessionOfKey, versionOf } from "./versions";
 
-/** After these events a session may have other comments, or may have come into reach. */
+/** After these events a session's comments may have changed, or the session may have become reachable. */
 const reloadEvents: EventType[] = ["comments.changed", "session.opened", "session.closed", "host.changed"];
 
 /** Shows the daemon's review comments beside their lines, and lets the user write and edit them. */
@@ -86,7 +86,7 @@ export class Comments {
     return done;
   }
 
-  /** If the daemon does not take the text, the comment stays open for editing with that text. */
+  /** Stores a comment's text in the daemon. If that fails, the comment stays open for editing, with the new text. */
   private save(draft: Draft, text: string): Promise<void> {
     return this.inOrder(async () => {
       const { session, ...place } = draft.side;
@@ -120,7 +120,7 @@ export class Comments {
     this.context.background(this.inOrder(() => this.load()));
   }
 
-  /** Draws the comments of the documents that take comments, and of those in sight. */
+  /** Draws the comments of every document in `sides`, and of every visible document. */
   private async load(): Promise<void> {
     const { daemon } = this.context;
     this.reloadQueued = false;

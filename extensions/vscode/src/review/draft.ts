@@ -46,7 +46,7 @@ export class Draft implements vscode.Comment, MenuTarget {
     Object.assign(this.thread, { label: "Comment for the agent", canReply: false, comments: [this] });
   }
 
-  /** Takes over whatever has changed in the daemon. */
+  /** Applies any change to the comment's text or lines that the daemon reports. */
   update(comment: Comment): void {
     const before = this.stored;
     this.stored = comment;

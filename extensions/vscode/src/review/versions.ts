@@ -41,7 +41,7 @@ export function isLocalVersion(uri: vscode.Uri): boolean {
   return versionOf(uri)?.local ?? false;
 }
 
-/** Gives those documents their text. */
+/** Provides the text of files at the base commit, and of files on another host. */
 export class Versions implements vscode.TextDocumentContentProvider {
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;

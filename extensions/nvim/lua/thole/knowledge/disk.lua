@@ -10,7 +10,7 @@ local CREATED, CHANGED, DELETED = 1, 2, 3
 local announced = setmetatable({}, { __mode = 'k' }) ---@type table<vim.lsp.Client, table<string, string>>
 
 ---@param server vim.lsp.Client
----@param paths string[] Files that differ from the base. Those announced earlier are checked too.
+---@param paths string[] Files that differ from the base commit. Files announced earlier are checked too.
 local function tell(server, paths)
   local known, changes = announced[server] or {}, {}
   announced[server] = known
@@ -28,7 +28,7 @@ local function tell(server, paths)
   end
 end
 
---- Brings the servers of some buffers up to date with their sessions' changes.
+--- Tells the buffers' language servers which files have changed in the buffers' sessions.
 ---@param bufs integer[]
 function M.announce(bufs)
   local servers_by_dir = {} ---@type table<string, vim.lsp.Client[]>

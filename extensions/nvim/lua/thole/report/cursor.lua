@@ -18,7 +18,7 @@ local outdated = false -- The text has changed since the place was noted.
 local time = 0
 local sent ---@type table?
 
---- The window of the file that the user is in. If the user is in the other side of a diff, it is the file's side.
+--- The window of the file that the user is in. From the other side of a diff, it is the window with the real file.
 ---@return integer?
 function M.file_window()
   local current = vim.api.nvim_get_current_win()

@@ -1,6 +1,6 @@
 --- Knows which buffers are the user's open files, and keeps the daemon's copy of their text.
 ---
---- An edit only updates how many lines at the top and at the bottom are unchanged. The lines between are
+--- An edit only updates two counts: the unchanged lines at the top and at the bottom. The lines between are
 --- sent later, a piece at a time, so typing and opening cost no more in a long file than in a short one.
 local client = require('thole.client')
 local diagnostics = require('thole.report.diagnostics')

@@ -48,7 +48,7 @@ function M.flush()
     screen.send(documents.survey(text_changed), acted, active, suspended)
   end
   if documents.send(cursor.buffer()) then
-    -- A timer, unlike vim.schedule, lets keys and redrawing in between two pieces.
+    -- A timer, unlike vim.schedule, lets Neovim handle keys and redraw between two pieces.
     next_turn:start(1, 0, M.soon)
   end
   cursor.send(M.soon)
@@ -105,7 +105,7 @@ function M.start()
     suspended = suspended or (event.event == 'VimSuspend' and prompt.all_reported())
     M.flush()
   end)
-  -- The place is noted at once, because keys that are already typed may leave the window before a flush.
+  -- The place is noted at once, because keys that are already typed may move to another window before a flush.
   on({ 'CursorMoved', 'CursorMovedI' }, function()
     cursor.note(acted)
     M.soon()
@@ -116,7 +116,7 @@ function M.start()
       M.soon()
     end
   end)
-  -- A command may end at "Press ENTER", where nothing that is scheduled runs.
+  -- A command may end at "Press ENTER", where no scheduled callback runs, so report before the command.
   on('CmdlineEnter', M.flush, ':')
   on('CmdlineLeave', report_before_waiting, ':')
   on('BufWritePost', function()

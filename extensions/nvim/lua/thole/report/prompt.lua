@@ -1,5 +1,6 @@
---- Tells the daemon when Neovim waits for a `:!` command or at "Press ENTER". It can answer no question
---- then, so a close goes by the last report. That is allowed only while the report is known to be right.
+--- Tells the daemon when Neovim waits for a `:!` command or at "Press ENTER". Neovim cannot answer
+--- questions then, so the daemon relies on the last report when it closes a session. The daemon is therefore
+--- told of a wait only while that report is known to be right.
 local documents = require('thole.report.documents')
 local screen = require('thole.report.screen')
 
@@ -9,7 +10,7 @@ local POLL_MS = 50
 
 local timer = assert(vim.uv.new_timer())
 
---- Whether a report names every unsaved buffer. It leaves out one that is hidden and not listed.
+--- Whether a report names every unsaved buffer. Reports leave out buffers that are both hidden and unlisted.
 ---@return boolean
 function M.all_reported()
   return not vim.iter(vim.fn.getbufinfo({ bufmodified = 1 })):any(function(info)
@@ -39,7 +40,8 @@ function M.cancel()
   screen.set_waiting(false)
 end
 
---- Watches for a wait until Neovim is free again. A full report must have been sent just before.
+--- Polls for a `:!` command or "Press ENTER", until Neovim runs scheduled callbacks again.
+--- The caller must have just sent a full report.
 function M.watch()
   if M.all_reported() and all_synced() then
     timer:start(POLL_MS, POLL_MS, poll)

@@ -127,7 +127,7 @@ local function outline(buf, known)
   return wanted.symbols
 end
 
---- The tree of the buffer's present text. A long text is parsed in slices, between keys.
+--- The syntax tree of the buffer's present text. A long text is parsed in slices, between keystrokes.
 ---@param buf integer
 ---@param parser vim.treesitter.LanguageTree
 ---@param known fun()

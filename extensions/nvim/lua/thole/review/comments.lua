@@ -28,7 +28,8 @@ local function lines_of(buf, mark)
   return at[1] + 1, math.max(assert(at[3]).end_row, at[1]) + 1
 end
 
---- The lines to show a comment on. Its mark is ahead of the daemon, unless another client has moved the comment.
+--- The lines to show a comment on. The mark's lines are newer than the daemon's, unless another client has
+--- moved the comment.
 ---@param buf integer
 ---@param comment thole.api.Comment
 ---@return integer first
@@ -79,7 +80,7 @@ local function take(session, list)
   end
 end
 
---- Fetches a session's comments. The commands that need them report a failure.
+--- Fetches a session's comments. It ignores a failure, which the commands that need the comments report.
 ---@param session integer
 local function fetch(session)
   local list = not client.problem() and client.try({ id = session }, 'comment/list')
@@ -107,7 +108,7 @@ function M.store_lines(only)
   end
 end
 
---- Comments on some lines, or changes the comment that starts on the first. An empty text deletes it.
+--- Adds a comment on some lines, or edits the comment that starts on the first line. Empty text deletes the comment.
 ---@param invocation thole.Invocation
 function M.write(invocation)
   local buf, line = vim.api.nvim_get_current_buf(), vim.fn.line('.')

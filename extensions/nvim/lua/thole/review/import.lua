@@ -9,7 +9,7 @@ local function folder()
   return vim.fn.stdpath('state') .. '/thole'
 end
 
---- Whether any such file is left.
+--- Whether any file of old comments is left to import.
 ---@return boolean
 function M.pending()
   return vim.iter(vim.fs.dir(folder())):any(function(name)

@@ -1,4 +1,4 @@
---- Reviews a session's changes in a tab page, which has the list of changed files and the diff of one.
+--- Reviews a session's changes in a tab page, which shows the list of changed files and the diff of one file.
 local actions = require('thole.actions')
 local flow = require('thole.flow')
 local page = require('thole.ui.page')

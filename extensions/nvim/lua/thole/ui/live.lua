@@ -1,4 +1,4 @@
---- Keeps a call to the daemon going for each page that the current tab page shows, and ends it for the others.
+--- Keeps a call to the daemon open for each page that the current tab page shows, and cancels the other pages' calls.
 local client = require('thole.client')
 local page = require('thole.ui.page')
 
@@ -49,7 +49,7 @@ function M.feed(name, feed)
   update()
 end
 
--- A failed call starts again once its cause may be gone.
+-- Retry the failed calls when the web page changes or a host comes online, because they may now succeed.
 client.on('thole/event', function(event)
   if event.type == 'browser.page' or event.type == 'host.changed' and event.data.online then
     for _, feed in pairs(feeds) do

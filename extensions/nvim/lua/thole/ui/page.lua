@@ -13,7 +13,7 @@ local M = {}
 ---@field parent? thole.api.Row
 ---@field current? boolean
 
---- A key of a page: its description, and a flow that gets the item under the cursor, or an empty table.
+--- A key of a page. `does` describes it. `run` runs in a flow, with the item under the cursor or else an empty table.
 ---@alias thole.Key { does: string, run: fun(item: table) }
 
 ---@class thole.PageSpec

@@ -104,7 +104,7 @@ function M.name(buf, name)
   wipe(given) -- Renaming leaves a buffer of the old name behind.
 end
 
---- Deletes a buffer. If only the side bar would remain, the buffer's window stays, empty.
+--- Deletes a buffer. If only the side bar would remain, the buffer's window stays open and becomes empty.
 ---@param buf integer
 function M.delete(buf)
   local mains = M.mains()
