@@ -141,7 +141,7 @@ func (l *Lifecycle) Changes(ctx context.Context, s api.Session) (api.Changes, er
 }
 
 // Unopened is [api.WorktreeList]. It lists the worktrees that have no open or closed session.
-func (l *Lifecycle) Unopened(ctx context.Context, call api.Call, _ api.None) ([]api.Worktree, error) {
+func (l *Lifecycle) Unopened(_ context.Context, call api.Call, _ api.None) ([]api.Worktree, error) {
 	found := []api.Worktree{}
 	if !call.IsUser() {
 		return found, nil

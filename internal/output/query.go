@@ -166,7 +166,8 @@ func (s Snapshot) eachLine(since *int64, masker *secret.Masker, visit func(posit
 			data = data[:strings.LastIndexByte(data, '\n')+1]
 		}
 		for data != "" {
-			line, position := "", from
+			var line string
+			position := from
 			if since != nil {
 				line, data = cutFirstLine(data)
 				from += int64(len(line))

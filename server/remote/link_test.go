@@ -13,7 +13,7 @@ import (
 
 var (
 	errUnreachable = errors.New("ssh: connect to host box port 22: Connection refused")
-	errDenied      = errors.New("me@box: Permission denied (publickey).")
+	errDenied      = errors.New("me@box: Permission denied (publickey)")
 )
 
 func TestThePauseBeforeTheNextAttempt(t *testing.T) {
@@ -28,7 +28,7 @@ func TestThePauseBeforeTheNextAttempt(t *testing.T) {
 		"a link that broke at once":       {time.Second, time.Second, errUnreachable, 2 * time.Second},
 		"a link that lasted":              {10 * time.Second, time.Minute, errUnreachable, 200 * time.Millisecond},
 		"a refused login":                 {0, 0, errDenied, 5 * time.Minute},
-		"a changed host key":              {0, 0, errors.New("Host key verification failed."), 5 * time.Minute},
+		"a changed host key":              {0, 0, errors.New("Host key verification failed"), 5 * time.Minute},
 		"too many keys":                   {0, 0, errors.New("Received disconnect: Too many authentication failures"), 5 * time.Minute},
 		"a file that the host cannot run": {0, 0, errors.New("sh: thole: Permission denied"), 200 * time.Millisecond},
 		"another failure after a refusal": {5 * time.Minute, 0, errUnreachable, 10 * time.Second},

@@ -140,7 +140,7 @@ func TestAHostsLogGoesOnAfterTheLinkComesBack(t *testing.T) {
 	home := project(t)
 	box := home.SSHHost("box")
 	box.Install()
-	far := box.Home.Repo("api", map[string]string{"Procfile": "web: echo serving; cat\n"})
+	far := box.Repo("api", map[string]string{"Procfile": "web: echo serving; cat\n"})
 	far.Thole("session", "rename", "far-work")
 	home.Thole("host", "add", "box", "box")
 	d := openScene(t, home)
