@@ -31,7 +31,12 @@ func (r *Registry) bindingOf(id api.SessionID) binding {
 
 // intact reports whether a session's folder and project are still the ones at their paths.
 func (r *Registry) intact(s api.Session) bool {
-	if r.bindingOf(s.ID) != (binding{identity.Of(s.Dir), identity.OfProject(s.Project.Dir)}) || !identity.IsReal(s.Project.Dir) {
+	now := binding{project: identity.OfProject(s.Project.Dir)}
+	now.folder = now.project.Folder()
+	if s.Dir != s.Project.Dir || now.project == "" {
+		now.folder = identity.Of(s.Dir)
+	}
+	if r.bindingOf(s.ID) != now || !identity.IsReal(s.Project.Dir) {
 		return false
 	}
 	if s.Kind != api.KindWorktree {

@@ -39,7 +39,7 @@ func (r *Registry) FolderOf(path string) (folder string, claimed bool, err error
 	if !filepath.IsAbs(path) {
 		return "", false, errors.New("the working directory is gone; change to one that exists")
 	}
-	dir, err := filepath.EvalSymlinks(path)
+	dir, err := files.RealPath(path)
 	if err != nil {
 		return "", false, gone(path, err)
 	}
@@ -77,7 +77,7 @@ func (r *Registry) Holder(path string) (api.Session, bool) {
 	if !files.IsDir(path) {
 		path = filepath.Dir(path)
 	}
-	dir, err := filepath.EvalSymlinks(path)
+	dir, err := files.RealPath(path)
 	if err != nil || !filepath.IsAbs(dir) {
 		return api.Session{}, false
 	}

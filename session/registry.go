@@ -19,6 +19,7 @@ import (
 	"thole/internal/api"
 	"thole/internal/events"
 	"thole/internal/files"
+	"thole/internal/git"
 	"thole/internal/identity"
 	"thole/internal/store"
 	"thole/internal/watch"
@@ -140,7 +141,7 @@ func (r *Registry) Reopen(ctx context.Context, closed api.Session) (api.Session,
 
 func (r *Registry) open(ctx context.Context, s api.Session) (opened api.Session, err error) {
 	if open, ok := r.At(s.Dir); ok && s.ID == 0 && r.intact(open) {
-		if kind, _ := describe(s.Dir); (kind == api.KindFolder) == (open.Kind == api.KindFolder) {
+		if _, isCheckout := git.At(s.Dir); isCheckout == (open.Kind != api.KindFolder) {
 			return open, nil
 		}
 	}

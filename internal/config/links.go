@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"thole/internal/files"
 )
 
 // maxLinks is how many symbolic links a path may lead through, as in Linux.
@@ -12,6 +14,9 @@ const maxLinks = 40
 // namesOf returns every name of an absolute path: the path itself, and the path after each symbolic link in it is followed.
 func namesOf(path string) []string {
 	names := []string{path}
+	if files.KnownReal(path) {
+		return names
+	}
 	resolved, rest := "/", path
 	for filepath.IsAbs(path) && rest != "" && len(names) <= maxLinks {
 		var part string

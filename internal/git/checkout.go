@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bufio"
 	"cmp"
 	"os"
 	"path/filepath"
@@ -101,9 +102,13 @@ func (c Checkout) ProjectDir() string {
 
 // ReadLine returns one of git's one-line files, or "" if it is not there.
 func ReadLine(path ...string) string {
-	data, _ := os.ReadFile(filepath.Join(path...))
-	line, _, _ := strings.Cut(string(data), "\n")
-	return strings.TrimSuffix(line, "\r")
+	file, err := files.Open(filepath.Join(path...))
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	line, _ := bufio.NewReaderSize(file, 256).ReadString('\n') // The line need not end in a newline.
+	return strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
 }
 
 // follow returns the real path for one that git stored relative to base, or "" if it does not exist.
@@ -111,6 +116,6 @@ func follow(base, path string) string {
 	if path == "" {
 		return ""
 	}
-	resolved, _ := filepath.EvalSymlinks(paths.Abs(base, path))
+	resolved, _ := files.RealPath(paths.Abs(base, path))
 	return resolved
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"thole/internal/files"
 	"thole/internal/git"
 	"thole/internal/store"
 )
@@ -40,28 +41,28 @@ func (id ID) IsProject(dir string) bool { return id != "" && OfProject(dir) == i
 
 // IsReal reports whether a path exists and passes through no symbolic link.
 func IsReal(path string) bool {
-	resolved, err := filepath.EvalSymlinks(path)
+	resolved, err := files.RealPath(path)
 	return err == nil && resolved == path
 }
 
 // FindProject looks for a project that was last seen at dir. It tries dir itself, following any symbolic
 // link, and then the other folders in the same parent.
 func (id ID) FindProject(dir string) (string, bool) {
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil && id.IsProject(resolved) {
+	if resolved, err := files.RealPath(dir); err == nil && id.IsProject(resolved) {
 		return resolved, true
 	}
 	siblings, _ := os.ReadDir(filepath.Dir(dir)) // The parent may be gone too.
 	for _, sibling := range siblings {
 		path := filepath.Join(filepath.Dir(dir), sibling.Name())
-		if sibling.IsDir() && id.folder().Is(path) && id.IsProject(path) {
+		if sibling.IsDir() && id.Folder().Is(path) && id.IsProject(path) {
 			return path, true
 		}
 	}
 	return "", false
 }
 
-// folder returns the part of a project's identity that is its folder's.
-func (id ID) folder() ID {
+// Folder returns the part of a project's identity that is its folder's.
+func (id ID) Folder() ID {
 	folder, _, _ := strings.Cut(string(id), " ")
 	return ID(folder)
 }
@@ -77,11 +78,11 @@ func (id ID) Difference(dir string) string {
 		return "its folder is gone or cannot be read"
 	case strings.HasPrefix(string(id), missing):
 		return "its folder was missing when Thole was upgraded"
-	case now.folder() != id.folder():
+	case now.Folder() != id.Folder():
 		return "its folder has been replaced by another"
-	case id == id.folder():
+	case id == id.Folder():
 		return "its folder has become a git repository"
-	case now == now.folder():
+	case now == now.Folder():
 		return "its git repository has been removed"
 	default:
 		return "its git repository has been replaced by another"

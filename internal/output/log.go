@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"sync"
 
+	"thole/internal/files"
 	"thole/internal/plain"
 	"thole/internal/text"
 	"thole/internal/wake"
@@ -34,8 +35,8 @@ type Log struct {
 func OpenLog(dir string) *Log {
 	l := &Log{dir: dir}
 	l.lines = plain.NewWriter(appender{l})
-	files, _ := os.ReadDir(dir) // A server that has printed nothing has no folder.
-	for i, file := range files {
+	entries, _ := os.ReadDir(dir) // A server that has printed nothing has no folder.
+	for i, file := range entries {
 		first, _ := strconv.ParseInt(file.Name(), 10, 64)
 		l.start, l.middle, l.end = l.middle, first, first
 		if i == 0 {
@@ -125,7 +126,7 @@ func (l *Log) read(segments [][2]int64, from, to int64) (data string, start int6
 		if first >= last {
 			continue
 		}
-		file, err := os.Open(l.path(segment[0]))
+		file, err := files.Open(l.path(segment[0]))
 		if errors.Is(err, os.ErrNotExist) { // The file has just been dropped.
 			data, start = "", segment[1]
 			continue

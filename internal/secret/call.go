@@ -58,8 +58,9 @@ func From(ctx context.Context) *Masker {
 // maskAnswer returns a copy of a wire value with its text masked. A field is masked unless it is known
 // to need none, so a new one is safe from the start.
 func maskAnswer(answer any, masker func() *Masker) any {
-	if answer == nil {
-		return nil
+	switch answer.(type) {
+	case nil, api.ServerLog: // A server's log is masked as it is read.
+		return answer
 	}
 	masked := reflect.New(reflect.TypeOf(answer)).Elem()
 	masked.Set(reflect.ValueOf(answer))

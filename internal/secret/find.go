@@ -74,6 +74,10 @@ func (c *checkout) secretFiles(settings config.Settings, includes Includes, sinc
 		c.searched = time.Now()
 		c.search(settings)
 		c.nextSearch = time.Now().Add(time.Duration(len(c.folders)) * pausePerFolder)
+	} else {
+		for _, dir := range c.withSecrets {
+			c.folders[dir] = c.read(dir, settings)
+		}
 	}
 	changed := c.taskFiles == nil
 	for path, old := range c.taskFiles {
@@ -89,7 +93,6 @@ func (c *checkout) secretFiles(settings config.Settings, includes Includes, sinc
 	}
 	files := slices.Clone(c.included)
 	for _, dir := range c.withSecrets {
-		c.folders[dir] = c.read(dir, settings)
 		files = append(files, c.folders[dir].secrets...)
 	}
 	return files

@@ -115,7 +115,10 @@ func (r *Roster) SessionOf(ctx context.Context, id Identity, call Request) (api.
 	}
 	defer func() { r.saveAssignmentLocked(actors[0], asg) }()
 
-	folder := r.otherFolder(asg, call.Dir)
+	folder := ""
+	if call.Via == api.ViaMCP {
+		folder = r.otherFolder(asg, call.Dir)
+	}
 	forbidden := r.followProgramLocked(actors, &asg)
 	switch {
 	case call.Via != api.ViaMCP:
@@ -262,7 +265,10 @@ func (r *Roster) otherFolder(asg assignment, dir string) string {
 	if _, open := r.Sessions.Get(asg.Session); !open && asg.gone() {
 		return folder
 	}
-	if own, _, _ := r.Sessions.FolderOf(asg.Dir); folder == asg.Dir || asg.Session == 0 && folder == own {
+	if folder == asg.Dir {
+		return ""
+	}
+	if own, _, _ := r.Sessions.FolderOf(asg.Dir); asg.Session == 0 && folder == own {
 		return ""
 	}
 	if _, open := r.Sessions.At(folder); !open && isSubmoduleOf(asg.Dir, folder) {
