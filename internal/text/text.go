@@ -5,6 +5,7 @@ package text
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -46,6 +47,9 @@ func Lines(s string) string {
 // JSON escapes the same characters as [Line] in encoded JSON, without changing its meaning. Encoders
 // escape only the control characters below U+0020.
 func JSON(data []byte) []byte {
+	if !slices.ContainsFunc(data, func(b byte) bool { return b >= 0x7f }) {
+		return data
+	}
 	unescaped := func(r rune) bool { return r >= 0x7f && needsEscape(r) }
 	var out []byte
 	for i := bytes.IndexFunc(data, unescaped); i >= 0; i = bytes.IndexFunc(data, unescaped) {

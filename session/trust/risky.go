@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"thole/internal/api"
 )
@@ -12,6 +13,8 @@ import (
 var (
 	wildcards = regexp.MustCompile(`\*+|\?|\[[^\]]+\]|[^*?\[]+|\[`)
 	camelHump = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
+	// compiled has the expression for each pattern that has been used. Only the user adds patterns.
+	compiled sync.Map
 )
 
 // Risky returns the first of the project's confirm patterns that matches one of the texts, or "".
@@ -46,6 +49,9 @@ func checkPatterns(patterns []string) error {
 }
 
 func compile(glob string) (*regexp.Regexp, error) {
+	if re, ok := compiled.Load(glob); ok {
+		return re.(*regexp.Regexp), nil
+	}
 	body := wildcards.ReplaceAllStringFunc(glob, func(part string) string {
 		switch part[0] {
 		case '*':
@@ -60,5 +66,9 @@ func compile(glob string) (*regexp.Regexp, error) {
 	if _, err := regexp.Compile(body); err != nil {
 		return nil, err
 	}
-	return regexp.Compile(`(?is)(?:^|[^\pL\pN])` + body + `(?:$|[^\pL\pN])`)
+	re, err := regexp.Compile(`(?is)(?:^|[^\pL\pN])` + body + `(?:$|[^\pL\pN])`)
+	if err == nil {
+		compiled.Store(glob, re)
+	}
+	return re, err
 }

@@ -57,11 +57,15 @@ func (r repo) section(ctx context.Context, name string) ([][2]string, error) {
 // branch if that has become the last one with some commit, as when another close has removed the other branch that
 // had it. The caller must hold the project's lock.
 func (r repo) removeUnlessLast(ctx context.Context, name, tip string) (removed bool, err error) {
-	last, err := r.hasLastCopy(ctx, name, tip)
+	refs, err := r.refs(ctx)
+	if err != nil {
+		return false, err
+	}
+	last, err := r.hasLastCopy(ctx, refs, name, tip)
 	if last || err != nil {
 		return false, err
 	}
-	return r.removeBranch(ctx, name, tip)
+	return r.removeListed(ctx, refs, name, tip)
 }
 
 // removeBranch deletes a branch with its settings, unless it has moved from tip or is checked out.
@@ -70,6 +74,11 @@ func (r repo) removeBranch(ctx context.Context, name, tip string) (removed bool,
 	if err != nil {
 		return false, err
 	}
+	return r.removeListed(ctx, refs, name, tip)
+}
+
+// removeListed is [repo.removeBranch] for a caller that has just read the references.
+func (r repo) removeListed(ctx context.Context, refs git.Refs, name, tip string) (removed bool, err error) {
 	// Git lists branches under their exact names, but may delete one whose name differs in case.
 	if refs[git.Heads+name].ID != tip || r.confusedWith(ctx, refs, name) != "" || r.checkedOutAs(ctx, name) {
 		return false, nil

@@ -17,11 +17,8 @@ const remoteDeadline = 5 * time.Second
 
 // hasLastCopy reports whether a branch has commits that no other branch has, here or on a remote, and
 // that have not reached the default branch in another form.
-func (r repo) hasLastCopy(ctx context.Context, branch, tip string) (bool, error) {
-	refs, err := r.refs(ctx)
-	if err != nil {
-		return false, err
-	}
+func (r repo) hasLastCopy(ctx context.Context, refs git.Refs, branch, tip string) (bool, error) {
+	refs = maps.Clone(refs)
 	var others []string
 	for name, ref := range refs {
 		switch {
