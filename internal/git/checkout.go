@@ -12,7 +12,7 @@ import (
 	"thole/internal/paths"
 )
 
-// A Checkout is a working tree and the folders where git keeps its records. All three paths are real.
+// A Checkout is a working tree and the folders where git keeps its records. All three paths have their symbolic links resolved.
 type Checkout struct {
 	Top string
 	// GitDir holds this checkout's HEAD and index.
@@ -88,7 +88,8 @@ func RecordedTop(gitDir string) string {
 }
 
 // ProjectDir returns the main checkout, or the repository itself if that is bare or lies elsewhere.
-// Any folder can point at a repository and would then share its trust, so the repository must point back.
+// Any folder can claim to be a repository's worktree, and would then share its trust. So a folder counts as
+// a worktree only if the repository records it as one. Otherwise it is a project of its own.
 func (c Checkout) ProjectDir() string {
 	switch {
 	case filepath.Dir(c.GitDir) != filepath.Join(c.CommonDir, "worktrees") || c.CopyOf() != "":

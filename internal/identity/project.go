@@ -14,7 +14,7 @@ import (
 )
 
 // OfProject is [Of] for a project's folder. A checkout's identity includes that of its repository, so
-// it changes when a clone goes into the emptied folder.
+// it changes if the folder is emptied and a repository is cloned into it.
 func OfProject(dir string) ID {
 	id, _ := project(dir, func(dir string) (ID, error) { return Of(dir), nil }) // Of has no errors.
 	return id

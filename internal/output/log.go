@@ -77,7 +77,7 @@ func (a appender) Write(lines []byte) (n int, err error) {
 	if a.end-a.middle >= SegmentBytes {
 		a.closeFileLocked()
 		if a.start < a.middle {
-			_ = os.Remove(a.path(a.start)) // Otherwise it is removed with the folder.
+			_ = os.Remove(a.path(a.start)) // If this fails, the file is removed later with its folder.
 		}
 		a.start, a.middle = a.middle, a.end
 	}
@@ -102,7 +102,7 @@ func (l *Log) closeFileLocked() {
 	}
 }
 
-// Close closes the log's file. A pane's last output may still follow, and opens it again.
+// Close closes the log's file. A pane's last output may still arrive, and writing it opens the file again.
 func (l *Log) Close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -61,7 +61,7 @@ func Environ(pid int) []string { return readList(procPath(pid, "environ")) }
 // settledEnviron is like [Environ], but waits for an exec to finish. During an exec, a process shows neither
 // its environment nor its command line.
 func (p Process) settledEnviron() []string {
-	const kernel = 2 // the parent of the kernel's threads, which never have either
+	const kernel = 2 // the parent of the kernel's threads, which have no environment or command line
 	if env := Environ(p.PID); env != nil || p.Parent == 0 || p.Parent == kernel {
 		return env
 	}

@@ -55,8 +55,8 @@ func From(ctx context.Context) *Masker {
 	return nil
 }
 
-// maskAnswer returns a copy of a wire value with its text masked. A field is masked unless it is known
-// to need none, so a new one is safe from the start.
+// maskAnswer returns a copy of a wire value with its text masked. Every field is masked unless it is listed
+// as an exception, so a newly added field is safe by default.
 func maskAnswer(answer any, masker func() *Masker) any {
 	switch answer.(type) {
 	case nil, api.ServerLog: // A server's log is masked as it is read.
@@ -77,7 +77,7 @@ func isSource(t reflect.Type) bool {
 	return false
 }
 
-// maskValue changes v, and replaces what v points to with copies, since the operation may share that.
+// maskValue changes v, and replaces what v points to with copies, since the operation may still use the originals.
 func maskValue(v reflect.Value, field string, masker func() *Masker) {
 	switch field {
 	case "Name", "Task", "Needs", "Session", "Project", "Workspace", "Branch", "Host", "Agent", "Conversation", "Commit", "Key",

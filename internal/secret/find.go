@@ -20,10 +20,11 @@ const (
 	// maxFile is how many bytes of a secret file are read.
 	maxFile = 4 << 20
 	// A tree of up to smallTree folders is searched at each call. A larger one is searched before a program's
-	// output is masked, and otherwise after pausePerFolder for each folder, so that other calls stay quick.
+	// output is masked, and otherwise only after a pause of pausePerFolder times its number of folders,
+	// so that other calls stay quick.
 	smallTree      = 100
 	pausePerFolder = 50 * time.Microsecond
-	// clockStep is more than the step of a filesystem's clock. A younger file may change and keep its stamp.
+	// clockStep is more than the step of a filesystem's clock. A file modified less than clockStep ago may change again and keep its stamp.
 	clockStep = 20 * time.Millisecond
 )
 
