@@ -15,8 +15,8 @@ import (
 // has the same path, it does not get the session.
 type binding struct{ folder, project identity.ID }
 
-// bind returns the binding for a session as its folders now are. A folder that cannot be identified
-// still gets a session, but no trust or consent.
+// bind returns the binding for the folders that are now at a session's paths. A folder that cannot be identified still
+// gets a session, but no trust or consent.
 func bind(s api.Session) binding {
 	folder, _ := identity.Assign(s.Dir)
 	project, _ := identity.AssignProject(s.Project.Dir)
@@ -59,8 +59,8 @@ func (r *Registry) Unchanged(id api.SessionID) (api.Session, error) {
 	return s, nil
 }
 
-// Verify updates the registry if a session's folders have been renamed or replaced, and returns the session as it
-// then is. The session that it returns never lies in a folder that is not its own.
+// Verify updates the registry if a session's folders have been renamed or replaced, and returns the updated session.
+// That session never points to a folder that has replaced its own.
 func (r *Registry) Verify(ctx context.Context, s api.Session) (api.Session, error) {
 	current, open := r.Get(s.ID)
 	if !open {
@@ -94,8 +94,8 @@ func (r *Registry) VerifyAll(ctx context.Context) {
 	}
 }
 
-// continues reports whether an open session may keep its folder, whose binding is now the given one. It may after
-// `git init`, but not after a clone into the emptied folder.
+// continues reports whether an open session may keep its folder, whose binding is now the given one. The session
+// continues after `git init`, but not after the folder is emptied and a repository is cloned into it.
 func (r *Registry) continues(open api.Session, now binding) bool {
 	was := r.bindingOf(open.ID)
 	checkout, ok := git.At(open.Dir)
@@ -103,9 +103,9 @@ func (r *Registry) continues(open api.Session, now binding) bool {
 	return was.folder == now.folder && (was.project == now.project || !ok || stillLinked || !checkout.Cloned())
 }
 
-// describeLocked fills in a session's kind and project. A folder may point to git's records of a worktree that was
-// first seen in another folder. It then counts as a project of its own, so that it gets none of the original's
-// trust, unless verified says that Thole itself restored or followed the worktree.
+// describeLocked fills in a session's kind and project. A folder, such as a copy, may point to git's records of a
+// worktree that was first seen in another folder. It then counts as a project of its own, so that it gets none of the
+// original's trust. verified turns that rule off: it says that Thole itself restored the worktree or followed its move.
 func (r *Registry) describeLocked(ctx context.Context, s api.Session, verified bool) (api.Session, error) {
 	s.Kind, s.Project = describe(s.Dir)
 	checkout, ok := git.At(s.Dir)

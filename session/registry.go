@@ -41,9 +41,9 @@ type Registry struct {
 	unwatch  map[api.SessionID]func()
 	// left has the sessions that the current change has moved, as they were before it.
 	left []api.Session
-	// moved is called after a change for each session that lost its directory, with the session as it
-	// was. replaced is called during a change for a session whose folder or repository is about to count
-	// as another one, and must not change the registry. [NewLifecycle] sets both.
+	// After a change, moved is called for each session that lost its directory, with the session as it was before.
+	// During a change, replaced is called for a session whose folder or repository has been replaced by a different
+	// one. replaced must not change the registry. [NewLifecycle] sets both.
 	moved    func(context.Context, api.Session) error
 	replaced func(api.Session)
 

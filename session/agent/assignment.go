@@ -31,7 +31,7 @@ type Sessions interface {
 type assignment struct {
 	// place is the session's folder. Its Dir is empty until something shows where the agent belongs.
 	place
-	// Session is 0 until the agent's first call has opened it.
+	// Session is 0 until the agent's first call has opened the session.
 	Session api.SessionID
 	// Began is when the agent began. The agent cannot have made a worktree that is older.
 	Began time.Time
@@ -44,8 +44,8 @@ type assignment struct {
 	Used time.Time
 }
 
-// A place is a session's folder. Added, the time when git added a worktree, tells it from a later one at that
-// path.
+// A place is a session's folder. Added is the time when git added the worktree. It distinguishes this worktree from a
+// later one at the same path.
 type place struct {
 	Dir   string
 	Added time.Time
@@ -92,7 +92,7 @@ type Request struct {
 	api.Caller
 	// Ref is the session that the call names, if it names one.
 	Ref string
-	// Anywhere lets the call act on the agent's own session from another session's folder.
+	// Anywhere allows a call that comes from another session's folder. The call still acts on the agent's own session.
 	Anywhere bool
 	// First finds the session for an agent whose starting folder is unknown.
 	First func() (api.Session, error)
@@ -126,7 +126,7 @@ func (r *Roster) SessionOf(ctx context.Context, id Identity, call Request) (api.
 	case forbidden != "":
 		folder = forbidden
 	case folder == asg.Dir || slices.Contains(asg.Left, folder):
-		folder = "" // An MCP server stays where it was started, and serves its agent wherever that moves.
+		folder = "" // An MCP server stays where it was started, and keeps serving its agent after the agent moves.
 	}
 	own, open := r.Sessions.Get(asg.Session)
 	if folder != "" && (!open || !own.IsCalled(call.Ref) && call.Ref != own.Dir) {
@@ -143,7 +143,7 @@ func (r *Roster) SessionOf(ctx context.Context, id Identity, call Request) (api.
 	return r.openAssigned(ctx, id, &asg)
 }
 
-// Made records that an agent has made a session, so that it may move there.
+// Made records that an agent has made a session, so that the agent may move there.
 func (r *Roster) Made(id Identity, c api.Caller, session api.Session) {
 	r.assigning.Lock()
 	defer r.assigning.Unlock()
@@ -277,8 +277,8 @@ func (r *Roster) otherFolder(asg assignment, dir string) string {
 	return folder
 }
 
-// claimLocked reports whether the agent may move to a place. Git does not record who added a worktree, so a
-// worktree of the agent's repository counts as its own if it is newer than the agent and nobody else uses it.
+// claimLocked reports whether the agent may move to a place. Git does not record who added a worktree. So the agent is
+// assumed to have made any worktree of its repository that is newer than the agent and that nobody else uses.
 func (r *Roster) claimLocked(actors []actor, asg *assignment, target place) bool {
 	if slices.ContainsFunc(asg.Made, target.is) || asg.renamedTo(target) {
 		return true
@@ -288,8 +288,8 @@ func (r *Roster) claimLocked(actors []actor, asg *assignment, target place) bool
 		!slices.ContainsFunc(append([]string{asg.Dir}, asg.Left...), related) {
 		return false
 	}
-	// An open session is in use, unless it is the worktree that Claude Code has moved its own program into. An
-	// editor may have opened that one.
+	// A worktree with an open session counts as in use. The exception is a worktree that Claude Code has moved its own
+	// program into, since an editor may have opened that session.
 	if _, open := r.Sessions.At(target.Dir); open && (!isClaudeWorktree(target.Dir) || actors[0].programDir() != target.Dir) {
 		return false
 	}

@@ -53,9 +53,9 @@ func (r repo) section(ctx context.Context, name string) ([][2]string, error) {
 	return settings, err
 }
 
-// removeUnlessLast is [repo.removeBranch] for a close that was not forced past unpushed commits. It keeps the
-// branch if that has become the last one with some commit, as when another close has removed the other branch that
-// had it. The caller must hold the project's lock.
+// removeUnlessLast is [repo.removeBranch] for a close that was not forced past unpushed commits. It keeps the branch if
+// it now holds the only copy of some commit. That happens when another close has removed the other branch that had the
+// commit. The caller must hold the project's lock.
 func (r repo) removeUnlessLast(ctx context.Context, name, tip string) (removed bool, err error) {
 	refs, err := r.refs(ctx)
 	if err != nil {
@@ -97,8 +97,8 @@ func (r repo) removeListed(ctx context.Context, refs git.Refs, name, tip string)
 	return true, err
 }
 
-// restoreBranch makes a branch at b's tip and returns its name. If other work now has b's name, that work stays as
-// it is and the branch gets another name.
+// restoreBranch makes a branch at b's tip and returns its name. If b's name is now taken, the branch that has it stays
+// as it is, and the restored branch gets another name.
 func (r repo) restoreBranch(ctx context.Context, b savedBranch) (name string, made bool, err error) {
 	refs, err := r.refs(ctx)
 	if err != nil {

@@ -104,7 +104,7 @@ func (r repo) unpushed(ctx context.Context, refs git.Refs, head, base string, br
 	return len(lost), advice, nil
 }
 
-// commits returns those that lead to one of tips and to none of except.
+// commits returns the commits that are reachable from tips but not from except.
 func (r repo) commits(ctx context.Context, tips, except []string) ([]string, error) {
 	if len(tips) == 0 {
 		return nil, nil
@@ -160,7 +160,8 @@ func (r repo) unfetchedTips(ctx context.Context, branches []string) []string {
 }
 
 // deletedOnRemote reports whether the remote says that it no longer has a branch. Hosting services delete a branch
-// when they merge it, so it then also fetches the remote's HEAD, without moving any reference.
+// when they merge it, so if the branch is gone, deletedOnRemote also fetches the remote's HEAD. The fetch moves no
+// reference.
 func (r repo) deletedOnRemote(ctx context.Context, trackingRef string) (gone bool, remoteHead []string) {
 	remote, branch := splitRemote(trackingRef)
 	out, err := git.Output(unattended(r.command(ctx, "ls-remote", "--", remote, "HEAD", git.Heads+branch)))
@@ -178,21 +179,22 @@ func (r repo) deletedOnRemote(ctx context.Context, trackingRef string) (gone boo
 	return true, remoteHead
 }
 
-// unattended keeps a command that talks to a remote from asking for a password, and ends its helpers with it.
+// unattended keeps a command that talks to a remote from asking for a password, and makes its child processes end with
+// it.
 func unattended(cmd *exec.Cmd) *exec.Cmd {
 	cmd.Env = append(cmd.Env, "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never")
 	return proc.Isolate(cmd)
 }
 
 // squashed reports whether target has all the changes of tip, in other commits. That is so if merging tip into
-// target would change nothing. Target may have edited the same lines since, so it also tries those commits of
-// target that have the same patch as tip or as the whole branch. If git fails, the answer is no.
+// target would change nothing. Later commits of target may have edited the same lines. So squashed also tries merging
+// into each commit of target that has the same patch as tip or as the whole branch. If git fails, the answer is no.
 func (r repo) squashed(ctx context.Context, tip, target string) bool {
 	fork, err := r.run(ctx, "merge-base", tip, target)
 	if err != nil || fork == target {
 		return false
 	}
-	// A branch that undid its own commits merges into anything, though nothing has them.
+	// A branch that undid its own commits changes nothing in any merge, although no other branch has those commits.
 	changed, err := r.run(ctx, "diff-tree", "-r", "--name-only", "-z", fork, tip)
 	if err != nil || changed == "" {
 		return false
