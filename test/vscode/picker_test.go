@@ -18,9 +18,7 @@ func newSessionFromTheWalkthrough(d driver) {
 	d.Click(".getting-started-step", "Start a session")
 	begin()
 	d.Type("tapped")
-	d.Down(input.Enter)
-	d.AwaitGone(nameBox+":not([readonly])", "")
-	d.Up(input.Enter)
+	d.TapEnter()
 	d.Await(vscode.Choice, "Claude Code")
 	d.Await(vscode.Picker+" input:focus", "")
 

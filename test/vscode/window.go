@@ -135,6 +135,22 @@ func (w *Window) Press(chord ...input.Key) {
 	harness.Must(w.t, w.page.KeyActions().Press(chord[:last]...).Type(chord[last]).Do())
 }
 
+// TapEnter answers an input box with Enter, and releases the key at the worst moment: just after the box has
+// taken the answer. The release goes to whatever has the keyboard then.
+func (w *Window) TapEnter() {
+	w.t.Helper()
+	w.eval(`() => {
+		const box = document.activeElement;
+		window.released = new Promise(resolve => {
+			box.addEventListener("blur", () => setTimeout(resolve));
+			new MutationObserver(() => box.readOnly && resolve()).observe(box, {attributes: true});
+		}).then(() => document.activeElement.dispatchEvent(new KeyboardEvent("keyup", {key: "Enter", code: "Enter", keyCode: 13, bubbles: true})));
+	}`)
+	w.Down(input.Enter)
+	w.eval(`() => window.released`)
+	w.Up(input.Enter)
+}
+
 // Down presses a key and holds it.
 func (w *Window) Down(key input.Key) {
 	w.t.Helper()
