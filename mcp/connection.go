@@ -40,6 +40,14 @@ func (e *Endpoint) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller
 		running: map[string]context.CancelFunc{}, questions: map[string]chan api.Message{}}
 	var calls sync.WaitGroup
 	defer calls.Wait()
+	// Calls that come one after another share a goroutine, which saves growing a new stack for each.
+	next := make(chan func())
+	defer close(next)
+	calls.Go(func() {
+		for call := range next {
+			call()
+		}
+	})
 	ctx, cancel := context.WithCancel(e.server.WithContext(ctx, c))
 	defer cancel()
 	for {
@@ -58,12 +66,17 @@ func (e *Endpoint) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller
 			// Register the call now, so that it can be cancelled even before its goroutine runs.
 			ctx, cancel := context.WithCancel(ctx)
 			c.begin(string(m.ID), cancel)
-			calls.Go(func() {
+			call := func() {
 				defer cancel()
 				if reply := e.server.HandleMessage(ctx, data); c.finish(string(m.ID)) {
 					_ = c.write(reply) // The reader notices a peer that has gone.
 				}
-			})
+			}
+			select {
+			case next <- call:
+			default:
+				calls.Go(call)
+			}
 		case m.Method == string(mcpgo.MethodNotificationCancelled):
 			c.cancel(m.Params)
 		case m.Method == "" && m.ID != nil:

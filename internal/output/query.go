@@ -19,7 +19,7 @@ import (
 
 const (
 	// firstRead is how many bytes a query reads at first. Each further read is larger.
-	firstRead = 32 << 10
+	firstRead = 8 << 10
 	// redrawPause limits how often a follower gets a line that is redrawn, such as a progress bar.
 	redrawPause = 50 * time.Millisecond
 )
