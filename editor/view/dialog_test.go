@@ -56,6 +56,8 @@ func TestDialogs(t *testing.T) {
 			answers{"comment/list": comments, "agent/tell": {api.Told{Pane: 4}}, "comment/delete": {[]api.Comment{}}, "pane/attach": {api.Pane{ID: 4}}}, nil},
 		{"a review that went to the clipboard keeps its comments", api.ActParams{Action: api.ActSendReview, Subject: onSession},
 			answers{"comment/list": comments, "agent/tell": {api.Told{Text: "the review"}}}, nil},
+		{"a message can leave the keyboard where it is", api.ActParams{Action: api.ActSendText, Subject: onSession, Remarks: []api.Remark{{Text: "the button"}}, Stay: true},
+			answers{"agent/tell": {api.Told{Pane: 4, Text: "the button"}}}, nil},
 		{"next goes to the pane that has waited longest", api.ActParams{Action: api.ActNext}, answers{"pane/attach": {api.Pane{ID: 4, SessionID: 2}}}, nil},
 		{"several requests need a choice", api.ActParams{Action: api.ActApprove, Shown: []string{"r1", "box:r2"}}, nil, []string{heading(deployRequest)}},
 		{"a request that came after the command is not answered", api.ActParams{Action: api.ActApprove}, nil, nil},

@@ -85,10 +85,13 @@ func (d *dialog) recipient(remarks []api.Remark) api.Session {
 
 // followMessage goes to the agent that got a message. A message that no agent could take goes to the clipboard.
 func (d *dialog) followMessage(s api.Session, told api.Told) {
-	if told.Pane != 0 {
+	switch {
+	case told.Pane == 0:
+		d.do(api.Step{Copy: told.Text})
+		d.say("Copied to the clipboard, as no agent in a pane of %s can take it now.", nameOf(s))
+	case d.Stay:
+		d.acknowledge("Typed to the agent: %s", told.Text)
+	default:
 		d.showPane(s, told.Pane, false)
-		return
 	}
-	d.do(api.Step{Copy: told.Text})
-	d.say("Copied to the clipboard, as no agent in a pane of %s can take it now.", nameOf(s))
 }

@@ -67,6 +67,8 @@ type ActParams struct {
 	Args []string `json:"args,omitempty"`
 	// Remarks are the places or words to send to an agent. For [ActSendProblems] there is one: the file, with the selected lines if any.
 	Remarks []Remark `json:"remarks,omitempty"`
+	// Stay leaves the keyboard where it is after the remarks are typed. Otherwise it goes to the agent's pane.
+	Stay bool `json:"stay,omitzero"`
 	// Diagnostics are all the problems of that file.
 	Diagnostics []FileProblem `json:"diagnostics,omitempty"`
 	// Shown has the ids of the requests that were on the screen when the user began the command.

@@ -106,7 +106,7 @@ func browserPane(d driver) {
 	d.Await("canvas.picking", "")
 	d.PointAt(300, 230)
 	d.ClickHere()
-	d.Await("#notice", "Typed to the agent")
+	d.Await(vscode.StatusBar, "Typed to the agent")
 	d.awaitText(pane, `button "Checkout" \[e\d+\] \(button.rename\)`)
 	equal(d.t, "a dialog from the click that picked", d.Shows("#question", ""), false)
 

@@ -29,6 +29,7 @@
 ---@field folders? string[]
 ---@field args? string[]
 ---@field remarks? thole.api.Remark[]
+---@field stay? boolean
 ---@field diagnostics? thole.api.FileProblem[]
 ---@field shown? string[]
 ---@field lost_request_at? integer

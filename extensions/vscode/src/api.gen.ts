@@ -21,7 +21,7 @@ export type TellKind = "diagnostics" | "reference" | "review" | "text";
 export type Tone = "added" | "attention" | "busy" | "changed" | "dim" | "failed" | "ok" | "removed";
 export type ViewName = "changes" | "runs" | "sessions" | "shares" | "status";
 
-export interface ActParams { action: ActionID; subject?: Subject | undefined; current?: Subject | undefined; folders?: string[] | undefined; args?: string[] | undefined; remarks?: Remark[] | undefined; diagnostics?: FileProblem[] | undefined; shown?: string[] | undefined; lost_request_at?: number | undefined }
+export interface ActParams { action: ActionID; subject?: Subject | undefined; current?: Subject | undefined; folders?: string[] | undefined; args?: string[] | undefined; remarks?: Remark[] | undefined; stay?: boolean | undefined; diagnostics?: FileProblem[] | undefined; shown?: string[] | undefined; lost_request_at?: number | undefined }
 export interface AddHostParams { name: string; target: string; archives?: string | undefined }
 export interface Agent { id: string; name: string; found: boolean; mcp: boolean; hooks: boolean }
 export interface AgentInstallParams { agent: string; part?: Part | undefined; remove?: boolean | undefined }

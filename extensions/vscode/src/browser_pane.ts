@@ -4,6 +4,7 @@ import body from "../webview/browser.html";
 import type { FromPane, ToPane } from "../webview/messages";
 import type { Context } from "./context";
 import type { Daemon } from "./daemon";
+import type { Actions } from "./dashboard/actions";
 import { escapeHtml, messageOf, plain, shorten } from "./text";
 
 /** The longest paste, in UTF-16 units. It keeps a batch of input below the protocol's limit on a message. */
@@ -38,6 +39,7 @@ export class BrowserPane {
 
   constructor(
     context: Context,
+    private readonly actions: Actions,
     readonly panel: vscode.WebviewPanel,
     readonly session: Session,
     private readonly focusChanged: () => void,
@@ -161,9 +163,8 @@ export class BrowserPane {
 
   private async pick(x: number, y: number): Promise<void> {
     const { text } = await this.daemon.call("thole/browser/pick", { ...this.target, x, y });
-    const told = await this.daemon.call("thole/agent/tell", { ...this.target, kind: "text", remarks: [{ text }] });
-    if (!told.pane) await vscode.env.clipboard.writeText(told.text);
-    this.say(`${told.pane ? "Typed to the agent" : "No agent runs in this session, so this is on the clipboard"}: ${text}`);
+    const subject = { host: this.session.host, session_id: this.session.id };
+    await this.actions.run({ action: "send.text", subject, remarks: [{ text }], stay: true });
   }
 
   /** Shows that an operation is under way. If the operation fails, shows the reason. */

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import type { Session } from "./api.gen";
 import { BrowserPane, type Target } from "./browser_pane";
 import type { Context } from "./context";
+import type { Actions } from "./dashboard/actions";
 
 const viewType = "thole.browser";
 
@@ -13,7 +14,10 @@ export class Browsers {
 
   private readonly panes = new Set<BrowserPane>();
 
-  constructor(private readonly context: Context) {
+  constructor(
+    private readonly context: Context,
+    private readonly actions: Actions,
+  ) {
     context.own(
       this.changed,
       vscode.window.registerWebviewPanelSerializer(viewType, {
@@ -53,7 +57,7 @@ export class Browsers {
   }
 
   private add(panel: vscode.WebviewPanel, session: Session): void {
-    const pane = new BrowserPane(this.context, panel, session, () => this.changed.fire());
+    const pane = new BrowserPane(this.context, this.actions, panel, session, () => this.changed.fire());
     this.panes.add(pane);
     panel.onDidDispose(() => {
       this.panes.delete(pane);

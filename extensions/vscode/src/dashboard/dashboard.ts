@@ -9,7 +9,7 @@ import { Diffs } from "../review/diffs";
 import { Versions } from "../review/versions";
 import type { SharedFiles } from "../share";
 import type { Terminals } from "../terminals";
-import { Actions } from "./actions";
+import type { Actions } from "./actions";
 import { RunErrors } from "./errors";
 import { comeForward, folderPaths, openFolder } from "./folders";
 import { Pages } from "./pages";
@@ -17,9 +17,8 @@ import { registerSendCommands } from "./send";
 import { StatusBar } from "./status";
 import { sameSession, Tree } from "./tree";
 
-export function startDashboard(context: Context, terminals: Terminals, browsers: Browsers, files: SharedFiles): void {
+export function startDashboard(context: Context, actions: Actions, terminals: Terminals, browsers: Browsers, files: SharedFiles): void {
   const { daemon } = context;
-  const actions = new Actions(context);
   const versions = new Versions(context);
   const diffs = new Diffs(versions, new Comments(context, actions));
   const pages = new Pages(context);
