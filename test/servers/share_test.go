@@ -62,6 +62,10 @@ func TestWithNoWindowAFileWaitsForTheNext(t *testing.T) {
 	equal(t, "what is shown", shown(t, window, 1).URI, string(window.URI(kept)))
 	equal(t, "the copy", h.Read(kept), "first")
 
+	// A file counts as shown once the daemon has the window's answer. That answer is written before the
+	// first round trip ends, so it reaches the daemon before the second does.
+	window.Report()
+	window.Report()
 	window.Kill()
 	next := h.Window()
 	h.Thole("share", "docs/plan.md")
