@@ -78,8 +78,8 @@ func (p *peer) ownSession(ctx context.Context, c api.Caller, r request) (api.Ses
 	if params, ok := r.params.(namesSession); ok {
 		lookup.Ref = params.TargetSession().Session
 	}
-	// These two methods work from any folder, because nobody would expect them to act on that folder's session.
-	// The first sets the agent's own state, and the second tells a program in a pane which session it is in.
+	// An agent may call PaneNotify and SessionInfo even from another session's folder, because both are about the caller.
+	// PaneNotify sets the agent's own state, and SessionInfo tells a program in a pane which session it is in.
 	lookup.Anywhere = r.method == string(api.PaneNotify) || r.method == string(api.SessionInfo) && c.Pane != 0 && c.Via == api.ViaCLI
 	return p.s.agents.SessionOf(ctx, p.identity, lookup)
 }

@@ -18,7 +18,7 @@ const (
 	readSize = 32 << 10
 	// drainLimit is more than a PTY can hold. It makes drain end even if the program never stops printing.
 	drainLimit = 256 << 10
-	// Output counts as a stream once streamSize bytes arrive together, and until nothing arrives for
+	// Output becomes a stream when streamSize bytes arrive together. The stream ends when the output pauses for
 	// streamGap.
 	streamSize = 2 << 10
 	streamGap  = 5 * time.Millisecond

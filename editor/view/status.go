@@ -68,8 +68,8 @@ func describeTab(s state, tab api.TabRef) string {
 	return tab.Title + " in " + nameOf(session.Session)
 }
 
-// goToNext goes to the pane that has waited longest. If the pane that it went to last still needs the user, it
-// goes to the following one. If no pane needs the user, it shows the waiting requests.
+// goToNext goes to the pane that has waited longest. If the previously visited pane still needs the user, it
+// goes to the pane after that one instead. If no pane needs the user, it shows the waiting requests.
 func goToNext(d *dialog) {
 	s := d.w.snapshot()
 	waiting := s.overview.Attention

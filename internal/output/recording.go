@@ -26,7 +26,7 @@ const (
 // of all bytes written, so the file can be read at any moment, and after a crash.
 const (
 	headerBytes = 8
-	// The ring has room for one write more than the tail, so that a write in progress overwrites none of the tail.
+	// The ring is maxWrite bytes larger than the tail, so that a write in progress overwrites none of the tail.
 	maxWrite  = 64 << 10
 	ringBytes = TailBytes + maxWrite
 )
@@ -71,7 +71,8 @@ func (r *Recording) Size() int64 { return r.total }
 // Close closes the file.
 func (r *Recording) Close() error { return r.file.Close() }
 
-// place returns where in the file a byte of the output is, and how many can follow it there.
+// place converts a position in the output to an offset in the file. room is the number of bytes from there to the
+// end of the ring.
 func place(position int64) (offset int64, room int) {
 	if position >= HeadBytes {
 		position = HeadBytes + (position-HeadBytes)%ringBytes
@@ -108,7 +109,7 @@ type Transcript struct {
 	// next counts the raw bytes that have been read.
 	next  int64
 	plain *plain.Writer
-	// lines has the plain text from the position start on.
+	// lines holds the latest part of the plain text, and start is that part's offset in the whole text.
 	lines strings.Builder
 	start int64
 }
@@ -171,7 +172,7 @@ func (t *Transcript) readNew() error {
 		_, err = t.plain.Write(append(head, tail...))
 		return err
 	}
-	// Only whole lines are kept beside the gap, unless that would lose much.
+	// Drop the partial line on each side of the gap, unless it is maxWrite bytes or longer.
 	if i := bytes.LastIndexByte(head, '\n'); i > len(head)-maxWrite {
 		head = head[:i+1]
 	}

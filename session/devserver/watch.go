@@ -25,7 +25,7 @@ import (
 const (
 	// quietTime is how long changes are gathered, so that saving or checking out many files restarts once.
 	quietTime = 150 * time.Millisecond
-	// maxWatched is the most folders that one server's globs may need. The system allows only so many.
+	// maxWatched limits how many folders are watched for one server, because the system limits the number of watches.
 	maxWatched = 4000
 )
 
@@ -43,7 +43,7 @@ type fileWatch struct {
 	touched map[string]bool
 }
 
-// syncWatches returns once the folders that now matter are watched.
+// syncWatches asks watchFiles to update the set of watched folders, and waits until it has done so.
 func (g *group) syncWatches() {
 	done := make(chan struct{})
 	select {

@@ -19,7 +19,7 @@ import (
 // This file knows where a closed session's folders are, and finds them again when disks and repositories move.
 
 const (
-	// recordsFolder is the folder of a repository that holds each [Entry.Records].
+	// recordsFolder, in a repository's git folder, is the parent of every [Entry.Records] folder.
 	recordsFolder = "thole-trash"
 	// expiryFile, in such a folder, holds the time when the folder expires.
 	expiryFile = "expires"
@@ -68,7 +68,7 @@ func (e *Entry) makeRecords() error {
 	return writeLine(e.expiry(), e.Expires.Format(time.RFC3339Nano))
 }
 
-// removeStrays deletes the expired records that no description names. Those are left behind if a closed session is
+// removeStrays deletes expired [Entry.Records] folders that belong to no entry. One is left behind if a closed session is
 // deleted after its repository has moved to an unknown place.
 func (w *Worktrees) removeStrays(project api.Project, now time.Time) error {
 	folder := filepath.Join(CommonDir(project), recordsFolder)
@@ -88,7 +88,7 @@ func (w *Worktrees) removeStrays(project api.Project, now time.Time) error {
 	return nil
 }
 
-// mountsAbove returns the mount points that a real path is under, other than the root, the nearest last.
+// mountsAbove returns the mount points above path, except the root. The nearest comes last. path must have no symlinks.
 func mountsAbove(path string) []string {
 	top, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
 	points, _ := remove.MountPoints("/" + top) // A folder that is not there has none.
@@ -162,5 +162,5 @@ func (w *Worktrees) moveTo(e *Entry, projectDir string) {
 	if !files.Exists(e.Folder) {
 		e.FolderMount = folderMount
 	}
-	_ = w.rewrite(e) // Otherwise the repository is looked for again next time.
+	_ = w.rewrite(e) // If this fails, the next call searches for the repository again.
 }

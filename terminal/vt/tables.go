@@ -10,7 +10,7 @@ const (
 type tables struct {
 	styles    []numberedStyle // the default is number 0
 	recent    [256][4]uint32  // a cache of style numbers by hash; an evicted style gets a second number
-	codes     []byte          // the styles in the form that records hold
+	codes     []byte          // the styles, encoded for use in a [record]
 	linkBytes int
 
 	clusters []string
@@ -54,7 +54,7 @@ func (b *tables) addStyle(s *style) uint32 {
 	return id
 }
 
-// code returns a style as records hold it.
+// code returns a style, encoded for use in a [record].
 func (b *tables) code(id uint32) []byte {
 	s := &b.styles[id]
 	return b.codes[s.from:s.to]

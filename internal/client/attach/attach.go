@@ -20,7 +20,7 @@ import (
 	"thole/internal/client"
 )
 
-// An attachment waits for a daemon that has gone to come back.
+// If the daemon goes away, an attachment redials after each redialPause, for up to redialLimit.
 const (
 	redialLimit = 30 * time.Second
 	redialPause = 20 * time.Millisecond
@@ -28,7 +28,7 @@ const (
 	offlinePause = 200 * time.Millisecond
 )
 
-// A terminal that does not know askColors never answers.
+// askColors asks the terminal for its colours. Some terminals never answer, so answerLimit bounds the wait.
 const (
 	askColors   = "\x1b]10;?\x1b\\\x1b]11;?\x1b\\"
 	answerLimit = 250 * time.Millisecond
