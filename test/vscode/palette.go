@@ -10,14 +10,13 @@ import (
 // Palette runs a command by its whole title, such as "Thole: Approve permission".
 func (w *Window) Palette(title string) {
 	w.t.Helper()
-	w.Highlight(title)
-	w.Press(input.Enter)
+	w.search(">"+title, title, w.enter)
 }
 
 // Highlight opens the palette with a command ready for Enter.
 func (w *Window) Highlight(title string) {
 	w.t.Helper()
-	w.search(">"+title, title)
+	w.search(">"+title, title, func(string) bool { return true })
 }
 
 // Choose picks the entry of the open quick pick that holds label.
@@ -29,8 +28,7 @@ func (w *Window) Choose(label string) {
 // OpenFile goes to a file by its path in the workspace.
 func (w *Window) OpenFile(path string) {
 	w.t.Helper()
-	w.search(path, filepath.Base(path))
-	w.Press(input.Enter)
+	w.search(path, filepath.Base(path), w.enter)
 	w.Await(ActiveTab, filepath.Base(path))
 	w.Await(FocusedCode, "")
 }
@@ -38,8 +36,7 @@ func (w *Window) OpenFile(path string) {
 // GoTo moves the cursor. Lines and columns count from 1, columns in UTF-16 units.
 func (w *Window) GoTo(line, column int) {
 	w.t.Helper()
-	w.search(fmt.Sprintf(":%d:%d", line, column), fmt.Sprint("line ", line))
-	w.Press(input.Enter)
+	w.search(fmt.Sprintf(":%d:%d", line, column), fmt.Sprint("line ", line), w.enter)
 	w.Await(FocusedCode, "")
 }
 
@@ -58,14 +55,56 @@ func (w *Window) AwaitInput(text string) {
 	})
 }
 
-// search opens the palette, types a query in place of its ">", and waits until a choice is highlighted.
-// It tries once: if something takes the keyboard and so closes the palette, the test fails.
-func (w *Window) search(query, choice string) {
+// search opens VS Code's own palette, puts a query in it, and calls take once a choice is highlighted.
+//
+// VS Code closes that palette when one of its own webviews or trees takes the keyboard late, and an extension can
+// neither see nor prevent that. So it is opened up to three times. Thole's pickers are never opened again.
+func (w *Window) search(query, choice string, take func(choice string) bool) {
 	w.t.Helper()
-	w.Press(input.F1) // The only key for this that also works in a terminal.
-	w.AwaitInput(">")
-	w.fill(query)
-	w.Await(Choice, choice)
+	for range 3 {
+		w.eval(`picker => {
+			window.paletteOpened = false;
+			window.addEventListener("focusin", window.noteOpening ??= ({target}) => window.paletteOpened ||= !!target.closest(picker), true);
+		}`, Picker)
+		w.Press(input.F1) // The only key for this that also works in a terminal.
+		state := ""
+		w.await(fmt.Sprintf("%q in %s", choice, Choice), func() bool {
+			// One script checks the focus and types, so that the query goes nowhere else.
+			state = w.eval(`(selector, query) => {
+				const box = document.querySelector(selector);
+				if (!box) return window.paletteOpened ? "closed" : "opening";
+				if (box.value !== query) {
+					box.select();
+					document.execCommand("insertText", false, query);
+				}
+				return "open";
+			}`, Picker+" input:focus", query).Value.Str()
+			return state == "closed" || state == "open" && w.Shows(Choice, choice)
+		})
+		if state == "open" && take(choice) {
+			return
+		}
+	}
+	w.t.Fatalf("the palette lost the keyboard three times before %q was chosen: %v", choice, windowText{w})
+}
+
+// enter presses Enter, and reports whether the palette got the key with the choice highlighted. Otherwise the key
+// is swallowed, so that it does nothing elsewhere in the workbench.
+func (w *Window) enter(choice string) bool {
+	w.t.Helper()
+	w.eval(`(picker, selector, choice) => { `+find+`
+		window.missed = true;
+		window.addEventListener("keydown", window.guard = event => {
+			window.missed = !event.target.closest(picker) || !find(selector).some(row => textOf(row).includes(choice));
+			if (!window.missed) return;
+			event.preventDefault();
+			event.stopImmediatePropagation();
+		}, true);
+	}`, Picker, Choice, choice)
+	w.Press(input.Enter)
+	// The command may be reloading the window, which then has no guard, or no context for a script.
+	missed, err := w.page.Eval(`() => { window.removeEventListener("keydown", window.guard, true); return window.missed }`)
+	return err != nil || !missed.Value.Bool()
 }
 
 // fill replaces the text in the picker's box, once that has the keyboard.

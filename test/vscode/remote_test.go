@@ -75,6 +75,7 @@ func otherHost(d driver) {
 
 	d.Act(vscode.Row("web"), "Start server", vscode.Row("web"), ":")
 	d.Act(vscode.Row("web"), "Open browser", vscode.ActiveTab, "Shop front")
+	d.Await(vscode.SideBar, "Shop front") // The redraw for this row would take the keyboard back to the tree.
 	d.ClickInWebview(vscode.Picture)
 	agent.AwaitScreen("the focus in its browser", func(s api.Screen) bool { return s.Focused == api.FocusBrowser })
 	d.picture("host")

@@ -10,7 +10,41 @@ const noticeMs = 200;
 /** A webview's second step comes after 50 ms, as a message to a frame that may be in another process. */
 const webviewMs = 100;
 
+/** VS Code may delay a tree's redraw by 200 ms. */
+const redrawDelayMs = 220;
+/** How long a picker or a terminal waits at most. A tree that is being scrolled never stops asking for rows. */
+const longestWaitMs = 3000;
+
 let held: Promise<void> = Promise.resolve();
+let redrawBegun: Promise<void> = Promise.resolve();
+let rowFetches = 0;
+
+/** Notes that a tree has asked VS Code for a redraw. */
+export function noteRedraw(): void {
+  redrawBegun = pause(redrawDelayMs);
+}
+
+/** Notes that VS Code has asked a tree for rows. */
+export function noteRowFetch(): void {
+  rowFetches++;
+}
+
+/** Waits until neither a webview nor a tree is about to take the keyboard. No new redraw begins meanwhile. */
+export function keyboardSettled(): Promise<void> {
+  const settled = Promise.race([webviewSettled().then(redrawEnded), pause(longestWaitMs)]);
+  holdTrees(settled);
+  return settled;
+}
+
+/** A redraw has ended once two calls to the window come back with no fetch of rows between them. */
+async function redrawEnded(): Promise<void> {
+  await redrawBegun;
+  for (let quietCalls = 0; quietCalls < 2; ) {
+    const before = rowFetches;
+    await vscode.commands.executeCommand("noop");
+    quietCalls = rowFetches === before ? quietCalls + 1 : 0;
+  }
+}
 
 /** Keeps the trees from being redrawn until a promise settles. */
 export function holdTrees(until: PromiseLike<unknown>): void {
@@ -25,7 +59,7 @@ export async function treesReleased(): Promise<void> {
 }
 
 /** Waits until the active webview, if there is one, has the keyboard back from a picker that has just closed. */
-export async function webviewSettled(): Promise<void> {
+async function webviewSettled(): Promise<void> {
   const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
   if (!(input instanceof vscode.TabInputWebview || input instanceof vscode.TabInputCustom)) return;
   await pause(webviewMs);

@@ -2,7 +2,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Question } from "./api.gen";
 import { iconOf, textOf } from "./dashboard/rows";
-import { holdTrees, webviewSettled } from "./keyboard";
+import { holdTrees, keyboardSettled } from "./keyboard";
 import { plain } from "./text";
 
 /** How long a picker may take to open on a busy machine. */
@@ -52,7 +52,7 @@ export class Questions {
   }
 
   private async show(question: Omit<Question, "id">): Promise<string | undefined> {
-    if (!this.picker) await webviewSettled();
+    if (!this.picker) await keyboardSettled();
     const picker = question.kind === "input" ? inputBox(question) : quickPick(question);
     Object.assign(picker, { title: plain(question.title), placeholder: question.example, ignoreFocusOut: true });
     this.titles.push(question.title);

@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import type { Pane } from "./api.gen";
 import type { Context } from "./context";
 import { folderPaths } from "./dashboard/folders";
-import { holdTrees, webviewSettled } from "./keyboard";
+import { holdTrees, keyboardSettled } from "./keyboard";
 import type { AttachedTerminal } from "./protocol";
 import { Questions } from "./questions";
 import { onHost, plain, shorten } from "./text";
@@ -52,9 +52,7 @@ export class Terminals {
 
   /** Gives the keyboard to a pane's terminal, which is opened if the window has none. */
   async show(pane: Pane): Promise<void> {
-    const settled = webviewSettled();
-    holdTrees(settled);
-    const [options] = await Promise.all([this.options(pane), settled]);
+    const [options] = await Promise.all([this.options(pane), keyboardSettled()]);
     const known = this.panes.get(refOf(pane))?.terminal;
     const terminal = known ?? vscode.window.createTerminal({ ...options, ...location() });
     this.panes.set(refOf(pane), { pane, terminal });
@@ -70,7 +68,7 @@ export class Terminals {
 
   private async profile(): Promise<vscode.TerminalProfile> {
     const options = await this.options(await this.newPane());
-    await webviewSettled();
+    await keyboardSettled();
     // VS Code does not open the panel for a terminal from an extension's profile, so show the terminal here.
     const opened = vscode.window.onDidOpenTerminal((terminal) => {
       if (terminal.creationOptions.name !== options.name) return;

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { ActionID, Row, Subject, View, ViewName, ViewParams } from "../api.gen";
 import type { Context } from "../context";
-import { treesReleased } from "../keyboard";
+import { noteRedraw, noteRowFetch, treesReleased } from "../keyboard";
 import { messageOf } from "../text";
 import { Watch } from "../watch";
 import type { Actions, MenuTarget } from "./actions";
@@ -89,12 +89,14 @@ export class Tree implements vscode.TreeDataProvider<Node> {
   }
 
   async getChildren(node = this.root): Promise<Node[]> {
+    noteRowFetch();
     // An empty answer before the first rows have come would flash the view's welcome text.
     if (!this.root.drawn) await new Promise((resolve) => this.context.own(this.onDidDraw(resolve)));
     return node.children;
   }
 
   getTreeItem(node: Node): vscode.TreeItem {
+    noteRowFetch();
     const { label, tooltip = label, icon, tone, open, collapsed } = node.row;
     const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
     const item = new vscode.TreeItem(label, node.children.length === 0 ? None : collapsed ? Collapsed : Expanded);
@@ -135,7 +137,10 @@ export class Tree implements vscode.TreeDataProvider<Node> {
     // A message would hide the buttons that package.json puts in the empty Sessions view.
     if (this.name !== "sessions") this.view.message = view.message ?? "";
     const redraw = update(this.root, { ...this.root.row, children: view.rows });
-    if (redraw.length > 0) this.changed.fire(redraw[0] === this.root ? undefined : redraw);
+    if (redraw.length > 0) {
+      noteRedraw();
+      this.changed.fire(redraw[0] === this.root ? undefined : redraw);
+    }
     this.drew.fire();
     this.reveal(this.wanted);
   }
