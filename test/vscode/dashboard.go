@@ -67,6 +67,16 @@ func (w *Window) NoticeLate() (undo func()) {
 	return func() { w.eval(`() => { window.setTimeout = window.promptTimeout }`) }
 }
 
+// ExpandStep expands a step of the walkthrough that is opening. The page slides in and expands its first step by
+// itself, so this waits for that, and clicks the element and not a point on the screen.
+func (w *Window) ExpandStep(title string) {
+	w.t.Helper()
+	const step = ".getting-started-step"
+	w.Await(step+".expanded:focus", "")
+	w.eval(`(selector, title) => { `+find+` find(selector).find(step => textOf(step).includes(title)).click() }`, step, title)
+	w.Await(step+".expanded", title)
+}
+
 // Reply waits for the input box with a question, and answers it.
 func (w *Window) Reply(question, answer string) {
 	w.t.Helper()

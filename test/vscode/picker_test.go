@@ -15,7 +15,7 @@ func newSessionFromTheWalkthrough(d driver) {
 		d.Await(nameBox+":focus", "")
 	}
 	d.Palette("Thole: Get started")
-	d.Click(".getting-started-step", "Start a session")
+	d.ExpandStep("Start a session")
 	begin()
 	d.Type("tapped")
 	d.TapEnter()

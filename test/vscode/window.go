@@ -140,10 +140,11 @@ func (w *Window) Press(chord ...input.Key) {
 func (w *Window) TapEnter() {
 	w.t.Helper()
 	w.eval(`() => {
-		const box = document.activeElement;
+		const box = document.activeElement, question = box.placeholder;
 		window.released = new Promise(resolve => {
 			box.addEventListener("blur", () => setTimeout(resolve));
-			new MutationObserver(() => box.readOnly && resolve()).observe(box, {attributes: true});
+			// The next picker may take over the box so soon that it is never seen disabled.
+			new MutationObserver(() => (box.readOnly || box.placeholder !== question) && resolve()).observe(box, {attributes: true});
 		}).then(() => document.activeElement.dispatchEvent(new KeyboardEvent("keyup", {key: "Enter", code: "Enter", keyCode: 13, bubbles: true})));
 	}`)
 	w.Down(input.Enter)
