@@ -24,14 +24,16 @@ func otherHost(d driver) {
 	d.agent.AwaitScreen("the window to join the new daemon", func(api.Screen) bool { return true })
 	d.AwaitGone(vscode.StatusBar, "not connected")
 	d.dashboard()
-	d.Hover(vscode.Row("app-two"), "")
-	d.Click(vscode.SideBar+` [aria-label="Collapse All"]`, "")
 	d.Palette("Thole: Add host")
 	d.Reply("Destination", "box")
 	d.Reply("A short name", "box")
 	d.Await(vscode.Notification, "box is online")
 	d.Await(vscode.Row("box"), "")
 	d.AwaitGone(vscode.Row("box"), "offline")
+	// Folding makes room for the host's rows. Done earlier, it could act on the last daemon's rows, which are then replaced.
+	d.Hover(vscode.Row("box"), "")
+	d.Click(vscode.SideBar+` [aria-label="Collapse All"]`, "")
+	d.Await(vscode.Row("app")+`[aria-level="1"][aria-expanded="false"]`, "")
 
 	d.Palette("Thole: Install agent hooks")
 	d.Choose("Claude Code")
@@ -73,9 +75,9 @@ func otherHost(d driver) {
 	d.awaitText("box:"+pane, `heard 1\. diff\.txt:2\n`)
 	d.closeEditors()
 
-	d.Act(vscode.Row("web"), "Start server", vscode.Row("web"), ":")
-	d.Act(vscode.Row("web"), "Open browser", vscode.ActiveTab, "Shop front")
-	d.Await(vscode.SideBar, "Shop front") // The redraw for this row would take the keyboard back to the tree.
+	web := vscode.Row("web") + `[aria-level="4"]` // This machine has a server of that name too, one level up.
+	d.Act(web, "Start server", web, ":")
+	d.Act(web, "Open browser", vscode.ActiveTab, "Shop front")
 	d.ClickInWebview(vscode.Picture)
 	agent.AwaitScreen("the focus in its browser", func(s api.Screen) bool { return s.Focused == api.FocusBrowser })
 	d.picture("host")
