@@ -87,17 +87,20 @@ func RecordedTop(gitDir string) string {
 	return cmp.Or(follow(gitDir, filepath.Dir(dotGit)), filepath.Dir(dotGit))
 }
 
-// ProjectDir returns the main checkout, or the repository itself if that is bare or lies elsewhere.
+// ProjectDir returns the main checkout, or the repository itself if that is bare or its checkout is unknown.
+// A bare repository that is called .git is known by the folder that holds it.
 // Any folder can claim to be a repository's worktree, and would then share its trust. So a folder counts as
 // a worktree only if the repository records it as one. Otherwise it is a project of its own.
 func (c Checkout) ProjectDir() string {
 	switch {
+	case filepath.Base(c.GitDir) != ".git" && filepath.Dir(c.GitDir) == c.Top && c.Bare():
+		return c.CommonDir // Top holds a bare repository such as .bare, and a .git file that points to it.
 	case filepath.Dir(c.GitDir) != filepath.Join(c.CommonDir, "worktrees") || c.CopyOf() != "":
 		return c.Top
 	case filepath.Base(c.CommonDir) == ".git":
 		return filepath.Dir(c.CommonDir)
 	default:
-		return c.CommonDir
+		return cmp.Or(separateCheckout(c.CommonDir), c.CommonDir)
 	}
 }
 

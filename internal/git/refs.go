@@ -45,7 +45,7 @@ func (r Refs) Default() []string {
 			names = append(names, name)
 		}
 	}
-	for _, name := range append(names, "main", "master", "trunk", "develop") {
+	for _, name := range append(names, usualDefaults()...) {
 		var found []string
 		for _, place := range places {
 			if r[place+name].ID != "" {
@@ -58,3 +58,6 @@ func (r Refs) Default() []string {
 	}
 	return nil
 }
+
+// usualDefaults returns the usual names of a default branch, the likeliest first.
+func usualDefaults() []string { return []string{"main", "master", "trunk", "develop"} }

@@ -33,8 +33,8 @@ func (c Checkout) Command(ctx context.Context, args ...string) *exec.Cmd {
 
 func (c Checkout) commandIn(ctx context.Context, dir string, args []string) *exec.Cmd {
 	cmd := command(ctx, dir, args...)
-	if cmd.Err == nil && !c.trusted(ctx) {
-		cmd.Err = c.restrict(ctx, cmd, args[0] == "worktree")
+	if cmd.Err == nil && !c.Trusted(ctx) {
+		cmd.Err = c.restrict(ctx, cmd, args[0] == "worktree" || args[0] == "reset")
 	}
 	return cmd
 }

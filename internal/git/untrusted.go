@@ -31,7 +31,8 @@ func WithTrust(ctx context.Context, trusted bool) context.Context {
 	return context.WithValue(ctx, trustKey{}, trusted)
 }
 
-func (c Checkout) trusted(ctx context.Context) bool {
+// Trusted reports whether the commands that the repository names may run.
+func (c Checkout) Trusted(ctx context.Context) bool {
 	if decided, ok := ctx.Value(trustKey{}).(bool); ok {
 		return decided
 	}
@@ -63,8 +64,9 @@ var (
 	suspectWords = regexp.MustCompile(`(?i)include|filter|driver|command|textconv|external|helper|askpass|proxy|uploadpack|vcs|allow|` +
 		`customtransfer|clean|smudge|program|alias|hook`)
 	filterKey = regexp.MustCompile(`^(filter\..*)\.(clean|smudge|process)$`)
-	// harmlessFilter matches what `git lfs install --local` writes, and a filter that changes nothing.
-	harmlessFilter = regexp.MustCompile(`^(cat|git-lfs (clean|smudge|filter-process)( --skip)?( -- %f)?|)$`)
+	// harmlessFilter matches what `git lfs install --local` writes, a filter that changes nothing, and the half of
+	// git-crypt's filter that encrypts. Without that half, git would take every decrypted file for a changed one.
+	harmlessFilter = regexp.MustCompile(`^(cat|git-lfs (clean|smudge|filter-process)( --skip)?( -- %f)?|"git-crypt" clean( --key-name=[\w-]+)?|)$`)
 	// transportKey matches the keys that name a command for reaching a remote. Git takes the first
 	// value of some of these keys, so a later setting cannot override them.
 	transportKey = regexp.MustCompile(`^(core\.(sshcommand|gitproxy|askpass)|credential\.(.*\.)?helper|remote\..*\.(uploadpack|vcs)|protocol\.(.*\.)?allow)$`)
