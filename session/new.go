@@ -50,7 +50,7 @@ func (l *Lifecycle) New(ctx context.Context, call api.Call, p api.NewSessionPara
 		if err == nil && made.Name != p.Name {
 			made.Session, err = l.Sessions.rename(ctx, made.Session, p.Name)
 		}
-		made.Notes = added.Notes
+		made.Base, made.Notes = added.Base, added.Notes
 		return err
 	})
 	if err != nil && !trusted && call.IsAgent() && git.NamesCommands(ctx, source.Dir) {

@@ -47,7 +47,7 @@ func sessionNewCmd() *cobra.Command {
 			return runSessionNew(cmd, p, wait)
 		},
 	})
-	cmd.Flags().StringVar(&p.From, "from", "", "start the branch at this `REF` (default: HEAD)")
+	cmd.Flags().StringVar(&p.From, "from", "", "start the branch at this `REF` (default: the main checkout's HEAD; HEAD stacks it on this session)")
 	cmd.Flags().StringVar(&p.Branch, "branch", "", "create or check out this `BRANCH` (default: from the name)")
 	cmd.Flags().StringVar(&p.Agent, "agent", "", "start this `AGENT` in it, after the setup: claude, codex, opencode, gemini or cursor")
 	cmd.Flags().StringVar(&p.Prompt, "prompt", "", "the agent's first `PROMPT`")
@@ -59,6 +59,9 @@ func runSessionNew(cmd *cobra.Command, p api.NewSessionParams, wait bool) error 
 	made, err := callAloud(cmd, starting, api.SessionNew, p)
 	if err != nil {
 		return err
+	}
+	if made.Base.Commit != "" {
+		remark(fmt.Sprintf("It starts from %s.", made.Base))
 	}
 	if made.Copied != nil {
 		remark(fmt.Sprintf("Copied %s.", text.Line(strings.Join(made.Copied, ", "))))

@@ -31,7 +31,7 @@ const EventTrashChanged EventType = "trash.changed"
 type NewSessionParams struct {
 	Target
 	Name string `json:"name"`
-	// From is where a new branch starts. The default is the target's HEAD.
+	// From is where a new branch starts. The default is the main checkout's HEAD, and "HEAD" means the target's.
 	From string `json:"from,omitempty"`
 	// Branch is checked out if it exists, and created otherwise. The default is made from the name.
 	Branch string `json:"branch,omitempty"`
@@ -59,6 +59,8 @@ func (p NewSessionParams) Detail() string {
 // NewSession is a session whose worktree has just been made.
 type NewSession struct {
 	Session
+	// Base is where it starts.
+	Base Base `json:"base,omitzero"`
 	// Copied lists the ignored files that were brought in.
 	Copied []string `json:"copied,omitempty"`
 	// SetupPane runs the project's setup, which may not have finished.

@@ -34,9 +34,12 @@ type Spec struct {
 // Added is a worktree that has been made.
 type Added struct {
 	Dir   string
+	Base  api.Base
 	Notes []string
 
 	origin
+	// from is what [BaseBranch] will return.
+	from string
 }
 
 // Add makes a worktree, and its branch unless that exists. Then it calls adopt. If anything fails, Add removes all
@@ -57,7 +60,7 @@ func (w *Worktrees) Add(ctx context.Context, spec Spec, adopt func(Added) error)
 	if err != nil {
 		return err
 	}
-	added := Added{}
+	added := Added{Base: start.described, Notes: start.notes()}
 	added.Dir, err = w.makeDir(spec)
 	if err != nil {
 		return err
@@ -86,9 +89,7 @@ func (w *Worktrees) checkOut(ctx context.Context, spec Spec, start start, added 
 		git.Configure(cmd, config...)
 		return w.runRecorded(ctx, cmd, spec, *added)
 	}
-	if start.exists {
-		added.Notes = []string{fmt.Sprintf("Branch %s already existed. Closing the session will keep it.", start.branch)}
-	} else {
+	if !start.exists {
 		if err := run("branch", "--quiet", "--no-track", "--", start.branch, start.commit); err != nil {
 			return err
 		}
@@ -102,6 +103,9 @@ func (w *Worktrees) checkOut(ctx context.Context, spec Spec, start start, added 
 	if err := run("worktree", "add", "--quiet", "--", added.Dir, start.branch); err != nil {
 		return err
 	}
+	if !start.exists && start.upstream == "" {
+		added.from = start.ref
+	}
 	return added.record(spec.Source.Project)
 }
 
@@ -110,13 +114,21 @@ func (a Added) record(project api.Project) error {
 	if err != nil {
 		return err
 	}
-	return a.write(r.GitDir)
+	if a.from != "" {
+		err = writeLine(filepath.Join(r.GitDir, baseFile), a.from)
+	}
+	return errors.Join(err, a.write(r.GitDir))
 }
 
 // A start is the branch of a new worktree and its commit.
 type start struct {
-	branch, commit string
-	exists         bool
+	branch string
+	exists bool
+	base
+	described api.Base
+	// shadowed is the remote branch that has a new branch's name and that the new branch does not continue.
+	shadowed string
+	refs     git.Refs
 	// upstream is the remote branch that a new branch continues.
 	upstream string
 	// workers is the user's checkout.workers, if that is set.
@@ -124,28 +136,34 @@ type start struct {
 }
 
 func chooseStart(ctx context.Context, spec Spec) (start, error) {
+	s, err := chooseBranch(ctx, spec)
+	if err == nil {
+		s.described = s.describe(ctx, spec, s.refs)
+	}
+	return s, err
+}
+
+func chooseBranch(ctx context.Context, spec Spec) (start, error) {
 	dir := spec.Source.Dir
 	s := start{branch: cmp.Or(spec.Branch, slug(spec.Name, "/"))}
 	var (
-		wg            sync.WaitGroup
-		allowed, from string
+		wg      sync.WaitGroup
+		allowed string
 	)
 	// The errors are ignored, because each of these commands prints nothing when it fails.
 	wg.Go(func() { s.workers, _ = git.Run(ctx, dir, "config", "checkout.workers") })
 	wg.Go(func() { allowed, _ = git.Run(ctx, dir, "check-ref-format", "--branch", s.branch) })
-	wg.Go(func() {
-		from, _ = git.Run(ctx, dir, "rev-parse", "--verify", "--quiet", "--end-of-options", cmp.Or(spec.From, "HEAD")+"^{commit}")
-	})
 	refs, err := git.ReadRefs(ctx, dir)
 	wg.Wait()
 	if err != nil {
 		return s, err
 	}
+	s.refs = refs
 	// Git expands names such as @{-1}, so a name is valid only if it comes back unchanged.
 	if allowed != s.branch {
 		return s, api.Errorf(api.CodeUsage, "git does not allow a branch named %q; choose another with --branch", s.branch)
 	}
-	if ref, ok := refs[git.Heads+s.branch]; ok {
+	if _, ok := refs[git.Heads+s.branch]; ok {
 		if spec.From != "" {
 			return s, fmt.Errorf("branch %s exists, so it cannot start from %s; leave out --from to take it as it is, or choose another with --branch",
 				s.branch, text.Line(spec.From))
@@ -156,7 +174,7 @@ func chooseStart(ctx context.Context, spec Spec) (start, error) {
 		} else if held {
 			return s, fmt.Errorf("branch %s is checked out in another worktree; open that one (`git worktree list` shows it), or choose another with --branch", s.branch)
 		}
-		s.commit, s.exists = ref.ID, true
+		s.base, s.exists = tipOf(refs, git.Heads+s.branch), true
 		return s, nil
 	}
 	if other := shared(CommonDir(spec.Source.Project)).confusedWith(ctx, refs, s.branch); other != "" {
@@ -164,22 +182,18 @@ func chooseStart(ctx context.Context, spec Spec) (start, error) {
 	}
 	// A remote branch is continued only when it is asked for: one that just shares the session's name
 	// may be left over from an earlier session.
-	if spec.Branch != "" && spec.From == "" {
-		s.upstream = remoteBranch(refs, s.branch)
-		if s.upstream != "" {
-			s.commit = refs[s.upstream].ID
-			return s, nil
-		}
-	}
-	s.commit = from
-	switch {
-	case from != "" && !strings.Contains(from, "^"):
+	remote := remoteBranch(refs, s.branch)
+	if remote != "" && spec.Branch != "" && spec.From == "" {
+		s.base, s.upstream = tipOf(refs, remote), remote
 		return s, nil
-	case spec.From == "":
-		return s, fmt.Errorf("%s has no commit to start from; make the first one, or name one with --from", dir)
-	default:
-		return s, fmt.Errorf("--from %q names no commit; check the spelling, or fetch it first", spec.From)
 	}
+	s.base, err = findBase(ctx, spec, refs)
+	if remote != "" && s.ref == remote {
+		s.upstream = remote
+	} else {
+		s.shadowed = remote
+	}
+	return s, err
 }
 
 // remoteBranch returns the full name of the remote branch with this name. It prefers origin to other remotes.

@@ -1,0 +1,52 @@
+package api
+
+import (
+	"cmp"
+	"fmt"
+
+	"thole/internal/text"
+)
+
+// SessionBases lists where a new session of a name could start, the default first. It fails as [SessionNew] would if
+// the name cannot be used, and it changes nothing.
+const SessionBases Method[BasesParams, []BaseChoice] = "session/bases"
+
+// BasesParams are the parameters of [SessionBases]. The target is any session of the project.
+type BasesParams struct {
+	Target
+	Name string `json:"name"`
+}
+
+// Validate implements [Validator].
+func (p BasesParams) Validate() error { return CheckName(p.Name) }
+
+// A Base is where a new session starts.
+type Base struct {
+	// Name is a branch such as main or origin/develop, or else what --from said. It is empty for a detached HEAD.
+	Name   string `json:"name,omitempty"`
+	Commit string `json:"commit"`
+	// Behind counts the fetched commits of Upstream that the base lacks. Upstream is set only if there are some.
+	Behind   int    `json:"behind,omitzero"`
+	Upstream string `json:"upstream,omitempty"`
+}
+
+// String names the base and its commit, as in "main (1a2b3c4)".
+func (b Base) String() string {
+	return fmt.Sprintf("%s (%s)", cmp.Or(text.Line(b.Name), "a detached HEAD"), text.Head(b.Commit, 7))
+}
+
+// Lag says how far the base is behind its upstream. It is empty if the base is not behind.
+func (b Base) Lag() string {
+	if b.Behind == 0 {
+		return ""
+	}
+	return text.Count(b.Behind, "commit") + " behind " + text.Line(b.Upstream)
+}
+
+// A BaseChoice is a base, with the values of [NewSessionParams] that select it.
+type BaseChoice struct {
+	Base
+	From string `json:"from,omitempty"`
+	// Branch is set if the session would continue a branch that has its name.
+	Branch string `json:"branch,omitempty"`
+}
