@@ -11,7 +11,9 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/home"
+	"thole/internal/project"
 	"thole/internal/text"
+	"thole/session/deps"
 	"thole/terminal/keeper"
 )
 
@@ -25,6 +27,12 @@ func main() {
 func run(args []string) error {
 	if len(args) == 1 && args[0] == "keeper" {
 		return keeper.Run()
+	}
+	if len(args) == 5 && args[0] == deps.Verb {
+		if !deps.Clone(context.Background(), os.Stdout, project.PackageManager(args[1]), args[2], args[3], args[4]) {
+			os.Exit(1)
+		}
+		return nil
 	}
 	// If the daemon's parent ignored these signals, handling them also keeps child processes from inheriting that.
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)

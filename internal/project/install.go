@@ -1,9 +1,12 @@
 package project
 
 import (
+	"path/filepath"
+	"regexp"
 	"strings"
 
 	"thole/internal/files"
+	"thole/internal/text"
 )
 
 // A PackageManager is the program that installs a JavaScript project and runs its scripts.
@@ -57,29 +60,87 @@ func packageManager(dir, declared string) (manager PackageManager, locked bool) 
 	return NPM, false
 }
 
-// installCommand returns the shell command that installs what dir's lockfiles pin, and leaves them
-// as they are. Go and Cargo fetch when they build, so they need no command.
-func installCommand(dir string) string {
-	var commands []string
-	root, _ := readManifest(dir, ".") // The install itself reports a broken package.json.
-	switch manager, locked := packageManager(dir, root.PackageManager); {
-	case !locked:
-	case manager == NPM:
-		commands = append(commands, "npm ci")
-	case manager == Yarn && files.Reachable(dir, ".yarnrc.yml"):
-		commands = append(commands, "yarn install --immutable")
-	default:
-		commands = append(commands, string(manager)+" install --frozen-lockfile")
+// An Install installs what one lockfile pins, and leaves the lockfile as it is.
+type Install struct {
+	// Dir is the app's folder, relative to the checkout.
+	Dir string
+	// Command is for a POSIX shell in Dir.
+	Command string
+	// Manager is set if the install is of JavaScript packages.
+	Manager PackageManager
+}
+
+// String returns the install as a shell command for the top of the checkout.
+func (i Install) String() string {
+	switch {
+	case i.Dir == ".":
+		return i.Command
+	case strings.HasPrefix(i.Dir, "-"):
+		i.Dir = "./" + i.Dir
 	}
-	for _, other := range [][2]string{
-		{"uv.lock", "uv sync --frozen"},
-		{"poetry.lock", "poetry install"},
-		{"Gemfile.lock", "bundle install"},
-		{"composer.lock", "composer install"},
-	} {
-		if files.Reachable(dir, other[0]) {
-			commands = append(commands, other[1])
+	return "(cd " + text.ShellWord(i.Dir) + " && " + i.Command + ")"
+}
+
+// Installs returns the installs of the [Apps] in the checkout at top. Go and Cargo fetch when they build, so they need none.
+func Installs(top string) (installs []Install) {
+	apps, _ := Apps(top)
+	for _, app := range apps {
+		dir := filepath.Join(top, app.Dir)
+		if app.Dir == "." || app.Has(Node) {
+			if manager, command := nodeInstall(dir); command != "" {
+				installs = append(installs, Install{app.Dir, command, manager})
+			}
 		}
+		if command := pythonInstall(dir); app.Has(Python) && command != "" {
+			installs = append(installs, Install{Dir: app.Dir, Command: command})
+		}
+		for _, other := range [][2]string{{"Gemfile.lock", "bundle install"}, {"composer.lock", "composer install"}, {"mix.lock", "mix deps.get"}} {
+			if files.Reachable(dir, other[0]) {
+				installs = append(installs, Install{Dir: app.Dir, Command: other[1]})
+			}
+		}
+	}
+	return installs
+}
+
+func nodeInstall(dir string) (manager PackageManager, command string) {
+	root, _ := readManifest(dir, ".") // The install itself reports a broken package.json.
+	manager, locked := packageManager(dir, root.PackageManager)
+	switch {
+	case !locked:
+		return manager, ""
+	case manager == NPM:
+		return manager, "npm ci"
+	case manager == Yarn && files.Reachable(dir, ".yarnrc.yml"):
+		return manager, "yarn install --immutable"
+	}
+	return manager, string(manager) + " install --frozen-lockfile"
+}
+
+func pythonInstall(dir string) string {
+	for _, tool := range [][2]string{
+		{"uv.lock", "uv sync --frozen"}, {"poetry.lock", "poetry install"}, {"pdm.lock", "pdm sync"}, {"Pipfile.lock", "pipenv sync --dev"},
+	} {
+		if files.Reachable(dir, tool[0]) {
+			return tool[1]
+		}
+	}
+	// Many a requirements.txt serves only the docs or a script, so it counts only if it is that of a web app.
+	requirements, err := ReadLooseText(dir, "requirements.txt")
+	if err == nil && (files.Reachable(dir, "manage.py") || regexp.MustCompile(`(?im)^(django|fastapi|flask)\b`).MatchString(requirements)) {
+		return "python3 -m venv .venv && echo '*' >.venv/.gitignore && .venv/bin/pip install -r requirements.txt"
+	}
+	return ""
+}
+
+// installCommand returns the default setup of the checkout at top.
+func installCommand(top string) string { return JoinInstalls(Installs(top)) }
+
+// JoinInstalls returns the installs as one shell command.
+func JoinInstalls(installs []Install) string {
+	var commands []string
+	for _, install := range installs {
+		commands = append(commands, install.String())
 	}
 	return strings.Join(commands, " && ")
 }

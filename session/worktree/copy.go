@@ -2,9 +2,7 @@ package worktree
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -14,6 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"thole/internal/clone"
 	"thole/internal/files"
 	"thole/internal/git"
 	"thole/internal/paths"
@@ -112,11 +111,11 @@ func (from Ignored) match(patterns []string) ([]string, error) {
 	return wanted, nil
 }
 
-// isTiedToItsPath reports whether a folder works only where it is: a linked worktree, or a Python
-// environment, which is often called .env.
+// isTiedToItsPath reports whether a folder works only where it is: a linked worktree, a Python environment, which is
+// often called .env, or a CMake build folder, whose copy would go on compiling the original's sources.
 func isTiedToItsPath(top, name string) bool {
 	c, ok := git.At(filepath.Join(top, name))
-	return ok && c.Linked() || files.Exists(top, name, "pyvenv.cfg")
+	return ok && c.Linked() || files.Exists(top, name, "pyvenv.cfg") || files.Exists(top, name, "CMakeCache.txt")
 }
 
 func covers(dir, name string) bool {
@@ -140,49 +139,34 @@ func selected(patterns []string, name string) bool {
 	return false
 }
 
+// copyTree keeps the files' times. A build tool then sees that the new checkout's sources are newer than a copied cache,
+// and does not take what was built from the original's sources for up to date.
 func copyTree(ctx context.Context, from string, target *os.Root, name string) error {
 	if err := target.MkdirAll(path.Dir(path.Clean(name)), 0o777); err != nil {
 		return err
 	}
-	return filepath.WalkDir(filepath.Join(from, name), func(source string, d fs.DirEntry, err error) error {
-		if err := errors.Join(err, ctx.Err()); err != nil {
-			return err
-		}
-		info, err := d.Info()
-		if err != nil {
-			return err
-		}
-		name := source[len(from)+1:]
-		switch {
-		case d.IsDir():
-			return target.Mkdir(name, info.Mode().Perm()|0o700)
-		case d.Type().IsRegular():
-			return copyFile(source, target, name, info.Mode().Perm())
-		case d.Type() == fs.ModeSymlink:
-			link, err := os.Readlink(source)
-			if err != nil {
-				return err
+	source, to := filepath.Join(from, name), target.Name()
+	err := clone.Tree(ctx, source, filepath.Join(to, name), clone.Options{
+		KeepTimes: true,
+		Skip: func(dir string, entries []fs.DirEntry) bool {
+			return slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
+				return slices.Contains([]string{".git", "pyvenv.cfg", "CMakeCache.txt"}, e.Name()) && isTiedToItsPath(dir, ".")
+			})
+		},
+		Link: func(at, link string) (string, error) {
+			leadsTo := paths.Abs(filepath.Dir(at), link)
+			inside, stays := paths.Relative(from, leadsTo)
+			switch {
+			case !stays: // A relative link that leaves the checkout would lead elsewhere from the new one.
+				return leadsTo, nil
+			case filepath.IsAbs(link) && at != source: // A copied folder must not lead back to the original's code.
+				return filepath.Join(to, inside), nil
 			}
-			// A relative link that leaves the checkout would lead elsewhere from the new one.
-			if leadsTo := filepath.Join(filepath.Dir(source), link); !filepath.IsAbs(link) && !paths.Below(from, leadsTo) {
-				link = leadsTo
-			}
-			return target.Symlink(link, name)
-		}
-		return nil
+			return link, nil
+		},
 	})
-}
-
-func copyFile(source string, target *os.Root, name string, perm fs.FileMode) error {
-	in, err := os.Open(source)
-	if err != nil {
+	if err != nil || path.Base(name) != "node_modules" {
 		return err
 	}
-	defer in.Close()
-	out, err := target.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, in)
-	return errors.Join(err, out.Close())
+	return clone.RetargetShims(from, to, name)
 }

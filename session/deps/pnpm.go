@@ -1,0 +1,63 @@
+package deps
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"thole/internal/clone"
+)
+
+const (
+	pnpmRecord = ".modules.yaml"
+	// pnpmStore has a folder for each package. Everything else in node_modules is a link into it.
+	pnpmStore = modules + "/.pnpm"
+)
+
+// pnpm clones what pnpm itself would install with hard links, through which an edit would reach every checkout.
+func (j *job) pnpm(ctx context.Context) error {
+	if err := j.moduleFolders(); err != nil {
+		return err
+	}
+	entries, _ := os.ReadDir(filepath.Join(j.from, pnpmStore)) // Without a store, nothing is cloned.
+	var stored []string
+	for _, e := range entries {
+		// A package from a folder is a copy of the original's sources.
+		if e.IsDir() && e.Name() != modules && !strings.Contains(e.Name(), "file+") {
+			stored = append(stored, filepath.Join(pnpmStore, e.Name()))
+		}
+	}
+	cloned, err := j.packages(ctx, stored, func(name string) (clone.Options, bool) {
+		return j.untouched(), !slices.ContainsFunc(j.list(filepath.Join(name, modules)), j.builds)
+	})
+	if err != nil {
+		return err
+	}
+	j.cloned = len(cloned)
+	// pnpm makes the links of the app and its workspace members anew, but not those that it has hoisted.
+	rest := append(j.list(filepath.Join(pnpmStore, modules)), filepath.Join(pnpmStore, "lock.yaml"), filepath.Join(modules, pnpmRecord))
+	for _, dir := range j.made {
+		rest = append(rest, slices.DeleteFunc(j.list(dir), func(name string) bool {
+			target, _ := os.Readlink(filepath.Join(j.from, name)) // It is empty for a folder.
+			return !strings.Contains(target, ".pnpm/")
+		})...)
+	}
+	cloned, err = j.packages(ctx, rest, func(string) (clone.Options, bool) { return clone.Options{Link: j.untouched().Link}, true })
+	if err != nil {
+		return err
+	}
+	if len(cloned) < len(rest) {
+		return errors.New("its install is incomplete, or links to a place outside the checkout")
+	}
+	if err := j.commands(ctx, filepath.Join(pnpmStore, modules)); err != nil {
+		return err
+	}
+	dir, err := filepath.Rel(j.toTop, filepath.Join(j.to, modules))
+	if err != nil {
+		return err
+	}
+	return clone.RetargetShims(j.fromTop, j.toTop, dir)
+}

@@ -1,0 +1,108 @@
+// Package deps gives a new session its dependencies quickly. It clones the packages that the main checkout has installed,
+// and has the package manager confirm them and add the rest.
+package deps
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"thole/internal/files"
+	"thole/internal/home"
+	"thole/internal/project"
+	"thole/internal/text"
+)
+
+// Verb is the argument that makes tholed run [Clone]. The clone runs in the setup's pane, so that it shows there, ends
+// with the pane, and does not hold up `session new`.
+const Verb = "clone-packages"
+
+// Script returns the shell script that carries out setup in the checkout to. The installs with which setup begins
+// first try to clone the packages of the checkout from.
+func Script(from, to, setup string) string {
+	if setup == "" {
+		return ""
+	}
+	tholed, _ := home.Beside("tholed") // If the program is not found, the clone fails and the install runs.
+	installs := project.Installs(to)
+	quick := func(install project.Install) string {
+		confirm := confirmCommand(install)
+		if confirm != "" && from != to && files.Exists(from, install.Dir, modules) {
+			var clone []string
+			for _, word := range []string{tholed, Verb, string(install.Manager), from, to, install.Dir} {
+				clone = append(clone, text.ShellWord(word))
+			}
+			install.Command = "{ " + strings.Join(clone, " ") + " && " + confirm + " || " + install.Command + "; }"
+		}
+		return install.String()
+	}
+	if setup == project.JoinInstalls(installs) {
+		// Poetry and others would install this checkout into the Python environment that the caller has activated.
+		script := "unset VIRTUAL_ENV CDPATH; code=0\n"
+		for _, install := range installs {
+			script += quick(install) + " || code=$?\n" // One app's failure does not keep the others from being installed.
+		}
+		return script + "exit $code"
+	}
+	script := ""
+	for {
+		i := slices.IndexFunc(installs, func(install project.Install) bool {
+			rest, ok := strings.CutPrefix(setup, install.String())
+			return ok && (rest == "" || rest[0] == '\n' || strings.HasPrefix(rest, " && "))
+		})
+		if i < 0 {
+			return script + setup
+		}
+		rest := setup[len(installs[i].String()):]
+		setup = strings.TrimLeft(rest, " &\n")
+		script += quick(installs[i]) + rest[:len(rest)-len(setup)]
+	}
+}
+
+// confirmCommand returns the command that completes a clone, or "" if this install's packages are never cloned. Bun, uv
+// and newer versions of Yarn have quick stores of their own, and a Python environment works only where it was made.
+func confirmCommand(install project.Install) string {
+	switch install.Command {
+	case "npm ci": // It would begin by deleting node_modules.
+		return "npm install --no-save --package-lock --prefer-offline --no-audit --no-fund"
+	case "pnpm install --frozen-lockfile":
+		return install.Command + " --package-import-method=clone-or-copy --config.confirmModulesPurge=false"
+	case "yarn install --frozen-lockfile":
+		return install.Command + " --prefer-offline"
+	}
+	return ""
+}
+
+// CopyPatterns returns the patterns of the ignored files to copy from the checkout from to the checkout to: those of the
+// config, and those in the .worktreeinclude of from. An empty list in the config stays empty.
+func CopyPatterns(from, to string, config project.Worktree) ([]string, error) {
+	if len(config.Copy) == 0 {
+		return nil, nil
+	}
+	include, err := project.ReadLooseText(from, ".worktreeinclude")
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	patterns := slices.Clone(config.Copy)
+	for line := range strings.Lines(include) {
+		pattern := strings.TrimRight(line, " \t\n")
+		if strings.Trim(pattern, "!/") != "" && pattern[0] != '#' {
+			patterns = append(patterns, pattern)
+		}
+	}
+	if include != "" {
+		// What the config excludes stays excluded.
+		first := slices.IndexFunc(config.Copy, func(pattern string) bool { return strings.HasPrefix(pattern, "!") })
+		if first >= 0 {
+			patterns = append(patterns, config.Copy[first:]...)
+		}
+	}
+	// The setup clones packages with more care than a copy takes.
+	if config.Setup != "" && slices.ContainsFunc(project.Installs(to), func(install project.Install) bool {
+		return install.Manager != "" && strings.Contains(config.Setup, install.Command)
+	}) {
+		patterns = append(patterns, "!"+modules)
+	}
+	return patterns, nil
+}
