@@ -3,7 +3,6 @@ package proc
 import (
 	"context"
 	"fmt"
-	"os"
 )
 
 // Lives reports whether the process still runs. A later process with the same pid does not count.
@@ -14,19 +13,12 @@ func (p Process) Lives() bool {
 
 // AwaitExit returns nil once the process, which need not be a child, has exited.
 func (p Process) AwaitExit(ctx context.Context) error {
-	fd, err := exitNotice(p.PID)
-	if err != nil {
-		if !p.Lives() {
-			return nil
-		}
-		return fmt.Errorf("watching process %d: %w", p.PID, err)
+	err := p.awaitExit(ctx)
+	switch {
+	case err == nil || !p.Lives():
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
 	}
-	notice := os.NewFile(uintptr(fd), "exit")
-	defer notice.Close()
-	defer context.AfterFunc(ctx, func() { notice.Close() })()
-	raw, err := notice.SyscallConn()
-	if err != nil {
-		return err
-	}
-	return raw.Read(func(uintptr) bool { return !p.Lives() })
+	return fmt.Errorf("watching process %d: %w", p.PID, err)
 }

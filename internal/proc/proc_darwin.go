@@ -1,13 +1,8 @@
 package proc
 
 import (
-	"encoding/binary"
-	"errors"
 	"fmt"
 	"net/netip"
-	"os/exec"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
@@ -56,16 +51,9 @@ func Dir(pid int) string {
 	return dir
 }
 
-// arguments parses kern.procargs2, which holds argc, the program's path, padding, the arguments and the environment.
 func arguments(pid int) (argv, env []string) {
-	data, err := unix.SysctlRaw("kern.procargs2", pid)
-	if err != nil || len(data) < 4 {
-		return nil, nil
-	}
-	_, rest, _ := strings.Cut(string(data[4:]), "\x00")
-	words := strings.Split(strings.Trim(rest, "\x00"), "\x00")
-	argc := min(int(binary.NativeEndian.Uint32(data)), len(words))
-	return words[:argc], words[argc:]
+	data, _ := unix.SysctlRaw("kern.procargs2", pid) // Another user's process gives nothing.
+	return parseProcargs(data)
 }
 
 func all() ([]Process, error) {
@@ -78,46 +66,11 @@ func all() ([]Process, error) {
 }
 
 func listeners(pids []int) ([]netip.AddrPort, error) {
-	list := make([]string, len(pids))
-	for i, pid := range pids {
-		list[i] = strconv.Itoa(pid)
-	}
-	out, err := exec.Command("/usr/sbin/lsof", "-nP", "-a", "-iTCP", "-sTCP:LISTEN", "-Ftn", "-p", strings.Join(list, ",")).Output()
-	if _, foundNone := errors.AsType[*exec.ExitError](err); err != nil && !foundNone {
-		return nil, err
-	}
-	var found []netip.AddrPort
-	anywhere := "0.0.0.0"
-	for _, field := range strings.Fields(string(out)) {
-		switch field {
-		case "tIPv4":
-			anywhere = "0.0.0.0"
-		case "tIPv6":
-			anywhere = "[::]"
-		}
-		if addr, err := netip.ParseAddrPort(strings.Replace(field[1:], "*", anywhere, 1)); field[0] == 'n' && err == nil {
-			found = append(found, addr)
-		}
-	}
-	return found, nil
+	const limit = 5 * time.Second
+	return askLsof("/usr/sbin/lsof", limit, pids)
 }
 
 func (p Process) settledEnviron() []string { return Environ(p.PID) }
 
 // StartTime returns when the process started.
 func (p Process) StartTime() time.Time { return time.Unix(0, int64(p.Started)) }
-
-// exitNotice returns a non-blocking descriptor that becomes readable when the process exits.
-func exitNotice(pid int) (int, error) {
-	queue, err := unix.Kqueue()
-	if err != nil {
-		return 0, err
-	}
-	exit := unix.Kevent_t{Ident: uint64(pid), Filter: unix.EVFILT_PROC, Flags: unix.EV_ADD, Fflags: unix.NOTE_EXIT}
-	if _, err := unix.Kevent(queue, []unix.Kevent_t{exit}, nil, nil); err != nil {
-		unix.Close(queue)
-		return 0, err
-	}
-	_ = unix.SetNonblock(queue, true) // On a kqueue this returns an error, but still sets the flag.
-	return queue, nil
-}
