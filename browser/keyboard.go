@@ -23,6 +23,29 @@ type stroke struct {
 	input.KeyInfo
 	modifiers int
 	text      string
+	// commands are the editing commands that the key runs, unless the page handles it.
+	commands []string
+}
+
+// on returns the stroke as a browser on this system needs it. A shortcut for editing may be given with Control
+// or with Cmd, since an agent or a window may not know which system the browser runs on.
+func (s stroke) on(system string) stroke {
+	held, shift := s.modifiers&^input.ModifierShift, s.modifiers&input.ModifierShift
+	key := strings.ToLower(s.Key)
+	command := map[string]string{"a": "selectAll", "c": "copy", "x": "cut", "y": "redo", "z": "undo"}[key]
+	if shift != 0 {
+		command = map[string]string{"z": "redo"}[key]
+	}
+	switch {
+	case command == "" || held != input.ModifierControl && held != input.ModifierMeta:
+	case system != "darwin":
+		s.modifiers = input.ModifierControl | shift
+	case key == "c" && held == input.ModifierControl: // A terminal in the page takes this for an interrupt.
+	default:
+		// On macOS the system's menus, not the page, turn these keys into commands.
+		s.modifiers, s.commands = input.ModifierMeta|shift, []string{command}
+	}
+	return s
 }
 
 func namedKey(name string) (input.KeyInfo, bool) {
@@ -109,11 +132,7 @@ func (s stroke) up() proto.InputDispatchKeyEvent {
 
 func (s stroke) down() proto.InputDispatchKeyEvent {
 	e := s.up()
-	e.Type, e.Text = proto.InputDispatchKeyEventTypeKeyDown, s.text
-	// On macOS the system's menus, not the page, turn these keys into commands.
-	if command := map[string]string{"a": "selectAll", "z": "undo"}[s.Key]; command != "" && runtime.GOOS == "darwin" && s.modifiers == input.ModifierMeta {
-		e.Commands = []string{command}
-	}
+	e.Type, e.Text, e.Commands = proto.InputDispatchKeyEventTypeKeyDown, s.text, s.commands
 	return e
 }
 
@@ -140,7 +159,7 @@ func (b *Browser) Press(ctx context.Context, call api.Call, p api.PressParams) (
 		return api.Content{}, err
 	}
 	return b.act(ctx, call, func(t *turn) error {
-		if err := t.press(s); err != nil {
+		if err := t.press(s.on(runtime.GOOS)); err != nil {
 			return err
 		}
 		var focus string

@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"runtime"
 	"unicode/utf8"
 
 	"github.com/go-rod/rod/lib/input"
@@ -63,6 +64,7 @@ func commandFor(e api.PageInput) (proto.Request, error) {
 		if s.pastes() {
 			return nil, nil
 		}
+		s = s.on(runtime.GOOS)
 		if e.Type == "keyup" {
 			return s.up(), nil
 		}

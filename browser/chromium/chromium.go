@@ -102,7 +102,9 @@ func arguments(s Settings, dir string) []string {
 		"--disable-ipc-flooding-protection", "--disable-hang-monitor", "--disable-smooth-scrolling", "--allow-pre-commit-input",
 		"--disable-popup-blocking", "--disable-prompt-on-repost", "--disable-back-forward-cache",
 		"--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,HttpsUpgrades,PaintHolding,RenderDocument," +
-			"Prerender2,WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI",
+			"Prerender2,WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI," +
+			// On macOS Chrome would clone its own program, and it removes the clone only at a clean exit.
+			"MacAppCodeSignClone",
 		"--enable-features=CDPScreenshotNewSurface",
 	}
 	if !s.Visible {
