@@ -13,6 +13,9 @@ import (
 // maxLine is the length in bytes at which a line is broken, so that memory stays bounded.
 const maxLine = 64 << 10
 
+// maxBlanks is the most empty lines that are held back. It is more than any screen has.
+const maxBlanks = 1000
+
 type state int
 
 const (
@@ -23,7 +26,8 @@ const (
 )
 
 // A Writer passes on each finished line. Text after a carriage return replaces its line, so a progress
-// bar leaves only its last state. It is not safe for concurrent use.
+// bar leaves only its last state. Empty lines are dropped if the cursor then jumps elsewhere, which is
+// how Vite clears the screen. It is not safe for concurrent use.
 type Writer struct {
 	to    io.Writer
 	state state
@@ -32,7 +36,9 @@ type Writer struct {
 	line  []byte
 	// atStart is set while the cursor is back at the start of the line.
 	atStart bool
-	out     []byte
+	// blanks counts the empty lines that are held back until text follows them.
+	blanks int
+	out    []byte
 }
 
 // NewWriter returns a Writer that writes to w, at most once for each Write.
@@ -62,6 +68,7 @@ func (w *Writer) Flush() error {
 	if len(w.line) > 0 {
 		w.endLine()
 	}
+	w.releaseBlanks()
 	w.state = inText
 	return w.send()
 }
@@ -69,6 +76,7 @@ func (w *Writer) Flush() error {
 func isControl(b byte) bool { return b < ' ' && b != '\t' || b == 0x7f }
 
 func (w *Writer) print(run []byte) {
+	w.releaseBlanks()
 	if w.atStart {
 		w.line, w.atStart = w.line[:0], false
 	}
@@ -129,10 +137,22 @@ func (w *Writer) csi(b byte) {
 		w.print([]byte{' '})
 	case (b == 'H' || b == 'f') && len(w.line) > 0:
 		w.endLine()
+	case b == 'H' || b == 'f':
+		w.blanks = 0
+	}
+}
+
+func (w *Writer) releaseBlanks() {
+	for ; w.blanks > 0; w.blanks-- {
+		w.out = append(w.out, '\n')
 	}
 }
 
 func (w *Writer) endLine() {
+	if len(w.line) == 0 && w.blanks < maxBlanks {
+		w.blanks, w.atStart = w.blanks+1, false
+		return
+	}
 	if bytes.ContainsFunc(w.line, func(r rune) bool { return r >= utf8.RuneSelf }) {
 		w.out = append(w.out, w.Pending()...)
 	} else {

@@ -26,6 +26,7 @@ func convert(t *testing.T, raw string, chunk int) string {
 func TestOutputBecomesLinesWhereverItIsSplit(t *testing.T) {
 	for raw, want := range map[string]string{
 		"\x1b[1;32mready\x1b[0m\tin 3 ms\r\n":         "ready\tin 3 ms\n",
+		"a\r\n\r\n\r\n\x1b[1;1H\x1b[0J\r\nb\r\n\r\n":  "a\n\nb\n\n",
 		"10%\r50%\r100%\r\r\ndone":                    "100%\ndone\n",
 		"⠙\x1b[1G\x1b[0Kadded\r\n⠙\x1b[1G\x1b[0K":     "added\n",
 		"error\r\n\x1b[2J\x1b[3J\x1b[H\x1bcagain\r\n": "error\nagain\n",

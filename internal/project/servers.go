@@ -1,10 +1,12 @@
 package project
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,7 +18,7 @@ var procfileLine = regexp.MustCompile(`^([\pL\pM\pN_][\pL\pM\pN_.-]*)\s*:\s*(\S.
 
 // Servers are the dev servers that a directory declares.
 type Servers struct {
-	// Source is the file that they come from.
+	// Source is the file that they come from, or the first of those files.
 	Source string
 	ByName map[string]Server
 	// Mistakes has a [*Mistake] for each broken file or line.
@@ -26,7 +28,7 @@ type Servers struct {
 }
 
 // Servers reads dir's dev servers from the first source that has any: thole.toml, Procfile.dev,
-// Procfile, or each package's dev script.
+// Procfile, or the scripts and frameworks of its apps.
 func (r *Reader) Servers(dir string) Servers {
 	config, err := r.Config(dir)
 	servers := Servers{Source: ConfigFile, ByName: config.Servers, Dirs: []string{"."}}
@@ -36,28 +38,37 @@ func (r *Reader) Servers(dir string) Servers {
 	if len(config.Servers) > 0 || config.Unknown {
 		return servers
 	}
-	servers.ByName = map[string]Server{}
 	for _, name := range []string{"Procfile.dev", "Procfile"} {
-		servers.addProcfile(dir, name)
+		servers.Source, servers.ByName = name, servers.readProcfile(dir, name)
 		if len(servers.ByName) > 0 {
 			return servers
 		}
 	}
-	servers.addPackages(ReadPackages(dir))
+	servers.Source = ""
+	servers.addApps(dir)
 	return servers
 }
 
 // Declares reports whether a file of this name can affect [Reader.Servers].
 func Declares(name string) bool {
-	return name == ConfigFile || name == manifestFile || name == pnpmWorkspaceFile ||
-		strings.HasPrefix(name, "Procfile") || strings.Contains(name, "lock")
+	return slices.Contains([]string{ConfigFile, manifestFile, pnpmWorkspaceFile, PyprojectFile, "manage.py", "Gemfile", "Pipfile"}, name) ||
+		strings.HasPrefix(name, "Procfile") || strings.HasPrefix(name, "requirements") || strings.Contains(name, "lock")
 }
 
-func (s *Servers) addProcfile(dir, file string) {
-	s.Source = file
-	source, err := ReadText(dir, file)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+// readProcfile returns the servers of a Procfile. Like foreman, they run in its folder, with the .env that is there.
+func (s *Servers) readProcfile(top, file string) map[string]Server {
+	servers := map[string]Server{}
+	source, err := ReadText(top, file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return servers
+	} else if err != nil {
 		s.Mistakes = append(s.Mistakes, err)
+	}
+	var beside Packages
+	beside.add(top, path.Dir(file))
+	var scripts map[string]string
+	if len(beside.All) > 0 {
+		scripts = beside.All[0].Scripts
 	}
 	for i, line := range strings.Split(source, "\n") {
 		line = strings.TrimSpace(line)
@@ -66,48 +77,160 @@ func (s *Servers) addProcfile(dir, file string) {
 		case match == nil:
 			s.Mistakes = append(s.Mistakes, &Mistake{file, i + 1, "write each line as NAME: COMMAND"})
 		case match[1] == "release": // It is a step of a deployment, not a server.
-		case s.ByName[match[1]].Command != "":
+		case servers[match[1]].Command != "":
 			s.Mistakes = append(s.Mistakes, &Mistake{file, i + 1, match[1] + " is defined twice; the first stays in force"})
 		default:
-			s.ByName[match[1]] = Server{Command: match[2]}
+			server := procfileServer(match[2], scripts)
+			server.EnvFile = ".env"
+			servers[match[1]] = server
 		}
 	}
+	return servers
 }
 
-// addPackages names each server after its package's folder, or its whole path where two would clash.
-// The root package's server is named "dev".
-func (s *Servers) addPackages(packages Packages) {
-	s.Source, s.Dirs, s.Mistakes = manifestFile, packages.Dirs, append(s.Mistakes, packages.Mistakes...)
-	byName := map[string][]Package{}
-	for _, p := range packages.All {
-		name := path.Base(p.Dir)
-		if p.Dir == "." {
-			name = "dev"
-		}
-		if strings.TrimSpace(p.Scripts["dev"]) != "" {
-			byName[name] = append(byName[name], p)
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		for _, p := range byName[name] {
-			key := name
-			if p.Dir != "." && (len(byName[name]) > 1 || !usableName(name)) {
-				key = "./" + text.Line(p.Dir)
+// A candidate is a server that was found in an app's folder, which is its Cwd.
+type candidate struct {
+	Server
+	file string
+	// role is its name at the top of the checkout. Elsewhere it tells two servers of one folder apart.
+	role string
+	// frameworks are those whose servers it runs.
+	frameworks []string
+	// onlyDelegates marks a script that starts no server but those of other folders.
+	onlyDelegates bool
+}
+
+// addApps adds the servers of each app: those of its Procfile.dev, or else of its scripts and its framework.
+func (s *Servers) addApps(top string) {
+	apps, listed := Apps(top)
+	var found []candidate
+	var declared []string
+	for _, app := range apps {
+		s.watch(app.Dir)
+		file := path.Join(app.Dir, "Procfile.dev")
+		if app.Dir != "." {
+			processes := s.readProcfile(top, file)
+			for _, name := range slices.Sorted(maps.Keys(processes)) {
+				c := candidate{Server: processes[name], file: file, role: name}
+				c.Cwd, declared = app.Dir, append(declared, app.Dir)
+				found = append(found, c)
 			}
-			s.ByName[key] = Server{Command: devCommand(packages.Manager, p.Scripts["dev"]), Cwd: p.Dir}
 		}
+		if slices.Contains(declared, app.Dir) {
+			continue
+		}
+		if app.Dir == "." || app.Has(Node) {
+			found = append(found, s.scriptServers(top, app.Dir)...)
+		}
+		if app.Has(Ruby) && IsRails(filepath.Join(top, app.Dir)) {
+			found = addFramework(found, rails, app.Dir, "Gemfile", "bin/rails server --port $PORT")
+		}
+	}
+	for _, p := range PythonProjects(top, apps, listed) {
+		s.watch(p.Dir)
+		framework, argv := p.server(top)
+		if framework != "" && !slices.Contains(declared, p.Dir) {
+			found = addFramework(found, framework, p.Dir, "", strings.Join(argv, " "))
+		}
+	}
+	if slices.ContainsFunc(found, func(c candidate) bool { return !c.onlyDelegates }) {
+		found = slices.DeleteFunc(found, func(c candidate) bool { return c.onlyDelegates })
+	}
+	s.name(found)
+	slices.Sort(s.Dirs)
+	s.Dirs = slices.Compact(s.Dirs)
+}
+
+// watch adds a folder and those above it to Dirs.
+func (s *Servers) watch(dir string) {
+	for ; dir != "."; dir = path.Dir(dir) {
+		s.Dirs = append(s.Dirs, dir)
 	}
 }
 
-// plainVite matches a script that is Vite's dev server and its options, and no more.
-var plainVite = regexp.MustCompile(`^vite( dev| serve)?( -[\w .:/=-]*)?$`)
-
-// devCommand runs a dev script. Vite ignores PORT and takes the first free port from 5173 on, which can
-// differ after each restart. So Vite is given its port as an option, unless the script names one.
-func devCommand(manager PackageManager, script string) string {
-	var args []string
-	if plainVite.MatchString(strings.TrimSpace(script)) && !strings.Contains(script, "--port") {
-		args = []string{"--port", "$PORT"}
+// addFramework adds a framework's server, unless a script in its folder or above it already runs that framework.
+func addFramework(found []candidate, framework, dir, file, command string) []candidate {
+	if slices.ContainsFunc(found, func(c candidate) bool {
+		return slices.Contains(c.frameworks, framework) && (c.Cwd == dir || c.Cwd == "." && c.role == "dev")
+	}) {
+		return found
 	}
-	return strings.Join(manager.Run("dev", args...), " ")
+	role := "web"
+	if framework == fastAPI {
+		role = "api"
+	}
+	return append(found, candidate{Server: Server{Command: command, Cwd: dir}, file: file, role: role, frameworks: []string{framework}})
+}
+
+// scriptServers returns a server for each package of the app in dir that has a script for one.
+func (s *Servers) scriptServers(top, dir string) (found []candidate) {
+	packages := ReadPackages(filepath.Join(top, dir))
+	for _, err := range packages.Mistakes {
+		s.Mistakes = append(s.Mistakes, Below(dir, err))
+	}
+	for _, watched := range packages.Dirs {
+		s.Dirs = append(s.Dirs, path.Join(dir, watched))
+	}
+	for _, p := range packages.All {
+		cwd := path.Join(dir, p.Dir)
+		for _, name := range []string{"dev", "start:dev", "develop", "start", "serve"} {
+			if strings.TrimSpace(p.Scripts[name]) == "" {
+				continue
+			}
+			script := readScript(p.Scripts[name], p.Scripts)
+			// Under the other names, an unknown program is as likely to be a command-line tool as a server.
+			if name == "dev" && (len(script.steps) > 0 || script.delegates) || script.main().tool.command != "" ||
+				len(script.steps) > 0 && usesHTTPLibrary(top, cwd) {
+				c := candidate{
+					Server: script.server(packages.Manager, name), file: manifestFile, role: "dev", frameworks: script.frameworks(),
+					onlyDelegates: len(script.steps) == 0,
+				}
+				c.Cwd = cwd
+				found = append(found, c)
+				break
+			}
+		}
+	}
+	return found
+}
+
+var httpLibrary = regexp.MustCompile(`"(?:express|fastify|koa|hono|@hapi/hapi)"\s*:`)
+
+func usesHTTPLibrary(top, dir string) bool {
+	source, _ := ReadText(top, path.Join(dir, manifestFile)) // It has just been read.
+	return httpLibrary.MatchString(source)
+}
+
+// name names each server after its folder, or after the folder's whole path where two would clash. If a folder has
+// several servers, the one that serves its pages gets that name, and the others have their role added.
+func (s *Servers) name(found []candidate) {
+	short := func(c candidate) string {
+		if c.Cwd == "." {
+			return c.role
+		}
+		return path.Base(c.Cwd)
+	}
+	for _, c := range found {
+		name := short(c)
+		clashes := slices.ContainsFunc(found, func(other candidate) bool { return other.Cwd != c.Cwd && short(other) == name })
+		if c.Cwd != "." && (clashes || !usableName(name)) {
+			name = "./" + text.Line(c.Cwd)
+		}
+		shares := slices.ContainsFunc(found, func(other candidate) bool { return other.Cwd == c.Cwd && other.role != c.role })
+		if c.Cwd != "." && shares && c.role != "web" {
+			name += "-" + c.role
+		}
+		if _, taken := s.ByName[name]; taken {
+			name += "-" + cmp.Or(cmp.Or(c.frameworks...), c.role)
+		}
+		s.ByName[name], s.Source = c.Server, cmp.Or(s.Source, c.file)
+	}
+}
+
+// Below returns a [*Mistake] that was found in a subfolder, with its file's path from the top.
+func Below(dir string, err error) error {
+	if m, ok := errors.AsType[*Mistake](err); ok {
+		return &Mistake{path.Join(dir, m.File), m.Line, m.Message}
+	}
+	return err
 }

@@ -94,7 +94,7 @@ func (g *group) start(ctx context.Context, starter api.Caller, session api.Sessi
 		return nil, err
 	}
 	defer unlock()
-	srv, err := g.withPort(ctx, name)
+	srv, err := g.withPort(ctx, name, spec.UsualPort)
 	if err != nil {
 		return nil, err
 	}

@@ -26,15 +26,20 @@ const (
 	inspectorPort = 9229
 )
 
-var printedAddress = regexp.MustCompile(`(https?)://[^\s/]+:(\d+)`)
+// printedAddress matches a URL in a server's output. Vite, Next.js, Astro, Angular and others put the label Local before
+// the one that is meant for people.
+var printedAddress = regexp.MustCompile(`(Local:? +)?(https?)://([^\s/]+):(\d+)(/[\w./~-]*)?`)
 
-// reserve gives a server a free port that no other server has, and returns the server's row. The
-// search starts at a hash, so that daemons of different users seldom choose the same port.
-func (s *Servers) reserve(ctx context.Context, session api.Session, name string) (id int64, port int, err error) {
+// reserve gives a server a free port that no other server has, and returns the server's row. It tries usual first,
+// unless that is 0. Then the search starts at a hash, so that daemons of different users seldom choose the same port.
+func (s *Servers) reserve(ctx context.Context, session api.Session, name string, usual int) (id int64, port int, err error) {
 	first := int(crc32.ChecksumIEEE([]byte(session.Dir+"\x00"+name)) % portCount)
-	for i := range portCount {
+	for i := -1; i < portCount; i++ {
 		port = firstPort + (first+i)%portCount
-		if !portFree(port) {
+		if i < 0 {
+			port = usual
+		}
+		if port == 0 || !portFree(port) {
 			continue
 		}
 		ids, err := store.Column[int64](ctx, s.DB, `INSERT INTO servers (session_id, name, port)
@@ -81,24 +86,47 @@ type endpoint struct {
 	address string
 }
 
-// locate picks a server's address from its listeners. It prefers the port that the server was given, then the first
-// port named in printed, then the lowest port. printed is the start of the server's output, and also tells whether the
-// server uses HTTPS.
+// A printedURL is what a server's output says about one of its ports.
+type printedURL struct{ scheme, host, path string }
+
+// locate picks a server's address from its listeners and from printed, the start of its output. It prefers a port that
+// the output labels as the one to open, then the port that the server was given, then the first port named in printed,
+// then the lowest port.
 func locate(listeners []netip.AddrPort, given int, printed []byte) (e endpoint) {
 	for _, l := range listeners {
 		e.ports = append(e.ports, int(l.Port()))
 	}
 	e.ports = slices.Compact(e.ports)
-	preferred, schemes := []int{given}, map[int]string{}
-	for _, match := range printedAddress.FindAllSubmatch(printed, -1) {
-		port, _ := strconv.Atoi(string(match[2]))
-		preferred, schemes[port] = append(preferred, port), string(match[1])
-	}
-	for _, port := range append(preferred, e.ports...) {
-		if i := slices.IndexFunc(listeners, func(l netip.AddrPort) bool { return int(l.Port()) == port }); i >= 0 && port != inspectorPort {
-			e.port, e.address = port, cmp.Or(schemes[port], "http")+"://"+net.JoinHostPort(host(listeners, listeners[i]), strconv.Itoa(port))
-			break
+	var labelled, named []int
+	urls := map[int]printedURL{}
+	for _, match := range printedAddress.FindAllStringSubmatch(string(printed), -1) {
+		port, _ := strconv.Atoi(match[4])
+		named = append(named, port)
+		switch _, known := urls[port]; {
+		case match[1] != "" && !slices.Contains(labelled, port):
+			labelled, urls[port] = append(labelled, port), printedURL{match[2], match[3], match[5]}
+		case !known:
+			urls[port] = printedURL{scheme: match[2], host: match[3]}
 		}
+	}
+	if slices.Contains(labelled, given) {
+		labelled = nil
+	}
+	for _, port := range slices.Concat(labelled, []int{given}, named, e.ports) {
+		i := slices.IndexFunc(listeners, func(l netip.AddrPort) bool { return int(l.Port()) == port })
+		if i < 0 || port == inspectorPort {
+			continue
+		}
+		url, name := urls[port], host(listeners, listeners[i])
+		// Cookies and sign-in redirects depend on the name, so the server's own is used where it reaches no other program.
+		if name == "::1" && url.host == "localhost" && !inUse(netip.AddrFrom4([4]byte{127, 0, 0, 1}), port) {
+			name = url.host
+		}
+		e.port, e.address = port, cmp.Or(url.scheme, "http")+"://"+net.JoinHostPort(name, strconv.Itoa(port))
+		if url.path != "/" {
+			e.address += url.path
+		}
+		break
 	}
 	return e
 }

@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/joho/godotenv"
 
 	"thole/internal/api"
 	"thole/internal/files"
@@ -69,11 +73,11 @@ func (srv *server) describe() api.Server {
 func (srv *server) live() bool { return srv.run != nil && srv.run.ExitCode == nil }
 
 // withPort returns the server of that name, and gives it a port if it has none. The caller holds control.
-func (g *group) withPort(ctx context.Context, name string) (*server, error) {
+func (g *group) withPort(ctx context.Context, name string, usual int) (*server, error) {
 	if srv := g.find(name); srv != nil {
 		return srv, nil
 	}
-	id, port, err := g.reserve(ctx, g.session, name)
+	id, port, err := g.reserve(ctx, g.session, name, usual)
 	if err != nil {
 		return nil, err
 	}
@@ -91,6 +95,10 @@ func (g *group) launch(ctx context.Context, srv *server, r *run) error {
 	if !files.IsDir(dir) {
 		return fmt.Errorf("%s is to run in %s, which is not a directory; correct its cwd", srv.name, text.Line(dir))
 	}
+	fromFile, err := readEnvFile(dir, r.Spec.EnvFile)
+	if err != nil {
+		return fmt.Errorf("starting %s: %w", srv.name, err)
+	}
 	g.update(srv, func() { srv.restarting = true })
 	defer g.update(srv, func() { srv.restarting = false })
 	if err := g.end(ctx, srv); err != nil {
@@ -99,7 +107,7 @@ func (g *group) launch(ctx context.Context, srv *server, r *run) error {
 	if err := g.keepPortFree(ctx, srv); err != nil {
 		return err
 	}
-	command, env, err := g.expand(ctx, srv, r)
+	command, env, err := g.expand(ctx, srv, r, fromFile)
 	if err != nil {
 		return err
 	}
@@ -119,12 +127,33 @@ func (g *group) launch(ctx context.Context, srv *server, r *run) error {
 	return nil
 }
 
+// readEnvFile returns the variables of a file such as .env, or none if name is empty or the file is missing.
+func readEnvFile(dir, name string) (env []string, err error) {
+	if name == "" || files.IsDir(filepath.Join(dir, name)) { // Some people call their Python environment .env.
+		return nil, nil
+	}
+	source, err := project.ReadLooseText(dir, name)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	variables, err := godotenv.Unmarshal(source)
+	if err != nil { // The parser's message quotes the file, which may hold secrets.
+		return nil, fmt.Errorf("%s cannot be read; write each line as NAME=VALUE, and close every quote", name)
+	}
+	for variable, value := range variables {
+		if variable != "" && variable != "PORT" {
+			env = append(env, variable+"="+value)
+		}
+	}
+	return env, nil
+}
+
 // keepPortFree moves a server to another port if some other program has taken its own.
 func (g *group) keepPortFree(ctx context.Context, srv *server) error {
 	if portFree(srv.port) {
 		return nil
 	}
-	_, port, err := g.reserve(ctx, g.session, srv.name)
+	_, port, err := g.reserve(ctx, g.session, srv.name, 0)
 	if err == nil {
 		srv.log.Note("another program has port %d", srv.port)
 		g.update(srv, func() { srv.port = port })
@@ -134,9 +163,9 @@ func (g *group) keepPortFree(ctx context.Context, srv *server) error {
 
 // expand returns a run's command and environment with the ports filled in. For each server it uses the
 // port that the server listens on, else the PORT that it declares, else the port that it was given.
-func (g *group) expand(ctx context.Context, srv *server, r *run) (command string, env []string, err error) {
+func (g *group) expand(ctx context.Context, srv *server, r *run, fromFile []string) (command string, env []string, err error) {
 	port := func(name string) string {
-		other, failed := g.withPort(ctx, name)
+		other, failed := g.withPort(ctx, name, 0)
 		if failed != nil {
 			err = failed
 			return ""
@@ -148,7 +177,7 @@ func (g *group) expand(ctx context.Context, srv *server, r *run) (command string
 		fixed, _ := strconv.Atoi(g.Reader.Servers(g.session.Dir).ByName[name].Env["PORT"]) // Most servers declare no PORT.
 		return strconv.Itoa(cmp.Or(fixed, now.port))
 	}
-	env = append(slices.Clone(r.env), "PORT="+strconv.Itoa(srv.port))
+	env = slices.Concat(r.env, fromFile, []string{"PORT=" + strconv.Itoa(srv.port)})
 	for name, value := range r.Spec.Env {
 		env = append(env, name+"="+project.ExpandPorts(value, port))
 	}
@@ -260,7 +289,7 @@ func (g *group) probe(srv *server, r *run) (ready bool) {
 	printed, _ := srv.log.Snapshot().Page(output.Query{Since: &r.From, Bytes: startOutputBytes}, nil) // The output only helps to choose among ports.
 	found := locate(listeners, g.snapshot(srv).port, []byte(printed.Text))
 	g.update(srv, func() {
-		if began.After(r.probed) {
+		if err == nil && began.After(r.probed) {
 			r.endpoint, r.probed = found, began
 		}
 		r.ready = r.ready || found.address != "" || time.Since(r.Started) > startingLimit
