@@ -49,7 +49,7 @@ func listing(c *catalog.Catalog, query string) api.Tasks {
 // Info is [api.TaskInfo].
 func (ts *Tasks) Info(ctx context.Context, call api.Call, p api.TaskParams) (api.TaskDetail, error) {
 	c := ts.read(call)
-	t, err := c.Find(p.Name)
+	t, err := ts.lookUp(ctx, call, c, p.Name)
 	if err != nil {
 		return api.TaskDetail{}, err
 	}

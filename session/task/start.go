@@ -63,7 +63,7 @@ func (ts *Tasks) start(ctx context.Context, call api.Call, p api.TaskRunParams) 
 		return nil, api.Errorf(api.CodeUsage, "the arguments have a NUL byte or more than %d KiB; pass such data in a file", maxArgBytes>>10)
 	}
 	c := ts.read(call)
-	t, err := c.Find(p.Name)
+	t, err := ts.lookUp(ctx, call, c, p.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +127,7 @@ func (ts *Tasks) risk(ctx context.Context, call api.Call, c *catalog.Catalog, t 
 }
 
 func (ts *Tasks) launch(ctx context.Context, call api.Call, record history.Record, t *catalog.Task, p api.TaskRunParams) (_ *run, err error) {
-	env, err := ts.opts.Env(ctx, call.Caller, call.Session)
+	env, err := ts.env(ctx, call, t.UsesMise())
 	if err != nil {
 		return nil, err
 	}

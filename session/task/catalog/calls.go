@@ -29,6 +29,14 @@ func runnerOf(program string) string {
 		return sourceJust
 	case "task", "go-task", ".TASK_EXE":
 		return sourceTask
+	case "mise":
+		return sourceMise
+	case "poe", "poethepoet":
+		return sourcePoe
+	case "pdm":
+		return sourcePDM
+	case "hatch":
+		return sourceHatch
 	case "thole":
 		return sourceThole
 	case "npm", "pnpm", "yarn", "bun", "$npm_execpath", "--run", "run-s", "run-p", "npm-run-all", "npm-run-all2",

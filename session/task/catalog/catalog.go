@@ -1,5 +1,5 @@
-// Package catalog finds a directory's tasks in the project's files, without running any of its code.
-// It also names them, searches them, and tells which are risky.
+// Package catalog finds a directory's tasks in the project's files. It also names them, searches them, and tells
+// which are risky. Only [Catalog.Ask] runs any of the project's code.
 package catalog
 
 import (
@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,7 +24,25 @@ const (
 	sourceJust   = "just"
 	sourceTask   = "task"
 	sourceVSCode = "vscode"
+	sourceMise   = "mise"
+	// These are the runners that keep their tasks in pyproject.toml.
+	sourcePoe     = "poe"
+	sourcePDM     = "pdm"
+	sourceHatch   = "hatch"
+	sourceTaskipy = "taskipy"
+	// These are the toolchains and frameworks whose standard commands are tasks.
+	sourceGo     = "go"
+	sourceCargo  = "cargo"
+	sourcePython = "python"
+	sourceDjango = "django"
+	sourceRails  = "rails"
 )
+
+// appSources are the sources that any app's folder may have, in the order of a listing.
+var appSources = []string{
+	sourceNPM, sourceMake, sourceJust, sourceTask, sourceMise, sourcePoe, sourcePDM, sourceHatch, sourceTaskipy,
+	sourceGo, sourceCargo, sourcePython, sourceDjango, sourceRails,
+}
 
 // A Task is one entry of a source.
 type Task struct {
@@ -47,6 +66,12 @@ type Task struct {
 	// commands are its own commands with the variables filled in, and workDir where they run.
 	commands []string
 	workDir  string
+	// standard marks a toolchain's command, which gives way to a task of that name that the project defines.
+	standard bool
+	// steering has the prefixes of the arguments that would make its program run something else.
+	steering []string
+	// opaque says why it is not known what it runs.
+	opaque string
 }
 
 // Argv returns the program and arguments that run the task with args.
@@ -63,8 +88,10 @@ func (t *Task) Command(args []string) string {
 // A taskSet is the tasks of one source in one directory.
 type taskSet struct {
 	source, dir string
-	tasks       []*Task
-	byName      map[string]*Task
+	// app is dir's path from the top if dir is an app in a subfolder. It goes before the names of the tasks.
+	app    string
+	tasks  []*Task
+	byName map[string]*Task
 	// defaults are what the runner starts when it is given no name.
 	defaults []string
 	// other looks up a name that is not in byName, such as one that matches a pattern.
@@ -110,6 +137,10 @@ type Catalog struct {
 	configs *project.Reader
 	config  project.Config
 	sets    map[setKey]*taskSet
+	// listed are the sets of the apps, whether or not they have tasks.
+	listed []*taskSet
+	// apps has the stacks of each app, by its absolute folder.
+	apps map[string]project.App
 }
 
 // A setKey names a taskSet. settings are the NAME=VALUE words of make's command line.
@@ -126,33 +157,86 @@ func ReadWithout(dir string, configs *project.Reader, secret func(paths ...strin
 	c.tasksOf(sourceThole, dir, "").note(err)
 	// The two sources that can be large are read side by side.
 	go c.disk.packages()
+	apps := c.findApps()
 	c.tasksOf(sourceMake, dir, "")
-	for _, source := range []string{sourceThole, sourceNPM, sourceMake, sourceJust, sourceTask, sourceVSCode} {
-		set := c.tasksOf(source, dir, "")
-		c.Problems = append(c.Problems, set.problems[:min(len(set.problems), 10)]...)
-		for _, t := range set.tasks {
-			if !t.hidden {
-				c.Tasks = append(c.Tasks, t)
-			}
+	for _, app := range apps {
+		sources := appSources
+		if app == dir {
+			sources = slices.Concat([]string{sourceThole}, appSources, []string{sourceVSCode})
+		}
+		for _, source := range sources {
+			c.list(c.tasksOf(source, app, ""))
 		}
 	}
-	uses := make(map[string]int, 2*len(c.Tasks))
+	c.giveNames()
 	for _, t := range c.Tasks {
-		uses[t.local]++
-		uses[t.qualified()]++
-	}
-	for _, t := range c.Tasks {
-		t.Name = t.local
-		if uses[t.local] > 1 {
-			t.Name = t.qualified()
-		}
 		described := cmp.Or(config.Tasks[t.qualified()].Description, t.Description)
-		if entry := config.Tasks[t.local]; entry.Command == "" && config.Tasks[t.qualified()].Description == "" {
+		if entry := config.Tasks[t.short()]; entry.Command == "" && config.Tasks[t.qualified()].Description == "" {
 			described = cmp.Or(entry.Description, described)
 		}
 		t.Description = text.Shorten(strings.Join(strings.Fields(described), " "), 200)
 	}
 	return c
+}
+
+// findApps fills in c.apps, and returns the apps' folders with the top first.
+func (c *Catalog) findApps() []string {
+	apps, listed := project.Apps(c.disk.root)
+	c.apps = map[string]project.App{}
+	for _, app := range apps {
+		c.apps[resolve(c.disk.root, app.Dir)] = app
+	}
+	for _, p := range project.PythonProjects(c.disk.root, apps, listed) {
+		dir := resolve(c.disk.root, p.Dir)
+		c.apps[dir] = project.App{Dir: p.Dir, Stacks: append(c.apps[dir].Stacks, project.Python)}
+	}
+	for dir := range c.apps {
+		for ; dir != c.disk.root; dir = filepath.Dir(dir) {
+			c.disk.dirs[dir] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(c.apps))
+}
+
+func (c *Catalog) list(set *taskSet) {
+	c.listed = append(c.listed, set)
+	for _, problem := range set.problems[:min(len(set.problems), 10)] {
+		if !slices.Contains(c.Problems, problem) { // Several sources read pyproject.toml.
+			c.Problems = append(c.Problems, problem)
+		}
+	}
+	for _, t := range set.tasks {
+		if !t.hidden {
+			c.Tasks = append(c.Tasks, t)
+		}
+	}
+}
+
+// giveNames puts the source before each name that several tasks have. It drops a standard task if the project has
+// its own of that name. An npm script does not count, since it seldom covers the other language.
+func (c *Catalog) giveNames() {
+	defined, replaced := map[string]bool{}, map[string]bool{}
+	for _, t := range c.Tasks {
+		if !t.standard {
+			defined[t.short()] = true
+			replaced[t.short()] = replaced[t.short()] || t.Source != sourceNPM
+		}
+	}
+	c.Tasks = slices.DeleteFunc(c.Tasks, func(t *Task) bool { return t.standard && replaced[t.short()] })
+	yields := func(t *Task) bool { return t.standard && defined[t.short()] }
+	uses := make(map[string]int, 2*len(c.Tasks))
+	for _, t := range c.Tasks {
+		uses[t.qualified()]++
+		if !yields(t) {
+			uses[t.short()]++
+		}
+	}
+	for _, t := range c.Tasks {
+		t.Name = t.short()
+		if uses[t.Name] > 1 || yields(t) {
+			t.Name = t.qualified()
+		}
+	}
 }
 
 // Whole returns the catalog as read with its secret files included. That is c itself if no file was withheld from c.
@@ -163,7 +247,20 @@ func (c *Catalog) Whole() *Catalog {
 	return Read(c.disk.root, c.configs)
 }
 
-func (t *Task) qualified() string { return t.Source + ":" + t.local }
+// short returns the task's name without its source. That of a task in a subfolder is DIR#NAME.
+func (t *Task) short() string { return t.set.withApp(t.local) }
+
+func (set *taskSet) withApp(local string) string {
+	switch {
+	case set.app == "":
+		return local
+	case set.source == sourceNPM && strings.Contains(local, "#"): // It belongs to a workspace of the app.
+		return set.app + "/" + local
+	}
+	return set.app + "#" + local
+}
+
+func (t *Task) qualified() string { return t.Source + ":" + t.short() }
 
 // tasksOf returns the tasks of a source, which it reads only once. If file is "", it reads the file that the source's
 // runner would look for in dir.
@@ -174,6 +271,10 @@ func (c *Catalog) tasksOf(source, dir, file string) *taskSet {
 func (c *Catalog) setOf(key setKey) *taskSet {
 	if c.sets[key] == nil {
 		set := newSet(key.source, key.dir)
+		app := c.apps[key.dir]
+		if app.Dir != "." {
+			set.app = app.Dir
+		}
 		switch key.source {
 		case sourceThole:
 			readConfig(set, c.config)
@@ -187,6 +288,12 @@ func (c *Catalog) setOf(key setKey) *taskSet {
 			readTaskfile(set, c.disk, key.file)
 		case sourceVSCode:
 			readVSCode(set, c.disk)
+		case sourceMise:
+			readMise(set, c.disk)
+		case sourcePoe, sourcePDM, sourceHatch, sourceTaskipy:
+			readPyproject(set, c.disk)
+		default:
+			readStandard(set, c.disk, app)
 		}
 		c.sets[key] = set
 	}
@@ -200,15 +307,22 @@ func (c *Catalog) Dirs() []string { return slices.Sorted(maps.Keys(c.disk.dirs))
 func (c *Catalog) Find(name string) (*Task, error) {
 	for _, is := range []func(*Task) bool{
 		func(t *Task) bool { return t.Name == name || t.qualified() == name },
-		func(t *Task) bool { return t.local == name },
-		func(t *Task) bool { return slices.Contains(t.aliases, name) },
+		func(t *Task) bool { return t.short() == name },
+		func(t *Task) bool {
+			return slices.ContainsFunc(t.aliases, func(alias string) bool {
+				return t.Source == sourceNPM && alias == name || t.set.withApp(alias) == name // An npm alias has the package's name.
+			})
+		},
 	} {
 		found := slices.DeleteFunc(slices.Clone(c.Tasks), func(t *Task) bool { return !is(t) })
 		if len(found) == 1 {
 			return found[0], nil
 		} else if len(found) > 1 {
-			return nil, fmt.Errorf("several tasks are called %q; name one of %s", name, names(found))
+			return nil, ambiguous(name, found)
 		}
+	}
+	if t, err := only(name, c.unlisted(name)); t != nil || err != nil {
+		return t, err
 	}
 	advice := "list the tasks to see their names"
 	if near := c.Search(name); len(near) > 0 && name != "" {
@@ -217,7 +331,14 @@ func (c *Catalog) Find(name string) (*Task, error) {
 	if len(c.Problems) > 0 {
 		advice += " (it may be in a broken file: " + text.Line(c.Problems[0].String()) + ")"
 	}
-	return nil, fmt.Errorf("no task is called %q; %s", text.Shorten(name, 200), advice)
+	return nil, fmt.Errorf("%w %q; %s", ErrNoTask, text.Shorten(name, 200), advice)
+}
+
+// ErrNoTask is wrapped by the error of [Catalog.Find] for a name that no task has.
+var ErrNoTask = errors.New("no task is called")
+
+func ambiguous(name string, found []*Task) error {
+	return fmt.Errorf("several tasks are called %q; name one of %s", name, names(found))
 }
 
 func names(tasks []*Task) string {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pelletier/go-toml/v2"
+
 	"thole/internal/project"
 )
 
@@ -22,13 +24,15 @@ type disk struct {
 	// If secret reports true for a file, Read returns no text and sets withheld.
 	secret   func(paths ...string) bool
 	withheld bool
+	// pyprojects has what each folder's pyproject.toml says, once it has been read.
+	pyprojects map[string]*pyproject
 	// packages reads the root's npm packages, once. It is the only field that is safe for concurrent use.
 	packages func() project.Packages
 }
 
 func newDisk(root string, secret func(...string) bool) *disk {
 	packages := sync.OnceValue(func() project.Packages { return project.ReadPackages(root) })
-	return &disk{root: root, dirs: map[string]bool{root: true}, secret: secret, packages: packages}
+	return &disk{root: root, dirs: map[string]bool{root: true}, secret: secret, packages: packages, pyprojects: map[string]*pyproject{}}
 }
 
 // Read returns a file's text. The error is [fs.ErrNotExist] or a [*project.Mistake].
@@ -62,6 +66,21 @@ func (d *disk) load(set *taskSet, path string) (text string, exists bool) {
 	text, err := d.Read(path)
 	set.note(err)
 	return text, !errors.Is(err, fs.ErrNotExist)
+}
+
+// loadTOML is like load for a file that it decodes into v. It reports whether it has done so.
+func (d *disk) loadTOML(set *taskSet, path string, v any) bool {
+	text, exists := d.load(set, path)
+	err := toml.Unmarshal([]byte(text), v)
+	if err != nil {
+		line := 0
+		if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+			line, _ = bad.Position()
+		}
+		message, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "toml: "), " into ")
+		set.fail(d.rel(path), line, message)
+	}
+	return exists && err == nil
 }
 
 // first returns the first of the names that is a file in dir, or "".

@@ -16,7 +16,7 @@ func readPackages(set *taskSet, d *disk) {
 		packages = project.ReadPackages(set.dir)
 	}
 	for _, err := range packages.Mistakes {
-		set.note(err)
+		set.note(project.Below(d.rel(set.dir), err))
 	}
 	for _, dir := range packages.Dirs {
 		d.dirs[resolve(set.dir, dir)] = true
@@ -29,11 +29,11 @@ func readPackages(set *taskSet, d *disk) {
 		for _, name := range slices.Sorted(maps.Keys(p.Scripts)) {
 			script := p.Scripts[name]
 			t := &Task{
-				Task:  api.Task{Description: script, File: path.Join(p.Dir, "package.json")},
+				Task:  api.Task{Description: script, File: path.Join(d.rel(set.dir), p.Dir, "package.json")},
 				local: prefix + name, Dir: resolve(set.dir, p.Dir), Script: script, commands: []string{script},
 				argv: func(args []string) []string { return packages.Manager.Run(name, args...) },
 			}
-			if prefix != "" && p.Name != "" {
+			if (prefix != "" || set.app != "") && p.Name != "" {
 				t.aliases = []string{p.Name + "#" + name}
 			}
 			for _, hook := range []string{"pre" + name, "post" + name} {

@@ -3,10 +3,12 @@ package catalog
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"thole/internal/files"
+	"thole/internal/paths"
 	"thole/internal/project"
 	"thole/internal/text"
 )
@@ -42,6 +44,9 @@ func (c *Catalog) risk(t *Task, args []string, match Matcher) (string, error) {
 	if reason := c.runnerArgument(t, args); reason != "" {
 		return reason, nil
 	}
+	if t.opaque != "" {
+		return t.opaque, nil
+	}
 	w := walk{Catalog: c, seen: map[visit]bool{}}
 	w.follow(t.set, t.local)
 	w.followArguments(t, args)
@@ -61,14 +66,14 @@ func (c *Catalog) risk(t *Task, args []string, match Matcher) (string, error) {
 	for i, reached := range w.reached {
 		name, command := "its name", "its command"
 		if i > 0 {
-			name = "it runs " + text.Shorten(reached.local, 100) + ", whose name"
+			name = "it runs " + text.Shorten(reached.short(), 100) + ", whose name"
 			command = strings.TrimSuffix(name, "name") + "command"
 		}
 		var commands []string
 		for _, command := range reached.commands {
 			commands = append(commands, outside.Replace(command))
 		}
-		names := []string{outside.Replace(reached.local), outside.Replace(reached.qualified())}
+		names := []string{outside.Replace(reached.short()), outside.Replace(reached.qualified()), outside.Replace(reached.Source + ":" + reached.local)}
 		if reached.Source != sourceNPM { // For npm, an alias only adds the package's name.
 			names = append(names, reached.aliases...)
 		}
@@ -86,6 +91,9 @@ func (c *Catalog) risk(t *Task, args []string, match Matcher) (string, error) {
 	return "it matches a confirm pattern", nil
 }
 
+// pasting stands for a runner that takes no argument for itself, but may paste one into shell code.
+const pasting = "pasting"
+
 // argumentReader returns the runner that reads a task's arguments before the task gets them, or "".
 func argumentReader(t *Task) string {
 	if t.Source == sourceMake || t.Source == sourceJust || t.Source == sourceTask {
@@ -96,22 +104,27 @@ func argumentReader(t *Task) string {
 	if err != nil || slices.ContainsFunc(calls, func(c runnerCall) bool { return c.last && !slices.Contains(c.words, "--") }) {
 		return "nested"
 	}
+	if slices.Contains([]string{sourceMise, sourcePoe, sourcePDM, sourceHatch, sourceTaskipy}, t.Source) {
+		return pasting
+	}
 	return ""
 }
 
 // runnerArgument says why one of args would change what the runner does, or "" if all only reach the task.
 func (c *Catalog) runnerArgument(t *Task, args []string) string {
 	runner := argumentReader(t)
+	takesOptions := runner != sourceTask && runner != sourceJust && runner != pasting
 	for i, arg := range args {
 		quoted := fmt.Sprintf("the argument %q", text.Shorten(arg, 100))
 		switch {
+		case slices.ContainsFunc(t.steering, func(prefix string) bool { return strings.HasPrefix(arg, prefix) }):
+			return quoted + " can make the runner start something else"
 		case runner == "":
-		case runner == sourceTask && i == 0 && setsVariable.MatchString(arg),
-			runner != sourceTask && runner != sourceJust && strings.Contains(arg, "="):
+		case runner == sourceTask && i == 0 && setsVariable.MatchString(arg), takesOptions && strings.Contains(arg, "="):
 			return quoted + " sets a variable of the runner"
-		case runner != sourceTask && runner != sourceJust && strings.HasPrefix(arg, "-"):
+		case takesOptions && strings.HasPrefix(arg, "-"):
 			return quoted + " is an option of the runner"
-		case runner == sourceTask && strings.ContainsAny(arg, "$`'\"") || runner == sourceTask && strings.Contains(arg, "{{"),
+		case runner == sourceTask && strings.ContainsAny(arg, "$`'\"") || (runner == sourceTask || runner == pasting) && strings.Contains(arg, "{{"),
 			runner != sourceTask && strings.ContainsAny(arg, "$`'\"\\;&|<>()\n"):
 			return quoted + " would be pasted into the task's shell code"
 		}
@@ -190,11 +203,12 @@ func (w *walk) follow(set *taskSet, name string) {
 		return
 	}
 	script := t.local[strings.LastIndex(t.local, "#")+1:] // A confirm mark on a script's name applies in every workspace.
-	for _, marked := range append([]string{t.local, t.qualified(), script}, t.aliases...) {
+	for _, marked := range append([]string{t.local, t.short(), t.qualified(), t.Source + ":" + t.local, script}, t.aliases...) {
 		if w.config.Tasks[marked].Confirm {
 			w.reason = project.ConfigFile + " marks " + text.Shorten(marked, 100) + " with confirm"
 		}
 	}
+	w.reason = cmp.Or(w.reason, t.opaque)
 	w.reached = append(w.reached, t)
 	w.followAll(set, t.Needs)
 	for _, call := range w.callsOf(t) {
@@ -228,6 +242,8 @@ func (w *walk) call(t *Task, call runnerCall) {
 					w.follow(named.set, named.local)
 				}
 			}
+		case sourceMise, sourcePoe, sourcePDM, sourceHatch:
+			sets = append(sets, w.nearby(call.source, dir, call)...)
 		default:
 			file := ""
 			if named := call.option("-f", "--file", "--makefile", "--justfile", "-t", "--taskfile"); named != "" && !files.IsDir(resolve(dir, named)) {
@@ -238,6 +254,9 @@ func (w *walk) call(t *Task, call runnerCall) {
 				set = cmp.Or(map[string]*taskSet{t.Source: t.set}[call.source], w.tasksOf(call.source, w.disk.root, ""))
 			}
 			sets = append(sets, set)
+			if call.program == "task" { // taskipy's program has the same name as Task's.
+				sets = append(sets, w.nearby(sourceTaskipy, dir, call)...)
+			}
 			// Variables on make's command line can change what a goal needs. They may be misread, so the makefile is read with and without them.
 			if settings := call.settings(); settings != "" && call.source == sourceMake {
 				sets = append(sets, w.setOf(setKey{sourceMake, dir, file, settings}))
@@ -251,6 +270,25 @@ func (w *walk) call(t *Task, call runnerCall) {
 			w.followAll(set, set.defaults)
 		}
 	}
+}
+
+// nearby returns the sets that a call in dir may use, for a runner that also looks in the folders above. It includes
+// any folder that the code names, since a wrapper may move there first, as `uv run --directory api poe test` does.
+func (w *walk) nearby(source, dir string, call runnerCall) (sets []*taskSet) {
+	starts := []string{dir}
+	for _, word := range call.context {
+		if named := resolve(dir, word[strings.LastIndex(word, "=")+1:]); files.IsDir(named) {
+			starts = append(starts, named)
+		}
+	}
+	for _, at := range starts {
+		for ; paths.Within(w.disk.root, at) && at != "/"; at = filepath.Dir(at) {
+			if set := w.tasksOf(source, at, ""); len(set.tasks)+len(set.problems) > 0 && !slices.Contains(sets, set) {
+				sets = append(sets, set)
+			}
+		}
+	}
+	return sets
 }
 
 func (set *taskSet) lists(name string) bool {
@@ -271,6 +309,11 @@ func (w *walk) scripts(dir string, call runnerCall, names []string) {
 		sets = append(sets, w.tasksOf(sourceNPM, dir, ""))
 	}
 	anywhere := call.spansWorkspaces()
+	for _, set := range w.listed {
+		if anywhere && set.source == sourceNPM && set.app != "" && paths.Within(set.dir, dir) {
+			sets = append(sets, set)
+		}
+	}
 	for _, set := range sets {
 		for _, t := range set.tasks {
 			script := t.local[strings.LastIndex(t.local, "#")+1:]

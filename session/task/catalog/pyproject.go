@@ -1,0 +1,222 @@
+package catalog
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"thole/internal/api"
+	"thole/internal/files"
+	"thole/internal/project"
+	"thole/internal/text"
+)
+
+// A pyproject is the part of a pyproject.toml that defines tasks.
+type pyproject struct {
+	Project struct{ Scripts map[string]any }
+	Build   map[string]any `toml:"build-system"`
+	Tool    struct {
+		Poe     poeConfig
+		PDM     struct{ Scripts map[string]any }
+		Poetry  struct{ Scripts map[string]any }
+		Taskipy struct{ Tasks, Variables map[string]any }
+		Hatch   struct {
+			Envs map[string]struct {
+				Scripts map[string]any
+				Extra   map[string]any `toml:"extra-scripts"`
+			}
+		}
+	}
+
+	python   project.PythonProject
+	problems []api.Location
+}
+
+type poeConfig struct {
+	Tasks   map[string]any
+	Groups  map[string]struct{ Tasks map[string]any }
+	Env     map[string]any
+	Include any
+	// Generated names Python code that makes tasks.
+	Generated any `toml:"include_script"`
+}
+
+// pyproject returns what the pyproject.toml of the set's folder says. It is empty if the file is missing or broken.
+func (d *disk) pyproject(set *taskSet) *pyproject {
+	p := d.pyprojects[set.dir]
+	if p == nil {
+		p = &pyproject{}
+		d.pyprojects[set.dir] = p
+		scratch := newSet(set.source, set.dir)
+		if d.loadTOML(scratch, resolve(set.dir, project.PyprojectFile), p) {
+			p.python = project.ReadPython(d.root, d.rel(set.dir))
+		}
+		p.problems = scratch.problems
+	}
+	set.problems = append(set.problems, p.problems...)
+	return p
+}
+
+// pythonVariable matches a use of a variable in a task of Poe or taskipy.
+var pythonVariable = regexp.MustCompile(`\$?\{\w+\}|\$\w+`)
+
+// readPyproject adds the tasks of one of the runners that keep them in pyproject.toml.
+func readPyproject(set *taskSet, d *disk) {
+	p := d.pyproject(set)
+	r := pyprojectReader{set: set, file: d.rel(resolve(set.dir, project.PyprojectFile)), variables: map[string]string{}}
+	switch set.source {
+	case sourcePoe:
+		r.runner = p.python.Run("poe")
+		r.poe(d, p.Tool.Poe, nil)
+	case sourceTaskipy:
+		r.runner = p.python.Run("task")
+		r.define(p.Tool.Taskipy.Variables)
+		r.table("", p.Tool.Taskipy.Tasks)
+	case sourcePDM:
+		r.runner = []string{"pdm", "run"}
+		r.table("", p.Tool.PDM.Scripts)
+	case sourceHatch:
+		r.runner = []string{"hatch", "run"}
+		envs := p.Tool.Hatch.Envs
+		for _, name := range slices.Sorted(maps.Keys(envs)) {
+			prefix := name + ":"
+			if name == "default" {
+				prefix = ""
+			}
+			r.table(prefix, envs[name].Extra)
+			r.table(prefix, envs[name].Scripts)
+		}
+		// An environment inherits scripts, and a script may start with the name of another. So a name stands for all
+		// the scripts that have it.
+		set.other = func(name string) (*Task, error) { return r.inEveryEnvironment(name), nil }
+	}
+	for _, t := range set.tasks {
+		for i, command := range t.commands {
+			t.commands[i] = fillIn(command, pythonVariable, r.variables, map[string]bool{})
+		}
+		r.link(t)
+	}
+}
+
+type pyprojectReader struct {
+	set       *taskSet
+	file      string
+	runner    []string
+	variables map[string]string
+}
+
+func (r *pyprojectReader) define(variables map[string]any) {
+	for name, value := range variables {
+		for _, use := range []string{"$" + name, "${" + name + "}", "{" + name + "}"} {
+			r.variables[use] += " " + strings.Join(scalars(value), " ")
+		}
+	}
+}
+
+// poe reads Poe's settings and the files that they include. parents are the files that led here.
+func (r *pyprojectReader) poe(d *disk, config poeConfig, parents []string) {
+	own := r.file
+	for _, include := range listOf(config.Include) {
+		if fields, ok := include.(map[string]any); ok {
+			include = fields["path"]
+		}
+		name := strings.Join(scalars(include), "")
+		file := resolve(r.set.dir, name)
+		var included struct {
+			poeConfig
+			Tool struct{ Poe poeConfig }
+		}
+		switch {
+		case !strings.HasSuffix(name, ".toml") || strings.Contains(name, "$"):
+			r.set.fail(own, 0, "Poe includes "+name+", which Thole cannot read")
+		case !slices.Contains(parents, file) && files.Reachable(file) && d.loadTOML(r.set, file, &included):
+			r.file = d.rel(file)
+			r.poe(d, included.poeConfig, append(slices.Clip(parents), file))
+			r.poe(d, included.Tool.Poe, append(slices.Clip(parents), file))
+		}
+	}
+	r.file = own
+	if config.Generated != nil {
+		r.set.fail(own, 0, "some of Poe's tasks come from Python code, which Thole does not run")
+	}
+	r.define(config.Env)
+	for _, group := range slices.Sorted(maps.Keys(config.Groups)) {
+		r.table("", config.Groups[group].Tasks)
+	}
+	r.table("", config.Tasks)
+}
+
+// table adds tasks. Each is a command, a list of commands, or a table of settings.
+func (r *pyprojectReader) table(prefix string, tasks map[string]any) {
+	for _, name := range slices.Sorted(maps.Keys(tasks)) {
+		fields, ok := tasks[name].(map[string]any)
+		if !ok {
+			fields = map[string]any{"cmd": tasks[name]}
+		}
+		field := func(keys ...string) (values []string) {
+			for _, key := range keys {
+				values = append(values, scalars(fields[key])...)
+			}
+			return values
+		}
+		script := field("cmd", "shell", "script", "call", "expr", "ref", "sequence", "parallel", "composite", "switch")
+		if _, isArgv := fields["cmd"].([]any); isArgv && r.set.source == sourcePDM {
+			script = []string{shellLine(script)}
+		}
+		r.set.add(&Task{
+			Task:  api.Task{Description: cmp.Or(strings.Join(field("help"), " "), strings.Join(script, "; ")), File: r.file},
+			local: prefix + name, hidden: strings.HasPrefix(name, "_") || !runnable(prefix+name), Script: strings.Join(script, "\n"),
+			commands: append(script, field("deps", "uses", "control", "env")...),
+			workDir:  resolve(r.set.dir, strings.Join(field("cwd", "working_dir"), "")),
+			argv:     program(append(slices.Clip(r.runner), prefix+name)...),
+		})
+	}
+}
+
+// link fills in the tasks that t needs. All these runners call another task by its name at the start of a command.
+func (r *pyprojectReader) link(t *Task) {
+	wanted := []string{"pre_" + t.local, "post_" + t.local, "pre_run", "post_run", "pre_script", "post_script"}
+	if r.set.source == sourcePoe || r.set.source == sourceHatch {
+		wanted = nil
+	}
+	hooks := len(wanted)
+	for _, command := range t.commands {
+		if words := strings.Fields(strings.TrimPrefix(command, "- ")); len(words) > 0 && r.set.source != sourceTaskipy {
+			wanted = append(wanted, words[0])
+		}
+	}
+	for i, name := range wanted {
+		var needs []string
+		if r.set.byName[name] != nil {
+			needs = []string{name}
+		}
+		if r.set.source == sourceHatch {
+			needs = r.inEveryEnvironment(name).Needs
+		}
+		for _, need := range needs {
+			if need == t.local || slices.Contains(t.Needs, need) {
+				continue
+			}
+			t.Needs = append(t.Needs, need)
+			if i >= hooks && r.set.byName[need].callsRunner() {
+				t.steering = []string{""} // Its arguments may be passed on to that task's runner.
+			}
+		}
+	}
+}
+
+func (t *Task) callsRunner() bool { return namesRunner(t.Script) }
+
+// inEveryEnvironment returns a task that needs each of Hatch's scripts that has the name, with or without an environment.
+func (r *pyprojectReader) inEveryEnvironment(name string) *Task {
+	bare := func(name string) string { return name[strings.LastIndex(name, ":")+1:] }
+	all := &Task{Task: api.Task{Source: sourceHatch}, local: text.Shorten(name, 100), set: r.set, workDir: r.set.dir}
+	for _, t := range r.set.tasks {
+		if bare(t.local) == bare(name) {
+			all.Needs = append(all.Needs, t.local)
+		}
+	}
+	return all
+}
