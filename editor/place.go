@@ -14,6 +14,10 @@ type place struct {
 	// given is the path as the editor has it, and path the real one.
 	given, path string
 	checkout    git.Checkout
+	// superprojects are the tops of the checkouts that the checkout is a submodule of, the nearest first.
+	superprojects []string
+	// bare is set if the checkout only holds a bare repository.
+	bare bool
 
 	mu        sync.Mutex
 	lastCheck ignoreCheck
@@ -22,7 +26,9 @@ type place struct {
 func newPlace(u uri.URI) *place {
 	p := &place{given: filepath.Clean(u.FsPath())}
 	p.path = realPath(p.given)
-	p.checkout, _ = git.Find(p.path)
+	if checkout, ok := git.Find(p.path); ok {
+		p.checkout, p.superprojects, p.bare = checkout, checkout.Superprojects(), checkout.Bare()
+	}
 	return p
 }
 

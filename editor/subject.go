@@ -82,7 +82,7 @@ func (ws *Windows) find(s api.Session, at *place) (subject, error) {
 		w, found = ranked[0], nil
 		for _, candidate := range ranked {
 			for _, f := range candidate.files {
-				if f.listed && f.path == at.path && (found == nil || f.unsaved && !found.unsaved) {
+				if f.listed && f.path == at.path && !ws.foreignLocked(candidate, s, f.place) && (found == nil || f.unsaved && !found.unsaved) {
 					w, found = candidate, f
 				}
 			}

@@ -79,7 +79,7 @@ func (ws *Windows) view(s api.Session, checked *place, withheld string) (View, b
 func (ws *Windows) listFilesLocked(v *View, s api.Session, w *window) {
 	for _, listed := range w.screen.Files {
 		f := w.files[listed.URI]
-		if f == nil || ws.ownerOf(f.place) != s.ID {
+		if f == nil || !ws.inSession(s, f.place) && !ws.sharesLocked(w, s, f.place) {
 			continue
 		}
 		path := shownPath(s, f.path)
@@ -87,11 +87,6 @@ func (ws *Windows) listFilesLocked(v *View, s api.Session, w *window) {
 			v.Screen.OpenFiles = append(v.Screen.OpenFiles, path)
 		}
 	}
-}
-
-func (ws *Windows) ownerOf(p *place) api.SessionID {
-	s, _ := ws.Owner(p.path, p.checkout.Top)
-	return s.ID
 }
 
 // rankedLocked returns the windows, the one used last first. Focusing a terminal in a window counts as using it.
@@ -116,7 +111,7 @@ func (ws *Windows) windowOfLocked(client Client) *window {
 }
 
 func (ws *Windows) hasFolderLocked(w *window, s api.Session) bool {
-	return slices.ContainsFunc(w.folders, func(folder *place) bool { return ws.ownerOf(folder) == s.ID })
+	return slices.ContainsFunc(w.folders, func(folder *place) bool { return ws.inSession(s, folder) })
 }
 
 // showsLocked reports whether a window has a folder, a file or a pane of the session.
@@ -125,7 +120,7 @@ func (ws *Windows) showsLocked(w *window, s api.Session) bool {
 		return true
 	}
 	for _, f := range w.files {
-		if f.listed && ws.ownerOf(f.place) == s.ID {
+		if f.listed && ws.inSession(s, f.place) {
 			return true
 		}
 	}
@@ -147,7 +142,7 @@ func (ws *Windows) currentLocked(s api.Session, ranked []*window) (*window, *fil
 		if !ws.showsLocked(w, s) {
 			continue
 		}
-		if f := w.lastFile(func(f *file) bool { return !ws.foreign(s, f.place) }); f != nil {
+		if f := w.lastFile(func(f *file) bool { return !ws.foreignLocked(w, s, f.place) }); f != nil {
 			return w, f
 		}
 	}
@@ -193,7 +188,7 @@ func (ws *Windows) focusLocked(s api.Session, w *window) (api.Focus, api.PaneID)
 		}
 	case !ws.showsLocked(w, s):
 	case focus == api.FocusCode:
-		if f := w.lastFile(func(*file) bool { return true }); f != nil && !ws.foreign(s, f.place) {
+		if f := w.lastFile(func(*file) bool { return true }); f != nil && !ws.foreignLocked(w, s, f.place) {
 			return focus, 0
 		}
 	case focus == api.FocusTerminal:

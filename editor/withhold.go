@@ -12,6 +12,7 @@ import (
 	"thole/internal/api"
 	"thole/internal/config"
 	"thole/internal/git"
+	"thole/internal/paths"
 )
 
 // ignoreCheckLife is how long an ignoreCheck is reused. The check must expire because its stamps do not show
@@ -25,12 +26,6 @@ type ignoreCheck struct {
 	until   time.Time
 }
 
-// foreign reports whether a place belongs to another session. An agent is not told even the path of such a place.
-func (ws *Windows) foreign(s api.Session, at *place) bool {
-	owner := ws.ownerOf(at)
-	return owner != s.ID && owner != 0
-}
-
 func (ws *Windows) secret(at *place) bool {
 	return ws.Settings.Get().IsSecret(at.given, at.path)
 }
@@ -40,7 +35,7 @@ func (ws *Windows) withheldByPath(s api.Session, at *place) string {
 	switch {
 	case ws.secret(at):
 		return "it is a secret file"
-	case ws.ownerOf(at) != s.ID:
+	case !ws.reaches(s, at):
 		return "it is outside this session"
 	}
 	return ""
@@ -48,10 +43,10 @@ func (ws *Windows) withheldByPath(s api.Session, at *place) string {
 
 // withheld says why an agent of the session gets no text of a file, or "" if it does.
 func (ws *Windows) withheld(ctx context.Context, s api.Session, at *place) string {
-	if why := ws.withheldByPath(s, at); why != "" || s.Kind == api.KindFolder {
+	if why := ws.withheldByPath(s, at); why != "" || !at.hasIgnoreRules(s) {
 		return why
 	}
-	if ignored, err := at.ignored(ctx, s.Dir); err != nil {
+	if ignored, err := at.ignored(ctx); err != nil {
 		return "git could not say whether it is ignored: " + err.Error()
 	} else if ignored {
 		return "git ignores it"
@@ -59,28 +54,37 @@ func (ws *Windows) withheld(ctx context.Context, s api.Session, at *place) strin
 	return ""
 }
 
-// readable returns the places of those URIs whose text is not withheld, with one run of git.
+// readable returns the places of those URIs whose text is not withheld, with one run of git for each checkout.
 func (ws *Windows) readable(ctx context.Context, s api.Session, uris []uri.URI) (map[uri.URI]*place, error) {
 	places := map[uri.URI]*place{}
-	var paths []string
+	byTop := map[string][]string{}
 	for _, u := range slices.Compact(uris) {
 		if at := newPlace(u); u.IsFile() && ws.withheldByPath(s, at) == "" {
-			places[u], paths = at, append(paths, at.path)
+			places[u] = at
+			if at.hasIgnoreRules(s) {
+				byTop[at.checkout.Top] = append(byTop[at.checkout.Top], at.path)
+			}
 		}
 	}
-	if s.Kind == api.KindFolder || len(paths) == 0 {
-		return places, nil
+	for top, inCheckout := range byTop {
+		ignored, err := git.Ignored(ctx, top, inCheckout...)
+		if err != nil {
+			return nil, err
+		}
+		maps.DeleteFunc(places, func(_ uri.URI, at *place) bool { return ignored[at.path] })
 	}
-	ignored, err := git.Ignored(ctx, s.Dir, paths...)
-	if err != nil {
-		return nil, err
-	}
-	maps.DeleteFunc(places, func(_ uri.URI, at *place) bool { return ignored[at.path] })
 	return places, nil
 }
 
-// ignored reports whether git ignores the file, which lies in the checkout at top.
-func (p *place) ignored(ctx context.Context, top string) (bool, error) {
+// hasIgnoreRules reports whether the place lies in a checkout of the session. A repository of dotfiles above a plain
+// folder does not count.
+func (p *place) hasIgnoreRules(s api.Session) bool {
+	return p.checkout.Top != "" && !p.bare && paths.Within(s.Dir, p.checkout.Top)
+}
+
+// ignored reports whether the file's own checkout ignores it. A superproject knows nothing of a submodule's rules.
+func (p *place) ignored(ctx context.Context) (bool, error) {
+	top := p.checkout.Top
 	stamps := []config.Stamp{config.StampOf(filepath.Join(p.checkout.CommonDir, "info", "exclude"))}
 	for dir := p.path; len(dir) > len(top); {
 		dir = filepath.Dir(dir)

@@ -58,7 +58,7 @@ func (l *Lifecycle) unsentComments(s api.Session) []api.Comment {
 
 // checkWorktree makes the git checks of a close, if it needs any, and returns the marks of their blockers.
 func checkWorktree(ctx context.Context, s api.Session, p api.CloseParams) (check api.CloseCheck, marks []string, err error) {
-	if s.Kind != api.KindWorktree || p.KeepWorktree || !files.Exists(s.Dir) {
+	if s.Kind != api.KindWorktree || p.KeepWorktree || !files.Exists(s.Dir) || isMainCheckout(s) {
 		return check, nil, nil
 	}
 	check, err = worktree.Check(ctx, s)

@@ -73,6 +73,7 @@ func (r *Registry) Owner(path, top string) (api.Session, bool) {
 }
 
 // Holder returns the open session that holds a file or a folder. The file need not exist, but its folder must.
+// A submodule that has no open session is held by its superproject's.
 func (r *Registry) Holder(path string) (api.Session, bool) {
 	if !files.IsDir(path) {
 		path = filepath.Dir(path)
@@ -82,7 +83,12 @@ func (r *Registry) Holder(path string) (api.Session, bool) {
 		return api.Session{}, false
 	}
 	checkout, _ := git.Find(dir)
-	return r.Owner(dir, checkout.Top)
+	for _, top := range append([]string{checkout.Top}, checkout.Superprojects()...) {
+		if s, ok := r.Owner(dir, top); ok {
+			return s, true
+		}
+	}
+	return api.Session{}, false
 }
 
 // Locate is [api.SessionAt].
@@ -127,10 +133,11 @@ func describe(dir string) (api.SessionKind, api.Project) {
 	if !ok {
 		return api.KindFolder, projectAt(dir)
 	}
-	if main := checkout.ProjectDir(); main != dir {
-		return api.KindWorktree, projectAt(main)
+	project := checkout.ProjectDir()
+	if project != dir && checkout.Linked() {
+		return api.KindWorktree, projectAt(project)
 	}
-	return api.KindMain, projectAt(dir)
+	return api.KindMain, projectAt(project)
 }
 
 func projectAt(dir string) api.Project {

@@ -80,7 +80,9 @@ func Load(ctx context.Context, db *sql.DB, bus *events.Bus, watcher *watch.Watch
 	for _, s := range stored {
 		s.Project = projectAt(s.Project.Dir)
 		if !s.unbound {
-			r.addLocked(s.Session, s.binding, api.EventSessionOpened)
+			if err := r.joinBareProjectLocked(ctx, r.addLocked(s.Session, s.binding, api.EventSessionOpened)); err != nil {
+				return nil, err
+			}
 			continue
 		}
 		// An older release stored this session without the identity of its folder.
@@ -243,6 +245,7 @@ func (r *Registry) addLocked(s api.Session, b binding, event api.EventType) api.
 	r.mu.Lock()
 	r.bound[s.ID] = b
 	r.mu.Unlock()
+	r.recordMain(s)
 	s.Branch = r.followLocked(s)
 	r.putLocked(s, event)
 	return s

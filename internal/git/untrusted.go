@@ -43,6 +43,9 @@ func (c Checkout) Trusted(ctx context.Context) bool {
 	if c.Top == c.CommonDir && filepath.Base(c.Top) == ".git" {
 		return (*ask)(ctx, filepath.Dir(c.Top))
 	}
+	if c.Top == c.CommonDir {
+		return (*ask)(ctx, cmp.Or(separateCheckout(c.CommonDir), c.Top))
+	}
 	return (*ask)(ctx, c.ProjectDir())
 }
 

@@ -18,6 +18,7 @@ import (
 	"thole/internal/api"
 	"thole/internal/config"
 	"thole/internal/files"
+	"thole/internal/git"
 	"thole/internal/identity"
 	"thole/internal/watch"
 )
@@ -168,7 +169,12 @@ func (p *project) refreshLocked(s api.Session, since time.Time) {
 		p.resetLocked(settings)
 		changed = true
 	}
-	for _, root := range slices.Compact([]string{s.Dir, p.dir}) {
+	roots := []string{s.Dir, p.dir}
+	// The folder of a bare repository has none of the main checkout's files.
+	if main, ok := git.MainCheckout(p.dir); ok && main.Top != s.Dir {
+		roots = append(roots, main.Top)
+	}
+	for _, root := range slices.Compact(roots) {
 		if p.checkouts[root] == nil {
 			p.checkouts[root] = &checkout{root: root}
 		}

@@ -15,8 +15,8 @@ import (
 	"thole/internal/text"
 )
 
-// find returns the project that the user named, and its main checkout. For a bare repository, the checkout is the
-// worktree that was named. A word that is one project's name and another project's folder is refused, since
+// find returns the project that the user named, and its main checkout. For a bare repository that has none, the
+// checkout is the worktree that was named. A word that is one project's name and another project's folder is refused, since
 // trusting the wrong project would let its code run.
 func (s *Store) find(ctx context.Context, call api.Call, ref string) (_ api.Project, checkout string, _ error) {
 	if ref == "" {
@@ -44,15 +44,14 @@ func (s *Store) find(ctx context.Context, call api.Call, ref string) (_ api.Proj
 		if !has(located.Project.Dir) {
 			found = append(found, located.Project)
 		}
-		if _, ok := git.At(located.Project.Dir); !ok {
-			checkout = located.Dir
-		}
+		checkout = located.Dir
 	}
 	switch len(found) {
 	case 0:
 		return api.Project{}, "", fmt.Errorf("%q is neither a project nor a directory; `thole trust list` shows the projects", ref)
 	case 1:
-		return found[0], cmp.Or(checkout, found[0].Dir), nil
+		main, _ := git.MainCheckout(found[0].Dir)
+		return found[0], cmp.Or(main.Top, checkout, found[0].Dir), nil
 	}
 	dirs := make([]string, len(found))
 	for i, p := range found {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -77,7 +78,7 @@ func Familiar(ctx context.Context, dir, commit string) (bool, error) {
 		unreached, err := git.Run(ctx, dir, args...)
 		return err == nil && unreached == "", err
 	}
-	if ok, err := reached("main-worktree/HEAD"); ok || err != nil {
+	if ok, err := reached(mainHead(dir)); ok || err != nil {
 		return ok, err
 	}
 	refs, err := git.ReadRefs(ctx, dir)
@@ -85,4 +86,15 @@ func Familiar(ctx context.Context, dir, commit string) (bool, error) {
 		return false, err
 	}
 	return reached(refs.Default()...)
+}
+
+// mainHead returns git's name for the HEAD of the main checkout. In a bare layout that checkout is a linked worktree.
+func mainHead(dir string) string {
+	if c, ok := git.At(dir); ok {
+		dir = c.ProjectDir()
+	}
+	if main, ok := git.MainCheckout(dir); ok && main.Linked() {
+		return "worktrees/" + filepath.Base(main.GitDir) + "/HEAD"
+	}
+	return "main-worktree/HEAD"
 }

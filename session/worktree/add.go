@@ -45,7 +45,7 @@ type Added struct {
 // Add makes a worktree, and its branch unless that exists. Then it calls adopt. If anything fails, Add removes all
 // that it made.
 func (w *Worktrees) Add(ctx context.Context, spec Spec, adopt func(Added) error) error {
-	if spec.Source.Kind == api.KindFolder {
+	if !hasRepository(spec.Source) {
 		return fmt.Errorf("%s is not in a git repository, so it can have no worktree; run `git init` there and commit", spec.Source.Dir)
 	}
 	unlock, err := w.lockProject(ctx, spec.Source.Project)
@@ -100,7 +100,7 @@ func (w *Worktrees) checkOut(ctx context.Context, spec Spec, start start, added 
 			return err
 		}
 	}
-	if err := run("worktree", "add", "--quiet", "--", added.Dir, start.branch); err != nil {
+	if err := w.writeFiles(ctx, spec, start.branch, config, added); err != nil {
 		return err
 	}
 	if !start.exists && start.upstream == "" {
@@ -117,7 +117,7 @@ func (a Added) record(project api.Project) error {
 	if a.from != "" {
 		err = writeLine(filepath.Join(r.GitDir, baseFile), a.from)
 	}
-	return errors.Join(err, a.write(r.GitDir))
+	return errors.Join(err, a.write(r.GitDir), linkCryptKeys(unlockedGitDir(project), r.GitDir))
 }
 
 // A start is the branch of a new worktree and its commit.

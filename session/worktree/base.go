@@ -80,6 +80,9 @@ func findBase(ctx context.Context, spec Spec, refs git.Refs) (base, error) {
 // mainBase returns the main checkout's HEAD. During a rebase or a bisect it returns the branch that HEAD will go back to.
 func mainBase(ctx context.Context, project api.Project, refs git.Refs) (base, error) {
 	main := shared(CommonDir(project))
+	if c, ok := git.MainCheckout(project.Dir); ok && c.Linked() {
+		main.Checkout = c
+	}
 	if b := tipOf(refs, git.Heads+workingBranch(main.Checkout)); b.commit != "" {
 		return b, nil
 	}

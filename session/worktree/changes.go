@@ -19,13 +19,15 @@ const (
 	maxChangedFiles = 5000
 	// maxText is the size of the largest file whose base text is sent or whose new lines are counted.
 	maxText = 2 << 20
+	// untracked is the status of a file that git does not know.
+	untracked = "untracked"
 )
 
 // Changes lists what differs between a session's files and its base commit.
 func Changes(ctx context.Context, dir string, trusted bool) (api.Changes, error) {
 	changes := api.Changes{Files: []api.ChangedFile{}}
 	c, ok := git.At(dir)
-	if !ok {
+	if !ok || c.Bare() {
 		return changes, nil
 	}
 	r := repo{Checkout: c}
@@ -37,27 +39,47 @@ func Changes(ctx context.Context, dir string, trusted bool) (api.Changes, error)
 	if err != nil {
 		return changes, err
 	}
-	tracked, err := r.changedSince(ctx, changes.Base)
+	all, err := r.changedFiles(ctx, changes.Base)
 	if err != nil {
 		return changes, err
 	}
-	out, err := r.run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	if err != nil {
-		return changes, err
+	// If there are too many files, the untracked ones are left out first.
+	for _, wantUntracked := range []bool{false, true} {
+		for _, f := range all {
+			if (f.Status == untracked) != wantUntracked || len(changes.Files) == maxChangedFiles {
+				continue
+			}
+			if wantUntracked {
+				lines, counted := countLines(filepath.Join(r.Top, f.Path))
+				f.Added, f.Binary = lines, !counted
+			}
+			changes.Files = append(changes.Files, f)
+		}
 	}
-	untracked := records(out)
-	changes.Omitted = max(0, len(tracked)+len(untracked)-maxChangedFiles)
-	changes.Files = append(changes.Files, tracked[:min(len(tracked), maxChangedFiles)]...)
-	for _, name := range untracked[:min(len(untracked), maxChangedFiles-len(changes.Files))] {
-		lines, counted := countLines(filepath.Join(r.Top, name))
-		changes.Files = append(changes.Files, api.ChangedFile{Path: name, Status: "untracked", Added: lines, Binary: !counted})
-	}
+	changes.Omitted = len(all) - len(changes.Files)
 	slices.SortStableFunc(changes.Files, func(a, b api.ChangedFile) int { return strings.Compare(a.Path, b.Path) })
 	for _, f := range changes.Files {
 		changes.Added += f.Added
 		changes.Removed += f.Removed
 	}
 	return changes, nil
+}
+
+// changedFiles returns the files that differ from base, those in submodules too. It counts no lines of untracked files.
+func (r repo) changedFiles(ctx context.Context, base string) ([]api.ChangedFile, error) {
+	changed, err := r.changedSince(ctx, base)
+	if err != nil {
+		return nil, err
+	}
+	out, err := r.run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range records(out) {
+		changed = append(changed, api.ChangedFile{Path: name, Status: untracked})
+	}
+	inSubmodules, err := r.submoduleChanges(ctx, base)
+	return append(changed, inSubmodules...), err
 }
 
 // base returns the latest commit in HEAD's history that the default branch has or that the session started from.
@@ -145,7 +167,7 @@ func BaseText(ctx context.Context, call api.Call, p api.BaseTextParams) (api.Bas
 		return api.BaseText{}, err
 	}
 	c, ok := git.At(call.Session.Dir)
-	if !ok {
+	if !ok || c.Bare() {
 		return api.BaseText{}, nil
 	}
 	r := repo{Checkout: c}
@@ -154,14 +176,18 @@ func BaseText(ctx context.Context, call api.Call, p api.BaseTextParams) (api.Bas
 	if err != nil || base == "" {
 		return answer, err
 	}
+	r, commit, name := r.holderOf(ctx, base, name)
+	if commit == "" {
+		return answer, nil
+	}
 	// MODE TYPE ID SIZE <tab> PATH
-	entry, err := r.run(ctx, "ls-tree", "--long", base, "--", name)
+	entry, err := r.run(ctx, "ls-tree", "--long", commit, "--", name)
 	fields := strings.Fields(entry)
 	if err != nil || len(fields) < 4 || fields[1] != "blob" || name == "." {
 		return answer, err
 	}
 	if size, _ := strconv.Atoi(fields[3]); size > maxText {
-		return answer, fmt.Errorf("%q has more than %d MiB at the base; compare it with `git diff %s`", name, maxText>>20, base)
+		return answer, fmt.Errorf("%q has more than %d MiB at the base; compare it with `git diff %s`", name, maxText>>20, commit)
 	}
 	data, err := r.command(ctx, "cat-file", "blob", fields[2]).Output()
 	answer = textOf(data)

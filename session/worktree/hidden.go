@@ -167,7 +167,7 @@ func (r repo) ownCommits(ctx context.Context) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	revs := []string{"rev-list", "--count", "--all", "--not", "--remotes"}
+	revs := append([]string{"rev-list", "--count", "--all", "--not", "--remotes"}, r.inherited(ctx)...)
 	if remotes != "" {
 		// Package managers clone at a tag or a single commit, which no remote branch need have.
 		shallow, _ := os.ReadFile(filepath.Join(r.CommonDir, "shallow")) // A full clone has none.

@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -28,16 +27,7 @@ func CommonDir(project api.Project) string {
 func Registered(project api.Project) []git.Checkout { return registered(CommonDir(project)) }
 
 // registered returns the linked worktrees as the repository records them, including those whose folders are gone.
-func registered(commonDir string) []git.Checkout {
-	var all []git.Checkout
-	for _, admin := range namesIn(commonDir, "worktrees") {
-		gitDir := filepath.Join(commonDir, "worktrees", admin)
-		if top := git.RecordedTop(gitDir); top != "" {
-			all = append(all, git.Checkout{Top: top, GitDir: gitDir, CommonDir: commonDir})
-		}
-	}
-	return all
-}
+func registered(commonDir string) []git.Checkout { return git.Worktrees(commonDir) }
 
 // locate finds the admin folder of a session's worktree, even if its .git file is lost.
 func locate(s api.Session) (repo, error) {

@@ -56,7 +56,7 @@ type origin struct {
 }
 
 // originFile lies in the admin folder, so that it lives exactly as long as the worktree.
-const originFile = "thole-origin"
+const originFile = git.OriginFile
 
 func readOrigin(gitDir string) origin {
 	base, branch, _ := strings.Cut(git.ReadLine(gitDir, originFile), " ")
