@@ -9,7 +9,6 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/files"
-	"thole/internal/git"
 	"thole/internal/identity"
 	"thole/internal/paths"
 	"thole/internal/store"
@@ -196,7 +195,7 @@ func (r *Registry) moveLocked(ctx context.Context, was api.Session, dir string, 
 		r.relocations.Add(1)
 	}
 	if s.Kind == api.KindWorktree && b.folder.Is(dir) && b.project.IsProject(project.Dir) {
-		if err := git.Relink(dir, worktree.CommonDir(project)); err != nil {
+		if err := worktree.Relink(ctx, dir, project); err != nil {
 			r.log.Warn("the worktree needs `git worktree repair`", "session", s.Name, "error", err)
 		}
 		b = bind(s)

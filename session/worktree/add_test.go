@@ -44,8 +44,8 @@ func TestFailedAddLeavesNothing(t *testing.T) {
 		{`git branch fix/old`, api.NewSessionParams{}, `refs/heads/fix/old`},
 		{`git branch fix; commit c 1`, api.NewSessionParams{From: "main"}, `branch fix exists`},
 		{`git switch -q --orphan empty`, api.NewSessionParams{}, `no commit to start from`},
-		{`git push -q origin main:pr; mkdir .git/hooks; printf '#!/bin/sh\necho broken hook >&2; exit 1' >.git/hooks/post-checkout; chmod +x .git/hooks/*`,
-			api.NewSessionParams{Branch: "pr"}, `broken hook`},
+		{`commit .gitattributes 'b filter=g'; git push -q origin main:pr; git config filter.g.smudge false; git config filter.g.required true`,
+			api.NewSessionParams{Branch: "pr"}, `smudge filter g failed`},
 		{`commit .gitattributes 'b filter=f'; git config filter.f.smudge false; git config filter.f.required true`, api.NewSessionParams{}, `smudge filter f failed`},
 	} {
 		t.Run(c.want, func(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"thole/internal/api"
 	"thole/internal/files"
 	"thole/internal/git"
 	"thole/internal/paths"
@@ -53,6 +54,29 @@ func (e *Entry) reconnect(ctx context.Context) error {
 		errs = append(errs, reconnectSubmodule(ctx, filepath.Join(e.GitDir, module), filepath.Join(e.Dir, path)))
 	}
 	return errors.Join(errs...)
+}
+
+// Relink repairs the links of an open worktree and of its submodules, after it or its project has moved.
+func Relink(ctx context.Context, dir string, project api.Project) error {
+	if err := git.Relink(dir, CommonDir(project)); err != nil {
+		return err
+	}
+	return relinkSubmodules(ctx, dir)
+}
+
+func relinkSubmodules(ctx context.Context, top string) error {
+	c, ok := git.At(top)
+	if !ok {
+		return nil
+	}
+	all, err := distrusted(c).submodules(ctx)
+	for _, m := range all {
+		gitDir, folder := filepath.Join(c.GitDir, "modules", m.name), filepath.Join(top, m.path)
+		if resolved, _ := files.RealPath(folder); resolved == folder && m.hasOwnFolder(all) && isRepository(gitDir) {
+			err = errors.Join(err, reconnectSubmodule(ctx, gitDir, folder), relinkSubmodules(ctx, folder))
+		}
+	}
+	return err
 }
 
 func reconnectSubmodule(ctx context.Context, gitDir, top string) error {

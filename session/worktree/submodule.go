@@ -28,7 +28,8 @@ import (
 const (
 	// fetchDeadline is how long a remote may take to send a commit that no checkout has.
 	fetchDeadline = time.Minute
-	// filledFile, in a submodule's repository, has the commit that it was filled with, and the repository that had it.
+	// filledFile, in a submodule's repository, has the commit that it was filled with, and the relative path of
+	// the repository that had it.
 	filledFile = "thole-filled"
 )
 
@@ -162,8 +163,11 @@ func (m submodule) fill(ctx context.Context, super git.Checkout, sources []git.C
 		i = slices.IndexFunc(sources, has)
 	}
 	source := sources[max(i, 0)]
-	filled := m.commit + " " + source.CommonDir
-	err := r.copyRepository(ctx, source)
+	toSource, err := filepath.Rel(gitDir, source.CommonDir)
+	filled := m.commit + " " + toSource
+	if err == nil {
+		err = r.copyRepository(ctx, source)
+	}
 	if err == nil && i < 0 {
 		filled, err = m.commit, r.fetchCommit(ctx, m.commit)
 	}
@@ -312,7 +316,7 @@ func (r repo) connectSubmodule(ctx context.Context) error {
 // commit is not the session's work, even if no remote branch has it.
 func (r repo) inherited(ctx context.Context) []string {
 	commit, source, local := strings.Cut(git.ReadLine(r.CommonDir, filledFile), " ")
-	if commit == "" || local && !hasCommit(ctx, shared(source).Checkout, commit) {
+	if commit == "" || local && !hasCommit(ctx, shared(paths.Abs(r.CommonDir, source)).Checkout, commit) {
 		return nil
 	}
 	return []string{commit}

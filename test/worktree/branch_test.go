@@ -28,7 +28,7 @@ esac`)
 	a := start(shop, "a")
 	commit(a, "one.go", "1")
 	tip := a.Git("rev-parse", "HEAD")
-	start(a, "b")
+	start(a, "b", "--from", "HEAD")
 
 	closes := []*harness.Process{shop.Start("session", "close", "a"), shop.Start("session", "close", "b")}
 	harness.Until(t, "both closes to pass their checks", func() bool {

@@ -71,6 +71,16 @@ func TestASubmodulesCommitComesFromWhereverItIs(t *testing.T) {
 	shop.Thole("session", "close", "nowhere")
 }
 
+func TestSubmodulesFollowAMoveOfTheMainCheckout(t *testing.T) {
+	shop := withSubmodules(t)
+	fix := start(shop, "fix")
+	sh(shop.In(shop.Root), "mkdir elsewhere; mv shop elsewhere/store")
+	shop.In(shop.Root+"/elsewhere/store").Thole("session", "info")
+	fix.Write("vendor/lib/deep/deep.go", "edited\n")
+	equal(t, sh(fix, "git status --porcelain"), "M vendor/lib")
+	equal(t, changed(fix), "modified:vendor/lib/deep/deep.go")
+}
+
 func TestASubmoduleThatIsLeftEmptyIsNamed(t *testing.T) {
 	shop := withSubmodules(t)
 	sh(shop, "git -C vendor/lib submodule deinit -q deep")
