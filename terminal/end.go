@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"thole/internal/api"
 	"thole/internal/proc"
 )
@@ -20,6 +18,8 @@ const (
 	// An ended pane stays readable for keepEnded, unless maxEnded others have ended since.
 	keepEnded = 10 * time.Minute
 	maxEnded  = 64
+	// expiryDelay lets panes that end together share one look at the processes.
+	expiryDelay = 100 * time.Millisecond
 )
 
 // Wait waits for a pane to end and returns its exit code. If the daemon stops first, it returns
@@ -48,31 +48,35 @@ func (ps *Panes) Kill(ctx context.Context, id api.PaneID) error {
 	if err != nil {
 		return err
 	}
-	return p.kill(context.WithoutCancel(ctx))
+	return ps.kill(ctx, p)
 }
 
-func (p *pane) kill(ctx context.Context) error {
-	if err := p.tree.End(ctx, killGrace); err != nil {
+func (ps *Panes) kill(ctx context.Context, panes ...*pane) error {
+	if err := proc.EndAll(context.WithoutCancel(ctx), killGrace, treesOf(panes)...); err != nil {
 		return err
 	}
-	select {
-	case <-p.done:
-	case <-p.ps.ctx.Done():
+	for _, p := range panes {
+		select {
+		case <-p.done:
+		case <-ps.ctx.Done():
+		}
 	}
 	return nil
 }
 
+func treesOf(panes []*pane) []proc.Tree {
+	trees := make([]proc.Tree, len(panes))
+	for i, p := range panes {
+		trees[i] = p.tree
+	}
+	return trees
+}
+
 // KillSession kills every pane of a session, as [Panes.Kill] does. Session 0 means all sessions.
 func (ps *Panes) KillSession(ctx context.Context, session api.SessionID) error {
-	ctx = context.WithoutCancel(ctx)
-	var kills errgroup.Group
-	for _, p := range ps.all() {
-		if session == 0 || p.describe().SessionID == session {
-			kills.Go(func() error { return p.kill(ctx) })
-		}
-	}
-	_, err := ps.TakeLost(ctx, session)
-	return errors.Join(kills.Wait(), err)
+	_, err := ps.TakeLost(context.WithoutCancel(ctx), session)
+	panes := slices.DeleteFunc(ps.all(), func(p *pane) bool { return session != 0 && p.describe().SessionID != session })
+	return errors.Join(ps.kill(ctx, panes...), err)
 }
 
 // awaitExit ends the pane when its first process does.
@@ -126,20 +130,23 @@ func (p *pane) end(code int) {
 // followEvents updates the panes when a session is renamed, and expires ended panes.
 func (ps *Panes) followEvents(changes <-chan api.Event, unsubscribe func()) {
 	defer func() { unsubscribe() }()
-	expiry := time.NewTimer(0)
+	expiry, due := time.NewTimer(0), true
 	for {
 		select {
 		case <-ps.ctx.Done():
 			return
 		case <-expiry.C:
+			due = false
 			ps.expire(expiry)
 		case e, ok := <-changes:
 			if !ok {
 				changes, unsubscribe = ps.opts.Events.Subscribe()
+				expiry.Reset(expiryDelay)
 			} else if session, ok := e.Data.(api.Session); ok {
 				ps.rename(session)
-			} else if e.Type == api.EventPaneEnded {
-				ps.expire(expiry)
+			} else if e.Type == api.EventPaneEnded && !due {
+				due = true
+				expiry.Reset(expiryDelay)
 			}
 		}
 	}
@@ -150,12 +157,16 @@ func (ps *Panes) followEvents(changes <-chan api.Event, unsubscribe func()) {
 func (ps *Panes) expire(again *time.Timer) {
 	ended := slices.DeleteFunc(ps.all(), func(p *pane) bool { return !p.hasEnded() })
 	slices.SortFunc(ended, func(a, b *pane) int { return b.endedAt.Compare(a.endedAt) })
+	var old []*pane
 	for newer, p := range ended {
 		again.Reset(keepEnded / 2)
-		if newer < maxEnded && time.Since(p.endedAt) < keepEnded || ps.ctx.Err() != nil {
-			continue
+		if newer >= maxEnded || time.Since(p.endedAt) >= keepEnded {
+			old = append(old, p)
 		}
-		if pids, err := p.tree.PIDs(); err != nil || len(pids) > 0 {
+	}
+	table, err := proc.Scan(treesOf(old)...)
+	for _, p := range old {
+		if err != nil || ps.ctx.Err() != nil || len(table.PIDs(p.tree)) > 0 {
 			continue
 		}
 		ps.mu.Lock()

@@ -55,7 +55,7 @@ func Named(name string) ([]Process, error) {
 // Alive reports whether the process exists and has not exited.
 func Alive(pid int) bool {
 	p, err := Get(pid)
-	return err == nil && !p.zombie
+	return err == nil && !p.zombie || exists(pid, err)
 }
 
 // IsInteractiveShell reports whether the process is a shell that was given no script or command.

@@ -92,6 +92,8 @@ func all() ([]Process, error) {
 		if pid, err := strconv.Atoi(entry.Name()); err == nil {
 			if p, err := Get(pid); err == nil {
 				table = append(table, p)
+			} else if outOfDescriptors(err) {
+				return nil, err
 			}
 		}
 	}

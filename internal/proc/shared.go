@@ -137,7 +137,6 @@ func (t Tree) split(members []Process, known map[int]uint64) (own []Process, ser
 
 // Servers returns the shared servers that [Tree.End] leaves running.
 func (t Tree) Servers() ([]Server, error) {
-	members, err := t.members(nil)
-	_, servers := t.split(members, nil)
-	return servers, err
+	table, err := Scan(t)
+	return table.Servers(t), err
 }

@@ -5,8 +5,8 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"maps"
 	"net/netip"
-	"os"
 	"slices"
 	"syscall"
 	"time"
@@ -38,45 +38,8 @@ func TreeOf(pid int, mark string) Tree {
 
 // PIDs returns the tree's live processes, in order. The calling process is never one of them.
 func (t Tree) PIDs() ([]int, error) {
-	members, err := t.members(nil)
-	pids := make([]int, len(members))
-	for i, p := range members {
-		pids[i] = p.PID
-	}
-	slices.Sort(pids)
-	return pids, err
-}
-
-// members returns the tree's live processes. It includes those in known, which maps pids to start times,
-// even if their parents have gone.
-func (t Tree) members(known map[int]uint64) ([]Process, error) {
-	if t.Root <= 1 {
-		return nil, nil
-	}
-	table, err := all()
-	if err != nil {
-		return nil, fmt.Errorf("listing processes: %w", err)
-	}
-	reused := slices.ContainsFunc(table, func(p Process) bool { return p.PID == t.Root && p.Started != t.Started })
-	self := os.Getpid()
-	var members []Process
-	others := map[int][]Process{} // by parent
-	for _, p := range table {
-		if p.PID == self || p.Started < t.Started {
-			continue
-		}
-		started, isKnown := known[p.PID]
-		if isKnown && started == p.Started || !reused && (p.PID == t.Root || p.Session == t.Root) ||
-			t.Mark != "" && slices.Contains(p.settledEnviron(), t.Mark) {
-			members = append(members, p)
-		} else {
-			others[p.Parent] = append(others[p.Parent], p)
-		}
-	}
-	for i := 0; i < len(members); i++ {
-		members = append(members, others[members[i].PID]...)
-	}
-	return slices.DeleteFunc(members, func(p Process) bool { return p.zombie }), nil
+	table, err := Scan(t)
+	return table.PIDs(t), err
 }
 
 // killPatience is how long a process may outlast SIGKILL before End reports it.
@@ -84,35 +47,55 @@ const killPatience = 10 * time.Second
 
 // End asks every process of the tree to end, kills those that are left after grace or once ctx is
 // done, and returns when all are gone. It spares the tree's [Tree.Servers].
-func (t Tree) End(ctx context.Context, grace time.Duration) error {
-	known := map[int]uint64{}
+func (t Tree) End(ctx context.Context, grace time.Duration) error { return EndAll(ctx, grace, t) }
+
+// EndAll ends the trees together, each as [Tree.End] does.
+func EndAll(ctx context.Context, grace time.Duration, trees ...Tree) error {
+	left := map[Tree]map[int]uint64{} // For each tree, the start times of the processes that have been seen, by pid.
+	for _, t := range trees {
+		left[t] = map[int]uint64{}
+	}
 	deadline := time.Now().Add(grace)
 	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
-		members, err := t.members(known)
-		members, _ = t.split(members, known)
-		if err != nil || len(members) == 0 {
+		table, err := Scan(slices.Collect(maps.Keys(left))...)
+		late := time.Since(deadline) > killPatience
+		if err != nil && (late || !outOfDescriptors(err)) {
 			return err
+		} else if err != nil {
+			time.Sleep(pause)
+			continue
 		}
-		if time.Since(deadline) > killPatience {
-			return fmt.Errorf("process %d (%s) cannot be ended; it may belong to another user", members[0].PID, members[0].Name)
-		}
-		// What a process starts while it cleans up is left to finish within the grace period.
-		var signals []syscall.Signal
-		if ctx.Err() != nil || time.Now().After(deadline) {
-			signals = []syscall.Signal{syscall.SIGKILL}
-		} else if len(known) == 0 {
-			signals = []syscall.Signal{syscall.SIGTERM, syscall.SIGCONT}
-		}
-		for _, p := range members {
-			known[p.PID] = p.Started
-			if len(signals) > 0 && p.IsInteractiveShell() {
-				_ = syscall.Kill(p.PID, syscall.SIGHUP) // an interactive shell ignores SIGTERM
+		for t, known := range left {
+			members, _ := t.split(table.members(t, known), known)
+			switch {
+			case len(members) == 0:
+				delete(left, t)
+			case late:
+				return fmt.Errorf("process %d (%s) cannot be ended; it may belong to another user", members[0].PID, members[0].Name)
+			case ctx.Err() != nil || time.Now().After(deadline):
+				signalAll(members, syscall.SIGKILL)
+			case len(known) == 0: // What a process starts while it cleans up is left to finish within the grace period.
+				signalAll(members, syscall.SIGTERM, syscall.SIGCONT)
 			}
-			for _, signal := range signals {
-				_ = syscall.Kill(p.PID, signal) // the next round sees whether it worked
+			for _, p := range members {
+				known[p.PID] = p.Started
 			}
+		}
+		if len(left) == 0 {
+			return nil
 		}
 		time.Sleep(pause) // These are not our children, so their exit has to be polled for.
+	}
+}
+
+func signalAll(processes []Process, signals ...syscall.Signal) {
+	for _, p := range processes {
+		if p.IsInteractiveShell() {
+			_ = syscall.Kill(p.PID, syscall.SIGHUP) // an interactive shell ignores SIGTERM
+		}
+		for _, signal := range signals {
+			_ = syscall.Kill(p.PID, signal) // the next round sees whether it worked
+		}
 	}
 }
 

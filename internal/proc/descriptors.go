@@ -1,0 +1,44 @@
+package proc
+
+import (
+	"errors"
+	"fmt"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// spareDescriptors is how many descriptors a process keeps free for short work, such as serving a call, running git
+// or ending a process.
+const spareDescriptors = 48
+
+// CheckDescriptors fails if this process is close to its limit of open files. Call it before opening files that
+// stay open, so that there are always enough left to close them again. It opens nothing.
+func CheckDescriptors() error {
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
+		return err
+	}
+	// The system hands out the lowest free number, so the search usually ends at once.
+	missing := min(spareDescriptors, limit.Cur/4)
+	for fd := min(limit.Cur, 1<<30); fd > 0 && missing > 0; fd-- {
+		if _, err := unix.FcntlInt(uintptr(fd-1), unix.F_GETFD, 0); err != nil {
+			missing--
+		}
+	}
+	if missing > 0 {
+		return fmt.Errorf("%w: the daemon is near its limit of %d; end some panes, or run `thole daemon restart` in a shell with a higher `ulimit -Hn`",
+			syscall.EMFILE, limit.Cur)
+	}
+	return nil
+}
+
+// outOfDescriptors reports whether reading a process failed for a reason that says nothing about that process.
+func outOfDescriptors(err error) bool {
+	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
+}
+
+// exists is the best that can be said of a process that could not be read.
+func exists(pid int, readErr error) bool {
+	return outOfDescriptors(readErr) && !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
+}
