@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"thole/internal/api"
+	"thole/internal/socket"
 )
 
 func hostCmd() *cobra.Command {
@@ -146,7 +147,7 @@ func linkCmd() *cobra.Command {
 				return err
 			}
 			fmt.Println(api.LinkMark, api.Version, api.Protocol)
-			if _, _, err := conn.WriteMsgUnix([]byte{0}, syscall.UnixRights(syscall.Stdin, syscall.Stdout), nil); err != nil {
+			if err := socket.SendFiles(conn, []byte{0}, syscall.Stdin, syscall.Stdout); err != nil {
 				return err
 			}
 			_, _ = io.Copy(io.Discard, conn.In) // The daemon says nothing more, and hangs up when the link ends.
