@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -13,6 +14,7 @@ import (
 
 	"thole/internal/discovery"
 	"thole/internal/home"
+	"thole/internal/store"
 )
 
 // Options say where and how a daemon runs.
@@ -56,6 +58,24 @@ func Run(ctx context.Context, o Options) (err error) {
 	}
 	defer claim.Close()
 
+	// The user must be able to empty the trash on a full disk, and that takes a daemon.
+	spare, ready := store.SpareRoom(filepath.Join(o.Folders.Data, "spare-room")), o.Ready
+	started := false
+	o.Ready = func() {
+		started = true
+		spare.Keep()
+		ready()
+	}
+	defer spare.Keep() // A daemon that stops gives back the room that the next one needs.
+	err = runClaimed(ctx, o, claim, path)
+	if !started && store.IsFull(err) && spare.Free() {
+		o.Log.Warn("the disk is full, so the spare room is used to start", "error", err)
+		err = runClaimed(ctx, o, claim, path)
+	}
+	return err
+}
+
+func runClaimed(ctx context.Context, o Options, claim *discovery.Claim, path string) (err error) {
 	s := &server{Options: o, claim: claim, started: time.Now()}
 	ctx, s.stop = context.WithCancel(ctx)
 	defer func() { err = errors.Join(err, s.close()) }()

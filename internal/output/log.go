@@ -29,6 +29,8 @@ type Log struct {
 	file  *os.File
 	// The older file has the positions from start to middle, the newer one those from middle to end.
 	start, middle, end int64
+	// lost counts the bytes that could not be written since the last write that worked.
+	lost int
 }
 
 // OpenLog returns the log in dir. The folder is made at the first write.
@@ -51,7 +53,7 @@ func OpenLog(dir string) *Log {
 
 func (l *Log) path(first int64) string { return filepath.Join(l.dir, fmt.Sprintf("%019d", first)) }
 
-// Write takes a terminal's raw output.
+// Write takes a terminal's raw output. It does not fail: a line in the log stands for what could not be stored.
 func (l *Log) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -73,7 +75,29 @@ func (l *Log) Note(format string, args ...any) int64 {
 // An appender writes whole lines to a log whose lock is held.
 type appender struct{ *Log }
 
-func (a appender) Write(lines []byte) (n int, err error) {
+func (a appender) Write(lines []byte) (int, error) {
+	marked := lines
+	if a.lost > 0 {
+		marked = append([]byte(a.gapLocked()), lines...)
+	}
+	if a.appendLocked(marked) == nil {
+		a.lost = 0
+	} else {
+		a.lost += len(lines)
+	}
+	return len(lines), nil
+}
+
+// gapLocked returns the line that stands for the output that is being lost, if there is any.
+func (l *Log) gapLocked() string {
+	if l.lost == 0 {
+		return ""
+	}
+	return fmt.Sprintf(gapFormat, l.lost)
+}
+
+// appendLocked stores all of the lines, or none.
+func (a appender) appendLocked(lines []byte) (err error) {
 	if a.end-a.middle >= SegmentBytes {
 		a.closeFileLocked()
 		if a.start < a.middle {
@@ -83,16 +107,18 @@ func (a appender) Write(lines []byte) (n int, err error) {
 	}
 	if a.file == nil {
 		if err := os.MkdirAll(a.dir, 0o700); err != nil {
-			return 0, err
+			return err
 		}
 		a.file, err = os.OpenFile(a.path(a.middle), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 		if err != nil {
-			return 0, err
+			return err
 		}
 	}
-	n, err = a.file.Write(lines)
-	a.end += int64(n)
-	return n, err
+	n, err := a.file.Write(lines)
+	if err == nil || a.file.Truncate(a.end-a.middle) != nil {
+		a.end += int64(n)
+	}
+	return err
 }
 
 func (l *Log) closeFileLocked() {
@@ -107,6 +133,9 @@ func (l *Log) Close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	_ = l.lines.Flush()
+	if l.lost > 0 {
+		_, _ = appender{l}.Write(nil) // There may be room for the mark by now.
+	}
 	l.closeFileLocked()
 }
 
@@ -115,7 +144,7 @@ func (l *Log) Snapshot() Snapshot {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	segments := [][2]int64{{l.start, l.middle}, {l.middle, l.end}}
-	return Snapshot{Start: l.start, End: l.end, Changed: l.changed.Next(), unfinished: l.lines.Pending(),
+	return Snapshot{Start: l.start, End: l.end, Changed: l.changed.Next(), unfinished: l.gapLocked() + l.lines.Pending(),
 		read: func(from, to int64) (string, int64, error) { return l.read(segments, from, to) }}
 }
 

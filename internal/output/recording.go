@@ -2,7 +2,6 @@ package output
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -22,10 +21,9 @@ const (
 	TailBytes = 1536 << 10
 )
 
-// A recording's file has a header, then the head, then the tail as a ring buffer. The header is the count
-// of all bytes written, so the file can be read at any moment, and after a crash.
+// A recording's file has a [header], then the head, then the tail as a ring buffer. The header is rewritten after
+// each write, so the file can be read at any moment, and after a crash.
 const (
-	headerBytes = 8
 	// The ring is maxWrite bytes larger than the tail, so that a write in progress overwrites none of the tail.
 	maxWrite  = 64 << 10
 	ringBytes = TailBytes + maxWrite
@@ -34,8 +32,10 @@ const (
 // A Recording stores a run's raw output. It is not safe for concurrent use, but a [Transcript] may read
 // its file meanwhile.
 type Recording struct {
-	file  *os.File
-	total int64
+	file *os.File
+	header
+	// unsaved is set while the file's header is out of date.
+	unsaved bool
 }
 
 // Record opens the recording at path, to write after what it already has.
@@ -47,55 +47,59 @@ func Record(path string) (*Recording, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Recording{file, readTotal(file)}, nil
+	r := &Recording{file: file, header: readHeader(file)}
+	if r.total == 0 {
+		r.size = headerBytes
+		_ = r.save() // This takes the header's room while the disk has some. Each write tries again.
+	}
+	return r, nil
 }
 
+// Write stores output. What cannot be stored becomes a gap, and the recording goes on after it. The error is that
+// of a write that began a gap.
 func (r *Recording) Write(p []byte) (written int, err error) {
 	for written < len(p) {
-		offset, room := place(r.total)
-		n, err := r.file.WriteAt(p[written:][:min(len(p)-written, room, maxWrite)], offset)
-		if err != nil {
-			return written, err
+		offset, room := r.place(r.total)
+		part := p[written:][:min(len(p)-written, room, maxWrite)]
+		_, failure := r.file.WriteAt(part, offset)
+		if failure != nil && r.addGap(len(part)) {
+			err = failure
 		}
-		written, r.total = written+n, r.total+int64(n)
-		if _, err := r.file.WriteAt(binary.BigEndian.AppendUint64(nil, uint64(r.total)), 0); err != nil {
-			return written, err
-		}
+		written, r.total = written+len(part), r.total+int64(len(part))
+		_ = r.save() // The next write and Close try again.
 	}
-	return written, nil
+	return written, err
+}
+
+func (r *Recording) save() error {
+	_, err := r.file.WriteAt(r.encode(), 0)
+	r.unsaved = err != nil
+	return err
 }
 
 // Size returns how many bytes have been written, also by earlier daemons.
 func (r *Recording) Size() int64 { return r.total }
 
 // Close closes the file.
-func (r *Recording) Close() error { return r.file.Close() }
-
-// place converts a position in the output to an offset in the file. room is the number of bytes from there to the
-// end of the ring.
-func place(position int64) (offset int64, room int) {
-	if position >= HeadBytes {
-		position = HeadBytes + (position-HeadBytes)%ringBytes
+func (r *Recording) Close() (err error) {
+	if r.unsaved {
+		err = r.save()
 	}
-	return headerBytes + position, int(HeadBytes + ringBytes - position)
+	return errors.Join(err, r.file.Close())
 }
 
-func readTotal(file *os.File) int64 {
-	var header [headerBytes]byte
-	if _, err := file.ReadAt(header[:], 0); err != nil {
-		return 0 // Nothing has been written.
-	}
-	return int64(binary.BigEndian.Uint64(header[:]))
-}
-
-func readRange(file *os.File, from, to int64) ([]byte, error) {
+func (h header) readRange(file *os.File, from, to int64) ([]byte, error) {
 	data := make([]byte, max(to-from, 0))
 	for n := 0; n < len(data); {
-		offset, room := place(from + int64(n))
+		offset, room := h.place(from + int64(n))
 		read, err := file.ReadAt(data[n:min(len(data), n+room)], offset)
 		n += read
-		if errors.Is(err, io.EOF) { // A power cut may leave the header ahead of the bytes.
-			return data[:n], nil
+		if errors.Is(err, io.EOF) {
+			gap := h.nextGap(from + int64(n))
+			if gap.from > from+int64(n) { // A power cut may leave the header ahead of the bytes.
+				return data[:n], nil
+			}
+			n = int(gap.to - from)
 		} else if err != nil {
 			return nil, err
 		}
@@ -107,8 +111,10 @@ func readRange(file *os.File, from, to int64) ([]byte, error) {
 type Transcript struct {
 	path string
 	// next counts the raw bytes that have been read.
-	next  int64
-	plain *plain.Writer
+	next int64
+	// missing counts the bytes of a gap that has no line yet, because it may still grow.
+	missing int64
+	plain   *plain.Writer
 	// lines holds the latest part of the plain text, and start is that part's offset in the whole text.
 	lines strings.Builder
 	start int64
@@ -138,6 +144,7 @@ func (t *Transcript) Snapshot(changed <-chan struct{}, cutOff bool) (Snapshot, e
 	t.lines.WriteString(old)
 	err := t.readNew()
 	if err == nil && changed == nil {
+		t.markGap()
 		err = t.plain.Flush()
 	}
 	s := ofText(t.lines.String(), t.start)
@@ -153,33 +160,55 @@ func (t *Transcript) readNew() error {
 		return err
 	}
 	defer file.Close()
-	total := readTotal(file)
-	head, err := readRange(file, t.next, min(total, HeadBytes))
+	h, from := readHeader(file), t.next
+	head, err := h.readRange(file, from, min(h.total, HeadBytes))
 	if err != nil {
 		return err
 	}
-	start := max(total-TailBytes, t.next+int64(len(head)))
-	tail, err := readRange(file, start, total)
+	start := max(h.total-TailBytes, from+int64(len(head)))
+	tail, err := h.readRange(file, start, h.total)
 	if err != nil {
 		return err
 	}
-	if overwritten := readTotal(file) - TailBytes - start; overwritten > 0 {
+	end := start + int64(len(tail))
+	if overwritten := readHeader(file).total - TailBytes - start; overwritten > 0 {
 		tail = tail[min(overwritten, int64(len(tail))):]
 	}
-	unread := total - t.next
-	t.next = total
-	if int64(len(head)+len(tail)) >= unread {
-		_, err = t.plain.Write(append(head, tail...))
-		return err
+	unread := h.total - from
+	t.next = h.total
+	if int64(len(head)+len(tail)) < unread {
+		// Drop the partial line on each side of the gap, unless it is maxWrite bytes or longer.
+		if i := bytes.LastIndexByte(head, '\n'); i > len(head)-maxWrite {
+			head = head[:i+1]
+		}
+		tail = tail[bytes.IndexByte(tail[:min(len(tail), maxWrite)], '\n')+1:]
 	}
-	// Drop the partial line on each side of the gap, unless it is maxWrite bytes or longer.
-	if i := bytes.LastIndexByte(head, '\n'); i > len(head)-maxWrite {
-		head = head[:i+1]
+	t.write(h, from, head)
+	t.missing += max(unread-int64(len(head)+len(tail)), 0)
+	t.write(h, end-int64(len(tail)), tail)
+	return nil
+}
+
+// write adds the raw output that begins at a position, apart from what lies in the header's gaps.
+func (t *Transcript) write(h header, position int64, data []byte) {
+	for len(data) > 0 {
+		gap, n := h.nextGap(position), int64(len(data))
+		if gap.from <= position {
+			n = min(n, gap.to-position)
+			t.missing += n
+		} else {
+			n = min(n, gap.from-position)
+			t.markGap()
+			_, _ = t.plain.Write(data[:n]) // A Builder takes everything.
+		}
+		position, data = position+n, data[n:]
 	}
-	tail = tail[bytes.IndexByte(tail[:min(len(tail), maxWrite)], '\n')+1:]
-	_, _ = t.plain.Write(head) // A Builder takes everything.
-	_ = t.plain.Flush()
-	fmt.Fprintf(&t.lines, gapFormat, unread-int64(len(head)+len(tail)))
-	_, err = t.plain.Write(tail)
-	return err
+}
+
+func (t *Transcript) markGap() {
+	if t.missing > 0 {
+		_ = t.plain.Flush()
+		fmt.Fprintf(&t.lines, gapFormat, t.missing)
+		t.missing = 0
+	}
 }

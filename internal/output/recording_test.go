@@ -83,3 +83,67 @@ func TestAReaderThatFallsBehindIsToldWhatItMissed(t *testing.T) {
 		t.Errorf("got %+v", page)
 	}
 }
+
+// failing makes a recording's writes fail while do runs.
+func failing(t *testing.T, r *Recording, do func()) {
+	writable := r.file
+	readOnly, err := os.Open(writable.Name())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer readOnly.Close()
+	r.file = readOnly
+	do()
+	r.file = writable
+}
+
+func TestAFailedWriteLeavesAMarkAndTheRecordingGoesOn(t *testing.T) {
+	mark := func(n int) string { return fmt.Sprintf(gapFormat, n) }
+	for name, c := range map[string]struct {
+		writes []string // One that starts with ! fails.
+		want   string
+	}{
+		"in the middle": {[]string{"a\n", "!b\n", "!c\n", "d\n"}, "a\n" + mark(6) + "d\n"},
+		"at the start":  {[]string{"!a\n", "b\n"}, mark(3) + "b\n"},
+		"at the end":    {[]string{"a\nb", "!c\n"}, "a\nb\n" + mark(3)},
+		"twice":         {[]string{"!a\n", "b\n", "!c\n", "d\n"}, mark(3) + "b\n" + mark(3) + "d\n"},
+		"past the ring": {[]string{"a\n", "!" + strings.Repeat("x", 5<<20), "\nd\n"}, "a\n" + mark(5<<20+1) + "\nd\n"},
+		"very often": {strings.Split(strings.Repeat("!a,b\n,", maxGaps+1), ","),
+			mark(6) + "b\n" + strings.Repeat(mark(2)+"b\n", maxGaps-1)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			path := filepath.Join(t.TempDir(), "1")
+			r, err := Record(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, data := range c.writes {
+				if strings.HasPrefix(data, "!") {
+					failing(t, r, func() { fmt.Fprint(r, data) })
+				} else {
+					fmt.Fprint(r, data)
+				}
+			}
+			r.Close()
+			if got, err := ReadAll(path); got != c.want {
+				t.Errorf("got %.300q and %v, want %.300q", got, err, c.want)
+			}
+		})
+	}
+}
+
+func TestARecordingOfAnEarlierReleaseGoesOn(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "1")
+	if err := os.WriteFile(path, []byte("\x00\x00\x00\x00\x00\x00\x00\x04old\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	r, err := Record(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	fmt.Fprint(r, "new\n")
+	r.Close()
+	if got, err := ReadAll(path); got != "old\nnew\n" {
+		t.Errorf("got %q and %v", got, err)
+	}
+}

@@ -16,18 +16,28 @@ func Explain(err error, file string) error {
 	if err == nil {
 		return nil
 	}
-	code := 0
-	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
-		code = failure.Code()
-	}
-	switch primary := code & 0xff; {
+	switch primary := codeOf(err) & 0xff; {
 	case primary == sqlite3.SQLITE_CORRUPT || primary == sqlite3.SQLITE_NOTADB || errors.Is(err, errCut):
 		return fmt.Errorf("%w. The store is damaged. Stop the daemon's process if it runs, then put a backup in place of %s, or move that file away "+
 			"to start afresh. Running panes, worktrees and closed sessions stay; names, trust, consent and history are in the store", err, file)
-	// Git reports a full disk only in the text of its message.
-	case primary == sqlite3.SQLITE_FULL || code == sqlite3.SQLITE_IOERR_SHMSIZE || errors.Is(err, syscall.EDQUOT) ||
-		strings.Contains(strings.ToLower(err.Error()), syscall.ENOSPC.Error()):
+	case IsFull(err):
 		return fmt.Errorf("%w. The disk is full; make room and try again", err)
 	}
 	return err
+}
+
+// IsFull reports whether a full disk or an exceeded quota caused the error.
+func IsFull(err error) bool {
+	code := codeOf(err)
+	// Git reports a full disk only in the text of its message.
+	return code&0xff == sqlite3.SQLITE_FULL || code == sqlite3.SQLITE_IOERR_SHMSIZE || errors.Is(err, syscall.EDQUOT) ||
+		err != nil && strings.Contains(strings.ToLower(err.Error()), syscall.ENOSPC.Error())
+}
+
+// codeOf returns SQLite's extended result code, or 0 for another error.
+func codeOf(err error) int {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		return failure.Code()
+	}
+	return 0
 }

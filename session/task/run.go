@@ -109,7 +109,7 @@ func (r *run) endsWithin(limit time.Duration) bool {
 	}
 }
 
-// keep records a piece of output. A full disk stops only the recording.
+// keep records a piece of output. A full disk leaves a gap in the recording, and the run goes on.
 func (r *run) keep(p []byte) {
 	r.mu.Lock()
 	r.latest = append(r.latest[max(len(r.latest)-latestBytes, 0):], p[max(len(p)-latestBytes, 0):]...)
@@ -120,8 +120,6 @@ func (r *run) keep(p []byte) {
 	if r.output != nil {
 		if _, err := r.output.Write(p); err != nil {
 			r.ts.opts.Log.Error("keeping a run's output", "run", r.record().ID, "error", err)
-			r.output.Close()
-			r.output = nil
 		}
 	}
 }
