@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"sync"
 	"time"
@@ -51,23 +52,70 @@ func (hs *Hosts) awaitFirstAttempts(ctx context.Context) []*host {
 	list := slices.Clone(hs.list)
 	hs.mu.Unlock()
 	for _, h := range list {
-		select {
-		case <-h.tried:
-		case <-time.After(time.Until(h.started.Add(listLimit))):
-		case <-ctx.Done():
-		}
+		h.awaitFirstAttempt(ctx)
 	}
 	return list
+}
+
+func (h *host) awaitFirstAttempt(ctx context.Context) {
+	select {
+	case <-h.tried:
+	case <-time.After(time.Until(h.started.Add(listLimit))):
+	case <-ctx.Done():
+	}
 }
 
 // Call runs a method on a host as the user, and decodes the answer into result.
 // Every Host field of the result is set to the host's name.
 func (hs *Hosts) Call(ctx context.Context, name string, at Place, method string, params []byte, stream func(any) error, result any) error {
+	each := func(v json.RawMessage) error { return stream(v) }
+	h := hs.find(name)
+	if h != nil && isListing(method) {
+		return h.list(ctx, func(ctx context.Context, l *link) error { return l.call(ctx, at, method, params, each, result) })
+	}
 	l, err := hs.linkTo(ctx, name)
 	if err != nil {
 		return err
 	}
-	return l.call(ctx, at, method, params, func(v json.RawMessage) error { return stream(v) }, result)
+	return l.call(ctx, at, method, params, each, result)
+}
+
+// isListing reports whether a method only says what a host has, so that giving it up loses nothing.
+// Any other call outlasts a stall for as long as the link does.
+func isListing(method string) bool {
+	return slices.Contains([]string{"list", "closed", "changes", "info", "status", "capture"}, path.Base(method))
+}
+
+// list runs a listing on one host, and gives it up within listLimit of the link's falling silent.
+// It may take longer on a host that still answers pings.
+func (h *host) list(ctx context.Context, call func(context.Context, *link) error) error {
+	h.awaitFirstAttempt(ctx)
+	l, err := h.online()
+	if err != nil {
+		return err
+	}
+	silent := api.Errorf(api.CodeUnavailable, "%s does not answer", h.name)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() {
+		const pause = time.Second
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(pause):
+			}
+			late := time.AfterFunc(listLimit-pause, func() { cancel(silent) })
+			_, _ = l.mux.Ping() // If the link has ended, the call fails by itself.
+			late.Stop()
+		}
+	}()
+	err = call(ctx, l)
+	if err != nil && errors.Is(context.Cause(ctx), silent) {
+		h.markSlow(l)
+		return silent
+	}
+	return err
 }
 
 func (l *link) call(ctx context.Context, at Place, method string, params []byte, each func(json.RawMessage) error, result any) error {

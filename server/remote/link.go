@@ -165,6 +165,12 @@ func (hs *Hosts) connect(ctx context.Context, r record) (_ *link, _ greeting, er
 		l.end(err)
 		return nil, l.greeting, err
 	}
+	// This comes first, since a host with another protocol may hang up, or send what would end the link for another reason.
+	if err := l.checkProtocol(); err != nil {
+		l.end(err)
+		_ = l.hangUp()
+		return nil, l.greeting, err
+	}
 	l.mux, _ = yamux.Client(w, muxConfig(hs.Log)) // Only a bad config fails.
 	hs.tasks.Go(func() {
 		// A host may not open streams, so this returns only if it does so anyway, or when the link ends.
@@ -184,13 +190,17 @@ func (hs *Hosts) connect(ctx context.Context, r record) (_ *link, _ greeting, er
 	return l, l.greeting, nil
 }
 
-func (l *link) greet(r record) error {
+func (g greeting) checkProtocol() error {
 	switch {
-	case l.protocol < api.Protocol:
-		return fmt.Errorf("%w (%s)", errTooOld, l.version)
-	case l.protocol > api.Protocol:
-		return fmt.Errorf("its Thole (%s) is too new for this one (%s); upgrade this machine's", l.version, api.Version)
+	case g.protocol < api.Protocol:
+		return fmt.Errorf("%w (%s)", errTooOld, g.version)
+	case g.protocol > api.Protocol:
+		return fmt.Errorf("its Thole (%s) is too new for this one (%s); upgrade this machine's", g.version, api.Version)
 	}
+	return nil
+}
+
+func (l *link) greet(r record) error {
 	defer l.deadline(connectLimit)()
 	sock, done, err := l.open(l.ctx, Opening{Kind: connGreeting, Name: r.name, Link: r.id})
 	if err == nil {

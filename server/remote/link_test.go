@@ -76,8 +76,7 @@ func TestVersionsOfAHost(t *testing.T) {
 		}
 	}
 	for protocol, want := range map[int]string{api.Protocol - 1: "too old", api.Protocol + 1: "too new"} {
-		l := &link{greeting: greeting{protocol: protocol}}
-		if err := l.greet(record{}); !strings.Contains(fmt.Sprint(err), want) {
+		if err := (greeting{protocol: protocol}).checkProtocol(); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("protocol %d: %v", protocol, err)
 		}
 	}

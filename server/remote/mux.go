@@ -2,6 +2,7 @@ package remote
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -117,19 +118,32 @@ func (l *link) open(ctx context.Context, o Opening, lines ...any) (sock rpc.Sock
 		}
 		start = append(append(start, line...), '\n')
 	}
-	s, err := l.mux.OpenStream()
-	if err != nil {
-		return sock, nil, l.lost()
+	// While the link is stalled, the library's open, write and close all block whatever the deadline. So none
+	// of them runs on the caller's goroutine.
+	ctx, done = context.WithCancel(ctx)
+	opened := make(chan rpc.Socket, 1)
+	go func() {
+		defer close(opened)
+		s, err := l.mux.OpenStream()
+		if err != nil {
+			return
+		}
+		sock := socketOn(s)
+		context.AfterFunc(ctx, func() { sock.Close() })
+		if ctx.Err() != nil {
+			return // A call that has been given up must not take effect.
+		}
+		if _, err := sock.Write(start); err == nil {
+			opened <- sock
+		}
+	}()
+	select {
+	case sock, ok := <-opened:
+		if ok {
+			return sock, done, nil
+		}
+	case <-ctx.Done():
 	}
-	sock = socketOn(s)
-	stop := context.AfterFunc(ctx, func() { sock.Close() })
-	done = func() {
-		stop()
-		sock.Close()
-	}
-	if _, err := sock.Write(start); err != nil {
-		done()
-		return sock, nil, l.lost()
-	}
-	return sock, done, nil
+	defer done()
+	return sock, nil, cmp.Or(ctx.Err(), l.lost())
 }
