@@ -18,6 +18,7 @@ import (
 
 	"thole/browser/chromium"
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/paths"
 	"thole/internal/text"
 )
@@ -29,7 +30,7 @@ func (b *Browser) allowedFile(dir, name string) (string, error) {
 	if !filepath.IsAbs(name) {
 		name = dir + "/" + name
 	}
-	resolved, err := filepath.EvalSymlinks(name)
+	resolved, err := files.RealPath(name)
 	if err != nil && paths.Within(dir, name) {
 		return "", fmt.Errorf("%s does not exist; check the path", name)
 	}

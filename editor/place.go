@@ -6,6 +6,7 @@ import (
 
 	"go.lsp.dev/uri"
 
+	"thole/internal/files"
 	"thole/internal/git"
 )
 
@@ -34,7 +35,7 @@ func newPlace(u uri.URI) *place {
 
 // realPath resolves as much of path as exists: a new buffer has no file yet.
 func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+	if resolved, err := files.RealPath(path); err == nil {
 		return resolved
 	}
 	if parent := filepath.Dir(path); parent != path {

@@ -11,6 +11,7 @@ import (
 	"reflect"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/git"
 	"thole/internal/paths"
 	"thole/server/remote"
@@ -68,7 +69,7 @@ func (p *peer) forward(ctx context.Context, host string, r route, data []byte, s
 // look for the same project. It returns "" for a linked worktree, because the host would otherwise run
 // the call in the project's main checkout.
 func (s *server) portableProject(dir string) string {
-	dir, err := filepath.EvalSymlinks(dir)
+	dir, err := files.RealPath(dir)
 	if err != nil || !filepath.IsAbs(dir) {
 		return ""
 	}
@@ -78,7 +79,7 @@ func (s *server) portableProject(dir string) string {
 		}
 		dir = checkout.Top
 	}
-	userHome, _ := filepath.EvalSymlinks(os.Getenv("HOME")) // Without a home folder, the path stays absolute.
+	userHome, _ := files.RealPath(os.Getenv("HOME")) // Without a home folder, the path stays absolute.
 	if relative, ok := paths.Relative(userHome, dir); ok {
 		return filepath.Join("~", relative)
 	}

@@ -10,7 +10,6 @@ import (
 	"log/slog"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -59,7 +58,7 @@ func Load(ctx context.Context, db *sql.DB, bus *events.Bus, watcher *watch.Watch
 		byID: map[api.SessionID]api.Session{}, byDir: map[string]api.SessionID{}, bound: map[api.SessionID]binding{},
 		moved: func(context.Context, api.Session) error { return nil }, replaced: func(api.Session) {}}
 	if dir, err := os.UserHomeDir(); err == nil {
-		r.userHome, _ = filepath.EvalSymlinks(dir)
+		r.userHome, _ = files.RealPath(dir)
 	}
 	if err := identity.BindProjects(ctx, db, "sessions"); err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/paths"
 	"thole/internal/text"
 )
@@ -42,7 +43,7 @@ func reference(r api.Remark, dir string) string {
 		return ""
 	}
 	path := r.Path
-	if folder, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+	if folder, err := files.RealPath(filepath.Dir(path)); err == nil {
 		path = filepath.Join(folder, filepath.Base(path))
 	}
 	if relative, ok := paths.Relative(dir, path); ok {

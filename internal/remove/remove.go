@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"thole/internal/files"
 	"thole/internal/paths"
 )
 
@@ -127,7 +128,7 @@ func (r *removal) check(path string, err error) bool {
 // MountPoints returns the mount points at or below dir, sorted. It reads the system's table of
 // mounts, so its cost does not grow with the number of files.
 func MountPoints(dir string) ([]string, error) {
-	resolved, err := filepath.EvalSymlinks(dir)
+	resolved, err := files.RealPath(dir)
 	if err != nil {
 		return nil, err
 	}

@@ -110,7 +110,7 @@ func (c *Comments) put(s api.Session, p api.PutCommentsParams) ([]api.Comment, e
 // paths.
 func normalised(comment api.Comment) api.Comment {
 	comment.ID, comment.Text = cmp.Or(comment.ID, rand.Text()), strings.TrimSpace(comment.Text)
-	if folder, err := filepath.EvalSymlinks(filepath.Dir(comment.Path)); err == nil {
+	if folder, err := files.RealPath(filepath.Dir(comment.Path)); err == nil {
 		comment.Path = filepath.Join(folder, filepath.Base(comment.Path))
 	}
 	return comment

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/paths"
 	"thole/internal/text"
 )
@@ -155,7 +156,7 @@ func (l *locator) resolve(path string) string {
 			full = filepath.Join(dir, path)
 		}
 		if info, err := os.Stat(full); err == nil && info.Mode().IsRegular() {
-			full, _ = filepath.EvalSymlinks(full) // It has just been found.
+			full, _ = files.RealPath(full) // It has just been found.
 			if rel, ok := paths.Relative(l.root, full); ok && !slices.ContainsFunc(strings.Split(rel, "/"), installed) {
 				file = rel
 			}

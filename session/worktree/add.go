@@ -234,7 +234,7 @@ func (w *Worktrees) makeDir(spec Spec) (string, error) {
 	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return "", fmt.Errorf("making the folder for worktrees: %w", err)
 	}
-	parent, err := filepath.EvalSymlinks(parent)
+	parent, err := files.RealPath(parent)
 	if err != nil {
 		return "", err
 	}

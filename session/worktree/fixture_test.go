@@ -18,6 +18,7 @@ import (
 	"thole/internal/files"
 	"thole/internal/store"
 	"thole/internal/text"
+	"thole/test/caseless"
 )
 
 // gitSettings stand in for the developer's own. They turn off work that no test looks at. A newer git
@@ -68,6 +69,9 @@ func TestMain(m *testing.M) {
 // scratchRoot returns a folder in memory where the system has one that may hold programs, such as
 // git's hooks. The tests then wait for no disk. Otherwise it returns "", for the usual temporary folder.
 func scratchRoot() string {
+	if caseless.Root != "" {
+		return caseless.Root
+	}
 	const memory = "/dev/shm"
 	probe, err := os.CreateTemp(memory, "thole-probe")
 	if err != nil {

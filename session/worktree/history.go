@@ -40,7 +40,7 @@ func alternates(objects string) []string {
 			if line == "" || line[0] == '#' {
 				continue
 			}
-			if dir, err := filepath.EvalSymlinks(paths.Abs(all[i], line)); err == nil && !slices.Contains(all, dir) {
+			if dir, err := files.RealPath(paths.Abs(all[i], line)); err == nil && !slices.Contains(all, dir) {
 				all = append(all, dir)
 			}
 		}

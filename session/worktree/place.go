@@ -97,7 +97,7 @@ func mountsAbove(path string) []string {
 
 func (e *Entry) noteMounts() {
 	nearest := func(dir string) string {
-		resolved, err := filepath.EvalSymlinks(dir)
+		resolved, err := files.RealPath(dir)
 		if points := mountsAbove(resolved); err == nil && len(points) > 0 {
 			return points[len(points)-1]
 		}
@@ -137,7 +137,7 @@ func (w *Worktrees) FollowMove(e *Entry, projects []api.Project) {
 	var found []string
 	parent := filepath.Dir(e.Project.Dir)
 	for _, name := range namesIn(parent) {
-		if dir, err := filepath.EvalSymlinks(filepath.Join(parent, name)); err == nil && holds(api.Project{Dir: dir}) && !slices.Contains(found, dir) {
+		if dir, err := files.RealPath(filepath.Join(parent, name)); err == nil && holds(api.Project{Dir: dir}) && !slices.Contains(found, dir) {
 			found = append(found, dir)
 		}
 	}
