@@ -32,10 +32,7 @@ func (w *Worktrees) writeFiles(ctx context.Context, spec Spec, branch string, co
 		}
 		added.Notes = append(added.Notes, hookNote(exit))
 	}
-	if files.Exists(c.Top, ".gitmodules") {
-		// Whether a submodule's filters run is decided by the trust of its superproject.
-		added.Notes = append(added.Notes, fillSubmodules(git.WithTrust(ctx, c.Trusted(ctx)), c, "", donors(spec))...)
-	}
+	added.Notes = append(added.Notes, fillWorktree(ctx, added.Dir, spec.Source)...)
 	return nil
 }
 
@@ -47,14 +44,20 @@ func hookNote(exit *exec.ExitError) string {
 	return note
 }
 
-// donors returns the checkouts whose submodules a new worktree gets: the main one, and the one that it is made from.
-func donors(spec Spec) []git.Checkout {
-	var found []git.Checkout
-	if main, ok := git.MainCheckout(spec.Source.Project.Dir); ok {
-		found = append(found, main)
+// fillWorktree gives a new worktree the submodules of the main checkout and of the session that it is made from. It
+// returns notes about those that stay empty.
+func fillWorktree(ctx context.Context, dir string, source api.Session) []string {
+	c, ok := git.At(dir)
+	if !ok || !files.Exists(dir, ".gitmodules") {
+		return nil
 	}
-	if source, ok := git.At(spec.Source.Dir); ok {
-		found = append(found, source)
+	var donors []git.Checkout
+	if main, ok := git.MainCheckout(source.Project.Dir); ok {
+		donors = append(donors, main)
 	}
-	return slices.Compact(found)
+	if own, ok := git.At(source.Dir); ok && !slices.Contains(donors, own) {
+		donors = append(donors, own)
+	}
+	// Whether a submodule's filters run is decided by the trust of its superproject.
+	return fillSubmodules(git.WithTrust(ctx, c.Trusted(ctx)), c, "", donors)
 }

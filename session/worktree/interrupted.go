@@ -53,6 +53,10 @@ func (w *Worktrees) RecoverAdded(ctx context.Context, adopt func(dir, name strin
 	for _, a := range all {
 		awaitOrphan(a.Dir)
 		if files.Exists(a.Dir, ".git") {
+			// Nobody is left to read the notes, and a slow remote must not hold up the daemon's start.
+			filling, cancel := context.WithTimeout(ctx, orphanTimeout)
+			fillWorktree(filling, a.Dir, api.Session{Project: a.project, Dir: a.project.Dir})
+			cancel()
 			err = errors.Join(err, a.record(a.project), adopt(a.Dir, a.name))
 		} else if os.Remove(a.Dir) == nil || !files.Exists(a.Dir) {
 			err = errors.Join(err, undoAdd(ctx, CommonDir(a.project), a.Added))

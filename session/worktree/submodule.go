@@ -99,9 +99,8 @@ func fillSubmodules(ctx context.Context, c git.Checkout, prefix string, donors [
 	group.SetLimit(2 * runtime.GOMAXPROCS(0))
 	for i, m := range all {
 		top, shown := filepath.Join(c.Top, m.path), filepath.Join(prefix, m.path)
-		// A sparse checkout may lack the folder, and a post-checkout hook may have filled it.
-		if resolved, _ := files.RealPath(top); resolved != top || len(namesIn(top)) > 0 {
-			continue
+		if resolved, _ := files.RealPath(top); resolved != top {
+			continue // A sparse checkout leaves it out.
 		}
 		if !m.hasOwnFolder(all) {
 			notes[i] = []string{fmt.Sprintf("The submodule %s is left empty: its name %q cannot be a folder of its own.", text.Line(shown), m.name)}
@@ -113,7 +112,7 @@ func fillSubmodules(ctx context.Context, c git.Checkout, prefix string, donors [
 				sources = append(sources, source)
 			}
 		}
-		if sources == nil {
+		if sources == nil && !files.Exists(top, ".git") {
 			absent = append(absent, shown)
 			continue
 		}
@@ -148,7 +147,24 @@ func (m submodule) hasOwnFolder(all []submodule) bool {
 func (m submodule) fill(ctx context.Context, super git.Checkout, sources []git.Checkout) (git.Checkout, error) {
 	gitDir := filepath.Join(super.GitDir, "modules", m.name)
 	r := repo{Checkout: git.Checkout{Top: filepath.Join(super.Top, m.path), GitDir: gitDir, CommonDir: gitDir}}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(gitDir), 0o777), os.Mkdir(gitDir, 0o777)); err != nil {
+	if files.Exists(r.Top, ".git") {
+		// A post-checkout hook has filled it, or the daemon did before it crashed.
+		filled, ok := git.At(r.Top)
+		if !ok {
+			return filled, errors.New("its .git names no repository")
+		}
+		return filled, nil
+	}
+	if files.Exists(gitDir) {
+		// A crash cut the filling short, before the session was given to anyone.
+		if err := r.emptySubmodule(); err != nil {
+			return r.Checkout, err
+		}
+	}
+	if len(namesIn(r.Top)) > 0 {
+		return r.Checkout, errors.New("something else has put files in its folder")
+	}
+	if err := os.MkdirAll(gitDir, 0o777); err != nil {
 		return r.Checkout, err
 	}
 	has := func(c git.Checkout) bool { return hasCommit(ctx, c, m.commit) }
@@ -181,9 +197,13 @@ func (m submodule) fill(ctx context.Context, super git.Checkout, sources []git.C
 		err = r.connectSubmodule(ctx)
 	}
 	if err != nil {
-		err = errors.Join(err, remove.All(gitDir), remove.All(r.Top), os.Mkdir(r.Top, 0o777))
+		err = errors.Join(err, r.emptySubmodule())
 	}
 	return r.Checkout, err
+}
+
+func (r repo) emptySubmodule() error {
+	return errors.Join(remove.All(r.Top), os.Mkdir(r.Top, 0o777), remove.All(r.GitDir))
 }
 
 func hasCommit(ctx context.Context, c git.Checkout, commit string) bool {

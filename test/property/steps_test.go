@@ -118,7 +118,7 @@ func (w *world) start() {
 	name := w.next("%d")
 	w.tell("start %s from %s", name, filepath.Base(from))
 	var result harness.Result
-	killed := w.perhapsKill(commandsOfStart, func() { result = w.shop.In(from).Run("session", "new", name) })
+	killed := w.perhapsKill(commandsOfStart, func() { result = w.shop.In(from).Run("session", "new", name, "--from", "HEAD") })
 	if !w.adopt(name) && (!killed || result.Code == 0) {
 		w.t.Fatalf("session %s was not made: %+v", name, result)
 	}
@@ -195,7 +195,7 @@ func (w *world) closeWithTwin(s *session) {
 	w.commitAll(s)
 	name := w.next("%d")
 	w.tell("commit in %s, and start %s from it", s.name, name)
-	w.shop.In(s.dir).Thole("session", "new", name)
+	w.shop.In(s.dir).Thole("session", "new", name, "--from", "HEAD")
 	if !w.adopt(name) {
 		w.t.Fatalf("session %s is not listed", name)
 	}

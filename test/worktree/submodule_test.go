@@ -81,6 +81,18 @@ func TestSubmodulesFollowAMoveOfTheMainCheckout(t *testing.T) {
 	equal(t, changed(fix), "modified:vendor/lib/deep/deep.go")
 }
 
+func TestTheNextDaemonFinishesSubmodulesThatACrashLeftHalfFilled(t *testing.T) {
+	shop := withSubmodules(t)
+	shop = interceptGit(shop, `case "$PWD $*" in *vendor/lib/deep*reset*)
+	if mkdir `+shop.Root+`/crashed 2>/dev/null; then echo half >deep.go; kill -KILL $PPID; exit 1; fi
+esac`)
+	shop.Run("session", "new", "fix")
+	equal(t, exists(shop.Root+"/crashed"), true)
+	equal(t, names(shop), "shop fix")
+	fix := shop.In(shop.Root + "/thole/data/worktrees/shop/fix")
+	equal(t, fix.Read("vendor/lib/deep/deep.go")+fix.Git("status", "--porcelain"), "package deep\n")
+}
+
 func TestASubmoduleThatIsLeftEmptyIsNamed(t *testing.T) {
 	shop := withSubmodules(t)
 	sh(shop, "git -C vendor/lib submodule deinit -q deep")
