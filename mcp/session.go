@@ -15,6 +15,8 @@ func sessionTools() []Tool {
 				"and browser page. Also your session's name, branch, directory and tabs."),
 		tool("session_rename", api.SessionRename, Changes,
 			"Rename your session after the work in hand. It moves no folder and no branch."),
+		tool("session_setup", api.SessionSetup, Changes,
+			"Run your session's setup again, after you mend the failure that session_info shows."),
 		tool("session_close", api.SessionClose, Destroys,
 			"Close your session when its work is done: ends its tabs, you included, and removes its worktree and branch. "+
 				"Give the user your summary first. Refuses over uncommitted, unpushed or unsaved work; set force only if the user has said so."),

@@ -17,7 +17,7 @@ func (s *server) routeTable() []route {
 		row(api.InstallCheck, userOnly, oneHost, doNothing),
 
 		// Sessions
-		row(api.SessionList, free, allHostsListed, s.sessions.List),
+		row(api.SessionList, free, allHostsListed, s.lifecycle.List),
 		row(api.SessionOpen, free, oneHost, s.openSession),
 		row(api.SessionAt, userOnly, oneHost, s.sessions.Locate),
 		row(api.SessionInfo, free, oneHost, s.info),
@@ -27,7 +27,12 @@ func (s *server) routeTable() []route {
 
 		// Worktrees
 		row(api.SessionNew, control, hostInName, s.newSession),
+		row(api.SessionBases, userOnly, oneHost, s.lifecycle.Bases),
 		row(api.SessionReady, free, oneHost, s.lifecycle.Ready),
+		row(api.SessionMended, free, oneHost, s.lifecycle.Mended),
+		row(api.SessionSetup, control.needsTrust().needsFolder(), oneHost, s.lifecycle.Setup),
+		row(api.SessionSetupLog, free, oneHost, onSession(s.lifecycle.SetupLog)),
+		row(api.ProjectInit, userOnly.needsFolder(), oneHost, s.lifecycle.Init),
 		row(api.SessionCloseCheck, free, oneHost, s.lifecycle.CloseCheck),
 		row(api.SessionClose, control, oneHost, s.lifecycle.CloseSession),
 		row(api.SessionClosed, free, hostInName, s.lifecycle.Closed),
@@ -62,6 +67,7 @@ func (s *server) routeTable() []route {
 		row(api.AgentTell, userOnly, oneHost, s.tellAgent),
 		row(api.AgentSeen, userOnly, oneHost, s.agents.Seen),
 		row(api.AgentReport, sessionless, oneHost, s.agents.Report),
+		row(api.AgentRelease, sessionless, oneHost, s.agents.Release),
 		row(api.AgentAwaitTools, sessionless, oneHost, s.agents.AwaitTools),
 
 		// Approvals and trust

@@ -8,6 +8,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/text"
+	"thole/session/worktree"
 )
 
 const maxTabTitle = 80
@@ -27,6 +28,7 @@ func (s *server) info(ctx context.Context, call api.Call, _ api.Target) (api.Inf
 		Name: own.Name, Host: s.hostName(), Project: own.Project.Name, Workspace: cmp.Or(view.Workspace, own.Project.Name),
 		Branch: own.Branch, Worktree: own.Dir, Tabs: s.tabs(own, view.Visible), Screen: view.Screen,
 	}
+	info.Base, info.Setup = worktree.ShortRef(worktree.BaseBranch(own.Dir)), s.lifecycle.SetupSummary(ctx, own)
 	s.addPage(&info, own.ID)
 	for _, part := range view.Omitted {
 		info.Omit(part)

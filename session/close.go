@@ -18,10 +18,11 @@ import (
 // A close takes these steps, in this order:
 //
 //  1. permitFor finds which blockers the close may pass, and asks the user if an agent forces it.
+//     planTeardown finds whether the project's teardown may run.
 //  2. beginClose checks for blockers and makes room in the trash. Up to here, a failure changes nothing.
 //  3. keepBuffers saves the editors' unsaved text, and agentScreens saves what the agents last showed.
 //  4. endPanes ends the session's processes.
-//  5. moveToTrash moves the worktree away. From here on, the session is closed and can be restored.
+//  5. moveToTrash runs the teardown and moves the worktree away. From here on, the session is closed and can be restored.
 //  6. end releases its secrets, approvals, agents, dev servers, tasks and browser, and announces the close.
 
 // When a close ends its own caller, the caller gets time to receive and show the answer: at least minGrace, and up
@@ -43,7 +44,8 @@ type closeState struct {
 	// before is the worktree's state just before that check. It is nil if the close need not look for work done since.
 	before *worktree.State
 	// buffers is what the editors had just before the panes ended.
-	buffers api.Buffers
+	buffers  api.Buffers
+	teardown teardown
 }
 
 // ending returns the sessions that a close ends: s itself and, if its worktree moves, the sessions inside it.
@@ -63,10 +65,13 @@ func (l *Lifecycle) CloseSession(ctx context.Context, call api.Call, p api.Close
 	if err != nil {
 		return api.Closing{}, err
 	}
+	c := &closeState{call: call, params: p, allowed: allowed}
+	if err := l.planTeardown(ctx, c); err != nil {
+		return api.Closing{}, err
+	}
 	if _, already := l.closing.LoadOrStore(s.ID, true); already {
 		return api.Closing{}, fmt.Errorf("%s is already being closed", s.Name)
 	}
-	c := &closeState{call: call, params: p, allowed: allowed}
 	if err := l.beginClose(ctx, c); err != nil {
 		l.closing.Delete(s.ID)
 		return api.Closing{}, err
@@ -139,6 +144,9 @@ func (l *Lifecycle) finishLater(c *closeState) {
 		l.report(s, "the close failed", err)
 	} else if len(c.buffers.Uncopied) > 0 {
 		l.report(s, "unsaved text was not kept", errors.New(uncopiedNote(c.buffers)))
+	}
+	if c.teardown.failed {
+		l.report(s, "teardown failed", errors.New(c.teardown.note))
 	}
 }
 
@@ -234,6 +242,7 @@ func (l *Lifecycle) moveToTrash(ctx context.Context, c *closeState) (closed bool
 	if err := c.checkLateWork(ctx); err != nil {
 		return false, errors.Join(err, l.Worktrees.Abandon(c.entry))
 	}
+	l.runTeardown(ctx, c)
 	return l.Worktrees.Keep(ctx, c.entry)
 }
 
@@ -248,6 +257,8 @@ func (l *Lifecycle) end(ctx context.Context, id api.SessionID) error {
 	l.Secrets.Forget(s)
 	l.Approvals.Forget(s)
 	l.Agents.Forget(s)
+	l.Agents.DropHeld(ctx, s)
+	l.forgetSetup(ctx, s)
 	if err := l.DevServers.Forget(ctx, s); err != nil {
 		l.Log.Warn("dropping a closed session's dev servers", "session", s.Name, "error", err)
 	}
@@ -289,6 +300,9 @@ func (l *Lifecycle) closingAnswer(c *closeState, advice string) api.Closing {
 		lines = append(lines, "Its directory was already gone. Git's records and branches stay as they are.")
 	default:
 		lines = append(lines, e.Dir+" stays as it is.")
+	}
+	if c.teardown.note != "" {
+		lines = append(lines, c.teardown.note)
 	}
 	answer.Left = l.Panes.SharedServers(c.ending)
 	if len(answer.Left) > 0 {

@@ -72,6 +72,7 @@ type Lifecycle struct {
 	running sync.WaitGroup
 	// closing holds the ids of the sessions whose close is under way.
 	closing sync.Map
+	setups  setupRecords
 }
 
 // NewLifecycle finishes or undoes the starts, closes and restores that a crash interrupted. From then on it
@@ -81,6 +82,9 @@ func NewLifecycle(ctx context.Context, parts Parts) (*Lifecycle, error) {
 	l.Sessions.changing.Lock()
 	l.Sessions.moved, l.Sessions.replaced = l.afterMove, l.Approvals.Forget
 	l.Sessions.changing.Unlock()
+	if err := l.loadSetups(ctx); err != nil {
+		return nil, err
+	}
 	if err := l.Worktrees.Recover(ctx); err != nil {
 		// A session on a disk that is not mounted must not keep the daemon from starting.
 		l.Log.Error("an interrupted close or restore is not settled", "error", err)

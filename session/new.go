@@ -11,11 +11,10 @@ import (
 	"thole/internal/text"
 	"thole/session/trust"
 	"thole/session/worktree"
-	"thole/terminal"
 )
 
 // New is [api.SessionNew]. Once the worktree exists the session stays, and a later step that fails only adds a
-// note to the answer. New does not wait for the setup: see [Lifecycle.AwaitReady].
+// note to the answer. New does not wait for the setup: see [Lifecycle.Ready].
 func (l *Lifecycle) New(ctx context.Context, call api.Call, p api.NewSessionParams) (api.NewSession, error) {
 	var made api.NewSession
 	source := call.Session
@@ -60,8 +59,12 @@ func (l *Lifecycle) New(ctx context.Context, call api.Call, p api.NewSessionPara
 		return made, err
 	}
 	call.Session = made.Session
-	if err := l.prepare(ctx, call, ignored, &made); err != nil {
-		made.Notes = append(made.Notes, "The worktree is made, but not set up: "+err.Error())
+	if p.From == "" && configDiffers(made.Session) {
+		made.Notes = append(made.Notes, "The session uses its committed "+project.ConfigFile+", which differs from the file in the main checkout.")
+	}
+	if err := l.setUp(ctx, call, false, ignored, &made); err != nil {
+		made.Untrusted = !trusted && made.Setup != api.SetupFailed
+		made.Notes = append(made.Notes, setupNote(call, made, err))
 	}
 	if p.Agent != "" {
 		pane, err := l.Agents.Start(ctx, call, api.AgentStartParams{Launch: p.Launch})
@@ -82,78 +85,38 @@ func gitContext(ctx context.Context, call api.Call) context.Context {
 	return git.WithTrust(ctx, true)
 }
 
-// copySource returns the checkout to copy ignored files from: the main checkout, or the session's own if the repository
-// is bare.
+// copySource returns the checkout to copy ignored files from: the main checkout, or the session's own if there is
+// none.
 func copySource(s api.Session) string {
-	if _, ok := git.At(s.Project.Dir); ok {
-		return s.Project.Dir
+	if main, ok := git.MainCheckout(s.Project.Dir); ok {
+		return main.Top
 	}
 	return s.Dir
 }
 
-// prepare takes the automatic steps of the project's config: copy, setup and autostart.
-func (l *Lifecycle) prepare(ctx context.Context, call api.Call, listIgnored func() (worktree.Ignored, error), made *api.NewSession) error {
-	config, err := project.ReadConfig(made.Dir)
-	if err != nil {
-		return err
+// Bases is [api.SessionBases].
+func (l *Lifecycle) Bases(ctx context.Context, call api.Call, p api.BasesParams) ([]api.BaseChoice, error) {
+	if err := l.Sessions.CheckFree(call.Session.Project, p.Name); err != nil {
+		return nil, api.Errorf(api.CodeUsage, "%v", err)
 	}
-	if err := l.Trust.Gate(ctx, call, made.Session, config); err != nil {
-		return err
-	}
-
-	ignored, err := listIgnored()
-	if err != nil {
-		return err
-	}
-	var notIgnored []string
-	made.Copied, notIgnored, err = ignored.Copy(ctx, made.Dir, config.Worktree.Copy)
-	if err != nil {
-		return err
-	}
-	if notIgnored != nil {
-		made.Notes = append(made.Notes, "Not copied, since git would not ignore them on this branch: "+worktree.Examples(notIgnored)+".")
-	}
-
-	made.SetupPane, err = l.startSetup(ctx, call, config.Worktree.Setup)
-	if err != nil {
-		return err
-	}
-	return l.startAfterSetup(ctx, call, *made, config)
+	return worktree.Bases(ctx, call.Session, p.Name)
 }
 
-func (l *Lifecycle) startSetup(ctx context.Context, call api.Call, command string) (api.PaneID, error) {
-	if command == "" {
-		return 0, nil
+// setupNote says why a new session was not set up, and how to set it up.
+func setupNote(call api.Call, made api.NewSession, err error) string {
+	again := "thole session setup " + text.ShownWord(made.Name)
+	if made.Untrusted && call.IsUser() {
+		return fmt.Sprintf("%s%s is not trusted. Run: thole trust set %s trusted && %s", api.NotSetUp, text.Line(made.Project.Name), text.ShownWord(made.Project.Dir), again)
 	}
-	env, err := l.Env(ctx, call.Caller, call.Session)
+	return fmt.Sprintf("%s%v\n`%s` sets it up.", api.NotSetUp, err, again)
+}
+
+// configDiffers reports whether a session's own thole.toml is not the one in the main checkout.
+func configDiffers(s api.Session) bool {
+	own, err := project.ReadText(s.Dir, project.ConfigFile)
 	if err != nil {
-		return 0, err
+		return false
 	}
-	pane, err := l.Panes.Start(ctx, terminal.Spec{Session: call.Session, Kind: api.PaneSetup, Title: "setup",
-		Argv: []string{"/bin/sh", "-c", command}, Env: env, Starter: call.Caller})
-	return pane.ID, err
-}
-
-// Ready is [api.SessionReady].
-func (l *Lifecycle) Ready(ctx context.Context, call api.Call, _ api.Target) (api.None, error) {
-	made := api.NewSession{Session: call.Session}
-	for _, pane := range l.Panes.All() {
-		if pane.SessionID == made.ID && pane.Kind == api.PaneSetup {
-			made.SetupPane = pane.ID
-		}
-	}
-	return api.None{}, l.AwaitReady(ctx, made)
-}
-
-// AwaitReady returns nil once a new session's worktree is ready for work: when its setup has
-// succeeded, or at once if none was started.
-func (l *Lifecycle) AwaitReady(ctx context.Context, s api.NewSession) error {
-	if s.SetupPane == 0 {
-		return nil
-	}
-	code, err := l.Panes.Wait(ctx, s.SetupPane)
-	if err == nil && code != 0 {
-		err = fmt.Errorf("the setup of %s exited with code %d; `thole capture %d` shows its output", text.Line(s.Name), code, s.SetupPane)
-	}
-	return err
+	main, err := project.ReadText(copySource(s), project.ConfigFile)
+	return err == nil && own != main
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"thole/internal/api"
 	"thole/internal/project"
@@ -19,17 +21,19 @@ type autostart struct {
 }
 
 // startAfterSetup starts the servers of a config that has passed the trust gate, once the session is ready.
-func (l *Lifecycle) startAfterSetup(ctx context.Context, call api.Call, made api.NewSession, config project.Config) error {
+func (l *Lifecycle) startAfterSetup(ctx context.Context, call api.Call, made *api.NewSession, config project.Config) error {
 	plan, _ := json.Marshal(autostart{Starter: call.Caller, Servers: config.Servers}) // Strings always encode.
 	if _, err := l.DB.ExecContext(ctx, `INSERT OR REPLACE INTO autostarts VALUES (?, ?, ?)`, made.ID, made.SetupPane, string(plan)); err != nil {
 		return fmt.Errorf("recording the servers to start: %w", err)
 	}
-	l.running.Go(func() { l.followSetup(call.Caller, made, config) })
+	made.Setup = l.beginSetup(made.ID, made.SetupPane)
+	started := *made
+	l.running.Go(func() { l.followSetup(call.Caller, started, config) })
 	return nil
 }
 
 func (l *Lifecycle) followSetup(starter api.Caller, made api.NewSession, config project.Config) {
-	what, err := "setup failed", l.AwaitReady(l.ctx, made)
+	what, err := "setup failed", l.endSetup(made.Session, made.SetupPane)
 	if err == nil {
 		what, err = "a server did not start", l.autostart(starter, made.ID, config)
 	}
@@ -39,13 +43,16 @@ func (l *Lifecycle) followSetup(starter api.Caller, made api.NewSession, config 
 	if _, closing := l.closing.Load(made.ID); err != nil && !closing {
 		l.report(made.Session, what, err)
 	}
-	if _, err := l.DB.ExecContext(context.WithoutCancel(l.ctx), `DELETE FROM autostarts WHERE session_id = ?`, made.ID); err != nil {
+	if _, err := l.DB.ExecContext(context.WithoutCancel(l.ctx), `DELETE FROM autostarts WHERE session_id = ? AND setup_pane = ?`, made.ID, made.SetupPane); err != nil {
 		l.Log.Warn("recording an autostart", "session", made.Name, "error", err)
 	}
 }
 
 // autostart checks the session again first, since its trust or its folder may have changed while the setup ran.
 func (l *Lifecycle) autostart(starter api.Caller, id api.SessionID, config project.Config) error {
+	if !slices.ContainsFunc(slices.Collect(maps.Values(config.Servers)), func(s project.Server) bool { return s.Autostart }) {
+		return nil
+	}
 	s, err := l.Sessions.Unchanged(id)
 	if err != nil {
 		return err
@@ -61,7 +68,8 @@ func (l *Lifecycle) resumeStarts(ctx context.Context) error {
 	adding := l.Worktrees.RecoverAdded(ctx, func(dir, name string) error {
 		s, err := l.Sessions.Open(ctx, dir, name)
 		if err == nil {
-			l.report(s, "not set up", errors.New("the daemon went down while it made this session; run the setup by hand, or close it and make it again"))
+			l.recordSetup(s.ID, setupRecord{SetupLog: api.SetupLog{State: api.SetupSkipped, Reason: "did not start, because the daemon went down"}})
+			l.report(s, "not set up", errors.New("the daemon went down while it made this session; `thole session setup` sets it up"))
 		}
 		return err
 	})
@@ -74,12 +82,18 @@ func (l *Lifecycle) resumeStarts(ctx context.Context) error {
 		`SELECT session_id, setup_pane, plan FROM autostarts`)
 	for _, r := range rows {
 		var plan autostart
-		if s, open := l.Sessions.Get(r.session); open && json.Unmarshal(r.plan, &plan) == nil {
-			plan.Starter.Via = "" // The caller's environment is not stored, so the servers get the login shell's.
-			l.running.Go(func() {
-				l.followSetup(plan.Starter, api.NewSession{Session: s, SetupPane: r.setup}, project.Config{Servers: plan.Servers})
-			})
+		s, open := l.Sessions.Get(r.session)
+		last := l.setups.get(r.session)
+		if !open || json.Unmarshal(r.plan, &plan) != nil || last.pane == r.setup && last.State == api.SetupFailed {
+			continue
 		}
+		if last.pane != r.setup {
+			l.beginSetup(s.ID, r.setup)
+		}
+		plan.Starter.Via = "" // The caller's environment is not stored, so the servers get the login shell's.
+		l.running.Go(func() {
+			l.followSetup(plan.Starter, api.NewSession{Session: s, SetupPane: r.setup}, project.Config{Servers: plan.Servers})
+		})
 	}
 	return errors.Join(adding, err)
 }

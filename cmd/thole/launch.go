@@ -33,11 +33,12 @@ func afterSetupCmd() *cobra.Command {
 			// Offer to start the agent anyway: exiting would lose its prompt, and it may be able to fix the setup.
 			if err != nil {
 				say("Not started: %v.", err)
-				fmt.Print("Press Enter to start it all the same, or Ctrl-C to leave it.\a")
-				if _, err := bufio.NewReader(os.Stdin).ReadString('\n'); err != nil {
+				fmt.Print("It starts once the setup succeeds. Press Enter to start it all the same, or Ctrl-C to leave it.\a")
+				if !awaitMendOrEnter(cmd) {
 					return exitCode(1)
 				}
 			}
+			_, _ = call(cmd, running, api.AgentRelease, api.None{}) // The agent starts either way.
 			program, err := exec.LookPath(argv[0])
 			if err != nil {
 				return err
@@ -45,6 +46,26 @@ func afterSetupCmd() *cobra.Command {
 			return syscall.Exec(program, argv, os.Environ())
 		},
 	}
+}
+
+// awaitMendOrEnter waits until a later setup succeeds or the user presses Enter. It reports false if the input ends.
+func awaitMendOrEnter(cmd *cobra.Command) bool {
+	proceed := make(chan bool, 2)
+	go func() {
+		_, err := bufio.NewReader(os.Stdin).ReadString('\n')
+		proceed <- err == nil
+	}()
+	go func() {
+		err := acrossRestarts(running, func(n need) error {
+			_, err := call(cmd, n, api.SessionMended, api.Target{})
+			return err
+		})
+		if err == nil {
+			fmt.Println()
+			proceed <- true
+		}
+	}()
+	return <-proceed
 }
 
 // awaitToolsCmd is the hook that holds back the first prompt of an agent that Thole has started.

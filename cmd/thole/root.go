@@ -23,7 +23,7 @@ func rootCmd() *cobra.Command {
 		return root
 	}
 	root.AddCommand(
-		withHost(sessionCmd()),
+		withHost(sessionCmd()), withHost(initCmd()),
 		withHost(serverCmd()), withHost(shareCmd()), withHost(trustCmd()),
 		withHost(taskCmd()), withHost(historyCmd()),
 		eventsCmd(),

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"thole/internal/api"
@@ -40,6 +42,9 @@ func runSessionList(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
+	if !wantsJSON(cmd) {
+		defer remarkOnSetups(sessions)
+	}
 	type row struct {
 		api.Session
 		Unopened bool `json:"unopened,omitzero"`
@@ -67,7 +72,13 @@ func runSessionInfo(cmd *cobra.Command, args []string) error {
 		if info.Branch != "" {
 			say("branch    %s", info.Branch)
 		}
+		if info.Base != "" {
+			say("base      %s", info.Base)
+		}
 		say("worktree  %s", info.Worktree)
+		if info.Setup.State != "" {
+			say("setup     %s", cmp.Or(info.Setup.Reason, string(info.Setup.State)))
+		}
 		for _, tab := range info.Tabs {
 			say("tab       %d %s %s %s", tab.ID, tab.Kind, tab.State, tab.Title)
 		}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,6 +16,7 @@ import (
 func worktreeCmds() []*cobra.Command {
 	return []*cobra.Command{
 		sessionNewCmd(),
+		sessionSetupCmd(),
 		sessionCloseCmd(),
 		withJSON(takesClosed(&cobra.Command{
 			Use: "restore {NAME | --id ID}", Short: "Undo a close: bring back the branch, the index and all files",
@@ -63,26 +63,7 @@ func runSessionNew(cmd *cobra.Command, p api.NewSessionParams, wait bool) error 
 	if made.Base.Commit != "" {
 		remark(fmt.Sprintf("It starts from %s.", made.Base))
 	}
-	if made.Copied != nil {
-		remark(fmt.Sprintf("Copied %s.", text.Line(strings.Join(made.Copied, ", "))))
-	}
-	if made.SetupPane != 0 {
-		remark(fmt.Sprintf("The setup runs in pane %s.", idOn(made.Host, made.SetupPane)))
-	}
-	if made.AgentPane != 0 {
-		remark(fmt.Sprintf("The agent is in pane %s; `thole attach %[1]s` shows it.", idOn(made.Host, made.AgentPane)))
-	}
-	if err := printOpened(cmd, made, made.Dir, made.Notes); err != nil || !wait || made.SetupPane == 0 {
-		return err
-	}
-	if err := useHost(cmd, made.Host); err != nil {
-		return err
-	}
-	pane, err := call(cmd, running, api.PaneWait, api.WaitParams{PaneTarget: api.PaneTarget{Pane: made.SetupPane}, For: api.PaneExited})
-	if err == nil && *pane.ExitCode != 0 {
-		err = fmt.Errorf("the setup exited with code %d; `thole capture %s` shows its output", *pane.ExitCode, idOn(made.Host, made.SetupPane))
-	}
-	return err
+	return printSetUp(cmd, made, wait)
 }
 
 // printOpened prints a session that has been made or restored: as JSON, or else as its directory.

@@ -26,6 +26,8 @@ var actions = map[api.ActionID]action{
 	api.ActNewSession:     {title: "New session…", run: newSession},
 	api.ActOpenSession:    {title: "Open session's folder", run: openSession, complete: sessionNames},
 	api.ActRenameSession:  {title: "Rename session…", run: renameSession},
+	api.ActSetUp:          {title: "Run session's setup", run: setUpSession, complete: sessionNames},
+	api.ActSetupLog:       {run: showSetupLog},
 	api.ActCloseSession:   {title: "Close session…", run: closeSession, complete: sessionNames},
 	api.ActRestoreSession: {title: "Restore session…", run: restoreSession},
 

@@ -20,6 +20,11 @@ func TestDialogs(t *testing.T) {
 	comments := []any{[]api.Comment{{ID: "c", Remark: api.Remark{Path: "/wt/fix-login/a.go", StartLine: 1, EndLine: 1, Text: "Why?"}}}}
 	failed := api.RunReport{Run: api.Run{ID: 7, Task: "test", Status: api.RunFailed, SessionID: 2}, Errors: []api.Location{{File: "a.go", Line: 3, Message: "wrong"}}}
 	running := api.RunReport{Run: api.Run{ID: 7, Task: "test", Status: api.RunRunning, Pane: 8}}
+	bases := []api.BaseChoice{
+		{Base: api.Base{Name: "main", Commit: "1111111", Behind: 2, Upstream: "origin/main"}},
+		{Base: api.Base{Name: "origin/fix-login", Commit: "2222222"}, Branch: "fix-login"},
+		{Base: api.Base{Name: "origin/main", Commit: "3333333"}, From: "refs/remotes/origin/main"},
+	}
 	type answers = map[string][]any
 
 	var transcript strings.Builder
@@ -29,11 +34,16 @@ func TestDialogs(t *testing.T) {
 		answers answers
 		replies []string
 	}{
-		{"a new session checks the name, and asks for the agent, the host and the prompt", api.ActParams{Action: api.ActNewSession},
-			answers{"agent/list": agents, "session/new": {api.NewSession{Session: fixLogin, AgentPane: 6, Notes: []string{"Setup was left out."}}}, "pane/attach": {api.Pane{ID: 6}}},
-			[]string{"a:b", "fix-login", "Codex", "This machine", "Fix it"}},
+		{"a new session checks the name, and asks for the agent, the host, the base and the prompt", api.ActParams{Action: api.ActNewSession},
+			answers{"agent/list": agents, "session/bases": {api.Errorf(api.CodeUsage, "that name is taken"), bases}, "session/new": {api.NewSession{Session: fixLogin, Base: bases[2].Base, AgentPane: 6, Notes: []string{"Setup was left out."}}}, "pane/attach": {api.Pane{ID: 6}}},
+			[]string{"a:b", "shop", "Codex", "This machine", "fix-login", "origin/main", "Fix it"}},
 		{"a new session from a row knows its project", api.ActParams{Action: api.ActNewSession, Subject: subjectOf(blogMain), Args: []string{"x"}},
-			answers{"agent/list": {[]api.Agent{}}, "session/new": {api.NewSession{Session: blogMain}}}, nil},
+			answers{"agent/list": {[]api.Agent{}}, "session/bases": {bases[:1]}, "trust/steps": {[]string{"copy .env"}}, "session/new": {api.NewSession{Session: blogMain, Base: bases[0].Base}}}, nil},
+		{"a new session offers trust before and after", api.ActParams{Action: api.ActNewSession, Subject: subjectOf(blogMain), Args: []string{"x"}},
+			answers{"agent/list": {[]api.Agent{}}, "session/bases": {bases[:1]}, "trust/steps": {[]string{`setup "npm ci"`}},
+				"session/new": {api.NewSession{Session: blogMain, Base: bases[0].Base, Untrusted: true, Notes: []string{api.NotSetUp + "type this"}}}}, []string{"Not now"}},
+		{"a setup asks for trust first", api.ActParams{Action: api.ActSetUp, Subject: subjectOf(blogMain)},
+			answers{"trust/steps": {[]string{`setup "npm ci"`}}, "session/setup": {api.NewSession{SetupPane: 7}}, "pane/attach": {api.Pane{ID: 7}}}, []string{"Trust"}},
 		{"cancelling does nothing", api.ActParams{Action: api.ActRenameSession, Current: subjectOf(blogMain), Folders: []string{"/notes"}}, nil, nil},
 		{"a close asks again about work done meanwhile", api.ActParams{Action: api.ActCloseSession, Subject: onSession},
 			answers{"session/close_check": {dirty, dirtier}, "session/close": {errors.New("it has more"), api.Closing{Message: "Closed fix-login."}}},

@@ -26,8 +26,10 @@ func (v *Views) Page(ctx context.Context, c api.Call, p api.PageParams) (api.Non
 		return api.None{}, followRun(ctx, w, subject, send)
 	case subject.Server != "":
 		return api.None{}, followServer(ctx, w, subject, send)
+	case subject.Setup:
+		return api.None{}, sendSetupLog(ctx, w, subject, send)
 	case subject.Request != "":
 		return api.None{}, followRequests(ctx, w, send)
 	}
-	return api.None{}, api.Errorf(api.CodeUsage, "a page shows a run, a server or a request; name one")
+	return api.None{}, api.Errorf(api.CodeUsage, "a page shows a run, a server, a setup or a request; name one")
 }

@@ -77,3 +77,18 @@ func TestOnlyABusyPanesTitleChangesWithoutARedraw(t *testing.T) {
 		}
 	}
 }
+
+func TestASetupThatDidNotSucceedMarksTheRow(t *testing.T) {
+	for state, want := range map[api.SetupState]api.ActionID{api.SetupFailed: api.ActSetupLog, api.SetupSkipped: api.ActSetUp, api.SetupRunning: "", "": ""} {
+		s := api.SessionOverview{Session: fixLogin, State: api.PaneIdle}
+		s.Setup = state
+		row := sessionRow(s, nil, false)
+		var got api.ActionID
+		for _, child := range row.Children {
+			got = child.Open
+		}
+		if marked := row.Status != nil || row.Description != ""; got != want || marked != (want != "") {
+			t.Errorf("%q: %+v", state, row)
+		}
+	}
+}

@@ -12,6 +12,8 @@ const (
 	closeButton       = "Close"
 	closeAnywayButton = "Close anyway"
 	keepButton        = "Keep the worktree"
+
+	newNameTitle = "Name of the new session"
 )
 
 func sessionNames(s state) []string {
@@ -33,25 +35,51 @@ func (d *dialog) sessionName(title, present string) string {
 	return d.arg(0)
 }
 
-// newSession asks for the name, the agent, the machine, the project and the first prompt, and skips what it knows.
+// newSession asks for the name, the agent, the machine, the project, the base and the first prompt. It skips
+// what it knows. Whatever can refuse the name comes before the prompt, so that no prompt is written in vain.
 func newSession(d *dialog) {
-	name := d.sessionName("Name of the new session", "")
+	name := d.sessionName(newNameTitle, "")
 	machines := d.machines()
 	if d.hasProject() {
 		machines = []string{d.Subject.Host}
 	}
 	agent, host := d.agent(agentChoice{title: "Agent to start in it", machines: machines, optional: true})
 	from := d.project("Project of the new session", []string{host})
-	params := api.NewSessionParams{Target: target(from), Name: name, Launch: d.launch(agent)}
+	name, base := d.base(from, name)
+	d.offerTrust(from, false)
+	params := api.NewSessionParams{Target: target(from), Name: name, From: base.From, Branch: base.Branch, Launch: d.launch(agent)}
 	d.progress("Making %s", name)
 	made := invoke(d, host, api.SessionNew, params)
-	defer d.warn(made.Notes...) // The notes matter even if the session cannot be shown.
+	defer d.reportNotes(made) // The notes matter even if the session cannot be shown.
 	if pane := cmp.Or(made.AgentPane, made.SetupPane); pane != 0 {
 		d.showPane(made.Session, pane, true)
 	} else {
 		d.showSession(made.Session, true)
 	}
-	d.acknowledge("Made %s.", nameOf(made.Session))
+	d.acknowledge("Made %s from %s.", nameOf(made.Session), made.Base)
+}
+
+// base has the user pick where a new session starts. While the project cannot take the name, it asks for another.
+func (d *dialog) base(from api.Session, name string) (string, api.BaseChoice) {
+	var choices []api.BaseChoice
+	check := func(name string) (err error) {
+		choices, err = call(d.ctx, d.w, from.Host, api.SessionBases, api.BasesParams{Target: target(from), Name: name})
+		if err != nil && api.CodeOf(err) != api.CodeUsage {
+			stop(err)
+		}
+		return err
+	}
+	if refusal := check(name); refusal != nil {
+		name = d.input(api.Question{Title: newNameTitle, Value: name, Detail: refusal.Error()}, check)
+	}
+	options := optionsFor(choices, func(c api.BaseChoice) api.Row {
+		role := when(c.From == "", "the main checkout")
+		if c.Branch != "" {
+			role = "continue this branch"
+		}
+		return api.Row{Label: cmp.Or(c.Name, "HEAD"), Description: join(role, c.Lag()), Icon: api.IconWorktree}
+	})
+	return name, pick(d, picker{topic: "base", title: "Branch to start " + name + " from", takeSole: true}, options)
 }
 
 // openSession also offers the worktrees that have no session, and any other folder.

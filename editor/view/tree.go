@@ -117,6 +117,7 @@ func sessionRow(s api.SessionOverview, requests []api.Request, current bool) api
 	// With many sessions, only those with something going on start unfolded.
 	row.Collapsed = !current && state == api.PaneIdle && len(s.Tabs) == 0
 	markState(&row, state)
+	markSetup(&row, s.Session)
 	for i, tab := range s.Tabs {
 		hasServerRow := tab.ID != 0 && slices.ContainsFunc(s.Servers, func(server api.Server) bool { return server.Pane == tab.ID })
 		if !hasServerRow {

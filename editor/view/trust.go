@@ -18,22 +18,23 @@ func trustProject(d *dialog) {
 	s := d.project("Project to trust", d.machines())
 	params := api.TrustParams{Project: s.Dir, Trusted: true}
 	params.Accept = invoke(d, s.Host, api.TrustSteps, params)
-	buttons := []string{"Trust"}
-	for _, p := range d.w.snapshot().overview.Projects {
-		if p.Trusted && p.Host == s.Host && p.Project == s.Project {
-			buttons = append(buttons, distrustButton)
-		}
+	buttons := []string{trustButton}
+	if d.trusts(s) {
+		buttons = append(buttons, distrustButton)
 	}
-	detail := lines(
-		fmt.Sprintf("Agents may then run the tasks and servers of %s and its worktrees. Risky tasks still ask each time.", s.Project.Dir),
-		bullets("A new session takes these steps without asking:", params.Accept),
-	)
-	if d.confirm(api.Question{Title: fmt.Sprintf("Trust %s?", projectName(s)), Detail: detail}, buttons...) == distrustButton {
+	if d.confirm(trustQuestion(s, params.Accept), buttons...) == distrustButton {
 		d.distrust(s)
 		return
 	}
 	invoke(d, s.Host, api.TrustSet, params)
 	d.acknowledge("%s is trusted.", projectName(s))
+}
+
+func trustQuestion(s api.Session, steps []string) api.Question {
+	return api.Question{Title: fmt.Sprintf("Trust %s?", projectName(s)), Detail: lines(
+		fmt.Sprintf("Agents may then run the tasks and servers of %s and its worktrees. Risky tasks still ask each time.", s.Project.Dir),
+		bullets("A new session takes these steps without asking:", steps),
+	)}
 }
 
 func projectName(s api.Session) string { return api.OnHost(s.Host, s.Project.Name) }

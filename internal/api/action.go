@@ -16,6 +16,8 @@ const (
 	ActRenameSession  ActionID = "session.rename"
 	ActCloseSession   ActionID = "session.close"
 	ActRestoreSession ActionID = "session.restore"
+	ActSetUp          ActionID = "session.setup"
+	ActSetupLog       ActionID = "session.setup_log"
 	ActStartAgent     ActionID = "agent.start"
 	ActInstallMCP     ActionID = "agent.install_mcp"
 	ActInstallHooks   ActionID = "agent.install_hooks"

@@ -7,8 +7,8 @@ import (
 	"thole/internal/text"
 )
 
-// SessionBases lists where a new session of a name could start, the default first. It fails as [SessionNew] would if
-// the name cannot be used, and it changes nothing.
+// SessionBases lists where a new session of a name could start, the default first. It changes nothing.
+// It fails with [CodeUsage] if the name cannot be used.
 const SessionBases Method[BasesParams, []BaseChoice] = "session/bases"
 
 // BasesParams are the parameters of [SessionBases]. The target is any session of the project.

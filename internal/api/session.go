@@ -55,6 +55,8 @@ type Session struct {
 	Branch string `json:"branch,omitempty"`
 	// Host names the host that it is on. It is empty for this machine.
 	Host string `json:"host,omitempty"`
+	// Setup is filled in only in listings, and in the answers of the methods that start a setup.
+	Setup SetupState `json:"setup,omitempty"`
 }
 
 // IsCalled reports whether ref is the session's name or PROJECT/NAME.
@@ -98,6 +100,10 @@ type Info struct {
 	Worktree  string  `json:"worktree"`
 	Tabs      []Tab   `json:"tabs"`
 	Screen    *Screen `json:"screen"`
+	// Base is the branch that the session started from.
+	Base string `json:"base,omitempty"`
+	// Setup is there while the setup has not succeeded.
+	Setup SetupLog `json:"setup,omitzero"`
 	// Omitted says what was left out to keep the answer small.
 	Omitted string `json:"omitted,omitempty"`
 }

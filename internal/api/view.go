@@ -71,6 +71,8 @@ type Subject struct {
 	// File is a changed file, relative to the session's directory.
 	File    string `json:"file,omitempty"`
 	Comment string `json:"comment,omitempty"`
+	// Setup stands for the output of the session's setup.
+	Setup bool `json:"setup,omitzero"`
 }
 
 // A Row is one entry of a view or of a picker. Only its tooltip may have more than one line.

@@ -67,6 +67,8 @@ type NewSession struct {
 	SetupPane PaneID `json:"setup_pane,omitzero"`
 	// AgentPane is the pane of the agent that was asked for. The agent waits until the setup has succeeded.
 	AgentPane PaneID `json:"agent_pane,omitzero"`
+	// Untrusted says that the automatic steps were not taken because the project is not trusted.
+	Untrusted bool `json:"untrusted,omitzero"`
 	// Notes say what was left undone, or done differently from what the caller may expect.
 	Notes []string `json:"notes,omitempty"`
 }

@@ -31,6 +31,8 @@ type Worktree struct {
 	Copy []string `toml:"copy"`
 	// Setup is a shell command, or empty.
 	Setup string `toml:"setup"`
+	// Teardown is a shell command that runs before the worktree is closed, or empty.
+	Teardown string `toml:"teardown"`
 }
 
 // A Server is a command that keeps running.
@@ -129,7 +131,7 @@ func ReadConfig(dir string) (Config, error) {
 }
 
 func readConfig(dir string) (config Config, source string, err error) {
-	source, err = ReadText(dir, ConfigFile)
+	source, err = ReadText(ConfigDir(dir), ConfigFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Config{Unknown: true}, "", err
 	}

@@ -64,7 +64,7 @@ func parseConfig(source string, config *Config) error {
 func knownKeys(key []string) string {
 	switch key[0] {
 	case "worktree":
-		return "[worktree] takes copy and setup"
+		return "[worktree] takes copy, setup and teardown"
 	case "servers":
 		return "a server takes command, cwd, env, autostart and watch"
 	case "tasks":

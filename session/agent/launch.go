@@ -64,6 +64,13 @@ func (r *Roster) CanStart(ctx context.Context, call api.Call, id string) error {
 
 // Start is [api.AgentStart]. While the session is being set up, the agent waits in its pane.
 func (r *Roster) Start(ctx context.Context, call api.Call, p api.AgentStartParams) (api.Pane, error) {
+	unready := slices.ContainsFunc(r.Panes.All(), func(pane terminal.Pane) bool {
+		return pane.SessionID == call.Session.ID && pane.Kind == api.PaneSetup && (pane.ExitCode == nil || *pane.ExitCode != 0)
+	})
+	return r.start(ctx, call, p.Launch, unready)
+}
+
+func (r *Roster) start(ctx context.Context, call api.Call, p api.Launch, afterSetup bool) (api.Pane, error) {
 	a, env, err := r.prepare(ctx, call.Caller, call.Session, p.Agent)
 	if err != nil {
 		return api.Pane{}, err
@@ -73,13 +80,17 @@ func (r *Roster) Start(ctx context.Context, call api.Call, p api.AgentStartParam
 		p.Prompt += " "
 	}
 	argv := a.command(a.Prompt, p.Prompt)
-	if slices.ContainsFunc(r.Panes.All(), func(pane terminal.Pane) bool {
-		return pane.SessionID == call.Session.ID && pane.Kind == api.PaneSetup && (pane.ExitCode == nil || *pane.ExitCode != 0)
-	}) {
+	if afterSetup {
+		// The pane's call of Release must not come before the agent is stored.
+		r.holding.RLock()
+		defer r.holding.RUnlock()
 		argv = append([]string{r.Thole, "after-setup", "--"}, argv...)
 	}
 	pane, err := r.Panes.Start(ctx, terminal.Spec{Session: call.Session, Kind: api.PaneAgent, Title: a.ID, Label: a.ID,
 		Argv: argv, Env: env, Starter: call.Caller})
+	if err == nil && afterSetup {
+		r.hold(ctx, pane.ID, call.Session.ID, p)
+	}
 	if err == nil && p.Prompt != "" && a.PromptsBeforeTools {
 		r.firstPrompts.Store(pane.ID, new(wake.Signal))
 	}
@@ -118,6 +129,10 @@ func (r *Roster) Revive(ctx context.Context, session api.Session) {
 }
 
 func (r *Roster) revive(ctx context.Context, session api.Session, pane terminal.Pane, was presence) error {
+	held, err := r.reviveHeld(ctx, session, pane)
+	if held || err != nil {
+		return err
+	}
 	spec := terminal.Spec{Session: session, Title: pane.Title, Argv: pane.Argv, Dir: was.Dir, Starter: pane.Starter}
 	switch {
 	case pane.Kind != api.PaneShell && pane.Kind != api.PaneAgent, was.Agent == "" && !proc.IsInteractiveShell(pane.Argv):

@@ -44,6 +44,8 @@ type Roster struct {
 	watchers sync.WaitGroup
 	// firstPrompts has a *wake.Signal for each pane whose first prompt may wait for the tools.
 	firstPrompts sync.Map
+	// holding orders the storing of a held agent before its release.
+	holding sync.RWMutex
 
 	// changing serialises changes, so that the store and the list agree. Readers never wait for it.
 	changing sync.Mutex

@@ -164,7 +164,11 @@ func (s *Store) Steps(ctx context.Context, call api.Call, p api.TrustParams) ([]
 
 func stepsIn(checkout string) []string {
 	config, _ := project.ReadConfig(checkout) // A broken file has no steps, so any later step will ask.
-	return append([]string{}, steps(config)...)
+	all := append([]string{}, steps(config)...)
+	if config.Worktree.Teardown != "" {
+		all = append(all, teardownStep(config))
+	}
+	return all
 }
 
 // save waits for the disk, so that a power cut cannot bring back trust that was taken away.

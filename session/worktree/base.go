@@ -140,8 +140,12 @@ func (s start) notes() []string {
 // default's upstream if that is ahead, the source's own branch, and then the other branches.
 func Bases(ctx context.Context, source api.Session, name string) ([]api.BaseChoice, error) {
 	s, err := chooseStart(ctx, Spec{NewSessionParams: api.NewSessionParams{Name: name}, Source: source})
-	if err != nil {
+	if err != nil && s.refs == nil {
 		return nil, err
+	} else if err != nil {
+		_, noBase := mainBase(ctx, source.Project, s.refs)
+		// A dialog has no flags, and another name gives another branch.
+		return nil, cmp.Or(noBase, api.Errorf(api.CodeUsage, "%s", strings.Replace(err.Error(), "another with --branch", "another name", 1)))
 	}
 	if s.exists {
 		return []api.BaseChoice{{Base: s.described, Branch: s.branch}}, nil

@@ -22,7 +22,7 @@ var (
 // SecretIncludes reads the task files of dir. It returns the secret files that they include or name, even
 // outside dir. It also returns the task files that it read.
 func SecretIncludes(dir string, isSecret func(paths ...string) bool) (secretFiles, taskFiles []string) {
-	taskFiles = []string{resolve(dir, project.ConfigFile), resolve(dir, "package.json"), resolve(dir, "Procfile")}
+	taskFiles = []string{resolve(project.ConfigDir(dir), project.ConfigFile), resolve(dir, "package.json"), resolve(dir, "Procfile")}
 	note := func(paths ...string) bool {
 		if isSecret(paths...) {
 			secretFiles = append(secretFiles, paths[0])

@@ -20,6 +20,7 @@ return {
   { name = 'session new', action = 'session.new', args = 'name' },
   { name = 'session open', action = 'session.open', args = 'session', global = true },
   { name = 'session rename', action = 'session.rename', args = 'name' },
+  { name = 'session setup', action = 'session.setup', args = 'session' },
   { name = 'session close', action = 'session.close', args = 'session' },
   { name = 'session restore', action = 'session.restore', args = 'name' },
   { name = 'agent', action = 'agent.start' },

@@ -43,6 +43,7 @@ return {
   ["session.open"] = "Open session's folder",
   ["session.rename"] = "Rename session…",
   ["session.restore"] = "Restore session…",
+  ["session.setup"] = "Run session's setup",
   ["share.open"] = "Open shared file",
   ["task.run"] = "Run task…",
 }

@@ -1,0 +1,99 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"thole/internal/api"
+	"thole/internal/store"
+	"thole/terminal"
+)
+
+// A heldAgent waits in its pane for the session's setup. It is stored until it gets its first prompt, so that the
+// prompt outlasts the pane.
+type heldAgent struct {
+	pane    api.PaneID
+	launch  api.Launch
+	starter api.Caller
+}
+
+func (r *Roster) hold(ctx context.Context, pane api.PaneID, session api.SessionID, launch api.Launch) {
+	_, err := r.DB.ExecContext(context.WithoutCancel(ctx), `INSERT OR REPLACE INTO held_agents VALUES (?, ?, ?, ?)`,
+		pane, session, launch.Agent, launch.Prompt)
+	if err != nil {
+		r.Log.Warn("storing an agent's first prompt", "pane", pane, "error", err)
+	}
+}
+
+// Release is [api.AgentRelease].
+func (r *Roster) Release(ctx context.Context, call api.Call, _ api.None) (api.None, error) {
+	r.holding.Lock()
+	defer r.holding.Unlock()
+	_, err := r.DB.ExecContext(ctx, `DELETE FROM held_agents WHERE pane = ?`, call.Pane)
+	return api.None{}, err
+}
+
+func (r *Roster) heldIn(ctx context.Context, session api.SessionID) ([]heldAgent, error) {
+	return store.All(ctx, r.DB, func(h *heldAgent) []any { return []any{&h.pane, &h.launch.Agent, &h.launch.Prompt} },
+		`SELECT pane, agent, prompt FROM held_agents WHERE session_id = ? ORDER BY pane`, session)
+}
+
+// holdAgain gives a held agent a new pane, where it goes on waiting for the setup. It returns 0 if another call has
+// just done so.
+func (r *Roster) holdAgain(ctx context.Context, session api.Session, h heldAgent) (api.PaneID, error) {
+	result, err := r.DB.ExecContext(ctx, `DELETE FROM held_agents WHERE pane = ?`, h.pane)
+	if err != nil {
+		return 0, err
+	}
+	deleted, err := result.RowsAffected()
+	if deleted == 0 {
+		return 0, err
+	}
+	pane, err := r.start(ctx, api.Call{Caller: h.starter, Session: session}, h.launch, true)
+	if err != nil {
+		r.hold(ctx, h.pane, session.ID, h.launch)
+		return 0, fmt.Errorf("starting %s with its first prompt: %w", h.launch.Agent, err)
+	}
+	return pane.ID, nil
+}
+
+// reviveHeld brings back a lost pane whose agent was still waiting for the setup. It reports false for any other pane.
+func (r *Roster) reviveHeld(ctx context.Context, session api.Session, lost terminal.Pane) (bool, error) {
+	held, err := r.heldIn(ctx, session.ID)
+	for _, h := range held {
+		if h.pane == lost.ID {
+			h.starter = lost.Starter
+			h.starter.Via = "" // The starter's environment is not stored, so the agent gets the login shell's.
+			_, err := r.holdAgain(ctx, session, h)
+			return true, err
+		}
+	}
+	return false, err
+}
+
+// ResumeHeld starts the session's held agents whose panes have ended. It returns the pane of the last agent that waits
+// for the setup, or 0 if there is none.
+func (r *Roster) ResumeHeld(ctx context.Context, call api.Call) (waiting api.PaneID, err error) {
+	r.Revive(ctx, call.Session)
+	held, err := r.heldIn(ctx, call.Session.ID)
+	for _, h := range held {
+		pane, missing := r.Panes.Get(h.pane)
+		if missing == nil && pane.ExitCode == nil {
+			waiting = h.pane
+			continue
+		}
+		h.starter = call.Caller
+		var failure error
+		waiting, failure = r.holdAgain(ctx, call.Session, h)
+		err = errors.Join(err, failure)
+	}
+	return waiting, err
+}
+
+// DropHeld deletes the first prompts that a closed session's agents never got.
+func (r *Roster) DropHeld(ctx context.Context, closed api.Session) {
+	if _, err := r.DB.ExecContext(ctx, `DELETE FROM held_agents WHERE session_id = ?`, closed.ID); err != nil {
+		r.Log.Warn("dropping a closed session's first prompts", "session", closed.Name, "error", err)
+	}
+}
