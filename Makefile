@@ -5,10 +5,14 @@ export PATH := $(shell scripts/need --bin):$(PATH)
 export THOLE_BIN := $(CURDIR)/bin
 # Its entries hold full paths, so a cache that checkouts share reports one's findings in another.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/golangci-lint
+# A Mac's own temporary folder lies behind a link, and its path is too long for a socket.
+ifeq ($(shell uname),Darwin)
+export TMPDIR := /private/tmp
+endif
 
 # Each suite that needs npm packages has a package.json of its own. Those of the benchmarks and pictures are left out.
 SUITE_MODULES := $(patsubst %/package.json,%/node_modules/.installed,$(filter-out test/bench/% test/pictures/%,$(wildcard test/*/package.json)))
-QUICK_PROGRAMS := git git@2.45 git-crypt git-lfs node dbus-daemon direnv just task
+QUICK_PROGRAMS := setsid git git@2.45 git-crypt git-lfs node dbus-daemon direnv just task
 TEST_PROGRAMS := $(QUICK_PROGRAMS) nvim gopls hx tmux screen code-server chromium less top ssh ssh-agent ssh-keygen sshd
 
 # These packages start an editor, an agent or a browser. All others are quick.
@@ -82,12 +86,13 @@ race: build $(SUITE_MODULES)
 	THOLE_BIN=$(THOLE_BIN)/race go test -race -count=$(or $(COUNT),1) -timeout=0 $(or $(PACKAGES),./...)
 
 lint: node_modules/.installed
-	@scripts/need go golangci-lint nvim stylua selene lua-language-server
+	@scripts/need go golangci-lint actionlint nvim stylua selene lua-language-server
 	go vet ./...
-	CGO_ENABLED=0 GOOS=darwin go vet ./cmd/... ./server/...
+	CGO_ENABLED=0 GOOS=darwin go vet ./...
 	golangci-lint run
 	npm run --silent lint
 	scripts/lint-lua
+	actionlint
 
 bench: build $(SUITE_MODULES) test/bench/node_modules/.installed
 	@scripts/need $(TEST_PROGRAMS)

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -161,6 +162,9 @@ func TestPageChangesArePublished(t *testing.T) {
 
 func TestMissingOrBrokenBrowser(t *testing.T) {
 	for program, advice := range map[string]string{"": "install Chrome", "/no/such": "config.toml", "/bin/cat": "did not start"} {
+		if program == "" && runtime.GOOS == "darwin" {
+			continue // An empty PATH does not hide a Mac's browsers.
+		}
 		opts := options(t.TempDir())
 		opts.Settings = func() chromium.Settings { return chromium.Settings{Program: program} }
 		a := agentOf(t, New(opts))

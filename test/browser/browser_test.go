@@ -159,7 +159,9 @@ func TestChromiumHasNoPortAndEndsWithTheDaemon(t *testing.T) {
 	}
 	pids, err := tree.PIDs()
 	harness.Must(t, err)
-	pids = slices.DeleteFunc(pids, func(pid int) bool { return !strings.Contains(strings.Join(proc.Command(pid), " "), "chromium") })
+	pids = slices.DeleteFunc(pids, func(pid int) bool {
+		return !strings.Contains(strings.ToLower(strings.Join(proc.Command(pid), " ")), "chrom")
+	})
 	if len(pids) < 2 {
 		t.Fatalf("Chromium's processes are %v", pids)
 	}

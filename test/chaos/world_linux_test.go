@@ -67,7 +67,7 @@ func (w *world) chromium(daemon int) (found []proc.Process) {
 	pids, err := proc.TreeOf(daemon, "").PIDs()
 	harness.Must(w.t, err)
 	for _, pid := range pids {
-		if p, err := proc.Get(pid); err == nil && p.Name == "chromium" {
+		if p, err := proc.Get(pid); err == nil && (p.Name == "chromium" || p.Name == "chrome") {
 			found = append(found, p)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -53,6 +54,9 @@ func TestRealProgramsAgainstXterm(t *testing.T) {
 		}},
 		"progress bar": {[]string{"sh", "-c", progressBar}, []step{{"", "finished"}, {"\r", ""}}},
 	} {
+		if name == "top" && runtime.GOOS == "darwin" {
+			continue // A Mac's top is another program.
+		}
 		t.Run(name, func(t *testing.T) {
 			output, lengths := record(t, c.argv, c.steps)
 			for i := 1; i < 8; i++ {

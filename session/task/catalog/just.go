@@ -166,7 +166,7 @@ func (r *justModuleReader) statement(s justStatement, comment string, attributes
 		}
 	} else if m := s.match(justRecipe); m != nil {
 		body = justBody(rest)
-		if enabled(attributes) {
+		if enabled(attributes, runtime.GOOS) {
 			r.recipe(s, m, comment, attributes, body)
 		}
 	} else {
@@ -216,13 +216,13 @@ func (r *justModuleReader) recipe(s justStatement, header []string, comment stri
 	r.recipes = append(r.recipes, t)
 }
 
-// enabled reports whether a recipe with these attributes is for this system.
-func enabled(attributes map[string]string) bool {
+// enabled reports whether a recipe with these attributes is for the system goos.
+func enabled(attributes map[string]string, goos string) bool {
 	limited := false
 	for _, system := range []string{"unix", "linux", "macos", "windows", "openbsd", "freebsd", "netbsd", "dragonfly", "android"} {
 		if _, ok := attributes[system]; ok {
 			limited = true
-			if system == "unix" || strings.Replace(system, "macos", "darwin", 1) == runtime.GOOS {
+			if system == "unix" || strings.Replace(system, "macos", "darwin", 1) == goos {
 				return true
 			}
 		}

@@ -52,13 +52,13 @@ type vscodeTask struct {
 	exports []string
 }
 
-// apply overrides v's fields with those of an entry, and then with the entry's part for this system.
-func (v *vscodeTask) apply(entry []byte) error {
+// apply overrides v's fields with those of an entry, and then with the entry's part for the system goos.
+func (v *vscodeTask) apply(entry []byte, goos string) error {
 	v.Linux, v.OSX, v.Tasks, v.Args, v.Options.Env = nil, nil, nil, slices.Clone(v.Args), maps.Clone(v.Options.Env)
 	if err := json.Unmarshal(entry, v); err != nil {
 		return err
 	}
-	if own := map[string]json.RawMessage{"linux": v.Linux, "darwin": v.OSX}[runtime.GOOS]; own != nil {
+	if own := map[string]json.RawMessage{"linux": v.Linux, "darwin": v.OSX}[goos]; own != nil {
 		return json.Unmarshal(own, v)
 	}
 	return nil
@@ -85,7 +85,7 @@ func readVSCode(set *taskSet, d *disk) {
 		return err != nil
 	}
 	var defaults vscodeTask
-	if misread(0, defaults.apply(plain)) {
+	if misread(0, defaults.apply(plain, runtime.GOOS)) {
 		return
 	}
 	entries, at := map[*Task]*vscodeTask{}, 0
@@ -97,7 +97,7 @@ func readVSCode(set *taskSet, d *disk) {
 	}
 	for _, raw := range defaults.Tasks {
 		at += bytes.Index(plain[at:], raw) + 1
-		if v := defaults; !misread(at, v.apply(raw)) {
+		if v := defaults; !misread(at, v.apply(raw, runtime.GOOS)) {
 			enter(v, lineAt(at))
 		}
 	}
