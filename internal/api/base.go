@@ -3,8 +3,6 @@ package api
 import (
 	"cmp"
 	"fmt"
-
-	"thole/internal/text"
 )
 
 // SessionBases lists where a new session of a name could start, the default first. It changes nothing.
@@ -32,15 +30,18 @@ type Base struct {
 
 // String names the base and its commit, as in "main (1a2b3c4)".
 func (b Base) String() string {
-	return fmt.Sprintf("%s (%s)", cmp.Or(text.Line(b.Name), "a detached HEAD"), text.Head(b.Commit, 7))
+	return fmt.Sprintf("%s (%.7s)", cmp.Or(b.Name, "a detached HEAD"), b.Commit)
 }
 
 // Lag says how far the base is behind its upstream. It is empty if the base is not behind.
 func (b Base) Lag() string {
-	if b.Behind == 0 {
+	switch b.Behind {
+	case 0:
 		return ""
+	case 1:
+		return "1 commit behind " + b.Upstream
 	}
-	return text.Count(b.Behind, "commit") + " behind " + text.Line(b.Upstream)
+	return fmt.Sprintf("%d commits behind %s", b.Behind, b.Upstream)
 }
 
 // A BaseChoice is a base, with the values of [NewSessionParams] that select it.
