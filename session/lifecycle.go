@@ -13,6 +13,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/events"
+	"thole/internal/files"
 	"thole/internal/git"
 	"thole/internal/secret"
 	"thole/session/agent"
@@ -172,7 +173,7 @@ func callersProject(call api.Call) api.Project {
 	if call.IsAgent() {
 		return call.Session.Project
 	}
-	if dir, err := filepath.EvalSymlinks(call.Dir); err == nil && filepath.IsAbs(dir) && call.Via == api.ViaCLI {
+	if dir, err := files.RealPath(call.Dir); err == nil && filepath.IsAbs(dir) && call.Via == api.ViaCLI {
 		if checkout, ok := git.Find(dir); ok {
 			return projectAt(checkout.ProjectDir())
 		}

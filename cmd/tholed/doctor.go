@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -105,12 +106,17 @@ func diagnoseDaemon(ctx context.Context, s install.Setup) health.Finding {
 }
 
 func diagnoseBrowser(ctx context.Context, program string, env []string) health.Finding {
+	const avoidSnap = "install Chrome, Edge or Brave from its maker's own package"
 	path, err := chromium.Find(program, environ.Get(env, "PATH"))
 	switch {
+	case errors.Is(err, chromium.ErrOnlySnap):
+		return health.Note.Because("%v; for the browser tools, %s", chromium.ErrOnlySnap, avoidSnap)
+	case err == nil && chromium.IsSnap(path):
+		return health.Note.Because("%s %s; for downloads, uploads and file: pages, %s", path, chromium.SnapLimit, avoidSnap)
 	case err == nil:
 		return health.CheckVersion(ctx, env, path, 0, 0)
 	case program != "":
 		return health.Fault.Because("%q cannot be run; correct program under [browser] in config.toml", program)
 	}
-	return health.Note.Because("none was found; for the browser tools, install Chrome, Chromium, Edge or Brave")
+	return health.Note.Because("none was found; for the browser tools, install Chrome, Chromium, Edge or Brave (not as a snap)")
 }
