@@ -47,6 +47,10 @@ const reconnectGrace = time.Second
 
 // parts are the features of the daemon, in the order in which they are built. Each uses only those above it.
 type parts struct {
+	// inherited are the daemon's own settings as it started, and userSettings are the user's present ones.
+	inherited    api.ProcessSettings
+	userSettings *shellenv.Settings
+
 	bus      *events.Bus
 	settings *config.File
 	db       *sql.DB
@@ -97,6 +101,7 @@ func (s *server) build(ctx context.Context) error {
 }
 
 func (s *server) buildBasics(ctx context.Context) (err error) {
+	s.shedStarter(ctx)
 	s.bus = &events.Bus{}
 	if s.settings, err = config.Open(s.Folders.ConfigFile()); err != nil {
 		return err
@@ -115,6 +120,7 @@ func (s *server) buildBasics(ctx context.Context) (err error) {
 	s.configs = &project.Reader{Dir: s.dataFolder("configs")}
 
 	s.login = shellenv.New(ctx, s.Log, s.settings.Get().Shell, environ.Desktop(s.Home.Root))
+	s.onClose(s.login.Close)
 	git.UseEnvironment(s.gitEnv)
 	s.goroutines.Go(func() { s.login.Env() }) // Reading it now spares the first call the wait.
 

@@ -76,6 +76,9 @@ func (s *server) identify(kind api.ConnKind, c api.Caller) (*peer, error) {
 		p.caller.Via = api.ViaEditor
 		return p, nil
 	}
+	if !c.IsAgent() && kind != api.ConnMCP {
+		c.Env = agent.WithoutEditorMarker(c)
+	}
 	if a, marker, ok := agent.InEnv(c.Env, l.Runs...); ok {
 		c.Agent, c.Conversation = a.Name, environ.Get(c.Env, a.Conversation)
 		c.Marker = fmt.Sprintf("%s is set in its environment", marker)

@@ -22,7 +22,7 @@ func (s *server) status(context.Context, api.Call, api.None) (api.Status, error)
 		PID: os.Getpid(), Version: api.Version, Protocol: api.Protocol, Started: s.started,
 		Sessions: len(s.sessions.All()), Panes: len(s.panes.Live(0)), Windows: s.approvals.Windows(),
 		Config: s.Folders.ConfigFile(), Data: s.Folders.Data, Log: s.Folders.LogFile(),
-		Goroutines: runtime.NumGoroutine(), Heap: heap[0].Value.Uint64(),
+		Inherited: s.inherited, Goroutines: runtime.NumGoroutine(), Heap: heap[0].Value.Uint64(),
 	}
 	if _, err := s.settings.Check(); err != nil {
 		status.Problem = err.Error()

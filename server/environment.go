@@ -3,10 +3,50 @@ package server
 import (
 	"context"
 	"os"
+	"syscall"
 
 	"thole/internal/api"
 	"thole/internal/environ"
+	"thole/internal/shellenv"
+	"thole/session/agent"
 )
+
+// shedStarter undoes what it can of the settings of the program that started the daemon, and notes the rest.
+func (s *server) shedStarter(ctx context.Context) {
+	if err := environ.LiftSoftLimits(); err != nil {
+		s.Log.Warn("lifting the soft limits", "error", err)
+	}
+	s.inherited = environ.Settings()
+	s.userSettings = shellenv.NewSettings(ctx, s.inherited)
+	useUmask(s.inherited.Umask)
+}
+
+// useUmask sets the daemon's own umask, which also governs git's checkouts and the browser's downloads. The daemon
+// must be able to use what it creates.
+func useUmask(umask int) { syscall.Umask(umask &^ 0o700) }
+
+// refreshFrom takes the user's present variables and settings from a client that has just connected, if it is
+// the user's own. A client in a pane has only what the pane was started with.
+func (s *server) refreshFrom(c api.Caller) {
+	if !c.IsUser() || c.Pane != 0 || environ.Get(c.Env, "HOME") == "" {
+		return
+	}
+	isEditor := c.Via == api.ViaEditor
+	newSettings := c.Settings != nil && s.userSettings.WouldRefresh(*c.Settings, isEditor)
+	if !newSettings && !s.login.WouldRefresh(c.Env) || agent.IsBehind(c) {
+		return
+	}
+	if newSettings {
+		s.userSettings.Refresh(*c.Settings, isEditor)
+		useUmask(c.Settings.Umask)
+	}
+	s.login.Refresh(c.Env)
+	// The daemon itself needs these, for its notifications and its temporary files.
+	present := s.login.Desktop()
+	for _, name := range []string{"DBUS_SESSION_BUS_ADDRESS", "TMPDIR"} {
+		_ = os.Setenv(name, environ.Get(present, name)) // The name is valid, and no value from a client has a NUL.
+	}
+}
 
 // envFor returns the environment for a program that is started in a session. A command-line caller passes on
 // its own environment. Any other caller gets the login shell's, with direnv's changes if the project is trusted.

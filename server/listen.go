@@ -146,13 +146,14 @@ func (s *server) handshake(conn *net.UnixConn, in *bufio.Reader, token string) (
 		return nil, hello, api.Errorf(api.CodeUsage, "the daemon does not speak %q", hello.Kind)
 	}
 	env := strings.FieldsFunc(string(hello.Environ), func(r rune) bool { return r == 0 })
-	p, err := s.identify(hello.Kind, api.Caller{PID: process.PID, Dir: hello.Dir, Env: env})
+	p, err := s.identify(hello.Kind, api.Caller{PID: process.PID, Dir: hello.Dir, Env: env, Settings: hello.Settings})
 	if err != nil {
 		return nil, hello, err
 	}
 	if !p.caller.IsUser() && (hello.Host != "" || hello.Kind == api.ConnLink) {
 		return nil, hello, fmt.Errorf("only the user may reach other hosts, and this call is from %s: %s. Ask the user to do it", p.caller.Agent, p.caller.Marker)
 	}
+	s.refreshFrom(p.caller)
 	p.host, _ = api.SplitHost(hello.Host + ":")
 	_, p.place.Session, _ = strings.Cut(hello.Host, ":")
 	return p, hello, nil

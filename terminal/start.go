@@ -34,8 +34,9 @@ type Spec struct {
 	// Dir defaults to the session's directory.
 	Dir string
 	// Env defaults to the login shell's environment.
-	Env     []string
-	Size    api.Size
+	Env  []string
+	Size api.Size
+	// Starter also gives the umask, nice value and limits, if it is the command line.
 	Starter api.Caller
 	// Output receives everything that the program prints, except its queries to the terminal, before
 	// the pane counts as ended. A slow Output blocks the program, and Output must not call back into
@@ -75,7 +76,7 @@ func (ps *Panes) Start(ctx context.Context, spec Spec) (Pane, error) {
 		return Pane{}, err
 	}
 	starter := spec.Starter
-	starter.Env = nil
+	starter.Env, starter.Settings = nil, nil
 	info := Pane{
 		Pane: api.Pane{
 			SessionID: spec.Session.ID, Session: spec.Session.Name, Kind: cmp.Or(spec.Kind, api.PaneShell),
@@ -156,6 +157,9 @@ func (ps *Panes) command(spec Spec) (keeper.Command, error) {
 	if ps.opts.HomeRoot != "" {
 		c.Env = append(c.Env, "THOLE_HOME="+ps.opts.HomeRoot)
 	}
+	// A Claude Code that finds this variable takes itself for a part of another, and cannot be resumed.
+	c.Env = shellenv.Without(c.Env, "CLAUDE_CODE_CHILD_SESSION")
+	ps.addSettings(&c, spec.Starter)
 	var err error
 	c.Path = c.Argv[0]
 	if !strings.Contains(c.Path, "/") {
@@ -164,6 +168,19 @@ func (ps *Panes) command(spec Spec) (keeper.Command, error) {
 		}
 	}
 	return c, nil
+}
+
+// addSettings gives a command the umask, nice value and limits of its starter if that is the command line, or
+// else the user's present ones.
+func (ps *Panes) addSettings(c *keeper.Command, starter api.Caller) {
+	switch {
+	case starter.Via == api.ViaCLI && starter.Settings != nil:
+		c.Settings = starter.Settings
+	default:
+		return
+	}
+	encoded, _ := api.Marshal(c.Settings) // It is made of numbers.
+	c.Launcher = []string{filepath.Join(filepath.Dir(ps.opts.Daemon.Path), "thole"), environ.LaunchVerb, string(encoded)}
 }
 
 // describesAnotherTerminal reports whether an environment entry describes the terminal in which `thole

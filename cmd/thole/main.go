@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"thole/internal/api"
+	"thole/internal/environ"
 	"thole/internal/text"
 )
 
@@ -16,7 +17,12 @@ type exitCode int
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 func main() {
-	err := execute()
+	var err error
+	if len(os.Args) > 1 && os.Args[1] == environ.LaunchVerb {
+		err = launchWith(os.Args[2:])
+	} else {
+		err = execute()
+	}
 	if code, ok := errors.AsType[exitCode](err); ok {
 		os.Exit(int(code))
 	}

@@ -38,6 +38,8 @@ type Caller struct {
 	Dir      string `json:"-"`
 	// Env is the environment of the caller's process. It is passed on to the programs that a call starts only if the caller is the CLI.
 	Env []string `json:"-"`
+	// Settings are the umask, nice value and limits of the caller's process, if it has told them. They are passed on like Env.
+	Settings *ProcessSettings `json:"-"`
 	// LinkLost, for a caller on another machine, is closed when the link to that machine ends.
 	LinkLost <-chan struct{} `json:"-"`
 }

@@ -39,6 +39,8 @@ type Hello struct {
 	Host string `json:"host,omitempty"`
 	// Environ is the caller's environment, joined by NUL. As bytes, it need not be UTF-8.
 	Environ []byte `json:"environ,omitempty"`
+	// Settings are the caller's umask, nice value and limits.
+	Settings *ProcessSettings `json:"settings,omitempty"`
 }
 
 // Welcome is the daemon's one-line answer to a [Hello].
@@ -58,6 +60,8 @@ type Status struct {
 	Config   string    `json:"config"`
 	Data     string    `json:"data"`
 	Log      string    `json:"log"`
+	// Inherited has the nice value and the hard limits that the daemon got from the program that started it.
+	Inherited ProcessSettings `json:"inherited"`
 	// Goroutines and Heap help to find leaks. Heap is the bytes in use after the last garbage collection.
 	Goroutines int    `json:"goroutines"`
 	Heap       uint64 `json:"heap"`

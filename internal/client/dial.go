@@ -15,6 +15,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/discovery"
+	"thole/internal/environ"
 	"thole/internal/frame"
 	"thole/internal/home"
 	"thole/internal/socket"
@@ -34,15 +35,16 @@ type Dialer struct {
 	Home home.Home
 	Dir  string
 	Env  []string
-	// Host is as in [api.Hello].
-	Host string
+	// Host and Settings are as in [api.Hello].
+	Host     string
+	Settings *api.ProcessSettings
 }
 
 // Here returns the dialer for this process.
 func Here() (Dialer, error) {
 	h, err := home.Find()
 	dir, _ := os.Getwd() // Many verbs work from a folder that has been removed.
-	return Dialer{Home: h, Dir: dir, Env: os.Environ()}, err
+	return Dialer{Home: h, Dir: dir, Env: os.Environ(), Settings: new(environ.CallerSettings())}, err
 }
 
 // A Conn is a connection that the daemon has accepted. Read from In, never from the socket.
@@ -125,7 +127,7 @@ func (d Dialer) greet(ctx context.Context, conn *Conn, record discovery.Record, 
 	}
 	var welcome api.Welcome
 	err = conn.WriteLine(api.Hello{Token: record.Token, Protocol: api.Protocol, Kind: kind, Dir: d.Dir, Host: d.Host,
-		Environ: []byte(strings.Join(d.Env, "\x00"))})
+		Environ: []byte(strings.Join(d.Env, "\x00")), Settings: d.Settings})
 	if err == nil {
 		err = conn.ReadLine(&welcome)
 	}

@@ -1,4 +1,4 @@
-// Package environ reads and builds lists of environment variables.
+// Package environ reads and builds what a program inherits: its environment variables, umask, nice value and limits.
 package environ
 
 import (
@@ -12,12 +12,26 @@ const SystemPath = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin
 // Desktop returns the few variables of this process that say who is logged in and on which desktop, and
 // that no shell profile sets. It adds THOLE_HOME unless tholeHome is empty.
 func Desktop(tholeHome string) []string {
-	env := Inherit("HOME", "USER", "LOGNAME", "LANG", "TMPDIR", "XDG_RUNTIME_DIR",
-		"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "SSH_AUTH_SOCK")
+	env := Inherit(append(Refreshed(), "HOME")...)
 	if tholeHome != "" {
 		env = append(env, "THOLE_HOME="+tholeHome)
 	}
 	return env
+}
+
+// Refreshed lists the variables of [Desktop] that the daemon updates as the user's clients connect.
+func Refreshed() []string {
+	return []string{"USER", "LOGNAME", "LANG", "TMPDIR", "XDG_RUNTIME_DIR",
+		"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "SSH_AUTH_SOCK"}
+}
+
+// TempDir is [os.TempDir], or /tmp if that folder has been deleted.
+func TempDir() string {
+	info, err := os.Stat(os.TempDir())
+	if err != nil || !info.IsDir() {
+		return "/tmp"
+	}
+	return os.TempDir()
 }
 
 // Inherit returns those of the named variables that this process has, as NAME=value.

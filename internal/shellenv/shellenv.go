@@ -1,5 +1,5 @@
-// Package shellenv gets the environment of the user's login shell. The daemon gives it to a program that it
-// starts when no caller has supplied an environment.
+// Package shellenv gets the environment of the user's login shell, and keeps the user's present variables, umask
+// and limits. The daemon gives them to a program that it starts when no caller has supplied its own.
 package shellenv
 
 import (
@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,7 +15,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"thole/internal/environ"
@@ -25,39 +23,6 @@ import (
 
 // limit is how long a shell's profile or an .envrc may take.
 const limit = 15 * time.Second
-
-// A Login is the user's shell and its environment. Each is looked up once, when it is first needed.
-type Login struct {
-	// Shell returns the path of the user's shell.
-	Shell func() string
-	env   func() []string
-}
-
-// New returns the Login for shell, or for the account's shell if shell is empty. The shell inherits only base.
-func New(ctx context.Context, log *slog.Logger, shell string, base []string) *Login {
-	l := &Login{Shell: sync.OnceValue(func() string {
-		if shell == "" {
-			shell = accountShell(ctx)
-		}
-		if !filepath.IsAbs(shell) {
-			return "/bin/sh"
-		}
-		return shell
-	})}
-	l.env = sync.OnceValue(func() []string {
-		base := append(slices.Clone(base), "SHELL="+l.Shell(), "PATH="+environ.SystemPath)
-		// Many people set PATH only for interactive shells, but some profiles hang in an interactive shell.
-		for _, flags := range [][]string{{"-l", "-i"}, {"-l"}} {
-			env, err := readEnv(ctx, l.Shell(), flags, base)
-			if err == nil {
-				return env
-			}
-			log.Warn("the login shell gave no environment", "shell", l.Shell(), "flags", flags, "error", err)
-		}
-		return base
-	})
-	return l
-}
 
 // accountShell returns the shell in the user's account record, or "" if that cannot be read.
 func accountShell(ctx context.Context) string {
@@ -69,9 +34,6 @@ func accountShell(ctx context.Context) string {
 	fields := strings.Split(strings.TrimSpace(string(entry)), ":")
 	return fields[len(fields)-1]
 }
-
-// Env returns a copy of the login shell's environment.
-func (l *Login) Env() []string { return slices.Clone(l.env()) }
 
 // ProjectEnv is [Login.Env] with what direnv adds in dir, if it is installed. It runs the project's
 // code, so it is for trusted projects only.

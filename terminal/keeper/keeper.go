@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -8,12 +9,16 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
+	"slices"
+	"sync"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"thole/internal/api"
+	"thole/internal/environ"
 	"thole/internal/proc"
 	"thole/internal/socket"
 )
@@ -41,6 +46,9 @@ type keeper struct {
 	panes map[api.PaneID]*pane
 	stdio map[api.PaneID][]*os.File // for panes that are about to start
 
+	// inherited returns the settings that a child process gets.
+	inherited func() api.ProcessSettings
+
 	listener net.Listener
 	// connections are served one at a time, so that the previous daemon's last messages are handled first.
 	connections chan *net.UnixConn
@@ -60,6 +68,9 @@ func Run() error {
 	k := &keeper{work: make(chan func()), panes: map[api.PaneID]*pane{}, stdio: map[api.PaneID][]*os.File{}, retryDelay: firstRetry}
 	k.connections, k.timer = make(chan *net.UnixConn), time.NewTimer(time.Hour)
 	k.timer.Stop()
+	own := environ.Settings()
+	k.inherited = sync.OnceValue(func() api.ProcessSettings { return environ.WithChildFileLimit(context.Background(), own) })
+	go k.inherited() // This spares the first pane the wait.
 	go func() {
 		for conn := range k.connections {
 			k.serve(conn)
@@ -194,7 +205,7 @@ func (k *keeper) start(m message) (*pane, error) {
 	defer slave.Close()
 	p := &pane{master: master, fd: int(master.Fd())}
 	mark := proc.NewMark()
-	cmd := m.Command.cmd(slave)
+	cmd := k.withSettings(m.Command).cmd(slave)
 	cmd.Env = append(cmd.Env, mark)
 	cmd.Stdin, cmd.SysProcAttr.Setctty = slave, true
 	if len(files) == 3 {
@@ -218,6 +229,23 @@ func (k *keeper) start(m message) (*pane, error) {
 		}
 	}()
 	return p, nil
+}
+
+// withSettings returns a command that gives c its settings. Most panes need no launcher for that.
+func (k *keeper) withSettings(c Command) Command {
+	if c.Settings == nil || c.Settings.Equal(k.inherited()) {
+		return c
+	}
+	path := c.Path
+	if !filepath.IsAbs(path) {
+		path = c.Dir + "/" + path
+	}
+	// If the program cannot be run, starting it directly reports why. If thole has been removed, it runs all the same.
+	if unix.Access(path, unix.X_OK) != nil || unix.Access(c.Launcher[0], unix.X_OK) != nil {
+		return c
+	}
+	c.Path, c.Argv = c.Launcher[0], slices.Concat(c.Launcher, []string{c.Path}, c.Argv)
+	return c
 }
 
 // reap waits for a child and returns its exit code as a shell would.

@@ -30,6 +30,10 @@ type Command struct {
 	Argv []string
 	Dir  string
 	Env  []string
+	// Settings, if set, are a pane's umask, nice value and limits. If they differ from the keeper's own, it runs
+	// Launcher instead, with Path and Argv as further arguments.
+	Settings *api.ProcessSettings
+	Launcher []string
 }
 
 type kind int
