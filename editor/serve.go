@@ -15,6 +15,7 @@ import (
 	"thole/internal/frame"
 	"thole/internal/rpc"
 	"thole/internal/text"
+	"thole/internal/workers"
 )
 
 // A connection serves one window. Its notifications are handled one at a time, in order.
@@ -71,13 +72,7 @@ func (ws *Windows) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller
 // feed sends the window what a route streams. If the window falls behind and the stream ends, it starts the stream
 // again.
 func (c *connection) feed(ctx context.Context, route string, params []byte, send func(any) error) {
-	var lost error
-	for ctx.Err() == nil && lost == nil {
-		_, _ = c.dispatch(ctx, c.caller, route, params, func(v any) error {
-			lost = send(v)
-			return lost
-		})
-	}
+	workers.Repeat(ctx, func() { _, _ = c.dispatch(ctx, c.caller, route, params, send) })
 }
 
 func (c *connection) sender(ctx context.Context, notification string) func(any) error {

@@ -9,10 +9,8 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/wake"
+	"thole/internal/workers"
 )
-
-// feedPause keeps a stream that fails at once, again and again, from taking a whole processor.
-const feedPause = 250 * time.Millisecond
 
 // A window is what the daemon knows about one client's connection. It lasts while that connection has a call
 // under way in this package. An editor always has such a call, because it watches the status view.
@@ -100,16 +98,12 @@ func (w *window) start(ctx context.Context) {
 
 // feed passes on what a method streams until ctx ends. A stream that fell behind and was cut off starts again.
 func feed[V any](ctx context.Context, w *window, method api.Method[api.None, api.None], each func(V)) {
-	for ctx.Err() == nil {
+	workers.Repeat(ctx, func() {
 		_, _ = follow(ctx, w, "", method, api.None{}, func(value V) error {
 			each(value)
 			return nil
 		})
-		select {
-		case <-time.After(feedPause):
-		case <-ctx.Done():
-		}
-	}
+	})
 }
 
 func (w *window) update(change func(*state)) {

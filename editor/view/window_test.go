@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/workers"
 )
 
 // watch follows a view until the test ends, and returns what is drawn.
@@ -38,7 +39,7 @@ func TestAStreamThatKeepsFailingIsStartedAgainAfterAPause(t *testing.T) {
 			return nil, errors.New("broken")
 		}}
 		feed(ctx, w, api.Events, w.noteEvent)
-		if took := time.Since(began); took != 2*feedPause {
+		if took := time.Since(began); took != 2*workers.RepeatPause {
 			t.Errorf("three starts took %v", took)
 		}
 	})
