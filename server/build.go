@@ -275,7 +275,7 @@ func (s *server) buildInterfaces(ctx context.Context) (err error) {
 	s.onClose(s.hosts.Close)
 
 	s.overview = overview.New(overview.Sources{
-		Bus: s.bus, Sessions: s.sessions.All, Owner: s.sessions.Holder, Trust: s.trust.Of,
+		Bus: s.bus, Sessions: s.lifecycle.All, Owner: s.sessions.Holder, Trust: s.trust.Of,
 		Changes: s.lifecycle.Changes, Servers: s.devServers.Of, Comments: s.comments.Count,
 		Tabs: func(session api.Session) []api.Tab { return s.tabs(session, nil) },
 	})
