@@ -60,6 +60,19 @@ var fixtures = []fixture{
 		name: "cargo-mise", tools: withMise,
 		runs: map[string]string{"ci": "formatted", "db:reset": "database reset"},
 	},
+	{
+		name: "go-submodules", checkOut: withSubmodules, tools: withGo,
+		pages: map[string]string{"web": "third_party/pages/words/words.go"},
+		runs:  map[string]string{"test": "example.com/shop/cmd/web"},
+	},
+	{
+		name: "bare", checkOut: bareLayout,
+		tools: func(h *harness.Home) *harness.Home {
+			return h.With("npm_config_offline=true", "npm_config_update_notifier=false")
+		},
+		pages: map[string]string{"dev": "server.js"},
+		runs:  map[string]string{"test": "SHOP_NAME="},
+	},
 }
 
 // greeting is the text in each of a fixture's pages that the second session changes.
