@@ -1,12 +1,13 @@
 package editor
 
 import (
-	"slices"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"go.lsp.dev/protocol"
+
+	"thole/internal/text"
 )
 
 // maxDocument is the size in bytes of the largest buffer whose text is kept.
@@ -32,34 +33,14 @@ func (d *document) line(n int) string {
 	return strings.TrimSuffix(d.lines[n], "\r")
 }
 
-// locate returns the line and byte offset of a position, or of the nearest place that exists.
-func (d *document) locate(p protocol.Position) (line, offset int) {
-	line = int(p.Line)
-	if line >= len(d.lines) {
-		line = len(d.lines) - 1
-		return line, len(d.lines[line])
-	}
-	units := 0
-	for i, r := range d.lines[line] {
-		if units >= int(p.Character) {
-			return line, i
-		}
-		units += utf16.RuneLen(r)
-	}
-	if units == int(p.Character) {
-		return line, len(d.lines[line])
-	}
-	return line, len(d.line(line))
+// span returns the lines and byte offsets of a range's ends, in the order of the text.
+func (d *document) span(r protocol.Range) (first, from, last, to int) {
+	return text.Span(d.lines, text.Position(r.Start), text.Position(r.End))
 }
 
-// span is [document.locate] for both ends of a range, in the order of the text.
-func (d *document) span(r protocol.Range) (first, from, last, to int) {
-	first, from = d.locate(r.Start)
-	last, to = d.locate(r.End)
-	if last < first || last == first && to < from {
-		return last, to, first, from
-	}
-	return first, from, last, to
+// locate returns the line and byte offset of a position, or of the nearest place that exists.
+func (d *document) locate(p protocol.Position) (line, offset int) {
+	return text.Locate(d.lines, text.Position(p))
 }
 
 // column returns how many code points of its line lie before a position.
@@ -75,13 +56,9 @@ func (d *document) position(line, column int) protocol.Position {
 }
 
 func (d *document) replace(r protocol.Range, with string) {
-	first, from, last, to := d.span(r)
-	merged := d.lines[first][:from] + with + d.lines[last][to:]
-	d.size += len(merged) + 1
-	for _, old := range d.lines[first : last+1] {
-		d.size -= len(old) + 1
-	}
-	d.lines = slices.Replace(d.lines, first, last+1, strings.Split(merged, "\n")...)
+	var growth int
+	d.lines, growth = text.Edit(d.lines, text.Position(r.Start), text.Position(r.End), with)
+	d.size += growth
 }
 
 // text returns what a range holds, with LF endings. It stops early once it has more than limit bytes.

@@ -26,19 +26,15 @@ type lsp struct {
 }
 
 type file struct {
-	// text is the didOpen message and the changes since. Like an undo history, it is dropped when the file is closed.
-	text    []api.Message
+	// buffer is nil unless the editor has sent the text.
+	buffer  *buffer
 	reports map[string]api.Message
 }
 
 type fileParams struct {
-	URI          string `json:"uri"`
-	TextDocument struct {
-		URI string `json:"uri"`
-	} `json:"textDocument"`
-	ContentChanges []struct {
-		Range json.RawMessage `json:"range"`
-	} `json:"contentChanges"`
+	URI            string          `json:"uri"`
+	TextDocument   documentItem    `json:"textDocument"`
+	ContentChanges []contentChange `json:"contentChanges"`
 }
 
 func decodeFileParams(m api.Message) (p fileParams) {
@@ -63,14 +59,17 @@ func (d *lsp) remember(m api.Message) bool {
 	case "thole/screen":
 		d.screen = []api.Message{m}
 	case "textDocument/didOpen":
-		d.file(decodeFileParams(m).URI).text = []api.Message{m}
-	case "textDocument/didChange", "textDocument/didSave":
 		p := decodeFileParams(m)
-		f := d.file(p.URI)
-		if len(f.text) > 0 && len(p.ContentChanges) > 0 && p.ContentChanges[0].Range == nil {
-			f.text = slices.Delete(f.text, 1, len(f.text))
+		d.file(p.URI).buffer = newBuffer(p.TextDocument)
+	case "textDocument/didChange":
+		p := decodeFileParams(m)
+		if b := d.file(p.URI).buffer; b != nil {
+			b.change(m, p.ContentChanges)
 		}
-		f.text = append(f.text, m)
+	case "textDocument/didSave":
+		if b := d.file(decodeFileParams(m).URI).buffer; b != nil {
+			b.save = m
+		}
 	case "textDocument/didClose":
 		delete(d.files, decodeFileParams(m).URI)
 	case "thole/cursor", "thole/diagnostics":
@@ -82,7 +81,7 @@ func (d *lsp) remember(m api.Message) bool {
 func (d *lsp) replay() []api.Message {
 	all := slices.Concat(d.lifecycle, d.screen)
 	for _, f := range d.files {
-		all = append(all, f.text...)
+		all = append(all, f.buffer.replay()...)
 		for _, m := range f.reports {
 			all = append(all, m)
 		}
@@ -92,7 +91,7 @@ func (d *lsp) replay() []api.Message {
 
 // tooLarge closes a document whose change cannot be sent, or the daemon would keep stale text.
 func (*lsp) tooLarge(m api.Message) (api.Message, bool) {
-	params := map[string]any{"textDocument": decodeFileParams(m).TextDocument}
+	params := map[string]any{"textDocument": map[string]string{"uri": decodeFileParams(m).URI}}
 	return api.Message{Method: "textDocument/didClose", Params: encode(params)}, m.Method == "textDocument/didChange"
 }
 
