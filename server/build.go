@@ -29,6 +29,7 @@ import (
 	"thole/server/remote"
 	"thole/session"
 	"thole/session/agent"
+	"thole/session/change"
 	"thole/session/consent"
 	"thole/session/devserver"
 	"thole/session/review"
@@ -55,6 +56,7 @@ type parts struct {
 	settings *config.File
 	db       *sql.DB
 	watcher  *watch.Watcher
+	changes  *change.Feed
 	configs  *project.Reader
 	login    *shellenv.Login
 	incoming *remote.Incoming
@@ -113,10 +115,10 @@ func (s *server) buildBasics(ctx context.Context) (err error) {
 	if err := s.skipUsedSessionIDs(ctx); err != nil {
 		return err
 	}
-	if s.watcher, err = watch.New(); err != nil {
-		return err
-	}
+	s.watcher = watch.New()
 	s.onClose(s.watcher.Close)
+	s.changes = change.New(ctx, s.watcher)
+	s.onClose(s.changes.Close)
 	s.configs = &project.Reader{Dir: s.dataFolder("configs")}
 
 	s.login = shellenv.New(ctx, s.Log, s.settings.Get().Shell, environ.Desktop(s.Home.Root))
@@ -276,7 +278,7 @@ func (s *server) buildInterfaces(ctx context.Context) (err error) {
 
 	s.overview = overview.New(overview.Sources{
 		Bus: s.bus, Sessions: s.lifecycle.All, Owner: s.sessions.Holder, Trust: s.trust.Of,
-		Changes: s.lifecycle.Changes, Servers: s.devServers.Of, Comments: s.comments.Count,
+		Changes: s.lifecycle.Changes, Servers: s.devServers.Of, Comments: s.comments.Count, FollowFiles: s.changes.Follow,
 		Tabs: func(session api.Session) []api.Tab { return s.tabs(session, nil) },
 	})
 	s.goroutines.Go(func() { s.overview.Run(ctx) })

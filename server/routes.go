@@ -37,7 +37,7 @@ func (s *server) routeTable() []route {
 		row(api.SessionClose, control, oneHost, s.lifecycle.CloseSession),
 		row(api.SessionClosed, free, hostInName, s.lifecycle.Closed),
 		row(api.SessionRestore, control, hostInName, s.lifecycle.Restore),
-		row(api.TrashEmpty, userOnly, hostInName, s.lifecycle.Empty),
+		row(api.TrashEmpty, userOnly, hostInName, s.emptyTrash),
 		row(api.WorktreeList, free, oneHost, s.lifecycle.Unopened),
 
 		// Reviews. The two methods that return a file's text are for the user only, because the file may be secret.
@@ -107,6 +107,7 @@ func (s *server) routeTable() []route {
 
 		// Dashboards
 		row(api.OverviewWatch, userOnly, allHostsOverview, s.overview.Watch),
+		row(api.OverviewFollow, userOnly, oneHost, s.overview.Follow),
 		row(api.OverviewRefresh, userOnly, allHostsRefresh, s.overview.Refresh),
 		row(api.ViewWatch, userOnly, oneHost, s.views.Watch),
 		row(api.ViewPage, userOnly, oneHost, s.views.Page),

@@ -2,6 +2,7 @@ package session
 
 import (
 	"path/filepath"
+	"slices"
 
 	"thole/internal/api"
 	"thole/internal/git"
@@ -9,21 +10,31 @@ import (
 
 // followLocked watches a session's HEAD to keep its branch up to date, and returns the current branch.
 func (r *Registry) followLocked(s api.Session) string {
-	r.unfollowLocked(s.ID)
 	checkout, ok := git.At(s.Dir)
 	if !ok {
+		r.unfollowLocked(s.ID)
 		return ""
 	}
-	head := checkout.HeadFile()
-	stop, err := r.watcher.Dir(filepath.Dir(head), func(path string) {
-		if path == head || path == filepath.Dir(head) {
-			r.readBranch(s.ID, checkout)
+	// The two differ for a reftable. When git changes the format of the references, it rewrites HEAD and then config.
+	files := []string{filepath.Join(checkout.GitDir, "HEAD"), checkout.HeadFile()}
+	var stops []func()
+	for _, file := range slices.Compact(files) {
+		stop, err := r.watcher.Dir(filepath.Dir(file), func(path string) {
+			if path == file || path == filepath.Dir(file) || path == filepath.Join(checkout.GitDir, "config") {
+				r.readBranch(s.ID)
+			}
+		})
+		if err != nil {
+			r.log.Warn("the branch will not follow git", "session", s.Name, "error", err)
+			continue
 		}
-	})
-	if err != nil {
-		r.log.Warn("the branch will not follow git", "session", s.Name, "error", err)
-	} else {
-		r.unwatch[s.ID] = stop
+		stops = append(stops, stop)
+	}
+	r.unfollowLocked(s.ID) // The new watches came first, so that no change is missed.
+	r.unwatch[s.ID] = func() {
+		for _, stop := range stops {
+			stop()
+		}
 	}
 	return checkout.Branch()
 }
@@ -35,11 +46,18 @@ func (r *Registry) unfollowLocked(id api.SessionID) {
 	}
 }
 
-func (r *Registry) readBranch(id api.SessionID, checkout git.Checkout) {
+// readBranch looks the checkout up again, because git may have moved its records or changed their format.
+func (r *Registry) readBranch(id api.SessionID) {
 	r.changing.Lock()
 	defer r.changing.Unlock()
-	branch := checkout.Branch()
-	if s, ok := r.Get(id); ok && s.Branch != branch && branch != "" {
+	s, open := r.Get(id)
+	if !open {
+		return
+	}
+	if _, ok := git.At(s.Dir); !ok {
+		return // The watches stay, and tell when the records are back.
+	}
+	if branch := r.followLocked(s); s.Branch != branch && branch != "" {
 		s.Branch = branch
 		r.putLocked(s, api.EventSessionChanged)
 	}

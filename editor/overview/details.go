@@ -2,15 +2,25 @@ package overview
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"sync"
 	"time"
 
 	"thole/internal/api"
+	"thole/session/change"
 )
 
-// recount is how often the changed lines of a busy session are counted. Watching every file of every worktree
-// would cost far more.
-const recount = 5 * time.Second
+const (
+	// linger is how long details are kept up after a view has ended. Editors restart their views often.
+	linger = 3 * time.Second
+	// maxLookups is how many sessions are looked at together.
+	maxLookups = 4
+	// maxPause is the longest pause between two rounds of lookups.
+	maxPause = 300 * time.Millisecond
+	// everySession stands for all sessions where one's id is expected.
+	everySession api.SessionID = 0
+)
 
 // A detail is something about a session that takes work to look up.
 type detail uint8
@@ -18,7 +28,34 @@ type detail uint8
 const (
 	linesDetail detail = 1 << iota
 	serversDetail
+	allDetails = linesDetail | serversDetail
 )
+
+// details are what was last looked up about a session.
+type details struct {
+	lines   *api.ChangedLines
+	digest  string
+	servers []api.Server
+}
+
+// Follow is [api.OverviewFollow].
+func (b *Board) Follow(ctx context.Context, _ api.Call, p api.OverviewFollowParams) (api.None, error) {
+	b.countView(p.Only, 1)
+	b.touch(p.Only, allDetails)
+	<-ctx.Done()
+	time.AfterFunc(linger, func() { b.countView(p.Only, -1) })
+	return api.None{}, ctx.Err()
+}
+
+func (b *Board) countView(id api.SessionID, n int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.views[id] += n
+	if b.views[id] == 0 {
+		delete(b.views, id)
+	}
+	b.workAdded.Notify()
+}
 
 // Refresh is [api.OverviewRefresh]. It returns at once; the overview follows.
 func (b *Board) Refresh(_ context.Context, _ api.Call, p api.RefreshParams) (api.None, error) {
@@ -29,12 +66,14 @@ func (b *Board) Refresh(_ context.Context, _ api.Call, p api.RefreshParams) (api
 		return api.None{}, nil
 	}
 	b.mu.Lock()
-	b.wanted = true
+	b.refreshed = true
 	b.mu.Unlock()
-	for _, s := range b.Sessions() {
-		b.touch(s.ID, linesDetail|serversDetail)
-	}
+	b.touch(everySession, allDetails)
 	return api.None{}, nil
+}
+
+func (b *Board) inViewLocked(id api.SessionID) bool {
+	return b.refreshed || b.views[everySession] > 0 || b.views[id] > 0
 }
 
 // touch wakes the watchers after a change in a session, and marks the details that may now be out of date.
@@ -42,9 +81,9 @@ func (b *Board) touch(id api.SessionID, stale detail) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.changed.Notify()
-	if b.wanted && stale != 0 {
+	if stale != 0 && (id == everySession || b.inViewLocked(id)) {
 		b.stale[id] |= stale
-		b.staleAdded.Notify()
+		b.workAdded.Notify()
 	}
 }
 
@@ -56,100 +95,124 @@ func (b *Board) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		stream, cancel := b.Bus.Subscribe()
 		stop := context.AfterFunc(ctx, cancel)
-		b.touch(0, 0) // This covers the events that were missed before the subscription.
-		states := map[api.PaneID]api.PaneState{}
+		b.touch(everySession, allDetails) // This covers the events that were missed before the subscription.
 		for e := range stream {
-			b.touch(e.Session, b.outdatedBy(e, states))
+			b.touch(outdatedBy(e))
 		}
 		stop()
 	}
 }
 
-// outdatedBy returns the details that an event may have changed. It records each pane's last state in states.
-func (b *Board) outdatedBy(e api.Event, states map[api.PaneID]api.PaneState) detail {
+// outdatedBy returns the details that an event may have changed. Changes of files come from [Sources.FollowFiles].
+func outdatedBy(e api.Event) (api.SessionID, detail) {
 	switch e.Type {
-	case api.EventSessionOpened:
-		return linesDetail | serversDetail
-	case api.EventSessionChanged, api.EventRunEnded:
-		return linesDetail
+	case api.EventSessionOpened, api.EventSessionChanged, api.EventSessionClosed:
+		return e.Session, allDetails
 	case api.EventServerChanged, api.EventServersDeclared:
-		return serversDetail
-	case api.EventPaneEnded:
-		delete(states, e.Pane)
-		return linesDetail
-	case api.EventPaneChanged:
-		if pane, ok := e.Data.(api.Pane); ok && pane.Kind != api.PaneServer && states[e.Pane] != pane.State {
-			states[e.Pane] = pane.State
-			return linesDetail
-		}
-	case api.EventSessionClosed:
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		delete(b.lines, e.Session)
-		delete(b.servers, e.Session)
+		return e.Session, serversDetail
+	case api.EventTrustChanged: // Trust decides whether git's filters run.
+		return everySession, linesDetail
 	}
-	return 0
+	return e.Session, 0
 }
 
-// lookUp brings stale details up to date, one session at a time. After each session it pauses for as long as the
-// work took, so that a hundred sessions do not overload the machine.
+// A checkout is a session in one directory.
+type checkout struct {
+	id  api.SessionID
+	dir string
+}
+
+// lookUp brings stale details up to date. It pauses after each round, so that constant changes do not take a whole core.
 func (b *Board) lookUp(ctx context.Context) {
-	var again <-chan time.Time
+	following := map[checkout]func(){}
+	defer func() {
+		for _, stop := range following {
+			stop()
+		}
+	}()
 	for {
-		due := false
 		select {
-		case <-b.staleAdded.Pending():
-		case <-again:
-			again, due = nil, true
+		case <-b.workAdded.Pending():
 		case <-ctx.Done():
 			return
 		}
-		b.mu.Lock()
-		stale, wanted := b.stale, b.wanted
-		b.stale = map[api.SessionID]detail{}
-		b.mu.Unlock()
-		for _, s := range b.Sessions() {
-			if wanted && stateOf(b.Tabs(s)) == api.PaneBusy {
-				if due {
-					stale[s.ID] |= linesDetail
+		started := time.Now()
+		b.round(ctx, following)
+		select {
+		case <-time.After(min(time.Since(started), maxPause)):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// round follows the files of exactly the sessions in view, and looks up their stale details.
+func (b *Board) round(ctx context.Context, following map[checkout]func()) {
+	b.mu.Lock()
+	stale := b.stale
+	b.stale = map[api.SessionID]detail{}
+	b.mu.Unlock()
+	sessions, inView := b.Sessions(), map[checkout]api.Session{}
+	b.mu.Lock()
+	kept := map[api.SessionID]details{}
+	for _, s := range sessions {
+		if b.inViewLocked(s.ID) {
+			inView[checkout{s.ID, s.Dir}], kept[s.ID] = s, b.details[s.ID]
+		}
+	}
+	b.details = kept
+	b.changed.Notify()
+	b.mu.Unlock()
+
+	for c, stop := range following {
+		if _, ok := inView[c]; !ok {
+			stop()
+			delete(following, c)
+		}
+	}
+	var lookups sync.WaitGroup
+	defer lookups.Wait()
+	slots := make(chan struct{}, maxLookups)
+	for _, s := range sessions {
+		c, due := checkout{s.ID, s.Dir}, stale[s.ID]|stale[everySession]
+		if _, ok := inView[c]; !ok {
+			continue
+		}
+		if following[c] == nil {
+			due = serversDetail // The first report of changes asks for the lines.
+			following[c] = b.FollowFiles(s.Dir, func(kind change.Kind) {
+				if kind&(change.Files|change.Head|change.DefaultBranch) != 0 {
+					b.touch(s.ID, linesDetail)
 				}
-				if again == nil {
-					again = time.After(recount)
-				}
-			}
-			if stale[s.ID] == 0 {
-				continue
-			}
-			started := time.Now()
-			b.update(ctx, s, stale[s.ID])
-			select {
-			case <-time.After(time.Since(started)):
-			case <-ctx.Done():
-				return
-			}
+			})
+		}
+		if due != 0 {
+			slots <- struct{}{}
+			lookups.Go(func() {
+				defer func() { <-slots }()
+				b.update(ctx, s, due)
+			})
 		}
 	}
 }
 
 // update looks up a session's stale details. It leaves out a detail that is unavailable, as when the folder is gone.
 func (b *Board) update(ctx context.Context, s api.Session, stale detail) {
-	var lines *api.ChangedLines
-	var servers api.Servers
+	b.mu.Lock()
+	d := b.details[s.ID]
+	b.mu.Unlock()
 	if stale&linesDetail != 0 {
-		if c, err := b.Changes(ctx, s); err == nil && c.Base != "" {
-			lines = &api.ChangedLines{Files: len(c.Files) + c.Omitted, Added: c.Added, Removed: c.Removed}
+		c, err := b.Changes(ctx, s)
+		d.lines, d.digest = nil, fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%#v %v", c, err)))
+		if err == nil && c.Base != "" {
+			d.lines = &api.ChangedLines{Files: len(c.Files) + c.Omitted, Added: c.Added, Removed: c.Removed}
 		}
 	}
 	if stale&serversDetail != 0 {
-		servers = b.Servers(s)
+		d.servers = b.Servers(s).Servers
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if stale&linesDetail != 0 {
-		b.lines[s.ID] = lines
-	}
-	if stale&serversDetail != 0 {
-		b.servers[s.ID] = servers.Servers
-	}
+	b.details[s.ID] = d
 	b.changed.Notify()
 }

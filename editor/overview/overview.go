@@ -13,6 +13,7 @@ import (
 	"thole/internal/api"
 	"thole/internal/events"
 	"thole/internal/wake"
+	"thole/session/change"
 )
 
 // pace is the least time between two overviews for one window, however fast titles and states change.
@@ -29,22 +30,25 @@ type Sources struct {
 	Trust    func(context.Context, api.Project) (api.Trust, error)
 	Changes  func(context.Context, api.Session) (api.Changes, error)
 	Servers  func(api.Session) api.Servers
+	// FollowFiles is [change.Feed.Follow].
+	FollowFiles func(dir string, changed func(change.Kind)) (stop func())
 }
 
 // A Board keeps the overview. It does no work while no window watches.
 type Board struct {
 	Sources
 	changed wake.Signal
-	// staleAdded wakes the goroutine that looks up details.
-	staleAdded wake.Signal
+	// workAdded wakes the goroutine that looks up details.
+	workAdded wake.Signal
 
 	mu       sync.Mutex
 	watchers int
-	// wanted says that a window shows the details, which cost a run of git for each session.
-	wanted  bool
-	stale   map[api.SessionID]detail
-	lines   map[api.SessionID]*api.ChangedLines
-	servers map[api.SessionID][]api.Server
+	// views counts the views that show a session's details, or those of [everySession].
+	views map[api.SessionID]int
+	// refreshed says that [Board.Refresh] has put every session in view, until the last watcher leaves.
+	refreshed bool
+	stale     map[api.SessionID]detail
+	details   map[api.SessionID]details
 	// attention holds the panes and agents that need the user, the one that has waited longest first.
 	attention []api.TabRef
 }
@@ -52,7 +56,7 @@ type Board struct {
 // New returns a board, which [Board.Run] keeps up to date.
 func New(sources Sources) *Board {
 	return &Board{Sources: sources,
-		stale: map[api.SessionID]detail{}, lines: map[api.SessionID]*api.ChangedLines{}, servers: map[api.SessionID][]api.Server{}}
+		stale: map[api.SessionID]detail{}, views: map[api.SessionID]int{}, details: map[api.SessionID]details{}}
 }
 
 // Watch is [api.OverviewWatch].
@@ -64,7 +68,8 @@ func (b *Board) Watch(ctx context.Context, call api.Call, _ api.None) (api.None,
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		b.watchers--
-		b.wanted = b.wanted && b.watchers > 0
+		b.refreshed = b.refreshed && b.watchers > 0
+		b.workAdded.Notify()
 	}()
 	var sent api.Overview
 	for {
@@ -103,8 +108,9 @@ func (b *Board) overview(ctx context.Context) api.Overview {
 			}
 		}
 		b.mu.Lock()
-		entry.Lines, entry.Servers = b.lines[s.ID], b.servers[s.ID]
+		d := b.details[s.ID]
 		b.mu.Unlock()
+		entry.Lines, entry.ChangesDigest, entry.Servers = d.lines, d.digest, d.servers
 		project := &o.Projects[len(o.Projects)-1]
 		project.Sessions = append(project.Sessions, entry)
 	}

@@ -3,6 +3,8 @@ package overview
 import (
 	"context"
 	"errors"
+	"slices"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -11,6 +13,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/events"
+	"thole/session/change"
 )
 
 func equal(t *testing.T, what string, got, want any) {
@@ -30,7 +33,7 @@ func newBoard(panes map[api.SessionID][]api.Tab, changes func(context.Context, a
 	return New(Sources{
 		Bus: &events.Bus{},
 		Sessions: func() []api.Session {
-			return []api.Session{{ID: 1, Project: shop}, {ID: 2, Project: shop}, {ID: 3, Project: blog}}
+			return []api.Session{{ID: 1, Dir: "/1", Project: shop}, {ID: 2, Dir: "/2", Project: shop}, {ID: 3, Dir: "/3", Project: blog}}
 		},
 		Tabs:     func(s api.Session) []api.Tab { return panes[s.ID] },
 		Comments: func(s api.Session) int { return int(s.ID) },
@@ -93,30 +96,7 @@ func TestTheLongestWaitComesFirst(t *testing.T) {
 	}
 }
 
-func TestWhichEventsOutdateDetails(t *testing.T) {
-	pane := func(kind api.PaneKind, state api.PaneState) api.Event {
-		return api.Event{Type: api.EventPaneChanged, Pane: 1, Data: api.Pane{Kind: kind, State: state}}
-	}
-	b, states := newBoard(nil, nil), map[api.PaneID]api.PaneState{}
-	for _, c := range []struct {
-		name  string
-		event api.Event
-		want  detail
-	}{
-		{"a new session", api.Event{Type: api.EventSessionOpened}, linesDetail | serversDetail},
-		{"a run ends", api.Event{Type: api.EventRunEnded}, linesDetail},
-		{"a server changes", api.Event{Type: api.EventServerChanged}, serversDetail},
-		{"a pane gets busy", pane(api.PaneAgent, api.PaneBusy), linesDetail},
-		{"only its title changes", pane(api.PaneAgent, api.PaneBusy), 0},
-		{"a server stops printing", pane(api.PaneServer, api.PaneIdle), 0},
-		{"a pane ends", api.Event{Type: api.EventPaneEnded, Pane: 1}, linesDetail},
-		{"a comment", api.Event{Type: api.EventCommentsChanged}, 0},
-	} {
-		equal(t, c.name, b.outdatedBy(c.event, states), c.want)
-	}
-}
-
-func TestLinesAreCountedOnlyWhileAWindowWantsThem(t *testing.T) {
+func TestLinesAreCountedOnlyInViewAndAfterAChange(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		counted := make(chan api.SessionID, 100)
 		b := newBoard(map[api.SessionID][]api.Tab{2: {entry(1, api.PaneAgent, api.PaneBusy)}}, func(_ context.Context, s api.Session) (api.Changes, error) {
@@ -126,32 +106,64 @@ func TestLinesAreCountedOnlyWhileAWindowWantsThem(t *testing.T) {
 			}
 			return api.Changes{Base: "base", Omitted: 4, Added: 5}, nil
 		})
-		expect := func(what string, wait time.Duration, want ...api.SessionID) {
+		var followers sync.Map
+		b.FollowFiles = func(dir string, changed func(change.Kind)) func() {
+			followers.Store(dir, changed)
+			changed(change.Everything)
+			return func() { followers.Delete(dir) }
+		}
+		report := func(dir string, kind change.Kind) {
+			changed, _ := followers.Load(dir)
+			changed.(func(change.Kind))(kind)
+		}
+		expect := func(what string, followed int, want ...api.SessionID) {
 			t.Helper()
-			<-time.After(wait) // The clock is not real.
+			<-time.After(time.Minute) // The clock is not real.
 			synctest.Wait()
 			var got []api.SessionID
 			for len(counted) > 0 {
 				got = append(got, <-counted)
 			}
-			equal(t, what, got, want)
+			slices.Sort(got)
+			count := 0
+			for range followers.Range {
+				count++
+			}
+			equal(t, what, []any{count, got}, []any{followed, want})
+		}
+		show := func(only api.SessionID) (hide func()) {
+			ctx, hide := context.WithCancel(t.Context())
+			go func() { _, _ = b.Follow(ctx, api.Call{}, api.OverviewFollowParams{Only: only}) }()
+			return hide
 		}
 		go b.Run(t.Context())
 		watching, closeWindow := context.WithCancel(t.Context())
 		go func() { _, _ = b.Watch(watching, api.Call{Stream: func(any) error { return nil }}, api.None{}) }()
-		expect("before a window asks", time.Minute)
+		expect("before a view opens", 0)
+
+		hideAll := show(everySession)
+		expect("with the dashboard", 3, 1, 2, 3)
+		projects := b.overview(t.Context()).Projects
+		equal(t, "lines", []*api.ChangedLines{projects[0].Sessions[0].Lines, projects[1].Sessions[0].Lines}, []*api.ChangedLines{{Files: 4, Added: 5}, nil})
+		expect("while a busy pane changes nothing", 3)
+		report("/1", change.Files)
+		report("/2", change.Branches)
+		report("/3", change.Branches|change.DefaultBranch)
+		expect("after changes", 3, 1, 3)
+
+		hideOne := show(2)
+		hideAll()
+		expect("with one session's changes in view", 1, 2)
+		hideOne()
+		expect("with nothing in view", 0)
+		equal(t, "lines out of view", b.overview(t.Context()).Projects[0].Sessions[0].Lines, (*api.ChangedLines)(nil))
 
 		if _, err := b.Refresh(t.Context(), api.Call{}, api.RefreshParams{}); err != nil {
 			t.Fatal(err)
 		}
-		expect("after it asks", time.Second, 1, 2, 3)
-		projects := b.overview(t.Context()).Projects
-		equal(t, "lines", []*api.ChangedLines{projects[0].Sessions[0].Lines, projects[1].Sessions[0].Lines}, []*api.ChangedLines{{Files: 4, Added: 5}, nil})
-		expect("while a session is busy", recount, 2)
-		b.Bus.Publish(api.Event{Type: api.EventRunEnded, Session: 1})
-		expect("after a run", time.Second, 1)
+		expect("after a refresh", 3, 1, 2, 3)
 		closeWindow()
-		expect("after the window has closed", time.Minute)
+		expect("after the window has closed", 0)
 	})
 }
 

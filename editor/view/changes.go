@@ -13,18 +13,17 @@ import (
 const noSession = "No session is selected."
 
 func watchChanges(w *window, current *locator) drawer {
-	var details fetched[api.None]
 	var changes fetched[api.Changes]
 	var comments fetched[[]api.Comment]
 	return func(ctx context.Context, s state) (api.View, error) {
-		_, _ = details.get(func() (api.None, error) { return w.watchDetails(ctx) }, true) // If this fails, the list is only slower to update.
 		session, ok := current.session(ctx, s)
+		current.shown.set(ctx, w, when(ok, []scope{{session.Host, session.ID}})...)
 		if !ok {
 			return api.View{Message: noSession}, nil
 		}
 		files, err := changes.get(func() (api.Changes, error) {
 			return call(ctx, w, session.Host, api.SessionChanges, target(session.Session))
-		}, session.Host, session.ID, session.Branch, session.State, session.Lines)
+		}, session.Host, session.ID, session.Branch, session.ChangesDigest)
 		unsent, _ := comments.get(func() ([]api.Comment, error) { // If this fails, show the files without comments.
 			return call(ctx, w, session.Host, api.CommentList, target(session.Session))
 		}, session.Host, session.ID, s.commentsVersion)

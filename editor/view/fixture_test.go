@@ -150,7 +150,7 @@ func (f *fakeDaemon) dispatch(ctx context.Context, _ api.Caller, method string, 
 			case <-ctx.Done():
 			}
 		}
-	case string(api.Events):
+	case string(api.Events), string(api.OverviewFollow):
 	case string(api.SessionAt):
 		return when(strings.Contains(string(params), fixLogin.Dir), &fixLogin), nil
 	default:

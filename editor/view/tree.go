@@ -12,10 +12,13 @@ import (
 )
 
 func watchSessions(w *window, current *locator) drawer {
-	var details fetched[api.None]
 	var closed fetched[[]api.ClosedSession]
 	return func(ctx context.Context, s state) (api.View, error) {
-		_, _ = details.get(func() (api.None, error) { return w.watchDetails(ctx) }, true) // If this fails, show the rows without details.
+		var machines []scope
+		for _, host := range s.machines() {
+			machines = append(machines, scope{host: host})
+		}
+		current.shown.set(ctx, w, machines...)
 		restorable, _ := closed.get(func() ([]api.ClosedSession, error) {
 			var all []api.ClosedSession
 			for _, answer := range callEach(ctx, w, s.machines(), api.SessionClosed, api.ClosedParams{}) {

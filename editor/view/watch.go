@@ -33,7 +33,9 @@ func (v *Views) Watch(ctx context.Context, c api.Call, p api.ViewParams) (api.No
 		return api.None{}, err
 	}
 	defer release()
-	draw := prepare(w, &locator{w: w, subject: p.Subject, folders: p.Folders})
+	current := &locator{w: w, subject: p.Subject, folders: p.Folders}
+	defer current.shown.close()
+	draw := prepare(w, current)
 	var sent *api.View
 	return api.None{}, w.untilDone(ctx, func(s state) (bool, error) {
 		view, err := draw(ctx, s)
@@ -109,6 +111,7 @@ type locator struct {
 	subject api.Subject
 	folders []string
 	found   fetched[api.Session]
+	shown   shownSessions
 }
 
 func (l *locator) session(ctx context.Context, s state) (api.SessionOverview, bool) {
@@ -121,12 +124,6 @@ func (l *locator) session(ctx context.Context, s state) (api.SessionOverview, bo
 		return session.Session, nil
 	}, open)
 	return s.session(found.Host, found.ID)
-}
-
-// watchDetails has the daemon count changed lines and look up servers from now on. That costs a run of git for
-// each session, so only the views that show them ask for it.
-func (w *window) watchDetails(ctx context.Context) (api.None, error) {
-	return call(ctx, w, "", api.OverviewRefresh, api.RefreshParams{})
 }
 
 // join puts the parts that are not empty on one line.

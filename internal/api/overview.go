@@ -4,7 +4,9 @@ package api
 const (
 	// OverviewWatch streams the [Overview], at once and then whenever it has changed.
 	OverviewWatch Method[None, None] = "overview/watch"
-	// OverviewRefresh makes the daemon look up each session's changed lines and servers, and keep them up to date.
+	// OverviewFollow keeps the changed lines and servers of one machine's sessions up to date until the call is cancelled.
+	OverviewFollow Method[OverviewFollowParams, None] = "overview/follow"
+	// OverviewRefresh is like [OverviewFollow] for every machine, but returns at once and lasts until the last window closes.
 	OverviewRefresh Method[RefreshParams, None] = "overview/refresh"
 	AgentTell       Method[TellParams, Told]    = "agent/tell"
 	WindowFocus     Method[Target, Focused]     = "window/focus"
@@ -38,9 +40,11 @@ type SessionOverview struct {
 	Tabs  []Tab     `json:"tabs"`
 	// Comments counts the review comments that are not sent yet.
 	Comments int `json:"comments,omitzero"`
-	// Lines and Servers are missing until [OverviewRefresh] has been called.
+	// Lines and Servers are missing unless [OverviewFollow] or [OverviewRefresh] has asked for them.
 	Lines   *ChangedLines `json:"lines,omitempty"`
 	Servers []Server      `json:"servers,omitempty"`
+	// ChangesDigest comes with Lines. It changes whenever the session's [Changes] do.
+	ChangesDigest string `json:"changes_digest,omitempty"`
 }
 
 // ChangedLines sums up a session's [Changes].
@@ -56,6 +60,12 @@ type TabRef struct {
 	Pane      PaneID    `json:"pane,omitzero"`
 	Title     string    `json:"title"`
 	Host      string    `json:"host,omitempty"`
+}
+
+// OverviewFollowParams are the parameters of [OverviewFollow].
+type OverviewFollowParams struct {
+	// Only is the id of the one session to follow. Without it, all are followed.
+	Only SessionID `json:"only,omitzero"`
 }
 
 // RefreshParams are the parameters of [OverviewRefresh].

@@ -1,6 +1,8 @@
 package share
 
 import (
+	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -40,30 +43,53 @@ func Open(path string) (*os.File, fs.FileInfo, error) {
 	return file, info, err
 }
 
-// keep copies file into a new folder below dir, with the same name and modification time. The copy is read-only,
-// so that nobody edits it in place of the original.
+// keep copies file below dir, with the same name and modification time. The copy is read-only, so that nobody edits
+// it in place of the original. Its folder is named after its content. If a session has that content already, under
+// any name, the copy is a hard link to it.
 func keep(dir string, file *os.File, info fs.FileInfo) (path string, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	folder, err := os.MkdirTemp(dir, "")
+	copied, err := os.CreateTemp(dir, "copying-")
 	if err != nil {
 		return "", err
 	}
-	path = filepath.Join(folder, info.Name())
-	copied, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o400)
-	if err == nil {
-		var size int64
-		size, err = io.Copy(copied, io.LimitReader(file, api.MaxShare+1))
-		if size > api.MaxShare {
-			err = errTooLarge
-		}
-		err = errors.Join(err, copied.Close(), os.Chtimes(path, info.ModTime(), info.ModTime()))
+	defer os.Remove(copied.Name())
+	hash := sha256.New()
+	size, err := io.Copy(io.MultiWriter(copied, hash), io.LimitReader(file, api.MaxShare+1))
+	if size > api.MaxShare {
+		err = errTooLarge
 	}
+	if err := errors.Join(err, copied.Chmod(0o400), copied.Close()); err != nil {
+		return "", err
+	}
+	content := fmt.Sprintf("%.16x", hash.Sum(nil))
+	root := filepath.Dir(dir)
+	twins, _ := fs.Glob(os.DirFS(root), "*/"+content+"/*") // The pattern is valid.
+	path = filepath.Join(dir, content, info.Name())
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
+	}
+	// The digest is checked, because the user may have overridden a copy's mode and edited it.
+	stored := hasDigest(path, hash.Sum(nil)) || slices.ContainsFunc(twins, func(twin string) bool {
+		twin = filepath.Join(root, twin)
+		return hasDigest(twin, hash.Sum(nil)) && os.Link(twin, path) == nil
+	})
+	if !stored {
+		err = os.Rename(copied.Name(), path)
+	}
+	return path, errors.Join(err, os.Chtimes(path, info.ModTime(), info.ModTime()))
+}
+
+func hasDigest(path string, digest []byte) bool {
+	file, err := os.Open(path)
 	if err != nil {
-		return "", errors.Join(err, os.RemoveAll(folder))
+		return false
 	}
-	return path, nil
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return err == nil && bytes.Equal(hash.Sum(nil), digest)
 }
 
 // KindOf returns a file's kind by its extension, as viewers do. With a line, an HTML or SVG file counts as text.

@@ -49,6 +49,8 @@ type Shares struct {
 	Session func(api.SessionID) (api.Session, bool)
 
 	showing sync.WaitGroup
+	// storing serialises the changes to the copies, so that none is erased while a new share takes it up.
+	storing sync.Mutex
 }
 
 var errNoWindow = errors.New("no editor window is open")
@@ -104,6 +106,8 @@ func (s *Shares) add(ctx context.Context, call api.Call, p api.ShareParams) (api
 		SessionID: call.Session.ID, Path: file.Name(), Source: file.Name(), Kind: api.ShareText, Size: info.Size(),
 		Line: p.Line, Note: text.Shorten(text.Line(p.Note), maxNote), Agent: call.Agent, Time: time.Now().UTC().Truncate(time.Second),
 	}
+	s.storing.Lock()
+	defer s.storing.Unlock()
 	// A secret file is shown where it is, because the rules for secret files would not cover a copy.
 	switch {
 	case s.Secret(share.Source):
@@ -119,7 +123,10 @@ func (s *Shares) add(ctx context.Context, call api.Call, p api.ShareParams) (api
 	err = s.DB.QueryRowContext(ctx, `INSERT INTO shares (session_id, path, source, kind, size, line, note, agent, shared_at)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
 		share.SessionID, share.Path, share.Source, share.Kind, share.Size, share.Line, share.Note, share.Agent, share.Time).Scan(&share.ID)
-	return share, err
+	if err != nil {
+		return share, errors.Join(err, s.discardLocked(context.WithoutCancel(ctx), share))
+	}
+	return share, s.trimLocked(context.WithoutCancel(ctx), share.SessionID)
 }
 
 // show shows a waiting file. It marks the file first, so that two windows that open at once do not both show it.
@@ -213,8 +220,7 @@ func (s *Shares) sweep(ctx context.Context) error {
 		case time.Since(time.Unix(closed[0], 0)) < s.Keep():
 			errs = append(errs, remove.All(filepath.Join(path, "files")))
 		default:
-			_, err := s.DB.ExecContext(ctx, `DELETE FROM shares WHERE session_id = ?`, folder.Name())
-			errs = append(errs, err, remove.All(path))
+			errs = append(errs, s.erase(ctx, folder.Name()))
 		}
 	}
 	return errors.Join(errs...)

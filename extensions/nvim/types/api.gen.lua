@@ -349,6 +349,7 @@
 ---@field dir? string
 ---@field host? string
 ---@field environ? string
+---@field settings? thole.api.ProcessSettings
 
 ---@class thole.api.Host
 ---@field name string
@@ -482,6 +483,9 @@
 ---@field busy integer
 ---@field hosts? thole.api.Host[]
 
+---@class thole.api.OverviewFollowParams
+---@field only? integer
+
 ---@class thole.api.Page
 ---@field url string
 ---@field title string
@@ -607,6 +611,11 @@
 ---@field session_id? integer
 ---@field path? string
 
+---@class thole.api.ProcessSettings
+---@field umask integer
+---@field nice integer
+---@field limits table<string, thole.api.ResourceLimit>
+
 ---@class thole.api.Project
 ---@field name string
 ---@field dir string
@@ -680,6 +689,10 @@
 ---@field project string
 ---@field details string[]
 ---@field host? string
+
+---@class thole.api.ResourceLimit
+---@field soft integer
+---@field hard integer
 
 ---@class thole.api.RestartParams
 ---@field program string
@@ -913,6 +926,7 @@
 ---@field comments? integer
 ---@field lines? thole.api.ChangedLines
 ---@field servers? thole.api.Server[]
+---@field changes_digest? string
 
 ---@class thole.api.SessionToShow
 ---@field session thole.api.Session
@@ -993,6 +1007,7 @@
 ---@field config string
 ---@field data string
 ---@field log string
+---@field inherited thole.api.ProcessSettings
 ---@field goroutines integer
 ---@field heap integer
 ---@field problem? string
@@ -1242,6 +1257,7 @@
 ---| 'host/list'
 ---| 'host/remove'
 ---| 'install/check'
+---| 'overview/follow'
 ---| 'overview/refresh'
 ---| 'overview/watch'
 ---| 'pane/attach'

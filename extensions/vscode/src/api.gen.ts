@@ -71,7 +71,7 @@ export interface FileProblem { start_line: number; end_line: number; severity: n
 export interface Focused { session: Session; editor?: string | undefined }
 export interface Follow { terminal?: Size | undefined; merged?: boolean | undefined; input?: boolean | undefined }
 export interface FollowParams { session?: string | undefined; session_id?: number | undefined; after: number }
-export interface Hello { token: string; protocol: number; speak: ConnKind; dir?: string | undefined; host?: string | undefined; environ?: string | undefined }
+export interface Hello { token: string; protocol: number; speak: ConnKind; dir?: string | undefined; host?: string | undefined; environ?: string | undefined; settings?: ProcessSettings | undefined }
 export interface Host { name: string; target: string; online: boolean; error?: string | undefined }
 export interface HostName { name: string }
 export interface HoverParams { session?: string | undefined; session_id?: number | undefined; ref: string }
@@ -93,6 +93,7 @@ export interface Notice { text: string; warning?: boolean | undefined; brief?: b
 export interface NotifyParams { event: NotifyEvent; message?: string | undefined }
 export interface Offer { label: string; action: ActionID; subject?: Subject | undefined }
 export interface Overview { projects: ProjectOverview[]; attention: TabRef[]; busy: number; hosts?: Host[] | undefined }
+export interface OverviewFollowParams { only?: number | undefined }
 export interface Page { url: string; title: string }
 export interface PageChunk { append?: string | undefined; tail?: string | undefined; keep: number }
 export interface PageDialog { type: string; message: string; default?: string | undefined }
@@ -113,6 +114,7 @@ export interface Picked { ref: string; text: string }
 export interface PressParams { session?: string | undefined; session_id?: number | undefined; key: string }
 export interface Problems { diagnostics: FileDiagnostic[]; clean?: string[] | undefined; no_language_server?: string[] | undefined; note?: string | undefined }
 export interface ProblemsParams { session?: string | undefined; session_id?: number | undefined; path?: string | undefined }
+export interface ProcessSettings { umask: number; nice: number; limits: Record<string, ResourceLimit> }
 export interface Project { name: string; dir: string }
 export interface ProjectOverview { name: string; dir: string; trusted: boolean; sessions: SessionOverview[]; host?: string | undefined }
 export interface PutCommentsParams { session?: string | undefined; session_id?: number | undefined; comments: Comment[]; moved?: boolean | undefined }
@@ -124,6 +126,7 @@ export interface RenameParams { session?: string | undefined; session_id?: numbe
 export interface Reply { question: number; value?: string | undefined; cancel?: boolean | undefined }
 export interface Report { agent: string; event: NotifyEvent; conversation?: string | undefined; dir?: string | undefined; resumed?: boolean | undefined }
 export interface Request { id: string; scope: Scope; agent: string; title: string; session_id: number; session: string; project: string; details: string[]; host?: string | undefined }
+export interface ResourceLimit { soft: number; hard: number }
 export interface RestartParams { program: string }
 export interface RestoreParams { name?: string | undefined; id?: number | undefined }
 export interface Restored { id: number; name: string; project: Project; kind: SessionKind; dir: string; branch?: string | undefined; host?: string | undefined; setup?: SetupState | undefined; notes?: string[] | undefined }
@@ -150,7 +153,7 @@ export interface ServerLogParams { session?: string | undefined; session_id?: nu
 export interface ServerParams { session?: string | undefined; session_id?: number | undefined; name: string; no_wait?: boolean | undefined }
 export interface Servers { servers: Server[]; source?: string | undefined; problems?: string[] | undefined; message?: string | undefined }
 export interface Session { id: number; name: string; project: Project; kind: SessionKind; dir: string; branch?: string | undefined; host?: string | undefined; setup?: SetupState | undefined }
-export interface SessionOverview { id: number; name: string; project: Project; kind: SessionKind; dir: string; branch?: string | undefined; host?: string | undefined; setup?: SetupState | undefined; state: PaneState; tabs: Tab[]; comments?: number | undefined; lines?: ChangedLines | undefined; servers?: Server[] | undefined }
+export interface SessionOverview { id: number; name: string; project: Project; kind: SessionKind; dir: string; branch?: string | undefined; host?: string | undefined; setup?: SetupState | undefined; state: PaneState; tabs: Tab[]; comments?: number | undefined; lines?: ChangedLines | undefined; servers?: Server[] | undefined; changes_digest?: string | undefined }
 export interface SessionToShow { session: Session; target?: string | undefined; tabs: Tab[]; new_session?: boolean | undefined }
 export interface SetupLog { state?: SetupState | undefined; reason?: string | undefined; output?: string | undefined }
 export interface SetupParams { session?: string | undefined; session_id?: number | undefined; wait?: boolean | undefined }
@@ -161,7 +164,7 @@ export interface Shown { uri: string; kind: string; line?: number | undefined; n
 export interface Size { cols: number; rows: number }
 export interface SnapshotParams { session?: string | undefined; session_id?: number | undefined; ref?: string | undefined; find?: string | undefined; offset?: number | undefined; full?: boolean | undefined }
 export interface Span { text: string; tone?: Tone | undefined }
-export interface Status { pid: number; version: string; protocol: number; started: string; sessions: number; panes: number; windows: number; config: string; data: string; log: string; goroutines: number; heap: number; problem?: string | undefined }
+export interface Status { pid: number; version: string; protocol: number; started: string; sessions: number; panes: number; windows: number; config: string; data: string; log: string; inherited: ProcessSettings; goroutines: number; heap: number; problem?: string | undefined }
 export interface Step { ask?: Question | undefined; progress?: string | undefined; notice?: Notice | undefined; copy?: string | undefined; select?: Session | undefined; show_session?: SessionToShow | undefined; show_pane?: PaneToShow | undefined; show_browser?: Session | undefined; show_page?: PageToShow | undefined; show_changes?: ChangesToShow | undefined; show_share?: Shown | undefined; show_errors?: ErrorsToShow | undefined }
 export interface StopParams { force?: boolean | undefined }
 export interface Subject { host?: string | undefined; project?: string | undefined; session_id?: number | undefined; path?: string | undefined; closed_id?: number | undefined; pane?: number | undefined; external?: string | undefined; server?: string | undefined; run?: number | undefined; share?: number | undefined; request?: string | undefined; file?: string | undefined; comment?: string | undefined; setup?: boolean | undefined }
@@ -246,6 +249,7 @@ export interface Calls {
   "thole/host/list": { params: None; result: Host[] };
   "thole/host/remove": { params: HostName; result: None };
   "thole/install/check": { params: None; result: None };
+  "thole/overview/follow": { params: OverviewFollowParams; result: None };
   "thole/overview/refresh": { params: RefreshParams; result: None };
   "thole/overview/watch": { params: None; result: None };
   "thole/pane/attach": { params: PaneTarget; result: Pane };

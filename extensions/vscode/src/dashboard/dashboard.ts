@@ -55,10 +55,6 @@ export function startDashboard(context: Context, actions: Actions, terminals: Te
     }),
     ...followers.map((tree) => tree.onDidDraw(() => versions.reload())),
     vscode.workspace.onDidChangeWorkspaceFolders(() => refresh(followers)),
-    vscode.workspace.onDidSaveTextDocument(({ uri }) => {
-      const inSight = [sessions, ...followers].some(({ view }) => view.visible);
-      if (inSight && uri.scheme === "file" && daemon.connection.connected) context.background(daemon.call("thole/overview/refresh", { path: uri.fsPath }));
-    }),
   );
   daemon.answer("thole/focus", async ({ host, id }) => {
     select({ host, session_id: id });
@@ -67,7 +63,7 @@ export function startDashboard(context: Context, actions: Actions, terminals: Te
     return null;
   });
   context.command("thole.refresh", async () => {
-    await daemon.call("thole/overview/refresh", {});
+    await daemon.call("thole/daemon/status", {}); // Any call starts the daemon.
     refresh([sessions, ...followers]);
   });
   context.command("thole.walkthrough", () => openWalkthrough(`${context.extension.extension.id}#start`));

@@ -132,7 +132,7 @@ local function tree_keys(name, tree, draw)
     ['<CR>'] = page.key('Open', function(row)
       local action = row.open or row.subject and tree.default_action and tree.default_action(row.subject)
       if client.problem() then
-        client.call({}, 'overview/refresh') -- Any call starts the daemon.
+        client.call({}, 'daemon/status') -- Any call starts the daemon.
       elseif action then
         actions.run({ action = action, subject = row.subject })
       else
@@ -195,15 +195,5 @@ function M.open(spec, tree)
   })
   return draw
 end
-
--- The daemon watches no files, so it must be told when a session's changed lines need counting again.
-vim.api.nvim_create_autocmd('BufWritePost', {
-  group = vim.api.nvim_create_augroup('thole.tree', {}),
-  callback = function(event)
-    if not client.problem() then
-      client.request({}, 'overview/refresh', { path = event.match }, function() end)
-    end
-  end,
-})
 
 return M

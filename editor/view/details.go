@@ -1,0 +1,63 @@
+package view
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"thole/internal/api"
+)
+
+// followPause is the time after which a host is asked again to follow its sessions, if it has stopped.
+const followPause = time.Second
+
+// A scope is one session of a machine, or all of them if only is 0.
+type scope struct {
+	host string
+	only api.SessionID
+}
+
+// shownSessions tells each machine which of its sessions a watch shows with their changed lines and servers. Those
+// cost file watches and runs of git, so a machine keeps them up to date only for as long as it is asked to.
+type shownSessions struct {
+	stops map[scope]context.CancelFunc
+	calls sync.WaitGroup
+}
+
+// set replaces the scopes that are shown. They last until ctx ends.
+func (s *shownSessions) set(ctx context.Context, w *window, scopes ...scope) {
+	if s.stops == nil {
+		s.stops = map[scope]context.CancelFunc{}
+	}
+	for old, stop := range s.stops {
+		if !slices.Contains(scopes, old) {
+			stop()
+			delete(s.stops, old)
+		}
+	}
+	for _, shown := range scopes {
+		if s.stops[shown] != nil {
+			continue
+		}
+		ctx, cancel := context.WithCancel(ctx)
+		s.stops[shown] = cancel
+		s.calls.Go(func() {
+			for ctx.Err() == nil {
+				_, _ = call(ctx, w, shown.host, api.OverviewFollow, api.OverviewFollowParams{Only: shown.only}) // The rows then lack their details.
+				select {
+				case <-time.After(followPause):
+				case <-ctx.Done():
+				}
+			}
+		})
+	}
+}
+
+// close ends the calls and waits for them.
+func (s *shownSessions) close() {
+	for _, stop := range s.stops {
+		stop()
+	}
+	s.calls.Wait()
+}
