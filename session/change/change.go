@@ -16,7 +16,7 @@ type Kind uint8
 
 // The kinds of change.
 const (
-	// Files are the index, and the files that git does not ignore. Of a submodule, only its commit counts.
+	// Files are the index, and the files that git does not ignore. They include each submodule's files and commit.
 	Files Kind = 1 << iota
 	// Head is the branch and the commit that are checked out, and whether a merge or a rebase is paused.
 	Head

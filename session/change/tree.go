@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"thole/internal/files"
@@ -26,7 +27,7 @@ const (
 	maxRemembered = 20000
 )
 
-// A tree holds the watches of one checkout. Apart from touch, only one goroutine uses it.
+// A tree holds the watches of one checkout. Apart from touch and touchSubmodule, only one goroutine uses it.
 type tree struct {
 	feed *Feed
 	dir  string
@@ -34,8 +35,10 @@ type tree struct {
 	checkout git.Checkout
 	// watched maps each watched folder to the function that stops the watch.
 	watched map[string]func()
-	// nested has the folders of git's records for the submodules, and for other repositories inside the checkout.
-	nested map[string]bool
+	// submodules maps each submodule's folder to the function that stops following it.
+	submodules map[string]func()
+	// submoduleChanged says that a submodule has changed during this burst.
+	submoduleChanged atomic.Bool
 
 	burst wake.Debouncer
 	mu    sync.Mutex
@@ -52,11 +55,7 @@ func newTree(feed *Feed, dir string) *tree {
 }
 
 func (t *tree) follow(ctx context.Context, report func(Kind)) {
-	defer func() {
-		for _, stop := range t.watched {
-			stop()
-		}
-	}()
+	defer func() { stopAll(t.watched, t.submodules) }()
 	t.scan(ctx)
 	report(Everything)
 	for {
@@ -81,6 +80,21 @@ func (t *tree) touch(path string) {
 	}
 }
 
+func (t *tree) touchSubmodule(kind Kind) {
+	if kind&(Files|Head) != 0 {
+		t.submoduleChanged.Store(true)
+		t.burst.Notify()
+	}
+}
+
+func stopAll(sets ...map[string]func()) {
+	for _, set := range sets {
+		for _, stop := range set {
+			stop()
+		}
+	}
+}
+
 // react works out what a burst has changed, and updates the watches if folders or the rules for ignoring have changed.
 func (t *tree) react(ctx context.Context) (kind Kind) {
 	t.mu.Lock()
@@ -100,13 +114,14 @@ func (t *tree) react(ctx context.Context) (kind Kind) {
 		}
 		return Everything
 	}
+	if t.submoduleChanged.Swap(false) {
+		kind |= Files
+	}
 	var edited []string
 	reshaped := false
 	for path := range touched {
 		base := filepath.Base(path)
 		switch {
-		case t.nested[filepath.Dir(path)] || t.nested[path]:
-			kind |= Files
 		case path == t.checkout.GitDir || path == t.checkout.CommonDir:
 			kind, reshaped = Everything, true
 		case paths.Below(t.checkout.GitDir, path) || paths.Below(t.checkout.CommonDir, path):
@@ -116,7 +131,7 @@ func (t *tree) react(ctx context.Context) (kind Kind) {
 			if changed&Branches != 0 && t.isFolder(path) {
 				kind |= t.rewatchBranches(path)
 			}
-		case base == ".gitignore" || base == ".git" || path == t.dir:
+		case base == ".gitignore" || base == ".gitmodules" || base == ".git" || path == t.dir:
 			kind, reshaped = kind|Files, true
 		default:
 			edited = append(edited, path)
@@ -176,13 +191,9 @@ func (t *tree) scan(ctx context.Context) {
 		return
 	}
 	// The old watches end last, so that no change is missed.
-	old := t.watched
-	defer func() {
-		for _, stop := range old {
-			stop()
-		}
-	}()
-	t.watched, t.nested = map[string]func(){}, map[string]bool{}
+	oldSubmodules := t.submodules
+	defer stopAll(t.watched, oldSubmodules)
+	t.watched, t.submodules = map[string]func(){}, map[string]func(){}
 	var ok bool
 	t.checkout, ok = git.At(t.dir)
 	if !ok {
@@ -207,9 +218,11 @@ func (t *tree) scan(ctx context.Context) {
 			return false
 		}
 		inner, isCheckout := git.At(dir)
-		if isCheckout {
-			t.nested[inner.GitDir] = true
-			t.watch(inner.GitDir)
+		if stop := oldSubmodules[dir]; isCheckout && stop != nil {
+			t.submodules[dir] = stop
+			delete(oldSubmodules, dir)
+		} else if isCheckout && inner.CommonDir != t.checkout.CommonDir && files.Exists(t.dir, ".gitmodules") {
+			t.submodules[dir] = t.feed.Follow(dir, t.touchSubmodule)
 		}
 		return !isCheckout
 	})
