@@ -15,7 +15,7 @@ const maxTempDir = 30
 
 // makeFolder makes the folder for all that the browser writes: its profile and its temporary files.
 func makeFolder() (string, error) {
-	parent := os.TempDir()
+	parent := environ.TempDir()
 	if len(parent) > maxTempDir {
 		parent = "/tmp"
 	}

@@ -35,11 +35,11 @@ func dial(cmd *cobra.Command, n need, kind api.ConnKind) (*client.Conn, error) {
 		return nil, err
 	}
 	dialer.Host = hostFlagOf(cmd)
-	if n == starting && !inCodexSandbox() {
+	if n == starting && sandboxOwner() == "" {
 		return dialer.DialOrStart(cmd.Context(), kind)
 	}
 	conn, err := dialer.Dial(cmd.Context(), kind)
-	if err != nil && inCodexSandbox() {
+	if err != nil && sandboxOwner() != "" {
 		err = sandboxError(cmd)
 	}
 	return conn, err

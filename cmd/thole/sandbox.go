@@ -9,12 +9,21 @@ import (
 	"thole/internal/api"
 )
 
-// inCodexSandbox reports whether Codex runs this command where it may connect to no socket.
-func inCodexSandbox() bool { return os.Getenv("CODEX_SANDBOX_NETWORK_DISABLED") != "" }
+// sandboxOwner names the agent whose sandbox this command runs in, or is empty. Such a sandbox usually blocks
+// unix sockets, and a daemon that was started in it would be confined too.
+func sandboxOwner() string {
+	switch {
+	case os.Getenv("CODEX_SANDBOX_NETWORK_DISABLED") != "":
+		return "Codex"
+	case os.Getenv("SANDBOX_RUNTIME") != "" && os.Getenv("CLAUDECODE") != "":
+		return "Claude Code"
+	}
+	return ""
+}
 
-// sandboxError tells Codex which MCP tool to call instead of this verb. Codex does not sandbox its MCP servers.
+// sandboxError tells an agent which MCP tool to call instead of this verb. Agents do not sandbox their MCP servers.
 func sandboxError(cmd *cobra.Command) error {
-	const cause = "Codex's sandbox keeps this command from Thole's socket"
+	cause := sandboxOwner() + "'s sandbox keeps this command from Thole's socket"
 	tool, ok := map[string]string{
 		"session info": "session_info", "session list": "session_info", "list": "session_info",
 		"session rename": "session_rename", "session setup": "session_setup", "session close": "session_close", "share": "session_share",

@@ -54,6 +54,7 @@ func diagnose(ctx context.Context, s install.Setup) []health.Finding {
 	settings, broken := config.Load(s.Folders.ConfigFile())
 	// The daemon finds programs on the login shell's PATH, which may differ from this terminal's.
 	login := shellenv.New(ctx, slog.New(slog.DiscardHandler), settings.Shell, environ.Desktop(s.Home.Root))
+	own := environ.Settings()
 	type check struct {
 		subject string
 		run     func() health.Finding
@@ -70,6 +71,8 @@ func diagnose(ctx context.Context, s install.Setup) []health.Finding {
 			return health.CheckVersion(ctx, slices.Concat(s.Env, login.Env()), "git", 2, 38)
 		}},
 		{"browser", func() health.Finding { return diagnoseBrowser(ctx, settings.Browser.Program, login.Env()) }},
+		{"login shell", func() health.Finding { return diagnoseLoginShell(login) }},
+		{"limits", func() health.Finding { return diagnoseLimits(ctx, s.Home, own) }},
 		{"Neovim", func() health.Finding { return extension.DiagnoseNvim(ctx) }},
 		{"VS Code", func() health.Finding { return extension.DiagnoseVSCode(ctx) }},
 	}

@@ -21,7 +21,8 @@ func setUp(ctx context.Context, h home.Home, verb string, args []string) error {
 		return api.Errorf(api.CodeUsage, "%s takes one target", verb)
 	}
 	// If a daemon is running, it has already checked the caller. None is started just for that check.
-	if a, marker, ok := agent.InEnv(os.Environ()); ok {
+	env := agent.WithoutEditorMarker(api.Caller{PID: os.Getpid(), Env: os.Environ()})
+	if a, marker, ok := agent.InEnv(env); ok {
 		return fmt.Errorf("only the user may %s, and this call is from %s: %s is set in its environment. "+
 			"Ask the user to do it, from the editor's command palette or a terminal of their own", verb, a.Name, marker)
 	}

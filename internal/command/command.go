@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"thole/internal/environ"
 	"thole/internal/proc"
 	"thole/internal/shellenv"
 	"thole/internal/text"
@@ -31,7 +32,7 @@ func With(ctx context.Context, env, argv []string, use func(*exec.Cmd) error) er
 	if err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp("", "thole-install-")
+	dir, err := os.MkdirTemp(environ.TempDir(), "thole-install-")
 	if err != nil {
 		return err
 	}

@@ -67,17 +67,22 @@ func (s installer) codexKeys(entry object) []tomlKey {
 	if i := slices.Index(had, "mcp"); i >= 0 {
 		args = had[i:]
 	}
-	// Codex passes on only the variables that are named. A daemon that the server starts needs D-Bus for its notifications.
+	// Codex passes on only the variables that are named. A daemon that the server starts needs those of the
+	// desktop and the ssh agent, until one of the user's own clients connects.
 	variables, _ := entry["env_vars"].([]any)
-	for _, name := range []any{"THOLE_HOME", "THOLE_PANE", "DBUS_SESSION_BUS_ADDRESS"} {
+	for _, name := range []any{"THOLE_HOME", "THOLE_PANE", "DBUS_SESSION_BUS_ADDRESS", "SSH_AUTH_SOCK",
+		"XDG_RUNTIME_DIR", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY"} {
 		if !slices.Contains(variables, name) {
 			variables = append(slices.Clip(variables), name)
 		}
 	}
-	// With required, Codex waits for the server before the first turn.
 	keys := []tomlKey{
-		{"command", s.Thole}, {"args", args}, {"env_vars", variables}, {"required", true},
+		{"command", s.Thole}, {"args", args}, {"env_vars", variables},
 		{"tool_timeout_sec", callLimit}, {"default_tools_approval_mode", "approve"},
+	}
+	// Codex refuses to start without a required server, as it would be once Thole is deleted.
+	if entry["required"] == true {
+		keys = append(keys, tomlKey{"required", false})
 	}
 	if entry["enabled"] == false {
 		keys = append(keys, tomlKey{"enabled", true})

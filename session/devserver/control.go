@@ -118,7 +118,8 @@ func (g *group) restartForChange(srv *server, file string) {
 	}
 	next := &run{Spec: last.Spec, Starter: last.Starter, env: last.env}
 	session, err := g.Trusted(g.ctx, g.session.ID)
-	if err == nil && next.env == nil {
+	// Only the command line supplies an environment. Otherwise the user may have logged in anew since the last start.
+	if err == nil && (next.env == nil || last.Starter.Via != api.ViaCLI) {
 		next.env, err = g.Env(g.ctx, api.Caller{}, session)
 	}
 	if err == nil {

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"thole/internal/environ"
 	"thole/internal/files"
 	"thole/internal/git"
 	"thole/internal/paths"
@@ -80,7 +81,7 @@ func (r repo) differing(ctx context.Context, entries []string) ([]string, error)
 	if len(entries) == 0 {
 		return nil, nil
 	}
-	scratch, err := os.MkdirTemp("", "thole-index")
+	scratch, err := os.MkdirTemp(environ.TempDir(), "thole-index")
 	if err != nil {
 		return nil, err
 	}

@@ -113,6 +113,7 @@ args = [
 ]
 env_vars = ["LANG"]
 enabled = false
+required = true
 disabled_tools = ["browser_evaluate"]
 
 [mcp_servers.thole.tools.session_close]
@@ -127,7 +128,7 @@ animations = false`)
 	h.Thole("install", "codex")
 	harness.Lacks(t, h.Read(config)+h.Read(hooks), "/old/")
 	harness.Contains(t, h.Read(config), "# Mine\n[tui]\n", `command = "`+h.Root+`/bin/thole" # Moved`, "tool_timeout_sec = 150",
-		"'--dir', '/shop'", `["LANG","THOLE_HOME","THOLE_PANE",`, "enabled = true", `disabled_tools = ["browser_evaluate"]`,
+		"'--dir', '/shop'", `["LANG","THOLE_HOME","THOLE_PANE",`, "enabled = true", "required = false", `"SSH_AUTH_SOCK"`, `disabled_tools = ["browser_evaluate"]`,
 		"session_close]\napproval_mode = \"prompt\"", "task_run]\napproval_mode = \"auto\"")
 	repaired := h.Read(config)
 	h.Thole("install", "codex")

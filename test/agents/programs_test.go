@@ -53,6 +53,8 @@ func codex() program {
 			h.Write(h.Root+"/home/.codex/config.toml", fmt.Sprintf(`model = "scripted"
 model_provider = "scripted"
 check_for_update_on_startup = false
+# The first turn waits one second for MCP servers by default, which a busy test machine may exceed.
+mcp_optional_startup_grace_ms = 60000
 
 [model_providers.scripted]
 name = "scripted"

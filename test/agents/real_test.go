@@ -64,6 +64,20 @@ func TestEachAgentFromInstallToUninstall(t *testing.T) {
 	}
 }
 
+func TestEachAgentStillWorksOnceTholeIsDeleted(t *testing.T) {
+	t.Parallel()
+	for _, p := range []program{claude(), codex(), opencode(), gemini()} {
+		t.Run(p.id, func(t *testing.T) {
+			shop, model := p.newProject(t)
+			shop.Thole("install", p.id)
+			harness.Must(t, os.Remove(shop.Root+"/bin/thole"))
+			job := model.script(p.shell("make typed"))
+			harness.Contains(t, shop.MustExec(p.batch[0], append(p.batch[1:], job.prompt)...), job.ending())
+			harness.Contains(t, job.result(0), "made typed")
+		})
+	}
+}
+
 func history(h *harness.Home) []api.Run {
 	return harness.Decode[[]api.Run](h.T, h.Thole("history", "--json"))
 }

@@ -182,3 +182,23 @@ func TestAPaneIsNoChildSessionOfClaudeCode(t *testing.T) {
 	pane := shop.AsAgent().With("CLAUDE_CODE_CHILD_SESSION=1").Thole("new", "--", "sh", "-c", `echo "[$CLAUDE_CODE_CHILD_SESSION]"`)
 	harness.Contains(t, outputOf(shop, pane), "[]")
 }
+
+func TestClaudeCodesSandboxGetsAdviceAndStartsNoDaemon(t *testing.T) {
+	shop := newShop(t)
+	sandboxed := shop.AsAgent().With("SANDBOX_RUNTIME=1")
+	harness.Contains(t, sandboxed.Fails(3, "task", "list"), "Claude Code's sandbox", "call the MCP tool task_list")
+	shop.Fails(3, "daemon", "status")
+	shop.Thole("session", "list")
+	harness.Contains(t, sandboxed.Thole("task", "list"), "show") // Its settings may allow the socket.
+}
+
+func TestANewWorktreeHasTheUsersUmask(t *testing.T) {
+	shop := newShop(t)
+	under(shop, "umask 077; thole session list")
+	made := harness.Decode[api.NewSession](t, under(shop, "umask 022; thole session new fix --json"))
+	info, err := os.Stat(made.Dir + "/show.sh")
+	harness.Must(t, err)
+	if info.Mode() != 0o644 {
+		t.Errorf("the file has mode %v", info.Mode())
+	}
+}
