@@ -37,6 +37,12 @@ jobs:
       - name: Allow user namespaces, for the tests and for Chrome's sandbox
         if: runner.os == 'Linux'
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Install Rails, which Homebrew does not have
+        if: runner.os == 'macOS'
+        run: |
+          brew install ruby
+          "$(brew --prefix ruby)/bin/gem" install --no-document --bindir "$RUNNER_TEMP/gems" railties puma
+          printf '%s\n' "$(brew --prefix ruby)/bin" "$RUNNER_TEMP/gems" >>"$GITHUB_PATH"
       - run: make ${{ matrix.goal }}
 
   release:

@@ -31,7 +31,12 @@ func accountShell(ctx context.Context) string {
 		argv = []string{"/usr/bin/id", "-P"}
 	}
 	entry, _ := exec.CommandContext(ctx, argv[0], argv[1:]...).Output()
-	fields := strings.Split(strings.TrimSpace(string(entry)), ":")
+	return shellIn(string(entry))
+}
+
+// shellIn returns the shell in an account record, which has seven fields on Linux and ten on macOS.
+func shellIn(record string) string {
+	fields := strings.Split(strings.TrimSpace(record), ":")
 	return fields[len(fields)-1]
 }
 
