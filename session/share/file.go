@@ -15,6 +15,7 @@ import (
 	"syscall"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/paths"
 )
 
@@ -22,7 +23,7 @@ var errTooLarge = fmt.Errorf("it is larger than %d MiB, the most that can be sha
 
 // Open opens a file that can be shared, by its real path.
 func Open(path string) (*os.File, fs.FileInfo, error) {
-	resolved, err := filepath.EvalSymlinks(path)
+	resolved, err := files.RealPath(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, errors.New("there is no such file; give an absolute path, or one relative to the session's directory")
 	}
