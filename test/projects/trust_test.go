@@ -10,18 +10,23 @@ import (
 func TestARunnerIsAskedOnlyInATrustedProject(t *testing.T) {
 	t.Parallel()
 	h := harness.New(t).Repo("shop", map[string]string{"Makefile": "$(shell touch asked; echo made)-up:\n\t@echo ran $@\n"})
-	agent := h.Agent()
-	for _, tool := range []string{"task_info", "task_run"} {
-		harness.Contains(t, agent.Fails(tool, harness.Args{"name": "made-up"}), "no task is called", "once the project is trusted")
-	}
-	if files.Exists(h.Path("asked")) {
-		t.Error("the makefile's code ran in an untrusted project")
-	}
-
+	harness.Contains(t, h.Fails(1, "task", "run", "made-up"), "no task is called", "once the project is trusted")
 	h.Thole("trust", "set", ".", "trusted")
+	harness.Contains(t, h.Agent().Fails("task_run", harness.Args{"name": "made-up"}), "no task is called")
+	if files.Exists(h.Path("asked")) {
+		t.Error("the makefile's code ran in an untrusted project, or for an agent")
+	}
 	harness.Contains(t, h.Thole("task", "run", "made-up"), "ran made-up")
 	harness.Contains(t, h.Fails(1, "task", "run", "made-down"), "no task is called")
-	harness.Contains(t, agent.Fails("task_run", harness.Args{"name": "made-up"}), "needs the user's approval", "only make knows")
+}
+
+func TestAnAgentAsksBeforeATaskThatOnlyItsRunnerKnows(t *testing.T) {
+	t.Parallel()
+	h, _ := fixture{name: "rails"}.open(t)
+	agent, count := h.Agent(), harness.Args{"name": "shop:count"}
+	harness.Contains(t, agent.Fails("task_info", count), "once the project is trusted")
+	h.Thole("trust", "set", ".", "trusted")
+	harness.Contains(t, agent.Fails("task_run", count), "needs the user's approval", "only rails knows")
 }
 
 func TestAnAgentNeedsTrustAndApprovalForFoundTasksAndServers(t *testing.T) {

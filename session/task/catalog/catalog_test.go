@@ -29,7 +29,11 @@ func write(t testing.TB, archive string, save func(string) string) string {
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 			t.Fatal(err)
 		}
-		if err := os.WriteFile(path, []byte(save(string(f.Data))), 0o644); err != nil {
+		mode := os.FileMode(0o644)
+		if strings.HasPrefix(string(f.Data), "#!") {
+			mode = 0o755
+		}
+		if err := os.WriteFile(path, []byte(save(string(f.Data))), mode); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -74,7 +78,7 @@ func output(t *testing.T, dir string, argv ...string) string {
 
 // Each fixture's comment is the listing that it should give.
 func TestEachSourceReadsTheSameHoweverItIsSaved(t *testing.T) {
-	for _, source := range []string{"make", "just", "task", "vscode", "mixed"} {
+	for _, source := range []string{"make", "just", "task", "vscode", "mixed", "apps"} {
 		archive := fixture(t, source)
 		want := strings.Split(strings.TrimSpace(string(txtar.Parse([]byte(archive)).Comment)), "\n")
 		for way, save := range map[string]func(string) string{
@@ -147,6 +151,10 @@ func TestABrokenSourceNamesItsLineAndHidesNoOther(t *testing.T) {
 		"-- Taskfile.yml --\nincludes:\n  a: .\n":                                 "Taskfile.yml:2: the Taskfile included as a includes itself",
 		"-- .vscode/tasks.json --\n{\n\"tasks\": [\n{ oops }]}":                   ".vscode/tasks.json:3: ",
 		"-- .vscode/tasks.json --\n{\"tasks\": [{},\n{\"label\": 1}]}":            ".vscode/tasks.json:2: label cannot be a JSON number",
+		"-- mise.toml --\n[tasks]\na = oops\n":                                    "mise.toml:2: ",
+		"-- mise.toml --\n[task_config]\nincludes = ['git::x']\n":                 "mise.toml: an included task file is remote",
+		"-- api/pyproject.toml --\n[tool.poe]\ntasks = 1\n":                       "api/pyproject.toml:2: ",
+		"-- web/package.json --\n{\n,}":                                           "web/package.json:2: not valid JSON",
 		"-- package.json --\n{\n\"scripts\": {,}}":                                "package.json:2: not valid JSON",
 	} {
 		c := read(t, broken+"\n-- thole.toml --\n[tasks.fine]\ncommand = 'true'\n")
@@ -176,6 +184,40 @@ func TestFindNeverGuessesAndSearchForgives(t *testing.T) {
 		if got := names(c.Search(query)); got != want {
 			t.Errorf("Search(%q) = %s, want %s", query, got, want)
 		}
+	}
+}
+
+func TestATaskRunsAsItsRunnerWould(t *testing.T) {
+	c := read(t, fixture(t, "apps"))
+	for run, want := range map[string]string{
+		"b -v":                 "mise run build -- -v",
+		"setup":                "mise run setup",
+		"go:build -v":          "go build -v ./...",
+		"go:test -run X":       "go test ./... -run X",
+		"go:test ./api/... -v": "go test ./api/... -v",
+		"api#check -x":         "uv run poe check -x",
+		"api#docs:serve":       "hatch run docs:serve",
+		"web#test -u":          "npm run test -- -u",
+		"shop-web#test":        "npm run test",
+		"up-eu":                "make up-eu",
+		"_tidy":                "just _tidy",
+		"api#html":             "make html",
+		"api#_inner":           "make _inner",
+		"up":                   "no task",
+		"-f":                   "no task",
+		"up-A=1":               "no task",
+	} {
+		words := strings.Fields(run)
+		got := "no task"
+		if task, err := c.Find(words[0]); err == nil {
+			got = task.Command(words[1:])
+		}
+		if got != want {
+			t.Errorf("%s: got %q, want %q", run, got, want)
+		}
+	}
+	if _, err := read(t, "-- Makefile --\n%:\n\t@:\n").Find("tset"); err == nil {
+		t.Error("a rule that matches every name made a task of a typo")
 	}
 }
 
@@ -216,12 +258,14 @@ func TestArgumentsReachACommandThatEndsInAComment(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	files := []string{"Makefile", "justfile", "Taskfile.yml", vscodeFile}
+	files := []string{"Makefile", "justfile", "Taskfile.yml", vscodeFile, "mise.toml", "pyproject.toml"}
 	for i, source := range []string{"make", "just", "task", "vscode"} {
 		f.Add(uint8(i), string(txtar.Parse([]byte(fixture(f, source))).Files[0].Data))
 	}
+	f.Add(uint8(4), "[tasks.a]\nrun = [{task = 'b'}, 'echo $X']\ndepends = ['b*']\n[tasks]\nb = 'mise a'\n")
+	f.Add(uint8(5), "[tool.poe.tasks]\na = ['b']\nb = 'poe a'\n[tool.hatch.envs.x.scripts]\na = 'b'\n")
 	f.Fuzz(func(t *testing.T, file uint8, content string) {
-		c := Read(write(t, "-- "+files[file%4]+" --\n", func(string) string { return content }), &project.Reader{})
+		c := Read(write(t, "-- "+files[int(file)%len(files)]+" --\n", func(string) string { return content }), &project.Reader{})
 		for _, task := range c.Tasks {
 			if found, err := c.Find(task.Name); found != task {
 				t.Errorf("%q is listed and cannot be found: %v", task.Name, err)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io/fs"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -30,8 +31,11 @@ var (
 	miseFolders = []string{"mise-tasks", ".mise-tasks", ".mise/tasks", ".config/mise/tasks", "mise/tasks"}
 	// miseHeader matches a comment of a script that holds a line of TOML.
 	miseHeader = regexp.MustCompile(`(?m)^(?:#|//) ?(?:MISE|\[MISE\]|mise) +(.*)$`)
-	// miseVariable matches a use of a variable, as a template or as shell code.
-	miseVariable = regexp.MustCompile(`\b(?:vars|env)\.\w+|\$\{?\w+`)
+	// miseVariable matches a use of a variable in a template, and shellVariable one in shell code.
+	miseVariable  = regexp.MustCompile(`\b(?:vars|env)\.\w+`)
+	shellVariable = regexp.MustCompile(`\$\{?\w+`)
+	// miseEnvFile matches a file that counts only in one of mise's environments, such as mise.production.toml.
+	miseEnvFile = regexp.MustCompile(`^\.?mise\..+\.toml$`)
 )
 
 type miseConfig struct {
@@ -87,19 +91,68 @@ func readMise(set *taskSet, d *disk) {
 	for i, file := range found {
 		r.table(file, configs[i].Tasks)
 	}
+	r.environments()
 	set.defaults = []string{"default"}
 	set.other = r.matching
 	for _, t := range set.tasks {
 		for i, command := range t.commands {
 			t.commands[i] = fillIn(command, miseVariable, r.variables, map[string]bool{})
 		}
-		t.commands = append(t.commands, hooks...)
+		t.commands = slices.Concat(t.commands, hooks, valuesUsed(t.commands, r.variables))
 		for _, need := range t.Needs {
 			if several, _ := r.matching(need); set.byName[need] == nil && several == nil && !strings.Contains(need, "*") {
 				t.opaque = text.Shorten(t.local, 100) + " runs " + text.Shorten(need, 100) + ", which only mise can find"
 			}
 		}
 	}
+}
+
+// environments adds to each task what it would run in any of mise's environments, for the risk check.
+func (r *miseReader) environments() {
+	entries, _ := os.ReadDir(r.set.dir) // A folder that cannot be listed has no such file.
+	for _, entry := range entries {
+		file := resolve(r.set.dir, entry.Name())
+		var config miseConfig
+		if !miseEnvFile.MatchString(entry.Name()) || slices.Contains(miseFiles, entry.Name()) || !r.d.loadTOML(r.set, file, &config) {
+			continue
+		}
+		r.define(config.Vars)
+		r.define(config.Env)
+		for name, value := range config.Tasks {
+			t := r.task(file, name, fieldsOf(value, "run"))
+			if usual := r.set.byName[name]; usual != nil {
+				usual.alsoRuns(t)
+			} else {
+				t.hidden = true
+				r.set.add(t)
+			}
+		}
+	}
+}
+
+// alsoRuns makes the risk check treat t as if it also ran what another definition of it runs.
+func (t *Task) alsoRuns(other *Task) {
+	t.commands, t.Needs = append(t.commands, other.commands...), append(t.Needs, other.Needs...)
+	t.opaque = cmp.Or(t.opaque, other.opaque)
+}
+
+// valuesUsed returns the value of each variable that the commands use as shell code would.
+func valuesUsed(commands []string, variables map[string]string) (values []string) {
+	used := map[string]bool{}
+	for _, use := range shellVariable.FindAllString(strings.Join(commands, "\n"), -1) {
+		if value := fillIn(use, shellVariable, variables, used); value != use {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// fieldsOf returns the settings of a task. One that is written as a bare value has only that, under key.
+func fieldsOf(task any, key string) map[string]any {
+	if fields, ok := task.(map[string]any); ok {
+		return fields
+	}
+	return map[string]any{key: task}
 }
 
 func (r *miseReader) define(variables any) {
@@ -152,19 +205,18 @@ func (r *miseReader) script(root, file string) {
 	if unreadable != nil {
 		t.opaque = "the MISE comments of " + text.Shorten(r.d.rel(file), 100) + " cannot be read"
 	}
+	if old := r.set.byName[t.local]; old != nil {
+		t.alsoRuns(old)
+	}
 	r.set.add(t)
 }
 
 func (r *miseReader) table(file string, tasks map[string]any) {
 	for _, name := range slices.Sorted(maps.Keys(tasks)) {
-		fields, ok := tasks[name].(map[string]any)
-		if !ok {
-			fields = map[string]any{"run": tasks[name]}
-		}
-		t := r.task(file, name, fields)
+		t := r.task(file, name, fieldsOf(tasks[name], "run"))
+		t.Description = cmp.Or(t.Description, t.Script, strings.Join(t.Needs, ", "))
 		if old := r.set.byName[name]; old != nil { // Which of two definitions counts depends on the version of mise.
-			t.commands, t.Needs = append(t.commands, old.commands...), append(t.Needs, old.Needs...)
-			t.opaque = cmp.Or(t.opaque, old.opaque)
+			t.alsoRuns(old)
 		}
 		r.set.add(t)
 	}

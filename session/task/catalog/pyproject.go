@@ -90,13 +90,19 @@ func readPyproject(set *taskSet, d *disk) {
 		}
 		// An environment inherits scripts, and a script may start with the name of another. So a name stands for all
 		// the scripts that have it.
-		set.other = func(name string) (*Task, error) { return r.inEveryEnvironment(name), nil }
+		set.other = func(name string) (*Task, error) {
+			if all := r.inEveryEnvironment(name); all.Needs != nil {
+				return all, nil
+			}
+			return nil, nil
+		}
 	}
 	for _, t := range set.tasks {
 		for i, command := range t.commands {
 			t.commands[i] = fillIn(command, pythonVariable, r.variables, map[string]bool{})
 		}
 		r.link(t)
+		t.commands = append(t.commands, valuesUsed(t.commands, r.variables)...)
 	}
 }
 
@@ -109,7 +115,7 @@ type pyprojectReader struct {
 
 func (r *pyprojectReader) define(variables map[string]any) {
 	for name, value := range variables {
-		for _, use := range []string{"$" + name, "${" + name + "}", "{" + name + "}"} {
+		for _, use := range []string{"$" + name, "${" + name, "${" + name + "}", "{" + name + "}"} {
 			r.variables[use] += " " + strings.Join(scalars(value), " ")
 		}
 	}
@@ -151,10 +157,7 @@ func (r *pyprojectReader) poe(d *disk, config poeConfig, parents []string) {
 // table adds tasks. Each is a command, a list of commands, or a table of settings.
 func (r *pyprojectReader) table(prefix string, tasks map[string]any) {
 	for _, name := range slices.Sorted(maps.Keys(tasks)) {
-		fields, ok := tasks[name].(map[string]any)
-		if !ok {
-			fields = map[string]any{"cmd": tasks[name]}
-		}
+		fields := fieldsOf(tasks[name], "cmd")
 		field := func(keys ...string) (values []string) {
 			for _, key := range keys {
 				values = append(values, scalars(fields[key])...)
@@ -200,14 +203,12 @@ func (r *pyprojectReader) link(t *Task) {
 				continue
 			}
 			t.Needs = append(t.Needs, need)
-			if i >= hooks && r.set.byName[need].callsRunner() {
-				t.steering = []string{""} // Its arguments may be passed on to that task's runner.
+			if i >= hooks {
+				t.steering = []string{""} // Its arguments may be passed on to that task, and from there to another runner.
 			}
 		}
 	}
 }
-
-func (t *Task) callsRunner() bool { return namesRunner(t.Script) }
 
 // inEveryEnvironment returns a task that needs each of Hatch's scripts that has the name, with or without an environment.
 func (r *pyprojectReader) inEveryEnvironment(name string) *Task {

@@ -169,6 +169,9 @@ func (w *walk) followArguments(t *Task, args []string) {
 func (w *walk) followAll(set *taskSet, names []string) {
 	for i, name := range names {
 		w.follow(set, name)
+		if set.source == sourceHatch { // An option may choose any of its environments.
+			w.follow(set, ":"+name)
+		}
 		if set.source == sourceJust { // `just docs build` means docs::build.
 			for n := i + 2; n <= min(len(names), i+4); n++ {
 				w.follow(set, strings.Join(names[i:n], "::"))

@@ -17,7 +17,12 @@ func defaultWords(texts ...string) (string, error) {
 // The fixture's comment has a line for each run: the task and its arguments, then => and a part of
 // the reason, or nothing if it is safe.
 func TestRisk(t *testing.T) {
-	archive := fixture(t, "risk")
+	for _, name := range []string{"risk", "risk_apps"} {
+		checkRisks(t, fixture(t, name))
+	}
+}
+
+func checkRisks(t *testing.T, archive string) {
 	inRelease := regexp.MustCompile(`(?m)^-- `).ReplaceAllString(archive, "-- release/")
 	dir := write(t, inRelease, asIs) + "/release"
 	for line := range strings.Lines(string(txtar.Parse([]byte(archive)).Comment)) {

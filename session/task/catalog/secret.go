@@ -32,7 +32,7 @@ func SecretIncludes(dir string, isSecret func(paths ...string) bool) (secretFile
 		return false
 	}
 	c := &Catalog{disk: newDisk(dir, note), sets: map[setKey]*taskSet{}}
-	for _, source := range []string{sourceMake, sourceJust, sourceTask} {
+	for _, source := range []string{sourceMake, sourceJust, sourceTask, sourceMise, sourcePoe} {
 		c.tasksOf(source, dir, "")
 	}
 	for _, file := range taskFiles {

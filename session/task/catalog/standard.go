@@ -68,7 +68,7 @@ func (r *standardReader) goModule() {
 		}
 		t.argv = func(args []string) []string {
 			switch {
-			case slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "./") && !strings.Contains(arg, ".out") }):
+			case slices.ContainsFunc(args, r.namesPackages):
 				return slices.Concat(argv, args)
 			case t.local == "test": // A test's own flags must follow the packages.
 				return slices.Concat(argv, []string{all}, args)
@@ -76,6 +76,11 @@ func (r *standardReader) goModule() {
 			return slices.Concat(argv, args, []string{all})
 		}
 	}
+}
+
+// namesPackages reports whether an argument of go is a folder of packages, such as ./server or ./server/....
+func (r *standardReader) namesPackages(arg string) bool {
+	return strings.HasPrefix(arg, ".") && files.IsDir(resolve(r.set.dir, strings.TrimSuffix(arg, "...")))
 }
 
 func (r *standardReader) cargo() {

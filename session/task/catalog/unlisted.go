@@ -100,8 +100,9 @@ type listing struct {
 func (c *Catalog) listingOf(set *taskSet) *listing {
 	used := len(set.tasks)+len(set.problems) > 0
 	switch {
-	// Names could come from a secret file that the makefile includes.
-	case set.source == sourceMake && !c.disk.withheld && c.disk.first(set.dir, "GNUmakefile", "makefile", "Makefile") != "":
+	// make is not asked for an agent, which reads without secret files. Even for a listing, it runs the recipes that
+	// make its included files, and the risk check has not seen those.
+	case set.source == sourceMake && c.disk.secret == nil && c.disk.first(set.dir, "GNUmakefile", "makefile", "Makefile") != "":
 		// The goal has no rule, so that make prints its database and builds nothing.
 		return &listing{[]string{"make", "-npRrq", ".DEFAULT"}, []string{"make"}, makeTargets}
 	case set.source == sourceMise && (used || slices.ContainsFunc(miseFiles, func(name string) bool { return files.Reachable(set.dir, name) })):
