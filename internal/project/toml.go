@@ -32,9 +32,13 @@ func ExpandPorts(s string, port func(server string) string) string {
 }
 
 // DecodeTOML fills v from the text of a file. The error is a [*Mistake]. For a key that v does not
-// have, the function unknown supplies the message.
+// have, the function unknown supplies the message. If unknown is nil, such keys are skipped.
 func DecodeTOML(file, source string, v any, unknown func(key []string) string) error {
-	err := toml.NewDecoder(strings.NewReader(source)).DisallowUnknownFields().Decode(v)
+	decoder := toml.NewDecoder(strings.NewReader(source))
+	if unknown != nil {
+		decoder.DisallowUnknownFields()
+	}
+	err := decoder.Decode(v)
 	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := strict.Errors[0].Position()
 		return &Mistake{file, line, unknown(strict.Errors[0].Key())}

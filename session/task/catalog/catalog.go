@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"thole/internal/api"
 	"thole/internal/project"
@@ -155,11 +156,12 @@ func ReadWithout(dir string, configs *project.Reader, secret func(paths ...strin
 	config, err := configs.Config(dir)
 	c := &Catalog{disk: newDisk(dir, secret), configs: configs, config: config, sets: map[setKey]*taskSet{}}
 	c.tasksOf(sourceThole, dir, "").note(err)
-	// The two sources that can be large are read side by side.
+	// The three things that can be large are read side by side.
+	apps := sync.OnceValues(func() ([]project.App, []string) { return project.Apps(dir) })
+	go apps()
 	go c.disk.packages()
-	apps := c.findApps()
 	c.tasksOf(sourceMake, dir, "")
-	for _, app := range apps {
+	for _, app := range c.addApps(apps()) {
 		sources := appSources
 		if app == dir {
 			sources = slices.Concat([]string{sourceThole}, appSources, []string{sourceVSCode})
@@ -179,9 +181,8 @@ func ReadWithout(dir string, configs *project.Reader, secret func(paths ...strin
 	return c
 }
 
-// findApps fills in c.apps, and returns the apps' folders with the top first.
-func (c *Catalog) findApps() []string {
-	apps, listed := project.Apps(c.disk.root)
+// addApps fills in c.apps from the answer of [project.Apps], and returns the apps' folders with the top first.
+func (c *Catalog) addApps(apps []project.App, listed []string) []string {
 	c.apps = map[string]project.App{}
 	for _, app := range apps {
 		c.apps[resolve(c.disk.root, app.Dir)] = app

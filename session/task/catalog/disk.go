@@ -8,8 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"thole/internal/project"
 )
 
@@ -71,15 +69,8 @@ func (d *disk) load(set *taskSet, path string) (text string, exists bool) {
 // loadTOML is like load for a file that it decodes into v. It reports whether it has done so.
 func (d *disk) loadTOML(set *taskSet, path string, v any) bool {
 	text, exists := d.load(set, path)
-	err := toml.Unmarshal([]byte(text), v)
-	if err != nil {
-		line := 0
-		if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ = bad.Position()
-		}
-		message, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "toml: "), " into ")
-		set.fail(d.rel(path), line, message)
-	}
+	err := project.DecodeTOML(d.rel(path), text, v, nil)
+	set.note(err)
 	return exists && err == nil
 }
 
