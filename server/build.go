@@ -137,7 +137,7 @@ func (s *server) buildSessions(ctx context.Context) (err error) {
 		return err
 	}
 	s.panes, err = terminal.Open(ctx, terminal.Options{
-		DB: s.db, Events: s.bus, Log: s.Log, DataDir: s.Folders.Data, RuntimeDir: s.Home.Runtime, HomeRoot: s.Home.Root,
+		DB: s.db, Events: s.bus, Log: s.Log, DataDir: s.Folders.Data, RuntimeDir: s.Home.Runtime, HomeRoot: s.Home.Root, Crashes: s.Crashes,
 		Daemon:     keeper.Command{Path: s.Program, Argv: []string{s.Program, "--detach"}, Dir: "/", Env: os.Environ()},
 		Scrollback: func() int { return s.settings.Get().Scrollback },
 		LoginEnv:   s.login.Env,

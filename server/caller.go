@@ -37,7 +37,7 @@ type peer struct {
 
 // lineageOf finds the pane and the agents among a caller's ancestors. It skips the search if there is no sign of a pane or an agent.
 func (s *server) lineageOf(kind api.ConnKind, c api.Caller) agent.Lineage {
-	s.panes.AwaitStarts()
+	s.panes.AwaitStart(c)
 	_, _, marked := agent.InEnv(c.Env)
 	if !marked && kind != api.ConnMCP && environ.Get(c.Env, "THOLE_PANE") == "" && !s.panes.Holds(c.PID) {
 		return agent.Lineage{}

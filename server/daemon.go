@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/proc"
+	"thole/internal/store"
 	"thole/internal/text"
 )
 
@@ -27,7 +29,22 @@ func (s *server) status(context.Context, api.Call, api.None) (api.Status, error)
 	if _, err := s.settings.Check(); err != nil {
 		status.Problem = err.Error()
 	}
+	s.addHealth(&status)
 	return status, nil
+}
+
+// addHealth says in the status what is wrong with the keeper, the disk and the descriptors.
+func (s *server) addHealth(status *api.Status) {
+	keepers, err := s.panes.CheckKeepers()
+	status.Keeper = keepers.PID
+	if keepers.Orphans > 0 {
+		status.Notes = append(status.Notes, fmt.Sprintf("a keeper died, so the exit code of %s will be unknown", text.Count(keepers.Orphans, "running pane")))
+	}
+	for _, fault := range []error{err, store.CheckRoom(s.Folders.Data), proc.CheckDescriptors()} {
+		if fault != nil {
+			status.Faults = append(status.Faults, fault.Error())
+		}
+	}
 }
 
 func (s *server) stopDaemon(ctx context.Context, _ api.Call, p api.StopParams) (api.None, error) {
@@ -77,7 +94,9 @@ func (s *server) restartDaemon(_ context.Context, _ api.Call, p api.RestartParam
 	if _, err := s.settings.Check(); err != nil {
 		return api.None{}, fmt.Errorf("the daemon stays, since the next could not start: %w", err)
 	}
-	s.panes.Succeed(p.Program)
+	if err := s.panes.PrepareRestart(p.Program, !p.ByCaller); err != nil {
+		return api.None{}, fmt.Errorf("the daemon stays, since its panes might end with it: %w", err)
+	}
 	s.stop()
 	return api.None{}, nil
 }

@@ -5,6 +5,7 @@ package server
 import (
 	"context"
 	"errors"
+	"io"
 	"log/slog"
 	"path/filepath"
 	"slices"
@@ -24,6 +25,8 @@ type Options struct {
 	// Program is the path of tholed, which is also the keeper.
 	Program string
 	Log     *slog.Logger
+	// Crashes becomes the standard error of a keeper.
+	Crashes io.Writer
 	// After is [time.After]. It measures how long a call waits for the user.
 	After func(time.Duration) <-chan time.Time
 	// Ready is called once clients can connect.

@@ -15,6 +15,10 @@ import (
 const (
 	// killGrace is how long processes get to end by themselves.
 	killGrace = 3 * time.Second
+	// reportLimit is how long the keeper gets to report the exit of a process that has been killed.
+	reportLimit = 5 * time.Second
+	// A process that ends within shutdownWindow of its keeper is taken to have ended with the machine.
+	shutdownWindow = 5 * time.Second
 	// An ended pane stays readable for keepEnded, unless maxEnded others have ended since.
 	keepEnded = 10 * time.Minute
 	maxEnded  = 64
@@ -52,8 +56,14 @@ func (ps *Panes) Kill(ctx context.Context, id api.PaneID) error {
 }
 
 func (ps *Panes) kill(ctx context.Context, panes ...*pane) error {
+	for _, p := range panes {
+		p.killing.Store(true)
+	}
 	if err := proc.EndAll(context.WithoutCancel(ctx), killGrace, treesOf(panes)...); err != nil {
 		return err
+	}
+	for _, p := range panes {
+		p.markKilled()
 	}
 	for _, p := range panes {
 		select {
@@ -81,50 +91,74 @@ func (ps *Panes) KillSession(ctx context.Context, session api.SessionID) error {
 
 // awaitExit ends the pane when its first process does.
 func (p *pane) awaitExit() {
-	ctx := p.ps.ctx
-	select {
-	case code, reported := <-p.exit:
-		if reported {
-			p.end(code)
+	killed := p.killed.Done()
+	var overdue <-chan time.Time
+	for {
+		select {
+		case code, reported := <-p.exit:
+			if reported {
+				p.end(code, true)
+			} else {
+				p.awaitOrphan()
+			}
+			return
+		case <-killed:
+			p.ps.keepers.Wake(p.id)
+			killed, overdue = nil, time.After(reportLimit)
+		case <-overdue:
+			p.end(api.ExitUnknown, true)
+			return
+		case <-p.ps.ctx.Done():
 			return
 		}
-	case <-ctx.Done():
-		return
 	}
-	// The keeper has died. Only a parent can wait for a process, so poll instead.
-	for tick := time.Tick(250 * time.Millisecond); proc.Alive(p.tree.Root); {
+}
+
+// awaitOrphan is awaitExit for a process whose keeper has died. Only a parent can learn the exit code.
+func (p *pane) awaitOrphan() {
+	ctx, since := p.ps.ctx, time.Now()
+	root := proc.Process{PID: p.tree.Root, Started: p.tree.Started}
+	for root.AwaitExit(ctx) != nil { // It fails if the daemon is out of descriptors.
 		select {
-		case <-tick:
+		case <-time.After(250 * time.Millisecond):
 		case <-ctx.Done():
 			return
 		}
 	}
-	p.end(api.ExitUnknown)
+	// A system shutdown ends the keeper and the panes together. Those panes stay recorded as running,
+	// so that they can be started again.
+	p.end(api.ExitUnknown, p.killing.Load() || time.Since(since) > shutdownWindow)
 }
 
-func (p *pane) end(code int) {
+func (p *pane) end(code int, record bool) {
 	ps, now := p.ps, time.Now()
 	p.drain()
 	p.stopReading()
 	if p.beforeEnd != nil {
 		p.beforeEnd()
 	}
-	// A system shutdown ends the keeper and the panes together. Those panes stay recorded as running,
-	// so that they can be started again.
-	if code != api.ExitUnknown {
-		if err := ps.endRow(context.WithoutCancel(ps.ctx), p, code, now); err != nil {
-			ps.opts.Log.Error("recording a pane's end", "pane", p.id, "error", err)
-		}
+	var err error
+	if record {
+		err = ps.endRow(context.WithoutCancel(ps.ctx), p, code, now)
 	}
 	p.mu.Lock()
 	p.info.ExitCode, p.endedAt = &code, now
 	close(p.done)
 	p.publishLocked(api.EventPaneEnded)
 	p.mu.Unlock()
-	ps.launching.Lock()
-	link := ps.link
-	ps.launching.Unlock()
-	link.Release(p.id)
+	if err != nil {
+		ps.opts.Log.Error("recording a pane's end", "pane", p.id, "error", err)
+	}
+	// On a full disk, the keeper has the exit code for the next daemon until it can be recorded.
+	for pause := 100 * time.Millisecond; err != nil; pause = min(2*pause, time.Minute) {
+		select {
+		case <-time.After(pause):
+		case <-ps.ctx.Done():
+			return
+		}
+		err = ps.endRow(context.WithoutCancel(ps.ctx), p, code, now)
+	}
+	ps.keepers.Release(p.id)
 }
 
 // followEvents updates the panes when a session is renamed, and expires ended panes.

@@ -97,6 +97,8 @@ func (p *pane) readOnce(fd int) int {
 	}
 	if n > 0 {
 		p.handleOutput(buf.read[:n], buf)
+	} else if !errors.Is(err, syscall.EAGAIN) { // No process has the terminal open, so the keeper may have an exit to report.
+		p.ps.keepers.Wake(p.id)
 	}
 	return max(n, 0)
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -30,6 +31,10 @@ type pane struct {
 	// reading ends when the PTY is about to be closed.
 	reading    context.Context
 	endReading context.CancelFunc
+	// killing is set when a kill begins, and killed ends once it has ended the pane's processes.
+	killing    atomic.Bool
+	killed     context.Context
+	markKilled context.CancelFunc
 	keyboard
 
 	// outputMu serialises reads of the pane's output, so that the journal, the emulator and the tap see
@@ -68,6 +73,7 @@ func (ps *Panes) newPane(info Pane, process keeper.Held) *pane {
 		activity: activity{busy: true, lastWork: time.Now()},
 	}
 	p.reading, p.endReading = context.WithCancel(context.Background())
+	p.killed, p.markKilled = context.WithCancel(context.Background())
 	p.check = time.AfterFunc(time.Hour, func() { ps.workers.Go(p.updateState) })
 	p.check.Stop()
 	p.term = vt.New(info.Cols, info.Rows, ps.opts.Scrollback())

@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"thole/internal/api"
 	"thole/internal/events"
@@ -36,12 +37,16 @@ type Options struct {
 	// Daemon is the command that starts this daemon again. Its program also runs the keeper, and is in
 	// the same folder as thole.
 	Daemon keeper.Command
+	// Crashes becomes the standard error of a keeper.
+	Crashes io.Writer
 	// HomeRoot is THOLE_HOME, or empty.
 	HomeRoot string
 	// Scrollback returns how many lines a new pane keeps.
 	Scrollback func() int
 	// LoginEnv returns the environment of a pane that is given none.
 	LoginEnv func() []string
+	// UserSettings, if set, returns the umask, nice value and limits of a pane that the command line does not start.
+	UserSettings func() api.ProcessSettings
 	// SessionAt returns the session of a directory. It is used for a running pane that is missing from
 	// the store.
 	SessionAt func(context.Context, string) (api.Session, error)
@@ -55,14 +60,17 @@ type Panes struct {
 	needsCompaction wake.Debouncer
 	buffers         sync.Pool // of *buffer, so that an idle pane holds none
 
-	// launching guards link. It is also held from the start of a process until its pane is in panes.
+	keepers *keeper.Keepers
+	resumed bool
+
+	// launching is held from the start of a process until its pane is in panes, and starting is that pane's id.
 	launching sync.Mutex
-	link      *keeper.Link
+	starting  atomic.Int64
 
 	mu        sync.Mutex
 	panes     map[api.PaneID]*pane
 	lost      []Pane
-	successor keeper.Command
+	successor string
 	// colors are the colours that a client last reported. A pane uses them until its own client reports some.
 	colors api.Colors
 }
@@ -91,13 +99,13 @@ func Open(ctx context.Context, opts Options) (*Panes, error) {
 	if err != nil {
 		return nil, fmt.Errorf("loading the panes: %w", err)
 	}
-	link, held, err := keeper.Dial(opts.RuntimeDir, opts.Daemon)
-	if err != nil && !errors.Is(err, keeper.ErrGone) {
+	keepers, held, err := keeper.Open(opts.RuntimeDir, opts.Daemon, opts.Log, opts.Crashes)
+	if err != nil {
 		return nil, err
 	}
-	ps.link = link
+	ps.keepers = keepers
 	if rows, err = ps.recordUnknownPanes(ctx, rows, held); err != nil {
-		return nil, fmt.Errorf("recording the running panes: %w", err)
+		return nil, errors.Join(fmt.Errorf("recording the running panes: %w", err), keepers.Close(""))
 	}
 	ps.workers, ps.ctx = workers.WithContext(context.WithoutCancel(ctx))
 	for _, row := range rows {
@@ -112,7 +120,7 @@ func Open(ctx context.Context, opts Options) (*Panes, error) {
 	}
 	for id, process := range held { // these panes have already ended
 		process.Master.Close()
-		link.Release(id)
+		keepers.Release(id)
 	}
 	ps.removeStrayJournals()
 	changes, unsubscribe := opts.Events.Subscribe()
@@ -126,22 +134,35 @@ func (ps *Panes) journalDir() string { return filepath.Join(ps.opts.DataDir, "pa
 
 // Resume starts to read the panes that [Open] took over.
 func (ps *Panes) Resume() {
+	ps.keepers.Resume()
+	ps.resumed = true
 	for _, p := range ps.all() {
 		p.run()
 	}
 }
 
-// Succeed sets the program that the keeper starts as the next daemon, once this one has closed.
-func (ps *Panes) Succeed(program string) {
-	ps.mu.Lock()
-	defer ps.mu.Unlock()
-	ps.successor = ps.opts.Daemon
-	ps.successor.Path = program
-	ps.successor.Argv = append([]string{program}, ps.opts.Daemon.Argv[1:]...)
+// PrepareRestart fails unless the panes would outlive this daemon. program is the next daemon's. If byKeeper is set,
+// the keeper starts it once this daemon has closed.
+func (ps *Panes) PrepareRestart(program string, byKeeper bool) error {
+	if err := ps.keepers.Secure(program); err != nil {
+		return err
+	}
+	if byKeeper {
+		ps.mu.Lock()
+		defer ps.mu.Unlock()
+		ps.successor = program
+	}
+	return nil
 }
 
+// CheckKeepers is [keeper.Keepers.Check].
+func (ps *Panes) CheckKeepers() (keeper.State, error) { return ps.keepers.Check() }
+
 // Close saves every pane and leaves it running with the keeper.
-func (ps *Panes) Close() error {
+func (ps *Panes) Close() (err error) {
+	if ps.resumed && len(ps.Live(0)) > 0 {
+		err = ps.keepers.Secure("") // The keeper may have died a moment ago.
+	}
 	ps.mu.Lock()
 	ps.workers.Stop()
 	successor := ps.successor
@@ -152,13 +173,12 @@ func (ps *Panes) Close() error {
 	ps.workers.Wait()
 	ps.launching.Lock()
 	defer ps.launching.Unlock()
-	if ps.link != nil {
-		ps.link.Close(successor)
-	}
 	if len(ps.Live(0)) == 0 {
-		return keeper.RemoveSocket(ps.opts.RuntimeDir)
+		for _, p := range ps.all() {
+			ps.keepers.Release(p.id) // No keeper stays only for an exit code that could not be recorded.
+		}
 	}
-	return nil
+	return errors.Join(err, ps.keepers.Close(successor))
 }
 
 func (ps *Panes) all() []*pane {
@@ -253,11 +273,13 @@ func (ps *Panes) Tap(id api.PaneID, output io.Writer) error {
 	return nil
 }
 
-// BeforeEnd sets [Spec.BeforeEnd] for a pane that [Open] took over. It must be called before [Panes.Resume].
-func (ps *Panes) BeforeEnd(id api.PaneID, do func()) error {
+// BeforeEnd sets [Spec.BeforeEnd] and [Spec.Hold] for a pane that [Open] took over. It must be called before
+// [Panes.Resume].
+func (ps *Panes) BeforeEnd(id api.PaneID, do func(), hold []*os.File) error {
 	p, err := ps.find(id)
 	if err == nil {
 		p.beforeEnd = do
+		ps.keepers.Keep(id, hold)
 	}
 	return err
 }

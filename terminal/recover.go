@@ -34,12 +34,5 @@ func (ps *Panes) recordUnknownPanes(ctx context.Context, rows []row, held map[ap
 	return rows, nil
 }
 
-// Republish gives the keeper a new socket, after the runtime folder has been removed.
-func (ps *Panes) Republish() error {
-	ps.launching.Lock()
-	defer ps.launching.Unlock()
-	if ps.link == nil || ps.link.Gone() {
-		return nil
-	}
-	return ps.link.Republish(ps.opts.RuntimeDir)
-}
+// Republish gives the keepers new sockets, after the runtime folder has been removed.
+func (ps *Panes) Republish() error { return ps.keepers.Republish() }

@@ -15,6 +15,7 @@ import (
 	"thole/internal/api"
 	"thole/internal/environ"
 	"thole/internal/files"
+	"thole/internal/proc"
 	"thole/internal/shellenv"
 	"thole/internal/text"
 	"thole/terminal/keeper"
@@ -91,6 +92,8 @@ func (ps *Panes) Start(ctx context.Context, spec Spec) (Pane, error) {
 
 	ps.launching.Lock()
 	defer ps.launching.Unlock()
+	ps.starting.Store(int64(info.ID))
+	defer ps.starting.Store(0)
 	process, err := ps.launchLocked(info.ID, command, size, spec)
 	if err != nil {
 		err = fmt.Errorf("starting %s: %w", text.Line(command.Argv[0]), err)
@@ -110,25 +113,33 @@ func (ps *Panes) Start(ctx context.Context, spec Spec) (Pane, error) {
 	return info, nil
 }
 
-// AwaitStarts waits until every started process has its pane registered. A new process may call the
-// daemon before that, and must not be mistaken for one outside any pane.
-func (ps *Panes) AwaitStarts() {
-	ps.launching.Lock()
-	defer ps.launching.Unlock()
+// AwaitStart waits until the pane that is starting is registered, if the caller may run in it. A new process may call
+// the daemon before that, and must not be mistaken for one outside any pane. Other callers do not wait, since the
+// keeper may be slow.
+func (ps *Panes) AwaitStart(c api.Caller) {
+	id := ps.starting.Load()
+	if id != 0 && (environ.Get(c.Env, "THOLE_PANE") == strconv.FormatInt(id, 10) || ps.underUnknownPane(c.PID)) {
+		ps.launching.Lock()
+		defer ps.launching.Unlock()
+	}
+}
+
+// underUnknownPane reports whether a process descends from the keeper, but from no registered pane.
+func (ps *Panes) underUnknownPane(pid int) bool {
+	for process := range proc.Ancestors(pid) {
+		if process.Parent == ps.keepers.PID() {
+			_, known := ps.ByRoot(process.PID)
+			return process.Parent != 0 && !known
+		}
+	}
+	return false
 }
 
 func (ps *Panes) launchLocked(id api.PaneID, command keeper.Command, size api.Size, spec Spec) (keeper.Held, error) {
 	if ps.ctx.Err() != nil {
 		return keeper.Held{}, errClosing
 	}
-	if ps.link == nil || ps.link.Gone() {
-		link, err := keeper.Launch(ps.opts.RuntimeDir, ps.opts.Daemon)
-		if err != nil {
-			return keeper.Held{}, err
-		}
-		ps.link = link
-	}
-	return ps.link.Start(id, command, size, spec.Stdio, spec.Hold)
+	return ps.keepers.Start(id, command, size, spec.Stdio, spec.Hold)
 }
 
 var errClosing = api.Errorf(api.CodeUnavailable, "the daemon is stopping; try again")
@@ -176,6 +187,8 @@ func (ps *Panes) addSettings(c *keeper.Command, starter api.Caller) {
 	switch {
 	case starter.Via == api.ViaCLI && starter.Settings != nil:
 		c.Settings = starter.Settings
+	case ps.opts.UserSettings != nil:
+		c.Settings = new(ps.opts.UserSettings())
 	default:
 		return
 	}

@@ -15,7 +15,7 @@ func daemonCmd() *cobra.Command {
 	var params api.StopParams
 	stop := &cobra.Command{
 		Use: "stop", Short: "Stop the daemon, unless any pane is running", Example: "  thole daemon stop --force", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return endDaemon(cmd, api.DaemonStop, params) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return stopDaemon(cmd, params) },
 	}
 	stop.Flags().BoolVar(&params.Force, "force", false, "end the live panes too")
 	cmd := &cobra.Command{Use: "daemon", Short: "See, restart or stop the daemon", Example: "  thole daemon status"}
@@ -33,14 +33,20 @@ func runDaemonStatus(cmd *cobra.Command, _ []string) error {
 		say("settings  %s", status.Config)
 		say("data      %s", status.Data)
 		say("log       %s", status.Log)
+		for _, fault := range status.Faults {
+			say("fault     %s", fault)
+		}
+		for _, note := range status.Notes {
+			say("note      %s", note)
+		}
 		if status.Problem != "" {
 			say("The last good settings are in force: %s", status.Problem)
 		}
 	})
 }
 
-// endDaemon calls a method after which the daemon exits, and waits until it has.
-func endDaemon[P any](cmd *cobra.Command, method api.Method[P, api.None], params P) error {
+// stopDaemon tells the daemon to stop, and waits until it has.
+func stopDaemon(cmd *cobra.Command, params api.StopParams) error {
 	dialer, err := client.Here()
 	if err != nil {
 		return err
@@ -49,7 +55,7 @@ func endDaemon[P any](cmd *cobra.Command, method api.Method[P, api.None], params
 	if err != nil {
 		return err
 	}
-	if _, err := client.Call(cmd.Context(), conn, method, params); err != nil && !errors.Is(err, client.ErrLost) {
+	if _, err := client.Call(cmd.Context(), conn, api.DaemonStop, params); err != nil && !errors.Is(err, client.ErrLost) {
 		return err
 	}
 	return dialer.AwaitExit(cmd.Context(), conn.DaemonPID)
@@ -59,15 +65,14 @@ func restartCmd() *cobra.Command {
 	return &cobra.Command{
 		Use: "restart", Short: "Replace the daemon with the installed one, and keep every pane", Example: "  thole daemon restart", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			program, err := client.DaemonProgram()
+			dialer, err := client.Here()
+			if err == nil && sandboxOwner() != "" { // A daemon that started there would be confined too.
+				_, err = dial(cmd, running, api.ConnControl)
+			}
 			if err != nil {
 				return err
 			}
-			err = endDaemon(cmd, api.DaemonRestart, api.RestartParams{Program: program})
-			if err == nil || errors.Is(err, client.ErrNoDaemon) {
-				_, err = dial(cmd, starting, api.ConnControl)
-			}
-			return err
+			return dialer.Restart(cmd.Context())
 		},
 	}
 }

@@ -31,10 +31,10 @@ func serve(ctx context.Context, h home.Home, detach bool) (err error) {
 	rotated := &lumberjack.Logger{Filename: folders.LogFile(), MaxSize: 5, MaxBackups: 3}
 	defer rotated.Close()
 	log := slog.New(slog.NewTextHandler(rotated, nil))
-	ready := func() {}
+	ready, crashes := func() {}, os.Stderr
 	if detach {
 		// What the Go runtime prints in a crash goes here.
-		crashes, err := os.OpenFile(filepath.Join(logs, "crash.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+		crashes, err = os.OpenFile(filepath.Join(logs, "crash.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 		if err != nil {
 			return err
 		}
@@ -49,5 +49,5 @@ func serve(ctx context.Context, h home.Home, detach bool) (err error) {
 	if err != nil {
 		return err
 	}
-	return server.Run(ctx, server.Options{Home: h, Folders: folders, Program: program, Log: log, After: time.After, Ready: ready})
+	return server.Run(ctx, server.Options{Home: h, Folders: folders, Program: program, Log: log, Crashes: crashes, After: time.After, Ready: ready})
 }

@@ -62,6 +62,11 @@ type Status struct {
 	Log      string    `json:"log"`
 	// Inherited has the nice value and the hard limits that the daemon got from the program that started it.
 	Inherited ProcessSettings `json:"inherited"`
+	// Keeper is the process id of the keeper that starts new panes. There is none until a pane needs it.
+	Keeper int `json:"keeper,omitzero"`
+	// Faults say what does not work now, and Notes what has gone wrong but needs no repair. Each is a sentence.
+	Faults []string `json:"faults,omitempty"`
+	Notes  []string `json:"notes,omitempty"`
 	// Goroutines and Heap help to find leaks. Heap is the bytes in use after the last garbage collection.
 	Goroutines int    `json:"goroutines"`
 	Heap       uint64 `json:"heap"`

@@ -175,4 +175,6 @@ type NotifyParams struct {
 type RestartParams struct {
 	// Program is the path of the tholed to run next.
 	Program string `json:"program"`
+	// ByCaller says that the caller starts that program itself, once the daemon has ended. Otherwise the keeper does.
+	ByCaller bool `json:"by_caller,omitzero"`
 }

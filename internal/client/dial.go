@@ -153,12 +153,8 @@ func (c *Conn) WriteLine(v any) error {
 	}
 	line := frame.Lines{}.Wrap(data)
 	if c.passing != nil {
-		n, _, err := c.WriteMsgUnix(line, syscall.UnixRights(int(c.passing.Fd())), nil)
-		c.passing = nil
-		if err != nil || n == len(line) {
-			return err
-		}
-		line = line[n:]
+		defer func() { c.passing = nil }()
+		return socket.SendFiles(c, line, int(c.passing.Fd()))
 	}
 	_, err = c.Write(line)
 	return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -23,24 +24,42 @@ const (
 
 // start brings up a daemon and connects to it. A lock makes sure that only one client at a time tries.
 func (d Dialer) start(ctx context.Context, kind api.ConnKind) (*Conn, error) {
+	turn, err := d.takeTurn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer turn.Close()
+	conn, _, err := d.startInTurn(ctx, kind)
+	return conn, err
+}
+
+var errTooSlow = api.Errorf(api.CodeUnavailable, "the daemon did not start within %v; see `thole doctor`", startLimit)
+
+// takeTurn keeps other clients from starting a daemon, until the result is closed.
+func (d Dialer) takeTurn(ctx context.Context) (io.Closer, error) {
 	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
 	if err := d.Home.MakeRuntime(); err != nil {
 		return nil, err
 	}
-	tooSlow := api.Errorf(api.CodeUnavailable, "the daemon did not start within %v; see `thole doctor`", startLimit)
 	turn := discovery.StartLock(d.Home)
 	if _, err := turn.TryLockContext(ctx, lockRetry); err != nil {
-		return nil, errors.Join(tooSlow, err)
+		return nil, errors.Join(errTooSlow, err)
 	}
-	defer turn.Close()
-	for started := false; ; {
+	return turn, nil
+}
+
+// startInTurn connects to the daemon, and reports whether it had to start one.
+func (d Dialer) startInTurn(ctx context.Context, kind api.ConnKind) (_ *Conn, started bool, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, startLimit)
+	defer cancel()
+	for {
 		conn, err := d.dial(ctx, kind)
 		if _, old := errors.AsType[oldDaemon](err); !errors.Is(err, ErrNoDaemon) && (!old || started) {
-			return conn, err
+			return conn, started, err
 		}
 		if started {
-			return nil, api.Errorf(api.CodeUnavailable, "the daemon ended as soon as it had started; run tholed by hand to see why")
+			return nil, started, api.Errorf(api.CodeUnavailable, "the daemon ended as soon as it had started; run tholed by hand to see why")
 		}
 		err = d.spawn(ctx)
 		if err == nil {
@@ -48,12 +67,12 @@ func (d Dialer) start(ctx context.Context, kind api.ConnKind) (*Conn, error) {
 			continue
 		}
 		if !errors.Is(err, discovery.ErrLocked) {
-			return nil, err
+			return nil, started, err
 		}
 		// Another daemon is just starting, or just ending.
 		select {
 		case <-ctx.Done():
-			return nil, tooSlow
+			return nil, started, errTooSlow
 		case <-time.After(4 * lockRetry):
 		}
 	}

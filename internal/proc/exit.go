@@ -8,7 +8,7 @@ import (
 // Lives reports whether the process still runs. A later process with the same pid does not count.
 func (p Process) Lives() bool {
 	now, err := Get(p.PID)
-	return err == nil && !now.zombie && now.Started == p.Started
+	return err == nil && !now.zombie && now.Started == p.Started || exists(p.PID, err)
 }
 
 // AwaitExit returns nil once the process, which need not be a child, has exited.

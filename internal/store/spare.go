@@ -1,9 +1,11 @@
 package store
 
 import (
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
+	"syscall"
 )
 
 // spareBytes is enough for a daemon to start: for SQLite's working files, the discovery record and a migration.
@@ -28,3 +30,13 @@ func (s SpareRoom) Keep() {
 
 // Free deletes the file, and reports whether there was one.
 func (s SpareRoom) Free() bool { return os.Remove(string(s)) == nil }
+
+// CheckRoom fails if the disk that holds dir is full, or nearly so.
+func CheckRoom(dir string) error {
+	var disk syscall.Statfs_t
+	// Some network filesystems report no size.
+	if syscall.Statfs(dir, &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < spareBytes {
+		return fmt.Errorf("the disk that holds %s is full; make room, for example with `thole session empty-trash`", dir)
+	}
+	return nil
+}

@@ -309,7 +309,7 @@ func (ts *Tasks) adoptPane(record history.Record, pane terminal.Pane) error {
 			r.release()
 			return errors.Join(errCutOff, err)
 		}
-		err = ts.opts.Panes.BeforeEnd(pane.ID, r.pipes.drain)
+		err = ts.opts.Panes.BeforeEnd(pane.ID, r.pipes.drain, r.pipes.ours)
 	} else {
 		err = ts.opts.Panes.Tap(pane.ID, r)
 	}

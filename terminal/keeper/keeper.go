@@ -38,6 +38,17 @@ type pane struct {
 	fd     int
 	tree   proc.Tree
 	exit   *message
+	// adopted is set if another keeper started the process. This one then never learns of its exit.
+	adopted bool
+}
+
+// close closes the master. An adopted one is a bare descriptor, because os.NewFile would add it to Go's poller.
+func (p *pane) close() {
+	if p.adopted {
+		syscall.Close(p.fd)
+	} else {
+		p.master.Close()
+	}
 }
 
 // Only the loop in Run touches a keeper's state. Other goroutines send it functions to run.
@@ -153,9 +164,9 @@ func (k *keeper) handle(m message, fd int) {
 	case hello:
 		k.restart = m.Command
 		for id, p := range k.panes {
-			k.sendToDaemon(message{Kind: held, Pane: id, Tree: p.tree}, p.fd)
+			k.sendToDaemon(message{Kind: held, Pane: id, Tree: p.tree, Adopted: p.adopted}, p.fd)
 		}
-		k.sendToDaemon(message{Kind: ready, Version: version}, noFile)
+		k.sendToDaemon(message{Kind: ready, Version: version, PID: os.Getpid()}, noFile)
 		for _, p := range k.panes {
 			if p.exit != nil {
 				k.sendToDaemon(*p.exit, noFile)
@@ -170,9 +181,13 @@ func (k *keeper) handle(m message, fd int) {
 			k.panes[m.Pane] = p
 			k.sendToDaemon(message{Kind: held, Pane: m.Pane, Tree: p.tree}, p.fd)
 		}
+	case adopt:
+		if fd != noFile {
+			k.panes[m.Pane] = &pane{fd: fd, tree: m.Tree, adopted: true}
+		}
 	case release:
 		if p := k.panes[m.Pane]; p != nil {
-			p.master.Close()
+			p.close()
 			delete(k.panes, m.Pane)
 		}
 	case listen:
@@ -197,6 +212,12 @@ func (k *keeper) start(m message) (*pane, error) {
 	delete(k.stdio, m.Pane)
 	for _, f := range files {
 		defer f.Close()
+	}
+	if m.Command.Path == "" {
+		return nil, errors.New("there is no command")
+	}
+	if slices.Contains(files, nil) { // The system drops a descriptor for which the receiver has no room.
+		return nil, syscall.EMFILE
 	}
 	master, slave, err := OpenPTY(m.Size)
 	if err != nil {

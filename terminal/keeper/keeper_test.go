@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -61,7 +62,7 @@ func expect(t *testing.T, conn *net.UnixConn, want kind) message {
 
 // A keeper of an earlier release keeps running after an upgrade, so these numbers must never change.
 func TestProtocolNumbers(t *testing.T) {
-	for i, k := range []kind{hello, stdio, start, release, goodbye, held, ready, failed, exited, listen} {
+	for i, k := range []kind{hello, stdio, start, release, goodbye, held, ready, failed, exited, listen, adopt} {
 		if int(k) != i+1 {
 			t.Errorf("the kind that was numbered %d is now %d", i+1, k)
 		}
@@ -101,7 +102,7 @@ func TestExitCodesAreReportedAgainToTheNextDaemonUntilReleased(t *testing.T) {
 
 			k.handle(message{Kind: hello, Version: version}, noFile)
 			got := []message{expect(t, daemon, held), expect(t, daemon, ready), expect(t, daemon, exited)}
-			if diff := cmp.Diff([]message{started, {Kind: ready, Version: 1}, exit}, got); diff != "" {
+			if diff := cmp.Diff([]message{started, {Kind: ready, Version: 1, PID: os.Getpid()}, exit}, got); diff != "" {
 				t.Error(diff)
 			}
 
@@ -112,7 +113,7 @@ func TestExitCodesAreReportedAgainToTheNextDaemonUntilReleased(t *testing.T) {
 	}
 }
 
-// Link.dropFiles relies on this to release a pane's extra files.
+// link.dropExtraFiles relies on this to release a pane's extra files.
 func TestAFailedStartClosesItsFiles(t *testing.T) {
 	k, daemon := newKeeper(t)
 	reader, writer, err := os.Pipe()
@@ -176,8 +177,8 @@ func TestDial(t *testing.T) {
 		wantPanes int
 		wantError string
 	}{
-		{name: "no keeper", wantError: ErrGone.Error()},
-		{name: "exiting keeper", answers: []message{}, wantError: ErrGone.Error()},
+		{name: "no keeper", wantError: errGone.Error()},
+		{name: "exiting keeper", answers: []message{}, wantError: errGone.Error()},
 		{name: "no panes", answers: []message{{Kind: ready, Version: version}}},
 		{name: "one pane", answers: []message{onePane, {Kind: ready, Version: version}}, wantPanes: 1},
 		{name: "other version", answers: []message{{Kind: ready, Version: 99}}, wantError: "version 99"},
@@ -190,7 +191,7 @@ func TestDial(t *testing.T) {
 			if c.answers != nil {
 				scriptedKeeper(t, dir, c.answers)
 			}
-			link, panes, err := Dial(dir, Command{})
+			link, panes, err := dial(filepath.Join(dir, currentSocket), Command{})
 			if c.wantError != "" {
 				if err == nil || !strings.Contains(err.Error(), c.wantError) {
 					t.Fatalf("got %v, want an error with %q", err, c.wantError)
@@ -198,9 +199,10 @@ func TestDial(t *testing.T) {
 				return
 			}
 			must(t, err)
-			link.Close(Command{})
-			if len(panes) != c.wantPanes || !link.Gone() {
-				t.Errorf("got %d panes, want %d; the closed link is gone: %v", len(panes), c.wantPanes, link.Gone())
+			link.hangUp(Command{})
+			<-link.done
+			if len(panes) != c.wantPanes || !link.gone() {
+				t.Errorf("got %d panes, want %d; the closed link is gone: %v", len(panes), c.wantPanes, link.gone())
 			}
 			for _, p := range panes {
 				if _, reported := <-p.Exit; reported || p.Tree.Root != 42 {
@@ -212,9 +214,36 @@ func TestDial(t *testing.T) {
 	}
 }
 
+// A frozen keeper, or one under a debugger, takes no notice of SIGCONT.
+func TestASilentKeeperHoldsUpNothingAndItsLateProcessIsEnded(t *testing.T) {
+	k, daemon := newKeeper(t)
+	l := &link{conn: daemon, queued: make(chan struct{}, 1), done: make(chan struct{}), waiting: map[api.PaneID]chan started{}}
+	go l.read(map[api.PaneID]chan int{})
+	go l.write()
+	command := Command{Path: "/bin/sh", Argv: []string{"sh", "-c", "exec sleep 600"}}
+	_, err := l.start(4, command, api.Size{Cols: 80, Rows: 24}, nil, nil, time.Millisecond)
+	if err == nil || !strings.Contains(err.Error(), "does not answer") {
+		t.Fatalf("got %v", err)
+	}
+	for range 3000 { // This is more than the socket holds.
+		l.release(5)
+	}
+
+	m, fd, err := receive(k.daemon)
+	must(t, err)
+	k.handle(m, fd)
+	(<-k.work)() // The process has exited.
+	if code := k.panes[4].exit.Code; code != 137 {
+		t.Errorf("the late process ended with %d", code)
+	}
+	k.panes[4].close()
+	l.hangUp(Command{})
+	<-l.done
+}
+
 // scriptedKeeper answers one daemon's hello with the given messages and then disconnects.
 func scriptedKeeper(t *testing.T, dir string, answers []message) {
-	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: socketPath(dir)})
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Join(dir, currentSocket)})
 	must(t, err)
 	master, err := os.Open(os.DevNull)
 	must(t, err)

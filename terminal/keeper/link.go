@@ -1,38 +1,64 @@
 package keeper
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"os"
 	"sync"
 	"syscall"
+	"time"
 
 	"thole/internal/api"
 	"thole/internal/proc"
-	"thole/internal/socket"
 )
 
-// ErrGone means that no keeper is running.
-var ErrGone = errors.New("the keeper is not running")
+const (
+	// answerLimit is how long a keeper may take to answer.
+	answerLimit = 10 * time.Second
+	// flushLimit is how long a keeper may take to accept the last messages of a link.
+	flushLimit = 2 * time.Second
+	// firstPing is below the id of every pane and of its extra files.
+	firstPing api.PaneID = -1 << 48
+)
+
+// errGone means that the keeper is not running.
+var errGone = errors.New("the keeper is not running")
 
 // A Held is a pane's process as the keeper hands it over.
 type Held struct {
 	Tree proc.Tree
 	// Master is non-blocking but unknown to Go's poller: use it through SyscallConn.
 	Master *os.File
-	// Exit yields the exit code, or is closed without one when the link ends.
+	// Exit yields the exit code. It is closed without one if the keeper that started the process is gone.
 	Exit <-chan int
+
+	// adopted is set if this keeper only holds the terminal, and is not the process's parent.
+	adopted bool
 }
 
-// A Link is the daemon's connection to the keeper.
-type Link struct {
+// A link is the daemon's connection to one keeper. Messages are queued, so only a call that needs an answer can be
+// held up by the keeper.
+type link struct {
 	conn *net.UnixConn
-	done chan struct{}
+	// pid is 0 if it is unknown.
+	pid int
+	// adopts is not set for a keeper of a release that cannot take over terminals.
+	adopts bool
+	queued chan struct{}
+	done   chan struct{}
 
 	mu      sync.Mutex
+	outbox  []outgoing
+	closing bool
 	waiting map[api.PaneID]chan started
+	pings   api.PaneID
+}
+
+type outgoing struct {
+	message
+	file *os.File
 }
 
 type started struct {
@@ -40,100 +66,80 @@ type started struct {
 	err  error
 }
 
-// Dial connects to the running keeper and returns the panes that it holds. If this process dies, the
-// keeper runs the daemon command.
-func Dial(runtimeDir string, daemon Command) (*Link, map[api.PaneID]Held, error) {
-	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: socketPath(runtimeDir)})
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
-		return nil, nil, ErrGone
-	} else if err != nil {
-		return nil, nil, err
+// wake continues the keeper, in case a signal has stopped it.
+func (l *link) wake() {
+	if l.pid != 0 && !l.gone() {
+		_ = syscall.Kill(l.pid, syscall.SIGCONT) // If it has just died, the link ends.
 	}
-	l := &Link{conn: conn, done: make(chan struct{}), waiting: map[api.PaneID]chan started{}}
-	panes, exits := map[api.PaneID]Held{}, map[api.PaneID]chan int{}
-	err = send(conn, message{Kind: hello, Version: version, Command: daemon}, noFile)
-	for err == nil {
-		var m message
-		var fd int
-		m, fd, err = receive(conn)
-		switch {
-		case err != nil:
-		case m.Kind == held:
-			panes[m.Pane], err = receivePane(m, fd, exits)
-		case m.Kind == ready && m.Version == version:
-			go l.listen(exits)
-			return l, panes, nil
-		case m.Kind == ready:
-			conn.Close()
-			return nil, nil, fmt.Errorf("the running keeper speaks version %d, not %d; end its panes with the Thole that started them", m.Version, version)
+}
+
+// post queues a message. If its file is closed before it is sent, the message is dropped.
+func (l *link) post(m message, file *os.File) {
+	l.mu.Lock()
+	l.outbox = append(l.outbox, outgoing{m, file})
+	l.mu.Unlock()
+	l.wake()
+	l.notifyWriter()
+}
+
+func (l *link) notifyWriter() {
+	select {
+	case l.queued <- struct{}{}:
+	default:
+	}
+}
+
+// write sends the queued messages until the link ends.
+func (l *link) write() {
+	defer l.conn.Close()
+	for closing := false; !closing; {
+		select {
+		case <-l.queued:
+		case <-l.done:
+			return
+		}
+		l.mu.Lock()
+		batch := l.outbox
+		l.outbox, closing = nil, l.closing
+		l.mu.Unlock()
+		for _, next := range batch {
+			if next.sendTo(l.conn) != nil {
+				return
+			}
 		}
 	}
-	conn.Close()
-	if len(panes) == 0 { // the keeper had no panes and was exiting
-		return nil, nil, ErrGone
-	}
-	return nil, nil, fmt.Errorf("taking over the panes: %w", err)
 }
 
-// Launch starts a new keeper from the daemon's program and connects to it. The keeper shares this
-// process's standard error.
-func Launch(runtimeDir string, daemon Command) (*Link, error) {
-	socket, err := bind(runtimeDir)
-	if err != nil {
-		return nil, err
+func (o outgoing) sendTo(conn *net.UnixConn) (err error) {
+	if o.file == nil {
+		return send(conn, o.message, noFile)
 	}
-	cmd := Command{Path: daemon.Path, Argv: []string{daemon.Path, "keeper"}, Dir: "/"}.cmd(os.Stderr)
-	cmd.ExtraFiles = []*os.File{socket}
-	err = cmd.Start()
-	socket.Close()
-	if err != nil {
-		return nil, fmt.Errorf("starting the keeper: %w", err)
-	}
-	l, _, err := Dial(runtimeDir, daemon)
-	go func() { _ = cmd.Wait() }() // it usually outlives this process
-	return l, err
-}
-
-// RemoveSocket removes the keeper's socket. Call it when no pane is left, since the keeper then exits
-// with the daemon.
-func RemoveSocket(runtimeDir string) error { return os.RemoveAll(socketPath(runtimeDir)) }
-
-// bind creates the keeper's socket, replacing any existing one.
-func bind(runtimeDir string) (*os.File, error) {
-	if err := RemoveSocket(runtimeDir); err != nil {
-		return nil, err
-	}
-	listener, err := socket.Listen(socketPath(runtimeDir))
-	if err != nil {
-		return nil, err
-	}
-	listener.SetUnlinkOnClose(false)
-	defer listener.Close()
-	return listener.File()
-}
-
-// Republish creates the keeper's socket again and passes it to the keeper.
-func (l *Link) Republish(runtimeDir string) error {
-	socket, err := bind(runtimeDir)
-	if err != nil {
-		return err
-	}
-	defer socket.Close()
-	return send(l.conn, message{Kind: listen}, int(socket.Fd()))
+	raw, _ := o.file.SyscallConn()                                             // It fails only for a nil file.
+	_ = raw.Control(func(fd uintptr) { err = send(conn, o.message, int(fd)) }) // It fails only for a closed file.
+	return err
 }
 
 func receivePane(m message, fd int, exits map[api.PaneID]chan int) (Held, error) {
+	if fd == noFile { // The system drops a descriptor for which the receiver has no room.
+		return Held{Tree: m.Tree}, fmt.Errorf("receiving the pane's terminal: %w", syscall.EMFILE)
+	}
 	err := syscall.SetNonblock(fd, false) // NewFile would add a non-blocking descriptor to Go's poller
 	master := os.NewFile(uintptr(fd), "pty")
 	if err := errors.Join(err, syscall.SetNonblock(fd, true)); err != nil {
-		return Held{}, fmt.Errorf("receiving the pane's terminal (too many open files?): %w", err)
+		master.Close()
+		return Held{Tree: m.Tree}, fmt.Errorf("receiving the pane's terminal: %w", err)
 	}
-	exits[m.Pane] = make(chan int, 1)
-	return Held{Tree: m.Tree, Master: master, Exit: exits[m.Pane]}, nil
+	exit := make(chan int, 1)
+	if m.Adopted {
+		close(exit)
+	} else {
+		exits[m.Pane] = exit
+	}
+	return Held{Tree: m.Tree, Master: master, Exit: exit, adopted: m.Adopted}, nil
 }
 
-func (l *Link) listen(exits map[api.PaneID]chan int) {
-	defer close(l.done)
+// read handles the keeper's messages until the link ends.
+func (l *link) read(exits map[api.PaneID]chan int) {
 	for {
 		m, fd, err := receive(l.conn)
 		if err != nil {
@@ -153,73 +159,106 @@ func (l *Link) listen(exits map[api.PaneID]chan int) {
 			answer.err = errors.New(m.Error)
 		}
 		l.mu.Lock()
-		if waiter := l.waiting[m.Pane]; waiter != nil {
-			waiter <- answer
-			delete(l.waiting, m.Pane)
-		}
+		waiter := l.waiting[m.Pane]
+		delete(l.waiting, m.Pane)
 		l.mu.Unlock()
+		if m.Kind == held && (waiter == nil || answer.err != nil) {
+			l.discard(m.Pane, answer.held)
+		}
+		if waiter != nil {
+			waiter <- answer
+		}
 	}
 	l.conn.Close()
+	close(l.done)
 	for _, exit := range exits {
 		close(exit)
 	}
 }
 
-// Start runs a command on a new PTY. If files has three entries, they become the command's standard
-// streams and the PTY is only its controlling terminal. The keeper holds the files in keep open until
-// [Link.Release].
-func (l *Link) Start(id api.PaneID, command Command, size api.Size, files, keep []*os.File) (_ Held, err error) {
-	defer func() {
-		if err != nil {
-			l.dropFiles(extraFilesID(id))
-		}
-	}()
-	if err := errors.Join(l.sendFiles(extraFilesID(id), keep), l.sendFiles(id, files)); err != nil {
-		l.dropFiles(id)
-		return Held{}, err
-	}
-	answer := make(chan started, 1)
-	l.mu.Lock()
-	l.waiting[id] = answer
-	l.mu.Unlock()
-	if send(l.conn, message{Kind: start, Pane: id, Command: command, Size: size}, noFile) != nil {
-		return Held{}, ErrGone
-	}
-	select {
-	case a := <-answer:
-		return a.held, a.err
-	case <-l.done:
-		return Held{}, ErrGone
-	}
+// discard ends a process that has started but will not become a pane.
+func (l *link) discard(id api.PaneID, process Held) {
+	_ = syscall.Kill(-process.Tree.Root, syscall.SIGKILL) // Unlike the next step, this needs no descriptor.
+	_ = process.Tree.End(context.Background(), 0)         // The start is reported as failed in any case.
+	process.Master.Close()
+	l.release(id)
 }
 
-func (l *Link) sendFiles(id api.PaneID, files []*os.File) error {
-	for _, f := range files {
-		if err := send(l.conn, message{Kind: stdio, Pane: id}, int(f.Fd())); err != nil {
-			return fmt.Errorf("handing over %s: %w", f.Name(), err)
-		}
+// ask sends a start, and waits for the answer.
+func (l *link) ask(m message, limit time.Duration) (started, error) {
+	answer := make(chan started, 1)
+	l.mu.Lock()
+	l.waiting[m.Pane] = answer
+	l.mu.Unlock()
+	l.post(m, nil)
+	select {
+	case a := <-answer:
+		return a, nil
+	case <-l.done:
+		return started{}, errGone
+	case <-time.After(limit):
 	}
-	return nil
+	l.mu.Lock()
+	_, unanswered := l.waiting[m.Pane]
+	delete(l.waiting, m.Pane)
+	l.mu.Unlock()
+	if !unanswered {
+		return <-answer, nil
+	}
+	return started{}, fmt.Errorf("the keeper (process %d) does not answer; let it run, or kill it and a new one takes over the panes", l.pid)
+}
+
+// ping returns once the keeper has handled all earlier messages. It sends a start without a command, which the
+// keeper of every release refuses.
+func (l *link) ping(limit time.Duration) error {
+	l.mu.Lock()
+	l.pings++
+	id := firstPing - l.pings
+	l.mu.Unlock()
+	_, err := l.ask(message{Kind: start, Pane: id}, limit)
+	return err
+}
+
+// start does the work of [Keepers.Start].
+func (l *link) start(id api.PaneID, command Command, size api.Size, files, keep []*os.File, limit time.Duration) (Held, error) {
+	l.postFiles(extraFilesID(id), keep)
+	l.postFiles(id, files)
+	answer, err := l.ask(message{Kind: start, Pane: id, Command: command, Size: size}, limit)
+	if err = errors.Join(err, answer.err); err != nil {
+		l.dropExtraFiles(id)
+		return Held{}, err
+	}
+	return answer.held, nil
+}
+
+// adopt gives the keeper the terminal of a process that another keeper started.
+func (l *link) adopt(id api.PaneID, t *terminal) {
+	l.post(message{Kind: adopt, Pane: id, Tree: t.tree}, t.master)
+	l.postFiles(extraFilesID(id), t.keep)
+}
+
+func (l *link) postFiles(id api.PaneID, files []*os.File) {
+	for _, f := range files {
+		l.post(message{Kind: stdio, Pane: id}, f)
+	}
 }
 
 // extraFilesID returns the id under which the keeper holds a pane's extra files. They are sent as the
 // standard streams of a pane that never starts, which also works with a keeper of the first release.
 func extraFilesID(id api.PaneID) api.PaneID { return -id }
 
-// dropFiles makes the keeper close the files that it holds under an id. It sends a start without a
-// command, and the keeper closes the files when that start fails.
-func (l *Link) dropFiles(id api.PaneID) {
-	_ = send(l.conn, message{Kind: start, Pane: id}, noFile) // A keeper that is gone has closed them.
+// dropExtraFiles sends a start without a command. The keeper closes the files when that start fails.
+func (l *link) dropExtraFiles(id api.PaneID) {
+	l.post(message{Kind: start, Pane: extraFilesID(id)}, nil)
 }
 
-// Release makes the keeper close a pane's master and forget it. A keeper that is gone has done both.
-func (l *Link) Release(id api.PaneID) {
-	l.dropFiles(extraFilesID(id))
-	_ = send(l.conn, message{Kind: release, Pane: id}, noFile)
+// release makes the keeper close a pane's files and forget it. A keeper that is gone has done both.
+func (l *link) release(id api.PaneID) {
+	l.dropExtraFiles(id)
+	l.post(message{Kind: release, Pane: id}, nil)
 }
 
-// Gone reports whether the link has ended.
-func (l *Link) Gone() bool {
+func (l *link) gone() bool {
 	select {
 	case <-l.done:
 		return true
@@ -228,9 +267,12 @@ func (l *Link) Gone() bool {
 	}
 }
 
-// Close disconnects and leaves the panes with the keeper. The keeper then starts successor, unless it is zero.
-func (l *Link) Close(successor Command) {
-	_ = send(l.conn, message{Kind: goodbye, Command: successor}, noFile)
-	l.conn.Close()
-	<-l.done
+// hangUp ends the link once the queued messages are sent. The keeper then starts successor, unless it is zero.
+func (l *link) hangUp(successor Command) {
+	l.post(message{Kind: goodbye, Command: successor}, nil)
+	l.mu.Lock()
+	l.closing = true
+	l.mu.Unlock()
+	l.notifyWriter()
+	_ = l.conn.SetWriteDeadline(time.Now().Add(flushLimit)) // It fails only if the link has ended.
 }

@@ -11,18 +11,16 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"path/filepath"
 	"syscall"
 
 	"thole/internal/api"
 	"thole/internal/proc"
+	"thole/internal/socket"
 )
 
 // version changes only when an old keeper could not serve a new daemon. Messages are encoded with gob,
 // so adding a field needs no new version.
 const version = 1
-
-func socketPath(runtimeDir string) string { return filepath.Join(runtimeDir, "keeper") }
 
 // A Command is a program to run.
 type Command struct {
@@ -39,7 +37,7 @@ type Command struct {
 type kind int
 
 // The kinds of message, each with the fields that it uses. The daemon sends hello, stdio, start,
-// release, goodbye and listen. The keeper answers hello with one held for each pane followed by ready,
+// release, goodbye, listen and adopt. The keeper answers hello with one held for each pane followed by ready,
 // and answers start with held or failed. It sends exited when a pane's process exits.
 const (
 	hello   kind = iota + 1 // Version, and the Command that restarts the daemon
@@ -47,11 +45,12 @@ const (
 	start                   // Pane, Command, Size
 	release                 // Pane: close its master and forget it
 	goodbye                 // restart the daemon only if there is a Command
-	held                    // Pane, Tree, and the master
-	ready                   // Version
+	held                    // Pane, Tree, Adopted, and the master
+	ready                   // Version, PID
 	failed                  // Pane, Error
 	exited                  // Pane, Code
 	listen                  // a new socket on which to accept the next daemon
+	adopt                   // Pane, Tree, and the master of a pane that another keeper started
 )
 
 type message struct {
@@ -63,14 +62,15 @@ type message struct {
 	Tree    proc.Tree
 	Code    int
 	Error   string
+	Adopted bool
+	// PID is the keeper's. A keeper that does not send it does not know adopt either.
+	PID int
 }
 
 // noFile is the descriptor of a message that carries no file.
 const noFile = -1
 
-// send writes the message with a length prefix in a single write, so concurrent senders do not
-// interleave. A descriptor is attached to the first byte and that write is not resumed, so only small
-// messages may carry one.
+// send writes the message with a length prefix. Only one goroutine at a time may send on a connection.
 func send(conn *net.UnixConn, m message, fd int) error {
 	buf := bytes.NewBuffer(make([]byte, 4, 1024))
 	if err := gob.NewEncoder(buf).Encode(m); err != nil {
@@ -82,11 +82,7 @@ func send(conn *net.UnixConn, m message, fd int) error {
 		_, err := conn.Write(frame)
 		return err
 	}
-	n, _, err := conn.WriteMsgUnix(frame, syscall.UnixRights(fd), nil)
-	if err == nil && n < len(frame) {
-		err = io.ErrShortWrite
-	}
-	return err
+	return socket.SendFiles(conn, frame, fd)
 }
 
 func receive(conn *net.UnixConn) (m message, fd int, err error) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"thole/internal/api"
 	"thole/test/harness"
@@ -70,5 +71,40 @@ func BenchmarkLimits(b *testing.B) {
 			compare("Time, "+load.what, "ms", ms[0], "a tenth:", ms[1], atMost(12))
 			compare("Daemon's memory, "+load.what, "MiB", mib[0], "a tenth:", mib[1], atMost(10))
 		})
+	}
+}
+
+// BenchmarkCloseManyPanes compares the CPU time that the daemon and the keeper spend on a close.
+func BenchmarkCloseManyPanes(b *testing.B) {
+	var ms [2]float64
+	for i, panes := range []int{500, 50} {
+		shop := harness.New(b).Repo("shop", nil)
+		// The system counts CPU time in steps of 10 ms, so the small close is repeated more often.
+		rounds := 1000 / panes
+		for round := range rounds {
+			name := fmt.Sprint("many-", round)
+			session := shop.In(shop.Thole("session", "new", name))
+			for range panes {
+				harness.MustCall(session, api.PaneNew, api.NewPaneParams{Command: []string{"cat"}})
+			}
+			status := harness.MustCall(shop, api.DaemonStatus, api.None{})
+			pids := []int{status.PID, status.Keeper}
+			before := settledCPU(b, pids)
+			shop.Thole("session", "close", name, "--force")
+			ms[i] += (settledCPU(b, pids) - before) * 1000 / float64(rounds)
+		}
+		shop.Thole("daemon", "stop")
+	}
+	compare("CPU time, closing a session with 500 panes", "ms", ms[0], "a tenth:", ms[1], atMost(12))
+}
+
+// settledCPU returns the seconds of CPU time that the processes have used, once they have done their deferred work.
+func settledCPU(b *testing.B, pids []int) float64 {
+	for last := -1.0; ; <-time.After(300 * time.Millisecond) {
+		now, _ := footprint(b, pids)
+		if now == last {
+			return now
+		}
+		last = now
 	}
 }

@@ -1,0 +1,56 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"syscall"
+
+	"thole/internal/api"
+)
+
+// Restart replaces the daemon with one that this process starts. The new daemon and its new keeper therefore have
+// this process's nice value and limits.
+func (d Dialer) Restart(ctx context.Context) error {
+	program, err := DaemonProgram()
+	if err != nil {
+		return err
+	}
+	// Editors and agents start a daemon as soon as they lose theirs, unless another client has the turn.
+	turn, err := d.takeTurn(ctx)
+	if err != nil {
+		return err
+	}
+	defer turn.Close()
+	// A daemon of an earlier release has its keeper start the next one, which then has to be replaced too.
+	for range 2 {
+		if err := d.endForRestart(ctx, program); err != nil {
+			return err
+		}
+		conn, started, err := d.startInTurn(ctx, api.ConnControl)
+		if err != nil {
+			return err
+		}
+		conn.Close()
+		if started {
+			break
+		}
+	}
+	return nil
+}
+
+// endForRestart ends the daemon, if one runs.
+func (d Dialer) endForRestart(ctx context.Context, program string) error {
+	conn, err := d.dial(ctx, api.ConnControl)
+	if old, ok := errors.AsType[oldDaemon](err); ok {
+		return syscall.Kill(old.pid, syscall.SIGTERM)
+	} else if errors.Is(err, ErrNoDaemon) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if _, err := Call(ctx, conn, api.DaemonRestart, api.RestartParams{Program: program, ByCaller: true}); err != nil && !errors.Is(err, ErrLost) {
+		return err
+	}
+	return d.AwaitExit(ctx, conn.DaemonPID)
+}
