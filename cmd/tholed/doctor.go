@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"thole/browser/chromium"
@@ -103,6 +104,11 @@ func diagnoseDaemon(ctx context.Context, s install.Setup) health.Finding {
 		return health.Fault.Because("%v. Its log is %s, and `tholed` runs it in the foreground", err, s.Folders.LogFile())
 	case status.Version != api.Version:
 		return health.Fault.Because("it is version %s, and this is %s; run `thole daemon restart`", status.Version, api.Version)
+	case len(status.Faults) > 0:
+		return health.Fault.Because("%s", strings.Join(slices.Concat(status.Notes, status.Faults), "; "))
+	}
+	if len(status.Notes) > 0 {
+		return health.Note.Because("%s", strings.Join(status.Notes, "; "))
 	}
 	return health.OK.Because("version %s, process %d, with %s and %s", status.Version, status.PID,
 		text.Count(status.Panes, "pane"), text.Count(status.Windows, "editor window"))

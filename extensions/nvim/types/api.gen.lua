@@ -696,6 +696,7 @@
 
 ---@class thole.api.RestartParams
 ---@field program string
+---@field by_caller? boolean
 
 ---@class thole.api.RestoreParams
 ---@field name? string
@@ -1008,6 +1009,9 @@
 ---@field data string
 ---@field log string
 ---@field inherited thole.api.ProcessSettings
+---@field keeper? integer
+---@field faults? string[]
+---@field notes? string[]
 ---@field goroutines integer
 ---@field heap integer
 ---@field problem? string

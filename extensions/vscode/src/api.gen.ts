@@ -127,7 +127,7 @@ export interface Reply { question: number; value?: string | undefined; cancel?: 
 export interface Report { agent: string; event: NotifyEvent; conversation?: string | undefined; dir?: string | undefined; resumed?: boolean | undefined }
 export interface Request { id: string; scope: Scope; agent: string; title: string; session_id: number; session: string; project: string; details: string[]; host?: string | undefined }
 export interface ResourceLimit { soft: number; hard: number }
-export interface RestartParams { program: string }
+export interface RestartParams { program: string; by_caller?: boolean | undefined }
 export interface RestoreParams { name?: string | undefined; id?: number | undefined }
 export interface Restored { id: number; name: string; project: Project; kind: SessionKind; dir: string; branch?: string | undefined; host?: string | undefined; setup?: SetupState | undefined; notes?: string[] | undefined }
 export interface Row { id: string; label: string; description?: string | undefined; status?: Span[] | undefined; tooltip?: string | undefined; icon?: Icon | undefined; tone?: Tone | undefined; current?: boolean | undefined; collapsed?: boolean | undefined; subject?: Subject | undefined; open?: ActionID | undefined; end?: ActionID | undefined; actions?: ActionID[] | undefined; notice?: Notice | undefined; children?: Row[] | undefined }
@@ -164,7 +164,7 @@ export interface Shown { uri: string; kind: string; line?: number | undefined; n
 export interface Size { cols: number; rows: number }
 export interface SnapshotParams { session?: string | undefined; session_id?: number | undefined; ref?: string | undefined; find?: string | undefined; offset?: number | undefined; full?: boolean | undefined }
 export interface Span { text: string; tone?: Tone | undefined }
-export interface Status { pid: number; version: string; protocol: number; started: string; sessions: number; panes: number; windows: number; config: string; data: string; log: string; inherited: ProcessSettings; goroutines: number; heap: number; problem?: string | undefined }
+export interface Status { pid: number; version: string; protocol: number; started: string; sessions: number; panes: number; windows: number; config: string; data: string; log: string; inherited: ProcessSettings; keeper?: number | undefined; faults?: string[] | undefined; notes?: string[] | undefined; goroutines: number; heap: number; problem?: string | undefined }
 export interface Step { ask?: Question | undefined; progress?: string | undefined; notice?: Notice | undefined; copy?: string | undefined; select?: Session | undefined; show_session?: SessionToShow | undefined; show_pane?: PaneToShow | undefined; show_browser?: Session | undefined; show_page?: PageToShow | undefined; show_changes?: ChangesToShow | undefined; show_share?: Shown | undefined; show_errors?: ErrorsToShow | undefined }
 export interface StopParams { force?: boolean | undefined }
 export interface Subject { host?: string | undefined; project?: string | undefined; session_id?: number | undefined; path?: string | undefined; closed_id?: number | undefined; pane?: number | undefined; external?: string | undefined; server?: string | undefined; run?: number | undefined; share?: number | undefined; request?: string | undefined; file?: string | undefined; comment?: string | undefined; setup?: boolean | undefined }
