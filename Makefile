@@ -95,7 +95,7 @@ lint: node_modules/.installed
 	actionlint
 
 bench: build $(SUITE_MODULES) test/bench/node_modules/.installed
-	@scripts/need $(TEST_PROGRAMS)
+	@scripts/need $(TEST_PROGRAMS) $(if $(filter Linux,$(shell uname)),mkfs.xfs)
 	go test -run='^$$' -bench='$(or $(BENCH),.)' -benchtime=1x -timeout=60m ./test/bench
 
 fuzz:

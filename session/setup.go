@@ -9,6 +9,7 @@ import (
 	"thole/internal/api"
 	"thole/internal/project"
 	"thole/internal/text"
+	"thole/session/deps"
 	"thole/session/worktree"
 	"thole/terminal"
 )
@@ -93,8 +94,13 @@ func (l *Lifecycle) prepare(ctx context.Context, call api.Call, config project.C
 	if err != nil {
 		return err
 	}
+	from := copySource(call.Session)
+	patterns, err := deps.CopyPatterns(from, made.Dir, config.Worktree)
+	if err != nil {
+		return err
+	}
 	var notIgnored []string
-	made.Copied, notIgnored, err = ignored.Copy(ctx, made.Dir, config.Worktree.Copy)
+	made.Copied, notIgnored, err = ignored.Copy(ctx, made.Dir, patterns)
 	if err != nil {
 		return err
 	}
@@ -102,7 +108,7 @@ func (l *Lifecycle) prepare(ctx context.Context, call api.Call, config project.C
 		made.Notes = append(made.Notes, "Not copied, since git would not ignore them on this branch: "+worktree.Examples(notIgnored)+".")
 	}
 
-	made.SetupPane, err = l.startSetup(ctx, call, config.Worktree.Setup)
+	made.SetupPane, err = l.startSetup(ctx, call, deps.Script(from, made.Dir, config.Worktree.Setup))
 	if err != nil {
 		return err
 	}

@@ -22,6 +22,8 @@ func Workers() int { return min(runtime.GOMAXPROCS(0), 8) }
 type Options struct {
 	// KeepTimes gives each file the modification time of its original.
 	KeepTimes bool
+	// SkipVanished leaves out what is deleted during the copy, instead of failing.
+	SkipVanished bool
 	// Skip reports whether to leave out a folder that has these entries.
 	Skip func(dir string, entries []fs.DirEntry) bool
 	// Link returns the target that the copy of a symbolic link gets.
@@ -81,17 +83,24 @@ func (c copier) entry(ctx context.Context, from, to place, kind fs.FileMode) err
 	}
 	switch kind {
 	case 0:
-		return c.file(from, to)
+		return c.tolerate(c.file(from, to))
 	case fs.ModeSymlink:
-		return c.link(from, to)
+		return c.tolerate(c.link(from, to))
 	case fs.ModeDir:
 		fromPath, toPath := from.path(), to.path()
-		work := func() error { return c.folder(ctx, fromPath, toPath) }
+		work := func() error { return c.tolerate(c.folder(ctx, fromPath, toPath)) }
 		if !c.group.TryGo(work) {
 			return work()
 		}
 	}
 	return nil
+}
+
+func (c copier) tolerate(err error) error {
+	if c.SkipVanished && errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }
 
 func (c copier) folder(ctx context.Context, from, to string) error {

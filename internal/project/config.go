@@ -75,13 +75,13 @@ type Reader struct {
 }
 
 // Config reads dir's thole.toml as it now is. If the file has a [*Mistake], Config returns
-// that error together with the last good version.
+// that error together with the last good version. It leaves out the default setup, which takes a search of the folders.
 func (r *Reader) Config(dir string) (Config, error) {
-	config, source, err := readConfig(dir)
+	config, source, err := readConfig(dir, "")
 	if err == nil {
 		r.remember(dir, source)
 	} else if source, ok := r.recall(dir); ok {
-		config, _ = configOf(dir, source) // If the saved copy is damaged, config.Unknown is set.
+		config, _ = configOf(source, "") // If the saved copy is damaged, config.Unknown is set.
 	}
 	return config, err
 }
@@ -126,21 +126,21 @@ func (r *Reader) Forget(dir string) {
 
 // ReadConfig reads dir's thole.toml, or gives the defaults if there is none. The error is a [*Mistake].
 func ReadConfig(dir string) (Config, error) {
-	config, _, err := readConfig(dir)
+	config, _, err := readConfig(dir, installCommand(dir))
 	return config, err
 }
 
-func readConfig(dir string) (config Config, source string, err error) {
+func readConfig(dir, defaultSetup string) (config Config, source string, err error) {
 	source, err = ReadText(ConfigDir(dir), ConfigFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Config{Unknown: true}, "", err
 	}
-	config, err = configOf(dir, source)
+	config, err = configOf(source, defaultSetup)
 	return config, source, err
 }
 
-func configOf(dir, source string) (Config, error) {
-	config := Config{Worktree: Worktree{Copy: []string{".env*"}, Setup: installCommand(dir)}}
+func configOf(source, defaultSetup string) (Config, error) {
+	config := Config{Worktree: Worktree{Copy: []string{".env*"}, Setup: defaultSetup}}
 	if err := parseConfig(source, &config); err != nil {
 		return Config{Unknown: true}, err
 	}

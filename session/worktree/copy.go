@@ -147,7 +147,8 @@ func copyTree(ctx context.Context, from string, target *os.Root, name string) er
 	}
 	source, to := filepath.Join(from, name), target.Name()
 	err := clone.Tree(ctx, source, filepath.Join(to, name), clone.Options{
-		KeepTimes: true,
+		KeepTimes:    true,
+		SkipVanished: true, // A build may be running.
 		Skip: func(dir string, entries []fs.DirEntry) bool {
 			return slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
 				return slices.Contains([]string{".git", "pyvenv.cfg", "CMakeCache.txt"}, e.Name()) && isTiedToItsPath(dir, ".")
