@@ -138,10 +138,11 @@ func (s *server) buildSessions(ctx context.Context) (err error) {
 	}
 	s.panes, err = terminal.Open(ctx, terminal.Options{
 		DB: s.db, Events: s.bus, Log: s.Log, DataDir: s.Folders.Data, RuntimeDir: s.Home.Runtime, HomeRoot: s.Home.Root, Crashes: s.Crashes,
-		Daemon:     keeper.Command{Path: s.Program, Argv: []string{s.Program, "--detach"}, Dir: "/", Env: os.Environ()},
-		Scrollback: func() int { return s.settings.Get().Scrollback },
-		LoginEnv:   s.login.Env,
-		SessionAt:  s.sessions.ForDir,
+		Daemon:       keeper.Command{Path: s.Program, Argv: []string{s.Program, "--detach"}, Dir: "/", Env: os.Environ()},
+		Scrollback:   func() int { return s.settings.Get().Scrollback },
+		LoginEnv:     s.login.Env,
+		UserSettings: s.userSettings.Get,
+		SessionAt:    s.sessions.ForDir,
 	})
 	if err != nil {
 		return err

@@ -192,6 +192,19 @@ func TestClaudeCodesSandboxGetsAdviceAndStartsNoDaemon(t *testing.T) {
 	harness.Contains(t, sandboxed.Thole("task", "list"), "show") // Its settings may allow the socket.
 }
 
+func TestAllElseHasTheUsersPresentSettings(t *testing.T) {
+	shop := newShop(t)
+	under(shop.AsAgent(), "umask 077; ulimit -Sn 200; ulimit -St 900; thole session list")
+	shop.Thole("trust", "set", ".", "trusted")
+	want := under(shop, "umask 027; sh show.sh")
+	under(shop, "umask 027; ulimit -Sn 100; ulimit -St 700; nice thole list") // The limits are for this command alone.
+	under(shop.AsAgent(), "umask 0; thole session list")
+	harness.Contains(t, shop.Agent().Call("task_run", harness.Args{"name": "show"}), want)
+
+	window := shop.Window()
+	harness.Contains(t, fromEditor(shop, window, showSettings), under(shop, "sh show.sh"))
+}
+
 func TestANewWorktreeHasTheUsersUmask(t *testing.T) {
 	shop := newShop(t)
 	under(shop, "umask 077; thole session list")
@@ -201,4 +214,15 @@ func TestANewWorktreeHasTheUsersUmask(t *testing.T) {
 	if info.Mode() != 0o644 {
 		t.Errorf("the file has mode %v", info.Mode())
 	}
+}
+
+func TestARestartShedsWhatTheDoctorReports(t *testing.T) {
+	shop := newShop(t)
+	shop = shop.With("PATH=" + harness.Bin(t) + ":/usr/bin:/bin") // The doctor need not ask any agents.
+	old := under(shop, "ulimit -t 900; nice -n 5 thole new -- sleep 600")
+	harness.Contains(t, shop.Run("doctor").Stdout, "note   limits", "nice value", "ulimit -t", "thole daemon restart")
+	shop.Thole("daemon", "restart")
+	harness.Contains(t, shop.Run("doctor").Stdout, "ok     limits")
+	harness.Contains(t, outputOf(shop, shop.Thole("new", "--", "sh", "show.sh")), under(shop, "sh show.sh"))
+	harness.Contains(t, shop.Thole("list"), old+"\t")
 }
