@@ -40,6 +40,10 @@ func (s *server) addHealth(status *api.Status) {
 	if keepers.Orphans > 0 {
 		status.Notes = append(status.Notes, fmt.Sprintf("a keeper died, so the exit code of %s will be unknown", text.Count(keepers.Orphans, "running pane")))
 	}
+	polling := s.watcher.Problem()
+	if polling != "" {
+		status.Notes = append(status.Notes, polling)
+	}
 	for _, fault := range []error{err, store.CheckRoom(s.Folders.Data), proc.CheckDescriptors()} {
 		if fault != nil {
 			status.Faults = append(status.Faults, fault.Error())
