@@ -82,6 +82,7 @@ func TestVSCode(t *testing.T) {
 		{"a day's work", daysWork},
 		{"comments follow their lines", commentsFollowTheirLines},
 		{"new session from the walkthrough", newSessionFromTheWalkthrough},
+		{"base, trust and a failed setup", baseTrustAndFailedSetup},
 		{"close over unsaved text", closeOverUnsavedText},
 		{"another host", otherHost},
 		{"reconnect", reconnect},
