@@ -64,7 +64,7 @@ func (l *Lifecycle) New(ctx context.Context, call api.Call, p api.NewSessionPara
 	}
 	if err := l.setUp(ctx, call, false, ignored, &made); err != nil {
 		made.Untrusted = !trusted && made.Setup != api.SetupFailed
-		made.Notes = append(made.Notes, setupNote(call, made, err))
+		made.Notes = append(made.Notes, l.setupNote(ctx, call, made, err))
 	}
 	if p.Agent != "" {
 		pane, err := l.Agents.Start(ctx, call, api.AgentStartParams{Launch: p.Launch})
@@ -103,10 +103,14 @@ func (l *Lifecycle) Bases(ctx context.Context, call api.Call, p api.BasesParams)
 }
 
 // setupNote says why a new session was not set up, and how to set it up.
-func setupNote(call api.Call, made api.NewSession, err error) string {
+func (l *Lifecycle) setupNote(ctx context.Context, call api.Call, made api.NewSession, err error) string {
 	again := "thole session setup " + text.ShownWord(made.Name)
 	if made.Untrusted && call.IsUser() {
-		return fmt.Sprintf("%s%s is not trusted. Run: thole trust set %s trusted && %s", api.NotSetUp, text.Line(made.Project.Name), text.ShownWord(made.Project.Dir), again)
+		why := text.Line(made.Project.Name) + " is not trusted."
+		if now, _ := l.Trust.Of(ctx, made.Project); now.Reason != "" { // If this fails, there is no reason to give.
+			why += " It was trusted, but " + now.Reason + "."
+		}
+		return fmt.Sprintf("%s%s Run: thole trust set %s trusted && %s", api.NotSetUp, why, text.ShownWord(made.Project.Dir), again)
 	}
 	return fmt.Sprintf("%s%v\n`%s` sets it up.", api.NotSetUp, err, again)
 }

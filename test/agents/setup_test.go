@@ -3,6 +3,7 @@
 package agents
 
 import (
+	"strings"
 	"testing"
 
 	"thole/internal/api"
@@ -31,4 +32,18 @@ func TestTheFirstPromptOutlastsAFailedSetupAndAReboot(t *testing.T) {
 	// The agent has had its prompt, so it does not get it twice.
 	agent.do("kill")
 	equal(t, harness.Decode[api.NewSession](t, shop.Thole("session", "setup", "fix", "--json")).AgentPane, 0)
+}
+
+func TestASetupThatARebootInterruptsCountsAsFailed(t *testing.T) {
+	shop := newHome(t).Repo("shop", map[string]string{"thole.toml": "[worktree]\nsetup = 'test -e fixed || read _'\n"})
+	standIn(shop, "claude")
+	shop.Thole("trust", "set", ".", "trusted")
+	made, agent := newSession(shop, "fix", "--agent", "claude", "--prompt", "keep me")
+	agent.shows("starts when the setup is done")
+	reboot(shop)
+
+	harness.Until(t, "the mark", func() bool { return strings.Contains(shop.Run("session", "list").Stderr, "fix: setup failed") })
+	shop.In(made.Dir).Write("fixed", "")
+	again := harness.Decode[api.NewSession](t, shop.Thole("session", "setup", "fix", "--json"))
+	paneOf(shop, again.AgentPane).shows("<keep me>")
 }

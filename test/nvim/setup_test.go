@@ -24,6 +24,6 @@ func TestANewSessionOffersItsBaseAndTrustAndShowsAFailedSetup(t *testing.T) {
 	d.Await("setup failed")
 	harness.Contains(t, home.Thole("session", "info", "fix"), "base      develop")
 	d.Command("Thole dashboard")
-	d.press("Show why the setup failed", "<CR>")
+	d.press("Show why the setup failed", "\r")
 	d.Await("The setup exited with code 1.")
 }

@@ -32,5 +32,6 @@ func baseTrustAndFailedSetup(d driver) {
 	d.AwaitGone(vscode.Row("broken"), "setup failed")
 	repo.Thole("session", "close", "broken", "--force")
 	repo.Thole("session", "close", "mend")
-	repo.Thole("session", "empty-trash")
+	repo.Thole("session", "empty-trash", "broken")
+	repo.Thole("session", "empty-trash", "mend")
 }
