@@ -116,6 +116,8 @@ func (r repo) changedSince(ctx context.Context, base string) ([]api.ChangedFile,
 	// First come ":MODE MODE ID ID STATUS", PATH for each file, then "ADDED<tab>REMOVED<tab>PATH".
 	// A rename has two paths, as records of their own. A file that was only touched has no counts, and is left out.
 	statuses := map[string]string{}
+	// uncertain has the base's id for each file that git has not hashed, and whose mode is the same.
+	uncertain := map[string]string{}
 	var files []api.ChangedFile
 	for rest := records(out); len(rest) > 0; rest = rest[1:] {
 		if raw := rest[0]; raw[0] == ':' {
@@ -130,6 +132,9 @@ func (r repo) changedSince(ctx context.Context, base string) ([]api.ChangedFile,
 			}
 			rest = rest[1:]
 			statuses[rest[0]] = status
+			if fields := strings.Fields(raw[1:]); status == "modified" && fields[0] == fields[1] && strings.Trim(fields[3], "0") == "" {
+				uncertain[rest[0]] = fields[2]
+			}
 			continue
 		}
 		fields := strings.SplitN(rest[0], "\t", 3)
@@ -142,7 +147,26 @@ func (r repo) changedSince(ctx context.Context, base string) ([]api.ChangedFile,
 		f.Removed, _ = strconv.Atoi(fields[1])
 		files = append(files, f)
 	}
-	return files, nil
+	return r.withoutTouched(ctx, files, uncertain), nil
+}
+
+// withoutTouched leaves out the binary files whose content is that of the base. Git lists a binary file, such as one
+// that git-crypt encrypts, as soon as its time has changed.
+func (r repo) withoutTouched(ctx context.Context, files []api.ChangedFile, baseIDs map[string]string) []api.ChangedFile {
+	var binary []string
+	for _, f := range files {
+		if f.Binary && baseIDs[f.Path] != "" {
+			binary = append(binary, f.Path)
+		}
+	}
+	same := map[string]bool{}
+	for names := range slices.Chunk(binary, 200) {
+		out, _ := r.run(ctx, append([]string{"hash-object", "--"}, names...)...) // A file that cannot be hashed stays listed.
+		for i, id := range strings.Fields(out) {
+			same[names[i]] = id == baseIDs[names[i]]
+		}
+	}
+	return slices.DeleteFunc(files, func(f api.ChangedFile) bool { return same[f.Path] })
 }
 
 // countLines counts a text file's lines as git would.

@@ -91,8 +91,10 @@ func TestAnUnlockedGitCryptRepositoryGivesDecryptedSessions(t *testing.T) {
 		printf 'a.key filter=git-crypt diff=git-crypt\nb.key filter=git-crypt-ops diff=git-crypt-ops\n' >.gitattributes
 		echo first >a.key; echo second >b.key; git add .; git commit -qm keys; git push -q origin main`)
 	fix := start(shop, "fix")
-	sh(fix, "touch a.key b.key")
+	sh(fix, "touch -t 202001010000 a.key b.key")
 	equal(t, fix.Read("a.key")+fix.Read("b.key")+changed(fix)+fix.Git("status", "--porcelain"), "first\nsecond\n")
+	fix.Write("a.key", "other\n")
+	equal(t, changed(fix), "modified:a.key")
 	commit(fix, "a.key", "third\n")
 	harness.Contains(t, fix.Git("cat-file", "blob", "HEAD:a.key"), "GITCRYPT")
 
