@@ -18,6 +18,7 @@ import (
 	"thole/internal/api"
 	"thole/internal/discovery"
 	"thole/internal/frame"
+	"thole/internal/proc"
 	"thole/internal/rpc"
 	"thole/internal/socket"
 )
@@ -86,6 +87,9 @@ func (s *server) serve(ctx context.Context, conn *net.UnixConn, token string) (e
 		if s.openConnections.Add(1) > api.MaxConnections {
 			err = fmt.Errorf("the daemon has %d connections, the most that it takes; end some of the programs that run thole", api.MaxConnections)
 		}
+	}
+	if err == nil && hello.Kind != api.ConnControl { // These connections last, and must leave room for `thole kill`.
+		err = proc.NeedDescriptors(proc.FewestDescriptors)
 	}
 	var splice func(rpc.Socket)
 	if err == nil && hello.Kind == api.ConnAttach && hello.Host != "" {

@@ -104,6 +104,10 @@ func Open(ctx context.Context, opts Options) (*Panes, error) {
 		return nil, err
 	}
 	ps.keepers = keepers
+	// Each pane takes two more descriptors. A daemon that ran out could not even be told to restart.
+	if err := proc.NeedDescriptors(2*len(held) + proc.FewestDescriptors); err != nil {
+		return nil, errors.Join(fmt.Errorf("taking over the panes: %w", err), keepers.Close(""))
+	}
 	if rows, err = ps.recordUnknownPanes(ctx, rows, held); err != nil {
 		return nil, errors.Join(fmt.Errorf("recording the running panes: %w", err), keepers.Close(""))
 	}

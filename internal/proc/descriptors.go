@@ -8,19 +8,30 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// spareDescriptors is how many descriptors a process keeps free for short work, such as serving a call, running git
-// or ending a process.
-const spareDescriptors = 48
+// A process keeps descriptors free for short work, such as serving a call, running git or ending a process.
+const (
+	// spareDescriptors is how many it keeps if it can, unless that is more than a quarter of its limit.
+	spareDescriptors = 48
+	// FewestDescriptors is how many it cannot do without.
+	FewestDescriptors = 12
+)
 
 // CheckDescriptors fails if this process is close to its limit of open files. Call it before opening files that
 // stay open, so that there are always enough left to close them again. It opens nothing.
 func CheckDescriptors() error {
+	return checkFree(func(limit uint64) uint64 { return min(spareDescriptors, limit/4) })
+}
+
+// NeedDescriptors fails unless this process could open n more files.
+func NeedDescriptors(n int) error { return checkFree(func(uint64) uint64 { return uint64(n) }) }
+
+func checkFree(wanted func(limit uint64) uint64) error {
 	var limit syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
 		return err
 	}
 	// The system hands out the lowest free number, so the search usually ends at once.
-	missing := min(spareDescriptors, limit.Cur/4)
+	missing := wanted(limit.Cur)
 	for fd := min(limit.Cur, 1<<30); fd > 0 && missing > 0; fd-- {
 		if _, err := unix.FcntlInt(uintptr(fd-1), unix.F_GETFD, 0); err != nil {
 			missing--

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
@@ -212,6 +213,21 @@ func TestDial(t *testing.T) {
 			}
 		})
 	}
+}
+
+// Such a keeper does not send its pid.
+func TestAKeeperOfAnEarlierReleaseIsRetired(t *testing.T) {
+	dir, err := os.MkdirTemp("/tmp", "th")
+	must(t, err)
+	defer os.RemoveAll(dir)
+	scriptedKeeper(t, dir, []message{{Kind: held, Pane: 4}, {Kind: ready, Version: version}})
+	ks, panes, err := Open(dir, Command{}, slog.New(slog.DiscardHandler), nil)
+	must(t, err)
+	defer panes[4].Master.Close()
+	if _, err := os.Stat(filepath.Join(dir, "keeper-1")); err != nil || ks.current != nil || ks.terminals[4].parent == nil {
+		t.Errorf("the current keeper is %+v, and the retired one's socket gives %v", ks.current, err)
+	}
+	must(t, ks.Close(""))
 }
 
 // A frozen keeper, or one under a debugger, takes no notice of SIGCONT.

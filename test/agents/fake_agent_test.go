@@ -135,13 +135,17 @@ func awaitTabs(h *harness.Home, want ...string) {
 // reboot ends the daemon, the keeper and every pane at once.
 func reboot(h *harness.Home) {
 	h.T.Helper()
-	pids := []int{harness.MustCall(h, api.DaemonStatus, api.None{}).PID}
-	for i, p := range harness.MustCall(h, api.PaneList, api.None{}) {
+	status, panes := harness.MustCall(h, api.DaemonStatus, api.None{}), harness.MustCall(h, api.PaneList, api.None{})
+	// The daemon would replace a keeper that died, and the keeper a daemon.
+	harness.Must(h.T, syscall.Kill(status.PID, syscall.SIGSTOP))
+	pids := []int{status.PID}
+	if status.Keeper != 0 {
+		pids = slices.Insert(pids, 0, status.Keeper)
+	}
+	for _, p := range panes {
 		root, err := proc.Get(p.PID)
 		harness.Must(h.T, err)
-		if i == 0 {
-			pids = slices.Insert(pids, 0, root.Parent) // The keeper goes first, or it would start another daemon.
-		}
+		pids = slices.Insert(pids, 0, root.Parent) // It may be a retired keeper.
 		members, err := proc.TreeOf(p.PID, proc.MarkVariable+"="+environ.Get(proc.Environ(p.PID), proc.MarkVariable)).PIDs()
 		harness.Must(h.T, err)
 		pids = append(pids, members...)

@@ -155,8 +155,18 @@ func TestAtTheLimitOfDescriptorsAPaneIsRefusedWholeAndKillWorks(t *testing.T) {
 	if children := strings.Fields(shop.MustExec("pgrep", "-P", fmt.Sprint(status(shop).Keeper))); len(children) != len(panes) {
 		t.Errorf("%d panes have %d processes", len(panes), len(children))
 	}
+	harness.Contains(t, shop.Exec("sh", "-c", "ulimit -n 64; thole daemon restart").Stderr, "too many open files", "higher `ulimit")
 	shop.MustExec("sh", "-c", "ulimit -n 128; thole daemon restart")
-	for _, pane := range panes[:4] {
+	for { // Agents and editors cannot take the last descriptors either.
+		conn, err := shop.Dialer().Dial(t.Context(), api.ConnMCP)
+		if err != nil {
+			harness.Contains(t, err.Error(), "too many open files")
+			break
+		}
+		t.Cleanup(func() { conn.Close() })
+	}
+	harness.Contains(t, shop.Thole("daemon", "status"), "limit of 128")
+	for _, pane := range panes[:12] {
 		shop.Thole("kill", pane)
 	}
 	checkEchoes(shop, startEcho(shop), "room")
