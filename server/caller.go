@@ -3,13 +3,13 @@ package server
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"sync"
 	"sync/atomic"
 
 	"thole/internal/api"
 	"thole/internal/environ"
+	"thole/internal/files"
 	"thole/server/remote"
 	"thole/session/agent"
 )
@@ -102,6 +102,6 @@ func (p *peer) credit(call api.Call) api.Caller {
 
 // namesNoProject reports whether a directory, such as / or the home folder, is too general to be a project.
 func (s *server) namesNoProject(dir string) bool {
-	resolved, _ := filepath.EvalSymlinks(dir)
+	resolved, _ := files.RealPath(dir)
 	return s.sessions.IsWide(resolved)
 }

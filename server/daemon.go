@@ -12,12 +12,13 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/desktop"
 	"thole/internal/proc"
 	"thole/internal/store"
 	"thole/internal/text"
 )
 
-func (s *server) status(context.Context, api.Call, api.None) (api.Status, error) {
+func (s *server) status(ctx context.Context, _ api.Call, _ api.None) (api.Status, error) {
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(heap)
 	status := api.Status{
@@ -30,6 +31,11 @@ func (s *server) status(context.Context, api.Call, api.None) (api.Status, error)
 		status.Problem = err.Error()
 	}
 	s.addHealth(&status)
+	if desktop.LacksKeychain(ctx) {
+		status.Notes = append(status.Notes, "the daemon was started outside the Mac's desktop, as over ssh, so its panes cannot read the Keychain "+
+			"and Claude Code is logged out in them; run `thole daemon restart` in a terminal on the desktop and start new panes, "+
+			"or run `security unlock-keychain` in the pane")
+	}
 	return status, nil
 }
 
