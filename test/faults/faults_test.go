@@ -31,6 +31,9 @@ func daemon(h *harness.Home) int {
 }
 
 func end(h *harness.Home, pid int, signal syscall.Signal) {
+	if pid <= 0 { // The signal would go to the test's own process group.
+		h.T.Fatalf("there is no process to end: its id is %d", pid)
+	}
 	harness.Must(h.T, syscall.Kill(pid, signal))
 	harness.Until(h.T, "the daemon to end", func() bool { return !proc.Alive(pid) })
 }
