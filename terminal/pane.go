@@ -178,6 +178,12 @@ func (p *pane) describe() Pane {
 func (p *pane) describeLocked() Pane {
 	info, s := p.info, p.summaryLocked()
 	info.State, info.Title, info.Message, info.Asking = s.state, s.title, s.message, p.Asking
+	if s.state == api.PaneAttention {
+		info.Reason = api.ReasonDone
+	}
+	if p.Asking {
+		info.Reason = api.ReasonAsks
+	}
 	info.Clients = make([]api.PaneClient, len(p.clients))
 	for i, c := range p.clients {
 		info.Clients[i] = c.PaneClient

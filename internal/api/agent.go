@@ -37,7 +37,7 @@ const (
 	NotifyQuiet    NotifyEvent = "quiet"
 )
 
-// A Report is one event in an agent's life. It holds nothing that the agent or the user wrote.
+// A Report is one event in an agent's life. On the socket, it holds nothing that the agent or the user wrote.
 type Report struct {
 	Agent        string      `json:"agent"`
 	Event        NotifyEvent `json:"event"`
@@ -46,6 +46,12 @@ type Report struct {
 	Dir string `json:"dir,omitempty"`
 	// Resumed says that the agent is continuing an earlier conversation.
 	Resumed bool `json:"resumed,omitzero"`
+
+	// Payload is the hook's input. The daemon sets it, and takes Question and Progress from it unless they are set.
+	Payload []byte `json:"-"`
+	// Question is what the agent asks or, with [NotifyAnswered], what it had asked.
+	Question string   `json:"-"`
+	Progress Progress `json:"-"`
 }
 
 // Validate implements [Validator].

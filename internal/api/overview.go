@@ -15,7 +15,7 @@ const (
 // An Overview is every open session, as a dashboard shows it.
 type Overview struct {
 	Projects []ProjectOverview `json:"projects"`
-	// Attention lists the panes and agents that need the user. The one that has waited longest is first.
+	// Attention lists the panes and agents that need the user. They are in the order of [Need.Compare].
 	Attention []TabRef `json:"attention"`
 	// Busy counts the agents that are at work.
 	Busy int `json:"busy"`
@@ -60,6 +60,7 @@ type TabRef struct {
 	Pane      PaneID    `json:"pane,omitzero"`
 	Title     string    `json:"title"`
 	Host      string    `json:"host,omitempty"`
+	Need
 }
 
 // OverviewFollowParams are the parameters of [OverviewFollow].

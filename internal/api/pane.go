@@ -15,7 +15,7 @@ const (
 	PaneCapture Method[CaptureParams, string] = "pane/capture"
 	PaneWait    Method[WaitParams, Pane]      = "pane/wait"
 	PaneNotify  Method[NotifyParams, None]    = "pane/notify"
-	// PaneSeen says that the user is looking at a pane, which clears its attention.
+	// PaneSeen says that the user is looking at a pane, which clears its attention unless it is blocked.
 	PaneSeen Method[PaneTarget, None] = "pane/seen"
 	// PaneAttach checks that the caller may open a [ConnAttach] connection. Called directly, it only describes the pane.
 	PaneAttach Method[PaneTarget, Pane] = "pane/attach"
@@ -90,8 +90,8 @@ type Pane struct {
 	Kind      PaneKind  `json:"kind"`
 	Title     string    `json:"title"`
 	State     PaneState `json:"state"`
-	// Message says why the pane wants attention, if the program said.
-	Message string `json:"message,omitempty"`
+	Need
+	Progress
 	Size
 	PID int `json:"pid"`
 	// ExitCode is set once the pane has ended. A signal counts as 128 plus its number.

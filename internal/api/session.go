@@ -135,4 +135,6 @@ type Tab struct {
 	Visible bool   `json:"visible"`
 	// External marks an agent that runs outside Thole's panes.
 	External bool `json:"external,omitzero"`
+	Need
+	Progress
 }

@@ -13,6 +13,7 @@
 ---@alias thole.api.PaneState 'rest'|'attention'|'busy'|'exit'|'idle'
 ---@alias thole.api.Part 'hooks'|'mcp'
 ---@alias thole.api.QuestionKind 'confirm'|'input'|'pick'
+---@alias thole.api.Reason 'asks'|'done'|'stuck'
 ---@alias thole.api.RunStatus 'cancelled'|'failed'|'interrupted'|'passed'|'refused'|'running'
 ---@alias thole.api.Scope 'browser'|'confirm'|'control'|'evaluate'|'terminal'
 ---@alias thole.api.ServerState 'exited'|'running'|'starting'|'stopped'
@@ -426,6 +427,11 @@
 ---@field session_id? integer
 ---@field url string
 
+---@class thole.api.Need
+---@field reason? thole.api.Reason
+---@field since? string
+---@field message? string
+
 ---@class thole.api.NewPaneParams
 ---@field session? string
 ---@field session_id? integer
@@ -560,7 +566,11 @@
 ---@field kind thole.api.PaneKind
 ---@field title string
 ---@field state thole.api.PaneState
+---@field reason? thole.api.Reason
+---@field since? string
 ---@field message? string
+---@field last_message? string
+---@field usage? thole.api.Usage
 ---@field cols integer
 ---@field rows integer
 ---@field pid integer
@@ -615,6 +625,10 @@
 ---@field umask integer
 ---@field nice integer
 ---@field limits table<string, thole.api.ResourceLimit>
+
+---@class thole.api.Progress
+---@field last_message? string
+---@field usage? thole.api.Usage
 
 ---@class thole.api.Project
 ---@field name string
@@ -1062,12 +1076,20 @@
 ---@field state string
 ---@field visible boolean
 ---@field external? boolean
+---@field reason? thole.api.Reason
+---@field since? string
+---@field message? string
+---@field last_message? string
+---@field usage? thole.api.Usage
 
 ---@class thole.api.TabRef
 ---@field session_id integer
 ---@field pane? integer
 ---@field title string
 ---@field host? string
+---@field reason? thole.api.Reason
+---@field since? string
+---@field message? string
 
 ---@class thole.api.TabsParams
 ---@field session? string
@@ -1161,6 +1183,11 @@
 ---@field session_id? integer
 ---@field ref string
 ---@field paths string[]
+
+---@class thole.api.Usage
+---@field context_tokens? integer
+---@field context_window? integer
+---@field cost_usd? number
 
 ---@class thole.api.View
 ---@field title? string

@@ -12,6 +12,7 @@ export type PaneKind = "agent" | "server" | "setup" | "shell" | "task";
 export type PaneState = "rest" | "attention" | "busy" | "exit" | "idle";
 export type Part = "hooks" | "mcp";
 export type QuestionKind = "confirm" | "input" | "pick";
+export type Reason = "asks" | "done" | "stuck";
 export type RunStatus = "cancelled" | "failed" | "interrupted" | "passed" | "refused" | "running";
 export type Scope = "browser" | "confirm" | "control" | "evaluate" | "terminal";
 export type ServerState = "exited" | "running" | "starting" | "stopped";
@@ -85,6 +86,7 @@ export interface Lookup { at: CodePlace; locations?: CodePlace[] | undefined; ho
 export interface LookupParams { session?: string | undefined; session_id?: number | undefined; kind: string; path?: string | undefined; line?: number | undefined; column?: number | undefined }
 export interface Message { jsonrpc: string; id?: unknown | undefined; method?: string | undefined; params?: unknown | undefined; result?: unknown | undefined; error?: Error | undefined }
 export interface NavigateParams { session?: string | undefined; session_id?: number | undefined; url: string }
+export interface Need { reason?: Reason | undefined; since?: string | undefined; message?: string | undefined }
 export interface NewPaneParams { session?: string | undefined; session_id?: number | undefined; command?: string[] | undefined; cols: number; rows: number; dir?: string | undefined; title?: string | undefined }
 export interface NewSession { id: number; name: string; project: Project; kind: SessionKind; dir: string; branch?: string | undefined; host?: string | undefined; setup?: SetupState | undefined; base?: Base | undefined; copied?: string[] | undefined; setup_pane?: number | undefined; agent_pane?: number | undefined; untrusted?: boolean | undefined; notes?: string[] | undefined }
 export interface NewSessionParams { session?: string | undefined; session_id?: number | undefined; name: string; from?: string | undefined; branch?: string | undefined; agent?: string | undefined; prompt?: string | undefined }
@@ -104,7 +106,7 @@ export interface PageOutline { version: number; url?: string | undefined; title?
 export interface PageParams { subject: Subject }
 export interface PageState { version: number; url?: string | undefined; title?: string | undefined; dialog?: PageDialog | undefined }
 export interface PageToShow { id: string; title: string; subject: Subject }
-export interface Pane { id: number; session_id: number; session: string; kind: PaneKind; title: string; state: PaneState; message?: string | undefined; cols: number; rows: number; pid: number; exit_code?: number | undefined; clients: PaneClient[]; last_keyboard?: string | undefined; host?: string | undefined }
+export interface Pane { id: number; session_id: number; session: string; kind: PaneKind; title: string; state: PaneState; reason?: Reason | undefined; since?: string | undefined; message?: string | undefined; last_message?: string | undefined; usage?: Usage | undefined; cols: number; rows: number; pid: number; exit_code?: number | undefined; clients: PaneClient[]; last_keyboard?: string | undefined; host?: string | undefined }
 export interface PaneClient { pid: number; focused: boolean; since: string }
 export interface PaneTarget { pane: number }
 export interface PaneToShow { session: Session; pane: Pane; new_session?: boolean | undefined }
@@ -115,6 +117,7 @@ export interface PressParams { session?: string | undefined; session_id?: number
 export interface Problems { diagnostics: FileDiagnostic[]; clean?: string[] | undefined; no_language_server?: string[] | undefined; note?: string | undefined }
 export interface ProblemsParams { session?: string | undefined; session_id?: number | undefined; path?: string | undefined }
 export interface ProcessSettings { umask: number; nice: number; limits: Record<string, ResourceLimit> }
+export interface Progress { last_message?: string | undefined; usage?: Usage | undefined }
 export interface Project { name: string; dir: string }
 export interface ProjectOverview { name: string; dir: string; trusted: boolean; sessions: SessionOverview[]; host?: string | undefined }
 export interface PutCommentsParams { session?: string | undefined; session_id?: number | undefined; comments: Comment[]; moved?: boolean | undefined }
@@ -169,8 +172,8 @@ export interface Step { ask?: Question | undefined; progress?: string | undefine
 export interface StopParams { force?: boolean | undefined }
 export interface Subject { host?: string | undefined; project?: string | undefined; session_id?: number | undefined; path?: string | undefined; closed_id?: number | undefined; pane?: number | undefined; external?: string | undefined; server?: string | undefined; run?: number | undefined; share?: number | undefined; request?: string | undefined; file?: string | undefined; comment?: string | undefined; setup?: boolean | undefined }
 export interface Symbol { name: string; kind: string; start_line: number; end_line: number }
-export interface Tab { id?: number | undefined; kind: string; title: string; state: string; visible: boolean; external?: boolean | undefined }
-export interface TabRef { session_id: number; pane?: number | undefined; title: string; host?: string | undefined }
+export interface Tab { id?: number | undefined; kind: string; title: string; state: string; visible: boolean; external?: boolean | undefined; reason?: Reason | undefined; since?: string | undefined; message?: string | undefined; last_message?: string | undefined; usage?: Usage | undefined }
+export interface TabRef { session_id: number; pane?: number | undefined; title: string; host?: string | undefined; reason?: Reason | undefined; since?: string | undefined; message?: string | undefined }
 export interface TabsParams { session?: string | undefined; session_id?: number | undefined; action: string; id?: number | undefined }
 export interface Target { session?: string | undefined; session_id?: number | undefined }
 export interface Task { name: string; source: string; description?: string | undefined; file?: string | undefined; line?: number | undefined }
@@ -185,6 +188,7 @@ export interface Trust { project: Project; trusted: boolean; reason?: string | u
 export interface TrustParams { project: string; trusted: boolean; confirm?: string[] | undefined; accept?: string[] | undefined }
 export interface TypeParams { session?: string | undefined; session_id?: number | undefined; ref?: string | undefined; text?: string | undefined; fields?: FieldText[] | undefined; submit?: boolean | undefined }
 export interface UploadParams { session?: string | undefined; session_id?: number | undefined; ref: string; paths: string[] }
+export interface Usage { context_tokens?: number | undefined; context_window?: number | undefined; cost_usd?: number | undefined }
 export interface View { title?: string | undefined; summary?: Span[] | undefined; count?: number | undefined; rows: Row[]; review?: string | undefined; message?: string | undefined }
 export interface ViewParams { view: ViewName; subject?: Subject | undefined; folders?: string[] | undefined }
 export interface ViewportParams { session?: string | undefined; session_id?: number | undefined; width: number; height: number }
