@@ -29,6 +29,7 @@ import (
 	"thole/server/remote"
 	"thole/session"
 	"thole/session/agent"
+	"thole/session/agent/hook"
 	"thole/session/change"
 	"thole/session/consent"
 	"thole/session/devserver"
@@ -74,6 +75,7 @@ type parts struct {
 	approvals     *consent.Approvals
 	trust         *trust.Store
 	agents        *agent.Roster
+	hooks         *hook.Hooks
 
 	devServers *devserver.Servers
 	tasks      *task.Tasks
@@ -185,6 +187,7 @@ func (s *server) buildUsersAndAgents(ctx context.Context) (err error) {
 	s.approvals = consent.New(consent.Options{
 		DB: s.db, Bus: s.bus, Session: s.sessions.Get, Recheck: s.requireUnmoved, After: s.After, Settled: settled.Done(),
 		Alert: func(session api.Session, r api.Request) { s.alert(session, r.Title, ": "+r.Details[0]) },
+		Mask:  func(session api.Session, line string) string { return s.secrets.For(session).Text(line) }, Secret: s.isSecret,
 	})
 
 	for _, table := range []string{"trust", "consent"} {
@@ -207,6 +210,8 @@ func (s *server) buildUsersAndAgents(ctx context.Context) (err error) {
 		return err
 	}
 	s.onClose(s.agents.Close)
+	s.hooks = hook.New(ctx, hook.Options{Log: s.Log, Roster: s.agents, Approvals: s.approvals, Panes: s.panes})
+	s.onClose(s.hooks.Close)
 	s.goroutines.Go(func() { s.reviveShownSessions(ctx) })
 	return nil
 }

@@ -67,12 +67,14 @@ func (s *server) routeTable() []route {
 		row(api.AgentTell, userOnly, oneHost, s.tellAgent),
 		row(api.AgentSeen, userOnly, oneHost, s.agents.Seen),
 		row(api.AgentReport, sessionless, oneHost, s.agents.Report),
+		row(api.AgentHook, sessionless, oneHost, s.hooks.Handle),
 		row(api.AgentRelease, sessionless, oneHost, s.agents.Release),
 		row(api.AgentAwaitTools, sessionless, oneHost, s.agents.AwaitTools),
 
 		// Approvals and trust
 		row(api.ApprovalList, userOnly, allHostsListed, s.approvals.List),
 		row(api.ApprovalWatch, userOnly, allHostsRequests, s.approvals.Watch),
+		row(api.ApprovalShow, userOnly, hostInID, s.approvals.Show),
 		row(api.ApprovalAnswer, userOnly, hostInID, s.approvals.Answer),
 		row(api.ConsentList, free, oneHost, s.approvals.Consents),
 		row(api.ConsentGrant, userOnly, oneHost, s.approvals.Grant),

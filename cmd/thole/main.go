@@ -17,6 +17,10 @@ type exitCode int
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == hookVerb {
+		runHook(os.Args[2:])
+		return
+	}
 	var err error
 	if len(os.Args) > 1 && os.Args[1] == environ.LaunchVerb {
 		err = launchWith(os.Args[2:])

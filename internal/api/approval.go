@@ -54,14 +54,22 @@ type Request struct {
 	Details []string `json:"details"`
 	// Host names the host that asks, and ID then starts with HOST:. It is empty for this machine.
 	Host string `json:"host,omitempty"`
+	// Ask is set for an agent's own request. Details then has one short line, with secret values masked.
+	Ask *Ask `json:"ask,omitempty"`
 }
 
 // AnswerParams are the parameters of [ApprovalAnswer].
 type AnswerParams struct {
 	ID      string `json:"id"`
 	Approve bool   `json:"approve"`
-	// Always also stores the approval as standing consent for the project.
+	// Always also stores the approval as standing consent for the project. For an agent's own request, it is that agent's "always".
 	Always bool `json:"always,omitzero"`
+	// Reason tells the agent why its own request is denied.
+	Reason string `json:"reason,omitempty"`
+	// Text, if it is set, is approved in place of the plan, or of the edited file's new text.
+	Text *string `json:"text,omitempty"`
+	// Answers approve a request of the kind [AskQuestion]. There is one for each question, in order.
+	Answers []QuestionAnswer `json:"answers,omitempty"`
 }
 
 // ConsentParams name a scope in a session's project.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"thole/internal/api"
 )
@@ -61,16 +62,44 @@ func (a *Approvals) Windows() int {
 	return a.windows
 }
 
+// findLocked returns the waiting request with this id, or nil.
+func (a *Approvals) findLocked(id string) *request {
+	i := slices.IndexFunc(a.waiting, func(r *request) bool { return r.ID == id })
+	if i < 0 || a.waiting[i].own != nil && a.waiting[i].own.isWithdrawn() {
+		return nil
+	}
+	return a.waiting[i]
+}
+
+// Show is [api.ApprovalShow].
+func (a *Approvals) Show(_ context.Context, _ api.Call, p api.ShowRequestParams) (api.AskText, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch r := a.findLocked(p.ID); {
+	case r == nil:
+		return api.AskText{}, fmt.Errorf("the request %q is no longer waiting", p.ID)
+	case r.own != nil:
+		return r.own.text, nil
+	default:
+		return api.AskText{Text: strings.Join(r.shown().Details, "\n")}, nil
+	}
+}
+
 // Answer is [api.ApprovalAnswer].
 func (a *Approvals) Answer(ctx context.Context, _ api.Call, p api.AnswerParams) (_ api.Request, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	i := slices.IndexFunc(a.waiting, func(r *request) bool { return r.ID == p.ID })
-	if i < 0 {
+	r := a.findLocked(p.ID)
+	if r == nil {
 		return api.Request{}, fmt.Errorf("the request %q is no longer waiting, so nothing was answered", p.ID)
 	}
-	r := a.waiting[i]
 	shown := r.shown()
+	if r.own != nil {
+		return shown, a.answerOwnLocked(r, p)
+	}
+	if p.Text != nil || len(p.Answers) > 0 {
+		return shown, api.Errorf(api.CodeUsage, "this request can only be approved or denied as it is")
+	}
 	if p.Approve && p.Always {
 		if r.Scope == api.ScopeConfirm {
 			return shown, errors.New("this request is asked each time and cannot be remembered; approve it once instead")

@@ -43,6 +43,9 @@ type Options struct {
 	Alert func(api.Session, api.Request)
 	// Settled is closed once the windows that were open before this daemon have had time to reconnect.
 	Settled <-chan struct{}
+	// Mask hides a session's secret values in a text. Secret reports whether any of the paths names a secret file.
+	Mask   func(api.Session, string) string
+	Secret func(paths ...string) bool
 }
 
 // Approvals asks the user on behalf of agents, and remembers the answers.
@@ -67,6 +70,8 @@ type request struct {
 	api.Request
 	session api.Session
 	calls   []*waiter
+	// own is set for an agent's own request, which has no calls.
+	own *relayed
 }
 
 type waiter struct {
@@ -167,13 +172,17 @@ func (a *Approvals) enqueue(call api.Call, scope api.Scope, action string, w *wa
 		r.calls = append(r.calls, w)
 		return r, fresh, nil
 	}
-	r = &request{session: call.Session, calls: []*waiter{w}, Request: api.Request{
-		ID: strings.ToLower(rand.Text()[:6]), Scope: scope, Agent: agent, Title: agent + " asks to " + text.Line(action),
-		SessionID: call.Session.ID, Session: text.Line(call.Session.Name), Project: text.Line(call.Session.Project.Name),
-	}}
+	r = &request{session: call.Session, calls: []*waiter{w}, Request: newRequest(call.Session, scope, agent, "asks to "+action)}
 	a.waiting = append(a.waiting, r)
 	a.Bus.Publish(api.Event{Type: api.EventApprovalAsked, Session: r.SessionID, Data: r.shown()})
 	return r, r.shown(), nil
+}
+
+func newRequest(s api.Session, scope api.Scope, agent, does string) api.Request {
+	return api.Request{
+		ID: strings.ToLower(rand.Text()[:6]), Scope: scope, Agent: text.Line(agent), Title: text.Line(agent + " " + does),
+		SessionID: s.ID, Session: text.Line(s.Name), Project: text.Line(s.Project.Name),
+	}
 }
 
 func noWindow(scope api.Scope) error {
@@ -203,6 +212,9 @@ func (a *Approvals) settleLocked(match func(*request) bool, answer error) {
 		for _, w := range r.calls {
 			w.answer <- answer
 		}
+		if r.own != nil {
+			close(r.own.ended)
+		}
 		a.Bus.Publish(api.Event{Type: api.EventApprovalEnded, Session: r.SessionID, Data: r.shown()})
 		a.changed.Notify()
 		return true
@@ -211,6 +223,9 @@ func (a *Approvals) settleLocked(match func(*request) bool, answer error) {
 
 func (r *request) shown() api.Request {
 	shown := r.Request
+	if r.own != nil {
+		return shown
+	}
 	shown.Details = make([]string, len(r.calls))
 	for i, w := range r.calls {
 		shown.Details[i] = w.detail
@@ -218,13 +233,14 @@ func (r *request) shown() api.Request {
 	return shown
 }
 
-// FailUnseen fails the waiting calls if no window is left to show them.
+// FailUnseen fails the waiting calls if no window is left to show them. Agents' own requests need no window.
 func (a *Approvals) FailUnseen() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for a.windows == 0 && len(a.waiting) > 0 {
-		scope := a.waiting[0].Scope
-		a.settleLocked(func(r *request) bool { return r.Scope == scope }, noWindow(scope))
+	for _, unseen := range slices.Clone(a.waiting) {
+		if a.windows == 0 && unseen.own == nil {
+			a.settleLocked(func(r *request) bool { return r == unseen }, noWindow(unseen.Scope))
+		}
 	}
 }
 

@@ -3,6 +3,7 @@
 -- The types of internal/api, which has their documentation.
 
 ---@alias thole.api.ActionID 'host.add'|'request.always'|'request.approve'|'run.cancel'|'browser.close'|'session.close'|'review.delete_comment'|'request.deny'|'run.diagnose'|'review.discard'|'project.distrust'|'pane.end'|'agent.install_hooks'|'agent.install_mcp'|'pane.new'|'session.new'|'attention.next'|'run.older'|'review.all'|'browser.open'|'review.file'|'pane.open'|'session.open'|'share.open'|'host.remove'|'session.rename'|'request.details'|'server.restart'|'session.restore'|'review.open'|'request.review'|'project.revoke_consent'|'run.errors'|'task.run'|'send.problems'|'send.reference'|'review.send'|'send.text'|'server.log'|'server.pane'|'session.setup'|'session.setup_log'|'run.show'|'agent.start'|'server.start'|'server.stop'|'project.trust'|'agent.uninstall_hooks'|'agent.uninstall_mcp'
+---@alias thole.api.AskKind 'edit'|'permission'|'plan'|'question'
 ---@alias thole.api.ConnKind 'attach'|'control'|'lsp'|'link'|'mcp'
 ---@alias thole.api.EventType 'approval.asked'|'approval.ended'|'browser.closed'|'browser.page'|'comments.changed'|'host.changed'|'host.removed'|'pane.changed'|'pane.ended'|'pane.focus'|'pane.started'|'stream.ready'|'run.ended'|'run.started'|'server.changed'|'server.declared'|'session.changed'|'session.closed'|'session.opened'|'setup.changed'|'share.added'|'tabs.changed'|'tasks.changed'|'trash.changed'|'trust.changed'|'window.opened'
 ---@alias thole.api.Focus 'browser'|'code'|'none'|'terminal'
@@ -15,7 +16,7 @@
 ---@alias thole.api.QuestionKind 'confirm'|'input'|'pick'
 ---@alias thole.api.Reason 'asks'|'done'|'stuck'
 ---@alias thole.api.RunStatus 'cancelled'|'failed'|'interrupted'|'passed'|'refused'|'running'
----@alias thole.api.Scope 'browser'|'confirm'|'control'|'evaluate'|'terminal'
+---@alias thole.api.Scope 'agent'|'browser'|'confirm'|'control'|'evaluate'|'terminal'
 ---@alias thole.api.ServerState 'exited'|'running'|'starting'|'stopped'
 ---@alias thole.api.SessionKind 'folder'|'main'|'worktree'
 ---@alias thole.api.SetupState 'failed'|'running'|'skipped'
@@ -63,6 +64,29 @@
 ---@field id string
 ---@field approve boolean
 ---@field always? boolean
+---@field reason? string
+---@field text? string
+---@field answers? thole.api.QuestionAnswer[]
+
+---@class thole.api.Ask
+---@field kind thole.api.AskKind
+---@field pane? integer
+---@field always? string
+---@field takes_reason? boolean
+---@field editable? boolean
+---@field in_terminal? boolean
+
+---@class thole.api.AskText
+---@field text? string
+---@field files? thole.api.FileEdit[]
+---@field questions? thole.api.AskedQuestion[]
+
+---@class thole.api.AskedQuestion
+---@field text string
+---@field header? string
+---@field options? thole.api.QuestionOption[]
+---@field multiple? boolean
+---@field free_text? boolean
 
 ---@class thole.api.Attach
 ---@field pane integer
@@ -323,6 +347,12 @@
 ---@field message string
 ---@field source? string
 
+---@class thole.api.FileEdit
+---@field path string
+---@field before? string
+---@field after? string
+---@field secret? boolean
+
 ---@class thole.api.FileProblem
 ---@field start_line integer
 ---@field end_line integer
@@ -351,6 +381,14 @@
 ---@field host? string
 ---@field environ? string
 ---@field settings? thole.api.ProcessSettings
+
+---@class thole.api.HookParams
+---@field agent string
+---@field event? thole.api.NotifyEvent
+---@field payload? any
+
+---@class thole.api.HookReply
+---@field output? any
 
 ---@class thole.api.Host
 ---@field name string
@@ -658,6 +696,14 @@
 ---@field example? string
 ---@field risky? boolean
 
+---@class thole.api.QuestionAnswer
+---@field options? integer[]
+---@field text? string
+
+---@class thole.api.QuestionOption
+---@field label string
+---@field description? string
+
 ---@class thole.api.ReadParams
 ---@field session? string
 ---@field session_id? integer
@@ -703,6 +749,7 @@
 ---@field project string
 ---@field details string[]
 ---@field host? string
+---@field ask? thole.api.Ask
 
 ---@class thole.api.ResourceLimit
 ---@field soft integer
@@ -986,6 +1033,9 @@
 ---@field name string
 ---@field pid integer
 
+---@class thole.api.ShowRequestParams
+---@field id string
+
 ---@class thole.api.Shown
 ---@field uri string
 ---@field kind string
@@ -1235,6 +1285,7 @@
 
 ---@alias thole.api.Method
 ---| 'agent/await_tools'
+---| 'agent/hook'
 ---| 'agent/install'
 ---| 'agent/list'
 ---| 'agent/release'
@@ -1244,6 +1295,7 @@
 ---| 'agent/tell'
 ---| 'approval/answer'
 ---| 'approval/list'
+---| 'approval/show'
 ---| 'approval/watch'
 ---| 'browser/back'
 ---| 'browser/click'

@@ -2,6 +2,7 @@
 // The types of internal/api, which has their documentation.
 
 export type ActionID = "host.add" | "request.always" | "request.approve" | "run.cancel" | "browser.close" | "session.close" | "review.delete_comment" | "request.deny" | "run.diagnose" | "review.discard" | "project.distrust" | "pane.end" | "agent.install_hooks" | "agent.install_mcp" | "pane.new" | "session.new" | "attention.next" | "run.older" | "review.all" | "browser.open" | "review.file" | "pane.open" | "session.open" | "share.open" | "host.remove" | "session.rename" | "request.details" | "server.restart" | "session.restore" | "review.open" | "request.review" | "project.revoke_consent" | "run.errors" | "task.run" | "send.problems" | "send.reference" | "review.send" | "send.text" | "server.log" | "server.pane" | "session.setup" | "session.setup_log" | "run.show" | "agent.start" | "server.start" | "server.stop" | "project.trust" | "agent.uninstall_hooks" | "agent.uninstall_mcp";
+export type AskKind = "edit" | "permission" | "plan" | "question";
 export type ConnKind = "attach" | "control" | "lsp" | "link" | "mcp";
 export type EventType = "approval.asked" | "approval.ended" | "browser.closed" | "browser.page" | "comments.changed" | "host.changed" | "host.removed" | "pane.changed" | "pane.ended" | "pane.focus" | "pane.started" | "stream.ready" | "run.ended" | "run.started" | "server.changed" | "server.declared" | "session.changed" | "session.closed" | "session.opened" | "setup.changed" | "share.added" | "tabs.changed" | "tasks.changed" | "trash.changed" | "trust.changed" | "window.opened";
 export type Focus = "browser" | "code" | "none" | "terminal";
@@ -14,7 +15,7 @@ export type Part = "hooks" | "mcp";
 export type QuestionKind = "confirm" | "input" | "pick";
 export type Reason = "asks" | "done" | "stuck";
 export type RunStatus = "cancelled" | "failed" | "interrupted" | "passed" | "refused" | "running";
-export type Scope = "browser" | "confirm" | "control" | "evaluate" | "terminal";
+export type Scope = "agent" | "browser" | "confirm" | "control" | "evaluate" | "terminal";
 export type ServerState = "exited" | "running" | "starting" | "stopped";
 export type SessionKind = "folder" | "main" | "worktree";
 export type SetupState = "failed" | "running" | "skipped";
@@ -28,7 +29,10 @@ export interface AddHostParams { name: string; target: string; archives?: string
 export interface Agent { id: string; name: string; found: boolean; mcp: boolean; hooks: boolean }
 export interface AgentInstallParams { agent: string; part?: Part | undefined; remove?: boolean | undefined }
 export interface AgentStartParams { session?: string | undefined; session_id?: number | undefined; agent?: string | undefined; prompt?: string | undefined }
-export interface AnswerParams { id: string; approve: boolean; always?: boolean | undefined }
+export interface AnswerParams { id: string; approve: boolean; always?: boolean | undefined; reason?: string | undefined; text?: string | undefined; answers?: QuestionAnswer[] | undefined }
+export interface Ask { kind: AskKind; pane?: number | undefined; always?: string | undefined; takes_reason?: boolean | undefined; editable?: boolean | undefined; in_terminal?: boolean | undefined }
+export interface AskText { text?: string | undefined; files?: FileEdit[] | undefined; questions?: AskedQuestion[] | undefined }
+export interface AskedQuestion { text: string; header?: string | undefined; options?: QuestionOption[] | undefined; multiple?: boolean | undefined; free_text?: boolean | undefined }
 export interface Attach { pane: number; cols: number; rows: number; again?: boolean | undefined; seen?: boolean | undefined }
 export interface Base { name?: string | undefined; commit: string; behind?: number | undefined; upstream?: string | undefined }
 export interface BaseChoice { name?: string | undefined; commit: string; behind?: number | undefined; upstream?: string | undefined; from?: string | undefined; branch?: string | undefined }
@@ -68,11 +72,14 @@ export interface FailuresParams { session?: string | undefined; session_id?: num
 export interface FieldText { ref: string; text: string }
 export interface File { path: string; language?: string | undefined; line: number; column: number; unsaved: boolean; selection?: Selection | undefined; symbol?: Symbol | undefined; excerpt?: string | undefined; excerpt_start_line?: number | undefined; diagnostics?: Diagnostic[] | undefined; withheld?: string | undefined }
 export interface FileDiagnostic { path: string; line: number; severity: string; message: string; source?: string | undefined }
+export interface FileEdit { path: string; before?: string | undefined; after?: string | undefined; secret?: boolean | undefined }
 export interface FileProblem { start_line: number; end_line: number; severity: number; message: string }
 export interface Focused { session: Session; editor?: string | undefined }
 export interface Follow { terminal?: Size | undefined; merged?: boolean | undefined; input?: boolean | undefined }
 export interface FollowParams { session?: string | undefined; session_id?: number | undefined; after: number }
 export interface Hello { token: string; protocol: number; speak: ConnKind; dir?: string | undefined; host?: string | undefined; environ?: string | undefined; settings?: ProcessSettings | undefined }
+export interface HookParams { agent: string; event?: NotifyEvent | undefined; payload?: unknown | undefined }
+export interface HookReply { output?: unknown | undefined }
 export interface Host { name: string; target: string; online: boolean; error?: string | undefined }
 export interface HostName { name: string }
 export interface HoverParams { session?: string | undefined; session_id?: number | undefined; ref: string }
@@ -122,13 +129,15 @@ export interface Project { name: string; dir: string }
 export interface ProjectOverview { name: string; dir: string; trusted: boolean; sessions: SessionOverview[]; host?: string | undefined }
 export interface PutCommentsParams { session?: string | undefined; session_id?: number | undefined; comments: Comment[]; moved?: boolean | undefined }
 export interface Question { id: number; kind: QuestionKind; topic?: string | undefined; title: string; detail?: string | undefined; options?: Row[] | undefined; value?: string | undefined; example?: string | undefined; risky?: boolean | undefined }
+export interface QuestionAnswer { options?: number[] | undefined; text?: string | undefined }
+export interface QuestionOption { label: string; description?: string | undefined }
 export interface ReadParams { session?: string | undefined; session_id?: number | undefined; path?: string | undefined; start_line?: number | undefined; end_line?: number | undefined; max_bytes?: number | undefined }
 export interface RefreshParams { path?: string | undefined }
 export interface Remark { path?: string | undefined; start_line?: number | undefined; end_line?: number | undefined; base?: boolean | undefined; text?: string | undefined }
 export interface RenameParams { session?: string | undefined; session_id?: number | undefined; name: string }
 export interface Reply { question: number; value?: string | undefined; cancel?: boolean | undefined }
 export interface Report { agent: string; event: NotifyEvent; conversation?: string | undefined; dir?: string | undefined; resumed?: boolean | undefined }
-export interface Request { id: string; scope: Scope; agent: string; title: string; session_id: number; session: string; project: string; details: string[]; host?: string | undefined }
+export interface Request { id: string; scope: Scope; agent: string; title: string; session_id: number; session: string; project: string; details: string[]; host?: string | undefined; ask?: Ask | undefined }
 export interface ResourceLimit { soft: number; hard: number }
 export interface RestartParams { program: string; by_caller?: boolean | undefined }
 export interface RestoreParams { name?: string | undefined; id?: number | undefined }
@@ -163,6 +172,7 @@ export interface SetupParams { session?: string | undefined; session_id?: number
 export interface Share { id: number; session_id: number; path: string; source: string; kind: ShareKind; size: number; line?: number | undefined; note?: string | undefined; agent?: string | undefined; time: string; shown: boolean; view?: string | undefined; host?: string | undefined; message?: string | undefined }
 export interface ShareParams { session?: string | undefined; session_id?: number | undefined; path: string; line?: number | undefined; note?: string | undefined }
 export interface SharedServer { name: string; pid: number }
+export interface ShowRequestParams { id: string }
 export interface Shown { uri: string; kind: string; line?: number | undefined; note?: string | undefined; agent?: string | undefined; session: string; host?: string | undefined }
 export interface Size { cols: number; rows: number }
 export interface SnapshotParams { session?: string | undefined; session_id?: number | undefined; ref?: string | undefined; find?: string | undefined; offset?: number | undefined; full?: boolean | undefined }
@@ -200,6 +210,7 @@ export interface Worktree { project: Project; dir: string; branch: string }
 
 export interface Calls {
   "thole/agent/await_tools": { params: None; result: None };
+  "thole/agent/hook": { params: HookParams; result: HookReply };
   "thole/agent/install": { params: AgentInstallParams; result: Installed };
   "thole/agent/list": { params: None; result: Agent[] };
   "thole/agent/release": { params: None; result: None };
@@ -209,6 +220,7 @@ export interface Calls {
   "thole/agent/tell": { params: TellParams; result: Told };
   "thole/approval/answer": { params: AnswerParams; result: Request };
   "thole/approval/list": { params: None; result: Request[] };
+  "thole/approval/show": { params: ShowRequestParams; result: AskText };
   "thole/approval/watch": { params: None; result: None };
   "thole/browser/back": { params: Target; result: Content };
   "thole/browser/click": { params: ClickParams; result: Content };

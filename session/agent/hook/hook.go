@@ -1,0 +1,123 @@
+// Package hook answers the hooks that carry an agent's payload. Each agent's dialect is in a file of its own.
+package hook
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"log/slog"
+	"sync"
+
+	"thole/internal/api"
+	"thole/session/agent"
+	"thole/session/consent"
+	"thole/terminal"
+)
+
+// Options are what [Hooks] needs of the daemon.
+type Options struct {
+	Log       *slog.Logger
+	Roster    *agent.Roster
+	Approvals *consent.Approvals
+	Panes     *terminal.Panes
+}
+
+// Hooks passes each hook to the roster, and then to its agent's dialect.
+type Hooks struct {
+	Options
+	// ctx ends at Close, which then waits for background. They are for work that outlives a hook.
+	ctx        context.Context
+	stop       context.CancelFunc
+	background sync.WaitGroup
+	dialects   map[string]dialect
+}
+
+// A dialect understands one agent's hooks. It returns what the hook prints, as JSON, or nil to print nothing.
+// The context ends when the hook's process does.
+type dialect func(context.Context, event) any
+
+// New returns hooks that are ready for use.
+func New(ctx context.Context, o Options) *Hooks {
+	h := &Hooks{Options: o}
+	h.ctx, h.stop = context.WithCancel(ctx)
+	h.dialects = map[string]dialect{}
+	return h
+}
+
+// Close ends the work that has outlived its hooks.
+func (h *Hooks) Close() error {
+	h.stop()
+	h.background.Wait()
+	return nil
+}
+
+// An event is one run of a hook.
+type event struct {
+	call api.Call
+	api.HookParams
+	common
+}
+
+// common has the fields that the agents' payloads share.
+type common struct {
+	// Name is the agent's own name for the event.
+	Name         string   `json:"hook_event_name"`
+	Session      string   `json:"session_id"`
+	Conversation string   `json:"conversation_id"`
+	Source       string   `json:"source"`
+	Roots        []string `json:"workspace_roots"`
+}
+
+func (e event) report() api.Report {
+	return api.Report{
+		Agent: e.Agent, Event: e.Event, Conversation: cmp.Or(e.Conversation, e.Session), Resumed: e.Source == "resume", Dir: cmp.Or(e.Roots...),
+	}
+}
+
+// Handle is [api.AgentHook].
+func (h *Hooks) Handle(ctx context.Context, call api.Call, p api.HookParams) (reply api.HookReply, err error) {
+	e := event{call: call, HookParams: p}
+	_ = json.Unmarshal(p.Payload, &e.common) // The event counts even if its payload cannot be read.
+	if p.Event != "" {
+		report := e.report()
+		if err := report.Validate(); err != nil {
+			return reply, err
+		}
+		if _, err := h.Roster.Report(ctx, call, report); err != nil {
+			return reply, err
+		}
+	}
+	if speak, known := h.dialects[p.Agent]; known {
+		if output := speak(ctx, e); output != nil {
+			reply.Output, err = api.Marshal(output)
+		}
+	}
+	return reply, err
+}
+
+// seat finds the agent that runs a hook. It works only while the hook's process lives.
+func (h *Hooks) seat(e event) (agent.Seat, bool) {
+	return h.Roster.SeatOf(e.call, e.Agent, e.report().Conversation)
+}
+
+// hold lifts the time limit of a hook that is about to wait for the user.
+func (e event) hold() {
+	_ = e.call.Stream(api.None{}) // If the hook has gone, its context ends.
+}
+
+// ask puts an agent's own request in the queue, and waits for the answer. The request is withdrawn when ctx or the
+// agent's process ends. If ask reports false, the agent must be told nothing, so that its own prompt stands.
+func (h *Hooks) ask(ctx context.Context, seat agent.Seat, own consent.Own) (api.AnswerParams, bool) {
+	ctx, withdraw := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer withdraw()
+	watcher.Go(func() {
+		if seat.Process.AwaitExit(ctx) == nil {
+			withdraw()
+		}
+	})
+	own.Session, own.Agent, own.Pane = seat.Session, seat.Name, seat.Pane
+	answer, err := h.Approvals.Relay(ctx, own)
+	return answer, err == nil
+}
