@@ -210,7 +210,7 @@ func (s *server) buildUsersAndAgents(ctx context.Context) (err error) {
 		return err
 	}
 	s.onClose(s.agents.Close)
-	s.hooks = hook.New(ctx, hook.Options{Log: s.Log, Roster: s.agents, Approvals: s.approvals, Panes: s.panes})
+	s.hooks = hook.New(ctx, hook.Options{Log: s.Log, Roster: s.agents, Approvals: s.approvals, Panes: s.panes, Watcher: s.watcher})
 	s.onClose(s.hooks.Close)
 	s.goroutines.Go(func() { s.reviveShownSessions(ctx) })
 	return nil

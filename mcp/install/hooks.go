@@ -9,23 +9,34 @@ import (
 	"thole/session/agent"
 )
 
-// hookLimit is how long, in seconds, an agent is told to wait for a hook.
-const hookLimit = 3
+const (
+	// hookLimit is how long, in seconds, an agent is told to wait for a hook.
+	hookLimit = 3
+	// waitingHookLimit is the same for a hook that waits for the user. It is 23 days, near the most that a JavaScript timer holds.
+	waitingHookLimit = 2_000_000
+)
 
 // hookCommand returns a command that succeeds even if thole has been deleted, since a failing hook disturbs or stops an agent.
 func (s installer) hookCommand(h agent.Hook) string {
-	return fmt.Sprintf("%s notify --agent %s --event %s 2>/dev/null || true", text.ShellWord(s.Thole), s.ID, h.Means)
+	return strings.TrimSpace(fmt.Sprintf("%s hook %s %s", text.ShellWord(s.Thole), s.ID, h.Means)) + " 2>/dev/null || true"
 }
 
+// isOurHook also knows the hooks that earlier releases installed, so that an install replaces them.
 func (s installer) isOurHook(i item) bool {
-	return strings.Contains(stringOf(at(i.value, "command")), " notify --agent "+s.ID+" ")
+	command := stringOf(at(i.value, "command"))
+	// Other programs have a verb called hook too.
+	return strings.Contains(command, " notify --agent "+s.ID+" ") || strings.Contains(strings.ReplaceAll(command, "'", ""), "thole hook "+s.ID+" ")
 }
 
 // hookGroups is the rewrite for the format that Claude Code, Codex and Gemini CLI share.
 func (s installer) hookGroups(timeout int) rewrite {
 	return editJSON(func(d *document, on bool) {
 		s.setHooks(d, on, func(h agent.Hook) object {
-			group := object{"hooks": []object{{"type": "command", "command": s.hookCommand(h), "timeout": timeout}}}
+			hook := object{"type": "command", "command": s.hookCommand(h), "timeout": timeout}
+			if h.Name == s.WaitingHook {
+				hook["timeout"] = waitingHookLimit
+			}
+			group := object{"hooks": []object{hook}}
 			if h.Matcher != "" {
 				group["matcher"] = h.Matcher
 			}

@@ -47,6 +47,8 @@ type Agent struct {
 	// PromptsBeforeTools says that it submits a first prompt before its MCP servers have connected.
 	PromptsBeforeTools bool
 	Hooks              []Hook
+	// WaitingHook names the hook that may wait for the user's answer, for as long as that takes.
+	WaitingHook string
 }
 
 // A Hook is one of an agent's own events, with what it means.
@@ -54,7 +56,8 @@ type Hook struct {
 	Name string
 	// Matcher selects one kind of the event, if the event has several kinds.
 	Matcher string
-	Means   api.NotifyEvent
+	// Means is empty for an event that does not change the agent's state.
+	Means api.NotifyEvent
 }
 
 // All returns the agents that Thole knows.
@@ -68,7 +71,10 @@ func All() []Agent {
 			{"SessionStart", "", api.NotifyStart}, {"UserPromptSubmit", "", api.NotifyWorking},
 			{"PermissionRequest", "", api.NotifyNeedsInput}, {"PostToolUse", "", api.NotifyAnswered},
 			{"Stop", "", api.NotifyDone}, {"StopFailure", "", api.NotifyDone}, {"Notification", "idle_prompt", api.NotifyQuiet},
+			// These tell which call a prompt is about, and that the prompt is over.
+			{"PreToolUse", "", ""}, {"PostToolBatch", "", ""}, {"SubagentStop", "", ""},
 		},
+		WaitingHook: "PermissionRequest",
 	}, {
 		ID: "codex", Name: "Codex", Program: "codex", Package: "@openai/codex", Client: "codex-mcp-client",
 		Markers: []string{"CODEX_CI", "CODEX_THREAD_ID"}, Conversation: "CODEX_THREAD_ID", SharedServer: "app-server",

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"thole/internal/api"
+	"thole/internal/watch"
 	"thole/session/agent"
 	"thole/session/consent"
 	"thole/terminal"
@@ -20,6 +21,7 @@ type Options struct {
 	Roster    *agent.Roster
 	Approvals *consent.Approvals
 	Panes     *terminal.Panes
+	Watcher   *watch.Watcher
 }
 
 // Hooks passes each hook to the roster, and then to its agent's dialect.
@@ -40,7 +42,9 @@ type dialect func(context.Context, event) any
 func New(ctx context.Context, o Options) *Hooks {
 	h := &Hooks{Options: o}
 	h.ctx, h.stop = context.WithCancel(ctx)
-	h.dialects = map[string]dialect{}
+	h.dialects = map[string]dialect{
+		"claude": (&claude{Hooks: h}).handle,
+	}
 	return h
 }
 
@@ -71,6 +75,7 @@ type common struct {
 func (e event) report() api.Report {
 	return api.Report{
 		Agent: e.Agent, Event: e.Event, Conversation: cmp.Or(e.Conversation, e.Session), Resumed: e.Source == "resume", Dir: cmp.Or(e.Roots...),
+		Payload: e.Payload,
 	}
 }
 
