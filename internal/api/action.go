@@ -5,55 +5,57 @@ type ActionID string
 
 // The actions.
 const (
-	ActApprove        ActionID = "request.approve"
-	ActDeny           ActionID = "request.deny"
-	ActAlways         ActionID = "request.always"
-	ActReviewRequest  ActionID = "request.review"
-	ActRequestDetails ActionID = "request.details"
-	ActNext           ActionID = "attention.next"
-	ActNewSession     ActionID = "session.new"
-	ActOpenSession    ActionID = "session.open"
-	ActRenameSession  ActionID = "session.rename"
-	ActCloseSession   ActionID = "session.close"
-	ActRestoreSession ActionID = "session.restore"
-	ActSetUp          ActionID = "session.setup"
-	ActSetupLog       ActionID = "session.setup_log"
-	ActStartAgent     ActionID = "agent.start"
-	ActInstallMCP     ActionID = "agent.install_mcp"
-	ActInstallHooks   ActionID = "agent.install_hooks"
-	ActUninstallMCP   ActionID = "agent.uninstall_mcp"
-	ActUninstallHooks ActionID = "agent.uninstall_hooks"
-	ActNewPane        ActionID = "pane.new"
-	ActOpenPane       ActionID = "pane.open"
-	ActEndPane        ActionID = "pane.end"
-	ActOpenBrowser    ActionID = "browser.open"
-	ActCloseBrowser   ActionID = "browser.close"
-	ActStartServer    ActionID = "server.start"
-	ActRestartServer  ActionID = "server.restart"
-	ActStopServer     ActionID = "server.stop"
-	ActServerLog      ActionID = "server.log"
-	ActServerPane     ActionID = "server.pane"
-	ActRunTask        ActionID = "task.run"
-	ActShowRun        ActionID = "run.show"
-	ActRunErrors      ActionID = "run.errors"
-	ActDiagnoseRun    ActionID = "run.diagnose"
-	ActCancelRun      ActionID = "run.cancel"
-	ActOlderRuns      ActionID = "run.older"
-	ActSendReference  ActionID = "send.reference"
-	ActSendProblems   ActionID = "send.problems"
-	ActSendText       ActionID = "send.text"
-	ActReview         ActionID = "review.open"
-	ActOpenChange     ActionID = "review.file"
-	ActOpenAllChanges ActionID = "review.all"
-	ActSendReview     ActionID = "review.send"
-	ActDiscardReview  ActionID = "review.discard"
-	ActDeleteComment  ActionID = "review.delete_comment"
-	ActOpenShare      ActionID = "share.open"
-	ActTrust          ActionID = "project.trust"
-	ActDistrust       ActionID = "project.distrust"
-	ActRevokeConsent  ActionID = "project.revoke_consent"
-	ActAddHost        ActionID = "host.add"
-	ActRemoveHost     ActionID = "host.remove"
+	ActApprove         ActionID = "request.approve"
+	ActDeny            ActionID = "request.deny"
+	ActAlways          ActionID = "request.always"
+	ActReviewRequest   ActionID = "request.review"
+	ActRequestDetails  ActionID = "request.details"
+	ActAnswer          ActionID = "request.answer"
+	ActRequestTerminal ActionID = "request.terminal"
+	ActNext            ActionID = "attention.next"
+	ActNewSession      ActionID = "session.new"
+	ActOpenSession     ActionID = "session.open"
+	ActRenameSession   ActionID = "session.rename"
+	ActCloseSession    ActionID = "session.close"
+	ActRestoreSession  ActionID = "session.restore"
+	ActSetUp           ActionID = "session.setup"
+	ActSetupLog        ActionID = "session.setup_log"
+	ActStartAgent      ActionID = "agent.start"
+	ActInstallMCP      ActionID = "agent.install_mcp"
+	ActInstallHooks    ActionID = "agent.install_hooks"
+	ActUninstallMCP    ActionID = "agent.uninstall_mcp"
+	ActUninstallHooks  ActionID = "agent.uninstall_hooks"
+	ActNewPane         ActionID = "pane.new"
+	ActOpenPane        ActionID = "pane.open"
+	ActEndPane         ActionID = "pane.end"
+	ActOpenBrowser     ActionID = "browser.open"
+	ActCloseBrowser    ActionID = "browser.close"
+	ActStartServer     ActionID = "server.start"
+	ActRestartServer   ActionID = "server.restart"
+	ActStopServer      ActionID = "server.stop"
+	ActServerLog       ActionID = "server.log"
+	ActServerPane      ActionID = "server.pane"
+	ActRunTask         ActionID = "task.run"
+	ActShowRun         ActionID = "run.show"
+	ActRunErrors       ActionID = "run.errors"
+	ActDiagnoseRun     ActionID = "run.diagnose"
+	ActCancelRun       ActionID = "run.cancel"
+	ActOlderRuns       ActionID = "run.older"
+	ActSendReference   ActionID = "send.reference"
+	ActSendProblems    ActionID = "send.problems"
+	ActSendText        ActionID = "send.text"
+	ActReview          ActionID = "review.open"
+	ActOpenChange      ActionID = "review.file"
+	ActOpenAllChanges  ActionID = "review.all"
+	ActSendReview      ActionID = "review.send"
+	ActDiscardReview   ActionID = "review.discard"
+	ActDeleteComment   ActionID = "review.delete_comment"
+	ActOpenShare       ActionID = "share.open"
+	ActTrust           ActionID = "project.trust"
+	ActDistrust        ActionID = "project.distrust"
+	ActRevokeConsent   ActionID = "project.revoke_consent"
+	ActAddHost         ActionID = "host.add"
+	ActRemoveHost      ActionID = "host.remove"
 )
 
 // ActParams are the parameters of [ViewAct].
@@ -75,6 +77,8 @@ type ActParams struct {
 	Diagnostics []FileProblem `json:"diagnostics,omitempty"`
 	// Shown has the ids of the requests that were on the screen when the user began the command.
 	Shown []string `json:"shown,omitempty"`
+	// Changed has, by request, the texts of the proposals that the user has changed. Their lines end in LF.
+	Changed map[string]string `json:"changed,omitempty"`
 	// LostRequestAt is when the client last lost the daemon while it showed a request, in Unix milliseconds.
 	LostRequestAt int64 `json:"lost_request_at,omitzero"`
 }
@@ -105,6 +109,10 @@ type Step struct {
 	ShowChanges *ChangesToShow `json:"show_changes,omitempty"`
 	ShowShare   *Shown         `json:"show_share,omitempty"`
 	ShowErrors  *ErrorsToShow  `json:"show_errors,omitempty"`
+
+	ShowProposal *ProposalToShow `json:"show_proposal,omitempty"`
+	// CloseProposal is the id of a request that the user has answered. Its proposal closes, even if it was changed.
+	CloseProposal string `json:"close_proposal,omitempty"`
 }
 
 // A QuestionKind says how a [Question] is answered.
@@ -114,6 +122,8 @@ type QuestionKind string
 const (
 	// AskPick is answered with the ID of one of the options.
 	AskPick QuestionKind = "pick"
+	// AskPickMany is answered with the IDs of one or more of the options, separated by commas.
+	AskPickMany QuestionKind = "pick_many"
 	// AskInput is answered with a line of text.
 	AskInput QuestionKind = "input"
 	// AskConfirm is answered with the ID of one of the options. The client adds a way to cancel.
@@ -186,6 +196,19 @@ type PageToShow struct {
 	ID      string  `json:"id"`
 	Title   string  `json:"title"`
 	Subject Subject `json:"subject"`
+}
+
+// A ProposalToShow is an edit or a plan that waits for the user's approval. It never touches a file on disk.
+type ProposalToShow struct {
+	Request string `json:"request"`
+	// Title says whose it is.
+	Title string `json:"title"`
+	// Files have texts whose only control characters are LF and tab.
+	Files []FileEdit `json:"files"`
+	// Plan says that the only file is a plan, which is shown alone and not as a diff.
+	Plan bool `json:"plan,omitzero"`
+	// Editable lets the user change the new text of the only file. [ActParams.Changed] carries the result.
+	Editable bool `json:"editable,omitzero"`
 }
 
 // ChangesToShow are diffs to open.
