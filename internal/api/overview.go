@@ -40,6 +40,8 @@ type SessionOverview struct {
 	Tabs  []Tab     `json:"tabs"`
 	// Comments counts the review comments that are not sent yet.
 	Comments int `json:"comments,omitzero"`
+	// Messages wait for its agents. Their texts are shortened.
+	Messages []AgentMessage `json:"messages,omitempty"`
 	// Lines and Servers are missing unless [OverviewFollow] or [OverviewRefresh] has asked for them.
 	Lines   *ChangedLines `json:"lines,omitempty"`
 	Servers []Server      `json:"servers,omitempty"`
@@ -118,10 +120,13 @@ func (p TellParams) Validate() error {
 
 // Told is a message for an agent.
 type Told struct {
-	// Pane is the pane of the agent that got the message. If it is 0, no agent could take the message,
+	// Pane is the pane of the agent that gets the message. If it is 0, no agent could take the message,
 	// and the client should put Text on the clipboard.
 	Pane PaneID `json:"pane,omitzero"`
 	Text string `json:"text"`
+	// Message is set if the message waits until that agent is ready, and Waits says why.
+	Message MessageID `json:"message,omitzero"`
+	Waits   Obstacle  `json:"waits,omitempty"`
 }
 
 // Focused is the answer to [WindowFocus].

@@ -288,6 +288,9 @@ type RunReport struct {
 // A Diagnosis is a failed run written as a prompt.
 type Diagnosis struct {
 	Prompt string `json:"prompt"`
-	// Pane is the pane of the agent that got the prompt, or 0 if no agent in the session could take it.
+	// Pane is the pane of the agent that gets the prompt, or 0 if no agent in the session could take it.
 	Pane PaneID `json:"pane,omitzero"`
+	// Message and Waits are set if the prompt waits for that agent, as in [Told].
+	Message MessageID `json:"message,omitzero"`
+	Waits   Obstacle  `json:"waits,omitempty"`
 }

@@ -69,8 +69,9 @@ type Subject struct {
 	Share    int64  `json:"share,omitzero"`
 	Request  string `json:"request,omitempty"`
 	// File is a changed file, relative to the session's directory.
-	File    string `json:"file,omitempty"`
-	Comment string `json:"comment,omitempty"`
+	File    string    `json:"file,omitempty"`
+	Comment string    `json:"comment,omitempty"`
+	Message MessageID `json:"message,omitzero"`
 	// Setup stands for the output of the session's setup.
 	Setup bool `json:"setup,omitzero"`
 }
