@@ -10,6 +10,7 @@ import (
 	"thole/mcp"
 	"thole/mcp/install"
 	"thole/session/agent"
+	"thole/terminal"
 )
 
 // newSession makes a session. If an agent asked for it, that agent may then move into it.
@@ -24,9 +25,34 @@ func (s *server) newSession(ctx context.Context, call api.Call, p api.NewSession
 // notify sets the state of the caller's pane. For an agent that runs outside every pane, it sets the agent's own state.
 func (s *server) notify(ctx context.Context, call api.Call, p api.NotifyParams) (api.None, error) {
 	if call.Pane == 0 && call.IsAgent() {
-		return s.agents.Report(ctx, call, api.Report{Event: p.Event, Conversation: call.Conversation})
+		return s.agents.Report(ctx, call, api.Report{Event: p.Event, Conversation: call.Conversation,
+			Question: p.Message, Progress: api.Progress{LastMessage: doneMessage(p)}})
 	}
-	return s.panes.Notify(ctx, call, p)
+	if p.Message != "" {
+		pane, _ := s.panes.Get(call.Pane) // Notify reports a missing pane.
+		session, _ := s.sessions.Get(pane.SessionID)
+		p.Message = s.secrets.For(session).Text(p.Message)
+	}
+	question := terminal.Question{}
+	if p.Event == api.NotifyNeedsInput {
+		question.Line, p.Message = p.Message, ""
+	}
+	if _, err := s.panes.Notify(call, p, question); err != nil {
+		return api.None{}, err
+	}
+	if call.IsAgent() && doneMessage(p) != "" {
+		pane, _ := s.panes.Get(call.Pane)
+		s.panes.SetProgress(call.Pane, api.Progress{LastMessage: pane.Message, Usage: pane.Usage})
+	}
+	return api.None{}, nil
+}
+
+// doneMessage returns the message of a notification that says that the work is done.
+func doneMessage(p api.NotifyParams) string {
+	if p.Event != api.NotifyDone {
+		return ""
+	}
+	return p.Message
 }
 
 func (s *server) tellAgent(ctx context.Context, call api.Call, p api.TellParams) (api.Told, error) {

@@ -199,7 +199,7 @@ func (s *server) buildUsersAndAgents(ctx context.Context) (err error) {
 	git.UseTrust(s.trust.Holds)
 
 	s.agents, err = agent.Open(ctx, agent.Options{
-		DB: s.db, Bus: s.bus, Log: s.Log, Panes: s.panes, Thole: s.thole(), Sessions: s.sessions, Env: s.envFor,
+		DB: s.db, Bus: s.bus, Log: s.Log, Panes: s.panes, Thole: s.thole(), Sessions: s.sessions, Env: s.envFor, Masker: s.secrets.For,
 		Alert: func(id api.SessionID, message string) {
 			if session, open := s.sessions.Get(id); open {
 				s.alert(session, message, "")
@@ -281,6 +281,7 @@ func (s *server) buildInterfaces(ctx context.Context) (err error) {
 		return err
 	}
 	s.onClose(s.hosts.Close)
+	s.followAttention(ctx)
 
 	s.overview = overview.New(overview.Sources{
 		Bus: s.bus, Sessions: s.lifecycle.All, Owner: s.sessions.Holder, Trust: s.trust.Of,

@@ -29,6 +29,9 @@ func (s *server) info(ctx context.Context, call api.Call, _ api.Target) (api.Inf
 		Branch: own.Branch, Worktree: own.Dir, Tabs: s.tabs(own, view.Visible), Screen: view.Screen,
 	}
 	info.Base, info.Setup = worktree.ShortRef(worktree.BaseBranch(own.Dir)), s.lifecycle.SetupSummary(ctx, own)
+	for i, tab := range info.Tabs { // What one agent asks or says is not for another.
+		info.Tabs[i].Need, info.Tabs[i].Progress = api.Need{Reason: tab.Reason}, api.Progress{}
+	}
 	s.addPage(&info, own.ID)
 	for _, part := range view.Omitted {
 		info.Omit(part)
@@ -47,7 +50,7 @@ func (s *server) tabs(own api.Session, visible []api.PaneID) []api.Tab {
 	tabs := []api.Tab{}
 	for _, pane := range s.panes.Live(own.ID) {
 		tabs = append(tabs, api.Tab{ID: pane.ID, Kind: string(s.agents.KindOf(pane)), Title: text.Shorten(pane.Title, maxTabTitle),
-			State: string(pane.State), Visible: slices.Contains(visible, pane.ID)})
+			State: string(pane.State), Need: pane.Need, Progress: pane.Progress, Visible: slices.Contains(visible, pane.ID)})
 	}
 	return append(append(tabs, s.agents.ExternalTabs(own.ID)...), s.browserTabs(own.ID)...)
 }

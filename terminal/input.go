@@ -1,7 +1,6 @@
 package terminal
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"strings"
@@ -91,7 +90,7 @@ func (p *pane) sendText(ctx context.Context, text string) error {
 	if p.modes().Paste {
 		text = pasteStart + strings.ReplaceAll(text, "\n", "\r") + pasteEnd // terminals paste a newline as a carriage return
 	}
-	p.sawInput(false)
+	p.sawInput([]byte(text))
 	_, err := p.write(ctx, []byte(text), func() error { return p.countLines([]byte(text), true) })
 	p.textSentAt = time.Now()
 	return err
@@ -111,7 +110,7 @@ func (p *pane) sendKey(ctx context.Context, name string) error {
 
 // noteKeys records that keys are being typed, and returns the check to pass to write.
 func (p *pane) noteKeys(keys []byte) (check func() error) {
-	p.sawInput(bytes.HasSuffix(keys, []byte("\r")))
+	p.sawInput(keys)
 	return func() error { return p.countLines(keys, false) }
 }
 

@@ -156,13 +156,15 @@ func (p *pane) modes() vt.Modes {
 
 // A summary is the part of a pane whose changes are published as events.
 type summary struct {
-	state          api.PaneState
-	title, message string
-	size           api.Size
+	state    api.PaneState
+	title    string
+	need     api.Need
+	progress api.Progress
+	size     api.Size
 }
 
 func (p *pane) summaryLocked() summary {
-	s := summary{state: p.stateLocked(), title: p.info.Title, message: p.Message, size: p.info.Size}
+	s := summary{state: p.stateLocked(), title: p.info.Title, need: p.needLocked(), progress: p.info.Progress, size: p.info.Size}
 	if s.title == "" {
 		s.title = cleanText(cmp.Or(p.term.Title(), filepath.Base(p.info.Argv[0])))
 	}
@@ -177,13 +179,7 @@ func (p *pane) describe() Pane {
 
 func (p *pane) describeLocked() Pane {
 	info, s := p.info, p.summaryLocked()
-	info.State, info.Title, info.Message, info.Asking = s.state, s.title, s.message, p.Asking
-	if s.state == api.PaneAttention {
-		info.Reason = api.ReasonDone
-	}
-	if p.Asking {
-		info.Reason = api.ReasonAsks
-	}
+	info.State, info.Title, info.Need, info.Asking = s.state, s.title, s.need, p.Asking
 	info.Clients = make([]api.PaneClient, len(p.clients))
 	for i, c := range p.clients {
 		info.Clients[i] = c.PaneClient

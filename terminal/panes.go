@@ -83,7 +83,7 @@ type Pane struct {
 	Dir     string
 	Starter api.Caller
 	Tree    proc.Tree
-	// Asking is set if the program has asked for input and nothing has been typed since.
+	// Asking is set while the program waits for the answer to a question, or is stuck.
 	Asking bool
 }
 
@@ -259,7 +259,7 @@ func (ps *Panes) List(_ context.Context, call api.Call, _ api.None) ([]api.Pane,
 	list := []api.Pane{}
 	for _, p := range ps.Live(0) {
 		if call.Sees(p.SessionID) {
-			list = append(list, p.Pane)
+			list = append(list, p.For(call.Caller))
 		}
 	}
 	return list, nil

@@ -1,8 +1,11 @@
 package terminal
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 	"time"
 
 	"thole/internal/api"
@@ -24,9 +27,15 @@ const (
 type status struct {
 	Attention bool   `json:"attention,omitzero"`
 	Message   string `json:"message,omitempty"`
-	// Asking stays set when Attention is cleared, because a question that the user has only seen is
-	// still open.
+	// Asking is set while a question is open, whether or not the user has seen it. Stuck says that the
+	// question is a dialog that keeps an agent from its first prompt.
 	Asking bool `json:"asking,omitzero"`
+	Stuck  bool `json:"stuck,omitzero"`
+	// Since is when the wait for the user began, in Unix nanoseconds.
+	Since int64 `json:"since,omitzero"`
+	// Prompt is the start of a first prompt that the agent has not taken yet. Name is that agent's, or the reporting one's.
+	Prompt string `json:"prompt,omitempty"`
+	Name   string `json:"name,omitempty"`
 	// Declared is the state that the program reported, busy or idle. It holds until the next input.
 	Declared api.PaneState `json:"declared,omitempty"`
 	// Agent is the pid of the foreground agent that reported this status. The status is cleared when the agent
@@ -38,6 +47,12 @@ type status struct {
 type activity struct {
 	status
 	busy bool
+	// questions are the open questions, oldest first. dialog has the screen's last lines from before a key that may
+	// have answered one.
+	questions []Question
+	dialog    []string
+	// progressPID is the foreground process whose progress the pane shows.
+	progressPID int
 	// lastWork is the time of the last sign of work. lastRedrawCause is the time of the last key,
 	// resize or change of focus, which can make an idle program draw.
 	lastWork, lastRedrawCause time.Time
@@ -54,7 +69,7 @@ func (p *pane) stateLocked() api.PaneState {
 	switch {
 	case p.info.ExitCode != nil:
 		return api.PaneExited
-	case p.Attention:
+	case p.Attention || p.Asking:
 		return api.PaneAttention
 	case p.busy:
 		return api.PaneBusy
@@ -93,26 +108,76 @@ func (p *pane) sawOutputLocked() {
 	p.scheduleCheckLocked(promptSettle)
 }
 
-// sawInput clears attention. It also clears the state that the program reported, because an agent
-// fires no hook when it is interrupted or answered.
-func (p *pane) sawInput(submits bool) {
+// sawInput notes keys or a paste. They clear attention, unless they leave a question open. They also clear the
+// state that the program reported, because an agent fires no hook when it is interrupted or answered.
+func (p *pane) sawInput(keys []byte) {
+	kind := kindOfKeys(keys)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.status, p.lastRedrawCause = status{}, time.Now()
-	if submits {
+	switch {
+	case p.Asking:
+		p.sawKeysWhileAskingLocked(kind)
+	case p.Agent != 0 && p.Declared == api.PaneBusy && kind < keyEnter: // Typing ahead does not end a turn.
+	case kind == keyText || kind == keyPaste: // The user is writing a prompt of their own.
+		p.status = status{}
+	default:
+		p.status = status{Prompt: p.Prompt, Name: p.Name}
+	}
+	p.lastRedrawCause = time.Now()
+	if bytes.HasSuffix(keys, []byte("\r")) {
 		p.busy, p.lastWork, p.lastRedrawCause = true, time.Now(), time.Time{}
 	}
 	p.publishChangeLocked()
 }
 
+// markSeenLocked clears attention, unless a question is open.
 func (p *pane) markSeenLocked() {
-	p.Attention, p.Message = false, ""
+	if !p.Asking {
+		p.Attention, p.Message, p.Since = false, "", 0
+		p.publishChangeLocked()
+	}
+}
+
+// requestAttentionLocked handles a bell or a notification. Neither says whether the program waits for an answer.
+func (p *pane) requestAttentionLocked(message string) {
+	if p.Asking {
+		return
+	}
+	if !p.Attention {
+		p.Attention, p.Since = true, time.Now().UnixNano()
+		if p.Agent == 0 { // An agent's hook announces the same call.
+			p.announceLocked()
+		}
+	}
+	p.Message = cleanText(message)
 	p.publishChangeLocked()
 }
 
-func (p *pane) requestAttentionLocked(message string) {
-	p.Attention, p.Message = true, cleanText(message)
-	p.publishChangeLocked()
+func (p *pane) needLocked() api.Need {
+	if p.stateLocked() != api.PaneAttention {
+		return api.Need{}
+	}
+	need := api.Need{Reason: api.ReasonDone, Message: p.Message}
+	if p.Since != 0 {
+		need.Since = time.Unix(0, p.Since)
+	}
+	if p.Stuck {
+		need.Reason = api.ReasonStuck
+	} else if p.Asking {
+		need.Reason = api.ReasonAsks
+	}
+	if len(p.questions) > 0 {
+		need.Question = p.questions[0].Line
+		need.Message = cmp.Or(need.Message, need.Question)
+	}
+	return need
+}
+
+// announceLocked publishes a call for attention. It leaves out the pane's title, which may quote a prompt.
+func (p *pane) announceLocked() {
+	p.ps.opts.Events.Publish(api.Event{Type: api.EventAttention, Session: p.info.SessionID, Pane: p.id, Data: api.Attention{
+		Session: p.info.Session, Agent: cmp.Or(p.Name, cleanText(filepath.Base(p.info.Argv[0]))), Reason: p.needLocked().Reason,
+	}})
 }
 
 // handleBellLocked asks for attention, unless the pane has the focus, in which case the user has heard the bell.
@@ -148,8 +213,12 @@ func (p *pane) updateState() {
 	defer p.mu.Unlock()
 	was, quiet := p.status, time.Since(p.lastWork)
 	if p.Agent != 0 && p.Agent != foreground {
-		p.status = status{}
+		p.status, p.questions, p.dialog = status{}, nil, nil
 	}
+	if p.progressPID != foreground {
+		p.info.Progress = api.Progress{}
+	}
+	p.checkDialogLocked()
 	busy := p.busy
 	switch {
 	case p.Declared != "":
@@ -168,13 +237,15 @@ func (p *pane) updateState() {
 		p.busy = busy
 		p.checkWatchesLocked()
 	}
+	p.checkFirstTurnLocked()
 	if p.status != was || p.summaryLocked() != p.published {
 		p.publishChangeLocked()
 	}
 }
 
-// Notify answers [api.PaneNotify].
-func (ps *Panes) Notify(_ context.Context, call api.Call, params api.NotifyParams) (api.None, error) {
+// Notify sets the state of the caller's pane. The question goes with [api.NotifyNeedsInput]. It is never
+// journaled, whereas the message is.
+func (ps *Panes) Notify(call api.Call, params api.NotifyParams, question Question) (api.None, error) {
 	if err := params.Validate(); err != nil {
 		return api.None{}, err
 	}
@@ -186,7 +257,7 @@ func (ps *Panes) Notify(_ context.Context, call api.Call, params api.NotifyParam
 		return api.None{}, err
 	}
 	p.drain() // handle the output from before the call first
-	var s status
+	s := status{Name: call.Agent}
 	if foreground := p.tty.foreground(); call.IsAgent() && foreground != call.PID {
 		s.Agent = foreground
 	}
@@ -203,13 +274,41 @@ func (ps *Panes) Notify(_ context.Context, call api.Call, params api.NotifyParam
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.status = s
+	if s.Attention {
+		s.Since = time.Now().UnixNano()
+	}
+	if s.Asking && p.Asking && !p.Stuck {
+		s.Since = p.Since
+	}
+	p.status, p.dialog = s, nil
+	if s.Asking {
+		question.Line = cleanText(question.Line)
+		p.openQuestionLocked(question)
+	} else {
+		p.questions = nil
+	}
 	if s.Declared != "" {
 		p.busy = s.Declared == api.PaneBusy
 	}
 	p.checkWatchesLocked()
 	p.publishChangeLocked()
+	if s.Attention {
+		p.announceLocked()
+	}
 	return api.None{}, nil
+}
+
+// SetProgress notes what a pane's foreground agent has reported. It is cleared when the agent leaves the foreground.
+func (ps *Panes) SetProgress(id api.PaneID, progress api.Progress) {
+	p, err := ps.find(id)
+	if err != nil {
+		return
+	}
+	foreground := p.tty.foreground()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.info.Progress, p.progressPID = progress, foreground
+	p.publishChangeLocked()
 }
 
 // Seen answers [api.PaneSeen].

@@ -3,7 +3,6 @@
 package overview
 
 import (
-	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -49,8 +48,6 @@ type Board struct {
 	refreshed bool
 	stale     map[api.SessionID]detail
 	details   map[api.SessionID]details
-	// attention holds the panes and agents that need the user, the one that has waited longest first.
-	attention []api.TabRef
 }
 
 // New returns a board, which [Board.Run] keeps up to date.
@@ -91,8 +88,7 @@ func (b *Board) Watch(ctx context.Context, call api.Call, _ api.None) (api.None,
 }
 
 func (b *Board) overview(ctx context.Context) api.Overview {
-	o := api.Overview{Projects: []api.ProjectOverview{}}
-	var waiting []api.TabRef
+	o := api.Overview{Projects: []api.ProjectOverview{}, Attention: []api.TabRef{}}
 	for _, s := range b.Sessions() {
 		if n := len(o.Projects); n == 0 || o.Projects[n-1].Project != s.Project {
 			trust, err := b.Trust(ctx, s.Project)
@@ -102,7 +98,7 @@ func (b *Board) overview(ctx context.Context) api.Overview {
 		entry.State = stateOf(entry.Tabs)
 		for _, tab := range entry.Tabs {
 			if tab.State == string(api.PaneAttention) {
-				waiting = append(waiting, api.TabRef{SessionID: s.ID, Pane: tab.ID, Title: tab.Title})
+				o.Attention = append(o.Attention, api.TabRef{SessionID: s.ID, Pane: tab.ID, Title: tab.Title, Need: tab.Need})
 			} else if tab.State == string(api.PaneBusy) && tab.Kind == string(api.PaneAgent) {
 				o.Busy++
 			}
@@ -114,7 +110,7 @@ func (b *Board) overview(ctx context.Context) api.Overview {
 		project := &o.Projects[len(o.Projects)-1]
 		project.Sessions = append(project.Sessions, entry)
 	}
-	o.Attention = b.queue(waiting)
+	slices.SortStableFunc(o.Attention, func(x, y api.TabRef) int { return x.Compare(y.Need) })
 	return o
 }
 
@@ -129,17 +125,4 @@ func stateOf(tabs []api.Tab) api.PaneState {
 		}
 	}
 	return state
-}
-
-// queue orders the entries that need the user by how long they have waited, and remembers that order.
-func (b *Board) queue(waiting []api.TabRef) []api.TabRef {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	place := func(tab api.TabRef) uint {
-		// A new entry has the index -1, which comes last as an unsigned number.
-		return uint(slices.IndexFunc(b.attention, func(old api.TabRef) bool { return old.SessionID == tab.SessionID && old.Pane == tab.Pane }))
-	}
-	slices.SortStableFunc(waiting, func(x, y api.TabRef) int { return cmp.Compare(place(x), place(y)) })
-	b.attention = waiting
-	return append([]api.TabRef{}, waiting...)
 }

@@ -73,27 +73,19 @@ func TestOverviewGroupsAndCounts(t *testing.T) {
 	equal(t, "totals", []any{len(o.Projects), o.Busy, o.Attention}, []any{2, 2, []api.TabRef{{SessionID: 3, Pane: 4}}})
 }
 
-func TestTheLongestWaitComesFirst(t *testing.T) {
-	refs := func(ids []api.PaneID) []api.TabRef {
-		all := []api.TabRef{}
-		for _, id := range ids {
-			all = append(all, api.TabRef{SessionID: 1, Pane: id})
-		}
-		return all
+func TestBlockedPanesComeFirstAndThenTheLongestWait(t *testing.T) {
+	waits := func(id api.PaneID, reason api.Reason, since int64) api.Tab {
+		return api.Tab{ID: id, State: string(api.PaneAttention), Need: api.Need{Reason: reason, Since: time.Unix(since, 0)}}
 	}
-	b := newBoard(nil, nil)
-	for _, c := range []struct {
-		name          string
-		waiting, want []api.PaneID
-	}{
-		{"the first", []api.PaneID{3}, []api.PaneID{3}},
-		{"two more", []api.PaneID{1, 2, 3}, []api.PaneID{3, 1, 2}},
-		{"one is answered", []api.PaneID{1, 2}, []api.PaneID{1, 2}},
-		{"it asks again", []api.PaneID{3, 2, 1}, []api.PaneID{1, 2, 3}},
-		{"none", nil, nil},
-	} {
-		equal(t, c.name, b.queue(refs(c.waiting)), refs(c.want))
+	o := newBoard(map[api.SessionID][]api.Tab{
+		2: {waits(1, api.ReasonDone, 20), waits(2, api.ReasonAsks, 50)},
+		3: {waits(3, api.ReasonDone, 10), waits(4, api.ReasonStuck, 40), waits(5, api.ReasonAsks, 30)},
+	}, nil).overview(t.Context())
+	var order []api.PaneID
+	for _, tab := range o.Attention {
+		order = append(order, tab.Pane)
 	}
+	equal(t, "the order", order, []api.PaneID{5, 4, 2, 3, 1})
 }
 
 func TestLinesAreCountedOnlyInViewAndAfterAChange(t *testing.T) {

@@ -58,16 +58,18 @@ var (
 
 // busyDay has something of every kind that the views show.
 func busyDay() state {
+	asks, done := api.Need{Reason: api.ReasonAsks, Question: "Run make?"}, api.Need{Reason: api.ReasonDone}
+	said := api.Progress{LastMessage: "The form works.", Usage: api.Usage{ContextTokens: 24_000, ContextWindow: 200_000, CostUSD: 0.4}}
 	return state{runLimit: runsPage, requests: []api.Request{renameRequest, deployRequest}, overview: api.Overview{
 		Busy:      1,
-		Attention: []api.TabRef{{SessionID: 2, Pane: 4, Title: "codex"}, {SessionID: 2, Title: "Gemini CLI", Host: "box"}},
+		Attention: []api.TabRef{{SessionID: 2, Pane: 4, Title: "codex", Need: asks}, {SessionID: 2, Title: "Gemini CLI", Host: "box", Need: done}},
 		Hosts:     []api.Host{{Name: "box", Target: "me@box", Online: true}, {Name: "idle", Online: true}, {Name: "gone", Error: "ssh: one\nssh: no route"}},
 		Projects: []api.ProjectOverview{
 			{Project: shop, Trusted: true, Sessions: []api.SessionOverview{
 				{Session: shopMain, State: api.PaneIdle, Lines: &api.ChangedLines{Files: 1}},
 				{Session: fixLogin, State: api.PaneAttention, Comments: 2, Lines: &api.ChangedLines{Files: 2, Added: 12, Removed: 3},
 					Tabs: []api.Tab{
-						{ID: 3, Kind: "agent", Title: "claude\x1b[2J", State: "busy"}, {ID: 4, Kind: "agent", Title: "codex", State: "attention"},
+						{ID: 3, Kind: "agent", Title: "claude\x1b[2J", State: "busy"}, {ID: 4, Kind: "agent", Title: "codex", State: "attention", Need: asks},
 						{ID: 5, Kind: "server", Title: "web", State: "busy"}, {Kind: api.TabBrowser, Title: "Sign in", State: "idle"},
 					},
 					Servers: []api.Server{
@@ -76,7 +78,7 @@ func busyDay() state {
 					}},
 			}},
 			{Project: blog, Host: "box", Sessions: []api.SessionOverview{
-				{Session: blogMain, State: api.PaneAttention, Tabs: []api.Tab{{Kind: "agent", Title: "Gemini CLI", State: "attention", External: true}}},
+				{Session: blogMain, State: api.PaneAttention, Tabs: []api.Tab{{Kind: "agent", Title: "Gemini CLI", State: "attention", External: true, Need: done, Progress: said}}},
 			}},
 		},
 	}}

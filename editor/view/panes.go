@@ -29,8 +29,8 @@ func (d *dialog) pane(title string) api.Pane {
 		return invoke(d, d.Subject.Host, api.PaneAttach, api.PaneTarget{Pane: d.Subject.Pane})
 	}
 	options := optionsFor(invoke(d, "", api.PaneList, api.None{}), func(p api.Pane) api.Row {
-		row := tabRow(api.Session{Host: p.Host}, api.Tab{ID: p.ID, Kind: string(p.Kind), Title: p.Title, State: string(p.State)}, 0)
-		row.Description = join(api.OnHost(p.Host, p.Session), fmt.Sprint("pane ", p.ID))
+		row := tabRow(api.Session{Host: p.Host}, api.Tab{ID: p.ID, Kind: string(p.Kind), Title: p.Title, State: string(p.State), Need: p.Need}, 0)
+		row.Description = join(api.OnHost(p.Host, p.Session), fmt.Sprint("pane ", p.ID), p.Question)
 		return withoutTooltip(row)
 	})
 	return pick(d, picker{topic: "pane", title: title, empty: "There are no panes."}, options)
@@ -48,9 +48,11 @@ func newPane(d *dialog) {
 	d.showPane(s, invoke(d, s.Host, api.PaneNew, api.NewPaneParams{Target: target(s), Command: d.Args}).ID, false)
 }
 
-// openPane goes to a pane, which then no longer needs the user. For an external agent, it only tells the user
-// where the agent runs.
-func openPane(d *dialog) {
+func openPane(d *dialog) { goToPane(d, false) }
+
+// goToPane goes to a pane, which then no longer needs the user unless it is blocked. With inOwnPlace, the client
+// first goes to its place for the pane's session. For an external agent, it only tells the user where the agent runs.
+func goToPane(d *dialog, inOwnPlace bool) {
 	if d.Subject.External != "" {
 		s := d.sessionOf(d.Subject)
 		d.do(api.Step{Select: &s})
@@ -59,7 +61,7 @@ func openPane(d *dialog) {
 		return
 	}
 	pane := d.pane("Pane to open")
-	d.showPane(d.sessionOf(api.Subject{Host: pane.Host, Session: pane.SessionID}), pane.ID, false)
+	d.showPane(d.sessionOf(api.Subject{Host: pane.Host, Session: pane.SessionID}), pane.ID, inOwnPlace)
 	invoke(d, pane.Host, api.PaneSeen, api.PaneTarget{Pane: pane.ID})
 }
 

@@ -19,12 +19,13 @@ func statusView(s state) api.View {
 	for _, r := range s.requests {
 		view.Rows = append(view.Rows, requestRow(r))
 	}
-	for _, tab := range s.overview.Attention {
+	for _, tab := range s.callsWithoutRequest() {
 		subject, label := attentionSubject(tab), describeTab(s, tab)
 		view.Rows = append(view.Rows, api.Row{
 			ID: rowID("pane", tab.Host, fmt.Sprint(tab.SessionID, " ", tab.Pane, " ", subject.External)), Label: label,
+			Description: tab.Question, Status: spans(reasonWord(tab.Reason), api.ToneAttention),
 			Icon: api.IconAttention, Tone: api.ToneAttention, Subject: subject, Open: api.ActOpenPane,
-			Notice: &api.Notice{Text: label + " needs you.", Offers: []api.Offer{{Label: "Go there", Action: api.ActOpenPane, Subject: subject}}},
+			Notice: &api.Notice{Text: needSentence(label, tab.Need), Offers: []api.Offer{{Label: "Go there", Action: api.ActOpenPane, Subject: subject}}},
 		})
 	}
 	comments := 0
@@ -44,7 +45,7 @@ func sendOffer(comments int) string {
 }
 
 // needCount counts what waits for the user: requests, and panes that call for attention.
-func needCount(s state) int { return len(s.requests) + len(s.overview.Attention) }
+func needCount(s state) int { return len(s.requests) + len(s.callsWithoutRequest()) }
 
 func summary(s state) []api.Span {
 	needy, busy := needCount(s), s.overview.Busy
@@ -68,8 +69,8 @@ func describeTab(s state, tab api.TabRef) string {
 	return tab.Title + " in " + nameOf(session.Session)
 }
 
-// goToNext goes to the pane that has waited longest. If the previously visited pane still needs the user, it
-// goes to the pane after that one instead. If no pane needs the user, it shows the waiting requests.
+// goToNext goes to the first pane that needs the user. If the previously visited pane still waits for the same
+// thing, it goes to the pane after that one instead. If no pane needs the user, it shows the waiting requests.
 func goToNext(d *dialog) {
 	s := d.w.snapshot()
 	waiting := s.overview.Attention
@@ -81,9 +82,11 @@ func goToNext(d *dialog) {
 		d.quit("Nobody needs you.")
 	}
 	d.w.mu.Lock()
-	last := slices.IndexFunc(waiting, func(tab api.TabRef) bool { return attentionSubject(tab) == d.w.visited })
-	d.Subject = attentionSubject(waiting[(last+1)%len(waiting)])
-	d.w.visited = d.Subject
+	last := slices.IndexFunc(waiting, func(tab api.TabRef) bool {
+		return attentionSubject(tab) == attentionSubject(d.w.visited) && tab.Since.Equal(d.w.visited.Since)
+	})
+	d.w.visited = waiting[(last+1)%len(waiting)]
+	d.Subject = attentionSubject(d.w.visited)
 	d.w.mu.Unlock()
-	openPane(d)
+	goToPane(d, true)
 }

@@ -113,6 +113,9 @@ func sessionRow(s api.SessionOverview, requests []api.Request, current bool) api
 			state = api.PaneAttention
 			child := requestRow(r)
 			child.Label, child.Status, child.Notice, child.Children = r.Agent, spans("asks", api.ToneAttention), nil, nil
+			if r.Ask != nil && len(r.Details) > 0 {
+				child.Description = r.Details[0]
+			}
 			child.Tooltip = lines(heading(r), child.Tooltip)
 			row.Children = append(row.Children, child)
 		}
@@ -123,6 +126,9 @@ func sessionRow(s api.SessionOverview, requests []api.Request, current bool) api
 	markSetup(&row, s.Session)
 	for i, tab := range s.Tabs {
 		hasServerRow := tab.ID != 0 && slices.ContainsFunc(s.Servers, func(server api.Server) bool { return server.Pane == tab.ID })
+		if askedInRequest(requests, api.TabRef{Host: s.Host, SessionID: s.ID, Pane: tab.ID, Title: tab.Title, Need: tab.Need}) {
+			tab.Question = "" // The request's row has it.
+		}
 		if !hasServerRow {
 			row.Children = append(row.Children, tabRow(s.Session, tab, i))
 		}
@@ -171,6 +177,11 @@ func tabRow(s api.Session, tab api.Tab, index int) api.Row {
 	if tab.Kind != string(api.PaneServer) { // A server is busy whenever it prints.
 		row.Status = markState(&row, api.PaneState(tab.State))
 	}
+	if row.Status != nil && tab.Reason != "" {
+		row.Status = spans(reasonWord(tab.Reason), row.Tone)
+	}
+	row.Description = join(row.Description, tabLine(tab), usageLine(tab.Usage))
+	row.Tooltip = lines(row.Tooltip, tabLine(tab), usageLine(tab.Usage))
 	return row
 }
 

@@ -30,7 +30,7 @@ type window struct {
 	// requestLeft is when a request last went away without an answer from this window.
 	requestLeft time.Time
 	// visited is the pane that "next" went to last.
-	visited api.Subject
+	visited api.TabRef
 	// questions has a channel for each question that waits for its reply.
 	questions    map[int64]chan api.Reply
 	lastQuestion int64

@@ -21,13 +21,26 @@ const (
 // Blocks reports whether the program cannot go on without the user. Keys that are typed then would answer a question.
 func (r Reason) Blocks() bool { return r == ReasonAsks || r == ReasonStuck }
 
+// EventAttention is sent for each call for attention. It carries an [Attention].
+const EventAttention EventType = "attention.raised"
+
+// An Attention is one call for attention. It holds nothing that an agent or the user wrote.
+type Attention struct {
+	Session string `json:"session"`
+	// Agent is the name of the agent, or else of the pane's program.
+	Agent  string `json:"agent"`
+	Reason Reason `json:"reason"`
+}
+
 // A Need says why a pane or an agent needs the user. It is empty unless the state is [PaneAttention].
 type Need struct {
-	Reason Reason `json:"reason,omitempty"`
+	// Message is what the program said when it asked for attention.
+	Message string `json:"message,omitempty"`
+	Reason  Reason `json:"reason,omitempty"`
 	// Since is when the wait for the user began.
 	Since time.Time `json:"since,omitzero"`
-	// Message is the question in a line, or whatever else the program said when it asked for attention.
-	Message string `json:"message,omitempty"`
+	// Question is what the program asks, as one line with secret values masked. It is kept only in memory.
+	Question string `json:"question,omitempty"`
 }
 
 // Compare orders needs as the user should meet them: those that block come first, and then the oldest.
@@ -54,4 +67,13 @@ type Usage struct {
 	ContextTokens int     `json:"context_tokens,omitzero"`
 	ContextWindow int     `json:"context_window,omitzero"`
 	CostUSD       float64 `json:"cost_usd,omitzero"`
+}
+
+// For returns the pane as a caller may see it. What one agent asks or says is not for another, which needs
+// approval to read a pane.
+func (p Pane) For(caller Caller) Pane {
+	if caller.IsAgent() {
+		p.Question, p.LastMessage = "", ""
+	}
+	return p
 }

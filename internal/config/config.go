@@ -17,6 +17,8 @@ type Settings struct {
 	Shell       string   `toml:"shell"`
 	SecretFiles []string `toml:"secret_files"`
 	Scrollback  int      `toml:"scrollback"`
+	// NotifyCommand is a string or a list of strings. [Settings.NotifyArgv] reads it.
+	NotifyCommand any `toml:"notify_command"`
 
 	WorktreesDir string `toml:"worktrees_dir"`
 	TrashDays    int    `toml:"trash_days"`
@@ -38,7 +40,7 @@ func (s Settings) validate() error {
 	if s.Scrollback < 0 || s.Scrollback > 1_000_000 {
 		return fmt.Errorf("scrollback must be from 0 to 1000000 lines, not %d", s.Scrollback)
 	}
-	return errors.Join(checkSecretPatterns(s.SecretFiles), s.checkWorktrees())
+	return errors.Join(checkSecretPatterns(s.SecretFiles), s.checkWorktrees(), s.checkNotifyCommand())
 }
 
 // Load reads the settings. A missing file gives the defaults.

@@ -38,17 +38,14 @@ func (hs *Hosts) mergeRequestsLocked(w, sent api.Waiting) api.Waiting {
 	return w
 }
 
-func (hs *Hosts) mergeOverviewLocked(o, sent api.Overview) api.Overview {
+func (hs *Hosts) mergeOverviewLocked(o, _ api.Overview) api.Overview {
 	o.Projects, o.Attention, o.Hosts = slices.Clone(o.Projects), slices.Clone(o.Attention), hs.describeLocked()
 	for _, l := range hs.onlineLocked() {
 		o.Projects = append(o.Projects, l.overview.Projects...)
 		o.Attention = append(o.Attention, l.overview.Attention...)
 		o.Busy += max(l.overview.Busy, 0)
 	}
-	keepOrder(o.Attention, sent.Attention, func(tab api.TabRef) api.TabRef {
-		tab.Title = "" // A new title does not make an entry new.
-		return tab
-	})
+	slices.SortStableFunc(o.Attention, func(x, y api.TabRef) int { return x.Compare(y.Need) })
 	return o
 }
 

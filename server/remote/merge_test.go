@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"thole/internal/api"
 	"thole/internal/wake"
@@ -61,15 +62,15 @@ func TestTheOldestRequestComesFirst(t *testing.T) {
 
 func TestTheOverviewCoversTheOnlineHosts(t *testing.T) {
 	of := func(host string, busy int) api.Overview {
-		return api.Overview{Busy: busy, Projects: []api.ProjectOverview{{Host: host}}, Attention: []api.TabRef{{Host: host, Pane: 1, Title: "now"}}}
+		return api.Overview{Busy: busy, Projects: []api.ProjectOverview{{Host: host}}, Attention: []api.TabRef{{Host: host, Pane: 1, Need: api.Need{Since: time.Unix(int64(9-busy), 0)}}}}
 	}
 	hs := hostsWith(&link{name: "box", overview: of("box", 2)}, &link{name: "liar", overview: api.Overview{Busy: -9}}, &link{name: "offline", overview: of("offline", 5)})
-	got := hs.mergeOverviewLocked(of("", 1), api.Overview{Attention: []api.TabRef{{Host: "box", Pane: 1, Title: "before"}}})
+	got := hs.mergeOverviewLocked(of("", 1), api.Overview{})
 	if got.Busy != 3 || len(got.Projects) != 2 || got.Projects[0].Host != "" || got.Projects[1].Host != "box" {
 		t.Errorf("%d are busy in %+v", got.Busy, got.Projects)
 	}
 	if len(got.Attention) != 2 || got.Attention[0].Host != "box" {
-		t.Errorf("the pane that waited first lost its place with its title: %+v", got.Attention)
+		t.Errorf("the pane that waited first is not first: %+v", got.Attention)
 	}
 	if want := []api.Host{{Name: "box", Online: true}, {Name: "liar", Online: true}, {Name: "offline", Error: "no route"}}; !slices.Equal(got.Hosts, want) {
 		t.Errorf("the hosts are %+v", got.Hosts)

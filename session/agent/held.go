@@ -30,7 +30,11 @@ func (r *Roster) hold(ctx context.Context, pane api.PaneID, session api.SessionI
 func (r *Roster) Release(ctx context.Context, call api.Call, _ api.None) (api.None, error) {
 	r.holding.Lock()
 	defer r.holding.Unlock()
-	_, err := r.DB.ExecContext(ctx, `DELETE FROM held_agents WHERE pane = ?`, call.Pane)
+	released, err := store.All(ctx, r.DB, func(l *api.Launch) []any { return []any{&l.Agent, &l.Prompt} },
+		`DELETE FROM held_agents WHERE pane = ? RETURNING agent, prompt`, call.Pane)
+	for _, launch := range released {
+		r.expectTurn(call.Pane, launch)
+	}
 	return api.None{}, err
 }
 

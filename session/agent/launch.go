@@ -91,6 +91,9 @@ func (r *Roster) start(ctx context.Context, call api.Call, p api.Launch, afterSe
 	if err == nil && afterSetup {
 		r.hold(ctx, pane.ID, call.Session.ID, p)
 	}
+	if err == nil && !afterSetup {
+		r.expectTurn(pane.ID, p)
+	}
 	if err == nil && p.Prompt != "" && a.PromptsBeforeTools {
 		r.firstPrompts.Store(pane.ID, new(wake.Signal))
 	}

@@ -5,10 +5,12 @@ import (
 	"context"
 	"os"
 	"slices"
+	"time"
 
 	"thole/internal/api"
 	"thole/internal/environ"
 	"thole/internal/proc"
+	"thole/terminal"
 )
 
 // Report is [api.AgentReport]. A report that names no agent is about the caller.
@@ -31,23 +33,70 @@ func (r *Roster) Report(ctx context.Context, call api.Call, report api.Report) (
 		reporter.Dir = assigned
 	}
 	p, changed, err := r.record(ctx, a, reporter, assigned, report)
-	if !changed {
+	if err != nil || report.Event == api.NotifyEnd {
 		return api.None{}, err
+	}
+	pane, _ := r.Panes.Get(p.Pane) // An agent outside Thole's panes has none.
+	session := cmp.Or(p.Session, pane.SessionID)
+	if report.Event == api.NotifyAnswered {
+		r.noteAnswer(a, pane, report)
+		return api.None{}, nil
+	}
+	question := r.noteWords(a, p, session, report)
+	if !changed {
+		return api.None{}, nil
 	}
 
 	params := api.NotifyParams{Event: p.Event, Message: map[api.NotifyEvent]string{
 		api.NotifyDone: a.Name + " has finished", api.NotifyNeedsInput: a.Name + " needs your input",
 	}[p.Event]}
-	pane, _ := r.Panes.Get(p.Pane) // An agent outside Thole's panes has none.
 	if params.Message != "" && !slices.ContainsFunc(pane.Clients, func(c api.PaneClient) bool { return c.Focused }) {
 		r.Alert(cmp.Or(pane.SessionID, p.Session), params.Message)
 	}
-	// In a pane, the user's keystrokes show the end of a question or a turn sooner than these hooks do.
-	if p.Pane == 0 || report.Event == api.NotifyAnswered || report.Event == api.NotifyQuiet && pane.State != api.PaneBusy {
-		return api.None{}, err
+	if own, open := r.Sessions.Get(session); open && p.Pane == 0 && params.Message != "" {
+		r.Bus.Publish(api.Event{Type: api.EventAttention, Session: session, Data: api.Attention{Session: own.Name, Agent: a.Name, Reason: p.need().Reason}})
+	}
+	// In a pane, the user's keystrokes show the end of a turn sooner than this hook does.
+	if p.Pane == 0 || report.Event == api.NotifyQuiet && pane.State != api.PaneBusy {
+		return api.None{}, nil
 	}
 	call.Agent, call.Pane = a.Name, p.Pane
-	return r.Panes.Notify(ctx, call, params)
+	return r.Panes.Notify(call, params, question)
+}
+
+// noteWords keeps the question, the last message and the usage that come with a report, and returns the question.
+func (r *Roster) noteWords(a Agent, p presence, session api.SessionID, report api.Report) (question terminal.Question) {
+	said := readPayload(report.Payload)
+	if report.Event == api.NotifyNeedsInput {
+		asked := cmp.Or(report.Question, said.question())
+		question = terminal.Question{
+			Line: r.line(session, asked), ID: questionID(asked),
+			Queued: a.ID == "claude" && asked != "", Reported: said.hasSteps() || a.ID == "opencode",
+		}
+	}
+	last := r.line(session, cmp.Or(report.Progress.LastMessage, said.LastMessage, said.Response))
+	r.update(p, func(p *presence) {
+		p.Question = question.Line
+		p.Progress.LastMessage = cmp.Or(last, p.Progress.LastMessage)
+		p.Progress.Usage = cmp.Or(report.Progress.Usage, said.Usage, p.Progress.Usage)
+	})
+	if said.Transcript != "" && report.Event != api.NotifyWorking {
+		r.followUsage(p, said.Transcript)
+	}
+	return question
+}
+
+// noteAnswer closes a pane's question if the report is about that question.
+func (r *Roster) noteAnswer(a Agent, pane terminal.Pane, report api.Report) {
+	if pane.Reason != api.ReasonAsks {
+		return
+	}
+	// Claude Code and Codex report the end of every tool, also of one that ran beside the tool that asks.
+	if a.ID != "claude" && a.ID != "codex" {
+		r.Panes.Answered(pane.ID, 0)
+	} else if asked := cmp.Or(report.Question, readPayload(report.Payload).question()); asked != "" {
+		r.Panes.Answered(pane.ID, questionID(asked))
+	}
 }
 
 // findAgent describes the nearest agent among the caller's ancestors, if that is of the kind a. Otherwise it
@@ -122,7 +171,7 @@ func (r *Roster) record(ctx context.Context, a Agent, reporter presence, assigne
 
 func (p *presence) apply(report api.Report) (changed bool) {
 	if report.Conversation != "" && report.Conversation != p.Conversation {
-		p.Conversation, p.Begun = report.Conversation, false
+		p.Conversation, p.Begun, p.Progress = report.Conversation, false, api.Progress{}
 	}
 	p.Begun = p.Begun || report.Resumed || report.Event == api.NotifyWorking || report.Event == api.NotifyDone
 	switch event := report.Event; {
@@ -135,7 +184,10 @@ func (p *presence) apply(report api.Report) (changed bool) {
 	default:
 		p.Event = event
 	}
-	p.Seen = false
+	p.Seen, p.Since = false, 0
+	if p.need().Reason != "" {
+		p.Since = time.Now().UnixNano()
+	}
 	return true
 }
 

@@ -13,6 +13,7 @@ import (
 	"thole/internal/api"
 	"thole/internal/events"
 	"thole/internal/proc"
+	"thole/internal/secret"
 	"thole/internal/store"
 	"thole/terminal"
 )
@@ -32,6 +33,8 @@ type Options struct {
 	Sessions Sessions
 	// Env returns the environment of what a call starts in its session.
 	Env func(context.Context, api.Caller, api.Session) ([]string, error)
+	// Masker returns the masker of a session's secret values.
+	Masker func(api.Session) *secret.Masker
 	// Alert tells a user who is not looking at the session.
 	Alert func(session api.SessionID, message string)
 }
@@ -77,17 +80,33 @@ type presence struct {
 	// Event is the last event that set its state. Seen says that the user has noticed that event.
 	Event api.NotifyEvent
 	Seen  bool
+	// Since is the time of that event in Unix nanoseconds, if it calls for attention.
+	Since int64
+
+	// What the agent asks and says is never stored.
+	Question string       `json:"-"`
+	Progress api.Progress `json:"-"`
 }
 
 func (p presence) inTurn() bool {
 	return p.Event == api.NotifyWorking || p.Event == api.NotifyNeedsInput
 }
 
+func (p presence) need() api.Need {
+	switch {
+	case p.Event == api.NotifyNeedsInput:
+		return api.Need{Reason: api.ReasonAsks, Since: time.Unix(0, p.Since), Question: p.Question}
+	case p.Event == api.NotifyDone && !p.Seen:
+		return api.Need{Reason: api.ReasonDone, Since: time.Unix(0, p.Since)}
+	}
+	return api.Need{}
+}
+
 func (p presence) state() api.PaneState {
 	switch {
 	case p.Event == api.NotifyWorking:
 		return api.PaneBusy
-	case !p.Seen && (p.Event == api.NotifyDone || p.Event == api.NotifyNeedsInput):
+	case p.need().Reason != "":
 		return api.PaneAttention
 	}
 	return api.PaneIdle

@@ -1,0 +1,69 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"thole/internal/api"
+	"thole/internal/proc"
+	"thole/internal/text"
+)
+
+const (
+	// notifyCommandLimit is how long notify_command may run, and maxNotifyCommands is how many may run at once.
+	notifyCommandLimit = 30 * time.Second
+	maxNotifyCommands  = 8
+)
+
+// followAttention passes on each call for attention, from this machine or a host, until ctx ends.
+func (s *server) followAttention(ctx context.Context) {
+	running := semaphore.NewWeighted(maxNotifyCommands)
+	for _, subscribe := range []func() (<-chan api.Event, func()){s.bus.Subscribe, s.hosts.Events.Subscribe} {
+		events, cancel := subscribe()
+		s.goroutines.Go(func() {
+			defer func() { cancel() }()
+			for {
+				select {
+				case e, ok := <-events:
+					if !ok { // It fell behind.
+						events, cancel = subscribe()
+					} else if e.Type == api.EventAttention {
+						s.passOnAttention(ctx, e, running)
+					}
+				case <-ctx.Done():
+					return
+				}
+			}
+		})
+	}
+}
+
+func (s *server) passOnAttention(ctx context.Context, e api.Event, running *semaphore.Weighted) {
+	var call api.Attention
+	data, _ := json.Marshal(e.Data) // A host's data has not been decoded. Data that cannot be read has no reason.
+	if json.Unmarshal(data, &call) != nil || !call.Reason.Blocks() && call.Reason != api.ReasonDone {
+		return
+	}
+	if session, open := s.sessions.Get(e.Session); open && e.Host == "" && call.Reason == api.ReasonStuck {
+		s.alert(session, call.Agent+" is stuck", "")
+	}
+	argv := s.settings.Get().NotifyArgv()
+	if len(argv) == 0 || running.Acquire(ctx, 1) != nil {
+		return
+	}
+	for _, arg := range []string{api.OnHost(e.Host, call.Session), call.Agent, string(call.Reason)} {
+		argv = append(argv, text.Shorten(text.Line(arg), api.MaxName))
+	}
+	s.goroutines.Go(func() {
+		defer running.Release(1)
+		ctx, cancel := context.WithTimeout(ctx, notifyCommandLimit)
+		defer cancel()
+		// env looks the program up on the login shell's PATH.
+		if err := proc.Helper(ctx, "/", s.login.Env(), "/usr/bin/env", argv...).Run(); err != nil {
+			s.Log.Warn("notify_command failed", "program", argv[0], "error", err)
+		}
+	})
+}

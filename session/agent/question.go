@@ -1,0 +1,114 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"hash/fnv"
+	"strings"
+
+	"thole/internal/api"
+	"thole/internal/paths"
+)
+
+// A payload is what the agents' hooks say of a question or of the end of a turn. Each agent sets a few of the fields.
+type payload struct {
+	Dir        string `json:"cwd"`
+	Transcript string `json:"transcript_path"`
+	Tool       string `json:"tool_name"`
+	Input      struct {
+		Command   string `json:"command"`
+		Path      string `json:"file_path"`
+		Questions []struct {
+			Question string `json:"question"`
+		} `json:"questions"`
+	} `json:"tool_input"`
+	LastMessage string `json:"last_assistant_message"`
+
+	// Gemini CLI sets these.
+	Details struct {
+		Command string `json:"command"`
+		Path    string `json:"filePath"`
+		Tool    string `json:"toolName"`
+		Title   string `json:"title"`
+	} `json:"details"`
+	Response string `json:"prompt_response"`
+
+	// Thole's plugin for opencode sets these.
+	Question string    `json:"question"`
+	Usage    api.Usage `json:"usage"`
+}
+
+func readPayload(data []byte) (p payload) {
+	_ = json.Unmarshal(data, &p) // A field of another type is left empty, and the rest are still read.
+	return p
+}
+
+// question says what the agent asks. Of an edit it gives only the path, since the file may be secret.
+func (p payload) question() string {
+	command, path := cmp.Or(p.Input.Command, p.Details.Command), cmp.Or(p.Input.Path, p.Details.Path)
+	if relative, inside := paths.Relative(p.Dir, path); p.Dir != "" && inside {
+		path = relative
+	}
+	tool := cmp.Or(p.Tool, p.Details.Tool)
+	switch {
+	case p.Question != "":
+		return p.Question
+	case len(p.Input.Questions) > 0:
+		return p.Input.Questions[0].Question
+	case tool == "ExitPlanMode":
+		return "Approve the plan?"
+	case tool == "apply_patch" || strings.Contains(command, "*** Begin Patch"):
+		return "Edit " + cmp.Or(strings.Join(patchedFiles(command), ", "), "files") + "?"
+	case strings.HasPrefix(tool, "mcp__"):
+		return "Use " + tool[strings.LastIndex(tool, "__")+2:] + "?"
+	case command != "":
+		return "Run " + command + "?"
+	case path != "" && tool == "Read":
+		return "Read " + path + "?"
+	case path != "":
+		return "Edit " + path + "?"
+	case tool != "":
+		return "Use " + tool + "?"
+	}
+	return p.Details.Title
+}
+
+// hasSteps reports whether the question is a form, in which Enter may only lead to the next step.
+func (p payload) hasSteps() bool { return len(p.Input.Questions) > 0 }
+
+// patchedFiles returns the paths in a patch of Codex's format.
+func patchedFiles(patch string) (files []string) {
+	for line := range strings.Lines(patch) {
+		if _, path, ok := strings.Cut(line, " File: "); ok && strings.HasPrefix(line, "*** ") {
+			files = append(files, strings.TrimSpace(path))
+		}
+	}
+	return files
+}
+
+// questionID identifies a question by its text, so that the report of an answer can name it.
+func questionID(question string) uint64 {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(question)) // It never fails.
+	return hash.Sum64()
+}
+
+// Resolved says that the question in a conversation of the agent with this id was answered outside its terminal.
+func (r *Roster) Resolved(agent, conversation string) {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	for _, p := range r.all(func(p presence) bool { return p.Agent == agent && p.Conversation == conversation }) {
+		if p.apply(api.Report{Event: api.NotifyAnswered}) {
+			r.saveLocked(p)
+		}
+		r.Panes.Answered(p.Pane, 0)
+	}
+}
+
+// expectTurn has a pane count as stuck if its agent stops before its first prompt. An agent that Thole does not know
+// may neither report a turn nor show its prompt, so nothing is expected of it.
+func (r *Roster) expectTurn(pane api.PaneID, launch api.Launch) {
+	if a, known := find(func(a Agent) bool { return a.ID == launch.Agent }); known {
+		r.Panes.ExpectTurn(pane, a.Name, launch.Prompt)
+	}
+}
