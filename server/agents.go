@@ -63,13 +63,15 @@ func (s *server) tellAgent(ctx context.Context, call api.Call, p api.TellParams)
 			p.Remarks[i].Text = masker.Shortened(p.Remarks[i].Text)
 		}
 	}
-	return s.agents.Tell(ctx, call.Session.ID, func(dir string) (string, bool) { return overview.Message(p, cmp.Or(dir, call.Session.Dir)) })
+	return s.inbox.Tell(ctx, call.Session.ID, agent.Note{
+		Title:   overview.Title(p.Kind),
+		Compose: func(dir string) (string, bool) { return overview.Message(p, cmp.Or(dir, call.Session.Dir)) },
+	})
 }
 
-// promptAgent submits a prompt to an agent of the session, and returns that agent's pane.
-func (s *server) promptAgent(ctx context.Context, session api.SessionID, prompt string) (api.PaneID, error) {
-	told, err := s.agents.Tell(ctx, session, func(string) (string, bool) { return prompt, true })
-	return told.Pane, err
+// promptAgent submits a prompt to an agent of the session, now or when that agent is ready.
+func (s *server) promptAgent(ctx context.Context, session api.SessionID, title, prompt string) (api.Told, error) {
+	return s.inbox.Tell(ctx, session, agent.Prompt(title, prompt))
 }
 
 func (s *server) setup() install.Setup {

@@ -75,6 +75,7 @@ type parts struct {
 	approvals     *consent.Approvals
 	trust         *trust.Store
 	agents        *agent.Roster
+	inbox         *agent.Inbox
 	hooks         *hook.Hooks
 
 	devServers *devserver.Servers
@@ -101,6 +102,7 @@ func (s *server) build(ctx context.Context) error {
 		s.routes[r.method] = r
 	}
 	s.panes.Resume()
+	s.inbox.Resume()
 	return nil
 }
 
@@ -210,6 +212,10 @@ func (s *server) buildUsersAndAgents(ctx context.Context) (err error) {
 		return err
 	}
 	s.onClose(s.agents.Close)
+	if s.inbox, err = agent.OpenInbox(ctx, s.agents); err != nil {
+		return err
+	}
+	s.onClose(s.inbox.Close)
 	s.hooks = hook.New(ctx, hook.Options{Log: s.Log, Roster: s.agents, Approvals: s.approvals, Panes: s.panes, Watcher: s.watcher})
 	s.onClose(s.hooks.Close)
 	s.goroutines.Go(func() { s.reviveShownSessions(ctx) })
@@ -260,7 +266,7 @@ func (s *server) buildSessionFeatures(ctx context.Context) (err error) {
 
 	// The lifecycle comes last, because closing a session involves every part above.
 	s.lifecycle, err = session.NewLifecycle(ctx, session.Parts{
-		DB: s.db, Bus: s.bus, Log: s.Log, Sessions: s.sessions, Panes: s.panes, Secrets: s.secrets, Comments: s.comments,
+		DB: s.db, Bus: s.bus, Log: s.Log, Sessions: s.sessions, Panes: s.panes, Secrets: s.secrets, Comments: s.comments, Inbox: s.inbox,
 		Editors: s.windows, Approvals: s.approvals, Trust: s.trust, Agents: s.agents, DevServers: s.devServers, Tasks: s.tasks, Browser: s.browser,
 		Worktrees: worktree.New(s.db, s.dataFolder(trashFolder)), Retention: s.retention, Env: s.envFor, Notify: s.desktop.Notify,
 		Root: func() string { return s.settings.Get().WorktreesIn(s.Folders.Data) },
@@ -285,7 +291,7 @@ func (s *server) buildInterfaces(ctx context.Context) (err error) {
 
 	s.overview = overview.New(overview.Sources{
 		Bus: s.bus, Sessions: s.lifecycle.All, Owner: s.sessions.Holder, Trust: s.trust.Of,
-		Changes: s.lifecycle.Changes, Servers: s.devServers.Of, Comments: s.comments.Count, FollowFiles: s.changes.Follow,
+		Changes: s.lifecycle.Changes, Servers: s.devServers.Of, Comments: s.comments.Count, Messages: s.inbox.Of, FollowFiles: s.changes.Follow,
 		Tabs: func(session api.Session) []api.Tab { return s.tabs(session, nil) },
 	})
 	s.goroutines.Go(func() { s.overview.Run(ctx) })

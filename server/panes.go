@@ -13,7 +13,7 @@ import (
 // serveAttach serves a `thole attach`. An agent that attaches gets the output with secret values masked.
 func (s *server) serveAttach(ctx context.Context, sock rpc.Socket, p *peer) {
 	out := &secret.Attachment{WriteCloser: sock}
-	s.panes.Serve(ctx, sock.In, out, p.caller.PID, func(ctx context.Context, method string, params []byte) (any, error) {
+	s.panes.Serve(ctx, sock.In, out, p.caller, func(ctx context.Context, method string, params []byte) (any, error) {
 		result, err := p.dispatch(ctx, p.caller, method, params, func(any) error { return nil })
 		if pane, attaching := result.(api.Pane); attaching && err == nil && !p.caller.IsUser() {
 			session, open := s.sessions.Get(pane.SessionID)

@@ -52,7 +52,7 @@ func (s *server) routeTable() []route {
 		row(api.PaneList, free, allHostsListed, s.panes.List),
 		row(api.PaneNew, terminals.needsFolder(), oneHost, s.panes.New),
 		row(api.PaneAttach, terminals, oneHost, s.paneToAttach),
-		row(api.PaneSend, terminals, oneHost, withoutCall(s.panes.Send)),
+		row(api.PaneSend, terminals, oneHost, s.panes.Send),
 		row(api.PaneSendKey, terminals, oneHost, s.panes.SendKey),
 		row(api.PaneCapture, terminals, oneHost, withoutCall(s.panes.Capture)),
 		row(api.PaneWait, terminals, oneHost, withoutCall(s.panes.WaitFor)),
@@ -70,6 +70,13 @@ func (s *server) routeTable() []route {
 		row(api.AgentHook, sessionless, oneHost, s.hooks.Handle),
 		row(api.AgentRelease, sessionless, oneHost, s.agents.Release),
 		row(api.AgentAwaitTools, sessionless, oneHost, s.agents.AwaitTools),
+
+		// Messages that wait for agents
+		row(api.MessageList, userOnly, oneHost, s.inbox.List),
+		row(api.MessageEdit, userOnly, oneHost, s.inbox.Edit),
+		row(api.MessageHold, userOnly, oneHost, s.inbox.Hold),
+		row(api.MessageSend, userOnly, oneHost, s.inbox.Send),
+		row(api.MessageRemove, userOnly, oneHost, s.inbox.Remove),
 
 		// Approvals and trust
 		row(api.ApprovalList, userOnly, allHostsListed, s.approvals.List),

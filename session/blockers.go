@@ -26,7 +26,7 @@ func (l *Lifecycle) CloseCheck(ctx context.Context, call api.Call, p api.ClosePa
 	check.Blockers = append([]string{}, check.Blockers...)
 
 	buffers := l.Editors.Buffers(ctx, s.Dir)
-	var unsaved, agents, comments []string
+	var unsaved, agents, comments, messages []string
 	for _, b := range buffers.Unsaved {
 		unsaved = append(unsaved, b.Path)
 		marks = append(marks, mark("buffer", b.Path, b.Version))
@@ -37,11 +37,16 @@ func (l *Lifecycle) CloseCheck(ctx context.Context, call api.Call, p api.ClosePa
 			comments = append(comments, c.Text)
 			marks = append(marks, mark("comment", c.ID, c.Text)) // A comment whose lines have moved is no new work.
 		}
+		for _, m := range l.Inbox.Of(each.ID) {
+			messages = append(messages, m.Title)
+			marks = append(marks, mark("message", m.ID, m.Text))
+		}
 	}
 	check.Unsaved = worktree.AddBlocker(&check, slices.Compact(unsaved), "unsaved buffer", " in the editor")
 	check.UncheckedEditors = worktree.AddBlocker(&check, buffers.Unchecked, "editor", " that may have unsaved buffers")
 	check.AgentsAtWork = worktree.AddBlocker(&check, agents, "other agent", " at work")
 	check.UnsentComments = worktree.AddBlocker(&check, comments, "review comment", " not yet sent")
+	check.UnsentMessages = worktree.AddBlocker(&check, messages, "message", " waiting for an agent")
 	check.Fingerprint = strings.Join(slices.Concat(marks, markEach("editor", buffers.Unchecked), markEach("agent", agents)), " ")
 	return check, ctx.Err()
 }
@@ -167,6 +172,9 @@ func refusal(call api.Call, p api.CloseParams, check api.CloseCheck, allowed per
 	}
 	if check.UnsentComments > 0 {
 		ways = append(ways, "have the review comments sent or deleted")
+	}
+	if check.UnsentMessages > 0 {
+		ways = append(ways, "have the waiting messages sent or removed")
 	}
 	if check.Uncommitted+check.Unpushed+check.Hidden > 0 {
 		ways = append(ways, "commit and push the work (or leave it in place with "+keep+")")

@@ -257,6 +257,7 @@ func (l *Lifecycle) end(ctx context.Context, id api.SessionID) error {
 	l.Secrets.Forget(s)
 	l.Approvals.Forget(s)
 	l.Agents.Forget(s)
+	l.Inbox.Forget(s)
 	l.Agents.DropHeld(ctx, s)
 	l.forgetSetup(ctx, s)
 	if err := l.DevServers.Forget(ctx, s); err != nil {

@@ -39,6 +39,7 @@ type Parts struct {
 	DevServers *devserver.Servers
 	Tasks      *task.Tasks
 	Comments   *review.Comments
+	Inbox      *agent.Inbox
 	Editors    Editors
 	Browser    Browser
 	Bus        *events.Bus

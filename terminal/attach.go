@@ -131,6 +131,18 @@ func (p *pane) handleFrame(c *client, kind api.Frame, payload []byte) {
 	}
 }
 
+// admitsAgent reports whether an attached agent may type. If not, the agent gets an error, which ends its attachment.
+func (p *pane) admitsAgent(c *client) bool {
+	err := p.refuseAtQuestion()
+	if err != nil {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		c.backlog = appendRecord(c.backlog, api.FrameError, api.Error{Code: api.CodeOf(err), Message: err.Error()})
+		c.changed.Notify()
+	}
+	return err == nil
+}
+
 func (p *pane) setColors(colors api.Colors) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

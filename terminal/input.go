@@ -39,10 +39,14 @@ type keyboard struct {
 	waitingMu sync.Mutex
 	// waiting holds the user's input that has not fitted into the PTY yet.
 	waiting []byte
+
+	// The pane's mu guards draft, and inputs, which counts the times that anything was typed.
+	draft  draft
+	inputs int
 }
 
 // Send answers [api.PaneSend].
-func (ps *Panes) Send(ctx context.Context, params api.SendParams) (api.None, error) {
+func (ps *Panes) Send(ctx context.Context, call api.Call, params api.SendParams) (api.None, error) {
 	if err := params.Validate(); err != nil {
 		return api.None{}, err
 	}
@@ -50,11 +54,15 @@ func (ps *Panes) Send(ctx context.Context, params api.SendParams) (api.None, err
 	if err != nil {
 		return api.None{}, err
 	}
+	guard := p.guardFor(call.Caller)
 	err = p.withSendLock(ctx, func() error {
+		if err := guard(); err != nil {
+			return err
+		}
 		if err := p.sendText(ctx, strings.ReplaceAll(params.Text, "\r\n", "\n")); err != nil || params.NoEnter {
 			return err
 		}
-		return p.sendKey(ctx, "enter")
+		return p.sendKey(ctx, "enter", guard)
 	})
 	return api.None{}, err
 }
@@ -66,12 +74,29 @@ func (ps *Panes) TakesPastes(id api.PaneID) bool {
 }
 
 // SendKey answers [api.PaneSendKey]. The dispatcher has validated params.
-func (ps *Panes) SendKey(ctx context.Context, _ api.Call, params api.KeyParams) (api.None, error) {
+func (ps *Panes) SendKey(ctx context.Context, call api.Call, params api.KeyParams) (api.None, error) {
 	p, err := ps.find(params.Pane)
 	if err != nil {
 		return api.None{}, err
 	}
-	return api.None{}, p.withSendLock(ctx, func() error { return p.sendKey(ctx, params.Key) })
+	return api.None{}, p.withSendLock(ctx, func() error { return p.sendKey(ctx, params.Key, p.guardFor(call.Caller)) })
+}
+
+// guardFor returns the check that a caller's input must pass. The user's always does.
+func (p *pane) guardFor(caller api.Caller) func() error {
+	if caller.IsAgent() {
+		return p.refuseAtQuestion
+	}
+	return func() error { return nil }
+}
+
+func (p *pane) refuseAtQuestion() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.Asking {
+		return fmt.Errorf("input refused: pane %d is asking a question that only the user may answer; tell the user, and try again once it is answered", p.id)
+	}
+	return nil
 }
 
 func (p *pane) withSendLock(ctx context.Context, send func() error) error {
@@ -90,18 +115,23 @@ func (p *pane) sendText(ctx context.Context, text string) error {
 	if p.modes().Paste {
 		text = pasteStart + strings.ReplaceAll(text, "\n", "\r") + pasteEnd // terminals paste a newline as a carriage return
 	}
+	p.noteDraft([]byte(text))
 	p.sawInput([]byte(text))
 	_, err := p.write(ctx, []byte(text), func() error { return p.countLines([]byte(text), true) })
 	p.textSentAt = time.Now()
 	return err
 }
 
-func (p *pane) sendKey(ctx context.Context, name string) error {
+// sendKey presses a key, unless guard refuses it. guard runs after the pause before an Enter.
+func (p *pane) sendKey(ctx context.Context, name string, guard func() error) error {
 	if name == "enter" && !p.textSentAt.IsZero() {
 		if err := p.pauseBeforeEnter(ctx); err != nil {
 			return err
 		}
 		p.textSentAt = time.Time{}
+	}
+	if err := guard(); err != nil {
+		return err
 	}
 	keys := []byte(encodeKey(name, p.modes()))
 	_, err := p.write(ctx, keys, p.noteKeys(keys))
@@ -110,6 +140,7 @@ func (p *pane) sendKey(ctx context.Context, name string) error {
 
 // noteKeys records that keys are being typed, and returns the check to pass to write.
 func (p *pane) noteKeys(keys []byte) (check func() error) {
+	p.noteDraft(keys)
 	p.sawInput(keys)
 	return func() error { return p.countLines(keys, false) }
 }

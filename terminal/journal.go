@@ -20,6 +20,7 @@ const (
 	recordOutput api.Frame = 'o'
 	recordSize   api.Frame = 'z' // an api.Size as JSON
 	recordStatus api.Frame = 's' // a status as JSON
+	recordDraft  api.Frame = 'd' // whether there is a draft, as JSON; never its text
 )
 
 const (
@@ -49,6 +50,7 @@ type journal struct {
 	behind       time.Time
 	checkpointed time.Time
 	status       status
+	drafted      bool
 }
 
 func (ps *Panes) newJournal(id api.PaneID) journal {

@@ -239,7 +239,7 @@ func (p *pane) save() bool {
 func (p *pane) saveLocked(checkpoint bool) {
 	j := &p.journal
 	p.mu.Lock()
-	status, size := p.status, p.info.Size
+	status, size, drafted := p.status, p.info.Size, p.draft.exists()
 	var screen []byte
 	if checkpoint {
 		screen = p.term.AppendCheckpoint(nil)
@@ -255,7 +255,10 @@ func (p *pane) saveLocked(checkpoint bool) {
 	} else if status != j.status {
 		j.add(appendRecord(nil, recordStatus, status))
 	}
-	j.status = status
+	if drafted != j.drafted || checkpoint && drafted {
+		j.add(appendRecord(nil, recordDraft, drafted))
+	}
+	j.status, j.drafted = status, drafted
 }
 
 // stopReading saves all that has been read, and closes the daemon's copy of the PTY.

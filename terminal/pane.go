@@ -95,6 +95,9 @@ func (ps *Panes) restore(r row, process keeper.Held) *pane {
 		case kind == recordSize && json.Unmarshal(payload, &size) == nil && size.Check() == nil:
 			p.info.Size = size
 			p.term.Resize(size.Cols, size.Rows)
+		case kind == recordDraft:
+			p.draft.unknown = string(payload) == "true"
+			p.journal.drafted = p.draft.unknown
 		case kind == recordStatus:
 			p.status = status{}
 			_ = json.Unmarshal(payload, &p.status) // a damaged record leaves the status empty

@@ -13,8 +13,8 @@ import (
 type Dispatch func(ctx context.Context, method string, params []byte) (any, error)
 
 // Serve runs the [api.ConnAttach] protocol on a byte stream until the pane, the stream or ctx ends. It
-// then closes out, which must also unblock reads from in. pid is the client's process id.
-func (ps *Panes) Serve(ctx context.Context, in io.Reader, out io.WriteCloser, pid int, dispatch Dispatch) {
+// then closes out, which must also unblock reads from in.
+func (ps *Panes) Serve(ctx context.Context, in io.Reader, out io.WriteCloser, caller api.Caller, dispatch Dispatch) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	context.AfterFunc(ctx, func() { out.Close() })
@@ -57,9 +57,13 @@ func (ps *Panes) Serve(ctx context.Context, in io.Reader, out io.WriteCloser, pi
 		var open api.Attach
 		p, open, err = ps.authorizeAttach(ctx, []byte(opening), dispatch)
 		if err == nil {
-			c := p.join(open, pid)
+			c := p.join(open, caller.PID)
 			defer p.leave(c)
-			handleFrame = func(kind api.Frame, payload []byte) { p.handleFrame(c, kind, payload) }
+			handleFrame = func(kind api.Frame, payload []byte) {
+				if kind != api.FrameInput || !caller.IsAgent() || p.admitsAgent(c) {
+					p.handleFrame(c, kind, payload)
+				}
+			}
 			close(joined)
 			p.streamTo(ctx, c, out, open.Again)
 		}

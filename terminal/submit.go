@@ -12,33 +12,94 @@ import (
 // echoLetters is how much of either end of a paste has to appear on the screen.
 const echoLetters = 12
 
-// Submit pastes text into an agent's prompt, and presses Enter once the text shows on the screen. It returns
-// false if the text never shows. In that case the agent may be showing a question, which ignores pastes and
-// would take Enter as the answer.
-func (ps *Panes) Submit(ctx context.Context, id api.PaneID, text string) (taken bool, _ error) {
-	if err := (api.SendParams{PaneTarget: api.PaneTarget{Pane: id}, Text: text}).Validate(); err != nil {
-		return false, err
-	}
+// A Delivery is text for an agent's prompt.
+type Delivery struct {
+	Text string
+	// Submit has Enter pressed after the text.
+	Submit bool
+	// Now sends the text although the agent is busy, or its prompt may not be empty.
+	Now bool
+}
+
+// Obstacle returns what keeps a delivery from a pane's agent, or "" if nothing does. brief says that the agent only
+// seems busy because it has just drawn something.
+func (ps *Panes) Obstacle(id api.PaneID, d Delivery) (_ api.Obstacle, brief bool) {
 	p, err := ps.find(id)
 	if err != nil {
-		return false, err
+		return api.ObstacleNoAgent, false
 	}
+	return p.obstacle(d)
+}
+
+func (p *pane) obstacle(d Delivery) (_ api.Obstacle, brief bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case p.Asking:
+		return api.ObstacleAsks, false
+	case p.info.ExitCode != nil || !p.term.Modes().Paste:
+		return api.ObstacleNoAgent, false
+	case d.Now:
+		return "", false
+	case p.busy || p.Prompt != "":
+		return api.ObstacleBusy, p.Declared != api.PaneBusy
+	case d.Submit && p.draft.exists() && p.draft.showsOn(string(p.term.AppendScreen(nil, false))):
+		return api.ObstacleDraft, false
+	}
+	return "", false
+}
+
+// Deliver pastes text into an agent's prompt, and returns "" once the text shows there. It returns
+// [api.ObstacleUnconfirmed] if the text never shows. In that case the agent may be showing a question that no hook has
+// reported, which ignores pastes and would take Enter as the answer. After any other obstacle, nothing was typed.
+//
+// If a question or other input comes between the text and its Enter, the text stays in the prompt for the user to submit.
+func (ps *Panes) Deliver(ctx context.Context, id api.PaneID, d Delivery) (obstacle api.Obstacle) {
+	p, err := ps.find(id)
+	if err != nil {
+		return api.ObstacleNoAgent
+	}
+	obstacle = api.ObstacleBusy
 	err = p.withSendLock(ctx, func() error {
-		echoed := p.echoes(text)
-		if err := p.sendText(ctx, text); err != nil {
+		echoed, inputs := p.echoes(d.Text), p.inputCount()
+		if obstacle, _ = p.obstacle(d); obstacle != "" {
+			return nil
+		}
+		obstacle = api.ObstacleUnconfirmed
+		if err := p.sendText(ctx, d.Text); err != nil {
 			return err
 		}
 		echoCtx, cancel := context.WithTimeout(ctx, inputTimeout)
 		defer cancel()
-		if err := p.await(echoCtx, echoed); errors.Is(err, context.DeadlineExceeded) {
-			return ctx.Err()
-		} else if err != nil {
+		if err := p.await(echoCtx, echoed); err != nil {
 			return err
 		}
-		taken = true
-		return p.sendKey(ctx, "enter")
+		if d.Submit {
+			err := p.sendKey(ctx, "enter", func() error {
+				if p.refuseAtQuestion() != nil || p.inputCount() != inputs+1 {
+					return errInterrupted
+				}
+				return nil
+			})
+			if err != nil && !errors.Is(err, errInterrupted) {
+				return err
+			}
+		}
+		obstacle = ""
+		return nil
 	})
-	return taken, err
+	if err != nil {
+		ps.opts.Log.Info("a message did not reach an agent's prompt", "pane", id, "error", err)
+	}
+	return obstacle
+}
+
+var errInterrupted = errors.New("something came between the text and its Enter")
+
+func (p *pane) inputCount() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.inputs
 }
 
 // echoes returns a condition that is true once the text has appeared on the screen. It looks for the

@@ -119,6 +119,8 @@ func runDiagnose(cmd *cobra.Command, id api.RunID) error {
 	case err != nil:
 	case d.Pane == 0:
 		fmt.Println(text.Lines(d.Prompt))
+	case d.Message != 0:
+		say("Message %d waits for pane %s: %s.", d.Message, idOn(hostOf(cmd), d.Pane), d.Waits.Explain())
 	default:
 		say("Handed run %s to the agent in pane %s.", idOn(hostOf(cmd), id), idOn(hostOf(cmd), d.Pane))
 	}

@@ -25,7 +25,7 @@ func rootCmd() *cobra.Command {
 	root.AddCommand(
 		withHost(sessionCmd()), withHost(initCmd()),
 		withHost(serverCmd()), withHost(shareCmd()), withHost(trustCmd()),
-		withHost(taskCmd()), withHost(historyCmd()),
+		withHost(taskCmd()), withHost(historyCmd()), withHost(messageCmd()),
 		eventsCmd(),
 		answerCmd(true), answerCmd(false), withHost(consentCmd()),
 		hostCmd(), linkCmd(),

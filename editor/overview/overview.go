@@ -26,6 +26,7 @@ type Sources struct {
 	Owner    func(path string) (api.Session, bool)
 	Tabs     func(api.Session) []api.Tab
 	Comments func(api.Session) int
+	Messages func(api.SessionID) []api.AgentMessage
 	Trust    func(context.Context, api.Project) (api.Trust, error)
 	Changes  func(context.Context, api.Session) (api.Changes, error)
 	Servers  func(api.Session) api.Servers
@@ -94,7 +95,7 @@ func (b *Board) overview(ctx context.Context) api.Overview {
 			trust, err := b.Trust(ctx, s.Project)
 			o.Projects = append(o.Projects, api.ProjectOverview{Project: s.Project, Trusted: err == nil && trust.Trusted})
 		}
-		entry := api.SessionOverview{Session: s, Tabs: b.Tabs(s), Comments: b.Comments(s)}
+		entry := api.SessionOverview{Session: s, Tabs: b.Tabs(s), Comments: b.Comments(s), Messages: previews(b.Messages(s.ID))}
 		entry.State = stateOf(entry.Tabs)
 		for _, tab := range entry.Tabs {
 			if tab.State == string(api.PaneAttention) {

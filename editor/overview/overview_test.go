@@ -36,6 +36,7 @@ func newBoard(panes map[api.SessionID][]api.Tab, changes func(context.Context, a
 			return []api.Session{{ID: 1, Dir: "/1", Project: shop}, {ID: 2, Dir: "/2", Project: shop}, {ID: 3, Dir: "/3", Project: blog}}
 		},
 		Tabs:     func(s api.Session) []api.Tab { return panes[s.ID] },
+		Messages: func(api.SessionID) []api.AgentMessage { return nil },
 		Comments: func(s api.Session) int { return int(s.ID) },
 		Trust:    func(_ context.Context, p api.Project) (api.Trust, error) { return api.Trust{Trusted: p == shop}, nil },
 		Changes:  changes,

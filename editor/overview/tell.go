@@ -38,6 +38,20 @@ func Message(p api.TellParams, dir string) (message string, submit bool) {
 	return strings.Join(parts, " ") + " ", false
 }
 
+// Title names a kind of message in the list of those that wait.
+func Title(kind api.TellKind) string {
+	return map[api.TellKind]string{api.TellReference: "Selection", api.TellDiagnostics: "Problems", api.TellReview: "Review", api.TellText: "Text"}[kind]
+}
+
+// previews shortens messages to what a row and its tooltip show, because an overview is sent at every change.
+func previews(messages []api.AgentMessage) []api.AgentMessage {
+	const longest = 1000
+	for i := range messages {
+		messages[i].Text = text.Shorten(messages[i].Text, longest)
+	}
+	return messages
+}
+
 func reference(r api.Remark, dir string) string {
 	if r.Path == "" {
 		return ""

@@ -98,6 +98,8 @@ func sendReview(d *dialog) {
 	told := invoke(d, s.Host, api.AgentTell, params)
 	if told.Pane != 0 {
 		d.deleteComments(s, comments)
+	}
+	if told.Pane != 0 && told.Message == 0 {
 		d.acknowledge("Sent %s to the agent in %s.", text.Count(len(comments), "comment"), nameOf(s))
 	}
 	d.followMessage(s, told)

@@ -84,11 +84,19 @@ func (d *dialog) recipient(remarks []api.Remark) api.Session {
 }
 
 // followMessage goes to the agent that got a message. A message that no agent could take goes to the clipboard.
+// While a message waits, the keyboard stays where it is, since the user's next Enter could answer a question.
 func (d *dialog) followMessage(s api.Session, told api.Told) {
 	switch {
 	case told.Pane == 0:
 		d.do(api.Step{Copy: told.Text})
 		d.say("Copied to the clipboard, as no agent in a pane of %s can take it now.", nameOf(s))
+	case told.Message != 0:
+		subject := subjectOf(s)
+		subject.Message = told.Message
+		d.notify(api.Notice{
+			Text:   fmt.Sprintf("The message waits in %s: %s.", nameOf(s), told.Waits.Explain()),
+			Offers: []api.Offer{{Label: "Edit", Action: api.ActEditMessage, Subject: subject}, {Label: "Remove", Action: api.ActRemoveMessage, Subject: subject}},
+		})
 	case d.Stay:
 		d.acknowledge("Typed to the agent: %s", told.Text)
 	default:

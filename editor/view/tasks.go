@@ -119,7 +119,7 @@ func diagnoseRun(d *dialog) {
 	if !open {
 		s.Session = api.Session{Host: host, ID: run.SessionID, Name: run.Session}
 	}
-	d.followMessage(s.Session, api.Told{Pane: diagnosis.Pane, Text: diagnosis.Prompt})
+	d.followMessage(s.Session, api.Told{Pane: diagnosis.Pane, Text: diagnosis.Prompt, Message: diagnosis.Message, Waits: diagnosis.Waits})
 }
 
 func cancelRun(d *dialog) {

@@ -90,7 +90,7 @@ var sessionActions = []api.ActionID{
 	api.ActOpenSession, api.ActReview, api.ActOpenBrowser, api.ActStartAgent, api.ActNewPane, api.ActRunTask, api.ActRenameSession,
 }
 
-// sessionRow has a child for each of the session's requests, tabs and servers.
+// sessionRow has a child for each of the session's requests, tabs, waiting messages and servers.
 func sessionRow(s api.SessionOverview, requests []api.Request, current bool) api.Row {
 	row := api.Row{
 		ID: rowID("session", s.Host, s.ID), Label: s.Name, Description: when(s.Branch != s.Name, s.Branch),
@@ -132,6 +132,9 @@ func sessionRow(s api.SessionOverview, requests []api.Request, current bool) api
 		if !hasServerRow {
 			row.Children = append(row.Children, tabRow(s.Session, tab, i))
 		}
+	}
+	for _, m := range s.Messages {
+		row.Children, row.Collapsed = append(row.Children, messageRow(s.Session, m)), false
 	}
 	for _, server := range s.Servers {
 		row.Description = join(row.Description, ports(server))

@@ -113,6 +113,7 @@ type CloseCheck struct {
 	UncheckedEditors int `json:"unchecked_editors,omitzero"`
 	// UnsentComments counts the review comments that have not been sent to an agent.
 	UnsentComments int `json:"unsent_comments,omitzero"`
+	UnsentMessages int `json:"unsent_messages,omitzero"`
 
 	// Worktree is the directory that would go to the trash, and Branch the branch that would go with it.
 	Worktree string `json:"worktree,omitempty"`

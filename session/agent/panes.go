@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
@@ -35,7 +34,8 @@ func (r *Roster) RunsIn(pane terminal.Pane) bool {
 // ExternalTabs returns an entry of the tabs field for each of a session's agents that runs outside Thole's panes.
 func (r *Roster) ExternalTabs(session api.SessionID) (tabs []api.Tab) {
 	for _, p := range r.all(func(p presence) bool { return p.Session == session && p.Pane == 0 }) {
-		tabs = append(tabs, api.Tab{Kind: string(api.PaneAgent), Title: p.Name, State: string(p.state()), External: true})
+		tabs = append(tabs, api.Tab{Kind: string(api.PaneAgent), Title: p.Name, State: string(p.state()), External: true,
+			Need: p.need(), Progress: p.Progress})
 	}
 	return tabs
 }
@@ -58,32 +58,22 @@ func (r *Roster) AtWork(caller api.Caller, session api.SessionID) (names []strin
 	return names
 }
 
-// Tell types a message into the session's agent pane that the user typed in most recently. compose writes the message.
-// It gets that agent's directory, or "" if no agent can take the message. Tell skips a pane whose shell would run the
-// message, and an agent that would take the keys as the answer to a question.
-func (r *Roster) Tell(ctx context.Context, session api.SessionID, compose func(dir string) (message string, submit bool)) (api.Told, error) {
-	for _, pane := range r.byKeyboard(session) {
-		if run, ok := r.inFront(pane); ok && r.listens(pane) {
-			message, submit := compose(proc.Dir(run.Process.PID))
-			told := api.Told{Pane: pane.ID, Text: message}
-			if !submit {
-				_, err := r.Panes.Send(ctx, api.SendParams{PaneTarget: api.PaneTarget{Pane: pane.ID}, Text: message, NoEnter: true})
-				return told, err
-			}
-			if taken, err := r.Panes.Submit(ctx, pane.ID, message); taken || err != nil {
-				return told, err
-			}
-			break // The message may still appear in this pane, so no other agent gets it.
-		}
-	}
-	message, _ := compose("")
-	return api.Told{Text: message}, nil
+// A listener is an agent in a pane that can be sent messages.
+type listener struct {
+	pane api.PaneID
+	pid  int
 }
 
-// listens reports whether a pane's agent would take typed text as a prompt. An agent with no input box, such as
-// `claude -p`, loses the text or leaves it to a shell that would run it.
-func (r *Roster) listens(pane terminal.Pane) bool {
-	return !pane.Asking && pane.Kind != api.PaneTask && r.Panes.TakesPastes(pane.ID)
+// listeners returns a session's agents that take typed text as a prompt, or will once their question is answered. The one
+// that the user typed in most recently comes first. An agent with no input box, such as `claude -p`, would lose the
+// text or leave it to a shell that would run it.
+func (r *Roster) listeners(session api.SessionID) (found []listener) {
+	for _, pane := range r.byKeyboard(session) {
+		if run, ok := r.inFront(pane); ok && pane.Kind != api.PaneTask && (pane.Asking || r.Panes.TakesPastes(pane.ID)) {
+			found = append(found, listener{pane.ID, run.Process.PID})
+		}
+	}
+	return found
 }
 
 // byKeyboard returns the live panes of a session, or of all sessions if session is 0. The pane that was typed in most

@@ -46,7 +46,9 @@ func (ts *Tasks) Diagnose(ctx context.Context, call api.Call, p api.RunParams) (
 	}
 	diagnosis := api.Diagnosis{Prompt: prompt(record, printed, passed)}
 	if call.IsUser() {
-		diagnosis.Pane, err = ts.opts.Prompt(ctx, record.SessionID, diagnosis.Prompt)
+		var told api.Told
+		told, err = ts.opts.Prompt(ctx, record.SessionID, fmt.Sprint("Diagnosis of run ", record.ID), diagnosis.Prompt)
+		diagnosis.Pane, diagnosis.Message, diagnosis.Waits = told.Pane, told.Message, told.Waits
 	}
 	return diagnosis, err
 }

@@ -54,8 +54,8 @@ type Options struct {
 	Masker func(api.Session) *secret.Masker
 	// Env returns the environment for what the call starts.
 	Env func(context.Context, api.Caller, api.Session) ([]string, error)
-	// Prompt hands text to a session's agent and returns its pane, or 0 if none can take it.
-	Prompt func(ctx context.Context, session api.SessionID, text string) (api.PaneID, error)
+	// Prompt submits text to a session's agent, now or when that is ready.
+	Prompt func(ctx context.Context, session api.SessionID, title, text string) (api.Told, error)
 }
 
 // Tasks are the tasks and runs of every session.

@@ -75,6 +75,7 @@ func TestEachAgentTakesAFirstPromptAsksOnlyOnceAndIsResumed(t *testing.T) {
 			told := harness.MustCall(shop, api.AgentTell, api.TellParams{Kind: api.TellReference, Remarks: []api.Remark{{Path: shop.Path("notes.txt"), StartLine: 41, EndLine: 43}}})
 			equal(t, fmt.Sprint(told.Pane), agent.id)
 			agent.shows("notes.txt:41-43")
+			agent.do("send-key", "c-u") // A review waits for an empty prompt.
 			for _, more := range []string{"", strings.Repeat("\nAnd shorten this line.", 60)} {
 				job = model.script()
 				told = harness.MustCall(shop, api.AgentTell, review(job.prompt+more))
@@ -99,6 +100,7 @@ func TestAReviewDoesNotAnswerWhetherToTrustTheFolder(t *testing.T) {
 	blog := shop.Repo(shop.Root+"/blog", nil)
 	agent := start(blog, "claude")
 	agent.shows("trust this folder")
-	equal(t, harness.MustCall(blog, api.AgentTell, review("Rename it.")).Pane, 0)
+	harness.MustCall(blog, api.PaneWait, api.WaitParams{PaneTarget: api.PaneTarget{Pane: agent.info().ID}, For: api.PaneAtRest})
+	equal(t, harness.MustCall(blog, api.AgentTell, review("Rename it.")).Waits, api.ObstacleUnconfirmed)
 	harness.Contains(t, agent.do("capture", "--screen"), "trust this folder")
 }

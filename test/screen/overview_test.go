@@ -75,9 +75,12 @@ func TestTellingTheAgent(t *testing.T) {
 		t.Fatalf("with an agent: %+v", told)
 	}
 	selection.Text = "Too long.\nSplit it."
-	tell(api.TellReview, selection)
+	if told := tell(api.TellReview, selection); told.Waits != api.ObstacleDraft {
+		t.Fatalf("behind the reference: %+v", told)
+	}
+	shop.Thole("send-key", pane, "enter")
 	harness.Until(t, "the review to be submitted", func() bool { return strings.HasSuffix(h.Read("heard"), "Split it.\x1b[201~\n") })
-	harness.Contains(t, h.Read("heard"), "app.js:41-43 \x1b[201~\x1b[200~I have reviewed", "\n1. app.js:41-43\n   Too long.\n   Split it.")
+	harness.Contains(t, h.Read("heard"), "app.js:41-43 \x1b[201~\n\x1b[200~I have reviewed", "\n1. app.js:41-43\n   Too long.\n   Split it.")
 }
 
 func TestAnAgentWithoutAPromptIsToldNothing(t *testing.T) {
