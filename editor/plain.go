@@ -19,6 +19,7 @@ import (
 const (
 	commandApprove = "thole.approve"
 	commandDeny    = "thole.deny"
+	commandAnswer  = "thole.answer"
 	maxActionTitle = 300
 )
 
@@ -28,7 +29,7 @@ func offerPlain(c *protocol.ServerCapabilities, documents *protocol.TextDocument
 	documents.Save = protocol.Boolean(true)
 	c.CodeActionProvider = protocol.Boolean(true)
 	c.DocumentHighlightProvider = protocol.Boolean(true)
-	c.ExecuteCommandProvider = protocol.ExecuteCommandOptions{Commands: []string{commandApprove, commandDeny}}
+	c.ExecuteCommandProvider = protocol.ExecuteCommandOptions{Commands: []string{commandApprove, commandDeny, commandAnswer}}
 }
 
 // plainParams has the fields of those standard messages that reveal something about the screen.
@@ -92,10 +93,14 @@ func (c *connection) infer(method string, p plainParams) {
 func (c *connection) plainCall(ctx context.Context, method string, p plainParams) (any, error) {
 	if method == protocol.MethodWorkspaceExecuteCommand {
 		answer := api.AnswerParams{Approve: p.Command == commandApprove}
-		if len(p.Arguments) != 1 || json.Unmarshal(p.Arguments[0], &answer.ID) != nil {
+		var argument any = &answer.ID
+		if p.Command == commandAnswer {
+			argument = &answer
+		}
+		if len(p.Arguments) != 1 || json.Unmarshal(p.Arguments[0], argument) != nil {
 			return nil, api.Errorf(api.CodeUsage, "%s takes a request's id; choose it from the code actions", p.Command)
 		}
-		params, _ := api.Marshal(answer) // A string and a boolean always encode.
+		params, _ := api.Marshal(answer) // It was just decoded.
 		_, err := c.dispatch(ctx, c.caller, string(api.ApprovalAnswer), params, nil)
 		return nil, err
 	}
@@ -109,6 +114,10 @@ func (c *connection) plainCall(ctx context.Context, method string, p plainParams
 	}
 	actions := []map[string]any{}
 	for _, r := range waiting.([]api.Request) {
+		if r.Ask != nil {
+			actions = append(actions, c.askActions(ctx, r)...)
+			continue
+		}
 		// Deny comes first, so that a stray Enter approves nothing.
 		actions = append(actions,
 			map[string]any{"title": "Deny permission: " + summary(r), "command": commandDeny, "arguments": []string{r.ID}},
@@ -117,8 +126,53 @@ func (c *connection) plainCall(ctx context.Context, method string, p plainParams
 	return actions, nil
 }
 
+// askActions returns the code actions for an agent's own request. A title is all that the user can be shown, so a
+// command, a plan or a set of questions that does not fit in one can only be denied here.
+func (c *connection) askActions(ctx context.Context, r api.Request) []map[string]any {
+	params, _ := api.Marshal(api.ShowRequestParams{ID: r.ID}) // A string always encodes.
+	result, err := c.dispatch(ctx, c.caller, string(api.ApprovalShow), params, nil)
+	if err != nil || r.Ask.InTerminal {
+		return nil
+	}
+	var whole api.AskText
+	encoded, _ := api.Marshal(result) // A host's result has another type than this machine's.
+	if json.Unmarshal(encoded, &whole) != nil {
+		return nil
+	}
+	var actions []map[string]any
+	add := func(title string, answer api.AnswerParams) {
+		answer.ID = r.ID
+		actions = append(actions, map[string]any{"title": title, "command": commandAnswer, "arguments": []any{answer}})
+	}
+	if whole.Text != "" && r.Ask.Kind != api.AskEdit {
+		r.Details = []string{text.Line(whole.Text)}
+	}
+	isQuestion := r.Ask.Kind == api.AskQuestion
+	unanswerable := len(wholeSummary(r)) > maxActionTitle || isQuestion && (len(whole.Questions) != 1 || len(whole.Questions[0].Options) == 0)
+	switch {
+	case unanswerable:
+		add(fmt.Sprintf("Deny permission (`thole approve %s` has the other answers): %s", r.ID, summary(r)), api.AnswerParams{})
+	case isQuestion:
+		add("Decline: "+summary(r), api.AnswerParams{})
+		for i, option := range whole.Questions[0].Options {
+			add(fmt.Sprintf("Answer %q: %s", option.Label, summary(r)), api.AnswerParams{Approve: true, Answers: []api.QuestionAnswer{{Options: []int{i}}}})
+		}
+	default:
+		add("Deny permission: "+summary(r), api.AnswerParams{})
+		add("Approve permission: "+summary(r), api.AnswerParams{Approve: true})
+		if r.Ask.Always != "" {
+			add(fmt.Sprintf("Always (%s): %s", r.Ask.Always, summary(r)), api.AnswerParams{Approve: true, Always: true})
+		}
+	}
+	return actions
+}
+
+func wholeSummary(r api.Request) string {
+	return fmt.Sprintf("%s (%s): %s", r.Title, api.OnHost(r.Host, r.Session), strings.Join(r.Details, "; "))
+}
+
 func summary(r api.Request) string {
-	whole := fmt.Sprintf("%s (%s): %s", r.Title, api.OnHost(r.Host, r.Session), strings.Join(r.Details, "; "))
+	whole := wholeSummary(r)
 	if len(whole) > maxActionTitle {
 		return text.Shorten(whole, maxActionTitle) + " (cut short: `thole approve --watch` shows all)"
 	}
@@ -136,7 +190,11 @@ func (c *connection) announcer(ctx context.Context) func(any) error {
 			if slices.ContainsFunc(known, func(k api.Request) bool { return k.ID == r.ID }) {
 				continue
 			}
-			message := map[string]any{"type": protocol.MessageTypeWarning, "message": "Answer by code action: " + summary(r)}
+			how := "Answer by code action: "
+			if r.Ask != nil && r.Ask.InTerminal {
+				how = "Answer in the agent's terminal: "
+			}
+			message := map[string]any{"type": protocol.MessageTypeWarning, "message": how + summary(r)}
 			if err := c.w.conn.Send(ctx, protocol.MethodWindowShowMessage, message); err != nil {
 				return err
 			}

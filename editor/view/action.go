@@ -16,12 +16,14 @@ type action struct {
 }
 
 var actions = map[api.ActionID]action{
-	api.ActApprove:        {title: "Approve permission", run: answerWith(approve)},
-	api.ActDeny:           {title: "Deny permission", run: answerWith(deny)},
-	api.ActAlways:         {title: "Always for this project", run: answerWith(always)},
-	api.ActReviewRequest:  {title: "Review waiting request", run: reviewRequest},
-	api.ActRequestDetails: {title: "Show permission details", run: showRequestDetails},
-	api.ActNext:           {title: "Go to next pane that needs me", run: goToNext},
+	api.ActApprove:         {title: "Approve permission", run: answerWith(approve)},
+	api.ActDeny:            {title: "Deny permission", run: answerWith(deny)},
+	api.ActAlways:          {title: "Always for this project", run: answerWith(always)},
+	api.ActReviewRequest:   {title: "Review waiting request", run: reviewRequest},
+	api.ActRequestDetails:  {title: "Show permission details", run: showRequestDetails},
+	api.ActAnswer:          {title: "Answer agent's question…", run: answerAQuestion},
+	api.ActRequestTerminal: {title: "Go to request's terminal", run: goToPrompt},
+	api.ActNext:            {title: "Go to next pane that needs me", run: goToNext},
 
 	api.ActNewSession:     {title: "New session…", run: newSession},
 	api.ActOpenSession:    {title: "Open session's folder", run: openSession, complete: sessionNames},

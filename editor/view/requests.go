@@ -1,8 +1,10 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -30,14 +32,26 @@ var (
 	approve = verdict{api.ActApprove, "Approve", "approve", "Approved"}
 	deny    = verdict{api.ActDeny, "Deny", "deny", "Denied"}
 	always  = verdict{api.ActAlways, "Always for this project", "approve always", "Approved for this project"}
+
+	// These two are only for an agent's own request.
+	agentAlways = verdict{api.ActAlways, "Always", "approve always", "Approved from now on"}
+	respond     = verdict{api.ActAnswer, "Answer…", "answer", "Answered"}
 )
 
 // verdicts returns the answers that a request takes. A request that must be confirmed each time has no "always".
 func verdicts(r api.Request) []verdict {
-	if r.Scope == api.ScopeConfirm {
-		return []verdict{approve, deny}
+	switch {
+	case r.Ask == nil && r.Scope != api.ScopeConfirm:
+		return []verdict{approve, always, deny}
+	case r.Ask == nil:
+	case r.Ask.InTerminal:
+		return nil
+	case r.Ask.Kind == api.AskQuestion:
+		return []verdict{respond, deny}
+	case r.Ask.Always != "":
+		return []verdict{approve, agentAlways, deny}
 	}
-	return []verdict{approve, always, deny}
+	return []verdict{approve, deny}
 }
 
 func heading(r api.Request) string {
@@ -68,6 +82,10 @@ func requestRow(r api.Request) api.Row {
 	}
 	for _, v := range verdicts(r) {
 		row.Actions = append(row.Actions, v.action)
+	}
+	if r.Ask != nil {
+		row.Notice.Offers = askOffers(r, subject)
+		row.Actions = append(row.Actions, api.ActRequestDetails, api.ActRequestTerminal)
 	}
 	for i, detail := range r.Details {
 		row.Children = append(row.Children, api.Row{ID: fmt.Sprint(row.ID, " ", i), Label: detail})
@@ -111,46 +129,106 @@ func (d *dialog) inDoubt() bool {
 }
 
 func answerWith(v verdict) func(*dialog) {
-	return func(d *dialog) { d.answer(d.request("Request to "+v.verb, true), v) }
+	return func(d *dialog) {
+		r := d.request("Request to "+v.verb, true)
+		if v == always && r.Ask != nil && !r.Ask.InTerminal {
+			d.confirmAlways(r)
+			d.answer(r, agentAlways)
+		} else {
+			d.answer(r, v)
+		}
+	}
 }
 
 func (d *dialog) answer(r api.Request, v verdict) {
+	// The id of a host's request names that host.
+	params := api.AnswerParams{ID: r.ID, Approve: v != deny, Always: v.action == api.ActAlways}
+	if r.Ask != nil && r.Ask.InTerminal {
+		d.goToTerminal(r)
+		d.quit("%s takes this answer only in its terminal.", r.Agent)
+	}
+	if r.Ask != nil {
+		d.completeAnswer(r, &params)
+	}
 	d.w.mu.Lock()
 	d.w.answered = r.ID
 	d.w.mu.Unlock()
-	// The id of a host's request names that host.
-	if _, err := call(d.ctx, d.w, "", api.ApprovalAnswer, api.AnswerParams{ID: r.ID, Approve: v != deny, Always: v == always}); err != nil {
+	if _, err := call(d.ctx, d.w, "", api.ApprovalAnswer, params); err != nil {
 		d.w.forgetAnswer(r.ID)
 		stop(err)
 	}
-	d.acknowledge("%s: %s", v.result, heading(r))
+	if hasProposal(r) {
+		d.do(api.Step{CloseProposal: r.ID})
+	}
+	result := cmp.Or(when(len(params.Answers) > 0, respond.result), v.result)
+	d.acknowledge("%s%s: %s", result, when(params.Text != nil, " with your changes"), heading(r))
 }
 
-// reviewRequest shows a picker with "Details" first, and then every answer that the request takes.
+// reviewRequest shows a picker with the details first, and then every answer that the request takes.
 func reviewRequest(d *dialog) {
 	r := d.request("Request to review", false)
-	options := []option[verdict]{{Row: api.Row{Label: "Details", Tooltip: callSummary(r)}}}
-	options = append(options, optionsFor(verdicts(r), func(v verdict) api.Row { return api.Row{Label: v.button} })...)
-	if v := pick(d, picker{topic: "answer", title: heading(r)}, options); v != (verdict{}) {
-		d.answer(r, v)
-	} else {
-		showRequestDetails(d)
+	options := []option[func()]{{api.Row{Label: detailsButton(r), Tooltip: callSummary(r)}, func() { d.showRequest(r) }}}
+	for _, v := range verdicts(r) {
+		row := api.Row{Label: v.button}
+		if v == agentAlways {
+			row.Tooltip = r.Ask.Always
+		}
+		options = append(options, option[func()]{row, func() { d.answer(r, v) }})
 	}
+	if r.Ask != nil {
+		options = append(options, option[func()]{api.Row{Label: terminalButton}, func() { d.goToTerminal(r) }})
+	}
+	pick(d, picker{topic: "answer", title: heading(r)}, options)()
 }
 
+func hasProposal(r api.Request) bool { return isKind(r, api.AskEdit) || isKind(r, api.AskPlan) }
+
+// showRequestDetails asks which request is meant only if it matters: one page shows all of Thole's own.
 func showRequestDetails(d *dialog) {
 	waiting := d.w.snapshot().requests
-	if len(waiting) == 0 {
-		d.quit("No request is waiting.")
+	anyAsk := slices.ContainsFunc(waiting, func(r api.Request) bool { return r.Ask != nil })
+	if d.Subject.Request != "" && anyAsk {
+		d.showRequest(d.request("", false))
+		return
 	}
-	d.do(api.Step{ShowPage: &api.PageToShow{ID: "requests", Title: "Permission requests", Subject: api.Subject{Request: waiting[0].ID}}})
+	options := optionsFor(waiting, func(r api.Request) api.Row { return api.Row{Label: heading(r), Tooltip: callSummary(r)} })
+	if !anyAsk {
+		options = options[:min(len(options), 1)]
+	}
+	d.showRequest(pick(d, picker{topic: "request", title: "Request to show", empty: "No request is waiting.", takeSole: true}, options))
 }
 
-// followRequests sends the whole text of every waiting request, and again whenever that changes.
-func followRequests(ctx context.Context, w *window, send func(api.PageChunk) error) error {
-	sent := ""
+// showRequest opens an edit as a diff and a plan as a document. Any other request leads the page of all requests.
+func (d *dialog) showRequest(r api.Request) {
+	d.w.markRead(r.ID)
+	if hasProposal(r) {
+		proposal := proposalOf(r, d.textOf(r))
+		if len(proposal.Files) > 0 {
+			d.do(api.Step{ShowProposal: &proposal})
+			return
+		}
+	}
+	d.do(api.Step{ShowPage: &api.PageToShow{ID: "requests", Title: "Permission requests", Subject: api.Subject{Request: r.ID}}})
+}
+
+// followRequests sends the whole text of every waiting request, and again whenever that changes. The request
+// with the id first leads.
+func followRequests(ctx context.Context, w *window, first string, send func(api.PageChunk) error) error {
+	sent, texts := "", map[string]string{}
 	return w.untilDone(ctx, func(s state) (bool, error) {
-		page := requestsPage(s.requests)
+		maps.DeleteFunc(texts, func(id, _ string) bool { return !hasRequest(s.requests, id) })
+		var parts []string
+		for _, r := range s.requests {
+			if r.Ask != nil && texts[r.ID] == "" {
+				whole, err := call(ctx, w, "", api.ApprovalShow, api.ShowRequestParams{ID: r.ID})
+				if err != nil {
+					whole.Text = "The text could not be read: " + err.Error()
+				}
+				texts[r.ID] = askSection(r, whole)
+			}
+			parts = slices.Insert(parts, when(r.ID != first, len(parts)), cmp.Or(texts[r.ID], requestSection(r)))
+		}
+		page := cmp.Or(strings.Join(parts, ""), "No request is waiting.\n")
 		if page == sent {
 			return false, nil
 		}
@@ -159,24 +237,37 @@ func followRequests(ctx context.Context, w *window, send func(api.PageChunk) err
 	})
 }
 
-func requestsPage(requests []api.Request) string {
-	if len(requests) == 0 {
-		return "No request is waiting.\n"
-	}
+// requestSection is the part of the page for one of Thole's own requests.
+func requestSection(r api.Request) string {
 	var page strings.Builder
-	for _, r := range requests {
-		page.WriteString(heading(r) + "\n")
-		for _, detail := range r.Details {
-			indent := "  • "
-			// A script's newlines come as escapes. They stay visible, since one may be part of a string.
-			for line := range strings.SplitAfterSeq(detail, `\n`) {
-				for part := range slices.Chunk([]rune(line), detailsWidth) {
-					page.WriteString(indent + string(part) + "\n")
-					indent = "    "
-				}
-			}
+	page.WriteString(heading(r) + "\n")
+	for _, detail := range r.Details {
+		indent := "  • "
+		// A script's newlines come as escapes. They stay visible, since one may be part of a string.
+		for line := range strings.SplitAfterSeq(detail, `\n`) {
+			fold(&page, line, indent, "    ")
+			indent = "    "
 		}
-		page.WriteString("\n")
 	}
-	return page.String()
+	return page.String() + "\n"
+}
+
+// askSection is the part of the page for an agent's own request. The margin tells a real line break from a fold.
+func askSection(r api.Request, whole api.AskText) string {
+	var page strings.Builder
+	page.WriteString(heading(r) + "\n")
+	for line := range strings.SplitSeq(cmp.Or(whole.Plain(), callSummary(r)), "\n") {
+		fold(&page, cmp.Or(line, " "), "  │ ", "  ↪ ")
+	}
+	page.WriteString(when(r.Ask.Always != "", "  Always: "+r.Ask.Always+"\n"))
+	page.WriteString(when(r.Ask.InTerminal, "  Answer it in its terminal.\n"))
+	return page.String() + "\n"
+}
+
+// fold writes a line in parts of [detailsWidth], the first after one margin and the rest after another.
+func fold(page *strings.Builder, line, margin, laterMargin string) {
+	for part := range slices.Chunk([]rune(line), detailsWidth) {
+		page.WriteString(margin + string(part) + "\n")
+		margin = laterMargin
+	}
 }

@@ -65,7 +65,7 @@ func checkRows(t *testing.T, rows []api.Row, seen map[string]bool) {
 }
 
 func TestTheDetailsPageShowsEveryCallWhole(t *testing.T) {
-	golden(t, "details", requestsPage(busyDay().requests))
+	golden(t, "details", requestSection(renameRequest)+requestSection(deployRequest))
 }
 
 func TestOnlyABusyPanesTitleChangesWithoutARedraw(t *testing.T) {

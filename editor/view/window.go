@@ -27,6 +27,8 @@ type window struct {
 	state state
 	// answered is the request that the user answered last in this window.
 	answered string
+	// read has the waiting requests whose whole text the user has opened in this window.
+	read []string
 	// requestLeft is when a request last went away without an answer from this window.
 	requestLeft time.Time
 	// visited is the pane that "next" went to last.
@@ -142,6 +144,7 @@ func (w *window) setRequests(waiting api.Waiting) {
 				w.requestLeft = w.now()
 			}
 		}
+		w.read = slices.DeleteFunc(w.read, func(id string) bool { return !hasRequest(waiting.Requests, id) })
 		s.requests = append([]api.Request{}, waiting.Requests...)
 	})
 }
@@ -155,6 +158,18 @@ func (w *window) forgetAnswer(id string) {
 	if !hasRequest(w.state.requests, id) {
 		w.requestLeft = w.now()
 	}
+}
+
+func (w *window) markRead(id string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.read = append(w.read, id)
+}
+
+func (w *window) hasRead(id string) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Contains(w.read, id)
 }
 
 func hasRequest(requests []api.Request, id string) bool {

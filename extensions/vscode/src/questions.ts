@@ -25,7 +25,7 @@ export class Questions {
   private readonly titles: string[] = [];
   private cancelled = false;
 
-  /** Returns the typed text or the id of the chosen option, or undefined if the user cancels. */
+  /** Returns the typed text or the ids of the chosen options, or undefined if the user cancels. */
   async ask(question: Omit<Question, "id">): Promise<string | undefined> {
     clearTimeout(this.timer);
     const answer = await (question.kind === "confirm" ? this.confirm(question) : this.show(question));
@@ -59,7 +59,7 @@ export class Questions {
     const answer = new Promise<string | undefined>((resolve) => {
       picker.onDidHide(() => resolve(undefined));
       picker.onDidAccept(() => {
-        const value = "items" in picker ? picker.selectedItems[0]?.id : picker.value;
+        const value = "items" in picker ? picker.selectedItems.map(({ id }) => id).join(",") || undefined : picker.value;
         if (value !== undefined) resolve(value);
       });
     });
@@ -88,12 +88,12 @@ function inputBox({ title, value = "", detail }: Omit<Question, "id">): Picker {
   return box;
 }
 
-function quickPick({ options = [] }: Omit<Question, "id">): Picker {
+function quickPick({ kind, options = [] }: Omit<Question, "id">): Picker {
   const items = options.map((row) => ({
     id: row.id,
     label: (row.icon ? `$(${iconOf(row.icon).id}) ` : "") + plain(row.label),
     description: plain([row.description, textOf(row.status)].filter(Boolean).join(" · ")),
     detail: plain(row.tooltip ?? ""),
   }));
-  return Object.assign(vscode.window.createQuickPick<(typeof items)[number]>(), { items, matchOnDescription: true, matchOnDetail: true });
+  return Object.assign(vscode.window.createQuickPick<(typeof items)[number]>(), { items, canSelectMany: kind === "pick_many", matchOnDescription: true, matchOnDetail: true });
 }

@@ -5,7 +5,7 @@ local notice = require('thole.ui.notice')
 
 local M = {}
 
-local CANCEL = { label = 'Cancel' }
+local CANCEL, DONE = { label = 'Cancel' }, { label = 'Done' }
 
 ---@param option thole.api.Row
 ---@return string
@@ -15,6 +15,32 @@ local function option_text(option)
     return part ~= ''
   end, { option.label, description, notice.plain(option.status), option.tooltip or '' })
   return table.concat(parts, '  ')
+end
+
+--- Has the user tick options one at a time, because `vim.ui.select` takes only one. It returns their ids.
+---@param question thole.api.Question
+---@return string?
+local function pick_many(question)
+  local ticked = {} ---@type table<thole.api.Row, boolean>
+  local options = vim.list_extend({}, question.options or {})
+  table.insert(options, DONE)
+  while true do
+    local chosen = flow.pick(question.title, question.topic or 'option', options, function(option)
+      return option == DONE and option.label or (ticked[option] and '[x] ' or '[ ] ') .. option_text(option)
+    end)
+    if not chosen then
+      return nil
+    elseif chosen ~= DONE then
+      ticked[chosen] = not ticked[chosen] or nil
+    elseif next(ticked) then
+      return vim
+        .iter(vim.tbl_keys(ticked))
+        :map(function(option)
+          return option.id
+        end)
+        :join(',')
+    end
+  end
 end
 
 --- Returns the user's answer, or nil if the user cancels.
@@ -27,6 +53,8 @@ local function ask(question)
   end
   if question.kind == 'input' then
     return flow.input(question.title, question.value)
+  elseif question.kind == 'pick_many' then
+    return pick_many(question)
   end
   local options = question.options or {}
   if question.kind == 'confirm' then
@@ -77,6 +105,10 @@ local function take(step, mods)
     require('thole.ui.log').show(step.show_page, mods)
   elseif step.show_changes then
     require('thole.review').show(step.show_changes)
+  elseif step.show_proposal then
+    require('thole.proposal').show(step.show_proposal)
+  elseif step.close_proposal then
+    require('thole.proposal').close(step.close_proposal)
   elseif step.show_share then
     require('thole.show').show(step.show_share)
   elseif step.show_errors then
@@ -90,6 +122,9 @@ end
 function M.run(params, mods)
   local steps, ended, failure = {}, false, nil
   local wake = function() end
+  if vim.startswith(params.action, 'request.') then
+    require('thole.proposal').prepare(params)
+  end
   client.request({}, 'view/act', params, function(_, why)
     ended, failure = true, why
     wake()

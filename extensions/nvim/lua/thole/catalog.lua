@@ -15,6 +15,8 @@ return {
   { name = 'deny', action = 'request.deny', global = true },
   { name = 'always', action = 'request.always', global = true },
   { name = 'details', action = 'request.details', global = true },
+  { name = 'answer', action = 'request.answer', global = true },
+  { name = 'terminal', action = 'request.terminal', global = true },
   { name = 'next', action = 'attention.next', global = true },
   { name = 'dashboard', title = 'Show sessions', run = 'dashboard.toggle' },
   { name = 'session new', action = 'session.new', args = 'name' },

@@ -36,12 +36,24 @@ local function bar_lines(width)
     end
     partial = partial or #details > room
   end
-  local hint = { { indent }, { ':Thole approve', 'TholeBarCommand' }, { '  ' }, { ':Thole deny', 'TholeBarCommand' } }
+  local offered, hint = {}, { { indent } }
+  for _, request in ipairs(requests) do
+    for _, action in ipairs(request.actions or {}) do
+      offered[action:match('%a*$')] = true
+    end
+  end
+  offered.details, offered.always = offered.details or partial, offered.always and not partial
+  offered.terminal = offered.terminal and not offered.deny
+  for _, name in ipairs({ 'approve', 'answer', 'deny', 'always', 'terminal', 'details' }) do
+    if offered[name] then
+      vim.list_extend(hint, { { #hint > 1 and '  ' or '' }, { ':Thole ' .. name, 'TholeBarCommand' } })
+    end
+  end
   if partial then
-    local more = #requests > BAR_REQUESTS and ('all %d requests'):format(#requests) or 'the rest'
-    vim.list_extend(hint, { { '  ' }, { ':Thole details', 'TholeBarCommand' }, { ' shows ' .. more } })
-  elseif vim.list_contains(requests[1].actions, 'request.always') then
-    vim.list_extend(hint, { { '  ' }, { ':Thole always', 'TholeBarCommand' } })
+    table.insert(
+      hint,
+      { #requests > BAR_REQUESTS and (' shows all %d requests'):format(#requests) or ' shows the rest' }
+    )
   end
   table.insert(lines, hint)
   return lines

@@ -13,6 +13,7 @@ import type { Actions } from "./actions";
 import { RunErrors } from "./errors";
 import { comeForward, folderPaths, openFolder } from "./folders";
 import { Pages } from "./pages";
+import { Proposals } from "./proposals";
 import { registerSendCommands } from "./send";
 import { StatusBar } from "./status";
 import { sameSession, Tree } from "./tree";
@@ -45,6 +46,7 @@ export function startDashboard(context: Context, actions: Actions, terminals: Te
   actions.on("show_changes", (changes) => diffs.show(changes));
   actions.on("show_share", (file) => files.openInFront(file));
   actions.on("show_errors", (list) => errors.show(list));
+  new Proposals(context, actions);
   new StatusBar(context, actions, sessions.view);
   registerSendCommands(context, actions);
 

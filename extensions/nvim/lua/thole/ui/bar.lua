@@ -26,7 +26,8 @@ local function fill(lines)
 end
 
 local function draw()
-  local lines = content and content(vim.o.columns) or {}
+  -- The bar would cover the first lines of an edit or a plan that the user is reading.
+  local lines = content and not vim.b.thole_request and content(vim.o.columns) or {}
   local here = vim.list_contains(vim.api.nvim_tabpage_list_wins(0), win) and vim.api.nvim_win_get_buf(win) == buf
   if vim.api.nvim_win_is_valid(win) and (#lines == 0 or not here) then
     vim.api.nvim_win_close(win, true)
@@ -62,7 +63,7 @@ function M.show(lines)
   content = lines
   local group = vim.api.nvim_create_augroup('thole.bar', {})
   if content then
-    vim.api.nvim_create_autocmd({ 'TabEnter', 'VimResized', 'WinClosed', 'BufWinLeave' }, {
+    vim.api.nvim_create_autocmd({ 'TabEnter', 'VimResized', 'WinClosed', 'BufWinLeave', 'BufEnter' }, {
       group = group,
       callback = function()
         vim.schedule(draw)
