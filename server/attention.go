@@ -30,7 +30,7 @@ func (s *server) followAttention(ctx context.Context) {
 				case e, ok := <-events:
 					if !ok { // It fell behind.
 						events, cancel = subscribe()
-					} else if e.Type == api.EventAttention {
+					} else if e.Type == api.EventAttention || e.Type == api.EventApprovalAsked {
 						s.passOnAttention(ctx, e, running)
 					}
 				case <-ctx.Done():
@@ -41,10 +41,26 @@ func (s *server) followAttention(ctx context.Context) {
 	}
 }
 
+// attentionOf returns the call for attention that an event stands for. One of Thole's own requests is such a call.
+// An agent's own request is not, because the agent's hook has already made one.
+func attentionOf(e api.Event) (api.Attention, bool) {
+	var call struct {
+		api.Attention
+		Scope api.Scope `json:"scope"`
+	}
+	data, err := json.Marshal(e.Data) // A host's data has no Go type.
+	if err != nil || json.Unmarshal(data, &call) != nil {
+		return api.Attention{}, false
+	}
+	if e.Type == api.EventApprovalAsked && call.Scope != api.ScopeAgent {
+		call.Reason = api.ReasonAsks
+	}
+	return call.Attention, call.Reason.Blocks() || call.Reason == api.ReasonDone
+}
+
 func (s *server) passOnAttention(ctx context.Context, e api.Event, running *semaphore.Weighted) {
-	var call api.Attention
-	data, _ := json.Marshal(e.Data) // A host's data has not been decoded. Data that cannot be read has no reason.
-	if json.Unmarshal(data, &call) != nil || !call.Reason.Blocks() && call.Reason != api.ReasonDone {
+	call, ok := attentionOf(e)
+	if !ok {
 		return
 	}
 	if session, open := s.sessions.Get(e.Session); open && e.Host == "" && call.Reason == api.ReasonStuck {

@@ -189,7 +189,8 @@ type SessionToShow struct {
 type PaneToShow struct {
 	Session Session `json:"session"`
 	Pane    Pane    `json:"pane"`
-	// NewSession says that the session has just been made, so the client has no place for it yet.
+	// NewSession asks a client that has a place for each session, such as a tab page, to show the pane there.
+	// It is set for a session that has just been made, and by "next".
 	NewSession bool `json:"new_session,omitzero"`
 }
 

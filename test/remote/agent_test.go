@@ -221,3 +221,18 @@ func TestAnAgentIsInstalledAndAnEditorRunsOnAHost(t *testing.T) {
 	pane := harness.Decode[api.Pane](t, w.Request("thole/pane/new", harness.Args{"host": "box", "session": shop.Dir, "command": []string{"nvim", "readme"}}))
 	attach(laptop, fmt.Sprint(pane.Host, ":", pane.ID)).shows("The shop.")
 }
+
+func TestNotifyCommandHearsOfAHostsCallsAndRequests(t *testing.T) {
+	laptop, box, shop := linked(t)
+	w := window(box)
+	log := laptop.Write(laptop.Root+"/calls", "")
+	laptop.Write(harness.MustCall(laptop, api.DaemonStatus, api.None{}).Config, `notify_command = ["sh", "-c", 'echo "$*" >>`+log+`', "sh"]`)
+	shop.Thole("new", "--", "sh", "-c", "thole notify --event needs-input --message Deploy?; exec cat")
+	o := awaitOverview(t, w, "the pane's call", func(o api.Overview) bool { return len(o.Attention) == 1 })
+	equal(t, "the question", []any{o.Attention[0].Reason, o.Attention[0].Question}, []any{api.ReasonAsks, "Deploy?"})
+	harness.Until(t, "the call", func() bool { return laptop.Read(log) == "box:shop sh asks\n" })
+	renaming := shop.Agent().Go("session_rename", harness.Args{"name": "renamed"})
+	harness.Until(t, "the request's call", func() bool { return strings.Count(laptop.Read(log), " asks\n") == 2 })
+	w.Answer(true)
+	renaming.Succeeds()
+}

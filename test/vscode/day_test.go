@@ -124,7 +124,7 @@ func (d *day) getCalled() {
 	d.agentDoes("cp " + shot + " shot.png; thole share shot.png --note 'the new form'; thole notify --event done")
 	d.Await("body.ready img", "")
 	d.Await(attentionItem, "1 needs you")
-	d.Await(vscode.Row("claude"), "needs you")
+	d.Await(vscode.Row("claude"), "done")
 	d.picture("called")
 	d.Palette("Thole: Go to next pane that needs me")
 	equal(d.t, "the pane that has the keyboard", fmt.Sprint(d.agentPane().ID), d.pane)
