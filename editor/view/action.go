@@ -61,6 +61,9 @@ var actions = map[api.ActionID]action{
 	api.ActSendReference: {title: "Send selection to agent", run: send(api.TellReference)},
 	api.ActSendProblems:  {title: "Send problems to agent", run: sendProblems},
 	api.ActSendText:      {run: send(api.TellText)},
+	api.ActEditMessage:   {title: "Edit waiting message…", run: editMessage},
+	api.ActSendMessage:   {title: "Send waiting message now", run: sendMessage},
+	api.ActRemoveMessage: {title: "Remove waiting message…", run: removeMessage},
 
 	api.ActReview:         {title: "Review changes", run: startReview, complete: sessionNames},
 	api.ActOpenChange:     {run: openChange},
