@@ -64,6 +64,8 @@ func (l *link) label(v reflect.Value, shown bool) {
 			known.ID, shown = api.OnHost(l.name, known.ID), true
 		case *api.Overview, *api.Session, *api.Pane, *api.Tab, *api.Shown:
 			shown = true
+		case *api.AskText:
+			*known = known.Escaped()
 		case *api.PaneClient:
 			known.PID = l.attachedPID(known.PID)
 		}

@@ -41,6 +41,7 @@ func TestWhatAHostSaysIsLabelled(t *testing.T) {
 	}{
 		"a host cannot pose as another":      {`[{"host":"other"}]`, new([]api.Session), `"host":"box"`, "other"},
 		"a request's id":                     {`{"requests":[{"id":"7"}]}`, new(api.Waiting), `"id":"box:7"`, `"id":"7"`},
+		"a request's text is escaped":        {`{"text":"a\n\u001b"}`, new(api.AskText), `"a\n\\x1b"`, "u001b"},
 		"a missing list":                     {`{"id":"7"}`, new(api.Request), `"details":[]`, "null"},
 		"a title is one line":                {`{"title":"a\nb"}`, new(api.Pane), `"title":"a`, `"a\nb"`},
 		"output keeps its lines":             {`{"text":"a\nb"}`, new(api.ServerLog), `"a\nb"`, "box"},

@@ -2,13 +2,11 @@ package consent
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"thole/internal/api"
-	"thole/internal/files"
 	"thole/internal/paths"
 	"thole/internal/text"
 )
@@ -20,11 +18,8 @@ const maxLine = 300
 func (a *Approvals) present(o Own) *request {
 	o.Files = slices.Clone(o.Files)
 	for i, f := range o.Files {
-		if !filepath.IsAbs(f.Path) {
-			f.Path = filepath.Join(o.Session.Dir, f.Path)
-		}
-		resolved, _ := files.RealPath(f.Path) // A new file has only the path that the agent gave.
-		if f.Secret || a.Secret(f.Path, cmp.Or(resolved, f.Path)) {
+		f.Path = paths.Abs(o.Session.Dir, f.Path)
+		if f.Secret || a.Secret(f.Path) {
 			// The agent's own text and line may quote the file.
 			f, o.Text, o.Line, o.Editable = api.FileEdit{Path: f.Path, Secret: true}, "", "", false
 		}

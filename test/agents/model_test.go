@@ -27,6 +27,8 @@ type model struct {
 
 	mu      sync.Mutex
 	scripts []*script
+	// requests are all the requests so far.
+	requests []string
 }
 
 // A step either calls the offered tool whose name ends in tool, or waits for hold.
@@ -114,6 +116,16 @@ func (s *script) result(call int) (text string) {
 	return text
 }
 
+// timesTold returns the most times that any one request has had a text.
+func (m *model) timesTold(text string) (times int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, request := range m.requests {
+		times = max(times, strings.Count(request, text))
+	}
+	return times
+}
+
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // A truncated body fails to parse later.
 	i := slices.IndexFunc(dialects(), func(d dialect) bool { return strings.HasSuffix(r.URL.Path, d.path) })
@@ -121,6 +133,9 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
+	m.mu.Lock()
+	m.requests = append(m.requests, string(body))
+	m.mu.Unlock()
 	d := dialects()[i]
 	answer, hold := m.answer(d.read(body))
 	if hold != nil {

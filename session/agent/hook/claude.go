@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"thole/internal/api"
 	"thole/internal/environ"
@@ -105,22 +104,22 @@ func (c *claude) relay(ctx context.Context, e event, seat agent.Seat, own consen
 	// The request's context is the call's own, so that no answer is taken from the moment that the call ends.
 	asking, withdraw := context.WithCancel(call.open)
 	defer context.AfterFunc(ctx, withdraw)()
-	var follower sync.WaitGroup
-	follower.Go(func() {
-		if call.id != "" && c.awaitLine(asking, transcript, call.isSettledBy) {
+	settled := make(chan bool, 1)
+	go func() {
+		found := call.id != "" && c.awaitLine(asking, transcript, call.isSettledBy)
+		if found {
 			withdraw()
 		}
-	})
+		settled <- found
+	}()
 	answer, answered := c.ask(asking, seat, own)
 	withdraw()
-	follower.Wait()
-	if c.calls.release(call) && c.ctx.Err() == nil {
-		c.resolved(e)
+	over := <-settled || answered || call.open.Err() != nil
+	if last := c.calls.release(call); last && over {
+		c.Roster.Resolved(e.Agent, e.Session)
 	}
 	return answer, answered
 }
-
-func (c *claude) resolved(event) {}
 
 // transcript returns the file that records the call. Each subagent has its own, below the conversation's.
 func (p claudePayload) transcript() string {

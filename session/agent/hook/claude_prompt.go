@@ -95,11 +95,10 @@ func (in claudeInput) preview(tool string, edit *api.FileEdit) bool {
 		return false
 	}
 	if tool != "Edit" {
-		edit.After = in.Content
+		edit.After = withMarkOf(edit.Before, in.Content)
 		return tool == "Write"
 	}
-	// Claude Code edits a file as if its lines ended in LF, and then gives them all the file's usual ending.
-	before, old := withLF(edit.Before), in.Old
+	before, old := asEdited(edit.Before), in.Old
 	if in.New == "" && !strings.HasSuffix(old, "\n") && strings.Contains(before, old+"\n") {
 		old += "\n" // Deleting a line's text deletes the line.
 	}
@@ -112,12 +111,27 @@ func (in claudeInput) preview(tool string, edit *api.FileEdit) bool {
 		return false
 	}
 	if 2*strings.Count(edit.Before, "\r\n") > strings.Count(edit.Before, "\n") {
-		edit.After = strings.ReplaceAll(withLF(edit.After), "\n", "\r\n")
+		edit.After = strings.ReplaceAll(asEdited(edit.After), "\n", "\r\n")
 	}
+	edit.After = withMarkOf(edit.Before, edit.After)
 	return true
 }
 
-func withLF(s string) string { return strings.ReplaceAll(s, "\r\n", "\n") }
+const byteOrderMark = "\ufeff"
+
+// withMarkOf gives a file's new text the old text's byte order mark, as Claude Code does.
+func withMarkOf(before, after string) string {
+	if strings.HasPrefix(before, byteOrderMark) {
+		return byteOrderMark + strings.TrimPrefix(after, byteOrderMark)
+	}
+	return after
+}
+
+// asEdited returns a file's text as Claude Code's Edit sees it: with LF, and without a byte order mark. Edit then
+// puts back the mark and the file's usual line ending.
+func asEdited(s string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(s, byteOrderMark), "\r\n", "\n")
+}
 
 // decide turns the user's answer into Claude Code's terms.
 func (p claudePrompt) decide(answer api.AnswerParams) *claudeDecision {
@@ -142,7 +156,7 @@ func (p claudePrompt) decide(answer api.AnswerParams) *claudeDecision {
 	case p.payload.Tool == "Write":
 		changes["content"] = *answer.Text
 	default:
-		changes = map[string]any{"old_string": withLF(p.Files[0].Before), "new_string": withLF(*answer.Text), "replace_all": false}
+		changes = map[string]any{"old_string": asEdited(p.Files[0].Before), "new_string": asEdited(*answer.Text), "replace_all": false}
 	}
 	decision := &claudeDecision{Behavior: "allow"}
 	// A plan, like a question, ignores an approval that does not send the input back.

@@ -10,6 +10,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/watch"
+	"thole/internal/workers"
 	"thole/session/agent"
 	"thole/session/consent"
 	"thole/terminal"
@@ -29,8 +30,7 @@ type Hooks struct {
 	Options
 	// ctx ends at Close, which then waits for background. They are for work that outlives a hook.
 	ctx        context.Context
-	stop       context.CancelFunc
-	background sync.WaitGroup
+	background *workers.Group
 	dialects   map[string]dialect
 }
 
@@ -41,7 +41,7 @@ type dialect func(context.Context, event) any
 // New returns hooks that are ready for use.
 func New(ctx context.Context, o Options) *Hooks {
 	h := &Hooks{Options: o}
-	h.ctx, h.stop = context.WithCancel(ctx)
+	h.background, h.ctx = workers.WithContext(ctx)
 	h.dialects = map[string]dialect{
 		"claude": (&claude{Hooks: h}).handle,
 	}
@@ -50,7 +50,7 @@ func New(ctx context.Context, o Options) *Hooks {
 
 // Close ends the work that has outlived its hooks.
 func (h *Hooks) Close() error {
-	h.stop()
+	h.background.Stop()
 	h.background.Wait()
 	return nil
 }
