@@ -2,7 +2,6 @@ package share
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -10,7 +9,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -44,53 +42,77 @@ func Open(path string) (*os.File, fs.FileInfo, error) {
 	return file, info, err
 }
 
-// keep copies file below dir, with the same name and modification time. The copy is read-only, so that nobody edits
-// it in place of the original. Its folder is named after its content. If a session has that content already, under
-// any name, the copy is a hard link to it.
-func keep(dir string, file *os.File, info fs.FileInfo) (path string, err error) {
+// keep stores file below dir, with the same name and modification time. The copy is read-only, so that nobody edits
+// it in place of the original. A session has one folder for each content, whose name begins with the size. If any
+// session has the content already, under any name, the copy is a hard link to it.
+func keep(dir string, file *os.File, info fs.FileInfo) (string, error) {
+	prefix := fmt.Sprint(info.Size(), "-")
+	twin := findCopy(dir, prefix+"*/*", file)
+	if twin != "" {
+		path := filepath.Join(filepath.Dir(twin), info.Name())
+		if path == twin || os.Link(twin, path) == nil || sameContent(file, path) {
+			return path, os.Chtimes(path, info.ModTime(), info.ModTime())
+		}
+	} else {
+		twin = findCopy(filepath.Dir(dir), "*/"+prefix+"*/*", file)
+	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	copied, err := os.CreateTemp(dir, "copying-")
+	folder, err := os.MkdirTemp(dir, prefix)
 	if err != nil {
 		return "", err
 	}
-	defer os.Remove(copied.Name())
-	hash := sha256.New()
-	size, err := io.Copy(io.MultiWriter(copied, hash), io.LimitReader(file, api.MaxShare+1))
+	path := filepath.Join(folder, info.Name())
+	if twin == "" || os.Link(twin, path) != nil {
+		if err := copyTo(path, file); err != nil {
+			return "", errors.Join(err, os.RemoveAll(folder))
+		}
+	}
+	return path, os.Chtimes(path, info.ModTime(), info.ModTime())
+}
+
+func copyTo(path string, file *os.File) error {
+	copied, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o400)
+	if err != nil {
+		return err
+	}
+	size, err := io.Copy(copied, io.LimitReader(file, api.MaxShare+1))
 	if size > api.MaxShare {
 		err = errTooLarge
 	}
-	if err := errors.Join(err, copied.Chmod(0o400), copied.Close()); err != nil {
-		return "", err
-	}
-	content := fmt.Sprintf("%.16x", hash.Sum(nil))
-	root := filepath.Dir(dir)
-	twins, _ := fs.Glob(os.DirFS(root), "*/"+content+"/*") // The pattern is valid.
-	path = filepath.Join(dir, content, info.Name())
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return "", err
-	}
-	// The digest is checked, because the user may have overridden a copy's mode and edited it.
-	stored := hasDigest(path, hash.Sum(nil)) || slices.ContainsFunc(twins, func(twin string) bool {
-		twin = filepath.Join(root, twin)
-		return hasDigest(twin, hash.Sum(nil)) && os.Link(twin, path) == nil
-	})
-	if !stored {
-		err = os.Rename(copied.Name(), path)
-	}
-	return path, errors.Join(err, os.Chtimes(path, info.ModTime(), info.ModTime()))
+	return errors.Join(err, copied.Close())
 }
 
-func hasDigest(path string, digest []byte) bool {
-	file, err := os.Open(path)
+// findCopy returns a file below dir that matches the pattern and has the content of file, or "" if there is none.
+func findCopy(dir, pattern string, file *os.File) string {
+	names, _ := fs.Glob(os.DirFS(dir), pattern) // The pattern is valid.
+	for _, name := range names {
+		if path := filepath.Join(dir, name); sameContent(file, path) {
+			return path
+		}
+	}
+	return ""
+}
+
+// sameContent reports whether path has the same bytes as file. It stops reading at the first difference.
+func sameContent(file *os.File, path string) bool {
+	other, err := files.Open(path)
 	if err != nil {
 		return false
 	}
-	defer file.Close()
-	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return err == nil && bytes.Equal(hash.Sum(nil), digest)
+	defer other.Close()
+	ours, theirs := make([]byte, 64<<10), make([]byte, 64<<10)
+	for offset := int64(0); ; offset += int64(len(ours)) {
+		n, errOurs := file.ReadAt(ours, offset)
+		m, errTheirs := other.ReadAt(theirs, offset)
+		if !bytes.Equal(ours[:n], theirs[:m]) {
+			return false
+		}
+		if errOurs != nil || errTheirs != nil {
+			return errors.Is(errOurs, io.EOF) && errors.Is(errTheirs, io.EOF)
+		}
+	}
 }
 
 // KindOf returns a file's kind by its extension, as viewers do. With a line, an HTML or SVG file counts as text.

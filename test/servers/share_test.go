@@ -101,3 +101,24 @@ func TestOnlyRegularFilesUpToTheLimitAreShared(t *testing.T) {
 	copies, _ := filepath.Glob(h.Root + "/thole/*/shares/*")
 	equal(t, "copies", len(copies), 0)
 }
+
+func TestTheOldestSharesGoAtTheLimit(t *testing.T) {
+	h := shop(t, "")
+	h.Window()
+	add := func(name, content string) string {
+		return harness.MustCall(h, api.SessionShare, api.ShareParams{Path: h.Write(name, content)}).Path
+	}
+	// The first two have the same size, and differ only at the end of a long text.
+	long := strings.Repeat("x", 200_000)
+	evicted, reused := add("a.txt", long+"1"), add("a.txt", long+"2")
+	equal(t, "the first copy", h.Read(evicted) == long+"1", true)
+	for range 499 {
+		add("b.txt", "filler")
+	}
+	equal(t, "the copy of the same content", add("a.txt", long+"2"), reused)
+
+	equal(t, "shares listed", len(harness.Decode[[]api.Share](t, h.Thole("share", "--list", "--json"))), 500)
+	equal(t, "the copy that a later share uses", h.Read(reused) == long+"2", true)
+	copies, _ := filepath.Glob(h.Root + "/thole/*/shares/*/*/*")
+	equal(t, "copies", len(copies), 2)
+}
