@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -16,6 +17,9 @@ import (
 
 // SegmentBytes is the size at which a log continues in a new file. The last two files are kept.
 const SegmentBytes = 2 << 20
+
+// lostFile is a sparse file in a log's folder. Its size is the count of lost bytes, which thus takes no room on a full disk.
+const lostFile = "lost"
 
 // A Log is the latest output of a dev server, stored as plain lines. Each of its files is named by its
 // first position. It is safe for concurrent use.
@@ -38,7 +42,10 @@ func OpenLog(dir string) *Log {
 	l := &Log{dir: dir}
 	l.lines = plain.NewWriter(appender{l})
 	entries, _ := os.ReadDir(dir) // A server that has printed nothing has no folder.
-	for i, file := range entries {
+	if info, err := os.Stat(filepath.Join(dir, lostFile)); err == nil {
+		l.lost = int(info.Size())
+	}
+	for i, file := range slices.DeleteFunc(entries, func(e os.DirEntry) bool { return e.Name() == lostFile }) {
 		first, _ := strconv.ParseInt(file.Name(), 10, 64)
 		l.start, l.middle, l.end = l.middle, first, first
 		if i == 0 {
@@ -80,12 +87,23 @@ func (a appender) Write(lines []byte) (int, error) {
 	if a.lost > 0 {
 		marked = append([]byte(a.gapLocked()), lines...)
 	}
-	if a.appendLocked(marked) == nil {
-		a.lost = 0
-	} else {
+	if a.appendLocked(marked) != nil {
 		a.lost += len(lines)
+		a.saveLostLocked()
+	} else if a.lost > 0 {
+		a.lost = 0
+		_ = os.Remove(filepath.Join(a.dir, lostFile)) // It may not have been made.
 	}
 	return len(lines), nil
+}
+
+// saveLostLocked stores the count of lost bytes for the next daemon. After a failure, the next write tries again.
+func (l *Log) saveLostLocked() {
+	file, err := os.OpenFile(filepath.Join(l.dir, lostFile), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err == nil {
+		_ = file.Truncate(int64(l.lost))
+		file.Close()
+	}
 }
 
 // gapLocked returns the line that stands for the output that is being lost, if there is any.

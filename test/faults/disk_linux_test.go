@@ -165,6 +165,8 @@ func TestOutputGoesOnAfterAFullDiskWithAMark(t *testing.T) {
 	makeRoom := fill(t, data)
 	step("printed all")
 	stored("bytes of output were not kept")
+	shop.Thole("daemon", "restart")
+	stored("bytes of output were not kept")
 	makeRoom()
 	step("last words")
 	stored("\nlast words", "first words\n", "bytes of output were not kept")
