@@ -14,6 +14,7 @@ import (
 	"thole/browser/chromium"
 	"thole/internal/api"
 	"thole/internal/events"
+	"thole/internal/proc"
 )
 
 // withLogin serves /login, which sets a cookie that lasts for the browser's session, and /me.
@@ -98,7 +99,7 @@ func TestCookiesAndPageComeBackUntilTheSessionEnds(t *testing.T) {
 	before := a.visit("/login").ref("cookies: user=ada")
 
 	a.await("the save", func(p *profile) bool { return strings.Contains(string(p.cookies), "ada") })
-	if err := syscall.Kill(read(a.b, func() *chromium.Process { return a.b.process }).PID(), syscall.SIGKILL); err != nil {
+	if err := proc.Signal(read(a.b, func() *chromium.Process { return a.b.process }).PID(), syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}
 	a.snapshot().has("started again", "user=ada")

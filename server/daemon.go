@@ -42,7 +42,7 @@ func (s *server) status(ctx context.Context, _ api.Call, _ api.None) (api.Status
 // addHealth says in the status what is wrong with the keeper, the disk and the descriptors.
 func (s *server) addHealth(status *api.Status) {
 	keepers, err := s.panes.CheckKeepers()
-	status.Keeper = keepers.PID
+	status.Keeper, status.KeeperInherited = keepers.PID, keepers.Inherited
 	if keepers.Orphans > 0 {
 		status.Notes = append(status.Notes, fmt.Sprintf("a keeper died, so the exit code of %s will be unknown", text.Count(keepers.Orphans, "running pane")))
 	}

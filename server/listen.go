@@ -84,12 +84,10 @@ func (s *server) serve(ctx context.Context, conn *net.UnixConn, token string) (e
 	silent.Stop()
 	if err == nil {
 		defer s.openConnections.Add(-1)
-		if s.openConnections.Add(1) > api.MaxConnections {
-			err = fmt.Errorf("the daemon has %d connections, the most that it takes; end some of the programs that run thole", api.MaxConnections)
+		open := s.openConnections.Add(1)
+		if !hello.Urgent || hello.Kind != api.ConnControl || !p.caller.IsUser() {
+			err = checkRoom(open)
 		}
-	}
-	if err == nil && hello.Kind != api.ConnControl { // These connections last, and must leave room for `thole kill`.
-		err = proc.NeedDescriptors(proc.FewestDescriptors)
 	}
 	var splice func(rpc.Socket)
 	if err == nil && hello.Kind == api.ConnAttach && hello.Host != "" {
@@ -112,6 +110,14 @@ func (s *server) serve(ctx context.Context, conn *net.UnixConn, token string) (e
 		ctx = receiver.AcceptFiles(ctx)
 	}
 	return s.serveKind(ctx, sock, p, hello.Kind)
+}
+
+// checkRoom fails if this many connections would leave the daemon no room for an urgent one, such as that of `thole kill`.
+func checkRoom(connections int64) error {
+	if connections > api.MaxConnections {
+		return fmt.Errorf("the daemon has %d connections, the most that it takes; end some of the programs that run thole", api.MaxConnections)
+	}
+	return proc.NeedDescriptors(proc.FewestDescriptors)
 }
 
 // serveKind hands a connection that has passed the handshake to the code for its kind.

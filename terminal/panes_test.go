@@ -131,7 +131,7 @@ func TestPanesThatARebootCutShortAreHandedOverOnce(t *testing.T) {
 	harness.Must(t, r.Kill(t.Context(), killed.ID))
 	root, err := proc.Get(cut.PID)
 	harness.Must(t, errors.Join(err, r.Close()))
-	harness.Must(t, syscall.Kill(root.Parent, syscall.SIGKILL))
+	harness.Must(t, proc.Signal(root.Parent, syscall.SIGKILL))
 	harness.Until(t, "the pane to be hung up on", func() bool { return !proc.Alive(cut.PID) && !proc.Alive(root.Parent) })
 
 	r.reopen()

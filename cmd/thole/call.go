@@ -30,11 +30,24 @@ const (
 // dial connects to the daemon. The connection stays open until the process exits, which tells the
 // daemon that the answer has been printed.
 func dial(cmd *cobra.Command, n need, kind api.ConnKind) (*client.Conn, error) {
+	return connect(cmd, n, kind, false)
+}
+
+// isUrgent reports whether a method helps the user out of a daemon that is full. See [api.Hello.Urgent].
+func isUrgent(method string) bool {
+	switch method {
+	case string(api.DaemonStatus), string(api.PaneList), string(api.PaneKill), string(api.RunCancel), string(api.ServerStop):
+		return true
+	}
+	return false
+}
+
+func connect(cmd *cobra.Command, n need, kind api.ConnKind, urgent bool) (*client.Conn, error) {
 	dialer, err := client.Here()
 	if err != nil {
 		return nil, err
 	}
-	dialer.Host = hostFlagOf(cmd)
+	dialer.Host, dialer.Urgent = hostFlagOf(cmd), urgent
 	if n == starting && sandboxOwner() == "" {
 		return dialer.DialOrStart(cmd.Context(), kind)
 	}
@@ -60,7 +73,7 @@ func callAloud[P, R any](cmd *cobra.Command, n need, method api.Method[P, R], pa
 
 // stream is like [call], for a method that sends values ahead of its result.
 func stream[P, R, V any](cmd *cobra.Command, n need, method api.Method[P, R], params P, each func(V) error) (result R, err error) {
-	conn, err := dial(cmd, n, api.ConnControl)
+	conn, err := connect(cmd, n, api.ConnControl, isUrgent(string(method)))
 	if err != nil {
 		return result, err
 	}

@@ -51,6 +51,7 @@ func stopDaemon(cmd *cobra.Command, params api.StopParams) error {
 	if err != nil {
 		return err
 	}
+	dialer.Urgent = true
 	conn, err := dialer.Dial(cmd.Context(), api.ConnControl)
 	if err != nil {
 		return err

@@ -92,13 +92,18 @@ func diagnose(ctx context.Context, s install.Setup) []health.Finding {
 	return findings
 }
 
-func diagnoseDaemon(ctx context.Context, s install.Setup) health.Finding {
-	conn, err := client.Dialer{Home: s.Home, Dir: "/"}.DialOrStart(ctx, api.ConnControl)
-	var status api.Status
-	if err == nil {
-		defer conn.Close()
-		status, err = client.Call(ctx, conn, api.DaemonStatus, api.None{})
+// daemonStatus asks the daemon for its status, and first starts one if there is none.
+func daemonStatus(ctx context.Context, h home.Home) (api.Status, error) {
+	conn, err := client.Dialer{Home: h, Dir: "/", Urgent: true}.DialOrStart(ctx, api.ConnControl)
+	if err != nil {
+		return api.Status{}, err
 	}
+	defer conn.Close()
+	return client.Call(ctx, conn, api.DaemonStatus, api.None{})
+}
+
+func diagnoseDaemon(ctx context.Context, s install.Setup) health.Finding {
+	status, err := daemonStatus(ctx, s.Home)
 	switch {
 	case err != nil:
 		return health.Fault.Because("%v. Its log is %s, and `tholed` runs it in the foreground", err, s.Folders.LogFile())

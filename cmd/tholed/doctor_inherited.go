@@ -6,30 +6,27 @@ import (
 	"strings"
 
 	"thole/internal/api"
-	"thole/internal/client"
 	"thole/internal/environ"
 	"thole/internal/health"
 	"thole/internal/home"
 	"thole/internal/shellenv"
 )
 
-// diagnoseLimits checks whether the daemon's starter has left it worse off than the user's terminal, whose settings are own.
+// diagnoseLimits checks whether the daemon or its keeper is worse off than the user's terminal, whose settings are own.
 func diagnoseLimits(ctx context.Context, h home.Home, own api.ProcessSettings) health.Finding {
-	conn, err := client.Dialer{Home: h, Dir: "/"}.DialOrStart(ctx, api.ConnControl)
-	var status api.Status
-	if err == nil {
-		defer conn.Close()
-		status, err = client.Call(ctx, conn, api.DaemonStatus, api.None{})
-	}
+	status, err := daemonStatus(ctx, h)
 	if err != nil || status.Inherited.Limits == nil {
 		return health.Note.Because("they cannot be checked until this version's daemon runs")
 	}
-	stuck := stuckSettings(status.Inherited, own)
+	who, stuck := "daemon", stuckSettings(status.Inherited, own)
+	if len(stuck) == 0 && status.KeeperInherited != nil {
+		who, stuck = "keeper", stuckSettings(*status.KeeperInherited, own)
+	}
 	if len(stuck) == 0 {
 		return health.OK.Because("the daemon's nice value and hard limits are no tighter than this terminal's")
 	}
-	return health.Note.Because("the daemon was started with %s, and passes that on to all that it runs; run `thole daemon restart` here",
-		strings.Join(stuck, " and "))
+	return health.Note.Because("the %s was started with %s, and passes that on to all that it runs; run `thole daemon restart` here",
+		who, strings.Join(stuck, " and "))
 }
 
 // stuckSettings describes the settings of a process that are tighter than own, and that it cannot undo.

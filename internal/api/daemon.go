@@ -41,6 +41,8 @@ type Hello struct {
 	Environ []byte `json:"environ,omitempty"`
 	// Settings are the caller's umask, nice value and limits.
 	Settings *ProcessSettings `json:"settings,omitempty"`
+	// Urgent asks for a control connection even though the daemon is full. It is for short calls that show or end what fills it.
+	Urgent bool `json:"urgent,omitempty"`
 }
 
 // Welcome is the daemon's one-line answer to a [Hello].
@@ -62,6 +64,8 @@ type Status struct {
 	Log      string    `json:"log"`
 	// Inherited has the nice value and the hard limits that the daemon got from the program that started it.
 	Inherited ProcessSettings `json:"inherited"`
+	// KeeperInherited has those of the keeper, which may have been started by an earlier daemon.
+	KeeperInherited *ProcessSettings `json:"keeper_inherited,omitempty"`
 	// Keeper is the process id of the keeper that starts new panes. There is none until a pane needs it.
 	Keeper int `json:"keeper,omitzero"`
 	// Faults say what does not work now, and Notes what has gone wrong but needs no repair. Each is a sentence.

@@ -35,9 +35,10 @@ type Dialer struct {
 	Home home.Home
 	Dir  string
 	Env  []string
-	// Host and Settings are as in [api.Hello].
+	// Host, Settings and Urgent are as in [api.Hello].
 	Host     string
 	Settings *api.ProcessSettings
+	Urgent   bool
 }
 
 // Here returns the dialer for this process.
@@ -64,7 +65,7 @@ func (c *Conn) Pass(file *os.File) { c.passing = file }
 func (d Dialer) Dial(ctx context.Context, kind api.ConnKind) (*Conn, error) {
 	conn, err := d.dial(ctx, kind)
 	if old, ok := errors.AsType[oldDaemon](err); ok {
-		if err := syscall.Kill(old.pid, syscall.SIGTERM); err != nil {
+		if err := old.end(); err != nil {
 			return nil, fmt.Errorf("ending the older daemon: %w", err)
 		}
 		return d.start(ctx, kind)
@@ -85,6 +86,14 @@ type oldDaemon struct{ pid int }
 
 func (oldDaemon) Error() string {
 	return "the tholed beside this thole is older than it; install both from one release"
+}
+
+func (old oldDaemon) end() error {
+	// Linux reports 0 for a process outside this PID namespace, and a signal to 0 would reach the caller's own process group.
+	if old.pid <= 1 {
+		return errors.New("it cannot be ended from here; run `thole daemon restart` where it was started")
+	}
+	return syscall.Kill(old.pid, syscall.SIGTERM)
 }
 
 func (d Dialer) dial(ctx context.Context, kind api.ConnKind) (*Conn, error) {
@@ -127,7 +136,7 @@ func (d Dialer) greet(ctx context.Context, conn *Conn, record discovery.Record, 
 	}
 	var welcome api.Welcome
 	err = conn.WriteLine(api.Hello{Token: record.Token, Protocol: api.Protocol, Kind: kind, Dir: d.Dir, Host: d.Host,
-		Environ: []byte(strings.Join(d.Env, "\x00")), Settings: d.Settings})
+		Environ: []byte(strings.Join(d.Env, "\x00")), Settings: d.Settings, Urgent: d.Urgent})
 	if err == nil {
 		err = conn.ReadLine(&welcome)
 	}

@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"errors"
-	"syscall"
 
 	"thole/internal/api"
 )
@@ -11,6 +10,7 @@ import (
 // Restart replaces the daemon with one that this process starts. The new daemon and its new keeper therefore have
 // this process's nice value and limits.
 func (d Dialer) Restart(ctx context.Context) error {
+	d.Urgent = true
 	program, err := DaemonProgram()
 	if err != nil {
 		return err
@@ -42,7 +42,7 @@ func (d Dialer) Restart(ctx context.Context) error {
 func (d Dialer) endForRestart(ctx context.Context, program string) error {
 	conn, err := d.dial(ctx, api.ConnControl)
 	if old, ok := errors.AsType[oldDaemon](err); ok {
-		return syscall.Kill(old.pid, syscall.SIGTERM)
+		return old.end()
 	} else if errors.Is(err, ErrNoDaemon) {
 		return nil
 	} else if err != nil {

@@ -38,7 +38,7 @@ func checkFree(wanted func(limit uint64) uint64) error {
 		}
 	}
 	if missing > 0 {
-		return fmt.Errorf("%w: the daemon is near its limit of %d; end some panes, or run `thole daemon restart` in a shell with a higher `ulimit -Hn`",
+		return fmt.Errorf("%w: the daemon is near its limit of %d; end some panes or some programs that run thole, or run `thole daemon restart` in a shell with a higher `ulimit -Hn`",
 			syscall.EMFILE, limit.Cur)
 	}
 	return nil

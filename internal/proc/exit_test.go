@@ -26,7 +26,7 @@ func TestAwaitExit(t *testing.T) {
 	if err := earlier.AwaitExit(t.Context()); err != nil {
 		t.Errorf("an earlier process with its pid: %v", err)
 	}
-	if err := syscall.Kill(p.PID, syscall.SIGKILL); err != nil {
+	if err := Signal(p.PID, syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}
 	if err := errors.Join(<-ended, p.AwaitExit(t.Context())); err != nil {

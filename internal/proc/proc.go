@@ -52,6 +52,12 @@ func Named(name string) ([]Process, error) {
 	return slices.DeleteFunc(table, func(p Process) bool { return p.Name != name }), err
 }
 
+// Children returns the processes that have this parent.
+func Children(pid int) ([]Process, error) {
+	table, err := all()
+	return slices.DeleteFunc(table, func(p Process) bool { return p.Parent != pid }), err
+}
+
 // Alive reports whether the process exists and has not exited.
 func Alive(pid int) bool {
 	p, err := Get(pid)

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"thole/internal/api"
+	"thole/internal/proc"
 	"thole/internal/rpc"
 )
 
@@ -67,9 +68,9 @@ func (r *run) suspend(stop bool) error {
 		return err
 	}
 	if stop { // A process group whose parent is in another Unix session would ignore SIGTSTP.
-		return unix.Kill(-pane.PID, unix.SIGSTOP)
+		return proc.Signal(-pane.PID, unix.SIGSTOP)
 	}
-	return unix.Kill(-pane.PID, unix.SIGCONT)
+	return proc.Signal(-pane.PID, unix.SIGCONT)
 }
 
 // feed writes to a task's standard input, and returns once the task has read it all or has ended.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/environ"
 	"thole/internal/proc"
 	"thole/internal/socket"
 )
@@ -21,15 +22,27 @@ import (
 const wakeAfter = 200 * time.Millisecond
 
 // homeMark is an entry in a keeper's environment. It finds a keeper that is stopped, and so cannot tell its pid.
-func homeMark(socketPath string) string { return "THOLE_KEEPER=" + filepath.Dir(socketPath) }
+func homeMark(runtimeDir string) string { return "THOLE_KEEPER=" + runtimeDir }
 
-func wakeAll(socketPath string) {
+// wakeAll continues the keepers of the daemon that has this runtime folder and environment.
+func wakeAll(runtimeDir string, env []string) {
 	candidates, _ := proc.Named("tholed") // After a failure, the daemon reports that the keeper does not answer.
 	for _, p := range candidates {
-		if slices.Contains(proc.Environ(p.PID), homeMark(socketPath)) {
-			_ = syscall.Kill(p.PID, syscall.SIGCONT) // It may have exited.
+		if slices.Contains(proc.Environ(p.PID), homeMark(runtimeDir)) || startedPaneFor(p.PID, env) {
+			_ = proc.Signal(p.PID, syscall.SIGCONT) // It may have exited.
 		}
 	}
+}
+
+// startedPaneFor reports whether a process is the parent of a pane of the daemon that has this environment.
+// That finds a keeper of the first release, which has no mark.
+func startedPaneFor(pid int, env []string) bool {
+	children, _ := proc.Children(pid) // After a failure there are none.
+	return slices.ContainsFunc(children, func(child proc.Process) bool {
+		theirs := proc.Environ(child.PID)
+		same := func(name string) bool { return environ.Get(theirs, name) == environ.Get(env, name) }
+		return environ.Get(theirs, "THOLE_PANE") != "" && same("THOLE_HOME") && same("HOME")
+	})
 }
 
 // dial connects to a running keeper and returns the panes that it holds. If this process dies, the
@@ -41,7 +54,6 @@ func dial(path string, daemon Command) (*link, map[api.PaneID]Held, error) {
 	} else if err != nil {
 		return nil, nil, err
 	}
-	defer time.AfterFunc(wakeAfter, func() { wakeAll(path) }).Stop()
 	l := &link{conn: conn, queued: make(chan struct{}, 1), done: make(chan struct{}), waiting: map[api.PaneID]chan started{}}
 	panes, exits := map[api.PaneID]Held{}, map[api.PaneID]chan int{}
 	err = errors.Join(conn.SetDeadline(time.Now().Add(answerLimit)),
@@ -55,7 +67,7 @@ func dial(path string, daemon Command) (*link, map[api.PaneID]Held, error) {
 		case m.Kind == held:
 			panes[m.Pane], err = receivePane(m, fd, exits)
 		case m.Kind == ready && m.Version == version:
-			l.pid, l.adopts = m.PID, m.PID != 0
+			l.pid, l.adopts, l.inherited = m.PID, m.PID != 0, m.Inherited
 			if !l.adopts {
 				l.pid = parentOf(panes)
 			}
@@ -94,7 +106,7 @@ func launch(path string, daemon Command, crashes io.Writer) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := Command{Path: daemon.Path, Argv: []string{daemon.Path, "keeper"}, Dir: "/", Env: []string{homeMark(path)}}.cmd(crashes)
+	cmd := Command{Path: daemon.Path, Argv: []string{daemon.Path, "keeper"}, Dir: "/", Env: []string{homeMark(filepath.Dir(path))}}.cmd(crashes)
 	cmd.ExtraFiles = []*os.File{socket}
 	err = cmd.Start()
 	socket.Close()

@@ -57,6 +57,8 @@ type keeper struct {
 	panes map[api.PaneID]*pane
 	stdio map[api.PaneID][]*os.File // for panes that are about to start
 
+	// own are the settings that the keeper started with.
+	own api.ProcessSettings
 	// inherited returns the settings that a child process gets.
 	inherited func() api.ProcessSettings
 
@@ -79,7 +81,8 @@ func Run() error {
 	k := &keeper{work: make(chan func()), panes: map[api.PaneID]*pane{}, stdio: map[api.PaneID][]*os.File{}, retryDelay: firstRetry}
 	k.connections, k.timer = make(chan *net.UnixConn), time.NewTimer(time.Hour)
 	k.timer.Stop()
-	own := environ.Settings()
+	k.own = environ.Settings()
+	own := environ.Settings() // This one is changed in place.
 	k.inherited = sync.OnceValue(func() api.ProcessSettings { return environ.WithChildFileLimit(context.Background(), own) })
 	go k.inherited() // This spares the first pane the wait.
 	go func() {
@@ -166,7 +169,7 @@ func (k *keeper) handle(m message, fd int) {
 		for id, p := range k.panes {
 			k.sendToDaemon(message{Kind: held, Pane: id, Tree: p.tree, Adopted: p.adopted}, p.fd)
 		}
-		k.sendToDaemon(message{Kind: ready, Version: version, PID: os.Getpid()}, noFile)
+		k.sendToDaemon(message{Kind: ready, Version: version, PID: os.Getpid(), Inherited: &k.own}, noFile)
 		for _, p := range k.panes {
 			if p.exit != nil {
 				k.sendToDaemon(*p.exit, noFile)

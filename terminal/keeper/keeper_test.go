@@ -103,7 +103,7 @@ func TestExitCodesAreReportedAgainToTheNextDaemonUntilReleased(t *testing.T) {
 
 			k.handle(message{Kind: hello, Version: version}, noFile)
 			got := []message{expect(t, daemon, held), expect(t, daemon, ready), expect(t, daemon, exited)}
-			if diff := cmp.Diff([]message{started, {Kind: ready, Version: 1, PID: os.Getpid()}, exit}, got); diff != "" {
+			if diff := cmp.Diff([]message{started, {Kind: ready, Version: 1, PID: os.Getpid(), Inherited: &k.own}, exit}, got); diff != "" {
 				t.Error(diff)
 			}
 

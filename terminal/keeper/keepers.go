@@ -72,6 +72,7 @@ func Open(runtimeDir string, daemon Command, log *slog.Logger, crashes io.Writer
 	if err != nil {
 		return nil, nil, err
 	}
+	defer time.AfterFunc(wakeAfter, func() { wakeAll(runtimeDir, daemon.Env) }).Stop()
 	panes := map[api.PaneID]Held{}
 	for _, entry := range slices.Backward(entries) { // The current keeper comes last, since its socket may be renamed.
 		if !strings.HasPrefix(entry.Name(), currentSocket) {
@@ -342,6 +343,8 @@ func (ks *Keepers) PID() int { return int(ks.pid.Load()) }
 type State struct {
 	// PID is the current keeper's, or 0 if none is needed yet.
 	PID int
+	// Inherited has the nice value and the limits that the current keeper was started with.
+	Inherited *api.ProcessSettings
 	// Orphans counts the panes whose exit code will be unknown, because the keeper that started them died.
 	Orphans int
 }
@@ -364,7 +367,7 @@ func (ks *Keepers) Check() (state State, err error) {
 	ks.mu.Lock()
 	defer ks.mu.Unlock()
 	if ks.current != nil && !ks.current.gone() {
-		state.PID = ks.current.pid
+		state.PID, state.Inherited = ks.current.pid, ks.current.inherited
 	}
 	for _, t := range ks.terminals {
 		if t.parent == nil || t.parent.gone() {

@@ -44,6 +44,8 @@ type link struct {
 	conn *net.UnixConn
 	// pid is 0 if it is unknown.
 	pid int
+	// inherited is nil if it is unknown.
+	inherited *api.ProcessSettings
 	// adopts is not set for a keeper of a release that cannot take over terminals.
 	adopts bool
 	queued chan struct{}
@@ -68,8 +70,8 @@ type started struct {
 
 // wake continues the keeper, in case a signal has stopped it.
 func (l *link) wake() {
-	if l.pid != 0 && !l.gone() {
-		_ = syscall.Kill(l.pid, syscall.SIGCONT) // If it has just died, the link ends.
+	if !l.gone() {
+		_ = proc.Signal(l.pid, syscall.SIGCONT) // Its pid may be unknown. If it has just died, the link ends.
 	}
 }
 
@@ -178,8 +180,8 @@ func (l *link) read(exits map[api.PaneID]chan int) {
 
 // discard ends a process that has started but will not become a pane.
 func (l *link) discard(id api.PaneID, process Held) {
-	_ = syscall.Kill(-process.Tree.Root, syscall.SIGKILL) // Unlike the next step, this needs no descriptor.
-	_ = process.Tree.End(context.Background(), 0)         // The start is reported as failed in any case.
+	_ = proc.Signal(-process.Tree.Root, syscall.SIGKILL) // Unlike the next step, this needs no descriptor.
+	_ = process.Tree.End(context.Background(), 0)        // The start is reported as failed in any case.
 	process.Master.Close()
 	l.release(id)
 }

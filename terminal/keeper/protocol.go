@@ -46,7 +46,7 @@ const (
 	release                 // Pane: close its master and forget it
 	goodbye                 // restart the daemon only if there is a Command
 	held                    // Pane, Tree, Adopted, and the master
-	ready                   // Version, PID
+	ready                   // Version, PID, Inherited
 	failed                  // Pane, Error
 	exited                  // Pane, Code
 	listen                  // a new socket on which to accept the next daemon
@@ -65,6 +65,8 @@ type message struct {
 	Adopted bool
 	// PID is the keeper's. A keeper that does not send it does not know adopt either.
 	PID int
+	// Inherited has the keeper's nice value and limits.
+	Inherited *api.ProcessSettings
 }
 
 // noFile is the descriptor of a message that carries no file.

@@ -137,7 +137,7 @@ func reboot(h *harness.Home) {
 	h.T.Helper()
 	status, panes := harness.MustCall(h, api.DaemonStatus, api.None{}), harness.MustCall(h, api.PaneList, api.None{})
 	// The daemon would replace a keeper that died, and the keeper a daemon.
-	harness.Must(h.T, syscall.Kill(status.PID, syscall.SIGSTOP))
+	harness.Must(h.T, proc.Signal(status.PID, syscall.SIGSTOP))
 	pids := []int{status.PID}
 	if status.Keeper != 0 {
 		pids = slices.Insert(pids, 0, status.Keeper)
@@ -151,7 +151,7 @@ func reboot(h *harness.Home) {
 		pids = append(pids, members...)
 	}
 	for _, pid := range pids {
-		_ = syscall.Kill(pid, syscall.SIGKILL) // It may have exited with another process.
+		_ = proc.Signal(pid, syscall.SIGKILL) // It may have exited with another process.
 		harness.Until(h.T, "a process to end", func() bool { return !proc.Alive(pid) })
 	}
 }

@@ -169,7 +169,7 @@ func TestChromiumHasNoPortAndEndsWithTheDaemon(t *testing.T) {
 		kept, _ := filepath.Glob(shop.Root + "/thole/data/browser/*.json")
 		return len(kept) == 1 && strings.Contains(shop.Read(kept[0]), "http://")
 	})
-	harness.Must(t, syscall.Kill(daemon, syscall.SIGKILL))
+	harness.Must(t, proc.Signal(daemon, syscall.SIGKILL))
 	harness.Until(t, "Chromium to end", func() bool { return !slices.ContainsFunc(pids, proc.Alive) })
 	harness.Contains(t, agent.Call("browser_snapshot", nil), `heading "Kept"`)
 }

@@ -81,7 +81,7 @@ func (w *world) killDaemon() {
 	if w.rounds%6 == 0 {
 		w.chromium(daemon)
 	}
-	harness.Must(w.t, syscall.Kill(daemon, syscall.SIGKILL))
+	harness.Must(w.t, proc.Signal(daemon, syscall.SIGKILL))
 	harness.Until(w.t, "the daemon to die", func() bool { return !proc.Alive(daemon) })
 	w.daemonKills++
 }
@@ -91,7 +91,7 @@ func (w *world) killChromium() {
 	lot := w.random.IntN(1000)
 	if found := w.chromium(w.status().PID); len(found) > 0 {
 		victim := found[lot%2*(lot/2%len(found))]
-		_ = syscall.Kill(victim.PID, syscall.SIGKILL) // A helper process may just have ended.
+		_ = proc.Signal(victim.PID, syscall.SIGKILL) // A helper process may just have ended.
 		w.chromiumKills++
 	}
 }

@@ -74,7 +74,7 @@ func TestAKilledDaemonIsReplaced(t *testing.T) {
 	shop := harness.New(t).Repo("shop", nil)
 	shop.Thole("session", "rename", "kept")
 	pid := status(shop).PID
-	harness.Must(t, syscall.Kill(pid, syscall.SIGKILL))
+	harness.Must(t, proc.Signal(pid, syscall.SIGKILL))
 	harness.Until(t, "the daemon to die", func() bool { return !proc.Alive(pid) })
 	harness.Contains(t, shop.Thole("session", "list"), "kept\tshop\tmain")
 }

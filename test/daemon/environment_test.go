@@ -6,9 +6,11 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"thole/internal/api"
+	"thole/internal/proc"
 	"thole/internal/text"
 	"thole/test/harness"
 )
@@ -225,4 +227,26 @@ func TestARestartShedsWhatTheDoctorReports(t *testing.T) {
 	harness.Contains(t, shop.Run("doctor").Stdout, "ok     limits")
 	harness.Contains(t, outputOf(shop, shop.Thole("new", "--", "sh", "show.sh")), under(shop, "sh show.sh"))
 	harness.Contains(t, shop.Thole("list"), old+"\t")
+}
+
+func TestTheDoctorReportsAKeeperThatIsWorseOffThanItsDaemon(t *testing.T) {
+	shop := newShop(t)
+	shop = shop.With("PATH=" + harness.Bin(t) + ":/usr/bin:/bin")
+	under(shop, "ulimit -t 900; thole new -- sleep 600")
+	// A client starts the next daemon before the keeper can.
+	old := status(shop)
+	harness.Must(t, proc.Signal(old.Keeper, syscall.SIGSTOP))
+	harness.Must(t, proc.Signal(old.PID, syscall.SIGKILL))
+	harness.Until(t, "the daemon to end", func() bool { return !proc.Alive(old.PID) })
+	harness.Contains(t, shop.Run("doctor").Stdout, "note   limits", "the keeper was started with a lower hard limit on CPU time")
+	shop.Thole("daemon", "restart")
+	harness.Contains(t, shop.Run("doctor").Stdout, "ok     limits")
+}
+
+func TestTheDoctorReportsAProfileThatFails(t *testing.T) {
+	shop := newShop(t)
+	shop = shop.With("PATH=" + harness.Bin(t) + ":/usr/bin:/bin")
+	harness.Contains(t, shop.Run("doctor").Stdout, "ok     login shell")
+	shop.Write(shop.Root+"/home/.profile", "exit 1\n")
+	harness.Contains(t, shop.Run("doctor").Stdout, "note   login shell", "failed as an interactive login shell", "correct its profile")
 }

@@ -31,10 +31,7 @@ func daemon(h *harness.Home) int {
 }
 
 func end(h *harness.Home, pid int, signal syscall.Signal) {
-	if pid <= 0 { // The signal would go to the test's own process group.
-		h.T.Fatalf("there is no process to end: its id is %d", pid)
-	}
-	harness.Must(h.T, syscall.Kill(pid, signal))
+	harness.Must(h.T, proc.Signal(pid, signal))
 	harness.Until(h.T, "the daemon to end", func() bool { return !proc.Alive(pid) })
 }
 
@@ -54,10 +51,10 @@ func TestARemovedRuntimeFolderComesBack(t *testing.T) {
 	pane, agent, first := startEcho(shop), shop.Agent(), daemon(shop)
 	for i := range 2 {
 		// While the daemon is stopped, it cannot recreate the folder before another daemon starts.
-		harness.Must(t, syscall.Kill(first, syscall.SIGSTOP))
+		harness.Must(t, proc.Signal(first, syscall.SIGSTOP))
 		harness.Must(t, os.RemoveAll(shop.Root+"/thole/run"))
 		second := shop.Exec("tholed", "--detach")
-		harness.Must(t, syscall.Kill(first, syscall.SIGCONT))
+		harness.Must(t, proc.Signal(first, syscall.SIGCONT))
 		harness.Contains(t, second.Stderr, "another daemon is running")
 
 		harness.Contains(t, shop.Thole("session", "list"), "shop")

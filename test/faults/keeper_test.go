@@ -87,8 +87,8 @@ func TestAStoppedKeeperBlocksNothing(t *testing.T) {
 	shop := newShop(harness.New(t), project)
 	pane, brief := startEcho(shop), shop.Thole("new", "--", "sh", "-c", "read go; exit 7")
 	keeper := status(shop).Keeper
-	stop := func() { harness.Must(t, syscall.Kill(keeper, syscall.SIGSTOP)) }
-	t.Cleanup(func() { _ = syscall.Kill(keeper, syscall.SIGCONT) })
+	stop := func() { harness.Must(t, proc.Signal(keeper, syscall.SIGSTOP)) }
+	t.Cleanup(func() { _ = proc.Signal(keeper, syscall.SIGCONT) })
 
 	stop()
 	shop.Thole("send", brief, "go")
@@ -170,4 +170,31 @@ func TestAtTheLimitOfDescriptorsAPaneIsRefusedWholeAndKillWorks(t *testing.T) {
 		shop.Thole("kill", pane)
 	}
 	checkEchoes(shop, startEcho(shop), "room")
+}
+
+func TestWaitingCommandsLeaveRoomToSteer(t *testing.T) {
+	t.Parallel()
+	shop := newShop(harness.New(t), project)
+	shop.Thole("daemon", "stop")
+	shop.MustExec("sh", "-c", "ulimit -n 96; thole session list")
+	first, second := startEcho(shop), startEcho(shop)
+	crowd := func() {
+		for {
+			conn, err := shop.Dialer().Dial(t.Context(), api.ConnControl)
+			if err != nil {
+				harness.Contains(t, err.Error(), "too many open files", "programs that run thole")
+				return
+			}
+			t.Cleanup(func() { conn.Close() })
+		}
+	}
+	crowd()
+	harness.Contains(t, shop.Thole("list"), "sed")
+	harness.Contains(t, shop.Thole("daemon", "status"), "limit of 96")
+	shop.Thole("kill", first)
+	crowd()
+	shop.MustExec("sh", "-c", "ulimit -n 96; thole daemon restart")
+	checkEchoes(shop, second, "restarted")
+	crowd()
+	shop.Thole("daemon", "stop", "--force")
 }

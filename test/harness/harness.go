@@ -207,7 +207,7 @@ func (h *Home) remove() {
 	if stopped := h.Run("daemon", "stop", "--force"); stopped.Code != 0 && stopped.Code != int(api.CodeUnavailable) {
 		h.T.Errorf("stopping the daemon: %s", stopped.Stderr)
 		if record, err := discovery.ReadRecord(h.Dialer().Home); err == nil && proc.Alive(record.PID) {
-			_ = syscall.Kill(record.PID, syscall.SIGTERM)
+			_ = proc.Signal(record.PID, syscall.SIGTERM)
 		}
 	}
 	crash, _ := os.ReadFile(h.Root + "/thole/data/logs/crash.log")

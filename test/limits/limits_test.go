@@ -57,6 +57,7 @@ func TestConnections(t *testing.T) {
 		return true
 	})
 	harness.Contains(t, shop.Fails(1, "session", "list"), "1024 connections")
+	harness.Contains(t, shop.Thole("daemon", "status"), "1 session")
 	_, err := client.Call(t.Context(), open[0], api.DaemonStatus, api.None{})
 	harness.Must(t, err)
 	for _, conn := range open {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"thole/internal/api"
+	"thole/internal/proc"
 	"thole/test/harness"
 	"thole/test/nvim"
 )
@@ -40,7 +41,7 @@ func TestReportsComeBackAfterTheBridgeDies(t *testing.T) {
 	bridge := d.Lua("vim.api.nvim_get_proc_children(vim.fn.getpid())[1]")
 	pid, err := strconv.Atoi(bridge)
 	harness.Must(t, err)
-	harness.Must(t, syscall.Kill(pid, syscall.SIGKILL))
+	harness.Must(t, proc.Signal(pid, syscall.SIGKILL))
 	d.AwaitLua("(vim.api.nvim_get_proc_children(vim.fn.getpid())[1] or " + bridge + ") ~= " + bridge)
 	d.Type("j")
 	harness.Contains(t, d.awaitLine("login.lua", 6).Excerpt, "not saved")

@@ -182,7 +182,7 @@ func (w *world) killDuring(commands int, operation func()) {
 	spy.Write("armed", fmt.Sprintln(daemon, fatal, runs))
 	operation()
 	if notFired := os.Remove(spy.Path("armed")) == nil; notFired {
-		harness.Must(w.t, syscall.Kill(daemon, syscall.SIGKILL))
+		harness.Must(w.t, proc.Signal(daemon, syscall.SIGKILL))
 	}
 	harness.Until(w.t, "the daemon to die", func() bool { return !proc.Alive(daemon) })
 }

@@ -55,7 +55,7 @@ func TestARunThatAShutdownCutShortIsInterrupted(t *testing.T) {
 	task, err := proc.Get(harness.MustCall(shop, api.PaneList, api.None{})[0].PID)
 	harness.Must(t, err)
 	for _, victim := range []int{task.Parent, daemonPID(shop), -task.PID} {
-		harness.Must(t, syscall.Kill(victim, syscall.SIGKILL))
+		harness.Must(t, proc.Signal(victim, syscall.SIGKILL))
 	}
 	if r := p.Wait(); r.Code != 1 || !strings.Contains(r.Stderr, "run 1 was interrupted") {
 		t.Errorf("got %+v", r)

@@ -26,7 +26,7 @@ func daemonPID(h *harness.Home) (pid int) {
 // crash kills the daemon, and returns once the keeper has started the next.
 func crash(h *harness.Home) {
 	old := daemonPID(h)
-	harness.Must(h.T, syscall.Kill(old, syscall.SIGKILL))
+	harness.Must(h.T, proc.Signal(old, syscall.SIGKILL))
 	harness.Until(h.T, "the next daemon", func() bool { return daemonPID(h) != old })
 }
 
@@ -148,11 +148,11 @@ func TestATaskThatEndsWhileNoDaemonRunsKeepsItsLastOutput(t *testing.T) {
 	p := shop.Start("task", "run", "ask")
 	p.AwaitOutput("ready")
 	task, daemon := harness.MustCall(shop, api.PaneList, api.None{})[0].PID, daemonPID(shop)
-	harness.Must(t, syscall.Kill(daemon, syscall.SIGSTOP))
+	harness.Must(t, proc.Signal(daemon, syscall.SIGSTOP))
 	_, err := io.WriteString(p.Stdin, "it\n")
 	harness.Must(t, err)
 	harness.Until(t, "the task to end", func() bool { return !proc.Alive(task) })
-	harness.Must(t, syscall.Kill(daemon, syscall.SIGKILL))
+	harness.Must(t, proc.Signal(daemon, syscall.SIGKILL))
 	if r := p.Wait(); r != (harness.Result{Code: 4, Stdout: "ready\ngot it\n"}) {
 		t.Errorf("got %+v", r)
 	}
@@ -180,7 +180,7 @@ func TestKillingTheCallerEndsTheRunAfterARestartToo(t *testing.T) {
 		p.AwaitOutput("started")
 		pid := awaitLingering(shop)
 		if !backAgain {
-			harness.Must(t, syscall.Kill(p.PID(), syscall.SIGSTOP))
+			harness.Must(t, proc.Signal(p.PID(), syscall.SIGSTOP))
 		}
 		shop.Thole("daemon", "restart")
 		awaitStatus(shop, api.RunRunning)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"thole/internal/api"
+	"thole/internal/proc"
 	"thole/terminal/vt"
 	"thole/test/harness"
 )
@@ -130,7 +131,7 @@ func TestLeavingPutsTheTerminalBack(t *testing.T) {
 		"the detach key":      func(o *outer, _ pane) { o.press("\x1c") },
 		"that key from kitty": func(o *outer, _ pane) { o.press("\x1b[92;5u") },
 		"the pane's end":      func(_ *outer, p pane) { p.do("kill") },
-		"a signal":            func(_ *outer, p pane) { harness.Must(t, syscall.Kill(p.info().Clients[0].PID, syscall.SIGTERM)) },
+		"a signal":            func(_ *outer, p pane) { harness.Must(t, proc.Signal(p.info().Clients[0].PID, syscall.SIGTERM)) },
 	} {
 		r := record(h, `printf '\033[?1049h\033[?1h\033[?25l\033[4 q\033[2;9r\033[31m'; `+richModes)
 		o := open(h, 80, 24, h.Command("sh", "-c", `echo before; was=$(stty -g); thole attach `+r.id+` && [ "$was" = "$(stty -g)" ] && echo same`))

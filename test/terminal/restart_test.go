@@ -18,7 +18,7 @@ func daemonPID(h *harness.Home) int {
 // crash kills the daemon and waits until the keeper has started another. The status command never starts one.
 func crash(h *harness.Home) {
 	old := daemonPID(h)
-	harness.Must(h.T, syscall.Kill(old, syscall.SIGKILL))
+	harness.Must(h.T, proc.Signal(old, syscall.SIGKILL))
 	harness.Until(h.T, "a new daemon", func() bool {
 		status, err := harness.Call(h, api.DaemonStatus, api.None{})
 		return err == nil && status.PID != old
@@ -69,12 +69,12 @@ func TestACrashLosesNoOutputAndNoMode(t *testing.T) {
 	p.shows("^300$")
 	o := p.attach(80, 24)
 	old := daemonPID(h)
-	harness.Must(t, syscall.Kill(old, syscall.SIGSTOP))
+	harness.Must(t, proc.Signal(old, syscall.SIGSTOP))
 	harness.Until(t, "the daemon to stand still", func() bool {
 		return strings.HasPrefix(h.MustExec("ps", "-o", "stat=", "-p", numbers(old, old)), "T")
 	})
 	g.open() // The program now prints while no daemon reads.
-	harness.Must(t, syscall.Kill(old, syscall.SIGKILL))
+	harness.Must(t, proc.Signal(old, syscall.SIGKILL))
 	o.shows("over")
 	equal(t, "the text", p.do("capture", "--lines", "10000"), numbers(1, 9000)+"\nover")
 	equal(t, "the terminal's text", o.text(), numbers(1, 9000)+"\nover")
@@ -97,7 +97,7 @@ func TestAnExitWhileNoDaemonRunsIsKept(t *testing.T) {
 	g := newGate(h)
 	p := script(h, g.String()+"; echo unseen; exit 9")
 	pid, daemon, keeper := p.info().PID, daemonPID(h), keeperPID(p)
-	harness.Must(t, syscall.Kill(daemon, syscall.SIGTERM))
+	harness.Must(t, proc.Signal(daemon, syscall.SIGTERM))
 	harness.Until(t, "the daemon to stop", func() bool { return !proc.Alive(daemon) })
 	g.open()
 	harness.Until(t, "the program to exit", func() bool { return !proc.Alive(pid) })
@@ -112,7 +112,7 @@ func TestPanesOutliveTheKeeper(t *testing.T) {
 	h := project(t)
 	p := start(h, "cat")
 	keeper := keeperPID(p)
-	harness.Must(t, syscall.Kill(keeper, syscall.SIGKILL))
+	harness.Must(t, proc.Signal(keeper, syscall.SIGKILL))
 	harness.Until(t, "the keeper to die", func() bool { return !proc.Alive(keeper) })
 	p.do("send", "alive")
 	p.shows("alive\nalive")

@@ -26,7 +26,7 @@ func processIn(h *harness.Home, file string) (p proc.Process) {
 	})
 	h.T.Cleanup(func() {
 		if p.Lives() {
-			_ = syscall.Kill(p.PID, syscall.SIGTERM) // It may just have ended.
+			_ = proc.Signal(p.PID, syscall.SIGTERM) // It may just have ended.
 		}
 	})
 	return p

@@ -7,6 +7,7 @@ import (
 	"github.com/go-rod/rod/lib/input"
 
 	"thole/internal/api"
+	"thole/internal/proc"
 	"thole/test/harness"
 	"thole/test/vscode"
 )
@@ -36,7 +37,7 @@ func reconnect(d driver) {
 
 	bridges := d.server.Bridges(d.t)
 	equal(d.t, "the number of bridges", len(bridges), 1)
-	harness.Must(d.t, syscall.Kill(bridges[0], syscall.SIGKILL))
+	harness.Must(d.t, proc.Signal(bridges[0], syscall.SIGKILL))
 	harness.Until(d.t, "a new bridge", func() bool { now := d.server.Bridges(d.t); return len(now) == 1 && now[0] != bridges[0] })
 	restored("the same through a new bridge")
 

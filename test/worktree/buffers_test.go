@@ -6,14 +6,15 @@ import (
 	"syscall"
 	"testing"
 
+	"thole/internal/proc"
 	"thole/test/harness"
 )
 
 // pause stops a window's `thole lsp` process until resume is called or the test ends.
 func pause(t *testing.T, window *harness.Window) (resume func()) {
-	resume = func() { _ = syscall.Kill(window.PID(), syscall.SIGCONT) }
+	resume = func() { _ = proc.Signal(window.PID(), syscall.SIGCONT) }
 	t.Cleanup(resume)
-	harness.Must(t, syscall.Kill(window.PID(), syscall.SIGSTOP))
+	harness.Must(t, proc.Signal(window.PID(), syscall.SIGSTOP))
 	return resume
 }
 

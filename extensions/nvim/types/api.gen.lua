@@ -382,6 +382,7 @@
 ---@field host? string
 ---@field environ? string
 ---@field settings? thole.api.ProcessSettings
+---@field urgent? boolean
 
 ---@class thole.api.HookParams
 ---@field agent string
@@ -1081,6 +1082,7 @@
 ---@field data string
 ---@field log string
 ---@field inherited thole.api.ProcessSettings
+---@field keeper_inherited? thole.api.ProcessSettings
 ---@field keeper? integer
 ---@field faults? string[]
 ---@field notes? string[]

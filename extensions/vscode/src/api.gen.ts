@@ -77,7 +77,7 @@ export interface FileProblem { start_line: number; end_line: number; severity: n
 export interface Focused { session: Session; editor?: string | undefined }
 export interface Follow { terminal?: Size | undefined; merged?: boolean | undefined; input?: boolean | undefined }
 export interface FollowParams { session?: string | undefined; session_id?: number | undefined; after: number }
-export interface Hello { token: string; protocol: number; speak: ConnKind; dir?: string | undefined; host?: string | undefined; environ?: string | undefined; settings?: ProcessSettings | undefined }
+export interface Hello { token: string; protocol: number; speak: ConnKind; dir?: string | undefined; host?: string | undefined; environ?: string | undefined; settings?: ProcessSettings | undefined; urgent?: boolean | undefined }
 export interface HookParams { agent: string; event?: NotifyEvent | undefined; payload?: unknown | undefined }
 export interface HookReply { output?: unknown | undefined }
 export interface Host { name: string; target: string; online: boolean; error?: string | undefined }
@@ -178,7 +178,7 @@ export interface Shown { uri: string; kind: string; line?: number | undefined; n
 export interface Size { cols: number; rows: number }
 export interface SnapshotParams { session?: string | undefined; session_id?: number | undefined; ref?: string | undefined; find?: string | undefined; offset?: number | undefined; full?: boolean | undefined }
 export interface Span { text: string; tone?: Tone | undefined }
-export interface Status { pid: number; version: string; protocol: number; started: string; sessions: number; panes: number; windows: number; config: string; data: string; log: string; inherited: ProcessSettings; keeper?: number | undefined; faults?: string[] | undefined; notes?: string[] | undefined; goroutines: number; heap: number; problem?: string | undefined }
+export interface Status { pid: number; version: string; protocol: number; started: string; sessions: number; panes: number; windows: number; config: string; data: string; log: string; inherited: ProcessSettings; keeper_inherited?: ProcessSettings | undefined; keeper?: number | undefined; faults?: string[] | undefined; notes?: string[] | undefined; goroutines: number; heap: number; problem?: string | undefined }
 export interface Step { ask?: Question | undefined; progress?: string | undefined; notice?: Notice | undefined; copy?: string | undefined; select?: Session | undefined; show_session?: SessionToShow | undefined; show_pane?: PaneToShow | undefined; show_browser?: Session | undefined; show_page?: PageToShow | undefined; show_changes?: ChangesToShow | undefined; show_share?: Shown | undefined; show_errors?: ErrorsToShow | undefined; show_proposal?: ProposalToShow | undefined; close_proposal?: string | undefined }
 export interface StopParams { force?: boolean | undefined }
 export interface Subject { host?: string | undefined; project?: string | undefined; session_id?: number | undefined; path?: string | undefined; closed_id?: number | undefined; pane?: number | undefined; external?: string | undefined; server?: string | undefined; run?: number | undefined; share?: number | undefined; request?: string | undefined; file?: string | undefined; comment?: string | undefined; setup?: boolean | undefined }
