@@ -71,7 +71,7 @@ func TestUndoingAStartLeavesWhatAHookMounted(t *testing.T) {
 	shop := newShop(h, project)
 	photo, setting := h.Write("photos/cat.jpg", "the only copy"), h.Write("setting", "the only copy")
 	shop.Write(".git/hooks/post-checkout", "#!/bin/sh\nmkdir cache; touch setting\n"+
-		"mount --bind "+filepath.Dir(photo)+" cache; mount --bind "+setting+" setting; exit 1\n")
+		"mount --bind "+filepath.Dir(photo)+" cache; mount --bind "+setting+" setting; kill -KILL $PPID\n") // A hook that only fails undoes nothing.
 	fix := h.In("thole/data/worktrees/shop/fix")
 	t.Cleanup(func() {
 		for _, name := range []string{"cache", "setting"} {
