@@ -46,9 +46,9 @@ type Server struct {
 	// Watch has globs, relative to the session's directory, of the files that restart the server when they change.
 	Watch []string `toml:"watch"`
 	// EnvFile is a file of variables in Cwd, which need not exist. It is read at each start, so its values are never stored.
-	EnvFile string `toml:"-"`
+	EnvFile string `toml:"env_file"`
 	// UsualPort is the port that the project's own command names. The first session to find it free gets it.
-	UsualPort int `toml:"-"`
+	UsualPort int `toml:"usual_port"`
 }
 
 // A Task is a command that ends.

@@ -18,6 +18,7 @@ const (
 	django  = "django"
 	fastAPI = "fastapi"
 	flask   = "flask"
+	laravel = "laravel"
 	rails   = "rails"
 )
 
@@ -34,6 +35,17 @@ var (
 // IsRails reports whether dir is a Rails application.
 func IsRails(dir string) bool {
 	return files.Reachable(dir, "bin/rails") && files.Reachable(dir, "config/application.rb")
+}
+
+// frameworkServer returns the dev server of the Rails or Laravel app in dir, and the manifest that it is said to come from.
+func frameworkServer(dir string) (framework, file, command string) {
+	switch {
+	case IsRails(dir):
+		return rails, "Gemfile", "bin/rails server --port $PORT"
+	case files.Reachable(dir, "artisan") && files.Reachable(dir, "bootstrap/app.php"):
+		return laravel, "composer.json", "php artisan serve --port $PORT"
+	}
+	return "", "", ""
 }
 
 // IsDjango reports whether dir has Django's manage.py. Other frameworks use that name too.

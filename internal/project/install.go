@@ -29,6 +29,11 @@ func (m PackageManager) Run(script string, args ...string) []string {
 	return append(argv, args...)
 }
 
+// shell returns the start of a command that runs shell code as if it were a script, or "" if the manager has none.
+func (m PackageManager) shell() string {
+	return map[PackageManager]string{NPM: "npm exec -c ", PNPM: "pnpm exec sh -c "}[m]
+}
+
 // packageManager returns the manager that package.json declares, or else the one whose files are in dir.
 // locked says whether dir has that manager's lockfile.
 func packageManager(dir, declared string) (manager PackageManager, locked bool) {
@@ -47,6 +52,9 @@ func packageManager(dir, declared string) (manager PackageManager, locked bool) 
 		}
 	}
 	for _, lock := range lockfiles {
+		if manager == "" && lock.manager == PNPM && abandonedPnpmLockfile(dir) {
+			continue
+		}
 		if (manager == "" || manager == lock.manager) && files.Reachable(dir, lock.file) {
 			return lock.manager, true
 		}
@@ -58,6 +66,15 @@ func packageManager(dir, declared string) (manager PackageManager, locked bool) 
 		return PNPM, false
 	}
 	return NPM, false
+}
+
+// abandonedPnpmLockfile reports whether dir has npm's lockfile beside one that is too old for a current pnpm.
+func abandonedPnpmLockfile(dir string) bool {
+	if !files.Reachable(dir, "package-lock.json") || files.Reachable(dir, pnpmWorkspaceFile) {
+		return false
+	}
+	source, _ := ReadLooseText(dir, "pnpm-lock.yaml") // If it cannot be read, the install says so.
+	return regexp.MustCompile(`^lockfileVersion: '?[56]\.`).MatchString(source)
 }
 
 // An Install installs what one lockfile pins, and leaves the lockfile as it is.
@@ -87,7 +104,7 @@ func Installs(top string) (installs []Install) {
 	for _, app := range apps {
 		dir := filepath.Join(top, app.Dir)
 		if app.Dir == "." || app.Has(Node) {
-			if manager, command := nodeInstall(dir); command != "" {
+			if manager, command := nodeInstall(dir, app.Dir == "."); command != "" {
 				installs = append(installs, Install{app.Dir, command, manager})
 			}
 		}
@@ -103,18 +120,29 @@ func Installs(top string) (installs []Install) {
 	return installs
 }
 
-func nodeInstall(dir string) (manager PackageManager, command string) {
+// nodeInstall installs without a lockfile only at the top, since a subfolder that has none is seldom an app.
+func nodeInstall(dir string, isTop bool) (manager PackageManager, command string) {
 	root, _ := readManifest(dir, ".") // The install itself reports a broken package.json.
 	manager, locked := packageManager(dir, root.PackageManager)
 	switch {
-	case !locked:
+	case !locked && (!isTop || root.Dependencies == nil && root.DevDependencies == nil):
 		return manager, ""
+	case !locked:
+		return manager, unlockedInstall(dir, manager)
 	case manager == NPM:
 		return manager, "npm ci"
 	case manager == Yarn && files.Reachable(dir, ".yarnrc.yml"):
 		return manager, "yarn install --immutable"
 	}
 	return manager, string(manager) + " install --frozen-lockfile"
+}
+
+// unlockedInstall returns an install that writes no lockfile, which would count as one of the session's changes.
+func unlockedInstall(dir string, manager PackageManager) string {
+	if manager == Yarn && files.Reachable(dir, ".yarnrc.yml") { // Newer versions of Yarn always write one.
+		return ""
+	}
+	return string(manager) + " install " + map[PackageManager]string{NPM: "--no-package-lock", PNPM: "--no-lockfile", Yarn: "--no-lockfile", Bun: "--no-save"}[manager]
 }
 
 func pythonInstall(dir string) string {

@@ -43,6 +43,9 @@ type manifest struct {
 	Name           string         `json:"name"`
 	PackageManager string         `json:"packageManager"`
 	Scripts        map[string]any `json:"scripts"`
+	// Of these two, it matters only whether they are there.
+	Dependencies    json.RawMessage `json:"dependencies"`
+	DevDependencies json.RawMessage `json:"devDependencies"`
 	// Workspaces is a list of globs, or an object that has one as "packages".
 	Workspaces any `json:"workspaces"`
 }

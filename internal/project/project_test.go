@@ -135,7 +135,9 @@ func TestSetupDefaultsToTheLockfilesInstall(t *testing.T) {
 		want  string
 	}{
 		{fileSet{"package.json": "{}"}, ""},
+		{fileSet{"package.json": `{"devDependencies": {"vite": "7"}}`}, "npm install --no-package-lock"},
 		{fileSet{"package-lock.json": ""}, "npm ci"},
+		{fileSet{"package-lock.json": "", "pnpm-lock.yaml": "lockfileVersion: '6.0'\n"}, "npm ci"},
 		{fileSet{"package-lock.json": "", "pnpm-lock.yaml": ""}, "pnpm install --frozen-lockfile"},
 		{fileSet{"package-lock.json": "", "yarn.lock": "", "package.json": `{"packageManager": "npm@10.0.0"}`}, "npm ci"},
 		{fileSet{"yarn.lock": "", ".yarnrc.yml": ""}, "yarn install --immutable"},

@@ -55,6 +55,7 @@ var devTools = []devTool{
 	{command: "wrangler dev", option: "--port"},
 	{command: "expo start", option: "--port"},
 	{command: "ember serve", option: "--port"},
+	{command: "email dev", option: "--port", repeatable: true},
 	{command: "nuxt dev"},
 	{command: "nuxi dev"},
 	{command: "react-scripts start"},
@@ -63,6 +64,7 @@ var devTools = []devTool{
 	{command: "rails server", framework: rails},
 	{command: "rails s", framework: rails},
 	{command: "manage.py runserver", option: " ", framework: django}, // Its port is a plain argument.
+	{command: "php artisan serve", option: "--port", framework: laravel},
 	{command: "uvicorn", option: "--port", framework: fastAPI},
 	{command: "fastapi dev", option: "--port", framework: fastAPI},
 	{command: "flask run", option: "--port", framework: flask},
@@ -107,6 +109,8 @@ type script struct {
 	steps    []step
 	// delegates says that it also starts commands in other folders.
 	delegates bool
+	// parts are the commands that it runs side by side.
+	parts []part
 }
 
 func readScript(code string, scripts map[string]string) *script {
@@ -236,7 +240,11 @@ func (s *script) manager(words []string, at step) {
 func (s *script) several(words []string) {
 	takesCommands := strings.HasPrefix(words[0], "conc")
 	for i, word := range words[1:] {
-		takesValue := slices.Contains([]string{"-n", "--names", "-c", "--prefix-colors", "-p", "--prefix", "-s", "--success", "--restart-tries"}, words[i])
+		takesValue := slices.Contains([]string{
+			"-n", "--names", "--name-separator", "-c", "--prefix-colors", "-p", "--prefix", "-l", "--prefix-length", "-t", "--timestamp-format",
+			"-s", "--success", "-m", "--max-processes", "--restart-tries", "--restart-after", "--kill-signal", "--kill-timeout", "--hide",
+			"--teardown", "--default-input-target",
+		}, words[i])
 		if strings.HasPrefix(word, "-") || takesCommands && takesValue {
 			continue
 		}
@@ -244,13 +252,16 @@ func (s *script) several(words []string) {
 		if !takesCommands {
 			pattern = word
 		} else if !slices.Contains([]PackageManager{NPM, PNPM, Yarn, Bun}, PackageManager(manager)) {
-			s.code(word, step{})
+			s.addPart(part{code: word})
 			continue
 		}
-		pattern, _, _ = strings.Cut(pattern, " ")
+		pattern, args, _ := strings.Cut(pattern, " ")
 		for _, name := range slices.Sorted(maps.Keys(s.scripts)) {
-			if matches, _ := path.Match(pattern, name); matches { // A malformed pattern matches nothing.
-				s.code(s.scripts[name], step{})
+			switch matches, _ := path.Match(pattern, name); { // A malformed pattern matches nothing.
+			case matches && args != "":
+				s.addPart(part{code: "npm run " + name + " " + args})
+			case matches:
+				s.addPart(part{name, s.scripts[name]})
 			}
 		}
 	}
@@ -350,7 +361,7 @@ func (s *script) server(manager PackageManager, name string) Server {
 		return Server{Command: run(name, args...), UsualPort: usual}
 	}
 	changed, ok := s.rewritten(s.scripts[name])
-	shell := map[PackageManager]string{NPM: "npm exec -c ", PNPM: "pnpm exec sh -c "}[manager]
+	shell := manager.shell()
 	if !ok || shell == "" {
 		return Server{Command: run(name)}
 	}

@@ -40,6 +40,9 @@ func (r *Reader) Servers(dir string) Servers {
 	}
 	for _, name := range []string{"Procfile.dev", "Procfile"} {
 		servers.Source, servers.ByName = name, servers.readProcfile(dir, name)
+		if name == "Procfile" {
+			servers.replaceProductionServer(dir)
+		}
 		if len(servers.ByName) > 0 {
 			return servers
 		}
@@ -51,7 +54,7 @@ func (r *Reader) Servers(dir string) Servers {
 
 // Declares reports whether a file of this name can affect [Reader.Servers].
 func Declares(name string) bool {
-	return slices.Contains([]string{ConfigFile, manifestFile, pnpmWorkspaceFile, PyprojectFile, "manage.py", "Gemfile", "Pipfile"}, name) ||
+	return slices.Contains([]string{ConfigFile, manifestFile, pnpmWorkspaceFile, PyprojectFile, "manage.py", "Gemfile", "Pipfile", "artisan", "go.mod"}, name) ||
 		strings.HasPrefix(name, "Procfile") || strings.HasPrefix(name, "requirements") || strings.Contains(name, "lock")
 }
 
@@ -81,7 +84,7 @@ func (s *Servers) readProcfile(top, file string) map[string]Server {
 			s.Mistakes = append(s.Mistakes, &Mistake{file, i + 1, match[1] + " is defined twice; the first stays in force"})
 		default:
 			server := procfileServer(match[2], scripts)
-			server.EnvFile = ".env"
+			server.Command, server.EnvFile = forDevelopment(top, path.Dir(file), server.Command), ".env"
 			servers[match[1]] = server
 		}
 	}
@@ -122,8 +125,8 @@ func (s *Servers) addApps(top string) {
 		if app.Dir == "." || app.Has(Node) {
 			found = append(found, s.scriptServers(top, app.Dir)...)
 		}
-		if app.Has(Ruby) && IsRails(filepath.Join(top, app.Dir)) {
-			found = addFramework(found, rails, app.Dir, "Gemfile", "bin/rails server --port $PORT")
+		if framework, file, command := frameworkServer(filepath.Join(top, app.Dir)); framework != "" {
+			found = addFramework(found, framework, app.Dir, file, command)
 		}
 	}
 	for _, p := range PythonProjects(top, apps, listed) {
@@ -151,7 +154,7 @@ func (s *Servers) watch(dir string) {
 // addFramework adds a framework's server, unless a script in its folder or above it already runs that framework.
 func addFramework(found []candidate, framework, dir, file, command string) []candidate {
 	if slices.ContainsFunc(found, func(c candidate) bool {
-		return slices.Contains(c.frameworks, framework) && (c.Cwd == dir || c.Cwd == "." && c.role == "dev")
+		return slices.Contains(c.frameworks, framework) && (c.Cwd == dir || c.Cwd == "." && c.file == manifestFile)
 	}) {
 		return found
 	}
@@ -178,6 +181,13 @@ func (s *Servers) scriptServers(top, dir string) (found []candidate) {
 				continue
 			}
 			script := readScript(p.Scripts[name], p.Scripts)
+			if parts := script.split(packages.Manager, name); parts != nil {
+				for _, c := range parts {
+					c.Cwd = cwd
+					found = append(found, c)
+				}
+				break
+			}
 			// Under the other names, an unknown program is as likely to be a command-line tool as a server.
 			if name == "dev" && (len(script.steps) > 0 || script.delegates) || script.main().tool.command != "" ||
 				len(script.steps) > 0 && usesHTTPLibrary(top, cwd) {

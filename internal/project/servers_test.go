@@ -69,7 +69,8 @@ func TestAScriptsServerGetsItsPort(t *testing.T) {
 		"vite --port 0":                       plain,
 		"tsx watch src/index.ts":              plain,
 		"tsup --watch --onSuccess 'node a'":   plain,
-		"concurrently vite 'node api.js'":     plain,
+		"concurrently vite 'node a' 'tsc -w'": plain,
+		"email dev --port 3333":               given + " (3333)",
 		"run-p web types":                     plain,
 		"turbo dev":                           plain,
 		"vite '":                              plain,
@@ -135,6 +136,29 @@ func TestAppsAreServersWithoutAScript(t *testing.T) {
 		"site: bin/rails s; site-css: bin/rails tailwindcss:watch": {
 			"site/Gemfile": "", "site/bin/rails": "", "site/config/application.rb": "", "site/Procfile.dev": "web: bin/rails s\ncss: bin/rails tailwindcss:watch",
 		},
+		"web: php artisan serve --port $PORT": {"composer.json": "", "artisan": "", "bootstrap/app.php": ""},
+		// A Procfile is written for a deployment.
+		"worker: jobs; web: bin/rails server --port $PORT": {
+			"bin/rails": "", "config/application.rb": "", "Procfile": "web: bundle exec thrust bin/start-app\nworker: jobs",
+		},
+		`worker: PATH="$PWD/.venv/bin:$PATH"; rq worker; web: .venv/bin/flask --app app:app run --reload --port $PORT`: {
+			"requirements.txt": "flask", ".venv/pyvenv.cfg": "", "app.py": "app = Flask()", "Procfile": "web: flask db upgrade; gunicorn app:app\nworker: rq worker",
+		},
+		"b: uv run celery; a: uv run sh -c 'celery worker'": {"uv.lock": "", PyprojectFile: "[project]", "Procfile": "a: celery worker\nb: uv run celery"},
+		"c: bin/old; web: go run . -v; jobs: go run ./cmd/jobs": {
+			"go.mod": "module example.com/shop/v2\n", "main.go": "", "cmd/jobs/main.go": "", "cmd/old/main.go": "", "bin/old": "",
+			"Procfile": "web: shop -v\njobs: bin/jobs\nc: bin/old",
+		},
+		// Servers that run side by side each get a port.
+		"server: npm run server; frontend: npm run start": {
+			manifestFile:            `{"scripts": {"dev": "concurrently \"npm run server\" \"npm run client\"", "server": "nodemon api.js", "client": "npm start --prefix frontend"}}`,
+			"frontend/package.json": `{"scripts": {"start": "react-scripts start"}}`,
+		},
+		"node: npm exec -c 'node api.js'; vite: npm exec -c 'vite --port $PORT'": {manifestFile: `{"scripts": {"dev": "concurrently -k vite 'node api.js'"}}`},
+		"dev:api: npm run dev:api; dev:web: npm run dev:web -- --port $PORT": {
+			manifestFile: `{"scripts": {"dev": "run-p dev:*", "dev:api": "tsx watch api.ts", "dev:web": "vite"}}`,
+		},
+		"dev: npm run dev":                   {manifestFile: `{"scripts": {"dev": "node gen.js && concurrently vite 'node api.js'"}}`},
 		"dev: npm run start -- --port $PORT": {manifestFile: `{"scripts": {"start": "ng serve"}}`},
 		"dev: npm run start":                 {manifestFile: `{"scripts": {"start": "node ."}, "dependencies": {"express": "5"}}`},
 		"": {
@@ -173,4 +197,18 @@ func FuzzServers(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAStartersServersAreThoseThatWereFound(t *testing.T) {
+	want := new(Reader).Servers(fileSet{"Procfile.dev": "web: bin/rails server -p 3000"}.dir(t)).ByName
+	uncommented := strings.ReplaceAll(Starter(Worktree{}, want, nil), "\n# ", "\n")
+	got := new(Reader).Servers(fileSet{ConfigFile: uncommented}.dir(t))
+	if diff := cmp.Diff(want, got.ByName); diff != "" || got.Mistakes != nil {
+		t.Errorf("%v\n%s", got.Mistakes, diff)
+	}
+	for _, bad := range []string{"env_file = '../.env'", "env_file = '/.env'", "usual_port = 70000"} {
+		if _, err := ReadConfig(fileSet{ConfigFile: "[servers.web]\ncommand = 'x'\n" + bad}.dir(t)); err == nil {
+			t.Errorf("%s was accepted", bad)
+		}
+	}
 }

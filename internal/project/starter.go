@@ -55,6 +55,12 @@ func Starter(worktree Worktree, servers map[string]Server, tasks []string) strin
 		if len(server.Env) > 0 {
 			fields["env"] = server.Env
 		}
+		if server.EnvFile != "" {
+			fields["env_file"] = server.EnvFile
+		}
+		if server.UsualPort != 0 {
+			fields["usual_port"] = server.UsualPort
+		}
 		b.WriteString("\n")
 		settings(table{"servers": table{name: fields}})
 	}

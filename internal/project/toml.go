@@ -70,7 +70,7 @@ func knownKeys(key []string) string {
 	case "worktree":
 		return "[worktree] takes copy, setup and teardown"
 	case "servers":
-		return "a server takes command, cwd, env, autostart and watch"
+		return "a server takes command, cwd, env, env_file, usual_port, autostart and watch"
 	case "tasks":
 		return "a task takes command, description, cwd, env and confirm"
 	}
@@ -122,6 +122,12 @@ func (c *Config) checkServer(name string) (field []string, problem string) {
 	server := c.Servers[name]
 	if strings.TrimSpace(server.Command) == "" {
 		return nil, `needs a command, such as command = "npm run dev"`
+	}
+	if server.EnvFile != "" && !filepath.IsLocal(filepath.Join(server.Cwd, server.EnvFile)) || filepath.IsAbs(server.EnvFile) {
+		return []string{"env_file"}, "must be a relative path inside the project"
+	}
+	if server.UsualPort < 0 || server.UsualPort > 65535 {
+		return []string{"usual_port"}, "must be a number from 1 to 65535"
 	}
 	for _, glob := range server.Watch {
 		if !filepath.IsLocal(glob) || !doublestar.ValidatePattern(glob) {
