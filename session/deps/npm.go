@@ -12,10 +12,14 @@ import (
 	"time"
 
 	"thole/internal/clone"
+	"thole/internal/files"
 )
 
 // npmRecord lists what is installed. npm believes it as long as no package's folder is newer.
 const npmRecord = ".package-lock.json"
+
+// unpackTime is the longest that a package manager is taken to need for writing one package.
+const unpackTime = 2 * time.Minute
 
 // npmEntry is a package in a lockfile or in npm's record.
 type npmEntry struct {
@@ -58,7 +62,8 @@ func (j *job) npm(ctx context.Context) error {
 		entry, known := installed.Packages[name]
 		target, _ := os.Readlink(filepath.Join(j.from, name)) // It is empty for a folder.
 		asRecorded := target == "" && !entry.Link || entry.Link && filepath.Join(filepath.Dir(name), target) == entry.Resolved
-		return unpackedTogether(j.untouched()), known && asRecorded && !unfit[name] && !j.patched(name)
+		compiled := !entry.Link && files.Exists(j.from, name, "binding.gyp") // npm builds it even if the lockfile names no script.
+		return unpackedTogether(j.untouched()), known && asRecorded && !unfit[name] && !compiled && !j.patched(name)
 	})
 	if err != nil {
 		return err
@@ -114,7 +119,7 @@ func unpackedTogether(opts clone.Options) clone.Options {
 		if !isDir && first.IsZero() {
 			first = modified
 		}
-		if !isDir && modified.Sub(first).Abs() > 2*time.Minute {
+		if !isDir && modified.Sub(first).Abs() > unpackTime {
 			return errUnfit
 		}
 		return check(modified, isDir)

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"thole/internal/clone"
 )
@@ -31,7 +32,7 @@ func (j *job) pnpm(ctx context.Context) error {
 		}
 	}
 	cloned, err := j.packages(ctx, stored, func(name string) (clone.Options, bool) {
-		return j.untouched(), !slices.ContainsFunc(j.list(filepath.Join(name, modules)), j.builds)
+		return j.asImported(name), !slices.ContainsFunc(j.list(filepath.Join(name, modules)), j.builds)
 	})
 	if err != nil {
 		return err
@@ -60,4 +61,19 @@ func (j *job) pnpm(ctx context.Context) error {
 		return err
 	}
 	return clone.RetargetShims(j.fromTop, j.toTop, dir)
+}
+
+// asImported is [job.untouched] for a folder of pnpm's store. It also refuses a file that is newer than the folder that
+// holds its package, and so finds an edit that a later install has left in place.
+func (j *job) asImported(name string) clone.Options {
+	opts := j.untouched()
+	holder, err := os.Stat(filepath.Join(j.from, name, modules))
+	check := opts.Check
+	opts.Check = func(modified time.Time, isDir bool) error {
+		if err != nil || !isDir && modified.Sub(holder.ModTime()) > unpackTime {
+			return errUnfit
+		}
+		return check(modified, isDir)
+	}
+	return opts
 }

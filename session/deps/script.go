@@ -5,6 +5,7 @@ package deps
 import (
 	"errors"
 	"io/fs"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -26,7 +27,28 @@ func Script(from, to, setup string) string {
 	}
 	tholed, _ := home.Beside("tholed") // If the program is not found, the clone fails and the install runs.
 	installs := project.Installs(to)
+	return withoutHardLinks(installs, setup) + withClones(tholed, from, to, setup, installs)
+}
+
+// withoutHardLinks returns the lines that keep pnpm and uv from making hard links to their stores, through which an edit
+// in one session would reach the others. As variables, they also reach an install that the setup runs indirectly.
+func withoutHardLinks(installs []project.Install, setup string) (lines string) {
+	commands := project.JoinInstalls(installs) + " " + setup
+	if strings.Contains(commands, "pnpm ") { // pnpm 11 reads only the second name.
+		lines += "export npm_config_package_import_method=clone-or-copy pnpm_config_package_import_method=clone-or-copy\n"
+	}
+	if strings.Contains(commands, "uv ") && runtime.GOOS != "darwin" { // On a Mac, uv and Bun clone.
+		lines += "export UV_LINK_MODE=copy\n"
+	}
+	return lines
+}
+
+// withClones returns setup with a clone before each of the installs that it begins with.
+func withClones(tholed, from, to, setup string, installs []project.Install) string {
 	quick := func(install project.Install) string {
+		if install.Manager == project.Bun && runtime.GOOS != "darwin" {
+			install.Command += " --backend=copyfile" // Its default is hard links.
+		}
 		confirm := confirmCommand(install)
 		if confirm != "" && from != to && files.Exists(from, install.Dir, modules) {
 			var clone []string
@@ -67,7 +89,7 @@ func confirmCommand(install project.Install) string {
 	case "npm ci": // It would begin by deleting node_modules.
 		return "npm install --no-save --package-lock --prefer-offline --no-audit --no-fund"
 	case "pnpm install --frozen-lockfile":
-		return install.Command + " --package-import-method=clone-or-copy --config.confirmModulesPurge=false"
+		return install.Command + " --config.confirmModulesPurge=false"
 	case "yarn install --frozen-lockfile":
 		return install.Command + " --prefer-offline"
 	}

@@ -161,3 +161,21 @@ func TestWorktreeincludeBringsFilesAndBuildCaches(t *testing.T) {
 	session.Write("target/debug/app", "rebuilt")
 	harness.Contains(t, repo.Read("target/debug/app"), "target/debug/app")
 }
+
+func TestPnpmSharesNoEditWithASession(t *testing.T) {
+	repo := installed(t, "pnpm", ".")
+
+	// The package was edited some time before the last install.
+	edited := repo.Write("node_modules/edited/index.js", "module.exports = 'debugging'\n")
+	harness.Must(t, os.Chtimes(edited, time.Time{}, time.Now().Add(time.Hour)))
+	harness.Must(t, os.Chtimes(repo.Path("node_modules/.modules.yaml"), time.Time{}, time.Now().Add(2*time.Hour)))
+	cloned, output := newSession(repo, "cloned")
+	harness.Contains(t, output, "Cloned ")
+	loads(cloned, "leaf edited ui+leaf")
+
+	repo.Write("pnpm-lock.yaml", repo.Read("pnpm-lock.yaml")+"\n")
+	plain, output := newSession(repo, "plain")
+	harness.Contains(t, output, "its lockfile differs")
+	plain.Write("node_modules/leaf/index.js", "module.exports = 'mine'\n")
+	loads(repo, "leaf debugging ui+leaf")
+}
