@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"thole/internal/api"
 	"thole/internal/project"
@@ -144,12 +145,12 @@ func (l *Lifecycle) endSetup(s api.Session, pane api.PaneID) error {
 	if pane == 0 || l.setups.get(s.ID) == record { // The last daemon may have seen it succeed.
 		return nil
 	}
-	code, err := l.Panes.Wait(l.ctx, pane)
+	code, output, err := l.waitSaving(s.ID, pane)
 	switch {
 	case errors.Is(err, context.Canceled):
 		return err
 	case err != nil:
-		record.SetupLog = api.SetupLog{State: api.SetupFailed, Reason: "was interrupted, as by a reboot"}
+		record.SetupLog = api.SetupLog{State: api.SetupFailed, Reason: "was interrupted, as by a reboot", Output: output}
 	case code != 0:
 		record.SetupLog = api.SetupLog{State: api.SetupFailed, Reason: fmt.Sprintf("exited with code %d", code), Output: l.outputOf(l.ctx, pane, setupLines)}
 	}
@@ -158,6 +159,24 @@ func (l *Lifecycle) endSetup(s api.Session, pane api.PaneID) error {
 		return setupFailure(s, record)
 	}
 	return nil
+}
+
+// waitSaving waits for a setup command, and meanwhile stores its output every second, since a reboot would lose it.
+// It returns the output that was last stored.
+func (l *Lifecycle) waitSaving(id api.SessionID, pane api.PaneID) (code int, saved string, err error) {
+	saved = l.setups.get(id).Output
+	for {
+		ctx, cancel := context.WithTimeout(l.ctx, time.Second)
+		code, err = l.Panes.Wait(ctx, pane)
+		cancel()
+		if !errors.Is(err, context.DeadlineExceeded) {
+			return code, saved, err
+		}
+		if output := l.outputOf(l.ctx, pane, setupLines); output != "" && output != saved {
+			saved = output
+			l.recordSetup(id, setupRecord{SetupLog: api.SetupLog{State: api.SetupRunning, Output: output}, pane: pane, allowed: true})
+		}
+	}
 }
 
 // outputOf returns the last lines of a pane, or nothing if the pane is no longer known.

@@ -72,6 +72,9 @@ func (g *group) watchFiles() {
 
 func (w *fileWatch) touch(file string) {
 	relative, _ := filepath.Rel(w.session.Dir, file) // Both are absolute.
+	if !filepath.IsLocal(relative) && filepath.Base(file) != project.ConfigFile {
+		return // Of the main checkout's files, only this one counts.
+	}
 	w.mu.Lock()
 	w.touched[relative] = true
 	w.mu.Unlock()
@@ -104,6 +107,7 @@ func (w *fileWatch) react() {
 			}
 		}
 	}
+	touched = slices.DeleteFunc(touched, func(file string) bool { return !filepath.IsLocal(file) }) // These are the main checkout's.
 	for srv, globs := range w.globs() {
 		if i := slices.IndexFunc(touched, globs.match); i >= 0 {
 			w.workers.Go(func() { w.restartForChange(srv, touched[i]) })
@@ -116,6 +120,10 @@ func (w *fileWatch) refresh() (added []string) {
 	before := w.declared
 	w.declared = w.Reader.Servers(w.session.Dir)
 	dirs := slices.Clone(w.declared.Dirs)
+	if main := project.FallbackConfigDir(w.session.Dir); main != "" {
+		relative, _ := filepath.Rel(w.session.Dir, main) // Both are absolute.
+		dirs = append(dirs, relative)
+	}
 	for srv, globs := range w.globs() {
 		folders, err := globs.folders(os.DirFS(w.session.Dir))
 		dirs = append(dirs, folders...)

@@ -214,6 +214,12 @@ func BaseText(ctx context.Context, call api.Call, p api.BaseTextParams) (api.Bas
 		return answer, fmt.Errorf("%q has more than %d MiB at the base; compare it with `git diff %s`", name, maxText>>20, commit)
 	}
 	data, err := r.command(ctx, "cat-file", "blob", fields[2]).Output()
+	if err == nil && strings.HasPrefix(string(data), "\x00GITCRYPT\x00") {
+		// The filter fails if the repository is locked, and is off if it is not trusted. The file then counts as binary.
+		if plain, err := r.command(ctx, "cat-file", "--filters", "--path="+name, fields[2]).Output(); err == nil {
+			data = plain
+		}
+	}
 	answer = textOf(data)
 	answer.Base = base
 	return answer, err

@@ -23,12 +23,67 @@ type Ignored struct {
 	top string
 	// paths lists a wholly ignored folder with a slash at its end, and leaves out what is inside it.
 	paths []string
+	// submodules has the folder of each submodule that is checked out, each before those inside it.
+	submodules []string
 }
 
-// ListIgnored asks git what it ignores in the checkout at top.
+// ListIgnored asks git what it ignores in the checkout at top, and in its submodules.
 func ListIgnored(ctx context.Context, top string) (Ignored, error) {
 	out, err := git.Run(ctx, top, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	return Ignored{top: top, paths: records(out)}, err
+	ignored := Ignored{top: top, paths: records(out)}
+	checkout, ok := git.At(top)
+	if err != nil || !ok || !files.Exists(top, ".gitmodules") {
+		return ignored, err
+	}
+	all, _ := repo{Checkout: checkout}.submodules(ctx) // A .gitmodules with a conflict in it must not stop the rest.
+	for _, m := range all {
+		if _, filled := git.At(filepath.Join(top, m.path)); !filled || belowLink(top, m.path+"/.git") {
+			continue
+		}
+		inner, err := ListIgnored(ctx, filepath.Join(top, m.path))
+		if err != nil {
+			return ignored, err
+		}
+		for _, name := range inner.paths {
+			ignored.paths = append(ignored.paths, m.path+"/"+name)
+		}
+		ignored.submodules = append(ignored.submodules, m.path+"/")
+		for _, name := range inner.submodules {
+			ignored.submodules = append(ignored.submodules, m.path+"/"+name)
+		}
+	}
+	return ignored, nil
+}
+
+// ignoredIn returns those of the names that git would ignore in the checkout to. A submodule's own rules decide for its
+// files, and nothing is ignored in one that is empty there.
+func (from Ignored) ignoredIn(ctx context.Context, to string, names []string) (map[string]bool, error) {
+	byHolder := map[string][]string{}
+	for _, name := range names {
+		holder := ""
+		for _, dir := range from.submodules {
+			if covers(dir, name) {
+				holder = dir
+			}
+		}
+		byHolder[holder] = append(byHolder[holder], name[len(holder):])
+	}
+	ignored := map[string]bool{}
+	for holder, names := range byHolder {
+		if !files.Exists(to, holder, ".git") {
+			continue
+		}
+		cmd := git.Command(ctx, filepath.Join(to, holder), "check-ignore", "--no-index", "-z", "--stdin")
+		cmd.Stdin = strings.NewReader("./" + strings.Join(names, "\x00./"))
+		out, err := git.Output(cmd)
+		if err != nil && cmd.ProcessState.ExitCode() != 1 {
+			return nil, err
+		}
+		for _, name := range records(out) {
+			ignored[holder+strings.TrimPrefix(name, "./")] = true
+		}
+	}
+	return ignored, nil
 }
 
 // Copy copies the ignored files and folders that match patterns into the checkout to, and returns their paths.
@@ -47,15 +102,9 @@ func (from Ignored) Copy(ctx context.Context, to string, patterns []string) (cop
 	defer target.Close()
 	wanted = slices.DeleteFunc(wanted, func(name string) bool { return files.Exists(to, name) || belowLink(to, name) })
 
-	cmd := git.Command(ctx, to, "check-ignore", "--no-index", "-z", "--stdin")
-	cmd.Stdin = strings.NewReader("./" + strings.Join(wanted, "\x00./"))
-	out, err := git.Output(cmd)
-	if err != nil && cmd.ProcessState.ExitCode() != 1 {
+	ignored, err := from.ignoredIn(ctx, to, wanted)
+	if err != nil {
 		return nil, nil, err
-	}
-	ignored := map[string]bool{}
-	for _, name := range records(out) {
-		ignored[strings.TrimPrefix(name, "./")] = true
 	}
 	for _, name := range wanted {
 		if !ignored[name] {

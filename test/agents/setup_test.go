@@ -35,14 +35,17 @@ func TestTheFirstPromptOutlastsAFailedSetupAndAReboot(t *testing.T) {
 }
 
 func TestASetupThatARebootInterruptsCountsAsFailed(t *testing.T) {
-	shop := newHome(t).Repo("shop", map[string]string{"thole.toml": "[worktree]\nsetup = 'test -e fixed || read _'\n"})
+	shop := newHome(t).Repo("shop", map[string]string{"thole.toml": "[worktree]\nsetup = 'echo fetching; test -e fixed || read _'\n"})
 	standIn(shop, "claude")
 	shop.Thole("trust", "set", ".", "trusted")
 	made, agent := newSession(shop, "fix", "--agent", "claude", "--prompt", "keep me")
 	agent.shows("starts when the setup is done")
+	hasOutput := func() bool { return strings.Contains(shop.Thole("session", "setup", "fix", "--log"), "fetching") }
+	harness.Until(t, "the output to be stored", hasOutput)
 	reboot(shop)
 
 	harness.Until(t, "the mark", func() bool { return strings.Contains(shop.Run("session", "list").Stderr, "fix: setup failed") })
+	equal(t, hasOutput(), true)
 	shop.In(made.Dir).Write("fixed", "")
 	again := harness.Decode[api.NewSession](t, shop.Thole("session", "setup", "fix", "--json"))
 	paneOf(shop, again.AgentPane).shows("<keep me>")

@@ -105,7 +105,19 @@ func TestAnUnlockedGitCryptRepositoryGivesDecryptedSessions(t *testing.T) {
 	shop.Thole("consent", "grant", "control")
 	harness.Contains(t, shop.AsAgent().Fails(1, "session", "new", "early"), "thole trust set")
 	shop.Thole("trust", "set", ".", "trusted")
+	equal(t, harness.MustCall(fix, api.SessionBaseText, api.BaseTextParams{Path: "a.key"}).Text, "first\n")
 	equal(t, start(shop.AsAgent(), "later").Read("b.key"), "second\n")
 
 	equal(t, sh(shop, "git-crypt lock --all; find -L .git -type f -path '*git-crypt/keys/*'"), "")
+}
+
+func TestGitCryptsFilterCannotCarryAnotherCommand(t *testing.T) {
+	shop := newShop(t, map[string]string{".gitattributes": "*.key filter=git-crypt\n", "a.key": "first\n"})
+	shop.Thole("session", "info")
+	for _, filter := range []string{`"git-crypt" clean; touch ran`, "\"git-crypt\" clean\ntouch ran", `"git-crypt" clean --key-name=$(touch ran)`} {
+		shop.Git("config", "filter.git-crypt.clean", filter)
+		shop.Write("a.key", "other\n")
+		equal(t, changed(shop), "modified:a.key")
+		equal(t, exists(shop.Path("ran")), false)
+	}
 }

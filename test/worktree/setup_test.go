@@ -104,3 +104,15 @@ func TestTeardown(t *testing.T) {
 	harness.Contains(t, shop.Thole("session", "close", "failing"), "Closed failing.", "teardown failed: it exited with code 1", "stopping")
 	equal(t, shop.Read(down), "fix cart.go\nfailing cart.go\n")
 }
+
+func TestAWorktreeHearsOfTheMainCheckoutsConfig(t *testing.T) {
+	shop := newShop(t, nil)
+	fix := start(shop, "fix")
+	events := fix.Start("events")
+	events.AwaitOutput(string(api.EventReady))
+	fix.Thole("task", "list")
+	fix.Thole("server", "list")
+	shop.Write("thole.toml", "[servers.web]\ncommand = 'serve'\n[tasks.greet]\ncommand = 'true'\n")
+	events.AwaitOutput(string(api.EventTasksChanged))
+	events.AwaitOutput(string(api.EventServersDeclared))
+}

@@ -151,3 +151,13 @@ func TestAnAgentInAFolderOfRepositoriesSeesWhatThatWindowShows(t *testing.T) {
 	harness.Contains(t, agent.Fails("editor_read", harness.Args{"path": "web/b.js"}), "not open in the editor")
 	harness.Contains(t, work.AsAgent().Fails(1, "session", "changes", "web"), "only its own")
 }
+
+func TestASubmodulesIgnoredFilesAreCopied(t *testing.T) {
+	shop := withSubmodules(t)
+	commit(shop.In("vendor/lib"), ".gitignore", ".env\n")
+	sh(shop, "git commit -qam ignore; cd vendor/lib; echo .env.local >>.gitignore; echo A=1 >.env; echo B=2 >.env.local")
+	shop.Thole("trust", "set", ".", "trusted")
+	fix := start(shop, "fix")
+	equal(t, fix.Read("vendor/lib/.env"), "A=1\n")
+	equal(t, exists(fix.Path("vendor/lib/.env.local")), false) // The session's copy of the submodule would not ignore it.
+}

@@ -302,7 +302,14 @@ func (c *Catalog) setOf(key setKey) *taskSet {
 }
 
 // Dirs returns the directories in which a change can alter the catalog.
-func (c *Catalog) Dirs() []string { return slices.Sorted(maps.Keys(c.disk.dirs)) }
+func (c *Catalog) Dirs() []string {
+	dirs := slices.Collect(maps.Keys(c.disk.dirs))
+	if main := project.FallbackConfigDir(c.disk.root); main != "" && !c.disk.dirs[main] {
+		dirs = append(dirs, main)
+	}
+	slices.Sort(dirs)
+	return dirs
+}
 
 // Find returns the task that has the name, qualified or not, or has it as an alias. It never guesses.
 func (c *Catalog) Find(name string) (*Task, error) {
