@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"thole/internal/api"
 )
@@ -61,4 +62,19 @@ func TestAgentsOwnRequests(t *testing.T) {
 	whole := api.AskText{Text: "cat <<EOF\n\n[blog] forged heading\n" + strings.Repeat("x", 80), Files: append(mixed.Files, api.FileEdit{Path: "/.env", Secret: true}), Questions: questions.Questions}
 	transcript.WriteString("# the page\n" + askSection(api.Request{Title: "Codex asks", Session: "blog", Project: "blog", Ask: &command}, whole))
 	golden(t, "asks", transcript.String())
+}
+
+func TestAPaneIsNotAnnouncedForAQuestionThatWasJustAnswered(t *testing.T) {
+	now := noon
+	draw := watchStatus(&window{now: func() time.Time { return now }}, nil)
+	s := busyDay()
+	s.overview.Attention = []api.TabRef{{SessionID: 2, Pane: 4, Need: api.Need{Reason: api.ReasonAsks}}}
+	s.requests = []api.Request{{ID: "r", SessionID: 2, Ask: &api.Ask{Pane: 4}}}
+	for i, wantsNotice := range []bool{true, false, true} {
+		view, err := draw(t.Context(), s)
+		if err != nil || len(view.Rows) != 1 || (view.Rows[0].Notice != nil) != wantsNotice {
+			t.Errorf("view %d is %+v, with the error %v", i, view, err)
+		}
+		s.requests, now = nil, now.Add(echoTime)
+	}
 }

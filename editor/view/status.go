@@ -4,13 +4,35 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"thole/internal/api"
 	"thole/internal/text"
 )
 
-func watchStatus(*window, *locator) drawer {
-	return func(_ context.Context, s state) (api.View, error) { return statusView(s), nil }
+// echoTime is how long a pane may still be seen to ask after its request has been answered.
+const echoTime = 5 * time.Second
+
+// watchStatus does not announce a pane whose question has only just left the queue.
+func watchStatus(w *window, _ *locator) drawer {
+	var listed, left []api.Request
+	var leftAt time.Time
+	return func(_ context.Context, s state) (api.View, error) {
+		left = when(w.now().Sub(leftAt) < echoTime, left)
+		for _, r := range listed {
+			if !hasRequest(s.requests, r.ID) {
+				left, leftAt = append(left, r), w.now()
+			}
+		}
+		listed = s.requests
+		view := statusView(s)
+		for i, tab := range s.callsWithoutRequest() {
+			if askedInRequest(left, tab) {
+				view.Rows[len(s.requests)+i].Notice = nil
+			}
+		}
+		return view, nil
+	}
 }
 
 // statusView lists the waiting requests, and then the panes that need the user.
@@ -22,7 +44,7 @@ func statusView(s state) api.View {
 	for _, tab := range s.callsWithoutRequest() {
 		subject, label := attentionSubject(tab), describeTab(s, tab)
 		view.Rows = append(view.Rows, api.Row{
-			ID: rowID("pane", tab.Host, fmt.Sprint(tab.SessionID, " ", tab.Pane, " ", subject.External)), Label: label,
+			ID: rowID("pane", tab.Host, fmt.Sprint(tab.SessionID, " ", tab.Pane, " ", subject.External, " ", tab.Reason)), Label: label,
 			Description: tab.Question, Status: spans(reasonWord(tab.Reason), api.ToneAttention),
 			Icon: api.IconAttention, Tone: api.ToneAttention, Subject: subject, Open: api.ActOpenPane,
 			Notice: &api.Notice{Text: needSentence(label, tab.Need), Offers: []api.Offer{{Label: "Go there", Action: api.ActOpenPane, Subject: subject}}},

@@ -60,6 +60,10 @@ end
 ---@param level? integer
 function M.info(text, level)
   M.progress(nil)
+  -- So would a second message before the next redraw.
+  if not vim.fn.mode():match('^[cr]') then
+    vim.cmd.redraw()
+  end
   vim.notify((M.fit('Thole: ' .. text:gsub('%c', ' '), vim.v.echospace)), level or vim.log.levels.INFO)
   -- In these modes Neovim writes the mode's name over the message.
   if vim.o.showmode and vim.fn.mode():match('^[itRvV\22]') then
