@@ -14,9 +14,12 @@ const (
 	typingTimeout = 20 * time.Millisecond
 )
 
-// Type passes bytes from the user's keyboard to a pane as they are.
-func (ps *Panes) Type(id api.PaneID, keys []byte) error {
+// Type passes bytes from a caller's keyboard to a pane as they are.
+func (ps *Panes) Type(caller api.Caller, id api.PaneID, keys []byte) error {
 	p, err := ps.find(id)
+	if err == nil {
+		err = p.guardFor(caller)()
+	}
 	if err == nil {
 		p.typeForUser(keys, true)
 	}

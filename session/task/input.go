@@ -41,7 +41,7 @@ func (r *run) openInput(ctx context.Context, wanted bool) (*os.File, error) {
 }
 
 // Input is [api.RunInput].
-func (ts *Tasks) Input(ctx context.Context, _ api.Call, p api.RunInputParams) (api.RunInputResult, error) {
+func (ts *Tasks) Input(ctx context.Context, call api.Call, p api.RunInputParams) (api.RunInputResult, error) {
 	var result api.RunInputResult
 	r := ts.running(p.ID)
 	switch {
@@ -58,7 +58,7 @@ func (ts *Tasks) Input(ctx context.Context, _ api.Call, p api.RunInputParams) (a
 	case p.Resize != nil:
 		return result, ts.opts.Panes.Resize(r.record().Pane, *p.Resize)
 	}
-	return result, ts.opts.Panes.Type(r.record().Pane, p.Data)
+	return result, ts.opts.Panes.Type(call.Caller, r.record().Pane, p.Data)
 }
 
 // suspend stops or continues the task's process group.

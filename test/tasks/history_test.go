@@ -93,9 +93,8 @@ func TestDiagnose(t *testing.T) {
 	agent := shop.Thole("new", "--", shop.Write("../bin/claude", "#!/bin/sh\nthole notify --event needs-input </dev/null\nprintf '\\033[?2004hready\\n'\ncat > ../heard\n"))
 	shop.Thole("wait", agent, "--text", "ready")
 	// Enter would answer the agent's question.
-	harness.Contains(t, shop.Thole("history", "diagnose", "2"), "Command: make test")
+	harness.Contains(t, shop.Thole("history", "diagnose", "2"), "waits for pane "+agent, "waiting for your answer")
 	shop.Thole("send", agent, "no")
-	harness.Contains(t, shop.Thole("history", "diagnose", "2"), "pane "+agent)
 	harness.Until(t, "the agent to have the prompt", func() bool {
 		return exists(shop, "../heard") && strings.Contains(shop.Read("../heard"), "Last passed: run 1")
 	})
