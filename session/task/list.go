@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/project"
 	"thole/internal/wake"
 	"thole/session/task/catalog"
 	"thole/session/task/history"
@@ -84,8 +85,15 @@ func (ts *Tasks) watch(s api.Session, listed *catalog.Catalog) {
 		defer ts.rewatch(watched, nil, nil)
 		for {
 			c := catalog.Read(s.Dir, ts.opts.Configs)
+			main := project.FallbackConfigDir(s.Dir)
+			changed := func(file string) {
+				// Of the main checkout's files only one counts, and another may be written all the time.
+				if filepath.Dir(file) != main || filepath.Base(file) == project.ConfigFile {
+					changes.Notify()
+				}
+			}
 			// What changed in a folder before its watch began is found by reading again.
-			if ts.rewatch(watched, c.Dirs(), func(string) { changes.Notify() }) {
+			if ts.rewatch(watched, c.Dirs(), changed) {
 				changes.Notify()
 			}
 			if now := listing(c, ""); !reflect.DeepEqual(now, last) {
