@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -10,6 +11,7 @@ import (
 	"thole/internal/api"
 	"thole/internal/proc"
 	"thole/internal/text"
+	"thole/mcp/install"
 )
 
 const (
@@ -82,4 +84,9 @@ func (s *server) passOnAttention(ctx context.Context, e api.Event, running *sema
 			s.Log.Warn("notify_command failed", "program", argv[0], "error", err)
 		}
 	})
+}
+
+// hasHooks reports whether Thole's hooks are installed in the agent with this id.
+func (s *server) hasHooks(id string) bool {
+	return slices.ContainsFunc(install.Agents(s.setup()), func(a api.Agent) bool { return a.ID == id && a.Hooks })
 }

@@ -90,6 +90,9 @@ func (s *server) streamEvents(ctx context.Context, call api.Call, _ api.None) (a
 		if !ok {
 			err = errors.New("the events were read too slowly, and some would be missing; start again")
 		} else if call.Sees(e.Session) {
+			if pane, isPane := e.Data.(api.Pane); isPane {
+				e.Data = pane.For(call.Caller)
+			}
 			err = call.Stream(e)
 		}
 	}

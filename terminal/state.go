@@ -36,6 +36,8 @@ type status struct {
 	// Prompt is the start of a first prompt that the agent has not taken yet. Name is that agent's, or the reporting one's.
 	Prompt string `json:"prompt,omitempty"`
 	Name   string `json:"name,omitempty"`
+	// AwaitsHook says that only a hook can show that the agent has taken that prompt.
+	AwaitsHook bool `json:"awaits_hook,omitzero"`
 	// Declared is the state that the program reported, busy or idle. It holds until the next input.
 	Declared api.PaneState `json:"declared,omitempty"`
 	// Agent is the pid of the foreground agent that reported this status. The status is cleared when the agent

@@ -15,8 +15,9 @@ const (
 )
 
 // ExpectTurn says that the named agent was started in a pane with a first prompt. If it comes to rest before it has
-// reported a turn or shown that prompt, something such as a dialog has stopped it, and the pane is stuck.
-func (ps *Panes) ExpectTurn(id api.PaneID, name, prompt string) {
+// begun a turn, something such as a dialog has stopped it, and the pane is stuck. An agent with hooks has begun
+// once it reports so. Without hooks, or after a dialog that may have turned them off, it has begun once it shows the prompt.
+func (ps *Panes) ExpectTurn(id api.PaneID, name, prompt string, hasHooks bool) {
 	p, err := ps.find(id)
 	if err != nil {
 		return
@@ -24,7 +25,7 @@ func (ps *Panes) ExpectTurn(id api.PaneID, name, prompt string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.Agent == 0 { // Otherwise a hook has already reported.
-		p.Prompt, p.Name = promptSign(prompt), name
+		p.Prompt, p.Name, p.AwaitsHook = promptSign(prompt), name, hasHooks
 		p.scheduleCheckLocked(promptSettle)
 	}
 }
@@ -46,7 +47,7 @@ func (p *pane) checkFirstTurnLocked() {
 	}
 	shown := string(p.term.AppendLines(nil, promptLookBack, false))
 	for line := range strings.Lines(shown) {
-		if promptSign(line) == p.Prompt { // This is how an agent without hooks shows that it has begun.
+		if !p.AwaitsHook && promptSign(line) == p.Prompt {
 			p.Prompt = ""
 			if p.Stuck {
 				p.closeQuestionsLocked()

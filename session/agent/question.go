@@ -108,7 +108,8 @@ func (r *Roster) Resolved(agent, conversation string) {
 // expectTurn has a pane count as stuck if its agent stops before its first prompt. An agent that Thole does not know
 // may neither report a turn nor show its prompt, so nothing is expected of it.
 func (r *Roster) expectTurn(pane api.PaneID, launch api.Launch) {
-	if a, known := find(func(a Agent) bool { return a.ID == launch.Agent }); known {
-		r.Panes.ExpectTurn(pane, a.Name, launch.Prompt)
+	if a, known := find(func(a Agent) bool { return a.ID == launch.Agent }); known && launch.Prompt != "" {
+		// HasHooks reads the agent's settings, which the start need not wait for.
+		r.watchers.Go(func() { r.Panes.ExpectTurn(pane, a.Name, launch.Prompt, r.HasHooks(a.ID)) })
 	}
 }

@@ -33,6 +33,8 @@ type Options struct {
 	Sessions Sessions
 	// Env returns the environment of what a call starts in its session.
 	Env func(context.Context, api.Caller, api.Session) ([]string, error)
+	// HasHooks reports whether Thole's hooks are installed in the agent with this id.
+	HasHooks func(id string) bool
 	// Masker returns the masker of a session's secret values.
 	Masker func(api.Session) *secret.Masker
 	// Alert tells a user who is not looking at the session.

@@ -103,7 +103,7 @@ func writeResponses(r reply) []object {
 	return []object{
 		{"type": "response.created", "response": object{"id": "response"}},
 		{"type": "response.output_item.done", "item": item},
-		{"type": "response.completed", "response": object{"id": "response"}},
+		{"type": "response.completed", "response": object{"id": "response", "usage": object{"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}}},
 	}
 }
 
@@ -157,5 +157,6 @@ func writeContents(r reply) []object {
 	if r.id != "" {
 		part = object{"functionCall": object{"name": r.Name, "args": r.args}}
 	}
-	return []object{{"candidates": []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}}}}
+	return []object{{"candidates": []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}},
+		"usageMetadata": object{"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2}}}
 }

@@ -61,6 +61,7 @@ func TestEachAgentTakesAFirstPromptAsksOnlyOnceAndIsResumed(t *testing.T) {
 			job := model.script(call("session_rename", object{"name": "renamed"}), call("task_run", object{"name": "tool"}))
 			agent := paneOf(shop, harness.MustCall(shop, api.AgentStart, api.AgentStartParams{Launch: api.Launch{Agent: p.id, Prompt: job.prompt}}).ID)
 			if p.id == "codex" {
+				agent.needs(api.ReasonStuck, "")
 				trustHooks(agent)
 			}
 			agent.shows(p.question)
@@ -72,6 +73,10 @@ func TestEachAgentTakesAFirstPromptAsksOnlyOnceAndIsResumed(t *testing.T) {
 			agent.press("enter", job.ending())
 			harness.Contains(t, job.result(1), "made tool")
 			events.AwaitOutput(p.name + " has finished")
+			if p.id != "opencode" {
+				equal(t, agent.info().LastMessage, job.ending())
+				harness.Until(t, "the use of context", func() bool { return agent.info().Usage.ContextTokens == 2 })
+			}
 			told := harness.MustCall(shop, api.AgentTell, api.TellParams{Kind: api.TellReference, Remarks: []api.Remark{{Path: shop.Path("notes.txt"), StartLine: 41, EndLine: 43}}})
 			equal(t, fmt.Sprint(told.Pane), agent.id)
 			agent.shows("notes.txt:41-43")

@@ -147,3 +147,13 @@ func TestAnAgentWithoutHooksIsNotStuckOnceItShowsItsPrompt(t *testing.T) {
 	agent.shows("> Fix the form")
 	shop.Fails(3, "wait", agent.id, "--for", "attention", "--timeout", "4s")
 }
+
+// Gemini CLI shows its first prompt behind the question whether to trust a folder, and runs no hook until that is answered.
+func TestAnAgentWithHooksIsStuckUntilOneRuns(t *testing.T) {
+	shop := newHome(t).Repo("shop", nil)
+	shop.Write(shop.Root+"/bin/gemini", "#!/bin/sh\necho '> Fix the form'; echo 'Any words at all'; read _\n")
+	shop.Thole("session", "list")
+	harness.MustCall(shop, api.AgentInstall, api.AgentInstallParams{Agent: "gemini", Part: api.PartHooks})
+	agent := paneOf(shop, harness.MustCall(shop, api.AgentStart, api.AgentStartParams{Launch: api.Launch{Agent: "gemini", Prompt: "Fix the form"}}).ID)
+	agent.needs(api.ReasonStuck, "")
+}
