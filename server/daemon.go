@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"thole/internal/api"
-	"thole/internal/desktop"
 	"thole/internal/proc"
 	"thole/internal/store"
 	"thole/internal/text"
@@ -31,7 +30,7 @@ func (s *server) status(ctx context.Context, _ api.Call, _ api.None) (api.Status
 		status.Problem = err.Error()
 	}
 	s.addHealth(&status)
-	if desktop.LacksKeychain(ctx) {
+	if s.lacksKeychain(ctx) {
 		status.Notes = append(status.Notes, "the daemon was started outside the Mac's desktop, as over ssh, so its panes cannot read the Keychain "+
 			"and Claude Code is logged out in them; run `thole daemon restart` in a terminal on the desktop and start new panes, "+
 			"or run `security unlock-keychain` in the pane")

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/desktop"
 	"thole/internal/environ"
 	"thole/terminal"
 	"thole/test/harness"
@@ -36,7 +37,7 @@ func built(t *testing.T, h *harness.Home) *server {
 	harness.Must(t, err)
 	harness.Must(t, at.MakeRuntime())
 	ctx, stop := context.WithCancel(context.Background())
-	s := &server{stop: stop, Options: Options{
+	s := &server{stop: stop, lacksKeychain: desktop.LacksKeychain, Options: Options{
 		Home: at, Folders: folders, Program: harness.Bin(t) + "/tholed", Log: slog.New(slog.DiscardHandler), After: time.After,
 	}}
 	harness.Must(t, s.build(ctx))

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"thole/internal/desktop"
 	"thole/internal/discovery"
 	"thole/internal/home"
 	"thole/internal/store"
@@ -36,6 +37,9 @@ type Options struct {
 type server struct {
 	Options
 	parts
+	// lacksKeychain is [desktop.LacksKeychain].
+	lacksKeychain func(context.Context) bool
+
 	claim   *discovery.Claim
 	started time.Time
 	// stop ends the daemon. Panes keep running.
@@ -79,7 +83,7 @@ func Run(ctx context.Context, o Options) (err error) {
 }
 
 func runClaimed(ctx context.Context, o Options, claim *discovery.Claim, path string) (err error) {
-	s := &server{Options: o, claim: claim, started: time.Now()}
+	s := &server{Options: o, claim: claim, started: time.Now(), lacksKeychain: desktop.LacksKeychain}
 	ctx, s.stop = context.WithCancel(ctx)
 	defer func() { err = errors.Join(err, s.close()) }()
 	if err := s.build(ctx); err != nil {
