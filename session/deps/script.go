@@ -45,11 +45,17 @@ func withoutHardLinks(installs []project.Install, setup string) (lines string) {
 
 // withClones returns setup with a clone before each of the installs that it begins with.
 func withClones(tholed, from, to, setup string, installs []project.Install) string {
+	isDefault := setup == project.JoinInstalls(installs)
 	quick := func(install project.Install) string {
 		if install.Manager == project.Bun && runtime.GOOS != "darwin" {
 			install.Command += " --backend=copyfile" // Its default is hard links.
 		}
 		confirm := confirmCommand(install)
+		if isDefault && install.Command == "npm ci" {
+			// Many a lockfile is behind its package.json, because its authors run npm install. The dry run tells that
+			// from a failed script, which is not worth running twice.
+			install.Command = "{ npm ci || { ! npm ci --dry-run --ignore-scripts >/dev/null 2>&1 && " + confirm + "; }; }"
+		}
 		if confirm != "" && from != to && files.Exists(from, install.Dir, modules) {
 			var clone []string
 			for _, word := range []string{tholed, Verb, string(install.Manager), from, to, install.Dir} {
@@ -59,7 +65,7 @@ func withClones(tholed, from, to, setup string, installs []project.Install) stri
 		}
 		return install.String()
 	}
-	if setup == project.JoinInstalls(installs) {
+	if isDefault {
 		// Poetry and others would install this checkout into the Python environment that the caller has activated.
 		script := "unset VIRTUAL_ENV CDPATH; code=0\n"
 		for _, install := range installs {

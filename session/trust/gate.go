@@ -62,6 +62,9 @@ func steps(config project.Config) []string {
 		if server.Cwd != "" {
 			line += " in " + text.ShellWord(server.Cwd)
 		}
+		if server.EnvFile != "" {
+			line += " with the variables of " + text.ShellWord(server.EnvFile)
+		}
 		for _, variable := range slices.Sorted(maps.Keys(server.Env)) {
 			line += fmt.Sprintf(" %s=%q", variable, server.Env[variable])
 		}

@@ -179,3 +179,12 @@ func TestPnpmSharesNoEditWithASession(t *testing.T) {
 	plain.Write("node_modules/leaf/index.js", "module.exports = 'mine'\n")
 	loads(repo, "leaf debugging ui+leaf")
 }
+
+func TestALockfileThatIsBehindStillGivesAnInstall(t *testing.T) {
+	repo := installed(t, "npm", ".")
+	repo.MustExec("sh", "-ec", `rm -r node_modules; cp package.json ../wanted.json; npm uninstall --package-lock-only edited
+		cp ../wanted.json package.json; git commit -qam behind`)
+	session, output := newSession(repo, "behind")
+	harness.Contains(t, output, "edited@1.0.0")
+	loads(session, "leaf edited ui+leaf")
+}
