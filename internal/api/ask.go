@@ -3,8 +3,6 @@ package api
 import (
 	"slices"
 	"strings"
-
-	"thole/internal/text"
 )
 
 // ApprovalShow returns the whole text of a waiting request. The text never changes while the request has its id.
@@ -105,17 +103,17 @@ func (q AskedQuestion) Labels(a QuestionAnswer) []string {
 	return labels
 }
 
-// Escaped returns a copy in which only the files' texts can hold control characters. Text and each question's
-// text keep their line breaks.
-func (t AskText) Escaped() AskText {
-	t.Text, t.Files, t.Questions = text.Lines(t.Text), slices.Clone(t.Files), slices.Clone(t.Questions)
+// Escaped returns a copy in which only the files' texts are as they were. lines escapes Text and each question's text,
+// which keep their line breaks, and line escapes the rest.
+func (t AskText) Escaped(line, lines func(string) string) AskText {
+	t.Text, t.Files, t.Questions = lines(t.Text), slices.Clone(t.Files), slices.Clone(t.Questions)
 	for i := range t.Files {
-		t.Files[i].Path = text.Line(t.Files[i].Path)
+		t.Files[i].Path = line(t.Files[i].Path)
 	}
 	for i, q := range t.Questions {
-		q.Text, q.Header, q.Options = text.Lines(q.Text), text.Line(q.Header), slices.Clone(q.Options)
+		q.Text, q.Header, q.Options = lines(q.Text), line(q.Header), slices.Clone(q.Options)
 		for j, option := range q.Options {
-			q.Options[j] = QuestionOption{Label: text.Line(option.Label), Description: text.Line(option.Description)}
+			q.Options[j] = QuestionOption{Label: line(option.Label), Description: line(option.Description)}
 		}
 		t.Questions[i] = q
 	}

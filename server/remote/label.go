@@ -65,7 +65,7 @@ func (l *link) label(v reflect.Value, shown bool) {
 		case *api.Overview, *api.Session, *api.Pane, *api.Tab, *api.Shown:
 			shown = true
 		case *api.AskText:
-			*known = known.Escaped()
+			*known = known.Escaped(text.Line, text.Lines)
 		case *api.PaneClient:
 			known.PID = l.attachedPID(known.PID)
 		}

@@ -27,7 +27,7 @@ func (a *Approvals) present(o Own) *request {
 		o.Editable = o.Editable && len(o.Files) == 1 && utf8.ValidString(f.Before) && utf8.ValidString(f.After)
 		o.Files[i] = f
 	}
-	r := &request{session: o.Session, own: &relayed{text: o.Escaped()}}
+	r := &request{session: o.Session, own: &relayed{text: o.Escaped(text.Line, text.Lines)}}
 	line := a.line(o.Session, cmp.Or(o.Line, o.summary()))
 	if size(r.own.text) > api.MaxAskText {
 		r.own.text, o.InTerminal = api.AskText{Text: "The request is too long to show here."}, true

@@ -113,13 +113,23 @@ func TestClaudeCodesOwnPromptKeepsWorking(t *testing.T) {
 	harness.Must(t, syscall.Mkfifo(shop.Path("gate"), 0o600))
 	const slow = "touch begun; head -1 gate"
 	job := model.script(bash(slow), bash("touch commented"), bash("touch killed"), bash("touch refused"))
-	agent := start(shop, "claude", job.prompt)
+	allow := `echo '{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"allow"}}}'`
+	settings := object{"hooks": object{"PermissionRequest": []object{{"matcher": "Write", "hooks": []object{{"type": "command", "command": allow}}}}}}
+	own := model.script(call("Write", object{"file_path": shop.Path("allowed"), "content": "by the user's hook"}))
+	agent := start(shop, "claude", "--settings", encode(settings), own.prompt)
+
+	// The user's own hook does not have to wait for Thole's.
+	agent.shows(own.ending())
+	equal(t, shop.Read("allowed"), "by the user's hook")
+	awaitQueue(agent)
+	agent.submit(job)
 
 	// A Yes leaves the hook running, and no other hook fires until the command has ended.
 	first := awaitQueue(agent, slow)[0]
 	agent.shows("Do you want to proceed")
-	agent.press("enter", `Running|esc to interrupt`)
+	agent.press("enter", `esc to interrupt`)
 	awaitQueue(agent)
+	harness.Until(t, "the pane to stop asking", func() bool { return agent.info().Reason != api.ReasonAsks })
 	harness.Must(t, os.WriteFile(shop.Path("gate"), []byte("open\n"), 0o600))
 
 	// A late answer does not land on the next prompt. A No with a comment also leaves the hook running.
@@ -154,7 +164,7 @@ func TestClaudeCodesOwnPromptKeepsWorking(t *testing.T) {
 	equal(t, r.Ask.InTerminal, true)
 	agent.shows("Do you want to proceed")
 	awaitQueue(agent, "touch behind")
-	agent.do("send-key", "escape")
+	agent.press("escape", `for shortcuts`)
 	awaitQueue(agent)
 
 	// Without a terminal nobody can be asked, and the call is refused as it is without Thole.
