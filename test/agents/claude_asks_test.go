@@ -143,7 +143,7 @@ func TestClaudeCodesOwnPromptKeepsWorking(t *testing.T) {
 
 	awaitQueue(agent, "touch killed")
 	daemon := harness.MustCall(shop, api.DaemonStatus, api.None{}).PID
-	harness.Must(t, syscall.Kill(daemon, syscall.SIGKILL))
+	harness.Must(t, proc.Signal(daemon, syscall.SIGKILL))
 	harness.Until(t, "the daemon and the hook to end", func() bool { return !proc.Alive(daemon) && !hookRuns(shop) })
 	shop.Thole("session", "list")
 	agent.shows("Do you want to proceed")

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"thole/internal/api"
+	"thole/internal/proc"
 	"thole/test/harness"
 )
 
@@ -47,7 +48,7 @@ func TestAnAgentsRequestIsPrivateAndOnlyTheUserAnswersIt(t *testing.T) {
 	equal(t, harness.MustCall(shop, api.ApprovalShow, api.ShowRequestParams{ID: r.ID}), api.AskText{Files: []api.FileEdit{{Path: shop.Path(".env"), Secret: true}}})
 
 	// The agent dies, and leaves its hook running.
-	harness.Must(t, syscall.Kill(agent.info().PID, syscall.SIGKILL))
+	harness.Must(t, proc.Signal(agent.info().PID, syscall.SIGKILL))
 	harness.Until(t, "the request to go", func() bool { return strings.Count(events.Stdout(), "approval.ended") == 2 })
 	harness.Lacks(t, events.Stdout(), secret, "giraffe")
 	shop.Thole("daemon", "stop")
@@ -78,8 +79,8 @@ func TestAHookNeverFailsAndAnswersNothingByItself(t *testing.T) {
 		equal(t, shop.Exec("sh", "-c", line), harness.Result{})
 	}
 	daemon := harness.MustCall(shop, api.DaemonStatus, api.None{}).PID
-	harness.Must(t, syscall.Kill(daemon, syscall.SIGSTOP))
+	harness.Must(t, proc.Signal(daemon, syscall.SIGSTOP))
 	stalled := shop.Exec("sh", "-c", ask)
-	harness.Must(t, syscall.Kill(daemon, syscall.SIGCONT))
+	harness.Must(t, proc.Signal(daemon, syscall.SIGCONT))
 	equal(t, stalled, harness.Result{})
 }
