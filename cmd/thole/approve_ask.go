@@ -12,6 +12,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/text"
+	"thole/internal/text/ask"
 )
 
 // A shownRequest is a request with the whole text, which only an agent's own request has.
@@ -32,7 +33,7 @@ func withText(cmd *cobra.Command, r api.Request) (shownRequest, error) {
 func (r shownRequest) print() {
 	say("%s  %s/%s  %s", r.ID, r.Project, r.Session, r.Title)
 	lines := r.Details
-	if whole := r.Plain(); whole != "" {
+	if whole := ask.Plain(r.AskText); whole != "" {
 		lines = strings.Split(whole, "\n")
 	}
 	for _, line := range lines {

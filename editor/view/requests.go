@@ -11,6 +11,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/text"
+	"thole/internal/text/ask"
 )
 
 const (
@@ -256,7 +257,7 @@ func requestSection(r api.Request) string {
 func askSection(r api.Request, whole api.AskText) string {
 	var page strings.Builder
 	page.WriteString(heading(r) + "\n")
-	for line := range strings.SplitSeq(cmp.Or(whole.Plain(), callSummary(r)), "\n") {
+	for line := range strings.SplitSeq(cmp.Or(ask.Plain(whole), callSummary(r)), "\n") {
 		fold(&page, cmp.Or(line, " "), "  │ ", "  ↪ ")
 	}
 	page.WriteString(when(r.Ask.Always != "", "  Always: "+r.Ask.Always+"\n"))

@@ -1,4 +1,5 @@
-package api
+// Package ask writes an agent's own request as plain text.
+package ask
 
 import (
 	"fmt"
@@ -6,26 +7,27 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
+	"thole/internal/api"
 	"thole/internal/text"
 )
 
 // Plain writes a request for a terminal or a page: its text, a unified diff of each file, and each question
 // with numbered options. The only control characters in it are newlines and tabs.
-func (t AskText) Plain() string {
+func Plain(t api.AskText) string {
 	var parts []string
 	if t.Text != "" {
 		parts = append(parts, strings.TrimRight(t.Text, "\n"))
 	}
 	for _, file := range t.Files {
-		parts = append(parts, file.plain())
+		parts = append(parts, plainFile(file))
 	}
 	for _, question := range t.Questions {
-		parts = append(parts, question.Plain())
+		parts = append(parts, plainQuestion(question))
 	}
 	return text.Lines(strings.Join(parts, "\n\n"))
 }
 
-func (f FileEdit) plain() string {
+func plainFile(f api.FileEdit) string {
 	if f.Secret {
 		return f.Path + " is a secret file, so only the agent's terminal shows the change."
 	}
@@ -37,8 +39,8 @@ func (f FileEdit) plain() string {
 	return f.Path + "\n" + strings.TrimSuffix(lines[3], "\n")
 }
 
-// Plain writes a question, and below it the options, numbered from 1.
-func (q AskedQuestion) Plain() string {
+// plainQuestion writes a question, and below it the options, numbered from 1.
+func plainQuestion(q api.AskedQuestion) string {
 	var out strings.Builder
 	out.WriteString(q.Text)
 	if q.Multiple {
