@@ -79,7 +79,8 @@ func (s *server) setup() install.Setup {
 }
 
 func (s *server) listAgents(context.Context, api.Call, api.None) ([]api.Agent, error) {
-	return install.Agents(s.setup()), nil
+	setup := s.setup()
+	return s.agents.WithConfigured(install.Agents(setup), setup.Env), nil
 }
 
 func (s *server) installAgent(ctx context.Context, _ api.Call, p api.AgentInstallParams) (api.Installed, error) {

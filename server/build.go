@@ -202,6 +202,7 @@ func (s *server) buildUsersAndAgents(ctx context.Context) (err error) {
 
 	s.agents, err = agent.Open(ctx, agent.Options{
 		DB: s.db, Bus: s.bus, Log: s.Log, Panes: s.panes, Thole: s.thole(), Sessions: s.sessions, Env: s.envFor, Masker: s.secrets.For,
+		Settings: s.settings.Get,
 		HasHooks: s.hasHooks,
 		Alert: func(id api.SessionID, message string) {
 			if session, open := s.sessions.Get(id); open {

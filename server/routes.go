@@ -37,6 +37,8 @@ func (s *server) routeTable() []route {
 		row(api.SessionClose, control, oneHost, s.lifecycle.CloseSession),
 		row(api.SessionClosed, free, hostInName, s.lifecycle.Closed),
 		row(api.SessionRestore, control, hostInName, s.lifecycle.Restore),
+		row(api.SessionResume, userOnly, oneHost, s.lifecycle.Resume),
+		row(api.SessionResumeAll, userOnly, oneHost, s.lifecycle.ResumeAll),
 		row(api.TrashEmpty, userOnly, hostInName, s.emptyTrash),
 		row(api.WorktreeList, free, oneHost, s.lifecycle.Unopened),
 
@@ -50,7 +52,7 @@ func (s *server) routeTable() []route {
 
 		// Panes
 		row(api.PaneList, free, allHostsListed, s.panes.List),
-		row(api.PaneNew, terminals.needsFolder(), oneHost, s.panes.New),
+		row(api.PaneNew, terminals.needsFolder(), oneHost, s.lifecycle.NewPane),
 		row(api.PaneAttach, terminals, oneHost, s.paneToAttach),
 		row(api.PaneSend, terminals, oneHost, s.panes.Send),
 		row(api.PaneSendKey, terminals, oneHost, s.panes.SendKey),

@@ -203,6 +203,11 @@ func (l *Lifecycle) finishClose(c *closeState) error {
 		return fmt.Errorf("%s was not closed, because its unsaved buffers could not be kept: %w", e.Name, errors.Join(err, l.Worktrees.Abandon(e)))
 	}
 	e.LastScreen = l.agentScreens(ctx, c.call)
+	conversations, err := l.Agents.Conversations(ctx, e.ID)
+	if err != nil {
+		l.Log.Warn("keeping a closed session's conversations", "session", e.Name, "error", err)
+	}
+	e.Conversations = conversations
 	l.endPanes(ctx, c)
 	closed, err := l.moveToTrash(ctx, c)
 	if !closed {

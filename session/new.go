@@ -22,7 +22,7 @@ func (l *Lifecycle) New(ctx context.Context, call api.Call, p api.NewSessionPara
 		return made, err
 	}
 	if p.Agent != "" {
-		if err := l.Agents.CanStart(ctx, call, p.Agent); err != nil {
+		if err := l.checkLaunch(ctx, call, p.Launch); err != nil {
 			return made, err
 		}
 	}

@@ -10,7 +10,8 @@ import (
 	"thole/session/worktree"
 )
 
-// Restore is [api.SessionRestore]. It starts nothing. An agent can restore only in its own project.
+// Restore is [api.SessionRestore]. It starts nothing, but offers the conversations for [Lifecycle.Resume].
+// An agent can restore only in its own project.
 func (l *Lifecycle) Restore(ctx context.Context, call api.Call, p api.RestoreParams) (api.Restored, error) {
 	var restored api.Restored
 	named, err := l.closed(call, api.ClosedParams(p))
@@ -31,6 +32,12 @@ func (l *Lifecycle) Restore(ctx context.Context, call api.Call, p api.RestorePar
 	// place.
 	if err := l.Comments.Move(e.Session, restored.Session); err != nil {
 		restored.Notes = append(restored.Notes, "Its review comments did not come back: "+err.Error())
+	}
+	offered, err := l.Agents.Offer(context.WithoutCancel(ctx), restored.ID, e.Conversations)
+	if err != nil {
+		restored.Notes = append(restored.Notes, "Its conversations cannot be resumed: "+err.Error())
+	} else if offered > 0 {
+		restored.Resumable = l.Agents.Resumable(ctx)[restored.ID]
 	}
 	if restored.Name != e.Name {
 		restored.Notes = append(restored.Notes, fmt.Sprintf("The session is now called %s.", restored.Name))

@@ -93,18 +93,19 @@ func (l *Lifecycle) forgetSetup(ctx context.Context, s api.Session) {
 }
 
 // All returns the open sessions, each with the state of its setup.
-func (l *Lifecycle) All() []api.Session { return l.withSetups(l.Sessions.All()) }
+func (l *Lifecycle) All() []api.Session { return l.withStates(l.Sessions.All()) }
 
 // List is [api.SessionList].
 func (l *Lifecycle) List(ctx context.Context, call api.Call, p api.None) ([]api.Session, error) {
 	sessions, err := l.Sessions.List(ctx, call, p)
-	return l.withSetups(sessions), err
+	return l.withStates(sessions), err
 }
 
-func (l *Lifecycle) withSetups(sessions []api.Session) []api.Session {
+func (l *Lifecycle) withStates(sessions []api.Session) []api.Session {
 	sessions = slices.Clone(sessions)
+	resumable := l.Agents.Resumable(l.ctx)
 	for i, s := range sessions {
-		sessions[i].Setup = l.setups.get(s.ID).State
+		sessions[i].Setup, sessions[i].Resumable = l.setups.get(s.ID).State, resumable[s.ID]
 	}
 	return sessions
 }

@@ -44,6 +44,7 @@ func runSessionList(cmd *cobra.Command, _ []string) error {
 	}
 	if !wantsJSON(cmd) {
 		defer remarkOnSetups(sessions)
+		defer remarkOnResumable(sessions)
 	}
 	type row struct {
 		api.Session

@@ -18,6 +18,7 @@ func worktreeCmds() []*cobra.Command {
 		sessionNewCmd(),
 		sessionSetupCmd(),
 		sessionCloseCmd(),
+		sessionResumeCmd(),
 		withJSON(takesClosed(&cobra.Command{
 			Use: "restore {NAME | --id ID}", Short: "Undo a close: bring back the branch, the index and all files",
 			Example: "  thole session restore fix-login\n  thole session restore --id 7",
@@ -39,17 +40,22 @@ func sessionNewCmd() *cobra.Command {
 	var p api.NewSessionParams
 	var wait bool
 	cmd := withJSON(&cobra.Command{
-		Use: "new NAME", Short: "Start a session with its own worktree and branch, and print its directory",
-		Example: "  thole session new fix-login --agent claude --prompt 'Fix the login form'\n  thole session new review --branch feature/cart --wait",
-		Args:    cobra.ExactArgs(1),
+		Use: "new NAME [-- AGENT_FLAG…]", Short: "Start a session with its own worktree and branch, and print its directory",
+		Example: "  thole session new fix-login --agent claude --prompt 'Fix the login form'\n  thole session new plan --agent claude -- --model sonnet\n  thole session new review --branch feature/cart --wait",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if dash := cmd.ArgsLenAtDash(); dash > 0 {
+				args = args[:dash]
+			}
+			return cobra.ExactArgs(1)(cmd, args)
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			p.Name = args[0]
+			p.Name, p.Flags = args[0], args[1:]
 			return runSessionNew(cmd, p, wait)
 		},
 	})
 	cmd.Flags().StringVar(&p.From, "from", "", "start the branch at this `REF` (default: the main checkout's HEAD; HEAD stacks it on this session)")
 	cmd.Flags().StringVar(&p.Branch, "branch", "", "create or check out this `BRANCH` (default: from the name)")
-	cmd.Flags().StringVar(&p.Agent, "agent", "", "start this `AGENT` in it, after the setup: claude, codex, opencode, gemini or cursor")
+	cmd.Flags().StringVar(&p.Agent, "agent", "", "start this `AGENT` in it, after the setup: claude, codex, opencode, gemini, cursor or one from config.toml")
 	cmd.Flags().StringVar(&p.Prompt, "prompt", "", "the agent's first `PROMPT`")
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait for the setup, and fail if it does")
 	return cmd
@@ -162,6 +168,10 @@ func runSessionRestore(cmd *cobra.Command, p api.ClosedParams) error {
 	restored, err := call(cmd, starting, api.SessionRestore, api.RestoreParams(p))
 	if err != nil {
 		return err
+	}
+	if restored.Resumable != "" {
+		restored.Notes = append(restored.Notes, fmt.Sprintf("It had conversations with %s. To continue them, run: thole session resume %s",
+			restored.Resumable, text.ShownWord(api.OnHost(restored.Host, restored.Name))))
 	}
 	return printOpened(cmd, restored, restored.Dir, restored.Notes)
 }

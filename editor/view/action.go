@@ -32,6 +32,7 @@ var actions = map[api.ActionID]action{
 	api.ActSetupLog:       {run: showSetupLog},
 	api.ActCloseSession:   {title: "Close session…", run: closeSession, complete: sessionNames},
 	api.ActRestoreSession: {title: "Restore session…", run: restoreSession},
+	api.ActResumeSession:  {title: "Resume session's agents", run: resumeSession, complete: sessionNames},
 
 	api.ActStartAgent:     {title: "Start agent…", run: startAgent},
 	api.ActInstallMCP:     {title: "Install agent MCP server…", run: install(api.PartMCP, false)},

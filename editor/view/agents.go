@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"thole/internal/api"
@@ -35,7 +36,7 @@ func (d *dialog) agent(c agentChoice) (_ api.Agent, host string) {
 	foundOn, installedOn := map[string][]string{"": c.machines}, map[string][]string{}
 	for _, answer := range gather(d, c.machines, api.AgentList, api.None{}) {
 		for _, a := range answer.result {
-			if !a.Found && (!c.remove || !hasPart(a, c.part)) {
+			if !a.Found && (!c.remove || !hasPart(a, c.part)) || a.Custom && c.part != "" {
 				continue
 			}
 			if foundOn[a.ID] == nil {
@@ -72,8 +73,8 @@ func (d *dialog) agent(c agentChoice) (_ api.Agent, host string) {
 
 // launch asks for the first prompt of an agent, if one was chosen.
 func (d *dialog) launch(a api.Agent) api.Launch {
-	if a.ID == "" {
-		return api.Launch{}
+	if a.ID == "" || a.NoPrompt {
+		return api.Launch{Agent: a.ID}
 	}
 	question := api.Question{Title: fmt.Sprintf("First prompt for %s, or none", a.Name), Example: "What should it do?"}
 	prompt := d.input(question, func(prompt string) error { return api.Launch{Agent: a.ID, Prompt: prompt}.Validate() })
@@ -83,6 +84,13 @@ func (d *dialog) launch(a api.Agent) api.Launch {
 func startAgent(d *dialog) {
 	s := d.session("Session to start an agent in")
 	launch := api.Launch{Agent: d.arg(0), Prompt: strings.Join(d.argsFrom(1), " ")}
+	// As on the command line, flags follow a --. A prompt may have a -- of its own, but no flag comes after that.
+	if words := d.argsFrom(1); slices.Contains(words, "--") {
+		dash := slices.Index(words, "--")
+		if dash+1 < len(words) && strings.HasPrefix(words[dash+1], "-") {
+			launch.Prompt, launch.Flags = strings.Join(words[:dash], " "), words[dash+1:]
+		}
+	}
 	if launch.Agent == "" {
 		chosen, _ := d.agent(agentChoice{title: "Agent to start", machines: []string{s.Host}})
 		launch = d.launch(chosen)

@@ -18,6 +18,7 @@ const (
 	ActRenameSession   ActionID = "session.rename"
 	ActCloseSession    ActionID = "session.close"
 	ActRestoreSession  ActionID = "session.restore"
+	ActResumeSession   ActionID = "session.resume"
 	ActSetUp           ActionID = "session.setup"
 	ActSetupLog        ActionID = "session.setup_log"
 	ActStartAgent      ActionID = "agent.start"

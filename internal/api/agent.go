@@ -79,6 +79,10 @@ type Agent struct {
 	// MCP and Hooks say which parts are installed.
 	MCP   bool `json:"mcp"`
 	Hooks bool `json:"hooks"`
+	// Custom says that only the user's settings describe it, so nothing can be installed under its id.
+	Custom bool `json:"custom,omitzero"`
+	// NoPrompt says that it cannot be given a first prompt.
+	NoPrompt bool `json:"no_prompt,omitzero"`
 }
 
 // A Part is what Thole puts into an agent. The empty Part means both.
@@ -115,6 +119,8 @@ type Installed struct {
 type Launch struct {
 	Agent  string `json:"agent,omitempty"`
 	Prompt string `json:"prompt,omitempty"`
+	// Flags are passed to the agent's program, after the default flags from the settings.
+	Flags []string `json:"flags,omitempty"`
 }
 
 // Validate implements [Validator].
@@ -122,6 +128,12 @@ func (l Launch) Validate() error {
 	switch {
 	case l.Agent == "" && l.Prompt != "":
 		return Errorf(CodeUsage, "a prompt needs an agent to take it; name one, such as claude")
+	case l.Agent == "" && len(l.Flags) > 0:
+		return Errorf(CodeUsage, "the flags after -- are for an agent; name one, such as claude")
+	case len(strings.Join(l.Flags, " ")) > MaxPrompt:
+		return Errorf(CodeUsage, "an agent's flags have at most %d KB", MaxPrompt>>10)
+	case strings.Contains(strings.Join(l.Flags, ""), "\x00"):
+		return Errorf(CodeUsage, "a flag has a NUL character; leave it out")
 	case len(l.Prompt) > MaxPrompt:
 		return Errorf(CodeUsage, "a first prompt has at most %d KB; put the rest in a file and name that", MaxPrompt>>10)
 	case strings.ContainsFunc(l.Prompt, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }):

@@ -57,6 +57,8 @@ type Session struct {
 	Host string `json:"host,omitempty"`
 	// Setup is filled in only in listings, and in the answers of the methods that start a setup.
 	Setup SetupState `json:"setup,omitempty"`
+	// Resumable names the agents that [SessionResume] would bring back, separated by commas. It is filled in only in listings.
+	Resumable string `json:"resumable,omitempty"`
 }
 
 // IsCalled reports whether ref is the session's name or PROJECT/NAME.

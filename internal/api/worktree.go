@@ -53,6 +53,9 @@ func (p NewSessionParams) Detail() string {
 	if p.Agent != "" {
 		detail += fmt.Sprintf(", and in it the agent %q with the prompt %q", p.Agent, p.Prompt)
 	}
+	if len(p.Flags) > 0 {
+		detail += fmt.Sprintf(" and the flags %q", p.Flags)
+	}
 	return detail
 }
 

@@ -23,6 +23,8 @@ type Settings struct {
 	WorktreesDir string `toml:"worktrees_dir"`
 	TrashDays    int    `toml:"trash_days"`
 
+	Agents map[string]Agent `toml:"agents"`
+
 	Browser struct {
 		Program string `toml:"program"`
 		Visible bool   `toml:"visible"`
@@ -40,7 +42,7 @@ func (s Settings) validate() error {
 	if s.Scrollback < 0 || s.Scrollback > 1_000_000 {
 		return fmt.Errorf("scrollback must be from 0 to 1000000 lines, not %d", s.Scrollback)
 	}
-	return errors.Join(checkSecretPatterns(s.SecretFiles), s.checkWorktrees(), s.checkNotifyCommand())
+	return errors.Join(checkSecretPatterns(s.SecretFiles), s.checkWorktrees(), s.checkAgents(), s.checkNotifyCommand())
 }
 
 // Load reads the settings. A missing file gives the defaults.

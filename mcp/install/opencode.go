@@ -3,6 +3,7 @@ package install
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"path/filepath"
 	"strings"
 
@@ -22,11 +23,7 @@ func (s installer) opencode() recipe {
 	if !files.Reachable(chosen) {
 		chosen, other = other, chosen
 	}
-	events := map[string]api.NotifyEvent{}
-	for _, h := range s.Hooks {
-		events[strings.TrimSuffix(h.Name+":"+h.Matcher, ":")] = h.Means
-	}
-	settings, _ := api.Marshal(object{"program": s.Thole, "events": events, "variable": s.Conversation}) // Strings always encode.
+	settings, _ := api.Marshal(object{"program": s.Thole, "variable": s.Conversation}) // Strings always encode.
 	return recipe{
 		mcp: []edit{
 			{chosen, editJSON(s.setInOpencode)},
@@ -39,6 +36,9 @@ func (s installer) opencode() recipe {
 		},
 		hooks: []edit{{config + "/plugins/thole.js", whole(strings.Replace(opencodePlugin, "/* global THOLE_SETTINGS */", "const THOLE_SETTINGS = "+string(settings)+";", 1))}},
 		check: func(ctx context.Context) error {
+			if s.IsOpencode2(ctx, s.Env) {
+				return errors.New("opencode 2 lists its servers only once it has a project open; run `opencode mcp list` in one")
+			}
 			return s.checkListing(ctx, ` thole connected`, ` thole (failed|disabled)`, "mcp", "list", "--pure")
 		},
 		byHand: "opencode mcp add thole -- " + text.ShellWord(s.Thole) + " mcp",

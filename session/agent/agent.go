@@ -44,6 +44,8 @@ type Agent struct {
 	// a conversation's id. An option that ends in = is joined to its value.
 	Flags          []string
 	Prompt, Resume string
+	// Defaults and ResumeFlags come from the user's settings, for a first start and for a resume.
+	Defaults, ResumeFlags []string
 	// PromptsBeforeTools says that it submits a first prompt before its MCP servers have connected.
 	PromptsBeforeTools bool
 	Hooks              []Hook
@@ -88,12 +90,7 @@ func All() []Agent {
 	}, {
 		ID: "opencode", Name: "opencode", Program: "opencode", Package: "opencode-ai", Client: "opencode",
 		Markers: []string{"OPENCODE"}, Conversation: "THOLE_AGENT_SESSION", Services: []string{"serve", "web", "acp"},
-		Prompt: "--prompt=", Resume: "--session",
-		Hooks: []Hook{
-			{"session.status", "busy", api.NotifyWorking}, {"session.idle", "", api.NotifyDone},
-			{"permission.asked", "", api.NotifyNeedsInput}, {"permission.replied", "", api.NotifyAnswered},
-			{"question.asked", "", api.NotifyNeedsInput}, {"question.replied", "", api.NotifyAnswered},
-		},
+		SharedServer: "--service", Prompt: "--prompt=", Resume: "--session",
 	}, {
 		ID: "gemini", Name: "Gemini CLI", Program: "gemini", Package: "@google/gemini-cli", Client: "gemini-cli-mcp-client",
 		Markers: []string{"GEMINI_CLI"}, StartDir: "GEMINI_PROJECT_DIR",

@@ -58,10 +58,10 @@ func TestInEnv(t *testing.T) {
 func TestCommandLine(t *testing.T) {
 	claude, codex, opencode := OfClient("claude"), OfClient("codex"), OfClient("opencode")
 	for want, got := range map[string][]string{
-		"claude":                       claude.command(claude.Resume, ""),
-		"claude|--|-h is text":         claude.command(claude.Prompt, "-h is text"),
-		"codex|--no-daemon|resume|7":   codex.command(codex.Resume, "7"),
-		"opencode|--prompt=-h is text": opencode.command(opencode.Prompt, "-h is text"),
+		"claude":                       append(claude.command(t.Context(), nil, nil), withValue(claude.Resume, "")...),
+		"claude|--|-h is text":         append(claude.command(t.Context(), nil, nil), withValue(claude.Prompt, "-h is text")...),
+		"codex|--no-daemon|resume|7":   append(codex.command(t.Context(), nil, nil), withValue(codex.Resume, "7")...),
+		"opencode|--prompt=-h is text": append(opencode.command(t.Context(), nil, nil), withValue(opencode.Prompt, "-h is text")...),
 	} {
 		equal(t, want, strings.Join(got, "|"), want)
 	}

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -16,11 +17,14 @@ type heldAgent struct {
 	pane    api.PaneID
 	launch  api.Launch
 	starter api.Caller
+	// flags are those of launch, as they are stored.
+	flags []byte
 }
 
 func (r *Roster) hold(ctx context.Context, pane api.PaneID, session api.SessionID, launch api.Launch) {
-	_, err := r.DB.ExecContext(context.WithoutCancel(ctx), `INSERT OR REPLACE INTO held_agents VALUES (?, ?, ?, ?)`,
-		pane, session, launch.Agent, launch.Prompt)
+	flags, _ := json.Marshal(launch.Flags) // Strings always encode.
+	_, err := r.DB.ExecContext(context.WithoutCancel(ctx), `INSERT OR REPLACE INTO held_agents VALUES (?, ?, ?, ?, ?)`,
+		pane, session, launch.Agent, launch.Prompt, string(flags))
 	if err != nil {
 		r.Log.Warn("storing an agent's first prompt", "pane", pane, "error", err)
 	}
@@ -39,8 +43,14 @@ func (r *Roster) Release(ctx context.Context, call api.Call, _ api.None) (api.No
 }
 
 func (r *Roster) heldIn(ctx context.Context, session api.SessionID) ([]heldAgent, error) {
-	return store.All(ctx, r.DB, func(h *heldAgent) []any { return []any{&h.pane, &h.launch.Agent, &h.launch.Prompt} },
-		`SELECT pane, agent, prompt FROM held_agents WHERE session_id = ? ORDER BY pane`, session)
+	held, err := store.All(ctx, r.DB, func(h *heldAgent) []any { return []any{&h.pane, &h.launch.Agent, &h.launch.Prompt, &h.flags} },
+		`SELECT pane, agent, prompt, flags FROM held_agents WHERE session_id = ? ORDER BY pane`, session)
+	for i := range held {
+		if err := json.Unmarshal(held[i].flags, &held[i].launch.Flags); err != nil {
+			return nil, fmt.Errorf("reading the flags of %s: %w", held[i].launch.Agent, err)
+		}
+	}
+	return held, err
 }
 
 // holdAgain gives a held agent a new pane, where it goes on waiting for the setup. It returns 0 if another call has
@@ -95,9 +105,9 @@ func (r *Roster) ResumeHeld(ctx context.Context, call api.Call) (waiting api.Pan
 	return waiting, err
 }
 
-// DropHeld deletes the first prompts that a closed session's agents never got.
+// DropHeld deletes the first prompts that a closed session's agents never got, and the conversations that it offered.
 func (r *Roster) DropHeld(ctx context.Context, closed api.Session) {
-	if _, err := r.DB.ExecContext(ctx, `DELETE FROM held_agents WHERE session_id = ?`, closed.ID); err != nil {
+	if _, err := r.DB.ExecContext(ctx, `DELETE FROM held_agents WHERE session_id = ?1; DELETE FROM offered_conversations WHERE session_id = ?1`, closed.ID); err != nil {
 		r.Log.Warn("dropping a closed session's first prompts", "session", closed.Name, "error", err)
 	}
 }

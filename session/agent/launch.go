@@ -3,13 +3,13 @@ package agent
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"thole/internal/api"
-	"thole/internal/files"
-	"thole/internal/proc"
+	"thole/internal/command"
 	"thole/internal/shellenv"
 	"thole/internal/wake"
 	"thole/terminal"
@@ -24,22 +24,45 @@ func (a Agent) Find(env []string) (string, error) {
 	return path, nil
 }
 
-// command returns the agent's command line. It adds the option and its value unless the value is empty.
-func (a Agent) command(option, value string) []string {
-	argv := append([]string{a.Program}, a.Flags...)
-	switch {
-	case value == "":
-		return argv
-	case strings.HasSuffix(option, "="):
-		return append(argv, option+value)
+// command returns the start of the agent's command line, to which the user's flags will be added.
+func (a Agent) command(ctx context.Context, env, flags []string) []string {
+	argv := []string{a.Program}
+	for _, flag := range a.Flags {
+		if !slices.Contains(flags, flag) {
+			argv = append(argv, flag)
+		}
 	}
-	return append(argv, option, value)
+	// opencode 2 shares one server between terminals unless it is told otherwise, and version 1 refuses the flag.
+	if a.ID == "opencode" && !slices.Contains(flags, "--standalone") && flagValue(flags, []string{"--server"}) == "" && a.IsOpencode2(ctx, env) {
+		argv = append(argv, "--standalone")
+	}
+	return argv
+}
+
+// IsOpencode2 reports whether the program of the agent opencode is of version 2 or later.
+func (a Agent) IsOpencode2(ctx context.Context, env []string) bool {
+	said, _ := command.Output(ctx, env, a.Program, "--version") // A program that cannot say will not start either.
+	major := regexp.MustCompile(`(?m)^(?:opencode )?v?(\d+)\.\d+\.\d+`).FindStringSubmatch(said)
+	return major != nil && major[1] != "0" && major[1] != "1"
+}
+
+// withValue returns an option with its value, or nothing if the value is empty.
+func withValue(option, value string) []string {
+	switch {
+	case value == "" || option == "":
+		return nil
+	case strings.HasSuffix(option, "="):
+		return []string{option + value}
+	case option != "--" && strings.HasPrefix(value, "-"): // The value must not be taken for another option.
+		return []string{option, " " + value}
+	}
+	return []string{option, value}
 }
 
 // prepare returns an agent and the environment to start it in. The markers of all agents are removed from that
 // environment, or the new agent's work would be credited to the agent that started it.
 func (r *Roster) prepare(ctx context.Context, starter api.Caller, session api.Session, id string) (Agent, []string, error) {
-	a, err := Named(id)
+	a, err := configured(r.Settings().Agents, id)
 	if err != nil {
 		return a, nil, err
 	}
@@ -56,10 +79,27 @@ func (r *Roster) prepare(ctx context.Context, starter api.Caller, session api.Se
 	return a, env, err
 }
 
-// CanStart returns the error that [Roster.Start] would return for an agent that is unknown or not installed.
-func (r *Roster) CanStart(ctx context.Context, call api.Call, id string) error {
-	_, _, err := r.prepare(ctx, call.Caller, call.Session, id)
-	return err
+// CommandFor returns the program and the user's flags with which [Roster.Start] would start an agent. It fails as Start
+// would for an agent that is unknown or not installed.
+func (r *Roster) CommandFor(ctx context.Context, call api.Call, p api.Launch) (program string, flags []string, err error) {
+	a, _, err := r.prepare(ctx, call.Caller, call.Session, p.Agent)
+	if err != nil {
+		return "", nil, err
+	}
+	flags, err = a.flagsFor(p)
+	return a.Program, flags, err
+}
+
+// flagsFor returns the default flags and those of a launch. It fails if the agent could not take the launch's prompt.
+func (a Agent) flagsFor(p api.Launch) ([]string, error) {
+	flags := a.withDefaults(p.Flags)
+	switch {
+	case p.Prompt != "" && a.Prompt == "":
+		return nil, api.Errorf(api.CodeUsage, "Thole does not know how %s takes a prompt; set prompt_flag under [agents.%[1]s] in config.toml", p.Agent)
+	case p.Prompt != "" && slices.Contains(flags, "--"):
+		return nil, api.Errorf(api.CodeUsage, "the agent's flags have a -- of their own, which leaves no place for the prompt; remove one of the two")
+	}
+	return flags, nil
 }
 
 // Start is [api.AgentStart]. While the session is being set up, the agent waits in its pane.
@@ -75,19 +115,26 @@ func (r *Roster) start(ctx context.Context, call api.Call, p api.Launch, afterSe
 	if err != nil {
 		return api.Pane{}, err
 	}
+	flags, err := a.flagsFor(p)
+	if err != nil {
+		return api.Pane{}, err
+	}
 	// Even after --, Claude Code takes a prompt such as "update" for its subcommand.
 	if p.Prompt != "" && !strings.ContainsFunc(p.Prompt, unicode.IsSpace) {
 		p.Prompt += " "
 	}
-	argv := a.command(a.Prompt, p.Prompt)
+	argv := slices.Concat(a.command(ctx, env, flags), flags, withValue(a.Prompt, p.Prompt))
 	if afterSetup {
 		// The pane's call of Release must not come before the agent is stored.
 		r.holding.RLock()
 		defer r.holding.RUnlock()
 		argv = append([]string{r.Thole, "after-setup", "--"}, argv...)
 	}
-	pane, err := r.Panes.Start(ctx, terminal.Spec{Session: call.Session, Kind: api.PaneAgent, Title: a.ID, Label: a.ID,
+	pane, err := r.Panes.Start(ctx, terminal.Spec{Session: call.Session, Kind: api.PaneAgent, Title: p.Agent, Label: a.ID,
 		Argv: argv, Env: env, Starter: call.Caller})
+	if err == nil {
+		r.storeInvocation(ctx, pane.ID, invocation{Name: p.Agent, Agent: a.ID, Flags: a.lasting(flags)})
+	}
 	if err == nil && afterSetup {
 		r.hold(ctx, pane.ID, call.Session.ID, p)
 	}
@@ -98,73 +145,4 @@ func (r *Roster) start(ctx context.Context, call api.Call, p api.Launch, afterSe
 		r.firstPrompts.Store(pane.ID, new(wake.Signal))
 	}
 	return pane.Pane, err
-}
-
-// Revive brings back the panes of a session that a reboot ended: each shell, and each agent in its conversation.
-// Other commands are not started again, since running them twice may not be safe.
-func (r *Roster) Revive(ctx context.Context, session api.Session) {
-	ctx = context.WithoutCancel(ctx)
-	stored, err := r.load(ctx) // TakeLost deletes these rows with their panes, so read them first.
-	var lost []terminal.Pane
-	if err == nil {
-		lost, err = r.Panes.TakeLost(ctx, session.ID)
-	}
-	if err != nil {
-		r.Log.Error("finding a session's panes", "session", session.Name, "error", err)
-	}
-	for _, pane := range lost {
-		was := presence{Dir: pane.Dir}
-		if a, ok := OfCommand(pane.Argv); ok {
-			was.Agent = a.ID
-		} else if pane.Kind == api.PaneAgent {
-			was.Agent = pane.Label
-		}
-		for _, p := range stored {
-			if p.Pane == pane.ID && p.Agent != "" {
-				was = p
-			}
-		}
-		if err := r.revive(ctx, session, pane, was); err != nil {
-			r.Log.Error("bringing back a pane", "session", session.Name, "pane", pane.ID, "conversation", was.Conversation, "error", err)
-			r.Alert(session.ID, "A pane did not come back: "+err.Error())
-		}
-	}
-}
-
-func (r *Roster) revive(ctx context.Context, session api.Session, pane terminal.Pane, was presence) error {
-	held, err := r.reviveHeld(ctx, session, pane)
-	if held || err != nil {
-		return err
-	}
-	spec := terminal.Spec{Session: session, Title: pane.Title, Argv: pane.Argv, Dir: was.Dir, Starter: pane.Starter}
-	switch {
-	case pane.Kind != api.PaneShell && pane.Kind != api.PaneAgent, was.Agent == "" && !proc.IsInteractiveShell(pane.Argv):
-		return nil
-	case was.Agent == "":
-		if !files.Reachable(spec.Dir) {
-			spec.Dir = ""
-		}
-		_, err := r.Panes.Start(ctx, spec)
-		return err
-	}
-	a, env, err := r.prepare(ctx, api.Caller{}, session, was.Agent)
-	if err != nil {
-		return err
-	}
-	if !was.Begun {
-		was.Conversation = ""
-	}
-	spec.Kind, spec.Title, spec.Label = api.PaneAgent, a.ID, a.ID
-	spec.Argv, spec.Env = a.command(a.Resume, was.Conversation), env
-	started, err := r.Panes.Start(ctx, spec)
-	if err != nil || !was.Begun {
-		return err
-	}
-	// Record the agent now, since some agents fire no hook until the next prompt.
-	was.ID, was.Pane, was.Shared, was.Event = 0, started.ID, false, ""
-	was.Process = proc.Process{PID: started.Tree.Root, Started: started.Tree.Started}
-	r.changing.Lock()
-	defer r.changing.Unlock()
-	r.saveLocked(was)
-	return nil
 }

@@ -39,6 +39,10 @@ func Trace(pid int, panes *terminal.Panes) (l Lineage) {
 				if n := len(l.Runs) - 1; n >= 0 && l.Runs[n].ID == a.ID && l.Runs[n].Process.Parent == process.PID && isInterpreter(argv[0]) {
 					run.Worker, run.ServesMany, l.Runs = l.Runs[n].Worker, l.Runs[n].ServesMany, l.Runs[:n]
 				}
+				// opencode 2 runs its private server as its child.
+				if n := len(l.Runs) - 1; n >= 0 && l.Runs[n].ID == a.ID && l.Runs[n].Process.Parent == process.PID && slices.Contains(argv, "--standalone") {
+					l.Runs = l.Runs[:n]
+				}
 				l.Shared = a.SharedServer != "" && slices.Contains(argv, a.SharedServer)
 				run.ServesMany = run.ServesMany || l.Shared
 				l.Runs = append(l.Runs, run)

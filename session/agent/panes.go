@@ -12,7 +12,12 @@ import (
 // inFront returns the agent that is a pane's foreground process.
 func (r *Roster) inFront(pane terminal.Pane) (Run, bool) {
 	front, _ := r.Panes.Foreground(pane.ID) // Without such a process, no agent is found.
-	a, ok := OfCommand(proc.Command(front.PID))
+	argv := proc.Command(front.PID)
+	a, ok := OfCommand(argv)
+	// An agent that only the settings describe is known by its pane, once it has stopped waiting for the setup.
+	if _, unknown := Named(pane.Label); !ok && unknown != nil && pane.Kind == api.PaneAgent && len(argv) > 0 && !slices.Contains(argv, "after-setup") {
+		a, ok = Agent{ID: pane.Label, Name: pane.Label}, true
+	}
 	return Run{Agent: a, Process: front}, ok
 }
 

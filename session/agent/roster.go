@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/config"
 	"thole/internal/events"
 	"thole/internal/proc"
 	"thole/internal/secret"
@@ -31,6 +32,7 @@ type Options struct {
 	// Thole is the path of the thole program.
 	Thole    string
 	Sessions Sessions
+	Settings func() config.Settings
 	// Env returns the environment of what a call starts in its session.
 	Env func(context.Context, api.Caller, api.Session) ([]string, error)
 	// HasHooks reports whether Thole's hooks are installed in the agent with this id.
@@ -129,6 +131,9 @@ func Open(ctx context.Context, o Options) (*Roster, error) {
 		if p.Pane == 0 || r.paneLives(p.Pane) {
 			r.put(p)
 		}
+		if p.Pane != 0 && proc.Alive(p.Process.PID) {
+			r.noteFlags(p) // An earlier release kept none.
+		}
 	}
 	return r, nil
 }
@@ -177,6 +182,9 @@ func (r *Roster) find(match func(presence) bool) (presence, bool) {
 func (r *Roster) saveLocked(p presence) presence {
 	for _, earlier := range r.all(func(o presence) bool { return p.Pane != 0 && o.Pane == p.Pane && o.ID != p.ID }) {
 		r.dropLocked(earlier)
+	}
+	if p.ID == 0 && p.Pane != 0 {
+		r.noteFlags(p)
 	}
 	data, _ := json.Marshal(p) // It is made of strings and numbers.
 	err := r.DB.QueryRowContext(context.WithoutCancel(r.ctx), `INSERT OR REPLACE INTO agents VALUES (nullif(?, 0), nullif(?, 0), ?) RETURNING id`,

@@ -43,6 +43,21 @@ func (s *Store) Gate(ctx context.Context, call api.Call, session api.Session, co
 	return nil
 }
 
+// RequireAccepted returns nil if the project is trusted, and the user accepted each automatic step of the config with that
+// trust. Unlike [Store.Gate], it never asks.
+func (s *Store) RequireAccepted(ctx context.Context, p api.Project, config project.Config) error {
+	trust, err := s.trusted(ctx, p)
+	if err != nil {
+		return err
+	}
+	for _, step := range steps(config) {
+		if !slices.Contains(trust.Accepted, step) {
+			return fmt.Errorf("this step has changed since the project was trusted: %s", step)
+		}
+	}
+	return nil
+}
+
 // steps returns a line for each automatic step of a new session, with every setting that affects the step. Values are
 // quoted, so that no two configs have the same text.
 func steps(config project.Config) []string {

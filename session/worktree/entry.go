@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -51,6 +52,8 @@ type Entry struct {
 	RecordsMount string `json:"records_mount,omitempty"`
 	// KeepCommits says that the close was not forced past unpushed commits. See [repo.removeUnlessLast].
 	KeepCommits bool `json:"keep_commits,omitempty"`
+	// Conversations are those of its agents, in the form that the agents' roster reads.
+	Conversations json.RawMessage `json:"conversations,omitempty"`
 
 	state state
 }

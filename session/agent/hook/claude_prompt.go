@@ -84,14 +84,7 @@ func readClaudePrompt(p claudePayload, dir string, isSecret func(...string) bool
 
 // preview fills in a file's text before and after an edit. It reports false if it cannot be sure of them.
 func (in claudeInput) preview(tool string, edit *api.FileEdit) bool {
-	info, err := os.Stat(edit.Path)
-	if err == nil && info.Mode().IsRegular() && info.Size() <= api.MaxAskText {
-		content, err := os.ReadFile(edit.Path)
-		if err != nil {
-			return false
-		}
-		edit.Before = string(content)
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	if !readBefore(edit) {
 		return false
 	}
 	if tool != "Edit" {
@@ -225,4 +218,19 @@ func describeArguments(input json.RawMessage) string {
 		lines = append(lines, strings.ReplaceAll(name+": "+value, "\n", "\n    "))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// readBefore fills in the present text of a file, which may not exist yet. It reports false if the text cannot be shown.
+func readBefore(edit *api.FileEdit) bool {
+	info, err := os.Stat(edit.Path)
+	if err == nil && info.Mode().IsRegular() && info.Size() <= api.MaxAskText {
+		content, err := os.ReadFile(edit.Path)
+		if err != nil {
+			return false
+		}
+		edit.Before = string(content)
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return false
+	}
+	return true
 }

@@ -43,7 +43,8 @@ func New(ctx context.Context, o Options) *Hooks {
 	h := &Hooks{Options: o}
 	h.background, h.ctx = workers.WithContext(ctx)
 	h.dialects = map[string]dialect{
-		"claude": (&claude{Hooks: h}).handle,
+		"claude":   (&claude{Hooks: h}).handle,
+		"opencode": h.opencode,
 	}
 	return h
 }

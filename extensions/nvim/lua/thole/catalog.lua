@@ -25,6 +25,7 @@ return {
   { name = 'session setup', action = 'session.setup', args = 'session' },
   { name = 'session close', action = 'session.close', args = 'session' },
   { name = 'session restore', action = 'session.restore', args = 'name' },
+  { name = 'session resume', action = 'session.resume', args = 'session' },
   { name = 'agent', action = 'agent.start' },
   { name = 'new', action = 'pane.new', args = 'program' },
   { name = 'open', action = 'pane.open', global = true },

@@ -48,6 +48,7 @@ return {
   ["session.open"] = "Open session's folder",
   ["session.rename"] = "Rename session…",
   ["session.restore"] = "Restore session…",
+  ["session.resume"] = "Resume session's agents",
   ["session.setup"] = "Run session's setup",
   ["share.open"] = "Open shared file",
   ["task.run"] = "Run task…",
