@@ -289,6 +289,9 @@ func (ps *Panes) Notify(call api.Call, params api.NotifyParams, question Questio
 	} else {
 		p.questions = nil
 	}
+	if params.Event == api.NotifyWorking && p.draft.completing { // The last Enter did submit the prompt.
+		p.draft = draft{}
+	}
 	if s.Declared != "" {
 		p.busy = s.Declared == api.PaneBusy
 	}

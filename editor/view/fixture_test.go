@@ -56,6 +56,8 @@ var (
 	}
 )
 
+var waitingReview = api.AgentMessage{ID: 5, SessionID: 2, Pane: 4, Title: "Review", Text: "Please address:\n\n1. a.go:1\n   Too long", Submit: true, Waits: api.ObstacleDraft}
+
 // busyDay has something of every kind that the views show.
 func busyDay() state {
 	asks, done := api.Need{Reason: api.ReasonAsks, Question: "Run make?"}, api.Need{Reason: api.ReasonDone}
@@ -68,6 +70,7 @@ func busyDay() state {
 			{Project: shop, Trusted: true, Sessions: []api.SessionOverview{
 				{Session: shopMain, State: api.PaneIdle, Lines: &api.ChangedLines{Files: 1}},
 				{Session: fixLogin, State: api.PaneAttention, Comments: 2, Lines: &api.ChangedLines{Files: 2, Added: 12, Removed: 3},
+					Messages: []api.AgentMessage{waitingReview},
 					Tabs: []api.Tab{
 						{ID: 3, Kind: "agent", Title: "claude\x1b[2J", State: "busy"}, {ID: 4, Kind: "agent", Title: "codex", State: "attention", Need: asks},
 						{ID: 5, Kind: "server", Title: "web", State: "busy"}, {Kind: api.TabBrowser, Title: "Sign in", State: "idle"},
@@ -153,6 +156,8 @@ func (f *fakeDaemon) dispatch(ctx context.Context, _ api.Caller, method string, 
 			}
 		}
 	case string(api.Events), string(api.OverviewFollow):
+	case string(api.MessageHold):
+		_ = stream(waitingReview)
 	case string(api.SessionAt):
 		return when(strings.Contains(string(params), fixLogin.Dir), &fixLogin), nil
 	default:
