@@ -40,6 +40,12 @@ func promptSign(text string) string {
 	return ""
 }
 
+// showsPrompt reports whether a line's letters show a prompt with this sign. A short sign is the whole of the
+// prompt's line, and must end the line, since it could be part of any sentence.
+func showsPrompt(line, sign string) bool {
+	return strings.HasSuffix(line, sign) || len(sign) >= echoLetters && strings.Contains(line, sign)
+}
+
 // checkFirstTurnLocked notes whether the agent has taken its first prompt, or is stuck before it.
 func (p *pane) checkFirstTurnLocked() {
 	if p.Prompt == "" {
@@ -47,7 +53,7 @@ func (p *pane) checkFirstTurnLocked() {
 	}
 	shown := string(p.term.AppendLines(nil, promptLookBack, false))
 	for line := range strings.Lines(shown) {
-		if !p.AwaitsHook && promptSign(line) == p.Prompt {
+		if !p.AwaitsHook && showsPrompt(letters(line), p.Prompt) {
 			p.Prompt = ""
 			if p.Stuck {
 				p.closeQuestionsLocked()

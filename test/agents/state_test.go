@@ -137,14 +137,14 @@ func TestAShortcutAnswersOnlyIfTheDialogGoes(t *testing.T) {
 
 func TestAnAgentWithoutHooksIsNotStuckOnceItShowsItsPrompt(t *testing.T) {
 	shop := newHome(t).Repo("shop", nil)
-	shop.Write(shop.Root+"/bin/claude", "#!/bin/sh\necho 'Any words at all'; read _; echo 'And more'; read _; echo \"> $2\"; read _\n")
+	shop.Write(shop.Root+"/bin/claude", "#!/bin/sh\necho 'Any words at all'; read _; echo 'And more'; read _; echo \"You: $2\"; read _\n")
 	shop.Thole("session", "list")
 	agent := paneOf(shop, harness.MustCall(shop, api.AgentStart, api.AgentStartParams{Launch: api.Launch{Agent: "claude", Prompt: "Fix the form"}}).ID)
 	for range 2 {
 		agent.needs(api.ReasonStuck, "")
 		agent.do("send-key", "enter")
 	}
-	agent.shows("> Fix the form")
+	agent.shows("You: Fix the form")
 	shop.Fails(3, "wait", agent.id, "--for", "attention", "--timeout", "4s")
 }
 
