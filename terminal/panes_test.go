@@ -88,7 +88,7 @@ func TestATapGetsEveryByteOnceAcrossARestart(t *testing.T) {
 	p := r.start(Spec{Label: "run 7", Starter: starter, Output: &output},
 		`stty -echo -opost; echo first; read _; printf '\033[6n'; head -c 3000000 /dev/zero | tr '\0' x; exit 3`)
 	r.shows(p, "first")
-	harness.Must(t, r.Type(p.ID, []byte("\n")))
+	harness.Must(t, r.Type(api.Caller{}, p.ID, []byte("\n")))
 	harness.Must(t, r.Close())
 
 	r.reopen()
