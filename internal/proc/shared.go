@@ -57,7 +57,7 @@ func serverName(name string, argv []string, orphan bool) string {
 		return "Codex's app server"
 	case strings.Contains(first, "claude") && second == "daemon": // The executable's name may be a version number.
 		return "Claude Code's daemon"
-	case strings.TrimPrefix(name, ".") == "opencode" && second == "serve":
+	case strings.TrimPrefix(name, ".") == "opencode" && second == "serve" && !has("--stdio"): // That flag marks one terminal's own server.
 		return "opencode's server"
 	case name == "tholed":
 		return "Thole's daemon"

@@ -94,3 +94,19 @@ func TestOpencodesPromptsAreAnsweredFromTheQueue(t *testing.T) {
 		})
 	}
 }
+
+func TestTwoTerminalsShareTheServiceOfOpencode2(t *testing.T) {
+	shop, model := opencode2().newProject(t)
+	shop.Thole("install", "opencode")
+	t.Cleanup(func() { shop.MustExec("opencode", "service", "stop") })
+	blog := shop.Repo(shop.Root+"/blog", nil)
+	for _, h := range []*harness.Home{shop, blog} {
+		job := model.script(call("write", object{"path": "new.txt", "content": "new\n"}))
+		shell := start(h, "sh")
+		shell.do("send", "opencode --prompt '"+job.prompt+"'")
+		r, text := answerQueued(shell, "new.txt", api.AnswerParams{Approve: true})
+		equal(t, fmt.Sprint(r.Ask.Pane), shell.id)
+		equal(t, text.Files, []api.FileEdit{{Path: h.Path("new.txt"), After: "new\n"}})
+		shell.shows(job.ending())
+	}
+}
