@@ -47,7 +47,7 @@ func proposalOf(r api.Request, whole api.AskText) api.ProposalToShow {
 	proposal := api.ProposalToShow{Request: r.ID, Title: r.Agent + " in " + api.OnHost(r.Host, r.Session), Editable: r.Ask.Editable}
 	proposal.Title = text.Line(proposal.Title)
 	if r.Ask.Kind == api.AskPlan {
-		proposal.Plan, proposal.Files = true, []api.FileEdit{{Path: "/plan.md", After: whole.Text}}
+		proposal.Plan, proposal.Files = true, []api.FileEdit{{Path: "plan.md", After: whole.Text}}
 		return proposal
 	}
 	// The page names the files that have no diff, and a diff alone would hide them.

@@ -205,6 +205,12 @@ func (d *dialog) showRequest(r api.Request) {
 	if hasProposal(r) {
 		proposal := proposalOf(r, d.textOf(r))
 		if len(proposal.Files) > 0 {
+			s, known := d.w.snapshot().session(r.Host, r.SessionID)
+			for i, file := range proposal.Files { // A worktree's whole path would push the file's name out of sight.
+				if inside, ok := strings.CutPrefix(file.Path, s.Dir+"/"); ok && known {
+					proposal.Files[i].Path = inside
+				}
+			}
 			d.do(api.Step{ShowProposal: &proposal})
 			return
 		}

@@ -108,16 +108,19 @@ func sessionRow(s api.SessionOverview, requests []api.Request, current bool) api
 		}
 	}
 	state := s.State
+	var prompts []api.Row
 	for _, r := range requests {
 		if r.Host == s.Host && r.SessionID == s.ID {
 			state = api.PaneAttention
 			child := requestRow(r)
 			child.Label, child.Status, child.Notice, child.Children = r.Agent, spans("asks", api.ToneAttention), nil, nil
-			if r.Ask != nil && len(r.Details) > 0 {
-				child.Description = r.Details[0]
-			}
 			child.Tooltip = lines(heading(r), child.Tooltip)
-			row.Children = append(row.Children, child)
+			if r.Ask != nil && len(r.Details) > 0 { // It follows the tabs, where its agent's row says "asks".
+				child.Label, child.Status = r.Details[0], nil
+				prompts = append(prompts, child)
+			} else {
+				row.Children = append(row.Children, child)
+			}
 		}
 	}
 	// With many sessions, only those with something going on start unfolded.
@@ -134,6 +137,7 @@ func sessionRow(s api.SessionOverview, requests []api.Request, current bool) api
 			row.Children = append(row.Children, tabRow(s.Session, tab, i))
 		}
 	}
+	row.Children = append(row.Children, prompts...)
 	for _, m := range s.Messages {
 		row.Children, row.Collapsed = append(row.Children, messageRow(s.Session, m)), false
 	}

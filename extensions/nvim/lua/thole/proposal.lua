@@ -38,7 +38,7 @@ local function open(request, side, path, text)
   vim.api.nvim_buf_set_lines(buf, 0, -1, true, vim.split(text:gsub('\n$', ''), '\n', { plain = true }))
   vim.bo[buf].undolevels, vim.bo[buf].modifiable, vim.bo[buf].bufhidden = vim.go.undolevels, false, 'wipe'
   vim.b[buf].thole_request = request
-  windows.name(buf, ('thole://%s/%s%s'):format(side, request, path))
+  windows.name(buf, ('thole://%s/%s/%s'):format(side, request, path))
   vim.api.nvim_win_set_buf(0, buf)
   vim.bo[buf].filetype = vim.filetype.match({ filename = path, buf = buf }) or ''
   table.insert(proposals[request].bufs, buf)
@@ -94,7 +94,7 @@ function M.show(shown)
   local first
   for i, file in ipairs(shown.files) do
     windows.tab()
-    local name = vim.fs.basename(file.path) .. (#shown.files > 1 and (' (%d of %d)'):format(i, #shown.files) or '')
+    local name = file.path .. (#shown.files > 1 and (' (%d of %d)'):format(i, #shown.files) or '')
     if not shown.plan then
       open(request, 'before', file.path, file.before or '')
       set_winbar(name .. ' as it is')

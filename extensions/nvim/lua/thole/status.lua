@@ -32,7 +32,12 @@ local function bar_lines(width)
     table.insert(lines, { { label, 'TholeBarLabel' }, { ' ' }, { fit(request.label), 'TholeBarTitle' } })
     local details, room = request.children or {}, #requests == 1 and BAR_DETAILS or 1
     for _, detail in ipairs(vim.list_slice(details, 1, room)) do
-      table.insert(lines, { { indent .. fit(detail.label) } })
+      -- The bar covers the top of the windows, so each of several requests takes one line if it can.
+      if #requests > 1 and not select(2, notice.fit(indent .. request.label .. '  ' .. detail.label, width)) then
+        table.insert(lines[#lines], { '  ' .. detail.label })
+      else
+        table.insert(lines, { { indent .. fit(detail.label) } })
+      end
     end
     partial = partial or #details > room
   end
