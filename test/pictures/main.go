@@ -14,8 +14,10 @@ import (
 // pictures has, by name, the functions that set a scene and return it as a PNG.
 func pictures() map[string]func(harness.T) []byte {
 	return map[string]func(harness.T) []byte{
-		"neovim": neovim,
-		"vscode": visualStudioCode,
+		"agents-neovim": agentsInNeovim,
+		"agents-vscode": agentsInVSCode,
+		"neovim":        neovim,
+		"vscode":        visualStudioCode,
 	}
 }
 
