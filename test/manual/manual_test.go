@@ -39,7 +39,9 @@ const prelude = `set -eo pipefail
 thole() {
   case " $* " in
   " attach "* | " events "* | " install "* | " uninstall "* | " doctor "* | " host "* | *" --follow "* | *" --watch "* | *" --host "* | *" --agent "* | *" build:"*)
-    command thole "$@" --help | grep "^  thole $1" ;;
+    local own=()
+    for word; do [ "$word" != -- ] || break; own+=("$word"); done # What follows a -- is another program's.
+    command thole "${own[@]}" --help | grep "^  thole $1" ;;
   *) command thole "$@" ;;
   esac
 }
