@@ -183,6 +183,11 @@ func (p *pane) noteDraft(keys []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.inputs++
+	if p.Asking && p.Agent != 0 && !p.tty.canonical() {
+		p.answered = lastLines(string(p.term.AppendScreen(nil, false)), dialogLines)
+	} else if p.Declared != "" {
+		p.answered = nil
+	}
 	if !p.Asking && p.term.Modes().Paste {
 		p.draft.note(keys, p.Declared == api.PaneBusy)
 	} else if !p.Asking {

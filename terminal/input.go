@@ -43,6 +43,8 @@ type keyboard struct {
 	// The pane's mu guards draft, and inputs, which counts the times that anything was typed.
 	draft  draft
 	inputs int
+	// answered has the last lines of the dialog in which a key was last typed. The pane's mu guards it.
+	answered []string
 }
 
 // Send answers [api.PaneSend].

@@ -41,12 +41,25 @@ func (p *pane) obstacle(d Delivery) (_ api.Obstacle, brief bool) {
 		return api.ObstacleNoAgent, false
 	case d.Now:
 		return "", false
+	case p.answered != nil && p.Declared == "" && mostlyShown(p.answered, string(p.term.AppendScreen(nil, false))):
+		return api.ObstacleAsks, false // An agent may drop the key that answers it, and reports nothing then.
 	case p.busy || p.Prompt != "":
 		return api.ObstacleBusy, p.Declared != api.PaneBusy
 	case d.Submit && p.draft.exists() && p.draft.showsOn(string(p.term.AppendScreen(nil, false))):
 		return api.ObstacleDraft, false
 	}
 	return "", false
+}
+
+// mostlyShown reports whether more than half of some lines from [lastLines] are on the screen.
+func mostlyShown(lines []string, screen string) bool {
+	screen, shown := letters(screen), 0
+	for _, line := range lines {
+		if strings.Contains(screen, line) {
+			shown++
+		}
+	}
+	return 2*shown > len(lines)
 }
 
 // Deliver pastes text into an agent's prompt, and returns "" once the text shows there. It returns

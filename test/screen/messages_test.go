@@ -136,3 +136,17 @@ func TestOnlyTheUserTypesIntoAQuestion(t *testing.T) {
 	l.AsAgent().Thole("send", l.pane, "go on")
 	l.hears("go on")
 }
+
+func TestAMessageWaitsWhileADialogOutlivesItsEnter(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	shop := h.Repo("shop", nil)
+	l := listener{shop, shop.Thole("new", "--", h.Write("bin/claude", `#!/bin/sh
+stty raw -echo; printf '\033[?2004hProceed?'; thole notify --event needs-input </dev/null; cat >/dev/null
+`))}
+	shop.Thole("wait", l.pane, "--for", "attention")
+	shop.Thole("send-key", l.pane, "enter")
+	if told := l.review("later"); told.Waits != api.ObstacleAsks {
+		t.Errorf("after a dropped Enter: %+v", told)
+	}
+}
