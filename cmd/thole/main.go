@@ -22,9 +22,12 @@ func main() {
 		return
 	}
 	var err error
-	if len(os.Args) > 1 && os.Args[1] == environ.LaunchVerb {
+	switch {
+	case len(os.Args) > 1 && os.Args[1] == environ.LaunchVerb:
 		err = launchWith(os.Args[2:])
-	} else {
+	case len(os.Args) > 1 && os.Args[1] == api.HelperVerb:
+		err = becomeTholed(os.Args[1:]...)
+	default:
 		err = execute()
 	}
 	if code, ok := errors.AsType[exitCode](err); ok {

@@ -45,6 +45,8 @@ func New(ctx context.Context, o Options) *Hooks {
 	h.dialects = map[string]dialect{
 		"claude":   (&claude{Hooks: h}).handle,
 		"opencode": h.opencode,
+		"codex":    newCodex(h).handle,
+		"gemini":   newGemini(h).handle,
 	}
 	return h
 }

@@ -124,6 +124,7 @@ func (r *Roster) start(ctx context.Context, call api.Call, p api.Launch, afterSe
 		p.Prompt += " "
 	}
 	argv := slices.Concat(a.command(ctx, env, flags), flags, withValue(a.Prompt, p.Prompt))
+	argv = r.linked(ctx, a, argv, env, call.Session.Dir)
 	if afterSetup {
 		// The pane's call of Release must not come before the agent is stored.
 		r.holding.RLock()

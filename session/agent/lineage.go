@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"thole/internal/proc"
+	"thole/session/agent/codex"
 	"thole/terminal"
 )
 
@@ -34,7 +35,7 @@ func Trace(pid int, panes *terminal.Panes) (l Lineage) {
 	for process := range proc.Ancestors(pid) {
 		if process.PID != pid || process.Name != "thole" {
 			argv := proc.Command(process.PID)
-			if a, ok := OfCommand(argv); ok {
+			if a, ok := OfCommand(argv); ok && !codex.IsPaneServer(argv) {
 				run := Run{Agent: a, Process: process, Worker: process.PID, ServesMany: len(argv) > 1 && slices.Contains(a.Services, argv[1])}
 				if n := len(l.Runs) - 1; n >= 0 && l.Runs[n].ID == a.ID && l.Runs[n].Process.Parent == process.PID && isInterpreter(argv[0]) {
 					run.Worker, run.ServesMany, l.Runs = l.Runs[n].Worker, l.Runs[n].ServesMany, l.Runs[:n]

@@ -169,6 +169,7 @@ func (r *Roster) resume(ctx context.Context, session api.Session, c conversation
 		was.Conversation = ""
 	}
 	argv := slices.Concat(a.command(ctx, env, flags), withValue(a.Resume, was.Conversation), flags, a.ResumeFlags)
+	argv = r.linked(ctx, a, argv, env, was.Dir)
 	started, err := r.Panes.Start(ctx, terminal.Spec{
 		Session: session, Kind: api.PaneAgent, Title: c.Name, Label: a.ID, Argv: argv, Env: env, Dir: was.Dir, Starter: c.Starter,
 	})

@@ -35,7 +35,8 @@ func newHome(t *testing.T, env ...string) *harness.Home {
 		offer(h, program, h.Command(program).Path)
 	}
 	offer(h, "thole", harness.Bin(t)+"/thole")
-	return export(h, append(env, "PATH="+h.Root+"/bin:/usr/sbin:/bin")...)
+	// TMP keeps the notice of Gemini's editor link out of the machine's own /tmp.
+	return export(h, append(env, "TMP="+h.Root, "PATH="+h.Root+"/bin:/usr/sbin:/bin")...)
 }
 
 // offer puts a program on the home's PATH.

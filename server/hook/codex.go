@@ -1,0 +1,104 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"time"
+
+	"thole/internal/api"
+	"thole/internal/proc"
+	"thole/session/agent"
+	"thole/session/agent/codex"
+)
+
+// joinLimit is how long Codex's server has to take a new client.
+const joinLimit = 20 * time.Second
+
+// codexDialect never waits in a hook, since Codex hides its prompt meanwhile. The hooks only say when to follow a
+// conversation on Codex's app server, where requests are heard and answered.
+type codexDialect struct {
+	*Hooks
+	// followed has the conversations that are followed, and shown the prompts of those that have no server.
+	followed, shown slots
+}
+
+// newCodex also finds the prompts that have waited through a restart of the daemon.
+func newCodex(h *Hooks) *codexDialect {
+	c := &codexDialect{Hooks: h}
+	for conversation, seat := range h.Roster.InTurn("codex") {
+		c.follow(seat, conversation, conversation, func() {})
+	}
+	return c
+}
+
+func (c *codexDialect) handle(_ context.Context, e event) any {
+	var p struct {
+		Subagent string          `json:"agent_id"`
+		Tool     string          `json:"tool_name"`
+		Input    json.RawMessage `json:"tool_input"`
+	}
+	_ = json.Unmarshal(e.Payload, &p) // Each event has some of the fields.
+	thread := cmp.Or(p.Subagent, e.Session)
+	c.shown.end(thread)
+	asks := e.Name == "PermissionRequest"
+	if e.Name != "UserPromptSubmit" && !asks || asks && c.followed.has(thread) {
+		return nil
+	}
+	if seat, seated := c.seat(e); seated {
+		c.follow(seat, e.Session, thread, func() {
+			if asks {
+				c.show(&c.shown, thread, seat, shownCodexPrompt(p.Tool, p.Input))
+			}
+		})
+	}
+	return nil
+}
+
+// follow relays a thread's requests until its turn ends. It calls unserved if no server runs the thread. A thread is
+// the conversation itself, or one of its subagents.
+func (c *codexDialect) follow(seat agent.Seat, conversation, thread string, unserved func()) {
+	socket := codex.SocketOf(proc.Command(seat.Process.PID), proc.Environ(seat.Process.PID))
+	if socket == "" {
+		unserved()
+		return
+	}
+	ctx, done := c.followed.take(c.ctx, thread)
+	c.background.Go(func() {
+		defer done()
+		joining, cancel := context.WithTimeout(ctx, joinLimit)
+		defer cancel()
+		t, err := codex.Join(joining, socket, thread)
+		if err != nil {
+			unserved()
+			return
+		}
+		defer t.Close()
+		active, err := t.Subscribe(joining)
+		if active {
+			err = t.Follow(ctx, func(ctx context.Context, r codex.Request) any { return c.answer(ctx, seat, conversation, r) })
+		}
+		if err != nil && ctx.Err() == nil {
+			c.Log.Info("lost Codex's app server", "error", err)
+		}
+	})
+}
+
+func (c *codexDialect) answer(ctx context.Context, seat agent.Seat, conversation string, r codex.Request) any {
+	own, decide := readCodexRequest(r, seat.Session.Dir, c.Approvals.Secret)
+	if own.Kind == "" {
+		return nil
+	}
+	asks := own.Kind == api.AskQuestion // No hook reports a question.
+	if asks {
+		c.reportFor(seat, api.Report{Agent: "codex", Event: api.NotifyNeedsInput, Conversation: conversation, Question: own.Questions[0].Text})
+	}
+	answer, answered := c.ask(ctx, seat, own)
+	if answered || asks && ctx.Err() != nil && c.ctx.Err() == nil {
+		c.Roster.Resolved("codex", conversation)
+	}
+	if !answered {
+		return nil
+	}
+	return decide(answer)
+}
