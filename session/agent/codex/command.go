@@ -3,6 +3,7 @@
 package codex
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"os"
@@ -40,7 +41,7 @@ type settings struct {
 func Command(ctx context.Context, thole string, argv, env []string, dir string) []string {
 	var s settings
 	content, _ := os.ReadFile(filepath.Join(configDir(env), "config.toml")) // Without settings, Thole is not installed.
-	if toml.Unmarshal(content, &s) != nil {
+	if toml.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &s) != nil {
 		return argv // Codex explains the mistake.
 	}
 	// A terminal that is given a server does not ask whether to trust the folder.
