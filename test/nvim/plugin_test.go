@@ -109,7 +109,7 @@ func TestMistakesAreExplained(t *testing.T) {
 		d.Await(complaint)
 	}
 	equal(t, "the completions", d.Lua("vim.fn.getcompletion('vertical Thole de', 'cmdline')"), `["deny","details"]`)
-	equal(t, "the second words", d.Lua("vim.fn.getcompletion('Thole session r', 'cmdline')"), `["rename","restore"]`)
+	equal(t, "the second words", d.Lua("vim.fn.getcompletion('Thole session r', 'cmdline')"), `["rename","restore","resume"]`)
 	d.home.Thole("session", "new", "two words", "--branch", "two")
 	d.AwaitLua(`vim.deep_equal(vim.fn.getcompletion('Thole session close t', 'cmdline'), { [[two\ words]] })`)
 }
