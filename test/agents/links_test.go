@@ -119,11 +119,26 @@ func TestCodexIsAnsweredThroughItsServer(t *testing.T) {
 			if how == "started" {
 				socket := fmt.Sprintf("%s/thole/run/thole-codex-%d", shop.Root, agent.info().PID)
 				equal(t, files.Exists(socket), true)
-				agent.do("kill")
+				agent.do("send", "/quit")
 				harness.Until(t, "the pane's server to end", func() bool { return !files.Exists(socket) })
 			}
 		})
 	}
+}
+
+func TestACodexWithoutAServerIsAnsweredInItsTerminal(t *testing.T) {
+	shop, model := codex().newProject(t)
+	shop.Thole("install", "codex")
+	shop.Thole("trust", "set", ".", "trusted")
+	job := model.script(call("task_run", object{"name": "tool"}))
+	launch := api.Launch{Agent: "codex", Prompt: job.prompt, Flags: []string{"--add-dir", shop.Root + "/tmp"}}
+	agent := paneOf(shop, harness.MustCall(shop, api.AgentStart, api.AgentStartParams{Launch: launch}).ID)
+	trustHooks(agent)
+	r, _ := agent.request("name: tool")
+	equal(t, r.Ask.InTerminal, true)
+	agent.shows(codex().question)
+	agent.press("enter", job.ending())
+	agent.noRequest()
 }
 
 func TestGeminisEditsAreAnsweredThroughItsEditorLink(t *testing.T) {
