@@ -5,9 +5,11 @@ package agents
 import (
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"thole/internal/api"
+	"thole/internal/proc"
 	"thole/test/harness"
 )
 
@@ -16,7 +18,7 @@ func TestTwoCodexesBehindOneServerEachActOnTheirOwnSession(t *testing.T) {
 	blog := shop.Repo(shop.Root+"/blog", nil)
 	shop.Thole("install", "codex")
 	harness.Contains(t, shop.Thole("doctor"), "hooks are not trusted yet")
-	t.Cleanup(func() { shop.In("/").Exec("codex", "app-server", "daemon", "stop") })
+	t.Cleanup(func() { stopSharedServer(shop) })
 	first, second := start(shop, "sh"), start(blog, "sh")
 	first.do("send", "codex")
 	trustHooks(first)
@@ -54,4 +56,16 @@ func TestCodexReachesTheEditorsDaemonFromItsBareEnvironment(t *testing.T) {
 	shop.MustExec("codex", "exec", "--sandbox", "workspace-write", job.prompt)
 	harness.Contains(t, job.result(0), "The user's editor")
 	harness.Contains(t, job.result(1), "Codex's sandbox keeps this command from Thole's socket; call the MCP tool task_run")
+}
+
+// stopSharedServer ends a home's background server, and the updater that Codex leaves running beside it.
+func stopSharedServer(h *harness.Home) {
+	h.In("/").Exec("codex", "app-server", "daemon", "stop")
+	all, err := proc.Named("codex")
+	harness.Must(h.T, err)
+	for _, p := range all {
+		if argv := proc.Command(p.PID); len(argv) > 0 && strings.HasPrefix(argv[0], h.Root+"/home/.codex/") {
+			_ = proc.Signal(p.PID, syscall.SIGKILL) // It may have just ended.
+		}
+	}
 }

@@ -73,7 +73,7 @@ func TestCodexIsAnsweredThroughItsServer(t *testing.T) {
 				agent = paneOf(shop, harness.MustCall(shop, api.AgentStart, api.AgentStartParams{Launch: launch}).ID)
 				trustHooks(agent)
 			} else {
-				t.Cleanup(func() { shop.In("/").Exec("codex", "app-server", "daemon", "stop") })
+				t.Cleanup(func() { stopSharedServer(shop) })
 				agent = start(shop, "sh")
 				agent.do("send", "codex")
 				trustHooks(agent)
