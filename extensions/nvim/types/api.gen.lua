@@ -5,12 +5,13 @@
 ---@alias thole.api.ActionID 'host.add'|'request.always'|'request.answer'|'request.approve'|'run.cancel'|'browser.close'|'session.close'|'review.delete_comment'|'request.deny'|'run.diagnose'|'review.discard'|'project.distrust'|'message.edit'|'pane.end'|'agent.install_hooks'|'agent.install_mcp'|'pane.new'|'session.new'|'attention.next'|'run.older'|'review.all'|'browser.open'|'review.file'|'pane.open'|'session.open'|'share.open'|'host.remove'|'message.remove'|'session.rename'|'request.details'|'request.terminal'|'server.restart'|'session.restore'|'session.resume'|'review.open'|'request.review'|'project.revoke_consent'|'run.errors'|'task.run'|'message.send'|'send.problems'|'send.reference'|'review.send'|'send.text'|'server.log'|'server.pane'|'session.setup'|'session.setup_log'|'run.show'|'agent.start'|'server.start'|'server.stop'|'project.trust'|'agent.uninstall_hooks'|'agent.uninstall_mcp'
 ---@alias thole.api.AskKind 'edit'|'permission'|'plan'|'question'
 ---@alias thole.api.ConnKind 'attach'|'control'|'lsp'|'link'|'mcp'
----@alias thole.api.EventType 'approval.asked'|'approval.ended'|'attention.raised'|'browser.closed'|'browser.page'|'comments.changed'|'host.changed'|'host.removed'|'messages.changed'|'pane.changed'|'pane.ended'|'pane.focus'|'pane.started'|'stream.ready'|'run.ended'|'run.started'|'server.changed'|'server.declared'|'session.changed'|'session.closed'|'session.opened'|'setup.changed'|'share.added'|'tabs.changed'|'tasks.changed'|'trash.changed'|'trust.changed'|'window.opened'
+---@alias thole.api.EventType 'approval.asked'|'approval.ended'|'attention.raised'|'browser.closed'|'browser.page'|'comments.changed'|'host.changed'|'host.removed'|'messages.changed'|'pane.changed'|'pane.ended'|'pane.focus'|'pane.started'|'stream.ready'|'run.ended'|'run.started'|'server.changed'|'server.declared'|'session.changed'|'session.closed'|'session.landed'|'session.opened'|'setup.changed'|'share.added'|'tabs.changed'|'tasks.changed'|'trash.changed'|'trust.changed'|'window.opened'
 ---@alias thole.api.Focus 'browser'|'code'|'none'|'terminal'
 ---@alias thole.api.Icon 'added'|'agent'|'attention'|'browser'|'busy'|'cancelled'|'comment'|'deleted'|'failed'|'folder'|'host'|'modified'|'more'|'offline'|'passed'|'project'|'renamed'|'request'|'server'|'setup'|'shell'|'task'|'trash'|'user'|'worktree'
 ---@alias thole.api.Interface 'cli'|'editor'|'link'|'mcp'
 ---@alias thole.api.NotifyEvent 'answered'|'done'|'end'|'idle'|'needs-input'|'quiet'|'start'|'working'
 ---@alias thole.api.Obstacle 'asks'|'busy'|'draft'|'editing'|'no_agent'|'sending'|'unconfirmed'
+---@alias thole.api.Outcome 'check_failed'|'conflict'|'landed'|'merged'|'rebased'|'stopped'|'up_to_date'
 ---@alias thole.api.PaneKind 'agent'|'server'|'setup'|'shell'|'task'
 ---@alias thole.api.PaneState 'rest'|'attention'|'busy'|'exit'|'idle'
 ---@alias thole.api.Part 'hooks'|'mcp'
@@ -401,6 +402,12 @@
 ---@field session_id? integer
 ---@field after integer
 
+---@class thole.api.HandOverParams
+---@field session? string
+---@field session_id? integer
+---@field run? integer
+---@field conflicts? string[]
+
 ---@class thole.api.Hello
 ---@field token string
 ---@field protocol integer
@@ -456,6 +463,43 @@
 ---@class thole.api.Killed
 ---@field left_running? thole.api.SharedServer[]
 ---@field message? string
+
+---@class thole.api.LandCommit
+---@field id string
+---@field subject string
+---@field inherited? boolean
+
+---@class thole.api.LandParams
+---@field session? string
+---@field session_id? integer
+---@field message? string
+---@field squash? boolean
+---@field no_check? boolean
+---@field keep? boolean
+---@field push? boolean
+---@field fingerprint? string
+
+---@class thole.api.LandPreview
+---@field into string
+---@field commits thole.api.LandCommit[]
+---@field uncommitted? string[]
+---@field secrets? string[]
+---@field checks? string[]
+---@field summary string
+---@field fingerprint string
+
+---@class thole.api.Landing
+---@field outcome thole.api.Outcome
+---@field into string
+---@field commits? thole.api.LandCommit[]
+---@field before? string
+---@field after? string
+---@field conflicts? string[]
+---@field failed_run? thole.api.RunReport
+---@field closed? boolean
+---@field pushed? boolean
+---@field undo? string
+---@field message string
 
 ---@class thole.api.Launch
 ---@field agent? string
@@ -1184,6 +1228,17 @@
 ---@field start_line integer
 ---@field end_line integer
 
+---@class thole.api.SyncParams
+---@field session? string
+---@field session_id? integer
+---@field stop? boolean
+
+---@class thole.api.Synced
+---@field outcome thole.api.Outcome
+---@field with string
+---@field conflicts? string[]
+---@field message string
+
 ---@class thole.api.Tab
 ---@field id? integer
 ---@field kind string
@@ -1448,6 +1503,9 @@
 ---| 'session/closed'
 ---| 'session/file_text'
 ---| 'session/info'
+---| 'session/land'
+---| 'session/land_hand_over'
+---| 'session/land_preview'
 ---| 'session/list'
 ---| 'session/mended'
 ---| 'session/new'
@@ -1460,6 +1518,7 @@
 ---| 'session/setup'
 ---| 'session/setup_log'
 ---| 'session/share'
+---| 'session/sync'
 ---| 'share/list'
 ---| 'task/info'
 ---| 'task/list'

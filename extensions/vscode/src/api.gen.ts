@@ -4,12 +4,13 @@
 export type ActionID = "host.add" | "request.always" | "request.answer" | "request.approve" | "run.cancel" | "browser.close" | "session.close" | "review.delete_comment" | "request.deny" | "run.diagnose" | "review.discard" | "project.distrust" | "message.edit" | "pane.end" | "agent.install_hooks" | "agent.install_mcp" | "pane.new" | "session.new" | "attention.next" | "run.older" | "review.all" | "browser.open" | "review.file" | "pane.open" | "session.open" | "share.open" | "host.remove" | "message.remove" | "session.rename" | "request.details" | "request.terminal" | "server.restart" | "session.restore" | "session.resume" | "review.open" | "request.review" | "project.revoke_consent" | "run.errors" | "task.run" | "message.send" | "send.problems" | "send.reference" | "review.send" | "send.text" | "server.log" | "server.pane" | "session.setup" | "session.setup_log" | "run.show" | "agent.start" | "server.start" | "server.stop" | "project.trust" | "agent.uninstall_hooks" | "agent.uninstall_mcp";
 export type AskKind = "edit" | "permission" | "plan" | "question";
 export type ConnKind = "attach" | "control" | "lsp" | "link" | "mcp";
-export type EventType = "approval.asked" | "approval.ended" | "attention.raised" | "browser.closed" | "browser.page" | "comments.changed" | "host.changed" | "host.removed" | "messages.changed" | "pane.changed" | "pane.ended" | "pane.focus" | "pane.started" | "stream.ready" | "run.ended" | "run.started" | "server.changed" | "server.declared" | "session.changed" | "session.closed" | "session.opened" | "setup.changed" | "share.added" | "tabs.changed" | "tasks.changed" | "trash.changed" | "trust.changed" | "window.opened";
+export type EventType = "approval.asked" | "approval.ended" | "attention.raised" | "browser.closed" | "browser.page" | "comments.changed" | "host.changed" | "host.removed" | "messages.changed" | "pane.changed" | "pane.ended" | "pane.focus" | "pane.started" | "stream.ready" | "run.ended" | "run.started" | "server.changed" | "server.declared" | "session.changed" | "session.closed" | "session.landed" | "session.opened" | "setup.changed" | "share.added" | "tabs.changed" | "tasks.changed" | "trash.changed" | "trust.changed" | "window.opened";
 export type Focus = "browser" | "code" | "none" | "terminal";
 export type Icon = "added" | "agent" | "attention" | "browser" | "busy" | "cancelled" | "comment" | "deleted" | "failed" | "folder" | "host" | "modified" | "more" | "offline" | "passed" | "project" | "renamed" | "request" | "server" | "setup" | "shell" | "task" | "trash" | "user" | "worktree";
 export type Interface = "cli" | "editor" | "link" | "mcp";
 export type NotifyEvent = "answered" | "done" | "end" | "idle" | "needs-input" | "quiet" | "start" | "working";
 export type Obstacle = "asks" | "busy" | "draft" | "editing" | "no_agent" | "sending" | "unconfirmed";
+export type Outcome = "check_failed" | "conflict" | "landed" | "merged" | "rebased" | "stopped" | "up_to_date";
 export type PaneKind = "agent" | "server" | "setup" | "shell" | "task";
 export type PaneState = "rest" | "attention" | "busy" | "exit" | "idle";
 export type Part = "hooks" | "mcp";
@@ -81,6 +82,7 @@ export interface FileProblem { start_line: number; end_line: number; severity: n
 export interface Focused { session: Session; editor?: string | undefined }
 export interface Follow { terminal?: Size | undefined; merged?: boolean | undefined; input?: boolean | undefined }
 export interface FollowParams { session?: string | undefined; session_id?: number | undefined; after: number }
+export interface HandOverParams { session?: string | undefined; session_id?: number | undefined; run?: number | undefined; conflicts?: string[] | undefined }
 export interface Hello { token: string; protocol: number; speak: ConnKind; dir?: string | undefined; host?: string | undefined; environ?: string | undefined; settings?: ProcessSettings | undefined; urgent?: boolean | undefined }
 export interface HookParams { agent: string; event?: NotifyEvent | undefined; payload?: unknown | undefined }
 export interface HookReply { output?: unknown | undefined }
@@ -91,6 +93,10 @@ export interface Info { name: string; host: string; project: string; workspace: 
 export interface Installed { message: string }
 export interface KeyParams { pane: number; key: string }
 export interface Killed { left_running?: SharedServer[] | undefined; message?: string | undefined }
+export interface LandCommit { id: string; subject: string; inherited?: boolean | undefined }
+export interface LandParams { session?: string | undefined; session_id?: number | undefined; message?: string | undefined; squash?: boolean | undefined; no_check?: boolean | undefined; keep?: boolean | undefined; push?: boolean | undefined; fingerprint?: string | undefined }
+export interface LandPreview { into: string; commits: LandCommit[]; uncommitted?: string[] | undefined; secrets?: string[] | undefined; checks?: string[] | undefined; summary: string; fingerprint: string }
+export interface Landing { outcome: Outcome; into: string; commits?: LandCommit[] | undefined; before?: string | undefined; after?: string | undefined; conflicts?: string[] | undefined; failed_run?: RunReport | undefined; closed?: boolean | undefined; pushed?: boolean | undefined; undo?: string | undefined; message: string }
 export interface Launch { agent?: string | undefined; prompt?: string | undefined; flags?: string[] | undefined }
 export interface Location { file: string; line?: number | undefined; column?: number | undefined; message?: string | undefined }
 export interface Lookup { at: CodePlace; locations?: CodePlace[] | undefined; hover?: string | undefined; note?: string | undefined }
@@ -189,6 +195,8 @@ export interface Step { ask?: Question | undefined; progress?: string | undefine
 export interface StopParams { force?: boolean | undefined }
 export interface Subject { host?: string | undefined; project?: string | undefined; session_id?: number | undefined; path?: string | undefined; closed_id?: number | undefined; pane?: number | undefined; external?: string | undefined; server?: string | undefined; run?: number | undefined; share?: number | undefined; request?: string | undefined; file?: string | undefined; comment?: string | undefined; message?: number | undefined; setup?: boolean | undefined }
 export interface Symbol { name: string; kind: string; start_line: number; end_line: number }
+export interface SyncParams { session?: string | undefined; session_id?: number | undefined; stop?: boolean | undefined }
+export interface Synced { outcome: Outcome; with: string; conflicts?: string[] | undefined; message: string }
 export interface Tab { id?: number | undefined; kind: string; title: string; state: string; visible: boolean; external?: boolean | undefined; message?: string | undefined; reason?: Reason | undefined; since?: string | undefined; question?: string | undefined; last_message?: string | undefined; usage?: Usage | undefined }
 export interface TabRef { session_id: number; pane?: number | undefined; title: string; host?: string | undefined; message?: string | undefined; reason?: Reason | undefined; since?: string | undefined; question?: string | undefined }
 export interface TabsParams { session?: string | undefined; session_id?: number | undefined; action: string; id?: number | undefined }
@@ -311,6 +319,9 @@ export interface Calls {
   "thole/session/closed": { params: ClosedParams; result: ClosedSession[] };
   "thole/session/file_text": { params: BaseTextParams; result: BaseText };
   "thole/session/info": { params: Target; result: Info };
+  "thole/session/land": { params: LandParams; result: Landing };
+  "thole/session/land_hand_over": { params: HandOverParams; result: Told };
+  "thole/session/land_preview": { params: LandParams; result: LandPreview };
   "thole/session/list": { params: None; result: Session[] };
   "thole/session/mended": { params: Target; result: None };
   "thole/session/new": { params: NewSessionParams; result: NewSession };
@@ -323,6 +334,7 @@ export interface Calls {
   "thole/session/setup": { params: SetupParams; result: NewSession };
   "thole/session/setup_log": { params: Target; result: SetupLog };
   "thole/session/share": { params: ShareParams; result: Share };
+  "thole/session/sync": { params: SyncParams; result: Synced };
   "thole/share/list": { params: Target; result: Share[] };
   "thole/task/info": { params: TaskParams; result: TaskDetail };
   "thole/task/list": { params: TaskListParams; result: Tasks };
