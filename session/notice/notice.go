@@ -1,0 +1,221 @@
+// Package notice remembers what the user has done to a session's files, and writes the note that tells an agent of it
+// at its next prompt. Each conversation is told once.
+package notice
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"thole/internal/api"
+	"thole/internal/files"
+	"thole/internal/secret"
+	"thole/internal/text"
+)
+
+// These bound what is kept for a session. The oldest go first.
+const (
+	maxDeeds   = 500
+	maxReaders = 32
+)
+
+// Options are what [Notices] needs of the daemon.
+type Options struct {
+	// Dir gets a file for each session.
+	Dir string
+	Log *slog.Logger
+	// Tree returns the id of a session's files as they are now, and Changed the paths that differ between two such ids.
+	Tree    func(context.Context, api.Session) (string, error)
+	Changed func(ctx context.Context, s api.Session, from, to string) ([]string, error)
+	// Secret reports whether any of the paths is a secret file.
+	Secret func(paths ...string) bool
+	Masker func(api.Session) *secret.Masker
+}
+
+// Notices keeps a journal for each session.
+type Notices struct {
+	Options
+	// locks has a mutex for each session, which serialises the changes to its journal's file.
+	locks sync.Map
+}
+
+// A Hunk is a change that the user has undone.
+type Hunk struct {
+	// Path is relative to the session's directory.
+	Path string `json:"path"`
+	// Line is 0 for all the changes in the file.
+	Line int `json:"line,omitzero"`
+	// Text is the first changed line. It may be empty.
+	Text string `json:"text,omitempty"`
+}
+
+// A deed is one thing that the user did: an undo, the reversal of one, or a restore.
+type deed struct {
+	Number int   `json:"number"`
+	Hunk   *Hunk `json:"hunk,omitempty"`
+	Redone bool  `json:"redone,omitzero"`
+	// Checkpoint is the one that was restored, and Files are those that this changed.
+	Checkpoint string   `json:"checkpoint,omitempty"`
+	Files      []string `json:"files,omitempty"`
+}
+
+// A reader is a conversation that has had a turn in the session.
+type reader struct {
+	Conversation string `json:"conversation"`
+	// Told is the number of the last deed that it knows of.
+	Told int `json:"told"`
+	// Tree is the files at the end of its last turn. It is empty during a turn, and after one whose end was not reported.
+	Tree string `json:"tree,omitempty"`
+	// Shared says that another conversation has worked since then.
+	Shared bool `json:"shared,omitzero"`
+}
+
+type journal struct {
+	Deeds []deed `json:"deeds"`
+	// Last is the number of the newest deed, and Told that of the newest that any conversation knows of.
+	Last    int      `json:"last"`
+	Told    int      `json:"told"`
+	Readers []reader `json:"readers"`
+}
+
+func (j *journal) add(d deed) {
+	j.Last++
+	d.Number = j.Last
+	j.Deeds = append(j.Deeds[max(len(j.Deeds)+1-maxDeeds, 0):], d)
+}
+
+// visit returns the reader of a conversation that begins or ends a turn. A new one learns only what no other has.
+func (j *journal) visit(conversation string) *reader {
+	r := reader{Conversation: conversation, Told: j.Told}
+	if i := slices.IndexFunc(j.Readers, func(r reader) bool { return r.Conversation == conversation }); i >= 0 {
+		r = j.Readers[i]
+		j.Readers = slices.Delete(j.Readers, i, i+1)
+	}
+	for i := range j.Readers {
+		j.Readers[i].Shared = true
+	}
+	j.Readers = append(j.Readers[max(len(j.Readers)+1-maxReaders, 0):], r)
+	return &j.Readers[len(j.Readers)-1]
+}
+
+// Undone records that the user has undone hunks.
+func (n *Notices) Undone(id api.SessionID, hunks ...Hunk) {
+	n.update(id, func(j *journal) {
+		for _, h := range hunks {
+			// A value that is cut short could not be masked later, so a long line is not quoted at all.
+			if len(h.Text) > maxQuote || n.Secret(h.Path) {
+				h.Text = ""
+			}
+			j.add(deed{Hunk: &h})
+		}
+	})
+}
+
+// Redone records that the user has put back hunks that were undone. If no agent knew of the undo, none hears of either.
+func (n *Notices) Redone(id api.SessionID, hunks ...Hunk) {
+	n.update(id, func(j *journal) {
+		for _, h := range hunks {
+			i := slices.IndexFunc(j.Deeds, func(d deed) bool {
+				return d.Number > j.Told && d.Hunk != nil && !d.Redone && d.Hunk.Path == h.Path && d.Hunk.Line == h.Line
+			})
+			if i >= 0 {
+				j.Deeds = slices.Delete(j.Deeds, i, i+1)
+			} else {
+				j.add(deed{Hunk: &Hunk{Path: h.Path, Line: h.Line}, Redone: true})
+			}
+		}
+	})
+}
+
+// Restored records that a checkpoint was restored. paths are those that were asked for, or nil for all, and changed are
+// the files that the restore wrote or removed.
+func (n *Notices) Restored(id api.SessionID, checkpoint string, paths, changed []string) {
+	if len(changed) == 0 {
+		return
+	}
+	if len(paths) > 0 {
+		checkpoint += ", in part"
+	}
+	n.update(id, func(j *journal) { j.add(deed{Checkpoint: checkpoint, Files: changed}) })
+}
+
+// TurnEnded records the files as a conversation has left them. Whatever differs at its next prompt is not its own work.
+func (n *Notices) TurnEnded(ctx context.Context, s api.Session, conversation string) {
+	tree, _ := n.Tree(ctx, s) // A folder without git has no tree, and then no changes are reported.
+	n.update(s.ID, func(j *journal) {
+		r := j.visit(conversation)
+		r.Tree, r.Shared = tree, false
+	})
+}
+
+// Take returns the note for a conversation that begins a turn, or "" if there is nothing to tell. If ctx ends first, the
+// note leaves out the files that were changed by hand.
+func (n *Notices) Take(ctx context.Context, s api.Session, conversation string) string {
+	var was reader
+	var news []deed
+	n.update(s.ID, func(j *journal) {
+		r := j.visit(conversation)
+		was = *r
+		news = slices.DeleteFunc(slices.Clone(j.Deeds), func(d deed) bool { return d.Number <= was.Told })
+		r.Told, r.Tree, j.Told = j.Last, "", j.Last
+		// A conversation that has not ended its turn may still be editing.
+		was.Shared = was.Shared || slices.ContainsFunc(j.Readers, func(other reader) bool { return other.Tree == "" && other.Conversation != conversation })
+	})
+	changed := n.changedSince(ctx, s, was.Tree)
+	if len(news) == 0 && len(changed) == 0 {
+		return ""
+	}
+	masker := n.Masker(s)
+	return text.Lines(masker.Text(write(news, changed, was.Shared, masker.Text)))
+}
+
+func (n *Notices) changedSince(ctx context.Context, s api.Session, earlier string) (changed []string) {
+	if earlier == "" {
+		return nil
+	}
+	now, err := n.Tree(ctx, s)
+	if err == nil && now != earlier {
+		changed, err = n.Changed(ctx, s, earlier, now)
+	}
+	if err != nil {
+		n.Log.Info("finding the files that changed between two turns", "session", s.ID, "error", err)
+	}
+	return changed
+}
+
+// Forget drops the journal of a session that has closed.
+func (n *Notices) Forget(id api.SessionID) {
+	_ = os.Remove(n.path(id)) // Most sessions have none.
+	n.locks.Delete(id)
+}
+
+func (n *Notices) path(id api.SessionID) string { return filepath.Join(n.Dir, fmt.Sprint(int64(id))) }
+
+// update changes a journal. A journal that cannot be read starts again, since no prompt or undo may fail for its sake.
+func (n *Notices) update(id api.SessionID, change func(*journal)) {
+	entry, _ := n.locks.LoadOrStore(id, &sync.Mutex{})
+	lock, _ := entry.(*sync.Mutex)
+	lock.Lock()
+	defer lock.Unlock()
+	var j journal
+	data, err := os.ReadFile(n.path(id))
+	if err == nil {
+		err = json.Unmarshal(data, &j)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		n.Log.Warn("reading the notes for an agent", "session", id, "error", err)
+		j = journal{}
+	}
+	change(&j)
+	data, _ = json.Marshal(j) // Strings and numbers always encode.
+	if err := errors.Join(os.MkdirAll(n.Dir, 0o700), files.Replace(n.path(id), data, 0o600)); err != nil {
+		n.Log.Warn("keeping the notes for an agent", "session", id, "error", err)
+	}
+}
