@@ -98,6 +98,9 @@ func (b *Board) Run(ctx context.Context) {
 		b.touch(everySession, allDetails) // This covers the events that were missed before the subscription.
 		for e := range stream {
 			b.touch(outdatedBy(e))
+			if e.Type == api.EventTrustChanged {
+				b.noteChange(everySession, change.Files)
+			}
 		}
 		stop()
 	}
@@ -172,6 +175,7 @@ func (b *Board) round(ctx context.Context, following map[checkout]func()) {
 	}
 	var lookups sync.WaitGroup
 	defer lookups.Wait()
+	lookups.Go(func() { b.measure(ctx, sessions) })
 	slots := make(chan struct{}, maxLookups)
 	for _, s := range sessions {
 		c, due := checkout{s.ID, s.Dir}, stale[s.ID]|stale[everySession]
@@ -181,6 +185,7 @@ func (b *Board) round(ctx context.Context, following map[checkout]func()) {
 		if following[c] == nil {
 			due = serversDetail // The first report of changes asks for the lines.
 			following[c] = b.FollowFiles(s.Dir, func(kind change.Kind) {
+				b.noteChange(s.ID, kind)
 				if kind&(change.Files|change.Head|change.DefaultBranch) != 0 {
 					b.touch(s.ID, linesDetail)
 				}

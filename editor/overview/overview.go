@@ -30,6 +30,8 @@ type Sources struct {
 	Trust    func(context.Context, api.Project) (api.Trust, error)
 	Changes  func(context.Context, api.Session) (api.Changes, error)
 	Servers  func(api.Session) api.Servers
+	// Standings may be nil.
+	Standings Standings
 	// FollowFiles is [change.Feed.Follow].
 	FollowFiles func(dir string, changed func(change.Kind)) (stop func())
 }
@@ -49,11 +51,14 @@ type Board struct {
 	refreshed bool
 	stale     map[api.SessionID]detail
 	details   map[api.SessionID]details
+	// unmeasured has the changes that standings does not reflect yet.
+	unmeasured map[api.SessionID]change.Kind
+	standings  map[api.SessionID]api.Standing
 }
 
 // New returns a board, which [Board.Run] keeps up to date.
 func New(sources Sources) *Board {
-	return &Board{Sources: sources,
+	return &Board{Sources: sources, unmeasured: map[api.SessionID]change.Kind{},
 		stale: map[api.SessionID]detail{}, views: map[api.SessionID]int{}, details: map[api.SessionID]details{}}
 }
 
@@ -106,6 +111,9 @@ func (b *Board) overview(ctx context.Context) api.Overview {
 		}
 		b.mu.Lock()
 		d := b.details[s.ID]
+		if standing, ok := b.standings[s.ID]; ok {
+			entry.Standing = &standing
+		}
 		b.mu.Unlock()
 		entry.Lines, entry.ChangesDigest, entry.Servers = d.lines, d.digest, d.servers
 		project := &o.Projects[len(o.Projects)-1]

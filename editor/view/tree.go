@@ -107,6 +107,7 @@ func sessionRow(s api.SessionOverview, requests []api.Request, current bool) api
 			row.Status = spans(text.Count(s.Lines.Files, "file"), api.ToneDim)
 		}
 	}
+	markStanding(&row, s)
 	state := s.State
 	var prompts []api.Row
 	for _, r := range requests {

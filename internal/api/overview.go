@@ -45,6 +45,8 @@ type SessionOverview struct {
 	// Lines and Servers are missing unless [OverviewFollow] or [OverviewRefresh] has asked for them.
 	Lines   *ChangedLines `json:"lines,omitempty"`
 	Servers []Server      `json:"servers,omitempty"`
+	// Standing is missing unless they have asked for every session.
+	Standing *Standing `json:"standing,omitempty"`
 	// ChangesDigest comes with Lines. It changes whenever the session's [Changes] do.
 	ChangesDigest string `json:"changes_digest,omitempty"`
 }

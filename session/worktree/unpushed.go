@@ -246,6 +246,7 @@ func (r repo) withPlainMerges(ctx context.Context) (repo, error) {
 	const lineByLine = "git merge-file --quiet %A %O %B"
 	// Git puts a driver's temporary files in the working directory, which must not be the worktree.
 	plain := shared(r.CommonDir)
+	plain.env = r.env
 	plain.config = []string{"merge.renormalize", "false", "merge.union.driver", lineByLine}
 	keys, err := plain.run(ctx, "config", "--list", "--name-only", "-z")
 	for _, key := range records(keys) {

@@ -1,0 +1,67 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"thole/internal/api"
+)
+
+// markStanding shows where a session stands. A side bar is narrow, so the row gets one word and two counts.
+// The tooltip has the rest, and each conflict gets a row of its own.
+func markStanding(row *api.Row, s api.SessionOverview) {
+	st := s.Standing
+	if st == nil {
+		return
+	}
+	row.Tooltip = lines(append([]string{row.Tooltip}, sentences(st.Phrases())...)...)
+	counts := when(st.Ahead > 0, fmt.Sprintf("↑%d", st.Ahead)) + when(st.Behind > 0, fmt.Sprintf("↓%d", st.Behind))
+	var word []api.Span
+	switch {
+	case st.Paused != nil:
+		word = spans(st.Paused.Operation+" paused", api.ToneFailed)
+		if st.Paused.Branch != "" && s.Branch != st.Paused.Branch { // HEAD is detached during a rebase.
+			row.Description = when(st.Paused.Branch != s.Name, st.Paused.Branch)
+			row.Tooltip = strings.Replace(row.Tooltip, "On "+s.Branch, "On "+st.Paused.Branch, 1)
+		}
+		if len(st.Paused.Files) > 0 {
+			row.Children = append(row.Children, conflictRow(s.Session, "paused", "to resolve", st.Paused.Files))
+		}
+	case len(st.Conflicts) > 0:
+		word = spans("conflict", api.ToneFailed)
+	case st.Merged:
+		word, counts = spans("merged", api.ToneOK), ""
+	}
+	for _, c := range st.Conflicts {
+		row.Children = append(row.Children, conflictRow(s.Session, fmt.Sprint(c.SessionID), "with "+c.Party(), c.Files))
+	}
+	if word != nil {
+		row.Status = word // The counts of lines give way.
+	}
+	marks := counts + when(st.Dirty, "*") + when(st.Unknown != "", "?")
+	if marks != "" {
+		row.Status = append(row.Status, spans(when(len(row.Status) > 0, " ")+marks, api.ToneDim)...)
+	}
+}
+
+func conflictRow(s api.Session, key, label string, files []string) api.Row {
+	const mostListed = 20
+	listed := slices.Clone(files[:min(len(files), mostListed)])
+	if more := len(files) - len(listed); more > 0 {
+		listed = append(listed, fmt.Sprintf("and %d more", more))
+	}
+	return api.Row{
+		ID: rowID("conflict", s.Host, fmt.Sprint(s.ID, " ", key)), Label: label, Description: strings.Join(listed, ", "),
+		Tooltip: lines(append([]string{"Conflicts " + label + ":"}, listed...)...), Icon: api.IconFailed, Tone: api.ToneFailed,
+		Subject: subjectOf(s), Open: api.ActReview,
+	}
+}
+
+// sentences gives each phrase a capital letter. The phrases start with a word of ours, or with a number.
+func sentences(phrases []string) []string {
+	for i, phrase := range phrases {
+		phrases[i] = strings.ToUpper(phrase[:1]) + phrase[1:]
+	}
+	return phrases
+}

@@ -1,0 +1,33 @@
+package view
+
+import (
+	"testing"
+
+	"thole/internal/api"
+)
+
+func TestStandingOnARow(t *testing.T) {
+	files := []string{"a.go"}
+	for _, c := range []struct {
+		standing       api.Standing
+		status, detail string
+	}{
+		{api.Standing{}, "+3", ""},
+		{api.Standing{Ahead: 2, Behind: 1, Dirty: true}, "+3 ↑2↓1*", ""},
+		{api.Standing{Ahead: 2, Behind: 1, Merged: true}, "merged", ""},
+		{api.Standing{Dirty: true, Conflicts: []api.Conflict{{With: "cart", SessionID: 7, Files: files}}}, "conflict *", "with session cart a.go"},
+		{api.Standing{Paused: &api.Paused{Operation: "rebase", Branch: "fix", Files: files}}, "rebase paused", "to resolve a.go"},
+	} {
+		row := sessionRow(api.SessionOverview{Standing: &c.standing, Lines: &api.ChangedLines{Files: 1, Added: 3}}, nil, false)
+		var status, detail string
+		for _, span := range row.Status {
+			status += span.Text
+		}
+		for _, child := range row.Children {
+			detail += child.Label + " " + child.Description
+		}
+		if status != c.status || detail != c.detail {
+			t.Errorf("%+v shows %q and %q, want %q and %q", c.standing, status, detail, c.status, c.detail)
+		}
+	}
+}

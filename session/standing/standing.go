@@ -1,0 +1,198 @@
+// Package standing works out where each session stands: its commits against its target branch, its uncommitted work,
+// and what it would conflict with. It works only when asked, and changes nothing in a repository.
+package standing
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"thole/internal/api"
+	"thole/internal/git"
+	"thole/session/change"
+	"thole/session/worktree"
+)
+
+// maxMeasured is how many sessions a listing looks at together.
+const maxMeasured = 4
+
+// Options are what a [Tracker] needs.
+type Options struct {
+	// Sessions is [api.SessionList].
+	Sessions func(context.Context, api.Call, api.None) ([]api.Session, error)
+	IsOpen   func(api.SessionID) bool
+	// Tree returns the tree of a session's present files, and the folder that holds the objects which the repository lacks.
+	Tree func(context.Context, api.Session) (tree, objects string, err error)
+}
+
+// A Tracker remembers what it has found out, so that only what has changed is worked out again.
+type Tracker struct {
+	Options
+
+	mu       sync.Mutex
+	measured map[api.SessionID]*measurement
+	// turns keeps an older measurement of a session from replacing a newer one. Each channel holds one value at most.
+	turns  map[api.SessionID]chan struct{}
+	merges map[pair]pairResult
+}
+
+// A measurement is all that is known of one session by itself. It does not change once it is stored.
+type measurement struct {
+	checkout git.Checkout
+	tips     worktree.Tips
+	position worktree.Position
+	dirty    bool
+	paused   *api.Paused
+	work     version
+	// changed has git's status letter for each file of the session's own work.
+	changed map[string]byte
+	// againstTarget has the files that would conflict with the target.
+	againstTarget []string
+	err           error
+}
+
+// New returns a tracker that knows nothing yet.
+func New(o Options) *Tracker {
+	return &Tracker{Options: o,
+		measured: map[api.SessionID]*measurement{}, turns: map[api.SessionID]chan struct{}{}, merges: map[pair]pairResult{}}
+}
+
+// List is [api.SessionStandings]. An agent sees only its own session, so it hears of no conflict with another.
+func (t *Tracker) List(ctx context.Context, call api.Call, p api.None) ([]api.ListedSession, error) {
+	sessions, err := t.Sessions(ctx, call, p)
+	if err != nil {
+		return nil, err
+	}
+	var running sync.WaitGroup
+	slots := make(chan struct{}, maxMeasured)
+	for _, s := range sessions {
+		slots <- struct{}{}
+		running.Go(func() {
+			defer func() { <-slots }()
+			t.Measure(ctx, s, change.Everything)
+		})
+	}
+	running.Wait()
+	standings := t.Compare(ctx, sessions)
+	listed := make([]api.ListedSession, len(sessions))
+	for i, s := range sessions {
+		listed[i] = api.ListedSession{Session: s, Standing: standings[s.ID]}
+	}
+	return listed, ctx.Err()
+}
+
+// Measure looks at one session again, after the given kinds of change.
+func (t *Tracker) Measure(ctx context.Context, s api.Session, kind change.Kind) {
+	t.mu.Lock()
+	if t.turns[s.ID] == nil {
+		t.turns[s.ID] = make(chan struct{}, 1)
+	}
+	turn := t.turns[s.ID]
+	t.mu.Unlock()
+	select {
+	case turn <- struct{}{}:
+		defer func() { <-turn }()
+	case <-ctx.Done():
+		return
+	}
+	t.mu.Lock()
+	old := t.measured[s.ID]
+	t.mu.Unlock()
+
+	now := &measurement{}
+	if c, ok := git.At(s.Dir); ok && !c.Bare() {
+		if old == nil || old.err != nil || old.checkout != c {
+			old, kind = &measurement{checkout: c}, change.Everything
+		}
+		*now = *old
+		now.err = t.update(ctx, s, now, kind)
+	}
+	if ctx.Err() != nil {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.measured[s.ID] = now
+}
+
+// update brings a copy of the last measurement up to date.
+func (t *Tracker) update(ctx context.Context, s api.Session, m *measurement, kind change.Kind) (err error) {
+	old := *m
+	m.changed, m.againstTarget = nil, nil
+	room := &scratch{}
+	defer room.remove()
+	if kind != change.Files {
+		if m.tips, err = worktree.ReadTips(ctx, m.checkout); err != nil {
+			return err
+		}
+	}
+	if m.tips != old.tips {
+		env, err := room.env(m.checkout)
+		if err != nil {
+			return err
+		}
+		if m.position, err = worktree.ReadPosition(ctx, m.checkout, m.tips, env); err != nil {
+			return err
+		}
+	}
+	if kind&(change.Files|change.Head) != 0 || m.tips.Head != old.tips.Head {
+		if m.dirty, m.paused, err = worktree.ReadWork(ctx, m.checkout); err != nil {
+			return err
+		}
+		m.work = version{head: m.tips.Head}
+		if m.paused != nil { // The files are halfway between two versions, and say nothing of the result.
+			m.work = version{}
+		} else if m.dirty && m.tips.Head != "" {
+			if m.work.tree, m.work.objects, err = t.Tree(ctx, s); err != nil {
+				return err
+			}
+		}
+	}
+	if m.work == old.work && m.position == old.position && m.tips == old.tips {
+		m.changed, m.againstTarget = old.changed, old.againstTarget
+		return nil
+	}
+	return m.findOwnWork(ctx, room)
+}
+
+// findOwnWork lists the files that the session has changed, and merges them with the target.
+func (m *measurement) findOwnWork(ctx context.Context, room *scratch) (err error) {
+	p := m.position
+	since := cmp.Or(p.Fork, m.work.head)
+	if m.work.head == "" || m.work.tree == "" && (p.Merged || since == m.work.head) {
+		return nil
+	}
+	if p.Merged || m.tips.OnDefault { // Other sessions meet these commits in their target.
+		since = m.work.head
+	}
+	if m.changed, err = room.changedFiles(ctx, m.checkout, since, m.work); err != nil {
+		return err
+	}
+	if p.Behind > 0 && p.Fork != "" {
+		m.againstTarget, err = room.merge(ctx, m.checkout, m.work, version{head: p.Target.ID}, slices.Collect(maps.Keys(m.changed)))
+	}
+	return err
+}
+
+func (m *measurement) standing() api.Standing {
+	p := m.position
+	s := api.Standing{
+		Target: worktree.ShortRef(p.Target.Ref), Ahead: p.Ahead, Behind: p.Behind, Merged: p.Merged && m.paused == nil,
+		Dirty: m.dirty, Paused: m.paused, Conflicts: []api.Conflict{}, Unknown: firstLine(m.err),
+	}
+	if len(m.againstTarget) > 0 {
+		s.Conflicts = append(s.Conflicts, api.Conflict{With: s.Target, Files: m.againstTarget})
+	}
+	return s
+}
+
+func firstLine(err error) string {
+	if err == nil {
+		return ""
+	}
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return line
+}
