@@ -36,6 +36,7 @@ type details struct {
 	lines   *api.ChangedLines
 	digest  string
 	servers []api.Server
+	verdict *api.Verdict
 }
 
 // Follow is [api.OverviewFollow].
@@ -113,6 +114,8 @@ func outdatedBy(e api.Event) (api.SessionID, detail) {
 		return e.Session, allDetails
 	case api.EventServerChanged, api.EventServersDeclared:
 		return e.Session, serversDetail
+	case api.EventRunTree:
+		return e.Session, linesDetail
 	case api.EventTrustChanged: // Trust decides whether git's filters run.
 		return everySession, linesDetail
 	}
@@ -212,6 +215,9 @@ func (b *Board) update(ctx context.Context, s api.Session, stale detail) {
 		if err == nil && c.Base != "" {
 			d.lines = &api.ChangedLines{Files: len(c.Files) + c.Omitted, Added: c.Added, Removed: c.Removed}
 		}
+	}
+	if stale&linesDetail != 0 && b.Verdict != nil {
+		d.verdict = b.Verdict(ctx, s)
 	}
 	if stale&serversDetail != 0 {
 		d.servers = b.Servers(s).Servers

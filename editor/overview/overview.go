@@ -30,7 +30,8 @@ type Sources struct {
 	Trust    func(context.Context, api.Project) (api.Trust, error)
 	Changes  func(context.Context, api.Session) (api.Changes, error)
 	Servers  func(api.Session) api.Servers
-	// Standings may be nil.
+	// Verdict and Standings may be nil.
+	Verdict   func(context.Context, api.Session) *api.Verdict
 	Standings Standings
 	// FollowFiles is [change.Feed.Follow].
 	FollowFiles func(dir string, changed func(change.Kind)) (stop func())
@@ -116,6 +117,7 @@ func (b *Board) overview(ctx context.Context) api.Overview {
 		}
 		b.mu.Unlock()
 		entry.Lines, entry.ChangesDigest, entry.Servers = d.lines, d.digest, d.servers
+		entry.Verdict = d.verdict
 		project := &o.Projects[len(o.Projects)-1]
 		project.Sessions = append(project.Sessions, entry)
 	}

@@ -108,6 +108,7 @@ func sessionRow(s api.SessionOverview, requests []api.Request, current bool) api
 		}
 	}
 	markStanding(&row, s)
+	markVerdict(&row, s.Verdict)
 	state := s.State
 	var prompts []api.Row
 	for _, r := range requests {

@@ -47,6 +47,8 @@ type SessionOverview struct {
 	Servers []Server      `json:"servers,omitempty"`
 	// Standing is missing unless they have asked for every session.
 	Standing *Standing `json:"standing,omitempty"`
+	// Verdict comes with Lines, if a task has run in the session.
+	Verdict *Verdict `json:"verdict,omitempty"`
 	// ChangesDigest comes with Lines. It changes whenever the session's [Changes] do.
 	ChangesDigest string `json:"changes_digest,omitempty"`
 }

@@ -29,6 +29,8 @@ const (
 	EventTasksChanged EventType = "tasks.changed"
 	EventRunStarted   EventType = "run.started"
 	EventRunEnded     EventType = "run.ended"
+	// EventRunTree says that the tree of a run that has ended is now recorded. It carries no data.
+	EventRunTree EventType = "run.tree"
 )
 
 // A Task is a command that the project defines.
@@ -195,6 +197,10 @@ type Run struct {
 	Command string    `json:"command"`
 	Dir     string    `json:"dir,omitempty"`
 	Commit  string    `json:"commit,omitempty"`
+	// Tree is the git id of the session's files as the run found them, committed or not. It is recorded just after the
+	// run has ended, and only in a git checkout. Edited says that a file was written, made or removed while it ran.
+	Tree   string `json:"tree,omitempty"`
+	Edited bool   `json:"edited,omitzero"`
 	// Agent is empty for the user.
 	Agent        string    `json:"agent,omitempty"`
 	Conversation string    `json:"conversation,omitempty"`
@@ -203,6 +209,15 @@ type Run struct {
 	Session      string    `json:"session,omitempty"`
 	Pane         PaneID    `json:"pane,omitzero"`
 	SessionDir   string    `json:"-"`
+}
+
+// A Verdict is the outcome of a task, and whether it still holds for the session's files.
+type Verdict struct {
+	Run    RunID     `json:"run"`
+	Task   string    `json:"task"`
+	Status RunStatus `json:"status"`
+	// EditedSince says that the files are not those that the run saw.
+	EditedSince bool `json:"edited_since,omitzero"`
 }
 
 // RunListParams are the parameters of [RunList]. The user gets the runs of the session's whole
