@@ -1,14 +1,18 @@
 // Written by `thole install opencode`. It tells Thole when opencode works, finishes or asks, and passes on the user's
-// answers. opencode 1 calls `server`, and opencode 2 calls `setup`.
-import { spawn, spawnSync } from "node:child_process";
+// answers and Thole's notes. opencode 1 calls `server`, and opencode 2 calls `setup`.
+import { execFile, spawn, spawnSync } from "node:child_process";
 
 /* global THOLE_SETTINGS */
 const { program, variable } = THOLE_SETTINGS;
+
+const editTools = new Set(["edit", "multiedit", "write", "patch", "apply_patch"]);
 
 // connect returns what both versions need in order to speak to Thole about the sessions of one directory.
 function connect(cwd) {
   const parents = new Map();
   const working = new Set();
+  // The prompt of each session whose turn is about to begin.
+  const prompts = new Map();
   // The calls of tools that are under way, and the hooks that wait for an answer, by their ids.
   const calls = new Map();
   const waiting = new Map();
@@ -21,7 +25,33 @@ function connect(cwd) {
     waiting.get(id)?.hook.kill();
     return waiting.delete(id);
   };
+  // consult returns Thole's advice: a context for the model, or a refusal. Without an answer it returns neither.
+  const consult = (hook_event_name, session, fields) =>
+    new Promise((resolve) => {
+      const hook = execFile(program, ["hook", "opencode"], { cwd, timeout: 3000 }, (_, output) => resolve(output));
+      hook.stdin?.on("error", () => {}).end(payload(session, { hook_event_name, ...fields }));
+    })
+      .then(JSON.parse)
+      .catch(() => ({}));
   return {
+    // noteFor returns the text to add to a prompt, if there is any. A subagent's prompt is not the user's.
+    async noteFor(session, prompt) {
+      if (parents.has(session)) return undefined;
+      prompts.set(session, prompt);
+      return (await consult("UserPromptSubmit", session)).context;
+    },
+    // beforeTool throws to stop the call.
+    async beforeTool(id, session, tool, input) {
+      const { refusal } = editTools.has(tool) ? await consult("PreToolUse", session, { tool_use_id: id, tool_name: tool, tool_input: input }) : {};
+      if (refusal) throw new Error(refusal);
+      calls.set(id, { session, tool, input });
+    },
+    // afterTool returns the text to add to the call's result, if there is any.
+    async afterTool(id) {
+      const { session, tool, input } = calls.get(id) ?? {};
+      calls.delete(id);
+      if (editTools.has(tool)) return (await consult("PostToolUse", session, { tool_use_id: id, tool_name: tool, tool_input: input })).context;
+    },
     parents,
     calls,
     conversationOf,
@@ -29,7 +59,8 @@ function connect(cwd) {
     begin(session) {
       if (parents.has(session) || working.has(session)) return false;
       working.add(session);
-      report("working", session);
+      report("working", session, { prompt: prompts.get(session) });
+      prompts.delete(session);
       return true;
     },
     end(session, event, fields) {
@@ -119,8 +150,16 @@ async function server({ directory, client }) {
           thole.answered(p.requestID, session);
       }
     },
-    "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => void thole.calls.set(callID, { session: sessionID, tool, input: args }),
-    "tool.execute.after": async ({ callID }) => void thole.calls.delete(callID),
+    "tool.execute.before": ({ tool, sessionID, callID }, { args }) => thole.beforeTool(callID, sessionID, tool, args),
+    "tool.execute.after": async ({ callID }, result) => {
+      const context = await thole.afterTool(callID);
+      if (context && result) result.output += `\n\n${context}`;
+    },
+    "chat.message": async ({ sessionID }, { message, parts }) => {
+      const text = await thole.noteFor(sessionID, parts.find((part) => part.type === "text" && !part.synthetic)?.text);
+      // Parts are ordered by their ids.
+      if (text) parts.push({ id: `${parts.at(-1)?.id ?? `prt_${message.id}`}t`, sessionID, messageID: message.id, type: "text", text, synthetic: true });
+    },
     "shell.env": async ({ sessionID }, { env }) => {
       if (sessionID) env[variable] = thole.conversationOf(sessionID);
     },
@@ -180,8 +219,17 @@ async function setup(ctx) {
         return thole.answered(p.requestID ?? p.id, session);
     }
   };
-  await ctx.tool.hook("execute.before", ({ id, sessionID, tool, input }) => void thole.calls.set(id, { session: sessionID, tool, input }));
-  await ctx.tool.hook("execute.after", ({ id }) => void thole.calls.delete(id));
+  await ctx.tool.hook("execute.before", ({ id, sessionID, tool, input }) => thole.beforeTool(id, sessionID, tool, input));
+  await ctx.tool.hook("execute.after", async (call) => {
+    const text = await thole.afterTool(call.id);
+    if (!text || call.status !== "completed") return;
+    const { content = [] } = call.result;
+    call.result = { ...call.result, content: typeof content === "string" ? `${content}\n\n${text}` : [...content, { type: "text", text }] };
+  });
+  await ctx.session.hook("prompt", async ({ sessionID, prompt }) => {
+    const note = (await isHere(sessionID).catch(() => false)) && (await thole.noteFor(sessionID, prompt.text));
+    if (note) prompt.text += `\n\n${note}`;
+  });
   await ctx.shell.hook("create.before", ({ env }) => {
     if (env.OPENCODE_SESSION_ID) env[variable] = thole.conversationOf(env.OPENCODE_SESSION_ID);
   });

@@ -86,6 +86,7 @@ func All() []Agent {
 			{"SessionStart", "", api.NotifyStart}, {"UserPromptSubmit", "", api.NotifyWorking},
 			{"PermissionRequest", "", api.NotifyNeedsInput}, {"PostToolUse", "", api.NotifyAnswered},
 			{"Stop", "", api.NotifyDone}, {"Interrupt", "", api.NotifyIdle}, {"SessionEnd", "", api.NotifyEnd},
+			{"PreToolUse", "", ""},
 		},
 	}, {
 		ID: "opencode", Name: "opencode", Program: "opencode", Package: "opencode-ai", Client: "opencode",
@@ -98,6 +99,7 @@ func All() []Agent {
 		Hooks: []Hook{
 			{"SessionStart", "", api.NotifyStart}, {"BeforeAgent", "", api.NotifyWorking},
 			{"Notification", "", api.NotifyNeedsInput}, {"AfterTool", "", api.NotifyAnswered}, {"AfterAgent", "", api.NotifyDone},
+			{"BeforeTool", "^(write_file|replace)$", ""},
 		},
 	}, {
 		ID: "cursor", Name: "Cursor", Program: "cursor-agent", Package: "cursor-agent", Client: "cursor-vscode",

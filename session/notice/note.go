@@ -47,7 +47,7 @@ func write(deeds []deed, changed []string, shared bool, mask func(string) string
 	}
 	byHand := slices.DeleteFunc(slices.Clone(changed), func(path string) bool { return explained[path] })
 	if len(byHand) > 0 {
-		format := "The user changed %s by hand."
+		format := "The user changed %s by hand, unless a background job did."
 		if shared {
 			format = "The user or another agent changed %s."
 		}

@@ -7,7 +7,7 @@ import type { MessageConnection } from "vscode-jsonrpc/node";
 import type { Calls } from "./api.gen";
 import { findProgram } from "./program";
 import type { Connection, Folder, InitializeParams, Notifications, Reports, Requests, Streams } from "./protocol";
-import { messageOf } from "./text";
+import { messageOf, plain } from "./text";
 
 const firstRetryMs = 500;
 const lastRetryMs = 30_000;
@@ -163,6 +163,7 @@ export class Daemon implements vscode.Disposable {
     rpc.onNotification((method, params) => {
       for (const entry of this.listeners) if (entry.method === method) entry.listener(params as never);
     });
+    rpc.onNotification("window/showMessage", ({ message }: { message: string }) => void vscode.window.showWarningMessage(plain(message)));
     for (const [method, handler] of this.answers) rpc.onRequest(method, (params) => handler(params as never));
     rpc.listen();
     await Promise.race([ended, rpc.sendRequest("initialize", introduction())]);

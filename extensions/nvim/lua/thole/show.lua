@@ -73,6 +73,9 @@ end
 
 function M.start()
   client.handle('thole/show', M.show)
+  client.on('window/showMessage', function(params)
+    notice.error(params.message)
+  end)
 end
 
 return M
