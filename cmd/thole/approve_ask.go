@@ -12,29 +12,32 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/text"
-	"thole/internal/text/ask"
 )
 
 // A shownRequest is a request with the whole text, which only an agent's own request has.
 type shownRequest struct {
 	api.Request
 	api.AskText
+	// plain is kept out of the JSON, where it would repeat the rest.
+	plain string
 }
 
 func withText(cmd *cobra.Command, r api.Request) (shownRequest, error) {
 	if r.Ask == nil {
 		return shownRequest{Request: r}, nil
 	}
-	whole, err := call(cmd, running, api.ApprovalShow, api.ShowRequestParams{ID: r.ID})
-	return shownRequest{r, whole}, err
+	whole, err := call(cmd, running, api.ApprovalShow, api.ShowRequestParams{ID: r.ID, Plain: true})
+	shown := shownRequest{r, whole, whole.Plain}
+	shown.Plain = ""
+	return shown, err
 }
 
 // print marks every line, so that an agent's text cannot pose as another request.
 func (r shownRequest) print() {
 	say("%s  %s/%s  %s", r.ID, r.Project, r.Session, r.Title)
 	lines := r.Details
-	if whole := ask.Plain(r.AskText); whole != "" {
-		lines = strings.Split(whole, "\n")
+	if r.plain != "" {
+		lines = strings.Split(r.plain, "\n")
 	}
 	for _, line := range lines {
 		fmt.Println("    > " + text.Lines(line))

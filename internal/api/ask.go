@@ -43,7 +43,9 @@ type Ask struct {
 
 // ShowRequestParams are the parameters of [ApprovalShow].
 type ShowRequestParams struct {
-	ID string `json:"id"`
+	// Plain asks for [AskText.Plain] too.
+	Plain bool   `json:"plain,omitzero"`
+	ID    string `json:"id"`
 }
 
 // AskText is all that there is to read of a request. It is kept only in memory.
@@ -52,6 +54,8 @@ type AskText struct {
 	Text      string          `json:"text,omitempty"`
 	Files     []FileEdit      `json:"files,omitempty"`
 	Questions []AskedQuestion `json:"questions,omitempty"`
+	// Plain is all of the above as text for a terminal, with a unified diff of each file.
+	Plain string `json:"plain,omitempty"`
 }
 
 // A FileEdit is the change that an agent wants to make to one file.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/text/ask"
 )
 
 // ErrDenied is the error of a call that the user has denied.
@@ -73,11 +74,19 @@ func (a *Approvals) findLocked(id string) *request {
 
 // Show is [api.ApprovalShow].
 func (a *Approvals) Show(_ context.Context, _ api.Call, p api.ShowRequestParams) (api.AskText, error) {
+	whole, err := a.textOf(p.ID)
+	if p.Plain {
+		whole.Plain = ask.Plain(whole)
+	}
+	return whole, err
+}
+
+func (a *Approvals) textOf(id string) (api.AskText, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	switch r := a.findLocked(p.ID); {
+	switch r := a.findLocked(id); {
 	case r == nil:
-		return api.AskText{}, fmt.Errorf("the request %q is no longer waiting", p.ID)
+		return api.AskText{}, fmt.Errorf("the request %q is no longer waiting", id)
 	case r.own != nil:
 		return r.own.text, nil
 	default:

@@ -74,7 +74,6 @@ func TestTheClientIsThin(t *testing.T) {
 		"thole/internal/api", "thole/internal/client", "thole/internal/frame", "thole/internal/home", "thole/internal/text",
 		"thole/internal/discovery", "thole/internal/environ", "thole/internal/socket", "thole/internal/files",
 		"github.com/spf13/cobra", "github.com/spf13/pflag", "github.com/gofrs/flock", "golang.org/x/sys", "golang.org/x/term",
-		"github.com/rogpeppe/go-internal/diff",
 	}
 	for _, dep := range list(t, "Deps", "./cmd/thole")["thole/cmd/thole"] {
 		if !standard(dep) && !slices.ContainsFunc(allowed, func(a string) bool { return strings.HasPrefix(dep+"/", a+"/") }) {
