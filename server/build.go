@@ -147,6 +147,7 @@ func (s *server) buildSessions(ctx context.Context) (err error) {
 		LoginEnv:     s.login.Env,
 		UserSettings: s.userSettings.Get,
 		SessionAt:    s.sessions.ForDir,
+		FirstPrompt:  agent.FirstPrompt,
 	})
 	if err != nil {
 		return err

@@ -47,6 +47,8 @@ type Options struct {
 	LoginEnv func() []string
 	// UserSettings, if set, returns the umask, nice value and limits of a pane that the command line does not start.
 	UserSettings func() api.ProcessSettings
+	// FirstPrompt, if set, returns the agent that a command line starts and the prompt that it gives, or no prompt.
+	FirstPrompt func(argv []string) (name, program, prompt string)
 	// SessionAt returns the session of a directory. It is used for a running pane that is missing from
 	// the store.
 	SessionAt func(context.Context, string) (api.Session, error)

@@ -75,13 +75,19 @@ func (p *pane) sawKeysWhileAskingLocked(kind keyKind) {
 	case kind == keyCancel:
 		p.closeQuestionsLocked()
 	case len(p.questions) > 0 && p.questions[0].Reported:
+	case kind == keyEnter && p.Agent != 0 && len(p.questions) <= 1 && !p.tty.canonical():
+		// An agent drops a key that comes just as it asks, so only the screen can tell whether this one answered.
+		p.dialog, p.entered = lastLines(string(p.term.AppendScreen(nil, false)), dialogLines), true
+		if len(p.dialog) == 0 {
+			p.closeQuestionsLocked()
+		}
 	case kind == keyEnter:
 		p.closeQuestionLocked(0)
 	case kind != keyText:
 	case p.Agent != 0 || p.Stuck:
 		// Only the screen can tell whether the key was a shortcut.
 		if p.dialog == nil {
-			p.dialog = lastLines(string(p.term.AppendScreen(nil, false)), dialogLines)
+			p.dialog, p.entered = lastLines(string(p.term.AppendScreen(nil, false)), dialogLines), false
 		}
 	case !p.tty.canonical(): // A script that reads one key.
 		p.closeQuestionLocked(0)
@@ -111,6 +117,7 @@ func (p *pane) checkDialogLocked() {
 		}
 	}
 	if 2*gone > len(p.dialog) {
+		p.busy = p.busy || p.entered
 		p.closeQuestionLocked(0)
 	}
 }
@@ -137,7 +144,7 @@ func (p *pane) closeQuestionLocked(index int) {
 }
 
 func (p *pane) closeQuestionsLocked() {
-	p.status, p.questions, p.dialog = status{Prompt: p.Prompt, Name: p.Name}, nil, nil
+	p.status, p.questions, p.dialog = p.unanswered(), nil, nil
 }
 
 // Answered closes the pane's question with this id, which was answered without a key. An id of 0 means the first question.

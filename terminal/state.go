@@ -38,12 +38,17 @@ type status struct {
 	Name   string `json:"name,omitempty"`
 	// AwaitsHook says that only a hook can show that the agent has taken that prompt.
 	AwaitsHook bool `json:"awaits_hook,omitzero"`
+	// Typed is the agent's program, if the user typed it and that prompt at a shell.
+	Typed string `json:"typed,omitempty"`
 	// Declared is the state that the program reported, busy or idle. It holds until the next input.
 	Declared api.PaneState `json:"declared,omitempty"`
 	// Agent is the pid of the foreground agent that reported this status. The status is cleared when the agent
 	// leaves the foreground.
 	Agent int `json:"agent,omitzero"`
 }
+
+// unanswered returns what is left of a status after a key: the first prompt, which the agent has still to take.
+func (s status) unanswered() status { return status{Prompt: s.Prompt, Name: s.Name, Typed: s.Typed} }
 
 // activity holds the facts from which a pane's state is worked out.
 type activity struct {
@@ -53,6 +58,11 @@ type activity struct {
 	// have answered one.
 	questions []Question
 	dialog    []string
+	// entered says that the key was Enter.
+	entered bool
+	// afterShell says that the command which the pane's shell runs next may be an agent. typedPID is the last such command.
+	afterShell bool
+	typedPID   int
 	// progressPID is the foreground process whose progress the pane shows.
 	progressPID int
 	// lastWork is the time of the last sign of work. lastRedrawCause is the time of the last key,
@@ -123,7 +133,7 @@ func (p *pane) sawInput(keys []byte) {
 	case kind == keyText || kind == keyPaste: // The user is writing a prompt of their own.
 		p.status = status{}
 	default:
-		p.status = status{Prompt: p.Prompt, Name: p.Name}
+		p.status = p.unanswered()
 	}
 	p.lastRedrawCause = time.Now()
 	if bytes.HasSuffix(keys, []byte("\r")) {
@@ -210,6 +220,7 @@ func (p *pane) updateState() {
 	if !p.save() {
 		return
 	}
+	p.followTypedAgent(foreground, shell, canonical)
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -282,7 +293,10 @@ func (ps *Panes) Notify(call api.Call, params api.NotifyParams, question Questio
 	if s.Asking && p.Asking && !p.Stuck {
 		s.Since = p.Since
 	}
-	p.status, p.dialog = s, nil
+	if p.dialog != nil && p.entered { // The agent has gone on, so it took that Enter.
+		p.questions = nil
+	}
+	p.status, p.dialog, p.afterShell = s, nil, false
 	if s.Asking {
 		question.Line = cleanText(question.Line)
 		p.openQuestionLocked(question)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/proc"
 )
 
 const (
@@ -15,9 +16,9 @@ const (
 )
 
 // ExpectTurn says that the named agent was started in a pane with a first prompt. If it comes to rest before it has
-// begun a turn, something such as a dialog has stopped it, and the pane is stuck. An agent with hooks has begun
-// once it reports so. Without hooks, or after a dialog that may have turned them off, it has begun once it shows the prompt.
-func (ps *Panes) ExpectTurn(id api.PaneID, name, prompt string, hasHooks bool) {
+// begun a turn, something such as a dialog has stopped it, and the pane is stuck. An agent has begun once it
+// reports so or shows the prompt. With awaitsHook only the report counts, until a dialog may have turned the hooks off.
+func (ps *Panes) ExpectTurn(id api.PaneID, name, prompt string, awaitsHook bool) {
 	p, err := ps.find(id)
 	if err != nil {
 		return
@@ -25,8 +26,31 @@ func (ps *Panes) ExpectTurn(id api.PaneID, name, prompt string, hasHooks bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.Agent == 0 { // Otherwise a hook has already reported.
-		p.Prompt, p.Name, p.AwaitsHook = promptSign(prompt), name, hasHooks
+		p.Prompt, p.Name, p.AwaitsHook = promptSign(prompt), name, awaitsHook
 		p.scheduleCheckLocked(promptSettle)
+	}
+}
+
+// followTypedAgent expects a turn of an agent that the user has typed at a shell with a prompt. It looks at each command
+// once, when that takes over the terminal.
+func (p *pane) followTypedAgent(foreground int, shell, canonical bool) {
+	p.mu.Lock()
+	fresh := p.afterShell && !shell && !canonical && foreground != p.typedPID
+	p.afterShell = shell || p.afterShell && canonical
+	if shell && p.Typed != "" { // The agent has ended.
+		p.status = status{}
+		p.publishChangeLocked()
+	}
+	p.mu.Unlock()
+	if !fresh || p.ps.opts.FirstPrompt == nil {
+		return
+	}
+	name, program, prompt := p.ps.opts.FirstPrompt(proc.Command(foreground))
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.typedPID = foreground
+	if prompt != "" && p.Agent == 0 {
+		p.Prompt, p.Name, p.Typed = promptSign(prompt), name, letters(program)
 	}
 }
 
@@ -53,7 +77,10 @@ func (p *pane) checkFirstTurnLocked() {
 	}
 	shown := string(p.term.AppendLines(nil, promptLookBack, false))
 	for line := range strings.Lines(shown) {
-		if !p.AwaitsHook && showsPrompt(letters(line), p.Prompt) {
+		line = letters(line)
+		before, _, _ := strings.Cut(line, p.Prompt)
+		isCommand := p.Typed != "" && strings.Contains(before, p.Typed) // The shell's line has the prompt too.
+		if !p.AwaitsHook && !isCommand && showsPrompt(line, p.Prompt) {
 			p.Prompt = ""
 			if p.Stuck {
 				p.closeQuestionsLocked()

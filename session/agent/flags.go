@@ -161,20 +161,21 @@ func (a Agent) lasting(args []string, without ...string) []string {
 	// An agent from the settings takes its prompt after its own option, so its other words are files or subcommands.
 	wordsLast := a.Package == "" && a.Prompt != "--"
 	parsed, _ := s.parse(args)
-	var kept []string
+	var kept, last []string
 	for _, arg := range parsed {
 		switch {
 		case nameIn(s.once, arg.name) != "" || slices.Contains(without, arg.name):
 		case wordsLast || arg.name != "" && !arg.guessed:
 			kept = append(kept, arg.words...)
 		case arg.guessed && strings.ContainsFunc(arg.words[1], unicode.IsSpace):
-			kept = append(kept, arg.words[0])
+			// If the word was its value after all, the option must not take the next one, which may limit the agent's rights.
+			last = append(last, arg.words[0])
 		case arg.guessed:
 			// Joined to its option, the word cannot become a prompt. At worst the agent refuses to start.
 			kept = append(kept, arg.words[0]+"="+arg.words[1])
 		}
 	}
-	return kept
+	return append(kept, last...)
 }
 
 // argumentsOf returns what follows the agent's program or script in a command line that [OfCommand] recognises.
@@ -183,4 +184,28 @@ func argumentsOf(argv []string) []string {
 		return argv[1:]
 	}
 	return argv[2+slices.IndexFunc(argv[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") }):]
+}
+
+// FirstPrompt returns the name and the program of the agent that a command line starts on its interactive screen, and
+// the prompt that it gives. The prompt is empty in any other case, and in doubt: a single word may be a subcommand.
+func FirstPrompt(argv []string) (name, program, prompt string) {
+	a, known := OfCommand(argv)
+	if !known || a.ID == "opencode" { // Its word is a folder, and it has no dialog at its start.
+		return "", "", ""
+	}
+	parsed, rest := a.syntax().parse(argumentsOf(argv))
+	prompts := slices.Clone(rest[min(1, len(rest)):])
+	for _, arg := range parsed {
+		switch arg.name {
+		case "", "--prompt-interactive":
+			prompts = append(prompts, strings.TrimPrefix(arg.words[len(arg.words)-1], arg.name+"="))
+		case "--print", "--prompt", "--bg":
+			return "", "", ""
+		}
+	}
+	// A command such as /review is shown in other words, and fires no hook.
+	if len(prompts) != 1 || !strings.ContainsFunc(prompts[0], unicode.IsSpace) || strings.HasPrefix(prompts[0], "/") {
+		return "", "", ""
+	}
+	return a.Name, a.Program, prompts[0]
 }

@@ -27,6 +27,7 @@ func TestAResumeKeepsTheFlagsAndNeverAPrompt(t *testing.T) {
 		{"claude -pc hello --output-format json --restricted", "--restricted"},
 		{"claude -r old --fork-session -w tree --session-id 7 -d", "-d"},
 		{"claude --max-turns 3 --new fix_it", "--max-turns=3 --new"},
+		{"claude --new-file my_notes --restricted", "--restricted --new-file"},
 		{"codex --no-daemon -s read-only resume old go_on -mo3 -c a=1 -c b=2", "-s read-only -mo3 -c a=1 -c b=2"},
 		{"codex exec --json -a never hello -i a.png b.png", "-a never"},
 		{"gemini --yolo false -i hello --approval-mode plan --prompt-interactive=again -s query", "--yolo false --approval-mode plan -s"},
@@ -53,5 +54,17 @@ func TestAFlagReplacesItsDefaultUnlessItAddsToAList(t *testing.T) {
 	const want = "-c x=1 -s read-only -m b --search -c y=2"
 	if got := strings.Join(a.withDefaults(words("-m b --search -c y=2")), " "); got != want || a.ID != "codex" || a.Program != "/opt/codex" {
 		t.Errorf("%s as %s gets %s, want %s", a.ID, a.Program, got, want)
+	}
+}
+
+func TestTheFirstPromptOfATypedCommand(t *testing.T) {
+	for line, want := range map[string]string{
+		"claude --model sonnet fix_it": "fix it", "node /bin/gemini -i fix_it": "fix it", "gemini --prompt-interactive=fix_it": "fix it",
+		"codex -- fix_it": "fix it", "claude": "", "claude mcp": "", "claude -p fix_it": "", "codex exec fix_it": "",
+		"claude --append-system-prompt be_brief": "", "claude /review_all": "", "opencode my_shop": "", "vim my_notes": "",
+	} {
+		if _, _, got := FirstPrompt(words(line)); got != want {
+			t.Errorf("%s gives the prompt %q, want %q", line, got, want)
+		}
 	}
 }

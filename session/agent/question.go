@@ -108,8 +108,9 @@ func (r *Roster) Resolved(agent, conversation string) {
 // expectTurn has a pane count as stuck if its agent stops before its first prompt. An agent that Thole does not know
 // may neither report a turn nor show its prompt, so nothing is expected of it.
 func (r *Roster) expectTurn(pane api.PaneID, launch api.Launch) {
-	if a, known := find(func(a Agent) bool { return a.ID == launch.Agent }); known && launch.Prompt != "" {
+	if a, _ := configured(r.Settings().Agents, launch.Agent); a.Package != "" && launch.Prompt != "" {
+		// Installed hooks may be turned off, so only an agent whose screen proves nothing has to run one.
 		// HasHooks reads the agent's settings, which the start need not wait for.
-		r.watchers.Go(func() { r.Panes.ExpectTurn(pane, a.Name, launch.Prompt, r.HasHooks(a.ID)) })
+		r.watchers.Go(func() { r.Panes.ExpectTurn(pane, a.Name, launch.Prompt, a.ID == "gemini" && r.HasHooks(a.ID)) })
 	}
 }

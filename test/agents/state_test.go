@@ -157,3 +157,36 @@ func TestAnAgentWithHooksIsStuckUntilOneRuns(t *testing.T) {
 	agent := paneOf(shop, harness.MustCall(shop, api.AgentStart, api.AgentStartParams{Launch: api.Launch{Agent: "gemini", Prompt: "Fix the form"}}).ID)
 	agent.needs(api.ReasonStuck, "")
 }
+
+func TestAnEnterThatTheAgentDropsIsNoAnswer(t *testing.T) {
+	shop := newHome(t).Repo("shop", nil)
+	agent := start(shop, "sh", "-c", `stty raw -echo; printf 'Proceed?\r\n1. Yes\r\n2. No\r\n'; CLAUDECODE=1 thole notify --event needs-input </dev/null
+		head -c1 >/dev/null; printf 'Too soon\r\n'; head -c1 >/dev/null; printf '\033[H\033[2JGoing on'; cat; :`)
+	agent.needs(api.ReasonAsks, "")
+	agent.do("send-key", "enter")
+	agent.shows("Too soon")
+	equal(t, agent.info().Reason, api.ReasonAsks)
+	agent.do("send-key", "enter")
+	agent.becomes(api.PaneIdle)
+}
+
+func TestAnAgentWhoseHooksNeverRunIsNotStuck(t *testing.T) {
+	shop := newHome(t).Repo("shop", nil)
+	shop.Write(shop.Root+"/bin/codex", "#!/bin/sh\n[ \"$1\" = --no-daemon ] || exit 1; echo '> Fix the form'; echo 'It is fixed'; read _\n")
+	shop.Thole("session", "list")
+	harness.MustCall(shop, api.AgentInstall, api.AgentInstallParams{Agent: "codex", Part: api.PartHooks})
+	agent := paneOf(shop, harness.MustCall(shop, api.AgentStart, api.AgentStartParams{Launch: api.Launch{Agent: "codex", Prompt: "Fix the form"}}).ID)
+	agent.shows("It is fixed")
+	shop.Fails(3, "wait", agent.id, "--for", "attention", "--timeout", "4s")
+}
+
+func TestATypedAgentIsStuckAtItsDialogUntilItEnds(t *testing.T) {
+	shop, model := claude().newProject(t)
+	shell := start(shop.Repo(shop.Root+"/blog", nil), "bash", "--norc")
+	shell.becomes(api.PaneIdle)
+	shell.do("send", "claude '"+model.script().prompt+"'")
+	shell.needs(api.ReasonStuck, "")
+	shell.do("send-key", "escape")
+	shell.becomes(api.PaneIdle)
+	shop.Fails(3, "wait", shell.id, "--for", "attention", "--timeout", "4s")
+}
