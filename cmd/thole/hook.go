@@ -16,6 +16,8 @@ const (
 	hookVerb = "hook"
 	// hookLimit is how long a hook takes at most, unless the daemon says that it waits for the user.
 	hookLimit = 2 * time.Second
+	// A hook whose daemon ends while it waits tries every redialPause to reach the next one, for at most redialLimit.
+	redialPause, redialLimit = 200 * time.Millisecond, time.Minute
 	// maxPayload leaves room in a message for the rest of the call.
 	maxPayload = api.MaxMessage - 4<<10
 )
@@ -35,15 +37,31 @@ func runHook(args []string) {
 	if err != nil {
 		return
 	}
-	ctx := context.Background()
-	conn, err := dialer.Dial(ctx, api.ConnControl)
-	if err != nil {
-		return
+	var giveUp time.Time
+	ask := func() (api.HookReply, error) {
+		ctx := context.Background()
+		conn, err := dialer.Dial(ctx, api.ConnControl)
+		if err != nil {
+			return api.HookReply{}, err
+		}
+		defer conn.Close()
+		return client.Stream(ctx, conn, api.AgentHook, params, func(wait api.HookWait) error {
+			limit.Stop()
+			params.Again, giveUp = wait.Ticket, time.Time{}
+			return nil
+		})
 	}
-	reply, err := client.Stream(ctx, conn, api.AgentHook, params, func(api.None) error {
-		limit.Stop()
-		return nil
-	})
+	reply, err := ask()
+	for err != nil && params.Again != "" { // The agent's own prompt works meanwhile.
+		if giveUp.IsZero() {
+			giveUp = time.Now().Add(redialLimit)
+		} else if time.Now().After(giveUp) {
+			return
+		}
+		time.Sleep(redialPause)
+		params.Event = "" // It has been reported.
+		reply, err = ask()
+	}
 	if err == nil && len(reply.Output) > 0 {
 		limit.Stop() // Half a reply would be an error to the agent.
 		_, _ = os.Stdout.Write(append(reply.Output, '\n'))

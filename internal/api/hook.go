@@ -2,7 +2,7 @@ package api
 
 import "encoding/json"
 
-// AgentHook is what `thole hook` calls. It streams a value when it begins to wait for the user, which lifts the hook's time limit.
+// AgentHook is what `thole hook` calls. It streams a [HookWait] when it begins to wait for the user, which lifts the hook's time limit.
 const AgentHook Method[HookParams, HookReply] = "agent/hook"
 
 // HookParams are the parameters of [AgentHook].
@@ -13,6 +13,14 @@ type HookParams struct {
 	Event NotifyEvent `json:"event,omitempty"`
 	// Payload is the hook's input, as the agent wrote it. It is never logged or stored.
 	Payload json.RawMessage `json:"payload,omitempty"`
+	// Again is the [HookWait.Ticket] of a hook that was waiting when the last daemon ended.
+	Again string `json:"again,omitempty"`
+}
+
+// A HookWait says that a hook waits for the user.
+type HookWait struct {
+	// Ticket, if set, lets the hook put its request to the next daemon.
+	Ticket string `json:"ticket,omitempty"`
 }
 
 // A HookReply is what a hook prints for its agent.

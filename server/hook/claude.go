@@ -80,6 +80,13 @@ func (c *claude) permit(ctx context.Context, e event, p claudePayload, by caller
 	if !seated {
 		return nil
 	}
+	if e.Again != "" {
+		// The hook outlives an answer in the terminal, which may have come while no daemon ran.
+		if _, over := scanLines(p.transcript(), 0, (&toolCall{id: e.Again}).isSettledBy); over {
+			return nil
+		}
+		c.calls.begin(by, e.Again, p.Tool, p.Input)
+	}
 	prompt := readClaudePrompt(p, seat.Session.Dir, c.Approvals.Secret)
 	call := c.calls.claim(by, p.Tool, p.Input)
 	if p.Subagent != "" {
@@ -88,7 +95,7 @@ func (c *claude) permit(ctx context.Context, e event, p claudePayload, by caller
 		c.background.Go(func() { c.relay(c.ctx, e, seat, prompt.Own, call, p.transcript()) })
 		return nil
 	}
-	e.hold()
+	e.hold(call.id)
 	answer, answered := c.relay(ctx, e, seat, prompt.Own, call, p.transcript())
 	if !answered {
 		return nil

@@ -94,7 +94,8 @@ func (c *codexDialect) answer(ctx context.Context, seat agent.Seat, conversation
 		c.reportFor(seat, api.Report{Agent: "codex", Event: api.NotifyNeedsInput, Conversation: conversation, Question: own.Questions[0].Text})
 	}
 	answer, answered := c.ask(ctx, seat, own)
-	if answered || asks && ctx.Err() != nil && c.ctx.Err() == nil {
+	// Without a pane, no key shows that the user has answered in the terminal.
+	if answered || (asks || seat.Pane == 0) && ctx.Err() != nil && c.ctx.Err() == nil {
 		c.Roster.Resolved("codex", conversation)
 	}
 	if !answered {

@@ -98,6 +98,8 @@ func (h *Hooks) Handle(ctx context.Context, call api.Call, p api.HookParams) (re
 	if speak, known := h.dialects[p.Agent]; known {
 		if output := speak(ctx, e); output != nil {
 			reply.Output, err = api.Marshal(output)
+		} else {
+			err = ctx.Err() // If the daemon is ending, a hook that waits will turn to the next one.
 		}
 	}
 	return reply, err
@@ -108,9 +110,10 @@ func (h *Hooks) seat(e event) (agent.Seat, bool) {
 	return h.Roster.SeatOf(e.call, e.Agent, e.report().Conversation)
 }
 
-// hold lifts the time limit of a hook that is about to wait for the user.
-func (e event) hold() {
-	_ = e.call.Stream(api.None{}) // If the hook has gone, its context ends.
+// hold lifts the time limit of a hook that is about to wait for the user. If the ticket is not empty and this daemon
+// ends, the hook brings it to the next one in [api.HookParams.Again].
+func (e event) hold(ticket string) {
+	_ = e.call.Stream(api.HookWait{Ticket: ticket}) // If the hook has gone, its context ends.
 }
 
 // ask puts an agent's own request in the queue, and waits for the answer. The request is withdrawn when ctx or the

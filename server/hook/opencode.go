@@ -56,7 +56,7 @@ func (h *Hooks) opencode(ctx context.Context, e event) any {
 	if !seated {
 		return nil
 	}
-	e.hold()
+	e.hold("open") // The plugin ends the hook of a request that is over, so one that comes again is still open.
 	own := r.present(e.call.Dir, h.Approvals.Secret)
 	answer, answered := h.ask(ctx, seat, own)
 	switch {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -46,6 +45,7 @@ func answerQueued(p pane, line string, answer api.AnswerParams) (api.Request, ap
 func TestClaudeCodesPromptsAreAnsweredFromTheQueue(t *testing.T) {
 	shop, model := claude().newProject(t)
 	shop.Thole("install", "claude")
+	shop.Thole("trust", "set", ".", "trusted")
 	shop.Write("dos.txt", "\ufeffone\r\ntwo\r\nthree\r\n")
 	bash, yes := claude().shell, api.AnswerParams{Approve: true}
 	changed := func(text string) api.AnswerParams { return api.AnswerParams{Approve: true, Text: &text} }
@@ -63,6 +63,7 @@ func TestClaudeCodesPromptsAreAnsweredFromTheQueue(t *testing.T) {
 		call("Read", object{"file_path": shop.Path("dos.txt")}),
 		call("Write", object{"file_path": shop.Path("dos.txt"), "content": "all\nnew\n"}),
 		call("Write", object{"file_path": shop.Path("dos.txt"), "content": "again\n"}),
+		call("task_run", object{"name": "tool"}),
 	)
 	probe, plan := model.script(call("ExitPlanMode", object{"plan": "Not yet written"})), model.script(call("ExitPlanMode", nil))
 	// With tool search on, the model is not offered ExitPlanMode until it has searched for it.
@@ -102,6 +103,8 @@ func TestClaudeCodesPromptsAreAnsweredFromTheQueue(t *testing.T) {
 	job.result(10)
 	equal(t, text.Files[0].After, shop.Read("dos.txt"))
 	answerQueued(agent, "dos.txt", changed("\ufeffone mark\r\n"))
+	answerQueued(agent, "name: tool", yes)
+	harness.Contains(t, job.result(12), "made tool")
 	agent.shows(job.ending())
 	equal(t, shop.Read("dos.txt"), "\ufeffone mark\r\n")
 }
@@ -144,12 +147,17 @@ func TestClaudeCodesOwnPromptKeepsWorking(t *testing.T) {
 	awaitQueue(agent, "touch killed")
 	daemon := harness.MustCall(shop, api.DaemonStatus, api.None{}).PID
 	harness.Must(t, proc.Signal(daemon, syscall.SIGKILL))
-	harness.Until(t, "the daemon and the hook to end", func() bool { return !proc.Alive(daemon) && !hookRuns(shop) })
+	harness.Until(t, "the daemon to end", func() bool { return !proc.Alive(daemon) })
 	shop.Thole("session", "list")
+	awaitQueue(agent, "touch killed")
 	agent.shows("Do you want to proceed")
 	equal(t, files.Exists(shop.Path("killed")), false)
 	agent.press("enter", "touch refused")
 	equal(t, files.Exists(shop.Path("killed")), true)
+
+	// The hooks of the prompts that were answered in the terminal still run, but only the open request comes back.
+	awaitQueue(agent, "touch refused")
+	shop.Thole("daemon", "restart")
 
 	// Esc ends the hook, and fires no other.
 	awaitQueue(agent, "touch refused")
@@ -171,17 +179,4 @@ func TestClaudeCodesOwnPromptKeepsWorking(t *testing.T) {
 	batch := model.script(bash("touch batch"))
 	harness.Contains(t, shop.MustExec("claude", "-p", batch.prompt), batch.ending())
 	equal(t, files.Exists(shop.Path("batch")), false)
-}
-
-// hookRuns reports whether a `thole hook` of this home is running.
-func hookRuns(h *harness.Home) bool {
-	entries, err := os.ReadDir("/proc")
-	harness.Must(h.T, err)
-	for _, entry := range entries {
-		command, _ := os.ReadFile("/proc/" + entry.Name() + "/cmdline") // Not every entry is a live process.
-		if strings.HasPrefix(string(command), h.Root+"/bin/thole\x00hook\x00") {
-			return true
-		}
-	}
-	return false
 }

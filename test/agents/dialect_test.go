@@ -130,7 +130,8 @@ func writeChat(r reply) []object {
 		call := object{"index": 0, "id": r.id, "type": "function", "function": object{"name": r.Name, "arguments": encode(r.args)}}
 		delta, stop = object{"role": "assistant", "tool_calls": []object{call}}, "tool_calls"
 	}
-	return []object{{"id": "chat", "choices": []object{{"index": 0, "delta": delta, "finish_reason": stop}}}}
+	return []object{{"id": "chat", "choices": []object{{"index": 0, "delta": delta, "finish_reason": stop}},
+		"usage": object{"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}}}
 }
 
 func readContents(body []byte) (t turn) {

@@ -24,6 +24,8 @@ type answerer interface {
 	seesNo(line string)
 	approveScript(lastLine string)
 	deny(reason string)
+	// always approves from now on, once the editor has shown the rule.
+	always(rule string)
 	// changeAndApprove opens an edit or a plan, waits for the texts, and types at the end of the proposed one.
 	changeAndApprove(typed string, texts ...string)
 	// answerQuestions types "Plain files" for the first question, and ticks Logs and Docs for the second.
@@ -43,7 +45,7 @@ func answerInEditor(t *testing.T, shop *harness.Home, model *model, user answere
 			{"question": "Which db?", "header": "Store", "multiSelect": false, "options": []object{option("Lite"), option("Heavy")}},
 			{"question": "Extras?", "header": "More", "multiSelect": true, "options": []object{option("Logs"), option("Tests"), option("Docs")}},
 		}}),
-		bash("touch typed"),
+		bash("git tag v1"), bash("git tag v2"), bash("touch typed"),
 	)
 	probe, plan := model.script(call("ExitPlanMode", object{"plan": "Not yet written"})), model.script(call("ExitPlanMode", nil))
 	// With tool search on, the model is not offered ExitPlanMode until it has searched for it.
@@ -74,7 +76,10 @@ func answerInEditor(t *testing.T, shop *harness.Home, model *model, user answere
 	user.answerQuestions()
 	harness.Contains(t, job.result(4), "Plain files", "Logs, Docs")
 
+	user.sees("git tag v1")
+	user.always("Bash(git tag *)")
 	user.sees("touch typed")
+	equal(t, shop.Git("tag"), "v1\nv2")
 	agent.shows("Do you want to proceed")
 	harness.Until(t, "the answer in the terminal", func() bool {
 		// The agent drops a key that arrives just as it asks.
@@ -105,6 +110,12 @@ func (e inNeovim) approveScript(lastLine string) {
 	e.Command("Thole approve")
 	e.Await("│ " + lastLine)
 	e.Choose("Approve")
+}
+
+func (e inNeovim) always(rule string) {
+	e.Command("Thole always")
+	e.Await("From now on: " + rule)
+	e.Choose("Always")
 }
 
 func (e inNeovim) deny(reason string) {
@@ -151,6 +162,12 @@ func (w inVSCode) approveScript(lastLine string) {
 	w.Palette("Thole: Approve permission")
 	w.Await(vscode.Dialog, lastLine)
 	w.Confirm("Approve")
+}
+
+func (w inVSCode) always(rule string) {
+	w.Palette("Thole: Always for this project")
+	w.Await(vscode.Dialog, rule)
+	w.Confirm("Always")
 }
 
 func (w inVSCode) deny(reason string) {

@@ -4,6 +4,7 @@ package agents
 
 import (
 	"fmt"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -27,7 +28,7 @@ func TestOpencodesPromptsAreAnsweredFromTheQueue(t *testing.T) {
 			const settings = "/home/.config/opencode/opencode.json"
 			config := harness.Decode[object](t, shop.Read(shop.Root+settings))
 			config["permission"] = object{"*": "ask", "question": "allow", "execute": "allow"}
-			shop.Write(shop.Root+settings, encode(config))
+			shop.Write(shop.Root+settings, strings.Replace(encode(config), `"one":{}`, `"one":{"cost":{"input":3,"output":15}}`, 1))
 			shop.Thole("install", "opencode")
 			shop.Thole("trust", "set", ".", "trusted")
 			shop.Write("dos.txt", "one\r\n    two\r\n")
@@ -74,6 +75,9 @@ func TestOpencodesPromptsAreAnsweredFromTheQueue(t *testing.T) {
 			harness.Contains(t, job.result(8), `"shop"`)
 			harness.Until(t, "the end of the turn", func() bool { return agent.info().Reason == api.ReasonDone })
 			equal(t, agent.info().LastMessage, job.ending())
+			if usage := agent.info().Usage; usage.ContextTokens == 0 || usage.CostUSD == 0 {
+				t.Errorf("the usage is %+v", usage)
+			}
 			equal(t, shop.Git("tag"), "v1\nv2")
 			equal(t, shop.Git("status", "--short", "refused", "typed"), "?? typed")
 			run := history(shop)[0]
@@ -88,9 +92,12 @@ func TestOpencodesPromptsAreAnsweredFromTheQueue(t *testing.T) {
 			awaitQueue(agent, "touch unasked")
 			harness.Must(t, syscall.Kill(harness.MustCall(shop, api.DaemonStatus, api.None{}).PID, syscall.SIGKILL))
 			harness.Until(t, "a new daemon", func() bool { return shop.Run("session", "list").Code == 0 })
-			awaitQueue(agent)
+			awaitQueue(agent, "touch unasked")
 			agent.shows(p.question)
 			equal(t, shop.Git("status", "--short", "unasked"), "")
+			answerQueued(agent, "touch unasked", yes)
+			agent.needs(api.ReasonDone, "")
+			equal(t, shop.Git("status", "--short", "unasked"), "?? unasked")
 		})
 	}
 }

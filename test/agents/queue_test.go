@@ -84,3 +84,35 @@ func TestAHookNeverFailsAndAnswersNothingByItself(t *testing.T) {
 	harness.Must(t, proc.Signal(daemon, syscall.SIGCONT))
 	equal(t, stalled, harness.Result{})
 }
+
+func TestARequestComesBackAfterARestartUnlessItWasAnsweredMeanwhile(t *testing.T) {
+	shop := newHome(t).Repo("shop", nil)
+	standIn(shop, "claude")
+	agent, transcript := start(shop, "claude"), shop.Write(shop.Root+"/transcript.jsonl", "")
+	ask := func(id string) {
+		hook := func(event, name string) string {
+			input := bashInput("echo " + id)
+			input["hook_event_name"], input["tool_use_id"], input["transcript_path"] = name, id, transcript
+			return hookLine(shop, event, input)
+		}
+		agent.do("send", hook("", "PreToolUse")+"; "+hook("needs-input", "PermissionRequest")+"; echo "+id+" is $((1+1))")
+		awaitQueue(agent, "echo "+id)
+	}
+	ask("first")
+	shop.Thole("daemon", "restart")
+	awaitQueue(agent, "echo first")
+	user := start(shop, "thole", "approve")
+	user.shows(`> echo first\s+Approve\?`)
+	user.do("send", "y")
+	agent.shows(`"behavior":"allow"`)
+
+	ask("second")
+	daemon := harness.MustCall(shop, api.DaemonStatus, api.None{}).PID
+	harness.Must(t, proc.Signal(daemon, syscall.SIGKILL))
+	harness.Until(t, "the daemon to end", func() bool { return !proc.Alive(daemon) })
+	shop.Write(transcript, `{"type":"call-started","toolUseId":"second"}`+"\n"+strings.Repeat("{}\n", 1<<19))
+	shop.Thole("session", "list")
+	agent.shows("second is 2")
+	awaitQueue(agent)
+	equal(t, strings.Count(agent.do("capture"), "behavior"), 1)
+}

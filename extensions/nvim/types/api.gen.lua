@@ -96,6 +96,7 @@
 ---@field text? string
 ---@field files? thole.api.FileEdit[]
 ---@field questions? thole.api.AskedQuestion[]
+---@field plain? string
 
 ---@class thole.api.AskedQuestion
 ---@field text string
@@ -422,9 +423,13 @@
 ---@field agent string
 ---@field event? thole.api.NotifyEvent
 ---@field payload? any
+---@field again? string
 
 ---@class thole.api.HookReply
 ---@field output? any
+
+---@class thole.api.HookWait
+---@field ticket? string
 
 ---@class thole.api.Host
 ---@field name string
@@ -1139,6 +1144,7 @@
 ---@field pid integer
 
 ---@class thole.api.ShowRequestParams
+---@field plain? boolean
 ---@field id string
 
 ---@class thole.api.Shown

@@ -34,7 +34,7 @@ export interface AgentMessage { id: number; session_id: number; pane: number; ti
 export interface AgentStartParams { session?: string | undefined; session_id?: number | undefined; agent?: string | undefined; prompt?: string | undefined; flags?: string[] | undefined }
 export interface AnswerParams { id: string; approve: boolean; always?: boolean | undefined; reason?: string | undefined; text?: string | undefined; answers?: QuestionAnswer[] | undefined }
 export interface Ask { kind: AskKind; pane?: number | undefined; always?: string | undefined; takes_reason?: boolean | undefined; editable?: boolean | undefined; in_terminal?: boolean | undefined }
-export interface AskText { text?: string | undefined; files?: FileEdit[] | undefined; questions?: AskedQuestion[] | undefined }
+export interface AskText { text?: string | undefined; files?: FileEdit[] | undefined; questions?: AskedQuestion[] | undefined; plain?: string | undefined }
 export interface AskedQuestion { text: string; header?: string | undefined; options?: QuestionOption[] | undefined; multiple?: boolean | undefined; free_text?: boolean | undefined }
 export interface Attach { pane: number; cols: number; rows: number; again?: boolean | undefined; seen?: boolean | undefined }
 export interface Attention { session: string; agent: string; reason: Reason }
@@ -84,8 +84,9 @@ export interface Follow { terminal?: Size | undefined; merged?: boolean | undefi
 export interface FollowParams { session?: string | undefined; session_id?: number | undefined; after: number }
 export interface HandOverParams { session?: string | undefined; session_id?: number | undefined; run?: number | undefined; conflicts?: string[] | undefined }
 export interface Hello { token: string; protocol: number; speak: ConnKind; dir?: string | undefined; host?: string | undefined; environ?: string | undefined; settings?: ProcessSettings | undefined; urgent?: boolean | undefined }
-export interface HookParams { agent: string; event?: NotifyEvent | undefined; payload?: unknown | undefined }
+export interface HookParams { agent: string; event?: NotifyEvent | undefined; payload?: unknown | undefined; again?: string | undefined }
 export interface HookReply { output?: unknown | undefined }
+export interface HookWait { ticket?: string | undefined }
 export interface Host { name: string; target: string; online: boolean; error?: string | undefined }
 export interface HostName { name: string }
 export interface HoverParams { session?: string | undefined; session_id?: number | undefined; ref: string }
@@ -185,7 +186,7 @@ export interface SetupParams { session?: string | undefined; session_id?: number
 export interface Share { id: number; session_id: number; path: string; source: string; kind: ShareKind; size: number; line?: number | undefined; note?: string | undefined; agent?: string | undefined; time: string; shown: boolean; view?: string | undefined; host?: string | undefined; message?: string | undefined }
 export interface ShareParams { session?: string | undefined; session_id?: number | undefined; path: string; line?: number | undefined; note?: string | undefined }
 export interface SharedServer { name: string; pid: number }
-export interface ShowRequestParams { id: string }
+export interface ShowRequestParams { plain?: boolean | undefined; id: string }
 export interface Shown { uri: string; kind: string; line?: number | undefined; note?: string | undefined; agent?: string | undefined; session: string; host?: string | undefined }
 export interface Size { cols: number; rows: number }
 export interface SnapshotParams { session?: string | undefined; session_id?: number | undefined; ref?: string | undefined; find?: string | undefined; offset?: number | undefined; full?: boolean | undefined }
