@@ -92,7 +92,7 @@ func (d *dialog) answerQuestion(q api.AskedQuestion, prefix string) api.Question
 	}
 	if slices.Contains(chosen, ownWords) {
 		answer.Text = d.input(api.Question{Title: question.Title}, func(line string) error {
-			return when(line == "", error(api.Errorf(api.CodeUsage, "type an answer, or cancel")))
+			return when(line == "", api.Errorf(api.CodeUsage, "type an answer, or cancel"))
 		})
 	}
 	return answer

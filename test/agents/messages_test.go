@@ -106,8 +106,26 @@ func TestMessagesFromBothEditorsReachEachAgentOnce(t *testing.T) {
 			}
 		}
 		harness.Lacks(t, strings.Join(model.prompts(once[1]), ""), "cart.lua:2 ")
+		if p.id == "codex" {
+			d.approveTwoFiles()
+		}
 		d.agent.do("kill")
 	}
+}
+
+// approveTwoFiles uses the running Codex, the only agent whose edit can span files, to check VS Code's tab for such an edit.
+func (d desk) approveTwoFiles() {
+	first, second := d.shop.Path(".codex/first.txt"), d.shop.Path(".codex/second.txt") // Its sandbox protects this folder.
+	job := d.model.script(codex().shell("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: " + first + "\n+one\n*** Add File: " + second + "\n+two\n*** End Patch\nEOF"))
+	d.agent.submit(job)
+	r, _ := d.agent.request("first.txt")
+	inVSCode{d.code}.sees("first.txt")
+	d.code.Palette("Thole: Show permission details")
+	d.code.Await(vscode.Tab, "Proposed by")
+	d.shop.Thole("approve", r.ID)
+	d.code.AwaitGone(vscode.Tab, "Proposed by")
+	job.result(0)
+	equal(d.t, d.shop.Read(second), "two\n")
 }
 
 // fromNeovim sends while the agent asks, and then while its prompt is half typed. It returns a part of each message.
@@ -204,4 +222,28 @@ func (d desk) awaitWaiting(want ...api.Obstacle) {
 		}
 		return nil
 	})
+}
+
+func TestAWaitingMessageIsARowInNeovimAndCanBeChanged(t *testing.T) {
+	shop := newHome(t).Repo("shop", map[string]string{"cart.lua": "local cart = {}\n"})
+	standIn(shop, "claude")
+	agent := start(shop, "claude")
+	agent.do("send", `printf '\033[?2004h'; `+hookLine(shop, "needs-input", bashInput("ls")))
+	agent.needs(api.ReasonAsks, "Run ls?")
+	editor := nvim.Start(t, nvim.Options{Dir: shop.Dir, Env: shop.Env, Thole: harness.Bin(t) + "/thole", Args: []string{"cart.lua"}})
+	d := desk{t: t, shop: shop, nvim: editor, agent: agent}
+	editor.Command("1Thole send")
+	d.awaitWaiting(api.ObstacleAsks)
+	editor.Await("The message waits")
+	editor.Type("\r")
+	editor.Command("Thole dashboard")
+	editor.Await("waits for your answer")
+	editor.Command("Thole message edit")
+	editor.Choose("Selection")
+	editor.Answer("Message to submit", "Name it")
+	harness.Until(t, "the change", func() bool { return harness.MustCall(shop, api.MessageList, api.None{})[0].Text == "Name it" })
+	editor.Command("Thole message remove")
+	editor.Choose("Selection")
+	editor.Choose("Remove")
+	d.awaitWaiting()
 }

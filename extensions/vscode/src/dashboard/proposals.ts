@@ -85,7 +85,7 @@ export class Proposals implements vscode.FileSystemProvider {
     if (!params.action.startsWith("request.")) return;
     params.changed = this.changes();
     const { activeTab } = vscode.window.tabGroups.activeTabGroup;
-    const request = activeTab && urisOf(activeTab).map(requestOf).find(Boolean);
+    const request = activeTab && requestIn(activeTab);
     if (request && ["request.approve", "request.deny", "request.always"].includes(params.action)) params.subject ??= { request };
   }
 
@@ -126,7 +126,13 @@ function requestOf(uri: vscode.Uri): string | undefined {
 }
 
 function tabsOf(request: string): vscode.Tab[] {
-  return vscode.window.tabGroups.all.flatMap((group) => group.tabs).filter((tab) => urisOf(tab).some((uri) => requestOf(uri) === request));
+  return vscode.window.tabGroups.all.flatMap((group) => group.tabs).filter((tab) => requestIn(tab) === request);
+}
+
+function requestIn(tab: vscode.Tab): string | undefined {
+  // VS Code's types do not declare the input of a tab with several diffs.
+  const { textDiffs = [] } = (tab.input ?? {}) as { textDiffs?: vscode.TabInputTextDiff[] };
+  return [...urisOf(tab), ...textDiffs.map((diff) => diff.modified)].map(requestOf).find(Boolean);
 }
 
 function refuse(): never {
