@@ -12,7 +12,7 @@ endif
 
 # Each suite that needs npm packages has a package.json of its own. Those of the benchmarks and pictures are left out.
 SUITE_MODULES := $(patsubst %/package.json,%/node_modules/.installed,$(filter-out test/bench/% test/pictures/%,$(wildcard test/*/package.json)))
-QUICK_PROGRAMS := setsid git git@2.45 git-crypt git-lfs node dbus-daemon direnv just task
+QUICK_PROGRAMS := setsid gh git git@2.45 git-crypt git-lfs node dbus-daemon direnv just task
 TEST_PROGRAMS := $(QUICK_PROGRAMS) nvim gopls hx tmux screen code-server chromium less top ssh ssh-agent ssh-keygen sshd django-admin mise rails uv uvicorn
 
 # These packages start an editor, an agent or a browser. All others are quick.

@@ -33,6 +33,7 @@ import (
 	"thole/session/change"
 	"thole/session/consent"
 	"thole/session/devserver"
+	"thole/session/pull"
 	"thole/session/review"
 	"thole/session/share"
 	"thole/session/task"
@@ -78,6 +79,7 @@ type parts struct {
 	inbox         *agent.Inbox
 	hooks         *hook.Hooks
 
+	pulls      *pull.Pulls
 	devServers *devserver.Servers
 	tasks      *task.Tasks
 	shares     *share.Shares
@@ -92,7 +94,7 @@ type parts struct {
 
 // build makes the parts and then the route table. The context lasts until the daemon begins to stop.
 func (s *server) build(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{s.buildBasics, s.buildSessions, s.buildUsersAndAgents, s.buildSessionFeatures, s.buildInterfaces} {
+	for _, step := range []func(context.Context) error{s.buildBasics, s.buildSessions, s.buildUsersAndAgents, s.buildPulls, s.buildSessionFeatures, s.buildInterfaces} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -272,7 +274,7 @@ func (s *server) buildSessionFeatures(ctx context.Context) (err error) {
 		DB: s.db, Bus: s.bus, Log: s.Log, Sessions: s.sessions, Panes: s.panes, Secrets: s.secrets, Comments: s.comments, Inbox: s.inbox,
 		Editors: s.windows, Approvals: s.approvals, Trust: s.trust, Agents: s.agents, DevServers: s.devServers, Tasks: s.tasks, Browser: s.browser,
 		Worktrees: worktree.New(s.db, s.dataFolder(trashFolder)), Retention: s.retention, Env: s.envFor, Notify: s.desktop.Notify,
-		Root: func() string { return s.settings.Get().WorktreesIn(s.Folders.Data) },
+		Root: func() string { return s.settings.Get().WorktreesIn(s.Folders.Data) }, Pull: s.pulls.Of,
 	})
 	if err != nil {
 		return err
@@ -294,7 +296,7 @@ func (s *server) buildInterfaces(ctx context.Context) (err error) {
 
 	s.overview = overview.New(overview.Sources{
 		Bus: s.bus, Sessions: s.lifecycle.All, Owner: s.sessions.Holder, Trust: s.trust.Of,
-		Changes: s.lifecycle.Changes, Servers: s.devServers.Of, Comments: s.comments.Count, Messages: s.inbox.Of, FollowFiles: s.changes.Follow,
+		Changes: s.lifecycle.Changes, Servers: s.devServers.Of, Comments: s.comments.Count, Messages: s.inbox.Of, FollowFiles: s.followShown,
 		Tabs: func(session api.Session) []api.Tab { return s.tabs(session, nil) },
 	})
 	s.goroutines.Go(func() { s.overview.Run(ctx) })

@@ -73,6 +73,12 @@ func (s *server) routeTable() []route {
 		row(api.AgentRelease, sessionless, oneHost, s.agents.Release),
 		row(api.AgentAwaitTools, sessionless, oneHost, s.agents.AwaitTools),
 
+		// Pull requests
+		row(api.PullOpen, userOnly, oneHost, s.pulls.Open),
+		row(api.PullStatus, userOnly, oneHost, s.pulls.Status),
+		row(api.PullFeedback, userOnly, oneHost, s.pulls.Feedback),
+		row(api.PullStart, userOnly, hostInName, s.pulls.Start),
+
 		// Messages that wait for agents
 		row(api.MessageList, userOnly, oneHost, s.inbox.List),
 		row(api.MessageEdit, userOnly, oneHost, s.inbox.Edit),

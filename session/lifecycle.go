@@ -50,6 +50,8 @@ type Parts struct {
 	Retention func() time.Duration
 	// Env returns the environment of what a call starts in its session.
 	Env func(context.Context, api.Caller, api.Session) ([]string, error)
+	// Pull returns what was last heard of a session's pull request, or nil.
+	Pull func(api.Session) *api.PullRequest
 	// Notify tells the user about a failure that happens after the caller has its answer.
 	Notify func(title, body string)
 }

@@ -106,6 +106,7 @@ func (l *Lifecycle) withStates(sessions []api.Session) []api.Session {
 	resumable := l.Agents.Resumable(l.ctx)
 	for i, s := range sessions {
 		sessions[i].Setup, sessions[i].Resumable = l.setups.get(s.ID).State, resumable[s.ID]
+		sessions[i].Pull = l.Pull(s)
 	}
 	return sessions
 }

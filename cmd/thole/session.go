@@ -16,6 +16,7 @@ func sessionCmd() *cobra.Command {
 	})
 	list.Flags().Bool("closed", false, "list the closed sessions that can be restored")
 	cmd.AddCommand(worktreeCmds()...)
+	cmd.AddCommand(pullCmds()...)
 	cmd.AddCommand(
 		list,
 		withJSON(&cobra.Command{

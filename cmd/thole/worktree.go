@@ -37,24 +37,32 @@ func worktreeCmds() []*cobra.Command {
 }
 
 func sessionNewCmd() *cobra.Command {
-	var p api.NewSessionParams
+	var p api.PullStartParams
 	var wait bool
 	cmd := withJSON(&cobra.Command{
 		Use: "new NAME [-- AGENT_FLAG…]", Short: "Start a session with its own worktree and branch, and print its directory",
-		Example: "  thole session new fix-login --agent claude --prompt 'Fix the login form'\n  thole session new plan --agent claude -- --model sonnet\n  thole session new review --branch feature/cart --wait",
+		Example: "  thole session new fix-login --agent claude --prompt 'Fix the login form'\n  thole session new plan --agent claude -- --model sonnet\n  thole session new review --branch feature/cart --wait\n  thole session new --issue 7 --agent claude",
 		Args: func(cmd *cobra.Command, args []string) error {
+			if startsFromForge(cmd) && (len(args) == 0 || cmd.ArgsLenAtDash() == 0) {
+				return nil
+			}
 			if dash := cmd.ArgsLenAtDash(); dash > 0 {
 				args = args[:dash]
 			}
 			return cobra.ExactArgs(1)(cmd, args)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if startsFromForge(cmd) {
+				return runSessionNewFromForge(cmd, p, args, wait)
+			}
 			p.Name, p.Flags = args[0], args[1:]
-			return runSessionNew(cmd, p, wait)
+			return runSessionNew(cmd, p.NewSessionParams, wait)
 		},
 	})
 	cmd.Flags().StringVar(&p.From, "from", "", "start the branch at this `REF` (default: the main checkout's HEAD; HEAD stacks it on this session)")
 	cmd.Flags().StringVar(&p.Branch, "branch", "", "create or check out this `BRANCH` (default: from the name)")
+	cmd.Flags().IntVar(&p.PR, "pr", 0, "check out the pull request with this `NUMBER`; NAME is then optional")
+	cmd.Flags().IntVar(&p.Issue, "issue", 0, "give the agent the issue with this `NUMBER`; NAME is then optional")
 	cmd.Flags().StringVar(&p.Agent, "agent", "", "start this `AGENT` in it, after the setup: claude, codex, opencode, gemini, cursor or one from config.toml")
 	cmd.Flags().StringVar(&p.Prompt, "prompt", "", "the agent's first `PROMPT`")
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait for the setup, and fail if it does")

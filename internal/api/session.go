@@ -59,6 +59,8 @@ type Session struct {
 	Setup SetupState `json:"setup,omitempty"`
 	// Resumable names the agents that [SessionResume] would bring back, separated by commas. It is filled in only in listings.
 	Resumable string `json:"resumable,omitempty"`
+	// Pull is what was last heard of the branch's pull request. It is filled in only in listings.
+	Pull *PullRequest `json:"pull,omitempty"`
 }
 
 // IsCalled reports whether ref is the session's name or PROJECT/NAME.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,6 +31,15 @@ func BaseBranch(dir string) string {
 		return ""
 	}
 	return git.ReadLine(c.GitDir, baseFile)
+}
+
+// SetBaseBranch sets what [BaseBranch] returns for the worktree at dir.
+func SetBaseBranch(dir, ref string) error {
+	c, ok := git.At(dir)
+	if !ok {
+		return fmt.Errorf("%s is not a git checkout", dir)
+	}
+	return writeLine(filepath.Join(c.GitDir, baseFile), ref)
 }
 
 // ShortRef returns a branch's name as people write it, such as main or origin/develop.
