@@ -3,7 +3,6 @@
 package agents
 
 import (
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -91,6 +90,7 @@ func answerInEditor(t *testing.T, shop *harness.Home, model *model, user answere
 	user.seesNo("touch typed")
 	agent.shows(job.ending())
 	equal(t, len(harness.MustCall(shop, api.ApprovalList, api.None{})), 0)
+	agent.do("kill")
 }
 
 func TestClaudeCodeIsAnsweredInNeovim(t *testing.T) {
@@ -141,14 +141,6 @@ func (e inNeovim) answerQuestions() {
 		e.Await("[x] " + label)
 	}
 	e.Choose("Done")
-}
-
-func TestClaudeCodeIsAnsweredInVSCode(t *testing.T) {
-	shop, model := claude().newProject(t)
-	shop.Thole("install", "claude")
-	window := vscode.Start(shop.With("PATH="+os.Getenv("PATH"))).Open(t, shop.Dir)
-	answerInEditor(t, shop, model, inVSCode{window})
-	window.AwaitGone(vscode.Tab, "")
 }
 
 type inVSCode struct{ *vscode.Window }

@@ -62,8 +62,8 @@ type desk struct {
 	agent pane
 }
 
-// The editors take seconds to start, so the agents take turns in one project.
-func TestMessagesFromBothEditorsReachEachAgentOnce(t *testing.T) {
+// The editors take seconds to start, so the agents take turns in one project, and VS Code also answers Claude Code's prompts here.
+func TestPromptsAreAnsweredAndMessagesReachEachAgentOnce(t *testing.T) {
 	shop, scripted := claude().newProject(t)
 	model := &recorder{model: scripted}
 	server := httptest.NewServer(model)
@@ -83,11 +83,16 @@ func TestMessagesFromBothEditorsReachEachAgentOnce(t *testing.T) {
 	}
 	shop.Thole("trust", "set", ".", "trusted")
 	code := vscode.Start(shop.With("PATH="+os.Getenv("PATH"))).Open(t, shop.Dir)
+	shop.Thole("install", "claude")
+	answerInEditor(t, shop, scripted, inVSCode{code})
+	code.AwaitGone(vscode.Tab, "")
 	code.ShowDashboard()
 	editor := nvim.Start(t, nvim.Options{Dir: shop.Dir, Env: shop.Env, Thole: harness.Bin(t) + "/thole", Args: []string{"cart.lua"}})
 
 	for _, p := range programs {
-		shop.Thole("install", p.id)
+		if p.id != "claude" {
+			shop.Thole("install", p.id)
+		}
 		d := desk{t: t, shop: shop, model: model, nvim: editor, code: code}
 		job := model.script(call("task_run", object{"name": "tool"}))
 		d.agent = paneOf(shop, harness.MustCall(shop, api.AgentStart, api.AgentStartParams{Launch: api.Launch{Agent: p.id, Prompt: job.prompt}}).ID)
