@@ -73,6 +73,8 @@ type cursorReport struct {
 	Selections []protocol.Range  `json:"selections"`
 	// Symbol counts its lines from 0.
 	Symbol *api.Symbol `json:"symbol"`
+	// OldText is set if the position is in an older version of the file, as on the left of a diff.
+	OldText *string `json:"old_text"`
 }
 
 type diagnosticsReport struct {

@@ -3,8 +3,11 @@ package editor
 import (
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
+	"slices"
+	"strings"
 
 	"thole/internal/api"
+	"thole/session/review"
 )
 
 // maxFiles is how many files of one window are tracked. Further files are ignored.
@@ -106,6 +109,18 @@ func (c *connection) setScreen(r screenReport) {
 }
 
 func (c *connection) setCursor(r cursorReport) {
+	if r.OldText != nil {
+		now := subject{place: newPlace(r.URI)}
+		c.update(r.URI, func(f *file) {
+			if f.doc != nil {
+				now.doc = &document{lines: slices.Clone(f.doc.lines)}
+			}
+		})
+		if doc, err := now.content(); err == nil { // A deleted file has no text that the position could be mistaken for.
+			r.Position.Line = uint32(review.NewLine(*r.OldText, strings.Join(doc.lines, "\n"), int(r.Position.Line)))
+		}
+		r.OldText = nil
+	}
 	c.update(r.URI, func(f *file) {
 		if f.cursor == nil || r.Time == 0 || r.Time != f.cursor.Time {
 			f.visited = c.useLocked(c.w, r.Time)

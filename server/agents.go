@@ -56,10 +56,12 @@ func doneMessage(p api.NotifyParams) string {
 }
 
 func (s *server) tellAgent(ctx context.Context, call api.Call, p api.TellParams) (api.Told, error) {
-	// A diagnostic or a page's text may quote a secret value. A review is the user's own words, and is left as it is.
-	if p.Kind != api.TellReview {
-		masker := s.secrets.For(call.Session)
-		for i := range p.Remarks {
+	// A diagnostic or a page's text may quote a secret value. So may the lines that a comment is on, but the
+	// comment is the user's own words, and is left as it is.
+	masker := s.secrets.For(call.Session)
+	for i := range p.Remarks {
+		p.Remarks[i].Quote = masker.Text(p.Remarks[i].Quote)
+		if p.Kind != api.TellReview {
 			p.Remarks[i].Text = masker.Shortened(p.Remarks[i].Text)
 		}
 	}

@@ -42,12 +42,17 @@ func (s *server) routeTable() []route {
 		row(api.TrashEmpty, userOnly, hostInName, s.emptyTrash),
 		row(api.WorktreeList, free, oneHost, s.lifecycle.Unopened),
 
-		// Reviews. The two methods that return a file's text are for the user only, because the file may be secret.
+		// Reviews. The methods that return a file's text are for the user only, because the file may be secret.
 		row(api.SessionChanges, free, oneHost, onSession(s.lifecycle.Changes)),
 		row(api.SessionFileText, userOnly, oneHost, worktree.FileText),
 		row(api.SessionBaseText, userOnly, oneHost, worktree.BaseText),
-		row(api.CommentList, userOnly, oneHost, s.comments.List),
-		row(api.CommentPut, userOnly, oneHost, s.comments.Put),
+		row(api.ReviewChanges, userOnly, oneHost, s.reviews.Changes),
+		row(api.ReviewText, userOnly, oneHost, s.reviews.Text),
+		row(api.ReviewKeep, userOnly, oneHost, s.reviews.Keep),
+		row(api.ReviewUndo, userOnly, oneHost, s.reviews.Undo),
+		row(api.ReviewRedo, userOnly, oneHost, s.reviews.Redo),
+		row(api.CommentList, userOnly, oneHost, s.reviews.ListComments),
+		row(api.CommentPut, userOnly, oneHost, s.reviews.PutComments),
 		row(api.CommentDelete, userOnly, oneHost, s.comments.Delete),
 
 		// Panes

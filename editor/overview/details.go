@@ -33,10 +33,11 @@ const (
 
 // details are what was last looked up about a session.
 type details struct {
-	lines   *api.ChangedLines
-	digest  string
-	servers []api.Server
-	verdict *api.Verdict
+	unreviewed int
+	lines      *api.ChangedLines
+	digest     string
+	servers    []api.Server
+	verdict    *api.Verdict
 }
 
 // Follow is [api.OverviewFollow].
@@ -112,6 +113,8 @@ func outdatedBy(e api.Event) (api.SessionID, detail) {
 	switch e.Type {
 	case api.EventSessionOpened, api.EventSessionChanged, api.EventSessionClosed:
 		return e.Session, allDetails
+	case api.EventReviewChanged:
+		return e.Session, linesDetail
 	case api.EventServerChanged, api.EventServersDeclared:
 		return e.Session, serversDetail
 	case api.EventRunTree:
@@ -212,6 +215,7 @@ func (b *Board) update(ctx context.Context, s api.Session, stale detail) {
 	if stale&linesDetail != 0 {
 		c, err := b.Changes(ctx, s)
 		d.lines, d.digest = nil, fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%#v %v", c, err)))
+		d.unreviewed = c.Unreviewed
 		if err == nil && c.Base != "" {
 			d.lines = &api.ChangedLines{Files: len(c.Files) + c.Omitted, Added: c.Added, Removed: c.Removed}
 		}

@@ -117,6 +117,7 @@ func (b *Board) overview(ctx context.Context) api.Overview {
 		}
 		b.mu.Unlock()
 		entry.Lines, entry.ChangesDigest, entry.Servers = d.lines, d.digest, d.servers
+		entry.Unreviewed = d.unreviewed
 		entry.Verdict = d.verdict
 		project := &o.Projects[len(o.Projects)-1]
 		project.Sessions = append(project.Sessions, entry)

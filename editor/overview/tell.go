@@ -21,7 +21,7 @@ func Message(p api.TellParams, dir string) (message string, submit bool) {
 		switch p.Kind {
 		case api.TellReview:
 			comment := strings.ReplaceAll(strings.TrimSpace(r.Text), "\r\n", "\n")
-			parts[i] = fmt.Sprintf("%d. %s\n   %s", i+1, place, strings.ReplaceAll(text.Lines(comment), "\n", "\n   "))
+			parts[i] = fmt.Sprintf("%d. %s%s\n   %s", i+1, place, quotation(r), strings.ReplaceAll(text.Lines(comment), "\n", "\n   "))
 		case api.TellDiagnostics:
 			// A language server's words, which may quote anything, are marked off from the user's.
 			parts[i] = place + " " + strconv.Quote(strings.Join(strings.Fields(r.Text), " "))
@@ -36,6 +36,25 @@ func Message(p api.TellParams, dir string) (message string, submit bool) {
 		return "The editor reports: " + strings.Join(parts, "; ") + " ", false
 	}
 	return strings.Join(parts, " ") + " ", false
+}
+
+// quotation shows the start of the text that a comment is on, and says if the file no longer has that text.
+func quotation(r api.Remark) string {
+	const mostLines, longestLine = 8, 200
+	var quoted strings.Builder
+	if r.Gone {
+		quoted.WriteString(" (this text has since been changed or removed)")
+	}
+	count := 0
+	for line := range strings.Lines(r.Quote) {
+		if count == mostLines {
+			quoted.WriteString("\n   > …")
+			break
+		}
+		count++
+		quoted.WriteString("\n   > " + text.Shorten(text.Lines(strings.TrimRight(line, "\r\n")), longestLine))
+	}
+	return quoted.String()
 }
 
 // Title names a kind of message in the list of those that wait.

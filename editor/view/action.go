@@ -73,6 +73,17 @@ var actions = map[api.ActionID]action{
 	api.ActDiscardReview:  {title: "Discard review…", run: discardReview},
 	api.ActDeleteComment:  {run: deleteComment},
 
+	api.ActKeepHunk:          {title: "Keep hunk", run: keepChanges(oneHunk)},
+	api.ActKeepFile:          {title: "Keep file", run: keepChanges(oneFile)},
+	api.ActKeepAll:           {title: "Keep all changes", run: keepChanges(everything)},
+	api.ActUndoHunk:          {title: "Undo hunk", run: undoChanges(oneHunk)},
+	api.ActUndoFile:          {title: "Undo file", run: undoChanges(oneFile)},
+	api.ActUndoAll:           {title: "Undo all changes…", run: undoChanges(everything)},
+	api.ActRedo:              {title: "Redo what was undone", run: redoChanges},
+	api.ActChooseScope:       {title: "Choose changes to review…", run: chooseScope},
+	api.ActShowCheckpoint:    {title: "Show checkpoint…", run: showCheckpoint},
+	api.ActRestoreCheckpoint: {title: "Restore checkpoint…", run: restoreCheckpoint},
+
 	api.ActOpenShare:     {title: "Open shared file", run: openShare},
 	api.ActTrust:         {title: "Trust project…", run: trustProject},
 	api.ActDistrust:      {title: "Stop trusting project", run: distrustProject},

@@ -21,13 +21,23 @@ func watchChanges(w *window, current *locator) drawer {
 		if !ok {
 			return api.View{Message: noSession}, nil
 		}
+		of := scope{session.Host, session.ID}
+		through := s.lenses[of]
 		files, err := changes.get(func() (api.Changes, error) {
-			return call(ctx, w, session.Host, api.SessionChanges, target(session.Session))
-		}, session.Host, session.ID, session.Branch, session.ChangesDigest)
+			return call(ctx, w, session.Host, api.ReviewChanges, api.ReviewParams{Target: target(session.Session), Scope: through.scope})
+		}, session.Host, session.ID, session.Branch, session.ChangesDigest, through, s.reviewVersion)
+		w.mu.Lock()
+		w.state.listing = listing{of, through.scope, files.Files}
+		w.mu.Unlock()
 		unsent, _ := comments.get(func() ([]api.Comment, error) { // If this fails, show the files without comments.
 			return call(ctx, w, session.Host, api.CommentList, target(session.Session))
-		}, session.Host, session.ID, s.commentsVersion)
-		return changesView(session.Session, files, unsent), err
+		}, session.Host, session.ID, s.commentsVersion, session.ChangesDigest)
+		view := changesView(session.Session, files, unsent)
+		if through.scope != "" {
+			view.Title = join(view.Title, through.label)
+			view.Message = when(view.Message != "", "No changes are left to show here.")
+		}
+		return view, err
 	}
 }
 
@@ -49,10 +59,14 @@ func changesView(s api.Session, changes api.Changes, comments []api.Comment) api
 			ID: rowID("file", s.Host, fmt.Sprint(s.ID, " ", file.Path)), Label: filepath.Base(file.Path), Description: when(folder != ".", folder),
 			Status: lineCounts(file.Added, file.Removed), Tooltip: lines(file.Path, file.Status+when(file.OldPath != "", " from "+file.OldPath)),
 			Icon: look.icon, Tone: look.tone, Subject: subjectOf(s), Open: api.ActOpenChange,
+			Actions: []api.ActionID{api.ActKeepFile, api.ActUndoFile},
 		}
-		row.Subject.File = file.Path
+		row.Subject.File, row.Subject.Stamp = file.Path, file.Stamp
 		if file.Binary {
 			row.Status = spans("binary", api.ToneDim)
+		}
+		if file.Reviewed {
+			row.Description = join(row.Description, "kept")
 		}
 		comments = slices.DeleteFunc(comments, func(c api.Comment) bool {
 			if isOn(s, c, file) {
@@ -80,7 +94,7 @@ func isOn(s api.Session, c api.Comment, file api.ChangedFile) bool {
 
 func commentRow(s api.Session, c api.Comment, place string) api.Row {
 	row := api.Row{
-		ID: rowID("comment", s.Host, c.ID), Label: c.Text, Description: place, Tooltip: c.Text, Icon: api.IconComment, Tone: api.ToneAttention,
+		ID: rowID("comment", s.Host, c.ID), Label: c.Text, Description: join(place, when(c.Gone, "text is gone")), Tooltip: c.Text, Icon: api.IconComment, Tone: api.ToneAttention,
 		Subject: subjectOf(s), Open: api.ActOpenChange, End: api.ActDeleteComment,
 	}
 	row.Subject.Comment = c.ID

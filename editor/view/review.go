@@ -10,7 +10,7 @@ import (
 )
 
 func (d *dialog) changes(s api.Session) api.Changes {
-	changes := invoke(d, s.Host, api.SessionChanges, target(s))
+	changes := invoke(d, s.Host, api.ReviewChanges, api.ReviewParams{Target: target(s), Scope: d.lens(s).scope})
 	if changes.Base == "" {
 		d.quit("%s has no commit to compare with.", nameOf(s))
 	}
@@ -23,23 +23,29 @@ func textFiles(files []api.ChangedFile) []api.ChangedFile {
 
 // startReview shows the list of changes, and the diff of the first text file, or else of the first file.
 func startReview(d *dialog) {
-	s := d.namedSession("Session to review")
+	d.beginReview(d.namedSession("Session to review"))
+}
+
+func (d *dialog) beginReview(s api.Session) {
 	changes := d.changes(s)
 	files := slices.Concat(textFiles(changes.Files), changes.Files)
 	first := append([]api.ChangedFile{}, files[:min(1, len(files))]...)
 	d.do(api.Step{Select: &s})
-	d.do(api.Step{ShowChanges: &api.ChangesToShow{Session: s, Base: changes.Base, Files: first, Start: true}})
+	d.do(api.Step{ShowChanges: &api.ChangesToShow{Session: s, Base: changes.Base, Scope: d.lens(s).scope, Files: first, Start: true}})
 }
 
 // openChange shows the diff of a file's row, or of the file that a comment's row is on.
 func openChange(d *dialog) {
 	s := d.sessionOf(d.Subject)
 	changes := d.changes(s)
-	show := api.ChangesToShow{Session: s, Base: changes.Base, Files: []api.ChangedFile{{Path: d.Subject.File, Status: "modified"}}}
+	show := api.ChangesToShow{Session: s, Base: changes.Base, Scope: d.lens(s).scope, Files: []api.ChangedFile{{Path: d.Subject.File, Status: "modified"}}}
 	if d.Subject.Comment != "" {
 		comments := invoke(d, s.Host, api.CommentList, target(s))
 		show.Comment = new(find(comments, "that comment has been sent or deleted", func(c api.Comment) bool { return c.ID == d.Subject.Comment }))
 		show.Files[0].Path, _ = filepath.Rel(s.Dir, show.Comment.Path) // Both are absolute.
+		if show.Comment.Base {
+			show.Scope = show.Comment.Scope
+		}
 	}
 	for _, file := range changes.Files {
 		if file.Path == d.Subject.File || show.Comment != nil && isOn(s, *show.Comment, file) {
@@ -56,7 +62,7 @@ func openAllChanges(d *dialog) {
 	if len(files) == 0 {
 		d.quit("%s has no changed text.", nameOf(s))
 	}
-	d.do(api.Step{ShowChanges: &api.ChangesToShow{Session: s, Base: changes.Base, Files: files, All: true}})
+	d.do(api.Step{ShowChanges: &api.ChangesToShow{Session: s, Base: changes.Base, Scope: d.lens(s).scope, Files: files, All: true}})
 }
 
 // review returns the comments of the session that the action was run on, or of one that the user picks among those that have any.

@@ -109,6 +109,7 @@ func sessionRow(s api.SessionOverview, requests []api.Request, current bool) api
 	}
 	markStanding(&row, s)
 	markVerdict(&row, s.Verdict)
+	row.Description = join(row.Description, when(s.Unreviewed > 0, fmt.Sprint(s.Unreviewed, " to review")))
 	state := s.State
 	var prompts []api.Row
 	for _, r := range requests {

@@ -44,8 +44,11 @@ type state struct {
 	requests []api.Request
 	// runLimit is how many runs the runs view lists.
 	runLimit int
+	// lenses has the scope that the user chose for each session's review.
+	lenses  map[scope]lens
+	listing listing
 	// The counters grow with each event that outdates a fetched list.
-	runsVersion, sharesVersion, closedVersion, commentsVersion int
+	runsVersion, sharesVersion, closedVersion, commentsVersion, reviewVersion int
 }
 
 // window returns the state of the caller's connection, once it has an overview and the list of requests.
@@ -184,6 +187,8 @@ func (w *window) noteEvent(e api.Event) {
 		w.update(func(s *state) { s.sharesVersion++ })
 	case "trash":
 		w.update(func(s *state) { s.closedVersion++ })
+	case "review":
+		w.update(func(s *state) { s.reviewVersion++ })
 	case "comments":
 		w.update(func(s *state) { s.commentsVersion++ })
 	case "host", "stream": // Events may have been missed.
@@ -192,6 +197,7 @@ func (w *window) noteEvent(e api.Event) {
 			s.sharesVersion++
 			s.closedVersion++
 			s.commentsVersion++
+			s.reviewVersion++
 		})
 	}
 }

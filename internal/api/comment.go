@@ -19,6 +19,12 @@ type Comment struct {
 	// ID is left empty for a new comment. An editor that imports old comments sets it, so that importing twice adds nothing.
 	ID string `json:"id,omitempty"`
 	Remark
+	// Scope and NewPath say which diff a comment on an old side was written in. NewPath is set for a renamed file.
+	Scope   ReviewScope `json:"scope,omitempty"`
+	NewPath string      `json:"new_path,omitempty"`
+	// Above and Below are the lines around the quote. The daemon sets them.
+	Above string `json:"above,omitempty"`
+	Below string `json:"below,omitempty"`
 }
 
 // PutCommentsParams are the parameters of [CommentPut].

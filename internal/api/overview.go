@@ -49,6 +49,8 @@ type SessionOverview struct {
 	Standing *Standing `json:"standing,omitempty"`
 	// Verdict comes with Lines, if a task has run in the session.
 	Verdict *Verdict `json:"verdict,omitempty"`
+	// Unreviewed comes with Lines. It counts the files with changes that the user has not kept.
+	Unreviewed int `json:"unreviewed,omitzero"`
 	// ChangesDigest comes with Lines. It changes whenever the session's [Changes] do.
 	ChangesDigest string `json:"changes_digest,omitempty"`
 }
@@ -106,7 +108,10 @@ type Remark struct {
 	Path      string `json:"path,omitempty"`
 	StartLine int    `json:"start_line,omitzero"`
 	EndLine   int    `json:"end_line,omitzero"`
-	// Base says that the lines are those of the base commit, as on the left side of a diff.
+	// Quote is the text of a comment's lines, and Gone says that the file no longer has it.
+	Quote string `json:"quote,omitempty"`
+	Gone  bool   `json:"gone,omitzero"`
+	// Base says that the lines are those of the old side of a diff.
 	Base bool   `json:"base,omitzero"`
 	Text string `json:"text,omitempty"`
 }

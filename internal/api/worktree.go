@@ -207,6 +207,8 @@ type Changes struct {
 	Files   []ChangedFile `json:"files"`
 	Added   int           `json:"added"`
 	Removed int           `json:"removed"`
+	// Unreviewed counts the files of the whole session that have changes which the user has not kept.
+	Unreviewed int `json:"unreviewed,omitzero"`
 	// Omitted counts the files that were too many to list.
 	Omitted int `json:"omitted,omitzero"`
 }
@@ -220,6 +222,10 @@ type ChangedFile struct {
 	Status  string `json:"status"`
 	Added   int    `json:"added"`
 	Removed int    `json:"removed"`
+	// Reviewed says that the user has kept all of the file's changes.
+	Reviewed bool `json:"reviewed,omitzero"`
+	// Stamp changes whenever the file or the base does. Only [ReviewChanges] sets it.
+	Stamp string `json:"stamp,omitempty"`
 	// Binary marks a file whose lines were not counted.
 	Binary bool `json:"binary,omitzero"`
 }
@@ -234,7 +240,7 @@ type BaseTextParams struct {
 type BaseText struct {
 	Base   string `json:"base"`
 	Exists bool   `json:"exists"`
-	// Binary marks a file that is not UTF-8 text. It has no Text.
+	// Binary marks a file that is not text. It has no Text.
 	Binary bool   `json:"binary,omitzero"`
 	Text   string `json:"text"`
 }

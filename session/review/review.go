@@ -1,4 +1,5 @@
-// Package review keeps each session's review comments until they are sent to its agent.
+// Package review compares a session's files with what came before, keeps or undoes the differences, and holds the
+// review comments until they are sent to the agent.
 //
 // A session's comments are one JSON file, named by the session's id. So they come back with a restored
 // session even if the store was lost.
@@ -44,6 +45,15 @@ func (c *Comments) file(id api.SessionID) string {
 	return filepath.Join(c.dir, fmt.Sprint(id, ".json"))
 }
 
+// ledgerDir is the folder of a session's [ledger].
+func (c *Comments) ledgerDir(id api.SessionID) string {
+	return filepath.Join(c.dir, fmt.Sprint(id, ".reviewed"))
+}
+
+func sortComments(comments []api.Comment) {
+	slices.SortStableFunc(comments, func(a, b api.Comment) int { return cmp.Or(cmp.Compare(a.Path, b.Path), a.StartLine-b.StartLine) })
+}
+
 // Of returns a session's comments, by file and then by line.
 func (c *Comments) Of(s api.Session) ([]api.Comment, error) {
 	comments := []api.Comment{}
@@ -78,12 +88,7 @@ func (c *Comments) Count(s api.Session) int {
 	return c.counts[s.ID]
 }
 
-// List is [api.CommentList].
-func (c *Comments) List(_ context.Context, call api.Call, _ api.Target) ([]api.Comment, error) {
-	return c.Of(call.Session)
-}
-
-// Put is [api.CommentPut].
+// Put stores comments as they are given.
 func (c *Comments) Put(_ context.Context, call api.Call, p api.PutCommentsParams) ([]api.Comment, error) {
 	return c.put(call.Session, p)
 }
@@ -128,6 +133,13 @@ func (c *Comments) Delete(_ context.Context, call api.Call, p api.DeleteComments
 
 // Move gives the comments of a closed session to the session that takes its place.
 func (c *Comments) Move(from, to api.Session) error {
+	// What was reviewed is named by relative paths, which mean other files in a session around this one.
+	isNested := from.Dir != to.Dir && paths.Within(to.Dir, from.Dir)
+	if !isNested && files.Exists(c.ledgerDir(from.ID)) && !files.Exists(c.ledgerDir(to.ID)) {
+		if err := os.Rename(c.ledgerDir(from.ID), c.ledgerDir(to.ID)); err != nil {
+			return err
+		}
+	}
 	comments, err := c.Of(from)
 	if err != nil || len(comments) == 0 || from.ID == to.ID {
 		return err
@@ -138,11 +150,11 @@ func (c *Comments) Move(from, to api.Session) error {
 	return c.Erase(from.ID)
 }
 
-// Erase deletes the comments of a closed session that can no longer be restored.
+// Erase deletes the comments and the ledger of a closed session that can no longer be restored.
 func (c *Comments) Erase(id api.SessionID) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.eraseLocked(id)
+	return errors.Join(c.eraseLocked(id), os.RemoveAll(c.ledgerDir(id)))
 }
 
 func (c *Comments) eraseLocked(id api.SessionID) error {
@@ -162,7 +174,7 @@ func (c *Comments) change(s api.Session, edit func([]api.Comment) []api.Comment)
 		return nil, err
 	}
 	after := edit(slices.Clone(before))
-	slices.SortStableFunc(after, func(a, b api.Comment) int { return cmp.Or(cmp.Compare(a.Path, b.Path), a.StartLine-b.StartLine) })
+	sortComments(after)
 	if slices.Equal(before, after) {
 		return after, nil
 	}

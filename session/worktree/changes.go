@@ -75,11 +75,51 @@ func (r repo) changedFiles(ctx context.Context, base string) ([]api.ChangedFile,
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range records(out) {
-		changed = append(changed, api.ChangedFile{Path: name, Status: untracked})
-	}
+	changed = r.withUntracked(ctx, base, changed, records(out))
 	inSubmodules, err := r.submoduleChanges(ctx, base)
 	return append(changed, inSubmodules...), err
+}
+
+// withUntracked adds the untracked files. Git also reports one that the base has, as after `git rm --cached`, as
+// deleted. It gets one row, which compares the base with the file on disk.
+func (r repo) withUntracked(ctx context.Context, base string, changed []api.ChangedFile, names []string) []api.ChangedFile {
+	left := map[string]int{}
+	for i, f := range changed {
+		if f.Status == "deleted" {
+			left[f.Path] = i
+		}
+	}
+	for _, name := range names {
+		i, inBase := left[name]
+		if !inBase {
+			changed = append(changed, api.ChangedFile{Path: name, Status: untracked})
+			continue
+		}
+		f := &changed[i]
+		f.Status, f.Removed = "modified", 0
+		old, oldErr := ContentAt(ctx, r.Top, base, name, !r.distrusted)
+		now, nowErr := ReadContent(r.Top, name)
+		f.Binary = oldErr != nil || nowErr != nil || !old.HasLines() || !now.HasLines()
+		if !f.Binary {
+			f.Added, f.Removed = countDifferent(old.Data, now.Data)
+		}
+	}
+	return changed
+}
+
+// countDifferent counts the lines that only one of two texts has. A line that has only moved does not count.
+func countDifferent(before, after []byte) (added, removed int) {
+	surplus := map[string]int{}
+	for line := range bytes.Lines(before) {
+		surplus[string(line)]--
+	}
+	for line := range bytes.Lines(after) {
+		surplus[string(line)]++
+	}
+	for _, n := range surplus {
+		added, removed = added+max(n, 0), removed+max(-n, 0)
+	}
+	return added, removed
 }
 
 // base returns the latest commit in HEAD's history that the default branch has or that the session started from.
@@ -186,7 +226,7 @@ func countLines(path string) (lines int, counted bool) {
 
 // BaseText returns a file of a session as it is in the base commit.
 func BaseText(ctx context.Context, call api.Call, p api.BaseTextParams) (api.BaseText, error) {
-	name, err := pathIn(call.Session, p.Path)
+	name, err := PathIn(call.Session, p.Path)
 	if err != nil {
 		return api.BaseText{}, err
 	}

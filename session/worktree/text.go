@@ -12,12 +12,14 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/charmap"
+
 	"thole/internal/api"
 )
 
 // FileText returns a file of a session as it is now. As in git, a symbolic link's text is its target.
 func FileText(_ context.Context, call api.Call, p api.BaseTextParams) (api.BaseText, error) {
-	name, err := pathIn(call.Session, p.Path)
+	name, err := PathIn(call.Session, p.Path)
 	if err != nil {
 		return api.BaseText{}, err
 	}
@@ -48,8 +50,8 @@ func FileText(_ context.Context, call api.Call, p api.BaseTextParams) (api.BaseT
 	return textOf(data), err
 }
 
-// pathIn makes a path relative to the session's directory, and refuses one that leads out of it.
-func pathIn(s api.Session, path string) (string, error) {
+// PathIn makes a path relative to the session's directory, and refuses one that leads out of it.
+func PathIn(s api.Session, path string) (string, error) {
 	name := strings.TrimPrefix(filepath.Clean(path), s.Dir+"/")
 	if !filepath.IsLocal(name) {
 		return "", api.Errorf(api.CodeUsage, "%q is not in the session; give a path relative to %s", path, s.Dir)
@@ -57,9 +59,13 @@ func pathIn(s api.Session, path string) (string, error) {
 	return name, nil
 }
 
+// textOf decodes a file. Text that is not UTF-8 is read as Latin-1, in which every byte is a character.
 func textOf(data []byte) api.BaseText {
-	if bytes.IndexByte(data, 0) >= 0 || !utf8.Valid(data) {
+	if bytes.IndexByte(data, 0) >= 0 {
 		return api.BaseText{Exists: true, Binary: true}
+	}
+	if !utf8.Valid(data) {
+		data, _ = charmap.ISO8859_1.NewDecoder().Bytes(data)
 	}
 	return api.BaseText{Exists: true, Text: string(data)}
 }

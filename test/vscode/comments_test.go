@@ -54,7 +54,7 @@ func commentsFollowTheirLines(d driver) {
 	typeAtTheTop("unsaved\n")
 	d.Palette("Thole: Send review")
 	d.Await(vscode.Announcement, "Copied to the clipboard")
-	awaitComments(tree, "notes.txt:4 From another editor.")
+	awaitComments(tree, "notes.txt:3 From another editor.") // The agent reads the saved file.
 	d.Palette("File: Revert File")
 	d.AwaitGone(vscode.Code, "unsaved")
 

@@ -134,7 +134,7 @@ func eitherSideOfADiff(d driver) {
 	d.Click(".editor.modified .view-line", "new words")
 	d.at("diff.txt", 3)
 	d.Click(".editor.original .view-line", "old words")
-	d.at("diff.txt", 2)
+	d.agent.AwaitFile("the line that took the old line's place", func(f api.File) bool { return f.Line == 3 })
 	d.Press(input.ShiftLeft, input.Home)
 	file := d.agent.AwaitFile("the start of the old line", func(f api.File) bool { return f.Column == 1 })
 	equal(d.t, "the selection, which would be read from the new text,", file.Selection, nil)

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Context } from "./context";
-import { fileOf, type Documents } from "./documents";
+import { fileOf, fits, type Documents } from "./documents";
 import { toPosition, toRange, type CursorReport } from "./protocol";
 import type { Screen } from "./screen";
 import { Symbols } from "./symbols";
@@ -80,6 +80,8 @@ export class Cursor {
       const selections = editor.selections.filter((selection) => !selection.isEmpty);
       if (selections.length > 0) report.selections = selections.sort((a, b) => a.start.compareTo(b.start)).map(toRange);
       report.symbol = this.symbols.around(editor.document, position.line);
+    } else if (editor && fits(editor.document)) {
+      report.old_text = editor.document.getText();
     }
     this.context.daemon.report("thole/cursor", report);
   }

@@ -125,7 +125,8 @@ export function urisOf({ input }: vscode.Tab): vscode.Uri[] {
   return single ? [input.uri] : [];
 }
 
-function fits(document: vscode.TextDocument): boolean {
+/** Whether a document is small enough to send. */
+export function fits(document: vscode.TextDocument): boolean {
   // A UTF-16 unit takes one to three bytes, so most documents need not be measured.
   const units = document.offsetAt(new vscode.Position(document.lineCount, 0));
   if (units > maxDocumentBytes) return false;

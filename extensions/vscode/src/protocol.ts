@@ -101,6 +101,8 @@ export interface AttachedTerminal {
 }
 
 export interface CursorReport {
+  /** The text of the older version that the position is in. The daemon maps the position to the file. */
+  old_text?: string;
   time: number;
   uri: string;
   position: Position;

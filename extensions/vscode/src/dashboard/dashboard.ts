@@ -21,7 +21,7 @@ import { sameSession, Tree } from "./tree";
 export function startDashboard(context: Context, actions: Actions, terminals: Terminals, browsers: Browsers, files: SharedFiles): void {
   const { daemon } = context;
   const versions = new Versions(context);
-  const diffs = new Diffs(versions, new Comments(context, actions));
+  const diffs = new Diffs(context, actions, versions, new Comments(context, actions));
   const pages = new Pages(context);
   const errors = new RunErrors(context);
 

@@ -30,7 +30,10 @@ export class Comments {
       daemon.onDidChangeConnection(() => this.reload()),
       vscode.window.onDidChangeVisibleTextEditors(() => this.exist && this.reload()),
       vscode.workspace.onDidChangeTextDocument((change) => {
-        for (const draft of this.draftsIn(change.document.uri)) draft.follow(change);
+        const drafts = this.draftsIn(change.document.uri);
+        for (const draft of drafts) draft.follow(change);
+        // The text was loaded again, and the daemon knows best where the comments are in it.
+        if (drafts.length > 0 && change.contentChanges.length > 0 && !change.document.isDirty) this.reload();
       }),
       vscode.workspace.onDidSaveTextDocument(({ uri }) => context.background(this.saveLines(this.draftsIn(uri)))),
     );
@@ -92,7 +95,7 @@ export class Comments {
       const { session, ...place } = draft.side;
       this.drafts.add(draft);
       try {
-        await this.context.daemon.call("thole/comment/put", { ...sessionOfKey(session), comments: [{ id: draft.id, ...place, ...draft.lines, text }] });
+        await this.context.daemon.call("thole/comment/put", { ...sessionOfKey(session), comments: [{ id: draft.id, ...place, ...draft.lines, quote: draft.quote, text }] });
         draft.draw(vscode.CommentMode.Preview, text);
         this.reload();
       } catch (error) {
@@ -138,13 +141,13 @@ export class Comments {
       if (!lists.has(session)) lists.set(session, await daemon.call("thole/comment/list", sessionOfKey(session)).catch(() => []));
     }
     for (const [uri, side] of sides) {
-      this.draw(vscode.Uri.parse(uri), side, lists.get(side.session)?.filter(({ path, base = false }) => path === side.path && base === side.base) ?? []);
+      this.draw(vscode.Uri.parse(uri), side, lists.get(side.session)?.filter(({ path, base = false, scope }) => path === side.path && base === side.base && scope === side.scope) ?? []);
     }
   }
 
   private async sideOf(uri: vscode.Uri): Promise<Side | undefined> {
     const version = versionOf(uri);
-    if (version) return { session: version.session, path: uri.path, base: version.base };
+    if (version) return { session: version.session, path: uri.path, base: version.base, scope: version.scope, new_path: version.newPath };
     const path = uri.scheme === "file" && (await realpath(uri.fsPath).catch(() => undefined));
     if (!path || !this.context.daemon.connection.connected) return undefined;
     const session = await this.context.daemon.call("thole/session/at", { path });

@@ -1,16 +1,59 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
-import type { ChangedFile, ChangesToShow } from "../api.gen";
+import type { ActParams, ChangedFile, ChangesToShow } from "../api.gen";
+import type { Context } from "../context";
+import type { Actions } from "../dashboard/actions";
 import { uriOf } from "../dashboard/folders";
+import { linesOf } from "../dashboard/send";
 import type { Comments } from "./comments";
-import { keyOf, versionUri, type Versions } from "./versions";
+import { keyOf, sessionOfKey, versionOf, versionUri, type Versions } from "./versions";
 
-/** Opens the diffs of a review. */
+/** The old and the new side of a diff. */
+type Pair = [vscode.Uri, vscode.Uri];
+
+/** Opens the diffs of a review, and tells a keep or an undo what they show. */
 export class Diffs {
+  /** The diffs that were last opened together. Their tab does not say which it holds. */
+  private together: Pair[] = [];
+
   constructor(
+    context: Context,
+    actions: Actions,
     private readonly versions: Versions,
     private readonly comments: Comments,
-  ) {}
+  ) {
+    const mark = (): void => void vscode.commands.executeCommand("setContext", "thole.inReview", !!this.front());
+    context.own(vscode.window.onDidChangeActiveTextEditor(mark), vscode.window.tabGroups.onDidChangeTabs(mark));
+    mark();
+    actions.prepare((params) => /^review\.(keep|undo|redo)/.test(params.action) && !params.subject && this.describe(params));
+  }
+
+  /** Returns the review's diff that has the cursor. */
+  private front(): Pair | undefined {
+    const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
+    if (input instanceof vscode.TabInputTextDiff) return versionOf(input.original)?.base ? [input.original, input.modified] : undefined;
+    if (input instanceof vscode.TabInputText) return undefined;
+    const active = vscode.window.activeTextEditor?.document.uri.toString();
+    return this.together.find((pair) => pair.some((uri) => uri.toString() === active));
+  }
+
+  /** Adds the texts and the selected lines of the diff in front to an action's parameters. */
+  private describe(params: ActParams): void {
+    const [before, after] = this.front()?.map((uri) => vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri.toString())) ?? [];
+    const version = before && versionOf(before.uri);
+    const editor = vscode.window.activeTextEditor;
+    if (!before || !after || !version || !editor) return;
+    params.subject = sessionOfKey(version.session);
+    params.diff = {
+      scope: version.scope,
+      path: version.newPath ?? before.uri.path,
+      old_path: before.uri.path,
+      old: before.getText(),
+      new: after.getText(),
+      base: editor.document === before,
+      ...linesOf(editor.selection),
+    };
+  }
 
   async show(changes: ChangesToShow): Promise<void> {
     const { session, files, start, all, comment } = changes;
@@ -20,6 +63,7 @@ export class Diffs {
     if (!pairs[0]) return;
     const [before, after] = pairs[0];
     if (all) {
+      this.together = pairs;
       await vscode.commands.executeCommand("vscode.changes", `Changes in ${session.name}`, pairs.map((pair) => [pair[1], ...pair]));
     } else if (files[0]?.binary && after.scheme === "file") {
       // An image is better seen than compared as text.
@@ -31,11 +75,12 @@ export class Diffs {
   }
 
   /** Returns the two documents of a file's diff, and lets the user comment on them. A file on this machine can be edited in its diff. */
-  private async sides({ session, base }: ChangesToShow, file: ChangedFile): Promise<[vscode.Uri, vscode.Uri]> {
+  private async sides({ session, scope }: ChangesToShow, file: ChangedFile): Promise<Pair> {
     const [oldPath, newPath] = [path.join(session.dir, file.old_path ?? file.path), path.join(session.dir, file.path)];
-    const before = versionUri(session, oldPath, true, base);
-    const after = session.host || file.status === "deleted" ? versionUri(session, newPath, false, "") : await uriOf(newPath);
-    this.comments.allow(before, { session: keyOf(session), path: oldPath, base: true });
+    const renamedTo = file.old_path ? newPath : undefined;
+    const before = versionUri(session, oldPath, true, scope, renamedTo);
+    const after = session.host || file.status === "deleted" ? versionUri(session, newPath, false) : await uriOf(newPath);
+    this.comments.allow(before, { session: keyOf(session), path: oldPath, base: true, scope, new_path: renamedTo });
     this.comments.allow(after, { session: keyOf(session), path: newPath, base: false });
     return [before, after];
   }

@@ -4,12 +4,14 @@ import type { MenuTarget } from "../dashboard/actions";
 import { linesOf } from "../dashboard/send";
 import { sessionOfKey } from "./versions";
 
-/** Says which file of which session a document shows, and whether it shows the file at the base commit. */
+/** Says which file of which session a document shows, and whether it is the old side of a diff. */
 export interface Side {
   /** The session's key. */
   session: string;
   path: string;
   base: boolean;
+  scope?: string;
+  new_path?: string;
 }
 
 /** An unsent comment as one document shows it. VS Code passes it to the comment's commands, with the edited text as its body. */
@@ -22,8 +24,6 @@ export class Draft implements vscode.Comment, MenuTarget {
   stored: Comment | undefined;
   /** Where the comment is now. Unsaved edits may have moved it from the stored lines. */
   lines: { start_line: number; end_line: number };
-  /** Another editor has saved the file and moved the comment, and this document has yet to load that text. */
-  private movedElsewhere = false;
 
   constructor(
     readonly thread: vscode.CommentThread,
@@ -37,33 +37,40 @@ export class Draft implements vscode.Comment, MenuTarget {
     return { ...sessionOfKey(this.side.session), comment: this.id };
   }
 
+  get document(): vscode.TextDocument | undefined {
+    return vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === this.thread.uri.toString());
+  }
+
+  /** The text of a new comment's lines, as the user sees it. */
+  get quote(): string | undefined {
+    const { start_line, end_line } = this.lines;
+    if (this.stored || !this.document?.isDirty) return undefined;
+    return this.document.getText().split(/\r?\n/).slice(start_line - 1, end_line).join("\n") + "\n";
+  }
+
   get editing(): boolean {
     return this.mode === vscode.CommentMode.Editing;
   }
 
   draw(mode: vscode.CommentMode, body = this.stored?.text ?? ""): void {
     Object.assign(this, { mode, body });
-    Object.assign(this.thread, { label: "Comment for the agent", canReply: false, comments: [this] });
+    Object.assign(this.thread, { label: this.stored?.gone ? "Comment on text that is gone" : "Comment for the agent", canReply: false, comments: [this] });
   }
 
-  /** Applies any change to the comment's text or lines that the daemon reports. */
+  /** Applies any change to the comment's text or lines that the daemon reports. The daemon does not see unsaved edits. */
   update(comment: Comment): void {
     const before = this.stored;
     this.stored = comment;
-    if (before && !sameLines(comment, before) && !sameLines(comment, this.lines)) {
-      this.movedElsewhere = true;
+    if (!this.document?.isDirty) {
       this.thread.range = rangeOf(comment);
       this.lines = linesOf(this.thread.range);
     }
-    if (comment.text !== before?.text && !this.editing) this.draw(vscode.CommentMode.Preview);
+    if ((comment.text !== before?.text || comment.gone !== before?.gone) && !this.editing) this.draw(vscode.CommentMode.Preview);
   }
 
   /** Moves the comment with an edit of its document. VS Code moves a thread only while an editor shows it. */
-  follow({ document, contentChanges }: vscode.TextDocumentChangeEvent): void {
-    if (contentChanges.length === 0) return;
-    const alreadyMoved = this.movedElsewhere && !document.isDirty;
-    this.movedElsewhere = false;
-    for (const change of alreadyMoved ? [] : contentChanges) {
+  follow({ contentChanges }: vscode.TextDocumentChangeEvent): void {
+    for (const change of contentChanges) {
       this.lines = { start_line: lineAfter(change, this.lines.start_line), end_line: lineAfter(change, this.lines.end_line) };
     }
   }

@@ -1,4 +1,4 @@
-// The sides of a diff that are not files on this machine: a file at the base commit, and a file on another host.
+// The sides of a diff that are not files on this machine: the old side, and a file on another host.
 
 import * as vscode from "vscode";
 import type { Session } from "../api.gen";
@@ -12,8 +12,10 @@ interface Version {
   session: string;
   local: boolean;
   base: boolean;
-  /** The base commit. It makes a new URI for a new base, because VS Code caches a document's text by its URI. */
-  stamp: string;
+  /** Which changes the diff of an old side shows. */
+  scope?: string;
+  /** The present path of a renamed file, on its old side. */
+  newPath?: string;
 }
 
 /** Returns a session's key: its id, after its host's name if it has one. A rename does not change the key. */
@@ -27,8 +29,8 @@ export function sessionOfKey(key: string): { host: string | undefined; session_i
   return { host, session_id: Number(id) };
 }
 
-export function versionUri(session: Session, path: string, base: boolean, stamp: string): vscode.Uri {
-  const version: Version = { session: keyOf(session), local: !session.host, base, stamp };
+export function versionUri(session: Session, path: string, base: boolean, scope?: string, newPath?: string): vscode.Uri {
+  const version: Version = { session: keyOf(session), local: !session.host, base, scope, newPath };
   return vscode.Uri.from({ scheme, path, query: JSON.stringify(version) });
 }
 
@@ -41,7 +43,7 @@ export function isLocalVersion(uri: vscode.Uri): boolean {
   return versionOf(uri)?.local ?? false;
 }
 
-/** Provides the text of files at the base commit, and of files on another host. */
+/** Provides the text of old sides, and of files on another host. */
 export class Versions implements vscode.TextDocumentContentProvider {
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
@@ -50,19 +52,23 @@ export class Versions implements vscode.TextDocumentContentProvider {
     context.own(this.changed, vscode.workspace.registerTextDocumentContentProvider(scheme, this));
     // The status changes when an agent ends its turn.
     context.daemon.on("thole/status", () => this.reload());
+    context.daemon.on("thole/event", ({ type }) => type === "review.changed" && this.reload());
   }
 
-  /** Reads the open documents again, except those of a base commit, which cannot change. */
+  /** Reads the open documents again. An old side changes too, as after a keep or a merge. */
   reload(): void {
     if (!this.context.daemon.connection.connected) return;
-    for (const { uri } of vscode.workspace.textDocuments) if (versionOf(uri)?.base === false) this.changed.fire(uri);
+    for (const { uri } of vscode.workspace.textDocuments) if (versionOf(uri)) this.changed.fire(uri);
   }
 
   async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
     const version = versionOf(uri);
     if (!version) return "";
-    const method = version.base ? "thole/session/base_text" : "thole/session/file_text";
-    const { binary, text } = await this.context.daemon.call(method, { ...sessionOfKey(version.session), path: uri.path });
+    const { daemon } = this.context;
+    const session = sessionOfKey(version.session);
+    const { binary, text } = await (version.base
+      ? daemon.call("thole/review/text", { ...session, scope: version.scope, path: version.newPath ?? uri.path, old_path: uri.path })
+      : daemon.call("thole/session/file_text", { ...session, path: uri.path }));
     // VS Code drops the byte order mark of a file on disk, so a mark on this side would show as a change.
     return binary ? "This is not a text file.\n" : text.replace(/^\ufeff/, "");
   }

@@ -12,6 +12,7 @@ local M = {}
 ---@field id integer The extmark that spans the comment's lines.
 
 local namespace = vim.api.nvim_create_namespace('thole.comments')
+local padding = vim.api.nvim_create_namespace('thole.comments.padding')
 local comments = {} ---@type table<integer, thole.api.Comment[]> By session, for those that have any.
 local marks = {} ---@type table<integer, table<string, thole.Mark>> By buffer, and then by comment.
 
@@ -28,30 +29,71 @@ local function lines_of(buf, mark)
   return at[1] + 1, math.max(assert(at[3]).end_row, at[1]) + 1
 end
 
---- The lines to show a comment on. The mark's lines are newer than the daemon's, unless another client has
---- moved the comment.
+--- The lines to show a comment on. The daemon finds them in the saved file, so only unsaved edits need the mark.
 ---@param buf integer
 ---@param comment thole.api.Comment
 ---@return integer first
 ---@return integer last
 local function place_of(buf, comment)
   local mark = marks[buf] and marks[buf][comment.id]
-  local unmoved = mark and mark.comment.start_line == comment.start_line and mark.comment.end_line == comment.end_line
-  if mark and (unmoved or vim.bo[buf].modified) then
+  if mark and vim.bo[buf].modified then
     return lines_of(buf, mark)
   end
   local count = vim.api.nvim_buf_line_count(buf)
   return math.min(comment.start_line or 1, count), math.min(comment.end_line or 1, count)
 end
 
+--- The line that a diff shows beside a line of another of its windows, or else the last one above that.
+---@param from integer A window.
+---@param line integer
+---@param to integer A window.
+---@return integer
+local function line_beside(from, line, to)
+  local row = vim.api.nvim_win_call(from, function()
+    local sum = line
+    for each = 1, line do
+      sum = sum + vim.fn.diff_filler(each)
+    end
+    return sum
+  end)
+  return vim.api.nvim_win_call(to, function()
+    for each = 1, vim.fn.line('$') do
+      row = row - 1 - vim.fn.diff_filler(each)
+      if row <= 0 then
+        return row == 0 and each or math.max(each - 1, 1)
+      end
+    end
+    return vim.fn.line('$')
+  end)
+end
+
+--- Adds as many blank lines to the other side of a diff as a buffer's comments take, so that the sides stay level.
+---@param buf integer
+---@param heights [integer, integer][] Each comment's last line, and its number of lines.
+local function level(buf, heights)
+  local from = vim.iter(vim.fn.win_findbuf(buf)):find(function(win)
+    return vim.wo[win].diff and vim.w[win].thole_side ~= nil
+  end)
+  for _, to in ipairs(from and vim.api.nvim_tabpage_list_wins(vim.api.nvim_win_get_tabpage(from)) or {}) do
+    local other = vim.api.nvim_win_get_buf(to)
+    if other ~= buf and vim.wo[to].diff then
+      vim.api.nvim_buf_clear_namespace(other, padding, 0, -1)
+      for _, height in ipairs(heights) do
+        local blank = { virt_lines = vim.fn['repeat']({ { { ' ' } } }, height[2]) }
+        vim.api.nvim_buf_set_extmark(other, padding, line_beside(from, height[1], to) - 1, 0, blank)
+      end
+    end
+  end
+end
+
 --- Shows the comments that belong in a buffer.
 ---@param buf integer
 function M.draw(buf)
   local base, found = vim.b[buf].thole_base, {}
-  local path = base or vim.api.nvim_buf_get_name(buf)
+  local path, scope = base or vim.api.nvim_buf_get_name(buf), (vim.b[buf].thole_diff or {}).scope
   for session, list in pairs(comments) do
     for _, comment in ipairs(list) do
-      if comment.path == path and not comment.base == not base then
+      if comment.path == path and not comment.base == not base and comment.scope == scope then
         table.insert(found, { session = session, comment = comment, lines = { place_of(buf, comment) } })
       end
     end
@@ -59,16 +101,22 @@ function M.draw(buf)
   vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
   marks[buf] = {}
   local width = vim.api.nvim_win_get_width(vim.fn.win_findbuf(buf)[1] or 0)
+  local heights = {}
   for _, mark in ipairs(found) do
     local first_row, last_row = mark.lines[1] - 1, mark.lines[2] - 1
     local text = vim.tbl_map(function(line)
       return { { '┃ ' .. line .. ' ', 'TholeComment' } }
-    end, notice.wrap(mark.comment.text, math.max(width - 12, 10)))
+    end, notice.wrap((mark.comment.gone and '(text is gone) ' or '') .. mark.comment.text, math.max(width - 12, 10)))
     local span = { end_row = last_row, end_right_gravity = true, sign_text = '┃', sign_hl_group = 'TholeAttention' }
     mark.id = vim.api.nvim_buf_set_extmark(buf, namespace, first_row, 0, span)
     vim.api.nvim_buf_set_extmark(buf, namespace, last_row, 0, { virt_lines = text, strict = false })
     marks[buf][mark.comment.id] = mark
+    table.insert(heights, { mark.lines[2], #text })
   end
+  if not vim.wo[vim.fn.win_findbuf(buf)[1] or 0].diff then
+    vim.api.nvim_buf_clear_namespace(buf, padding, 0, -1)
+  end
+  level(buf, heights)
 end
 
 ---@param session integer
@@ -88,6 +136,8 @@ local function fetch(session)
     take(session, list)
   end
 end
+
+M.fetch = fetch
 
 --- Tells the daemon of the comments whose lines have moved.
 ---@param only? integer A buffer. The default is every buffer.
@@ -113,7 +163,7 @@ end
 function M.write(invocation)
   local buf, line = vim.api.nvim_get_current_buf(), vim.fn.line('.')
   local place, session = require('thole.context').place(invocation.range or { line, line })
-  local comment = vim.deepcopy(place) --[[@as thole.api.Comment]]
+  local comment = vim.tbl_extend('keep', place, vim.b.thole_diff or {}) --[[@as thole.api.Comment]]
   local old_text
   for id, mark in pairs(marks[buf] or {}) do
     local first, last = lines_of(buf, mark)
@@ -121,6 +171,8 @@ function M.write(invocation)
       comment.id, comment.end_line, old_text = id, place.end_line == first and last or place.end_line, mark.comment.text
     end
   end
+  local lines = vim.api.nvim_buf_get_lines(buf, comment.start_line - 1, comment.end_line, false)
+  comment.quote = vim.bo[buf].modified and table.concat(lines, '\n') .. '\n' or nil
   comment.text = #invocation.args > 0 and table.concat(invocation.args, ' ') or flow.input('Comment', old_text)
   if comment.text then
     take(session.id or 0, client.call(session, 'comment/put', { comments = { comment } }))
@@ -178,6 +230,9 @@ function M.start()
       end
       if event.event == 'BufReadPost' and next(comments) then
         M.draw(event.buf)
+        for session in pairs(comments) do
+          flow.run(fetch, session) -- The text may have moved.
+        end
       end
     end,
   })

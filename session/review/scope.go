@@ -1,0 +1,284 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"thole/internal/api"
+	"thole/session/worktree"
+)
+
+// Options are what [Reviews] need from other packages.
+type Options struct {
+	Comments *Comments
+	Trusted  func(context.Context, api.Session) bool
+	// Secret reports whether any of the paths is that of a secret file.
+	Secret      func(paths ...string) bool
+	Buffers     func(ctx context.Context, dir string) api.Buffers
+	Checkpoints Checkpoints
+	// Undone is told of each undo, and of each that is taken back.
+	Undone func(api.Session, []api.UndoneHunk)
+}
+
+// Reviews compares sessions' files with what came before, and keeps or undoes the differences.
+//
+// The new side of a diff is always the file on disk. So a turn is shown by an old side that is today's file without
+// that turn's changes, and an undo needs no merge.
+type Reviews struct {
+	Options
+	// deciding has a *sync.Mutex for each session, which makes a keep or an undo one step.
+	deciding sync.Map
+}
+
+// A comparison is one look at a session in one scope.
+type comparison struct {
+	*Reviews
+	ctx     context.Context
+	session api.Session
+	scope   api.ReviewScope
+	trusted bool
+	base    string
+	ledger  *ledger
+	turn    turn
+}
+
+// open begins a comparison. An empty base is looked up.
+func (r *Reviews) open(ctx context.Context, s api.Session, scope api.ReviewScope, base string) (c *comparison, err error) {
+	c = &comparison{Reviews: r, ctx: ctx, session: s, scope: scope, base: base, trusted: r.Trusted(ctx, s)}
+	c.ledger, err = readLedger(r.Comments.ledgerDir(s.ID))
+	if err == nil && base == "" {
+		c.base, err = worktree.BaseCommit(ctx, s.Dir)
+	}
+	if err == nil && c.isTurn() {
+		c.turn, err = c.loadTurn()
+	}
+	return c, err
+}
+
+func (c *comparison) isTurn() bool { return c.scope != "" && c.scope != api.Unreviewed }
+
+func (c *comparison) now(path string) (worktree.Content, error) {
+	return worktree.ReadContent(c.session.Dir, path)
+}
+
+func (c *comparison) at(commit string, f api.ChangedFile) (worktree.Content, error) {
+	return worktree.ContentAt(c.ctx, c.session.Dir, commit, cmp.Or(f.OldPath, f.Path), c.trusted)
+}
+
+// stamp changes whenever a file or the base does.
+func (c *comparison) stamp(path string) string {
+	return fmt.Sprintf("%.10s %s", c.base, c.fileStamp(path))
+}
+
+func (c *comparison) fileStamp(path string) string {
+	info, err := os.Lstat(filepath.Join(c.session.Dir, path))
+	if err != nil {
+		return "none"
+	}
+	return fmt.Sprintf("%x-%x-%x", info.Size(), info.ModTime().UnixNano(), uint32(info.Mode()))
+}
+
+// old returns the old side of a file.
+func (c *comparison) old(f api.ChangedFile) (worktree.Content, error) {
+	switch c.scope {
+	case "":
+		return c.at(c.base, f)
+	case api.Unreviewed:
+		return c.reviewed(f)
+	}
+	return c.withoutTurn(f.Path)
+}
+
+// reviewed returns a file as far as the user has kept it. What a merge or a rebase has brought since counts as reviewed.
+func (c *comparison) reviewed(f api.ChangedFile) (worktree.Content, error) {
+	k, ok := c.ledger.Kept[f.Path]
+	if !ok || k.Stamp != "" {
+		return c.at(c.base, f)
+	}
+	if now, err := c.now(f.Path); err == nil && versionOf(now) == k.version {
+		return now, nil
+	}
+	seen, err := c.ledger.load(k.version)
+	if errors.Is(err, fs.ErrNotExist) { // Only the sum of a binary or secret file is stored.
+		return c.at(c.base, f)
+	}
+	if err != nil || k.Base == c.base {
+		return seen, err
+	}
+	base, err := c.at(c.base, f)
+	earlier, lost := c.at(k.Base, f)
+	if lost == nil { // Git may have pruned a commit that was rebased away.
+		seen, _ = carryContent(earlier, base, seen)
+	}
+	return seen, err
+}
+
+// carryContent is [carry] for files of any kind.
+func carryContent(from, to, onto worktree.Content) (result worktree.Content, clean bool) {
+	switch {
+	case from.Equal(to):
+		return onto, true
+	case from.Equal(onto) || to.Equal(onto):
+		return to, true
+	case onto.Mode == "" || !divisible(from, to, onto):
+		return to, false
+	}
+	result.Mode = onto.Mode
+	if from.Mode != to.Mode {
+		result.Mode = cmp.Or(to.Mode, onto.Mode)
+	}
+	result.Data, clean = carry(from.Data, to.Data, onto.Data)
+	if to.Mode == "" && len(result.Data) == 0 {
+		return to, false
+	}
+	return result, clean
+}
+
+// divisible reports whether the versions can be taken apart into hunks.
+func divisible(versions ...worktree.Content) bool {
+	return !slices.ContainsFunc(versions, func(c worktree.Content) bool { return !c.HasLines() || c.Mode == worktree.ModeLink })
+}
+
+// recount describes a file by its two sides. differs is false if they are the same.
+func (c *comparison) recount(f api.ChangedFile, side func(api.ChangedFile) (worktree.Content, error)) (_ api.ChangedFile, differs bool, _ error) {
+	now, err := c.now(f.Path)
+	var old worktree.Content
+	if err == nil {
+		old, err = side(f)
+	}
+	if errors.Is(err, worktree.ErrNoContent) {
+		f.Status, f.Binary = cmp.Or(f.Status, "modified"), true
+		return f, c.isTurn() || c.ledger.Kept[f.Path].Stamp != c.fileStamp(f.Path), nil
+	}
+	if err != nil || old.Equal(now) {
+		return f, false, err
+	}
+	f.Status, f.Added, f.Removed, f.Binary = "modified", 0, 0, !old.HasLines() || !now.HasLines()
+	if old.Mode == "" {
+		f.Status = "added"
+	} else if now.Mode == "" {
+		f.Status = "deleted"
+	}
+	if !f.Binary {
+		for _, h := range compare(linesOf(old.Data), linesOf(now.Data)) {
+			f.Added, f.Removed = f.Added+h.new.end-h.new.start, f.Removed+h.old.end-h.old.start
+		}
+	}
+	return f, true, nil
+}
+
+// unreviewed narrows the session's changed files to those that differ from what was kept. A file that was kept and
+// has since gone back to the base is among them.
+func (c *comparison) unreviewed(all []api.ChangedFile) ([]api.ChangedFile, error) {
+	listed, withEntry := []api.ChangedFile{}, map[string]api.ChangedFile{}
+	for path := range c.ledger.Kept {
+		withEntry[path] = api.ChangedFile{Path: path}
+	}
+	for _, f := range all {
+		if _, ok := withEntry[f.Path]; ok {
+			withEntry[f.Path] = f
+		} else {
+			listed = append(listed, f)
+		}
+	}
+	rest, err := c.differing(slices.Collect(maps.Values(withEntry)), c.reviewed)
+	return append(listed, rest...), err
+}
+
+func (c *comparison) differing(files []api.ChangedFile, side func(api.ChangedFile) (worktree.Content, error)) ([]api.ChangedFile, error) {
+	listed := []api.ChangedFile{}
+	for _, f := range files {
+		f, differs, err := c.recount(f, side)
+		if err != nil {
+			return nil, err
+		}
+		if differs {
+			listed = append(listed, f)
+		}
+	}
+	return listed, nil
+}
+
+// Changes is [api.ReviewChanges].
+func (r *Reviews) Changes(ctx context.Context, call api.Call, p api.ReviewParams) (api.Changes, error) {
+	return r.changes(ctx, call.Session, p.Scope)
+}
+
+// Of returns the changes of the whole session.
+func (r *Reviews) Of(ctx context.Context, s api.Session) (api.Changes, error) {
+	return r.changes(ctx, s, "")
+}
+
+func (r *Reviews) changes(ctx context.Context, s api.Session, scope api.ReviewScope) (api.Changes, error) {
+	changes, err := worktree.Changes(ctx, s.Dir, r.Trusted(ctx, s))
+	if err != nil || changes.Base == "" {
+		return changes, err
+	}
+	c, err := r.open(ctx, s, scope, changes.Base)
+	if err != nil {
+		return changes, err
+	}
+	pending, err := c.unreviewed(changes.Files)
+	if err != nil {
+		return changes, err
+	}
+	changes.Unreviewed = len(pending) + changes.Omitted
+	if scope == api.Unreviewed {
+		changes.Files = pending
+	} else if c.isTurn() {
+		var ofTurn []api.ChangedFile
+		for path := range c.turn {
+			ofTurn = append(ofTurn, api.ChangedFile{Path: path})
+		}
+		changes.Omitted = 0
+		changes.Files, err = c.differing(ofTurn, c.old)
+	}
+	isPending := map[string]bool{}
+	for _, f := range pending {
+		isPending[f.Path] = true
+	}
+	slices.SortStableFunc(changes.Files, func(a, b api.ChangedFile) int { return strings.Compare(a.Path, b.Path) })
+	changes.Added, changes.Removed = 0, 0
+	for i, f := range changes.Files {
+		changes.Files[i].Stamp, changes.Files[i].Reviewed = c.stamp(f.Path), !isPending[f.Path]
+		changes.Added, changes.Removed = changes.Added+f.Added, changes.Removed+f.Removed
+	}
+	return changes, err
+}
+
+// Text is [api.ReviewText].
+func (r *Reviews) Text(ctx context.Context, call api.Call, p api.ReviewTextParams) (api.BaseText, error) {
+	f, err := fileIn(call.Session, p.Path, p.OldPath)
+	if err != nil {
+		return api.BaseText{}, err
+	}
+	c, err := r.open(ctx, call.Session, p.Scope, "")
+	if err != nil {
+		return api.BaseText{}, err
+	}
+	old, err := c.old(f)
+	text := old.Text()
+	if errors.Is(err, worktree.ErrNoContent) {
+		text, err = api.BaseText{Exists: true, Binary: true}, nil
+	}
+	text.Base = c.base
+	return text, err
+}
+
+// fileIn makes a file's names relative to the session's directory, and refuses one that leads out of it.
+func fileIn(s api.Session, path, oldPath string) (f api.ChangedFile, err error) {
+	f.Path, err = worktree.PathIn(s, path)
+	if err == nil && oldPath != "" && oldPath != path {
+		f.OldPath, err = worktree.PathIn(s, oldPath)
+	}
+	return f, err
+}
