@@ -67,7 +67,7 @@ func reviewTurns(t *testing.T, open func(*harness.Home) reviewer) {
 	next := model.script()
 	agent.submit(next)
 	agent.shows(next.ending())
-	equal(t, model.timesTold("list.txt:3") > 0, true)
+	equal(t, model.timesTold(" at line 3 (") > 0, true)
 }
 
 func TestTurnsAreReviewedInNeovim(t *testing.T) {
