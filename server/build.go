@@ -31,6 +31,7 @@ import (
 	"thole/session"
 	"thole/session/agent"
 	"thole/session/change"
+	"thole/session/checkpoint"
 	"thole/session/consent"
 	"thole/session/devserver"
 	"thole/session/pull"
@@ -68,6 +69,8 @@ type parts struct {
 	panes    *terminal.Panes
 	secrets  *secret.Index
 	comments *review.Comments
+
+	checkpoints *checkpoint.Store
 
 	// The windows report through these two to the agents and the hosts, which are built later.
 	sessionShown  chan api.SessionID
@@ -165,6 +168,10 @@ func (s *server) buildSessions(ctx context.Context) (err error) {
 		}
 	})
 	s.comments = review.New(s.dataFolder(commentsFolder), s.bus)
+	s.checkpoints = checkpoint.New(checkpoint.Options{
+		Root: s.dataFolder("checkpoints"), Secret: s.isSecret, Publish: s.bus.Publish,
+		Mask: func(session api.Session, line string) string { return s.secrets.For(session).Text(line) },
+	})
 	return nil
 }
 

@@ -1,0 +1,292 @@
+package checkpoint
+
+import (
+	"context"
+	"crypto/sha1" //nolint:gosec // It is git's hash.
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"thole/internal/git"
+)
+
+const (
+	// MaxFileSize is the size of the largest file that is recorded.
+	MaxFileSize = 20 << 20
+	// recentTrees is how many of the trees that were handed out last are safe from pruning without being kept.
+	recentTrees = 16
+
+	modeLink, modeExecutable, modeSubmodule, modeAbsent = "120000", "100755", "160000", "000000"
+)
+
+// A snapshot is the session's files at one moment.
+type snapshot struct {
+	Tree string
+	// Raw has the blob with the bytes on disk for each file that git converts, such as one with CRLF line ends.
+	Raw     map[string]string
+	Skipped []string
+}
+
+// An index describes the private index.
+type index struct {
+	Tree    string
+	Raw     map[string]string
+	Skipped []string
+	// Stamp identifies the private index that the other fields describe, and UserStamp the user's at that time.
+	Stamp, UserStamp string
+	// Forced are the files that are recorded only because the user tracks them: ignored ones and secret ones.
+	Forced map[string]bool
+	// Sparse are the tracked files that a sparse checkout leaves out.
+	Sparse map[string]bool
+	Recent []string
+	// Added is how many bytes were recorded since the last pruning.
+	Added int64
+}
+
+type entry struct{ mode, id string }
+
+func stamp(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return "none"
+	}
+	return fmt.Sprint(info.ModTime().UnixNano(), info.Size())
+}
+
+// snapshot brings the private index up to date. If no file has changed, that takes two git commands, side by side.
+func (f *folder) snapshot(ctx context.Context) (snapshot, error) {
+	var x index
+	if load(f.path("state"), &x) != nil || x.Stamp != stamp(f.path("index")) {
+		// This is the first snapshot, or the last one was cut short.
+		x = index{Recent: x.Recent}
+		_ = os.Remove(f.path("index")) // It is usually absent.
+	}
+	_ = os.Remove(f.path("index.lock")) // Only a git that was killed leaves one.
+	fresh, userStamp := x.Tree == "", stamp(filepath.Join(f.GitDir, "index"))
+	changed, err := f.changed(ctx)
+	if err != nil {
+		return snapshot{}, err
+	}
+	rulesChanged := userStamp != x.UserStamp || slices.ContainsFunc(changed, func(path string) bool { return filepath.Base(path) == ".gitignore" })
+	if rulesChanged {
+		if err := f.followUser(ctx, &x, fresh); err != nil {
+			return snapshot{}, err
+		}
+		if changed, err = f.changed(ctx); err != nil {
+			return snapshot{}, err
+		}
+	}
+	write, remove, skipped := f.classify(&x, changed)
+	if !rulesChanged && len(write)+len(remove) == 0 && slices.Equal(skipped, x.Skipped) {
+		return snapshot{x.Tree, x.Raw, skipped}, nil
+	}
+	if err := f.update(ctx, &x, write, remove); err != nil {
+		return snapshot{}, err
+	}
+	if !slices.Contains(x.Recent, x.Tree) {
+		x.Recent = append(x.Recent[max(0, len(x.Recent)-recentTrees+1):], x.Tree)
+	}
+	x.Skipped, x.Stamp, x.UserStamp = skipped, stamp(f.path("index")), userStamp
+	return snapshot{x.Tree, x.Raw, skipped}, save(f.path("state"), x)
+}
+
+// changed returns the paths that may differ from the private index.
+func (f *folder) changed(ctx context.Context) ([]string, error) {
+	var group sync.WaitGroup
+	var others string
+	var othersErr error
+	group.Go(func() { others, othersErr = f.private(ctx, "", "ls-files", "-z", "--others", "--exclude-standard") })
+	modified, err := f.private(ctx, "", "diff-files", "-z", "--name-only", "--ignore-submodules=dirty")
+	group.Wait()
+	return append(records(modified), records(others)...), errors.Join(err, othersErr)
+}
+
+// followUser applies what the user's index and ignore rules say about which files count. A file that is tracked but
+// cannot be read from the disk, such as a submodule or a very large one, gets the user's entry.
+func (f *folder) followUser(ctx context.Context, x *index, fresh bool) error {
+	listed, err1 := git.Output(f.Command(ctx, "ls-files", "-z", "--stage", "-t"))
+	ignored, err2 := git.Output(f.Command(ctx, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"))
+	ours, err3 := f.private(ctx, "", "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+	if err := errors.Join(err1, err2, err3); err != nil {
+		return err
+	}
+	before := slices.Concat(records(ours), slices.Collect(maps.Keys(x.Forced)), slices.Collect(maps.Keys(x.Sparse)))
+	x.Forced, x.Sparse = map[string]bool{}, map[string]bool{}
+	for _, path := range records(ignored) {
+		x.Forced[path] = true
+	}
+	var entries, blobs strings.Builder
+	tracked := map[string]bool{}
+	for _, record := range records(listed) {
+		head, path, _ := strings.Cut(record, "\t")
+		fields := strings.Fields(head) // The tag, the mode, the id and the stage.
+		tracked[path] = true
+		if f.secret(filepath.Join(f.Top, path)) {
+			x.Forced[path] = true
+		}
+		if fields[0] == "S" {
+			x.Sparse[path] = true
+		} else if fresh && fields[1] != modeSubmodule && f.tooLarge(path) {
+			fmt.Fprintf(&entries, "%s %s\t%s\x00", fields[1], fields[2], path)
+		} else if fresh && fields[1] != modeSubmodule {
+			blobs.WriteString(fields[2] + "\n")
+		}
+		if x.Sparse[path] || x.Forced[path] || fields[1] == modeSubmodule || slices.Contains(x.Skipped, path) {
+			fmt.Fprintf(&entries, "%s %s\t%s\x00", fields[1], fields[2], path)
+		}
+	}
+	if blobs.Len() > 0 && len(x.Recent) == 0 {
+		// One pack of what git has compressed already is much quicker to write than an object for each file.
+		if _, err := f.pack(ctx, blobs.String()); err != nil {
+			return err
+		}
+	}
+	if err := f.remove(ctx, x, slices.DeleteFunc(before, func(path string) bool { return tracked[path] })); err != nil || entries.Len() == 0 {
+		return err
+	}
+	_, err := f.private(ctx, entries.String(), "update-index", "-z", "--index-info")
+	return err
+}
+
+func (f *folder) tooLarge(path string) bool {
+	info, err := os.Lstat(filepath.Join(f.Top, path))
+	return err == nil && info.Size() > MaxFileSize
+}
+
+// classify sorts changed paths into those to record, those that are gone, and those that cannot be recorded.
+func (f *folder) classify(x *index, changed []string) (write, remove, skipped []string) {
+	for _, path := range changed {
+		full := filepath.Join(f.Top, path)
+		info, err := os.Lstat(full)
+		switch {
+		case strings.HasSuffix(path, "/"), errors.Is(err, fs.ErrPermission):
+			skipped = append(skipped, strings.TrimSuffix(path, "/"))
+		case err != nil && x.Sparse[path]:
+		case err != nil || f.obstacle(path) != "":
+			remove = append(remove, path)
+		case info.IsDir():
+			if nested, ok := git.At(full); ok && nested.Commit(context.Background()) != "" {
+				write = append(write, path)
+			} else {
+				remove = append(remove, path)
+			}
+		case !x.Forced[path] && f.secret(full):
+		case info.Mode()&fs.ModeSymlink != 0:
+			write = append(write, path)
+		case !info.Mode().IsRegular() || info.Size() > MaxFileSize || !readable(full):
+			skipped = append(skipped, path)
+		default:
+			write = append(write, path)
+			x.Added += info.Size()
+		}
+	}
+	slices.Sort(skipped)
+	return write, remove, skipped
+}
+
+func readable(path string) bool {
+	file, err := os.Open(path)
+	return err == nil && file.Close() == nil
+}
+
+// obstacle returns the file or link that stands where path needs a folder, or "".
+func (f *folder) obstacle(path string) string {
+	for i := range len(path) {
+		if path[i] != '/' {
+			continue
+		}
+		if info, err := os.Lstat(filepath.Join(f.Top, path[:i])); err == nil && !info.IsDir() {
+			return path[:i]
+		}
+	}
+	return ""
+}
+
+func (f *folder) remove(ctx context.Context, x *index, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	for _, path := range paths {
+		delete(x.Raw, path)
+	}
+	_, err := f.private(ctx, strings.Join(paths, "\x00")+"\x00", "update-index", "--force-remove", "-z", "--stdin")
+	return err
+}
+
+func (f *folder) update(ctx context.Context, x *index, write, remove []string) (err error) {
+	if err := f.remove(ctx, x, remove); err != nil {
+		return err
+	}
+	var group sync.WaitGroup
+	var rawErr error
+	if len(write) > 0 {
+		if _, err := f.private(ctx, strings.Join(write, "\x00")+"\x00", "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+			return err
+		}
+		group.Go(func() { rawErr = f.recordRaw(ctx, x, write) })
+	}
+	tree, err := f.private(ctx, "", "write-tree", "--missing-ok")
+	group.Wait()
+	x.Tree = tree
+	return errors.Join(err, rawErr)
+}
+
+// recordRaw stores the bytes of those files that git converted on their way into the index.
+func (f *folder) recordRaw(ctx context.Context, x *index, paths []string) error {
+	args, wanted := []string{"ls-files", "-z", "--stage", "--"}, map[string]bool{}
+	if len(paths) <= 50 {
+		args = append(args, paths...)
+	}
+	for _, path := range paths {
+		wanted[path] = true
+		delete(x.Raw, path)
+	}
+	listed, err := f.private(ctx, "", args...)
+	if err != nil {
+		return err
+	}
+	var converted []string
+	var input strings.Builder
+	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+	for _, record := range records(listed) {
+		head, path, _ := strings.Cut(record, "\t")
+		if !wanted[path] || !strings.HasPrefix(head, "100") {
+			continue
+		}
+		id := strings.Fields(head)[1]
+		if data, err := os.ReadFile(filepath.Join(f.Top, path)); err == nil && blobID(data, len(id)) != id {
+			converted = append(converted, path)
+			input.WriteString(`"` + quote.Replace(path) + "\"\n")
+		}
+	}
+	if converted == nil {
+		return nil
+	}
+	ids, err := f.private(ctx, input.String(), "hash-object", "-w", "--no-filters", "--stdin-paths")
+	if x.Raw == nil {
+		x.Raw = map[string]string{}
+	}
+	for i, id := range strings.Fields(ids) {
+		x.Raw[converted[i]] = id
+	}
+	return err
+}
+
+// blobID returns git's id for the data, in a repository whose ids have this many digits.
+func blobID(data []byte, digits int) string {
+	hash := sha256.New()
+	if digits == 2*sha1.Size {
+		hash = sha1.New() //nolint:gosec // It is git's hash.
+	}
+	hash.Write(fmt.Appendf(nil, "blob %d\x00", len(data)))
+	hash.Write(data)
+	return hex.EncodeToString(hash.Sum(nil))
+}

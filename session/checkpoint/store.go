@@ -1,0 +1,221 @@
+// Package checkpoint records a session's files at the start and end of each turn, and puts them back.
+//
+// Each session has a folder outside its repository, with an index, git objects and the list of checkpoints. The
+// folder has its own copy of every recorded object, so nothing that git does to the repository can harm it.
+package checkpoint
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+
+	"thole/internal/api"
+	"thole/internal/files"
+	"thole/internal/git"
+)
+
+// ErrNoRepository is the error for a session that is not a git checkout.
+var ErrNoRepository = errors.New("checkpoints need a git checkout, and this session's folder is not one")
+
+// Options are what a [Store] needs of the daemon.
+type Options struct {
+	// Root gets a folder for each session, named by its id.
+	Root    string
+	Secret  func(paths ...string) bool
+	Mask    func(s api.Session, text string) string
+	Publish func(api.Event)
+	// Refuse returns why the files at these absolute paths must not be rewritten now, or nil.
+	Refuse func(ctx context.Context, call api.Call, paths []string) error
+	// Restored hears of each restore: the paths that were asked for, and the files that changed.
+	Restored func(session api.SessionID, checkpoint string, paths, changed []string)
+}
+
+// A Store holds the checkpoints of all sessions. A session costs nothing until it is asked about.
+type Store struct {
+	Options
+	// turns has a channel for each session, which holds a value while an operation uses the session's folder.
+	turns sync.Map
+}
+
+// New returns a Store.
+func New(opts Options) *Store { return &Store{Options: opts} }
+
+// A folder is one session's part of the store, while an operation has it to itself.
+type folder struct {
+	git.Checkout
+	dir    string
+	secret func(paths ...string) bool
+}
+
+func (st *Store) dir(id api.SessionID) string { return filepath.Join(st.Root, fmt.Sprint(id)) }
+
+func (st *Store) folder(s api.Session) (*folder, error) {
+	checkout, ok := git.At(s.Dir)
+	f := &folder{Checkout: checkout, dir: st.dir(s.ID), secret: st.Secret}
+	if !ok || checkout.Bare() {
+		return f, ErrNoRepository
+	}
+	return f, os.MkdirAll(f.path("objects", "pack"), 0o700)
+}
+
+// with runs an operation once those before it on the same session have ended.
+func (st *Store) with(ctx context.Context, s api.Session, operation func(*folder) error) error {
+	stored, _ := st.turns.LoadOrStore(s.ID, make(chan struct{}, 1))
+	turn, _ := stored.(chan struct{})
+	select {
+	case turn <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	defer func() { <-turn }()
+	f, err := st.folder(s)
+	if err != nil {
+		return err
+	}
+	return operation(f)
+}
+
+func (f *folder) path(parts ...string) string { return filepath.Join(f.dir, filepath.Join(parts...)) }
+
+// Tree returns the id of a git tree with the session's files as they are now: what `git add -A` would stage, less
+// untracked secret files and changes to very large ones. Use [Store.Keep] for a tree that must last.
+func (st *Store) Tree(ctx context.Context, s api.Session) (tree string, err error) {
+	err = st.with(ctx, s, func(f *folder) error {
+		now, err := f.snapshot(ctx)
+		tree = now.Tree
+		return err
+	})
+	return tree, err
+}
+
+// Command prepares git to run in the session. It can read the repository's objects, the session's private ones and
+// those of the other sessions given, and it writes new objects to the session's private ones. A command that needs
+// an index must add its own GIT_INDEX_FILE.
+func (st *Store) Command(ctx context.Context, s api.Session, others []api.Session, args ...string) *exec.Cmd {
+	f, err := st.folder(s)
+	if err != nil {
+		return &exec.Cmd{Err: err, Path: "git"}
+	}
+	var more []string
+	for _, other := range others {
+		more = append(more, st.Objects(other.ID))
+	}
+	return f.joined(ctx, more, args...)
+}
+
+// Git runs a [Store.Command] for one session, and returns what it printed without the last newline.
+func (st *Store) Git(ctx context.Context, s api.Session, args ...string) (string, error) {
+	return git.Output(st.Command(ctx, s, nil, args...))
+}
+
+// Objects returns the folder of a session's private objects.
+func (st *Store) Objects(id api.SessionID) string { return filepath.Join(st.dir(id), "objects") }
+
+func (f *folder) joined(ctx context.Context, more []string, args ...string) *exec.Cmd {
+	var quoted []string
+	for _, dir := range append(more, filepath.Join(f.CommonDir, "objects")) {
+		quoted = append(quoted, `"`+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(dir)+`"`)
+	}
+	cmd := f.Command(ctx, args...)
+	cmd.Env = append(cmd.Env, "GIT_OBJECT_DIRECTORY="+f.path("objects"), "GIT_INDEX_FILE="+f.path("no-index"),
+		"GIT_ALTERNATE_OBJECT_DIRECTORIES="+strings.Join(quoted, ":"))
+	git.Configure(cmd, "core.hooksPath", os.DevNull, "core.splitIndex", "false")
+	return cmd
+}
+
+// private runs git with the private index and only the private objects. Git then stores a copy even of an object
+// that the repository has, and might prune.
+func (f *folder) private(ctx context.Context, input string, args ...string) (string, error) {
+	cmd := f.Command(ctx, args...)
+	cmd.Env = append(cmd.Env, "GIT_OBJECT_DIRECTORY="+f.path("objects"), "GIT_INDEX_FILE="+f.path("index"),
+		"GIT_LITERAL_PATHSPECS=1", "GIT_NO_REPLACE_OBJECTS=1")
+	git.Configure(cmd, "core.hooksPath", os.DevNull, "core.splitIndex", "false", "core.sparseCheckout", "false", "index.sparse", "false",
+		"core.ignoreStat", "false", "core.untrackedCache", "false", "core.safecrlf", "false", "core.trustctime", "true",
+		"core.checkStat", "default", "core.looseCompression", "1", "index.skipHash", "true")
+	return feed(cmd, input)
+}
+
+func feed(cmd *exec.Cmd, input string) (string, error) {
+	if input != "" {
+		cmd.Stdin = strings.NewReader(input)
+	}
+	return git.Output(cmd)
+}
+
+// Keep makes a tree last under a name, in place of the tree that had the name. An empty tree drops the name.
+func (st *Store) Keep(ctx context.Context, s api.Session, name, tree string) error {
+	return st.with(ctx, s, func(f *folder) error {
+		kept := map[string]string{}
+		var last index
+		if err := errors.Join(load(f.path("kept"), &kept), load(f.path("state"), &last)); err != nil || kept[name] == tree {
+			return err
+		}
+		kept[name] = tree
+		switch tree {
+		case "":
+			delete(kept, name)
+		case last.Tree:
+		default:
+			// The tree may use objects that only the repository has.
+			wanted := tree + "\n"
+			if last.Tree != "" {
+				wanted += "^" + last.Tree + "\n"
+			}
+			if _, err := f.pack(ctx, wanted, "--revs"); err != nil {
+				return err
+			}
+		}
+		return save(f.path("kept"), kept)
+	})
+}
+
+// Kept returns the tree that [Store.Keep] was given under a name, or "".
+func (st *Store) Kept(id api.SessionID, name string) (string, error) {
+	var kept map[string]string
+	err := load(filepath.Join(st.dir(id), "kept"), &kept)
+	return kept[name], err
+}
+
+// pack copies objects into a private pack, and returns the names of the packs that it wrote.
+func (f *folder) pack(ctx context.Context, input string, options ...string) (string, error) {
+	args := append([]string{"pack-objects", "--quiet", "--non-empty", "--window=0", "--missing=allow-any", "--delta-base-offset"}, options...)
+	return feed(f.joined(ctx, nil, append(args, f.path("objects", "pack", "pack"))...), input)
+}
+
+// load reads a value that [save] wrote, if there is one. The format is gob, because JSON would change a file name
+// that is not UTF-8.
+func load(path string, value any) error {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err == nil {
+		err = gob.NewDecoder(bytes.NewReader(data)).Decode(value)
+	}
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", strconv.Quote(path), err)
+	}
+	return nil
+}
+
+func save(path string, value any) error {
+	var data bytes.Buffer
+	if err := gob.NewEncoder(&data).Encode(value); err != nil {
+		return err
+	}
+	return files.Replace(path, data.Bytes(), 0o600)
+}
+
+// records splits the output of a git command that was given -z.
+func records(out string) []string {
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+}
