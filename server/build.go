@@ -69,6 +69,7 @@ type parts struct {
 	panes    *terminal.Panes
 	secrets  *secret.Index
 	comments *review.Comments
+	reviews  *review.Reviews
 
 	checkpoints *checkpoint.Store
 
@@ -301,9 +302,10 @@ func (s *server) buildInterfaces(ctx context.Context) (err error) {
 	s.onClose(s.hosts.Close)
 	s.followAttention(ctx)
 
+	s.reviews = s.newReviews()
 	s.overview = overview.New(overview.Sources{
 		Bus: s.bus, Sessions: s.lifecycle.All, Owner: s.sessions.Holder, Trust: s.trust.Of,
-		Changes: s.lifecycle.Changes, Servers: s.devServers.Of, Comments: s.comments.Count, Messages: s.inbox.Of, FollowFiles: s.followShown,
+		Changes: s.reviews.Of, Servers: s.devServers.Of, Comments: s.comments.Count, Messages: s.inbox.Of, FollowFiles: s.followShown,
 		Tabs: func(session api.Session) []api.Tab { return s.tabs(session, nil) },
 	})
 	s.goroutines.Go(func() { s.overview.Run(ctx) })

@@ -21,7 +21,7 @@ const EventReviewChanged EventType = "review.changed"
 type ReviewScope string
 
 // Unreviewed is the scope of the changes that the user has not kept.
-const Unreviewed ReviewScope = "unreviewed"
+const Unreviewed = "unreviewed"
 
 // ReviewParams are the parameters of [ReviewChanges].
 type ReviewParams struct {

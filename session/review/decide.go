@@ -213,7 +213,7 @@ func (r *Reviews) Undo(ctx context.Context, call api.Call, p api.DecideParams) (
 		if err := c.write(edits); err != nil {
 			return count, err
 		}
-		c.Undone(c.session, record.Hunks)
+		c.tell(record.Hunks)
 		return count, nil
 	})
 }
@@ -330,8 +330,14 @@ func (r *Reviews) Redo(ctx context.Context, call api.Call, _ api.Target) (api.De
 		for i := range record.Hunks {
 			record.Hunks[i].Redone = true
 		}
-		c.Undone(c.session, record.Hunks)
+		c.tell(record.Hunks)
 		c.ledger.Undos = c.ledger.Undos[:last]
 		return api.Decided{Files: len(edits)}, c.ledger.save()
 	})
+}
+
+func (c *comparison) tell(hunks []api.UndoneHunk) {
+	if c.Undone != nil {
+		c.Undone(c.session, hunks)
+	}
 }

@@ -25,7 +25,7 @@ type Options struct {
 	Secret      func(paths ...string) bool
 	Buffers     func(ctx context.Context, dir string) api.Buffers
 	Checkpoints Checkpoints
-	// Undone is told of each undo, and of each that is taken back.
+	// Undone is told of each undo, and of each that is taken back. It may be nil.
 	Undone func(api.Session, []api.UndoneHunk)
 }
 

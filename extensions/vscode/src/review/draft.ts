@@ -10,8 +10,8 @@ export interface Side {
   session: string;
   path: string;
   base: boolean;
-  scope?: string;
-  new_path?: string;
+  scope?: string | undefined;
+  new_path?: string | undefined;
 }
 
 /** An unsent comment as one document shows it. VS Code passes it to the comment's commands, with the edited text as its body. */

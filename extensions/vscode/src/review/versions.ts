@@ -13,9 +13,9 @@ interface Version {
   local: boolean;
   base: boolean;
   /** Which changes the diff of an old side shows. */
-  scope?: string;
+  scope?: string | undefined;
   /** The present path of a renamed file, on its old side. */
-  newPath?: string;
+  newPath?: string | undefined;
 }
 
 /** Returns a session's key: its id, after its host's name if it has one. A rename does not change the key. */

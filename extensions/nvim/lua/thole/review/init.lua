@@ -73,7 +73,11 @@ local function open(session)
         end)
       end
       local comment = { line = { { ' :Thole comment', 'TholeKey' }, { ' on a line', 'TholeDim' } } }
-      return { comment, page.hint('a keep', 'u undo', 't turns'), page.hint('Enter diff', view.review and 'S ' .. view.review or 'g? keys') }
+      return {
+        comment,
+        page.hint('a keep', 'u undo', 't turns'),
+        page.hint('Enter diff', view.review and 'S ' .. view.review or 'g? keys'),
+      }
     end,
   })
 end
