@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -35,7 +36,7 @@ func runSessionList(cmd *cobra.Command, _ []string) error {
 	if closed, _ := cmd.Flags().GetBool("closed"); closed {
 		return runClosedList(cmd)
 	}
-	sessions, err := callAloud(cmd, starting, api.SessionList, api.None{})
+	listed, err := callAloud(cmd, starting, api.SessionStandings, api.None{})
 	if err != nil {
 		return err
 	}
@@ -44,25 +45,36 @@ func runSessionList(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	if !wantsJSON(cmd) {
+		var sessions []api.Session
+		for _, s := range listed {
+			sessions = append(sessions, s.Session)
+		}
 		defer remarkOnSetups(sessions)
 		defer remarkOnResumable(sessions)
 	}
 	type row struct {
 		api.Session
+		*api.Standing
 		Unopened bool `json:"unopened,omitzero"`
 	}
 	var rows []row
-	for _, s := range sessions {
-		rows = append(rows, row{Session: s})
+	for _, s := range listed {
+		rows = append(rows, row{Session: s.Session, Standing: &s.Standing})
 	}
 	for _, w := range worktrees {
 		rows = append(rows, row{Session: api.Session{Host: hostOf(cmd), Project: w.Project, Kind: api.KindWorktree, Dir: w.Dir, Branch: w.Branch}, Unopened: true})
 	}
-	return printList(cmd, rows, "NAME PROJECT BRANCH DIRECTORY", func(r row) []any {
+	return printList(cmd, rows, "NAME PROJECT BRANCH DIRECTORY STANDING", func(r row) []any {
+		var phrases []string
 		if r.Unopened {
 			r.Name = "(not open)"
+		} else {
+			phrases = r.Phrases()
+			if r.Paused != nil {
+				r.Branch = cmp.Or(r.Paused.Branch, r.Branch)
+			}
 		}
-		return []any{api.OnHost(r.Host, r.Name), r.Project.Name, r.Branch, r.Dir}
+		return []any{api.OnHost(r.Host, r.Name), r.Project.Name, r.Branch, r.Dir, strings.Join(phrases, "; ")}
 	})
 }
 
