@@ -37,6 +37,7 @@ import (
 	"thole/session/pull"
 	"thole/session/review"
 	"thole/session/share"
+	"thole/session/standing"
 	"thole/session/task"
 	"thole/session/task/catalog"
 	"thole/session/trust"
@@ -90,10 +91,11 @@ type parts struct {
 	browser    *browser.Browser
 	lifecycle  *session.Lifecycle
 
-	hosts    *remote.Hosts
-	overview *overview.Board
-	views    *view.Views
-	tools    *mcp.Endpoint
+	hosts     *remote.Hosts
+	standings *standing.Tracker
+	overview  *overview.Board
+	views     *view.Views
+	tools     *mcp.Endpoint
 }
 
 // build makes the parts and then the route table. The context lasts until the daemon begins to stop.
@@ -303,8 +305,16 @@ func (s *server) buildInterfaces(ctx context.Context) (err error) {
 	s.followAttention(ctx)
 
 	s.reviews = s.newReviews()
+	s.standings = standing.New(standing.Options{
+		Sessions: s.lifecycle.List, IsOpen: func(id api.SessionID) bool { _, open := s.sessions.Get(id); return open },
+		Tree: func(ctx context.Context, session api.Session) (tree, objects string, err error) {
+			tree, err = s.checkpoints.Tree(ctx, session)
+			return tree, s.checkpoints.Objects(session.ID), err
+		},
+	})
 	s.overview = overview.New(overview.Sources{
-		Bus: s.bus, Sessions: s.lifecycle.All, Owner: s.sessions.Holder, Trust: s.trust.Of,
+		Standings: s.standings,
+		Bus:       s.bus, Sessions: s.lifecycle.All, Owner: s.sessions.Holder, Trust: s.trust.Of,
 		Changes: s.reviews.Of, Servers: s.devServers.Of, Comments: s.comments.Count, Messages: s.inbox.Of, FollowFiles: s.followShown,
 		Tabs: func(session api.Session) []api.Tab { return s.tabs(session, nil) },
 	})

@@ -18,6 +18,7 @@ func (s *server) routeTable() []route {
 
 		// Sessions
 		row(api.SessionList, free, allHostsListed, s.lifecycle.List),
+		row(api.SessionStandings, free, allHostsListed, s.standings.List),
 		row(api.SessionOpen, free, oneHost, s.openSession),
 		row(api.SessionAt, userOnly, oneHost, s.sessions.Locate),
 		row(api.SessionInfo, free, oneHost, s.info),
