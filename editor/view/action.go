@@ -34,6 +34,15 @@ var actions = map[api.ActionID]action{
 	api.ActRestoreSession: {title: "Restore session…", run: restoreSession},
 	api.ActResumeSession:  {title: "Resume session's agents", run: resumeSession, complete: sessionNames},
 
+	api.ActSync:            {title: "Sync session", run: syncSession, complete: sessionNames},
+	api.ActLand:            {title: "Land session…", run: landSession, complete: sessionNames},
+	api.ActSendFailedCheck: {title: "Send failed check to agent", run: sendFailedCheck},
+	api.ActOpenPull:        {title: "Open pull request…", run: openPull, complete: sessionNames},
+	api.ActShowPull:        {title: "Show pull request", run: showPull, complete: sessionNames},
+	api.ActPullFeedback:    {title: "Send pull request's feedback to agent", run: sendPullFeedback, complete: sessionNames},
+	api.ActFromPull:        {title: "Start session from pull request…", run: startFromForge(false)},
+	api.ActFromIssue:       {title: "Start session from issue…", run: startFromForge(true)},
+
 	api.ActStartAgent:     {title: "Start agent…", run: startAgent},
 	api.ActInstallMCP:     {title: "Install agent MCP server…", run: install(api.PartMCP, false)},
 	api.ActInstallHooks:   {title: "Install agent hooks…", run: install(api.PartHooks, false)},

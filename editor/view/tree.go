@@ -131,6 +131,7 @@ func sessionRow(s api.SessionOverview, requests []api.Request, current bool) api
 	markState(&row, state)
 	markSetup(&row, s.Session)
 	markResumable(&row, s.Session)
+	markPull(&row, s)
 	for i, tab := range s.Tabs {
 		hasServerRow := tab.ID != 0 && slices.ContainsFunc(s.Servers, func(server api.Server) bool { return server.Pane == tab.ID })
 		if askedInRequest(requests, api.TabRef{Host: s.Host, SessionID: s.ID, Pane: tab.ID, Title: tab.Title, Need: tab.Need}) {

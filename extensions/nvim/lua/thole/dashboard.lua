@@ -14,7 +14,7 @@ local NAME = 'sessions'
 local action_keys = {
   A = 'session.new', r = 'session.rename', u = 'session.restore', a = 'agent.start', t = 'pane.new', d = 'review.open',
   b = 'browser.open', s = 'server.restart', ['!'] = 'task.run', S = 'share.open', T = 'project.trust',
-  C = 'project.revoke_consent',
+  C = 'project.revoke_consent', U = 'session.sync', L = 'session.land', P = 'pull.open', F = 'pull.feedback',
 }
 
 --- Opens the side bar and goes to it.
