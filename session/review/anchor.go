@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"thole/internal/api"
-	"thole/session/worktree"
+	"thole/internal/content"
 )
 
 // contextLines is how many lines on each side of a comment tell its lines from others with the same text.
@@ -65,7 +65,9 @@ func (r *Reviews) sides(ctx context.Context, s api.Session) func(api.Comment) []
 		var side api.BaseText
 		call := api.Call{Session: s}
 		if !c.Base {
-			side, _ = worktree.FileText(ctx, call, api.BaseTextParams{Path: c.Path})
+			name, _ := content.PathIn(s, c.Path)
+			now, _ := content.Read(s.Dir, name)
+			side = now.Text()
 		} else if c.NewPath != "" {
 			side, _ = r.Text(ctx, call, api.ReviewTextParams{Scope: c.Scope, Path: c.NewPath, OldPath: c.Path})
 		} else {

@@ -12,13 +12,13 @@ import (
 	"unicode/utf8"
 
 	"thole/internal/api"
-	"thole/session/worktree"
+	"thole/internal/content"
 )
 
 // A choice is a file, or some hunks of it, that the user keeps or undoes.
 type choice struct {
 	file     api.ChangedFile
-	old, now worktree.Content
+	old, now content.File
 	// hunks is nil for the whole file.
 	hunks []hunk
 	// unread says why the sides could not be read whole.
@@ -28,7 +28,7 @@ type choice struct {
 // An edit is a file that is about to be written.
 type edit struct {
 	file          api.ChangedFile
-	before, after worktree.Content
+	before, after content.File
 }
 
 func outdated(path string) error {
@@ -68,7 +68,7 @@ func (c *comparison) choose(p api.DecideParams) (choices []choice, count api.Dec
 		switch {
 		case p.Diff == nil && shown.Stamp != c.stamp(one.file.Path):
 			err = outdated(one.file.Path)
-		case p.Diff == nil && errors.Is(err, worktree.ErrNoContent):
+		case p.Diff == nil && errors.Is(err, content.ErrUnfit):
 			one.unread, err = err, nil
 		case p.Diff != nil && err == nil:
 			err = one.narrow(*p.Diff)
@@ -149,7 +149,7 @@ func (c *comparison) keep(one choice) error {
 }
 
 // accepted returns the reviewed version of a file with a choice added to it.
-func accepted(reviewed worktree.Content, one choice) worktree.Content {
+func accepted(reviewed content.File, one choice) content.File {
 	if one.now.Mode == "" || !divisible(reviewed, one.old, one.now) {
 		return one.now
 	}
@@ -161,11 +161,11 @@ func accepted(reviewed worktree.Content, one choice) worktree.Content {
 	if len(compare(linesOf(data), linesOf(one.now.Data))) == 0 {
 		return one.now
 	}
-	return worktree.Content{Mode: cmp.Or(reviewed.Mode, one.now.Mode), Data: data}
+	return content.File{Mode: cmp.Or(reviewed.Mode, one.now.Mode), Data: data}
 }
 
 // mark records the reviewed version of a file.
-func (c *comparison) mark(path string, seen worktree.Content) (err error) {
+func (c *comparison) mark(path string, seen content.File) (err error) {
 	k := kept{version: versionOf(seen), Base: c.base}
 	if seen.HasLines() && !c.Secret(filepath.Join(c.session.Dir, path)) {
 		_, err = c.ledger.store(seen)
@@ -225,7 +225,7 @@ func (c *comparison) reversal(one choice) ([]edit, error) {
 		return nil, fmt.Errorf("nothing was undone. Use git for %w", one.unread)
 	}
 	if one.hunks != nil && one.old.Mode != "" && one.now.Mode != "" {
-		return []edit{{f, one.now, worktree.Content{Mode: one.now.Mode, Data: revert(one.old.Data, one.now.Data, one.hunks)}}}, nil
+		return []edit{{f, one.now, content.File{Mode: one.now.Mode, Data: revert(one.old.Data, one.now.Data, one.hunks)}}}, nil
 	}
 	if _, renameKept := c.ledger.Kept[f.Path]; f.OldPath == "" || c.scope == api.Unreviewed && renameKept {
 		return []edit{{f, one.now, one.old}}, nil
@@ -284,7 +284,7 @@ func (c *comparison) write(edits []edit) error {
 			err = errors.New("it has just changed")
 		}
 		if err == nil && !now.Equal(e.after) {
-			err = worktree.WriteContent(c.session.Dir, e.file.Path, e.after)
+			err = content.Write(c.session.Dir, e.file.Path, e.after)
 		}
 		if err != nil {
 			return fmt.Errorf("stopped at %q, after %d of %d files: %w", e.file.Path, i, len(edits), err)

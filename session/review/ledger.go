@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 
 	"thole/internal/api"
+	"thole/internal/content"
 	"thole/internal/files"
-	"thole/session/worktree"
 )
 
 const (
@@ -28,7 +28,7 @@ type ledger struct {
 	Undos []undo          `json:"undos"`
 }
 
-// A version names a [worktree.Content].
+// A version names a [content.File].
 type version struct {
 	Mode string `json:"mode,omitempty"`
 	Sum  string `json:"sum,omitempty"`
@@ -55,7 +55,7 @@ type undoneFile struct {
 	Kept *kept `json:"kept,omitempty"`
 }
 
-func versionOf(c worktree.Content) version {
+func versionOf(c content.File) version {
 	if c.Mode == "" {
 		return version{}
 	}
@@ -77,7 +77,7 @@ func readLedger(dir string) (*ledger, error) {
 	return l, nil
 }
 
-func (l *ledger) store(c worktree.Content) (version, error) {
+func (l *ledger) store(c content.File) (version, error) {
 	v := versionOf(c)
 	if v.Sum == "" || files.Exists(l.dir, v.Sum) {
 		return v, nil
@@ -85,12 +85,12 @@ func (l *ledger) store(c worktree.Content) (version, error) {
 	return v, files.Replace(filepath.Join(l.dir, v.Sum), c.Data, 0o600)
 }
 
-func (l *ledger) load(v version) (worktree.Content, error) {
+func (l *ledger) load(v version) (content.File, error) {
 	if v.Sum == "" {
-		return worktree.Content{}, nil
+		return content.File{}, nil
 	}
 	data, err := os.ReadFile(filepath.Join(l.dir, v.Sum))
-	return worktree.Content{Mode: v.Mode, Data: data}, err
+	return content.File{Mode: v.Mode, Data: data}, err
 }
 
 // save writes the ledger, and deletes the texts that it no longer names.

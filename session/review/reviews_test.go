@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"thole/internal/api"
+	"thole/session/worktree"
 )
 
 func TestHunksCanBeTakenInAnyOrder(t *testing.T) {
@@ -50,6 +51,7 @@ func newCheckout(t *testing.T, text string) *checkout {
 	c.reviews = &Reviews{Options: Options{
 		Comments: c.Comments, Trusted: func(context.Context, api.Session) bool { return true }, Undone: func(api.Session, []api.UndoneHunk) {},
 		Secret:  func(paths ...string) bool { return filepath.Base(paths[0]) == ".env" },
+		Changed: worktree.Changes, Base: worktree.BaseCommit, At: worktree.ContentAt,
 		Buffers: func(context.Context, string) api.Buffers { return api.Buffers{Unsaved: c.unsaved} },
 	}}
 	c.write(text)

@@ -14,13 +14,17 @@ import (
 	"sync"
 
 	"thole/internal/api"
-	"thole/session/worktree"
+	"thole/internal/content"
 )
 
 // Options are what [Reviews] need from other packages.
 type Options struct {
 	Comments *Comments
 	Trusted  func(context.Context, api.Session) bool
+	// Changed, Base and At ask git for a folder's changes, its base commit, and a file of a commit.
+	Changed func(ctx context.Context, dir string, trusted bool) (api.Changes, error)
+	Base    func(ctx context.Context, dir string) (string, error)
+	At      func(ctx context.Context, dir, commit, name string, trusted bool) (content.File, error)
 	// Secret reports whether any of the paths is that of a secret file.
 	Secret      func(paths ...string) bool
 	Buffers     func(ctx context.Context, dir string) api.Buffers
@@ -56,7 +60,7 @@ func (r *Reviews) open(ctx context.Context, s api.Session, scope api.ReviewScope
 	c = &comparison{Reviews: r, ctx: ctx, session: s, scope: scope, base: base, trusted: r.Trusted(ctx, s)}
 	c.ledger, err = readLedger(r.Comments.ledgerDir(s.ID))
 	if err == nil && base == "" {
-		c.base, err = worktree.BaseCommit(ctx, s.Dir)
+		c.base, err = r.Base(ctx, s.Dir)
 	}
 	if err == nil && c.isTurn() {
 		c.turn, err = c.loadTurn()
@@ -66,12 +70,12 @@ func (r *Reviews) open(ctx context.Context, s api.Session, scope api.ReviewScope
 
 func (c *comparison) isTurn() bool { return c.scope != "" && c.scope != api.Unreviewed }
 
-func (c *comparison) now(path string) (worktree.Content, error) {
-	return worktree.ReadContent(c.session.Dir, path)
+func (c *comparison) now(path string) (content.File, error) {
+	return content.Read(c.session.Dir, path)
 }
 
-func (c *comparison) at(commit string, f api.ChangedFile) (worktree.Content, error) {
-	return worktree.ContentAt(c.ctx, c.session.Dir, commit, cmp.Or(f.OldPath, f.Path), c.trusted)
+func (c *comparison) at(commit string, f api.ChangedFile) (content.File, error) {
+	return c.At(c.ctx, c.session.Dir, commit, cmp.Or(f.OldPath, f.Path), c.trusted)
 }
 
 // stamp changes whenever a file or the base does.
@@ -88,7 +92,7 @@ func (c *comparison) fileStamp(path string) string {
 }
 
 // old returns the old side of a file.
-func (c *comparison) old(f api.ChangedFile) (worktree.Content, error) {
+func (c *comparison) old(f api.ChangedFile) (content.File, error) {
 	switch c.scope {
 	case "":
 		return c.at(c.base, f)
@@ -99,7 +103,7 @@ func (c *comparison) old(f api.ChangedFile) (worktree.Content, error) {
 }
 
 // reviewed returns a file as far as the user has kept it. What a merge or a rebase has brought since counts as reviewed.
-func (c *comparison) reviewed(f api.ChangedFile) (worktree.Content, error) {
+func (c *comparison) reviewed(f api.ChangedFile) (content.File, error) {
 	k, ok := c.ledger.Kept[f.Path]
 	if !ok || k.Stamp != "" {
 		return c.at(c.base, f)
@@ -123,7 +127,7 @@ func (c *comparison) reviewed(f api.ChangedFile) (worktree.Content, error) {
 }
 
 // carryContent is [carry] for files of any kind.
-func carryContent(from, to, onto worktree.Content) (result worktree.Content, clean bool) {
+func carryContent(from, to, onto content.File) (result content.File, clean bool) {
 	switch {
 	case from.Equal(to):
 		return onto, true
@@ -144,18 +148,18 @@ func carryContent(from, to, onto worktree.Content) (result worktree.Content, cle
 }
 
 // divisible reports whether the versions can be taken apart into hunks.
-func divisible(versions ...worktree.Content) bool {
-	return !slices.ContainsFunc(versions, func(c worktree.Content) bool { return !c.HasLines() || c.Mode == worktree.ModeLink })
+func divisible(versions ...content.File) bool {
+	return !slices.ContainsFunc(versions, func(c content.File) bool { return !c.HasLines() || c.Mode == content.ModeLink })
 }
 
 // recount describes a file by its two sides. differs is false if they are the same.
-func (c *comparison) recount(f api.ChangedFile, side func(api.ChangedFile) (worktree.Content, error)) (_ api.ChangedFile, differs bool, _ error) {
+func (c *comparison) recount(f api.ChangedFile, side func(api.ChangedFile) (content.File, error)) (_ api.ChangedFile, differs bool, _ error) {
 	now, err := c.now(f.Path)
-	var old worktree.Content
+	var old content.File
 	if err == nil {
 		old, err = side(f)
 	}
-	if errors.Is(err, worktree.ErrNoContent) {
+	if errors.Is(err, content.ErrUnfit) {
 		f.Status, f.Binary = cmp.Or(f.Status, "modified"), true
 		return f, c.isTurn() || c.ledger.Kept[f.Path].Stamp != c.fileStamp(f.Path), nil
 	}
@@ -194,7 +198,7 @@ func (c *comparison) unreviewed(all []api.ChangedFile) ([]api.ChangedFile, error
 	return append(listed, rest...), err
 }
 
-func (c *comparison) differing(files []api.ChangedFile, side func(api.ChangedFile) (worktree.Content, error)) ([]api.ChangedFile, error) {
+func (c *comparison) differing(files []api.ChangedFile, side func(api.ChangedFile) (content.File, error)) ([]api.ChangedFile, error) {
 	listed := []api.ChangedFile{}
 	for _, f := range files {
 		f, differs, err := c.recount(f, side)
@@ -219,7 +223,7 @@ func (r *Reviews) Of(ctx context.Context, s api.Session) (api.Changes, error) {
 }
 
 func (r *Reviews) changes(ctx context.Context, s api.Session, scope api.ReviewScope) (api.Changes, error) {
-	changes, err := worktree.Changes(ctx, s.Dir, r.Trusted(ctx, s))
+	changes, err := r.Changed(ctx, s.Dir, r.Trusted(ctx, s))
 	if err != nil || changes.Base == "" {
 		return changes, err
 	}
@@ -267,7 +271,7 @@ func (r *Reviews) Text(ctx context.Context, call api.Call, p api.ReviewTextParam
 	}
 	old, err := c.old(f)
 	text := old.Text()
-	if errors.Is(err, worktree.ErrNoContent) {
+	if errors.Is(err, content.ErrUnfit) {
 		text, err = api.BaseText{Exists: true, Binary: true}, nil
 	}
 	text.Base = c.base
@@ -276,9 +280,9 @@ func (r *Reviews) Text(ctx context.Context, call api.Call, p api.ReviewTextParam
 
 // fileIn makes a file's names relative to the session's directory, and refuses one that leads out of it.
 func fileIn(s api.Session, path, oldPath string) (f api.ChangedFile, err error) {
-	f.Path, err = worktree.PathIn(s, path)
+	f.Path, err = content.PathIn(s, path)
 	if err == nil && oldPath != "" && oldPath != path {
-		f.OldPath, err = worktree.PathIn(s, oldPath)
+		f.OldPath, err = content.PathIn(s, oldPath)
 	}
 	return f, err
 }

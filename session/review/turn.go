@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"thole/internal/api"
-	"thole/session/worktree"
+	"thole/internal/content"
 )
 
 // Checkpoints are the records of a session's files.
@@ -52,26 +52,26 @@ func (c *comparison) loadTurn() (turn, error) {
 }
 
 // read returns an entry as a checkout would write it.
-func (c *comparison) read(path string, e entry) (worktree.Content, error) {
+func (c *comparison) read(path string, e entry) (content.File, error) {
 	args := []string{"cat-file", "--filters", "--path=" + path, e.id}
 	switch e.mode {
 	case "000000":
-		return worktree.Content{}, nil
-	case worktree.ModeLink:
+		return content.File{}, nil
+	case content.ModeLink:
 		args = []string{"cat-file", "blob", e.id}
-	case worktree.ModeFile, worktree.ModeExecutable:
+	case content.ModeFile, content.ModeExecutable:
 	default:
-		return worktree.Content{}, fmt.Errorf("%q: %w", path, worktree.ErrNoContent)
+		return content.File{}, fmt.Errorf("%q: %w", path, content.ErrUnfit)
 	}
 	data, err := c.Checkpoints.Command(c.ctx, c.session, nil, args...).Output()
 	if err != nil {
-		return worktree.Content{}, fmt.Errorf("reading %q from a checkpoint: %w", path, err)
+		return content.File{}, fmt.Errorf("reading %q from a checkpoint: %w", path, err)
 	}
-	return worktree.Content{Mode: e.mode, Data: data}, nil
+	return content.File{Mode: e.mode, Data: data}, nil
 }
 
 // withoutTurn returns a file as it would be now without the turn.
-func (c *comparison) withoutTurn(path string) (worktree.Content, error) {
+func (c *comparison) withoutTurn(path string) (content.File, error) {
 	now, err := c.now(path)
 	entries, changed := c.turn[path]
 	if err != nil || !changed {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/content"
 	"thole/internal/git"
 )
 
@@ -18,7 +19,7 @@ const (
 	// maxChangedFiles is the most that one answer lists.
 	maxChangedFiles = 5000
 	// maxText is the size of the largest file whose base text is sent or whose new lines are counted.
-	maxText = 2 << 20
+	maxText = content.MaxText
 	// untracked is the status of a file that git does not know.
 	untracked = "untracked"
 )
@@ -98,7 +99,7 @@ func (r repo) withUntracked(ctx context.Context, base string, changed []api.Chan
 		f := &changed[i]
 		f.Status, f.Removed = "modified", 0
 		old, oldErr := ContentAt(ctx, r.Top, base, name, !r.distrusted)
-		now, nowErr := ReadContent(r.Top, name)
+		now, nowErr := content.Read(r.Top, name)
 		f.Binary = oldErr != nil || nowErr != nil || !old.HasLines() || !now.HasLines()
 		if !f.Binary {
 			f.Added, f.Removed = countDifferent(old.Data, now.Data)
@@ -226,7 +227,7 @@ func countLines(path string) (lines int, counted bool) {
 
 // BaseText returns a file of a session as it is in the base commit.
 func BaseText(ctx context.Context, call api.Call, p api.BaseTextParams) (api.BaseText, error) {
-	name, err := PathIn(call.Session, p.Path)
+	name, err := content.PathIn(call.Session, p.Path)
 	if err != nil {
 		return api.BaseText{}, err
 	}
@@ -260,7 +261,7 @@ func BaseText(ctx context.Context, call api.Call, p api.BaseTextParams) (api.Bas
 			data = plain
 		}
 	}
-	answer = textOf(data)
+	answer = content.Decode(data)
 	answer.Base = base
 	return answer, err
 }
