@@ -13,7 +13,17 @@ import (
 	"thole/session/task/history"
 )
 
-const promptOutput = 6000
+const (
+	promptOutput = 6000
+	// promptTurns is how many turns a diagnosis lists, and turnFiles how many files of each.
+	promptTurns, turnFiles = 10, 8
+)
+
+// A Turn is one turn of an agent, with the files that changed in it. Checkpoint is empty if it did not end.
+type Turn struct {
+	Checkpoint, Agent, Prompt string
+	Files                     []string
+}
 
 // Diagnose is [api.RunDiagnose]. If an agent asks, the prompt is only returned, and is not sent to a pane.
 func (ts *Tasks) Diagnose(ctx context.Context, call api.Call, p api.RunParams) (api.Diagnosis, error) {
@@ -44,7 +54,7 @@ func (ts *Tasks) Diagnose(ctx context.Context, call api.Call, p api.RunParams) (
 	for i := range passed {
 		passed[i].Run = maskRun(masker, passed[i].Run)
 	}
-	diagnosis := api.Diagnosis{Prompt: prompt(record, printed, passed)}
+	diagnosis := api.Diagnosis{Prompt: prompt(record, printed, passed, ts.turnsBefore(ctx, record, passed, masker.Text))}
 	if call.IsUser() {
 		var told api.Told
 		told, err = ts.opts.Prompt(ctx, record.SessionID, fmt.Sprint("Diagnosis of run ", record.ID), diagnosis.Prompt)
@@ -53,8 +63,42 @@ func (ts *Tasks) Diagnose(ctx context.Context, call api.Call, p api.RunParams) (
 	return diagnosis, err
 }
 
+// turnsBefore describes the turns of a run's session since the task last passed, a line for each.
+func (ts *Tasks) turnsBefore(ctx context.Context, r history.Record, passed []history.Record, mask func(string) string) (lines []string) {
+	session, open := ts.opts.Session(r.SessionID)
+	if !open || len(passed) == 0 {
+		return nil
+	}
+	var since time.Time // If it passed only in another session, any turn of this one may be the cause.
+	if passed[0].SessionID == r.SessionID {
+		since = passed[0].Started
+	}
+	turns, err := ts.opts.Turns(ctx, session, since, r.Ended)
+	if err != nil {
+		ts.opts.Log.Info("listing the turns before a run", "run", r.ID, "error", err)
+	}
+	if len(turns) > 0 {
+		lines = []string{fmt.Sprintf("Turns since it last passed (%d, oldest first; `thole checkpoint diff ID` shows one):", len(turns))}
+	}
+	if extra := len(turns) - promptTurns; extra > 0 {
+		lines, turns = append(lines, "- "+text.Count(extra, "earlier turn")), turns[extra:]
+	}
+	for _, t := range turns {
+		files := cmp.Or(strings.Join(t.Files[:min(len(t.Files), turnFiles)], ", "), "no files")
+		if more := len(t.Files) - turnFiles; more > 0 {
+			files += fmt.Sprintf(" and %d more", more)
+		}
+		outcome := fmt.Sprintf("changed %s (checkpoint %s)", files, t.Checkpoint)
+		if t.Checkpoint == "" {
+			outcome = "did not end"
+		}
+		lines = append(lines, mask(fmt.Sprintf("- %s, %q, %s", cmp.Or(t.Agent, "An agent"), t.Prompt, outcome)))
+	}
+	return lines
+}
+
 // prompt writes a run for an agent. The project's text is inside a code fence that the text cannot close.
-func prompt(r history.Record, printed string, passed []history.Record) string {
+func prompt(r history.Record, printed string, passed []history.Record, turns []string) string {
 	var facts strings.Builder
 	line := func(format string, args ...any) {
 		facts.WriteString(text.Line(text.Shorten(fmt.Sprintf(format, args...), 1000)) + "\n")
@@ -75,6 +119,14 @@ func prompt(r history.Record, printed string, passed []history.Record) string {
 	}
 	for _, p := range passed {
 		line("Last passed: run %d (%s), %s, at commit %s", p.ID, p.Command, p.Started.Format(time.RFC3339), cmp.Or(p.Commit, "none"))
+	}
+	if r.Edited {
+		line("Files changed while it ran.")
+	} else if len(passed) > 0 && r.Tree != "" && r.Tree == passed[0].Tree && !passed[0].Edited {
+		line("The files are the same as when it last passed.")
+	}
+	for _, turn := range turns {
+		line("%s", turn)
 	}
 	for _, at := range r.Errors {
 		line("Error: %s", at)

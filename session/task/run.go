@@ -179,7 +179,9 @@ func (ts *Tasks) track(r *run) {
 	if r.follower != nil {
 		ts.followers[record.ID] = r.follower
 	}
+	ts.untied[record.ID] = record.SessionID
 	ts.mu.Unlock()
+	ts.workers.Go(func() { ts.tie(r) })
 	ts.workers.Go(func() {
 		if r.pipes != nil {
 			r.pipes.copy(r)

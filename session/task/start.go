@@ -70,7 +70,7 @@ func (ts *Tasks) start(ctx context.Context, call api.Call, p api.TaskRunParams) 
 	if t.Unrunnable != "" {
 		return nil, fmt.Errorf("%s cannot be run from here: %s", text.Line(t.Name), text.Line(t.Unrunnable))
 	}
-	record := history.Record{ProjectDir: call.Session.Project.Dir, Run: api.Run{
+	record := history.Record{ProjectDir: call.Session.Project.Dir, HasArgs: len(p.Args) > 0, Run: api.Run{
 		Task: t.Name, Status: api.RunRunning, Command: t.Command(p.Args), Dir: t.Dir, Agent: call.Agent,
 		Conversation: call.Conversation, Via: call.Via, SessionID: call.Session.ID, Session: call.Session.Name, SessionDir: call.Session.Dir,
 	}}

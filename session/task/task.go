@@ -54,6 +54,13 @@ type Options struct {
 	Masker func(api.Session) *secret.Masker
 	// Env returns the environment for what the call starts.
 	Env func(context.Context, api.Caller, api.Session) ([]string, error)
+	// Session returns an open session.
+	Session func(api.SessionID) (api.Session, bool)
+	// Tree returns the id of a session's files as they are now, and Git runs git where such ids are known.
+	Tree func(context.Context, api.Session) (string, error)
+	Git  func(ctx context.Context, s api.Session, args ...string) (string, error)
+	// Turns returns the turns of a session's agents between two times, oldest first.
+	Turns func(ctx context.Context, s api.Session, from, to time.Time) ([]Turn, error)
 	// Prompt submits text to a session's agent, now or when that is ready.
 	Prompt func(ctx context.Context, session api.SessionID, title, text string) (api.Told, error)
 }
@@ -68,11 +75,15 @@ type Tasks struct {
 	workers *workers.Group
 	// launched is notified when a run that was recorded has started, or has failed to.
 	launched wake.Signal
+	// tied is notified when a run has left untied.
+	tied wake.Signal
 
 	mu        sync.Mutex
 	live      map[api.RunID]*run
 	followers map[api.RunID]*follower
 	watches   map[api.SessionID]context.CancelFunc
+	// untied has the runs whose tree is not recorded yet.
+	untied map[api.RunID]api.SessionID
 	// pruned is when old output was last removed, and unpruned counts the runs that have ended since.
 	pruned   time.Time
 	unpruned int
@@ -84,7 +95,7 @@ func Open(ctx context.Context, opts Options) (*Tasks, error) {
 	ts := &Tasks{
 		opts: opts, history: &history.Store{DB: opts.DB, Dir: opts.OutputDir},
 		live: map[api.RunID]*run{}, watches: map[api.SessionID]context.CancelFunc{},
-		followers: map[api.RunID]*follower{}, daemon: ctx,
+		followers: map[api.RunID]*follower{}, untied: map[api.RunID]api.SessionID{}, daemon: ctx,
 	}
 	ts.workers, ts.ctx = workers.WithContext(ctx)
 	ts.loadFollowers()

@@ -4,6 +4,9 @@ package agents
 
 import (
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -81,12 +84,16 @@ func TestEachAgentTakesAFirstPromptAsksOnlyOnceAndIsResumed(t *testing.T) {
 			equal(t, fmt.Sprint(told.Pane), agent.id)
 			agent.shows("notes.txt:41-43")
 			agent.do("send-key", "c-u") // A review waits for an empty prompt.
+			equal(t, model.timesTold("since your last turn"), 0)
+			agent.awaitTurnRecorded()
+			shop.Write("web/index.html", "by hand")
 			for _, more := range []string{"", strings.Repeat("\nAnd shorten this line.", 60)} {
 				job = model.script()
 				told = harness.MustCall(shop, api.AgentTell, review(job.prompt+more))
 				equal(t, fmt.Sprint(told.Pane), agent.id)
 				agent.shows(job.ending())
 			}
+			equal(t, model.timesTold(`web/index.html\" by hand`), 1)
 			harness.Until(t, "the answer to be stored", func() bool { return stores(shop, job.ending()) })
 
 			reboot(shop)
@@ -94,6 +101,22 @@ func TestEachAgentTakesAFirstPromptAsksOnlyOnceAndIsResumed(t *testing.T) {
 			pane{shop, strings.Fields(shop.Thole("list"))[0]}.shows(job.ending())
 		})
 	}
+}
+
+// awaitTurnRecorded waits until the daemon has the files as the session's only conversation left them.
+func (p pane) awaitTurnRecorded() {
+	p.T.Helper()
+	harness.Until(p.T, "the files at the end of the turn", func() bool {
+		recorded := false
+		_ = filepath.WalkDir(p.Root, func(path string, _ fs.DirEntry, _ error) error { // Files come and go.
+			if filepath.Base(filepath.Dir(path)) == "notices" {
+				journal, _ := os.ReadFile(path)
+				recorded = recorded || strings.Contains(string(journal), `"tree"`)
+			}
+			return nil
+		})
+		return recorded
+	})
 }
 
 func review(comment string) api.TellParams {

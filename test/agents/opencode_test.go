@@ -10,6 +10,7 @@ import (
 
 	"thole/internal/api"
 	"thole/test/harness"
+	"thole/test/nvim"
 )
 
 // opencode2 is the second version, which has the same command and reads the same settings.
@@ -114,6 +115,20 @@ func TestTwoTerminalsShareTheServiceOfOpencode2(t *testing.T) {
 		r, text := answerQueued(shell, "new.txt", api.AnswerParams{Approve: true})
 		equal(t, fmt.Sprint(r.Ask.Pane), shell.id)
 		equal(t, text.Files, []api.FileEdit{{Path: h.Path("new.txt"), After: "new\n"}})
+		shell.shows(job.ending())
+		if h != shop {
+			continue
+		}
+
+		shell.awaitTurnRecorded()
+		h.Write("new.txt", "by hand\n")
+		editor := nvim.Start(t, nvim.Options{Dir: h.Dir, Env: h.Env, Thole: harness.Bin(t) + "/thole", Args: []string{"draft.txt"}})
+		editor.Type("imine")
+		h.Agent().AwaitFile("the unsaved text", func(f api.File) bool { return f.Unsaved })
+		job = model.script(call("write", object{"path": "draft.txt", "content": "theirs\n"}))
+		shell.submit(job)
+		harness.Contains(t, job.result(0), "the user has unsaved changes in")
+		equal(t, model.timesTold(`new.txt\" by hand`), 1)
 		shell.shows(job.ending())
 	}
 }

@@ -41,7 +41,7 @@ func claude() program {
 			return []string{"ANTHROPIC_BASE_URL=" + url, "ANTHROPIC_API_KEY=" + key, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_TMPDIR=" + h.Root}
 		},
 		question: "Do you want to proceed",
-		batch:    []string{"claude", "--allowedTools", "Bash,mcp__plugin_thole_thole__task_run", "-p"},
+		batch:    []string{"claude", "--allowedTools", "Bash,Write,mcp__plugin_thole_thole__task_run", "-p"},
 		shell:    func(command string) step { return step{tool: "Bash", args: object{"command": command}} },
 	}
 }

@@ -31,13 +31,24 @@ func TestEachAgentFromInstallToUninstall(t *testing.T) {
 
 			events := shop.Start("events")
 			events.AwaitOutput("stream.ready")
-			job := model.script(call("session_info", nil), call("task_run", object{"name": "tool"}), p.shell("thole task run typed"))
+			editor.Command("vsplit draft.txt")
+			editor.Type("imine")
+			editor.Keys("Escape")
+			editor.Command("wincmd p")
+			editor.AwaitLua("vim.fn.bufname() == 'cart.lua'")
+			write := p.write(shop.Path("draft.txt"))
+			job := model.script(call("session_info", nil), call("task_run", object{"name": "tool"}), p.shell("thole task run typed"),
+				write, p.shell("ls draft.txt || echo not-yet-made"), write)
 			agent := start(shop, append(p.batch, job.prompt)...)
 			agent.becomes(api.PaneExited)
 			harness.Contains(t, agent.do("capture"), job.ending())
 			harness.Contains(t, job.result(0), `"editor":"Neovim"`, `"path":"cart.lua"`, `"line":2,"column":10`, `"kind":"agent"`, `"state":"busy"`)
 			harness.Contains(t, job.result(1), "made tool")
 			harness.Contains(t, job.result(2), "made typed")
+			harness.Contains(t, job.result(3), "the user has unsaved changes in", "draft.txt")
+			harness.Contains(t, job.result(4), "not-yet-made")
+			equal(t, shop.Read("draft.txt"), "theirs\n")
+			editor.AwaitLua(`vim.fn.execute('messages'):find('was stopped from editing') ~= nil`)
 			events.AwaitOutput(`"state":"attention","message":"` + p.name + ` has finished"`)
 
 			runs := history(shop)
@@ -76,6 +87,19 @@ func TestEachAgentStillWorksOnceTholeIsDeleted(t *testing.T) {
 			harness.Contains(t, job.result(0), "made typed")
 		})
 	}
+}
+
+// write is the step that makes a file with the agent's own tool for edits.
+func (p program) write(path string) step {
+	switch p.id {
+	case "claude":
+		return call("Write", object{"file_path": path, "content": "theirs\n"})
+	case "codex":
+		return p.shell("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: " + path + "\n+theirs\n*** End Patch\nEOF")
+	case "gemini":
+		return call("write_file", object{"file_path": path, "content": "theirs\n"})
+	}
+	return call("write", object{"filePath": path, "content": "theirs\n"})
 }
 
 func history(h *harness.Home) []api.Run {

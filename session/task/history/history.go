@@ -37,6 +37,8 @@ type Record struct {
 	api.Run
 	ProjectDir string
 	Errors     []api.Location
+	// HasArgs says that the task was given arguments, so the run may have covered only a part of it.
+	HasArgs bool
 	// Pruned says that its output is gone.
 	Pruned bool
 }
@@ -44,10 +46,10 @@ type Record struct {
 // Add stores a run that has just started or been refused, and gives it its id.
 func (s *Store) Add(ctx context.Context, r *Record) error {
 	err := s.DB.QueryRowContext(ctx, `INSERT INTO runs (project_dir, session_id, session, session_dir, task, command, dir,
-		commit_id, agent, who, conversation, door, status, reason, started_at, ended_at)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
+		commit_id, agent, who, conversation, door, status, reason, started_at, ended_at, has_args)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
 		r.ProjectDir, r.SessionID, r.Session, r.SessionDir, r.Task, r.Command, r.Dir, r.Commit, r.Agent, who(r.Agent),
-		r.Conversation, r.Via, r.Status, r.Reason, micros(r.Started), micros(r.Ended)).Scan(&r.ID)
+		r.Conversation, r.Via, r.Status, r.Reason, micros(r.Started), micros(r.Ended), r.HasArgs).Scan(&r.ID)
 	if err != nil {
 		return fmt.Errorf("recording the run: %w", err)
 	}
@@ -64,6 +66,12 @@ func (s *Store) Update(ctx context.Context, r Record) error {
 	}
 	_, err := s.DB.ExecContext(ctx, `UPDATE runs SET pane = ?, status = ?, reason = ?, exit_code = ?, ended_at = ?,
 		errors = ?, kept_bytes = ? WHERE id = ?`, r.Pane, r.Status, r.Reason, r.ExitCode, micros(r.Ended), string(found), kept, r.ID)
+	return err
+}
+
+// SetTree stores the files that a run saw.
+func (s *Store) SetTree(ctx context.Context, id api.RunID, tree string, edited bool) error {
+	_, err := s.DB.ExecContext(ctx, `UPDATE runs SET tree = ?, edited = ? WHERE id = ?`, tree, edited, id)
 	return err
 }
 
@@ -85,7 +93,7 @@ func (s *Store) List(ctx context.Context, f Filter) ([]Record, error) {
 	records, err := store.All(ctx, s.DB, func(r *Record) []any {
 		return []any{&r.ID, &r.ProjectDir, &r.SessionID, &r.Session, &r.SessionDir, &r.Task, &r.Command, &r.Dir, &r.Commit,
 			&r.Agent, &r.Conversation, &r.Via, &r.Pane, &r.Status, &r.Reason, &r.ExitCode,
-			scanTime{&r.Started}, scanTime{&r.Ended}, store.JSON(&r.Errors), &r.Pruned}
+			scanTime{&r.Started}, scanTime{&r.Ended}, store.JSON(&r.Errors), &r.Pruned, &r.Tree, &r.Edited, &r.HasArgs}
 	}, query, args...)
 	for i := range records {
 		records[i].Seconds = Seconds(records[i].Run)
@@ -95,7 +103,7 @@ func (s *Store) List(ctx context.Context, f Filter) ([]Record, error) {
 
 func (f Filter) query() (query string, args []any) {
 	query = `SELECT id, project_dir, session_id, session, session_dir, task, command, dir, commit_id, agent, conversation,
-		door, pane, status, reason, exit_code, started_at, ended_at, errors, kept_bytes < 0 FROM runs WHERE true`
+		door, pane, status, reason, exit_code, started_at, ended_at, errors, kept_bytes < 0, tree, edited, has_args FROM runs WHERE true`
 	for _, term := range []struct {
 		applies bool
 		sql     string

@@ -1,0 +1,40 @@
+package server
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"time"
+
+	"thole/internal/api"
+	"thole/session/task"
+)
+
+// changedPaths returns the paths that differ between two trees of a session.
+func (s *server) changedPaths(ctx context.Context, session api.Session, from, to string) ([]string, error) {
+	out, err := s.checkpoints.Git(ctx, session, "diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to)
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
+}
+
+// turnsBetween returns the session's turns that were under way at some moment between two times.
+func (s *server) turnsBetween(ctx context.Context, session api.Session, from, to time.Time) (found []task.Turn, err error) {
+	turns, err := s.checkpoints.Turns(session.ID)
+	for i, t := range turns {
+		ended := t.End.Time
+		if t.End.ID == 0 { // It was interrupted, or is still going on.
+			ended = to
+			if i+1 < len(turns) {
+				ended = turns[i+1].Start.Time
+			}
+		}
+		if t.Start.Time.Before(to) && ended.After(from) {
+			turn := task.Turn{Agent: t.Start.Agent, Prompt: t.Start.Prompt}
+			if t.End.ID != 0 {
+				turn.Checkpoint = strconv.Itoa(t.End.ID)
+				turn.Files, _ = s.changedPaths(ctx, session, t.Start.Tree, t.End.Tree) // The turn is worth listing without them.
+			}
+			found = append(found, turn)
+		}
+	}
+	return found, err
+}
