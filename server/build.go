@@ -34,6 +34,7 @@ import (
 	"thole/session/checkpoint"
 	"thole/session/consent"
 	"thole/session/devserver"
+	"thole/session/notice"
 	"thole/session/pull"
 	"thole/session/review"
 	"thole/session/share"
@@ -73,6 +74,7 @@ type parts struct {
 	reviews  *review.Reviews
 
 	checkpoints *checkpoint.Store
+	notices     *notice.Notices
 
 	// The windows report through these two to the agents and the hosts, which are built later.
 	sessionShown  chan api.SessionID
@@ -175,6 +177,9 @@ func (s *server) buildSessions(ctx context.Context) (err error) {
 		Root: s.dataFolder("checkpoints"), Secret: s.isSecret, Publish: s.bus.Publish,
 		Mask: func(session api.Session, line string) string { return s.secrets.For(session).Text(line) },
 	})
+	s.notices = &notice.Notices{Options: notice.Options{
+		Dir: s.dataFolder(noticesFolder), Log: s.Log, Tree: s.checkpoints.Tree, Changed: s.changedPaths, Secret: s.isSecret, Masker: s.secrets.For,
+	}}
 	return nil
 }
 
@@ -231,7 +236,10 @@ func (s *server) buildUsersAndAgents(ctx context.Context) (err error) {
 		return err
 	}
 	s.onClose(s.inbox.Close)
-	s.hooks = hook.New(ctx, hook.Options{Log: s.Log, Roster: s.agents, Approvals: s.approvals, Panes: s.panes, Watcher: s.watcher})
+	s.hooks = hook.New(ctx, hook.Options{
+		Log: s.Log, Roster: s.agents, Approvals: s.approvals, Panes: s.panes, Watcher: s.watcher,
+		Notices: s.notices, Editors: s.windows, Alert: s.alert,
+	})
 	s.onClose(s.hooks.Close)
 	s.goroutines.Go(func() { s.reviveShownSessions(ctx) })
 	return nil
@@ -251,6 +259,7 @@ func (s *server) buildSessionFeatures(ctx context.Context) (err error) {
 		DB: s.db, Events: s.bus, Log: s.Log, OutputDir: s.dataFolder("runs"), FollowDir: filepath.Join(s.Home.Runtime, "runs"),
 		Panes: s.panes, Configs: s.configs, Watcher: s.watcher, Trust: s.trust, Approvals: s.approvals,
 		Env: s.envFor, Secret: s.isSecret, Masker: s.secrets.For, Prompt: s.promptAgent,
+		Session: s.sessions.Get, Tree: s.checkpoints.Tree, Git: s.checkpoints.Git, Turns: s.turnsBetween,
 	})
 	if err != nil {
 		return err
@@ -281,7 +290,7 @@ func (s *server) buildSessionFeatures(ctx context.Context) (err error) {
 
 	// The lifecycle comes last, because closing a session involves every part above.
 	s.lifecycle, err = session.NewLifecycle(ctx, session.Parts{
-		DB: s.db, Bus: s.bus, Log: s.Log, Sessions: s.sessions, Panes: s.panes, Secrets: s.secrets, Comments: s.comments, Inbox: s.inbox,
+		DB: s.db, Bus: s.bus, Log: s.Log, Sessions: s.sessions, Panes: s.panes, Secrets: s.secrets, Comments: s.comments, Inbox: s.inbox, Notices: s.notices,
 		Editors: s.windows, Approvals: s.approvals, Trust: s.trust, Agents: s.agents, DevServers: s.devServers, Tasks: s.tasks, Browser: s.browser,
 		Worktrees: worktree.New(s.db, s.dataFolder(trashFolder)), Retention: s.retention, Env: s.envFor, Notify: s.desktop.Notify,
 		Root: func() string { return s.settings.Get().WorktreesIn(s.Folders.Data) }, Pull: s.pulls.Of,
@@ -313,6 +322,7 @@ func (s *server) buildInterfaces(ctx context.Context) (err error) {
 		},
 	})
 	s.overview = overview.New(overview.Sources{
+		Verdict:   s.tasks.Verdict,
 		Standings: s.standings,
 		Bus:       s.bus, Sessions: s.lifecycle.All, Owner: s.sessions.Holder, Trust: s.trust.Of,
 		Changes: s.reviews.Of, Servers: s.devServers.Of, Comments: s.comments.Count, Messages: s.inbox.Of, FollowFiles: s.followShown,

@@ -15,6 +15,7 @@ const (
 	serversFolder  = "servers"
 	sharesFolder   = "shares"
 	commentsFolder = "comments"
+	noticesFolder  = "notices"
 	trashFolder    = "trash"
 )
 
@@ -22,7 +23,7 @@ const (
 // after the store has been replaced, it would inherit the cookies, logs and files of an older session.
 func (s *server) skipUsedSessionIDs(ctx context.Context) error {
 	var last int64
-	for _, folder := range []string{browserFolder, serversFolder, sharesFolder, commentsFolder, trashFolder} {
+	for _, folder := range []string{browserFolder, serversFolder, sharesFolder, commentsFolder, noticesFolder, trashFolder} {
 		entries, _ := os.ReadDir(s.dataFolder(folder)) // Each is made when it is first needed.
 		for _, entry := range entries {
 			number, _, _ := strings.Cut(entry.Name(), ".")

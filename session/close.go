@@ -263,6 +263,7 @@ func (l *Lifecycle) end(ctx context.Context, id api.SessionID) error {
 	l.Approvals.Forget(s)
 	l.Agents.Forget(s)
 	l.Inbox.Forget(s)
+	l.Notices.Forget(s.ID)
 	l.Agents.DropHeld(ctx, s)
 	l.forgetSetup(ctx, s)
 	if err := l.DevServers.Forget(ctx, s); err != nil {

@@ -19,6 +19,7 @@ import (
 	"thole/session/agent"
 	"thole/session/consent"
 	"thole/session/devserver"
+	"thole/session/notice"
 	"thole/session/review"
 	"thole/session/task"
 	"thole/session/trust"
@@ -40,6 +41,7 @@ type Parts struct {
 	Tasks      *task.Tasks
 	Comments   *review.Comments
 	Inbox      *agent.Inbox
+	Notices    *notice.Notices
 	Editors    Editors
 	Browser    Browser
 	Bus        *events.Bus

@@ -39,7 +39,6 @@ type claudeOutput struct {
 type claudeSpecific struct {
 	Event    string          `json:"hookEventName"`
 	Decision *claudeDecision `json:"decision,omitempty"`
-	Context  string          `json:"additionalContext,omitempty"`
 }
 
 // changedEdit tells the model what Claude Code itself does not.
@@ -61,7 +60,7 @@ func (c *claude) handle(ctx context.Context, e event) any {
 		}
 	case "PostToolUse":
 		if c.calls.end(by, p.CallID, p.Tool, p.Input) {
-			return claudeOutput{claudeSpecific{Event: e.Name, Context: changedEdit}}
+			return advice{context: changedEdit}
 		}
 	case "PostToolBatch", "Stop", "StopFailure", "SubagentStop":
 		// A background subagent's calls go on after its parent has stopped.

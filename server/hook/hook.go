@@ -7,12 +7,14 @@ import (
 	"encoding/json"
 	"log/slog"
 	"sync"
+	"time"
 
 	"thole/internal/api"
 	"thole/internal/watch"
 	"thole/internal/workers"
 	"thole/session/agent"
 	"thole/session/consent"
+	"thole/session/notice"
 	"thole/terminal"
 )
 
@@ -23,6 +25,10 @@ type Options struct {
 	Approvals *consent.Approvals
 	Panes     *terminal.Panes
 	Watcher   *watch.Watcher
+	Notices   *notice.Notices
+	Editors   Editors
+	// Alert notifies a user who is not looking at the session. The suffix follows the session's name.
+	Alert func(s api.Session, title, suffix string)
 }
 
 // Hooks passes each hook to the roster, and then to its agent's dialect.
@@ -32,9 +38,10 @@ type Hooks struct {
 	ctx        context.Context
 	background *workers.Group
 	dialects   map[string]dialect
+	stops      stops
 }
 
-// A dialect understands one agent's hooks. It returns what the hook prints, as JSON, or nil to print nothing.
+// A dialect understands one agent's hooks. It returns what the hook prints, as JSON or as [advice], or else nil.
 // The context ends when the hook's process does.
 type dialect func(context.Context, event) any
 
@@ -84,6 +91,7 @@ func (e event) report() api.Report {
 
 // Handle is [api.AgentHook].
 func (h *Hooks) Handle(ctx context.Context, call api.Call, p api.HookParams) (reply api.HookReply, err error) {
+	began := time.Now()
 	e := event{call: call, HookParams: p}
 	_ = json.Unmarshal(p.Payload, &e.common) // The event counts even if its payload cannot be read.
 	if p.Event != "" {
@@ -96,7 +104,7 @@ func (h *Hooks) Handle(ctx context.Context, call api.Call, p api.HookParams) (re
 		}
 	}
 	if speak, known := h.dialects[p.Agent]; known {
-		if output := speak(ctx, e); output != nil {
+		if output := h.advise(ctx, e, began, speak(ctx, e)); output != nil {
 			reply.Output, err = api.Marshal(output)
 		} else {
 			err = ctx.Err() // If the daemon is ending, a hook that waits will turn to the next one.
