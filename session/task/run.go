@@ -44,6 +44,8 @@ type run struct {
 	relay      *os.File
 	feeding    sync.Mutex
 	inputEnded chan struct{}
+	// since is the start by the clock that stamps files.
+	since time.Time
 	// done is closed once the run has ended.
 	done chan struct{}
 	// changed is notified after each piece of output, and when the run has ended.
@@ -65,7 +67,9 @@ func (ts *Tasks) newRun(record history.Record) (*run, error) {
 	if err != nil {
 		return nil, fmt.Errorf("keeping its output: %w", err)
 	}
-	return &run{ts: ts, rec: record, output: recording, done: make(chan struct{}), inputEnded: make(chan struct{})}, nil
+	return &run{
+		ts: ts, rec: record, output: recording, since: ts.startStamp(record), done: make(chan struct{}), inputEnded: make(chan struct{}),
+	}, nil
 }
 
 func (r *run) record() history.Record {

@@ -42,7 +42,7 @@ func (ts *Tasks) tie(r *run) {
 	if err != nil { // It is not a checkout, or it is being closed.
 		return
 	}
-	edited := ts.removedSince(ctx, session, record, tree)
+	edited := ts.removedSince(ctx, session, record, r.since, tree)
 	if !over {
 		select {
 		case <-r.done:
@@ -52,12 +52,23 @@ func (ts *Tasks) tie(r *run) {
 		last, err := ts.opts.Tree(ctx, session)
 		edited = edited || err != nil || last != tree
 	}
-	edited = edited || ts.writtenSince(ctx, session, record.Started, tree)
+	edited = edited || ts.writtenSince(ctx, session, r.since, tree)
 	if err := ts.history.SetTree(ctx, record.ID, tree, edited); err != nil {
 		ts.opts.Log.Info("recording a run's files", "run", record.ID, "error", err)
 		return
 	}
 	ts.opts.Events.Publish(api.Event{Type: api.EventRunTree, Session: record.SessionID})
+}
+
+// startStamp returns a run's start as files record time. Linux stamps them by a clock that lags by a few milliseconds, so a
+// task's first writes would seem older than the run. The run's output file has just been made, and has that clock's time.
+func (ts *Tasks) startStamp(r history.Record) time.Time {
+	const longestLag = 25 * time.Millisecond
+	stamp, _, err := changeTime(ts.history.Path(r.ID))
+	if lag := r.Started.Sub(stamp); err != nil || lag < 0 || lag > longestLag {
+		return r.Started
+	}
+	return stamp
 }
 
 // writtenSince reports whether a file of the tree has been written since a time, even if only to put its text back.
@@ -75,7 +86,7 @@ func (ts *Tasks) writtenSince(ctx context.Context, s api.Session, since time.Tim
 
 // removedSince reports whether a file may have been removed between a run's start and the reading of its tree. Such a
 // file was in the previous run's tree, or else in the commit, and its folder has changed.
-func (ts *Tasks) removedSince(ctx context.Context, s api.Session, r history.Record, tree string) bool {
+func (ts *Tasks) removedSince(ctx context.Context, s api.Session, r history.Record, since time.Time, tree string) bool {
 	earlier, _ := ts.history.List(ctx, history.Filter{Session: s.ID, Before: r.ID, Limit: 1}) // The commit is enough.
 	known := []string{r.Commit}
 	if len(earlier) > 0 {
@@ -96,7 +107,7 @@ func (ts *Tasks) removedSince(ctx context.Context, s api.Session, r history.Reco
 			for name != "" && name != "." {
 				name = filepath.Dir(name)
 				if changed, _, err := changeTime(filepath.Join(s.Dir, name)); err == nil {
-					return changed.After(r.Started)
+					return changed.After(since)
 				}
 			}
 			return false

@@ -9,7 +9,8 @@ import (
 
 func TestARunRecordsTheFilesThatItSaw(t *testing.T) {
 	shop := trusted(t, files{".gitignore": "out\n", "a": "one\n", "b": "two\n", "Makefile": passOrFail +
-		"ignored:\n\t@touch out\nreverts:\n\t@echo x > a; echo one > a\nmakes:\n\t@touch new\nremoves:\n\t@rm b\n"})
+		// The clock that stamps files must tick between a run's start and its writes.
+		"tick:\n\t@sleep 0.01\nignored: tick\n\t@touch out\nreverts: tick\n\t@echo x > a; echo one > a\nmakes: tick\n\t@touch new\nremoves: tick\n\t@rm b\n"})
 	run := func(task string) (r api.Run) {
 		t.Helper()
 		shop.Run("task", "run", task)
