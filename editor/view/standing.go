@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"thole/internal/api"
 )
@@ -42,6 +43,23 @@ func markStanding(row *api.Row, s api.SessionOverview) {
 	marks := counts + when(st.Dirty, "*") + when(st.Unknown != "", "?")
 	if marks != "" {
 		row.Status = append(row.Status, spans(when(len(row.Status) > 0, " ")+marks, api.ToneDim)...)
+	}
+}
+
+// fitStatus keeps a long status from pushing the session's name out of a narrow side bar. It moves the last
+// parts to the description, which editors cut off first. The first part and failures stay.
+func fitStatus(row *api.Row) {
+	const widest = 20
+	width := 0
+	for _, span := range row.Status {
+		width += utf8.RuneCountInString(span.Text)
+	}
+	for i := len(row.Status) - 1; i > 0 && width > widest; i-- {
+		if span := row.Status[i]; span.Tone != api.ToneFailed {
+			width -= utf8.RuneCountInString(span.Text)
+			row.Description = join(strings.TrimSpace(span.Text), row.Description)
+			row.Status = slices.Delete(row.Status, i, i+1)
+		}
 	}
 }
 

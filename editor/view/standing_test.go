@@ -31,3 +31,13 @@ func TestStandingOnARow(t *testing.T) {
 		}
 	}
 }
+
+func TestALongStatusLeavesRoomForTheName(t *testing.T) {
+	row := sessionRow(api.SessionOverview{
+		Standing: &api.Standing{Ahead: 12, Behind: 3, Dirty: true}, Lines: &api.ChangedLines{Files: 9, Added: 120, Removed: 45},
+		Verdict: &api.Verdict{Task: "test", Status: api.RunPassed},
+	}, nil, false)
+	if len(row.Status) != 3 || row.Description != "test passed" {
+		t.Errorf("the status is %v, and the description %q", row.Status, row.Description)
+	}
+}

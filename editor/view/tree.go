@@ -149,6 +149,7 @@ func sessionRow(s api.SessionOverview, requests []api.Request, current bool) api
 		row.Description = join(row.Description, ports(server))
 		row.Children = append(row.Children, serverRow(s.Session, server))
 	}
+	fitStatus(&row)
 	return row
 }
 
