@@ -17,10 +17,24 @@ func sessionTools() []Tool {
 			"Rename your session after the work in hand. It moves no folder and no branch."),
 		tool("session_setup", api.SessionSetup, Changes,
 			"Run your session's setup again, after you mend the failure that session_info shows."),
+		tool("session_sync", api.SessionSync, Changes|Reaches,
+			"Bring your session up to date with the branch it started from."),
+		fittedTool("session_land", api.SessionLand, Destroys|Reaches, nil, cutLanding,
+			"When the user says to land the work: checks it on top of its target branch, merges it and closes your session."),
 		tool("session_close", api.SessionClose, Destroys,
 			"Close your session when its work is done: ends its tabs, you included, and removes its worktree and branch. "+
 				"Give the user your summary first. Refuses over uncommitted, unpushed or unsaved work; set force only if the user has said so."),
 	}
+}
+
+// cutLanding keeps the first commits and conflicts, and the end of a failed check's output.
+func cutLanding(_ api.LandParams, landing api.Landing, room int) api.Landing {
+	landing.Commits = landing.Commits[:min(len(landing.Commits), room/1000)]
+	landing.Conflicts = leading(landing.Conflicts, room/4)
+	if landing.FailedRun != nil {
+		landing.FailedRun = &api.RunReport{Run: landing.FailedRun.Run, Output: text.Tail(landing.FailedRun.Output, room/2)}
+	}
+	return landing
 }
 
 // cutInfo gives each part a share of the room. The excerpt also gets some of what the selection leaves.

@@ -34,6 +34,7 @@ import (
 	"thole/session/checkpoint"
 	"thole/session/consent"
 	"thole/session/devserver"
+	"thole/session/land"
 	"thole/session/notice"
 	"thole/session/pull"
 	"thole/session/review"
@@ -92,6 +93,7 @@ type parts struct {
 	shares     *share.Shares
 	browser    *browser.Browser
 	lifecycle  *session.Lifecycle
+	landings   *land.Landings
 
 	hosts     *remote.Hosts
 	standings *standing.Tracker
@@ -113,6 +115,7 @@ func (s *server) build(ctx context.Context) error {
 	}
 	s.panes.Resume()
 	s.inbox.Resume()
+	s.landings.Recover(ctx)
 	return nil
 }
 
@@ -299,6 +302,12 @@ func (s *server) buildSessionFeatures(ctx context.Context) (err error) {
 		return err
 	}
 	s.onClose(s.lifecycle.Close)
+
+	s.landings = land.New(land.Options{
+		Dir: s.dataFolder("landings"), Bus: s.bus, Log: s.Log, Tasks: s.tasks, Session: s.sessions.Get, SessionAt: s.sessions.At,
+		Close: s.lifecycle.CloseSession, AtWork: s.agents.AtWork, Buffers: s.windows.Buffers, Secret: s.isSecret,
+		RequireTrust: s.trust.Require, Confirm: s.approvals.Confirm, Prompt: s.promptAgent, Notify: s.desktop.Notify,
+	})
 	return nil
 }
 

@@ -43,6 +43,12 @@ func (s *server) routeTable() []route {
 		row(api.TrashEmpty, userOnly, hostInName, s.emptyTrash),
 		row(api.WorktreeList, free, oneHost, s.lifecycle.Unopened),
 
+		// Syncing and landing. Land asks the user about each call of an agent.
+		row(api.SessionSync, control.needsFolder(), oneHost, s.landings.Sync),
+		row(api.SessionLandPreview, free.needsFolder(), oneHost, s.landings.Preview),
+		row(api.SessionLand, free.needsTrust().needsFolder(), oneHost, s.landings.Land),
+		row(api.SessionLandHandOver, userOnly.needsFolder(), oneHost, s.landings.HandOver),
+
 		// Reviews. The methods that return a file's text are for the user only, because the file may be secret.
 		row(api.SessionChanges, free, oneHost, onSession(s.lifecycle.Changes)),
 		row(api.SessionFileText, userOnly, oneHost, worktree.FileText),

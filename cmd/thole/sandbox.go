@@ -27,6 +27,7 @@ func sandboxError(cmd *cobra.Command) error {
 	tool, ok := map[string]string{
 		"session info": "session_info", "session list": "session_info", "list": "session_info",
 		"session rename": "session_rename", "session setup": "session_setup", "session close": "session_close", "share": "session_share",
+		"session sync": "session_sync", "session land": "session_land",
 		"server list": "server_list", "server logs": "server_logs", "server start": "server_restart", "server restart": "server_restart",
 		"task list": "task_list", "task show": "task_info", "task run": "task_run", "history": "run_list", "history show": "run_output",
 	}[strings.TrimPrefix(cmd.CommandPath(), "thole ")]

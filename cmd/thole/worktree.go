@@ -17,6 +17,8 @@ func worktreeCmds() []*cobra.Command {
 	return []*cobra.Command{
 		sessionNewCmd(),
 		sessionSetupCmd(),
+		sessionSyncCmd(),
+		sessionLandCmd(),
 		sessionCloseCmd(),
 		sessionResumeCmd(),
 		withJSON(takesClosed(&cobra.Command{

@@ -32,8 +32,12 @@ func environment() []string {
 	if chosen := userEnv.Load(); chosen != nil {
 		source = *chosen
 	}
-	env := shellenv.Without(source(), misleading...)
-	return append(env, "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C")
+	return Sanitize(source())
+}
+
+// Sanitize returns env as git gets it: without the variables that would mislead it, and with no prompts.
+func Sanitize(env []string) []string {
+	return append(shellenv.Without(slices.Clone(env), misleading...), "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C")
 }
 
 // Configure adds settings, given as KEY, VALUE pairs, to a [Command]. They override those in its environment.

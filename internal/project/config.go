@@ -20,6 +20,7 @@ type Config struct {
 	Worktree Worktree          `toml:"worktree"`
 	Servers  map[string]Server `toml:"servers"`
 	Tasks    map[string]Task   `toml:"tasks"`
+	Land     Land              `toml:"land"`
 	// Unknown is set when the file has a mistake and no good version has been seen. The other fields are then
 	// empty, without even their defaults.
 	Unknown bool `toml:"-"`

@@ -69,12 +69,14 @@ func knownKeys(key []string) string {
 	switch key[0] {
 	case "worktree":
 		return "[worktree] takes copy, setup and teardown"
+	case "land":
+		return "[land] takes check"
 	case "servers":
 		return "a server takes command, cwd, env, env_file, usual_port, autostart and watch"
 	case "tasks":
 		return "a task takes command, description, cwd, env and confirm"
 	}
-	return "the tables are [worktree], [servers.NAME] and [tasks.NAME]"
+	return "the tables are [worktree], [land], [servers.NAME] and [tasks.NAME]"
 }
 
 // explain describes a decoding error without Go's names for types. It also names a non-ASCII character

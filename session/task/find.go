@@ -11,12 +11,19 @@ import (
 	"thole/internal/api"
 	"thole/internal/environ"
 	"thole/internal/proc"
+	"thole/internal/project"
 	"thole/internal/text"
 	"thole/session/task/catalog"
 )
 
 // listingTime bounds the runners' own listings. Rails loads the whole application for one.
 const listingTime = 30 * time.Second
+
+// Defines reports whether the files in dir define a task of that name, or several.
+func (ts *Tasks) Defines(dir, name string) bool {
+	t, err := catalog.Read(dir, &project.Reader{}).Find(name)
+	return t != nil || !errors.Is(err, catalog.ErrNoTask)
+}
 
 // lookUp returns the task of that name. If the project's files have none and the project is trusted, it asks the runners.
 func (ts *Tasks) lookUp(ctx context.Context, call api.Call, c *catalog.Catalog, name string) (*catalog.Task, error) {

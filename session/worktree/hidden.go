@@ -37,7 +37,7 @@ func (r repo) paused(ctx context.Context) ([]string, error) {
 		{"REVERT_HEAD", "a paused revert"},
 		{"sequencer", "commits waiting to be picked or reverted"},
 		{"BISECT_LOG", "a bisect under way"},
-		{"locked", "a lock from git worktree lock"},
+		{"locked", lockedState},
 	} {
 		if files.Exists(r.GitDir, state[0]) || inTables[state[0]] != "" {
 			found = append(found, state[1])

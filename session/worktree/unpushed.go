@@ -62,6 +62,9 @@ func (r repo) unpushed(ctx context.Context, refs git.Refs, head, base string, br
 	for _, name := range defaults {
 		mainline = append(mainline, refs[name].ID)
 	}
+	if landed := others[git.ReadLine(r.GitDir, landedFile)]; landed != "" {
+		mainline = append(mainline, landed)
+	}
 	slices.Sort(tips)
 	tips = slices.DeleteFunc(slices.Compact(tips), func(id string) bool { return id == "" || slices.Contains(mainline, id) })
 	if ahead, err := r.commits(ctx, tips, mainline); err != nil || len(ahead) == 0 {

@@ -1,0 +1,150 @@
+package land
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"thole/internal/api"
+	"thole/internal/text"
+	"thole/session/worktree"
+)
+
+// A history is what a session's HEAD has that another commit lacks.
+type history struct {
+	// commits are oldest first.
+	commits []api.LandCommit
+	merges  bool
+	// onTop says that HEAD includes the other commit.
+	onTop bool
+}
+
+func (r repo) history(ctx context.Context, onto, head string) (history, error) {
+	out, err := r.read(ctx, "rev-list", "--reverse", "--topo-order", "--no-commit-header", "--format=%H%x00%P%x00%s", head, "^"+onto, "--")
+	h := history{commits: []api.LandCommit{}, onTop: head == onto}
+	for line := range strings.Lines(out) {
+		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), "\x00", 3)
+		parents := strings.Fields(fields[1])
+		h.commits = append(h.commits, api.LandCommit{ID: fields[0], Subject: fields[2]})
+		h.merges = h.merges || len(parents) > 1
+		h.onTop = h.onTop || slices.Contains(parents, onto)
+	}
+	return h, err
+}
+
+// mustMerge reports whether a rebase would rewrite published commits, or drop what was resolved in a merge.
+func (r repo) mustMerge(ctx context.Context, h history, onto, head string) (bool, error) {
+	if h.merges {
+		return true, nil
+	}
+	unpublished, err := r.read(ctx, "rev-list", head, "--not", onto, "--remotes", "--")
+	return len(strings.Fields(unpublished)) < len(h.commits), err
+}
+
+// integration returns the git command that puts HEAD on top of a commit. Its flags override the settings that would
+// move other branches or drop commits.
+func integration(merge bool, name, onto, stash string) []string {
+	if merge {
+		return []string{"merge", "--quiet", "--ff", "--commit", "--no-squash", "--no-edit", "--no-rerere-autoupdate", stash, "-m", "Merge " + name, onto}
+	}
+	return []string{"rebase", "--quiet", "--merge", "--no-fork-point", "--no-autosquash", "--no-update-refs", "--no-rerere-autoupdate", stash, onto}
+}
+
+// integrate puts a checkout without uncommitted changes on top of the journal's Onto. A conflict stays paused.
+func (r repo) integrate(ctx context.Context, merge bool, name string) (conflicts []string, err error) {
+	failure := r.change(ctx, integration(merge, name, r.journal.Onto, "--no-autostash")...)
+	if failure == nil {
+		return nil, nil
+	}
+	if s, err := r.status(ctx, false); err == nil && len(s.unmerged) > 0 {
+		return s.unmerged, nil
+	}
+	return nil, failure
+}
+
+// checkIncoming fails if putting head on top of onto would overwrite an unsaved buffer, or a file that git does not
+// track. Git itself overwrites an ignored file without a word. staged are the files that will be committed first.
+func (r repo) checkIncoming(ctx context.Context, head, onto string, staged []string, buffers api.Buffers) error {
+	var incoming []difference
+	var removed string
+	var g errgroup.Group
+	g.Go(func() (err error) {
+		incoming, err = r.diff(ctx, head, onto)
+		return err
+	})
+	g.Go(func() (err error) {
+		// A rebase writes a file that one commit adds, even if a later one stops tracking it.
+		removed, err = r.read(ctx, "log", "--no-show-signature", "--format=", "--name-only", "-z", "--no-renames", "--diff-filter=D", head, "^"+onto, "--")
+		return err
+	})
+	if err := g.Wait(); err != nil {
+		return err
+	}
+	suspects := records(removed)
+	for _, d := range incoming {
+		if d.added {
+			suspects = append(suspects, d.path)
+		}
+	}
+	var untracked []string
+	for _, path := range suspects {
+		info, err := os.Lstat(filepath.Join(r.Top, path))
+		if err == nil && !info.IsDir() && !slices.Contains(staged, path) && r.command(ctx, "cat-file", "-e", head+":"+path).Run() != nil {
+			untracked = append(untracked, path)
+		}
+	}
+	if untracked != nil {
+		return fmt.Errorf("that would overwrite files in %s that git does not track there (%s); move or commit them first", text.Line(r.Top), worktree.Examples(untracked))
+	}
+	return checkBuffers(r.Top, buffers, incoming)
+}
+
+// checkBuffers fails if an editor has unsaved text for one of the files that are about to change in dir.
+func checkBuffers(dir string, buffers api.Buffers, changing []difference) error {
+	var unsaved []string
+	for _, b := range buffers.Unsaved {
+		if slices.ContainsFunc(changing, func(d difference) bool { return d.path == b.Path }) {
+			unsaved = append(unsaved, b.Path)
+		}
+	}
+	if unsaved != nil {
+		return fmt.Errorf("that would overwrite an unsaved buffer in %s (%s); save or revert it first", text.Line(dir), worktree.Examples(slices.Compact(unsaved)))
+	}
+	if len(buffers.Unchecked) > 0 && len(changing) > 0 {
+		return fmt.Errorf("an editor may have unsaved buffers in %s (%s); get it to respond first", text.Line(dir), worktree.Examples(buffers.Unchecked))
+	}
+	return nil
+}
+
+// checkQuiet fails while a checkout has a paused operation, or an agent other than the caller at work.
+func (l *Landings) checkQuiet(ctx context.Context, call api.Call, r repo) error {
+	paused, err := worktree.PausedIn(ctx, r.Checkout)
+	if err != nil {
+		return err
+	}
+	if len(paused) > 0 {
+		return fmt.Errorf("%s has %s; finish or abort that first", text.Line(r.Top), paused[0])
+	}
+	if s, open := l.opts.SessionAt(r.Top); open {
+		if agents := l.opts.AtWork(call.Caller, s.ID); len(agents) > 0 {
+			return fmt.Errorf("an agent is at work in %s (%s); let it finish first", s.Name, worktree.Examples(agents))
+		}
+	}
+	return nil
+}
+
+// settled fails if the checkout has work that can be neither committed nor carried along.
+func (s status) settled() error {
+	if len(s.unmerged) > 0 {
+		return fmt.Errorf("it has unresolved conflicts (%s); resolve them first", worktree.Examples(s.unmerged))
+	}
+	if len(s.submodules) > 0 {
+		return fmt.Errorf("it has uncommitted changes inside a submodule (%s); commit them there first", worktree.Examples(s.submodules))
+	}
+	return nil
+}
