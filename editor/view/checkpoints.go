@@ -31,10 +31,12 @@ func (d *dialog) checkpointRow(c api.Checkpoint, name string) api.Row {
 	}
 }
 
+func newestFirst(a, b api.Checkpoint) int { return cmp.Compare(b.ID, a.ID) }
+
 // checkpoints returns a session's checkpoints, the newest first.
 func (d *dialog) checkpoints(s api.Session) []api.Checkpoint {
 	all := invoke(d, s.Host, api.CheckpointList, target(s))
-	slices.SortFunc(all, func(a, b api.Checkpoint) int { return cmp.Compare(b.ID, a.ID) })
+	slices.SortFunc(all, newestFirst)
 	return all
 }
 
@@ -55,7 +57,12 @@ func chooseScope(d *dialog) {
 		{api.Row{Label: "Not reviewed", Description: "what you have not kept"}, lens{api.Unreviewed, "not reviewed"}},
 		{api.Row{Label: "Whole session"}, lens{}},
 	}
-	for _, c := range d.checkpoints(s) {
+	all, err := call(d.ctx, d.w, s.Host, api.CheckpointList, target(s))
+	if err != nil { // The other two need no checkpoint.
+		d.warn("The turns cannot be listed: " + err.Error())
+	}
+	slices.SortFunc(all, newestFirst)
+	for _, c := range all {
 		if c.Kind == api.CheckpointTurnEnd {
 			options = append(options, option[lens]{d.checkpointRow(c, fmt.Sprint("Turn ", c.Turn)), lensOf(c)})
 		}

@@ -25,6 +25,7 @@ func TestDialogs(t *testing.T) {
 		{Base: api.Base{Name: "origin/fix-login", Commit: "2222222"}, Branch: "fix-login"},
 		{Base: api.Base{Name: "origin/main", Commit: "3333333"}, From: "refs/remotes/origin/main"},
 	}
+	turn := []any{[]api.Checkpoint{{ID: 1, Kind: api.CheckpointTurnStart, Turn: 1}, {ID: 2, Kind: api.CheckpointTurnEnd, Turn: 1, Prompt: "Fix it"}}}
 	type answers = map[string][]any
 
 	var transcript strings.Builder
@@ -66,6 +67,13 @@ func TestDialogs(t *testing.T) {
 		{"a slow task gets its pane and a notice", api.ActParams{Action: api.ActRunTask, Subject: onSession, Args: []string{"test", "-v"}},
 			answers{"task/run": {running}, "run/output": {running, failed}, "pane/attach": {api.Pane{ID: 8}}}, nil},
 		{"a host's errors stay text", api.ActParams{Action: api.ActRunErrors, Subject: api.Subject{Host: "box", Run: 7}}, answers{"run/output": {failed}}, nil},
+		{"an undone hunk can be redone", api.ActParams{Action: api.ActUndoHunk, Subject: onSession, Diff: &api.ShownDiff{Path: "a.go", Old: "a", New: "b", StartLine: 1}},
+			answers{"review/undo": {api.Decided{Files: 1, Hunks: 1}}}, nil},
+		{"everything is kept only once it has been listed", api.ActParams{Action: api.ActKeepAll, Subject: onSession}, nil, nil},
+		{"one turn is reviewed", api.ActParams{Action: api.ActChooseScope, Subject: onSession},
+			answers{"checkpoint/list": turn, "review/changes": {api.Changes{Base: "1111111"}}}, []string{"Turn 1: Fix it"}},
+		{"a restore offers its undo", api.ActParams{Action: api.ActRestoreCheckpoint, Subject: onSession},
+			answers{"checkpoint/list": turn, "checkpoint/restore": {api.CheckpointRestored{Undo: 3, Message: "Restored."}}}, []string{"Before turn 1", "Restore"}},
 		{"a sent review loses its comments", api.ActParams{Action: api.ActSendReview},
 			answers{"comment/list": comments, "agent/tell": {api.Told{Pane: 4}}, "comment/delete": {[]api.Comment{}}, "pane/attach": {api.Pane{ID: 4}}}, nil},
 		{"a review that went to the clipboard keeps its comments", api.ActParams{Action: api.ActSendReview, Subject: onSession},

@@ -118,7 +118,7 @@ func TestACommentFromAnotherClientAppearsAndFollowsItsLine(t *testing.T) {
 	put(1, "Later")
 	d.awaitRow(`(?s)┃ Later.*two\n +┃ From elsewhere`)
 	d.Command("write")
-	awaitComments(t, home, "notes.txt:1-1 Later; notes.txt:3-3 From elsewhere")
+	awaitComments(t, home, "notes.txt:2-2 Later; notes.txt:3-3 From elsewhere")
 
 	t.Log("A save while the daemon is stopped leaves it stopped, and is passed on later.")
 	home.Thole("daemon", "stop")
@@ -127,7 +127,7 @@ func TestACommentFromAnotherClientAppearsAndFollowsItsLine(t *testing.T) {
 	d.Await("5L")
 	home.Fails(int(api.CodeUnavailable), "daemon", "status")
 	home.Thole("session", "list")
-	awaitComments(t, home, "notes.txt:1-1 Later; notes.txt:4-4 From elsewhere")
+	awaitComments(t, home, "notes.txt:3-3 Later; notes.txt:4-4 From elsewhere")
 
 	harness.MustCall(home, api.CommentDelete, api.DeleteCommentsParams{IDs: []string{first.ID}})
 	d.AwaitGone("From elsewhere")

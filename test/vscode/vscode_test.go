@@ -69,6 +69,7 @@ func TestVSCode(t *testing.T) {
 		{"characters and paths", charactersAndPaths},
 		{"unsaved, secret and huge files", withheldAndUnsaved},
 		{"diff", eitherSideOfADiff},
+		{"keep and undo", keepAndUndo},
 		{"notification", answerFromNotification},
 		{"several requests", severalRequests},
 		{"replaced request", replacedRequest},
