@@ -137,6 +137,7 @@ func (ts *Tasks) rewatch(watched map[string]func(), dirs []string, changed func(
 
 // Forget stops watching a session that has closed. Its history stays.
 func (ts *Tasks) Forget(s api.Session) {
+	ts.readers.Delete(s.ID)
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
 	if cancel := ts.watches[s.ID]; cancel != nil {

@@ -77,6 +77,8 @@ type Tasks struct {
 	launched wake.Signal
 	// tied is notified when a run has left untied.
 	tied wake.Signal
+	// readers has a *reader for each session that has had a run.
+	readers sync.Map
 
 	mu        sync.Mutex
 	live      map[api.RunID]*run

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -18,6 +19,8 @@ const (
 	// headStart is how long a task has the machine to itself before its files are read. A shorter run has them read once,
 	// after its end.
 	headStart = 200 * time.Millisecond
+	// readingPace is the least time between two readings of a session's files.
+	readingPace = 150 * time.Millisecond
 	// verdictRuns is how many of a session's runs are searched for a verdict.
 	verdictRuns = 100
 )
@@ -38,21 +41,21 @@ func (ts *Tasks) tie(r *run) {
 	if !open {
 		return
 	}
-	tree, err := ts.opts.Tree(ctx, session)
+	first, err := ts.readFiles(ctx, session)
 	if err != nil { // It is not a checkout, or it is being closed.
 		return
 	}
-	edited := ts.removedSince(ctx, session, record, r.since, tree)
+	tree, last := first.tree, first
+	edited := first.sameSince.After(record.Started) && ts.removedSince(ctx, session, record, r.since, tree)
 	if !over {
 		select {
 		case <-r.done:
 		case <-ctx.Done():
 			return
 		}
-		last, err := ts.opts.Tree(ctx, session)
-		edited = edited || err != nil || last != tree
+		last, err = ts.readFiles(ctx, session)
 	}
-	edited = edited || ts.writtenSince(ctx, session, r.since, tree)
+	edited = edited || err != nil || last.tree != tree || last.written.After(r.since)
 	if err := ts.history.SetTree(ctx, record.ID, tree, edited); err != nil {
 		ts.opts.Log.Info("recording a run's files", "run", record.ID, "error", err)
 		return
@@ -71,17 +74,54 @@ func (ts *Tasks) startStamp(r history.Record) time.Time {
 	return stamp
 }
 
-// writtenSince reports whether a file of the tree has been written since a time, even if only to put its text back.
-func (ts *Tasks) writtenSince(ctx context.Context, s api.Session, since time.Time, tree string) bool {
-	listing, err := ts.opts.Git(ctx, s, "ls-tree", "-r", "-z", "--name-only", "--full-tree", tree)
+// A reading is a look at a session's files.
+type reading struct {
+	tree string
+	// written is the last time that one of the files was written, even if only to put its text back. sameSince is the
+	// end of the first in the unbroken series of readings that found this tree.
+	began, written, sameSince time.Time
+}
+
+// A reader takes one session's readings, one at a time.
+type reader struct {
+	mu   sync.Mutex
+	last reading
+}
+
+// readFiles returns a reading that began after the call. Runs that follow each other quickly share one, so that git does not
+// compete with each of them.
+func (ts *Tasks) readFiles(ctx context.Context, s api.Session) (reading, error) {
+	asked := time.Now()
+	entry, _ := ts.readers.LoadOrStore(s.ID, &reader{})
+	rd, _ := entry.(*reader)
+	rd.mu.Lock()
+	defer rd.mu.Unlock()
+	if rd.last.began.After(asked) {
+		return rd.last, nil
+	}
+	ts.await(nil, time.Until(rd.last.began.Add(readingPace)))
+	now := reading{began: time.Now(), sameSince: rd.last.sameSince}
+	var err error
+	now.tree, err = ts.opts.Tree(ctx, s)
+	if err != nil {
+		return reading{}, err
+	}
+	listing, err := ts.opts.Git(ctx, s, "ls-tree", "-r", "-z", "--name-only", "--full-tree", now.tree)
+	if err != nil {
+		return reading{}, err
+	}
 	for name := range strings.SplitSeq(listing, "\x00") {
 		// A submodule is a folder, which also changes with its ignored files. A sparse checkout lacks some files.
 		changed, isDir, err := changeTime(filepath.Join(s.Dir, name))
-		if err == nil && !isDir && changed.After(since) {
-			return true
+		if err == nil && !isDir && changed.After(now.written) {
+			now.written = changed
 		}
 	}
-	return err != nil
+	if now.tree != rd.last.tree {
+		now.sameSince = time.Now()
+	}
+	rd.last = now
+	return now, nil
 }
 
 // removedSince reports whether a file may have been removed between a run's start and the reading of its tree. Such a
