@@ -109,7 +109,6 @@ func sessionRow(s api.SessionOverview, requests []api.Request, current bool) api
 	}
 	markStanding(&row, s)
 	markVerdict(&row, s.Verdict)
-	row.Description = join(row.Description, when(s.Unreviewed > 0, fmt.Sprint(s.Unreviewed, " to review")))
 	state := s.State
 	var prompts []api.Row
 	for _, r := range requests {
@@ -149,6 +148,7 @@ func sessionRow(s api.SessionOverview, requests []api.Request, current bool) api
 		row.Description = join(row.Description, ports(server))
 		row.Children = append(row.Children, serverRow(s.Session, server))
 	}
+	row.Description = join(row.Description, when(s.Unreviewed > 0, fmt.Sprint(s.Unreviewed, " to review")))
 	fitStatus(&row)
 	return row
 }

@@ -18,7 +18,7 @@ func TestTheDashboardFollowsAndActsOnTheRowUnderTheCursor(t *testing.T) {
 	d.press("topic", "t")
 	d.awaitBuffer("thole://100% #1/")
 	d.Type("echo more >>notes.txt; exit\r")
-	d.awaitRow(`topic +\+1 `)
+	d.awaitRow(`topic .*\+1 \*`)
 
 	d.Command("Thole dashboard")
 	d.awaitBuffer("thole://sessions")
@@ -78,7 +78,7 @@ func TestTheDashboardLeavesAStoppedDaemonStopped(t *testing.T) {
 	d.awaitBuffer("thole://sessions")
 	d.home.Fails(int(api.CodeUnavailable), "daemon", "status")
 	d.Type("\r")
-	d.awaitRow(`shop main +\+1 `)
+	d.awaitRow(`shop main .*\+1 \*`)
 }
 
 func TestConsentIsListedAndRevoked(t *testing.T) {

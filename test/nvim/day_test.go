@@ -61,7 +61,7 @@ func TestADaysWork(t *testing.T) {
 	agent.AwaitScreen("the user to have left", func(s api.Screen) bool { return s.Focused == api.FocusNone })
 	home.Thole("send", pane, "!sed -i.old s/greeting/welcome/ login.lua; rm login.lua.old; thole notify --event done")
 	d.Await("<1 needs you")
-	d.awaitRow(`fix-login :\d+ +\+2 −2`)
+	d.awaitRow(`fix-login :\d+.* \+2 −2`)
 	d.Palette("Go to next pane that needs me")
 	d.awaitBuffer("thole://fix-login/")
 	d.AwaitGone("<1 needs you")
@@ -128,7 +128,7 @@ func TestADaysWork(t *testing.T) {
 	d.Palette("Restore session")
 	d.Choose("fix-login  (shop · ")
 	d.Await("Restored fix-login.")
-	d.awaitRow(`fix-login +\+2 −2`)
+	d.awaitRow(`fix-login .*\+2 −2`)
 	harness.Contains(t, work.Read("login.lua"), "local welcome")
 	d.AwaitLua(fmt.Sprintf("vim.fn.getcwd() == %q", work.Dir))
 }
