@@ -9,7 +9,6 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/text"
-	"thole/session/agent"
 )
 
 const (
@@ -54,7 +53,7 @@ func (p *Pulls) Feedback(ctx context.Context, call api.Call, _ api.Target) (api.
 	}
 	prompt := fmt.Sprintf("Pull request #%d has feedback. Mend the failed checks, and deal with the comments that are right.", v.Number) +
 		quote("The failed checks", p.Mask(s, logs)) + quote("The comments", p.Mask(s, comments))
-	return p.Inbox.Tell(ctx, s.ID, agent.Prompt(fmt.Sprintf("Feedback on #%d", v.Number), prompt))
+	return p.Prompt(ctx, s.ID, fmt.Sprintf("Feedback on #%d", v.Number), prompt)
 }
 
 // quote puts other people's text in a fence that nothing in it can close. It returns "" for no text.

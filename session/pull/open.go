@@ -17,7 +17,6 @@ import (
 	"thole/internal/git"
 	"thole/internal/proc"
 	"thole/internal/text"
-	"thole/session/worktree"
 )
 
 var remoteAddress = regexp.MustCompile(`(?m)^remote:.*?(https?://[!-~]+)`)
@@ -33,7 +32,7 @@ func (p *Pulls) Open(ctx context.Context, call api.Call, params api.PullOpenPara
 	if known := p.Of(s); known != nil && p.record(s).Fork {
 		return opened, fmt.Errorf("#%d comes from a fork, and Thole pushes to none; `gh pr checkout %d` sets up a branch that can be pushed there", known.Number, known.Number)
 	}
-	b, err := findBranch(ctx, s)
+	b, err := p.findBranch(ctx, s)
 	if err != nil {
 		return opened, err
 	}
@@ -122,7 +121,7 @@ type branch struct {
 	base, baseRef string
 }
 
-func findBranch(ctx context.Context, s api.Session) (b branch, err error) {
+func (p *Pulls) findBranch(ctx context.Context, s api.Session) (b branch, err error) {
 	c, ok := git.At(s.Dir)
 	if !ok {
 		return b, fmt.Errorf("%s is not a git checkout, so it can have no pull request", s.Name)
@@ -151,7 +150,7 @@ func findBranch(ctx context.Context, s api.Session) (b branch, err error) {
 		return b, err
 	}
 	defaults := refs.Default()
-	b.baseRef = worktree.BaseBranch(s.Dir)
+	b.baseRef = p.BaseBranch(s.Dir)
 	if refs[b.baseRef].ID == "" && len(defaults) > 0 {
 		b.baseRef = defaults[0]
 	}
@@ -176,7 +175,7 @@ func forgeName(ref string) string {
 	if name, local := strings.CutPrefix(ref, git.Heads); local {
 		return name
 	}
-	remote, name, _ := strings.Cut(worktree.ShortRef(ref), "/")
+	remote, name, _ := strings.Cut(strings.TrimPrefix(ref, "refs/remotes/"), "/")
 	return cmp.Or(name, remote)
 }
 

@@ -14,7 +14,6 @@ import (
 	"thole/internal/git"
 	"thole/internal/wake"
 	"thole/internal/workers"
-	"thole/session/agent"
 )
 
 // recordFile lies in the worktree's admin folder, so a restore brings it back.
@@ -25,8 +24,12 @@ const maxPolls = 2
 
 // Options are what [Pulls] works with.
 type Options struct {
-	Bus   *events.Bus
-	Inbox *agent.Inbox
+	Bus *events.Bus
+	// Prompt gives a whole prompt to a session's agent, through the queue of messages.
+	Prompt func(ctx context.Context, session api.SessionID, title, text string) (api.Told, error)
+	// BaseBranch and SetBaseBranch get and set the full name of the branch that a worktree started from.
+	BaseBranch    func(dir string) string
+	SetBaseBranch func(dir, ref string) error
 	// Session returns the open session whose directory is dir.
 	Session func(dir string) (api.Session, bool)
 	// Env returns the environment of what a call starts in its session.

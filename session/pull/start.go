@@ -9,7 +9,6 @@ import (
 	"thole/internal/api"
 	"thole/internal/git"
 	"thole/internal/text"
-	"thole/session/worktree"
 )
 
 // Start is [api.PullStart]. The session is made like any other, so an unfamiliar commit runs no hook, and no setup unasked.
@@ -91,7 +90,7 @@ func (p *Pulls) startFromPull(ctx context.Context, call api.Call, g gh, number i
 	if _, err := git.Run(ctx, g.dir, "show-ref", "--verify", "--quiet", target); err != nil {
 		target = tracking(v.BaseRefName)
 	}
-	made = noting(made, worktree.SetBaseBranch(made.Dir, target))
+	made = noting(made, p.SetBaseBranch(made.Dir, target))
 	return noting(made, p.store(made.Session, record{Branch: made.Branch, Pull: new(v.state()), Fork: v.IsCrossRepository})), nil
 }
 

@@ -85,6 +85,7 @@ func TestVSCode(t *testing.T) {
 		{"new session from the walkthrough", newSessionFromTheWalkthrough},
 		{"base, trust and a failed setup", baseTrustAndFailedSetup},
 		{"close over unsaved text", closeOverUnsavedText},
+		{"land two sessions", landTwoSessions},
 		{"another host", otherHost},
 		{"reconnect", reconnect},
 		{"reload", reload},
