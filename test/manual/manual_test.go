@@ -32,13 +32,13 @@ func pages(t *testing.T) map[string]string {
 	return all
 }
 
-// prelude lets an example run unattended. A command that never ends, or that needs an editor, an agent
-// or a host, is tested by its own suite. Here it only prints its usage, which checks its name and options.
+// prelude lets an example run unattended. A command that never ends, or that needs an editor, an agent,
+// a forge or a host, is tested by its own suite. Here it only prints its usage, which checks its name and options.
 // make only checks that its target exists.
 const prelude = `set -eo pipefail
 thole() {
   case " $* " in
-  " attach "* | " events "* | " install "* | " uninstall "* | " doctor "* | " host "* | *" --follow "* | *" --watch "* | *" --host "* | *" --agent "* | *" build:"*)
+  " attach "* | " events "* | " install "* | " uninstall "* | " doctor "* | " host "* | *" --follow "* | *" --watch "* | *" --host "* | *" --agent "* | *" --pr "* | " session feedback "* | *" build:"*)
     local own=()
     for word; do [ "$word" != -- ] || break; own+=("$word"); done # What follows a -- is another program's.
     command thole "${own[@]}" --help | grep "^  thole $1" ;;

@@ -54,7 +54,6 @@ func TestAFailedCheckGoesToTheAgent(t *testing.T) {
 	home.In(made.Dir).Write("notes.txt", "changed\n")
 	d := openScene(t, home.In(made.Dir))
 	d.awaitHeard(pane, "claude started")
-	home.Thole("wait", pane, "--idle", "--timeout", harness.Patience.String())
 
 	d.Command("Thole session land topic")
 	d.Choose("Land")
