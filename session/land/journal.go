@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -17,6 +18,7 @@ import (
 	"thole/internal/api"
 	"thole/internal/files"
 	"thole/internal/git"
+	"thole/session/worktree"
 )
 
 // recoveryLimit is how long a new daemon waits for a git command that the last one left running, and then for the
@@ -194,11 +196,30 @@ func (r repo) abandon(ctx context.Context) error {
 	if err == nil {
 		return nil
 	}
-	before := "Its last commit was " + short(j.Head)
+	return fmt.Errorf("the session was not put back as it was: %w\n%s", err, j.origin())
+}
+
+// origin says where the session's state from before the operation is.
+func (j *journal) origin() string {
+	origin := "The session's last commit was " + short(j.Head)
 	if j.Work != "" {
-		before += ", and the commit " + short(j.Work) + " has its uncommitted work"
+		origin += ", and the commit " + short(j.Work) + " has its uncommitted work"
 	}
-	return fmt.Errorf("the session was not put back as it was: %w\n%s", err, before)
+	return origin
+}
+
+// editedInConflict reports whether someone has written a file since git paused in a conflict. An abort would lose that edit.
+func (r repo) editedInConflict(ctx context.Context) bool {
+	paused, _ := worktree.PausedIn(ctx, r.Checkout) // If git cannot be run, the abort fails too.
+	output, err := r.journal.output.Stat()          // Git's last act was to print the conflict.
+	if len(paused) == 0 || err != nil {
+		return false
+	}
+	s, _ := r.status(ctx, false)
+	return slices.ContainsFunc(slices.Concat(s.tracked, s.unmerged), func(path string) bool {
+		info, err := os.Lstat(filepath.Join(r.Top, path))
+		return err == nil && info.ModTime().After(output.ModTime())
+	})
 }
 
 // Recover undoes the syncs and landings that a crash interrupted, or finishes those that had come far enough.
@@ -264,6 +285,10 @@ func (l *Landings) settle(ctx context.Context, call api.Call, r repo) string {
 		return "The sync is finished."
 	case j.Run != 0:
 		l.cancelRun(limited, call, j.Run)
+	}
+	if r.editedInConflict(ctx) {
+		j.end()
+		return "It stopped in a conflict, and files have been edited since, so it stays paused. " + j.origin() + "."
 	}
 	if err := r.abandon(ctx); err != nil {
 		l.opts.Log.Error("undoing an interrupted landing", "session", call.Session.Name, "error", err)

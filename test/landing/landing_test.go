@@ -2,6 +2,7 @@
 package landing_test
 
 import (
+	"fmt"
 	"os"
 	"testing"
 
@@ -145,4 +146,61 @@ func TestAnAgentAsksAndAPassedRunCounts(t *testing.T) {
 	harness.Contains(t, window.Answer(true).Details[0], "Write own")
 	harness.Contains(t, pending.Succeeds(), "Landed work in main")
 	same(t, repo.MustExec("sh", "-c", `cat "$HOME/runs"`), "ran")
+}
+
+func TestLandingInABareLayoutOnAHost(t *testing.T) {
+	t.Parallel()
+	local := harness.New(t)
+	host := local.AddHost("box")
+	source := host.Repo("source", map[string]string{"thole.toml": config})
+	host.Git("clone", "-q", "--bare", source.Dir, "shop.git")
+	host.In("shop.git").Git("worktree", "add", "-q", "../main", "main")
+	repo := host.In("main")
+	commit(start(repo, "work"), "own", "own")
+	commit(repo, "b", "b")
+	harness.Contains(t, local.Thole("session", "land", "box:work"), "Landed work in main", "Closed work")
+	same(t, repo.Read("own"), "own")
+}
+
+func TestTheCheckSeesTheTargetsSubmodule(t *testing.T) {
+	repo := shop(t)
+	repo.Git("config", "--global", "protocol.file.allow", "always")
+	library := repo.Repo("../library", map[string]string{"version": "1"})
+	repo.Git("submodule", "-q", "add", library.Dir, "library")
+	commit(repo, "thole.toml", "[tasks.test]\ncommand = 'grep -q 2 library/version && test -e fix'\n")
+	s := start(repo, "work")
+	commit(s, "own", "own")
+	commit(library, "version", "2")
+	repo.In("library").Git("pull", "-q")
+	repo.Git("commit", "-qam", "Update the library")
+	before := state(s)
+	harness.Contains(t, s.Fails(1, "session", "land"), "test did not pass")
+	same(t, state(s), before)
+	commit(s, "fix", "fix")
+	harness.Contains(t, repo.Thole("session", "land", "work"), "Landed work in main", "Closed work")
+}
+
+func TestACrashInARebaseIsUndoneUnlessTheUserHasEdited(t *testing.T) {
+	repo := shop(t)
+	s := start(repo, "work")
+	commit(s, "b", "mine\n")
+	commit(repo, "b", "theirs\n")
+	before := state(s)
+	for _, edit := range []string{"", "resolved\n"} {
+		daemon := harness.MustCall(repo, api.DaemonStatus, api.None{}).PID
+		repo.Write(".git/hooks/pre-rebase", fmt.Sprintf("#!/bin/sh\nkill -KILL %d\n", daemon))
+		s.Run("session", "land")
+		harness.Until(t, "git to stop in the conflict", func() bool {
+			return s.Exec("sh", "-c", `grep -rq "Could not apply" "$0" --include=output`, repo.Root).Code == 0
+		})
+		if edit != "" {
+			s.Write("b", edit)
+		}
+		repo.Thole("session", "list")
+		if edit == "" {
+			same(t, state(s), before)
+		} else {
+			same(t, s.Read("b"), edit)
+		}
+	}
 }
