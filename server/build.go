@@ -307,6 +307,10 @@ func (s *server) buildSessionFeatures(ctx context.Context) (err error) {
 		Dir: s.dataFolder("landings"), Bus: s.bus, Log: s.Log, Tasks: s.tasks, Session: s.sessions.Get, SessionAt: s.sessions.At,
 		Close: s.lifecycle.CloseSession, AtWork: s.agents.AtWork, Buffers: s.windows.Buffers, Secret: s.isSecret,
 		RequireTrust: s.trust.Require, Confirm: s.approvals.Confirm, Prompt: s.promptAgent, Notify: s.desktop.Notify,
+		Worktrees: land.Worktrees{
+			BaseBranch: worktree.BaseBranch, StartCommit: worktree.StartCommit, CheckoutOf: worktree.CheckoutOf,
+			PausedIn: worktree.PausedIn, RecordLanding: worktree.RecordLanding,
+		},
 	})
 	return nil
 }

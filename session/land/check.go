@@ -11,7 +11,6 @@ import (
 	"thole/internal/git"
 	"thole/internal/project"
 	"thole/internal/text"
-	"thole/session/worktree"
 )
 
 const (
@@ -46,7 +45,7 @@ func (l *Landings) checksOf(ctx context.Context, call api.Call, r repo, t target
 		return *config.Check, nil
 	}
 	dirs := []string{r.Top, dir}
-	if holder, held := worktree.CheckoutOf(call.Session.Project, t.name()); held {
+	if holder, held := r.worktrees.CheckoutOf(call.Session.Project, t.name()); held {
 		dirs = append(dirs, holder.Top)
 	}
 	for _, dir := range dirs {
@@ -135,7 +134,7 @@ func (r repo) requireUnchanged(ctx context.Context) error {
 		return err
 	}
 	if len(s.tracked) > 0 {
-		return fmt.Errorf("files changed during the landing (%s), so the check would not hold for what lands; land it again", worktree.Examples(s.tracked))
+		return fmt.Errorf("files changed during the landing (%s), so the check would not hold for what lands; land it again", text.Examples(s.tracked))
 	}
 	return nil
 }

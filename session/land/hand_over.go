@@ -6,12 +6,11 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/text"
-	"thole/session/worktree"
 )
 
 // HandOver is [api.SessionLandHandOver].
 func (l *Landings) HandOver(ctx context.Context, call api.Call, p api.HandOverParams) (api.Told, error) {
-	r, err := repoOf(call)
+	r, err := l.repoOf(call)
 	if err != nil {
 		return api.Told{}, err
 	}
@@ -23,7 +22,7 @@ func (l *Landings) HandOver(ctx context.Context, call api.Call, p api.HandOverPa
 	if p.Run == 0 {
 		where := ""
 		if len(p.Conflicts) > 0 {
-			where = fmt.Sprintf(", in the files %q", worktree.Examples(p.Conflicts))
+			where = fmt.Sprintf(", in the files %q", text.Examples(p.Conflicts))
 		}
 		return l.opts.Prompt(ctx, call.Session.ID, "Conflict with "+name, fmt.Sprintf("This session conflicts with %s%s. "+
 			"Unless git has already stopped in the conflict, call session_sync with stop. "+

@@ -12,7 +12,6 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/text"
-	"thole/session/worktree"
 )
 
 // A history is what a session's HEAD has that another commit lacks.
@@ -99,7 +98,7 @@ func (r repo) checkIncoming(ctx context.Context, head, onto string, staged []str
 		}
 	}
 	if untracked != nil {
-		return fmt.Errorf("that would overwrite files in %s that git does not track there (%s); move or commit them first", text.Line(r.Top), worktree.Examples(untracked))
+		return fmt.Errorf("that would overwrite files in %s that git does not track there (%s); move or commit them first", text.Line(r.Top), text.Examples(untracked))
 	}
 	return checkBuffers(r.Top, buffers, incoming)
 }
@@ -113,17 +112,17 @@ func checkBuffers(dir string, buffers api.Buffers, changing []difference) error 
 		}
 	}
 	if unsaved != nil {
-		return fmt.Errorf("that would overwrite an unsaved buffer in %s (%s); save or revert it first", text.Line(dir), worktree.Examples(slices.Compact(unsaved)))
+		return fmt.Errorf("that would overwrite an unsaved buffer in %s (%s); save or revert it first", text.Line(dir), text.Examples(slices.Compact(unsaved)))
 	}
 	if len(buffers.Unchecked) > 0 && len(changing) > 0 {
-		return fmt.Errorf("an editor may have unsaved buffers in %s (%s); get it to respond first", text.Line(dir), worktree.Examples(buffers.Unchecked))
+		return fmt.Errorf("an editor may have unsaved buffers in %s (%s); get it to respond first", text.Line(dir), text.Examples(buffers.Unchecked))
 	}
 	return nil
 }
 
 // checkQuiet fails while a checkout has a paused operation, or an agent other than the caller at work.
 func (l *Landings) checkQuiet(ctx context.Context, call api.Call, r repo) error {
-	paused, err := worktree.PausedIn(ctx, r.Checkout)
+	paused, err := r.worktrees.PausedIn(ctx, r.Checkout)
 	if err != nil {
 		return err
 	}
@@ -132,7 +131,7 @@ func (l *Landings) checkQuiet(ctx context.Context, call api.Call, r repo) error 
 	}
 	if s, open := l.opts.SessionAt(r.Top); open {
 		if agents := l.opts.AtWork(call.Caller, s.ID); len(agents) > 0 {
-			return fmt.Errorf("an agent is at work in %s (%s); let it finish first", s.Name, worktree.Examples(agents))
+			return fmt.Errorf("an agent is at work in %s (%s); let it finish first", s.Name, text.Examples(agents))
 		}
 	}
 	return nil
@@ -141,10 +140,10 @@ func (l *Landings) checkQuiet(ctx context.Context, call api.Call, r repo) error 
 // settled fails if the checkout has work that can be neither committed nor carried along.
 func (s status) settled() error {
 	if len(s.unmerged) > 0 {
-		return fmt.Errorf("it has unresolved conflicts (%s); resolve them first", worktree.Examples(s.unmerged))
+		return fmt.Errorf("it has unresolved conflicts (%s); resolve them first", text.Examples(s.unmerged))
 	}
 	if len(s.submodules) > 0 {
-		return fmt.Errorf("it has uncommitted changes inside a submodule (%s); commit them there first", worktree.Examples(s.submodules))
+		return fmt.Errorf("it has uncommitted changes inside a submodule (%s); commit them there first", text.Examples(s.submodules))
 	}
 	return nil
 }

@@ -18,7 +18,6 @@ import (
 	"thole/internal/api"
 	"thole/internal/files"
 	"thole/internal/git"
-	"thole/session/worktree"
 )
 
 // recoveryLimit is how long a new daemon waits for a git command that the last one left running, and then for the
@@ -210,8 +209,8 @@ func (j *journal) origin() string {
 
 // editedInConflict reports whether someone has written a file since git paused in a conflict. An abort would lose that edit.
 func (r repo) editedInConflict(ctx context.Context) bool {
-	paused, _ := worktree.PausedIn(ctx, r.Checkout) // If git cannot be run, the abort fails too.
-	output, err := r.journal.output.Stat()          // Git's last act was to print the conflict.
+	paused, _ := r.worktrees.PausedIn(ctx, r.Checkout) // If git cannot be run, the abort fails too.
+	output, err := r.journal.output.Stat()             // Git's last act was to print the conflict.
 	if len(paused) == 0 || err != nil {
 		return false
 	}
@@ -251,7 +250,7 @@ func (l *Landings) recoverSession(ctx context.Context, id api.SessionID) error {
 	if call.Via == api.ViaCLI {
 		call.Via = api.ViaLink // Like a caller on another machine, this one has no environment here.
 	}
-	r, err := repoOf(call)
+	r, err := l.repoOf(call)
 	if err != nil {
 		return err
 	}

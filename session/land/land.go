@@ -16,16 +16,36 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/events"
-	"thole/session/task"
+	"thole/internal/git"
 )
+
+// Tasks finds and runs a project's checks.
+type Tasks interface {
+	Defines(dir, name string) bool
+	PassedOn(ctx context.Context, s api.Session, task, tree string) (api.Run, bool)
+	Run(context.Context, api.Call, api.TaskRunParams) (api.RunReport, error)
+	Output(context.Context, api.Call, api.RunOutputParams) (api.RunReport, error)
+	Cancel(context.Context, api.Call, api.RunParams) (api.Run, error)
+	Diagnose(context.Context, api.Call, api.RunParams) (api.Diagnosis, error)
+}
+
+// Worktrees has the functions of the same names in session/worktree.
+type Worktrees struct {
+	BaseBranch    func(dir string) string
+	StartCommit   func(git.Checkout) string
+	CheckoutOf    func(project api.Project, branch string) (git.Checkout, bool)
+	PausedIn      func(context.Context, git.Checkout) ([]string, error)
+	RecordLanding func(c git.Checkout, ref string) error
+}
 
 // Options are what landings need of the daemon.
 type Options struct {
 	// Dir gets a folder for each sync or landing that is under way.
-	Dir   string
-	Bus   *events.Bus
-	Log   *slog.Logger
-	Tasks *task.Tasks
+	Dir       string
+	Bus       *events.Bus
+	Log       *slog.Logger
+	Tasks     Tasks
+	Worktrees Worktrees
 
 	Session   func(api.SessionID) (api.Session, bool)
 	SessionAt func(dir string) (api.Session, bool)

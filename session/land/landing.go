@@ -10,8 +10,8 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/files"
+	"thole/internal/git"
 	"thole/internal/text"
-	"thole/session/worktree"
 )
 
 // A landing takes these steps, in this order:
@@ -33,7 +33,7 @@ func (l *Landings) Land(ctx context.Context, call api.Call, p api.LandParams) (a
 }
 
 func (l *Landings) land(ctx context.Context, call api.Call, p api.LandParams) (api.Landing, error) {
-	r, err := repoOf(call)
+	r, err := l.repoOf(call)
 	if err != nil {
 		return api.Landing{}, err
 	}
@@ -93,7 +93,7 @@ func (l *Landings) prepare(ctx context.Context, call api.Call, r repo, ref strin
 		return nil, err
 	}
 	if t.Ref != ref {
-		return nil, fmt.Errorf("its target %s is gone; land it again to land in %s", worktree.ShortRef(ref), t.name())
+		return nil, fmt.Errorf("its target %s is gone; land it again to land in %s", git.ShortRef(ref), t.name())
 	}
 	onto := t.start()
 	if p.Push {
@@ -106,7 +106,7 @@ func (l *Landings) prepare(ctx context.Context, call api.Call, r repo, ref strin
 		}
 		var diverged bool
 		if _, onto, diverged = r.newest(ctx, t); diverged {
-			return nil, fmt.Errorf("%s and %s have diverged, so the push would fail; bring them together first", t.name(), worktree.ShortRef(t.Tracking))
+			return nil, fmt.Errorf("%s and %s have diverged, so the push would fail; bring them together first", t.name(), git.ShortRef(t.Tracking))
 		}
 	}
 	pl, err := l.plan(ctx, call, r, t, onto, p)
@@ -119,7 +119,7 @@ func (l *Landings) prepare(ctx context.Context, call api.Call, r repo, ref strin
 	if err := pl.requireMessage(call, p); err != nil {
 		return nil, err
 	}
-	if holder, held := worktree.CheckoutOf(call.Session.Project, pl.Into); held {
+	if holder, held := r.worktrees.CheckoutOf(call.Session.Project, pl.Into); held {
 		if err := l.checkQuiet(ctx, call, r.in(holder)); err != nil {
 			return nil, err
 		}
@@ -231,7 +231,7 @@ func (r repo) commitWork(ctx context.Context, pl *plan, message string, squash b
 // checkTarget fails if the target cannot take the changes now. It returns the target's checkout, if it has one. Git
 // refuses to overwrite most uncommitted changes by itself, so they are looked for only if thorough is set.
 func (l *Landings) checkTarget(ctx context.Context, call api.Call, r repo, t target, changing []difference, thorough bool) (*repo, error) {
-	c, held := worktree.CheckoutOf(call.Session.Project, t.name())
+	c, held := r.worktrees.CheckoutOf(call.Session.Project, t.name())
 	if !held {
 		return nil, nil
 	}
@@ -261,7 +261,7 @@ func (l *Landings) checkTarget(ctx context.Context, call api.Call, r repo, t tar
 		}
 	}
 	if overwritten != nil {
-		return nil, fmt.Errorf("that would overwrite uncommitted changes in %s (%s); commit or stash them first", text.Line(c.Top), worktree.Examples(overwritten))
+		return nil, fmt.Errorf("that would overwrite uncommitted changes in %s (%s); commit or stash them first", text.Line(c.Top), text.Examples(overwritten))
 	}
 	return &holder, nil
 }
@@ -289,13 +289,13 @@ func (l *Landings) finish(ctx context.Context, call api.Call, r repo, commits []
 	landing := api.Landing{Outcome: api.OutcomeLanded, Into: t.name(), Commits: commits, Before: t.start(), After: j.Result}
 	lines := []string{fmt.Sprintf("Landed %s in %s (%s..%s).", s.Name, t.name(), short(landing.Before), short(j.Result))}
 	landing.Undo = fmt.Sprintf("git -C %s update-ref %s %s %s", text.ShellWord(r.CommonDir), text.ShellWord(t.Ref), short(landing.Before), short(j.Result))
-	if c, held := worktree.CheckoutOf(s.Project, t.name()); held {
+	if c, held := r.worktrees.CheckoutOf(s.Project, t.name()); held {
 		landing.Undo = fmt.Sprintf("git -C %s reset --keep %s", text.ShellWord(c.Top), short(landing.Before))
 		if j.Submodules {
 			lines = append(lines, "A submodule has changed, so run `git submodule update` in "+c.Top+".")
 		}
 	}
-	if err := worktree.RecordLanding(r.Checkout, t.Ref); err != nil {
+	if err := r.worktrees.RecordLanding(r.Checkout, t.Ref); err != nil {
 		l.opts.Log.Warn("recording a landing", "session", s.Name, "error", err)
 	}
 	if j.Push {

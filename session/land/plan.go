@@ -15,7 +15,6 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/text"
-	"thole/session/worktree"
 )
 
 // maxShownCommits is how many commits a summary lists.
@@ -35,7 +34,7 @@ type plan struct {
 
 // Preview is [api.SessionLandPreview].
 func (l *Landings) Preview(ctx context.Context, call api.Call, p api.LandParams) (api.LandPreview, error) {
-	r, err := repoOf(call)
+	r, err := l.repoOf(call)
 	if err != nil {
 		return api.LandPreview{}, err
 	}
@@ -93,7 +92,7 @@ func (l *Landings) plan(ctx context.Context, call api.Call, r repo, t target, on
 
 // markInherited marks the commits that the session started with.
 func (r repo) markInherited(ctx context.Context, commits []api.LandCommit, onto string) error {
-	start := worktree.StartCommit(r.Checkout)
+	start := r.worktrees.StartCommit(r.Checkout)
 	if !slices.ContainsFunc(commits, func(c api.LandCommit) bool { return c.ID == start }) {
 		return nil
 	}
@@ -142,13 +141,13 @@ func (pl *plan) summary(p api.LandParams) string {
 		lines = append(lines, "  and "+text.Count(more, "more commit"))
 	}
 	if len(pl.Uncommitted) > 0 {
-		lines = append(lines, "  "+text.Count(len(pl.Uncommitted), "uncommitted file")+" ("+worktree.Examples(pl.Uncommitted)+")")
+		lines = append(lines, "  "+text.Count(len(pl.Uncommitted), "uncommitted file")+" ("+text.Examples(pl.Uncommitted)+")")
 	}
 	if subject, _, _ := strings.Cut(p.Message, "\n"); subject != "" && (p.Squash || len(pl.Uncommitted) > 0) {
 		lines = append(lines, "Message: "+text.Shorten(subject, 100))
 	}
 	if len(pl.Secrets) > 0 {
-		lines = append(lines, "Left out as secret: "+worktree.Examples(pl.Secrets))
+		lines = append(lines, "Left out as secret: "+text.Examples(pl.Secrets))
 	}
 	lines = append(lines, "Check: "+cmp.Or(strings.Join(pl.Checks, ", "), "none"))
 	if p.Push {
@@ -182,5 +181,5 @@ func (pl *plan) requireMessage(call api.Call, p api.LandParams) error {
 	if call.Via != api.ViaCLI && call.Via != api.ViaLink {
 		way = "a message"
 	}
-	return fmt.Errorf("it has %s (%s); commit the work, or give %s", text.Count(len(pl.Uncommitted), "uncommitted change"), worktree.Examples(pl.Uncommitted), way)
+	return fmt.Errorf("it has %s (%s); commit the work, or give %s", text.Count(len(pl.Uncommitted), "uncommitted change"), text.Examples(pl.Uncommitted), way)
 }

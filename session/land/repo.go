@@ -22,6 +22,7 @@ const maxGitOutput = 4000
 // A repo runs git in one checkout as the user would: with their hooks, signing and identity.
 type repo struct {
 	git.Checkout
+	worktrees Worktrees
 	// byUser lets the repository's own commands run even in an untrusted project.
 	byUser bool
 	// env is the environment of the user's shell, if the call came from one.
@@ -30,12 +31,12 @@ type repo struct {
 	journal *journal
 }
 
-func repoOf(call api.Call) (repo, error) {
+func (l *Landings) repoOf(call api.Call) (repo, error) {
 	c, ok := git.At(call.Session.Dir)
 	if !ok || c.Bare() {
 		return repo{}, fmt.Errorf("%s is not a git checkout", text.Line(call.Session.Dir))
 	}
-	r := repo{Checkout: c, byUser: call.IsUser()}
+	r := repo{Checkout: c, worktrees: l.opts.Worktrees, byUser: call.IsUser()}
 	if call.IsUser() && call.Via == api.ViaCLI {
 		r.env = call.Env
 	}

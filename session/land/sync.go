@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/git"
 	"thole/internal/text"
-	"thole/session/worktree"
 )
 
 // Sync is [api.SessionSync].
@@ -22,7 +22,7 @@ func (l *Landings) Sync(ctx context.Context, call api.Call, p api.SyncParams) (a
 }
 
 func (l *Landings) sync(ctx context.Context, call api.Call, p api.SyncParams) (api.Synced, error) {
-	r, err := repoOf(call)
+	r, err := l.repoOf(call)
 	if err != nil {
 		return api.Synced{}, err
 	}
@@ -48,9 +48,9 @@ func (l *Landings) sync(ctx context.Context, call api.Call, p api.SyncParams) (a
 	}
 	name, onto, diverged := r.newest(ctx, t)
 	if diverged && r.branch() == t.Ref {
-		name, onto = worktree.ShortRef(t.Tracking), t.TrackingTip
+		name, onto = git.ShortRef(t.Tracking), t.TrackingTip
 	} else if diverged {
-		notes = append(notes, fmt.Sprintf("%s and %s have diverged, so the session lacks the remote's new commits.", name, worktree.ShortRef(t.Tracking)))
+		notes = append(notes, fmt.Sprintf("%s and %s have diverged, so the session lacks the remote's new commits.", name, git.ShortRef(t.Tracking)))
 	}
 	synced, err := l.syncWith(ctx, call, r, name, onto, p.Stop)
 	synced.With = name
@@ -179,7 +179,7 @@ func (r repo) stopInConflict(ctx context.Context, merge bool, name, onto string)
 		next = "The commits are up to date, and the conflict is in the uncommitted work. Resolve and `git add` the files. `git stash list` has the work as it was."
 	}
 	return api.Synced{Outcome: api.OutcomeStopped, Conflicts: s.unmerged,
-		Message: fmt.Sprintf("Stopped in a conflict with %s, in %s.\n%s", name, worktree.Examples(s.unmerged), next)}, nil
+		Message: fmt.Sprintf("Stopped in a conflict with %s, in %s.\n%s", name, text.Examples(s.unmerged), next)}, nil
 }
 
 func conflictMessage(call api.Call, with string, conflicts []string) string {
@@ -187,5 +187,5 @@ func conflictMessage(call api.Call, with string, conflicts []string) string {
 	if call.Via == api.ViaMCP {
 		next = "call session_sync with stop"
 	}
-	return fmt.Sprintf("%s conflicts with %s in %s. Nothing was changed.\nTo resolve the conflict, %s.", call.Session.Name, with, worktree.Examples(conflicts), next)
+	return fmt.Sprintf("%s conflicts with %s in %s. Nothing was changed.\nTo resolve the conflict, %s.", call.Session.Name, with, text.Examples(conflicts), next)
 }

@@ -9,7 +9,6 @@ import (
 
 	"thole/internal/git"
 	"thole/internal/text"
-	"thole/session/worktree"
 )
 
 // remoteLimit bounds a fetch or a push. A push includes the user's pre-push hook.
@@ -24,7 +23,7 @@ type target struct {
 	Tracking, TrackingTip string
 }
 
-func (t target) name() string { return worktree.ShortRef(t.Ref) }
+func (t target) name() string { return git.ShortRef(t.Ref) }
 
 // findTarget returns the branch that the session started from, or else the default branch.
 func (r repo) findTarget(ctx context.Context) (target, error) {
@@ -41,7 +40,7 @@ func (r repo) findTarget(ctx context.Context) (target, error) {
 			upstreams[f[0]] = target{Tracking: f[3], RemoteRef: f[4], Remote: f[5]}
 		}
 	}
-	base := worktree.BaseBranch(r.Top)
+	base := r.worktrees.BaseBranch(r.Top)
 	if refs[base].ID == "" {
 		names := refs.Default()
 		if names == nil {
@@ -94,7 +93,7 @@ func (r repo) newest(ctx context.Context, t target) (name, tip string, diverged 
 	case t.TrackingTip == "" || t.Tip != "" && r.isAncestor(ctx, t.TrackingTip, t.Tip):
 		return t.name(), t.Tip, false
 	case t.Tip == "" || r.isAncestor(ctx, t.Tip, t.TrackingTip):
-		return worktree.ShortRef(t.Tracking), t.TrackingTip, false
+		return git.ShortRef(t.Tracking), t.TrackingTip, false
 	}
 	return t.name(), t.Tip, true
 }

@@ -43,12 +43,7 @@ func SetBaseBranch(dir, ref string) error {
 }
 
 // ShortRef returns a branch's name as people write it, such as main or origin/develop.
-func ShortRef(ref string) string {
-	if name, ok := strings.CutPrefix(ref, git.Heads); ok {
-		return name
-	}
-	return strings.TrimPrefix(ref, "refs/remotes/")
-}
+func ShortRef(ref string) string { return git.ShortRef(ref) }
 
 // A base is the commit that a worktree starts at.
 type base struct {

@@ -3,9 +3,7 @@ package worktree
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"thole/internal/api"
@@ -95,14 +93,4 @@ func (r repo) uncommitted(ctx context.Context) ([]string, error) {
 }
 
 // Examples writes the first few items of a list on one line.
-func Examples(items []string) string {
-	const shown = 5
-	var words []string
-	for _, item := range items[:min(len(items), shown)] {
-		words = append(words, text.Shorten(text.Line(item), 200))
-	}
-	if len(items) > shown {
-		words = append(words, fmt.Sprintf("and %d more", len(items)-shown))
-	}
-	return strings.Join(words, ", ")
-}
+func Examples(items []string) string { return text.Examples(items) }
