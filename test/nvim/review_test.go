@@ -117,3 +117,29 @@ func TestCommentsMoveWithTheirLinesAndOutlastNeovim(t *testing.T) {
 	harness.Contains(t, heard, "1. notes.txt:2 (before your changes)>", "2. notes.txt:3>")
 	harness.Lacks(t, heard, "Never mind", "First thought")
 }
+
+func TestHunksAreKeptAndUndone(t *testing.T) {
+	home := project(t)
+	home.Write("notes.txt", "ONE\ntwo\nTHREE\n")
+	d := openScene(t, home)
+	d.Command("Thole turns")
+	d.Choose("Not reviewed")
+	d.awaitBuffer("shop/notes.txt")
+	d.Command("1Thole comment Too loud")
+	d.Await("┃ Too loud")
+	d.awaitRow(`two .* two`) // The comment leaves the sides level.
+	d.Command("1Thole keep")
+	d.awaitRow(`ONE .* ONE`)
+	d.Command("3Thole undo")
+	d.AwaitGone("THREE")
+	equal(t, "the file", home.Read("notes.txt"), "ONE\ntwo\nthree\n")
+	d.Command("Thole redo")
+	d.awaitRow(`three .* THREE`)
+	d.Command("1wincmd w")
+	d.Await("M notes")
+	d.press("M notes", "a")
+	d.awaitRow(`THREE .* THREE`)
+	home.Write("notes.txt", "new\nnewer\nONE\ntwo\nTHREE\n")
+	awaitComments(t, home, "notes.txt:3-3 Too loud")
+	d.awaitRow(`ONE .* ONE.*\n.*┃ Too loud`)
+}

@@ -171,7 +171,7 @@ func (d *day) review() {
 	d.Click(vscode.Row("notes.txt"), "")
 	d.Comment(".editor.original", "second line", "Keep this line.")
 	d.Click(".statusbar-item", "Send 2 comments")
-	d.awaitText(d.pane, `(?s)heard 1\. diff\.txt:2\nheard Say which words.*heard 2\. notes\.txt:2 \(before your changes\)\nheard Keep this line`)
+	d.awaitText(d.pane, `(?s)heard 1\. diff\.txt:2\nheard > new words\nheard Say which words.*heard 2\. notes\.txt:2 \(before your changes\)\nheard > second line\nheard Keep this line`)
 	d.Await(vscode.FocusedTerminal, "Keep this line")
 	d.AwaitGone(vscode.StatusBar, "comments")
 	d.AwaitGone(".review-widget", "")
