@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"thole/internal/api"
+	"thole/internal/git"
 	"thole/session/worktree"
 )
 
@@ -181,4 +182,29 @@ func TestCommentsFollowTheirText(t *testing.T) {
 	if want := []any{1, "", false, 1, "a\n", true, 4, "b\n", false, 6, "same\n", false}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
+}
+
+// commits stands in for the checkpoints: the last four commits are the start of a first turn, and the ends of three.
+type commits struct{}
+
+func (commits) Of(api.SessionID) ([]api.Checkpoint, error) {
+	return []api.Checkpoint{{ID: 1, Tree: "HEAD~3"}, {ID: 2, Tree: "HEAD~2"}, {ID: 3, Tree: "HEAD~"}, {ID: 4, Tree: "HEAD"}}, nil
+}
+
+func (commits) Command(ctx context.Context, s api.Session, _ []api.Session, args ...string) *exec.Cmd {
+	return git.Command(ctx, s.Dir, args...)
+}
+
+func TestOneTurnIsReviewedAlone(t *testing.T) {
+	c := newCheckout(t, "1\n2\n3\n4\n5\n")
+	c.reviews.Checkpoints = commits{}
+	c.sh("sed -i.b s/1/one/ a.txt; git add -A; git commit -qm 1; printf 'one\\ntwo\\n3\\nfour\\n5\\n' >a.txt; rm a.txt.b; git commit -qam 2; echo 6 >>a.txt; git commit -qam 3")
+	c.equal(c.rows("3")+c.old("3"), "modified a.txt;deleted a.txt.b;one\n2\n3\n4\n5\n6\n")
+	hunk := c.line(2)
+	hunk.Scope, hunk.Diff.Old = "3", c.old("3")
+	c.done(c.reviews.Undo(t.Context(), c.call, hunk))
+	c.done(c.reviews.Keep(t.Context(), c.call, c.list("3")))
+	c.equal(c.sh("cat a.txt"), "one\n2\n3\nfour\n5\n6\n")
+	c.equal(c.old("3"), "one\n2\n3\n4\n5\n6\n")
+	c.equal(c.old(api.Unreviewed), "1\n2\n3\nfour\n5\n")
 }

@@ -138,7 +138,7 @@ func TestHunksAreKeptAndUndone(t *testing.T) {
 	d.Command("1wincmd w")
 	d.Await("M notes")
 	d.press("M notes", "a")
-	d.awaitRow(`THREE .* THREE`)
+	d.Await("3 lines: ONE") // The sides are the same, so the diff is one fold.
 	home.Write("notes.txt", "new\nnewer\nONE\ntwo\nTHREE\n")
 	awaitComments(t, home, "notes.txt:3-3 Too loud")
 	d.awaitRow(`ONE .* ONE.*\n.*┃ Too loud`)
