@@ -5,20 +5,28 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/paths"
+	"thole/session/language"
 )
 
-// Check returns the present diagnostics of the session's files, and waits no longer than wait for them. paths are the
+// Check returns the present diagnostics of the session's files, and waits no longer than wait for them. names are the
 // files that an agent is about to edit or has just edited. They need not exist. The result also has the files that
-// depend on them, so two results for the same paths can be compared.
+// depend on them, so two results for the same names can be compared.
 //
 // complete is false if a language server had not finished in time. Then errors may be missing, or out of date. A file
 // with no server is listed as unchecked, and leaves the result complete. Check never asks the user anything.
-func (ws *Windows) Check(ctx context.Context, s api.Session, paths []string, wait time.Duration) (found api.Problems, complete bool) {
+func (ws *Windows) Check(ctx context.Context, s api.Session, names []string, wait time.Duration) (found api.Problems, complete bool) {
+	// The daemon's servers are used even beside a window, whose servers see unsaved text and skip closed callers.
+	request := language.Request{Background: true, Wait: wait - min(wait/10, filterTime)}
+	for _, name := range names {
+		request.Paths = append(request.Paths, realPath(paths.Abs(s.Dir, name)))
+	}
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	if _, err := ws.subjectAt(s, s.Dir); err != nil {
-		return api.Problems{Unchecked: paths}, true
-	}
-	found, err := ws.Diagnostics(ctx, api.Call{Session: s}, api.ProblemsParams{})
-	return found, err == nil
+	checked := ws.Languages.Check(ctx, api.Call{Session: s}, request)
+	found, err := ws.combined(ctx, s, problemsAnswer{}, checked)
+	return found, err == nil && !checked.Incomplete
 }
+
+// filterTime is the part of a check's time that is kept for asking git which files it ignores.
+const filterTime = 100 * time.Millisecond

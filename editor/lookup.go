@@ -14,6 +14,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/text"
+	"thole/session/language"
 )
 
 const (
@@ -25,28 +26,47 @@ const (
 // Lookup is [api.EditorLookup].
 func (ws *Windows) Lookup(ctx context.Context, call api.Call, p api.LookupParams) (api.Lookup, error) {
 	s := call.Session
+	if p.Kind == api.LookupSymbols {
+		return ws.search(ctx, call, p, func(api.CodePlace) bool { return true })
+	}
+	if p.Symbol != "" && p.Path == "" && p.Kind != api.LookupOutline {
+		found, err := ws.search(ctx, call, p, func(at api.CodePlace) bool { return isNamed(at.Name, p.Symbol) })
+		if err == nil && found.Total > 1 {
+			found.Note = "Several symbols have that name. Call again with the path and line of one."
+		}
+		if err != nil || found.Total != 1 {
+			return found, err
+		}
+		p.Path, p.Line, p.Column = found.Locations[0].Path, found.Locations[0].Line, found.Locations[0].Column
+	}
 	sub, err := ws.subjectAt(s, p.Path)
 	if err != nil {
 		return api.Lookup{}, err
 	}
 	path, why := shownPath(s, sub.path), ws.withheld(ctx, s, sub.place)
-	if why != "" && p.Kind == "hover" {
+	if why != "" && (p.Kind == api.LookupHover || p.Kind == api.LookupOutline || p.Symbol != "") {
 		return api.Lookup{}, fmt.Errorf("the editor gives no text of %s: %s. Hover where the session's code uses the symbol", path, why)
 	}
 	doc, err := sub.content()
 	if err != nil {
 		return api.Lookup{}, err
 	}
+	if p.Kind == api.LookupOutline {
+		return ws.outline(ctx, call, sub, doc)
+	}
+	if p.Symbol != "" && p.Column == 0 {
+		p.Line, p.Column, err = ws.placeOfName(ctx, call, sub, doc, p)
+		if err != nil {
+			return api.Lookup{}, err
+		}
+	}
 	position, err := positionOf(doc, sub.cursor, p)
 	if err != nil {
 		return api.Lookup{}, err
 	}
-	var answer lookupAnswer
-	if err := sub.w.ask(ctx, methodLookup, lookupQuestion{Kind: p.Kind, URI: sub.uri, Position: position}, &answer); err != nil {
+	answer, err := ws.lookUp(ctx, call, sub, language.Question{Kind: p.Kind, URI: sub.uri, Position: position})
+	if err != nil {
 		return api.Lookup{}, err
-	}
-	if !answer.Covered {
-		return api.Lookup{}, fmt.Errorf("no language server in %s gives the %s for %s. Search the code instead", sub.w.name, p.Kind, path)
 	}
 	found, total, err := ws.locations(ctx, s, answer.Locations)
 	if err != nil {
@@ -57,6 +77,26 @@ func (ws *Windows) Lookup(ctx context.Context, call api.Call, p api.LookupParams
 		out.Note = "The language server found nothing. Check that line and column are on the symbol's name."
 	}
 	return out, nil
+}
+
+// lookUp asks the window's language servers, or the daemon's if the window has none for the question.
+func (ws *Windows) lookUp(ctx context.Context, call api.Call, sub subject, q language.Question) (language.Answer, error) {
+	var answer struct {
+		language.Answer
+		Covered bool `json:"covered"`
+	}
+	if sub.w != nil && sub.w.plugin {
+		if err := sub.w.ask(ctx, methodLookup, q, &answer); err != nil || answer.Covered {
+			return answer.Answer, err
+		}
+	}
+	if q.URI != "" {
+		q.URI = uri.File(sub.path)
+	}
+	if sub.unsaved && q.Kind != api.LookupSymbols {
+		return answer.Answer, fmt.Errorf("no language server in %s gives the %s for this file, which has unsaved changes. Search the code instead", sub.w.name, q.Kind)
+	}
+	return ws.Languages.Lookup(ctx, call, q)
 }
 
 // positionOf returns the position that the parameters mean. A line alone means its first word.

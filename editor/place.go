@@ -2,7 +2,6 @@ package editor
 
 import (
 	"path/filepath"
-	"sync"
 
 	"go.lsp.dev/uri"
 
@@ -19,9 +18,6 @@ type place struct {
 	superprojects []string
 	// bare is set if the checkout only holds a bare repository.
 	bare bool
-
-	mu        sync.Mutex
-	lastCheck ignoreCheck
 }
 
 func newPlace(u uri.URI) *place {

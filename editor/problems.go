@@ -3,7 +3,9 @@ package editor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,6 +13,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/text"
+	"thole/session/language"
 )
 
 // maxProblem is the length of the longest message that editor_diagnostics gives whole.
@@ -34,17 +37,40 @@ func (ws *Windows) Diagnostics(ctx context.Context, call api.Call, p api.Problem
 		question.URI = sub.uri
 	}
 	var answer problemsAnswer
-	if err := sub.w.ask(ctx, methodProblems, question, &answer); err != nil {
-		return api.Problems{}, err
+	var notes []string
+	if sub.w != nil && sub.w.plugin {
+		if err := sub.w.ask(ctx, methodProblems, question, &answer); err != nil {
+			return api.Problems{}, err
+		}
+	} else if sub.w != nil {
+		notes = append(notes, sub.w.name+" has no Thole plugin, so only saved text is checked.")
 	}
-	all, err := ws.visibleProblems(ctx, s, answer)
+	request := language.Request{Wait: answerLimit}
+	for _, f := range answer.Files {
+		if !f.Covered && f.URI.IsFile() {
+			request.Paths = append(request.Paths, realPath(f.URI.FsPath()))
+		}
+	}
+	if question.URI != "" && len(answer.Files) == 0 {
+		request.Paths = []string{sub.path}
+	}
+	var checked language.Checked
+	if len(request.Paths) > 0 || sub.w == nil || !sub.w.plugin {
+		checked = ws.Languages.Check(ctx, call, request)
+	}
+	for _, reason := range checked.Reasons {
+		notes = append(notes, "Not checked: "+reason.Error()+".")
+	}
+	if len(answer.Files)+len(checked.Files)+len(request.Paths) == 0 && len(checked.Reasons) > 0 {
+		return api.Problems{}, errors.New(strings.Join(notes, " "))
+	}
+	all, err := ws.combined(ctx, s, answer, checked)
 	if err != nil {
 		return all, err
 	}
-	if question.URI != "" && len(all.Diagnostics)+len(all.Clean)+len(all.Unchecked) == 0 {
-		all.Unchecked = []string{shownPath(s, sub.path)} // An empty answer would look clean.
+	if sub.unsaved && len(request.Paths) > 0 {
+		notes = append(notes, "The window has no language server for the file, so its unsaved changes were not checked.")
 	}
-	var notes []string
 	if len(all.Unchecked) > 0 {
 		notes = append(notes, "No language server covers the files in no_language_server, so they may have errors.")
 	}
@@ -53,6 +79,33 @@ func (ws *Windows) Diagnostics(ctx context.Context, call api.Call, p api.Problem
 	}
 	all.Note = strings.Join(notes, " ")
 	return all, nil
+}
+
+// combined adds what the daemon's servers found to a window's answer. The window's word on a file that it covers stands.
+func (ws *Windows) combined(ctx context.Context, s api.Session, answer problemsAnswer, checked language.Checked) (api.Problems, error) {
+	answer.Files = slices.DeleteFunc(answer.Files, func(f fileProblems) bool { return !f.Covered && f.URI.IsFile() })
+	covered := map[string]bool{}
+	for _, f := range answer.Files {
+		if f.URI.IsFile() {
+			covered[realPath(f.URI.FsPath())] = true
+		}
+	}
+	for _, path := range slices.Concat(slices.Sorted(maps.Keys(checked.Files)), checked.Unchecked) {
+		var f fileProblems
+		f.URI = uri.File(path)
+		_, f.Covered = checked.Files[path]
+		for _, d := range checked.Files[path] {
+			f.Diagnostics = append(f.Diagnostics, diagnosticReport(d))
+		}
+		if !covered[path] {
+			answer.Files = append(answer.Files, f)
+		}
+	}
+	all, err := ws.visibleProblems(ctx, s, answer)
+	for _, path := range checked.Pending {
+		all.Pending = append(all.Pending, shownPath(s, path))
+	}
+	return all, err
 }
 
 // visibleProblems returns the part of an editor's answer that the session's agent may know.

@@ -3,6 +3,7 @@ package editor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -15,6 +16,9 @@ func (ws *Windows) Read(ctx context.Context, call api.Call, p api.ReadParams) (a
 	sub, err := ws.subjectAt(call.Session, p.Path)
 	if err != nil {
 		return api.BufferText{}, err
+	}
+	if sub.w == nil {
+		return api.BufferText{}, errors.New("no editor window shows this session. Read the file itself")
 	}
 	path := shownPath(call.Session, sub.path)
 	if why := ws.withheld(ctx, call.Session, sub.place); why != "" {

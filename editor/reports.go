@@ -111,20 +111,10 @@ type problemsQuestion struct {
 }
 
 type problemsAnswer struct {
-	Files []struct {
-		diagnosticsReport
-		Covered bool `json:"covered"`
-	} `json:"files"`
+	Files []fileProblems `json:"files"`
 }
 
-type lookupQuestion struct {
-	Kind     string            `json:"kind"`
-	URI      uri.URI           `json:"uri"`
-	Position protocol.Position `json:"position"`
-}
-
-type lookupAnswer struct {
-	Covered   bool                `json:"covered"`
-	Locations []protocol.Location `json:"locations"`
-	Hover     string              `json:"hover"`
+type fileProblems struct {
+	diagnosticsReport
+	Covered bool `json:"covered"`
 }

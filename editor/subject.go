@@ -25,11 +25,12 @@ const (
 	answerLimit = 25 * time.Second
 )
 
-var errNoWindow = errors.New("no editor window shows this session. Use your own tools, or ask the user to open the project in the editor")
+var errNoWindow = errors.New("no editor window shows this session. Give a path, use your own tools, or ask the user to open the project in the editor")
 
 // A subject is a file that an agent asks about, as it was at one moment.
 type subject struct {
 	*place
+	// w is nil if no window shows the session.
 	w *window
 	// uri is the name under which the window has the file, or would have it.
 	uri     uri.URI
@@ -71,7 +72,9 @@ func (ws *Windows) find(s api.Session, at *place) (subject, error) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	ranked := slices.DeleteFunc(ws.rankedLocked(), func(w *window) bool { return !ws.showsLocked(w, s) })
-	if len(ranked) == 0 {
+	if len(ranked) == 0 && at != nil {
+		return subject{place: at, uri: uri.File(at.path)}, nil
+	} else if len(ranked) == 0 {
 		return subject{}, errNoWindow
 	}
 	w, found := ws.currentLocked(s, ranked)
@@ -128,6 +131,9 @@ func (sub subject) content() (*document, error) {
 
 // ask sends a question to a window's language servers. It fails quickly if the editor is not responding.
 func (w *window) ask(ctx context.Context, method string, params, result any) error {
+	if w == nil {
+		return errNoWindow
+	}
 	if !w.plugin {
 		return fmt.Errorf("%s has no Thole plugin, so its language servers cannot be asked. Use your own tools", w.name)
 	}

@@ -16,6 +16,7 @@ import (
 	"thole/internal/config"
 	"thole/internal/events"
 	"thole/internal/rpc"
+	"thole/session/language"
 )
 
 // showLimit is how long an editor may take to show a file.
@@ -27,6 +28,8 @@ type Options struct {
 	Log      *slog.Logger
 	Bus      *events.Bus
 	Settings *config.File
+	// Languages answers for the files that no window has a language server for.
+	Languages *language.Servers
 	// Owner returns the open session of a real path, given the top of its checkout.
 	Owner func(path, top string) (api.Session, bool)
 	// PaneSession returns the session of a pane, or 0.
@@ -61,6 +64,7 @@ type Windows struct {
 	// bridges maps each known bridge, a proc.Process, to the time until which closing a session waits for it to
 	// connect. The time is zero, for no limit, unless the bridge was found running with no record.
 	bridges sync.Map
+	ignores ignoreCache
 
 	mu   sync.Mutex // also guards every window and file
 	list []*window

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"go.lsp.dev/uri"
@@ -46,9 +47,9 @@ func (ws *Windows) withheld(ctx context.Context, s api.Session, at *place) strin
 	if why := ws.withheldByPath(s, at); why != "" || !at.hasIgnoreRules(s) {
 		return why
 	}
-	if ignored, err := at.ignored(ctx); err != nil {
+	if ignored, err := ws.ignores.check(ctx, at.checkout.Top, []*place{at}); err != nil {
 		return "git could not say whether it is ignored: " + err.Error()
-	} else if ignored {
+	} else if ignored[at.path] {
 		return "git ignores it"
 	}
 	return ""
@@ -57,17 +58,17 @@ func (ws *Windows) withheld(ctx context.Context, s api.Session, at *place) strin
 // readable returns the places of those URIs whose text is not withheld, with one run of git for each checkout.
 func (ws *Windows) readable(ctx context.Context, s api.Session, uris []uri.URI) (map[uri.URI]*place, error) {
 	places := map[uri.URI]*place{}
-	byTop := map[string][]string{}
+	byTop := map[string][]*place{}
 	for _, u := range slices.Compact(uris) {
 		if at := newPlace(u); u.IsFile() && ws.withheldByPath(s, at) == "" {
 			places[u] = at
 			if at.hasIgnoreRules(s) {
-				byTop[at.checkout.Top] = append(byTop[at.checkout.Top], at.path)
+				byTop[at.checkout.Top] = append(byTop[at.checkout.Top], at)
 			}
 		}
 	}
 	for top, inCheckout := range byTop {
-		ignored, err := git.Ignored(ctx, top, inCheckout...)
+		ignored, err := ws.ignores.check(ctx, top, inCheckout)
 		if err != nil {
 			return nil, err
 		}
@@ -82,25 +83,52 @@ func (p *place) hasIgnoreRules(s api.Session) bool {
 	return p.checkout.Top != "" && !p.bare && paths.Within(s.Dir, p.checkout.Top)
 }
 
-// ignored reports whether the file's own checkout ignores it. A superproject knows nothing of a submodule's rules.
-func (p *place) ignored(ctx context.Context) (bool, error) {
-	top := p.checkout.Top
+// An ignoreCache holds the recent ignoreChecks by path, so that most questions run no git.
+type ignoreCache struct {
+	mu     sync.Mutex
+	checks map[string]ignoreCheck
+}
+
+// check returns which of the files their own checkout, at top, ignores. A superproject knows nothing of a submodule's rules.
+func (c *ignoreCache) check(ctx context.Context, top string, places []*place) (map[string]bool, error) {
+	ignored, unknown, byFolder := map[string]bool{}, map[string][]config.Stamp{}, map[string][]config.Stamp{}
+	for _, p := range places {
+		folder := filepath.Dir(p.path)
+		if byFolder[folder] == nil {
+			byFolder[folder] = p.ignoreStamps()
+		}
+		c.mu.Lock()
+		last := c.checks[p.path]
+		c.mu.Unlock()
+		ignored[p.path] = last.ignored
+		if !time.Now().Before(last.until) || !slices.Equal(byFolder[folder], last.stamps) {
+			unknown[p.path] = byFolder[folder]
+		}
+	}
+	if len(unknown) == 0 {
+		return ignored, nil
+	}
+	answer, err := git.Ignored(ctx, top, slices.Collect(maps.Keys(unknown))...)
+	if err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.checks == nil || len(c.checks) > maxFiles {
+		c.checks = map[string]ignoreCheck{}
+	}
+	for path, stamps := range unknown {
+		ignored[path] = answer[path]
+		c.checks[path] = ignoreCheck{ignored: answer[path], stamps: stamps, until: time.Now().Add(ignoreCheckLife)}
+	}
+	return ignored, nil
+}
+
+func (p *place) ignoreStamps() []config.Stamp {
 	stamps := []config.Stamp{config.StampOf(filepath.Join(p.checkout.CommonDir, "info", "exclude"))}
-	for dir := p.path; len(dir) > len(top); {
+	for dir := p.path; len(dir) > len(p.checkout.Top); {
 		dir = filepath.Dir(dir)
 		stamps = append(stamps, config.StampOf(filepath.Join(dir, ".gitignore")))
 	}
-	p.mu.Lock()
-	v := p.lastCheck
-	p.mu.Unlock()
-	if time.Now().Before(v.until) && slices.Equal(stamps, v.stamps) {
-		return v.ignored, nil
-	}
-	ignored, err := git.Ignored(ctx, top, p.path)
-	if err == nil {
-		p.mu.Lock()
-		p.lastCheck = ignoreCheck{ignored: ignored[p.path], stamps: stamps, until: time.Now().Add(ignoreCheckLife)}
-		p.mu.Unlock()
-	}
-	return ignored[p.path], err
+	return stamps
 }

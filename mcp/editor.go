@@ -14,9 +14,9 @@ func editorTools() []Tool {
 		fittedTool("editor_read", api.EditorRead, Reads, limitRead, cutBuffer,
 			"The live text of a file that is open in the user's editor, with unsaved changes."),
 		fittedTool("editor_diagnostics", api.EditorDiagnostics, Reads, nil, cutProblems,
-			"Errors and warnings from the user's language servers, also in unsaved text."),
+			"Errors and warnings from language servers, also in callers and unsaved text."),
 		fittedTool("editor_lookup", api.EditorLookup, Reads, nil, cutLookup,
-			"A symbol's definition, references, or type and docs, from the user's language servers."),
+			"From language servers: a symbol's definition, references, type and docs or implementations; a file's outline; a search of the project's symbols."),
 	}
 }
 
@@ -49,7 +49,7 @@ func cutProblems(_ api.ProblemsParams, all api.Problems, room int) api.Problems 
 func cutLookup(_ api.LookupParams, l api.Lookup, room int) api.Lookup {
 	l.Hover, l.Locations = text.Shorten(l.Hover, room), leading(l.Locations, room)
 	if left := l.Total - len(l.Locations); left > 0 {
-		l.Note = text.Count(left, "more location") + " left out; search the code for the rest."
+		l.Note = sentences(l.Note, text.Count(left, "more location")+" left out; search the code for the rest.")
 	}
 	return l
 }

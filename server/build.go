@@ -35,6 +35,7 @@ import (
 	"thole/session/consent"
 	"thole/session/devserver"
 	"thole/session/land"
+	"thole/session/language"
 	"thole/session/notice"
 	"thole/session/pull"
 	"thole/session/review"
@@ -83,6 +84,8 @@ type parts struct {
 	windows       *editor.Windows
 	approvals     *consent.Approvals
 	trust         *trust.Store
+	strangers     *trust.Strangers
+	languages     *language.Servers
 	agents        *agent.Roster
 	inbox         *agent.Inbox
 	hooks         *hook.Hooks
@@ -188,8 +191,22 @@ func (s *server) buildSessions(ctx context.Context) (err error) {
 
 func (s *server) buildUsersAndAgents(ctx context.Context) (err error) {
 	s.sessionShown = make(chan api.SessionID)
+	s.languages = language.New(ctx, language.Options{
+		Log: s.Log, Watcher: s.watcher, Settings: s.settings.Get, AfterFunc: time.AfterFunc, Now: time.Now,
+		Env: func(ctx context.Context, session api.Session) ([]string, error) {
+			return s.envFor(ctx, api.Caller{}, session)
+		},
+		Admit: func(ctx context.Context, call api.Call, mayAsk bool) error {
+			if _, err := s.sessions.Unchanged(call.Session.ID); err != nil {
+				return err
+			}
+			return s.strangers.Admit(ctx, call, mayAsk)
+		},
+	})
+	s.onClose(s.languages.Close)
 	s.windows = &editor.Windows{Options: editor.Options{
-		Log: s.Log, Bus: s.bus, Settings: s.settings, BridgeDir: s.dataFolder("editors"), Root: s.Home.Root, Stopping: ctx.Done(),
+		Languages: s.languages,
+		Log:       s.Log, Bus: s.bus, Settings: s.settings, BridgeDir: s.dataFolder("editors"), Root: s.Home.Root, Stopping: ctx.Done(),
 		Owner: s.sessions.Owner, Focused: s.focusedClients, Changed: s.screenChanged.Notify,
 		PaneSession: func(id api.PaneID) api.SessionID {
 			pane, _ := s.panes.Get(id)
@@ -219,6 +236,7 @@ func (s *server) buildUsersAndAgents(ctx context.Context) (err error) {
 		}
 	}
 	s.trust = &trust.Store{DB: s.db, Bus: s.bus, Confirm: s.approvals.Confirm, Sessions: s.sessions.All, Locate: s.sessions.ForDir}
+	s.strangers = &trust.Strangers{Store: s.trust}
 	git.UseTrust(s.trust.Holds)
 
 	s.agents, err = agent.Open(ctx, agent.Options{
@@ -294,6 +312,7 @@ func (s *server) buildSessionFeatures(ctx context.Context) (err error) {
 	// The lifecycle comes last, because closing a session involves every part above.
 	s.lifecycle, err = session.NewLifecycle(ctx, session.Parts{
 		DB: s.db, Bus: s.bus, Log: s.Log, Sessions: s.sessions, Panes: s.panes, Secrets: s.secrets, Comments: s.comments, Inbox: s.inbox, Notices: s.notices,
+		Languages: s.languages, Strangers: s.strangers,
 		Editors: s.windows, Approvals: s.approvals, Trust: s.trust, Agents: s.agents, DevServers: s.devServers, Tasks: s.tasks, Browser: s.browser,
 		Worktrees: worktree.New(s.db, s.dataFolder(trashFolder)), Retention: s.retention, Env: s.envFor, Notify: s.desktop.Notify,
 		Root: func() string { return s.settings.Get().WorktreesIn(s.Folders.Data) }, Pull: s.pulls.Of,

@@ -270,6 +270,8 @@ func (l *Lifecycle) end(ctx context.Context, id api.SessionID) error {
 		l.Log.Warn("dropping a closed session's dev servers", "session", s.Name, "error", err)
 	}
 	l.Tasks.Forget(s)
+	l.Languages.Forget(s)
+	l.Strangers.Forget(s)
 	if err := l.Browser.Forget(ctx, s); err != nil {
 		l.Log.Error("closing a session's browser", "session", s.Name, "error", err)
 	}

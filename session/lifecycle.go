@@ -19,6 +19,7 @@ import (
 	"thole/session/agent"
 	"thole/session/consent"
 	"thole/session/devserver"
+	"thole/session/language"
 	"thole/session/notice"
 	"thole/session/review"
 	"thole/session/task"
@@ -42,6 +43,8 @@ type Parts struct {
 	Comments   *review.Comments
 	Inbox      *agent.Inbox
 	Notices    *notice.Notices
+	Languages  *language.Servers
+	Strangers  *trust.Strangers
 	Editors    Editors
 	Browser    Browser
 	Bus        *events.Bus

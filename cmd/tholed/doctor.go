@@ -23,6 +23,7 @@ import (
 	"thole/internal/text"
 	"thole/mcp/install"
 	"thole/session/agent"
+	"thole/session/language"
 )
 
 // doctor is `thole doctor`, in the caller's environment. It fails if any finding is a fault.
@@ -72,6 +73,10 @@ func diagnose(ctx context.Context, s install.Setup) []health.Finding {
 			return health.CheckVersion(ctx, slices.Concat(s.Env, login.Env()), "git", 2, 38)
 		}},
 		{"browser", func() health.Finding { return diagnoseBrowser(ctx, settings.Browser.Program, login.Env()) }},
+		{"languages", func() health.Finding {
+			dir, _ := os.Getwd() // Without one, only the PATH is searched.
+			return language.Diagnose(settings, login.Env(), dir)
+		}},
 		{"login shell", func() health.Finding { return diagnoseLoginShell(login) }},
 		{"limits", func() health.Finding { return diagnoseLimits(ctx, s.Home, own) }},
 		{"Neovim", func() health.Finding { return extension.DiagnoseNvim(ctx) }},

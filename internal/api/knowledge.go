@@ -1,5 +1,10 @@
 package api
 
+import (
+	"slices"
+	"strings"
+)
+
 // The methods that give an agent what the editor knows.
 const (
 	EditorRead        Method[ReadParams, BufferText]   = "editor/read"
@@ -40,7 +45,7 @@ type BufferText struct {
 // ProblemsParams are the parameters of [EditorDiagnostics].
 type ProblemsParams struct {
 	Target
-	Path string `json:"path,omitempty" doc:"Default: every file that the editor has checked"`
+	Path string `json:"path,omitempty" doc:"Default: the whole session"`
 }
 
 // Problems are the diagnostics of some files, the most severe first.
@@ -50,7 +55,9 @@ type Problems struct {
 	Clean []string `json:"clean,omitempty"`
 	// Unchecked lists the files that no language server covers.
 	Unchecked []string `json:"no_language_server,omitempty"`
-	Note      string   `json:"note,omitempty"`
+	// Pending lists the files whose language server has not finished.
+	Pending []string `json:"still_checking,omitempty"`
+	Note    string   `json:"note,omitempty"`
 }
 
 // A FileDiagnostic is a [Diagnostic] with its file.
@@ -60,10 +67,26 @@ type FileDiagnostic struct {
 	Source string `json:"source,omitempty"`
 }
 
+// The kinds of lookup.
+const (
+	LookupDefinition      = "definition"
+	LookupReferences      = "references"
+	LookupHover           = "hover"
+	LookupImplementations = "implementations"
+	LookupOutline         = "outline"
+	LookupSymbols         = "symbols"
+)
+
+// LookupKinds lists the kinds of lookup.
+func LookupKinds() []string {
+	return []string{LookupDefinition, LookupReferences, LookupHover, LookupImplementations, LookupOutline, LookupSymbols}
+}
+
 // LookupParams are the parameters of [EditorLookup].
 type LookupParams struct {
 	Target
-	Kind   string `json:"kind" doc:"" enum:"definition references hover"`
+	Kind   string `json:"kind" doc:"" enum:"definition references hover implementations outline symbols"`
+	Symbol string `json:"symbol,omitempty" doc:"A name, such as Cart.total, in place of a position. For symbols, the search"`
 	Path   string `json:"path,omitempty" doc:"Default, with line and column: the user's cursor"`
 	Line   int    `json:"line,omitzero" doc:""`
 	Column int    `json:"column,omitzero" doc:"From 1, in characters"`
@@ -72,8 +95,12 @@ type LookupParams struct {
 // Validate implements [Validator].
 func (p LookupParams) Validate() error {
 	switch {
-	case p.Kind != "definition" && p.Kind != "references" && p.Kind != "hover":
-		return Errorf(CodeUsage, "kind is definition, references or hover, not %q", p.Kind)
+	case !slices.Contains(LookupKinds(), p.Kind):
+		return Errorf(CodeUsage, "kind is one of %s, not %q", strings.Join(LookupKinds(), ", "), p.Kind)
+	case p.Kind == LookupSymbols && p.Symbol == "":
+		return Errorf(CodeUsage, "give the name to search for as symbol")
+	case len(p.Symbol) > 1000:
+		return Errorf(CodeUsage, "symbol is a name of at most 1000 bytes")
 	case p.Line < 0 || p.Column < 0 || p.Line == 0 && p.Column != 0:
 		return Errorf(CodeUsage, "line and column count from 1, and a column needs its line")
 	}
@@ -83,7 +110,7 @@ func (p LookupParams) Validate() error {
 // Lookup is a language server's answer about one place.
 type Lookup struct {
 	// At is the place that was asked about.
-	At        CodePlace   `json:"at"`
+	At        CodePlace   `json:"at,omitzero"`
 	Locations []CodePlace `json:"locations,omitempty"`
 	// Total counts all the locations. Locations may hold only the first few.
 	Total int    `json:"-"`
@@ -97,4 +124,8 @@ type CodePlace struct {
 	Line   int    `json:"line"`
 	Column int    `json:"column"`
 	Text   string `json:"text,omitempty"`
+	// The rest describe a symbol in an outline or a search.
+	Name    string `json:"name,omitempty"`
+	Kind    string `json:"kind,omitempty"`
+	EndLine int    `json:"end_line,omitzero"`
 }

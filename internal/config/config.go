@@ -25,6 +25,9 @@ type Settings struct {
 
 	Agents map[string]Agent `toml:"agents"`
 
+	Languages          map[string]Language `toml:"languages"`
+	MaxLanguageServers int                 `toml:"max_language_servers"`
+
 	Browser struct {
 		Program string `toml:"program"`
 		Visible bool   `toml:"visible"`
@@ -32,7 +35,7 @@ type Settings struct {
 }
 
 func defaults() Settings {
-	return Settings{Scrollback: 10_000, TrashDays: 14}
+	return Settings{Scrollback: 10_000, TrashDays: 14, MaxLanguageServers: 8}
 }
 
 func (s Settings) validate() error {
@@ -42,7 +45,7 @@ func (s Settings) validate() error {
 	if s.Scrollback < 0 || s.Scrollback > 1_000_000 {
 		return fmt.Errorf("scrollback must be from 0 to 1000000 lines, not %d", s.Scrollback)
 	}
-	return errors.Join(checkSecretPatterns(s.SecretFiles), s.checkWorktrees(), s.checkAgents(), s.checkNotifyCommand())
+	return errors.Join(checkSecretPatterns(s.SecretFiles), s.checkWorktrees(), s.checkAgents(), s.checkLanguages(), s.checkNotifyCommand())
 }
 
 // Load reads the settings. A missing file gives the defaults.

@@ -3,7 +3,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Context } from "./context";
 import { diagnosticsOf, type Documents } from "./documents";
-import { toRange, type FileProblems, type Location, type Lookup, type LookupQuestion } from "./protocol";
+import { toRange, type FileProblems, type Location, type Lookup, type LookupQuestion, type LookupSymbol } from "./protocol";
 import { shorten } from "./text";
 import { typescriptDiagnostics } from "./typescript";
 
@@ -87,9 +87,14 @@ export class Knowledge {
     return { uri, covered, diagnostics: diagnosticsOf(published()) };
   }
 
-  private async lookUp({ kind, uri, position }: LookupQuestion): Promise<Lookup> {
+  private async lookUp({ kind, uri, position, query }: LookupQuestion): Promise<Lookup> {
     const answer: Lookup = { covered: false, locations: [], hover: "" };
-    const document = await load(uri);
+    if (kind === "symbols") {
+      const found = await vscode.commands.executeCommand<vscode.SymbolInformation[]>("vscode.executeWorkspaceSymbolProvider", query);
+      const symbols = found.slice(0, maxLocations).map(({ name, kind, containerName, location }) => ({ name, kind: kind + 1, containerName, location: toLocation(location) }));
+      return { ...answer, covered: symbols.length > 0, symbols };
+    }
+    const document = uri === undefined ? undefined : await load(uri);
     if (!document) return answer;
     const at = new vscode.Position(position.line, position.character);
     const ask = <R>(command: string): Thenable<R[]> => vscode.commands.executeCommand<R[]>(command, document.uri, at);
@@ -97,8 +102,11 @@ export class Knowledge {
       const attached = await hasSymbols(document);
       if (kind === "hover") {
         answer.hover = hoverText(await ask("vscode.executeHoverProvider"));
+      } else if (kind === "outline") {
+        const found = await vscode.commands.executeCommand<vscode.DocumentSymbol[] | undefined>("vscode.executeDocumentSymbolProvider", document.uri);
+        answer.symbols = (found ?? []).map(toSymbol);
       } else {
-        const command = kind === "definition" ? "vscode.executeDefinitionProvider" : "vscode.executeReferenceProvider";
+        const command = `vscode.execute${{ definition: "Definition", references: "Reference", implementations: "Implementation" }[kind]}Provider`;
         answer.locations = (await ask<vscode.Location | vscode.LocationLink>(command)).slice(0, maxLocations).map(toLocation);
       }
       answer.covered = attached || answer.locations.length > 0 || answer.hover !== "";
@@ -137,6 +145,10 @@ async function hasSymbols({ uri }: vscode.TextDocument): Promise<boolean> {
     (symbols) => !!symbols?.length,
     () => false,
   );
+}
+
+function toSymbol({ name, kind, range, selectionRange, children }: vscode.DocumentSymbol): LookupSymbol {
+  return { name, kind: kind + 1, range: toRange(range), selectionRange: toRange(selectionRange), children: children.map(toSymbol) };
 }
 
 function toLocation(found: vscode.Location | vscode.LocationLink): Location {

@@ -131,8 +131,9 @@ export interface FileProblems {
 }
 
 export interface LookupQuestion {
-  kind: "definition" | "references" | "hover";
-  uri: string;
+  kind: "definition" | "references" | "hover" | "implementations" | "outline" | "symbols";
+  uri?: string;
+  query?: string;
   position: Position;
 }
 
@@ -140,6 +141,18 @@ export interface Lookup {
   covered: boolean;
   locations: Location[];
   hover: string;
+  symbols?: LookupSymbol[];
+}
+
+/** LSP's SymbolInformation, or its DocumentSymbol. */
+export interface LookupSymbol {
+  name: string;
+  kind: number;
+  containerName?: string;
+  location?: Location;
+  range?: Range;
+  selectionRange?: Range;
+  children?: LookupSymbol[];
 }
 
 export interface Location {

@@ -1,4 +1,4 @@
---- Answers `thole/lookup`: a definition, references or a hover text.
+--- Answers `thole/lookup`: locations, a hover text or symbols.
 local servers = require('thole.knowledge.servers')
 
 local M = {}
@@ -20,14 +20,46 @@ local function locations(result, encoding)
   end, vim.lsp.util.locations_to_items(found, encoding))
 end
 
----@param question { kind: 'definition'|'references'|'hover', uri: string, position: lsp.Position }
+--- Asks for an outline, or searches the symbols of every server. The daemon finds each name's column by itself.
+---@param question { kind: string, uri?: string, query?: string }
+---@return table
+local function symbols(question)
+  local answers = {}
+  if question.kind == 'outline' then
+    local buf = servers.prepare(question.uri)
+    require('thole.knowledge.disk').announce({ buf })
+    answers = servers.ask(buf, 'textDocument/documentSymbol', function()
+      return {}
+    end)
+  else
+    for _, server in ipairs(vim.lsp.get_clients({ method = 'workspace/symbol' })) do
+      local answer = { server = server, pending = true }
+      answer.pending = server:request('workspace/symbol', { query = question.query }, function(_, result)
+        answer.pending, answer.result = false, result ~= vim.NIL and result or nil
+      end)
+      table.insert(answers, answer)
+    end
+  end
+  servers.await(answers)
+  local found = {}
+  for _, answer in ipairs(answers) do
+    vim.list_extend(found, answer.result or {})
+  end
+  return { covered = #found > 0, symbols = found }
+end
+
+---@param question { kind: string, uri: string, position: lsp.Position, query?: string }
 ---@return table
 function M.answer(question)
+  if question.kind == 'outline' or question.kind == 'symbols' then
+    return symbols(question)
+  end
+  local method = question.kind == 'implementations' and 'implementation' or question.kind
   local buf, at = servers.prepare(question.uri), question.position
   require('thole.knowledge.disk').announce({ buf })
   local line = vim.api.nvim_buf_get_lines(buf, at.line, at.line + 1, false)[1] or ''
   local byte = vim.str_byteindex(line, 'utf-16', at.character, false)
-  local answers = servers.ask(buf, 'textDocument/' .. question.kind, function(server)
+  local answers = servers.ask(buf, 'textDocument/' .. method, function(server)
     return {
       position = { line = at.line, character = vim.str_utfindex(line, server.offset_encoding, byte, false) },
       context = question.kind == 'references' and { includeDeclaration = true } or nil,

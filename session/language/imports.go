@@ -1,0 +1,104 @@
+package language
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// maxIndirect is the number of files up to which those that depend on a file only through others are checked too.
+const maxIndirect = 25
+
+// These match an import of Python, one of JavaScript or C, and a line that passes an import on.
+var (
+	pythonImport = regexp.MustCompile(`(?m)^[ \t]*(?:from[ \t]+\S+[ \t]+)?import[ \t]*(?:\([^)]*\)|(?:.*\\\r?\n)*.*)`)
+	quotedImport = regexp.MustCompile(`\b(?:from|import|require|include)[\s(]*["'<]([^"'>\n]+)`)
+	reExport     = regexp.MustCompile(`\bexport\s+(?:type\s+)?(?:\*|\{)`)
+	word         = regexp.MustCompile(`[\pL\pN_]+`)
+)
+
+// imports is what a file imports, judged by its text. It may name too much, which only costs time.
+type imports struct {
+	names []string
+	// passesOn says that the file's importers may use what it imports.
+	passesOn bool
+}
+
+func importsOf(path, content string) *imports {
+	found := &imports{passesOn: isIndex(path) || strings.HasPrefix(filepath.Ext(path), ".h") || reExport.MatchString(content)}
+	if strings.HasPrefix(filepath.Ext(path), ".py") {
+		for _, line := range pythonImport.FindAllString(content, -1) {
+			found.names = append(found.names, word.FindAllString(line, -1)...)
+			if strings.Contains(line, ". import") {
+				found.names = append(found.names, "__init__")
+			}
+		}
+		return found
+	}
+	for _, match := range quotedImport.FindAllStringSubmatch(content, -1) {
+		name := match[1]
+		if strings.HasPrefix(name, ".") {
+			name = filepath.Join(filepath.Dir(path), name)
+		}
+		found.names = append(found.names, strings.TrimLeft(stem(name), "@#~$"))
+	}
+	return found
+}
+
+func stem(path string) string {
+	name, _, _ := strings.Cut(filepath.Base(path), ".")
+	return strings.Clone(name)
+}
+
+func isIndex(path string) bool { return stem(path) == "index" || stem(path) == "__init__" }
+
+// namesOf returns the names by which a file may be imported.
+func namesOf(path string) []string {
+	if !isIndex(path) {
+		return []string{stem(path)}
+	}
+	dir := filepath.Dir(path)
+	if stem(dir) == "src" || stem(dir) == "lib" {
+		return []string{stem(path), stem(dir), stem(filepath.Dir(dir))}
+	}
+	return []string{stem(path), stem(dir)}
+}
+
+// withImporters returns the files, and then those below root that import them, the nearest first. Most servers check
+// only the files that they are asked about, and cannot say which others an edit affects.
+func (t *tree) withImporters(root string, named []string) []string {
+	importers := map[string][]string{}
+	for _, path := range t.sources(root) {
+		s := t.source(path)
+		if s.imports == nil {
+			content, _ := readSource(path) // An unreadable file imports nothing.
+			s.imports = importsOf(path, content)
+		}
+		for _, name := range s.imports.names {
+			importers[name] = append(importers[name], path)
+		}
+	}
+	all, seen := slices.Clone(named), map[string]bool{}
+	for _, path := range named {
+		seen[path] = true
+	}
+	add := func(imported string, limit int) {
+		for _, name := range namesOf(imported) {
+			for _, path := range importers[name] {
+				if !seen[path] && len(all) < limit {
+					all, seen[path] = append(all, path), true
+				}
+			}
+		}
+	}
+	for i := 0; i < len(all); i++ {
+		if i < len(named) || t.source(all[i]).imports.passesOn {
+			add(all[i], maxOpen+1)
+		}
+	}
+	for i := len(named); i < len(all); i++ {
+		add(all[i], maxIndirect)
+	}
+	return all
+}

@@ -1,0 +1,63 @@
+package language
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"thole/internal/api"
+	"thole/internal/config"
+	"thole/internal/proc"
+	"thole/internal/watch"
+)
+
+func TestAFaultyServerIsNeverCleanAndLeavesNoProcess(t *testing.T) {
+	const start = `say() { printf 'Content-Length: %d\r\n\r\n%s' ${#1} "$1"; }; sleep 600 & echo $$ $! >>pids; `
+	for name, script := range map[string]string{
+		"hangs":    `trap '' TERM; wait`,
+		"crashes":  `exit 3`,
+		"nonsense": `say 'not JSON'; wait`,
+		"huge":     `printf 'Content-Length: 99999999999\r\n\r\n'; wait`,
+		"floods":   `while :; do say '{"jsonrpc":"2.0","method":"textDocument/publishDiagnostics","params":{"uri":7}}'; done`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s, watcher := api.Session{ID: 1, Dir: t.TempDir()}, watch.New()
+			defer watcher.Close()
+			path := filepath.Join(s.Dir, "a.zig")
+			if err := os.WriteFile(path, nil, 0o600); err != nil {
+				t.Fatal(err)
+			}
+			settings := config.Settings{MaxLanguageServers: 1, Languages: map[string]config.Language{
+				"zig": {Command: []string{"/bin/sh", "-c", start + script}, Extensions: []string{".zig"}}}}
+			ss := New(t.Context(), Options{Log: slog.New(slog.DiscardHandler), Watcher: watcher, AfterFunc: time.AfterFunc, Now: time.Now,
+				Settings: func() config.Settings { return settings },
+				Env: func(context.Context, api.Session) ([]string, error) {
+					return []string{"PATH=" + os.Getenv("PATH")}, nil
+				},
+				Admit: func(context.Context, api.Call, bool) error { return nil }})
+			defer ss.Close()
+			var pids []byte
+			for end := time.Now().Add(time.Minute); len(pids) == 0 && time.Now().Before(end); pids, _ = os.ReadFile(filepath.Join(s.Dir, "pids")) {
+				got := ss.Check(t.Context(), api.Call{Session: s}, Request{Paths: []string{path}, Wait: 500 * time.Millisecond})
+				if len(got.Files) > 0 || len(got.Pending)+len(got.Unchecked) != 1 || len(got.Reasons) == 0 {
+					t.Fatalf("the answer is %+v", got)
+				}
+			}
+			if len(pids) == 0 {
+				t.Fatal("the server never ran")
+			}
+			ss.Forget(s)
+			for field := range strings.FieldsSeq(string(pids)) {
+				if pid, _ := strconv.Atoi(field); proc.Alive(pid) {
+					t.Errorf("process %d is left", pid)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,60 @@
+// Package languages tests the language servers that the daemon runs, with no editor.
+package languages
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"thole/internal/api"
+	"thole/internal/proc"
+	"thole/test/harness"
+)
+
+type args = harness.Args
+
+func TestAnEditBreaksAClosedCaller(t *testing.T) {
+	t.Parallel()
+	for extension, files := range map[string]map[string]string{
+		"go": {"app/go.mod": "module app\n\ngo 1.22\n", "app/cart.go": "package app\n\nfunc total() int { return 1 }\n", "app/use.go": "package app\n\nvar Sum = total()\n"},
+		"ts": {"app/tsconfig.json": `{"compilerOptions":{"lib":["es5"],"types":[]}}`, "app/cart.ts": "export function total() { return 1; }\n", "app/use.ts": "import { total } from './cart';\ntotal();\n"},
+		"py": {"app/pyproject.toml": "", "app/cart.py": "def total():\n    return 1\n", "app/use.py": "from cart import total\n\ntotal()\n"},
+	} {
+		t.Run(extension, func(t *testing.T) {
+			t.Parallel()
+			shop := harness.New(t).Repo("shop", files)
+			harness.Must(t, os.Symlink(filepath.Join(harness.Root(), "node_modules"), shop.Path("node_modules")))
+			agent, cart, use := shop.Agent(), "app/cart."+extension, "app/use."+extension
+			harness.Contains(t, agent.Call("editor_diagnostics", args{"path": cart}), `"no_language_server":["`+cart, "trust")
+			shop.Thole("trust", "set", shop.Dir, "trusted")
+			harness.Contains(t, agent.Call("editor_diagnostics", args{"path": cart}), `"diagnostics":[]`, `"clean":["`+cart)
+			harness.Contains(t, agent.Call("editor_lookup", args{"kind": "references", "symbol": "total"}), use)
+			harness.Contains(t, agent.Call("editor_lookup", args{"kind": "definition", "symbol": "total", "path": use}), cart)
+			harness.Contains(t, agent.Call("editor_lookup", args{"kind": "outline", "path": cart}), `"name":"total","kind":"function"`)
+			shop.Write(cart, strings.Replace(files[cart], "total()", map[string]string{"go": "total(n int)", "ts": "total(n: number)", "py": "total(n)"}[extension], 1))
+			harness.Contains(t, agent.Call("editor_diagnostics", args{"path": cart}), `{"path":"`+use, `"severity":"error"`)
+			shop.Write(cart, files[cart])
+			harness.Contains(t, agent.Call("editor_diagnostics", args{"path": cart}), `"diagnostics":[]`)
+		})
+	}
+}
+
+func TestAHungServerEndsWithAKilledDaemon(t *testing.T) {
+	t.Parallel()
+	shop := harness.New(t).Repo("shop", map[string]string{"a.zig": ""})
+	shop.Configure(fmt.Sprintf("[languages.zig]\nextensions = ['.zig']\ncommand = [%q]\n", shop.Write("server", "#!/bin/sh\ntrap '' TERM HUP\necho $$ >pid\nexec sleep 600\n")))
+	shop.Thole("trust", "set", shop.Dir, "trusted")
+	shop.Agent().Go("editor_diagnostics", args{"path": "a.zig"})
+	var pid int
+	harness.Await(t, "the server", func() (err error) {
+		data, _ := os.ReadFile(shop.Path("pid"))
+		pid, err = strconv.Atoi(strings.TrimSpace(string(data)))
+		return err
+	})
+	harness.Must(t, proc.Signal(harness.MustCall(shop, api.DaemonStatus, api.None{}).PID, syscall.SIGKILL))
+	harness.Until(t, "the server's end", func() bool { return !proc.Alive(pid) })
+}
