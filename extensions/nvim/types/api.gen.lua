@@ -299,6 +299,9 @@
 ---@field line integer
 ---@field column integer
 ---@field text? string
+---@field name? string
+---@field kind? string
+---@field end_line? integer
 
 ---@class thole.api.Colors
 ---@field foreground string
@@ -601,7 +604,7 @@
 ---@field message? string
 
 ---@class thole.api.Lookup
----@field at thole.api.CodePlace
+---@field at? thole.api.CodePlace
 ---@field locations? thole.api.CodePlace[]
 ---@field hover? string
 ---@field note? string
@@ -610,6 +613,7 @@
 ---@field session? string
 ---@field session_id? integer
 ---@field kind string
+---@field symbol? string
 ---@field path? string
 ---@field line? integer
 ---@field column? integer
@@ -827,6 +831,7 @@
 ---@field diagnostics thole.api.FileDiagnostic[]
 ---@field clean? string[]
 ---@field no_language_server? string[]
+---@field still_checking? string[]
 ---@field note? string
 
 ---@class thole.api.ProblemsParams

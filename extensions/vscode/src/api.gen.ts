@@ -63,7 +63,7 @@ export interface CloseParams { session?: string | undefined; session_id?: number
 export interface ClosedParams { name?: string | undefined; id?: number | undefined }
 export interface ClosedSession { id: number; name: string; project: Project; kind: SessionKind; dir: string; branch?: string | undefined; host?: string | undefined; setup?: SetupState | undefined; resumable?: string | undefined; pull?: PullRequest | undefined; closed: string; expires: string; size: number; last_screen?: string | undefined }
 export interface Closing { closed: string; message: string; removed_worktree?: string | undefined; removed_branch?: string | undefined; kept_branch?: string | undefined; restorable_until?: string | undefined; left_running?: SharedServer[] | undefined }
-export interface CodePlace { path: string; line: number; column: number; text?: string | undefined }
+export interface CodePlace { path: string; line: number; column: number; text?: string | undefined; name?: string | undefined; kind?: string | undefined; end_line?: number | undefined }
 export interface Colors { foreground: string; background: string }
 export interface Comment { id?: string | undefined; path?: string | undefined; start_line?: number | undefined; end_line?: number | undefined; quote?: string | undefined; gone?: boolean | undefined; base?: boolean | undefined; text?: string | undefined; scope?: string | undefined; new_path?: string | undefined; above?: string | undefined; below?: string | undefined }
 export interface Conflict { with: string; session_id?: number | undefined; files: string[] }
@@ -111,8 +111,8 @@ export interface Landing { outcome: Outcome; into: string; commits?: LandCommit[
 export interface Launch { agent?: string | undefined; prompt?: string | undefined; flags?: string[] | undefined }
 export interface ListedSession { id: number; name: string; project: Project; kind: SessionKind; dir: string; branch?: string | undefined; host?: string | undefined; setup?: SetupState | undefined; resumable?: string | undefined; pull?: PullRequest | undefined; target?: string | undefined; ahead: number; behind: number; dirty: boolean; merged: boolean; paused?: Paused | undefined; conflicts: Conflict[]; unknown?: string | undefined }
 export interface Location { file: string; line?: number | undefined; column?: number | undefined; message?: string | undefined }
-export interface Lookup { at: CodePlace; locations?: CodePlace[] | undefined; hover?: string | undefined; note?: string | undefined }
-export interface LookupParams { session?: string | undefined; session_id?: number | undefined; kind: string; path?: string | undefined; line?: number | undefined; column?: number | undefined }
+export interface Lookup { at?: CodePlace | undefined; locations?: CodePlace[] | undefined; hover?: string | undefined; note?: string | undefined }
+export interface LookupParams { session?: string | undefined; session_id?: number | undefined; kind: string; symbol?: string | undefined; path?: string | undefined; line?: number | undefined; column?: number | undefined }
 export interface Message { jsonrpc: string; id?: unknown | undefined; method?: string | undefined; params?: unknown | undefined; result?: unknown | undefined; error?: Error | undefined }
 export interface MessageParams { id: number }
 export interface NavigateParams { session?: string | undefined; session_id?: number | undefined; url: string }
@@ -145,7 +145,7 @@ export interface Paused { operation: string; branch?: string | undefined; files:
 export interface PickParams { session?: string | undefined; session_id?: number | undefined; x: number; y: number }
 export interface Picked { ref: string; text: string }
 export interface PressParams { session?: string | undefined; session_id?: number | undefined; key: string }
-export interface Problems { diagnostics: FileDiagnostic[]; clean?: string[] | undefined; no_language_server?: string[] | undefined; note?: string | undefined }
+export interface Problems { diagnostics: FileDiagnostic[]; clean?: string[] | undefined; no_language_server?: string[] | undefined; still_checking?: string[] | undefined; note?: string | undefined }
 export interface ProblemsParams { session?: string | undefined; session_id?: number | undefined; path?: string | undefined }
 export interface ProcessSettings { umask: number; nice: number; limits: Record<string, ResourceLimit> }
 export interface Progress { last_message?: string | undefined; usage?: Usage | undefined }
