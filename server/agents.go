@@ -33,6 +33,13 @@ func (s *server) notify(ctx context.Context, call api.Call, p api.NotifyParams) 
 		session, _ := s.sessions.Get(pane.SessionID)
 		p.Message = s.secrets.For(session).Text(p.Message)
 	}
+	if pane, err := s.panes.Get(call.Pane); err == nil {
+		if session, open := s.sessions.Get(pane.SessionID); open {
+			s.checkpoints.Report(ctx, session, call.Agent, p.Event, "")
+		}
+	} else if call.Session.ID != 0 {
+		s.checkpoints.Report(ctx, call.Session, call.Agent, p.Event, "")
+	}
 	question := terminal.Question{}
 	if p.Event == api.NotifyNeedsInput {
 		question.Line, p.Message = p.Message, ""

@@ -179,10 +179,7 @@ func (s *server) buildSessions(ctx context.Context) (err error) {
 		}
 	})
 	s.comments = review.New(s.dataFolder(commentsFolder), s.bus)
-	s.checkpoints = checkpoint.New(checkpoint.Options{
-		Root: s.dataFolder("checkpoints"), Secret: s.isSecret, Publish: s.bus.Publish,
-		Mask: func(session api.Session, line string) string { return s.secrets.For(session).Text(line) },
-	})
+	s.checkpoints = s.newCheckpoints(ctx)
 	s.notices = &notice.Notices{Options: notice.Options{
 		Dir: s.dataFolder(noticesFolder), Log: s.Log, Tree: s.checkpoints.Tree, Changed: s.changedPaths, Secret: s.isSecret, Masker: s.secrets.For,
 	}}
@@ -242,7 +239,7 @@ func (s *server) buildUsersAndAgents(ctx context.Context) (err error) {
 	s.agents, err = agent.Open(ctx, agent.Options{
 		DB: s.db, Bus: s.bus, Log: s.Log, Panes: s.panes, Thole: s.thole(), Sessions: s.sessions, Env: s.envFor, Masker: s.secrets.For,
 		Settings: s.settings.Get,
-		HasHooks: s.hasHooks,
+		HasHooks: s.hasHooks, Reported: s.checkpoints.Report,
 		Alert: func(id api.SessionID, message string) {
 			if session, open := s.sessions.Get(id); open {
 				s.alert(session, message, "")
@@ -312,7 +309,7 @@ func (s *server) buildSessionFeatures(ctx context.Context) (err error) {
 	// The lifecycle comes last, because closing a session involves every part above.
 	s.lifecycle, err = session.NewLifecycle(ctx, session.Parts{
 		DB: s.db, Bus: s.bus, Log: s.Log, Sessions: s.sessions, Panes: s.panes, Secrets: s.secrets, Comments: s.comments, Inbox: s.inbox, Notices: s.notices,
-		Languages: s.languages, Strangers: s.strangers,
+		Languages: s.languages, Strangers: s.strangers, Checkpoints: s.checkpoints,
 		Editors: s.windows, Approvals: s.approvals, Trust: s.trust, Agents: s.agents, DevServers: s.devServers, Tasks: s.tasks, Browser: s.browser,
 		Worktrees: worktree.New(s.db, s.dataFolder(trashFolder)), Retention: s.retention, Env: s.envFor, Notify: s.desktop.Notify,
 		Root: func() string { return s.settings.Get().WorktreesIn(s.Folders.Data) }, Pull: s.pulls.Of,

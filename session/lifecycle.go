@@ -17,6 +17,7 @@ import (
 	"thole/internal/git"
 	"thole/internal/secret"
 	"thole/session/agent"
+	"thole/session/checkpoint"
 	"thole/session/consent"
 	"thole/session/devserver"
 	"thole/session/language"
@@ -30,25 +31,26 @@ import (
 
 // Parts are what a [Lifecycle] works with.
 type Parts struct {
-	DB         *sql.DB
-	Sessions   *Registry
-	Worktrees  *worktree.Worktrees
-	Panes      *terminal.Panes
-	Agents     *agent.Roster
-	Trust      *trust.Store
-	Approvals  *consent.Approvals
-	Secrets    *secret.Index
-	DevServers *devserver.Servers
-	Tasks      *task.Tasks
-	Comments   *review.Comments
-	Inbox      *agent.Inbox
-	Notices    *notice.Notices
-	Languages  *language.Servers
-	Strangers  *trust.Strangers
-	Editors    Editors
-	Browser    Browser
-	Bus        *events.Bus
-	Log        *slog.Logger
+	DB          *sql.DB
+	Sessions    *Registry
+	Worktrees   *worktree.Worktrees
+	Panes       *terminal.Panes
+	Agents      *agent.Roster
+	Trust       *trust.Store
+	Approvals   *consent.Approvals
+	Secrets     *secret.Index
+	DevServers  *devserver.Servers
+	Tasks       *task.Tasks
+	Comments    *review.Comments
+	Inbox       *agent.Inbox
+	Notices     *notice.Notices
+	Languages   *language.Servers
+	Strangers   *trust.Strangers
+	Checkpoints *checkpoint.Store
+	Editors     Editors
+	Browser     Browser
+	Bus         *events.Bus
+	Log         *slog.Logger
 
 	// Root returns the folder for new worktrees, and Retention how long a closed session is kept.
 	Root      func() string
@@ -126,7 +128,7 @@ func (l *Lifecycle) expire() {
 	for tick := time.Tick(time.Hour); ; {
 		deleted, err := l.Worktrees.Expire(l.ctx, time.Now(), l.openProjects()...)
 		for _, e := range deleted {
-			err = errors.Join(err, l.Comments.Erase(e.ID))
+			err = errors.Join(err, l.Comments.Erase(e.ID), l.Checkpoints.Erase(e.ID))
 		}
 		if err != nil && l.ctx.Err() == nil {
 			l.Log.Warn("deleting expired sessions", "error", err)

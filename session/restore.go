@@ -74,7 +74,7 @@ func (l *Lifecycle) Empty(ctx context.Context, call api.Call, p api.ClosedParams
 			err = errors.Join(err, failure)
 			continue
 		}
-		err = errors.Join(err, l.Comments.Erase(e.ID))
+		err = errors.Join(err, l.Comments.Erase(e.ID), l.Checkpoints.Erase(e.ID))
 		deleted = append(deleted, e.ClosedSession)
 	}
 	return deleted, err

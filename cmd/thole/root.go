@@ -24,7 +24,7 @@ func rootCmd() *cobra.Command {
 	}
 	root.AddCommand(
 		withHost(sessionCmd()), withHost(initCmd()),
-		withHost(serverCmd()), withHost(shareCmd()), withHost(trustCmd()),
+		withHost(serverCmd()), withHost(checkpointCmd()), withHost(shareCmd()), withHost(trustCmd()),
 		withHost(taskCmd()), withHost(historyCmd()), withHost(messageCmd()),
 		eventsCmd(),
 		answerCmd(true), answerCmd(false), withHost(consentCmd()),

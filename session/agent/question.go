@@ -23,6 +23,7 @@ type payload struct {
 		} `json:"questions"`
 	} `json:"tool_input"`
 	LastMessage string `json:"last_assistant_message"`
+	Prompt      string `json:"prompt"`
 
 	// Gemini CLI sets these.
 	Details struct {

@@ -43,6 +43,9 @@ func (r *Roster) Report(ctx context.Context, call api.Call, report api.Report) (
 		return api.None{}, nil
 	}
 	question := r.noteWords(a, p, session, report)
+	if own, open := r.Sessions.Get(session); open && r.Reported != nil {
+		r.Reported(ctx, own, a.Name, report.Event, readPayload(report.Payload).Prompt)
+	}
 	if !changed {
 		return api.None{}, nil
 	}

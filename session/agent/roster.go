@@ -35,6 +35,8 @@ type Options struct {
 	Settings func() config.Settings
 	// Env returns the environment of what a call starts in its session.
 	Env func(context.Context, api.Caller, api.Session) ([]string, error)
+	// Reported, if it is set, hears of each report before the agent goes on. prompt is that of a turn that begins.
+	Reported func(ctx context.Context, session api.Session, agent string, event api.NotifyEvent, prompt string)
 	// HasHooks reports whether Thole's hooks are installed in the agent with this id.
 	HasHooks func(id string) bool
 	// Masker returns the masker of a session's secret values.

@@ -44,6 +44,8 @@ type index struct {
 	Stamp, UserStamp string
 	// Forced are the files that are recorded only because the user tracks them: ignored ones and secret ones.
 	Forced map[string]bool
+	// Gone are the forced files that have been deleted. Git would not list an ignored one that comes back.
+	Gone []string
 	// Sparse are the tracked files that a sparse checkout leaves out.
 	Sparse map[string]bool
 	Recent []string
@@ -84,6 +86,14 @@ func (f *folder) snapshot(ctx context.Context) (snapshot, error) {
 			return snapshot{}, err
 		}
 	}
+	x.Gone = slices.DeleteFunc(x.Gone, func(path string) bool {
+		info, err := os.Lstat(filepath.Join(f.Top, path))
+		back := err == nil && !info.IsDir() && !f.tooLarge(path)
+		if back && x.Forced[path] {
+			changed = append(changed, path)
+		}
+		return back
+	})
 	write, remove, skipped := f.classify(&x, changed)
 	if !rulesChanged && len(write)+len(remove) == 0 && slices.Equal(skipped, x.Skipped) {
 		return snapshot{x.Tree, x.Raw, skipped}, nil
@@ -167,6 +177,7 @@ func (f *folder) classify(x *index, changed []string) (write, remove, skipped []
 		full := filepath.Join(f.Top, path)
 		info, err := os.Lstat(full)
 		switch {
+		case filepath.Base(path) == draftName:
 		case strings.HasSuffix(path, "/"), errors.Is(err, fs.ErrPermission):
 			skipped = append(skipped, strings.TrimSuffix(path, "/"))
 		case err != nil && x.Sparse[path]:
@@ -216,6 +227,9 @@ func (f *folder) remove(ctx context.Context, x *index, paths []string) error {
 	}
 	for _, path := range paths {
 		delete(x.Raw, path)
+		if x.Forced[path] && !slices.Contains(x.Gone, path) {
+			x.Gone = append(x.Gone, path)
+		}
 	}
 	_, err := f.private(ctx, strings.Join(paths, "\x00")+"\x00", "update-index", "--force-remove", "-z", "--stdin")
 	return err

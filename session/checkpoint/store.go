@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -33,7 +34,10 @@ type Options struct {
 	Secret  func(paths ...string) bool
 	Mask    func(s api.Session, text string) string
 	Publish func(api.Event)
-	// Refuse returns why the files at these absolute paths must not be rewritten now, or nil.
+	Log     *slog.Logger
+	// Go runs work in the background, with a context that ends when the daemon stops.
+	Go func(func(context.Context))
+	// Refuse returns why the files at these paths in the session must not be rewritten now, or nil.
 	Refuse func(ctx context.Context, call api.Call, paths []string) error
 	// Restored hears of each restore: the paths that were asked for, and the files that changed.
 	Restored func(session api.SessionID, checkpoint string, paths, changed []string)
