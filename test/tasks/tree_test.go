@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"fmt"
 	"testing"
 
 	"thole/internal/api"
@@ -33,4 +34,11 @@ func TestARunRecordsTheFilesThatItSaw(t *testing.T) {
 	if passed.Tree != shop.Git("write-tree") || passed.Edited {
 		t.Errorf("a run over uncommitted files is %+v", passed)
 	}
+
+	agent := shop.AsAgent()
+	agent.Thole("notify", "--event", "working")
+	shop.Write("broken", "")
+	agent.Thole("notify", "--event", "done")
+	failed := run("test")
+	harness.Contains(t, shop.Thole("history", "diagnose", fmt.Sprint(failed.ID)), "Turns since it last passed (1,", "changed broken (checkpoint 2)")
 }
