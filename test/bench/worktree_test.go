@@ -15,7 +15,9 @@ func sourceRepo(b *testing.B, count int) *harness.Home {
 	for i := range count {
 		files[fmt.Sprintf("src/m%d/p%d/f%d.js", i/500, i/20, i)] = strings.Repeat(fmt.Sprintf("export const value%d = %d;\n", i, i*i), 60)
 	}
-	repo := harness.New(b).Repo("shop", files)
+	home := harness.New(b)
+	home.Git("config", "--global", "gc.auto", "0") // A large commit would start a gc beside the one below.
+	repo := home.Repo("shop", files)
 	repo.Git("gc", "-q")
 	repo.Write(".env", "KEY=1\n")
 	repo.Thole("trust", "set", repo.Dir, "trusted")
