@@ -75,7 +75,7 @@ func diagnose(ctx context.Context, s install.Setup) []health.Finding {
 		{"browser", func() health.Finding { return diagnoseBrowser(ctx, settings.Browser.Program, login.Env()) }},
 		{"languages", func() health.Finding {
 			dir, _ := os.Getwd() // Without one, only the PATH is searched.
-			return language.Diagnose(settings, login.Env(), dir)
+			return language.Diagnose(ctx, settings, login.Env(), dir)
 		}},
 		{"login shell", func() health.Finding { return diagnoseLoginShell(login) }},
 		{"limits", func() health.Finding { return diagnoseLimits(ctx, s.Home, own) }},

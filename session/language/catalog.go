@@ -2,6 +2,7 @@ package language
 
 import (
 	"cmp"
+	"context"
 	_ "embed" // for the TypeScript adapter
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"thole/internal/files"
 	"thole/internal/health"
 	"thole/internal/paths"
+	"thole/internal/proc"
 	"thole/internal/shellenv"
 )
 
@@ -196,10 +198,18 @@ func (l language) missing(what string) error {
 }
 
 // Diagnose is the doctor's finding about the servers that a project in dir would get.
-func Diagnose(settings config.Settings, env []string, dir string) health.Finding {
+func Diagnose(ctx context.Context, settings config.Settings, env []string, dir string) health.Finding {
 	var found, missing []string
 	for _, l := range catalog(settings) {
-		if _, err := l.find(env, upward("/", dir)); err != nil {
+		argv, err := l.find(env, upward("/", dir))
+		// rustup puts a stand-in on the PATH, whether or not the server is installed. The project's own programs are not run.
+		if err == nil && l.name == "rust" {
+			onPath, _ := shellenv.LookPath(env, "rust-analyzer")
+			if argv[0] == onPath && proc.Helper(ctx, "/", env, onPath, "--version").Run() != nil {
+				err = l.missing("rust-analyzer")
+			}
+		}
+		if err != nil {
 			missing = append(missing, fmt.Sprintf("for %s, %v", l.name, err))
 		} else {
 			found = append(found, l.name)

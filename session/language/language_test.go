@@ -61,3 +61,32 @@ func TestAFaultyServerIsNeverCleanAndLeavesNoProcess(t *testing.T) {
 		})
 	}
 }
+
+func TestThePauseAfterCrashesDoubles(t *testing.T) {
+	now := time.Now()
+	for crashes, pause := range map[int]time.Duration{0: 0, 1: time.Second, 3: 4 * time.Second, 99: longestPause} {
+		for _, waited := range []time.Duration{max(pause-time.Millisecond, 0), pause} {
+			srv := newServer(New(t.Context(), Options{Now: func() time.Time { return now }}), api.Session{}, target{})
+			srv.crashes, srv.ended, srv.failure = crashes, now.Add(-waited), errBroken
+			close(srv.gone)
+			if _, err := srv.backOff(); (err != nil) != (waited < pause) {
+				t.Errorf("%v after crash %d, the error is %v", waited, crashes+1, err)
+			}
+		}
+	}
+}
+
+func TestServersEndWhenIdleOrToMakeRoom(t *testing.T) {
+	var expire func()
+	ss := New(t.Context(), Options{Now: time.Now, AfterFunc: func(_ time.Duration, f func()) *time.Timer { expire = f; return nil }})
+	busy, idle := newServer(ss, api.Session{}, target{key: key{session: 1}}), newServer(ss, api.Session{}, target{key: key{session: 2}})
+	ss.all[busy.key], ss.all[idle.key], busy.users = busy, idle, 1
+	if err := ss.makeRoomLocked(1); err == nil || busy.ctx.Err() != nil || idle.ctx.Err() == nil {
+		t.Fatalf("with room for one, the error is %v, and the servers are %v and %v", err, busy.ctx.Err(), idle.ctx.Err())
+	}
+	ss.release(busy)
+	expire()
+	if busy.ctx.Err() == nil {
+		t.Error("the idle server still runs")
+	}
+}

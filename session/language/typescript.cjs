@@ -94,12 +94,20 @@ const handlers = {
   "workspace/didChangeWatchedFiles": ({ changes }) => {
     const byPath = new Map();
     for (const entry of watches) byPath.set(entry.path, [...(byPath.get(entry.path) ?? []), entry]);
+    const reported = new Set();
+    // The library caches listings, so it must hear of a file's folders first, in case they have come or gone too.
+    const report = (path, type) => {
+      if (reported.has(path) || path === dirname(path) || `${process.cwd()}/`.startsWith(`${path}/`)) return;
+      reported.add(path);
+      report(dirname(path), type);
+      for (let folder = path; folder !== dirname(folder); folder = dirname(folder)) {
+        for (const entry of byPath.get(folder) ?? []) if (entry.isFolder && watches.has(entry)) entry.changed(path, type - 1);
+      }
+    };
     for (const { uri, type } of changes) {
       const file = fileURLToPath(uri);
       for (const entry of byPath.get(file) ?? []) if (watches.has(entry)) entry.changed(file, type - 1);
-      for (let path = file; type !== 2 && path !== dirname(path); path = dirname(path)) {
-        for (const entry of byPath.get(dirname(path)) ?? []) if (entry.isFolder && watches.has(entry)) entry.changed(file, type - 1);
-      }
+      if (type !== 2) report(file, type);
     }
   },
   "textDocument/diagnostic": (params) => {

@@ -39,6 +39,13 @@ func TestAnEditBreaksAClosedCaller(t *testing.T) {
 			harness.Contains(t, agent.Call("editor_diagnostics", args{"path": cart}), `{"path":"`+use, `"severity":"error"`)
 			shop.Write(cart, files[cart])
 			harness.Contains(t, agent.Call("editor_diagnostics", args{"path": cart}), `"diagnostics":[]`)
+
+			t.Log("A missing module appears in a new folder.")
+			shop.Write(use, map[string]string{"go": "package app\n\nimport _ \"app/sub\"\n\nvar Sum = total()\n", "ts": "export { n } from './sub/fresh';\n", "py": "from sub.fresh import n\n"}[extension])
+			harness.Contains(t, agent.Call("editor_diagnostics", args{"path": use}), `"severity":"error"`)
+			shop.Write("app/sub/fresh."+extension, map[string]string{"go": "package sub\n", "ts": "export const n = 1;\n", "py": "n = 1\n"}[extension])
+			harness.Contains(t, agent.Call("editor_diagnostics", args{"path": "app/sub/fresh." + extension}), `"diagnostics":[]`)
+			harness.Contains(t, agent.Call("editor_diagnostics", args{"path": use}), `"diagnostics":[]`)
 		})
 	}
 }
@@ -57,4 +64,22 @@ func TestAHungServerEndsWithAKilledDaemon(t *testing.T) {
 	})
 	harness.Must(t, proc.Signal(harness.MustCall(shop, api.DaemonStatus, api.None{}).PID, syscall.SIGKILL))
 	harness.Until(t, "the server's end", func() bool { return !proc.Alive(pid) })
+}
+
+func TestAStrangersCommitNeedsApproval(t *testing.T) {
+	t.Parallel()
+	shop := harness.New(t).Repo("shop", map[string]string{"go.mod": "module app\n\ngo 1.22\n", "a.go": "package app\n"})
+	shop.Thole("trust", "set", shop.Dir, "trusted")
+	shop.Git("worktree", "add", "-b", "fix", "../fix")
+	fix, question := shop.In("../fix"), args{"path": "a.go"}
+	fix.Git("commit", "--allow-empty", "-m", "The session's own work")
+	fix.Git("commit", "--allow-empty", "--amend", "-m", "Its own work, amended")
+	agent := fix.Agent()
+	harness.Contains(t, agent.Call("editor_diagnostics", question), `"clean":["a.go"]`)
+
+	fix.Git("merge", "--ff-only", strings.TrimSpace(fix.Git("commit-tree", "HEAD^{tree}", "-p", "HEAD", "-m", "Made elsewhere")))
+	window := shop.Window()
+	pending := agent.Go("editor_diagnostics", question)
+	window.Answer(true)
+	harness.Contains(t, pending.Succeeds(), `"clean":["a.go"]`)
 }
