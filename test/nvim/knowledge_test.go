@@ -35,6 +35,8 @@ func TestAnAgentGetsWhatGoplsKnows(t *testing.T) {
 	d.agent.AwaitFile("the cursor", func(f api.File) bool { return f.Line == 3 && f.Column > 30 })
 	harness.Contains(t, d.agent.Call("editor_lookup", harness.Args{"kind": "references"}),
 		`"path":"price.go","line":4,"column":6`, `"path":"tax.go","line":3,"column":11`, `"path":"cart.go","line":3,"column":37`)
+	harness.Contains(t, d.agent.Call("editor_lookup", harness.Args{"kind": "outline", "path": "price.go"}), `"line":4,"column":6,"name":"Price","kind":"function"`)
+	harness.Contains(t, d.agent.Call("editor_lookup", harness.Args{"kind": "references", "symbol": "Price"}), `"at":{"path":"price.go","line":4,"column":6`)
 	harness.Contains(t, d.agent.Call("editor_lookup", harness.Args{"kind": "hover"}), "Price is in cents.")
 	harness.Contains(t, d.agent.Call("editor_diagnostics", harness.Args{"path": "cart.go"}), `"clean":["cart.go"]`)
 

@@ -76,6 +76,8 @@ func languageServers(d driver) {
 
 	// Files without a tab are checked too, and stay out of sight.
 	equal(d.t, "the definition", places(lookUp(harness.Args{"kind": "definition", "path": "till/total.go", "line": 3, "column": 26})), "till/price.go:4:6 ")
+	harness.Contains(d.t, d.agent.Call("editor_lookup", harness.Args{"kind": "outline", "path": "till/price.go"}), `"line":4,"column":6,"name":"Price","kind":"function"`)
+	harness.Contains(d.t, d.agent.Call("editor_lookup", harness.Args{"kind": "references", "symbol": "Price"}), `"at":{"path":"till/price.go","line":4,"column":6`)
 	harness.Until(d.t, "a closed file to be clean", func() bool { return fmt.Sprint(d.problems("till/total.go").Clean) == "[till/total.go]" })
 	d.app.Write("till/total.go", "package till\n\nvar Total = Cost()\n")
 	d.awaitProblem("till/total.go", 3, "undefined: Cost")
