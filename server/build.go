@@ -344,6 +344,7 @@ func (s *server) buildInterfaces(ctx context.Context) (err error) {
 
 	s.reviews = s.newReviews()
 	s.standings = standing.New(standing.Options{
+		ReadTips: worktree.ReadTips, ReadPosition: worktree.ReadPosition, ReadWork: worktree.ReadWork,
 		Sessions: s.lifecycle.List, IsOpen: func(id api.SessionID) bool { _, open := s.sessions.Get(id); return open },
 		Tree: func(ctx context.Context, session api.Session) (tree, objects string, err error) {
 			tree, err = s.checkpoints.Tree(ctx, session)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"thole/internal/api"
+	"thole/internal/git"
 	"thole/internal/text"
 	"thole/session/worktree"
 )
@@ -28,7 +29,7 @@ func (s *server) info(ctx context.Context, call api.Call, _ api.Target) (api.Inf
 		Name: own.Name, Host: s.hostName(), Project: own.Project.Name, Workspace: cmp.Or(view.Workspace, own.Project.Name),
 		Branch: own.Branch, Worktree: own.Dir, Tabs: s.tabs(own, view.Visible), Screen: view.Screen,
 	}
-	info.Base, info.Setup = worktree.ShortRef(worktree.BaseBranch(own.Dir)), s.lifecycle.SetupSummary(ctx, own)
+	info.Base, info.Setup = git.ShortRef(worktree.BaseBranch(own.Dir)), s.lifecycle.SetupSummary(ctx, own)
 	for i, tab := range info.Tabs { // What one agent asks or says is not for another.
 		info.Tabs[i].Need, info.Tabs[i].Progress = api.Need{Reason: tab.Reason}, api.Progress{}
 	}

@@ -6,11 +6,12 @@ import (
 
 	"thole/internal/api"
 	"thole/session/change"
+	"thole/session/standing"
 )
 
 // Standings works out where sessions stand. See the package session/standing.
 type Standings interface {
-	Measure(context.Context, api.Session, change.Kind)
+	Measure(context.Context, api.Session, standing.Stale)
 	Compare(context.Context, []api.Session) map[api.SessionID]api.Standing
 }
 
@@ -50,7 +51,7 @@ func (b *Board) measure(ctx context.Context, sessions []api.Session) {
 			slots <- struct{}{}
 			running.Go(func() {
 				defer func() { <-slots }()
-				b.Standings.Measure(ctx, s, kind)
+				b.Standings.Measure(ctx, s, standing.Stale{Refs: kind != change.Files, Work: kind&(change.Files|change.Head) != 0})
 			})
 		}
 	}

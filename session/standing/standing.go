@@ -12,8 +12,6 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/git"
-	"thole/session/change"
-	"thole/session/worktree"
 )
 
 // maxMeasured is how many sessions a listing looks at together.
@@ -26,6 +24,16 @@ type Options struct {
 	IsOpen   func(api.SessionID) bool
 	// Tree returns the tree of a session's present files, and the folder that holds the objects which the repository lacks.
 	Tree func(context.Context, api.Session) (tree, objects string, err error)
+	// ReadTips, ReadPosition and ReadWork are the functions of those names in session/worktree.
+	ReadTips     func(context.Context, git.Checkout) (git.Tips, error)
+	ReadPosition func(ctx context.Context, c git.Checkout, tips git.Tips, env []string) (git.Position, error)
+	ReadWork     func(context.Context, git.Checkout) (dirty bool, paused *api.Paused, err error)
+}
+
+// Stale says which parts of a session's last measurement may be out of date.
+type Stale struct {
+	// Refs are the branches and the checked-out commit. Work is the files, the index and any paused operation.
+	Refs, Work bool
 }
 
 // A Tracker remembers what it has found out, so that only what has changed is worked out again.
@@ -42,8 +50,8 @@ type Tracker struct {
 // A measurement is all that is known of one session by itself. It does not change once it is stored.
 type measurement struct {
 	checkout git.Checkout
-	tips     worktree.Tips
-	position worktree.Position
+	tips     git.Tips
+	position git.Position
 	dirty    bool
 	paused   *api.Paused
 	work     version
@@ -72,7 +80,7 @@ func (t *Tracker) List(ctx context.Context, call api.Call, p api.None) ([]api.Li
 		slots <- struct{}{}
 		running.Go(func() {
 			defer func() { <-slots }()
-			t.Measure(ctx, s, change.Everything)
+			t.Measure(ctx, s, Stale{Refs: true, Work: true})
 		})
 	}
 	running.Wait()
@@ -84,8 +92,8 @@ func (t *Tracker) List(ctx context.Context, call api.Call, p api.None) ([]api.Li
 	return listed, ctx.Err()
 }
 
-// Measure looks at one session again, after the given kinds of change.
-func (t *Tracker) Measure(ctx context.Context, s api.Session, kind change.Kind) {
+// Measure looks at one session again, after a change.
+func (t *Tracker) Measure(ctx context.Context, s api.Session, stale Stale) {
 	t.mu.Lock()
 	if t.turns[s.ID] == nil {
 		t.turns[s.ID] = make(chan struct{}, 1)
@@ -105,10 +113,10 @@ func (t *Tracker) Measure(ctx context.Context, s api.Session, kind change.Kind) 
 	now := &measurement{}
 	if c, ok := git.At(s.Dir); ok && !c.Bare() {
 		if old == nil || old.err != nil || old.checkout != c {
-			old, kind = &measurement{checkout: c}, change.Everything
+			old, stale = &measurement{checkout: c}, Stale{Refs: true, Work: true}
 		}
 		*now = *old
-		now.err = t.update(ctx, s, now, kind)
+		now.err = t.update(ctx, s, now, stale)
 	}
 	if ctx.Err() != nil {
 		return
@@ -119,13 +127,13 @@ func (t *Tracker) Measure(ctx context.Context, s api.Session, kind change.Kind) 
 }
 
 // update brings a copy of the last measurement up to date.
-func (t *Tracker) update(ctx context.Context, s api.Session, m *measurement, kind change.Kind) (err error) {
+func (t *Tracker) update(ctx context.Context, s api.Session, m *measurement, stale Stale) (err error) {
 	old := *m
 	m.changed, m.againstTarget = nil, nil
 	room := &scratch{}
 	defer room.remove()
-	if kind != change.Files {
-		if m.tips, err = worktree.ReadTips(ctx, m.checkout); err != nil {
+	if stale.Refs {
+		if m.tips, err = t.ReadTips(ctx, m.checkout); err != nil {
 			return err
 		}
 	}
@@ -134,12 +142,12 @@ func (t *Tracker) update(ctx context.Context, s api.Session, m *measurement, kin
 		if err != nil {
 			return err
 		}
-		if m.position, err = worktree.ReadPosition(ctx, m.checkout, m.tips, env); err != nil {
+		if m.position, err = t.ReadPosition(ctx, m.checkout, m.tips, env); err != nil {
 			return err
 		}
 	}
-	if kind&(change.Files|change.Head) != 0 || m.tips.Head != old.tips.Head {
-		if m.dirty, m.paused, err = worktree.ReadWork(ctx, m.checkout); err != nil {
+	if stale.Work || m.tips.Head != old.tips.Head {
+		if m.dirty, m.paused, err = t.ReadWork(ctx, m.checkout); err != nil {
 			return err
 		}
 		m.work = version{head: m.tips.Head}
@@ -180,7 +188,7 @@ func (m *measurement) findOwnWork(ctx context.Context, room *scratch) (err error
 func (m *measurement) standing() api.Standing {
 	p := m.position
 	s := api.Standing{
-		Target: worktree.ShortRef(p.Target.Ref), Ahead: p.Ahead, Behind: p.Behind, Merged: p.Merged && m.paused == nil,
+		Target: git.ShortRef(p.Target.Ref), Ahead: p.Ahead, Behind: p.Behind, Merged: p.Merged && m.paused == nil,
 		Dirty: m.dirty, Paused: m.paused, Conflicts: []api.Conflict{}, Unknown: firstLine(m.err),
 	}
 	if len(m.againstTarget) > 0 {

@@ -42,9 +42,6 @@ func SetBaseBranch(dir, ref string) error {
 	return writeLine(filepath.Join(c.GitDir, baseFile), ref)
 }
 
-// ShortRef returns a branch's name as people write it, such as main or origin/develop.
-func ShortRef(ref string) string { return git.ShortRef(ref) }
-
 // A base is the commit that a worktree starts at.
 type base struct {
 	commit string
@@ -105,7 +102,7 @@ func mainBase(ctx context.Context, project api.Project, refs git.Refs) (base, er
 
 // describe names a base, and counts the fetched commits of its upstream that it lacks.
 func (b base) describe(ctx context.Context, spec Spec, refs git.Refs) api.Base {
-	described := api.Base{Name: cmp.Or(ShortRef(b.ref), spec.From), Commit: b.commit}
+	described := api.Base{Name: cmp.Or(git.ShortRef(b.ref), spec.From), Commit: b.commit}
 	branch, local := strings.CutPrefix(b.ref, git.Heads)
 	if !local || !slices.ContainsFunc(slices.Collect(maps.Keys(refs)), isRemote) {
 		return described
@@ -118,7 +115,7 @@ func (b base) describe(ctx context.Context, spec Spec, refs git.Refs) api.Base {
 		described.Behind, _ = strconv.Atoi(count)
 	}
 	if described.Behind > 0 {
-		described.Upstream = ShortRef(upstream)
+		described.Upstream = git.ShortRef(upstream)
 	}
 	return described
 }
@@ -136,7 +133,7 @@ func (s start) notes() []string {
 	}
 	if s.shadowed != "" {
 		notes = append(notes, fmt.Sprintf("The remote branch %s has the same name, but this session does not continue it. "+
-			"To continue it, close the session and make it again with --branch %s.", text.Line(ShortRef(s.shadowed)), text.ShownWord(s.branch)))
+			"To continue it, close the session and make it again with --branch %s.", text.Line(git.ShortRef(s.shadowed)), text.ShownWord(s.branch)))
 	}
 	return notes
 }
@@ -157,7 +154,7 @@ func Bases(ctx context.Context, source api.Session, name string) ([]api.BaseChoi
 	}
 	choices := []api.BaseChoice{{Base: s.described}}
 	if s.shadowed != "" {
-		choices = append(choices, api.BaseChoice{Base: api.Base{Name: ShortRef(s.shadowed), Commit: s.refs[s.shadowed].ID}, Branch: s.branch})
+		choices = append(choices, api.BaseChoice{Base: api.Base{Name: git.ShortRef(s.shadowed), Commit: s.refs[s.shadowed].ID}, Branch: s.branch})
 	}
 	listed := map[string]bool{s.ref: true, s.shadowed: true}
 	for _, ref := range append([]string{"refs/remotes/" + s.described.Upstream, git.Heads + source.Branch}, slices.Sorted(maps.Keys(s.refs))...) {
@@ -167,7 +164,7 @@ func Bases(ctx context.Context, source api.Session, name string) ([]api.BaseChoi
 		isBranch := isRemote(ref) || strings.HasPrefix(ref, git.Heads)
 		if tip.ID != "" && tip.Target == "" && isBranch && !sameAsLocal && !listed[ref] && len(choices) < maxBases {
 			listed[ref] = true
-			choices = append(choices, api.BaseChoice{Base: api.Base{Name: ShortRef(ref), Commit: tip.ID}, From: ref})
+			choices = append(choices, api.BaseChoice{Base: api.Base{Name: git.ShortRef(ref), Commit: tip.ID}, From: ref})
 		}
 	}
 	return choices, nil

@@ -12,29 +12,6 @@ import (
 	"thole/internal/git"
 )
 
-// Tips are the commits that decide a checkout's [Position].
-type Tips struct {
-	// Head is the tip of the branch that the checkout works on, even during a rebase. It is empty before the first commit.
-	Head   string
-	Branch string
-	// OnDefault says that Branch is the project's default branch.
-	OnDefault bool
-	// Local and Remote are the target branch and its copy on a remote. Either may be missing.
-	Local, Remote Tip
-}
-
-// A Tip is a branch's full name and its commit.
-type Tip struct{ Ref, ID string }
-
-// A Position says how a checkout's commits relate to its target branch.
-type Position struct {
-	Target Tip
-	// Fork is the latest commit that both have. It is empty without a target, and for unrelated histories.
-	Fork          string
-	Ahead, Behind int
-	Merged        bool
-}
-
 // onlooker returns a repo for looking at a checkout in the background. It never reaches a remote.
 func onlooker(ctx context.Context, c git.Checkout) repo {
 	return repo{Checkout: c, offline: true, distrusted: !c.Trusted(ctx)}
@@ -42,15 +19,15 @@ func onlooker(ctx context.Context, c git.Checkout) repo {
 
 // ReadTips finds a checkout's target: the branch that it started from, or else the default branch. A checkout of
 // that very branch has only the remote's copy as its target.
-func ReadTips(ctx context.Context, c git.Checkout) (Tips, error) {
+func ReadTips(ctx context.Context, c git.Checkout) (git.Tips, error) {
 	r := onlooker(ctx, c)
 	refs, err := r.refs(ctx)
 	if err != nil {
-		return Tips{}, err
+		return git.Tips{}, err
 	}
 	branch, defaults := workingBranch(c), refs.Default()
 	own := git.Heads + branch
-	tips := Tips{Head: cmp.Or(refs[own].ID, r.head(refs)), Branch: branch, OnDefault: slices.Contains(defaults, own)}
+	tips := git.Tips{Head: cmp.Or(refs[own].ID, r.head(refs)), Branch: branch, OnDefault: slices.Contains(defaults, own)}
 	names := defaults
 	if base := BaseBranch(c.Top); refs[base].ID != "" && !slices.Contains(defaults, base) {
 		name, isLocal := strings.CutPrefix(base, git.Heads)
@@ -62,7 +39,7 @@ func ReadTips(ctx context.Context, c git.Checkout) (Tips, error) {
 		names = append([]string{base}, defaults...)
 	}
 	for _, name := range slices.Backward(names) {
-		switch tip := (Tip{name, refs[name].ID}); {
+		switch tip := (git.Tip{Ref: name, ID: refs[name].ID}); {
 		case tip.ID == "" || name == own:
 		case strings.HasPrefix(name, git.Heads):
 			tips.Local = tip
@@ -75,10 +52,10 @@ func ReadTips(ctx context.Context, c git.Checkout) (Tips, error) {
 
 // ReadPosition compares a checkout with its target. The remote's copy counts if the local branch merely lags behind it.
 // env is added to git's environment, and should send new objects elsewhere, because a squash is found by merging.
-func ReadPosition(ctx context.Context, c git.Checkout, tips Tips, env []string) (Position, error) {
+func ReadPosition(ctx context.Context, c git.Checkout, tips git.Tips, env []string) (git.Position, error) {
 	r := onlooker(ctx, c)
 	r.env = env
-	p := Position{Target: cmp.Or(tips.Local, tips.Remote)}
+	p := git.Position{Target: cmp.Or(tips.Local, tips.Remote)}
 	if tips.Head == "" || p.Target.ID == "" {
 		return p, nil
 	}
