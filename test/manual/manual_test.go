@@ -65,10 +65,18 @@ func newShop(t *testing.T) *harness.Home {
 	return shop
 }
 
+// fixLogin makes a session that is two commits ahead of its target.
+func fixLogin(shop *harness.Home) {
+	session := shop.In(shop.Thole("session", "new", "fix-login"))
+	for _, subject := range []string{"Test the login", "Fix the login"} {
+		session.MustExec("git", "commit", "--allow-empty", "-m", subject)
+	}
+}
+
 // scenes prepare what a page's examples take for granted.
 var scenes = map[string]func(*harness.Home){
-	"docs/cli.md":      func(shop *harness.Home) { shop.Thole("session", "new", "fix-login") },
-	"docs/sessions.md": func(shop *harness.Home) { shop.Thole("session", "new", "fix-login") },
+	"docs/cli.md":      fixLogin,
+	"docs/sessions.md": fixLogin,
 	"docs/terminals.md": func(shop *harness.Home) {
 		shop.Thole("wait", shop.Thole("new", "--", "sh", "-c", "thole notify --event done; cat"), "--for", "attention")
 	},
