@@ -139,22 +139,39 @@ func (st *Store) add(ctx context.Context, f *folder, s api.Session, c api.Checkp
 	return c, nil
 }
 
-func (r record) snapshot() snapshot { return snapshot{r.Tree, r.Raw, r.Skipped} }
+func (r record) snapshot() snapshot { return snapshot{Tree: r.Tree, Raw: r.Raw, Skipped: r.Skipped} }
 
 // A difference is one path in two snapshots.
 type difference struct{ from, to entry }
+
+// compare runs one of git's diff commands, and returns the entries on both sides of each path that it lists.
+func (f *folder) compare(ctx context.Context, command string, args ...string) (map[string]difference, error) {
+	out, err := f.private(ctx, "", slices.Concat([]string{command, "-z", "--no-renames", "--ignore-submodules=none"}, args, []string{"--"})...)
+	if err != nil {
+		return nil, err
+	}
+	found := map[string]difference{}
+	for pair := range slices.Chunk(records(out), 2) {
+		fields := strings.Fields(pair[0][1:])
+		found[pair[1]] = difference{entry{fields[0], fields[2]}, entry{fields[1], fields[3]}}
+	}
+	return found, nil
+}
 
 // differences returns the paths whose mode or bytes differ. Its entries name the bytes as they are on disk.
 func (f *folder) differences(ctx context.Context, from, to snapshot) (map[string]difference, error) {
 	found := map[string]difference{}
 	if from.Tree != to.Tree {
-		out, err := f.private(ctx, "", "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from.Tree, to.Tree)
-		if err != nil {
-			return nil, err
+		paths := to.step.paths
+		if paths == nil || to.step.from != from.Tree {
+			var err error
+			if paths, err = f.compare(ctx, "diff-tree", "-r", from.Tree, to.Tree); err != nil {
+				return nil, err
+			}
 		}
-		for pair := range slices.Chunk(records(out), 2) {
-			fields, path := strings.Fields(pair[0][1:]), pair[1]
-			found[path] = difference{entry{fields[0], cmp.Or(from.Raw[path], fields[2])}, entry{fields[1], cmp.Or(to.Raw[path], fields[3])}}
+		for path, d := range paths {
+			d.from.id, d.to.id = cmp.Or(from.Raw[path], d.from.id), cmp.Or(to.Raw[path], d.to.id)
+			found[path] = d
 		}
 	}
 	// Git sees no change in a file of which only the line ends, or what a filter strips, have changed.

@@ -33,6 +33,14 @@ type snapshot struct {
 	// Raw has the blob with the bytes on disk for each file that git converts, such as one with CRLF line ends.
 	Raw     map[string]string
 	Skipped []string
+	// step is how the tree differs from the one before, if taking the snapshot has found that out.
+	step step
+}
+
+// A step holds what differs between an earlier tree and a snapshot's, by git's own ids. It is unknown if from is "".
+type step struct {
+	from  string
+	paths map[string]difference
 }
 
 // An index describes the private index.
@@ -64,6 +72,7 @@ func stamp(path string) string {
 }
 
 // snapshot brings the private index up to date. If no file has changed, that takes two git commands, side by side.
+// An edit adds three, of which the last two run side by side. In a small project, starting them is most of the cost.
 func (f *folder) snapshot(ctx context.Context) (snapshot, error) {
 	var x index
 	if load(f.path("state"), &x) != nil || x.Stamp != stamp(f.path("index")) {
@@ -73,11 +82,15 @@ func (f *folder) snapshot(ctx context.Context) (snapshot, error) {
 	}
 	_ = os.Remove(f.path("index.lock")) // Only a git that was killed leaves one.
 	fresh, userStamp := x.Tree == "", stamp(filepath.Join(f.GitDir, "index"))
-	changed, err := f.changed(ctx)
-	if err != nil {
-		return snapshot{}, err
+	var changed []string
+	var err error
+	rulesChanged := userStamp != x.UserStamp
+	if !rulesChanged {
+		if changed, err = f.changed(ctx); err != nil {
+			return snapshot{}, err
+		}
+		rulesChanged = slices.ContainsFunc(changed, func(path string) bool { return filepath.Base(path) == ".gitignore" })
 	}
-	rulesChanged := userStamp != x.UserStamp || slices.ContainsFunc(changed, func(path string) bool { return filepath.Base(path) == ".gitignore" })
 	if rulesChanged {
 		if err := f.followUser(ctx, &x, fresh); err != nil {
 			return snapshot{}, err
@@ -96,16 +109,17 @@ func (f *folder) snapshot(ctx context.Context) (snapshot, error) {
 	})
 	write, remove, skipped := f.classify(&x, changed)
 	if !rulesChanged && len(write)+len(remove) == 0 && slices.Equal(skipped, x.Skipped) {
-		return snapshot{x.Tree, x.Raw, skipped}, nil
+		return snapshot{Tree: x.Tree, Raw: x.Raw, Skipped: skipped}, nil
 	}
-	if err := f.update(ctx, &x, write, remove); err != nil {
+	taken, err := f.update(ctx, &x, write, remove)
+	if err != nil {
 		return snapshot{}, err
 	}
 	if !slices.Contains(x.Recent, x.Tree) {
 		x.Recent = append(x.Recent[max(0, len(x.Recent)-recentTrees+1):], x.Tree)
 	}
 	x.Skipped, x.Stamp, x.UserStamp = skipped, stamp(f.path("index")), userStamp
-	return snapshot{x.Tree, x.Raw, skipped}, save(f.path("state"), x)
+	return snapshot{Tree: x.Tree, Raw: x.Raw, Skipped: skipped, step: taken}, save(f.path("state"), x)
 }
 
 // changed returns the paths that may differ from the private index.
@@ -122,9 +136,15 @@ func (f *folder) changed(ctx context.Context) ([]string, error) {
 // followUser applies what the user's index and ignore rules say about which files count. A file that is tracked but
 // cannot be read from the disk, such as a submodule or a very large one, gets the user's entry.
 func (f *folder) followUser(ctx context.Context, x *index, fresh bool) error {
-	listed, err1 := git.Output(f.Command(ctx, "ls-files", "-z", "--stage", "-t"))
-	ignored, err2 := git.Output(f.Command(ctx, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"))
+	var group sync.WaitGroup
+	var listed, ignored string
+	var err1, err2 error
+	group.Go(func() { listed, err1 = git.Output(f.Command(ctx, "ls-files", "-z", "--stage", "-t")) })
+	group.Go(func() {
+		ignored, err2 = git.Output(f.Command(ctx, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"))
+	})
 	ours, err3 := f.private(ctx, "", "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+	group.Wait()
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return err
 	}
@@ -235,48 +255,84 @@ func (f *folder) remove(ctx context.Context, x *index, paths []string) error {
 	return err
 }
 
-func (f *folder) update(ctx context.Context, x *index, write, remove []string) (err error) {
+// update records files in the private index, and gives x the new tree.
+func (f *folder) update(ctx context.Context, x *index, write, remove []string) (taken step, err error) {
 	if err := f.remove(ctx, x, remove); err != nil {
-		return err
+		return step{}, err
 	}
 	var group sync.WaitGroup
 	var rawErr error
 	if len(write) > 0 {
 		if _, err := f.private(ctx, strings.Join(write, "\x00")+"\x00", "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
-			return err
+			return step{}, err
 		}
-		group.Go(func() { rawErr = f.recordRaw(ctx, x, write) })
+		group.Go(func() {
+			taken = f.stepFrom(ctx, x.Tree)
+			rawErr = f.recordRaw(ctx, x, write, taken)
+		})
 	}
 	tree, err := f.private(ctx, "", "write-tree", "--missing-ok")
 	group.Wait()
 	x.Tree = tree
-	return errors.Join(err, rawErr)
+	return taken, errors.Join(err, rawErr)
+}
+
+// stepFrom compares a tree with the private index. Unlike a comparison of two trees, that need not wait for the new one.
+func (f *folder) stepFrom(ctx context.Context, tree string) step {
+	if tree == "" {
+		return step{}
+	}
+	paths, err := f.compare(ctx, "diff-index", "--cached", tree)
+	if err != nil {
+		return step{} // Whoever needs the answer asks git again, and gets the error.
+	}
+	return step{tree, paths}
+}
+
+// entries returns what the private index has for each of the paths. It asks git only about those that the step lacks.
+func (f *folder) entries(ctx context.Context, paths []string, taken step) (map[string]entry, error) {
+	found, unknown := map[string]entry{}, map[string]bool{}
+	for _, path := range paths {
+		if d, known := taken.paths[path]; known {
+			found[path] = d.to
+		} else {
+			unknown[path] = true
+		}
+	}
+	if len(unknown) == 0 {
+		return found, nil
+	}
+	args := []string{"ls-files", "-z", "--stage", "--"}
+	if len(unknown) <= 50 {
+		args = slices.AppendSeq(args, maps.Keys(unknown))
+	}
+	listed, err := f.private(ctx, "", args...)
+	for _, record := range records(listed) {
+		if head, path, _ := strings.Cut(record, "\t"); unknown[path] {
+			fields := strings.Fields(head)
+			found[path] = entry{fields[0], fields[1]}
+		}
+	}
+	return found, err
 }
 
 // recordRaw stores the bytes of those files that git converted on their way into the index.
-func (f *folder) recordRaw(ctx context.Context, x *index, paths []string) error {
-	args, wanted := []string{"ls-files", "-z", "--stage", "--"}, map[string]bool{}
-	if len(paths) <= 50 {
-		args = append(args, paths...)
-	}
+func (f *folder) recordRaw(ctx context.Context, x *index, paths []string, taken step) error {
 	for _, path := range paths {
-		wanted[path] = true
 		delete(x.Raw, path)
 	}
-	listed, err := f.private(ctx, "", args...)
+	entries, err := f.entries(ctx, paths, taken)
 	if err != nil {
 		return err
 	}
 	var converted []string
 	var input strings.Builder
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
-	for _, record := range records(listed) {
-		head, path, _ := strings.Cut(record, "\t")
-		if !wanted[path] || !strings.HasPrefix(head, "100") {
+	for path, e := range entries {
+		if !strings.HasPrefix(e.mode, "100") {
 			continue
 		}
-		id := strings.Fields(head)[1]
-		if data, err := os.ReadFile(filepath.Join(f.Top, path)); err == nil && blobID(data, len(id)) != id {
+		if data, err := os.ReadFile(filepath.Join(f.Top, path)); err == nil && blobID(data, len(e.id)) != e.id {
 			converted = append(converted, path)
 			input.WriteString(`"` + quote.Replace(path) + "\"\n")
 		}

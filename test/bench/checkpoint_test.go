@@ -12,22 +12,30 @@ func BenchmarkCheckpoint(b *testing.B) {
 		b.Run(fmt.Sprint(thousands, "000"), func(b *testing.B) {
 			repo := sourceRepo(b, thousands*1000)
 			repo.Thole("checkpoint", "save")
-			ours := func(round int) func() {
-				repo.Write("src/m0/p0/f0.js", fmt.Sprintln(round))
-				return func() { repo.Thole("checkpoint", "save") }
-			}
-			measure := fmt.Sprintf("`checkpoint save`, %d,000 files", thousands)
-			own, status := alternate(9, ours, func(int) func() { return func() { repo.Git("status", "--porcelain") } })
-			compare(measure, "ms", own, "`git status`", status, atMost(2))
-			own, fresh := alternate(5, ours, func(int) func() {
-				index := repo.Path("../index")
-				_ = os.Remove(index) // The first round has none.
-				temporary := repo.With("GIT_INDEX_FILE=" + index)
-				return func() {
-					temporary.Git("read-tree", "HEAD")
-					temporary.Git("add", "-A")
-					temporary.Git("write-tree")
+			// Every side gets text that is new to git, so that none finds its objects already written.
+			edits := 0
+			afterEdit := func(run func()) func(int) func() {
+				return func(int) func() {
+					edits++
+					repo.Write("src/m0/p0/f0.js", fmt.Sprintln(edits))
+					return run
 				}
+			}
+			ours := afterEdit(func() { repo.Thole("checkpoint", "save") })
+			measure := fmt.Sprintf("`checkpoint save`, %d,000 files", thousands)
+			own, status := alternate(15, ours, afterEdit(func() { repo.Git("status", "--porcelain") }))
+			compare(measure, "ms", own, "`git status`", status, atMost(2))
+
+			index := repo.Path("../index")
+			temporary := repo.With("GIT_INDEX_FILE=" + index)
+			record := afterEdit(func() {
+				temporary.Git("read-tree", "HEAD")
+				temporary.Git("add", "-A")
+				temporary.Git("write-tree")
+			})
+			own, fresh := alternate(5, ours, func(round int) func() {
+				_ = os.Remove(index) // The first round has none.
+				return record(round)
 			})
 			compare(measure, "ms", own, "a fresh temporary index", fresh, atMost(0.2))
 		})
