@@ -2,8 +2,11 @@ package git
 
 import (
 	"context"
+	"io"
 	"path/filepath"
 	"strings"
+
+	"thole/internal/files"
 )
 
 // Reftable reports whether the repository stores its references in the reftable format, which only git can read.
@@ -41,14 +44,34 @@ func (c Checkout) Branch() string {
 }
 
 // Commit returns the id of the commit that is checked out, or "" before the first. It starts git only
-// if the branch has no file of its own.
+// if the branch has no file of its own, and is not found among the packed references either.
 func (c Checkout) Commit(ctx context.Context) string {
 	id := ReadLine(c.GitDir, "HEAD")
 	if ref, ok := strings.CutPrefix(id, "ref: "); ok {
 		id = ReadLine(c.CommonDir, ref)
+		if id == "" && strings.HasPrefix(ref, Heads) && !files.Exists(c.CommonDir, ref) {
+			id = c.packedBranch(ref)
+		}
 	}
 	if len(id) < 40 || strings.Trim(id, "0123456789abcdef") != "" {
 		id, _ = Run(ctx, c.Top, "rev-parse", "--quiet", "--verify", "HEAD") // It fails only if there is no commit.
 	}
 	return id
+}
+
+// packedBranch returns a branch's commit from the start of the file in which `git gc` gathers references, or "". Git
+// sorts that file, so local branches come before the remote ones and the tags, of which there may be very many.
+func (c Checkout) packedBranch(ref string) string {
+	const searched = 64 << 10
+	file, err := files.Open(filepath.Join(c.CommonDir, "packed-refs"))
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, searched)) // Only a whole line counts.
+	before, _, found := strings.Cut(string(start), " "+ref+"\n")
+	if !found {
+		return ""
+	}
+	return before[strings.LastIndexByte(before, '\n')+1:]
 }
