@@ -44,7 +44,10 @@ func Apps(top string) (apps []App, listed []string) {
 	visit = func(dir string, depth int, above workspaces) {
 		entries, _ := os.ReadDir(filepath.Join(top, dir)) // A folder that cannot be read holds no app.
 		has := func(names ...string) bool {
-			return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return slices.Contains(names, e.Name()) })
+			return slices.ContainsFunc(names, func(name string) bool {
+				_, found := slices.BinarySearchFunc(entries, name, func(e os.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
+				return found
+			})
 		}
 		if depth > 0 && has(".git", "pyvenv.cfg", "CACHEDIR.TAG") {
 			return
@@ -69,8 +72,19 @@ func Apps(top string) (apps []App, listed []string) {
 
 // workspaces says what the apps above a folder claim as their members.
 type workspaces struct {
-	packages       []string
+	npm            []npmWorkspace
 	cargo, uv, mix bool
+}
+
+// An npmWorkspace has the globs of its members, which spares reading each member's manifest. prefix is its folder
+// with a slash, or "" for the checkout.
+type npmWorkspace struct {
+	prefix string
+	globs  []string
+}
+
+func (w workspaces) hasPackage(dir string) bool {
+	return slices.ContainsFunc(w.npm, func(n npmWorkspace) bool { return isMember(n.globs, strings.TrimPrefix(dir, n.prefix)) })
 }
 
 func (w workspaces) with(top string, app App) workspaces {
@@ -80,10 +94,8 @@ func (w workspaces) with(top string, app App) workspaces {
 		return strings.Contains(source, words)
 	}
 	if app.Has(Node) {
-		w.packages = slices.Clone(w.packages)
-		for _, member := range ReadPackages(dir).All {
-			w.packages = append(w.packages, path.Join(app.Dir, member.Dir))
-		}
+		root, _ := readManifest(dir, ".") // A broken one declares nothing.
+		w.npm = append(slices.Clip(w.npm), npmWorkspace{strings.TrimPrefix(app.Dir+"/", "./"), new(Packages).readWorkspace(dir, root)})
 	}
 	w.cargo = w.cargo || app.Has(Rust) && mentions("Cargo.toml", "[workspace")
 	w.uv = w.uv || app.Has(Python) && mentions("pyproject.toml", "[tool.uv.workspace")
@@ -97,7 +109,7 @@ func (w workspaces) ownStacks(dir string, has func(names ...string) bool) (stack
 			stacks = append(stacks, stack)
 		}
 	}
-	add(Node, has(manifestFile) && !slices.Contains(w.packages, dir))
+	add(Node, has(manifestFile) && !w.hasPackage(dir))
 	add(Python, has("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock") || !w.uv && has("pyproject.toml", "requirements.txt", "Pipfile", "manage.py"))
 	add(Ruby, has("Gemfile", "Gemfile.lock"))
 	add(PHP, has("composer.json", "composer.lock"))

@@ -3,6 +3,7 @@
 package project
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -55,6 +57,9 @@ func readText(dir, name string, unmarked transform.Transformer) (string, error) 
 	}
 	if err != nil {
 		return "", &Mistake{File: name, Message: err.Error()}
+	}
+	if utf8.Valid(data) && !bytes.HasPrefix(data, []byte("\ufeff")) && !bytes.ContainsRune(data, '\r') {
+		return string(data), nil // Nearly every file needs no conversion, and a listing of tasks may read hundreds.
 	}
 	decoded, _, err := transform.String(unicode.BOMOverride(unmarked), string(data))
 	if err != nil {

@@ -54,20 +54,40 @@ type manifest struct {
 func ReadPackages(dir string) Packages {
 	packages := Packages{Dirs: []string{"."}}
 	root := packages.add(dir, ".")
-	packages.Manager, _ = packageManager(dir, root.PackageManager)
-	globs := root.workspaceGlobs()
-	if packages.Manager == PNPM {
-		var err error
-		globs, err = pnpmGlobs(dir)
-		packages.addMistake(err)
-	}
-	for _, member := range packages.expand(dir, globs) {
+	for _, member := range packages.expand(dir, packages.readWorkspace(dir, root)) {
 		packages.add(dir, member)
 		packages.Dirs = append(packages.Dirs, member)
 	}
 	slices.Sort(packages.Dirs)
 	packages.Dirs = slices.Compact(packages.Dirs)
 	return packages
+}
+
+// readWorkspace sets the package manager of dir, and returns the globs of its workspace's members.
+func (p *Packages) readWorkspace(dir string, root manifest) []string {
+	p.Manager, _ = packageManager(dir, root.PackageManager)
+	if p.Manager != PNPM {
+		return root.workspaceGlobs()
+	}
+	globs, err := pnpmGlobs(dir)
+	p.addMistake(err)
+	return globs
+}
+
+// excludes reports whether one of the globs that start with ! matches a folder.
+func excludes(globs []string, member string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		return strings.HasPrefix(glob, "!") && doublestar.MatchUnvalidated(path.Clean(glob[1:]), member)
+	})
+}
+
+// isMember reports whether [Packages.expand] would return a folder that exists, and is neither hidden nor installed.
+func isMember(globs []string, member string) bool {
+	return !excludes(globs, member) && slices.ContainsFunc(globs, func(glob string) bool {
+		glob = path.Clean(glob)
+		matches, _ := doublestar.Match(glob, member) // A glob that is not valid matches nothing.
+		return matches && glob[0] != '!'
+	})
 }
 
 func (p *Packages) addMistake(err error) {
@@ -111,9 +131,7 @@ func (p *Packages) expand(dir string, globs []string) []string {
 	slices.Sort(members)
 	return slices.DeleteFunc(slices.Compact(members), func(member string) bool {
 		info, err := fs.Stat(tree, member)
-		return member == "." || err != nil || !info.IsDir() || slices.ContainsFunc(globs, func(glob string) bool {
-			return strings.HasPrefix(glob, "!") && doublestar.MatchUnvalidated(path.Clean(glob[1:]), member)
-		})
+		return member == "." || err != nil || !info.IsDir() || excludes(globs, member)
 	})
 }
 
