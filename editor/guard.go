@@ -3,7 +3,6 @@ package editor
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"go.lsp.dev/protocol"
@@ -25,14 +24,7 @@ func (ws *Windows) Unsaved(ctx context.Context, dir string, files []string) (uns
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer time.AfterFunc(guardLimit, cancel).Stop()
-	windows := ws.holding(resolved)
-	each := make([]survey, len(windows))
-	var asking sync.WaitGroup
-	for i, w := range windows {
-		asking.Go(func() { each[i] = ws.surveyWindow(ctx, w, dir) })
-	}
-	asking.Wait()
-	for _, s := range each {
+	for _, s := range ws.surveyEach(ctx, ws.holding(resolved), dir) {
 		for _, b := range s.unsaved {
 			if path := paths.Abs(dir, b.Path); slices.Contains(resolved, path) && !slices.Contains(unsaved, path) {
 				unsaved = append(unsaved, path)

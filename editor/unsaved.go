@@ -106,19 +106,24 @@ func (ws *Windows) survey(ctx context.Context, dir string) (all survey) {
 	ws.mu.Lock()
 	windows := ws.localLocked()
 	ws.mu.Unlock()
-	each := make([]survey, len(windows))
-	var asking sync.WaitGroup
-	for i, w := range windows {
-		asking.Go(func() { each[i] = ws.surveyWindow(ctx, w, dir) })
-	}
-	asking.Wait()
-	for _, s := range each {
+	for _, s := range ws.surveyEach(ctx, windows, dir) {
 		all.unsaved = append(all.unsaved, s.unsaved...)
 		all.open = append(all.open, s.open...)
 		all.unchecked = append(all.unchecked, s.unchecked...)
 	}
 	slices.SortStableFunc(all.unsaved, func(a, b buffer) int { return strings.Compare(a.Path, b.Path) })
 	return all
+}
+
+// surveyEach asks the windows at the same time.
+func (ws *Windows) surveyEach(ctx context.Context, windows []*window, dir string) []survey {
+	each := make([]survey, len(windows))
+	var asking sync.WaitGroup
+	for i, w := range windows {
+		asking.Go(func() { each[i] = ws.surveyWindow(ctx, w, dir) })
+	}
+	asking.Wait()
+	return each
 }
 
 func (ws *Windows) surveyWindow(ctx context.Context, w *window, dir string) (s survey) {

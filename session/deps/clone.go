@@ -131,6 +131,14 @@ func (j *job) moduleFolders() error {
 	return nil
 }
 
+// listAll returns the original's packages for every folder that moduleFolders has made.
+func (j *job) listAll() (names []string) {
+	for _, dir := range j.made {
+		names = append(names, j.list(dir)...)
+	}
+	return names
+}
+
 // list returns the packages in a node_modules folder of the original, by their paths in the app.
 func (j *job) list(dir string) (names []string) {
 	entries, _ := os.ReadDir(filepath.Join(j.from, dir)) // The manager installs what cannot be listed.

@@ -54,11 +54,7 @@ func (j *job) npm(ctx context.Context) error {
 	if err := j.moduleFolders(); err != nil {
 		return err
 	}
-	var names []string
-	for _, dir := range j.made {
-		names = append(names, j.list(dir)...)
-	}
-	cloned, err := j.packages(ctx, names, func(name string) (clone.Options, bool) {
+	cloned, err := j.packages(ctx, j.listAll(), func(name string) (clone.Options, bool) {
 		entry, known := installed.Packages[name]
 		target, _ := os.Readlink(filepath.Join(j.from, name)) // It is empty for a folder.
 		asRecorded := target == "" && !entry.Link || entry.Link && filepath.Join(filepath.Dir(name), target) == entry.Resolved

@@ -17,11 +17,7 @@ func (j *job) yarn(ctx context.Context) error {
 	if err := j.moduleFolders(); err != nil {
 		return err
 	}
-	var names []string
-	for _, dir := range j.made {
-		names = append(names, j.list(dir)...)
-	}
-	cloned, err := j.packages(ctx, names, func(name string) (clone.Options, bool) {
+	cloned, err := j.packages(ctx, j.listAll(), func(name string) (clone.Options, bool) {
 		opts := j.untouched()
 		opts.KeepTimes = true
 		info, err := os.Lstat(filepath.Join(j.from, name))
