@@ -61,6 +61,7 @@ func (s *server) stopDaemon(ctx context.Context, _ api.Call, p api.StopParams) (
 		if err := s.panes.KillSession(ctx, 0); err != nil {
 			return api.None{}, err
 		}
+		s.tasks.AwaitCallers()
 	} else if live := len(s.panes.Live(0)); live > 0 {
 		return api.None{}, fmt.Errorf("stopping would end %s; `thole daemon restart` keeps them, and `thole daemon stop --force` ends them", text.Count(live, "live pane"))
 	}

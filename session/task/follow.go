@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -17,6 +18,8 @@ const (
 	// linkLossDelay is how long after a hang-up it may take to notice that the link was lost. A daemon that stops closes
 	// its calls just before its links.
 	linkLossDelay = 500 * time.Millisecond
+	// leaveLimit is how long callers get to read the end of their runs before a forced stop.
+	leaveLimit = 3 * time.Second
 )
 
 // Follow is [api.RunFollow].
@@ -113,6 +116,18 @@ func (f *follower) send(ctx context.Context, call api.Call, r *run, next [2]int6
 			case <-ctx.Done():
 			}
 		}
+	}
+}
+
+// AwaitCallers waits until the callers of runs have gone, for at most leaveLimit. A caller that loses the daemon before
+// it has heard of its run's end would start another daemon to ask.
+func (ts *Tasks) AwaitCallers() {
+	ts.mu.Lock()
+	followers := slices.Collect(maps.Values(ts.followers))
+	ts.mu.Unlock()
+	deadline := time.Now().Add(leaveLimit)
+	for _, f := range followers {
+		ts.await(f.gone, time.Until(deadline))
 	}
 }
 
