@@ -93,6 +93,9 @@ func sharedFiles(measured map[api.SessionID]*measurement) map[pair][]string {
 
 // conflicts merges two sessions' work, unless the answer is known.
 func (t *Tracker) conflicts(ctx context.Context, room *scratch, p pair, a, b *measurement, shared []string) ([]string, error) {
+	if cmp.Or(a.work.tree, a.work.head) == cmp.Or(b.work.tree, b.work.head) { // The same files cannot conflict.
+		return nil, nil
+	}
 	result := pairResult{versions: [2]version{a.work, b.work}, forks: [2]string{a.position.Fork, b.position.Fork}}
 	t.mu.Lock()
 	known := t.merges[p]

@@ -130,7 +130,7 @@ func TestWorktreeOfAnotherTool(t *testing.T) {
 	equal(t, shop.Thole("session", "restore", "other"), other.Dir)
 }
 
-func TestListingAHundredSessionsStartsNoGit(t *testing.T) {
+func TestListingAHundredSessionsStartsGitOnlyForStandings(t *testing.T) {
 	shop := newShop(t, nil)
 	shop = interceptGit(shop, "echo >>"+shop.Root+"/git.log")
 	start(shop, "first")
@@ -142,8 +142,15 @@ func TestListingAHundredSessionsStartsNoGit(t *testing.T) {
 	if len(before) <= 98 {
 		t.Fatal("the daemon's git is not being counted")
 	}
-	equal(t, len(strings.Fields(names(shop))), 100)
+	equal(t, len(harness.MustCall(shop, api.SessionList, api.None{})), 100)
+	harness.MustCall(shop, api.WorktreeList, api.None{})
 	equal(t, len(shop.Read("../git.log")), len(before))
+
+	// `thole session list` adds the standings. These worktrees all lack the same file, and no pair of them needs a merge.
+	equal(t, len(strings.Fields(names(shop))), 100)
+	if started := len(shop.Read("../git.log")) - len(before); started > 15*100 {
+		t.Errorf("the standings of 100 sessions started git %d times", started)
+	}
 }
 
 func TestChangesAndBaseText(t *testing.T) {
