@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"thole/internal/api"
 	"thole/internal/git"
@@ -25,7 +26,7 @@ type Options struct {
 	// Tree returns the tree of a session's present files, and the folder that holds the objects which the repository lacks.
 	Tree func(context.Context, api.Session) (tree, objects string, err error)
 	// ReadTips, ReadPosition and ReadWork are the functions of those names in session/worktree.
-	ReadTips     func(context.Context, git.Checkout) (git.Tips, error)
+	ReadTips     func(git.Checkout, git.Refs) git.Tips
 	ReadPosition func(ctx context.Context, c git.Checkout, tips git.Tips, env []string) (git.Position, error)
 	ReadWork     func(context.Context, git.Checkout) (dirty bool, paused *api.Paused, err error)
 }
@@ -51,6 +52,8 @@ type Tracker struct {
 type measurement struct {
 	checkout git.Checkout
 	tips     git.Tips
+	// tipsRead is when git was asked for the branches that the tips come from.
+	tipsRead time.Time
 	position git.Position
 	dirty    bool
 	paused   *api.Paused
@@ -60,6 +63,21 @@ type measurement struct {
 	// againstTarget has the files that would conflict with the target.
 	againstTarget []string
 	err           error
+}
+
+// branches are the references of a repository, as git gave them when it was asked at a certain time.
+type branches struct {
+	refs  git.Refs
+	asked time.Time
+}
+
+func readBranches(ctx context.Context, c git.Checkout) (branches, error) {
+	asked := time.Now()
+	refs, err := git.ReadRefs(ctx, c.Top, "GIT_DIR="+c.GitDir)
+	if err != nil {
+		return branches{}, err
+	}
+	return branches{refs, asked}, nil
 }
 
 // New returns a tracker that knows nothing yet.
@@ -76,11 +94,25 @@ func (t *Tracker) List(ctx context.Context, call api.Call, p api.None) ([]api.Li
 	}
 	var running sync.WaitGroup
 	slots := make(chan struct{}, maxMeasured)
+	// The worktrees of a repository share its branches, so git lists them once.
+	shared := map[string]func() branches{}
 	for _, s := range sessions {
+		c, ok := git.At(s.Dir)
+		if ok && shared[c.CommonDir] == nil {
+			shared[c.CommonDir] = sync.OnceValue(func() branches {
+				b, _ := readBranches(ctx, c) // Each session then asks for itself, and reports the error.
+				return b
+			})
+		}
+		read := shared[c.CommonDir]
 		slots <- struct{}{}
 		running.Go(func() {
 			defer func() { <-slots }()
-			t.Measure(ctx, s, Stale{Refs: true, Work: true})
+			var known branches
+			if read != nil {
+				known = read()
+			}
+			t.measure(ctx, s, Stale{Refs: true, Work: true}, known)
 		})
 	}
 	running.Wait()
@@ -94,6 +126,11 @@ func (t *Tracker) List(ctx context.Context, call api.Call, p api.None) ([]api.Li
 
 // Measure looks at one session again, after a change.
 func (t *Tracker) Measure(ctx context.Context, s api.Session, stale Stale) {
+	t.measure(ctx, s, stale, branches{})
+}
+
+// measure is [Tracker.Measure] for a caller that may have read the branches already.
+func (t *Tracker) measure(ctx context.Context, s api.Session, stale Stale, known branches) {
 	t.mu.Lock()
 	if t.turns[s.ID] == nil {
 		t.turns[s.ID] = make(chan struct{}, 1)
@@ -116,7 +153,7 @@ func (t *Tracker) Measure(ctx context.Context, s api.Session, stale Stale) {
 			old, stale = &measurement{checkout: c}, Stale{Refs: true, Work: true}
 		}
 		*now = *old
-		now.err = t.update(ctx, s, now, stale)
+		now.err = t.update(ctx, s, now, stale, known)
 	}
 	if ctx.Err() != nil {
 		return
@@ -127,13 +164,13 @@ func (t *Tracker) Measure(ctx context.Context, s api.Session, stale Stale) {
 }
 
 // update brings a copy of the last measurement up to date.
-func (t *Tracker) update(ctx context.Context, s api.Session, m *measurement, stale Stale) (err error) {
+func (t *Tracker) update(ctx context.Context, s api.Session, m *measurement, stale Stale, known branches) (err error) {
 	old := *m
 	m.changed, m.againstTarget = nil, nil
 	room := &scratch{}
 	defer room.remove()
 	if stale.Refs {
-		if m.tips, err = t.ReadTips(ctx, m.checkout); err != nil {
+		if err := t.updateTips(ctx, m, known); err != nil {
 			return err
 		}
 	}
@@ -164,6 +201,19 @@ func (t *Tracker) update(ctx context.Context, s api.Session, m *measurement, sta
 		return nil
 	}
 	return m.findOwnWork(ctx, room)
+}
+
+// updateTips uses the known branches, unless they are older than the last tips or lack the checkout's own branch.
+func (t *Tracker) updateTips(ctx context.Context, m *measurement, known branches) error {
+	if known.asked.After(m.tipsRead) {
+		m.tips, m.tipsRead = t.ReadTips(m.checkout, known.refs), known.asked
+		if m.tips.Head != "" {
+			return nil
+		}
+	}
+	own, err := readBranches(ctx, m.checkout)
+	m.tips, m.tipsRead = t.ReadTips(m.checkout, own.refs), own.asked
+	return err
 }
 
 // findOwnWork lists the files that the session has changed, and merges them with the target.

@@ -19,12 +19,8 @@ func onlooker(ctx context.Context, c git.Checkout) repo {
 
 // ReadTips finds a checkout's target: the branch that it started from, or else the default branch. A checkout of
 // that very branch has only the remote's copy as its target.
-func ReadTips(ctx context.Context, c git.Checkout) (git.Tips, error) {
-	r := onlooker(ctx, c)
-	refs, err := r.refs(ctx)
-	if err != nil {
-		return git.Tips{}, err
-	}
+func ReadTips(c git.Checkout, refs git.Refs) git.Tips {
+	r := repo{Checkout: c}
 	branch, defaults := workingBranch(c), refs.Default()
 	own := git.Heads + branch
 	tips := git.Tips{Head: cmp.Or(refs[own].ID, r.head(refs)), Branch: branch, OnDefault: slices.Contains(defaults, own)}
@@ -47,7 +43,7 @@ func ReadTips(ctx context.Context, c git.Checkout) (git.Tips, error) {
 			tips.Remote = tip
 		}
 	}
-	return tips, nil
+	return tips
 }
 
 // ReadPosition compares a checkout with its target. The remote's copy counts if the local branch merely lags behind it.
