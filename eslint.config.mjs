@@ -7,7 +7,7 @@ export default defineConfig(
   globalIgnores(["**/dist/", "bin/", "**/*.gen.ts"]),
   js.configs.recommended,
   { rules: { eqeqeq: ["error", "smart"], "prefer-const": "error" } },
-  { files: ["**/*.mjs", "**/*.cjs"], languageOptions: { globals: globals.node } },
+  { files: ["**/*.mjs", "**/*.cjs", "mcp/install/*.js"], languageOptions: { globals: globals.node } },
   // The page's files run as one script. tsc checks the names that they take from each other.
   {
     files: ["browser/**/*.js"],

@@ -1,10 +1,11 @@
 package editor
 
 import (
-	"go.lsp.dev/protocol"
-	"go.lsp.dev/uri"
 	"slices"
 	"strings"
+
+	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
 
 	"thole/internal/api"
 	"thole/session/review"

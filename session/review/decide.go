@@ -124,7 +124,9 @@ func (r *Reviews) Keep(ctx context.Context, call api.Call, p api.DecideParams) (
 			return count, err
 		}
 		for _, one := range choices {
-			if err := c.keep(one); err != nil {
+			if one.unread != nil { // Without its text, the file is known by its stamp.
+				c.ledger.Kept[one.file.Path] = kept{Stamp: c.fileStamp(one.file.Path)}
+			} else if err := c.keep(one); err != nil {
 				return count, err
 			}
 		}
@@ -133,10 +135,6 @@ func (r *Reviews) Keep(ctx context.Context, call api.Call, p api.DecideParams) (
 }
 
 func (c *comparison) keep(one choice) error {
-	if one.unread != nil {
-		c.ledger.Kept[one.file.Path] = kept{Stamp: c.fileStamp(one.file.Path)}
-		return nil
-	}
 	seen := one.now
 	if one.hunks != nil || c.isTurn() { // The file may have other changes, which were not shown or not chosen.
 		reviewed, err := c.reviewed(one.file)
