@@ -92,9 +92,10 @@ func (d scene) awaitRow(pattern string) {
 	})
 }
 
-// press presses keys on the first line of the current buffer that matches a Vim pattern.
+// press presses keys on the first line of the current buffer that matches a Vim pattern, once there is such a line.
 func (d scene) press(pattern, keys string) {
 	d.t.Helper()
+	d.AwaitLua(fmt.Sprintf("vim.fn.search(%q, 'cnw') > 0", pattern))
 	d.Type("\x1c\x0eG$/" + pattern + "\r" + keys)
 }
 
