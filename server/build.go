@@ -325,7 +325,7 @@ func (s *server) buildSessionFeatures(ctx context.Context) (err error) {
 		RequireTrust: s.trust.Require, Confirm: s.approvals.Confirm, Prompt: s.promptAgent, Notify: s.desktop.Notify,
 		Worktrees: land.Worktrees{
 			BaseBranch: worktree.BaseBranch, StartCommit: worktree.StartCommit, CheckoutOf: worktree.CheckoutOf,
-			PausedIn: worktree.PausedIn, RecordLanding: worktree.RecordLanding,
+			PausedIn: worktree.PausedIn, OverlookedIn: worktree.OverlookedIn, RecordLanding: worktree.RecordLanding,
 		},
 	})
 	return nil

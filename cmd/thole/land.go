@@ -10,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"thole/internal/api"
+	"thole/internal/client"
 	"thole/internal/text"
 )
 
@@ -46,6 +47,9 @@ func sessionLandCmd() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: completeSession(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p.Target = target(args)
+			if pull && (dryRun || handOver) {
+				return api.Errorf(api.CodeUsage, "--dry-run and --hand-over are for a landing; leave them out with --pr")
+			}
 			if dryRun {
 				return show(cmd, starting, api.SessionLandPreview, p, func(preview api.LandPreview) { fmt.Println(text.Lines(preview.Summary)) })
 			}
@@ -109,6 +113,8 @@ func tellAgentOf(cmd *cobra.Command, p api.HandOverParams) {
 		remark("The agent was not told: " + err.Error())
 	case told.Pane == 0:
 		remark("The session has no agent in a pane to hand this to.")
+	case told.Message != 0:
+		remark("The message to the agent waits: " + told.Waits.Explain() + ".")
 	default:
 		remark(fmt.Sprintf("Handed to the agent in pane %d.", told.Pane))
 	}
@@ -124,7 +130,7 @@ func callWithProgress[P, R any](cmd *cobra.Command, method api.Method[P, R], par
 		shown = false
 	}
 	defer erase()
-	return stream(cmd, starting, method, params, func(line string) error {
+	result, err := stream(cmd, starting, method, params, func(line string) error {
 		erase()
 		if !strings.HasPrefix(line, "run ") {
 			remark(line)
@@ -134,4 +140,11 @@ func callWithProgress[P, R any](cmd *cobra.Command, method api.Method[P, R], par
 		}
 		return nil
 	})
+	if errors.Is(err, client.ErrLost) {
+		// A new daemon undoes or finishes the operation before it answers, so nobody meets a session that is halfway.
+		if _, failure := call(cmd, starting, api.DaemonStatus, api.None{}); failure == nil {
+			err = api.Errorf(api.CodeUnavailable, "the daemon went away, and a new one has undone the work, or finished it if it had come far enough; `thole session list` shows which")
+		}
+	}
+	return result, err
 }

@@ -49,10 +49,7 @@ func runSessionFeedback(cmd *cobra.Command, args []string) error {
 
 // runLandPull is `thole session land --pr`.
 func runLandPull(cmd *cobra.Command, p api.LandParams) error {
-	if p.Squash {
-		return api.Errorf(api.CodeUsage, "--pr pushes the commits as they are; leave out --squash, and squash when you merge the pull request")
-	}
-	opened, err := callAloud(cmd, starting, api.PullOpen, api.PullOpenParams{Target: p.Target, Message: p.Message})
+	opened, err := callAloud(cmd, starting, api.PullOpen, api.PullOpenParams{Target: p.Target, Message: p.Message, Squash: p.Squash})
 	if err != nil {
 		return err
 	}

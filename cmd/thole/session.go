@@ -70,6 +70,9 @@ func runSessionList(cmd *cobra.Command, _ []string) error {
 			r.Name = "(not open)"
 		} else {
 			phrases = r.Phrases()
+			if r.Pull != nil {
+				phrases = append(phrases, "pull request "+r.Pull.Summary())
+			}
 			if r.Paused != nil {
 				r.Branch = cmp.Or(r.Paused.Branch, r.Branch)
 			}

@@ -27,7 +27,7 @@ func syncSession(d *dialog) {
 		d.offerConflict(s, synced.With, synced.Conflicts)
 		return
 	}
-	d.say("%s", synced.Message)
+	d.showSynced(s, synced)
 }
 
 // offerConflict lets the user resolve a conflict that has changed nothing yet, or leave it to the agent.
@@ -38,7 +38,11 @@ func (d *dialog) offerConflict(s api.Session, with string, files []string) {
 		return
 	}
 	d.progress("Syncing %s", nameOf(s))
-	synced := invoke(d, s.Host, api.SessionSync, api.SyncParams{Target: target(s), Stop: true})
+	d.showSynced(s, invoke(d, s.Host, api.SessionSync, api.SyncParams{Target: target(s), Stop: true}))
+}
+
+// showSynced reports a sync, and opens the first file that has a conflict.
+func (d *dialog) showSynced(s api.Session, synced api.Synced) {
 	defer d.say("%s", synced.Message) // It says how to go on, which matters even if no file can be shown.
 	if len(synced.Conflicts) > 0 {
 		d.Subject = subjectOf(s)

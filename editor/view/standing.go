@@ -46,21 +46,48 @@ func markStanding(row *api.Row, s api.SessionOverview) {
 	}
 }
 
-// fitStatus keeps a long status from pushing the session's name out of a narrow side bar. It moves the last
-// parts to the description, which editors cut off first. The first part and failures stay.
+// fitStatus keeps a long status from pushing the session's name out of a side bar of 35 columns. Failures get the room first,
+// and the counts of lines last. What does not fit moves to the end of the description, which editors cut off first.
 func fitStatus(row *api.Row) {
-	const widest = 20
-	width := 0
-	for _, span := range row.Status {
-		width += utf8.RuneCountInString(span.Text)
-	}
-	for i := len(row.Status) - 1; i > 0 && width > widest; i-- {
-		if span := row.Status[i]; span.Tone != api.ToneFailed {
-			width -= utf8.RuneCountInString(span.Text)
-			row.Description = join(strings.TrimSpace(span.Text), row.Description)
-			row.Status = slices.Delete(row.Status, i, i+1)
+	const shared, least = 28, 14 // The columns of the name and the status together, and the fewest of the status.
+	room := max(shared-utf8.RuneCountInString(row.Label), least) + 1
+	var parts [][]api.Span
+	for i, span := range row.Status {
+		if i > 0 && span.Tone == api.ToneRemoved && row.Status[i-1].Tone == api.ToneAdded {
+			parts[len(parts)-1] = append(parts[len(parts)-1], span)
+		} else {
+			parts = append(parts, []api.Span{span})
 		}
 	}
+	kept := make([]bool, len(parts))
+	var moved []string
+	for _, tones := range [][]api.Tone{{api.ToneFailed}, {api.ToneOK, api.ToneDim, api.ToneBusy}, {api.ToneAdded, api.ToneRemoved}} {
+		for i, part := range parts {
+			if !slices.Contains(tones, part[0].Tone) {
+				continue
+			}
+			words := ""
+			for _, span := range part {
+				words += span.Text
+			}
+			words = strings.TrimSpace(words)
+			if width := utf8.RuneCountInString(words) + 1; width <= room || !slices.Contains(kept, true) {
+				kept[i], room = true, room-width
+			} else {
+				moved = append(moved, words)
+			}
+		}
+	}
+	if moved == nil {
+		return
+	}
+	row.Status, row.Description = nil, join(row.Description, join(moved...))
+	for i, part := range parts {
+		if kept[i] {
+			row.Status = append(row.Status, part...)
+		}
+	}
+	row.Status[0].Text = strings.TrimSpace(row.Status[0].Text)
 }
 
 func conflictRow(s api.Session, key, label string, files []string) api.Row {

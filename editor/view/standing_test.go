@@ -33,11 +33,26 @@ func TestStandingOnARow(t *testing.T) {
 }
 
 func TestALongStatusLeavesRoomForTheName(t *testing.T) {
-	row := sessionRow(api.SessionOverview{
-		Standing: &api.Standing{Ahead: 12, Behind: 3, Dirty: true}, Lines: &api.ChangedLines{Files: 9, Added: 120, Removed: 45},
-		Verdict: &api.Verdict{Task: "test", Status: api.RunPassed},
-	}, nil, false)
-	if len(row.Status) != 3 || row.Description != "test passed" {
-		t.Errorf("the status is %v, and the description %q", row.Status, row.Description)
+	for _, c := range []struct {
+		run                 api.RunStatus
+		pull                *api.PullRequest
+		status, description string
+	}{
+		{api.RunPassed, nil, "↑1* test passed", "+121 −3"},
+		{api.RunFailed, nil, "↑1* test failed", "+121 −3"},
+		{api.RunPassed, &api.PullRequest{Number: 12, State: api.PullStateOpen, Failed: 1}, "↑1* #12 failed", "test passed · +121 −3"},
+	} {
+		row := sessionRow(api.SessionOverview{
+			Session:  api.Session{Name: "fix-login", Branch: "fix-login", Pull: c.pull},
+			Standing: &api.Standing{Ahead: 1, Dirty: true}, Lines: &api.ChangedLines{Files: 9, Added: 121, Removed: 3},
+			Verdict: &api.Verdict{Task: "test", Status: c.run},
+		}, nil, false)
+		status := ""
+		for _, span := range row.Status {
+			status += span.Text
+		}
+		if status != c.status || row.Description != c.description {
+			t.Errorf("the row shows %q and %q, want %q and %q", status, row.Description, c.status, c.description)
+		}
 	}
 }

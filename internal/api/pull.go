@@ -77,6 +77,8 @@ type PullOpenParams struct {
 	Target
 	// Message commits the uncommitted work. Without it, such work is refused.
 	Message string `json:"message,omitempty"`
+	// Squash pushes one commit, with Message or else the messages of the session's commits.
+	Squash bool `json:"squash,omitzero"`
 }
 
 // Validate implements [Validator].

@@ -136,7 +136,11 @@ func (r repo) requireUnchanged(ctx context.Context) error {
 	if len(s.tracked) > 0 {
 		return fmt.Errorf("files changed during the landing (%s), so the check would not hold for what lands; land it again", text.Examples(s.tracked))
 	}
-	return nil
+	hidden, err := r.worktrees.OverlookedIn(ctx, r.Checkout)
+	if len(hidden) > 0 {
+		return fmt.Errorf("it has %s, so the check would not hold for what lands; commit or revert that first", text.Line(hidden[0]))
+	}
+	return err
 }
 
 func (l *Landings) runCheck(ctx context.Context, call api.Call, j *journal, name string) (api.RunReport, error) {

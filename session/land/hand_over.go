@@ -26,7 +26,7 @@ func (l *Landings) HandOver(ctx context.Context, call api.Call, p api.HandOverPa
 		}
 		return l.opts.Prompt(ctx, call.Session.ID, "Conflict with "+name, fmt.Sprintf("This session conflicts with %s%s. "+
 			"Unless git has already stopped in the conflict, call session_sync with stop. "+
-			"Then resolve the conflict so that the intent of both sides is kept, and continue the rebase or merge.", name, where))
+			"Then resolve the conflict so that the intent of both sides is kept, and call session_sync again to finish.", name, where))
 	}
 	// For a caller who is not the user, Diagnose returns its prompt and sends nothing.
 	diagnosis, err := l.opts.Tasks.Diagnose(ctx, api.Call{Caller: api.Caller{Agent: "Thole"}, Session: call.Session}, api.RunParams{ID: p.Run})

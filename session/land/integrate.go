@@ -129,6 +129,10 @@ func (l *Landings) checkQuiet(ctx context.Context, call api.Call, r repo) error 
 	if len(paused) > 0 {
 		return fmt.Errorf("%s has %s; finish or abort that first", text.Line(r.Top), paused[0])
 	}
+	return l.checkAgents(call, r)
+}
+
+func (l *Landings) checkAgents(call api.Call, r repo) error {
 	if s, open := l.opts.SessionAt(r.Top); open {
 		if agents := l.opts.AtWork(call.Caller, s.ID); len(agents) > 0 {
 			return fmt.Errorf("an agent is at work in %s (%s); let it finish first", s.Name, text.Examples(agents))

@@ -215,6 +215,9 @@ func (r repo) editedInConflict(ctx context.Context) bool {
 		return false
 	}
 	s, _ := r.status(ctx, false)
+	if slices.ContainsFunc(s.unmerged, func(path string) bool { return r.resolved(ctx, path) }) {
+		return true // File times may be too coarse to show it.
+	}
 	return slices.ContainsFunc(slices.Concat(s.tracked, s.unmerged), func(path string) bool {
 		info, err := os.Lstat(filepath.Join(r.Top, path))
 		return err == nil && info.ModTime().After(output.ModTime())

@@ -35,6 +35,7 @@ type Worktrees struct {
 	StartCommit   func(git.Checkout) string
 	CheckoutOf    func(project api.Project, branch string) (git.Checkout, bool)
 	PausedIn      func(context.Context, git.Checkout) ([]string, error)
+	OverlookedIn  func(context.Context, git.Checkout) ([]string, error)
 	RecordLanding func(c git.Checkout, ref string) error
 }
 

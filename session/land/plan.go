@@ -59,6 +59,9 @@ func (l *Landings) plan(ctx context.Context, call api.Call, r repo, t target, on
 	case r.branch() == t.Ref:
 		return nil, fmt.Errorf("it is on %s itself, so there is no other branch to land in", t.name())
 	}
+	if _, found := r.stopped(ctx); found {
+		return nil, fmt.Errorf("its sync is paused in a conflict; resolve and save the files, %s, and then land it", syncAgain(call))
+	}
 	if err := l.checkQuiet(ctx, call, r); err != nil {
 		return nil, err
 	}
@@ -107,7 +110,7 @@ func (r repo) markInherited(ctx context.Context, commits []api.LandCommit, onto 
 func (l *Landings) sortFiles(r repo, pl *plan) error {
 	for _, path := range pl.status.tracked {
 		if l.opts.Secret(filepath.Join(r.Top, path)) {
-			return fmt.Errorf("the secret file %s has uncommitted changes, and Thole never commits one; commit, unstage or revert it yourself", text.Line(path))
+			return secretChanged(path)
 		}
 	}
 	for _, path := range pl.status.untracked {
@@ -122,6 +125,10 @@ func (l *Landings) sortFiles(r repo, pl *plan) error {
 	}
 	pl.Uncommitted = slices.Concat(pl.status.tracked, pl.newFiles)
 	return nil
+}
+
+func secretChanged(path string) error {
+	return fmt.Errorf("the secret file %s has uncommitted changes, and Thole never commits one; commit, unstage or revert it yourself", text.Line(path))
 }
 
 func (pl *plan) summary(p api.LandParams) string {

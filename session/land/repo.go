@@ -62,7 +62,7 @@ func (r repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	return proc.Isolate(cmd)
 }
 
-// read runs a command that moves no branch and changes no file of the checkout.
+// read runs a command that the journal need not undo.
 func (r repo) read(ctx context.Context, args ...string) (string, error) {
 	return git.Output(r.command(ctx, args...))
 }
@@ -166,8 +166,10 @@ func parseDiff(raw string) (found []difference) {
 type status struct {
 	// tracked has the changes to what the index knows. Intended are those of them that `git add -N` announced.
 	tracked, intended []string
-	untracked         []string
-	unmerged          []string
+	// unstaged are the tracked files, other than submodules, that differ from the index.
+	unstaged  []string
+	untracked []string
+	unmerged  []string
 	// submodules have uncommitted changes inside them.
 	submodules []string
 }
@@ -189,6 +191,9 @@ func (r repo) status(ctx context.Context, untracked bool) (status, error) {
 			// 1 XY SUBMODULE MODE MODE MODE ID ID PATH
 			fields := strings.SplitN(record, " ", 9)
 			s.tracked = append(s.tracked, fields[8])
+			if fields[1][1] != '.' && fields[2][0] == 'N' {
+				s.unstaged = append(s.unstaged, fields[8])
+			}
 			if fields[1] == ".A" {
 				s.intended = append(s.intended, fields[8])
 			}

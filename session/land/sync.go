@@ -39,6 +39,14 @@ func (l *Landings) sync(ctx context.Context, call api.Call, p api.SyncParams) (a
 	if t, err = r.findTarget(ctx); err != nil {
 		return api.Synced{}, err
 	}
+	var resumed api.Synced
+	if s, found := r.stopped(ctx); found {
+		resumed, err = l.resume(ctx, call, r, s, t.name())
+		if err != nil || resumed.Outcome.Failed() {
+			resumed.With, resumed.Message = t.name(), text.Lines(resumed.Message)
+			return resumed, err
+		}
+	}
 	var notes []string
 	if t = r.withOrigin(ctx, t); t.Remote != "" {
 		progress(call, "Fetching %s from %s.", t.name(), t.Remote)
@@ -53,6 +61,11 @@ func (l *Landings) sync(ctx context.Context, call api.Call, p api.SyncParams) (a
 		notes = append(notes, fmt.Sprintf("%s and %s have diverged, so the session lacks the remote's new commits.", name, git.ShortRef(t.Tracking)))
 	}
 	synced, err := l.syncWith(ctx, call, r, name, onto, p.Stop)
+	if resumed.Outcome != "" && synced.Outcome == api.OutcomeUpToDate {
+		synced = resumed
+	} else if resumed.Outcome != "" {
+		synced.Message = "The earlier conflict is resolved, but " + name + " has moved on since.\n" + synced.Message
+	}
 	synced.With = name
 	synced.Message = text.Lines(strings.Join(append([]string{synced.Message}, notes...), "\n"))
 	return synced, err
@@ -96,7 +109,7 @@ func (l *Landings) syncWith(ctx context.Context, call api.Call, r repo, name, on
 		return api.Synced{}, err
 	}
 	if stop {
-		return r.stopInConflict(ctx, merge, name, onto)
+		return r.stopInConflict(ctx, call, merge, name, onto)
 	}
 	return api.Synced{Outcome: api.OutcomeConflict, Conflicts: conflicts, Message: conflictMessage(call, name, conflicts)}, nil
 }
@@ -163,23 +176,6 @@ func (r repo) replay(ctx context.Context, tree, commit string) (merged string, c
 		return "", fields[1:], nil
 	}
 	return strings.TrimSuffix(out, "\x00"), nil, err
-}
-
-// stopInConflict leaves the rest to git, so that its own --continue and --abort bring the uncommitted work back.
-func (r repo) stopInConflict(ctx context.Context, merge bool, name, onto string) (api.Synced, error) {
-	ctx = context.WithoutCancel(ctx)
-	args := integration(merge, name, onto, "--autostash")
-	_, failure := r.read(ctx, args...)
-	s, err := r.status(ctx, false)
-	if len(s.unmerged) == 0 {
-		return api.Synced{}, cmp.Or(failure, err, errors.New("the conflict has gone; sync again"))
-	}
-	next := fmt.Sprintf("Resolve and `git add` them, and run `git %s --continue`. `git %[1]s --abort` goes back.", args[0])
-	if failure == nil {
-		next = "The commits are up to date, and the conflict is in the uncommitted work. Resolve and `git add` the files. `git stash list` has the work as it was."
-	}
-	return api.Synced{Outcome: api.OutcomeStopped, Conflicts: s.unmerged,
-		Message: fmt.Sprintf("Stopped in a conflict with %s, in %s.\n%s", name, text.Examples(s.unmerged), next)}, nil
 }
 
 func conflictMessage(call api.Call, with string, conflicts []string) string {

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"thole/internal/api"
-	"thole/internal/environ"
 	"thole/internal/files"
 	"thole/internal/git"
 	"thole/internal/proc"
@@ -36,9 +35,19 @@ func (p *Pulls) Open(ctx context.Context, call api.Call, params api.PullOpenPara
 	if err != nil {
 		return opened, err
 	}
+	if params.Squash {
+		if err := requireUnpublished(ctx, s, b); err != nil {
+			return opened, err
+		}
+	}
 	leftOut, err := p.commit(ctx, g, params.Message)
 	if err != nil {
 		return opened, err
+	}
+	if params.Squash {
+		if err := g.squash(context.WithoutCancel(ctx), b, params.Message); err != nil {
+			return opened, err
+		}
 	}
 	log, err := git.Run(ctx, s.Dir, "log", "-z", "--reverse", "--no-merges", "--no-show-signature", "--format=%s%n%b", b.baseRef+"..HEAD", "--")
 	if err != nil {
@@ -104,9 +113,7 @@ func (g gh) create(ctx context.Context, base, log string, issue int) (viewed, er
 func (g gh) git(ctx context.Context, input string, args ...string) (string, error) {
 	cmd := proc.Isolate(git.Command(ctx, g.dir, args...))
 	cmd.Stdin = strings.NewReader(input)
-	if socket := environ.Get(g.env, "SSH_AUTH_SOCK"); socket != "" {
-		cmd.Env = append(cmd.Env, "SSH_AUTH_SOCK="+socket)
-	}
+	cmd.Env = git.Sanitize(g.env) // It has the user's identity, signing agent and PATH.
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("git %s: %s (%w)", args[0], text.Tail(strings.TrimSpace(string(out)), maxText), err)

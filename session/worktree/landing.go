@@ -41,3 +41,8 @@ func PausedIn(ctx context.Context, c git.Checkout) ([]string, error) {
 	paused, err := repo{Checkout: c}.paused(ctx)
 	return slices.DeleteFunc(paused, func(state string) bool { return state == lockedState }), err
 }
+
+// OverlookedIn describes the changes in a checkout that `git status` does not show.
+func OverlookedIn(ctx context.Context, c git.Checkout) ([]string, error) {
+	return repo{Checkout: c}.overlooked(ctx)
+}

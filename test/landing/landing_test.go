@@ -26,7 +26,7 @@ func start(repo *harness.Home, name string, flags ...string) *harness.Home {
 
 func commit(in *harness.Home, file, content string) {
 	in.Write(file, content)
-	in.Git("add", "-f", file)
+	in.Git("add", "-f", "--", ":(literal)"+file)
 	in.Git("commit", "-qm", "Write "+file)
 }
 
@@ -89,9 +89,9 @@ func TestSyncCarriesWorkAndStopsOnlyWhenTold(t *testing.T) {
 		harness.Contains(t, s.Fails(1, "session", "land", "-m", "Work"), "conflicts with main in "+file)
 		same(t, state(s), before)
 	}
-	harness.Contains(t, s.Fails(1, "session", "sync", "--stop"), "git rebase --continue")
+	harness.Contains(t, s.Fails(1, "session", "sync", "--stop"), "git rebase --abort")
 	harness.Contains(t, s.Read("own"), "<<<<<<<")
-	harness.Contains(t, s.Fails(1, "session", "land"), "paused rebase")
+	harness.Contains(t, s.Fails(1, "session", "land"), "paused in a conflict")
 }
 
 func TestNothingIsOverwrittenOrSweptIn(t *testing.T) {
@@ -188,8 +188,9 @@ func TestACrashInARebaseIsUndoneUnlessTheUserHasEdited(t *testing.T) {
 	before := state(s)
 	for _, edit := range []string{"", "resolved\n"} {
 		daemon := harness.MustCall(repo, api.DaemonStatus, api.None{}).PID
-		repo.Write(".git/hooks/pre-rebase", fmt.Sprintf("#!/bin/sh\nkill -KILL %d\n", daemon))
-		s.Run("session", "land")
+		// The command dies too, or it would start the next daemon at once.
+		repo.Write(".git/hooks/pre-rebase", fmt.Sprintf("#!/bin/sh\nkill -KILL $(cat \"$HOME/command\") %d\n", daemon))
+		s.Exec("sh", "-c", `sh -c 'echo $$ >"$HOME/command"; exec thole session land'; true`)
 		harness.Until(t, "git to stop in the conflict", func() bool {
 			return s.Exec("sh", "-c", `grep -rq "Could not apply" "$0" --include=output`, repo.Root).Code == 0
 		})

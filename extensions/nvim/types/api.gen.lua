@@ -870,6 +870,7 @@
 ---@field session? string
 ---@field session_id? integer
 ---@field message? string
+---@field squash? boolean
 
 ---@class thole.api.PullOpened
 ---@field pull? thole.api.PullRequest

@@ -152,7 +152,7 @@ export interface Progress { last_message?: string | undefined; usage?: Usage | u
 export interface Project { name: string; dir: string }
 export interface ProjectOverview { name: string; dir: string; trusted: boolean; sessions: SessionOverview[]; host?: string | undefined }
 export interface ProposalToShow { request: string; title: string; files: FileEdit[]; plan?: boolean | undefined; editable?: boolean | undefined }
-export interface PullOpenParams { session?: string | undefined; session_id?: number | undefined; message?: string | undefined }
+export interface PullOpenParams { session?: string | undefined; session_id?: number | undefined; message?: string | undefined; squash?: boolean | undefined }
 export interface PullOpened { pull?: PullRequest | undefined; url?: string | undefined; message: string }
 export interface PullRequest { number: number; title: string; url: string; state: PullState; review?: string | undefined; passed: number; pending: number; failed: number; error?: string | undefined }
 export interface PullStartParams { session?: string | undefined; session_id?: number | undefined; name: string; from?: string | undefined; branch?: string | undefined; agent?: string | undefined; prompt?: string | undefined; flags?: string[] | undefined; pr?: number | undefined; issue?: number | undefined }

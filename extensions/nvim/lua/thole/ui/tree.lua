@@ -54,6 +54,25 @@ local function add_text(lines, width, indent, text)
   end
 end
 
+--- A row's description, without the parts of which only a few letters would show.
+---@param row thole.api.Row
+---@param room integer The columns for the description and the status.
+---@return string
+local function description_in(row, room)
+  for _, span in ipairs(row.status or {}) do
+    room = room - vim.api.nvim_strwidth(span.text)
+  end
+  local shown = ''
+  for part in vim.gsplit(row.description or '', ' · ', { plain = true, trimempty = true }) do
+    local longer = shown .. (shown == '' and ' ' or ' · ') .. part
+    if row.status and vim.api.nvim_strwidth(longer) > room and room - vim.api.nvim_strwidth(shown) < 12 then
+      break
+    end
+    shown = longer
+  end
+  return shown
+end
+
 ---@param tree thole.Tree
 ---@param view thole.api.View
 ---@param width integer
@@ -71,10 +90,11 @@ local function render(tree, view, width)
     local heading, current = not parent and not row.open, row.current or tree.is_current and tree.is_current(row)
     local mark = marks[row.icon] or (row.icon and not heading and '○' or '')
     local group = current and 'TholeCurrent' or row.icon == 'host' and 'TholeHost' or heading and 'TholeTitle' or nil
+    local start, folded = indent .. (mark ~= '' and mark .. ' ' or ''), is_folded(row) and ' …' or ''
     local left = {
-      { indent .. (mark ~= '' and mark .. ' ' or ''), groups[row.tone] or 'TholeDim' },
+      { start, groups[row.tone] or 'TholeDim' },
       { row.label, group },
-      { (row.description and ' ' .. row.description or '') .. (is_folded(row) and ' …' or ''), 'TholeDim' },
+      { description_in(row, width - 2 - vim.api.nvim_strwidth(start .. row.label .. folded)) .. folded, 'TholeDim' },
     }
     local line = page.spread(width, left, coloured(row.status))
     table.insert(lines, { id = row.id, item = row, parent = parent, current = current, line = line })
