@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"thole/internal/api"
@@ -25,7 +26,10 @@ func (ws *Windows) Read(ctx context.Context, call api.Call, p api.ReadParams) (a
 		return api.BufferText{}, fmt.Errorf("the editor gives no text of %s: %s. Ask the user for what you need from it", path, why)
 	}
 	if sub.doc == nil {
-		return api.BufferText{}, fmt.Errorf("%s is not open in the editor, or has more than 4 MiB. Read the file itself", path)
+		sub.doc, err = ws.unloadedText(sub, path)
+		if err != nil {
+			return api.BufferText{}, err
+		}
 	}
 	lines := len(sub.doc.lines)
 	if lines > 1 && sub.doc.line(lines-1) == "" {
@@ -41,4 +45,24 @@ func (ws *Windows) Read(ctx context.Context, call api.Call, p api.ReadParams) (a
 		size += len(sub.doc.line(n-1)) + 1
 	}
 	return api.BufferText{Path: path, Unsaved: sub.unsaved, StartLine: first, EndLine: first + len(read) - 1, Lines: lines, Text: strings.Join(read, "\n")}, nil
+}
+
+// unloadedText returns the text of an open file that the editor has not sent, as with a tab that it has restored and
+// not yet shown.
+func (ws *Windows) unloadedText(sub subject, path string) (*document, error) {
+	ws.mu.Lock()
+	f := sub.w.files[sub.uri]
+	listed := f != nil && f.listed
+	ws.mu.Unlock()
+	switch {
+	case !listed:
+		return nil, fmt.Errorf("%s is not open in the editor. Read the file itself", path)
+	case sub.unsaved:
+		return nil, fmt.Errorf("%s has unsaved changes, but the editor has not loaded it, or it has more than 4 MiB. Ask the user to save it", path)
+	}
+	doc, err := sub.content()
+	if err == nil && slices.ContainsFunc(doc.lines, func(line string) bool { return strings.Contains(line, "\x00") }) {
+		return nil, fmt.Errorf("%s is open, but is not UTF-8 text. Read the file itself", path)
+	}
+	return doc, err
 }

@@ -46,6 +46,8 @@ type screenReport struct {
 	Browser   api.SessionID    `json:"browser"`
 	Files     []fileReport     `json:"files"`
 	Terminals []terminalReport `json:"terminals"`
+	// Front is what the editor shows in front: a file's URI, or else untitled, preview or other.
+	Front string `json:"front,omitempty"`
 	// Suspended says that the editor is stopped until its next report, and so can neither edit nor answer.
 	Suspended bool `json:"suspended,omitzero"`
 	// Host is the host that Pane or Browser is on.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"go.lsp.dev/uri"
+
 	"thole/internal/api"
 )
 
@@ -73,7 +75,34 @@ func (ws *Windows) view(s api.Session, checked *place, withheld string) (View, b
 	if f != nil {
 		v.describe(s, f, withheld)
 	}
+	if ws.showsLocked(w, s) {
+		v.Screen.InFront = ws.inFrontLocked(s, w, f)
+	}
 	return v, true
+}
+
+// inFrontLocked describes what a window shows in front, unless that is the current file. It never gives a tab's title,
+// which may be the first line of a draft.
+func (ws *Windows) inFrontLocked(s api.Session, w *window, current *file) string {
+	var what string
+	switch front := w.files[uri.URI(w.screen.Front)]; {
+	case w.screen.Front == "" || front != nil && front == current:
+		return ""
+	case w.screen.Front == "untitled":
+		what = "an untitled buffer"
+	case w.screen.Front == "preview":
+		what = "a preview, such as of Markdown or a PDF"
+	case front == nil:
+		what = "a page that is not a file"
+	case ws.inSession(s, front.place) || ws.sharesLocked(w, s, front.place):
+		what = shownPath(s, front.path)
+	default:
+		what = "a file outside this session"
+	}
+	if current != nil {
+		what += "; file is where the user was before"
+	}
+	return what
 }
 
 func (ws *Windows) listFilesLocked(v *View, s api.Session, w *window) {

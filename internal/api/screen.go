@@ -18,7 +18,9 @@ type Screen struct {
 	FocusedTab PaneID   `json:"focused_tab,omitzero"`
 	OpenFiles  []string `json:"open_files"`
 	File       *File    `json:"file,omitempty"`
-	Page       *Page    `json:"page,omitempty"`
+	// InFront says what the editor shows in front, if that is not File.
+	InFront string `json:"in_front,omitempty"`
+	Page    *Page  `json:"page,omitempty"`
 }
 
 // File is the file that the user last had the cursor in.

@@ -29,8 +29,10 @@ var (
 	placeUnderFile = regexp.MustCompile(`^\s+(\d+):(\d+)\s+((?:error|warning)\s.*)`)
 	cause          = regexp.MustCompile(`^\s*(?:error\b|warning\b|panic:|[\w.]*(?:Error|Exception)\b)`)
 	minor          = regexp.MustCompile(`(?i)^(?:warning|note|help|info)\b`)
-	makeFailure    = regexp.MustCompile(`^g?make(?:\[\d+\])?: (?:\*\*\* )?\[`)
-	makeEntering   = regexp.MustCompile("^g?make(?:\\[\\d+\\])?: Entering directory [`'](.*)'")
+	// summary matches tsc's closing line and the rows of its closing table, which only repeat places.
+	summary      = regexp.MustCompile(`^Found \d+ errors? in |^ +\d+  \S.*\.\w+:\d+\s*$`)
+	makeFailure  = regexp.MustCompile(`^g?make(?:\[\d+\])?: (?:\*\*\* )?\[`)
+	makeEntering = regexp.MustCompile("^g?make(?:\\[\\d+\\])?: Entering directory [`'](.*)'")
 )
 
 // A locator finds the places in a project's files that a run's output points at.
@@ -61,7 +63,7 @@ func findLocations(output, root, dir string) []api.Location {
 		if strings.HasPrefix(line, "/") {
 			heading = line
 		}
-		if !mayLocate(line) || makeFailure.MatchString(line) {
+		if !mayLocate(line) || makeFailure.MatchString(line) || summary.MatchString(line) {
 			continue
 		}
 		var at api.Location
@@ -74,7 +76,10 @@ func findLocations(output, root, dir string) []api.Location {
 			at.Message = causeNear(lines, i)
 		}
 		at.Message = text.Shorten(strings.Join(strings.Fields(at.Message), " "), 200)
-		if at.File != "" && at.Line > 0 && !slices.Contains(found, at) {
+		repeats := func(earlier api.Location) bool {
+			return earlier == at || at.Message == "" && earlier.File == at.File && earlier.Line == at.Line
+		}
+		if at.File != "" && at.Line > 0 && !slices.ContainsFunc(found, repeats) {
 			found = append(found, at)
 		}
 	}

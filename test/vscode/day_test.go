@@ -152,6 +152,7 @@ func (d *day) readFailedRun() {
 	d.Await(vscode.Code, "a string is no number")
 	d.Palette("View: Focus Problems")
 	d.Await(".markers-panel .monaco-list-row", "a string is no number")
+	harness.Lacks(d.t, d.agent.Call("editor_diagnostics", nil)+d.agent.Call("session_info", nil), `"message":"a string is no number`)
 	d.picture("run")
 	d.Act(vscode.Row("check"), "Diagnose", vscode.FocusedTerminal, "heard")
 	d.awaitText(d.pane, "heard .*a string is no number")

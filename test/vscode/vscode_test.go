@@ -66,6 +66,7 @@ func TestVSCode(t *testing.T) {
 		{"main job", mainJob},
 		{"terminal among the editors", terminalAmongEditors},
 		{"what is never the file", neverTheFile},
+		{"what is in front", whatIsInFront},
 		{"characters and paths", charactersAndPaths},
 		{"unsaved, secret and huge files", withheldAndUnsaved},
 		{"diff", eitherSideOfADiff},

@@ -1146,6 +1146,7 @@
 ---@field focused_tab? integer
 ---@field open_files string[]
 ---@field file? thole.api.File
+---@field in_front? string
 ---@field page? thole.api.Page
 
 ---@class thole.api.ScreenshotParams

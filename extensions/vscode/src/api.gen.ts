@@ -185,7 +185,7 @@ export interface RunOutputParams { id: number; lines?: number | undefined; grep?
 export interface RunParams { id: number }
 export interface RunReport { id: number; task: string; status: RunStatus; exit_code?: number | undefined; reason?: string | undefined; started: string; ended?: string | undefined; seconds: number; command: string; dir?: string | undefined; commit?: string | undefined; tree?: string | undefined; edited?: boolean | undefined; agent?: string | undefined; conversation?: string | undefined; door?: Interface | undefined; session_id?: number | undefined; session?: string | undefined; pane?: number | undefined; errors?: Location[] | undefined; output: string; unfinished?: string | undefined; note?: string | undefined }
 export interface Runs { runs: Run[]; next_before?: number | undefined }
-export interface Screen { editor: string; focused: Focus; focused_tab?: number | undefined; open_files: string[]; file?: File | undefined; page?: Page | undefined }
+export interface Screen { editor: string; focused: Focus; focused_tab?: number | undefined; open_files: string[]; file?: File | undefined; in_front?: string | undefined; page?: Page | undefined }
 export interface ScreenshotParams { session?: string | undefined; session_id?: number | undefined; ref?: string | undefined; full_page?: boolean | undefined; share?: boolean | undefined }
 export interface ScrollParams { session?: string | undefined; session_id?: number | undefined; ref?: string | undefined; dx?: number | undefined; dy?: number | undefined }
 export interface SelectParams { session?: string | undefined; session_id?: number | undefined; ref: string; values: string[] }

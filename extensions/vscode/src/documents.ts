@@ -95,9 +95,18 @@ export class Documents {
   }
 }
 
-/** One file's problems as the protocol has them, the gravest first. */
+/** An error of a past run that Thole has put in the Problems list. It says nothing of the file's present text. */
+export class RunProblem extends vscode.Diagnostic {}
+
+/** Whether a problem comes from a language server or another extension. */
+export function isLive(problem: vscode.Diagnostic): boolean {
+  return !(problem instanceof RunProblem);
+}
+
+/** One file's live problems as the protocol has them, the gravest first. */
 export function diagnosticsOf(found: vscode.Diagnostic[]): Diagnostic[] {
   return found
+    .filter(isLive)
     .toSorted((a, b) => a.severity - b.severity)
     .slice(0, maxDiagnostics)
     .map(({ range, severity, message, source }) => ({

@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { setTimeout as pause } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Context } from "./context";
-import { diagnosticsOf, type Documents } from "./documents";
+import { diagnosticsOf, isLive, type Documents } from "./documents";
 import { toRange, type FileProblems, type Location, type Lookup, type LookupQuestion, type LookupSymbol } from "./protocol";
 import { shorten } from "./text";
 import { typescriptDiagnostics } from "./typescript";
@@ -55,7 +55,7 @@ export class Knowledge {
     const open = await Promise.all([...this.documents.files.keys()].map((uri) => this.check(uri)));
     const others = vscode.languages
       .getDiagnostics()
-      .filter(([uri, found]) => uri.scheme === "file" && found.length > 0 && !this.documents.files.has(uri.toString()))
+      .filter(([uri, found]) => uri.scheme === "file" && found.some(isLive) && !this.documents.files.has(uri.toString()))
       .map(([uri, found]) => ({ uri: uri.toString(), covered: true, diagnostics: diagnosticsOf(found) }));
     // Over the limit, leave out whole files, those with the mildest problems first. A file listed without its problems would look clean.
     const worst = ({ diagnostics }: FileProblems): number => diagnostics[0]?.severity ?? 0;
@@ -69,7 +69,7 @@ export class Knowledge {
   private async check(uri: string): Promise<FileProblems> {
     const document = await load(uri);
     if (!document) return { uri, covered: false, diagnostics: [] };
-    const published = (): vscode.Diagnostic[] => vscode.languages.getDiagnostics(document.uri);
+    const published = (): vscode.Diagnostic[] => vscode.languages.getDiagnostics(document.uri).filter(isLive);
 
     const exact = await typescriptDiagnostics(document);
     if (exact) return { uri, covered: true, diagnostics: diagnosticsOf([...exact, ...published().filter(({ source }) => source !== "ts")]) };
@@ -82,7 +82,9 @@ export class Knowledge {
       return last >= changed && Date.now() - last >= quietMs;
     });
     // Symbols alone may come from a server that checks nothing, and mild problems alone from a spelling checker.
-    const checked = vscode.languages.getDiagnostics().some(([other]) => other.toString() === document.uri.toString());
+    const checked = vscode.languages
+      .getDiagnostics()
+      .some(([other, found]) => other.toString() === document.uri.toString() && (found.length === 0 || found.some(isLive)));
     const covered = checked && (published().some(({ severity }) => severity === vscode.DiagnosticSeverity.Error) || (await hasSymbols(document)));
     return { uri, covered, diagnostics: diagnosticsOf(published()) };
   }

@@ -79,6 +79,7 @@ export interface ScreenReport {
   pane?: number;
   browser?: number | undefined;
   host?: string | undefined;
+  front?: string | undefined;
   files: OpenFile[];
   terminals: AttachedTerminal[];
 }

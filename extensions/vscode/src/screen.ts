@@ -12,6 +12,7 @@ const longAgo = 1;
 export class Screen {
   private time = vscode.window.state.focused ? Date.now() : longAgo;
   private sent = "";
+  private frontTab: vscode.Tab | undefined;
 
   constructor(
     private readonly context: Context,
@@ -53,6 +54,7 @@ export class Screen {
       time: this.time,
       active: vscode.window.state.focused,
       focus: browser ? "browser" : focus(),
+      front: browser ? undefined : this.front(),
       browser: browser?.id,
       host: browser?.host,
       files: [...this.documents.files.values()],
@@ -61,6 +63,18 @@ export class Screen {
     const text = JSON.stringify(report);
     if (text !== this.sent) this.context.daemon.report("thole/screen", report);
     this.sent = text;
+  }
+
+  /** What the active tab shows. A terminal's tab leaves the last answer standing, as it does the cursor. */
+  private front(): string | undefined {
+    const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
+    if (!(tab?.input instanceof vscode.TabInputTerminal)) this.frontTab = tab;
+    const shown = this.frontTab;
+    if (!shown?.group.tabs.includes(shown)) return undefined;
+    const [uri] = urisOf(shown);
+    if (uri?.scheme === "untitled") return "untitled";
+    if (shown.input instanceof vscode.TabInputWebview) return "preview";
+    return urisOf(shown).map(fileOf).find(Boolean)?.toString() ?? "other";
   }
 }
 

@@ -1,10 +1,13 @@
 import * as vscode from "vscode";
 import type { EnclosingSymbol } from "./protocol";
 
-const { Function, Method, Constructor, Class, Interface, Struct, Enum, Variable, Constant } = vscode.SymbolKind;
+const { Function, Method, Constructor, Class, Interface, Struct, Enum, Variable, Constant, Property, Field } = vscode.SymbolKind;
 const definitions = new Set([Function, Method, Constructor, Class, Interface, Struct, Enum]);
 /** Language servers give these kinds to `const f = () => {…}`. */
 const bindings = new Set([Variable, Constant]);
+/** They give these to a getter, a setter, and a class's field that holds a function. */
+const members = new Set([Property, Field]);
+const codeOnOneLine = /=>|\bfunction\b|\b[gs]et\b/;
 
 /** The pause in typing after which the symbols are fetched. */
 const settleMs = 100;
@@ -27,8 +30,10 @@ export class Symbols implements vscode.Disposable {
   /** The innermost function or type around a line, if the document's present symbols are known. */
   around(document: vscode.TextDocument, line: number): EnclosingSymbol | undefined {
     const chain = enclosing(this.refresh(document), line);
+    const holdsCode = ({ kind, range }: vscode.DocumentSymbol, depth: number): boolean =>
+      members.has(kind) && chain[depth - 1]?.kind === Class && (!range.isSingleLine || codeOnOneLine.test(document.getText(range)));
     const symbol =
-      chain.findLast(({ kind }) => definitions.has(kind)) ??
+      chain.findLast((each, depth) => definitions.has(each.kind) || holdsCode(each, depth)) ??
       chain.find(({ kind, range }) => bindings.has(kind) && !range.isSingleLine);
     if (!symbol) return undefined;
     const { name, kind, range } = symbol;

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { ErrorsToShow, Run } from "../api.gen";
 import type { Context } from "../context";
+import { RunProblem } from "../documents";
 import { uriOf } from "./folders";
 
 /** Puts one run's errors in the Problems list, until its task runs again. */
@@ -21,7 +22,7 @@ export class RunErrors {
   async show({ title, run, errors }: ErrorsToShow): Promise<void> {
     // The list needs a file for each problem, and errors from another host have no file.
     const entries = errors.filter(({ file }) => file).map(async ({ file, line = 1, column = 1, message = "an error" }) => {
-      const problem = new vscode.Diagnostic(new vscode.Range(line - 1, column - 1, line - 1, column - 1), message);
+      const problem = new RunProblem(new vscode.Range(line - 1, column - 1, line - 1, column - 1), message);
       problem.source = title;
       return [await uriOf(file), [problem]] as [vscode.Uri, vscode.Diagnostic[]];
     });

@@ -18,13 +18,26 @@ local function focus()
   return cursor.file_window() and 'code' or 'none'
 end
 
+--- What the user has in front, if it is not a file. A terminal, a tree or a prompt leaves the last answer standing.
+---@return 'untitled'|'other'|nil
+local function front()
+  if cursor.file_window() then
+    return nil
+  elseif vim.bo.buftype == '' then
+    local unnamed = vim.api.nvim_buf_get_name(0) == ''
+    -- A pane starts as an empty buffer with no name.
+    return not unnamed and 'other' or vim.bo.modified and 'untitled' or sent and sent.front
+  end
+  return (vim.bo.buftype == 'help' or vim.bo.filetype == 'man') and 'other' or sent and sent.front
+end
+
 ---@param files { uri: string, unsaved: boolean }[]
 ---@param time integer
 ---@param active boolean
 ---@param suspended boolean
 function M.send(files, time, active, suspended)
   local report = { time = time, active = active, focus = focus(), files = files, terminals = {} }
-  report.suspended = suspended or nil
+  report.suspended, report.front = suspended or nil, front()
   for buf, terminal in vim.spairs(panes.attached()) do
     table.insert(report.terminals, vim.tbl_extend('error', terminal, { visible = vim.fn.bufwinid(buf) ~= -1 }))
     if buf == vim.api.nvim_get_current_buf() then

@@ -62,7 +62,7 @@ local function name_of(node)
     return assignment and assignment:type() ~= 'return_statement' and assignment:named_child(0) or nil
   end
   local value = field(parent, 'value', 'right')
-  return value and value:equal(node) and field(parent, 'name', 'key', 'left') or nil
+  return value and value:equal(node) and field(parent, 'name', 'key', 'left', 'property') or nil
 end
 
 ---@param buf integer
@@ -92,15 +92,20 @@ end
 
 ---@param symbols (lsp.DocumentSymbol|lsp.SymbolInformation)[]
 ---@param into thole.Symbol[]
-local function flatten(symbols, into)
+---@param in_class boolean?
+local function flatten(symbols, into, in_class)
   for _, symbol in ipairs(symbols) do
     local kind, range = server_kinds[symbol.kind], symbol.range or symbol.location.range
+    -- Servers call a getter, or a field that holds a function, a property (7) or a field (8).
+    if in_class and (symbol.kind == 7 or symbol.kind == 8) and range['end'].line > range.start.line then
+      kind = 'property'
+    end
     if kind then
       local last = range['end'].line - (range['end'].character == 0 and 1 or 0)
       table.insert(into, { name = symbol.name, kind = kind, start_line = range.start.line, end_line = last })
     end
     if type(symbol.children) == 'table' then
-      flatten(symbol.children, into)
+      flatten(symbol.children, into, kind == 'class')
     end
   end
 end
