@@ -47,12 +47,12 @@ func levelOf(name string) level {
 }
 
 func (from *target) consoleEventLocked(event *cdp.Event) {
-	record := func(l level, kind, message string, stack []position) {
+	record := func(l level, kind, message string, stack []position) *entry {
 		if l < levelWarning {
 			stack = nil
 		}
 		e := &entry{level: l, text: kind + " " + quoted(redactMessage(text.Shorten(message, 4*messageLimit)), messageLimit), from: from, loads: from.tab.loads, stack: stack}
-		from.tab.recordLocked(&from.tab.console, e)
+		return from.tab.recordLocked(&from.tab.console, e)
 	}
 	on(event, func(e *proto.RuntimeConsoleAPICalled) {
 		if e.Type == proto.RuntimeConsoleAPICalledTypeEndGroup || e.Type == proto.RuntimeConsoleAPICalledTypeClear {
@@ -79,7 +79,7 @@ func (from *target) consoleEventLocked(event *cdp.Event) {
 		if strings.Contains(d.Text, "in promise") {
 			kind = "unhandled rejection"
 		}
-		record(levelError, kind, exceptionText(d), stack)
+		record(levelError, kind, exceptionText(d), stack).uncaught = true
 	})
 	on(event, func(e *proto.DebuggerScriptParsed) {
 		if from.onScript != nil {

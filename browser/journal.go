@@ -23,6 +23,8 @@ const (
 type entry struct {
 	level level
 	text  string
+	// uncaught is set for an exception or a rejection that the page did not handle.
+	uncaught bool
 	// from and loads identify the target and the document in which the stack's scripts ran.
 	from  *target
 	loads int

@@ -34,6 +34,7 @@ import (
 	"thole/session/checkpoint"
 	"thole/session/consent"
 	"thole/session/devserver"
+	"thole/session/feedback"
 	"thole/session/land"
 	"thole/session/language"
 	"thole/session/notice"
@@ -88,13 +89,13 @@ type parts struct {
 	languages     *language.Servers
 	agents        *agent.Roster
 	inbox         *agent.Inbox
-	hooks         *hook.Hooks
 
 	pulls      *pull.Pulls
 	devServers *devserver.Servers
 	tasks      *task.Tasks
 	shares     *share.Shares
 	browser    *browser.Browser
+	hooks      *hook.Hooks
 	lifecycle  *session.Lifecycle
 	landings   *land.Landings
 
@@ -254,11 +255,6 @@ func (s *server) buildUsersAndAgents(ctx context.Context) (err error) {
 		return err
 	}
 	s.onClose(s.inbox.Close)
-	s.hooks = hook.New(ctx, hook.Options{
-		Log: s.Log, Roster: s.agents, Approvals: s.approvals, Panes: s.panes, Watcher: s.watcher,
-		Notices: s.notices, Editors: s.windows, Alert: s.alert,
-	})
-	s.onClose(s.hooks.Close)
 	s.goroutines.Go(func() { s.reviveShownSessions(ctx) })
 	return nil
 }
@@ -306,6 +302,8 @@ func (s *server) buildSessionFeatures(ctx context.Context) (err error) {
 	})
 	s.onClose(func() error { s.browser.Close(); return nil })
 
+	s.buildHooks(ctx)
+
 	// The lifecycle comes last, because closing a session involves every part above.
 	s.lifecycle, err = session.NewLifecycle(ctx, session.Parts{
 		DB: s.db, Bus: s.bus, Log: s.Log, Sessions: s.sessions, Panes: s.panes, Secrets: s.secrets, Comments: s.comments, Inbox: s.inbox, Notices: s.notices,
@@ -329,6 +327,25 @@ func (s *server) buildSessionFeatures(ctx context.Context) (err error) {
 		},
 	})
 	return nil
+}
+
+func (s *server) buildHooks(ctx context.Context) {
+	reporter := feedback.New(ctx, feedback.Options{
+		Enabled: func() bool { return s.settings.Get().EditFeedback }, Check: s.windows.Check, PageErrors: s.browser.Uncaught, Masker: s.secrets.For,
+		ServerErrors: func(session api.Session, cursors map[string]int64) ([]string, map[string]int64) {
+			return s.devServers.Errors(session, cursors, s.secrets.For)
+		},
+		MayBrowse: func(ctx context.Context, session api.Session) bool {
+			approved, err := s.approvals.Has(ctx, session, api.ScopeBrowser)
+			return approved && err == nil
+		},
+	})
+	s.onClose(reporter.Close)
+	s.hooks = hook.New(ctx, hook.Options{
+		Log: s.Log, Roster: s.agents, Approvals: s.approvals, Panes: s.panes, Watcher: s.watcher,
+		Notices: s.notices, Editors: s.windows, Alert: s.alert, Feedback: reporter,
+	})
+	s.onClose(s.hooks.Close)
 }
 
 func (s *server) buildInterfaces(ctx context.Context) (err error) {

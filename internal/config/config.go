@@ -27,6 +27,7 @@ type Settings struct {
 
 	Languages          map[string]Language `toml:"languages"`
 	MaxLanguageServers int                 `toml:"max_language_servers"`
+	EditFeedback       bool                `toml:"edit_feedback"`
 
 	Browser struct {
 		Program string `toml:"program"`
@@ -35,7 +36,7 @@ type Settings struct {
 }
 
 func defaults() Settings {
-	return Settings{Scrollback: 10_000, TrashDays: 14, MaxLanguageServers: 8}
+	return Settings{Scrollback: 10_000, TrashDays: 14, MaxLanguageServers: 8, EditFeedback: true}
 }
 
 func (s Settings) validate() error {

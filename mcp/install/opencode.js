@@ -25,6 +25,7 @@ function connect(cwd) {
     waiting.get(id)?.hook.kill();
     return waiting.delete(id);
   };
+  const describe = (tool_use_id, session, tool_name, tool_input) => ({ tool_use_id, tool_name, tool_input, agent_id: parents.has(session) ? session : undefined });
   // consult returns Thole's advice: a context for the model, or a refusal. Without an answer it returns neither.
   const consult = (hook_event_name, session, fields) =>
     new Promise((resolve) => {
@@ -42,15 +43,18 @@ function connect(cwd) {
     },
     // beforeTool throws to stop the call.
     async beforeTool(id, session, tool, input) {
-      const { refusal } = editTools.has(tool) ? await consult("PreToolUse", session, { tool_use_id: id, tool_name: tool, tool_input: input }) : {};
+      const { refusal } = editTools.has(tool) ? await consult("PreToolUse", session, describe(id, session, tool, input)) : {};
       if (refusal) throw new Error(refusal);
       calls.set(id, { session, tool, input });
     },
-    // afterTool returns the text to add to the call's result, if there is any.
-    async afterTool(id) {
+    // afterTool returns the text to add to the call's result, if there is any. Thole leaves out the errors that an
+    // edit's own output already has.
+    async afterTool(id, output) {
       const { session, tool, input } = calls.get(id) ?? {};
       calls.delete(id);
-      if (editTools.has(tool)) return (await consult("PostToolUse", session, { tool_use_id: id, tool_name: tool, tool_input: input })).context;
+      if (!tool) return undefined;
+      const said = editTools.has(tool) ? output : undefined;
+      return (await consult("PostToolUse", session, { ...describe(id, session, tool, input), said })).context;
     },
     parents,
     calls,
@@ -152,8 +156,10 @@ async function server({ directory, client }) {
     },
     "tool.execute.before": ({ tool, sessionID, callID }, { args }) => thole.beforeTool(callID, sessionID, tool, args),
     "tool.execute.after": async ({ callID }, result) => {
-      const context = await thole.afterTool(callID);
-      if (context && result) result.output += `\n\n${context}`;
+      const context = await thole.afterTool(callID, result?.output);
+      // The result of an MCP tool has parts in place of an output.
+      if (context && Array.isArray(result?.content)) result.content.push({ type: "text", text: context });
+      else if (context && result) result.output += `\n\n${context}`;
     },
     "chat.message": async ({ sessionID }, { message, parts }) => {
       const text = await thole.noteFor(sessionID, parts.find((part) => part.type === "text" && !part.synthetic)?.text);
@@ -221,9 +227,10 @@ async function setup(ctx) {
   };
   await ctx.tool.hook("execute.before", ({ id, sessionID, tool, input }) => thole.beforeTool(id, sessionID, tool, input));
   await ctx.tool.hook("execute.after", async (call) => {
-    const text = await thole.afterTool(call.id);
-    if (!text || call.status !== "completed") return;
+    if (call.status !== "completed") return void thole.calls.delete(call.id);
     const { content = [] } = call.result;
+    const text = await thole.afterTool(call.id, typeof content === "string" ? content : content.map((part) => part.text).join("\n"));
+    if (!text) return;
     call.result = { ...call.result, content: typeof content === "string" ? `${content}\n\n${text}` : [...content, { type: "text", text }] };
   });
   await ctx.session.hook("prompt", async ({ sessionID, prompt }) => {

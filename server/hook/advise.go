@@ -35,8 +35,10 @@ type adviser func(ctx context.Context, seat agent.Seat, conversation string, m m
 // advisers lists who looks at a stage, in order. A refusal ends the list.
 func (h *Hooks) advisers(at stage) []adviser {
 	return map[stage][]adviser{
-		atPrompt:   {h.beginTurn},
-		beforeEdit: {h.stopOverUnsaved},
+		atPrompt:   {h.beginTurn, h.tellNewErrors},
+		beforeEdit: {h.stopOverUnsaved, h.noteOldErrors},
+		afterEdit:  {h.findNewErrors, h.tellNewErrors},
+		afterTool:  {h.warmServers, h.tellNewErrors},
 		atTurnEnd:  {h.endTurn},
 	}[at]
 }

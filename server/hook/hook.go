@@ -14,6 +14,7 @@ import (
 	"thole/internal/workers"
 	"thole/session/agent"
 	"thole/session/consent"
+	"thole/session/feedback"
 	"thole/session/notice"
 	"thole/terminal"
 )
@@ -27,6 +28,7 @@ type Options struct {
 	Watcher   *watch.Watcher
 	Notices   *notice.Notices
 	Editors   Editors
+	Feedback  *feedback.Reporter
 	// Alert notifies a user who is not looking at the session. The suffix follows the session's name.
 	Alert func(s api.Session, title, suffix string)
 }

@@ -19,20 +19,24 @@ const (
 	atPrompt
 	beforeEdit
 	afterEdit
+	// afterTool follows any tool that is not for edits.
+	afterTool
 	atTurnEnd
 )
 
 // A moment is what a hook says that its agent is doing.
 type moment struct {
 	stage stage
-	// files are the absolute paths that an edit touches, and call is the edit's id, if the agent gives one.
+	// files are the absolute paths that an edit touches or another tool names, and call is the edit's id, if the agent gives one.
 	files []string
 	call  string
+	// subagent is empty for the main agent. said is what opencode itself tells the model after an edit.
+	subagent, said string
 }
 
 // advice is what to tell an agent at a moment.
 type advice struct {
-	// context is added to what the model reads next. It works at a prompt and after an edit.
+	// context is added to what the model reads next. It works at a prompt and after a tool.
 	context string
 	// refusal stops an edit before it is made, and says why.
 	refusal string
@@ -54,21 +58,27 @@ func momentOf(e event) moment {
 		return m
 	}
 	var p struct {
-		Dir   string    `json:"cwd"`
-		Tool  string    `json:"tool_name"`
-		Call  string    `json:"tool_use_id"`
-		Input editInput `json:"tool_input"`
+		Dir      string    `json:"cwd"`
+		Tool     string    `json:"tool_name"`
+		Call     string    `json:"tool_use_id"`
+		Input    editInput `json:"tool_input"`
+		Subagent string    `json:"agent_id"`
+		Said     string    `json:"said"`
 	}
 	_ = json.Unmarshal(e.Payload, &p) // Other tools have arguments of other types.
-	for _, name := range p.Input.files(e.Agent, p.Tool) {
+	names := p.Input.files(e.Agent, p.Tool)
+	if len(names) == 0 && m.stage == afterEdit {
+		m.stage, names = afterTool, p.Input.mentioned()
+	}
+	for _, name := range names {
 		if path := paths.Abs(cmp.Or(p.Dir, e.call.Dir), name); name != "" && !slices.Contains(m.files, path) {
 			m.files = append(m.files, path)
 		}
 	}
-	if len(m.files) == 0 {
+	if len(m.files) == 0 && m.stage != afterTool {
 		return moment{}
 	}
-	m.call = p.Call
+	m.call, m.subagent, m.said = p.Call, p.Subagent, p.Said
 	return m
 }
 

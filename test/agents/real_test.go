@@ -90,16 +90,18 @@ func TestEachAgentStillWorksOnceTholeIsDeleted(t *testing.T) {
 }
 
 // write is the step that makes a file with the agent's own tool for edits.
-func (p program) write(path string) step {
+func (p program) write(path string) step { return p.writeText(path, "theirs\n") }
+
+func (p program) writeText(path, content string) step {
 	switch p.id {
 	case "claude":
-		return call("Write", object{"file_path": path, "content": "theirs\n"})
+		return call("Write", object{"file_path": path, "content": content})
 	case "codex":
-		return p.shell("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: " + path + "\n+theirs\n*** End Patch\nEOF")
+		return p.shell("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: " + path + "\n+" + strings.ReplaceAll(strings.TrimSuffix(content, "\n"), "\n", "\n+") + "\n*** End Patch\nEOF")
 	case "gemini":
-		return call("write_file", object{"file_path": path, "content": "theirs\n"})
+		return call("write_file", object{"file_path": path, "content": content})
 	}
-	return call("write", object{"filePath": path, "content": "theirs\n"})
+	return call("write", object{"filePath": path, "content": content})
 }
 
 func history(h *harness.Home) []api.Run {

@@ -1,0 +1,50 @@
+package devserver
+
+import (
+	"regexp"
+	"strings"
+
+	"thole/internal/api"
+	"thole/internal/output"
+	"thole/internal/secret"
+	"thole/internal/text"
+)
+
+// errorWindow is how much of the end of a log is searched for errors.
+const errorWindow = 64 << 10
+
+var (
+	errorLine = regexp.MustCompile(`(?i:(?:^|[\s\[])[\w.]*(?:error|exception|panic|fatal)(?:[:\]\[]| \[| TS\d| in )|failed to compile|module not found|"level":"error")|\bERROR\b|^\S+\.\w+:\d+:\d+: `)
+	// harmlessLine matches warnings, summaries and the lines of source code that tools print around an error.
+	harmlessLine = regexp.MustCompile(`(?i)\bwarn(?:ing)?[:\]]|\b(?:found \d+|0|no) errors?\b|error: (?:null|nil|<nil>|none|undefined|false)|^\s*(?:at |>? ?\d+ +[|│])`)
+)
+
+// Errors returns the lines that report an error in what the session's servers have printed since the cursors, which
+// may be nil. Each starts with its server's name. It also returns the cursors for the next call.
+func (s *Servers) Errors(session api.Session, cursors map[string]int64, masker func(api.Session) *secret.Masker) (lines []string, next map[string]int64) {
+	next = map[string]int64{}
+	for _, srv := range s.group(session).all() {
+		log := srv.log.Snapshot()
+		next[srv.name] = log.End
+		if cursors[srv.name] >= log.End {
+			continue
+		}
+		since := max(cursors[srv.name], log.Start, log.End-errorWindow)
+		page, err := log.Page(output.Query{Since: &since}, masker(session))
+		if err != nil {
+			continue // The log has been rotated or removed meanwhile.
+		}
+		next[srv.name] = page.Cursor
+		for line := range strings.Lines(page.Text) {
+			line = text.Shorten(strings.TrimSpace(line), maxMessage)
+			if reportsError(line) {
+				lines = append(lines, srv.name+": "+line)
+			}
+		}
+	}
+	return lines, next
+}
+
+func reportsError(line string) bool {
+	return errorLine.MatchString(line) && !harmlessLine.MatchString(line)
+}
