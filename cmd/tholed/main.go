@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"thole/internal/api"
@@ -26,6 +27,8 @@ func main() {
 
 func run(args []string) error {
 	if len(args) == 1 && args[0] == "keeper" {
+		// Starting the daemon's packages leaves garbage, and the keeper allocates too little to set off a collection.
+		go debug.FreeOSMemory()
 		return keeper.Run()
 	}
 	if len(args) == 5 && args[0] == deps.Verb {
