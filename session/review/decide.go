@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"unicode/utf8"
 
 	"thole/internal/api"
@@ -61,6 +63,7 @@ func (c *comparison) choose(p api.DecideParams) (choices []choice, count api.Dec
 		if err != nil {
 			return nil, count, err
 		}
+		one.file.Status = shown.Status
 		one.now, err = c.now(one.file.Path)
 		if err == nil {
 			one.old, err = c.old(one.file)
@@ -93,10 +96,13 @@ func (one *choice) narrow(shown api.ShownDiff) error {
 	if shown.StartLine == 0 || !divisible(one.old, one.now) {
 		return nil
 	}
-	all := compare(linesOf(one.old.Data), linesOf(one.now.Data))
-	one.hunks = touched(all, span{shown.StartLine - 1, max(shown.StartLine, shown.EndLine)}, shown.Base)
+	old, now := linesOf(one.old.Data), linesOf(one.now.Data)
+	one.hunks = touched(compare(old, now), span{shown.StartLine - 1, max(shown.StartLine, shown.EndLine)}, shown.Base)
 	if len(one.hunks) == 0 {
 		return errors.New("there is no change on this line. Put the cursor on one")
+	}
+	if slices.ContainsFunc(one.hunks, func(h hunk) bool { return h.isCoarse(old, now) }) {
+		return fmt.Errorf("%q has too many changes to tell its hunks apart. Keep or undo the whole file", one.file.Path)
 	}
 	return nil
 }
@@ -193,7 +199,7 @@ func (r *Reviews) Undo(ctx context.Context, call api.Call, p api.DecideParams) (
 		if len(edits) == 0 {
 			return count, errors.New("there is nothing to undo")
 		}
-		if err := refuseUnsaved(buffers, edits); err != nil {
+		if err := cmp.Or(refuseUnsaved(buffers, edits), c.refuseBlocked(edits)); err != nil {
 			return count, err
 		}
 		for _, e := range edits {
@@ -221,6 +227,14 @@ func (c *comparison) reversal(one choice) ([]edit, error) {
 	f := one.file
 	if one.unread != nil {
 		return nil, fmt.Errorf("nothing was undone. Use git for %w", one.unread)
+	}
+	if f.Status == "deleted" && one.now.Mode != "" && !one.now.Equal(one.old) {
+		return nil, fmt.Errorf("nothing was undone, because %q is deleted only for git, which ignores the file that is there now", f.Path)
+	}
+	if c.isTurn() {
+		if err := c.refuseLater(one); err != nil {
+			return nil, err
+		}
 	}
 	if one.hunks != nil && one.old.Mode != "" && one.now.Mode != "" {
 		return []edit{{f, one.now, content.File{Mode: one.now.Mode, Data: revert(one.old.Data, one.now.Data, one.hunks)}}}, nil
@@ -255,6 +269,9 @@ func (c *comparison) remember(e edit) (f undoneFile, err error) {
 	if k, ok := c.ledger.Kept[f.Path]; ok {
 		f.Kept = &k
 	}
+	if info, err := os.Lstat(filepath.Join(c.session.Dir, f.Path)); err == nil && info.Mode().IsRegular() && e.after.Mode == "" {
+		f.Permissions = info.Mode().Perm()
+	}
 	reviewed, readErr := c.reviewed(e.file)
 	f.Before, err = c.ledger.store(e.before)
 	var afterErr error
@@ -266,9 +283,23 @@ func (c *comparison) remember(e edit) (f undoneFile, err error) {
 }
 
 func refuseUnsaved(buffers api.Buffers, edits []edit) error {
+	if len(buffers.Unchecked) > 0 {
+		return fmt.Errorf("nothing was done, because an editor may have unsaved changes: %s", strings.Join(buffers.Unchecked, ", "))
+	}
 	for _, b := range buffers.Unsaved {
 		if slices.ContainsFunc(edits, func(e edit) bool { return e.file.Path == b.Path }) {
 			return fmt.Errorf("%q has unsaved changes in an editor, so nothing was done. Save or revert it first", b.Path)
+		}
+	}
+	return nil
+}
+
+// refuseBlocked fails if a file's folder is now a link or a file, unless an earlier edit deletes that.
+func (c *comparison) refuseBlocked(edits []edit) error {
+	for i, e := range edits {
+		obstacle := c.obstacle(e.file.Path)
+		if obstacle != "" && !slices.ContainsFunc(edits[:i], func(o edit) bool { return o.file.Path == obstacle && o.after.Mode == "" }) {
+			return fmt.Errorf("nothing was done, because %q is no longer a folder. Undo or move that first", obstacle)
 		}
 	}
 	return nil
@@ -287,8 +318,20 @@ func (c *comparison) write(edits []edit) error {
 		if err != nil {
 			return fmt.Errorf("stopped at %q, after %d of %d files: %w", e.file.Path, i, len(edits), err)
 		}
+		if e.after.Mode == "" {
+			c.removeEmptyFolders(e.file.Path)
+		}
 	}
 	return nil
+}
+
+// removeEmptyFolders removes the folders that a deleted file leaves empty, as git does.
+func (c *comparison) removeEmptyFolders(path string) {
+	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
+		if syscall.Rmdir(filepath.Join(c.session.Dir, dir)) != nil {
+			return
+		}
+	}
 }
 
 // Redo is [api.ReviewRedo].
@@ -301,14 +344,17 @@ func (r *Reviews) Redo(ctx context.Context, call api.Call, _ api.Target) (api.De
 		}
 		record := c.ledger.Undos[last]
 		var edits []edit
-		for _, f := range record.Files {
+		for _, f := range slices.Backward(record.Files) {
 			before, beforeErr := c.ledger.load(f.Before)
 			after, afterErr := c.ledger.load(f.After)
 			now, err := c.now(f.Path)
+			if errors.Is(err, content.ErrUnfit) && slices.ContainsFunc(edits, func(e edit) bool { return strings.HasPrefix(e.file.Path, f.Path+"/") }) {
+				err = nil // The undo made this folder, and it goes with its files.
+			}
 			if err := errors.Join(beforeErr, afterErr, err); err != nil {
 				return count, err
 			}
-			redone, clean := carryContent(after, before, now)
+			redone, clean := carryContent(after, before, now, toWins)
 			if !clean {
 				return count, fmt.Errorf("the same lines of %q have changed since the undo, so nothing was done. The file as it was before the undo is %s",
 					f.Path, cmp.Or(c.ledger.pathOf(f.Before), "one that did not exist"))
@@ -319,11 +365,19 @@ func (r *Reviews) Redo(ctx context.Context, call api.Call, _ api.Target) (api.De
 				c.ledger.Kept[f.Path] = *f.Kept
 			}
 		}
-		if err := refuseUnsaved(buffers, edits); err != nil {
+		if err := cmp.Or(refuseUnsaved(buffers, edits), c.refuseBlocked(edits)); err != nil {
 			return count, err
 		}
 		if err := c.write(edits); err != nil {
 			return count, err
+		}
+		for _, f := range record.Files {
+			if f.Permissions == 0 {
+				continue
+			}
+			if err := os.Chmod(filepath.Join(c.session.Dir, f.Path), f.Permissions); err != nil {
+				return count, err
+			}
 		}
 		for i := range record.Hunks {
 			record.Hunks[i].Redone = true

@@ -27,6 +27,19 @@ func linesOf(data []byte) []string {
 	return slices.Collect(strings.Lines(strings.TrimPrefix(string(data), byteOrderMark)))
 }
 
+// withFeed returns a line with LF in place of CRLF.
+func withFeed(line string) string { return strings.Replace(line, "\r\n", "\n", 1) }
+
+// isCoarse reports whether a hunk has a line on both sides. It is then several hunks in an editor: after a second,
+// [compare] gives up and returns the rest as one.
+func (h hunk) isCoarse(before, after []string) bool {
+	removed := map[string]bool{}
+	for _, line := range before[h.old.start:h.old.end] {
+		removed[withFeed(line)] = true
+	}
+	return slices.ContainsFunc(after[h.new.start:h.new.end], func(line string) bool { return removed[withFeed(line)] })
+}
+
 // compare returns the hunks between two texts. Like an editor's diff, it takes CRLF and LF for the same.
 func compare(before, after []string) (hunks []hunk) {
 	// The library compares characters, so each distinct line gets one, from beyond the surrogates.
@@ -34,7 +47,7 @@ func compare(before, after []string) (hunks []hunk) {
 	encode := func(lines []string) []rune {
 		encoded := make([]rune, len(lines))
 		for i, line := range lines {
-			key := strings.Replace(line, "\r\n", "\n", 1)
+			key := withFeed(line)
 			if characters[key] == 0 {
 				characters[key] = 0x10000 + rune(len(characters))
 			}
@@ -134,9 +147,16 @@ func revert(before, after []byte, hunks []hunk) []byte {
 	return spliced(after, splices)
 }
 
-// carry makes the change between from and to in a third text, onto. Where that text has changed the same lines, the
-// lines of to win, and clean is false.
-func carry(from, to, onto []byte) (result []byte, clean bool) {
+// A winner is the side whose lines stay where two changes conflict.
+type winner bool
+
+const (
+	toWins   winner = true
+	ontoWins winner = false
+)
+
+// carry makes the change between from and to in a third text, onto. If that text has changed the same lines, clean is false.
+func carry(from, to, onto []byte, conflicts winner) (result []byte, clean bool) {
 	source, target := linesOf(from), linesOf(to)
 	wanted, others := compare(source, target), compare(source, linesOf(onto))
 	var splices []splice
@@ -160,9 +180,9 @@ func carry(from, to, onto []byte) (result []byte, clean bool) {
 				break
 			}
 		}
-		if isWanted {
+		clean = clean && (!isWanted || !isOther)
+		if isWanted && (!isOther || conflicts == toWins) {
 			splices = append(splices, splice{span{inOnto, region.end + otherShift}, target[inTarget : region.end+wantedShift]})
-			clean = clean && !isOther
 		}
 	}
 	return spliced(onto, splices), clean

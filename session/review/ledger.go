@@ -51,6 +51,8 @@ type undoneFile struct {
 	Path   string  `json:"path"`
 	Before version `json:"before"`
 	After  version `json:"after"`
+	// Permissions are those of a file that the undo deleted.
+	Permissions fs.FileMode `json:"permissions,omitzero"`
 	// Kept is the file's entry before the undo.
 	Kept *kept `json:"kept,omitempty"`
 }

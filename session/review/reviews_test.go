@@ -21,9 +21,9 @@ func TestHunksCanBeTakenInAnyOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		before, after, third := text.Draw(t, "before"), text.Draw(t, "after"), text.Draw(t, "third")
 		hunks := compare(linesOf(before), linesOf(after))
-		carried, clean := carry(before, after, before)
-		untouched, _ := carry(before, before, third)
-		carry(before, after, third) // Overlapping changes must stay within bounds.
+		carried, clean := carry(before, after, before, toWins)
+		untouched, _ := carry(before, before, third, toWins)
+		carry(before, after, third, toWins) // Overlapping changes must stay within bounds.
 		got := []string{string(revert(before, after, hunks)), string(carried), string(untouched), string(accept(before, before, after, hunks))}
 		if want := []string{string(before), string(after), string(third), string(after)}; !clean || !slices.Equal(got, want) {
 			t.Fatalf("got %q, want %q", got, want)
@@ -42,7 +42,7 @@ type checkout struct {
 	*fixture
 	reviews *Reviews
 	call    api.Call
-	unsaved []api.UnsavedBuffer
+	buffers api.Buffers
 }
 
 func newCheckout(t *testing.T, text string) *checkout {
@@ -53,7 +53,7 @@ func newCheckout(t *testing.T, text string) *checkout {
 		Comments: c.Comments, Trusted: func(context.Context, api.Session) bool { return true }, Undone: func(api.Session, []api.UndoneHunk) {},
 		Secret:  func(paths ...string) bool { return filepath.Base(paths[0]) == ".env" },
 		Changed: worktree.Changes, Base: worktree.BaseCommit, At: worktree.ContentAt,
-		Buffers: func(context.Context, string) api.Buffers { return api.Buffers{Unsaved: c.unsaved} },
+		Buffers: func(context.Context, string) api.Buffers { return c.buffers },
 	}}
 	c.write(text)
 	c.sh("git init -qb main; git config user.name a; git config user.email a@example.com; git add -A; git commit -qm first; git checkout -qb topic")
@@ -150,7 +150,7 @@ func TestOnlyWhatWasShownIsDecided(t *testing.T) {
 			t.Errorf("%+v was accepted", p)
 		}
 	}
-	c.unsaved = []api.UnsavedBuffer{{Path: "a.txt"}}
+	c.buffers.Unsaved = []api.UnsavedBuffer{{Path: "a.txt"}}
 	if _, err := c.reviews.Undo(t.Context(), c.call, c.line(1)); err == nil {
 		t.Error("a file with unsaved changes was undone")
 	}
@@ -161,6 +161,8 @@ func TestAFileThatLeftTheIndexHasOneRow(t *testing.T) {
 	c := newCheckout(t, "1\n")
 	c.sh("git rm -q --cached a.txt; echo 2 >>a.txt")
 	c.equal(c.rows(""), "modified a.txt;")
+	c.sh("echo 1 >similar; git add similar")
+	c.equal(c.rows(""), "modified a.txt;added similar;")
 }
 
 func TestCommentsFollowTheirText(t *testing.T) {

@@ -70,8 +70,22 @@ func (r *Reviews) open(ctx context.Context, s api.Session, scope api.ReviewScope
 
 func (c *comparison) isTurn() bool { return c.scope != "" && c.scope != api.Unreviewed }
 
+// now reads a file from the disk. As for git, there is no file behind a link to a folder.
 func (c *comparison) now(path string) (content.File, error) {
+	if c.obstacle(path) != "" {
+		return content.File{}, nil
+	}
 	return content.Read(c.session.Dir, path)
+}
+
+// obstacle returns the link or file that is in the place of one of a path's folders, or "".
+func (c *comparison) obstacle(path string) string {
+	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
+		if info, err := os.Lstat(filepath.Join(c.session.Dir, dir)); err == nil && !info.IsDir() {
+			return dir
+		}
+	}
+	return ""
 }
 
 func (c *comparison) at(commit string, f api.ChangedFile) (content.File, error) {
@@ -99,7 +113,7 @@ func (c *comparison) old(f api.ChangedFile) (content.File, error) {
 	case api.Unreviewed:
 		return c.reviewed(f)
 	}
-	return c.withoutTurn(f.Path)
+	return c.withoutTurn(f.Path, toWins)
 }
 
 // reviewed returns a file as far as the user has kept it. What a merge or a rebase has brought since counts as reviewed.
@@ -121,28 +135,31 @@ func (c *comparison) reviewed(f api.ChangedFile) (content.File, error) {
 	base, err := c.at(c.base, f)
 	earlier, lost := c.at(k.Base, f)
 	if lost == nil { // Git may have pruned a commit that was rebased away.
-		seen, _ = carryContent(earlier, base, seen)
+		seen, _ = carryContent(earlier, base, seen, toWins)
 	}
 	return seen, err
 }
 
 // carryContent is [carry] for files of any kind.
-func carryContent(from, to, onto content.File) (result content.File, clean bool) {
+func carryContent(from, to, onto content.File, conflicts winner) (result content.File, clean bool) {
 	switch {
 	case from.Equal(to):
 		return onto, true
 	case from.Equal(onto) || to.Equal(onto):
 		return to, true
 	case onto.Mode == "" || !divisible(from, to, onto):
-		return to, false
+		if conflicts == toWins {
+			return to, false
+		}
+		return onto, false
 	}
 	result.Mode = onto.Mode
 	if from.Mode != to.Mode {
 		result.Mode = cmp.Or(to.Mode, onto.Mode)
 	}
-	result.Data, clean = carry(from.Data, to.Data, onto.Data)
-	if to.Mode == "" && len(result.Data) == 0 {
-		return to, false
+	result.Data, clean = carry(from.Data, to.Data, onto.Data, conflicts)
+	if to.Mode == "" && len(linesOf(result.Data)) == 0 {
+		return to, clean
 	}
 	return result, clean
 }

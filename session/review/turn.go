@@ -70,8 +70,9 @@ func (c *comparison) read(path string, e entry) (content.File, error) {
 	return content.File{Mode: e.mode, Data: data}, nil
 }
 
-// withoutTurn returns a file as it would be now without the turn.
-func (c *comparison) withoutTurn(path string) (content.File, error) {
+// withoutTurn returns a file as it would be now without the turn. Lines that have changed again since go back too
+// with [toWins], and stay as they are with [ontoWins].
+func (c *comparison) withoutTurn(path string, conflicts winner) (content.File, error) {
 	now, err := c.now(path)
 	entries, changed := c.turn[path]
 	if err != nil || !changed {
@@ -82,6 +83,29 @@ func (c *comparison) withoutTurn(path string) (content.File, error) {
 		return now, err
 	}
 	after, err := c.read(path, entries[1])
-	old, _ := carryContent(after, before, now)
+	old, _ := carryContent(after, before, now, conflicts)
 	return old, err
+}
+
+// refuseLater fails if undoing a choice in a turn would also undo something that was done after the turn.
+func (c *comparison) refuseLater(one choice) error {
+	own, err := c.withoutTurn(one.file.Path, ontoWins)
+	if err != nil || own.Equal(one.old) {
+		return err
+	}
+	refusal := fmt.Errorf("nothing was undone, because this change in %q was changed again after the turn. "+
+		"Undo the later change first, or undo both in the review of the whole session", one.file.Path)
+	if one.hunks == nil || one.old.Mode == "" || one.now.Mode == "" {
+		return refusal
+	}
+	shown, ownLines := linesOf(one.old.Data), linesOf(own.Data)
+	ownHunks := compare(ownLines, linesOf(one.now.Data))
+	for _, h := range one.hunks {
+		if !slices.ContainsFunc(ownHunks, func(o hunk) bool {
+			return o.new == h.new && slices.Equal(ownLines[o.old.start:o.old.end], shown[h.old.start:h.old.end])
+		}) {
+			return refusal
+		}
+	}
+	return nil
 }

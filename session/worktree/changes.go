@@ -82,12 +82,17 @@ func (r repo) changedFiles(ctx context.Context, base string) ([]api.ChangedFile,
 }
 
 // withUntracked adds the untracked files. Git also reports one that the base has, as after `git rm --cached`, as
-// deleted. It gets one row, which compares the base with the file on disk.
+// deleted or renamed. It gets one row, which compares the base with the file on disk.
 func (r repo) withUntracked(ctx context.Context, base string, changed []api.ChangedFile, names []string) []api.ChangedFile {
 	left := map[string]int{}
 	for i, f := range changed {
 		if f.Status == "deleted" {
 			left[f.Path] = i
+		} else if f.OldPath != "" && slices.Contains(names, f.OldPath) {
+			lines, counted := countLines(filepath.Join(r.Top, f.Path))
+			changed[i] = api.ChangedFile{Path: f.Path, Status: "added", Added: lines, Binary: !counted}
+			left[f.OldPath] = len(changed)
+			changed = append(changed, api.ChangedFile{Path: f.OldPath})
 		}
 	}
 	for _, name := range names {
