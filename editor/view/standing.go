@@ -38,7 +38,11 @@ func markStanding(row *api.Row, s api.SessionOverview) {
 		row.Children = append(row.Children, conflictRow(s.Session, fmt.Sprint(c.SessionID), "with "+c.Party(), c.Files))
 	}
 	if word != nil {
-		row.Status = word // The counts of lines give way.
+		totals := ""
+		for _, span := range row.Status {
+			totals += span.Text
+		}
+		row.Status, row.Description = word, join(when(!st.Merged, totals), row.Description)
 	}
 	marks := counts + when(st.Dirty, "*") + when(st.Unknown != "", "?")
 	if marks != "" {

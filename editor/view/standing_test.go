@@ -56,3 +56,12 @@ func TestALongStatusLeavesRoomForTheName(t *testing.T) {
 		}
 	}
 }
+
+func TestAConflictKeepsTheCountsOfLines(t *testing.T) {
+	row := sessionRow(api.SessionOverview{
+		Standing: &api.Standing{Conflicts: []api.Conflict{{With: "main"}}}, Lines: &api.ChangedLines{Files: 1, Added: 2, Removed: 4},
+	}, nil, false)
+	if row.Description != "+2 −4" {
+		t.Errorf("the description is %q", row.Description)
+	}
+}

@@ -3,6 +3,7 @@ package nvim_test
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"thole/internal/api"
@@ -34,8 +35,8 @@ func TestTwoSessionsThatEditOneLineLand(t *testing.T) {
 	d.Await("<<<<<<<")
 	d.Await("Stopped in a conflict")
 	second.Write("notes.txt", "uno eins\ntwo\nthree\n")
-	second.Git("add", "notes.txt")
-	second.Git("-c", "core.editor=true", "rebase", "--continue")
+	d.Command("Thole session sync second")
+	d.Await("The conflict is resolved")
 	d.Command("Thole session land second")
 	d.Choose("Land")
 	d.Await("Landed second")
@@ -63,4 +64,35 @@ func TestAFailedCheckGoesToTheAgent(t *testing.T) {
 	d.Command("Thole session mend")
 	d.Choose("test")
 	d.awaitHeard(pane, "broken together")
+}
+
+func TestSyncingAndLandingOnAnotherHost(t *testing.T) {
+	home := project(t)
+	far := home.AddHost("box").Repo("api", map[string]string{"main.txt": "one\n"})
+	work := far.In(far.Thole("session", "new", "far-work"))
+	work.Write("new.txt", "new\n")
+	far.Git("commit", "--quiet", "--allow-empty", "-m", "Move on")
+	d := openScene(t, home)
+	d.Command("Thole dashboard")
+	d.awaitRow(`far-work.*↓1\*`)
+	d.press("far-work", "U")
+	d.Await("Rebased far-work onto main")
+	d.press("far-work", "L")
+	d.Choose("Land")
+	d.Answer("Message for the uncommitted work", "Add a file")
+	d.Await("Landed far-work")
+	equal(t, "the landed file", far.Read("new.txt"), "new\n")
+}
+
+func TestAFullRowIsReadable(t *testing.T) {
+	home := project(t)
+	work := home.In(home.Thole("session", "new", "fix-login"))
+	work.Write("Makefile", "test:\n\t@true\n")
+	work.Git("add", "Makefile")
+	work.Git("commit", "--quiet", "-m", "Add a test")
+	work.Write("notes.txt", strings.Repeat("line\n", 119))
+	work.Thole("task", "run", "test")
+	d := openScene(t, home)
+	d.Command("Thole dashboard")
+	d.awaitRow(`fix-login[ …]+↑1\* test passed`)
 }

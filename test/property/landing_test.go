@@ -119,3 +119,32 @@ func (w *world) verifyLanding(each work) (landed bool) {
 	}
 	return landed
 }
+
+// commandsOfSync is about how many git commands a sync with uncommitted work runs.
+const commandsOfSync = 34
+
+// TestAKilledSyncLosesNothing kills the daemon at a random git command of a sync. A round counts as 15 of PROPERTY_STEPS.
+func TestAKilledSyncLosesNothing(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, setting(t, "PROPERTY_SEED", "1"), false)
+	for range setting(t, "PROPERTY_STEPS", "120") / 15 {
+		each := w.startWork()
+		each.in.Write(each.files[1], "edited after it was staged")
+		news := []string{w.next("news-%d"), "cart.txt"}[w.random.IntN(2)]
+		w.shop.Write(news, "from main, for "+each.name)
+		w.shop.Git("add", news)
+		w.shop.Git("commit", "-qm", "Move on")
+		own := func() string {
+			return each.in.Git("status", "--porcelain", "--branch") + each.in.Git("diff") + each.in.Git("diff", "--cached") + each.in.Git("log", "--format=%s", "main..")
+		}
+		before, head := own(), each.in.Git("rev-parse", "HEAD")
+		w.killDuring(commandsOfSync, func() { w.shop.Run("session", "sync", each.name) })
+		w.listed() // This starts the next daemon.
+		if now := own(); now != before {
+			t.Fatalf("%s was:\n%s\nand is:\n%s", each.name, before, now)
+		}
+		if each.in.Git("rev-parse", "HEAD") != head && each.in.Git("rev-parse", "HEAD^") != w.shop.Git("rev-parse", "main") {
+			t.Fatalf("%s is neither as it was nor on top of main", each.name)
+		}
+	}
+}
