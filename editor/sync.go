@@ -80,8 +80,14 @@ func (c *connection) setScreen(r screenReport) {
 	for _, listed := range r.Files {
 		unsaved[c.file(listed.URI)] = listed.Unsaved
 	}
+	var marked, cleared []*file
 	c.mu.Lock()
 	for u, f := range c.w.files {
+		if unsaved[f] && !f.unsaved {
+			marked = append(marked, f)
+		} else if f.unsaved && !unsaved[f] {
+			cleared = append(cleared, f)
+		}
 		f.unsaved, f.listed = unsaved[f]
 		if !f.listed {
 			f.cursor = nil
@@ -103,6 +109,7 @@ func (c *connection) setScreen(r screenReport) {
 		c.w.name = r.Editor
 	}
 	c.mu.Unlock()
+	c.noteSaves(marked, cleared)
 	c.changed()
 	if moved && r.Focus == api.FocusTerminal && r.Pane != 0 && r.Host == "" {
 		c.Look(r.Pane)

@@ -42,6 +42,8 @@ type Options struct {
 	Look func(api.PaneID)
 	// Changed, if set, is told when a window has come or gone, or has reported its screen.
 	Changed func()
+	// Saved, if set, is told the real path of each file of a session that the user has edited and saved.
+	Saved func(api.SessionID, string)
 	// BridgeDir is the folder that records which editors are connected, for the next daemon.
 	BridgeDir string
 	// Root is THOLE_HOME, or empty.
@@ -113,6 +115,8 @@ type file struct {
 	cursor          *cursorReport
 	visited         moment
 	diagnostics     []diagnosticReport
+	// writtenBeforeEdits is the time that the file on disk had when it was last marked as unsaved. Only screen reports use it.
+	writtenBeforeEdits time.Time
 }
 
 // useLocked notes that the user acted in w at the reported time, or now if there is none.

@@ -205,7 +205,7 @@ func (s *server) buildUsersAndAgents(ctx context.Context) (err error) {
 	s.windows = &editor.Windows{Options: editor.Options{
 		Languages: s.languages,
 		Log:       s.Log, Bus: s.bus, Settings: s.settings, BridgeDir: s.dataFolder("editors"), Root: s.Home.Root, Stopping: ctx.Done(),
-		Owner: s.sessions.Owner, Focused: s.focusedClients, Changed: s.screenChanged.Notify,
+		Owner: s.sessions.Owner, Focused: s.focusedClients, Changed: s.screenChanged.Notify, Saved: s.notices.Saved,
 		PaneSession: func(id api.PaneID) api.SessionID {
 			pane, _ := s.panes.Get(id)
 			return pane.SessionID

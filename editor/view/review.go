@@ -21,6 +21,12 @@ func textFiles(files []api.ChangedFile) []api.ChangedFile {
 	return slices.DeleteFunc(slices.Clone(files), func(f api.ChangedFile) bool { return f.Binary })
 }
 
+// toShow is the step that shows some of a session's changes, in the scope that the window has chosen.
+func (d *dialog) toShow(s api.Session, changes api.Changes, files []api.ChangedFile) *api.ChangesToShow {
+	through := d.lens(s)
+	return &api.ChangesToShow{Session: s, Base: changes.Base, Scope: through.scope, ScopeName: through.label, Files: files}
+}
+
 // startReview shows the list of changes, and the diff of the first text file, or else of the first file.
 func startReview(d *dialog) {
 	d.beginReview(d.namedSession("Session to review"))
@@ -29,22 +35,23 @@ func startReview(d *dialog) {
 func (d *dialog) beginReview(s api.Session) {
 	changes := d.changes(s)
 	files := slices.Concat(textFiles(changes.Files), changes.Files)
-	first := append([]api.ChangedFile{}, files[:min(1, len(files))]...)
+	show := d.toShow(s, changes, append([]api.ChangedFile{}, files[:min(1, len(files))]...))
+	show.Start = true
 	d.do(api.Step{Select: &s})
-	d.do(api.Step{ShowChanges: &api.ChangesToShow{Session: s, Base: changes.Base, Scope: d.lens(s).scope, Files: first, Start: true}})
+	d.do(api.Step{ShowChanges: show})
 }
 
 // openChange shows the diff of a file's row, or of the file that a comment's row is on.
 func openChange(d *dialog) {
 	s := d.sessionOf(d.Subject)
 	changes := d.changes(s)
-	show := api.ChangesToShow{Session: s, Base: changes.Base, Scope: d.lens(s).scope, Files: []api.ChangedFile{{Path: d.Subject.File, Status: "modified"}}}
+	show := d.toShow(s, changes, []api.ChangedFile{{Path: d.Subject.File, Status: "modified"}})
 	if d.Subject.Comment != "" {
 		comments := invoke(d, s.Host, api.CommentList, target(s))
 		show.Comment = new(find(comments, "that comment has been sent or deleted", func(c api.Comment) bool { return c.ID == d.Subject.Comment }))
 		show.Files[0].Path, _ = filepath.Rel(s.Dir, show.Comment.Path) // Both are absolute.
-		if show.Comment.Base {
-			show.Scope = show.Comment.Scope
+		if show.Comment.Base && show.Comment.Scope != show.Scope {
+			show.Scope, show.ScopeName = show.Comment.Scope, when(show.Comment.Scope != "", "as commented on")
 		}
 	}
 	for _, file := range changes.Files {
@@ -52,7 +59,7 @@ func openChange(d *dialog) {
 			show.Files[0] = file
 		}
 	}
-	d.do(api.Step{ShowChanges: &show})
+	d.do(api.Step{ShowChanges: show})
 }
 
 func openAllChanges(d *dialog) {
@@ -62,7 +69,9 @@ func openAllChanges(d *dialog) {
 	if len(files) == 0 {
 		d.quit("%s has no changed text.", nameOf(s))
 	}
-	d.do(api.Step{ShowChanges: &api.ChangesToShow{Session: s, Base: changes.Base, Scope: d.lens(s).scope, Files: files, All: true}})
+	show := d.toShow(s, changes, files)
+	show.All = true
+	d.do(api.Step{ShowChanges: show})
 }
 
 // review returns the comments of the session that the action was run on, or of one that the user picks among those that have any.

@@ -244,6 +244,8 @@ type ChangesToShow struct {
 	Files []ChangedFile `json:"files"`
 	// Scope selects the old sides, which come from [ReviewText].
 	Scope ReviewScope `json:"scope,omitempty"`
+	// ScopeName names the scope for the user, as in "turn 2". The whole session has none.
+	ScopeName string `json:"scope_name,omitempty"`
 	// Start says that a review begins, so the list of changes should come into view too.
 	Start bool `json:"start,omitzero"`
 	// All asks for the files together, in one editor. Otherwise there is at most one file.

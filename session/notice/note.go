@@ -17,8 +17,8 @@ const (
 	maxQuote = 200
 )
 
-// write words a note. changed are all the files that differ from the end of the last turn, and shared says that another
-// agent may have changed them. Paths and code are masked and quoted, so that they stay data.
+// write words a note. changed are the files that were saved in the last turn or differ from its end, and shared says that
+// another agent may have changed them. Paths and code are masked and quoted, so that they stay data.
 func write(deeds []deed, changed []string, shared bool, mask func(string) string) string {
 	quote := func(s string) string { return strconv.Quote(text.Elide(mask(s), maxQuote)) }
 	explained := map[string]bool{}

@@ -16,6 +16,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/files"
+	"thole/internal/paths"
 	"thole/internal/secret"
 	"thole/internal/text"
 )
@@ -24,6 +25,7 @@ import (
 const (
 	maxDeeds   = 500
 	maxReaders = 32
+	maxSaved   = 200
 )
 
 // Options are what [Notices] needs of the daemon.
@@ -73,6 +75,8 @@ type reader struct {
 	Told int `json:"told"`
 	// Tree is the files at the end of its last turn. It is empty during a turn, and after one whose end was not reported.
 	Tree string `json:"tree,omitempty"`
+	// Saved has the absolute paths of the files that the user has saved in an editor while there was no Tree.
+	Saved []string `json:"saved,omitempty"`
 	// Shared says that another conversation has worked since then.
 	Shared bool `json:"shared,omitzero"`
 }
@@ -146,6 +150,21 @@ func (n *Notices) Restored(id api.SessionID, checkpoint string, paths, changed [
 	n.update(id, func(j *journal) { j.add(deed{Checkpoint: checkpoint, Files: changed}) })
 }
 
+// Saved records that the user has saved a file in an editor. During a turn, or after one whose end was not reported,
+// nothing else tells that from the agent's own work.
+func (n *Notices) Saved(id api.SessionID, path string) {
+	if !files.Exists(n.path(id)) { // No agent has had a turn.
+		return
+	}
+	n.update(id, func(j *journal) {
+		for i, r := range j.Readers {
+			if r.Tree == "" && !slices.Contains(r.Saved, path) {
+				j.Readers[i].Saved = append(r.Saved[max(len(r.Saved)+1-maxSaved, 0):], path)
+			}
+		}
+	})
+}
+
 // TurnEnded records the files as a conversation has left them. Whatever differs at its next prompt is not its own work.
 func (n *Notices) TurnEnded(ctx context.Context, s api.Session, conversation string) {
 	tree, _ := n.Tree(ctx, s) // A folder without git has no tree, and then no changes are reported.
@@ -156,7 +175,7 @@ func (n *Notices) TurnEnded(ctx context.Context, s api.Session, conversation str
 }
 
 // Take returns the note for a conversation that begins a turn, or "" if there is nothing to tell. If ctx ends first, the
-// note leaves out the files that were changed by hand.
+// note leaves out the files that were changed between the turns.
 func (n *Notices) Take(ctx context.Context, s api.Session, conversation string) string {
 	var was reader
 	var news []deed
@@ -164,11 +183,16 @@ func (n *Notices) Take(ctx context.Context, s api.Session, conversation string) 
 		r := j.visit(conversation)
 		was = *r
 		news = slices.DeleteFunc(slices.Clone(j.Deeds), func(d deed) bool { return d.Number <= was.Told })
-		r.Told, r.Tree, j.Told = j.Last, "", j.Last
+		r.Told, r.Tree, r.Saved, j.Told = j.Last, "", nil, j.Last
 		// A conversation that has not ended its turn may still be editing.
 		was.Shared = was.Shared || slices.ContainsFunc(j.Readers, func(other reader) bool { return other.Tree == "" && other.Conversation != conversation })
 	})
 	changed := n.changedSince(ctx, s, was.Tree)
+	for _, path := range was.Saved {
+		if name, inside := paths.Relative(s.Dir, path); inside && !slices.Contains(changed, name) {
+			changed = append(changed, name)
+		}
+	}
 	if len(news) == 0 && len(changed) == 0 {
 		return ""
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 func TestEachConversationIsToldOnceWhatTheUserDid(t *testing.T) {
-	s, ctx, tree := api.Session{ID: 1}, t.Context(), ""
+	s, ctx, tree := api.Session{ID: 1, Dir: "/shop"}, t.Context(), ""
 	options := Options{
 		Dir: t.TempDir(), Log: slog.New(slog.DiscardHandler),
 		// A tree's id lists the files that differ from the tree before it.
@@ -54,6 +54,12 @@ func TestEachConversationIsToldOnceWhatTheUserDid(t *testing.T) {
 	n.Redone(1, Hunk{Path: "cart.go", Line: 3})
 	turn("b", `The user put back your undone changes in "cart.go" at line 3.`, `The user changed "other.go" by hand, unless a background job did.`)
 	turn("a", `The user put back your undone changes in "cart.go" at line 3.`, `The user or another agent changed "other.go".`)
+
+	n.Take(ctx, s, "a") // This turn is interrupted, and reports no end.
+	n.Saved(1, "/shop/mine.go")
+	n.Saved(1, "/shop/mine.go")
+	turn("a", `The user changed "mine.go" by hand, unless a background job did.`)
+	turn("a")
 
 	for i := range 2000 {
 		if i%20 == 0 {

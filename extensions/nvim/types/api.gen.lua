@@ -198,6 +198,7 @@
 ---@field base string
 ---@field files thole.api.ChangedFile[]
 ---@field scope? string
+---@field scope_name? string
 ---@field start? boolean
 ---@field all? boolean
 ---@field comment? thole.api.Comment

@@ -51,7 +51,7 @@ export interface CaptureParams { pane: number; lines?: number | undefined; scree
 export interface ChangedFile { path: string; old_path?: string | undefined; status: string; added: number; removed: number; reviewed?: boolean | undefined; stamp?: string | undefined; binary?: boolean | undefined }
 export interface ChangedLines { files: number; added: number; removed: number }
 export interface Changes { base: string; files: ChangedFile[]; added: number; removed: number; unreviewed?: number | undefined; omitted?: number | undefined }
-export interface ChangesToShow { session: Session; base: string; files: ChangedFile[]; scope?: string | undefined; start?: boolean | undefined; all?: boolean | undefined; comment?: Comment | undefined }
+export interface ChangesToShow { session: Session; base: string; files: ChangedFile[]; scope?: string | undefined; scope_name?: string | undefined; start?: boolean | undefined; all?: boolean | undefined; comment?: Comment | undefined }
 export interface Checkpoint { id: number; kind: CheckpointKind; turn?: number | undefined; agent?: string | undefined; time: string; prompt?: string | undefined; files: string[]; skipped?: string[] | undefined; late?: boolean | undefined; tree: string; head?: string | undefined }
 export interface CheckpointParams { session?: string | undefined; session_id?: number | undefined; id: number; paths?: string[] | undefined }
 export interface CheckpointPatch { patch: string }

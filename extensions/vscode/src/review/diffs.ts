@@ -13,8 +13,8 @@ type Pair = [vscode.Uri, vscode.Uri];
 
 /** Opens the diffs of a review, and tells a keep or an undo what they show. */
 export class Diffs {
-  /** The diffs that were last opened together. Their tab does not say which it holds. */
-  private together: Pair[] = [];
+  /** The diffs that were opened together, by title. Their tab does not say which it holds. */
+  private readonly together = new Map<string, Pair[]>();
 
   constructor(
     context: Context,
@@ -30,11 +30,13 @@ export class Diffs {
 
   /** Returns the review's diff that has the cursor. */
   private front(): Pair | undefined {
-    const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
+    const { input, label = "" } = vscode.window.tabGroups.activeTabGroup.activeTab ?? {};
     if (input instanceof vscode.TabInputTextDiff) return versionOf(input.original)?.base ? [input.original, input.modified] : undefined;
     if (input instanceof vscode.TabInputText) return undefined;
     const active = vscode.window.activeTextEditor?.document.uri.toString();
-    return this.together.find((pair) => pair.some((uri) => uri.toString() === active));
+    // VS Code adds the number of files to the title. Other tabs may show the same file against another old side.
+    const [title = ""] = [...this.together.keys()].filter((each) => label.startsWith(each)).sort((a, b) => b.length - a.length);
+    return this.together.get(title)?.find((pair) => pair.some((uri) => uri.toString() === active));
   }
 
   /** Adds the texts and the selected lines of the diff in front to an action's parameters. */
@@ -57,20 +59,22 @@ export class Diffs {
 
   async show(changes: ChangesToShow): Promise<void> {
     const { session, files, start, all, comment } = changes;
+    const name = changes.scope_name ? `${session.name}, ${changes.scope_name}` : session.name;
     const pairs = await Promise.all(files.map((file) => this.sides(changes, file)));
     this.versions.reload();
     if (start) await vscode.commands.executeCommand("thole.changes.focus");
     if (!pairs[0]) return;
     const [before, after] = pairs[0];
     if (all) {
-      this.together = pairs;
-      await vscode.commands.executeCommand("vscode.changes", `Changes in ${session.name}`, pairs.map((pair) => [pair[1], ...pair]));
+      const title = `Changes in ${name}`;
+      this.together.set(title, pairs);
+      await vscode.commands.executeCommand("vscode.changes", title, pairs.map((pair) => [pair[1], ...pair]));
     } else if (files[0]?.binary && after.scheme === "file") {
       // An image is better seen than compared as text.
       await vscode.commands.executeCommand("vscode.open", after);
     } else {
       const selection = comment?.start_line ? new vscode.Range(comment.start_line - 1, 0, comment.start_line - 1, 0) : undefined;
-      await vscode.commands.executeCommand("vscode.diff", before, after, `${path.basename(after.path)} (${session.name})`, { selection });
+      await vscode.commands.executeCommand("vscode.diff", before, after, `${path.basename(after.path)} (${name})`, { selection });
     }
   }
 

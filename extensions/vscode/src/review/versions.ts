@@ -43,6 +43,11 @@ export function isLocalVersion(uri: vscode.Uri): boolean {
   return versionOf(uri)?.local ?? false;
 }
 
+/** Whether VS Code has read a file again. At the first keystroke a file is not yet dirty, so that counts too. */
+function isReadFromDisk({ document, contentChanges }: vscode.TextDocumentChangeEvent): boolean {
+  return document.uri.scheme === "file" && !document.isDirty && contentChanges.length > 0;
+}
+
 /** Provides the text of old sides, and of files on another host. */
 export class Versions implements vscode.TextDocumentContentProvider {
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
@@ -50,6 +55,8 @@ export class Versions implements vscode.TextDocumentContentProvider {
 
   constructor(private readonly context: Context) {
     context.own(this.changed, vscode.workspace.registerTextDocumentContentProvider(scheme, this));
+    // A merge changes a file on disk and its old side together, perhaps while the list of changes is out of sight.
+    context.own(vscode.workspace.onDidChangeTextDocument((change) => isReadFromDisk(change) && this.reload()));
     // The status changes when an agent ends its turn.
     context.daemon.on("thole/status", () => this.reload());
     context.daemon.on("thole/event", ({ type }) => type === "review.changed" && this.reload());
