@@ -140,7 +140,7 @@ func callWithProgress[P, R any](cmd *cobra.Command, method api.Method[P, R], par
 		}
 		return nil
 	})
-	if errors.Is(err, client.ErrLost) {
+	if dialer, failure := client.Here(); errors.Is(err, client.ErrLost) && failure == nil && dialer.Crashed() {
 		// A new daemon undoes or finishes the operation before it answers, so nobody meets a session that is halfway.
 		if _, failure := call(cmd, starting, api.DaemonStatus, api.None{}); failure == nil {
 			err = api.Errorf(api.CodeUnavailable, "the daemon went away, and a new one has undone the work, or finished it if it had come far enough; `thole session list` shows which")

@@ -34,7 +34,7 @@ type Standing struct {
 
 // Paused describes a git operation that has stopped halfway.
 type Paused struct {
-	// Operation is rebase, merge, cherry-pick, revert or am.
+	// Operation is rebase, merge, cherry-pick, revert or am. It is sync for a conflict in the uncommitted work that a sync has carried.
 	Operation string `json:"operation"`
 	// Branch is the branch that it works on, even while HEAD is detached.
 	Branch string `json:"branch,omitempty"`

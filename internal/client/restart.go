@@ -3,8 +3,12 @@ package client
 import (
 	"context"
 	"errors"
+	"net"
+	"syscall"
+	"time"
 
 	"thole/internal/api"
+	"thole/internal/discovery"
 )
 
 // Restart replaces the daemon with one that this process starts. The new daemon and its new keeper therefore have
@@ -53,4 +57,21 @@ func (d Dialer) endForRestart(ctx context.Context, program string) error {
 		return err
 	}
 	return d.AwaitExit(ctx, conn.DaemonPID)
+}
+
+// Crashed reports whether the daemon that a call has just lost did not stop in order. Such a daemon leaves its record
+// behind, and a socket that nobody listens on.
+func (d Dialer) Crashed() bool {
+	for end := time.Now().Add(time.Second); time.Now().Before(end); <-time.After(10 * time.Millisecond) {
+		record, err := discovery.ReadRecord(d.Home)
+		if err != nil {
+			return false
+		}
+		conn, err := net.Dial("unix", record.Endpoint)
+		if err != nil {
+			return errors.Is(err, syscall.ECONNREFUSED)
+		}
+		conn.Close() // The daemon is still ending, or this is the next one.
+	}
+	return false
 }

@@ -114,6 +114,7 @@ func ReadWork(ctx context.Context, c git.Checkout) (dirty bool, paused *api.Paus
 	for _, state := range [][2]string{
 		{"rebase-merge", "rebase"}, {"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"},
 		{"MERGE_HEAD", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
+		{"thole-sync", "sync"}, // session/land writes this one. Git has no name for a conflict in uncommitted work.
 	} {
 		if !files.Exists(c.GitDir, state[0]) && inTables[state[0]] == "" {
 			continue
@@ -125,6 +126,9 @@ func ReadWork(ctx context.Context, c git.Checkout) (dirty bool, paused *api.Paus
 			paused.Files = append(paused.Files, name)
 		}
 		paused.Files = slices.Compact(paused.Files)
+		if state[1] == "sync" && len(paused.Files) == 0 {
+			paused = nil // The user has finished it with git.
+		}
 		return len(changed) > 0, paused, err
 	}
 	return len(changed) > 0, nil, nil

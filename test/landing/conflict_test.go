@@ -39,6 +39,7 @@ func TestASecondSyncFinishesAMergeAndUncommittedWork(t *testing.T) {
 	harness.Contains(t, s.Fails(1, "session", "sync", "--stop"), "git merge --abort")
 	s.Write("b", "both\n")
 	harness.Contains(t, s.Fails(1, "session", "sync"), "in a.", "git stash list")
+	harness.Contains(t, s.Thole("session", "list"), "sync paused in a")
 	s.Write("a", "both\n")
 	s.Thole("session", "sync")
 	s.Thole("session", "land", "-m", "Rest", "--keep")

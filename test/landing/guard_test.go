@@ -121,3 +121,17 @@ func TestTheCommandPutsTheSessionBackAfterACrash(t *testing.T) {
 		same(t, state(s)+state(repo), before)
 	}
 }
+
+func TestADaemonThatIsStoppedDuringTheCheckStaysStopped(t *testing.T) {
+	repo := shop(t)
+	commit(repo, "thole.toml", "[tasks.test]\ncommand = 'touch \"$HOME/checking\"; sleep 600'\n")
+	s := start(repo, "work")
+	s.Write("new", "new")
+	before := state(s)
+	landing := s.Start("session", "land", "-m", "Work")
+	harness.Until(t, "the check to run", func() bool { return s.Exec("test", "-e", repo.Root+"/home/checking").Code == 0 })
+	repo.Thole("daemon", "stop", "--force")
+	landing.Wait()
+	harness.Contains(t, repo.Fails(3, "daemon", "status"), "no daemon")
+	same(t, state(s), before)
+}
