@@ -32,7 +32,7 @@ func (ws *Windows) Lookup(ctx context.Context, call api.Call, p api.LookupParams
 	if p.Symbol != "" && p.Path == "" && p.Kind != api.LookupOutline {
 		found, err := ws.search(ctx, call, p, func(at api.CodePlace) bool { return isNamed(at.Name, p.Symbol) })
 		if err == nil && found.Total > 1 {
-			found.Note = "Several symbols have that name. Call again with the path and line of one."
+			found.Note = strings.TrimSpace("Several symbols have that name. Call again with the path and line of one. " + found.Note)
 		}
 		if err != nil || found.Total != 1 {
 			return found, err
@@ -68,6 +68,9 @@ func (ws *Windows) Lookup(ctx context.Context, call api.Call, p api.LookupParams
 	if err != nil {
 		return api.Lookup{}, err
 	}
+	if answer.Hover != "" && ws.declaredInSecret(ctx, call, sub, position) {
+		return api.Lookup{}, errors.New("that symbol is declared in a secret file, so no tool describes it. Ask the user for what you need from it")
+	}
 	found, total, err := ws.locations(ctx, s, answer.Locations)
 	if err != nil {
 		return api.Lookup{}, err
@@ -77,6 +80,13 @@ func (ws *Windows) Lookup(ctx context.Context, call api.Call, p api.LookupParams
 		out.Note = "The language server found nothing. Check that line and column are on the symbol's name."
 	}
 	return out, nil
+}
+
+// declaredInSecret reports whether the symbol at a position comes from a secret file. Its hover would show its value and
+// its comment. A server that finds no definitions gives no reason to think so.
+func (ws *Windows) declaredInSecret(ctx context.Context, call api.Call, sub subject, at protocol.Position) bool {
+	answer, _ := ws.lookUp(ctx, call, sub, language.Question{Kind: api.LookupDefinition, URI: sub.uri, Position: at})
+	return slices.ContainsFunc(answer.Locations, func(l protocol.Location) bool { return l.URI.IsFile() && ws.secret(newPlace(l.URI)) })
 }
 
 // lookUp asks the window's language servers, or the daemon's if the window has none for the question.

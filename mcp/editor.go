@@ -40,14 +40,15 @@ func cutBuffer(p api.ReadParams, b api.BufferText, room int) api.BufferText {
 func cutProblems(_ api.ProblemsParams, all api.Problems, room int) api.Problems {
 	kept := all
 	kept.Diagnostics, kept.Clean, kept.Unchecked = leading(all.Diagnostics, room), leading(all.Clean, room/8), leading(all.Unchecked, room/8)
+	kept.Pending, kept.Note = leading(all.Pending, room/8), text.Shorten(all.Note, room/4)
 	if left := len(all.Diagnostics) - len(kept.Diagnostics); left > 0 {
-		kept.Note = sentences(text.Count(left, "more diagnostic")+" left out; give a path, or mend these first.", all.Note)
+		kept.Note = sentences(text.Count(left, "more diagnostic")+" left out; give a path, or mend these first.", kept.Note)
 	}
 	return kept
 }
 
 func cutLookup(_ api.LookupParams, l api.Lookup, room int) api.Lookup {
-	l.Hover, l.Locations = text.Shorten(l.Hover, room), leading(l.Locations, room)
+	l.Hover, l.Locations, l.Note = text.Shorten(l.Hover, room), leading(l.Locations, room), text.Shorten(l.Note, room/4)
 	if left := l.Total - len(l.Locations); left > 0 {
 		l.Note = sentences(l.Note, text.Count(left, "more location")+" left out; search the code for the rest.")
 	}

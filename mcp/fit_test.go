@@ -108,3 +108,14 @@ func TestAPageIsCutInsideItsTags(t *testing.T) {
 		t.Errorf("%d bytes, ending in %q", len(got), got[len(got)-120:])
 	}
 }
+
+func TestALanguageServersLongNotesFit(t *testing.T) {
+	note := strings.Repeat("Not checked. ", 5000)
+	problems := answer(t, "editor_diagnostics", api.ProblemsParams{}, func(api.ProblemsParams) api.Problems {
+		return api.Problems{Pending: quotedLines(5000), Note: note}
+	})
+	lookup := answer(t, "editor_lookup", api.LookupParams{}, func(api.LookupParams) api.Lookup { return api.Lookup{Note: note} })
+	if len(problems.Pending) == 0 || problems.Note == "" || lookup.Note == "" {
+		t.Errorf("the answers no longer say what is missing: %v, %v", problems, lookup)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,6 +22,9 @@ import (
 
 //go:embed typescript.cjs
 var typescriptAdapter string
+
+// noDownloads keeps rustup from fetching the toolchain that a project names.
+const noDownloads = "RUSTUP_AUTO_INSTALL=0"
 
 // A style says how to tell that a server has finished checking. LSP has no one way.
 type style int
@@ -49,6 +53,8 @@ type language struct {
 	// alwaysPulls says that the server answers requests for diagnostics before it has announced them.
 	alwaysPulls bool
 	install     string
+	// secretFiles is the setting, so that the server restarts when it changes.
+	secretFiles []string
 }
 
 func builtIn() []language {
@@ -95,6 +101,9 @@ func catalog(settings config.Settings) []language {
 		if set.Disabled {
 			all = slices.Delete(all, i, i+1)
 		}
+	}
+	for i := range all {
+		all[i].secretFiles = settings.SecretFiles
 	}
 	return all
 }
@@ -193,6 +202,16 @@ func (l language) findTypeScript(env, dirs []string) ([]string, error) {
 	return []string{node, filepath.Join(packages[i], "bin", "tsc"), "--lsp", "--stdio"}, nil
 }
 
+// checkStandIn returns an error if program is rustup's stand-in, and the toolchain for dir lacks the real one.
+func (l language) checkStandIn(ctx context.Context, env []string, dir, program string) error {
+	self, _ := os.Stat(program)
+	rustup, _ := os.Stat(filepath.Join(filepath.Dir(program), "rustup"))
+	if os.SameFile(self, rustup) && proc.Helper(ctx, dir, append(env, noDownloads), program, "--version").Run() != nil {
+		return l.missing(filepath.Base(program))
+	}
+	return nil
+}
+
 func (l language) missing(what string) error {
 	return fmt.Errorf("%s is neither in the project nor on the login shell's PATH (to get it: %s)", what, l.install)
 }
@@ -202,11 +221,10 @@ func Diagnose(ctx context.Context, settings config.Settings, env []string, dir s
 	var found, missing []string
 	for _, l := range catalog(settings) {
 		argv, err := l.find(env, upward("/", dir))
-		// rustup puts a stand-in on the PATH, whether or not the server is installed. The project's own programs are not run.
-		if err == nil && l.name == "rust" {
-			onPath, _ := shellenv.LookPath(env, "rust-analyzer")
-			if argv[0] == onPath && proc.Helper(ctx, "/", env, onPath, "--version").Run() != nil {
-				err = l.missing("rust-analyzer")
+		if err == nil {
+			// The project may not be trusted, so its own programs are not run.
+			if onPath, _ := shellenv.LookPath(env, filepath.Base(argv[0])); onPath == argv[0] {
+				err = l.checkStandIn(ctx, env, "/", onPath)
 			}
 		}
 		if err != nil {

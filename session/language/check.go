@@ -23,6 +23,13 @@ const (
 	maxPulls = 8
 )
 
+var (
+	errGarbled = errors.New("its answer is not a list of diagnostics")
+	// errIndirect goes with an answer that is as whole as it will get.
+	errIndirect = fmt.Errorf("some files that depend on this one only through others, because such files are added only up to a total of %d. "+
+		"Run the project's own check to cover them", maxIndirect)
+)
+
 // A Diagnostic is a problem in a file. Line counts from 0, and Severity is LSP's number.
 type Diagnostic struct {
 	Line, Severity  int
@@ -79,10 +86,14 @@ func (ss *Servers) Check(ctx context.Context, call api.Call, r Request) Checked 
 	for _, t := range targets {
 		checking.Go(func() {
 			var found map[string][]Diagnostic
-			started := false
+			started, cut := false, false
 			err := ss.use(ctx, call.Session, t, func(srv *server) (err error) {
 				started = true
 				found, err = srv.check(ctx, t.paths, !r.Background)
+				srv.maskDiagnostics(found)
+				if cut = errors.Is(err, errIndirect); cut {
+					return nil
+				}
 				return err
 			})
 			mu.Lock()
@@ -96,6 +107,9 @@ func (ss *Servers) Check(ctx context.Context, call api.Call, r Request) Checked 
 				all.Pending = append(all.Pending, left...)
 			} else {
 				all.Unchecked = append(all.Unchecked, left...)
+			}
+			if cut {
+				all.Reasons = append(all.Reasons, errIndirect)
 			}
 			if err != nil {
 				all.Reasons, all.Incomplete = append(all.Reasons, err), all.Incomplete || started || errors.Is(err, ErrBusy)
@@ -118,11 +132,17 @@ func (srv *server) check(ctx context.Context, named []string, everything bool) (
 	err := srv.synced(ctx, named, func(now int) {
 		switch generation = now; {
 		case len(named) > 0:
-			subjects = srv.tree.withImporters(srv.root, named)
+			var cut bool
+			if subjects, cut = srv.tree.withImporters(srv.root, named); cut {
+				tooMany = errIndirect
+			}
 		case everything:
 			subjects = srv.tree.sources(srv.root)
 		default:
 			subjects = slices.Sorted(maps.Keys(srv.open))
+		}
+		if len(srv.tree.folders) >= maxFolders {
+			tooMany = fmt.Errorf("only %d folders are followed, and the rest were left out", maxFolders)
 		}
 		if len(subjects) > maxOpen {
 			subjects, tooMany = subjects[:maxOpen], fmt.Errorf("it is asked about at most %d files at once, and the rest were left out", maxOpen)
@@ -176,7 +196,7 @@ func (srv *server) checkFile(ctx context.Context, path string, generation int) (
 		return nil, err
 	}
 	if answer.Kind != "full" {
-		return nil, errors.New("its answer is not a list of diagnostics")
+		return nil, errGarbled
 	}
 	found := diagnosticsOf(answer.Items)
 	srv.update(func() {
@@ -219,6 +239,9 @@ func (srv *server) awaitPublished(ctx context.Context, path string, generation i
 	}
 	srv.mu.Lock()
 	defer srv.mu.Unlock()
+	if srv.published[path].garbled {
+		return nil, errGarbled
+	}
 	return srv.published[path].diagnostics, err
 }
 
@@ -251,12 +274,23 @@ func (srv *server) checkProject(ctx context.Context, named []string) (map[string
 	}
 	srv.mu.Lock()
 	defer srv.mu.Unlock()
+	switch {
+	case srv.trouble != "":
+		err = errors.New(srv.trouble)
+	case srv.overflowed:
+		err = fmt.Errorf("it reported on more than %d files, and the rest were left out", maxReports)
+	}
+	if err != nil {
+		clear(found) // Its silence about a file proves nothing.
+	}
 	for path, r := range srv.published {
-		if len(r.diagnostics) > 0 {
-			found[path] = r.diagnostics
+		found[path] = r.diagnostics
+		if r.garbled {
+			delete(found, path)
+			err = errGarbled
 		}
 	}
-	return found, nil
+	return found, err
 }
 
 // awaitQuiet waits until the server has had no work, and has said nothing, for quietTime.

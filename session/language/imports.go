@@ -1,6 +1,7 @@
 package language
 
 import (
+	"encoding/json"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -59,15 +60,23 @@ func namesOf(path string) []string {
 		return []string{stem(path)}
 	}
 	dir := filepath.Dir(path)
+	names := []string{stem(path), stem(dir)}
 	if stem(dir) == "src" || stem(dir) == "lib" {
-		return []string{stem(path), stem(dir), stem(filepath.Dir(dir))}
+		dir = filepath.Dir(dir)
+		names = append(names, stem(dir))
 	}
-	return []string{stem(path), stem(dir)}
+	// A package of a monorepo need not have its folder's name.
+	var manifest struct{ Name string }
+	if content, err := readSource(filepath.Join(dir, "package.json")); err == nil && json.Unmarshal([]byte(content), &manifest) == nil {
+		names = append(names, stem(manifest.Name))
+	}
+	return names
 }
 
 // withImporters returns the files, and then those below root that import them, the nearest first. Most servers check
 // only the files that they are asked about, and cannot say which others an edit affects.
-func (t *tree) withImporters(root string, named []string) []string {
+// cut says that some which depend on them only through others were left out.
+func (t *tree) withImporters(root string, named []string) (all []string, cut bool) {
 	importers := map[string][]string{}
 	for _, path := range t.sources(root) {
 		s := t.source(path)
@@ -89,6 +98,7 @@ func (t *tree) withImporters(root string, named []string) []string {
 				if !seen[path] && len(all) < limit {
 					all, seen[path] = append(all, path), true
 				}
+				cut = cut || !seen[path]
 			}
 		}
 	}
@@ -100,5 +110,5 @@ func (t *tree) withImporters(root string, named []string) []string {
 	for i := len(named); i < len(all); i++ {
 		add(all[i], maxIndirect)
 	}
-	return all
+	return all, cut
 }

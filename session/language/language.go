@@ -16,6 +16,7 @@ import (
 	"thole/internal/api"
 	"thole/internal/config"
 	"thole/internal/paths"
+	"thole/internal/text"
 	"thole/internal/watch"
 	"thole/internal/workers"
 )
@@ -202,7 +203,7 @@ func (ss *Servers) use(ctx context.Context, s api.Session, t target, do func(*se
 	case ctx.Err() != nil:
 		return fmt.Errorf("the %s language server %w", t.name, ErrBusy)
 	}
-	return fmt.Errorf("the %s language server could not answer: %w", t.name, err)
+	return fmt.Errorf("the %s language server could not answer: %s", t.name, text.Shorten(srv.mask(err.Error()), maxMessage))
 }
 
 func (ss *Servers) acquire(s api.Session, t target) (*server, error) {

@@ -1,8 +1,6 @@
 package language
 
 import (
-	"context"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -13,7 +11,6 @@ import (
 	"thole/internal/api"
 	"thole/internal/config"
 	"thole/internal/proc"
-	"thole/internal/watch"
 )
 
 func TestAFaultyServerIsNeverCleanAndLeavesNoProcess(t *testing.T) {
@@ -27,24 +24,12 @@ func TestAFaultyServerIsNeverCleanAndLeavesNoProcess(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s, watcher := api.Session{ID: 1, Dir: t.TempDir()}, watch.New()
-			defer watcher.Close()
-			path := filepath.Join(s.Dir, "a.zig")
-			if err := os.WriteFile(path, nil, 0o600); err != nil {
-				t.Fatal(err)
-			}
-			settings := config.Settings{MaxLanguageServers: 1, Languages: map[string]config.Language{
-				"zig": {Command: []string{"/bin/sh", "-c", start + script}, Extensions: []string{".zig"}}}}
-			ss := New(t.Context(), Options{Log: slog.New(slog.DiscardHandler), Watcher: watcher, AfterFunc: time.AfterFunc, Now: time.Now,
-				Settings: func() config.Settings { return settings },
-				Env: func(context.Context, api.Session) ([]string, error) {
-					return []string{"PATH=" + os.Getenv("PATH")}, nil
-				},
-				Admit: func(context.Context, api.Call, bool) error { return nil }})
-			defer ss.Close()
+			ss, call := serversFor(t, os.Getenv("PATH"), map[string]config.Language{
+				"zig": {Command: []string{"/bin/sh", "-c", start + script}, Extensions: []string{".zig"}}}, map[string]string{"a.zig": ""})
+			s, path := call.Session, filepath.Join(call.Session.Dir, "a.zig")
 			var pids []byte
 			for end := time.Now().Add(time.Minute); len(pids) == 0 && time.Now().Before(end); pids, _ = os.ReadFile(filepath.Join(s.Dir, "pids")) {
-				got := ss.Check(t.Context(), api.Call{Session: s}, Request{Paths: []string{path}, Wait: 500 * time.Millisecond})
+				got := ss.Check(t.Context(), call, Request{Paths: []string{path}, Wait: 500 * time.Millisecond})
 				if len(got.Files) > 0 || len(got.Pending)+len(got.Unchecked) != 1 || len(got.Reasons) == 0 {
 					t.Fatalf("the answer is %+v", got)
 				}

@@ -118,7 +118,7 @@ func (srv *server) lookUp(ctx context.Context, named []string, q Question, all *
 	case api.LookupHover:
 		var hover struct{ Contents any }
 		err := srv.ask(ctx, protocol.MethodTextDocumentHover, params, &hover)
-		all.Hover = hoverText(hover.Contents)
+		all.Hover = srv.mask(hoverText(hover.Contents))
 		return err
 	case api.LookupReferences:
 		method, params["context"] = protocol.MethodTextDocumentReferences, object{"includeDeclaration": true}

@@ -3,6 +3,7 @@ package language
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -28,6 +29,8 @@ type report struct {
 	diagnostics []Diagnostic
 	// version is that of the document, or 0 if the server did not say. generation is the server's when the report came.
 	version, generation int
+	// garbled says that the report could not be read.
+	garbled bool
 }
 
 type wireDiagnostic struct {
@@ -59,6 +62,9 @@ func pathOf(address string) string {
 
 // handle answers what a server sends by itself. It refuses whatever would change a file or show something.
 func (srv *server) handle(ctx context.Context, method string, params []byte, isCall bool) (any, error) {
+	if srv.limiter.Tokens() < -messageRate { // Requests wait side by side, so they would pile up without end.
+		srv.stop(errors.New("it sent a flood of requests"))
+	}
 	_ = srv.limiter.Wait(ctx) // It fails only once the server is ending.
 	var p struct {
 		URI           string
@@ -67,25 +73,43 @@ func (srv *server) handle(ctx context.Context, method string, params []byte, isC
 		Token         json.RawMessage
 		Value         struct{ Kind string }
 		Quiescent     bool
+		Health        string
+		Message       string
 		Items         []struct{ Section string }
 		Registrations []struct{ Method string }
 	}
-	if len(params) > 0 && json.Unmarshal(params, &p) != nil {
+	garbled := len(params) > 0 && json.Unmarshal(params, &p) != nil
+	if garbled && method != protocol.MethodTextDocumentPublishDiagnostics {
 		method = "" // Nonsense is treated like an unknown message.
 	}
 	switch method {
 	case protocol.MethodTextDocumentPublishDiagnostics:
 		path, found := pathOf(p.URI), diagnosticsOf(p.Diagnostics)
 		srv.update(func() {
-			if _, known := srv.published[path]; paths.Within(srv.session.Dir, path) && (known || len(srv.published) < maxReports) {
-				srv.published[path], srv.active = report{diagnostics: found, version: p.Version, generation: srv.generation}, time.Now()
+			r := report{diagnostics: found, version: p.Version, generation: srv.generation, garbled: garbled}
+			switch _, known := srv.published[path]; {
+			case !paths.Within(srv.session.Dir, path):
+				return
+			case srv.language.style != perFile && len(found) == 0 && !r.garbled:
+				delete(srv.published, path)
+			case known || len(srv.published) < maxReports:
+				srv.published[path] = r
+			default:
+				srv.overflowed = true
 			}
+			srv.active = time.Now()
 		})
 	case protocol.MethodProgress:
 		if p.Value.Kind == "begin" || p.Value.Kind == "end" {
 			srv.setWorking(text.Shorten(string(p.Token), maxMessage), p.Value.Kind == "begin")
 		}
 	case "experimental/serverStatus":
+		srv.update(func() {
+			srv.trouble = ""
+			if p.Health == "error" {
+				srv.trouble = text.Shorten(text.Line(p.Message), maxMessage)
+			}
+		})
 		srv.setWorking(method, !p.Quiescent)
 	case protocol.MethodWorkspaceConfiguration:
 		values := make([]any, min(len(p.Items), maxPerFile))

@@ -90,6 +90,11 @@ type state struct {
 	// waitingSince is when it got its first request since it last answered one.
 	waitingSince time.Time
 	complaint    string
+	// trouble is why the server says that it cannot check the project. overflowed says that reports were dropped.
+	trouble    string
+	overflowed bool
+	// secrets are the strings in the secret files that it may read.
+	secrets literals
 }
 
 func newServer(ss *Servers, s api.Session, t target) *server {
@@ -107,6 +112,9 @@ func (srv *server) run() {
 	var argv []string
 	if err == nil {
 		argv, err = srv.language.find(env, upward(srv.session.Dir, filepath.Dir(srv.sample)))
+	}
+	if err == nil {
+		err = srv.language.checkStandIn(srv.ctx, env, srv.root, argv[0])
 	}
 	if err != nil {
 		srv.failure = fmt.Errorf("no language server for %s: %w", srv.name, err)
@@ -135,7 +143,7 @@ func (srv *server) serve(env, argv []string) error {
 	defer held.Close()
 	defer lifeline.Close()
 	mark := proc.NewMark()
-	cmd := proc.Helper(context.WithoutCancel(srv.ctx), srv.root, append(env, mark), "/bin/sh", append([]string{"-c", watchdog, "sh"}, argv...)...)
+	cmd := proc.Helper(context.WithoutCancel(srv.ctx), srv.root, append(env, mark, noDownloads), "/bin/sh", append([]string{"-c", watchdog, "sh"}, argv...)...)
 	cmd.ExtraFiles, cmd.Stderr = []*os.File{lifeline}, complaints{srv}
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()

@@ -62,7 +62,7 @@ func (srv *server) synced(ctx context.Context, named []string, do func(generatio
 			srv.generation, srv.active = srv.generation+1, time.Now()
 			clear(srv.pulled)
 		}
-		generation = srv.generation
+		generation, srv.secrets = srv.generation, slices.Concat(slices.Collect(maps.Values(srv.tree.secrets))...)
 		for path, change := range changes {
 			if change == protocol.FileChangeTypeDeleted {
 				delete(srv.published, path)

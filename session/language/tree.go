@@ -33,6 +33,8 @@ type tree struct {
 	top      string
 	language language
 	folders  map[string]*folder
+	// secrets has the strings of each secret file.
+	secrets map[string]literals
 
 	mu    sync.Mutex
 	dirty map[string]bool
@@ -40,6 +42,7 @@ type tree struct {
 
 type folder struct {
 	unwatch func()
+	watched bool
 	files   map[string]*source
 }
 
@@ -51,7 +54,7 @@ type source struct {
 }
 
 func newTree(watcher *watch.Watcher, top string, l language) *tree {
-	return &tree{watcher: watcher, top: top, language: l, folders: map[string]*folder{}, dirty: map[string]bool{top: true}}
+	return &tree{watcher: watcher, top: top, language: l, folders: map[string]*folder{}, secrets: map[string]literals{}, dirty: map[string]bool{top: true}}
 }
 
 func (t *tree) close() {
@@ -81,6 +84,7 @@ func (t *tree) refresh(ctx context.Context, named []string) map[string]protocol.
 	for queue := slices.Collect(maps.Keys(dirty)); len(queue) > 0 && ctx.Err() == nil; queue = queue[1:] {
 		queue = append(queue, t.read(queue[0], changes)...)
 	}
+	t.noteSecrets(changes)
 	return changes
 }
 
@@ -96,11 +100,14 @@ func (t *tree) read(dir string, changes map[string]protocol.FileChangeType) (mor
 	f := t.folders[dir]
 	if f == nil {
 		f = &folder{unwatch: func() {}}
-		unwatch, err := t.watcher.Dir(dir, func(string) { t.touch(dir) })
-		if err == nil {
-			f.unwatch = unwatch
-		}
 		t.folders[dir] = f
+	}
+	if !f.watched {
+		if unwatch, err := t.watcher.Dir(dir, func(string) { t.touch(dir) }); err == nil {
+			f.unwatch, f.watched = unwatch, true
+		} else if files.IsDir(dir) {
+			t.touch(dir) // Without a watch, it is read before every question.
+		}
 	}
 	entries, err := os.ReadDir(dir)
 	before := f.files

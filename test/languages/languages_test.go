@@ -50,6 +50,46 @@ func TestAnEditBreaksAClosedCaller(t *testing.T) {
 	}
 }
 
+func TestASecretFileStaysOutOfAnswersAboutOthers(t *testing.T) {
+	t.Parallel()
+	shop := harness.New(t).Repo("shop", map[string]string{
+		"tsconfig.json": `{"compilerOptions":{"lib":["es5"],"types":[]}}`,
+		".env.ts":       "/** The hidden comment. */\nexport const key = 'hidden-0123456789';\n",
+		"use.ts":        "import { key } from './.env';\nexport const copy = key;\nexport const one: 1 = key;\n",
+	})
+	harness.Must(t, os.Symlink(filepath.Join(harness.Root(), "node_modules"), shop.Path("node_modules")))
+	shop.Thole("trust", "set", shop.Dir, "trusted")
+	agent := shop.Agent()
+	answers := strings.Join([]string{
+		agent.Call("editor_diagnostics", args{"path": "use.ts"}),
+		agent.Call("editor_diagnostics", nil),
+		agent.Call("editor_lookup", args{"kind": "hover", "path": "use.ts", "symbol": "copy"}),
+		agent.Call("editor_lookup", args{"kind": "references", "path": "use.ts", "symbol": "key"}),
+		agent.Call("editor_lookup", args{"kind": "symbols", "symbol": "key"}),
+		agent.Fails("editor_lookup", args{"kind": "hover", "path": "use.ts", "symbol": "key", "line": 2}),
+		agent.Fails("editor_lookup", args{"kind": "outline", "path": ".env.ts"}),
+	}, "\n")
+	harness.Contains(t, answers, `Type '\"***\"' is not`, `copy: \"***\"`, "declared in a secret file")
+	if strings.Contains(answers, "hidden") {
+		t.Errorf("the secret is in %s", answers)
+	}
+}
+
+func TestAProjectsOwnServerWaitsForTrust(t *testing.T) {
+	t.Parallel()
+	shop := harness.New(t).Repo("shop", map[string]string{"a.rs": ""})
+	harness.Must(t, os.Chmod(shop.Write("node_modules/.bin/rust-analyzer", "#!/bin/sh\n: >"+shop.Path("ran")+"\n"), 0o700))
+	agent := shop.Agent()
+	harness.Contains(t, agent.Call("editor_diagnostics", args{"path": "a.rs"}), "trust")
+	harness.Contains(t, agent.Fails("editor_lookup", args{"kind": "symbols", "symbol": "a"}), "trust")
+	if _, err := os.Stat(shop.Path("ran")); err == nil {
+		t.Fatal("the server ran before the project was trusted")
+	}
+	shop.Thole("trust", "set", shop.Dir, "trusted")
+	harness.Contains(t, agent.Call("editor_diagnostics", args{"path": "a.rs"}), "it exited")
+	harness.Must(t, os.Remove(shop.Path("ran")))
+}
+
 func TestAHungServerEndsWithAKilledDaemon(t *testing.T) {
 	t.Parallel()
 	shop := harness.New(t).Repo("shop", map[string]string{"a.zig": ""})
