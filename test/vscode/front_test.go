@@ -4,6 +4,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/go-rod/rod/lib/input"
+
 	"thole/internal/api"
 	"thole/test/harness"
 	"thole/test/vscode"
@@ -22,10 +24,10 @@ func whatIsInFront(d driver) {
 		d.agent.AwaitFile(name, func(f api.File) bool { return f.Symbol != nil && strings.HasSuffix(f.Symbol.Name, name) })
 	}
 	equal(d.t, "what is in front of a file", d.agent.Info().Screen.InFront, "")
-	d.Palette("File: New Untitled Text File")
+	d.Press(input.ControlLeft, input.AltLeft, input.KeyN)
 	inFront("an untitled buffer")
 	d.OpenFile("front/guide.md")
 	d.Await(vscode.Code, "Guide")
-	d.Palette("Markdown: Open Preview")
+	d.Press(input.ControlLeft, input.ShiftLeft, input.KeyV)
 	inFront("a preview")
 }
