@@ -273,7 +273,7 @@ func (s *server) buildSessionFeatures(ctx context.Context) (err error) {
 		DB: s.db, Events: s.bus, Log: s.Log, OutputDir: s.dataFolder("runs"), FollowDir: filepath.Join(s.Home.Runtime, "runs"),
 		Panes: s.panes, Configs: s.configs, Watcher: s.watcher, Trust: s.trust, Approvals: s.approvals,
 		Env: s.envFor, Secret: s.isSecret, Masker: s.secrets.For, Prompt: s.promptAgent,
-		Session: s.sessions.Get, Tree: s.checkpoints.Tree, Git: s.checkpoints.Git, Turns: s.turnsBetween,
+		Session: s.sessions.Get, Tree: s.checkpoints.Fingerprint, Git: s.checkpoints.Git, Turns: s.turnsBetween,
 	})
 	if err != nil {
 		return err

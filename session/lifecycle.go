@@ -130,6 +130,7 @@ func (l *Lifecycle) expire() {
 		for _, e := range deleted {
 			err = errors.Join(err, l.Comments.Erase(e.ID), l.Checkpoints.Erase(e.ID))
 		}
+		err = errors.Join(err, l.sweepCheckpoints())
 		if err != nil && l.ctx.Err() == nil {
 			l.Log.Warn("deleting expired sessions", "error", err)
 		}
@@ -142,6 +143,19 @@ func (l *Lifecycle) expire() {
 			return
 		}
 	}
+}
+
+// sweepCheckpoints deletes the checkpoints of sessions that ended without a place in the trash, such as one inside a
+// closed worktree, or one whose folder was replaced.
+func (l *Lifecycle) sweepCheckpoints() error {
+	closed, err := l.Worktrees.Kept()
+	if err != nil {
+		return err
+	}
+	return l.Checkpoints.Sweep(func(id api.SessionID) bool {
+		_, open := l.Sessions.Get(id)
+		return open || slices.ContainsFunc(closed, func(e *worktree.Entry) bool { return e.ID == id })
+	})
 }
 
 // report logs a failure that no caller is waiting for, and notifies the user.

@@ -33,6 +33,9 @@ func (l *Lifecycle) Restore(ctx context.Context, call api.Call, p api.RestorePar
 	if err := l.Comments.Move(e.Session, restored.Session); err != nil {
 		restored.Notes = append(restored.Notes, "Its review comments did not come back: "+err.Error())
 	}
+	if err := l.Checkpoints.Adopt(context.WithoutCancel(ctx), e.ID, restored.Session); err != nil {
+		restored.Notes = append(restored.Notes, "Its checkpoints did not come back: "+err.Error())
+	}
 	offered, err := l.Agents.Offer(context.WithoutCancel(ctx), restored.ID, e.Conversations)
 	if err != nil {
 		restored.Notes = append(restored.Notes, "Its conversations cannot be resumed: "+err.Error())

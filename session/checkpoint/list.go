@@ -12,6 +12,9 @@ type record struct {
 	// Before is the tree of the checkpoint before.
 	Before string
 	Raw    map[string]string
+	// Inner has the files of each submodule, and InnerBefore their trees at the checkpoint before.
+	Inner       map[string]snapshot
+	InnerBefore map[string]string
 }
 
 func (st *Store) records(id api.SessionID) (all []record, err error) {

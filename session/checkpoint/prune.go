@@ -2,7 +2,6 @@ package checkpoint
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -26,14 +25,34 @@ const (
 	pruneBytes = 128 << 20
 	// pruneGrace spares new objects, which a [Store.Command] may be about to use.
 	pruneGrace = time.Minute
+	// notACheckpoint stands in for the id of a snapshot that is not kept.
+	notACheckpoint = -1
 )
 
-// Erase deletes all that the store has of a session.
-func (st *Store) Erase(id api.SessionID) error { return os.RemoveAll(st.dir(id)) }
+// indexes returns the state of each private index, by the folder that holds it.
+func (f *folder) indexes() map[string]index {
+	dirs, all := []string{f.dir}, map[string]index{}
+	entries, _ := os.ReadDir(f.path(submodulesFolder)) // Most sessions have none.
+	for _, e := range entries {
+		dirs = append(dirs, f.path(submodulesFolder, e.Name()))
+	}
+	for _, dir := range dirs {
+		var x index
+		// The next snapshot makes an index afresh if its state cannot be read.
+		if load(filepath.Join(dir, "state"), &x) == nil && x.Tree != "" {
+			all[dir] = x
+		}
+	}
+	return all
+}
 
+// pruneIfDue is called after a snapshot, with the id of the checkpoint that it became.
 func (st *Store) pruneIfDue(f *folder, s api.Session, id int) {
-	var x index
-	if load(f.path("state"), &x) != nil || id%pruneEvery != 0 && x.Added < pruneBytes {
+	var added int64
+	for _, x := range f.indexes() {
+		added += x.Added
+	}
+	if id%pruneEvery != 0 && added < pruneBytes {
 		return
 	}
 	st.Go(func(ctx context.Context) {
@@ -48,17 +67,20 @@ func (st *Store) pruneIfDue(f *folder, s api.Session, id int) {
 // and deletes the files of objects that were written before the given time.
 func (f *folder) prune(ctx context.Context, limit int64, before time.Time) error {
 	var all []record
-	var x index
-	var kept map[string]string
-	if err := errors.Join(load(f.path("checkpoints"), &all), load(f.path("state"), &x), load(f.path("kept"), &kept)); err != nil {
+	if err := load(f.path("checkpoints"), &all); err != nil {
 		return err
 	}
-	if x.Stamp != stamp(f.path("index")) {
-		return nil // The index may name objects that nothing else does.
+	var current, recent []string
+	for dir, x := range f.indexes() {
+		x.Added = 0
+		if err := save(filepath.Join(dir, "state"), x); err != nil {
+			return err
+		}
+		current, recent = slices.AppendSeq(append(current, x.Tree), maps.Values(x.Raw)), append(recent, x.Recent...)
 	}
 	// The last two stay, so that a restore can always be undone.
 	for len(all) > 2 {
-		size, err := f.sizeBeyond(ctx, roots(all), x.Tree)
+		size, err := f.sizeBeyond(ctx, roots(all), current)
 		if err != nil {
 			return err
 		}
@@ -67,11 +89,10 @@ func (f *folder) prune(ctx context.Context, limit int64, before time.Time) error
 		}
 		all = all[max(1, len(all)/4):]
 	}
-	x.Added = 0
-	if err := errors.Join(save(f.path("checkpoints"), all), save(f.path("state"), x)); err != nil {
+	if err := save(f.path("checkpoints"), all); err != nil {
 		return err
 	}
-	needed := slices.Concat(roots(all), x.Recent, []string{x.Tree}, slices.Collect(maps.Values(x.Raw)), slices.Collect(maps.Values(kept)))
+	needed := slices.Concat(roots(all), current, recent)
 	packs, err := f.pack(ctx, strings.Join(needed, "\n")+"\n", "--revs")
 	if err != nil {
 		return err
@@ -91,18 +112,24 @@ func (f *folder) prune(ctx context.Context, limit int64, before time.Time) error
 func roots(all []record) []string {
 	ids := map[string]bool{}
 	for _, r := range all {
-		ids[r.Tree], ids[r.Before] = true, true
-		for _, id := range r.Raw {
+		ids[r.Before] = true
+		for _, id := range r.InnerBefore {
 			ids[id] = true
+		}
+		for _, s := range slices.AppendSeq([]snapshot{r.snapshot()}, maps.Values(r.Inner)) {
+			ids[s.Tree] = true
+			for _, id := range s.Raw {
+				ids[id] = true
+			}
 		}
 	}
 	return slices.Sorted(maps.Keys(ids))
 }
 
-// sizeBeyond returns the bytes on disk of the objects that the roots need and the tree does not.
-func (f *folder) sizeBeyond(ctx context.Context, roots []string, tree string) (int64, error) {
+// sizeBeyond returns the bytes on disk of the objects that the roots need and the current ones do not.
+func (f *folder) sizeBeyond(ctx context.Context, roots, current []string) (int64, error) {
 	cmd := f.joined(ctx, nil, "rev-list", "--objects", "--disk-usage", "--missing=allow-any", "--stdin")
-	cmd.Stdin = strings.NewReader(strings.Join(roots, "\n") + "\n^" + tree + "\n")
+	cmd.Stdin = strings.NewReader(strings.Join(slices.Concat(roots, prefixed("^", current)), "\n") + "\n")
 	out, err := git.Output(cmd)
 	if err != nil {
 		return 0, err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/git"
 	"thole/internal/paths"
 	"thole/internal/text"
@@ -43,19 +43,24 @@ func covers(given []string, path string) bool {
 	return slices.ContainsFunc(given, func(g string) bool { return g == "." || g == path || strings.HasPrefix(path, g+"/") })
 }
 
-// Diff is [api.CheckpointDiff].
-func (st *Store) Diff(ctx context.Context, call api.Call, p api.CheckpointParams) (api.CheckpointPatch, error) {
-	r, within, err := st.find(call.Session, p)
-	if err != nil {
-		return api.CheckpointPatch{}, err
+// A plan is what a restore is going to change, and what differs but is left alone, with the reasons.
+type plan struct {
+	changes map[string]difference
+	left    map[string]string
+}
+
+// The reasons for leaving a path alone.
+const (
+	leftUnrecorded = "Left alone, because an ignored, secret or skipped file is there, or was at the checkpoint"
+	leftMoved      = "Left alone, because the file changed during the restore, or is outside the sparse checkout"
+	leftSubmodule  = "These submodules differ from the checkpoint, but a restore does not add one, remove one or change its commit"
+)
+
+func (p *plan) leave(path, reason string) {
+	if _, planned := p.changes[path]; planned {
+		delete(p.changes, path)
+		p.left[path] = reason
 	}
-	cmd := st.Command(ctx, call.Session, nil, append([]string{"diff-tree", "-p", "-M", "--binary", r.Before, r.Tree, "--"}, within...)...)
-	cmd.Env = append(cmd.Env, "GIT_LITERAL_PATHSPECS=1")
-	patch, err := git.Output(cmd)
-	if patch != "" {
-		patch += "\n"
-	}
-	return api.CheckpointPatch{Patch: []byte(patch)}, err
 }
 
 // Restore is [api.CheckpointRestore].
@@ -66,39 +71,35 @@ func (st *Store) Restore(ctx context.Context, call api.Call, p api.CheckpointPar
 		if err != nil {
 			return err
 		}
-		now, err := f.snapshot(ctx)
+		f.rereadRules = true
+		now, err := f.whole(ctx)
 		if err != nil {
 			return err
 		}
-		plan, err := f.differences(ctx, now, r.snapshot())
+		source, err := f.openBlobs(context.WithoutCancel(ctx))
 		if err != nil {
 			return err
 		}
-		for _, path := range within {
-			listed, err := f.private(ctx, "", "ls-tree", r.Tree, "--", path)
-			if _, missing := os.Lstat(filepath.Join(f.Top, path)); err == nil && listed == "" && missing != nil {
-				return fmt.Errorf("%s is neither in checkpoint %d nor in the session", path, r.ID)
-			}
+		defer source.close()
+		plan, err := f.plan(ctx, source, now, r, within)
+		if err != nil {
+			return err
 		}
-		maps.DeleteFunc(plan, func(path string, _ difference) bool { return within != nil && !covers(within, path) })
-		if err := st.Refuse(ctx, call, slices.Sorted(maps.Keys(plan))); err != nil {
+		if err := st.Refuse(ctx, call, slices.Sorted(maps.Keys(plan.changes))); err != nil {
 			return err
 		}
 		// Once begun, a restore goes on even if its caller leaves.
-		ctx := context.WithoutCancel(ctx)
-		spared, err := f.ignoredThen(ctx, r, plan)
-		if err != nil {
-			return err
-		}
-		undo, err := st.add(ctx, f, s, api.Checkpoint{Kind: api.CheckpointBeforeRestore, Prompt: fmt.Sprint("Before restoring checkpoint ", r.ID)}, now)
+		first := api.Checkpoint{Kind: api.CheckpointBeforeRestore, Prompt: fmt.Sprint("Before restoring checkpoint ", r.ID)}
+		undo, err := st.add(context.WithoutCancel(ctx), f, s, first, now)
 		if err != nil {
 			return err
 		}
 		result.Undo = undo.ID
-		if result.Files, result.Left, err = f.apply(ctx, plan, slices.Concat(spared, now.Skipped, r.Skipped)); err != nil {
+		if result.Files, err = f.apply(plan, source); err != nil {
 			return fmt.Errorf("the restore stopped partway, and `thole checkpoint restore %d` undoes it: %w", undo.ID, err)
 		}
-		result.Message = summary(r.Checkpoint, undo, result)
+		result.Left = slices.Sorted(maps.Keys(plan.left))
+		result.Message = summary(r.Checkpoint, undo, len(result.Files), plan.left)
 		return nil
 	})
 	if len(result.Files) > 0 {
@@ -107,15 +108,83 @@ func (st *Store) Restore(ctx context.Context, call api.Call, p api.CheckpointPar
 	return result, err
 }
 
-// ignoredThen returns the files that a restore would delete only because the checkpoint's .gitignore files hid them.
-func (f *folder) ignoredThen(ctx context.Context, r record, plan map[string]difference) ([]string, error) {
+// plan decides what it takes to get from a snapshot to a checkpoint, for all files or those within some paths.
+func (f *folder) plan(ctx context.Context, source *blobs, now snapshot, r record, within []string) (*plan, error) {
+	changes, err := f.allDifferences(ctx, now, r.snapshot())
+	if err != nil {
+		return nil, err
+	}
+	spared, all := slices.Concat(now.Skipped, r.Skipped), slices.Collect(maps.Keys(changes))
+	for _, path := range within {
+		if !files.Exists(f.Top, path) && !slices.ContainsFunc(all, func(changed string) bool { return covers([]string{path}, changed) }) {
+			return nil, fmt.Errorf("%s is neither in checkpoint %d nor in the session", path, r.ID)
+		}
+	}
+	checkouts := parts(now, r.snapshot())
+	for _, part := range checkouts {
+		ignored, err := f.ignoredThen(ctx, source, checkouts, part, changes)
+		if err != nil {
+			return nil, err
+		}
+		spared = append(spared, ignored...)
+	}
+	// Where only one side has a submodule, the other's files are not comparable with it.
+	var submodules []string
+	for path, d := range changes {
+		if d.isSubmodule() && (now.Inner[path].Tree == "" || r.Inner[path].Tree == "") {
+			submodules = append(submodules, path)
+		}
+	}
+	maps.DeleteFunc(changes, func(path string, _ difference) bool { return within != nil && !covers(within, path) })
+	// A sparse checkout's absent files are not copied, so the repository may have dropped them.
+	gone, err := lacking(f.joined(ctx, nil, "cat-file", "--batch-check"), changes)
+	if err != nil {
+		return nil, err
+	}
+	p, isSpared := &plan{changes, map[string]string{}}, map[string]bool{}
+	for _, path := range slices.Concat(spared, gone) {
+		isSpared[path] = true
+	}
+	for path, d := range changes {
+		if d.isSubmodule() || covers(submodules, path) {
+			p.leave(path, leftSubmodule)
+		}
+		for above := path; above != "."; above = filepath.Dir(above) {
+			if isSpared[above] {
+				p.leave(path, leftUnrecorded)
+			}
+		}
+		// A secret file that is tracked now may have been there, untracked, at the checkpoint.
+		if d.to.mode == modeAbsent && f.secret(filepath.Join(f.Top, path)) {
+			p.leave(path, leftUnrecorded)
+		}
+	}
+	// The trees do not show a file that has grown too large since, or a large one that is gone.
+	for _, path := range slices.Concat(now.Skipped, r.Skipped) {
+		if slices.Contains(now.Skipped, path) != slices.Contains(r.Skipped, path) && (within == nil || covers(within, path)) {
+			p.left[path] = cmp.Or(p.left[path], leftUnrecorded)
+		}
+	}
+	return p, nil
+}
+
+func (d difference) isSubmodule() bool {
+	return d.from.mode == modeSubmodule || d.to.mode == modeSubmodule
+}
+
+// ignoredThen returns the files of one checkout that a restore would delete only because the checkpoint's .gitignore
+// files hid them.
+func (f *folder) ignoredThen(ctx context.Context, source *blobs, all []part, p part, changes map[string]difference) ([]string, error) {
 	var doomed []string
 	rulesDiffer := false
-	for path, d := range plan {
-		if filepath.Base(path) == ".gitignore" {
-			rulesDiffer = true
-		} else if d.to.mode == modeAbsent {
-			doomed = append(doomed, "./"+path)
+	for path, d := range changes {
+		rest, inside := strings.CutPrefix(path, p.prefix)
+		if !inside || slices.ContainsFunc(all, func(deeper part) bool { return deeper.prefix > p.prefix && strings.HasPrefix(path, deeper.prefix) }) {
+			continue
+		}
+		rulesDiffer = rulesDiffer || filepath.Base(path) == ".gitignore"
+		if d.to.mode == modeAbsent {
+			doomed = append(doomed, "./"+rest)
 		}
 	}
 	if !rulesDiffer || doomed == nil {
@@ -123,114 +192,48 @@ func (f *folder) ignoredThen(ctx context.Context, r record, plan map[string]diff
 	}
 	top := f.path("rules")
 	defer os.RemoveAll(top)
-	listed, err := f.private(ctx, "", "ls-tree", "-r", "-z", r.Tree)
+	listed, err := f.private(ctx, "", "ls-tree", "-r", "-z", p.to.Tree)
 	if err := errors.Join(err, os.RemoveAll(top), os.Mkdir(top, 0o700)); err != nil {
 		return nil, err
 	}
 	for _, line := range records(listed) {
-		if head, path, _ := strings.Cut(line, "\t"); filepath.Base(path) == ".gitignore" && strings.HasPrefix(head, "100") {
-			if err := f.write(ctx, top, path, entry{id: strings.Fields(head)[2]}); err != nil {
-				return nil, err
-			}
+		head, path, _ := strings.Cut(line, "\t")
+		if filepath.Base(path) != ".gitignore" || !strings.HasPrefix(head, "100") {
+			continue
+		}
+		rules, err := source.read(cmp.Or(p.to.Raw[path], strings.Fields(head)[2]))
+		if err != nil {
+			continue // It was outside the sparse checkout.
+		}
+		if err := files.Replace(filepath.Join(top, path), rules, 0o600); err != nil {
+			return nil, err
 		}
 	}
-	cmd := f.Command(ctx, "check-ignore", "--no-index", "--stdin", "-z")
+	checkout, _ := git.At(filepath.Join(f.Top, p.prefix)) // It has just been recorded.
+	cmd := checkout.Command(ctx, "check-ignore", "--no-index", "--stdin", "-z")
 	cmd.Dir, cmd.Env = top, append(cmd.Env, "GIT_WORK_TREE="+top)
 	out, err := feed(cmd, strings.Join(doomed, "\x00"))
 	if cmd.ProcessState != nil && cmd.ProcessState.ExitCode() == 1 {
 		return nil, nil // None was ignored.
 	}
-	return records(strings.ReplaceAll("\x00"+out, "\x00./", "\x00")), err
+	return prefixed(p.prefix, records(strings.ReplaceAll("\x00"+out, "\x00./", "\x00"))), err
 }
 
-// apply removes and writes the files of a plan. It never replaces anything that the snapshot does not hold.
-func (f *folder) apply(ctx context.Context, plan map[string]difference, spared []string) (changed, left []string, err error) {
-	changed = []string{}
-	var writes []string
-	for _, path := range slices.Sorted(maps.Keys(plan)) {
-		switch d := plan[path]; {
-		case covers(spared, path) || d.from.mode == modeSubmodule || d.to.mode == modeSubmodule:
-			left = append(left, path)
-		case d.to.mode != modeAbsent:
-			writes = append(writes, path)
-		case f.obstacle(path) == "":
-			if err := os.Remove(filepath.Join(f.Top, path)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return changed, left, err
-			}
-			changed = append(changed, path)
-			for dir := filepath.Dir(path); dir != "." && os.Remove(filepath.Join(f.Top, dir)) == nil; {
-				dir = filepath.Dir(dir)
-			}
-		}
-	}
-	for _, path := range writes {
-		full := filepath.Join(f.Top, path)
-		if f.obstacle(path) != "" || plan[path].from.mode == modeAbsent && !vacate(full) {
-			left = append(left, path)
-			continue
-		}
-		if err := f.write(ctx, f.Top, path, plan[path].to); err != nil {
-			return changed, left, err
-		}
-		changed = append(changed, path)
-	}
-	slices.Sort(changed)
-	return changed, left, nil
-}
-
-// vacate removes the empty folders at path, and reports whether nothing is there now.
-func vacate(path string) bool {
-	info, err := os.Lstat(path)
-	if err != nil || !info.IsDir() {
-		return errors.Is(err, fs.ErrNotExist)
-	}
-	entries, _ := os.ReadDir(path) // A folder that cannot be read stays.
-	for _, e := range entries {
-		vacate(filepath.Join(path, e.Name()))
-	}
-	return os.Remove(path) == nil
-}
-
-// draftName is the file that a restore fills before it gives the file its name.
-const draftName = ".thole-restore"
-
-// write replaces a file or link in one step. A file keeps its permissions, apart from whether it is executable.
-func (f *folder) write(ctx context.Context, top, path string, e entry) error {
-	data, err := f.joined(ctx, nil, "cat-file", "blob", e.id).Output()
-	if err != nil {
-		return fmt.Errorf("reading the recorded %s: %w", path, err)
-	}
-	full := filepath.Join(top, path)
-	draft := filepath.Join(filepath.Dir(full), draftName)
-	if err := os.MkdirAll(filepath.Dir(full), 0o777); err != nil {
-		return err
-	}
-	_ = os.Remove(draft) // Only a restore that was killed leaves one.
-	defer os.Remove(draft)
-	executable := map[bool]fs.FileMode{true: 0o111}[e.mode == modeExecutable]
-	if e.mode == modeLink {
-		err = os.Symlink(string(data), draft)
-	} else {
-		err = os.WriteFile(draft, data, 0o666|executable)
-		if old, missing := os.Lstat(full); err == nil && missing == nil && old.Mode().IsRegular() {
-			mode := old.Mode().Perm() &^ 0o111
-			err = os.Chmod(draft, mode|(mode>>2|0o100)&executable)
-		}
-	}
-	if err != nil {
-		return err
-	}
-	return os.Rename(draft, full)
-}
-
-func summary(to, undo api.Checkpoint, result api.CheckpointRestored) string {
-	lines := []string{fmt.Sprintf("Restored %s from checkpoint %d. `thole checkpoint restore %d` undoes this.", text.Count(len(result.Files), "file"), to.ID, undo.ID)}
+func summary(to, undo api.Checkpoint, changed int, left map[string]string) string {
+	const named = 20
+	lines := []string{fmt.Sprintf("Restored %s from checkpoint %d. `thole checkpoint restore %d` undoes this.", text.Count(changed, "file"), to.ID, undo.ID)}
 	if to.Head != undo.Head {
 		lines = append(lines, fmt.Sprintf("HEAD has moved from %.7s to %.7s since then. The commits, the branch and the index stay as they are, "+
 			"so the restored files show as uncommitted changes.", cmp.Or(to.Head, "nothing"), cmp.Or(undo.Head, "nothing")))
 	}
-	if len(result.Left) > 0 {
-		lines = append(lines, "Left alone, because a submodule or an ignored, secret or skipped file is there: "+text.Line(strings.Join(result.Left, ", "))+".")
+	for _, reason := range []string{leftUnrecorded, leftMoved, leftSubmodule} {
+		paths := slices.DeleteFunc(slices.Sorted(maps.Keys(left)), func(path string) bool { return left[path] != reason })
+		if more := len(paths) - named; more > 0 {
+			paths = append(paths[:named], fmt.Sprintf("and %d more", more))
+		}
+		if len(paths) > 0 {
+			lines = append(lines, reason+": "+text.Line(strings.Join(paths, ", "))+".")
+		}
 	}
 	return strings.Join(lines, "\n")
 }

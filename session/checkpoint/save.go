@@ -29,7 +29,7 @@ func (st *Store) List(_ context.Context, call api.Call, _ api.Target) ([]api.Che
 func (st *Store) Save(ctx context.Context, call api.Call, p api.CheckpointSaveParams) (saved api.Checkpoint, err error) {
 	c := api.Checkpoint{Kind: api.CheckpointSaved, Agent: call.Agent, Prompt: st.firstLine(call.Session, p.Note)}
 	err = st.with(ctx, call.Session, func(f *folder) error {
-		now, err := f.snapshot(ctx)
+		now, err := f.whole(ctx)
 		if err == nil {
 			saved, err = st.add(ctx, f, call.Session, c, now)
 		}
@@ -58,7 +58,7 @@ func (st *Store) Report(ctx context.Context, s api.Session, agent string, event 
 			if err != nil || kind != "" && !place(&c, list, event) {
 				return err
 			}
-			now, err := f.snapshot(ctx)
+			now, err := f.whole(ctx)
 			if err != nil || kind == "" {
 				return err
 			}
@@ -119,17 +119,21 @@ func (st *Store) add(ctx context.Context, f *folder, s api.Session, c api.Checkp
 	if err != nil {
 		return c, err
 	}
-	last := record{Checkpoint: api.Checkpoint{Tree: now.Tree}, Raw: now.Raw}
+	last := record{Checkpoint: api.Checkpoint{Tree: now.Tree}, Raw: now.Raw, Inner: now.Inner}
 	if len(all) > 0 {
 		last = all[len(all)-1]
 	}
-	changes, err := f.differences(ctx, last.snapshot(), now)
+	changes, err := f.allDifferences(ctx, last.snapshot(), now)
 	if err != nil {
 		return c, err
 	}
 	c.ID, c.Time, c.Tree, c.Head, c.Skipped = last.ID+1, time.Now(), now.Tree, f.Commit(ctx), now.Skipped
 	c.Files = append([]string{}, slices.Sorted(maps.Keys(changes))...)
-	all = append(all, record{Checkpoint: c, Before: last.Tree, Raw: now.Raw})
+	innerBefore := map[string]string{}
+	for path, inner := range last.Inner {
+		innerBefore[path] = inner.Tree
+	}
+	all = append(all, record{Checkpoint: c, Before: last.Tree, Raw: now.Raw, Inner: now.Inner, InnerBefore: innerBefore})
 	all = all[max(0, len(all)-maxCheckpoints):]
 	if err := save(f.path("checkpoints"), all); err != nil {
 		return c, err
@@ -139,7 +143,9 @@ func (st *Store) add(ctx context.Context, f *folder, s api.Session, c api.Checkp
 	return c, nil
 }
 
-func (r record) snapshot() snapshot { return snapshot{Tree: r.Tree, Raw: r.Raw, Skipped: r.Skipped} }
+func (r record) snapshot() snapshot {
+	return snapshot{Tree: r.Tree, Raw: r.Raw, Skipped: r.Skipped, Inner: r.Inner}
+}
 
 // A difference is one path in two snapshots.
 type difference struct{ from, to entry }

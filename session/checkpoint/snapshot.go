@@ -33,6 +33,9 @@ type snapshot struct {
 	// Raw has the blob with the bytes on disk for each file that git converts, such as one with CRLF line ends.
 	Raw     map[string]string
 	Skipped []string
+	// Inner has the files of each submodule that is checked out, by its path. Only [folder.whole] fills it in.
+	Inner      map[string]snapshot
+	submodules []string
 	// step is how the tree differs from the one before, if taking the snapshot has found that out.
 	step step
 }
@@ -48,15 +51,16 @@ type index struct {
 	Tree    string
 	Raw     map[string]string
 	Skipped []string
-	// Stamp identifies the private index that the other fields describe, and UserStamp the user's at that time.
+	// Stamp identifies the private index that the other fields describe, and UserStamp the user's index and rules.
 	Stamp, UserStamp string
 	// Forced are the files that are recorded only because the user tracks them: ignored ones and secret ones.
 	Forced map[string]bool
 	// Gone are the forced files that have been deleted. Git would not list an ignored one that comes back.
 	Gone []string
 	// Sparse are the tracked files that a sparse checkout leaves out.
-	Sparse map[string]bool
-	Recent []string
+	Sparse     map[string]bool
+	Submodules []string
+	Recent     []string
 	// Added is how many bytes were recorded since the last pruning.
 	Added int64
 }
@@ -81,10 +85,10 @@ func (f *folder) snapshot(ctx context.Context) (snapshot, error) {
 		_ = os.Remove(f.path("index")) // It is usually absent.
 	}
 	_ = os.Remove(f.path("index.lock")) // Only a git that was killed leaves one.
-	fresh, userStamp := x.Tree == "", stamp(filepath.Join(f.GitDir, "index"))
+	fresh, userStamp := x.Tree == "", stamp(filepath.Join(f.GitDir, "index"))+stamp(filepath.Join(f.CommonDir, "info", "exclude"))
 	var changed []string
 	var err error
-	rulesChanged := userStamp != x.UserStamp
+	rulesChanged := f.rereadRules || userStamp != x.UserStamp
 	if !rulesChanged {
 		if changed, err = f.changed(ctx); err != nil {
 			return snapshot{}, err
@@ -109,7 +113,7 @@ func (f *folder) snapshot(ctx context.Context) (snapshot, error) {
 	})
 	write, remove, skipped := f.classify(&x, changed)
 	if !rulesChanged && len(write)+len(remove) == 0 && slices.Equal(skipped, x.Skipped) {
-		return snapshot{Tree: x.Tree, Raw: x.Raw, Skipped: skipped}, nil
+		return snapshot{Tree: x.Tree, Raw: x.Raw, Skipped: skipped, submodules: x.Submodules}, nil
 	}
 	taken, err := f.update(ctx, &x, write, remove)
 	if err != nil {
@@ -119,7 +123,7 @@ func (f *folder) snapshot(ctx context.Context) (snapshot, error) {
 		x.Recent = append(x.Recent[max(0, len(x.Recent)-recentTrees+1):], x.Tree)
 	}
 	x.Skipped, x.Stamp, x.UserStamp = skipped, stamp(f.path("index")), userStamp
-	return snapshot{Tree: x.Tree, Raw: x.Raw, Skipped: skipped, step: taken}, save(f.path("state"), x)
+	return snapshot{Tree: x.Tree, Raw: x.Raw, Skipped: skipped, submodules: x.Submodules, step: taken}, save(f.path("state"), x)
 }
 
 // changed returns the paths that may differ from the private index.
@@ -148,8 +152,8 @@ func (f *folder) followUser(ctx context.Context, x *index, fresh bool) error {
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return err
 	}
-	before := slices.Concat(records(ours), slices.Collect(maps.Keys(x.Forced)), slices.Collect(maps.Keys(x.Sparse)))
-	x.Forced, x.Sparse = map[string]bool{}, map[string]bool{}
+	before := slices.Concat(records(ours), x.Submodules, slices.Collect(maps.Keys(x.Forced)), slices.Collect(maps.Keys(x.Sparse)))
+	x.Forced, x.Sparse, x.Submodules = map[string]bool{}, map[string]bool{}, nil
 	for _, path := range records(ignored) {
 		x.Forced[path] = true
 	}
@@ -158,6 +162,9 @@ func (f *folder) followUser(ctx context.Context, x *index, fresh bool) error {
 	for _, record := range records(listed) {
 		head, path, _ := strings.Cut(record, "\t")
 		fields := strings.Fields(head) // The tag, the mode, the id and the stage.
+		if fields[1] == modeSubmodule && !tracked[path] {
+			x.Submodules = append(x.Submodules, path)
+		}
 		tracked[path] = true
 		if f.secret(filepath.Join(f.Top, path)) {
 			x.Forced[path] = true
@@ -197,7 +204,6 @@ func (f *folder) classify(x *index, changed []string) (write, remove, skipped []
 		full := filepath.Join(f.Top, path)
 		info, err := os.Lstat(full)
 		switch {
-		case filepath.Base(path) == draftName:
 		case strings.HasSuffix(path, "/"), errors.Is(err, fs.ErrPermission):
 			skipped = append(skipped, strings.TrimSuffix(path, "/"))
 		case err != nil && x.Sparse[path]:

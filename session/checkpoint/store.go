@@ -58,6 +58,8 @@ type folder struct {
 	git.Checkout
 	dir    string
 	secret func(paths ...string) bool
+	// rereadRules makes a snapshot apply the ignore rules afresh. It otherwise misses a change to the user's global ones.
+	rereadRules bool
 }
 
 func (st *Store) dir(id api.SessionID) string { return filepath.Join(st.Root, fmt.Sprint(id)) }
@@ -82,6 +84,9 @@ func (st *Store) with(ctx context.Context, s api.Session, operation func(*folder
 	}
 	defer func() { <-turn }()
 	f, err := st.folder(s)
+	if err == nil {
+		err = f.removeDrafts()
+	}
 	if err != nil {
 		return err
 	}
@@ -91,11 +96,12 @@ func (st *Store) with(ctx context.Context, s api.Session, operation func(*folder
 func (f *folder) path(parts ...string) string { return filepath.Join(f.dir, filepath.Join(parts...)) }
 
 // Tree returns the id of a git tree with the session's files as they are now: what `git add -A` would stage, less
-// untracked secret files and changes to very large ones. Use [Store.Keep] for a tree that must last.
+// untracked secret files and changes to very large ones. It lasts until the files have changed a number of times.
 func (st *Store) Tree(ctx context.Context, s api.Session) (tree string, err error) {
 	err = st.with(ctx, s, func(f *folder) error {
 		now, err := f.snapshot(ctx)
 		tree = now.Tree
+		st.pruneIfDue(f, s, notACheckpoint)
 		return err
 	})
 	return tree, err
@@ -139,13 +145,17 @@ func (f *folder) joined(ctx context.Context, more []string, args ...string) *exe
 // private runs git with the private index and only the private objects. Git then stores a copy even of an object
 // that the repository has, and might prune.
 func (f *folder) private(ctx context.Context, input string, args ...string) (string, error) {
+	return feed(f.privateCommand(ctx, args...), input)
+}
+
+func (f *folder) privateCommand(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := f.Command(ctx, args...)
 	cmd.Env = append(cmd.Env, "GIT_OBJECT_DIRECTORY="+f.path("objects"), "GIT_INDEX_FILE="+f.path("index"),
-		"GIT_LITERAL_PATHSPECS=1", "GIT_NO_REPLACE_OBJECTS=1")
+		"GIT_LITERAL_PATHSPECS=1", "GIT_NO_REPLACE_OBJECTS=1", noFetch)
 	git.Configure(cmd, "core.hooksPath", os.DevNull, "core.splitIndex", "false", "core.sparseCheckout", "false", "index.sparse", "false",
 		"core.ignoreStat", "false", "core.untrackedCache", "false", "core.safecrlf", "false", "core.trustctime", "true",
 		"core.checkStat", "default", "core.looseCompression", "1", "index.skipHash", "true")
-	return feed(cmd, input)
+	return cmd
 }
 
 func feed(cmd *exec.Cmd, input string) (string, error) {
@@ -153,40 +163,6 @@ func feed(cmd *exec.Cmd, input string) (string, error) {
 		cmd.Stdin = strings.NewReader(input)
 	}
 	return git.Output(cmd)
-}
-
-// Keep makes a tree last under a name, in place of the tree that had the name. An empty tree drops the name.
-func (st *Store) Keep(ctx context.Context, s api.Session, name, tree string) error {
-	return st.with(ctx, s, func(f *folder) error {
-		kept := map[string]string{}
-		var last index
-		if err := errors.Join(load(f.path("kept"), &kept), load(f.path("state"), &last)); err != nil || kept[name] == tree {
-			return err
-		}
-		kept[name] = tree
-		switch tree {
-		case "":
-			delete(kept, name)
-		case last.Tree:
-		default:
-			// The tree may use objects that only the repository has.
-			wanted := tree + "\n"
-			if last.Tree != "" {
-				wanted += "^" + last.Tree + "\n"
-			}
-			if _, err := f.pack(ctx, wanted, "--revs"); err != nil {
-				return err
-			}
-		}
-		return save(f.path("kept"), kept)
-	})
-}
-
-// Kept returns the tree that [Store.Keep] was given under a name, or "".
-func (st *Store) Kept(id api.SessionID, name string) (string, error) {
-	var kept map[string]string
-	err := load(filepath.Join(st.dir(id), "kept"), &kept)
-	return kept[name], err
 }
 
 // pack copies objects into a private pack, and returns the names of the packs that it wrote.

@@ -50,3 +50,64 @@ func TestCheckpointsOfATurn(t *testing.T) {
 		t.Fatalf("the references changed to %s", now)
 	}
 }
+
+func TestARestoreRespectsEditorsAndTellsTheAgent(t *testing.T) {
+	t.Parallel()
+	home := harness.New(t)
+	shop := home.Repo("shop", map[string]string{"a.txt": "one\n", "src/b.txt": "one\n"})
+	hook := func(event, name string) string {
+		cmd := shop.AsAgent().Command("thole", "hook", "claude", event)
+		cmd.Stdin = strings.NewReader(`{"hook_event_name":"` + name + `","session_id":"c1","prompt":"Go on"}`)
+		out, err := cmd.Output()
+		harness.Must(t, err)
+		return string(out)
+	}
+	shop.Write("draft.txt", "private\n")
+	shop.Thole("checkpoint", "save")
+	shop.MustExec("sh", "-c", "echo two | tee a.txt src/b.txt")
+	shop.Window().Open("a.txt", "typed\n", true)
+	harness.Contains(t, shop.Fails(1, "checkpoint", "restore", "1"), "a.txt has unsaved changes")
+	harness.Contains(t, shop.Fails(1, "checkpoint", "restore", "1", "nope"), "neither")
+	harness.Contains(t, shop.In("src").Thole("checkpoint", "restore", "1", "b.txt"), "Restored 1 file", "restore 2")
+	harness.Contains(t, shop.Read("a.txt")+shop.Read("src/b.txt"), "two\none\n")
+	harness.Contains(t, hook("working", "UserPromptSubmit"), "restored checkpoint 1, in part", "src/b.txt")
+
+	shop.Git("init", "-q", "--bare", "../mirror.git")
+	shop.Git("push", "-q", "--mirror", "../mirror.git")
+	for _, repo := range []*harness.Home{shop, shop.In("../mirror.git")} {
+		harness.Lacks(t, repo.Git("log", "--all", "--stat")+repo.Git("cat-file", "--batch", "--batch-all-objects"), "draft.txt", "private")
+	}
+}
+
+func TestAMainCheckoutsCheckpointsComeBackAndAreErased(t *testing.T) {
+	t.Parallel()
+	home := harness.New(t)
+	shop := home.Repo("shop", map[string]string{"a.txt": "one\n"})
+	shop.Write("a.txt", "mine\n")
+	shop.Thole("checkpoint", "save")
+	home.Thole("session", "close", "--force", "shop")
+	shop.Write("a.txt", "later\n")
+	shop.Thole("checkpoint", "save") // This opens a new session there.
+	home.Thole("session", "restore", "shop")
+	shop.Thole("checkpoint", "restore", "2")
+	harness.Contains(t, shop.Read("a.txt"), "mine")
+
+	home.Thole("session", "close", "--force", "shop")
+	harness.MustCall(home, api.TrashEmpty, api.ClosedParams{})
+	if left := home.MustExec("find", home.Root, "-path", "*/checkpoints/*"); left != "" {
+		t.Fatalf("these are left:\n%s", left)
+	}
+}
+
+func TestCheckpointsOnAHost(t *testing.T) {
+	t.Parallel()
+	home := harness.New(t)
+	far := home.AddHost("far").Repo("shop", map[string]string{"a.txt": "one\n"})
+	far.Thole("checkpoint", "save", "first")
+	far.Write("a.txt", "two\n")
+	there := func(args ...string) string {
+		return home.Thole(append([]string{"--host", "far", "checkpoint", "--session", "shop"}, args...)...)
+	}
+	harness.Contains(t, there("save")+there("list")+there("diff", "2")+there("restore", "1", "a.txt"), "first", "-one\n+two", "Restored 1 file")
+	harness.Contains(t, far.Read("a.txt"), "one")
+}
