@@ -53,7 +53,7 @@ func markStanding(row *api.Row, s api.SessionOverview) {
 // fitStatus keeps a long status from pushing the session's name out of a side bar of 35 columns. Failures get the room first,
 // and the counts of lines last. What does not fit moves to the end of the description, which editors cut off first.
 func fitStatus(row *api.Row) {
-	const shared, least = 28, 14 // The columns of the name and the status together, and the fewest of the status.
+	const shared, least = 29, 14 // The columns of the name and the status together, and the fewest of the status.
 	room := max(shared-utf8.RuneCountInString(row.Label), least) + 1
 	var parts [][]api.Span
 	for i, span := range row.Status {
