@@ -27,6 +27,9 @@ import (
 // ErrNoRepository is the error for a session that is not a git checkout.
 var ErrNoRepository = errors.New("checkpoints need a git checkout, and this session's folder is not one")
 
+// onlyTheUser is the mode that git gives the private index and objects, whatever the umask is.
+const onlyTheUser = "0600"
+
 // Options are what a [Store] needs of the daemon.
 type Options struct {
 	// Root gets a folder for each session, named by its id.
@@ -138,7 +141,7 @@ func (f *folder) joined(ctx context.Context, more []string, args ...string) *exe
 	cmd := f.Command(ctx, args...)
 	cmd.Env = append(cmd.Env, "GIT_OBJECT_DIRECTORY="+f.path("objects"), "GIT_INDEX_FILE="+f.path("no-index"),
 		"GIT_ALTERNATE_OBJECT_DIRECTORIES="+strings.Join(quoted, ":"))
-	git.Configure(cmd, "core.hooksPath", os.DevNull, "core.splitIndex", "false")
+	git.Configure(cmd, "core.hooksPath", os.DevNull, "core.splitIndex", "false", "core.sharedRepository", onlyTheUser)
 	return cmd
 }
 
@@ -154,7 +157,7 @@ func (f *folder) privateCommand(ctx context.Context, args ...string) *exec.Cmd {
 		"GIT_LITERAL_PATHSPECS=1", "GIT_NO_REPLACE_OBJECTS=1", noFetch)
 	git.Configure(cmd, "core.hooksPath", os.DevNull, "core.splitIndex", "false", "core.sparseCheckout", "false", "index.sparse", "false",
 		"core.ignoreStat", "false", "core.untrackedCache", "false", "core.safecrlf", "false", "core.trustctime", "true",
-		"core.checkStat", "default", "core.looseCompression", "1", "index.skipHash", "true")
+		"core.checkStat", "default", "core.looseCompression", "1", "index.skipHash", "true", "core.sharedRepository", onlyTheUser)
 	return cmd
 }
 
