@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -23,11 +25,13 @@ const (
 	maxPulls = 8
 )
 
+// A gap says what a server that has finished has left out. Asking again would not fill it.
+type gap struct{ error }
+
 var (
-	errGarbled = errors.New("its answer is not a list of diagnostics")
-	// errIndirect goes with an answer that is as whole as it will get.
-	errIndirect = fmt.Errorf("some files that depend on this one only through others, because such files are added only up to a total of %d. "+
-		"Run the project's own check to cover them", maxIndirect)
+	errGarbled  = errors.New("its answer is not a list of diagnostics")
+	errIndirect = gap{fmt.Errorf("some files that depend on this one only through others, because such files are added only up to a total of %d. "+
+		"Run the project's own check to cover them", maxIndirect)}
 )
 
 // A Diagnostic is a problem in a file. Line counts from 0, and Severity is LSP's number.
@@ -86,12 +90,11 @@ func (ss *Servers) Check(ctx context.Context, call api.Call, r Request) Checked 
 	for _, t := range targets {
 		checking.Go(func() {
 			var found map[string][]Diagnostic
-			started, cut := false, false
+			var leftOut gap
 			err := ss.use(ctx, call.Session, t, func(srv *server) (err error) {
-				started = true
 				found, err = srv.check(ctx, t.paths, !r.Background)
 				srv.maskDiagnostics(found)
-				if cut = errors.Is(err, errIndirect); cut {
+				if errors.As(err, &leftOut) {
 					return nil
 				}
 				return err
@@ -108,11 +111,11 @@ func (ss *Servers) Check(ctx context.Context, call api.Call, r Request) Checked 
 			} else {
 				all.Unchecked = append(all.Unchecked, left...)
 			}
-			if cut {
-				all.Reasons = append(all.Reasons, errIndirect)
+			if leftOut.error != nil {
+				all.Reasons = append(all.Reasons, leftOut)
 			}
 			if err != nil {
-				all.Reasons, all.Incomplete = append(all.Reasons, err), all.Incomplete || started || errors.Is(err, ErrBusy)
+				all.Reasons, all.Incomplete = append(all.Reasons, err), all.Incomplete || !errors.Is(err, errMissing)
 			}
 		})
 	}
@@ -272,10 +275,14 @@ func (srv *server) checkProject(ctx context.Context, named []string) (map[string
 	if err != nil {
 		return nil, err
 	}
+	strays, err := srv.strays(ctx, slices.Collect(maps.Keys(found)))
+	if err != nil {
+		return nil, err
+	}
 	srv.mu.Lock()
 	defer srv.mu.Unlock()
 	switch {
-	case srv.trouble != "":
+	case srv.health == "error":
 		err = errors.New(srv.trouble)
 	case srv.overflowed:
 		err = fmt.Errorf("it reported on more than %d files, and the rest were left out", maxReports)
@@ -290,7 +297,42 @@ func (srv *server) checkProject(ctx context.Context, named []string) (map[string
 			err = errGarbled
 		}
 	}
+	for _, path := range strays {
+		if len(found[path]) == 0 {
+			delete(found, path)
+		}
+	}
+	switch {
+	case err != nil:
+	case len(strays) > 0:
+		err = gap{errors.New("a file that the build leaves out, such as one in testdata or one that no crate includes")}
+	case srv.health == "warning":
+		err = gap{fmt.Errorf("perhaps a part of the project, because the %s language server warns: %s", srv.name, srv.trouble)}
+	}
 	return found, err
+}
+
+// skippedByGo matches a path through a folder that the go command ignores.
+var skippedByGo = regexp.MustCompile(`/(?:testdata|[._][^/]*)/`)
+
+// strays returns the files that are no part of the build. gopls and rust-analyzer say nothing about those.
+func (srv *server) strays(ctx context.Context, paths []string) (strays []string, err error) {
+	if srv.name == "go" {
+		return slices.DeleteFunc(paths, func(path string) bool { return !skippedByGo.MatchString(strings.TrimPrefix(path, srv.root)) }), nil
+	}
+	if !files.Exists(srv.root, "Cargo.toml") {
+		return nil, nil
+	}
+	for _, path := range paths {
+		var manifest any
+		if err := srv.ask(ctx, "experimental/openCargoToml", object{"textDocument": identify(path)}, &manifest); err != nil {
+			return nil, err
+		}
+		if manifest == nil {
+			strays = append(strays, path)
+		}
+	}
+	return strays, nil
 }
 
 // awaitQuiet waits until the server has had no work, and has said nothing, for quietTime.

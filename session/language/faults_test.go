@@ -53,6 +53,8 @@ func serveWithFault(fault string) {
 			say(`"id":%s,"result":{"capabilities":{%s}}`, m.ID, map[bool]string{true: `"diagnosticProvider":{}`}[strings.HasPrefix(fault, "answers")])
 		case protocol.MethodWorkspaceSymbol:
 			say(`"id":%s,"result":[]`, m.ID)
+		case "experimental/openCargoToml":
+			say(`"id":%s,"result":%s`, m.ID, map[bool]string{true: "{}", false: "null"}[strings.HasSuffix(m.Params.TextDocument.URI, "lib.rs")])
 		case protocol.MethodTextDocumentDiagnostic:
 			say(`"id":%s,%s`, m.ID, map[string]string{"answers nonsense": `"result":7`, "answers null": `"result":null`, "answers clean": `"result":{"kind":"full","items":[]}`,
 				"answers with a long error": `"error":{"code":1,"message":"` + strings.Repeat("x", 100_000) + `"}`}[fault])
@@ -68,6 +70,8 @@ func serveWithFault(fault string) {
 				say(publish, m.Params.TextDocument.URI, `[{"message":7}]`)
 			case "cannot load the project":
 				say(`"method":"experimental/serverStatus","params":{"health":"error","quiescent":true,"message":"no manifest"}`)
+			case "warns":
+				say(`"method":"experimental/serverStatus","params":{"health":"warning","quiescent":true,"message":"no dependencies"}`)
 			case "reports on too many files":
 				for i := range maxReports + 1 {
 					say(publish, m.Params.TextDocument.URI+strconv.Itoa(i), `[{"message":"wrong"}]`)
@@ -166,6 +170,17 @@ func TestCallersAreFoundOrSaidToBeLeftOut(t *testing.T) {
 	}
 	if got = ss.Check(t.Context(), call, Request{Paths: []string{use}, Wait: time.Minute}); len(got.Files) != maxIndirect+1 || len(got.Reasons) > 0 {
 		t.Errorf("for its caller, the answer is %+v", got)
+	}
+}
+
+func TestRustAnalyzersGapsAreNamed(t *testing.T) {
+	t.Parallel()
+	ss, call := serversFor(t, "", map[string]config.Language{"rust": faulty(t, "rust-analyzer", "warns")}, map[string]string{"Cargo.toml": "", "lib.rs": "", "loose.rs": ""})
+	for name, reason := range map[string]string{"lib.rs": "no dependencies", "loose.rs": "no crate includes"} {
+		got := ss.Check(t.Context(), call, Request{Paths: []string{filepath.Join(call.Session.Dir, name)}, Wait: time.Minute})
+		if got.Incomplete || (len(got.Unchecked) == 1) != (name == "loose.rs") || !strings.Contains(fmt.Sprint(got.Reasons), reason) {
+			t.Errorf("for %s, the answer is %+v", name, got)
+		}
 	}
 }
 

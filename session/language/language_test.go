@@ -30,7 +30,7 @@ func TestAFaultyServerIsNeverCleanAndLeavesNoProcess(t *testing.T) {
 			var pids []byte
 			for end := time.Now().Add(time.Minute); len(pids) == 0 && time.Now().Before(end); pids, _ = os.ReadFile(filepath.Join(s.Dir, "pids")) {
 				got := ss.Check(t.Context(), call, Request{Paths: []string{path}, Wait: 500 * time.Millisecond})
-				if len(got.Files) > 0 || len(got.Pending)+len(got.Unchecked) != 1 || len(got.Reasons) == 0 {
+				if len(got.Files) > 0 || len(got.Pending)+len(got.Unchecked) != 1 || len(got.Reasons) == 0 || !got.Incomplete {
 					t.Fatalf("the answer is %+v", got)
 				}
 			}

@@ -21,6 +21,7 @@ const (
 	maxReports    = 5000
 	maxPerFile    = 200
 	maxMessage    = 1000
+	maxTrouble    = 300
 	maxInProgress = 1000
 )
 
@@ -104,12 +105,7 @@ func (srv *server) handle(ctx context.Context, method string, params []byte, isC
 			srv.setWorking(text.Shorten(string(p.Token), maxMessage), p.Value.Kind == "begin")
 		}
 	case "experimental/serverStatus":
-		srv.update(func() {
-			srv.trouble = ""
-			if p.Health == "error" {
-				srv.trouble = text.Shorten(text.Line(p.Message), maxMessage)
-			}
-		})
+		srv.update(func() { srv.health, srv.trouble = p.Health, text.Shorten(text.Line(p.Message), maxTrouble) })
 		srv.setWorking(method, !p.Quiescent)
 	case protocol.MethodWorkspaceConfiguration:
 		values := make([]any, min(len(p.Items), maxPerFile))

@@ -40,7 +40,10 @@ const (
 // other end of that pipe, so this works even if the daemon is killed.
 const watchdog = `(read -r _ <&3; kill -KILL 0) </dev/null >/dev/null 2>&1 & exec "$@" 3<&-`
 
-var errStopped = errors.New("it was stopped")
+var (
+	errStopped = errors.New("it was stopped")
+	errMissing = errors.New("no language server")
+)
 
 type object = map[string]any
 
@@ -90,8 +93,9 @@ type state struct {
 	// waitingSince is when it got its first request since it last answered one.
 	waitingSince time.Time
 	complaint    string
-	// trouble is why the server says that it cannot check the project. overflowed says that reports were dropped.
-	trouble    string
+	// health is "ok", "warning" or "error" for a server that reports it, and trouble is the reason.
+	health, trouble string
+	// overflowed says that reports were dropped.
 	overflowed bool
 	// secrets are the strings in the secret files that it may read.
 	secrets literals
@@ -117,7 +121,7 @@ func (srv *server) run() {
 		err = srv.language.checkStandIn(srv.ctx, env, srv.root, argv[0])
 	}
 	if err != nil {
-		srv.failure = fmt.Errorf("no language server for %s: %w", srv.name, err)
+		srv.failure = fmt.Errorf("%w for %s: %w", errMissing, srv.name, err)
 		srv.stop(srv.failure)
 		return // With no time of its end, the next question looks for the program again.
 	}

@@ -116,6 +116,8 @@ func TestAStrangersCommitNeedsApproval(t *testing.T) {
 	fix.Git("commit", "--allow-empty", "--amend", "-m", "Its own work, amended")
 	agent := fix.Agent()
 	harness.Contains(t, agent.Call("editor_diagnostics", question), `"clean":["a.go"]`)
+	fix.Write("testdata/b.go", "package b\n\nvar n int = true\n")
+	harness.Contains(t, agent.Call("editor_diagnostics", args{"path": "testdata/b.go"}), `"no_language_server":["testdata/b.go"]`)
 
 	fix.Git("merge", "--ff-only", strings.TrimSpace(fix.Git("commit-tree", "HEAD^{tree}", "-p", "HEAD", "-m", "Made elsewhere")))
 	window := shop.Window()

@@ -58,6 +58,13 @@ func TestAnAgentGetsWhatGoplsKnows(t *testing.T) {
 	equal(t, "the mode", d.Lua("vim.fn.mode()"), `"i"`)
 }
 
+func TestTheWindowsServerFindsImplementations(t *testing.T) {
+	home := goProject(t)
+	home.Write("item.go", "package shop\n\ntype Item interface{ Cost() int }\n\ntype Book struct{}\n\nfunc (Book) Cost() int { return 1 }\n")
+	d := openScene(t, home, "cart.go")
+	harness.Contains(t, d.agent.Call("editor_lookup", harness.Args{"kind": "implementations", "path": "item.go", "symbol": "Item"}), `"path":"item.go","line":5,"column":6`)
+}
+
 func TestAServerThatMustBeAskedCoversHiddenFiles(t *testing.T) {
 	home := goProject(t).With("PULL=1")
 	home.Write("tax.go", "package shop\n\nvar tax int = \"none\"\n")
