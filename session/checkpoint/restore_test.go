@@ -30,6 +30,7 @@ func TestWhatARestoreChangesAndLeaves(t *testing.T) {
 		"an ignored file in a folder that was a file": {first: "echo '*.log' >.gitignore; touch d", then: "rm d; mkdir d; touch d/x.log", left: "d", check: "ls d/x.log"},
 		"a secret tracked since":                      {first: "echo K=1 >.env", then: "git add .env", left: ".env", check: "grep K .env"},
 		"grown too large":                             {first: "echo 1 >big", then: big + "0", left: "big", check: "test $(wc -c <big) -gt 20000000"},
+		"a file that git refuses":                     {first: "echo '*.ps1 working-tree-encoding=UTF-16' >.gitattributes; echo 1 >a", then: "echo 2 | tee a x.ps1 z", changed: "a z", left: "x.ps1"},
 		"modes that git ignores":                      {first: "git config core.fileMode false; echo 1 >a; chmod 750 a", then: "echo 2 >a", changed: "a", check: "test -x a"},
 		"amended and pruned":                          {first: "echo 1 >a; commit", then: "echo 2 >a; commit --amend" + forget, changed: "a", check: "grep 1 a"},
 		"a large file amended and pruned":             {first: "echo 1 >a; " + big + "0; commit", then: "echo 2 >a; " + big + "1; commit --amend" + forget, changed: "a", left: "big"},

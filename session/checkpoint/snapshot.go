@@ -23,6 +23,8 @@ const (
 	MaxFileSize = 20 << 20
 	// recentTrees is how many of the trees that were handed out last are safe from pruning without being kept.
 	recentTrees = 16
+	// maxRefused is how many files git may refuse before the snapshot fails. With more, the fault is hardly in the files.
+	maxRefused = 16
 
 	modeLink, modeExecutable, modeSubmodule, modeAbsent = "120000", "100755", "160000", "000000"
 )
@@ -115,6 +117,7 @@ func (f *folder) snapshot(ctx context.Context) (snapshot, error) {
 	if !rulesChanged && len(write)+len(remove) == 0 && slices.Equal(skipped, x.Skipped) {
 		return snapshot{Tree: x.Tree, Raw: x.Raw, Skipped: skipped, submodules: x.Submodules}, nil
 	}
+	x.Skipped = skipped
 	taken, err := f.update(ctx, &x, write, remove)
 	if err != nil {
 		return snapshot{}, err
@@ -122,8 +125,8 @@ func (f *folder) snapshot(ctx context.Context) (snapshot, error) {
 	if !slices.Contains(x.Recent, x.Tree) {
 		x.Recent = append(x.Recent[max(0, len(x.Recent)-recentTrees+1):], x.Tree)
 	}
-	x.Skipped, x.Stamp, x.UserStamp = skipped, stamp(f.path("index")), userStamp
-	return snapshot{Tree: x.Tree, Raw: x.Raw, Skipped: skipped, submodules: x.Submodules, step: taken}, save(f.path("state"), x)
+	x.Stamp, x.UserStamp = stamp(f.path("index")), userStamp
+	return snapshot{Tree: x.Tree, Raw: x.Raw, Skipped: x.Skipped, submodules: x.Submodules, step: taken}, save(f.path("state"), x)
 }
 
 // changed returns the paths that may differ from the private index.
@@ -269,9 +272,12 @@ func (f *folder) update(ctx context.Context, x *index, write, remove []string) (
 	var group sync.WaitGroup
 	var rawErr error
 	if len(write) > 0 {
-		if _, err := f.private(ctx, strings.Join(write, "\x00")+"\x00", "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+		refused, err := f.stage(ctx, write, nil)
+		if err != nil {
 			return step{}, err
 		}
+		write = slices.DeleteFunc(write, func(path string) bool { return slices.Contains(refused, path) })
+		x.Skipped = slices.Sorted(slices.Values(append(refused, x.Skipped...)))
 		group.Go(func() {
 			taken = f.stepFrom(ctx, x.Tree)
 			rawErr = f.recordRaw(ctx, x, write, taken)
@@ -281,6 +287,22 @@ func (f *folder) update(ctx context.Context, x *index, write, remove []string) (
 	group.Wait()
 	x.Tree = tree
 	return taken, errors.Join(err, rawErr)
+}
+
+// stage puts files in the private index, and adds those that git refuses to the list. One file that does not suit its
+// filter or encoding fails the whole command, so the halves are then tried in turn.
+func (f *folder) stage(ctx context.Context, paths, refused []string) ([]string, error) {
+	_, err := f.private(ctx, strings.Join(paths, "\x00")+"\x00", "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	if err == nil || ctx.Err() != nil || len(refused) >= maxRefused {
+		return refused, err
+	}
+	if len(paths) == 1 {
+		return append(refused, paths[0]), nil
+	}
+	if refused, err = f.stage(ctx, paths[:len(paths)/2], refused); err != nil {
+		return nil, err
+	}
+	return f.stage(ctx, paths[len(paths)/2:], refused)
 }
 
 // stepFrom compares a tree with the private index. Unlike a comparison of two trees, that need not wait for the new one.

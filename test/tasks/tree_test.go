@@ -41,4 +41,12 @@ func TestARunRecordsTheFilesThatItSaw(t *testing.T) {
 	agent.Thole("notify", "--event", "done")
 	failed := run("test")
 	harness.Contains(t, shop.Thole("history", "diagnose", fmt.Sprint(failed.ID)), "Turns since it last passed (1,", "changed broken (checkpoint 2)")
+
+	module := shop.Repo(shop.Path("module"), files{"m": "one\n"})
+	shop.Git("add", "module")
+	before := run("test")
+	module.Write("m", "two\n")
+	if run("test").Tree == before.Tree {
+		t.Error("an edit inside a submodule left the run's tree as it was")
+	}
 }
