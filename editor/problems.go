@@ -68,6 +68,10 @@ func (ws *Windows) Diagnostics(ctx context.Context, call api.Call, p api.Problem
 	if err != nil {
 		return all, err
 	}
+	// A long answer is cut, and the old errors of callers must not push out those of the file itself.
+	asked := shownPath(s, sub.path)
+	own := slices.DeleteFunc(slices.Clone(all.Diagnostics), func(d api.FileDiagnostic) bool { return d.Path != asked })
+	all.Diagnostics = append(own, slices.DeleteFunc(all.Diagnostics, func(d api.FileDiagnostic) bool { return d.Path == asked })...)
 	if sub.unsaved && len(request.Paths) > 0 {
 		notes = append(notes, "The window has no language server for the file, so its unsaved changes were not checked.")
 	}

@@ -75,6 +75,18 @@ func TestASecretFileStaysOutOfAnswersAboutOthers(t *testing.T) {
 	}
 }
 
+func TestAFilesOwnErrorsComeBeforeItsCallers(t *testing.T) {
+	t.Parallel()
+	shop := harness.New(t).Repo("shop", map[string]string{
+		"tsconfig.json": `{"compilerOptions":{"lib":["es5"],"types":[]}}`,
+		"app.ts":        "import './cart';\n" + strings.Repeat("an_old_mistake_with_a_long_name;\n", 200),
+		"cart.ts":       "export const total = fresh;\n",
+	})
+	harness.Must(t, os.Symlink(filepath.Join(harness.Root(), "node_modules"), shop.Path("node_modules")))
+	shop.Thole("trust", "set", shop.Dir, "trusted")
+	harness.Contains(t, shop.Agent().Call("editor_diagnostics", args{"path": "cart.ts"}), `"diagnostics":[{"path":"cart.ts"`, "left out")
+}
+
 func TestAProjectsOwnServerWaitsForTrust(t *testing.T) {
 	t.Parallel()
 	shop := harness.New(t).Repo("shop", map[string]string{"a.rs": ""})

@@ -52,6 +52,7 @@ func languageServers(d driver) {
 	d.app.Write("till/go.mod", "module till\n\ngo 1.22\n")
 	d.app.Write("till/price.go", "package till\n\n// Price is in cents.\nfunc Price() int { return 3 }\n\n")
 	d.app.Write("till/total.go", "package till\n\nvar label, Total = \"é😀\", Price()\n")
+	d.app.Write("till/item.go", "package till\n\ntype Item interface{ Net() int }\n\ntype Book struct{}\n\nfunc (Book) Net() int { return 1 }\n")
 	d.app.Write("till/closed.ts", "export const count: number = 'three';\n")
 
 	d.OpenFile("till/price.go")
@@ -78,6 +79,7 @@ func languageServers(d driver) {
 	equal(d.t, "the definition", places(lookUp(harness.Args{"kind": "definition", "path": "till/total.go", "line": 3, "column": 26})), "till/price.go:4:6 ")
 	harness.Contains(d.t, d.agent.Call("editor_lookup", harness.Args{"kind": "outline", "path": "till/price.go"}), `"line":4,"column":6,"name":"Price","kind":"function"`)
 	harness.Contains(d.t, d.agent.Call("editor_lookup", harness.Args{"kind": "references", "symbol": "Price"}), `"at":{"path":"till/price.go","line":4,"column":6`)
+	harness.Contains(d.t, d.agent.Call("editor_lookup", harness.Args{"kind": "implementations", "path": "till/item.go", "symbol": "Item"}), `"path":"till/item.go","line":5,"column":6`)
 	harness.Until(d.t, "a closed file to be clean", func() bool { return fmt.Sprint(d.problems("till/total.go").Clean) == "[till/total.go]" })
 	d.app.Write("till/total.go", "package till\n\nvar Total = Cost()\n")
 	d.awaitProblem("till/total.go", 3, "undefined: Cost")
