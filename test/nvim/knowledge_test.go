@@ -1,6 +1,7 @@
 package nvim_test
 
 import (
+	"os"
 	"testing"
 
 	"thole/internal/api"
@@ -63,6 +64,13 @@ func TestTheWindowsServerFindsImplementations(t *testing.T) {
 	home.Write("item.go", "package shop\n\ntype Item interface{ Cost() int }\n\ntype Book struct{}\n\nfunc (Book) Cost() int { return 1 }\n")
 	d := openScene(t, home, "cart.go")
 	harness.Contains(t, d.agent.Call("editor_lookup", harness.Args{"kind": "implementations", "path": "item.go", "symbol": "Item"}), `"path":"item.go","line":5,"column":6`)
+
+	equal(t, "whether it is loaded", d.Lua("vim.fn.bufloaded('item.go')"), "1")
+
+	t.Log("The file was loaded for that question, and is now deleted.")
+	harness.Must(t, os.Remove(home.Path("item.go")))
+	harness.Contains(t, d.agent.Call("editor_lookup", harness.Args{"kind": "hover", "path": "cart.go", "symbol": "Total"}), "func Total")
+	equal(t, "whether it is loaded", d.Lua("vim.fn.bufloaded('item.go')"), "0")
 }
 
 func TestAServerThatMustBeAskedCoversHiddenFiles(t *testing.T) {

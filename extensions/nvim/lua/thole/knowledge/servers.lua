@@ -46,6 +46,13 @@ end
 ---@param uri string
 ---@return integer
 function M.prepare(uri)
+  for other in pairs(borrowed) do
+    -- A deleted file would live on for the servers as long as it is loaded.
+    if vim.api.nvim_buf_is_loaded(other) and not vim.uv.fs_stat(vim.api.nvim_buf_get_name(other)) then
+      borrowed[other] = -math.huge
+      unload_if_unused(other)
+    end
+  end
   local path = vim.uri_to_fname(uri)
   local fresh, buf = vim.fn.bufloaded(path) == 0, buffers.load(path)
   if fresh or borrowed[buf] then
