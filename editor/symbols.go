@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
 	"thole/internal/api"
@@ -70,6 +71,10 @@ func symbolPlace(sym language.Symbol, container string, doc *document) api.CodeP
 	return at
 }
 
+func isBinding(sym language.Symbol) bool {
+	return sym.Kind == int(protocol.SymbolKindVariable) || sym.Kind == int(protocol.SymbolKindConstant)
+}
+
 // outline lists a file's declarations and their members, without what is local to a function.
 func (ws *Windows) outline(ctx context.Context, call api.Call, sub subject, doc *document) (api.Lookup, error) {
 	answer, err := ws.lookUp(ctx, call, sub, language.Question{Kind: api.LookupOutline, URI: sub.uri})
@@ -83,7 +88,11 @@ func (ws *Windows) outline(ctx context.Context, call api.Call, sub subject, doc 
 			at := symbolPlace(sym, cmp.Or(container, sym.Container), doc)
 			at.Path = shownPath(call.Session, sub.path)
 			out.Locations = append(out.Locations, at)
-			if !slices.Contains([]string{"function", "method", "constructor"}, at.Kind) {
+			switch at.Kind {
+			case "function", "method", "constructor":
+			case "variable", "constant": // One that holds a function has that function's locals among its children.
+				add(slices.DeleteFunc(sym.Children, isBinding), at.Name)
+			default:
 				add(sym.Children, at.Name)
 			}
 		}

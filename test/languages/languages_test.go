@@ -80,11 +80,17 @@ func TestAFilesOwnErrorsComeBeforeItsCallers(t *testing.T) {
 	shop := harness.New(t).Repo("shop", map[string]string{
 		"tsconfig.json": `{"compilerOptions":{"lib":["es5"],"types":[]}}`,
 		"app.ts":        "import './cart';\n" + strings.Repeat("an_old_mistake_with_a_long_name;\n", 200),
-		"cart.ts":       "export const total = fresh;\n",
+		"cart.ts":       "export const total = () => {\n  const local = fresh;\n};\n",
 	})
 	harness.Must(t, os.Symlink(filepath.Join(harness.Root(), "node_modules"), shop.Path("node_modules")))
 	shop.Thole("trust", "set", shop.Dir, "trusted")
-	harness.Contains(t, shop.Agent().Call("editor_diagnostics", args{"path": "cart.ts"}), `"diagnostics":[{"path":"cart.ts"`, "left out")
+	agent := shop.Agent()
+	harness.Contains(t, agent.Call("editor_diagnostics", args{"path": "cart.ts"}), `"diagnostics":[{"path":"cart.ts"`, "left out")
+
+	t.Log("An outline leaves out the locals of an arrow function.")
+	outline := agent.Call("editor_lookup", args{"kind": "outline", "path": "cart.ts"})
+	harness.Contains(t, outline, `"name":"total"`)
+	harness.Lacks(t, outline, "local")
 }
 
 func TestAProjectsOwnServerWaitsForTrust(t *testing.T) {
