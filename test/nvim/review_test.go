@@ -143,3 +143,17 @@ func TestHunksAreKeptAndUndone(t *testing.T) {
 	awaitComments(t, home, "notes.txt:3-3 Too loud")
 	d.awaitRow(`ONE .* ONE.*\n.*┃ Too loud`)
 }
+
+func TestAnOpenDiffFollowsAMerge(t *testing.T) {
+	home := project(t)
+	work := home.In(home.Thole("session", "new", "topic"))
+	work.Write("notes.txt", "ONE\ntwo\nthree\n")
+	work.Git("commit", "-qam", "Shout")
+	d := openScene(t, home)
+	d.Command("Thole review topic")
+	d.awaitRow(`one .* ONE`)
+	home.Write("notes.txt", "one\ntwo\nthree\ntheirs\n")
+	home.Git("commit", "-qam", "Add a line")
+	work.Git("merge", "-q", "--no-edit", home.Git("rev-parse", "HEAD"))
+	d.awaitRow(`theirs .* theirs`)
+}
