@@ -105,34 +105,3 @@ func importOldComments(d driver) {
 	d.app.Thole("session", "close", "shelved")
 	d.app.Thole("session", "empty-trash", "shelved")
 }
-
-func keepAndUndo(d driver) {
-	const oldSide, newSide = ".editor.original .view-line", ".editor.modified .view-line"
-	tree := d.app.In(d.app.Thole("session", "new", "decided"))
-	tree.Write("notes.txt", "FIRST\nsecond line\nTHIRD\n")
-	d.ShowDashboard()
-	d.Await(vscode.Row("decided"), "1 to review")
-	d.Act(vscode.Row("decided"), "Review changes", newSide, "FIRST")
-	d.Palette("Thole: Choose changes to review…")
-	d.Choose("Not reviewed")
-	d.Await(".pane-header", "not reviewed")
-	chord := func(words string, keys ...input.Key) {
-		d.Click(newSide, words)
-		d.Press(input.ControlLeft, input.KeyK)
-		d.Press(keys...)
-	}
-	chord("FIRST", input.KeyY)
-	d.Await(oldSide, "FIRST")
-	chord("THIRD", input.KeyN)
-	d.Await(newSide, "third line")
-	equal(d.t, "the file", tree.Read("notes.txt"), "FIRST\nsecond line\nthird line\n")
-	d.Click(vscode.Notification+" .monaco-button", "Redo")
-	d.Await(newSide, "THIRD")
-	d.Await(vscode.Row("notes.txt"), "")
-	d.Palette("Thole: Keep all changes")
-	d.Await(oldSide, "THIRD")
-	d.AwaitGone(vscode.Row("decided"), "to review")
-	d.closeEditors()
-	d.app.Thole("session", "close", "decided", "--force")
-	d.app.Thole("session", "empty-trash", "decided")
-}

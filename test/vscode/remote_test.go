@@ -69,6 +69,12 @@ func otherHost(d driver) {
 	d.Palette("Notifications: Clear All Notifications")
 
 	d.Act(vscode.Row("away"), "Review changes", ".editor.original .view-line", "old words")
+	d.decide("new words", input.KeyN)
+	d.Await(newSide, "old words")
+	equal(d.t, "the file there", far.Read("diff.txt"), "kept\nold words\n")
+	d.Click(vscode.Notification+" .monaco-button", "Redo")
+	d.decide("new words", input.KeyY)
+	d.Await(vscode.Row("diff.txt"), "kept")
 	d.Comment(".editor.modified", "new words", "Say which.")
 	d.Palette("Thole: Send review")
 	d.Await(vscode.FocusedTerminal, "heard Say which")
