@@ -22,21 +22,26 @@ export class Diffs {
     private readonly versions: Versions,
     private readonly comments: Comments,
   ) {
-    const mark = (): void => void vscode.commands.executeCommand("setContext", "thole.inReview", !!this.front());
+    const mark = (): void => void vscode.commands.executeCommand("setContext", "thole.inReview", this.inTab().length > 0);
     context.own(vscode.window.onDidChangeActiveTextEditor(mark), vscode.window.tabGroups.onDidChangeTabs(mark));
     mark();
     actions.prepare((params) => /^review\.(keep|undo|redo)/.test(params.action) && !params.subject && this.describe(params));
   }
 
-  /** Returns the review's diff that has the cursor. */
-  private front(): Pair | undefined {
+  /** Returns the review's diffs that the tab in front shows. */
+  private inTab(): Pair[] {
     const { input, label = "" } = vscode.window.tabGroups.activeTabGroup.activeTab ?? {};
-    if (input instanceof vscode.TabInputTextDiff) return versionOf(input.original)?.base ? [input.original, input.modified] : undefined;
-    if (input instanceof vscode.TabInputText) return undefined;
-    const active = vscode.window.activeTextEditor?.document.uri.toString();
+    if (input instanceof vscode.TabInputTextDiff) return versionOf(input.original)?.base ? [[input.original, input.modified]] : [];
+    if (input instanceof vscode.TabInputText) return [];
     // VS Code adds the number of files to the title. Other tabs may show the same file against another old side.
     const [title = ""] = [...this.together.keys()].filter((each) => label.startsWith(each)).sort((a, b) => b.length - a.length);
-    return this.together.get(title)?.find((pair) => pair.some((uri) => uri.toString() === active));
+    return this.together.get(title) ?? [];
+  }
+
+  /** Returns the review's diff that has the cursor. */
+  private front(): Pair | undefined {
+    const active = vscode.window.activeTextEditor?.document.uri.toString();
+    return this.inTab().find((pair) => pair.some((uri) => uri.toString() === active));
   }
 
   /** Adds the texts and the selected lines of the diff in front to an action's parameters. */
