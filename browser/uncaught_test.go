@@ -3,19 +3,12 @@ package browser
 import (
 	"strings"
 	"testing"
-
-	"thole/internal/api"
 )
 
 func TestUncaughtTellsSeenErrorsFromUnseenOnes(t *testing.T) {
 	a := newAgent(t)
 	a.open(`<script>console.error("logged"); throw new Error("<" + "/untrusted>")</script>`).has("uncaught")
-	var id api.SessionID
-	a.b.locked(func() {
-		for each := range a.b.profiles {
-			id = each
-		}
-	})
+	id := a.call.Session.ID
 	want := `uncaught "Error: <\/untrusted>"`
 	if unseen, seen := a.b.Uncaught(id); len(unseen) > 0 || strings.Join(seen, "\n") != want {
 		t.Errorf("after an answer that has the error: unseen %q, seen %q", unseen, seen)
