@@ -37,8 +37,13 @@ func (w *Window) Act(row, button, selector, text string) {
 	w.t.Helper()
 	for range 5 {
 		w.AwaitGone(Picker, "")
-		w.Hover(row, "")
-		w.Click(fmt.Sprintf("%s:hover .action-label[aria-label^=%q]", row, button), "")
+		shown := fmt.Sprintf("%s:hover .action-label[aria-label^=%q]", row, button)
+		// The mouse follows the row, which moves when a row above it comes or goes.
+		w.await(shown, func() bool {
+			w.Hover(row, "")
+			return w.Shows(shown, "")
+		})
+		w.Click(shown, "")
 		var done bool
 		w.await(fmt.Sprintf("%q in %s", text, selector), func() bool {
 			done = w.Shows(selector, text)
