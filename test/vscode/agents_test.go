@@ -86,7 +86,7 @@ func talkToTheAgent(d driver) {
 // chooseOwnSession picks the window's session, whatever the scenarios before have named it.
 func (d driver) chooseOwnSession() {
 	d.t.Helper()
-	d.Choose(d.agent.Info().Name + "app · main")
+	d.Choose(d.agent.Info().Name + "app · ")
 }
 
 func installIntoAgent(d driver) {

@@ -11,6 +11,8 @@ func baseTrustAndFailedSetup(d driver) {
 	repo.Git("branch", "develop")
 	repo.Write("thole.toml", "[worktree]\nsetup = 'echo no network; test -e fixed'\n")
 	repo.Thole("session", "info")
+	d.ShowDashboard()
+	d.Await(vscode.Row("mend"), "")
 
 	d.Palette("Thole: New session")
 	d.Reply("Name of the new session", "mend")
@@ -22,7 +24,6 @@ func baseTrustAndFailedSetup(d driver) {
 	d.Choose("develop")
 	d.Await(vscode.Dialog, "echo no network")
 	d.Confirm("Trust")
-	d.ShowDashboard()
 	d.Await(vscode.Row("broken"), "setup failed")
 	d.Click(vscode.SideBar+" .monaco-list-row", "Show why the setup failed")
 	d.Await(".view-lines", "network")
