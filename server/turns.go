@@ -3,17 +3,17 @@ package server
 import (
 	"context"
 	"strconv"
-	"strings"
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/git"
 	"thole/session/task"
 )
 
 // changedPaths returns the paths that differ between two trees of a session.
 func (s *server) changedPaths(ctx context.Context, session api.Session, from, to string) ([]string, error) {
 	out, err := s.checkpoints.Git(ctx, session, "diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to)
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
+	return git.Records(out), err
 }
 
 // turnsBetween returns the session's turns that were under way at some moment between two times.

@@ -60,3 +60,8 @@ func Output(cmd *exec.Cmd) (string, error) {
 	}
 	return strings.TrimSuffix(string(out), "\n"), err
 }
+
+// Records splits the output of a git command that was given -z.
+func Records(out string) []string {
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+}

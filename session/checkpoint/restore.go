@@ -196,7 +196,7 @@ func (f *folder) ignoredThen(ctx context.Context, source *blobs, all []part, p p
 	if err := errors.Join(err, os.RemoveAll(top), os.Mkdir(top, 0o700)); err != nil {
 		return nil, err
 	}
-	for _, line := range records(listed) {
+	for _, line := range git.Records(listed) {
 		head, path, _ := strings.Cut(line, "\t")
 		if filepath.Base(path) != ".gitignore" || !strings.HasPrefix(head, "100") {
 			continue
@@ -216,7 +216,7 @@ func (f *folder) ignoredThen(ctx context.Context, source *blobs, all []part, p p
 	if cmd.ProcessState != nil && cmd.ProcessState.ExitCode() == 1 {
 		return nil, nil // None was ignored.
 	}
-	return prefixed(p.prefix, records(strings.ReplaceAll("\x00"+out, "\x00./", "\x00"))), err
+	return prefixed(p.prefix, git.Records(strings.ReplaceAll("\x00"+out, "\x00./", "\x00"))), err
 }
 
 func summary(to, undo api.Checkpoint, changed int, left map[string]string) string {

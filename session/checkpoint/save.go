@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/git"
 )
 
 const (
@@ -157,7 +158,7 @@ func (f *folder) compare(ctx context.Context, command string, args ...string) (m
 		return nil, err
 	}
 	found := map[string]difference{}
-	for pair := range slices.Chunk(records(out), 2) {
+	for pair := range slices.Chunk(git.Records(out), 2) {
 		fields := strings.Fields(pair[0][1:])
 		found[pair[1]] = difference{entry{fields[0], fields[2]}, entry{fields[1], fields[3]}}
 	}
@@ -193,7 +194,7 @@ func (f *folder) differences(ctx context.Context, from, to snapshot) (map[string
 		return found, nil
 	}
 	out, err := f.private(ctx, "", "ls-tree", "-r", "-z", to.Tree)
-	for _, line := range records(out) {
+	for _, line := range git.Records(out) {
 		if head, path, _ := strings.Cut(line, "\t"); hidden[path] {
 			fields := strings.Fields(head)
 			found[path] = difference{entry{fields[0], cmp.Or(from.Raw[path], fields[2])}, entry{fields[0], cmp.Or(to.Raw[path], fields[2])}}

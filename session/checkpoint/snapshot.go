@@ -137,7 +137,7 @@ func (f *folder) changed(ctx context.Context) ([]string, error) {
 	group.Go(func() { others, othersErr = f.private(ctx, "", "ls-files", "-z", "--others", "--exclude-standard") })
 	modified, err := f.private(ctx, "", "diff-files", "-z", "--name-only", "--ignore-submodules=dirty")
 	group.Wait()
-	return append(records(modified), records(others)...), errors.Join(err, othersErr)
+	return append(git.Records(modified), git.Records(others)...), errors.Join(err, othersErr)
 }
 
 // followUser applies what the user's index and ignore rules say about which files count. A file that is tracked but
@@ -155,14 +155,14 @@ func (f *folder) followUser(ctx context.Context, x *index, fresh bool) error {
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return err
 	}
-	before := slices.Concat(records(ours), x.Submodules, slices.Collect(maps.Keys(x.Forced)), slices.Collect(maps.Keys(x.Sparse)))
+	before := slices.Concat(git.Records(ours), x.Submodules, slices.Collect(maps.Keys(x.Forced)), slices.Collect(maps.Keys(x.Sparse)))
 	x.Forced, x.Sparse, x.Submodules = map[string]bool{}, map[string]bool{}, nil
-	for _, path := range records(ignored) {
+	for _, path := range git.Records(ignored) {
 		x.Forced[path] = true
 	}
 	var entries, blobs strings.Builder
 	tracked := map[string]bool{}
-	for _, record := range records(listed) {
+	for _, record := range git.Records(listed) {
 		head, path, _ := strings.Cut(record, "\t")
 		fields := strings.Fields(head) // The tag, the mode, the id and the stage.
 		if fields[1] == modeSubmodule && !tracked[path] {
@@ -335,7 +335,7 @@ func (f *folder) entries(ctx context.Context, paths []string, taken step) (map[s
 		args = slices.AppendSeq(args, maps.Keys(unknown))
 	}
 	listed, err := f.private(ctx, "", args...)
-	for _, record := range records(listed) {
+	for _, record := range git.Records(listed) {
 		if head, path, _ := strings.Cut(record, "\t"); unknown[path] {
 			fields := strings.Fields(head)
 			found[path] = entry{fields[0], fields[1]}

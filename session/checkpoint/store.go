@@ -197,8 +197,3 @@ func save(path string, value any) error {
 	}
 	return files.Replace(path, data.Bytes(), 0o600)
 }
-
-// records splits the output of a git command that was given -z.
-func records(out string) []string {
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
-}

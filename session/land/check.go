@@ -65,7 +65,7 @@ func (r repo) exportTop(ctx context.Context, commit, dir string) error {
 	var names []string
 	var sizes []int
 	var ids strings.Builder
-	for _, record := range records(listing) {
+	for _, record := range git.Records(listing) {
 		entry, name, _ := strings.Cut(record, "\t")
 		var mode, kind, id string
 		var size int

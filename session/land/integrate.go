@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"thole/internal/api"
+	"thole/internal/git"
 	"thole/internal/text"
 )
 
@@ -84,7 +85,7 @@ func (r repo) checkIncoming(ctx context.Context, head, onto string, staged []str
 	if err := g.Wait(); err != nil {
 		return err
 	}
-	suspects := records(removed)
+	suspects := git.Records(removed)
 	for _, d := range incoming {
 		if d.added {
 			suspects = append(suspects, d.path)

@@ -155,7 +155,7 @@ func (r repo) diff(ctx context.Context, from, to string) ([]difference, error) {
 }
 
 func parseDiff(raw string) (found []difference) {
-	for fields := records(raw); len(fields) >= 2; fields = fields[2:] {
+	for fields := git.Records(raw); len(fields) >= 2; fields = fields[2:] {
 		// :MODE MODE ID ID STATUS
 		found = append(found, difference{path: fields[1], added: strings.HasSuffix(fields[0], " A"), submodule: strings.Contains(fields[0], " 160000 ")})
 	}
@@ -181,7 +181,7 @@ func (r repo) status(ctx context.Context, untracked bool) (status, error) {
 	}
 	out, err := r.read(ctx, "status", "--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=untracked", mode)
 	var s status
-	for _, record := range records(out) {
+	for _, record := range git.Records(out) {
 		switch record[0] {
 		case '?':
 			s.untracked = append(s.untracked, record[2:])
@@ -212,10 +212,6 @@ func (r repo) add(ctx context.Context, paths []string, flags ...string) error {
 	}
 	list := ":(literal)" + strings.Join(paths, "\x00:(literal)")
 	return r.feed(ctx, list, append([]string{"add", "--pathspec-from-file=-", "--pathspec-file-nul"}, flags...)...)
-}
-
-func records(out string) []string {
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
 }
 
 func short(id string) string { return id[:min(len(id), 10)] }

@@ -13,6 +13,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/files"
+	"thole/internal/git"
 	"thole/internal/text"
 )
 
@@ -107,7 +108,7 @@ func (r repo) getsMarkers(ctx context.Context, path string) bool {
 		return false
 	}
 	attributes, _ := r.read(ctx, "check-attr", "-z", "merge", "conflict-marker-size", "--", path) // A failure gives no fields.
-	fields := records(attributes)                                                                 // PATH NAME VALUE, twice
+	fields := git.Records(attributes)                                                             // PATH NAME VALUE, twice
 	return len(fields) == 6 && slices.Contains([]string{"unspecified", "set", "text"}, fields[2]) && fields[5] == "unspecified"
 }
 

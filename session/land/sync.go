@@ -172,7 +172,7 @@ func (r repo) replay(ctx context.Context, tree, commit string) (merged string, c
 		return "", nil, err
 	}
 	out, err := r.read(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
-	if fields := records(out); len(fields) > 1 {
+	if fields := git.Records(out); len(fields) > 1 {
 		return "", fields[1:], nil
 	}
 	return strings.TrimSuffix(out, "\x00"), nil, err

@@ -44,7 +44,7 @@ func (r repo) saveBranch(ctx context.Context, name, tip string) (savedBranch, er
 func (r repo) section(ctx context.Context, name string) ([][2]string, error) {
 	out, err := r.run(ctx, "config", "--local", "--list", "-z")
 	var settings [][2]string
-	for _, setting := range records(out) {
+	for _, setting := range git.Records(out) {
 		key, value, _ := strings.Cut(setting, "\n")
 		if key, ok := strings.CutPrefix(key, name+"."); ok && !strings.Contains(key, ".") {
 			settings = append(settings, [2]string{key, value})

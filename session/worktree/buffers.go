@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"thole/internal/files"
+	"thole/internal/git"
 	"thole/internal/text"
 )
 
@@ -102,7 +103,7 @@ func madeBySaving(e *Entry, kept string) bool {
 		return false
 	}
 	open, _ := os.ReadFile(filepath.Join(kept, openFilesFile)) // It is absent if no file was open.
-	if slices.ContainsFunc(records(string(open)), func(path string) bool { return files.Exists(e.Dir, path) }) {
+	if slices.ContainsFunc(git.Records(string(open)), func(path string) bool { return files.Exists(e.Dir, path) }) {
 		return true
 	}
 	return !slices.ContainsFunc(filesBelow(e.Dir), func(path string) bool { return !files.Exists(e.tree(), path) })

@@ -76,7 +76,7 @@ func (r repo) changedFiles(ctx context.Context, base string) ([]api.ChangedFile,
 	if err != nil {
 		return nil, err
 	}
-	changed = r.withUntracked(ctx, base, changed, records(out))
+	changed = r.withUntracked(ctx, base, changed, git.Records(out))
 	inSubmodules, err := r.submoduleChanges(ctx, base)
 	return append(changed, inSubmodules...), err
 }
@@ -165,7 +165,7 @@ func (r repo) changedSince(ctx context.Context, base string) ([]api.ChangedFile,
 	// uncertain has the base's id for each file that git has not hashed, and whose mode is the same.
 	uncertain := map[string]string{}
 	var files []api.ChangedFile
-	for rest := records(out); len(rest) > 0; rest = rest[1:] {
+	for rest := git.Records(out); len(rest) > 0; rest = rest[1:] {
 		if raw := rest[0]; raw[0] == ':' {
 			status := "modified"
 			switch raw[strings.LastIndexByte(raw, ' ')+1] {

@@ -86,7 +86,7 @@ func (r repo) branches(refs git.Refs, origin origin) (removed, kept string) {
 func (r repo) uncommitted(ctx context.Context) ([]string, error) {
 	out, err := r.run(ctx, "status", "--porcelain", "-z", "--untracked-files=all", "--ignore-submodules=dirty", "--no-renames")
 	var paths []string
-	for _, record := range records(out) {
+	for _, record := range git.Records(out) {
 		paths = append(paths, record[len("XY "):])
 	}
 	return paths, err

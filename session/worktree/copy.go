@@ -30,7 +30,7 @@ type Ignored struct {
 // ListIgnored asks git what it ignores in the checkout at top, and in its submodules.
 func ListIgnored(ctx context.Context, top string) (Ignored, error) {
 	out, err := git.Run(ctx, top, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	ignored := Ignored{top: top, paths: records(out)}
+	ignored := Ignored{top: top, paths: git.Records(out)}
 	checkout, ok := git.At(top)
 	if err != nil || !ok || !files.Exists(top, ".gitmodules") {
 		return ignored, err
@@ -79,7 +79,7 @@ func (from Ignored) ignoredIn(ctx context.Context, to string, names []string) (m
 		if err != nil && cmd.ProcessState.ExitCode() != 1 {
 			return nil, err
 		}
-		for _, name := range records(out) {
+		for _, name := range git.Records(out) {
 			ignored[holder+strings.TrimPrefix(name, "./")] = true
 		}
 	}

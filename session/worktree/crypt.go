@@ -42,7 +42,7 @@ func cryptFilters(ctx context.Context, project api.Project) (config []string) {
 		return nil
 	}
 	out, _ := r.run(ctx, "config", "-z", "--get-regexp", `^filter\.git-crypt.*\.(smudge|clean)$`) // It fails if there is no such filter.
-	for _, record := range records(out) {
+	for _, record := range git.Records(out) {
 		key, command, _ := strings.Cut(record, "\n")
 		// Git expands % in a filter's command.
 		config = append(config, key, "GIT_DIR="+strings.ReplaceAll(text.ShellWord(gitDir), "%", "%%")+" "+command)

@@ -54,7 +54,7 @@ func (r repo) overlooked(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	var found, entries []string
-	for _, record := range records(out) {
+	for _, record := range git.Records(out) {
 		// TAG MODE ID STAGE <tab> PATH
 		tag, entry := record[0], record[2:]
 		_, name, _ := strings.Cut(entry, "\t")
@@ -97,7 +97,7 @@ func (r repo) differing(ctx context.Context, entries []string) ([]string, error)
 			return nil, err
 		}
 	}
-	return records(out), nil
+	return git.Records(out), nil
 }
 
 // mounts describes what is mounted inside the worktree, which a close would carry into the trash. If

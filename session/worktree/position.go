@@ -121,7 +121,7 @@ func ReadWork(ctx context.Context, c git.Checkout) (dirty bool, paused *api.Paus
 		}
 		paused = &api.Paused{Operation: state[1], Branch: workingBranch(c), Files: []string{}}
 		out, err := r.run(ctx, "ls-files", "-z", "--unmerged")
-		for _, record := range records(out) {
+		for _, record := range git.Records(out) {
 			_, name, _ := strings.Cut(record, "\t")
 			paused.Files = append(paused.Files, name)
 		}

@@ -69,7 +69,7 @@ func (r repo) hiddenState(ctx context.Context) []string {
 	paused, _ := r.paused(ctx)
 	out, _ := r.run(ctx, "ls-files", "-z", "-v")
 	var flagged []string
-	for _, record := range records(out) {
+	for _, record := range git.Records(out) {
 		if tag, name, _ := strings.Cut(record, " "); tag != "H" {
 			flagged = append(flagged, name)
 		}

@@ -47,7 +47,7 @@ func (r repo) submodules(ctx context.Context) ([]submodule, error) {
 		return nil, err
 	}
 	names, args := map[string]string{}, []string{"ls-files", "-z", "--stage", "--"}
-	for _, record := range records(out) {
+	for _, record := range git.Records(out) {
 		key, path, _ := strings.Cut(record, "\n")
 		name, isPath := strings.CutSuffix(key, ".path")
 		name, isSubmodule := strings.CutPrefix(name, "submodule.")
@@ -60,7 +60,7 @@ func (r repo) submodules(ctx context.Context) ([]submodule, error) {
 	}
 	out, err = r.run(ctx, args...)
 	var found []submodule
-	for _, record := range records(out) {
+	for _, record := range git.Records(out) {
 		// MODE ID STAGE <tab> PATH
 		entry, path, _ := strings.Cut(record, "\t")
 		if fields := strings.Fields(entry); fields[0] == "160000" && names[path] != "" {

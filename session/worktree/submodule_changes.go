@@ -73,7 +73,7 @@ func (r repo) submoduleIgnores(ctx context.Context) map[string]string {
 	ignore := map[string]string{}
 	for _, from := range [][]string{{"--file", ".gitmodules"}, nil} {
 		out, _ := r.run(ctx, slices.Concat([]string{"config", "-z"}, from, []string{"--get-regexp", `^submodule\..*\.ignore$`})...) // It fails if none is set.
-		for _, record := range records(out) {
+		for _, record := range git.Records(out) {
 			key, value, _ := strings.Cut(record, "\n")
 			ignore[strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".ignore")] = value
 		}

@@ -205,7 +205,7 @@ func (r repo) squashed(ctx context.Context, tip, target string) bool {
 	if r.absorbs(ctx, target, tip) {
 		return true
 	}
-	later, err := r.feed(ctx, append([]string{fork + ".." + target, "--"}, records(changed)...),
+	later, err := r.feed(ctx, append([]string{fork + ".." + target, "--"}, git.Records(changed)...),
 		"rev-list", "--stdin", "--no-merges", "--max-count=500")
 	if err != nil || later == "" {
 		return false
@@ -252,7 +252,7 @@ func (r repo) withPlainMerges(ctx context.Context) (repo, error) {
 	plain.env = r.env
 	plain.config = []string{"merge.renormalize", "false", "merge.union.driver", lineByLine}
 	keys, err := plain.run(ctx, "config", "--list", "--name-only", "-z")
-	for _, key := range records(keys) {
+	for _, key := range git.Records(keys) {
 		if strings.HasPrefix(key, "merge.") && strings.HasSuffix(key, ".driver") {
 			plain.config = append(plain.config, key, lineByLine)
 		}

@@ -128,11 +128,6 @@ func (r repo) head(refs git.Refs) string {
 	return head
 }
 
-// records splits the output of a git command that was given -z.
-func records(out string) []string {
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
-}
-
 // writeLine replaces a one-line file in one step.
 func writeLine(path, line string) error {
 	if err := os.WriteFile(path+".new", []byte(line+"\n"), 0o666); err != nil {
