@@ -28,17 +28,16 @@ func (s *server) notify(ctx context.Context, call api.Call, p api.NotifyParams) 
 		return s.agents.Report(ctx, call, api.Report{Event: p.Event, Conversation: call.Conversation,
 			Question: p.Message, Progress: api.Progress{LastMessage: doneMessage(p)}})
 	}
+	pane, _ := s.panes.Get(call.Pane) // Notify reports a missing pane.
+	session, open := s.sessions.Get(pane.SessionID)
+	if call.Pane == 0 { // A script outside every pane has no state, but its turns are recorded.
+		session, open = s.sessions.Holder(call.Dir)
+	}
 	if p.Message != "" {
-		pane, _ := s.panes.Get(call.Pane) // Notify reports a missing pane.
-		session, _ := s.sessions.Get(pane.SessionID)
 		p.Message = s.secrets.For(session).Text(p.Message)
 	}
-	if pane, err := s.panes.Get(call.Pane); err == nil {
-		if session, open := s.sessions.Get(pane.SessionID); open {
-			s.checkpoints.Report(ctx, session, call.Agent, p.Event, "")
-		}
-	} else if call.Session.ID != 0 {
-		s.checkpoints.Report(ctx, call.Session, call.Agent, p.Event, "")
+	if open {
+		s.checkpoints.Report(ctx, session, call.Agent, p.Event, "")
 	}
 	question := terminal.Question{}
 	if p.Event == api.NotifyNeedsInput {

@@ -111,3 +111,19 @@ func TestCheckpointsOnAHost(t *testing.T) {
 	harness.Contains(t, there("save")+there("list")+there("diff", "2")+there("restore", "1", "a.txt"), "first", "-one\n+two", "Restored 1 file")
 	harness.Contains(t, far.Read("a.txt"), "one")
 }
+
+func TestAScriptOutsideEveryPaneGetsCheckpoints(t *testing.T) {
+	t.Parallel()
+	repo := harness.New(t).Repo("shop", map[string]string{"src/a.txt": "one\n"})
+	script := repo.In(repo.Thole("session", "new", "fix") + "/src")
+	report := func(event string, count int) {
+		script.Thole("notify", "--event", event)
+		harness.Until(t, "the checkpoint", func() bool {
+			return len(harness.Decode[[]api.Checkpoint](t, script.Thole("checkpoint", "list", "--json"))) == count
+		})
+	}
+	report("working", 1)
+	script.Write("a.txt", "changed\n")
+	report("done", 2)
+	harness.Contains(t, script.Thole("checkpoint", "diff", "2"), "-one\n+changed")
+}
