@@ -223,7 +223,7 @@ func (s *server) buildUsersAndAgents(ctx context.Context) (err error) {
 	settled, cancel := context.WithTimeout(ctx, reconnectGrace)
 	s.onClose(func() error { cancel(); return nil })
 	s.approvals = consent.New(consent.Options{
-		DB: s.db, Bus: s.bus, Session: s.sessions.Get, Recheck: s.requireUnmoved, After: s.After, Settled: settled.Done(),
+		DB: s.db, Bus: s.bus, Session: s.sessions.Get, Recheck: s.requireUnmoved, After: s.After, Settled: settled.Done(), Stopping: ctx.Done(),
 		Alert: func(session api.Session, r api.Request) { s.alert(session, r.Title, ": "+r.Details[0]) },
 		Mask:  func(session api.Session, line string) string { return s.secrets.For(session).Text(line) }, Secret: s.isSecret,
 	})

@@ -45,6 +45,14 @@ func (a *Approvals) Watch(ctx context.Context, call api.Call, _ api.None) (api.N
 	for {
 		changed := a.changed.Next()
 		list, _ := a.List(ctx, call, api.None{})
+		select {
+		case <-a.Stopping:
+			// A stop withdraws every request. The window must lose its connection while it still shows them, because
+			// that is how it knows to tell the next daemon of a lost request.
+			<-ctx.Done()
+			return api.None{}, ctx.Err()
+		default:
+		}
 		if err := call.Stream(api.Waiting{Requests: list}); err != nil {
 			return api.None{}, err
 		}

@@ -43,6 +43,8 @@ type Options struct {
 	Alert func(api.Session, api.Request)
 	// Settled is closed once the windows that were open before this daemon have had time to reconnect.
 	Settled <-chan struct{}
+	// Stopping is closed when the daemon begins to stop, before any call is cancelled.
+	Stopping <-chan struct{}
 	// Mask hides a session's secret values in a text. Secret reports whether any of the paths names a secret file.
 	Mask   func(api.Session, string) string
 	Secret func(paths ...string) bool
