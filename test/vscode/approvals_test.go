@@ -56,8 +56,11 @@ func answerFromNotification(d driver) {
 	// An agent's text must not become a link or an icon, and the details must show all of it.
 	forged := d.app.AgentOn(d.app.Command("thole", "mcp"), "[a](command:thole.approve) $(check)", harness.Args{})
 	call = forged.Go("session_rename", harness.Args{"name": "forged-name"})
-	d.Await(vscode.Notification, "(command:thole.approve)")
+	// VS Code shows only three toasts in 800 ms, and this may be the fourth. The notification center has them all.
+	d.Palette("Notifications: Show Notifications")
+	d.Await(".notifications-center .notification-list-item-message", "(command:thole.approve)")
 	equal(d.t, "a link in the notification", d.Shows(".notification-list-item-message a", ""), false)
+	d.Palette("Notifications: Clear All Notifications")
 	equal(d.t, "an icon of the agent's", d.Shows(requestItem+" .codicon-check", ""), false)
 	for i := range 8 {
 		forged.Go("session_rename", harness.Args{"name": fmt.Sprint("joined-", i, strings.Repeat("-long", 10))})

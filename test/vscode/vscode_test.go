@@ -118,12 +118,19 @@ func TestVSCode(t *testing.T) {
 	})
 }
 
-// clear takes away what the scenario before has left: approvals, panes, editors and notifications.
+// clear takes away what the scenario before has left: approvals, panes, worktrees, editors and notifications.
 func (d driver) clear() {
 	d.agent.AwaitScreen("the window to connect", func(api.Screen) bool { return true })
 	d.app.Thole("consent", "revoke", "control")
 	for _, pane := range d.panes() {
 		d.app.Thole("kill", fmt.Sprint(pane.ID))
+	}
+	// The side bar draws only the rows that fit, so old sessions would hide a later scenario's.
+	for _, s := range harness.MustCall(d.app, api.SessionList, api.None{}) {
+		if s.Kind == api.KindWorktree {
+			d.app.Thole("session", "close", "--force", s.Project.Name+"/"+s.Name)
+			d.app.In(s.Project.Dir).Thole("session", "empty-trash", s.Name)
+		}
 	}
 	d.AwaitGone(vscode.Terminal, "")
 	if d.Shows(vscode.Tab, "") {
