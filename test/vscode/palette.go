@@ -3,9 +3,13 @@ package vscode
 import (
 	"fmt"
 	"path/filepath"
+	"time"
 
 	"github.com/go-rod/rod/lib/input"
 )
+
+// lostKey is how long after F1 the palette must have opened. A window that has just loaded can miss that key.
+const lostKey = 10 * time.Second
 
 // Palette runs a command by its whole title, such as "Thole: Approve permission".
 func (w *Window) Palette(title string) {
@@ -67,7 +71,7 @@ func (w *Window) search(query, choice string, take func(choice string) bool) {
 			window.addEventListener("focusin", window.noteOpening ??= ({target}) => window.paletteOpened ||= !!target.closest(picker), true);
 		}`, Picker)
 		w.Press(input.F1) // The only key for this that also works in a terminal.
-		state := ""
+		state, pressed := "", time.Now()
 		w.await(fmt.Sprintf("%q in %s", choice, Choice), func() bool {
 			// One script checks the focus and types, so that the query goes nowhere else.
 			state = w.eval(`(selector, query) => {
@@ -79,7 +83,8 @@ func (w *Window) search(query, choice string, take func(choice string) bool) {
 				}
 				return "open";
 			}`, Picker+" input:focus", query).Value.Str()
-			return state == "closed" || state == "open" && w.Shows(Choice, choice)
+			lost := state == "opening" && time.Since(pressed) > lostKey
+			return lost || state == "closed" || state == "open" && w.Shows(Choice, choice)
 		})
 		if state == "open" && take(choice) {
 			return
