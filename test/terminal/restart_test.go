@@ -82,9 +82,10 @@ func TestACrashLosesNoOutputAndNoMode(t *testing.T) {
 	p.attach(80, 24).until("the modes", hasRichModes)
 }
 
+// A crash in a flood loses the latest output, and what is left may end within a line.
 func TestACrashInAFloodKeepsTheModes(t *testing.T) {
 	h := project(t)
-	p := script(h, fiveMB+"; "+richModes+"; echo switched; while :; do seq 20000; sleep 0.05; [ -e calm ] && break; done; echo over; exec cat")
+	p := script(h, fiveMB+"; "+richModes+"; echo switched; while :; do seq 20000; sleep 0.05; [ -e calm ] && break; done; echo; echo over; exec cat")
 	p.attach(80, 24).until("the modes", hasRichModes)
 	crash(h)
 	h.Write("calm", "")
