@@ -17,11 +17,11 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 
 	"thole/internal/api"
 	"thole/internal/files"
 	"thole/internal/git"
+	"thole/internal/locks"
 )
 
 // ErrNoRepository is the error for a session that is not a git checkout.
@@ -49,8 +49,8 @@ type Options struct {
 // A Store holds the checkpoints of all sessions. A session costs nothing until it is asked about.
 type Store struct {
 	Options
-	// turns has a channel for each session, which holds a value while an operation uses the session's folder.
-	turns sync.Map
+	// turns lets one operation at a time use a session's folder.
+	turns locks.Set[api.SessionID]
 }
 
 // New returns a Store.
@@ -78,14 +78,11 @@ func (st *Store) folder(s api.Session) (*folder, error) {
 
 // with runs an operation once those before it on the same session have ended.
 func (st *Store) with(ctx context.Context, s api.Session, operation func(*folder) error) error {
-	stored, _ := st.turns.LoadOrStore(s.ID, make(chan struct{}, 1))
-	turn, _ := stored.(chan struct{})
-	select {
-	case turn <- struct{}{}:
-	case <-ctx.Done():
-		return ctx.Err()
+	unlock, err := st.turns.Lock(ctx, s.ID)
+	if err != nil {
+		return err
 	}
-	defer func() { <-turn }()
+	defer unlock()
 	f, err := st.folder(s)
 	if err == nil {
 		err = f.removeDrafts()

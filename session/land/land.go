@@ -10,13 +10,11 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"sync"
-
-	"golang.org/x/sync/semaphore"
 
 	"thole/internal/api"
 	"thole/internal/events"
 	"thole/internal/git"
+	"thole/internal/locks"
 )
 
 // Tasks finds and runs a project's checks.
@@ -68,8 +66,8 @@ type Options struct {
 // Landings syncs and lands sessions.
 type Landings struct {
 	opts Options
-	// turns holds a semaphore for each checkout and branch that has been used.
-	turns sync.Map
+	// turns has a lock for each checkout and each branch.
+	turns locks.Set[string]
 }
 
 // New returns Landings. Call [Landings.Recover] before the first operation.
@@ -85,23 +83,23 @@ func (l *Landings) takeTurn(ctx context.Context, call api.Call, r repo, branches
 		}
 	}
 	slices.Sort(keys) // One order for all rules out a deadlock.
-	var held []*semaphore.Weighted
+	var held []func()
 	release = func() {
-		for _, turn := range held {
-			turn.Release(1)
+		for _, unlock := range held {
+			unlock()
 		}
 	}
 	for _, key := range slices.Compact(keys) {
-		stored, _ := l.turns.LoadOrStore(key, semaphore.NewWeighted(1))
-		turn := stored.(*semaphore.Weighted)
-		if !turn.TryAcquire(1) {
+		unlock, free := l.turns.TryLock(key)
+		if !free {
 			progress(call, "Waiting for another landing to finish.")
-			if err := turn.Acquire(ctx, 1); err != nil {
+			unlock, err = l.turns.Lock(ctx, key)
+			if err != nil {
 				release()
 				return nil, err
 			}
 		}
-		held = append(held, turn)
+		held = append(held, unlock)
 	}
 	if _, open := l.opts.Session(call.Session.ID); !open {
 		err = fmt.Errorf("%s has been closed", call.Session.Name)

@@ -12,10 +12,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"thole/internal/api"
 	"thole/internal/files"
+	"thole/internal/locks"
 	"thole/internal/paths"
 	"thole/internal/secret"
 	"thole/internal/text"
@@ -44,8 +44,8 @@ type Options struct {
 // Notices keeps a journal for each session.
 type Notices struct {
 	Options
-	// locks has a mutex for each session, which serialises the changes to its journal's file.
-	locks sync.Map
+	// updating serialises the changes to a session's journal.
+	updating locks.Set[api.SessionID]
 }
 
 // A Hunk is a change that the user has undone.
@@ -217,17 +217,14 @@ func (n *Notices) changedSince(ctx context.Context, s api.Session, earlier strin
 // Forget drops the journal of a session that has closed.
 func (n *Notices) Forget(id api.SessionID) {
 	_ = os.Remove(n.path(id)) // Most sessions have none.
-	n.locks.Delete(id)
 }
 
 func (n *Notices) path(id api.SessionID) string { return filepath.Join(n.Dir, fmt.Sprint(int64(id))) }
 
 // update changes a journal. A journal that cannot be read starts again, since no prompt or undo may fail for its sake.
 func (n *Notices) update(id api.SessionID, change func(*journal)) {
-	entry, _ := n.locks.LoadOrStore(id, &sync.Mutex{})
-	lock, _ := entry.(*sync.Mutex)
-	lock.Lock()
-	defer lock.Unlock()
+	unlock, _ := n.updating.Lock(context.Background(), id) // Only the end of its context can fail it.
+	defer unlock()
 	var j journal
 	data, err := os.ReadFile(n.path(id))
 	if err == nil {

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"unicode/utf8"
 
@@ -39,10 +38,11 @@ func outdated(path string) error {
 
 // decide runs a keep, an undo or a redo while no other is under way in the session.
 func (r *Reviews) decide(ctx context.Context, s api.Session, scope api.ReviewScope, do func(*comparison) (api.Decided, error)) (api.Decided, error) {
-	entry, _ := r.deciding.LoadOrStore(s.ID, new(sync.Mutex))
-	mu := entry.(*sync.Mutex)
-	mu.Lock()
-	defer mu.Unlock()
+	unlock, err := r.deciding.Lock(ctx, s.ID)
+	if err != nil {
+		return api.Decided{}, err
+	}
+	defer unlock()
 	c, err := r.open(ctx, s, scope, "")
 	if err != nil {
 		return api.Decided{}, err

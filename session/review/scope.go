@@ -11,10 +11,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"thole/internal/api"
 	"thole/internal/content"
+	"thole/internal/locks"
 )
 
 // Options are what [Reviews] need from other packages.
@@ -39,8 +39,8 @@ type Options struct {
 // that turn's changes, and an undo needs no merge.
 type Reviews struct {
 	Options
-	// deciding has a *sync.Mutex for each session, which makes a keep or an undo one step.
-	deciding sync.Map
+	// deciding makes a keep or an undo in a session one step.
+	deciding locks.Set[api.SessionID]
 }
 
 // A comparison is one look at a session in one scope.

@@ -48,7 +48,7 @@ func (w *Worktrees) Add(ctx context.Context, spec Spec, adopt func(Added) error)
 	if !hasRepository(spec.Source) {
 		return fmt.Errorf("%s is not in a git repository, so it can have no worktree; run `git init` there and commit", spec.Source.Dir)
 	}
-	unlock, err := w.lockProject(ctx, spec.Source.Project)
+	unlock, err := w.projectLocks.Lock(ctx, spec.Source.Project.Dir)
 	if err != nil {
 		return err
 	}

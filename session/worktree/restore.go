@@ -15,7 +15,7 @@ import (
 // Restore brings a closed worktree back to where it was, with its index and branches, and forgets the
 // entry. The notes say what had to take another name. After a failure the worktree is still in the trash.
 func (w *Worktrees) Restore(ctx context.Context, e *Entry) (notes []string, err error) {
-	unlock, err := w.lockProject(ctx, e.Project)
+	unlock, err := w.projectLocks.Lock(ctx, e.Project.Dir)
 	if err != nil {
 		return nil, err
 	}

@@ -61,7 +61,7 @@ func (w *Worktrees) Keep(ctx context.Context, e *Entry) (closed bool, err error)
 		}
 		return true, nil
 	}
-	unlock, err := w.lockProject(ctx, e.Project)
+	unlock, err := w.projectLocks.Lock(ctx, e.Project.Dir)
 	if err != nil {
 		return false, err
 	}

@@ -14,10 +14,8 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/semaphore"
-
-	"thole/internal/api"
 	"thole/internal/git"
+	"thole/internal/locks"
 )
 
 // Worktrees makes linked worktrees and keeps the closed ones.
@@ -27,7 +25,7 @@ type Worktrees struct {
 
 	// projectLocks holds a lock for each project. A git command fails when it meets a half-made worktree or a
 	// locked config, so only one operation at a time may add or remove a project's worktrees.
-	projectLocks sync.Map
+	projectLocks locks.Set[string]
 
 	// descriptionsMu serialises the reads and writes of the closed sessions' descriptions.
 	descriptionsMu sync.Mutex
@@ -37,13 +35,6 @@ type Worktrees struct {
 // kept in trashDir too, if the two are on one filesystem.
 func New(db *sql.DB, trashDir string) *Worktrees {
 	return &Worktrees{db: db, trashDir: trashDir}
-}
-
-// lockProject waits until nothing else changes the project's worktrees.
-func (w *Worktrees) lockProject(ctx context.Context, project api.Project) (unlock func(), err error) {
-	stored, _ := w.projectLocks.LoadOrStore(project.Dir, semaphore.NewWeighted(1))
-	lock := stored.(*semaphore.Weighted)
-	return func() { lock.Release(1) }, lock.Acquire(ctx, 1)
 }
 
 // An origin records the branch that Thole made for a worktree. It is zero if the branch was there before, or if
