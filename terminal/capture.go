@@ -94,6 +94,14 @@ func (ps *Panes) WaitFor(ctx context.Context, params api.WaitParams) (api.Pane, 
 	return p.describe().Pane, err
 }
 
+// AwaitAnswer waits until the pane asks no question, the pane has gone, or ctx ends.
+func (ps *Panes) AwaitAnswer(ctx context.Context, id api.PaneID) {
+	p, err := ps.find(id)
+	if err == nil {
+		_ = p.await(ctx, func() bool { return !p.Asking }) // The caller treats all three ends alike.
+	}
+}
+
 // awaitText waits until the pane's text matches the pattern. For an agent, secrets are masked before matching.
 func (p *pane) awaitText(ctx context.Context, expression string) error {
 	pattern, err := regexp.Compile("(?m)" + expression)

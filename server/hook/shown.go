@@ -3,15 +3,11 @@ package hook
 import (
 	"context"
 	"sync"
-	"time"
 
 	"thole/internal/api"
 	"thole/session/agent"
 	"thole/session/consent"
 )
-
-// askingPause is the time between two looks at whether a pane still asks.
-const askingPause = 100 * time.Millisecond
 
 // slots holds at most one piece of work for each key.
 type slots struct {
@@ -68,12 +64,7 @@ func (h *Hooks) show(in *slots, key string, seat agent.Seat, own consent.Own) {
 	}
 	h.background.Go(func() {
 		defer done()
-		for ctx.Err() == nil {
-			if pane, _ := h.Panes.Get(seat.Pane); !pane.Asking { // A pane that has gone asks nothing.
-				return
-			}
-			time.Sleep(askingPause)
-		}
+		h.Panes.AwaitAnswer(ctx, seat.Pane)
 	})
 }
 
