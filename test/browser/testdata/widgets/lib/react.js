@@ -1,0 +1,3 @@
+import { createRoot } from "react-dom/client";
+
+export const render = (element) => createRoot(document.querySelector("main")).render(element);
