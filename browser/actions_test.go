@@ -155,7 +155,7 @@ func TestWaitFor(t *testing.T) {
 	a := newAgent(t)
 	page := a.open(`<p id="p">Loading</p><button onclick="setTimeout(()=>{p.innerHTML='All &quot;<a class=ok href=#>done</a>&quot;';history.pushState(0,'','/end')},400)">Go</button>`)
 	a.click(page.ref("Go"))
-	do(a, a.b.WaitFor, api.WaitForParams{Text: `All "done"`, TextGone: "Loading", Selector: "a.ok", URL: "/end", TimeoutSeconds: maxWait}).has("The wait is over")
+	do(a, a.b.WaitFor, api.WaitForParams{Text: `All "done"`, TextGone: "Loading", Selector: "a.ok", URL: "/end", TimeoutSeconds: api.MaxWaitSeconds}).has("The wait is over")
 	for cause, p := range map[string]api.WaitForParams{
 		`does not show "never"`: {Text: "never"}, `still shows "done"`: {TextGone: "done"}, "nothing visible": {Selector: "head"},
 		"address does not hold": {URL: "/other"}, "not a CSS selector": {Selector: `"); document.title = ("ran`}, "give text": {},

@@ -100,7 +100,9 @@ func (t *turn) report() {
 	defer t.b.mu.Unlock()
 	if d := t.dialog; d != nil {
 		t.show(fmt.Sprintf("%s dialog %s", d.Type, quoted(d.Message, 500)))
-		t.note("A dialog is open and the page waits for it; answer it with browser_dialog.")
+		if !api.StepOf(t.ctx).Followed {
+			t.note("A dialog is open and the page waits for it; answer it with browser_dialog.")
+		}
 	}
 }
 

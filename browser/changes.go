@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"thole/internal/api"
 	"thole/internal/text"
 )
 
@@ -11,8 +12,23 @@ import (
 const maxRemoved = 8
 
 // showChanges adds to the answer how the page differs from what the caller last saw. If the page is new
-// or mostly changed, it adds the whole outline.
+// or mostly changed, it adds the whole outline. A step leaves this to the last step of its call.
 func (t *turn) showChanges() error {
+	if api.StepOf(t.ctx).Followed {
+		return nil
+	}
+	return t.showChangesNow()
+}
+
+// showAfterFailedStep shows the changes that the steps of a call have left out so far, since no later step will.
+func (t *turn) showAfterFailedStep() {
+	if api.StepOf(t.ctx).Preceded && !t.showedChanges && t.ctx.Err() == nil && read(t.b, func() error { return t.checkNeedLocked(needPage) }) == nil {
+		_ = t.showChangesNow() // The step's own error is the one to report.
+	}
+}
+
+func (t *turn) showChangesNow() error {
+	t.showedChanges = true
 	o, err := t.outline(element{}, "")
 	if err != nil {
 		return err

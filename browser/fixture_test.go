@@ -166,7 +166,7 @@ func (a *agent) eval(script string) reply {
 
 func (a *agent) waitFor(text string) reply {
 	a.Helper()
-	return do(a, a.b.WaitFor, api.WaitForParams{Text: text, TimeoutSeconds: maxWait})
+	return do(a, a.b.WaitFor, api.WaitForParams{Text: text, TimeoutSeconds: api.MaxWaitSeconds})
 }
 
 // await waits for a state of the browser's model.

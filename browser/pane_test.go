@@ -85,7 +85,7 @@ func TestUserLogsInThroughThePane(t *testing.T) {
 	// An agent that is waiting for the user does not block the user's input.
 	waited := make(chan error)
 	go func() {
-		_, err := a.b.WaitFor(t.Context(), a.call, api.WaitForParams{URL: "/in", TimeoutSeconds: maxWait})
+		_, err := a.b.WaitFor(t.Context(), a.call, api.WaitForParams{URL: "/in", TimeoutSeconds: api.MaxWaitSeconds})
 		waited <- err
 	}()
 	a.await("the agent's turn", func(p *profile) bool { return p.front.interrupt != nil })

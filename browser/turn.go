@@ -62,6 +62,8 @@ type turn struct {
 	polled map[string]bool
 	// popup is the tab that the turn's action opened, if any. The caller has been moved to it.
 	popup *tab
+	// showedChanges says that the answer has the page's changes.
+	showedChanges bool
 }
 
 // use runs op on the caller's tab. The answer has op's result and the caller's pending notices.
@@ -177,6 +179,9 @@ func (b *Browser) takeTurn(ctx context.Context, s *callerState, tab *tab, n need
 	}
 	if err != nil && ctx.Err() != nil && !errors.Is(err, errBlocked) {
 		err = context.Cause(ctx)
+	}
+	if err != nil {
+		t.showAfterFailedStep()
 	}
 	t.report()
 	interrupt(nil)

@@ -14,20 +14,16 @@ import (
 
 const (
 	defaultWait = 10
-	maxWait     = 60
 	// recheckInterval is the longest time in milliseconds between two checks of a page without mutations.
 	recheckInterval = 250
 )
 
 // WaitFor waits until the page meets every condition, and answers with what has changed.
 func (b *Browser) WaitFor(ctx context.Context, call api.Call, p api.WaitForParams) (api.Content, error) {
-	if strings.TrimSpace(p.Text+p.TextGone+p.Selector+p.URL) == "" {
-		return api.Content{}, api.Errorf(api.CodeUsage, "give text, text_gone, selector or url")
+	if err := p.Validate(); err != nil {
+		return api.Content{}, err
 	}
 	seconds := cmp.Or(p.TimeoutSeconds, defaultWait)
-	if seconds < 0 || seconds > maxWait {
-		return api.Content{}, api.Errorf(api.CodeUsage, "timeout_seconds must be from 0 to %d", maxWait)
-	}
 	return b.use(ctx, call, needPage, func(t *turn) error {
 		deadline := time.Now().Add(time.Duration(seconds * float64(time.Second)))
 		for {
@@ -38,11 +34,13 @@ func (b *Browser) WaitFor(ctx context.Context, call api.Call, p api.WaitForParam
 				return err
 			}
 			if unmet == "" {
-				t.note("The wait is over.")
+				if !api.StepOf(t.ctx).Followed {
+					t.note("The wait is over.")
+				}
 				return t.showChanges()
 			}
 			if time.Now().After(deadline) {
-				return cmp.Or(t.showChanges(), fmt.Errorf("after %v s %s; look at the page, or wait again", seconds, unmet))
+				return cmp.Or(t.showChangesNow(), fmt.Errorf("after %v s %s; look at the page, or wait again", seconds, unmet))
 			}
 			_ = t.callTop(t.ctx, nil, "mutation", recheckInterval) // A navigation also ends this wait.
 			if err := t.yield(); err != nil {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -225,12 +226,25 @@ func (w *world) release(id proto.RuntimeRemoteObjectID) {
 	w.tab.process.Post(w.session, proto.RuntimeReleaseObject{ObjectID: id})
 }
 
-// resolve finds the document of a ref such as e12.
+// writtenRef matches a ref alone, or at the end of an element as the outline writes it.
+var writtenRef = regexp.MustCompile(`^[\[@]*e(\d{1,9})\]?$|^(?:[a-z]+ )?(?:".*" )?\[e(\d{1,9})\]$`)
+
+// resolve finds the element that a ref such as e12 stands for, or a name such as `button "Log in"`.
 func (t *turn) resolve(ref string) (element, error) {
-	number, err := strconv.Atoi(strings.TrimPrefix(strings.Trim(ref, "[]@ "), "e"))
-	if err != nil {
-		return element{}, fmt.Errorf("%s is not a ref; use one such as e12 from browser_snapshot", quoted(ref, 60))
+	ref = strings.TrimSpace(ref)
+	// A bare number could be meant as either.
+	if strings.Trim(ref, "0123456789") == "" {
+		return element{}, fmt.Errorf(`%s is not a ref; give one such as e12, or a role and name such as button "12"`, quoted(ref, 60))
 	}
+	m := writtenRef.FindStringSubmatch(ref)
+	if m == nil {
+		named, err := t.refNamed(ref)
+		if err != nil {
+			return element{}, err
+		}
+		return t.resolve(named)
+	}
+	number, _ := strconv.Atoi(m[1] + m[2]) // It has at most nine digits.
 	t.b.mu.Lock()
 	defer t.b.mu.Unlock()
 	for _, w := range t.worlds {

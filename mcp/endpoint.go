@@ -59,23 +59,37 @@ func (e *Endpoint) call(ctx context.Context, t Tool, request mcpgo.CallToolReque
 	if question := c.askForRoots(ctx, request); question != nil {
 		return question, nil
 	}
-	params, cut := t.prepare(params)
-	result, err := c.dispatch(ctx, c.identify(ctx, request), t.Method, params, c.progress(request))
+	caller, progress := c.identify(ctx, request), c.progress(request)
+	run := func(ctx context.Context, t Tool, params []byte) (api.Content, error) {
+		params, cut := t.prepare(params)
+		result, err := c.dispatch(ctx, caller, t.Method, params, progress)
+		content, ok := result.(api.Content)
+		if err == nil && !ok {
+			content.Whole = true // It is cut here.
+			content.Text, err = fit(result, cut)
+		}
+		return content, err
+	}
+	var content api.Content
+	var images []api.Content
+	if t.Name == stepsName {
+		content, images, err = runSteps(ctx, params, run)
+	} else {
+		content, err = run(ctx, t, params)
+	}
 	if err != nil {
 		return nil, err
-	}
-	content, ok := result.(api.Content)
-	if !ok {
-		answer, err := fit(result, cut)
-		return mcpgo.NewToolResultText(answer), err
 	}
 	if !content.Whole {
 		content.Text = fitPage(content.Text)
 	}
-	if content.Image != nil {
-		return mcpgo.NewToolResultImage(content.Text, base64.StdEncoding.EncodeToString(content.Image), content.MIME), nil
+	result := mcpgo.NewToolResultText(content.Text)
+	for _, each := range append(images, content) {
+		if each.Image != nil {
+			result.Content = append(result.Content, mcpgo.NewImageContent(base64.StdEncoding.EncodeToString(each.Image), each.MIME))
+		}
 	}
-	return mcpgo.NewToolResultText(content.Text), nil
+	return result, nil
 }
 
 // identify returns the caller, named by what the client says of itself.

@@ -42,12 +42,14 @@ func fit(result any, cut func(result any, room int) any) (string, error) {
 	}
 }
 
+// The tags around the part of a text that came from a web page.
+const pageOpening, pageClosing = "<" + api.PageTag + ">\n", "\n</" + api.PageTag + ">"
+
 // fitPage cuts the part of a text that came from a web page, so that the tags around that part and
 // Thole's notes after it stay whole.
 func fitPage(s string) string {
-	const opening, closing = "<" + api.PageTag + ">\n", "\n</" + api.PageTag + ">"
 	const note = "\nThe page's part was cut short; ask for less of it, with find or ref."
-	start, end := strings.Index(s, opening)+len(opening), strings.Index(s, closing)
+	start, end := strings.Index(s, pageOpening)+len(pageOpening), strings.Index(s, pageClosing)
 	if len(s) <= api.MaxAnswer || end < start {
 		return s
 	}

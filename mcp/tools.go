@@ -21,6 +21,7 @@ func Tools() []Tool {
 		serverTools(),
 		taskTools(),
 		browserTools(),
+		[]Tool{stepsTool()},
 	)
 }
 
@@ -58,13 +59,23 @@ type Tool struct {
 
 	// prepare returns the parameters to call the method with, and the function that cuts its result.
 	prepare func(params []byte) (limited []byte, cut func(result any, room int) any)
+	// check returns the error with which the dispatcher would refuse the parameters.
+	check func(params []byte) error
 }
 
 // tool makes an entry of the table. The arguments are the fields of P that have a doc tag, which may be empty;
 // those without omitempty or omitzero are required, and an enum tag lists a field's values. A result of type
 // [api.Content] is sent as its text and image, and any other result as JSON.
 func tool[P, R any](name string, method api.Method[P, R], effect Effect, description string) Tool {
-	return Tool{Name: name, Description: description, Method: string(method), Effect: effect, Arguments: schemaOf(reflect.TypeFor[P]()), prepare: unchanged}
+	return Tool{Name: name, Description: description, Method: string(method), Effect: effect, Arguments: schemaOf(reflect.TypeFor[P]()), prepare: unchanged, check: check[P]}
+}
+
+func check[P any](data []byte) error {
+	params, err := api.Decode[P](data)
+	if v, ok := params.(api.Validator); ok {
+		return v.Validate()
+	}
+	return err
 }
 
 func (t Tool) declaration() mcpgo.Tool {

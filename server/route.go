@@ -1,11 +1,7 @@
 package server
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"reflect"
 
 	"thole/internal/api"
 )
@@ -81,7 +77,7 @@ type operation[P, R any] = func(context.Context, api.Call, P) (R, error)
 // row makes a route. It compiles only if the operation has the method's parameter and result types.
 func row[P, R any](method api.Method[P, R], r rule, hosts hostRouting, op operation[P, R]) route {
 	return route{
-		method: string(method), rule: r, hosts: hosts, decode: decode[P],
+		method: string(method), rule: r, hosts: hosts, decode: api.Decode[P],
 		operation: func(ctx context.Context, call api.Call, params any) (any, error) { return op(ctx, call, params.(P)) },
 		newResult: func() any { return new(R) },
 	}
@@ -99,19 +95,3 @@ func onSession[R any](f func(context.Context, api.Session) (R, error)) operation
 
 // doNothing is the operation of a method that only asks whether its rule lets the caller through.
 func doNothing(context.Context, api.Call, api.None) (api.None, error) { return api.None{}, nil }
-
-func decode[P any](data []byte) (any, error) {
-	var params P
-	if len(data) == 0 || string(data) == "[]" { // Lua encodes an empty object as an empty array.
-		return params, nil
-	}
-	err := json.Unmarshal(data, &params)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		wanted := map[reflect.Kind]string{reflect.String: "a string", reflect.Bool: "true or false", reflect.Float64: "a number",
-			reflect.Slice: "an array", reflect.Struct: "an object", reflect.Map: "an object"}[wrong.Type.Kind()]
-		return nil, api.Errorf(api.CodeUsage, "%s cannot be a JSON %s; give %s", wrong.Field, wrong.Value, cmp.Or(wanted, "a whole number"))
-	} else if err != nil {
-		return nil, api.Errorf(api.CodeUsage, "the parameters must be a JSON object: %v", err)
-	}
-	return params, nil
-}
