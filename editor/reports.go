@@ -35,6 +35,8 @@ type initializationOptions struct {
 	Workspace string `json:"workspace"`
 	// Views asks for the status view, in place of the requests and the overview.
 	Views bool `json:"views"`
+	// NoFiles says that the client is no editor, so it has neither documents nor language servers.
+	NoFiles bool `json:"no_files"`
 }
 
 type screenReport struct {

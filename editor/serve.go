@@ -176,7 +176,7 @@ func (c *connection) initialize(params []byte) (any, error) {
 
 	c.views = options.Plugin && options.Views
 	c.mu.Lock()
-	c.w.plugin, c.w.workspace = options.Plugin, text.Shorten(options.Workspace, api.MaxName)
+	c.w.plugin, c.w.noFiles, c.w.workspace = options.Plugin, options.NoFiles, text.Shorten(options.Workspace, api.MaxName)
 	if p.ClientInfo.Name != "" {
 		c.w.name = text.Shorten(p.ClientInfo.Name, api.MaxName)
 	}

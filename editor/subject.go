@@ -71,7 +71,7 @@ func (ws *Windows) subjectAt(s api.Session, path string) (subject, error) {
 func (ws *Windows) find(s api.Session, at *place) (subject, error) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
-	ranked := slices.DeleteFunc(ws.rankedLocked(), func(w *window) bool { return !ws.showsLocked(w, s) })
+	ranked := slices.DeleteFunc(ws.rankedLocked(), func(w *window) bool { return w.noFiles || !ws.showsLocked(w, s) })
 	if len(ranked) == 0 && at != nil {
 		return subject{place: at, uri: uri.File(at.path)}, nil
 	} else if len(ranked) == 0 {

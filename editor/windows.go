@@ -93,6 +93,8 @@ type window struct {
 	hasReported, silent bool
 	// plugin says that the editor has Thole's plugin, and so supports the thole/* messages as well as LSP.
 	plugin bool
+	// noFiles says that it is no editor. It is never asked about a file, and is shown one only if no editor can be.
+	noFiles bool
 	// remote says that it stands for the windows of another machine.
 	remote          bool
 	name, workspace string
@@ -140,7 +142,9 @@ func (ws *Windows) Watched(s api.Session) bool {
 // a window took the file. A busy window counts, since it shows the file when it is free.
 func (ws *Windows) Show(ctx context.Context, s api.Session, path string, shown api.Shown) (bool, error) {
 	ws.mu.Lock()
-	w := ws.preferredLocked(s, ws.rankedLocked())
+	ranked := ws.rankedLocked()
+	editors := slices.DeleteFunc(slices.Clone(ranked), func(w *window) bool { return w.noFiles })
+	w := cmp.Or(ws.preferredLocked(s, editors), ws.preferredLocked(s, ranked))
 	ws.mu.Unlock()
 	if w == nil {
 		return false, nil

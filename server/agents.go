@@ -67,7 +67,7 @@ func (s *server) tellAgent(ctx context.Context, call api.Call, p api.TellParams)
 	masker := s.secrets.For(call.Session)
 	for i := range p.Remarks {
 		p.Remarks[i].Quote = masker.Text(p.Remarks[i].Quote)
-		if p.Kind != api.TellReview {
+		if p.Kind != api.TellReview && p.Kind != api.TellPrompt {
 			p.Remarks[i].Text = masker.Shortened(p.Remarks[i].Text)
 		}
 	}

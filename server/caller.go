@@ -86,6 +86,13 @@ func (s *server) identify(kind api.ConnKind, c api.Caller) (*peer, error) {
 	if kind == api.ConnMCP {
 		c.Via, c.Marker = api.ViaMCP, "it came over MCP"
 	}
+	if kind == api.ConnDashboard {
+		if c.IsAgent() {
+			return nil, fmt.Errorf("only the user may open the dashboard, and this call is from %s: %s. `thole session info` shows your own session", c.Agent, c.Marker)
+		}
+		c.Via = api.ViaEditor
+		s.dashboards.add(c.PID, c.Pane)
+	}
 	if c.IsAgent() || kind == api.ConnMCP {
 		p.identity = agent.Identify(c, l)
 	}

@@ -127,7 +127,7 @@ func (s *server) serveKind(ctx context.Context, sock rpc.Socket, p *peer, kind a
 		s.serveControl(ctx, sock, p)
 	case api.ConnAttach:
 		s.serveAttach(ctx, sock, p)
-	case api.ConnLSP:
+	case api.ConnLSP, api.ConnDashboard:
 		s.windows.Serve(ctx, sock, p.caller, p.dispatch)
 	case api.ConnMCP:
 		return s.tools.Serve(ctx, sock, p.caller, s.namesNoProject(p.caller.Dir), p.dispatch)
@@ -152,7 +152,7 @@ func (s *server) handshake(conn *net.UnixConn, in *bufio.Reader, token string) (
 		return nil, hello, fmt.Errorf("this thole speaks protocol %d and the daemon (%s) speaks %d; use the thole that was installed with it, and restart programs that run an older one",
 			hello.Protocol, api.Version, api.Protocol)
 	}
-	if !slices.Contains([]api.ConnKind{api.ConnControl, api.ConnLSP, api.ConnMCP, api.ConnAttach, api.ConnLink}, hello.Kind) {
+	if !slices.Contains([]api.ConnKind{api.ConnControl, api.ConnLSP, api.ConnDashboard, api.ConnMCP, api.ConnAttach, api.ConnLink}, hello.Kind) {
 		return nil, hello, api.Errorf(api.CodeUsage, "the daemon does not speak %q", hello.Kind)
 	}
 	env := strings.FieldsFunc(string(hello.Environ), func(r rune) bool { return r == 0 })

@@ -12,6 +12,8 @@ import (
 
 // serveAttach serves a `thole attach`. An agent that attaches gets the output with secret values masked.
 func (s *server) serveAttach(ctx context.Context, sock rpc.Socket, p *peer) {
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
 	out := &secret.Attachment{WriteCloser: sock}
 	s.panes.Serve(ctx, sock.In, out, p.caller, func(ctx context.Context, method string, params []byte) (any, error) {
 		result, err := p.dispatch(ctx, p.caller, method, params, func(any) error { return nil })
@@ -21,6 +23,7 @@ func (s *server) serveAttach(ctx context.Context, sock rpc.Socket, p *peer) {
 				return nil, terminal.Unknown(pane.ID)
 			}
 			out.Begin(func() *secret.Masker { return s.secrets.For(session) })
+			return result, s.keepFromDashboard(ctx, pane.ID, hangUp)
 		}
 		return result, err
 	})

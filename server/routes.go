@@ -73,6 +73,7 @@ func (s *server) routeTable() []route {
 		row(api.PaneSend, terminals, oneHost, s.panes.Send),
 		row(api.PaneSendKey, terminals, oneHost, s.panes.SendKey),
 		row(api.PaneCapture, terminals, oneHost, withoutCall(s.panes.Capture)),
+		row(api.PanePreview, userOnly, oneHost, s.panes.Preview),
 		row(api.PaneWait, terminals, oneHost, withoutCall(s.panes.WaitFor)),
 		row(api.PaneKill, terminals, oneHost, s.panes.KillPane),
 		row(api.PaneNotify, free, oneHost, s.notify),

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"thole/internal/api"
 	"thole/internal/client"
 	"thole/internal/client/bridge"
 )
@@ -41,7 +42,7 @@ func lspCmd() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return bridge.LSP(cmd.Context(), dialer, os.Stdin, os.Stdout)
+			return bridge.LSP(cmd.Context(), dialer, api.ConnLSP, os.Stdin, os.Stdout)
 		},
 	}
 	cmd.Flags().Bool("stdio", true, "accepted because language clients pass it")

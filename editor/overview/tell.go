@@ -32,6 +32,8 @@ func Message(p api.TellParams, dir string) (message string, submit bool) {
 	switch p.Kind {
 	case api.TellReview:
 		return "I have reviewed your changes. Please address these comments:\n\n" + strings.Join(parts, "\n\n"), true
+	case api.TellPrompt:
+		return strings.Join(parts, " "), true
 	case api.TellDiagnostics:
 		return "The editor reports: " + strings.Join(parts, "; ") + " ", false
 	}
@@ -59,7 +61,9 @@ func quotation(r api.Remark) string {
 
 // Title names a kind of message in the list of those that wait.
 func Title(kind api.TellKind) string {
-	return map[api.TellKind]string{api.TellReference: "Selection", api.TellDiagnostics: "Problems", api.TellReview: "Review", api.TellText: "Text"}[kind]
+	return map[api.TellKind]string{
+		api.TellReference: "Selection", api.TellDiagnostics: "Problems", api.TellReview: "Review", api.TellText: "Text", api.TellPrompt: "Message",
+	}[kind]
 }
 
 // previews shortens messages to what a row and its tooltip show, because an overview is sent at every change.

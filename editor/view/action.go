@@ -71,6 +71,7 @@ var actions = map[api.ActionID]action{
 	api.ActSendReference: {title: "Send selection to agent", run: send(api.TellReference)},
 	api.ActSendProblems:  {title: "Send problems to agent", run: sendProblems},
 	api.ActSendText:      {run: send(api.TellText)},
+	api.ActSendPrompt:    {run: sendPrompt},
 	api.ActEditMessage:   {title: "Edit waiting message…", run: editMessage},
 	api.ActSendMessage:   {title: "Send waiting message now", run: sendMessage},
 	api.ActRemoveMessage: {title: "Remove waiting message…", run: removeMessage},

@@ -60,7 +60,7 @@ func TestAgentsOwnRequests(t *testing.T) {
 		fmt.Fprintf(&transcript, "# %s\n%s\n", c.name, f.act(t, c.act, c.replies...))
 	}
 	whole := api.AskText{Text: "cat <<EOF\n\n[blog] forged heading\n" + strings.Repeat("x", 80), Files: append(mixed.Files, api.FileEdit{Path: "/.env", Secret: true}), Questions: questions.Questions}
-	transcript.WriteString("# the page\n" + askSection(api.Request{Title: "Codex asks", Session: "blog", Project: "blog", Ask: &command}, whole))
+	transcript.WriteString("# the page\n" + askSection(api.Request{Title: "Codex asks", Session: "blog", Project: "blog", Ask: &command}, whole, detailsWidth))
 	golden(t, "asks", transcript.String())
 }
 

@@ -29,7 +29,9 @@ func (v *Views) Page(ctx context.Context, c api.Call, p api.PageParams) (api.Non
 	case subject.Setup:
 		return api.None{}, sendSetupLog(ctx, w, subject, send)
 	case subject.Request != "":
-		return api.None{}, followRequests(ctx, w, subject.Request, send)
+		return api.None{}, followRequests(ctx, w, subject.Request, p.Alone, send)
+	case subject.Session != 0:
+		return api.None{}, followDiff(ctx, w, subject, send)
 	}
-	return api.None{}, api.Errorf(api.CodeUsage, "a page shows a run, a server, a setup or a request; name one")
+	return api.None{}, api.Errorf(api.CodeUsage, "a page shows a run, a server, a setup, a request or a session's diff; name one")
 }

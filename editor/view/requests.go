@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -219,21 +220,24 @@ func (d *dialog) showRequest(r api.Request) {
 }
 
 // followRequests sends the whole text of every waiting request, and again whenever that changes. The request
-// with the id first leads.
-func followRequests(ctx context.Context, w *window, first string, send func(api.PageChunk) error) error {
-	sent, texts := "", map[string]string{}
+// with the id first leads. If it is to be alone, the page has no other request and no folds.
+func followRequests(ctx context.Context, w *window, first string, alone bool, send func(api.PageChunk) error) error {
+	sent, texts, width := "", map[string]string{}, cmp.Or(when(alone, math.MaxInt32), detailsWidth)
 	return w.untilDone(ctx, func(s state) (bool, error) {
 		maps.DeleteFunc(texts, func(id, _ string) bool { return !hasRequest(s.requests, id) })
 		var parts []string
 		for _, r := range s.requests {
+			if alone && r.ID != first {
+				continue
+			}
 			if r.Ask != nil && texts[r.ID] == "" {
 				whole, err := call(ctx, w, "", api.ApprovalShow, api.ShowRequestParams{ID: r.ID})
 				if err != nil {
 					whole.Text = "The text could not be read: " + err.Error()
 				}
-				texts[r.ID] = askSection(r, whole)
+				texts[r.ID] = askSection(r, whole, width)
 			}
-			parts = slices.Insert(parts, when(r.ID != first, len(parts)), cmp.Or(texts[r.ID], requestSection(r)))
+			parts = slices.Insert(parts, when(r.ID != first, len(parts)), cmp.Or(texts[r.ID], requestSection(r, width)))
 		}
 		page := cmp.Or(strings.Join(parts, ""), "No request is waiting.\n")
 		if page == sent {
@@ -245,14 +249,14 @@ func followRequests(ctx context.Context, w *window, first string, send func(api.
 }
 
 // requestSection is the part of the page for one of Thole's own requests.
-func requestSection(r api.Request) string {
+func requestSection(r api.Request, width int) string {
 	var page strings.Builder
 	page.WriteString(heading(r) + "\n")
 	for _, detail := range r.Details {
 		indent := "  • "
 		// A script's newlines come as escapes. They stay visible, since one may be part of a string.
 		for line := range strings.SplitAfterSeq(detail, `\n`) {
-			fold(&page, line, indent, "    ")
+			fold(&page, line, indent, "    ", width)
 			indent = "    "
 		}
 	}
@@ -260,20 +264,20 @@ func requestSection(r api.Request) string {
 }
 
 // askSection is the part of the page for an agent's own request. The margin tells a real line break from a fold.
-func askSection(r api.Request, whole api.AskText) string {
+func askSection(r api.Request, whole api.AskText, width int) string {
 	var page strings.Builder
 	page.WriteString(heading(r) + "\n")
 	for line := range strings.SplitSeq(cmp.Or(ask.Plain(whole), callSummary(r)), "\n") {
-		fold(&page, cmp.Or(line, " "), "  │ ", "  ↪ ")
+		fold(&page, cmp.Or(line, " "), "  │ ", "  ↪ ", width)
 	}
 	page.WriteString(when(r.Ask.Always != "", "  Always: "+r.Ask.Always+"\n"))
 	page.WriteString(when(r.Ask.InTerminal, "  Answer it in its terminal.\n"))
 	return page.String() + "\n"
 }
 
-// fold writes a line in parts of [detailsWidth], the first after one margin and the rest after another.
-func fold(page *strings.Builder, line, margin, laterMargin string) {
-	for part := range slices.Chunk([]rune(line), detailsWidth) {
+// fold writes a line in parts of a width, the first after one margin and the rest after another.
+func fold(page *strings.Builder, line, margin, laterMargin string, width int) {
+	for part := range slices.Chunk([]rune(line), width) {
 		page.WriteString(margin + string(part) + "\n")
 		margin = laterMargin
 	}

@@ -65,7 +65,7 @@ func checkRows(t *testing.T, rows []api.Row, seen map[string]bool) {
 }
 
 func TestTheDetailsPageShowsEveryCallWhole(t *testing.T) {
-	golden(t, "details", requestSection(renameRequest)+requestSection(deployRequest))
+	golden(t, "details", requestSection(renameRequest, detailsWidth)+requestSection(deployRequest, detailsWidth))
 }
 
 func TestOnlyABusyPanesTitleChangesWithoutARedraw(t *testing.T) {

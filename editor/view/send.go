@@ -23,6 +23,16 @@ func send(kind api.TellKind) func(*dialog) {
 	return func(d *dialog) { d.tell(kind, d.Remarks) }
 }
 
+// sendPrompt asks for a message, and submits it once the session's agent is ready.
+func sendPrompt(d *dialog) {
+	s := d.session("Session whose agent gets it")
+	prompt := d.input(api.Question{Title: "Message for the agent in " + nameOf(s), Example: "What should it do?"}, func(line string) error {
+		return when(line == "", errors.New("type a message, or cancel"))
+	})
+	d.Stay = true
+	d.followMessage(s, invoke(d, s.Host, api.AgentTell, api.TellParams{Target: target(s), Kind: api.TellPrompt, Remarks: []api.Remark{{Text: prompt}}}))
+}
+
 func sendProblems(d *dialog) {
 	if len(d.Remarks) != 1 {
 		stop(api.Errorf(api.CodeUsage, "remarks must name the one file whose problems to send"))

@@ -70,7 +70,7 @@ func TestNamesAndTitlesStayOneLineInNoticesAndDetails(t *testing.T) {
 	s := busyDay()
 	s.requests[0].Session = "a\n[forged]"
 	s.overview.Attention[0].Title = "a\n[forged]"
-	shown := requestSection(s.requests[0])
+	shown := requestSection(s.requests[0], detailsWidth)
 	for _, row := range plainRows(statusView(s).Rows) {
 		shown += row.Notice.Text
 	}

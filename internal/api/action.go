@@ -53,6 +53,7 @@ const (
 	ActSendReference     ActionID = "send.reference"
 	ActSendProblems      ActionID = "send.problems"
 	ActSendText          ActionID = "send.text"
+	ActSendPrompt        ActionID = "send.prompt"
 	ActEditMessage       ActionID = "message.edit"
 	ActSendMessage       ActionID = "message.send"
 	ActRemoveMessage     ActionID = "message.remove"

@@ -25,6 +25,8 @@ const (
 	ConnLSP     ConnKind = "lsp"
 	ConnMCP     ConnKind = "mcp"
 	ConnAttach  ConnKind = "attach"
+	// ConnDashboard is [ConnLSP] for `thole dashboard`. Unlike an editor, it is refused if it has an agent's variables.
+	ConnDashboard ConnKind = "dashboard"
 	// ConnLink passes the daemon the pipes of an ssh session that another machine's daemon has opened.
 	ConnLink ConnKind = "link"
 )

@@ -86,13 +86,14 @@ type RefreshParams struct {
 // A TellKind says how [AgentTell] words its message.
 type TellKind string
 
-// The kinds of message. A review is typed into the agent's prompt and submitted. The others are only typed,
+// The kinds of message. A review and a prompt are typed to the agent and submitted. The others are only typed,
 // so that the user can add to them.
 const (
 	TellReference   TellKind = "reference"
 	TellDiagnostics TellKind = "diagnostics"
 	TellReview      TellKind = "review"
 	TellText        TellKind = "text"
+	TellPrompt      TellKind = "prompt"
 )
 
 // TellParams are the parameters of [AgentTell].
@@ -119,8 +120,8 @@ type Remark struct {
 // Validate implements [Validator].
 func (p TellParams) Validate() error {
 	switch {
-	case p.Kind != TellReference && p.Kind != TellDiagnostics && p.Kind != TellReview && p.Kind != TellText:
-		return Errorf(CodeUsage, "kind is reference, diagnostics, review or text, not %q", p.Kind)
+	case p.Kind != TellReference && p.Kind != TellDiagnostics && p.Kind != TellReview && p.Kind != TellText && p.Kind != TellPrompt:
+		return Errorf(CodeUsage, "kind is reference, diagnostics, review, text or prompt, not %q", p.Kind)
 	case len(p.Remarks) == 0:
 		return Errorf(CodeUsage, "there is nothing to send")
 	}

@@ -4,8 +4,8 @@ package api
 const (
 	// ViewWatch streams a [View], at once and then whenever it has changed.
 	ViewWatch Method[ViewParams, None] = "view/watch"
-	// ViewPage streams the text of a subject as [PageChunk] values: a run's output, a server's log, or
-	// the details of the waiting requests. It returns once no more text can come.
+	// ViewPage streams the text of a subject as [PageChunk] values: a run's output, a server's log, the details of the
+	// waiting requests, or else the diff of a session or of one of its files. It returns once no more text can come.
 	ViewPage Method[PageParams, None] = "view/page"
 	// ViewAct runs an action. It streams each [Step] that the client must take, in order.
 	ViewAct Method[ActParams, None] = "view/act"
@@ -14,6 +14,13 @@ const (
 	// ViewComplete lists the values that an action takes as its first argument.
 	ViewComplete Method[ActParams, []string] = "view/complete"
 )
+
+// PanePreview streams a pane's screen, in colour, as the tail of a [PageChunk]: at once, and then whenever it has changed.
+// It returns when the pane has ended.
+const PanePreview Method[PaneTarget, None] = "pane/preview"
+
+// DashboardVerb is the first argument of a tholed that runs as `thole dashboard`.
+const DashboardVerb = "dashboard"
 
 // A ViewName names one of the views.
 type ViewName string
@@ -163,6 +170,8 @@ const (
 // PageParams are the parameters of [ViewPage].
 type PageParams struct {
 	Subject Subject `json:"subject"`
+	// Alone limits a request's page to that request, and leaves the folding of long lines to the client.
+	Alone bool `json:"alone,omitzero"`
 }
 
 // A PageChunk is the next part of a page's text.

@@ -11,9 +11,9 @@ import (
 	"thole/internal/frame"
 )
 
-// LSP serves an editor on in and out until it says `exit` or in ends.
-func LSP(ctx context.Context, dialer client.Dialer, in io.Reader, out io.Writer) error {
-	b := bridge{dialect: &lsp{files: map[string]*file{}}, dialer: dialer, kind: api.ConnLSP, out: out}
+// LSP serves an editor or the dashboard on in and out until it says `exit` or in ends.
+func LSP(ctx context.Context, dialer client.Dialer, kind api.ConnKind, in io.Reader, out io.Writer) error {
+	b := bridge{dialect: &lsp{files: map[string]*file{}}, dialer: dialer, kind: kind, out: out}
 	return b.run(ctx, in)
 }
 
