@@ -79,6 +79,12 @@ func (s *server) routeTable() []route {
 		row(api.PaneNotify, free, oneHost, s.notify),
 		row(api.PaneSeen, userOnly, oneHost, withoutCall(s.panes.Seen)),
 
+		// Plain terminals. An agent may learn the detach key, but switches no terminal.
+		row(api.PaneOfSession, terminals, oneHost, s.paneOfSession),
+		row(api.PaneNext, userOnly, oneHost, s.views.Next),
+		row(api.TerminalOpen, sessionless, oneHost, s.openTerminal),
+		row(api.TerminalCalls, userOnly, oneHost, s.views.Calls),
+
 		// Agents
 		row(api.AgentList, userOnly, oneHost, s.listAgents),
 		row(api.AgentInstall, userOnly, oneHost, s.installAgent),

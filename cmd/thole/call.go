@@ -30,7 +30,7 @@ const (
 // dial connects to the daemon. The connection stays open until the process exits, which tells the
 // daemon that the answer has been printed.
 func dial(cmd *cobra.Command, n need, kind api.ConnKind) (*client.Conn, error) {
-	return connect(cmd, n, kind, false)
+	return connect(cmd, n, kind, hostFlagOf(cmd), false)
 }
 
 // isUrgent reports whether a method helps the user out of a daemon that is full. See [api.Hello.Urgent].
@@ -42,12 +42,12 @@ func isUrgent(method string) bool {
 	return false
 }
 
-func connect(cmd *cobra.Command, n need, kind api.ConnKind, urgent bool) (*client.Conn, error) {
+func connect(cmd *cobra.Command, n need, kind api.ConnKind, host string, urgent bool) (*client.Conn, error) {
 	dialer, err := client.Here()
 	if err != nil {
 		return nil, err
 	}
-	dialer.Host, dialer.Urgent = hostFlagOf(cmd), urgent
+	dialer.Host, dialer.Urgent = host, urgent
 	if n == starting && sandboxOwner() == "" {
 		return dialer.DialOrStart(cmd.Context(), kind)
 	}
@@ -73,7 +73,7 @@ func callAloud[P, R any](cmd *cobra.Command, n need, method api.Method[P, R], pa
 
 // stream is like [call], for a method that sends values ahead of its result.
 func stream[P, R, V any](cmd *cobra.Command, n need, method api.Method[P, R], params P, each func(V) error) (result R, err error) {
-	conn, err := connect(cmd, n, api.ConnControl, isUrgent(string(method)))
+	conn, err := connect(cmd, n, api.ConnControl, hostFlagOf(cmd), isUrgent(string(method)))
 	if err != nil {
 		return result, err
 	}

@@ -69,14 +69,17 @@ func sendOffer(comments int) string {
 // needCount counts what waits for the user: requests, and panes that call for attention.
 func needCount(s state) int { return len(s.requests) + len(s.callsWithoutRequest()) }
 
+func needPhrase(count int) string {
+	if count == 1 {
+		return "1 needs you"
+	}
+	return fmt.Sprintf("%d need you", count)
+}
+
 func summary(s state) []api.Span {
 	needy, busy := needCount(s), s.overview.Busy
-	verb := "need"
-	if needy == 1 {
-		verb = "needs"
-	}
 	return slices.Concat(
-		spans(when(needy > 0, fmt.Sprintf("%d %s you", needy, verb)), api.ToneAttention),
+		spans(when(needy > 0, needPhrase(needy)), api.ToneAttention),
 		spans(when(needy > 0 && busy > 0, " · "), api.ToneDim),
 		spans(when(busy > 0, fmt.Sprintf("%d working", busy)), api.ToneBusy),
 	)

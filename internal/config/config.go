@@ -9,14 +9,16 @@ import (
 	"strings"
 	"sync"
 
+	"thole/internal/api"
 	"thole/internal/project"
 )
 
 // Settings are the keys of config.toml. docs/settings.md describes each.
 type Settings struct {
-	Shell       string   `toml:"shell"`
-	SecretFiles []string `toml:"secret_files"`
-	Scrollback  int      `toml:"scrollback"`
+	Shell       string        `toml:"shell"`
+	SecretFiles []string      `toml:"secret_files"`
+	Scrollback  int           `toml:"scrollback"`
+	DetachKey   api.DetachKey `toml:"detach_key"`
 	// NotifyCommand is a string or a list of strings. [Settings.NotifyArgv] reads it.
 	NotifyCommand any `toml:"notify_command"`
 
@@ -36,7 +38,7 @@ type Settings struct {
 }
 
 func defaults() Settings {
-	return Settings{Scrollback: 10_000, TrashDays: 14, MaxLanguageServers: 8, EditFeedback: true}
+	return Settings{Scrollback: 10_000, DetachKey: api.DefaultDetachKey, TrashDays: 14, MaxLanguageServers: 8, EditFeedback: true}
 }
 
 func (s Settings) validate() error {
@@ -46,7 +48,8 @@ func (s Settings) validate() error {
 	if s.Scrollback < 0 || s.Scrollback > 1_000_000 {
 		return fmt.Errorf("scrollback must be from 0 to 1000000 lines, not %d", s.Scrollback)
 	}
-	return errors.Join(checkSecretPatterns(s.SecretFiles), s.checkWorktrees(), s.checkAgents(), s.checkLanguages(), s.checkNotifyCommand())
+	return errors.Join(checkSecretPatterns(s.SecretFiles), s.checkWorktrees(), s.checkAgents(), s.checkLanguages(), s.checkNotifyCommand(),
+		s.DetachKey.Check("detach_key"))
 }
 
 // Load reads the settings. A missing file gives the defaults.

@@ -6,6 +6,8 @@
 ---@alias thole.api.AskKind 'edit'|'permission'|'plan'|'question'
 ---@alias thole.api.CheckpointKind 'restore'|'saved'|'end'|'start'
 ---@alias thole.api.ConnKind 'attach'|'control'|'dashboard'|'lsp'|'link'|'mcp'
+---@alias thole.api.DetachKey 'c-\'
+---@alias thole.api.EndReason 'closed'|'detached'|'exited'|'switched'
 ---@alias thole.api.EventType 'approval.asked'|'approval.ended'|'attention.raised'|'browser.closed'|'browser.page'|'checkpoint.saved'|'comments.changed'|'host.changed'|'host.removed'|'messages.changed'|'pane.changed'|'pane.ended'|'pane.focus'|'pane.started'|'pull.changed'|'stream.ready'|'review.changed'|'run.ended'|'run.started'|'run.tree'|'server.changed'|'server.declared'|'session.changed'|'session.closed'|'session.landed'|'session.opened'|'setup.changed'|'share.added'|'tabs.changed'|'tasks.changed'|'trash.changed'|'trust.changed'|'window.opened'
 ---@alias thole.api.Focus 'browser'|'code'|'none'|'terminal'
 ---@alias thole.api.Icon 'added'|'agent'|'attention'|'browser'|'busy'|'cancelled'|'comment'|'deleted'|'failed'|'folder'|'host'|'modified'|'more'|'offline'|'passed'|'project'|'renamed'|'request'|'server'|'setup'|'shell'|'task'|'trash'|'user'|'worktree'
@@ -115,6 +117,12 @@
 ---@field again? boolean
 ---@field seen? boolean
 
+---@class thole.api.AttachEnd
+---@field reason thole.api.EndReason
+---@field host? string
+---@field pane? integer
+---@field exit_code? integer
+
 ---@class thole.api.Attention
 ---@field session string
 ---@field agent string
@@ -163,6 +171,14 @@
 ---@field agent? string
 ---@field conversation? string
 ---@field door? thole.api.Interface
+
+---@class thole.api.Calls
+---@field title? string
+---@field advice? string
+---@field notices? thole.api.TerminalNotice[]
+
+---@class thole.api.CallsParams
+---@field since? string
 
 ---@class thole.api.CaptureParams
 ---@field pane integer
@@ -797,6 +813,10 @@
 ---@field pid integer
 ---@field focused boolean
 ---@field since string
+
+---@class thole.api.PaneRef
+---@field host? string
+---@field pane? integer
 
 ---@class thole.api.PaneTarget
 ---@field pane integer
@@ -1509,6 +1529,19 @@
 ---@field kind thole.api.TellKind
 ---@field remarks thole.api.Remark[]
 
+---@class thole.api.Terminal
+---@field detach_key thole.api.DetachKey
+---@field in_pane? boolean
+---@field switched? boolean
+
+---@class thole.api.TerminalNotice
+---@field id string
+---@field text string
+---@field from? thole.api.PaneRef
+
+---@class thole.api.TerminalParams
+---@field to? thole.api.PaneRef
+
 ---@class thole.api.Told
 ---@field pane? integer
 ---@field text string
@@ -1677,7 +1710,9 @@
 ---| 'pane/kill'
 ---| 'pane/list'
 ---| 'pane/new'
+---| 'pane/next'
 ---| 'pane/notify'
+---| 'pane/of-session'
 ---| 'pane/preview'
 ---| 'pane/seen'
 ---| 'pane/send'
@@ -1734,6 +1769,8 @@
 ---| 'task/info'
 ---| 'task/list'
 ---| 'task/run'
+---| 'terminal/calls'
+---| 'terminal/open'
 ---| 'trash/empty'
 ---| 'trust/list'
 ---| 'trust/set'

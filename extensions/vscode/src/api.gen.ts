@@ -5,6 +5,8 @@ export type ActionID = "host.add" | "request.always" | "request.answer" | "reque
 export type AskKind = "edit" | "permission" | "plan" | "question";
 export type CheckpointKind = "restore" | "saved" | "end" | "start";
 export type ConnKind = "attach" | "control" | "dashboard" | "lsp" | "link" | "mcp";
+export type DetachKey = "c-\";
+export type EndReason = "closed" | "detached" | "exited" | "switched";
 export type EventType = "approval.asked" | "approval.ended" | "attention.raised" | "browser.closed" | "browser.page" | "checkpoint.saved" | "comments.changed" | "host.changed" | "host.removed" | "messages.changed" | "pane.changed" | "pane.ended" | "pane.focus" | "pane.started" | "pull.changed" | "stream.ready" | "review.changed" | "run.ended" | "run.started" | "run.tree" | "server.changed" | "server.declared" | "session.changed" | "session.closed" | "session.landed" | "session.opened" | "setup.changed" | "share.added" | "tabs.changed" | "tasks.changed" | "trash.changed" | "trust.changed" | "window.opened";
 export type Focus = "browser" | "code" | "none" | "terminal";
 export type Icon = "added" | "agent" | "attention" | "browser" | "busy" | "cancelled" | "comment" | "deleted" | "failed" | "folder" | "host" | "modified" | "more" | "offline" | "passed" | "project" | "renamed" | "request" | "server" | "setup" | "shell" | "task" | "trash" | "user" | "worktree";
@@ -39,6 +41,7 @@ export interface Ask { kind: AskKind; pane?: number | undefined; always?: string
 export interface AskText { text?: string | undefined; files?: FileEdit[] | undefined; questions?: AskedQuestion[] | undefined; plain?: string | undefined }
 export interface AskedQuestion { text: string; header?: string | undefined; options?: QuestionOption[] | undefined; multiple?: boolean | undefined; free_text?: boolean | undefined }
 export interface Attach { pane: number; cols: number; rows: number; again?: boolean | undefined; seen?: boolean | undefined }
+export interface AttachEnd { reason: EndReason; host?: string | undefined; pane?: number | undefined; exit_code?: number | undefined }
 export interface Attention { session: string; agent: string; reason: Reason }
 export interface Base { name?: string | undefined; commit: string; behind?: number | undefined; upstream?: string | undefined }
 export interface BaseChoice { name?: string | undefined; commit: string; behind?: number | undefined; upstream?: string | undefined; from?: string | undefined; branch?: string | undefined }
@@ -47,6 +50,8 @@ export interface BaseTextParams { session?: string | undefined; session_id?: num
 export interface BasesParams { session?: string | undefined; session_id?: number | undefined; name: string }
 export interface BufferText { path: string; unsaved: boolean; start_line: number; end_line: number; lines: number; text: string; omitted?: string | undefined }
 export interface Caller { agent?: string | undefined; conversation?: string | undefined; door?: Interface | undefined }
+export interface Calls { title?: string | undefined; advice?: string | undefined; notices?: TerminalNotice[] | undefined }
+export interface CallsParams { since?: string | undefined }
 export interface CaptureParams { pane: number; lines?: number | undefined; screen?: boolean | undefined; color?: boolean | undefined }
 export interface ChangedFile { path: string; old_path?: string | undefined; status: string; added: number; removed: number; reviewed?: boolean | undefined; stamp?: string | undefined; binary?: boolean | undefined }
 export interface ChangedLines { files: number; added: number; removed: number }
@@ -138,6 +143,7 @@ export interface PageState { version: number; url?: string | undefined; title?: 
 export interface PageToShow { id: string; title: string; subject: Subject }
 export interface Pane { id: number; session_id: number; session: string; kind: PaneKind; title: string; state: PaneState; message?: string | undefined; reason?: Reason | undefined; since?: string | undefined; question?: string | undefined; last_message?: string | undefined; usage?: Usage | undefined; cols: number; rows: number; pid: number; exit_code?: number | undefined; clients: PaneClient[]; last_keyboard?: string | undefined; host?: string | undefined }
 export interface PaneClient { pid: number; focused: boolean; since: string }
+export interface PaneRef { host?: string | undefined; pane?: number | undefined }
 export interface PaneTarget { pane: number }
 export interface PaneToShow { session: Session; pane: Pane; new_session?: boolean | undefined }
 export interface PathParams { path: string }
@@ -229,6 +235,9 @@ export interface TaskParams { session?: string | undefined; session_id?: number 
 export interface TaskRunParams { session?: string | undefined; session_id?: number | undefined; name: string; args?: string[] | undefined; wait_seconds?: number | undefined; lines?: number | undefined; follow?: Follow | undefined }
 export interface Tasks { tasks: Task[]; problems?: Location[] | undefined; omitted?: string | undefined }
 export interface TellParams { session?: string | undefined; session_id?: number | undefined; kind: TellKind; remarks: Remark[] }
+export interface Terminal { detach_key: DetachKey; in_pane?: boolean | undefined; switched?: boolean | undefined }
+export interface TerminalNotice { id: string; text: string; from?: PaneRef | undefined }
+export interface TerminalParams { to?: PaneRef | undefined }
 export interface Told { pane?: number | undefined; text: string; message?: number | undefined; waits?: Obstacle | undefined }
 export interface Trust { project: Project; trusted: boolean; reason?: string | undefined; confirm: string[]; accepted: string[] }
 export interface TrustParams { project: string; trusted: boolean; confirm?: string[] | undefined; accept?: string[] | undefined }
@@ -320,7 +329,9 @@ export interface Calls {
   "thole/pane/kill": { params: PaneTarget; result: Killed };
   "thole/pane/list": { params: None; result: Pane[] };
   "thole/pane/new": { params: NewPaneParams; result: Pane };
+  "thole/pane/next": { params: None; result: Pane };
   "thole/pane/notify": { params: NotifyParams; result: None };
+  "thole/pane/of-session": { params: Target; result: Pane };
   "thole/pane/preview": { params: PaneTarget; result: None };
   "thole/pane/seen": { params: PaneTarget; result: None };
   "thole/pane/send": { params: SendParams; result: None };
@@ -377,6 +388,8 @@ export interface Calls {
   "thole/task/info": { params: TaskParams; result: TaskDetail };
   "thole/task/list": { params: TaskListParams; result: Tasks };
   "thole/task/run": { params: TaskRunParams; result: RunReport };
+  "thole/terminal/calls": { params: CallsParams; result: None };
+  "thole/terminal/open": { params: TerminalParams; result: Terminal };
   "thole/trash/empty": { params: ClosedParams; result: ClosedSession[] };
   "thole/trust/list": { params: None; result: Trust[] };
   "thole/trust/set": { params: TrustParams; result: Trust };

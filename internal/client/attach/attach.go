@@ -3,6 +3,8 @@
 package attach
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +13,7 @@ import (
 	"os"
 	"os/signal"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -34,23 +37,39 @@ const (
 	answerLimit = 250 * time.Millisecond
 )
 
-// A Dial opens a stream of the kind [api.ConnAttach].
-type Dial func(context.Context) (io.Reader, io.WriteCloser, error)
+// A Dial opens a stream of the kind [api.ConnAttach] to a host, or to this machine if host is empty.
+type Dial func(ctx context.Context, host string) (io.Reader, io.WriteCloser, error)
 
 // Options say what to attach to, and where.
 type Options struct {
-	Pane api.PaneID
-	// Host names the host that Dial leads to, if any.
-	Host    string
+	api.PaneRef
 	Dial    Dial
 	In, Out *os.File
 	// Embedded is for an editor's terminal, which has no detach key and may be hidden.
-	Embedded bool
+	Embedded  bool
+	DetachKey api.DetachKey
+	// Calls calls [api.TerminalCalls]. It is nil if no user is at the terminal.
+	Calls func(ctx context.Context, params api.CallsParams, each func(api.Calls)) error
 }
 
 type attachment struct {
 	Options
-	detach context.CancelFunc
+	started time.Time
+	stop    context.CancelFunc
+	// keysEnded gets the reason before the reader of the keys calls stop.
+	keysEnded chan api.EndReason
+	exitCode  int
+	// next is the pane that the daemon has switched the terminal to.
+	next api.PaneRef
+	// painted says that the terminal shows the present pane, and fullScreen that its program is on the alternate screen.
+	painted    bool
+	fullScreen atomic.Bool
+
+	alerter alerter
+	// lastCalls may be read once following is done.
+	following sync.WaitGroup
+	lastCalls api.Calls
+
 	// restore undoes raw mode. It is nil until the daemon has first painted.
 	restore func()
 	undo    []byte
@@ -66,20 +85,60 @@ type attachment struct {
 	reported map[api.Frame][]byte
 }
 
+// An End says why an attachment ended.
+type End struct {
+	api.AttachEnd
+	// Advice says what still needs the user, if anything does.
+	Advice string
+}
+
 // Run shows the pane until it ends, the user detaches, the terminal closes or ctx ends. It leaves a
 // goroutine reading In, so the program should exit afterwards.
-func Run(ctx context.Context, opts Options) error {
-	ctx, detach := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGTERM, syscall.SIGINT)
-	defer detach()
-	a := &attachment{Options: opts, detach: detach, answered: make(chan struct{}, 1), reported: map[api.Frame][]byte{}}
-	defer func() {
+func Run(ctx context.Context, opts Options) (end End, err error) {
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGTERM, syscall.SIGINT)
+	defer stop()
+	a := &attachment{Options: opts, stop: stop, started: time.Now(), alerter: alerter{out: opts.Out},
+		keysEnded: make(chan api.EndReason, 1), answered: make(chan struct{}, 1), reported: map[api.Frame][]byte{}}
+	for {
+		err = a.show(ctx)
 		if a.restore != nil {
-			_, _ = a.Out.Write(a.undo) // the terminal may be gone
-			a.restore()
+			a.alerter.leavePane(a.undo)
 		}
-	}()
+		if !errors.Is(err, errSwitched) {
+			break
+		}
+		a.sending.Lock()
+		a.PaneRef, a.undo, a.painted = a.next, nil, false
+		a.sending.Unlock()
+	}
+	end.Reason, end.PaneRef, end.ExitCode = api.EndExited, a.PaneRef, a.exitCode
+	select {
+	case end.Reason = <-a.keysEnded:
+	default:
+		if ctx.Err() != nil {
+			end.Reason = api.EndClosed
+		}
+	}
+	stop()
+	a.following.Wait()
+	end.Advice = a.lastCalls.Advice
+	if a.restore != nil {
+		if a.Calls != nil {
+			a.alerter.call("", nil)
+			_, _ = a.Out.WriteString(restoreTitle) // the terminal may be gone
+		}
+		a.restore()
+	}
+	return end, err
+}
+
+// errSwitched ends the showing of one pane, so that the next one is shown.
+var errSwitched = errors.New("the terminal was switched to another pane")
+
+// show shows one pane, through any number of daemons and links.
+func (a *attachment) show(ctx context.Context) error {
 	for lost := time.Now(); ; {
-		in, out, err := a.Dial(ctx)
+		in, out, err := a.Dial(ctx, a.Host)
 		offline := a.Host != "" && api.CodeOf(err) == api.CodeUnavailable && !errors.Is(err, client.ErrNoDaemon)
 		if offline {
 			lost = time.Now()
@@ -107,7 +166,7 @@ func (a *attachment) goOffline() {
 	a.sending.Lock()
 	defer a.sending.Unlock()
 	if !a.offline {
-		_, _ = fmt.Fprintf(a.Out, "\x18\x1b7\x1b[H\x1b[0;7m %s is offline; this resumes by itself, and keys are dropped until then \x1b8", a.Host)
+		_, _ = fmt.Fprintf(&a.alerter, "\x18\x1b7\x1b[H\x1b[0;7m %s is offline; this resumes by itself, and keys are dropped until then \x1b8", a.Host)
 	}
 	a.offline = true
 }
@@ -116,14 +175,16 @@ func (a *attachment) serve(ctx context.Context, in io.Reader, out io.WriteCloser
 	defer a.connect(nil)
 	defer out.Close()
 	defer context.AfterFunc(ctx, func() { out.Close() })()
-	again := a.restore != nil
+	again := a.painted
 	open := api.Attach{PaneTarget: api.PaneTarget{Pane: a.Pane}, Size: a.size(), Again: again, Seen: !a.Embedded && !again}
 	if api.WriteFrame(out, api.FrameOpen, open) != nil {
 		return errLost
 	}
 	connected := false
 	var screen io.Writer = a.Out
-	if a.Embedded {
+	if a.Calls != nil {
+		screen = &a.alerter
+	} else if a.Embedded {
 		screen = &paced{out: a.Out}
 	}
 	return receive(in, func(kind api.Frame, payload []byte) (err error) {
@@ -131,7 +192,8 @@ func (a *attachment) serve(ctx context.Context, in io.Reader, out io.WriteCloser
 		case api.FrameOutput:
 			_, err = screen.Write(payload)
 		case api.FrameUndo:
-			a.undo = append(a.undo[:0], payload...)
+			a.undo, a.painted = append(a.undo[:0], payload...), true
+			a.fullScreen.Store(bytes.Contains(payload, []byte("?1049l")))
 			if a.restore == nil {
 				err = a.takeTerminal(ctx)
 			}
@@ -139,9 +201,26 @@ func (a *attachment) serve(ctx context.Context, in io.Reader, out io.WriteCloser
 				connected = true
 				a.connect(out)
 			}
+		case api.FrameSwitch:
+			err = a.switchTo(payload)
+		case api.FrameExit:
+			err = json.Unmarshal(payload, &a.exitCode)
 		}
 		return err
 	})
+}
+
+// switchTo notes the next pane. A host can name only its own panes.
+func (a *attachment) switchTo(payload []byte) error {
+	a.next = api.PaneRef{}
+	if err := json.Unmarshal(payload, &a.next); err != nil {
+		return err
+	}
+	if a.Host != "" && a.next.Host != "" {
+		return fmt.Errorf("a pane on %s cannot switch this terminal to another host; attach from here", a.Host)
+	}
+	a.next.Host = cmp.Or(a.Host, a.next.Host)
+	return errSwitched
 }
 
 // takeTerminal switches to raw mode. It is called only once the daemon has agreed, so that Ctrl-C still works while an approval is awaited.
@@ -176,7 +255,14 @@ func (a *attachment) takeTerminal(ctx context.Context) error {
 			}
 		}
 	}()
-	go a.readKeys()
+	go func() {
+		a.keysEnded <- a.readKeys()
+		a.stop()
+	}()
+	if a.Calls != nil {
+		_, _ = io.WriteString(&a.alerter, saveTitle) // the next write reports a closed terminal
+		a.following.Go(func() { a.lastCalls = a.followCalls(ctx) })
+	}
 	return nil
 }
 

@@ -12,7 +12,10 @@ func Capture(in io.Reader, out io.Writer, params api.CaptureParams, w io.Writer)
 	if api.WriteFrame(out, api.FrameCapture, params) != nil {
 		return errLost
 	}
-	return receive(in, func(_ api.Frame, text []byte) error {
+	return receive(in, func(kind api.Frame, text []byte) error {
+		if kind != api.FrameOutput {
+			return nil
+		}
 		_, err := w.Write(text)
 		return err
 	})
@@ -20,7 +23,7 @@ func Capture(in io.Reader, out io.Writer, params api.CaptureParams, w io.Writer)
 
 var errLost = api.Errorf(api.CodeUnavailable, "the daemon went away; try again")
 
-// receive hands over the daemon's frames until the one that ends the stream.
+// receive hands over the daemon's frames up to the one that ends the stream.
 func receive(in io.Reader, each func(api.Frame, []byte) error) error {
 	for buf := make([]byte, api.MaxFrame); ; {
 		kind, payload, err := api.ReadFrame(in, buf)
@@ -28,7 +31,7 @@ func receive(in io.Reader, each func(api.Frame, []byte) error) error {
 		case err != nil:
 			return errLost
 		case kind == api.FrameExit:
-			return nil
+			return each(kind, payload)
 		case kind == api.FrameError:
 			refusal := new(api.Error)
 			if err := json.Unmarshal(payload, refusal); err != nil {

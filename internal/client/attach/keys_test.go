@@ -23,7 +23,7 @@ func FuzzKeysArePassedOn(f *testing.F) {
 		}
 		defer in.Close()
 		var frames bytes.Buffer
-		a := attachment{Options: Options{In: in, Embedded: true}, detach: func() {}, daemon: &frames, reported: map[api.Frame][]byte{}}
+		a := attachment{Options: Options{In: in, Embedded: true}, daemon: &frames, reported: map[api.Frame][]byte{}}
 		a.readKeys()
 		var keys []byte
 		for buf := make([]byte, api.MaxFrame); frames.Len() > 0; {

@@ -1,0 +1,88 @@
+package api
+
+import (
+	"strconv"
+	"time"
+)
+
+// The methods for a user who works in a plain terminal, without an editor.
+const (
+	// PaneOfSession returns the pane that a session's name stands for: its agent's, or else the one that was used last.
+	PaneOfSession Method[Target, Pane] = "pane/of-session"
+	// PaneNext returns the pane that needs the user most. It fails if none does.
+	PaneNext Method[None, Pane] = "pane/next"
+	// TerminalOpen comes before an attachment. It always goes to the daemon of the terminal's own machine.
+	TerminalOpen Method[TerminalParams, Terminal] = "terminal/open"
+	// TerminalCalls streams [Calls], at once and then whenever they have changed. The caller counts as a window meanwhile.
+	TerminalCalls Method[CallsParams, None] = "terminal/calls"
+)
+
+// FrameSwitch tells a plain terminal to show another pane. It holds a [PaneRef] as JSON, as its sender names the pane.
+const FrameSwitch Frame = 'w'
+
+// A PaneRef names a pane on any machine.
+type PaneRef struct {
+	Host string `json:"host,omitempty"`
+	Pane PaneID `json:"pane,omitzero"`
+}
+
+// String writes the pane as the verbs take it: NUMBER or HOST:NUMBER.
+func (r PaneRef) String() string { return OnHost(r.Host, strconv.FormatInt(int64(r.Pane), 10)) }
+
+// TerminalParams are the parameters of [TerminalOpen].
+type TerminalParams struct {
+	// To is the pane to show. If the caller runs in a pane, the terminal that shows that pane is switched to this one.
+	To PaneRef `json:"to,omitzero"`
+}
+
+// A Terminal is the answer to [TerminalOpen].
+type Terminal struct {
+	DetachKey DetachKey `json:"detach_key"`
+	// InPane says that the caller's terminal is itself a pane, so that nobody may be looking at it.
+	InPane bool `json:"in_pane,omitzero"`
+	// Switched says that the terminal that showed the caller's pane now shows the other, and the caller has nothing to do.
+	Switched bool `json:"switched,omitzero"`
+}
+
+// CallsParams are the parameters of [TerminalCalls].
+type CallsParams struct {
+	// Since is when the user attached. A pane that called before then is not announced.
+	Since time.Time `json:"since,omitzero"`
+}
+
+// Calls are the calls for attention that wait for the user. None of their texts has a control character.
+type Calls struct {
+	// Title is for the terminal's title, and Advice is a sentence for a user who has detached. Both are empty if nothing waits.
+	Title   string           `json:"title,omitempty"`
+	Advice  string           `json:"advice,omitempty"`
+	Notices []TerminalNotice `json:"notices,omitempty"`
+}
+
+// A TerminalNotice is announced once, when its ID first appears.
+type TerminalNotice struct {
+	ID   string `json:"id"`
+	Text string `json:"text"`
+	// From is the pane that calls, if one does.
+	From PaneRef `json:"from,omitzero"`
+}
+
+// An EndReason says why an attachment ended.
+type EndReason string
+
+// The reasons for the end of an attachment.
+const (
+	EndDetached EndReason = "detached"
+	EndExited   EndReason = "exited"
+	// EndClosed means that the input ended or a signal came.
+	EndClosed EndReason = "closed"
+	// EndSwitched means that there was no attachment, because of [Terminal.Switched].
+	EndSwitched EndReason = "switched"
+)
+
+// AttachEnd is what `thole attach --report-fd` writes. The pane is the last one that was shown.
+type AttachEnd struct {
+	Reason EndReason `json:"reason"`
+	PaneRef
+	// ExitCode is that of the pane's program, if the reason is [EndExited].
+	ExitCode int `json:"exit_code,omitzero"`
+}
