@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/order"
 	"thole/internal/secret"
 )
 
@@ -41,6 +42,9 @@ func (b *Browser) WaitFor(ctx context.Context, call api.Call, p api.WaitForParam
 			}
 			if time.Now().After(deadline) {
 				return cmp.Or(t.showChangesNow(), fmt.Errorf("after %v s %s; look at the page, or wait again", seconds, unmet))
+			}
+			if !api.StepOf(ctx).Followed {
+				order.Leave(ctx) // A later call may be what the page waits for.
 			}
 			_ = t.callTop(t.ctx, nil, "mutation", recheckInterval) // A navigation also ends this wait.
 			if err := t.yield(); err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/frame"
+	"thole/internal/order"
 	"thole/internal/rpc"
 )
 
@@ -40,6 +41,7 @@ func (e *Endpoint) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller
 		running: map[string]context.CancelFunc{}, questions: map[string]chan api.Message{}}
 	var calls sync.WaitGroup
 	defer calls.Wait()
+	var queue order.Queue
 	// Calls that come one after another share a goroutine, which saves growing a new stack for each.
 	next := make(chan func())
 	defer close(next)
@@ -64,10 +66,11 @@ func (e *Endpoint) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller
 		switch {
 		case m.Method == "tools/call" && m.IsCall():
 			// Register the call now, so that it can be cancelled even before its goroutine runs.
-			ctx, cancel := context.WithCancel(ctx)
+			ctx, cancel := context.WithCancel(queue.Add(ctx))
 			c.begin(string(m.ID), cancel)
 			call := func() {
 				defer cancel()
+				defer order.Leave(ctx)
 				if reply := e.server.HandleMessage(ctx, data); c.finish(string(m.ID)) {
 					_ = c.write(reply) // The reader notices a peer that has gone.
 				}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/order"
 	"thole/internal/rpc"
 	"thole/internal/store"
 	"thole/internal/text"
@@ -29,6 +30,18 @@ func (r request) run(ctx context.Context, call api.Call) (any, error) {
 	return r.operation(ctx, call, r.params)
 }
 
+// lane names the calls that keep their order: an agent's calls that one approval covers. Scripts share the lane of the
+// other browser calls, since they act on the same page.
+func (r request) lane(caller api.Caller) string {
+	switch {
+	case !caller.IsAgent():
+		return ""
+	case r.scope == api.ScopeEvaluate:
+		return string(api.ScopeBrowser)
+	}
+	return string(r.scope)
+}
+
 // dispatch applies a method's row of the route table to a call. Every interface reaches the operations through it.
 func (p *peer) dispatch(ctx context.Context, caller api.Caller, method string, data []byte, stream func(any) error) (_ any, err error) {
 	defer rpc.Recover(p.s.Log, &err)
@@ -38,6 +51,7 @@ func (p *peer) dispatch(ctx context.Context, caller api.Caller, method string, d
 		return nil, fmt.Errorf("%d calls are under way on this connection, the most that it carries; wait for their answers", api.MaxCalls)
 	}
 	r := request{route: p.s.routes[method]}
+	order.SetLane(ctx, r.lane(caller))
 	switch {
 	case r.method == "":
 		return nil, api.Errorf(api.CodeUsage, "the daemon has no method %q; after an upgrade, run `thole daemon restart`", method)
@@ -92,6 +106,9 @@ func (p *peer) runHere(ctx context.Context, call api.Call, r request) (_ any, er
 	case call.IsAgent():
 		call.Caller = p.credit(call)
 		if err := p.s.permit(ctx, call, r); err != nil {
+			return nil, err
+		}
+		if err := order.Await(ctx); err != nil {
 			return nil, err
 		}
 		return p.s.secrets.Run(ctx, call, r.run)

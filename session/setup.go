@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/order"
 	"thole/internal/project"
 	"thole/internal/text"
 	"thole/session/deps"
@@ -38,6 +39,7 @@ func (l *Lifecycle) Setup(ctx context.Context, call api.Call, p api.SetupParams)
 	if !p.Wait {
 		return made, nil
 	}
+	order.Leave(ctx)
 	_, err := l.Ready(ctx, call, p.Target)
 	if err != nil && ctx.Err() == nil {
 		err = fmt.Errorf("%w. Its last lines were:\n%s", err, l.SetupSummary(ctx, made.Session).Output)

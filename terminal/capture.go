@@ -7,6 +7,7 @@ import (
 	"regexp"
 
 	"thole/internal/api"
+	"thole/internal/order"
 	"thole/internal/secret"
 )
 
@@ -83,6 +84,7 @@ func (ps *Panes) WaitFor(ctx context.Context, params api.WaitParams) (api.Pane, 
 	if err != nil {
 		return api.Pane{}, err
 	}
+	order.Leave(ctx)
 	switch {
 	case params.For == api.PaneAtRest:
 		err = p.await(ctx, func() bool { return !p.busy || p.info.ExitCode != nil })

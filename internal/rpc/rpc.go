@@ -20,6 +20,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/frame"
+	"thole/internal/order"
 )
 
 // A Socket is an accepted connection. In holds what has already been read ahead from it.
@@ -91,12 +92,14 @@ func (c *Conn) Serve(ctx context.Context, log *slog.Logger, handle Handler) {
 		data, err := api.Marshal(result)
 		return jsonrpc2.RawMessage(data), err
 	}
+	var queue order.Queue
 	var running sync.Map // from a call's id to its context.CancelFunc
 	// The library reuses its context too. A context derived from that one can crash the process later, so calls derive theirs from ctx.
 	c.Go(ctx, func(recycled context.Context, r *jsonrpc2.Request) (any, error) {
 		if r.IsCall() {
-			ctx, cancel := context.WithCancel(ctx)
+			ctx, cancel := context.WithCancel(queue.Add(ctx))
 			defer cancel()
+			defer order.Leave(ctx)
 			id := r.ID()
 			running.Store(id, cancel)
 			defer running.Delete(id)

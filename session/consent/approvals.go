@@ -16,6 +16,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/events"
+	"thole/internal/order"
 	"thole/internal/text"
 	"thole/internal/wake"
 )
@@ -78,6 +79,7 @@ type request struct {
 
 type waiter struct {
 	detail string
+	sent   time.Time
 	answer chan error
 }
 
@@ -118,7 +120,7 @@ func (a *Approvals) ask(ctx context.Context, call api.Call, scope api.Scope, act
 		return ctx.Err()
 	}
 	expired := a.After(answerTimeout)
-	w := &waiter{detail: text.Line(detail), answer: make(chan error, 1)}
+	w := &waiter{detail: text.Line(detail), sent: order.Sent(ctx), answer: make(chan error, 1)}
 	r, fresh, err := a.enqueue(call, scope, action, w)
 	if r == nil {
 		return err
@@ -172,6 +174,7 @@ func (a *Approvals) enqueue(call api.Call, scope api.Scope, action string, w *wa
 			w.detail = agent + ": " + w.detail
 		}
 		r.calls = append(r.calls, w)
+		slices.SortStableFunc(r.calls, func(a, b *waiter) int { return a.sent.Compare(b.sent) })
 		return r, fresh, nil
 	}
 	r = &request{session: call.Session, calls: []*waiter{w}, Request: newRequest(call.Session, scope, agent, "asks to "+action)}

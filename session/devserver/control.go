@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"thole/internal/api"
+	"thole/internal/order"
 	"thole/internal/project"
 	"thole/internal/text"
 )
@@ -65,6 +66,7 @@ func (s *Servers) startAndWait(ctx context.Context, call api.Call, p api.ServerP
 	}
 	srv, err := g.start(ctx, call.Caller, call.Session, p.Name, spec, replace)
 	if err == nil && !p.NoWait {
+		order.Leave(ctx)
 		err = g.await(ctx, func() bool { return srv.describe().State != api.ServerStarting })
 	}
 	if err != nil {
