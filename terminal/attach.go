@@ -2,19 +2,13 @@ package terminal
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
-	"io"
 	"slices"
 	"time"
 
 	"thole/internal/api"
-	"thole/internal/wake"
 	"thole/terminal/vt"
 )
-
-// maxBacklog is how many bytes a client may fall behind. After that it gets a repaint instead.
-const maxBacklog = 1 << 20
 
 const (
 	focusIn, focusOut = "\x1b[I", "\x1b[O"
@@ -27,27 +21,11 @@ type client struct {
 	api.PaneClient
 	size  api.Size
 	typed time.Time
-	// wrongSize is set once the client has been sent output for a size other than its own.
-	wrongSize bool
-
-	// backlog holds the frames that have not been sent yet. While stale is set, a repaint replaces them.
-	backlog []byte
-	stale   bool
-	changed wake.Signal
-}
-
-func (c *client) queue(kind api.Frame, payload []byte) {
-	if len(c.backlog) > maxBacklog {
-		c.repaint()
-	} else if !c.stale {
-		c.backlog = api.AppendFrames(c.backlog, kind, payload)
-		c.changed.Notify()
-	}
-}
-
-func (c *client) repaint() {
-	c.backlog, c.stale = nil, true
-	c.changed.Notify()
+	// used is when the user last typed or clicked in the terminal, or gave it the focus.
+	used time.Time
+	// plain is set for a terminal that goes back to the user's shell when it detaches.
+	plain bool
+	stream
 }
 
 // clampSize brings a terminal's size within a pane's limits. An unknown size stays zero.
@@ -59,10 +37,17 @@ func clampSize(size api.Size) api.Size {
 }
 
 func (p *pane) join(open api.Attach, pid int) *client {
-	c := &client{PaneClient: api.PaneClient{PID: pid, Since: time.Now()}, size: clampSize(open.Size), stale: true}
+	c := &client{PaneClient: api.PaneClient{PID: pid, Since: time.Now()}, size: clampSize(open.Size), plain: open.Plain}
+	c.painted = open.Again
 	p.mu.Lock()
+	if open.Held != nil {
+		c.held, c.sentHeld = vt.Mark(*open.Held), vt.Mark(*open.Held)
+	} else if open.Again { // What it holds is unknown, so its scrollback is replaced.
+		c.output = []byte("\x1b[?1047l\x1b[3J")
+	}
 	p.clients = append(p.clients, c)
 	if open.Seen {
+		c.used = c.Since
 		p.markSeenLocked()
 	}
 	p.publishLocked(api.EventPaneFocus)
@@ -80,12 +65,12 @@ func (p *pane) leave(c *client) {
 	p.resizeToClients()
 }
 
-// wantedSizeLocked returns the size of the client that typed last or, if none has typed, that attached last.
+// wantedSizeLocked returns the size of the client that was used last or, if none has been, that attached last.
 func (p *pane) wantedSizeLocked() api.Size {
-	size, typed := p.info.Size, time.Time{}
+	size, used := p.info.Size, time.Time{}
 	for _, c := range p.clients {
-		if c.size != (api.Size{}) && !c.typed.Before(typed) {
-			size, typed = c.size, c.typed
+		if c.size != (api.Size{}) && !c.used.Before(used) {
+			size, used = c.size, c.used
 		}
 	}
 	return size
@@ -93,21 +78,32 @@ func (p *pane) wantedSizeLocked() api.Size {
 
 func (p *pane) resizeToClients() { p.resize(p.wantedSizeLocked) }
 
+// use gives the pane the size of a client that the user has turned to.
+func (p *pane) use(c *client) {
+	p.mu.Lock()
+	c.used = time.Now()
+	fits := p.fitsLocked(c)
+	p.mu.Unlock()
+	if !fits {
+		p.resizeToClients()
+	}
+}
+
 func (p *pane) handleFrame(c *client, kind api.Frame, payload []byte) {
 	switch kind {
 	case api.FrameInput:
 		if bytes.HasPrefix(payload, []byte("\x1b[<")) { // a mouse report, which does not count as typing
+			if bytes.HasPrefix(payload, []byte("\x1b[<0;")) { // the left button
+				p.use(c)
+			}
 			p.typeForUser(payload, false)
 			return
 		}
 		p.mu.Lock()
 		c.typed = time.Now()
 		p.info.LastKeyboard = c.typed
-		fits := c.size == p.info.Size
 		p.mu.Unlock()
-		if !fits {
-			p.resizeToClients()
-		}
+		p.use(c)
 		p.typeForUser(payload, true)
 	case api.FrameResize:
 		var size api.Size
@@ -124,9 +120,15 @@ func (p *pane) handleFrame(c *client, kind api.Frame, payload []byte) {
 		}
 	case api.FrameFocus:
 		p.mu.Lock()
-		defer p.mu.Unlock()
-		if p.setFocusLocked(c, string(payload) == "true") {
+		focused := string(payload) == "true"
+		changed := p.setFocusLocked(c, focused)
+		if changed {
 			p.publishLocked(api.EventPaneFocus)
+		}
+		p.mu.Unlock()
+		// Some terminals repeat their report at each paint. Two of those must not take turns for ever.
+		if changed && focused {
+			p.use(c)
 		}
 	}
 }
@@ -172,73 +174,4 @@ func (p *pane) setFocusLocked(c *client, focused bool) (changed bool) {
 		p.replyLocked([]byte(report))
 	}
 	return true
-}
-
-// relayLocked queues output for the attached clients.
-func (p *pane) relayLocked(output []byte) {
-	if len(p.clients) == 0 {
-		return
-	}
-	endsReports := !p.term.Modes().Focus && slices.ContainsFunc([]string{"1004l", "1004;", "\x1bc", "\x1b[!p"},
-		func(reset string) bool { return bytes.Contains(output, []byte(reset)) })
-	var scratch [512]byte
-	undo := p.term.AppendDetach(scratch[:0])
-	for _, c := range p.clients {
-		c.wrongSize = c.wrongSize || c.size != p.info.Size
-		c.queue(api.FrameOutput, output)
-		if endsReports {
-			c.queue(api.FrameOutput, []byte(reportFocus))
-		}
-		if !bytes.Equal(undo, p.undo) {
-			c.queue(api.FrameUndo, undo)
-		}
-	}
-	p.undo = append(p.undo[:0], undo...)
-}
-
-// streamTo writes frames to the client until the client or the pane is gone. No other goroutine waits
-// for a slow client.
-func (p *pane) streamTo(ctx context.Context, c *client, out io.Writer, painted bool) {
-	var frames []byte
-	changed := c.changed.Pending()
-	for {
-		p.mu.Lock()
-		frames, c.backlog = c.backlog, frames[:0]
-		if c.stale {
-			frames = p.paintLocked(c, painted)
-			c.stale, c.wrongSize, painted = false, c.size != p.info.Size, true
-		}
-		code := p.info.ExitCode
-		p.mu.Unlock()
-		if code != nil {
-			frames = appendRecord(frames, api.FrameExit, *code)
-		}
-		if _, err := out.Write(frames); err != nil || code != nil {
-			return
-		}
-		if cap(frames) > maxBacklog/4 {
-			frames = nil
-		}
-		select {
-		case <-changed:
-		case <-p.done:
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
-// paintLocked returns the frames that make a terminal show the pane. The first paint scrolls the
-// terminal's old content away. A later paint erases the scrollback, which would otherwise appear twice.
-func (p *pane) paintLocked(c *client, painted bool) []byte {
-	paint := []byte(vt.ClearScrollback)
-	if !painted {
-		paint = bytes.Repeat([]byte("\n"), c.size.Rows)
-	}
-	paint = p.term.AppendRepaint(paint)
-	if p.info.ExitCode == nil {
-		paint = append(paint, reportFocus...)
-	}
-	p.undo = p.term.AppendDetach(p.undo[:0])
-	return api.AppendFrames(api.AppendFrames(nil, api.FrameUndo, p.undo), api.FrameOutput, paint)
 }

@@ -20,6 +20,7 @@ const (
 	recordOutput api.Frame = 'o'
 	recordSize   api.Frame = 'z' // an api.Size as JSON
 	recordStatus api.Frame = 's' // a status as JSON
+	recordMarks  api.Frame = 'm' // vt.Marks as JSON, after a checkpoint's output
 	recordDraft  api.Frame = 'd' // whether there is a draft, as JSON; never its text
 )
 

@@ -212,11 +212,7 @@ func (p *pane) resize(choose func() api.Size) {
 		p.term.Resize(size.Cols, size.Rows)
 		p.publishChangeLocked()
 	}
-	for _, c := range p.clients {
-		if c.wrongSize && c.size == size {
-			c.repaint()
-		}
-	}
+	p.noteSizesLocked()
 	p.mu.Unlock()
 	if changed && !p.stopped {
 		p.journal.addSize(size)
@@ -239,7 +235,7 @@ func (p *pane) save() bool {
 func (p *pane) saveLocked(checkpoint bool) {
 	j := &p.journal
 	p.mu.Lock()
-	status, size, drafted := p.status, p.info.Size, p.draft.exists()
+	status, size, marks, drafted := p.status, p.info.Size, p.term.Marks(), p.draft.exists()
 	var screen []byte
 	if checkpoint {
 		screen = p.term.AppendCheckpoint(nil)
@@ -249,7 +245,8 @@ func (p *pane) saveLocked(checkpoint bool) {
 	p.mu.Unlock()
 	if checkpoint {
 		frames := appendRecord(appendRecord(nil, recordSize, size), recordStatus, status)
-		if err := j.replace(api.AppendFrames(frames, recordOutput, screen)); err != nil {
+		frames = appendRecord(api.AppendFrames(frames, recordOutput, screen), recordMarks, marks)
+		if err := j.replace(frames); err != nil {
 			p.ps.opts.Log.Error("saving a pane's screen", "pane", p.id, "error", err)
 		}
 	} else if status != j.status {

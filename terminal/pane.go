@@ -58,7 +58,7 @@ type pane struct {
 	watches   map[*watch]struct{}
 	published summary
 	clients   []*client
-	undo      []byte
+	flood     floodMeter
 	replies   []byte
 	replying  bool
 	activity
@@ -89,12 +89,15 @@ func (ps *Panes) restore(r row, process keeper.Held) *pane {
 	p := ps.newPane(r.Pane, process)
 	err := p.journal.replay(func(kind api.Frame, payload []byte) {
 		var size api.Size
+		var marks vt.Marks
 		switch {
 		case kind == recordOutput:
 			_, _ = p.term.Write(payload) // never fails
 		case kind == recordSize && json.Unmarshal(payload, &size) == nil && size.Check() == nil:
 			p.info.Size = size
 			p.term.Resize(size.Cols, size.Rows)
+		case kind == recordMarks && json.Unmarshal(payload, &marks) == nil:
+			p.term.SetMarks(marks)
 		case kind == recordDraft:
 			p.draft.unknown = string(payload) == "true"
 			p.journal.drafted = p.draft.unknown

@@ -65,7 +65,7 @@ func (ps *Panes) Serve(ctx context.Context, in io.Reader, out io.WriteCloser, ca
 				}
 			}
 			close(joined)
-			p.streamTo(ctx, c, out, open.Again)
+			p.streamTo(ctx, c, out)
 		}
 	default:
 		err = api.Errorf(api.CodeUsage, "the stream must begin by attaching or capturing")

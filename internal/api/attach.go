@@ -23,8 +23,9 @@ const (
 
 // What the daemon sends. A stream that ends without FrameExit or FrameError may be opened again.
 const (
-	FrameOutput Frame = 'o' // bytes for the terminal
+	FrameOutput Frame = 'o' // bytes for the terminal; a piece of output ends with a frame that is not full
 	FrameUndo   Frame = 'u' // the bytes that would now restore the terminal's modes; it comes first
+	FrameHeld   Frame = 'h' // a varint: the [Attach.Held] of a terminal that has shown the next piece of output
 	FrameExit   Frame = 'x' // the pane's exit code as JSON
 	FrameError  Frame = 'e' // an [Error] as JSON
 )
@@ -40,8 +41,13 @@ type Attach struct {
 	PaneTarget
 	// Size is that of the client's terminal, or zero if it has none.
 	Size
-	// Again says that the terminal already shows this pane, so its scrollback must be replaced.
+	// Again says that the terminal already shows this pane, so its screen must be replaced.
 	Again bool `json:"again,omitzero"`
+	// Held says how much of the pane's scrollback the terminal has already. It is the last [FrameHeld], or zero.
+	// A client from before an upgrade may not give it.
+	Held *int64 `json:"held,omitempty"`
+	// Plain says that the terminal is the user's own, and not an editor's.
+	Plain bool `json:"plain,omitzero"`
 	// Seen says that the user is looking at the terminal, whatever it reports of its focus.
 	Seen bool `json:"seen,omitzero"`
 }
@@ -59,6 +65,21 @@ func AppendFrames[P string | []byte](dst []byte, kind Frame, payload P) []byte {
 		n := min(len(payload), MaxFrame)
 		dst = binary.BigEndian.AppendUint32(append(dst, byte(kind)), uint32(n))
 		dst, payload = append(dst, payload[:n]...), payload[n:]
+	}
+	return dst
+}
+
+// AppendOutput appends a piece of output, which takes what the terminal holds from one mark to another.
+func AppendOutput(dst, output []byte, from, to int64) []byte {
+	if from != to {
+		var scratch [binary.MaxVarintLen64]byte
+		dst = AppendFrames(dst, FrameHeld, binary.AppendVarint(scratch[:0], to))
+	} else if len(output) == 0 {
+		return dst
+	}
+	dst = AppendFrames(dst, FrameOutput, output)
+	if len(output)%MaxFrame == 0 {
+		dst = append(dst, byte(FrameOutput), 0, 0, 0, 0)
 	}
 	return dst
 }

@@ -94,7 +94,7 @@ func BenchmarkFull(b *testing.B) {
 		for name, op := range map[string]func(){
 			"capture":       func() { out = term.AppendLines(out[:0], DefaultScrollback, false) },
 			"capture-color": func() { out = term.AppendLines(out[:0], DefaultScrollback, true) },
-			"repaint":       func() { out = term.AppendRepaint(out[:0]) },
+			"repaint":       func() { out = term.AppendRepaint(out[:0], 0) },
 			"resize":        func() { term.Resize(300-term.cols, 50) },
 		} {
 			b.Run(w.name+"/"+name, func(b *testing.B) {

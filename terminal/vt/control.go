@@ -17,6 +17,7 @@ func (t *Terminal) control(b byte) {
 		t.tab(1)
 	case bel:
 		t.emit(Event{Kind: Bell})
+		t.noteEffect("\a")
 	case 0x05: // ENQ asks for the answerback message
 		t.suppress()
 	case 0x0e: // SO

@@ -22,6 +22,7 @@ type history struct {
 	lines  int
 	size   int
 	pushed int // the number of rows pushed so far, including dropped ones
+	Marks
 }
 
 type chunk struct {
@@ -55,10 +56,17 @@ func (t *Terminal) Compact() {
 // position is where a record starts.
 type position struct{ chunk, offset int }
 
-func (h *history) clear() { *h = history{limit: h.limit} }
+func (h *history) clear() {
+	marks := h.Marks
+	if marks.End > marks.Cleared { // The step tells a terminal that saw the erasure from one that did not.
+		marks = Marks{End: marks.End + 1, Cleared: marks.End + 1}
+	}
+	*h = history{limit: h.limit, Marks: marks}
+}
 
 func (h *history) push(r record) {
 	h.pushed++
+	h.End += r.length()
 	if h.limit == 0 {
 		return
 	}
@@ -153,6 +161,7 @@ func (h *history) truncate(at position) {
 	if at.chunk == len(h.chunks) {
 		return
 	}
+	h.End = h.markOf(at)
 	h.drop(at.chunk+1, len(h.chunks))
 	c := &h.chunks[at.chunk]
 	for r := range h.from(at) {

@@ -94,6 +94,14 @@ func (t *Terminal) operatingSystemCommand(data, terminator string) {
 			t.suppress()
 		}
 	}
+	switch command {
+	case "1", "4", "7", "8", "10", "11", "12", "133", "633": // These are repainted, or belong to a place in the text.
+	default:
+		setsTitle := (command == "0" || command == "2") && t.title != ""
+		if !t.suppressed && !setsTitle {
+			t.noteEffect("\x1b]" + data + terminator)
+		}
+	}
 }
 
 func titleSequence(title string) string { return "\x1b]0;" + title + st }

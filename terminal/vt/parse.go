@@ -28,6 +28,7 @@ type parser struct {
 
 	relaying    bool
 	relayed     []byte
+	effects     []byte
 	suppressed  bool   // the current token is not relayed to clients
 	replacement []byte // what clients get for a suppressed token
 }
@@ -82,7 +83,7 @@ func (t *Terminal) resume(more []byte) {
 // queries and without the modes that AppendDetach cannot undo. Drain returns one reply to each query, however
 // many clients there are. The result never ends inside a sequence or a character.
 func (t *Terminal) Relay(dst, p []byte) []byte {
-	t.relaying, t.relayed = true, dst
+	t.relaying, t.relayed, t.effects = true, dst, t.effects[:0]
 	_, _ = t.Write(p)
 	dst = t.relayed
 	t.relaying, t.relayed = false, nil
@@ -279,6 +280,9 @@ func (t *Terminal) splitControls(seq []byte, finished bool) int {
 	relaying, relayed := t.relaying, t.relayed
 	t.relaying, t.relayed = true, nil
 	t.run(controls)
+	if !relaying {
+		t.effects = t.effects[:0]
+	}
 	t.substitute(string(t.relayed))
 	t.relaying, t.relayed = relaying, relayed
 	return len(seq)

@@ -163,7 +163,7 @@ func TestAClientFollowsAndIsNeverAsked(t *testing.T) {
 		pane, client := New(cols, rows, 1000), New(cols, rows, 1000)
 		client.SetColors("rgb:0/0/0", "rgb:f/f/f")
 		_, _ = pane.Write(output[:cut])
-		_, _ = client.Write(pane.Relay(pane.AppendRepaint(nil), output[cut:]))
+		_, _ = client.Write(pane.Relay(pane.AppendRepaint(nil, 0), output[cut:]))
 		requireSame(t, "the client's replies", "", string(client.replies))
 		requireSame(t, "unfinished at the client", "", string(client.pending))
 		requireSame(t, "screen", string(pane.AppendScreen(nil, false)), string(client.AppendScreen(nil, false)))
@@ -222,7 +222,7 @@ func FuzzWrite(f *testing.F) {
 			}
 		}
 		client := New(term.cols, term.rows, 50)
-		_, _ = client.Write(term.AppendRepaint(nil))
+		_, _ = client.Write(term.AppendRepaint(nil, 0))
 		requireSame(t, "the client's replies", "", string(client.replies))
 		requireSame(t, "repainted screen", string(term.AppendScreen(nil, false)), string(client.AppendScreen(nil, false)))
 	})

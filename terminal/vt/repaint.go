@@ -16,9 +16,11 @@ const Reset = "\x1b[?2026l" +
 	"\x1b[?1l\x1b[?5l\x1b[?45l\x1b[?1004l\x1b[?2004l" +
 	"\x1b[?9l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1005l\x1b[?1006l\x1b[?1015l\x1b[?1016l"
 
-// ClearScrollback erases a terminal's scrollback. Send it before a repaint to a client that already
-// holds some of the same lines.
-const ClearScrollback = "\x1b[?1047l\x1b[3J"
+// EraseScreen erases a terminal's screen and puts the cursor at the top left. It avoids CSI 2 J, and
+// CSI J in the first cell, at which tmux and VS Code would move the screen into their scrollback.
+const EraseScreen = "\x1b[1;2H\x1b[J\x1b[H\x1b[2K"
+
+const skippedNote = "\x1b[2m[some lines are missing here: the pane no longer has them]\x1b[m\r\n"
 
 // AppendDetach appends the bytes that restore a client's terminal when it detaches. They always include Reset.
 // Settings that the user may have chosen, such as colours, are reset only if the program changed them.
@@ -48,14 +50,19 @@ func (t *Terminal) AppendCheckpoint(dst []byte) []byte {
 	for _, title := range t.titles {
 		dst = append(append(dst, titleSequence(title)...), "\x1b[22t"...)
 	}
-	return append(t.AppendRepaint(append(dst, titleSequence("")...)), t.pending...)
+	return append(t.AppendRepaint(append(dst, titleSequence("")...), 0), t.pending...)
 }
 
 // AppendRepaint appends bytes that bring a terminal of the same size to this state, whatever its modes
-// are, so that the output of Relay can follow. The bytes contain no query and no bell, and they keep
-// that terminal's existing scrollback.
-func (t *Terminal) AppendRepaint(dst []byte) []byte {
-	dst = append(dst, Reset+"\x1b[H\x1b[2J"...)
+// are, so that the output of Relay can follow. The bytes contain no query and no bell. They replace
+// that terminal's screen, and add to its scrollback the lines after held, up to which it has them
+// already. They erase its scrollback only if the program has done so since then.
+func (t *Terminal) AppendRepaint(dst []byte, held Mark) []byte {
+	dst = append(dst, Reset...)
+	if 0 < held && held < t.history.Cleared {
+		dst, held = append(dst, "\x1b[3J"...), 0
+	}
+	dst = append(dst, EraseScreen...)
 	if !slices.Equal(t.tabs, extendTabs(nil, t.cols)) {
 		dst = append(appendTabs(dst, t.tabs), '\r')
 	}
@@ -69,14 +76,14 @@ func (t *Terminal) AppendRepaint(dst []byte) []byte {
 		}
 		dst = appendCursor(append(dst, "\x1b[?47l"...), cursor{}, 0)
 	}
-	dst = append(appendCursor(t.appendMain(dst), t.main.saved, 0), "\x1b7"...)
+	dst = append(appendCursor(t.appendMain(dst, held), t.main.saved, 0), "\x1b7"...)
 	dst = t.main.appendKittyFlags(t.main.appendRegion(dst))
 	if onAlt { // entering the alternate screen saves the cursor again
 		dst = append(appendCursor(dst, t.main.saved, t.main.top), "\x1b[?1049h"...)
 		dst = t.appendAlt(append(appendCursor(dst, cursor{}, 0), "\x1b[r\x1b[2J"...))
 		dst = t.alt.appendKittyFlags(t.alt.appendRegion(dst))
 	}
-	return t.appendLiveCursor(t.appendSetModes(dst))
+	return t.appendLiveCursor(appendSetModes(dst, t.modes))
 }
 
 func appendTabs(dst []byte, tabs []bool) []byte {
@@ -106,12 +113,19 @@ func newTerminalPainter(dst []byte) painter {
 	return painter{out: dst, newline: "\r\n", styled: true, exact: true}
 }
 
-// appendMain prints the scrollback and the main screen as lines, which the client wraps and scrolls itself.
-func (t *Terminal) appendMain(dst []byte) []byte {
+// appendMain prints the scrollback after held, and the main screen, as lines that the client wraps and scrolls itself.
+func (t *Terminal) appendMain(dst []byte, held Mark) []byte {
 	from := t.history.last(t.history.limit)
 	p := newTerminalPainter(slices.Grow(dst, t.history.sizeFrom(from)))
+	at := t.history.markOf(from)
+	if 0 < held && held < at {
+		p.out = append(p.out, skippedNote...)
+	}
 	for r := range t.history.from(from) {
-		p.add(r)
+		if held == 0 || at >= held {
+			p.add(r)
+		}
+		at += r.length()
 	}
 	if p.open && t.main.rows[0].joined {
 		// Force a wrap: tabs move to the right margin unless a wrap is pending, and a wide space wraps
@@ -203,12 +217,11 @@ func (t *Terminal) AppendModes(dst []byte) []byte {
 		dst = append(dst, g.sequence(g.inverted)...)
 	}
 	dst = fmt.Appendf(dst, "\x1b[?1000l\x1b[?1006h\x1b[?1006l\x1b[0 q\x1b[>4m\x1b[=%du", m.KittyFlags)
-	return t.appendSetModes(dst)
+	return appendSetModes(dst, t.modes)
 }
 
 // appendSetModes sets the modes that differ from the defaults, except for those kept per screen.
-func (t *Terminal) appendSetModes(dst []byte) []byte {
-	m := t.modes
+func appendSetModes(dst []byte, m Modes) []byte {
 	for _, g := range m.toggles() {
 		if *g.flag {
 			dst = append(dst, g.sequence(!g.inverted)...)

@@ -109,7 +109,7 @@ func TestCompactSavesMemoryAndChangesNothing(t *testing.T) {
 		plain.Resize(cols, 500)
 		compacted.Resize(cols, 500)
 		requireSame(t, "last lines", lines(plain, 3000), lines(compacted, 3000))
-		requireSame(t, "repaint", string(plain.AppendRepaint(nil)), string(compacted.AppendRepaint(nil)))
+		requireSame(t, "repaint", string(plain.AppendRepaint(nil, 0)), string(compacted.AppendRepaint(nil, 0)))
 	}
 }
 
@@ -184,7 +184,7 @@ func TestEvents(t *testing.T) {
 }
 
 func TestRepaintHasTheTitleAndTheDirectory(t *testing.T) {
-	paint := string(written(20, 5, "\x1b]2;a\x01\u009b\xffb\a\x1b]7;file://h/a%20b\a\x1b]7;http://h/c\a").AppendRepaint(nil))
+	paint := string(written(20, 5, "\x1b]2;a\x01\u009b\xffb\a\x1b]7;file://h/a%20b\a\x1b]7;http://h/c\a").AppendRepaint(nil, 0))
 	if want := "\x1b]0;ab" + st + "\x1b]7;file://h/a%20b" + st; !strings.Contains(paint, want) {
 		t.Errorf("%q is missing from %q", want, paint)
 	}
@@ -193,7 +193,7 @@ func TestRepaintHasTheTitleAndTheDirectory(t *testing.T) {
 func TestRepaintRestoresModesSetLongAgo(t *testing.T) {
 	pane := written(80, 24, "\x1b[>1u\x1b[?2004h\x1b[?1002;1006h"+numbered(1, 500_000, "\r\n"))
 	client := written(80, 24, "junk\x1b[?1049h\x1b[?1h\x1b[>9u\x1b[2;5r\x1b[?6h\x1b(0\x1b[44m")
-	_, _ = client.Write(pane.AppendRepaint(nil))
+	_, _ = client.Write(pane.AppendRepaint(nil, 0))
 	requireSame(t, "modes", Modes{KittyFlags: 1, Paste: true, Mouse: 1002, MouseEncoding: 1006}, client.Modes())
 	requireSame(t, "lines", lines(pane, 20_000), lines(client, 20_000))
 }

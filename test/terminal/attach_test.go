@@ -1,6 +1,8 @@
 package terminal
 
 import (
+	"bytes"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -90,7 +92,7 @@ func TestFocusIsReportedAndReachesOnlyAProgramThatAsked(t *testing.T) {
 	o.until("reports to stay on", func(t *vt.Terminal) bool { return t.Modes().Focus })
 }
 
-func TestTheClientThatTypedLastSetsTheSize(t *testing.T) {
+func TestTheTerminalThatWasUsedLastSetsTheSize(t *testing.T) {
 	p := script(project(t), `seq -s ' ' 200; while read _; do stty size; done`)
 	hasSize := func(cols, rows int) {
 		p.until("the size", func(p api.Pane) bool { return p.Size == api.Size{Cols: cols, Rows: rows} })
@@ -98,20 +100,28 @@ func TestTheClientThatTypedLastSetsTheSize(t *testing.T) {
 	wide := p.attach(100, 30)
 	wide.press("\r")
 	p.shows("^30 100$")
-	narrow := p.attach(60, 20)
+	editor := p.attach(60, 20, "--no-detach-key")
 	hasSize(100, 30)
-	narrow.press("\r")
-	p.shows("^20 60$")
-	narrow.mirrors(p)
-	narrow.resize(70, 21)
+	editor.shows("30 100")
+	editor.press("\x1b[I")
+	hasSize(60, 20)
+	editor.mirrors(p)
+	editor.resize(70, 21)
 	hasSize(70, 21)
+	wide.press("\r")
+	p.shows("(?s)^30 100$.*^30 100$")
+	wide.mirrors(p)
+	narrow := p.attach(50, 10)
+	hasSize(50, 10)
 	narrow.press("\x1c")
 	hasSize(100, 30)
 	wide.mirrors(p)
+	equal(t, "the text", wide.text(), p.do("capture"))
 }
 
 func TestAStalledClientHoldsNothingUpAndRecovers(t *testing.T) {
-	p := script(project(t), `read _; seq 2000000; `+richModes+`; echo over; exec cat`)
+	const effects = `printf '\033]2;halfway\a\033]52;c;aGk=\a\033]9;look\a'`
+	p := script(project(t), `read _; seq 1000000; `+effects+"; "+richModes+`; seq 1000001 2000000; echo over; exec cat`)
 	stalled, lively := p.attach(80, 24), p.attach(80, 24)
 	func() {
 		stalled.mu.Lock()
@@ -119,10 +129,25 @@ func TestAStalledClientHoldsNothingUpAndRecovers(t *testing.T) {
 		lively.press("\r")
 		lively.shows("over")
 	}()
-	stalled.mirrors(p)
-	stalled.until("the modes", hasRichModes)
-	text := stalled.text()
-	equal(t, "its scrollback", text, numbers(2000002-strings.Count(text, "\n")-1, 2000000)+"\nover")
+	for _, o := range []*outer{stalled, lively} {
+		o.until("the pane's scrollback", func(*vt.Terminal) bool {
+			return strings.HasSuffix(string(o.term.AppendLines(nil, 20_000, false)), "\n"+numbers(1990000, 2000000)+"\nover\n")
+		})
+		o.mirrors(p)
+		o.until("the modes and the title", func(t *vt.Terminal) bool { return hasRichModes(t) && t.Title() == "halfway" })
+		last := 0
+		for _, word := range strings.Fields(o.text()) {
+			if n, err := strconv.Atoi(word); err == nil && n <= last {
+				t.Fatalf("%d follows %d", n, last)
+			} else if err == nil {
+				last = n
+			}
+		}
+		o.mu.Lock()
+		equal(t, "the copies to the clipboard", bytes.Count(o.received, []byte("\x1b]52;c;aGk=\a")), 1)
+		equal(t, "the notifications", bytes.Count(o.received, []byte("\x1b]9;look\a")), 1)
+		o.mu.Unlock()
+	}
 }
 
 func TestLeavingPutsTheTerminalBack(t *testing.T) {

@@ -164,8 +164,9 @@ type outer struct {
 	ended  chan struct{}
 
 	// A test can hold mu to make the terminal stop reading.
-	mu   sync.Mutex
-	term *vt.Terminal
+	mu       sync.Mutex
+	term     *vt.Terminal
+	received []byte
 }
 
 func (p pane) attach(cols, rows int, flags ...string) *outer {
@@ -189,6 +190,7 @@ func open(h *harness.Home, cols, rows int, cmd *exec.Cmd) *outer {
 			}
 			o.mu.Lock()
 			_, _ = o.term.Write(buf[:n])
+			o.received = append(o.received, buf[:n]...)
 			replies, _ := o.term.Drain()
 			_, _ = master.Write(replies)
 			o.mu.Unlock()

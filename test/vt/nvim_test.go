@@ -31,7 +31,7 @@ func TestAttachingFromNeovim(t *testing.T) {
 	} {
 		term := vt.New(20, 5, vt.DefaultScrollback)
 		_, _ = term.Write([]byte(c.before))
-		attached := term.Relay(term.AppendRepaint(nil), []byte(c.after))
+		attached := term.Relay(term.AppendRepaint(nil, 0), []byte(c.after))
 		if diff := cmp.Diff(show([]byte(c.before+c.after)), show(attached)); diff != "" {
 			t.Errorf("%s (-directly +attached):\n%s", name, diff)
 		}

@@ -71,9 +71,9 @@ func compare(t *testing.T, cols, rows int, output []byte, lengths ...int) {
 	for _, n := range lengths {
 		term := vt.New(cols, rows, vt.DefaultScrollback)
 		_, _ = term.Write(output[:n/2])
-		following := term.Relay(term.AppendRepaint(nil), output[n/2:n])
+		following := term.Relay(term.AppendRepaint(nil, 0), output[n/2:n])
 		terms = append(terms, term)
-		for _, sent := range [][]byte{output[:n], term.AppendRepaint(nil), following, term.AppendDetach(slices.Clip(following))} {
+		for _, sent := range [][]byte{output[:n], term.AppendRepaint(nil, 0), following, term.AppendDetach(slices.Clip(following))} {
 			inputs = append(inputs, input{cols, rows, sent})
 		}
 	}
