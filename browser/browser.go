@@ -57,10 +57,13 @@ type Browser struct {
 	freeMemory *time.Timer
 
 	// mu also guards the mutable fields of every profile, callerState, tab and world.
-	mu       sync.Mutex
-	changed  wake.Signal // notified after each event
-	process  *chromium.Process
+	mu      sync.Mutex
+	changed wake.Signal // notified after each event
+	process *chromium.Process
+	// failure says why Chromium did not start at the last attempt.
+	failure  *api.PageFailure
 	profiles map[api.SessionID]*profile
+	users    map[*profile]*userInProfile
 	targets  map[proto.TargetSessionID]*target
 }
 
@@ -69,7 +72,7 @@ func New(opts Options) *Browser {
 	work, ctx := workers.WithContext(context.Background())
 	return &Browser{
 		opts: opts, ctx: ctx, work: work, lifecycle: semaphore.NewWeighted(1), freeMemory: time.AfterFunc(forever, debug.FreeOSMemory),
-		profiles: map[api.SessionID]*profile{}, targets: map[proto.TargetSessionID]*target{},
+		profiles: map[api.SessionID]*profile{}, targets: map[proto.TargetSessionID]*target{}, users: map[*profile]*userInProfile{},
 	}
 }
 
@@ -125,10 +128,10 @@ func (b *Browser) start(ctx context.Context) (*chromium.Process, error) {
 		return process, nil
 	}
 	process, err := chromium.Start(ctx, b.opts.Settings(), b.handle)
+	b.locked(func() { b.process, b.failure = process, failureOf(err) })
 	if err != nil {
 		return nil, err
 	}
-	b.locked(func() { b.process = process })
 	process.Post("", autoAttach("page"))
 	// Intercept file: requests before any page opens, so that guardFile sees them all.
 	err = proto.FetchEnable{Patterns: []*proto.FetchRequestPattern{{URLPattern: "file:*"}}}.Call(process.On(ctx, ""))

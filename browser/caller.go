@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"fmt"
 	"maps"
 
 	"thole/internal/api"
@@ -16,8 +17,9 @@ const (
 
 // A callerState is what a profile keeps for one agent: its current tab, and what has been reported to it.
 type callerState struct {
-	pid int
-	tab *tab
+	isUser bool
+	pid    int
+	tab    *tab
 	// borrowed is set if the tab belongs to another agent. This agent may use the tab, but navigates in
 	// a new one.
 	borrowed bool
@@ -33,6 +35,9 @@ type callerState struct {
 func (s *callerState) moveLocked(t *tab) {
 	if t != nil && t.closed != nil {
 		t = nil
+	}
+	if s.tab != nil && !s.isUser && !s.borrowed {
+		s.tab.user.lastOwner = s
 	}
 	s.tab, s.borrowed, s.lastOutline, s.reported = t, false, nil, 0
 }
@@ -57,7 +62,7 @@ func (p *profile) stateOf(caller api.Caller) *callerState {
 	maps.DeleteFunc(p.callers, func(other int64, _ *callerState) bool { return exited[other] != nil })
 	s := p.callers[id]
 	if s == nil {
-		s = &callerState{pid: caller.PID}
+		s = &callerState{isUser: id == userKey, pid: caller.PID}
 		p.callers[id] = s
 	}
 	if p.front != nil && s.tab != p.front && (s.tab == nil || id == userKey) {
@@ -66,6 +71,20 @@ func (p *profile) stateOf(caller api.Caller) *callerState {
 	}
 	s.borrowed = s.borrowed && p.ownedByOtherLocked(s)
 	return s
+}
+
+// leaveClosedLocked moves the caller from a tab that has closed to next, which may be nil or another agent's by now.
+func (p *profile) leaveClosedLocked(s *callerState, next *tab) {
+	gone, borrowed := s.tab, s.borrowed
+	notice := fmt.Sprintf("Tab %d is gone.", gone.id)
+	s.moveLocked(next)
+	if next != nil {
+		s.borrowed = !s.isUser && (borrowed || p.ownedByOtherLocked(s))
+	}
+	if next != nil && p.userLocked().tab == gone {
+		notice += fmt.Sprintf(" You and the user are back on tab %d.", next.id)
+	}
+	s.noticeLocked(notice)
 }
 
 // ownedByOtherLocked reports whether the caller's tab belongs to another agent.

@@ -86,7 +86,7 @@ func (b *Browser) browserEventLocked(process *chromium.Process, event *cdp.Event
 	})
 	on(event, func(e *proto.BrowserDownloadWillBegin) {
 		if t := b.findTabLocked(e.FrameID); t != nil {
-			t.profile.downloads = append(t.profile.downloads, &download{e, t})
+			t.profile.downloads = append(t.profile.downloads, &download{e, t, t.userActiveLocked()})
 		}
 	})
 	on(event, b.downloadProgressLocked)
@@ -113,9 +113,18 @@ func (from *target) pageEventLocked(event *cdp.Event) {
 		t.interruptLocked(errDialog)
 	})
 	on(event, func(*proto.PageJavascriptDialogClosed) { t.dialog = nil })
-	on(event, func(e *proto.PageFileChooserOpened) { t.chooser = &chooser{from.session, e} })
+	on(event, func(e *proto.PageFileChooserOpened) { t.chooserOpenedLocked(&chooser{from.session, e}) })
 	on(event, func(e *proto.InputDragIntercepted) { t.dragged = e.Data })
 	on(event, func(*proto.PageWindowOpen) { t.popups++ })
+	on(event, func(e *proto.RuntimeBindingCalled) {
+		switch e.Name {
+		case "titleChanged":
+			t.title = e.Payload
+			t.refreshLocked()
+		case "textCopied":
+			t.copiedLocked(e.Payload)
+		}
+	})
 	if from != t.target {
 		return
 	}
@@ -124,10 +133,6 @@ func (from *target) pageEventLocked(event *cdp.Event) {
 			t.url, t.navigationRequested, t.navigating = e.URL, false, false
 			t.refreshLocked()
 		}
-	})
-	on(event, func(e *proto.RuntimeBindingCalled) {
-		t.title = e.Payload
-		t.refreshLocked()
 	})
 	on(event, func(e *proto.PageFrameRequestedNavigation) {
 		t.navigationRequested = t.navigationRequested || e.FrameID == t.topFrame() && e.Disposition == proto.PageClientNavigationDispositionCurrentTab
@@ -158,6 +163,7 @@ func (from *target) pageEventLocked(event *cdp.Event) {
 // navigatedLocked records that the top frame has a new document.
 func (t *tab) navigatedLocked(frame *proto.PageFrame) {
 	t.loads++
+	t.user.question = nil
 	t.url, t.title, t.unreachable = frame.URL+frame.URLFragment, "", frame.UnreachableURL != ""
 	if t.unreachable {
 		t.url = frame.UnreachableURL

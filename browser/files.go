@@ -115,8 +115,8 @@ func (t *turn) openChooser(ref string) (*chooser, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.b.locked(func() { t.chooser = nil })
-	defer t.process.Post(el.session, proto.PageSetInterceptFileChooserDialog{})
+	t.b.locked(func() { t.chooser, t.user.chosen = nil, true })
+	defer t.process.Post(el.session, proto.PageSetInterceptFileChooserDialog{Enabled: !t.process.Visible})
 	if err := (proto.PageSetInterceptFileChooserDialog{Enabled: true}).Call(el.client(t.ctx)); err != nil {
 		return nil, err
 	}
@@ -134,6 +134,8 @@ func (t *turn) openChooser(ref string) (*chooser, error) {
 type download struct {
 	*proto.BrowserDownloadWillBegin
 	tab *tab
+	// byUser says that the user started it. It is then shown as a shared file, which reaches other machines too.
+	byUser bool
 }
 
 func (t *tab) downloadingLocked() bool {
@@ -155,10 +157,16 @@ func (b *Browser) downloadProgressLocked(e *proto.BrowserDownloadProgress) {
 			continue
 		}
 		d, dir, files := p.downloads[i], p.dir, p.files
-		b.background(func(context.Context) {
-			notice := "A download failed."
+		call := p.userLocked().call
+		b.background(func(ctx context.Context) {
+			file, notice := "", "A download failed."
 			if e.State == proto.BrowserDownloadProgressStateCompleted {
-				notice = b.keepDownload(dir, files, d.BrowserDownloadWillBegin)
+				file, notice = b.keepDownload(dir, files, d.BrowserDownloadWillBegin)
+			}
+			if file != "" && d.byUser {
+				if err := b.opts.Share(ctx, call, file); err != nil {
+					b.opts.Log.Warn("showing a download", "error", err)
+				}
 			}
 			b.locked(func() {
 				p.downloads = slices.DeleteFunc(p.downloads, matches)
@@ -170,13 +178,13 @@ func (b *Browser) downloadProgressLocked(e *proto.BrowserDownloadProgress) {
 	}
 }
 
-// keepDownload renames a finished download to the name that the page proposed, and returns a notice for
-// the caller.
-func (b *Browser) keepDownload(dir, files string, e *proto.BrowserDownloadWillBegin) string {
+// keepDownload renames a finished download to the name that the page proposed, and returns its path, if it
+// was kept, and a notice for the caller.
+func (b *Browser) keepDownload(dir, files string, e *proto.BrowserDownloadWillBegin) (file, notice string) {
 	from := filepath.Join(files, e.GUID)
 	defer os.Remove(from)
 	if strings.HasPrefix(e.URL, "file:") && b.checkFileURL(dir, e.URL) != nil {
-		return "A download of a file outside the session's directory, or of a secret one, was refused."
+		return "", "A download of a file outside the session's directory, or of a secret one, was refused."
 	}
 	name := strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '.' || r == '-' {
@@ -189,9 +197,9 @@ func (b *Browser) keepDownload(dir, files string, e *proto.BrowserDownloadWillBe
 		err = os.Rename(from, file)
 	}
 	if err != nil {
-		return fmt.Sprintf("A download could not be kept: %v.", err)
+		return "", fmt.Sprintf("A download could not be kept: %v.", err)
 	}
-	return "Downloaded " + file
+	return file, "Downloaded " + file
 }
 
 // createNew creates a file in dir and returns its path. If the name is taken, it adds a number.

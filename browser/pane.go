@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,9 +24,18 @@ const (
 	followInterval = 2000
 )
 
-// stateLocked returns what a browser pane shows of t, which may be nil. sum is a checksum of the content.
-func (t *tab) stateLocked(sum uint32) (s api.PageState) {
-	if t != nil {
+// stateLocked returns what a browser pane shows with t, which may be nil. sum is a checksum of the content.
+func (p *profile) stateLocked(t *tab, sum uint32) (s api.PageState) {
+	for _, each := range p.tabs {
+		page := each.pageLocked()
+		s.Tabs = append(s.Tabs, api.PageTab{ID: each.id, Title: text.Line(text.Shorten(cmp.Or(page.Title, page.URL), 100)), Current: each == t})
+	}
+	if t == nil {
+		s.Failure = p.b.failure
+	} else {
+		if q := t.user.question; q != nil {
+			s.Question = &api.PageQuestion{ID: q.ID, Kind: q.Kind, Title: q.Title}
+		}
 		page := t.pageLocked()
 		s.URL, s.Title = page.URL, text.Line(page.Title)
 		if d := t.dialog; d != nil {
@@ -65,7 +75,7 @@ func (b *Browser) Frame(ctx context.Context, call api.Call, params api.FollowPar
 		b.await(ctx, linger, func() bool { return t == nil || cast.image != nil || t.dialog != nil })
 		moved := false
 		b.await(ctx, forever, func() bool {
-			frame = api.PageFrame{PageState: t.stateLocked(cast.sum), Image: cast.image, Width: cast.width, Height: cast.height}
+			frame = api.PageFrame{PageState: p.stateLocked(t, cast.sum), Image: cast.image, Width: cast.width, Height: cast.height}
 			moved = p.front != t
 			return moved || frame.Version != params.After
 		})
@@ -87,13 +97,13 @@ func (b *Browser) peek(ctx context.Context, tab *tab, op func(*turn) error) erro
 	t := &turn{tab: tab, b: b, caller: &callerState{}, ctx: ctx}
 	var before uint32
 	if err := read(b, func() error {
-		before, t.awaitedLoad = tab.stateLocked(0).Version, tab.loads
+		before, t.awaitedLoad = tab.profile.stateLocked(tab, 0).Version, tab.loads
 		return t.checkNeedLocked(needInput)
 	}); err != nil {
 		return err
 	}
 	watcher.Go(func() {
-		b.await(ctx, forever, func() bool { return tab.profile.front != tab || tab.stateLocked(0).Version != before })
+		b.await(ctx, forever, func() bool { return tab.profile.front != tab || tab.profile.stateLocked(tab, 0).Version != before })
 		stop(errChanged)
 	})
 	return op(t)
@@ -118,11 +128,11 @@ func (b *Browser) Follow(ctx context.Context, call api.Call, params api.FollowPa
 			continue
 		}
 		// There is nothing to read until the tab's state changes.
-		page = api.PageOutline{PageState: read(b, func() api.PageState { return p.front.stateLocked(0) }), Lines: []string{}}
+		page = api.PageOutline{PageState: read(b, func() api.PageState { return p.stateLocked(p.front, 0) }), Lines: []string{}}
 		if page.Version != params.After {
 			break
 		}
-		b.await(ctx, followInterval*time.Millisecond, func() bool { return p.front.stateLocked(0).Version != params.After })
+		b.await(ctx, followInterval*time.Millisecond, func() bool { return p.stateLocked(p.front, 0).Version != params.After })
 	}
 	return page, ctx.Err()
 }
@@ -139,7 +149,7 @@ func (t *turn) changedOutline(after uint32) (api.PageOutline, error) {
 		}
 		// The final newline makes an empty page's checksum differ from that of an unreadable page.
 		sum := crc32.ChecksumIEEE([]byte(strings.Join(lines, "\n") + "\n"))
-		if state := read(t.b, func() api.PageState { return t.stateLocked(sum) }); state.Version != after {
+		if state := read(t.b, func() api.PageState { return t.profile.stateLocked(t.tab, sum) }); state.Version != after {
 			return api.PageOutline{PageState: state, Lines: lines}, nil
 		}
 		_ = t.callTop(t.ctx, nil, "mutation", followInterval) // A navigation also ends this wait.
@@ -157,6 +167,7 @@ func (b *Browser) Pick(ctx context.Context, call api.Call, params api.PickParams
 	if front == nil {
 		return picked, errors.New("no page is open; enter an address first")
 	}
+	b.locked(front.userIsHereLocked)
 	ctx, cancel := context.WithTimeoutCause(ctx, scriptLimit, errors.New("the page does not respond; reload it"))
 	defer cancel()
 	err := b.peek(ctx, front, func(t *turn) error {

@@ -3,6 +3,8 @@ package browser
 import (
 	"context"
 	"runtime"
+	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/go-rod/rod/lib/input"
@@ -11,31 +13,70 @@ import (
 	"thole/internal/api"
 )
 
-// Input passes the user's input from a browser pane to the session's page, in order. It does not wait
-// for the page. The input is dropped if there is no page, or if a dialog is open.
-func (b *Browser) Input(_ context.Context, call api.Call, params api.PageInputParams) (api.None, error) {
-	var commands []proto.Request
-	for _, e := range params.Events {
-		command, err := commandFor(e)
-		if err != nil {
-			return api.None{}, err
-		}
-		if command != nil {
-			commands = append(commands, command)
+// inputLimit is how long a busy page may take over a click or a key, and still have its picker shown.
+const inputLimit = 5 * time.Second
+
+// Input passes the user's input from a browser pane to a page, in order. It waits for the page only after input that
+// may open a picker or copy. The input is dropped if there is no page, or if a dialog is open.
+func (b *Browser) Input(ctx context.Context, call api.Call, params api.PageInputParams) (result api.PageInputResult, _ error) {
+	commands := make([]proto.Request, len(params.Events))
+	for i, e := range params.Events {
+		var err error
+		if commands[i], err = commandFor(e); err != nil {
+			return result, err
 		}
 	}
 	p := b.profileOf(call.Session)
-	var t *tab
-	b.locked(func() {
-		if p.front != nil && p.front.dialog == nil {
-			t = p.front
-			p.queueSaveLocked()
-		}
+	t := read(b, func() *tab {
+		return p.tabLocked(func(t *tab) bool { return t.dialog == nil && (t.id == params.Tab || params.Tab == 0 && t == p.front) })
 	})
-	if t != nil {
-		t.process.Post(t.session, commands...)
+	if t == nil {
+		return result, nil
 	}
-	return api.None{}, nil
+	for i, e := range params.Events {
+		if commands[i] == nil {
+			continue
+		}
+		opens, copies := effectsOf(e)
+		b.locked(func() {
+			p.queueSaveLocked()
+			if e.Type != "mousemove" && e.Type != "wheel" && e.Type != "keyup" {
+				p.userLocked().call = call
+				t.userActedLocked()
+			}
+			// What a button copies while it is pressed counts too.
+			if e.Type == "mousedown" || e.Type == "keydown" && copies {
+				p.userLocked().copied = ""
+			}
+		})
+		if !opens && !copies {
+			t.process.Post(t.session, commands[i])
+			continue
+		}
+		result.MayCopy = result.MayCopy || copies
+		handling, done := b.whileAnswering(context.WithoutCancel(ctx), t, inputLimit)
+		_, err := t.process.Call(handling, string(t.session), commands[i].ProtoReq(), commands[i])
+		done()
+		if err == nil && opens {
+			b.background(func(ctx context.Context) { t.offerPicker(ctx, e.Key == "ArrowDown") })
+		}
+	}
+	return result, nil
+}
+
+// effectsOf reports whether an event may open a picker, and whether it may copy text, as a key or through a button.
+func effectsOf(e api.PageInput) (opens, copies bool) {
+	command := e.Ctrl || e.Meta
+	switch key := strings.ToLower(e.Key); {
+	case e.Type == "mouseup":
+		return e.Button == 0, e.Button == 0
+	case e.Type == "keyup":
+		return key == " ", false
+	case e.Type == "keydown":
+		return key == "enter" || key == "arrowdown" || key == "arrowup",
+			key == "enter" || command && (key == "c" || key == "x" || key == "insert") || e.Shift && key == "delete"
+	}
+	return false, false
 }
 
 // commandFor returns the command for an event, or nil for one that the page must not get.

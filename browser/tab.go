@@ -2,7 +2,6 @@ package browser
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -64,6 +63,7 @@ type tab struct {
 	chooser *chooser
 	dragged *proto.InputDragData
 	cast    screencast
+	user    userInTab
 
 	requests    map[proto.NetworkRequestID]*request
 	lastRequest int
@@ -102,6 +102,7 @@ func (b *Browser) attachedLocked(process *chromium.Process, parent *target, e *p
 	if info.Type != "worker" {
 		setup = append(setup, proto.PageEnable{}, proto.EmulationSetFocusEmulationEnabled{Enabled: true},
 			proto.PageAddScriptToEvaluateOnNewDocument{Source: script("watchPasswords", "passwords") + "()", WorldName: worldName})
+		setup = append(setup, paneSetup(process.Visible)...)
 	}
 	if parent != nil {
 		added.tab = parent.tab
@@ -141,12 +142,7 @@ func (p *profile) addTabLocked(top *target, info *proto.TargetTargetInfo) {
 	if t.opener != nil {
 		t.navigationRequested = true
 		t.opener.popups = max(t.opener.popups-1, 0)
-		if p.front == t.opener {
-			p.showLocked(t)
-		}
-		if t.opener.interrupt == nil {
-			t.opener.noticeLocked(fmt.Sprintf("The page opened tab %d.", t.id))
-		}
+		t.openedLocked()
 	}
 }
 
@@ -168,8 +164,7 @@ func (t *tab) closedLocked(cause error) {
 	}
 	for _, s := range p.callers {
 		if s.tab == t {
-			s.moveLocked(next)
-			s.noticeLocked(fmt.Sprintf("Tab %d is gone.", t.id))
+			p.leaveClosedLocked(s, next)
 		}
 	}
 	if p.front == t {
@@ -177,6 +172,9 @@ func (t *tab) closedLocked(cause error) {
 			next = p.tabs[len(p.tabs)-1]
 		}
 		p.showLocked(next)
+		if p.userLocked().tab == t {
+			p.userLocked().tab = next
+		}
 	}
 }
 

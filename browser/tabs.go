@@ -30,15 +30,18 @@ func (b *Browser) Tabs(ctx context.Context, call api.Call, params api.TabsParams
 			t, err = p.newTab(ctx)
 		}
 		if err == nil {
-			b.locked(func() { s.moveLocked(t) })
+			b.locked(func() { s.selectLocked(t) })
 		}
 	case action != "select" && action != "close":
 		return api.Content{}, api.Errorf(api.CodeUsage, "action must be list, new, select or close")
 	case t == nil:
 		err = errors.New("there is no such tab; give the id of an open one")
 	case action == "select":
-		b.locked(func() { s.moveLocked(t) })
 		t.process.Post(t.session, proto.PageBringToFront{})
+		b.locked(func() { s.selectLocked(t) })
+		if s.isUser { // A pane shows the tab at once, even during an agent's turn on it.
+			break
+		}
 		return b.use(ctx, call, needPage, (*turn).showChanges)
 	default:
 		_, err = proto.TargetCloseTarget{TargetID: t.targetID}.Call(t.process.On(ctx, ""))
@@ -63,6 +66,15 @@ func (b *Browser) Tabs(ctx context.Context, call api.Call, params api.TabsParams
 		a.note("No tab is open.")
 	}
 	return a.finish(secret.From(ctx), err)
+}
+
+// selectLocked moves the caller to a tab of its choice. The panes and an agent follow the user there.
+func (s *callerState) selectLocked(t *tab) {
+	s.moveLocked(t)
+	if s.isUser && t.closed == nil {
+		t.profile.showLocked(t)
+		t.userIsHereLocked()
+	}
 }
 
 // Dialog answers the page's alert, confirm, prompt or beforeunload dialog.

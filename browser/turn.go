@@ -77,6 +77,9 @@ func (b *Browser) use(ctx context.Context, call api.Call, n need, op func(*turn)
 	foundTab := sync.OnceFunc(func() { p.findingTab.Release(1) })
 	defer foundTab()
 	s := p.stateOf(call.Caller)
+	if s.isUser {
+		b.locked(func() { p.userLocked().call = call })
+	}
 	var a answer
 	t, err := p.tabFor(ctx, s, n, &a)
 	foundTab()
@@ -169,7 +172,7 @@ func (b *Browser) takeTurn(ctx context.Context, s *callerState, tab *tab, n need
 					t.polled[r.line()] = true
 				}
 			}
-			t.profile.showLocked(tab)
+			t.beginTurnLocked(s, n)
 		}
 	})
 	var watcher sync.WaitGroup

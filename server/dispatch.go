@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"thole/browser"
 	"thole/internal/api"
 	"thole/internal/order"
 	"thole/internal/rpc"
@@ -27,7 +28,11 @@ type request struct {
 
 // run runs the operation on this machine.
 func (r request) run(ctx context.Context, call api.Call) (any, error) {
-	return r.operation(ctx, call, r.params)
+	result, err := r.operation(ctx, call, r.params)
+	if call.IsUser() && strings.HasPrefix(r.method, "browser/") {
+		err = browser.ForUser(err)
+	}
+	return result, err
 }
 
 // lane names the calls that keep their order: an agent's calls that one approval covers. Scripts share the lane of the

@@ -183,6 +183,9 @@ func (s *server) routeTable() []route {
 		row(api.BrowserFrame, userOnly, oneHost, s.browser.Frame),
 		row(api.BrowserFollow, userOnly, oneHost, s.browser.Follow),
 		row(api.BrowserInput, userOnly, oneHost, s.browser.Input),
+		row(api.BrowserCopied, userOnly, oneHost, s.browser.Copied),
+		row(api.BrowserQuestion, userOnly, oneHost, s.browser.Question),
+		row(api.BrowserAnswer, userOnly, oneHost, s.browser.Answer),
 		row(api.BrowserPick, userOnly, oneHost, s.browser.Pick),
 
 		// Other hosts

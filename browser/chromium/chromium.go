@@ -24,6 +24,28 @@ import (
 // ErrGone is the failure of a call to a browser that has exited.
 var ErrGone = errors.New("the browser exited; call again to start a new one")
 
+// PassOn separates the cause in a [StartError] from the end of the browser's output.
+const PassOn = "; pass this on to the user: "
+
+// A StartError says that the browser exited at its start, and what it printed.
+type StartError struct{ Program, Output string }
+
+// Cause is one short line. It quotes the first line of the output that looks fatal, or else the last line.
+func (e *StartError) Cause() string {
+	lines := strings.Split(e.Output, "\n")
+	line := lines[len(lines)-1]
+	if i := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "FATAL") }); i >= 0 {
+		line = lines[i]
+	}
+	// Chromium starts a line with its process, the time and the place in its source.
+	if _, message, found := strings.Cut(line, "] "); found && strings.HasPrefix(line, "[") {
+		line = message
+	}
+	return strings.TrimSuffix(e.Program+" did not start: "+text.Line(text.Shorten(line, 200)), ": ")
+}
+
+func (e *StartError) Error() string { return e.Cause() + PassOn + text.Line(text.Tail(e.Output, 600)) }
+
 // Settings say which browser to run, and how.
 type Settings struct {
 	// Program is a path or a name. Empty means the first browser that is installed.
@@ -80,7 +102,7 @@ func Start(ctx context.Context, s Settings, handle func(*Process, *cdp.Event)) (
 	_, err = p.Call(ctx, "", "Browser.getVersion", nil)
 	if err != nil {
 		stderr, _ := os.ReadFile(log)
-		err = fmt.Errorf("%s did not start; pass this on to the user: %s", program, text.Line(text.Tail(strings.TrimSpace(string(stderr)), 600)))
+		err = &StartError{Program: program, Output: text.Tail(strings.TrimSpace(string(stderr)), 8000)}
 	}
 	go p.reap(clean)
 	if err != nil {

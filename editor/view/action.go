@@ -53,6 +53,7 @@ var actions = map[api.ActionID]action{
 	api.ActOpenPane:     {title: "Open pane", run: openPane, complete: paneIDs},
 	api.ActEndPane:      {title: "End pane…", run: endPane, complete: paneIDs},
 	api.ActOpenBrowser:  {title: "Open browser", run: openBrowser},
+	api.ActAnswerPage:   {run: answerPage},
 	api.ActCloseBrowser: {run: closeBrowser},
 
 	api.ActStartServer:   {title: "Start server", run: startServer(api.ServerStart, "Server to start")},

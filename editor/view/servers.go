@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"thole/internal/api"
@@ -69,22 +70,33 @@ func (d *dialog) server(title string) (api.Session, string) {
 	return s, pick(d, picker{topic: "server", title: title, empty: lines(append(list.Problems, list.Message)...), takeSole: true}, options).Name
 }
 
-// startServer shows the log of a server that fails to start.
+// startServer shows the log of a server that fails to start, with the cause in one line and a way to try again.
 func startServer(method api.Method[api.ServerParams, api.Server], title string) func(*dialog) {
 	return func(d *dialog) {
 		s, name := d.server(title)
 		d.progress("Starting %s", name)
-		server := invoke(d, s.Host, method, api.ServerParams{Target: target(s), Name: name})
+		server, err := call(d.ctx, d.w, s.Host, method, api.ServerParams{Target: target(s), Name: name})
 		switch {
-		case !isLive(server):
-			d.showLog(s, name)
-			stop(fmt.Errorf("%s %s. %s", name, serverStatus(server), server.Message))
+		case err != nil:
+			d.reportFailedStart(s, name, err)
 		case server.Address != "":
 			d.acknowledge("%s is at %s", name, server.Address)
 		default:
 			d.acknowledge("%s is running.", name)
 		}
 	}
+}
+
+// reportFailedStart stops the action with err, unless the server ran and exited.
+func (d *dialog) reportFailedStart(s api.Session, name string, err error) {
+	list, _ := call(d.ctx, d.w, s.Host, api.ServerList, target(s)) // Without the list, err is reported as it is.
+	cause, _, quotesLog := strings.Cut(err.Error(), "\n")
+	if !quotesLog || !slices.ContainsFunc(list.Servers, func(each api.Server) bool { return each.Name == name && each.State == api.ServerExited }) {
+		stop(err)
+	}
+	d.showLog(s, name)
+	subject := serverRow(s, api.Server{Name: name}).Subject
+	d.notify(api.Notice{Text: cause, Warning: true, Offers: []api.Offer{{Label: "Try again", Action: api.ActStartServer, Subject: subject}}})
 }
 
 func stopServer(d *dialog) {

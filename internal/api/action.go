@@ -38,6 +38,7 @@ const (
 	ActOpenPane          ActionID = "pane.open"
 	ActEndPane           ActionID = "pane.end"
 	ActOpenBrowser       ActionID = "browser.open"
+	ActAnswerPage        ActionID = "browser.answer"
 	ActCloseBrowser      ActionID = "browser.close"
 	ActStartServer       ActionID = "server.start"
 	ActRestartServer     ActionID = "server.restart"
@@ -151,6 +152,12 @@ const (
 	AskPickMany QuestionKind = "pick_many"
 	// AskInput is answered with a line of text.
 	AskInput QuestionKind = "input"
+	// AskSecret is like AskInput, but the text is neither shown nor remembered.
+	AskSecret QuestionKind = "secret"
+	// AskFile, AskFiles and AskFolder are answered with absolute paths, one on each line. Value is the folder to start in.
+	AskFile   QuestionKind = "file"
+	AskFiles  QuestionKind = "files"
+	AskFolder QuestionKind = "folder"
 	// AskConfirm is answered with the ID of one of the options. The client adds a way to cancel.
 	AskConfirm QuestionKind = "confirm"
 )

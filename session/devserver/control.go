@@ -75,7 +75,8 @@ func (s *Servers) startAndWait(ctx context.Context, call api.Call, p api.ServerP
 	d := g.describe(p.Name, declared)
 	switch {
 	case d.State == api.ServerExited:
-		return d, fmt.Errorf("%s exited with code %d; fix the cause and start it again. Its last output:\n%s", d.Name, *d.ExitCode, g.lastOutput(ctx, srv))
+		output := g.lastOutput(ctx, srv)
+		return d, fmt.Errorf("%s exited with code %d: %s\nFix the cause and start it again. Its last output:\n%s", d.Name, *d.ExitCode, causeIn(output), output)
 	case d.State == api.ServerStopped:
 		return d, fmt.Errorf("%s was stopped while it started", d.Name)
 	case d.State == api.ServerRunning && d.Address == "":

@@ -2,6 +2,7 @@ package devserver
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"thole/internal/api"
@@ -43,6 +44,20 @@ func (s *Servers) Errors(session api.Session, cursors map[string]int64, masker f
 		}
 	}
 	return lines, next
+}
+
+// causeIn returns the line of a failed server's last output that most likely says why: the first error, or else the last line.
+func causeIn(output string) string {
+	lines := strings.Split(output, "\n")
+	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" || strings.HasPrefix(line, "[thole] ") })
+	i := slices.IndexFunc(lines, reportsError)
+	if i < 0 {
+		i = len(lines) - 1
+	}
+	if i < 0 {
+		return "it printed nothing"
+	}
+	return text.Shorten(strings.TrimSpace(lines[i]), 160)
 }
 
 func reportsError(line string) bool {

@@ -50,7 +50,7 @@ func typeScript(s schema) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "// %s\n// The types of internal/api, which has their documentation.\n\n", notice)
 	for _, e := range s.enums {
-		fmt.Fprintf(&out, "export type %s = \"%s\";\n", e.name, strings.Join(e.values, `" | "`))
+		fmt.Fprintf(&out, "export type %s = \"%s\";\n", e.name, strings.ReplaceAll(strings.Join(e.values, `" | "`), `\`, `\\`))
 	}
 	out.WriteString("\n")
 	for _, w := range s.structs {

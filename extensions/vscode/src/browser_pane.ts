@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { PageInput, Session } from "./api.gen";
+import type { PageInput, PageQuestion, Session, Subject } from "./api.gen";
 import body from "../webview/browser.html";
 import type { FromPane, ToPane } from "../webview/messages";
 import type { Context } from "./context";
@@ -17,6 +17,14 @@ export interface Target {
   host: string | undefined;
 }
 
+/** An input that waits to be sent. `number` counts the webview's inputs, and `copying` is as in its paste message. */
+interface Queued {
+  tab: number;
+  event: PageInput;
+  number?: number;
+  copying?: boolean;
+}
+
 /**
  * Shows one session's page in a webview. It asks for the next frame only when the last one has been drawn
  * and the pane is in view, so frames never pile up.
@@ -26,9 +34,16 @@ export class BrowserPane {
 
   private readonly daemon: Daemon;
   private readonly target: Target;
+  private readonly subject: Subject;
   /** The loop that fetches frames. Calling `drawn` lets it fetch the next one. */
   private frames: { stop: vscode.CancellationTokenSource; drawn?: () => void } | undefined;
-  private inputs: PageInput[] = [];
+  private inputs: Queued[] = [];
+  private received = 0;
+  /** What the latest input that could copy has copied. */
+  private copied = Promise.resolve("");
+  private lastQuestion = 0;
+  /** The address to try again if the browser does not start. */
+  private wanted = "";
   private sending = false;
   private operations = 0;
   private notice = "";
@@ -46,6 +61,7 @@ export class BrowserPane {
   ) {
     this.daemon = context.daemon;
     this.target = { session: session.dir, host: session.host };
+    this.subject = { host: session.host, session_id: session.id };
     const connection = this.daemon.onDidChangeConnection(() => this.restart());
     panel.onDidDispose(() => {
       this.disposed = true;
@@ -73,6 +89,7 @@ export class BrowserPane {
     const { daemon, target } = this;
     switch (message.type) {
       case "ready":
+        this.received = 0;
         this.say(this.stalled ? "" : this.notice);
         this.restart();
         return;
@@ -82,8 +99,17 @@ export class BrowserPane {
         this.setFocused(message.focused);
         return;
       case "input":
-        return this.input(message.event);
+        return this.input({ tab: message.tab, event: message.event, number: ++this.received });
+      case "paste":
+        return this.input({ tab: message.tab, event: { type: "text", text: message.text }, copying: message.copying });
+      case "tab":
+        return this.operate(daemon.call("thole/browser/tabs", { ...target, action: message.action, id: message.id }));
+      case "answer":
+        return this.answer();
+      case "retry":
+        return this.operate(this.retry());
       case "navigate":
+        this.wanted = message.url;
         return this.operate(daemon.call("thole/browser/navigate", { ...target, url: message.url }));
       case "step":
         return this.operate(daemon.call(`thole/browser/${message.step}`, target));
@@ -129,6 +155,7 @@ export class BrowserPane {
     for (let after = 0; this.frames === frames; ) {
       const { image, ...page } = await this.daemon.call("thole/browser/frame", { ...this.target, after }, frames.stop.token);
       if (this.frames !== frames) return;
+      this.offer(page.question, after === 0);
       after = page.version;
       const title = plain(`${shorten(page.title ?? page.url ?? "Browser", 30)} · ${this.session.name}`);
       if (this.panel.title !== title) this.panel.title = title;
@@ -140,31 +167,68 @@ export class BrowserPane {
   }
 
   /** Sends input in order, a batch at a time. Of several mouse moves in a row, only the last is sent. */
-  private async input(event: PageInput): Promise<void> {
+  private async input(input: Queued): Promise<void> {
     if (!this.frames) return;
-    if ((event.text?.length ?? 0) > maxPaste) {
-      this.say(`Nothing was pasted: the limit is ${maxPaste} characters.`);
-      return;
-    }
-    if (event.type === "mousemove" && this.inputs.at(-1)?.type === "mousemove") this.inputs.pop();
-    this.inputs.push(event);
+    if (input.event.type === "mousemove" && this.inputs.at(-1)?.event.type === "mousemove") this.inputs.pop();
+    this.inputs.push(input);
     if (this.sending) return;
     this.sending = true;
     try {
-      while (this.inputs.length > 0) {
-        const end = this.inputs.findIndex(({ text }) => text) + 1 || this.inputs.length;
-        await this.daemon.call("thole/browser/input", { ...this.target, events: this.inputs.splice(0, end) });
-      }
+      for (let first = this.inputs[0]; first; first = this.inputs[0]) await this.sendBatch(first);
     } finally {
       this.sending = false;
       this.inputs = [];
     }
   }
 
+  /** Sends the inputs that lead the queue and are for one tab. A text goes by itself. */
+  private async sendBatch(first: Queued): Promise<void> {
+    const isText = ({ event }: Queued): boolean => event.type === "text";
+    const end = isText(first) ? 1 : this.inputs.findIndex((each) => isText(each) || each.tab !== first.tab);
+    const batch = this.inputs.splice(0, end < 0 ? this.inputs.length : end);
+    if (first.copying) first.event.text = (await this.copied) || first.event.text;
+    if ((first.event.text?.length ?? 0) > maxPaste) {
+      this.say(`Nothing was pasted: the limit is ${maxPaste} characters.`);
+      return;
+    }
+    const { may_copy } = await this.daemon.call("thole/browser/input", { ...this.target, tab: first.tab, events: batch.map(({ event }) => event) });
+    if (!may_copy) return;
+    const inputs = batch.at(-1)?.number ?? 0;
+    this.copied = this.copy().finally(() => this.post({ type: "settled", inputs }));
+  }
+
+  /** Puts on the clipboard what the last input has copied in the page, and returns it. */
+  private async copy(): Promise<string> {
+    try {
+      const { text } = await this.daemon.call("thole/browser/copied", this.target);
+      if (text) await vscode.env.clipboard.writeText(text);
+      return text;
+    } catch (error) {
+      this.say(firstLine(error));
+      return "";
+    }
+  }
+
+  /** Opens the picker for a new question, if the user is in this pane. Only a click on its button asks for a login. */
+  private offer(question: PageQuestion | undefined, isFirstFrame: boolean): void {
+    const isNew = question && question.id > this.lastQuestion;
+    if (isFirstFrame || isNew) this.lastQuestion = question?.id ?? 0;
+    if (isNew && !isFirstFrame && this.focused && question.kind !== "login") void this.answer();
+  }
+
+  private async answer(): Promise<void> {
+    await this.actions.run({ action: "browser.answer", subject: this.subject });
+  }
+
+  /** Starts the browser again, on the address that the user entered, or else on the dev server or a blank tab. */
+  private async retry(): Promise<void> {
+    const servers = this.wanted ? [] : (await this.daemon.call("thole/server/list", this.target)).servers;
+    await this.daemon.call("thole/browser/navigate", { ...this.target, url: this.wanted || (servers.some(({ address }) => address) ? "/" : "about:blank") });
+  }
+
   private async pick(x: number, y: number): Promise<void> {
     const { text } = await this.daemon.call("thole/browser/pick", { ...this.target, x, y });
-    const subject = { host: this.session.host, session_id: this.session.id };
-    await this.actions.run({ action: "send.text", subject, remarks: [{ text }], stay: true });
+    await this.actions.run({ action: "send.text", subject: this.subject, remarks: [{ text }], stay: true });
   }
 
   /** Shows that an operation is under way. If the operation fails, shows the reason. */

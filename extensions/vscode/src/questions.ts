@@ -28,7 +28,8 @@ export class Questions {
   /** Returns the typed text or the ids of the chosen options, or undefined if the user cancels. */
   async ask(question: Omit<Question, "id">): Promise<string | undefined> {
     clearTimeout(this.timer);
-    const answer = await (question.kind === "confirm" ? this.confirm(question) : this.show(question));
+    const isPath = question.kind === "file" || question.kind === "files" || question.kind === "folder";
+    const answer = await (question.kind === "confirm" ? this.confirm(question) : isPath ? this.browse(question) : this.show(question));
     this.cancelled = answer === undefined;
     return answer;
   }
@@ -51,9 +52,22 @@ export class Questions {
     return (await vscode.window.showWarningMessage(plain(title), { modal: true, detail }, ...buttons))?.id;
   }
 
+  private async browse({ kind, title, value }: Omit<Question, "id">): Promise<string | undefined> {
+    this.close();
+    await keyboardSettled();
+    const chosen = await vscode.window.showOpenDialog({
+      title: plain(title),
+      canSelectFiles: kind !== "folder",
+      canSelectFolders: kind === "folder",
+      canSelectMany: kind === "files",
+      ...(value && { defaultUri: vscode.Uri.file(value) }),
+    });
+    return chosen?.map(({ fsPath }) => fsPath).join("\n");
+  }
+
   private async show(question: Omit<Question, "id">): Promise<string | undefined> {
     if (!this.picker) await keyboardSettled();
-    const picker = question.kind === "input" ? inputBox(question) : quickPick(question);
+    const picker = question.kind === "input" || question.kind === "secret" ? inputBox(question) : quickPick(question);
     Object.assign(picker, { title: plain(question.title), placeholder: question.example, ignoreFocusOut: true });
     this.titles.push(question.title);
     const answer = new Promise<string | undefined>((resolve) => {
@@ -77,12 +91,15 @@ export class Questions {
   }
 }
 
-function inputBox({ title, value = "", detail }: Omit<Question, "id">): Picker {
+function inputBox({ kind, topic, title, value = "", detail }: Omit<Question, "id">): Picker {
   const box = vscode.window.createInputBox();
-  box.value = unfinished.get(title) ?? value;
+  box.password = kind === "secret";
+  // A page's field has a value of its own, and a password must not be kept.
+  const kept = !box.password && topic !== "page";
+  box.value = (kept ? unfinished.get(title) : undefined) ?? value;
   box.validationMessage = detail && plain(detail);
   box.onDidChangeValue((typed) => {
-    unfinished.set(title, typed);
+    if (kept) unfinished.set(title, typed);
     if (typed !== value) box.validationMessage = undefined;
   });
   return box;

@@ -1,8 +1,8 @@
 // The browser pane: draws the frames that the extension posts, and posts back what the user does.
 // The page arrives as a picture, and its title and dialogs are shown as plain text.
 
-import type { PageDialog, PageInput } from "../src/api.gen";
-import { pointOf, watchKeyboard, watchMouse } from "./input";
+import type { PageDialog, PageInput, PageTab } from "../src/api.gen";
+import { isCopyKey, pointOf, stepOf, watchKeyboard, watchMouse } from "./input";
 import type { FromPane, ToPane } from "./messages";
 
 declare function acquireVsCodeApi(): { postMessage(message: FromPane): void; setState(state: unknown): void };
@@ -23,8 +23,14 @@ const dialog = part("dialog", HTMLElement);
 const reply = part("reply", HTMLInputElement);
 const dismiss = part("dismiss", HTMLButtonElement);
 
+const blank = "about:blank";
+
 let url = "";
 let shownDialog = "";
+let shownTabs = "";
+let tab = 0;
+/** How many inputs have been posted, which of them was the last key for copying, and how many have settled. */
+const inputs = { posted: 0, lastCopy: 0, settled: 0 };
 /** The user has changed the address and not yet gone there. */
 let editing = false;
 
@@ -37,14 +43,50 @@ async function show({ page, jpeg }: ToPane & { type: "frame" }): Promise<void> {
     picture.close();
   }
   const opened = !url && !!page.url;
+  showTabs(page.tabs ?? []);
   url = page.url ?? "";
   canvas.hidden = !url;
   canvas.ariaLabel = page.title ?? url;
-  part("empty", HTMLElement).hidden = !!url;
+  part("empty", HTMLElement).hidden = !!url || !!page.failure;
+  part("failure", HTMLElement).hidden = !page.failure;
+  part("cause", HTMLElement).textContent = page.failure?.cause ?? "";
+  part("log", HTMLElement).textContent = page.failure?.log ?? "";
+  part("login", HTMLElement).hidden = page.question?.kind !== "login";
+  part("realm", HTMLElement).textContent = page.question?.title ?? "";
   for (const button of document.querySelectorAll<HTMLButtonElement>("nav button")) button.disabled = !url;
   if (!editing && address.value !== url) address.value = url;
   showDialog(page.dialog);
   if (document.hasFocus() && !editing && (opened || document.activeElement === document.body)) takeKeyboard();
+}
+
+function showTabs(tabs: PageTab[]): void {
+  const key = JSON.stringify(tabs);
+  if (key === shownTabs) return;
+  shownTabs = key;
+  tab = tabs.find(({ current }) => current)?.id ?? 0;
+  part("strip", HTMLElement).hidden = tabs.length === 0;
+  const list = part("tabs", HTMLElement);
+  // The elements are kept, since a page that changes its title would otherwise swallow a click.
+  for (const old of list.querySelectorAll(".tab")) if (!tabs.some(({ id }) => old.id === `tab-${id}`)) old.remove();
+  for (const { id, title, current = false } of tabs) {
+    const button = (document.getElementById(`tab-${id}`) ?? list.appendChild(newTab(id))).querySelector("button");
+    if (button) Object.assign(button, { textContent: title === blank ? "New tab" : title, title, ariaSelected: String(current) });
+    if (current) button?.parentElement?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  }
+}
+
+function newTab(id: number): HTMLElement {
+  const element = part("tab", HTMLTemplateElement).content.firstElementChild?.cloneNode(true) as HTMLElement;
+  element.id = `tab-${id}`;
+  element.addEventListener("click", ({ target }) => {
+    host.postMessage({ type: "tab", action: (target as Element).closest(".close") ? "close" : "select", id });
+    editing = false;
+    takeKeyboard();
+  });
+  element.addEventListener("auxclick", ({ button }) => {
+    if (button === 1) host.postMessage({ type: "tab", action: "close", id });
+  });
+  return element;
 }
 
 function showDialog(next: PageDialog | undefined): void {
@@ -82,12 +124,22 @@ function picking(): boolean {
 }
 
 function send(event: PageInput): void {
-  if (!picking() || event.type === "wheel") host.postMessage({ type: "input", event });
-  else if (event.key === "Escape") setPicking(false);
+  const step = stepOf(event);
+  if (step) {
+    if (event.type === "keydown" || event.type === "mouseup") host.postMessage({ type: "step", step });
+  } else if (!picking() || event.type === "wheel") {
+    inputs.posted++;
+    if (isCopyKey(event)) inputs.lastCopy = inputs.posted;
+    host.postMessage({ type: "input", tab, event });
+  } else if (event.key === "Escape") setPicking(false);
+}
+
+function paste(text: string): void {
+  if (!picking()) host.postMessage({ type: "paste", tab, text, copying: inputs.settled < inputs.lastCopy });
 }
 
 watchMouse(canvas, send);
-watchKeyboard(keyboard, send);
+watchKeyboard(keyboard, send, paste);
 canvas.addEventListener("mousedown", takeKeyboard);
 canvas.addEventListener("click", (event) => {
   if (picking()) host.postMessage({ type: "pick", ...pointOf(canvas, event) });
@@ -101,6 +153,14 @@ pick.addEventListener("click", () => {
 for (const step of ["back", "forward", "reload"] as const) {
   part(step, HTMLButtonElement).addEventListener("click", () => host.postMessage({ type: "step", step }));
 }
+part("new", HTMLButtonElement).addEventListener("click", () => {
+  host.postMessage({ type: "tab", action: "new" });
+  address.value = "";
+  editing = true;
+  address.focus();
+});
+part("signin", HTMLButtonElement).addEventListener("click", () => host.postMessage({ type: "answer" }));
+part("retry", HTMLButtonElement).addEventListener("click", () => host.postMessage({ type: "retry" }));
 part("fit", HTMLButtonElement).addEventListener("click", () => {
   host.postMessage({ type: "resize", width: stage.clientWidth, height: stage.clientHeight });
 });
@@ -142,6 +202,8 @@ window.addEventListener("message", ({ data }: MessageEvent<ToPane>) => {
   if (data.type === "frame") {
     // A window that is out of sight gets no animation frames, and so stops asking for the page's frames.
     void show(data).finally(() => requestAnimationFrame(() => host.postMessage({ type: "drawn" })));
+  } else if (data.type === "settled") {
+    inputs.settled = data.inputs;
   } else {
     document.body.ariaBusy = String(data.busy);
     part("notice", HTMLElement).textContent = data.notice;

@@ -1,12 +1,24 @@
 // Turns what the user does on the page's picture into the protocol's input.
 
 import type { PageInput } from "../src/api.gen";
+import type { Step } from "./messages";
 
 /** With Control or Command, these edit text and belong to the page. VS Code gets every other combination. */
-const editingKeys = /^([acxyz]|Arrow\w+|Backspace|Delete|Home|End|Enter|Control|Meta|Shift|Alt)$/i;
+const editingKeys = /^([acxyz]|Arrow\w+|Backspace|Delete|Home|End|Enter|Insert|Control|Meta|Shift|Alt)$/i;
 
 function modifiers({ altKey, ctrlKey, metaKey, shiftKey }: MouseEvent | KeyboardEvent): Omit<PageInput, "type"> {
   return { alt: altKey, ctrl: ctrlKey, meta: metaKey, shift: shiftKey };
+}
+
+export function isCopyKey({ type, key = "", ctrl, meta, shift }: PageInput): boolean {
+  return type === "keydown" && (ctrl || meta ? /^(c|x|Insert)$/i.test(key) : !!shift && key === "Delete");
+}
+
+/** The step in the tab's history that an input stands for, if any. On macOS, Alt with an arrow moves by a word. */
+export function stepOf({ type, key, button, alt, ctrl, meta, shift }: PageInput): Step | undefined {
+  if (type === "mousedown" || type === "mouseup") return button === 3 ? "back" : button === 4 ? "forward" : undefined;
+  if (!alt || ctrl || meta || shift || navigator.userAgent.includes("Macintosh")) return undefined;
+  return key === "ArrowLeft" ? "back" : key === "ArrowRight" ? "forward" : undefined;
 }
 
 /** Where in the page an event is. The canvas has the size of the page's viewport, and is shown scaled. */
@@ -37,7 +49,7 @@ export function watchMouse(canvas: HTMLCanvasElement, send: (event: PageInput) =
 }
 
 /** `keyboard` is a hidden field that holds the focus while the user is in the page. Pasted and composed text arrives in it. */
-export function watchKeyboard(keyboard: HTMLTextAreaElement, send: (event: PageInput) => void): void {
+export function watchKeyboard(keyboard: HTMLTextAreaElement, send: (event: PageInput) => void, paste: (text: string) => void): void {
   for (const type of ["keydown", "keyup"] as const) {
     keyboard.addEventListener(type, (event) => {
       if (!isForPage(event)) return;
@@ -52,6 +64,10 @@ export function watchKeyboard(keyboard: HTMLTextAreaElement, send: (event: PageI
     if (keyboard.value) send({ type: "text", text: keyboard.value });
     keyboard.value = "";
   };
+  keyboard.addEventListener("paste", (event) => {
+    event.preventDefault();
+    paste(event.clipboardData?.getData("text/plain") ?? "");
+  });
   keyboard.addEventListener("compositionend", flush);
   keyboard.addEventListener("input", (event) => {
     if (!event.isComposing) flush();
@@ -59,7 +75,7 @@ export function watchKeyboard(keyboard: HTMLTextAreaElement, send: (event: PageI
 }
 
 function isForPage({ key, isComposing, ctrlKey, metaKey, altKey, shiftKey }: KeyboardEvent): boolean {
-  if (isComposing || /^(Dead|Process|Unidentified|Insert|F\d+)$/.test(key)) return false;
+  if (isComposing || /^(Dead|Process|Unidentified|F\d+)$/.test(key) || (key === "Insert" && !ctrlKey)) return false;
   // Control with Alt is AltGr, which types a character.
   if (!metaKey && (!ctrlKey || altKey)) return true;
   return editingKeys.test(key) && !(shiftKey && /^[acxy]$/i.test(key));

@@ -9,7 +9,12 @@ export type FromPane =
   /** The last frame is on the screen, so the next may come. */
   | { type: "drawn" }
   | { type: "focus"; focused: boolean }
-  | { type: "input"; event: PageInput }
+  | { type: "input"; tab: number; event: PageInput }
+  /** `copying` says that a key for copying was pressed so lately that `text` may still be the older clipboard. */
+  | { type: "paste"; tab: number; text: string; copying: boolean }
+  | { type: "tab"; action: "new" | "select" | "close"; id?: number }
+  | { type: "answer" }
+  | { type: "retry" }
   | { type: "navigate"; url: string }
   | { type: "step"; step: Step }
   | { type: "resize"; width: number; height: number }
@@ -18,4 +23,6 @@ export type FromPane =
 
 export type ToPane =
   | { type: "frame"; page: Omit<PageFrame, "image">; jpeg?: Uint8Array<ArrayBuffer> | undefined }
+  /** This many of the webview's inputs have been sent, and whatever they copied is on the clipboard. */
+  | { type: "settled"; inputs: number }
   | { type: "status"; busy: boolean; notice: string };

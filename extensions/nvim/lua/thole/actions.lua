@@ -43,6 +43,22 @@ local function pick_many(question)
   end
 end
 
+--- Asks for the paths of a question about files, until it has enough or the user enters an empty one.
+---@param question thole.api.Question
+---@return string?
+local function ask_paths(question)
+  local paths = {}
+  repeat
+    local title = #paths == 0 and question.title or 'Another file, or Enter if that is all'
+    local path = flow.input(title, nil, question.kind == 'folder' and 'dir' or 'file')
+    if not path then
+      return nil
+    end
+    paths[#paths + 1] = path ~= '' and vim.fs.abspath(path) or nil
+  until path == '' or question.kind ~= 'files'
+  return #paths > 0 and table.concat(paths, '\n') or nil
+end
+
 --- Returns the user's answer, or nil if the user cancels.
 ---@param question thole.api.Question
 ---@return string?
@@ -53,6 +69,10 @@ local function ask(question)
   end
   if question.kind == 'input' then
     return flow.input(question.title, question.value)
+  elseif question.kind == 'secret' then
+    return flow.secret(question.title)
+  elseif question.kind == 'file' or question.kind == 'files' or question.kind == 'folder' then
+    return ask_paths(question)
   elseif question.kind == 'pick_many' then
     return pick_many(question)
   end

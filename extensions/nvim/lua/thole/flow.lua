@@ -100,11 +100,21 @@ end
 --- Has the user type a line. It returns nil if the user cancels.
 ---@param prompt string
 ---@param default? string
+---@param completion? string As for `input()`, such as "file".
 ---@return string?
-function M.input(prompt, default)
+function M.input(prompt, default, completion)
   return prompt_user(function(done)
-    vim.ui.input({ prompt = prompt .. ': ', default = default }, done)
+    vim.ui.input({ prompt = prompt .. ': ', default = default, completion = completion }, done)
   end)
+end
+
+--- Has the user type a password, which is not shown and stays out of Neovim's history. It returns nil if the user cancels.
+---@param prompt string
+---@return string?
+function M.secret(prompt)
+  local secret = vim.fn.inputsecret({ prompt = prompt .. ': ', cancelreturn = vim.NIL } --[[@as any]])
+  vim.cmd.redraw()
+  return secret ~= vim.NIL and secret or nil
 end
 
 return M

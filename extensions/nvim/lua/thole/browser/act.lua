@@ -1,4 +1,4 @@
---- What Enter does in the browser's page: it clicks, types, selects, uploads or answers a dialog.
+--- What Enter does in the browser's page: it clicks, types, selects or answers a dialog.
 local client = require('thole.client')
 local flow = require('thole.flow')
 local outline = require('thole.browser.outline')
@@ -28,9 +28,7 @@ end
 local function ask_text(session, element)
   local name = (element.name or element.role):gsub('%c', ' ')
   if element.states:find(' type=password') or element.value == '•••' then
-    local secret = vim.fn.inputsecret({ prompt = name .. ': ', cancelreturn = vim.NIL } --[[@as any]])
-    vim.cmd.redraw()
-    return secret ~= vim.NIL and secret or flow.stop()
+    return flow.secret(name) or flow.stop()
   end
   local value = element.value
   if value and vim.endswith(value, '…') then
@@ -44,16 +42,32 @@ end
 ---@param element thole.Element
 function M.element(session, element)
   local ref, states = element.ref, element.states
+  local takes_text = typed_into[element.role] or states:find(' editable') or states:find(' type=')
   if element.options then
     local label = flow.pick(element.name or 'Option', 'option', in_full(session, element).options or {}) or flow.stop()
     client.call(session, 'browser/select', { ref = ref, values = { label } })
-  elseif states:find(' type=file') then
-    client.call(session, 'browser/upload', { ref = ref, paths = { flow.input('File to upload') or flow.stop() } })
-  elseif typed_into[element.role] or states:find(' editable') or states:find(' type=') then
+  elseif takes_text and not states:find(' type=file') then
     client.call(session, 'browser/type', { ref = ref, text = ask_text(session, element) })
   else
     client.call(session, 'browser/click', { ref = ref })
   end
+end
+
+--- Asks the user what the page wants to know, such as a file or a login.
+---@param session thole.api.Session
+function M.answer(session)
+  require('thole.actions').run({ action = 'browser.answer', subject = { host = session.host, session_id = session.id } })
+end
+
+--- Has the user pick a tab, and selects or closes it.
+---@param session thole.api.Session
+---@param tabs thole.api.PageTab[]
+---@param action 'select'|'close'
+function M.tab(session, tabs, action)
+  local tab = flow.pick('Tab to ' .. action, 'tab', tabs, function(each)
+    return ('%d %s%s'):format(each.id, each.title, each.current and '  (current)' or '')
+  end) or flow.stop()
+  client.call(session, 'browser/tabs', { action = action, id = tab.id })
 end
 
 ---@param session thole.api.Session

@@ -8,18 +8,34 @@ local page = require('thole.ui.page')
 
 local M = {}
 
----@alias thole.BrowserView { session: thole.api.Session, state: thole.api.PageOutline }
+---@alias thole.BrowserView { session: thole.api.Session, state: thole.api.PageOutline, pressed?: boolean }
 
 --- The lines above the outline.
 local HEAD_LINES = 3
 
 local NO_PAGE = { version = 0, lines = {} }
 
+--- Lists the tabs, if there are several.
+---@param tabs thole.api.PageTab[]
+---@return string|thole.Row
+local function tab_line(tabs)
+  local line = {}
+  for _, tab in ipairs(tabs) do
+    local label = ('%d %s'):format(tab.id, vim.fn.strcharpart(tab.title, 0, 24))
+    table.insert(line, tab.current and { '[' .. label .. '] ', 'TholeTitle' } or { label .. '  ', 'TholeDim' })
+  end
+  table.insert(line, { ' t switch, x close', 'TholeDim' })
+  return #tabs > 1 and { line = line } or ''
+end
+
 ---@param state thole.api.PageOutline
 ---@param trouble? string
 ---@return (string|thole.Row)[]
 local function rows(state, trouble)
-  if trouble or not state.url then
+  if state.failure and not trouble then
+    local head = { { line = { { state.failure.cause, 'TholeAttention' } } }, page.hint('o try again', 'q close'), '' }
+    return vim.list_extend(head, vim.split(state.failure.log or '', '\n'))
+  elseif trouble or not state.url then
     return {
       { line = { { ' ' .. (trouble or 'No page is open.'), 'TholeDim' } } },
       '',
@@ -29,8 +45,11 @@ local function rows(state, trouble)
   local all = {
     { line = { { state.title and state.title .. '  ' or '', 'TholeTitle' }, { state.url, 'TholeDim' } } },
     page.hint('Enter use', 'o address', 'g? keys'),
-    '',
+    tab_line(state.tabs or {}),
   }
+  if state.question and state.question.kind == 'login' then
+    table.insert(all, { line = { { (state.question.title or '') .. '. Enter signs in.', 'TholeAttention' } } })
+  end
   if state.dialog then
     table.insert(all, {
       line = {
@@ -54,6 +73,14 @@ local function follow(name, view, feed)
   local function ask(after)
     cancel = client.request(view.session, 'browser/follow', { after = after }, function(state, failure)
       local moved = state and state.url ~= view.state.url
+      local asked = state and after ~= 0 and state.question
+      -- Only the user's own key in this buffer has a picker opened.
+      if asked and asked.kind ~= 'login' and asked.id ~= (view.state.question or {}).id and view.pressed then
+        view.pressed = false
+        if vim.api.nvim_get_current_buf() == page.buffer(name) then
+          flow.run(act.answer, view.session)
+        end
+      end
       view.state, feed.failed = state or NO_PAGE, not state
       page.update(name, rows(view.state, failure))
       for _, win in ipairs(moved and vim.fn.win_findbuf(page.buffer(name) or -1) or {}) do
@@ -97,7 +124,10 @@ local function keys(view)
       local element = element_here()
       if view.state.dialog then
         act.dialog(view.session, view.state.dialog)
+      elseif view.state.question and view.state.question.kind == 'login' then
+        act.answer(view.session)
       elseif element then
+        view.pressed = true
         act.element(view.session, element)
       end
     end),
@@ -122,6 +152,12 @@ local function keys(view)
       local text = ('the %s [%s] in the browser'):format(element.role, element.ref)
       local subject = { host = view.session.host, session_id = view.session.id }
       require('thole.actions').run({ action = 'send.text', subject = subject, remarks = { { text = text } } })
+    end),
+    t = page.key('Switch to another tab', function()
+      act.tab(view.session, view.state.tabs or {}, 'select')
+    end),
+    x = page.key('Close a tab', function()
+      act.tab(view.session, view.state.tabs or {}, 'close')
     end),
     s = page.key('Take a screenshot', M.screenshot),
     r = call('Reload', 'browser/reload'),

@@ -1,0 +1,104 @@
+// This file runs by itself after the user's click or key in a browser pane, whose picture shows none of the browser's pop-ups.
+
+/**
+ * A Picker stands in for one of the browser's pop-ups. `question` has the fields of the daemon's PageQuestion. `take`
+ * applies an answer, and returns why it could not: "gone" or "invalid".
+ * @typedef {{question: object, popup?: boolean, take: (text: string) => string | undefined}} Picker
+ */
+
+/**
+ * Returns the picker that the user has just opened in a tree, if any.
+ * @param {Document | ShadowRoot} root
+ * @param {boolean} arrow whether the user pressed the down arrow
+ * @returns {Picker | undefined}
+ */
+function openPicker(root, arrow) {
+  const open = root.querySelector("select:open, input:open");
+  // A select with this appearance draws its list in the page.
+  if (open instanceof HTMLSelectElement) return getComputedStyle(open).appearance === "base-select" ? undefined : optionPicker(open);
+  const input = open ?? root.activeElement;
+  if (!(input instanceof HTMLInputElement) || input.readOnly) return undefined;
+  if (open && /^(date|time|datetime-local|month|week|color)$/.test(input.type)) return valuePicker(input);
+  return arrow && input.list?.options.length && input.selectionStart !== null ? suggestionPicker(input, input.list) : undefined;
+}
+
+/** @type {(field: HTMLInputElement | HTMLSelectElement) => string} */
+function captionOf(field) {
+  const label = field.labels?.[0];
+  const own = label && [...label.childNodes].filter((node) => !node.contains(field)).map((node) => node.textContent).join("");
+  return (field.ariaLabel || own || field.title || field.name).trim().replace(/\s+/g, " ");
+}
+
+/** @type {(field: HTMLInputElement | HTMLSelectElement) => boolean} */
+const isUsable = (field) => field.isConnected && !field.matches(":disabled");
+
+/** @type {(field: Element) => undefined} */
+function announcePick(field) {
+  field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  field.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+/** @type {(select: HTMLSelectElement) => Picker} */
+function optionPicker(select) {
+  const offered = [...select.options].filter((option) => !option.matches(":disabled") && getComputedStyle(option).display !== "none");
+  const options = offered.map((option) => ({ label: option.label, detail: option.closest("optgroup")?.label, current: option.selected }));
+  const values = offered.map(({ value }) => value);
+  return {
+    popup: true,
+    question: { kind: "option", title: captionOf(select), options },
+    take(index) {
+      // A page may have replaced the options by equal ones, or reused them for others.
+      const at = Number(index);
+      const same = (/** @type {HTMLOptionElement} */ each) => each.value === values[at] && each.label === options[at]?.label && !each.matches(":disabled");
+      const equal = [...select.options].filter(same);
+      const option = equal.find((each) => each === offered[at]) ?? equal[0];
+      if (!option || !isUsable(select)) return "gone";
+      if (option.selected && !select.multiple) return undefined;
+      option.selected = !option.selected;
+      return announcePick(select);
+    },
+  };
+}
+
+/** @type {(input: HTMLInputElement, list: HTMLDataListElement) => Picker} */
+function suggestionPicker(input, list) {
+  const options = [...list.options].filter(({ value, disabled }) => value && !disabled).map(({ value, label }) => ({ label: value, detail: label === value ? "" : label }));
+  return {
+    question: { kind: "option", title: captionOf(input), options },
+    take(index) {
+      const option = options[Number(index)];
+      if (!option || !isUsable(input)) return "gone";
+      input.value = option.label;
+      return announcePick(input);
+    },
+  };
+}
+
+/** @type {(input: HTMLInputElement) => Picker} */
+function valuePicker(input) {
+  const { type, value, min, max } = input;
+  return {
+    popup: true,
+    question: { kind: type, title: captionOf(input), value, min, max },
+    take(text) {
+      if (!isUsable(input) || input.type !== type) return "gone";
+      const trial = Object.assign(document.createElement("input"), { type, min, max, step: "any", value: text });
+      if (type === "color" ? !/^#[0-9a-f]{6}$/i.test(text) : (text && !trial.value) || !trial.validity.valid) return "invalid";
+      if (input.value === trial.value) return undefined;
+      input.value = trial.value;
+      return announcePick(input);
+    },
+  };
+}
+
+/** @type {(input: HTMLInputElement) => Picker} The daemon sets the files. A script's input need not be in the document. */
+function filePicker(input) {
+  const connected = input.isConnected;
+  return {
+    question: { kind: input.webkitdirectory ? "folder" : input.multiple ? "files" : "file", title: captionOf(input) },
+    take(cancelled) {
+      if (cancelled) input.dispatchEvent(new Event("cancel", { bubbles: true }));
+      return input.type !== "file" || (connected && !isUsable(input)) ? "gone" : undefined;
+    },
+  };
+}
