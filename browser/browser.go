@@ -63,7 +63,6 @@ type Browser struct {
 	// failure says why Chromium did not start at the last attempt.
 	failure  *api.PageFailure
 	profiles map[api.SessionID]*profile
-	users    map[*profile]*userInProfile
 	targets  map[proto.TargetSessionID]*target
 }
 
@@ -72,7 +71,7 @@ func New(opts Options) *Browser {
 	work, ctx := workers.WithContext(context.Background())
 	return &Browser{
 		opts: opts, ctx: ctx, work: work, lifecycle: semaphore.NewWeighted(1), freeMemory: time.AfterFunc(forever, debug.FreeOSMemory),
-		profiles: map[api.SessionID]*profile{}, targets: map[proto.TargetSessionID]*target{}, users: map[*profile]*userInProfile{},
+		profiles: map[api.SessionID]*profile{}, targets: map[proto.TargetSessionID]*target{},
 	}
 }
 

@@ -81,7 +81,7 @@ func (p *profile) leaveClosedLocked(s *callerState, next *tab) {
 	if next != nil {
 		s.borrowed = !s.isUser && (borrowed || p.ownedByOtherLocked(s))
 	}
-	if next != nil && p.userLocked().tab == gone {
+	if next != nil && p.user.tab == gone {
 		notice += fmt.Sprintf(" You and the user are back on tab %d.", next.id)
 	}
 	s.noticeLocked(notice)

@@ -157,7 +157,7 @@ func (b *Browser) downloadProgressLocked(e *proto.BrowserDownloadProgress) {
 			continue
 		}
 		d, dir, files := p.downloads[i], p.dir, p.files
-		call := p.userLocked().call
+		call := p.user.call
 		b.background(func(ctx context.Context) {
 			file, notice := "", "A download failed."
 			if e.State == proto.BrowserDownloadProgressStateCompleted {

@@ -41,12 +41,12 @@ func (b *Browser) Input(ctx context.Context, call api.Call, params api.PageInput
 		b.locked(func() {
 			p.queueSaveLocked()
 			if e.Type != "mousemove" && e.Type != "wheel" && e.Type != "keyup" {
-				p.userLocked().call = call
+				p.user.call = call
 				t.userActedLocked()
 			}
 			// What a button copies while it is pressed counts too.
 			if e.Type == "mousedown" || e.Type == "keydown" && copies {
-				p.userLocked().copied = ""
+				p.user.copied = ""
 			}
 		})
 		if !opens && !copies {
@@ -58,7 +58,7 @@ func (b *Browser) Input(ctx context.Context, call api.Call, params api.PageInput
 		_, err := t.process.Call(handling, string(t.session), commands[i].ProtoReq(), commands[i])
 		done()
 		if err == nil && opens {
-			b.background(func(ctx context.Context) { t.offerPicker(ctx, e.Key == "ArrowDown") })
+			b.background(func(ctx context.Context) { t.offerPicker(ctx, opener{e.X, e.Key}) })
 		}
 	}
 	return result, nil

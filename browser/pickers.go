@@ -87,8 +87,6 @@ type picker struct {
 	*scope
 	object   remote
 	Question api.PageQuestion
-	// Popup says that Chromium has opened a pop-up, which would take the user's keys.
-	Popup bool
 }
 
 // pickerBy returns the picker that a function makes of its arguments, or nil.
@@ -121,8 +119,29 @@ func (p *picker) take(ctx context.Context, answer string) error {
 	return nil
 }
 
+// closePopup closes Chromium's own pop-up, which would take the user's keys. A pop-up ignores Escape until it has been
+// drawn, and the page must not get one, so each press follows a check.
+func (p *picker) closePopup(ctx context.Context) {
+	ctx, done := p.tab.profile.b.whileAnswering(ctx, p.tab, inputLimit)
+	defer done()
+	escape := stroke{KeyInfo: input.KeyInfo{Key: "Escape", Code: "Escape", KeyCode: 27}}.down()
+	for {
+		open, err := p.call(ctx, "picker => picker.isOpen?.()", p.object)
+		if err != nil || string(open.Value) != "true" {
+			return
+		}
+		_, _ = p.tab.process.Call(ctx, string(p.tab.session), escape.ProtoReq(), escape) // The next check fails too.
+	}
+}
+
+// An opener is the click, at X, or the key that may have opened a picker.
+type opener struct {
+	X   float64 `json:"x"`
+	Key string  `json:"key"`
+}
+
 // findPicker follows the focus down through a frame's shadow roots and inner frames, and returns the first open picker.
-func (t *tab) findPicker(ctx context.Context, session proto.TargetSessionID, frame proto.PageFrameID, arrow bool) (found *picker, _ error) {
+func (t *tab) findPicker(ctx context.Context, session proto.TargetSessionID, frame proto.PageFrameID, by opener) (found *picker, _ error) {
 	s, err := t.scopeOf(ctx, session, frame)
 	if err != nil {
 		return nil, err
@@ -134,7 +153,7 @@ func (t *tab) findPicker(ctx context.Context, session proto.TargetSessionID, fra
 	}()
 	root, err := s.call(ctx, "() => document")
 	for err == nil {
-		if p, err := s.pickerBy(ctx, "openPicker", root, arrow); p != nil || err != nil {
+		if p, err := s.pickerBy(ctx, "openPicker", root, by); p != nil || err != nil {
 			return p, err
 		}
 		focused, failure := s.call(ctx, "root => root.activeElement", root)
@@ -147,7 +166,12 @@ func (t *tab) findPicker(ctx context.Context, session proto.TargetSessionID, fra
 		}
 		node := described.Node
 		if node.FrameID != "" && node.FrameID != frame {
-			return t.findPicker(ctx, s.session, node.FrameID, arrow)
+			var left float64
+			if got, err := s.call(ctx, "frame => frame.getBoundingClientRect().x", focused); err != nil || json.Unmarshal(got.Value, &left) != nil {
+				return nil, err
+			}
+			by.X -= left
+			return t.findPicker(ctx, s.session, node.FrameID, by)
 		}
 		i := slices.IndexFunc(node.ShadowRoots, func(n *proto.DOMNode) bool { return n.ShadowRootType != proto.DOMShadowRootTypeUserAgent })
 		if i < 0 {
@@ -159,16 +183,14 @@ func (t *tab) findPicker(ctx context.Context, session proto.TargetSessionID, fra
 }
 
 // offerPicker asks the user in place of the pop-up that their click or key has opened, if it opened one.
-func (t *tab) offerPicker(ctx context.Context, arrow bool) {
+func (t *tab) offerPicker(ctx context.Context, by opener) {
 	b := t.profile.b
 	loads := read(b, func() int { return t.loads })
-	p, err := t.findPicker(ctx, t.session, t.topFrame(), arrow)
+	p, err := t.findPicker(ctx, t.session, t.topFrame(), by)
 	if p == nil || err != nil { // The click may have replaced the document.
 		return
 	}
-	if p.Popup {
-		t.process.Post(t.session, stroke{KeyInfo: input.KeyInfo{Key: "Escape", Code: "Escape", KeyCode: 27}}.down())
-	}
+	p.closePopup(ctx)
 	b.locked(func() {
 		if t.loads != loads || !t.userActiveLocked() {
 			return

@@ -42,6 +42,7 @@ type profile struct {
 	front   *tab // the tab used last, which is the session's current page
 	shown   api.Page
 	callers map[int64]*callerState
+	user    userInProfile
 	// downloads are the downloads in progress. They can outlive their tabs, since a tab opened for a
 	// download closes at once.
 	downloads []*download

@@ -22,8 +22,8 @@ type question struct {
 }
 
 func (t *tab) askLocked(q api.PageQuestion, take func(context.Context, api.PageAnswer) error) {
-	t.profile.userLocked().lastQuestion++
-	q.ID, q.Title = t.profile.userLocked().lastQuestion, text.Line(text.Shorten(q.Title, 200))
+	t.profile.user.lastQuestion++
+	q.ID, q.Title = t.profile.user.lastQuestion, text.Line(text.Shorten(q.Title, 200))
 	t.user.question = &question{q, take}
 }
 

@@ -71,7 +71,7 @@ func (t *tab) userActedLocked() {
 // userIsHereLocked keeps the panes on the tab for a while, and has an agent join the user.
 func (t *tab) userIsHereLocked() {
 	if p := t.profile; p.front == t {
-		p.userLocked().tab, p.userLocked().acted = t, time.Now()
+		p.user.tab, p.user.acted = t, time.Now()
 		t.bringAgentsLocked()
 	}
 }
@@ -83,11 +83,11 @@ func (t *tab) beginTurnLocked(s *callerState, n need) {
 	if t.user.agentActs {
 		t.user.acted = time.Time{}
 	}
-	if s.isUser || p.front == nil || p.front != p.userLocked().tab || time.Since(p.userLocked().acted) > holdFor {
+	if s.isUser || p.front == nil || p.front != p.user.tab || time.Since(p.user.acted) > holdFor {
 		p.showLocked(t)
 	}
 	if !s.isUser {
-		p.userLocked().lastAgent = s
+		p.user.lastAgent = s
 	} else if n != needPage {
 		t.userActedLocked()
 	}
@@ -121,7 +121,7 @@ func (t *tab) bringAgentsLocked() {
 	if agentOn(t) != nil {
 		return
 	}
-	for _, lead := range []*callerState{t.user.lastOwner, agentOn(t.opener), p.userLocked().lastAgent} {
+	for _, lead := range []*callerState{t.user.lastOwner, agentOn(t.opener), p.user.lastAgent} {
 		if lead == nil || agentOn(lead.tab) == nil {
 			continue
 		}
@@ -140,7 +140,7 @@ func (t *tab) bringAgentsLocked() {
 
 func (t *tab) copiedLocked(text string) {
 	if t.userActiveLocked() {
-		t.profile.userLocked().copied = text
+		t.profile.user.copied = text
 	}
 }
 
@@ -148,7 +148,7 @@ func (t *tab) copiedLocked(text string) {
 func (b *Browser) Copied(ctx context.Context, call api.Call, _ api.Target) (copied api.Copied, _ error) {
 	p := b.profileOf(call.Session)
 	b.await(ctx, copyLimit, func() bool {
-		copied.Text = p.userLocked().copied
+		copied.Text = p.user.copied
 		return copied.Text != ""
 	})
 	if len(copied.Text) > maxCopied {
@@ -180,9 +180,4 @@ func (b *Browser) whileAnswering(ctx context.Context, t *tab, limit time.Duratio
 	}
 }
 
-func (p *profile) userLocked() *userInProfile {
-	if p.b.users[p] == nil {
-		p.b.users[p] = &userInProfile{}
-	}
-	return p.b.users[p]
-}
+func (p *profile) userLocked() *userInProfile { return &p.user }

@@ -50,13 +50,15 @@ func TestPickersOfThePane(t *testing.T) {
 		then                []api.PageInput
 		asks, bad, text, is string
 	}{
-		"select":        {page: list, asks: "option Size [{S  true} {L Big false}]", text: "1", is: "L"},
-		"closed shadow": {page: `<div><template shadowrootmode="closed">` + list + `</template></div>`, asks: "option Size", text: "1", is: "L"},
-		"other site":    {page: `<iframe` + corner + `src="OTHER/list"></iframe>`, asks: "option Size", text: "1", is: "L"},
-		"date":          {page: `<input type="date" max="2030-01-01"` + corner + changed + `>`, x: 188, asks: "date", bad: "2031-01-01", text: "2029-02-28", is: "2029-02-28"},
-		"time":          {page: `<input type="time"` + corner + changed + `>`, x: 188, asks: "time", bad: "25:00", text: "09:30", is: "09:30"},
-		"showPicker":    {page: `<button` + corner + `onclick="m.showPicker()"></button><input id="m" type="month"` + changed + `>`, asks: "month", bad: "May", text: "2029-05", is: "2029-05"},
-		"colour":        {page: `<input type="color"` + corner + changed + `>`, asks: "color", bad: "red", text: "#FF8800", is: "#ff8800"},
+		"select":           {page: list, asks: "option Size [{S  true} {L Big false}]", text: "1", is: "L"},
+		"closed shadow":    {page: `<div><template shadowrootmode="closed">` + list + `</template></div>`, asks: "option Size", text: "1", is: "L"},
+		"other site":       {page: `<iframe` + corner + `src="OTHER/list"></iframe>`, asks: "option Size", text: "1", is: "L"},
+		"multiple":         {page: `<select multiple size="1"` + corner + changed + `><option>S<option>L</select>`, asks: "option", text: "1", is: "L"},
+		"date":             {page: `<input type="date" max="2030-01-01"` + corner + changed + `>`, x: 188, asks: "date", bad: "2031-01-01", text: "2029-02-28", is: "2029-02-28"},
+		"time":             {page: `<input type="time"` + corner + changed + `>`, x: 188, asks: "time", bad: "25:00", text: "09:30", is: "09:30"},
+		"showPicker":       {page: `<button` + corner + `onclick="m.showPicker()"></button><input id="m" type="month"` + changed + `>`, asks: "month", bad: "May", text: "2029-05", is: "2029-05"},
+		"colour":           {page: `<input type="color"` + corner + changed + `>`, asks: "color", bad: "red", text: "#FF8800", is: "#ff8800"},
+		"datalist's arrow": {page: `<input list="l"` + corner + changed + `><datalist id="l"><option>Oslo</datalist>`, x: 190, asks: "option", text: "0", is: "Oslo"},
 		"datalist": {
 			page: `<input list="l"` + corner + changed + `><datalist id="l"><option value="Oslo">Norway</datalist>`, then: keys("ArrowDown", 40, false),
 			asks: "option  [{Oslo Norway false}]", text: "0", is: "Oslo",
@@ -163,7 +165,7 @@ func TestAnAgentCopiesNothingForTheUser(t *testing.T) {
 	a.user().input(clickAt(500, 500)...)
 	a.click(page.ref("Save"))
 	a.waitFor("Saved")
-	a.await("an empty clipboard", func(p *profile) bool { return p.userLocked().copied == "" })
+	a.await("an empty clipboard", func(p *profile) bool { return p.user.copied == "" })
 }
 
 func TestAgentFollowsTheUserBetweenTabs(t *testing.T) {

@@ -2,23 +2,25 @@
 
 /**
  * A Picker stands in for one of the browser's pop-ups. `question` has the fields of the daemon's PageQuestion. `take`
- * applies an answer, and returns why it could not: "gone" or "invalid".
- * @typedef {{question: object, popup?: boolean, take: (text: string) => string | undefined}} Picker
+ * applies an answer, and returns why it could not: "gone" or "invalid". `isOpen` says whether the browser's pop-up is open.
+ * @typedef {{question: object, isOpen?: () => boolean, take: (text: string) => string | undefined}} Picker
  */
 
 /**
  * Returns the picker that the user has just opened in a tree, if any.
  * @param {Document | ShadowRoot} root
- * @param {boolean} arrow whether the user pressed the down arrow
+ * @param {{x: number, key: string}} by the user's click or key
  * @returns {Picker | undefined}
  */
-function openPicker(root, arrow) {
+function openPicker(root, { x, key }) {
   const open = root.querySelector("select:open, input:open");
   // A select with this appearance draws its list in the page.
   if (open instanceof HTMLSelectElement) return getComputedStyle(open).appearance === "base-select" ? undefined : optionPicker(open);
   const input = open ?? root.activeElement;
   if (!(input instanceof HTMLInputElement) || input.readOnly) return undefined;
   if (open && /^(date|time|datetime-local|month|week|color)$/.test(input.type)) return valuePicker(input);
+  // A click elsewhere than on the field's arrow is for typing.
+  const arrow = key ? key === "ArrowDown" : input.matches(":hover") && x > input.getBoundingClientRect().right - 24;
   return arrow && input.list?.options.length && input.selectionStart !== null ? suggestionPicker(input, input.list) : undefined;
 }
 
@@ -44,7 +46,7 @@ function optionPicker(select) {
   const options = offered.map((option) => ({ label: option.label, detail: option.closest("optgroup")?.label, current: option.selected }));
   const values = offered.map(({ value }) => value);
   return {
-    popup: true,
+    isOpen: () => select.matches(":open"),
     question: { kind: "option", title: captionOf(select), options },
     take(index) {
       // A page may have replaced the options by equal ones, or reused them for others.
@@ -78,7 +80,7 @@ function suggestionPicker(input, list) {
 function valuePicker(input) {
   const { type, value, min, max } = input;
   return {
-    popup: true,
+    isOpen: () => input.matches(":open"),
     question: { kind: type, title: captionOf(input), value, min, max },
     take(text) {
       if (!isUsable(input) || input.type !== type) return "gone";
