@@ -54,8 +54,20 @@ func byUrgency(a, b api.Pane) int {
 }
 
 // openTerminal is [api.TerminalOpen].
-func (s *server) openTerminal(_ context.Context, call api.Call, _ api.TerminalParams) (api.Terminal, error) {
-	return api.Terminal{DetachKey: s.settings.Get().DetachKey, InPane: s.isOnPane(call.Caller)}, nil
+func (s *server) openTerminal(ctx context.Context, call api.Call, p api.TerminalParams) (api.Terminal, error) {
+	answer := api.Terminal{DetachKey: s.settings.Get().DetachKey, InPane: s.isOnPane(call.Caller)}
+	if !answer.InPane || p.To.Pane == 0 || !call.IsUser() {
+		return answer, nil
+	}
+	// The terminal leaves its pane for good, so the other pane is checked first. The caller's own attachment reports a failure.
+	params, _ := api.Marshal(p.To) // A plain struct always encodes.
+	found, err := s.dispatchForView(ctx, call.Caller, string(api.PaneAttach), params, call.Stream)
+	pane, _ := found.(api.Pane)
+	if onHost, ok := found.(*api.Pane); ok { // A host's answer is a pointer.
+		pane = *onHost
+	}
+	answer.Switched = err == nil && pane.ExitCode == nil && s.panes.Switch(call.Pane, p.To)
+	return answer, nil
 }
 
 // isOnPane reports whether the caller's terminal is its pane, and not another terminal that was started from there.

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/sync/semaphore"
 
@@ -45,6 +47,8 @@ type keyboard struct {
 	inputs int
 	// answered has the last lines of the dialog in which a key was last typed. The pane's mu guards it.
 	answered []string
+	// agentTyped is when an agent last sent text or keys. The pane's mu guards it.
+	agentTyped time.Time
 }
 
 // Send answers [api.PaneSend].
@@ -60,6 +64,9 @@ func (ps *Panes) Send(ctx context.Context, call api.Call, params api.SendParams)
 	err = p.withSendLock(ctx, func() error {
 		if err := guard(); err != nil {
 			return err
+		}
+		if key, size := utf8.DecodeRuneInString(params.Text); params.NoEnter && size > 0 && size == len(params.Text) && !unicode.IsControl(key) {
+			return p.typeText(ctx, params.Text) // A menu ignores a paste.
 		}
 		if err := p.sendText(ctx, strings.ReplaceAll(params.Text, "\r\n", "\n")); err != nil || params.NoEnter {
 			return err
@@ -86,10 +93,15 @@ func (ps *Panes) SendKey(ctx context.Context, call api.Call, params api.KeyParam
 
 // guardFor returns the check that a caller's input must pass. The user's always does.
 func (p *pane) guardFor(caller api.Caller) func() error {
-	if caller.IsAgent() {
-		return p.refuseAtQuestion
+	if !caller.IsAgent() {
+		return func() error { return nil }
 	}
-	return func() error { return nil }
+	return func() error {
+		p.mu.Lock()
+		p.agentTyped = time.Now()
+		p.mu.Unlock()
+		return p.refuseAtQuestion()
+	}
 }
 
 func (p *pane) refuseAtQuestion() error {
@@ -117,6 +129,10 @@ func (p *pane) sendText(ctx context.Context, text string) error {
 	if p.modes().Paste {
 		text = pasteStart + strings.ReplaceAll(text, "\n", "\r") + pasteEnd // terminals paste a newline as a carriage return
 	}
+	return p.typeText(ctx, text)
+}
+
+func (p *pane) typeText(ctx context.Context, text string) error {
 	p.noteDraft([]byte(text))
 	p.sawInput([]byte(text))
 	_, err := p.write(ctx, []byte(text), func() error { return p.countLines([]byte(text), true) })

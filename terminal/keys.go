@@ -29,6 +29,13 @@ func encodeKey(name string, modes vt.Modes) string {
 		return "\x1b[" + final
 	}
 	switch name {
+	case "shift-tab":
+		if kitty {
+			return "\x1b[9;2u"
+		}
+		return "\x1b[Z"
+	case "delete":
+		return "\x1b[3~"
 	case "page-up":
 		return "\x1b[5~"
 	case "page-down":

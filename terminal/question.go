@@ -63,7 +63,7 @@ func kindOfKeys(keys []byte) keyKind {
 		return keyCancel
 	case enterKey.Match(keys):
 		return keyEnter
-	case len(keys) > 0 && first != ' ' && unicode.IsPrint(first), string(keys) == "\x1b[Z": // Shift-Tab is a shortcut too.
+	case len(keys) > 0 && first != ' ' && unicode.IsPrint(first), string(keys) == "\x1b[Z", string(keys) == "\x1b[9;2u": // Shift-Tab is a shortcut too.
 		return keyText
 	}
 	return keyOther

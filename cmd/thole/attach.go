@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -82,6 +83,9 @@ func paneToAttach(cmd *cobra.Command, args []string) (api.PaneRef, error) {
 		}
 		host, rest := api.SplitHost(args[0])
 		if id, err := strconv.ParseInt(rest, 10, 64); err == nil {
+			if cmd.Flags().Changed("session") {
+				return api.PaneRef{}, api.Errorf(api.CodeUsage, "give a pane or --session, not both")
+			}
 			err := useHost(cmd, host)
 			return api.PaneRef{Host: hostOf(cmd), Pane: api.PaneID(id)}, err
 		}
@@ -110,11 +114,15 @@ func runAttach(cmd *cobra.Command, pane api.PaneRef, flags attachFlags) error {
 		terminal, _ = streamHere(cmd.Context(), cmd, api.TerminalOpen, params, func(any) {})
 	}
 	if terminal.Switched {
+		if flags.reportFD == 0 {
+			say("Switched to pane %v.", pane)
+		}
 		return flags.report(api.AttachEnd{Reason: api.EndSwitched, PaneRef: pane})
 	}
 	opts.DetachKey = cmp.Or(api.DetachKey(flags.detachKey), terminal.DetachKey, api.DefaultDetachKey)
 	if atTerminal && !terminal.InPane {
 		opts.Calls = func(ctx context.Context, p api.CallsParams, each func(api.Calls)) error {
+			p.InDashboard = flags.reportFD != 0
 			_, err := streamHere(ctx, cmd, api.TerminalCalls, p, each)
 			return err
 		}
@@ -155,8 +163,8 @@ func sayWhyEnded(end attach.End) {
 	default:
 		say("Pane %v has ended with code %d.", end.PaneRef, end.ExitCode)
 	}
-	if end.Advice != "" {
-		say("%s", end.Advice)
+	for line := range strings.Lines(end.Advice) {
+		say("%s", strings.TrimSuffix(line, "\n"))
 	}
 }
 

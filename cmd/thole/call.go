@@ -73,6 +73,9 @@ func callAloud[P, R any](cmd *cobra.Command, n need, method api.Method[P, R], pa
 
 // stream is like [call], for a method that sends values ahead of its result.
 func stream[P, R, V any](cmd *cobra.Command, n need, method api.Method[P, R], params P, each func(V) error) (result R, err error) {
+	if err := applySession(cmd, &params); err != nil {
+		return result, err
+	}
 	conn, err := connect(cmd, n, api.ConnControl, hostFlagOf(cmd), isUrgent(string(method)))
 	if err != nil {
 		return result, err

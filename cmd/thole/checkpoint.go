@@ -16,7 +16,6 @@ import (
 
 func checkpointCmd() *cobra.Command {
 	cmd := &cobra.Command{Use: "checkpoint", Short: "See what each turn changed, and go back", Example: "  thole checkpoint list"}
-	cmd.PersistentFlags().String("session", "", "act on this session instead of the directory's")
 	cmd.AddCommand(
 		withJSON(&cobra.Command{
 			Use: "list", Short: "List the session's checkpoints, the oldest first", Example: "  thole checkpoint list",
@@ -39,16 +38,12 @@ func checkpointCmd() *cobra.Command {
 	return cmd
 }
 
-func checkpointTarget(cmd *cobra.Command) api.Target {
-	return target([]string{cmd.Flag("session").Value.String()})
-}
-
 func checkpointParams(cmd *cobra.Command, args []string) (api.CheckpointParams, error) {
 	id, err := strconv.Atoi(args[0])
 	if err != nil {
 		return api.CheckpointParams{}, api.Errorf(api.CodeUsage, "%q is not a checkpoint's id; `thole checkpoint list` shows them", args[0])
 	}
-	p := api.CheckpointParams{Target: checkpointTarget(cmd), ID: id, Paths: args[1:]}
+	p := api.CheckpointParams{Target: sessionOf(cmd), ID: id, Paths: args[1:]}
 	if p.Session != "" || hostOf(cmd) != "" {
 		return p, nil
 	}
@@ -65,7 +60,7 @@ func checkpointParams(cmd *cobra.Command, args []string) (api.CheckpointParams, 
 }
 
 func runCheckpointList(cmd *cobra.Command, _ []string) error {
-	return showList(cmd, api.CheckpointList, checkpointTarget(cmd), "ID TIME KIND AGENT FILES PROMPT", func(c api.Checkpoint) []any {
+	return showList(cmd, api.CheckpointList, api.Target{}, "ID TIME KIND AGENT FILES PROMPT", func(c api.Checkpoint) []any {
 		kind, files := string(c.Kind), strconv.Itoa(len(c.Files))
 		if c.Late {
 			kind += " (late)"
@@ -106,7 +101,7 @@ func runCheckpointRestore(cmd *cobra.Command, args []string) error {
 }
 
 func runCheckpointSave(cmd *cobra.Command, args []string) error {
-	p := api.CheckpointSaveParams{Target: checkpointTarget(cmd), Note: strings.Join(args, " ")}
+	p := api.CheckpointSaveParams{Note: strings.Join(args, " ")}
 	return show(cmd, starting, api.CheckpointSave, p, func(c api.Checkpoint) {
 		if len(c.Skipped) > 0 {
 			remark("Not recorded: " + strings.Join(c.Skipped, ", "))

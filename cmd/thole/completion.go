@@ -46,13 +46,11 @@ func completePane() cobra.CompletionFunc {
 }
 
 func completeServer() cobra.CompletionFunc {
-	return func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		return completes(running, api.ServerList, serverTarget(cmd), func(list api.Servers, offer func(string, string)) {
-			for _, s := range list.Servers {
-				offer(s.Name, string(s.State))
-			}
-		})(cmd, args, typed)
-	}
+	return completes(running, api.ServerList, api.Target{}, func(list api.Servers, offer func(string, string)) {
+		for _, s := range list.Servers {
+			offer(s.Name, string(s.State))
+		}
+	})
 }
 
 func completeSession() cobra.CompletionFunc {

@@ -47,7 +47,7 @@ func runHostAdd(cmd *cobra.Command, p api.AddHostParams) (err error) {
 			return err
 		}
 	}
-	host, err := callAloud(cmd, starting, api.HostAdd, p)
+	host, err := callSlowly(cmd, "Adding "+p.Name, api.HostAdd, p)
 	if err != nil {
 		return err
 	}

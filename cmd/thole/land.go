@@ -3,11 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"thole/internal/api"
 	"thole/internal/client"
@@ -23,7 +21,7 @@ func sessionSyncCmd() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: completeSession(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p.Target = target(args)
-			synced, err := callWithProgress(cmd, api.SessionSync, p)
+			synced, err := callToIntegrate(cmd, "Syncing", api.SessionSync, p)
 			if err != nil {
 				return err
 			}
@@ -71,7 +69,7 @@ func sessionLandCmd() *cobra.Command {
 }
 
 func runSessionLand(cmd *cobra.Command, p api.LandParams, handOver bool) error {
-	landing, err := callWithProgress(cmd, api.SessionLand, p)
+	landing, err := callToIntegrate(cmd, "Landing", api.SessionLand, p)
 	if err != nil {
 		return err
 	}
@@ -120,26 +118,9 @@ func tellAgentOf(cmd *cobra.Command, p api.HandOverParams) {
 	}
 }
 
-// callWithProgress is like [callAloud], but a running check's reports share one line of a terminal, and go nowhere else.
-func callWithProgress[P, R any](cmd *cobra.Command, method api.Method[P, R], params P) (R, error) {
-	shown := false
-	erase := func() {
-		if shown {
-			fmt.Fprint(os.Stderr, "\r\x1b[K")
-		}
-		shown = false
-	}
-	defer erase()
-	result, err := stream(cmd, starting, method, params, func(line string) error {
-		erase()
-		if !strings.HasPrefix(line, "run ") {
-			remark(line)
-		} else if width, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil && width > 4 {
-			fmt.Fprint(os.Stderr, text.Shorten(text.Line(line), width-4))
-			shown = true
-		}
-		return nil
-	})
+// callToIntegrate is [callSlowly] for a sync or a landing, which must not be left halfway if the daemon crashes.
+func callToIntegrate[P, R any](cmd *cobra.Command, step string, method api.Method[P, R], params P) (R, error) {
+	result, err := callSlowly(cmd, step, method, params)
 	if dialer, failure := client.Here(); errors.Is(err, client.ErrLost) && failure == nil && dialer.Crashed() {
 		// A new daemon undoes or finishes the operation before it answers, so nobody meets a session that is halfway.
 		if _, failure := call(cmd, starting, api.DaemonStatus, api.None{}); failure == nil {

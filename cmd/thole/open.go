@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"thole/internal/api"
+	"thole/internal/text"
 )
 
 // directoryArg accepts nothing, or one word that is a directory.
@@ -31,9 +33,15 @@ func runOpen(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if len(args) == 0 {
+		dir = cmp.Or(sessionOf(cmd).Session, dir)
+	}
 	focused, err := call(cmd, starting, api.WindowFocus, api.Target{Session: dir})
 	if err != nil {
 		return err
+	}
+	if s := focused.Session; s.Host != "" {
+		return fmt.Errorf("%s is on another machine; `thole attach %[1]s` shows its agent", text.ShownWord(api.OnHost(s.Host, s.Name)))
 	}
 	if focused.Editor != "" {
 		say("%s is open in %s.", focused.Session.Name, focused.Editor)

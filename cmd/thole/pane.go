@@ -9,7 +9,7 @@ import (
 )
 
 func paneCmds() []*cobra.Command {
-	return []*cobra.Command{withHost(newCmd()), withHost(listCmd()), attachCmd(), nextCmd(), sendCmd(), sendKeyCmd(), captureCmd(), waitCmd(), killCmd(), notifyCmd()}
+	return []*cobra.Command{withSession(withHost(newCmd())), withHost(listCmd()), withSession(attachCmd()), nextCmd(), sendCmd(), sendKeyCmd(), captureCmd(), waitCmd(), killCmd(), notifyCmd()}
 }
 
 // onPane makes cmd take a pane followed by a number of further arguments, and passes them to run.

@@ -49,7 +49,7 @@ func runSessionFeedback(cmd *cobra.Command, args []string) error {
 
 // runLandPull is `thole session land --pr`.
 func runLandPull(cmd *cobra.Command, p api.LandParams) error {
-	opened, err := callAloud(cmd, starting, api.PullOpen, api.PullOpenParams{Target: p.Target, Message: p.Message, Squash: p.Squash})
+	opened, err := callSlowly(cmd, "Opening the pull request", api.PullOpen, api.PullOpenParams{Target: p.Target, Message: p.Message, Squash: p.Squash})
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func runSessionNewFromForge(cmd *cobra.Command, p api.PullStartParams, args []st
 	if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
 		p.Name, p.Flags = args[0], args[1:]
 	}
-	made, err := callAloud(cmd, starting, api.PullStart, p)
+	made, err := callSlowly(cmd, "Making the worktree", api.PullStart, p)
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ func sessionResumeCmd() *cobra.Command {
 func runSessionResume(cmd *cobra.Command, args []string) (err error) {
 	sessions := make([]api.Resumed, 1)
 	switch all, _ := cmd.Flags().GetBool("all"); {
-	case all && len(args) > 0:
+	case all && (len(args) > 0 || cmd.Flags().Changed("session")):
 		return api.Errorf(api.CodeUsage, "name a session or give --all, not both")
 	case all:
 		sessions, err = call(cmd, starting, api.SessionResumeAll, api.None{})

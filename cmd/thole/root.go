@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,17 +24,39 @@ func rootCmd() *cobra.Command {
 		return root
 	}
 	root.AddCommand(
-		withHost(sessionCmd()), withHost(initCmd()),
-		withHost(serverCmd()), withHost(checkpointCmd()), withHost(shareCmd()), withHost(trustCmd()),
-		withHost(taskCmd()), withHost(historyCmd()), withHost(messageCmd()),
+		withHost(sessionCmd()), withSession(withHost(initCmd())),
+		withSession(withHost(serverCmd())), withSession(withHost(checkpointCmd())), withSession(withHost(shareCmd())), withHost(trustCmd()),
+		withSession(withHost(taskCmd())), withSession(withHost(historyCmd())), withHost(messageCmd()),
 		eventsCmd(),
-		answerCmd(true), answerCmd(false), withHost(consentCmd()),
+		answerCmd(true), answerCmd(false), withSession(withHost(consentCmd())),
 		hostCmd(), linkCmd(),
 		withHost(installCmd("install")), withHost(installCmd("uninstall")), doctorCmd(), afterSetupCmd(), awaitToolsCmd(),
 		mcpCmd(), lspCmd(),
-		daemonCmd(), versionCmd(),
+		daemonCmd(), versionCmd(), completionCmd(), shellInitCmd(),
 	)
-	return root
+	groupVerbs(root)
+	return withSession(root)
+}
+
+// groupVerbs lists the verbs in the help by their job, with the plumbing last.
+func groupVerbs(root *cobra.Command) {
+	const plumbing = "Plumbing:"
+	for _, group := range []struct{ title, verbs string }{
+		{"Work with agents:", "dashboard attach next session message"},
+		{"Answer their requests:", "approve deny consent trust"},
+		{"Run and review:", "task history server checkpoint share"},
+		{"Start and script panes:", "new list kill send send-key capture wait notify"},
+		{"Set up:", "install uninstall doctor init host shell-init completion"},
+		{plumbing, "daemon events mcp lsp version"},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, verb := range root.Commands() {
+			if slices.Contains(strings.Fields(group.verbs), verb.Name()) {
+				verb.GroupID = group.title
+			}
+		}
+	}
+	root.SetHelpCommandGroupID(plumbing)
 }
 
 // execute runs the verb. Whatever goes wrong before the verb itself starts is a usage error.
@@ -50,7 +73,6 @@ func execute() error {
 		started = err == nil
 		return err
 	}
-	root.AddCommand(completionCmd())
 	refuseUnknownVerbs(root)
 	cmd, err := root.ExecuteC()
 	if err != nil && !started {

@@ -11,7 +11,6 @@ import (
 
 func serverCmd() *cobra.Command {
 	cmd := &cobra.Command{Use: "server", Short: "See, start and stop the session's dev servers", Example: "  thole server start web"}
-	cmd.PersistentFlags().String("session", "", "act on this session instead of the directory's")
 	cmd.AddCommand(
 		withJSON(&cobra.Command{
 			Use: "list", Short: "List the dev servers with their states, ports and addresses", Example: "  thole server list",
@@ -25,13 +24,8 @@ func serverCmd() *cobra.Command {
 	return cmd
 }
 
-func serverTarget(cmd *cobra.Command) api.Target {
-	ref, _ := cmd.Flags().GetString("session") // It is declared above.
-	return target([]string{ref})
-}
-
 func runServerList(cmd *cobra.Command, _ []string) error {
-	list, err := call(cmd, starting, api.ServerList, serverTarget(cmd))
+	list, err := call(cmd, starting, api.ServerList, api.Target{})
 	if err != nil {
 		return err
 	}
@@ -52,7 +46,7 @@ func serverChangeCmd(verb, short string, method api.Method[api.ServerParams, api
 		Use: verb + " NAME", Short: short, Example: "  thole server " + verb + " web", Args: cobra.ExactArgs(1),
 		ValidArgsFunction: completeServer(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			p.Target, p.Name = serverTarget(cmd), args[0]
+			p.Name = args[0]
 			return show(cmd, starting, method, p, func(s api.Server) {
 				if s.Address != "" {
 					say("%s is %s at %s", s.Name, s.State, s.Address)
@@ -76,7 +70,7 @@ func serverLogsCmd() *cobra.Command {
 		Use: "logs NAME", Short: "Print what a dev server has printed", Example: "  thole server logs web --follow",
 		Args: cobra.ExactArgs(1), ValidArgsFunction: completeServer(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			p.Target, p.Name = serverTarget(cmd), args[0]
+			p.Name = args[0]
 			if cmd.Flags().Changed("since") {
 				p.Since = &since
 			}

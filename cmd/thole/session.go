@@ -2,11 +2,14 @@ package main
 
 import (
 	"cmp"
+	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"thole/internal/api"
+	"thole/internal/text"
 )
 
 func sessionCmd() *cobra.Command {
@@ -28,8 +31,35 @@ func sessionCmd() *cobra.Command {
 			Use: "rename [SESSION] NAME", Short: "Change a session's name; no folder or branch moves", Example: "  thole session rename fix-login",
 			Args: cobra.RangeArgs(1, 2), ValidArgsFunction: completeSession(), RunE: runSessionRename,
 		}),
+		&cobra.Command{
+			Use: "path [SESSION]", Short: "Print a session's folder", Example: "  cd \"$(thole session path fix-login)\"",
+			Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeSession(), RunE: runSessionPath,
+		},
 	)
+	for _, verb := range cmd.Commands() {
+		// The new session is of the same project as the one that the flag names.
+		if strings.Contains(verb.Use, "[SESSION") || verb.Name() == "new" {
+			withSession(verb)
+		}
+	}
 	return cmd
+}
+
+// runSessionPath prints a host's folder as HOST:PATH, so that nobody changes to a folder of the same name here.
+func runSessionPath(cmd *cobra.Command, args []string) error {
+	info, err := call(cmd, starting, api.SessionInfo, target(args))
+	if err != nil {
+		return err
+	}
+	path := info.Worktree
+	if named, _ := api.SplitHost(cmp.Or(target(args).Session, sessionOf(cmd).Session)); named != "" && named == info.Host || hostOf(cmd) != "" {
+		path = api.OnHost(cmp.Or(hostOf(cmd), named), path)
+	}
+	if isTerminal(os.Stdout) {
+		path = text.Line(path)
+	}
+	_, err = fmt.Println(path)
+	return err
 }
 
 func runSessionList(cmd *cobra.Command, _ []string) error {

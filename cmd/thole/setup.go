@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"thole/internal/api"
+	"thole/internal/client"
 	"thole/internal/text"
 )
 
@@ -85,12 +86,27 @@ func printSetUp(cmd *cobra.Command, made api.NewSession, wait bool) error {
 	if err := useHost(cmd, made.Host); err != nil {
 		return err
 	}
-	pane, err := call(cmd, running, api.PaneWait, api.WaitParams{PaneTarget: api.PaneTarget{Pane: made.SetupPane}, For: api.PaneExited})
+	setup, host := api.PaneTarget{Pane: made.SetupPane}, hostFlagOf(cmd)
+	shown := startProgress("Setting up", func() string { return lastLine(cmd, host, setup) })
+	pane, err := call(cmd, running, api.PaneWait, api.WaitParams{PaneTarget: setup, For: api.PaneExited})
+	shown.end()
 	if err == nil && *pane.ExitCode != 0 {
 		err = fmt.Errorf("the setup exited with code %d; `thole capture %s` shows its output, and `%s` runs it again",
 			*pane.ExitCode, idOn(made.Host, made.SetupPane), again)
 	}
 	return err
+}
+
+// lastLine returns the last line with text that a pane has printed, or "" if that cannot be read.
+func lastLine(cmd *cobra.Command, host string, pane api.PaneTarget) string {
+	conn, err := connect(cmd, running, api.ConnControl, host, false)
+	if err != nil {
+		return ""
+	}
+	defer conn.Close()
+	lines, _ := client.Call(cmd.Context(), conn, api.PaneCapture, api.CaptureParams{PaneTarget: pane, Lines: 5})
+	lines = strings.TrimSpace(lines)
+	return lines[strings.LastIndexByte(lines, '\n')+1:]
 }
 
 // remarkOnSetups says below a listing which sessions are not ready for work.

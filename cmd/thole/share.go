@@ -35,6 +35,9 @@ func shareCmd() *cobra.Command {
 }
 
 func runShare(cmd *cobra.Command, file string, p api.ShareParams) (err error) {
+	if err := useSessionsHost(cmd); err != nil {
+		return err
+	}
 	p.Path = file
 	if hostOf(cmd) == "" {
 		if p.Path, err = filepath.Abs(file); err != nil {

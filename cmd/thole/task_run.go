@@ -34,6 +34,9 @@ type followedRun struct {
 }
 
 func runTaskRun(cmd *cobra.Command, args []string) error {
+	if err := useSessionsHost(cmd); err != nil {
+		return err
+	}
 	r := &followedRun{cmd: cmd, streams: describeStreams(), endInput: func() {}}
 	defer func() { r.endInput() }()
 	conn, err := dial(cmd, starting, api.ConnControl)
@@ -43,7 +46,7 @@ func runTaskRun(cmd *cobra.Command, args []string) error {
 	if r.streams.Input && r.streams.Terminal == nil {
 		conn.Pass(os.Stdin)
 	}
-	report, err := client.Stream(cmd.Context(), conn, api.TaskRun, api.TaskRunParams{Name: args[0], Args: args[1:], Follow: &r.streams}, r.show)
+	report, err := client.Stream(cmd.Context(), conn, api.TaskRun, api.TaskRunParams{Target: sessionOf(cmd), Name: args[0], Args: args[1:], Follow: &r.streams}, r.show)
 	id := idOn(hostOf(cmd), r.at.ID)
 	if r.at.ID != 0 && api.CodeOf(err) == api.CodeUnavailable {
 		report, err = r.resume()

@@ -72,7 +72,7 @@ func sessionNewCmd() *cobra.Command {
 }
 
 func runSessionNew(cmd *cobra.Command, p api.NewSessionParams, wait bool) error {
-	made, err := callAloud(cmd, starting, api.SessionNew, p)
+	made, err := callSlowly(cmd, "Making the worktree", api.SessionNew, p)
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"time"
+	"strings"
 
 	"thole/internal/api"
 	"thole/internal/text"
@@ -24,7 +24,7 @@ func (v *Views) Calls(ctx context.Context, c api.Call, p api.CallsParams) (api.N
 	defer release()
 	var sent *api.Calls
 	return api.None{}, w.untilDone(ctx, func(s state) (bool, error) {
-		calls := terminalCalls(s, p.Since)
+		calls := terminalCalls(s, p)
 		if sent != nil && reflect.DeepEqual(*sent, calls) {
 			return false, nil
 		}
@@ -35,34 +35,39 @@ func (v *Views) Calls(ctx context.Context, c api.Call, p api.CallsParams) (api.N
 
 // terminalCalls lists Thole's own requests, and then the panes that need the user. An agent's own request is left out,
 // because its pane calls too.
-func terminalCalls(s state, since time.Time) (calls api.Calls) {
-	first, count := "", 0
-	add := func(notice api.TerminalNotice, verb string, announce bool) {
+func terminalCalls(s state, p api.CallsParams) (calls api.Calls) {
+	add := func(notice api.TerminalNotice, verb, advice string) {
 		notice.Text = text.Shorten(text.Line(notice.Text), maxNotice)
-		if count == 0 {
-			first, calls.Advice = notice.Text, verb
+		notice.How = fmt.Sprintf("%v, then thole %s", p.DetachKey, verb)
+		if p.InDashboard {
+			notice.How = fmt.Sprintf("%v for the dashboard", p.DetachKey)
 		}
-		count++
-		if announce {
-			calls.Notices = append(calls.Notices, notice)
+		if len(calls.Notices) == 0 {
+			calls.Advice = notice.Text + "\n" + advice
 		}
+		calls.Notices = append(calls.Notices, notice)
 	}
 	for _, r := range s.requests {
 		if r.Ask == nil {
-			add(api.TerminalNotice{ID: r.ID, Text: "thole approve: " + heading(r)}, "`thole approve` answers the request.", true)
+			notice := api.TerminalNotice{ID: r.ID, Text: joinWith(": ", []string{heading(r), strings.Join(r.Details, "; ")})}
+			add(notice, "approve", fmt.Sprintf("Answer with `thole approve %s` or `thole deny %[1]s`.", r.ID))
 		}
 	}
 	for _, tab := range s.overview.Attention {
 		notice := api.TerminalNotice{
 			ID:   rowID("pane", tab.Host, fmt.Sprint(tab.SessionID, " ", tab.Pane, " ", tab.Reason, " ", tab.Since.UnixNano())),
 			Text: needSentence(describeTab(s, tab), tab.Need), From: api.PaneRef{Host: tab.Host, Pane: tab.Pane},
+			Old: tab.Host == "" && tab.Since.Before(p.Since), // A host's clock may be behind.
 		}
-		// A host's clock may be behind, so its calls are never taken to be old.
-		add(notice, when(tab.Pane != 0, "`thole next` goes there."), tab.Host != "" || !tab.Since.Before(since))
+		if tab.Pane != 0 {
+			add(notice, "next", "`thole next` goes there.")
+		} else {
+			add(notice, "approve", "It runs in a terminal of its own. `thole approve` shows what can be answered from here.")
+		}
 	}
-	if count > 0 {
-		calls.Title = needPhrase(count) + " · " + first
-		calls.Advice = joinWith(" ", []string{needPhrase(count) + ".", calls.Advice})
+	if len(calls.Notices) > 0 {
+		calls.Count = needPhrase(len(calls.Notices))
+		calls.Advice = calls.Count + ": " + calls.Advice
 	}
 	return calls
 }

@@ -22,6 +22,9 @@ type Target struct {
 // TargetSession tells the dispatcher which session the call is for.
 func (t Target) TargetSession() Target { return t }
 
+// EditTarget returns the target of the parameters that embed it, so that a client can set it whatever their type is.
+func (t *Target) EditTarget() *Target { return t }
+
 // PaneTarget is embedded in the parameters of a method that acts on a pane, and so on its session.
 type PaneTarget struct {
 	Pane PaneID `json:"pane"`

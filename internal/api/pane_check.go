@@ -11,7 +11,7 @@ import (
 )
 
 // Keys are the names that [PaneSendKey] takes.
-const Keys = "enter tab escape backspace space up down left right home end page-up page-down c-c c-d c-z c-l c-u c-r"
+const Keys = "enter tab shift-tab escape backspace delete space up down left right home end page-up page-down c-b c-c c-d c-l c-o c-r c-t c-u c-z"
 
 // Check refuses a size that no pane can have.
 func (s Size) Check() error {

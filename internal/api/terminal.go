@@ -48,22 +48,31 @@ type Terminal struct {
 type CallsParams struct {
 	// Since is when the user attached. A pane that called before then is not announced.
 	Since time.Time `json:"since,omitzero"`
+	// DetachKey and InDashboard say how the user leaves the pane, and whether that leads to the dashboard or to a shell.
+	DetachKey   DetachKey `json:"detach_key"`
+	InDashboard bool      `json:"in_dashboard,omitzero"`
 }
 
-// Calls are the calls for attention that wait for the user. None of their texts has a control character.
+// Calls are the calls for attention that wait for the user. All fields are empty if nothing waits.
 type Calls struct {
-	// Title is for the terminal's title, and Advice is a sentence for a user who has detached. Both are empty if nothing waits.
-	Title   string           `json:"title,omitempty"`
-	Advice  string           `json:"advice,omitempty"`
+	// Count is a phrase such as "2 need you".
+	Count string `json:"count,omitempty"`
+	// Advice has lines for a user who has detached.
+	Advice string `json:"advice,omitempty"`
+	// Notices has the most urgent call first.
 	Notices []TerminalNotice `json:"notices,omitempty"`
 }
 
-// A TerminalNotice is announced once, when its ID first appears.
+// A TerminalNotice is announced once, when its ID first appears. None of its texts has a control character.
 type TerminalNotice struct {
 	ID   string `json:"id"`
 	Text string `json:"text"`
+	// How tells a user who is attached to another pane how to answer.
+	How string `json:"how"`
 	// From is the pane that calls, if one does.
 	From PaneRef `json:"from,omitzero"`
+	// Old says that the call is from before [CallsParams.Since], and is not announced.
+	Old bool `json:"old,omitzero"`
 }
 
 // An EndReason says why an attachment ended.

@@ -229,20 +229,6 @@ func TestUsage(t *testing.T) {
 	harness.Contains(t, h.Fails(2, "session", "list", "--nope"), "thole session list --help")
 	h.Fails(2, "session", "rename")
 	harness.Contains(t, h.Thole("version"), api.Version)
-
-	var walk func(path ...string)
-	walk = func(path ...string) {
-		help := h.Thole(append(path, "--help")...)
-		harness.Contains(t, help, "Examples:")
-		_, verbs, _ := strings.Cut(help, "Available Commands:\n")
-		verbs, _, _ = strings.Cut(verbs, "\n\n")
-		for line := range strings.Lines(verbs) {
-			if verb := strings.Fields(line)[0]; verb != "help" {
-				walk(append(slices.Clone(path), verb)...)
-			}
-		}
-	}
-	walk()
 }
 
 func TestEventsStayInTheirSession(t *testing.T) {

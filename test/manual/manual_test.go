@@ -184,23 +184,15 @@ func TestLinksLeadSomewhere(t *testing.T) {
 
 func TestEachVerbIsListedAndHasAnExample(t *testing.T) {
 	h, page := harness.New(t), pages(t)["docs/cli.md"]
-	var walk func(verb ...string)
-	walk = func(verb ...string) {
-		help := h.Thole(append(slices.Clone(verb), "--help")...)
+	h.EachVerb(func(verb []string, help string) {
 		harness.Contains(t, help, "Examples:")
-		_, subs, _ := strings.Cut(help, "Available Commands:\n")
-		subs, _, _ = strings.Cut(subs, "\n\n")
-		for line := range strings.Lines(subs) {
-			sub := strings.Fields(line)[0]
-			if sub == "help" {
-				continue
-			}
-			if row := "(?m)^\\| [^|]*" + strings.Join(verb, "") + "[^|]*[` ]" + sub + "[` ]"; !regexp.MustCompile(row).MatchString(page) &&
-				!strings.Contains(page, "| `"+strings.Join(append(verb, sub), " ")) {
-				t.Errorf("docs/cli.md lacks %s %s", verb, sub)
-			}
-			walk(append(slices.Clone(verb), sub)...)
+		if len(verb) == 0 {
+			return
 		}
-	}
-	walk()
+		last := len(verb) - 1
+		row := "(?m)^\\| [^|]*" + strings.Join(verb[:last], "") + "[^|]*[` ]" + verb[last] + "[` ]"
+		if !regexp.MustCompile(row).MatchString(page) && !strings.Contains(page, "| `"+strings.Join(verb, " ")) {
+			t.Errorf("docs/cli.md lacks %s", verb)
+		}
+	})
 }

@@ -40,6 +40,15 @@ func TestSendIsOnePasteAndThenEnter(t *testing.T) {
 	r.got(paste + paste + "\r")
 }
 
+func TestOneCharacterWithoutEnterIsTyped(t *testing.T) {
+	r := record(project(t), `printf '\033[?2004h'`)
+	for _, text := range []string{"2", "é", "no", "\n"} {
+		r.do("send", text, "--no-enter")
+	}
+	r.do("send", "y")
+	r.got("2é" + "\x1b[200~no\x1b[201~" + "\x1b[200~\r\x1b[201~" + "\x1b[200~y\x1b[201~\r")
+}
+
 func TestSendsAtOneTimeDoNotMix(t *testing.T) {
 	r := record(project(t), ":")
 	var sends []*harness.Process
@@ -76,11 +85,12 @@ func TestKeysThatAnEarlierProgramReadMakeNoLineLonger(t *testing.T) {
 
 func TestKeysFollowTheModes(t *testing.T) {
 	h := project(t)
+	const controls = "\x02\x03\x04\x0c\x0f\x12\x14\x15\x1a"
 	for setup, want := range map[string]string{
-		":":                 "\r\t\x1b\x7f \x1b[A\x1b[B\x1b[D\x1b[C\x1b[H\x1b[F\x1b[5~\x1b[6~\x03\x04\x1a\x0c\x15\x12",
-		`printf '\033[?1h'`: "\r\t\x1b\x7f \x1bOA\x1bOB\x1bOD\x1bOC\x1bOH\x1bOF\x1b[5~\x1b[6~\x03\x04\x1a\x0c\x15\x12",
-		`printf '\033[>1u'`: "\r\t\x1b[27u\x7f \x1b[A\x1b[B\x1b[D\x1b[C\x1b[H\x1b[F\x1b[5~\x1b[6~" +
-			"\x1b[99;5u\x1b[100;5u\x1b[122;5u\x1b[108;5u\x1b[117;5u\x1b[114;5u",
+		":":                 "\r\t\x1b[Z\x1b\x7f\x1b[3~ \x1b[A\x1b[B\x1b[D\x1b[C\x1b[H\x1b[F\x1b[5~\x1b[6~" + controls,
+		`printf '\033[?1h'`: "\r\t\x1b[Z\x1b\x7f\x1b[3~ \x1bOA\x1bOB\x1bOD\x1bOC\x1bOH\x1bOF\x1b[5~\x1b[6~" + controls,
+		`printf '\033[>1u'`: "\r\t\x1b[9;2u\x1b[27u\x7f\x1b[3~ \x1b[A\x1b[B\x1b[D\x1b[C\x1b[H\x1b[F\x1b[5~\x1b[6~" +
+			"\x1b[98;5u\x1b[99;5u\x1b[100;5u\x1b[108;5u\x1b[111;5u\x1b[114;5u\x1b[116;5u\x1b[117;5u\x1b[122;5u",
 	} {
 		r := record(h, setup)
 		for key := range strings.FieldsSeq(api.Keys) {

@@ -1,7 +1,9 @@
 package attach
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -11,18 +13,11 @@ import (
 // followCalls passes calls for attention to the terminal until ctx ends, also across restarts of the daemon.
 // It returns the last calls that it heard of.
 func (a *attachment) followCalls(ctx context.Context) (last api.Calls) {
-	params := api.CallsParams{Since: a.started}
+	params := api.CallsParams{Since: a.started, DetachKey: a.DetachKey}
 	for {
 		err := a.Calls(ctx, params, func(calls api.Calls) {
-			var fresh []string
-			for _, notice := range calls.Notices {
-				known := slices.ContainsFunc(last.Notices, func(old api.TerminalNotice) bool { return old.ID == notice.ID })
-				if !known && !a.isWatching(notice.From) {
-					fresh = append(fresh, notice.Text)
-				}
-			}
+			a.alerter.call(a.describe(calls, last))
 			last = calls
-			a.alerter.call(calls.Title, fresh)
 		})
 		if ctx.Err() == nil && api.CodeOf(err) != api.CodeUnavailable { // The daemon refuses an agent.
 			return api.Calls{}
@@ -35,9 +30,25 @@ func (a *attachment) followCalls(ctx context.Context) (last api.Calls) {
 	}
 }
 
-// isWatching reports whether the terminal shows the pane and has said that it has the focus.
-func (a *attachment) isWatching(pane api.PaneRef) bool {
+// describe returns the terminal's title, and a notification for each call that is not among the last ones.
+// The title shows the first call from outside the present pane, because the user cannot see that one.
+func (a *attachment) describe(calls, last api.Calls) (title string, fresh []string) {
 	a.sending.Lock()
-	defer a.sending.Unlock()
-	return pane == a.PaneRef && string(a.reported[api.FrameFocus]) == "true"
+	shown, focused := a.PaneRef, string(a.reported[api.FrameFocus]) == "true"
+	a.sending.Unlock()
+	for _, notice := range calls.Notices {
+		words := notice.Text
+		if notice.From != shown {
+			words = fmt.Sprintf("%s (%s)", notice.Text, notice.How)
+			title = cmp.Or(title, fmt.Sprintf("%s (%s) · %s", calls.Count, notice.How, notice.Text))
+		}
+		known := slices.ContainsFunc(last.Notices, func(old api.TerminalNotice) bool { return old.ID == notice.ID })
+		if !known && !notice.Old && (notice.From != shown || !focused) {
+			fresh = append(fresh, words)
+		}
+	}
+	if title == "" && len(calls.Notices) > 0 {
+		title = calls.Count + " · " + calls.Notices[0].Text
+	}
+	return title, fresh
 }
