@@ -19,9 +19,9 @@ import (
 
 // attachFlags are the flags of `attach` and `next`.
 type attachFlags struct {
-	embedded  bool
-	detachKey string
-	reportFD  int
+	embedded, exitStatus bool
+	detachKey            string
+	reportFD             int
 }
 
 func (f *attachFlags) addTo(cmd *cobra.Command) *cobra.Command {
@@ -52,6 +52,7 @@ func attachCmd() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&flags.embedded, "no-detach-key", false, "for editors: send the detach key to the program, and keep the pane's attention state until this terminal has the focus")
+	cmd.Flags().BoolVar(&flags.exitStatus, "exit-status", false, "if the pane ends, exit with its program's code")
 	return flags.addTo(cmd)
 }
 
@@ -134,7 +135,11 @@ func runAttach(cmd *cobra.Command, pane api.PaneRef, flags attachFlags) error {
 	if !flags.embedded && flags.reportFD == 0 && isTerminal(os.Stdout) {
 		sayWhyEnded(end)
 	}
-	return flags.report(end.AttachEnd)
+	err = flags.report(end.AttachEnd)
+	if err == nil && flags.exitStatus && end.Reason == api.EndExited && end.ExitCode != 0 {
+		return exitCode(end.ExitCode)
+	}
+	return err
 }
 
 // streamHere calls this machine's daemon, whichever host the pane is on.

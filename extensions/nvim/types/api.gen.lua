@@ -176,12 +176,14 @@
 ---@field door? thole.api.Interface
 
 ---@class thole.api.Calls
----@field title? string
+---@field count? string
 ---@field advice? string
 ---@field notices? thole.api.TerminalNotice[]
 
 ---@class thole.api.CallsParams
 ---@field since? string
+---@field detach_key thole.api.DetachKey
+---@field in_dashboard? boolean
 
 ---@class thole.api.CaptureParams
 ---@field pane integer
@@ -1593,7 +1595,9 @@
 ---@class thole.api.TerminalNotice
 ---@field id string
 ---@field text string
+---@field how string
 ---@field from? thole.api.PaneRef
+---@field old? boolean
 
 ---@class thole.api.TerminalParams
 ---@field to? thole.api.PaneRef

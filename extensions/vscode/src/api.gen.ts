@@ -51,8 +51,8 @@ export interface BaseTextParams { session?: string | undefined; session_id?: num
 export interface BasesParams { session?: string | undefined; session_id?: number | undefined; name: string }
 export interface BufferText { path: string; unsaved: boolean; start_line: number; end_line: number; lines: number; text: string; omitted?: string | undefined }
 export interface Caller { agent?: string | undefined; conversation?: string | undefined; door?: Interface | undefined }
-export interface Calls { title?: string | undefined; advice?: string | undefined; notices?: TerminalNotice[] | undefined }
-export interface CallsParams { since?: string | undefined }
+export interface Calls { count?: string | undefined; advice?: string | undefined; notices?: TerminalNotice[] | undefined }
+export interface CallsParams { since?: string | undefined; detach_key: DetachKey; in_dashboard?: boolean | undefined }
 export interface CaptureParams { pane: number; lines?: number | undefined; screen?: boolean | undefined; color?: boolean | undefined }
 export interface ChangedFile { path: string; old_path?: string | undefined; status: string; added: number; removed: number; reviewed?: boolean | undefined; stamp?: string | undefined; binary?: boolean | undefined }
 export interface ChangedLines { files: number; added: number; removed: number }
@@ -245,7 +245,7 @@ export interface TaskRunParams { session?: string | undefined; session_id?: numb
 export interface Tasks { tasks: Task[]; problems?: Location[] | undefined; omitted?: string | undefined }
 export interface TellParams { session?: string | undefined; session_id?: number | undefined; kind: TellKind; remarks: Remark[] }
 export interface Terminal { detach_key: DetachKey; in_pane?: boolean | undefined; switched?: boolean | undefined }
-export interface TerminalNotice { id: string; text: string; from?: PaneRef | undefined }
+export interface TerminalNotice { id: string; text: string; how: string; from?: PaneRef | undefined; old?: boolean | undefined }
 export interface TerminalParams { to?: PaneRef | undefined }
 export interface Told { pane?: number | undefined; text: string; message?: number | undefined; waits?: Obstacle | undefined }
 export interface Trust { project: Project; trusted: boolean; reason?: string | undefined; confirm: string[]; accepted: string[] }
