@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -53,7 +54,6 @@ func TestPickersOfThePane(t *testing.T) {
 		"select":           {page: list, asks: "option Size [{S  true} {L Big false}]", text: "1", is: "L"},
 		"closed shadow":    {page: `<div><template shadowrootmode="closed">` + list + `</template></div>`, asks: "option Size", text: "1", is: "L"},
 		"other site":       {page: `<iframe` + corner + `src="OTHER/list"></iframe>`, asks: "option Size", text: "1", is: "L"},
-		"multiple":         {page: `<select multiple size="1"` + corner + changed + `><option>S<option>L</select>`, asks: "option", text: "1", is: "L"},
 		"date":             {page: `<input type="date" max="2030-01-01"` + corner + changed + `>`, x: 188, asks: "date", bad: "2031-01-01", text: "2029-02-28", is: "2029-02-28"},
 		"time":             {page: `<input type="time"` + corner + changed + `>`, x: 188, asks: "time", bad: "25:00", text: "09:30", is: "09:30"},
 		"showPicker":       {page: `<button` + corner + `onclick="m.showPicker()"></button><input id="m" type="month"` + changed + `>`, asks: "month", bad: "May", text: "2029-05", is: "2029-05"},
@@ -86,6 +86,30 @@ func TestPickersOfThePane(t *testing.T) {
 			a.waitFor("got " + c.is)
 			a.eval(`"open: " + !!document.querySelector(":open")`).has("open: false")
 			a.snapshot().lacks("key Escape")
+		})
+	}
+}
+
+// These lists are part of the page's picture, so the user chooses in them with the mouse.
+func TestSeveralOptionsInThePane(t *testing.T) {
+	for _, size := range []string{"1", "3"} {
+		t.Run("size "+size, func(t *testing.T) {
+			a := newAgent(t)
+			user := a.user()
+			a.open(`<body><style>option { height: 40px; box-sizing: border-box }</style><select multiple style="position:fixed;left:0;top:0;width:200px" size="` + size +
+				`" oninput="document.body.append('got ' + [...this.selectedOptions].map(o => o.text))"><option>S<option>M<option>L</select>`)
+			user.drawn()
+			if size == "1" {
+				user.input(clickAt(20, 10)...)
+			}
+			for _, y := range []float64{30, 110} {
+				click := clickAt(50, y)
+				for i := range click {
+					click[i].Ctrl, click[i].Meta = runtime.GOOS != "darwin", runtime.GOOS == "darwin"
+				}
+				user.input(click...)
+			}
+			a.waitFor("got S,L")
 		})
 	}
 }

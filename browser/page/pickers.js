@@ -14,8 +14,10 @@
  */
 function openPicker(root, { x, key }) {
   const open = root.querySelector("select:open, input:open");
-  // A select with this appearance draws its list in the page.
-  if (open instanceof HTMLSelectElement) return getComputedStyle(open).appearance === "base-select" ? undefined : optionPicker(open);
+  if (open instanceof HTMLSelectElement) {
+    const drawsInPage = open.multiple || getComputedStyle(open).appearance === "base-select";
+    return drawsInPage ? undefined : optionPicker(open);
+  }
   const input = open ?? root.activeElement;
   if (!(input instanceof HTMLInputElement) || input.readOnly) return undefined;
   if (open && /^(date|time|datetime-local|month|week|color)$/.test(input.type)) return valuePicker(input);
@@ -55,8 +57,8 @@ function optionPicker(select) {
       const equal = [...select.options].filter(same);
       const option = equal.find((each) => each === offered[at]) ?? equal[0];
       if (!option || !isUsable(select)) return "gone";
-      if (option.selected && !select.multiple) return undefined;
-      option.selected = !option.selected;
+      if (option.selected) return undefined;
+      option.selected = true;
       return announcePick(select);
     },
   };
