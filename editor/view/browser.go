@@ -39,14 +39,18 @@ func answerPage(d *dialog) {
 	switch q.Kind {
 	case api.PageAsksOption:
 		var options []option[string]
+		asked := api.Question{Kind: api.AskPick, Topic: "option", Title: title("Option")}
 		for i, o := range q.Options {
 			row := api.Row{Label: cmp.Or(text.Shorten(o.Label, 300), "(empty)"), Description: text.Shorten(o.Detail, 300)}
 			if o.Current {
-				row.Status = spans("current", api.ToneDim)
+				row.Status, asked.Value = spans("current", api.ToneDim), strconv.Itoa(i)
 			}
 			options = append(options, option[string]{row, strconv.Itoa(i)})
 		}
-		a.Text = pick(d, picker{topic: "option", title: title("Option"), empty: "The list has nothing to choose."}, options)
+		if len(options) == 0 {
+			d.quit("The list has nothing to choose.")
+		}
+		a.Text = choose(d, asked, options)
 	case api.PageAsksFile, api.PageAsksFiles, api.PageAsksFolder:
 		a.Files = d.files(s, q.Kind, title)
 	case api.PageAsksLogin:
