@@ -13,7 +13,7 @@ endif
 # Each suite that needs npm packages has a package.json of its own. Those of the benchmarks and pictures are left out.
 SUITE_MODULES := $(patsubst %/package.json,%/node_modules/.installed,$(filter-out test/bench/% test/pictures/%,$(wildcard test/*/package.json)))
 QUICK_PROGRAMS := gopls pyright-langserver setsid gh git git@2.45 git-crypt git-lfs node dbus-daemon direnv just task
-TEST_PROGRAMS := $(QUICK_PROGRAMS) nvim hx tmux screen code-server chromium less top ssh ssh-agent ssh-keygen sshd django-admin mise rails uv uvicorn
+TEST_PROGRAMS := $(QUICK_PROGRAMS) nvim hx tmux screen zsh fish code-server chromium less top ssh ssh-agent ssh-keygen sshd django-admin mise rails uv uvicorn
 
 # These packages start an editor, an agent or a browser. All others are quick.
 SLOW_PACKAGES := thole/browser $(addprefix thole/test/,agents boundary browser chaos demo helix nvim packages projects remote terminal vscode vt)

@@ -57,12 +57,15 @@ func (ps *Panes) Serve(ctx context.Context, in io.Reader, out io.WriteCloser, ca
 		var open api.Attach
 		p, open, err = ps.authorizeAttach(ctx, []byte(opening), dispatch)
 		if err == nil {
+			// The user has not seen a pane that an agent looks at.
+			open.Seen = open.Seen && !caller.IsAgent()
 			c := p.join(open, caller.PID)
 			defer p.leave(c)
 			handleFrame = func(kind api.Frame, payload []byte) {
-				if kind != api.FrameInput || !caller.IsAgent() || p.admitsAgent(c) {
-					p.handleFrame(c, kind, payload)
+				if caller.IsAgent() && (kind == api.FrameFocus || kind == api.FrameInput && !p.admitsAgent(c)) {
+					return
 				}
+				p.handleFrame(c, kind, payload)
 			}
 			close(joined)
 			p.streamTo(ctx, c, out)

@@ -191,7 +191,7 @@ func newRequest(s api.Session, scope api.Scope, agent, does string) api.Request 
 }
 
 func noWindow(scope api.Scope) error {
-	ways := "open this project in VS Code or Neovim with Thole's plugin, or to run `thole approve --watch` in a terminal"
+	ways := "open this project in VS Code or Neovim with Thole's plugin, or to run `thole attach` or `thole approve --watch` in a terminal"
 	if scope != api.ScopeConfirm {
 		ways += fmt.Sprintf(", or to allow it for this project with `thole consent grant %s`", scope)
 	}
