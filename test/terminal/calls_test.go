@@ -61,7 +61,7 @@ func TestARequestWaitsWhileTheUserIsAttachedAndSaysHowToAnswer(t *testing.T) {
 	o := p.attach(120, 24)
 	awaitWindows(h, 1)
 	rename := h.AsAgent().Start("session", "rename", "store")
-	const request = `[shop] Claude Code asks to control this session: session rename, name "store"`
+	const request = `[shop] Claude Code asks to control this session: rename it to "store"`
 	o.notified(request + ` (Ctrl-\, then thole approve)`)
 	o.titled(`1 needs you (Ctrl-\, then thole approve) · ` + request)
 	o.mirrors(p)
@@ -117,7 +117,7 @@ func TestACallFromAnotherPaneIsAnnouncedOnceAndDrawsNothing(t *testing.T) {
 	awaitWindows(h, 1)
 	here.do("send", `printf '\033]2;new title\007'; echo retitled`)
 	o.shows("retitled")
-	o.titled(`1 needs you (Ctrl-\, then thole next) · ` + question)
+	o.titled(`1 needs you (Ctrl-\, then thole next) · there in shop asks you something.`) // A question is not stored.
 	o.mirrors(here)
 	there.do("kill")
 	o.titled("new title")
