@@ -98,6 +98,10 @@ func (t *turn) report() {
 	t.showErrors(failures, "browser_network_failures")
 	t.b.mu.Lock()
 	defer t.b.mu.Unlock()
+	if t.auth.challenger != "" && !t.auth.told && !t.caller.isUser {
+		t.auth.told = true
+		t.note("%s; %s.", t.profile.challengeLocked(t.auth.challenger), passwordAdvice)
+	}
 	if d := t.dialog; d != nil {
 		t.show(fmt.Sprintf("%s dialog %s", d.Type, quoted(d.Message, 500)))
 		if !api.StepOf(t.ctx).Followed {

@@ -26,7 +26,7 @@ import (
 
 // Options are what the browser needs from the rest of the daemon.
 type Options struct {
-	// Dir is the private folder in which the sessions' cookies and last pages are saved.
+	// Dir is the private folder in which the sessions' cookies, storage and last pages are saved.
 	Dir string
 	// Settings is called each time Chromium starts.
 	Settings func() chromium.Settings
@@ -36,6 +36,12 @@ type Options struct {
 	IsOpen func(api.SessionID) bool
 	// Address returns the URL of the session's dev server.
 	Address func(context.Context, api.Session) (string, error)
+	// Servers returns the session's dev servers.
+	Servers func(api.SessionID) []api.Server
+	// LastSession returns the highest id of an open session.
+	LastSession func() api.SessionID
+	// Foreign reports whether a session has commits from elsewhere, such as a pull request's.
+	Foreign func(context.Context, api.Session) bool
 	// Files returns the session's folder for downloads and screenshots.
 	Files func(api.SessionID) (string, error)
 	// Share shows the user a file from the folder that Files returns.
@@ -55,6 +61,8 @@ type Browser struct {
 	lifecycle *semaphore.Weighted
 	// freeMemory returns memory to the system after a large outline. Go would otherwise take minutes to do so.
 	freeMemory *time.Timer
+	// spareURL is the first address of every [sparePage].
+	spareURL string
 
 	// mu also guards the mutable fields of every profile, callerState, tab and world.
 	mu      sync.Mutex
@@ -72,6 +80,7 @@ func New(opts Options) *Browser {
 	return &Browser{
 		opts: opts, ctx: ctx, work: work, lifecycle: semaphore.NewWeighted(1), freeMemory: time.AfterFunc(forever, debug.FreeOSMemory),
 		profiles: map[api.SessionID]*profile{}, targets: map[proto.TargetSessionID]*target{},
+		spareURL: newSpareURL(),
 	}
 }
 
@@ -85,7 +94,7 @@ func (b *Browser) Page(id api.SessionID) *api.Page {
 	return nil
 }
 
-// Shut closes the session's tabs. Its cookies are kept.
+// Shut closes the session's tabs. Its cookies and storage are kept.
 func (b *Browser) Shut(ctx context.Context, call api.Call, _ api.Target) (api.Content, error) {
 	p := b.profileOf(call.Session)
 	if err := errors.Join(p.load(ctx), p.shut(ctx)); err != nil {
@@ -110,6 +119,7 @@ func (b *Browser) Close() {
 	defer cancel()
 	for _, p := range read(b, func() []*profile { return slices.Collect(maps.Values(b.profiles)) }) {
 		p.saveOrLog(ctx)
+		p.logStorageError(ctx, p.flushSites(ctx))
 	}
 	b.locked(b.work.Stop)
 	_ = b.lifecycle.Acquire(context.Background(), 1)

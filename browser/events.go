@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"slices"
 
 	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
@@ -42,6 +43,10 @@ func (b *Browser) handle(process *chromium.Process, event *cdp.Event) {
 			to, commands = e.SessionID, append(b.attachedLocked(process, from, e), proto.RuntimeRunIfWaitingForDebugger{})
 		})
 		on(event, b.detachedLocked)
+		if from == nil && to != "" {
+			on(event, func(e *proto.FetchRequestPaused) { commands = append(commands, emptyPage(e.RequestID)) }) // It is a spare page's.
+			return
+		}
 		if from == nil {
 			b.browserEventLocked(process, event)
 			return
@@ -53,6 +58,7 @@ func (b *Browser) handle(process *chromium.Process, event *cdp.Event) {
 		from.pageEventLocked(event)
 		from.networkEventLocked(event)
 		from.consoleEventLocked(event)
+		commands = slices.Concat(commands, from.interceptEventLocked(event), from.storageEventLocked(event))
 	})
 	process.Post(to, commands...)
 }
@@ -121,6 +127,8 @@ func (from *target) pageEventLocked(event *cdp.Event) {
 		case "titleChanged":
 			t.title = e.Payload
 			t.refreshLocked()
+		case enteredBinding:
+			t.enteredLocked(e.Payload)
 		case "textCopied":
 			t.copiedLocked(e.Payload)
 		}
@@ -172,6 +180,8 @@ func (t *tab) navigatedLocked(frame *proto.PageFrame) {
 	if r := t.requests[proto.NetworkRequestID(frame.LoaderID)]; r != nil {
 		t.status = r.status
 	}
+	t.entered.Files = false
+	t.newDocumentAuthLocked(proto.NetworkRequestID(frame.LoaderID))
 	clear(t.frames)
 	clear(t.worlds)
 	maps.DeleteFunc(t.requests, func(id proto.NetworkRequestID, _ *request) bool { return string(id) != string(frame.LoaderID) })

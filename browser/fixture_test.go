@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -30,6 +31,8 @@ var (
 	// shared serves the tests that do not end Chromium, each in a session of its own.
 	shared *Browser
 	lastID atomic.Int64
+	// servers has the dev servers that a test has given its session.
+	servers sync.Map
 )
 
 func TestMain(m *testing.M) {
@@ -69,8 +72,15 @@ func options(dir string) Options {
 			files := filepath.Join(dir, "files", fmt.Sprint(id))
 			return files, os.MkdirAll(files, 0o700)
 		},
-		Publish: func(api.Event) {},
-		Log:     slog.Default(),
+		Servers: func(id api.SessionID) []api.Server {
+			list, _ := servers.Load(id)
+			own, _ := list.([]api.Server)
+			return own
+		},
+		LastSession: func() api.SessionID { return api.SessionID(lastID.Load()) },
+		Foreign:     func(_ context.Context, s api.Session) bool { return s.Branch == "stranger" },
+		Publish:     func(api.Event) {},
+		Log:         slog.Default(),
 	}
 }
 

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -95,7 +96,8 @@ func (t *turn) leave() {
 		_, _ = proto.RuntimeEvaluate{Expression: "0"}.Call(t.client())
 	}
 	t.remember(nil)
-	t.b.locked(func() { t.lastOldEntry = t.profile.lastEntry })
+	t.profile.restoreSites(t.ctx)
+	t.b.locked(func() { t.lastOldEntry, t.lastOldRequest, t.distrusted = t.profile.lastEntry, t.lastRequest, nil })
 }
 
 // load sends the tab to an address and lets it settle.
@@ -103,6 +105,7 @@ func (t *turn) load(address string) error {
 	if err := t.b.checkAddress(t.dir(), address); err != nil {
 		return err
 	}
+	address = t.takeCredential(address)
 	t.leave()
 	loads := read(t.b, func() int { return t.loads })
 	ctx, cancel := context.WithTimeout(t.ctx, loadLimit)
@@ -123,10 +126,17 @@ func (t *turn) load(address string) error {
 	if err := json.Unmarshal(data, &got); err != nil {
 		return err
 	}
+	if d := read(t.b, func() *proto.SecurityCertificateError { return t.distrusted }); d != nil && got.ErrorText != "" {
+		got.ErrorText = d.ErrorType
+	}
 	switch {
 	case got.IsDownload:
 		t.b.await(t.ctx, startLimit, func() bool { return t.downloadingLocked() || len(t.caller.notices) > 0 })
 	case got.ErrorText == "net::ERR_HTTP_RESPONSE_CODE_FAILURE": // An error status with an empty body, which is reported as a failed request.
+	case got.ErrorText == errNeedsPassword:
+		t.b.await(t.ctx, loadLimit, func() bool { return t.loads > loads })
+		t.b.locked(func() { t.caller.reported, t.auth.told = t.profile.lastEntry, true })
+		return fmt.Errorf("%s; %s", read(t.b, func() string { return t.profile.challengeLocked(cmp.Or(t.auth.challenger, originOf(address))) }), passwordAdvice)
 	case got.ErrorText != "":
 		_ = t.awaitLoad() // Wait for the error page, but report the original failure.
 		t.b.locked(func() { t.caller.reported = t.profile.lastEntry })
@@ -140,10 +150,12 @@ func (t *turn) load(address string) error {
 func advice(failure, address string) string {
 	u, err := url.Parse(address)
 	switch {
-	case strings.Contains(failure, "CERT") || strings.Contains(failure, "SSL"):
-		return "the browser does not trust this server's certificate, or the server speaks plain http:"
-	case strings.Contains(failure, "AUTH"):
-		return "the server wants HTTP authentication, which you can give as http://USER:PASSWORD@HOST/"
+	case strings.Contains(failure, "CERT"):
+		return "a certificate that the system does not trust is accepted only from this session's own dev servers"
+	case strings.Contains(failure, "SSL"):
+		return "the server may speak plain http:"
+	case strings.Contains(failure, "DISCONNECTED"):
+		return "the browser is offline"
 	case strings.Contains(failure, "UNSAFE_PORT"):
 		return "browsers refuse this port, so serve on another"
 	case strings.Contains(failure, "CONNECTION") && err == nil && u.Port() != "":

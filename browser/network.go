@@ -3,8 +3,8 @@ package browser
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 	"unicode/utf8"
@@ -23,7 +23,7 @@ const (
 	bodyStart = 300
 )
 
-// A request is a network request that a tab has in progress.
+// A request is a network request of a tab.
 type request struct {
 	id          proto.NetworkRequestID
 	number      int
@@ -39,6 +39,7 @@ type request struct {
 	// in progress.
 	peeked  bool
 	reading int
+	exchange
 }
 
 // NetworkFailures answers with the requests that failed or got a status of 400 or more.
@@ -102,17 +103,24 @@ func originOf(address string) string {
 func (from *target) networkEventLocked(event *cdp.Event) {
 	t := from.tab
 	on(event, func(e *proto.NetworkRequestWillBeSent) {
-		if e.Request == nil || strings.HasPrefix(e.Request.URL, "data:") || len(t.requests) >= maxRequests {
+		if e.Request == nil || strings.HasPrefix(e.Request.URL, "data:") || e.Request.URLFragment == probeMark || len(t.requests) >= maxRequests {
 			return
+		}
+		if old := t.requests[e.RequestID]; old != nil && e.RedirectResponse != nil {
+			old.status, old.redirected, old.end = e.RedirectResponse.Status, true, e.Timestamp
+			old.received = withHeaders(e.RedirectResponse.Headers, old.received)
 		}
 		t.lastRequest++
 		r := &request{
 			id: e.RequestID, number: t.lastRequest, from: from, frame: e.FrameID, kind: e.Type, method: e.Request.Method, url: e.Request.URL,
+			exchange: exchange{sent: e.Request.Headers, hasBody: e.Request.HasPostData, start: e.Timestamp, entered: t.entered},
 		}
 		// Do not wait for a worker's script, because Chromium never reports that a shared worker's script has
 		// loaded. A script request without a loader id is a worker's.
 		r.waitedFor = r.kind == proto.NetworkResourceTypeScript && e.LoaderID == ""
 		t.requests[r.id] = r
+		t.logLocked(r)
+		t.watchStallsLocked()
 		if t.isNavigation(r) {
 			t.navigationRequested, t.navigating = false, true
 		}
@@ -120,6 +128,10 @@ func (from *target) networkEventLocked(event *cdp.Event) {
 	on(event, func(e *proto.NetworkResponseReceived) {
 		if r := t.requests[e.RequestID]; r != nil && e.Response != nil {
 			r.status = cmp.Or(e.Response.Status, 200)
+			r.received, r.mime = withHeaders(e.Response.Headers, r.received), e.Response.MIMEType
+			if r.status == http.StatusUnauthorized && passwordScheme.MatchString(header(r.received, "www-authenticate")) {
+				t.challengedLocked(r)
+			}
 			if r.status >= 400 {
 				t.failedLocked(r, fmt.Sprint(r.status))
 			}
@@ -152,6 +164,9 @@ func (from *target) networkEventLocked(event *cdp.Event) {
 	})
 	on(event, func(e *proto.NetworkLoadingFinished) {
 		r := t.requests[e.RequestID]
+		if r != nil {
+			r.end, r.size = e.Timestamp, int(e.EncodedDataLength)
+		}
 		if r != nil && r.affectsContent() {
 			t.finished++
 		}
@@ -175,7 +190,15 @@ func (from *target) networkEventLocked(event *cdp.Event) {
 		if r != nil && t.isNavigation(r) && !t.awaitsDocumentLocked() {
 			t.navigating = t.navigating && !e.Canceled
 		}
-		if r == nil || e.Canceled || r.failure != nil {
+		if r == nil || r.failure != nil {
+			return
+		}
+		r.end = e.Timestamp
+		if d := t.distrusted; d != nil && d.RequestURL == r.url {
+			e.Canceled, e.ErrorText = false, d.ErrorType
+		}
+		if e.Canceled {
+			r.outcome = "cancelled"
 			return
 		}
 		reason := cmp.Or(e.ErrorText, "blocked")
@@ -186,8 +209,10 @@ func (from *target) networkEventLocked(event *cdp.Event) {
 		} else if e.BlockedReason != "" {
 			reason = "blocked by " + string(e.BlockedReason)
 		}
+		r.outcome = reason
 		t.failedLocked(r, reason)
 	})
+	from.detailEventLocked(event)
 }
 
 func (t *tab) failedLocked(r *request, reason string) {
@@ -200,15 +225,8 @@ func (t *tab) failedLocked(r *request, reason string) {
 
 // bodyOf fetches the body of a finished response and returns [startOf] it.
 func (from *target) bodyOf(ctx context.Context, r *request) string {
-	got, err := proto.NetworkGetResponseBody{RequestID: r.id}.Call(from.tab.process.On(ctx, from.session))
-	if err != nil {
-		return ""
-	}
-	if !got.Base64Encoded {
-		return startOf(got.Body)
-	}
-	raw, _ := base64.StdEncoding.DecodeString(got.Body) // Chromium's base64 is always valid.
-	return startOf(string(raw))
+	body, _ := responseBody(from.tab.process.On(ctx, from.session), r)
+	return startOf(body)
 }
 
 // startOf returns the start of a text body, quoted and without credentials. For a binary body it returns "".

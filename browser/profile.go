@@ -31,7 +31,10 @@ type profile struct {
 	// findingTab is held while a caller looks for its tab, so that two callers without one do not each
 	// open a tab.
 	findingTab *semaphore.Weighted
+	// storing is held while the sites are saved or restored, and configuring while commands go to all targets.
+	storing, configuring *semaphore.Weighted
 
+	session api.Session
 	dir     string            // the session's directory
 	process *chromium.Process // nil unless open
 	context proto.BrowserBrowserContextID
@@ -54,6 +57,16 @@ type profile struct {
 	nextRef    int
 	lastTab    int
 	lastEntry  int
+
+	// sites has the saved storage of each origin, and touched what has changed since.
+	sites         map[string]*site
+	touched       map[string]change
+	storageQueued bool
+	storageRead   int // how many bytes the last save read
+
+	protected map[string]*protection // by origin
+	fakes     []*fake
+	emulation emulation
 }
 
 func (b *Browser) profileOf(s api.Session) *profile {
@@ -62,9 +75,11 @@ func (b *Browser) profileOf(s api.Session) *profile {
 	p := b.profiles[s.ID]
 	if p == nil {
 		p = &profile{b: b, id: s.ID, numbering: semaphore.NewWeighted(1), saving: semaphore.NewWeighted(1), findingTab: semaphore.NewWeighted(1), callers: map[int64]*callerState{}, nextRef: 1}
+		p.storing, p.configuring = semaphore.NewWeighted(1), semaphore.NewWeighted(1)
+		p.sites, p.touched, p.protected = map[string]*site{}, map[string]change{}, map[string]*protection{}
 		b.profiles[s.ID] = p
 	}
-	p.dir, p.erased = s.Dir, p.erased && !b.opts.IsOpen(s.ID)
+	p.session, p.dir, p.erased = s, s.Dir, p.erased && !b.opts.IsOpen(s.ID)
 	return p
 }
 
@@ -138,6 +153,7 @@ func (p *profile) shut(ctx context.Context) error {
 		return nil
 	}
 	p.saveOrLog(ctx)
+	p.logStorageError(ctx, p.flushSites(ctx))
 	others := false
 	b.locked(func() {
 		p.contextClosedLocked(errors.New("the browser was closed; start again with browser_navigate"))
@@ -163,6 +179,13 @@ func (p *profile) contextClosedLocked(cause error) {
 		t.closedLocked(cause)
 	}
 	p.process, p.context, p.downloads, p.lastURL = nil, "", nil, last
+	clear(p.touched)
+	for _, s := range p.sites {
+		s.live = false
+	}
+	for _, guard := range p.protected {
+		guard.cached = nil
+	}
 }
 
 // newTab opens a blank tab, in a window of its own so that it is never in the background.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 
 	"thole/browser/chromium"
+	"thole/internal/api"
 	"thole/internal/files"
 )
 
@@ -50,7 +52,25 @@ func (p *profile) load(ctx context.Context) error {
 			p.b.opts.Log.Warn("ignoring the browser's saved state", "file", p.file(), "error", err)
 		}
 	}
-	p.b.locked(func() { p.loaded, p.lastURL, p.cookies, p.nextRef = true, s.URL, s.Cookies, max(s.NextRef, 1) })
+	isNew := err != nil
+	sites, err := p.readSites()
+	if err != nil {
+		return err
+	}
+	var login *sharedLogin
+	if isNew && len(sites) == 0 {
+		login = p.b.inheritedLogin(ctx, read(p.b, func() api.Session { return p.session }))
+	}
+	if login != nil {
+		s.Cookies = login.Cookies
+		maps.Copy(sites, login.Sites)
+	}
+	p.b.locked(func() {
+		p.loaded, p.lastURL, p.cookies, p.nextRef, p.sites = true, s.URL, s.Cookies, max(s.NextRef, 1), sites
+	})
+	if login != nil {
+		return p.writeSites()
+	}
 	return nil
 }
 
@@ -120,7 +140,15 @@ func (p *profile) erase(ctx context.Context) error {
 		return context.Cause(ctx)
 	}
 	defer p.saving.Release(1)
+	if p.storing.Acquire(ctx, 1) != nil {
+		return context.Cause(ctx)
+	}
+	defer p.storing.Release(1)
 	p.written = nil
-	p.b.locked(func() { p.cookies, p.lastURL = nil, "" })
-	return os.RemoveAll(p.file())
+	p.b.locked(func() {
+		p.cookies, p.lastURL, p.fakes, p.emulation = nil, "", nil, emulation{}
+		clear(p.sites)
+		clear(p.protected)
+	})
+	return errors.Join(os.RemoveAll(p.file()), os.RemoveAll(p.storageFile()))
 }

@@ -90,6 +90,9 @@ func (t *turn) capture(area rect, v layout) error {
 			area.X+area.Width > v.View.X+v.View.Width || area.Y+area.Height > v.View.Y+v.View.Height
 	}
 	got, err := shot.Call(t.client())
+	if shot.CaptureBeyondViewport && read(t.b, func() bool { return t.profile.emulation.device != "" }) {
+		t.process.Post(t.session, touchScreen(false), touchScreen(true)) // Such a screenshot gives the page its mouse back.
+	}
 	if err != nil {
 		return fmt.Errorf("taking the screenshot: %w", err)
 	}
@@ -110,7 +113,7 @@ func (b *Browser) Resize(ctx context.Context, call api.Call, p api.ViewportParam
 		return api.Content{}, api.Errorf(api.CodeUsage, "width and height must be from %d to %d", minViewport, maxViewport)
 	}
 	return b.act(ctx, call, func(t *turn) error {
-		if err := viewport(p.Width, p.Height).Call(t.client()); err != nil {
+		if err := read(b, func() emulation { return t.profile.emulation }).viewport(p.Width, p.Height).Call(t.client()); err != nil {
 			return err
 		}
 		t.note("The viewport is %dx%d.", p.Width, p.Height)

@@ -23,6 +23,7 @@ type target struct {
 	tab      *tab
 	session  proto.TargetSessionID
 	targetID proto.TargetTargetID
+	kind     proto.TargetTargetInfoType
 
 	// onScript is called for each of the target's scripts while sourceMapURLs is running.
 	onScript func(url, mapURL string)
@@ -65,8 +66,20 @@ type tab struct {
 	cast    screencast
 	user    userInTab
 
-	requests    map[proto.NetworkRequestID]*request
-	lastRequest int
+	// requests are those in progress, and log the latest ones, oldest first.
+	requests map[proto.NetworkRequestID]*request
+	log      []*request
+	// lastOldRequest is to requests what lastOldEntry is to journal entries.
+	lastRequest, lastOldRequest int
+	// early has the headers that came before their request was announced.
+	early   map[proto.NetworkRequestID]*request
+	faked   []proto.NetworkRequestID
+	entered entries
+	auth    authInTab
+	// tracked has the origins whose databases report their changes.
+	tracked map[string]bool
+	// distrusted is the latest certificate that was refused.
+	distrusted *proto.SecurityCertificateError
 	// finished counts the completed responses that can affect the page's content.
 	finished int
 	console  journal
@@ -94,12 +107,12 @@ func viewport(width, height int) proto.EmulationSetDeviceMetricsOverride {
 // attachedLocked records a new target, and returns the commands that set it up.
 func (b *Browser) attachedLocked(process *chromium.Process, parent *target, e *proto.TargetAttachedToTarget) []proto.Request {
 	info := e.TargetInfo
-	added := &target{session: e.SessionID, targetID: info.TargetID}
+	added := &target{session: e.SessionID, targetID: info.TargetID, kind: info.Type}
 	setup := []proto.Request{
 		proto.RuntimeEnable{}, proto.LogEnable{}, autoAttach("iframe", "worker"),
 		proto.NetworkEnable{MaxTotalBufferSize: new(8 << 20), MaxResourceBufferSize: new(1 << 20), MaxPostDataSize: new(1)},
 	}
-	if info.Type != "worker" {
+	if added.isFrame() {
 		setup = append(setup, proto.PageEnable{}, proto.EmulationSetFocusEmulationEnabled{Enabled: true},
 			proto.PageAddScriptToEvaluateOnNewDocument{Source: script("watchPasswords", "passwords") + "()", WorldName: worldName})
 		setup = append(setup, paneSetup(process.Visible)...)
@@ -107,7 +120,10 @@ func (b *Browser) attachedLocked(process *chromium.Process, parent *target, e *p
 	if parent != nil {
 		added.tab = parent.tab
 		b.targets[added.session] = added
-		return setup
+		return append(setup, added.setupLocked()...)
+	}
+	if info.URL == b.spareURL {
+		return nil
 	}
 	for _, p := range b.profiles {
 		if p.process != process || p.context != info.BrowserContextID {
@@ -122,7 +138,7 @@ func (b *Browser) attachedLocked(process *chromium.Process, parent *target, e *p
 		if !process.Visible {
 			setup = append(setup, viewport(defaultWidth, defaultHeight))
 		}
-		return setup
+		return append(setup, added.setupLocked()...)
 	}
 	return nil
 }
@@ -135,6 +151,9 @@ func (p *profile) addTabLocked(top *target, info *proto.TargetTargetInfo) {
 		frames:   map[proto.PageFrameID]bool{},
 		worlds:   map[proto.PageFrameID]*world{},
 		requests: map[proto.NetworkRequestID]*request{},
+		tracked:  map[string]bool{},
+		early:    map[proto.NetworkRequestID]*request{},
+		auth:     authInTab{tried: map[string]*credential{}, probed: map[string]bool{}},
 	}
 	top.tab = t
 	p.b.targets[top.session] = top
@@ -172,8 +191,8 @@ func (t *tab) closedLocked(cause error) {
 			next = p.tabs[len(p.tabs)-1]
 		}
 		p.showLocked(next)
-		if p.userLocked().tab == t {
-			p.userLocked().tab = next
+		if p.user.tab == t {
+			p.user.tab = next
 		}
 	}
 }

@@ -78,7 +78,7 @@ func (b *Browser) use(ctx context.Context, call api.Call, n need, op func(*turn)
 	defer foundTab()
 	s := p.stateOf(call.Caller)
 	if s.isUser {
-		b.locked(func() { p.userLocked().call = call })
+		b.locked(func() { p.user.call = call })
 	}
 	var a answer
 	t, err := p.tabFor(ctx, s, n, &a)
@@ -93,6 +93,10 @@ func (b *Browser) use(ctx context.Context, call api.Call, n need, op func(*turn)
 	}
 	b.locked(func() {
 		a.notes, s.notices = append(s.notices, a.notes...), nil
+		if note := p.overridesNoteLocked(); note != "" && !api.StepOf(ctx).Followed {
+			a.note("%s", note)
+		}
+		p.hideCredentialsLocked(a.page)
 		p.queueSaveLocked()
 	})
 	return a.finish(secret.From(ctx), err)

@@ -179,5 +179,3 @@ func (b *Browser) whileAnswering(ctx context.Context, t *tab, limit time.Duratio
 		<-done
 	}
 }
-
-func (p *profile) userLocked() *userInProfile { return &p.user }

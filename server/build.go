@@ -295,6 +295,19 @@ func (s *server) buildSessionFeatures(ctx context.Context) (err error) {
 			return chromium.Settings{Program: set.Program, Visible: set.Visible, Env: s.login.Env()}
 		},
 		IsOpen: func(id api.SessionID) bool { _, open := s.sessions.Get(id); return open },
+		Servers: func(id api.SessionID) []api.Server {
+			if session, open := s.sessions.Get(id); open {
+				return s.devServers.Of(session).Servers
+			}
+			return nil
+		},
+		LastSession: func() (last api.SessionID) {
+			for _, session := range s.sessions.All() {
+				last = max(last, session.ID)
+			}
+			return last
+		},
+		Foreign: trust.Foreign,
 		Share: func(ctx context.Context, call api.Call, path string) error {
 			_, err := s.shares.Share(ctx, call, api.ShareParams{Path: path})
 			return err

@@ -177,7 +177,15 @@ func (s *server) routeTable() []route {
 		row(api.BrowserWaitFor, browsing, oneHost, s.browser.WaitFor),
 		row(api.BrowserConsole, browsing, oneHost, s.browser.Console),
 		row(api.BrowserNetworkFailures, browsing, oneHost, s.browser.NetworkFailures),
+		row(api.BrowserRequests, browsing, oneHost, s.browser.Requests),
+		row(api.BrowserEmulate, browsing, oneHost, s.browser.Emulate),
+		row(api.BrowserStyles, browsing, oneHost, s.browser.Styles),
 		row(api.BrowserEvaluate, evaluating, oneHost, s.browser.Evaluate),
+		row(api.BrowserFake, evaluating, oneHost, s.browser.Fake),
+		row(api.BrowserReset, userOnly, oneHost, s.browser.Reset),
+		row(api.LoginShare, userOnly, oneHost, s.browser.ShareLogin),
+		row(api.LoginUnshare, userOnly, oneHost, s.browser.UnshareLogin),
+		row(api.LoginStatus, userOnly, oneHost, s.browser.SharedLogin),
 
 		// The browser's page, as an editor shows it
 		row(api.BrowserFrame, userOnly, oneHost, s.browser.Frame),

@@ -67,6 +67,15 @@ func (s *Strangers) Forget(session api.Session) {
 	s.approved.Delete(session.ID)
 }
 
+// Foreign reports whether a session is a worktree that has a stranger's commit, or whose commits cannot be read.
+func Foreign(ctx context.Context, session api.Session) bool {
+	if checkout, ok := git.At(session.Dir); !ok || !checkout.Linked() {
+		return false
+	}
+	commit, err := strangersCommit(ctx, session.Dir)
+	return commit != "" || err != nil
+}
+
 // strangersCommit returns the newest commit of the checkout at dir that is not [Familiar] and was not made in this
 // repository, or "". Authors can be forged, so the reflogs say what was made here.
 func strangersCommit(ctx context.Context, dir string) (string, error) {

@@ -415,6 +415,13 @@
 ---@field id integer
 ---@field text string
 
+---@class thole.api.EmulateParams
+---@field session? string
+---@field session_id? integer
+---@field color_scheme? string
+---@field device? string
+---@field offline? boolean
+
 ---@class thole.api.Error
 ---@field code integer
 ---@field message string
@@ -443,6 +450,16 @@
 ---@field session? string
 ---@field session_id? integer
 ---@field since? integer
+
+---@class thole.api.FakeParams
+---@field session? string
+---@field session_id? integer
+---@field url? string
+---@field method? string
+---@field status? integer
+---@field body? string
+---@field fail? boolean
+---@field clear? boolean
 
 ---@class thole.api.FieldText
 ---@field ref string
@@ -1054,6 +1071,12 @@
 ---@field host? string
 ---@field ask? thole.api.Ask
 
+---@class thole.api.RequestsParams
+---@field session? string
+---@field session_id? integer
+---@field id? integer
+---@field filter? string
+
 ---@class thole.api.ResourceLimit
 ---@field soft integer
 ---@field hard integer
@@ -1373,6 +1396,11 @@
 ---@field line? integer
 ---@field note? string
 
+---@class thole.api.SharedLogin
+---@field project string
+---@field session? string
+---@field time? string
+
 ---@class thole.api.SharedServer
 ---@field name string
 ---@field pid integer
@@ -1464,6 +1492,12 @@
 
 ---@class thole.api.StopParams
 ---@field force? boolean
+
+---@class thole.api.StylesParams
+---@field session? string
+---@field session_id? integer
+---@field ref string
+---@field properties? string[]
 
 ---@class thole.api.Subject
 ---@field host? string
@@ -1718,7 +1752,9 @@
 ---| 'browser/copied'
 ---| 'browser/dialog'
 ---| 'browser/drag'
+---| 'browser/emulate'
 ---| 'browser/evaluate'
+---| 'browser/fake'
 ---| 'browser/follow'
 ---| 'browser/forward'
 ---| 'browser/frame'
@@ -1730,13 +1766,19 @@
 ---| 'browser/press'
 ---| 'browser/question'
 ---| 'browser/reload'
+---| 'browser/requests'
+---| 'browser/reset'
 ---| 'browser/resize'
 ---| 'browser/screenshot'
 ---| 'browser/scroll'
 ---| 'browser/select'
+---| 'browser/shareLogin'
+---| 'browser/sharedLogin'
 ---| 'browser/snapshot'
+---| 'browser/styles'
 ---| 'browser/tabs'
 ---| 'browser/type'
+---| 'browser/unshareLogin'
 ---| 'browser/upload'
 ---| 'browser/waitFor'
 ---| 'checkpoint/diff'

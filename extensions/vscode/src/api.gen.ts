@@ -86,11 +86,13 @@ export interface Diagnostic { line: number; severity: string; message: string }
 export interface DialogParams { session?: string | undefined; session_id?: number | undefined; accept: boolean; text?: string | undefined }
 export interface DragParams { session?: string | undefined; session_id?: number | undefined; from: string; to: string }
 export interface EditMessageParams { id: number; text: string }
+export interface EmulateParams { session?: string | undefined; session_id?: number | undefined; color_scheme?: string | undefined; device?: string | undefined; offline?: boolean | undefined }
 export interface Error { code: number; message: string }
 export interface ErrorsToShow { title: string; run: Run; errors: Location[]; reveal?: boolean | undefined }
 export interface EvaluateParams { session?: string | undefined; session_id?: number | undefined; script: string; ref?: string | undefined }
 export interface Event { type: EventType; time: string; session_id?: number | undefined; pane?: number | undefined; host?: string | undefined; data?: unknown | undefined }
 export interface FailuresParams { session?: string | undefined; session_id?: number | undefined; since?: number | undefined }
+export interface FakeParams { session?: string | undefined; session_id?: number | undefined; url?: string | undefined; method?: string | undefined; status?: number | undefined; body?: string | undefined; fail?: boolean | undefined; clear?: boolean | undefined }
 export interface FieldText { ref: string; text: string }
 export interface File { path: string; language?: string | undefined; line: number; column: number; unsaved: boolean; selection?: Selection | undefined; symbol?: Symbol | undefined; excerpt?: string | undefined; excerpt_start_line?: number | undefined; diagnostics?: Diagnostic[] | undefined; withheld?: string | undefined }
 export interface FileDiagnostic { path: string; line: number; severity: string; message: string; source?: string | undefined }
@@ -182,6 +184,7 @@ export interface RenameParams { session?: string | undefined; session_id?: numbe
 export interface Reply { question: number; value?: string | undefined; cancel?: boolean | undefined }
 export interface Report { agent: string; event: NotifyEvent; conversation?: string | undefined; dir?: string | undefined; resumed?: boolean | undefined }
 export interface Request { id: string; scope: Scope; agent: string; title: string; session_id: number; session: string; project: string; details: string[]; host?: string | undefined; ask?: Ask | undefined }
+export interface RequestsParams { session?: string | undefined; session_id?: number | undefined; id?: number | undefined; filter?: string | undefined }
 export interface ResourceLimit { soft: number; hard: number }
 export interface RestartParams { program: string; by_caller?: boolean | undefined }
 export interface RestoreParams { name?: string | undefined; id?: number | undefined }
@@ -218,6 +221,7 @@ export interface SetupLog { state?: SetupState | undefined; reason?: string | un
 export interface SetupParams { session?: string | undefined; session_id?: number | undefined; wait?: boolean | undefined }
 export interface Share { id: number; session_id: number; path: string; source: string; kind: ShareKind; size: number; line?: number | undefined; note?: string | undefined; agent?: string | undefined; time: string; shown: boolean; view?: string | undefined; host?: string | undefined; message?: string | undefined }
 export interface ShareParams { session?: string | undefined; session_id?: number | undefined; path: string; line?: number | undefined; note?: string | undefined }
+export interface SharedLogin { project: string; session?: string | undefined; time?: string | undefined }
 export interface SharedServer { name: string; pid: number }
 export interface ShowRequestParams { plain?: boolean | undefined; id: string }
 export interface Shown { uri: string; kind: string; line?: number | undefined; note?: string | undefined; agent?: string | undefined; session: string; host?: string | undefined }
@@ -229,6 +233,7 @@ export interface Standing { target?: string | undefined; ahead: number; behind: 
 export interface Status { pid: number; version: string; protocol: number; started: string; sessions: number; panes: number; windows: number; config: string; data: string; log: string; inherited: ProcessSettings; keeper_inherited?: ProcessSettings | undefined; keeper?: number | undefined; faults?: string[] | undefined; notes?: string[] | undefined; goroutines: number; heap: number; problem?: string | undefined }
 export interface Step { ask?: Question | undefined; progress?: string | undefined; notice?: Notice | undefined; copy?: string | undefined; select?: Session | undefined; show_session?: SessionToShow | undefined; show_pane?: PaneToShow | undefined; show_browser?: Session | undefined; show_page?: PageToShow | undefined; show_changes?: ChangesToShow | undefined; show_share?: Shown | undefined; show_errors?: ErrorsToShow | undefined; show_proposal?: ProposalToShow | undefined; close_proposal?: string | undefined }
 export interface StopParams { force?: boolean | undefined }
+export interface StylesParams { session?: string | undefined; session_id?: number | undefined; ref: string; properties?: string[] | undefined }
 export interface Subject { host?: string | undefined; project?: string | undefined; session_id?: number | undefined; path?: string | undefined; closed_id?: number | undefined; pane?: number | undefined; external?: string | undefined; server?: string | undefined; run?: number | undefined; share?: number | undefined; request?: string | undefined; file?: string | undefined; comment?: string | undefined; message?: number | undefined; stamp?: string | undefined; checkpoint?: number | undefined; setup?: boolean | undefined }
 export interface Symbol { name: string; kind: string; start_line: number; end_line: number }
 export interface SyncParams { session?: string | undefined; session_id?: number | undefined; stop?: boolean | undefined }
@@ -286,7 +291,9 @@ export interface Calls {
   "thole/browser/copied": { params: Target; result: Copied };
   "thole/browser/dialog": { params: DialogParams; result: Content };
   "thole/browser/drag": { params: DragParams; result: Content };
+  "thole/browser/emulate": { params: EmulateParams; result: Content };
   "thole/browser/evaluate": { params: EvaluateParams; result: Content };
+  "thole/browser/fake": { params: FakeParams; result: Content };
   "thole/browser/follow": { params: FollowParams; result: PageOutline };
   "thole/browser/forward": { params: Target; result: Content };
   "thole/browser/frame": { params: FollowParams; result: PageFrame };
@@ -298,13 +305,19 @@ export interface Calls {
   "thole/browser/press": { params: PressParams; result: Content };
   "thole/browser/question": { params: Target; result: PageQuestion };
   "thole/browser/reload": { params: Target; result: Content };
+  "thole/browser/requests": { params: RequestsParams; result: Content };
+  "thole/browser/reset": { params: Target; result: None };
   "thole/browser/resize": { params: ViewportParams; result: Content };
   "thole/browser/screenshot": { params: ScreenshotParams; result: Content };
   "thole/browser/scroll": { params: ScrollParams; result: Content };
   "thole/browser/select": { params: SelectParams; result: Content };
+  "thole/browser/shareLogin": { params: Target; result: SharedLogin };
+  "thole/browser/sharedLogin": { params: Target; result: SharedLogin };
   "thole/browser/snapshot": { params: SnapshotParams; result: Content };
+  "thole/browser/styles": { params: StylesParams; result: Content };
   "thole/browser/tabs": { params: TabsParams; result: Content };
   "thole/browser/type": { params: TypeParams; result: Content };
+  "thole/browser/unshareLogin": { params: Target; result: SharedLogin };
   "thole/browser/upload": { params: UploadParams; result: Content };
   "thole/browser/waitFor": { params: WaitForParams; result: Content };
   "thole/checkpoint/diff": { params: CheckpointParams; result: CheckpointPatch };
