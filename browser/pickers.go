@@ -108,13 +108,15 @@ func (s *scope) pickerBy(ctx context.Context, function string, args ...any) (*pi
 
 func (p *picker) take(ctx context.Context, answer string) error {
 	got, err := p.call(ctx, "(picker, answer) => picker.take(answer)", p.object, answer)
+	var refusal string
+	_ = json.Unmarshal(got.Value, &refusal) // There is no value if the answer was taken.
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case err != nil || string(got.Value) == `"gone"`:
+	case err != nil || refusal == "gone":
 		return errNoQuestion
-	case string(got.Value) == `"invalid"`:
-		return api.Errorf(api.CodeUsage, "the field does not take %s", quoted(answer, 80))
+	case refusal != "":
+		return api.Errorf(api.CodeUsage, "the field does not take %s: %s", quoted(answer, 80), refusal)
 	}
 	return nil
 }

@@ -2,7 +2,8 @@
 
 /**
  * A Picker stands in for one of the browser's pop-ups. `question` has the fields of the daemon's PageQuestion. `take`
- * applies an answer, and returns why it could not: "gone" or "invalid". `isOpen` says whether the browser's pop-up is open.
+ * applies an answer, and returns why it could not: "gone", or what is wrong with the answer.
+ * `isOpen` says whether the browser's pop-up is open.
  * @typedef {{question: object, isOpen?: () => boolean, take: (text: string) => string | undefined}} Picker
  */
 
@@ -87,7 +88,9 @@ function valuePicker(input) {
     take(text) {
       if (!isUsable(input) || input.type !== type) return "gone";
       const trial = Object.assign(document.createElement("input"), { type, min, max, step: "any", value: text });
-      if (type === "color" ? !/^#[0-9a-f]{6}$/i.test(text) : (text && !trial.value) || !trial.validity.valid) return "invalid";
+      if (type === "color" ? !/^#[0-9a-f]{6}$/i.test(text) : text && !trial.value) return "write a valid one in the form of the example";
+      if (trial.validity.rangeUnderflow) return "it is too early";
+      if (trial.validity.rangeOverflow) return "it is too late";
       if (input.value === trial.value) return undefined;
       input.value = trial.value;
       return announcePick(input);

@@ -12,7 +12,7 @@ import (
 )
 
 // maxSentFiles keeps the files for a page on another host within [api.MaxMessage], once they are encoded.
-const maxSentFiles = 10 << 20
+const maxSentFiles = 10_000_000
 
 // valueFields has the noun and the format of each kind of field that takes a value from a picker.
 var valueFields = map[api.PageQuestionKind]struct{ noun, example string }{
@@ -58,7 +58,7 @@ func answerPage(d *dialog) {
 		a.Password = d.ask(api.Question{Kind: api.AskSecret, Title: "Password. " + q.Title})
 	default:
 		field := valueFields[q.Kind]
-		format := "as " + field.example + when(q.Min != "", ", from "+text.Shorten(q.Min, 30)) + when(q.Max != "", ", up to "+text.Shorten(q.Max, 30))
+		format := "such as " + field.example + when(q.Min != "", ", from "+text.Shorten(q.Min, 30)) + when(q.Max != "", ", up to "+text.Shorten(q.Max, 30))
 		d.input(api.Question{Topic: "page", Title: title(field.noun) + " (" + format + ")", Value: q.Value, Example: field.example}, func(line string) error {
 			err := send(api.PageAnswer{Text: line})
 			if err != nil && api.CodeOf(err) != api.CodeUsage {

@@ -18,7 +18,10 @@ const loginPage = `<!doctype html><title>Sign in</title>
 <label>Plan <select name=plan><option>Free<option>Pro "plus"</select></label>
 <table><tr><td><button type=button onclick="this.textContent = 'Wrong one'">Reset</button>
 <td><button type=button onclick="this.textContent = 'Hello ' + prompt('Who are you?')">Greet</button></table>
-<button>Log in</button></form>`
+<button>Log in</button></form><a href=/papers target=_blank>Papers</a>`
+
+const papersPage = `<!doctype html><title>Papers</title><button onclick="f.click()">Attach</button>
+<input id=f type=file hidden onchange="document.body.append('Got ' + this.files[0].name)">`
 
 func TestTheUserLogsInThroughTheOutline(t *testing.T) {
 	home := project(t)
@@ -26,6 +29,8 @@ func TestTheUserLogsInThroughTheOutline(t *testing.T) {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.FormValue("password") == "analytical" {
 			_, _ = fmt.Fprintf(w, "<!doctype html><title>Account</title><h1>Welcome, %s, on %s</h1>", r.FormValue("email"), r.FormValue("plan"))
+		} else if r.URL.Path == "/papers" {
+			_, _ = io.WriteString(w, papersPage)
 		} else {
 			_, _ = io.WriteString(w, loginPage)
 		}
@@ -72,4 +77,19 @@ func TestTheUserLogsInThroughTheOutline(t *testing.T) {
 	harness.Contains(t, d.Lua("vim.fn.getbufline(vim.fn.tabpagebuflist(1)[1], 1, '$')"), "Welcome")
 	d.Command("tabclose")
 	d.Await(`button "Log in"`)
+
+	t.Log("The agent follows the user into a new tab, where a button asks for a file from outside the project.")
+	d.press("Papers", "\r")
+	d.Await("[2 Papers]")
+	harness.Contains(t, d.agent.Call("browser_snapshot", nil), `button "Attach"`, "now on tab 2")
+	d.press("Attach", "\r")
+	d.Answer("File for the page", home.Write(home.Root+"/passport.txt", "Ada"))
+	d.Await("Got passport.txt")
+	d.Type("t")
+	d.Choose("Sign in")
+	d.Await("[1 Sign in]")
+	d.Type("x")
+	d.Choose("Papers")
+	d.Type(">")
+	harness.Lacks(t, d.Await("no page there; enter an address"), "browser_", "2 Papers")
 }

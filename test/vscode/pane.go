@@ -30,6 +30,33 @@ func (w *Window) ClickHere() {
 	harness.Must(w.t, w.page.Mouse.Click(proto.InputMouseButtonLeft, 1))
 }
 
+// DoubleClickHere clicks twice wherever the mouse is.
+func (w *Window) DoubleClickHere() {
+	w.t.Helper()
+	w.ClickHere()
+	harness.Must(w.t, w.page.Mouse.Click(proto.InputMouseButtonLeft, 2))
+}
+
+// DragTo holds the button down, from wherever the mouse is to a point of the page that a browser pane shows.
+func (w *Window) DragTo(x, y int) {
+	w.t.Helper()
+	harness.Must(w.t, w.page.Mouse.Down(proto.InputMouseButtonLeft, 1))
+	w.PointAt(x, y)
+	harness.Must(w.t, w.page.Mouse.Up(proto.InputMouseButtonLeft, 1))
+}
+
+// AwaitClipboard waits until the clipboard holds exactly this text.
+func (w *Window) AwaitClipboard(text string) {
+	w.t.Helper()
+	w.await(fmt.Sprintf("%q on the clipboard", text), func() bool { return w.Clipboard() == text })
+}
+
+// Clipboard returns the text on the clipboard.
+func (w *Window) Clipboard() string {
+	w.t.Helper()
+	return w.eval(`() => navigator.clipboard.readText()`).Value.Str()
+}
+
 // Scroll turns the mouse's wheel.
 func (w *Window) Scroll(dy float64) {
 	w.t.Helper()

@@ -105,12 +105,14 @@ function inputBox({ kind, topic, title, value = "", detail }: Omit<Question, "id
   return box;
 }
 
-function quickPick({ kind, options = [] }: Omit<Question, "id">): Picker {
+function quickPick({ kind, value, options = [] }: Omit<Question, "id">): Picker {
   const items = options.map((row) => ({
     id: row.id,
     label: (row.icon ? `$(${iconOf(row.icon).id}) ` : "") + plain(row.label),
     description: plain([row.description, textOf(row.status)].filter(Boolean).join(" · ")),
     detail: plain(row.tooltip ?? ""),
   }));
-  return Object.assign(vscode.window.createQuickPick<(typeof items)[number]>(), { items, canSelectMany: kind === "pick_many", matchOnDescription: true, matchOnDetail: true });
+  const picker = Object.assign(vscode.window.createQuickPick<(typeof items)[number]>(), { items, canSelectMany: kind === "pick_many", matchOnDescription: true, matchOnDetail: true });
+  if (value) picker.activeItems = items.filter(({ id }) => id === value);
+  return picker;
 }

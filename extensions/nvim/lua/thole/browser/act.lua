@@ -65,7 +65,7 @@ end
 ---@param action 'select'|'close'
 function M.tab(session, tabs, action)
   local tab = flow.pick('Tab to ' .. action, 'tab', tabs, function(each)
-    return ('%d %s%s'):format(each.id, each.title, each.current and '  (current)' or '')
+    return each.title .. (each.current and '  (current)' or '')
   end) or flow.stop()
   client.call(session, 'browser/tabs', { action = action, id = tab.id })
 end
