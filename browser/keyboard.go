@@ -1,7 +1,6 @@
 package browser
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"runtime"
@@ -14,9 +13,6 @@ import (
 
 	"thole/internal/api"
 )
-
-// maxTyped is the most bytes that one call types into a field.
-const maxTyped = 1 << 20
 
 // A stroke is one key with the modifiers that are held for it.
 type stroke struct {
@@ -167,84 +163,5 @@ func (b *Browser) Press(ctx context.Context, call api.Call, p api.PressParams) (
 			t.show("focus " + focus)
 		}
 		return nil
-	})
-}
-
-// Type replaces the text of one field or of several, and presses Enter in the last if asked to submit.
-func (b *Browser) Type(ctx context.Context, call api.Call, p api.TypeParams) (api.Content, error) {
-	fields := p.Fields
-	if p.Ref != "" && p.Text != nil && len(fields) == 0 {
-		fields = []api.FieldText{{Ref: p.Ref, Text: *p.Text}}
-	} else if p.Ref != "" || p.Text != nil && *p.Text != "" || len(fields) == 0 { // Some models send an empty text along with fields.
-		return api.Content{}, api.Errorf(api.CodeUsage, "give either ref and text, or fields")
-	}
-	return b.act(ctx, call, func(t *turn) error {
-		elements := make([]element, len(fields))
-		for i, field := range fields {
-			if len(field.Text) > maxTyped {
-				return api.Errorf(api.CodeUsage, "a field takes at most %d bytes; for a file use browser_upload", maxTyped)
-			}
-			var err error
-			if elements[i], err = t.resolve(field.Ref); err != nil {
-				return err
-			}
-		}
-		for i, field := range fields {
-			if err := t.fill(elements[i], field.Text); err != nil {
-				if i > 0 || errors.Is(err, errDialog) {
-					t.note("Typing stopped at e%d; any fields before it were filled.", elements[i].ref)
-				}
-				return err
-			}
-		}
-		if p.Submit {
-			return t.pressNamed("Enter")
-		}
-		return nil
-	})
-}
-
-// fill inserts the text at once, except that it sends the last character as a key, for pages that
-// listen for keys.
-func (t *turn) fill(el element, text string) error {
-	var how string
-	if err := el.call(t.ctx, &how, "prepareField", el.ref, text); err != nil || how == "" {
-		return err
-	}
-	if el.owner.world != nil {
-		// Chromium sends keys to the frame that it believes is focused, so wait until it has seen the change.
-		if err := el.call(t.ctx, nil, "drawn"); err != nil {
-			return err
-		}
-	}
-	last, size := utf8.DecodeLastRuneInString(text)
-	switch {
-	case how == "keys":
-		for _, r := range text {
-			if err := cmp.Or(t.press(characterStroke(r)), el.call(t.ctx, nil, "drawn")); err != nil {
-				return err
-			}
-		}
-		return nil
-	case text == "":
-		return t.pressNamed("Delete")
-	case last < ' ' || last > '~':
-		return proto.InputInsertText{Text: text}.Call(t.client())
-	case len(text) > size:
-		if err := (proto.InputInsertText{Text: text[:len(text)-size]}).Call(t.client()); err != nil {
-			return err
-		}
-	}
-	return t.press(characterStroke(last))
-}
-
-// Select chooses the options of a select element by their labels or values.
-func (b *Browser) Select(ctx context.Context, call api.Call, p api.SelectParams) (api.Content, error) {
-	return b.act(ctx, call, func(t *turn) error {
-		el, err := t.resolve(p.Ref)
-		if err != nil {
-			return err
-		}
-		return el.call(t.ctx, nil, "select", el.ref, append([]string{}, p.Values...))
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"math"
 	"time"
 
 	"github.com/go-rod/rod/lib/proto"
@@ -14,6 +16,8 @@ import (
 const (
 	// dragSteps is how many moves a drag makes, since pages start a drag only after the mouse has moved some way.
 	dragSteps = 6
+	// dragStart is the length in pixels of a drag's first move.
+	dragStart = 9
 	// routeLimit is how long the mouse may take to reach a frame that has just been scrolled to.
 	routeLimit = 5 * time.Second
 )
@@ -24,28 +28,53 @@ type point struct {
 	Y float64 `json:"y"`
 }
 
+// given returns nil if the caller has left the place in the element to Thole.
+func given(o api.Offset) *api.Offset {
+	if o == (api.Offset{}) {
+		return nil
+	}
+	return &o
+}
+
+// A gesture is what the mouse is about to do on an element.
+type gesture struct {
+	// Button is the button that will be pressed, if any.
+	Button string      `json:"button"`
+	Clicks int         `json:"clicks"`
+	Offset *api.Offset `json:"offset"`
+}
+
 // aim returns a point in the tab's viewport at which the mouse hits the element. button is the button
 // that will be pressed there, if any.
 func (t *turn) aim(ref, button string) (el element, at point, err error) {
 	if el, err = t.resolve(ref); err != nil {
 		return el, at, err
 	}
-	err = el.call(t.ctx, &at, "aim", el.ref, button)
-	inner := at
+	_, at, err = (&effects{turn: t}).aimAt(el, gesture{Button: button})
+	return el, at, err
+}
+
+// aimAt returns the point for a gesture, in the element's document and in the tab's viewport.
+func (e *effects) aimAt(el element, g gesture) (inner, at point, err error) {
+	err = e.expecting(el.world, &inner, "aim", el.ref, g)
+	at = inner
 	for frame := el.owner; err == nil && frame.world != nil; frame = frame.owner {
-		err = frame.call(t.ctx, &at, "aimThrough", frame.ref, at)
+		err = frame.call(e.ctx, &at, "aimThrough", frame.ref, at)
 	}
 	// A busy Chromium may route input by an outdated layout, so repeat the move until the frame sees the mouse.
-	for hovered, end := el.owner.world == nil, time.Now().Add(routeLimit); err == nil && !hovered && time.Now().Before(end); {
-		err = moveTo(at, "").Call(t.client())
+	for hovered, end := el.owner.world == nil, time.Now().Add(routeLimit); err == nil && !hovered; {
+		if time.Now().After(end) {
+			return inner, at, fmt.Errorf("the mouse does not reach e%d in its frame; use the keyboard, or open the frame's address", el.ref)
+		}
+		err = moveTo(at, "").Call(e.client())
 		if err == nil {
-			err = el.call(t.ctx, &hovered, "hovered", inner)
+			err = el.call(e.ctx, &hovered, "hovered", inner)
 		}
 	}
 	if errors.Is(err, errDialog) {
 		err = errBlocked
 	}
-	return el, at, err
+	return inner, at, err
 }
 
 func mouse(kind proto.InputDispatchMouseEventType, at point, button string, clicks int) proto.InputDispatchMouseEvent {
@@ -83,77 +112,105 @@ func (b *Browser) Click(ctx context.Context, call api.Call, p api.ClickParams) (
 	if button != "left" && button != "right" && button != "middle" {
 		return api.Content{}, api.Errorf(api.CodeUsage, "button must be left, right or middle")
 	}
-	return b.act(ctx, call, func(t *turn) error {
-		_, at, err := t.aim(p.Ref, button)
-		if err != nil {
-			return err
-		}
-		if p.Double {
-			return t.click(at, button, 2)
-		}
-		return t.click(at, button, 1)
-	})
+	g := gesture{Button: button, Clicks: 1, Offset: given(p.Offset)}
+	if p.Double {
+		g.Clicks = 2
+	}
+	return b.actAt(ctx, call, p.Ref, g, func(t *turn, at point) error { return t.click(at, button, g.Clicks) })
 }
 
 // Hover moves the mouse onto an element.
 func (b *Browser) Hover(ctx context.Context, call api.Call, p api.HoverParams) (api.Content, error) {
-	return b.act(ctx, call, func(t *turn) error {
-		_, at, err := t.aim(p.Ref, "")
+	return b.actAt(ctx, call, p.Ref, gesture{Offset: given(p.Offset)}, func(t *turn, at point) error {
+		return moveTo(at, "").Call(t.client())
+	})
+}
+
+// actAt runs an action at the point that a gesture needs on an element.
+func (b *Browser) actAt(ctx context.Context, call api.Call, ref string, g gesture, action func(*turn, point) error) (api.Content, error) {
+	return b.actExpecting(ctx, call, func(e *effects) error {
+		el, err := e.resolve(ref)
 		if err != nil {
 			return err
 		}
-		return moveTo(at, "").Call(t.client())
+		_, at, err := e.aimAt(el, g)
+		if err != nil {
+			return err
+		}
+		return action(e.turn, at)
 	})
 }
 
 // Scroll turns the wheel over an element or the middle of the page. Without a distance it brings the
 // element into view, or goes down by most of a screen.
 func (b *Browser) Scroll(ctx context.Context, call api.Call, p api.ScrollParams) (api.Content, error) {
-	return b.act(ctx, call, func(t *turn) error {
-		var v layout
-		if err := t.callTop(t.ctx, &v, "viewport"); err != nil {
+	return b.actExpecting(ctx, call, func(e *effects) error {
+		still := p.DX == 0 && p.DY == 0
+		if p.Ref != "" && still {
+			_, err := e.reveal(p.Ref)
 			return err
 		}
-		at, still := point{v.View.Width / 2, v.View.Height / 2}, p.DX == 0 && p.DY == 0
-		var err error
-		if p.Ref != "" && still {
-			_, err = t.reveal(p.Ref)
+		var v layout
+		if err := e.callTop(e.ctx, &v, "viewport"); err != nil {
 			return err
-		} else if p.Ref != "" {
-			if _, at, err = t.aim(p.Ref, ""); err != nil {
-				return err
-			}
-		} else if still {
+		}
+		if still {
 			p.DY = v.View.Height * 0.8
+		}
+		w, inner, at, err := e.aimWheel(p.Ref, point{v.View.Width / 2, v.View.Height / 2})
+		if err != nil {
+			return err
 		}
 		wheel := mouse(proto.InputDispatchMouseEventTypeMouseWheel, at, "", 0)
 		wheel.DeltaX, wheel.DeltaY = p.DX, p.DY
+		expect := func() error { return e.expecting(w, nil, "expectScroll", inner, math.Abs(p.DX) > math.Abs(p.DY)) }
 		// Chromium routes the wheel by the last drawn frame, and the scroll takes effect in the next one.
-		for _, step := range []func() error{t.drawn, func() error { return wheel.Call(t.client()) }, t.drawn} {
+		for _, step := range []func() error{expect, e.drawn, func() error { return wheel.Call(e.client()) }, e.drawn} {
 			if err := step(); err != nil {
 				return err
 			}
 		}
-		if err := t.callTop(t.ctx, &v, "viewport"); err != nil {
-			return err
-		}
-		if p.Ref == "" {
-			t.note("The view spans %.0f-%.0f of the page's %.0f px.", v.View.Y, v.View.Y+v.View.Height, v.Page.Height)
-		}
 		return nil
 	})
+}
+
+// aimWheel is like aimAt, and also returns the element's document. Without a ref it aims at middle.
+func (e *effects) aimWheel(ref string, middle point) (w *world, inner, at point, err error) {
+	if ref == "" {
+		w, err = e.worldOf(e.ctx, e.topFrame(), element{})
+		return w, middle, middle, err
+	}
+	el, err := e.resolve(ref)
+	if err == nil {
+		inner, at, err = e.aimAt(el, gesture{})
+	}
+	return el.world, inner, at, err
 }
 
 func (t *turn) drawn() error { return t.callTop(t.ctx, nil, "drawn") }
 
 // Drag drags one element onto another, for pages that follow the mouse and for those that use drag events.
 func (b *Browser) Drag(ctx context.Context, call api.Call, p api.DragParams) (api.Content, error) {
-	return b.act(ctx, call, func(t *turn) error {
-		// Check the destination before the drag starts.
-		if _, _, err := t.aim(p.To, ""); err != nil {
+	return b.actExpecting(ctx, call, func(e *effects) error {
+		t := e.turn
+		source, err := t.resolve(p.From)
+		if err != nil {
 			return err
 		}
-		_, from, err := t.aim(p.From, "left")
+		target, err := t.resolve(p.To)
+		if err != nil {
+			return err
+		}
+		// Check the destination before the drag starts.
+		end := given(api.Offset{X: p.ToX, Y: p.ToY})
+		_, heading, err := e.aimAt(target, gesture{Offset: end})
+		if err != nil {
+			return err
+		}
+		inner, from, err := e.aimAt(source, gesture{Button: "left", Offset: given(p.Offset)})
+		if err == nil && source.world == target.world {
+			err = e.expecting(source.world, nil, "expectDrag", inner)
+		}
 		if err != nil {
 			return err
 		}
@@ -161,7 +218,7 @@ func (b *Browser) Drag(ctx context.Context, call api.Call, p api.DragParams) (ap
 		t.process.Post(t.session, proto.InputSetInterceptDrags{Enabled: true})
 		defer t.process.Post(t.session, proto.InputSetInterceptDrags{})
 		t.process.Post(t.session, moveTo(from, ""), mouse(proto.InputDispatchMouseEventTypeMousePressed, from, "left", 1))
-		to, err := t.carry(from, p.To)
+		to, err := t.carry(from, heading, target, end)
 		if data := read(b, func() *proto.InputDragData { return t.dragged }); data != nil {
 			// A page may drag its own data, but never the user's files.
 			data.Files = nil
@@ -177,17 +234,23 @@ func (b *Browser) Drag(ctx context.Context, call api.Call, p api.DragParams) (ap
 	})
 }
 
-// carry moves the mouse onto an element with the button held, and returns the final point.
-func (t *turn) carry(from point, ref string) (point, error) {
+// carry moves the mouse onto an element with the button held, and returns the final point. It sets out
+// towards heading, so that a line on a canvas is straight.
+func (t *turn) carry(from, heading point, target element, end *api.Offset) (point, error) {
 	// Start the drag before scrolling to its destination.
-	if err := moveTo(point{from.X + 6, from.Y + 6}, "left").Call(t.client()); err != nil {
+	part := min(1, dragStart/math.Hypot(heading.X-from.X, heading.Y-from.Y))
+	from = point{from.X + (heading.X-from.X)*part, from.Y + (heading.Y-from.Y)*part}
+	if err := moveTo(from, "left").Call(t.client()); err != nil {
 		return from, err
 	}
-	box, err := t.reveal(ref)
+	var to point
+	err := target.call(t.ctx, &to, "destination", target.ref, end)
+	for frame := target.owner; err == nil && frame.world != nil; frame = frame.owner {
+		err = frame.call(t.ctx, &to, "outOfFrame", frame.ref, to)
+	}
 	if err != nil {
 		return from, err
 	}
-	to := point{box.X + box.Width/2, box.Y + box.Height/2}
 	for step := 1.0; step <= dragSteps; step++ {
 		at := point{from.X + (to.X-from.X)*step/dragSteps, from.Y + (to.Y-from.Y)*step/dragSteps}
 		if err := moveTo(at, "left").Call(t.client()); err != nil {

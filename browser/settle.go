@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -28,12 +29,24 @@ const (
 
 // act runs an action, lets the page settle, and answers with what has changed.
 func (b *Browser) act(ctx context.Context, call api.Call, action func(*turn) error) (api.Content, error) {
+	return b.actExpecting(ctx, call, func(e *effects) error { return action(e.turn) })
+}
+
+// actExpecting is like act, and also fails if the action has not had the effects that it expected.
+func (b *Browser) actExpecting(ctx context.Context, call api.Call, action func(*effects) error) (api.Content, error) {
 	return b.use(ctx, call, needInput, func(t *turn) error {
 		tabs := read(b, func() int { return t.profile.lastTab })
-		if err := action(t); err != nil {
-			return err
+		e := &effects{turn: t}
+		err := action(e)
+		if err == nil {
+			err = t.settle()
 		}
-		if err := t.settle(); err != nil {
+		if err == nil {
+			err = e.check()
+		}
+		if _, missing := errors.AsType[missingEffectError](err); missing {
+			return cmp.Or(t.showChangesNow(), err)
+		} else if err != nil {
 			return err
 		}
 		b.await(t.ctx, startLimit, func() bool { return t.popups == 0 })

@@ -86,7 +86,7 @@ func (t *turn) worldOf(ctx context.Context, frame proto.PageFrameID, owner eleme
 		return nil, w.failure(err)
 	}
 	w.context = made.ExecutionContextID
-	source := script("perform", "dom", "passwords", "roles", "names", "outline", "actions", "main")
+	source := script("perform", "dom", "passwords", "roles", "names", "outline", "boxes", "editors", "effects", "actions", "fields", "main")
 	ran, err := proto.RuntimeEvaluate{Expression: source, ContextID: w.context}.Call(w.client(ctx))
 	if err != nil {
 		return nil, w.failure(err)

@@ -44,9 +44,8 @@ const refOperations = {
     if (!hit) throw new Refusal("there is no element at that point");
     const el = [...selfAndAncestors(hit)].find((each) => CONTROLS.has(roleOf(each))) ?? hit;
     const ref = refs.assign(el);
-    const corner = outOfFrame(el, { x: 0, y: 0 });
     const role = roleOf(el);
-    return { ref, text: describe(el) + (role && ` (${selectorOf(el)})`), inside: { x: point.x - corner.x, y: point.y - corner.y } };
+    return { ref, text: describe(el) + (role && ` (${selectorOf(el)})`), inside: linearMap(el).inward(point) };
   },
 };
 
@@ -63,6 +62,24 @@ const operations = {
     return { result, next: refs.next };
   },
 
+  /**
+   * Runs an operation whose effects are checked.
+   * @param {boolean} first whether it is the action's first in this document
+   * @param {string} name
+   * @param {unknown[]} args
+   * @returns {unknown}
+   */
+  expecting(first, name, ...args) {
+    if (first) effects.reset();
+    return Reflect.apply(Reflect.get(operations, name), undefined, args);
+  },
+
+  outcomes: () => effects.outcomes(),
+
+  expectDrag,
+
+  expectScroll,
+
   hosts: () => pendingHosts.splice(0),
 
   /** @param {ShadowRoot} root */
@@ -78,14 +95,33 @@ const operations = {
 
   /**
    * @param {number} ref
-   * @param {string} button the mouse button that will be pressed, if any
+   * @param {{button: string, clicks: number, offset: Offset | null}} aim the button that will be pressed, if any, and how often
    */
-  aim(ref, button) {
+  async aim(ref, { button, clicks, offset }) {
     const el = refs.element(ref);
     if (button) requireEnabled(el);
-    if (button === "middle" && matches(el, ":read-write")) throw new Refusal("a middle click would paste the user's selection; use browser_type");
     if (button && el instanceof HTMLSelectElement) throw new Refusal(`${describe(el)} is a list of options; use browser_select`);
-    return reachElement(el);
+    const point = await reachElement(el, offset);
+    if (button === "middle" && [el, elementAt(point) ?? el].some((each) => matches(each, ":read-write") || editContextOf(each))) {
+      throw new Refusal("a middle click would paste the user's selection; use browser_type");
+    }
+    if (clicks) expectClick(el, button === "left" && clicks === 1 && !offset);
+    return point;
+  },
+
+  /**
+   * Returns the point at which a drag ends. There is no hit test, since what is being dragged may cover the point.
+   * @param {number} ref
+   * @param {Offset | null} offset
+   */
+  async destination(ref, offset) {
+    const el = refs.element(ref);
+    const point = () => pointAt(el, offset ?? {});
+    if (!offset) scrollIntoView(el, { block: "nearest", inline: "nearest", behavior: "instant" });
+    const clipped = [...selfAndAncestors(el)].some((each) => scrollsIn(each) && !contains(boxOf(each), point()));
+    if (clipped || !contains(new DOMRect(0, 0, innerWidth, innerHeight), point())) scrollToPoint(el, point);
+    await nextFrame();
+    return point();
   },
 
   /**
@@ -96,13 +132,11 @@ const operations = {
    */
   async aimThrough(ref, point) {
     const frame = refs.element(ref);
-    await reach(frame, () => [outOfFrame(frame, point)], (attempt) => {
-      scrollerOf(frame)(attempt);
-      scrollBy({ top: outOfFrame(frame, point).y - innerHeight / 2, behavior: "instant" });
-    });
+    const outer = () => linearMap(frame).outward(point);
+    await reach(frame, () => [outer()], scrollsToPoint(frame, outer), true);
     // Chromium routes input to a frame in another process by the last drawn layout.
     await drawn();
-    return outOfFrame(frame, point);
+    return outer();
   },
 
   /** @param {Point} point */
@@ -117,9 +151,11 @@ const operations = {
   /** @param {number} ref */
   async reveal(ref) {
     const el = refs.element(ref);
-    scrollIntoView(el, { block: "nearest", inline: "nearest", behavior: "instant" });
+    const shown = editorOf(el)?.frame ?? el;
+    if (hasArea(boxOf(shown))) scrollIntoView(shown, { block: "nearest", inline: "nearest", behavior: "instant" });
+    else scrollsTo(shown)[0]?.();
     await nextFrame();
-    const { x, y, width, height } = boxOf(el);
+    const { x, y, width, height } = extentOf(shown);
     if (!width || !height) throw new Refusal(`${describe(el)} is hidden or has no size`);
     return { x, y, width, height };
   },
@@ -128,7 +164,7 @@ const operations = {
    * @param {number} ref
    * @param {Point} point
    */
-  outOfFrame: (ref, point) => outOfFrame(refs.element(ref), point),
+  outOfFrame: (ref, point) => linearMap(refs.element(ref)).outward(point),
 
   viewport() {
     const { scrollWidth, scrollHeight } = document.scrollingElement ?? document.documentElement;
@@ -142,8 +178,28 @@ const operations = {
   /**
    * @param {number} ref
    * @param {string} text
+   * @param {boolean} append
    */
-  prepareField: (ref, text) => prepareField(refs.element(ref), text),
+  prepareField: (ref, text, append) => prepareField(refs.element(ref), text, append),
+
+  paste,
+
+  /** Waits until the page has moved the focus, if it will, and notes the field that gets the next key. */
+  async nextKey() {
+    await drawn();
+    const el = focused();
+    if (el && matches(el, ":read-write")) typing.fields.add(el);
+  },
+
+  /**
+   * Whether a field has ignored the text that was inserted, as a mask does that takes only keys.
+   * @param {string} text
+   */
+  ignored(text) {
+    const [el] = typing.fields;
+    if (!(el instanceof HTMLInputElement) || el.type === "number" || /[,;]/.test(text)) return false;
+    return el.value === "" || (el.value === typing.before && el.selectionStart !== el.selectionEnd);
+  },
 
   /**
    * @param {number} ref

@@ -82,7 +82,7 @@ class Names {
       if (el.type === "image") return el.alt || el.value || el.title || "Submit";
       return attr(el, "value") ?? (el.type === "button" ? "" : el.type === "reset" ? "Reset" : "Submit");
     }
-    if (tag === "img") return attr(el, "alt") ?? "";
+    if (tag === "img" || tag === "area") return attr(el, "alt") ?? "";
     const captionTag = el instanceof SVGElement ? "title" : tag === "fieldset" ? "legend" : tag === "table" ? "caption" : "";
     const caption = captionTag && [...el.children].find((child) => tagOf(child) === captionTag);
     if (!caption) return "";

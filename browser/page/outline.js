@@ -26,9 +26,18 @@ const checkedHosts = new WeakMap();
  * @property {boolean | undefined} [pre] line breaks count
  */
 
+/** The kinds of box that are checked for scrolling. */
+const SCROLLERS = words("block flex grid inline-block inline-flex inline-grid flow-root");
+
+/** @type {(el: Element, tag: string, style: CSSStyleDeclaration) => boolean} A block of code is read whole, however wide. */
+function scrollable(el, tag, style) {
+  const directions = scrollsIn(el, style);
+  return directions !== undefined && (directions.y || (tag !== "pre" && tag !== "code"));
+}
+
 /** @type {(el: Element) => string} */
 function targetOf(el) {
-  if (!(el instanceof HTMLAnchorElement)) return "";
+  if (!(el instanceof HTMLAnchorElement || el instanceof HTMLAreaElement)) return "";
   let url = attr(el, "href") ?? "";
   if (!/^(#|\/(?![/\\]))/.test(url)) {
     url = el.href;
@@ -71,6 +80,8 @@ class Outline {
   #pre = false;
   /** @type {Element | undefined} the element around text that was searched for */
   #found;
+  /** @type {Set<Element> | undefined} the parts of editors whose text is already shown, as a value */
+  #surfaces;
   #find;
   #detailed;
 
@@ -113,11 +124,14 @@ class Outline {
     if (hasAttrs && matches(el, "[aria-hidden=true]:not(body, html), [inert], [hidden=until-found]")) return false;
     const style = getComputedStyle(el);
     const display = style.display;
-    if (display === "none") return false;
+    if (tag === "area" ? !imageOf(el) : display === "none") return false;
     const visible = style.visibility === "visible";
     let role = visible ? roleOf(el, tag) : "";
+    if (this.#surfaces?.has(el)) scope = { ...scope, mute: true };
+    const scrolls = visible && SCROLLERS.has(display) && !scope.mute && !holdsText(role) && scrollable(el, tag, style);
     const clickable = visible && !scope.control && !CONTROLS.has(role) && this.#clickable(el, tag, style, hasAttrs, scope);
-    if (clickable && !role) role = "clickable";
+    if (scrolls && !role) role = "scrollable";
+    else if (clickable && !role) role = "clickable";
     if (clickable && style.cursor === "pointer") scope = { ...scope, pointer: true };
 
     const block = tag === "br" || !(display.startsWith("inline") || display === "contents");
@@ -129,7 +143,7 @@ class Outline {
     this.#depth++;
     if (role === "row") this.#row(el, scope, clickable);
     else if (role.endsWith("dialog") && matches(el, ":modal, [aria-modal=true]")) this.#modal(el, role, scope);
-    else if (role) this.#item(el, role, style, scope, clickable);
+    else if (role) this.#item(el, role, style, scope, clickable, scrolls);
     else this.#children(el, scope, visible);
     this.#depth--;
 
@@ -202,12 +216,13 @@ class Outline {
    * @param {CSSStyleDeclaration} style
    * @param {Scope} scope
    * @param {boolean} clickable
+   * @param {boolean} scrolls
    */
-  #item(el, role, style, scope, clickable) {
+  #item(el, role, style, scope, clickable, scrolls = false) {
     let name = this.#names.of(el, role, style);
     let nameIsContent = this.#names.fromContent;
     if (nameIsContent && role === "clickable" && name.length > 80) [name, nameIsContent] = ["", false];
-    const control = clickable || CONTROLS.has(role);
+    const control = clickable || scrolls || CONTROLS.has(role);
     const needsName = role === "image" || role === "form" || role === "region" || role === "group";
     if (!control && ((needsName && !name) || (role === "image" && scope.mute))) return this.#children(el, scope, true);
 
@@ -216,6 +231,8 @@ class Outline {
     let line = `${this.#indent}${role}${name && " " + quote(name, NAME_LIMIT)} [e${number}]`;
     const subject = el instanceof HTMLLabelElement ? (el.control ?? el) : el;
     line += statesOf(subject, role);
+    if (scrolls && role !== "scrollable") line += " scrollable";
+    if (role === "textbox") for (const surface of editorOf(el)?.surfaces ?? []) (this.#surfaces ??= new Set()).add(surface);
     const value = role === "link" ? "" : currentValue(subject, role);
     if (value) line += " value=" + quote(value, this.#detailed ? 6000 : NAME_LIMIT);
     if (el instanceof HTMLSelectElement) line += this.#options(el);

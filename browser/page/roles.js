@@ -34,7 +34,7 @@ const INPUT_ROLES = new Map(
 );
 
 /** @type {(el: Element) => boolean} */
-const isEditingHost = (el) => /^(|true|plaintext-only)$/i.test(attr(el, "contenteditable") ?? "false");
+const isEditingHost = (el) => /^(|true|plaintext-only)$/i.test(attr(el, "contenteditable") ?? "false") || (el instanceof HTMLBodyElement && el.isContentEditable);
 
 /**
  * @param {Element} el
@@ -43,7 +43,7 @@ const isEditingHost = (el) => /^(|true|plaintext-only)$/i.test(attr(el, "content
  */
 function roleOf(el, tag = tagOf(el)) {
   let own = implicitRole(el, tag);
-  if (own === "iframe" || !hasAttributes(el)) return own;
+  if (own === "iframe" || (!hasAttributes(el) && tag !== "body")) return own;
   for (const given of attr(el, "role")?.toLowerCase().split(/\s+/) ?? []) {
     if (given === "img") return "image";
     if (IGNORED_ROLES.has(given)) {
@@ -59,6 +59,7 @@ function roleOf(el, tag = tagOf(el)) {
 function implicitRole(el, tag) {
   switch (tag) {
     case "a":
+    case "area":
       return (attr(el, "href") ?? attr(el, "onclick")) === null ? "" : "link";
     case "input":
       if (!(el instanceof HTMLInputElement)) return "";
@@ -91,10 +92,10 @@ function currentValue(el, role) {
     if (el.type === "file") return [...(el.files ?? [])].map((file) => file.name).join(", ");
     if (role === "button" || el.type === "checkbox" || el.type === "radio") return "";
   }
-  if (el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement) return isPassword(el) ? el.value && "•••" : el.value;
+  if (el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement) return isPassword(el) ? el.value && "•••" : textIn(el);
   if (el instanceof HTMLSelectElement) return [...el.selectedOptions].map((option) => option.label).join(", ");
   if (el instanceof HTMLProgressElement || el instanceof HTMLMeterElement) return attr(el, "value") ?? "";
-  if (holdsText(role) && el instanceof HTMLElement) return String(el.innerText).trim();
+  if (holdsText(role) && el instanceof HTMLElement) return textIn(el);
   return attr(el, "aria-valuetext") ?? attr(el, "aria-valuenow") ?? "";
 }
 

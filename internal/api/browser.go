@@ -72,12 +72,20 @@ type ClickParams struct {
 	Ref    string `json:"ref" doc:""`
 	Double bool   `json:"double,omitempty" doc:""`
 	Button string `json:"button,omitempty" doc:"" enum:"left right middle"`
+	Offset
+}
+
+// An Offset is a place in an element, in CSS pixels from its top left corner. A missing coordinate means the middle.
+type Offset struct {
+	X *float64 `json:"x,omitempty" doc:""`
+	Y *float64 `json:"y,omitempty" doc:""`
 }
 
 // HoverParams are the parameters of [BrowserHover].
 type HoverParams struct {
 	Target
 	Ref string `json:"ref" doc:""`
+	Offset
 }
 
 // A FieldText is the text for one field of a page.
@@ -93,6 +101,7 @@ type TypeParams struct {
 	// Text is a pointer because an empty text clears the page's field, and a missing one must not.
 	Text   *string     `json:"text,omitempty" doc:""`
 	Fields []FieldText `json:"fields,omitempty" doc:""`
+	Append bool        `json:"append,omitempty" doc:""`
 	Submit bool        `json:"submit,omitempty" doc:"Then press Enter"`
 }
 
@@ -138,6 +147,10 @@ type DragParams struct {
 	Target
 	From string `json:"from" doc:""`
 	To   string `json:"to" doc:""`
+	// Offset is the place in From, and ToX and ToY are the place in To.
+	Offset
+	ToX *float64 `json:"to_x,omitempty" doc:""`
+	ToY *float64 `json:"to_y,omitempty" doc:""`
 }
 
 // DialogParams are the parameters of [BrowserDialog].
