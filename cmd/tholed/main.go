@@ -51,6 +51,8 @@ func run(args []string) error {
 		return serve(ctx, h, true)
 	case args[0] == api.HelperVerb && len(args) > 1:
 		return runHelper(ctx, h, args[1], args[2:])
+	case args[0] == api.DashboardVerb:
+		return showDashboard(ctx)
 	case args[0] == "doctor":
 		return doctor(ctx, h, args[1:])
 	case args[0] == "install" || args[0] == "uninstall":

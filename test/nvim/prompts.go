@@ -12,7 +12,7 @@ func (e *Editor) Choose(label string) {
 	entry := regexp.MustCompile(`(?m)^(\d+): ` + regexp.QuoteMeta(label))
 	var number string
 	paged := false
-	e.await(fmt.Sprintf("the choice %q", label), func() bool {
+	e.Until(fmt.Sprintf("the choice %q", label), func() bool {
 		screen := e.Screen()
 		more, asking := strings.Contains(screen, "-- More --"), strings.Contains(screen, "Type number")
 		list := screen[max(strings.LastIndex(screen, "\n1: "), 0):]
@@ -31,7 +31,7 @@ func (e *Editor) Choose(label string) {
 // Answer waits for a prompt of vim.ui.input, and replaces what it proposes with text.
 func (e *Editor) Answer(prompt, text string) {
 	e.t.Helper()
-	e.await(fmt.Sprintf("the prompt %q", prompt), func() bool { return strings.Contains(e.Screen(), "\n"+prompt) })
+	e.Until(fmt.Sprintf("the prompt %q", prompt), func() bool { return strings.Contains(e.Screen(), "\n"+prompt) })
 	e.Type("\x15" + text + "\r")
 }
 

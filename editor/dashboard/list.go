@@ -1,0 +1,156 @@
+package dashboard
+
+import (
+	"slices"
+	"strings"
+
+	"thole/internal/api"
+)
+
+// A list is a view's tree, or a dialog's options, with the user's place in it.
+type list struct {
+	params api.ViewParams
+	view   api.View
+	loaded bool
+	// stop ends the watch.
+	stop   func()
+	filter field
+	// folds has what the user has folded or unfolded, by the row's id.
+	folds map[string]bool
+	// wanted describes the row to select once the view has it, the best choice first.
+	wanted []func(api.Row) bool
+
+	lines       []line
+	cursor, top int
+}
+
+// A line is a row that is neither folded away nor filtered out.
+type line struct {
+	api.Row
+	depth  int
+	folded bool
+}
+
+func newList(params api.ViewParams) *list {
+	return &list{params: params, stop: func() {}, folds: map[string]bool{}}
+}
+
+func (l *list) selected() api.Row {
+	if len(l.lines) == 0 {
+		return api.Row{}
+	}
+	return l.lines[l.cursor].Row
+}
+
+func (l *list) setView(view api.View) {
+	l.view, l.loaded = view, true
+	l.layOut()
+}
+
+// layOut works out the lines. The cursor stays on its row, or else goes to the nearest row above that is still there.
+func (l *list) layOut() {
+	above := l.lines[:min(l.cursor+1, len(l.lines))]
+	l.lines, l.cursor = l.flatten(l.view.Rows, 0, l.words()), 0
+	for _, old := range slices.Backward(above) {
+		if l.selectFirst(func(r api.Row) bool { return r.ID == old.ID }) {
+			break
+		}
+	}
+	if slices.ContainsFunc(l.wanted, l.selectFirst) {
+		l.wanted = nil
+	}
+}
+
+func (l *list) words() []string { return strings.Fields(strings.ToLower(l.filter.value())) }
+
+// flatten keeps a row if it and the rows above it in the tree have all the words, or if it leads to such a row.
+func (l *list) flatten(rows []api.Row, depth int, words []string) (lines []line) {
+	for _, row := range rows {
+		missing := missingFrom(row, words)
+		folded, chosen := l.folds[row.ID]
+		folded = len(row.Children) > 0 && len(missing) == 0 && (folded || !chosen && row.Collapsed)
+		var children []line
+		if !folded {
+			children = l.flatten(row.Children, depth+1, missing)
+		}
+		if len(missing) == 0 || len(children) > 0 {
+			lines = append(append(lines, line{row, depth, folded}), children...)
+		}
+	}
+	return lines
+}
+
+// missingFrom returns those of the words that a row does not have.
+func missingFrom(row api.Row, words []string) []string {
+	if len(words) == 0 {
+		return nil
+	}
+	all := strings.ToLower(row.Label + " " + row.Description + " " + plain(row.Status))
+	return slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.Contains(all, word) })
+}
+
+// refilter follows a change of the filter, and selects the first row that has its last word.
+func (l *list) refilter() {
+	l.wanted = nil
+	l.layOut()
+	if words := l.words(); len(words) > 0 {
+		l.selectFirst(func(r api.Row) bool { return len(missingFrom(r, words[len(words)-1:])) == 0 })
+	}
+}
+
+func (l *list) selectFirst(matches func(api.Row) bool) bool {
+	i := slices.IndexFunc(l.lines, func(candidate line) bool { return matches(candidate.Row) })
+	if i >= 0 {
+		l.cursor = i
+	}
+	return i >= 0
+}
+
+// want selects a row, now or when it comes. It drops a filter that hides the row.
+func (l *list) want(matches func(api.Row) bool) {
+	if !l.selectFirst(matches) {
+		l.filter.set("")
+	}
+	l.wanted = []func(api.Row) bool{matches}
+	l.layOut()
+}
+
+func (l *list) move(by int) {
+	l.cursor, l.wanted = max(min(l.cursor+by, len(l.lines)-1), 0), nil
+}
+
+// fold folds or unfolds the selected row. Folding a row that has nothing to fold goes to its parent.
+func (l *list) fold(folded bool) {
+	if len(l.lines) == 0 {
+		return
+	}
+	at := l.lines[l.cursor]
+	if len(at.Children) > 0 && at.folded != folded {
+		l.folds[at.ID] = folded
+		l.layOut()
+		return
+	}
+	for folded && at.depth > 0 && l.lines[l.cursor].depth >= at.depth {
+		l.cursor--
+	}
+}
+
+// visible scrolls the cursor into a window of some height, and returns the lines in that window.
+func (l *list) visible(height int) []line {
+	height = max(height, 1)
+	l.top = max(min(l.top, l.cursor, len(l.lines)-height), l.cursor-height+1, 0)
+	return l.lines[l.top:min(l.top+height, len(l.lines))]
+}
+
+func hasRow(rows []api.Row, matches func(api.Row) bool) bool {
+	return slices.ContainsFunc(rows, func(r api.Row) bool { return matches(r) || hasRow(r.Children, matches) })
+}
+
+// isSession matches the rows of a subject's session, of which the session's own row is the first.
+func isSession(s api.Subject) func(api.Row) bool {
+	return func(r api.Row) bool { return r.Subject.Host == s.Host && r.Subject.Session == s.Session }
+}
+
+func isPane(pane api.PaneRef) func(api.Row) bool {
+	return func(r api.Row) bool { return r.Subject.Host == pane.Host && r.Subject.Pane == pane.Pane }
+}
