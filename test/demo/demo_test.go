@@ -7,7 +7,7 @@ import (
 	"thole/test/harness"
 )
 
-func TestDemoShowsTheFunctionAndAnApprovedRename(t *testing.T) {
+func TestDemoShowsTheFunctionAnApprovedRenameAndTheDashboard(t *testing.T) {
 	out, err := os.Create(t.TempDir() + "/out")
 	harness.Must(t, err)
 	defer out.Close()
@@ -20,5 +20,5 @@ func TestDemoShowsTheFunctionAndAnApprovedRename(t *testing.T) {
 	if code != 0 {
 		t.Errorf("the demo ended with %d", code)
 	}
-	harness.Contains(t, string(printed), `"name": "cart.total"`, "asks to control this session", "now called fix-cart-total")
+	harness.Contains(t, string(printed), `"name": "cart.total"`, "asks to control this session", "now called fix-cart-total", "4 need you", "write-readme")
 }

@@ -1,11 +1,11 @@
 // Demo shows Thole's main job on a throw-away home: an agent asks what is under the cursor in a real
-// Neovim, and the user approves its request from the palette. `make demo` runs it.
+// Neovim, and the user approves its request from the palette. Then several scripted agents work in
+// `thole dashboard`. `make demo` runs it.
 package main
 
 import (
 	"bufio"
 	"bytes"
-	_ "embed"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -15,24 +15,20 @@ import (
 	"golang.org/x/term"
 
 	"thole/internal/api"
+	"thole/test/demo/shop"
 	"thole/test/harness"
 	"thole/test/nvim"
 )
 
-// The sample is in Lua, for which every Neovim has a parser.
-//
-//go:embed shop/cart.lua
-var sample string
-
 func main() { os.Exit(harness.Perform(demo)) }
 
 func demo(t harness.T) {
-	shop := harness.New(t).Repo("shop", map[string]string{"cart.lua": sample})
+	project := harness.New(t).Repo("shop", map[string]string{"cart.lua": shop.Cart})
 	step("Neovim opens a sample project, and the cursor goes into a function.")
-	editor := nvim.Start(t, nvim.Options{Dir: shop.Dir, Env: shop.Env, Thole: filepath.Join(harness.Bin(t), "thole"), Args: []string{"cart.lua"}})
+	editor := nvim.Start(t, nvim.Options{Dir: project.Dir, Env: project.Env, Thole: filepath.Join(harness.Bin(t), "thole"), Args: []string{"cart.lua"}})
 	editor.Resize(80, 14)
 	editor.Type("gg7Gfp")
-	agent := shop.Agent()
+	agent := project.Agent()
 	agent.AwaitFile("the cursor to be reported", func(f api.File) bool { return f.Line == 7 && f.Symbol != nil })
 	printScreen(editor.Screen())
 
@@ -49,13 +45,33 @@ func demo(t harness.T) {
 	answer(t, rename)
 	fmt.Printf("\nThe session is now called %s.\n", agent.Info().Name)
 
-	if term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd())) {
-		step("Your turn. Try :Thole for the palette, :Thole new for a pane, and in it `thole session info`.")
-		fmt.Print(":qa! ends the demo and removes its files. Press Enter to go into Neovim. ")
-		if _, err := bufio.NewReader(os.Stdin).ReadString('\n'); err == nil {
-			harness.Must(t, editor.Attach().Run())
-		}
+	if invite("Your turn. Try :Thole for the palette, :Thole new for a pane, and in it `thole session info`.", ":qa! goes on with the demo. Press Enter to go into Neovim.") {
+		harness.Must(t, editor.Attach().Run())
 	}
+	editor.Close()
+	showDashboard(t)
+}
+
+func showDashboard(t harness.T) {
+	step("Without an editor: five scripted agents start, each in a worktree of its own, and you run `thole dashboard`.")
+	project := shop.New(t)
+	shop.StartFive(project)
+	dashboard := shop.Dashboard(project, 80, 24)
+	printScreen(dashboard.Await("4 need you · 1 working"))
+	if invite("Your turn. Try a to answer, Enter and Ctrl-\\ to go into an agent and back, d for a diff and L to land.", "q ends the demo and removes its files. Press Enter to go into the dashboard.") {
+		harness.Must(t, dashboard.Attach().Run())
+	}
+}
+
+// invite reports whether a user is at the terminal, and has pressed Enter.
+func invite(things, prompt string) bool {
+	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
+		return false
+	}
+	step(things)
+	fmt.Print(prompt, " ")
+	_, err := bufio.NewReader(os.Stdin).ReadString('\n')
+	return err == nil
 }
 
 func step(text string) { fmt.Printf("\n== %s\n\n", text) }

@@ -51,7 +51,7 @@ func agentsInNeovim(t harness.T) []byte {
 	ask(func(text string) { editor.Await(text) })
 	editor.Await("4 need you")
 	editor.AwaitGone("○ claude")
-	return render(shop, editor, cols, rows)
+	return render(shop, editor.Terminal, cols, rows)
 }
 
 func agentsInVSCode(t harness.T) []byte {

@@ -16,6 +16,7 @@ func pictures() map[string]func(harness.T) []byte {
 	return map[string]func(harness.T) []byte{
 		"agents-neovim": agentsInNeovim,
 		"agents-vscode": agentsInVSCode,
+		"dashboard":     dashboard,
 		"neovim":        neovim,
 		"vscode":        visualStudioCode,
 	}

@@ -8,6 +8,7 @@ import (
 
 	"thole/test/harness"
 	"thole/test/nvim"
+	"thole/test/tmux"
 )
 
 const nvimSettings = `vim.o.termguicolors, vim.o.number, vim.o.laststatus, vim.o.showmode = true, true, 3, false
@@ -45,12 +46,12 @@ func neovim(t harness.T) []byte {
 	editor.Await("Claude Code: The quantity")
 	editor.Await("1 needs you · 1 working")
 	editor.AwaitGone("◐ claude")
-	return render(shop, editor, cols, rows)
+	return render(shop, editor.Terminal, cols, rows)
 }
 
-// render returns the editor's screen as a PNG.
-func render(h *harness.Home, editor *nvim.Editor, cols, rows int) []byte {
-	screen, err := json.Marshal(strings.TrimSuffix(editor.ColorScreen(), "\n"))
+// render returns a terminal's screen as a PNG.
+func render(h *harness.Home, term *tmux.Terminal, cols, rows int) []byte {
+	screen, err := json.Marshal(strings.TrimSuffix(term.ColorScreen(), "\n"))
 	harness.Must(h.T, err)
 	xterm := filepath.Join(harness.Root(), "test/pictures/node_modules/@xterm/xterm")
 	page, picture := h.Write(h.Root+"/screen.html", fmt.Sprintf(terminalPage, xterm, cols, rows, screen)), h.Root+"/screen.png"

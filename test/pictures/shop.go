@@ -2,12 +2,10 @@ package main
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"thole/internal/api"
-	"thole/internal/environ"
-	"thole/internal/text"
+	"thole/test/demo/shop"
 	"thole/test/harness"
 )
 
@@ -47,15 +45,7 @@ type job struct {
 
 // newShop makes a trusted project, with stand-ins for Claude Code and Codex first on the PATH.
 func newShop(t harness.T) *harness.Home {
-	h := harness.New(t)
-	h.Write("agents/claude", standIn)
-	path := "PATH=" + filepath.Dir(h.Write("agents/codex", standIn)) + ":" + environ.Get(h.Env, "PATH")
-	h.Write("home/.profile", "export "+text.ShellWord(path)+"\n")
-	shop := h.With(path).Repo("shop", map[string]string{
-		"cart.lua": h.Read(harness.Root() + "/test/demo/shop/cart.lua"), "cart_test.lua": cartTest, "thole.toml": shopSettings, "server.js": shopServer,
-	})
-	shop.Thole("trust", "set", ".", "trusted")
-	return shop
+	return shop.With(t, standIn, map[string]string{"cart_test.lua": cartTest, "thole.toml": shopSettings, "server.js": shopServer})
 }
 
 func startJob(shop *harness.Home, name, agent, prompt string) job {
