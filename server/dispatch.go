@@ -116,7 +116,7 @@ func (p *peer) runHere(ctx context.Context, call api.Call, r request) (_ any, er
 		if err := order.Await(ctx); err != nil {
 			return nil, err
 		}
-		return p.s.secrets.Run(ctx, call, r.run)
+		return p.s.runForAgent(ctx, call, r)
 	case r.hosts.everywhere != nil && reachesHosts(call.Caller):
 		return r.hosts.everywhere(p.s, ctx, call, r)
 	}

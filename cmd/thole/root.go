@@ -27,7 +27,7 @@ func rootCmd() *cobra.Command {
 		withHost(sessionCmd()), withSession(withHost(initCmd())),
 		withSession(withHost(serverCmd())), withSession(withHost(checkpointCmd())), withSession(withHost(shareCmd())), withHost(trustCmd()),
 		withSession(withHost(taskCmd())), withSession(withHost(historyCmd())), withHost(messageCmd()),
-		eventsCmd(),
+		eventsCmd(), dashboardCmd(),
 		answerCmd(true), answerCmd(false), withSession(withHost(consentCmd())),
 		hostCmd(), linkCmd(),
 		withHost(installCmd("install")), withHost(installCmd("uninstall")), doctorCmd(), afterSetupCmd(), awaitToolsCmd(),

@@ -31,7 +31,7 @@ func TestQuestionsDenialsAndMessages(t *testing.T) {
 	click(term, "a answer")
 	click(term, "y answer")
 	term.Await("enter choose")
-	click(term, "PostgreSQL   ")
+	click(term, "PostgreSQL")
 	choose(term, "orders claude")
 	term.Await("● The orders are stored.")
 
@@ -54,7 +54,9 @@ func TestQuestionsDenialsAndMessages(t *testing.T) {
 
 	term.Await(listKeys)
 	term.Type("?")
-	harness.Contains(t, term.Await("Land the session."), "Go into the pane", "A click selects")
+	term.Await("Land the session.")
+	term.Keys("PageDown")
+	term.Await("A click selects")
 }
 
 func TestItCountsAsAWindowAndKeysTypedAheadApproveNothing(t *testing.T) {
@@ -112,6 +114,20 @@ func TestAPreviewKeepsColorsUnlessTheyAreTurnedOff(t *testing.T) {
 	}
 }
 
+func TestALightBackgroundGetsDarkerColors(t *testing.T) {
+	t.Parallel()
+	project := shop.New(t)
+	project.Thole("new", "--", "sh", "-c", "thole notify --event needs-input; exec cat")
+	for background, want := range map[string]string{"#000000": "\x1b[33m", "#ffffff": "\x1b[38;5;130m"} {
+		term := tmux.New(t, project.Env)
+		term.Start(project.Dir, 80, 24, "sh", "-c", `tmux set window-style "bg=$0" && exec thole dashboard`, background)
+		term.Until(fmt.Sprintf("%q on %s", want, background), func() bool {
+			header, _, _ := strings.Cut(term.ColorScreen(), "1 needs you")
+			return strings.HasSuffix(header, want)
+		})
+	}
+}
+
 func TestOtherHostsAndOverSSH(t *testing.T) {
 	t.Parallel()
 	project := shop.New(t)
@@ -121,6 +137,8 @@ func TestOtherHostsAndOverSSH(t *testing.T) {
 	blog.Write("post.md", "Final\n")
 
 	term := shop.Dashboard(project, 80, 24)
+	term.Await("○ sh")
+	choose(term, "box blog sh")
 	term.Await("far away")
 	enter(term, "far away")
 	term.Type("hello\r")

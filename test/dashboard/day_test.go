@@ -63,10 +63,13 @@ func TestADayWithoutAnEditor(t *testing.T) {
 	project := shop.New(t)
 	term := shop.Dashboard(project, 80, 24)
 
-	for _, name := range []string{"fix-cart", "search", "docs"} {
+	for i, name := range []string{"fix-cart", "search", "docs"} {
 		term.Type("c")
 		answer(term, "Name of the new session", name)
 		answer(term, "Agent to start in it", "Claude")
+		if i > 0 {
+			answer(term, "Branch to start", "main")
+		}
 		answer(term, "First prompt", map[string]string{"search": "Add a search box."}[name])
 		term.Await("Made " + name)
 		term.Await("● Ready.")
