@@ -155,12 +155,15 @@ func (m *model) drawRow(row api.Row, indent string, selected bool, width int) st
 	status := m.theme.spans(row.Status)
 	room := width - ansi.StringWidth(status) - 2
 	start := m.theme.spans([]api.Span{{Text: indent, Tone: api.ToneDim}, {Text: mark, Tone: row.Tone}, label})
-	if room-ansi.StringWidth(start) > len(" word…") {
+	nameWidth := min(ansi.StringWidth(start), room)
+	if room-nameWidth > len(" word…") {
 		start += m.theme.spans([]api.Span{{Text: " " + row.Description, Tone: api.ToneDim}})
 	}
 	line := fit(start, room) + " " + status + " "
 	if selected {
-		return m.theme.paint(toneSelected, ansi.Strip(line))
+		line = ansi.Strip(line)
+		name := ansi.Truncate(line, nameWidth, "")
+		return m.theme.paint(toneSelected, m.theme.paint(toneTitle, name)) + m.theme.paint(toneSelected, line[len(name):])
 	}
 	return line
 }
@@ -232,6 +235,8 @@ func (m *model) drawDialog(d *dialog, room int) []string {
 	var controls []string
 	if d.takesText() {
 		controls = append(controls, " > "+l.filter.draw(m.theme, width-2))
+	} else {
+		controls = append(controls, "")
 	}
 	firstOption, shown := len(controls), min(len(l.view.Rows), maxOptions, max(room/2, 1))
 	options := l.visible(shown)

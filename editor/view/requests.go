@@ -206,17 +206,22 @@ func (d *dialog) showRequest(r api.Request) {
 	if hasProposal(r) {
 		proposal := proposalOf(r, d.textOf(r))
 		if len(proposal.Files) > 0 {
-			s, known := d.w.snapshot().session(r.Host, r.SessionID)
-			for i, file := range proposal.Files { // A worktree's whole path would push the file's name out of sight.
-				if inside, ok := strings.CutPrefix(file.Path, s.Dir+"/"); ok && known {
-					proposal.Files[i].Path = inside
-				}
+			for i, file := range proposal.Files {
+				proposal.Files[i].Path = shortPath(d.w.snapshot(), r, file.Path)
 			}
 			d.do(api.Step{ShowProposal: &proposal})
 			return
 		}
 	}
 	d.do(api.Step{ShowPage: &api.PageToShow{ID: "requests", Title: "Permission requests", Subject: api.Subject{Request: r.ID}}})
+}
+
+// shortPath names a file from inside a request's session. A worktree's whole path would push the file's name out of sight.
+func shortPath(s state, r api.Request, path string) string {
+	if session, known := s.session(r.Host, r.SessionID); known {
+		return strings.TrimPrefix(path, session.Dir+"/")
+	}
+	return path
 }
 
 // followRequests sends the whole text of every waiting request, and again whenever that changes. The request
@@ -234,6 +239,10 @@ func followRequests(ctx context.Context, w *window, first string, alone bool, se
 				whole, err := call(ctx, w, "", api.ApprovalShow, api.ShowRequestParams{ID: r.ID})
 				if err != nil {
 					whole.Text = "The text could not be read: " + err.Error()
+				}
+				whole.Files = slices.Clone(whole.Files) // They are the request's own.
+				for i, file := range whole.Files {
+					whole.Files[i].Path = cmp.Or(when(alone, shortPath(s, r, file.Path)), file.Path)
 				}
 				texts[r.ID] = askSection(r, whole, width)
 			}

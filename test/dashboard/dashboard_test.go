@@ -100,7 +100,7 @@ func TestAPreviewKeepsColorsUnlessTheyAreTurnedOff(t *testing.T) {
 	t.Parallel()
 	project := shop.New(t)
 	project.Thole("new", "--", "sh", "-c", `printf '\033[31mred\033[0m \033]8;;https://example.com\033\\link\033]8;;\033\\ end\n'; exec cat`)
-	color := regexp.MustCompile(`\x1b\[(\d+;)*[349]\d[;m]`)
+	color, reverse := regexp.MustCompile(`\x1b\[(\d+;)*[349]\d[;m]`), regexp.MustCompile(`\x1b\[(\d+;)*7m`)
 
 	term := shop.Dashboard(project, 80, 24)
 	term.Await("red link end")
@@ -109,7 +109,7 @@ func TestAPreviewKeepsColorsUnlessTheyAreTurnedOff(t *testing.T) {
 
 	plain := shop.Dashboard(project.With("NO_COLOR=please"), 80, 24)
 	plain.Await("red link end")
-	if screen := plain.ColorScreen(); color.MatchString(screen) || !strings.Contains(screen, "\x1b[7m") {
+	if screen := plain.ColorScreen(); color.MatchString(screen) || !reverse.MatchString(screen) {
 		t.Errorf("with NO_COLOR, want no colour and the selection in reverse, but the screen is %q", screen)
 	}
 }
