@@ -18,6 +18,9 @@ func (ps *Panes) Preview(ctx context.Context, call api.Call, target api.PaneTarg
 	if err != nil {
 		return api.None{}, err
 	}
+	if target.Pane == call.Pane { // Each screen would change the next.
+		return api.None{}, call.Stream(api.PageChunk{Tail: "You are in this pane.\n"})
+	}
 	var changed wake.Signal
 	w := &watch{holds: func() bool {
 		changed.Notify()

@@ -145,7 +145,7 @@ func (m *model) showPane(r *run, show api.PaneToShow) {
 	}
 }
 
-// showSession goes into the pane that `thole attach SESSION` would show, or into a new shell if the session has no pane.
+// showSession goes into the pane that `thole attach SESSION` would show, or into a new shell if there is none.
 func (m *model) showSession(r *run, show api.SessionToShow) {
 	subject := sessionSubject(show.Session)
 	if m.front != r {
@@ -156,7 +156,9 @@ func (m *model) showSession(r *run, show api.SessionToShow) {
 	if show.NewSession {
 		return
 	}
-	if !slices.ContainsFunc(show.Tabs, func(tab api.Tab) bool { return tab.ID != 0 }) {
+	if !slices.ContainsFunc(show.Tabs, func(tab api.Tab) bool {
+		return tab.ID != 0 && (tab.Kind == string(api.PaneAgent) || tab.Kind == string(api.PaneShell))
+	}) {
 		m.act(api.ActNewPane, subject)
 		return
 	}

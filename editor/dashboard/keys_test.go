@@ -174,6 +174,27 @@ func TestTheSelectionStaysOnItsRow(t *testing.T) {
 	}
 }
 
+func TestTheSelectionComesBackAfterARestart(t *testing.T) {
+	r := newRig(t)
+	whole := r.sessions.view
+	r.play("G LOST")
+	r.setConnected(true)
+	r.sessions.setView(project(sessionRow("cart", 1, "")))
+	r.sessions.setView(whole)
+	if got := r.sessions.selected().ID; got != "search agent" {
+		t.Errorf("the selection is %q", got)
+	}
+}
+
+func TestOpeningASessionWithOnlyAServerStartsAShell(t *testing.T) {
+	r := newRig(t)
+	r.play("left enter")
+	r.take(r.front, api.Step{ShowSession: &api.SessionToShow{Session: api.Session{ID: 1}, Tabs: []api.Tab{{ID: 7, Kind: string(api.PaneServer)}}}})
+	if got := r.did(); got != "session.open 1, pane.new 1" {
+		t.Errorf("it did %q", got)
+	}
+}
+
 func TestEditingALine(t *testing.T) {
 	for script, want := range map[string]string{
 		"a c left b": "abc", "é 界 backspace": "é", "backspace delete left a": "a", "a b home delete": "b",

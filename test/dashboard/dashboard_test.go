@@ -87,6 +87,8 @@ func TestAnAgentCanNeitherRunItNorTypeInIt(t *testing.T) {
 
 	users := project.Thole("new", "--", "thole", "dashboard")
 	project.Thole("wait", users, "--text", regexp.QuoteMeta(listKeys), "--timeout", "1m")
+	project.Thole("send", users, "--no-enter", "G")
+	project.Thole("wait", users, "--text", "You are in this pane", "--timeout", "1m")
 	for range 2 {
 		for _, verb := range [][]string{{"send", users, "a"}, {"send-key", users, "enter"}, {"capture", users}, {"attach", users}} {
 			harness.Contains(t, project.AsAgent().Fails(1, verb...), "shows the user's dashboard")
