@@ -16,7 +16,7 @@ QUICK_PROGRAMS := gopls pyright-langserver setsid gh git git@2.45 git-crypt git-
 TEST_PROGRAMS := $(QUICK_PROGRAMS) nvim hx tmux screen zsh fish code-server chromium less top ssh ssh-agent ssh-keygen sshd django-admin mise rails uv uvicorn
 
 # These packages start an editor, an agent or a browser. All others are quick.
-SLOW_PACKAGES := thole/browser $(addprefix thole/test/,agents boundary browser chaos demo helix nvim packages projects remote terminal vscode vt)
+SLOW_PACKAGES := thole/browser $(addprefix thole/test/,agents boundary browser chaos dashboard demo helix nvim packages projects remote terminal vscode vt)
 QUICK_PACKAGES = $(filter-out $(SLOW_PACKAGES),$(shell go list ./...))
 
 .PHONY: build programs extension generate install dist demo pictures test check quick race lint bench fuzz clean
