@@ -227,7 +227,7 @@ func (m *model) setConnected(connected bool) {
 	m.status, m.dialogs, m.quiet = api.View{}, nil, true
 	// A new daemon's first views lack the rows of servers and hosts.
 	place := m.sessions.selected().ID
-	m.sessions.want(func(r api.Row) bool { return r.ID == place })
+	m.sessions.wanted = []func(api.Row) bool{func(r api.Row) bool { return r.ID == place }}
 }
 
 // resume watches the lists.
