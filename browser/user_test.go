@@ -275,4 +275,7 @@ func TestErrorsForTheUserNameNoTool(t *testing.T) {
 	if got := ForUser(errNoPage).Error(); checked < 10 || got != "no page is open; enter an address" {
 		t.Errorf("checked %d errors, and one reads %q", checked, got)
 	}
+	if got := ForUser(errStuck).Error(); got != "the page does not respond; close its tab and open it again" {
+		t.Errorf("a stuck page reads %q", got)
+	}
 }

@@ -13,6 +13,9 @@ import (
 // toolName matches the name of an agent's tool in a sentence.
 var toolName = regexp.MustCompile(`(?:^| )((?:browser|server)_[a-z_]+)`)
 
+// rephrase rewrites the advice that the name of its tool does not explain.
+var rephrase = strings.NewReplacer("; call again", "; try again", passwordAdvice, "sign in to see the page", "its tab with browser_tabs", "its tab")
+
 // failureOf describes a failed start of Chromium for a pane. It returns nil for nil.
 func failureOf(err error) *api.PageFailure {
 	if exit, ok := errors.AsType[*chromium.StartError](err); ok {
@@ -31,7 +34,7 @@ func ForUser(err error) error {
 	}
 	line, _, _ := strings.Cut(err.Error(), "\n")
 	line, _, _ = strings.Cut(line, chromium.PassOn)
-	clauses := strings.Split(strings.ReplaceAll(line, "; call again", "; try again"), "; ")
+	clauses := strings.Split(rephrase.Replace(line), "; ")
 	kept := clauses[:1:1]
 	for _, clause := range clauses[1:] {
 		if tool := toolName.FindStringSubmatch(clause); tool != nil {

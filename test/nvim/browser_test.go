@@ -29,7 +29,10 @@ func TestTheUserLogsInThroughTheOutline(t *testing.T) {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.FormValue("password") == "analytical" {
 			_, _ = fmt.Fprintf(w, "<!doctype html><title>Account</title><h1>Welcome, %s, on %s</h1>", r.FormValue("email"), r.FormValue("plan"))
-		} else if r.URL.Path == "/papers" {
+		} else if user, password, _ := r.BasicAuth(); r.URL.Path == "/staff" && user+":"+password != "ada:engine" {
+			w.Header().Set("WWW-Authenticate", "Basic")
+			w.WriteHeader(http.StatusUnauthorized)
+		} else if r.URL.Path == "/papers" || r.URL.Path == "/staff" {
 			_, _ = io.WriteString(w, papersPage)
 		} else {
 			_, _ = io.WriteString(w, loginPage)
@@ -92,4 +95,12 @@ func TestTheUserLogsInThroughTheOutline(t *testing.T) {
 	d.Choose("Papers")
 	d.Type(">")
 	harness.Lacks(t, d.Await("no page there; enter an address"), "browser_", "2 Papers")
+
+	t.Log("A site asks for an HTTP password.")
+	d.Command("Thole browser " + site.URL + "/staff")
+	d.Await("Enter here signs in")
+	d.press("Enter here", "\r")
+	d.Answer("User name.", "ada")
+	d.Answer("Password.", "engine")
+	d.Await(`button "Attach"`)
 }

@@ -48,7 +48,7 @@ local function rows(state, trouble)
     tab_line(state.tabs or {}),
   }
   if state.question and state.question.kind == 'login' then
-    table.insert(all, { line = { { (state.question.title or '') .. '. Enter signs in.', 'TholeAttention' } } })
+    table.insert(all, { line = { { (state.question.title or '') .. '. Enter here signs in.', 'TholeAttention' } } })
   end
   if state.dialog then
     table.insert(all, {
@@ -124,11 +124,11 @@ local function keys(view)
       local element = element_here()
       if view.state.dialog then
         act.dialog(view.session, view.state.dialog)
-      elseif view.state.question and view.state.question.kind == 'login' then
-        act.answer(view.session)
       elseif element then
         view.pressed = true
         act.element(view.session, element)
+      elseif view.state.question and view.state.question.kind == 'login' then
+        act.answer(view.session)
       end
     end),
     ['<Tab>'] = page.key('Go to the next element', function()
