@@ -38,7 +38,7 @@ func pages(t *testing.T) map[string]string {
 const prelude = `set -eo pipefail
 thole() {
   case " $* " in
-  " attach "* | " events "* | " install "* | " uninstall "* | " doctor "* | " host "* | *" --follow "* | *" --watch "* | *" --host "* | *" --agent "* | *" --pr "* | " session feedback "* | *" build:"*)
+  " attach "* | " dashboard "* | " events "* | " install "* | " uninstall "* | " doctor "* | " host "* | *" --follow "* | *" --watch "* | *" --host "* | *" --agent "* | *" --pr "* | " session feedback "* | *" build:"*)
     local own=()
     for word; do [ "$word" != -- ] || break; own+=("$word"); done # What follows a -- is another program's.
     command thole "${own[@]}" --help | grep "^  thole $1" ;;
