@@ -242,5 +242,10 @@ func (p *profile) showLocked(t *tab) {
 }
 
 func (t *tab) pageLocked() api.Page {
-	return api.Page{URL: shownURL(t.url), Title: text.Shorten(t.title, 200)}
+	page := api.Page{URL: shownURL(t.url), Title: text.Shorten(t.title, 200)}
+	// The user must not take a faked or offline page for the real one.
+	if overrides := t.profile.overridesLocked(); overrides != "" {
+		page.Title = "[" + overrides + "] " + cmp.Or(page.Title, page.URL)
+	}
+	return page
 }

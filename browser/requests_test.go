@@ -121,6 +121,9 @@ func TestFakes(t *testing.T) {
 	a.serveAs("/worker.js", "text/javascript", `fetch("/api/items").then(r => postMessage("worker " + r.status))`)
 	a.eval(`new Promise(done => { new Worker("/worker.js").onmessage = e => done(e.data) })`).has("worker 503")
 
+	if title := a.b.Page(a.call.Session.ID).Title; !strings.HasPrefix(title, "[faked POST /api/* fails, faked /api/items 503] ") {
+		t.Errorf("the user sees the title %q", title)
+	}
 	other := agentOf(t, shared)
 	other.visit(a.site + "/api/items").has("real")
 

@@ -28,6 +28,7 @@ func rootCmd() *cobra.Command {
 		withSession(withHost(serverCmd())), withSession(withHost(checkpointCmd())), withSession(withHost(shareCmd())), withHost(trustCmd()),
 		withSession(withHost(taskCmd())), withSession(withHost(historyCmd())), withHost(messageCmd()),
 		eventsCmd(), dashboardCmd(),
+		withSession(withHost(browserCmd())),
 		answerCmd(true), answerCmd(false), withSession(withHost(consentCmd())),
 		hostCmd(), linkCmd(),
 		withHost(installCmd("install")), withHost(installCmd("uninstall")), doctorCmd(), afterSetupCmd(), awaitToolsCmd(),
@@ -44,7 +45,7 @@ func groupVerbs(root *cobra.Command) {
 	for _, group := range []struct{ title, verbs string }{
 		{"Work with agents:", "dashboard attach next session message"},
 		{"Answer their requests:", "approve deny consent trust"},
-		{"Run and review:", "task history server checkpoint share"},
+		{"Run and review:", "task history server browser checkpoint share"},
 		{"Start and script panes:", "new list kill send send-key capture wait notify"},
 		{"Set up:", "install uninstall doctor init host shell-init completion"},
 		{plumbing, "daemon events mcp lsp version"},

@@ -55,6 +55,8 @@ var actions = map[api.ActionID]action{
 	api.ActOpenBrowser:  {title: "Open browser", run: openBrowser},
 	api.ActAnswerPage:   {run: answerPage},
 	api.ActCloseBrowser: {run: closeBrowser},
+	api.ActShareLogin:   {title: "Share browser login with new sessions…", run: shareLogin, complete: sessionNames},
+	api.ActResetBrowser: {title: "End browser's fakes and emulation", run: resetBrowser, complete: sessionNames},
 
 	api.ActStartServer:   {title: "Start server", run: startServer(api.ServerStart, "Server to start")},
 	api.ActRestartServer: {title: "Restart server", run: startServer(api.ServerRestart, "Server to restart")},

@@ -184,6 +184,7 @@ func tabRow(s api.Session, tab api.Tab, index int) api.Row {
 		row.Tooltip = lines(tab.Title, "Pane "+api.OnHost(s.Host, fmt.Sprint(tab.ID)))
 	case tab.Kind == api.TabBrowser:
 		row.Open, row.End = api.ActOpenBrowser, api.ActCloseBrowser
+		row.Actions = []api.ActionID{api.ActShareLogin, api.ActResetBrowser}
 	default:
 		row.Subject.External, row.Description = tab.Title, "in another terminal"
 	}

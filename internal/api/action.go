@@ -40,6 +40,8 @@ const (
 	ActOpenBrowser       ActionID = "browser.open"
 	ActAnswerPage        ActionID = "browser.answer"
 	ActCloseBrowser      ActionID = "browser.close"
+	ActShareLogin        ActionID = "browser.share_login"
+	ActResetBrowser      ActionID = "browser.reset"
 	ActStartServer       ActionID = "server.start"
 	ActRestartServer     ActionID = "server.restart"
 	ActStopServer        ActionID = "server.stop"

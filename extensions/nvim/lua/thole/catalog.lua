@@ -64,6 +64,8 @@ return {
   { name = 'runs', title = 'Agent runs', run = 'runs.list' },
   { name = 'diagnose', action = 'run.diagnose' },
   { name = 'browser', action = 'browser.open' },
+  { name = 'login', action = 'browser.share_login' },
+  { name = 'unfake', action = 'browser.reset' },
   { name = 'screenshot', title = 'Take screenshot of the page', run = 'browser.screenshot' },
   { name = 'shared', action = 'share.open' },
   { name = 'trust', action = 'project.trust' },

@@ -11,6 +11,8 @@ return {
   ["agent.uninstall_mcp"] = "Uninstall agent MCP server…",
   ["attention.next"] = "Go to next pane that needs me",
   ["browser.open"] = "Open browser",
+  ["browser.reset"] = "End browser's fakes and emulation",
+  ["browser.share_login"] = "Share browser login with new sessions…",
   ["checkpoint.restore"] = "Restore checkpoint…",
   ["checkpoint.show"] = "Show checkpoint…",
   ["host.add"] = "Add host…",
