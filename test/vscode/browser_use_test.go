@@ -33,10 +33,15 @@ const (
 	popupPage = pageStyle + `<title>Sign-in window</title><body style="background: #123"><button style="top: 200px" onclick="window.close()">Allow</button>`
 )
 
-// openForm shows formPage in the browser pane, with an agent on it.
-func (d driver) openForm() {
+// openForm shows formPage in the browser pane, with an agent on it, and returns the site's address.
+func (d driver) openForm() string {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = io.WriteString(w, map[string]string{"/": formPage, "/login": popupPage, "/orders.csv": "id,total\n7,42\n"}[r.URL.Path])
+		if user, password, _ := r.BasicAuth(); r.URL.Path == "/staff" && user+":"+password != "ada:hunter2" {
+			w.Header().Set("WWW-Authenticate", "Basic")
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		_, _ = io.WriteString(w, map[string]string{"/": formPage, "/staff": popupPage, "/login": popupPage, "/orders.csv": "id,total\n7,42\n"}[r.URL.Path])
 	}))
 	d.t.Cleanup(site.Close)
 	d.app.Thole("consent", "grant", "browser")
@@ -48,6 +53,7 @@ func (d driver) openForm() {
 	d.Palette("Thole: Open browser")
 	d.chooseOwnSession()
 	d.AwaitShade(1270, 10, true)
+	return site.URL
 }
 
 func (d driver) clickPage(x, y int) {
@@ -163,6 +169,35 @@ func tabsOfThePane(d driver) {
 	d.clickPage(1000, 600)
 	d.Press(input.AltLeft, input.ArrowLeft)
 	d.Await("#notice", "the tab's history has no page there; enter an address")
+}
+
+func httpPassword(d driver) {
+	site := d.openForm()
+	signIn := func(password string) {
+		d.t.Helper()
+		d.ClickInWebview("#signin")
+		d.Reply("User name. "+site, "ada")
+		d.Await(vscode.Picker+` input[type="password"]`, "")
+		d.Reply("Password. "+site, password)
+		d.AwaitGone(vscode.Picker, "")
+	}
+	d.ClickInWebview("#address")
+	d.Await("#address:focus", "")
+	d.Press(input.ControlLeft, input.KeyA)
+	d.Type(site + "/staff")
+	d.Press(input.Enter)
+	d.Await("#realm", site+" asks for a user name and a password")
+	d.Await("#notice", "sign in to see the page")
+	d.picture("password")
+	signIn("wrong")
+	d.Await("#realm", "refused the user name or the password")
+	signIn("hunter2")
+	d.Await(vscode.ActiveTab, "Sign-in window")
+	d.AwaitGone("#login", "")
+	equal(d.t, "the notice after signing in", d.Shows("#notice", "sign in"), false)
+	outline := d.agent.Call("browser_snapshot", nil)
+	harness.Contains(d.t, outline, `button "Allow"`)
+	harness.Lacks(d.t, outline, "hunter2")
 }
 
 func failedStarts(d driver) {

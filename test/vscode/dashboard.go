@@ -39,11 +39,8 @@ func (w *Window) Act(row, button, selector, text string) {
 		w.AwaitGone(Picker, "")
 		shown := fmt.Sprintf("%s:hover .action-label[aria-label^=%q]", row, button)
 		// The mouse follows the row, which moves when a row above it comes or goes.
-		w.await(shown, func() bool {
-			w.Hover(row, "")
-			return w.Shows(shown, "")
-		})
-		w.Click(shown, "")
+		w.await(shown, func() bool { return w.tryHover(row, "") && w.tryHover(shown, "") && w.Shows(shown+":hover", "") })
+		w.ClickHere()
 		var done bool
 		w.await(fmt.Sprintf("%q in %s", text, selector), func() bool {
 			done = w.Shows(selector, text)

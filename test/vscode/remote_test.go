@@ -87,6 +87,12 @@ func otherHost(d driver) {
 	d.ClickInWebview(vscode.Picture)
 	agent.AwaitScreen("the focus in its browser", func(s api.Screen) bool { return s.Focused == api.FocusBrowser })
 	d.picture("host")
+	far.Thole("consent", "grant", "browser")
+	agent.Call("browser_navigate", harness.Args{"url": "file://" + far.Write("form.html", formPage)})
+	d.Await(vscode.ActiveTab, "Order")
+	d.AwaitShade(1270, 10, true)
+	d.chooseFile()
+	agent.Call("browser_wait_for", harness.Args{"text": "invoice.txt: paid"})
 
 	// Only the desktop has Remote-SSH, so this test can check only the address.
 	d.Act(vscode.Row("away"), "Open session", vscode.Notification, "vscode-remote://ssh-remote+"+hex.EncodeToString([]byte(`{"hostName":"box"}`))+far.Dir)

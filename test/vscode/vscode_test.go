@@ -83,6 +83,7 @@ func TestVSCode(t *testing.T) {
 		{"browser pane", browserPane},
 		{"pickers and clipboard of the pane", pickersAndClipboard},
 		{"tabs of the pane", tabsOfThePane},
+		{"HTTP password", httpPassword},
 		{"failed starts", failedStarts},
 		{"talk to the agent", talkToTheAgent},
 		{"install into an agent", installIntoAgent},

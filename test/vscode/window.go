@@ -185,18 +185,23 @@ func (w *Window) Click(selector, text string) {
 // Hover moves the mouse to where [Window.Click] would click.
 func (w *Window) Hover(selector, text string) {
 	w.t.Helper()
-	var at proto.Point
-	w.await(fmt.Sprintf("%q in %s to take a click", text, selector), func() bool {
-		point := w.eval(`(selector, text) => { `+find+`
-			const element = find(selector).findLast(element => textOf(element).includes(text));
-			if (!element) return null;
-			const box = element.getBoundingClientRect(), x = box.x + box.width / 2, y = box.y + box.height / 2;
-			return element.contains(document.elementFromPoint(x, y)) ? {x, y} : null;
-		}`, selector, text)
-		at = proto.Point{X: point.Value.Get("x").Num(), Y: point.Value.Get("y").Num()}
-		return !point.Value.Nil()
-	})
-	harness.Must(w.t, w.page.Mouse.MoveTo(at))
+	w.await(fmt.Sprintf("%q in %s to take a click", text, selector), func() bool { return w.tryHover(selector, text) })
+}
+
+// tryHover is like [Window.Hover], but reports false if there is no such element now.
+func (w *Window) tryHover(selector, text string) bool {
+	w.t.Helper()
+	point := w.eval(`(selector, text) => { `+find+`
+		const element = find(selector).findLast(element => textOf(element).includes(text));
+		if (!element) return null;
+		const box = element.getBoundingClientRect(), x = box.x + box.width / 2, y = box.y + box.height / 2;
+		return element.contains(document.elementFromPoint(x, y)) ? {x, y} : null;
+	}`, selector, text).Value
+	if point.Nil() {
+		return false
+	}
+	harness.Must(w.t, w.page.Mouse.MoveTo(proto.Point{X: point.Get("x").Num(), Y: point.Get("y").Num()}))
+	return true
 }
 
 // Texts returns the text of each visible element for a selector, in the workbench and its webviews.

@@ -217,6 +217,7 @@ export class BrowserPane {
   }
 
   private async answer(): Promise<void> {
+    this.say("");
     await this.actions.run({ action: "browser.answer", subject: this.subject });
   }
 
