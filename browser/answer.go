@@ -111,9 +111,11 @@ func (t *turn) report() {
 }
 
 func (t *turn) showErrors(entries []*entry, tool string) {
-	lines := fit(t.render(entries[:min(len(entries), 5)], 1), errorsBudget/2)
+	first := min(len(entries), 5)
+	merged := t.mapAndMerge(entries[:first])
+	lines := fit(t.render(merged, 1), errorsBudget/2)
 	t.show(lines...)
-	if more := len(entries) - len(lines); more > 0 {
+	if more := len(entries) - first + len(merged) - len(lines); more > 0 {
 		t.note("%s has %d more.", tool, more)
 	}
 }

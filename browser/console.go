@@ -51,7 +51,8 @@ func (from *target) consoleEventLocked(event *cdp.Event) {
 		if l < levelWarning {
 			stack = nil
 		}
-		e := &entry{level: l, text: kind + " " + quoted(redactMessage(text.Shorten(message, 4*messageLimit)), messageLimit), from: from, loads: from.tab.loads, stack: stack}
+		e := &entry{level: l, text: kind + " " + quoted(redactMessage(text.Shorten(message, 4*messageLimit)), messageLimit), from: from, stack: stack}
+		e.scripts = from.tab.scripts
 		return from.tab.recordLocked(&from.tab.console, e)
 	}
 	on(event, func(e *proto.RuntimeConsoleAPICalled) {
@@ -81,11 +82,7 @@ func (from *target) consoleEventLocked(event *cdp.Event) {
 		}
 		record(levelError, kind, exceptionText(d), stack).uncaught = true
 	})
-	on(event, func(e *proto.DebuggerScriptParsed) {
-		if from.onScript != nil {
-			from.onScript(e.URL, e.SourceMapURL)
-		}
-	})
+	from.scriptEventLocked(event)
 	on(event, func(e *proto.LogEntryAdded) {
 		// Skip workers' messages and failed requests, which other events report. A failed WebSocket is reported
 		// only here.

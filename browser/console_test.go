@@ -1,7 +1,6 @@
 package browser
 
 import (
-	"encoding/base64"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -38,9 +37,6 @@ func TestErrorsAreMappedToTheProject(t *testing.T) {
 	a := newAgent(t)
 	a.write("web/src/[id]/cart.ts", "")
 	sourceMap := func(source string) string { return `{"version":3,"sources":["` + source + `"],"mappings":"AAyCA"}` }
-	inline := func(content string) string {
-		return "data:application/json;base64," + base64.StdEncoding.EncodeToString([]byte(content))
-	}
 	a.mux.HandleFunc("/assets/app.js.map", func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, sourceMap("../src/[id]/cart.ts"))
 	})
@@ -50,8 +46,8 @@ func TestErrorsAreMappedToTheProject(t *testing.T) {
 	evaluated := func(name, mapURL string) string {
 		return `eval("function ` + name + `() { console.error(new Error('x')) }\n//# sourceURL=webpack-internal:///./` + name + `.js\n//# sourceMappingURL=` + mapURL + `");`
 	}
-	page := a.open(`<script src="/assets/app.js"></script><script>` + evaluated("good", inline(sourceMap("webpack://app/./src/[id]/cart.ts"))) +
-		evaluated("bad", inline(`{"version":3,"sources":[],"mappings":"AEAA"}`)) + evaluated("worse", inline(`{"version":3,"sections":[{}]}`)) +
+	page := a.open(`<script src="/assets/app.js"></script><script>` + evaluated("good", inlineMap(sourceMap("webpack://app/./src/[id]/cart.ts"))) +
+		evaluated("bad", inlineMap(`{"version":3,"sources":[],"mappings":"AEAA"}`)) + evaluated("worse", inlineMap(`{"version":3,"sections":[{}]}`)) +
 		`</script><button onclick="pay()">Pay</button><button onclick="good()">Good</button><button onclick="bad();worse()">Bad</button>`)
 	a.click(page.ref("Pay")).has("at web/src/[id]/cart.ts:42:1 in pay")
 	a.click(page.ref("Good")).has("at web/src/[id]/cart.ts:42:1 in good")

@@ -25,11 +25,11 @@ type entry struct {
 	text  string
 	// uncaught is set for an exception or a rejection that the page did not handle.
 	uncaught bool
-	// from and loads identify the target and the document in which the stack's scripts ran.
-	from  *target
-	loads int
+	// from and scripts identify the target and the document in which the stack's scripts ran.
+	from    *target
+	scripts *loadedScripts
 
-	origin string // the innermost call, as the page gave it
+	origin string // the calls outside dependencies, as the page gave them
 	number int
 	count  int
 	detail string
@@ -44,9 +44,9 @@ type journal []*entry
 // recordLocked adds e to the journal, or counts it as a repeat of an equal entry since the last
 // navigation. It returns the entry that is kept.
 func (t *tab) recordLocked(j *journal, e *entry) *entry {
-	e.origin = fmt.Sprint(e.stack[:min(len(e.stack), 1)])
+	e.origin = fmt.Sprint(projectCalls(e.stack))
 	if i := slices.IndexFunc(*j, func(old *entry) bool {
-		return old.number > t.lastOldEntry && old.loads == e.loads && old.text == e.text && old.origin == e.origin
+		return old.number > t.lastOldEntry && old.scripts == e.scripts && old.text == e.text && old.origin == e.origin
 	}); i >= 0 {
 		e = (*j)[i]
 		*j = slices.Delete(*j, i, i+1)
@@ -77,6 +77,7 @@ func (t *turn) showJournal(j *journal, since *int, least level, noun string) {
 		entries, last = j.after(*since, least), t.profile.lastEntry
 		t.caller.reported = last
 	})
+	entries = t.mapAndMerge(entries)
 	lines := t.render(entries, 4)
 	budget, kept := outlineBudget, 0
 	keep := make([]bool, len(lines))
@@ -100,9 +101,51 @@ func (t *turn) showJournal(j *journal, since *int, least level, noun string) {
 	t.note("For later ones only: since=%d.", last)
 }
 
-// render writes each entry with up to depth calls of its stack.
-func (t *turn) render(entries []*entry, depth int) []string {
+// mapAndMerge returns copies of the entries with mapped stacks. It merges those that differ only inside dependencies,
+// which a bundle hides until it is mapped.
+func (t *turn) mapAndMerge(entries []*entry) (merged []*entry) {
 	t.mapStacks(entries)
+	t.b.mu.Lock()
+	defer t.b.mu.Unlock()
+	for _, e := range entries {
+		own := *e
+		own.stack = projectCalls(e.stack)
+		i := slices.IndexFunc(merged, func(other *entry) bool {
+			return len(own.stack) > 0 && own.resembles(other) && slices.Equal(other.stack, own.stack)
+		})
+		if i >= 0 {
+			merged[i].count += own.count
+		} else {
+			merged = append(merged, &own)
+		}
+	}
+	return merged
+}
+
+// resembles reports whether two entries are the same message of one document.
+func (e *entry) resembles(other *entry) bool {
+	return e.scripts == other.scripts && e.text == other.text
+}
+
+// depthToTellApart returns how many calls of a mapped entry's stack show how it differs from the others that resemble it.
+func (e *entry) depthToTellApart(others []*entry) (depth int) {
+	for _, other := range others {
+		if !e.resembles(other) {
+			continue
+		}
+		theirs, shared := projectCalls(other.stack), 0
+		for shared < min(len(e.stack), len(theirs)) && e.stack[shared] == theirs[shared] {
+			shared++
+		}
+		if shared < len(e.stack) {
+			depth = max(depth, shared+1)
+		}
+	}
+	return depth
+}
+
+// render writes each entry from mapAndMerge with depth calls of its stack, or with more if only those name its caller.
+func (t *turn) render(entries []*entry, depth int) []string {
 	t.b.mu.Lock()
 	defer t.b.mu.Unlock()
 	lines := make([]string, len(entries))
@@ -111,8 +154,7 @@ func (t *turn) render(entries []*entry, depth int) []string {
 		if e.count > 1 {
 			line += fmt.Sprintf(" (%d times)", e.count)
 		}
-		stack := projectCalls(e.stack)
-		for _, p := range stack[:min(len(stack), depth)] {
+		for _, p := range e.stack[:min(len(e.stack), max(depth, e.depthToTellApart(t.console)))] {
 			line += "\n  at " + p.String()
 		}
 		lines[i] = line

@@ -1,11 +1,13 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/url"
 	"os"
 	"path"
@@ -48,29 +50,44 @@ func projectCalls(stack []position) []position {
 	return stack
 }
 
-// mapStacks translates the stacks' positions in the current document's scripts to positions in their
-// source files. A position without a source map is left unchanged.
+// mapStacks translates the stacks' positions to positions in their source files. A position without a source map is
+// left unchanged.
 func (t *turn) mapStacks(entries []*entry) {
-	loads, blocked := 0, false
-	t.b.locked(func() { loads, blocked = t.loads, t.dialog != nil })
-	byTarget := map[*target]map[string][]*position{}
+	if read(t.b, func() bool { return t.dialog != nil }) {
+		return
+	}
+	type place struct {
+		from    *target
+		scripts *loadedScripts
+	}
+	byPlace := map[place]map[string][]*position{}
 	for _, e := range entries {
-		if e.mapped || e.loads != loads || blocked || len(e.stack) == 0 {
+		if e.mapped || len(e.stack) == 0 {
 			continue
 		}
 		e.stack, e.mapped = projectCalls(e.stack), true
-		if byTarget[e.from] == nil {
-			byTarget[e.from] = map[string][]*position{}
+		at := place{e.from, e.scripts}
+		if byPlace[at] == nil {
+			byPlace[at] = map[string][]*position{}
 		}
 		for i, p := range e.stack {
-			byTarget[e.from][p.url] = append(byTarget[e.from][p.url], &e.stack[i])
+			byPlace[at][p.url] = append(byPlace[at][p.url], &e.stack[i])
 		}
 	}
 	ctx, cancel := context.WithTimeout(t.ctx, mappingLimit)
 	defer cancel()
 	dir := t.dir()
-	for from, byScript := range byTarget {
-		for script, mapURL := range t.sourceMapURLs(ctx, from, byScript) {
+	for at, byScript := range byPlace {
+		mapURLs := map[string]string{}
+		if read(t.b, func() bool { return t.scripts == at.scripts }) {
+			mapURLs = t.sourceMapURLs(ctx, at.from, byScript)
+		}
+		gone := slices.DeleteFunc(slices.Collect(maps.Keys(byScript)), func(script string) bool {
+			_, running := mapURLs[script]
+			return running
+		})
+		maps.Copy(mapURLs, t.formerMapURLs(ctx, at.scripts, gone))
+		for script, mapURL := range mapURLs {
 			sources, err := t.sourceMap(ctx, script, mapURL)
 			if err != nil {
 				continue
@@ -92,15 +109,15 @@ func original(sources *sourcemap.Consumer, p *position) (source string, line, co
 	return source, line, column, ok
 }
 
-// sourceMapURLs returns the URLs of the wanted scripts' source maps. Turning the debugger on makes it
-// list every script, including those from eval. It is turned off again at once, because it slows the
-// page down.
+// sourceMapURLs returns the URLs of the wanted scripts' source maps, and "" for a running script that has
+// none. Turning the debugger on makes it list every script, including those from eval. It is turned off again
+// at once, because it slows the page down.
 func (t *turn) sourceMapURLs(ctx context.Context, from *target, wanted map[string][]*position) map[string]string {
 	found := map[string]string{}
 	t.b.locked(func() {
 		from.onScript = func(script, mapURL string) {
-			if wanted[script] != nil && mapURL != "" {
-				found[script] = mapURL
+			if wanted[script] != nil {
+				found[script] = cmp.Or(mapURL, found[script])
 			}
 		}
 	})
@@ -119,6 +136,9 @@ func (t *turn) sourceMap(ctx context.Context, script, mapURL string) (_ *sourcem
 			err = errors.New("malformed source map")
 		}
 	}()
+	if mapURL == "" {
+		return nil, errors.New("the script has no source map")
+	}
 	var data []byte
 	if header, content, _ := strings.Cut(mapURL, ","); strings.HasPrefix(header, "data:") {
 		if strings.HasSuffix(header, ";base64") {
@@ -146,38 +166,47 @@ func (t *turn) fetchMap(ctx context.Context, script, reference string) (address 
 	if err != nil || u.Scheme != base.Scheme || u.Host != base.Host {
 		return "", nil, errors.New("the source map is on another server")
 	}
-	address = u.String()
+	data, _, err = t.loadResource(ctx, u.String())
+	return u.String(), data, err
+}
+
+// loadResource reads a script or a source map, from the session's directory or with the page's cookies.
+func (t *turn) loadResource(ctx context.Context, address string) (data []byte, headers proto.NetworkHeaders, err error) {
+	u, err := url.Parse(address)
+	if err != nil {
+		return nil, nil, err
+	}
 	if u.Scheme == "file" {
 		file, err := t.b.allowedFile(t.dir(), u.Path)
 		if err != nil {
-			return "", nil, err
+			return nil, nil, err
 		}
 		data, err = os.ReadFile(file)
-		return address, data, err
+		return data, nil, err
 	}
 	client := t.process.On(ctx, t.session)
 	got, err := proto.NetworkLoadNetworkResource{
 		FrameID: t.topFrame(), URL: address, Options: &proto.NetworkLoadNetworkResourceOptions{DisableCache: true, IncludeCredentials: true},
 	}.Call(client)
 	if err != nil || !got.Resource.Success {
-		return "", nil, errors.New("the source map did not load")
+		return nil, nil, errors.New("the file did not load")
 	}
 	defer t.process.Post(t.session, proto.IOClose{Handle: got.Resource.Stream})
 	for len(data) < maxSourceMap {
 		part, err := proto.IORead{Handle: got.Resource.Stream}.Call(client)
 		if err != nil {
-			return "", nil, err
+			return nil, nil, err
 		}
 		if !part.Base64Encoded {
 			data = append(data, part.Data...)
 		} else if data, err = base64.StdEncoding.AppendDecode(data, []byte(part.Data)); err != nil {
-			return "", nil, err
+			return nil, nil, err
 		}
 		if part.EOF {
-			return address, data, nil
+			return data, got.Resource.Headers, nil
 		}
 	}
-	return "", nil, errors.New("the source map is too large")
+	return nil, nil, errors.New("the file is too large")
 }
 
 // projectPath returns a source file's path relative to the session's directory. A bundler's paths are

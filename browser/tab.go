@@ -48,7 +48,8 @@ type tab struct {
 	unreachable bool
 	status      int // the HTTP status of the top document
 	// loads counts the top frame's documents.
-	loads int
+	loads   int
+	scripts *loadedScripts
 	// navigationRequested is set from when the page asks for a navigation until the navigation starts.
 	navigationRequested bool
 	// navigating is set until the new document has arrived, and loading until its resources have too.
@@ -148,6 +149,7 @@ func (p *profile) addTabLocked(top *target, info *proto.TargetTargetInfo) {
 	t := &tab{
 		target: top, id: p.lastTab, profile: p, process: p.process, turns: semaphore.NewWeighted(1), url: blank,
 		opener:   p.tabLocked(func(t *tab) bool { return t.targetID == info.OpenerID }),
+		scripts:  &loadedScripts{},
 		frames:   map[proto.PageFrameID]bool{},
 		worlds:   map[proto.PageFrameID]*world{},
 		requests: map[proto.NetworkRequestID]*request{},

@@ -102,12 +102,22 @@ async function prepareField(el, text, append) {
 /**
  * Offers text to the focused editor as a paste. The user's clipboard is not involved.
  * @param {string} text
- * @returns {boolean} whether the editor took it
+ * @returns {Promise<boolean>} whether the editor took it
  */
-function paste(text) {
+async function paste(text) {
   const clipboardData = new DataTransfer();
   clipboardData.setData("text/plain", text);
-  return focused()?.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true, composed: true })) === false;
+  const el = focused();
+  if (!el) return false;
+  // A page also cancels the event to forbid pasting, and then the field stays as it is.
+  let changed = Boolean(editorOf(el) ?? editContextOf(el));
+  const observer = new MutationObserver(() => (changed = true));
+  observer.observe(el, { subtree: true, childList: true, characterData: true });
+  const cancelled = !el.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true, composed: true }));
+  await Promise.resolve(); // The observer is called in a microtask.
+  for (const end = performance.now() + EFFECT_LIMIT; cancelled && !changed && performance.now() < end; ) await nextFrame();
+  observer.disconnect();
+  return cancelled && (changed || focused() !== el);
 }
 
 /** @type {(el: Element, value: string) => Outcome} */
