@@ -165,6 +165,7 @@ func (s *server) buildSessions(ctx context.Context) (err error) {
 		UserSettings: s.userSettings.Get,
 		SessionAt:    s.sessions.ForDir,
 		FirstPrompt:  agent.FirstPrompt,
+		Loading:      agent.Loading,
 	})
 	if err != nil {
 		return err

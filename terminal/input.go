@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -20,6 +21,8 @@ const (
 	enterPause = 200 * time.Millisecond
 	// inputTimeout is how long a program may leave its input unread before typing fails.
 	inputTimeout = 10 * time.Second
+	// loadTimeout is how long typing waits for an agent that is still loading.
+	loadTimeout = 30 * time.Second
 	// maxReplies limits the queued replies for a program that sends queries and never reads.
 	maxReplies = 64 << 10
 
@@ -62,6 +65,9 @@ func (ps *Panes) Send(ctx context.Context, call api.Call, params api.SendParams)
 	}
 	guard := p.guardFor(call.Caller)
 	err = p.withSendLock(ctx, func() error {
+		if err := p.awaitLoaded(ctx); err != nil {
+			return err
+		}
 		if err := guard(); err != nil {
 			return err
 		}
@@ -146,6 +152,9 @@ func (p *pane) sendKey(ctx context.Context, name string, guard func() error) err
 		if err := p.pauseBeforeEnter(ctx); err != nil {
 			return err
 		}
+		if err := p.awaitLoaded(ctx); err != nil { // It may have drawn its prompt only since the text was sent.
+			return err
+		}
 		p.textSentAt = time.Time{}
 	}
 	if err := guard(); err != nil {
@@ -184,6 +193,24 @@ func (p *pane) pauseBeforeEnter(ctx context.Context) error {
 			return ctx.Err()
 		}
 	}
+}
+
+// awaitLoaded waits while the program shows that it would drop input. See [Options.Loading].
+func (p *pane) awaitLoaded(ctx context.Context) error {
+	if p.ps.opts.Loading == nil || !p.modes().AltScreen {
+		return nil
+	}
+	loading := p.ps.opts.Loading(proc.Command(p.tty.foreground()))
+	if loading == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
+	defer cancel()
+	err := p.await(ctx, func() bool { return !loading(string(p.term.AppendScreen(nil, false))) })
+	if errors.Is(err, context.DeadlineExceeded) {
+		return api.Errorf(api.CodeUnavailable, "nothing was submitted: the agent in pane %d is still loading after %v", p.id, loadTimeout)
+	}
+	return err
 }
 
 // countLines tracks the length of the line being typed. In canonical mode the kernel silently drops the

@@ -49,6 +49,8 @@ type Options struct {
 	UserSettings func() api.ProcessSettings
 	// FirstPrompt, if set, returns the agent that a command line starts and the prompt that it gives, or no prompt.
 	FirstPrompt func(argv []string) (name, program, prompt string)
+	// Loading, if set, returns a test of whether a full-screen program's screen shows that it takes no input yet, or nil.
+	Loading func(argv []string) func(screen string) bool
 	// SessionAt returns the session of a directory. It is used for a running pane that is missing from
 	// the store.
 	SessionAt func(context.Context, string) (api.Session, error)

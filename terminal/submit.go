@@ -74,6 +74,9 @@ func (ps *Panes) Deliver(ctx context.Context, id api.PaneID, d Delivery) (obstac
 	}
 	obstacle = api.ObstacleBusy
 	err = p.withSendLock(ctx, func() error {
+		if err := p.awaitLoaded(ctx); err != nil {
+			return err
+		}
 		echoed, inputs := p.echoes(d.Text), p.inputCount()
 		if obstacle, _ = p.obstacle(d); obstacle != "" {
 			return nil

@@ -132,3 +132,14 @@ func TestTwoTerminalsShareTheServiceOfOpencode2(t *testing.T) {
 		shell.shows(job.ending())
 	}
 }
+
+// opencode 2 draws its prompt before its service has loaded the project, which a slow plugin delays.
+func TestATextSentWhileOpencode2LoadsIsSubmitted(t *testing.T) {
+	shop, model := opencode2().newProject(t)
+	shop.Write(shop.Root+"/home/.config/opencode/plugins/slow.js", `export default { id: "slow", setup: () => new Promise((done) => setTimeout(done, 2000)) }`)
+	t.Cleanup(func() { shop.MustExec("opencode", "service", "stop") })
+	agent, job := start(shop, "opencode"), model.script()
+	agent.shows("Ask anything")
+	agent.do("send", job.prompt)
+	agent.shows(job.ending())
+}
