@@ -29,7 +29,7 @@ func TestEditors(t *testing.T) {
 	for name := range editors {
 		names = append(names, name)
 	}
-	site := suite.Bundle(shop.Home, names...).Serve(t)
+	site := suite.Bundle(shop, names...).Serve(t)
 	shop.Thole("consent", "grant", "browser")
 	agent := shop.Agent()
 	for name, texts := range editors {
