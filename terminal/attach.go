@@ -38,12 +38,15 @@ func clampSize(size api.Size) api.Size {
 
 func (p *pane) join(open api.Attach, pid int) *client {
 	c := &client{PaneClient: api.PaneClient{PID: pid, Since: time.Now()}, size: clampSize(open.Size), plain: open.Plain}
-	c.painted = open.Again
+	c.painted, c.sentHeld = open.Again, -1 // Every client is sent its mark at least once.
 	p.mu.Lock()
 	if open.Held != nil {
-		c.held, c.sentHeld = vt.Mark(*open.Held), vt.Mark(*open.Held)
+		c.held = vt.Mark(*open.Held)
 	} else if open.Again { // What it holds is unknown, so its scrollback is replaced.
 		c.output = []byte("\x1b[?1047l\x1b[3J")
+	}
+	if !open.Again && c.held < p.term.Marks().Cleared { // The user's own lines have come since, and must not be erased.
+		c.held = 0
 	}
 	p.clients = append(p.clients, c)
 	if open.Seen {

@@ -140,7 +140,7 @@ func (p *pane) takeFramesLocked(c *client, frames []byte) []byte {
 	}
 	var scratch [512]byte
 	undo := p.term.AppendDetach(scratch[:0])
-	if code == nil && c.plain { // The next attach paints these rows again.
+	if code == nil && c.plain && c.size != (api.Size{}) { // The next attach paints these rows again.
 		undo = append(undo, vt.EraseScreen...)
 	}
 	if !bytes.Equal(undo, c.sentUndo) {
@@ -169,8 +169,12 @@ func (p *pane) paintLocked(c *client) {
 	}
 	ended := p.info.ExitCode != nil
 	if ended || c.size == (api.Size{}) || p.fitsLocked(c) && p.flood.calm() {
-		c.output = p.term.AppendRepaint(c.output, c.held)
-		c.following, c.held, c.sentSetup = true, p.term.Marks().End, nil
+		term := p.term
+		if !p.fitsLocked(c) {
+			term = term.Resized(c.size.Cols, c.size.Rows)
+		}
+		c.output = term.AppendRepaint(c.output, c.held)
+		c.following, c.held, c.sentSetup = true, term.Marks().End, nil
 		if !ended {
 			c.output = append(c.output, reportFocus...)
 		}

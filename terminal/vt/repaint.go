@@ -122,10 +122,13 @@ func (t *Terminal) appendMain(dst []byte, held Mark) []byte {
 		p.out = append(p.out, skippedNote...)
 	}
 	for r := range t.history.from(from) {
+		end := at + r.length()
 		if held == 0 || at >= held {
 			p.add(r)
+		} else if end > held { // The line has been wrapped at another width since.
+			p.add(r.after(held - at))
 		}
-		at += r.length()
+		at = end
 	}
 	if p.open && t.main.rows[0].joined {
 		// Force a wrap: tabs move to the right margin unless a wrap is pending, and a wide space wraps

@@ -23,6 +23,15 @@ func (t *Terminal) Resize(cols, rows int) {
 	t.tabs = extendTabs(t.tabs, cols)
 }
 
+// Resized returns a copy of the terminal at another size.
+func (t *Terminal) Resized(cols, rows int) *Terminal {
+	other := New(t.cols, t.rows, t.history.limit)
+	_, _ = other.Write(t.AppendCheckpoint(nil)) // never fails
+	other.SetMarks(t.Marks())
+	other.Resize(cols, rows)
+	return other
+}
+
 // cropAlt resizes the alternate screen and keeps the cursor's row on it.
 func (t *Terminal) cropAlt(cols, rows int) {
 	above := max(t.y+1-rows, 0)

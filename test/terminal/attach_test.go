@@ -134,6 +134,7 @@ func TestAStalledClientHoldsNothingUpAndRecovers(t *testing.T) {
 			return strings.HasSuffix(string(o.term.AppendLines(nil, 20_000, false)), "\n"+numbers(1990000, 2000000)+"\nover\n")
 		})
 		o.mirrors(p)
+		o.press("\x1b[I") // Until the user looks, the title tells of the notification.
 		o.until("the modes and the title", func(t *vt.Terminal) bool { return hasRichModes(t) && t.Title() == "halfway" })
 		last := 0
 		for _, word := range strings.Fields(o.text()) {

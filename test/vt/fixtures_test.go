@@ -30,7 +30,7 @@ func TestXtermFixtures(t *testing.T) {
 		want := read(t, strings.TrimSuffix(path, ".in")+".text")
 		if !slices.Equal(trimmedRows(want), trimmedRows(string(term.AppendScreen(nil, false)))) {
 			failed = append(failed, filepath.Base(path))
-			same(t, filepath.Base(path), xterm(t, input{80, 25, output})[0].Screen, screen(term))
+			same(t, filepath.Base(path), xterm(t, input{Cols: 80, Rows: 25, Output: output})[0].Screen, screen(term))
 		}
 	}
 	t.Logf("%d of %d pass; not %v", len(paths)-len(failed), len(paths), failed)

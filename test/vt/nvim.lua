@@ -1,4 +1,5 @@
 -- Sends standard input to a terminal in Neovim of the given size, and prints its lines once they show END.
+vim.o.lines, vim.o.columns = 100, 200 -- A window is never larger than the editor.
 local buffer = vim.api.nvim_create_buf(false, true)
 ---@type vim.api.keyset.win_config
 local window = { relative = 'editor', row = 0, col = 0, width = tonumber(arg[1]), height = tonumber(arg[2]) }

@@ -3,6 +3,7 @@ package vt_test
 import (
 	"bytes"
 	"os/exec"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -11,17 +12,20 @@ import (
 	"thole/terminal/vt"
 )
 
+// inNeovim returns the lines that Neovim's terminal has after the output.
+func inNeovim(t *testing.T, cols, rows int, output []byte) []string {
+	nvim := exec.CommandContext(t.Context(), "nvim", "--clean", "-l", "nvim.lua", strconv.Itoa(cols), strconv.Itoa(rows))
+	nvim.Env, nvim.Stdin = []string{"HOME=" + t.TempDir()}, bytes.NewReader(append(output, "END"...))
+	text, err := nvim.Output()
+	if err != nil || !bytes.Contains(text, []byte("END")) {
+		t.Fatalf("nvim showed %q: %v", text, err)
+	}
+	return trimmedRows(string(text))
+}
+
 // Neovim's terminal is the other client. Unlike xterm.js it has one saved cursor for both screens.
 func TestAttachingFromNeovim(t *testing.T) {
-	show := func(output []byte) []string {
-		nvim := exec.CommandContext(t.Context(), "nvim", "--clean", "-l", "nvim.lua", "20", "5")
-		nvim.Env, nvim.Stdin = []string{"HOME=" + t.TempDir()}, bytes.NewReader(append(output, "END"...))
-		text, err := nvim.Output()
-		if err != nil || !bytes.Contains(text, []byte("END")) {
-			t.Fatalf("nvim showed %q: %v", text, err)
-		}
-		return trimmedRows(string(text))
-	}
+	show := func(output []byte) []string { return inNeovim(t, 20, 5, output) }
 	shell := "one\r\n" + strings.Repeat("0123456789", 14) + "漢\r\n$ vim\r\n"
 	editor := "\x1b[?1049h\x1b[3;3H\x1b7\x1b[?1049l\x1b[H" + shell + "\x1b[?1049h\x1b[H👩\u200d💻 text\x1b[2;4r\x1b[3H"
 	for name, c := range map[string]struct{ before, after string }{

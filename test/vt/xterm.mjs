@@ -28,8 +28,8 @@ function styles(line) {
 }
 
 const views = [];
-for (const { cols, rows, output } of JSON.parse(readFileSync(0, "utf8"))) {
-  const term = new headless.Terminal({ ...options, cols, rows });
+for (const { cols, rows, output, vscode } of JSON.parse(readFileSync(0, "utf8"))) {
+  const term = new headless.Terminal({ ...options, cols, rows, scrollOnEraseInDisplay: vscode });
   term.loadAddon(new unicode.Unicode11Addon());
   term.unicode.activeVersion = "11";
   const view = { title: "", replies: "", scrollback: [], screen: [], styles: [] };

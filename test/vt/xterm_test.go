@@ -21,6 +21,8 @@ type input struct {
 	Cols   int    `json:"cols"`
 	Rows   int    `json:"rows"`
 	Output []byte `json:"output"`
+	// VSCode makes an erase of the screen move it into the scrollback, as VS Code has it.
+	VSCode bool `json:"vscode"`
 }
 
 // view is what xterm.js shows after it.
@@ -74,10 +76,10 @@ func compare(t *testing.T, cols, rows int, output []byte, lengths ...int) {
 		following := term.Relay(term.AppendRepaint(nil, 0), output[n/2:n])
 		terms = append(terms, term)
 		for _, sent := range [][]byte{output[:n], term.AppendRepaint(nil, 0), following, term.AppendDetach(slices.Clip(following))} {
-			inputs = append(inputs, input{cols, rows, sent})
+			inputs = append(inputs, input{Cols: cols, Rows: rows, Output: sent})
 		}
 	}
-	views := xterm(t, append(inputs, input{cols, rows, nil})...)
+	views := xterm(t, append(inputs, input{Cols: cols, Rows: rows})...)
 	fresh := views[len(views)-1]
 	for i, term := range terms {
 		at := fmt.Sprintf(" after %d bytes", lengths[i])

@@ -64,6 +64,8 @@ type attachment struct {
 	// painted says that the terminal shows the present pane, and fullScreen that its program is on the alternate screen.
 	painted    bool
 	fullScreen atomic.Bool
+	held       heldMark
+	ledger     ledger
 
 	alerter alerter
 	// lastCalls may be read once following is done.
@@ -99,16 +101,18 @@ func Run(ctx context.Context, opts Options) (end End, err error) {
 	defer stop()
 	a := &attachment{Options: opts, stop: stop, started: time.Now(), alerter: alerter{out: opts.Out},
 		keysEnded: make(chan api.EndReason, 1), answered: make(chan struct{}, 1), reported: map[api.Frame][]byte{}}
+	a.ledger = a.openLedger()
 	for {
 		err = a.show(ctx)
-		if a.restore != nil {
+		a.ledger.note(a.PaneRef, a.held.mark)
+		if a.painted {
 			a.alerter.leavePane(a.undo)
 		}
 		if !errors.Is(err, errSwitched) {
 			break
 		}
 		a.sending.Lock()
-		a.PaneRef, a.undo, a.painted = a.next, nil, false
+		a.PaneRef, a.undo, a.painted, a.held = a.next, nil, false, heldMark{}
 		a.sending.Unlock()
 	}
 	end.Reason, end.PaneRef, end.ExitCode = api.EndExited, a.PaneRef, a.exitCode
@@ -176,7 +180,12 @@ func (a *attachment) serve(ctx context.Context, in io.Reader, out io.WriteCloser
 	defer out.Close()
 	defer context.AfterFunc(ctx, func() { out.Close() })()
 	again := a.painted
-	open := api.Attach{PaneTarget: api.PaneTarget{Pane: a.Pane}, Size: a.size(), Again: again, Seen: !a.Embedded && !again}
+	open := api.Attach{PaneTarget: api.PaneTarget{Pane: a.Pane}, Size: a.size(), Again: again, Seen: !a.Embedded && !again,
+		Plain: !a.Embedded, Held: a.held.mark}
+	if !again {
+		open.Held = new(a.ledger.Marks[a.PaneRef.String()])
+	}
+	a.held = heldMark{mark: a.held.mark} // The last daemon may have left a piece unfinished.
 	if api.WriteFrame(out, api.FrameOpen, open) != nil {
 		return errLost
 	}
@@ -189,10 +198,13 @@ func (a *attachment) serve(ctx context.Context, in io.Reader, out io.WriteCloser
 	}
 	return receive(in, func(kind api.Frame, payload []byte) (err error) {
 		switch kind {
+		case api.FrameHeld:
+			a.held.expect(payload)
 		case api.FrameOutput:
-			_, err = screen.Write(payload)
+			err = a.held.show(screen, payload)
+			a.painted = a.painted || a.held.next == nil
 		case api.FrameUndo:
-			a.undo, a.painted = append(a.undo[:0], payload...), true
+			a.undo = append(a.undo[:0], payload...)
 			a.fullScreen.Store(bytes.Contains(payload, []byte("?1049l")))
 			if a.restore == nil {
 				err = a.takeTerminal(ctx)
