@@ -2,6 +2,7 @@ package bench
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -9,6 +10,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -17,6 +19,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/proc"
+	"thole/terminal/vt"
 	"thole/test/harness"
 )
 
@@ -109,6 +112,48 @@ func discard(terminal *os.File) {
 	}
 }
 
+// A recording is a terminal that only stores its bytes while a round is timed, and shows them afterwards.
+type recording struct {
+	term *vt.Terminal
+
+	mu     sync.Mutex
+	unread []byte
+}
+
+func recordTerminal(t harness.T, cmd *exec.Cmd) *recording {
+	r, terminal := &recording{term: vt.New(200, 50, 10_000)}, onPTY(t, cmd)
+	go func() {
+		for buf := make([]byte, 64<<10); ; {
+			n, err := terminal.Read(buf)
+			if err != nil {
+				return
+			}
+			r.mu.Lock()
+			r.unread = append(r.unread, buf[:n]...)
+			r.mu.Unlock()
+		}
+	}()
+	return r
+}
+
+// await waits until the terminal has the screen of want, and perhaps its scrollback too.
+func (r *recording) await(t harness.T, want *vt.Terminal, scrollback bool) {
+	harness.Await(t, "the end of the output", func() error {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		_, _ = r.term.Write(r.unread)
+		r.unread = r.unread[:0]
+		screen := r.term.AppendScreen(nil, false)
+		if !bytes.Equal(screen, want.AppendScreen(nil, false)) {
+			return fmt.Errorf("the terminal shows:\n%s", screen)
+		}
+		if scrollback && !bytes.Equal(r.term.AppendLines(nil, 10_000, true), want.AppendLines(nil, 10_000, true)) {
+			return errors.New("the terminal's last 10,000 lines are not the pane's")
+		}
+		return nil
+	})
+}
+
 // printout returns the given number of lines or frames of one kind of output.
 func printout(kind string, count int) string {
 	random := rand.New(rand.NewPCG(1, 2))
@@ -162,7 +207,8 @@ func BenchmarkTerminalIntake(b *testing.B) {
 		b.Run(kind, func(b *testing.B) {
 			thole, tmux := paneHosts(b)
 			output := printout(kind, map[bool]int{false: 250_000, true: 5000}[kind == "full-screen"])
-			file, mb := thole.Write("output", output), float64(len(output))/1e6
+			ending := thole.Write("ending", "")
+			file, mb := thole.Write("output", output)+" "+ending, float64(len(output))/1e6
 			oursScript, ours := printer(thole.Home, "thole", file)
 			theirScript, theirs := printer(thole.Home, "tmux", file)
 			bareScript, bare := printer(thole.Home, "bare", file)
@@ -182,10 +228,22 @@ func BenchmarkTerminalIntake(b *testing.B) {
 			perMB := 1000 / mb / (rounds + 1)
 			compare("CPU, "+kind, "ms/MB", ourCPU*perMB, "tmux", theirCPU*perMB, atMost(0.5))
 
-			go discard(onPTY(b, thole.verb("attach", ourPane)))
-			go discard(onPTY(b, tmux.verb("attach", theirPane)))
-			ms = race(rounds, ours, theirs)
-			compare("Intake with a client, "+kind, "MB/s", rate(0), "tmux", rate(1), atLeast(1))
+			terminals := []*recording{recordTerminal(b, thole.verb("attach", ourPane)), recordTerminal(b, tmux.verb("attach", theirPane))}
+			want := vt.New(200, 50, 10_000)
+			_, _ = want.Write([]byte(strings.ReplaceAll(output, "\n", "\r\n")))
+			var times [2][]float64
+			for round := range 2*rounds + 2 {
+				// Each round ends differently, so a terminal that was sent nothing does not pass.
+				thole.Write(ending, fmt.Sprintf("\nround %d\n", round))
+				pane := vt.New(200, 50, 10_000)
+				_, _ = pane.Write(fmt.Appendf(want.AppendCheckpoint(nil), "\r\nround %d\r\n", round))
+				for i, play := range []func(){ours, theirs} {
+					times[i] = append(times[i], millis(play))
+					terminals[i].await(b, pane, i == 0 && kind != "full-screen")
+				}
+			}
+			ms = []float64{median(times[0][1:]), median(times[1][1:])}
+			compare("Intake with a client, "+kind, "MB/s", rate(0), "tmux", rate(1), atLeast(2))
 		})
 	}
 }
