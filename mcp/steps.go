@@ -41,7 +41,7 @@ func parseSteps(params []byte) ([]step, error) {
 	if json.Unmarshal(params, &p) != nil || len(p.Steps) == 0 || len(p.Steps) > maxSteps {
 		return nil, fmt.Errorf("steps must be an array of 1 to %d objects", maxSteps)
 	}
-	tools := browserTools()
+	tools := slices.Concat(browserTools(), frontEndTools())
 	steps := make([]step, len(p.Steps))
 	for i, arguments := range p.Steps {
 		var err error

@@ -21,6 +21,7 @@ func Tools() []Tool {
 		serverTools(),
 		taskTools(),
 		browserTools(),
+		frontEndTools(),
 		[]Tool{stepsTool()},
 	)
 }

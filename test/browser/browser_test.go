@@ -174,15 +174,16 @@ func TestChromiumHasNoPortAndEndsWithTheDaemon(t *testing.T) {
 	harness.Contains(t, agent.Call("browser_snapshot", nil), `heading "Kept"`)
 }
 
-func TestBrowserToolsStayWithinTheirBudget(t *testing.T) {
-	size := 0
-	for _, tool := range harness.Decode[struct{ Tools []json.RawMessage }](t, newShop(t).Agent().Request("tools/list", args{})).Tools {
+func TestToolsStayWithinTheirBudget(t *testing.T) {
+	list, size := newShop(t).Agent().Request("tools/list", args{}), 0
+	for _, tool := range harness.Decode[struct{ Tools []json.RawMessage }](t, list).Tools {
 		if bytes.Contains(tool, []byte(`"name":"browser_`)) {
 			size += len(tool)
 		}
 	}
-	if size == 0 || size > 10_000 {
-		t.Errorf("the browser's tools take %d bytes", size)
+	t.Logf("all tools take %d bytes, and the browser's %d", len(list), size)
+	if size == 0 || size > 10_000 || len(list) > 16_000 {
+		t.Error("the limits are 16,000 and 10,000")
 	}
 }
 
