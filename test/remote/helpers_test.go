@@ -87,7 +87,7 @@ func awaitEvent(t harness.T, w *harness.Window, parts ...string) {
 	})
 }
 
-// A terminal runs `thole attach`.
+// A terminal runs `thole`.
 type terminal struct {
 	t      harness.T
 	pid    int
@@ -99,8 +99,10 @@ type terminal struct {
 	screen *vt.Terminal
 }
 
-func attach(h *harness.Home, pane string) *terminal {
-	cmd := h.Command("thole", "attach", pane)
+func attach(h *harness.Home, pane string) *terminal { return onTerminal(h, "attach", pane) }
+
+func onTerminal(h *harness.Home, args ...string) *terminal {
+	cmd := h.Command("thole", args...)
 	master := harness.OnTerminal(h.T, cmd, 100, 20)
 	term := &terminal{t: h.T, pid: cmd.Process.Pid, master: master, code: make(chan int, 1), screen: vt.New(100, 20, 1000)}
 	go func() {

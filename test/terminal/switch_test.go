@@ -60,6 +60,35 @@ func TestNextGoesToThePaneThatNeedsTheUserMost(t *testing.T) {
 	}
 }
 
+func TestAttachingInsideAPaneSwitchesTheTerminal(t *testing.T) {
+	h := project(t)
+	one, two, ended := shell(h, "sh"), shell(h, "sh"), script(h, "echo over")
+	ended.exitCode()
+	o := one.attach(100, 24)
+	o.press("thole attach 99\r")
+	o.shows("thole: ")
+	o.press("thole attach " + ended.id + "\r")
+	o.shows("Pane " + ended.id + " has ended")
+
+	o.press("thole attach " + two.id + "\r")
+	two.hasClients(1)
+	one.hasClients(0)
+	one.shows(`Switched to pane ` + two.id + `\.\nready>`)
+	equal(t, "the client", two.info().Clients[0].PID, o.cmd.Process.Pid)
+	o.press("echo in $THOLE_PANE\r")
+	o.shows("in " + two.id)
+	o.mirrors(two)
+
+	one.asks("Back?")
+	o.press("thole next\r")
+	one.hasClients(1)
+	two.hasClients(0)
+	o.mirrors(one)
+	o.press("\x1c")
+	equal(t, "the exit code", o.wait(), 0)
+	harness.Contains(t, o.text(), "Detached from pane "+one.id)
+}
+
 func TestNeitherAnAgentNorAnEditorsTerminalIsSwitched(t *testing.T) {
 	h := project(t)
 	h.Thole("consent", "grant", "terminal")
