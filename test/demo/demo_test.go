@@ -2,7 +2,9 @@ package main
 
 import (
 	"os"
+	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"thole/test/harness"
 )
@@ -21,4 +23,9 @@ func TestDemoShowsTheFunctionAnApprovedRenameAndTheDashboard(t *testing.T) {
 		t.Errorf("the demo ended with %d", code)
 	}
 	harness.Contains(t, string(printed), `"name": "cart.total"`, "asks to control this session", "now called fix-cart-total", "4 need you", "write-readme")
+	for line := range strings.Lines(string(printed)) {
+		if line = strings.TrimSuffix(line, "\n"); strings.HasPrefix(line, "   │") && utf8.RuneCountInString(line) > 80 {
+			t.Errorf("a terminal of 80 columns would wrap this line of a screen: %q", line)
+		}
+	}
 }

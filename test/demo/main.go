@@ -20,13 +20,16 @@ import (
 	"thole/test/nvim"
 )
 
+// screenWidth leaves room for the margin of [printScreen] in a terminal of 80 columns.
+const screenWidth = 76
+
 func main() { os.Exit(harness.Perform(demo)) }
 
 func demo(t harness.T) {
 	project := harness.New(t).Repo("shop", map[string]string{"cart.lua": shop.Cart})
 	step("Neovim opens a sample project, and the cursor goes into a function.")
 	editor := nvim.Start(t, nvim.Options{Dir: project.Dir, Env: project.Env, Thole: filepath.Join(harness.Bin(t), "thole"), Args: []string{"cart.lua"}})
-	editor.Resize(80, 14)
+	editor.Resize(screenWidth, 14)
 	editor.Type("gg7Gfp")
 	agent := project.Agent()
 	agent.AwaitFile("the cursor to be reported", func(f api.File) bool { return f.Line == 7 && f.Symbol != nil })
@@ -56,7 +59,7 @@ func showDashboard(t harness.T) {
 	step("Without an editor: five scripted agents start, each in a worktree of its own, and you run `thole dashboard`.")
 	project := shop.New(t)
 	shop.StartFive(project)
-	dashboard := shop.Dashboard(project, 80, 24)
+	dashboard := shop.Dashboard(project, screenWidth, 24)
 	printScreen(dashboard.Await("4 need you · 1 working"))
 	if invite("Your turn. Try a to answer, Enter and Ctrl-\\ to go into an agent and back, d for a diff and L to land.", "q ends the demo and removes its files. Press Enter to go into the dashboard.") {
 		harness.Must(t, dashboard.Attach().Run())
