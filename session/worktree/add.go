@@ -42,11 +42,19 @@ type Added struct {
 	from string
 }
 
+// checkRepository fails if no worktree can be made from a session.
+func checkRepository(source api.Session) error {
+	if !hasRepository(source) {
+		return fmt.Errorf("%s is not in a git repository, so it can have no worktree; run `git init` there and commit", source.Dir)
+	}
+	return nil
+}
+
 // Add makes a worktree, and its branch unless that exists. Then it calls adopt. If anything fails, Add removes all
 // that it made.
 func (w *Worktrees) Add(ctx context.Context, spec Spec, adopt func(Added) error) error {
-	if !hasRepository(spec.Source) {
-		return fmt.Errorf("%s is not in a git repository, so it can have no worktree; run `git init` there and commit", spec.Source.Dir)
+	if err := checkRepository(spec.Source); err != nil {
+		return err
 	}
 	unlock, err := w.projectLocks.Lock(ctx, spec.Source.Project.Dir)
 	if err != nil {

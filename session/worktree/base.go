@@ -141,6 +141,9 @@ func (s start) notes() []string {
 // Bases returns the choices of [api.SessionBases]: the default, the remote branch of the session's name, the
 // default's upstream if that is ahead, the source's own branch, and then the other branches.
 func Bases(ctx context.Context, source api.Session, name string) ([]api.BaseChoice, error) {
+	if err := checkRepository(source); err != nil {
+		return nil, err
+	}
 	s, err := chooseStart(ctx, Spec{NewSessionParams: api.NewSessionParams{Name: name}, Source: source})
 	if err != nil && s.refs == nil {
 		return nil, err
