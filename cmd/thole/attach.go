@@ -163,10 +163,8 @@ func sayWhyEnded(end attach.End) {
 		say("Detached from pane %v. It keeps running, and `thole attach %[1]v` shows it again.", end.PaneRef)
 	case end.Reason != api.EndExited:
 		return
-	case end.ExitCode == api.ExitUnknown:
-		say("Pane %v has ended.", end.PaneRef)
 	default:
-		say("Pane %v has ended with code %d.", end.PaneRef, end.ExitCode)
+		say("%s", end.Exit())
 	}
 	for line := range strings.Lines(end.Advice) {
 		say("%s", strings.TrimSuffix(line, "\n"))

@@ -55,7 +55,8 @@ func (m *model) comeBack(end api.AttachEnd) {
 		m.hold(startPause)
 		return
 	case api.EndExited:
-		m.notify(api.Notice{Text: fmt.Sprintf("Pane %v has ended. `thole capture %[1]v` shows what it printed.", end.PaneRef), Warning: end.ExitCode != 0})
+		advice := fmt.Sprintf("`thole capture %v` shows what it printed.", end.PaneRef)
+		m.notify(api.Notice{Text: end.Exit() + " " + advice, Warning: end.ExitCode != 0})
 	}
 	m.hold(answerPause) // The user may still be typing to the pane.
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"time"
@@ -17,6 +18,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/client"
+	"thole/internal/git"
 )
 
 // Options are what the dashboard needs from the program.
@@ -121,9 +123,34 @@ func (m *model) folders() []string {
 	return []string{m.Dialer.Dir}
 }
 
+// openCheckout opens and selects the session of the checkout that the dashboard was started in, if that has none.
+// Otherwise its project would have no row. Any other folder is left alone, because ssh starts in the home folder.
+func (m *model) openCheckout() {
+	dir, err := filepath.EvalSymlinks(m.Dialer.Dir)
+	if err != nil || !filepath.IsAbs(dir) { // The working directory has been removed.
+		return
+	}
+	if _, found := git.Find(dir); !found {
+		return
+	}
+	call(m.link, api.SessionAt, api.PathParams{Path: dir}, func(open *api.Session, err error) {
+		if open != nil || err != nil {
+			m.fail(err)
+			return
+		}
+		call(m.link, api.SessionOpen, api.Target{Session: dir}, func(opened api.Session, err error) {
+			m.fail(err)
+			if err == nil {
+				m.sessions.want(isSession(sessionSubject(opened)))
+			}
+		})
+	})
+}
+
 // Init implements [tea.Model].
 func (m *model) Init() tea.Cmd {
 	m.do(tea.RequestBackgroundColor)
+	m.openCheckout()
 	return m.takeCommands()
 }
 

@@ -89,18 +89,18 @@ func (m *model) listKeys() []binding {
 	on := func(action api.ActionID) func() { return func() { m.act(action, m.subject()) } }
 	view := func(name api.ViewName) func() { return func() { m.openInner(name, m.subject()) } }
 	hint := func(shown bool, label string) string { return map[bool]string{true: label}[shown] }
-	outer := m.inner == nil
+	outer, hasRows := m.inner == nil, len(l.view.Rows) > 0
 	return append([]binding{
-		{"enter", "open", "Go into the pane, or open the row. " + cmp.Or(m.terminal.DetachKey, api.DefaultDetachKey).String() + " comes back from a pane.", m.open},
+		{"enter", hint(hasRows, "open"), "Go into the pane, or open the row. " + cmp.Or(m.terminal.DetachKey, api.DefaultDetachKey).String() + " comes back from a pane.", m.open},
 		{"a", hint(m.requestFor(api.Subject{}).Request != "", "answer"), "Show a request. Then y approves or answers, Y always, d denies.", on(api.ActReviewRequest)},
 		{"n", hint(m.status.Count > 0, "next"), "Go to the next that needs you.", func() { m.act(api.ActNext, api.Subject{}) }},
 		{"c", hint(outer, "new session"), "Make a new session.", on(api.ActNewSession)},
-		{"s", "", "Start an agent.", on(api.ActStartAgent)},
-		{"t", "", "Start a shell.", on(api.ActNewPane)},
-		{"d", hint(outer, "diff"), "Review the session's changes.", on(api.ActReview)},
-		{"m", "message", "Send the agent a message.", on(api.ActSendPrompt)},
+		{"s", hint(outer && !hasRows, "start agent"), "Start an agent.", on(api.ActStartAgent)},
+		{"t", hint(outer && !hasRows, "shell"), "Start a shell.", on(api.ActNewPane)},
+		{"d", hint(outer && hasRows, "diff"), "Review the session's changes.", on(api.ActReview)},
+		{"m", hint(hasRows, "message"), "Send the agent a message.", on(api.ActSendPrompt)},
 		{"S", "", "Sync the session.", on(api.ActSync)},
-		{"L", "land", "Land the session.", on(api.ActLand)},
+		{"L", hint(hasRows, "land"), "Land the session.", on(api.ActLand)},
 		{"x", "", "Close the session, or end, stop or remove what is selected.", func() {
 			if row.End != "" {
 				m.act(row.End, row.Subject)
@@ -110,7 +110,7 @@ func (m *model) listKeys() []binding {
 		{"R", "", "Show the project's runs.", view(api.ViewRuns)},
 		{"f", "", "Show the session's shared files.", view(api.ViewShares)},
 		{": space", "actions", "List every action, those of the row first.", m.showMenu},
-		{"/", hint(outer, "filter"), "Filter the rows.", func() { m.filtering = true }},
+		{"/", hint(outer && hasRows, "filter"), "Filter the rows.", func() { m.filtering = true }},
 		{"left h", "", "Fold the row.", func() { l.fold(true) }},
 		{"right l", "", "Unfold the row.", func() { l.fold(false) }},
 		{"K ctrl+u", "", "Scroll the preview up.", func() { m.scrollPreview(-m.height / 2) }},

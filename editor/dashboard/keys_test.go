@@ -161,6 +161,33 @@ func TestKeys(t *testing.T) {
 	}
 }
 
+func TestAnEmptyListNamesTheKeysThatStartSomething(t *testing.T) {
+	r := newRig(t)
+	r.setStatus(api.View{})
+	r.sessions.setView(api.View{})
+	const want = "c new session  s start agent  t shell  : actions  ? keys"
+	if got := strings.TrimSpace(ansi.Strip(r.drawHints())); got != want {
+		t.Errorf("the last line is %q, want %q", got, want)
+	}
+}
+
+func TestAFailedPaneIsToldInWords(t *testing.T) {
+	r := newRig(t)
+	r.comeBack(api.AttachEnd{Reason: api.EndExited, PaneRef: api.PaneRef{Pane: 6}, ExitCode: 3})
+	if screen := ansi.Strip(r.View().Content); !strings.Contains(screen, "Pane 6 has ended with code 3.") {
+		t.Errorf("the screen is:\n%s", screen)
+	}
+}
+
+func TestAFilterSelectsAMatchThatComesLater(t *testing.T) {
+	r := newRig(t)
+	r.play("/ w e b")
+	r.sessions.setView(project(sessionRow("cart", 1, ""), sessionRow("web", 4, "")))
+	if got := r.sessions.selected().ID; got != "web" {
+		t.Errorf("the selection is %q", got)
+	}
+}
+
 func TestTheSelectionStaysOnItsRow(t *testing.T) {
 	r := newRig(t)
 	r.play("G")

@@ -89,13 +89,13 @@ func missingFrom(row api.Row, words []string) []string {
 	return slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.Contains(all, word) })
 }
 
-// refilter follows a change of the filter, and selects the first row that has its last word.
+// refilter follows a change of the filter, and selects the first row that has its last word, now or when it comes.
 func (l *list) refilter() {
 	l.wanted = nil
-	l.layOut()
 	if words := l.words(); len(words) > 0 {
-		l.selectFirst(func(r api.Row) bool { return len(missingFrom(r, words[len(words)-1:])) == 0 })
+		l.wanted = append(l.wanted, func(r api.Row) bool { return len(missingFrom(r, words[len(words)-1:])) == 0 })
 	}
+	l.layOut()
 }
 
 func (l *list) selectFirst(matches func(api.Row) bool) bool {

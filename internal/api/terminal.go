@@ -1,6 +1,7 @@
 package api
 
 import (
+	"fmt"
 	"strconv"
 	"time"
 )
@@ -94,4 +95,12 @@ type AttachEnd struct {
 	PaneRef
 	// ExitCode is that of the pane's program, if the reason is [EndExited].
 	ExitCode int `json:"exit_code,omitzero"`
+}
+
+// Exit says in a sentence how the pane's program ended.
+func (e AttachEnd) Exit() string {
+	if e.ExitCode == ExitUnknown {
+		return fmt.Sprintf("Pane %v has ended.", e.PaneRef)
+	}
+	return fmt.Sprintf("Pane %v has ended with code %d.", e.PaneRef, e.ExitCode)
 }

@@ -139,7 +139,7 @@ func TestOtherHostsAndOverSSH(t *testing.T) {
 	blog.Write("post.md", "Final\n")
 
 	term := shop.Dashboard(project, 80, 24)
-	term.Await("○ sh")
+	term.Await("○ sh ")
 	choose(term, "box blog sh")
 	term.Await("far away")
 	enter(term, "far away")
@@ -158,6 +158,32 @@ func TestOtherHostsAndOverSSH(t *testing.T) {
 
 	box.Cut()
 	term.Await("offline")
+}
+
+func TestItOpensTheCheckoutThatItStartsInAndNoOtherFolder(t *testing.T) {
+	t.Parallel()
+	project := shop.New(t)
+	project.Thole("new", "--", "cat")
+	blog := project.Repo("blog", map[string]string{"posts/first.md": "Draft\n"})
+	term := shop.Dashboard(blog.In("posts"), 80, 24)
+	term.Await("│ blog")
+	term.Type("t")
+	term.AwaitGone("────")
+	if pane := harness.MustCall(blog, api.PaneOfSession, api.Target{Session: "blog"}); pane.ID == 0 {
+		t.Errorf("the shell was not started in blog")
+	}
+
+	project.Write("../notes/list", "")
+	notes := project.In("../notes")
+	term = shop.Dashboard(notes, 80, 24)
+	harness.Lacks(t, term.Await("○ blog"), "notes")
+	notes.Thole("session", "info")
+	choose(term, "notes")
+	term.Await("│ notes")
+	term.Type("c")
+	answer(term, "Name of the new session", "tidy")
+	answer(term, "Agent to start in it", "")
+	term.Await("is not in a git repository")
 }
 
 func TestItNeedsATerminal(t *testing.T) {
