@@ -16,7 +16,8 @@ import (
 
 // page loads one widget. It then reports the widget's state whenever the site asks, so that checking a
 // result does not involve the tool that produced it.
-const page = `<!doctype html><meta charset="utf-8"><title>%[1]s</title><link rel="icon" href="data:,">%[2]s<main></main>
+const page = `<!doctype html><meta charset="utf-8"><title>%[1]s</title><link rel="icon" href="data:,">%[2]s
+<body style="margin: 0"><main></main>
 <script type="module">
 import state from "/built/%[1]s.js";
 const questions = new EventSource("/questions/%[1]s");
