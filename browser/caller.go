@@ -25,6 +25,8 @@ type callerState struct {
 	borrowed bool
 	// lastOutline is the outline that the next changes are compared with.
 	lastOutline *outline
+	// heading and origin are those of the page that an answer named last.
+	heading, origin string
 	// reported is the number of the last journal entry that was reported to the agent.
 	reported int
 	notices  []string
@@ -40,6 +42,7 @@ func (s *callerState) moveLocked(t *tab) {
 		s.tab.user.lastOwner = s
 	}
 	s.tab, s.borrowed, s.lastOutline, s.reported = t, false, nil, 0
+	s.heading, s.origin = "", ""
 }
 
 func (s *callerState) noticeLocked(notice string) {

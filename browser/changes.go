@@ -1,15 +1,27 @@
 package browser
 
 import (
+	"fmt"
+	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"thole/internal/api"
 	"thole/internal/text"
 )
 
-// maxRemoved is the most removed lines that an answer shows.
-const maxRemoved = 8
+const (
+	// maxRemoved is the most removed lines that an answer shows.
+	maxRemoved = 8
+	// maxSpelledOut is the most removed lines for which an answer repeats the elements, and not only their refs.
+	maxSpelledOut = 2
+	// maxUnindented is the most new lines that read well without the outline's structure.
+	maxUnindented = 8
+)
+
+var refPattern = regexp.MustCompile(` \[e(\d+)\]`)
 
 // showChanges adds to the answer how the page differs from what the caller last saw. If the page is new
 // or mostly changed, it adds the whole outline. A step leaves this to the last step of its call.
@@ -35,17 +47,19 @@ func (t *turn) showChangesNow() error {
 	}
 	last := t.remember(o)
 	if last == nil || last.worlds[0] != o.worlds[0] {
-		t.showLines(o.heading, o.lines, 0, outlineBudget)
-		return nil
-	}
-	added, removed := difference(last.lines, o.lines)
-	// The origin cannot change within a document, so leave it out.
-	heading := strings.Replace(o.heading, `" `+t.origin()+"/", `" /`, 1)
-	if len(removed) > 0 && len(added)+len(removed) >= len(o.lines) {
+		heading, _ := t.briefHeading(o)
 		t.showLines(heading, o.lines, 0, outlineBudget)
 		return nil
 	}
-	if o.heading != last.heading {
+	added, removed := difference(last.lines, o.lines)
+	heading, isNew := t.briefHeading(o)
+	size := func(lines []string) int { return len(strings.Join(lines, "\n")) }
+	mostlyChanged := len(removed) > 0 && 2*len(added) >= len(o.lines)
+	if mostlyChanged && (len(added) > maxUnindented || size(added)+size(removed) > len(heading)+size(o.lines)) {
+		t.showLines(heading, o.lines, 0, outlineBudget)
+		return nil
+	}
+	if isNew {
 		t.show(heading)
 	} else if len(added)+len(removed) == 0 {
 		t.note("Nothing has changed on the page so far.")
@@ -57,6 +71,19 @@ func (t *turn) showChangesNow() error {
 		t.note("Not shown: %d more new or changed lines and %d that have gone; see browser_snapshot.", len(added)-len(shown), max(len(removed)-maxRemoved, 0))
 	}
 	return nil
+}
+
+// briefHeading returns the outline's heading, without the origin if the caller's last heading had the same.
+// It also reports whether the caller has yet to see this heading, and assumes that it now will.
+func (t *turn) briefHeading(o *outline) (heading string, isNew bool) {
+	t.b.mu.Lock()
+	defer t.b.mu.Unlock()
+	heading, isNew = o.heading, o.heading != t.caller.heading
+	if o.origin != "" && o.origin == t.caller.origin {
+		heading = strings.Replace(heading, `" `+o.origin+"/", `" /`, 1)
+	}
+	t.caller.heading, t.caller.origin = o.heading, o.origin
+	return heading, isNew
 }
 
 // difference returns the lines that are new (+), changed (~) or removed (-). If lines have only moved,
@@ -76,7 +103,7 @@ func difference(before, after []string) (added, removed []string) {
 		}
 		return added, nil
 	}
-	goneRefs, arrivedRefs := refsOf(gone), refsOf(arrived)
+	goneRefs, arrivedRefs := refsOf(gone...), refsOf(arrived...)
 	for _, line := range arrived {
 		mark := "+ "
 		if goneRefs[refIn(line)] {
@@ -84,10 +111,34 @@ func difference(before, after []string) (added, removed []string) {
 		}
 		added = append(added, mark+line)
 	}
-	for _, line := range slices.DeleteFunc(gone, func(line string) bool { return arrivedRefs[refIn(line)] }) {
-		removed = append(removed, "- "+text.Shorten(line, 120))
+	return added, removedLines(slices.DeleteFunc(gone, func(line string) bool { return arrivedRefs[refIn(line)] }), arrivedRefs)
+}
+
+// removedLines marks the lines as gone. If there are several, one line has the refs of their elements, which
+// the caller has seen before.
+func removedLines(gone []string, remaining map[int]bool) (removed []string) {
+	all := map[int]bool{}
+	for _, line := range gone {
+		refs := refsOf(line)
+		maps.DeleteFunc(refs, func(ref int, _ bool) bool { return remaining[ref] })
+		if len(gone) > maxSpelledOut && len(refs) > 0 {
+			maps.Copy(all, refs)
+		} else {
+			removed = append(removed, "- "+text.Shorten(line, 120))
+		}
 	}
-	return added, removed
+	var ranges []string
+	for _, ref := range slices.Sorted(maps.Keys(all)) {
+		if !all[ref-1] {
+			ranges = append(ranges, fmt.Sprint("e", ref))
+		} else if !all[ref+1] {
+			ranges[len(ranges)-1] += fmt.Sprint("-e", ref)
+		}
+	}
+	if len(ranges) == 0 {
+		return removed
+	}
+	return slices.Insert(removed, 0, "- "+text.Shorten(strings.Join(ranges, " "), 600))
 }
 
 // missingFrom returns the lines that occur more often in lines than in other, without their indentation.
@@ -106,20 +157,25 @@ func missingFrom(other, lines []string) (missing []string) {
 	return missing
 }
 
-func refsOf(lines []string) map[string]bool {
-	refs := map[string]bool{}
+// refsOf returns the numbers of all refs in the lines.
+func refsOf(lines ...string) map[int]bool {
+	refs := map[int]bool{}
 	for _, line := range lines {
-		refs[refIn(line)] = true
+		outside, _ := splitQuoted(line)
+		for _, m := range refPattern.FindAllStringSubmatch(outside, -1) {
+			number, _ := strconv.Atoi(m[1]) // Only Thole writes a space outside quotes.
+			refs[number] = true
+		}
 	}
-	delete(refs, "")
 	return refs
 }
 
-// refIn returns the number of a line's first ref, or "".
-func refIn(line string) string {
+// refIn returns the number of a line's first ref, or 0.
+func refIn(line string) int {
 	outside, _ := splitQuoted(line)
 	_, rest, _ := strings.Cut(outside, " [e")
-	number, _, _ := strings.Cut(rest, "]")
+	digits, _, _ := strings.Cut(rest, "]")
+	number, _ := strconv.Atoi(digits)
 	return number
 }
 

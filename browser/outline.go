@@ -33,6 +33,7 @@ type outline struct {
 	lines []string
 	// heading is the line with the page's title and address.
 	heading string
+	origin  string
 	// worlds are the documents that it covers, the top one first.
 	worlds []*world
 }
@@ -52,13 +53,16 @@ func (b *Browser) Snapshot(ctx context.Context, call api.Call, p api.SnapshotPar
 		if err != nil {
 			return err
 		}
-		lines := o.lines
+		lines, heading := o.lines, o.heading
+		brief, isNew := t.briefHeading(o)
 		if find != "" {
-			lines = matching(lines, find)
+			lines, heading = matching(lines, find), ""
 			if len(lines) == 0 {
-				t.show(o.heading)
+				t.show(brief)
 				t.note("None of the %d lines holds that text.", len(o.lines))
 				return nil
+			} else if isNew {
+				heading = brief
 			}
 		} else if p.Ref == "" {
 			t.remember(o)
@@ -70,14 +74,16 @@ func (b *Browser) Snapshot(ctx context.Context, call api.Call, p api.SnapshotPar
 		if p.Full {
 			budget, t.whole = fullBudget, true
 		}
-		t.showLines(o.heading, lines, p.Offset, budget)
+		t.showLines(heading, lines, p.Offset, budget)
 		return nil
 	})
 }
 
 func (t *turn) showLines(heading string, lines []string, offset, budget int) {
 	part := fit(lines[offset:], budget-len(heading))
-	t.show(heading)
+	if heading != "" {
+		t.show(heading)
+	}
 	t.show(part...)
 	if end := offset + len(part); end < len(lines) {
 		t.note("Lines %d-%d of %d. For more: browser_snapshot with offset=%d, find or ref.", offset+1, end, len(lines), end)
@@ -157,7 +163,7 @@ func (t *turn) outlineOnce(root element, find string) (*outline, error) {
 	if !readable(t.url) {
 		return nil, errChanged
 	}
-	o.heading = t.headingLocked()
+	o.heading, o.origin = t.headingLocked(), originOf(t.url)
 	if t.unreachable {
 		o.lines = nil
 	}

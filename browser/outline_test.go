@@ -194,6 +194,8 @@ func TestDifference(t *testing.T) {
 		"one more of a few": {"a,a", "a,a,a", "+ a"},
 		"changed":           {"x [e1],y [e2]", "x [e1] checked", "~ x [e1] checked,- y [e2]"},
 		"ref in a text":     {`" [e1]"`, "x [e1]", `+ x [e1],- " [e1]"`},
+		"several gone":      {`x [e1],row y [e2] | y [e3],"z",x [e5]`, "n", `+ n,- e1-e3 e5,- "z"`},
+		"part of a row":     {`x [e1],x [e2],row y [e3] | y [e4]`, "row y [e4]", "~ row y [e4],- e1-e3"},
 	} {
 		added, removed := difference(strings.Split(c.before, ","), strings.Split(c.after, ","))
 		if got := strings.Join(append(added, removed...), ","); got != c.want {

@@ -34,8 +34,8 @@ type Driver struct {
 	aside *regexp.Regexp
 	// byText returns a selector for text that an outline shows without a ref.
 	byText func(text string) string
-	// showsPage says that actions answer with the page, and viewport that points count from the viewport.
-	showsPage, viewport bool
+	// viewport says that points count from the viewport, and not from an element.
+	viewport bool
 	// patience is how long to keep looking for something.
 	patience time.Duration
 
@@ -78,18 +78,16 @@ type run struct {
 	Result
 	queue []call
 	known []element
-	// page is what the last calls showed.
-	page string
+	// page is what the last call showed, and seen what all calls did.
+	page, seen string
 }
-
-var errUnseen = errors.New("no answer shows")
 
 // Do opens the page and does the task there. It does not check the result.
 func (d *Driver) Do(url string, task Task) Result {
 	r := &run{Driver: d, queue: d.open(url)}
 	start := time.Now()
 	r.Err = r.steps(task.steps)
-	r.Time += time.Since(start)
+	r.Time = time.Since(start)
 	if r.Err != nil {
 		r.Outcome = Failed
 	}
@@ -97,18 +95,11 @@ func (d *Driver) Do(url string, task Task) Result {
 }
 
 func (r *run) steps(steps []step) error {
-	for i, s := range steps {
+	for _, s := range steps {
 		var err error
-		switch s.verb {
-		case see:
-			err = r.see(s)
-		case read:
-			before := time.Now()
+		if s.verb == read {
 			err = r.look(s.text, func() bool { return len(r.queue) == 0 && strings.Contains(r.page, s.text) })
-			if errors.Is(err, errUnseen) && i == len(steps)-1 {
-				r.Time -= min(r.patience, time.Since(before)) // An agent would not keep looking.
-			}
-		default:
+		} else {
 			err = r.step(s)
 		}
 		if err != nil {
@@ -118,20 +109,16 @@ func (r *run) steps(steps []step) error {
 	return r.flush()
 }
 
-func (r *run) step(s step) (err error) {
+func (r *run) step(s step) error {
 	var refs [2]string
 	for i, t := range []target{s.on, s.to} {
-		if t == (target{}) || r.viewport && s.verb >= clickAt {
+		if t == (target{}) {
 			continue
 		}
-		err = r.look(t.name, func() bool {
-			refs[i] = r.find(t)
-			return refs[i] != ""
+		err := r.look(t.name, func() bool {
+			refs[i] = r.find(t, s.verb == fill)
+			return refs[i] != "" || r.viewport && s.verb >= clickAt && r.seen != ""
 		})
-		if errors.Is(err, errUnseen) && t.name != "" && r.byText != nil && strings.Contains(r.page, `"`+t.name+`"`) {
-			r.Time -= r.patience
-			refs[i], err = r.byText(t.name), nil
-		}
 		if err != nil {
 			return err
 		}
@@ -141,32 +128,21 @@ func (r *run) step(s step) (err error) {
 		return errors.New("the server has no tool for this step")
 	}
 	r.queue = append(r.queue, calls...)
+	if s.opens {
+		r.known, r.seen = nil, ""
+	}
 	return nil
 }
 
-func (r *run) see(s step) error {
-	if r.showsPage {
-		if err := r.flush(); err != nil || strings.Contains(r.page, s.text) {
-			return err
-		}
-	}
-	r.queue = append(r.queue, r.act(s, "", "")...)
-	return r.flush()
-}
-
-// look looks at the page until found is true. Only the bytes of the last look count, so a server
-// loses nothing by answering before the page is ready, or by a lean outline that was not enough.
+// look looks at the page until found is true: at all of a page that is new, and later for the text. Only the
+// bytes of the last look count, so a server loses nothing by answering before the page is ready, or by a
+// lean outline that was not enough.
 func (r *run) look(text string, found func() bool) error {
 	if found() {
 		return nil
 	}
-	if r.showsPage {
-		if err := r.flush(); err != nil || found() {
-			return err
-		}
-	}
 	ways := r.looks(text)
-	if len(r.known) == 0 {
+	if r.seen == "" {
 		ways = r.looks("")
 	}
 	wasted := 0
@@ -180,7 +156,7 @@ func (r *run) look(text string, found func() bool) error {
 			return err
 		}
 	}
-	return fmt.Errorf("%w %q", errUnseen, text)
+	return fmt.Errorf("no answer shows %q", text)
 }
 
 func (r *run) flush() error {
@@ -200,7 +176,7 @@ func (r *run) send(calls []call) (size int, err error) {
 		answer := r.Go(c.tool, c.args).Wait()
 		size = len(answer.Text)
 		r.Bytes += size
-		if len(r.Transcript) < 20_000 {
+		if len(r.Transcript) < 10_000 {
 			r.Transcript += fmt.Sprintf("> %s %v (%d ms)\n%s\n", c.tool, c.args, time.Since(start).Milliseconds(), answer.Text)
 		}
 		if answer.IsError {
@@ -213,6 +189,7 @@ func (r *run) send(calls []call) (size int, err error) {
 
 func (r *run) learn(answer string) {
 	r.page = r.aside.ReplaceAllString(outlineIn(answer), "")
+	r.seen += r.page
 	for _, m := range r.element.FindAllStringSubmatch(r.page, -1) {
 		var e element
 		for i, group := range r.element.SubexpNames() {
@@ -229,26 +206,39 @@ func (r *run) learn(answer string) {
 	}
 }
 
-// find returns the ref of the element that fits best. Among equals it takes the one seen last.
-func (r *run) find(t target) (ref string) {
-	best := 0
+// find returns the ref of the element that fits best, or else a selector for text that was seen without a ref.
+// Among equals it takes the one seen last. If strict is set, the element must have one of the roles.
+func (r *run) find(t target, strict bool) (ref string) {
+	best, follows := 0, t.after == ""
 	for _, e := range r.known {
 		hasRole := slices.Contains(strings.Fields(t.roles), e.role)
 		score := 0
 		switch {
+		case !follows:
+			follows = e.role == t.after
 		case !strings.Contains(e.name, t.name):
+		case hasRole && t.after != "":
+			return e.ref
 		case hasRole && e.name == t.name:
 			score = 4
 		case hasRole:
 			score = 3
-		case t.name != "" && e.name == t.name:
+		case strict || t.name == "":
+		case e.name == t.name:
 			score = 2
-		case t.name != "":
+		default:
 			score = 1
 		}
 		if score > 0 && score >= best {
 			best, ref = score, e.ref
 		}
+	}
+	if ref == "" && t.after != "" && follows {
+		// The outline has no ref inside the outer element, so that is the best to act on.
+		return r.find(target{roles: t.after}, true)
+	}
+	if ref == "" && t.name != "" && r.byText != nil && strings.Contains(r.seen, `"`+t.name+`"`) {
+		return r.byText(t.name)
 	}
 	return ref
 }

@@ -75,7 +75,9 @@ func playwright(dir string) *Driver {
 			case drag:
 				return one("browser_drag", args{"startTarget": on, "endTarget": to})
 			case upload:
-				return one("browser_drop", args{"target": on, "paths": []string{filepath.Join(dir, s.text)}})
+				// The input itself may be covered, and then takes no click.
+				label := call{"browser_click", args{"target": fmt.Sprintf("text=%q", s.on.name)}}
+				return []call{label, {"browser_file_upload", args{"paths": []string{filepath.Join(dir, s.text)}}}}
 			case clickAt:
 				return one("browser_mouse_click_xy", args{"x": s.x, "y": s.y})
 			case dragAt:
@@ -110,7 +112,7 @@ func playwright(dir string) *Driver {
 func devtools(dir string) *Driver {
 	return &Driver{
 		Name:    "chrome-devtools-mcp",
-		element: regexp.MustCompile(`uid=(?P<ref>\S+) (?P<role>\w+)(?: "(?P<name>[^"]*)")?`),
+		element: regexp.MustCompile(`uid=(?P<ref>\S+) (?P<role>\w*) ?(?:(?:value=)?"(?P<name>[^"]*)")?`),
 		aside:   regexp.MustCompile(`(?m)^#.*`),
 		open:    func(url string) []call { return one("navigate_page", args{"url": url}) },
 		looks:   func(string) []call { return one("take_snapshot", args{}) },

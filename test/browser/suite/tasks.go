@@ -1,7 +1,8 @@
 package suite
 
 // A target describes an element as a person would: by its name, and by the roles that it may have.
-type target struct{ roles, name string }
+// An element without a name is described as the first one after an element with another role.
+type target struct{ roles, name, after string }
 
 type verb int
 
@@ -29,6 +30,8 @@ type step struct {
 	text string
 	// x and y are a point, and dx and dy how far to drag or scroll from it.
 	x, y, dx, dy int
+	// opens says that the step shows a list, whose items are then used and not those that were seen before.
+	opens bool
 }
 
 // A Task is one job on one page.
@@ -43,8 +46,8 @@ type Task struct {
 // Attachment is the file that the working directory must hold for a task to upload, and AttachmentText its content.
 const Attachment, AttachmentText = "notes.txt", "Bring a coat"
 
-func field(name string) target  { return target{"textbox editable combobox searchbox", name} }
-func button(name string) target { return target{"button", name} }
+func field(name string) target  { return target{roles: "textbox combobox searchbox", name: name} }
+func button(name string) target { return target{roles: "button", name: name} }
 func text(name string) target   { return target{name: name} }
 
 func clicks(on target) step             { return step{verb: click, on: on} }
@@ -65,11 +68,11 @@ func WidgetTasks() []Task {
 	write := func(name, label, text, part string) Task {
 		return task(name, text, fills(field(label), text), reads(part))
 	}
-	option := func(name string) target { return target{"option gridcell", name} }
-	item := func(name string) target { return target{"menuitem treeitem", name} }
+	option := func(name string) target { return target{roles: "option gridcell", name: name} }
+	item := func(name string) target { return target{roles: "menuitem treeitem", name: name} }
 	return []Task{
 		write("contenteditable", "Message", letter, "Thanks a lot"),
-		write("tinymce", "Rich Text Area", letter, "Thanks a lot"),
+		task("tinymce", letter, fills(target{roles: "generic", after: "iframe"}, letter), reads("Thanks a lot")),
 		write("prosemirror", "Message", letter, "Thanks a lot"),
 		write("lexical", "Message", letter, "Thanks a lot"),
 		write("quill", "", letter, "Thanks a lot"),
@@ -78,30 +81,31 @@ func WidgetTasks() []Task {
 		write("codemirror6", "", code, "a + b"),
 		write("ace", "", code, "a + b"),
 		write("easymde", "", notes, "two"),
-		task("jsoneditor", `{"host":"beta","port":8080}`, fills(field("alpha"), "beta"), presses("Tab"), reads("beta")),
+		task("jsoneditor", `{"host":"beta","port":8080}`, fills(target{roles: "generic", name: "alpha"}, "beta"), presses("Tab"), reads("beta")),
 
 		task("react-select", "Portugal", fills(field("Country"), "Po"), clicks(option("Portugal")), sees("Portugal")),
-		task("tom-select", "Norway,Spain", clicks(field("Countries")), clicks(option("Norway")), clicks(option("Spain")), reads("Spain")),
-		task("tagify", "bug,urgent", fills(field(""), "urgent"), presses("Enter"), sees("urgent")),
+		task("tom-select", "Norway,Spain",
+			step{verb: click, on: field("Countries"), opens: true}, clicks(option("Norway")), clicks(option("Spain")), reads("Spain")),
+		task("tagify", "bug,urgent", fills(field("Tags input field"), "urgent"), presses("Enter"), sees("urgent")),
 		task("flatpickr", "2024-03-21", clicks(field("Arrival")), clicks(text("March 21, 2024")), reads("2024-03-21")),
 		task("react-datepicker", "Tue Apr 16 2024",
 			clicks(field("Departure")), clicks(button("Next Month")), clicks(option("April 16th")), reads("04/16/2024")),
 		task("imask", "4155550123", fills(field("Phone"), "4155550123"), reads("(415) 555-0123")),
 
 		task("nouislider", "70.00", step{verb: dragAt, on: target{roles: "main"}, x: 120, y: 49, dx: 200}, sees("70.00")),
-		task("radix-slider", "60", clicks(target{"slider", "Volume"}), presses("ArrowRight"), presses("ArrowRight"), sees("60 percent")),
+		task("radix-slider", "60", clicks(target{roles: "slider", name: "Volume"}), presses("ArrowRight"), presses("ArrowRight"), sees("60 percent")),
 		task("sortable", "Build,Test,Design,Ship", step{verb: drag, on: text("Design"), to: text("Test")}, reads("Design")),
-		task("dnd-kit", "Done", step{verb: drag, on: button("Fix login"), to: target{"region", "Done"}}, reads("Fix login")),
+		task("dnd-kit", "Done", step{verb: drag, on: button("Fix login"), to: target{roles: "region", name: "Done"}}, reads("Fix login")),
 		task("filepond", Attachment+": "+AttachmentText, step{verb: upload, on: button("Browse"), text: Attachment}, sees(Attachment)),
 
 		task("react-window", "500",
-			step{verb: scroll, on: target{"list", "Invoices"}, x: 100, y: 100, dy: 14900}, clicks(button("Invoice 500")), sees("Opened number 500")),
-		task("ag-grid", "Acme", step{verb: doubleClick, on: target{"gridcell", "Customer 3"}}, fills(field("Input Editor"), "Acme"), presses("Enter"), sees("Acme")),
-		task("tabulator", "page 2 by total asc", clicks(target{"columnheader", "Total"}), clicks(button("Next Page")), sees("Customer 66")),
+			step{verb: scroll, on: target{roles: "list", name: "Invoices"}, x: 100, y: 100, dy: 14900}, clicks(button("Invoice 500")), sees("Opened number 500")),
+		task("ag-grid", "Acme", step{verb: doubleClick, on: target{roles: "gridcell", name: "Customer 3"}}, fills(field("Input Editor"), "Acme"), presses("Enter"), sees("Acme")),
+		task("tabulator", "page 2 by total asc", clicks(target{roles: "columnheader", name: "Total"}), clicks(button("Next Page")), sees("Customer 66")),
 		task("jstree", "router.ts", step{verb: doubleClick, on: item("src")}, clicks(item("router.ts")), reads("router.ts")),
 
-		task("signature-pad", "from 50,100 rightwards", step{verb: dragAt, on: target{"image", "Signature"}, x: 50, y: 100, dx: 300}),
-		task("chart", "South", step{verb: clickAt, on: target{"image", "Sales"}, x: 260, y: 130}, sees("Region South")),
+		task("signature-pad", "from 50,100 rightwards", step{verb: dragAt, on: target{roles: "image", name: "Signature"}, x: 50, y: 100, dx: 300}),
+		task("chart", "South", step{verb: clickAt, on: target{roles: "image", name: "Sales"}, x: 260, y: 130}, sees("Region South")),
 
 		task("sweetalert", "Atlas", clicks(button("Rename")), fills(field("New name"), "Atlas"), clicks(button("Save")), sees("Now called Atlas")),
 		task("radix-dialog", "Grace, Arlington, closed",
@@ -116,10 +120,10 @@ func WidgetTasks() []Task {
 func AppTasks() []Task {
 	return []Task{
 		task("next", `[{"title":"Broken link","detail":"The footer's link is dead."}]`,
-			clicks(target{"link", "New ticket"}), fills(field("Title"), "Broken link"), fills(field("Detail"), "The footer's link is dead."),
+			clicks(target{roles: "link", name: "New ticket"}), fills(field("Title"), "Broken link"), fills(field("Detail"), "The footer's link is dead."),
 			clicks(button("Create")), sees("1 open")),
 		task("vite", `[{"title":"Buy milk","done":true},{"title":"Call the bank","done":false}]`,
-			fills(field("New task"), "Call the bank"), presses("Enter"), sees("2 left"), clicks(target{"checkbox", "Buy milk"}), sees("1 left")),
+			fills(field("New task"), "Call the bank"), presses("Enter"), sees("2 left"), clicks(target{roles: "checkbox", name: "Buy milk"}), sees("1 left")),
 	}
 }
 

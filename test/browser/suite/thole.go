@@ -17,8 +17,8 @@ const quotedName = `"(?P<name>(?:[^"\\\n]|\\.)*)"`
 func Thole(h *harness.Home) *Driver {
 	h.Thole("consent", "grant", "browser")
 	d := &Driver{
-		Agent: h.Agent(), Name: "Thole", showsPage: true, patience: 9 * time.Second,
-		element: regexp.MustCompile(`(?P<role>\w*) ?(?:` + quotedName + ` )?\[(?P<ref>e\d+)\]`),
+		Agent: h.Agent(), Name: "Thole", patience: 9 * time.Second,
+		element: regexp.MustCompile(`(?P<role>\w*) ?(?:` + quotedName + ` )?\[(?P<ref>e\d+)\](?: editable value=` + quotedName + `)?`),
 		aside:   regexp.MustCompile(`(?m)^- .*`),
 		byText:  func(text string) string { return text },
 		open:    func(url string) []call { return one("browser_navigate", args{"url": url}) },
@@ -52,13 +52,16 @@ func tholeCalls(s step, on, to string) []call {
 	case scroll:
 		return one("browser_scroll", args{"ref": on, "dy": s.dy})
 	default:
-		return one("browser_wait_for", args{"text": s.text, "timeout_seconds": 15})
+		// Without the search, the wait would answer with everything that has changed.
+		return []call{{"browser_wait_for", args{"text": s.text, "timeout_seconds": 15}}, {"browser_snapshot", args{"find": s.text}}}
 	}
 }
 
 func tholeSteps(calls []call) []call {
 	calls = merge(calls, func(last *call, next call) bool {
 		switch {
+		case next.tool == "browser_snapshot" && next.args["find"] == "":
+			// An action answers with the outline of a new page, and otherwise with all that is new.
 		case last.tool != "browser_type" || last.args["submit"] != nil:
 			return false
 		case next.args["key"] == "Enter":
