@@ -82,14 +82,15 @@ func reportJobs(drivers []*suite.Driver, results [][]suite.Result) {
 	addRow(fmt.Sprintf("Browser jobs: completed, of %d", len(results[0])), figure(done[0]), peers(done), done[0]-slices.Max(done[1:]), " more", atLeast(1))
 	addRow("Browser jobs: wrong, but reported as done", figure(wrong[0]), peers(wrong), wrong[0], "", atMost(0))
 
-	// Each peer is compared over the tasks that it and Thole both completed. The row has the closest peer.
+	// Each peer is compared over the tasks that it and Thole both completed and confirmed, so no time limit
+	// counts. The row has the closest peer.
 	closest := func(measure, unit string, g goal, of func(suite.Result) float64) {
 		var ours, theirs float64
 		var name string
 		for i, d := range drivers[1:] {
 			var a, b, shared float64
 			for task, r := range results[i+1] {
-				if own := results[0][task]; own.Outcome == suite.Completed && r.Outcome == suite.Completed {
+				if own := results[0][task]; own.Err == nil && r.Err == nil {
 					a, b, shared = a+of(own), b+of(r), shared+1
 				}
 			}

@@ -14,12 +14,28 @@ import (
 
 // Try does a widget's task, and checks it in the widget's own state.
 func (s *Site) Try(d *Driver, task Task) Result {
-	return judge(d, task, d.Do(s.URL+"/"+task.Name, task), func() (string, error) { return s.State(task.Name) })
+	try := func(task Task) Result {
+		return judge(d, task, d.Do(s.URL+"/"+task.Name, task), func() (string, error) { return s.State(task.Name) })
+	}
+	// The first way that works counts, and those before it cost nothing.
+	first := try(task)
+	for _, w := range d.otherWays {
+		other, differs := task.in(w)
+		if first.Outcome == Completed || !differs {
+			continue
+		}
+		r := try(other)
+		if r.Outcome == Completed {
+			return r
+		}
+		first.Transcript += fmt.Sprintf("In another way: %v\n%s", r.Err, r.Transcript)
+	}
+	return first
 }
 
 // judge decides the outcome by the state, which may lag behind the last answer.
 func judge(d *Driver, task Task, r Result, state func() (string, error)) Result {
-	for end := time.Now().Add(d.patience / 3); ; <-time.After(20 * time.Millisecond) {
+	for end := time.Now().Add(d.patience / 6); ; <-time.After(20 * time.Millisecond) {
 		got, err := state()
 		if err == nil && got == task.Want {
 			r.Outcome = Completed

@@ -38,6 +38,8 @@ type Driver struct {
 	viewport bool
 	// patience is how long to keep looking for something.
 	patience time.Duration
+	// otherWays are tried in turn if the usual way does not complete a task.
+	otherWays []way
 
 	open func(url string) []call
 	// act returns the calls for a step, or nil if the server has none.
@@ -117,7 +119,7 @@ func (r *run) step(s step) error {
 		}
 		err := r.look(t.name, func() bool {
 			refs[i] = r.find(t, s.verb == fill)
-			return refs[i] != "" || r.viewport && s.verb >= clickAt && r.seen != ""
+			return refs[i] != "" || r.viewport && r.seen != "" && (s.verb >= clickAt || s.way == byKeys && s.x > 0)
 		})
 		if err != nil {
 			return err

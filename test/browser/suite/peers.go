@@ -34,6 +34,7 @@ func Peers(h *harness.Home, chromium string) []*Driver {
 		sessions++
 		server := h.With(mark, fmt.Sprint("AGENT_BROWSER_SESSION=s", sessions)).Command(filepath.Join(modules, program), flags...)
 		d.Agent, d.viewport, d.patience = h.AgentOn(server, "bench", args{}), true, peerPatience
+		d.otherWays = []way{byHand, byKeys}
 		tree := proc.TreeOf(d.PID(), mark)
 		d.PIDs = func() []int { pids, _ := tree.PIDs(); return pids }
 		h.T.Cleanup(func() { harness.Must(h.T, tree.End(context.Background(), time.Second)) })
@@ -49,6 +50,13 @@ func Peers(h *harness.Home, chromium string) []*Driver {
 		start(agentBrowser(h.Dir, false), native, "mcp", "--tools", "all"),
 		start(agentBrowser(h.Dir, true), native, "mcp", "--tools", "all"),
 	}
+}
+
+func selectAll() string {
+	if runtime.GOOS == "darwin" {
+		return "Meta+a"
+	}
+	return "Control+a"
 }
 
 func playwright(dir string) *Driver {
@@ -69,7 +77,17 @@ func playwright(dir string) *Driver {
 			case click, doubleClick:
 				return one("browser_click", args{"target": on, "doubleClick": s.verb == doubleClick})
 			case fill:
-				return one("browser_type", args{"target": on, "text": s.text})
+				if s.way == usual {
+					return one("browser_type", args{"target": on, "text": s.text})
+				}
+				focus := call{"browser_type", args{"target": on, "text": "", "slowly": true}}
+				if s.way == byKeys && s.x > 0 {
+					focus, on = call{"browser_mouse_click_xy", args{"x": s.x, "y": s.y}}, "*:focus"
+				}
+				return []call{
+					focus, {"browser_press_key", args{"key": selectAll()}}, {"browser_press_key", args{"key": "Backspace"}},
+					{"browser_type", args{"target": on, "text": s.text, "slowly": s.way == byKeys}},
+				}
 			case press:
 				return one("browser_press_key", args{"key": s.text})
 			case drag:
@@ -94,7 +112,7 @@ func playwright(dir string) *Driver {
 					return args{"target": typed["target"], "name": "field", "type": "textbox", "value": typed["text"]}
 				}
 				switch {
-				case last.tool != "browser_type" || last.args["submit"] != nil:
+				case last.tool != "browser_type" || last.args["submit"] != nil || last.args["slowly"] != nil:
 					return false
 				case next.args["key"] == "Enter":
 					last.args["submit"] = true
@@ -121,7 +139,14 @@ func devtools(dir string) *Driver {
 			case click, doubleClick:
 				return one("click", args{"uid": on, "dblClick": s.verb == doubleClick})
 			case fill:
-				return one("fill", args{"uid": on, "value": s.text})
+				if s.way == usual {
+					return one("fill", args{"uid": on, "value": s.text})
+				}
+				focus := call{"click", args{"uid": on}}
+				if s.way == byKeys && s.x > 0 {
+					focus = call{"click_at", args{"x": s.x, "y": s.y}}
+				}
+				return []call{focus, {"press_key", args{"key": selectAll()}}, {"type_text", args{"text": s.text}}}
 			case press:
 				return one("press_key", args{"key": s.text})
 			case drag:
@@ -141,7 +166,7 @@ func devtools(dir string) *Driver {
 				switch {
 				case last.tool == "fill" && next.tool == "fill":
 					*last = call{"fill_form", args{"elements": []args{last.args, next.args}}}
-				case last.tool != "navigate_page" && next.tool == "take_snapshot":
+				case last.tool != "navigate_page" && last.tool != "type_text" && next.tool == "take_snapshot":
 					last.args["includeSnapshot"] = true
 				default:
 					return false
@@ -216,10 +241,24 @@ func agentBrowserCalls(s step, on, to, dir string) []call {
 	case doubleClick:
 		return []call{command("dblclick", args{"selector": on}, "dblclick", on)}
 	case fill:
-		return []call{command("fill", args{"selector": on, "text": s.text}, "fill", on, s.text)}
+		focus := []call{command("focus", args{"selector": on}, "focus", on)}
+		write := command("keyboard_insert_text", args{"text": s.text}, "keyboard", "inserttext", s.text)
+		switch {
+		case s.way == usual:
+			return []call{command("fill", args{"selector": on, "text": s.text}, "fill", on, s.text)}
+		case s.way == byKeys && s.x > 0:
+			focus = []call{move(s.x, s.y), down, up}
+			fallthrough
+		case s.way == byKeys:
+			write = command("keyboard_type", args{"text": s.text}, "keyboard", "type", s.text)
+		}
+		return append(focus, command("press", args{"key": selectAll()}, "press", selectAll()), write)
 	case press:
 		return []call{command("press", args{"key": s.text}, "press", s.text)}
 	case drag:
+		if s.way == byHand {
+			return []call{command("drag", args{"source": on, "target": to, "human": true}, "drag", on, to, "--human")}
+		}
 		return []call{command("drag", args{"source": on, "target": to}, "drag", on, to)}
 	case upload:
 		file := filepath.Join(dir, s.text)
@@ -227,7 +266,12 @@ func agentBrowserCalls(s step, on, to, dir string) []call {
 	case clickAt:
 		return []call{move(s.x, s.y), down, up}
 	case dragAt:
-		return []call{move(s.x, s.y), down, move(s.x+s.dx, s.y+s.dy), up}
+		x, y := s.x+s.dx, s.y+s.dy
+		carry := move(x, y)
+		if s.way == byHand {
+			carry = command("mouse_move", args{"x": x, "y": y, "steps": 12}, "mouse", "move", x, y, "--steps", 12)
+		}
+		return []call{move(s.x, s.y), down, carry, up}
 	case scroll:
 		return []call{move(s.x, s.y), command("mouse_wheel", args{"dy": s.dy}, "mouse", "wheel", s.dy)}
 	default:

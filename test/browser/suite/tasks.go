@@ -1,5 +1,7 @@
 package suite
 
+import "slices"
+
 // A target describes an element as a person would: by its name, and by the roles that it may have.
 // An element without a name is described as the first one after an element with another role.
 type target struct{ roles, name, after string }
@@ -32,7 +34,19 @@ type step struct {
 	x, y, dx, dy int
 	// opens says that the step shows a list, whose items are then used and not those that were seen before.
 	opens bool
+	way   way
 }
+
+// A way is how a step is done. The peers have other ways for when their usual tool does not work.
+type way int
+
+const (
+	usual way = iota
+	// byHand focuses a field and replaces its selected text, or drags in many small moves.
+	byHand
+	// byKeys is like byHand, but types key by key. It clicks the step's point to focus a field, if it must.
+	byKeys
+)
 
 // A Task is one job on one page.
 type Task struct {
@@ -41,6 +55,17 @@ type Task struct {
 	// Want is the state of the widget or app when the job is done.
 	Want  string
 	steps []step
+}
+
+// in returns the task with its typing and dragging done in another way, and whether that changes anything.
+func (t Task) in(w way) (other Task, differs bool) {
+	t.steps = slices.Clone(t.steps)
+	for i, s := range t.steps {
+		if s.verb == fill || w == byHand && (s.verb == drag || s.verb == dragAt) {
+			t.steps[i].way, differs = w, true
+		}
+	}
+	return t, differs
 }
 
 // Attachment is the file that the working directory must hold for a task to upload, and AttachmentText its content.
@@ -68,6 +93,10 @@ func WidgetTasks() []Task {
 	write := func(name, label, text, part string) Task {
 		return task(name, text, fills(field(label), text), reads(part))
 	}
+	// The input of a code editor is hidden, so the step also has a point in the editor.
+	edit := func(name, text, part string, y int) Task {
+		return task(name, text, step{verb: fill, on: field(""), text: text, x: 300, y: y}, reads(part))
+	}
 	option := func(name string) target { return target{roles: "option gridcell", name: name} }
 	item := func(name string) target { return target{roles: "menuitem treeitem", name: name} }
 	return []Task{
@@ -76,11 +105,11 @@ func WidgetTasks() []Task {
 		write("prosemirror", "Message", letter, "Thanks a lot"),
 		write("lexical", "Message", letter, "Thanks a lot"),
 		write("quill", "", letter, "Thanks a lot"),
-		write("monaco", "", code, "a + b"),
-		write("codemirror5", "", code, "a + b"),
-		write("codemirror6", "", code, "a + b"),
-		write("ace", "", code, "a + b"),
-		write("easymde", "", notes, "two"),
+		edit("monaco", code, "a + b", 12),
+		edit("codemirror5", code, "a + b", 12),
+		edit("codemirror6", code, "a + b", 12),
+		edit("ace", code, "a + b", 12),
+		edit("easymde", notes, "two", 100),
 		task("jsoneditor", `{"host":"beta","port":8080}`, fills(target{roles: "generic", name: "alpha"}, "beta"), presses("Tab"), reads("beta")),
 
 		task("react-select", "Portugal", fills(field("Country"), "Po"), clicks(option("Portugal")), sees("Portugal")),
