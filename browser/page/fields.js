@@ -113,11 +113,16 @@ async function paste(text) {
   let changed = Boolean(editorOf(el) ?? editContextOf(el));
   const observer = new MutationObserver(() => (changed = true));
   observer.observe(el, { subtree: true, childList: true, characterData: true });
+  const before = textIn(el);
   const cancelled = !el.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true, composed: true }));
   await Promise.resolve(); // The observer is called in a microtask.
   for (const end = performance.now() + EFFECT_LIMIT; cancelled && !changed && performance.now() < end; ) await nextFrame();
   observer.disconnect();
-  return cancelled && (changed || focused() !== el);
+  const reacted = changed || focused() !== el;
+  if (cancelled || !reacted) return cancelled && reacted;
+  // An editor may let the paste run into a hidden element, and insert the text itself a moment later.
+  await nextFrame();
+  return textIn(el) !== before;
 }
 
 /** @type {(el: Element, value: string) => Outcome} */
