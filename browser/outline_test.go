@@ -203,3 +203,8 @@ func TestDifference(t *testing.T) {
 		}
 	}
 }
+
+func TestRowsKeepOnlyEmptyCells(t *testing.T) {
+	newAgent(t).open(`<div role="grid"><div role="row"><span role="gridcell">a</span><span></span><span role="gridcell"></span>
+<span></span><span role="gridcell">c</span><span></span></div></div>`).has(`row "a" |  | "c"` + "\n")
+}

@@ -26,6 +26,8 @@ const checkedHosts = new WeakMap();
  * @property {boolean | undefined} [pre] line breaks count
  */
 
+const CELLS = "td, th, [role$=cell], [role$=header]";
+
 /** The kinds of box that are checked for scrolling. */
 const SCROLLERS = words("block flex grid inline-block inline-flex inline-grid flow-root");
 
@@ -302,9 +304,10 @@ class Outline {
     /** @type {string[][]} */
     const cells = [];
     eachChild(el, (child) => {
+      // An empty cell keeps its place. Anything else that is empty, such as a handle to resize a column, has none.
       let rendered = false;
       const lines = this.#collect(() => {
-        if (typeof child !== "string") rendered = this.element(child, scope);
+        if (typeof child !== "string") rendered = this.element(child, scope) && matches(child, CELLS);
         else if (!scope.mute) this.#text = child;
       });
       if (rendered || lines.length) cells.push(lines);
