@@ -22,8 +22,8 @@ const (
 
 // A plan is how the page script says that a text must be typed. See Plan in page/fields.js.
 type plan struct {
-	Method                    string
-	SelectAll, Clear, LastKey bool
+	Method                                string
+	SelectAll, Clear, SpaceFirst, LastKey bool
 }
 
 // Type replaces or extends the text of one field or of several, and presses Enter in the last if asked to submit.
@@ -79,6 +79,12 @@ func (e *effects) fill(el element, text string, appending bool) error {
 		if err := e.press(key); err != nil {
 			return err
 		}
+	}
+	if how.SpaceFirst {
+		if err := e.insert(el, " ", false); err != nil {
+			return err
+		}
+		text = text[1:]
 	}
 	switch {
 	case text == "":

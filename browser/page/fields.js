@@ -49,6 +49,7 @@ function pick(input, text) {
  * @property {"set" | "insert" | "paste" | "keys"} method "set" means that the field has its value already
  * @property {boolean} [selectAll] only the editor can select its text, since it may not have drawn all of it
  * @property {boolean} [clear] the selection must be deleted first
+ * @property {boolean} [spaceFirst] the leading space is inserted, since the editor would paste a no-break space for it
  * @property {boolean} [lastKey] the last character is typed as a key, for pages that listen for keys
  */
 
@@ -82,7 +83,10 @@ async function prepareField(el, text, append) {
   if (el instanceof HTMLInputElement && el.type === "number" && Number.isNaN(Number(wanted))) throw new Refusal(`${describe(el)} takes only a number`);
   const unseen = Boolean(editorOf(el) ?? editContextOf(el));
   if (native && !unseen && !append) el.select();
-  else if (!native && !unseen) getSelection()?.selectAllChildren(el);
+  else if (!native && !unseen) {
+    getSelection()?.selectAllChildren(el);
+    if (append) getSelection()?.collapseToEnd();
+  }
   const active = focused();
   if (!active || !encloses(active, el) || (native && active !== el)) throw new Refusal(`${describe(el)} did not keep the keyboard; click it first`);
   if (append && active !== el) throw new Refusal(`${describe(el)} is only a part of an editor; to append, use the ref of ${describe(active)}`);
@@ -96,7 +100,8 @@ async function prepareField(el, text, append) {
   // Editors indent, close brackets and curl quotes as one types, but take a paste as it is.
   const clear = !append && (unseen || before !== "" || el.querySelector("img, hr, table, p + p") !== null);
   const method = unseen || /^\s|[\n()[\]{}<>"'`]/.test(text) ? "paste" : "insert";
-  return { method, clear, selectAll: clear && active === el, lastKey: method === "insert" && /[\w,]$/.test(text) };
+  const spaceFirst = append && !unseen && /^ \S/.test(text) && getComputedStyle(el).whiteSpace === "normal";
+  return { method, clear, spaceFirst, selectAll: clear && active === el, lastKey: method === "insert" && /[\w,]$/.test(text) };
 }
 
 /**
@@ -107,6 +112,8 @@ async function prepareField(el, text, append) {
 async function paste(text) {
   const clipboardData = new DataTransfer();
   clipboardData.setData("text/plain", text);
+  // An editor hears that the caret has moved only in a later task.
+  await nextFrame();
   const el = focused();
   if (!el) return false;
   // A page also cancels the event to forbid pasting, and then the field stays as it is.
