@@ -25,6 +25,9 @@ func (v *View) describe(s api.Session, f *file, withheld string) {
 	cursor := f.cursor
 	out := &api.File{Path: shownPath(s, f.path), Line: int(cursor.Position.Line) + 1, Column: int(cursor.Position.Character) + 1,
 		Unsaved: f.unsaved, Withheld: withheld}
+	if f.original != nil {
+		out.CopyOf = shownPath(s, f.original.path)
+	}
 	v.Screen.File = out
 	out.Selection = selectedLines(cursor)
 	if f.doc == nil {

@@ -12,6 +12,9 @@ import (
 
 // ownerOf returns the open session that is nearest to a place, or 0.
 func (ws *Windows) ownerOf(p *place) api.SessionID {
+	if p.original != nil {
+		return p.sharedIn
+	}
 	s, open := ws.Owner(p.path, p.checkout.Top)
 	for i := 0; !open && i < len(p.superprojects); i++ {
 		s, open = ws.Owner(p.path, p.superprojects[i])

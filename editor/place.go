@@ -5,6 +5,7 @@ import (
 
 	"go.lsp.dev/uri"
 
+	"thole/internal/api"
 	"thole/internal/files"
 	"thole/internal/git"
 )
@@ -18,6 +19,20 @@ type place struct {
 	superprojects []string
 	// bare is set if the checkout only holds a bare repository.
 	bare bool
+	// original is the file that this one is a shared copy of, and sharedIn the session that keeps the copy.
+	original *place
+	sharedIn api.SessionID
+}
+
+// placeOf is [newPlace] for a file that may be the copy of a shared file.
+func (ws *Windows) placeOf(u uri.URI) *place {
+	p := newPlace(u)
+	if ws.Original != nil {
+		if id, source := ws.Original(p.path); id != 0 {
+			p.sharedIn, p.original = id, newPlace(uri.File(source))
+		}
+	}
+	return p
 }
 
 func newPlace(u uri.URI) *place {

@@ -53,7 +53,7 @@ func (ws *Windows) subjectAt(s api.Session, path string) (subject, error) {
 	var at *place
 	if path != "" {
 		path = paths.Abs(s.Dir, path)
-		at = newPlace(uri.File(path))
+		at = ws.placeOf(uri.File(path))
 	}
 	sub, err := ws.find(s, at)
 	switch {

@@ -22,7 +22,7 @@ func (c *connection) file(u uri.URI) *file {
 	if f != nil || full || !u.IsFile() {
 		return f
 	}
-	at := newPlace(u)
+	at := c.placeOf(u)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.w.files[u] == nil {
@@ -46,7 +46,7 @@ func (c *connection) update(u uri.URI, change func(*file)) {
 func (c *connection) didOpen(p protocol.DidOpenTextDocumentParams) {
 	doc := newDocument(string(p.TextDocument.LanguageID), p.TextDocument.Text)
 	// The file may have been made, or its link changed, since it was listed.
-	at := newPlace(p.TextDocument.URI)
+	at := c.placeOf(p.TextDocument.URI)
 	c.update(p.TextDocument.URI, func(f *file) { f.place, f.doc = at, doc })
 }
 

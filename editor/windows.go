@@ -25,6 +25,8 @@ const showLimit = 3 * time.Second
 // Options are what [Windows] needs from the rest of the daemon. The functions must be quick, and must not call
 // Windows.
 type Options struct {
+	// Original, which may be nil, returns the session that keeps a path as the copy of a shared file, and that file.
+	Original func(path string) (api.SessionID, string)
 	Log      *slog.Logger
 	Bus      *events.Bus
 	Settings *config.File

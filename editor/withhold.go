@@ -1,6 +1,7 @@
 package editor
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"path/filepath"
@@ -38,13 +39,18 @@ func (ws *Windows) withheldByPath(s api.Session, at *place) string {
 		return "it is a secret file"
 	case !ws.reaches(s, at):
 		return "it is outside this session"
+	case at.original != nil:
+		return ws.withheldByPath(s, at.original)
 	}
 	return ""
 }
 
-// withheld says why an agent of the session gets no text of a file, or "" if it does.
+// withheld says why an agent of the session gets no text of a file, or "" if it does. Sharing needs no approval,
+// so a shared copy is withheld whenever its original would be.
 func (ws *Windows) withheld(ctx context.Context, s api.Session, at *place) string {
-	if why := ws.withheldByPath(s, at); why != "" || !at.hasIgnoreRules(s) {
+	why := ws.withheldByPath(s, at)
+	at = cmp.Or(at.original, at)
+	if why != "" || !at.hasIgnoreRules(s) {
 		return why
 	}
 	if ignored, err := ws.ignores.check(ctx, at.checkout.Top, []*place{at}); err != nil {

@@ -62,7 +62,16 @@ func openShare(d *dialog) {
 		invoke(d, s.Host, api.SessionShare, api.ShareParams{Target: target(s), Path: share.Path, Line: share.Line, Note: share.Note})
 		return
 	}
-	d.do(api.Step{ShowShare: &api.Shown{
-		URI: uri.File(share.View).String(), Kind: string(share.Kind), Line: share.Line, Note: share.Note, Agent: share.Agent, Session: s.Name,
-	}})
+	shown := share.ToShow()
+	shown.URI, shown.Session = uri.File(share.View).String(), s.Name
+	d.do(api.Step{ShowShare: &shown})
+}
+
+// browseShare opens a shared page in the session's browser, where its scripts run. An argument names a page that it links to.
+func browseShare(d *dialog) {
+	s := d.session("Session of the shared file")
+	address := invoke(d, s.Host, api.ShareAddress, api.ShareAddressParams{Target: target(s), ID: d.Subject.Share, Page: d.arg(0)})
+	d.Args = []string{address}
+	d.Subject = subjectOf(s)
+	openBrowser(d)
 }

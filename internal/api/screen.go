@@ -35,6 +35,8 @@ type File struct {
 	Excerpt     string       `json:"excerpt,omitempty"`
 	ExcerptLine int          `json:"excerpt_start_line,omitzero"`
 	Diagnostics []Diagnostic `json:"diagnostics,omitempty"`
+	// CopyOf is the file that was shared, if Path is the read-only copy that was made of it then.
+	CopyOf string `json:"copy_of,omitempty"`
 	// Withheld says why the file's text is not given.
 	Withheld string `json:"withheld,omitempty"`
 }
@@ -79,6 +81,11 @@ type Shown struct {
 	Note    string `json:"note,omitempty"`
 	Agent   string `json:"agent,omitempty"`
 	Session string `json:"session"`
+	// Root is the path of the folder within which a page finds its stylesheets, images and linked pages.
+	Root string `json:"root,omitempty"`
+	// SessionID and Share are set for an HTML page. With Host, they are the subject of [ActBrowseShare].
+	SessionID SessionID `json:"session_id,omitzero"`
+	Share     int64     `json:"share,omitzero"`
 	// Host names the host that the file came from. URI is always a file on this machine.
 	Host string `json:"host,omitempty"`
 }

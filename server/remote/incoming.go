@@ -133,7 +133,7 @@ func (in *Incoming) serveStream(ctx context.Context, sock rpc.Socket, handle Str
 	case err != nil: // The call was given up before it began.
 	case o.Kind == connFile:
 		go func() { _, _ = sock.In.ReadByte() }() // Only a read notices when the other end gives up on the file.
-		in.sendFile(sock, o.File)
+		in.sendFile(sock, o.File, o.Root)
 	default:
 		handle(ctx, sock, o)
 	}

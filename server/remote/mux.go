@@ -36,6 +36,8 @@ type Opening struct {
 	// PID is the process id of `thole attach`, by which the user's editors identify their terminals.
 	PID  int    `json:"pid,omitzero"`
 	File string `json:"file,omitempty"`
+	// Root is the folder from which File takes its assets along.
+	Root string `json:"root,omitempty"`
 	// Name is what the user calls the host, and Link distinguishes this link from those of other machines.
 	Name string `json:"name,omitempty"`
 	Link string `json:"link,omitempty"`

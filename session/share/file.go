@@ -14,7 +14,6 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/files"
-	"thole/internal/paths"
 )
 
 var errTooLarge = fmt.Errorf("it is larger than %d MiB, the most that can be shared; give the user its path instead", api.MaxShare>>20)
@@ -141,17 +140,4 @@ func KindOf(file *os.File, line int) api.ShareKind {
 		return api.ShareText
 	}
 	return api.ShareOther
-}
-
-// viewPath returns the file to put on screen. An unchanged text or HTML file of the session opens as the original,
-// because the user can edit it there and its links work. Any other file opens as the copy.
-func viewPath(share api.Share, session api.Session) string {
-	if (share.Kind == api.ShareText || share.Kind == api.ShareHTML) && paths.Below(session.Dir, share.Source) {
-		source, errSource := os.Lstat(share.Source)
-		copied, errCopy := os.Stat(share.Path)
-		if errSource == nil && errCopy == nil && source.Size() == copied.Size() && source.ModTime().Equal(copied.ModTime()) {
-			return share.Source
-		}
-	}
-	return share.Path
 }

@@ -7,10 +7,12 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -51,6 +53,8 @@ type Shares struct {
 	showing sync.WaitGroup
 	// storing serialises the changes to the copies, so that none is erased while a new share takes it up.
 	storing sync.Mutex
+	// served maps the host of each address that [Shares.Address] has given to the folder that it stands for.
+	served sync.Map
 }
 
 var errNoWindow = errors.New("no editor window is open")
@@ -71,7 +75,7 @@ func (s *Shares) Share(ctx context.Context, call api.Call, p api.ShareParams) (a
 	select {
 	case share = <-settled:
 	case <-time.After(showTimeout):
-		share.Message = "It is still on its way to the user's machine, and will show when it is there."
+		share.Message = strings.TrimSpace("It is still on its way to the user's machine, and will show when it is there. " + share.Message)
 	case <-ctx.Done():
 		return share, ctx.Err()
 	}
@@ -81,7 +85,7 @@ func (s *Shares) Share(ctx context.Context, call api.Call, p api.ShareParams) (a
 // announce shows a new share, or sends a desktop notification if no window can. It returns the updated share.
 func (s *Shares) announce(ctx context.Context, call api.Call, share api.Share) api.Share {
 	if err := s.show(ctx, call.Session, share); err != nil {
-		share.Message = fmt.Sprintf("Not shown yet: %v. It waits for a window that can show it; give the user the path.", err)
+		share.Message = strings.TrimSpace(fmt.Sprintf("Not shown yet: %v. It waits for a window that can show it; give the user the path. %s", err, share.Message))
 		s.Notify(fmt.Sprintf("%s shared %s in %s", cmp.Or(call.Agent, "You"), filepath.Base(share.Path), call.Session.Name), cmp.Or(share.Note, share.Path))
 	} else {
 		share.Shown = true
@@ -115,8 +119,7 @@ func (s *Shares) add(ctx context.Context, call api.Call, p api.ShareParams) (api
 		share.Path, share.Source = p.Path, p.Path
 	default:
 		share.Kind = KindOf(file, p.Line)
-		share.Path, err = keep(s.folder(share.SessionID), file, info)
-		if err != nil {
+		if err := s.copyLocked(&share, call.Session, file, info); err != nil {
 			return api.Share{}, err
 		}
 	}
@@ -129,13 +132,32 @@ func (s *Shares) add(ctx context.Context, call api.Call, p api.ShareParams) (api
 	return share, s.trimLocked(context.WithoutCancel(ctx), share.SessionID)
 }
 
+// copyLocked stores a file with its assets, and fills in the share's Path, Size and Message.
+func (s *Shares) copyLocked(share *api.Share, session api.Session, file *os.File, info fs.FileInfo) (err error) {
+	source := s.sourceOf(session, file.Name())
+	var assets Assets
+	if share.Kind == api.ShareHTML || isMarkdown(file.Name()) {
+		assets = source.AssetsOf(file, info.Size())
+	}
+	share.Message = assets.message()
+	if len(assets.Names) == 0 {
+		share.Path, err = keep(s.folder(session.ID), file, info)
+		return err
+	}
+	page, _ := paths.Relative(source.Root, file.Name())
+	folder, size, err := keepTree(s.folder(session.ID), source, append(assets.Names, page))
+	share.Path, share.Size = filepath.Join(folder, page), size
+	return err
+}
+
 // show shows a waiting file. It marks the file first, so that two windows that open at once do not both show it.
 func (s *Shares) show(ctx context.Context, session api.Session, share api.Share) error {
 	claimed, err := store.Column[int64](ctx, s.DB, `UPDATE shares SET shown = 1 WHERE id = ? AND NOT shown RETURNING id`, share.ID)
 	if err != nil || len(claimed) == 0 {
 		return err
 	}
-	taken, err := s.Show(ctx, session, viewPath(share, session), api.Shown{Kind: string(share.Kind), Line: share.Line, Note: share.Note, Agent: share.Agent})
+	share.View, share.Root = s.view(share, session)
+	taken, err := s.Show(ctx, session, share.View, share.ToShow())
 	if taken {
 		return nil
 	}
@@ -185,8 +207,16 @@ func (s *Shares) showWaiting(ctx context.Context) error {
 // List is [api.ShareList].
 func (s *Shares) List(ctx context.Context, call api.Call, _ api.Target) ([]api.Share, error) {
 	shares, err := s.stored(ctx, `WHERE session_id = ?`, call.Session.ID)
+	// A report that was shared many times is compared with its originals once.
+	first := map[[3]string]api.Share{}
 	for i, share := range shares {
-		shares[i].View = viewPath(share, call.Session)
+		key := [3]string{share.Path, share.Source, string(share.Kind)}
+		known, ok := first[key]
+		if !ok {
+			known.View, known.Root = s.view(share, call.Session)
+			first[key] = known
+		}
+		shares[i].View, shares[i].Root = known.View, known.Root
 	}
 	return shares, err
 }

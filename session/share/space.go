@@ -25,8 +25,8 @@ func surplus(shares []api.Share, root string) (count int, folders []string) {
 	seen := map[string]bool{}
 	var size int64
 	for i, share := range slices.Backward(shares) {
-		folder := filepath.Dir(share.Path)
-		isNew := paths.Below(root, folder) && !seen[folder] // A secret file has no copy.
+		folder := folderOf(root, share.Path)
+		isNew := folder != "" && !seen[folder] // A secret file has no copy.
 		if isNew {
 			seen[folder], size = true, size+share.Size
 		}
@@ -58,11 +58,18 @@ func (s *Shares) trimLocked(ctx context.Context, id api.SessionID) error {
 
 // discardLocked erases the copy of a share that could not be recorded, unless an earlier share has the same copy.
 func (s *Shares) discardLocked(ctx context.Context, share api.Share) error {
-	users, err := store.Column[int64](ctx, s.DB, `SELECT id FROM shares WHERE path = ?`, share.Path)
-	if err != nil || len(users) > 0 || !paths.Below(s.folder(share.SessionID), share.Path) {
+	copied := folderOf(s.folder(share.SessionID), share.Path)
+	if copied == "" {
+		return nil
+	}
+	if !isTree(copied) {
+		copied = share.Path
+	}
+	others, err := s.stored(ctx, `WHERE session_id = ?`, share.SessionID)
+	if err != nil || slices.ContainsFunc(others, func(other api.Share) bool { return paths.Within(copied, other.Path) }) {
 		return err
 	}
-	return os.Remove(share.Path)
+	return remove.All(copied)
 }
 
 // EraseClosed erases the copies of the sessions for which chosen is true, unless they are open.
