@@ -10,6 +10,7 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
+	"net/url"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -46,6 +47,8 @@ type Options struct {
 	Files func(api.SessionID) (string, error)
 	// Share shows the user a file from the folder that Files returns.
 	Share func(ctx context.Context, call api.Call, path string) error
+	// Shared returns the file at an address in [api.SharedDomain].
+	Shared func(*url.URL) ([]byte, error)
 	// Publish must not block.
 	Publish func(api.Event)
 	Log     *slog.Logger
@@ -142,8 +145,8 @@ func (b *Browser) start(ctx context.Context) (*chromium.Process, error) {
 		return nil, err
 	}
 	process.Post("", autoAttach("page"))
-	// Intercept file: requests before any page opens, so that guardFile sees them all.
-	err = proto.FetchEnable{Patterns: []*proto.FetchRequestPattern{{URLPattern: "file:*"}}}.Call(process.On(ctx, ""))
+	// Intercept requests for files before any page opens, so that none is missed.
+	err = proto.FetchEnable{Patterns: []*proto.FetchRequestPattern{{URLPattern: "file:*"}, {URLPattern: sharedPattern}}}.Call(process.On(ctx, ""))
 	if err != nil {
 		process.Close()
 		b.locked(func() { b.process = nil })

@@ -88,7 +88,13 @@ func (b *Browser) detachedLocked(e *proto.TargetDetachedFromTarget) {
 
 func (b *Browser) browserEventLocked(process *chromium.Process, event *cdp.Event) {
 	on(event, func(e *proto.FetchRequestPaused) {
-		b.background(func(ctx context.Context) { b.guardFile(ctx, process, e) })
+		b.background(func(ctx context.Context) {
+			if hasScheme(e.Request.URL, "https:") {
+				process.Post("", b.sharedResponse(e))
+			} else {
+				b.guardFile(ctx, process, e)
+			}
+		})
 	})
 	on(event, func(e *proto.BrowserDownloadWillBegin) {
 		if t := b.findTabLocked(e.FrameID); t != nil {

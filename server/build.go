@@ -207,6 +207,7 @@ func (s *server) buildUsersAndAgents(ctx context.Context) (err error) {
 		Languages: s.languages,
 		Log:       s.Log, Bus: s.bus, Settings: s.settings, BridgeDir: s.dataFolder("editors"), Root: s.Home.Root, Stopping: ctx.Done(),
 		Owner: s.sessions.Owner, Focused: s.focusedClients, Changed: s.screenChanged.Notify, Saved: s.notices.Saved,
+		Original: func(path string) (api.SessionID, string) { return s.shares.Original(path) },
 		PaneSession: func(id api.PaneID) api.SessionID {
 			pane, _ := s.panes.Get(id)
 			return pane.SessionID
@@ -290,7 +291,7 @@ func (s *server) buildSessionFeatures(ctx context.Context) (err error) {
 
 	s.browser = browser.New(browser.Options{
 		Dir: s.dataFolder(browserFolder), Log: s.Log, Publish: s.bus.Publish,
-		Secret: s.isSecret, Address: s.devServers.Address, Files: s.shares.Dir,
+		Secret: s.isSecret, Address: s.devServers.Address, Files: s.shares.Dir, Shared: s.shares.Read,
 		Settings: func() chromium.Settings {
 			set := s.settings.Get().Browser
 			return chromium.Settings{Program: set.Program, Visible: set.Visible, Env: s.login.Env()}

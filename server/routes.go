@@ -25,6 +25,7 @@ func (s *server) routeTable() []route {
 		row(api.SessionRename, control, oneHost, s.sessions.Rename),
 		row(api.SessionShare, free, oneHost, s.shares.Share),
 		row(api.ShareList, free, oneHost, s.shares.List),
+		row(api.ShareAddress, userOnly, oneHost, s.shares.Address),
 
 		// Worktrees
 		row(api.SessionNew, control, hostInName, s.newSession),

@@ -98,6 +98,7 @@ var actions = map[api.ActionID]action{
 	api.ActRestoreCheckpoint: {title: "Restore checkpoint…", run: restoreCheckpoint},
 
 	api.ActOpenShare:     {title: "Open shared file", run: openShare},
+	api.ActBrowseShare:   {title: "Open shared page in browser", run: browseShare},
 	api.ActTrust:         {title: "Trust project…", run: trustProject},
 	api.ActDistrust:      {title: "Stop trusting project", run: distrustProject},
 	api.ActRevokeConsent: {title: "Show and revoke consent…", run: revokeConsent},

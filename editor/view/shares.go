@@ -48,14 +48,18 @@ func sharesView(s api.Session, shares []api.Share, now time.Time) api.View {
 	return view
 }
 
-func openShare(d *dialog) {
-	s := d.session("Session of the shared file")
-	shares := invoke(d, s.Host, api.ShareList, target(s))
+// chooseShare returns the subject's share, or else asks for one of the session's shares.
+func (d *dialog) chooseShare(s api.Session, shares []api.Share) api.Share {
 	if d.Subject.Share == 0 {
 		view := sharesView(s, shares, d.w.now())
 		d.Subject = pick(d, picker{topic: "share", title: "Shared file to open", empty: view.Message}, optionsFor(view.Rows, withoutTooltip)).Subject
 	}
-	share := find(shares, "that file is no longer kept", func(share api.Share) bool { return share.ID == d.Subject.Share })
+	return find(shares, "that file is no longer kept", func(share api.Share) bool { return share.ID == d.Subject.Share })
+}
+
+func openShare(d *dialog) {
+	s := d.session("Session of the shared file")
+	share := d.chooseShare(s, invoke(d, s.Host, api.ShareList, target(s)))
 	if s.Host != "" {
 		// A host's path is never opened here. Sharing the file again brings it to this machine.
 		d.progress("Fetching the file")
@@ -70,7 +74,11 @@ func openShare(d *dialog) {
 // browseShare opens a shared page in the session's browser, where its scripts run. An argument names a page that it links to.
 func browseShare(d *dialog) {
 	s := d.session("Session of the shared file")
-	address := invoke(d, s.Host, api.ShareAddress, api.ShareAddressParams{Target: target(s), ID: d.Subject.Share, Page: d.arg(0)})
+	pages := slices.DeleteFunc(invoke(d, s.Host, api.ShareList, target(s)), func(share api.Share) bool { return share.Kind != api.ShareHTML })
+	if len(pages) == 0 {
+		d.quit(fmt.Sprintf("No HTML page has been shared in %s.", nameOf(s)))
+	}
+	address := invoke(d, s.Host, api.ShareAddress, api.ShareAddressParams{Target: target(s), ID: d.chooseShare(s, pages).ID, Page: d.arg(0)})
 	d.Args = []string{address}
 	d.Subject = subjectOf(s)
 	openBrowser(d)

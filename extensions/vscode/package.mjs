@@ -11,6 +11,7 @@ import { dirname, join, resolve } from "node:path";
 const source = import.meta.dirname;
 const [output, target, programs] = process.argv.slice(2);
 const packagePath = resolve(output);
+const webviews = ["pdf.ts", "pdf.css", "report.ts", "browser.ts", "browser.css"].map((name) => `webview/${name}`);
 
 /** Makes all modules share one `require("vscode")`. Each separate call would read the disk and copy the API's names, which slows activation. */
 const requireOnce = {
@@ -27,7 +28,9 @@ try {
   const bundle = { absWorkingDir: source, outdir: join(stage, "dist"), bundle: true, minify: true, target: "es2022" };
   await Promise.all([
     build({ ...bundle, entryPoints: ["src/main.ts"], platform: "node", plugins: [requireOnce], loader: { ".html": "text" } }),
-    build({ ...bundle, entryPoints: ["webview/pdf.ts", "webview/browser.ts", "webview/browser.css"], format: "esm" }),
+    build({ ...bundle, entryPoints: webviews, format: "esm", loader: { ".svg": "empty", ".gif": "empty" } }),
+    // What PDF.js loads for the fonts that a file does not embed, and for scanned pages.
+    ...["cmaps", "standard_fonts", "wasm"].map((name) => cp(join(source, "../../node_modules/pdfjs-dist", name), join(stage, "dist", name), { recursive: true })),
     cp(join(source, "package.json"), join(stage, "package.json")),
     cp(join(source, "media"), join(stage, "media"), { recursive: true }),
     cp(join(source, "README.md"), join(stage, "README.md")),

@@ -77,6 +77,7 @@ const (
 	ActShowCheckpoint    ActionID = "checkpoint.show"
 	ActRestoreCheckpoint ActionID = "checkpoint.restore"
 	ActOpenShare         ActionID = "share.open"
+	ActBrowseShare       ActionID = "share.browse"
 	ActTrust             ActionID = "project.trust"
 	ActDistrust          ActionID = "project.distrust"
 	ActRevokeConsent     ActionID = "project.revoke_consent"

@@ -3,6 +3,7 @@ package share
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,12 @@ import (
 	"thole/internal/paths"
 	"thole/internal/text"
 )
+
+// maxServed is the largest file that the browser gets. Encoded, it must fit in one message to Chromium, of 100 MiB.
+const maxServed = 64 << 20
+
+// addressKey gives a copy one address for as long as the daemon runs.
+var addressKey = rand.Text()
 
 // Address is [api.ShareAddress]. The copy gets a web address, because a browser runs no modules and fetches no data
 // for a file: page. The address cannot be guessed, so that an agent reads no copy that the user has not opened.
@@ -38,7 +45,7 @@ func (s *Shares) Address(ctx context.Context, call api.Call, p api.ShareAddressP
 	if err != nil {
 		return "", err
 	}
-	host := strings.ToLower(rand.Text()) + api.SharedDomain
+	host := fmt.Sprintf("%.16x%s", sha256.Sum256([]byte(addressKey+root)), api.SharedDomain)
 	s.served.Store(host, root)
 	return (&url.URL{Scheme: "https", Host: host, Path: strings.TrimPrefix(page, folder)}).String(), nil
 }
@@ -49,10 +56,13 @@ func (s *Shares) Read(address *url.URL) ([]byte, error) {
 	if !ok {
 		return nil, errors.New("this address has expired; open the page again from Shared files")
 	}
-	file, _, err := Source{Root: root.(string), Secret: s.Secret}.Open(strings.TrimPrefix(address.Path, "/"))
+	file, info, err := Source{Root: root.(string), Secret: s.Secret}.Open(strings.TrimPrefix(address.Path, "/"))
 	if err != nil {
 		return nil, errors.New("this file was not kept with the shared page")
 	}
 	defer file.Close()
+	if info.Size() > maxServed {
+		return nil, fmt.Errorf("this file is larger than %d MiB, the most that the browser takes from a shared page", maxServed>>20)
+	}
 	return io.ReadAll(file)
 }

@@ -116,7 +116,19 @@ func (s *Shares) view(share api.Share, session api.Session) (path, root string) 
 func unchanged(source, copied string) bool {
 	now, errNow := os.Stat(source)
 	then, errThen := os.Stat(copied)
-	return errNow == nil && errThen == nil && now.Size() == then.Size() && now.ModTime().Equal(then.ModTime())
+	if errNow != nil || errThen != nil || now.Size() != then.Size() {
+		return false
+	}
+	if now.ModTime().Equal(then.ModTime()) {
+		return true
+	}
+	// A file may have been written again with the same content, and copies with the same content have one time.
+	file, err := files.Open(copied)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return sameContent(file, source)
 }
 
 func treeUnchanged(dir, folder string) bool {

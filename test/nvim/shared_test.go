@@ -1,6 +1,7 @@
 package nvim_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -57,4 +58,24 @@ func TestOtherKindsGoToTheSystemsViewer(t *testing.T) {
 	d.agent.Call("session_share", harness.Args{"path": "shot.png"})
 	harness.Until(t, "the viewer", func() bool { return strings.Contains(home.Read("../opened"), "shot.png") })
 	harness.Lacks(t, home.Read("../opened"), "program.bin")
+}
+
+func TestAReportReopensWholeAndRunsInTheSessionsBrowser(t *testing.T) {
+	home := project(t)
+	home.OfflineBrowser()
+	home.Write("out/report.html", `<body><script src=draw.js></script>`)
+	home.Write("out/draw.js", `document.body.append("Passed: " + 6 * 7)`)
+	d := openScene(t, home)
+	d.Command("lua require('thole').setup({ viewer = function(path) vim.g.viewed = path end })")
+	d.agent.Call("session_share", harness.Args{"path": "out/report.html"})
+	harness.Must(t, os.RemoveAll(home.Path("out")))
+
+	d.Type(":Thole shared\r")
+	d.Choose("report.html")
+	d.AwaitLua("(vim.g.viewed or ''):find('/shares/') ~= nil")
+	harness.Contains(t, d.Lua("vim.fn.readfile(vim.fs.dirname(vim.g.viewed) .. '/draw.js')"), "Passed")
+
+	d.Type(":Thole shared-page\r")
+	d.Choose("report.html")
+	d.Await("Passed: 42")
 }

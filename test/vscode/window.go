@@ -38,8 +38,9 @@ const (
 // find is JavaScript that defines two functions. One lists the visible elements for a selector, also those in webviews.
 const find = `function find(selector, root = document) {
 	const frames = [...root.querySelectorAll("iframe")].map(frame => frame.contentDocument).filter(Boolean);
+	const bars = [...root.querySelectorAll("thole-bar")].map(bar => bar.shadowRoot);
 	return [...root.querySelectorAll(selector)].filter(element => element.checkVisibility({visibilityProperty: true}))
-		.concat(...frames.map(frame => find(selector, frame)));
+		.concat(...[...frames, ...bars].map(inner => find(selector, inner)));
 }
 const textOf = element => element.innerText.replaceAll("\u00a0", " ");`
 

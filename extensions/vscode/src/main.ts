@@ -22,7 +22,7 @@ export function activate(extension: vscode.ExtensionContext): void {
   const actions = new Actions(context);
   const browsers = new Browsers(context, actions);
   const cursor = new Cursor(context, documents, new Screen(context, documents, terminals, browsers));
-  startDashboard(context, actions, terminals, browsers, new SharedFiles(context, cursor));
+  startDashboard(context, actions, terminals, browsers, new SharedFiles(context, cursor, actions));
   new Knowledge(context, documents);
   answerAboutUnsaved(context, documents);
   new ConnectionStatus(context);

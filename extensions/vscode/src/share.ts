@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import type { Shown } from "./api.gen";
 import type { Context } from "./context";
 import type { Cursor } from "./cursor";
+import type { Actions } from "./dashboard/actions";
 import { uriOf } from "./dashboard/folders";
 import { plain } from "./text";
 import { Viewers } from "./viewers";
@@ -16,8 +17,9 @@ export class SharedFiles {
   constructor(
     private readonly context: Context,
     private readonly cursor: Cursor,
+    actions: Actions,
   ) {
-    this.viewers = new Viewers(context.extension.extensionUri);
+    this.viewers = new Viewers(context, actions);
     context.daemon.answer("thole/show", async (file) => {
       await this.show(file);
       return null;
@@ -29,7 +31,8 @@ export class SharedFiles {
     await this.open(await uriOf(vscode.Uri.parse(file.uri).fsPath), file, { viewColumn: vscode.ViewColumn.Active, preserveFocus: false, preview: true });
   }
 
-  private async show({ kind, line, note, agent, ...file }: Shown): Promise<void> {
+  private async show(file: Shown): Promise<void> {
+    const { kind, note, agent } = file;
     const uri = await uriOf(vscode.Uri.parse(file.uri).fsPath);
     const message = plain(`${agent ?? "You"} shared ${path.basename(uri.fsPath)}${note ? `: ${note}` : ""}`);
     if (kind === "other") {
@@ -41,18 +44,15 @@ export class SharedFiles {
     const viewColumn = spareColumn();
     // Even with `preserveFocus`, `vscode.open` makes the column the active one, unless it is Beside.
     if (viewColumn !== beside) this.cursor.ignoreOpening(uri);
-    await this.open(uri, { kind, line }, { viewColumn, preserveFocus: true, preview: false });
+    await this.open(uri, file, { viewColumn, preserveFocus: true, preview: false });
     void vscode.window.showInformationMessage(message);
   }
 
   /** Opens a file in the viewer for its kind. */
-  private async open(
-    uri: vscode.Uri,
-    { kind, line }: Pick<Shown, "kind" | "line">,
-    options: { viewColumn: number; preserveFocus: boolean; preview: boolean },
-  ): Promise<void> {
+  private async open(uri: vscode.Uri, file: Shown, options: { viewColumn: number; preserveFocus: boolean; preview: boolean }): Promise<void> {
+    const { kind, line } = file;
     if (kind === "pdf" || (kind === "html" && !line)) {
-      await this.viewers.show(kind, uri, options);
+      this.viewers.show(kind, file, options);
     } else {
       const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
       await vscode.commands.executeCommand("vscode.open", uri, { ...options, selection });

@@ -1,4 +1,4 @@
-// What the browser pane's webview and the extension say to each other.
+// What the webviews and the extension say to each other.
 
 import type { PageFrame, PageInput } from "../src/api.gen";
 
@@ -26,3 +26,9 @@ export type ToPane =
   /** This many of the webview's inputs have been sent, and whatever they copied is on the clipboard. */
   | { type: "settled"; inputs: number }
   | { type: "status"; busy: boolean; notice: string };
+
+/** The viewer of a shared page asks to open a file in an editor, or a page in the session's browser. */
+export interface FromReport {
+  type: "open" | "browse";
+  file: string;
+}

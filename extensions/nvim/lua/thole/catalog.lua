@@ -68,6 +68,7 @@ return {
   { name = 'unfake', action = 'browser.reset' },
   { name = 'screenshot', title = 'Take screenshot of the page', run = 'browser.screenshot' },
   { name = 'shared', action = 'share.open' },
+  { name = 'shared-page', action = 'share.browse' },
   { name = 'trust', action = 'project.trust' },
   { name = 'consent', action = 'project.revoke_consent' },
   { name = 'install mcp', action = 'agent.install_mcp', global = true },

@@ -70,6 +70,7 @@ return {
   ["session.resume"] = "Resume session's agents",
   ["session.setup"] = "Run session's setup",
   ["session.sync"] = "Sync session",
+  ["share.browse"] = "Open shared page in browser",
   ["share.open"] = "Open shared file",
   ["task.run"] = "Run task…",
 }
