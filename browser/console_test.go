@@ -97,7 +97,7 @@ func TestAFailureHasItsBodyAlthoughThePageNeverReadsIt(t *testing.T) {
 		http.Error(w, `{"error":"no table users","token":"hunter2"}`, http.StatusInternalServerError)
 	})
 	a.open(`<script>fetch("/api").then((r) => (window.kept = r))</script>`)
-	a.await("the body", func(p *profile) bool { return len(p.front.failures) > 0 && p.front.failures[0].detail != "" })
+	a.await("the body", func(p *profile) bool { return len(p.front.failures) > 0 && p.front.failures[0].failure.body != "" })
 	do(a, a.b.NetworkFailures, api.FailuresParams{}).has("failed GET /api 500", "no table users").lacks("hunter2")
 }
 

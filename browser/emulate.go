@@ -75,7 +75,11 @@ func (from *target) emulationLocked(was emulation) (commands []proto.Request) {
 		return commands
 	}
 	d, mobile := deviceNamed(now.device)
-	commands = append(commands, proto.NetworkSetUserAgentOverride{UserAgent: d.userAgent})
+	identity := proto.NetworkSetUserAgentOverride{UserAgent: d.userAgent}
+	if now.device == "android" { // Safari has no client hints.
+		identity.UserAgentMetadata = &proto.EmulationUserAgentMetadata{Platform: "Android", PlatformVersion: "10", Model: "K", Mobile: true}
+	}
+	commands = append(commands, identity)
 	if from.isFrame() {
 		commands = append(commands, touchScreen(mobile))
 	}

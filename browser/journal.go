@@ -32,7 +32,8 @@ type entry struct {
 	origin string // the calls outside dependencies, as the page gave them
 	number int
 	count  int
-	detail string
+	// failure is set for a failed request. The text then serves only to find repeats.
+	failure *failure
 	// Only the operation that has the tab's turn may use stack and mapped.
 	stack  []position
 	mapped bool
@@ -146,11 +147,18 @@ func (e *entry) depthToTellApart(others []*entry) (depth int) {
 
 // render writes each entry from mapAndMerge with depth calls of its stack, or with more if only those name its caller.
 func (t *turn) render(entries []*entry, depth int) []string {
+	var mask *trafficMask
+	if slices.ContainsFunc(entries, func(e *entry) bool { return e.failure != nil }) {
+		mask = t.trafficMask()
+	}
 	t.b.mu.Lock()
 	defer t.b.mu.Unlock()
 	lines := make([]string, len(entries))
 	for i, e := range entries {
-		line := strings.TrimSpace(e.text + " " + e.detail)
+		line := strings.TrimSpace(e.text)
+		if e.failure != nil {
+			line = e.failure.lineLocked(mask)
+		}
 		if e.count > 1 {
 			line += fmt.Sprintf(" (%d times)", e.count)
 		}

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
@@ -16,12 +15,8 @@ import (
 	"thole/internal/text"
 )
 
-const (
-	// maxRequests bounds the open requests that are followed in one tab.
-	maxRequests = 5000
-	// bodyStart is how many bytes of a failed response are shown.
-	bodyStart = 300
-)
+// maxRequests bounds the open requests that are followed in one tab.
+const maxRequests = 5000
 
 // A request is a network request of a tab.
 type request struct {
@@ -34,7 +29,7 @@ type request struct {
 
 	status    int // 0 until the response comes
 	waitedFor bool
-	failure   *entry
+	failure   *failure
 	// peeked is set once the start of the body has been requested. reading counts the reads of the body
 	// in progress.
 	peeked  bool
@@ -113,7 +108,7 @@ func (from *target) networkEventLocked(event *cdp.Event) {
 		t.lastRequest++
 		r := &request{
 			id: e.RequestID, number: t.lastRequest, from: from, frame: e.FrameID, kind: e.Type, method: e.Request.Method, url: e.Request.URL,
-			exchange: exchange{sent: e.Request.Headers, hasBody: e.Request.HasPostData, start: e.Timestamp, entered: t.entered},
+			exchange: exchange{sent: e.Request.Headers, hasBody: e.Request.HasPostData, body: e.Request.PostData, start: e.Timestamp, entered: t.entered},
 		}
 		// Do not wait for a worker's script, because Chromium never reports that a shared worker's script has
 		// loaded. A script request without a loader id is a worker's.
@@ -155,8 +150,8 @@ func (from *target) networkEventLocked(event *cdp.Event) {
 			defer t.profile.b.locked(func() { r.reading-- })
 			if got, err := (proto.NetworkStreamResourceContent{RequestID: r.id}).Call(t.process.On(ctx, from.session)); err == nil {
 				t.profile.b.locked(func() {
-					if t.requests[r.id] == r || r.failure.detail == "" {
-						r.failure.detail = startOf(string(got.BufferedData))
+					if t.requests[r.id] == r || r.failure.body == "" {
+						r.failure.body = keptOf(string(got.BufferedData))
 					}
 				})
 			}
@@ -177,9 +172,9 @@ func (from *target) networkEventLocked(event *cdp.Event) {
 		// Keep the request open until its body has been read, so that an action's answer includes the body.
 		r.reading++
 		t.profile.b.background(func(ctx context.Context) {
-			body := from.bodyOf(ctx, r)
+			body, _ := responseBody(t.process.On(ctx, from.session), r)
 			t.profile.b.locked(func() {
-				r.failure.detail = cmp.Or(body, r.failure.detail)
+				r.failure.body = cmp.Or(keptOf(body), r.failure.body)
 				delete(t.requests, r.id)
 			})
 		})
@@ -213,32 +208,4 @@ func (from *target) networkEventLocked(event *cdp.Event) {
 		t.failedLocked(r, reason)
 	})
 	from.detailEventLocked(event)
-}
-
-func (t *tab) failedLocked(r *request, reason string) {
-	// The browser requests this by itself.
-	if strings.HasSuffix(r.url, "/favicon.ico") {
-		return
-	}
-	r.failure = t.recordLocked(&t.failures, &entry{level: levelError, text: "failed " + r.label(originOf(t.url)) + " " + reason})
-}
-
-// bodyOf fetches the body of a finished response and returns [startOf] it.
-func (from *target) bodyOf(ctx context.Context, r *request) string {
-	body, _ := responseBody(from.tab.process.On(ctx, from.session), r)
-	return startOf(body)
-}
-
-// startOf returns the start of a text body, quoted and without credentials. For a binary body it returns "".
-func startOf(body string) string {
-	// Allow a few invalid bytes, because a partial body may end inside a character.
-	body = text.Head(body, 8*bodyStart)
-	if len(body)-len(strings.ToValidUTF8(body, "")) >= utf8.UTFMax {
-		return ""
-	}
-	body = strings.Join(strings.Fields(redact(body)), " ")
-	if body == "" {
-		return ""
-	}
-	return quoted(body, bodyStart)
 }

@@ -27,7 +27,7 @@ const (
 // stateLocked returns what a browser pane shows with t, which may be nil. sum is a checksum of the content.
 func (p *profile) stateLocked(t *tab, sum uint32) (s api.PageState) {
 	for _, each := range p.tabs {
-		page := each.pageLocked()
+		page := each.labelledPageLocked()
 		s.Tabs = append(s.Tabs, api.PageTab{ID: each.id, Title: text.Line(text.Shorten(cmp.Or(page.Title, page.URL), 100)), Current: each == t})
 	}
 	if t == nil {
@@ -36,7 +36,7 @@ func (p *profile) stateLocked(t *tab, sum uint32) (s api.PageState) {
 		if q := t.user.question; q != nil {
 			s.Question = &api.PageQuestion{ID: q.ID, Kind: q.Kind, Title: q.Title}
 		}
-		page := t.pageLocked()
+		page := t.labelledPageLocked()
 		s.URL, s.Title = page.URL, text.Line(page.Title)
 		if d := t.dialog; d != nil {
 			s.Dialog = &api.PageDialog{Type: string(d.Type), Message: text.Lines(text.Shorten(d.Message, 2000)), Default: text.Shorten(d.DefaultPrompt, 2000)}

@@ -227,7 +227,7 @@ func (p *profile) showLocked(t *tab) {
 	p.front, p.lastURL = t, ""
 	var page api.Page
 	if t != nil {
-		page, p.lastURL = t.pageLocked(), t.url
+		page, p.lastURL = t.labelledPageLocked(), t.url
 	}
 	if page == p.shown {
 		return
@@ -242,8 +242,12 @@ func (p *profile) showLocked(t *tab) {
 }
 
 func (t *tab) pageLocked() api.Page {
-	page := api.Page{URL: shownURL(t.url), Title: text.Shorten(t.title, 200)}
-	// The user must not take a faked or offline page for the real one.
+	return api.Page{URL: shownURL(t.url), Title: text.Shorten(t.title, 200)}
+}
+
+// labelledPageLocked returns the page as the user sees it, who must not take a faked or offline page for the real one.
+func (t *tab) labelledPageLocked() api.Page {
+	page := t.pageLocked()
 	if overrides := t.profile.overridesLocked(); overrides != "" {
 		page.Title = "[" + overrides + "] " + cmp.Or(page.Title, page.URL)
 	}

@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +14,6 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 
 	"thole/internal/api"
-	"thole/internal/secret"
 	"thole/internal/text"
 )
 
@@ -27,6 +25,8 @@ const (
 	listBudget    = 4000
 	headersBudget = 900
 	maxPasswords  = 100
+	// keptBody is the size of the largest request's body that is kept here. Chromium forgets a body at a redirect.
+	keptBody = 16 << 10
 )
 
 // entries are the passwords that a document holds, and whether it was given a file.
@@ -39,7 +39,9 @@ type entries struct {
 type exchange struct {
 	sent, received proto.NetworkHeaders
 	hasBody        bool
-	mime           string
+	// body is the request's body, if it came with the event.
+	body string
+	mime string
 	// outcome is the error of a request that failed.
 	outcome    string
 	start, end proto.MonotonicTime
@@ -162,7 +164,8 @@ func (t *tab) lastLoggedLocked() *request {
 // Requests answers with the tab's requests since the caller's last navigation, or with the detail of one.
 func (b *Browser) Requests(ctx context.Context, call api.Call, p api.RequestsParams) (api.Content, error) {
 	return b.use(ctx, call, needTab, func(t *turn) error {
-		m := t.trafficMask(secret.From(ctx))
+		t.refreshLogins()
+		m := t.trafficMask()
 		var log []request
 		var faked []proto.NetworkRequestID
 		var first int
@@ -211,10 +214,15 @@ func (t *turn) listRequests(log []request, filter string, line func(request) str
 	}
 }
 
+// maskedLabel is [request.label] without secrets. The name of an asset keeps its hash, which looks like a token.
+func (r *request) maskedLabel(m *trafficMask, origin string) string {
+	masked := request{method: r.method, url: m.address(r.url, !r.isData())}
+	return masked.label(origin)
+}
+
 // summary returns the request's line in the list.
 func (r *request) summary(m *trafficMask, origin string, faked bool) string {
-	masked := request{method: r.method, url: m.address(r.url)}
-	line := fmt.Sprintf("%d %s", r.number, masked.label(origin))
+	line := fmt.Sprintf("%d %s", r.number, r.maskedLabel(m, origin))
 	if r.status != 0 {
 		line += fmt.Sprint(" ", r.status)
 	}
@@ -246,13 +254,10 @@ func (t *turn) showDetail(r *request, m *trafficMask) {
 	t.show(m.headers("> ", r.sent)...)
 	if kind := header(r.sent, "content-type"); r.hasBody && r.entered.Files && !strings.HasPrefix(kind, "multipart/") {
 		t.note("The request's body is not shown, since it may hold a file that the page was given.")
-	} else if r.hasBody {
-		got, err := proto.NetworkGetRequestPostData{RequestID: r.id}.Call(client)
-		if err != nil {
-			t.note("The browser no longer has the request's body.")
-		} else {
-			t.showBody("> ", m.body(kind, got.PostData), bodyBudget)
-		}
+	} else if body, ok := requestBody(client, r); ok {
+		t.showBody("> ", m.body(kind, body), bodyBudget)
+	} else {
+		t.note("The browser no longer has the request's body.")
 	}
 	t.show(m.headers("< ", r.received)...)
 	switch {
@@ -280,6 +285,18 @@ func (t *turn) showBody(mark, body string, budget int) {
 	}
 }
 
+// requestBody returns a request's body, which is empty if it has none.
+func requestBody(client proto.Client, r *request) (body string, ok bool) {
+	if !r.hasBody || r.body != "" {
+		return r.body, true
+	}
+	got, err := proto.NetworkGetRequestPostData{RequestID: r.id}.Call(client)
+	if err != nil {
+		return "", false
+	}
+	return got.PostData, true
+}
+
 // responseBody returns a response's body, or as much as has arrived of one that streams or that the page has not read.
 func responseBody(client proto.Client, r *request) (body string, ok bool) {
 	if got, err := (proto.NetworkGetResponseBody{RequestID: r.id}).Call(client); err == nil && got.Base64Encoded {
@@ -293,58 +310,4 @@ func responseBody(client proto.Client, r *request) (body string, ok bool) {
 		return "", false
 	}
 	return string(got.BufferedData), true
-}
-
-// trafficMask gathers the secret values that the profile's requests may hold.
-func (t *turn) trafficMask(files *secret.Masker) *trafficMask {
-	p, m := t.profile, &trafficMask{files: files, known: map[string]bool{}}
-	ctx, cancel := context.WithTimeout(t.ctx, requestLimit)
-	defer cancel()
-	p.saveOrLog(ctx) // This brings the cookies and the storage up to date.
-	p.logStorageError(ctx, p.flushSites(ctx))
-	var cookies []struct{ Value string }
-	var sites map[string]*site
-	var headers []proto.NetworkHeaders
-	t.b.locked(func() {
-		_ = json.Unmarshal(p.cookies, &cookies) // There may be none.
-		sites = p.savedSitesLocked()
-		for _, guard := range p.protected {
-			for _, c := range []*credential{guard.credential, guard.cached} {
-				if c != nil {
-					m.addPasswords(c.Password, c.basic())
-				}
-			}
-		}
-		for _, each := range p.tabs {
-			m.addPasswords(each.entered.Passwords...)
-			for _, r := range each.log {
-				m.addPasswords(r.entered.Passwords...)
-				headers = append(headers, r.sent, r.received)
-			}
-		}
-	})
-	for _, c := range cookies {
-		m.addStored(c.Value)
-	}
-	for _, s := range sites {
-		for value := range maps.Values(s.Local) {
-			m.addStored(string(value))
-		}
-	}
-	for _, each := range headers {
-		for name, value := range each {
-			if strings.EqualFold(name, "set-cookie") {
-				for line := range strings.SplitSeq(value.Str(), "\n") {
-					m.addCookie(line)
-				}
-			} else if strings.EqualFold(name, "cookie") {
-				for pair := range strings.SplitSeq(value.Str(), ";") {
-					m.addCookie(pair)
-				}
-			} else if secretKey.MatchString(name) && !plainHeader.MatchString(name) {
-				m.addStored(value.Str())
-			}
-		}
-	}
-	return m
 }

@@ -79,6 +79,56 @@ func TestARequestsDetailHasNoSecrets(t *testing.T) {
 	do(a, a.b.Requests, api.RequestsParams{Filter: "k1"}).has("No requests")
 }
 
+func TestAFormKeepsItsBodyOverARedirect(t *testing.T) {
+	a := newAgent(t)
+	a.mux.Handle("/save", http.RedirectHandler("/saved", http.StatusSeeOther))
+	a.serve("/saved", "Saved")
+	a.write("notes.txt", "private")
+	const form = `<form method="post" action="/save" enctype="%s"><input name="city" value="Oslo">
+		<input type="password" name="x" value="plum tart"><input type="file" name="f" aria-label="File"><button>Save</button></form>`
+	a.click(a.open(fmt.Sprintf(form, "application/x-www-form-urlencoded")).ref("Save"))
+	a.request("POST /save").has("303", "> body city=Oslo&x=***").lacks("plum")
+
+	// Chromium does not report a body that holds a file.
+	page := a.open(fmt.Sprintf(form, "multipart/form-data"))
+	do(a, a.b.Upload, api.UploadParams{Ref: page.ref("File"), Paths: []string{"notes.txt"}})
+	a.click(page.ref("Save"))
+	a.request("POST /save").has("no longer has the request's body").lacks("plum", "private")
+}
+
+func TestOnlySecretsAreMaskedInFailures(t *testing.T) {
+	a := newAgent(t)
+	a.serveAs("/api/start", "application/json", `{"k": "ab12cd34", "next": "dashboard"}`)
+	a.mux.HandleFunc("/api/dashboard/", func(w http.ResponseWriter, r *http.Request) {
+		w.WriteHeader(http.StatusUnprocessableEntity)
+		fmt.Fprintf(w, `{"msg": "too short", "input": %q, "by": %q}`, r.FormValue("p"), r.Header.Get("X-Mine"))
+	})
+	page := a.open(`<script src="/4bd1b696-c023c6e3521b1417.js"></script><input type="password" aria-label="Password" id="field"><button onclick="
+		localStorage.view = 'dashboard'
+		fetch('/api/start').then(r => r.json()).then(j => fetch('/api/dashboard/sk9Fh27Qm1Lz84Tb0Xc5Vd3w?p=' + field.value, { headers: { 'X-Mine': j.k } }))
+			.then(r => r.text())">Go</button>`).has("failed GET /4bd1b696-c023c6e3521b1417.js 404")
+	do(a, a.b.Type, api.TypeParams{Ref: page.ref("Password"), Text: new("plum tart")})
+	for _, answer := range []reply{a.click(page.ref("Go")), a.request("/api/dashboard"), do(a, a.b.NetworkFailures, api.FailuresParams{})} {
+		answer.has("GET /api/dashboard/***?p=*** 422", "too short").lacks("plum", "ab12", "sk9")
+	}
+	a.request("/api/start").has(`{"k":"***","next":"dashboard"}`)
+}
+
+func TestAddressesAreMasked(t *testing.T) {
+	for address, want := range map[string]string{
+		"http://ada:pw@h/back?code=c1&state=s":     "http://h/back?code=***&state=s",
+		"http://h/back#access_token=t1&type=login": "http://h/back#access_token=***&type=login",
+		"/back?to=home#id_token=t1":                "/back?to=home#id_token=***",
+		"http://h/find?q=a&access%5Ftoken=t1":      "http://h/find?q=a&access_token=***",
+		"http://h/in?next=%2Fa%3Ftoken%3Dt1":       "http://h/in?next=/a?token=***",
+		"http://h/cart;jsessionid=t1":              "http://h/cart;jsessionid=***",
+	} {
+		if got := (&trafficMask{}).address(address, false); got != want {
+			t.Errorf("%s\n got %s\nwant %s", address, got, want)
+		}
+	}
+}
+
 func TestBodiesAreMasked(t *testing.T) {
 	const form = "application/x-www-form-urlencoded"
 	for _, c := range []struct{ kind, body, want string }{
@@ -124,6 +174,7 @@ func TestFakes(t *testing.T) {
 	if title := a.b.Page(a.call.Session.ID).Title; !strings.HasPrefix(title, "[faked POST /api/* fails, faked /api/items 503] ") {
 		t.Errorf("the user sees the title %q", title)
 	}
+	a.snapshot().lacks("[faked")
 	other := agentOf(t, shared)
 	other.visit(a.site + "/api/items").has("real")
 
@@ -174,6 +225,9 @@ func TestEmulation(t *testing.T) {
 	do(a, a.b.Tabs, api.TabsParams{Action: "new"})
 	refused(a, a.b.Navigate, api.NavigateParams{URL: "/agent"}).has("ERR_INTERNET_DISCONNECTED", "offline")
 	do(a, a.b.Tabs, api.TabsParams{Action: "select", ID: 1})
+
+	emulate(api.EmulateParams{Device: "android"})
+	a.eval(`navigator.userAgentData.mobile + " " + navigator.userAgentData.platform`).has("true Android")
 
 	emulate(api.EmulateParams{ColorScheme: "light", Device: "desktop", Offline: new(false)})
 	a.eval(state).has("false,1280,0,false,true").lacks("Still on")

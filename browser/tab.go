@@ -111,7 +111,7 @@ func (b *Browser) attachedLocked(process *chromium.Process, parent *target, e *p
 	added := &target{session: e.SessionID, targetID: info.TargetID, kind: info.Type}
 	setup := []proto.Request{
 		proto.RuntimeEnable{}, proto.LogEnable{}, autoAttach("iframe", "worker"),
-		proto.NetworkEnable{MaxTotalBufferSize: new(8 << 20), MaxResourceBufferSize: new(1 << 20), MaxPostDataSize: new(1)},
+		proto.NetworkEnable{MaxTotalBufferSize: new(8 << 20), MaxResourceBufferSize: new(1 << 20), MaxPostDataSize: new(keptBody)},
 	}
 	if added.isFrame() {
 		setup = append(setup, proto.PageEnable{}, proto.EmulationSetFocusEmulationEnabled{Enabled: true},

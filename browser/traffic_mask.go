@@ -34,10 +34,12 @@ var (
 		`|transfer-encoding|upgrade.*|user-agent|vary|via|www-authenticate|(?:x-)?ratelimit.*|x-(?:cache|content-type-options|frame-options|powered-by` +
 		`|request-id|correlation-id|requested-with|total.*|.*version|nextjs-.*))$`)
 	// idleHeader matches the headers that are the same on every request.
-	idleHeader = regexp.MustCompile(`^(?i::.*|sec-.*|user-agent|accept-(?:encoding|language)|connection|keep-alive|date|host|upgrade-insecure-requests)$`)
+	idleHeader = regexp.MustCompile(`^(?i::.*|sec-.*|user-agent|accept-(?:encoding|language)|connection|keep-alive|date|host|priority|upgrade-insecure-requests)$`)
 	longWord   = regexp.MustCompile(`[\w+=-]{20,}`)
 	randomRun  = regexp.MustCompile(`[A-Za-z0-9]{16}|[a-z].*[A-Z].*\d.*\d|\d.*\d.*[A-Z].*[a-z]|[A-Z].*\d.*[a-z].*\d`)
 	storedWord = regexp.MustCompile(`[\w.+/=~%|-]{8,}`)
+	// plainWord matches a word or a path such as an app stores among its settings.
+	plainWord  = regexp.MustCompile(`^(?:[A-Z]?[a-z_./-]+|/[a-z\d/-]*)$`)
 	htmlValue  = regexp.MustCompile(`(?i)(\b(?:value|content|nonce)\s*=\s*)(?:"[^"]*"?|'[^']*'?|[^\s>]+)`)
 	cookiePair = regexp.MustCompile(`(^|;\s*)([^=;]*=)?[^;]*`)
 )
@@ -66,12 +68,14 @@ func (m *trafficMask) addPasswords(passwords ...string) {
 	}
 }
 
-// addStored makes known the words in a stored value that could be tokens.
-func (m *trafficMask) addStored(value string) {
+// addStored makes known the words in a stored value that could be tokens. Plain words count only if the value is
+// kept in a place for credentials.
+func (m *trafficMask) addStored(value string, isCredential bool) {
 	// The value may be JSON, whose field names are no secrets.
 	for _, span := range storedWord.FindAllStringIndex(value, 2000) {
 		word, rest := value[span[0]:span[1]], strings.TrimLeft(value[span[1]:], `\"`)
-		if !strings.HasPrefix(rest, ":") || span[0] == 0 {
+		isName := strings.HasPrefix(rest, ":") && span[0] > 0
+		if !isName && (isCredential || !plainWord.MatchString(word)) {
 			m.known[word], m.known[unescaped(word)] = true, true
 		}
 	}
@@ -80,11 +84,11 @@ func (m *trafficMask) addStored(value string) {
 // addCookie makes known the value in a cookie's NAME=VALUE, which attributes may follow.
 func (m *trafficMask) addCookie(cookie string) {
 	pair, _, _ := strings.Cut(cookie, ";")
-	m.addStored(pair[strings.IndexByte(pair, '=')+1:])
+	m.addStored(pair[strings.IndexByte(pair, '=')+1:], true)
 }
 
-// text masks a piece of text that has been decoded.
-func (m *trafficMask) text(s string) string {
+// certain masks the known values in a text, and the credentials that it names as such.
+func (m *trafficMask) certain(s string) string {
 	if m.known[s] {
 		return hidden
 	}
@@ -97,8 +101,12 @@ func (m *trafficMask) text(s string) string {
 		}
 		m.replacer = strings.NewReplacer(pairs...)
 	}
-	s = redactMessage(m.replacer.Replace(m.files.Text(s)))
-	return longWord.ReplaceAllStringFunc(s, func(word string) string {
+	return redactMessage(m.replacer.Replace(m.files.Text(s)))
+}
+
+// text masks a piece of text that has been decoded, including the words that only look like tokens.
+func (m *trafficMask) text(s string) string {
+	return longWord.ReplaceAllStringFunc(m.certain(s), func(word string) string {
 		if strings.ContainsAny(word, "0123456789") && strings.Trim(word, "0123456789-") != "" && randomRun.MatchString(word) {
 			return hidden
 		}
@@ -106,13 +114,17 @@ func (m *trafficMask) text(s string) string {
 	})
 }
 
-func (m *trafficMask) address(address string) string {
+func (m *trafficMask) address(address string, isAsset bool) string {
+	maskPath := m.text
+	if isAsset {
+		maskPath = m.certain
+	}
 	path, query, has := strings.Cut(text.Head(address, maxURL), "?")
 	origin := originOf(path)
 	if rest, ok := strings.CutPrefix(path, origin); ok {
-		path = origin + m.text(rest)
+		path = origin + maskPath(rest)
 	} else {
-		path = m.text(path)
+		path = maskPath(path)
 	}
 	if has {
 		path += "?" + m.form(query)
@@ -213,13 +225,26 @@ func (m *trafficMask) body(contentType, body string) string {
 		return ""
 	case strings.HasPrefix(kind, "multipart/"):
 		return m.multipart(body, params["boundary"])
-	case len(head)-len(strings.ToValidUTF8(head, "")) >= utf8.UTFMax || strings.ContainsRune(head, 0):
+	case isBinary(head):
 		return "(binary, " + text.Size(int64(len(body))) + ")"
 	case kind == "application/x-www-form-urlencoded":
 		return m.form(head)
 	}
+	return strconv.Quote(m.document(head))
+}
+
+// isBinary allows a few invalid bytes, because the start of a text may end inside a character.
+func isBinary(start string) bool {
+	return len(start)-len(strings.ToValidUTF8(start, "")) >= utf8.UTFMax || strings.ContainsRune(start, 0)
+}
+
+// document masks JSON, HTML or any other text.
+func (m *trafficMask) document(source string) string {
+	if masked, ok := m.json(source); ok {
+		return masked
+	}
 	// Streams have a JSON value on each line.
-	lines := strings.Split(htmlValue.ReplaceAllString(m.files.Text(head), "${1}"+hidden), "\n")
+	lines := strings.Split(htmlValue.ReplaceAllString(m.files.Text(source), "${1}"+hidden), "\n")
 	for i, line := range lines {
 		start := max(strings.IndexAny(line, "{["), 0)
 		if masked, ok := m.json(line[start:]); ok {
@@ -228,7 +253,7 @@ func (m *trafficMask) body(contentType, body string) string {
 			lines[i] = m.text(line)
 		}
 	}
-	return strconv.Quote(strings.Join(lines, "\n"))
+	return strings.Join(lines, "\n")
 }
 
 func (m *trafficMask) multipart(body, boundary string) string {
@@ -261,7 +286,7 @@ func (m *trafficMask) headers(mark string, headers proto.NetworkHeaders) (lines 
 			case name == "set-cookie":
 				value = strings.TrimSuffix(cookiePair.ReplaceAllString(pair, "$1$2"+hidden)+";"+m.text(attributes), ";")
 			case name == "location" || name == "referer":
-				value = m.address(value)
+				value = m.address(value, false)
 			case plainHeader.MatchString(name):
 				value = m.text(value)
 			default:
