@@ -13,6 +13,9 @@ local M = {}
 --- The exit statuses of a program that succeeded, or that Thole ended with SIGHUP or SIGTERM.
 local harmless = { [0] = true, [129] = true, [143] = true }
 
+--- The kinds of pane that are there to be read. They share a window of their own.
+local printing = { task = true, server = true, setup = true }
+
 local statuses = {} ---@type table<string, integer> The exit status of each pane that has ended.
 local attached = {} ---@type table<integer, thole.Terminal>
 
@@ -35,6 +38,17 @@ end
 local function note(buf, pane)
   attached[buf] = { pane = pane.id, host = pane.host, pid = vim.b[buf].terminal_job_pid }
   vim.b[buf].thole_pane = pane.id
+  require('thole.ui.tabline').use()
+end
+
+--- Tells a pane that its terminal has gained or lost the focus, as a terminal would. Neovim itself does so only
+--- when Terminal mode starts or ends. The pane takes the size of the terminal that gains the focus.
+---@param buf integer
+---@param focused boolean
+local function report_focus(buf, focused)
+  if attached[buf] and vim.b[buf].thole_reading then
+    pcall(vim.api.nvim_chan_send, vim.bo[buf].channel, focused and '\27[I' or '\27[O') -- It may just have exited.
+  end
 end
 
 --- Treats a terminal as a pane's if the user, or a Vim session file, has started `thole attach` in it.
@@ -49,7 +63,8 @@ end
 --- Deletes the buffer of a pane that has ended. After a failure the buffer stays, so that the user can read it.
 ---@param buf integer
 ---@param pane thole.PaneRef
-local function close_unless_failed(buf, pane)
+---@param code integer The exit status of `thole attach`.
+local function close_unless_failed(buf, pane, code)
   local name = M.on_host(pane.host, pane.id)
   -- Asking for the status would restart a daemon that is stopping, so wait for the event that reports it.
   flow.wait(2000, function()
@@ -57,7 +72,7 @@ local function close_unless_failed(buf, pane)
   end)
   if not harmless[statuses[name] or 0] then
     notice.info(('pane %s ended with status %d'):format(name, statuses[name]), vim.log.levels.WARN)
-  else
+  elseif statuses[name] or code == 0 then
     windows.delete(buf)
   end
 end
@@ -68,13 +83,14 @@ end
 ---@param pane thole.api.Pane|thole.api.Tab
 local function attach(program, session, pane)
   local buf, ref = vim.api.nvim_get_current_buf(), { id = pane.id, host = session.host }
+  vim.b[buf].thole_printing = printing[pane.kind]
   vim.b[buf].thole_session = { id = session.id, host = session.host }
-  vim.fn.jobstart({ program, 'attach', M.on_host(ref.host, ref.id), '--no-detach-key' }, {
+  vim.fn.jobstart({ program, 'attach', M.on_host(ref.host, ref.id), '--no-detach-key', '--exit-status' }, {
     term = true,
     cwd = vim.fn.isdirectory(vim.fn.getcwd()) == 0 and '/' or nil,
     on_exit = function(_, code)
-      if code == 0 and pane.kind ~= 'task' and vim.api.nvim_buf_is_loaded(buf) then
-        flow.run(close_unless_failed, buf, ref)
+      if pane.kind ~= 'task' and vim.api.nvim_buf_is_loaded(buf) then
+        flow.run(close_unless_failed, buf, ref, code)
       end
     end,
   })
@@ -83,6 +99,13 @@ local function attach(program, session, pane)
   -- With the default term:// name, a Vim session file would run `thole` without its arguments.
   local place = M.on_host(ref.host, session.name)
   windows.name(buf, ('thole://%s/%s-%d'):format(place, pane.title:match('%w+') or 'pane', pane.id))
+end
+
+--- Whether a window shows a pane's screen, and has not been scrolled back.
+---@param win integer
+---@return boolean
+local function shows_screen(win)
+  return attached[vim.api.nvim_win_get_buf(win)] ~= nil and vim.fn.line('w$', win) == vim.fn.line('$', win)
 end
 
 --- Shows a pane and gives it the keyboard.
@@ -97,9 +120,14 @@ function M.show(session, pane, mods)
   local buf = vim.iter(pairs(attached)):find(function(_, terminal)
     return terminal.pane == pane.id and terminal.host == session.host
   end)
+  local screens = vim.tbl_filter(shows_screen, vim.api.nvim_tabpage_list_wins(0))
   windows.enter(buf or vim.api.nvim_create_buf(true, false), function(other)
-    return vim.b[other].thole_pane ~= nil
-  end, mods)
+    return vim.b[other].thole_pane ~= nil and vim.b[other].thole_printing == printing[pane.kind]
+  end, mods, printing[pane.kind] and 'below')
+  -- Those windows may have shrunk. Neovim keeps a terminal's screen in view only while the cursor is on the last line.
+  for _, win in ipairs(screens) do
+    vim.api.nvim_win_set_cursor(win, { vim.fn.line('$', win), 0 })
+  end
   if not buf then
     attach(program, session, pane)
   end
@@ -110,10 +138,29 @@ function M.start()
   client.on('thole/event', function(event)
     if event.type == 'pane.ended' then
       statuses[M.on_host(event.host, event.pane)] = event.data.exit_code
+    elseif event.type == 'session.changed' then
+      require('thole.ui.tabline').rename(event.host, event.data)
     end
   end)
+  local group = vim.api.nvim_create_augroup('thole.panes', {})
+  vim.api.nvim_create_autocmd({ 'BufEnter', 'FocusGained', 'BufLeave', 'FocusLost' }, {
+    group = group,
+    callback = function(event)
+      report_focus(vim.api.nvim_get_current_buf(), event.event == 'BufEnter' or event.event == 'FocusGained')
+    end,
+  })
+  -- `thole attach` asks for the colours once it reads keys. Before that, a report would be echoed.
+  vim.api.nvim_create_autocmd('TermRequest', {
+    group = group,
+    callback = function(event)
+      if attached[event.buf] and not vim.b[event.buf].thole_reading then
+        vim.b[event.buf].thole_reading = true
+        report_focus(event.buf, event.buf == vim.api.nvim_get_current_buf())
+      end
+    end,
+  })
   vim.api.nvim_create_autocmd({ 'TermOpen', 'TermClose', 'BufWipeout' }, {
-    group = vim.api.nvim_create_augroup('thole.panes', {}),
+    group = group,
     callback = function(event)
       if event.event == 'TermOpen' then
         adopt(event.buf)

@@ -56,7 +56,8 @@ end
 ---@param buf integer
 ---@param alike fun(buf: integer): boolean Whether another buffer counts as similar.
 ---@param mods? vim.api.keyset.cmd.mods Modifiers such as `:tab`, which always make a new window.
-function M.enter(buf, alike, mods)
+---@param edge? 'below' Where a new window opens, instead of on the side that the user has chosen.
+function M.enter(buf, alike, mods, edge)
   local mains = M.mains()
   local reusable = vim.iter(mains):find(function(win)
     return alike(vim.api.nvim_win_get_buf(win))
@@ -70,7 +71,7 @@ function M.enter(buf, alike, mods)
   elseif reusable then
     vim.api.nvim_set_current_win(reusable)
   else
-    M.split(buf, require('thole.config').get().split, true)
+    M.split(buf, edge or require('thole.config').get().split, true)
   end
   vim.api.nvim_win_set_buf(0, buf)
 end
@@ -81,7 +82,8 @@ function M.tab(session)
   vim.cmd.stopinsert()
   vim.cmd('$tabnew')
   vim.bo.bufhidden = 'wipe'
-  vim.t.thole_session = session and session.id and { id = session.id, host = session.host } or nil
+  vim.t.thole_session = session and session.id and { id = session.id, host = session.host, name = session.name }
+  require('thole.ui.tabline').use()
   if session and not session.host then
     vim.cmd.tcd({ session.dir, magic = { file = false } })
   end
