@@ -204,6 +204,10 @@ func TestDifference(t *testing.T) {
 	}
 }
 
+func TestEmptyTextAndTargetsAreLeftOut(t *testing.T) {
+	newAgent(t).open(`<p>&#x200b;</p><a href="#">Menu</a>`).has("\nlink \"Menu\" [e1]\n").lacks("\u200b")
+}
+
 func TestRowsKeepOnlyEmptyCells(t *testing.T) {
 	newAgent(t).open(`<div role="grid"><div role="row"><span role="gridcell">a</span><span></span><span role="gridcell"></span>
 <span></span><span role="gridcell">c</span><span></span></div></div>`).has(`row "a" |  | "c"` + "\n")

@@ -41,6 +41,7 @@ function scrollable(el, tag, style) {
 function targetOf(el) {
   if (!(el instanceof HTMLAnchorElement || el instanceof HTMLAreaElement)) return "";
   let url = attr(el, "href") ?? "";
+  if (url === "#") return "";
   if (!/^(#|\/(?![/\\]))/.test(url)) {
     url = el.href;
     if (!url || url.startsWith("javascript:")) return "";
@@ -99,7 +100,8 @@ class Outline {
   /** Ends the line of text. */
   flush() {
     if (!this.#text) return;
-    const text = this.#pre ? this.#text.trim() : squeeze(this.#text);
+    // Editors keep a place for the caret with a character that has no width.
+    const text = (this.#pre ? this.#text.trim() : squeeze(this.#text)).replace(/^[\u200b ]+$/, "");
     const ref = this.#found ? ` [e${refs.assign(this.#found)}]` : "";
     for (let start = 0, end; start < text.length; start = end) {
       end = start + TEXT_LIMIT;
