@@ -24,9 +24,10 @@ const (
 var refPattern = regexp.MustCompile(` \[e(\d+)\]`)
 
 // showChanges adds to the answer how the page differs from what the caller last saw. If the page is new
-// or mostly changed, it adds the whole outline. A step leaves this to the last step of its call.
+// or mostly changed, it adds the whole outline. A step leaves this to the last step of its call, and
+// a quiet call to the next call.
 func (t *turn) showChanges() error {
-	if api.StepOf(t.ctx).Followed {
+	if step := api.StepOf(t.ctx); step.Followed || step.Quiet {
 		return nil
 	}
 	return t.showChangesNow()

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -24,8 +25,10 @@ func stepsTool() Tool {
 	return Tool{
 		Name: stepsName, Effect: Destroys | Reaches,
 		Description: `Run browser tools in order, until one fails. A step is {"do":"click", and that tool's arguments}. ` +
-			`Any ref can be a name: button "Save". Answers with the net change.`,
-		Arguments: Schema{Type: "object", Required: []string{"steps"}, Properties: map[string]Schema{"steps": {Type: "array", Items: &step}}},
+			`Any ref can be a name: button "Save". Answers with the net change, unless quiet.`,
+		Arguments: Schema{Type: "object", Required: []string{"steps"}, Properties: map[string]Schema{
+			"steps": {Type: "array", Items: &step}, "quiet": {Type: "boolean"},
+		}},
 	}
 }
 
@@ -36,21 +39,23 @@ type step struct {
 }
 
 // parseSteps checks every step, so that a mistake in a late one does not leave the work half done.
-func parseSteps(params []byte) ([]step, error) {
-	var p struct{ Steps []json.RawMessage }
+func parseSteps(params []byte) (steps []step, quiet bool, err error) {
+	var p struct {
+		Steps []json.RawMessage
+		Quiet bool
+	}
 	if json.Unmarshal(params, &p) != nil || len(p.Steps) == 0 || len(p.Steps) > maxSteps {
-		return nil, fmt.Errorf("steps must be an array of 1 to %d objects", maxSteps)
+		return nil, false, fmt.Errorf("steps must be an array of 1 to %d objects, and quiet true or false", maxSteps)
 	}
 	tools := slices.Concat(browserTools(), frontEndTools())
-	steps := make([]step, len(p.Steps))
+	steps = make([]step, len(p.Steps))
 	for i, arguments := range p.Steps {
-		var err error
 		steps[i], err = parseStep(tools, arguments)
 		if err != nil {
-			return nil, fmt.Errorf("no step ran, since step %d is wrong: %w", i+1, err)
+			return nil, false, fmt.Errorf("no step ran, since step %d is wrong: %w", i+1, err)
 		}
 	}
-	return steps, nil
+	return steps, p.Quiet, nil
 }
 
 func parseStep(tools []Tool, arguments json.RawMessage) (step, error) {
@@ -78,7 +83,7 @@ func parseStep(tools []Tool, arguments json.RawMessage) (step, error) {
 
 // runSteps runs the steps until one fails. Only the last one to run shows the page.
 func runSteps(ctx context.Context, params []byte, run func(context.Context, Tool, []byte) (api.Content, error)) (api.Content, []api.Content, error) {
-	steps, err := parseSteps(params)
+	steps, quiet, err := parseSteps(params)
 	if err != nil {
 		return api.Content{}, nil, err
 	}
@@ -86,7 +91,7 @@ func runSteps(ctx context.Context, params []byte, run func(context.Context, Tool
 	var images []api.Content
 	whole := false
 	for i, s := range steps {
-		place := api.BrowserStep{Preceded: i > 0, Followed: i < len(steps)-1}
+		place := api.BrowserStep{Preceded: i > 0, Followed: i < len(steps)-1, Quiet: quiet}
 		content, err := run(api.WithStep(ctx, place), s.tool, s.params)
 		if errors.Is(err, context.Canceled) {
 			return api.Content{}, nil, err
@@ -107,7 +112,7 @@ func runSteps(ctx context.Context, params []byte, run func(context.Context, Tool
 			images = append(images, content)
 		}
 	}
-	return api.Content{Text: all.String(), Whole: whole}, images, nil
+	return api.Content{Text: cmp.Or(all.String(), "Every step ran."), Whole: whole}, images, nil
 }
 
 // progressOf says which other steps ran, when the one at index failed did not succeed.

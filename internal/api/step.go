@@ -11,6 +11,8 @@ type BrowserStep struct {
 	Preceded bool
 	// Followed says that a later step will show the page, so this one need not.
 	Followed bool
+	// Quiet says that the caller wants to see the page's changes only if a step fails.
+	Quiet bool
 }
 
 type stepKey struct{}

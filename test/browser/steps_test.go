@@ -51,4 +51,15 @@ func TestSteps(t *testing.T) {
 		t.Error("the screenshot is missing")
 	}
 	harness.Contains(t, shot.Text, `value="Ada"`)
+
+	// A quiet call reports errors and failures, and leaves the changes for the next answer.
+	quietly := func(all ...args) args { return args{"steps": all, "quiet": true} }
+	rename := args{"do": "type", "ref": "Name", "text": "Cy"}
+	if answer := agent.Call("browser_steps", quietly(rename)); answer != "Every step ran." {
+		t.Errorf("the quiet answer is %q", answer)
+	}
+	broken := agent.Call("browser_steps", quietly(click("Break")))
+	harness.Contains(t, broken, "missing is not defined")
+	harness.Lacks(t, broken, "Cy")
+	harness.Contains(t, agent.Fails("browser_steps", quietly(click("Break"), click("Send"))), "step 2 (click) failed", `value="Cy"`)
 }

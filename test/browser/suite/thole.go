@@ -52,8 +52,7 @@ func tholeCalls(s step, on, to string) []call {
 	case scroll:
 		return one("browser_scroll", args{"ref": on, "dy": s.dy})
 	default:
-		// Without the search, the wait would answer with everything that has changed.
-		return []call{{"browser_wait_for", args{"text": s.text, "timeout_seconds": 15}}, {"browser_snapshot", args{"find": s.text}}}
+		return one("browser_wait_for", args{"text": s.text, "timeout_seconds": 15})
 	}
 }
 
@@ -73,7 +72,9 @@ func tholeSteps(calls []call) []call {
 		}
 		return true
 	})
-	if len(calls) == 1 {
+	// A wait that succeeds has confirmed the result, so the page's changes are not needed.
+	quiet := calls[len(calls)-1].tool == "browser_wait_for"
+	if len(calls) == 1 && !quiet {
 		return calls
 	}
 	var steps []args
@@ -81,7 +82,7 @@ func tholeSteps(calls []call) []call {
 		c.args["do"] = strings.TrimPrefix(c.tool, "browser_")
 		steps = append(steps, c.args)
 	}
-	return one("browser_steps", args{"steps": steps})
+	return one("browser_steps", args{"steps": steps, "quiet": quiet})
 }
 
 // merge drops each call that absorb has made part of the call before it.
