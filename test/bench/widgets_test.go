@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"thole/test/browser/suite"
 	"thole/test/harness"
@@ -64,9 +65,9 @@ func BenchmarkBrowserJobs(b *testing.B) {
 
 // reportJobs adds the rows. Thole is the first driver.
 func reportJobs(drivers []*suite.Driver, results [][]suite.Result) {
-	count := func(outcome suite.Outcome) (counts []float64) {
+	count := func(holds func(suite.Result) bool) (counts []float64) {
 		for _, all := range results {
-			others := func(r suite.Result) bool { return r.Outcome != outcome }
+			others := func(r suite.Result) bool { return !holds(r) }
 			counts = append(counts, float64(len(slices.DeleteFunc(slices.Clone(all), others))))
 		}
 		return counts
@@ -78,7 +79,8 @@ func reportJobs(drivers []*suite.Driver, results [][]suite.Result) {
 		}
 		return strings.Join(parts, "; ")
 	}
-	done, wrong := count(suite.Completed), count(suite.Wrong)
+	done := count(func(r suite.Result) bool { return r.Outcome == suite.Completed })
+	wrong := count(func(r suite.Result) bool { return r.Misled })
 	addRow(fmt.Sprintf("Browser jobs: completed, of %d", len(results[0])), figure(done[0]), peers(done), done[0]-slices.Max(done[1:]), " more", atLeast(1))
 	addRow("Browser jobs: wrong, but reported as done", figure(wrong[0]), peers(wrong), wrong[0], "", atMost(0))
 
@@ -100,6 +102,15 @@ func reportJobs(drivers []*suite.Driver, results [][]suite.Result) {
 			}
 		}
 		compare(measure, unit, ours, name, theirs, g)
+	}
+	for i, d := range drivers {
+		var opening, all time.Duration
+		for _, r := range results[i] {
+			if r.Err == nil {
+				opening, all = opening+r.Opening, all+r.Time
+			}
+		}
+		fmt.Printf("Browser jobs: %s spends %.0f%% of its time opening pages\n", d.Name, 100*opening.Seconds()/all.Seconds())
 	}
 	closest("Browser jobs: time", "s", atMost(0.5), func(r suite.Result) float64 { return r.Time.Seconds() })
 	closest("Browser jobs: answers", "KB", atMost(0.33), func(r suite.Result) float64 { return float64(r.Bytes) / 1000 })

@@ -12,10 +12,13 @@ import (
 	"thole/test/harness"
 )
 
+// stateLag is how long after the last answer a widget may take to reach its final state.
+const stateLag = 750 * time.Millisecond
+
 // Try does a widget's task, and checks it in the widget's own state.
 func (s *Site) Try(d *Driver, task Task) Result {
 	try := func(task Task) Result {
-		return judge(d, task, d.Do(s.URL+"/"+task.Name, task), func() (string, error) { return s.State(task.Name) })
+		return judge(task, d.Do(s.URL+"/"+task.Name, task), func() (string, error) { return s.State(task.Name) })
 	}
 	// The first way that works counts, and those before it cost nothing.
 	first := try(task)
@@ -26,6 +29,7 @@ func (s *Site) Try(d *Driver, task Task) Result {
 		}
 		r := try(other)
 		if r.Outcome == Completed {
+			r.Misled = first.Misled
 			return r
 		}
 		first.Transcript += fmt.Sprintf("In another way: %v\n%s", r.Err, r.Transcript)
@@ -34,16 +38,17 @@ func (s *Site) Try(d *Driver, task Task) Result {
 }
 
 // judge decides the outcome by the state, which may lag behind the last answer.
-func judge(d *Driver, task Task, r Result, state func() (string, error)) Result {
-	for end := time.Now().Add(d.patience / 6); ; <-time.After(20 * time.Millisecond) {
+func judge(task Task, r Result, state func() (string, error)) Result {
+	for start := time.Now(); ; <-time.After(20 * time.Millisecond) {
 		got, err := state()
 		if err == nil && got == task.Want {
 			r.Outcome = Completed
 			return r
 		}
-		if time.Now().After(end) {
+		if waited := time.Since(start); err == nil && waited > stateLag || waited > harness.Patience {
 			if r.Err == nil {
-				r.Outcome, r.Err = Wrong, fmt.Errorf("the state is %q, not %q (%v)", got, task.Want, err) //nolint:errorlint // err is mostly nil.
+				r.Outcome, r.Misled = Wrong, true
+				r.Err = fmt.Errorf("the state is %q, not %q (%v)", got, task.Want, err) //nolint:errorlint // err is mostly nil.
 			}
 			return r
 		}
@@ -84,7 +89,7 @@ func StartApp(h *harness.Home, name string) App {
 func (a App) Try(d *Driver, task Task) Result {
 	_, err := a.ask(http.MethodDelete, "/state")
 	harness.Must(a.t, err)
-	return judge(d, task, d.Do(a.url+"/", task), func() (string, error) { return a.ask(http.MethodGet, "/state") })
+	return judge(task, d.Do(a.url+"/", task), func() (string, error) { return a.ask(http.MethodGet, "/state") })
 }
 
 func (a App) ask(method, path string) (string, error) {

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -53,7 +54,7 @@ type Driver struct {
 // An Outcome is how a task ended.
 type Outcome int
 
-// A task is Wrong if the state is not the wanted one although nothing in the answers said so.
+// A task is Wrong if the state is not the wanted one although every call succeeded.
 const (
 	Completed Outcome = iota
 	Failed
@@ -63,11 +64,14 @@ const (
 // A Result is what one driver made of one task.
 type Result struct {
 	Outcome Outcome
+	// Misled says that the usual way was Wrong, even if another way then completed the task.
+	Misled bool
 	// Err is why the driver stopped, or what it could not confirm.
 	Err error
 	// Bytes counts the text of the answers.
 	Bytes int
-	Time  time.Duration
+	// Opening is the part of Time that the first call took, which loads the page.
+	Time, Opening time.Duration
 	// Transcript has every call and answer.
 	Transcript string
 }
@@ -176,6 +180,7 @@ func (r *run) send(calls []call) (size int, err error) {
 	for _, c := range calls {
 		start := time.Now()
 		answer := r.Go(c.tool, c.args).Wait()
+		r.Opening = cmp.Or(r.Opening, time.Since(start))
 		size = len(answer.Text)
 		r.Bytes += size
 		if len(r.Transcript) < 10_000 {
