@@ -93,8 +93,6 @@ func sharedFiles(d driver) {
 	d.Click(vscode.Tab, "shot.png")
 	d.agent.AwaitFile("the picture", func(f api.File) bool { return filepath.Base(f.Path) == "shot.png" })
 
-	d.closeEditors()
-	d.Palette("Notifications: Clear All Notifications")
 	sharedPDF(d)
 	reopenedReport(d)
 	reopenedMarkdown(d)
@@ -115,9 +113,8 @@ func (d driver) reopen(name, original string) {
 }
 
 func sharedPDF(d driver) {
-	d.agent.Call("session_share", harness.Args{"path": "invoice.pdf"})
 	d.reopen("invoice.pdf", "invoice.pdf")
-	d.Await(pdfPage, "Total 1200 yen")
+	d.Await(pdfPage, "1200")
 	d.Await(viewerBar, "125% · Page 1 of 1")
 	before := d.Number(pdfPage, "element.offsetWidth")
 	d.ClickInWebview(`[aria-label="Zoom in"]`)

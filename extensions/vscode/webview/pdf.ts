@@ -14,6 +14,7 @@ const linkService = new PDFLinkService({ eventBus });
 const viewer = new PDFViewer({
   container,
   eventBus,
+  // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- PDF.js declares this interface as a class.
   linkService,
   removePageBorders: true,
   annotationMode: AnnotationMode.ENABLE,
