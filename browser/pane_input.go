@@ -44,8 +44,10 @@ func (b *Browser) Input(ctx context.Context, call api.Call, params api.PageInput
 				p.user.call = call
 				t.userActedLocked()
 			}
-			// What a button copies while it is pressed counts too.
-			if e.Type == "mousedown" || e.Type == "keydown" && copies {
+			// What a button copies while it is pressed counts too. A click on the heels of a cut must not lose the text.
+			if isCopyKey(e) {
+				p.user.copied, p.user.copyIsDue = "", true
+			} else if !p.user.copyIsDue && (e.Type == "mousedown" || e.Type == "keydown" && copies) {
 				p.user.copied = ""
 			}
 		})
@@ -66,17 +68,21 @@ func (b *Browser) Input(ctx context.Context, call api.Call, params api.PageInput
 
 // effectsOf reports whether an event may open a picker, and whether it may copy text, as a key or through a button.
 func effectsOf(e api.PageInput) (opens, copies bool) {
-	command := e.Ctrl || e.Meta
 	switch key := strings.ToLower(e.Key); {
 	case e.Type == "mouseup":
 		return e.Button == 0, e.Button == 0
 	case e.Type == "keyup":
 		return key == " ", false
 	case e.Type == "keydown":
-		return key == "enter" || key == "arrowdown" || key == "arrowup",
-			key == "enter" || command && (key == "c" || key == "x" || key == "insert") || e.Shift && key == "delete"
+		return key == "enter" || key == "arrowdown" || key == "arrowup", key == "enter" || isCopyKey(e)
 	}
 	return false, false
+}
+
+// isCopyKey reports whether an event is the press of a key that copies or cuts.
+func isCopyKey(e api.PageInput) bool {
+	key := strings.ToLower(e.Key)
+	return e.Type == "keydown" && ((e.Ctrl || e.Meta) && (key == "c" || key == "x" || key == "insert") || e.Shift && key == "delete")
 }
 
 // commandFor returns the command for an event, or nil for one that the page must not get.

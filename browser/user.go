@@ -41,7 +41,9 @@ type userInProfile struct {
 	acted time.Time
 	call  api.Call
 	// copied is what has been copied since the last input that could copy.
-	copied       string
+	copied string
+	// copyIsDue says that the user has pressed a key for copying, and that no pane has fetched the result yet.
+	copyIsDue    bool
 	lastQuestion int
 	// lastAgent is the agent that took the latest turn.
 	lastAgent *callerState
@@ -147,10 +149,14 @@ func (t *tab) copiedLocked(text string) {
 // Copied answers with the text that the user's last click or key has copied in the page, if it copies any soon.
 func (b *Browser) Copied(ctx context.Context, call api.Call, _ api.Target) (copied api.Copied, _ error) {
 	p := b.profileOf(call.Session)
+	wasDue := read(b, func() bool { return p.user.copyIsDue })
 	b.await(ctx, copyLimit, func() bool {
 		copied.Text = p.user.copied
 		return copied.Text != ""
 	})
+	if wasDue {
+		b.locked(func() { p.user.copyIsDue = false })
+	}
 	if len(copied.Text) > maxCopied {
 		return api.Copied{}, fmt.Errorf("nothing was copied, since the limit is %d bytes", maxCopied)
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -181,6 +182,22 @@ func TestCopyInThePane(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAClickKeepsACutThatThePaneHasNotFetched(t *testing.T) {
+	a := newAgent(t)
+	user := a.user()
+	a.open(`<input value="cut me"` + corner + `>`)
+	user.drawn()
+	user.input(slices.Concat(clickAt(150, 20), keys("a", 65, true), keys("x", 88, true))...)
+	a.await("the cut", func(p *profile) bool { return p.user.copied != "" })
+	user.input(clickAt(500, 500)...)
+	if got, err := a.b.Copied(t.Context(), user.call, api.Target{}); got.Text != "cut me" || err != nil {
+		t.Errorf("copied %q, %v", got.Text, err)
+	}
+	// The next click must not put the text on the clipboard again.
+	user.input(clickAt(500, 500)...)
+	a.await("the cut to be forgotten", func(p *profile) bool { return p.user.copied == "" })
 }
 
 func TestAnAgentCopiesNothingForTheUser(t *testing.T) {

@@ -25,7 +25,8 @@ const papersPage = `<!doctype html><title>Papers</title><button onclick="f.click
 
 func TestTheUserLogsInThroughTheOutline(t *testing.T) {
 	home := project(t)
-	home.OfflineBrowser()
+	program := home.OfflineBrowser()
+	working := home.Read(program)
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.FormValue("password") == "analytical" {
 			_, _ = fmt.Fprintf(w, "<!doctype html><title>Account</title><h1>Welcome, %s, on %s</h1>", r.FormValue("email"), r.FormValue("plan"))
@@ -43,6 +44,13 @@ func TestTheUserLogsInThroughTheOutline(t *testing.T) {
 	d := openScene(t, home, "--cmd", "lua vim.g.thole = { viewer = function(_, kind) vim.g.viewed = kind end }")
 	d.Palette("Open browser")
 	d.Await("No page is open.")
+
+	t.Log("The browser does not start at first.")
+	home.Write(program, "#!/bin/sh\necho '[1:1:FATAL:gpu.cc(7)] No usable display' >&2\necho '#0 0x55d0 StackTrace' >&2\nexit 1\n")
+	d.Type("o")
+	d.Answer("Address", site.URL)
+	harness.Contains(t, d.Await("o try again"), "did not start: No usable display", "#0 0x55d0")
+	home.Write(program, working)
 	d.Type("o")
 	d.Answer("Address", site.URL)
 	d.Await(`button "Log in"`)

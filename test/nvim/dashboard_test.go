@@ -110,7 +110,8 @@ func TestAServerThatDiesSaysSoAndItsLogIsFollowed(t *testing.T) {
 	d.Command("Thole server logs")
 	d.Await("web has printed nothing yet")
 	d.Command("Thole server start")
-	d.Await("three")
+	d.Await("web exited with code 4: three")
+	d.Await("[thole] exited with code 4")
 	d.Command("Thole dashboard")
 	d.awaitRow(`web +exited with 4`)
 }

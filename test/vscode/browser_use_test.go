@@ -24,7 +24,7 @@ const (
 		<input type="file" aria-label="Invoice">
 		<select aria-label="Size"><option>Small<optgroup label="Big"><option selected>Large<option>Huge $(bug)</select>
 		<input type="date" aria-label="Delivery" min="2030-01-01">
-		<input aria-label="From" value="cut me">
+		<input aria-label="From" value="cut me" oncut="for (const end = Date.now() + 1000; Date.now() < end;);">
 		<input aria-label="To">
 		<p style="text-indent: 30px">Reference number</p>
 		<a href="/login" target="_blank">Log in</a>
@@ -106,7 +106,7 @@ func pickersAndClipboard(d driver) {
 	d.awaitInPage("chose 2030-02-28")
 	d.Await("#keyboard:focus", "")
 
-	// An older clipboard must not reach the page, even if the paste follows the cut at once.
+	// An older clipboard must not reach the page, even if a click and the paste come while the page is busy with the cut.
 	d.PointAt(70, 420)
 	d.DoubleClickHere()
 	d.Press(input.ControlLeft, input.KeyC)
@@ -114,7 +114,8 @@ func pickersAndClipboard(d driver) {
 	d.clickPage(300, 275)
 	d.Press(input.ControlLeft, input.KeyA)
 	d.Press(input.ControlLeft, input.KeyX)
-	d.Press(input.Tab)
+	d.PointAt(300, 355)
+	d.DoubleClickHere()
 	d.Press(input.ControlLeft, input.KeyV)
 	d.AwaitClipboard("cut me")
 	d.Press(input.ControlLeft, input.KeyV)

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { PageInput, PageQuestion, Session, Subject } from "./api.gen";
 import body from "../webview/browser.html";
+import { isCopyKey } from "../webview/copy_key";
 import type { FromPane, ToPane } from "../webview/messages";
 import type { Context } from "./context";
 import type { Daemon } from "./daemon";
@@ -39,7 +40,7 @@ export class BrowserPane {
   private frames: { stop: vscode.CancellationTokenSource; drawn?: () => void } | undefined;
   private inputs: Queued[] = [];
   private received = 0;
-  /** What the latest input that could copy has copied. */
+  /** What the latest key for copying has copied. */
   private copied = Promise.resolve("");
   private lastQuestion = 0;
   /** The address to try again if the browser does not start. */
@@ -192,9 +193,9 @@ export class BrowserPane {
       return;
     }
     const { may_copy } = await this.daemon.call("thole/browser/input", { ...this.target, tab: first.tab, events: batch.map(({ event }) => event) });
-    if (!may_copy) return;
     const inputs = batch.at(-1)?.number ?? 0;
-    this.copied = this.copy().finally(() => this.post({ type: "settled", inputs }));
+    const copied = may_copy ? this.copy().finally(() => this.post({ type: "settled", inputs })) : Promise.resolve("");
+    if (batch.some(({ event }) => isCopyKey(event))) this.copied = copied;
   }
 
   /** Puts on the clipboard what the last input has copied in the page, and returns it. */

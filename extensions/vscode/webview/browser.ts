@@ -2,7 +2,8 @@
 // The page arrives as a picture, and its title and dialogs are shown as plain text.
 
 import type { PageDialog, PageInput, PageTab } from "../src/api.gen";
-import { isCopyKey, pointOf, stepOf, watchKeyboard, watchMouse } from "./input";
+import { isCopyKey } from "./copy_key";
+import { pointOf, stepOf, watchKeyboard, watchMouse } from "./input";
 import type { FromPane, ToPane } from "./messages";
 
 declare function acquireVsCodeApi(): { postMessage(message: FromPane): void; setState(state: unknown): void };
@@ -203,7 +204,7 @@ window.addEventListener("message", ({ data }: MessageEvent<ToPane>) => {
     // A window that is out of sight gets no animation frames, and so stops asking for the page's frames.
     void show(data).finally(() => requestAnimationFrame(() => host.postMessage({ type: "drawn" })));
   } else if (data.type === "settled") {
-    inputs.settled = data.inputs;
+    inputs.settled = Math.max(inputs.settled, data.inputs);
   } else {
     document.body.ariaBusy = String(data.busy);
     part("notice", HTMLElement).textContent = data.notice;

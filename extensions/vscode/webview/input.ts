@@ -10,10 +10,6 @@ function modifiers({ altKey, ctrlKey, metaKey, shiftKey }: MouseEvent | Keyboard
   return { alt: altKey, ctrl: ctrlKey, meta: metaKey, shift: shiftKey };
 }
 
-export function isCopyKey({ type, key = "", ctrl, meta, shift }: PageInput): boolean {
-  return type === "keydown" && (ctrl || meta ? /^(c|x|Insert)$/i.test(key) : !!shift && key === "Delete");
-}
-
 /** The step in the tab's history that an input stands for, if any. On macOS, Alt with an arrow moves by a word. */
 export function stepOf({ type, key, button, alt, ctrl, meta, shift }: PageInput): Step | undefined {
   if (type === "mousedown" || type === "mouseup") return button === 3 ? "back" : button === 4 ? "forward" : undefined;
