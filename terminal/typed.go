@@ -36,10 +36,7 @@ func (p *pane) typeForUser(keys []byte, countsAsInput bool) {
 	p.waitingMu.Lock()
 	defer p.waitingMu.Unlock()
 	if len(p.waiting) == 0 {
-		ctx, cancel := context.WithTimeout(context.Background(), typingTimeout)
-		defer cancel()
-		sent, _ := p.write(ctx, keys, check) // What was not sent is tried again.
-		keys = keys[sent:]
+		keys = keys[p.writeBriefly(keys, check):]
 		if len(keys) > 0 {
 			p.ps.workers.Go(p.writeWaiting)
 		}
@@ -47,6 +44,23 @@ func (p *pane) typeForUser(keys []byte, countsAsInput bool) {
 	if len(p.waiting) < maxWaitingKeys {
 		p.waiting = append(p.waiting, keys...)
 	}
+}
+
+// writeBriefly returns how many bytes the program takes without a long wait. Usually no other write is under way,
+// and it starts no timer: that would wake another thread, and delay the key's echo.
+func (p *pane) writeBriefly(keys []byte, check func() error) int {
+	if !p.writing.TryAcquire(1) {
+		ctx, cancel := context.WithTimeout(context.Background(), typingTimeout)
+		defer cancel()
+		sent, _ := p.write(ctx, keys, check) // The next try meets the same error.
+		return sent
+	}
+	defer p.writing.Release(1)
+	if check != nil {
+		_ = check() // It refuses none of the user's keys.
+	}
+	sent, _ := p.tty.writeAvailable(keys) // The next try meets the same error.
+	return sent
 }
 
 // writeWaiting writes the queued keys until none are left.

@@ -149,6 +149,9 @@ func streamHere[P, R, V any](ctx context.Context, cmd *cobra.Command, method api
 		return result, err
 	}
 	defer conn.Close()
+	if err := conn.Block(); err != nil { // While anything waits in Go's poller, each key makes the scheduler poll.
+		return result, err
+	}
 	return client.Stream(ctx, conn, method, params, func(value V) error {
 		each(value)
 		return nil
