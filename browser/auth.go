@@ -204,13 +204,14 @@ func (t *tab) askPasswordLocked() {
 		if a.Cancel {
 			return nil
 		}
+		// Chromium refuses a reload until the page that tells of the refusal has loaded.
+		t.profile.b.await(ctx, loadLimit, func() bool { return !t.loading || !t.navigating && !t.unreachable })
 		t.profile.setCredential(ctx, origin, credential{a.Text, a.Password})
 		t.profile.b.locked(func() {
 			t.lastOldEntry, t.lastOldRequest = t.profile.lastEntry, t.lastRequest
 			t.noticeLocked("The user gave a password, and the page was loaded again.")
 		})
-		t.process.Post(t.session, proto.PageReload{})
-		return nil
+		return proto.PageReload{}.Call(t.process.On(ctx, t.session))
 	})
 }
 

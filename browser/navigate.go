@@ -134,7 +134,7 @@ func (t *turn) load(address string) error {
 		t.b.await(t.ctx, startLimit, func() bool { return t.downloadingLocked() || len(t.caller.notices) > 0 })
 	case got.ErrorText == "net::ERR_HTTP_RESPONSE_CODE_FAILURE": // An error status with an empty body, which is reported as a failed request.
 	case got.ErrorText == errNeedsPassword:
-		t.b.await(t.ctx, loadLimit, func() bool { return t.loads > loads })
+		t.b.await(t.ctx, loadLimit, func() bool { return t.loads > loads && !t.loading })
 		t.b.locked(func() { t.caller.reported, t.auth.told = t.profile.lastEntry, true })
 		return fmt.Errorf("%s; %s", read(t.b, func() string { return t.profile.challengeLocked(cmp.Or(t.auth.challenger, originOf(address))) }), passwordAdvice)
 	case got.ErrorText != "":
