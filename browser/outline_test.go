@@ -204,8 +204,8 @@ func TestDifference(t *testing.T) {
 	}
 }
 
-func TestEmptyTextAndTargetsAreLeftOut(t *testing.T) {
-	newAgent(t).open(`<p>&#x200b;</p><a href="#">Menu</a>`).has("\nlink \"Menu\" [e1]\n").lacks("\u200b")
+func TestWhatSaysNothingIsLeftOut(t *testing.T) {
+	newAgent(t).open(`<span tabindex="0" style="pointer-events: none"></span><p>&#x200b;</p><a href="#">Menu</a>`).has("\nlink \"Menu\" [e1]\n").lacks("\u200b", "clickable")
 }
 
 func TestRowsKeepOnlyEmptyCells(t *testing.T) {

@@ -167,7 +167,10 @@ class Outline {
   #clickable(el, tag, style, hasAttrs, scope) {
     if (tag === "body" || tag === "html") return false;
     if (el instanceof HTMLLabelElement && el.control) return !checkVisibility(el.control, { visibilityProperty: true });
-    return (!scope.pointer && style.cursor === "pointer") || (hasAttrs && matches(el, "[onclick], [ondblclick], [ondrop], [draggable=true], [tabindex='0']"));
+    if (!scope.pointer && style.cursor === "pointer") return true;
+    if (!hasAttrs) return false;
+    // Dialogs and menus trap the focus between empty elements that take no clicks.
+    return matches(el, "[onclick], [ondblclick], [ondrop], [draggable=true]") || (matches(el, "[tabindex='0']") && !(matches(el, ":empty") && style.pointerEvents === "none"));
   }
 
   /** @param {Element} label */
