@@ -35,7 +35,7 @@ func (b *Browser) WaitFor(ctx context.Context, call api.Call, p api.WaitForParam
 				return err
 			}
 			if unmet == "" {
-				if !api.StepOf(t.ctx).Followed {
+				if step := api.StepOf(t.ctx); !step.Followed && !step.Quiet {
 					t.note("The wait is over.")
 				}
 				return t.showChanges()

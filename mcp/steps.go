@@ -112,7 +112,7 @@ func runSteps(ctx context.Context, params []byte, run func(context.Context, Tool
 			images = append(images, content)
 		}
 	}
-	return api.Content{Text: cmp.Or(all.String(), "Every step ran."), Whole: whole}, images, nil
+	return api.Content{Text: cmp.Or(all.String(), "Done."), Whole: whole}, images, nil
 }
 
 // progressOf says which other steps ran, when the one at index failed did not succeed.

@@ -55,7 +55,7 @@ func TestSteps(t *testing.T) {
 	// A quiet call reports errors and failures, and leaves the changes for the next answer.
 	quietly := func(all ...args) args { return args{"steps": all, "quiet": true} }
 	rename := args{"do": "type", "ref": "Name", "text": "Cy"}
-	if answer := agent.Call("browser_steps", quietly(rename)); answer != "Every step ran." {
+	if answer := agent.Call("browser_steps", quietly(rename, args{"do": "wait_for", "text": "Cy"})); answer != "Done." {
 		t.Errorf("the quiet answer is %q", answer)
 	}
 	broken := agent.Call("browser_steps", quietly(click("Break")))

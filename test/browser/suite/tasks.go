@@ -69,7 +69,10 @@ func (t Task) in(w way) (other Task, differs bool) {
 }
 
 // Attachment is the file that the working directory must hold for a task to upload, and AttachmentText its content.
-const Attachment, AttachmentText = "notes.txt", "Bring a coat"
+const (
+	Attachment     = "notes.txt"
+	AttachmentText = "Bring a coat"
+)
 
 func field(name string) target  { return target{roles: "textbox combobox searchbox", name: name} }
 func button(name string) target { return target{roles: "button", name: name} }
