@@ -151,7 +151,7 @@ func (a *attachment) show(ctx context.Context) error {
 		}
 		switch {
 		case ctx.Err() != nil:
-			return nil
+			return nil //nolint:nilerr // The attachment was ended on purpose, which is what broke the stream.
 		case err == nil, a.restore == nil, api.CodeOf(err) != api.CodeUnavailable, time.Since(lost) > redialLimit:
 			return err
 		}
@@ -183,7 +183,7 @@ func (a *attachment) serve(ctx context.Context, in io.Reader, out io.WriteCloser
 	open := api.Attach{PaneTarget: api.PaneTarget{Pane: a.Pane}, Size: a.size(), Again: again, Seen: !a.Embedded && !again,
 		Plain: !a.Embedded, Held: a.held.mark}
 	if !again {
-		open.Held = new(a.ledger.Marks[a.PaneRef.String()])
+		open.Held = new(a.ledger.mark(a.PaneRef))
 	}
 	a.held = heldMark{mark: a.held.mark} // The last daemon may have left a piece unfinished.
 	if api.WriteFrame(out, api.FrameOpen, open) != nil {

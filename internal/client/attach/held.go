@@ -80,9 +80,12 @@ func (a *attachment) openLedger() ledger {
 	return l
 }
 
+// mark returns the mark with which the terminal last left a pane, or zero.
+func (l ledger) mark(pane api.PaneRef) int64 { return l.Marks[pane.String()] }
+
 // note records the mark with which the terminal leaves a pane.
 func (l ledger) note(pane api.PaneRef, mark *int64) {
-	if mark == nil || *mark == l.Marks[pane.String()] {
+	if mark == nil || *mark == l.mark(pane) {
 		return
 	}
 	l.Marks[pane.String()] = *mark

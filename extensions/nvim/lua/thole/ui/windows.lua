@@ -71,7 +71,8 @@ function M.enter(buf, alike, mods, edge)
   elseif reusable then
     vim.api.nvim_set_current_win(reusable)
   else
-    M.split(buf, edge or require('thole.config').get().split, true)
+    local chosen = assert(require('thole.config').get().split, 'the split option has a default')
+    M.split(buf, edge or chosen, true)
   end
   vim.api.nvim_win_set_buf(0, buf)
 end
