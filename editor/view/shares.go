@@ -76,7 +76,7 @@ func browseShare(d *dialog) {
 	s := d.session("Session of the shared file")
 	pages := slices.DeleteFunc(invoke(d, s.Host, api.ShareList, target(s)), func(share api.Share) bool { return share.Kind != api.ShareHTML })
 	if len(pages) == 0 {
-		d.quit(fmt.Sprintf("No HTML page has been shared in %s.", nameOf(s)))
+		d.quit("No HTML page has been shared in %s.", nameOf(s))
 	}
 	address := invoke(d, s.Host, api.ShareAddress, api.ShareAddressParams{Target: target(s), ID: d.chooseShare(s, pages).ID, Page: d.arg(0)})
 	d.Args = []string{address}
