@@ -150,6 +150,7 @@ func reopenedReport(d driver) {
 	whole()
 	d.ClickInWebview("#part")
 	harness.Until(d.t, "the linked place", func() bool { return d.Number("#end", "element.ownerDocument.defaultView.scrollY") > 2000 })
+	equal(d.t, "the shift of the webview's frame", d.Number("#end", "element.ownerDocument.defaultView.frameElement.getBoundingClientRect().top"), 0)
 	d.ClickInWebview(`nav [aria-label="Back"]`)
 	whole()
 

@@ -108,8 +108,9 @@ async function draw(page: Document): Promise<void> {
 function scrollToPlace({ address, scrolled }: Visit): void {
   const name = unescaped(address.hash.slice(1));
   const anchor = name && scrolled === undefined ? body.querySelector(`#${CSS.escape(name)}, a[name="${CSS.escape(name)}"]`) : null;
-  if (anchor) anchor.scrollIntoView();
-  else scrollTo(0, scrolled ?? 0);
+  // Aligning the anchor with `scrollIntoView` alone would also shift the frames around the webview.
+  scrollTo(0, anchor ? scrollY + anchor.getBoundingClientRect().top - barHeight : (scrolled ?? 0));
+  anchor?.scrollIntoView({ block: "nearest" });
 }
 
 async function show(visit: Visit): Promise<void> {
