@@ -84,7 +84,7 @@ func (l *link) show(ctx context.Context, shown api.Shown) error {
 
 var errNotTaken = errors.New("the user's machine could not take all of it")
 
-// fetch copies a host's file, with the assets that it has within root, into a new folder. An incomplete copy is erased.
+// fetch copies a host's file, with the assets that it has within root, into a new folder.
 func (l *link) fetch(ctx context.Context, source, root string) (folder, copied string, err error) {
 	sock, done, err := l.open(ctx, Opening{Kind: connFile, File: source, Root: root})
 	if err != nil {
@@ -100,16 +100,9 @@ func (l *link) fetch(ctx context.Context, source, root string) (folder, copied s
 	case header.Error != "":
 		return "", "", errors.New(header.Error)
 	}
-	dir := filepath.Join(l.hs.Files, l.name)
-	err = os.MkdirAll(dir, 0o700)
-	if err == nil {
-		folder, err = os.MkdirTemp(dir, "")
-	}
-	if err == nil {
-		copied, err = receive(folder, safeName(source), header, sock.In)
-	}
+	folder, copied, err = receive(filepath.Join(l.hs.Files, l.name), safeName(source), header, sock.In)
 	if err != nil {
-		l.hs.Log.Warn("receiving a host's file", "host", l.name, "error", errors.Join(err, os.RemoveAll(folder)))
+		l.hs.Log.Warn("receiving a host's file", "host", l.name, "error", err)
 		return "", "", errNotTaken
 	}
 	return folder, copied, nil
@@ -128,8 +121,24 @@ func readHeader(from *bufio.Reader, room int64) (header fileHeader, err error) {
 	return header, err
 }
 
-// receive stores the page that a header announces under a name, and then its assets. It returns the page's path.
-func receive(folder, name string, page fileHeader, from *bufio.Reader) (string, error) {
+// receive stores the file that a header announces in a new folder below dir. An incomplete copy is erased.
+func receive(dir, name string, header fileHeader, from *bufio.Reader) (folder, copied string, err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", "", err
+	}
+	folder, err = os.MkdirTemp(dir, "")
+	if err != nil {
+		return "", "", err
+	}
+	copied, err = receiveInto(folder, name, header, from)
+	if err != nil {
+		return "", "", errors.Join(err, os.RemoveAll(folder))
+	}
+	return folder, copied, nil
+}
+
+// receiveInto stores a page under a name, and then its assets. It returns the page's path.
+func receiveInto(folder, name string, page fileHeader, from *bufio.Reader) (string, error) {
 	copied := filepath.Join(folder, filepath.Dir(safePath(page.Path)), name)
 	if err := share.WriteCopy(copied, from, page.Size); err != nil {
 		return "", err

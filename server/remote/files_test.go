@@ -1,6 +1,9 @@
 package remote
 
 import (
+	"bufio"
+	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -27,10 +30,31 @@ func TestTheNameOfAHostsFile(t *testing.T) {
 }
 
 func TestAnIncompleteFileLeavesNothing(t *testing.T) {
-	dir := t.TempDir()
-	_, err := receive(dir, "a.txt", strings.NewReader("half"), 8)
-	if left, _ := os.ReadDir(dir); err == nil || len(left) > 0 {
-		t.Errorf("the error is %v, and %v is left", err, left)
+	for sent, header := range map[string]fileHeader{
+		"half": {Size: 8},
+		"page" + `{"path": "a.css", "size": 8}` + "\nhalf":     {Size: 4, Assets: 1},
+		"page" + `{"path": "a.css", "size": 209715200}` + "\n": {Size: 4, Assets: 1},
+	} {
+		dir := t.TempDir()
+		_, _, err := receive(dir, "a.html", header, bufio.NewReader(strings.NewReader(sent)))
+		if left, _ := os.ReadDir(dir); err == nil || len(left) > 0 {
+			t.Errorf("after %q the error is %v, and %v is left", sent, err, left)
+		}
+	}
+}
+
+func TestAHostsAssetsStayInTheirFolder(t *testing.T) {
+	for path, want := range map[string]string{
+		"css/a b.css": "css/a b.css", "../../a.css": "_../_../a.css", "/etc/a.css": "_/etc/a.css", ".vscode/settings.json": "_.vscode/settings.json", "run.sh": "",
+	} {
+		sent := fmt.Sprintf(`{"path": %q, "size": 1}`+"\nx", path)
+		folder, copied, err := receive(t.TempDir(), "a.html", fileHeader{Assets: 1}, bufio.NewReader(strings.NewReader(sent)))
+		if err != nil || copied != filepath.Join(folder, "a.html") {
+			t.Fatalf("with %s the page is %s: %v", path, copied, err)
+		}
+		if files.Exists(filepath.Join(folder, cmp.Or(want, path))) != (want != "") {
+			t.Errorf("%s should become %q", path, want)
+		}
 	}
 }
 
