@@ -68,12 +68,12 @@ func (b *Browser) Input(ctx context.Context, call api.Call, params api.PageInput
 
 // effectsOf reports whether an event may open a picker, and whether it may copy text, as a key or through a button.
 func effectsOf(e api.PageInput) (opens, copies bool) {
-	switch key := strings.ToLower(e.Key); {
-	case e.Type == "mouseup":
+	switch key := strings.ToLower(e.Key); e.Type {
+	case "mouseup":
 		return e.Button == 0, e.Button == 0
-	case e.Type == "keyup":
+	case "keyup":
 		return key == " ", false
-	case e.Type == "keydown":
+	case "keydown":
 		return key == "enter" || key == "arrowdown" || key == "arrowup", key == "enter" || isCopyKey(e)
 	}
 	return false, false

@@ -206,11 +206,11 @@ func TestEmulation(t *testing.T) {
 	const state = `[matchMedia("(prefers-color-scheme: dark)").matches, innerWidth, navigator.maxTouchPoints, /iPhone/.test(navigator.userAgent), navigator.onLine].join()`
 	a.mux.HandleFunc("/agent", func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.UserAgent()) })
 	emulate(api.EmulateParams{ColorScheme: "dark"}).has("Emulating: dark.")
-	page := a.open(`<meta name="viewport" content="width=device-width"><style>@media (min-width: 600px) { button { display: none } }</style>
+	a.open(`<meta name="viewport" content="width=device-width"><style>@media (min-width: 600px) { button { display: none } }</style>
 		<button onclick="this.textContent = 'Opened'">Menu</button>`).lacks("Menu")
 	a.eval(state).has("true,1280,0,false,true")
 
-	page = emulate(api.EmulateParams{Device: "iphone"}).has("dark, iphone", `button "Menu"`)
+	page := emulate(api.EmulateParams{Device: "iphone"}).has("dark, iphone", `button "Menu"`)
 	a.eval(state).has("true,393,5,true,true")
 	a.eval(`fetch("/agent").then(r => r.text())`).has("iPhone")
 	a.click(page.ref("Menu")).has("Opened")
