@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"os"
+	"slices"
 )
 
 // In its file, a header is the count of all bytes written, followed by maxGaps pairs of positions. Room for the
@@ -12,7 +13,7 @@ const (
 	countBytes  = 8
 	maxGaps     = 32
 	headerBytes = countBytes + 16*maxGaps
-	// hasGaps is set in the count. A recording that an earlier release stored lacks it, and has only the count.
+	// hasGaps is a bit of the count. It is clear in a recording from an earlier release, whose header is only the count.
 	hasGaps = 1 << 63
 )
 
@@ -56,8 +57,8 @@ func (h header) encode() []byte {
 	return data[:headerBytes]
 }
 
-// addGap records that the next n bytes are lost, and reports whether that begins a gap. When the header is full, the
-// two gaps that lie closest together become one.
+// addGap records that the next n bytes are lost, and reports whether that begins a new gap. When the header is full, it
+// merges the two gaps that lie closest together.
 func (h *header) addGap(n int) (began bool) {
 	if last := len(h.gaps) - 1; last >= 0 && h.gaps[last].to == h.total {
 		h.gaps[last].to += int64(n)
@@ -73,12 +74,13 @@ func (h *header) addGap(n int) (began bool) {
 			}
 		}
 		h.gaps[closest+1].from = h.gaps[closest].from
-		h.gaps = append(h.gaps[:closest], h.gaps[closest+1:]...)
+		h.gaps = slices.Delete(h.gaps, closest, closest+1)
 	}
 	return true
 }
 
-// nextGap returns the gap that holds a position or follows it. If there is none, the gap begins after any output.
+// nextGap returns the gap that contains a position, or else the next gap after it. If there is none, it returns an
+// empty gap beyond any output.
 func (h header) nextGap(position int64) gap {
 	for _, g := range h.gaps {
 		if position < g.to {

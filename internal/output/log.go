@@ -18,7 +18,8 @@ import (
 // SegmentBytes is the size at which a log continues in a new file. The last two files are kept.
 const SegmentBytes = 2 << 20
 
-// lostFile is a sparse file in a log's folder. Its size is the count of lost bytes, which thus takes no room on a full disk.
+// lostFile is a sparse file in a log's folder, whose size is the count of lost bytes. A count that is stored this way
+// needs no room on a full disk.
 const lostFile = "lost"
 
 // A Log is the latest output of a dev server, stored as plain lines. Each of its files is named by its
@@ -60,7 +61,8 @@ func OpenLog(dir string) *Log {
 
 func (l *Log) path(first int64) string { return filepath.Join(l.dir, fmt.Sprintf("%019d", first)) }
 
-// Write takes a terminal's raw output. It does not fail: a line in the log stands for what could not be stored.
+// Write takes a terminal's raw output. It never fails. If output cannot be stored, a line in the log says how much is
+// missing.
 func (l *Log) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -115,26 +117,26 @@ func (l *Log) gapLocked() string {
 }
 
 // appendLocked stores all of the lines, or none.
-func (a appender) appendLocked(lines []byte) (err error) {
-	if a.end-a.middle >= SegmentBytes {
-		a.closeFileLocked()
-		if a.start < a.middle {
-			_ = os.Remove(a.path(a.start)) // If this fails, the file is removed later with its folder.
+func (l *Log) appendLocked(lines []byte) (err error) {
+	if l.end-l.middle >= SegmentBytes {
+		l.closeFileLocked()
+		if l.start < l.middle {
+			_ = os.Remove(l.path(l.start)) // If this fails, the file is removed later with its folder.
 		}
-		a.start, a.middle = a.middle, a.end
+		l.start, l.middle = l.middle, l.end
 	}
-	if a.file == nil {
-		if err := os.MkdirAll(a.dir, 0o700); err != nil {
+	if l.file == nil {
+		if err := os.MkdirAll(l.dir, 0o700); err != nil {
 			return err
 		}
-		a.file, err = os.OpenFile(a.path(a.middle), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+		l.file, err = os.OpenFile(l.path(l.middle), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 		if err != nil {
 			return err
 		}
 	}
-	n, err := a.file.Write(lines)
-	if err == nil || a.file.Truncate(a.end-a.middle) != nil {
-		a.end += int64(n)
+	n, err := l.file.Write(lines)
+	if err == nil || l.file.Truncate(l.end-l.middle) != nil {
+		l.end += int64(n)
 	}
 	return err
 }

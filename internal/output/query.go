@@ -61,7 +61,7 @@ type Query struct {
 	Lines int
 	// Bytes stops the reading once the lines have that size.
 	Bytes int
-	// LineBytes is the most that one line counts towards Bytes, for a caller who shortens long lines.
+	// LineBytes limits how much one line counts towards Bytes. It is for a caller who will shorten long lines.
 	LineBytes int
 }
 
@@ -92,7 +92,7 @@ type Page struct {
 	Positions []int64
 	// Cursor is the Since of the next page, so paging skips no line.
 	Cursor int64
-	// More says that a limit left out lines that match: later ones with Since, and earlier ones without.
+	// More says that a limit left out matching lines. They are later lines if the query has Since, and otherwise earlier ones.
 	More bool
 	// Unfinished is a last line that has no newline yet. Only a page that reaches the end has it.
 	Unfinished string
@@ -140,7 +140,8 @@ func (s Snapshot) Page(q Query, masker *secret.Masker) (Page, error) {
 	return page, nil
 }
 
-// eachLine calls visit until it returns false, with the lines from since on, or else from the last one backwards.
+// eachLine calls visit with each line until visit returns false. It goes forwards from since, or backwards from the
+// last line if since is nil.
 func (s Snapshot) eachLine(since *int64, masker *secret.Masker, visit func(position int64, line string) bool) error {
 	// The lines between from and to have not been visited yet.
 	from, to := s.Start, s.End
@@ -196,15 +197,15 @@ func cutLastLine(s string) (line, rest string) {
 	return s[i:], s[:i]
 }
 
-// readBlanked reads between two positions, where the unfinished line follows End. It blanks secret
-// values, also one that begins before from or ends after to.
+// readBlanked reads between two positions, and treats the unfinished line as if it followed End. It blanks secret
+// values, including one that begins before from or ends after to.
 func (s Snapshot) readBlanked(from, to int64, masker *secret.Masker) (data string, start int64, err error) {
-	var context int64
+	var margin int64
 	if masker != nil {
-		context = secret.Reach
+		margin = secret.Reach
 	}
-	data, start, err = s.read(from-context, to+context)
-	if to+context > s.End {
+	data, start, err = s.read(from-margin, to+margin)
+	if to+margin > s.End {
 		data += s.unfinished
 	}
 	data = blank(masker, data, s.cutOff || to > s.End)

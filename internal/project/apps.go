@@ -26,7 +26,8 @@ const (
 type App struct {
 	// Dir is relative to the checkout, which is ".".
 	Dir string
-	// Stacks are those for which the folder has a manifest or a lockfile, and belongs to no workspace above it.
+	// Stacks has each stack for which the folder has a manifest or a lockfile, unless a workspace above the folder
+	// includes it.
 	Stacks []Stack
 }
 
@@ -36,9 +37,9 @@ func (a App) Has(stack Stack) bool { return slices.Contains(a.Stacks, stack) }
 // maxAppDepth is how many folders deep an app is looked for, as in services/billing/api.
 const maxAppDepth = 3
 
-// Apps returns the checkout at top itself, and then its subfolders that have a manifest or a lockfile of their own,
-// each before those below it. It leaves out members of a workspace, examples, fixtures, vendored code and other
-// repositories. listed has the folders that it read, in which a change can alter the answer.
+// Apps returns the checkout at top itself, and then its subfolders that have a manifest or a lockfile of their own. A
+// folder comes before its subfolders. Apps leaves out members of a workspace, examples, fixtures, vendored code and
+// other repositories. It also returns the folders that it listed, in which a change can alter the answer.
 func Apps(top string) (apps []App, listed []string) {
 	var visit func(dir string, depth int, above workspaces)
 	visit = func(dir string, depth int, above workspaces) {
@@ -70,23 +71,25 @@ func Apps(top string) (apps []App, listed []string) {
 	return apps, listed
 }
 
-// workspaces says what the apps above a folder claim as their members.
+// workspaces describes the workspaces that the apps above a folder declare.
 type workspaces struct {
 	npm            []npmWorkspace
 	cargo, uv, mix bool
 }
 
-// An npmWorkspace has the globs of its members, which spares reading each member's manifest. prefix is its folder
-// with a slash, or "" for the checkout.
+// An npmWorkspace is a workspace of JavaScript packages.
 type npmWorkspace struct {
+	// prefix is the workspace's folder followed by a slash, or "" for the top of the checkout.
 	prefix string
-	globs  []string
+	// globs match the folders of its members.
+	globs []string
 }
 
 func (w workspaces) hasPackage(dir string) bool {
 	return slices.ContainsFunc(w.npm, func(n npmWorkspace) bool { return isMember(n.globs, strings.TrimPrefix(dir, n.prefix)) })
 }
 
+// with returns w together with the workspaces that the app declares.
 func (w workspaces) with(top string, app App) workspaces {
 	dir := filepath.Join(top, app.Dir)
 	mentions := func(file, words string) bool {

@@ -18,7 +18,7 @@ func TestEachAppIsInstalled(t *testing.T) {
 		{fileSet{"requirements.txt": "FastAPI==0.115\r\n"},
 			"python3 -m venv .venv && echo '*' >.venv/.gitignore && .venv/bin/pip install -r requirements.txt"},
 	} {
-		if got := installCommand(c.files.dir(t)); got != c.want {
+		if got := JoinInstalls(Installs(c.files.dir(t))); got != c.want {
 			t.Errorf("%v:\ngot  %s\nwant %s", c.files, got, c.want)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 // ConfigFile is the name of a project's settings, at the top of each of its checkouts.
 const ConfigFile = "thole.toml"
 
-// Config is a thole.toml with its defaults filled in. Its maps and slices are shared: do not change them.
+// Config is a thole.toml with its defaults filled in.
 type Config struct {
 	Worktree Worktree          `toml:"worktree"`
 	Servers  map[string]Server `toml:"servers"`
@@ -70,15 +70,14 @@ type Reader struct {
 	// Dir, if it is set, is the folder where those versions are saved, so that they survive a restart.
 	Dir string
 
-	mu sync.Mutex
-	// good holds the text of each directory's last good version.
-	good map[string]string
+	// good maps each directory to the text of its last good version.
+	good sync.Map
 }
 
-// Config reads dir's thole.toml as it now is. If the file has a [*Mistake], Config returns
-// that error together with the last good version. It leaves out the default setup, which takes a search of the folders.
+// Config reads dir's thole.toml as it now is. If the file has a [*Mistake], Config returns that error together with the
+// last good version. It does not fill in the default setup, because finding that takes a search of the folders.
 func (r *Reader) Config(dir string) (Config, error) {
-	config, source, err := readConfig(dir, "")
+	config, source, err := readConfig(ConfigDir(dir), "")
 	if err == nil {
 		r.remember(dir, source)
 	} else if source, ok := r.recall(dir); ok {
@@ -88,22 +87,15 @@ func (r *Reader) Config(dir string) (Config, error) {
 }
 
 func (r *Reader) remember(dir, source string) {
-	r.mu.Lock()
-	if r.good == nil {
-		r.good = map[string]string{}
-	}
-	was, known := r.good[dir]
-	r.good[dir] = source
-	r.mu.Unlock()
-	if r.Dir != "" && (!known || was != source) {
+	previous, _ := r.good.Swap(dir, source)
+	if r.Dir != "" && previous != source {
 		_ = files.Replace(r.copyOf(dir), []byte(source), 0o600) // On a full disk, the copy in memory still serves.
 	}
 }
 
 func (r *Reader) recall(dir string) (source string, ok bool) {
-	r.mu.Lock()
-	source, ok = r.good[dir]
-	r.mu.Unlock()
+	stored, _ := r.good.Load(dir)
+	source, ok = stored.(string)
 	if ok || r.Dir == "" {
 		return source, ok
 	}
@@ -120,19 +112,23 @@ func (r *Reader) Forget(dir string) {
 	if r.Dir != "" {
 		_ = os.Remove(r.copyOf(dir)) // There may be none.
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.good, dir)
+	r.good.Delete(dir)
 }
 
 // ReadConfig reads dir's thole.toml, or gives the defaults if there is none. The error is a [*Mistake].
 func ReadConfig(dir string) (Config, error) {
-	config, _, err := readConfig(dir, installCommand(dir))
+	config, _, err := readConfig(ConfigDir(dir), JoinInstalls(Installs(dir)))
 	return config, err
 }
 
+// ReadLand reads [land] from the thole.toml in dir itself, never from the main checkout's. The error is a [*Mistake].
+func ReadLand(dir string) (Land, error) {
+	config, _, err := readConfig(dir, "")
+	return config.Land, err
+}
+
 func readConfig(dir, defaultSetup string) (config Config, source string, err error) {
-	source, err = ReadText(ConfigDir(dir), ConfigFile)
+	source, err = ReadText(dir, ConfigFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Config{Unknown: true}, "", err
 	}
@@ -146,4 +142,10 @@ func configOf(source, defaultSetup string) (Config, error) {
 		return Config{Unknown: true}, err
 	}
 	return config, nil
+}
+
+// Land says how a session's work is landed.
+type Land struct {
+	// Check names the tasks that must pass. It is nil if the file does not say.
+	Check *[]string `toml:"check"`
 }

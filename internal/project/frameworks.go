@@ -37,7 +37,8 @@ func IsRails(dir string) bool {
 	return files.Reachable(dir, "bin/rails") && files.Reachable(dir, "config/application.rb")
 }
 
-// frameworkServer returns the dev server of the Rails or Laravel app in dir, and the manifest that it is said to come from.
+// frameworkServer returns the dev server of the Rails or Laravel app in dir. file is the manifest to show as the
+// server's source.
 func frameworkServer(dir string) (framework, file, command string) {
 	switch {
 	case IsRails(dir):
@@ -86,11 +87,14 @@ func (p PythonProject) server(top string) (framework string, argv []string) {
 type webApp struct {
 	// name is written MODULE:NAME.
 	name string
-	// inSrc says that the module's path starts in the folder src, and factory that name is a function.
-	inSrc, factory bool
+	// inSrc says that the module's path starts in the folder src.
+	inSrc bool
+	// factory says that NAME is a function that returns the app.
+	factory bool
 }
 
-// findWebApp looks in dir, in its packages, and in those below src. It prefers an app to a factory.
+// findWebApp looks for the app object in dir, in dir's packages, and in the packages below src. It prefers a variable
+// to a factory function.
 func findWebApp(dir string) (app webApp, found bool) {
 	var settings struct {
 		Tool struct{ FastAPI struct{ Entrypoint string } }
@@ -106,7 +110,7 @@ func findWebApp(dir string) (app webApp, found bool) {
 			if err != nil {
 				continue
 			}
-			// A src that has a module directly in it is itself the package.
+			// If src has an __init__.py, src is itself a package, and so part of the module's path.
 			inSrc := strings.HasPrefix(folder, "src/") && !files.Reachable(dir, "src/__init__.py")
 			if inSrc {
 				file = strings.TrimPrefix(file, "src/")

@@ -120,7 +120,8 @@ func Installs(top string) (installs []Install) {
 	return installs
 }
 
-// nodeInstall installs without a lockfile only at the top, since a subfolder that has none is seldom an app.
+// nodeInstall returns the command that installs the JavaScript packages of dir, or "". A subfolder with no lockfile is
+// seldom an app, so only the top folder is installed without one.
 func nodeInstall(dir string, isTop bool) (manager PackageManager, command string) {
 	root, _ := readManifest(dir, ".") // The install itself reports a broken package.json.
 	manager, locked := packageManager(dir, root.PackageManager)
@@ -137,7 +138,8 @@ func nodeInstall(dir string, isTop bool) (manager PackageManager, command string
 	return manager, string(manager) + " install --frozen-lockfile"
 }
 
-// unlockedInstall returns an install that writes no lockfile, which would count as one of the session's changes.
+// unlockedInstall returns an install that writes no lockfile. A new lockfile would count as one of the session's
+// changes.
 func unlockedInstall(dir string, manager PackageManager) string {
 	if manager == Yarn && files.Reachable(dir, ".yarnrc.yml") { // Newer versions of Yarn always write one.
 		return ""
@@ -153,16 +155,13 @@ func pythonInstall(dir string) string {
 			return tool[1]
 		}
 	}
-	// Many a requirements.txt serves only the docs or a script, so it counts only if it is that of a web app.
+	// A requirements.txt often serves only the docs or a script, so it is installed only for a web app.
 	requirements, err := ReadLooseText(dir, "requirements.txt")
 	if err == nil && (files.Reachable(dir, "manage.py") || regexp.MustCompile(`(?im)^(django|fastapi|flask)\b`).MatchString(requirements)) {
 		return "python3 -m venv .venv && echo '*' >.venv/.gitignore && .venv/bin/pip install -r requirements.txt"
 	}
 	return ""
 }
-
-// installCommand returns the default setup of the checkout at top.
-func installCommand(top string) string { return JoinInstalls(Installs(top)) }
 
 // JoinInstalls returns the installs as one shell command.
 func JoinInstalls(installs []Install) string {

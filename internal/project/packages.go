@@ -43,7 +43,7 @@ type manifest struct {
 	Name           string         `json:"name"`
 	PackageManager string         `json:"packageManager"`
 	Scripts        map[string]any `json:"scripts"`
-	// Of these two, it matters only whether they are there.
+	// For these two fields, only their presence matters.
 	Dependencies    json.RawMessage `json:"dependencies"`
 	DevDependencies json.RawMessage `json:"devDependencies"`
 	// Workspaces is a list of globs, or an object that has one as "packages".
@@ -81,7 +81,8 @@ func excludes(globs []string, member string) bool {
 	})
 }
 
-// isMember reports whether [Packages.expand] would return a folder that exists, and is neither hidden nor installed.
+// isMember reports whether a workspace's globs include a folder. Unlike [Packages.expand], it does not look at the
+// disk.
 func isMember(globs []string, member string) bool {
 	return !excludes(globs, member) && slices.ContainsFunc(globs, func(glob string) bool {
 		glob = path.Clean(glob)
@@ -105,7 +106,7 @@ func (p *Packages) add(dir, member string) manifest {
 	scripts := map[string]string{}
 	for name, value := range m.Scripts {
 		// Like npm, this skips values that are not strings. "//" is the customary key of a comment.
-		if command, ok := value.(string); ok && usableName(name) && !strings.HasPrefix(name, "//") {
+		if command, ok := value.(string); ok && UsableName(name) && !strings.HasPrefix(name, "//") {
 			scripts[name] = command
 		}
 	}

@@ -20,8 +20,8 @@ var (
 	builtProgram = regexp.MustCompile(`^((?:\./)?(?:bin/)?(\w[\w.-]*))(?:\s|$)`)
 )
 
-// forDevelopment returns a command of the Procfile in dir as it can run in a checkout. A deployment would have built its
-// Go programs, and put its Python environment on the PATH.
+// forDevelopment adapts a command of the Procfile in dir so that it can run in a checkout. The command was written for
+// a deployment, which has built the Go programs and put the Python environment on the PATH.
 func forDevelopment(top, dir, command string) string {
 	if program, pkg := goProgram(filepath.Join(top, dir), command); pkg != "" {
 		return "go run " + pkg + command[len(program):]

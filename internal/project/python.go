@@ -22,7 +22,7 @@ type PythonProject struct {
 	Manager string
 	// venv is the path from Dir to the virtual environment of a project that has no manager.
 	venv string
-	// words are those of the files that list its dependencies.
+	// words has every word of the files that list the project's dependencies.
 	words []string
 }
 

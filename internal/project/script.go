@@ -1,16 +1,12 @@
 package project
 
 import (
-	"maps"
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"thole/internal/text"
 )
 
 const (
@@ -95,14 +91,15 @@ type step struct {
 	source string
 	// tool is the zero value for a program that is not in devTools.
 	tool devTool
-	// last says that arguments which are added to the script reach this command, if they come after separators.
-	last       bool
+	// last says that arguments which are appended to the script reach this command.
+	last bool
+	// separators has the "--" words that must come before such arguments, one for each npm on the way.
 	separators []string
-	// moved says that it comes after a cd.
-	moved bool
+	// afterCd says that it comes after a cd.
+	afterCd bool
 }
 
-// A script is what shell code starts, through any of its package's scripts that it calls.
+// A script describes what some shell code starts, including what it starts by calling its package's other scripts.
 type script struct {
 	scripts  map[string]string
 	followed int
@@ -119,7 +116,7 @@ func readScript(code string, scripts map[string]string) *script {
 	return s
 }
 
-// code reads shell code. at says how added arguments reach its end.
+// code reads shell code. Each step that it finds inherits last, separators and afterCd from at.
 func (s *script) code(code string, at step) {
 	s.followed++
 	if s.followed > maxScripts {
@@ -130,7 +127,7 @@ func (s *script) code(code string, at step) {
 		s.steps = append(s.steps, step{})
 		return
 	}
-	moved := at.moved
+	afterCd := at.afterCd
 	syntax.Walk(file, func(node syntax.Node) bool {
 		call, ok := node.(*syntax.CallExpr)
 		if !ok || len(call.Args) == 0 {
@@ -140,9 +137,9 @@ func (s *script) code(code string, at step) {
 		for _, word := range call.Args {
 			words = append(words, unquoted(code[word.Pos().Offset():word.End().Offset()]))
 		}
-		moved = moved || words[0] == "cd"
+		afterCd = afterCd || words[0] == "cd"
 		s.command(words, step{
-			source: code[call.Pos().Offset():call.End().Offset()], separators: at.separators, moved: moved,
+			source: code[call.Pos().Offset():call.End().Offset()], separators: at.separators, afterCd: afterCd,
 			last: at.last && strings.TrimSpace(code[call.End().Offset():]) == "",
 		})
 		return false
@@ -173,7 +170,7 @@ func (s *script) command(words []string, at step) {
 		if i >= 0 {
 			at.tool = devTools[i]
 		}
-		if words[0] == "nx" && slices.Contains(words, "run-many") || at.moved && i >= 0 && at.tool.framework == "" {
+		if words[0] == "nx" && slices.Contains(words, "run-many") || at.afterCd && i >= 0 && at.tool.framework == "" {
 			s.delegates = true
 		} else if i >= 0 || !neverServes.MatchString(line) || servesToo.MatchString(line) {
 			s.steps = append(s.steps, at)
@@ -181,7 +178,7 @@ func (s *script) command(words []string, at step) {
 	}
 }
 
-// unwrapped drops the words that only prepare the environment of the rest.
+// unwrapped drops the first words of a command if they only prepare the environment for the rest, as env and npx do.
 func unwrapped(words []string) []string {
 	for {
 		var joined strings.Builder
@@ -227,43 +224,12 @@ func (s *script) manager(words []string, at step) {
 	}
 	called, isScript := s.scripts[rest[0]]
 	switch {
-	case at.moved || slices.ContainsFunc(own, elsewhere.MatchString):
+	case at.afterCd || slices.ContainsFunc(own, elsewhere.MatchString):
 		s.delegates = true
 	case isScript:
 		s.code(strings.Join(append([]string{called}, args...), " "), at)
 	default:
 		s.command(rest, at)
-	}
-}
-
-// several reads a program whose arguments are commands, or patterns of scripts' names.
-func (s *script) several(words []string) {
-	takesCommands := strings.HasPrefix(words[0], "conc")
-	for i, word := range words[1:] {
-		takesValue := slices.Contains([]string{
-			"-n", "--names", "--name-separator", "-c", "--prefix-colors", "-p", "--prefix", "-l", "--prefix-length", "-t", "--timestamp-format",
-			"-s", "--success", "-m", "--max-processes", "--restart-tries", "--restart-after", "--kill-signal", "--kill-timeout", "--hide",
-			"--teardown", "--default-input-target",
-		}, words[i])
-		if strings.HasPrefix(word, "-") || takesCommands && takesValue {
-			continue
-		}
-		manager, pattern, _ := strings.Cut(word, ":")
-		if !takesCommands {
-			pattern = word
-		} else if !slices.Contains([]PackageManager{NPM, PNPM, Yarn, Bun}, PackageManager(manager)) {
-			s.addPart(part{code: word})
-			continue
-		}
-		pattern, args, _ := strings.Cut(pattern, " ")
-		for _, name := range slices.Sorted(maps.Keys(s.scripts)) {
-			switch matches, _ := path.Match(pattern, name); { // A malformed pattern matches nothing.
-			case matches && args != "":
-				s.addPart(part{code: "npm run " + name + " " + args})
-			case matches:
-				s.addPart(part{name, s.scripts[name]})
-			}
-		}
 	}
 }
 
@@ -284,89 +250,4 @@ func (s *script) frameworks() (all []string) {
 		all = append(all, st.tool.framework)
 	}
 	return all
-}
-
-// withPort returns the step's command, changed to listen on $PORT, and the port that it named instead, if any.
-func (st step) withPort() (command string, usual int) {
-	at := portVariable.FindStringSubmatchIndex(st.source)
-	if at == nil && st.tool.command != "" {
-		at = portOption.FindStringSubmatchIndex(st.source)
-	}
-	switch {
-	case ownPort.MatchString(st.source):
-	case at != nil:
-		port, err := strconv.ParseUint(st.source[at[4]:at[5]], 10, 16)
-		if err == nil && port != 0 { // With 0, the system picks a free port.
-			return st.source[:at[4]] + "$PORT" + st.source[at[5]:], int(port)
-		}
-	case st.tool.option != "" && !strings.Contains(st.source, "--port") && !strings.Contains(st.source, "runserver $"):
-		return st.source + " " + strings.TrimSpace(st.tool.option+" $PORT"), 0
-	}
-	return st.source, 0
-}
-
-// portArguments returns what to add to the script so that its server listens on $PORT, or nil if that cannot work.
-func (st step) portArguments() []string {
-	_, usual := st.withPort()
-	switch {
-	case !st.last:
-	case usual == 0:
-		return slices.Concat(st.separators, strings.Fields(st.tool.option), []string{"$PORT"})
-	case st.tool.repeatable && !portVariable.MatchString(st.source):
-		return slices.Concat(st.separators, []string{"--port", "$PORT"})
-	}
-	return nil
-}
-
-// rewritten returns code with its server's command changed to listen on $PORT. It fails if that command is in another
-// script, or if a second command may listen on PORT as well.
-func (s *script) rewritten(code string) (_ string, ok bool) {
-	st := s.main()
-	command, _ := st.withPort()
-	whole := regexp.MustCompile(`(^|[\s"'&;(])` + regexp.QuoteMeta(strings.ToValidUTF8(st.source, "")) + `(\s*(?:$|["'&;|)<>]|\d>))`)
-	at := whole.FindStringSubmatchIndex(code)
-	if at == nil || len(s.steps) > 1 && !st.last {
-		return code, false
-	}
-	return code[:at[3]] + command + code[at[4]:], true
-}
-
-// procfileServer returns the server for a Procfile's command.
-func procfileServer(code string, scripts map[string]string) Server {
-	s := readScript(code, scripts)
-	st := s.main()
-	command, usual := st.withPort()
-	if command == st.source {
-		return Server{Command: code}
-	}
-	if changed, ok := s.rewritten(code); ok {
-		return Server{Command: changed, UsualPort: usual}
-	}
-	if args := st.portArguments(); args != nil {
-		return Server{Command: code + " " + strings.Join(args, " "), UsualPort: usual}
-	}
-	return Server{Command: code}
-}
-
-// server returns the server that runs a package's script, which s has read. Many tools ignore PORT, and a port that the
-// script names can serve only one session. So the port is added as an option, or else a changed copy of the script runs.
-func (s *script) server(manager PackageManager, name string) Server {
-	run := func(name string, args ...string) string { return strings.Join(manager.Run(name, args...), " ") }
-	st := s.main()
-	command, usual := st.withPort()
-	if command == st.source {
-		return Server{Command: run(name)}
-	}
-	if args := st.portArguments(); args != nil {
-		return Server{Command: run(name, args...), UsualPort: usual}
-	}
-	changed, ok := s.rewritten(s.scripts[name])
-	shell := manager.shell()
-	if !ok || shell == "" {
-		return Server{Command: run(name)}
-	}
-	if _, ok := s.scripts["pre"+name]; ok {
-		shell = run("pre"+name) + " && " + shell
-	}
-	return Server{Command: shell + text.ShellWord(changed), UsualPort: usual}
 }

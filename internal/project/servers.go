@@ -95,11 +95,11 @@ func (s *Servers) readProcfile(top, file string) map[string]Server {
 type candidate struct {
 	Server
 	file string
-	// role is its name at the top of the checkout. Elsewhere it tells two servers of one folder apart.
+	// role is the server's name if it is at the top of the checkout. In a subfolder, role tells that folder's servers apart.
 	role string
-	// frameworks are those whose servers it runs.
+	// frameworks has the framework of each server command that the candidate runs.
 	frameworks []string
-	// onlyDelegates marks a script that starts no server but those of other folders.
+	// onlyDelegates marks a script that only starts the servers of other folders.
 	onlyDelegates bool
 }
 
@@ -115,7 +115,8 @@ func (s *Servers) addApps(top string) {
 			processes := s.readProcfile(top, file)
 			for _, name := range slices.Sorted(maps.Keys(processes)) {
 				c := candidate{Server: processes[name], file: file, role: name}
-				c.Cwd, declared = app.Dir, append(declared, app.Dir)
+				c.Cwd = app.Dir
+				declared = append(declared, app.Dir)
 				found = append(found, c)
 			}
 		}
@@ -176,43 +177,42 @@ func (s *Servers) scriptServers(top, dir string) (found []candidate) {
 	}
 	for _, p := range packages.All {
 		cwd := path.Join(dir, p.Dir)
-		for _, name := range []string{"dev", "start:dev", "develop", "start", "serve"} {
-			if strings.TrimSpace(p.Scripts[name]) == "" {
-				continue
-			}
-			script := readScript(p.Scripts[name], p.Scripts)
-			if parts := script.split(packages.Manager, name); parts != nil {
-				for _, c := range parts {
-					c.Cwd = cwd
-					found = append(found, c)
-				}
-				break
-			}
-			// Under the other names, an unknown program is as likely to be a command-line tool as a server.
-			if name == "dev" && (len(script.steps) > 0 || script.delegates) || script.main().tool.command != "" ||
-				len(script.steps) > 0 && usesHTTPLibrary(top, cwd) {
-				c := candidate{
-					Server: script.server(packages.Manager, name), file: manifestFile, role: "dev", frameworks: script.frameworks(),
-					onlyDelegates: len(script.steps) == 0,
-				}
-				c.Cwd = cwd
-				found = append(found, c)
-				break
-			}
+		for _, c := range packageServers(filepath.Join(top, cwd), p.Scripts, packages.Manager) {
+			c.Cwd = cwd
+			found = append(found, c)
 		}
 	}
 	return found
 }
 
+// packageServers returns the servers that the first suitable script of the package in dir starts.
+func packageServers(dir string, scripts map[string]string, manager PackageManager) []candidate {
+	for _, name := range []string{"dev", "start:dev", "develop", "start", "serve"} {
+		script := readScript(scripts[name], scripts)
+		if parts := script.split(manager, name); parts != nil {
+			return parts
+		}
+		// Unless the script is called dev, an unknown program in it is as likely to be a command-line tool as a server.
+		hasSteps := len(script.steps) > 0
+		if name == "dev" && (hasSteps || script.delegates) || script.main().tool.command != "" || hasSteps && usesHTTPLibrary(dir) {
+			return []candidate{{
+				Server: script.server(manager, name), file: manifestFile, role: "dev", frameworks: script.frameworks(), onlyDelegates: !hasSteps,
+			}}
+		}
+	}
+	return nil
+}
+
 var httpLibrary = regexp.MustCompile(`"(?:express|fastify|koa|hono|@hapi/hapi)"\s*:`)
 
-func usesHTTPLibrary(top, dir string) bool {
-	source, _ := ReadText(top, path.Join(dir, manifestFile)) // It has just been read.
+func usesHTTPLibrary(dir string) bool {
+	source, _ := ReadText(dir, manifestFile) // It has just been read.
 	return httpLibrary.MatchString(source)
 }
 
-// name names each server after its folder, or after the folder's whole path where two would clash. If a folder has
-// several servers, the one that serves its pages gets that name, and the others have their role added.
+// name adds the candidates to ByName. It names each after its folder, or after the folder's whole path if two names
+// would clash. If a folder has several servers, the one whose role is web gets that name, and the others get their role
+// appended.
 func (s *Servers) name(found []candidate) {
 	short := func(c candidate) string {
 		if c.Cwd == "." {
@@ -223,7 +223,7 @@ func (s *Servers) name(found []candidate) {
 	for _, c := range found {
 		name := short(c)
 		clashes := slices.ContainsFunc(found, func(other candidate) bool { return other.Cwd != c.Cwd && short(other) == name })
-		if c.Cwd != "." && (clashes || !usableName(name)) {
+		if c.Cwd != "." && (clashes || !UsableName(name)) {
 			name = "./" + text.Line(c.Cwd)
 		}
 		shares := slices.ContainsFunc(found, func(other candidate) bool { return other.Cwd == c.Cwd && other.role != c.role })
@@ -237,7 +237,7 @@ func (s *Servers) name(found []candidate) {
 	}
 }
 
-// Below returns a [*Mistake] that was found in a subfolder, with its file's path from the top.
+// Below takes a [*Mistake] that was found in the subfolder dir, and puts dir before the path of its file.
 func Below(dir string, err error) error {
 	if m, ok := errors.AsType[*Mistake](err); ok {
 		return &Mistake{path.Join(dir, m.File), m.Line, m.Message}

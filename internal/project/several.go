@@ -1,6 +1,8 @@
 package project
 
 import (
+	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,15 +21,16 @@ var (
 
 // A part is one of the commands that a script runs side by side.
 type part struct {
-	// name is that of the package's script that it runs, if it is just that.
-	name, code string
+	// name is set if the command only runs one of the package's scripts. It is that script's name.
+	name string
+	code string
 }
 
 // split returns a server for each command of a script that runs several servers side by side, so that each gets a port of
 // its own. It returns nil if the script does anything else, such as running a watcher that a server needs.
 func (s *script) split(manager PackageManager, name string) (found []candidate) {
 	code := s.scripts[name]
-	// Unknown programs may be workers of one server. One that waits for another expects it at a fixed port.
+	// Unknown programs may be the workers of a single server. A program that uses wait-on expects another at a fixed port.
 	if !s.delegates && s.main().tool.command == "" || s.scripts["pre"+name] != "" || strings.Contains(code, "--teardown") ||
 		slices.ContainsFunc(s.parts, func(p part) bool { return strings.Contains(p.code, "wait-on") }) {
 		return nil
@@ -48,7 +51,7 @@ func (s *script) split(manager PackageManager, name string) (found []candidate) 
 			c.Command = manager.shell() + text.ShellWord(c.Command)
 			c.role, _, _ = strings.Cut(strings.TrimSpace(p.code), " ")
 		}
-		if c.Command == "" || !usableName(c.role) || slices.ContainsFunc(found, func(other candidate) bool { return other.role == c.role }) {
+		if c.Command == "" || !UsableName(c.role) || slices.ContainsFunc(found, func(other candidate) bool { return other.role == c.role }) {
 			return nil
 		}
 		found = append(found, c)
@@ -63,5 +66,36 @@ func (s *script) addPart(p part) {
 	}
 	before := s.parts
 	s.code(p.code, step{})
-	s.parts = append(before, p) // The parts of a part stay together.
+	s.parts = append(before, p) // If p itself runs commands side by side, they are not split further.
+}
+
+// several reads a program whose arguments are commands, or patterns of scripts' names.
+func (s *script) several(words []string) {
+	takesCommands := strings.HasPrefix(words[0], "conc")
+	for i, word := range words[1:] {
+		takesValue := slices.Contains([]string{
+			"-n", "--names", "--name-separator", "-c", "--prefix-colors", "-p", "--prefix", "-l", "--prefix-length", "-t", "--timestamp-format",
+			"-s", "--success", "-m", "--max-processes", "--restart-tries", "--restart-after", "--kill-signal", "--kill-timeout", "--hide",
+			"--teardown", "--default-input-target",
+		}, words[i])
+		if strings.HasPrefix(word, "-") || takesCommands && takesValue {
+			continue
+		}
+		manager, pattern, _ := strings.Cut(word, ":")
+		if !takesCommands {
+			pattern = word
+		} else if !slices.Contains([]PackageManager{NPM, PNPM, Yarn, Bun}, PackageManager(manager)) {
+			s.addPart(part{code: word})
+			continue
+		}
+		pattern, args, _ := strings.Cut(pattern, " ")
+		for _, name := range slices.Sorted(maps.Keys(s.scripts)) {
+			switch matches, _ := path.Match(pattern, name); { // A malformed pattern matches nothing.
+			case matches && args != "":
+				s.addPart(part{code: "npm run " + name + " " + args})
+			case matches:
+				s.addPart(part{name, s.scripts[name]})
+			}
+		}
+	}
 }

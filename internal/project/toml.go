@@ -158,7 +158,7 @@ func (c *Config) checkPorts(value string) (problem string) {
 }
 
 func checkEntry(name, cwd string, env map[string]string) (field []string, problem string) {
-	if !usableName(name) {
+	if !UsableName(name) {
 		return nil, "needs a name of printable characters that does not start with -"
 	}
 	if cwd != "" && !filepath.IsLocal(cwd) {
@@ -172,8 +172,8 @@ func checkEntry(name, cwd string, env map[string]string) (field []string, proble
 	return nil, ""
 }
 
-// usableName reports whether a name can be shown on one line and passed as an argument.
-func usableName(name string) bool {
+// UsableName reports whether a name can be shown on one line and passed as an argument.
+func UsableName(name string) bool {
 	return name != "" && name[0] != '-' && text.Line(name) == name
 }
 
