@@ -11,16 +11,19 @@ import (
 // A runnerCall is a place where shell code starts a task runner.
 type runnerCall struct {
 	source, program string
-	// words follow the program in its command, and context are all the words of the code.
-	words, context []string
-	// moves are the arguments of each cd before the call.
-	moves []string
-	// moved says that the last cd comes right before the call, so the runner starts in that cd's directory.
-	moved bool
+	// words are the runner's arguments.
+	words []string
+	// context has every word of the shell code that contains the call.
+	context []string
+	// cdTargets has the argument of each cd before the call.
+	cdTargets []string
+	// afterCd says that the call is joined to the last cd by &&, so the runner starts in that cd's directory.
+	afterCd bool
 	// last says that no command comes after the call.
 	last bool
 }
 
+// runnerOf returns the source whose tasks a program runs, or "" if the program is no task runner.
 func runnerOf(program string) string {
 	switch program {
 	case "make", "gmake", "gnumake":
@@ -60,7 +63,7 @@ func (c runnerCall) option(names ...string) string {
 	return ""
 }
 
-// goals returns the words that are certainly not an option's value.
+// goals returns the call's words without the values of its options.
 func (c runnerCall) goals() (goals []string) {
 	for i, word := range c.words {
 		if i == 0 || !slices.Contains([]string{"-C", "--directory", "-d", "--dir", "-f", "-I", "-o", "-W"}, c.words[i-1]) {
@@ -70,7 +73,7 @@ func (c runnerCall) goals() (goals []string) {
 	return goals
 }
 
-// settings returns the words that give a variable a known value, with spaces between them.
+// settings returns the call's NAME=VALUE words, joined by spaces. It leaves out those whose value is empty or unknown.
 func (c runnerCall) settings() string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(c.words), func(word string) bool {
 		return !setsVariable.MatchString(word) || strings.HasSuffix(word, "=") || strings.Contains(word, "$")
@@ -80,22 +83,23 @@ func (c runnerCall) settings() string {
 // computed reports whether a word that could name a task is only known when the code runs.
 func (c runnerCall) computed() bool {
 	return slices.ContainsFunc(c.words, func(word string) bool {
-		return word[0] != '-' && strings.Contains(word, "$") && !strings.Contains(word, "=")
+		return !strings.HasPrefix(word, "-") && strings.Contains(word, "$") && !strings.Contains(word, "=")
 	})
 }
 
-// dirs returns the directories where the runner may work, when the code starts in dir.
+// dirs returns the directories in which the runner may look for tasks, if the shell code starts in dir. If a variable
+// hides the directory, it adds every directory that the code names.
 func (c runnerCall) dirs(dir string) []string {
 	dirs, unknown := []string{dir}, false
-	for _, move := range c.moves { // A cd may have been undone since, by the end of a line or a subshell.
+	for _, target := range c.cdTargets { // A cd may have been undone since, by the end of a line or a subshell.
 		for _, from := range []string{dir, dirs[len(dirs)-1]} {
-			if to := resolve(from, move); files.IsDir(to) && !slices.Contains(dirs, to) {
+			if to := resolve(from, target); files.IsDir(to) && !slices.Contains(dirs, to) {
 				dirs = append(dirs, to)
 			}
 		}
-		unknown = unknown || strings.Contains(move, "$")
+		unknown = unknown || strings.Contains(target, "$")
 	}
-	if c.moved && !unknown && len(dirs) > 1 {
+	if c.afterCd && !unknown && len(dirs) > 1 {
 		dirs = dirs[1:]
 	}
 	if named := c.option("-C", "--directory", "--prefix", "--cwd", "--dir", "-d", "--working-directory"); named != "" {
@@ -122,7 +126,7 @@ func (c runnerCall) spansWorkspaces() bool {
 	})
 }
 
-// lifecycle returns the scripts that a package manager's own command runs.
+// lifecycle returns the scripts that a package manager's built-in command, such as install, runs.
 func lifecycle(command string) []string {
 	switch command {
 	case "install", "i", "ci", "add", "rebuild":

@@ -4,8 +4,6 @@ package catalog
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -45,90 +43,6 @@ var appSources = []string{
 	sourceGo, sourceCargo, sourcePython, sourceDjango, sourceRails,
 }
 
-// A Task is one entry of a source.
-type Task struct {
-	api.Task
-	// Dir is where it starts, and Env what it adds to the environment.
-	Dir        string
-	Env        []string
-	Script     string
-	Parameters string
-	Needs      []string
-	// Unrunnable says why it cannot be started from here.
-	Unrunnable string
-
-	// local is its name within its source, and aliases are its other names there.
-	local   string
-	aliases []string
-	// hidden tasks run only as parts of others.
-	hidden bool
-	set    *taskSet
-	argv   func(args []string) []string
-	// commands are its own commands with the variables filled in, and workDir where they run.
-	commands []string
-	workDir  string
-	// standard marks a toolchain's command, which gives way to a task of that name that the project defines.
-	standard bool
-	// steering has the prefixes of the arguments that would make its program run something else.
-	steering []string
-	// opaque says why it is not known what it runs.
-	opaque string
-}
-
-// Argv returns the program and arguments that run the task with args.
-func (t *Task) Argv(args []string) []string { return t.argv(args) }
-
-// Command returns what the task runs with args, written for a person to read.
-func (t *Task) Command(args []string) string {
-	if t.Source == sourceThole || t.Source == sourceVSCode && t.Script != "" {
-		return strings.TrimSpace(strings.TrimSpace(t.Script) + " " + shellLine(args))
-	}
-	return shellLine(t.argv(args))
-}
-
-// A taskSet is the tasks of one source in one directory.
-type taskSet struct {
-	source, dir string
-	// app is dir's path from the top if dir is an app in a subfolder. It goes before the names of the tasks.
-	app    string
-	tasks  []*Task
-	byName map[string]*Task
-	// defaults are what the runner starts when it is given no name.
-	defaults []string
-	// other looks up a name that is not in byName, such as one that matches a pattern.
-	other    func(name string) (*Task, error)
-	problems []api.Location
-}
-
-func newSet(source, dir string) *taskSet {
-	return &taskSet{source: source, dir: dir, byName: map[string]*Task{}}
-}
-
-// add adds a task, in place of any earlier one of its name.
-func (set *taskSet) add(t *Task) {
-	t.Source, t.set, t.Dir = set.source, set, cmp.Or(t.Dir, set.dir)
-	t.workDir = cmp.Or(t.workDir, t.Dir)
-	if old := set.byName[t.local]; old != nil && old.local == t.local {
-		old.hidden = true
-	}
-	set.tasks = append(set.tasks, t)
-	set.byName[t.local] = t
-	for _, alias := range t.aliases {
-		set.byName[alias] = cmp.Or(set.byName[alias], t)
-	}
-}
-
-func (set *taskSet) fail(file string, line int, message string) {
-	set.problems = append(set.problems, api.Location{File: file, Line: line, Message: text.Shorten(message, 300)})
-}
-
-// note records a mistake that package project found.
-func (set *taskSet) note(err error) {
-	if m, ok := errors.AsType[*project.Mistake](err); ok {
-		set.fail(m.File, m.Line, m.Message)
-	}
-}
-
 // A Catalog is a directory's tasks as they were when it was read. It is not safe for concurrent use.
 type Catalog struct {
 	Tasks    []*Task
@@ -138,7 +52,7 @@ type Catalog struct {
 	configs *project.Reader
 	config  project.Config
 	sets    map[setKey]*taskSet
-	// listed are the sets of the apps, whether or not they have tasks.
+	// listed are the sets that make up the listing: one for each source in each app, even if it is empty.
 	listed []*taskSet
 	// apps has the stacks of each app, by its absolute folder.
 	apps map[string]project.App
@@ -155,8 +69,8 @@ func Read(dir string, configs *project.Reader) *Catalog { return ReadWithout(dir
 func ReadWithout(dir string, configs *project.Reader, secret func(paths ...string) bool) *Catalog {
 	config, err := configs.Config(dir)
 	c := &Catalog{disk: newDisk(dir, secret), configs: configs, config: config, sets: map[setKey]*taskSet{}}
-	c.tasksOf(sourceThole, dir, "").note(err)
-	// The three things that can be large are read side by side.
+	c.tasksOf(sourceThole, dir, "").addMistake(err)
+	// The search for apps, the npm packages and the makefile can each be slow, so they are read in parallel.
 	apps := sync.OnceValues(func() ([]project.App, []string) { return project.Apps(dir) })
 	go apps()
 	go c.disk.packages()
@@ -172,16 +86,17 @@ func ReadWithout(dir string, configs *project.Reader, secret func(paths ...strin
 	}
 	c.giveNames()
 	for _, t := range c.Tasks {
-		described := cmp.Or(config.Tasks[t.qualified()].Description, t.Description)
-		if entry := config.Tasks[t.short()]; entry.Command == "" && config.Tasks[t.qualified()].Description == "" {
-			described = cmp.Or(entry.Description, described)
+		// An entry of thole.toml that has no command describes the task of the same name from another source.
+		if entry := config.Tasks[t.shortName()]; entry.Command == "" {
+			t.Description = cmp.Or(entry.Description, t.Description)
 		}
+		described := cmp.Or(config.Tasks[t.qualifiedName()].Description, t.Description)
 		t.Description = text.Shorten(strings.Join(strings.Fields(described), " "), 200)
 	}
 	return c
 }
 
-// addApps fills in c.apps from the answer of [project.Apps], and returns the apps' folders with the top first.
+// addApps fills in c.apps from the answer of [project.Apps], and returns the apps' folders with the root first.
 func (c *Catalog) addApps(apps []project.App, listed []string) []string {
 	c.apps = map[string]project.App{}
 	for _, app := range apps {
@@ -213,33 +128,6 @@ func (c *Catalog) list(set *taskSet) {
 	}
 }
 
-// giveNames puts the source before each name that several tasks have. It drops a standard task if the project has
-// its own of that name. An npm script does not count, since it seldom covers the other language.
-func (c *Catalog) giveNames() {
-	defined, replaced := map[string]bool{}, map[string]bool{}
-	for _, t := range c.Tasks {
-		if !t.standard {
-			defined[t.short()] = true
-			replaced[t.short()] = replaced[t.short()] || t.Source != sourceNPM
-		}
-	}
-	c.Tasks = slices.DeleteFunc(c.Tasks, func(t *Task) bool { return t.standard && replaced[t.short()] })
-	yields := func(t *Task) bool { return t.standard && defined[t.short()] }
-	uses := make(map[string]int, 2*len(c.Tasks))
-	for _, t := range c.Tasks {
-		uses[t.qualified()]++
-		if !yields(t) {
-			uses[t.short()]++
-		}
-	}
-	for _, t := range c.Tasks {
-		t.Name = t.short()
-		if uses[t.Name] > 1 || yields(t) {
-			t.Name = t.qualified()
-		}
-	}
-}
-
 // Whole returns the catalog as read with its secret files included. That is c itself if no file was withheld from c.
 func (c *Catalog) Whole() *Catalog {
 	if !c.disk.withheld {
@@ -248,23 +136,8 @@ func (c *Catalog) Whole() *Catalog {
 	return Read(c.disk.root, c.configs)
 }
 
-// short returns the task's name without its source. That of a task in a subfolder is DIR#NAME.
-func (t *Task) short() string { return t.set.withApp(t.local) }
-
-func (set *taskSet) withApp(local string) string {
-	switch {
-	case set.app == "":
-		return local
-	case set.source == sourceNPM && strings.Contains(local, "#"): // It belongs to a workspace of the app.
-		return set.app + "/" + local
-	}
-	return set.app + "#" + local
-}
-
-func (t *Task) qualified() string { return t.Source + ":" + t.short() }
-
-// tasksOf returns the tasks of a source, which it reads only once. If file is "", it reads the file that the source's
-// runner would look for in dir.
+// tasksOf returns the tasks of a source in dir, and reads them at the first call. If file is "", it reads the file that
+// the source's runner would look for.
 func (c *Catalog) tasksOf(source, dir, file string) *taskSet {
 	return c.setOf(setKey{source: source, dir: dir, file: file})
 }
@@ -309,64 +182,4 @@ func (c *Catalog) Dirs() []string {
 	}
 	slices.Sort(dirs)
 	return dirs
-}
-
-// Find returns the task that has the name, qualified or not, or has it as an alias. It never guesses.
-func (c *Catalog) Find(name string) (*Task, error) {
-	for _, is := range []func(*Task) bool{
-		func(t *Task) bool { return t.Name == name || t.qualified() == name },
-		func(t *Task) bool { return t.short() == name },
-		func(t *Task) bool {
-			return slices.ContainsFunc(t.aliases, func(alias string) bool {
-				return t.Source == sourceNPM && alias == name || t.set.withApp(alias) == name // An npm alias has the package's name.
-			})
-		},
-	} {
-		found := slices.DeleteFunc(slices.Clone(c.Tasks), func(t *Task) bool { return !is(t) })
-		if len(found) == 1 {
-			return found[0], nil
-		} else if len(found) > 1 {
-			return nil, ambiguous(name, found)
-		}
-	}
-	if t, err := only(name, c.unlisted(name)); t != nil || err != nil {
-		return t, err
-	}
-	advice := "list the tasks to see their names"
-	if near := c.Search(name); len(near) > 0 && name != "" {
-		advice = "did you mean " + names(near[:min(len(near), 3)]) + "?"
-	}
-	if len(c.Problems) > 0 {
-		advice += " (it may be in a broken file: " + text.Line(c.Problems[0].String()) + ")"
-	}
-	return nil, fmt.Errorf("%w %q; %s", ErrNoTask, text.Shorten(name, 200), advice)
-}
-
-// ErrNoTask is wrapped by the error of [Catalog.Find] for a name that no task has.
-var ErrNoTask = errors.New("no task is called")
-
-func ambiguous(name string, found []*Task) error {
-	return fmt.Errorf("several tasks are called %q; name one of %s", name, names(found))
-}
-
-func names(tasks []*Task) string {
-	var all []string
-	for _, t := range tasks {
-		all = append(all, text.Line(t.Name))
-	}
-	return strings.Join(all, ", ")
-}
-
-// program returns an argv function that puts a task's arguments after fixed ones.
-func program(fixed ...string) func([]string) []string {
-	return func(args []string) []string { return slices.Concat(fixed, args) }
-}
-
-// shellLine writes an argv as a command for a POSIX shell.
-func shellLine(argv []string) string {
-	words := make([]string, len(argv))
-	for i, arg := range argv {
-		words[i] = text.ShellWord(arg)
-	}
-	return strings.Join(words, " ")
 }

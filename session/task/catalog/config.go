@@ -28,9 +28,8 @@ func readConfig(set *taskSet, config project.Config) {
 	}
 }
 
-// shell returns the argv that runs a project's shell command. The arguments are the script's
-// positional parameters, so that no shell parses them; they are appended to the script unless it already refers to
-// them.
+// shell returns the argv that runs a project's shell command. The arguments become the script's positional parameters,
+// so that no shell parses them. If the script does not use those parameters, "$@" is appended to it.
 func shell(sh, script string, args []string) []string {
 	if len(args) == 0 {
 		return []string{sh, "-c", script}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"thole/internal/paths"
 	"thole/internal/project"
 )
 
@@ -52,30 +53,30 @@ func (d *disk) Read(path string) (string, error) {
 
 // Glob returns the paths that match. A malformed pattern matches none, as in make.
 func (d *disk) Glob(pattern string) []string {
-	paths, _ := filepath.Glob(pattern)
+	matches, _ := filepath.Glob(pattern)
 	if dir := filepath.Dir(pattern); !strings.ContainsAny(dir, "*?[") {
 		d.dirs[dir] = true
 	}
-	return paths
+	return matches
 }
 
-// load reads a file for a set of tasks, and records any problem in the set, except that the file is missing.
+// load reads a task file. It adds any problem with the file to the set, except that the file is missing.
 func (d *disk) load(set *taskSet, path string) (text string, exists bool) {
 	text, err := d.Read(path)
-	set.note(err)
+	set.addMistake(err)
 	return text, !errors.Is(err, fs.ErrNotExist)
 }
 
-// loadTOML is like load for a file that it decodes into v. It reports whether it has done so.
+// loadTOML is like load, and decodes the file into v. It reports whether the file exists and was decoded.
 func (d *disk) loadTOML(set *taskSet, path string, v any) bool {
 	text, exists := d.load(set, path)
 	err := project.DecodeTOML(d.rel(path), text, v, nil)
-	set.note(err)
+	set.addMistake(err)
 	return exists && err == nil
 }
 
-// first returns the first of the names that is a file in dir, or "".
-func (d *disk) first(dir string, names ...string) string {
+// firstFile returns the first of the names that is a file in dir, or "".
+func (d *disk) firstFile(dir string, names ...string) string {
 	d.dirs[dir] = true
 	for _, name := range names {
 		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && !info.IsDir() {
@@ -90,10 +91,5 @@ func (d *disk) rel(path string) string {
 	return rel
 }
 
-// resolve returns path as seen from dir.
-func resolve(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
-}
+// resolve returns the clean, absolute form of a path that may be relative to dir.
+func resolve(dir, path string) string { return filepath.Clean(paths.Abs(dir, path)) }

@@ -32,13 +32,16 @@ var (
 type justModuleReader struct {
 	set *taskSet
 	d   *disk
-	// prefix is the module's path, such as "docs::", and dir where its recipes run.
-	prefix, dir string
-	hidden      bool
-	parents     []string
+	// prefix is the module's path, such as "docs::".
+	prefix string
+	// dir is where the module's recipes run.
+	dir    string
+	hidden bool
+	// parents are the files of this module and of the modules that contain it.
+	parents []string
 
 	imported  []string
-	variables map[string]string
+	variables variables
 	aliases   map[string][]string
 	recipes   []*Task
 	// everyRecipe has the commands that run with every recipe, such as backticks in variables.
@@ -56,27 +59,28 @@ func findJustfile(d *disk, dir string) string {
 	entries, _ := os.ReadDir(dir) // A folder that cannot be listed has no justfile.
 	for _, e := range entries {
 		if strings.EqualFold(strings.TrimPrefix(e.Name(), "."), "justfile") {
-			return d.first(dir, e.Name())
+			return d.firstFile(dir, e.Name())
 		}
 	}
 	return ""
 }
 
 func (r *justModuleReader) module(file string) {
-	r.dir, r.variables, r.aliases = filepath.Dir(file), map[string]string{}, map[string][]string{}
+	r.dir, r.variables, r.aliases = filepath.Dir(file), variables{}, map[string][]string{}
 	r.parents = append(slices.Clip(r.parents), file)
 	r.file(file)
 	for _, t := range r.recipes {
 		for i, command := range t.commands {
 			t.commands[i] = justUse.ReplaceAllStringFunc(command, func(use string) string {
-				filled := fillIn(use, justWord, r.variables, map[string]bool{})
-				if use[0] == '$' && filled != use { // A definition is an expression of just, not shell code.
+				filled := r.variables.fillIn(use, justWord)
+				if use[0] == '$' && filled != use { // The variable's value is an expression of just, so it is marked as one.
 					return "{{" + filled + "}}"
 				}
 				return filled
 			})
 		}
-		t.commands, t.workDir = append(t.commands, r.everyRecipe...), resolve(r.dir, t.workDir)
+		t.commands = append(t.commands, r.everyRecipe...)
+		t.workDir = resolve(r.dir, t.workDir)
 		t.aliases = append(t.aliases, r.aliases[t.local]...)
 		r.set.add(t)
 	}
@@ -85,19 +89,6 @@ func (r *justModuleReader) module(file string) {
 			r.set.byName[alias] = cmp.Or(r.set.byName[alias], r.set.byName[target])
 		}
 	}
-}
-
-// fillIn replaces each name of a variable in s with its definition, recursively. Each variable is filled in only once.
-// That ends cycles, and the result still has all the text that s could expand to.
-func fillIn(s string, name *regexp.Regexp, variables map[string]string, used map[string]bool) string {
-	return name.ReplaceAllStringFunc(s, func(word string) string {
-		value, ok := variables[word]
-		if !ok || used[word] {
-			return word
-		}
-		used[word] = true
-		return " " + fillIn(value, name, variables, used) + " "
-	})
 }
 
 func (r *justModuleReader) file(file string) (exists bool) {
@@ -133,7 +124,8 @@ func (r *justModuleReader) fail(s justStatement, message string) {
 	r.set.fail(r.d.rel(s.file), s.line, message)
 }
 
-// statement reads one item. It returns the item's body, which is a prefix of rest.
+// statement reads one statement of a justfile. rest is the text after it. If the statement is a recipe, it returns the
+// recipe's body, with which rest begins.
 func (r *justModuleReader) statement(s justStatement, comment string, attributes map[string]string, rest string) (body string) {
 	_, private := attributes["private"]
 	here := filepath.Dir(s.file)
@@ -151,7 +143,9 @@ func (r *justModuleReader) statement(s justStatement, comment string, attributes
 			r.everyRecipe = append(r.everyRecipe, s.code[len(m[0]):])
 		}
 	} else if m := s.match(justImport); m != nil {
-		if path := unquote(m[2]); !r.file(resolve(here, path)) && m[1] == "" && !strings.ContainsAny(path, "~$") {
+		path, optional := unquote(m[2]), m[1] != ""
+		exists := r.file(resolve(here, path))
+		if !exists && !optional && !strings.ContainsAny(path, "~$") {
 			r.fail(s, "the imported file does not exist")
 		}
 	} else if m := s.match(justModule); m != nil {
@@ -178,12 +172,12 @@ func (r *justModuleReader) statement(s justStatement, comment string, attributes
 
 func (r *justModuleReader) moduleFile(dir, name, path string) string {
 	if path == "" {
-		if file := r.d.first(dir, name+".just"); file != "" {
+		if file := r.d.firstFile(dir, name+".just"); file != "" {
 			return file
 		}
 	}
 	path = resolve(dir, cmp.Or(path, name))
-	return cmp.Or(r.d.first(filepath.Dir(path), filepath.Base(path)), r.d.first(path, "mod.just"), findJustfile(r.d, path))
+	return cmp.Or(r.d.firstFile(filepath.Dir(path), filepath.Base(path)), r.d.firstFile(path, "mod.just"), findJustfile(r.d, path))
 }
 
 func (r *justModuleReader) recipe(s justStatement, header []string, comment string, attributes map[string]string, body string) {

@@ -10,7 +10,7 @@ import (
 type justStatement struct {
 	// masked is code with ~ for each byte inside a string, and spaces for line breaks.
 	code, masked, comment string
-	// size is how much of the text it took.
+	// size is the statement's length in the file, in bytes.
 	size     int
 	unclosed bool
 	file     string
@@ -85,7 +85,8 @@ func (s justStatement) groups(at []int) (groups []string) {
 	return groups
 }
 
-// attributes adds the attributes of a [NAME, NAME("ARGUMENT")] line to all, which has those of the lines before.
+// attributes adds the attributes of a [NAME, NAME("ARGUMENT")] line to those of the lines before it, and returns them
+// all.
 func (s justStatement) attributes(all map[string]string) map[string]string {
 	if all == nil {
 		all = map[string]string{}
@@ -113,7 +114,8 @@ func justBody(text string) string {
 				continue
 			}
 			_, line, found = strings.Cut(line, "{{")
-			line, open = strings.TrimPrefix(line, "{{"), found && !strings.HasPrefix(line, "{{") // {{{{ is a literal {{.
+			open = found && !strings.HasPrefix(line, "{{") // {{{{ is a literal {{.
+			line = strings.TrimPrefix(line, "{{")
 		}
 	}
 	return text[:size]

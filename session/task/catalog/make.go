@@ -9,8 +9,12 @@ import (
 	"thole/session/task/makefile"
 )
 
+func findMakefile(d *disk, dir string) string {
+	return d.firstFile(dir, "GNUmakefile", "makefile", "Makefile")
+}
+
 func readMakefile(set *taskSet, d *disk, file string, settings []string) {
-	file = cmp.Or(file, d.first(set.dir, "GNUmakefile", "makefile", "Makefile"))
+	file = cmp.Or(file, findMakefile(d, set.dir))
 	if file == "" {
 		return
 	}
@@ -30,14 +34,16 @@ func readMakefile(set *taskSet, d *disk, file string, settings []string) {
 		}
 	}
 	set.defaults = listed.DefaultGoals()
-	// What a goal runs depends on patterns and on the environment, so it is worked out when it is asked for.
+	// What a goal runs depends on patterns and on the environment, so every name goes through lookUp.
 	clear(set.byName)
 	all := sync.OnceValue(listed.Cautious)
-	set.other = func(goal string) (*Task, error) {
+	set.lookUp = func(goal string) (*Task, error) {
 		plan, err := all().Plan(goal)
 		if plan == nil {
 			return nil, err
 		}
-		return &Task{Task: api.Task{Source: sourceMake}, local: plan.Target, set: set, workDir: set.dir, commands: plan.Recipe, Needs: plan.Needs}, nil
+		t := set.implied(plan.Target, plan.Needs)
+		t.commands = plan.Recipe
+		return t, nil
 	}
 }

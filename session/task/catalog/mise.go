@@ -19,8 +19,8 @@ import (
 	"thole/internal/text"
 )
 
-// The files are read here because mise's own listing needs the project to be trusted, and leaves out the tasks that
-// a task's run calls, which the risk check must follow. [Catalog.Ask] finds what only mise can work out.
+// Thole reads mise's files itself, for two reasons. mise lists tasks only in a trusted project. Its listing also leaves
+// out the tasks that a task's `run` calls, which the risk check must follow. [Catalog.Ask] finds the remaining tasks.
 
 var (
 	// miseFiles are in rising order of precedence.
@@ -31,9 +31,8 @@ var (
 	miseFolders = []string{"mise-tasks", ".mise-tasks", ".mise/tasks", ".config/mise/tasks", "mise/tasks"}
 	// miseHeader matches a comment of a script that holds a line of TOML.
 	miseHeader = regexp.MustCompile(`(?m)^(?:#|//) ?(?:MISE|\[MISE\]|mise) +(.*)$`)
-	// miseVariable matches a use of a variable in a template, and shellVariable one in shell code.
-	miseVariable  = regexp.MustCompile(`\b(?:vars|env)\.\w+`)
-	shellVariable = regexp.MustCompile(`\$\{?\w+`)
+	// miseVariable matches a use of a variable in a template.
+	miseVariable = regexp.MustCompile(`\b(?:vars|env)\.\w+`)
 	// miseEnvFile matches a file that counts only in one of mise's environments, such as mise.production.toml.
 	miseEnvFile = regexp.MustCompile(`^\.?mise\..+\.toml$`)
 )
@@ -53,11 +52,11 @@ type miseReader struct {
 	d         *disk
 	dir       string
 	templates map[string]any
-	variables map[string]string
+	variables variables
 }
 
 func readMise(set *taskSet, d *disk) {
-	r := miseReader{set: set, d: d, templates: map[string]any{}, variables: map[string]string{}}
+	r := miseReader{set: set, d: d, templates: map[string]any{}, variables: variables{}}
 	includes := miseFolders
 	var found []string
 	if files.IsDir(resolve(set.dir, ".config/mise/conf.d")) {
@@ -74,9 +73,9 @@ func readMise(set *taskSet, d *disk) {
 		config := &configs[i]
 		d.loadTOML(set, file, config)
 		maps.Copy(r.templates, config.Templates)
-		r.define(config.Vars)
-		r.define(config.Env)
-		r.dir, hooks = cmp.Or(config.Settings.Dir, r.dir), append(hooks, scalars(config.Hooks)...)
+		r.define(config.Vars, config.Env)
+		r.dir = cmp.Or(config.Settings.Dir, r.dir)
+		hooks = append(hooks, scalars(config.Hooks)...)
 		if config.Settings.Includes != nil {
 			includes = config.Settings.Includes
 		}
@@ -93,21 +92,27 @@ func readMise(set *taskSet, d *disk) {
 	}
 	r.environments()
 	set.defaults = []string{"default"}
-	set.other = r.matching
+	set.lookUp = func(pattern string) (*Task, error) {
+		if names := r.matching(pattern); names != nil {
+			return set.implied(pattern, names), nil
+		}
+		return nil, nil
+	}
 	for _, t := range set.tasks {
 		for i, command := range t.commands {
-			t.commands[i] = fillIn(command, miseVariable, r.variables, map[string]bool{})
+			t.commands[i] = r.variables.fillIn(command, miseVariable)
 		}
-		t.commands = slices.Concat(t.commands, hooks, valuesUsed(t.commands, r.variables))
+		t.commands = slices.Concat(t.commands, hooks, r.variables.usedBy(t.commands))
 		for _, need := range t.Needs {
-			if several, _ := r.matching(need); set.byName[need] == nil && several == nil && !strings.Contains(need, "*") {
-				t.opaque = text.Shorten(t.local, 100) + " runs " + text.Shorten(need, 100) + ", which only mise can find"
+			if set.byName[need] == nil && r.matching(need) == nil && !strings.Contains(need, "*") {
+				t.whyUnclear = text.Shorten(t.local, 100) + " runs " + text.Shorten(need, 100) + ", which only mise can find"
 			}
 		}
 	}
 }
 
-// environments adds to each task what it would run in any of mise's environments, for the risk check.
+// environments reads the files of mise's environments, such as mise.production.toml. The risk check then sees what each
+// task would run in any of them.
 func (r *miseReader) environments() {
 	entries, _ := os.ReadDir(r.set.dir) // A folder that cannot be listed has no such file.
 	for _, entry := range entries {
@@ -116,8 +121,7 @@ func (r *miseReader) environments() {
 		if !miseEnvFile.MatchString(entry.Name()) || slices.Contains(miseFiles, entry.Name()) || !r.d.loadTOML(r.set, file, &config) {
 			continue
 		}
-		r.define(config.Vars)
-		r.define(config.Env)
+		r.define(config.Vars, config.Env)
 		for name, value := range config.Tasks {
 			t := r.task(file, name, fieldsOf(value, "run"))
 			if usual := r.set.byName[name]; usual != nil {
@@ -130,42 +134,9 @@ func (r *miseReader) environments() {
 	}
 }
 
-// alsoRuns makes the risk check treat t as if it also ran what another definition of it runs.
-func (t *Task) alsoRuns(other *Task) {
-	t.commands, t.Needs = append(t.commands, other.commands...), append(t.Needs, other.Needs...)
-	t.opaque = cmp.Or(t.opaque, other.opaque)
-}
-
-// valuesUsed returns the value of each variable that the commands use as shell code would.
-func valuesUsed(commands []string, variables map[string]string) (values []string) {
-	used := map[string]bool{}
-	for _, use := range shellVariable.FindAllString(strings.Join(commands, "\n"), -1) {
-		if value := fillIn(use, shellVariable, variables, used); value != use {
-			values = append(values, value)
-		}
-	}
-	return values
-}
-
-// fieldsOf returns the settings of a task. One that is written as a bare value has only that, under key.
-func fieldsOf(task any, key string) map[string]any {
-	if fields, ok := task.(map[string]any); ok {
-		return fields
-	}
-	return map[string]any{key: task}
-}
-
-func (r *miseReader) define(variables any) {
-	if list, ok := variables.([]any); ok { // [[env]] may be repeated.
-		for _, item := range list {
-			r.define(item)
-		}
-	}
-	byName, _ := variables.(map[string]any)
-	for name, value := range byName {
-		for _, prefix := range []string{"vars.", "env.", "$", "${"} {
-			r.variables[prefix+name] += " " + strings.Join(scalars(value), " ")
-		}
+func (r *miseReader) define(vars, env any) {
+	for _, tables := range []any{vars, env} {
+		r.variables.define(tables, "vars.NAME", "env.NAME", "$NAME", "${NAME")
 	}
 }
 
@@ -190,43 +161,45 @@ func (r *miseReader) include(root string) {
 	})
 }
 
+// script reads a task that is an executable file below root.
 func (r *miseReader) script(root, file string) {
 	source, _ := r.d.load(r.set, file)
 	var header []string
 	for _, match := range miseHeader.FindAllStringSubmatch(source, -1) {
 		header = append(header, match[1])
 	}
-	fields := map[string]any{}
-	unreadable := toml.Unmarshal([]byte(strings.Join(header, "\n")), &fields)
-	fields["run"] = source
+	f := fields{}
+	headerErr := toml.Unmarshal([]byte(strings.Join(header, "\n")), &f)
+	f["run"] = source
 	name := strings.ReplaceAll(strings.TrimPrefix(file, root+"/"), "/", ":")
-	t := r.task(file, strings.TrimSuffix(strings.TrimSuffix(name, path.Ext(name)), ":_default"), fields)
+	t := r.task(file, strings.TrimSuffix(strings.TrimSuffix(name, path.Ext(name)), ":_default"), f)
 	t.aliases = append(t.aliases, name)
-	if unreadable != nil {
-		t.opaque = "the MISE comments of " + text.Shorten(r.d.rel(file), 100) + " cannot be read"
+	if headerErr != nil {
+		t.whyUnclear = "the MISE comments of " + text.Shorten(r.d.rel(file), 100) + " cannot be read"
 	}
-	if old := r.set.byName[t.local]; old != nil {
-		t.alsoRuns(old)
-	}
-	r.set.add(t)
+	r.add(t)
 }
 
 func (r *miseReader) table(file string, tasks map[string]any) {
 	for _, name := range slices.Sorted(maps.Keys(tasks)) {
 		t := r.task(file, name, fieldsOf(tasks[name], "run"))
 		t.Description = cmp.Or(t.Description, t.Script, strings.Join(t.Needs, ", "))
-		if old := r.set.byName[name]; old != nil { // Which of two definitions counts depends on the version of mise.
-			t.alsoRuns(old)
-		}
-		r.set.add(t)
+		r.add(t)
 	}
 }
 
-func (r *miseReader) task(file, name string, fields map[string]any) *Task {
-	field := func(key string) string { return strings.Join(scalars(fields[key]), "\n") }
+// add adds a task. The version of mise decides which of two definitions of a name counts, so the risk check gets both.
+func (r *miseReader) add(t *Task) {
+	if old := r.set.byName[t.local]; old != nil {
+		t.alsoRuns(old)
+	}
+	r.set.add(t)
+}
+
+func (r *miseReader) task(file, name string, f fields) *Task {
 	t := &Task{
-		Task:  api.Task{Description: field("description"), File: r.d.rel(file)},
-		local: name, aliases: scalars(fields["alias"]), hidden: fields["hide"] == true || !runnable(name),
+		Task:  api.Task{Description: f.text("description"), File: r.d.rel(file)},
+		local: name, aliases: f.values("alias"), hidden: f["hide"] == true || !runnable(name),
 		argv: func(args []string) []string {
 			if len(args) > 0 {
 				args = append([]string{"--"}, args...) // Without this, ::: would name another task.
@@ -234,18 +207,17 @@ func (r *miseReader) task(file, name string, fields map[string]any) *Task {
 			return append([]string{"mise", "run", name}, args...)
 		},
 	}
-	t.workDir = resolve(r.set.dir, miseRoot.ReplaceAllString(cmp.Or(field("dir"), r.dir), "."))
+	t.workDir = resolve(r.set.dir, miseRoot.ReplaceAllString(cmp.Or(f.text("dir"), r.dir), "."))
 	if strings.Contains(t.workDir, "{{") {
-		t.opaque = text.Shorten(name, 100) + " runs in a folder that only mise can work out"
+		t.whyUnclear = text.Shorten(name, 100) + " runs in a folder that only mise can work out"
 	}
-	template, _ := r.templates[field("extends")].(map[string]any)
-	if field("extends") != "" && template == nil {
-		t.opaque = text.Shorten(name, 100) + " extends a template that only mise can find"
+	template, _ := r.templates[f.text("extends")].(map[string]any)
+	if f.text("extends") != "" && template == nil {
+		t.whyUnclear = text.Shorten(name, 100) + " extends a template that only mise can find"
 	}
-	for _, part := range []map[string]any{template, fields} {
-		r.define(part["vars"])
-		r.define(part["env"])
-		t.commands = append(t.commands, scalars([]any{part["env"], part["file"], part["shell"]})...)
+	for _, part := range []fields{template, f} {
+		r.define(part["vars"], part["env"])
+		t.commands = append(t.commands, part.values("env", "file", "shell")...)
 		for _, key := range []string{"depends", "run", "depends_post"} {
 			for _, step := range listOf(part[key]) {
 				t.addMiseStep(key, step)
@@ -265,10 +237,11 @@ func (t *Task) addMiseStep(key string, step any) {
 	switch step := step.(type) {
 	case string:
 		if key == "run" {
-			t.Script, calls = t.Script+step+"\n", nil
+			t.Script += step + "\n"
+			calls = nil
 		}
 	case map[string]any:
-		calls = scalars([]any{step["task"], step["tasks"]})
+		calls = fields(step).values("task", "tasks")
 	case []any: // It is a name and its arguments.
 		calls = calls[:min(len(calls), 1)]
 	}
@@ -280,32 +253,16 @@ func (t *Task) addMiseStep(key string, step any) {
 	}
 }
 
-// matching returns a task that needs all those that a pattern such as lint:* matches, or nil if it matches none.
-func (r *miseReader) matching(pattern string) (*Task, error) {
-	var needs []string
-	if strings.ContainsAny(pattern, "*?[{") {
-		for name := range r.set.byName {
-			if doublestar.MatchUnvalidated(strings.ReplaceAll(pattern, "**", "*"), name) {
-				needs = append(needs, name)
-			}
+// matching returns the names of the tasks that a pattern such as lint:* matches.
+func (r *miseReader) matching(pattern string) (names []string) {
+	if !strings.ContainsAny(pattern, "*?[{") {
+		return nil
+	}
+	for name := range r.set.byName {
+		if doublestar.MatchUnvalidated(strings.ReplaceAll(pattern, "**", "*"), name) {
+			names = append(names, name)
 		}
 	}
-	if needs == nil {
-		return nil, nil
-	}
-	slices.Sort(needs)
-	return &Task{Task: api.Task{Source: sourceMise}, local: pattern, set: r.set, workDir: r.set.dir, Needs: needs}, nil
-}
-
-// UsesMise reports whether the task is one of mise's, or calls mise.
-func (t *Task) UsesMise() bool {
-	return t.Source == sourceMise || slices.Contains(looseWords(t.Script), sourceMise)
-}
-
-// listOf returns a decoded list, or a list of one value.
-func listOf(value any) []any {
-	if list, ok := value.([]any); ok || value == nil {
-		return list
-	}
-	return []any{value}
+	slices.Sort(names)
+	return names
 }

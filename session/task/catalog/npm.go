@@ -16,7 +16,7 @@ func readPackages(set *taskSet, d *disk) {
 		packages = project.ReadPackages(set.dir)
 	}
 	for _, err := range packages.Mistakes {
-		set.note(project.Below(d.rel(set.dir), err))
+		set.addMistake(project.Below(d.rel(set.dir), err))
 	}
 	for _, dir := range packages.Dirs {
 		d.dirs[resolve(set.dir, dir)] = true

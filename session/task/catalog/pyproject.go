@@ -65,7 +65,7 @@ var pythonVariable = regexp.MustCompile(`\$?\{\w+\}|\$\w+`)
 // readPyproject adds the tasks of one of the runners that keep them in pyproject.toml.
 func readPyproject(set *taskSet, d *disk) {
 	p := d.pyproject(set)
-	r := pyprojectReader{set: set, file: d.rel(resolve(set.dir, project.PyprojectFile)), variables: map[string]string{}}
+	r := pyprojectReader{set: set, file: d.rel(resolve(set.dir, project.PyprojectFile)), variables: variables{}}
 	switch set.source {
 	case sourcePoe:
 		r.runner = p.python.Run("poe")
@@ -88,21 +88,20 @@ func readPyproject(set *taskSet, d *disk) {
 			r.table(prefix, envs[name].Extra)
 			r.table(prefix, envs[name].Scripts)
 		}
-		// An environment inherits scripts, and a script may start with the name of another. So a name stands for all
-		// the scripts that have it.
-		set.other = func(name string) (*Task, error) {
-			if all := r.inEveryEnvironment(name); all.Needs != nil {
-				return all, nil
+		// Hatch's environments inherit scripts from each other, so a name stands for that script in every environment.
+		set.lookUp = func(name string) (*Task, error) {
+			if names := r.scriptsCalled(name); names != nil {
+				return set.implied(text.Shorten(name, 100), names), nil
 			}
 			return nil, nil
 		}
 	}
 	for _, t := range set.tasks {
 		for i, command := range t.commands {
-			t.commands[i] = fillIn(command, pythonVariable, r.variables, map[string]bool{})
+			t.commands[i] = r.variables.fillIn(command, pythonVariable)
 		}
 		r.link(t)
-		t.commands = append(t.commands, valuesUsed(t.commands, r.variables)...)
+		t.commands = append(t.commands, r.variables.usedBy(t.commands)...)
 	}
 }
 
@@ -110,25 +109,18 @@ type pyprojectReader struct {
 	set       *taskSet
 	file      string
 	runner    []string
-	variables map[string]string
+	variables variables
 }
 
-func (r *pyprojectReader) define(variables map[string]any) {
-	for name, value := range variables {
-		for _, use := range []string{"$" + name, "${" + name, "${" + name + "}", "{" + name + "}"} {
-			r.variables[use] += " " + strings.Join(scalars(value), " ")
-		}
-	}
+func (r *pyprojectReader) define(table map[string]any) {
+	r.variables.define(table, "$NAME", "${NAME", "${NAME}", "{NAME}")
 }
 
 // poe reads Poe's settings and the files that they include. parents are the files that led here.
 func (r *pyprojectReader) poe(d *disk, config poeConfig, parents []string) {
 	own := r.file
 	for _, include := range listOf(config.Include) {
-		if fields, ok := include.(map[string]any); ok {
-			include = fields["path"]
-		}
-		name := strings.Join(scalars(include), "")
+		name := fieldsOf(include, "path").text("path")
 		file := resolve(r.set.dir, name)
 		var included struct {
 			poeConfig
@@ -157,67 +149,60 @@ func (r *pyprojectReader) poe(d *disk, config poeConfig, parents []string) {
 // table adds tasks. Each is a command, a list of commands, or a table of settings.
 func (r *pyprojectReader) table(prefix string, tasks map[string]any) {
 	for _, name := range slices.Sorted(maps.Keys(tasks)) {
-		fields := fieldsOf(tasks[name], "cmd")
-		field := func(keys ...string) (values []string) {
-			for _, key := range keys {
-				values = append(values, scalars(fields[key])...)
-			}
-			return values
-		}
-		script := field("cmd", "shell", "script", "call", "expr", "ref", "sequence", "parallel", "composite", "switch")
-		if _, isArgv := fields["cmd"].([]any); isArgv && r.set.source == sourcePDM {
+		f := fieldsOf(tasks[name], "cmd")
+		script := f.values("cmd", "shell", "script", "call", "expr", "ref", "sequence", "parallel", "composite", "switch")
+		if _, isArgv := f["cmd"].([]any); isArgv && r.set.source == sourcePDM {
 			script = []string{shellLine(script)}
 		}
 		r.set.add(&Task{
-			Task:  api.Task{Description: cmp.Or(strings.Join(field("help"), " "), strings.Join(script, "; ")), File: r.file},
+			Task:  api.Task{Description: cmp.Or(f.text("help"), strings.Join(script, "; ")), File: r.file},
 			local: prefix + name, hidden: strings.HasPrefix(name, "_") || !runnable(prefix+name), Script: strings.Join(script, "\n"),
-			commands: append(script, field("deps", "uses", "control", "env")...),
-			workDir:  resolve(r.set.dir, strings.Join(field("cwd", "working_dir"), "")),
+			commands: append(script, f.values("deps", "uses", "control", "env")...),
+			workDir:  resolve(r.set.dir, strings.Join(f.values("cwd", "working_dir"), "")),
 			argv:     program(append(slices.Clip(r.runner), prefix+name)...),
 		})
 	}
 }
 
-// link fills in the tasks that t needs. All these runners call another task by its name at the start of a command.
+// link fills in the tasks that t needs: its hooks, and each task whose name starts one of its commands.
 func (r *pyprojectReader) link(t *Task) {
-	wanted := []string{"pre_" + t.local, "post_" + t.local, "pre_run", "post_run", "pre_script", "post_script"}
-	if r.set.source == sourcePoe || r.set.source == sourceHatch {
-		wanted = nil
+	if r.set.source == sourcePDM || r.set.source == sourceTaskipy {
+		for _, hook := range []string{"pre_" + t.local, "post_" + t.local, "pre_run", "post_run", "pre_script", "post_script"} {
+			r.addNeeds(t, hook)
+		}
 	}
-	hooks := len(wanted)
 	for _, command := range t.commands {
-		if words := strings.Fields(strings.TrimPrefix(command, "- ")); len(words) > 0 && r.set.source != sourceTaskipy {
-			wanted = append(wanted, words[0])
-		}
-	}
-	for i, name := range wanted {
-		var needs []string
-		if r.set.byName[name] != nil {
-			needs = []string{name}
-		}
-		if r.set.source == sourceHatch {
-			needs = r.inEveryEnvironment(name).Needs
-		}
-		for _, need := range needs {
-			if need == t.local || slices.Contains(t.Needs, need) {
-				continue
-			}
-			t.Needs = append(t.Needs, need)
-			if i >= hooks {
-				t.steering = []string{""} // Its arguments may be passed on to that task, and from there to another runner.
-			}
+		words := strings.Fields(strings.TrimPrefix(command, "- "))
+		if len(words) > 0 && r.set.source != sourceTaskipy && r.addNeeds(t, words[0]) {
+			t.riskyPrefixes = anyArgument // The arguments may be passed on to that task, and from there to another runner.
 		}
 	}
 }
 
-// inEveryEnvironment returns a task that needs each of Hatch's scripts that has the name, with or without an environment.
-func (r *pyprojectReader) inEveryEnvironment(name string) *Task {
-	bare := func(name string) string { return name[strings.LastIndex(name, ":")+1:] }
-	all := &Task{Task: api.Task{Source: sourceHatch}, local: text.Shorten(name, 100), set: r.set, workDir: r.set.dir}
-	for _, t := range r.set.tasks {
-		if bare(t.local) == bare(name) {
-			all.Needs = append(all.Needs, t.local)
+// addNeeds makes t need the scripts that have a name, and reports whether any of them is new to t.
+func (r *pyprojectReader) addNeeds(t *Task, name string) bool {
+	before := len(t.Needs)
+	for _, need := range r.scriptsCalled(name) {
+		if need != t.local && !slices.Contains(t.Needs, need) {
+			t.Needs = append(t.Needs, need)
 		}
 	}
-	return all
+	return len(t.Needs) > before
+}
+
+// scriptsCalled returns the full names of the scripts that a name can mean. For Hatch, there is one in each environment.
+func (r *pyprojectReader) scriptsCalled(name string) (names []string) {
+	if r.set.source != sourceHatch {
+		if r.set.byName[name] == nil {
+			return nil
+		}
+		return []string{name}
+	}
+	withoutEnvironment := func(name string) string { return name[strings.LastIndex(name, ":")+1:] }
+	for _, t := range r.set.tasks {
+		if withoutEnvironment(t.local) == withoutEnvironment(name) {
+			names = append(names, t.local)
+		}
+	}
+	return names
 }

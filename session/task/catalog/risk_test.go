@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,6 +56,25 @@ func TestWhatCannotBeReadIsRisky(t *testing.T) {
 		}
 		if got, _ := c.Risk(task, nil, defaultWords); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%q: got %q, want %q", archive, got, want)
+		}
+	}
+}
+
+func TestAnEmptyArgumentIsChecked(t *testing.T) {
+	c := read(t, "-- thole.toml --\n[tasks.build]\ncommand = 'make'\n-- Makefile --\nall:\n\ttrue\ndeploy:\n\ttrue\n")
+	task, err := c.Find("build")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for last, want := range map[string]string{"all": "", "deploy": `it runs deploy, whose name matches the confirm pattern "deploy"`} {
+		onlyTheTarget := func(texts ...string) (string, error) {
+			if slices.Contains(texts, "make:deploy") {
+				return "deploy", nil
+			}
+			return "", nil
+		}
+		if got, err := c.Risk(task, []string{"", last}, onlyTheTarget); got != want || err != nil {
+			t.Errorf("%s: got %q, %v; want %q", last, got, err, want)
 		}
 	}
 }

@@ -23,7 +23,7 @@ tasks:
 			}
 			costs[t] += cost
 		}
-		if strings.EqualFold(t.short(), query) {
+		if strings.EqualFold(t.shortName(), query) {
 			costs[t] = -1
 		}
 		found = append(found, t)
@@ -34,16 +34,16 @@ tasks:
 
 func separates(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
-// cost says how far the task is from a word of a query.
+// cost ranks how well the task matches a word of a query, where 0 is best. It reports false if the task does not match.
 func (t *Task) cost(word string) (cost int, ok bool) {
-	name := strings.ToLower(strings.Join(append([]string{t.short()}, t.aliases...), " "))
+	name := strings.ToLower(strings.Join(append([]string{t.shortName()}, t.aliases...), " "))
 	parts := strings.FieldsFunc(name, separates)
 	cost = slices.Index([]bool{
 		slices.Contains(parts, word),
 		strings.Contains(name, word) || word == t.Source,
 		len(word) > 3 && slices.ContainsFunc(parts, func(part string) bool { return oneTypo([]rune(part), []rune(word)) }),
 		strings.Contains(strings.ToLower(t.Description), word),
-		abbreviates(word, strings.ToLower(t.short())),
+		abbreviates(word, strings.ToLower(t.shortName())),
 		strings.Contains(strings.ToLower(t.Script), word),
 	}, true)
 	return cost, cost >= 0

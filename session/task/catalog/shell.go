@@ -17,7 +17,7 @@ var (
 	// linePrefix matches the @, + and - that may start a recipe line in make and just. It also matches a leading $?,
 	// which package makefile writes for text that it cannot expand.
 	linePrefix = regexp.MustCompile(`(?m)^(?:[ \t@+-]|\$\? )+`)
-	// template matches an expression of just or Task, and templateSyntax what a shell would misread in one.
+	// template matches a {{ }} expression of just or Task. templateSyntax matches the parts of one that a shell would misread.
 	template       = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
 	templateSyntax = regexp.MustCompile(`(?:\{\{-?\s*|\s)(?:(?:if|else)\b\s*)+|["'\x60(){}<>,#\\\n]`)
 )
@@ -60,7 +60,7 @@ func findCalls(commands ...string) ([]runnerCall, error) {
 			if err != nil && namesRunner(command) {
 				return nil, err
 			} else if err != nil {
-				f.prose(command)
+				f.plainText(command)
 			}
 		}
 	}
@@ -77,12 +77,12 @@ func withoutRunnerSyntax(command string) string {
 	return template.ReplaceAllStringFunc(code, func(expression string) string { return templateSyntax.ReplaceAllString(expression, " ") })
 }
 
-// A callFinder gathers the runner calls in shell code. Any argument may be a program, as after env or
-// xargs, and any string may be code, as after sh -c.
+// A callFinder gathers the runner calls in shell code. It treats every argument as a possible program, because of
+// commands such as env and xargs. It treats every string as possible code, because of sh -c.
 type callFinder struct {
 	calls []runnerCall
-	// words are all the words so far, and moves the argument of each cd.
-	words, moves []string
+	// words has every word that has been read, and cdTargets the argument of each cd among them.
+	words, cdTargets []string
 }
 
 // script reads shell code. atEnd says that a task's arguments would follow it.
@@ -109,15 +109,15 @@ func (f *callFinder) script(code string, atEnd bool) error {
 				afterCd = node.End()
 			}
 		case *syntax.ArrayExpr:
-			f.prose(between(node.Pos(), node.End()))
+			f.plainText(between(node.Pos(), node.End()))
 		case *syntax.Comment:
-			f.prose(node.Text)
+			f.plainText(node.Text)
 		case *syntax.Word:
 			text := wordText(node.Parts)
 			f.words = append(f.words, looseWords(text)...)
 			mayBeCode := strings.ContainsAny(text, " \t\n;&|(") && len(text) < len(code)
 			if mayBeCode && f.script(text, isLast) != nil {
-				f.prose(text)
+				f.plainText(text)
 			}
 		}
 		return true
@@ -125,8 +125,8 @@ func (f *callFinder) script(code string, atEnd bool) error {
 	return nil
 }
 
-// prose reads text that is not shell code, such as a message or a program in another language.
-func (f *callFinder) prose(text string) {
+// plainText reads text that is not shell code, such as a message or a program in another language.
+func (f *callFinder) plainText(text string) {
 	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(";&|\n", r) }) {
 		f.words = append(f.words, looseWords(part)...)
 		f.command(looseWords(part), false, false)
@@ -138,12 +138,12 @@ func (f *callFinder) command(args []string, afterCd, last bool) {
 	for i, arg := range args {
 		program := programOf(arg)
 		if (program == "cd" || program == "pushd") && i+1 < len(args) {
-			f.moves = append(f.moves, args[i+1])
+			f.cdTargets = append(f.cdTargets, args[i+1])
 		}
 		if runnerOf(program) == "" {
 			continue
 		}
-		call := runnerCall{source: runnerOf(program), program: program, moves: f.moves, moved: afterCd && i == 0, last: last}
+		call := runnerCall{source: runnerOf(program), program: program, cdTargets: f.cdTargets, afterCd: afterCd && i == 0, last: last}
 		for _, word := range args[i+1:] {
 			call.words = append(call.words, word)
 			// One argument may name several tasks, or a task with its arguments, as in run-s "lint --fix".

@@ -64,7 +64,7 @@ func (r *standardReader) goModule() {
 	for i, argv := range [][]string{{"go", "build"}, lint, {"go", "test"}} {
 		t := r.add([]string{"build", "lint", "test"}[i], append(argv, all)...)
 		for _, flag := range []string{"exec", "toolexec", "vettool", "overlay", "modfile", "ldflags", "C"} {
-			t.steering = append(t.steering, "-"+flag, "--"+flag)
+			t.riskyPrefixes = append(t.riskyPrefixes, "-"+flag, "--"+flag)
 		}
 		t.argv = func(args []string) []string {
 			switch {
@@ -102,14 +102,14 @@ func (r *standardReader) cargo() {
 		}
 	}
 	for _, t := range r.set.tasks {
-		t.steering = []string{"--config", "--manifest-path", "-Z", "-C"}
+		t.riskyPrefixes = []string{"--config", "--manifest-path", "-Z", "-C"}
 	}
 }
 
 func (r *standardReader) rails() {
 	r.file = "Gemfile"
 	if r.has("app/assets/config/manifest.js", "config/initializers/assets.rb") {
-		r.add("build", "bin/rails", "assets:precompile").steering = []string{""} // Rake takes each argument for another task.
+		r.add("build", "bin/rails", "assets:precompile").riskyPrefixes = anyArgument // Rake takes each argument for another task.
 	}
 	switch {
 	case r.has("bin/rubocop"):

@@ -28,29 +28,30 @@ type taskfile struct {
 	Vars, Env       map[string]any
 }
 
-// An inclusion is how a Taskfile is included. The root's is the zero value.
+// An inclusion says how a Taskfile is included. It is decoded from an entry of `includes`.
 type inclusion struct {
 	Taskfile, Dir               string
 	Optional, Internal, Flatten bool
 	Aliases, Excludes           []string
 	Vars                        map[string]any
 
-	// prefixes are its namespace, such as "docs:", followed by the namespace's aliases.
+	// prefixes has the included file's namespace, such as "docs:", followed by the namespace's aliases.
 	prefixes []string
-	parents  []string
+	// parents are the files that led to this one.
+	parents []string
 }
 
 type taskfileReader struct {
 	set *taskSet
 	d   *disk
 	// variables has every definition of each variable, wherever it is made, since tasks share most variables.
-	variables map[string]string
+	variables variables
 	// dynamic are the commands of global variables, which run with every task.
 	dynamic []string
 }
 
 func findTaskfile(d *disk, dir string) string {
-	return d.first(dir, "Taskfile.yml", "taskfile.yml", "Taskfile.yaml", "taskfile.yaml",
+	return d.firstFile(dir, "Taskfile.yml", "taskfile.yml", "Taskfile.yaml", "taskfile.yaml",
 		"Taskfile.dist.yml", "taskfile.dist.yml", "Taskfile.dist.yaml", "taskfile.dist.yaml")
 }
 
@@ -59,10 +60,10 @@ func readTaskfile(set *taskSet, d *disk, file string) {
 	if file == "" {
 		return
 	}
-	r := taskfileReader{set: set, d: d, variables: map[string]string{}}
+	r := taskfileReader{set: set, d: d, variables: variables{}}
 	r.file(file, inclusion{Dir: set.dir, prefixes: []string{""}})
 	fill := func(s string) string {
-		return taskUse.ReplaceAllStringFunc(s, func(use string) string { return fillIn(use, taskVariable, r.variables, map[string]bool{}) })
+		return taskUse.ReplaceAllStringFunc(s, func(use string) string { return r.variables.fillIn(use, taskVariable) })
 	}
 	for _, t := range set.tasks {
 		t.commands = append(t.commands, r.dynamic...)
@@ -71,7 +72,7 @@ func readTaskfile(set *taskSet, d *disk, file string) {
 		}
 	}
 	set.defaults = []string{"default"}
-	set.other = func(name string) (*Task, error) {
+	set.lookUp = func(name string) (*Task, error) {
 		for _, t := range set.tasks {
 			if ok, _ := filepath.Match(t.local, name); ok {
 				return t, nil
@@ -101,9 +102,7 @@ func (r *taskfileReader) file(file string, in inclusion) {
 	if !r.check(file, yaml.Unmarshal([]byte(text), &parsed)) {
 		return
 	}
-	for _, variables := range []map[string]any{parsed.Vars, parsed.Env, in.Vars} {
-		r.dynamic = append(r.dynamic, r.define(variables)...)
-	}
+	r.dynamic = slices.Concat(r.dynamic, r.define(parsed.Vars), r.define(parsed.Env), r.define(in.Vars))
 	for _, name := range slices.Sorted(maps.Keys(parsed.Tasks)) {
 		if node := parsed.Tasks[name]; !slices.Contains(in.Excludes, name) {
 			r.task(file, in, name, &node)
@@ -116,14 +115,12 @@ func (r *taskfileReader) file(file string, in inclusion) {
 }
 
 // define records variables, and returns the commands of the dynamic ones, whose value comes from `sh:`.
-func (r *taskfileReader) define(variables any) (commands []string) {
-	byName, _ := variables.(map[string]any)
+func (r *taskfileReader) define(table any) (commands []string) {
+	r.variables.define(table, ".NAME", "$NAME")
+	byName, _ := table.(map[string]any)
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		value := strings.Join(scalars(byName[name]), " ")
-		r.variables["."+name] += " " + value
-		r.variables["$"+name] += " " + value
 		if dynamic, _ := byName[name].(map[string]any); dynamic["sh"] != nil {
-			commands = append(commands, value)
+			commands = append(commands, strings.Join(scalars(dynamic), " "))
 		}
 	}
 	return commands
@@ -141,7 +138,7 @@ func (r *taskfileReader) include(file string, outer inclusion, name string, node
 		return cmp.Or(strings.TrimSpace(r.variables[strings.Trim(use, "{}")]), use)
 	})
 	target := resolve(here, known.Replace(path))
-	found := cmp.Or(r.d.first(filepath.Dir(target), filepath.Base(target)), findTaskfile(r.d, target))
+	found := cmp.Or(r.d.firstFile(filepath.Dir(target), filepath.Base(target)), findTaskfile(r.d, target))
 	in.parents = append(slices.Clip(outer.parents), file)
 	switch {
 	case found == "" && in.Optional:
@@ -155,10 +152,7 @@ func (r *taskfileReader) include(file string, outer inclusion, name string, node
 			in.prefixes = joinAll(outer.prefixes, append([]string{name}, in.Aliases...), ":")
 		}
 		in.Internal = in.Internal || outer.Internal
-		if in.Dir == "" {
-			in.Dir = outer.Dir
-		}
-		in.Dir = resolve(here, known.Replace(in.Dir))
+		in.Dir = resolve(here, known.Replace(cmp.Or(in.Dir, outer.Dir)))
 		r.file(found, in)
 	}
 }
@@ -178,21 +172,17 @@ func (r *taskfileReader) task(file string, in inclusion, name string, node *yaml
 	if !r.check(file, node.Decode(&value)) {
 		return
 	}
-	fields, ok := value.(map[string]any)
-	if !ok {
-		fields = map[string]any{"cmds": value}
-	}
-	field := func(key string) string { return strings.Join(scalars(fields[key]), "\n") }
-	all := joinAll(in.prefixes, append([]string{name}, scalars(fields["aliases"])...), "")
+	f := fieldsOf(value, "cmds")
+	all := joinAll(in.prefixes, append([]string{name}, f.values("aliases")...), "")
 	if name == "default" && in.prefixes[0] != "" {
 		all = append(all, strings.TrimSuffix(in.prefixes[0], ":"))
 	}
-	summary, _, _ := strings.Cut(field("summary"), "\n")
+	summary, _, _ := strings.Cut(f.text("summary"), "\n")
 	t := &Task{
-		Task:  api.Task{Description: cmp.Or(field("desc"), summary), File: r.d.rel(file), Line: node.Line},
-		local: all[0], aliases: all[1:], hidden: in.Internal || fields["internal"] == true || strings.HasPrefix(all[0], "-"),
-		workDir:  resolve(in.Dir, field("dir")),
-		commands: append(r.define(fields["vars"]), r.define(fields["env"])...),
+		Task:  api.Task{Description: cmp.Or(f.text("desc"), summary), File: r.d.rel(file), Line: node.Line},
+		local: all[0], aliases: all[1:], hidden: in.Internal || f["internal"] == true || strings.HasPrefix(all[0], "-"),
+		workDir:  resolve(in.Dir, f.text("dir")),
+		commands: append(r.define(f["vars"]), r.define(f["env"])...),
 		argv:     func(args []string) []string { return taskArgv(all[0], args) },
 	}
 	if node.Kind == yaml.MappingNode && node.Style != yaml.FlowStyle {
@@ -202,11 +192,7 @@ func (r *taskfileReader) task(file string, in inclusion, name string, node *yaml
 		t.Unrunnable = "its name is a pattern; call it with a value from another task"
 	}
 	for _, key := range taskfileFields {
-		steps, ok := fields[key].([]any)
-		if !ok {
-			steps = []any{fields[key]}
-		}
-		for _, step := range steps {
+		for _, step := range listOf(f[key]) {
 			r.step(t, in.prefixes[0], key, step)
 		}
 	}
@@ -216,7 +202,7 @@ func (r *taskfileReader) task(file string, in inclusion, name string, node *yaml
 
 // step reads one entry of a task's cmds, deps or checks.
 func (r *taskfileReader) step(t *Task, prefix, key string, step any) {
-	call, isMap := step.(map[string]any)
+	call := fieldsOf(step, "cmd")
 	if deferred, ok := call["defer"].(map[string]any); ok {
 		call = deferred
 	}
@@ -225,10 +211,7 @@ func (r *taskfileReader) step(t *Task, prefix, key string, step any) {
 		called = name
 	}
 	if called == "" {
-		if !isMap {
-			call = map[string]any{"cmd": step}
-		}
-		commands := scalars([]any{call["cmd"], call["defer"], call["sh"]})
+		commands := call.values("cmd", "defer", "sh")
 		t.commands = append(t.commands, commands...)
 		if strings.HasPrefix(key, "cmd") && len(commands) > 0 {
 			t.Script += strings.Join(commands, "\n") + "\n"
@@ -238,8 +221,8 @@ func (r *taskfileReader) step(t *Task, prefix, key string, step any) {
 	} else {
 		t.Needs = append(t.Needs, prefix+called)
 	}
-	t.commands = append(t.commands, scalars([]any{call["vars"], call["for"], call["if"]})...)
-	if strings.Contains(called, "{{") {
+	t.commands = append(t.commands, call.values("vars", "for", "if")...)
+	if strings.Contains(called, "{{") { // The name is computed, so the risk check reads it as a call with unknown words.
 		t.commands = append(t.commands, "task $? "+called)
 	}
 }
@@ -254,21 +237,4 @@ func taskArgv(name string, args []string) []string {
 		argv = append(append(argv, "--"), args...)
 	}
 	return argv
-}
-
-// scalars returns the strings in a decoded value, in a fixed order.
-func scalars(value any) (all []string) {
-	switch v := value.(type) {
-	case string:
-		return []string{v}
-	case []any:
-		for _, item := range v {
-			all = append(all, scalars(item)...)
-		}
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			all = append(all, scalars(v[key])...)
-		}
-	}
-	return all
 }

@@ -47,14 +47,16 @@ type vscodeTask struct {
 	Linux, OSX json.RawMessage
 	Tasks      []json.RawMessage
 
-	// argv starts its own command, and exports are its environment variables as shell-quoted NAME=VALUE words.
-	argv    func(args []string) []string
+	// argv starts the task's own command, without its dependencies.
+	argv func(args []string) []string
+	// exports are the task's environment variables, as shell-quoted NAME=VALUE words.
 	exports []string
 }
 
 // apply overrides v's fields with those of an entry, and then with the entry's part for the system goos.
 func (v *vscodeTask) apply(entry []byte, goos string) error {
-	v.Linux, v.OSX, v.Tasks, v.Args, v.Options.Env = nil, nil, nil, slices.Clone(v.Args), maps.Clone(v.Options.Env)
+	v.Linux, v.OSX, v.Tasks = nil, nil, nil
+	v.Args, v.Options.Env = slices.Clone(v.Args), maps.Clone(v.Options.Env) // They are shared with the defaults.
 	if err := json.Unmarshal(entry, v); err != nil {
 		return err
 	}
@@ -69,7 +71,7 @@ func readVSCode(set *taskSet, d *disk) {
 	if strings.TrimSpace(source) == "" {
 		return
 	}
-	// Standardize keeps every offset. A comment on the last line needs its line end.
+	// Standardize blanks the comments without moving any text. It needs a newline after a comment on the last line.
 	plain, err := hujson.Standardize([]byte(source + "\n"))
 	if err != nil {
 		m := append(hujsonLine.FindStringSubmatch(err.Error()), "", "", err.Error())
@@ -78,18 +80,18 @@ func readVSCode(set *taskSet, d *disk) {
 		return
 	}
 	lineAt := func(offset int) int { return 1 + strings.Count(source[:min(max(offset, 0), len(source))], "\n") }
-	misread := func(offset int, err error) bool {
+	failed := func(offset int, err error) bool {
 		if bad, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			set.fail(vscodeFile, lineAt(offset+int(bad.Offset)), strings.TrimSpace(strings.ToLower(bad.Field)+" cannot be a JSON "+bad.Value))
 		}
 		return err != nil
 	}
 	var defaults vscodeTask
-	if misread(0, defaults.apply(plain, runtime.GOOS)) {
+	if failed(0, defaults.apply(plain, runtime.GOOS)) {
 		return
 	}
 	entries, at := map[*Task]*vscodeTask{}, 0
-	enter := func(v vscodeTask, line int) {
+	addEntry := func(v vscodeTask, line int) {
 		if t := v.task(set.dir, d.packages().Manager); t.local != "" {
 			t.Line, entries[t] = line, &v
 			set.add(t)
@@ -97,15 +99,16 @@ func readVSCode(set *taskSet, d *disk) {
 	}
 	for _, raw := range defaults.Tasks {
 		at += bytes.Index(plain[at:], raw) + 1
-		if v := defaults; !misread(at, v.apply(raw, runtime.GOOS)) {
-			enter(v, lineAt(at))
+		v := defaults
+		if !failed(at, v.apply(raw, runtime.GOOS)) {
+			addEntry(v, lineAt(at))
 		}
 	}
 	for _, t := range set.tasks { // VS Code has a task for each npm script without being told.
 		for _, name := range t.Needs {
 			if script, ok := strings.CutPrefix(name, "npm: "); ok && set.byName[name] == nil {
 				script, path, _ := strings.Cut(script, " - ")
-				enter(vscodeTask{Label: name, Type: "npm", Script: script, Path: path, Hide: true}, 0)
+				addEntry(vscodeTask{Label: name, Type: "npm", Script: script, Path: path, Hide: true}, 0)
 			}
 		}
 	}
@@ -114,7 +117,7 @@ func readVSCode(set *taskSet, d *disk) {
 		t.argv = v.argv
 		if len(t.Needs)+len(v.exports) > 0 {
 			script := plan.prelude(t)
-			if plan.shared {
+			if plan.shared { // The script is written again, with no tasks in parallel.
 				clear(plan.started)
 				script = plan.prelude(t)
 			}
@@ -125,7 +128,7 @@ func readVSCode(set *taskSet, d *disk) {
 	}
 }
 
-// task makes the task that runs v's own command, without what it depends on.
+// task returns the task that runs v's own command, without its dependencies.
 func (v *vscodeTask) task(dir string, manager project.PackageManager) *Task {
 	t := &Task{local: cmp.Or(v.Label, v.TaskName), hidden: v.Hide, Needs: scalars(v.DependsOn)}
 	v.argv = program("true")
