@@ -36,7 +36,7 @@ type layout struct {
 	clone  func(*job, context.Context) error
 }
 
-// A job clones the packages of one app.
+// A job clones the packages of one app. The app in the checkout that they come from is called the original.
 type job struct {
 	// fromTop and toTop are the two checkouts. from and to are the app's folder in each.
 	fromTop, toTop, from, to string
@@ -48,8 +48,8 @@ type job struct {
 	cloned int
 }
 
-// Clone clones the installed packages of the app in the folder dir from one checkout to another, says on out what it did,
-// and reports whether it has left a clone for the package manager to complete.
+// Clone clones an app's installed packages from one checkout to another. dir is the app's folder in both. Clone
+// writes a line about the result to out. It reports whether it made a clone, which the package manager must complete.
 //
 // It leaves out each package that may differ from a fresh install in the new checkout: one that was changed after it was
 // installed, one that links to a place outside the checkout, and one with an install script, whose results may depend on
@@ -82,7 +82,7 @@ func (j *job) run(ctx context.Context, l layout) (err error) {
 	if err != nil {
 		return err
 	}
-	if !j.originalHas(l.lockfiles[i], j.lockfile) {
+	if original, err := os.ReadFile(filepath.Join(j.from, l.lockfiles[i])); err != nil || !bytes.Equal(original, j.lockfile) {
 		return errors.New("its lockfile differs")
 	}
 	record := filepath.Join(j.from, modules, l.record)
@@ -91,6 +91,9 @@ func (j *job) run(ctx context.Context, l layout) (err error) {
 		return errors.New("it has no finished install")
 	}
 	j.installed = before.ModTime()
+	if err := j.makeModuleFolders(); err != nil {
+		return err
+	}
 	if err := l.clone(j, ctx); err != nil {
 		return err
 	}
@@ -103,13 +106,8 @@ func (j *job) run(ctx context.Context, l layout) (err error) {
 	return nil
 }
 
-func (j *job) originalHas(name string, content []byte) bool {
-	original, err := os.ReadFile(filepath.Join(j.from, name))
-	return err == nil && bytes.Equal(original, content)
-}
-
-// moduleFolders creates the node_modules folders that the original has for the app and its workspace members.
-func (j *job) moduleFolders() error {
+// makeModuleFolders creates the node_modules folders that the original has for the app and its workspace members.
+func (j *job) makeModuleFolders() error {
 	for _, member := range project.ReadPackages(j.to).All {
 		name := filepath.Join(member.Dir, modules)
 		if !files.IsDir(filepath.Join(j.from, name)) {
@@ -131,7 +129,7 @@ func (j *job) moduleFolders() error {
 	return nil
 }
 
-// listAll returns the original's packages for every folder that moduleFolders has made.
+// listAll returns the original's packages for every folder that makeModuleFolders has made.
 func (j *job) listAll() (names []string) {
 	for _, dir := range j.made {
 		names = append(names, j.list(dir)...)
@@ -155,8 +153,9 @@ func (j *job) list(dir string) (names []string) {
 	return names
 }
 
-// packages clones those of the named packages that fit, in parallel, and returns them. options is called once for each.
-func (j *job) packages(ctx context.Context, names []string, options func(name string) (opts clone.Options, fits bool)) (map[string]bool, error) {
+// cloneEach clones the named packages in parallel, and returns those that it has cloned. It calls options once for each
+// package, to learn whether and how to clone it.
+func (j *job) cloneEach(ctx context.Context, names []string, options func(name string) (opts clone.Options, fits bool)) (map[string]bool, error) {
 	var mu sync.Mutex
 	cloned := map[string]bool{}
 	group, ctx := errgroup.WithContext(ctx)
@@ -185,7 +184,8 @@ func (j *job) packages(ctx context.Context, names []string, options func(name st
 	return cloned, err
 }
 
-// untouched returns the options that refuse a package which has changed since the install, or which leads out of the checkout.
+// untouched returns options that refuse a package if it has changed since the install, or has a link out of the
+// checkout.
 func (j *job) untouched() clone.Options {
 	return clone.Options{
 		Link: func(path, target string) (string, error) {
@@ -203,22 +203,22 @@ func (j *job) untouched() clone.Options {
 	}
 }
 
-// staysInside reports whether a relative link in the original never climbs out of its checkout. One that comes back in
-// by the checkout's name would still lead to the original from the session.
+// staysInside reports whether a relative link in the original never climbs out of its checkout. A link that climbs out
+// and back in by the checkout's name would, once cloned, still point to the original.
 func (j *job) staysInside(link, target string) bool {
 	dir, ok := paths.Relative(j.fromTop, filepath.Dir(link))
 	return ok && filepath.IsLocal(filepath.Join(dir, target))
 }
 
-// commands clones the .bin folder in dir. It leaves out the links to packages that were not cloned.
-func (j *job) commands(ctx context.Context, dir string) error {
+// cloneCommands clones the .bin folder in dir. It leaves out the links to packages that were not cloned.
+func (j *job) cloneCommands(ctx context.Context, dir string) error {
 	bin := filepath.Join(dir, ".bin")
 	entries, _ := os.ReadDir(filepath.Join(j.from, bin)) // Packages need not have commands.
 	var names []string
 	for _, e := range entries {
 		names = append(names, filepath.Join(bin, e.Name()))
 	}
-	_, err := j.packages(ctx, names, func(name string) (clone.Options, bool) {
+	_, err := j.cloneEach(ctx, names, func(name string) (clone.Options, bool) {
 		target, err := os.Readlink(filepath.Join(j.from, name))
 		return clone.Options{Link: j.untouched().Link}, err != nil || files.Exists(j.to, bin, target)
 	})

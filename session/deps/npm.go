@@ -15,10 +15,10 @@ import (
 	"thole/internal/files"
 )
 
-// npmRecord lists what is installed. npm believes it as long as no package's folder is newer.
+// npmRecord lists what is installed. npm trusts the list as long as no package's folder is newer than it.
 const npmRecord = ".package-lock.json"
 
-// unpackTime is the longest that a package manager is taken to need for writing one package.
+// unpackTime is the longest time that a package manager is assumed to need for writing one package.
 const unpackTime = 2 * time.Minute
 
 // npmEntry is a package in a lockfile or in npm's record.
@@ -51,10 +51,7 @@ func (j *job) npm(ctx context.Context) error {
 			unfit[outermost(name)] = true
 		}
 	}
-	if err := j.moduleFolders(); err != nil {
-		return err
-	}
-	cloned, err := j.packages(ctx, j.listAll(), func(name string) (clone.Options, bool) {
+	cloned, err := j.cloneEach(ctx, j.listAll(), func(name string) (clone.Options, bool) {
 		entry, known := installed.Packages[name]
 		target, _ := os.Readlink(filepath.Join(j.from, name)) // It is empty for a folder.
 		asRecorded := target == "" && !entry.Link || entry.Link && filepath.Join(filepath.Dir(name), target) == entry.Resolved
@@ -65,7 +62,7 @@ func (j *job) npm(ctx context.Context) error {
 		return err
 	}
 	for _, dir := range j.made {
-		if err := j.commands(ctx, dir); err != nil {
+		if err := j.cloneCommands(ctx, dir); err != nil {
 			return err
 		}
 	}
@@ -91,7 +88,7 @@ func outermost(name string) string {
 	return (before + "/" + modules + "/" + after)[1:]
 }
 
-// patched reports whether patch-package has a patch for the package in the original, where it may not be the session's.
+// patched reports whether the original has a patch-package patch for the package. The session's patch may be different.
 func (j *job) patched(name string) bool {
 	_, name, _ = strings.Cut(name, modules+"/")
 	patches, _ := os.ReadDir(filepath.Join(j.from, "patches")) // Most apps have none.
@@ -103,8 +100,8 @@ func (j *job) patched(name string) bool {
 	return false
 }
 
-// unpackedTogether also refuses a package whose files were not written at about the same time. npm unpacks a package in one
-// go, so this finds an edit that a later install has left in place.
+// unpackedTogether makes opts also refuse a package whose files were not written at about the same time. npm unpacks a
+// package in one go, so this finds an edit even if a later install has left it in place.
 func unpackedTogether(opts clone.Options) clone.Options {
 	var mu sync.Mutex
 	var first time.Time

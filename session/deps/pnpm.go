@@ -18,11 +18,9 @@ const (
 	pnpmStore = modules + "/.pnpm"
 )
 
-// pnpm clones what pnpm itself would install with hard links, through which an edit would reach every checkout.
+// pnpm clones the packages of pnpm. pnpm itself would install them as hard links, through which an edit would reach
+// every checkout.
 func (j *job) pnpm(ctx context.Context) error {
-	if err := j.moduleFolders(); err != nil {
-		return err
-	}
 	entries, _ := os.ReadDir(filepath.Join(j.from, pnpmStore)) // Without a store, nothing is cloned.
 	var stored []string
 	for _, e := range entries {
@@ -31,8 +29,8 @@ func (j *job) pnpm(ctx context.Context) error {
 			stored = append(stored, filepath.Join(pnpmStore, e.Name()))
 		}
 	}
-	cloned, err := j.packages(ctx, stored, func(name string) (clone.Options, bool) {
-		return j.asImported(name), !slices.ContainsFunc(j.list(filepath.Join(name, modules)), j.builds)
+	cloned, err := j.cloneEach(ctx, stored, func(name string) (clone.Options, bool) {
+		return j.asImported(name), !slices.ContainsFunc(j.list(filepath.Join(name, modules)), j.hasInstallScript)
 	})
 	if err != nil {
 		return err
@@ -46,14 +44,14 @@ func (j *job) pnpm(ctx context.Context) error {
 			return !strings.Contains(target, ".pnpm/")
 		})...)
 	}
-	cloned, err = j.packages(ctx, rest, func(string) (clone.Options, bool) { return clone.Options{Link: j.untouched().Link}, true })
+	cloned, err = j.cloneEach(ctx, rest, func(string) (clone.Options, bool) { return clone.Options{Link: j.untouched().Link}, true })
 	if err != nil {
 		return err
 	}
 	if len(cloned) < len(rest) {
 		return errors.New("its install is incomplete, or links to a place outside the checkout")
 	}
-	if err := j.commands(ctx, filepath.Join(pnpmStore, modules)); err != nil {
+	if err := j.cloneCommands(ctx, filepath.Join(pnpmStore, modules)); err != nil {
 		return err
 	}
 	dir, err := filepath.Rel(j.toTop, filepath.Join(j.to, modules))

@@ -19,8 +19,8 @@ import (
 // with the pane, and does not hold up `session new`.
 const Verb = "clone-packages"
 
-// Script returns the shell script that carries out setup in the checkout to. The installs with which setup begins
-// first try to clone the packages of the checkout from.
+// Script returns the shell script that runs setup in the checkout `to`. If setup begins with installs, each of them
+// first tries to clone the packages of the checkout `from`.
 func Script(from, to, setup string) string {
 	if setup == "" {
 		return ""
@@ -30,8 +30,9 @@ func Script(from, to, setup string) string {
 	return withoutHardLinks(installs, setup) + withClones(tholed, from, to, setup, installs)
 }
 
-// withoutHardLinks returns the lines that keep pnpm and uv from making hard links to their stores, through which an edit
-// in one session would reach the others. As variables, they also reach an install that the setup runs indirectly.
+// withoutHardLinks returns the shell lines that keep pnpm and uv from making hard links to their stores. Through such a
+// link, an edit in one session would reach the others. The lines set environment variables, so they also reach an
+// install that the setup runs indirectly.
 func withoutHardLinks(installs []project.Install, setup string) (lines string) {
 	commands := project.JoinInstalls(installs) + " " + setup
 	if strings.Contains(commands, "pnpm ") { // pnpm 11 reads only the second name.
@@ -46,14 +47,14 @@ func withoutHardLinks(installs []project.Install, setup string) (lines string) {
 // withClones returns setup with a clone before each of the installs that it begins with.
 func withClones(tholed, from, to, setup string, installs []project.Install) string {
 	isDefault := setup == project.JoinInstalls(installs)
-	quick := func(install project.Install) string {
+	withClone := func(install project.Install) string {
 		if install.Manager == project.Bun && runtime.GOOS != "darwin" {
 			install.Command += " --backend=copyfile" // Its default is hard links.
 		}
 		confirm := confirmCommand(install)
 		if isDefault && install.Command == "npm ci" {
-			// Many a lockfile is behind its package.json, because its authors run npm install. The dry run tells that
-			// from a failed script, which is not worth running twice.
+			// npm ci fails if the lockfile is older than package.json, which is common, and npm install then works. The
+			// dry run tells that failure from a failed install script, which is not worth running twice.
 			install.Command = "{ npm ci || { ! npm ci --dry-run --ignore-scripts >/dev/null 2>&1 && " + confirm + "; }; }"
 		}
 		if confirm != "" && from != to && files.Exists(from, install.Dir, modules) {
@@ -69,7 +70,7 @@ func withClones(tholed, from, to, setup string, installs []project.Install) stri
 		// Poetry and others would install this checkout into the Python environment that the caller has activated.
 		script := "unset VIRTUAL_ENV CDPATH; code=0\n"
 		for _, install := range installs {
-			script += quick(install) + " || code=$?\n" // One app's failure does not keep the others from being installed.
+			script += withClone(install) + " || code=$?\n" // One app's failure does not keep the others from being installed.
 		}
 		return script + "exit $code"
 	}
@@ -84,7 +85,7 @@ func withClones(tholed, from, to, setup string, installs []project.Install) stri
 		}
 		rest := setup[len(installs[i].String()):]
 		setup = strings.TrimLeft(rest, " &\n")
-		script += quick(installs[i]) + rest[:len(rest)-len(setup)]
+		script += withClone(installs[i]) + rest[:len(rest)-len(setup)]
 	}
 }
 
@@ -102,8 +103,8 @@ func confirmCommand(install project.Install) string {
 	return ""
 }
 
-// CopyPatterns returns the patterns of the ignored files to copy from the checkout from to the checkout to: those of the
-// config, and those in the .worktreeinclude of from. An empty list in the config stays empty.
+// CopyPatterns returns the patterns of the ignored files that a new checkout gets. They come from the config and from
+// the .worktreeinclude in the checkout `from`. If the config's list is empty, nothing is copied.
 func CopyPatterns(from, to string, config project.Worktree) ([]string, error) {
 	if len(config.Copy) == 0 {
 		return nil, nil
@@ -126,7 +127,7 @@ func CopyPatterns(from, to string, config project.Worktree) ([]string, error) {
 			patterns = append(patterns, config.Copy[first:]...)
 		}
 	}
-	// The setup clones packages with more care than a copy takes.
+	// If the setup installs packages, it clones them with more checks than a copy makes, so they are not copied.
 	if config.Setup != "" && slices.ContainsFunc(project.Installs(to), func(install project.Install) bool {
 		return install.Manager != "" && strings.Contains(config.Setup, install.Command)
 	}) {

@@ -11,24 +11,22 @@ import (
 	"thole/internal/files"
 )
 
-// yarn clones for Yarn 1. Its record is left behind, so Yarn compares each file's size and time with its cache, and makes
-// the links itself.
+// yarn clones the packages of Yarn 1. It does not clone Yarn's record of the install. So Yarn compares each file's size
+// and time with its cache, and makes the links itself.
 func (j *job) yarn(ctx context.Context) error {
-	if err := j.moduleFolders(); err != nil {
-		return err
-	}
-	cloned, err := j.packages(ctx, j.listAll(), func(name string) (clone.Options, bool) {
+	cloned, err := j.cloneEach(ctx, j.listAll(), func(name string) (clone.Options, bool) {
 		opts := j.untouched()
 		opts.KeepTimes = true
 		info, err := os.Lstat(filepath.Join(j.from, name))
-		return opts, err == nil && info.IsDir() && !j.builds(name)
+		return opts, err == nil && info.IsDir() && !j.hasInstallScript(name)
 	})
 	j.cloned = len(cloned)
 	return err
 }
 
-// builds reports whether the package at name, or one inside it, runs a script when it is installed. A link does not count.
-func (j *job) builds(name string) bool {
+// hasInstallScript reports whether the package at name, or one inside it, runs a script when it is installed. It
+// reports false for a link.
+func (j *job) hasInstallScript(name string) bool {
 	dir := filepath.Join(j.from, name)
 	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
 		return false
@@ -41,5 +39,5 @@ func (j *job) builds(name string) bool {
 		return true // The manager knows best what to do with it.
 	}
 	scripts := manifest.Scripts.Preinstall + manifest.Scripts.Install + manifest.Scripts.Postinstall
-	return scripts != "" || files.Exists(dir, "binding.gyp") || slices.ContainsFunc(j.list(filepath.Join(name, modules)), j.builds)
+	return scripts != "" || files.Exists(dir, "binding.gyp") || slices.ContainsFunc(j.list(filepath.Join(name, modules)), j.hasInstallScript)
 }

@@ -47,8 +47,8 @@ func (s *Servers) Stop(ctx context.Context, call api.Call, p api.ServerParams) (
 func (s *Servers) Autostart(ctx context.Context, starter api.Caller, session api.Session, config project.Config) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(config.Servers)) {
 		if spec := config.Servers[name]; spec.Autostart {
-			_, failed := s.group(session).start(ctx, starter, session, name, spec, false)
-			err = errors.Join(err, failed)
+			_, startErr := s.group(session).start(ctx, starter, session, name, spec, false)
+			err = errors.Join(err, startErr)
 		}
 	}
 	return err
@@ -67,7 +67,7 @@ func (s *Servers) startAndWait(ctx context.Context, call api.Call, p api.ServerP
 	srv, err := g.start(ctx, call.Caller, call.Session, p.Name, spec, replace)
 	if err == nil && !p.NoWait {
 		order.Leave(ctx)
-		err = g.await(ctx, func() bool { return srv.describe().State != api.ServerStarting })
+		_, err = g.awaitStart(ctx, srv)
 	}
 	if err != nil {
 		return api.Server{}, err
@@ -85,6 +85,15 @@ func (s *Servers) startAndWait(ctx context.Context, call api.Call, p api.ServerP
 		d.Message = text.Shorten(declared.Mistakes[0].Error(), maxMessage)
 	}
 	return d, nil
+}
+
+// awaitStart waits until a server is no longer starting, and describes it.
+func (g *group) awaitStart(ctx context.Context, srv *server) (d api.Server, err error) {
+	err = g.await(ctx, func() bool {
+		d = srv.describe()
+		return d.State != api.ServerStarting
+	})
+	return d, err
 }
 
 func (g *group) start(ctx context.Context, starter api.Caller, session api.Session, name string, spec project.Server, replace bool) (*server, error) {
@@ -121,7 +130,8 @@ func (g *group) restartForChange(srv *server, file string) {
 	}
 	next := &run{Spec: last.Spec, Starter: last.Starter, env: last.env}
 	session, err := g.Trusted(g.ctx, g.session.ID)
-	// Only the command line supplies an environment. Otherwise the user may have logged in anew since the last start.
+	// A server that was started from the command line keeps that shell's environment. Any other gets the login
+	// environment afresh, because the user may have logged in again since the last start.
 	if err == nil && (next.env == nil || last.Starter.Via != api.ViaCLI) {
 		next.env, err = g.Env(g.ctx, api.Caller{}, session)
 	}

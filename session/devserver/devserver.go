@@ -29,7 +29,7 @@ import (
 	"thole/terminal"
 )
 
-// Options are what the servers need of the daemon.
+// Options are the parts of the daemon that the dev servers need.
 type Options struct {
 	DB      *sql.DB
 	Bus     *events.Bus
@@ -64,7 +64,7 @@ type group struct {
 	// ctx ends with the session or the daemon.
 	ctx    context.Context
 	cancel context.CancelFunc
-	// control is held by whoever starts or stops one of the servers.
+	// control is a lock that is held while one of the servers is started or stopped.
 	control *semaphore.Weighted
 	// rewatch asks for the watched folders to be chosen again. The receiver closes the sent channel when it has done
 	// so.
@@ -150,8 +150,8 @@ func (s *Servers) Forget(ctx context.Context, session api.Session) (err error) {
 		}
 	}
 	s.Reader.Forget(session.Dir)
-	_, deleting := s.DB.ExecContext(ctx, `DELETE FROM servers WHERE session_id = ?`, session.ID)
-	return errors.Join(err, deleting, remove.All(s.folder(session.ID)))
+	_, deleteErr := s.DB.ExecContext(ctx, `DELETE FROM servers WHERE session_id = ?`, session.ID)
+	return errors.Join(err, deleteErr, remove.All(s.folder(session.ID)))
 }
 
 func (s *Servers) folder(id api.SessionID) string {
@@ -221,13 +221,13 @@ func (g *group) update(srv *server, change func()) {
 	}
 }
 
-// await waits until holds returns true. It calls holds under the lock.
-func (g *group) await(ctx context.Context, holds func() bool) error {
+// await waits until done returns true. It calls done with the group's lock held.
+func (g *group) await(ctx context.Context, done func() bool) error {
 	for {
 		g.mu.Lock()
-		done, changed := holds(), g.changed.Next()
+		isDone, changed := done(), g.changed.Next()
 		g.mu.Unlock()
-		if done {
+		if isDone {
 			return nil
 		}
 		select {
@@ -240,7 +240,7 @@ func (g *group) await(ctx context.Context, holds func() bool) error {
 	}
 }
 
-// lockControl waits until no other server of the session is being started or stopped, and takes control.
+// lockControl waits until no other server of the session is being started or stopped, and takes the control lock.
 func (g *group) lockControl(ctx context.Context) (unlock func(), err error) {
 	ctx, release := g.bind(ctx)
 	defer release()

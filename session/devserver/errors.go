@@ -20,8 +20,8 @@ var (
 	harmlessLine = regexp.MustCompile(`(?i)\bwarn(?:ing)?[:\]]|\b(?:found \d+|0|no) errors?\b|error: (?:null|nil|<nil>|none|undefined|false)|^\s*(?:at |>? ?\d+ +[|│])`)
 )
 
-// Errors returns the lines that report an error in what the session's servers have printed since the cursors, which
-// may be nil. Each starts with its server's name. It also returns the cursors for the next call.
+// Errors returns the error lines that the session's servers have printed, each with its server's name before it. It
+// reads each log from the position in cursors, which may be nil, and also returns the cursors for the next call.
 func (s *Servers) Errors(session api.Session, cursors map[string]int64, masker func(api.Session) *secret.Masker) (lines []string, next map[string]int64) {
 	next = map[string]int64{}
 	for _, srv := range s.group(session).all() {
@@ -46,16 +46,17 @@ func (s *Servers) Errors(session api.Session, cursors map[string]int64, masker f
 	return lines, next
 }
 
-// causeIn returns the line of a failed server's last output that most likely says why: the first error, or else the last line.
+// causeIn returns the line of a failed server's output that most likely explains the failure. That is the first error,
+// or else the last line.
 func causeIn(output string) string {
 	lines := strings.Split(output, "\n")
 	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" || strings.HasPrefix(line, "[thole] ") })
+	if len(lines) == 0 {
+		return "it printed nothing"
+	}
 	i := slices.IndexFunc(lines, reportsError)
 	if i < 0 {
 		i = len(lines) - 1
-	}
-	if i < 0 {
-		return "it printed nothing"
 	}
 	return text.Shorten(strings.TrimSpace(lines[i]), 160)
 }

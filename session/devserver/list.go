@@ -27,8 +27,8 @@ func (s *Servers) List(_ context.Context, call api.Call, _ api.Target) (api.Serv
 	return s.Of(call.Session), nil
 }
 
-// Address returns the address of the session's dev server. If several listen, it takes the one
-// whose name sounds most like a front end, else the first.
+// Address returns the address of the session's dev server. If several listen, it prefers the one whose name sounds most
+// like a front end. It waits for a server that is starting.
 func (s *Servers) Address(ctx context.Context, session api.Session) (string, error) {
 	g := s.group(session)
 	servers := g.list().Servers
@@ -37,8 +37,10 @@ func (s *Servers) Address(ctx context.Context, session api.Session) (string, err
 	}
 	slices.SortStableFunc(servers, func(a, b api.Server) int { return cmp.Compare(rank(b), rank(a)) })
 	for _, d := range servers {
-		if srv := g.find(d.Name); d.State == api.ServerStarting {
-			if err := g.await(ctx, func() bool { d = srv.describe(); return d.State != api.ServerStarting }); err != nil {
+		if d.State == api.ServerStarting {
+			var err error
+			d, err = g.awaitStart(ctx, g.find(d.Name))
+			if err != nil {
 				return "", err
 			}
 		}

@@ -13,9 +13,9 @@ import (
 
 const (
 	defaultLines = 100
-	// maxPageBytes lets the whole of a log through, and keeps a message within [api.MaxMessage].
+	// maxPageBytes is more than a whole log, and keeps a message within [api.MaxMessage].
 	maxPageBytes = 3 * output.SegmentBytes
-	// A failed start quotes quotedLines of the server's output, in quotedBytes at most.
+	// quotedLines and quotedBytes limit how much of a server's output the error of a failed start quotes.
 	quotedLines, quotedBytes = 30, 4000
 )
 
@@ -31,9 +31,10 @@ func (s *Servers) Logs(ctx context.Context, call api.Call, p api.ServerLogParams
 		if _, err := g.lookUp(p.Name); err != nil || !p.Follow {
 			return api.ServerLog{State: api.ServerStopped}, err
 		}
-		if err := g.await(ctx, func() bool { srv = g.servers[p.Name]; return srv != nil }); err != nil {
+		if err := g.await(ctx, func() bool { return g.servers[p.Name] != nil }); err != nil {
 			return log, err
 		}
+		srv = g.find(p.Name)
 	}
 	// The state is read first, so that a server that has exited comes with all its output.
 	var state api.ServerState

@@ -30,14 +30,15 @@ const (
 // the one that is meant for people.
 var printedAddress = regexp.MustCompile(`(Local:? +)?(https?)://([^\s/]+):(\d+)(/[\w./~-]*)?`)
 
-// reserve gives a server a free port that no other server has, and returns the server's row. It tries usual first,
-// unless that is 0. Then the search starts at a hash, so that daemons of different users seldom choose the same port.
+// reserve gives a server a free port that no other server has, and returns the id of the server's row. It first tries
+// the port usual, unless that is 0. It then searches the range from a port that depends on the session and the name, so
+// that the daemons of different users seldom choose the same port.
 func (s *Servers) reserve(ctx context.Context, session api.Session, name string, usual int) (id int64, port int, err error) {
 	first := int(crc32.ChecksumIEEE([]byte(session.Dir+"\x00"+name)) % portCount)
-	for i := -1; i < portCount; i++ {
-		port = firstPort + (first+i)%portCount
-		if i < 0 {
-			port = usual
+	for try := range 1 + portCount {
+		port = usual
+		if try > 0 {
+			port = firstPort + (first+try-1)%portCount
 		}
 		if port == 0 || !portFree(port) {
 			continue
@@ -89,9 +90,9 @@ type endpoint struct {
 // A printedURL is what a server's output says about one of its ports.
 type printedURL struct{ scheme, host, path string }
 
-// locate picks a server's address from its listeners and from printed, the start of its output. It prefers a port that
-// the output labels as the one to open, then the port that the server was given, then the first port named in printed,
-// then the lowest port.
+// locate picks a server's address from its listeners and from printed, which is the start of its output. It prefers, in
+// this order: a port that the output labels as Local, the port that the server was given, the first port in the output,
+// and the lowest port.
 func locate(listeners []netip.AddrPort, given int, printed []byte) (e endpoint) {
 	for _, l := range listeners {
 		e.ports = append(e.ports, int(l.Port()))
@@ -104,7 +105,8 @@ func locate(listeners []netip.AddrPort, given int, printed []byte) (e endpoint) 
 		named = append(named, port)
 		switch _, known := urls[port]; {
 		case match[1] != "" && !slices.Contains(labelled, port):
-			labelled, urls[port] = append(labelled, port), printedURL{match[2], match[3], match[5]}
+			labelled = append(labelled, port)
+			urls[port] = printedURL{match[2], match[3], match[5]}
 		case !known:
 			urls[port] = printedURL{scheme: match[2], host: match[3]}
 		}
@@ -118,7 +120,8 @@ func locate(listeners []netip.AddrPort, given int, printed []byte) (e endpoint) 
 			continue
 		}
 		url, name := urls[port], host(listeners, listeners[i])
-		// Cookies and sign-in redirects depend on the name, so the server's own is used where it reaches no other program.
+		// Cookies and sign-in redirects depend on the host name. So if the server calls itself localhost, that name
+		// is used, unless it would reach another program.
 		if name == "::1" && url.host == "localhost" && !inUse(netip.AddrFrom4([4]byte{127, 0, 0, 1}), port) {
 			name = url.host
 		}

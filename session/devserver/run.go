@@ -16,7 +16,6 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/files"
-	"thole/internal/output"
 	"thole/internal/proc"
 	"thole/internal/project"
 	"thole/internal/text"
@@ -72,7 +71,7 @@ func (srv *server) describe() api.Server {
 
 func (srv *server) live() bool { return srv.run != nil && srv.run.ExitCode == nil }
 
-// withPort returns the server of that name, and gives it a port if it has none. The caller holds control.
+// withPort returns the server of that name, and gives it a port if it has none. The caller holds the control lock.
 func (g *group) withPort(ctx context.Context, name string, usual int) (*server, error) {
 	if srv := g.find(name); srv != nil {
 		return srv, nil
@@ -84,7 +83,7 @@ func (g *group) withPort(ctx context.Context, name string, usual int) (*server, 
 	return g.add(id, name, port), nil
 }
 
-// launch starts r, in place of the server's present run. The caller holds control.
+// launch starts r, in place of the server's present run. The caller holds the control lock.
 func (g *group) launch(ctx context.Context, srv *server, r *run) error {
 	ctx = context.WithoutCancel(ctx) // A restart that is cancelled halfway would leave the server stopped.
 	session, open := g.Session(g.session.ID)
@@ -112,7 +111,8 @@ func (g *group) launch(ctx context.Context, srv *server, r *run) error {
 		return err
 	}
 	g.syncWatches()
-	r.From, r.Started = srv.log.Note("starting with PORT=%d: %s", srv.port, command), time.Now()
+	r.From = srv.log.Note("starting with PORT=%d: %s", srv.port, command)
+	r.Started = time.Now()
 	pane, err := g.Panes.Start(ctx, terminal.Spec{
 		Session: session, Kind: api.PaneServer, Title: srv.name, Starter: r.Starter,
 		Argv: []string{"/bin/sh", "-c", command}, Dir: dir, Env: env, Output: srv.log,
@@ -165,9 +165,9 @@ func (g *group) keepPortFree(ctx context.Context, srv *server) error {
 // port that the server listens on, else the PORT that it declares, else the port that it was given.
 func (g *group) expand(ctx context.Context, srv *server, r *run, fromFile []string) (command string, env []string, err error) {
 	port := func(name string) string {
-		other, failed := g.withPort(ctx, name, 0)
-		if failed != nil {
-			err = failed
+		other, portErr := g.withPort(ctx, name, 0)
+		if portErr != nil {
+			err = portErr
 			return ""
 		}
 		now := g.snapshot(other)
@@ -185,7 +185,7 @@ func (g *group) expand(ctx context.Context, srv *server, r *run, fromFile []stri
 	return command, env, err
 }
 
-// end stops a server, and returns once all its processes are gone. The caller holds control.
+// end stops a server, and returns once all its processes are gone. The caller holds the control lock.
 func (g *group) end(ctx context.Context, srv *server) error {
 	now := g.snapshot(srv)
 	if now.live() {
@@ -199,7 +199,7 @@ func (g *group) end(ctx context.Context, srv *server) error {
 	return nil
 }
 
-// save stores a server's run. The caller holds control.
+// save stores a server's run. The caller holds the control lock.
 func (g *group) save(ctx context.Context, srv *server) {
 	encoded, err := json.Marshal(g.snapshot(srv).run)
 	if err == nil {
@@ -227,73 +227,4 @@ func (g *group) adopt(srv *server, r *run) {
 	}
 	g.update(srv, func() { srv.run = r })
 	g.syncWatches()
-}
-
-// supervise follows a run until it ends. Any process that it left behind is ended too, so that a server that has
-// exited holds no port.
-func (g *group) supervise(srv *server, r *run) {
-	ctx, stop := context.WithCancel(g.ctx)
-	g.workers.Go(func() { g.followPorts(ctx, srv, r) })
-	code, err := g.Panes.Wait(ctx, r.Pane)
-	stop()
-	if err != nil {
-		return
-	}
-	unlock, err := g.lockControl(g.ctx)
-	if err != nil {
-		return
-	}
-	defer unlock()
-	if now := g.snapshot(srv); !now.live() || now.run.Pane != r.Pane {
-		return // Thole ended it.
-	}
-	if err := g.Panes.Kill(g.ctx, r.Pane); err != nil {
-		g.Log.Warn("ending what a dev server left running", "server", srv.name, "error", err)
-	}
-	srv.log.Note("exited with code %d", code)
-	g.update(srv, func() { r.ExitCode = &code })
-	g.save(g.ctx, srv)
-}
-
-// followPorts polls a run's ports, since no system reports when a process begins to listen. It polls after
-// each output, because servers often announce their port, and also on a timer while the run is starting.
-func (g *group) followPorts(ctx context.Context, srv *server, r *run) {
-	for {
-		grown := srv.log.Snapshot().Changed
-		least := min(max(time.Since(r.Started)/50, 5*time.Millisecond), 100*time.Millisecond)
-		most := time.After(4 * least)
-		if g.probe(srv, r) {
-			least, most = 2*time.Second, nil
-		}
-		select {
-		case <-time.After(least):
-		case <-ctx.Done():
-			return
-		}
-		select {
-		case <-grown:
-		case <-most:
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
-// probe brings a run's ports up to date, and reports whether the run has finished starting.
-func (g *group) probe(srv *server, r *run) (ready bool) {
-	began := time.Now()
-	listeners, err := r.tree.Listeners()
-	if err != nil {
-		g.Log.Debug("finding a dev server's ports", "server", srv.name, "error", err)
-	}
-	printed, _ := srv.log.Snapshot().Page(output.Query{Since: &r.From, Bytes: startOutputBytes}, nil) // The output only helps to choose among ports.
-	found := locate(listeners, g.snapshot(srv).port, []byte(printed.Text))
-	g.update(srv, func() {
-		if err == nil && began.After(r.probed) {
-			r.endpoint, r.probed = found, began
-		}
-		r.ready = r.ready || found.address != "" || time.Since(r.Started) > startingLimit
-		ready = r.ready
-	})
-	return ready
 }

@@ -73,7 +73,7 @@ func (g *group) watchFiles() {
 func (w *fileWatch) touch(file string) {
 	relative, _ := filepath.Rel(w.session.Dir, file) // Both are absolute.
 	if !filepath.IsLocal(relative) && filepath.Base(file) != project.ConfigFile {
-		return // Of the main checkout's files, only this one counts.
+		return // The file is in the main checkout, where only thole.toml matters.
 	}
 	w.mu.Lock()
 	w.touched[relative] = true
@@ -81,22 +81,23 @@ func (w *fileWatch) touch(file string) {
 	w.changes.Notify()
 }
 
+// react handles a burst of changes. It updates the watched folders, and restarts the servers whose files have changed.
 func (w *fileWatch) react() {
 	w.mu.Lock()
 	touched := slices.Sorted(maps.Keys(w.touched))
 	clear(w.touched)
 	w.mu.Unlock()
-	reshaped := false
+	needsRefresh := false
 	for _, file := range touched {
 		if stop := w.watched[file]; stop != nil { // The folder may have been replaced by another of that name.
 			stop()
 			delete(w.watched, file)
-			reshaped = true
+			needsRefresh = true
 		}
 		info, err := os.Stat(filepath.Join(w.session.Dir, file))
-		reshaped = reshaped || err == nil && info.IsDir() || project.Declares(path.Base(file))
+		needsRefresh = needsRefresh || err == nil && info.IsDir() || project.Declares(path.Base(file))
 	}
-	if reshaped {
+	if needsRefresh {
 		// The files in a new folder were written before it was watched, so they count as changed.
 		for _, dir := range w.refresh() {
 			entries, _ := os.ReadDir(filepath.Join(w.session.Dir, dir))
@@ -151,6 +152,7 @@ func (w *fileWatch) globs() map[*server]globs {
 	return all
 }
 
+// watchOnly watches dirs and stops all other watches. It returns the folders that were not watched before.
 func (w *fileWatch) watchOnly(dirs []string) (added []string) {
 	slices.Sort(dirs)
 	for dir, stop := range w.watched {
@@ -164,7 +166,8 @@ func (w *fileWatch) watchOnly(dirs []string) (added []string) {
 			continue
 		}
 		if stop, err := w.Watcher.Dir(filepath.Join(w.session.Dir, dir), w.touch); err == nil {
-			w.watched[dir], added = stop, append(added, dir)
+			w.watched[dir] = stop
+			added = append(added, dir)
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			w.Log.Warn("watching a folder", "session", w.session.Dir, "folder", dir, "error", err)
 		}

@@ -69,7 +69,7 @@ func (ts *Tasks) turnsBefore(ctx context.Context, r history.Record, passed []his
 	if !open || len(passed) == 0 {
 		return nil
 	}
-	var since time.Time // If it passed only in another session, any turn of this one may be the cause.
+	var since time.Time // If the task passed only in another session, any turn of this session may be the cause.
 	if passed[0].SessionID == r.SessionID {
 		since = passed[0].Started
 	}
@@ -97,7 +97,7 @@ func (ts *Tasks) turnsBefore(ctx context.Context, r history.Record, passed []his
 	return lines
 }
 
-// prompt writes a run for an agent. The project's text is inside a code fence that the text cannot close.
+// prompt describes a failed run for an agent. The project's text is inside a code fence that the text cannot close.
 func prompt(r history.Record, printed string, passed []history.Record, turns []string) string {
 	var facts strings.Builder
 	line := func(format string, args ...any) {

@@ -59,8 +59,8 @@ func (ts *Tasks) lookUp(ctx context.Context, call api.Call, c *catalog.Catalog, 
 	return nil, unknown
 }
 
-// env returns the environment of a call's task. mise keeps a list of trusted folders, and no new session is on it. So
-// a task that may use mise is told that the session is trusted, if the user has trusted the project in Thole.
+// env returns the environment of a call's task. mise keeps its own list of trusted folders, and a new session is not on
+// it. So if the user has trusted the project in Thole, a task that may use mise is told to trust the session's folder.
 func (ts *Tasks) env(ctx context.Context, call api.Call, usesMise bool) ([]string, error) {
 	env, err := ts.opts.Env(ctx, call.Caller, call.Session)
 	// A colon would split the path, and so name a folder outside the session.

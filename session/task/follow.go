@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	// returnLimit is how long a caller on another machine has to reconnect after it has lost the link or this daemon.
-	returnLimit = time.Minute
-	// linkLossDelay is how long after a hang-up it may take to notice that the link was lost. A daemon that stops closes
-	// its calls just before its links.
+	// reconnectLimit is how long a caller on another machine has to reconnect after it has lost the link or this daemon.
+	reconnectLimit = time.Minute
+	// linkLossDelay is how long to wait, after a remote caller hangs up, to see whether its link was lost. The wait
+	// is needed because a daemon that stops closes its calls just before it closes its links.
 	linkLossDelay = 500 * time.Millisecond
 	// leaveLimit is how long callers get to read the end of their runs before a forced stop.
 	leaveLimit = 3 * time.Second
@@ -51,22 +51,22 @@ func (ts *Tasks) stream(ctx context.Context, call api.Call, f *follower, r *run,
 		err = f.send(ctx, call, r, next)
 	}
 	ts.workers.Go(func() {
-		if err == nil { // The caller is known to have received everything only when it hangs up.
+		if err == nil { // Only the caller's hang-up shows that it has received everything.
 			select {
 			case <-call.Answered:
 			case <-ts.ctx.Done():
 			}
 		}
-		if call.LinkLost != nil && ts.await(call.LinkLost, linkLossDelay) {
-			ts.await(nil, returnLimit)
+		if call.LinkLost != nil && ts.await(call.LinkLost, linkLossDelay) { // The caller may reconnect.
+			ts.await(nil, reconnectLimit)
 		}
 		ts.dismiss(f, callNumber)
 	})
 	return api.RunReport{Run: r.record().Run}, err
 }
 
-// readPiece returns the next piece of output from a position on, which is empty if none is waiting.
-// Masked output comes in larger pieces, since the project is searched for secret files before each piece is masked.
+// readPiece returns the output at a position, or nothing if there is none yet. It reads larger pieces of output that
+// will be masked, because masking a piece begins with a search for the project's secret files.
 func readPiece(from *spool.Spool, position int64, masked bool) ([]byte, error) {
 	piece, err := from.Read(position)
 	piece = slices.Clip(piece) // It may be the spool's own memory.
@@ -77,6 +77,7 @@ func readPiece(from *spool.Spool, position int64, masked bool) ([]byte, error) {
 	return piece, err
 }
 
+// send streams both spools to the caller from the positions in next, until the run has ended and all is sent.
 func (f *follower) send(ctx context.Context, call api.Call, r *run, next [2]int64) error {
 	for ended := false; ; {
 		idle := true
@@ -119,8 +120,8 @@ func (f *follower) send(ctx context.Context, call api.Call, r *run, next [2]int6
 	}
 }
 
-// AwaitCallers waits until the callers of runs have gone, for at most leaveLimit. A caller that loses the daemon before
-// it has heard of its run's end would start another daemon to ask.
+// AwaitCallers waits for at most leaveLimit until all followers have gone. A caller that loses the daemon before it has
+// heard of its run's end would start another daemon to ask for it.
 func (ts *Tasks) AwaitCallers() {
 	ts.mu.Lock()
 	followers := slices.Collect(maps.Values(ts.followers))
@@ -131,7 +132,8 @@ func (ts *Tasks) AwaitCallers() {
 	}
 }
 
-// await waits for an event, for at most limit or until the daemon stops, and reports whether the event came.
+// await waits for an event, and reports whether it came. It gives up after limit, or when the daemon stops. With a nil
+// event it only sleeps.
 func (ts *Tasks) await(event <-chan struct{}, limit time.Duration) bool {
 	select {
 	case <-event:
@@ -142,11 +144,11 @@ func (ts *Tasks) await(event <-chan struct{}, limit time.Duration) bool {
 	return false
 }
 
-// awaitReturn dismisses a follower that an earlier daemon left, unless its caller reconnects. A local caller has no
+// awaitReconnect dismisses a follower that an earlier daemon left, unless its caller reconnects. A local caller has no
 // time limit: it may be blocked writing to a slow reader, and cannot notice the restart meanwhile.
-func (ts *Tasks) awaitReturn(f *follower) {
+func (ts *Tasks) awaitReconnect(f *follower) {
 	if f.Caller.PID == 0 || f.Caller.AwaitExit(ts.ctx) != nil {
-		ts.await(nil, returnLimit)
+		ts.await(nil, reconnectLimit)
 	}
 	ts.dismiss(f, 0)
 }
@@ -164,7 +166,7 @@ func (ts *Tasks) dismiss(f *follower, callNumber int) {
 	switch {
 	case r == nil:
 	case r.paneEnded(): // The task's background processes stay, and its recording may still need the spools.
-		ts.await(r.done, returnLimit)
+		ts.await(r.done, reconnectLimit)
 	default:
 		if err := ts.end(ts.ctx, r, gaveUp); err != nil && !errors.Is(err, context.Canceled) {
 			ts.opts.Log.Warn("ending a run whose caller has gone", "run", f.id, "error", err)

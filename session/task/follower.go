@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -15,6 +14,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/proc"
 	"thole/internal/wake"
 	"thole/session/task/spool"
@@ -27,7 +27,7 @@ const (
 )
 
 const (
-	// maxUnsent is how far a task may get ahead of a caller who is not reading.
+	// maxUnsent is how many bytes a task may print while its caller is not reading.
 	maxUnsent = 256 << 10
 	// keepSent is how much sent output is kept for sending again. It exceeds what can be in transit when a connection
 	// breaks.
@@ -41,8 +41,8 @@ const (
 	relayFile = "relaying"
 )
 
-// A follower is a caller who gets a run's output as it comes. Its folder has all that the next daemon
-// needs to carry on, and stays until the caller has gone, which may be after the run's end.
+// A follower is a caller who gets a run's output as it is printed. The follower's folder holds all that the next daemon
+// needs to go on sending. The folder stays until the caller has gone, which may be after the run's end.
 type follower struct {
 	// Key proves that a later call is from the same caller.
 	Key string
@@ -54,11 +54,14 @@ type follower struct {
 	id     api.RunID
 	dir    string
 	spools [2]*spool.Spool
-	sent   [2]atomic.Int64
-	// grew is notified when a spool has grown, and progressed when a stream has been sent further.
-	grew       wake.Signal
+	// sent has the position up to which each stream has been sent.
+	sent [2]atomic.Int64
+	// grew is notified when a spool has grown.
+	grew wake.Signal
+	// progressed is notified when more of a stream has been sent.
 	progressed [2]wake.Signal
-	gone       chan struct{}
+	// gone is closed when the caller has gone for good.
+	gone chan struct{}
 
 	mu sync.Mutex
 	// calls counts the caller's calls to this daemon, and endCall ends the latest.
@@ -76,7 +79,7 @@ func (ts *Tasks) newFollower(id api.RunID, call api.Call, streams api.Follow) (*
 	f := ts.blankFollower(id)
 	f.Key = rand.Text()
 	if call.Via != api.ViaLink {
-		f.Caller, _ = proc.Get(call.PID) // If this fails, the caller has only returnLimit to reconnect.
+		f.Caller, _ = proc.Get(call.PID) // If this fails, the caller has only reconnectLimit to reconnect.
 	}
 	switch {
 	case streams.Terminal != nil:
@@ -134,14 +137,8 @@ func (f *follower) path(kind string, stream int) string {
 	return filepath.Join(f.dir, fmt.Sprint(kind, stream+1))
 }
 
-// relaying reports whether the task's input is to come through [api.RunInput].
-func (f *follower) relaying() bool {
-	if f.Pipes == 0 {
-		return true
-	}
-	_, err := os.Stat(filepath.Join(f.dir, relayFile))
-	return !errors.Is(err, fs.ErrNotExist)
-}
+// relaying reports whether the caller sends the task's input through [api.RunInput].
+func (f *follower) relaying() bool { return f.Pipes == 0 || files.Exists(f.dir, relayFile) }
 
 func (f *follower) remove() {
 	for _, s := range f.spools {
@@ -152,7 +149,7 @@ func (f *follower) remove() {
 	_ = os.RemoveAll(f.dir) // The next daemon tries again.
 }
 
-// takeOver makes a call the one that the output goes to, and returns the call's number.
+// takeOver ends the caller's previous call, so that the output goes to the new one. It returns the new call's number.
 func (f *follower) takeOver(endCall context.CancelFunc) int {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -162,7 +159,8 @@ func (f *follower) takeOver(endCall context.CancelFunc) int {
 	return f.calls
 }
 
-// leave marks the caller as gone, unless it has called again since the call with that number.
+// leave marks the caller as gone, and reports whether it did. It does nothing if the caller is already gone, or has
+// called again since the call with that number.
 func (f *follower) leave(callNumber int) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()

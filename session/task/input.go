@@ -28,8 +28,8 @@ func (r *run) openInput(ctx context.Context, wanted bool) (*os.File, error) {
 		return nil, err
 	}
 	path := filepath.Join(r.follower.dir, "pipe0")
-	if err := unix.Mkfifo(path, 0o600); err != nil {
-		return nil, &os.PathError{Op: "mkfifo", Path: path, Err: err}
+	if err := makePipe(path); err != nil {
+		return nil, err
 	}
 	// The pipe is opened for reading too, so that the daemon can tell how much the task has left unread.
 	relay, err := openPipe(path, unix.O_RDWR|unix.O_NONBLOCK)
@@ -77,8 +77,8 @@ func (r *run) suspend(stop bool) error {
 func (r *run) feed(ctx context.Context, data []byte) (api.RunInputResult, error) {
 	r.feeding.Lock()
 	defer r.feeding.Unlock()
-	written, _ := r.relay.Write(data) // The run's end cuts it short.
-	// The system does not signal that a pipe has become empty.
+	written, _ := r.relay.Write(data) // It fails when the run ends.
+	// The system does not signal that a pipe has become empty, so the pipe is polled.
 	for pause, ended := 50*time.Microsecond, false; ; pause = min(2*pause, 50*time.Millisecond) {
 		unread := unreadIn(r.relay)
 		if unread == 0 || ended {
@@ -94,7 +94,7 @@ func (r *run) feed(ctx context.Context, data []byte) (api.RunInputResult, error)
 	}
 }
 
-// closeRelay waits for a call of feed that is under way, and closes the task's input.
+// closeRelay interrupts any call of feed, waits for it to return, and closes the task's input.
 func (r *run) closeRelay() {
 	close(r.inputEnded)
 	_ = r.relay.SetWriteDeadline(time.Now()) // The caller may have closed it.

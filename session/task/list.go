@@ -58,7 +58,8 @@ func (ts *Tasks) Info(ctx context.Context, call api.Call, p api.TaskParams) (api
 		Task: t.Task, Command: t.Command(nil), Script: t.Script, Dir: t.Dir,
 		Parameters: t.Parameters, Needs: t.Needs, Unrunnable: t.Unrunnable,
 	}
-	if detail.Risk, err = ts.risk(ctx, call, c, t, nil); err != nil {
+	detail.Risk, err = ts.risk(ctx, call, c, t, nil)
+	if err != nil {
 		return api.TaskDetail{}, err
 	}
 	page, err := ts.page(ctx, history.Filter{Session: call.Session.ID, Task: t.Name, Limit: recentRuns})
@@ -68,17 +69,12 @@ func (ts *Tasks) Info(ctx context.Context, call api.Call, p api.TaskParams) (api
 
 // watch publishes an event whenever the session's tasks differ from the last listing, until [Tasks.Forget].
 func (ts *Tasks) watch(s api.Session, listed *catalog.Catalog) {
-	if ts.watching(s) {
-		return
-	}
-	last := listing(listed.Whole(), "") // It may read the files, so the lock is not held.
-	ts.mu.Lock()
-	defer ts.mu.Unlock()
-	if ts.watches[s.ID] != nil || ts.ctx.Err() != nil {
-		return
-	}
 	ctx, cancel := context.WithCancel(ts.ctx)
-	ts.watches[s.ID] = cancel
+	if _, watching := ts.watches.LoadOrStore(s.ID, cancel); watching {
+		cancel()
+		return
+	}
+	last := listing(listed.Whole(), "")
 	ts.workers.Go(func() {
 		changes := wake.Debouncer{Quiet: quietTime}
 		watched := map[string]func(){}
@@ -87,13 +83,13 @@ func (ts *Tasks) watch(s api.Session, listed *catalog.Catalog) {
 			c := catalog.Read(s.Dir, ts.opts.Configs)
 			main := project.FallbackConfigDir(s.Dir)
 			changed := func(file string) {
-				// Of the main checkout's files only one counts, and another may be written all the time.
+				// In the main checkout only thole.toml matters. Its other files may be written all the time.
 				if filepath.Dir(file) != main || filepath.Base(file) == project.ConfigFile {
 					changes.Notify()
 				}
 			}
-			// What changed in a folder before its watch began is found by reading again.
-			if ts.rewatch(watched, c.Dirs(), changed) {
+			added := ts.rewatch(watched, c.Dirs(), changed)
+			if added { // A file in a new folder may have changed before the watch began, so the tasks are read again.
 				changes.Notify()
 			}
 			if now := listing(c, ""); !reflect.DeepEqual(now, last) {
@@ -109,12 +105,6 @@ func (ts *Tasks) watch(s api.Session, listed *catalog.Catalog) {
 	})
 }
 
-func (ts *Tasks) watching(s api.Session) bool {
-	ts.mu.Lock()
-	defer ts.mu.Unlock()
-	return ts.watches[s.ID] != nil
-}
-
 // rewatch replaces the watches in watched with watches of dirs, or of the nearest parent of a missing one.
 // It reports whether any folder is new. Every watch is renewed, since a folder may have been replaced.
 func (ts *Tasks) rewatch(watched map[string]func(), dirs []string, changed func(string)) (added bool) {
@@ -122,7 +112,8 @@ func (ts *Tasks) rewatch(watched map[string]func(), dirs []string, changed func(
 	for _, dir := range dirs {
 		for ; fresh[dir] == nil && dir != "/"; dir = filepath.Dir(dir) {
 			if stop, err := ts.opts.Watcher.Dir(dir, changed); err == nil {
-				fresh[dir], added = stop, added || watched[dir] == nil
+				fresh[dir] = stop
+				added = added || watched[dir] == nil
 				break
 			}
 		}
@@ -137,11 +128,8 @@ func (ts *Tasks) rewatch(watched map[string]func(), dirs []string, changed func(
 
 // Forget stops watching a session that has closed. Its history stays.
 func (ts *Tasks) Forget(s api.Session) {
-	ts.readers.Delete(s.ID)
-	ts.mu.Lock()
-	defer ts.mu.Unlock()
-	if cancel := ts.watches[s.ID]; cancel != nil {
-		cancel()
-		delete(ts.watches, s.ID)
+	ts.scanners.Delete(s.ID)
+	if cancel, ok := ts.watches.LoadAndDelete(s.ID); ok {
+		cancel.(context.CancelFunc)()
 	}
 }

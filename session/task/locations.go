@@ -24,8 +24,9 @@ const (
 )
 
 var (
-	// Each gives a file, a line and perhaps a column: a.go:3:7, a.ts(3,7), a.php on line 3, File "a.py", line 3.
-	placeInLine    = regexp.MustCompile(`([^\s:"'<>|=,]+)(?::(\d+)(?::(\d+))?|\((\d+),(\d+)\)|:\[(\d+),(\d+)\]|(?:",| on|:)? line (\d+))`)
+	// placeInLine matches a file, a line and perhaps a column: a.go:3:7, a.ts(3,7), a.php on line 3, File "a.py", line 3.
+	placeInLine = regexp.MustCompile(`([^\s:"'<>|=,]+)(?::(\d+)(?::(\d+))?|\((\d+),(\d+)\)|:\[(\d+),(\d+)\]|(?:",| on|:)? line (\d+))`)
+	// placeUnderFile matches a line and a column that ESLint prints below the file's name.
 	placeUnderFile = regexp.MustCompile(`^\s+(\d+):(\d+)\s+((?:error|warning)\s.*)`)
 	cause          = regexp.MustCompile(`^\s*(?:error\b|warning\b|panic:|[\w.]*(?:Error|Exception)\b)`)
 	minor          = regexp.MustCompile(`(?i)^(?:warning|note|help|info)\b`)
@@ -45,8 +46,8 @@ type locator struct {
 	byBase map[string][]string
 }
 
-// findLocations returns the file:line errors in output, warnings last. Only files that exist below
-// root count, which tells them apart from times, addresses and the stack frames of libraries.
+// findLocations returns the file:line errors in output, with the warnings last. Only files that exist below root count.
+// That rules out times, addresses and the stack frames of libraries.
 func findLocations(output, root, dir string) []api.Location {
 	l := locator{root: root, dirs: []string{dir, root}, files: map[string]string{}}
 	lines := strings.Split(output, "\n")
@@ -99,6 +100,7 @@ func mayLocate(line string) bool {
 	return false
 }
 
+// inLine returns the first place in a line that is in one of the project's files, with the message that follows it.
 func (l *locator) inLine(line string) api.Location {
 	for _, at := range placeInLine.FindAllStringSubmatchIndex(line, 4) {
 		var numbers []int
@@ -156,10 +158,7 @@ func (l *locator) resolve(path string) string {
 		return file
 	}
 	for _, dir := range l.dirs {
-		full := path
-		if !filepath.IsAbs(path) {
-			full = filepath.Join(dir, path)
-		}
+		full := paths.Abs(dir, path)
 		if info, err := os.Stat(full); err == nil && info.Mode().IsRegular() {
 			full, _ = files.RealPath(full) // It has just been found.
 			if rel, ok := paths.Relative(l.root, full); ok && !slices.ContainsFunc(strings.Split(rel, "/"), installed) {
@@ -203,6 +202,7 @@ func (l *locator) search(path string) string {
 	return matches[0]
 }
 
+// installed reports whether a folder of this name holds installed packages.
 func installed(folder string) bool { return folder == "node_modules" || folder == "site-packages" }
 
 func number(digits string) int {

@@ -9,7 +9,8 @@ import (
 	"thole/session/task/history"
 )
 
-// maskRun masks the parts of a run that are about to be shortened.
+// maskRun masks a run's command and reason. That must happen before they are shortened, which could cut a secret value
+// in two.
 func maskRun(m *secret.Masker, r api.Run) api.Run {
 	r.Command, r.Reason = m.Text(r.Command), m.Shortened(r.Reason)
 	return r

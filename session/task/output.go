@@ -60,7 +60,8 @@ func (ts *Tasks) report(ctx context.Context, record history.Record, q output.Que
 	report.Output = page.Text
 	number, counted := 1, int64(0)
 	for _, position := range page.Positions {
-		number, counted = number+strings.Count(printed[counted:position], "\n"), position
+		number += strings.Count(printed[counted:position], "\n")
+		counted = position
 		report.LineNumbers = append(report.LineNumbers, number)
 	}
 	if page.More {
@@ -102,5 +103,5 @@ func (ts *Tasks) followOutput(ctx context.Context, call api.Call, r *run, record
 	if err != nil {
 		return api.RunReport{}, err
 	}
-	return ts.report(ctx, record, output.Query{}, 1) // No line comes before the first.
+	return ts.report(ctx, record, output.Query{}, 1) // This asks for the lines before line 1, so the report has no output.
 }

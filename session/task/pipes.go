@@ -22,12 +22,13 @@ const orderFile = "order"
 // keeper holds them open, so the task does not notice when the daemon restarts.
 type pipes struct {
 	f *follower
-	// ours has standard output, then standard error if that has its own pipe.
+	// ours has the daemon's end of each pipe: standard output, then standard error if that has its own pipe.
 	ours    []*os.File
 	stop    context.CancelFunc
 	copying sync.WaitGroup
 
-	mu       sync.Mutex
+	mu sync.Mutex
+	// recorded counts the recorded bytes of each stream, and last is the stream that was recorded last.
 	recorded [2]int64
 	last     int
 	order    *os.File
@@ -37,8 +38,8 @@ type pipes struct {
 // files.
 func makePipes(f *follower) (_ *pipes, theirs []*os.File, err error) {
 	for i := range f.Pipes {
-		if err := syscall.Mkfifo(f.path("pipe", i), 0o600); err != nil {
-			return nil, nil, &os.PathError{Op: "mkfifo", Path: f.path("pipe", i), Err: err}
+		if err := makePipe(f.path("pipe", i)); err != nil {
+			return nil, nil, err
 		}
 	}
 	p, err := openPipes(f, 0)
@@ -56,11 +57,11 @@ func makePipes(f *follower) (_ *pipes, theirs []*os.File, err error) {
 	return p, theirs, nil
 }
 
-// openPipes opens the pipes of a run whose recording already has that many bytes.
+// openPipes opens the daemon's ends of a run's pipes. recorded is the size of the run's recording so far.
 func openPipes(f *follower, recorded int64) (*pipes, error) {
 	p := &pipes{f: f, stop: func() {}}
 	for i := range f.Pipes {
-		// With a writer of our own, the pipe never reads as ended. The output ends when the pane does.
+		// The pipe is opened for writing too, so that a read never sees the end of the file. The output ends with the pane.
 		end, err := openPipe(f.path("pipe", i), syscall.O_RDWR|syscall.O_NONBLOCK)
 		if err != nil {
 			closeAll(p.ours)
@@ -77,7 +78,11 @@ func openPipes(f *follower, recorded int64) (*pipes, error) {
 	return p, nil
 }
 
-// openPipe avoids os.OpenFile, which changes whether the file blocks.
+func makePipe(path string) error {
+	return os.NewSyscallError("mkfifo "+path, syscall.Mkfifo(path, 0o600))
+}
+
+// openPipe opens a named pipe with exactly these flags. os.OpenFile would change whether the file blocks.
 func openPipe(path string, flags int) (*os.File, error) {
 	fd, err := syscall.Open(path, flags|syscall.O_CLOEXEC, 0)
 	if err != nil {
@@ -98,12 +103,13 @@ func (p *pipes) copy(r *run) {
 	ctx, p.stop = context.WithCancel(r.ts.ctx)
 	for i, from := range p.ours {
 		raw, _ := from.SyscallConn() // It fails only for a nil file.
+		take := func(fd uintptr) bool { return p.f.spools[i].Take(int(fd)) > 0 }
 		p.copying.Go(func() {
 			for {
 				p.f.grew.Notify()
 				p.record(r, i)
 				p.f.awaitRoom(ctx, r, i)
-				if ctx.Err() != nil || raw.Read(func(fd uintptr) bool { return p.f.spools[i].Take(int(fd)) > 0 }) != nil {
+				if ctx.Err() != nil || raw.Read(take) != nil {
 					return
 				}
 			}
@@ -123,7 +129,7 @@ func (p *pipes) record(r *run, stream int) {
 			return
 		}
 		p.switchToLocked(stream)
-		r.keep(data)
+		r.storeOutput(data)
 		p.recorded[stream] += int64(len(data))
 		size = max(size, p.recorded[stream])
 		_ = r.ts.opts.Panes.Print(r.record().Pane, bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))) // The daemon may be stopping.

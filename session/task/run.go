@@ -3,10 +3,8 @@ package task
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -20,7 +18,6 @@ import (
 	"thole/internal/text"
 	"thole/internal/wake"
 	"thole/session/task/history"
-	"thole/terminal"
 )
 
 // pipedLabel ends the label of a pane whose output goes through pipes.
@@ -34,7 +31,7 @@ func label(id api.RunID) string { return fmt.Sprint("run ", id) }
 // latestBytes is how much of the end of a run's output is kept for its progress.
 const latestBytes = 512
 
-// A run is a live run: its end is not in the history yet.
+// A run is a task that is running, or whose end is not in the history yet.
 type run struct {
 	ts *Tasks
 	// follower and pipes are nil unless the caller asked for them.
@@ -44,7 +41,7 @@ type run struct {
 	relay      *os.File
 	feeding    sync.Mutex
 	inputEnded chan struct{}
-	// since is the start by the clock that stamps files.
+	// since is the run's start by the clock that gives files their times. See [Tasks.startStamp].
 	since time.Time
 	// done is closed once the run has ended.
 	done chan struct{}
@@ -82,7 +79,7 @@ func (r *run) record() history.Record {
 
 // Write takes what the task prints on its terminal.
 func (r *run) Write(p []byte) (int, error) {
-	r.keep(p)
+	r.storeOutput(p)
 	if f := r.follower; f != nil {
 		f.spools[stdout].Append(p)
 		f.grew.Notify()
@@ -113,8 +110,8 @@ func (r *run) endsWithin(limit time.Duration) bool {
 	}
 }
 
-// keep records a piece of output. A full disk leaves a gap in the recording, and the run goes on.
-func (r *run) keep(p []byte) {
+// storeOutput records a piece of output. A full disk leaves a gap in the recording, and the run goes on.
+func (r *run) storeOutput(p []byte) {
 	r.mu.Lock()
 	r.latest = append(r.latest[max(len(r.latest)-latestBytes, 0):], p[max(len(p)-latestBytes, 0):]...)
 	r.mu.Unlock()
@@ -175,7 +172,7 @@ func (r *run) progress(masker *secret.Masker) string {
 	return strings.TrimSuffix(fmt.Sprintf("run %d, %s, %.0fs: %s", r.rec.ID, text.Line(r.rec.Task), time.Since(r.rec.Started).Seconds(), last), ": ")
 }
 
-// track records the run's end when its pane ends.
+// track adds a run to the live ones, and records its files, its output and its end.
 func (ts *Tasks) track(r *run) {
 	record := r.record()
 	ts.mu.Lock()
@@ -183,9 +180,9 @@ func (ts *Tasks) track(r *run) {
 	if r.follower != nil {
 		ts.followers[record.ID] = r.follower
 	}
-	ts.untied[record.ID] = record.SessionID
+	ts.pendingTrees[record.ID] = record.SessionID
 	ts.mu.Unlock()
-	ts.workers.Go(func() { ts.tie(r) })
+	ts.workers.Go(func() { ts.recordTree(r) })
 	ts.workers.Go(func() {
 		if r.pipes != nil {
 			r.pipes.copy(r)
@@ -231,10 +228,7 @@ func (ts *Tasks) finish(r *run, code int) {
 	r.changed.Notify()
 	// On a full disk, callers get the ended run from memory until it can be saved.
 	for pause := 100 * time.Millisecond; !saved && ts.ctx.Err() == nil; pause = min(2*pause, time.Minute) {
-		select {
-		case <-time.After(pause):
-		case <-ts.ctx.Done():
-		}
+		ts.await(nil, pause)
 		saved = ts.save(record)
 	}
 	ts.mu.Lock()
@@ -259,70 +253,6 @@ func (ts *Tasks) running(id api.RunID) *run {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
 	return ts.live[id]
-}
-
-// adopt goes on recording the runs whose panes outlived the last daemon. The rest were interrupted.
-func (ts *Tasks) adopt() error {
-	records, err := ts.history.List(ts.ctx, history.Filter{Status: api.RunRunning})
-	if err != nil {
-		return fmt.Errorf("loading the runs: %w", err)
-	}
-	for _, record := range records {
-		lastActive := cmp.Or(ts.history.LastOutput(record.ID), record.Started)
-		if lastActive.Before(record.Started) {
-			lastActive = record.Started
-		}
-		record.Pane = 0
-		panes := ts.opts.Panes.All()
-		i := slices.IndexFunc(panes, func(p terminal.Pane) bool { return strings.TrimSuffix(p.Label, pipedLabel) == label(record.ID) })
-		if i >= 0 {
-			if panes[i].ExitCode != nil {
-				record.Ended = lastActive
-			}
-			err := ts.adoptPane(record, panes[i])
-			if err == nil {
-				continue
-			}
-			if !errors.Is(err, errCutOff) {
-				return err
-			}
-			ts.workers.Go(func() { _ = ts.opts.Panes.Kill(ts.ctx, panes[i].ID) }) // If that fails, `thole list` shows the pane.
-		}
-		record.Status, record.Ended, record.Reason = api.RunInterrupted, lastActive, "the daemon or the machine went down while it ran"
-		ts.save(record)
-	}
-	return nil
-}
-
-// errCutOff is the error for a run whose pipes ended with the last daemon.
-var errCutOff = errors.New("its pipes are lost")
-
-func (ts *Tasks) adoptPane(record history.Record, pane terminal.Pane) error {
-	record.Pane = pane.ID
-	r, err := ts.newRun(record)
-	if err != nil {
-		return err
-	}
-	ts.mu.Lock()
-	r.pid, r.follower = pane.PID, ts.followers[record.ID]
-	ts.mu.Unlock()
-	if strings.HasSuffix(pane.Label, pipedLabel) {
-		// A task whose input the last daemon was writing has seen its input end too early, so it is not taken over.
-		if r.follower != nil && !r.follower.relaying() {
-			r.pipes, err = openPipes(r.follower, r.output.Size())
-		}
-		if r.pipes == nil {
-			r.release()
-			return errors.Join(errCutOff, err)
-		}
-		err = ts.opts.Panes.BeforeEnd(pane.ID, r.pipes.drain, r.pipes.ours)
-	} else {
-		err = ts.opts.Panes.Tap(pane.ID, r)
-	}
-	if err == nil {
-		ts.track(r)
-	}
-	return err
 }
 
 // Cancel is [api.RunCancel]. It returns once all the run's processes are gone.

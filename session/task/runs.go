@@ -70,7 +70,8 @@ func (ts *Tasks) find(ctx context.Context, call api.Call, id api.RunID) (*run, h
 		if len(records) == 0 || !call.Sees(records[0].SessionID) {
 			return nil, history.Record{}, fmt.Errorf("there is no run %d; list the history to see the ids", id)
 		}
-		if r != nil || records[0].Status != api.RunRunning || !ts.await(launched, launchLimit) {
+		starting := r == nil && records[0].Status == api.RunRunning
+		if !starting || !ts.await(launched, launchLimit) {
 			return r, records[0], nil
 		}
 	}

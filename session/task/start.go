@@ -76,15 +76,15 @@ func (ts *Tasks) start(ctx context.Context, call api.Call, p api.TaskRunParams) 
 	}}
 	refusal := ts.authorize(ctx, call, c, t, p.Args)
 	// From here on the run is recorded, whatever becomes of its caller.
-	keep := context.WithoutCancel(ctx)
+	uncancelled := context.WithoutCancel(ctx)
 	if checkout, ok := git.At(call.Session.Dir); ok {
-		record.Commit = checkout.Commit(keep)
+		record.Commit = checkout.Commit(uncancelled)
 	}
 	record.Started = time.Now()
 	if refusal != nil {
 		record.Status, record.Reason, record.Ended = api.RunRefused, refusal.Error(), record.Started
 	}
-	if err := ts.history.Add(keep, &record); err != nil {
+	if err := ts.history.Add(uncancelled, &record); err != nil {
 		return nil, errors.Join(refusal, err)
 	}
 	if refusal != nil {

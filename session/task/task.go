@@ -34,7 +34,7 @@ type Approvals interface {
 	Confirm(ctx context.Context, call api.Call, action, detail string) error
 }
 
-// Options are what tasks need of the daemon.
+// Options are the parts of the daemon that tasks need.
 type Options struct {
 	DB *sql.DB
 	// OutputDir gets a file for each run.
@@ -56,12 +56,13 @@ type Options struct {
 	Env func(context.Context, api.Caller, api.Session) ([]string, error)
 	// Session returns an open session.
 	Session func(api.SessionID) (api.Session, bool)
-	// Tree returns the id of a session's files as they are now, and Git runs git where such ids are known.
+	// Tree returns the id of a git tree that holds a session's files as they are now.
 	Tree func(context.Context, api.Session) (string, error)
-	Git  func(ctx context.Context, s api.Session, args ...string) (string, error)
+	// Git runs git in the repository that has those trees.
+	Git func(ctx context.Context, s api.Session, args ...string) (string, error)
 	// Turns returns the turns of a session's agents between two times, oldest first.
 	Turns func(ctx context.Context, s api.Session, from, to time.Time) ([]Turn, error)
-	// Prompt submits text to a session's agent, now or when that is ready.
+	// Prompt submits text to a session's agent, as soon as the agent is ready.
 	Prompt func(ctx context.Context, session api.SessionID, title, text string) (api.Told, error)
 }
 
@@ -69,23 +70,24 @@ type Options struct {
 type Tasks struct {
 	opts    Options
 	history *history.Store
-	// daemon ends when the daemon begins to stop, and ctx just after that or on Close.
+	// daemon ends when the daemon begins to stop. ctx ends just after that, or at Close.
 	daemon  context.Context
 	ctx     context.Context
 	workers *workers.Group
 	// launched is notified when a run that was recorded has started, or has failed to.
 	launched wake.Signal
-	// tied is notified when a run has left untied.
-	tied wake.Signal
-	// readers has a *reader for each session that has had a run.
-	readers sync.Map
+	// treeRecorded is notified when a run is removed from pendingTrees.
+	treeRecorded wake.Signal
+	// scanners has a *scanner for each session that has had a run.
+	scanners sync.Map
+	// watches has the context.CancelFunc of each session whose task files are watched.
+	watches sync.Map
 
 	mu        sync.Mutex
 	live      map[api.RunID]*run
 	followers map[api.RunID]*follower
-	watches   map[api.SessionID]context.CancelFunc
-	// untied has the runs whose tree is not recorded yet.
-	untied map[api.RunID]api.SessionID
+	// pendingTrees has the runs whose tree is not recorded yet.
+	pendingTrees map[api.RunID]api.SessionID
 	// pruned is when old output was last removed, and unpruned counts the runs that have ended since.
 	pruned   time.Time
 	unpruned int
@@ -96,8 +98,8 @@ type Tasks struct {
 func Open(ctx context.Context, opts Options) (*Tasks, error) {
 	ts := &Tasks{
 		opts: opts, history: &history.Store{DB: opts.DB, Dir: opts.OutputDir},
-		live: map[api.RunID]*run{}, watches: map[api.SessionID]context.CancelFunc{},
-		followers: map[api.RunID]*follower{}, untied: map[api.RunID]api.SessionID{}, daemon: ctx,
+		live:      map[api.RunID]*run{},
+		followers: map[api.RunID]*follower{}, pendingTrees: map[api.RunID]api.SessionID{}, daemon: ctx,
 	}
 	ts.workers, ts.ctx = workers.WithContext(ctx)
 	ts.loadFollowers()
@@ -107,13 +109,13 @@ func Open(ctx context.Context, opts Options) (*Tasks, error) {
 		return nil, err
 	}
 	for _, f := range followers {
-		ts.workers.Go(func() { ts.awaitReturn(f) })
+		ts.workers.Go(func() { ts.awaitReconnect(f) })
 	}
 	ts.workers.Go(ts.prune)
 	return ts, nil
 }
 
-// Close stops watching. Runs go on in their panes, for the next daemon to take over.
+// Close stops watching task files and recording runs. The runs go on in their panes, for the next daemon to take over.
 func (ts *Tasks) Close() error {
 	ts.workers.Stop()
 	ts.workers.Wait()

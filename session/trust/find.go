@@ -15,9 +15,9 @@ import (
 	"thole/internal/text"
 )
 
-// find returns the project that the user named, and its main checkout. For a bare repository that has none, the
-// checkout is the worktree that was named. A word that is one project's name and another project's folder is refused, since
-// trusting the wrong project would let its code run.
+// find returns the project that ref names, and the project's main checkout. For a bare repository that has no main
+// checkout, it returns the worktree that ref names. It refuses a ref that is one project's name and another project's
+// folder, because trusting the wrong project would let its code run.
 func (s *Store) find(ctx context.Context, call api.Call, ref string) (_ api.Project, checkout string, _ error) {
 	if ref == "" {
 		return api.Project{}, "", api.Errorf(api.CodeUsage, "give a project's name or path; `thole trust list` shows them")

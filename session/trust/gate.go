@@ -4,12 +4,10 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"thole/internal/api"
-	"thole/internal/git"
 	"thole/internal/project"
 	"thole/internal/text"
 )
@@ -43,8 +41,8 @@ func (s *Store) Gate(ctx context.Context, call api.Call, session api.Session, co
 	return nil
 }
 
-// RequireAccepted returns nil if the project is trusted, and the user accepted each automatic step of the config with that
-// trust. Unlike [Store.Gate], it never asks.
+// RequireAccepted returns nil if the project is trusted, and the user accepted each automatic step of the config when
+// trusting it. Unlike [Store.Gate], it never asks.
 func (s *Store) RequireAccepted(ctx context.Context, p api.Project, config project.Config) error {
 	trust, err := s.trusted(ctx, p)
 	if err != nil {
@@ -88,31 +86,40 @@ func steps(config project.Config) []string {
 	return lines
 }
 
-// Familiar reports whether commit is in the history of the main checkout or of the default branch. dir is a checkout of
-// the repository.
-func Familiar(ctx context.Context, dir, commit string) (bool, error) {
-	reached := func(refs ...string) (bool, error) {
-		args := slices.Concat([]string{"rev-list", "-1", commit, "--ignore-missing", "--not"}, refs, []string{"--"})
-		unreached, err := git.Run(ctx, dir, args...)
-		return err == nil && unreached == "", err
-	}
-	if ok, err := reached(mainHead(dir)); ok || err != nil {
-		return ok, err
-	}
-	refs, err := git.ReadRefs(ctx, dir)
+// GateTeardown returns nil if a close may run the teardown of a session's config. It asks the user if the command has
+// changed since trust was given. It also asks if the session's commit is not [Familiar], unless its setup was allowed.
+func (s *Store) GateTeardown(ctx context.Context, call api.Call, config project.Config, setupAllowed bool) error {
+	p := call.Session.Project
+	trust, err := s.Of(ctx, p)
 	if err != nil {
-		return false, err
+		return err
 	}
-	return reached(refs.Default()...)
+	if !trust.Trusted {
+		return fmt.Errorf("the project %s is not trusted", text.Line(p.Name))
+	}
+	step := teardownStep(config)
+	if !slices.Contains(trust.Accepted, step) {
+		return s.Confirm(ctx, call, "run a teardown that has changed since the project was trusted", step)
+	}
+	if setupAllowed {
+		return nil
+	}
+	familiar, err := Familiar(ctx, call.Session.Dir, "HEAD")
+	if err != nil || familiar {
+		return err
+	}
+	return s.Confirm(ctx, call, "run the teardown of a commit that neither the default branch nor the main checkout has", step)
 }
 
-// mainHead returns git's name for the HEAD of the main checkout. In a bare layout that checkout is a linked worktree.
-func mainHead(dir string) string {
-	if c, ok := git.At(dir); ok {
-		dir = c.ProjectDir()
+func teardownStep(config project.Config) string {
+	return fmt.Sprintf("teardown %q", config.Worktree.Teardown)
+}
+
+func stepsIn(checkout string) []string {
+	config, _ := project.ReadConfig(checkout) // A broken file has no steps, so any later step will ask.
+	all := append([]string{}, steps(config)...)
+	if config.Worktree.Teardown != "" {
+		all = append(all, teardownStep(config))
 	}
-	if main, ok := git.MainCheckout(dir); ok && main.Linked() {
-		return "worktrees/" + filepath.Base(main.GitDir) + "/HEAD"
-	}
-	return "main-worktree/HEAD"
+	return all
 }

@@ -14,19 +14,20 @@ import (
 	"thole/internal/git"
 )
 
-// Strangers decides whether language servers may run in a session. They may not while it has commits from elsewhere that
-// the user has not approved. An approval lasts until the session closes or the daemon stops.
+// Strangers decides whether language servers may run in a session. They may not while the session has a stranger's
+// commit that the user has not approved. A stranger's commit is one that is not [Familiar] and was not made in this
+// repository. An approval lasts until the session closes or the daemon stops.
 type Strangers struct {
 	Store *Store
 
-	// cleared maps a session's id to the versions of its HEAD and its reflog when it was last let through.
+	// cleared maps a session's id to the stamps that its HEAD and reflog had when it was last admitted.
 	cleared sync.Map
 	// approved maps a session's id to the newest stranger's commit that the user approved.
 	approved sync.Map
 }
 
-// Admit returns nil if the session's project is trusted, and the session is on no stranger's commit or the user has
-// approved it. It asks the user only if mayAsk is set.
+// Admit returns nil if the session's project is trusted, and the session has no stranger's commit that the user has not
+// approved. It asks the user only if mayAsk is set.
 func (s *Strangers) Admit(ctx context.Context, call api.Call, mayAsk bool) error {
 	session := call.Session
 	if err := s.Store.Require(ctx, session.Project); err != nil {
@@ -76,8 +77,8 @@ func Foreign(ctx context.Context, session api.Session) bool {
 	return commit != "" || err != nil
 }
 
-// strangersCommit returns the newest commit of the checkout at dir that is not [Familiar] and was not made in this
-// repository, or "". Authors can be forged, so the reflogs say what was made here.
+// strangersCommit returns the newest stranger's commit of the checkout at dir, or "". A commit's author can be forged,
+// so the reflogs decide which commits were made in this repository.
 func strangersCommit(ctx context.Context, dir string) (string, error) {
 	refs, err := git.ReadRefs(ctx, dir)
 	if err != nil {
@@ -100,8 +101,8 @@ func strangersCommit(ctx context.Context, dir string) (string, error) {
 	return "", nil
 }
 
-// madeHere returns the commits that a reflog shows being written, and the rewritten copies of those. A copy keeps its
-// original's author and date.
+// madeHere returns the commits that a reflog shows being created. It includes their copies, such as those of a rebase,
+// which it recognises by the original's author and date.
 func madeHere(reflog string) map[string]bool {
 	own, authored, copies := map[string]bool{}, map[string]bool{}, map[string]string{}
 	for line := range strings.SplitSeq(reflog, "\n") {
@@ -121,4 +122,33 @@ func madeHere(reflog string) map[string]bool {
 		own[commit] = own[commit] || authored[author]
 	}
 	return own
+}
+
+// Familiar reports whether commit is in the history of the main checkout or of the default branch. dir is a checkout of
+// the repository.
+func Familiar(ctx context.Context, dir, commit string) (bool, error) {
+	reached := func(refs ...string) (bool, error) {
+		args := slices.Concat([]string{"rev-list", "-1", commit, "--ignore-missing", "--not"}, refs, []string{"--"})
+		unreached, err := git.Run(ctx, dir, args...)
+		return err == nil && unreached == "", err
+	}
+	if ok, err := reached(mainHead(dir)); ok || err != nil {
+		return ok, err
+	}
+	refs, err := git.ReadRefs(ctx, dir)
+	if err != nil {
+		return false, err
+	}
+	return reached(refs.Default()...)
+}
+
+// mainHead returns git's name for the HEAD of the main checkout. In a bare layout that checkout is a linked worktree.
+func mainHead(dir string) string {
+	if c, ok := git.At(dir); ok {
+		dir = c.ProjectDir()
+	}
+	if main, ok := git.MainCheckout(dir); ok && main.Linked() {
+		return "worktrees/" + filepath.Base(main.GitDir) + "/HEAD"
+	}
+	return "main-worktree/HEAD"
 }

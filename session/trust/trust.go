@@ -1,5 +1,5 @@
-// Package trust stores whether the user trusts each project, which lets its commands run for an agent or by
-// themselves. It also stores which of those commands still need the user's approval.
+// Package trust stores whether the user trusts each project. A trusted project's commands may run for an agent, or
+// automatically. The package also decides which of those commands still need the user's approval.
 package trust
 
 import (
@@ -13,7 +13,6 @@ import (
 	"thole/internal/api"
 	"thole/internal/events"
 	"thole/internal/identity"
-	"thole/internal/project"
 	"thole/internal/store"
 	"thole/internal/text"
 )
@@ -123,7 +122,8 @@ func (s *Store) List(ctx context.Context, call api.Call, _ api.None) ([]api.Trus
 	return all, nil
 }
 
-// Set is [api.TrustSet]. Giving trust also accepts the automatic steps that the main checkout's config now has.
+// Set is [api.TrustSet]. By trusting a project, the user also accepts the automatic steps that are now in the main
+// checkout's config.
 func (s *Store) Set(ctx context.Context, call api.Call, p api.TrustParams) (api.Trust, error) {
 	if err := checkPatterns(p.Confirm); err != nil {
 		return api.Trust{}, err
@@ -162,15 +162,6 @@ func (s *Store) Steps(ctx context.Context, call api.Call, p api.TrustParams) ([]
 	return stepsIn(checkout), nil
 }
 
-func stepsIn(checkout string) []string {
-	config, _ := project.ReadConfig(checkout) // A broken file has no steps, so any later step will ask.
-	all := append([]string{}, steps(config)...)
-	if config.Worktree.Teardown != "" {
-		all = append(all, teardownStep(config))
-	}
-	return all
-}
-
 // save waits for the disk, so that a power cut cannot bring back trust that was taken away.
 func (s *Store) save(ctx context.Context, trust api.Trust) error {
 	dir := trust.Project.Dir
@@ -181,7 +172,7 @@ func (s *Store) save(ctx context.Context, trust api.Trust) error {
 	confirm, _ := json.Marshal(trust.Confirm) // Strings always encode.
 	accepted, _ := json.Marshal(trust.Accepted)
 	return store.Durably(ctx, s.DB, func(tx *sql.Tx) error {
-		if !trust.Trusted { // The project that the user means may be away, as on a disk that is not mounted.
+		if !trust.Trusted { // Trust is also withdrawn by path, because the project may be absent, as on an unmounted disk.
 			if _, err := tx.ExecContext(ctx, `UPDATE trust SET trusted = 0, confirm = ?, accepted = '[]' WHERE project_dir = ?`, string(confirm), dir); err != nil {
 				return err
 			}
@@ -198,7 +189,7 @@ func untrusted(p api.Project) api.Trust {
 	return api.Trust{Project: p, Confirm: []string{"deploy", "publish", "release"}, Accepted: []string{}}
 }
 
-// A row is the user's answer for the project with an identity.
+// A row is the stored trust of one project, with the project's identity.
 type row struct {
 	api.Trust
 	id identity.ID

@@ -69,7 +69,7 @@ func (s *Store) Update(ctx context.Context, r Record) error {
 	return err
 }
 
-// SetTree stores the files that a run saw.
+// SetTree stores the git tree of the files that a run started with, and whether they were edited during the run.
 func (s *Store) SetTree(ctx context.Context, id api.RunID, tree string, edited bool) error {
 	_, err := s.DB.ExecContext(ctx, `UPDATE runs SET tree = ?, edited = ? WHERE id = ?`, tree, edited, id)
 	return err
@@ -80,7 +80,7 @@ type Filter struct {
 	Project      string
 	Session      api.SessionID
 	Task         string
-	Agent        string // as [api.RunListParams] has it
+	Agent        string // an agent's name, or "user"
 	Conversation string
 	Status       api.RunStatus
 	ID, Before   api.RunID
@@ -119,7 +119,8 @@ func (f Filter) query() (query string, args []any) {
 		{f.Before != 0, "id < ?", f.Before},
 	} {
 		if term.applies {
-			query, args = query+" AND "+term.sql, append(args, term.arg)
+			query += " AND " + term.sql
+			args = append(args, term.arg)
 		}
 	}
 	query += " ORDER BY id DESC"

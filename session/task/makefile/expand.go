@@ -22,13 +22,15 @@ var lookUp = regexp.MustCompile(`^\s*(?:which|command -v|type -[pP])\s+([\w.-]+)
 
 type variable struct {
 	text string
-	// simple says that text is already expanded, and expanding that it is being expanded now.
-	simple, expanding bool
+	// simple says that text is already expanded.
+	simple bool
+	// expanding is set while the variable is being expanded, to catch one that refers to itself.
+	expanding bool
 	// fixed says that the command line set it.
 	fixed bool
 }
 
-// spend counts work, and reports whether more may be done.
+// spend adds steps to the work done, and reports whether the work is still within maxSteps and maxDepth.
 func (m *Makefile) spend(steps int) bool {
 	m.steps += steps
 	if m.depth > maxDepth {
@@ -158,7 +160,8 @@ func arguments(s string, limit int) []string {
 	return append(args, s[start:])
 }
 
-// function applies the functions that decide for themselves which arguments to expand.
+// function applies one of make's functions. It handles those that expand only some of their arguments, and leaves the
+// rest to textFunction.
 func (m *Makefile) function(name, rest string) string {
 	args := append(arguments(rest, 3), "", "")
 	m.branched = m.branched || name == "if" || name == "or" || name == "and"

@@ -52,14 +52,16 @@ type Makefile struct {
 	dir, path string
 	settings  []string
 	files     Files
-	// cautious takes every branch of each conditional. branched says that the makefile has a conditional.
-	cautious, branched bool
-	byTarget           map[string]*Rule
-	patterns           []*Rule
-	variables          map[string]variable
+	// cautious says that every branch of each conditional is read.
+	cautious bool
+	// branched says that the makefile has a conditional, so a cautious reading would differ.
+	branched  bool
+	byTarget  map[string]*Rule
+	patterns  []*Rule
+	variables map[string]variable
 	// shells are the commands that make runs as it reads the file, whatever the goal.
 	shells []string
-	// included are the makefiles that it names, which make first brings up to date, whatever the goal.
+	// included are the makefiles that it includes. make brings them up to date before it builds any goal.
 	included []string
 	// reading is the active parser, from which $(eval) takes its file and line.
 	reading *parser
@@ -73,8 +75,8 @@ func Parse(files Files, dir, path string, settings ...string) *Makefile {
 	return parse(files, dir, path, settings, false)
 }
 
-// Cautious returns the makefile for finding all that a target could run in any environment. It takes
-// every branch of every conditional, and gives each variable the values from all branches. It may reuse m.
+// Cautious returns a reading of the makefile that shows all that a target could run, in any environment. It takes every
+// branch of every conditional, and gives each variable the values from all branches. It may return m itself.
 func (m *Makefile) Cautious() *Makefile {
 	if m.branched {
 		return parse(m.files, m.dir, m.path, m.settings, true)
@@ -84,10 +86,9 @@ func (m *Makefile) Cautious() *Makefile {
 }
 
 func parse(files Files, dir, path string, settings []string, cautious bool) *Makefile {
-	m := &Makefile{dir: dir, path: path, files: files, cautious: cautious, byTarget: map[string]*Rule{}, variables: map[string]variable{
+	m := &Makefile{dir: dir, path: path, settings: settings, files: files, cautious: cautious, byTarget: map[string]*Rule{}, variables: map[string]variable{
 		"MAKE": {text: "make"}, "CURDIR": {text: dir, simple: true}, "PWD": {text: dir, simple: true},
 	}}
-	m.settings = settings
 	for _, setting := range settings {
 		name, value, _ := strings.Cut(setting, "=")
 		m.variables[name] = variable{text: value, simple: true, fixed: true}
@@ -111,7 +112,7 @@ func (m *Makefile) include(path string) error {
 	return nil
 }
 
-// rule returns the rule for a target, and creates it if there is none. Each pattern rule stands alone.
+// rule returns the rule for a target, and creates it if there is none. For a pattern it always creates a new rule.
 func (m *Makefile) rule(target string) *Rule {
 	if strings.Contains(target, "%") {
 		m.patterns = append(m.patterns, &Rule{Target: target})
@@ -179,9 +180,10 @@ func (m *Makefile) Plan(goal string) (*Rule, error) {
 	if len(commands)+len(needs) == 0 && m.byTarget[goal] == nil {
 		return nil, nil
 	}
-	commands, m.shells = append(commands, m.shells...), nil
+	// make runs these for every goal, so only the first plan needs to have them.
+	commands = append(commands, m.shells...)
 	needs = append(needs, slices.DeleteFunc(m.included, func(name string) bool { return m.byTarget[name] == nil })...)
-	m.included = nil
+	m.shells, m.included = nil, nil
 	for i, command := range commands {
 		commands[i] = strings.ReplaceAll(command, unknown, "$?")
 	}

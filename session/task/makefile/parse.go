@@ -28,8 +28,10 @@ type parser struct {
 // A branch is the state of one open conditional.
 type branch struct {
 	line int
-	// taken says that the present branch is read, and settled that no later one can be.
-	taken, settled, doubtful bool
+	// taken says that the present branch is read, and settled says that no later branch will be.
+	taken, settled bool
+	// doubtful says that a branch was taken although its condition may be false.
+	doubtful bool
 }
 
 func (p *parser) fail(message string) {
@@ -118,7 +120,7 @@ func (p *parser) statement(raw string) {
 	case slices.Contains([]string{"export", "unexport", "vpath", "undefine", "load", "-load"}, word):
 	default:
 		p.ruleLine(code, comment)
-		if strings.HasPrefix(code, ".PHONY") { // It often stands between a rule and its comment.
+		if strings.HasPrefix(code, ".PHONY") { // This line often stands between a comment and its rule, so the comment is kept.
 			return
 		}
 	}
@@ -183,7 +185,8 @@ func (p *parser) conditional(word, rest string) bool {
 	last := len(p.branches) - 1
 	switch word {
 	case "ifeq", "ifneq", "ifdef", "ifndef":
-		p.branches, p.branched = append(p.branches, branch{line: p.line, settled: !p.active()}), true
+		p.branches = append(p.branches, branch{line: p.line, settled: !p.active()})
+		p.branched = true
 		p.enter(word, rest)
 	case "else", "endif":
 		switch {

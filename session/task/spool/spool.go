@@ -96,9 +96,12 @@ func (s *Spool) appendLocked(p []byte) {
 		if err == nil {
 			n, err = file.WriteAt(p[:min(int64(len(p)), segmentBytes-offset)], offset)
 		}
-		p, s.size, s.inMemory = p[n:], s.size+int64(n), err != nil
+		p = p[n:]
+		s.size += int64(n)
+		s.inMemory = err != nil
 	}
-	s.memory, s.size = append(s.memory, p...), s.size+int64(len(p))
+	s.memory = append(s.memory, p...)
+	s.size += int64(len(p))
 }
 
 // Take moves some of what a non-blocking pipe holds to the stream, and returns how much. On Linux
