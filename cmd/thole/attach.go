@@ -122,7 +122,7 @@ func runAttach(cmd *cobra.Command, pane api.PaneRef, flags attachFlags) error {
 	}
 	opts.DetachKey = cmp.Or(api.DetachKey(flags.detachKey), terminal.DetachKey, api.DefaultDetachKey)
 	if atTerminal && !terminal.InPane {
-		opts.Calls = func(ctx context.Context, p api.CallsParams, each func(api.Calls)) error {
+		opts.Calls = func(ctx context.Context, p api.CallsParams, each func(api.AttentionCalls)) error {
 			p.InDashboard = flags.reportFD != 0
 			_, err := streamHere(ctx, cmd, api.TerminalCalls, p, each)
 			return err

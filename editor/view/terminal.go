@@ -22,7 +22,7 @@ func (v *Views) Calls(ctx context.Context, c api.Call, p api.CallsParams) (api.N
 		return api.None{}, err
 	}
 	defer release()
-	var sent *api.Calls
+	var sent *api.AttentionCalls
 	return api.None{}, w.untilDone(ctx, func(s state) (bool, error) {
 		calls := terminalCalls(s, p)
 		if sent != nil && reflect.DeepEqual(*sent, calls) {
@@ -35,7 +35,7 @@ func (v *Views) Calls(ctx context.Context, c api.Call, p api.CallsParams) (api.N
 
 // terminalCalls lists Thole's own requests, and then the panes that need the user. An agent's own request is left out,
 // because its pane calls too.
-func terminalCalls(s state, p api.CallsParams) (calls api.Calls) {
+func terminalCalls(s state, p api.CallsParams) (calls api.AttentionCalls) {
 	add := func(notice api.TerminalNotice, verb, advice string) {
 		notice.Text = text.Shorten(text.Line(notice.Text), maxNotice)
 		notice.How = fmt.Sprintf("%v, then thole %s", p.DetachKey, verb)

@@ -14,7 +14,7 @@ const (
 	PaneNext Method[None, Pane] = "pane/next"
 	// TerminalOpen comes before an attachment. It always goes to the daemon of the terminal's own machine.
 	TerminalOpen Method[TerminalParams, Terminal] = "terminal/open"
-	// TerminalCalls streams [Calls], at once and then whenever they have changed. The caller counts as a window meanwhile.
+	// TerminalCalls streams [AttentionCalls], at once and then whenever they have changed. The caller counts as a window meanwhile.
 	TerminalCalls Method[CallsParams, None] = "terminal/calls"
 )
 
@@ -54,8 +54,8 @@ type CallsParams struct {
 	InDashboard bool      `json:"in_dashboard,omitzero"`
 }
 
-// Calls are the calls for attention that wait for the user. All fields are empty if nothing waits.
-type Calls struct {
+// AttentionCalls are the calls for attention that wait for the user. All fields are empty if nothing waits.
+type AttentionCalls struct {
 	// Count is a phrase such as "2 need you".
 	Count string `json:"count,omitempty"`
 	// Advice has lines for a user who has detached.

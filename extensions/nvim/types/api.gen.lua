@@ -131,6 +131,11 @@
 ---@field agent string
 ---@field reason thole.api.Reason
 
+---@class thole.api.AttentionCalls
+---@field count? string
+---@field advice? string
+---@field notices? thole.api.TerminalNotice[]
+
 ---@class thole.api.Base
 ---@field name? string
 ---@field commit string
@@ -174,11 +179,6 @@
 ---@field agent? string
 ---@field conversation? string
 ---@field door? thole.api.Interface
-
----@class thole.api.Calls
----@field count? string
----@field advice? string
----@field notices? thole.api.TerminalNotice[]
 
 ---@class thole.api.CallsParams
 ---@field since? string

@@ -44,6 +44,7 @@ export interface AskedQuestion { text: string; header?: string | undefined; opti
 export interface Attach { pane: number; cols: number; rows: number; again?: boolean | undefined; held?: number | undefined; plain?: boolean | undefined; seen?: boolean | undefined }
 export interface AttachEnd { reason: EndReason; host?: string | undefined; pane?: number | undefined; exit_code?: number | undefined }
 export interface Attention { session: string; agent: string; reason: Reason }
+export interface AttentionCalls { count?: string | undefined; advice?: string | undefined; notices?: TerminalNotice[] | undefined }
 export interface Base { name?: string | undefined; commit: string; behind?: number | undefined; upstream?: string | undefined }
 export interface BaseChoice { name?: string | undefined; commit: string; behind?: number | undefined; upstream?: string | undefined; from?: string | undefined; branch?: string | undefined }
 export interface BaseText { base: string; exists: boolean; binary?: boolean | undefined; text: string }
@@ -51,7 +52,6 @@ export interface BaseTextParams { session?: string | undefined; session_id?: num
 export interface BasesParams { session?: string | undefined; session_id?: number | undefined; name: string }
 export interface BufferText { path: string; unsaved: boolean; start_line: number; end_line: number; lines: number; text: string; omitted?: string | undefined }
 export interface Caller { agent?: string | undefined; conversation?: string | undefined; door?: Interface | undefined }
-export interface Calls { count?: string | undefined; advice?: string | undefined; notices?: TerminalNotice[] | undefined }
 export interface CallsParams { since?: string | undefined; detach_key: DetachKey; in_dashboard?: boolean | undefined }
 export interface CaptureParams { pane: number; lines?: number | undefined; screen?: boolean | undefined; color?: boolean | undefined }
 export interface ChangedFile { path: string; old_path?: string | undefined; status: string; added: number; removed: number; reviewed?: boolean | undefined; stamp?: string | undefined; binary?: boolean | undefined }

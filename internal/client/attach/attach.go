@@ -49,7 +49,7 @@ type Options struct {
 	Embedded  bool
 	DetachKey api.DetachKey
 	// Calls calls [api.TerminalCalls]. It is nil if no user is at the terminal.
-	Calls func(ctx context.Context, params api.CallsParams, each func(api.Calls)) error
+	Calls func(ctx context.Context, params api.CallsParams, each func(api.AttentionCalls)) error
 }
 
 type attachment struct {
@@ -70,7 +70,7 @@ type attachment struct {
 	alerter alerter
 	// lastCalls may be read once following is done.
 	following sync.WaitGroup
-	lastCalls api.Calls
+	lastCalls api.AttentionCalls
 
 	// restore undoes raw mode. It is nil until the daemon has first painted.
 	restore func()

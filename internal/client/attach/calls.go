@@ -12,15 +12,15 @@ import (
 
 // followCalls passes calls for attention to the terminal until ctx ends, also across restarts of the daemon.
 // It returns the last calls that it heard of.
-func (a *attachment) followCalls(ctx context.Context) (last api.Calls) {
+func (a *attachment) followCalls(ctx context.Context) (last api.AttentionCalls) {
 	params := api.CallsParams{Since: a.started, DetachKey: a.DetachKey}
 	for {
-		err := a.Calls(ctx, params, func(calls api.Calls) {
+		err := a.Calls(ctx, params, func(calls api.AttentionCalls) {
 			a.alerter.call(a.describe(calls, last))
 			last = calls
 		})
 		if ctx.Err() == nil && api.CodeOf(err) != api.CodeUnavailable { // The daemon refuses an agent.
-			return api.Calls{}
+			return api.AttentionCalls{}
 		}
 		select {
 		case <-ctx.Done():
@@ -32,7 +32,7 @@ func (a *attachment) followCalls(ctx context.Context) (last api.Calls) {
 
 // describe returns the terminal's title, and a notification for each call that is not among the last ones.
 // The title shows the first call from outside the present pane, because the user cannot see that one.
-func (a *attachment) describe(calls, last api.Calls) (title string, fresh []string) {
+func (a *attachment) describe(calls, last api.AttentionCalls) (title string, fresh []string) {
 	a.sending.Lock()
 	shown, focused := a.PaneRef, string(a.reported[api.FrameFocus]) == "true"
 	a.sending.Unlock()
