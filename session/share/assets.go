@@ -155,7 +155,7 @@ func (f *search) queueFolder(dir string) {
 		case isWebFile(name):
 			f.queue(name, guessed)
 		}
-		return nil
+		return nil //nolint:nilerr // One unreadable entry does not end the walk.
 	})
 }
 
