@@ -58,6 +58,8 @@ func (s *server) identify(kind api.ConnKind, c api.Caller) (*peer, error) {
 	l := s.lineageOf(kind, c)
 	c.Connection, c.Pane, c.Via = s.lastConnection.Add(1), l.Pane.ID, api.ViaCLI
 	p := &peer{s: s, lineage: l}
+	// An editor's connection comes from its child process, which has no terminal.
+	editorInPane := kind == api.ConnLSP && c.Pane != 0 && s.panes.Holds(c.PID)
 	switch {
 	case l.Pane.Starter.IsAgent():
 		c.Agent, c.Conversation = l.Pane.Starter.Agent, l.Pane.Starter.Conversation
@@ -66,11 +68,17 @@ func (s *server) identify(kind api.ConnKind, c api.Caller) (*peer, error) {
 		outermost := l.Runs[len(l.Runs)-1]
 		c.Agent = outermost.Name
 		c.Marker = fmt.Sprintf("it runs under %s, in pane %d", outermost.Program, c.Pane)
+	case l.Pane.Typist != "" && (editorInPane || s.isOnPane(c)):
+		c.Agent = l.Pane.Typist
+		c.Marker = fmt.Sprintf("it runs in pane %d, where %s typed last", c.Pane, c.Agent)
 	}
 	if kind == api.ConnLSP {
 		// An editor may have an agent's variables and still be the user's, as when an agent ran `code .`.
 		if c.IsAgent() {
 			return nil, fmt.Errorf("this editor cannot speak for the user: %s", c.Marker)
+		}
+		if editorInPane {
+			s.private.add(c.PID, c.Pane, "editor")
 		}
 		p.caller = c
 		p.caller.Via = api.ViaEditor
@@ -91,7 +99,7 @@ func (s *server) identify(kind api.ConnKind, c api.Caller) (*peer, error) {
 			return nil, fmt.Errorf("only the user may open the dashboard, and this call is from %s: %s. `thole session info` shows your own session", c.Agent, c.Marker)
 		}
 		c.Via = api.ViaEditor
-		s.dashboards.add(c.PID, c.Pane)
+		s.private.add(c.PID, c.Pane, "dashboard")
 	}
 	if c.IsAgent() || kind == api.ConnMCP {
 		p.identity = agent.Identify(c, l)

@@ -102,6 +102,7 @@ func (s *server) serve(ctx context.Context, conn *net.UnixConn, token string) (e
 	}
 	switch {
 	case splice != nil:
+		s.makePrivate(p.caller, "thole attach")
 		splice(sock)
 		return nil
 	case hello.Kind == api.ConnLink:
@@ -177,6 +178,9 @@ func (s *server) serveControl(ctx context.Context, sock rpc.Socket, p *peer) {
 	conn.Serve(ctx, s.Log, func(ctx context.Context, method string, params []byte, isCall bool) (any, error) {
 		if !isCall {
 			return nil, nil
+		}
+		if method == string(api.ApprovalList) || method == string(api.ApprovalWatch) {
+			s.makePrivate(p.caller, "thole approve")
 		}
 		return p.dispatch(ctx, p.caller, method, params, func(v any) error { return conn.Send(ctx, api.StreamNotification, v) })
 	})

@@ -16,6 +16,9 @@ func (s *server) serveAttach(ctx context.Context, sock rpc.Socket, p *peer) {
 	defer hangUp()
 	out := &secret.Attachment{WriteCloser: sock}
 	s.panes.Serve(ctx, sock.In, out, p.caller, func(ctx context.Context, method string, params []byte) (any, error) {
+		if method == string(api.PaneAttach) {
+			s.makePrivate(p.caller, "thole attach")
+		}
 		result, err := p.dispatch(ctx, p.caller, method, params, func(any) error { return nil })
 		if pane, attaching := result.(api.Pane); attaching && err == nil && !p.caller.IsUser() {
 			session, open := s.sessions.Get(pane.SessionID)
@@ -23,7 +26,7 @@ func (s *server) serveAttach(ctx context.Context, sock rpc.Socket, p *peer) {
 				return nil, terminal.Unknown(pane.ID)
 			}
 			out.Begin(func() *secret.Masker { return s.secrets.For(session) })
-			return result, s.keepFromDashboard(ctx, pane.ID, hangUp)
+			return result, s.keepOut(ctx, pane.ID, hangUp)
 		}
 		return result, err
 	})

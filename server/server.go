@@ -48,7 +48,7 @@ type server struct {
 	// closers are called in reverse order as the daemon ends, after its goroutines have returned.
 	closers    []func() error
 	goroutines sync.WaitGroup
-	dashboards dashboardPanes
+	private    privatePanes
 
 	lastConnection, openConnections atomic.Int64
 }

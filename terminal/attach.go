@@ -19,8 +19,9 @@ const (
 // A client is an attached terminal. Its pane's lock guards it.
 type client struct {
 	api.PaneClient
-	size  api.Size
-	typed time.Time
+	size api.Size
+	// agent is the name of the agent that has attached. It is empty for the user.
+	agent string
 	// used is when the user last typed or clicked in the terminal, or gave it the focus.
 	used time.Time
 	// plain is set for a terminal that goes back to the user's shell when it detaches.
@@ -36,8 +37,8 @@ func clampSize(size api.Size) api.Size {
 	return api.Size{Cols: min(max(size.Cols, api.MinCols), api.MaxCols), Rows: min(size.Rows, api.MaxRows)}
 }
 
-func (p *pane) join(open api.Attach, pid int) *client {
-	c := &client{PaneClient: api.PaneClient{PID: pid, Since: time.Now()}, size: clampSize(open.Size), plain: open.Plain}
+func (p *pane) join(open api.Attach, caller api.Caller) *client {
+	c := &client{PaneClient: api.PaneClient{PID: caller.PID, Since: time.Now()}, size: clampSize(open.Size), plain: open.Plain, agent: caller.Agent}
 	c.painted, c.sentHeld = open.Again, -1 // Every client is sent its mark at least once.
 	p.mu.Lock()
 	if open.Held != nil {
@@ -103,8 +104,7 @@ func (p *pane) handleFrame(c *client, kind api.Frame, payload []byte) {
 			return
 		}
 		p.mu.Lock()
-		c.typed = time.Now()
-		p.info.LastKeyboard = c.typed
+		p.info.LastKeyboard, p.info.Typist = time.Now(), c.agent
 		p.mu.Unlock()
 		p.use(c)
 		p.typeForUser(payload, true)
@@ -138,7 +138,7 @@ func (p *pane) handleFrame(c *client, kind api.Frame, payload []byte) {
 
 // admitsAgent reports whether an attached agent may type. If not, the agent gets an error, which ends its attachment.
 func (p *pane) admitsAgent(c *client) bool {
-	err := p.refuseAtQuestion()
+	err := p.admit(c.agent)
 	if err != nil {
 		p.mu.Lock()
 		defer p.mu.Unlock()

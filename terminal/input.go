@@ -50,8 +50,6 @@ type keyboard struct {
 	inputs int
 	// answered has the last lines of the dialog in which a key was last typed. The pane's mu guards it.
 	answered []string
-	// agentTyped is when an agent last sent text or keys. The pane's mu guards it.
-	agentTyped time.Time
 }
 
 // Send answers [api.PaneSend].
@@ -97,25 +95,18 @@ func (ps *Panes) SendKey(ctx context.Context, call api.Call, params api.KeyParam
 	return api.None{}, p.withSendLock(ctx, func() error { return p.sendKey(ctx, params.Key, p.guardFor(call.Caller)) })
 }
 
-// guardFor returns the check that a caller's input must pass. The user's always does.
 func (p *pane) guardFor(caller api.Caller) func() error {
-	if !caller.IsAgent() {
-		return func() error { return nil }
-	}
-	return func() error {
-		p.mu.Lock()
-		p.agentTyped = time.Now()
-		p.mu.Unlock()
-		return p.refuseAtQuestion()
-	}
+	return func() error { return p.admit(caller.Agent) }
 }
 
-func (p *pane) refuseAtQuestion() error {
+// admit refuses an agent's input at a question, and otherwise records who types. The user has no agent's name.
+func (p *pane) admit(agent string) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.Asking {
+	if agent != "" && p.Asking {
 		return fmt.Errorf("input refused: pane %d is asking a question that only the user may answer; tell the user, and try again once it is answered", p.id)
 	}
+	p.info.Typist = agent
 	return nil
 }
 

@@ -89,6 +89,8 @@ type Pane struct {
 	Tree    proc.Tree
 	// Asking is set while the program waits for the answer to a question, or is stuck.
 	Asking bool
+	// Typist is the name of the agent that typed in the pane last. It is empty if the user has typed since.
+	Typist string
 }
 
 // Open takes over the panes that an earlier daemon left. Their output is not read until [Panes.Resume],

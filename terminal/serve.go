@@ -59,7 +59,7 @@ func (ps *Panes) Serve(ctx context.Context, in io.Reader, out io.WriteCloser, ca
 		if err == nil {
 			// The user has not seen a pane that an agent looks at.
 			open.Seen = open.Seen && !caller.IsAgent()
-			c := p.join(open, caller.PID)
+			c := p.join(open, caller)
 			defer p.leave(c)
 			handleFrame = func(kind api.Frame, payload []byte) {
 				if caller.IsAgent() && (kind == api.FrameFocus || kind == api.FrameInput && !p.admitsAgent(c)) {

@@ -92,7 +92,7 @@ func (ps *Panes) Deliver(ctx context.Context, id api.PaneID, d Delivery) (obstac
 		}
 		if d.Submit {
 			err := p.sendKey(ctx, "enter", func() error {
-				if p.refuseAtQuestion() != nil || p.inputCount() != inputs+1 {
+				if p.describe().Asking || p.inputCount() != inputs+1 {
 					return errInterrupted
 				}
 				return nil
