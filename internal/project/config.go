@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"thole/internal/files"
+	"thole/internal/git"
 )
 
 // ConfigFile is the name of a project's settings, at the top of each of its checkouts.
@@ -148,4 +149,29 @@ func configOf(source, defaultSetup string) (Config, error) {
 type Land struct {
 	// Check names the tasks that must pass. It is nil if the file does not say.
 	Check *[]string `toml:"check"`
+}
+
+// ConfigDir returns the folder whose thole.toml applies to dir. A worktree that has none uses the main checkout's, so
+// that the file counts before it is committed.
+func ConfigDir(dir string) string {
+	if other := FallbackConfigDir(dir); other != "" && files.Exists(other, ConfigFile) {
+		return other
+	}
+	return dir
+}
+
+// FallbackConfigDir returns the main checkout if dir is a worktree with no thole.toml of its own, and otherwise "".
+func FallbackConfigDir(dir string) string {
+	if files.Exists(dir, ConfigFile) {
+		return ""
+	}
+	checkout, ok := git.At(dir)
+	if !ok || !checkout.Linked() {
+		return ""
+	}
+	main, ok := git.MainCheckout(checkout.ProjectDir())
+	if !ok || main.Top == dir {
+		return ""
+	}
+	return main.Top
 }

@@ -100,9 +100,13 @@ func (p *Packages) addMistake(err error) {
 func (p *Packages) add(dir, member string) manifest {
 	m, err := readManifest(dir, member)
 	p.addMistake(err)
-	if err != nil {
-		return manifest{}
+	if err == nil {
+		p.All = append(p.All, Package{Name: m.Name, Dir: member, Scripts: m.scripts()})
 	}
+	return m
+}
+
+func (m manifest) scripts() map[string]string {
 	scripts := map[string]string{}
 	for name, value := range m.Scripts {
 		// Like npm, this skips values that are not strings. "//" is the customary key of a comment.
@@ -110,8 +114,7 @@ func (p *Packages) add(dir, member string) manifest {
 			scripts[name] = command
 		}
 	}
-	p.All = append(p.All, Package{Name: m.Name, Dir: member, Scripts: scripts})
-	return m
+	return scripts
 }
 
 // expand returns the directories that the globs match, except those that a glob starting with ! excludes.

@@ -16,11 +16,11 @@ const (
 	maxScripts = 64
 )
 
-// A devTool is a program that serves an app during development.
+// A devTool describes programs that serve an app during development, and that all take their port in the same way.
 type devTool struct {
-	// command is the program and its subcommand.
-	command string
-	// option gives it a port. It is empty for a program that reads PORT.
+	// commands has each program with its subcommand.
+	commands []string
+	// option sets the port. It is empty for programs that read PORT.
 	option string
 	// repeatable says that --port may be given again, and that the last one counts.
 	repeatable bool
@@ -28,42 +28,19 @@ type devTool struct {
 }
 
 var devTools = []devTool{
-	{command: "vite dev", option: "--port", repeatable: true},
-	{command: "vite serve", option: "--port", repeatable: true},
-	{command: "vite", option: "--port", repeatable: true},
-	{command: "next dev", repeatable: true},
-	{command: "next", repeatable: true},
-	{command: "astro dev", option: "--port"},
-	{command: "ng serve", option: "--port"},
-	{command: "ng s", option: "--port"},
-	{command: "react-router dev", option: "--port"},
-	{command: "remix vite:dev", option: "--port"},
-	{command: "vitepress dev", option: "--port"},
-	{command: "vuepress dev", option: "--port"},
-	{command: "docusaurus start", option: "--port"},
-	{command: "storybook dev", option: "--port"},
-	{command: "gatsby develop", option: "--port"},
-	{command: "webpack serve", option: "--port"},
-	{command: "webpack-dev-server", option: "--port"},
-	{command: "rspack serve", option: "--port"},
-	{command: "rsbuild dev", option: "--port"},
-	{command: "vue-cli-service serve", option: "--port"},
-	{command: "wrangler dev", option: "--port"},
-	{command: "expo start", option: "--port"},
-	{command: "ember serve", option: "--port"},
-	{command: "email dev", option: "--port", repeatable: true},
-	{command: "nuxt dev"},
-	{command: "nuxi dev"},
-	{command: "react-scripts start"},
-	{command: "craco start"},
-	{command: "nest start"},
-	{command: "rails server", framework: rails},
-	{command: "rails s", framework: rails},
-	{command: "manage.py runserver", option: " ", framework: django}, // Its port is a plain argument.
-	{command: "php artisan serve", option: "--port", framework: laravel},
-	{command: "uvicorn", option: "--port", framework: fastAPI},
-	{command: "fastapi dev", option: "--port", framework: fastAPI},
-	{command: "flask run", option: "--port", framework: flask},
+	{commands: []string{"vite dev", "vite serve", "vite", "email dev"}, option: "--port", repeatable: true},
+	{commands: []string{"next dev", "next"}, repeatable: true},
+	{option: "--port", commands: []string{
+		"astro dev", "ng serve", "ng s", "react-router dev", "remix vite:dev", "vitepress dev", "vuepress dev",
+		"docusaurus start", "storybook dev", "gatsby develop", "webpack serve", "webpack-dev-server", "rspack serve",
+		"rsbuild dev", "vue-cli-service serve", "wrangler dev", "expo start", "ember serve",
+	}},
+	{commands: []string{"nuxt dev", "nuxi dev", "react-scripts start", "craco start", "nest start"}},
+	{commands: []string{"rails server", "rails s"}, framework: rails},
+	{commands: []string{"manage.py runserver"}, option: " ", framework: django}, // Its port is a plain argument.
+	{commands: []string{"php artisan serve"}, option: "--port", framework: laravel},
+	{commands: []string{"uvicorn", "fastapi dev"}, option: "--port", framework: fastAPI},
+	{commands: []string{"flask run"}, option: "--port", framework: flask},
 }
 
 var (
@@ -71,6 +48,8 @@ var (
 	neverServes = regexp.MustCompile(`^(?:tsc|tsgo|vue-tsc|tsup|tsup-node|tsdown|rollup|rolldown|unbuild|bunchee|microbundle|pkgroll|tsdx|rslib|` +
 		`esbuild|babel|swc|webpack|rspack|svelte-package|svelte-kit|tailwindcss|postcss|sass|jest|vitest|eslint|graphql-codegen|preconstruct|` +
 		`vite .* build|cat|tee|pino-pretty|cd|echo|true|exit|export|set|sleep|rm|rimraf|cp|mkdir|wait|wait-on|prisma generate|[\w-]+ build|(?:parcel|mix) watch)(?: |$)`)
+	// otherSubcommand matches a subcommand with which vite or next does something other than serve.
+	otherSubcommand = regexp.MustCompile(`(?:^|\s)(?:build|preview|optimize|start|lint|export|typegen|telemetry)\s`)
 	// servesToo matches the options with which a builder also runs something.
 	servesToo = regexp.MustCompile(`--(?:serve|onSuccess|on-success)`)
 	// wrapper matches the start of a command that runs the rest of its words.
@@ -193,14 +172,13 @@ func unwrapped(words []string) []string {
 	}
 }
 
+// starts reports whether a command line starts one of the tool's commands.
 func (t devTool) starts(line string) bool {
-	rest, ok := strings.CutPrefix(line+" ", t.command+" ")
-	if t.command == "vite" || t.command == "next" { // They serve unless a subcommand follows.
-		return ok && !slices.ContainsFunc(strings.Fields(rest), func(word string) bool {
-			return slices.Contains([]string{"build", "preview", "optimize", "start", "lint", "export", "typegen", "telemetry"}, word)
-		})
-	}
-	return ok
+	return slices.ContainsFunc(t.commands, func(command string) bool {
+		rest, ok := strings.CutPrefix(line+" ", command+" ")
+		servesByDefault := command == "vite" || command == "next"
+		return ok && (!servesByDefault || !otherSubcommand.MatchString(rest))
+	})
 }
 
 // manager reads a call of a package manager.
@@ -235,7 +213,7 @@ func (s *script) manager(words []string, at step) {
 
 // main returns the step that serves: the first that runs a known tool, or else the last.
 func (s *script) main() step {
-	if i := slices.IndexFunc(s.steps, func(st step) bool { return st.tool.command != "" }); i >= 0 {
+	if i := slices.IndexFunc(s.steps, func(st step) bool { return st.tool.commands != nil }); i >= 0 {
 		return s.steps[i]
 	}
 	if len(s.steps) == 0 {

@@ -12,7 +12,7 @@ import (
 // withPort returns the step's command, changed to listen on $PORT, and the port that it named instead, if any.
 func (st step) withPort() (command string, usual int) {
 	at := portVariable.FindStringSubmatchIndex(st.source)
-	if at == nil && st.tool.command != "" {
+	if at == nil && st.tool.commands != nil {
 		at = portOption.FindStringSubmatchIndex(st.source)
 	}
 	switch {

@@ -67,12 +67,8 @@ func (s *Servers) readProcfile(top, file string) map[string]Server {
 	} else if err != nil {
 		s.Mistakes = append(s.Mistakes, err)
 	}
-	var beside Packages
-	beside.add(top, path.Dir(file))
-	var scripts map[string]string
-	if len(beside.All) > 0 {
-		scripts = beside.All[0].Scripts
-	}
+	beside, _ := readManifest(top, path.Dir(file)) // A missing or broken package.json has no scripts.
+	scripts := beside.scripts()
 	for i, line := range strings.Split(source, "\n") {
 		line = strings.TrimSpace(line)
 		switch match := procfileLine.FindStringSubmatch(line); {
@@ -194,7 +190,7 @@ func packageServers(dir string, scripts map[string]string, manager PackageManage
 		}
 		// Unless the script is called dev, an unknown program in it is as likely to be a command-line tool as a server.
 		hasSteps := len(script.steps) > 0
-		if name == "dev" && (hasSteps || script.delegates) || script.main().tool.command != "" || hasSteps && usesHTTPLibrary(dir) {
+		if name == "dev" && (hasSteps || script.delegates) || script.main().tool.commands != nil || hasSteps && usesHTTPLibrary(dir) {
 			return []candidate{{
 				Server: script.server(manager, name), file: manifestFile, role: "dev", frameworks: script.frameworks(), onlyDelegates: !hasSteps,
 			}}

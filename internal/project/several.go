@@ -31,7 +31,7 @@ type part struct {
 func (s *script) split(manager PackageManager, name string) (found []candidate) {
 	code := s.scripts[name]
 	// Unknown programs may be the workers of a single server. A program that uses wait-on expects another at a fixed port.
-	if !s.delegates && s.main().tool.command == "" || s.scripts["pre"+name] != "" || strings.Contains(code, "--teardown") ||
+	if !s.delegates && s.main().tool.commands == nil || s.scripts["pre"+name] != "" || strings.Contains(code, "--teardown") ||
 		slices.ContainsFunc(s.parts, func(p part) bool { return strings.Contains(p.code, "wait-on") }) {
 		return nil
 	}

@@ -54,9 +54,8 @@ func DecodeTOML(file, source string, v any, unknown func(key []string) string) e
 }
 
 func parseConfig(source string, config *Config) error {
-	if err := DecodeTOML(ConfigFile, source, config, func(key []string) string {
-		return fmt.Sprintf("unknown key %s; %s", strings.Join(key, "."), knownKeys(key))
-	}); err != nil {
+	unknown := func(key []string) string { return "unknown key " + strings.Join(key, ".") + "; " + knownKeys(key) }
+	if err := DecodeTOML(ConfigFile, source, config, unknown); err != nil {
 		return err
 	}
 	if key, problem := config.check(); problem != "" {

@@ -56,10 +56,7 @@ func (s *Servers) Autostart(ctx context.Context, starter api.Caller, session api
 
 func (s *Servers) startAndWait(ctx context.Context, call api.Call, p api.ServerParams, replace bool) (api.Server, error) {
 	g := s.group(call.Session)
-	declared, err := g.lookUp(p.Name)
-	if err != nil {
-		return api.Server{}, err
-	}
+	declared := g.Reader.Servers(g.session.Dir)
 	spec, ok := declared.ByName[p.Name]
 	if !ok {
 		return api.Server{}, unknown(p.Name, declared)

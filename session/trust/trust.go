@@ -7,6 +7,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -91,35 +92,29 @@ func (s *Store) List(ctx context.Context, call api.Call, _ api.None) ([]api.Trus
 		own, err := s.Of(ctx, call.Session.Project)
 		return []api.Trust{own}, err
 	}
-	var projects []api.Project
+	all := []api.Trust{}
+	add := func(p api.Project) error {
+		if slices.ContainsFunc(all, func(t api.Trust) bool { return t.Project.Dir == p.Dir }) {
+			return nil
+		}
+		trust, err := s.Of(ctx, p)
+		all = append(all, trust)
+		return err
+	}
+	// The sessions come first, because [Store.Of] stores the new path of a project that has moved.
 	for _, session := range s.Sessions() {
-		projects = append(projects, session.Project)
-		if _, err := s.Of(ctx, session.Project); err != nil { // This stores the new path of a project that has moved.
+		if err := add(session.Project); err != nil {
 			return nil, err
 		}
 	}
 	rows, err := s.stored(ctx, "")
-	if err != nil {
-		return nil, err
-	}
 	for _, row := range rows {
-		projects = append(projects, row.Project)
-	}
-	all := []api.Trust{}
-	for _, p := range projects {
-		if slices.ContainsFunc(all, func(t api.Trust) bool { return t.Project.Dir == p.Dir }) {
-			continue
-		}
-		trust, err := s.Of(ctx, p)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, trust)
+		err = errors.Join(err, add(row.Project))
 	}
 	slices.SortFunc(all, func(a, b api.Trust) int {
 		return cmp.Or(cmp.Compare(a.Project.Name, b.Project.Name), cmp.Compare(a.Project.Dir, b.Project.Dir))
 	})
-	return all, nil
+	return all, err
 }
 
 // Set is [api.TrustSet]. By trusting a project, the user also accepts the automatic steps that are now in the main

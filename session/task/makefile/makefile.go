@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"thole/internal/api"
 	"thole/internal/paths"
 )
 
@@ -36,18 +37,12 @@ type Rule struct {
 	variables []assignment
 }
 
-// An Error is a mistake at a line of a makefile.
-type Error struct {
-	File    string
-	Line    int
-	Message string
-}
-
 // A Makefile is a parsed makefile with its includes.
 type Makefile struct {
 	// Rules are in the order of their first mention. They leave out patterns.
-	Rules  []*Rule
-	Errors []Error
+	Rules []*Rule
+	// Errors are the mistakes in the makefile. Their paths are absolute.
+	Errors []api.Location
 
 	dir, path string
 	settings  []string
@@ -94,7 +89,7 @@ func parse(files Files, dir, path string, settings []string, cautious bool) *Mak
 		m.variables[name] = variable{text: value, simple: true, fixed: true}
 	}
 	if err := m.include(path); err != nil {
-		m.Errors = append(m.Errors, Error{File: path, Message: err.Error()})
+		m.Errors = append(m.Errors, api.Location{File: path, Message: err.Error()})
 	}
 	return m
 }

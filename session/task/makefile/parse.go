@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+
+	"thole/internal/api"
 )
 
 // A parser reads one file, or the text of one $(eval).
@@ -35,7 +37,7 @@ type branch struct {
 }
 
 func (p *parser) fail(message string) {
-	p.Errors = append(p.Errors, Error{File: p.file, Line: p.line, Message: message})
+	p.Errors = append(p.Errors, api.Location{File: p.file, Line: p.line, Message: message})
 }
 
 func (p *parser) read(text string) {
