@@ -34,6 +34,11 @@ func (b *Browser) Console(ctx context.Context, call api.Call, p api.ConsoleParam
 	})
 }
 
+// message returns a console entry's line. It is masked only now, for the secrets that have become known since.
+func (e *entry) message(m *trafficMask) string {
+	return e.kind + " " + quoted(m.certain(e.text), messageLimit)
+}
+
 func levelOf(name string) level {
 	switch name {
 	case "error", "assert":
@@ -51,8 +56,7 @@ func (from *target) consoleEventLocked(event *cdp.Event) {
 		if l < levelWarning {
 			stack = nil
 		}
-		e := &entry{level: l, text: kind + " " + quoted(redactMessage(text.Shorten(message, 4*messageLimit)), messageLimit), from: from, stack: stack}
-		e.scripts = from.tab.scripts
+		e := &entry{level: l, kind: kind, text: strings.Clone(text.Shorten(message, 4*messageLimit)), from: from, scripts: from.tab.scripts, stack: stack}
 		return from.tab.recordLocked(&from.tab.console, e)
 	}
 	on(event, func(e *proto.RuntimeConsoleAPICalled) {

@@ -16,7 +16,7 @@ func (from *target) setupLocked() (setup []proto.Request) {
 	}
 	if from.isFrame() {
 		setup = append(setup, proto.RuntimeAddBinding{Name: enteredBinding, ExecutionContextName: worldName},
-			proto.PageAddScriptToEvaluateOnNewDocument{Source: script("watchEntries", "entries") + "(" + enteredBinding + ")", WorldName: worldName})
+			proto.PageAddScriptToEvaluateOnNewDocument{Source: script("watchEntries", "passwords", "entries") + "(" + enteredBinding + ")", WorldName: worldName})
 	}
 	if len(p.fakes)+len(p.protected) > 0 {
 		setup = append(setup, from.interceptionLocked()...)

@@ -3,7 +3,6 @@ package browser
 import (
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // journalSize is how many entries a journal keeps.
@@ -22,7 +21,8 @@ const (
 // An entry is a console message or a failed request.
 type entry struct {
 	level level
-	text  string
+	// kind says where a console message came from, as in "console.log". Its text is not yet masked.
+	kind, text string
 	// uncaught is set for an exception or a rejection that the page did not handle.
 	uncaught bool
 	// from and scripts identify the target and the document in which the stack's scripts ran.
@@ -47,7 +47,7 @@ type journal []*entry
 func (t *tab) recordLocked(j *journal, e *entry) *entry {
 	e.origin = fmt.Sprint(projectCalls(e.stack))
 	if i := slices.IndexFunc(*j, func(old *entry) bool {
-		return old.number > t.lastOldEntry && old.scripts == e.scripts && old.text == e.text && old.origin == e.origin
+		return old.number > t.lastOldEntry && old.resembles(e) && old.origin == e.origin
 	}); i >= 0 {
 		e = (*j)[i]
 		*j = slices.Delete(*j, i, i+1)
@@ -125,7 +125,7 @@ func (t *turn) mapAndMerge(entries []*entry) (merged []*entry) {
 
 // resembles reports whether two entries are the same message of one document.
 func (e *entry) resembles(other *entry) bool {
-	return e.scripts == other.scripts && e.text == other.text
+	return e.scripts == other.scripts && e.kind == other.kind && e.text == other.text
 }
 
 // depthToTellApart returns how many calls of a mapped entry's stack show how it differs from the others that resemble it.
@@ -147,17 +147,20 @@ func (e *entry) depthToTellApart(others []*entry) (depth int) {
 
 // render writes each entry from mapAndMerge with depth calls of its stack, or with more if only those name its caller.
 func (t *turn) render(entries []*entry, depth int) []string {
-	var mask *trafficMask
-	if slices.ContainsFunc(entries, func(e *entry) bool { return e.failure != nil }) {
-		mask = t.trafficMask()
+	if len(entries) == 0 {
+		return nil
 	}
+	t.refreshLogins() // A page often logs a token just as it stores it.
+	mask := t.trafficMask()
 	t.b.mu.Lock()
 	defer t.b.mu.Unlock()
 	lines := make([]string, len(entries))
 	for i, e := range entries {
-		line := strings.TrimSpace(e.text)
+		var line string
 		if e.failure != nil {
 			line = e.failure.lineLocked(mask)
+		} else {
+			line = e.message(mask)
 		}
 		if e.count > 1 {
 			line += fmt.Sprintf(" (%d times)", e.count)

@@ -30,6 +30,7 @@ type request struct {
 	status    int // 0 until the response comes
 	waitedFor bool
 	failure   *failure
+	script    *loadedScript
 	// peeked is set once the start of the body has been requested. reading counts the reads of the body
 	// in progress.
 	peeked  bool
@@ -161,6 +162,7 @@ func (from *target) networkEventLocked(event *cdp.Event) {
 		r := t.requests[e.RequestID]
 		if r != nil {
 			r.end, r.size = e.Timestamp, int(e.EncodedDataLength)
+			from.digestScriptLocked(r)
 		}
 		if r != nil && r.affectsContent() {
 			t.finished++

@@ -227,7 +227,7 @@ func (p *profile) showLocked(t *tab) {
 	p.front, p.lastURL = t, ""
 	var page api.Page
 	if t != nil {
-		page, p.lastURL = t.labelledPageLocked(), t.url
+		page, p.lastURL = t.labelledPageLocked(), t.addressLocked()
 	}
 	if page == p.shown {
 		return
@@ -241,8 +241,11 @@ func (p *profile) showLocked(t *tab) {
 	}
 }
 
+// addressLocked returns the tab's address without the passwords that a form has put in it.
+func (t *tab) addressLocked() string { return t.profile.passwordsLocked().hideInAddresses(t.url) }
+
 func (t *tab) pageLocked() api.Page {
-	return api.Page{URL: shownURL(t.url), Title: text.Shorten(t.title, 200)}
+	return api.Page{URL: shownURL(t.addressLocked()), Title: text.Shorten(t.title, 200)}
 }
 
 // labelledPageLocked returns the page as the user sees it, who must not take a faked or offline page for the real one.

@@ -3,6 +3,7 @@ package browser
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"net/url"
 	"regexp"
 	"slices"
@@ -18,12 +19,15 @@ type loadedScript struct {
 	url string
 	// version tells whether the server still has the same script. It is empty if the server does not say.
 	version string
+	// size and digest tell the same without a version. The digest is missing if Chromium did not keep the script for long enough.
+	size   int
+	digest *[sha256.Size]byte
 	// local is set if the script came from the page's own host.
 	local bool
 }
 
 // loadedScripts are the scripts of one top document and of its frames and workers, oldest first.
-type loadedScripts struct{ all []loadedScript }
+type loadedScripts struct{ all []*loadedScript }
 
 var (
 	mapComment = regexp.MustCompile(`^//[#@] sourceMappingURL=([^\s"']+)(?:\s|$)`)
@@ -52,7 +56,13 @@ func (from *target) scriptEventLocked(event *cdp.Event) {
 	})
 	on(event, func(e *proto.NetworkResponseReceived) {
 		if r := t.requests[e.RequestID]; r != nil && r.kind == proto.NetworkResourceTypeScript && len(t.scripts.all) < maxRequests {
-			t.scripts.all = append(t.scripts.all, loadedScript{r.url, versionOf(r.received), hostnameOf(r.url) == hostnameOf(t.url)})
+			r.script = &loadedScript{url: r.url, version: versionOf(r.received), local: hostnameOf(r.url) == hostnameOf(t.url)}
+			t.scripts.all = append(t.scripts.all, r.script)
+		}
+	})
+	on(event, func(e *proto.NetworkDataReceived) {
+		if r := t.requests[e.RequestID]; r != nil && r.script != nil {
+			r.script.size += e.DataLength
 		}
 	})
 	on(event, func(e *proto.DebuggerScriptParsed) {
@@ -60,6 +70,31 @@ func (from *target) scriptEventLocked(event *cdp.Event) {
 			from.onScript(e.URL, e.SourceMapURL)
 		}
 	})
+}
+
+// digestScriptLocked notes the content of a script that has loaded, if its server gave no version.
+func (from *target) digestScriptLocked(r *request) {
+	if r.script == nil || r.script.version != "" && !hasScheme(r.url, "file:") {
+		return
+	}
+	t := from.tab
+	t.profile.b.background(func(ctx context.Context) {
+		if body, ok := responseBody(t.process.On(ctx, from.session), r); ok && len(body) > 0 {
+			digest := sha256.Sum256([]byte(body))
+			t.profile.b.locked(func() { r.script.digest = &digest })
+		}
+	})
+}
+
+// matchesLocked reports whether a server has answered with the script as the page loaded it.
+func (s *loadedScript) matchesLocked(content []byte, headers proto.NetworkHeaders) bool {
+	switch {
+	case s.version != "" && headers != nil: // A file is read without headers.
+		return versionOf(headers) == s.version
+	case s.digest != nil:
+		return sha256.Sum256(content) == *s.digest
+	}
+	return len(content) == s.size
 }
 
 // formerMapURLs is like sourceMapURLs, for scripts that no longer run. A stack may name any address, so only what the
@@ -70,7 +105,7 @@ func (t *turn) formerMapURLs(ctx context.Context, scripts *loadedScripts, wanted
 		scheme, _, _ := strings.Cut(name, ":")
 		return found[name] == "" && !slices.Contains([]string{"http", "https", "file", "blob"}, scheme)
 	}
-	loaded := read(t.b, func() []loadedScript { return scripts.all })
+	loaded := read(t.b, func() []*loadedScript { return scripts.all })
 	// The project's own modules usually come after the framework's.
 	for _, script := range slices.Backward(loaded) {
 		named := slices.Contains(wanted, script.url) && found[script.url] == ""
@@ -79,7 +114,7 @@ func (t *turn) formerMapURLs(ctx context.Context, scripts *loadedScripts, wanted
 			continue
 		}
 		content, headers, err := t.loadResource(ctx, script.url)
-		if err != nil || script.version != "" && versionOf(headers) != script.version {
+		if err != nil || !read(t.b, func() bool { return script.matchesLocked(content, headers) }) {
 			continue // The map of a script that has changed would give wrong positions.
 		}
 		if named {

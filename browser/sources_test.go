@@ -69,6 +69,32 @@ func TestOnlyUnchangedScriptsOfAFormerPageAreMapped(t *testing.T) {
 	}
 }
 
+func TestAScriptWithoutAVersionIsComparedByItsContent(t *testing.T) {
+	const warn, other = "console.warn('café')\n", "void 0\n"
+	// Chromium does not keep a script of this size.
+	large := "/*" + strings.Repeat(" ", 2<<20) + "*/\n"
+	for name, c := range map[string]struct{ before, after, want string }{
+		"unchanged":       {warn + other, warn + other, "at cart.ts:42:1"},
+		"lines swapped":   {warn + other, other + warn, "/app.js:1:"},
+		"large unchanged": {warn + large, warn + large, "at cart.ts:42:1"},
+		"large edited":    {warn + large, other + warn + large, "/app.js:1:"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := newAgent(t)
+			var edited atomic.Bool
+			a.mux.HandleFunc("/app.js", func(w http.ResponseWriter, _ *http.Request) {
+				w.Header().Set("Content-Type", "text/javascript")
+				_, _ = io.WriteString(w, map[bool]string{false: c.before, true: c.after}[edited.Load()]+"//# sourceMappingURL="+inlineMap(cartMap))
+			})
+			a.open(`<script src="/app.js"></script>`)
+			a.await("the script's digest", func(p *profile) bool { return len(c.before) > len(large) || p.front.scripts.all[0].digest != nil })
+			a.open("<p>Next</p>")
+			edited.Store(true)
+			do(a, a.b.Console, api.ConsoleParams{Since: new(0)}).has(c.want)
+		})
+	}
+}
+
 func TestTheSameErrorFromAnotherCallerIsKeptApart(t *testing.T) {
 	a := newAgent(t)
 	// The first line is the project's, and the second a dependency's.

@@ -42,6 +42,8 @@ var (
 	plainWord  = regexp.MustCompile(`^(?:[A-Z]?[a-z_./-]+|/[a-z\d/-]*)$`)
 	htmlValue  = regexp.MustCompile(`(?i)(\b(?:value|content|nonce)\s*=\s*)(?:"[^"]*"?|'[^']*'?|[^\s>]+)`)
 	cookiePair = regexp.MustCompile(`(^|;\s*)([^=;]*=)?[^;]*`)
+	// asBrowser turns Go's encoding of a query's value into that of a browser's form.
+	asBrowser = strings.NewReplacer("%2A", "*", "~", "%7E")
 )
 
 // A trafficMask hides the secrets in requests and responses. It knows them in three ways: by the names of their fields,
@@ -61,7 +63,7 @@ func (m *trafficMask) addPasswords(passwords ...string) {
 		}
 		m.known[p] = true
 		if len(p) >= 4 {
-			for _, form := range []string{url.QueryEscape(p), url.PathEscape(p), strings.Trim(strconv.Quote(p), `"`), base64.RawStdEncoding.EncodeToString([]byte(p))} {
+			for _, form := range []string{url.QueryEscape(p), asBrowser.Replace(url.QueryEscape(p)), url.PathEscape(p), strings.Trim(strconv.Quote(p), `"`), base64.RawStdEncoding.EncodeToString([]byte(p))} {
 				m.known[form] = true
 			}
 		}

@@ -3,6 +3,8 @@ package browser
 import (
 	"context"
 	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/go-rod/rod/lib/proto"
@@ -20,33 +22,32 @@ func (t *turn) refreshLogins() {
 
 // trafficMask gathers the secret values that the profile's requests may hold. It asks nothing of Chromium.
 func (t *turn) trafficMask() *trafficMask {
-	p, m := t.profile, &trafficMask{files: secret.From(t.ctx), known: map[string]bool{}}
-	var cookies []struct{ Value string }
-	var sites map[string]*site
+	return read(t.b, func() *trafficMask { return t.profile.maskLocked(secret.From(t.ctx)) })
+}
+
+func (p *profile) maskLocked(files *secret.Masker) *trafficMask {
+	m := &trafficMask{files: files, known: map[string]bool{}}
+	m.addPasswords(slices.Collect(maps.Keys(p.passwordsLocked()))...)
+	for _, guard := range p.protected {
+		for _, c := range []*credential{guard.credential, guard.cached} {
+			if c != nil {
+				m.addPasswords(c.Password, c.basic())
+			}
+		}
+	}
 	sent, received := headerValues{}, headerValues{}
-	t.b.locked(func() {
-		_ = json.Unmarshal(p.cookies, &cookies) // There may be none.
-		sites = p.savedSitesLocked()
-		for _, guard := range p.protected {
-			for _, c := range []*credential{guard.credential, guard.cached} {
-				if c != nil {
-					m.addPasswords(c.Password, c.basic())
-				}
-			}
+	for _, t := range p.tabs {
+		for _, r := range t.log {
+			sent.add(r.sent)
+			received.add(r.received)
 		}
-		for _, each := range p.tabs {
-			m.addPasswords(each.entered.Passwords...)
-			for _, r := range each.log {
-				m.addPasswords(r.entered.Passwords...)
-				sent.add(r.sent)
-				received.add(r.received)
-			}
-		}
-	})
+	}
+	var cookies []struct{ Value string }
+	_ = json.Unmarshal(p.cookies, &cookies) // There may be none.
 	for _, c := range cookies {
 		m.addStored(c.Value, true)
 	}
-	for _, s := range sites {
+	for _, s := range p.savedSitesLocked() {
 		for key, value := range s.Local {
 			m.addStored(string(value), secretKey.MatchString(key))
 		}

@@ -91,7 +91,9 @@ func (b *Browser) use(ctx context.Context, call api.Call, n need, op func(*turn)
 			err = b.showNewTab(ctx, s, &a)
 		}
 	}
+	var known passwords
 	b.locked(func() {
+		known = p.passwordsLocked()
 		a.notes, s.notices = append(s.notices, a.notes...), nil
 		if note := p.overridesNoteLocked(); note != "" && !api.StepOf(ctx).Followed {
 			a.note("%s", note)
@@ -99,6 +101,14 @@ func (b *Browser) use(ctx context.Context, call api.Call, n need, op func(*turn)
 		p.hideCredentialsLocked(a.page)
 		p.queueSaveLocked()
 	})
+	for _, lines := range [][]string{a.page, a.notes} {
+		for i, line := range lines {
+			lines[i] = known.hideInAddresses(line)
+		}
+	}
+	if err != nil {
+		err = errors.New(known.hideInAddresses(err.Error()))
+	}
 	return a.finish(secret.From(ctx), err)
 }
 

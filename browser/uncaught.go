@@ -1,6 +1,10 @@
 package browser
 
-import "thole/internal/api"
+import (
+	"sync"
+
+	"thole/internal/api"
+)
 
 // Uncaught returns the uncaught exceptions and rejections of the session's pages: those that no answer has shown to an
 // agent, and the others. Each is one line that is safe inside [api.PageTag]. It never waits for Chromium.
@@ -11,6 +15,7 @@ func (b *Browser) Uncaught(id api.SessionID) (unseen, seen []string) {
 	if p == nil {
 		return nil, nil
 	}
+	mask := sync.OnceValue(func() *trafficMask { return p.maskLocked(nil) })
 	for _, t := range p.tabs {
 		reported := 0
 		for key, caller := range p.callers {
@@ -22,7 +27,7 @@ func (b *Browser) Uncaught(id api.SessionID) (unseen, seen []string) {
 			if !e.uncaught {
 				continue
 			}
-			line := forgedTag.ReplaceAllString(e.text, `<\$1`)
+			line := forgedTag.ReplaceAllString(e.message(mask()), `<\$1`)
 			if e.number > max(reported, t.lastOldEntry) {
 				unseen = append(unseen, line)
 			} else {

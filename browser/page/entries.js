@@ -1,4 +1,4 @@
-// This file runs by itself at the start of each document. It tells the daemon which passwords the page holds and
+// This file runs with passwords.js at the start of each document. It tells the daemon which passwords the page holds and
 // whether it was given a file, so that a request's detail can leave them out under whatever name they are sent.
 
 /** @param {(json: string) => void} report */
@@ -12,7 +12,7 @@ function watchEntries(report) {
   function check(event) {
     const [target] = event.composedPath();
     if (target instanceof HTMLInputElement) {
-      if (target.type === "password" || /password|one-time-code|cc-(number|csc)/.test(target.autocomplete)) fields.add(target);
+      if (isPassword(target) || /one-time-code|cc-(number|csc)/.test(target.autocomplete)) fields.add(target);
       files ||= target.type === "file" && event.type !== "click";
     }
     if (event instanceof DragEvent) files ||= Boolean(event.dataTransfer?.files.length);

@@ -75,14 +75,6 @@ function implicitRole(el, tag) {
   }
 }
 
-/** @type {(el: Element) => boolean} */
-function isPassword(el) {
-  if (!(el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement) || INPUT_ROLES.has(el.type)) return false;
-  const masked = getComputedStyle(el).getPropertyValue("-webkit-text-security") !== "none";
-  if (masked || el.type === "password" || /passw(or)?d|passphrase|pwd/i.test(`${el.autocomplete} ${el.name} ${el.id}`)) passwordFields.add(el);
-  return passwordFields.has(el);
-}
-
 /** @type {(role: string) => boolean} whether an element's content is its value */
 const holdsText = (role) => role === "textbox" || role === "generic";
 
