@@ -154,7 +154,17 @@ func (b *Browser) Press(ctx context.Context, call api.Call, p api.PressParams) (
 	if err != nil {
 		return api.Content{}, err
 	}
-	return b.act(ctx, call, func(t *turn) error {
+	return b.actExpecting(ctx, call, func(e *effects) error {
+		t := e.turn
+		if s.Code == "Enter" {
+			top, err := t.worldOf(t.ctx, t.topFrame(), element{})
+			if err == nil {
+				err = e.expecting(top, nil, "expectSubmit")
+			}
+			if err != nil {
+				return err
+			}
+		}
 		if err := t.press(s.on(runtime.GOOS)); err != nil {
 			return err
 		}

@@ -105,3 +105,25 @@ func TestAnActionWithoutItsEffectSaysSo(t *testing.T) {
 	do(a, a.b.Drag, api.DragParams{From: page.ref("Wall"), To: page.ref("Parcel")}).has("The drag had no effect")
 	refused(a, a.b.Click, api.ClickParams{Ref: page.ref("Shy")}).has("landed on div#veil")
 }
+
+func TestAClickThatIsLostAfterThePressSaysSo(t *testing.T) {
+	a := newAgent(t)
+	leaving := func(onblur string) api.ClickParams {
+		page := a.open(`<input id="field" onblur="` + onblur + `"><p id="hint" hidden style="height:80px">Required</p>
+<p id="row"><button id="save" onclick="document.title = 'saved'">Save</button></p><script>field.focus()</script>`)
+		return api.ClickParams{Ref: page.ref("Save")}
+	}
+	save := leaving("hint.hidden = false")
+	refused(a, a.b.Click, save).has("got no click, since it moved", "Required").lacks("saved")
+	do(a, a.b.Click, save).has("saved")
+	refused(a, a.b.Click, leaving("save.disabled = true")).has("became disabled").lacks("saved")
+	do(a, a.b.Click, leaving("row.innerHTML = row.innerHTML")).has("may have had no effect").lacks("saved")
+	do(a, a.b.Click, leaving("row.style.marginLeft = '2px'")).has("saved").lacks("no effect")
+
+	page := a.open(`<b role="button" aria-label="Wrapped"><button disabled aria-hidden="true">x</button></b>
+<button onmousedown="this.style.marginLeft = '300px'; return false">Eager</button>
+<p onchange="innerHTML = innerHTML"><select aria-label="Size"><option>S<option>M</select>`)
+	refused(a, a.b.Click, api.ClickParams{Ref: page.ref("Wrapped")}).has("is disabled")
+	a.click(page.ref("Eager"))
+	refused(a, a.b.Select, api.SelectParams{Ref: page.ref("Size"), Values: []string{"M"}}).has(`to "S" after the choice`)
+}

@@ -60,6 +60,9 @@ func (b *Browser) Type(ctx context.Context, call api.Call, p api.TypeParams) (ap
 		if err := e.check(); err != nil {
 			return fmt.Errorf("Enter was not pressed, since %w", err) //nolint:staticcheck // Enter is the key's name.
 		}
+		if err := e.expecting(elements[len(elements)-1].world, nil, "expectSubmit"); err != nil && !errors.Is(err, errChanged) {
+			return err
+		}
 		return e.pressNamed("Enter")
 	})
 }

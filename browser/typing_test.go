@@ -12,6 +12,7 @@ func TestTypingIsReadBack(t *testing.T) {
 		letter = `<div contenteditable aria-label="It"><p>Dear all,</p><p>See you <b>soon</b></p></div>`
 		phone  = `<input aria-label="It" oninput="value = value.replace(/\D/g, '').replace(/(\d{3})(\d+)/, '($1) $2')">`
 	)
+	rewrites := func(to string) string { return `<input aria-label="It" onkeyup="value = '` + to + `'">` }
 	a := newAgent(t)
 	for name, c := range map[string]struct {
 		html, text     string
@@ -34,6 +35,17 @@ func TestTypingIsReadBack(t *testing.T) {
 		"mask drops letters":   {html: phone, text: "55x", fails: true, want: `but "55"`},
 		"mask drops the sign":  {html: phone, text: "-5", fails: true, want: `but "5"`},
 		"mask drops the point": {html: phone, text: "1.5", fails: true, want: `but "15"`},
+		"dialling code":        {html: rewrites("+7 (912) 345"), text: "912345", want: "reformatted"},
+		"padded date":          {html: rewrites("01.02.30"), text: "1.2.30", want: "reformatted"},
+		"money":                {html: rewrites("$1,200.00 USD"), text: "1200", want: "reformatted"},
+		"money with cents":     {html: rewrites("1,200.50"), text: "1200.5", want: "reformatted"},
+		"taken as cents":       {html: rewrites("$0.12"), text: "12", fails: true, want: `but "$0.12"`},
+		"zeros taken as cents": {html: rewrites("12.00"), text: "1200", fails: true, want: `but "12.00"`},
+		"raised to a minimum":  {html: rewrites("10"), text: "1", fails: true, want: `but "10"`},
+		"old text kept":        {html: rewrites("HelloBob"), text: "Bob", fails: true, want: `but "HelloBob"`},
+		"spaces lost":          {html: `<p contenteditable aria-label="It" oninput="textContent = 'ab.'"></p>`, text: "a b.", want: "reformatted"},
+		"rendered anew":        {html: `<p oninput="innerHTML = innerHTML"><input aria-label="It" value="old">`, text: "new", fails: true, want: `but "old"`},
+		"no tags":              {html: `<div><p>red or blue <input aria-label="It" oninput="value = ''"></div>`, text: "red, blue", fails: true, want: `but ""`},
 		"maxlength":            {html: `<input aria-label="It" maxlength="8">`, text: "abcdefghij", fails: true, want: `but "abcdefgh"; it takes at most 8`},
 		"controlled":           {html: `<input aria-label="It" value="10" oninput="queueMicrotask(() => value = 10)">`, text: "1", fails: true, want: `but "10"`},
 		"reset in a frame":     {html: `<input aria-label="It" oninput="requestAnimationFrame(() => value = '')">`, text: "é", fails: true, want: `but ""`},
@@ -64,4 +76,15 @@ func TestAFormWithAWrongFieldIsNotSubmitted(t *testing.T) {
 	page := a.open(`<form onsubmit="document.title = 'sent'; return false"><input aria-label="Name" maxlength="9"><input aria-label="City"><button></button></form>`)
 	fields := []api.FieldText{{Ref: page.ref("Name"), Text: strings.Repeat("n", 10)}, {Ref: page.ref("City"), Text: "Oslo"}}
 	refused(a, a.b.Type, api.TypeParams{Fields: fields, Submit: true}).has(`Enter was not pressed, since textbox "Name"`, `value="Oslo"`).lacks("sent")
+}
+
+func TestAFormThatValidationStopsSaysSo(t *testing.T) {
+	a := newAgent(t)
+	page := a.open(`<form onsubmit="return false"><input aria-label="Mail" type="email" required><button>Send</button></form>`)
+	mail := page.ref("Mail")
+	stopped := mail + " is invalid, so the form was not submitted."
+	a.click(page.ref("Send")).has(stopped)
+	do(a, a.b.Type, api.TypeParams{Ref: mail, Text: new("ada"), Submit: true}).has(stopped)
+	do(a, a.b.Press, api.PressParams{Key: "Enter"}).has(stopped)
+	do(a, a.b.Type, api.TypeParams{Ref: mail, Text: new("ada@example.com"), Submit: true}).lacks("not submitted")
 }

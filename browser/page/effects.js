@@ -52,6 +52,28 @@ class Effects {
 
 const effects = new Effects();
 
+/** @type {(el: Element) => string} how a note names a field */
+const refOf = (el) => (refs.numberOf(el) ? `e${refs.numberOf(el)}` : "A field");
+
+/**
+ * Follows a field through a new rendering of the page, which may replace it with another of the same name.
+ * @template {Element} T
+ * @param {T} field
+ * @returns {() => T | undefined} gives the field or its replacement, unless it has gone
+ */
+function follow(field) {
+  const root = rootOf(field);
+  const all = () => /** @type {T[]} */ ([...root.querySelectorAll(`${CSS.escape(tagOf(field))}:is(input, select, textarea, [contenteditable])`)]);
+  /** @type {(el: Element) => string} */
+  const identity = (el) => JSON.stringify([attr(el, "name"), new Names().of(el, roleOf(el))]);
+  const [old, wanted] = [new Set(all()), identity(field)];
+  return () => {
+    if (isConnected(field)) return field;
+    const found = all().filter((each) => !old.has(each) && isConnected(each) && identity(each) === wanted);
+    return found.length === 1 ? found[0] : undefined;
+  };
+}
+
 /** @type {(el: Element) => string} the state of a checkbox, radio button or switch, or "" for any other element */
 function checkedState(el) {
   if (el instanceof HTMLInputElement && /^(checkbox|radio)$/.test(el.type)) return el.indeterminate ? "mixed" : el.checked ? "checked" : "unchecked";
@@ -72,23 +94,71 @@ function expectClick(el, toggles) {
     pressed = true;
     if (hit && isConnected(el) && !receives(el, hit)) missed = describe(hit);
   });
+  const lost = watchRelease(el);
+  if (matches(el, "button:not([type=button], [type=reset]), input:is([type=submit], [type=image])")) expectSubmit();
   const control = el instanceof HTMLLabelElement ? (el.control ?? el) : el;
   const before = toggles ? checkedState(control) : "";
   const stays = before === "checked" && matches(control, "[type=radio], [role=radio]");
   effects.expect(() => {
     const changed = checkedState(control) !== before;
     if (missed && !(before && changed)) return { failure: `the click landed on ${missed}, which took the place of ${describe(el)} as the mouse arrived` };
-    return before && !stays && !changed && isConnected(control) ? { failure: `${describe(el)} was clicked, but is still ${before}` } : undefined;
+    if (before && !stays && !changed && isConnected(control)) return lost() ?? { failure: `${describe(el)} was clicked, but is still ${before}` };
+    return before && changed ? undefined : lost();
   });
+}
+
+/**
+ * Watches for a click that is lost between the press and the release. The press takes the focus from a field, and the
+ * page may answer that with a message that moves el.
+ * @param {Element} el
+ * @returns {() => Outcome | undefined}
+ */
+function watchRelease(el) {
+  /** @type {Event[]} */
+  const presses = [];
+  /** @type {Outcome | undefined} */
+  let lost;
+  let [released, start] = [false, ""];
+  const place = () => JSON.stringify([el, ...standInsOf(el)].map(extentOf));
+  for (const type of ["pointerdown", "mousedown"]) {
+    effects.on(type, (event) => {
+      start ||= place();
+      presses.push(event);
+    });
+  }
+  effects.on("pointerup", (event) => {
+    // A widget that acts on the press itself usually cancels it.
+    const matters = !released && start && !presses.some((press) => press.defaultPrevented);
+    released = true;
+    if (!matters || !(event instanceof PointerEvent) || event.button !== 0) return;
+    const hit = elementAt(event);
+    if (isDisabled(el)) lost = { failure: `${describe(el)} got no click, since it became disabled as the mouse was pressed` };
+    else if (hit && receives(el, hit)) return;
+    else if (!isConnected(el) || !hasArea(extentOf(el))) lost = { note: "The element went away between the press and the release, so the click may have had no effect." };
+    else if (place() !== start && !contains(extentOf(el), event)) lost = { failure: `${describe(el)} got no click, since it moved as the mouse was pressed; click it again` };
+  });
+  return () => lost;
+}
+
+/** Notes if the browser's validation keeps a form from being submitted. */
+function expectSubmit() {
+  /** @type {EventTarget | null} */
+  let invalid = null;
+  let submitted = false;
+  effects.on("invalid", (event) => (invalid ??= event.target));
+  effects.on("submit", () => (submitted = true));
+  effects.expect(() => (invalid instanceof Element && !submitted ? { note: `${refOf(invalid)} is invalid, so the form was not submitted.` } : undefined));
 }
 
 /** @type {(select: HTMLSelectElement) => void} Expects that the page leaves the options as they are now. */
 function expectChoice(select) {
-  const values = () => JSON.stringify([...select.selectedOptions].map((option) => option.value));
-  const chosen = values();
+  /** @type {(el: HTMLSelectElement) => string} */
+  const values = (el) => JSON.stringify([...el.selectedOptions].map((option) => option.value));
+  const [chosen, current] = [values(select), follow(select)];
   effects.expect(() => {
-    if (!isConnected(select) || values() === chosen) return undefined;
-    return { failure: `the page changed ${describe(select)} to ${quote(currentValue(select, ""), 80)} after the choice` };
+    const now = current();
+    if (!now || values(now) === chosen) return undefined;
+    return { failure: `the page changed ${describe(now)} to ${quote(currentValue(now, ""), 80)} after the choice` };
   });
 }
 

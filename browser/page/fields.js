@@ -38,8 +38,11 @@ function pick(input, text) {
     input.value = before;
     throw new Refusal(`${describe(input)} does not take ${quote(text, 80)}; write a ${input.type} as HTML does, such as 2030-12-31, 23:59, #ff8800 or 5`);
   }
-  const set = input.value;
-  effects.expect(() => (input.value === set || !isConnected(input) ? undefined : wrongText(input, input.value)));
+  const [set, current] = [input.value, follow(input)];
+  effects.expect(() => {
+    const now = current();
+    return now && now.value !== set ? wrongText(now, now.value) : undefined;
+  });
   announceChange(input);
 }
 
@@ -92,7 +95,8 @@ async function prepareField(el, text, append) {
   if (append && active !== el) throw new Refusal(`${describe(el)} is only a part of an editor; to append, use the ref of ${describe(active)}`);
 
   const { fields } = (typing = { fields: new Set([el]), before });
-  effects.expect(() => checkText([...fields], text, wanted, before));
+  const [current, around] = [follow(el), textAround(el)];
+  effects.expect(() => checkText([current() ?? el, ...[...fields].slice(1)], text, wanted, before, around));
   // Each box of a one-time code, a card number or a date takes a few characters and then moves the focus to the next.
   const segment = native ? el.maxLength > 0 && el.maxLength <= 6 && text.length > el.maxLength : roleOf(el) === "spinbutton";
   if (segment && text.length <= 32) return { method: "keys" };
@@ -132,10 +136,10 @@ async function paste(text) {
   return textIn(el) !== before;
 }
 
-/** @type {(el: Element, value: string) => Outcome} */
-function wrongText(el, value) {
+/** @type {(el: Element, value: string, secret?: boolean) => Outcome} */
+function wrongText(el, value, secret = isPassword(el)) {
   const limit = (el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement) && el.maxLength >= 0 ? `; it takes at most ${el.maxLength} characters` : "";
-  return { failure: `${describe(el)} does not hold the text that was typed${isPassword(el) ? "" : ", but " + quote(value, 200)}${limit}` };
+  return { failure: `${describe(el)} does not hold the text that was typed${secret ? "" : ", but " + quote(value, 200)}${limit}` };
 }
 
 /**
@@ -144,9 +148,10 @@ function wrongText(el, value) {
  * @param {string} text what was typed
  * @param {string} wanted what the fields should hold
  * @param {string} before
+ * @param {string} aroundBefore the text that was around the field
  * @returns {Outcome | undefined}
  */
-function checkText(fields, text, wanted, before) {
+function checkText(fields, text, wanted, before, aroundBefore) {
   const [el] = fields;
   if (!el || !fields.every((each) => isConnected(each))) return undefined;
   const value = fields.map(textIn).join("");
@@ -155,21 +160,26 @@ function checkText(fields, text, wanted, before) {
   if (editor || !(el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement)) {
     // An editor puts empty spacers in place of the text that it has not drawn.
     const partial = Boolean(editor ?? el.querySelector(":empty:not(img, br, hr, td, th):is([style*=height], [style*=width])"));
-    if (showsLines(value, wanted, partial) || (partial && wanted !== text && value !== before && unspaced(value).endsWith(unspaced(text)))) return undefined;
+    const spaced = partial || squeeze(value).includes(squeeze(text));
+    if ((spaced && showsLines(value, wanted, partial)) || (partial && wanted !== text && value !== before && unspaced(value).endsWith(unspaced(text)))) return undefined;
     // A terminal keeps its prompt and its earlier lines.
     if (editor && text && value !== before && unspaced(value).endsWith(unspaced(text)) && !unspaced(wanted).endsWith(unspaced(value))) {
-      return { note: `e${refs.numberOf(el)} shows other text before what was typed.` };
+      return { note: `${refOf(el)} shows other text before what was typed.` };
     }
   }
   if (!editor && !isPassword(el) && !`${value}${el instanceof HTMLInputElement ? "" : wanted}`.includes("\n")) {
-    if (isReformatted(value, wanted, before)) return { note: `e${refs.numberOf(el)} reformatted the text.` };
+    if (isReformatted(value, wanted)) return { note: `${refOf(el)} reformatted the text.` };
     // A field for tags moves each finished word out of itself.
-    const around = textOf(el.parentElement?.parentElement ?? el);
+    const around = textAround(el);
     const parts = text.split(/[,;]/).map((part) => part.trim());
-    if (parts.length > 1 && parts.every((part) => around.includes(part) || part === value.trim())) return { note: `e${refs.numberOf(el)} split the text into items.` };
+    const moved = around !== aroundBefore && parts.every((part) => around.includes(part) || part === value.trim());
+    if (parts.length > 1 && moved) return { note: `${refOf(el)} split the text into items.` };
   }
-  return wrongText(el, value);
+  return wrongText(el, value, fields.some(isPassword));
 }
+
+/** @type {(el: Element) => string} */
+const textAround = (el) => textOf(el.parentElement?.parentElement ?? el);
 
 /** @type {(text: string) => string} */
 const unspaced = (text) => text.replace(/\s/g, "");
@@ -204,17 +214,30 @@ function showsLines(value, wanted, partial) {
 }
 
 /**
- * Whether a mask has only changed the case and the separators of wanted, or has added to it.
+ * Whether a mask has written wanted in another way that means the same. It may change the case and the separators, pad
+ * a number with zeros, and add a unit or a country's dialling code.
  * @param {string} value
  * @param {string} wanted
- * @param {string} before
  */
-function isReformatted(value, wanted, before) {
-  /** @type {(text: string) => string} */
-  const essence = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
-  if (essence(value) !== essence(wanted) && (value === before || !essence(wanted))) return false;
-  const all = value.toLowerCase();
+function isReformatted(value, wanted) {
+  let [shown = "", typed = ""] = [value, wanted].map((text) => text.toLowerCase());
+  const all = shown;
   let at = 0;
   // A sign or a decimal point is no separator.
-  return [...wanted.toLowerCase().replace(/[\s()/]|(?<=.)-/g, "")].every((each) => (at = all.indexOf(each, at) + 1) > 0);
+  if (![...typed.replace(/[\s()/]|(?<=.)-/g, "")].every((each) => (at = all.indexOf(each, at) + 1) > 0)) return false;
+  if (/\d/.test(typed) && !/\p{L}/u.test(typed)) {
+    shown = shown.replace(/\p{L}/gu, "");
+    // A field for money may take the last digits as cents, which makes another number.
+    const [, whole, point = "", fraction = ""] = /^(.*\d)([.,])(\d\d?)\D*$/.exec(shown) ?? [];
+    if (whole && !whole.includes(point)) {
+      if (!typed.includes(point) && Number(fraction) > 0) return false;
+      shown = whole + point + fraction.replace(/0+$/, "");
+      if (typed.includes(point)) typed = typed.replace(/0+(\D*)$/, "$1");
+    }
+  }
+  /** @type {(text: string) => string} */
+  const essence = (text) => text.replace(/[^\p{L}\p{N}]/gu, "");
+  /** @type {(text: string) => string} */
+  const unpadded = (text) => essence(text.replace(/(?<!\d)0+(?=\d)/g, ""));
+  return [shown, shown.replace(/^\+\d{1,3}(?=\D)/, "")].some((each) => essence(each) === essence(typed) || unpadded(each) === unpadded(typed));
 }

@@ -80,6 +80,8 @@ const operations = {
 
   expectScroll,
 
+  expectSubmit,
+
   hosts: () => pendingHosts.splice(0),
 
   /** @param {ShadowRoot} root */
@@ -102,7 +104,10 @@ const operations = {
     if (button) requireEnabled(el);
     if (button && el instanceof HTMLSelectElement) throw new Refusal(`${describe(el)} is a list of options; use browser_select`);
     const point = await reachElement(el, offset);
-    if (button === "middle" && [el, elementAt(point) ?? el].some((each) => matches(each, ":read-write") || editContextOf(each))) {
+    const hit = elementAt(point) ?? el;
+    // A disabled control swallows the click, also as a part of a custom element.
+    if (clicks) for (const each of selfAndAncestors(hit)) if (matches(each, ":disabled:not(fieldset)")) requireEnabled(each);
+    if (button === "middle" && [el, hit].some((each) => matches(each, ":read-write") || editContextOf(each))) {
       throw new Refusal("a middle click would paste the user's selection; use browser_type");
     }
     if (clicks) expectClick(el, button === "left" && clicks === 1 && !offset);
