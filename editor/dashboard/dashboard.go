@@ -105,11 +105,7 @@ type step func()
 func newModel(ctx context.Context, opts Options, l *link) *model {
 	m := &model{Options: opts, ctx: ctx, link: l, theme: newTheme(true), focused: true, connected: true, quiet: true}
 	m.sessions = newList(api.ViewParams{View: api.ViewSessions, Folders: m.folders()})
-	m.sessions.wanted = []func(api.Row) bool{
-		func(r api.Row) bool { return r.Subject.Pane != 0 && r.Tone == api.ToneAttention },
-		func(r api.Row) bool { return r.Subject.Pane != 0 },
-		func(r api.Row) bool { return r.Current },
-	}
+	m.sessions.wanted = m.sessions.firstChoices()
 	m.resume()
 	m.hold(startPause)
 	return m

@@ -239,3 +239,19 @@ func TestEditingALine(t *testing.T) {
 		t.Errorf("a secret is drawn as %q", got)
 	}
 }
+
+func TestItStartsOnARowOfTheWorkingDirectorysProject(t *testing.T) {
+	asking, here := sessionRow("cart", 1, "asks"), api.Row{ID: "blog", Subject: api.Subject{Session: 2}, Current: true}
+	asking.Children[0].Tone = api.ToneAttention
+	drafting, waiting := sessionRow("draft", 3, "working"), sessionRow("post", 4, "asks")
+	waiting.Children[0].Tone = api.ToneAttention
+	for want, blog := range map[string][]api.Row{
+		"blog": {here}, "draft agent": {here, drafting}, "post agent": {here, drafting, waiting}, "cart agent": {drafting},
+	} {
+		m := newModel(t.Context(), Options{}, &link{out: &rig{}, calls: map[string]pending{}})
+		m.sessions.setView(api.View{Rows: append(project(asking).Rows, api.Row{ID: "project", Children: blog})})
+		if got := m.sessions.selected().ID; got != want {
+			t.Errorf("it starts on %q, want %q", got, want)
+		}
+	}
+}

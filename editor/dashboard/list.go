@@ -115,6 +115,20 @@ func (l *list) want(matches func(api.Row) bool) {
 	l.layOut()
 }
 
+// firstChoices describes the row to start on. It is in the working directory's project, if that has a row,
+// because keys act on the selected row.
+func (l *list) firstChoices() []func(api.Row) bool {
+	isCurrent := func(r api.Row) bool { return r.Current }
+	isNearPane := func(r api.Row) bool {
+		if r.Subject.Pane == 0 {
+			return false
+		}
+		project := slices.IndexFunc(l.view.Rows, func(p api.Row) bool { return hasRow(p.Children, isCurrent) })
+		return project < 0 || slices.ContainsFunc(l.view.Rows[project].Children, isSession(r.Subject))
+	}
+	return []func(api.Row) bool{func(r api.Row) bool { return r.Tone == api.ToneAttention && isNearPane(r) }, isNearPane, isCurrent}
+}
+
 func (l *list) move(by int) {
 	l.cursor, l.wanted = max(min(l.cursor+by, len(l.lines)-1), 0), nil
 }

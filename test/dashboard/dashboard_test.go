@@ -190,3 +190,17 @@ func TestItNeedsATerminal(t *testing.T) {
 	t.Parallel()
 	harness.Contains(t, harness.New(t).Fails(2, "dashboard"), "needs a terminal")
 }
+
+func TestInAPaneItSwitchesTheTerminal(t *testing.T) {
+	t.Parallel()
+	project := shop.New(t)
+	project.Thole("new", "--title", "other", "--", "sh", "-c", "echo far away; exec cat")
+	own := project.Thole("new", "--", "thole", "dashboard")
+	term := tmux.New(t, project.Env)
+	term.Start(project.Dir, 80, 24, "sh", "-c", `thole attach "$0"; exec cat`, own)
+	choose(term, "other")
+	enter(term, "far away")
+	project.Thole("wait", own, "--text", regexp.QuoteMeta(listKeys), "--timeout", "1m")
+	term.Keys(detachKey)
+	harness.Lacks(t, term.Await("Detached from pane"), "Detached from pane "+own)
+}
