@@ -70,14 +70,15 @@ func (r *Registry) Verify(ctx context.Context, s api.Session) (api.Session, erro
 		return current, nil
 	}
 	err := r.change(ctx, func() error { return r.seekLocked(ctx, s.ID) })
-	if now, open := r.Get(s.ID); err == nil && open && !r.intact(now) && files.Exists(now.Dir) {
+	now, open := r.Get(s.ID)
+	if err == nil && open && !r.intact(now) && files.Exists(now.Dir) {
 		if identity.IsReal(now.Dir) {
 			_, err = r.Open(ctx, now.Dir, "")
 		} else if !r.bindingOf(s.ID).folder.Is(now.Dir) {
 			err = r.change(ctx, func() error { return r.setAsideLocked(ctx, s.ID) })
 		}
 	}
-	now, open := r.Get(s.ID)
+	now, open = r.Get(s.ID)
 	if err == nil && !open {
 		err = fmt.Errorf("the session %s has ended, since its folder %s was replaced by another. Start again in the new folder",
 			text.Line(s.Name), text.Line(s.Dir))
@@ -94,7 +95,7 @@ func (r *Registry) VerifyAll(ctx context.Context) {
 	}
 }
 
-// continues reports whether an open session may keep its folder, whose binding is now the given one. The session
+// continues reports whether an open session carries on now that its folder has the given binding. The session
 // continues after `git init`, but not after the folder is emptied and a repository is cloned into it.
 func (r *Registry) continues(open api.Session, now binding) bool {
 	was := r.bindingOf(open.ID)

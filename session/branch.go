@@ -15,7 +15,8 @@ func (r *Registry) followLocked(s api.Session) string {
 		r.unfollowLocked(s.ID)
 		return ""
 	}
-	// The two differ for a reftable. When git changes the format of the references, it rewrites HEAD and then config.
+	// These are two files if the references are in the reftable format. When git converts the references to another
+	// format, it rewrites HEAD and then config, so config is watched too.
 	files := []string{filepath.Join(checkout.GitDir, "HEAD"), checkout.HeadFile()}
 	var stops []func()
 	for _, file := range slices.Compact(files) {
@@ -55,7 +56,7 @@ func (r *Registry) readBranch(id api.SessionID) {
 		return
 	}
 	if _, ok := git.At(s.Dir); !ok {
-		return // The watches stay, and tell when the records are back.
+		return // The watches stay, and report when the records are back.
 	}
 	if branch := r.followLocked(s); s.Branch != branch && branch != "" {
 		s.Branch = branch

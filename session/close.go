@@ -48,6 +48,11 @@ type closeState struct {
 	teardown teardown
 }
 
+func (l *Lifecycle) isClosing(id api.SessionID) bool {
+	_, closing := l.closing.Load(id)
+	return closing
+}
+
 // ending returns the sessions that a close ends: s itself and, if its worktree moves, the sessions inside it.
 func (l *Lifecycle) ending(s api.Session, moves bool) []api.Session {
 	return slices.DeleteFunc(l.Sessions.All(), func(other api.Session) bool {
@@ -86,7 +91,7 @@ func (l *Lifecycle) CloseSession(ctx context.Context, call api.Call, p api.Close
 	if err := l.finishClose(c); err != nil {
 		return api.Closing{}, err
 	}
-	if c.check.Branch != e.RemovedBranch {
+	if c.check.Branch != e.RemovedBranch { // The branch was meant to be removed, but had to stay.
 		c.check.Branch, c.check.KeptBranch = e.RemovedBranch, c.check.Branch
 	}
 	advice := ""
@@ -161,7 +166,7 @@ func (l *Lifecycle) keepBuffers(ctx context.Context, c *closeState) (err error) 
 }
 
 func uncopiedNote(buffers api.Buffers) string {
-	return "The editor did not hand over the unsaved text of " + worktree.Examples(buffers.Uncopied) + ", so only the editor has it."
+	return "The editor did not hand over the unsaved text of " + text.Examples(buffers.Uncopied) + ", so only the editor has it."
 }
 
 // checkLateWork fails if the panes have done work since the first check and the permit does not cover that work.

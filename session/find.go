@@ -128,6 +128,7 @@ func (r *Registry) Find(ctx context.Context, ref string) (api.Session, error) {
 	return api.Session{}, fmt.Errorf("%q is ambiguous; write PROJECT/NAME or the directory of one of: %s", ref, strings.Join(choices, ", "))
 }
 
+// describe returns the kind of session that a folder makes, and its project.
 func describe(dir string) (api.SessionKind, api.Project) {
 	checkout, ok := git.At(dir)
 	if !ok {

@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"fmt"
 
 	"thole/internal/api"
 	"thole/internal/git"
@@ -25,10 +24,7 @@ func (r *Registry) joinBareProjectLocked(ctx context.Context, s api.Session) err
 		return nil
 	}
 	s.Project = project
-	if _, err := r.db.ExecContext(ctx, `UPDATE runs SET project_dir = ? WHERE session_id = ?`, project.Dir, s.ID); err != nil {
-		return fmt.Errorf("storing the project of %s: %w", s.Dir, err)
-	}
-	_, err := r.saveLocked(ctx, s, bind(s), api.EventSessionChanged)
+	_, err := r.changeProjectLocked(ctx, s, bind(s))
 	return err
 }
 

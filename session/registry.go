@@ -201,6 +201,11 @@ func (r *Registry) openLocked(ctx context.Context, s api.Session) (api.Session, 
 	// The folder has become something else, as by `git init`.
 	r.replaced(open)
 	s.ID, s.Name = open.ID, open.Name
+	return r.changeProjectLocked(ctx, s, b)
+}
+
+// changeProjectLocked stores an open session that now belongs to another project, and moves its runs there too.
+func (r *Registry) changeProjectLocked(ctx context.Context, s api.Session, b binding) (api.Session, error) {
 	if _, err := r.db.ExecContext(ctx, `UPDATE runs SET project_dir = ? WHERE session_id = ?`, s.Project.Dir, s.ID); err != nil {
 		return s, fmt.Errorf("storing the project of %s: %w", s.Dir, err)
 	}

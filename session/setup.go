@@ -22,7 +22,7 @@ func (l *Lifecycle) Setup(ctx context.Context, call api.Call, p api.SetupParams)
 	if made.Kind != api.KindWorktree {
 		return made, fmt.Errorf("%s is not a worktree, so it has no setup; name a session that `thole session new` made", text.Line(made.Name))
 	}
-	if _, closing := l.closing.Load(made.ID); closing {
+	if l.isClosing(made.ID) {
 		return made, fmt.Errorf("%s is being closed", text.Line(made.Name))
 	}
 	ignored := func() (worktree.Ignored, error) { return worktree.ListIgnored(ctx, copySource(call.Session)) }
@@ -48,7 +48,7 @@ func (l *Lifecycle) Setup(ctx context.Context, call api.Call, p api.SetupParams)
 	return made, err
 }
 
-// setUp takes the automatic steps of the project's config, and records it if they cannot be taken. Unless the user
+// setUp takes the automatic steps of the project's config, and records a failure to take them. Unless the user
 // has asked for these very steps, they must pass the trust gate.
 func (l *Lifecycle) setUp(ctx context.Context, call api.Call, askedFor bool, listIgnored func() (worktree.Ignored, error), made *api.NewSession) error {
 	if _, already := l.setups.starting.LoadOrStore(made.ID, true); already {
@@ -82,7 +82,8 @@ func (l *Lifecycle) setUp(ctx context.Context, call api.Call, askedFor bool, lis
 	}
 	if err != nil && config.Worktree.Setup != "" && last == (setupRecord{}) {
 		return stopAt(api.SetupSkipped, false, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	if err := l.prepare(ctx, call, config, listIgnored, made); err != nil {
@@ -108,7 +109,7 @@ func (l *Lifecycle) prepare(ctx context.Context, call api.Call, config project.C
 		return err
 	}
 	if notIgnored != nil {
-		made.Notes = append(made.Notes, "Not copied, since git would not ignore them on this branch: "+worktree.Examples(notIgnored)+".")
+		made.Notes = append(made.Notes, "Not copied, since git would not ignore them on this branch: "+text.Examples(notIgnored)+".")
 	}
 
 	made.SetupPane, err = l.startSetup(ctx, call, deps.Script(from, made.Dir, config.Worktree.Setup))

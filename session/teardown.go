@@ -27,7 +27,7 @@ type teardown struct {
 }
 
 // planTeardown decides whether a close runs the project's teardown, and may ask the user. It fails only if the close
-// would be refused anyway, so that the user is not asked for nothing.
+// would be refused anyway, which spares the user a pointless question.
 func (l *Lifecycle) planTeardown(ctx context.Context, c *closeState) error {
 	s := c.call.Session
 	if s.Kind != api.KindWorktree || c.params.KeepWorktree || !files.Exists(s.Dir) {

@@ -67,11 +67,21 @@ func (c Checkout) Added() time.Time {
 	return info.ModTime()
 }
 
+// Cloned reports whether a repository looks as if it came from elsewhere, not from a recent `git init`.
+func (c Checkout) Cloned() bool {
+	if c.Reftable() {
+		config, _ := os.ReadFile(filepath.Join(c.CommonDir, "config")) // Without one it has no remote.
+		return strings.Contains(string(config), "[remote ")
+	}
+	return files.Exists(c.CommonDir, "packed-refs") || c.Linked() || strings.Contains(ReadLine(c.GitDir, "logs", "HEAD"), "\tclone: ")
+}
+
 // CopyOf detects a linked worktree that was copied. If its GitDir belongs to another worktree, CopyOf returns that one.
 func (c Checkout) CopyOf() string {
 	owner := RecordedTop(c.GitDir)
 	theirs, err := os.Lstat(filepath.Join(owner, ".git"))
-	if ours, _ := os.Lstat(filepath.Join(c.Top, ".git")); owner == "" || err != nil || os.SameFile(ours, theirs) {
+	ours, _ := os.Lstat(filepath.Join(c.Top, ".git"))
+	if owner == "" || err != nil || os.SameFile(ours, theirs) {
 		return ""
 	}
 	return owner

@@ -26,6 +26,14 @@ func (c Checkout) Head() string {
 	return id
 }
 
+// HeadRef returns the full name of the branch that is checked out, or "" for a detached HEAD.
+func (c Checkout) HeadRef() string {
+	if ref, ok := strings.CutPrefix(c.Head(), "ref: "); ok {
+		return ref
+	}
+	return ""
+}
+
 // HeadFile returns the file that changes when [Checkout.Head] does.
 func (c Checkout) HeadFile() string {
 	if c.Reftable() {

@@ -14,7 +14,7 @@ import (
 // repository with worktrees, and a repository that is kept apart from its checkout.
 
 const (
-	// OriginFile lies in the GitDir of each worktree that Thole has made.
+	// OriginFile lies in the GitDir of each worktree that Thole has made, so it lives exactly as long as the worktree.
 	OriginFile = "thole-origin"
 	// mainFile, in a repository made with --separate-git-dir, has the path of its checkout. Git keeps no such record.
 	mainFile = "thole-main-checkout"

@@ -2,11 +2,40 @@ package git
 
 import (
 	"context"
+	"slices"
 	"strings"
 )
 
-// Heads is the prefix of a local branch's full name.
-const Heads = "refs/heads/"
+// Heads and Remotes are the prefixes of the full names of local and remote branches.
+const (
+	Heads   = "refs/heads/"
+	Remotes = "refs/remotes/"
+)
+
+// IsBranch reports whether a full name is that of a local or a remote branch.
+func IsBranch(ref string) bool {
+	return strings.HasPrefix(ref, Heads) || strings.HasPrefix(ref, Remotes)
+}
+
+// SplitBranch takes a branch's full name apart. The remote is empty for a local branch, and both parts are empty
+// for a reference that is no branch.
+func SplitBranch(ref string) (remote, name string) {
+	if local, ok := strings.CutPrefix(ref, Heads); ok {
+		return "", local
+	}
+	if rest, ok := strings.CutPrefix(ref, Remotes); ok {
+		remote, name, _ = strings.Cut(rest, "/")
+	}
+	return remote, name
+}
+
+// ShortRef returns a branch's name as people write it, such as main or origin/develop.
+func ShortRef(ref string) string {
+	if name, ok := strings.CutPrefix(ref, Heads); ok {
+		return name
+	}
+	return strings.TrimPrefix(ref, Remotes)
+}
 
 // A Ref says where a reference points.
 type Ref struct {
@@ -38,7 +67,7 @@ func ReadRefs(ctx context.Context, dir string, env ...string) (Refs, error) {
 // upstream, then locally. The default branch is the one that a remote's HEAD names, or else
 // the first that has a usual name such as main.
 func (r Refs) Default() []string {
-	places := []string{"refs/remotes/origin/", "refs/remotes/upstream/", Heads}
+	places := defaultPlaces()
 	var names []string
 	for _, place := range places {
 		if name, ok := strings.CutPrefix(r[place+"HEAD"].Target, place); ok {
@@ -59,5 +88,24 @@ func (r Refs) Default() []string {
 	return nil
 }
 
+// defaultPlaces returns the prefixes under which the default branch is looked for, in order.
+func defaultPlaces() []string { return []string{Remotes + "origin/", Remotes + "upstream/", Heads} }
+
 // usualDefaults returns the usual names of a default branch, the likeliest first.
 func usualDefaults() []string { return []string{"main", "master", "trunk", "develop"} }
+
+// MayBeDefault reports whether a change of the reference with this full name may change [Refs.Default], or move one
+// of the branches that it returns. It starts no process, and so does not work for a [Checkout.Reftable].
+func (c Checkout) MayBeDefault(ref string) bool {
+	places := defaultPlaces()
+	names := append(usualDefaults(), "HEAD")
+	for _, place := range places {
+		if name, ok := strings.CutPrefix(ReadLine(c.CommonDir, place, "HEAD"), "ref: "+place); ok {
+			names = append(names, name)
+		}
+	}
+	return slices.ContainsFunc(places, func(place string) bool {
+		name, ok := strings.CutPrefix(ref, place)
+		return ok && slices.Contains(names, name)
+	})
+}

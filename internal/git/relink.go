@@ -1,7 +1,6 @@
 package git
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -26,13 +25,4 @@ func Relink(top, commonDir string) error {
 		return nil
 	}
 	return files.Replace(filepath.Join(gitDir, "gitdir"), []byte(dotGit+"\n"), 0o644)
-}
-
-// Cloned reports whether a repository looks as if it came from elsewhere, not from a recent `git init`.
-func (c Checkout) Cloned() bool {
-	if c.Reftable() {
-		config, _ := os.ReadFile(filepath.Join(c.CommonDir, "config")) // Without one it has no remote.
-		return strings.Contains(string(config), "[remote ")
-	}
-	return files.Exists(c.CommonDir, "packed-refs") || c.Linked() || strings.Contains(ReadLine(c.GitDir, "logs", "HEAD"), "\tclone: ")
 }

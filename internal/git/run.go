@@ -61,7 +61,10 @@ func Output(cmd *exec.Cmd) (string, error) {
 	return strings.TrimSuffix(string(out), "\n"), err
 }
 
-// Records splits the output of a git command that was given -z.
-func Records(out string) []string {
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+// Feed is like [Output], and gives git the input on its standard input.
+func Feed(cmd *exec.Cmd, input string) (string, error) {
+	if input != "" {
+		cmd.Stdin = strings.NewReader(input)
+	}
+	return Output(cmd)
 }

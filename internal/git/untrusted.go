@@ -40,6 +40,7 @@ func (c Checkout) Trusted(ctx context.Context) bool {
 	if ask == nil {
 		return true
 	}
+	// If Top is the repository's own folder, the project is the checkout that this folder belongs to.
 	if c.Top == c.CommonDir && filepath.Base(c.Top) == ".git" {
 		return (*ask)(ctx, filepath.Dir(c.Top))
 	}
@@ -189,10 +190,8 @@ func readConfig(ctx context.Context, file string, depth int) ([]setting, error) 
 func listConfig(ctx context.Context, args ...string) ([]setting, error) {
 	out, err := Output(command(ctx, "/", append([]string{"config", "-z"}, args...)...))
 	var settings []setting
-	for entry := range strings.SplitSeq(out, "\x00") {
-		if key, value, _ := strings.Cut(entry, "\n"); key != "" {
-			settings = append(settings, setting{key, value})
-		}
+	for key, value := range Settings(out) {
+		settings = append(settings, setting{key, value})
 	}
 	return settings, err
 }

@@ -7,11 +7,13 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"thole/internal/watch"
 	"thole/internal/workers"
 )
 
-// A Kind is a set of the things that may have changed. A follower looks for itself at what they now are.
+// A Kind is a set of the things that may have changed. A follower must read their new state itself.
 type Kind uint8
 
 // The kinds of change.
@@ -22,7 +24,7 @@ const (
 	Head
 	// DefaultBranch is the project's default branch, here or on a remote.
 	DefaultBranch
-	// Branches are all local and remote branches, so this comes with DefaultBranch, and with Head after a commit.
+	// Branches are all local and remote branches. So it is set whenever DefaultBranch is, and after each commit.
 	Branches
 
 	Everything = Files | Head | DefaultBranch | Branches
@@ -34,7 +36,7 @@ type Feed struct {
 	workers *workers.Group
 	ctx     context.Context
 	// scans limits how many checkouts are scanned at once, since a dashboard follows all of them together.
-	scans chan struct{}
+	scans *semaphore.Weighted
 
 	mu       sync.Mutex
 	followed map[string]*followed
@@ -49,7 +51,7 @@ type followed struct {
 
 // New returns a feed that follows nothing yet.
 func New(ctx context.Context, watcher *watch.Watcher) *Feed {
-	f := &Feed{watcher: watcher, scans: make(chan struct{}, 4), followed: map[string]*followed{}}
+	f := &Feed{watcher: watcher, scans: semaphore.NewWeighted(4), followed: map[string]*followed{}}
 	f.workers, f.ctx = workers.WithContext(ctx)
 	return f
 }

@@ -21,8 +21,8 @@ func (t *tree) watchRecords() {
 	t.watchBelow(refs, func(dir string) bool { return recordKind(c, dir) != 0 })
 }
 
-// rewatchBranches updates the watches after a folder of branches was made or removed. It returns what the branches in
-// the folder mean, since they were written before it was watched.
+// rewatchBranches updates the watches after a folder of branches was made or removed. It returns the kinds of change for
+// the branches in that folder, since they were written before it was watched.
 func (t *tree) rewatchBranches(dir string) (kind Kind) {
 	t.watchBelow(dir, func(dir string) bool { return recordKind(t.checkout, dir) != 0 })
 	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error { // The function returns no error.
@@ -32,7 +32,7 @@ func (t *tree) rewatchBranches(dir string) (kind Kind) {
 	return kind
 }
 
-// recordKind returns what it means for a checkout that a path among git's records has changed.
+// recordKind returns the kinds of change that a write to one of git's own files implies for a checkout.
 func recordKind(c git.Checkout, path string) Kind {
 	const allRefs = Head | DefaultBranch | Branches
 	if strings.HasSuffix(path, ".lock") {
@@ -58,11 +58,11 @@ func recordKind(c git.Checkout, path string) Kind {
 	case "packed-refs", "shallow", "reftable/tables.list", "refs", "refs/heads", "refs/remotes":
 		return allRefs
 	}
-	if !strings.HasPrefix(shared, git.Heads) && !strings.HasPrefix(shared, "refs/remotes/") {
+	if !git.IsBranch(shared) {
 		return 0
 	}
 	kind := Branches
-	if c.Head() == "ref: "+shared {
+	if c.HeadRef() == shared {
 		kind |= Head
 	}
 	if c.MayBeDefault(shared) {

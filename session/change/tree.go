@@ -44,7 +44,7 @@ type tree struct {
 	mu    sync.Mutex
 	// touched has the paths that have changed and not been looked at.
 	touched map[string]bool
-	// ignored says for each path that git has told about whether git ignores it.
+	// ignored remembers git's answers on whether it ignores a path.
 	ignored map[string]bool
 }
 
@@ -104,7 +104,7 @@ func (t *tree) react(ctx context.Context) (kind Kind) {
 	now, isCheckout := git.At(t.dir)
 	if !isCheckout && !files.Exists(t.dir) {
 		t.checkout = now
-		return Everything // The watches stay, and tell when the folder is back.
+		return Everything // The watches stay, and report when the folder is back.
 	}
 	if !isCheckout || now != t.checkout {
 		before := t.checkout
@@ -118,26 +118,27 @@ func (t *tree) react(ctx context.Context) (kind Kind) {
 		kind |= Files
 	}
 	var edited []string
-	reshaped := false
+	mustScan := false
 	for path := range touched {
 		base := filepath.Base(path)
 		switch {
 		case path == t.checkout.GitDir || path == t.checkout.CommonDir:
-			kind, reshaped = Everything, true
+			kind, mustScan = Everything, true
 		case paths.Below(t.checkout.GitDir, path) || paths.Below(t.checkout.CommonDir, path):
 			changed := recordKind(t.checkout, path)
 			// The index and the settings decide what is ignored.
-			kind, reshaped = kind|changed, reshaped || changed&Files != 0
+			mustScan = mustScan || changed&Files != 0
+			kind |= changed
 			if changed&Branches != 0 && t.isFolder(path) {
 				kind |= t.rewatchBranches(path)
 			}
 		case base == ".gitignore" || base == ".gitmodules" || base == ".git" || path == t.dir:
-			kind, reshaped = kind|Files, true
+			kind, mustScan = kind|Files, true
 		default:
 			edited = append(edited, path)
 		}
 	}
-	if reshaped || len(edited) > maxChecked {
+	if mustScan || len(edited) > maxChecked {
 		t.scan(ctx)
 		return kind | Files
 	}
@@ -157,7 +158,8 @@ func (t *tree) isFolder(path string) bool {
 	return t.watched[path] != nil || err == nil && info.IsDir()
 }
 
-// withoutIgnored asks git about the files that it has not told about yet. If git fails, they count as not ignored.
+// withoutIgnored removes the ignored paths from edited. It asks git only about those whose answer is not remembered.
+// If git fails, they count as not ignored.
 func (t *tree) withoutIgnored(ctx context.Context, edited []string) []string {
 	t.mu.Lock()
 	if len(t.ignored) > maxRemembered {
@@ -184,12 +186,10 @@ func (t *tree) withoutIgnored(ctx context.Context, edited []string) []string {
 
 // scan watches git's records and every folder that git does not ignore, and nothing else.
 func (t *tree) scan(ctx context.Context) {
-	select {
-	case t.feed.scans <- struct{}{}:
-		defer func() { <-t.feed.scans }()
-	case <-ctx.Done():
+	if t.feed.scans.Acquire(ctx, 1) != nil {
 		return
 	}
+	defer t.feed.scans.Release(1)
 	// The old watches end last, so that no change is missed.
 	oldSubmodules := t.submodules
 	defer stopAll(t.watched, oldSubmodules)
@@ -233,7 +233,7 @@ func (t *tree) scan(ctx context.Context) {
 func (t *tree) listIgnored(ctx context.Context) (ignored map[string]bool, ok bool) {
 	out, err := git.Output(t.checkout.Command(ctx, "status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=all", "--ignore-submodules=all"))
 	ignored = map[string]bool{}
-	for record := range strings.SplitSeq(out, "\x00") {
+	for _, record := range git.Records(out) {
 		if name, isIgnored := strings.CutPrefix(record, "!! "); isIgnored {
 			ignored[filepath.Join(t.dir, name)] = true
 		}
@@ -253,7 +253,7 @@ func (t *tree) watchBelow(dir string, enter func(dir string) bool) {
 	}
 }
 
-// watch begins or renews the watch of a folder. If the folder is missing, its parent's watch tells when it is made.
+// watch begins or renews the watch of a folder. If the folder is missing, its parent's watch reports when it is made.
 func (t *tree) watch(dir string) {
 	stop, err := t.feed.watcher.Dir(dir, t.touch)
 	if old := t.watched[dir]; old != nil {

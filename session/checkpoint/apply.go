@@ -9,10 +9,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"thole/internal/content"
+	"thole/internal/files"
+	"thole/internal/git"
 )
 
-// drafts says where a restore fills a file before it gives the file its name. It is stored while the restore runs, so that
-// the next operation can clear up after one that was killed.
+// A restore writes each file under a temporary name first. drafts holds that name and the folders that may have such
+// a file. It is stored while the restore runs, so that the next operation can clean up after one that was killed.
 type drafts struct {
 	Name string
 	Dirs map[string]bool
@@ -31,7 +35,7 @@ func (f *folder) removeDrafts() error {
 
 // apply removes and writes the files of a plan, and returns those that it changed. It looks at each file once more, and
 // leaves any that is no longer what the plan's snapshot has, since no checkpoint could bring that one back.
-func (f *folder) apply(p *plan, source *blobs) (changed []string, err error) {
+func (f *folder) apply(p *plan, source *git.Blobs) (changed []string, err error) {
 	changed = []string{}
 	all := slices.Sorted(maps.Keys(p.changes))
 	draft := drafts{Name: ".thole-" + rand.Text(), Dirs: map[string]bool{}}
@@ -46,9 +50,10 @@ func (f *folder) apply(p *plan, source *blobs) (changed []string, err error) {
 	// The removals come first, since they may make room for a folder or a file.
 	var removed []string
 	for _, path := range all {
-		switch d := p.changes[path]; {
-		case d.to.mode != modeAbsent:
-		case f.holds(path, d.from):
+		d := p.changes[path]
+		switch {
+		case !d.Deleted():
+		case f.holds(path, d.From):
 			if err := os.Remove(filepath.Join(f.Top, path)); err != nil {
 				return changed, err
 			}
@@ -59,17 +64,17 @@ func (f *folder) apply(p *plan, source *blobs) (changed []string, err error) {
 	}
 	for _, path := range all {
 		d, planned := p.changes[path]
-		if !planned || d.to.mode == modeAbsent {
+		if !planned || d.Deleted() {
 			continue
 		}
 		full := filepath.Join(f.Top, path)
-		data, err := source.read(d.to.id)
+		data, err := source.Read(d.To.ID)
 		switch {
 		case err != nil:
 			return changed, fmt.Errorf("reading the recorded %s: %w", path, err)
-		case f.obstacle(path) != "" || d.from.mode == modeAbsent && !vacate(full):
+		case files.Obstacle(f.Top, path) != "" || d.Added() && !vacate(full):
 			p.leave(path, leftUnrecorded)
-		case d.from.mode != modeAbsent && !f.holds(path, d.from):
+		case !d.Added() && !f.holds(path, d.From):
 			p.leave(path, leftMoved)
 		default:
 			if err := write(full, draft.Name, d, data); err != nil {
@@ -79,36 +84,27 @@ func (f *folder) apply(p *plan, source *blobs) (changed []string, err error) {
 		}
 	}
 	for _, path := range removed {
-		f.removeEmptyParents(path)
+		files.RemoveEmptyParents(f.Top, path)
 	}
 	slices.Sort(changed)
 	return changed, nil
 }
 
 // holds reports whether the file or link at path has an entry's contents.
-func (f *folder) holds(path string, e entry) bool {
+func (f *folder) holds(path string, e git.Entry) bool {
 	full := filepath.Join(f.Top, path)
 	info, err := os.Lstat(full)
-	if err != nil || f.obstacle(path) != "" {
+	if err != nil || files.Obstacle(f.Top, path) != "" {
 		return false
 	}
 	if target, err := os.Readlink(full); err == nil {
-		return blobID([]byte(target), len(e.id)) == e.id
+		return blobID([]byte(target), len(e.ID)) == e.ID
 	}
 	if !info.Mode().IsRegular() || info.Size() > MaxFileSize {
 		return false
 	}
 	data, err := os.ReadFile(full)
-	return err == nil && blobID(data, len(e.id)) == e.id
-}
-
-func (f *folder) removeEmptyParents(path string) {
-	// A restored file or link may have taken a folder's place.
-	for dir := filepath.Dir(path); dir != "." && f.obstacle(dir+"/") == ""; dir = filepath.Dir(dir) {
-		if os.Remove(filepath.Join(f.Top, dir)) != nil {
-			return
-		}
-	}
+	return err == nil && blobID(data, len(e.ID)) == e.ID
 }
 
 // vacate removes the empty folders at path, and reports whether nothing is there now.
@@ -126,21 +122,24 @@ func vacate(path string) bool {
 
 // write replaces a file or link in one step. A file keeps its permissions, unless the checkpoints differ in whether it is
 // executable.
-func write(path, draftName string, d difference, data []byte) error {
+func write(path, draftName string, d git.Difference, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
 	draft := filepath.Join(filepath.Dir(path), draftName)
-	executable := map[bool]fs.FileMode{true: 0o111}[d.to.mode == modeExecutable]
-	var err error
-	switch old, missing := os.Lstat(path); {
-	case d.to.mode == modeLink:
+	var executable fs.FileMode
+	if d.To.Mode == content.ModeExecutable {
+		executable = 0o111
+	}
+	old, err := os.Lstat(path)
+	switch {
+	case d.To.Mode == content.ModeLink:
 		err = os.Symlink(string(data), draft)
-	case missing != nil || !old.Mode().IsRegular():
+	case err != nil || !old.Mode().IsRegular():
 		err = os.WriteFile(draft, data, 0o666|executable)
 	default:
 		mode := old.Mode().Perm()
-		if d.from.mode != d.to.mode {
+		if d.From.Mode != d.To.Mode {
 			mode = mode&^0o111 | (mode>>2|0o100)&executable
 		}
 		err = errors.Join(os.WriteFile(draft, data, 0o600), os.Chmod(draft, mode))

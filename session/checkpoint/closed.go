@@ -15,15 +15,15 @@ import (
 // Erase deletes all that the store has of a session.
 func (st *Store) Erase(id api.SessionID) error { return os.RemoveAll(st.dir(id)) }
 
-// Sweep erases the sessions that were not known at this call and at the one before. One call is not enough, because a
+// Sweep erases each session that is unknown at two calls in a row. One call is not enough, because a
 // session that is being restored is for a moment neither closed nor open.
 func (st *Store) Sweep(known func(api.SessionID) bool) (err error) {
 	entries, _ := os.ReadDir(st.Root) // It is made with the first checkpoint.
 	for _, e := range entries {
-		number, bad := strconv.ParseInt(e.Name(), 10, 64)
+		number, parseErr := strconv.ParseInt(e.Name(), 10, 64)
 		id, mark := api.SessionID(number), filepath.Join(st.Root, e.Name(), "unknown")
 		switch {
-		case bad != nil:
+		case parseErr != nil:
 		case known(id):
 			_ = os.Remove(mark) // It is usually absent.
 		case files.Exists(mark):

@@ -52,14 +52,17 @@ func (f *folder) patch(ctx context.Context, p part, within []string) (string, er
 	if err != nil {
 		return "", err
 	}
-	gone, err := lacking(f.joined(ctx, nil, "cat-file", "--batch-check"), changes)
+	gone, err := f.lacking(ctx, changes)
 	if err != nil {
 		return "", err
 	}
-	// Git puts no prefix in the lines that describe a rename.
-	renames := map[bool]string{true: "-M", false: "--no-renames"}[p.prefix == ""]
+	// In a submodule, renames are off, because git puts no prefix in the lines that describe one.
+	renames := "-M"
+	if p.prefix != "" {
+		renames = "--no-renames"
+	}
 	args := []string{"diff-tree", "-p", renames, "--binary", "--src-prefix=a/" + p.prefix, "--dst-prefix=b/" + p.prefix, p.from.Tree, p.to.Tree, "--"}
-	patch, err := git.Output(f.joined(ctx, nil, slices.Concat(args, specs, prefixed(":(exclude,literal)", gone))...))
+	patch, err := git.Output(f.joined(ctx, slices.Concat(args, specs, prefixed(":(exclude,literal)", gone))...))
 	if patch != "" {
 		patch += "\n"
 	}

@@ -9,12 +9,16 @@ import (
 // A record is a checkpoint as it is stored.
 type record struct {
 	api.Checkpoint
-	// Before is the tree of the checkpoint before.
+	// Before is the tree of the previous checkpoint.
 	Before string
 	Raw    map[string]string
-	// Inner has the files of each submodule, and InnerBefore their trees at the checkpoint before.
+	// Inner has the files of each submodule, and InnerBefore their trees at the previous checkpoint.
 	Inner       map[string]snapshot
 	InnerBefore map[string]string
+}
+
+func (r record) snapshot() snapshot {
+	return snapshot{Tree: r.Tree, Raw: r.Raw, Skipped: r.Skipped, Inner: r.Inner}
 }
 
 func (st *Store) records(id api.SessionID) (all []record, err error) {

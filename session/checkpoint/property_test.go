@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/files"
 )
 
 func must(t *testing.T, err error) {
@@ -168,7 +169,7 @@ func (s *shop) walk(random *rand.Rand, steps int) {
 	names := []string{"a", "a/b", "a/b/c", "d/e", "d", "forced.log", "-x y", "new\nline\r", "é\"\\*", ":(top)z", ".thole-x", "sub/m", "sub/m/n", "sub/o"}
 	free := func() string {
 		name := names[random.IntN(len(names))]
-		if blocker := f.obstacle(name); blocker != "" {
+		if blocker := files.Obstacle(f.Top, name); blocker != "" {
 			must(t, os.Remove(filepath.Join(top, blocker)))
 		}
 		path := filepath.Join(top, name)
@@ -198,7 +199,7 @@ func (s *shop) walk(random *rand.Rand, steps int) {
 			must(t, os.Symlink([]string{"nowhere", "sub"}[random.IntN(2)], free()))
 		case 7, 8:
 			to := free()
-			if from := names[random.IntN(len(names))]; f.obstacle(from) == "" && filepath.Base(to) != "forced.log" {
+			if from := names[random.IntN(len(names))]; files.Obstacle(f.Top, from) == "" && filepath.Base(to) != "forced.log" {
 				_ = os.Rename(filepath.Join(top, from), to) // It may not exist.
 			}
 		case 9:

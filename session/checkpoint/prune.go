@@ -76,7 +76,8 @@ func (f *folder) prune(ctx context.Context, limit int64, before time.Time) error
 		if err := save(filepath.Join(dir, "state"), x); err != nil {
 			return err
 		}
-		current, recent = slices.AppendSeq(append(current, x.Tree), maps.Values(x.Raw)), append(recent, x.Recent...)
+		current = slices.AppendSeq(append(current, x.Tree), maps.Values(x.Raw))
+		recent = append(recent, x.Recent...)
 	}
 	// The last two stay, so that a restore can always be undone.
 	for len(all) > 2 {
@@ -128,9 +129,8 @@ func roots(all []record) []string {
 
 // sizeBeyond returns the bytes on disk of the objects that the roots need and the current ones do not.
 func (f *folder) sizeBeyond(ctx context.Context, roots, current []string) (int64, error) {
-	cmd := f.joined(ctx, nil, "rev-list", "--objects", "--disk-usage", "--missing=allow-any", "--stdin")
-	cmd.Stdin = strings.NewReader(strings.Join(slices.Concat(roots, prefixed("^", current)), "\n") + "\n")
-	out, err := git.Output(cmd)
+	cmd := f.joined(ctx, "rev-list", "--objects", "--disk-usage", "--missing=allow-any", "--stdin")
+	out, err := git.Feed(cmd, strings.Join(slices.Concat(roots, prefixed("^", current)), "\n")+"\n")
 	if err != nil {
 		return 0, err
 	}

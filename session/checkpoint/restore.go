@@ -19,6 +19,7 @@ import (
 	"thole/internal/text"
 )
 
+// find returns the checkpoint that p names, and p's paths relative to the session.
 func (st *Store) find(s api.Session, p api.CheckpointParams) (r record, within []string, err error) {
 	all, err := st.records(s.ID)
 	if err != nil {
@@ -29,8 +30,8 @@ func (st *Store) find(s api.Session, p api.CheckpointParams) (r record, within [
 		return r, nil, fmt.Errorf("%s has no checkpoint %d; `thole checkpoint list` shows those that it has", s.Name, p.ID)
 	}
 	for _, path := range p.Paths {
-		relative, err := filepath.Rel(s.Dir, paths.Abs(s.Dir, path))
-		if err != nil || !filepath.IsLocal(relative) {
+		relative, inside := paths.Relative(s.Dir, paths.Abs(s.Dir, path))
+		if !inside {
 			return r, nil, api.Errorf(api.CodeUsage, "%s is outside the session's folder, %s", path, s.Dir)
 		}
 		within = append(within, relative)
@@ -45,7 +46,7 @@ func covers(given []string, path string) bool {
 
 // A plan is what a restore is going to change, and what differs but is left alone, with the reasons.
 type plan struct {
-	changes map[string]difference
+	changes git.Diff
 	left    map[string]string
 }
 
@@ -76,11 +77,11 @@ func (st *Store) Restore(ctx context.Context, call api.Call, p api.CheckpointPar
 		if err != nil {
 			return err
 		}
-		source, err := f.openBlobs(context.WithoutCancel(ctx))
+		source, err := git.OpenBlobs(f.joined(context.WithoutCancel(ctx), "cat-file", "--batch"))
 		if err != nil {
 			return err
 		}
-		defer source.close()
+		defer source.Close()
 		plan, err := f.plan(ctx, source, now, r, within)
 		if err != nil {
 			return err
@@ -95,7 +96,8 @@ func (st *Store) Restore(ctx context.Context, call api.Call, p api.CheckpointPar
 			return err
 		}
 		result.Undo = undo.ID
-		if result.Files, err = f.apply(plan, source); err != nil {
+		result.Files, err = f.apply(plan, source)
+		if err != nil {
 			return fmt.Errorf("the restore stopped partway, and `thole checkpoint restore %d` undoes it: %w", undo.ID, err)
 		}
 		result.Left = slices.Sorted(maps.Keys(plan.left))
@@ -109,7 +111,7 @@ func (st *Store) Restore(ctx context.Context, call api.Call, p api.CheckpointPar
 }
 
 // plan decides what it takes to get from a snapshot to a checkpoint, for all files or those within some paths.
-func (f *folder) plan(ctx context.Context, source *blobs, now snapshot, r record, within []string) (*plan, error) {
+func (f *folder) plan(ctx context.Context, source *git.Blobs, now snapshot, r record, within []string) (*plan, error) {
 	changes, err := f.allDifferences(ctx, now, r.snapshot())
 	if err != nil {
 		return nil, err
@@ -131,13 +133,13 @@ func (f *folder) plan(ctx context.Context, source *blobs, now snapshot, r record
 	// Where only one side has a submodule, the other's files are not comparable with it.
 	var submodules []string
 	for path, d := range changes {
-		if d.isSubmodule() && (now.Inner[path].Tree == "" || r.Inner[path].Tree == "") {
+		if hasSubmodule(d) && (now.Inner[path].Tree == "" || r.Inner[path].Tree == "") {
 			submodules = append(submodules, path)
 		}
 	}
-	maps.DeleteFunc(changes, func(path string, _ difference) bool { return within != nil && !covers(within, path) })
+	maps.DeleteFunc(changes, func(path string, _ git.Difference) bool { return within != nil && !covers(within, path) })
 	// A sparse checkout's absent files are not copied, so the repository may have dropped them.
-	gone, err := lacking(f.joined(ctx, nil, "cat-file", "--batch-check"), changes)
+	gone, err := f.lacking(ctx, changes)
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +148,7 @@ func (f *folder) plan(ctx context.Context, source *blobs, now snapshot, r record
 		isSpared[path] = true
 	}
 	for path, d := range changes {
-		if d.isSubmodule() || covers(submodules, path) {
+		if hasSubmodule(d) || covers(submodules, path) {
 			p.leave(path, leftSubmodule)
 		}
 		for above := path; above != "."; above = filepath.Dir(above) {
@@ -155,7 +157,7 @@ func (f *folder) plan(ctx context.Context, source *blobs, now snapshot, r record
 			}
 		}
 		// A secret file that is tracked now may have been there, untracked, at the checkpoint.
-		if d.to.mode == modeAbsent && f.secret(filepath.Join(f.Top, path)) {
+		if d.Deleted() && f.secret(filepath.Join(f.Top, path)) {
 			p.leave(path, leftUnrecorded)
 		}
 	}
@@ -168,14 +170,14 @@ func (f *folder) plan(ctx context.Context, source *blobs, now snapshot, r record
 	return p, nil
 }
 
-func (d difference) isSubmodule() bool {
-	return d.from.mode == modeSubmodule || d.to.mode == modeSubmodule
+func hasSubmodule(d git.Difference) bool {
+	return d.From.Mode == git.ModeSubmodule || d.To.Mode == git.ModeSubmodule
 }
 
-// ignoredThen returns the files of one checkout that a restore would delete only because the checkpoint's .gitignore
-// files hid them.
-func (f *folder) ignoredThen(ctx context.Context, source *blobs, all []part, p part, changes map[string]difference) ([]string, error) {
-	var doomed []string
+// ignoredThen returns the files of one checkout that the checkpoint lacks because its .gitignore files hid them.
+// A restore must not delete those.
+func (f *folder) ignoredThen(ctx context.Context, source *git.Blobs, all []part, p part, changes git.Diff) ([]string, error) {
+	var toDelete []string
 	rulesDiffer := false
 	for path, d := range changes {
 		rest, inside := strings.CutPrefix(path, p.prefix)
@@ -183,11 +185,11 @@ func (f *folder) ignoredThen(ctx context.Context, source *blobs, all []part, p p
 			continue
 		}
 		rulesDiffer = rulesDiffer || filepath.Base(path) == ".gitignore"
-		if d.to.mode == modeAbsent {
-			doomed = append(doomed, "./"+rest)
+		if d.Deleted() {
+			toDelete = append(toDelete, rest)
 		}
 	}
-	if !rulesDiffer || doomed == nil {
+	if !rulesDiffer || toDelete == nil {
 		return nil, nil
 	}
 	top := f.path("rules")
@@ -196,27 +198,23 @@ func (f *folder) ignoredThen(ctx context.Context, source *blobs, all []part, p p
 	if err := errors.Join(err, os.RemoveAll(top), os.Mkdir(top, 0o700)); err != nil {
 		return nil, err
 	}
-	for _, line := range git.Records(listed) {
-		head, path, _ := strings.Cut(line, "\t")
-		if filepath.Base(path) != ".gitignore" || !strings.HasPrefix(head, "100") {
+	for _, e := range git.ParseTree(listed) {
+		if filepath.Base(e.Path) != ".gitignore" || !e.IsRegular() {
 			continue
 		}
-		rules, err := source.read(cmp.Or(p.to.Raw[path], strings.Fields(head)[2]))
+		rules, err := source.Read(cmp.Or(p.to.Raw[e.Path], e.ID))
 		if err != nil {
 			continue // It was outside the sparse checkout.
 		}
-		if err := files.Replace(filepath.Join(top, path), rules, 0o600); err != nil {
+		if err := files.Replace(filepath.Join(top, e.Path), rules, 0o600); err != nil {
 			return nil, err
 		}
 	}
 	checkout, _ := git.At(filepath.Join(f.Top, p.prefix)) // It has just been recorded.
 	cmd := checkout.Command(ctx, "check-ignore", "--no-index", "--stdin", "-z")
 	cmd.Dir, cmd.Env = top, append(cmd.Env, "GIT_WORK_TREE="+top)
-	out, err := feed(cmd, strings.Join(doomed, "\x00"))
-	if cmd.ProcessState != nil && cmd.ProcessState.ExitCode() == 1 {
-		return nil, nil // None was ignored.
-	}
-	return prefixed(p.prefix, git.Records(strings.ReplaceAll("\x00"+out, "\x00./", "\x00"))), err
+	ignored, err := git.CheckIgnore(cmd, toDelete)
+	return prefixed(p.prefix, ignored), err
 }
 
 func summary(to, undo api.Checkpoint, changed int, left map[string]string) string {

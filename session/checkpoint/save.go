@@ -1,7 +1,6 @@
 package checkpoint
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -11,7 +10,6 @@ import (
 	"time"
 
 	"thole/internal/api"
-	"thole/internal/git"
 )
 
 const (
@@ -41,12 +39,16 @@ func (st *Store) Save(ctx context.Context, call api.Call, p api.CheckpointSavePa
 
 // Report records the start or the end of an agent's turn, and ignores other events. It returns when the files are
 // recorded, or when the agent can wait no longer. The checkpoint is then finished in the background, and marked late.
-// An agent's own start only warms the index.
+// When an agent starts, Report only updates the private index, so that its first checkpoint is quick.
 func (st *Store) Report(ctx context.Context, s api.Session, agent string, event api.NotifyEvent, prompt string) {
-	kind, counts := map[api.NotifyEvent]api.CheckpointKind{
-		api.NotifyStart: "", api.NotifyWorking: api.CheckpointTurnStart, api.NotifyDone: api.CheckpointTurnEnd, api.NotifyIdle: api.CheckpointTurnEnd,
-	}[event]
-	if !counts {
+	var kind api.CheckpointKind
+	switch event {
+	case api.NotifyStart: // It needs no checkpoint.
+	case api.NotifyWorking:
+		kind = api.CheckpointTurnStart
+	case api.NotifyDone, api.NotifyIdle:
+		kind = api.CheckpointTurnEnd
+	default:
 		return
 	}
 	var late atomic.Bool
@@ -56,7 +58,7 @@ func (st *Store) Report(ctx context.Context, s api.Session, agent string, event 
 		err := st.with(ctx, s, func(f *folder) error {
 			c := api.Checkpoint{Kind: kind, Agent: agent, Prompt: st.firstLine(s, prompt)}
 			list, err := st.Of(s.ID)
-			if err != nil || kind != "" && !place(&c, list, event) {
+			if err != nil || kind != "" && !assignTurn(&c, list, event) {
 				return err
 			}
 			now, err := f.whole(ctx)
@@ -82,8 +84,8 @@ func (st *Store) Report(ctx context.Context, s api.Session, agent string, event 
 	late.Store(true)
 }
 
-// place gives a checkpoint its turn, and reports whether it is worth taking.
-func place(c *api.Checkpoint, list []api.Checkpoint, event api.NotifyEvent) bool {
+// assignTurn gives a checkpoint its turn, and reports whether it is worth taking.
+func assignTurn(c *api.Checkpoint, list []api.Checkpoint, event api.NotifyEvent) bool {
 	var last api.Checkpoint
 	for _, other := range list {
 		c.Turn = max(c.Turn, other.Turn+1)
@@ -142,63 +144,4 @@ func (st *Store) add(ctx context.Context, f *folder, s api.Session, c api.Checkp
 	st.Publish(api.Event{Type: api.EventCheckpoint, Session: s.ID})
 	st.pruneIfDue(f, s, c.ID)
 	return c, nil
-}
-
-func (r record) snapshot() snapshot {
-	return snapshot{Tree: r.Tree, Raw: r.Raw, Skipped: r.Skipped, Inner: r.Inner}
-}
-
-// A difference is one path in two snapshots.
-type difference struct{ from, to entry }
-
-// compare runs one of git's diff commands, and returns the entries on both sides of each path that it lists.
-func (f *folder) compare(ctx context.Context, command string, args ...string) (map[string]difference, error) {
-	out, err := f.private(ctx, "", slices.Concat([]string{command, "-z", "--no-renames", "--ignore-submodules=none"}, args, []string{"--"})...)
-	if err != nil {
-		return nil, err
-	}
-	found := map[string]difference{}
-	for pair := range slices.Chunk(git.Records(out), 2) {
-		fields := strings.Fields(pair[0][1:])
-		found[pair[1]] = difference{entry{fields[0], fields[2]}, entry{fields[1], fields[3]}}
-	}
-	return found, nil
-}
-
-// differences returns the paths whose mode or bytes differ. Its entries name the bytes as they are on disk.
-func (f *folder) differences(ctx context.Context, from, to snapshot) (map[string]difference, error) {
-	found := map[string]difference{}
-	if from.Tree != to.Tree {
-		paths := to.step.paths
-		if paths == nil || to.step.from != from.Tree {
-			var err error
-			if paths, err = f.compare(ctx, "diff-tree", "-r", from.Tree, to.Tree); err != nil {
-				return nil, err
-			}
-		}
-		for path, d := range paths {
-			d.from.id, d.to.id = cmp.Or(from.Raw[path], d.from.id), cmp.Or(to.Raw[path], d.to.id)
-			found[path] = d
-		}
-	}
-	// Git sees no change in a file of which only the line ends, or what a filter strips, have changed.
-	hidden := map[string]bool{}
-	for _, raw := range []map[string]string{from.Raw, to.Raw} {
-		for path := range raw {
-			if _, known := found[path]; !known && from.Raw[path] != to.Raw[path] {
-				hidden[path] = true
-			}
-		}
-	}
-	if len(hidden) == 0 {
-		return found, nil
-	}
-	out, err := f.private(ctx, "", "ls-tree", "-r", "-z", to.Tree)
-	for _, line := range git.Records(out) {
-		if head, path, _ := strings.Cut(line, "\t"); hidden[path] {
-			fields := strings.Fields(head)
-			found[path] = difference{entry{fields[0], cmp.Or(from.Raw[path], fields[2])}, entry{fields[0], cmp.Or(to.Raw[path], fields[2])}}
-		}
-	}
-	return found, err
 }

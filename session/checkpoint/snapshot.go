@@ -15,18 +15,17 @@ import (
 	"strings"
 	"sync"
 
+	"thole/internal/files"
 	"thole/internal/git"
 )
 
 const (
 	// MaxFileSize is the size of the largest file that is recorded.
 	MaxFileSize = 20 << 20
-	// recentTrees is how many of the trees that were handed out last are safe from pruning without being kept.
+	// recentTrees is how many of the latest trees are safe from pruning although no checkpoint has them.
 	recentTrees = 16
-	// maxRefused is how many files git may refuse before the snapshot fails. With more, the fault is hardly in the files.
+	// maxRefused is how many files git may refuse before the snapshot fails. With more, the cause is probably git's setup.
 	maxRefused = 16
-
-	modeLink, modeExecutable, modeSubmodule, modeAbsent = "120000", "100755", "160000", "000000"
 )
 
 // A snapshot is the session's files at one moment.
@@ -38,14 +37,14 @@ type snapshot struct {
 	// Inner has the files of each submodule that is checked out, by its path. Only [folder.whole] fills it in.
 	Inner      map[string]snapshot
 	submodules []string
-	// step is how the tree differs from the one before, if taking the snapshot has found that out.
+	// step is how the tree differs from the previous snapshot's, if that is known.
 	step step
 }
 
 // A step holds what differs between an earlier tree and a snapshot's, by git's own ids. It is unknown if from is "".
 type step struct {
 	from  string
-	paths map[string]difference
+	paths git.Diff
 }
 
 // An index describes the private index.
@@ -66,8 +65,6 @@ type index struct {
 	// Added is how many bytes were recorded since the last pruning.
 	Added int64
 }
-
-type entry struct{ mode, id string }
 
 func stamp(path string) string {
 	info, err := os.Stat(path)
@@ -92,7 +89,8 @@ func (f *folder) snapshot(ctx context.Context) (snapshot, error) {
 	var err error
 	rulesChanged := f.rereadRules || userStamp != x.UserStamp
 	if !rulesChanged {
-		if changed, err = f.changed(ctx); err != nil {
+		changed, err = f.changed(ctx)
+		if err != nil {
 			return snapshot{}, err
 		}
 		rulesChanged = slices.ContainsFunc(changed, func(path string) bool { return filepath.Base(path) == ".gitignore" })
@@ -101,7 +99,8 @@ func (f *folder) snapshot(ctx context.Context) (snapshot, error) {
 		if err := f.followUser(ctx, &x, fresh); err != nil {
 			return snapshot{}, err
 		}
-		if changed, err = f.changed(ctx); err != nil {
+		changed, err = f.changed(ctx)
+		if err != nil {
 			return snapshot{}, err
 		}
 	}
@@ -145,14 +144,14 @@ func (f *folder) changed(ctx context.Context) ([]string, error) {
 func (f *folder) followUser(ctx context.Context, x *index, fresh bool) error {
 	var group sync.WaitGroup
 	var listed, ignored string
-	var err1, err2 error
-	group.Go(func() { listed, err1 = git.Output(f.Command(ctx, "ls-files", "-z", "--stage", "-t")) })
+	var listErr, ignoredErr error
+	group.Go(func() { listed, listErr = git.Output(f.Command(ctx, "ls-files", "-z", "--stage", "-t")) })
 	group.Go(func() {
-		ignored, err2 = git.Output(f.Command(ctx, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"))
+		ignored, ignoredErr = git.Output(f.Command(ctx, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"))
 	})
-	ours, err3 := f.private(ctx, "", "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+	ours, oursErr := f.private(ctx, "", "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
 	group.Wait()
-	if err := errors.Join(err1, err2, err3); err != nil {
+	if err := errors.Join(listErr, ignoredErr, oursErr); err != nil {
 		return err
 	}
 	before := slices.Concat(git.Records(ours), x.Submodules, slices.Collect(maps.Keys(x.Forced)), slices.Collect(maps.Keys(x.Sparse)))
@@ -162,25 +161,26 @@ func (f *folder) followUser(ctx context.Context, x *index, fresh bool) error {
 	}
 	var entries, blobs strings.Builder
 	tracked := map[string]bool{}
-	for _, record := range git.Records(listed) {
-		head, path, _ := strings.Cut(record, "\t")
-		fields := strings.Fields(head) // The tag, the mode, the id and the stage.
-		if fields[1] == modeSubmodule && !tracked[path] {
-			x.Submodules = append(x.Submodules, path)
+	for _, e := range git.ParseIndex(listed) {
+		isSubmodule := e.Mode == git.ModeSubmodule
+		if isSubmodule && !tracked[e.Path] {
+			x.Submodules = append(x.Submodules, e.Path)
 		}
-		tracked[path] = true
-		if f.secret(filepath.Join(f.Top, path)) {
-			x.Forced[path] = true
+		tracked[e.Path] = true
+		if f.secret(filepath.Join(f.Top, e.Path)) {
+			x.Forced[e.Path] = true
 		}
-		if fields[0] == "S" {
-			x.Sparse[path] = true
-		} else if fresh && fields[1] != modeSubmodule && f.tooLarge(path) {
-			fmt.Fprintf(&entries, "%s %s\t%s\x00", fields[1], fields[2], path)
-		} else if fresh && fields[1] != modeSubmodule {
-			blobs.WriteString(fields[2] + "\n")
+		tooLarge := false
+		if e.Tag == "S" {
+			x.Sparse[e.Path] = true
+		} else if fresh && !isSubmodule {
+			tooLarge = f.tooLarge(e.Path)
+			if !tooLarge {
+				blobs.WriteString(e.ID + "\n")
+			}
 		}
-		if x.Sparse[path] || x.Forced[path] || fields[1] == modeSubmodule || slices.Contains(x.Skipped, path) {
-			fmt.Fprintf(&entries, "%s %s\t%s\x00", fields[1], fields[2], path)
+		if tooLarge || isSubmodule || x.Sparse[e.Path] || x.Forced[e.Path] || slices.Contains(x.Skipped, e.Path) {
+			fmt.Fprintf(&entries, "%s %s\t%s\x00", e.Mode, e.ID, e.Path)
 		}
 	}
 	if blobs.Len() > 0 && len(x.Recent) == 0 {
@@ -209,8 +209,8 @@ func (f *folder) classify(x *index, changed []string) (write, remove, skipped []
 		switch {
 		case strings.HasSuffix(path, "/"), errors.Is(err, fs.ErrPermission):
 			skipped = append(skipped, strings.TrimSuffix(path, "/"))
-		case err != nil && x.Sparse[path]:
-		case err != nil || f.obstacle(path) != "":
+		case err != nil && x.Sparse[path]: // A sparse checkout lacks the file on purpose.
+		case err != nil || files.Obstacle(f.Top, path) != "":
 			remove = append(remove, path)
 		case info.IsDir():
 			if nested, ok := git.At(full); ok && nested.Commit(context.Background()) != "" {
@@ -218,7 +218,7 @@ func (f *folder) classify(x *index, changed []string) (write, remove, skipped []
 			} else {
 				remove = append(remove, path)
 			}
-		case !x.Forced[path] && f.secret(full):
+		case !x.Forced[path] && f.secret(full): // An untracked secret file is never recorded.
 		case info.Mode()&fs.ModeSymlink != 0:
 			write = append(write, path)
 		case !info.Mode().IsRegular() || info.Size() > MaxFileSize || !readable(full):
@@ -235,19 +235,6 @@ func (f *folder) classify(x *index, changed []string) (write, remove, skipped []
 func readable(path string) bool {
 	file, err := os.Open(path)
 	return err == nil && file.Close() == nil
-}
-
-// obstacle returns the file or link that stands where path needs a folder, or "".
-func (f *folder) obstacle(path string) string {
-	for i := range len(path) {
-		if path[i] != '/' {
-			continue
-		}
-		if info, err := os.Lstat(filepath.Join(f.Top, path[:i])); err == nil && !info.IsDir() {
-			return path[:i]
-		}
-	}
-	return ""
 }
 
 func (f *folder) remove(ctx context.Context, x *index, paths []string) error {
@@ -299,13 +286,14 @@ func (f *folder) stage(ctx context.Context, paths, refused []string) ([]string, 
 	if len(paths) == 1 {
 		return append(refused, paths[0]), nil
 	}
-	if refused, err = f.stage(ctx, paths[:len(paths)/2], refused); err != nil {
+	refused, err = f.stage(ctx, paths[:len(paths)/2], refused)
+	if err != nil {
 		return nil, err
 	}
 	return f.stage(ctx, paths[len(paths)/2:], refused)
 }
 
-// stepFrom compares a tree with the private index. Unlike a comparison of two trees, that need not wait for the new one.
+// stepFrom compares a tree with the private index. That can run while git is still writing the new tree.
 func (f *folder) stepFrom(ctx context.Context, tree string) step {
 	if tree == "" {
 		return step{}
@@ -318,11 +306,11 @@ func (f *folder) stepFrom(ctx context.Context, tree string) step {
 }
 
 // entries returns what the private index has for each of the paths. It asks git only about those that the step lacks.
-func (f *folder) entries(ctx context.Context, paths []string, taken step) (map[string]entry, error) {
-	found, unknown := map[string]entry{}, map[string]bool{}
+func (f *folder) entries(ctx context.Context, paths []string, taken step) (map[string]git.Entry, error) {
+	found, unknown := map[string]git.Entry{}, map[string]bool{}
 	for _, path := range paths {
 		if d, known := taken.paths[path]; known {
-			found[path] = d.to
+			found[path] = d.To
 		} else {
 			unknown[path] = true
 		}
@@ -330,15 +318,14 @@ func (f *folder) entries(ctx context.Context, paths []string, taken step) (map[s
 	if len(unknown) == 0 {
 		return found, nil
 	}
-	args := []string{"ls-files", "-z", "--stage", "--"}
+	args := []string{"ls-files", "-z", "--stage", "-t", "--"}
 	if len(unknown) <= 50 {
 		args = slices.AppendSeq(args, maps.Keys(unknown))
 	}
 	listed, err := f.private(ctx, "", args...)
-	for _, record := range git.Records(listed) {
-		if head, path, _ := strings.Cut(record, "\t"); unknown[path] {
-			fields := strings.Fields(head)
-			found[path] = entry{fields[0], fields[1]}
+	for _, e := range git.ParseIndex(listed) {
+		if unknown[e.Path] {
+			found[e.Path] = e.Entry
 		}
 	}
 	return found, err
@@ -357,10 +344,10 @@ func (f *folder) recordRaw(ctx context.Context, x *index, paths []string, taken 
 	var input strings.Builder
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 	for path, e := range entries {
-		if !strings.HasPrefix(e.mode, "100") {
+		if !e.IsRegular() {
 			continue
 		}
-		if data, err := os.ReadFile(filepath.Join(f.Top, path)); err == nil && blobID(data, len(e.id)) != e.id {
+		if data, err := os.ReadFile(filepath.Join(f.Top, path)); err == nil && blobID(data, len(e.ID)) != e.ID {
 			converted = append(converted, path)
 			input.WriteString(`"` + quote.Replace(path) + "\"\n")
 		}

@@ -15,8 +15,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
-	"strings"
 
 	"thole/internal/api"
 	"thole/internal/files"
@@ -26,6 +24,9 @@ import (
 
 // ErrNoRepository is the error for a session that is not a git checkout.
 var ErrNoRepository = errors.New("checkpoints need a git checkout, and this session's folder is not one")
+
+// noFetch keeps a partial clone from asking its remote for an object.
+const noFetch = "GIT_NO_LAZY_FETCH=1"
 
 // onlyTheUser is the mode that git gives the private index and objects, whatever the umask is.
 const onlyTheUser = "0600"
@@ -49,8 +50,8 @@ type Options struct {
 // A Store holds the checkpoints of all sessions. A session costs nothing until it is asked about.
 type Store struct {
 	Options
-	// turns lets one operation at a time use a session's folder.
-	turns locks.Set[api.SessionID]
+	// locks lets one operation at a time use a session's folder.
+	locks locks.Set[api.SessionID]
 }
 
 // New returns a Store.
@@ -78,7 +79,7 @@ func (st *Store) folder(s api.Session) (*folder, error) {
 
 // with runs an operation once those before it on the same session have ended.
 func (st *Store) with(ctx context.Context, s api.Session, operation func(*folder) error) error {
-	unlock, err := st.turns.Lock(ctx, s.ID)
+	unlock, err := st.locks.Lock(ctx, s.ID)
 	if err != nil {
 		return err
 	}
@@ -96,7 +97,7 @@ func (st *Store) with(ctx context.Context, s api.Session, operation func(*folder
 func (f *folder) path(parts ...string) string { return filepath.Join(f.dir, filepath.Join(parts...)) }
 
 // Tree returns the id of a git tree with the session's files as they are now: what `git add -A` would stage, less
-// untracked secret files and changes to very large ones. It lasts until the files have changed a number of times.
+// untracked secret files and changes to very large ones. The tree may be pruned once recentTrees newer ones exist.
 func (st *Store) Tree(ctx context.Context, s api.Session) (tree string, err error) {
 	err = st.with(ctx, s, func(f *folder) error {
 		now, err := f.snapshot(ctx)
@@ -107,37 +108,29 @@ func (st *Store) Tree(ctx context.Context, s api.Session) (tree string, err erro
 	return tree, err
 }
 
-// Command prepares git to run in the session. It can read the repository's objects, the session's private ones and
-// those of the other sessions given, and it writes new objects to the session's private ones. A command that needs
-// an index must add its own GIT_INDEX_FILE.
-func (st *Store) Command(ctx context.Context, s api.Session, others []api.Session, args ...string) *exec.Cmd {
+// Git runs git in the session, with the session's private objects beside the repository's, and with no index. It
+// returns what git printed, without the last newline.
+func (st *Store) Git(ctx context.Context, s api.Session, args ...string) (string, error) {
+	return git.Output(st.Command(ctx, s, args...))
+}
+
+// Command prepares the command that [Store.Git] runs.
+func (st *Store) Command(ctx context.Context, s api.Session, args ...string) *exec.Cmd {
 	f, err := st.folder(s)
 	if err != nil {
 		return &exec.Cmd{Err: err, Path: "git"}
 	}
-	var more []string
-	for _, other := range others {
-		more = append(more, st.Objects(other.ID))
-	}
-	return f.joined(ctx, more, args...)
-}
-
-// Git runs a [Store.Command] for one session, and returns what it printed without the last newline.
-func (st *Store) Git(ctx context.Context, s api.Session, args ...string) (string, error) {
-	return git.Output(st.Command(ctx, s, nil, args...))
+	return f.joined(ctx, args...)
 }
 
 // Objects returns the folder of a session's private objects.
 func (st *Store) Objects(id api.SessionID) string { return filepath.Join(st.dir(id), "objects") }
 
-func (f *folder) joined(ctx context.Context, more []string, args ...string) *exec.Cmd {
-	var quoted []string
-	for _, dir := range append(more, filepath.Join(f.CommonDir, "objects")) {
-		quoted = append(quoted, `"`+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(dir)+`"`)
-	}
+// joined prepares a git that reads both the private objects and the repository's, and writes only private ones.
+func (f *folder) joined(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := f.Command(ctx, args...)
-	cmd.Env = append(cmd.Env, "GIT_OBJECT_DIRECTORY="+f.path("objects"), "GIT_INDEX_FILE="+f.path("no-index"),
-		"GIT_ALTERNATE_OBJECT_DIRECTORIES="+strings.Join(quoted, ":"))
+	cmd.Env = append(cmd.Env, git.ObjectEnv(f.path("objects"), filepath.Join(f.CommonDir, "objects"))...)
+	cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+f.path("no-index"))
 	git.Configure(cmd, "core.hooksPath", os.DevNull, "core.splitIndex", "false", "core.sharedRepository", onlyTheUser)
 	return cmd
 }
@@ -145,7 +138,7 @@ func (f *folder) joined(ctx context.Context, more []string, args ...string) *exe
 // private runs git with the private index and only the private objects. Git then stores a copy even of an object
 // that the repository has, and might prune.
 func (f *folder) private(ctx context.Context, input string, args ...string) (string, error) {
-	return feed(f.privateCommand(ctx, args...), input)
+	return git.Feed(f.privateCommand(ctx, args...), input)
 }
 
 func (f *folder) privateCommand(ctx context.Context, args ...string) *exec.Cmd {
@@ -158,17 +151,10 @@ func (f *folder) privateCommand(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func feed(cmd *exec.Cmd, input string) (string, error) {
-	if input != "" {
-		cmd.Stdin = strings.NewReader(input)
-	}
-	return git.Output(cmd)
-}
-
 // pack copies objects into a private pack, and returns the names of the packs that it wrote.
 func (f *folder) pack(ctx context.Context, input string, options ...string) (string, error) {
 	args := append([]string{"pack-objects", "--quiet", "--non-empty", "--window=0", "--missing=allow-any", "--delta-base-offset"}, options...)
-	return feed(f.joined(ctx, nil, append(args, f.path("objects", "pack", "pack"))...), input)
+	return git.Feed(f.joined(ctx, append(args, f.path("objects", "pack", "pack"))...), input)
 }
 
 // load reads a value that [save] wrote, if there is one. The format is gob, because JSON would change a file name
@@ -182,7 +168,7 @@ func load(path string, value any) error {
 		err = gob.NewDecoder(bytes.NewReader(data)).Decode(value)
 	}
 	if err != nil {
-		return fmt.Errorf("reading %s: %w", strconv.Quote(path), err)
+		return fmt.Errorf("reading %q: %w", path, err)
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/git"
 )
 
@@ -23,7 +24,7 @@ const submodulesFolder = "submodules"
 func (f *folder) submodule(path string) (*folder, error) {
 	top := filepath.Join(f.Top, path)
 	checkout, ok := git.At(top)
-	if info, err := os.Lstat(top); err != nil || !info.IsDir() || !ok || f.obstacle(path) != "" {
+	if info, err := os.Lstat(top); err != nil || !info.IsDir() || !ok || files.Obstacle(f.Top, path) != "" {
 		return nil, ErrNoRepository
 	}
 	inner := *f
@@ -90,12 +91,12 @@ func parts(from, to snapshot) []part {
 
 // allDifferences is [folder.differences] with the files in submodules. A submodule that is checked out on only one side
 // is listed itself, in place of its files.
-func (f *folder) allDifferences(ctx context.Context, from, to snapshot) (map[string]difference, error) {
-	found := map[string]difference{}
+func (f *folder) allDifferences(ctx context.Context, from, to snapshot) (git.Diff, error) {
+	found := git.Diff{}
 	for _, side := range []snapshot{from, to} {
 		for path := range side.Inner {
 			if from.Inner[path].Tree == "" || to.Inner[path].Tree == "" {
-				found[path] = difference{entry{mode: modeSubmodule}, entry{mode: modeSubmodule}}
+				found[path] = git.Difference{From: git.Entry{Mode: git.ModeSubmodule}, To: git.Entry{Mode: git.ModeSubmodule}}
 			}
 		}
 	}
@@ -123,7 +124,7 @@ func (st *Store) Fingerprint(ctx context.Context, s api.Session) (tree string, e
 		tree = now.Tree
 		var entries strings.Builder
 		for path, mark := range f.marks(ctx, now) {
-			fmt.Fprintf(&entries, "%s %s\t%s\x00", modeSubmodule, blobID([]byte(mark), len(tree)), path)
+			fmt.Fprintf(&entries, "%s %s\t%s\x00", git.ModeSubmodule, blobID([]byte(mark), len(tree)), path)
 		}
 		if entries.Len() == 0 {
 			return nil
@@ -134,7 +135,8 @@ func (st *Store) Fingerprint(ctx context.Context, s api.Session) (tree string, e
 		for _, args := range [][]string{{"read-tree", now.Tree}, {"update-index", "-z", "--index-info"}, {"write-tree", "--missing-ok"}} {
 			cmd := f.privateCommand(ctx, args...)
 			cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+scratch)
-			if tree, err = feed(cmd, entries.String()); err != nil {
+			tree, err = git.Feed(cmd, entries.String())
+			if err != nil {
 				return err
 			}
 		}
@@ -143,7 +145,7 @@ func (st *Store) Fingerprint(ctx context.Context, s api.Session) (tree string, e
 	return tree, err
 }
 
-// marks describes, for paths of a snapshot's tree, the state that their entries do not show.
+// marks returns a text for each changed submodule and very large file. The text changes whenever that path does.
 func (f *folder) marks(ctx context.Context, now snapshot) map[string]string {
 	marks, submodules := map[string]string{}, slices.Sorted(maps.Keys(now.Inner))
 	mark := func(path, state string) {

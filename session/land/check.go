@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"thole/internal/api"
+	"thole/internal/environ"
+	"thole/internal/files"
 	"thole/internal/git"
 	"thole/internal/project"
 	"thole/internal/text"
@@ -22,7 +23,7 @@ const (
 
 // checksOf returns the tasks that must pass. The target decides, so that a session cannot drop its own check.
 func (l *Landings) checksOf(ctx context.Context, call api.Call, r repo, t target, onto string) ([]string, error) {
-	dir, err := os.MkdirTemp("", "thole-target-")
+	dir, err := os.MkdirTemp(environ.TempDir(), "thole-target-")
 	if err != nil {
 		return nil, err
 	}
@@ -31,11 +32,9 @@ func (l *Landings) checksOf(ctx context.Context, call api.Call, r repo, t target
 		return nil, err
 	}
 	source := dir
-	if main, ok := git.MainCheckout(call.Session.Project.Dir); ok && main.Top != r.Top {
-		// As elsewhere, the main checkout's file counts before it is committed.
-		if _, err := os.Lstat(filepath.Join(dir, project.ConfigFile)); err != nil {
-			source = main.Top
-		}
+	// If the target has no thole.toml, the main checkout's counts, even before it is committed.
+	if main, ok := git.MainCheckout(call.Session.Project.Dir); ok && main.Top != r.Top && !files.Exists(dir, project.ConfigFile) {
+		source = main.Top
 	}
 	config, err := project.ReadLand(source)
 	if err != nil {
@@ -58,49 +57,34 @@ func (l *Landings) checksOf(ctx context.Context, call api.Call, r repo, t target
 
 // exportTop writes the files at the top level of a commit into dir. Those are the ones that define tasks.
 func (r repo) exportTop(ctx context.Context, commit, dir string) error {
-	listing, err := r.read(ctx, "ls-tree", "-z", "--long", commit)
+	listing, err := r.run(ctx, "ls-tree", "-z", "--long", commit)
 	if err != nil {
 		return err
 	}
-	var names []string
-	var sizes []int
-	var ids strings.Builder
-	for _, record := range git.Records(listing) {
-		entry, name, _ := strings.Cut(record, "\t")
-		var mode, kind, id string
-		var size int
-		_, err := fmt.Sscan(entry, &mode, &kind, &id, &size) // A folder has no size.
-		if err != nil || !filepath.IsLocal(name) || size > project.MaxFile && name != project.ConfigFile {
+	blobs, err := git.OpenBlobs(r.command(ctx, "cat-file", "--batch"))
+	if err != nil {
+		return err
+	}
+	defer blobs.Close()
+	for _, e := range git.ParseTree(listing) {
+		// A link is left out, because the main checkout has what it leads to.
+		if !e.IsRegular() || !filepath.IsLocal(e.Path) || e.Size > project.MaxFile && e.Path != project.ConfigFile {
 			continue
 		}
-		if mode == "120000" {
-			continue // The main checkout has what a link leads to.
+		data, err := blobs.Read(e.ID)
+		if err != nil {
+			return fmt.Errorf("git could not read %s of the commit %s: %w", text.Line(e.Path), short(commit), err)
 		}
-		names, sizes = append(names, name), append(sizes, size)
-		fmt.Fprintln(&ids, id)
-	}
-	cmd := r.command(ctx, "cat-file", "--batch")
-	cmd.Stdin = strings.NewReader(ids.String())
-	contents, err := git.Output(cmd)
-	if err != nil {
-		return err
-	}
-	for i, name := range names {
-		_, contents, _ = strings.Cut(strings.TrimPrefix(contents, "\n"), "\n")
-		if len(contents) < sizes[i] {
-			return fmt.Errorf("git could not read %s of the commit %s", text.Line(name), short(commit))
-		}
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(contents[:sizes[i]]), 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, e.Path), data, 0o600); err != nil {
 			return err
 		}
-		contents = contents[sizes[i]:]
 	}
 	return nil
 }
 
 // runChecks runs the tasks in the session's checkout, which has the result. It returns the first run that does not pass.
 func (l *Landings) runChecks(ctx context.Context, call api.Call, r repo, result string, checks []string) (*api.RunReport, error) {
-	tree, err := r.read(ctx, "rev-parse", result+"^{tree}")
+	tree, err := r.run(ctx, "rev-parse", result+"^{tree}")
 	if err != nil {
 		return nil, err
 	}
@@ -133,8 +117,8 @@ func (r repo) requireUnchanged(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(s.tracked) > 0 {
-		return fmt.Errorf("files changed during the landing (%s), so the check would not hold for what lands; land it again", text.Examples(s.tracked))
+	if len(s.Tracked) > 0 {
+		return fmt.Errorf("files changed during the landing (%s), so the check would not hold for what lands; land it again", text.Examples(s.Tracked))
 	}
 	hidden, err := r.worktrees.OverlookedIn(ctx, r.Checkout)
 	if len(hidden) > 0 {

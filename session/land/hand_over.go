@@ -10,11 +10,7 @@ import (
 
 // HandOver is [api.SessionLandHandOver].
 func (l *Landings) HandOver(ctx context.Context, call api.Call, p api.HandOverParams) (api.Told, error) {
-	r, err := l.repoOf(call)
-	if err != nil {
-		return api.Told{}, err
-	}
-	t, err := r.findTarget(ctx)
+	_, t, err := l.repoAndTarget(ctx, call)
 	if err != nil {
 		return api.Told{}, err
 	}

@@ -25,7 +25,7 @@ type history struct {
 }
 
 func (r repo) history(ctx context.Context, onto, head string) (history, error) {
-	out, err := r.read(ctx, "rev-list", "--reverse", "--topo-order", "--no-commit-header", "--format=%H%x00%P%x00%s", head, "^"+onto, "--")
+	out, err := r.run(ctx, "rev-list", "--reverse", "--topo-order", "--no-commit-header", "--format=%H%x00%P%x00%s", head, "^"+onto, "--")
 	h := history{commits: []api.LandCommit{}, onTop: head == onto}
 	for line := range strings.Lines(out) {
 		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), "\x00", 3)
@@ -42,7 +42,7 @@ func (r repo) mustMerge(ctx context.Context, h history, onto, head string) (bool
 	if h.merges {
 		return true, nil
 	}
-	unpublished, err := r.read(ctx, "rev-list", head, "--not", onto, "--remotes", "--")
+	unpublished, err := r.run(ctx, "rev-list", head, "--not", onto, "--remotes", "--")
 	return len(strings.Fields(unpublished)) < len(h.commits), err
 }
 
@@ -55,22 +55,23 @@ func integration(merge bool, name, onto, stash string) []string {
 	return []string{"rebase", "--quiet", "--merge", "--no-fork-point", "--no-autosquash", "--no-update-refs", "--no-rerere-autoupdate", stash, onto}
 }
 
-// integrate puts a checkout without uncommitted changes on top of the journal's Onto. A conflict stays paused.
+// integrate puts HEAD on top of the journal's Onto. The checkout must have no uncommitted changes. After a conflict,
+// git stays paused.
 func (r repo) integrate(ctx context.Context, merge bool, name string) (conflicts []string, err error) {
 	failure := r.change(ctx, integration(merge, name, r.journal.Onto, "--no-autostash")...)
 	if failure == nil {
 		return nil, nil
 	}
-	if s, err := r.status(ctx, false); err == nil && len(s.unmerged) > 0 {
-		return s.unmerged, nil
+	if s, err := r.status(ctx, false); err == nil && len(s.Unmerged) > 0 {
+		return s.Unmerged, nil
 	}
 	return nil, failure
 }
 
 // checkIncoming fails if putting head on top of onto would overwrite an unsaved buffer, or a file that git does not
-// track. Git itself overwrites an ignored file without a word. staged are the files that will be committed first.
+// track. Git itself would silently overwrite an ignored file. staged has the files that will be committed first.
 func (r repo) checkIncoming(ctx context.Context, head, onto string, staged []string, buffers api.Buffers) error {
-	var incoming []difference
+	var incoming git.Diff
 	var removed string
 	var g errgroup.Group
 	g.Go(func() (err error) {
@@ -79,18 +80,13 @@ func (r repo) checkIncoming(ctx context.Context, head, onto string, staged []str
 	})
 	g.Go(func() (err error) {
 		// A rebase writes a file that one commit adds, even if a later one stops tracking it.
-		removed, err = r.read(ctx, "log", "--no-show-signature", "--format=", "--name-only", "-z", "--no-renames", "--diff-filter=D", head, "^"+onto, "--")
+		removed, err = r.run(ctx, "log", "--no-show-signature", "--format=", "--name-only", "-z", "--no-renames", "--diff-filter=D", head, "^"+onto, "--")
 		return err
 	})
 	if err := g.Wait(); err != nil {
 		return err
 	}
-	suspects := git.Records(removed)
-	for _, d := range incoming {
-		if d.added {
-			suspects = append(suspects, d.path)
-		}
-	}
+	suspects := append(git.Records(removed), incoming.Where(git.Difference.Added)...)
 	var untracked []string
 	for _, path := range suspects {
 		info, err := os.Lstat(filepath.Join(r.Top, path))
@@ -105,10 +101,10 @@ func (r repo) checkIncoming(ctx context.Context, head, onto string, staged []str
 }
 
 // checkBuffers fails if an editor has unsaved text for one of the files that are about to change in dir.
-func checkBuffers(dir string, buffers api.Buffers, changing []difference) error {
+func checkBuffers(dir string, buffers api.Buffers, changing git.Diff) error {
 	var unsaved []string
 	for _, b := range buffers.Unsaved {
-		if slices.ContainsFunc(changing, func(d difference) bool { return d.path == b.Path }) {
+		if _, changes := changing[b.Path]; changes {
 			unsaved = append(unsaved, b.Path)
 		}
 	}
@@ -142,13 +138,13 @@ func (l *Landings) checkAgents(call api.Call, r repo) error {
 	return nil
 }
 
-// settled fails if the checkout has work that can be neither committed nor carried along.
-func (s status) settled() error {
-	if len(s.unmerged) > 0 {
-		return fmt.Errorf("it has unresolved conflicts (%s); resolve them first", text.Examples(s.unmerged))
+// checkMovable fails if a checkout has work that can be neither committed nor carried along.
+func checkMovable(s git.Status) error {
+	if len(s.Unmerged) > 0 {
+		return fmt.Errorf("it has unresolved conflicts (%s); resolve them first", text.Examples(s.Unmerged))
 	}
-	if len(s.submodules) > 0 {
-		return fmt.Errorf("it has uncommitted changes inside a submodule (%s); commit them there first", text.Examples(s.submodules))
+	if len(s.Submodules) > 0 {
+		return fmt.Errorf("it has uncommitted changes inside a submodule (%s); commit them there first", text.Examples(s.Submodules))
 	}
 	return nil
 }

@@ -12,12 +12,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"thole/internal/api"
 	"thole/internal/files"
 	"thole/internal/git"
+	"thole/internal/locks"
 )
 
 // recoveryLimit is how long a new daemon waits for a git command that the last one left running, and then for the
@@ -51,7 +51,7 @@ type record struct {
 type journal struct {
 	record
 	dir string
-	// output gets what git prints. Git inherits a lock with it, by which the next daemon can tell that git still runs.
+	// output gets what git prints. Git inherits the file's lock, so the next daemon can tell whether git still runs.
 	output *os.File
 }
 
@@ -62,7 +62,7 @@ func (l *Landings) journalDir(id api.SessionID) string {
 // begin starts the journal of an operation in r.
 func (l *Landings) begin(call api.Call, r *repo, head, onto string) error {
 	j := &journal{dir: l.journalDir(call.Session.ID), record: record{
-		Mark: "thole " + strconv.FormatInt(time.Now().UnixNano(), 36), Caller: call.Caller, Branch: r.branch(), Head: head, Onto: onto,
+		Mark: "thole " + strconv.FormatInt(time.Now().UnixNano(), 36), Caller: call.Caller, Branch: r.HeadRef(), Head: head, Onto: onto,
 	}}
 	if err := os.MkdirAll(j.dir, 0o700); err != nil {
 		return err
@@ -70,7 +70,7 @@ func (l *Landings) begin(call api.Call, r *repo, head, onto string) error {
 	if err := j.openOutput(); err != nil {
 		return err
 	}
-	j.lock()
+	locks.TryFile(j.output)
 	if err := j.save(); err != nil {
 		j.end()
 		return err
@@ -82,11 +82,6 @@ func (l *Landings) begin(call api.Call, r *repo, head, onto string) error {
 func (j *journal) openOutput() (err error) {
 	j.output, err = os.OpenFile(filepath.Join(j.dir, "output"), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 	return err
-}
-
-// lock reports false while a git command of another daemon holds the lock.
-func (j *journal) lock() bool {
-	return !errors.Is(syscall.Flock(int(j.output.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK)
 }
 
 func (j *journal) save() error {
@@ -103,10 +98,11 @@ func (j *journal) end() {
 }
 
 // stageWork records the uncommitted work, and stages the changes to tracked files and the given new files.
-func (r repo) stageWork(ctx context.Context, s status, newFiles []string) (err error) {
+func (r repo) stageWork(ctx context.Context, s git.Status, newFiles []string) (err error) {
 	j := r.journal
-	j.Intended = s.intended
-	if j.Staged, err = r.read(ctx, "write-tree"); err != nil {
+	j.Intended = s.Intended
+	j.Staged, err = r.run(ctx, "write-tree")
+	if err != nil {
 		return err
 	}
 	if err := j.save(); err != nil {
@@ -115,11 +111,12 @@ func (r repo) stageWork(ctx context.Context, s status, newFiles []string) (err e
 	if err := cmp.Or(r.change(ctx, "add", "--update"), r.add(ctx, newFiles)); err != nil {
 		return err
 	}
-	tree, err := r.read(ctx, "write-tree")
+	tree, err := r.run(ctx, "write-tree")
 	if err != nil {
 		return err
 	}
-	if j.Work, err = r.snapshot(ctx, tree, j.Head); err != nil {
+	j.Work, err = r.snapshot(ctx, tree, j.Head)
+	if err != nil {
 		return err
 	}
 	return j.save()
@@ -128,10 +125,10 @@ func (r repo) stageWork(ctx context.Context, s status, newFiles []string) (err e
 // untouched reports whether nobody but the operation has moved HEAD since it began.
 func (r repo) untouched(ctx context.Context) bool {
 	j := r.journal
-	if r.branch() == j.Branch && r.Commit(ctx) == j.Head {
+	if r.HeadRef() == j.Branch && r.Commit(ctx) == j.Head {
 		return true
 	}
-	last, _ := r.read(ctx, "log", "--walk-reflogs", "--no-show-signature", "-1", "--format=%gs", "HEAD", "--") // No entry, no proof.
+	last, _ := r.run(ctx, "log", "--walk-reflogs", "--no-show-signature", "-1", "--format=%gs", "HEAD", "--") // Without an entry, HEAD counts as moved.
 	return strings.HasPrefix(last, j.Mark)
 }
 
@@ -145,7 +142,7 @@ func (r repo) rollBack(ctx context.Context) error {
 	var err error
 	if files.Exists(r.GitDir, "rebase-merge") {
 		err = r.change(ctx, "rebase", "--abort")
-	} else if merging, _ := r.read(ctx, "rev-parse", "--quiet", "--verify", "MERGE_HEAD"); merging == j.Onto {
+	} else if r.mergeHead(ctx) == j.Onto {
 		err = r.change(ctx, "merge", "--abort")
 	}
 	if err != nil {
@@ -175,7 +172,7 @@ func (r repo) moveFiles(ctx context.Context, commit string) error {
 	return r.updateSubmodules(ctx)
 }
 
-// uncommit leaves the files as they are, and gives HEAD a commit and the index a tree.
+// uncommit moves HEAD to the commit head, and sets the index to the tree staged. The files stay as they are.
 func (r repo) uncommit(ctx context.Context, head, staged string) error {
 	if err := r.change(ctx, "reset", "--quiet", "--soft", head); err != nil {
 		return err
@@ -183,7 +180,7 @@ func (r repo) uncommit(ctx context.Context, head, staged string) error {
 	if err := r.change(ctx, "reset", "--quiet", staged, "--", "."); err != nil {
 		return err
 	}
-	_ = r.add(ctx, r.journal.Intended, "--intent-to-add", "--force") // A file that has gone since needs no announcement.
+	_ = r.add(ctx, r.journal.Intended, "--intent-to-add", "--force") // It fails for a file that has been deleted since.
 	return nil
 }
 
@@ -205,23 +202,6 @@ func (j *journal) origin() string {
 		origin += ", and the commit " + short(j.Work) + " has its uncommitted work"
 	}
 	return origin
-}
-
-// editedInConflict reports whether someone has written a file since git paused in a conflict. An abort would lose that edit.
-func (r repo) editedInConflict(ctx context.Context) bool {
-	paused, _ := r.worktrees.PausedIn(ctx, r.Checkout) // If git cannot be run, the abort fails too.
-	output, err := r.journal.output.Stat()             // Git's last act was to print the conflict.
-	if len(paused) == 0 || err != nil {
-		return false
-	}
-	s, _ := r.status(ctx, false)
-	if slices.ContainsFunc(s.unmerged, func(path string) bool { return r.resolved(ctx, path) }) {
-		return true // File times may be too coarse to show it.
-	}
-	return slices.ContainsFunc(slices.Concat(s.tracked, s.unmerged), func(path string) bool {
-		info, err := os.Lstat(filepath.Join(r.Top, path))
-		return err == nil && info.ModTime().After(output.ModTime())
-	})
 }
 
 // Recover undoes the syncs and landings that a crash interrupted, or finishes those that had come far enough.
@@ -260,11 +240,9 @@ func (l *Landings) recoverSession(ctx context.Context, id api.SessionID) error {
 	if err := j.openOutput(); err != nil {
 		return err
 	}
-	for end := time.Now().Add(recoveryLimit); !j.lock(); <-time.After(10 * time.Millisecond) {
-		if time.Now().After(end) {
-			j.output.Close()
-			return fmt.Errorf("git or one of its hooks is still running for an interrupted landing of %s; try again when it has ended", s.Name)
-		}
+	if !locks.AwaitFile(j.output, recoveryLimit) {
+		j.output.Close()
+		return fmt.Errorf("git or one of its hooks is still running for an interrupted landing of %s; try again when it has ended", s.Name)
 	}
 	r.journal = j
 	l.opts.Notify(s.Name+": an interrupted sync or landing", l.settle(ctx, call, r))
@@ -297,4 +275,21 @@ func (l *Landings) settle(ctx context.Context, call api.Call, r repo) string {
 		return err.Error()
 	}
 	return "It was undone, and " + strings.TrimPrefix(cmp.Or(j.Branch, "the session"), git.Heads) + " is as it was."
+}
+
+// editedInConflict reports whether someone has written a file since git paused in a conflict. An abort would lose that edit.
+func (r repo) editedInConflict(ctx context.Context) bool {
+	paused, _ := r.worktrees.PausedIn(ctx, r.Checkout) // If git cannot be run, the abort fails too.
+	output, err := r.journal.output.Stat()             // Git's last act was to print the conflict.
+	if len(paused) == 0 || err != nil {
+		return false
+	}
+	s, _ := r.status(ctx, false)
+	if slices.ContainsFunc(s.Unmerged, func(path string) bool { return r.resolved(ctx, path) }) {
+		return true // File times may be too coarse to show it.
+	}
+	return slices.ContainsFunc(slices.Concat(s.Tracked, s.Unmerged), func(path string) bool {
+		info, err := os.Lstat(filepath.Join(r.Top, path))
+		return err == nil && info.ModTime().After(output.ModTime())
+	})
 }

@@ -66,23 +66,23 @@ type Options struct {
 // Landings syncs and lands sessions.
 type Landings struct {
 	opts Options
-	// turns has a lock for each checkout and each branch.
-	turns locks.Set[string]
+	// locks has a lock for each checkout and each branch.
+	locks locks.Set[string]
 }
 
 // New returns Landings. Call [Landings.Recover] before the first operation.
 func New(opts Options) *Landings { return &Landings{opts: opts} }
 
-// takeTurn waits until nothing else moves the session's checkout, or any of the branches. It then settles what an
+// acquire waits until nothing else moves the session's checkout, or any of the branches. It then settles what an
 // earlier operation may have left in the session.
-func (l *Landings) takeTurn(ctx context.Context, call api.Call, r repo, branches ...string) (release func(), err error) {
+func (l *Landings) acquire(ctx context.Context, call api.Call, r repo, branches ...string) (release func(), err error) {
 	keys := []string{r.GitDir}
 	for _, branch := range branches {
 		if branch != "" {
 			keys = append(keys, r.CommonDir+"\x00"+branch)
 		}
 	}
-	slices.Sort(keys) // One order for all rules out a deadlock.
+	slices.Sort(keys) // Every caller locks in the same order, which rules out a deadlock.
 	var held []func()
 	release = func() {
 		for _, unlock := range held {
@@ -90,10 +90,10 @@ func (l *Landings) takeTurn(ctx context.Context, call api.Call, r repo, branches
 		}
 	}
 	for _, key := range slices.Compact(keys) {
-		unlock, free := l.turns.TryLock(key)
+		unlock, free := l.locks.TryLock(key)
 		if !free {
 			progress(call, "Waiting for another landing to finish.")
-			unlock, err = l.turns.Lock(ctx, key)
+			unlock, err = l.locks.Lock(ctx, key)
 			if err != nil {
 				release()
 				return nil, err

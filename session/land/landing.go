@@ -17,7 +17,7 @@ import (
 // A landing takes these steps, in this order:
 //
 //  1. approve shows an agent's landing to the user.
-//  2. takeTurn waits for other landings into the same branch, and prepare makes the checks that need no change.
+//  2. acquire waits for other landings into the same branch, and prepare makes the checks that need no change.
 //  3. build commits the uncommitted work and puts the session on top of the target.
 //  4. runChecks runs the project's check there.
 //  5. moveTarget fast-forwards the target. A failure or a crash before that is rolled back, and one after it is finished.
@@ -33,20 +33,17 @@ func (l *Landings) Land(ctx context.Context, call api.Call, p api.LandParams) (a
 }
 
 func (l *Landings) land(ctx context.Context, call api.Call, p api.LandParams) (api.Landing, error) {
-	r, err := l.repoOf(call)
-	if err != nil {
-		return api.Landing{}, err
-	}
-	t, err := r.findTarget(ctx)
+	r, t, err := l.repoAndTarget(ctx, call)
 	if err != nil {
 		return api.Landing{}, err
 	}
 	if !call.IsUser() {
-		if p.Fingerprint, err = l.approve(ctx, call, r, t, p); err != nil {
+		p.Fingerprint, err = l.approve(ctx, call, r, t, p)
+		if err != nil {
 			return api.Landing{}, err
 		}
 	}
-	release, err := l.takeTurn(ctx, call, r, r.branch(), t.Ref)
+	release, err := l.acquire(ctx, call, r, r.HeadRef(), t.Ref)
 	if err != nil {
 		return api.Landing{}, err
 	}
@@ -86,7 +83,7 @@ func (l *Landings) approve(ctx context.Context, call api.Call, r repo, t target,
 	return pl.Fingerprint, l.opts.RequireTrust(ctx, call.Session.Project) // The user may have withdrawn the trust meanwhile.
 }
 
-// prepare plans a landing that has its turn, and refuses it if it cannot succeed.
+// prepare plans a landing that holds its locks, and refuses it if it cannot succeed.
 func (l *Landings) prepare(ctx context.Context, call api.Call, r repo, ref string, p api.LandParams) (*plan, error) {
 	t, err := r.findTarget(ctx)
 	if err != nil {
@@ -97,15 +94,18 @@ func (l *Landings) prepare(ctx context.Context, call api.Call, r repo, ref strin
 	}
 	onto := t.start()
 	if p.Push {
-		if t = r.withOrigin(ctx, t); t.Remote == "" {
+		t = r.withOrigin(ctx, t)
+		if t.Remote == "" {
 			return nil, fmt.Errorf("%s has no remote to push to", t.name())
 		}
 		progress(call, "Fetching %s from %s.", t.name(), t.Remote)
-		if t, err = r.fetch(ctx, t); err != nil {
+		t, err = r.fetch(ctx, t)
+		if err != nil {
 			return nil, err
 		}
 		var diverged bool
-		if _, onto, diverged = r.newest(ctx, t); diverged {
+		_, onto, diverged = r.newest(ctx, t)
+		if diverged {
 			return nil, fmt.Errorf("%s and %s have diverged, so the push would fail; bring them together first", t.name(), git.ShortRef(t.Tracking))
 		}
 	}
@@ -174,7 +174,7 @@ func (l *Landings) attempt(ctx context.Context, call api.Call, r repo, pl *plan,
 		return api.Landing{}, err
 	}
 	j.Result, j.Target, j.Keep, j.Push = result, &pl.target, p.Keep, p.Push
-	j.Submodules = holder != nil && slices.ContainsFunc(changing, func(d difference) bool { return d.submodule })
+	j.Submodules = holder != nil && len(changing.Where(git.Difference.ToSubmodule)) > 0
 	if err := cmp.Or(ctx.Err(), j.save()); err != nil {
 		return api.Landing{}, err
 	}
@@ -198,7 +198,8 @@ func (r repo) build(ctx context.Context, pl *plan, p api.LandParams) (conflicts 
 	}
 	merge := false
 	if !p.Squash {
-		if merge, err = r.mustMerge(ctx, pl.history, pl.onto, pl.head); err != nil {
+		merge, err = r.mustMerge(ctx, pl.history, pl.onto, pl.head)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -211,13 +212,13 @@ func (r repo) build(ctx context.Context, pl *plan, p api.LandParams) (conflicts 
 // commitWork commits what is staged. With squash, that commit replaces all of the session's.
 func (r repo) commitWork(ctx context.Context, pl *plan, message string, squash bool) (err error) {
 	if message == "" {
-		message, err = r.read(ctx, "rev-list", "--reverse", "--no-merges", "--no-commit-header", "--format=%B", pl.head, "^"+pl.onto, "--")
+		message, err = r.run(ctx, "rev-list", "--reverse", "--no-merges", "--no-commit-header", "--format=%B", pl.head, "^"+pl.onto, "--")
 		if err != nil {
 			return err
 		}
 	}
 	if squash {
-		fork, err := r.read(ctx, "merge-base", pl.head, pl.onto)
+		fork, err := r.run(ctx, "merge-base", pl.head, pl.onto)
 		if err != nil {
 			return err
 		}
@@ -230,7 +231,7 @@ func (r repo) commitWork(ctx context.Context, pl *plan, message string, squash b
 
 // checkTarget fails if the target cannot take the changes now. It returns the target's checkout, if it has one. Git
 // refuses to overwrite most uncommitted changes by itself, so they are looked for only if thorough is set.
-func (l *Landings) checkTarget(ctx context.Context, call api.Call, r repo, t target, changing []difference, thorough bool) (*repo, error) {
+func (l *Landings) checkTarget(ctx context.Context, call api.Call, r repo, t target, changing git.Diff, thorough bool) (*repo, error) {
 	c, held := r.worktrees.CheckoutOf(call.Session.Project, t.name())
 	if !held {
 		return nil, nil
@@ -242,26 +243,24 @@ func (l *Landings) checkTarget(ctx context.Context, call api.Call, r repo, t tar
 	if holder.Commit(ctx) != t.Tip {
 		return nil, fmt.Errorf("%s moved during the landing; land it again", t.name())
 	}
-	// Git would bring back a file that the user has deleted.
-	if !thorough && !slices.ContainsFunc(changing, func(d difference) bool { return !d.added && !files.Exists(c.Top, d.path) }) {
+	// Git does not refuse to bring back a file that the user has deleted.
+	existing := changing.Where(func(d git.Difference) bool { return !d.Added() })
+	if !thorough && !slices.ContainsFunc(existing, func(path string) bool { return !files.Exists(c.Top, path) }) {
 		return &holder, nil
 	}
 	s, err := holder.status(ctx, true)
 	if err != nil {
 		return nil, err
 	}
-	uncommitted := map[string]bool{}
-	for _, path := range slices.Concat(s.tracked, s.untracked) {
-		uncommitted[path] = true
-	}
 	var overwritten []string
-	for _, d := range changing {
-		if uncommitted[d.path] && !d.submodule {
-			overwritten = append(overwritten, d.path)
+	for _, path := range slices.Concat(s.Tracked, s.Untracked) {
+		if d, changes := changing[path]; changes && !d.ToSubmodule() {
+			overwritten = append(overwritten, path)
 		}
 	}
 	if overwritten != nil {
-		return nil, fmt.Errorf("that would overwrite uncommitted changes in %s (%s); commit or stash them first", text.Line(c.Top), text.Examples(overwritten))
+		slices.Sort(overwritten)
+		return nil, fmt.Errorf("that would overwrite uncommitted changes in %s (%s); commit or stash them first", text.Line(c.Top), text.Examples(slices.Compact(overwritten)))
 	}
 	return &holder, nil
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"thole/internal/api"
+	"thole/internal/git"
 	"thole/internal/text"
 )
 
@@ -27,18 +28,14 @@ type plan struct {
 	target target
 	// head is the session's commit, and onto the one that the work is put on.
 	head, onto string
-	status     status
+	status     git.Status
 	// newFiles are the untracked files that are to be committed.
 	newFiles []string
 }
 
 // Preview is [api.SessionLandPreview].
 func (l *Landings) Preview(ctx context.Context, call api.Call, p api.LandParams) (api.LandPreview, error) {
-	r, err := l.repoOf(call)
-	if err != nil {
-		return api.LandPreview{}, err
-	}
-	t, err := r.findTarget(ctx)
+	r, t, err := l.repoAndTarget(ctx, call)
 	if err != nil {
 		return api.LandPreview{}, err
 	}
@@ -56,7 +53,7 @@ func (l *Landings) plan(ctx context.Context, call api.Call, r repo, t target, on
 		return nil, errors.New("only the user may skip the check")
 	case pl.head == "":
 		return nil, errors.New("it has no commit yet")
-	case r.branch() == t.Ref:
+	case r.HeadRef() == t.Ref:
 		return nil, fmt.Errorf("it is on %s itself, so there is no other branch to land in", t.name())
 	}
 	if _, found := r.stopped(ctx); found {
@@ -68,10 +65,11 @@ func (l *Landings) plan(ctx context.Context, call api.Call, r repo, t target, on
 	var g errgroup.Group
 	g.Go(func() (err error) {
 		pl.status, err = r.status(ctx, true)
-		return cmp.Or(err, pl.status.settled())
+		return cmp.Or(err, checkMovable(pl.status))
 	})
 	g.Go(func() (err error) {
-		if pl.history, err = r.history(ctx, onto, pl.head); err != nil {
+		pl.history, err = r.history(ctx, onto, pl.head)
+		if err != nil {
 			return err
 		}
 		pl.Commits = pl.commits
@@ -99,7 +97,7 @@ func (r repo) markInherited(ctx context.Context, commits []api.LandCommit, onto 
 	if !slices.ContainsFunc(commits, func(c api.LandCommit) bool { return c.ID == start }) {
 		return nil
 	}
-	inherited, err := r.read(ctx, "rev-list", start, "^"+onto, "--")
+	inherited, err := r.run(ctx, "rev-list", start, "^"+onto, "--")
 	for i, c := range commits {
 		commits[i].Inherited = strings.Contains(inherited, c.ID)
 	}
@@ -108,23 +106,20 @@ func (r repo) markInherited(ctx context.Context, commits []api.LandCommit, onto 
 
 // sortFiles decides which uncommitted files a landing commits.
 func (l *Landings) sortFiles(r repo, pl *plan) error {
-	for _, path := range pl.status.tracked {
+	for _, path := range pl.status.Tracked {
 		if l.opts.Secret(filepath.Join(r.Top, path)) {
 			return secretChanged(path)
 		}
 	}
-	for _, path := range pl.status.untracked {
-		switch {
-		case strings.HasSuffix(path, "/"):
-			return fmt.Errorf("%s is a git repository of its own; add it as a submodule, or ignore it", text.Line(path))
-		case l.opts.Secret(filepath.Join(r.Top, path)):
+	for _, path := range pl.status.Untracked {
+		if l.opts.Secret(filepath.Join(r.Top, path)) {
 			pl.Secrets = append(pl.Secrets, path)
-		default:
+		} else {
 			pl.newFiles = append(pl.newFiles, path)
 		}
 	}
-	pl.Uncommitted = slices.Concat(pl.status.tracked, pl.newFiles)
-	return nil
+	pl.Uncommitted = slices.Concat(pl.status.Tracked, pl.newFiles)
+	return pl.status.CheckNested()
 }
 
 func secretChanged(path string) error {

@@ -62,12 +62,13 @@ func (r repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	return proc.Isolate(cmd)
 }
 
-// read runs a command that the journal need not undo.
-func (r repo) read(ctx context.Context, args ...string) (string, error) {
+// run runs a command that the journal need not undo.
+func (r repo) run(ctx context.Context, args ...string) (string, error) {
 	return git.Output(r.command(ctx, args...))
 }
 
-// change runs a command of the journal's operation to its end, even if the caller leaves or the daemon dies.
+// change runs a command that belongs to the journal's operation. The command runs to its end,
+// even if the caller leaves or the daemon dies.
 func (r repo) change(ctx context.Context, args ...string) error { return r.feed(ctx, "", args...) }
 
 // feed is [repo.change] with standard input.
@@ -103,14 +104,6 @@ func (r repo) feed(ctx context.Context, input string, args ...string) error {
 	return nil
 }
 
-// branch returns the full name of the branch that is checked out, or "".
-func (r repo) branch() string {
-	if ref, ok := strings.CutPrefix(r.Head(), "ref: "); ok {
-		return ref
-	}
-	return ""
-}
-
 func (r repo) isAncestor(ctx context.Context, ancestor, commit string) bool {
 	return ancestor == commit || r.command(ctx, "merge-base", "--is-ancestor", ancestor, commit).Run() == nil
 }
@@ -127,82 +120,29 @@ func (r repo) updateSubmodules(ctx context.Context) error {
 	if !files.Exists(r.Top, ".gitmodules") {
 		return nil
 	}
-	out, err := r.read(ctx, "diff-files", "--raw", "-z", "--ignore-submodules=dirty", "--diff-filter=M")
-	if err != nil {
+	out, err := r.run(ctx, "diff-files", "--raw", "-z", "--ignore-submodules=dirty", "--diff-filter=M")
+	stale := git.ParseDiff(out).Where(git.Difference.ToSubmodule)
+	if err != nil || len(stale) == 0 {
 		return err
 	}
-	var stale []string
-	for _, d := range parseDiff(out) {
-		if d.submodule {
-			stale = append(stale, ":(literal)"+d.path)
-		}
-	}
-	if stale == nil {
-		return nil
+	for i, path := range stale {
+		stale[i] = ":(literal)" + path
 	}
 	return r.change(ctx, append([]string{"submodule", "--quiet", "update", "--checkout", "--recursive", "--"}, stale...)...)
 }
 
-// A difference is one path that differs between two trees.
-type difference struct {
-	path             string
-	added, submodule bool
+func (r repo) diff(ctx context.Context, from, to string) (git.Diff, error) {
+	out, err := r.run(ctx, "diff-tree", "-r", "--raw", "-z", "--no-renames", "--ignore-submodules=none", from, to)
+	return git.ParseDiff(out), err
 }
 
-func (r repo) diff(ctx context.Context, from, to string) ([]difference, error) {
-	out, err := r.read(ctx, "diff-tree", "-r", "--raw", "-z", "--no-renames", "--ignore-submodules=none", from, to)
-	return parseDiff(out), err
-}
-
-func parseDiff(raw string) (found []difference) {
-	for fields := git.Records(raw); len(fields) >= 2; fields = fields[2:] {
-		// :MODE MODE ID ID STATUS
-		found = append(found, difference{path: fields[1], added: strings.HasSuffix(fields[0], " A"), submodule: strings.Contains(fields[0], " 160000 ")})
-	}
-	return found
-}
-
-// A status lists a checkout's uncommitted work.
-type status struct {
-	// tracked has the changes to what the index knows. Intended are those of them that `git add -N` announced.
-	tracked, intended []string
-	// unstaged are the tracked files, other than submodules, that differ from the index.
-	unstaged  []string
-	untracked []string
-	unmerged  []string
-	// submodules have uncommitted changes inside them.
-	submodules []string
-}
-
-func (r repo) status(ctx context.Context, untracked bool) (status, error) {
+func (r repo) status(ctx context.Context, untracked bool) (git.Status, error) {
 	mode := "--untracked-files=no"
 	if untracked {
 		mode = "--untracked-files=all"
 	}
-	out, err := r.read(ctx, "status", "--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=untracked", mode)
-	var s status
-	for _, record := range git.Records(out) {
-		switch record[0] {
-		case '?':
-			s.untracked = append(s.untracked, record[2:])
-		case 'u':
-			s.unmerged = append(s.unmerged, strings.SplitN(record, " ", 11)[10])
-		case '1':
-			// 1 XY SUBMODULE MODE MODE MODE ID ID PATH
-			fields := strings.SplitN(record, " ", 9)
-			s.tracked = append(s.tracked, fields[8])
-			if fields[1][1] != '.' && fields[2][0] == 'N' {
-				s.unstaged = append(s.unstaged, fields[8])
-			}
-			if fields[1] == ".A" {
-				s.intended = append(s.intended, fields[8])
-			}
-			if fields[2][2] == 'M' {
-				s.submodules = append(s.submodules, fields[8])
-			}
-		}
-	}
-	return s, err
+	out, err := r.run(ctx, "status", "--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=untracked", mode)
+	return git.ParseStatus(out), err
 }
 
 // add runs `git add` on exactly these paths.

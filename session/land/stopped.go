@@ -31,36 +31,41 @@ type stop struct {
 	operation string
 }
 
-func (r repo) gitFile(name string) string {
-	data, _ := os.ReadFile(filepath.Join(r.GitDir, name)) // A missing file says that nothing is under way.
-	return strings.TrimSpace(string(data))
+// mergeHead returns the commit that a paused merge brings in, or "".
+func (r repo) mergeHead(ctx context.Context) string {
+	id, _ := r.run(ctx, "rev-parse", "--quiet", "--verify", "MERGE_HEAD") // It fails unless a merge is paused.
+	return id
 }
 
 // stopped returns the sync that waits in the checkout, if there is one.
 func (r repo) stopped(ctx context.Context) (s stop, found bool) {
-	if s.head, s.onto, found = strings.Cut(r.gitFile(stopFile), " "); !found {
+	s.head, s.onto, found = strings.Cut(git.ReadLine(r.GitDir, stopFile), " ")
+	if !found {
 		return s, false
 	}
-	merging, _ := r.read(ctx, "rev-parse", "--quiet", "--verify", "MERGE_HEAD") // It fails unless a merge is paused.
-	switch paused, _ := r.worktrees.PausedIn(ctx, r.Checkout); {
-	case r.gitFile("rebase-merge/onto") == s.onto && r.gitFile("rebase-merge/orig-head") == s.head && r.gitFile("rebase-merge/amend") == "":
+	switch {
+	case git.ReadLine(r.GitDir, "rebase-merge/onto") == s.onto && git.ReadLine(r.GitDir, "rebase-merge/orig-head") == s.head &&
+		git.ReadLine(r.GitDir, "rebase-merge/amend") == "":
 		s.operation = "rebase"
-	case merging == s.onto:
+	case r.mergeHead(ctx) == s.onto:
 		s.operation = "merge"
 	default:
-		now, _ := r.status(ctx, false) // The caller's own look at the files reports a failure.
-		found = len(paused) == 0 && len(now.unmerged) > 0 && r.isAncestor(ctx, s.onto, "HEAD")
+		// If git fails here, the caller's own commands report that.
+		paused, _ := r.worktrees.PausedIn(ctx, r.Checkout)
+		now, _ := r.status(ctx, false)
+		found = len(paused) == 0 && len(now.Unmerged) > 0 && r.isAncestor(ctx, s.onto, "HEAD")
 	}
 	return s, found
 }
 
-// stopInConflict leaves the rest to git, so that its own --continue and --abort bring the uncommitted work back.
+// stopInConflict runs the rebase or merge again, and leaves it paused. Git stashes the uncommitted work itself, so its
+// --continue and --abort bring that work back.
 func (r repo) stopInConflict(ctx context.Context, call api.Call, merge bool, name, onto string) (api.Synced, error) {
 	ctx = context.WithoutCancel(ctx)
 	if err := files.Replace(filepath.Join(r.GitDir, stopFile), []byte(r.Commit(ctx)+" "+onto), 0o600); err != nil {
 		return api.Synced{}, err
 	}
-	_, failure := r.read(ctx, integration(merge, name, onto, "--autostash")...)
+	_, failure := r.run(ctx, integration(merge, name, onto, "--autostash")...)
 	synced, err := r.reportStop(ctx, call, name)
 	if synced.Conflicts == nil {
 		return synced, cmp.Or(failure, err, errors.New("the conflict has gone; sync again"))
@@ -71,19 +76,20 @@ func (r repo) stopInConflict(ctx context.Context, call api.Call, merge bool, nam
 // reportStop says how to go on. Its answer is empty if no file has a conflict.
 func (r repo) reportStop(ctx context.Context, call api.Call, name string) (api.Synced, error) {
 	now, err := r.status(ctx, false)
-	if len(now.unmerged) == 0 {
+	if len(now.Unmerged) == 0 {
 		return api.Synced{}, err
 	}
 	back := "The conflict is in the uncommitted work, which `git stash list` has as it was."
 	if s, _ := r.stopped(ctx); s.operation != "" {
 		back = "`git " + s.operation + " --abort` goes back."
 	}
-	lines := []string{fmt.Sprintf("Stopped in a conflict with %s, in %s.", name, text.Examples(now.unmerged)),
+	lines := []string{fmt.Sprintf("Stopped in a conflict with %s, in %s.", name, text.Examples(now.Unmerged)),
 		"Resolve and save the files, and then " + syncAgain(call) + ". " + back}
-	if unmarked := slices.DeleteFunc(slices.Clone(now.unmerged), func(path string) bool { return r.getsMarkers(ctx, path) }); len(unmarked) > 0 {
+	unmarked := slices.DeleteFunc(slices.Clone(now.Unmerged), func(path string) bool { return r.getsMarkers(ctx, path) })
+	if len(unmarked) > 0 {
 		lines = append(lines, "Git puts no conflict markers in "+text.Examples(unmarked)+", so settle that with `git add` or `git rm`.")
 	}
-	return api.Synced{Outcome: api.OutcomeStopped, Conflicts: now.unmerged, Message: strings.Join(lines, "\n")}, nil
+	return api.Synced{Outcome: api.OutcomeStopped, Conflicts: now.Unmerged, Message: strings.Join(lines, "\n")}, nil
 }
 
 // syncAgain says how the caller starts a sync.
@@ -98,17 +104,18 @@ func syncAgain(call api.Call) string {
 }
 
 // getsMarkers reports whether git shows a file's conflict with the usual markers. It does not for a binary file, a link,
-// a file that one side has deleted, or one with a merge driver. There, a file without markers is just one side.
+// a file that one side has deleted, or one with a merge driver. Such a file holds just one side, so a lack of
+// markers does not show that it is resolved.
 func (r repo) getsMarkers(ctx context.Context, path string) bool {
 	if info, err := os.Lstat(filepath.Join(r.Top, path)); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	counts, err := r.read(ctx, "diff", "--numstat", "--no-ext-diff", "--no-textconv", ":2:"+path, ":3:"+path, "--")
+	counts, err := r.run(ctx, "diff", "--numstat", "--no-ext-diff", "--no-textconv", ":2:"+path, ":3:"+path, "--")
 	if err != nil || strings.HasPrefix(counts, "-") {
 		return false
 	}
-	attributes, _ := r.read(ctx, "check-attr", "-z", "merge", "conflict-marker-size", "--", path) // A failure gives no fields.
-	fields := git.Records(attributes)                                                             // PATH NAME VALUE, twice
+	attributes, _ := r.run(ctx, "check-attr", "-z", "merge", "conflict-marker-size", "--", path) // A failure gives no fields.
+	fields := git.Records(attributes)                                                            // PATH NAME VALUE, twice
 	return len(fields) == 6 && slices.Contains([]string{"unspecified", "set", "text"}, fields[2]) && fields[5] == "unspecified"
 }
 
@@ -127,13 +134,13 @@ func (l *Landings) resume(ctx context.Context, call api.Call, r repo, s stop, na
 	if err := cmp.Or(err, l.checkAgents(call, r)); err != nil {
 		return api.Synced{}, err
 	}
-	if slices.ContainsFunc(now.unmerged, func(path string) bool { return !r.resolved(ctx, path) }) {
+	if slices.ContainsFunc(now.Unmerged, func(path string) bool { return !r.resolved(ctx, path) }) {
 		return r.reportStop(ctx, call, name)
 	}
-	staging := now.unmerged
+	staging := now.Unmerged
 	if s.operation != "" {
 		// Git has stashed the earlier uncommitted work, so every edit is a part of the resolution.
-		for _, path := range now.unstaged {
+		for _, path := range now.Unstaged {
 			if l.opts.Secret(filepath.Join(r.Top, path)) {
 				return api.Synced{}, secretChanged(path)
 			}
@@ -145,13 +152,13 @@ func (l *Landings) resume(ctx context.Context, call api.Call, r repo, s stop, na
 		}
 	}
 	if len(staging) > 0 {
-		if _, err := r.read(ctx, append([]string{"update-index", "--remove", "--"}, staging...)...); err != nil {
+		if _, err := r.run(ctx, append([]string{"update-index", "--remove", "--"}, staging...)...); err != nil {
 			return api.Synced{}, err
 		}
 	}
 	var failure error
 	if s.operation != "" {
-		_, failure = r.read(ctx, s.operation, "--continue")
+		_, failure = r.run(ctx, s.operation, "--continue")
 	}
 	next, err := r.reportStop(ctx, call, name)
 	if next.Conflicts != nil {

@@ -22,21 +22,18 @@ func (l *Landings) Sync(ctx context.Context, call api.Call, p api.SyncParams) (a
 }
 
 func (l *Landings) sync(ctx context.Context, call api.Call, p api.SyncParams) (api.Synced, error) {
-	r, err := l.repoOf(call)
+	r, t, err := l.repoAndTarget(ctx, call)
 	if err != nil {
 		return api.Synced{}, err
 	}
-	t, err := r.findTarget(ctx)
-	if err != nil {
-		return api.Synced{}, err
-	}
-	// The target's turn keeps a sync from building on a commit that a landing may yet take back.
-	release, err := l.takeTurn(ctx, call, r, r.branch(), t.Ref)
+	// The target's lock keeps a sync from building on a commit that a landing may yet take back.
+	release, err := l.acquire(ctx, call, r, r.HeadRef(), t.Ref)
 	if err != nil {
 		return api.Synced{}, err
 	}
 	defer release()
-	if t, err = r.findTarget(ctx); err != nil {
+	t, err = r.findTarget(ctx)
+	if err != nil {
 		return api.Synced{}, err
 	}
 	var resumed api.Synced
@@ -48,14 +45,16 @@ func (l *Landings) sync(ctx context.Context, call api.Call, p api.SyncParams) (a
 		}
 	}
 	var notes []string
-	if t = r.withOrigin(ctx, t); t.Remote != "" {
+	t = r.withOrigin(ctx, t)
+	if t.Remote != "" {
 		progress(call, "Fetching %s from %s.", t.name(), t.Remote)
-		if t, err = r.fetch(ctx, t); err != nil {
+		t, err = r.fetch(ctx, t)
+		if err != nil {
 			notes = append(notes, "The fetch failed, so newer commits may be missing: "+text.Shorten(err.Error(), 500))
 		}
 	}
 	name, onto, diverged := r.newest(ctx, t)
-	if diverged && r.branch() == t.Ref {
+	if diverged && r.HeadRef() == t.Ref {
 		name, onto = git.ShortRef(t.Tracking), t.TrackingTip
 	} else if diverged {
 		notes = append(notes, fmt.Sprintf("%s and %s have diverged, so the session lacks the remote's new commits.", name, git.ShortRef(t.Tracking)))
@@ -91,7 +90,7 @@ func (l *Landings) syncWith(ctx context.Context, call api.Call, r repo, name, on
 		return api.Synced{}, err
 	}
 	s, err := r.status(ctx, false)
-	if err := cmp.Or(err, s.settled(), r.checkIncoming(ctx, head, onto, s.tracked, l.opts.Buffers(ctx, r.Top))); err != nil {
+	if err := cmp.Or(err, checkMovable(s), r.checkIncoming(ctx, head, onto, s.Tracked, l.opts.Buffers(ctx, r.Top))); err != nil {
 		return api.Synced{}, err
 	}
 	if err := l.begin(call, &r, head, onto); err != nil {
@@ -115,9 +114,9 @@ func (l *Landings) syncWith(ctx context.Context, call api.Call, r repo, name, on
 }
 
 // carry takes the uncommitted work out of the checkout, integrates, and puts the work back, staged as it was.
-func (r repo) carry(ctx context.Context, s status, merge bool, name string) (conflicts []string, err error) {
+func (r repo) carry(ctx context.Context, s git.Status, merge bool, name string) (conflicts []string, err error) {
 	j := r.journal
-	if len(s.tracked) > 0 {
+	if len(s.Tracked) > 0 {
 		if err := r.stageWork(ctx, s, nil); err != nil {
 			return nil, err
 		}
@@ -160,7 +159,7 @@ func (r repo) carry(ctx context.Context, s status, merge bool, name string) (con
 	return nil, r.uncommit(ctx, result, staged)
 }
 
-// replay applies the change from the session's old HEAD to a tree on top of a commit, in memory.
+// replay takes the difference between the session's old HEAD and a tree, and applies it to a commit. It touches no file.
 func (r repo) replay(ctx context.Context, tree, commit string) (merged string, conflicts []string, err error) {
 	// Git before 2.40 cannot be told the merge base, so both sides are made children of it.
 	ours, err := r.snapshot(ctx, commit+"^{tree}", r.journal.Head)
@@ -171,7 +170,7 @@ func (r repo) replay(ctx context.Context, tree, commit string) (merged string, c
 	if err != nil {
 		return "", nil, err
 	}
-	out, err := r.read(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
+	out, err := r.run(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
 	if fields := git.Records(out); len(fields) > 1 {
 		return "", fields[1:], nil
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"thole/internal/api"
 	"thole/internal/git"
 	"thole/internal/text"
 )
@@ -25,9 +26,19 @@ type target struct {
 
 func (t target) name() string { return git.ShortRef(t.Ref) }
 
+// repoAndTarget returns the checkout of a call's session, and its target.
+func (l *Landings) repoAndTarget(ctx context.Context, call api.Call) (repo, target, error) {
+	r, err := l.repoOf(call)
+	if err != nil {
+		return r, target{}, err
+	}
+	t, err := r.findTarget(ctx)
+	return r, t, err
+}
+
 // findTarget returns the branch that the session started from, or else the default branch.
 func (r repo) findTarget(ctx context.Context) (target, error) {
-	out, err := r.read(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(symref) %(upstream) %(upstream:remoteref) %(upstream:remotename)",
+	out, err := r.run(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(symref) %(upstream) %(upstream:remoteref) %(upstream:remotename)",
 		"refs/heads", "refs/remotes")
 	if err != nil {
 		return target{}, err
@@ -51,8 +62,7 @@ func (r repo) findTarget(ctx context.Context) (target, error) {
 	}
 	t := upstreams[base]
 	t.Ref = base
-	if rest, ok := strings.CutPrefix(base, "refs/remotes/"); ok {
-		remote, branch, _ := strings.Cut(rest, "/")
+	if remote, branch := git.SplitBranch(base); remote != "" {
 		t = target{Ref: git.Heads + branch, Remote: remote, RemoteRef: git.Heads + branch, Tracking: base}
 	}
 	if tracking := "refs/remotes/origin/" + t.name(); t.Remote == "" && refs[tracking].ID != "" {
@@ -78,12 +88,12 @@ func (r repo) withOrigin(ctx context.Context, t target) target {
 func (r repo) fetch(ctx context.Context, t target) (target, error) {
 	ctx, cancel := context.WithTimeout(ctx, remoteLimit)
 	defer cancel()
-	// A pattern, unlike a name, may match nothing.
-	_, err := r.read(ctx, "fetch", "--quiet", "--no-write-fetch-head", "--no-prune", "--refmap=", "--", t.Remote, "+"+t.RemoteRef+"*:"+t.Tracking+"*")
+	// The refspec is a pattern, because git fails for a plain name that the remote lacks.
+	_, err := r.run(ctx, "fetch", "--quiet", "--no-write-fetch-head", "--no-prune", "--refmap=", "--", t.Remote, "+"+t.RemoteRef+"*:"+t.Tracking+"*")
 	if err != nil {
 		return t, fmt.Errorf("fetching %s from %s: %w", t.name(), t.Remote, err)
 	}
-	t.TrackingTip, _ = r.read(ctx, "rev-parse", "--quiet", "--verify", t.Tracking) // It is empty if the remote lacks the branch.
+	t.TrackingTip, _ = r.run(ctx, "rev-parse", "--quiet", "--verify", t.Tracking) // It is empty if the remote lacks the branch.
 	return t, nil
 }
 
@@ -105,6 +115,6 @@ func (r repo) push(ctx context.Context, t target, commit string) error {
 	ctx, cancel := context.WithTimeout(ctx, remoteLimit)
 	defer cancel()
 	// The source is the commit, because the branch may have moved on to one that was not checked.
-	_, err := r.read(ctx, "push", "--quiet", "--", t.Remote, commit+":"+t.RemoteRef)
+	_, err := r.run(ctx, "push", "--quiet", "--", t.Remote, commit+":"+t.RemoteRef)
 	return err
 }

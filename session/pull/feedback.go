@@ -39,7 +39,7 @@ func (p *Pulls) Feedback(ctx context.Context, call api.Call, _ api.Target) (api.
 	if err != nil {
 		return api.Told{}, err
 	}
-	v, err := p.look(ctx, g, s, "reviews", "comments")
+	v, err := p.refresh(ctx, g, s, "reviews", "comments")
 	if err != nil {
 		return api.Told{}, err
 	}
@@ -47,7 +47,7 @@ func (p *Pulls) Feedback(ctx context.Context, call api.Call, _ api.Target) (api.
 	if err != nil {
 		return api.Told{}, err
 	}
-	logs, comments := g.failedLogs(ctx, v), threads+written(v.Reviews)+written(v.Comments)
+	logs, comments := g.failedLogs(ctx, v), threads+formatComments(v.Reviews)+formatComments(v.Comments)
 	if logs == "" && comments == "" {
 		return api.Told{}, fmt.Errorf("#%d has no failed check and no open comment", v.Number)
 	}
@@ -121,14 +121,14 @@ func (g gh) openThreads(ctx context.Context, v viewed) (string, error) {
 		"-f", "owner="+owner, "-f", "name="+name, "-F", fmt.Sprint("number=", v.Number))
 	var out strings.Builder
 	for _, t := range answer.Data.Repository.PullRequest.ReviewThreads.Nodes {
-		if said := written(t.Comments.Nodes); !t.IsResolved && said != "" {
+		if said := formatComments(t.Comments.Nodes); !t.IsResolved && said != "" {
 			fmt.Fprintf(&out, "On %s:%d\n%s", t.Path, cmp.Or(t.Line, t.OriginalLine, 1), said)
 		}
 	}
 	return out.String(), err
 }
 
-func written(comments []comment) string {
+func formatComments(comments []comment) string {
 	var out strings.Builder
 	for _, c := range comments {
 		if c.Body != "" && !c.IsMinimized {

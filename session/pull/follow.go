@@ -22,12 +22,12 @@ func (p *Pulls) Status(ctx context.Context, call api.Call, _ api.Target) (api.Pu
 	if err != nil {
 		return api.PullRequest{}, err
 	}
-	v, err := p.look(ctx, g, call.Session)
+	v, err := p.refresh(ctx, g, call.Session)
 	return v.state(), err
 }
 
-// look asks the forge about a session's pull request, and remembers the answer.
-func (p *Pulls) look(ctx context.Context, g gh, s api.Session, moreFields ...string) (viewed, error) {
+// refresh asks the forge about a session's pull request, and remembers the answer.
+func (p *Pulls) refresh(ctx context.Context, g gh, s api.Session, moreFields ...string) (viewed, error) {
 	number := 0
 	if known := p.Of(s); known != nil {
 		number = known.Number
@@ -49,22 +49,22 @@ func (p *Pulls) Follow(dir string) (stop func()) {
 	p.workers.Go(func() {
 		var pause time.Duration
 		for ctx.Err() == nil {
-			before := p.in(dir)
+			before := p.pullIn(dir)
 			p.poll(ctx, dir)
-			after := p.in(dir)
+			after := p.pullIn(dir)
 			pause = nextPause(pause, before != after, after)
 			if p.wait(ctx, dir, after, pause) {
-				// A command has just looked, so the pauses start again from there.
+				// A command has just asked the forge, so the next poll waits for the first pause.
 				pause = firstPause
-				p.wait(ctx, dir, p.in(dir), pause)
+				p.wait(ctx, dir, p.pullIn(dir), pause)
 			}
 		}
 	})
 	return stop
 }
 
-// in returns the pull request of the session in dir. The pointer stays the same for as long as the state does.
-func (p *Pulls) in(dir string) *api.PullRequest {
+// pullIn returns the pull request of the session in dir. The pointer stays the same for as long as the state does.
+func (p *Pulls) pullIn(dir string) *api.PullRequest {
 	s, open := p.Session(dir)
 	if !open {
 		return nil
@@ -77,7 +77,7 @@ func (p *Pulls) wait(ctx context.Context, dir string, was *api.PullRequest, paus
 	over := time.After(pause)
 	for {
 		changed := p.changed.Next()
-		if p.in(dir) != was {
+		if p.pullIn(dir) != was {
 			return true
 		}
 		select {
@@ -111,18 +111,16 @@ func (p *Pulls) poll(ctx context.Context, dir string) {
 	if known != nil && known.State == api.PullStateMerged || known == nil && s.Kind != api.KindWorktree {
 		return
 	}
-	select {
-	case p.polls <- struct{}{}:
-	case <-ctx.Done():
+	if p.polls.Acquire(ctx, 1) != nil {
 		return
 	}
-	defer func() { <-p.polls }()
+	defer p.polls.Release(1)
 	if known == nil && !p.mayHaveOne(ctx, s) {
 		return
 	}
 	g, err := p.gh(ctx, api.Caller{}, s)
 	if err == nil {
-		_, err = p.look(ctx, g, s)
+		_, err = p.refresh(ctx, g, s)
 	}
 	if err != nil && known != nil && ctx.Err() == nil {
 		stale := *known

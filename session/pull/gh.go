@@ -35,10 +35,7 @@ type gh struct {
 func (p *Pulls) gh(ctx context.Context, caller api.Caller, s api.Session) (gh, error) {
 	env, err := p.Env(ctx, caller, s)
 	// These would make gh format its output for a terminal, or look at another checkout.
-	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"GH_FORCE_TTY", "CLICOLOR_FORCE", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}, name)
-	})
+	env = shellenv.Without(slices.Clone(env), "GH_FORCE_TTY", "CLICOLOR_FORCE", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 	return gh{s.Dir, append(env, "GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1", "NO_COLOR=1")}, err
 }
 

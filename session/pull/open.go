@@ -133,8 +133,8 @@ func (p *Pulls) findBranch(ctx context.Context, s api.Session) (b branch, err er
 	if !ok {
 		return b, fmt.Errorf("%s is not a git checkout, so it can have no pull request", s.Name)
 	}
-	b.name, ok = strings.CutPrefix(c.Head(), "ref: "+git.Heads)
-	if !ok || files.Exists(filepath.Join(c.GitDir, "MERGE_HEAD")) {
+	b.name, ok = strings.CutPrefix(c.HeadRef(), git.Heads)
+	if !ok || files.Exists(c.GitDir, "MERGE_HEAD") {
 		return b, fmt.Errorf("%s is on no branch, or has a paused rebase or merge; finish that first", s.Name)
 	}
 	listed, err := git.Run(ctx, s.Dir, "remote")
@@ -164,12 +164,12 @@ func (p *Pulls) findBranch(ctx context.Context, s api.Session) (b branch, err er
 	if refs[b.baseRef].ID == "" {
 		return b, fmt.Errorf("the branch that %s started from is not known; open its pull request with `gh pr create`", s.Name)
 	}
-	b.base = forgeName(b.baseRef)
-	if b.base == b.name || len(defaults) > 0 && forgeName(defaults[0]) == b.name {
+	_, b.base = git.SplitBranch(b.baseRef)
+	if b.base == b.name || slices.Contains(defaults, git.Heads+b.name) {
 		return b, fmt.Errorf("%s is on %s, and a pull request needs a branch of its own; start one with `thole session new`", s.Name, b.name)
 	}
 	for _, remote := range []string{"upstream", b.remote} {
-		if ref := "refs/remotes/" + remote + "/" + b.base; refs[ref].ID != "" {
+		if ref := git.Remotes + remote + "/" + b.base; refs[ref].ID != "" {
 			b.baseRef = ref
 			break
 		}
@@ -177,35 +177,28 @@ func (p *Pulls) findBranch(ctx context.Context, s api.Session) (b branch, err er
 	return b, nil
 }
 
-// forgeName returns the name that a local or a remote branch has on the forge.
-func forgeName(ref string) string {
-	if name, local := strings.CutPrefix(ref, git.Heads); local {
-		return name
-	}
-	remote, name, _ := strings.Cut(strings.TrimPrefix(ref, "refs/remotes/"), "/")
-	return cmp.Or(name, remote)
-}
-
 // commit commits the uncommitted work, and returns the secret files that it has left out.
 func (p *Pulls) commit(ctx context.Context, g gh, message string) (secrets []string, err error) {
-	status, err := git.Run(ctx, g.dir, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
-	if err != nil {
+	out, err := git.Run(ctx, g.dir, "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
+	status := git.ParseStatus(out)
+	if err := cmp.Or(err, status.CheckNested()); err != nil {
 		return nil, err
 	}
-	var work, untracked []string
-	for entry := range strings.FieldsFuncSeq(status, func(r rune) bool { return r == 0 }) {
-		state, path := entry[:2], entry[3:]
-		switch {
-		case strings.Contains(state, "U") || state == "AA" || state == "DD":
-			return nil, fmt.Errorf("%s has a conflict; resolve it first", text.Line(path))
-		case p.Secret(filepath.Join(g.dir, path)):
-			secrets = append(secrets, path)
-			continue
-		case state == "??":
-			untracked = append(untracked, ":(literal)"+path)
-		}
-		work = append(work, ":(literal)"+path)
+	if len(status.Unmerged) > 0 {
+		return nil, fmt.Errorf("%s has a conflict; resolve it first", text.Line(status.Unmerged[0]))
 	}
+	withoutSecrets := func(paths []string) (specs []string) {
+		for _, path := range paths {
+			if p.Secret(filepath.Join(g.dir, path)) {
+				secrets = append(secrets, path)
+			} else {
+				specs = append(specs, ":(literal)"+path)
+			}
+		}
+		return specs
+	}
+	tracked, untracked := withoutSecrets(status.Tracked), withoutSecrets(status.Untracked)
+	work := slices.Concat(tracked, untracked)
 	if len(work) == 0 {
 		return secrets, nil
 	}

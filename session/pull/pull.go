@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"thole/internal/api"
 	"thole/internal/events"
 	"thole/internal/git"
@@ -47,7 +49,7 @@ type Pulls struct {
 	Options
 	ctx     context.Context
 	workers *workers.Group
-	polls   chan struct{}
+	polls   *semaphore.Weighted
 	changed wake.Signal
 
 	mu      sync.Mutex
@@ -67,7 +69,7 @@ type record struct {
 
 // New returns a Pulls that does nothing until it is called.
 func New(ctx context.Context, o Options) *Pulls {
-	p := &Pulls{Options: o, records: map[api.SessionID]record{}, polls: make(chan struct{}, maxPolls)}
+	p := &Pulls{Options: o, records: map[api.SessionID]record{}, polls: semaphore.NewWeighted(maxPolls)}
 	p.workers, p.ctx = workers.WithContext(ctx)
 	return p
 }

@@ -1,6 +1,8 @@
 package pull
 
 import (
+	"os"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -36,5 +38,21 @@ func TestQuoteKeepsTextInItsFence(t *testing.T) {
 		if err := (api.SendParams{Text: quoted}).Validate(); err != nil || strings.Count(quoted, fence) != 2 || len(quoted) > maxQuote+300 {
 			t.Errorf("%.40q is quoted as %.200q: %v", body, quoted, err)
 		}
+	}
+}
+
+func TestANestedRepositoryIsNotCommitted(t *testing.T) {
+	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	g := gh{dir: t.TempDir(), env: []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}}
+	cmd := exec.CommandContext(t.Context(), "sh", "-ec", `for dir in . lib; do
+		git init -q $dir; git -C $dir config user.name a; git -C $dir config user.email a@example.com; git -C $dir commit -qm first --allow-empty
+	done`)
+	cmd.Dir, cmd.Env = g.dir, g.env
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	p := &Pulls{Options: Options{Secret: func(...string) bool { return false }}}
+	if _, err := p.commit(t.Context(), g, "Add lib"); err == nil || !strings.Contains(err.Error(), "lib/ is a git repository of its own") {
+		t.Errorf("got the error %v", err)
 	}
 }

@@ -1,10 +1,10 @@
 package pull
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"thole/internal/api"
 	"thole/internal/git"
@@ -29,9 +29,7 @@ func (g gh) squash(ctx context.Context, b branch, message string) error {
 	if err != nil || messages == "" {
 		return err
 	}
-	if message == "" {
-		message = messages
-	}
+	message = cmp.Or(message, messages)
 	head, err := git.Run(ctx, g.dir, "rev-parse", "HEAD")
 	if err != nil {
 		return err
@@ -41,8 +39,8 @@ func (g gh) squash(ctx context.Context, b branch, message string) error {
 		return err
 	}
 	draft := git.Command(ctx, g.dir, "commit-tree", "--no-gpg-sign", "-p", fork, head+"^{tree}")
-	draft.Env, draft.Stdin = git.Sanitize(g.env), strings.NewReader(message)
-	squashed, err := git.Output(draft)
+	draft.Env = git.Sanitize(g.env)
+	squashed, err := git.Feed(draft, message)
 	if err != nil {
 		return err
 	}

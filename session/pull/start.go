@@ -11,7 +11,8 @@ import (
 	"thole/internal/text"
 )
 
-// Start is [api.PullStart]. The session is made like any other, so an unfamiliar commit runs no hook, and no setup unasked.
+// Start is [api.PullStart]. The session is made like any other, so an unfamiliar commit runs no hook, and its
+// setup runs only if the user agrees.
 func (p *Pulls) Start(ctx context.Context, call api.Call, params api.PullStartParams) (api.NewSession, error) {
 	g, err := p.gh(ctx, call.Caller, call.Session)
 	if err != nil {
@@ -29,14 +30,14 @@ func (p *Pulls) Start(ctx context.Context, call api.Call, params api.PullStartPa
 	}
 	if params.Agent != "" {
 		params.Prompt = cmp.Or(params.Prompt, fmt.Sprintf("Work on issue #%d.", params.Issue)) +
-			quote("The issue and its comments", issue.Title+"\n\n"+issue.Body+"\n\n"+written(issue.Comments))
+			quote("The issue and its comments", issue.Title+"\n\n"+issue.Body+"\n\n"+formatComments(issue.Comments))
 	}
 	made, err := p.newSession(ctx, call, params.NewSessionParams)
 	if err != nil {
 		return made, err
 	}
 	made.Notes = append(made.Notes, fmt.Sprintf("It is for issue #%d: %s", params.Issue, text.Line(issue.Title)))
-	return noting(made, p.store(made.Session, record{Issue: params.Issue})), nil
+	return withNote(made, p.store(made.Session, record{Issue: params.Issue})), nil
 }
 
 // newSession checks the parameters again, since they now have text from the forge.
@@ -47,8 +48,8 @@ func (p *Pulls) newSession(ctx context.Context, call api.Call, params api.NewSes
 	return p.NewSession(ctx, call, params)
 }
 
-// noting adds a failure to the notes, because the session stays once it is made.
-func noting(made api.NewSession, err error) api.NewSession {
+// withNote adds a failure to the notes, because the session stays once it is made.
+func withNote(made api.NewSession, err error) api.NewSession {
 	if err != nil {
 		made.Notes = append(made.Notes, "Its origin was not recorded: "+err.Error())
 	}
@@ -65,7 +66,7 @@ func (p *Pulls) startFromPull(ctx context.Context, call api.Call, g gh, number i
 	if err != nil {
 		return made, err
 	}
-	tracking := func(name string) string { return "refs/remotes/" + remote + "/" + name }
+	tracking := func(name string) string { return git.Remotes + remote + "/" + name }
 	// The author of a fork chooses its branch's name, which may be main. So that name is never used here.
 	head := fmt.Sprintf("refs/pull/%d/head", number)
 	params.From = v.HeadRefOid
@@ -90,8 +91,8 @@ func (p *Pulls) startFromPull(ctx context.Context, call api.Call, g gh, number i
 	if _, err := git.Run(ctx, g.dir, "show-ref", "--verify", "--quiet", target); err != nil {
 		target = tracking(v.BaseRefName)
 	}
-	made = noting(made, p.SetBaseBranch(made.Dir, target))
-	return noting(made, p.store(made.Session, record{Branch: made.Branch, Pull: new(v.state()), Fork: v.IsCrossRepository})), nil
+	made = withNote(made, p.SetBaseBranch(made.Dir, target))
+	return withNote(made, p.store(made.Session, record{Branch: made.Branch, Pull: new(v.state()), Fork: v.IsCrossRepository})), nil
 }
 
 // remoteOf returns the remote for the repository that a pull request is in.

@@ -9,7 +9,7 @@ import (
 	"thole/internal/content"
 )
 
-// contextLines is how many lines on each side of a comment tell its lines from others with the same text.
+// contextLines is how many lines above and below a comment are stored. They tell apart lines with the same text.
 const contextLines = 3
 
 // ListComments is [api.CommentList]. Each comment is on the lines that have its text now.
@@ -27,15 +27,25 @@ func (r *Reviews) ListComments(ctx context.Context, call api.Call, _ api.Target)
 
 // PutComments is [api.CommentPut]. It ties each new comment to the text of its lines.
 func (r *Reviews) PutComments(ctx context.Context, call api.Call, p api.PutCommentsParams) ([]api.Comment, error) {
-	known, err := r.Comments.Of(call.Session)
-	if err != nil {
+	if !p.Moved {
+		if err := r.anchorAll(ctx, call.Session, p.Comments); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := r.Comments.put(call.Session, p); err != nil {
 		return nil, err
 	}
-	read := r.sides(ctx, call.Session)
-	for i, c := range p.Comments {
-		if p.Moved {
-			break
-		}
+	return r.ListComments(ctx, call, p.Target)
+}
+
+// anchorAll gives each comment the text of its lines. An edited comment keeps the text that it has.
+func (r *Reviews) anchorAll(ctx context.Context, s api.Session, comments []api.Comment) error {
+	known, err := r.Comments.Of(s)
+	if err != nil {
+		return err
+	}
+	read := r.sides(ctx, s)
+	for i, c := range comments {
 		c = normalised(c)
 		old := slices.IndexFunc(known, func(k api.Comment) bool { return k.ID == c.ID })
 		switch {
@@ -46,12 +56,9 @@ func (r *Reviews) PutComments(ctx context.Context, call api.Call, p api.PutComme
 		default:
 			c = anchor(c, read(c))
 		}
-		p.Comments[i] = c
+		comments[i] = c
 	}
-	if _, err := r.Comments.Put(ctx, call, p); err != nil {
-		return nil, err
-	}
-	return r.ListComments(ctx, call, p.Target)
+	return nil
 }
 
 // sides returns a function that gives the lines of the text that a comment is on. A text that cannot be read has none.
@@ -63,15 +70,14 @@ func (r *Reviews) sides(ctx context.Context, s api.Session) func(api.Comment) []
 			return lines
 		}
 		var side api.BaseText
-		call := api.Call{Session: s}
 		if !c.Base {
 			name, _ := content.PathIn(s, c.Path)
 			now, _ := content.Read(s.Dir, name)
 			side = now.Text()
 		} else if c.NewPath != "" {
-			side, _ = r.Text(ctx, call, api.ReviewTextParams{Scope: c.Scope, Path: c.NewPath, OldPath: c.Path})
+			side, _ = r.oldText(ctx, s, api.ReviewTextParams{Scope: c.Scope, Path: c.NewPath, OldPath: c.Path})
 		} else {
-			side, _ = r.Text(ctx, call, api.ReviewTextParams{Scope: c.Scope, Path: c.Path})
+			side, _ = r.oldText(ctx, s, api.ReviewTextParams{Scope: c.Scope, Path: c.Path})
 		}
 		lines := linesOf([]byte(side.Text))
 		for i, line := range lines {
@@ -90,7 +96,9 @@ func anchor(c api.Comment, lines []string) api.Comment {
 	}
 	quote := strings.Join(lines[start:end], "")
 	if c.Quote == "" || c.Quote == quote {
-		c.Quote, c.Above, c.Below = quote, strings.Join(lines[max(0, start-contextLines):start], ""), strings.Join(lines[end:min(len(lines), end+contextLines)], "")
+		c.Quote = quote
+		c.Above = strings.Join(lines[max(0, start-contextLines):start], "")
+		c.Below = strings.Join(lines[end:min(len(lines), end+contextLines)], "")
 	}
 	return c
 }
@@ -116,7 +124,7 @@ func locate(c api.Comment, lines []string) api.Comment {
 			best, bestScore = at, score
 		}
 	}
-	// A blank line or a lone bracket in other surroundings is another line.
+	// A blank line or a lone bracket occurs everywhere. So it counts as the same line only in its old place or context.
 	isCommon := len(strings.TrimSpace(c.Quote)) < 4 && len(above)+len(below) > 0
 	c.Gone = best < 0 || isCommon && bestScore == 0 && distance(best) > 0
 	if !c.Gone {

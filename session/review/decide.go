@@ -9,11 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"unicode/utf8"
 
 	"thole/internal/api"
 	"thole/internal/content"
+	"thole/internal/files"
 )
 
 // A choice is a file, or some hunks of it, that the user keeps or undoes.
@@ -249,7 +249,7 @@ func (c *comparison) reversal(one choice) ([]edit, error) {
 	return []edit{{file: api.ChangedFile{Path: f.OldPath}, after: one.old}, {file: api.ChangedFile{Path: f.Path}, before: one.now}}, err
 }
 
-// places says where a choice's old lines are once it is undone.
+// places returns the line at which each of a choice's hunks will be after the undo.
 func (one choice) places() (places []api.UndoneHunk) {
 	if one.hunks == nil || one.old.Mode == "" || one.now.Mode == "" {
 		return []api.UndoneHunk{{Path: one.file.Path}}
@@ -273,12 +273,12 @@ func (c *comparison) remember(e edit) (f undoneFile, err error) {
 		f.Permissions = info.Mode().Perm()
 	}
 	reviewed, readErr := c.reviewed(e.file)
-	f.Before, err = c.ledger.store(e.before)
-	var afterErr error
-	f.After, afterErr = c.ledger.store(e.after)
-	if err := errors.Join(readErr, err, afterErr); err != nil {
+	before, beforeErr := c.ledger.store(e.before)
+	after, afterErr := c.ledger.store(e.after)
+	if err := errors.Join(readErr, beforeErr, afterErr); err != nil {
 		return f, err
 	}
+	f.Before, f.After = before, after
 	return f, c.mark(f.Path, accepted(reviewed, choice{old: e.before, now: e.after}))
 }
 
@@ -297,7 +297,7 @@ func refuseUnsaved(buffers api.Buffers, edits []edit) error {
 // refuseBlocked fails if a file's folder is now a link or a file, unless an earlier edit deletes that.
 func (c *comparison) refuseBlocked(edits []edit) error {
 	for i, e := range edits {
-		obstacle := c.obstacle(e.file.Path)
+		obstacle := files.Obstacle(c.session.Dir, e.file.Path)
 		if obstacle != "" && !slices.ContainsFunc(edits[:i], func(o edit) bool { return o.file.Path == obstacle && o.after.Mode == "" }) {
 			return fmt.Errorf("nothing was done, because %q is no longer a folder. Undo or move that first", obstacle)
 		}
@@ -319,19 +319,10 @@ func (c *comparison) write(edits []edit) error {
 			return fmt.Errorf("stopped at %q, after %d of %d files: %w", e.file.Path, i, len(edits), err)
 		}
 		if e.after.Mode == "" {
-			c.removeEmptyFolders(e.file.Path)
+			files.RemoveEmptyParents(c.session.Dir, e.file.Path)
 		}
 	}
 	return nil
-}
-
-// removeEmptyFolders removes the folders that a deleted file leaves empty, as git does.
-func (c *comparison) removeEmptyFolders(path string) {
-	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
-		if syscall.Rmdir(filepath.Join(c.session.Dir, dir)) != nil {
-			return
-		}
-	}
 }
 
 // Redo is [api.ReviewRedo].

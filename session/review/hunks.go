@@ -27,17 +27,17 @@ func linesOf(data []byte) []string {
 	return slices.Collect(strings.Lines(strings.TrimPrefix(string(data), byteOrderMark)))
 }
 
-// withFeed returns a line with LF in place of CRLF.
-func withFeed(line string) string { return strings.Replace(line, "\r\n", "\n", 1) }
+// withLF returns a line with LF in place of CRLF.
+func withLF(line string) string { return strings.Replace(line, "\r\n", "\n", 1) }
 
-// isCoarse reports whether a hunk has a line on both sides. It is then several hunks in an editor: after a second,
-// [compare] gives up and returns the rest as one.
+// isCoarse reports whether the two sides of a hunk share a line. That happens when [compare] runs out of its one second
+// and returns the rest of the text as one hunk. An editor would show several hunks there.
 func (h hunk) isCoarse(before, after []string) bool {
 	removed := map[string]bool{}
 	for _, line := range before[h.old.start:h.old.end] {
-		removed[withFeed(line)] = true
+		removed[withLF(line)] = true
 	}
-	return slices.ContainsFunc(after[h.new.start:h.new.end], func(line string) bool { return removed[withFeed(line)] })
+	return slices.ContainsFunc(after[h.new.start:h.new.end], func(line string) bool { return removed[withLF(line)] })
 }
 
 // compare returns the hunks between two texts. Like an editor's diff, it takes CRLF and LF for the same.
@@ -47,7 +47,7 @@ func compare(before, after []string) (hunks []hunk) {
 	encode := func(lines []string) []rune {
 		encoded := make([]rune, len(lines))
 		for i, line := range lines {
-			key := withFeed(line)
+			key := withLF(line)
 			if characters[key] == 0 {
 				characters[key] = 0x10000 + rune(len(characters))
 			}

@@ -23,7 +23,7 @@ const (
 // A ledger is what the user has kept and undone in one session. Its folder also has the texts that it names.
 type ledger struct {
 	dir string
-	// Kept has the reviewed version of each file. A file without one has been reviewed as far as the base.
+	// Kept has the reviewed version of each file. For any other file, the base is the reviewed version.
 	Kept  map[string]kept `json:"kept"`
 	Undos []undo          `json:"undos"`
 }
@@ -81,17 +81,17 @@ func readLedger(dir string) (*ledger, error) {
 
 func (l *ledger) store(c content.File) (version, error) {
 	v := versionOf(c)
-	if v.Sum == "" || files.Exists(l.dir, v.Sum) {
+	if v.Sum == "" || files.Exists(l.pathOf(v)) {
 		return v, nil
 	}
-	return v, files.Replace(filepath.Join(l.dir, v.Sum), c.Data, 0o600)
+	return v, files.Replace(l.pathOf(v), c.Data, 0o600)
 }
 
 func (l *ledger) load(v version) (content.File, error) {
 	if v.Sum == "" {
 		return content.File{}, nil
 	}
-	data, err := os.ReadFile(filepath.Join(l.dir, v.Sum))
+	data, err := os.ReadFile(l.pathOf(v))
 	return content.File{Mode: v.Mode, Data: data}, err
 }
 

@@ -88,11 +88,7 @@ func (c *Comments) Count(s api.Session) int {
 	return c.counts[s.ID]
 }
 
-// Put stores comments as they are given.
-func (c *Comments) Put(_ context.Context, call api.Call, p api.PutCommentsParams) ([]api.Comment, error) {
-	return c.put(call.Session, p)
-}
-
+// put stores comments as they are given.
 func (c *Comments) put(s api.Session, p api.PutCommentsParams) ([]api.Comment, error) {
 	return c.change(s, func(all []api.Comment) []api.Comment {
 		for _, comment := range p.Comments {
@@ -133,7 +129,7 @@ func (c *Comments) Delete(_ context.Context, call api.Call, p api.DeleteComments
 
 // Move gives the comments of a closed session to the session that takes its place.
 func (c *Comments) Move(from, to api.Session) error {
-	// What was reviewed is named by relative paths, which mean other files in a session around this one.
+	// The ledger has relative paths. In a session that surrounds this one, they would name the wrong files.
 	isNested := from.Dir != to.Dir && paths.Within(to.Dir, from.Dir)
 	if !isNested && files.Exists(c.ledgerDir(from.ID)) && !files.Exists(c.ledgerDir(to.ID)) {
 		if err := os.Rename(c.ledgerDir(from.ID), c.ledgerDir(to.ID)); err != nil {

@@ -47,7 +47,7 @@ func (f *fixture) send(moved bool, lines ...string) error {
 		c.EndLine = c.StartLine + 1
 		p.Comments = append(p.Comments, c)
 	}
-	_, err := f.Put(f.Context(), api.Call{Session: f.session}, p)
+	_, err := f.put(f.session, p)
 	return err
 }
 

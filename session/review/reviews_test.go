@@ -193,7 +193,7 @@ func (commits) Of(api.SessionID) ([]api.Checkpoint, error) {
 	return []api.Checkpoint{{ID: 1, Tree: "HEAD~3"}, {ID: 2, Tree: "HEAD~2"}, {ID: 3, Tree: "HEAD~"}, {ID: 4, Tree: "HEAD"}}, nil
 }
 
-func (commits) Command(ctx context.Context, s api.Session, _ []api.Session, args ...string) *exec.Cmd {
+func (commits) Command(ctx context.Context, s api.Session, args ...string) *exec.Cmd {
 	return git.Command(ctx, s.Dir, args...)
 }
 

@@ -14,6 +14,8 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/content"
+	"thole/internal/files"
+	"thole/internal/git"
 	"thole/internal/locks"
 )
 
@@ -35,15 +37,15 @@ type Options struct {
 
 // Reviews compares sessions' files with what came before, and keeps or undoes the differences.
 //
-// The new side of a diff is always the file on disk. So a turn is shown by an old side that is today's file without
-// that turn's changes, and an undo needs no merge.
+// The new side of a diff is always the file on disk. To show one turn, the old side is that file with the turn's
+// changes taken out. So an undo needs no merge.
 type Reviews struct {
 	Options
 	// deciding makes a keep or an undo in a session one step.
 	deciding locks.Set[api.SessionID]
 }
 
-// A comparison is one look at a session in one scope.
+// A comparison holds what one call needs to compare a session's files in one scope.
 type comparison struct {
 	*Reviews
 	ctx     context.Context
@@ -52,7 +54,8 @@ type comparison struct {
 	trusted bool
 	base    string
 	ledger  *ledger
-	turn    turn
+	// turn has the files that the turn changed, if the scope is a turn.
+	turn git.Diff
 }
 
 // open begins a comparison. An empty base is looked up.
@@ -72,20 +75,10 @@ func (c *comparison) isTurn() bool { return c.scope != "" && c.scope != api.Unre
 
 // now reads a file from the disk. As for git, there is no file behind a link to a folder.
 func (c *comparison) now(path string) (content.File, error) {
-	if c.obstacle(path) != "" {
+	if files.Obstacle(c.session.Dir, path) != "" {
 		return content.File{}, nil
 	}
 	return content.Read(c.session.Dir, path)
-}
-
-// obstacle returns the link or file that is in the place of one of a path's folders, or "".
-func (c *comparison) obstacle(path string) string {
-	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
-		if info, err := os.Lstat(filepath.Join(c.session.Dir, dir)); err == nil && !info.IsDir() {
-			return dir
-		}
-	}
-	return ""
 }
 
 func (c *comparison) at(commit string, f api.ChangedFile) (content.File, error) {
@@ -133,8 +126,8 @@ func (c *comparison) reviewed(f api.ChangedFile) (content.File, error) {
 		return seen, err
 	}
 	base, err := c.at(c.base, f)
-	earlier, lost := c.at(k.Base, f)
-	if lost == nil { // Git may have pruned a commit that was rebased away.
+	earlier, earlierErr := c.at(k.Base, f)
+	if earlierErr == nil { // Git may have pruned a commit that was rebased away.
 		seen, _ = carryContent(earlier, base, seen, toWins)
 	}
 	return seen, err
@@ -170,7 +163,7 @@ func divisible(versions ...content.File) bool {
 }
 
 // recount describes a file by its two sides. differs is false if they are the same.
-func (c *comparison) recount(f api.ChangedFile, side func(api.ChangedFile) (content.File, error)) (_ api.ChangedFile, differs bool, _ error) {
+func (c *comparison) recount(f api.ChangedFile, side func(api.ChangedFile) (content.File, error)) (counted api.ChangedFile, differs bool, err error) {
 	now, err := c.now(f.Path)
 	var old content.File
 	if err == nil {
@@ -215,9 +208,9 @@ func (c *comparison) unreviewed(all []api.ChangedFile) ([]api.ChangedFile, error
 	return append(listed, rest...), err
 }
 
-func (c *comparison) differing(files []api.ChangedFile, side func(api.ChangedFile) (content.File, error)) ([]api.ChangedFile, error) {
+func (c *comparison) differing(candidates []api.ChangedFile, side func(api.ChangedFile) (content.File, error)) ([]api.ChangedFile, error) {
 	listed := []api.ChangedFile{}
-	for _, f := range files {
+	for _, f := range candidates {
 		f, differs, err := c.recount(f, side)
 		if err != nil {
 			return nil, err
@@ -278,11 +271,15 @@ func (r *Reviews) changes(ctx context.Context, s api.Session, scope api.ReviewSc
 
 // Text is [api.ReviewText].
 func (r *Reviews) Text(ctx context.Context, call api.Call, p api.ReviewTextParams) (api.BaseText, error) {
-	f, err := fileIn(call.Session, p.Path, p.OldPath)
+	return r.oldText(ctx, call.Session, p)
+}
+
+func (r *Reviews) oldText(ctx context.Context, s api.Session, p api.ReviewTextParams) (api.BaseText, error) {
+	f, err := fileIn(s, p.Path, p.OldPath)
 	if err != nil {
 		return api.BaseText{}, err
 	}
-	c, err := r.open(ctx, call.Session, p.Scope, "")
+	c, err := r.open(ctx, s, p.Scope, "")
 	if err != nil {
 		return api.BaseText{}, err
 	}

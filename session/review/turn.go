@@ -6,27 +6,21 @@ import (
 	"os/exec"
 	"slices"
 	"strconv"
-	"strings"
 
 	"thole/internal/api"
 	"thole/internal/content"
+	"thole/internal/git"
 )
 
 // Checkpoints are the records of a session's files.
 type Checkpoints interface {
 	Of(api.SessionID) ([]api.Checkpoint, error)
 	// Command prepares a git that can read the checkpoints' trees.
-	Command(ctx context.Context, s api.Session, others []api.Session, args ...string) *exec.Cmd
+	Command(ctx context.Context, s api.Session, args ...string) *exec.Cmd
 }
 
-// A turn has the two entries of each file that changed on the way to a checkpoint.
-type turn map[string][2]entry
-
-// An entry is a file in a tree, as git names it.
-type entry struct{ mode, id string }
-
 // loadTurn compares a checkpoint with the start of its turn, or else with the checkpoint before.
-func (c *comparison) loadTurn() (turn, error) {
+func (c *comparison) loadTurn() (git.Diff, error) {
 	all, err := c.Checkpoints.Of(c.session.ID)
 	if err != nil {
 		return nil, err
@@ -39,50 +33,31 @@ func (c *comparison) loadTurn() (turn, error) {
 	if first < 0 {
 		first = max(last-1, 0)
 	}
-	out, err := c.Checkpoints.Command(c.ctx, c.session, nil, "diff-tree", "-r", "-z", "--no-renames", all[first].Tree, all[last].Tree).Output()
+	out, err := c.checkpointGit("diff-tree", "-r", "-z", "--no-renames", all[first].Tree, all[last].Tree).Output()
 	if err != nil {
 		return nil, fmt.Errorf("reading checkpoint %s: %w", c.scope, err)
 	}
-	changed := turn{}
-	for rest := strings.Split(string(out), "\x00"); len(rest) > 1; rest = rest[2:] {
-		fields := strings.Fields(rest[0][1:]) // MODE MODE ID ID STATUS
-		changed[rest[1]] = [2]entry{{fields[0], fields[2]}, {fields[1], fields[3]}}
-	}
-	return changed, nil
+	return git.ParseDiff(string(out)), nil
 }
 
-// read returns an entry as a checkout would write it.
-func (c *comparison) read(path string, e entry) (content.File, error) {
-	args := []string{"cat-file", "--filters", "--path=" + path, e.id}
-	switch e.mode {
-	case "000000":
-		return content.File{}, nil
-	case content.ModeLink:
-		args = []string{"cat-file", "blob", e.id}
-	case content.ModeFile, content.ModeExecutable:
-	default:
-		return content.File{}, fmt.Errorf("%q: %w", path, content.ErrUnfit)
-	}
-	data, err := c.Checkpoints.Command(c.ctx, c.session, nil, args...).Output()
-	if err != nil {
-		return content.File{}, fmt.Errorf("reading %q from a checkpoint: %w", path, err)
-	}
-	return content.File{Mode: e.mode, Data: data}, nil
+// checkpointGit prepares a git that can read the session's checkpoints.
+func (c *comparison) checkpointGit(args ...string) *exec.Cmd {
+	return c.Checkpoints.Command(c.ctx, c.session, args...)
 }
 
-// withoutTurn returns a file as it would be now without the turn. Lines that have changed again since go back too
-// with [toWins], and stay as they are with [ontoWins].
+// withoutTurn returns a file as it would be now without the turn. Some of the turn's lines may have changed again
+// since. [toWins] reverts those too, and [ontoWins] leaves them as they are.
 func (c *comparison) withoutTurn(path string, conflicts winner) (content.File, error) {
 	now, err := c.now(path)
-	entries, changed := c.turn[path]
+	d, changed := c.turn[path]
 	if err != nil || !changed {
 		return now, err
 	}
-	before, err := c.read(path, entries[0])
+	before, err := content.FromGit(path, d.From, c.checkpointGit)
 	if err != nil {
 		return now, err
 	}
-	after, err := c.read(path, entries[1])
+	after, err := content.FromGit(path, d.To, c.checkpointGit)
 	old, _ := carryContent(after, before, now, conflicts)
 	return old, err
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"thole/internal/environ"
 	"thole/internal/files"
 	"thole/internal/git"
 )
@@ -43,20 +44,19 @@ func (s *scratch) remove() {
 // env returns the variables that let git read the repository and the versions, and write only to the scratch folder.
 func (s *scratch) env(c git.Checkout, versions ...version) ([]string, error) {
 	if s.dir == "" {
-		dir, err := os.MkdirTemp("", "thole-merge-")
+		dir, err := os.MkdirTemp(environ.TempDir(), "thole-merge-")
 		if err != nil {
 			return nil, err
 		}
 		*s = scratch{dir: dir, commits: map[version]string{}, settings: map[string][]string{}}
 	}
-	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace // A path may have a colon.
-	stores := []string{`"` + quote(filepath.Join(c.CommonDir, "objects")) + `"`}
+	stores := []string{filepath.Join(c.CommonDir, "objects")}
 	for _, v := range versions {
 		if v.objects != "" {
-			stores = append(stores, `"`+quote(v.objects)+`"`)
+			stores = append(stores, v.objects)
 		}
 	}
-	return []string{"GIT_OBJECT_DIRECTORY=" + s.dir, "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strings.Join(stores, ":"), "GIT_ALLOW_PROTOCOL=none"}, nil
+	return append(git.ObjectEnv(s.dir, stores...), "GIT_ALLOW_PROTOCOL=none"), nil
 }
 
 func command(ctx context.Context, c git.Checkout, env []string, args ...string) *exec.Cmd {
@@ -65,18 +65,14 @@ func command(ctx context.Context, c git.Checkout, env []string, args ...string) 
 	return cmd
 }
 
-// changedFiles returns git's status letter for each file that differs between a commit and a version.
-func (s *scratch) changedFiles(ctx context.Context, c git.Checkout, since string, v version) (map[string]byte, error) {
+// changedFiles returns the files that differ between a commit and a version.
+func (s *scratch) changedFiles(ctx context.Context, c git.Checkout, since string, v version) (git.Diff, error) {
 	env, err := s.env(c, v)
 	if err != nil {
 		return nil, err
 	}
-	out, err := git.Output(command(ctx, c, env, "diff-tree", "-r", "-z", "--no-renames", "--name-status", since, cmp.Or(v.tree, v.head), "--"))
-	changed := map[string]byte{}
-	for fields := strings.Split(out, "\x00"); len(fields) >= 2; fields = fields[2:] {
-		changed[fields[1]] = fields[0][0]
-	}
-	return changed, err
+	out, err := git.Output(command(ctx, c, env, "diff-tree", "-r", "-z", "--no-renames", since, cmp.Or(v.tree, v.head), "--"))
+	return git.ParseDiff(out), err
 }
 
 // merge returns the files that conflict between two versions. c's attributes apply to the given paths.
@@ -107,10 +103,10 @@ func (s *scratch) merge(ctx context.Context, c git.Checkout, a, b version, paths
 	cmd.Dir = top
 	git.Configure(cmd, settings...)
 	out, err := git.Output(cmd)
-	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 1 || out == "" {
+	if cmd.ProcessState.ExitCode() != 1 || out == "" { // Git exits with 1 after a merge with conflicts.
 		return nil, err
 	}
-	conflicted := strings.Split(strings.TrimRight(out, "\x00"), "\x00")[1:] // The merged tree comes first.
+	conflicted := git.Records(out)[1:] // The merged tree comes first.
 	for i, name := range conflicted {
 		// Git moves a file that is in a folder's way to NAME~COMMIT.
 		conflicted[i] = strings.TrimSuffix(strings.TrimSuffix(name, "~"+commits[0]), "~"+commits[1])
@@ -127,15 +123,14 @@ func (s *scratch) commit(ctx context.Context, c git.Checkout, env []string, v ve
 	if s.commits[v] == "" {
 		const person = "Thole <> 0 +0000"
 		cmd := command(ctx, c, env, "hash-object", "-t", "commit", "-w", "--stdin")
-		cmd.Stdin = strings.NewReader("tree " + v.tree + "\nparent " + v.head + "\nauthor " + person + "\ncommitter " + person + "\n\nUncommitted work\n")
-		s.commits[v], err = git.Output(cmd)
+		s.commits[v], err = git.Feed(cmd, "tree "+v.tree+"\nparent "+v.head+"\nauthor "+person+"\ncommitter "+person+"\n\nUncommitted work\n")
 	}
 	return s.commits[v], err
 }
 
 // mergeSettings returns the settings that keep filters and merge drivers from running. That holds in a trusted
 // project too, because a driver may install packages or ask questions, and nobody has asked for this merge.
-// The usual driver for keeping one side, true, does nothing and so stays.
+// A driver whose command is `true` stays. It is the usual way to keep one side, and runs nothing.
 func (s *scratch) mergeSettings(ctx context.Context, c git.Checkout) ([]string, error) {
 	if known := s.settings[c.GitDir]; known != nil {
 		return known, nil
@@ -145,8 +140,7 @@ func (s *scratch) mergeSettings(ctx context.Context, c git.Checkout) ([]string, 
 		return nil, err
 	}
 	settings := []string{"merge.renormalize", "false"}
-	for entry := range strings.SplitSeq(out, "\x00") {
-		key, value, _ := strings.Cut(entry, "\n")
+	for key, value := range git.Settings(out) {
 		if strings.HasPrefix(key, "merge.") && strings.HasSuffix(key, ".driver") {
 			if value != "true" {
 				value = "git merge-file --quiet %A %O %B || exit 1"

@@ -21,7 +21,7 @@ type pairResult struct {
 }
 
 // Compare returns the standings of the sessions as they were last measured, with their conflicts among each other.
-// It starts git only for a pair that shares a file and of which one has changed.
+// It merges two sessions only if both have changed the same file, and one has changed since their last merge.
 func (t *Tracker) Compare(ctx context.Context, sessions []api.Session) map[api.SessionID]api.Standing {
 	measured, names := map[api.SessionID]*measurement{}, map[api.SessionID]string{}
 	standings := map[api.SessionID]api.Standing{}
@@ -33,11 +33,11 @@ func (t *Tracker) Compare(ctx context.Context, sessions []api.Session) map[api.S
 	}
 	t.mu.Unlock()
 
-	room := &scratch{}
-	defer room.remove()
+	temp := &scratch{}
+	defer temp.remove()
 	shared := sharedFiles(measured)
 	for _, p := range slices.SortedFunc(maps.Keys(shared), func(a, b pair) int { return slices.Compare(a[:], b[:]) }) {
-		files, err := t.conflicts(ctx, room, p, measured[p[0]], measured[p[1]], shared[p])
+		files, err := t.conflicts(ctx, temp, p, measured[p[0]], measured[p[1]], shared[p])
 		for side, id := range p {
 			s, other := standings[id], p[1-side]
 			s.Unknown = cmp.Or(s.Unknown, firstLine(err))
@@ -52,13 +52,12 @@ func (t *Tracker) Compare(ctx context.Context, sessions []api.Session) map[api.S
 
 func (t *Tracker) forgetClosed() {
 	t.mu.Lock()
-	known := slices.Collect(maps.Keys(t.turns))
+	known := slices.Collect(maps.Keys(t.measured))
 	t.mu.Unlock()
 	closed := slices.DeleteFunc(known, t.IsOpen)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, id := range closed {
-		delete(t.turns, id)
 		delete(t.measured, id)
 		maps.DeleteFunc(t.merges, func(p pair, _ pairResult) bool { return p[0] == id || p[1] == id })
 	}
@@ -92,7 +91,7 @@ func sharedFiles(measured map[api.SessionID]*measurement) map[pair][]string {
 }
 
 // conflicts merges two sessions' work, unless the answer is known.
-func (t *Tracker) conflicts(ctx context.Context, room *scratch, p pair, a, b *measurement, shared []string) ([]string, error) {
+func (t *Tracker) conflicts(ctx context.Context, temp *scratch, p pair, a, b *measurement, shared []string) ([]string, error) {
 	if cmp.Or(a.work.tree, a.work.head) == cmp.Or(b.work.tree, b.work.head) { // The same files cannot conflict.
 		return nil, nil
 	}
@@ -103,14 +102,14 @@ func (t *Tracker) conflicts(ctx context.Context, room *scratch, p pair, a, b *me
 	if known.versions == result.versions && known.forks == result.forks {
 		return known.files, nil
 	}
-	files, err := room.merge(ctx, a.checkout, a.work, b.work, shared)
+	files, err := temp.merge(ctx, a.checkout, a.work, b.work, shared)
 	if err != nil {
 		return nil, err
 	}
-	// If one session has more of the target's commits, the merge also finds the other's conflicts with those. They
-	// are in files that only one has changed. So is a conflict in a renamed file, which has the new name.
+	// If one session has more of the target's commits, the merge also finds the other's conflicts with those commits.
+	// So a conflict counts only in a file that both sessions have changed, or under the new name of such a file.
 	renamedByOne := func(m *measurement, name string) bool {
-		return m.changed[name] == 'A' && slices.ContainsFunc(shared, func(old string) bool { return m.changed[old] == 'D' })
+		return m.changed[name].Added() && slices.ContainsFunc(shared, func(old string) bool { return m.changed[old].Deleted() })
 	}
 	result.files = slices.DeleteFunc(files, func(name string) bool {
 		return !slices.Contains(shared, name) && !renamedByOne(a, name) && !renamedByOne(b, name)

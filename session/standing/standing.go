@@ -11,8 +11,11 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"thole/internal/api"
 	"thole/internal/git"
+	"thole/internal/locks"
 )
 
 // maxMeasured is how many sessions a listing looks at together.
@@ -40,12 +43,12 @@ type Stale struct {
 // A Tracker remembers what it has found out, so that only what has changed is worked out again.
 type Tracker struct {
 	Options
+	// measuring keeps an older measurement of a session from replacing a newer one.
+	measuring locks.Set[api.SessionID]
 
 	mu       sync.Mutex
 	measured map[api.SessionID]*measurement
-	// turns keeps an older measurement of a session from replacing a newer one. Each channel holds one value at most.
-	turns  map[api.SessionID]chan struct{}
-	merges map[pair]pairResult
+	merges   map[pair]pairResult
 }
 
 // A measurement is all that is known of one session by itself. It does not change once it is stored.
@@ -58,8 +61,8 @@ type measurement struct {
 	dirty    bool
 	paused   *api.Paused
 	work     version
-	// changed has git's status letter for each file of the session's own work.
-	changed map[string]byte
+	// changed has the files of the session's own work.
+	changed git.Diff
 	// againstTarget has the files that would conflict with the target.
 	againstTarget []string
 	err           error
@@ -82,8 +85,7 @@ func readBranches(ctx context.Context, c git.Checkout) (branches, error) {
 
 // New returns a tracker that knows nothing yet.
 func New(o Options) *Tracker {
-	return &Tracker{Options: o,
-		measured: map[api.SessionID]*measurement{}, turns: map[api.SessionID]chan struct{}{}, merges: map[pair]pairResult{}}
+	return &Tracker{Options: o, measured: map[api.SessionID]*measurement{}, merges: map[pair]pairResult{}}
 }
 
 // List is [api.SessionStandings]. An agent sees only its own session, so it hears of no conflict with another.
@@ -92,8 +94,8 @@ func (t *Tracker) List(ctx context.Context, call api.Call, p api.None) ([]api.Li
 	if err != nil {
 		return nil, err
 	}
-	var running sync.WaitGroup
-	slots := make(chan struct{}, maxMeasured)
+	var running errgroup.Group
+	running.SetLimit(maxMeasured)
 	// The worktrees of a repository share its branches, so git lists them once.
 	shared := map[string]func() branches{}
 	for _, s := range sessions {
@@ -105,17 +107,16 @@ func (t *Tracker) List(ctx context.Context, call api.Call, p api.None) ([]api.Li
 			})
 		}
 		read := shared[c.CommonDir]
-		slots <- struct{}{}
-		running.Go(func() {
-			defer func() { <-slots }()
+		running.Go(func() error {
 			var known branches
 			if read != nil {
 				known = read()
 			}
 			t.measure(ctx, s, Stale{Refs: true, Work: true}, known)
+			return nil
 		})
 	}
-	running.Wait()
+	_ = running.Wait() // A failure is stored in its measurement.
 	standings := t.Compare(ctx, sessions)
 	listed := make([]api.ListedSession, len(sessions))
 	for i, s := range sessions {
@@ -131,18 +132,11 @@ func (t *Tracker) Measure(ctx context.Context, s api.Session, stale Stale) {
 
 // measure is [Tracker.Measure] for a caller that may have read the branches already.
 func (t *Tracker) measure(ctx context.Context, s api.Session, stale Stale, known branches) {
-	t.mu.Lock()
-	if t.turns[s.ID] == nil {
-		t.turns[s.ID] = make(chan struct{}, 1)
-	}
-	turn := t.turns[s.ID]
-	t.mu.Unlock()
-	select {
-	case turn <- struct{}{}:
-		defer func() { <-turn }()
-	case <-ctx.Done():
+	unlock, err := t.measuring.Lock(ctx, s.ID)
+	if err != nil {
 		return
 	}
+	defer unlock()
 	t.mu.Lock()
 	old := t.measured[s.ID]
 	t.mu.Unlock()
@@ -167,31 +161,34 @@ func (t *Tracker) measure(ctx context.Context, s api.Session, stale Stale, known
 func (t *Tracker) update(ctx context.Context, s api.Session, m *measurement, stale Stale, known branches) (err error) {
 	old := *m
 	m.changed, m.againstTarget = nil, nil
-	room := &scratch{}
-	defer room.remove()
+	temp := &scratch{}
+	defer temp.remove()
 	if stale.Refs {
 		if err := t.updateTips(ctx, m, known); err != nil {
 			return err
 		}
 	}
 	if m.tips != old.tips {
-		env, err := room.env(m.checkout)
+		env, err := temp.env(m.checkout)
 		if err != nil {
 			return err
 		}
-		if m.position, err = t.ReadPosition(ctx, m.checkout, m.tips, env); err != nil {
+		m.position, err = t.ReadPosition(ctx, m.checkout, m.tips, env)
+		if err != nil {
 			return err
 		}
 	}
 	if stale.Work || m.tips.Head != old.tips.Head {
-		if m.dirty, m.paused, err = t.ReadWork(ctx, m.checkout); err != nil {
+		m.dirty, m.paused, err = t.ReadWork(ctx, m.checkout)
+		if err != nil {
 			return err
 		}
 		m.work = version{head: m.tips.Head}
 		if m.paused != nil { // The files are halfway between two versions, and say nothing of the result.
 			m.work = version{}
 		} else if m.dirty && m.tips.Head != "" {
-			if m.work.tree, m.work.objects, err = t.Tree(ctx, s); err != nil {
+			m.work.tree, m.work.objects, err = t.Tree(ctx, s)
+			if err != nil {
 				return err
 			}
 		}
@@ -200,7 +197,7 @@ func (t *Tracker) update(ctx context.Context, s api.Session, m *measurement, sta
 		m.changed, m.againstTarget = old.changed, old.againstTarget
 		return nil
 	}
-	return m.findOwnWork(ctx, room)
+	return m.findOwnWork(ctx, temp)
 }
 
 // updateTips uses the known branches, unless they are older than the last tips or lack the checkout's own branch.
@@ -217,20 +214,21 @@ func (t *Tracker) updateTips(ctx context.Context, m *measurement, known branches
 }
 
 // findOwnWork lists the files that the session has changed, and merges them with the target.
-func (m *measurement) findOwnWork(ctx context.Context, room *scratch) (err error) {
+func (m *measurement) findOwnWork(ctx context.Context, temp *scratch) (err error) {
 	p := m.position
 	since := cmp.Or(p.Fork, m.work.head)
 	if m.work.head == "" || m.work.tree == "" && (p.Merged || since == m.work.head) {
 		return nil
 	}
-	if p.Merged || m.tips.OnDefault { // Other sessions meet these commits in their target.
+	if p.Merged || m.tips.OnDefault { // These commits are in the target, so other sessions conflict with them there.
 		since = m.work.head
 	}
-	if m.changed, err = room.changedFiles(ctx, m.checkout, since, m.work); err != nil {
+	m.changed, err = temp.changedFiles(ctx, m.checkout, since, m.work)
+	if err != nil {
 		return err
 	}
 	if p.Behind > 0 && p.Fork != "" {
-		m.againstTarget, err = room.merge(ctx, m.checkout, m.work, version{head: p.Target.ID}, slices.Collect(maps.Keys(m.changed)))
+		m.againstTarget, err = temp.merge(ctx, m.checkout, m.work, version{head: p.Target.ID}, slices.Collect(maps.Keys(m.changed)))
 	}
 	return err
 }

@@ -176,10 +176,12 @@ func chooseBranch(ctx context.Context, spec Spec) (start, error) {
 			return s, fmt.Errorf("branch %s exists, so it cannot start from %s; leave out --from to take it as it is, or choose another with --branch",
 				s.branch, text.Line(spec.From))
 		}
-		if c, held := holder(CommonDir(spec.Source.Project), s.branch, ""); held && c.Linked() && !files.Exists(c.Top) {
+		c, held := holder(CommonDir(spec.Source.Project), s.branch, "")
+		if held && c.Linked() && !files.Exists(c.Top) {
 			return s, fmt.Errorf("branch %s is held by a worktree whose folder is gone; free it with `git worktree remove %s`, or choose another with --branch",
 				s.branch, text.ShownWord(c.Top))
-		} else if held {
+		}
+		if held {
 			return s, fmt.Errorf("branch %s is checked out in another worktree; open that one (`git worktree list` shows it), or choose another with --branch", s.branch)
 		}
 		s.base, s.exists = tipOf(refs, git.Heads+s.branch), true
@@ -220,19 +222,27 @@ func remoteBranch(refs git.Refs, branch string) string {
 func remoteCopies(refs git.Refs, branch string) []string {
 	var found []string
 	for name := range refs {
-		if _, b := splitRemote(name); b == branch && b != "" {
+		if remote, b := git.SplitBranch(name); remote != "" && b == branch {
 			found = append(found, name)
 		}
 	}
 	return found
 }
 
-// splitRemote takes apart the full name of a remote branch. Any other name gives nothing.
-func splitRemote(ref string) (remote, branch string) {
-	if rest, ok := strings.CutPrefix(ref, "refs/remotes/"); ok {
-		remote, branch, _ = strings.Cut(rest, "/")
+// notes says where a start differs from what the user may expect.
+func (s start) notes() []string {
+	var notes []string
+	if s.exists {
+		notes = append(notes, fmt.Sprintf("Branch %s already existed. Closing the session will keep it.", s.branch))
 	}
-	return remote, branch
+	if s.described.Behind > 0 {
+		notes = append(notes, fmt.Sprintf("%s is %s, so the session lacks that work.", text.Line(s.described.Name), s.described.Lag()))
+	}
+	if s.shadowed != "" {
+		notes = append(notes, fmt.Sprintf("The remote branch %s has the same name, but this session does not continue it. "+
+			"To continue it, close the session and make it again with --branch %s.", text.Line(git.ShortRef(s.shadowed)), text.ShownWord(s.branch)))
+	}
+	return notes
 }
 
 // makeDir makes the worktree's empty directory. It avoids the paths of closed sessions: those can only be restored
@@ -250,7 +260,7 @@ func (w *Worktrees) makeDir(spec Spec) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	known := registered(CommonDir(spec.Source.Project))
+	known := Registered(spec.Source.Project)
 	dir := FreeName(filepath.Join(parent, slug(spec.Name, "")), func(dir string) bool {
 		if slices.ContainsFunc(closed, func(e *Entry) bool { return sameFileName(e.Dir, dir) }) ||
 			slices.ContainsFunc(known, func(c git.Checkout) bool { return sameFileName(c.Top, dir) }) {
@@ -278,14 +288,14 @@ func undoAdd(ctx context.Context, commonDir string, added Added) error {
 		return fmt.Errorf("%s cannot be reached, so its branch and git's record of it stay", added.Dir)
 	}
 	var errs []error
-	for _, c := range registered(commonDir) {
+	for _, c := range git.Worktrees(commonDir) {
 		if c.Top == added.Dir {
 			errs = append(errs, remove.All(c.GitDir))
 		}
 	}
 	errs = append(errs, remove.All(added.Dir))
 	if added.branch != "" {
-		_, err := shared(commonDir).removeBranch(ctx, added.branch, added.base)
+		_, err := shared(commonDir).removeBranch(ctx, added.branch, added.base, false)
 		errs = append(errs, err)
 	}
 	return errors.Join(errs...)

@@ -12,7 +12,6 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/git"
-	"thole/internal/text"
 )
 
 const (
@@ -120,23 +119,7 @@ func (b base) describe(ctx context.Context, spec Spec, refs git.Refs) api.Base {
 	return described
 }
 
-func isRemote(ref string) bool { return strings.HasPrefix(ref, "refs/remotes/") }
-
-// notes says where a start differs from what the user may expect.
-func (s start) notes() []string {
-	var notes []string
-	if s.exists {
-		notes = append(notes, fmt.Sprintf("Branch %s already existed. Closing the session will keep it.", s.branch))
-	}
-	if s.described.Behind > 0 {
-		notes = append(notes, fmt.Sprintf("%s is %s, so the session lacks that work.", text.Line(s.described.Name), s.described.Lag()))
-	}
-	if s.shadowed != "" {
-		notes = append(notes, fmt.Sprintf("The remote branch %s has the same name, but this session does not continue it. "+
-			"To continue it, close the session and make it again with --branch %s.", text.Line(git.ShortRef(s.shadowed)), text.ShownWord(s.branch)))
-	}
-	return notes
-}
+func isRemote(ref string) bool { return strings.HasPrefix(ref, git.Remotes) }
 
 // Bases returns the choices of [api.SessionBases]: the default, the remote branch of the session's name, the
 // default's upstream if that is ahead, the source's own branch, and then the other branches.
@@ -147,9 +130,10 @@ func Bases(ctx context.Context, source api.Session, name string) ([]api.BaseChoi
 	s, err := chooseStart(ctx, Spec{NewSessionParams: api.NewSessionParams{Name: name}, Source: source})
 	if err != nil && s.refs == nil {
 		return nil, err
-	} else if err != nil {
+	}
+	if err != nil {
 		_, noBase := mainBase(ctx, source.Project, s.refs)
-		// A dialog has no flags, and another name gives another branch.
+		// A dialog has no --branch flag, so the user must choose another name to get another branch.
 		return nil, cmp.Or(noBase, api.Errorf(api.CodeUsage, "%s", strings.Replace(err.Error(), "another with --branch", "another name", 1)))
 	}
 	if s.exists {
@@ -160,12 +144,11 @@ func Bases(ctx context.Context, source api.Session, name string) ([]api.BaseChoi
 		choices = append(choices, api.BaseChoice{Base: api.Base{Name: git.ShortRef(s.shadowed), Commit: s.refs[s.shadowed].ID}, Branch: s.branch})
 	}
 	listed := map[string]bool{s.ref: true, s.shadowed: true}
-	for _, ref := range append([]string{"refs/remotes/" + s.described.Upstream, git.Heads + source.Branch}, slices.Sorted(maps.Keys(s.refs))...) {
+	for _, ref := range append([]string{git.Remotes + s.described.Upstream, git.Heads + source.Branch}, slices.Sorted(maps.Keys(s.refs))...) {
 		tip := s.refs[ref]
-		_, branch := splitRemote(ref)
-		sameAsLocal := branch != "" && s.refs[git.Heads+branch].ID == tip.ID
-		isBranch := isRemote(ref) || strings.HasPrefix(ref, git.Heads)
-		if tip.ID != "" && tip.Target == "" && isBranch && !sameAsLocal && !listed[ref] && len(choices) < maxBases {
+		remote, branch := git.SplitBranch(ref)
+		sameAsLocal := remote != "" && s.refs[git.Heads+branch].ID == tip.ID
+		if tip.ID != "" && tip.Target == "" && git.IsBranch(ref) && !sameAsLocal && !listed[ref] && len(choices) < maxBases {
 			listed[ref] = true
 			choices = append(choices, api.BaseChoice{Base: api.Base{Name: git.ShortRef(ref), Commit: tip.ID}, From: ref})
 		}

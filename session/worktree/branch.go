@@ -44,8 +44,7 @@ func (r repo) saveBranch(ctx context.Context, name, tip string) (savedBranch, er
 func (r repo) section(ctx context.Context, name string) ([][2]string, error) {
 	out, err := r.run(ctx, "config", "--local", "--list", "-z")
 	var settings [][2]string
-	for _, setting := range git.Records(out) {
-		key, value, _ := strings.Cut(setting, "\n")
+	for key, value := range git.Settings(out) {
 		if key, ok := strings.CutPrefix(key, name+"."); ok && !strings.Contains(key, ".") {
 			settings = append(settings, [2]string{key, value})
 		}
@@ -53,32 +52,20 @@ func (r repo) section(ctx context.Context, name string) ([][2]string, error) {
 	return settings, err
 }
 
-// removeUnlessLast is [repo.removeBranch] for a close that was not forced past unpushed commits. It keeps the branch if
-// it now holds the only copy of some commit. That happens when another close has removed the other branch that had the
-// commit. The caller must hold the project's lock.
-func (r repo) removeUnlessLast(ctx context.Context, name, tip string) (removed bool, err error) {
-	refs, err := r.refs(ctx)
-	if err != nil {
-		return false, err
-	}
-	last, err := r.hasLastCopy(ctx, refs, name, tip)
-	if last || err != nil {
-		return false, err
-	}
-	return r.removeListed(ctx, refs, name, tip)
-}
-
 // removeBranch deletes a branch with its settings, unless it has moved from tip or is checked out.
-func (r repo) removeBranch(ctx context.Context, name, tip string) (removed bool, err error) {
+//
+// With keepCommits it also keeps a branch that holds the only copy of some commit. That happens when another close has
+// removed the other branch that had the commit. The caller must hold the project's lock.
+func (r repo) removeBranch(ctx context.Context, name, tip string, keepCommits bool) (removed bool, err error) {
 	refs, err := r.refs(ctx)
 	if err != nil {
 		return false, err
 	}
-	return r.removeListed(ctx, refs, name, tip)
-}
-
-// removeListed is [repo.removeBranch] for a caller that has just read the references.
-func (r repo) removeListed(ctx context.Context, refs git.Refs, name, tip string) (removed bool, err error) {
+	if keepCommits {
+		if last, err := r.hasLastCopy(ctx, refs, name, tip); last || err != nil {
+			return false, err
+		}
+	}
 	// Git lists branches under their exact names, but may delete one whose name differs in case.
 	if refs[git.Heads+name].ID != tip || r.confusedWith(ctx, refs, name) != "" || r.checkedOutAs(ctx, name) {
 		return false, nil

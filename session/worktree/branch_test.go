@@ -131,7 +131,7 @@ func TestTheLastBranchWithACommitStays(t *testing.T) {
 			f.equal(f.check(s).Unpushed, 0)
 			f.sh(s.Dir, c.afterCheck)
 			tip := f.sh(s.Dir, `git switch -q --detach; git rev-parse HEAD`)
-			removed, err := shared(CommonDir(s.Project)).removeUnlessLast(t.Context(), "fix", tip)
+			removed, err := shared(CommonDir(s.Project)).removeBranch(t.Context(), "fix", tip, true)
 			f.must(err)
 			f.equal([]bool{removed, f.sh(f.main.Dir, `git branch --list fix`) == ""}, []bool{c.removed, c.removed})
 		})

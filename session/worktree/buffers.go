@@ -153,8 +153,8 @@ func sameText(a, b string) bool {
 
 // filesBelow returns the relative paths of everything below dir except folders.
 func filesBelow(dir string) (paths []string) {
-	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, unreadable error) error {
-		if unreadable == nil && !d.IsDir() {
+	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, walkErr error) error {
+		if walkErr == nil && !d.IsDir() {
 			paths = append(paths, strings.TrimPrefix(path, dir+"/"))
 		}
 		return nil

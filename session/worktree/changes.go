@@ -3,7 +3,6 @@ package worktree
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,7 +17,7 @@ import (
 const (
 	// maxChangedFiles is the most that one answer lists.
 	maxChangedFiles = 5000
-	// maxText is the size of the largest file whose base text is sent or whose new lines are counted.
+	// maxText is the size of the largest file whose text is sent or whose new lines are counted.
 	maxText = content.MaxText
 	// untracked is the status of a file that git does not know.
 	untracked = "untracked"
@@ -31,10 +30,7 @@ func Changes(ctx context.Context, dir string, trusted bool) (api.Changes, error)
 	if !ok || c.Bare() {
 		return changes, nil
 	}
-	r := repo{Checkout: c}
-	if !trusted {
-		r = distrusted(c)
-	}
+	r := repoFor(c, trusted)
 	var err error
 	changes.Base, err = r.base(ctx)
 	if err != nil {
@@ -81,22 +77,23 @@ func (r repo) changedFiles(ctx context.Context, base string) ([]api.ChangedFile,
 	return append(changed, inSubmodules...), err
 }
 
-// withUntracked adds the untracked files. Git also reports one that the base has, as after `git rm --cached`, as
-// deleted or renamed. It gets one row, which compares the base with the file on disk.
+// withUntracked adds the untracked files to the changed ones. After `git rm --cached`, git reports a file both as
+// untracked and as deleted or renamed. Such a file gets one row, which compares the base with the file on disk.
 func (r repo) withUntracked(ctx context.Context, base string, changed []api.ChangedFile, names []string) []api.ChangedFile {
-	left := map[string]int{}
+	// goneRows has the row of each path that git reports as deleted or renamed.
+	goneRows := map[string]int{}
 	for i, f := range changed {
 		if f.Status == "deleted" {
-			left[f.Path] = i
+			goneRows[f.Path] = i
 		} else if f.OldPath != "" && slices.Contains(names, f.OldPath) {
 			lines, counted := countLines(filepath.Join(r.Top, f.Path))
 			changed[i] = api.ChangedFile{Path: f.Path, Status: "added", Added: lines, Binary: !counted}
-			left[f.OldPath] = len(changed)
+			goneRows[f.OldPath] = len(changed)
 			changed = append(changed, api.ChangedFile{Path: f.OldPath})
 		}
 	}
 	for _, name := range names {
-		i, inBase := left[name]
+		i, inBase := goneRows[name]
 		if !inBase {
 			changed = append(changed, api.ChangedFile{Path: name, Status: untracked})
 			continue
@@ -228,45 +225,4 @@ func countLines(path string) (lines int, counted bool) {
 		lines++
 	}
 	return lines, true
-}
-
-// BaseText returns a file of a session as it is in the base commit.
-func BaseText(ctx context.Context, call api.Call, p api.BaseTextParams) (api.BaseText, error) {
-	name, err := content.PathIn(call.Session, p.Path)
-	if err != nil {
-		return api.BaseText{}, err
-	}
-	c, ok := git.At(call.Session.Dir)
-	if !ok || c.Bare() {
-		return api.BaseText{}, nil
-	}
-	r := repo{Checkout: c}
-	base, err := r.base(ctx)
-	answer := api.BaseText{Base: base}
-	if err != nil || base == "" {
-		return answer, err
-	}
-	r, commit, name := r.holderOf(ctx, base, name)
-	if commit == "" {
-		return answer, nil
-	}
-	// MODE TYPE ID SIZE <tab> PATH
-	entry, err := r.run(ctx, "ls-tree", "--long", commit, "--", name)
-	fields := strings.Fields(entry)
-	if err != nil || len(fields) < 4 || fields[1] != "blob" || name == "." {
-		return answer, err
-	}
-	if size, _ := strconv.Atoi(fields[3]); size > maxText {
-		return answer, fmt.Errorf("%q has more than %d MiB at the base; compare it with `git diff %s`", name, maxText>>20, commit)
-	}
-	data, err := r.command(ctx, "cat-file", "blob", fields[2]).Output()
-	if err == nil && strings.HasPrefix(string(data), "\x00GITCRYPT\x00") {
-		// The filter fails if the repository is locked, and is off if it is not trusted. The file then counts as binary.
-		if plain, err := r.command(ctx, "cat-file", "--filters", "--path="+name, fields[2]).Output(); err == nil {
-			data = plain
-		}
-	}
-	answer = content.Decode(data)
-	answer.Base = base
-	return answer, err
 }

@@ -14,9 +14,9 @@ import (
 // Check reports what removing a session's worktree would take away. It changes no file, index or
 // reference. A check that git cannot make is itself a reason to refuse.
 func Check(ctx context.Context, s api.Session) (api.CloseCheck, error) {
-	r, failure := locate(s)
-	if failure != nil {
-		return api.CloseCheck{Obstacle: failure.Error()}, nil //nolint:nilerr // The failure is reported as the obstacle.
+	r, err := locate(s)
+	if err != nil {
+		return api.CloseCheck{Obstacle: err.Error()}, nil //nolint:nilerr // The failure is reported as the obstacle.
 	}
 	origin := readOrigin(r.GitDir)
 	refs, err := r.refs(ctx)
@@ -65,7 +65,7 @@ func Check(ctx context.Context, s api.Session) (api.CloseCheck, error) {
 // AddBlocker adds a line such as "2 editors that ... (a, b)" to a check if there are items, and returns their number.
 func AddBlocker(check *api.CloseCheck, items []string, noun, rest string) int {
 	if len(items) > 0 {
-		check.Blockers = append(check.Blockers, text.Count(len(items), noun)+rest+" ("+Examples(items)+")")
+		check.Blockers = append(check.Blockers, text.Count(len(items), noun)+rest+" ("+text.Examples(items)+")")
 	}
 	return len(items)
 }
@@ -91,6 +91,3 @@ func (r repo) uncommitted(ctx context.Context) ([]string, error) {
 	}
 	return paths, err
 }
-
-// Examples writes the first few items of a list on one line.
-func Examples(items []string) string { return text.Examples(items) }

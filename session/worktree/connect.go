@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -84,11 +85,27 @@ func reconnectSubmodule(ctx context.Context, gitDir, top string) error {
 	if !strings.HasPrefix(git.ReadLine(top, ".git"), "gitdir: ") {
 		return nil
 	}
+	file, recorded := worktreeSetting(ctx, gitDir)
+	return linkSubmodule(ctx, gitDir, top, file, recorded)
+}
+
+// connectSubmodule is [linkSubmodule] for a repository that has just been copied.
+func (r repo) connectSubmodule(ctx context.Context) error {
+	var file string
+	if files.Exists(r.GitDir, "config.worktree") {
+		file, _ = worktreeSetting(ctx, r.GitDir)
+	}
+	return linkSubmodule(ctx, r.GitDir, r.Top, cmp.Or(file, filepath.Join(r.GitDir, "config")), "")
+}
+
+// linkSubmodule makes a submodule's repository and its folder name each other. It sets core.worktree in the config
+// file, if one is given and its recorded value is not right already.
+func linkSubmodule(ctx context.Context, gitDir, top, file, recorded string) error {
 	toFiles, err := filepath.Rel(gitDir, top)
 	if err != nil {
 		return err
 	}
-	if file, old := worktreeSetting(ctx, gitDir); old != "" && old != toFiles {
+	if file != "" && recorded != toFiles {
 		if _, err := git.Run(ctx, "/", "config", "--file", file, "core.worktree", toFiles); err != nil {
 			return err
 		}

@@ -3,9 +3,9 @@ package worktree
 import (
 	"context"
 	"fmt"
-	"strconv"
-	"strings"
+	"os/exec"
 
+	"thole/internal/api"
 	"thole/internal/content"
 	"thole/internal/git"
 )
@@ -25,29 +25,34 @@ func ContentAt(ctx context.Context, dir, commit, name string, trusted bool) (con
 	if !ok || commit == "" {
 		return content.File{}, nil
 	}
-	r := repo{Checkout: c}
-	if !trusted {
-		r = distrusted(c)
-	}
-	r, commit, inner := r.holderOf(ctx, commit, name)
+	r, commit, inner := repoFor(c, trusted).holderOf(ctx, commit, name)
 	if commit == "" {
 		return content.File{}, nil
 	}
-	entry, err := r.run(ctx, "ls-tree", "--long", commit, "--", inner)
-	fields := strings.Fields(entry) // MODE TYPE ID SIZE PATH
-	if err != nil || len(fields) < 4 || fields[1] == "tree" {
+	out, err := r.run(ctx, "ls-tree", "-z", "--long", commit, "--", inner)
+	listed := git.ParseTree(out)
+	// For the path ".", git lists the files in the folder.
+	if err != nil || len(listed) == 0 || inner == "." || listed[0].Mode == git.ModeFolder {
 		return content.File{}, err
 	}
-	if size, err := strconv.Atoi(fields[3]); err != nil || size > content.MaxSize {
+	if listed[0].Size > content.MaxSize {
 		return content.File{}, fmt.Errorf("%q: %w", name, content.ErrUnfit)
 	}
-	args := []string{"cat-file", "--filters", "--path=" + inner, fields[2]}
-	if fields[0] == content.ModeLink {
-		args = []string{"cat-file", "blob", fields[2]}
-	}
-	data, err := r.command(ctx, args...).Output()
+	return content.FromGit(inner, listed[0].Entry, func(args ...string) *exec.Cmd { return r.command(ctx, args...) })
+}
+
+// BaseText is [api.SessionBaseText].
+func BaseText(ctx context.Context, call api.Call, p api.BaseTextParams) (api.BaseText, error) {
+	name, err := content.PathIn(call.Session, p.Path)
 	if err != nil {
-		return content.File{}, fmt.Errorf("reading %q from commit %.10s: %w", name, commit, err)
+		return api.BaseText{}, err
 	}
-	return content.File{Mode: fields[0], Data: data}, nil
+	base, err := BaseCommit(ctx, call.Session.Dir)
+	if err != nil {
+		return api.BaseText{}, err
+	}
+	file, err := ContentAt(ctx, call.Session.Dir, base, name, true) // Package git still turns off an untrusted project's filters.
+	text := file.Text()
+	text.Base = base
+	return text, err
 }

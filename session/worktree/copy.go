@@ -37,7 +37,7 @@ func ListIgnored(ctx context.Context, top string) (Ignored, error) {
 	}
 	all, _ := repo{Checkout: checkout}.submodules(ctx) // A .gitmodules with a conflict in it must not stop the rest.
 	for _, m := range all {
-		if _, filled := git.At(filepath.Join(top, m.path)); !filled || belowLink(top, m.path+"/.git") {
+		if _, filled := git.At(filepath.Join(top, m.path)); !filled || files.Obstacle(top, m.path+"/") != "" {
 			continue
 		}
 		inner, err := ListIgnored(ctx, filepath.Join(top, m.path))
@@ -73,14 +73,12 @@ func (from Ignored) ignoredIn(ctx context.Context, to string, names []string) (m
 		if !files.Exists(to, holder, ".git") {
 			continue
 		}
-		cmd := git.Command(ctx, filepath.Join(to, holder), "check-ignore", "--no-index", "-z", "--stdin")
-		cmd.Stdin = strings.NewReader("./" + strings.Join(names, "\x00./"))
-		out, err := git.Output(cmd)
-		if err != nil && cmd.ProcessState.ExitCode() != 1 {
+		found, err := git.CheckIgnore(git.Command(ctx, filepath.Join(to, holder), "check-ignore", "--no-index", "-z", "--stdin"), names)
+		if err != nil {
 			return nil, err
 		}
-		for _, name := range git.Records(out) {
-			ignored[holder+strings.TrimPrefix(name, "./")] = true
+		for _, name := range found {
+			ignored[holder+name] = true
 		}
 	}
 	return ignored, nil
@@ -100,7 +98,7 @@ func (from Ignored) Copy(ctx context.Context, to string, patterns []string) (cop
 		return nil, nil, err
 	}
 	defer target.Close()
-	wanted = slices.DeleteFunc(wanted, func(name string) bool { return files.Exists(to, name) || belowLink(to, name) })
+	wanted = slices.DeleteFunc(wanted, func(name string) bool { return files.Exists(to, name) || files.Obstacle(to, name) != "" })
 
 	ignored, err := from.ignoredIn(ctx, to, wanted)
 	if err != nil {
@@ -117,16 +115,6 @@ func (from Ignored) Copy(ctx context.Context, to string, patterns []string) (cop
 		copied = append(copied, name)
 	}
 	return copied, notIgnored, nil
-}
-
-// belowLink reports whether a folder on the way to name is a symbolic link.
-func belowLink(top, name string) bool {
-	for dir := path.Dir(path.Clean(name)); dir != "."; dir = path.Dir(dir) {
-		if _, err := os.Readlink(filepath.Join(top, dir)); err == nil {
-			return true
-		}
-	}
-	return false
 }
 
 // match returns the ignored paths that the patterns select.

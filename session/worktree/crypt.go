@@ -25,7 +25,7 @@ func unlockedGitDir(project api.Project) string {
 		return common
 	}
 	if git.IsBare(common) {
-		for _, c := range registered(common) {
+		for _, c := range git.Worktrees(common) {
 			if hasKeys(c.GitDir) && !files.Exists(c.GitDir, git.OriginFile) {
 				return c.GitDir
 			}
@@ -42,8 +42,7 @@ func cryptFilters(ctx context.Context, project api.Project) (config []string) {
 		return nil
 	}
 	out, _ := r.run(ctx, "config", "-z", "--get-regexp", `^filter\.git-crypt.*\.(smudge|clean)$`) // It fails if there is no such filter.
-	for _, record := range git.Records(out) {
-		key, command, _ := strings.Cut(record, "\n")
+	for key, command := range git.Settings(out) {
 		// Git expands % in a filter's command.
 		config = append(config, key, "GIT_DIR="+strings.ReplaceAll(text.ShellWord(gitDir), "%", "%%")+" "+command)
 	}

@@ -50,7 +50,7 @@ type Entry struct {
 	// FolderMount and RecordsMount are the mount points that those folders were under. They are empty for the root.
 	FolderMount  string `json:"folder_mount,omitempty"`
 	RecordsMount string `json:"records_mount,omitempty"`
-	// KeepCommits says that the close was not forced past unpushed commits. See [repo.removeUnlessLast].
+	// KeepCommits says that the close was not forced past unpushed commits. See [repo.removeBranch].
 	KeepCommits bool `json:"keep_commits,omitempty"`
 	// Conversations are those of its agents, in the form that the agents' roster reads.
 	Conversations json.RawMessage `json:"conversations,omitempty"`
@@ -84,11 +84,11 @@ func (w *Worktrees) Measure(ctx context.Context, e *Entry) error {
 	}
 	for _, dir := range e.folders() {
 		mounts, _ := remove.MountPoints(dir) // A folder that cannot be reached has no size.
-		err := filepath.WalkDir(dir, func(path string, d fs.DirEntry, unreadable error) error {
-			if unreadable == nil && d.IsDir() && slices.Contains(mounts, path) {
+		err := filepath.WalkDir(dir, func(path string, d fs.DirEntry, walkErr error) error {
+			if walkErr == nil && d.IsDir() && slices.Contains(mounts, path) {
 				return fs.SkipDir
 			}
-			if unreadable == nil && d.Type().IsRegular() {
+			if walkErr == nil && d.Type().IsRegular() {
 				e.Size += ownSize(d, paths.Below(e.tree(), path))
 			}
 			return ctx.Err()

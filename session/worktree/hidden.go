@@ -59,7 +59,7 @@ func (r repo) overlooked(ctx context.Context) ([]string, error) {
 		tag, entry := record[0], record[2:]
 		_, name, _ := strings.Cut(entry, "\t")
 		switch {
-		case strings.HasPrefix(entry, "160000"):
+		case strings.HasPrefix(entry, git.ModeSubmodule):
 			if len(namesIn(r.Top, name)) > 0 && !files.Exists(r.Top, name, ".git") {
 				found = append(found, "files in the uninitialised submodule "+name)
 			}
@@ -91,8 +91,7 @@ func (r repo) differing(ctx context.Context, entries []string) ([]string, error)
 	for _, args := range [][]string{{"update-index", "-z", "--index-info"}, {"diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=dirty"}} {
 		cmd := r.command(ctx, args...)
 		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+filepath.Join(scratch, "index"))
-		cmd.Stdin = strings.NewReader(strings.Join(entries, "\x00") + "\x00")
-		out, err = git.Output(cmd)
+		out, err = git.Feed(cmd, strings.Join(entries, "\x00")+"\x00")
 		if err != nil {
 			return nil, err
 		}
@@ -116,7 +115,7 @@ func (r repo) mounts() (inside []string, obstacle string, err error) {
 
 // nestedWorktree returns a worktree of the same repository that lies inside this one.
 func (r repo) nestedWorktree() string {
-	for _, c := range registered(r.CommonDir) {
+	for _, c := range git.Worktrees(r.CommonDir) {
 		if paths.Below(r.Top, c.Top) && files.Exists(c.Top) {
 			return c.Top
 		}

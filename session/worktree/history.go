@@ -112,9 +112,7 @@ func (e *Entry) openSaved(ctx context.Context) (repo, error) {
 		return r, err
 	}
 	r = r.unaltered()
-	// The quotes allow a colon in the path.
-	quoted := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(filepath.Join(e.CommonDir, "objects")) + `"`
-	r.env = []string{"GIT_OBJECT_DIRECTORY=" + e.objects(), "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + quoted}
+	r.env = git.ObjectEnv(e.objects(), filepath.Join(e.CommonDir, "objects"))
 	return r, r.readPack(ctx, e.pack())
 }
 
@@ -176,7 +174,7 @@ func (r repo) neededObjects(ctx context.Context, e *Entry) (own, promised []stri
 		return nil, nil, err
 	}
 	revs = append(revs, fieldsOf(e.roots())...)
-	if id := r.mainLine(refs); id != "" {
+	if id := r.defaultTip(refs); id != "" {
 		revs = append(revs, "^"+id+"^{tree}")
 	}
 	list := func(option string) ([]string, error) {

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"syscall"
 	"time"
 
 	"thole/internal/api"
 	"thole/internal/files"
 	"thole/internal/git"
+	"thole/internal/locks"
 	"thole/internal/store"
 )
 
@@ -30,7 +30,7 @@ func (w *Worktrees) runRecorded(ctx context.Context, cmd *exec.Cmd, spec Spec, a
 		return err
 	}
 	defer dir.Close()
-	_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) // On a filesystem without locks, the next daemon does not wait.
+	locks.TryFile(dir)
 	cmd.ExtraFiles = []*os.File{dir}
 	_, err = git.Output(cmd)
 	return err
@@ -51,7 +51,10 @@ func (w *Worktrees) RecoverAdded(ctx context.Context, adopt func(dir, name strin
 	all, err := store.All(ctx, w.db, func(a *addition) []any { return []any{&a.Dir, &a.name, &a.project.Dir, &a.branch, &a.base} },
 		`SELECT dir, name, project_dir, branch, base FROM additions`)
 	for _, a := range all {
-		awaitOrphan(a.Dir)
+		if dir, err := os.Open(a.Dir); err == nil {
+			locks.AwaitFile(dir, orphanTimeout) // The last daemon's git may still be writing the files.
+			dir.Close()
+		}
 		if files.Exists(a.Dir, ".git") {
 			// Nobody is left to read the notes, and a slow remote must not hold up the daemon's start.
 			filling, cancel := context.WithTimeout(ctx, orphanTimeout)
@@ -64,17 +67,4 @@ func (w *Worktrees) RecoverAdded(ctx context.Context, adopt func(dir, name strin
 		w.forgetAddition(ctx, a.Dir)
 	}
 	return err
-}
-
-func awaitOrphan(path string) {
-	dir, err := os.Open(path)
-	if err != nil {
-		return
-	}
-	defer dir.Close()
-	for end := time.Now().Add(orphanTimeout); time.Now().Before(end); <-time.After(10 * time.Millisecond) {
-		if !errors.Is(syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
-			return
-		}
-	}
 }

@@ -24,10 +24,7 @@ func CommonDir(project api.Project) string {
 }
 
 // Registered returns a project's linked worktrees as git records them.
-func Registered(project api.Project) []git.Checkout { return registered(CommonDir(project)) }
-
-// registered returns the linked worktrees as the repository records them, including those whose folders are gone.
-func registered(commonDir string) []git.Checkout { return git.Worktrees(commonDir) }
+func Registered(project api.Project) []git.Checkout { return git.Worktrees(CommonDir(project)) }
 
 // locate finds the admin folder of a session's worktree, even if its .git file is lost.
 func locate(s api.Session) (repo, error) {
@@ -39,7 +36,7 @@ func locate(s api.Session) (repo, error) {
 		}
 		return repo{Checkout: c}, nil
 	}
-	for _, c := range registered(common) {
+	for _, c := range git.Worktrees(common) {
 		if c.Top == s.Dir && !ok {
 			return repo{Checkout: c}, nil
 		}
@@ -47,12 +44,12 @@ func locate(s api.Session) (repo, error) {
 	return repo{}, fmt.Errorf("git no longer knows %s as a worktree of %s", s.Dir, s.Project.Dir)
 }
 
-// rebaseHeads are the files of an admin folder that name the branch while a rebase has HEAD detached.
+// rebaseHeads returns the files of an admin folder that name the branch while a rebase has HEAD detached.
 func rebaseHeads() []string { return []string{"rebase-merge/head-name", "rebase-apply/head-name"} }
 
 // workingBranch returns the branch that a checkout has, or will return to after a rebase or bisect.
 func workingBranch(c git.Checkout) string {
-	if name, ok := strings.CutPrefix(c.Head(), "ref: "+git.Heads); ok {
+	if name, ok := strings.CutPrefix(c.HeadRef(), git.Heads); ok {
 		return name
 	}
 	for _, file := range rebaseHeads() {
@@ -69,9 +66,9 @@ func inUse(commonDir, branch, except string) bool {
 	return held
 }
 
-// holder returns the checkout that makes a branch [inUse].
+// holder is like [inUse], and also returns the checkout that has the branch.
 func holder(commonDir, branch, except string) (git.Checkout, bool) {
-	checkouts := registered(commonDir)
+	checkouts := git.Worktrees(commonDir)
 	// A bare repository's HEAD is no checkout, and it has no index.
 	if files.Exists(commonDir, "index") {
 		checkouts = append(checkouts, shared(commonDir).Checkout)

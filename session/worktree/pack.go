@@ -34,7 +34,7 @@ func (r repo) saveObjects(ctx context.Context, e *Entry, refs git.Refs, also ...
 			return err
 		}
 	}
-	if id := r.mainLine(refs); id != "" && (linked || refs.Default() != nil) {
+	if id := r.defaultTip(refs); id != "" && (linked || refs.Default() != nil) {
 		revs = append(revs, "^"+id, "^"+id+"^{tree}")
 	}
 	objects, err := r.listObjects(ctx, revs, "--missing=allow-any")
@@ -58,8 +58,8 @@ func (r repo) unaltered() repo {
 	return r
 }
 
-// mainLine returns the tip of the default branch, or else the main checkout's commit, or else "".
-func (r repo) mainLine(refs git.Refs) string {
+// defaultTip returns the tip of the default branch, or else the main checkout's commit, or else "".
+func (r repo) defaultTip(refs git.Refs) string {
 	if defaults := refs.Default(); defaults != nil {
 		return refs[defaults[0]].ID
 	}

@@ -73,8 +73,8 @@ func (e *Entry) makeRecords() error {
 func (w *Worktrees) removeStrays(project api.Project, now time.Time) error {
 	folder := filepath.Join(CommonDir(project), recordsFolder)
 	for _, name := range namesIn(folder) {
-		expires, unknown := time.Parse(time.RFC3339Nano, git.ReadLine(folder, name, expiryFile))
-		if unknown != nil || now.Before(expires) {
+		expires, err := time.Parse(time.RFC3339Nano, git.ReadLine(folder, name, expiryFile))
+		if err != nil || now.Before(expires) {
 			continue
 		}
 		entries, err := w.entries()

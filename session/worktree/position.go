@@ -12,8 +12,8 @@ import (
 	"thole/internal/git"
 )
 
-// onlooker returns a repo for looking at a checkout in the background. It never reaches a remote.
-func onlooker(ctx context.Context, c git.Checkout) repo {
+// backgroundRepo returns a repo for looking at a checkout in the background. It never reaches a remote.
+func backgroundRepo(ctx context.Context, c git.Checkout) repo {
 	return repo{Checkout: c, offline: true, distrusted: !c.Trusted(ctx)}
 }
 
@@ -26,16 +26,14 @@ func ReadTips(c git.Checkout, refs git.Refs) git.Tips {
 	tips := git.Tips{Head: cmp.Or(refs[own].ID, r.head(refs)), Branch: branch, OnDefault: slices.Contains(defaults, own)}
 	names := defaults
 	if base := BaseBranch(c.Top); refs[base].ID != "" && !slices.Contains(defaults, base) {
-		name, isLocal := strings.CutPrefix(base, git.Heads)
-		if !isLocal {
-			_, name = splitRemote(base)
-		}
+		_, name := git.SplitBranch(base)
 		names = []string{base, git.Heads + name, "refs/remotes/origin/" + name}
 	} else if slices.Contains(defaults, base) {
 		names = append([]string{base}, defaults...)
 	}
 	for _, name := range slices.Backward(names) {
-		switch tip := (git.Tip{Ref: name, ID: refs[name].ID}); {
+		tip := git.Tip{Ref: name, ID: refs[name].ID}
+		switch {
 		case tip.ID == "" || name == own:
 		case strings.HasPrefix(name, git.Heads):
 			tips.Local = tip
@@ -46,10 +44,11 @@ func ReadTips(c git.Checkout, refs git.Refs) git.Tips {
 	return tips
 }
 
-// ReadPosition compares a checkout with its target. The remote's copy counts if the local branch merely lags behind it.
-// env is added to git's environment, and should send new objects elsewhere, because a squash is found by merging.
+// ReadPosition compares a checkout with its target. If the local target branch only lags behind the remote's copy,
+// that copy is the target. env is added to git's environment. It should send new objects to a temporary folder, because
+// looking for a squashed merge writes some.
 func ReadPosition(ctx context.Context, c git.Checkout, tips git.Tips, env []string) (git.Position, error) {
-	r := onlooker(ctx, c)
+	r := backgroundRepo(ctx, c)
 	r.env = env
 	p := git.Position{Target: cmp.Or(tips.Local, tips.Remote)}
 	if tips.Head == "" || p.Target.ID == "" {
@@ -102,7 +101,7 @@ func (r repo) lastOwnCommit(ctx context.Context, branch string) string {
 
 // ReadWork reports whether a checkout has uncommitted work, and which operation is paused in it, if any.
 func ReadWork(ctx context.Context, c git.Checkout) (dirty bool, paused *api.Paused, err error) {
-	r := onlooker(ctx, c)
+	r := backgroundRepo(ctx, c)
 	changed, err := r.uncommitted(ctx)
 	if err != nil {
 		return false, nil, err
@@ -120,10 +119,9 @@ func ReadWork(ctx context.Context, c git.Checkout) (dirty bool, paused *api.Paus
 			continue
 		}
 		paused = &api.Paused{Operation: state[1], Branch: workingBranch(c), Files: []string{}}
-		out, err := r.run(ctx, "ls-files", "-z", "--unmerged")
-		for _, record := range git.Records(out) {
-			_, name, _ := strings.Cut(record, "\t")
-			paused.Files = append(paused.Files, name)
+		out, err := r.run(ctx, "ls-files", "-z", "--unmerged", "-t")
+		for _, e := range git.ParseIndex(out) {
+			paused.Files = append(paused.Files, e.Path)
 		}
 		paused.Files = slices.Compact(paused.Files)
 		if state[1] == "sync" && len(paused.Files) == 0 {

@@ -115,7 +115,7 @@ func (e *Entry) removeMadeBranches(ctx context.Context) error {
 	var errs []error
 	for _, made := range slices.Backward(e.MadeBranches) {
 		errs = append(errs, followBranch(ctx, e, made.Name, made.For, true))
-		_, err := shared(e.CommonDir).removeBranch(ctx, made.Name, made.Tip)
+		_, err := shared(e.CommonDir).removeBranch(ctx, made.Name, made.Tip, false)
 		errs = append(errs, err)
 	}
 	e.MadeBranches = nil
@@ -129,7 +129,7 @@ func followBranch(ctx context.Context, e *Entry, old, name string, made bool) er
 	var errs []error
 	if name != old {
 		r, err := e.openAdmin()
-		if err == nil && r.Head() == "ref: "+git.Heads+old {
+		if err == nil && r.HeadRef() == git.Heads+old {
 			_, err = r.run(ctx, "symbolic-ref", "HEAD", git.Heads+name)
 		}
 		errs = append(errs, err)

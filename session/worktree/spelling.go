@@ -63,7 +63,7 @@ func (r repo) checkedOutAs(ctx context.Context, name string) bool {
 	if inUse(r.CommonDir, name, "") {
 		return true
 	}
-	checkouts := append(registered(r.CommonDir), shared(r.CommonDir).Checkout)
+	checkouts := append(git.Worktrees(r.CommonDir), shared(r.CommonDir).Checkout)
 	return slices.ContainsFunc(checkouts, func(c git.Checkout) bool {
 		branch := workingBranch(c)
 		return branch != name && sameFileName(branch, name) && r.ignoresCase(ctx)

@@ -36,7 +36,7 @@ func ReadState(ctx context.Context, s api.Session) State {
 	refs, _ := r.refs(ctx)
 	tips := []string{r.head(refs), refs[git.Heads+readOrigin(r.GitDir).branch].ID}
 	for name, ref := range refs {
-		if !strings.HasPrefix(name, git.Heads) && !strings.HasPrefix(name, "refs/remotes/") {
+		if !git.IsBranch(name) {
 			tips = append(tips, ref.ID)
 		}
 	}

@@ -46,13 +46,13 @@ func (r repo) submodules(ctx context.Context) ([]submodule, error) {
 	if err != nil {
 		return nil, err
 	}
-	names, args := map[string]string{}, []string{"ls-files", "-z", "--stage", "--"}
-	for _, record := range git.Records(out) {
-		key, path, _ := strings.Cut(record, "\n")
+	names, args := map[string]string{}, []string{"ls-files", "-z", "--stage", "-t", "--"}
+	for key, path := range git.Settings(out) {
 		name, isPath := strings.CutSuffix(key, ".path")
 		name, isSubmodule := strings.CutPrefix(name, "submodule.")
 		if isPath && isSubmodule && filepath.IsLocal(path) {
-			names[filepath.Clean(path)], args = name, append(args, path)
+			names[filepath.Clean(path)] = name
+			args = append(args, path)
 		}
 	}
 	if len(names) == 0 {
@@ -60,11 +60,9 @@ func (r repo) submodules(ctx context.Context) ([]submodule, error) {
 	}
 	out, err = r.run(ctx, args...)
 	var found []submodule
-	for _, record := range git.Records(out) {
-		// MODE ID STAGE <tab> PATH
-		entry, path, _ := strings.Cut(record, "\t")
-		if fields := strings.Fields(entry); fields[0] == "160000" && names[path] != "" {
-			found = append(found, submodule{name: names[path], path: path, commit: fields[1]})
+	for _, e := range git.ParseIndex(out) {
+		if e.Mode == git.ModeSubmodule && names[e.Path] != "" {
+			found = append(found, submodule{name: names[e.Path], path: e.Path, commit: e.ID})
 		}
 	}
 	// A submodule with a conflict has several entries.
@@ -129,7 +127,7 @@ func fillSubmodules(ctx context.Context, c git.Checkout, prefix string, donors [
 	}
 	_ = group.Wait() // Failures are in the notes.
 	if absent != nil {
-		notes = append(notes, []string{"Submodules that the main checkout lacks are left empty: " + Examples(absent) +
+		notes = append(notes, []string{"Submodules that the main checkout lacks are left empty: " + text.Examples(absent) +
 			". To fill them, run `git submodule update --init --recursive`."})
 	}
 	return slices.Concat(notes...)
@@ -171,7 +169,7 @@ func (m submodule) fill(ctx context.Context, super git.Checkout, sources []git.C
 	i := slices.IndexFunc(sources, has)
 	if i < 0 {
 		// The commit may be the unpushed work of another session.
-		for _, c := range registered(super.CommonDir) {
+		for _, c := range git.Worktrees(super.CommonDir) {
 			if source, ok := m.in(ctx, c); ok {
 				sources = append(sources, source)
 			}
@@ -300,36 +298,14 @@ func (r repo) fetchCommit(ctx context.Context, commit string) error {
 		_, err := git.Output(unattended(r.command(ctx, args...)))
 		return err
 	}
-	// Some servers give only what a branch leads to.
 	if err == nil {
 		err = fetch(commit)
 	}
+	// Some servers refuse to send a commit by its id, so the second try fetches their branches.
 	if err != nil && (fetch() != nil || !hasCommit(ctx, r.Checkout, commit)) {
 		return fmt.Errorf("no checkout has its commit %.7s, and it could not be fetched: %w", commit, err)
 	}
 	return nil
-}
-
-// connectSubmodule makes a submodule's repository and its folder name each other.
-func (r repo) connectSubmodule(ctx context.Context) error {
-	toFiles, err := filepath.Rel(r.GitDir, r.Top)
-	if err != nil {
-		return err
-	}
-	toRepository, err := filepath.Rel(r.Top, r.GitDir)
-	if err != nil {
-		return err
-	}
-	file := filepath.Join(r.GitDir, "config")
-	if files.Exists(r.GitDir, "config.worktree") {
-		if holder, _ := worktreeSetting(ctx, r.GitDir); holder != "" {
-			file = holder
-		}
-	}
-	if _, err := git.Run(ctx, "/", "config", "--file", file, "core.worktree", toFiles); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(r.Top, ".git"), []byte("gitdir: "+toRepository+"\n"), 0o666)
 }
 
 // inherited returns the commit that a submodule was filled with, unless the repository that gave it has lost it. Such a

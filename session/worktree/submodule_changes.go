@@ -73,8 +73,7 @@ func (r repo) submoduleIgnores(ctx context.Context) map[string]string {
 	ignore := map[string]string{}
 	for _, from := range [][]string{{"--file", ".gitmodules"}, nil} {
 		out, _ := r.run(ctx, slices.Concat([]string{"config", "-z"}, from, []string{"--get-regexp", `^submodule\..*\.ignore$`})...) // It fails if none is set.
-		for _, record := range git.Records(out) {
-			key, value, _ := strings.Cut(record, "\n")
+		for key, value := range git.Settings(out) {
 			ignore[strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".ignore")] = value
 		}
 	}
@@ -83,7 +82,7 @@ func (r repo) submoduleIgnores(ctx context.Context) map[string]string {
 
 // holderOf returns the repository that has a file, which may be a submodule at any depth. It also returns that
 // repository's base, and the file's path in it.
-func (r repo) holderOf(ctx context.Context, base, name string) (_ repo, _, _ string) {
+func (r repo) holderOf(ctx context.Context, base, name string) (holder repo, holderBase, path string) {
 	all, _ := r.submodules(ctx) // As in submoduleChanges.
 	for _, m := range all {
 		if rest, below := strings.CutPrefix(name, m.path+"/"); below {

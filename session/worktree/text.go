@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
+	"path/filepath"
 
 	"thole/internal/api"
 	"thole/internal/content"
@@ -18,29 +17,12 @@ func FileText(_ context.Context, call api.Call, p api.BaseTextParams) (api.BaseT
 	if err != nil {
 		return api.BaseText{}, err
 	}
-	root, err := os.OpenRoot(call.Session.Dir)
-	if err != nil {
-		return api.BaseText{}, err
-	}
-	defer root.Close()
-	switch info, err := root.Lstat(name); {
-	case errors.Is(err, fs.ErrNotExist):
-		return api.BaseText{}, nil
-	case err != nil:
-		return api.BaseText{}, err
-	case info.Mode()&fs.ModeSymlink != 0:
-		target, err := root.Readlink(name)
-		return content.Decode([]byte(target)), err
-	case !info.Mode().IsRegular():
-		return api.BaseText{}, nil
-	case info.Size() > maxText:
+	if info, err := os.Lstat(filepath.Join(call.Session.Dir, name)); err == nil && info.Mode().IsRegular() && info.Size() > maxText {
 		return api.BaseText{}, fmt.Errorf("%q has more than %d MiB; open the session's folder to see it", name, maxText>>20)
 	}
-	file, err := root.Open(name)
-	if err != nil {
-		return api.BaseText{}, err
+	file, err := content.Read(call.Session.Dir, name)
+	if errors.Is(err, content.ErrUnfit) {
+		return api.BaseText{}, nil // A folder or a submodule has no text.
 	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxText))
-	return content.Decode(data), err
+	return file.Text(), err
 }

@@ -150,11 +150,7 @@ func (w *Worktrees) settleInTrash(ctx context.Context, e *Entry) error {
 	// branch.
 	flushFolders(e.Folder, e.Records)
 	if i := slices.IndexFunc(e.Branches, func(b savedBranch) bool { return b.Name == e.RemovedBranch }); i >= 0 {
-		removeBranch := shared(e.CommonDir).removeBranch
-		if e.KeepCommits {
-			removeBranch = shared(e.CommonDir).removeUnlessLast
-		}
-		removed, failure := removeBranch(ctx, e.RemovedBranch, e.Branches[i].Tip)
+		removed, failure := shared(e.CommonDir).removeBranch(ctx, e.RemovedBranch, e.Branches[i].Tip, e.KeepCommits)
 		err = errors.Join(err, failure)
 		if !removed {
 			e.RemovedBranch = ""

@@ -22,7 +22,7 @@ func (r repo) hasLastCopy(ctx context.Context, refs git.Refs, branch, tip string
 	var others []string
 	for name, ref := range refs {
 		switch {
-		case !strings.HasPrefix(name, git.Heads) && !strings.HasPrefix(name, "refs/remotes/"):
+		case !git.IsBranch(name):
 			delete(refs, name)
 		case name != git.Heads+branch && ref.Target == "":
 			others = append(others, ref.ID)
@@ -44,13 +44,14 @@ func (r repo) hasLastCopy(ctx context.Context, refs git.Refs, branch, tip string
 func (r repo) unpushed(ctx context.Context, refs git.Refs, head, base string, branches ...string) (n int, advice string, err error) {
 	defaults := refs.Default()
 	branches = slices.DeleteFunc(branches, func(b string) bool { return b == "" || slices.Contains(defaults, git.Heads+b) })
+	// tips are the commits at risk. others has the local branches that stay, and remote the remote branches.
 	tips, others, remote := []string{head}, map[string]string{}, map[string]string{}
 	for name, ref := range refs {
 		branch, local := strings.CutPrefix(name, git.Heads)
 		switch {
 		case ref.Target != "":
 			// A symbolic reference is only another name for a branch, and holds nothing once that is gone.
-		case strings.HasPrefix(name, "refs/remotes/"):
+		case strings.HasPrefix(name, git.Remotes):
 			remote[name] = ref.ID
 		case local && !slices.Contains(branches, branch):
 			others[name] = ref.ID
@@ -58,6 +59,7 @@ func (r repo) unpushed(ctx context.Context, refs git.Refs, head, base string, br
 			tips = append(tips, ref.ID)
 		}
 	}
+	// mainline has the tips of the default branch, and of the branch that the session has landed in.
 	var mainline []string
 	for _, name := range defaults {
 		mainline = append(mainline, refs[name].ID)
@@ -78,7 +80,7 @@ func (r repo) unpushed(ctx context.Context, refs git.Refs, head, base string, br
 			if gone, remoteHead := r.deletedOnRemote(asking, name); gone && !slices.Contains(defaults, name) {
 				delete(remote, name)
 				mainline = append(mainline, remoteHead...)
-				advice = " (" + strings.TrimPrefix(name, "refs/remotes/") + " was deleted on the remote)"
+				advice = " (" + git.ShortRef(name) + " was deleted on the remote)"
 			}
 		}
 	}
@@ -124,7 +126,7 @@ func (r repo) commits(ctx context.Context, tips, except []string) ([]string, err
 func (r repo) trackingRefs(ctx context.Context, refs git.Refs, branch string) []string {
 	names := remoteCopies(refs, branch)
 	upstream, _ := r.run(ctx, "for-each-ref", "--format=%(upstream)", git.Heads+branch)
-	if remote, _ := splitRemote(upstream); remote != "" && refs[upstream].ID != "" && !slices.Contains(names, upstream) {
+	if remote, _ := git.SplitBranch(upstream); remote != "" && refs[upstream].ID != "" && !slices.Contains(names, upstream) {
 		names = append(names, upstream)
 	}
 	return names
@@ -166,7 +168,7 @@ func (r repo) unfetchedTips(ctx context.Context, branches []string) []string {
 // when they merge it, so if the branch is gone, deletedOnRemote also fetches the remote's HEAD. The fetch moves no
 // reference.
 func (r repo) deletedOnRemote(ctx context.Context, trackingRef string) (gone bool, remoteHead []string) {
-	remote, branch := splitRemote(trackingRef)
+	remote, branch := git.SplitBranch(trackingRef)
 	out, err := git.Output(unattended(r.command(ctx, "ls-remote", "--", remote, "HEAD", git.Heads+branch)))
 	words := strings.Fields(out)
 	if err != nil || slices.Contains(words, git.Heads+branch) {

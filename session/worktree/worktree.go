@@ -46,16 +46,13 @@ type origin struct {
 	base string
 }
 
-// originFile lies in the admin folder, so that it lives exactly as long as the worktree.
-const originFile = git.OriginFile
-
 func readOrigin(gitDir string) origin {
-	base, branch, _ := strings.Cut(git.ReadLine(gitDir, originFile), " ")
+	base, branch, _ := strings.Cut(git.ReadLine(gitDir, git.OriginFile), " ")
 	return origin{branch: branch, base: base}
 }
 
 func (o origin) write(gitDir string) error {
-	return writeLine(filepath.Join(gitDir, originFile), o.base+" "+o.branch)
+	return writeLine(filepath.Join(gitDir, git.OriginFile), o.base+" "+o.branch)
 }
 
 // A repo runs git on one checkout, with no hooks. It tells git where the checkout is. Otherwise git, in a worktree
@@ -75,6 +72,14 @@ type repo struct {
 // distrusted returns a repo that runs none of the commands that its own config names. The repository, including
 // that config, may have been unpacked from an archive.
 func distrusted(c git.Checkout) repo { return repo{Checkout: c, offline: true, distrusted: true} }
+
+// repoFor returns a repo for a checkout whose trust the caller has looked up.
+func repoFor(c git.Checkout, trusted bool) repo {
+	if !trusted {
+		return distrusted(c)
+	}
+	return repo{Checkout: c}
+}
 
 // shared returns a repo for what the worktrees of a repository have in common.
 func shared(commonDir string) repo {
@@ -101,9 +106,7 @@ func (r repo) run(ctx context.Context, args ...string) (string, error) {
 
 // feed runs git with lines on its standard input.
 func (r repo) feed(ctx context.Context, lines []string, args ...string) (string, error) {
-	cmd := r.command(ctx, args...)
-	cmd.Stdin = strings.NewReader(strings.Join(lines, "\n") + "\n")
-	return git.Output(cmd)
+	return git.Feed(r.command(ctx, args...), strings.Join(lines, "\n")+"\n")
 }
 
 func (r repo) refs(ctx context.Context) (git.Refs, error) {

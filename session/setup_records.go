@@ -144,7 +144,7 @@ func (l *Lifecycle) awaitSetup(ctx context.Context, id api.SessionID, done func(
 	}
 }
 
-// Ready is [api.SessionReady]. A setup that never started holds nobody up.
+// Ready is [api.SessionReady]. It does not wait for a setup that never started.
 func (l *Lifecycle) Ready(ctx context.Context, call api.Call, _ api.Target) (api.None, error) {
 	record, err := l.awaitSetup(ctx, call.Session.ID, func(r setupRecord) bool { return r.State != api.SetupRunning })
 	if err == nil && record.State == api.SetupFailed && record.pane != 0 {
@@ -153,7 +153,7 @@ func (l *Lifecycle) Ready(ctx context.Context, call api.Call, _ api.Target) (api
 	return api.None{}, err
 }
 
-// Mended is [api.SessionMended].
+// Mended is [api.SessionMended]. It waits until a setup has succeeded.
 func (l *Lifecycle) Mended(ctx context.Context, call api.Call, _ api.Target) (api.None, error) {
 	_, err := l.awaitSetup(ctx, call.Session.ID, func(r setupRecord) bool { return r.State == "" && r.allowed })
 	return api.None{}, err
