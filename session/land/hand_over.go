@@ -24,11 +24,10 @@ func (l *Landings) HandOver(ctx context.Context, call api.Call, p api.HandOverPa
 			"Unless git has already stopped in the conflict, call session_sync with stop. "+
 			"Then resolve the conflict so that the intent of both sides is kept, and call session_sync again to finish.", name, where))
 	}
-	// For a caller who is not the user, Diagnose returns its prompt and sends nothing.
-	diagnosis, err := l.opts.Tasks.Diagnose(ctx, api.Call{Caller: api.Caller{Agent: "Thole"}, Session: call.Session}, api.RunParams{ID: p.Run})
+	failure, err := l.opts.Tasks.FailurePrompt(ctx, call, p.Run)
 	if err != nil {
 		return api.Told{}, err
 	}
 	return l.opts.Prompt(ctx, call.Session.ID, "Failed check on top of "+name, fmt.Sprintf("This session did not land, because its check failed on top of %s. "+
-		"Call session_sync first, to get the files that were checked, and then fix the failure.\n\n%s", name, diagnosis.Prompt))
+		"Call session_sync first, to get the files that were checked, and then fix the failure.\n\n%s", name, failure))
 }

@@ -24,7 +24,7 @@ type Tasks interface {
 	Run(context.Context, api.Call, api.TaskRunParams) (api.RunReport, error)
 	Output(context.Context, api.Call, api.RunOutputParams) (api.RunReport, error)
 	Cancel(context.Context, api.Call, api.RunParams) (api.Run, error)
-	Diagnose(context.Context, api.Call, api.RunParams) (api.Diagnosis, error)
+	FailurePrompt(context.Context, api.Call, api.RunID) (string, error)
 }
 
 // Worktrees has the functions of the same names in session/worktree.

@@ -31,22 +31,44 @@ func (ts *Tasks) Diagnose(ctx context.Context, call api.Call, p api.RunParams) (
 	if err != nil {
 		return api.Diagnosis{}, err
 	}
+	prompt, err := ts.describeFailure(ctx, record, call.IsUser())
+	if err != nil || !call.IsUser() {
+		return api.Diagnosis{Prompt: prompt}, err
+	}
+	told, err := ts.opts.Prompt(ctx, record.SessionID, fmt.Sprint("Diagnosis of run ", record.ID), prompt)
+	return api.Diagnosis{Prompt: prompt, Pane: told.Pane, Message: told.Message, Waits: told.Waits}, err
+}
+
+// FailurePrompt describes a failed run of the call's session for that session's agent.
+func (ts *Tasks) FailurePrompt(ctx context.Context, call api.Call, id api.RunID) (string, error) {
+	_, record, err := ts.find(ctx, call, id)
+	if err != nil {
+		return "", err
+	}
+	if record.SessionID != call.Session.ID {
+		return "", fmt.Errorf("run %d belongs to another session", id)
+	}
+	return ts.describeFailure(ctx, record, false)
+}
+
+// describeFailure returns the prompt for a failed run. The prompt names the last run of the task that passed in the
+// same session. If there is none and wholeProject is set, it names one from another session of the project.
+func (ts *Tasks) describeFailure(ctx context.Context, record history.Record, wholeProject bool) (string, error) {
 	if record.Status != api.RunFailed && record.Status != api.RunInterrupted && record.Status != api.RunCancelled {
-		return api.Diagnosis{}, fmt.Errorf("run %d has not failed (it is listed as %s); `thole history --failed` shows those that have", p.ID, record.Status)
+		return "", fmt.Errorf("run %d has not failed (it is listed as %s); `thole history --failed` shows those that have", record.ID, record.Status)
 	}
 	printed, err := output.ReadAll(ts.history.Path(record.ID))
 	if err != nil {
-		return api.Diagnosis{}, err
+		return "", err
 	}
-	// The last run that passed is looked for in the run's own session first.
 	earlier := history.Filter{Session: record.SessionID, Task: record.Task, Status: api.RunPassed, Before: record.ID, Limit: 1}
 	passed, err := ts.history.List(ctx, earlier)
-	if err == nil && len(passed) == 0 && call.IsUser() {
+	if err == nil && len(passed) == 0 && wholeProject {
 		earlier.Session, earlier.Project = 0, record.ProjectDir
 		passed, err = ts.history.List(ctx, earlier)
 	}
 	if err != nil {
-		return api.Diagnosis{}, err
+		return "", err
 	}
 	// The prompt is for an agent, also when the user asks for it.
 	masker := ts.opts.Masker(api.Session{Dir: record.SessionDir, Project: api.Project{Dir: record.ProjectDir}})
@@ -54,13 +76,7 @@ func (ts *Tasks) Diagnose(ctx context.Context, call api.Call, p api.RunParams) (
 	for i := range passed {
 		passed[i].Run = maskRun(masker, passed[i].Run)
 	}
-	diagnosis := api.Diagnosis{Prompt: prompt(record, printed, passed, ts.turnsBefore(ctx, record, passed, masker.Text))}
-	if call.IsUser() {
-		var told api.Told
-		told, err = ts.opts.Prompt(ctx, record.SessionID, fmt.Sprint("Diagnosis of run ", record.ID), diagnosis.Prompt)
-		diagnosis.Pane, diagnosis.Message, diagnosis.Waits = told.Pane, told.Message, told.Waits
-	}
-	return diagnosis, err
+	return prompt(record, printed, passed, ts.turnsBefore(ctx, record, passed, masker.Text)), nil
 }
 
 // turnsBefore describes the turns of a run's session since the task last passed, a line for each.
