@@ -16,6 +16,7 @@ import (
 	"thole/internal/frame"
 	"thole/internal/rpc"
 	"thole/internal/text"
+	"thole/internal/wake"
 )
 
 const (
@@ -68,7 +69,10 @@ func (h *host) awaitFirstAttempt(ctx context.Context) {
 // Call runs a method on a host as the user, and decodes the answer into result.
 // Every Host field of the result is set to the host's name.
 func (hs *Hosts) Call(ctx context.Context, name string, at Place, method string, params []byte, stream func(any) error, result any) error {
-	each := func(v json.RawMessage) error { return stream(v) }
+	var each func(json.RawMessage) error
+	if stream != nil {
+		each = func(v json.RawMessage) error { return stream(v) }
+	}
 	h := hs.find(name)
 	if h != nil && isListing(method) {
 		return h.list(ctx, func(ctx context.Context, l *link) error { return l.call(ctx, at, method, params, each, result) })
@@ -80,14 +84,14 @@ func (hs *Hosts) Call(ctx context.Context, name string, at Place, method string,
 	return l.call(ctx, at, method, params, each, result)
 }
 
-// isListing reports whether a method only says what a host has, so that giving it up loses nothing.
-// Any other call outlasts a stall for as long as the link does.
+// isListing reports whether a method only reads from a host, so that it is safe to give up on. Any other call waits for
+// as long as the link lasts.
 func isListing(method string) bool {
 	return slices.Contains([]string{"list", "closed", "changes", "info", "status", "capture"}, path.Base(method))
 }
 
-// list runs a listing on one host, and gives it up within listLimit of the link's falling silent.
-// It may take longer on a host that still answers pings.
+// list runs a listing on one host. It gives up within listLimit if the host stops answering pings. As long as the host
+// answers them, the listing may take longer.
 func (h *host) list(ctx context.Context, call func(context.Context, *link) error) error {
 	h.awaitFirstAttempt(ctx)
 	l, err := h.online()
@@ -99,12 +103,7 @@ func (h *host) list(ctx context.Context, call func(context.Context, *link) error
 	defer cancel(nil)
 	go func() {
 		const pause = time.Second
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(pause):
-			}
+		for wake.Sleep(ctx, pause) {
 			late := time.AfterFunc(listLimit-pause, func() { cancel(silent) })
 			_, _ = l.mux.Ping() // If the link has ended, the call fails by itself.
 			late.Stop()
