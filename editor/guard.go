@@ -20,7 +20,8 @@ func (ws *Windows) Unsaved(ctx context.Context, dir string, files []string) (uns
 	for _, path := range files {
 		resolved = append(resolved, realPath(path))
 	}
-	// A deadline would mark the window as silent, and a close would then wait less for it.
+	// The limit is a cancellation, because a missed deadline would mark the window as silent. Closing a session would
+	// then wait less for that window.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer time.AfterFunc(guardLimit, cancel).Stop()

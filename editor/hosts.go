@@ -13,7 +13,7 @@ import (
 // This file supports remote hosts. To the daemon on a host, all the user's editors appear as one remote window
 // that has no files.
 
-// on returns the part of a report that concerns one host, or this machine for "". If the focus is on another
+// on returns the part of a report that concerns one host. An empty host means this machine. If the focus is on another
 // machine, the result has no focus.
 func (r screenReport) on(host string) screenReport {
 	r.Terminals = slices.DeleteFunc(slices.Clone(r.Terminals), func(t terminalReport) bool { return t.Host != host })
@@ -70,10 +70,4 @@ func (w *window) showRemote(ctx context.Context, shown api.Shown) (bool, error) 
 		return false, errors.New("the link to the user's machine was lost")
 	}
 	return true, nil
-}
-
-func (ws *Windows) changed() {
-	if ws.Changed != nil {
-		ws.Changed()
-	}
 }

@@ -82,8 +82,8 @@ func (ws *Windows) Lookup(ctx context.Context, call api.Call, p api.LookupParams
 	return out, nil
 }
 
-// declaredInSecret reports whether the symbol at a position comes from a secret file. Its hover would show its value and
-// its comment. A server that finds no definitions gives no reason to think so.
+// declaredInSecret reports whether the symbol at a position is declared in a secret file. A hover would show such a
+// symbol's value and comment. It reports false if the server finds no definition.
 func (ws *Windows) declaredInSecret(ctx context.Context, call api.Call, sub subject, at protocol.Position) bool {
 	answer, _ := ws.lookUp(ctx, call, sub, language.Question{Kind: api.LookupDefinition, URI: sub.uri, Position: at})
 	return slices.ContainsFunc(answer.Locations, func(l protocol.Location) bool { return l.URI.IsFile() && ws.secret(newPlace(l.URI)) })

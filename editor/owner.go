@@ -31,7 +31,8 @@ func (ws *Windows) inSession(s api.Session, p *place) bool {
 	})
 }
 
-// sharesLocked reports whether a window is open on a session's folder of repositories, and the place is in one of them.
+// sharesLocked reports whether a window shares a place with a session. That is so if the window is open on the
+// session's folder, that folder holds several repositories, and the place is in one of them.
 func (ws *Windows) sharesLocked(w *window, s api.Session, p *place) bool {
 	return p.checkout.Top != "" && slices.ContainsFunc(w.folders, func(folder *place) bool {
 		if s.Kind != api.KindFolder && !folder.bare || !paths.Below(folder.path, p.checkout.Top) {
@@ -63,8 +64,9 @@ func (ws *Windows) foreign(s api.Session, p *place) bool {
 	return ws.ownerOf(p) != 0 && !ws.reaches(s, p)
 }
 
-// foreignLocked is [Windows.foreign] for a file that a window has open. That one window shares a repository gives
-// away nothing of what the user does with it in another.
+// foreignLocked is [Windows.foreign] for a file that a window has open. Sharing counts for each window separately: if
+// one window shares a repository with the session, the agent still learns nothing of what the user does with it in
+// another.
 func (ws *Windows) foreignLocked(w *window, s api.Session, p *place) bool {
 	return !ws.inSession(s, p) && !ws.sharesLocked(w, s, p) && (ws.ownerOf(p) != 0 || ws.sharedLocked(s, p))
 }

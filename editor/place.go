@@ -27,10 +27,8 @@ type place struct {
 // placeOf is [newPlace] for a file that may be the copy of a shared file.
 func (ws *Windows) placeOf(u uri.URI) *place {
 	p := newPlace(u)
-	if ws.Original != nil {
-		if id, source := ws.Original(p.path); id != 0 {
-			p.sharedIn, p.original = id, newPlace(uri.File(source))
-		}
+	if id, source := ws.Original(p.path); id != 0 {
+		p.sharedIn, p.original = id, newPlace(uri.File(source))
 	}
 	return p
 }

@@ -85,7 +85,8 @@ func (ws *Windows) Diagnostics(ctx context.Context, call api.Call, p api.Problem
 	return all, nil
 }
 
-// combined adds what the daemon's servers found to a window's answer. The window's word on a file that it covers stands.
+// combined adds what the daemon's servers found to a window's answer. For a file that both have checked, the window's
+// answer is used.
 func (ws *Windows) combined(ctx context.Context, s api.Session, answer problemsAnswer, checked language.Checked) (api.Problems, error) {
 	answer.Files = slices.DeleteFunc(answer.Files, func(f fileProblems) bool { return !f.Covered && f.URI.IsFile() })
 	covered := map[string]bool{}

@@ -5,14 +5,15 @@ import (
 	"time"
 )
 
-// noteSaves tells [Options.Saved] of each file that the user has saved, given the files whose unsaved mark has just come or
-// gone. The mark also goes when edits are discarded, but then the file's time stays the same.
+// noteSaves calls [Options.Saved] for each file that the user has saved. marked are the files that have just become
+// unsaved, and cleared are those that no longer are. Discarding the edits also clears a file, but leaves its
+// modification time unchanged.
 func (c *connection) noteSaves(marked, cleared []*file) {
 	for _, f := range marked {
 		f.writtenBeforeEdits = writtenAt(f.path)
 	}
 	for _, f := range cleared {
-		if c.Saved == nil || writtenAt(f.path).Equal(f.writtenBeforeEdits) {
+		if writtenAt(f.path).Equal(f.writtenBeforeEdits) {
 			continue
 		}
 		if session := c.ownerOf(f.place); session != 0 {

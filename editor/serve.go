@@ -45,18 +45,22 @@ func (ws *Windows) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller
 		ws.mu.Lock()
 		ws.list = append(ws.list, w)
 		ws.mu.Unlock()
-		ws.changed()
+		ws.Changed()
+		feed := func(route string, params []byte, send func(any) error) {
+			// A stream ends if the window falls behind, and is then started again.
+			feeds.Go(func() { workers.Repeat(ctx, func() { _, _ = dispatch(ctx, caller, route, params, send) }) })
+		}
 		switch {
 		case w.remote: // The other machine subscribes to what it needs.
 		case c.views:
-			feeds.Go(func() { c.feed(ctx, string(api.ViewWatch), []byte(`{"view":"status"}`), c.sender(ctx, methodStatus)) })
-			feeds.Go(func() { c.feed(ctx, string(api.Events), nil, c.sender(ctx, methodEvent)) })
+			feed(string(api.ViewWatch), []byte(`{"view":"status"}`), c.sender(ctx, methodStatus))
+			feed(string(api.Events), nil, c.sender(ctx, methodEvent))
 		case w.plugin:
-			feeds.Go(func() { c.feed(ctx, string(api.ApprovalWatch), nil, c.sender(ctx, methodApprovals)) })
-			feeds.Go(func() { c.feed(ctx, string(api.Events), nil, c.sender(ctx, methodEvent)) })
-			feeds.Go(func() { c.feed(ctx, string(api.OverviewWatch), nil, c.sender(ctx, methodOverview)) })
+			feed(string(api.ApprovalWatch), nil, c.sender(ctx, methodApprovals))
+			feed(string(api.Events), nil, c.sender(ctx, methodEvent))
+			feed(string(api.OverviewWatch), nil, c.sender(ctx, methodOverview))
 		default:
-			feeds.Go(func() { c.feed(ctx, string(api.ApprovalWatch), nil, c.announcer(ctx)) })
+			feed(string(api.ApprovalWatch), nil, c.announcer(ctx))
 		}
 		ws.Bus.Publish(api.Event{Type: api.EventWindowOpened})
 	})
@@ -64,15 +68,9 @@ func (ws *Windows) Serve(ctx context.Context, sock rpc.Socket, caller api.Caller
 	ws.mu.Lock()
 	ws.list = slices.DeleteFunc(ws.list, func(other *window) bool { return other == w })
 	ws.mu.Unlock()
-	ws.changed()
+	ws.Changed()
 	cancel()
 	feeds.Wait()
-}
-
-// feed sends the window what a route streams. If the window falls behind and the stream ends, it starts the stream
-// again.
-func (c *connection) feed(ctx context.Context, route string, params []byte, send func(any) error) {
-	workers.Repeat(ctx, func() { _, _ = c.dispatch(ctx, c.caller, route, params, send) })
 }
 
 func (c *connection) sender(ctx context.Context, notification string) func(any) error {

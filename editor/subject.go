@@ -4,17 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"go.lsp.dev/uri"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/paths"
 )
 
@@ -117,26 +115,18 @@ func (sub subject) content() (*document, error) {
 	if sub.doc != nil {
 		return sub.doc, nil
 	}
-	f, err := os.OpenFile(sub.path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
+	data, err := files.ReadSmall(sub.path, maxDocument)
+	if errors.Is(err, files.ErrNotSmall) {
+		return nil, fmt.Errorf("%s is not a regular file of at most 4 MiB. Use your own tools on it", sub.path)
+	} else if err != nil {
 		return nil, fmt.Errorf("%w. Check the path", err)
 	}
-	defer f.Close()
-	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > maxDocument {
-		return nil, fmt.Errorf("%s is not a regular file of at most 4 MiB. Use your own tools on it", sub.path)
-	}
-	data, err := io.ReadAll(f)
-	return newDocument("", strings.TrimPrefix(string(data), "\uFEFF")), err
+	return newDocument("", strings.TrimPrefix(string(data), "\uFEFF")), nil
 }
 
-// ask sends a question to a window's language servers. It fails quickly if the editor is not responding.
+// ask sends a question to the language servers of a window that has the plugin. It fails quickly if the editor is not
+// responding.
 func (w *window) ask(ctx context.Context, method string, params, result any) error {
-	if w == nil {
-		return errNoWindow
-	}
-	if !w.plugin {
-		return fmt.Errorf("%s has no Thole plugin, so its language servers cannot be asked. Use your own tools", w.name)
-	}
 	if !w.listening(ctx) {
 		return api.Errorf(api.CodeUnavailable, "%s is busy, as when it waits at a prompt. Try again shortly, or use your own tools", w.name)
 	}

@@ -34,7 +34,8 @@ func isNamed(qualified, wanted string) bool {
 	return strings.HasSuffix("."+qualified, "."+plainName(wanted))
 }
 
-// findName returns the line and column, from 1, of the first use of a name in the lines first to last, which count from 0.
+// findName returns the line and column of the first use of a name between the lines first and last. The arguments count
+// from 0, and the results from 1. The results are 0 if the name is not there.
 func findName(doc *document, name string, first, last int) (line, column int) {
 	pattern := regexp.MustCompile(`(?:^|[^\pL\pN_$])(` + regexp.QuoteMeta(strings.ToValidUTF8(lastName(name), "")) + `)(?:$|[^\pL\pN_$])`)
 	for n := first; n <= min(last, len(doc.lines)-1); n++ {
@@ -45,7 +46,8 @@ func findName(doc *document, name string, first, last int) (line, column int) {
 	return 0, 0
 }
 
-// symbolPlace describes a symbol, but for its path. Without doc, the place is the start of its declaration.
+// symbolPlace describes a symbol, and leaves the path empty. With doc, the position is that of the symbol's name.
+// Without doc, it is the position that the server gave.
 func symbolPlace(sym language.Symbol, container string, doc *document) api.CodePlace {
 	kinds := strings.Fields("symbol file module namespace package class method property field constructor enum interface function variable " +
 		"constant string number boolean array object key null member struct event operator parameter")
@@ -63,7 +65,12 @@ func symbolPlace(sym language.Symbol, container string, doc *document) api.CodeP
 	if whole.End.Line > start.Line {
 		at.EndLine = int(whole.End.Line) + 1
 	}
-	if doc != nil && !strings.HasPrefix(string([]rune(doc.line(at.Line - 1))[min(at.Column-1, utf8.RuneCountInString(doc.line(at.Line-1))):]), lastName(sym.Name)) {
+	if doc == nil {
+		return at
+	}
+	// Some servers give the start of the declaration, and not that of the name.
+	runes := []rune(doc.line(at.Line - 1))
+	if !strings.HasPrefix(string(runes[min(at.Column-1, len(runes)):]), lastName(sym.Name)) {
 		if line, column := findName(doc, sym.Name, int(start.Line), int(whole.End.Line)); line > 0 {
 			at.Line, at.Column = line, column
 		}

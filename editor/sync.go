@@ -110,7 +110,7 @@ func (c *connection) setScreen(r screenReport) {
 	}
 	c.mu.Unlock()
 	c.noteSaves(marked, cleared)
-	c.changed()
+	c.Changed()
 	if moved && r.Focus == api.FocusTerminal && r.Pane != 0 && r.Host == "" {
 		c.Look(r.Pane)
 	}

@@ -17,6 +17,7 @@ import (
 	"thole/internal/api"
 	"thole/internal/files"
 	"thole/internal/paths"
+	"thole/internal/wake"
 )
 
 const (
@@ -200,15 +201,13 @@ func (ws *Windows) askUnsaved(ctx context.Context, w *window, dir string) (answe
 // cancelOnSuspend cancels a question once the window reports that it is suspended. Its reports are then complete.
 func (ws *Windows) cancelOnSuspend(asking context.Context, w *window, cancel context.CancelFunc) {
 	defer cancel()
-	for suspended := false; !suspended; {
-		select {
-		case <-asking.Done():
-			return
-		case <-time.After(reconnectPoll):
-		}
+	for wake.Sleep(asking, reconnectPoll) {
 		ws.mu.Lock()
-		suspended = w.reported.Suspended
+		suspended := w.reported.Suspended
 		ws.mu.Unlock()
+		if suspended {
+			return
+		}
 	}
 }
 

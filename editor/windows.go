@@ -25,7 +25,8 @@ const showLimit = 3 * time.Second
 // Options are what [Windows] needs from the rest of the daemon. The functions must be quick, and must not call
 // Windows.
 type Options struct {
-	// Original, which may be nil, returns the session that keeps a path as the copy of a shared file, and that file.
+	// Original tells whether a path is the copy of a shared file. It returns the session that keeps the copy, or 0, and
+	// the path of the original.
 	Original func(path string) (api.SessionID, string)
 	Log      *slog.Logger
 	Bus      *events.Bus
@@ -42,9 +43,9 @@ type Options struct {
 	Opened func(api.SessionID)
 	// Look is told when the user goes to a pane.
 	Look func(api.PaneID)
-	// Changed, if set, is told when a window has come or gone, or has reported its screen.
+	// Changed is told when a window has come or gone, or has reported its screen.
 	Changed func()
-	// Saved, if set, is told the real path of each file of a session that the user has edited and saved.
+	// Saved is told the real path of each file of a session that the user has edited and saved.
 	Saved func(api.SessionID, string)
 	// BridgeDir is the folder that records which editors are connected, for the next daemon.
 	BridgeDir string
@@ -65,8 +66,9 @@ type Client struct {
 type Windows struct {
 	Options
 
-	// bridges maps each known bridge, a proc.Process, to the time until which closing a session waits for it to
-	// connect. The time is zero, for no limit, unless the bridge was found running with no record.
+	// bridges has a proc.Process for each known bridge. The value is the time after which closing a session no longer
+	// waits for that bridge to connect. Only a bridge that was found running without a record has such a time; for the
+	// others it is zero.
 	bridges sync.Map
 	ignores ignoreCache
 

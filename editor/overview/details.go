@@ -8,11 +8,13 @@ import (
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/wake"
 	"thole/session/change"
 )
 
 const (
-	// linger is how long details are kept up after a view has ended. Editors restart their views often.
+	// linger is how long a session's details are still kept up to date after its view has ended. Editors restart their
+	// views often.
 	linger = 3 * time.Second
 	// maxLookups is how many sessions are looked at together.
 	maxLookups = 4
@@ -78,7 +80,7 @@ func (b *Board) inViewLocked(id api.SessionID) bool {
 	return b.refreshed || b.views[everySession] > 0 || b.views[id] > 0
 }
 
-// touch wakes the watchers after a change in a session, and marks the details that may now be out of date.
+// touch wakes the watchers after a change in a session, and marks the given details as stale.
 func (b *Board) touch(id api.SessionID, stale detail) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -113,12 +115,10 @@ func outdatedBy(e api.Event) (api.SessionID, detail) {
 	switch e.Type {
 	case api.EventSessionOpened, api.EventSessionChanged, api.EventSessionClosed:
 		return e.Session, allDetails
-	case api.EventReviewChanged:
+	case api.EventReviewChanged, api.EventRunTree:
 		return e.Session, linesDetail
 	case api.EventServerChanged, api.EventServersDeclared:
 		return e.Session, serversDetail
-	case api.EventRunTree:
-		return e.Session, linesDetail
 	case api.EventTrustChanged: // Trust decides whether git's filters run.
 		return everySession, linesDetail
 	}
@@ -147,15 +147,14 @@ func (b *Board) lookUp(ctx context.Context) {
 		}
 		started := time.Now()
 		b.round(ctx, following)
-		select {
-		case <-time.After(min(time.Since(started), maxPause)):
-		case <-ctx.Done():
+		if !wake.Sleep(ctx, min(time.Since(started), maxPause)) {
 			return
 		}
 	}
 }
 
-// round follows the files of exactly the sessions in view, and looks up their stale details.
+// round looks up the stale details of the sessions in view. It also starts to follow the files of those sessions, and
+// stops following any others.
 func (b *Board) round(ctx context.Context, following map[checkout]func()) {
 	b.mu.Lock()
 	stale := b.stale
@@ -189,7 +188,7 @@ func (b *Board) round(ctx context.Context, following map[checkout]func()) {
 			continue
 		}
 		if following[c] == nil {
-			due = serversDetail // The first report of changes asks for the lines.
+			due = serversDetail // FollowFiles reports a change at once, which marks the lines as stale.
 			following[c] = b.FollowFiles(s.Dir, func(kind change.Kind) {
 				b.noteChange(s.ID, kind)
 				if kind&(change.Files|change.Head|change.DefaultBranch) != 0 {
@@ -219,9 +218,9 @@ func (b *Board) update(ctx context.Context, s api.Session, stale detail) {
 		if err == nil && c.Base != "" {
 			d.lines = &api.ChangedLines{Files: len(c.Files) + c.Omitted, Added: c.Added, Removed: c.Removed}
 		}
-	}
-	if stale&linesDetail != 0 && b.Verdict != nil {
-		d.verdict = b.Verdict(ctx, s)
+		if b.Verdict != nil {
+			d.verdict = b.Verdict(ctx, s)
+		}
 	}
 	if stale&serversDetail != 0 {
 		d.servers = b.Servers(s).Servers

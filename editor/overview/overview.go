@@ -46,13 +46,14 @@ type Board struct {
 
 	mu       sync.Mutex
 	watchers int
-	// views counts the views that show a session's details, or those of [everySession].
+	// views counts, for each session, the views that show its details. A view of all sessions counts under
+	// [everySession].
 	views map[api.SessionID]int
 	// refreshed says that [Board.Refresh] has put every session in view, until the last watcher leaves.
 	refreshed bool
 	stale     map[api.SessionID]detail
 	details   map[api.SessionID]details
-	// unmeasured has the changes that standings does not reflect yet.
+	// unmeasured has the changes that have happened since the standings were last measured.
 	unmeasured map[api.SessionID]change.Kind
 	standings  map[api.SessionID]api.Standing
 }

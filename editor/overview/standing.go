@@ -27,7 +27,7 @@ func (b *Board) noteChange(id api.SessionID, kind change.Kind) {
 func (b *Board) measure(ctx context.Context, sessions []api.Session) {
 	b.mu.Lock()
 	if b.Standings == nil || !b.inViewLocked(everySession) {
-		for id := range b.standings { // They are shown again only after a new look.
+		for id := range b.standings { // They must be measured again before they are shown.
 			b.unmeasured[id] = change.Everything
 		}
 		b.standings = nil

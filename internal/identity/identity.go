@@ -71,8 +71,8 @@ func markerPath(dir string) string {
 	}
 }
 
-// marked returns the identity that the marker gives a folder. A stranger cannot guess the marker's text, and a copy
-// of the marker has a later change time, which no program can set.
+// marked returns the identity that the marker gives a folder, which is made of the marker's text and change time.
+// Nobody else can guess the text. A copy of the marker has a later change time, and no program can set that time.
 func marked(dir string) ID {
 	path := markerPath(dir)
 	var stat unix.Stat_t

@@ -49,7 +49,8 @@ func outOfDescriptors(err error) bool {
 	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
 }
 
-// exists is the best that can be said of a process that could not be read.
+// exists reports whether a process is there although reading it failed. That can be so only if this process has run out
+// of descriptors.
 func exists(pid int, readErr error) bool {
 	return outOfDescriptors(readErr) && !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
 }

@@ -149,12 +149,3 @@ func (p Process) StartTime() time.Time {
 	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &sinceBoot) // Every supported kernel has this clock.
 	return time.Now().Round(0).Add(time.Duration(p.Started)*tick - time.Duration(sinceBoot.Nano()))
 }
-
-// exitNotice returns a non-blocking descriptor that becomes readable when the process exits.
-func exitNotice(pid int) (int, error) {
-	fd, err := unix.PidfdOpen(pid, 0)
-	if err != nil {
-		return 0, err
-	}
-	return fd, unix.SetNonblock(fd, true)
-}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"thole/internal/config"
+	"thole/internal/files"
 	"thole/internal/paths"
 )
 
@@ -19,9 +20,9 @@ const (
 	maxFolders = 50000
 	// maxFile is how many bytes of a secret file are read.
 	maxFile = 4 << 20
-	// A tree of up to smallTree folders is searched at each call. A larger one is searched before a program's
-	// output is masked, and otherwise only after a pause of pausePerFolder times its number of folders,
-	// so that other calls stay quick.
+	// A tree of up to smallTree folders is searched at each call. A larger tree is always searched before a program's
+	// output is masked. For other calls it is searched again only after a pause, of pausePerFolder for each of its
+	// folders.
 	smallTree      = 100
 	pausePerFolder = 50 * time.Microsecond
 	// clockStep is more than the step of a filesystem's clock. A file modified less than clockStep ago may change again and keep its stamp.
@@ -92,11 +93,11 @@ func (c *checkout) secretFiles(settings config.Settings, includes Includes, sinc
 			c.taskFiles[path] = stampOf(path)
 		}
 	}
-	files := slices.Clone(c.included)
+	found := slices.Clone(c.included)
 	for _, dir := range c.withSecrets {
-		files = append(files, c.folders[dir].secrets...)
+		found = append(found, c.folders[dir].secrets...)
 	}
-	return files
+	return found
 }
 
 func (c *checkout) search(settings config.Settings) {
@@ -156,7 +157,7 @@ func readFile(path string) []byte {
 	if !stampOf(path).mode.IsRegular() {
 		return nil
 	}
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, err := files.Open(path)
 	if err != nil {
 		return nil
 	}

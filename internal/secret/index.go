@@ -111,7 +111,8 @@ func (x *Index) project(s api.Session) *project {
 // For returns the masker of a session, after a look at its secret files and those of its main checkout.
 func (x *Index) For(s api.Session) *Masker { return x.since(s, time.Now()) }
 
-// since is [Index.For], but in a large tree it may miss a folder's first secret file if that is younger than t.
+// since is like [Index.For], but may reuse a search of a large tree that began after t. It then misses a secret file
+// that is newer than the search, if that is the first one in its folder.
 func (x *Index) since(s api.Session, t time.Time) *Masker {
 	if s.Project.Dir == "" {
 		return nil

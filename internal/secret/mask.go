@@ -153,9 +153,9 @@ type span struct{ start, end int }
 // findings are what a scan found in a text.
 type findings struct {
 	spans []span
-	// If the text ends partway through what may be a value, unfinished and doubtful say where that value begins.
-	// Otherwise they are the text's length. unfinished needs at least minValue bytes of the value. For doubtful,
-	// one byte or an incomplete escape sequence is enough.
+	// If the text ends partway through what may be a value, these say where that value begins. Otherwise they are the
+	// text's length. unfinished is set if at least minValue bytes of the value are there. doubtful is set already for
+	// one byte, or for an incomplete escape sequence.
 	unfinished, doubtful int
 }
 

@@ -16,7 +16,8 @@ import (
 // maxEarlier bounds the list of values that have been replaced.
 const maxEarlier = 64
 
-// A desktop holds the variables that come with a login. It is never changed in place.
+// A desktop holds the variables of the user's login session, such as DISPLAY and SSH_AUTH_SOCK. It is never changed in
+// place.
 type desktop struct {
 	env []string
 	// earlier has the entries that env had before, the latest first. When a login over ssh ends, the
@@ -44,7 +45,8 @@ func (d desktop) with(client, names []string) desktop {
 	return d
 }
 
-// present returns the variables. One whose file is gone gets its latest value that still works, if there is one.
+// present returns the variables. If one names a file that is gone, it gets the latest of its earlier values whose file
+// exists.
 func (d desktop) present() []string {
 	env := slices.Clone(d.env)
 	if isGone("TMPDIR", environ.Get(env, "TMPDIR")) {

@@ -46,7 +46,7 @@ type Login struct {
 type reading struct {
 	// given is what the shell inherited, and env is what it made of that.
 	given, env []string
-	// err is set if the interactive shell failed, and empty if a plain login shell then failed too.
+	// err is set if the interactive shell failed. empty is set if a plain login shell then failed too.
 	err   error
 	empty bool
 	took  time.Duration
@@ -168,6 +168,8 @@ func (l *Login) read() *reading {
 	return l.last
 }
 
+// readAgain reads the shell, stores the result, and decides when the next reading is due. A failure does not replace a
+// reading that succeeded.
 func (l *Login) readAgain() {
 	r := l.readShell()
 	present := l.Desktop()

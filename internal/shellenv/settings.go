@@ -9,7 +9,8 @@ import (
 	"thole/internal/environ"
 )
 
-// Settings are the user's present umask, nice value and limits. Programs get them unless the command line starts them.
+// Settings are the user's present umask, nice value and limits. They apply to the programs that the daemon starts,
+// except to one that the command line asks for, which gets that command's own.
 type Settings struct {
 	own func() api.ProcessSettings
 
@@ -50,8 +51,8 @@ func (s *Settings) WouldRefresh(client api.ProcessSettings, isEditor bool) bool 
 	return !s.seen.Equal(loosen(s.seen, client))
 }
 
-// Refresh takes the settings of one of the user's own clients. An editor's replace the present ones. A command
-// can only loosen them, because `nice` or `ulimit` before a command is meant for that command alone.
+// Refresh takes the settings of one of the user's own clients. An editor's settings replace the present ones. A
+// command's settings can only loosen them, because `nice` or `ulimit` before a command is meant for that command alone.
 func (s *Settings) Refresh(client api.ProcessSettings, isEditor bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

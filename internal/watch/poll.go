@@ -89,13 +89,14 @@ func (l *listing) changedSince(before *listing) (names []string) {
 	return names
 }
 
-// pollLocked has the next poll compare a folder with a listing.
+// pollLocked starts to poll a folder. The next poll compares the folder with last.
 func (w *Watcher) pollLocked(dir string, f *folder, last *listing) {
 	f.listing, w.polled[dir] = last, f
 	w.needsPoll.Notify()
 }
 
-// poll reports the changes in the polled folders, and hands those that there is room for back to the kernel.
+// poll reports the changes in the polled folders. If the kernel has room to watch a folder again, that folder is no
+// longer polled.
 func (w *Watcher) poll() (again bool) {
 	w.mu.Lock()
 	if w.kernel == nil {

@@ -12,12 +12,13 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/text"
+	"thole/session/agent/codex"
 )
 
 // codex edits config.toml itself: `codex mcp add` lacks most of the keys, and drops the comments of
 // every other server.
 func (s installer) codex() recipe {
-	config := s.dir("CODEX_HOME", ".codex")
+	config := codex.ConfigDir(s.Env)
 	return recipe{
 		mcp:   []edit{{config + "/config.toml", s.rewriteCodex}},
 		hooks: []edit{{config + "/hooks.json", s.hookGroups(hookLimit)}},
@@ -53,7 +54,9 @@ func (s installer) rewriteCodex(content []byte, on bool) ([]byte, error) {
 			result = withTable(result, "[mcp_servers.thole.tools.task_run]", `approval_mode = "auto"`)
 		}
 	}
-	if kept, entry, err := splitCodex(result); err != nil || !reflect.DeepEqual(kept, others) || on && len(s.codexKeys(entry)) > 0 || !on && entry != nil {
+	// The edits work on lines of text, so check that they have changed Thole's entry and nothing else.
+	kept, entry, err := splitCodex(result)
+	if err != nil || !reflect.DeepEqual(kept, others) || on && len(s.codexKeys(entry)) > 0 || !on && entry != nil {
 		return nil, errors.New("its servers are written inline or with dotted keys, where Thole needs a [mcp_servers.NAME] table for each")
 	}
 	return result, nil
@@ -80,7 +83,7 @@ func (s installer) codexKeys(entry object) []tomlKey {
 		{"command", s.Thole}, {"args", args}, {"env_vars", variables},
 		{"tool_timeout_sec", callLimit}, {"default_tools_approval_mode", "approve"},
 	}
-	// Codex refuses to start without a required server, as it would be once Thole is deleted.
+	// Codex refuses to start if a required server is missing, and Thole's would be missing once Thole is deleted.
 	if entry["required"] == true {
 		keys = append(keys, tomlKey{"required", false})
 	}

@@ -3,14 +3,16 @@ package install
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 
 	"thole/internal/api"
+	"thole/internal/environ"
 	"thole/session/agent"
 )
 
 // cursor edits the files itself, since Cursor has no command that adds a server. Its editor and its command line read the same files.
 func (s installer) cursor() recipe {
-	config := s.dir("", ".cursor")
+	config := filepath.Join(environ.Get(s.Env, "HOME"), ".cursor")
 	server := object{"command": s.Thole, "args": []string{"mcp"}}
 	entry, _ := api.Marshal(server) // Strings always encode.
 	return recipe{

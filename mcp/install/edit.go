@@ -27,7 +27,7 @@ type edit struct {
 	rewrite rewrite
 }
 
-// whole is the rewrite of a file that is Thole's alone.
+// whole returns the rewrite for a file that holds nothing but what Thole writes.
 func whole(content string) rewrite {
 	return func(_ []byte, on bool) ([]byte, error) {
 		if !on {
@@ -77,35 +77,33 @@ func plan(edits []edit, on bool) ([]change, error) {
 }
 
 func readSettings(path string) ([]byte, error) {
-	info, err := os.Stat(path)
+	content, err := files.ReadSmall(path, maxSettings)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular() || info.Size() > maxSettings:
+	case errors.Is(err, files.ErrNotSmall):
 		return nil, fmt.Errorf("%s is not a file of at most %d MiB, so nothing was changed", path, maxSettings>>20)
 	}
-	return os.ReadFile(path)
+	return content, err
 }
 
-// commit makes the changes and then calls then. If anything fails, it puts the files back.
-func commit(changes []change, then func() error) (err error) {
-	written := 0
-	for err == nil && written < len(changes) {
-		if err = writeSettings(changes[written].path, changes[written].after); err == nil {
-			written++
-		}
-	}
-	if err == nil {
-		err = then()
-	}
-	if err != nil {
-		for _, c := range changes[:written] {
+// commit writes the changes and then calls register. If anything fails, it puts the files back.
+func commit(changes []change, register func() error) error {
+	undo := func(written []change, err error) error {
+		for _, c := range written {
 			err = errors.Join(err, writeSettings(c.path, c.before))
 		}
+		return err
 	}
-	return err
+	for i, c := range changes {
+		if err := writeSettings(c.path, c.after); err != nil {
+			return undo(changes[:i], err)
+		}
+	}
+	if err := register(); err != nil {
+		return undo(changes, err)
+	}
+	return nil
 }
 
 // writeSettings replaces a file in one step, keeping its mode. If path is a symbolic link, it replaces the link's target.

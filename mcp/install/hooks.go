@@ -45,7 +45,8 @@ func (s installer) hookGroups(timeout int) rewrite {
 	})
 }
 
-// setHooks does not move an entry that is already correct, because Codex remembers a trusted hook by its position.
+// setHooks adds or removes Thole's hooks. It leaves an entry that is already correct in its place, because Codex
+// remembers a trusted hook by its position.
 func (s installer) setHooks(d *document, on bool, entry func(agent.Hook) object) {
 	var events []string
 	for _, event := range itemsOf(at(&d.root, "hooks")) {

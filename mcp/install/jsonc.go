@@ -18,11 +18,11 @@ import (
 // An object is a JSON object to be written.
 type object = map[string]any
 
-// A document is a JSON file, with comments and trailing commas, that is changed in place: whatever is
-// not changed keeps its bytes. Paths are lists of keys.
+// A document is a JSON file that is edited in place, so that everything else in it keeps its bytes. It may have
+// comments and trailing commas. A path is a list of keys.
 type document struct {
 	root hujson.Value
-	// newline and unit, one step of indentation, are as the file has them.
+	// newline is the file's line ending, and unit is one step of its indentation.
 	newline, unit string
 	err           error
 }
@@ -201,7 +201,8 @@ func drop(v *hujson.Value, match func(item) bool) (dropped bool) {
 	return dropped
 }
 
-// reach returns the object or array at a path, and creates whatever is missing. empty says which of the two it must be.
+// reach returns the object or array at a path, and creates whatever is missing. empty is an empty value of the kind
+// that must be at the path.
 func (d *document) reach(path []string, empty any) *hujson.Value {
 	v := &d.root
 	for depth := 0; ; depth++ {

@@ -24,8 +24,8 @@ func (s installer) run(ctx context.Context, args ...string) error {
 // error from exchange means that the program gave no answer.
 func (s installer) talk(ctx context.Context, argv []string, exchange func(in io.Writer, out *json.Decoder) error) error {
 	return command.With(ctx, s.Env, argv, func(cmd *exec.Cmd) error {
-		var complaint bytes.Buffer
-		cmd.Stderr = &complaint
+		var stderr bytes.Buffer
+		cmd.Stderr = &stderr
 		in, err := cmd.StdinPipe()
 		if err != nil {
 			return err
@@ -40,7 +40,7 @@ func (s installer) talk(ctx context.Context, argv []string, exchange func(in io.
 		err = exchange(in, json.NewDecoder(out))
 		_, _ = cmd.Cancel(), cmd.Wait() // Only the answer counts.
 		if err != nil {
-			return fmt.Errorf("it gave no answer (%w): %s", err, text.Tail(complaint.String(), command.MaxQuote))
+			return fmt.Errorf("it gave no answer (%w): %s", err, text.Tail(stderr.String(), command.MaxQuote))
 		}
 		return nil
 	})
