@@ -41,7 +41,7 @@ type claudeSpecific struct {
 	Decision *claudeDecision `json:"decision,omitempty"`
 }
 
-// changedEdit tells the model what Claude Code itself does not.
+// changedEdit tells the model that the user has changed its edit. Claude Code itself does not.
 const changedEdit = "The user changed the text of this edit before approving it, so the file differs from what you proposed. " +
 	"Read the file again before you go on, and keep the user's changes."
 
@@ -75,8 +75,8 @@ func (c *claude) permit(ctx context.Context, e event, p claudePayload, by caller
 	if entry := environ.Get(e.call.Env, "CLAUDE_CODE_ENTRYPOINT"); entry != "" && entry != "cli" {
 		return nil
 	}
-	seat, seated := c.seat(e)
-	if !seated {
+	instance, found := c.instanceOf(e)
+	if !found {
 		return nil
 	}
 	if e.Again != "" {
@@ -86,16 +86,16 @@ func (c *claude) permit(ctx context.Context, e event, p claudePayload, by caller
 		}
 		c.calls.begin(by, e.Again, p.Tool, p.Input)
 	}
-	prompt := readClaudePrompt(p, seat.Session.Dir, c.Approvals.Secret)
+	prompt := readClaudePrompt(p, instance.Session.Dir, c.Approvals.Secret)
 	call := c.calls.claim(by, p.Tool, p.Input)
 	if p.Subagent != "" {
 		// A background subagent's prompt stays hidden until the hook exits, and any subagent can be sent to the background.
 		prompt.InTerminal = true
-		c.background.Go(func() { c.relay(c.ctx, e, seat, prompt.Own, call, p.transcript()) })
+		c.background.Go(func() { c.relay(c.ctx, e, instance, prompt.AgentRequest, call, p.transcript()) })
 		return nil
 	}
 	e.hold(call.id)
-	answer, answered := c.relay(ctx, e, seat, prompt.Own, call, p.transcript())
+	answer, answered := c.relay(ctx, e, instance, prompt.AgentRequest, call, p.transcript())
 	if !answered {
 		return nil
 	}
@@ -106,8 +106,8 @@ func (c *claude) permit(ctx context.Context, e event, p claudePayload, by caller
 }
 
 // relay keeps a request in the queue until it is answered there, or until its call has begun to run or has ended.
-func (c *claude) relay(ctx context.Context, e event, seat agent.Seat, own consent.Own, call *toolCall, transcript string) (api.AnswerParams, bool) {
-	// The request's context is the call's own, so that no answer is taken from the moment that the call ends.
+func (c *claude) relay(ctx context.Context, e event, instance agent.Instance, own consent.AgentRequest, call *toolCall, transcript string) (api.AnswerParams, bool) {
+	// The request uses the call's context, so that no answer is accepted once the call has ended.
 	asking, withdraw := context.WithCancel(call.open)
 	defer context.AfterFunc(ctx, withdraw)()
 	settled := make(chan bool, 1)
@@ -118,10 +118,11 @@ func (c *claude) relay(ctx context.Context, e event, seat agent.Seat, own consen
 		}
 		settled <- found
 	}()
-	answer, answered := c.ask(asking, seat, own)
+	answer, answered := c.ask(asking, instance, own)
 	withdraw()
 	over := <-settled || answered || call.open.Err() != nil
-	if last := c.calls.release(call); last && over {
+	last := c.calls.release(call)
+	if last && over {
 		c.Roster.Resolved(e.Agent, e.Session)
 	}
 	return answer, answered

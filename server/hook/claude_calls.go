@@ -30,7 +30,7 @@ type toolCall struct {
 	claimed, asking, changed bool
 }
 
-// toolCalls ties prompts to calls. A PermissionRequest has no id, but the PreToolUse before it has.
+// toolCalls matches prompts to tool calls. A PermissionRequest has no call id, but the PreToolUse before it has one.
 type toolCalls struct {
 	mu  sync.Mutex
 	all []*toolCall

@@ -6,18 +6,18 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/paths"
 	"thole/session/consent"
 )
 
 // A claudePrompt is one of Claude Code's prompts, as a request for the queue.
 type claudePrompt struct {
-	consent.Own
+	consent.AgentRequest
 	payload claudePayload
 }
 
@@ -51,7 +51,7 @@ type claudeDecision struct {
 func readClaudePrompt(p claudePayload, dir string, isSecret func(...string) bool) claudePrompt {
 	var in claudeInput
 	understood := json.Unmarshal(p.Input, &in) == nil
-	own := consent.Own{Ask: api.Ask{Kind: api.AskPermission, TakesReason: true, Always: describeSuggestions(p.Suggestions)}}
+	own := consent.AgentRequest{Ask: api.Ask{Kind: api.AskPermission, TakesReason: true, Always: describeSuggestions(p.Suggestions)}}
 	path := paths.Abs(dir, cmp.Or(in.Path, in.Notebook))
 	edit, previewed := api.FileEdit{Path: path}, false
 	if slices.Contains([]string{"Edit", "Write", "MultiEdit", "NotebookEdit"}, p.Tool) {
@@ -222,15 +222,7 @@ func describeArguments(input json.RawMessage) string {
 
 // readBefore fills in the present text of a file, which may not exist yet. It reports false if the text cannot be shown.
 func readBefore(edit *api.FileEdit) bool {
-	info, err := os.Stat(edit.Path)
-	if err == nil && info.Mode().IsRegular() && info.Size() <= api.MaxAskText {
-		content, err := os.ReadFile(edit.Path)
-		if err != nil {
-			return false
-		}
-		edit.Before = string(content)
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return false
-	}
-	return true
+	content, err := files.ReadSmall(edit.Path, api.MaxAskText)
+	edit.Before = string(content)
+	return err == nil || errors.Is(err, fs.ErrNotExist)
 }

@@ -19,15 +19,16 @@ const joinLimit = 20 * time.Second
 // conversation on Codex's app server, where requests are heard and answered.
 type codexDialect struct {
 	*Hooks
-	// followed has the conversations that are followed, and shown the prompts of those that have no server.
-	followed, shown slots
+	// followed has a job for each conversation that is followed on a server. shown has one for each prompt of a
+	// conversation that has no server.
+	followed, shown jobs
 }
 
 // newCodex also finds the prompts that have waited through a restart of the daemon.
 func newCodex(h *Hooks) *codexDialect {
 	c := &codexDialect{Hooks: h}
-	for conversation, seat := range h.Roster.InTurn("codex") {
-		c.follow(seat, conversation, conversation, func() {})
+	for conversation, instance := range h.Roster.InTurn("codex") {
+		c.follow(instance, conversation, conversation, func() {})
 	}
 	return c
 }
@@ -45,22 +46,22 @@ func (c *codexDialect) handle(_ context.Context, e event) any {
 	if e.Name != "UserPromptSubmit" && !asks || asks && c.followed.has(thread) {
 		return nil
 	}
-	if seat, seated := c.seat(e); seated {
-		c.follow(seat, e.Session, thread, func() {
+	if instance, found := c.instanceOf(e); found {
+		c.follow(instance, e.Session, thread, func() {
 			if asks {
-				c.show(&c.shown, thread, seat, shownCodexPrompt(p.Tool, p.Input))
+				c.show(&c.shown, thread, instance, shownCodexPrompt(p.Tool, p.Input))
 			}
 		})
 	}
 	return nil
 }
 
-// follow relays a thread's requests until its turn ends. It calls unserved if no server runs the thread. A thread is
+// follow relays a thread's requests until its turn ends. It calls noServer if no server runs the thread. A thread is
 // the conversation itself, or one of its subagents.
-func (c *codexDialect) follow(seat agent.Seat, conversation, thread string, unserved func()) {
-	socket := codex.SocketOf(proc.Command(seat.Process.PID), proc.Environ(seat.Process.PID))
+func (c *codexDialect) follow(instance agent.Instance, conversation, thread string, noServer func()) {
+	socket := codex.SocketOf(proc.Command(instance.Process.PID), proc.Environ(instance.Process.PID))
 	if socket == "" {
-		unserved()
+		noServer()
 		return
 	}
 	ctx, done := c.followed.take(c.ctx, thread)
@@ -70,13 +71,13 @@ func (c *codexDialect) follow(seat agent.Seat, conversation, thread string, unse
 		defer cancel()
 		t, err := codex.Join(joining, socket, thread)
 		if err != nil {
-			unserved()
+			noServer()
 			return
 		}
 		defer t.Close()
 		active, err := t.Subscribe(joining)
 		if active {
-			err = t.Follow(ctx, func(ctx context.Context, r codex.Request) any { return c.answer(ctx, seat, conversation, r) })
+			err = t.Follow(ctx, func(ctx context.Context, r codex.Request) any { return c.answer(ctx, instance, conversation, r) })
 		}
 		if err != nil && ctx.Err() == nil {
 			c.Log.Info("lost Codex's app server", "error", err)
@@ -84,18 +85,18 @@ func (c *codexDialect) follow(seat agent.Seat, conversation, thread string, unse
 	})
 }
 
-func (c *codexDialect) answer(ctx context.Context, seat agent.Seat, conversation string, r codex.Request) any {
-	own, decide := readCodexRequest(r, seat.Session.Dir, c.Approvals.Secret)
+func (c *codexDialect) answer(ctx context.Context, instance agent.Instance, conversation string, r codex.Request) any {
+	own, decide := readCodexRequest(r, instance.Session.Dir, c.Approvals.Secret)
 	if own.Kind == "" {
 		return nil
 	}
 	asks := own.Kind == api.AskQuestion // No hook reports a question.
 	if asks {
-		c.reportFor(seat, api.Report{Agent: "codex", Event: api.NotifyNeedsInput, Conversation: conversation, Question: own.Questions[0].Text})
+		c.reportFor(instance, api.Report{Agent: "codex", Event: api.NotifyNeedsInput, Conversation: conversation, Question: own.Questions[0].Text})
 	}
-	answer, answered := c.ask(ctx, seat, own)
+	answer, answered := c.ask(ctx, instance, own)
 	// Without a pane, no key shows that the user has answered in the terminal.
-	if answered || (asks || seat.Pane == 0) && ctx.Err() != nil && c.ctx.Err() == nil {
+	if answered || (asks || instance.Pane == 0) && ctx.Err() != nil && c.ctx.Err() == nil {
 		c.Roster.Resolved("codex", conversation)
 	}
 	if !answered {

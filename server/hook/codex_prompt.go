@@ -37,12 +37,12 @@ type codexParams struct {
 type codexDecider func(api.AnswerParams) any
 
 // readCodexRequest works out what to show for a request. The kind is empty if the request is not for the user.
-func readCodexRequest(r codex.Request, dir string, isSecret func(...string) bool) (consent.Own, codexDecider) {
+func readCodexRequest(r codex.Request, dir string, isSecret func(...string) bool) (consent.AgentRequest, codexDecider) {
 	var p codexParams
 	if json.Unmarshal(r.Params, &p) != nil {
-		return consent.Own{}, nil
+		return consent.AgentRequest{}, nil
 	}
-	own := consent.Own{Ask: api.Ask{Kind: api.AskPermission}}
+	own := consent.AgentRequest{Ask: api.Ask{Kind: api.AskPermission}}
 	switch r.Method {
 	case "item/commandExecution/requestApproval":
 		return p.command(dir)
@@ -64,7 +64,7 @@ func readCodexRequest(r codex.Request, dir string, isSecret func(...string) bool
 		own.Text, own.InTerminal = strings.TrimSpace(p.Reason+codexNote("Permissions", p.Permissions)), true
 		return own, nil
 	}
-	return consent.Own{}, nil
+	return consent.AgentRequest{}, nil
 }
 
 func codexNote(label string, value *json.RawMessage) string {
@@ -86,8 +86,8 @@ func codexDecision(always any) codexDecider {
 	}
 }
 
-func (p codexParams) command(dir string) (consent.Own, codexDecider) {
-	own := consent.Own{Ask: api.Ask{Kind: api.AskPermission}, Action: "run a command", Line: cmp.Or(p.Command, p.Reason)}
+func (p codexParams) command(dir string) (consent.AgentRequest, codexDecider) {
+	own := consent.AgentRequest{Ask: api.Ask{Kind: api.AskPermission}, Action: "run a command", Line: cmp.Or(p.Command, p.Reason)}
 	if p.Kind == "writeStdin" {
 		own.Action = "type into a running command"
 	}
@@ -113,8 +113,8 @@ func (p codexParams) command(dir string) (consent.Own, codexDecider) {
 }
 
 // edit never reads a secret file.
-func (p codexParams) edit(changes []codex.Change, isSecret func(...string) bool) (consent.Own, codexDecider) {
-	own := consent.Own{Ask: api.Ask{Kind: api.AskEdit, Always: "edits of these files in this conversation"}}
+func (p codexParams) edit(changes []codex.Change, isSecret func(...string) bool) (consent.AgentRequest, codexDecider) {
+	own := consent.AgentRequest{Ask: api.Ask{Kind: api.AskEdit, Always: "edits of these files in this conversation"}}
 	known := len(changes) > 0 && p.GrantRoot == ""
 	var notes, names []string
 	for _, change := range changes {
@@ -139,8 +139,8 @@ func (p codexParams) edit(changes []codex.Change, isSecret func(...string) bool)
 }
 
 // unseenEdit is an edit whose text Thole does not have. It is left to the terminal, which shows the text.
-func unseenEdit(paths []string) consent.Own {
-	return consent.Own{
+func unseenEdit(paths []string) consent.AgentRequest {
+	return consent.AgentRequest{
 		Ask: api.Ask{Kind: api.AskPermission, InTerminal: true}, Action: "edit files",
 		AskText: api.AskText{Text: cmp.Or(strings.Join(paths, "\n"), "Its terminal shows the edit.")},
 	}
@@ -168,7 +168,7 @@ func applyCodexChange(edit *api.FileEdit, change codex.Change) bool {
 	return true
 }
 
-func (p codexParams) questions() (own consent.Own, _ codexDecider) {
+func (p codexParams) questions() (own consent.AgentRequest, _ codexDecider) {
 	for _, q := range p.Questions {
 		// A picker would show a secret answer as it is typed.
 		own.Kind, own.InTerminal = api.AskQuestion, own.InTerminal || q.IsSecret
@@ -184,13 +184,13 @@ func (p codexParams) questions() (own consent.Own, _ codexDecider) {
 }
 
 // shownCodexPrompt describes a prompt from its hook alone, for a Codex that has no server.
-func shownCodexPrompt(tool string, input json.RawMessage) consent.Own {
+func shownCodexPrompt(tool string, input json.RawMessage) consent.AgentRequest {
 	var in struct{ Command string }
 	_ = json.Unmarshal(input, &in) // Other tools have other arguments.
 	if tool == "apply_patch" || slices.Contains(strings.Split(in.Command, "\n"), "*** End Patch") {
 		return unseenEdit(nil) // The patch may quote a secret file.
 	}
-	own := consent.Own{Ask: api.Ask{Kind: api.AskPermission}, Action: "use " + tool, AskText: api.AskText{Text: describeArguments(input)}}
+	own := consent.AgentRequest{Ask: api.Ask{Kind: api.AskPermission}, Action: "use " + tool, AskText: api.AskText{Text: describeArguments(input)}}
 	if tool == "Bash" {
 		own.Action, own.Text = "run a command", in.Command
 	}

@@ -15,8 +15,8 @@ import (
 // within a second and a half.
 const replyTime = 250 * time.Millisecond
 
-func listenerOf(seat agent.Seat, conversation string, m moment) feedback.Agent {
-	return feedback.Agent{Session: seat.Session, ID: conversation + " " + m.subagent}
+func feedbackAgent(instance agent.Instance, conversation string, m moment) feedback.Agent {
+	return feedback.Agent{Session: instance.Session, ID: conversation + " " + m.subagent}
 }
 
 func leavingTimeToReply(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -24,30 +24,30 @@ func leavingTimeToReply(ctx context.Context) (context.Context, context.CancelFun
 	return context.WithDeadline(ctx, deadline.Add(-replyTime))
 }
 
-func (h *Hooks) noteOldErrors(ctx context.Context, seat agent.Seat, conversation string, m moment) advice {
+func (h *Hooks) noteOldErrors(ctx context.Context, instance agent.Instance, conversation string, m moment) advice {
 	ctx, cancel := leavingTimeToReply(ctx)
 	defer cancel()
-	h.Feedback.Before(ctx, listenerOf(seat, conversation, m), feedback.Edit{Call: m.call, Files: m.files})
+	h.Feedback.Before(ctx, feedbackAgent(instance, conversation, m), feedback.Edit{Call: m.call, Files: m.files})
 	return advice{}
 }
 
-func (h *Hooks) findNewErrors(ctx context.Context, seat agent.Seat, conversation string, m moment) advice {
+func (h *Hooks) findNewErrors(ctx context.Context, instance agent.Instance, conversation string, m moment) advice {
 	ctx, cancel := leavingTimeToReply(ctx)
 	defer cancel()
-	h.Feedback.After(ctx, listenerOf(seat, conversation, m), feedback.Edit{Call: m.call, Files: m.files, Said: m.said})
+	h.Feedback.After(ctx, feedbackAgent(instance, conversation, m), feedback.Edit{Call: m.call, Files: m.files, Said: m.said})
 	return advice{}
 }
 
-func (h *Hooks) warmServers(_ context.Context, seat agent.Seat, conversation string, m moment) advice {
-	h.Feedback.Warm(listenerOf(seat, conversation, m), slices.DeleteFunc(m.files, func(path string) bool { return !files.Exists(path) }))
+func (h *Hooks) warmServers(_ context.Context, instance agent.Instance, conversation string, m moment) advice {
+	h.Feedback.Warm(feedbackAgent(instance, conversation, m), slices.DeleteFunc(m.files, func(path string) bool { return !files.Exists(path) }))
 	return advice{}
 }
 
-func (h *Hooks) tellNewErrors(ctx context.Context, seat agent.Seat, conversation string, m moment) advice {
-	return advice{context: h.Feedback.Take(ctx, listenerOf(seat, conversation, m))}
+func (h *Hooks) tellNewErrors(ctx context.Context, instance agent.Instance, conversation string, m moment) advice {
+	return advice{context: h.Feedback.Take(ctx, feedbackAgent(instance, conversation, m))}
 }
 
-// mentioned returns what may be the names of files that a tool has read, also with a shell command such as cat.
+// mentioned guesses which files a tool has read. It also looks at the words of a shell command, such as cat.
 func (in editInput) mentioned() []string {
 	const maxWords = 20
 	words := strings.FieldsFunc(in.Command, func(r rune) bool { return strings.ContainsRune(" \t\n'\";|&", r) })

@@ -18,7 +18,7 @@ import (
 type geminiDialect struct {
 	*Hooks
 	// diffs and shown have the open prompt of each Gemini, by its pid.
-	diffs, shown slots
+	diffs, shown jobs
 }
 
 func newGemini(h *Hooks) *geminiDialect {
@@ -34,11 +34,11 @@ func (g *geminiDialect) announce(env []string) {
 }
 
 func (g *geminiDialect) handle(ctx context.Context, e event) any {
-	seat, seated := g.seat(e)
-	if !seated {
+	instance, found := g.instanceOf(e)
+	if !found {
 		return nil
 	}
-	key := strconv.Itoa(seat.Process.PID)
+	key := strconv.Itoa(instance.Process.PID)
 	g.shown.end(key)
 	switch e.Name {
 	case "SessionStart":
@@ -47,16 +47,16 @@ func (g *geminiDialect) handle(ctx context.Context, e event) any {
 		g.diffs.end(key)
 	case "Notification":
 		if own, asks := shownGeminiPrompt(e.Payload); asks && (own.Kind != api.AskEdit || !g.diffs.has(key)) {
-			g.show(&g.shown, key, seat, own)
+			g.show(&g.shown, key, instance, own)
 		}
 	case gemini.DiffEvent:
-		return g.review(ctx, e, seat, key)
+		return g.review(ctx, e, instance, key)
 	}
 	return nil
 }
 
 // review waits for the user's answer to an edit. The link withdraws the request by ending its call.
-func (g *geminiDialect) review(ctx context.Context, e event, seat agent.Seat, key string) any {
+func (g *geminiDialect) review(ctx context.Context, e event, instance agent.Instance, key string) any {
 	var diff gemini.Diff
 	if json.Unmarshal(e.Payload, &diff) != nil {
 		return nil
@@ -71,7 +71,7 @@ func (g *geminiDialect) review(ctx context.Context, e event, seat agent.Seat, ke
 	open, done := g.diffs.take(ctx, key)
 	defer done()
 	g.shown.end(key)
-	answer, answered := g.ask(open, seat, consent.Own{Ask: api.Ask{Kind: api.AskEdit, Editable: true}, AskText: api.AskText{Files: []api.FileEdit{edit}}})
+	answer, answered := g.ask(open, instance, consent.AgentRequest{Ask: api.Ask{Kind: api.AskEdit, Editable: true}, AskText: api.AskText{Files: []api.FileEdit{edit}}})
 	switch {
 	case !answered && open.Err() != nil && ctx.Err() == nil && g.ctx.Err() == nil:
 		// The turn was cancelled with the diff still open, and Gemini opens no other until this one has a verdict.
@@ -79,10 +79,10 @@ func (g *geminiDialect) review(ctx context.Context, e event, seat agent.Seat, ke
 	case !answered:
 		return nil
 	case !answer.Approve: // A refusal ends the turn, and fires no hook.
-		g.reportFor(seat, api.Report{Agent: e.Agent, Event: api.NotifyIdle})
+		g.reportFor(instance, api.Report{Agent: e.Agent, Event: api.NotifyIdle})
 		return gemini.Verdict{}
 	}
-	g.reportFor(seat, api.Report{Agent: e.Agent, Event: api.NotifyWorking})
+	g.reportFor(instance, api.Report{Agent: e.Agent, Event: api.NotifyWorking})
 	if answer.Text == nil {
 		return gemini.Verdict{Accepted: true}
 	}
@@ -91,7 +91,7 @@ func (g *geminiDialect) review(ctx context.Context, e event, seat agent.Seat, ke
 }
 
 // shownGeminiPrompt describes the prompt that a Notification is about.
-func shownGeminiPrompt(payload json.RawMessage) (own consent.Own, asks bool) {
+func shownGeminiPrompt(payload json.RawMessage) (own consent.AgentRequest, asks bool) {
 	var p struct {
 		Details struct {
 			Type, Title, Command, ServerName, ToolName, Prompt string

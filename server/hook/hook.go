@@ -1,4 +1,5 @@
-// Package hook answers the hooks that carry an agent's payload. Each agent's dialect is in a file of its own.
+// Package hook answers agents' hooks. Each agent has a dialect, in a file of its own: the code that reads that agent's
+// payloads and writes its replies.
 package hook
 
 import (
@@ -36,11 +37,11 @@ type Options struct {
 // Hooks passes each hook to the roster, and then to its agent's dialect.
 type Hooks struct {
 	Options
-	// ctx ends at Close, which then waits for background. They are for work that outlives a hook.
+	// background runs the work that outlives a hook, and ctx is the context of that work.
 	ctx        context.Context
 	background *workers.Group
 	dialects   map[string]dialect
-	stops      stops
+	refusals   refusals
 }
 
 // A dialect understands one agent's hooks. It returns what the hook prints, as JSON or as [advice], or else nil.
@@ -105,40 +106,40 @@ func (h *Hooks) Handle(ctx context.Context, call api.Call, p api.HookParams) (re
 			return reply, err
 		}
 	}
-	if speak, known := h.dialects[p.Agent]; known {
-		if output := h.advise(ctx, e, began, speak(ctx, e)); output != nil {
+	if handle, known := h.dialects[p.Agent]; known {
+		if output := h.advise(ctx, e, began, handle(ctx, e)); output != nil {
 			reply.Output, err = api.Marshal(output)
 		} else {
-			err = ctx.Err() // If the daemon is ending, a hook that waits will turn to the next one.
+			err = ctx.Err() // If the daemon is stopping, this error makes a waiting hook call the next daemon.
 		}
 	}
 	return reply, err
 }
 
-// seat finds the agent that runs a hook. It works only while the hook's process lives.
-func (h *Hooks) seat(e event) (agent.Seat, bool) {
-	return h.Roster.SeatOf(e.call, e.Agent, e.report().Conversation)
+// instanceOf finds the agent that runs a hook. It works only while the hook's process lives.
+func (h *Hooks) instanceOf(e event) (agent.Instance, bool) {
+	return h.Roster.InstanceOf(e.call, e.Agent, e.report().Conversation)
 }
 
-// hold lifts the time limit of a hook that is about to wait for the user. If the ticket is not empty and this daemon
-// ends, the hook brings it to the next one in [api.HookParams.Again].
+// hold lifts the time limit of a hook that is about to wait for the user. If this daemon ends meanwhile, the hook
+// passes the ticket to the next daemon in [api.HookParams.Again], unless the ticket is empty.
 func (e event) hold(ticket string) {
 	_ = e.call.Stream(api.HookWait{Ticket: ticket}) // If the hook has gone, its context ends.
 }
 
 // ask puts an agent's own request in the queue, and waits for the answer. The request is withdrawn when ctx or the
 // agent's process ends. If ask reports false, the agent must be told nothing, so that its own prompt stands.
-func (h *Hooks) ask(ctx context.Context, seat agent.Seat, own consent.Own) (api.AnswerParams, bool) {
+func (h *Hooks) ask(ctx context.Context, instance agent.Instance, own consent.AgentRequest) (api.AnswerParams, bool) {
 	ctx, withdraw := context.WithCancel(ctx)
 	var watcher sync.WaitGroup
 	defer watcher.Wait()
 	defer withdraw()
 	watcher.Go(func() {
-		if seat.Process.AwaitExit(ctx) == nil {
+		if instance.Process.AwaitExit(ctx) == nil {
 			withdraw()
 		}
 	})
-	own.Session, own.Agent, own.Pane = seat.Session, seat.Name, seat.Pane
+	own.Session, own.Agent, own.Pane = instance.Session, instance.Name, instance.Pane
 	answer, err := h.Approvals.Relay(ctx, own)
 	return answer, err == nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/paths"
+	"thole/session/agent/codex"
 )
 
 // A stage is a point in a turn, in terms that are the same for every agent.
@@ -95,15 +96,15 @@ func (in editInput) files(agent, tool string) []string {
 		"opencode edit", "opencode multiedit", "opencode write":
 		return []string{cmp.Or(in.File, in.Notebook, in.FilePath, in.Path)}
 	case "opencode patch", "opencode apply_patch":
-		return patchedFiles(in.PatchText)
+		return codex.PatchedFiles(in.PatchText)
 	case "codex apply_patch":
-		return patchedFiles(in.Command)
+		return codex.PatchedFiles(in.Command)
 	case "codex Bash": // Codex itself applies a patch that is given as a shell command of this form.
 		first, patch, _ := strings.Cut(strings.TrimSpace(in.Command), "\n")
 		if !strings.Contains(first, "apply_patch") {
 			return nil
 		}
-		found := patchedFiles(patch)
+		found := codex.PatchedFiles(patch)
 		if cd := regexp.MustCompile(`^cd\s+['"]?(.*?)['"]?\s*&&`).FindStringSubmatch(first); cd != nil {
 			for i, name := range found {
 				found[i] = paths.Abs(cd[1], name)
@@ -112,18 +113,6 @@ func (in editInput) files(agent, tool string) []string {
 		return found
 	}
 	return nil
-}
-
-// patchedFiles returns the files that a patch in Codex's format adds, changes, deletes or moves.
-func patchedFiles(patch string) (found []string) {
-	for line := range strings.Lines(patch) {
-		for _, header := range []string{"*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "} {
-			if name, is := strings.CutPrefix(line, header); is {
-				found = append(found, strings.TrimSpace(name))
-			}
-		}
-	}
-	return found
 }
 
 // output puts the advice in the form that the event's agent reads. It returns nil if there is nothing to say.

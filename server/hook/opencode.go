@@ -52,13 +52,13 @@ func (h *Hooks) opencode(ctx context.Context, e event) any {
 	if e.Event != "" || json.Unmarshal(e.Payload, &r) != nil || r.Permission == "" && len(r.Questions) == 0 {
 		return nil
 	}
-	seat, seated := h.seat(e)
-	if !seated {
+	instance, found := h.instanceOf(e)
+	if !found {
 		return nil
 	}
-	e.hold("open") // The plugin ends the hook of a request that is over, so one that comes again is still open.
+	e.hold("open") // Any ticket will do: the plugin ends the hook when the request is over, so a hook that comes back is still waiting.
 	own := r.present(e.call.Dir, h.Approvals.Secret)
-	answer, answered := h.ask(ctx, seat, own)
+	answer, answered := h.ask(ctx, instance, own)
 	switch {
 	case !answered:
 		return nil
@@ -77,9 +77,9 @@ func (h *Hooks) opencode(ctx context.Context, e event) any {
 }
 
 // present works out what to show for a request. It never reads a secret file.
-func (r opencodeRequest) present(dir string, isSecret func(...string) bool) consent.Own {
+func (r opencodeRequest) present(dir string, isSecret func(...string) bool) consent.AgentRequest {
 	if len(r.Questions) > 0 {
-		own := consent.Own{Ask: api.Ask{Kind: api.AskQuestion, InTerminal: r.InTerminal}}
+		own := consent.AgentRequest{Ask: api.Ask{Kind: api.AskQuestion, InTerminal: r.InTerminal}}
 		for _, q := range r.Questions {
 			own.Questions = append(own.Questions, api.AskedQuestion{
 				Text: q.Question, Header: q.Header, Options: q.Options, Multiple: q.Multiple, FreeText: q.Custom == nil || *q.Custom,
@@ -87,7 +87,7 @@ func (r opencodeRequest) present(dir string, isSecret func(...string) bool) cons
 		}
 		return own
 	}
-	own := consent.Own{Ask: api.Ask{Kind: api.AskPermission, TakesReason: true}}
+	own := consent.AgentRequest{Ask: api.Ask{Kind: api.AskPermission, TakesReason: true}}
 	if len(r.Always) > 0 {
 		own.Always = r.Permission + " " + strings.Join(r.Always, ", ")
 	}
@@ -116,7 +116,7 @@ func (r opencodeRequest) present(dir string, isSecret func(...string) bool) cons
 }
 
 // presentEdit gives the file's whole text before and after if those are certain, and otherwise opencode's own diff.
-func (r opencodeRequest) presentEdit(own *consent.Own, in opencodeInput, dir string, isSecret func(...string) bool) {
+func (r opencodeRequest) presentEdit(own *consent.AgentRequest, in opencodeInput, dir string, isSecret func(...string) bool) {
 	var meta struct {
 		Diff  string
 		Files []struct{ File, FilePath, MovePath, Patch string }

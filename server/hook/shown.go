@@ -9,14 +9,15 @@ import (
 	"thole/session/consent"
 )
 
-// slots holds at most one piece of work for each key.
-type slots struct {
+// jobs holds at most one running job for each key.
+type jobs struct {
 	mu    sync.Mutex
 	taken map[string]*context.CancelFunc
 }
 
-// take ends the key's earlier work. It returns the context of the new work, and what to call when that is over.
-func (s *slots) take(ctx context.Context, key string) (context.Context, func()) {
+// take cancels the key's earlier job. It returns the context of the new job, and a function to call when the job is
+// over.
+func (s *jobs) take(ctx context.Context, key string) (context.Context, func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -36,13 +37,13 @@ func (s *slots) take(ctx context.Context, key string) (context.Context, func()) 
 	}
 }
 
-func (s *slots) has(key string) bool {
+func (s *jobs) has(key string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.taken[key] != nil
 }
 
-func (s *slots) end(key string) {
+func (s *jobs) end(key string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if cancel := s.taken[key]; cancel != nil {
@@ -51,27 +52,28 @@ func (s *slots) end(key string) {
 	}
 }
 
-// show lists a prompt that only the agent's terminal can answer, until its slot is ended or its pane stops asking.
-func (h *Hooks) show(in *slots, key string, seat agent.Seat, own consent.Own) {
+// show lists a prompt that only the agent's terminal can answer. The prompt stays until its job is ended, or its pane
+// stops asking.
+func (h *Hooks) show(in *jobs, key string, instance agent.Instance, own consent.AgentRequest) {
 	own.InTerminal = true
 	ctx, done := in.take(h.ctx, key)
 	h.background.Go(func() {
 		defer done()
-		h.ask(ctx, seat, own)
+		h.ask(ctx, instance, own)
 	})
-	if seat.Pane == 0 {
+	if instance.Pane == 0 {
 		return
 	}
 	h.background.Go(func() {
 		defer done()
-		h.Panes.AwaitAnswer(ctx, seat.Pane)
+		h.Panes.AwaitAnswer(ctx, instance.Pane)
 	})
 }
 
-// reportFor sets an agent's state where it has no hook that would.
-func (h *Hooks) reportFor(seat agent.Seat, report api.Report) {
-	call := api.Call{Caller: api.Caller{PID: seat.Process.PID, Dir: seat.Session.Dir}}
+// reportFor sets an agent's state, for a change that none of its hooks reports.
+func (h *Hooks) reportFor(instance agent.Instance, report api.Report) {
+	call := api.Call{Caller: api.Caller{PID: instance.Process.PID, Dir: instance.Session.Dir}}
 	if _, err := h.Roster.Report(h.ctx, call, report); err != nil {
-		h.Log.Warn("setting an agent's state", "agent", seat.Name, "error", err)
+		h.Log.Warn("setting an agent's state", "agent", instance.Name, "error", err)
 	}
 }

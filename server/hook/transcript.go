@@ -29,11 +29,13 @@ func (h *Hooks) awaitLine(ctx context.Context, path string, match func(line []by
 		return false
 	}
 	defer stop()
-	for offset := int64(-1); ; {
-		var found bool
-		if offset, found = scanLines(path, offset, match); found {
+	offset := int64(-1)
+	for {
+		next, found := scanLines(path, offset, match)
+		if found {
 			return true
 		}
+		offset = next
 		select {
 		case <-grown.Pending():
 		case <-ctx.Done():
@@ -56,9 +58,7 @@ func (h *Hooks) watchFile(ctx context.Context, path string, changed func()) (sto
 		if err == nil {
 			return stop, true
 		}
-		select {
-		case <-time.After(folderPause):
-		case <-ctx.Done():
+		if !wake.Sleep(ctx, folderPause) {
 			return nil, false
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/text"
+	"thole/internal/wake"
 )
 
 // The limits on what a host reports.
@@ -55,32 +56,42 @@ func (l *link) feeds() []feed {
 // feed runs f whenever it is wanted, until the link ends.
 func (l *link) feed(f feed, ready func()) {
 	defer ready()
-	until := func(ctx context.Context, wanted bool) {
-		for changed := l.hs.ScreenChanged.Next(); f.wanted() != wanted; changed = l.hs.ScreenChanged.Next() {
-			if wanted {
+	for {
+		l.awaitScreen(l.ctx, func() bool {
+			wanted := f.wanted()
+			if !wanted {
 				ready() // The link does not wait for a feed that nobody wants.
 			}
-			select {
-			case <-changed:
-			case <-ctx.Done():
-				return
-			}
+			return wanted
+		})
+		if l.ctx.Err() != nil {
+			return
 		}
-	}
-	for until(l.ctx, true); l.ctx.Err() == nil; until(l.ctx, true) {
 		ctx, cancel := context.WithCancel(l.ctx)
 		l.hs.tasks.Go(func() {
 			defer cancel()
-			until(ctx, false)
+			l.awaitScreen(ctx, func() bool { return !f.wanted() })
 		})
-		if b, ok := errors.AsType[violation](f.run(ctx, ready)); ok {
-			l.end(b)
+		if broken, ok := errors.AsType[violation](f.run(ctx, ready)); ok {
+			l.end(broken)
+		}
+		wake.Sleep(ctx, time.Second) // The feed broke off, for example because events came too fast.
+		cancel()
+	}
+}
+
+// awaitScreen returns once holds reports true, or ctx ends. It asks again whenever the windows or the watchers change.
+func (l *link) awaitScreen(ctx context.Context, holds func() bool) {
+	for {
+		changed := l.hs.ScreenChanged.Next()
+		if holds() {
+			return
 		}
 		select {
+		case <-changed:
 		case <-ctx.Done():
-		case <-time.After(time.Second): // The feed broke off, for example because events came too fast.
+			return
 		}
-		cancel()
 	}
 }
 

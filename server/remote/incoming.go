@@ -23,8 +23,8 @@ import (
 // eventNotice carries a notice from a host to the user's desktop.
 const eventNotice api.EventType = "desktop.notice"
 
-// leaveLimit is how long the calls of a link that has ended can delay the cleanup, which the next link waits for.
-// Some calls, such as one that makes a worktree, run to their end even when their caller has gone.
+// leaveLimit is how long the cleanup after a link waits for the link's calls to end. It needs a limit because the next
+// link waits for the cleanup, and some calls, such as making a worktree, go on after their caller has gone.
 const leaveLimit = 2 * time.Second
 
 type notice struct {

@@ -107,7 +107,8 @@ func plain(v any) any {
 	return v
 }
 
-// trimmed returns an object with as many of its fields as fit in maxEventData, the smallest first. The small fields, such as ids, matter most.
+// trimmed cuts a JSON object down to maxEventData by dropping its largest fields. The small fields, such as ids, matter
+// most.
 func trimmed(data []byte) []byte {
 	var fields map[string]json.RawMessage
 	if len(data) <= maxEventData {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"thole/internal/api"
+	"thole/internal/wake"
 )
 
 // The pauses between attempts to connect. See [retryPause].
@@ -147,9 +148,7 @@ func (h *host) stayConnected(ctx context.Context, l *link) {
 		pause = retryPause(pause, lasted, err)
 		h.set(nil, h.withAdvice(err).Error())
 		tried()
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !wake.Sleep(ctx, pause) {
 			return
 		}
 	}
@@ -161,11 +160,13 @@ func (hs *Hosts) connect(ctx context.Context, r record) (_ *link, _ greeting, er
 	l.ctx, l.end = context.WithCancelCause(hs.ctx)
 	defer context.AfterFunc(ctx, func() { l.end(ctx.Err()) })()
 	var w *wire
-	if w, l.greeting, l.hangUp, err = hs.dial(l.ctx, r.target); err != nil {
+	w, l.greeting, l.hangUp, err = hs.dial(l.ctx, r.target)
+	if err != nil {
 		l.end(err)
 		return nil, l.greeting, err
 	}
-	// This comes first, since a host with another protocol may hang up, or send what would end the link for another reason.
+	// The protocol is checked first. A host with another protocol may hang up or send nonsense, which would hide the
+	// real cause.
 	if err := l.checkProtocol(); err != nil {
 		l.end(err)
 		_ = l.hangUp()
@@ -209,7 +210,7 @@ func (l *link) greet(r record) error {
 			return nil
 		}
 	}
-	<-l.ctx.Done() // Its cause is ssh's own message.
+	<-l.ctx.Done() // The link is ending, and its cause will have ssh's own message.
 	return l.ctx.Err()
 }
 
@@ -241,7 +242,8 @@ func (l *link) lost() error {
 	return api.Errorf(api.CodeUnavailable, "the link to %s was lost during the call; check whether it took effect, then try again", l.name)
 }
 
-// markSlow counts a host that was slow to answer as offline until it answers a ping, so that other calls do not wait for it.
+// markSlow marks a host as offline after it was too slow to answer, so that other calls do not wait for it. The host is
+// online again once it answers a ping.
 func (h *host) markSlow(l *link) {
 	h.hs.mu.Lock()
 	defer h.hs.mu.Unlock()

@@ -129,8 +129,9 @@ func (hs *Hosts) dial(ctx context.Context, target string) (_ *wire, g greeting, 
 	})
 	_ = in.SetReadDeadline(time.Now().Add(connectLimit)) // This cannot fail on a pipe.
 	buffered := bufio.NewReaderSize(in, maxBanner)
-	if err = g.read(buffered); err != nil {
-		if why := hangUp(); errors.Is(err, io.EOF) {
+	if err := g.read(buffered); err != nil {
+		why := hangUp()
+		if errors.Is(err, io.EOF) {
 			err = why
 			// These are the shell's exit codes for a program that cannot be run, and thole's for an unknown verb.
 			if g.platform != "" && slices.Contains([]int{126, 127, int(api.CodeUsage)}, s.ProcessState.ExitCode()) {
@@ -154,7 +155,8 @@ func (s *ssh) start() (stdout *os.File, stdin io.WriteCloser, err error) {
 	}
 	defer theirs.Close()
 	s.Stdout = theirs
-	if stdin, err = s.StdinPipe(); err == nil {
+	stdin, err = s.StdinPipe()
+	if err == nil {
 		err = s.Start()
 	}
 	if err != nil {

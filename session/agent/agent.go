@@ -46,7 +46,7 @@ type Agent struct {
 	Prompt, Resume string
 	// Defaults and ResumeFlags come from the user's settings, for a first start and for a resume.
 	Defaults, ResumeFlags []string
-	// PromptsBeforeTools says that it submits a first prompt before its MCP servers have connected.
+	// PromptsBeforeTools says that the agent submits its first prompt before its MCP servers have connected.
 	PromptsBeforeTools bool
 	Hooks              []Hook
 	// WaitingHook names the hook that may wait for the user's answer, for as long as that takes.
@@ -73,7 +73,7 @@ func All() []Agent {
 			{"SessionStart", "", api.NotifyStart}, {"UserPromptSubmit", "", api.NotifyWorking},
 			{"PermissionRequest", "", api.NotifyNeedsInput}, {"PostToolUse", "", api.NotifyAnswered},
 			{"Stop", "", api.NotifyDone}, {"StopFailure", "", api.NotifyDone}, {"Notification", "idle_prompt", api.NotifyQuiet},
-			// These tell which call a prompt is about, and that the prompt is over.
+			// These hooks show which tool call a permission prompt is about, and when that prompt is over.
 			{"PreToolUse", "", ""}, {"PostToolBatch", "", ""}, {"SubagentStop", "", ""},
 		},
 		WaitingHook: "PermissionRequest",

@@ -5,15 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
-	"syscall"
 	"time"
 
 	"thole/internal/api"
-	"thole/internal/files"
-	"thole/internal/git"
 	"thole/internal/text"
 )
 
@@ -42,38 +37,6 @@ type assignment struct {
 	ProgramDir string
 	// Used is the time of the last call, to within a day.
 	Used time.Time
-}
-
-// A place is a session's folder. Added is the time when git added the worktree. It distinguishes this worktree from a
-// later one at the same path.
-type place struct {
-	Dir   string
-	Added time.Time
-	// Inode recognises the folder after a rename.
-	Inode uint64
-}
-
-func placeAt(dir string) place {
-	p := place{Dir: dir}
-	if checkout, ok := git.At(dir); ok {
-		p.Added = checkout.Added()
-	}
-	var stat syscall.Stat_t
-	if syscall.Stat(dir, &stat) == nil {
-		p.Inode = stat.Ino
-	}
-	return p
-}
-
-// renamedTo reports whether the other place is this one under a new path.
-func (p place) renamedTo(o place) bool {
-	return p.gone() && p.Inode == o.Inode && p.Added.Equal(o.Added)
-}
-
-func (p place) is(o place) bool { return p.Dir == o.Dir && p.Added.Equal(o.Added) }
-
-func (p place) gone() bool {
-	return !files.Reachable(p.Dir) || !p.Added.IsZero() && !p.is(placeAt(p.Dir))
 }
 
 func (asg *assignment) addMade(p place) {
@@ -115,6 +78,7 @@ func (r *Roster) SessionOf(ctx context.Context, id Identity, call Request) (api.
 	}
 	defer func() { r.saveAssignmentLocked(actors[0], asg) }()
 
+	// folder is set if the call comes from the folder of another session.
 	folder := ""
 	if call.Via == api.ViaMCP {
 		folder = r.otherFolder(asg, call.Dir)
@@ -131,7 +95,8 @@ func (r *Roster) SessionOf(ctx context.Context, id Identity, call Request) (api.
 	own, open := r.Sessions.Get(asg.Session)
 	if folder != "" && (!open || !own.IsCalled(call.Ref) && call.Ref != own.Dir) {
 		target := placeAt(folder)
-		switch made := r.claimLocked(actors, &asg, target); {
+		made := r.claimLocked(actors, &asg, target)
+		switch {
 		case made && isSubagentWorktree(folder):
 			return r.Sessions.ForDir(ctx, folder)
 		case made, !open && asg.gone() && slices.Contains(asg.Left, folder):
@@ -192,7 +157,7 @@ func (r *Roster) assignmentOfLocked(id Identity, actors []actor, stated string) 
 		asg.Began, asg.Made = byConversation.Began, byConversation.Made
 		return asg
 	}
-	a.process.PID, a.worker = 0, 0 // A new conversation in this process is free to begin here.
+	a.process.PID, a.worker = 0, 0 // The process stays unassigned, so that its next conversation may begin here.
 	return byConversation
 }
 
@@ -349,30 +314,4 @@ func (r *Roster) refusal(asg assignment, folder string, c api.Caller) error {
 	}
 	return fmt.Errorf("this call comes from %s, the folder of another session, and an agent reaches only its own session, which is in %s. "+
 		"%s. The call is from %s: %s", text.Line(folder), text.Line(asg.Dir), next, c.Agent, c.Marker)
-}
-
-func sameRepository(a, b string) bool {
-	first, firstOK := git.At(a)
-	second, secondOK := git.At(b)
-	return a != "" && b != "" && firstOK && secondOK && first.CommonDir == second.CommonDir
-}
-
-// isSubmoduleOf reports whether folder is a submodule of the checkout at dir, at any depth.
-func isSubmoduleOf(dir, folder string) bool {
-	outer, outerOK := git.At(dir)
-	inner, innerOK := git.At(folder)
-	if !outerOK || !innerOK || inner.GitDir != inner.CommonDir {
-		return false
-	}
-	return strings.HasPrefix(inner.GitDir, outer.GitDir+"/modules/")
-}
-
-func isClaudeWorktree(dir string) bool {
-	return strings.HasSuffix(filepath.Dir(dir), "/.claude/worktrees")
-}
-
-// isSubagentWorktree reports whether Claude Code made a worktree for a subagent. A subagent shares the process and
-// the conversation of its parent, so its calls must not move the parent's assignment.
-func isSubagentWorktree(dir string) bool {
-	return isClaudeWorktree(dir) && strings.HasPrefix(filepath.Base(dir), "agent-")
 }

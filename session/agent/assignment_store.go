@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"encoding/json"
 	"reflect"
 	"time"
 
@@ -47,14 +46,11 @@ func (k assignmentKey) expired(asg assignment) bool {
 }
 
 func (r *Roster) loadAssignments(ctx context.Context) error {
-	type row struct {
-		key        assignmentKey
-		assignment assignment
-	}
-	rows, err := store.All(ctx, r.DB, func(r *row) []any { return []any{store.JSON(&r.key), store.JSON(&r.assignment)} }, `SELECT agent, hold FROM holds`)
+	rows, err := store.All(ctx, r.DB, func(r *row[assignmentKey, assignment]) []any { return []any{store.JSON(&r.key), store.JSON(&r.value)} },
+		`SELECT agent, hold FROM holds`)
 	r.assignments = map[assignmentKey]assignment{}
 	for _, row := range rows {
-		r.assignments[row.key] = row.assignment
+		r.assignments[row.key] = row.value
 	}
 	r.pruneAssignmentsLocked()
 	return err
@@ -74,7 +70,7 @@ func (r *Roster) saveAssignmentLocked(a actor, asg assignment) {
 			continue
 		}
 		r.assignments[key] = asg
-		r.writeAssignments(`INSERT OR REPLACE INTO holds VALUES (?, ?)`, key, asg)
+		r.write(r.ctx, "recording an agent's session", `INSERT OR REPLACE INTO holds VALUES (?, ?)`, encode(key), encode(asg))
 	}
 }
 
@@ -82,18 +78,7 @@ func (r *Roster) pruneAssignmentsLocked() {
 	for key, asg := range r.assignments {
 		if key.expired(asg) {
 			delete(r.assignments, key)
-			r.writeAssignments(`DELETE FROM holds WHERE agent = ?`, key)
+			r.write(r.ctx, "forgetting an agent's session", `DELETE FROM holds WHERE agent = ?`, encode(key))
 		}
-	}
-}
-
-// writeAssignments runs a statement whose arguments are the values as JSON.
-func (r *Roster) writeAssignments(statement string, values ...any) {
-	for i, value := range values {
-		data, _ := json.Marshal(value) // It is made of strings, numbers and times.
-		values[i] = string(data)
-	}
-	if _, err := r.DB.ExecContext(context.WithoutCancel(r.ctx), statement, values...); err != nil {
-		r.Log.Warn("recording an agent's session", "error", err)
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"thole/internal/config"
 )
 
-// configured returns the agent that the user starts by a name, with what the settings say of it. An entry whose command is a
-// known agent's is that agent under another name.
+// configured returns the agent with this name, with the user's settings applied. If an entry in the settings has the
+// command of a known agent, its name is an alias for that agent.
 func configured(settings map[string]config.Agent, name string) (Agent, error) {
 	entry, described := settings[name]
 	a, err := Named(name)
@@ -41,13 +41,14 @@ func (r *Roster) WithConfigured(agents []api.Agent, env []string) []api.Agent {
 	settings := r.Settings().Agents
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		a, _ := configured(settings, name) // The settings have the name.
-		_, missing := a.Find(env)
+		_, err := a.Find(env)
+		found := err == nil
 		i := slices.IndexFunc(agents, func(known api.Agent) bool { return known.ID == a.ID })
 		if i >= 0 && a.ID == name {
-			agents[i].Found = agents[i].Found || missing == nil
+			agents[i].Found = agents[i].Found || found
 			continue
 		}
-		listed := api.Agent{ID: name, Name: name, Found: missing == nil, Custom: true, NoPrompt: a.Prompt == ""}
+		listed := api.Agent{ID: name, Name: name, Found: found, Custom: true, NoPrompt: a.Prompt == ""}
 		if i >= 0 {
 			listed.MCP, listed.Hooks = agents[i].MCP, agents[i].Hooks
 		}

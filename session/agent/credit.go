@@ -51,7 +51,7 @@ func (r *Roster) addToSession(found presence, session api.Session) presence {
 	return r.saveLocked(p)
 }
 
-// byName returns the agent that people know by this name.
+// byName returns the agent with this display name, such as "Claude Code".
 func byName(name string) Agent {
 	a, _ := find(func(a Agent) bool { return a.Name == name })
 	a.Name = name

@@ -9,8 +9,9 @@ import (
 // A syntax lists an agent's options, so that their values can be told from a prompt. Each field is a list of options,
 // separated by spaces. The names of one option are separated by commas.
 type syntax struct {
-	// switches take no value, single take one, optional take one unless an option follows, and lists take every word up
-	// to the next option. repeated take one value, and may be given several times.
+	// The fields group the options by their values. A switch has none, a single option has one, and an optional one has
+	// one unless another option follows. A list takes every word up to the next option. A repeated option has one
+	// value, and may be given several times.
 	switches, single, optional, lists, repeated string
 	// once has the first name of each option that a resume leaves out, because it gives a prompt, chooses the
 	// conversation, makes a worktree or belongs to a run without a terminal.
@@ -155,7 +156,8 @@ func (a Agent) withDefaults(flags []string) []string {
 	return slices.Concat(all, rest, flags)
 }
 
-// lasting returns the arguments that a resume repeats. They never include a prompt. The options in without are left out too.
+// lasting returns the arguments that are passed again when a conversation is resumed. They never include a prompt, or
+// any of the options in without.
 func (a Agent) lasting(args []string, without ...string) []string {
 	s := a.syntax()
 	// An agent from the settings takes its prompt after its own option, so its other words are files or subcommands.
@@ -168,7 +170,8 @@ func (a Agent) lasting(args []string, without ...string) []string {
 		case wordsLast || arg.name != "" && !arg.guessed:
 			kept = append(kept, arg.words...)
 		case arg.guessed && strings.ContainsFunc(arg.words[1], unicode.IsSpace):
-			// If the word was its value after all, the option must not take the next one, which may limit the agent's rights.
+			// The word looks like a prompt, so it is dropped. But it may have been the option's value. So the option
+			// goes last, where it cannot swallow another option, such as one that limits the agent's rights.
 			last = append(last, arg.words[0])
 		case arg.guessed:
 			// Joined to its option, the word cannot become a prompt. At worst the agent refuses to start.
@@ -186,11 +189,11 @@ func argumentsOf(argv []string) []string {
 	return argv[2+slices.IndexFunc(argv[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") }):]
 }
 
-// FirstPrompt returns the name and the program of the agent that a command line starts on its interactive screen, and
-// the prompt that it gives. The prompt is empty in any other case, and in doubt: a single word may be a subcommand.
+// FirstPrompt returns the agent's name, program and first prompt, if a command line starts an interactive agent with a
+// prompt. Otherwise the results are empty. A prompt of one word does not count, because it may be a subcommand.
 func FirstPrompt(argv []string) (name, program, prompt string) {
 	a, known := OfCommand(argv)
-	if !known || a.ID == "opencode" { // Its word is a folder, and it has no dialog at its start.
+	if !known || a.ID == "opencode" { // Its argument is a folder, and no dialog can hold up its start.
 		return "", "", ""
 	}
 	parsed, rest := a.syntax().parse(argumentsOf(argv))
@@ -203,7 +206,7 @@ func FirstPrompt(argv []string) (name, program, prompt string) {
 			return "", "", ""
 		}
 	}
-	// A command such as /review is shown in other words, and fires no hook.
+	// A command such as /review does not appear on the screen as it was typed, and fires no hook.
 	if len(prompts) != 1 || !strings.ContainsFunc(prompts[0], unicode.IsSpace) || strings.HasPrefix(prompts[0], "/") {
 		return "", "", ""
 	}

@@ -21,13 +21,10 @@ type heldAgent struct {
 	flags []byte
 }
 
+// hold stores the launch of an agent that waits for the setup.
 func (r *Roster) hold(ctx context.Context, pane api.PaneID, session api.SessionID, launch api.Launch) {
-	flags, _ := json.Marshal(launch.Flags) // Strings always encode.
-	_, err := r.DB.ExecContext(context.WithoutCancel(ctx), `INSERT OR REPLACE INTO held_agents VALUES (?, ?, ?, ?, ?)`,
-		pane, session, launch.Agent, launch.Prompt, string(flags))
-	if err != nil {
-		r.Log.Warn("storing an agent's first prompt", "pane", pane, "error", err)
-	}
+	r.write(ctx, "storing an agent's first prompt", `INSERT OR REPLACE INTO held_agents VALUES (?, ?, ?, ?, ?)`,
+		pane, session, launch.Agent, launch.Prompt, encode(launch.Flags))
 }
 
 // Release is [api.AgentRelease].
@@ -92,8 +89,7 @@ func (r *Roster) ResumeHeld(ctx context.Context, call api.Call) (waiting api.Pan
 	r.Revive(ctx, call.Session)
 	held, err := r.heldIn(ctx, call.Session.ID)
 	for _, h := range held {
-		pane, missing := r.Panes.Get(h.pane)
-		if missing == nil && pane.ExitCode == nil {
+		if r.paneLives(h.pane) {
 			waiting = h.pane
 			continue
 		}
@@ -105,9 +101,9 @@ func (r *Roster) ResumeHeld(ctx context.Context, call api.Call) (waiting api.Pan
 	return waiting, err
 }
 
-// DropHeld deletes the first prompts that a closed session's agents never got, and the conversations that it offered.
+// DropHeld deletes what a closed session kept for later: the first prompts of its held agents, and the conversations
+// that it offered to resume.
 func (r *Roster) DropHeld(ctx context.Context, closed api.Session) {
-	if _, err := r.DB.ExecContext(ctx, `DELETE FROM held_agents WHERE session_id = ?1; DELETE FROM offered_conversations WHERE session_id = ?1`, closed.ID); err != nil {
-		r.Log.Warn("dropping a closed session's first prompts", "session", closed.Name, "error", err)
-	}
+	r.write(ctx, "dropping a closed session's first prompts",
+		`DELETE FROM held_agents WHERE session_id = ?1; DELETE FROM offered_conversations WHERE session_id = ?1`, closed.ID)
 }

@@ -88,8 +88,8 @@ func Identify(c api.Caller, l Lineage) Identity {
 	return id
 }
 
-// forCall returns the actors for one call. An MCP call or a hook may add the name and the conversation of the
-// innermost actor.
+// forCall returns the actors for one call. An MCP call or a hook may state the agent's name and conversation, which are
+// then filled in on the innermost actor.
 func (id Identity) forCall(name, conversation string) []actor {
 	actors := slices.Clone(id.actors)
 	if len(actors) == 0 {

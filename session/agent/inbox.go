@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,7 +18,7 @@ import (
 const (
 	// maxMessages is how many messages may wait in one session.
 	maxMessages = 100
-	// repeatWindow is how long after a message has gone the same message counts as a double click.
+	// repeatWindow is the time after a message was sent in which an identical one is dropped as a double click.
 	repeatWindow = 2 * time.Second
 	// settleWait is how long [Inbox.Tell] waits for an agent that may only be redrawing its screen.
 	settleWait = 2500 * time.Millisecond
@@ -36,22 +35,22 @@ type Inbox struct {
 	// changing serialises changes, so that the store and the list agree. Readers never wait for it.
 	changing sync.Mutex
 
-	// A letter is changed only with both locks held.
+	// An entry is changed only with both locks held.
 	mu      sync.Mutex
-	letters []*letter
-	// sent has the letters that went within the last repeatWindow, and perhaps older ones.
-	sent []*letter
+	entries []*entry
+	// sent has the entries that were sent within the last repeatWindow, and perhaps older ones.
+	sent []*entry
 }
 
-// A letter is a message with what the inbox knows of its progress.
-type letter struct {
+// An entry is a waiting message, with the state of its delivery.
+type entry struct {
 	api.AgentMessage
-	// holds counts those who are editing it.
-	holds int
-	// brief says that its obstacle is likely to pass in a moment.
-	brief   bool
-	sentAt  time.Time
-	removed bool
+	// editors counts the clients that are editing the message. It is not sent meanwhile.
+	editors int
+	// transient says that its obstacle is likely to pass in a moment.
+	transient bool
+	sentAt    time.Time
+	removed   bool
 }
 
 // A Note is something to tell a session's agent.
@@ -81,7 +80,7 @@ func OpenInbox(ctx context.Context, roster *Roster) (*Inbox, error) {
 		if m.Waits == api.ObstacleSending {
 			m.Waits = api.ObstacleUnconfirmed
 		}
-		in.letters = append(in.letters, &letter{AgentMessage: m})
+		in.entries = append(in.entries, &entry{AgentMessage: m})
 	}
 	return in, nil
 }
@@ -110,21 +109,21 @@ func (in *Inbox) Tell(ctx context.Context, session api.SessionID, note Note) (ap
 	if err := (api.SendParams{Text: m.Text}).Validate(); err != nil {
 		return api.Told{}, err
 	}
-	l, err := in.add(m)
+	e, err := in.add(m)
 	if err != nil {
 		return api.Told{}, err
 	}
 	in.advance()
-	return in.outcome(ctx, l)
+	return in.outcome(ctx, e)
 }
 
-// add stores a message. If the same one waits or has just gone, it returns that instead.
-func (in *Inbox) add(m api.AgentMessage) (*letter, error) {
+// add stores a message. If an identical message is waiting or has just been sent, add returns that one instead.
+func (in *Inbox) add(m api.AgentMessage) (*entry, error) {
 	in.changing.Lock()
 	defer in.changing.Unlock()
-	for _, l := range slices.Concat(in.letters, in.sent) {
-		if l.SessionID == m.SessionID && l.Text == m.Text && l.Submit == m.Submit && (l.sentAt.IsZero() || time.Since(l.sentAt) < repeatWindow) {
-			return l, nil
+	for _, e := range slices.Concat(in.entries, in.sent) {
+		if e.SessionID == m.SessionID && e.Text == m.Text && e.Submit == m.Submit && (e.sentAt.IsZero() || time.Since(e.sentAt) < repeatWindow) {
+			return e, nil
 		}
 	}
 	if len(in.Of(m.SessionID)) >= maxMessages {
@@ -133,17 +132,18 @@ func (in *Inbox) add(m api.AgentMessage) (*letter, error) {
 	if err := in.save(&m); err != nil {
 		return nil, err
 	}
-	l := &letter{AgentMessage: m}
-	in.apply(l, func() { in.letters = append(in.letters, l) })
-	return l, nil
+	e := &entry{AgentMessage: m}
+	in.apply(e, func() { in.entries = append(in.entries, e) })
+	return e, nil
 }
 
-// outcome waits until a letter has gone, or has to wait for more than a moment.
-func (in *Inbox) outcome(ctx context.Context, l *letter) (api.Told, error) {
-	for settled, patient := time.After(settleWait), true; ; {
+// outcome waits until a message has been sent, or has met an obstacle that lasts more than a moment.
+func (in *Inbox) outcome(ctx context.Context, e *entry) (api.Told, error) {
+	settled, timedOut := time.After(settleWait), false
+	for {
 		changed := in.changed.Next()
 		in.mu.Lock()
-		now := *l
+		now := *e
 		in.mu.Unlock()
 		told := api.Told{Pane: now.Pane, Text: now.Text}
 		switch {
@@ -151,14 +151,14 @@ func (in *Inbox) outcome(ctx context.Context, l *letter) (api.Told, error) {
 			return api.Told{}, fmt.Errorf("message %d was removed before it was sent", now.ID)
 		case !now.sentAt.IsZero():
 			return told, nil
-		case now.Waits != api.ObstacleSending && (!now.brief || !patient):
+		case now.Waits != api.ObstacleSending && (!now.transient || timedOut):
 			told.Message, told.Waits = now.ID, now.Waits
 			return told, nil
 		}
 		select {
 		case <-changed:
 		case <-settled:
-			patient = false
+			timedOut = true
 		case <-ctx.Done():
 			return api.Told{}, ctx.Err()
 		}
@@ -169,9 +169,9 @@ func (in *Inbox) outcome(ctx context.Context, l *letter) (api.Told, error) {
 func (in *Inbox) Of(session api.SessionID) (messages []api.AgentMessage) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	for _, l := range in.letters {
-		if session == 0 || l.SessionID == session {
-			messages = append(messages, l.AgentMessage)
+	for _, e := range in.entries {
+		if session == 0 || e.SessionID == session {
+			messages = append(messages, e.AgentMessage)
 		}
 	}
 	return messages
@@ -182,29 +182,29 @@ func (in *Inbox) List(context.Context, api.Call, api.None) ([]api.AgentMessage, 
 	return append([]api.AgentMessage{}, in.Of(0)...), nil
 }
 
-// withLetter runs a change of a message that is not being typed.
-func (in *Inbox) withLetter(id api.MessageID, change func(*letter) error) error {
+// withEntry calls change with a waiting message. It fails if the message is already being typed.
+func (in *Inbox) withEntry(id api.MessageID, change func(*entry) error) error {
 	in.changing.Lock()
 	defer in.changing.Unlock()
-	i := slices.IndexFunc(in.letters, func(l *letter) bool { return l.ID == id })
+	i := slices.IndexFunc(in.entries, func(e *entry) bool { return e.ID == id })
 	if i < 0 {
 		return fmt.Errorf("message %d is not waiting; it may have been sent or removed", id)
 	}
-	if in.letters[i].Waits == api.ObstacleSending {
+	if in.entries[i].Waits == api.ObstacleSending {
 		return fmt.Errorf("message %d is already being typed to the agent", id)
 	}
-	return change(in.letters[i])
+	return change(in.entries[i])
 }
 
 // Edit is [api.MessageEdit].
 func (in *Inbox) Edit(_ context.Context, _ api.Call, p api.EditMessageParams) (edited api.AgentMessage, err error) {
-	err = in.withLetter(p.ID, func(l *letter) error {
-		edited = l.AgentMessage
+	err = in.withEntry(p.ID, func(e *entry) error {
+		edited = e.AgentMessage
 		edited.Text, edited.Submit = strings.TrimSpace(strings.ReplaceAll(p.Text, "\r\n", "\n")), true
 		if err := in.save(&edited); err != nil {
 			return err
 		}
-		in.apply(l, func() { l.AgentMessage = edited })
+		in.apply(e, func() { e.AgentMessage = edited })
 		return nil
 	})
 	return edited, err
@@ -212,11 +212,11 @@ func (in *Inbox) Edit(_ context.Context, _ api.Call, p api.EditMessageParams) (e
 
 // Hold is [api.MessageHold].
 func (in *Inbox) Hold(ctx context.Context, call api.Call, p api.MessageParams) (api.None, error) {
-	var held *letter
+	var held *entry
 	var m api.AgentMessage
-	err := in.withLetter(p.ID, func(l *letter) error {
-		held, m = l, l.AgentMessage
-		in.apply(l, func() { l.holds++ })
+	err := in.withEntry(p.ID, func(e *entry) error {
+		held, m = e, e.AgentMessage
+		in.apply(e, func() { e.editors++ })
 		return nil
 	})
 	if err != nil {
@@ -225,7 +225,7 @@ func (in *Inbox) Hold(ctx context.Context, call api.Call, p api.MessageParams) (
 	defer func() {
 		in.changing.Lock()
 		defer in.changing.Unlock()
-		in.apply(held, func() { held.holds-- })
+		in.apply(held, func() { held.editors-- })
 	}()
 	if err := call.Stream(m); err != nil {
 		return api.None{}, err
@@ -236,11 +236,11 @@ func (in *Inbox) Hold(ctx context.Context, call api.Call, p api.MessageParams) (
 
 // Remove is [api.MessageRemove].
 func (in *Inbox) Remove(_ context.Context, _ api.Call, p api.MessageParams) (api.None, error) {
-	return api.None{}, in.withLetter(p.ID, func(l *letter) error {
-		if err := in.erase(l); err != nil {
+	return api.None{}, in.withEntry(p.ID, func(e *entry) error {
+		if err := in.erase(e); err != nil {
 			return err
 		}
-		in.unlist(l, func() { l.removed = true })
+		in.unlist(e, func() { e.removed = true })
 		return nil
 	})
 }
@@ -249,46 +249,43 @@ func (in *Inbox) Remove(_ context.Context, _ api.Call, p api.MessageParams) (api
 func (in *Inbox) Forget(closed api.Session) {
 	in.changing.Lock()
 	defer in.changing.Unlock()
-	for _, l := range slices.Clone(in.letters) {
-		if l.SessionID == closed.ID {
-			if err := in.erase(l); err != nil {
+	for _, e := range slices.Clone(in.entries) {
+		if e.SessionID == closed.ID {
+			if err := in.erase(e); err != nil {
 				in.roster.Log.Warn("dropping a closed session's message", "error", err)
 			}
-			in.unlist(l, func() { l.removed = true })
+			in.unlist(e, func() { e.removed = true })
 		}
 	}
 }
 
-// apply makes a change to a letter, and announces it. The caller holds changing.
-func (in *Inbox) apply(l *letter, change func()) {
+// apply makes a change to an entry, and announces it. The caller holds changing.
+func (in *Inbox) apply(e *entry, change func()) {
 	in.mu.Lock()
 	change()
 	in.mu.Unlock()
 	in.changed.Notify()
-	in.roster.Bus.Publish(api.Event{Type: api.EventMessagesChanged, Session: l.SessionID})
+	in.roster.Bus.Publish(api.Event{Type: api.EventMessagesChanged, Session: e.SessionID})
 }
 
-func (in *Inbox) unlist(l *letter, change func()) {
-	in.apply(l, func() {
-		in.letters = slices.DeleteFunc(in.letters, func(other *letter) bool { return other == l })
+func (in *Inbox) unlist(e *entry, change func()) {
+	in.apply(e, func() {
+		in.entries = slices.DeleteFunc(in.entries, func(other *entry) bool { return other == e })
 		change()
 	})
 }
 
 // save stores a message, and gives a new one its id.
 func (in *Inbox) save(m *api.AgentMessage) error {
-	data, err := json.Marshal(m)
-	if err == nil {
-		err = in.roster.DB.QueryRowContext(context.WithoutCancel(in.ctx), `INSERT OR REPLACE INTO messages VALUES (nullif(?, 0), ?, ?) RETURNING id`,
-			m.ID, m.SessionID, string(data)).Scan(&m.ID)
-	}
+	err := in.roster.DB.QueryRowContext(context.WithoutCancel(in.ctx), `INSERT OR REPLACE INTO messages VALUES (nullif(?, 0), ?, ?) RETURNING id`,
+		m.ID, m.SessionID, encode(m)).Scan(&m.ID)
 	if err != nil {
 		return fmt.Errorf("storing the message: %w", err)
 	}
 	return nil
 }
 
-func (in *Inbox) erase(l *letter) error {
-	_, err := in.roster.DB.ExecContext(context.WithoutCancel(in.ctx), `DELETE FROM messages WHERE id = ?`, l.ID)
+func (in *Inbox) erase(e *entry) error {
+	_, err := in.roster.DB.ExecContext(context.WithoutCancel(in.ctx), `DELETE FROM messages WHERE id = ?`, e.ID)
 	return err
 }

@@ -12,6 +12,8 @@ import (
 	"thole/internal/command"
 	"thole/internal/shellenv"
 	"thole/internal/wake"
+	"thole/session/agent/codex"
+	"thole/session/agent/gemini"
 	"thole/terminal"
 )
 
@@ -39,9 +41,9 @@ func (a Agent) command(ctx context.Context, env, flags []string) []string {
 	return argv
 }
 
-// IsOpencode2 reports whether the program of the agent opencode is of version 2 or later.
+// IsOpencode2 reports whether the installed opencode is of version 2 or later.
 func (a Agent) IsOpencode2(ctx context.Context, env []string) bool {
-	said, _ := command.Output(ctx, env, a.Program, "--version") // A program that cannot say will not start either.
+	said, _ := command.Output(ctx, env, a.Program, "--version") // If this fails, the agent will not start either.
 	major := regexp.MustCompile(`(?m)^(?:opencode )?v?(\d+)\.\d+\.\d+`).FindStringSubmatch(said)
 	return major != nil && major[1] != "0" && major[1] != "1"
 }
@@ -124,7 +126,7 @@ func (r *Roster) start(ctx context.Context, call api.Call, p api.Launch, afterSe
 		p.Prompt += " "
 	}
 	argv := slices.Concat(a.command(ctx, env, flags), flags, withValue(a.Prompt, p.Prompt))
-	argv = r.linked(ctx, a, argv, env, call.Session.Dir)
+	argv = r.withPromptRelay(ctx, a, argv, env, call.Session.Dir)
 	if afterSetup {
 		// The pane's call of Release must not come before the agent is stored.
 		r.holding.RLock()
@@ -133,17 +135,31 @@ func (r *Roster) start(ctx context.Context, call api.Call, p api.Launch, afterSe
 	}
 	pane, err := r.Panes.Start(ctx, terminal.Spec{Session: call.Session, Kind: api.PaneAgent, Title: p.Agent, Label: a.ID,
 		Argv: argv, Env: env, Starter: call.Caller})
-	if err == nil {
-		r.storeInvocation(ctx, pane.ID, invocation{Name: p.Agent, Agent: a.ID, Flags: a.lasting(flags)})
+	if err != nil {
+		return pane.Pane, err
 	}
-	if err == nil && afterSetup {
+	r.storeInvocation(ctx, pane.ID, invocation{Name: p.Agent, Agent: a.ID, Flags: a.lasting(flags)})
+	if afterSetup {
 		r.hold(ctx, pane.ID, call.Session.ID, p)
-	}
-	if err == nil && !afterSetup {
+	} else {
 		r.expectTurn(pane.ID, p)
 	}
-	if err == nil && p.Prompt != "" && a.PromptsBeforeTools {
+	if p.Prompt != "" && a.PromptsBeforeTools {
 		r.firstPrompts.Store(pane.ID, new(wake.Signal))
 	}
-	return pane.Pane, err
+	return pane.Pane, nil
+}
+
+// withPromptRelay prepares an agent's start so that its prompts can be answered from Thole. It returns the command line
+// to run.
+func (r *Roster) withPromptRelay(ctx context.Context, a Agent, argv, env []string, dir string) []string {
+	switch a.ID {
+	case "codex":
+		return codex.Command(ctx, r.Thole, argv, env, dir)
+	case "gemini":
+		if err := gemini.Announce(env); err != nil {
+			r.Log.Warn("announcing the editor link to Gemini CLI", "error", err)
+		}
+	}
+	return argv
 }

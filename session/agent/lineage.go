@@ -34,23 +34,10 @@ type Lineage struct {
 func Trace(pid int, panes *terminal.Panes) (l Lineage) {
 	for process := range proc.Ancestors(pid) {
 		if process.PID != pid || process.Name != "thole" {
-			argv := proc.Command(process.PID)
-			if a, ok := OfCommand(argv); ok && !codex.IsPaneServer(argv) {
-				run := Run{Agent: a, Process: process, Worker: process.PID, ServesMany: len(argv) > 1 && slices.Contains(a.Services, argv[1])}
-				if n := len(l.Runs) - 1; n >= 0 && l.Runs[n].ID == a.ID && l.Runs[n].Process.Parent == process.PID && isInterpreter(argv[0]) {
-					run.Worker, run.ServesMany, l.Runs = l.Runs[n].Worker, l.Runs[n].ServesMany, l.Runs[:n]
-				}
-				// opencode 2 runs its private server as its child.
-				if n := len(l.Runs) - 1; n >= 0 && l.Runs[n].ID == a.ID && l.Runs[n].Process.Parent == process.PID && slices.Contains(argv, "--standalone") {
-					l.Runs = l.Runs[:n]
-				}
-				l.Shared = a.SharedServer != "" && slices.Contains(argv, a.SharedServer)
-				run.ServesMany = run.ServesMany || l.Shared
-				l.Runs = append(l.Runs, run)
-				if l.Shared {
-					return l
-				}
-			}
+			l.addIfAgent(process)
+		}
+		if l.Shared {
+			return l
 		}
 		if pane, ok := panes.ByRoot(process.PID); ok {
 			l.Pane = pane
@@ -58,6 +45,29 @@ func Trace(pid int, panes *terminal.Panes) (l Lineage) {
 		}
 	}
 	return l
+}
+
+// addIfAgent adds the next ancestor to the runs, if it is an agent. Some agents are a parent and a child process, and
+// those two become one run.
+func (l *Lineage) addIfAgent(process proc.Process) {
+	argv := proc.Command(process.PID)
+	a, ok := OfCommand(argv)
+	if !ok || codex.IsPaneServer(argv) {
+		return
+	}
+	run := Run{Agent: a, Process: process, Worker: process.PID, ServesMany: len(argv) > 1 && slices.Contains(a.Services, argv[1])}
+	if last := len(l.Runs) - 1; last >= 0 && l.Runs[last].ID == a.ID && l.Runs[last].Process.Parent == process.PID {
+		switch child := l.Runs[last]; {
+		case isInterpreter(argv[0]): // This process is only the script that launched the program.
+			run.Worker, run.ServesMany = child.Worker, child.ServesMany
+			l.Runs = l.Runs[:last]
+		case slices.Contains(argv, "--standalone"): // The child is opencode 2's private server.
+			l.Runs = l.Runs[:last]
+		}
+	}
+	l.Shared = a.SharedServer != "" && slices.Contains(argv, a.SharedServer)
+	run.ServesMany = run.ServesMany || l.Shared
+	l.Runs = append(l.Runs, run)
 }
 
 // hookRunner returns the process that ran a hook. It skips the `sh -c` shells between the two.

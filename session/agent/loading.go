@@ -2,8 +2,9 @@ package agent
 
 import "strings"
 
-// Loading returns a test of whether the screen of the agent that a command line runs shows it still loading, when it
-// would drop Enter. It returns nil for a program that takes Enter as soon as it shows a prompt.
+// Loading returns a function that reports whether an agent's screen shows that the agent is still loading, and so would
+// ignore Enter. argv is the agent's command line. The result is nil for an agent that accepts Enter as soon as it shows
+// a prompt.
 func Loading(argv []string) func(screen string) bool {
 	if a, _ := OfCommand(argv); a.ID != "opencode" {
 		return nil

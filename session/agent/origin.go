@@ -14,6 +14,7 @@ import (
 	"thole/internal/environ"
 	"thole/internal/paths"
 	"thole/internal/proc"
+	"thole/session/agent/codex"
 )
 
 // origin returns where and when an agent began. The directory is empty if it is unknown. stated is the project's
@@ -75,8 +76,7 @@ func (a actor) codexOrigin() (dir string, began time.Time, ok bool) {
 	if a.ID != "codex" || a.conversation == "" || strings.ContainsAny(a.conversation, `/\*?[`) {
 		return "", began, false
 	}
-	config := cmp.Or(environ.Get(a.env, "CODEX_HOME"), filepath.Join(environ.Get(a.env, "HOME"), ".codex"))
-	found, _ := filepath.Glob(filepath.Join(config, "sessions/*/*/*/rollout-*-"+a.conversation+".jsonl")) // A bad pattern finds nothing.
+	found, _ := filepath.Glob(filepath.Join(codex.ConfigDir(a.env), "sessions/*/*/*/rollout-*-"+a.conversation+".jsonl")) // A bad pattern finds nothing.
 	if len(found) == 0 {
 		return "", began, false
 	}

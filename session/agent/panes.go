@@ -15,7 +15,8 @@ func (r *Roster) inFront(pane terminal.Pane) (Run, bool) {
 	argv := proc.Command(front.PID)
 	a, ok := OfCommand(argv)
 	// An agent that only the settings describe is known by its pane, once it has stopped waiting for the setup.
-	if _, unknown := Named(pane.Label); !ok && unknown != nil && pane.Kind == api.PaneAgent && len(argv) > 0 && !slices.Contains(argv, "after-setup") {
+	_, builtIn := find(func(a Agent) bool { return a.ID == pane.Label })
+	if !ok && !builtIn && pane.Kind == api.PaneAgent && len(argv) > 0 && !slices.Contains(argv, "after-setup") {
 		a, ok = Agent{ID: pane.Label, Name: pane.Label}, true
 	}
 	return Run{Agent: a, Process: front}, ok

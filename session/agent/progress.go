@@ -4,18 +4,19 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"os"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/text"
+	"thole/internal/wake"
 )
 
 const (
-	// maxLine is the length of a question or a message in a row, and maxMasked is how much of it is read for that.
+	// maxLine is the most bytes of a question or a message that a row shows. Only the first maxMasked bytes are masked
+	// and considered for it.
 	maxLine   = 256
 	maxMasked = 8 << 10
 	// transcriptTail is how much of a transcript's end is searched for the usage.
@@ -34,7 +35,7 @@ func (r *Roster) line(id api.SessionID, said string) string {
 	return text.Shorten(text.Line(strings.Join(strings.Fields(masked), " ")), maxLine)
 }
 
-// update changes what is kept in memory of an agent's conversation, unless the agent has left that conversation.
+// update changes an agent's presence in memory only. It does nothing if the agent has moved on to another conversation.
 func (r *Roster) update(of presence, edit func(*presence)) {
 	r.changing.Lock()
 	defer r.changing.Unlock()
@@ -59,17 +60,15 @@ func (r *Roster) followUsage(of presence, transcript string) {
 	}
 	r.watchers.Go(func() {
 		read()
-		select {
-		case <-time.After(transcriptLag):
+		if wake.Sleep(r.ctx, transcriptLag) {
 			read()
-		case <-r.ctx.Done():
 		}
 	})
 }
 
 // readUsage returns the last usage in a transcript. It is zero if the file cannot be read or has none.
 func readUsage(path string) api.Usage {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // Opening a pipe would block.
+	file, err := files.Open(path)
 	if err != nil {
 		return api.Usage{}
 	}

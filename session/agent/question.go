@@ -8,6 +8,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/paths"
+	"thole/session/agent/codex"
 )
 
 // A payload is what the agents' hooks say of a question or of the end of a turn. Each agent sets a few of the fields.
@@ -59,7 +60,7 @@ func (p payload) question() string {
 	case tool == "ExitPlanMode":
 		return "Approve the plan?"
 	case tool == "apply_patch" || strings.Contains(command, "*** Begin Patch"):
-		return "Edit " + cmp.Or(strings.Join(patchedFiles(command), ", "), "files") + "?"
+		return "Edit " + cmp.Or(strings.Join(codex.PatchedFiles(command), ", "), "files") + "?"
 	case strings.HasPrefix(tool, "mcp__"):
 		return "Use " + tool[strings.LastIndex(tool, "__")+2:] + "?"
 	case command != "":
@@ -77,16 +78,6 @@ func (p payload) question() string {
 // hasSteps reports whether the question is a form, in which Enter may only lead to the next step.
 func (p payload) hasSteps() bool { return len(p.Input.Questions) > 0 }
 
-// patchedFiles returns the paths in a patch of Codex's format.
-func patchedFiles(patch string) (files []string) {
-	for line := range strings.Lines(patch) {
-		if _, path, ok := strings.Cut(line, " File: "); ok && strings.HasPrefix(line, "*** ") {
-			files = append(files, strings.TrimSpace(path))
-		}
-	}
-	return files
-}
-
 // questionID identifies a question by its text, so that the report of an answer can name it.
 func questionID(question string) uint64 {
 	hash := fnv.New64a()
@@ -94,7 +85,7 @@ func questionID(question string) uint64 {
 	return hash.Sum64()
 }
 
-// Resolved says that the question in a conversation of the agent with this id was answered outside its terminal.
+// Resolved records that an agent's question was answered outside its terminal. agent is an id from [All].
 func (r *Roster) Resolved(agent, conversation string) {
 	r.changing.Lock()
 	defer r.changing.Unlock()
@@ -106,12 +97,12 @@ func (r *Roster) Resolved(agent, conversation string) {
 	}
 }
 
-// expectTurn has a pane count as stuck if its agent stops before its first prompt. An agent that Thole does not know
-// may neither report a turn nor show its prompt, so nothing is expected of it.
+// expectTurn makes a pane count as stuck if its agent stops before it has taken the first prompt. That applies only to
+// the agents that Thole knows, because any other might neither report a turn nor show its prompt.
 func (r *Roster) expectTurn(pane api.PaneID, launch api.Launch) {
 	if a, _ := configured(r.Settings().Agents, launch.Agent); a.Package != "" && launch.Prompt != "" {
-		// Installed hooks may be turned off, so only an agent whose screen proves nothing has to run one.
-		// HasHooks reads the agent's settings, which the start need not wait for.
+		// The user may have turned the hooks off, so the screen normally counts as proof of a turn. Gemini CLI's screen
+		// proves nothing, so it must run a hook. HasHooks reads files, which should not delay the start.
 		r.watchers.Go(func() { r.Panes.ExpectTurn(pane, a.Name, launch.Prompt, a.ID == "gemini" && r.HasHooks(a.ID)) })
 	}
 }

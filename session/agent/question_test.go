@@ -17,6 +17,7 @@ func TestTheQuestionInAPayload(t *testing.T) {
 		`{"tool_name":"AskUserQuestion","tool_input":{"questions":[{"question":"Which db?"}]}}`:                           "Which db?",
 		`{"tool_name":"mcp__shop__deploy","tool_input":{"command":7}}`:                                                    "Use deploy?",
 		`{"details":{"type":"exec","command":"ls"}}`:                                                                      "Run ls?",
+		`{"tool_name":"apply_patch","tool_input":{"command":"*** Update File: a.go\n*** Move to: b.go\n"}}`:               "Edit a.go, b.go?",
 		`not JSON`: "",
 	} {
 		if got := readPayload([]byte(input)).question(); got != want {

@@ -15,7 +15,7 @@ import (
 
 // Report is [api.AgentReport]. A report that names no agent is about the caller.
 func (r *Roster) Report(ctx context.Context, call api.Call, report api.Report) (api.None, error) {
-	ctx = context.WithoutCancel(ctx) // A hook does not wait long.
+	ctx = context.WithoutCancel(ctx) // The report counts even if its hook gives up waiting.
 	a := byName(call.Agent)
 	if report.Agent != "" {
 		a = OfClient(report.Agent)
@@ -23,7 +23,8 @@ func (r *Roster) Report(ctx context.Context, call api.Call, report api.Report) (
 	lineage := Trace(call.PID, r.Panes)
 	reporter, nested := r.findAgent(a, lineage, hookRunner(call.PID))
 	// A nested agent's turns are only steps in the outer agent's turn. An orphan is a hook whose agent has ended.
-	if orphan := reporter.Shared && reporter.Process.PID <= 1; nested || orphan {
+	orphan := reporter.Shared && reporter.Process.PID <= 1
+	if nested || orphan {
 		return api.None{}, nil
 	}
 	stated := cmp.Or(report.Dir, environ.Get(call.Env, a.StartDir))
@@ -42,8 +43,9 @@ func (r *Roster) Report(ctx context.Context, call api.Call, report api.Report) (
 		r.noteAnswer(a, pane, report)
 		return api.None{}, nil
 	}
-	question := r.noteWords(a, p, session, report)
-	if own, open := r.Sessions.Get(session); open && r.Reported != nil {
+	question := r.noteDetails(a, p, session, report)
+	own, open := r.Sessions.Get(session)
+	if open && r.Reported != nil {
 		r.Reported(ctx, own, a.Name, report.Event, readPayload(report.Payload).Prompt)
 	}
 	if !changed {
@@ -56,7 +58,7 @@ func (r *Roster) Report(ctx context.Context, call api.Call, report api.Report) (
 	if params.Message != "" && !slices.ContainsFunc(pane.Clients, func(c api.PaneClient) bool { return c.Focused }) {
 		r.Alert(cmp.Or(pane.SessionID, p.Session), params.Message)
 	}
-	if own, open := r.Sessions.Get(session); open && p.Pane == 0 && params.Message != "" {
+	if open && p.Pane == 0 && params.Message != "" {
 		r.Bus.Publish(api.Event{Type: api.EventAttention, Session: session, Data: api.Attention{Session: own.Name, Agent: a.Name, Reason: p.need().Reason}})
 	}
 	// In a pane, the user's keystrokes show the end of a turn sooner than this hook does.
@@ -67,8 +69,8 @@ func (r *Roster) Report(ctx context.Context, call api.Call, report api.Report) (
 	return r.Panes.Notify(call, params, question)
 }
 
-// noteWords keeps the question, the last message and the usage that come with a report, and returns the question.
-func (r *Roster) noteWords(a Agent, p presence, session api.SessionID, report api.Report) (question terminal.Question) {
+// noteDetails keeps the question, the last message and the usage that come with a report, and returns the question.
+func (r *Roster) noteDetails(a Agent, p presence, session api.SessionID, report api.Report) (question terminal.Question) {
 	said := readPayload(report.Payload)
 	if report.Event == api.NotifyNeedsInput {
 		asked := cmp.Or(report.Question, said.question())
@@ -102,8 +104,8 @@ func (r *Roster) noteAnswer(a Agent, pane terminal.Pane, report api.Report) {
 	}
 }
 
-// findAgent describes the nearest agent among the caller's ancestors, if that is of the kind a. Otherwise it
-// treats the fallback process as the agent. nested says that another agent ran this one.
+// findAgent returns the nearest agent among the caller's ancestors, if that is the same kind of agent as a. Otherwise
+// it treats the fallback process as the agent. nested says that another agent ran this one.
 func (r *Roster) findAgent(a Agent, l Lineage, fallback proc.Process) (p presence, nested bool) {
 	p = presence{Agent: a.ID, Name: a.Name, Process: fallback, Pane: l.Pane.ID, Shared: l.Pane.ID == 0}
 	outer := l.Runs
@@ -172,6 +174,7 @@ func (r *Roster) record(ctx context.Context, a Agent, reporter presence, assigne
 	return p, changed, nil
 }
 
+// apply updates the presence from a report, and reports whether that set the agent's state.
 func (p *presence) apply(report api.Report) (changed bool) {
 	if report.Conversation != "" && report.Conversation != p.Conversation {
 		p.Conversation, p.Begun, p.Progress = report.Conversation, false, api.Progress{}

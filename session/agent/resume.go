@@ -11,7 +11,6 @@ import (
 	"thole/internal/api"
 	"thole/internal/files"
 	"thole/internal/proc"
-	"thole/internal/store"
 	"thole/terminal"
 )
 
@@ -22,7 +21,7 @@ type invocation struct {
 	Flags       []string
 }
 
-// A conversation is all that it takes to start a pane's agent again.
+// A conversation has everything that is needed to start the agent of a pane again.
 type conversation struct {
 	invocation
 	Was     presence
@@ -30,10 +29,7 @@ type conversation struct {
 }
 
 func (r *Roster) storeInvocation(ctx context.Context, pane api.PaneID, how invocation) {
-	data, _ := json.Marshal(how) // It is made of strings.
-	if _, err := r.DB.ExecContext(context.WithoutCancel(ctx), `INSERT OR REPLACE INTO invocations VALUES (?, ?)`, pane, string(data)); err != nil {
-		r.Log.Warn("recording an agent's flags", "pane", pane, "error", err)
-	}
+	r.write(ctx, "recording an agent's flags", `INSERT OR REPLACE INTO invocations VALUES (?, ?)`, pane, encode(how))
 }
 
 // noteFlags records the flags of an agent that has just made itself known in a shell's pane.
@@ -52,16 +48,13 @@ func (r *Roster) noteFlags(p presence) {
 	r.storeInvocation(r.ctx, p.Pane, how)
 }
 
-// conversationsIn describes the agent of each pane. Name is empty for a pane that had none.
+// conversationsIn returns a conversation for each pane, in the same order. Name is empty for a pane that had no agent.
+// Each source of facts overrides the one before: the pane's command line, the agent's hooks, and the stored invocation.
 func (r *Roster) conversationsIn(ctx context.Context, panes []terminal.Pane) ([]conversation, error) {
 	if len(panes) == 0 {
 		return nil, nil
 	}
-	type row struct {
-		pane api.PaneID
-		data []byte
-	}
-	rows, err := store.All(ctx, r.DB, func(r *row) []any { return []any{&r.pane, &r.data} }, `SELECT pane_id, invocation FROM invocations`)
+	invocations, err := readRows[api.PaneID, invocation](ctx, r.DB, `SELECT pane_id, invocation FROM invocations`)
 	stored, failure := r.load(ctx)
 	all := make([]conversation, len(panes))
 	for i, pane := range panes {
@@ -84,10 +77,9 @@ func (r *Roster) conversationsIn(ctx context.Context, panes []terminal.Pane) ([]
 		if c.Was.Agent != "" && c.Was.Agent != c.Agent {
 			c.invocation = invocation{Name: c.Was.Agent, Agent: c.Was.Agent}
 		}
-		for _, row := range rows {
-			var how invocation
-			if row.pane == pane.ID && json.Unmarshal(row.data, &how) == nil && (pane.Kind == api.PaneAgent || how.Agent == c.Agent) {
-				c.invocation = how
+		for _, row := range invocations {
+			if row.key == pane.ID && (pane.Kind == api.PaneAgent || row.value.Agent == c.Agent) {
+				c.invocation = row.value
 			}
 		}
 		if pane.Kind == api.PaneShell || pane.Kind == api.PaneAgent {
@@ -147,7 +139,8 @@ func (r *Roster) revive(ctx context.Context, session api.Session, pane terminal.
 	return err
 }
 
-// resumeOrOffer keeps a conversation whose agent does not start, so that the user can try again.
+// resumeOrOffer resumes a conversation. If the agent does not start, it stores the conversation, so that the user can
+// try again.
 func (r *Roster) resumeOrOffer(ctx context.Context, session api.Session, c conversation) error {
 	err := r.resume(ctx, session, c)
 	if err != nil && c.Was.Begun {
@@ -169,7 +162,7 @@ func (r *Roster) resume(ctx context.Context, session api.Session, c conversation
 		was.Conversation = ""
 	}
 	argv := slices.Concat(a.command(ctx, env, flags), withValue(a.Resume, was.Conversation), flags, a.ResumeFlags)
-	argv = r.linked(ctx, a, argv, env, was.Dir)
+	argv = r.withPromptRelay(ctx, a, argv, env, was.Dir)
 	started, err := r.Panes.Start(ctx, terminal.Spec{
 		Session: session, Kind: api.PaneAgent, Title: c.Name, Label: a.ID, Argv: argv, Env: env, Dir: was.Dir, Starter: c.Starter,
 	})
@@ -190,7 +183,8 @@ func (r *Roster) resume(ctx context.Context, session api.Session, c conversation
 	return nil
 }
 
-// Resume brings back what [Roster.Revive] does, and also the conversations that the session offers.
+// Resume brings back the same panes as [Roster.Revive]. It also resumes the conversations that were stored by
+// [Roster.Offer], or after a failed start.
 func (r *Roster) Resume(ctx context.Context, session api.Session) []error {
 	ctx = context.WithoutCancel(ctx)
 	offered, err := r.offered(ctx, `DELETE FROM offered_conversations WHERE session_id = ? RETURNING session_id, conversation`, session.ID)
@@ -242,11 +236,11 @@ func (r *Roster) Conversations(ctx context.Context, session api.SessionID) (json
 			kept = append(kept, c)
 		}
 	}
-	data, _ := json.Marshal(kept) // It is made of strings and numbers.
-	return data, errors.Join(err, failure)
+	return json.RawMessage(encode(kept)), errors.Join(err, failure)
 }
 
-// Offer lets a restored session resume what [Roster.Conversations] returned. It returns the number of conversations.
+// Offer stores the result of [Roster.Conversations] for a restored session, so that the user can resume them. It
+// returns the number of conversations.
 func (r *Roster) Offer(ctx context.Context, session api.SessionID, data json.RawMessage) (int, error) {
 	if len(data) == 0 {
 		return 0, nil
@@ -260,8 +254,7 @@ func (r *Roster) Offer(ctx context.Context, session api.SessionID, data json.Raw
 }
 
 func (r *Roster) offer(ctx context.Context, session api.SessionID, c conversation) error {
-	data, _ := json.Marshal(c) // It is made of strings and numbers.
-	if _, err := r.DB.ExecContext(ctx, `INSERT INTO offered_conversations VALUES (?, ?)`, session, string(data)); err != nil {
+	if _, err := r.DB.ExecContext(ctx, `INSERT INTO offered_conversations VALUES (?, ?)`, session, encode(c)); err != nil {
 		return fmt.Errorf("keeping the conversation %s: %w", c.Was.Conversation, err)
 	}
 	return nil
@@ -269,17 +262,10 @@ func (r *Roster) offer(ctx context.Context, session api.SessionID, c conversatio
 
 // offered runs a query for rows of offered_conversations, and groups them by session.
 func (r *Roster) offered(ctx context.Context, query string, args ...any) (map[api.SessionID][]conversation, error) {
-	type row struct {
-		session api.SessionID
-		data    []byte
-	}
-	rows, err := store.All(ctx, r.DB, func(r *row) []any { return []any{&r.session, &r.data} }, query, args...)
+	rows, err := readRows[api.SessionID, conversation](ctx, r.DB, query, args...)
 	all := map[api.SessionID][]conversation{}
 	for _, row := range rows {
-		var c conversation
-		if json.Unmarshal(row.data, &c) == nil {
-			all[row.session] = append(all[row.session], c)
-		}
+		all[row.key] = append(all[row.key], row.value)
 	}
 	return all, err
 }

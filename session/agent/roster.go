@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -15,7 +14,8 @@ import (
 	"thole/internal/events"
 	"thole/internal/proc"
 	"thole/internal/secret"
-	"thole/internal/store"
+	"thole/internal/wake"
+	"thole/internal/workers"
 	"thole/terminal"
 )
 
@@ -35,7 +35,7 @@ type Options struct {
 	Settings func() config.Settings
 	// Env returns the environment of what a call starts in its session.
 	Env func(context.Context, api.Caller, api.Session) ([]string, error)
-	// Reported, if it is set, hears of each report before the agent goes on. prompt is that of a turn that begins.
+	// Reported, if it is set, is called for each report while the agent's hook waits. prompt is set if a turn begins.
 	Reported func(ctx context.Context, session api.Session, agent string, event api.NotifyEvent, prompt string)
 	// HasHooks reports whether Thole's hooks are installed in the agent with this id.
 	HasHooks func(id string) bool
@@ -49,11 +49,10 @@ type Options struct {
 type Roster struct {
 	Options
 	ctx      context.Context
-	stop     context.CancelFunc
-	watchers sync.WaitGroup
+	watchers *workers.Group
 	// firstPrompts has a *wake.Signal for each pane whose first prompt may wait for the tools.
 	firstPrompts sync.Map
-	// holding orders the storing of a held agent before its release.
+	// holding makes [Roster.Release] wait until the held agent has been stored.
 	holding sync.RWMutex
 
 	// changing serialises changes, so that the store and the list agree. Readers never wait for it.
@@ -121,7 +120,7 @@ func (p presence) state() api.PaneState {
 // Open takes over the agents that the last daemon knew.
 func Open(ctx context.Context, o Options) (*Roster, error) {
 	r := &Roster{Options: o}
-	r.ctx, r.stop = context.WithCancel(ctx)
+	r.watchers, r.ctx = workers.WithContext(ctx)
 	stored, err := r.load(ctx)
 	if err == nil {
 		err = r.loadAssignments(ctx)
@@ -134,7 +133,7 @@ func Open(ctx context.Context, o Options) (*Roster, error) {
 			r.put(p)
 		}
 		if p.Pane != 0 && proc.Alive(p.Process.PID) {
-			r.noteFlags(p) // An earlier release kept none.
+			r.noteFlags(p) // Earlier releases did not store the flags.
 		}
 	}
 	return r, nil
@@ -142,22 +141,17 @@ func Open(ctx context.Context, o Options) (*Roster, error) {
 
 // Close stops watching the agents.
 func (r *Roster) Close() error {
-	r.stop()
+	r.watchers.Stop()
 	r.watchers.Wait()
 	return nil
 }
 
 func (r *Roster) load(ctx context.Context) ([]presence, error) {
-	type row struct {
-		id   int64
-		data []byte
-	}
-	rows, err := store.All(ctx, r.DB, func(r *row) []any { return []any{&r.id, &r.data} }, `SELECT id, presence FROM agents ORDER BY id`)
+	rows, err := readRows[int64, presence](ctx, r.DB, `SELECT id, presence FROM agents ORDER BY id`)
 	var all []presence
 	for _, row := range rows {
-		if p := (presence{ID: row.id}); json.Unmarshal(row.data, &p) == nil {
-			all = append(all, p)
-		}
+		row.value.ID = row.key
+		all = append(all, row.value)
 	}
 	return all, err
 }
@@ -188,9 +182,8 @@ func (r *Roster) saveLocked(p presence) presence {
 	if p.ID == 0 && p.Pane != 0 {
 		r.noteFlags(p)
 	}
-	data, _ := json.Marshal(p) // It is made of strings and numbers.
 	err := r.DB.QueryRowContext(context.WithoutCancel(r.ctx), `INSERT OR REPLACE INTO agents VALUES (nullif(?, 0), nullif(?, 0), ?) RETURNING id`,
-		p.ID, p.Pane, string(data)).Scan(&p.ID)
+		p.ID, p.Pane, encode(p)).Scan(&p.ID)
 	if err != nil {
 		r.Log.Warn("recording an agent", "agent", p.Name, "error", err)
 	}
@@ -200,6 +193,7 @@ func (r *Roster) saveLocked(p presence) presence {
 	return p
 }
 
+// put adds or replaces a presence in memory, and starts to watch the process of a new one.
 func (r *Roster) put(p presence) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -215,6 +209,7 @@ func (r *Roster) put(p presence) {
 	}
 }
 
+// watch removes an agent from the roster once its process has ended.
 func (r *Roster) watch(p presence) {
 	if err := p.Process.AwaitExit(r.ctx); err != nil {
 		if r.ctx.Err() == nil {
@@ -226,9 +221,7 @@ func (r *Roster) watch(p presence) {
 	r.unlist(p.ID)
 	r.changing.Unlock()
 	if p.Pane != 0 {
-		select {
-		case <-time.After(quitGrace):
-		case <-r.ctx.Done():
+		if !wake.Sleep(r.ctx, quitGrace) {
 			return
 		}
 	}
@@ -255,9 +248,7 @@ func (r *Roster) unlist(id int64) {
 }
 
 func (r *Roster) erase(id int64) {
-	if _, err := r.DB.ExecContext(context.WithoutCancel(r.ctx), `DELETE FROM agents WHERE id = ?`, id); err != nil {
-		r.Log.Warn("forgetting an agent", "error", err)
-	}
+	r.write(r.ctx, "forgetting an agent", `DELETE FROM agents WHERE id = ?`, id)
 }
 
 // change applies an edit to each presence of a session.

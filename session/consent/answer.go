@@ -47,8 +47,8 @@ func (a *Approvals) Watch(ctx context.Context, call api.Call, _ api.None) (api.N
 		list, _ := a.List(ctx, call, api.None{})
 		select {
 		case <-a.Stopping:
-			// A stop withdraws every request. The window must lose its connection while it still shows them, because
-			// that is how it knows to tell the next daemon of a lost request.
+			// A stopping daemon withdraws every request, but must not send the empty list. If the window loses its
+			// connection while it still shows the requests, it tells the next daemon that they were lost.
 			<-ctx.Done()
 			return api.None{}, ctx.Err()
 		default:
@@ -131,6 +131,6 @@ func (a *Approvals) Answer(ctx context.Context, _ api.Call, p api.AnswerParams) 
 			a.approved[grant{r.SessionID, r.Scope}] = r.session
 		}
 	}
-	a.settleLocked(func(other *request) bool { return other == r }, answer)
+	a.settleOneLocked(r, answer)
 	return shown, err
 }

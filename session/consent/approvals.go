@@ -144,8 +144,9 @@ func (a *Approvals) ask(ctx context.Context, call api.Call, scope api.Scope, act
 	return err
 }
 
-// enqueue adds a call to a waiting request for the same scope. If there is none, it makes a new request and also
-// returns it as fresh. If r is nil, the call need not wait and err is the call's answer.
+// enqueue adds a call to the session's waiting request for the same scope, and returns that request. If there is none,
+// it makes one, and fresh is then the new request as windows show it. If r is nil, the call need not wait and err is
+// its answer.
 func (a *Approvals) enqueue(call api.Call, scope api.Scope, action string, w *waiter) (r *request, fresh api.Request, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -167,7 +168,6 @@ func (a *Approvals) enqueue(call api.Call, scope api.Scope, action string, w *wa
 	if calls >= maxWaiting {
 		return nil, fresh, fmt.Errorf("%d calls of this session already wait for the user; wait for their answers", maxWaiting)
 	}
-	defer a.changed.Notify()
 	agent := text.Line(call.Agent)
 	if r != nil {
 		if agent != r.Agent {
@@ -175,12 +175,18 @@ func (a *Approvals) enqueue(call api.Call, scope api.Scope, action string, w *wa
 		}
 		r.calls = append(r.calls, w)
 		slices.SortStableFunc(r.calls, func(a, b *waiter) int { return a.sent.Compare(b.sent) })
+		a.changed.Notify()
 		return r, fresh, nil
 	}
 	r = &request{session: call.Session, calls: []*waiter{w}, Request: newRequest(call.Session, scope, agent, "asks to "+action)}
+	a.addLocked(r)
+	return r, r.shown(), nil
+}
+
+func (a *Approvals) addLocked(r *request) {
 	a.waiting = append(a.waiting, r)
 	a.Bus.Publish(api.Event{Type: api.EventApprovalAsked, Session: r.SessionID, Data: r.shown()})
-	return r, r.shown(), nil
+	a.changed.Notify()
 }
 
 func newRequest(s api.Session, scope api.Scope, agent, does string) api.Request {
@@ -203,9 +209,13 @@ func (a *Approvals) withdraw(r *request, w *waiter) {
 	defer a.mu.Unlock()
 	r.calls = slices.DeleteFunc(r.calls, func(other *waiter) bool { return other == w })
 	if len(r.calls) == 0 {
-		a.settleLocked(func(other *request) bool { return other == r }, nil)
+		a.settleOneLocked(r, nil)
 	}
 	a.changed.Notify()
+}
+
+func (a *Approvals) settleOneLocked(r *request, answer error) {
+	a.settleLocked(func(other *request) bool { return other == r }, answer)
 }
 
 // settleLocked ends the requests that match, and gives their calls the answer.
@@ -244,7 +254,7 @@ func (a *Approvals) FailUnseen() {
 	defer a.mu.Unlock()
 	for _, unseen := range slices.Clone(a.waiting) {
 		if a.windows == 0 && unseen.own == nil {
-			a.settleLocked(func(r *request) bool { return r == unseen }, noWindow(unseen.Scope))
+			a.settleOneLocked(unseen, noWindow(unseen.Scope))
 		}
 	}
 }

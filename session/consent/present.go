@@ -15,7 +15,7 @@ import (
 const maxLine = 300
 
 // present turns an agent's own request into what the user sees.
-func (a *Approvals) present(o Own) *request {
+func (a *Approvals) present(o AgentRequest) *request {
 	o.Files = slices.Clone(o.Files)
 	for i, f := range o.Files {
 		f.Path = paths.Abs(o.Session.Dir, f.Path)
@@ -47,7 +47,7 @@ func (a *Approvals) line(s api.Session, whole string) string {
 }
 
 // does returns the words that follow the agent's name in the title.
-func (o Own) does() string {
+func (o AgentRequest) does() string {
 	if o.Action != "" {
 		return "asks to " + o.Action
 	}
@@ -57,7 +57,7 @@ func (o Own) does() string {
 	}[o.Kind]
 }
 
-func (o Own) summary() string {
+func (o AgentRequest) summary() string {
 	var parts []string
 	for _, f := range o.Files {
 		relative, inside := paths.Relative(o.Session.Dir, f.Path)

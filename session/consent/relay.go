@@ -12,14 +12,15 @@ import (
 // ErrUnanswered is the error of an agent's own request that ended without an answer. The agent's own prompt then stands.
 var ErrUnanswered = errors.New("the request ended without an answer")
 
-// An Own is an agent's own request. Its texts are as the agent gave them: [Approvals.Relay] escapes and masks them.
-type Own struct {
+// An AgentRequest is one of an agent's own prompts. Its texts are as the agent gave them: [Approvals.Relay] escapes and
+// masks them.
+type AgentRequest struct {
 	Session api.Session
 	// Agent is the agent's name, such as "Claude Code".
 	Agent string
 	// Action follows "asks to" in the title, as "run a command" does. If it is empty, the kind gives the words.
 	Action string
-	// Line is the request in a line. If it is empty, it is taken from the text.
+	// Line is a one-line summary. If it is empty, the summary is taken from the text.
 	Line string
 	api.Ask
 	api.AskText
@@ -43,10 +44,10 @@ func (r *relayed) isWithdrawn() bool {
 	}
 }
 
-// Relay puts an agent's own request in the queue, and waits for the user's answer, which fits the request. It has no
-// time limit and needs no window. Ending ctx withdraws the request, and no answer is taken from that moment.
-// After an error the caller must give the agent no answer at all.
-func (a *Approvals) Relay(ctx context.Context, o Own) (api.AnswerParams, error) {
+// Relay puts an agent's own request in the queue, and waits for the user's answer. It accepts only an answer that fits
+// the request. It has no time limit and needs no window. Ending ctx withdraws the request, and no answer is taken from
+// that moment. After an error the caller must give the agent no answer at all.
+func (a *Approvals) Relay(ctx context.Context, o AgentRequest) (api.AnswerParams, error) {
 	r := a.present(o)
 	r.own.withdrawn, r.own.ended = ctx.Done(), make(chan struct{})
 	if err := a.enqueueOwn(r); err != nil {
@@ -58,7 +59,7 @@ func (a *Approvals) Relay(ctx context.Context, o Own) (api.AnswerParams, error) 
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.settleLocked(func(other *request) bool { return other == r }, nil)
+	a.settleOneLocked(r, nil)
 	if r.own.answer == nil || ctx.Err() != nil {
 		return api.AnswerParams{}, ErrUnanswered
 	}
@@ -80,9 +81,7 @@ func (a *Approvals) enqueueOwn(r *request) error {
 	if waiting >= maxWaiting {
 		return fmt.Errorf("%d requests of this session's agents already wait for the user", maxWaiting)
 	}
-	a.waiting = append(a.waiting, r)
-	a.Bus.Publish(api.Event{Type: api.EventApprovalAsked, Session: r.SessionID, Data: r.shown()})
-	a.changed.Notify()
+	a.addLocked(r)
 	return nil
 }
 
@@ -94,7 +93,7 @@ func (a *Approvals) answerOwnLocked(r *request, p api.AnswerParams) error {
 		p.Text = nil
 	}
 	r.own.answer = &p
-	a.settleLocked(func(other *request) bool { return other == r }, nil)
+	a.settleOneLocked(r, nil)
 	return nil
 }
 
@@ -131,7 +130,8 @@ func checkAnswer(r *request, p api.AnswerParams) error {
 	}
 	for i, q := range questions {
 		answer := p.Answers[i]
-		switch chosen := len(q.Labels(answer)); {
+		chosen := len(q.Labels(answer))
+		switch {
 		case slices.ContainsFunc(answer.Options, func(n int) bool { return n < 0 || n >= len(q.Options) }):
 			return api.Errorf(api.CodeUsage, "question %d has no such option", i+1)
 		case answer.Text != "" && !q.FreeText:

@@ -26,7 +26,7 @@ type outcome struct {
 }
 
 // relay returns a request once it is in the queue.
-func relay(ctx context.Context, a *Approvals, o Own) (api.Request, chan outcome) {
+func relay(ctx context.Context, a *Approvals, o AgentRequest) (api.Request, chan outcome) {
 	o.Agent, o.Session = "Codex", api.Session{ID: 1, Dir: "/shop"}
 	result, queued := make(chan outcome, 1), a.changed.Next()
 	go func() {
@@ -39,21 +39,21 @@ func relay(ctx context.Context, a *Approvals, o Own) (api.Request, chan outcome)
 }
 
 func TestAnAnswerMustFitAnAgentsRequest(t *testing.T) {
-	command := Own{Ask: api.Ask{Kind: api.AskPermission}}
-	plan := Own{Ask: api.Ask{Kind: api.AskPlan, Editable: true, TakesReason: true, Always: "plans"}}
-	edit := func(files ...api.FileEdit) Own {
-		return Own{Ask: api.Ask{Kind: api.AskEdit, Editable: true}, AskText: api.AskText{Files: files}}
+	command := AgentRequest{Ask: api.Ask{Kind: api.AskPermission}}
+	plan := AgentRequest{Ask: api.Ask{Kind: api.AskPlan, Editable: true, TakesReason: true, Always: "plans"}}
+	edit := func(files ...api.FileEdit) AgentRequest {
+		return AgentRequest{Ask: api.Ask{Kind: api.AskEdit, Editable: true}, AskText: api.AskText{Files: files}}
 	}
-	question := func(q api.AskedQuestion) Own {
+	question := func(q api.AskedQuestion) AgentRequest {
 		q.Options = make([]api.QuestionOption, 2)
-		return Own{Ask: api.Ask{Kind: api.AskQuestion}, AskText: api.AskText{Questions: []api.AskedQuestion{q}}}
+		return AgentRequest{Ask: api.Ask{Kind: api.AskQuestion}, AskText: api.AskText{Questions: []api.AskedQuestion{q}}}
 	}
 	choose := func(text string, options ...int) api.AnswerParams {
 		return api.AnswerParams{Approve: true, Answers: []api.QuestionAnswer{{Options: options, Text: text}}}
 	}
 	yes, changed := api.AnswerParams{Approve: true}, api.AnswerParams{Approve: true, Text: new("changed")}
 	for name, c := range map[string]struct {
-		own     Own
+		own     AgentRequest
 		answer  api.AnswerParams
 		refusal string
 	}{
@@ -68,8 +68,8 @@ func TestAnAnswerMustFitAnAgentsRequest(t *testing.T) {
 		"a changed secret file":    {edit(api.FileEdit{Path: ".env"}), changed, "no changed text"},
 		"a changed Latin-1 file":   {edit(api.FileEdit{Path: "a", Before: "caf\xe9"}), changed, "no changed text"},
 		"a change to two files":    {edit(api.FileEdit{Path: "a"}, api.FileEdit{Path: "b"}), changed, "no changed text"},
-		"too long to show":         {Own{AskText: api.AskText{Text: strings.Repeat("x", api.MaxAskText+1)}}, yes, "own terminal"},
-		"only in the terminal":     {Own{Ask: api.Ask{InTerminal: true}}, api.AnswerParams{}, "own terminal"},
+		"too long to show":         {AgentRequest{AskText: api.AskText{Text: strings.Repeat("x", api.MaxAskText+1)}}, yes, "own terminal"},
+		"only in the terminal":     {AgentRequest{Ask: api.Ask{InTerminal: true}}, api.AnswerParams{}, "own terminal"},
 		"an option":                {question(api.AskedQuestion{}), choose("", 1), ""},
 		"no answers":               {question(api.AskedQuestion{}), yes, "one answer for each"},
 		"an empty answer":          {question(api.AskedQuestion{FreeText: true}), choose(" "), "has no answer"},
@@ -112,7 +112,7 @@ func TestAnAgentsRequestEndsOnlyOnce(t *testing.T) {
 	} {
 		a := newQueue()
 		ctx, withdraw := context.WithCancel(t.Context())
-		r, result := relay(ctx, a, Own{})
+		r, result := relay(ctx, a, AgentRequest{})
 		a.FailUnseen()
 		c.end(a, r.ID, withdraw)
 		_, late := a.Answer(t.Context(), api.Call{}, api.AnswerParams{ID: r.ID, Approve: true})
@@ -137,7 +137,7 @@ func TestWhatTheUserSeesOfAnAgentsRequest(t *testing.T) {
 		},
 	} {
 		a := newQueue()
-		r, _ := relay(t.Context(), a, Own{AskText: c.given})
+		r, _ := relay(t.Context(), a, AgentRequest{AskText: c.given})
 		shown, err := a.Show(t.Context(), api.Call{}, api.ShowRequestParams{ID: r.ID})
 		if err != nil || fmt.Sprint(shown) != fmt.Sprint(c.shown) || !strings.HasPrefix(r.Details[0], c.line) {
 			t.Errorf("%s: the line is %q, and the text %+v, %v", name, r.Details, shown, err)

@@ -2,7 +2,6 @@ package feedback
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/config"
+	"thole/internal/files"
 	"thole/internal/paths"
 )
 
@@ -46,16 +46,17 @@ type baseline struct {
 }
 
 // Warm starts the language servers for files that an agent has read, so that they are ready by its first edit.
-func (r *Reporter) Warm(a Agent, files []string) {
-	if len(files) == 0 || !r.Enabled() {
+func (r *Reporter) Warm(a Agent, names []string) {
+	if len(names) == 0 || !r.Enabled() {
 		return
 	}
 	var cold []string
-	r.with(a, func(l *listener) {
-		for _, file := range files {
+	r.with(a, func(state *agentState) {
+		for _, file := range names {
 			extension := filepath.Ext(file)
-			if time.Since(l.warmed[extension]) > warmFor {
-				l.warmed[extension], cold = time.Now(), append(cold, file)
+			if time.Since(state.warmed[extension]) > warmFor {
+				state.warmed[extension] = time.Now()
+				cold = append(cold, file)
 			}
 		}
 	})
@@ -71,9 +72,10 @@ func (r *Reporter) Before(ctx context.Context, a Agent, e Edit) {
 	}
 	before := &baseline{edit: e.key(), began: time.Now(), done: make(chan struct{})}
 	first := false
-	r.with(a, func(l *listener) {
-		l.baselines = slices.DeleteFunc(l.baselines, func(b *baseline) bool { return b.edit == before.edit })
-		l.baselines, first = appendBounded(l.baselines, before, maxEdits), l.known == nil
+	r.with(a, func(state *agentState) {
+		state.baselines = slices.DeleteFunc(state.baselines, func(b *baseline) bool { return b.edit == before.edit })
+		state.baselines = appendBounded(state.baselines, before, maxEdits)
+		first = state.known == nil
 	})
 	stamps := stampsOf(e.Files)
 	r.checks.Go(func() {
@@ -92,11 +94,11 @@ func (r *Reporter) Before(ctx context.Context, a Agent, e Edit) {
 // After looks for the errors that an edit has caused. [Reporter.Take] gives them.
 func (r *Reporter) After(ctx context.Context, a Agent, e Edit) {
 	var before *baseline
-	r.with(a, func(l *listener) {
-		i := slices.IndexFunc(l.baselines, func(b *baseline) bool { return b.edit == e.key() })
+	r.with(a, func(state *agentState) {
+		i := slices.IndexFunc(state.baselines, func(b *baseline) bool { return b.edit == e.key() })
 		if i >= 0 {
-			before = l.baselines[i]
-			l.baselines = slices.Delete(l.baselines, i, i+1)
+			before = state.baselines[i]
+			state.baselines = slices.Delete(state.baselines, i, i+1)
 		}
 	})
 	if before == nil || !r.Enabled() {
@@ -111,36 +113,40 @@ func (r *Reporter) After(ctx context.Context, a Agent, e Edit) {
 			return
 		}
 		fresh := newErrors(before.errors, after.errors, func(path string) bool { return slices.Contains(e.Files, paths.Abs(a.Session.Dir, path)) })
-		r.with(a, func(l *listener) { l.record(before, after, fresh, e.Said) })
+		r.with(a, func(state *agentState) { state.record(before, after, fresh, e.Said) })
 	})
 	await(ctx, done)
 }
 
-func (l *listener) record(before *baseline, after snapshot, fresh []problem, said string) {
-	l.waiting = slices.DeleteFunc(l.waiting, func(p problem) bool { // A later edit may have fixed what was found late.
+// record queues the new errors of one edit for the agent. It leaves out those that are in said, which the agent has
+// already been told by its own program.
+func (state *agentState) record(before *baseline, after snapshot, fresh []problem, said string) {
+	state.waiting = slices.DeleteFunc(state.waiting, func(p problem) bool { // A later edit may have fixed what was found late.
 		return after.checked[p.path] && !slices.ContainsFunc(after.errors, func(q problem) bool { return q.path == p.path && q.message == p.message })
 	})
-	if len(l.found) > maxRemembered {
-		clear(l.found)
+	if len(state.found) > maxRemembered {
+		clear(state.found)
 	}
 	if before.whole {
-		l.toldUnsure = false
+		state.toldUnsure = false
 	}
 	for _, p := range fresh {
 		headline, _, _ := strings.Cut(p.message, "\n")
 		switch {
 		case strings.Contains(said, p.path) && strings.Contains(said, headline):
 		case !before.covers(p.path):
-			l.unsure = !l.toldUnsure
-		case l.found[p].Before(before.began): // Edits that overlap find the same errors.
-			l.found[p], l.waiting = time.Now(), appendBounded(l.waiting, p, maxRemembered)
+			state.unsure = !state.toldUnsure
+		case state.found[p].Before(before.began): // Edits that overlap find the same errors.
+			state.found[p] = time.Now()
+			state.waiting = appendBounded(state.waiting, p, maxRemembered)
 		}
 	}
 }
 
-func (r *Reporter) look(s api.Session, files []string) snapshot {
-	found, complete := r.Check(r.ctx, s, files, checkLimit)
-	taken := snapshot{whole: complete && len(found.Unchecked) < len(files), checked: map[string]bool{}}
+// look asks the language servers about some files.
+func (r *Reporter) look(s api.Session, names []string) snapshot {
+	found, complete := r.Check(r.ctx, s, names, checkLimit)
+	taken := snapshot{whole: complete && len(found.Unchecked) < len(names), checked: map[string]bool{}}
 	for _, path := range found.Clean {
 		taken.checked[path] = true
 	}
@@ -164,24 +170,20 @@ func (r *Reporter) look(s api.Session, files []string) snapshot {
 }
 
 func linesOf(path string) []string {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() > maxSource {
-		return nil
-	}
-	content, _ := os.ReadFile(path) // Without its lines, a file's errors are told apart by their messages.
+	content, _ := files.ReadSmall(path, maxSource) // Without its lines, a file's errors are told apart by their messages.
 	return strings.Split(string(content), "\n")
 }
 
-func stampsOf(files []string) (stamps []config.Stamp) {
-	for _, file := range files {
+func stampsOf(names []string) (stamps []config.Stamp) {
+	for _, file := range names {
 		stamps = append(stamps, config.StampOf(file))
 	}
 	return stamps
 }
 
-// newErrors returns the errors that have no counterpart before the edit. Line numbers move, so an error is first
-// paired with one on a line of the same text, which may have moved between the edited files, and then with any in
-// its file that has the same message.
+// newErrors returns the errors that have no counterpart before the edit. An edit moves lines, so errors are paired in
+// two passes. The first pairs those with the same message and the same source line, even across the edited files. The
+// second pairs those with the same message in the same file.
 func newErrors(before, after []problem, edited func(path string) bool) []problem {
 	gist := func(p problem) string { return placeInMessage.ReplaceAllString(p.message, "") }
 	for _, key := range []func(problem) problem{
@@ -198,13 +200,13 @@ func newErrors(before, after []problem, edited func(path string) bool) []problem
 	return after
 }
 
-// unpaired returns what is left of these once each of those has taken one with the same key.
-func unpaired(these, those []problem, key func(problem) problem) []problem {
+// unpaired returns the problems for which others has no partner with the same key. Each partner is used once.
+func unpaired(problems, others []problem, key func(problem) problem) []problem {
 	count := map[problem]int{}
-	for _, p := range those {
+	for _, p := range others {
 		count[key(p)]++
 	}
-	return slices.DeleteFunc(slices.Clone(these), func(p problem) bool {
+	return slices.DeleteFunc(slices.Clone(problems), func(p problem) bool {
 		k := key(p)
 		count[k]--
 		return count[k] >= 0

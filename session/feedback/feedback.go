@@ -18,8 +18,8 @@ const (
 	checkLimit = 30 * time.Second
 	// warmFor is how long a language server is taken to stay running after it was used.
 	warmFor = 5 * time.Minute
-	// These bound what is remembered, since an agent that is killed never says so.
-	maxListeners, maxEdits, maxRemembered = 256, 32, 2000
+	// These limit what is remembered, because nothing reports that an agent was killed.
+	maxAgents, maxEdits, maxRemembered = 256, 32, 2000
 )
 
 // Options are what a [Reporter] needs of the daemon.
@@ -37,16 +37,16 @@ type Options struct {
 	Masker    func(api.Session) *secret.Masker
 }
 
-// A Reporter compares the errors before and after each edit. A method returns when its context ends, and a check that
-// is still running then leaves its findings for the next call of [Reporter.Take].
+// A Reporter compares the errors before and after each edit. Each method returns when its context ends. A check that is
+// still running then goes on, and the next call of [Reporter.Take] returns its findings.
 type Reporter struct {
 	Options
 	ctx    context.Context
 	checks *workers.Group
 
-	// mu guards the listeners and all their fields. The listener that was used last is at the end.
-	mu        sync.Mutex
-	listeners []*listener
+	// mu guards the agents and all their fields. The agent that was active last is at the end.
+	mu     sync.Mutex
+	agents []*agentState
 }
 
 // An Agent is a conversation, or one of its subagents, at work in a session.
@@ -66,8 +66,8 @@ type Edit struct {
 
 func (e Edit) key() string { return e.Call + "\x00" + strings.Join(e.Files, "\x00") }
 
-// A listener is what is remembered of one agent.
-type listener struct {
+// An agentState is what the reporter remembers about one agent.
+type agentState struct {
 	session api.SessionID
 	id      string
 	// baselines belong to the edits that are under way.
@@ -75,11 +75,12 @@ type listener struct {
 	// waiting has the errors in the code that the agent has yet to be told, and found says when each was found.
 	waiting []problem
 	found   map[problem]time.Time
-	// unsure says that an edit left errors of unknown age, and toldUnsure that the agent has heard of that.
+	// unsure says that an edit was followed by errors that may be older than the edit. toldUnsure says that the agent
+	// has been told so.
 	unsure, toldUnsure bool
 	// warmed says when a file with each extension was last read.
 	warmed map[string]time.Time
-	// cursors are the positions in the dev servers' logs. They and known are nil until the agent's first edit.
+	// cursors are the positions in the dev servers' logs. Both cursors and known are nil until the agent's first edit.
 	cursors map[string]int64
 	// known has the errors of dev servers and pages that are old, or have been told.
 	known map[string]bool
@@ -99,20 +100,20 @@ func (r *Reporter) Close() error {
 	return nil
 }
 
-// with calls f with the agent's listener, under the lock.
-func (r *Reporter) with(a Agent, f func(*listener)) {
+// with calls f with the agent's state, under the lock.
+func (r *Reporter) with(a Agent, f func(*agentState)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var l *listener
-	i := slices.IndexFunc(r.listeners, func(l *listener) bool { return l.session == a.Session.ID && l.id == a.ID })
+	var state *agentState
+	i := slices.IndexFunc(r.agents, func(state *agentState) bool { return state.session == a.Session.ID && state.id == a.ID })
 	if i < 0 {
-		l = &listener{session: a.Session.ID, id: a.ID, found: map[problem]time.Time{}, warmed: map[string]time.Time{}}
+		state = &agentState{session: a.Session.ID, id: a.ID, found: map[problem]time.Time{}, warmed: map[string]time.Time{}}
 	} else {
-		l = r.listeners[i]
-		r.listeners = slices.Delete(r.listeners, i, i+1)
+		state = r.agents[i]
+		r.agents = slices.Delete(r.agents, i, i+1)
 	}
-	r.listeners = appendBounded(r.listeners, l, maxListeners)
-	f(l)
+	r.agents = appendBounded(r.agents, state, maxAgents)
+	f(state)
 }
 
 // appendBounded appends an item, and drops the oldest ones beyond the limit.

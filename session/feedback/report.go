@@ -13,7 +13,8 @@ import (
 
 const (
 	maxLines, maxLineBytes = 10, 300
-	// reserved is how many errors of the dev servers, and of the pages, are shown however many the code has.
+	// reserved is how many lines are kept for the dev servers' errors, and again for the pages', however many errors
+	// the code has.
 	reserved = 2
 )
 
@@ -23,7 +24,7 @@ var varying = regexp.MustCompile(`\d+[-/]\w+[-/]\d+T?|\d+(?::\d+)+(?:[.,]\d+)?(?
 // Take returns what the agent has yet to be told, with secret values masked. It returns "" if there is nothing.
 func (r *Reporter) Take(ctx context.Context, a Agent) string {
 	edited := false
-	r.with(a, func(l *listener) { edited = l.known != nil })
+	r.with(a, func(state *agentState) { edited = state.known != nil })
 	if !edited || ctx.Err() != nil || !r.Enabled() {
 		return ""
 	}
@@ -33,15 +34,15 @@ func (r *Reporter) Take(ctx context.Context, a Agent) string {
 	}
 	var code []string
 	unsure := false
-	r.with(a, func(l *listener) {
-		for _, p := range l.waiting {
+	r.with(a, func(state *agentState) {
+		for _, p := range state.waiting {
 			code = append(code, fmt.Sprintf("%s:%d: %s", p.path, p.line, p.message))
 		}
-		for p := range l.found { // A dev server that checks types repeats the language server.
+		for p := range state.found { // A dev server that checks types repeats the language server.
 			servers = slices.DeleteFunc(servers, func(line string) bool { return strings.Contains(line, p.path) && strings.Contains(line, p.message) })
 		}
-		unsure = l.unsure
-		l.waiting, l.unsure, l.toldUnsure = nil, false, l.toldUnsure || unsure
+		unsure = state.unsure
+		state.waiting, state.unsure, state.toldUnsure = nil, false, state.toldUnsure || unsure
 	})
 	if unsure {
 		code = slices.Insert(code, 0, "The language server was not ready before your edit. It now reports errors that may be older: see editor_diagnostics.")
@@ -55,24 +56,26 @@ func (r *Reporter) Take(ctx context.Context, a Agent) string {
 // runtimeErrors returns the errors of the dev servers and the pages that no earlier call has met.
 func (r *Reporter) runtimeErrors(a Agent) (servers, pages []string) {
 	var cursors map[string]int64
-	r.with(a, func(l *listener) { cursors = l.cursors })
+	r.with(a, func(state *agentState) { cursors = state.cursors })
 	servers, cursors = r.ServerErrors(a.Session, cursors)
 	pages, seen := r.PageErrors(a.Session.ID)
-	r.with(a, func(l *listener) {
-		if l.known == nil || len(l.known) > maxRemembered {
-			l.known = map[string]bool{}
+	r.with(a, func(state *agentState) {
+		if state.known == nil || len(state.known) > maxRemembered {
+			state.known = map[string]bool{}
 		}
-		l.cursors, _, servers, pages = cursors, l.learn(seen), l.learn(servers), l.learn(pages)
+		state.cursors = cursors
+		state.learn(seen)
+		servers, pages = state.learn(servers), state.learn(pages)
 	})
 	return servers, pages
 }
 
-// learn makes errors known, and returns those that were not.
-func (l *listener) learn(errors []string) (fresh []string) {
+// learn records errors as known, and returns those that are new.
+func (state *agentState) learn(errors []string) (fresh []string) {
 	for _, line := range errors {
 		key := varying.ReplaceAllString(line, "")
-		if !l.known[key] {
-			l.known[key], fresh = true, append(fresh, line)
+		if !state.known[key] {
+			state.known[key], fresh = true, append(fresh, line)
 		}
 	}
 	return fresh

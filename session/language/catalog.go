@@ -26,7 +26,7 @@ var typescriptAdapter string
 // noDownloads keeps rustup from fetching the toolchain that a project names.
 const noDownloads = "RUSTUP_AUTO_INSTALL=0"
 
-// A style says how to tell that a server has finished checking. LSP has no one way.
+// A style says how to tell that a server has finished checking. LSP has no standard signal for that.
 type style int
 
 const (
@@ -53,7 +53,7 @@ type language struct {
 	// alwaysPulls says that the server answers requests for diagnostics before it has announced them.
 	alwaysPulls bool
 	install     string
-	// secretFiles is the setting, so that the server restarts when it changes.
+	// secretFiles is a copy of the user's secret_files setting, so that the server restarts when that changes.
 	secretFiles []string
 }
 
@@ -108,7 +108,7 @@ func catalog(settings config.Settings) []language {
 	return all
 }
 
-// merged returns the nested settings of base, with those of over in their place.
+// merged returns a copy of the nested settings in base, overridden by those in over.
 func merged(base, over map[string]any) map[string]any {
 	all := map[string]any{}
 	maps.Copy(all, base)
@@ -202,8 +202,9 @@ func (l language) findTypeScript(env, dirs []string) ([]string, error) {
 	return []string{node, filepath.Join(packages[i], "bin", "tsc"), "--lsp", "--stdio"}, nil
 }
 
-// checkStandIn returns an error if program is rustup's stand-in, and the toolchain for dir lacks the real one.
-func (l language) checkStandIn(ctx context.Context, env []string, dir, program string) error {
+// checkRustupProxy returns an error if program is only rustup's proxy, and the toolchain for dir lacks the real
+// program.
+func (l language) checkRustupProxy(ctx context.Context, env []string, dir, program string) error {
 	self, _ := os.Stat(program)
 	rustup, _ := os.Stat(filepath.Join(filepath.Dir(program), "rustup"))
 	if os.SameFile(self, rustup) && proc.Helper(ctx, dir, append(env, noDownloads), program, "--version").Run() != nil {
@@ -224,7 +225,7 @@ func Diagnose(ctx context.Context, settings config.Settings, env []string, dir s
 		if err == nil {
 			// The project may not be trusted, so its own programs are not run.
 			if onPath, _ := shellenv.LookPath(env, filepath.Base(argv[0])); onPath == argv[0] {
-				err = l.checkStandIn(ctx, env, "/", onPath)
+				err = l.checkRustupProxy(ctx, env, "/", onPath)
 			}
 		}
 		if err != nil {

@@ -1,6 +1,7 @@
 package language
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 
 	"thole/internal/api"
 	"thole/internal/files"
+	"thole/internal/wake"
 )
 
 const (
@@ -25,12 +27,12 @@ const (
 	maxPulls = 8
 )
 
-// A gap says what a server that has finished has left out. Asking again would not fill it.
-type gap struct{ error }
+// An omission is the error of a server that has finished, but has left something out. Asking again would not help.
+type omission struct{ error }
 
 var (
 	errGarbled  = errors.New("its answer is not a list of diagnostics")
-	errIndirect = gap{fmt.Errorf("some files that depend on this one only through others, because such files are added only up to a total of %d. "+
+	errIndirect = omission{fmt.Errorf("some files that depend on this one only through others, because such files are added only up to a total of %d. "+
 		"Run the project's own check to cover them", maxIndirect)}
 )
 
@@ -90,7 +92,7 @@ func (ss *Servers) Check(ctx context.Context, call api.Call, r Request) Checked 
 	for _, t := range targets {
 		checking.Go(func() {
 			var found map[string][]Diagnostic
-			var leftOut gap
+			var leftOut omission
 			err := ss.use(ctx, call.Session, t, func(srv *server) (err error) {
 				found, err = srv.check(ctx, t.paths, !r.Background)
 				srv.maskDiagnostics(found)
@@ -123,8 +125,8 @@ func (ss *Servers) Check(ctx context.Context, call api.Call, r Request) Checked 
 	return all
 }
 
-// check returns the diagnostics of the files that the server finishes, even with an error. With no named files, it
-// checks all files if everything is set, and otherwise those that are open.
+// check returns the diagnostics of the files that the server has finished with, even if it also returns an error. If no
+// files are named, it checks the open files, or all files if everything is set.
 func (srv *server) check(ctx context.Context, named []string, everything bool) (map[string][]Diagnostic, error) {
 	if srv.language.style != perFile {
 		return srv.checkProject(ctx, named)
@@ -133,10 +135,12 @@ func (srv *server) check(ctx context.Context, named []string, everything bool) (
 	var generation int
 	var tooMany error
 	err := srv.synced(ctx, named, func(now int) {
-		switch generation = now; {
+		generation = now
+		switch {
 		case len(named) > 0:
 			var cut bool
-			if subjects, cut = srv.tree.withImporters(srv.root, named); cut {
+			subjects, cut = srv.tree.withImporters(srv.root, named)
+			if cut {
 				tooMany = errIndirect
 			}
 		case everything:
@@ -172,10 +176,7 @@ func (srv *server) check(ctx context.Context, named []string, everything bool) (
 		})
 	}
 	err = group.Wait()
-	if err == nil {
-		err = tooMany
-	}
-	return found, err
+	return found, cmp.Or(err, tooMany)
 }
 
 func (srv *server) checkFile(ctx context.Context, path string, generation int) ([]Diagnostic, error) {
@@ -262,8 +263,8 @@ func (srv *server) checkProject(ctx context.Context, named []string) (map[string
 	if err != nil {
 		return nil, err
 	}
-	// The server takes messages in order, so by its answer it has reported the work that the changes cause. An empty
-	// search is the cheapest request.
+	// The server handles messages in order. So once it has answered a request, it has also reported the work that the
+	// changes cause. An empty search is the cheapest request.
 	if err := srv.ask(ctx, protocol.MethodWorkspaceSymbol, object{"query": ""}, nil); err != nil {
 		return nil, err
 	}
@@ -275,7 +276,7 @@ func (srv *server) checkProject(ctx context.Context, named []string) (map[string
 	if err != nil {
 		return nil, err
 	}
-	strays, err := srv.strays(ctx, slices.Collect(maps.Keys(found)))
+	outside, err := srv.outsideBuild(ctx, slices.Collect(maps.Keys(found)))
 	if err != nil {
 		return nil, err
 	}
@@ -283,7 +284,7 @@ func (srv *server) checkProject(ctx context.Context, named []string) (map[string
 	defer srv.mu.Unlock()
 	switch {
 	case srv.health == "error":
-		err = errors.New(srv.trouble)
+		err = errors.New(srv.healthReason)
 	case srv.overflowed:
 		err = fmt.Errorf("it reported on more than %d files, and the rest were left out", maxReports)
 	}
@@ -297,17 +298,17 @@ func (srv *server) checkProject(ctx context.Context, named []string) (map[string
 			err = errGarbled
 		}
 	}
-	for _, path := range strays {
+	for _, path := range outside {
 		if len(found[path]) == 0 {
 			delete(found, path)
 		}
 	}
 	switch {
 	case err != nil:
-	case len(strays) > 0:
-		err = gap{errors.New("a file that the build leaves out, such as one in testdata or one that no crate includes")}
+	case len(outside) > 0:
+		err = omission{errors.New("a file that the build leaves out, such as one in testdata or one that no crate includes")}
 	case srv.health == "warning":
-		err = gap{fmt.Errorf("perhaps a part of the project, because the %s language server warns: %s", srv.name, srv.trouble)}
+		err = omission{fmt.Errorf("perhaps a part of the project, because the %s language server warns: %s", srv.name, srv.healthReason)}
 	}
 	return found, err
 }
@@ -315,8 +316,8 @@ func (srv *server) checkProject(ctx context.Context, named []string) (map[string
 // skippedByGo matches a path through a folder that the go command ignores.
 var skippedByGo = regexp.MustCompile(`/(?:testdata|[._][^/]*)/`)
 
-// strays returns the files that are no part of the build. gopls and rust-analyzer say nothing about those.
-func (srv *server) strays(ctx context.Context, paths []string) (strays []string, err error) {
+// outsideBuild returns the files that are no part of the build. gopls and rust-analyzer say nothing about those.
+func (srv *server) outsideBuild(ctx context.Context, paths []string) (outside []string, err error) {
 	if srv.name == "go" {
 		return slices.DeleteFunc(paths, func(path string) bool { return !skippedByGo.MatchString(strings.TrimPrefix(path, srv.root)) }), nil
 	}
@@ -329,10 +330,10 @@ func (srv *server) strays(ctx context.Context, paths []string) (strays []string,
 			return nil, err
 		}
 		if manifest == nil {
-			strays = append(strays, path)
+			outside = append(outside, path)
 		}
 	}
-	return strays, nil
+	return outside, nil
 }
 
 // awaitQuiet waits until the server has had no work, and has said nothing, for quietTime.
@@ -346,9 +347,7 @@ func (srv *server) awaitQuiet(ctx context.Context) error {
 		if err != nil || left <= 0 {
 			return err
 		}
-		select {
-		case <-time.After(left):
-		case <-ctx.Done():
+		if !wake.Sleep(ctx, left) {
 			return ctx.Err()
 		}
 	}

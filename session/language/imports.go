@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-// maxIndirect is the number of files up to which those that depend on a file only through others are checked too.
+// maxIndirect limits the indirect importers of a file that are checked. They are added only while the check has fewer
+// files than this.
 const maxIndirect = 25
 
 // These match an import of Python, one of JavaScript or C, and a line that passes an import on.
@@ -73,9 +74,9 @@ func namesOf(path string) []string {
 	return names
 }
 
-// withImporters returns the files, and then those below root that import them, the nearest first. Most servers check
-// only the files that they are asked about, and cannot say which others an edit affects.
-// cut says that some which depend on them only through others were left out.
+// withImporters returns the named files, followed by the files below root that import them, the direct importers first.
+// This is needed because most servers check only the files that they are asked about. cut says that some indirect
+// importers were left out.
 func (t *tree) withImporters(root string, named []string) (all []string, cut bool) {
 	importers := map[string][]string{}
 	for _, path := range t.sources(root) {

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"maps"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -55,7 +57,7 @@ type Servers struct {
 	workers *workers.Group
 
 	mu sync.Mutex // also guards each server's users, used and idle
-	// all keeps a server that has crashed until the next one starts, for the back-off.
+	// all keeps a crashed server until its replacement starts, so that repeated crashes can be counted.
 	all map[key]*server
 }
 
@@ -206,6 +208,7 @@ func (ss *Servers) use(ctx context.Context, s api.Session, t target, do func(*se
 	return fmt.Errorf("the %s language server could not answer: %s", t.name, text.Shorten(srv.mask(err.Error()), maxMessage))
 }
 
+// acquire returns the target's server. It starts one if there is none, or if the last one has crashed or is out of date.
 func (ss *Servers) acquire(s api.Session, t target) (*server, error) {
 	limit, installed := ss.Settings().MaxLanguageServers, dependencyStamps(t)
 	ss.mu.Lock()
@@ -221,7 +224,8 @@ func (ss *Servers) acquire(s api.Session, t target) (*server, error) {
 	default:
 		srv.stop(errors.New("it stopped answering"))
 		var err error
-		if crashes, err = srv.backOff(); err != nil {
+		crashes, err = srv.backOff()
+		if err != nil {
 			return nil, err
 		}
 		ss.dropLocked(srv)
@@ -272,7 +276,8 @@ func (ss *Servers) release(srv *server) {
 
 func dependencyStamps(t target) (stamps []config.Stamp) {
 	for _, pattern := range t.language.dependencies {
-		for _, dir := range glob(t.root, pattern) {
+		dirs, _ := fs.Glob(os.DirFS(t.root), pattern) // The patterns are constants.
+		for _, dir := range dirs {
 			stamps = append(stamps, config.StampOf(filepath.Join(t.root, dir)))
 		}
 	}

@@ -18,17 +18,18 @@ import (
 
 // These bound what a server can make the daemon keep.
 const (
-	maxReports    = 5000
-	maxPerFile    = 200
-	maxMessage    = 1000
-	maxTrouble    = 300
-	maxInProgress = 1000
+	maxReports      = 5000
+	maxPerFile      = 200
+	maxMessage      = 1000
+	maxHealthReason = 300
+	maxInProgress   = 1000
 )
 
 // A report is a server's diagnostics of one file.
 type report struct {
 	diagnostics []Diagnostic
-	// version is that of the document, or 0 if the server did not say. generation is the server's when the report came.
+	// version is the document's version, or 0 if the server gave none. generation is the server's generation at the
+	// time when the report came.
 	version, generation int
 	// garbled says that the report could not be read.
 	garbled bool
@@ -63,7 +64,7 @@ func pathOf(address string) string {
 
 // handle answers what a server sends by itself. It refuses whatever would change a file or show something.
 func (srv *server) handle(ctx context.Context, method string, params []byte, isCall bool) (any, error) {
-	if srv.limiter.Tokens() < -messageRate { // Requests wait side by side, so they would pile up without end.
+	if srv.limiter.Tokens() < -messageRate { // Each request waits in its own goroutine, so a flood would use up memory.
 		srv.stop(errors.New("it sent a flood of requests"))
 	}
 	_ = srv.limiter.Wait(ctx) // It fails only once the server is ending.
@@ -105,7 +106,7 @@ func (srv *server) handle(ctx context.Context, method string, params []byte, isC
 			srv.setWorking(text.Shorten(string(p.Token), maxMessage), p.Value.Kind == "begin")
 		}
 	case "experimental/serverStatus":
-		srv.update(func() { srv.health, srv.trouble = p.Health, text.Shorten(text.Line(p.Message), maxTrouble) })
+		srv.update(func() { srv.health, srv.healthReason = p.Health, text.Shorten(text.Line(p.Message), maxHealthReason) })
 		srv.setWorking(method, !p.Quiescent)
 	case protocol.MethodWorkspaceConfiguration:
 		values := make([]any, min(len(p.Items), maxPerFile))

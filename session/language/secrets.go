@@ -11,7 +11,8 @@ import (
 	"thole/internal/secret"
 )
 
-// minSecret is the length from which the start of a secret file's string is masked. A shorter string is masked only whole.
+// minSecret is how many bytes at the start of a string must match for them to be masked. A shorter string is masked
+// only if all of it is quoted.
 const minSecret = 8
 
 // stringLiteral matches a string of most languages, with the colon that follows a key.

@@ -54,7 +54,7 @@ type server struct {
 	session api.Session
 	ctx     context.Context
 	stop    context.CancelCauseFunc
-	// gone is closed when its processes have ended. failure then says why, and ended when.
+	// gone is closed when the server's processes have ended. After that, failure says why and ended says when.
 	gone    chan struct{}
 	failure error
 	ended   time.Time
@@ -69,7 +69,8 @@ type server struct {
 	conn    *rpc.Conn
 	queue   chan []byte
 	limiter *rate.Limiter
-	// turn is held by the one question that is telling the server about files. It guards tree and open.
+	// turn is a lock that can be waited for with a context. It guards tree and open, so only one question at a time
+	// tells the server about files.
 	turn chan struct{}
 	tree *tree
 	open map[string]*document
@@ -90,11 +91,11 @@ type state struct {
 	generation int
 	// active is when it was last told of a change, or last reported work or diagnostics.
 	active time.Time
-	// waitingSince is when it got its first request since it last answered one.
+	// waitingSince is the time of the first request that was sent after the server's last answer.
 	waitingSince time.Time
-	complaint    string
-	// health is "ok", "warning" or "error" for a server that reports it, and trouble is the reason.
-	health, trouble string
+	lastStderr   string
+	// health is "ok", "warning" or "error" for a server that reports it, and healthReason is the reason.
+	health, healthReason string
 	// overflowed says that reports were dropped.
 	overflowed bool
 	// secrets are the strings in the secret files that it may read.
@@ -109,7 +110,7 @@ func newServer(ss *Servers, s api.Session, t target) *server {
 	return srv
 }
 
-// run is the server's whole life.
+// run finds the program, starts it, and returns once it has ended.
 func (srv *server) run() {
 	defer close(srv.gone)
 	env, err := srv.owner.Env(srv.ctx, srv.session)
@@ -118,18 +119,18 @@ func (srv *server) run() {
 		argv, err = srv.language.find(env, upward(srv.session.Dir, filepath.Dir(srv.sample)))
 	}
 	if err == nil {
-		err = srv.language.checkStandIn(srv.ctx, env, srv.root, argv[0])
+		err = srv.language.checkRustupProxy(srv.ctx, env, srv.root, argv[0])
 	}
 	if err != nil {
 		srv.failure = fmt.Errorf("%w for %s: %w", errMissing, srv.name, err)
 		srv.stop(srv.failure)
-		return // With no time of its end, the next question looks for the program again.
+		return // This does not count as a crash, so the next question looks for the program again.
 	}
 	srv.stop(srv.serve(env, argv))
 	srv.update(func() {
 		srv.failure = fmt.Errorf("the %s language server ended: %w", srv.name, context.Cause(srv.ctx))
-		if srv.complaint != "" {
-			srv.failure = fmt.Errorf("%w; its last output was %q", srv.failure, srv.complaint)
+		if srv.lastStderr != "" {
+			srv.failure = fmt.Errorf("%w; its last output was %q", srv.failure, srv.lastStderr)
 		}
 	})
 	srv.ended = srv.owner.Now()
@@ -148,7 +149,7 @@ func (srv *server) serve(env, argv []string) error {
 	defer lifeline.Close()
 	mark := proc.NewMark()
 	cmd := proc.Helper(context.WithoutCancel(srv.ctx), srv.root, append(env, mark, noDownloads), "/bin/sh", append([]string{"-c", watchdog, "sh"}, argv...)...)
-	cmd.ExtraFiles, cmd.Stderr = []*os.File{lifeline}, complaints{srv}
+	cmd.ExtraFiles, cmd.Stderr = []*os.File{lifeline}, stderrTail{srv}
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
@@ -303,8 +304,8 @@ func (srv *server) stuck() bool {
 	return !srv.waitingSince.IsZero() && srv.owner.Now().Sub(srv.waitingSince) > stuckAfter && len(srv.working) == 0
 }
 
-// backOff is for a server that has stopped by itself. It returns how many runs in a row have now crashed, or an error if
-// it is too early for another.
+// backOff decides whether a server that has stopped by itself may start again. It returns the number of crashes in a
+// row, or an error if it is too early.
 func (srv *server) backOff() (crashes int, err error) {
 	ended, failure := srv.owner.Now(), context.Cause(srv.ctx)
 	select {
@@ -325,6 +326,7 @@ func (srv *server) backOff() (crashes int, err error) {
 	return srv.crashes + 1, nil
 }
 
+// write sends the queued messages to the server's standard input.
 func (srv *server) write(in io.Writer) {
 	for {
 		select {
@@ -356,13 +358,13 @@ func (o outbox) Close() error {
 	return nil
 }
 
-// complaints keeps the end of a server's standard error.
-type complaints struct{ srv *server }
+// A stderrTail keeps the end of a server's standard error.
+type stderrTail struct{ srv *server }
 
-func (c complaints) Write(output []byte) (int, error) {
+func (c stderrTail) Write(output []byte) (int, error) {
 	_ = c.srv.limiter.Wait(c.srv.ctx) // It fails only once the server is ending.
 	c.srv.mu.Lock()
 	defer c.srv.mu.Unlock()
-	c.srv.complaint = text.Line(strings.TrimSpace(string(output[max(len(output)-300, 0):])))
+	c.srv.lastStderr = text.Line(strings.TrimSpace(string(output[max(len(output)-300, 0):])))
 	return len(output), nil
 }

@@ -2,8 +2,6 @@ package language
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -26,26 +24,19 @@ const (
 // A document is a file that is open in a server.
 type document struct {
 	version int
-	// generation is the server's when the text was last sent.
+	// generation is the server's generation at the time when the text was last sent.
 	generation int
 }
 
 func readSource(path string) (string, error) {
-	f, err := files.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxSource+1))
-	if len(data) > maxSource {
-		return "", fmt.Errorf("%s has more than 4 MiB", path)
-	}
+	data, err := files.ReadSmall(path, maxSource)
 	return strings.TrimPrefix(string(data), "\uFEFF"), err
 }
 
 func identify(path string) object { return object{"uri": uri.File(path)} }
 
-// synced tells the server what has changed on disk, and then calls do while no other question tells it anything.
+// synced tells the server what has changed on disk, and then calls do. No other question can send it files until do
+// returns.
 func (srv *server) synced(ctx context.Context, named []string, do func(generation int)) error {
 	select {
 	case srv.turn <- struct{}{}:

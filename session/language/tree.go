@@ -2,7 +2,6 @@ package language
 
 import (
 	"context"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -193,10 +192,5 @@ func samples(top string, languages []language) (found []string) {
 			}
 		}
 	}
-	return found
-}
-
-func glob(dir, pattern string) []string {
-	found, _ := fs.Glob(os.DirFS(dir), pattern) // The patterns are constants.
 	return found
 }

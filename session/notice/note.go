@@ -10,34 +10,35 @@ import (
 )
 
 const (
-	// maxNamed is how many files or hunks one line names, and maxLines how many lines of deeds a note has.
+	// maxNamed is how many files or hunks one line names, and maxLines how many lines of actions a note has.
 	maxNamed = 12
 	maxLines = 6
 	// maxQuote is the length of the longest line of code, or path, that is quoted.
 	maxQuote = 200
 )
 
-// write words a note. changed are the files that were saved in the last turn or differ from its end, and shared says that
-// another agent may have changed them. Paths and code are masked and quoted, so that they stay data.
-func write(deeds []deed, changed []string, shared bool, mask func(string) string) string {
+// write returns the text of a note. changed are the files that the user saved during the last turn, or that have
+// changed since it ended. shared says that another agent may have changed them. Paths and code are masked and quoted,
+// so that the model does not take them for instructions.
+func write(actions []action, changed []string, shared bool, mask func(string) string) string {
 	quote := func(s string) string { return strconv.Quote(text.Elide(mask(s), maxQuote)) }
 	explained := map[string]bool{}
 	var lines, hunks []string
-	for i, d := range deeds {
-		if d.Hunk == nil {
-			for _, path := range d.Files {
+	for i, a := range actions {
+		if a.Hunk == nil {
+			for _, path := range a.Files {
 				explained[path] = true
 			}
-			lines = append(lines, fmt.Sprintf("The user restored checkpoint %s, which changed %s.", d.Checkpoint, list(d.Files, quote)))
+			lines = append(lines, fmt.Sprintf("The user restored checkpoint %s, which changed %s.", a.Checkpoint, list(a.Files, quote)))
 			continue
 		}
-		explained[d.Hunk.Path] = true
-		hunks = append(hunks, d.Hunk.describe(quote))
-		if i+1 < len(deeds) && deeds[i+1].Hunk != nil && deeds[i+1].Redone == d.Redone {
+		explained[a.Hunk.Path] = true
+		hunks = append(hunks, a.Hunk.describe(quote))
+		if i+1 < len(actions) && actions[i+1].Hunk != nil && actions[i+1].Redone == a.Redone {
 			continue
 		}
 		format := "The user undid your changes in %s. Do not make them again unless asked."
-		if d.Redone {
+		if a.Redone {
 			format = "The user put back your undone changes in %s."
 		}
 		lines, hunks = append(lines, fmt.Sprintf(format, list(hunks, strings.Clone))), nil

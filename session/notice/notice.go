@@ -21,9 +21,9 @@ import (
 	"thole/internal/text"
 )
 
-// These bound what is kept for a session. The oldest go first.
+// These limit what is kept for a session. The oldest entries are dropped first.
 const (
-	maxDeeds   = 500
+	maxActions = 500
 	maxReaders = 32
 	maxSaved   = 200
 )
@@ -58,12 +58,12 @@ type Hunk struct {
 	Text string `json:"text,omitempty"`
 }
 
-// A deed is one thing that the user did: an undo, the reversal of one, or a restore.
-type deed struct {
+// An action is one thing that the user did: an undo, the reversal of one, or a restore.
+type action struct {
 	Number int   `json:"number"`
 	Hunk   *Hunk `json:"hunk,omitempty"`
 	Redone bool  `json:"redone,omitzero"`
-	// Checkpoint is the one that was restored, and Files are those that this changed.
+	// Checkpoint is the checkpoint that was restored, and Files are the files that the restore changed.
 	Checkpoint string   `json:"checkpoint,omitempty"`
 	Files      []string `json:"files,omitempty"`
 }
@@ -71,9 +71,10 @@ type deed struct {
 // A reader is a conversation that has had a turn in the session.
 type reader struct {
 	Conversation string `json:"conversation"`
-	// Told is the number of the last deed that it knows of.
+	// Told is the number of the last action that it knows of.
 	Told int `json:"told"`
-	// Tree is the files at the end of its last turn. It is empty during a turn, and after one whose end was not reported.
+	// Tree identifies the files as they were at the end of its last turn. It is empty during a turn, and after a turn
+	// whose end was not reported.
 	Tree string `json:"tree,omitempty"`
 	// Saved has the absolute paths of the files that the user has saved in an editor while there was no Tree.
 	Saved []string `json:"saved,omitempty"`
@@ -82,20 +83,21 @@ type reader struct {
 }
 
 type journal struct {
-	Deeds []deed `json:"deeds"`
-	// Last is the number of the newest deed, and Told that of the newest that any conversation knows of.
+	Actions []action `json:"deeds"`
+	// Last is the number of the newest action, and Told that of the newest that any conversation knows of.
 	Last    int      `json:"last"`
 	Told    int      `json:"told"`
 	Readers []reader `json:"readers"`
 }
 
-func (j *journal) add(d deed) {
+func (j *journal) add(a action) {
 	j.Last++
-	d.Number = j.Last
-	j.Deeds = append(j.Deeds[max(len(j.Deeds)+1-maxDeeds, 0):], d)
+	a.Number = j.Last
+	j.Actions = append(j.Actions[max(len(j.Actions)+1-maxActions, 0):], a)
 }
 
-// visit returns the reader of a conversation that begins or ends a turn. A new one learns only what no other has.
+// visit returns the reader for a conversation that begins or ends a turn. A new reader is told only of the actions that
+// no other conversation has been told of.
 func (j *journal) visit(conversation string) *reader {
 	r := reader{Conversation: conversation, Told: j.Told}
 	if i := slices.IndexFunc(j.Readers, func(r reader) bool { return r.Conversation == conversation }); i >= 0 {
@@ -117,22 +119,23 @@ func (n *Notices) Undone(id api.SessionID, hunks ...Hunk) {
 			if len(h.Text) > maxQuote || n.Secret(h.Path) {
 				h.Text = ""
 			}
-			j.add(deed{Hunk: &h})
+			j.add(action{Hunk: &h})
 		}
 	})
 }
 
-// Redone records that the user has put back hunks that were undone. If no agent knew of the undo, none hears of either.
+// Redone records that the user has put back hunks that were undone. If no agent has been told of the undo yet, the two
+// cancel out.
 func (n *Notices) Redone(id api.SessionID, hunks ...Hunk) {
 	n.update(id, func(j *journal) {
 		for _, h := range hunks {
-			i := slices.IndexFunc(j.Deeds, func(d deed) bool {
-				return d.Number > j.Told && d.Hunk != nil && !d.Redone && d.Hunk.Path == h.Path && d.Hunk.Line == h.Line
+			i := slices.IndexFunc(j.Actions, func(a action) bool {
+				return a.Number > j.Told && a.Hunk != nil && !a.Redone && a.Hunk.Path == h.Path && a.Hunk.Line == h.Line
 			})
 			if i >= 0 {
-				j.Deeds = slices.Delete(j.Deeds, i, i+1)
+				j.Actions = slices.Delete(j.Actions, i, i+1)
 			} else {
-				j.add(deed{Hunk: &Hunk{Path: h.Path, Line: h.Line}, Redone: true})
+				j.add(action{Hunk: &Hunk{Path: h.Path, Line: h.Line}, Redone: true})
 			}
 		}
 	})
@@ -147,11 +150,11 @@ func (n *Notices) Restored(id api.SessionID, checkpoint string, paths, changed [
 	if len(paths) > 0 {
 		checkpoint += ", in part"
 	}
-	n.update(id, func(j *journal) { j.add(deed{Checkpoint: checkpoint, Files: changed}) })
+	n.update(id, func(j *journal) { j.add(action{Checkpoint: checkpoint, Files: changed}) })
 }
 
-// Saved records that the user has saved a file in an editor. During a turn, or after one whose end was not reported,
-// nothing else tells that from the agent's own work.
+// Saved records that the user has saved a file in an editor. During a turn, only this record distinguishes the user's
+// changes from the agent's. The same holds after a turn whose end was not reported.
 func (n *Notices) Saved(id api.SessionID, path string) {
 	if !files.Exists(n.path(id)) { // No agent has had a turn.
 		return
@@ -178,11 +181,11 @@ func (n *Notices) TurnEnded(ctx context.Context, s api.Session, conversation str
 // note leaves out the files that were changed between the turns.
 func (n *Notices) Take(ctx context.Context, s api.Session, conversation string) string {
 	var was reader
-	var news []deed
+	var news []action
 	n.update(s.ID, func(j *journal) {
 		r := j.visit(conversation)
 		was = *r
-		news = slices.DeleteFunc(slices.Clone(j.Deeds), func(d deed) bool { return d.Number <= was.Told })
+		news = slices.DeleteFunc(slices.Clone(j.Actions), func(a action) bool { return a.Number <= was.Told })
 		r.Told, r.Tree, r.Saved, j.Told = j.Last, "", nil, j.Last
 		// A conversation that has not ended its turn may still be editing.
 		was.Shared = was.Shared || slices.ContainsFunc(j.Readers, func(other reader) bool { return other.Tree == "" && other.Conversation != conversation })
@@ -221,7 +224,8 @@ func (n *Notices) Forget(id api.SessionID) {
 
 func (n *Notices) path(id api.SessionID) string { return filepath.Join(n.Dir, fmt.Sprint(int64(id))) }
 
-// update changes a journal. A journal that cannot be read starts again, since no prompt or undo may fail for its sake.
+// update changes a session's journal. An unreadable journal is replaced by an empty one, because it must not make a
+// prompt or an undo fail.
 func (n *Notices) update(id api.SessionID, change func(*journal)) {
 	unlock, _ := n.updating.Lock(context.Background(), id) // Only the end of its context can fail it.
 	defer unlock()
@@ -236,7 +240,7 @@ func (n *Notices) update(id api.SessionID, change func(*journal)) {
 	}
 	change(&j)
 	data, _ = json.Marshal(j) // Strings and numbers always encode.
-	if err := errors.Join(os.MkdirAll(n.Dir, 0o700), files.Replace(n.path(id), data, 0o600)); err != nil {
+	if err := files.Replace(n.path(id), data, 0o600); err != nil {
 		n.Log.Warn("keeping the notes for an agent", "session", id, "error", err)
 	}
 }

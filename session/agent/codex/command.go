@@ -35,16 +35,17 @@ type settings struct {
 	} `toml:"projects"`
 }
 
-// Command returns the command line that starts Codex in a pane. argv is the plain one, with --no-daemon. Where Codex
-// would behave the same, the result runs it through [Launch]. Codex's shared server would not do, because it runs
-// commands in the environment of whichever terminal started it.
+// Command returns the command line that starts Codex in a pane. argv is the plain command line, which has --no-daemon.
+// The result goes through [Launch], unless a server would change how Codex behaves. Codex's shared server is never
+// used, because it runs commands in the environment of whichever terminal started it.
 func Command(ctx context.Context, thole string, argv, env []string, dir string) []string {
 	var s settings
-	content, _ := os.ReadFile(filepath.Join(configDir(env), "config.toml")) // Without settings, Thole is not installed.
+	content, _ := os.ReadFile(filepath.Join(ConfigDir(env), "config.toml")) // Without settings, Thole is not installed.
 	if toml.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &s) != nil {
 		return argv // Codex explains the mistake.
 	}
-	// A terminal that is given a server does not ask whether to trust the folder.
+	// With a server, Codex does not ask whether to trust the folder. So it gets one only in a folder that it already
+	// trusts.
 	served := worksWithServer(argv[1:]) && len(s.Projects) > 0 && s.trusts(checkouts(ctx, env, dir))
 	if s.Servers["thole"] != nil && s.Grace == nil && slices.Contains(argv, "--") {
 		argv = slices.Insert(slices.Clone(argv), 1, awaitTools)
@@ -55,7 +56,8 @@ func Command(ctx context.Context, thole string, argv, env []string, dir string) 
 	return append([]string{thole, api.HelperVerb, LaunchHelper}, argv...)
 }
 
-func configDir(env []string) string {
+// ConfigDir returns the folder of Codex's settings in an environment.
+func ConfigDir(env []string) string {
 	return cmp.Or(environ.Get(env, "CODEX_HOME"), filepath.Join(environ.Get(env, "HOME"), ".codex"))
 }
 

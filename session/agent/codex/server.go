@@ -30,7 +30,7 @@ const (
 	socketPrefix = "thole-codex-"
 	startLimit   = 20 * time.Second
 	dialPause    = 20 * time.Millisecond
-	// stopGrace is how long a server has to stop. Unless it is killed, it first finishes its turns.
+	// stopGrace is how long a server may take to stop before it is killed. It would otherwise finish its turns first.
 	stopGrace = time.Second
 )
 
@@ -128,7 +128,7 @@ func Serve(ctx context.Context, args []string) error {
 		return err
 	}
 	err = server.Wait()
-	_ = syscall.Kill(-server.Process.Pid, syscall.SIGKILL) // From npm, the server is a script's child. It has usually ended.
+	_ = syscall.Kill(-server.Process.Pid, syscall.SIGKILL) // If Codex came from npm, a wrapper script may leave the real server behind.
 	return err
 }
 
@@ -148,7 +148,7 @@ func SocketOf(argv, env []string) string {
 	if slices.Contains(argv, noDaemon) {
 		return ""
 	}
-	return filepath.Join(configDir(env), "app-server-control", "app-server-control.sock")
+	return filepath.Join(ConfigDir(env), "app-server-control", "app-server-control.sock")
 }
 
 // socketAfter returns the path in a flag's unix:// address.

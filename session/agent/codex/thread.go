@@ -16,6 +16,7 @@ import (
 	"github.com/coder/websocket/wsjson"
 
 	"thole/internal/api"
+	"thole/internal/wake"
 )
 
 const (
@@ -149,16 +150,14 @@ func (t *Thread) Subscribe(ctx context.Context) (active bool, err error) {
 		if !errors.Is(err, errRefused) {
 			return resumed.Thread.Status.Type == "active", err
 		}
-		select {
-		case <-time.After(resumePause):
-		case <-ctx.Done():
+		if !wake.Sleep(ctx, resumePause) {
 			return false, err
 		}
 	}
 }
 
-// Follow passes each request to answer, until the turn ends. It stays no longer, because a server keeps a conversation
-// loaded for as long as it has a subscriber. The server takes the first answer to a request and ignores any other.
+// Follow passes each request to answer, and returns when the turn ends. Staying subscribed would keep the conversation
+// loaded in the server. The server takes the first answer to a request and ignores any other.
 func (t *Thread) Follow(ctx context.Context, answer Answerer) error {
 	var answering sync.WaitGroup
 	defer answering.Wait()

@@ -14,7 +14,8 @@ import (
 	"thole/internal/files"
 )
 
-// noticeName has the process id 0, so Gemini prefers any editor that has announced itself for the same folder.
+// noticeName is the name of the file that announces the link. Its first number stands for a process id. That is 0, so
+// that Gemini prefers any real editor that has announced itself for the same folder.
 const noticeName = "gemini-ide-server-0-0.json"
 
 // ConfigDir returns the folder of Gemini's settings in an environment.

@@ -17,6 +17,7 @@ import (
 	"thole/internal/api"
 	"thole/internal/client"
 	"thole/internal/proc"
+	"thole/internal/wake"
 )
 
 // LinkHelper is the name of [RunLink] after [api.HelperVerb].
@@ -71,9 +72,7 @@ func askDaemon(ctx context.Context, dialer client.Dialer, d Diff) (v Verdict, ok
 				return v, true
 			}
 		}
-		select {
-		case <-time.After(redialPause):
-		case <-ctx.Done():
+		if !wake.Sleep(ctx, redialPause) {
 			return v, false
 		}
 	}
