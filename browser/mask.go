@@ -1,10 +1,22 @@
 package browser
 
 import (
+	"regexp"
 	"strings"
 
 	"thole/internal/secret"
 )
+
+// linkTarget matches the address of a link in an outline, if it has parameters.
+var linkTarget = regexp.MustCompile(` -> [^\s"]+=[^\s"]*`)
+
+// maskLinks masks the credentials in the addresses of an outline's links, as in the page's own address.
+func (t *turn) maskLinks(outline string) string {
+	known := read(t.b, t.profile.passwordsLocked)
+	return linkTarget.ReplaceAllStringFunc(outline, func(target string) string {
+		return secretQuery.ReplaceAllString(known.hideInAddresses(target), "${1}"+hidden)
+	})
+}
 
 // maskOutline masks the secret values in an outline's lines, before they are searched or shortened. A
 // long text spans several quoted lines, so it also finds a value that is split between two lines.

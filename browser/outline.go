@@ -188,7 +188,7 @@ func (t *turn) linesOf(ctx context.Context, o *outline, root element, find strin
 	if err != nil || all == "" {
 		return nil, err
 	}
-	own := maskOutline(secret.From(ctx), strings.Split(all, "\n"))
+	own := maskOutline(secret.From(ctx), strings.Split(t.maskLinks(all), "\n"))
 	if !strings.Contains(all, frameMark) {
 		return own, nil
 	}

@@ -19,6 +19,7 @@ var (
 	secretQuery    = regexp.MustCompile(`(?i)([?&#;](?:` + secretName + `|pass|pwd?|key|code|auth|sig|sid|session|jwt|otp)=)[^&#\s"]+`)
 	secretField    = regexp.MustCompile(`(?i)((?:\b` + secretName + `=|["'](?:` + secretName + `|pass|pwd)\\?["']\s*:\s*))(?:\\"[^"]*"|"(?:[^"\\]|\\.)*"?|'[^']*'?|\[[^\]]*\]?|[^\s,&;}<"]+)`)
 	secretLine     = regexp.MustCompile(`(?im)(\b(?:authorization|cookie|x-api-key|password):[ \t]*)[^\r\n]+`)
+	secretElement  = regexp.MustCompile(`(?i)(<(?:\w+:)?` + secretName + `(?:\s[^<>]*[^<>/])?>)(?:<!\[CDATA\[)?[^<]+`)
 	secretProperty = regexp.MustCompile(`(?i)^` + secretName + `$`)
 	secretValue    = regexp.MustCompile(`(\b(?:Bearer|Basic) )[\w.~+/=-]{12,}|()\beyJ[\w-]+\.[\w-]+\.[\w-]*`)
 )
@@ -38,7 +39,7 @@ func redactMessage(message string) string {
 // redact takes the credentials out of a response's body, where servers often echo the request.
 func redact(body string) string {
 	body = userInfo.ReplaceAllString(body, "$1")
-	for _, pattern := range []*regexp.Regexp{secretValue, secretLine, secretField} {
+	for _, pattern := range []*regexp.Regexp{secretValue, secretLine, secretField, secretElement} {
 		body = pattern.ReplaceAllString(body, "${1}"+hidden)
 	}
 	return body

@@ -36,6 +36,7 @@ func TestTypingIsReadBack(t *testing.T) {
 		"mask drops the sign":  {html: phone, text: "-5", fails: true, want: `but "5"`},
 		"mask drops the point": {html: phone, text: "1.5", fails: true, want: `but "15"`},
 		"dialling code":        {html: rewrites("+7 (912) 345"), text: "912345", want: "reformatted"},
+		"prefix":               {html: rewrites("SKU-ab-123"), text: "ab123", want: "reformatted"},
 		"padded date":          {html: rewrites("01.02.30"), text: "1.2.30", want: "reformatted"},
 		"money":                {html: rewrites("$1,200.00 USD"), text: "1200", want: "reformatted"},
 		"money with cents":     {html: rewrites("1,200.50"), text: "1200.5", want: "reformatted"},

@@ -215,7 +215,7 @@ function showsLines(value, wanted, partial) {
 
 /**
  * Whether a mask has written wanted in another way that means the same. It may change the case and the separators, pad
- * a number with zeros, and add a unit or a country's dialling code.
+ * a number with zeros, and add a unit, a country's dialling code or a short prefix such as "INV-".
  * @param {string} value
  * @param {string} wanted
  */
@@ -239,5 +239,5 @@ function isReformatted(value, wanted) {
   const essence = (text) => text.replace(/[^\p{L}\p{N}]/gu, "");
   /** @type {(text: string) => string} */
   const unpadded = (text) => essence(text.replace(/(?<!\d)0+(?=\d)/g, ""));
-  return [shown, shown.replace(/^\+\d{1,3}(?=\D)/, "")].some((each) => essence(each) === essence(typed) || unpadded(each) === unpadded(typed));
+  return [shown, shown.replace(/^(\+\d{1,3}(?=\D)|[\p{L}\d]{1,4}-)/u, "")].some((each) => essence(each) === essence(typed) || unpadded(each) === unpadded(typed));
 }

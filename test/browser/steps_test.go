@@ -1,6 +1,7 @@
 package browser_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -41,11 +42,13 @@ func TestSteps(t *testing.T) {
 	harness.Contains(t, failed, "step 2 (click) failed after step 1 ran, and no later step ran: 2 elements match", `button "Send" [e`, `~ textbox "Name"`)
 	harness.Lacks(t, failed, "uncaught")
 
-	call := agent.Go("browser_steps", steps(name, args{"do": "evaluate", "script": "who.value = 'Eve'"}, click("Break")))
-	if request := window.Answer(false); request.Scope != api.ScopeEvaluate {
-		t.Errorf("the request is %+v", request)
+	for _, scripted := range []args{{"do": "evaluate", "script": "who.value = 'Eve'"}, {"do": "fake", "url": "/", "body": "faked"}} {
+		call := agent.Go("browser_steps", steps(name, scripted, click("Break")))
+		if request := window.Answer(false); request.Scope != api.ScopeEvaluate {
+			t.Errorf("the request is %+v", request)
+		}
+		harness.Contains(t, call.Fails(), fmt.Sprintf("step 2 (%s) failed after step 1 ran", scripted["do"]))
 	}
-	harness.Contains(t, call.Fails(), "step 2 (evaluate) failed after step 1 ran")
 	shot := agent.Go("browser_steps", steps(args{"do": "screenshot"}, args{"do": "snapshot", "find": "Name"})).Wait()
 	if len(shot.Image) == 0 {
 		t.Error("the screenshot is missing")
