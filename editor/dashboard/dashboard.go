@@ -21,6 +21,9 @@ import (
 	"thole/internal/git"
 )
 
+// framesPerSecond is Bubble Tea's most. The first rows, and a key's effect, wait for the next frame.
+const framesPerSecond = 120
+
 // Options are what the dashboard needs from the program.
 type Options struct {
 	Dialer client.Dialer
@@ -46,7 +49,8 @@ func Run(ctx context.Context, opts Options) error {
 	if os.Getenv("NO_COLOR") != "" { // The library honours only values that read as true.
 		colors = colorprofile.ASCII
 	}
-	program := tea.NewProgram(newModel(ctx, opts, l), tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithColorProfile(colors))
+	program := tea.NewProgram(newModel(ctx, opts, l), tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithColorProfile(colors),
+		tea.WithFPS(framesPerSecond))
 	go l.deliver(ctx, program.Send)
 	_, err = program.Run()
 	if errors.Is(err, context.Canceled) {
@@ -221,6 +225,9 @@ func decode[V any](data []byte) (value V) {
 func (m *model) setStatus(status api.View) {
 	for _, row := range status.Rows {
 		known := slices.ContainsFunc(m.status.Rows, func(old api.Row) bool { return old.ID == row.ID })
+		if !known && row.Subject.Request != "" { // A notice such as "Approved" would hide the request, or seem to be about it.
+			m.dropBriefNotices()
+		}
 		// In a pane, a bell would be one more call for attention.
 		if !known && row.Notice != nil && !m.quiet && !m.terminal.InPane && m.attached.Pane == 0 {
 			m.do(tea.Raw("\a"))

@@ -41,7 +41,7 @@ func (m *model) input(msg tea.Msg) {
 	case tea.KeyPressMsg:
 		key, typed = msg.String(), msg.Text != ""
 	}
-	m.notices = slices.DeleteFunc(m.notices, func(n api.Notice) bool { return n.Brief })
+	m.dropBriefNotices()
 	m.quitting = m.quitting && (key == "q" || key == "ctrl+c")
 	switch {
 	case len(m.dialogs) > 0:
@@ -62,6 +62,10 @@ func (m *model) input(msg tea.Msg) {
 	default:
 		press(slices.Concat(m.offerKeys(), m.listKeys()), key)
 	}
+}
+
+func (m *model) dropBriefNotices() {
+	m.notices = slices.DeleteFunc(m.notices, func(n api.Notice) bool { return n.Brief })
 }
 
 func (m *model) readerInput(key string) {

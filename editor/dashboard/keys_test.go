@@ -255,3 +255,18 @@ func TestItStartsOnARowOfTheWorkingDirectorysProject(t *testing.T) {
 		}
 	}
 }
+
+func TestANewRequestIsNotHiddenByTheAnswerToTheLast(t *testing.T) {
+	r := newRig(t)
+	r.notify(api.Notice{Text: "Approved", Brief: true})
+	r.setStatus(api.View{Rows: []api.Row{requestRow("old", 2)}})
+	if !strings.Contains(r.View().Content, "Approved") {
+		t.Errorf("the notice went although nothing new came")
+	}
+	next := requestRow("next", 1)
+	next.Notice = &api.Notice{Text: "claude asks to push"}
+	r.setStatus(api.View{Rows: []api.Row{next}})
+	if screen := r.View().Content; strings.Contains(screen, "Approved") || !strings.Contains(screen, "claude asks to push") {
+		t.Errorf("the screen is:\n%s", screen)
+	}
+}
