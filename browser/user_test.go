@@ -296,3 +296,36 @@ func TestErrorsForTheUserNameNoTool(t *testing.T) {
 		t.Errorf("a stuck page reads %q", got)
 	}
 }
+
+// On Linux, a middle click pastes the last selection, and Chromium keeps only one for all sessions.
+func TestAMiddleClickPastesNothing(t *testing.T) {
+	const page = `<body onpaste="log.append('pasted ' + event.clipboardData.getData('text/plain'))" onauxclick="setTimeout(() => log.append('released'))">`
+	for name, target := range map[string]string{"field": `<input` + corner + `>`, "text": `<p` + corner + `>Target</p>`} {
+		t.Run(name, func(t *testing.T) {
+			a := newAgent(t)
+			user := a.user()
+			a.open(`<p` + corner + `>selected</p>`)
+			user.drawn()
+			user.input(api.PageInput{Type: "mousedown", X: 8, Y: 8, Clicks: 2}, api.PageInput{Type: "mouseup", X: 8, Y: 8, Clicks: 2})
+			a.open(page + target + `<p id="log" style="margin-top: 100px">`)
+			user.drawn()
+			user.input(api.PageInput{Type: "mousedown", X: 8, Y: 8, Button: 1}, api.PageInput{Type: "mouseup", X: 8, Y: 8, Button: 1})
+			a.waitFor("released")
+			a.snapshot().lacks("selected")
+		})
+	}
+}
+
+func TestAPageCannotReadTheClipboard(t *testing.T) {
+	a := newAgent(t)
+	user := a.user()
+	a.open(`<input value="copied"` + corner + `>`)
+	user.drawn()
+	user.input(slices.Concat(clickAt(150, 20), keys("a", 65, true), keys("c", 67, true))...)
+	a.await("the copy", func(p *profile) bool { return p.user.copied != "" })
+	a.open(`<button` + corner + `onclick="navigator.clipboard.readText().catch(e => e.name).then(got => this.append('got ' + got))"></button>`)
+	user.drawn()
+	user.input(clickAt(150, 20)...)
+	a.waitFor("got ")
+	a.snapshot().has("got NotAllowedError")
+}

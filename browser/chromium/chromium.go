@@ -129,11 +129,14 @@ func arguments(s Settings, dir string) []string {
 			"MacAppCodeSignClone",
 		"--enable-features=CDPScreenshotNewSurface",
 	}
+	// On Linux, a middle click would give any page the text that was last selected, in whichever session.
+	blink := "--blink-settings=selectionClipboardBufferAvailable=false"
 	if !s.Visible {
-		args = append(args, "--headless", "--hide-scrollbars", "--mute-audio",
-			// Without a screen the browser tells style sheets that there is no mouse.
-			"--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4")
+		args = append(args, "--headless", "--hide-scrollbars", "--mute-audio")
+		// Without a screen the browser tells style sheets that there is no mouse.
+		blink += ",primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4"
 	}
+	args = append(args, blink)
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox") // Chromium refuses to run its sandbox as root.
 	}
