@@ -5,6 +5,7 @@ package upgrade
 import (
 	"bytes"
 	"context"
+	"database/sql"
 	"errors"
 	"flag"
 	"io/fs"
@@ -95,6 +96,34 @@ func check(h *harness.Home) {
 	harness.Contains(t, share.Note+h.Read(share.Path), "Read this", "All is well.")
 	old := shop.In(shop.Thole("session", "restore", "old"))
 	harness.Contains(t, old.Git("log", "--oneline")+old.Read("loose.txt"), "Unpushed work", "loose")
+}
+
+// The first release kept a shared page without its assets, in a folder with a random name.
+func TestAPageThatTheFirstReleaseKeptOpens(t *testing.T) {
+	const page = "<link rel=stylesheet href=style.css><h1>Passed</h1>"
+	h := room(t)
+	h.MustExec("tar", "-xzf", harness.Root()+"/test/upgrade/testdata/0.1.0.tar.gz", "--no-same-owner")
+	relocate(t, h.Dir, stored, h.Dir)
+	fix := h.In("thole/data/worktrees/shop/fix")
+	original, copied := fix.Write("out/report.html", page), h.Write("thole/data/shares/2/2841869124/report.html", page)
+	db, err := sql.Open("sqlite", h.Path("thole/data/store.db"))
+	harness.Must(t, err)
+	_, err = db.Exec(`UPDATE shares SET path = ?, source = ?, kind = 'html', size = ?`, copied, original, len(page))
+	harness.Must(t, errors.Join(err, db.Close()))
+
+	fix.Thole("session", "list")
+	opensAs := func(view, root string) api.Share {
+		t.Helper()
+		share := harness.MustCall(fix, api.ShareList, api.Target{})[0]
+		if share.View != view || share.Root != root {
+			t.Errorf("it opens as %s in %s, not as %s in %s", share.View, share.Root, view, root)
+		}
+		return share
+	}
+	opensAs(original, fix.Dir)
+	fix.Write("out/report.html", "A later run")
+	address := harness.MustCall(fix, api.ShareAddress, api.ShareAddressParams{ID: opensAs(copied, filepath.Dir(copied)).ID})
+	harness.Contains(t, address, api.SharedDomain+"/report.html")
 }
 
 func TestWhatEachReleaseStoredOpens(t *testing.T) {
