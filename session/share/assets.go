@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"thole/internal/api"
+	"thole/internal/files"
 	"thole/internal/paths"
 	"thole/internal/text"
 )
@@ -70,10 +70,11 @@ type Assets struct {
 type search struct {
 	Source
 	Assets
-	page    string
-	room    int64
-	seen    map[string]bool
-	pending [linked + 1][]string
+	// page is the shared file, and base the address in its base element.
+	page, base string
+	room       int64
+	seen       map[string]bool
+	pending    [linked + 1][]string
 	// scripted says that some file has a script.
 	scripted bool
 }
@@ -103,33 +104,43 @@ func (f *search) read(name string, file *os.File, size int64) {
 	data := make([]byte, size)
 	n, _ := io.ReadFull(io.NewSectionReader(file, 0, size), data) // A file that has shrunk is judged by what it has.
 	f.scripted = f.scripted || hasExtension(name, ".js", ".mjs") || isHTML(name) && strings.Contains(string(data[:n]), "<script")
+	var base string
+	if isHTML(name) {
+		base = baseOf(data[:n])
+	}
+	if name == f.page {
+		f.base = base
+	}
 	for _, r := range references(data[:n]) {
-		f.queue(f.target(name, r.address), r.role)
+		f.queue(f.target(name, pathOf(r.address, base)), r.role)
 		if r.role == guessed { // A script's addresses start from the page, unless they are imports.
-			f.queue(f.target(f.page, r.address), guessed)
+			f.queue(f.target(f.page, pathOf(r.address, f.base)), guessed)
 		}
 	}
 }
 
-// target returns the path from the root that an address in a file stands for, or "" if it names no file beside it.
-func (f *search) target(from, address string) string {
-	address = withoutQuery(strings.TrimSpace(address))
-	first, _, _ := strings.Cut(address, "/")
-	if decoded, err := url.PathUnescape(address); err == nil {
-		address = decoded
-	}
-	if strings.HasSuffix(address, "/") {
-		address += "index.html"
-	}
+// target returns the path from the root that a path in a file stands for, or "" if there is none to look up.
+func (f *search) target(from, path string) string {
 	switch {
-	case address == "" || strings.Contains(first, ":") || strings.HasPrefix(address, "//"):
+	case path == "" || len(f.seen) >= maxLookups:
 		return ""
-	case !strings.HasPrefix(address, "/"):
-		return filepath.Join(filepath.Dir(from), address)
+	case !strings.HasPrefix(path, "/"):
+		return filepath.Join(filepath.Dir(from), path)
 	case isMarkdown(from): // Previews take such a path from the top of the project.
-		return filepath.Clean(address)[1:]
+		return filepath.Clean(path)[1:]
 	}
-	return ""
+	return f.locate(f.page, path)
+}
+
+// locate returns the path from the root for a path that starts at the top of a page's site, such as /assets/app.js.
+// A page does not say which folder that is, so it is taken to be the nearest one above the page that has the file.
+func (s Source) locate(page, path string) string {
+	for dir := filepath.Dir(page); ; dir = filepath.Dir(dir) {
+		name := filepath.Join(dir, filepath.Clean(path))
+		if dir == "." || files.Exists(filepath.Join(s.Root, name)) {
+			return name
+		}
+	}
 }
 
 func (f *search) queue(name string, r role) {

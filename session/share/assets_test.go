@@ -64,6 +64,17 @@ func TestAssets(t *testing.T) {
 			"out/index.html": `<script>fetch("data/" + id)</script>`, "out/data/1.json": "", "out/.hidden.json": "", "out/secret.json": "",
 			"out/node_modules/a.js": "", "out/run.sh": "", "beside.json": "",
 		}, "out/data/1.json", ""},
+		{"paths from the top of the site, which is the nearest folder that has the file", "dist/docs/r.html", contents{
+			"dist/docs/r.html": `<link rel=stylesheet href=/assets/s.css><img src=/top.png><img src=/../../out.png><img src=//host/x.png>`, "top.png": "", "../out.png": "",
+			"dist/assets/s.css": `p { background: url(/bg.png) }`, "dist/bg.png": "", "bg.png": "", "host/x.png": "",
+		}, "dist/assets/s.css,dist/bg.png,top.png", ""},
+		{"a base", "out/sub/r.html", contents{
+			"out/sub/r.html": `<base target=_top><base href="../lib/"><base href=other/><img src=a.png><a href=#top></a><a href=p.html></a><script src=main.js></script>`,
+			"out/lib/a.png":  "", "out/sub/a.png": "", "out/lib/index.html": "", "out/lib/main.js": `fetch("d.json")`, "out/lib/d.json": "", "out/sub/d.json": "",
+			"out/lib/p.html": `<base href=..><img src=b.png>`, "out/b.png": "",
+		}, "out/b.png,out/lib/a.png,out/lib/d.json,out/lib/main.js,out/lib/p.html", ""},
+		{"a base at the top of the site", "dist/en/r.html", contents{"dist/en/r.html": `<base href=/><img src=a.png>`, "dist/a.png": ""}, "dist/a.png", ""},
+		{"a base on the network", "r.html", contents{"r.html": `<base href=https://example.com/><img src=a.png><img src=/a.png>`, "a.png": ""}, "", ""},
 		{"never the whole session", "index.html", contents{"index.html": `<script></script>`, "package.json": ""}, "", ""},
 		{"Markdown takes its images only", "docs/plan.md", contents{
 			"docs/plan.md": "![a](a.png) [code](../main.go) ![b](/top.svg)\n[c]: <c d.png>", "docs/a.png": "", "main.go": "", "top.svg": "", "docs/c d.png": "",

@@ -2,6 +2,8 @@ package share
 
 import (
 	"bytes"
+	"net/url"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -86,9 +88,56 @@ func htmlReferences(data []byte) (found []reference) {
 	}
 }
 
+// baseOf returns the address in a page's first base element that has one.
+func baseOf(data []byte) string {
+	tokens := html.NewTokenizer(bytes.NewReader(data))
+	for tokens.Next() != html.ErrorToken {
+		name, more := tokens.TagName()
+		for more && string(name) == "base" {
+			var key, value []byte
+			key, value, more = tokens.TagAttr()
+			if string(key) == "href" {
+				return strings.TrimSpace(string(value))
+			}
+		}
+	}
+	return ""
+}
+
+// isRemote reports whether an address has a scheme or a host.
+func isRemote(address string) bool {
+	first, _, _ := strings.Cut(address, "/")
+	return strings.Contains(first, ":") || strings.HasPrefix(address, "//")
+}
+
+// pathOf returns the path that an address has in a page with a base, or "" if the address names no file on the page's site.
+func pathOf(address, base string) string {
+	address, base = withoutQuery(strings.TrimSpace(address)), withoutQuery(base)
+	if address == "" || isRemote(address) || isRemote(base) {
+		return ""
+	}
+	if !strings.HasPrefix(address, "/") {
+		folder, name := path.Split(base)
+		if name == ".." {
+			folder += "../"
+		}
+		address = folder + address
+	}
+	if decoded, err := url.PathUnescape(address); err == nil {
+		address = decoded
+	}
+	if strings.HasSuffix(address, "/") {
+		address += "index.html"
+	}
+	return address
+}
+
 func attributeReferences(tag, key string, value []byte) (found []reference) {
 	switch key {
 	case "href", "xlink:href":
+		if tag == "base" {
+			return nil
+		}
 		if tag == "a" || tag == "area" {
 			return []reference{{string(value), linked}}
 		}

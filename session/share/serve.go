@@ -23,6 +23,9 @@ const maxServed = 64 << 20
 // addressKey gives a copy one address for as long as the daemon runs.
 var addressKey = rand.Text()
 
+// A site is the copy that an address stands for: its folder, and the shared page's path from there.
+type site struct{ root, page string }
+
 // Address is [api.ShareAddress]. The copy gets a web address, because a browser runs no modules and fetches no data
 // for a file: page. The address cannot be guessed, so that an agent reads no copy that the user has not opened.
 func (s *Shares) Address(ctx context.Context, call api.Call, p api.ShareAddressParams) (string, error) {
@@ -45,18 +48,24 @@ func (s *Shares) Address(ctx context.Context, call api.Call, p api.ShareAddressP
 	if err != nil {
 		return "", err
 	}
-	host := fmt.Sprintf("%.16x%s", sha256.Sum256([]byte(addressKey+root)), api.SharedDomain)
-	s.served.Store(host, root)
+	host := fmt.Sprintf("%.16x%s", sha256.Sum256([]byte(addressKey+shares[0].Path)), api.SharedDomain)
+	shared, _ := paths.Relative(folder, shares[0].Path)
+	s.served.Store(host, site{root, shared})
 	return (&url.URL{Scheme: "https", Host: host, Path: strings.TrimPrefix(page, folder)}).String(), nil
 }
 
 // Read returns the file at an address that starts as one from [Shares.Address] does.
 func (s *Shares) Read(address *url.URL) ([]byte, error) {
-	root, ok := s.served.Load(address.Host)
+	served, ok := s.served.Load(address.Host)
 	if !ok {
 		return nil, errors.New("this address has expired; open the page again from Shared files")
 	}
-	file, info, err := Source{Root: root.(string), Secret: s.Secret}.Open(strings.TrimPrefix(address.Path, "/"))
+	source, name := Source{Root: served.(site).root, Secret: s.Secret}, strings.TrimPrefix(address.Path, "/")
+	// The browser asks in the same way for a relative path, which it has resolved, and for one from the top of the site.
+	if !files.Exists(filepath.Join(source.Root, name)) {
+		name = source.locate(served.(site).page, address.Path)
+	}
+	file, info, err := source.Open(name)
 	if err != nil {
 		return nil, errors.New("this file was not kept with the shared page")
 	}

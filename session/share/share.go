@@ -53,7 +53,7 @@ type Shares struct {
 	showing sync.WaitGroup
 	// storing serialises the changes to the copies, so that none is erased while a new share takes it up.
 	storing sync.Mutex
-	// served maps the host of each address that [Shares.Address] has given to the folder that it stands for.
+	// served maps the host of each address that [Shares.Address] has given to its [site].
 	served sync.Map
 }
 

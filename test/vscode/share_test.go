@@ -126,11 +126,11 @@ func sharedPDF(d driver) {
 
 func reopenedReport(d driver) {
 	for name, content := range map[string]string{
-		"coverage/index.html": `<link rel=stylesheet href=style.css><body class=report onload="document.body.append('Ran')"><h1>Coverage</h1>
-			<img id=chart src=chart.png onload="this.after('Ran')"><a id=part href="src/part%201.html#end">Part</a><meta http-equiv=refresh content="0;url=gone.html">`,
+		"coverage/index.html": `<link rel=stylesheet href=/style.css><body class=report onload="document.body.append('Ran')"><h1>Coverage</h1>
+			<img id=chart src=chart.png onload="this.after('Ran')"><a id=part href="/src/part%201.html#end">Part</a><meta http-equiv=refresh content="0;url=gone.html">`,
 		"coverage/style.css": `body { background: black; color: white } .report h1 { width: 321px }`, "coverage/chart.png": pngOf(d.t),
-		"coverage/src/part 1.html": `<p style="height: 3000px">Lines</p><a id=end href=../drawn.html>Trend</a>`,
-		"coverage/drawn.html":      `<script type=module src=draw.js></script>`,
+		"coverage/src/part 1.html": `<base href=../><img id=small srcset="chart.png 2x"><p style="height: 3000px">Lines</p><a id=end href=drawn.html>Trend</a>`,
+		"coverage/drawn.html":      `<script type=module src=/draw.js></script>`,
 		"coverage/draw.js":         `document.body.append(document.title = "Drawn " + await (await fetch("count.json")).json())`, "coverage/count.json": "42",
 	} {
 		d.app.Write(name, content)
@@ -150,6 +150,7 @@ func reopenedReport(d driver) {
 	whole()
 	d.ClickInWebview("#part")
 	harness.Until(d.t, "the linked place", func() bool { return d.Number("#end", "element.ownerDocument.defaultView.scrollY") > 2000 })
+	harness.Until(d.t, "the image beside the base", func() bool { return d.Number("#small", "element.naturalWidth") == 32 })
 	equal(d.t, "the shift of the webview's frame", d.Number("#end", "element.ownerDocument.defaultView.frameElement.getBoundingClientRect().top"), 0)
 	d.ClickInWebview(`nav [aria-label="Back"]`)
 	whole()

@@ -18,7 +18,10 @@ const { head, body, documentElement: root } = document;
 const base = head.appendChild(document.createElement("base"));
 const bar = addBar();
 const trail: Visit[] = [];
-let current: Visit = { address: new URL(body.dataset.source ?? "") };
+const shared = new URL(body.dataset.source ?? "");
+let current: Visit = { address: shared };
+/** The address in the current page's base element. */
+let writtenBase = "";
 let pageStyles: Element[] = [];
 let loads = 0;
 
@@ -31,6 +34,7 @@ const paper = new CSSStyleSheet();
 paper.replaceSync("html { background: white }");
 document.adoptedStyleSheets = [roomForBar, paper];
 
+const resolved = (written: string, from: string): URL | undefined => (URL.canParse(written, from) ? new URL(written, from) : undefined);
 const fileOf = (address: URL): string => unescaped(address.pathname);
 
 function unescaped(text: string): string {
@@ -53,12 +57,39 @@ function load(address: URL): Promise<Document | null> {
   });
 }
 
+/** Resolves an address of the current page. The result is undefined if the address is not valid. */
+async function locate(written: string): Promise<URL | undefined> {
+  const address = resolved(written, base.href);
+  const isFromTop = [written, writtenBase].some((each) => /^\s*\/(?!\/)/.test(each));
+  if (address?.origin !== shared.origin) return address;
+  if (address.pathname.endsWith("/")) address.pathname += "index.html";
+  if (!isFromTop) return address;
+  // The top of the site is the nearest folder above the shared page that has the file.
+  for (let top = new URL(".", shared); top.pathname !== "/"; top = new URL("..", top)) {
+    const file = new URL(`.${address.pathname}${address.hash}`, top);
+    if (await fetch(file).then(({ ok }) => ok, () => false)) return file;
+  }
+  return address;
+}
+
+/** Points a page's stylesheets, images and media at their files. */
+async function locateAssets(page: Document): Promise<void> {
+  const rewrite = async (element: Element, name: string): Promise<void> => {
+    const written = element.getAttribute(name) ?? "";
+    const candidates = name === "srcset" ? written.split(/,\s+/).map((each) => each.trim().split(/\s+/)) : [[written]];
+    const located = await Promise.all(candidates.map(async ([address = "", ...size]) => [(await locate(address))?.href, ...size].join(" ")));
+    element.setAttribute(name, located.join(", "));
+  };
+  const selectors = { href: "link[href]", src: "[src]:not(script)", srcset: "[srcset]", poster: "[poster]" };
+  await Promise.all(Object.entries(selectors).flatMap(([name, selector]) => Array.from(page.querySelectorAll(selector), (element) => rewrite(element, name))));
+}
+
 /** Says what a page has that this viewer leaves out, if anything. */
 function omission(page: Document): string {
   const runs = (script: HTMLScriptElement): boolean => /^$|^module$|script/i.test(script.type);
   if (Array.from(page.querySelectorAll("script")).some(runs)) return "This page's scripts do not run here.";
   if (page.querySelector("iframe, frame, object, embed")) return "This page's frames are not shown here.";
-  const remote = ["http:", "https:", "//"].map((start) => `[src^="${start}" i], link[rel~=stylesheet][href^="${start}" i]`);
+  const remote = ["http:", "https:", "//"].map((start) => `[src^="${start}" i], base[href^="${start}" i], link[rel~=stylesheet][href^="${start}" i]`);
   return page.querySelector(remote.join()) ? "This page's files from the network are not loaded here." : "";
 }
 
@@ -118,8 +149,11 @@ async function show(visit: Visit): Promise<void> {
   const page = await load(visit.address);
   if (turn !== loads) return;
   current = visit;
-  base.href = visit.address.href;
+  writtenBase = page?.querySelector("base[href]")?.getAttribute("href") ?? "";
+  base.href = (resolved(writtenBase, visit.address.href) ?? visit.address).href;
   drawBar(page ? omission(page) : "");
+  if (page) await locateAssets(page);
+  if (turn !== loads) return;
   await draw(page ?? new Document());
   if (turn !== loads) return;
   if (!page) body.textContent = `${fileOf(visit.address).split("/").pop()} is not among the shared page's files.`;
@@ -130,18 +164,23 @@ function follow(event: MouseEvent): void {
   const link = event.composedPath().find((node): node is Element => node instanceof Element && node.matches("a[*|href], area[href]"));
   const written = link?.getAttribute("href") ?? link?.getAttribute("xlink:href");
   if (typeof written !== "string") return;
-  const address = URL.canParse(written, base.href) ? new URL(written, base.href) : undefined;
-  const isLocal = address?.origin === current.address.origin;
+  const address = resolved(written, base.href);
+  const isLocal = address?.origin === shared.origin;
   event.preventDefault();
   if (address && !isLocal && /^(https?|mailto):$/.test(address.protocol)) return; // VS Code opens it outside.
   event.stopPropagation();
-  if (!address || !isLocal) return;
-  if (address.pathname.endsWith("/")) address.pathname += "index.html";
+  if (isLocal) void go(written);
+}
+
+async function go(written: string): Promise<void> {
+  // A link to a place on the page stays on it, whatever the base is.
+  const address = written.startsWith("#") ? new URL(written, current.address) : await locate(written);
+  if (!address) return;
   if (fileOf(address) === fileOf(current.address)) {
     scrollToPlace({ address });
   } else if (/\.html?$/i.test(address.pathname)) {
     trail.push({ ...current, scrolled: scrollY });
-    void show({ address });
+    await show({ address });
   } else {
     host.postMessage({ type: "open", file: fileOf(address) });
   }
