@@ -84,8 +84,17 @@ func (d *dialog) files(s api.Session, kind api.PageQuestionKind, title func(stri
 			d.quit("A folder cannot be sent to a page on another host.")
 		}
 	}
+	chosen := d.ask(q)
+	// A page can open the dialog while the user is typing, and one Enter there takes the folder that it starts in.
+	if kind == api.PageAsksFolder {
+		const refuse = "Send nothing"
+		asked := api.Question{Kind: api.AskPick, Topic: "confirm", Title: "Let the page read every file in " + text.Line(chosen) + ", hidden ones too?"}
+		if choose(d, asked, optionsFor([]string{refuse, "Send every file"}, func(label string) api.Row { return api.Row{Label: label} })) == refuse {
+			d.quit("Nothing was sent to the page.")
+		}
+	}
 	var size int64
-	for path := range strings.SplitSeq(d.ask(q), "\n") {
+	for path := range strings.SplitSeq(chosen, "\n") {
 		file := api.PageFile{Path: path, Sent: s.Host != ""}
 		if file.Sent {
 			info, err := os.Stat(path)

@@ -33,6 +33,8 @@ func TestDialogsOfAPage(t *testing.T) {
 		{"a page that has changed ends the question", here, api.PageQuestion{Kind: "color", Value: "#000000"}, errors.New("the page has changed"), []string{"#ffffff"}},
 		{"a cancelled chooser tells the page", here, api.PageQuestion{Kind: api.PageAsksFile}, nil, nil},
 		{"files of this machine go by their paths", here, api.PageQuestion{Kind: api.PageAsksFiles}, nil, []string{"/a\n/b"}},
+		{"a folder goes only after a second question", here, api.PageQuestion{Kind: api.PageAsksFolder}, nil, []string{"/a", "Send every file"}},
+		{"whose first answer sends nothing", here, api.PageQuestion{Kind: api.PageAsksFolder}, nil, []string{"/a", "Send nothing"}},
 		{"a file for another host is sent", away, api.PageQuestion{Kind: api.PageAsksFile}, nil, []string{dir + "/small.txt"}},
 		{"a huge file is not", away, api.PageQuestion{Kind: api.PageAsksFile}, nil, []string{dir + "/huge.bin"}},
 		{"nor is a folder", away, api.PageQuestion{Kind: api.PageAsksFolder}, nil, nil},

@@ -62,6 +62,8 @@ export class Questions {
       canSelectMany: kind === "files",
       ...(value && { defaultUri: vscode.Uri.file(value) }),
     });
+    // The answer has a path on each line, so the rest of such a name would stand for another file.
+    if (chosen?.some(({ fsPath }) => fsPath.includes("\n"))) throw new Error("A path with a line break cannot be chosen.");
     return chosen?.map(({ fsPath }) => fsPath).join("\n");
   }
 
