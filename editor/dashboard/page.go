@@ -98,6 +98,9 @@ func (m *model) followBrowser(p *page, after uint32) {
 			return
 		}
 		lines := append([]string{cmp.Or(outline.URL, "No page is open."), ""}, outline.Lines...)
+		if outline.Failure != nil {
+			lines = []string{outline.Failure.Cause, "", outline.Failure.Log}
+		}
 		if outline.Dialog != nil {
 			lines = append(lines, outline.Dialog.Type+": "+outline.Dialog.Message)
 		}

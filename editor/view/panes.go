@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"thole/internal/api"
 )
@@ -91,9 +92,20 @@ func openBrowser(d *dialog) {
 	}
 	d.do(api.Step{Select: &s})
 	d.do(api.Step{ShowBrowser: &s})
-	if url != "" {
-		invoke(d, s.Host, api.BrowserNavigate, api.NavigateParams{Target: target(s), URL: url})
+	if url == "" {
+		return
 	}
+	_, err := call(d.ctx, d.w, s.Host, api.BrowserNavigate, api.NavigateParams{Target: target(s), URL: url})
+	if err != nil && !d.paneExplains(s, err) {
+		stop(err)
+	}
+}
+
+// paneExplains reports whether an error is a failed start of the browser, whose cause the session's pane shows.
+func (d *dialog) paneExplains(s api.Session, err error) bool {
+	const stale = 1 // With a version of 0, the call would start the browser again.
+	page, _ := call(d.ctx, d.w, s.Host, api.BrowserFollow, api.FollowParams{Target: target(s), After: stale})
+	return page.Failure != nil && strings.Contains(err.Error(), page.Failure.Cause)
 }
 
 func closeBrowser(d *dialog) {

@@ -54,6 +54,7 @@ func TestTheUserLogsInThroughTheOutline(t *testing.T) {
 	d.Type("o")
 	d.Answer("Address", site.URL)
 	d.Await(`button "Log in"`)
+	harness.Lacks(t, d.Lua("vim.fn.execute('messages')"), "No usable display")
 	equal(t, "the page", d.awaitFocus(api.FocusBrowser).Page.Title, "Sign in")
 
 	d.press("poses", "a")
@@ -111,4 +112,29 @@ func TestTheUserLogsInThroughTheOutline(t *testing.T) {
 	d.Answer("User name.", "ada")
 	d.Answer("Password.", "engine")
 	d.Await(`button "Attach"`)
+}
+
+func TestTheUserSharesALoginWithNewSessions(t *testing.T) {
+	home := project(t)
+	home.OfflineBrowser()
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Set-Cookie", "name=ada")
+		_, _ = fmt.Fprintf(w, "<p>Cookies: %d", len(r.Cookies()))
+	}))
+	t.Cleanup(site.Close)
+	visitor := func(name string) string {
+		return harness.MustCall(home.In(home.Thole("session", "new", name)), api.BrowserNavigate, api.NavigateParams{URL: site.URL}).Text
+	}
+	d := openScene(t, home)
+	d.Command("Thole browser " + site.URL)
+	d.Await("Cookies: 0")
+	d.Type(":Thole login\r")
+	d.Choose("Share this login")
+	d.Await("New sessions of shop start with the login of")
+	harness.Contains(t, visitor("member"), "Cookies: 1")
+
+	d.Type(":Thole login member\r")
+	d.Choose("Stop sharing")
+	d.Await("start logged out")
+	harness.Contains(t, visitor("guest"), "Cookies: 0")
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-rod/rod/lib/input"
 
+	"thole/internal/api"
 	"thole/test/harness"
 	"thole/test/vscode"
 )
@@ -41,7 +42,10 @@ func (d driver) openForm() string {
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}
-		_, _ = io.WriteString(w, map[string]string{"/": formPage, "/staff": popupPage, "/login": popupPage, "/orders.csv": "id,total\n7,42\n"}[r.URL.Path])
+		_, _ = io.WriteString(w, map[string]string{
+			"/": formPage, "/staff": popupPage, "/login": popupPage, "/orders.csv": "id,total\n7,42\n",
+			"/enter": `<title>Entered</title><script>document.cookie = "name=ada"</script>`, "/whoami": "<p>Cookies: " + r.Header.Get("Cookie"),
+		}[r.URL.Path])
 	}))
 	d.t.Cleanup(site.Close)
 	d.app.Thole("consent", "grant", "browser")
@@ -189,6 +193,7 @@ func httpPassword(d driver) {
 	d.Press(input.Enter)
 	d.Await("#realm", site+" asks for a user name and a password")
 	d.Await("#notice", "sign in to see the page")
+	d.AwaitShade(1270, 10, false)
 	d.picture("password")
 	signIn("wrong")
 	d.Await("#realm", "refused the user name or the password")
@@ -199,6 +204,34 @@ func httpPassword(d driver) {
 	outline := d.agent.Call("browser_snapshot", nil)
 	harness.Contains(d.t, outline, `button "Allow"`)
 	harness.Lacks(d.t, outline, "hunter2")
+}
+
+func sharedLogin(d driver) {
+	// From the palette, the command would come before New session in later searches.
+	run := func() {
+		d.t.Helper()
+		d.OpenMenu(vscode.Row("Entered"), "Share browser login")
+		d.Press(input.Enter)
+	}
+	d.ShowDashboard()
+	site := d.openForm()
+	d.agent.Call("browser_navigate", harness.Args{"url": site + "/enter"})
+	d.t.Cleanup(func() { d.app.Thole("browser", "unshare-login") })
+	visitor := func(name string) string {
+		session := d.app.In(d.app.Thole("session", "new", name))
+		return harness.MustCall(session, api.BrowserNavigate, api.NavigateParams{URL: site + "/whoami"}).Text
+	}
+	run()
+	d.Await(vscode.Dialog, "can act as you")
+	d.picture("share-login")
+	d.Confirm("Share this login")
+	d.Await(vscode.Notification, "New sessions of app start with the login of")
+	harness.Contains(d.t, visitor("member"), "name=ada")
+
+	run()
+	d.Confirm("Stop sharing")
+	d.Await(vscode.Notification, "start logged out")
+	harness.Contains(d.t, visitor("guest"), `"Cookies:"`)
 }
 
 func failedStarts(d driver) {
@@ -229,7 +262,12 @@ func failedStarts(d driver) {
 	d.chooseOwnSession()
 	d.Await("#cause", "did not start: No usable display")
 	d.Await("#log", "#0 0x55d0")
-	equal(d.t, "a stack trace in a toast", d.Shows(vscode.Notification, "0x55d0"), false)
+	d.app.Write(program, "#!/bin/sh\necho '[1:1:FATAL:gpu.cc(7)] Still no display' >&2\nexit 1\n")
+	d.ClickInWebview("#retry")
+	d.Await("#cause", "Still no display")
+	d.Await(`body[aria-busy="false"] #cause`, "")
+	equal(d.t, "the cause in a toast", d.Shows(vscode.Notification, "display"), false)
+	equal(d.t, "the cause in the pane's notice", d.Shows("#notice", "display"), false)
 	d.picture("browser")
 	mend()
 	d.ClickInWebview("#retry")

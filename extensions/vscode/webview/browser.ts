@@ -27,6 +27,7 @@ const dismiss = part("dismiss", HTMLButtonElement);
 const blank = "about:blank";
 
 let url = "";
+let notice = "";
 let shownDialog = "";
 let shownTabs = "";
 let tab = 0;
@@ -52,12 +53,19 @@ async function show({ page, jpeg }: ToPane & { type: "frame" }): Promise<void> {
   part("failure", HTMLElement).hidden = !page.failure;
   part("cause", HTMLElement).textContent = page.failure?.cause ?? "";
   part("log", HTMLElement).textContent = page.failure?.log ?? "";
+  showNotice();
   part("login", HTMLElement).hidden = page.question?.kind !== "login";
   part("realm", HTMLElement).textContent = page.question?.title ?? "";
   for (const button of document.querySelectorAll<HTMLButtonElement>("nav button")) button.disabled = !url;
   if (!editing && address.value !== url) address.value = url;
   showDialog(page.dialog);
   if (document.hasFocus() && !editing && (opened || document.activeElement === document.body)) takeKeyboard();
+}
+
+/** Shows the notice, unless it repeats why the browser did not start. */
+function showNotice(): void {
+  const cause = part("cause", HTMLElement).textContent;
+  part("notice", HTMLElement).textContent = cause && notice.includes(cause.slice(0, 100)) ? "" : notice;
 }
 
 function showTabs(tabs: PageTab[]): void {
@@ -207,7 +215,8 @@ window.addEventListener("message", ({ data }: MessageEvent<ToPane>) => {
     inputs.settled = Math.max(inputs.settled, data.inputs);
   } else {
     document.body.ariaBusy = String(data.busy);
-    part("notice", HTMLElement).textContent = data.notice;
+    notice = data.notice;
+    showNotice();
   }
 });
 

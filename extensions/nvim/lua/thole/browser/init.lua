@@ -114,6 +114,7 @@ end
 ---@param view thole.BrowserView
 ---@return table<string, thole.Key>
 local function keys(view)
+  local subject = { host = view.session.host, session_id = view.session.id }
   local function call(does, method, params)
     return page.key(does, function()
       client.call(view.session, method, params)
@@ -138,11 +139,8 @@ local function keys(view)
       jump('b')
     end),
     o = page.key('Open an address', function()
-      client.call(
-        view.session,
-        'browser/navigate',
-        { url = flow.input('Address', view.state.url or '/') or flow.stop() }
-      )
+      local address = flow.input('Address', view.state.url or '/') or flow.stop()
+      require('thole.actions').run({ action = 'browser.open', subject = subject, args = { address } })
     end),
     p = page.key('Press a key, such as Enter or Escape', function()
       client.call(view.session, 'browser/press', { key = flow.input('Key', 'Enter') or flow.stop() })
@@ -150,7 +148,6 @@ local function keys(view)
     a = page.key('Send the element to the agent', function()
       local element = element_here() or flow.stop('There is no element on this line.')
       local text = ('the %s [%s] in the browser'):format(element.role, element.ref)
-      local subject = { host = view.session.host, session_id = view.session.id }
       require('thole.actions').run({ action = 'send.text', subject = subject, remarks = { { text = text } } })
     end),
     t = page.key('Switch to another tab', function()
