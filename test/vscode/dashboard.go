@@ -17,6 +17,9 @@ const (
 	Dialog       = ".monaco-dialog-box"
 )
 
+// LostRow is what the extension says when VS Code has not told it which row was clicked.
+const LostRow = "The list changed as you clicked"
+
 // Row selects the rows of the dashboard's views that have a label.
 func Row(label string) string {
 	return fmt.Sprintf("%s .monaco-list-row[aria-label^=%q]", SideBar, label+",")
@@ -33,6 +36,9 @@ func (w *Window) ShowDashboard() {
 
 // Act clicks one of the buttons that a [Row] shows under the mouse, by the start of its title, and waits
 // until the window shows text in an element for the selector.
+//
+// VS Code does not say which row was clicked while it redraws the row's parent, and nothing shows that a redraw is about
+// to begin. The extension then refuses the click and asks for another, which is the only case in which this clicks again.
 func (w *Window) Act(row, button, selector, text string) {
 	w.t.Helper()
 	for range 5 {
@@ -44,15 +50,32 @@ func (w *Window) Act(row, button, selector, text string) {
 		var done bool
 		w.await(fmt.Sprintf("%q in %s", text, selector), func() bool {
 			done = w.Shows(selector, text)
-			return done || w.Shows(Picker+" input:focus", "")
+			return done || w.Shows(Notification, LostRow)
 		})
 		if done {
 			return
 		}
-		// While VS Code redraws a row's parent it does not tell the command which row was clicked, so the command asks.
-		w.Press(input.Escape)
+		w.t.Logf("%s was being redrawn at the click on %s", row, button)
+		w.Dismiss(LostRow)
 	}
 	w.t.Fatalf("%s never acted on %s", button, row)
+}
+
+// Dismiss closes the notification that holds text.
+func (w *Window) Dismiss(text string) {
+	w.t.Helper()
+	w.Hover(Notification, text)
+	w.Click(Notification+":hover .codicon-notifications-clear", "")
+	w.AwaitGone(Notification, text)
+}
+
+// OpenMenu opens the context menu of a [Row], with an entry ready for Enter.
+func (w *Window) OpenMenu(row, entry string) {
+	w.t.Helper()
+	w.Hover(row+" .label-name", "")
+	harness.Must(w.t, w.page.Mouse.Click(proto.InputMouseButtonRight, 1))
+	w.Hover(".monaco-menu .action-label", entry)
+	w.Await(".monaco-menu .action-item.focused", entry)
 }
 
 // NoticeLate makes VS Code notice a second late that a tree has lost the keyboard. That lasts from the next

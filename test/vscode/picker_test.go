@@ -6,6 +6,18 @@ import (
 	"thole/test/vscode"
 )
 
+// A command must not act on something else when VS Code cannot say which row it was for.
+func menuOfARowThatHasGone(d driver) {
+	d.app.Thole("session", "new", "brief")
+	d.ShowDashboard()
+	d.OpenMenu(vscode.Row("brief"), "Rename")
+	d.app.Thole("session", "close", "--force", "brief")
+	d.app.Thole("session", "empty-trash", "brief")
+	d.AwaitGone(vscode.Row("brief"), "")
+	d.Press(input.Enter)
+	d.Dismiss(vscode.LostRow)
+}
+
 // The walkthrough takes the keyboard when Enter is released over one of its steps.
 func newSessionFromTheWalkthrough(d driver) {
 	const nameBox = vscode.Picker + " input[placeholder=fix-login]"

@@ -12,6 +12,12 @@ type ShowSteps = { [K in Exclude<keyof Step, "ask" | "progress" | "notice">]-?: 
 /** Adds what only the editor knows to an action's parameters, or does what must come before the action. */
 type Preparation = (params: ActParams) => unknown;
 
+/** What this file reads of package.json. */
+interface Contributions {
+  commands: { command: string; action?: ActionID }[];
+  menus: Record<"view/item/context" | "view/title", { command?: string }[]>;
+}
+
 /** A row or a comment, which VS Code passes to the commands in its menus. */
 export interface MenuTarget {
   subjectFor(action: ActionID): Subject | undefined;
@@ -24,9 +30,17 @@ export class Actions {
 
   /** Registers every command that names an `action` in package.json. */
   constructor(private readonly context: Context) {
-    const { contributes } = context.extension.extension.packageJSON as { contributes: { commands: { command: string; action?: ActionID }[] } };
-    for (const { command, action } of contributes.commands) {
-      if (action) context.command(command, (from?: Partial<MenuTarget>) => this.run({ action, subject: from?.subjectFor?.(action) }));
+    const { commands, menus } = (context.extension.extension.packageJSON as { contributes: Contributions }).contributes;
+    for (const { command, action } of commands) {
+      if (!action) continue;
+      const isIn = (menu: keyof typeof menus): boolean => menus[menu].some((item) => item.command === command);
+      const needsRow = isIn("view/item/context") && !isIn("view/title");
+      context.command(command, (...from: (Partial<MenuTarget> | undefined)[]) => {
+        // VS Code passes undefined for a row that has gone or is being redrawn. Without its subject, the action would take
+        // another, such as the file in front.
+        if (needsRow && from.length > 0 && from[0] === undefined) throw new Error("The list changed as you clicked, so nothing was done. Try again.");
+        return this.run({ action, subject: from[0]?.subjectFor?.(action) });
+      });
     }
     this.on("copy", (text) => vscode.env.clipboard.writeText(text));
   }
