@@ -76,9 +76,10 @@ func answerPage(d *dialog) {
 // files asks for files of this machine. For a session on another host it reads them.
 func (d *dialog) files(s api.Session, kind api.PageQuestionKind, title func(string) string) (files []api.PageFile) {
 	q := api.Question{Kind: api.AskFile, Title: title("File"), Value: when(s.Host == "", s.Dir)}
-	if kind == api.PageAsksFiles {
+	switch kind {
+	case api.PageAsksFiles:
 		q.Kind, q.Title = api.AskFiles, title("Files")
-	} else if kind == api.PageAsksFolder {
+	case api.PageAsksFolder:
 		q.Kind, q.Title = api.AskFolder, title("Folder")
 		if s.Host != "" {
 			d.quit("A folder cannot be sent to a page on another host.")
