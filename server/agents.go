@@ -43,7 +43,7 @@ func (s *server) notify(ctx context.Context, call api.Call, p api.NotifyParams) 
 	if p.Event == api.NotifyNeedsInput {
 		question.Line, p.Message = p.Message, ""
 	}
-	if _, err := s.panes.Notify(call, p, question); err != nil {
+	if _, err := s.panes.Notify(call.Caller, p, question); err != nil {
 		return api.None{}, err
 	}
 	if call.IsAgent() && doneMessage(p) != "" {

@@ -258,20 +258,20 @@ func (p *pane) updateState() {
 
 // Notify sets the state of the caller's pane. The question goes with [api.NotifyNeedsInput]. It is never
 // journaled, whereas the message is.
-func (ps *Panes) Notify(call api.Call, params api.NotifyParams, question Question) (api.None, error) {
+func (ps *Panes) Notify(caller api.Caller, params api.NotifyParams, question Question) (api.None, error) {
 	if err := params.Validate(); err != nil {
 		return api.None{}, err
 	}
-	if call.Pane == 0 {
+	if caller.Pane == 0 {
 		return api.None{}, errors.New("notify sets the state of the pane that it is called in, and this is none")
 	}
-	p, err := ps.find(call.Pane)
+	p, err := ps.find(caller.Pane)
 	if err != nil {
 		return api.None{}, err
 	}
 	p.drain() // handle the output from before the call first
-	s := status{Name: call.Agent}
-	if foreground := p.tty.foreground(); call.IsAgent() && foreground != call.PID {
+	s := status{Name: caller.Agent}
+	if foreground := p.tty.foreground(); caller.IsAgent() && foreground != caller.PID {
 		s.Agent = foreground
 	}
 	s.Asking = params.Event == api.NotifyNeedsInput

@@ -2,6 +2,7 @@
 package wake
 
 import (
+	"context"
 	"sync"
 	"time"
 )
@@ -87,3 +88,13 @@ func (d *Debouncer) endBurst() {
 
 // Settled returns a channel that has a value once a burst has ended.
 func (d *Debouncer) Settled() <-chan struct{} { return d.settled.Pending() }
+
+// Sleep waits for d to pass. It reports false if ctx ends first.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -72,8 +72,7 @@ func (h *Hooks) show(in *jobs, key string, instance agent.Instance, own consent.
 
 // reportFor sets an agent's state, for a change that none of its hooks reports.
 func (h *Hooks) reportFor(instance agent.Instance, report api.Report) {
-	call := api.Call{Caller: api.Caller{PID: instance.Process.PID, Dir: instance.Session.Dir}}
-	if _, err := h.Roster.Report(h.ctx, call, report); err != nil {
+	if err := h.Roster.ReportFor(h.ctx, instance, report); err != nil {
 		h.Log.Warn("setting an agent's state", "agent", instance.Name, "error", err)
 	}
 }

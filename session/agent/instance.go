@@ -13,6 +13,8 @@ type Instance struct {
 	// Pane is 0 for an agent that runs outside every pane.
 	Pane    api.PaneID
 	Process proc.Process
+
+	presence presence
 }
 
 // InstanceOf finds the agent whose hook or helper makes a call. It reports false for an agent that has not made itself
@@ -29,7 +31,7 @@ func (r *Roster) InstanceOf(call api.Call, agent, conversation string) (Instance
 	if !open {
 		session, open = r.Sessions.Get(pane.SessionID)
 	}
-	return Instance{Name: p.Name, Session: session, Pane: p.Pane, Process: p.Process}, open
+	return Instance{Name: p.Name, Session: session, Pane: p.Pane, Process: p.Process, presence: p}, open
 }
 
 // InTurn returns the running agents of one kind that are in a turn. The keys are their conversations.
@@ -37,7 +39,7 @@ func (r *Roster) InTurn(agent string) map[string]Instance {
 	instances := map[string]Instance{}
 	for _, p := range r.all(func(p presence) bool { return p.Agent == agent && p.inTurn() }) {
 		if session, open := r.Sessions.Get(p.Session); open {
-			instances[p.Conversation] = Instance{Name: p.Name, Session: session, Pane: p.Pane, Process: p.Process}
+			instances[p.Conversation] = Instance{Name: p.Name, Session: session, Pane: p.Pane, Process: p.Process, presence: p}
 		}
 	}
 	return instances

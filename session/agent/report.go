@@ -33,15 +33,31 @@ func (r *Roster) Report(ctx context.Context, call api.Call, report api.Report) (
 	if folder, _, _ := r.Sessions.FolderOf(reporter.Dir); assigned != "" && folder != assigned {
 		reporter.Dir = assigned
 	}
+	return api.None{}, r.applyReport(ctx, a, reporter, call.PID, assigned, report)
+}
+
+// ReportFor sets the state of a running agent, for a change that none of its hooks reports. It does nothing if the
+// agent has ended.
+func (r *Roster) ReportFor(ctx context.Context, instance Instance, report api.Report) error {
+	p, known := r.find(instance.presence.is)
+	if !known {
+		return nil
+	}
+	return r.applyReport(context.WithoutCancel(ctx), byName(p.Name), p, p.Process.PID, instance.Session.Dir, report)
+}
+
+// applyReport records a report, and passes the new state on to the agent's pane and to the user. pid is the process
+// that the report comes from, and assigned is the folder of the agent's session, if that is known.
+func (r *Roster) applyReport(ctx context.Context, a Agent, reporter presence, pid int, assigned string, report api.Report) error {
 	p, changed, err := r.record(ctx, a, reporter, assigned, report)
 	if err != nil || report.Event == api.NotifyEnd {
-		return api.None{}, err
+		return err
 	}
 	pane, _ := r.Panes.Get(p.Pane) // An agent outside Thole's panes has none.
 	session := cmp.Or(p.Session, pane.SessionID)
 	if report.Event == api.NotifyAnswered {
 		r.noteAnswer(a, pane, report)
-		return api.None{}, nil
+		return nil
 	}
 	question := r.noteDetails(a, p, session, report)
 	own, open := r.Sessions.Get(session)
@@ -49,7 +65,7 @@ func (r *Roster) Report(ctx context.Context, call api.Call, report api.Report) (
 		r.Reported(ctx, own, a.Name, report.Event, readPayload(report.Payload).Prompt)
 	}
 	if !changed {
-		return api.None{}, nil
+		return nil
 	}
 
 	params := api.NotifyParams{Event: p.Event, Message: map[api.NotifyEvent]string{
@@ -63,10 +79,10 @@ func (r *Roster) Report(ctx context.Context, call api.Call, report api.Report) (
 	}
 	// In a pane, the user's keystrokes show the end of a turn sooner than this hook does.
 	if p.Pane == 0 || report.Event == api.NotifyQuiet && pane.State != api.PaneBusy {
-		return api.None{}, nil
+		return nil
 	}
-	call.Agent, call.Pane = a.Name, p.Pane
-	return r.Panes.Notify(call, params, question)
+	_, err = r.Panes.Notify(api.Caller{Agent: a.Name, Pane: p.Pane, PID: pid}, params, question)
+	return err
 }
 
 // noteDetails keeps the question, the last message and the usage that come with a report, and returns the question.
