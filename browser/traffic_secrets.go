@@ -70,7 +70,8 @@ func (h headerValues) add(headers proto.NetworkHeaders) {
 	}
 }
 
-// addHeaders makes known the cookies and tokens in headers. A page may send a token under a name of its own.
+// addHeaders adds the cookies and tokens in headers to the values to mask. It also searches sent headers whose names do
+// not look secret, because a page may send a token under any name.
 func (m *trafficMask) addHeaders(headers headerValues, sent bool) {
 	for name, values := range headers {
 		named := secretKey.MatchString(name)

@@ -15,11 +15,12 @@ type place struct {
 	// given is the path as the editor has it, and path the real one.
 	given, path string
 	checkout    git.Checkout
-	// superprojects are the tops of the checkouts that the checkout is a submodule of, the nearest first.
+	// If the checkout is a submodule, superprojects lists the top folders of the checkouts around it, the nearest first.
 	superprojects []string
 	// bare is set if the checkout only holds a bare repository.
 	bare bool
-	// original is the file that this one is a shared copy of, and sharedIn the session that keeps the copy.
+	// If this file is the copy of a shared file, original is the file that was shared, and sharedIn is the session that
+	// keeps the copy.
 	original *place
 	sharedIn api.SessionID
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func browserCmd() *cobra.Command {
-	cmd := &cobra.Command{Use: "browser", Short: "Share a login between sessions' browsers, or end fakes", Example: "  thole browser share-login"}
+	cmd := &cobra.Command{Use: "browser", Short: "Share a login between sessions' browsers, or stop faking responses", Example: "  thole browser share-login"}
 	loginVerb := func(name, short string, method api.Method[api.Target, api.SharedLogin], describe func(api.SharedLogin)) *cobra.Command {
 		return withJSON(&cobra.Command{
 			Use: name, Short: short, Example: "  thole browser " + name, Args: cobra.NoArgs,

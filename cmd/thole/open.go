@@ -56,7 +56,7 @@ func runOpen(cmd *cobra.Command, args []string) error {
 	}
 	// A process with this variable is ended with its pane, and a desktop editor should outlive the pane.
 	_ = os.Unsetenv("THOLE_TREE")
-	// VISUAL may hold a whole command line, which git also passes to a shell.
+	// VISUAL may hold a whole command line, so run it through a shell, as git does.
 	return syscall.Exec("/bin/sh", []string{"sh", "-c", "exec " + editor + " ."}, os.Environ())
 }
 

@@ -24,7 +24,7 @@ type Resource struct {
 	Option string
 	Name   string
 	id     int
-	// usuallyUnlimited says that only a limit meant for some particular program would cap it.
+	// usuallyUnlimited says that the resource normally has no limit. An inherited limit was then meant for another program.
 	usuallyUnlimited bool
 }
 
@@ -77,7 +77,8 @@ func CallerSettings() api.ProcessSettings {
 	return Settings()
 }
 
-// WithChildFileLimit corrects, in place, a result of [Settings] to what a child process would inherit. It asks a shell.
+// WithChildFileLimit sets the soft limit on open files in s to the one that a child process would inherit, which it gets
+// from a shell. It changes s.Limits in place.
 func WithChildFileLimit(ctx context.Context, s api.ProcessSettings) api.ProcessSettings {
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", "ulimit -Sn")
 	cmd.Env = []string{}

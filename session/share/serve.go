@@ -27,7 +27,7 @@ var addressKey = rand.Text()
 type site struct{ root, page string }
 
 // Address is [api.ShareAddress]. The copy gets a web address, because a browser runs no modules and fetches no data
-// for a file: page. The address cannot be guessed, so that an agent reads no copy that the user has not opened.
+// for a page with a file:// URL. The address cannot be guessed, so an agent can read only the copies that the user has opened.
 func (s *Shares) Address(ctx context.Context, call api.Call, p api.ShareAddressParams) (string, error) {
 	shares, err := s.stored(ctx, `WHERE session_id = ? AND id = ? AND kind = ?`, call.Session.ID, p.ID, api.ShareHTML)
 	if err != nil {
@@ -54,7 +54,7 @@ func (s *Shares) Address(ctx context.Context, call api.Call, p api.ShareAddressP
 	return (&url.URL{Scheme: "https", Host: host, Path: strings.TrimPrefix(page, folder)}).String(), nil
 }
 
-// Read returns the file at an address that starts as one from [Shares.Address] does.
+// Read returns the shared page or asset at an address. The address's host name must come from [Shares.Address].
 func (s *Shares) Read(address *url.URL) ([]byte, error) {
 	served, ok := s.served.Load(address.Host)
 	if !ok {

@@ -43,7 +43,7 @@ local function place_of(buf, comment)
   return math.min(comment.start_line or 1, count), math.min(comment.end_line or 1, count)
 end
 
---- The line that a diff shows beside a line of another of its windows, or else the last one above that.
+--- The line of window `to` that a diff shows beside `line` of window `from`. If filler is there, it is the nearest line above.
 ---@param from integer A window.
 ---@param line integer
 ---@param to integer A window.
@@ -128,7 +128,7 @@ local function take(session, list)
   end
 end
 
---- Fetches a session's comments. It ignores a failure, which the commands that need the comments report.
+--- Fetches a session's comments. It ignores a failure, because each command that needs the comments reports its own.
 ---@param session integer
 local function fetch(session)
   local list = not client.problem() and client.try({ id = session }, 'comment/list')
