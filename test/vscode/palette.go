@@ -89,15 +89,12 @@ func (w *Window) search(query, choice string, take func(choice string) bool) {
 	w.t.Fatalf("the palette lost the keyboard three times before %q was chosen: %v", choice, windowText{w})
 }
 
-// awaitKeys waits until a key would reach the workbench. A webview can have the keyboard while it loads, but only the
-// frame with its content passes keys on.
+// awaitKeys waits until a key would reach the workbench. A webview can have the keyboard while it loads, but passes
+// keys on only once it is ready.
 func (w *Window) awaitKeys() {
 	w.t.Helper()
 	w.await("the webview that has the keyboard to load", func() bool {
-		return w.eval(`() => {
-			const frame = document.activeElement;
-			return !frame.matches("iframe") || !!frame.contentDocument?.activeElement?.matches("#active-frame");
-		}`).Value.Bool()
+		return w.eval(`() => !document.activeElement.matches("iframe.webview:not(.ready)")`).Value.Bool()
 	})
 }
 
