@@ -41,7 +41,11 @@ func TestASharedFileIsCopiedAndShown(t *testing.T) {
 		kept := share(t, agent, args{"path": source})
 		harness.Must(t, os.Remove(source))
 		n++
-		equal(t, name, shown(t, window, n), api.Shown{URI: string(window.URI(kept.Path)), Kind: kind, Agent: "Claude Code", Session: "shop"})
+		want := api.Shown{URI: string(window.URI(kept.Path)), Kind: kind, Agent: "Claude Code", Session: "shop"}
+		if kind == "html" { // Its viewer loads assets, and offers to open the page in the session's browser.
+			want.Root, want.SessionID, want.Share = filepath.Dir(kept.Path), kept.SessionID, kept.ID
+		}
+		equal(t, name, shown(t, window, n), want)
 		equal(t, "the copy of "+name, h.Read(kept.Path), "\x00\x01"+name)
 	}
 	equal(t, "shares listed", len(harness.Decode[[]api.Share](t, h.Thole("share", "--list", "--json"))), n)
