@@ -17,12 +17,12 @@ import (
 )
 
 const (
-	// probeMark is the fragment of the requests that [tab.probe] sends, which are left out of every report.
+	// probeMark is the URL fragment that marks the requests of [tab.probe]. They are left out of every report.
 	probeMark = "#thole-probe"
 	// A request is probed once it has had no answer for stallAfter. A tab sends at most maxProbes.
 	stallAfter = 1500 * time.Millisecond
 	maxProbes  = 20
-	// errNeedsPassword is how Chromium ends a navigation that gets a challenge.
+	// errNeedsPassword is Chromium's error for a navigation to a server that asks for a password.
 	errNeedsPassword = "net::ERR_INVALID_AUTH_CREDENTIALS"
 )
 
@@ -48,7 +48,7 @@ type protection struct {
 	cached *credential
 }
 
-// An authInTab is what a tab's present document has met of HTTP authentication.
+// An authInTab is the state of HTTP authentication for a tab's current document.
 type authInTab struct {
 	// challenger is the origin that wants a password, and told says that an agent has heard of it.
 	challenger string
@@ -66,8 +66,9 @@ func canonicalOrigin(u *url.URL) string {
 	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
 }
 
-// takeCredential remembers the credential in an address, and returns the address without it. A page whose own address
-// has one could not use fetch or the history with relative addresses, and its scripts could read the password.
+// takeCredential remembers the credential in an address, and returns the address without it. If the credential stayed
+// in the page's address, fetch and the history API would reject relative addresses, and the page's scripts could read
+// the password.
 func (t *turn) takeCredential(address string) string {
 	m := addressCredential.FindStringSubmatch(address)
 	if m == nil {
@@ -111,7 +112,8 @@ func (p *profile) protectLocked(origin string) *protection {
 }
 
 // authenticateLocked answers a server's challenge. A second challenge to one request means that the password is wrong.
-// The request then ends with its status of 401, where Chromium would wait for a prompt that nobody sees.
+// The challenge is then cancelled, so the request ends with status 401. Otherwise Chromium would wait at a prompt that
+// nobody sees.
 func (t *tab) authenticateLocked(e *proto.FetchAuthRequired) *proto.FetchAuthChallengeResponse {
 	cancel := &proto.FetchAuthChallengeResponse{Response: proto.FetchAuthChallengeResponseResponseCancelAuth}
 	if e.AuthChallenge == nil || e.Request == nil || e.AuthChallenge.Source == proto.FetchAuthChallengeSourceProxy {
@@ -136,8 +138,8 @@ func (t *tab) authenticateLocked(e *proto.FetchAuthRequired) *proto.FetchAuthCha
 	}
 }
 
-// replacedLoginLocked returns a request's headers with the present credential, if Chromium would send an earlier one.
-// Otherwise it returns nil. The protocol has no way to make Chromium forget a credential.
+// replacedLoginLocked returns a request's headers with the current credential added, if Chromium would send an outdated
+// credential from its cache. Otherwise it returns nil. The protocol has no way to make Chromium forget a credential.
 func (p *profile) replacedLoginLocked(r *proto.NetworkRequest) []*proto.FetchHeaderEntry {
 	guard := p.protected[originOf(r.URL)]
 	if guard == nil || guard.credential == nil || guard.cached == nil || *guard.cached == *guard.credential || header(r.Headers, "authorization") != "" {
@@ -150,7 +152,7 @@ func (p *profile) replacedLoginLocked(r *proto.NetworkRequest) []*proto.FetchHea
 	return headers
 }
 
-// challengedLocked records that a request was refused for want of a password.
+// challengedLocked records that a request was refused because it needs a password.
 func (t *tab) challengedLocked(r *request) {
 	p, origin := t.profile, originOf(r.url)
 	if p.protected[origin] == nil {
@@ -166,7 +168,8 @@ func (t *tab) challengedLocked(r *request) {
 	}
 }
 
-// newDocumentAuthLocked starts afresh, unless the new document is itself a refusal.
+// newDocumentAuthLocked resets the tab's authentication state for a new document. If loading that document was refused,
+// it asks the user for the password instead of clearing the challenge.
 func (t *tab) newDocumentAuthLocked(loader proto.NetworkRequestID) {
 	clear(t.auth.tried)
 	if t.auth.refusedLoad == loader {
@@ -176,7 +179,7 @@ func (t *tab) newDocumentAuthLocked(loader proto.NetworkRequestID) {
 	}
 }
 
-// hideCredentialsLocked masks the credentials in lines of a page, for a server may repeat a request's headers.
+// hideCredentialsLocked masks the credentials in lines of a page, because a server may repeat a request's headers.
 func (p *profile) hideCredentialsLocked(lines []string) {
 	for _, guard := range p.protected {
 		for i := 0; guard.credential != nil && i < len(lines); i++ {
@@ -185,7 +188,7 @@ func (p *profile) hideCredentialsLocked(lines []string) {
 	}
 }
 
-// challengeLocked says what an origin that has refused a request wants.
+// challengeLocked returns a message that says whether an origin asks for a password or has refused one.
 func (p *profile) challengeLocked(origin string) string {
 	origin = text.Shorten(origin, 200)
 	if guard := p.protected[origin]; guard != nil && guard.refused {
@@ -204,7 +207,7 @@ func (t *tab) askPasswordLocked() {
 		if a.Cancel {
 			return nil
 		}
-		// Chromium refuses a reload until the page that tells of the refusal has loaded.
+		// Chromium refuses a reload until its error page has loaded.
 		t.profile.b.await(ctx, loadLimit, func() bool { return !t.loading || !t.navigating && !t.unreachable })
 		t.profile.setCredential(ctx, origin, credential{a.Text, a.Password})
 		t.profile.b.locked(func() {
@@ -216,7 +219,7 @@ func (t *tab) askPasswordLocked() {
 }
 
 // watchStallsLocked looks for requests to the page's own origin that are unanswered because they need a password.
-// Unless it was paused, such a request waits for Chromium's invisible prompt, and no event says so.
+// Unless Thole intercepts such a request, it waits at Chromium's invisible password prompt, and no event reports that.
 func (t *tab) watchStallsLocked() {
 	if t.auth.watching || len(t.auth.probed) >= maxProbes {
 		return
@@ -250,7 +253,7 @@ func (t *tab) watchStallsLocked() {
 	})
 }
 
-// probe asks with a HEAD request, which has no cookies, whether a request's address needs a password.
+// probe finds out whether a request's address needs a password, by sending a HEAD request without cookies.
 func (t *tab) probe(ctx context.Context, r *request) {
 	address, _, _ := strings.Cut(r.url, "?")
 	got, err := runIsolated(t.process.On(ctx, t.session), t.topFrame(), script("challengeOf", "challenge"), address+probeMark, requestLimit.Milliseconds())

@@ -25,15 +25,15 @@ type callerState struct {
 	borrowed bool
 	// lastOutline is the outline that the next changes are compared with.
 	lastOutline *outline
-	// heading and origin are those of the page that an answer named last.
+	// heading and origin describe the page that was last named in an answer to this caller.
 	heading, origin string
 	// reported is the number of the last journal entry that was reported to the agent.
 	reported int
 	notices  []string
 }
 
-// moveLocked makes t the current tab. If t has already closed, the caller gets no tab, because callers are
-// moved off a tab only at the moment when it closes.
+// moveLocked makes t the current tab. If t has already closed, the caller gets no tab. Callers are moved off a tab only
+// at the moment when it closes, so this caller would be stuck on it.
 func (s *callerState) moveLocked(t *tab) {
 	if t != nil && t.closed != nil {
 		t = nil
@@ -76,7 +76,8 @@ func (p *profile) stateOf(caller api.Caller) *callerState {
 	return s
 }
 
-// leaveClosedLocked moves the caller from a tab that has closed to next, which may be nil or another agent's by now.
+// leaveClosedLocked moves the caller from a tab that has closed to the tab next. next may be nil, or may belong to
+// another agent by now.
 func (p *profile) leaveClosedLocked(s *callerState, next *tab) {
 	gone, borrowed := s.tab, s.borrowed
 	notice := fmt.Sprintf("Tab %d is gone.", gone.id)

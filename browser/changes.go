@@ -15,7 +15,8 @@ import (
 const (
 	// maxRemoved is the most removed lines that an answer shows.
 	maxRemoved = 8
-	// maxSpelledOut is the most removed lines for which an answer repeats the elements, and not only their refs.
+	// maxSpelledOut is the most removed lines that an answer shows in full. If there are more, it lists only their
+	// elements' refs.
 	maxSpelledOut = 2
 	// maxUnindented is the most new lines that read well without the outline's structure.
 	maxUnindented = 8
@@ -23,9 +24,9 @@ const (
 
 var refPattern = regexp.MustCompile(` \[e(\d+)\]`)
 
-// showChanges adds to the answer how the page differs from what the caller last saw. If the page is new
-// or mostly changed, it adds the whole outline. A step leaves this to the last step of its call, and
-// a quiet call to the next call.
+// showChanges adds to the answer how the page differs from what the caller last saw. If the page is new or mostly
+// changed, it adds the whole outline. In a browser_steps call, only the last step shows the changes. If that call is
+// quiet, the next call shows them.
 func (t *turn) showChanges() error {
 	if step := api.StepOf(t.ctx); step.Followed || step.Quiet {
 		return nil
@@ -33,7 +34,8 @@ func (t *turn) showChanges() error {
 	return t.showChangesNow()
 }
 
-// showAfterFailedStep shows the changes that the steps of a call have left out so far, since no later step will.
+// showAfterFailedStep shows the changes that the earlier steps of a browser_steps call made. The last step would have
+// shown them, but it will not run.
 func (t *turn) showAfterFailedStep() {
 	if api.StepOf(t.ctx).Preceded && !t.showedChanges && t.ctx.Err() == nil && read(t.b, func() error { return t.checkNeedLocked(needPage) }) == nil {
 		_ = t.showChangesNow() // The step's own error is the one to report.
@@ -74,8 +76,8 @@ func (t *turn) showChangesNow() error {
 	return nil
 }
 
-// briefHeading returns the outline's heading, without the origin if the caller's last heading had the same.
-// It also reports whether the caller has yet to see this heading, and assumes that it now will.
+// briefHeading returns the outline's heading. It leaves out the origin if the caller's last heading had the same
+// origin. It also reports whether the heading is new to the caller, and records the heading as seen.
 func (t *turn) briefHeading(o *outline) (heading string, isNew bool) {
 	t.b.mu.Lock()
 	defer t.b.mu.Unlock()
@@ -115,8 +117,8 @@ func difference(before, after []string) (added, removed []string) {
 	return added, removedLines(slices.DeleteFunc(gone, func(line string) bool { return arrivedRefs[refIn(line)] }), arrivedRefs)
 }
 
-// removedLines marks the lines as gone. If there are several, one line has the refs of their elements, which
-// the caller has seen before.
+// removedLines marks the lines as gone. If there are more than maxSpelledOut, it replaces the lines that have refs with
+// one list of those refs, because the caller has seen the elements before.
 func removedLines(gone []string, remaining map[int]bool) (removed []string) {
 	all := map[int]bool{}
 	for _, line := range gone {

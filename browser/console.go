@@ -34,7 +34,8 @@ func (b *Browser) Console(ctx context.Context, call api.Call, p api.ConsoleParam
 	})
 }
 
-// message returns a console entry's line. It is masked only now, for the secrets that have become known since.
+// message returns a console entry's line. The text is masked here, not when it is recorded, so that secrets which
+// became known in between are hidden too.
 func (e *entry) message(m *trafficMask) string {
 	return e.kind + " " + quoted(m.certain(e.text), messageLimit)
 }

@@ -12,7 +12,8 @@ type effects struct {
 	documents []*world
 }
 
-// expecting is like [world.call], for an operation that says what the action should bring about.
+// expecting is like [world.call], for an operation that records what the action should do to the page. [effects.check]
+// verifies that afterwards.
 func (e *effects) expecting(w *world, result any, operation string, args ...any) error {
 	first := !slices.Contains(e.documents, w)
 	if first {

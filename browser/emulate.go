@@ -63,7 +63,8 @@ func (from *target) emulationLocked(was emulation) (commands []proto.Request) {
 	now := from.tab.profile.emulation
 	if now.offline != was.offline {
 		commands = append(commands, proto.NetworkEmulateNetworkConditions{Offline: now.offline, DownloadThroughput: -1, UploadThroughput: -1})
-		// A service worker has a network of its own. Being attached keeps it running, so that happens only when it must.
+		// A service worker must be taken offline separately, which means attaching to it. That keeps the worker
+		// running, so attach only when going offline.
 		if now.offline && from.isFrame() {
 			commands = append(commands, autoAttach("iframe", "worker", "service_worker"))
 		}
@@ -88,8 +89,8 @@ func (from *target) emulationLocked(was emulation) (commands []proto.Request) {
 	} else if from == from.tab.target {
 		commands = append(commands, now.viewport(d.width, d.height))
 	}
-	// Ending the touch screen leaves a headless page without a mouse, so that its hover styles would stop applying. A
-	// screenshot beyond the viewport has Chromium apply its settings again.
+	// Turning touch emulation off leaves a headless page without a mouse, so its hover styles would stop applying. A
+	// screenshot beyond the viewport makes Chromium apply its settings again, which restores the mouse.
 	if from == from.tab.target && !mobile && !from.tab.process.Visible {
 		commands = append(commands, proto.PageCaptureScreenshot{Clip: &proto.PageViewport{Width: 1, Height: 1, Scale: 1}, CaptureBeyondViewport: true})
 	}
@@ -110,8 +111,8 @@ func (p *profile) emulate(ctx context.Context, change func(*emulation)) {
 	p.awaitConfigured(ctx)
 }
 
-// Emulate changes the colour scheme, the device or the connection of all the session's tabs, and answers with what
-// that has changed on the page.
+// Emulate changes the colour scheme, the device or the connection of all the session's tabs, and answers with the
+// resulting changes on the page.
 func (b *Browser) Emulate(ctx context.Context, call api.Call, params api.EmulateParams) (api.Content, error) {
 	p := b.profileOf(call.Session)
 	apply := func(ctx context.Context) string {

@@ -44,7 +44,7 @@ func (b *Browser) handle(process *chromium.Process, event *cdp.Event) {
 		})
 		on(event, b.detachedLocked)
 		if from == nil && to != "" {
-			on(event, func(e *proto.FetchRequestPaused) { commands = append(commands, emptyPage(e.RequestID)) }) // It is a spare page's.
+			on(event, func(e *proto.FetchRequestPaused) { commands = append(commands, emptyPage(e.RequestID)) }) // The request comes from a [sparePage].
 			return
 		}
 		if from == nil {

@@ -9,18 +9,18 @@ import (
 // bodyStart is how many bytes of a failed response are shown.
 const bodyStart = 300
 
-// A failure is what the journal keeps of a request that failed. It is masked when it is shown, for the secrets that
-// are known by then.
+// A failure is what the journal keeps of a request that failed. It is masked only when it is shown, so that secrets
+// which became known in between are hidden too.
 type failure struct {
 	request *request
-	// origin is that of the page that made the request.
+	// origin is the origin of the page that made the request.
 	origin, reason string
 	// body is the start of the response's body.
 	body string
 }
 
 func (t *tab) failedLocked(r *request, reason string) {
-	// The browser requests this by itself.
+	// The browser requests the icon on its own, so a failure is not the page's fault.
 	if strings.HasSuffix(r.url, "/favicon.ico") {
 		return
 	}

@@ -39,7 +39,8 @@ func newFake(p api.FakeParams) *fake {
 	return &fake{p, regexp.MustCompile("^" + pattern + `(\?.*)?$`)}
 }
 
-// glob returns a pattern of the protocol's that covers at least the fake's addresses, and no file.
+// glob returns a URL pattern for the DevTools protocol. It matches at least the fake's addresses, and never a file:
+// address.
 func (f *fake) glob() string {
 	glob := strings.NewReplacer(`\`, `\\`, `?`, `\?`).Replace(f.URL) + "*"
 	if hasScheme(f.URL, "http://", "https://") {
@@ -56,7 +57,7 @@ func (f *fake) String() string {
 	return strings.TrimSpace(f.Method+" "+text.Shorten(shownURL(f.URL), 60)) + " " + outcome
 }
 
-// Fake adds, replaces or removes fakes. A later fake goes before an earlier one.
+// Fake adds, replaces or removes fakes. If several fakes match a request, the newest wins.
 func (b *Browser) Fake(ctx context.Context, call api.Call, params api.FakeParams) (api.Content, error) {
 	p, f := b.profileOf(call.Session), newFake(params)
 	var err error
@@ -117,7 +118,7 @@ func (from *target) fakeResponseLocked(e *proto.FetchRequestPaused) proto.Reques
 	}
 }
 
-// contentType returns the type of a fake's body, by what asked for it and by its look.
+// contentType guesses the content type of a fake's body, from the kind of request and from the body itself.
 func contentType(kind proto.NetworkResourceType, body string) string {
 	switch start := strings.TrimSpace(body); {
 	case kind == proto.NetworkResourceTypeScript:
@@ -148,7 +149,8 @@ func (p *profile) overridesLocked() string {
 	return text.Line(strings.Join(parts, ", "))
 }
 
-// overridesNoteLocked returns the note that every answer has while responses are not the server's, or "".
+// overridesNoteLocked returns the reminder that is added to every answer while fakes or offline mode are on. Otherwise
+// it returns "".
 func (p *profile) overridesNoteLocked() string {
 	if len(p.fakes) == 0 && !p.emulation.offline {
 		return ""

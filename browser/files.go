@@ -134,7 +134,8 @@ func (t *turn) openChooser(ref string) (*chooser, error) {
 type download struct {
 	*proto.BrowserDownloadWillBegin
 	tab *tab
-	// byUser says that the user started it. It is then shown as a shared file, which reaches other machines too.
+	// byUser says that the user started it. The download is then shown as a shared file, so that it also reaches a user
+	// on another machine.
 	byUser bool
 }
 
@@ -178,8 +179,8 @@ func (b *Browser) downloadProgressLocked(e *proto.BrowserDownloadProgress) {
 	}
 }
 
-// keepDownload renames a finished download to the name that the page proposed, and returns its path, if it
-// was kept, and a notice for the caller.
+// keepDownload renames a finished download to the name that the page proposed. It returns the file's path, or "" if the
+// file was not kept, and a notice for the caller.
 func (b *Browser) keepDownload(dir, files string, e *proto.BrowserDownloadWillBegin) (file, notice string) {
 	from := filepath.Join(files, e.GUID)
 	defer os.Remove(from)

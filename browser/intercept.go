@@ -8,7 +8,8 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 )
 
-// setupLocked returns the commands that give a new target what holds in its whole profile.
+// setupLocked returns the commands that prepare a new target and apply the profile's fakes, passwords and emulation to
+// it.
 func (from *target) setupLocked() (setup []proto.Request) {
 	p := from.tab.profile
 	if from == from.tab.target {
@@ -33,7 +34,7 @@ func (from *target) isFrame() bool { return from.kind == "page" || from.kind == 
 // password. Other requests are never paused.
 func (from *target) interceptionLocked() []proto.Request {
 	p := from.tab.profile
-	// A response from the cache or from a service worker would pass a fake by.
+	// A response from the cache or from a service worker would bypass the fakes.
 	faking := len(p.fakes) > 0
 	commands := []proto.Request{proto.NetworkSetCacheDisabled{CacheDisabled: faking}, proto.NetworkSetBypassServiceWorker{Bypass: faking}}
 	if !from.isFrame() { // A worker's requests are paused by its frame.

@@ -29,7 +29,7 @@ type entry struct {
 	from    *target
 	scripts *loadedScripts
 
-	origin string // the calls outside dependencies, as the page gave them
+	origin string // the stack's calls outside dependencies, before source maps are applied
 	number int
 	count  int
 	// failure is set for a failed request. The text then serves only to find repeats.
@@ -102,8 +102,8 @@ func (t *turn) showJournal(j *journal, since *int, least level, noun string) {
 	t.note("For later ones only: since=%d.", last)
 }
 
-// mapAndMerge returns copies of the entries with mapped stacks. It merges those that differ only inside dependencies,
-// which a bundle hides until it is mapped.
+// mapAndMerge returns copies of the entries with mapped stacks. It merges entries whose stacks differ only inside
+// dependencies. In a bundle, a call can be recognised as a dependency's only after mapping.
 func (t *turn) mapAndMerge(entries []*entry) (merged []*entry) {
 	t.mapStacks(entries)
 	t.b.mu.Lock()
@@ -128,7 +128,8 @@ func (e *entry) resembles(other *entry) bool {
 	return e.scripts == other.scripts && e.kind == other.kind && e.text == other.text
 }
 
-// depthToTellApart returns how many calls of a mapped entry's stack show how it differs from the others that resemble it.
+// depthToTellApart returns how many calls of a mapped entry's stack must be shown to tell it from other entries with
+// the same message.
 func (e *entry) depthToTellApart(others []*entry) (depth int) {
 	for _, other := range others {
 		if !e.resembles(other) {
@@ -145,7 +146,8 @@ func (e *entry) depthToTellApart(others []*entry) (depth int) {
 	return depth
 }
 
-// render writes each entry from mapAndMerge with depth calls of its stack, or with more if only those name its caller.
+// render formats each entry from mapAndMerge with depth calls of its stack. It shows more calls if they are needed to
+// tell the entry from others with the same message.
 func (t *turn) render(entries []*entry, depth int) []string {
 	if len(entries) == 0 {
 		return nil

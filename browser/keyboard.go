@@ -23,8 +23,8 @@ type stroke struct {
 	commands []string
 }
 
-// on returns the stroke as a browser on this system needs it. A shortcut for editing may be given with Control
-// or with Cmd, since an agent or a window may not know which system the browser runs on.
+// on adapts the stroke to the operating system that the browser runs on. A shortcut for editing may be given with
+// Control or with Cmd, since an agent or a window may not know which system the browser runs on.
 func (s stroke) on(system string) stroke {
 	held, shift := s.modifiers&^input.ModifierShift, s.modifiers&input.ModifierShift
 	key := strings.ToLower(s.Key)

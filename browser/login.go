@@ -20,7 +20,8 @@ import (
 type sharedLogin struct {
 	Session string    `json:"session"`
 	Time    time.Time `json:"time"`
-	// After is the id of the last session that is not new.
+	// After is the highest session id at the time when a login was first shared. Only sessions with higher ids inherit
+	// the login.
 	After   api.SessionID    `json:"after"`
 	Cookies json.RawMessage  `json:"cookies,omitempty"`
 	Sites   map[string]*site `json:"sites,omitempty"`
@@ -74,7 +75,8 @@ func (b *Browser) ShareLogin(ctx context.Context, call api.Call, _ api.Target) (
 	for _, s := range login.Sites {
 		s.Inherited = s.Server != ""
 	}
-	// Sessions that were promised the earlier login, and have not used the browser yet, get this one.
+	// A session that would have inherited the earlier login, but has not used the browser yet, inherits this login
+	// instead.
 	if earlier, _ := b.readLogin(call.Session.Project); earlier != nil {
 		login.After = earlier.After
 	}

@@ -18,8 +18,8 @@ func (t *turn) maskLinks(outline string) string {
 	})
 }
 
-// maskOutline masks the secret values in an outline's lines, before they are searched or shortened. A
-// long text spans several quoted lines, so it also finds a value that is split between two lines.
+// maskOutline masks the secret values in an outline's lines, before they are searched or shortened. A long text spans
+// several quoted lines, so maskOutline also finds a value that is split between two lines.
 func maskOutline(masker *secret.Masker, lines []string) []string {
 	if masker == nil {
 		return lines

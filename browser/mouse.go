@@ -28,7 +28,7 @@ type point struct {
 	Y float64 `json:"y"`
 }
 
-// given returns nil if the caller has left the place in the element to Thole.
+// given returns the offset, or nil if the caller gave none. Thole then chooses the point in the element.
 func given(o api.Offset) *api.Offset {
 	if o == (api.Offset{}) {
 		return nil
@@ -234,8 +234,8 @@ func (b *Browser) Drag(ctx context.Context, call api.Call, p api.DragParams) (ap
 	})
 }
 
-// carry moves the mouse onto an element with the button held, and returns the final point. It sets out
-// towards heading, so that a line on a canvas is straight.
+// carry moves the mouse onto an element with the button held, and returns the final point. The first short move goes
+// towards heading, the expected end point, so that a line drawn on a canvas is straight.
 func (t *turn) carry(from, heading point, target element, end *api.Offset) (point, error) {
 	// Start the drag before scrolling to its destination.
 	part := min(1, dragStart/math.Hypot(heading.X-from.X, heading.Y-from.Y))

@@ -13,7 +13,7 @@ import (
 const (
 	// appearLimit is how long a named element may take to appear.
 	appearLimit = 2 * time.Second
-	// maxCandidates is how many of the elements with one name an error lists.
+	// maxCandidates is how many elements an error lists when a name matches several.
 	maxCandidates = 8
 	behindModal   = "(behind the modal)"
 )
@@ -72,8 +72,8 @@ func unquoted(s string) (plain string) {
 	return plain
 }
 
-// elementsNamed returns the elements of an outline that fit a name best. Those in an open modal come before the
-// rest. An exact name comes before one that differs in case, and that before a role alone.
+// elementsNamed returns the elements of an outline that fit a name best. Elements in an open modal are preferred to the
+// rest. An exact name is the best match, then a name that differs only in case, then a role alone.
 func elementsNamed(lines []string, written string) []namedElement {
 	role, name := parseName(written)
 	parts := [][]string{lines}

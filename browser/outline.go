@@ -34,7 +34,7 @@ type outline struct {
 	// heading is the line with the page's title and address.
 	heading string
 	origin  string
-	// worlds are the documents that it covers, the top one first.
+	// worlds are the documents that the outline covers, the top one first.
 	worlds []*world
 }
 

@@ -24,7 +24,8 @@ const (
 	followInterval = 2000
 )
 
-// stateLocked returns what a browser pane shows with t, which may be nil. sum is a checksum of the content.
+// stateLocked returns the state that a browser pane shows when t, which may be nil, is the current tab. sum is a
+// checksum of the content.
 func (p *profile) stateLocked(t *tab, sum uint32) (s api.PageState) {
 	for _, each := range p.tabs {
 		page := each.labelledPageLocked()

@@ -44,7 +44,9 @@ func (b *Browser) Input(ctx context.Context, call api.Call, params api.PageInput
 				p.user.call = call
 				t.userActedLocked()
 			}
-			// What a button copies while it is pressed counts too. A click on the heels of a cut must not lose the text.
+			// Forget the old copied text at the press, not the release, because a page's button may copy while it is
+			// held down. But keep the text of a copy key until a pane fetches it, so that a click just after a cut does
+			// not lose it.
 			if isCopyKey(e) {
 				p.user.copied, p.user.copyIsDue = "", true
 			} else if !p.user.copyIsDue && (e.Type == "mousedown" || e.Type == "keydown" && copies) {

@@ -29,8 +29,8 @@ func (p *profile) passwordsLocked() passwords {
 	return all
 }
 
-// hideInAddresses masks the parameters in s whose whole value is a password, as a form sends them by GET. Other text
-// stays, because a password in development is often an ordinary word.
+// hideInAddresses masks the parameters in s whose whole value is a password, as happens when a login form is submitted
+// by GET. Other text stays, because a password in development is often an ordinary word.
 func (known passwords) hideInAddresses(s string) string {
 	if len(known) == 0 || !strings.ContainsAny(s, "?#") {
 		return s

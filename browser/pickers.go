@@ -15,8 +15,8 @@ import (
 	"thole/internal/api"
 )
 
-// Chromium draws the list of a select, a calendar or a file dialog outside the page, where a pane's picture does not
-// reach. This file turns each into a question for the editor.
+// Chromium draws the list of a select, a calendar or a file dialog outside the page, so a browser pane's image does not
+// show them. This file turns each of these pop-ups into a question for the editor.
 
 // A scope holds JavaScript objects of one frame's isolated world, until it is released.
 type scope struct {
@@ -49,7 +49,8 @@ func (s *scope) release() {
 	s.tab.process.Post(s.session, proto.RuntimeReleaseObjectGroup{ObjectGroup: s.group})
 }
 
-// call runs a JavaScript function. An argument is a remote or a value, and so is the result.
+// call runs a JavaScript function. Each argument is a [remote] object or a plain value. The result holds either an
+// object's id or a value.
 func (s *scope) call(ctx context.Context, function string, args ...any) (remote, error) {
 	form := map[string]any{"functionDeclaration": function, "objectGroup": s.group, "executionContextId": s.context}
 	arguments := []any{}
@@ -89,7 +90,7 @@ type picker struct {
 	Question api.PageQuestion
 }
 
-// pickerBy returns the picker that a function makes of its arguments, or nil.
+// pickerBy calls a function of page/pickers.js, and returns the picker that it makes, or nil.
 func (s *scope) pickerBy(ctx context.Context, function string, args ...any) (*picker, error) {
 	object, err := s.call(ctx, "(...args) => "+script(function, "pickers")+"(...args)", args...)
 	if err != nil || object.ObjectID == "" {
@@ -122,7 +123,8 @@ func (p *picker) take(ctx context.Context, answer string) error {
 }
 
 // closePopup closes Chromium's own pop-up, which would take the user's keys. A pop-up ignores Escape until it has been
-// drawn, and the page must not get one, so each press follows a check.
+// drawn, so the key may have to be pressed again. The page itself must not receive Escape, so closePopup checks before
+// each press that the pop-up is still open.
 func (p *picker) closePopup(ctx context.Context) {
 	ctx, done := p.tab.profile.b.whileAnswering(ctx, p.tab, inputLimit)
 	defer done()
@@ -184,7 +186,8 @@ func (t *tab) findPicker(ctx context.Context, session proto.TargetSessionID, fra
 	return nil, err
 }
 
-// offerPicker asks the user in place of the pop-up that their click or key has opened, if it opened one.
+// offerPicker checks whether the user's click or key has opened a pop-up. If so, it closes the pop-up and asks the user
+// through the editor instead.
 func (t *tab) offerPicker(ctx context.Context, by opener) {
 	b := t.profile.b
 	loads := read(b, func() int { return t.loads })

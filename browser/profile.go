@@ -58,7 +58,7 @@ type profile struct {
 	lastTab    int
 	lastEntry  int
 
-	// sites has the saved storage of each origin, and touched what has changed since.
+	// sites has the saved storage of each origin, and touched says which storage has changed since it was saved.
 	sites         map[string]*site
 	touched       map[string]change
 	storageQueued bool
@@ -248,7 +248,8 @@ func (t *tab) pageLocked() api.Page {
 	return api.Page{URL: shownURL(t.addressLocked()), Title: text.Shorten(t.title, 200)}
 }
 
-// labelledPageLocked returns the page as the user sees it, who must not take a faked or offline page for the real one.
+// labelledPageLocked returns the page as it is shown to the user. The title names any fakes and emulation, so that the
+// user does not mistake the page for the real one.
 func (t *tab) labelledPageLocked() api.Page {
 	page := t.pageLocked()
 	if overrides := t.profile.overridesLocked(); overrides != "" {

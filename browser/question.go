@@ -27,7 +27,7 @@ func (t *tab) askLocked(q api.PageQuestion, take func(context.Context, api.PageA
 	t.user.question = &question{q, take}
 }
 
-// Question answers with the whole of what the session's page asks.
+// Question answers with the full question that the session's current page is asking the user.
 func (b *Browser) Question(_ context.Context, call api.Call, _ api.Target) (api.PageQuestion, error) {
 	p := b.profileOf(call.Session)
 	b.mu.Lock()
@@ -69,7 +69,8 @@ func (b *Browser) Answer(ctx context.Context, call api.Call, a api.PageAnswer) (
 	return api.None{}, err
 }
 
-// pathsOf returns where the files of an answer are on this machine. It stores those that came from another.
+// pathsOf returns the local paths of the files in the user's answer. It first stores any file that was sent from
+// another machine.
 func (p *profile) pathsOf(files []api.PageFile) (paths []string, _ error) {
 	for _, f := range files {
 		if !f.Sent {
@@ -79,7 +80,7 @@ func (p *profile) pathsOf(files []api.PageFile) (paths []string, _ error) {
 			paths = append(paths, f.Path)
 			continue
 		}
-		// The page reads a file only when it sends it, so the copy stays until the session closes.
+		// The page does not read the file until it uploads it, so the copy stays until the session closes.
 		dir, err := os.MkdirTemp(read(p.b, func() string { return p.files }), "upload-")
 		if err != nil {
 			return nil, fmt.Errorf("storing the file: %w", err)

@@ -25,7 +25,8 @@ const (
 	listBudget    = 4000
 	headersBudget = 900
 	maxPasswords  = 100
-	// keptBody is the size of the largest request's body that is kept here. Chromium forgets a body at a redirect.
+	// keptBody is the size of the largest request body that Thole keeps itself, because Chromium forgets a body at a
+	// redirect.
 	keptBody = 16 << 10
 )
 
@@ -35,7 +36,7 @@ type entries struct {
 	Files     bool
 }
 
-// An exchange is what is kept of a request for its detail.
+// An exchange holds the headers, body and timing of a request, which browser_requests shows.
 type exchange struct {
 	sent, received proto.NetworkHeaders
 	hasBody        bool
@@ -47,7 +48,7 @@ type exchange struct {
 	start, end proto.MonotonicTime
 	size       int
 	redirected bool
-	// entered is what the tab's documents held when the request was sent.
+	// entered has the passwords that the tab's documents held when the request was sent, and whether they had a file.
 	entered entries
 }
 
@@ -77,7 +78,8 @@ func withHeaders(first, second proto.NetworkHeaders) proto.NetworkHeaders {
 // detailEventLocked logs what only the list of requests needs: cookies' headers, and WebSockets.
 func (from *target) detailEventLocked(event *cdp.Event) {
 	t := from.tab
-	// The steps of a redirect share an id, and news of one can come after the next has begun. Its status tells it apart.
+	// The requests of a redirect chain share an id, and an event about one request can arrive after the next has begun.
+	// The status code tells which request the event is about.
 	logged := func(id proto.NetworkRequestID, status int, note func(*request)) {
 		var found *request
 		for _, r := range slices.Backward(t.log) {
@@ -122,7 +124,7 @@ func (t *tab) enteredLocked(payload string) {
 	if json.Unmarshal([]byte(payload), &now) != nil {
 		return
 	}
-	// A password that has only grown is still being typed.
+	// Drop an old password that is a prefix of a new one: it was recorded while the user was still typing.
 	kept := slices.DeleteFunc(slices.Clone(t.entered.Passwords), func(old string) bool {
 		return slices.ContainsFunc(now.Passwords, func(password string) bool { return strings.HasPrefix(password, old) })
 	})
@@ -214,7 +216,8 @@ func (t *turn) listRequests(log []request, filter string, line func(request) str
 	}
 }
 
-// maskedLabel is [request.label] without secrets. The name of an asset keeps its hash, which looks like a token.
+// maskedLabel is [request.label] without secrets. The hash in an asset's file name is not masked, although it looks
+// like a token.
 func (r *request) maskedLabel(m *trafficMask, origin string) string {
 	masked := request{method: r.method, url: m.address(r.url, !r.isData())}
 	return masked.label(origin)
@@ -244,8 +247,8 @@ func (r *request) summary(m *trafficMask, origin string, faked bool) string {
 	return text.Line(line)
 }
 
-// showDetail shows a request's headers and bodies. Only a call for data has its response's body shown: a page's source
-// may hold the values of password fields and hidden tokens, which its outline does not.
+// showDetail shows a request's headers and bodies. The response's body is shown only for fetch and XHR, because a
+// page's source may hold the values of password fields and hidden tokens. The outline leaves those out.
 func (t *turn) showDetail(r *request, m *trafficMask) {
 	ctx, cancel := context.WithTimeout(t.ctx, 2*time.Second)
 	defer cancel()

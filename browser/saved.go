@@ -27,7 +27,7 @@ type saved struct {
 	URL string `json:"url"`
 	// NextRef prevents a ref that an agent still holds from being reused for another element.
 	NextRef int `json:"next_ref"`
-	// Cookies are as Chromium wrote them, so that no attribute is lost.
+	// Cookies are kept in Chromium's own JSON, so that no attribute is lost.
 	Cookies json.RawMessage `json:"cookies,omitempty"`
 }
 

@@ -91,7 +91,7 @@ func (t *turn) capture(area rect, v layout) error {
 	}
 	got, err := shot.Call(t.client())
 	if shot.CaptureBeyondViewport && read(t.b, func() bool { return t.profile.emulation.device != "" }) {
-		t.process.Post(t.session, touchScreen(false), touchScreen(true)) // Such a screenshot gives the page its mouse back.
+		t.process.Post(t.session, touchScreen(false), touchScreen(true)) // Such a screenshot resets touch emulation, so turn it on again.
 	}
 	if err != nil {
 		return fmt.Errorf("taking the screenshot: %w", err)

@@ -13,13 +13,15 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 )
 
-// A loadedScript is a script file that a page has loaded. Chromium forgets a document's scripts when the document
-// goes, so their source maps can then be found only by loading them again.
+// A loadedScript is a script file that a page has loaded. Chromium forgets a document's scripts when the tab leaves
+// that document. Their source maps can then be found only by loading the scripts again.
 type loadedScript struct {
 	url string
-	// version tells whether the server still has the same script. It is empty if the server does not say.
+	// version is the ETag or Last-Modified header, which tells whether the server still has the same script. It is
+	// empty if the server sent neither.
 	version string
-	// size and digest tell the same without a version. The digest is missing if Chromium did not keep the script for long enough.
+	// size and digest identify the script if it has no version. The digest is missing if Chromium did not keep the
+	// script for long enough.
 	size   int
 	digest *[sha256.Size]byte
 	// local is set if the script came from the page's own host.
@@ -31,7 +33,8 @@ type loadedScripts struct{ all []*loadedScript }
 
 var (
 	mapComment = regexp.MustCompile(`^//[#@] sourceMappingURL=([^\s"']+)(?:\s|$)`)
-	// evaluatedComments are the comments that end a module which a bundler has put in a string for eval, as webpack does.
+	// evaluatedComments matches the source map comments at the end of a module that a bundler, such as webpack, has put
+	// in a string for eval.
 	evaluatedComments = regexp.MustCompile(`//# sourceMappingURL=([^\s\\"]+)\\n//# sourceURL=([^\n\\"]+)`)
 )
 
@@ -97,8 +100,8 @@ func (s *loadedScript) matchesLocked(content []byte, headers proto.NetworkHeader
 	return len(content) == s.size
 }
 
-// formerMapURLs is like sourceMapURLs, for scripts that no longer run. A stack may name any address, so only what the
-// page loaded as a script is loaded again.
+// formerMapURLs is like sourceMapURLs, for scripts that no longer run. A stack may name any address, so formerMapURLs
+// loads only addresses that the page itself loaded as scripts.
 func (t *turn) formerMapURLs(ctx context.Context, scripts *loadedScripts, wanted []string) map[string]string {
 	found := map[string]string{}
 	isEvaluated := func(name string) bool {

@@ -35,6 +35,6 @@ func (b *Browser) sharedResponse(e *proto.FetchRequestPaused) proto.Request {
 	}
 	return proto.FetchFulfillRequest{RequestID: e.RequestID, ResponseCode: status, Body: body, ResponseHeaders: []*proto.FetchHeaderEntry{
 		{Name: "Content-Type", Value: kind},
-		{Name: "Referrer-Policy", Value: "same-origin"}, // The address is all that guards the copy.
+		{Name: "Referrer-Policy", Value: "same-origin"}, // Only the secrecy of its address protects the shared copy.
 	}}
 }

@@ -10,8 +10,9 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 )
 
-// A sparePage is a page that is no tab of its profile. It can take any origin without asking that origin's server. The
-// zero value opens the page when it is first used.
+// A sparePage is a background page, not listed among the profile's tabs, through which Thole reads or restores an
+// origin's storage. It can open any origin without contacting that origin's server. The zero value opens the page when
+// it is first used.
 type sparePage struct {
 	closePage func()
 	session   proto.TargetSessionID
@@ -53,7 +54,7 @@ func (s *sparePage) close() {
 	}
 }
 
-// newSpareURL returns the address by which a spare page is told from a tab. No page can guess it.
+// newSpareURL returns the address that distinguishes a spare page from a tab. No page can guess it.
 func newSpareURL() string { return blank + "#" + rand.Text() }
 
 // emptyPage answers a request of a spare page.

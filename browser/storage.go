@@ -46,13 +46,15 @@ type site struct {
 	// valid Unicode.
 	Local     map[string]json.RawMessage `json:"local,omitempty"`
 	Databases json.RawMessage            `json:"databases,omitempty"`
-	// Server names the session's dev server that had this origin. The site follows that server to another port.
+	// Server names the session's dev server that had this origin. If that server moves to another port, the site is
+	// restored at the new origin.
 	Server string `json:"server,omitempty"`
-	// Inherited is set while the origin is still that of another session's server.
+	// Inherited is set for a site from a shared login, until it is moved from the other session's dev server to this
+	// session's.
 	Inherited bool      `json:"inherited,omitempty"`
 	Changed   time.Time `json:"changed"`
 
-	// live is set once Chromium has the site.
+	// live is set once the site's storage is in the running Chromium.
 	live bool
 }
 
@@ -93,8 +95,8 @@ func (p *profile) siteLocked(origin string) *site {
 	return p.sites[origin]
 }
 
-// storageEventLocked notes which origins' storage changes. It returns the commands that ask for news of an origin's
-// databases, which are sent before its first page runs.
+// storageEventLocked notes which origins' storage changes. It returns the commands that subscribe to changes in an
+// origin's IndexedDB. They are sent before the origin's first page runs.
 func (from *target) storageEventLocked(event *cdp.Event) (commands []proto.Request) {
 	t, p := from.tab, from.tab.profile
 	switch event.Method {
@@ -104,7 +106,8 @@ func (from *target) storageEventLocked(event *cdp.Event) (commands []proto.Reque
 			return nil
 		}
 		origin := firstPartyOrigin(string(e.StorageID.StorageKey))
-		// A removal may be a logout, so it counts at once, even if Chromium dies before it can be asked again.
+		// A removal may be a logout, so apply it to the saved site at once. Chromium might die before the storage is
+		// read again.
 		if s := p.sites[origin]; s != nil && strings.HasSuffix(event.Method, "Cleared") {
 			s.Local = nil
 		} else if s != nil && strings.HasSuffix(event.Method, "Removed") {
@@ -127,7 +130,7 @@ func (from *target) storageEventLocked(event *cdp.Event) (commands []proto.Reque
 			}
 		}
 	case "Network.responseReceivedExtraInfo":
-		// A server can log a user out by itself. The event does not say which origin it is about.
+		// A server can log a user out with the Clear-Site-Data header. The event does not say which origin it is about.
 		if bytes.Contains(bytes.ToLower(event.Params), []byte(`"clear-site-data"`)) {
 			for origin, s := range p.sites {
 				if s.live {
@@ -147,8 +150,8 @@ func firstPartyOrigin(key string) string {
 	return strings.TrimSuffix(key, "/")
 }
 
-// touchLocked has an origin's storage saved soon. A large storage is read less often: a second later for each
-// megabyte, up to five.
+// touchLocked schedules a save of an origin's storage. The save is delayed by a second for each megabyte that the last
+// save read, up to five seconds, so that large storage is read less often.
 func (p *profile) touchLocked(origin string, what change) {
 	if origin == "" {
 		return
@@ -336,7 +339,7 @@ func (p *profile) restoreSites(ctx context.Context) {
 		if origin == "" {
 			continue
 		}
-		// What pages have stored at the new origin meanwhile is newer.
+		// If pages have already stored data at the new origin, keep that data, because it is newer.
 		overtaken := origin != was && read(p.b, func() bool { return p.sites[origin] != nil && p.sites[origin].live })
 		if !overtaken && len(saved.Local)+len(saved.Databases) > 0 {
 			data, _ := json.Marshal(site{Local: saved.Local, Databases: saved.Databases}) // It was decoded from JSON.

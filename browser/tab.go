@@ -67,10 +67,10 @@ type tab struct {
 	cast    screencast
 	user    userInTab
 
-	// requests are those in progress, and log the latest ones, oldest first.
+	// requests has the requests in progress. log has the latest requests, oldest first.
 	requests map[proto.NetworkRequestID]*request
 	log      []*request
-	// lastOldRequest is to requests what lastOldEntry is to journal entries.
+	// lastOldRequest is the number of the last request before the latest navigation that a caller asked for.
 	lastRequest, lastOldRequest int
 	// early has the headers that came before their request was announced.
 	early   map[proto.NetworkRequestID]*request

@@ -68,7 +68,8 @@ func (b *Browser) Tabs(ctx context.Context, call api.Call, params api.TabsParams
 	return a.finish(secret.From(ctx), err)
 }
 
-// selectLocked moves the caller to a tab of its choice. The panes and an agent follow the user there.
+// selectLocked moves the caller to a tab of its choice. If the caller is the user, the browser panes show that tab, and
+// an agent is moved to it too.
 func (s *callerState) selectLocked(t *tab) {
 	s.moveLocked(t)
 	if s.isUser && t.closed == nil {

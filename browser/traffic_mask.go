@@ -46,8 +46,9 @@ var (
 	asBrowser = strings.NewReplacer("%2A", "*", "~", "%7E")
 )
 
-// A trafficMask hides the secrets in requests and responses. It knows them in three ways: by the names of their fields,
-// by their look, and by their values if they are in a password field, a cookie, local storage or a secret file.
+// A trafficMask hides the secrets in requests and responses. It recognises a secret by the name of its field, by
+// looking like a token, or by matching a known value. The known values come from password fields, cookies, local
+// storage and secret files.
 type trafficMask struct {
 	files *secret.Masker
 	known map[string]bool
@@ -55,7 +56,7 @@ type trafficMask struct {
 	replacer *strings.Replacer
 }
 
-// addPasswords makes values known, also in the encodings in which pages send them.
+// addPasswords adds passwords to the known values, along with the encoded forms in which pages send them.
 func (m *trafficMask) addPasswords(passwords ...string) {
 	for _, p := range passwords {
 		if p == "" || m.known[p] {
@@ -70,8 +71,8 @@ func (m *trafficMask) addPasswords(passwords ...string) {
 	}
 }
 
-// addStored makes known the words in a stored value that could be tokens. Plain words count only if the value is
-// kept in a place for credentials.
+// addStored adds the words of a stored value that could be tokens to the known values. Ordinary words are added only if
+// isCredential is set, as it is for a cookie.
 func (m *trafficMask) addStored(value string, isCredential bool) {
 	// The value may be JSON, whose field names are no secrets.
 	for _, span := range storedWord.FindAllStringIndex(value, 2000) {
@@ -83,13 +84,13 @@ func (m *trafficMask) addStored(value string, isCredential bool) {
 	}
 }
 
-// addCookie makes known the value in a cookie's NAME=VALUE, which attributes may follow.
+// addCookie adds a cookie's value to the known values. The cookie has the form NAME=VALUE, which attributes may follow.
 func (m *trafficMask) addCookie(cookie string) {
 	pair, _, _ := strings.Cut(cookie, ";")
 	m.addStored(pair[strings.IndexByte(pair, '=')+1:], true)
 }
 
-// certain masks the known values in a text, and the credentials that it names as such.
+// certain masks what is certainly secret in a text: the known values, and values with a label such as "password=".
 func (m *trafficMask) certain(s string) string {
 	if m.known[s] {
 		return hidden
@@ -177,7 +178,7 @@ func (m *trafficMask) jsonValue(out *strings.Builder, decoder *json.Decoder, hid
 	switch value := token.(type) {
 	case json.Delim:
 		out.WriteString(value.String())
-		// In {"name": "password", "value": "x"}, the name is a value too.
+		// In {"name": "password", "value": "x"}, the field's name is itself a value, and it marks "x" as secret.
 		named := false
 		for first := true; decoder.More(); first = false {
 			if out.Len() > maxBody {
@@ -274,7 +275,8 @@ func (m *trafficMask) multipart(body, boundary string) string {
 	}
 }
 
-// headers returns a line for each header that tells something. A cookie keeps its name and its attributes.
+// headers returns a line for each header, except those that are the same on every request. A cookie keeps its name and
+// its attributes.
 func (m *trafficMask) headers(mark string, headers proto.NetworkHeaders) (lines []string) {
 	for name, all := range headers {
 		name = strings.ToLower(name)

@@ -57,8 +57,8 @@ type turn struct {
 	before int
 	// awaitedLoad is the value of tab.loads for the last document that has been waited for.
 	awaitedLoad int
-	// polled has the [request.line] of each request that was unanswered when this turn began. The turn takes a
-	// repeat of such a request for polling, and does not wait for it.
+	// polled has the [request.line] of each request that was unanswered when this turn began. If the page repeats such
+	// a request, the turn treats it as polling, and does not wait for it.
 	polled map[string]bool
 	// popup is the tab that the turn's action opened, if any. The caller has been moved to it.
 	popup *tab

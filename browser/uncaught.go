@@ -6,8 +6,9 @@ import (
 	"thole/internal/api"
 )
 
-// Uncaught returns the uncaught exceptions and rejections of the session's pages: those that no answer has shown to an
-// agent, and the others. Each is one line that is safe inside [api.PageTag]. It never waits for Chromium.
+// Uncaught returns the uncaught exceptions and rejections of the session's pages. unseen has the errors that no answer
+// has shown to an agent, and seen has the rest. Each is one line that is safe inside [api.PageTag]. It never waits for
+// Chromium.
 func (b *Browser) Uncaught(id api.SessionID) (unseen, seen []string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// activeFor is how long after the user's click or key a page may open a picker, copy text or open a tab in the
-	// user's name. Chromium gives a page as long.
+	// activeFor is how long after the user's click or key a picker, a copy or a new tab counts as the user's doing.
+	// Chromium's own user activation lasts equally long.
 	activeFor = 5 * time.Second
 	// holdFor is how long after the user's click or key the pane stays on that tab, whatever agents do in others.
 	holdFor = 15 * time.Second
@@ -21,7 +21,7 @@ const (
 	maxCopied = 1 << 20
 )
 
-// A userInTab is what a tab knows of the user's part in it.
+// A userInTab records what the user has done in a tab.
 type userInTab struct {
 	// acted is the time of the user's last click or key. An agent's action resets it.
 	acted time.Time
@@ -30,13 +30,14 @@ type userInTab struct {
 	// chosen says that the last click or key has already opened a file chooser.
 	chosen   bool
 	question *question
-	// lastOwner is the agent that last left the tab. It is the one to follow the user back.
+	// lastOwner is the agent that last left the tab. When the user returns to the tab, this agent is the first choice
+	// to move there too.
 	lastOwner *callerState
 }
 
 // A userInProfile is what a profile keeps for the session's browser panes.
 type userInProfile struct {
-	// tab is where the user last acted, at the time acted and in call.
+	// tab is the tab in which the user last acted, and acted is the time. call is the user's latest call.
 	tab   *tab
 	acted time.Time
 	call  api.Call
@@ -59,7 +60,7 @@ func paneSetup(visible bool) []proto.Request {
 	}
 }
 
-// userActiveLocked reports whether what the page does now can be put down to the user.
+// userActiveLocked reports whether what the page does now can be attributed to the user.
 func (t *tab) userActiveLocked() bool {
 	return time.Since(t.user.acted) < activeFor && (t.interrupt == nil || !t.user.agentActs)
 }
@@ -70,7 +71,7 @@ func (t *tab) userActedLocked() {
 	t.userIsHereLocked()
 }
 
-// userIsHereLocked keeps the panes on the tab for a while, and has an agent join the user.
+// userIsHereLocked keeps the panes on the tab for a while, and moves an agent to it.
 func (t *tab) userIsHereLocked() {
 	if p := t.profile; p.front == t {
 		p.user.tab, p.user.acted = t, time.Now()
@@ -78,7 +79,8 @@ func (t *tab) userIsHereLocked() {
 	}
 }
 
-// beginTurnLocked makes the tab the session's page, unless that would take another from under the user's hands.
+// beginTurnLocked makes the tab the session's page, unless the turn is an agent's and the user has recently acted in
+// the tab that is in front.
 func (t *tab) beginTurnLocked(s *callerState, n need) {
 	p := t.profile
 	t.user.agentActs = !s.isUser && n != needPage
@@ -108,8 +110,9 @@ func (t *tab) openedLocked() {
 	}
 }
 
-// bringAgentsLocked moves agents to the tab that the user is in, unless it already is an agent's. It takes the agent
-// that was here before, or else those on the tab that opened this one, or else the one that acted last.
+// bringAgentsLocked moves agents to the tab that the user is in, unless an agent is already there. It picks the agent
+// that last left this tab, or else an agent on the tab that opened this one, or else the agent that acted last. All
+// agents on the picked agent's tab move together.
 func (t *tab) bringAgentsLocked() {
 	p := t.profile
 	agentOn := func(on *tab) *callerState {

@@ -13,7 +13,7 @@ import (
 // toolName matches the name of an agent's tool in a sentence.
 var toolName = regexp.MustCompile(`(?:^| )((?:browser|server)_[a-z_]+)`)
 
-// rephrase rewrites the advice that the name of its tool does not explain.
+// rephrase rewrites the advice that [ForUser] cannot translate from a tool's name alone.
 var rephrase = strings.NewReplacer("; call again", "; try again", passwordAdvice, "sign in to see the page", "its tab with browser_tabs", "its tab")
 
 // failureOf describes a failed start of Chromium for a pane. It returns nil for nil.

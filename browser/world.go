@@ -232,7 +232,7 @@ var writtenRef = regexp.MustCompile(`^[\[@]*e(\d{1,9})\]?$|^(?:[a-z]+ )?(?:".*" 
 // resolve finds the element that a ref such as e12 stands for, or a name such as `button "Log in"`.
 func (t *turn) resolve(ref string) (element, error) {
 	ref = strings.TrimSpace(ref)
-	// A bare number could be meant as either.
+	// A bare number could be meant as a ref or as a name.
 	if strings.Trim(ref, "0123456789") == "" {
 		return element{}, fmt.Errorf(`%s is not a ref; give one such as e12, or a role and name such as button "12"`, quoted(ref, 60))
 	}

@@ -37,7 +37,7 @@ func (e *StartError) Cause() string {
 	if i := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "FATAL") }); i >= 0 {
 		line = lines[i]
 	}
-	// Chromium starts a line with its process, the time and the place in its source.
+	// Chromium starts each log line with its process id, the time and a source location, in brackets.
 	if _, message, found := strings.Cut(line, "] "); found && strings.HasPrefix(line, "[") {
 		line = message
 	}

@@ -12,8 +12,8 @@ import (
 	"thole/internal/shellenv"
 )
 
-// SnapLimit says why a browser that is a snap is not chosen. snapd's home interface excludes the hidden folders
-// of the home folder, and Thole keeps worktrees and downloads in one of those.
+// SnapLimit says why a browser that is a snap is not chosen. snapd's home interface excludes the hidden folders of the
+// home folder, and Thole keeps worktrees and downloads in a hidden folder.
 const SnapLimit = "is a snap, which cannot reach the worktrees and downloads in ~/.local"
 
 // ErrOnlySnap is the error when every installed browser is a snap.
@@ -64,8 +64,8 @@ func choose(programs []string) (string, error) {
 	return "", errors.New("no browser was found; ask the user to install Chrome, Chromium, Edge or Brave (not as a snap), " + setting)
 }
 
-// IsSnap reports whether a program starts a snap. Those in /snap/bin are links to the snap command, and Ubuntu's
-// chromium-browser is a script that runs one of them.
+// IsSnap reports whether a program starts a snap. The programs in /snap/bin are links to the snap command, and Ubuntu's
+// chromium-browser is a script that runs such a link.
 func IsSnap(program string) bool {
 	target, _ := filepath.EvalSymlinks(program) // A program that has gone fails when it is run.
 	if filepath.Base(target) == "snap" {

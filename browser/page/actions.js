@@ -70,7 +70,8 @@ function isDiverted(el, hit) {
 }
 
 /**
- * Returns the elements that a user clicks in place of el: its labels, and what is drawn for a field that nobody sees.
+ * Returns the elements that a user clicks in place of el: its labels, or, if el is an invisible field, the element that
+ * is drawn in its place.
  * @param {Element} el
  * @returns {Element[]}
  */
@@ -135,7 +136,7 @@ async function reach(el, points, scrolls, exact) {
 }
 
 /**
- * Returns the ways to scroll to el. The later ones get out from under a sticky header or footer, and reach content
+ * Returns the ways to scroll to el. The later ones move el out from under a sticky header or footer, and reach content
  * that lies outside el's own box.
  * @param {Element} el
  * @returns {(() => void)[]}
@@ -157,7 +158,7 @@ function reachElement(el, offset) {
     return reach(el, () => [point()], scrollsToPoint(el, point), true);
   }
   const standIns = standInsOf(el);
-  // A field that nobody sees may be anywhere, so what is drawn for it comes first.
+  // An invisible field may be positioned anywhere, so try its visible stand-ins first.
   const targets = editorOf(el) || boxOf(el).width <= 2 ? [...standIns, el] : [el, ...standIns];
   function* points() {
     for (const each of targets) yield* pointsIn(each);

@@ -1,11 +1,11 @@
 // Geometry: where on the screen an element may be hit. These are only guesses, which a hit test then checks.
 
 /** @typedef {{x: number, y: number}} Point */
-/** @typedef {{x?: number, y?: number}} Offset from an element's top left corner. A missing one is its middle. */
+/** @typedef {{x?: number, y?: number}} Offset from an element's top left corner. A missing x or y means the middle. */
 
 /** How many of an element's boxes are tried. */
 const BOX_LIMIT = 12;
-/** How many points a side the grid has with which a box of an odd shape is searched. */
+/** An oddly shaped element is searched with a grid of GRID by GRID points. */
 const GRID = 12;
 
 /** @type {(el: Element) => DOMRectList} */
@@ -40,8 +40,8 @@ function areaBox(area, image) {
 }
 
 /**
- * Yields the boxes of el and then of its content, which may lie outside them. An element with display: contents
- * has only the latter.
+ * Yields el's own boxes, and then the boxes of its content, which may overflow el. An element with display: contents
+ * has no boxes of its own.
  * @param {Element} el
  * @returns {Generator<DOMRect>}
  */
@@ -108,7 +108,7 @@ function spread(box, fractions) {
  */
 function* pointsIn(el) {
   for (const box of [...clientRectsOf(el)].slice(0, 4)) {
-    // The last two are on the first line, which in a tree's item is above the children.
+    // The last two points are on the first line of text. In a tree item, that line is above the item's children.
     const line = Math.min(0.5, 8 / Math.min(box.height, innerHeight));
     yield* spread(box, [[0.5, 0.5], [0.15, 0.15], [0.85, 0.85], [0.5, line], [Math.min(0.5, 3 / box.width), line]]);
   }
@@ -158,7 +158,8 @@ function linearMap(el) {
     matrix = new DOMMatrix([a, b, c, d, 0, 0]).multiply(matrix);
     if (matches(each, ":modal, :popover-open")) break; // The top layer escapes its ancestors' transforms.
   }
-  // Such a map takes the middle of the element to the middle of its bounding box.
+  // The matrix has no translation yet. Any such transform maps the element's middle to the middle of its bounding box,
+  // which gives the translation.
   const middle = middleOf(boxOf(el));
   const style = getComputedStyle(el);
   const size = el instanceof HTMLElement ? { x: el.offsetWidth, y: el.offsetHeight } : { x: 0, y: 0 };

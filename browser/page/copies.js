@@ -2,7 +2,7 @@
 // the editor's clipboard. The daemon decides whether the user caused a copy.
 
 /**
- * Reports the text of each copy and cut. It runs at the start of each document, so it hears of them first.
+ * Reports the text of each copy and cut. It runs at the start of each document, so its listeners run before the page's.
  * @param {(text: string) => void} report
  */
 function watchCopies(report) {
@@ -24,7 +24,8 @@ function watchCopies(report) {
       else text = String(getSelection() ?? "");
     };
     note();
-    // The data can be read only during the event, and any of the page's handlers may be the last to get it.
+    // The data can be read only during the event, and any of the page's handlers may be the last to run. So read the
+    // data again after the handlers of each node.
     const over = new AbortController();
     for (const node of path) for (const capture of [true, false]) node.addEventListener(event.type, note, { capture, signal: over.signal });
     setTimeout(() => {

@@ -133,8 +133,8 @@ class Refs {
   next = 0;
 
   /**
-   * Starts numbering at next. Refs above known came from a call whose answer was lost, so their
-   * numbers may be in use elsewhere.
+   * Starts numbering at next. It first forgets the refs above known, the highest ref that the daemon has received from
+   * this document. Those refs came from a call whose answer was lost, so their numbers may be in use elsewhere.
    * @param {number} next
    * @param {number} known
    */

@@ -1,5 +1,5 @@
-// Reading editors. A rich-text editor is an editable element. Most code editors instead take the keys in a field
-// that nobody sees, and draw their lines beside it.
+// Reading editors. A rich-text editor is an editable element. Most code editors instead receive keys in an invisible
+// field, and draw their lines beside it.
 
 /**
  * @typedef {object} Editor
@@ -10,7 +10,7 @@
 /** @type {(el: Element) => {text: string} | undefined} */
 const editContextOf = (el) => /** @type {{editContext?: {text: string}}} */ (el).editContext ?? undefined;
 
-/** @type {(field: Element) => Editor | undefined} the editor for which field takes the keys, if it is such a field */
+/** @type {(field: Element) => Editor | undefined} the code editor that receives its keys through field, if there is one */
 function editorOf(field) {
   if (!editContextOf(field)) {
     if (!(field instanceof HTMLTextAreaElement)) return undefined;
@@ -75,7 +75,7 @@ function editableText(el) {
   return lines.map((line) => line.text).join("\n").trimEnd();
 }
 
-/** @type {(editor: Editor) => string} the lines that the editor has drawn. Their order in the document may be any. */
+/** @type {(editor: Editor) => string} the lines that the editor has drawn. They are sorted by position, since the DOM may have them in any order. */
 function drawnText({ surfaces }) {
   const lines = linesIn(surfaces, (el, style) => style.cursor === "text" && !matches(el, "textarea, [class*=placeholder i]"))
     .filter(({ text }) => text.trim())

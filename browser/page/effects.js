@@ -1,5 +1,5 @@
-// What an action should bring about. The action states that beforehand, and the daemon asks for the outcome once the
-// page has settled.
+// Checks that an action had its effect. The action records what it expects beforehand, and the daemon asks for the
+// outcome once the page has settled.
 
 /** @typedef {{failure?: string, note?: string}} Outcome A note must hold no text of the page. */
 
@@ -56,7 +56,7 @@ const effects = new Effects();
 const refOf = (el) => (refs.numberOf(el) ? `e${refs.numberOf(el)}` : "A field");
 
 /**
- * Follows a field through a new rendering of the page, which may replace it with another of the same name.
+ * Tracks a field when the page renders again, which may replace the field with a new element of the same name.
  * @template {Element} T
  * @param {T} field
  * @returns {() => T | undefined} gives the field or its replacement, unless it has gone

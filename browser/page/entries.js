@@ -1,5 +1,6 @@
-// This file runs with passwords.js at the start of each document. It tells the daemon which passwords the page holds and
-// whether it was given a file, so that a request's detail can leave them out under whatever name they are sent.
+// This file runs with passwords.js at the start of each document. It tells the daemon which passwords the page holds
+// and whether it was given a file, so that browser_requests can hide the passwords and the file, whatever field names
+// they are sent under.
 
 /** @param {(json: string) => void} report */
 function watchEntries(report) {
@@ -16,7 +17,8 @@ function watchEntries(report) {
       files ||= target.type === "file" && event.type !== "click";
     }
     if (event instanceof DragEvent) files ||= Boolean(event.dataTransfer?.files.length);
-    // These are the fields that a script or the server filled, and those whose password is about to be shown.
+    // Also collect the password fields that a script or the server filled, and any that a click on "show password" is
+    // about to turn into a text field.
     if (event.type !== "input") for (const field of document.querySelectorAll("input[type=password]")) fields.add(/** @type {HTMLInputElement} */ (field));
     const now = JSON.stringify({ passwords: [...fields].map((field) => field.value).filter(Boolean), files });
     if (now !== last) report((last = now));

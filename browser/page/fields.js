@@ -57,7 +57,7 @@ function pick(input, text) {
  */
 
 /**
- * The fields that the text being typed has gone to, and what the first held before.
+ * The fields that have received the text being typed, and the earlier text of the first field.
  * @type {{fields: Set<Element>, before: string}}
  */
 let typing = { fields: new Set(), before: "" };
@@ -116,7 +116,7 @@ async function prepareField(el, text, append) {
 async function paste(text) {
   const clipboardData = new DataTransfer();
   clipboardData.setData("text/plain", text);
-  // An editor hears that the caret has moved only in a later task.
+  // Wait a frame, because an editor learns only in a later task that the caret has moved.
   await nextFrame();
   const el = focused();
   if (!el) return false;
@@ -188,7 +188,7 @@ const unspaced = (text) => text.replace(/\s/g, "");
  * Whether an editor that shows value holds wanted. It may wrap long lines, and space its paragraphs as it likes.
  * @param {string} value
  * @param {string} wanted
- * @param {boolean} partial whether it may show only some lines. Those include the last, where the caret is.
+ * @param {boolean} partial whether it may show only some lines. The last line is always shown, since that is where the caret is.
  */
 function showsLines(value, wanted, partial) {
   const [shown = [], lines = []] = [value, wanted].map((text) => text.split("\n").filter((line) => line.trim()));
@@ -214,8 +214,8 @@ function showsLines(value, wanted, partial) {
 }
 
 /**
- * Whether a mask has written wanted in another way that means the same. It may change the case and the separators, pad
- * a number with zeros, and add a unit, a country's dialling code or a short prefix such as "INV-".
+ * Whether the field's value is the wanted text, only reformatted by an input mask. A mask may change the case and the
+ * separators, pad a number with zeros, and add a unit, a country's dialling code or a short prefix such as "INV-".
  * @param {string} value
  * @param {string} wanted
  */
@@ -223,7 +223,8 @@ function isReformatted(value, wanted) {
   let [shown = "", typed = ""] = [value, wanted].map((text) => text.toLowerCase());
   const all = shown;
   let at = 0;
-  // A sign or a decimal point is no separator.
+  // Every typed character must appear, in order, except separators. A sign or a decimal point does not count as a
+  // separator.
   if (![...typed.replace(/[\s()/]|(?<=.)-/g, "")].every((each) => (at = all.indexOf(each, at) + 1) > 0)) return false;
   if (/\d/.test(typed) && !/\p{L}/u.test(typed)) {
     shown = shown.replace(/\p{L}/gu, "");

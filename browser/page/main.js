@@ -105,7 +105,7 @@ const operations = {
     if (button && el instanceof HTMLSelectElement) throw new Refusal(`${describe(el)} is a list of options; use browser_select`);
     const point = await reachElement(el, offset);
     const hit = elementAt(point) ?? el;
-    // A disabled control swallows the click, also as a part of a custom element.
+    // A disabled control swallows the click, even when it is a part of a custom element.
     if (clicks) for (const each of selfAndAncestors(hit)) if (matches(each, ":disabled:not(fieldset)")) requireEnabled(each);
     if (button === "middle" && [el, hit].some((each) => matches(each, ":read-write") || editContextOf(each))) {
       throw new Refusal("a middle click would paste the user's selection; use browser_type");
@@ -197,7 +197,8 @@ const operations = {
   },
 
   /**
-   * Whether a field has ignored the text that was inserted, as a mask does that takes only keys.
+   * Whether a field has ignored the text that was inserted, as happens with an input mask that accepts only key
+   * presses.
    * @param {string} text
    */
   ignored(text) {

@@ -9,7 +9,7 @@ class Names {
    */
   #labels = new Map();
   /**
-   * The elements whose text is being gathered, so that none takes part in its own name twice.
+   * The elements whose text is being gathered, so that a cycle of labels does not add an element's text twice.
    * @type {Element[]}
    */
   #open = [];

@@ -309,7 +309,7 @@ class Outline {
     /** @type {string[][]} */
     const cells = [];
     eachChild(el, (child) => {
-      // An empty cell keeps its place. Anything else that is empty, such as a handle to resize a column, has none.
+      // An empty cell keeps its place. Any other empty child, such as a handle to resize a column, is left out.
       let rendered = false;
       const lines = this.#collect(() => {
         if (typeof child !== "string") rendered = this.element(child, scope) && matches(child, CELLS);

@@ -1,9 +1,10 @@
-// This file runs by itself after the user's click or key in a browser pane, whose picture shows none of the browser's pop-ups.
+// This file runs by itself after the user's click or key in a browser pane. The pane's image of the page does not
+// include the browser's pop-ups, such as the list of a select.
 
 /**
  * A Picker stands in for one of the browser's pop-ups. `question` has the fields of the daemon's PageQuestion. `take`
- * applies an answer, and returns why it could not: "gone", or what is wrong with the answer.
- * `isOpen` says whether the browser's pop-up is open.
+ * applies an answer. If that fails, it returns the reason: "gone", or what is wrong with the answer. `isOpen` says
+ * whether the browser's pop-up is open.
  * @typedef {{question: object, isOpen?: () => boolean, take: (text: string) => string | undefined}} Picker
  */
 
@@ -52,7 +53,8 @@ function optionPicker(select) {
     isOpen: () => select.matches(":open"),
     question: { kind: "option", title: captionOf(select), options },
     take(index) {
-      // A page may have replaced the options by equal ones, or reused them for others.
+      // Since the question was asked, the page may have replaced the option elements with equal ones, or given them
+      // other values.
       const at = Number(index);
       const same = (/** @type {HTMLOptionElement} */ each) => each.value === values[at] && each.label === options[at]?.label && !each.matches(":disabled");
       const equal = [...select.options].filter(same);

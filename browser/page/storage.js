@@ -24,7 +24,8 @@ function toBase64(bytes) {
 }
 
 /**
- * Turns a stored value into one that JSON can hold: itself, or an array of its type and its content.
+ * Encodes a stored value for JSON. A string, a boolean, a finite number or null stays as it is. Any other value becomes
+ * an array of its type and its content.
  * @param {any} value
  * @param {Set<unknown>} above the objects that hold it
  * @returns {Promise<unknown>}

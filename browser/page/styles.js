@@ -1,6 +1,6 @@
 // This file runs by itself, on one element.
 
-/** The properties that are shown without being asked for, unless they have one of the values that say nothing. */
+/** The properties that are shown if the caller names none. Uninformative values, such as none or auto, are left out. */
 const USUAL_STYLES = `display position inset z-index float box-sizing min-width max-width min-height max-height margin padding
   border-top border-right border-bottom border-left border-radius overflow flex-flow flex justify-content align-items align-self gap
   grid-template-columns grid-template-rows grid-area color background-color background-image font-family font-size font-weight
