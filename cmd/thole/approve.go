@@ -98,7 +98,8 @@ func runAnswer(cmd *cobra.Command, args []string, flags answerFlags) error {
 	r, answer := waiting[0], flags.AnswerParams
 	answer.ID = r.ID
 	if flags.Approve && r.Ask != nil && !r.Ask.InTerminal {
-		// The agent may have asked something else since the user looked, so an approval needs the id or a yes to this text.
+		// The agent may have asked something else since the user looked, so the user must name the request's id, or
+		// confirm the text that was just printed.
 		unnamed, unanswered := len(args) == 0, len(r.Questions) > 0 && len(flags.choices) == 0
 		switch {
 		case (unnamed || unanswered) && cmd.Flags().NFlag() == 0 && isTerminal(os.Stdin):
@@ -193,11 +194,12 @@ func (w *watcher) update(waiting []api.Request) {
 	var next api.Request
 	interrupted := false
 	for _, r := range waiting {
-		// A request that only its terminal can answer is shown once, and does not hold up the others.
+		// A request that can be answered only in the agent's own terminal is shown once, and does not hold up the
+		// others.
 		if !onlyInTerminal(r) && next.ID == "" {
 			next = r
 		} else if onlyInTerminal(r) && !slices.ContainsFunc(w.known, func(k api.Request) bool { return k.ID == r.ID }) {
-			shown, _ := withText(w.cmd, r) // If the request has just gone, its line is printed.
+			shown, _ := withText(w.cmd, r) // If the request has just gone, only its summary is printed.
 			say("")
 			shown.print()
 			interrupted = true

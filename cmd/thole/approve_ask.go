@@ -14,7 +14,7 @@ import (
 	"thole/internal/text"
 )
 
-// A shownRequest is a request with the whole text, which only an agent's own request has.
+// A shownRequest is a request together with its full text. Only an agent's own request has such a text.
 type shownRequest struct {
 	api.Request
 	api.AskText
@@ -32,7 +32,8 @@ func withText(cmd *cobra.Command, r api.Request) (shownRequest, error) {
 	return shown, err
 }
 
-// print marks every line, so that an agent's text cannot pose as another request.
+// print prints the request. It starts each line of the details with ">", so that an agent's text cannot pose as another
+// request.
 func (r shownRequest) print() {
 	say("%s  %s/%s  %s", r.ID, r.Project, r.Session, r.Title)
 	lines := r.Details

@@ -76,7 +76,8 @@ func completeSessionOrPane(cmd *cobra.Command, args []string, word string) ([]co
 	return append(sessions, panes...), directive
 }
 
-// paneToAttach returns the pane that a number names, or else asks which pane a session stands for.
+// paneToAttach returns the pane whose id is in args. If args name a session or are empty, it asks the daemon for the
+// session's pane.
 func paneToAttach(cmd *cobra.Command, args []string) (api.PaneRef, error) {
 	if len(args) == 1 {
 		if args[0] == "" { // An unset variable in a script must not be taken to mean this folder.
@@ -111,7 +112,7 @@ func runAttach(cmd *cobra.Command, pane api.PaneRef, flags attachFlags) error {
 		if atTerminal {
 			params.To = pane
 		}
-		// If this fails, the attachment fails in the same way, and says so.
+		// Ignore an error here: attach.Run will meet the same error and report it.
 		terminal, _ = streamHere(cmd.Context(), cmd, api.TerminalOpen, params, func(any) {})
 	}
 	if terminal.Switched {
@@ -149,7 +150,7 @@ func streamHere[P, R, V any](ctx context.Context, cmd *cobra.Command, method api
 		return result, err
 	}
 	defer conn.Close()
-	if err := conn.Block(); err != nil { // While anything waits in Go's poller, each key makes the scheduler poll.
+	if err := conn.Block(); err != nil { // A read that waits in Go's network poller would make the scheduler poll at each key.
 		return result, err
 	}
 	return client.Stream(ctx, conn, method, params, func(value V) error {

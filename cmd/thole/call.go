@@ -33,7 +33,8 @@ func dial(cmd *cobra.Command, n need, kind api.ConnKind) (*client.Conn, error) {
 	return connect(cmd, n, kind, hostFlagOf(cmd), false)
 }
 
-// isUrgent reports whether a method helps the user out of a daemon that is full. See [api.Hello.Urgent].
+// isUrgent reports whether a method may connect even when the daemon is full. These methods let the user see or end
+// what fills it. See [api.Hello.Urgent].
 func isUrgent(method string) bool {
 	switch method {
 	case string(api.DaemonStatus), string(api.PaneList), string(api.PaneKill), string(api.RunCancel), string(api.ServerStop):
@@ -97,7 +98,8 @@ func target(args []string) api.Target {
 	return api.Target{Session: ref}
 }
 
-// acrossRestarts makes a call again whenever the daemon goes away during it and another daemon starts soon afterwards.
+// acrossRestarts calls try. If the daemon goes away during the call, it calls try again, and waits up to restartLimit
+// for a new daemon.
 func acrossRestarts(first need, try func(need) error) error {
 	err := try(first)
 	for end := time.Now(); ; <-time.After(redial) {

@@ -67,7 +67,7 @@ func restartCmd() *cobra.Command {
 		Use: "restart", Short: "Replace the daemon with the installed one, and keep every pane", Example: "  thole daemon restart", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			dialer, err := client.Here()
-			if err == nil && sandboxOwner() != "" { // A daemon that started there would be confined too.
+			if err == nil && sandboxOwner() != "" { // A daemon started in an agent's sandbox would be confined too.
 				_, err = dial(cmd, running, api.ConnControl)
 			}
 			if err != nil {

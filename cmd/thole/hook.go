@@ -16,7 +16,8 @@ const (
 	hookVerb = "hook"
 	// hookLimit is how long a hook takes at most, unless the daemon says that it waits for the user.
 	hookLimit = 2 * time.Second
-	// A hook whose daemon ends while it waits tries every redialPause to reach the next one, for at most redialLimit.
+	// If the daemon exits while a hook is waiting, the hook tries to reach a new daemon every redialPause, for at most
+	// redialLimit.
 	redialPause, redialLimit = 200 * time.Millisecond, time.Minute
 	// maxPayload leaves room in a message for the rest of the call.
 	maxPayload = api.MaxMessage - 4<<10
@@ -52,14 +53,14 @@ func runHook(args []string) {
 		})
 	}
 	reply, err := ask()
-	for err != nil && params.Again != "" { // The agent's own prompt works meanwhile.
+	for err != nil && params.Again != "" { // Meanwhile the user can still answer in the agent's terminal.
 		if giveUp.IsZero() {
 			giveUp = time.Now().Add(redialLimit)
 		} else if time.Now().After(giveUp) {
 			return
 		}
 		time.Sleep(redialPause)
-		params.Event = "" // It has been reported.
+		params.Event = "" // The first call has already reported the event.
 		reply, err = ask()
 	}
 	if err == nil && len(reply.Output) > 0 {
@@ -77,7 +78,7 @@ func readPayload() json.RawMessage {
 	go func() {
 		var payload json.RawMessage
 		if json.NewDecoder(io.LimitReader(os.Stdin, maxPayload)).Decode(&payload) != nil {
-			_, _ = io.Copy(io.Discard, os.Stdin) // The agent must not meet a closed pipe.
+			_, _ = io.Copy(io.Discard, os.Stdin) // Drain the input, so that the agent's write does not fail.
 		}
 		read <- payload
 	}()

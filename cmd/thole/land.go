@@ -92,7 +92,8 @@ func runSessionLand(cmd *cobra.Command, p api.LandParams, handOver bool) error {
 	return nil
 }
 
-// printOutcome prints the answer of a sync or a landing, and fails if that left something to mend.
+// printOutcome prints the answer of a sync or a landing, and returns an error if the outcome is a failure, such as a
+// conflict.
 func printOutcome(cmd *cobra.Command, answer any, outcome api.Outcome, message string) (err error) {
 	if wantsJSON(cmd) {
 		err = printJSON(answer)
@@ -122,7 +123,8 @@ func tellAgentOf(cmd *cobra.Command, p api.HandOverParams) {
 func callToIntegrate[P, R any](cmd *cobra.Command, step string, method api.Method[P, R], params P) (R, error) {
 	result, err := callSlowly(cmd, step, method, params)
 	if dialer, failure := client.Here(); errors.Is(err, client.ErrLost) && failure == nil && dialer.Crashed() {
-		// A new daemon undoes or finishes the operation before it answers, so nobody meets a session that is halfway.
+		// Start a new daemon. It undoes or finishes the operation before it answers, so the session is not left half
+		// synced or half landed.
 		if _, failure := call(cmd, starting, api.DaemonStatus, api.None{}); failure == nil {
 			err = api.Errorf(api.CodeUnavailable, "the daemon went away, and a new one has undone the work, or finished it if it had come far enough; `thole session list` shows which")
 		}

@@ -14,7 +14,8 @@ import (
 	"thole/internal/client"
 )
 
-// afterSetupCmd holds an agent's pane until the session's setup has succeeded, and then becomes the agent.
+// afterSetupCmd runs in an agent's pane. It waits until the session's setup has succeeded, and then replaces itself
+// with the agent.
 func afterSetupCmd() *cobra.Command {
 	return &cobra.Command{
 		Use: "after-setup -- PROGRAM [ARG…]", Short: "Run a program once this session's setup has succeeded",

@@ -9,8 +9,8 @@ import (
 	"thole/internal/environ"
 )
 
-// launchWith is [environ.LaunchVerb]. The keeper starts a pane through it if the pane's umask, nice value or limits
-// differ from the keeper's own. It returns only if it fails.
+// launchWith is [environ.LaunchVerb]. The keeper starts a pane through this verb if the pane's umask, nice value or
+// limits differ from the keeper's own. launchWith returns only if it fails.
 func launchWith(args []string) error {
 	var settings api.ProcessSettings
 	if len(args) < 3 || json.Unmarshal([]byte(args[0]), &settings) != nil {

@@ -54,7 +54,8 @@ func runOpen(cmd *cobra.Command, args []string) error {
 	if err := os.Chdir(focused.Session.Dir); err != nil {
 		return err
 	}
-	// A process with this variable is ended with its pane, and a desktop editor should outlive the pane.
+	// When a pane ends, Thole ends every process that has the pane's THOLE_TREE. A desktop editor should outlive the
+	// pane.
 	_ = os.Unsetenv("THOLE_TREE")
 	// VISUAL may hold a whole command line, so run it through a shell, as git does.
 	return syscall.Exec("/bin/sh", []string{"sh", "-c", "exec " + editor + " ."}, os.Environ())

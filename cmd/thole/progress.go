@@ -63,13 +63,13 @@ func (p *progress) draw(elapsed time.Duration, detail string) {
 	if detail != "" {
 		line += ": " + detail
 	}
-	// No character takes more cells than bytes, so the line does not wrap.
+	// Shorten counts bytes. No character is wider in cells than it is long in bytes, so the line does not wrap.
 	fmt.Fprint(os.Stderr, "\r", text.Shorten(text.Line(line), width-1), "\x1b[K")
 	p.shown = true
 }
 
-// take shows a line from the daemon. A running check's reports only replace each other. Other lines stay, and are
-// also printed where there is no terminal.
+// take shows a line from the daemon. A line about a running check replaces the step in the progress line. Any other
+// line is printed permanently, even if standard error is not a terminal.
 func (p *progress) take(line, step string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

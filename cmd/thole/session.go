@@ -37,7 +37,7 @@ func sessionCmd() *cobra.Command {
 		},
 	)
 	for _, verb := range cmd.Commands() {
-		// The new session is of the same project as the one that the flag names.
+		// For `session new`, --session chooses the project: the new session joins the project of the named session.
 		if strings.Contains(verb.Use, "[SESSION") || verb.Name() == "new" {
 			withSession(verb)
 		}
@@ -45,7 +45,7 @@ func sessionCmd() *cobra.Command {
 	return cmd
 }
 
-// runSessionPath prints a host's folder as HOST:PATH, so that nobody changes to a folder of the same name here.
+// runSessionPath prints a host's folder as HOST:PATH, so that cd does not enter a local folder with the same path.
 func runSessionPath(cmd *cobra.Command, args []string) error {
 	info, err := call(cmd, starting, api.SessionInfo, target(args))
 	if err != nil {

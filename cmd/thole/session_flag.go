@@ -23,8 +23,8 @@ func (f *sessionFlag) Set(value string) error {
 	return nil
 }
 
-// withSession gives the --session flag to a verb that goes by the directory or, for a mere group, to each of its verbs.
-// [stream] puts the flag's value into the verb's calls.
+// withSession adds the --session flag to a verb that otherwise finds its session from the current directory. If cmd is
+// only a group of verbs, each verb gets the flag. [stream] puts the flag's value into the verb's calls.
 func withSession(cmd *cobra.Command) *cobra.Command {
 	if !cmd.Runnable() {
 		for _, verb := range cmd.Commands() {
@@ -62,7 +62,8 @@ func applySession(cmd *cobra.Command, params any) error {
 	return nil
 }
 
-// useSessionsHost sends the verb's calls to the host in --session HOST:SESSION, also those that name no session.
+// useSessionsHost sends the verb's calls to the host in --session HOST:SESSION. That includes calls whose parameters
+// have no session.
 func useSessionsHost(cmd *cobra.Command) error {
 	host, _ := api.SplitHost(sessionOf(cmd).Session)
 	return useHost(cmd, host)

@@ -10,8 +10,9 @@ import (
 	"thole/internal/api"
 )
 
-// The function tcd for each shell. It completes the same names as `thole session path`. A shell drops all the newlines at
-// the end of a command's output, so each function ends the path with a slash.
+// The function tcd for each shell. It completes the same names as `thole session path`. A shell drops all the newlines
+// at the end of a command's output, so each function adds a slash after the path. That protects a folder name that ends
+// in a newline.
 const (
 	posixInit = `tcd() {
   local dir

@@ -70,8 +70,9 @@ func relaySuspend(cmd *cobra.Command, run api.RunChunk) {
 	}()
 }
 
-// relayInput passes standard input to a run that could not be given the file itself, such as a run on a host. If the input can be
-// peeked at, it consumes only as much as the task has read. end waits until those bytes have been consumed.
+// relayInput passes standard input to a run that could not be given the file itself, such as a run on a host. If the
+// input can be peeked at, relayInput consumes only as much as the task has read. The returned function waits until
+// those bytes have been consumed.
 func relayInput(cmd *cobra.Command, run api.RunChunk) (end func()) {
 	var sending sync.Mutex
 	go func() {
@@ -89,7 +90,8 @@ func relayInput(cmd *cobra.Command, run api.RunChunk) (end func()) {
 			}
 			sending.Unlock()
 			if api.CodeOf(err) == api.CodeUnavailable {
-				// Nobody knows how many of those bytes the task got, so its input can be neither continued nor ended.
+				// It is unknown how many of the bytes reached the task, so neither sending more nor ending the input is
+				// safe. Cancel the run.
 				_ = whileAway(returnLimit, func() error {
 					_, err := call(cmd, running, api.RunCancel, api.RunParams{ID: run.ID})
 					return err

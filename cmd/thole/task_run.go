@@ -25,9 +25,9 @@ const (
 type followedRun struct {
 	cmd     *cobra.Command
 	streams api.Follow
-	// at says which run it is, once it has started, and how much of its output has been printed.
+	// at identifies the run, once it has started, and says how much of its output has been printed.
 	at api.RunFollowParams
-	// heard says that the daemon has sent something since it was last lost.
+	// heard says that the daemon has sent something since the connection was last lost.
 	heard bool
 	// endInput stops relaying input, and restores the terminal.
 	endInput func()
@@ -85,7 +85,7 @@ func (r *followedRun) show(c api.RunChunk) (err error) {
 	return err
 }
 
-// resume follows the run to its end, through any number of daemons and links.
+// resume follows the run to its end, reconnecting whenever the daemon restarts or the link to a host drops.
 func (r *followedRun) resume() (api.RunReport, error) {
 	for lost := time.Now(); ; <-time.After(redial) {
 		var report api.RunReport

@@ -12,7 +12,8 @@ import (
 	"thole/internal/shellenv"
 )
 
-// diagnoseLimits checks whether the daemon or its keeper is worse off than the user's terminal, whose settings are own.
+// diagnoseLimits checks whether the daemon or its keeper has a higher nice value or lower hard limits than the user's
+// terminal. own has the terminal's settings.
 func diagnoseLimits(ctx context.Context, h home.Home, own api.ProcessSettings) health.Finding {
 	status, err := daemonStatus(ctx, h)
 	if err != nil || status.Inherited.Limits == nil {

@@ -27,7 +27,8 @@ func main() {
 
 func run(args []string) error {
 	if len(args) == 1 && args[0] == "keeper" {
-		// Starting the daemon's packages leaves garbage, and the keeper allocates too little to set off a collection.
+		// Initialising the daemon's packages leaves garbage behind. The keeper allocates too little to trigger a
+		// collection, so force one.
 		go debug.FreeOSMemory()
 		return keeper.Run()
 	}
@@ -37,7 +38,8 @@ func run(args []string) error {
 		}
 		return nil
 	}
-	// If the daemon's parent ignored these signals, handling them also keeps child processes from inheriting that.
+	// The daemon's parent may have set these signals to be ignored. Handling them also stops child processes from
+	// inheriting that setting.
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	h, err := home.Find()
