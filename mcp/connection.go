@@ -15,7 +15,8 @@ import (
 	"thole/internal/rpc"
 )
 
-// A connection is one agent. It replaces the library's stdio server, which keeps its one session in a global variable.
+// A connection is the MCP connection of one agent. It replaces the library's stdio server, which keeps its one session
+// in a global variable.
 type connection struct {
 	sock     rpc.Socket
 	dispatch api.Dispatch
@@ -28,7 +29,8 @@ type connection struct {
 	client       mcpgo.Implementation
 	capabilities mcpgo.ClientCapabilities
 	running      map[string]context.CancelFunc
-	// wantsRoots says that the agent's directory names no project, and that the client is yet to be asked.
+	// wantsRoots says that the agent's directory names no project, and that the client has not yet been asked for its
+	// roots.
 	wantsRoots bool
 	questions  map[string]chan api.Message
 	asked      int
@@ -144,8 +146,8 @@ func (*connection) Initialize() {}
 // Initialized is always true: under the newest protocol there is no handshake.
 func (*connection) Initialized() bool { return true }
 
-// NotificationChannel is nil: the tools never change, and a call writes its progress directly, so that it
-// precedes the result.
+// NotificationChannel is nil: the tools never change, and a call writes its progress directly, so that the progress
+// arrives before the result.
 func (*connection) NotificationChannel() chan<- mcpgo.JSONRPCNotification { return nil }
 
 func (c *connection) GetClientInfo() mcpgo.Implementation {

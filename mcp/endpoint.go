@@ -40,7 +40,8 @@ func New(log *slog.Logger, listed func(api.Caller)) *Endpoint {
 				err = errors.New("the daemon stopped during the call; check whether it took effect, then call again")
 			}
 			if err != nil {
-				// Not every agent passes on isError, so the text says it too. It may quote an argument of any size.
+				// Not every agent passes on isError, so the text starts with "Error:" too. The text is cut because it
+				// may quote an argument of any size.
 				result = mcpgo.NewToolResultError(text.Elide(fitPage("Error: "+err.Error()), api.MaxAnswer))
 			}
 			return result, nil
@@ -65,7 +66,7 @@ func (e *Endpoint) call(ctx context.Context, t Tool, request mcpgo.CallToolReque
 		result, err := c.dispatch(ctx, caller, t.Method, params, progress)
 		content, ok := result.(api.Content)
 		if err == nil && !ok {
-			content.Whole = true // It is cut here.
+			content.Whole = true // fit cuts the text, so fitPage must not cut it again.
 			content.Text, err = fit(result, cut)
 		}
 		return content, err
@@ -92,7 +93,7 @@ func (e *Endpoint) call(ctx context.Context, t Tool, request mcpgo.CallToolReque
 	return result, nil
 }
 
-// identify returns the caller, named by what the client says of itself.
+// identify returns the caller, with the agent's name and conversation that the MCP client reports.
 func (c *connection) identify(ctx context.Context, request mcpgo.CallToolRequest) api.Caller {
 	c.mu.Lock()
 	caller, client := c.caller, c.client.Name

@@ -10,9 +10,9 @@ import (
 
 // fittedTool is [tool] for a method whose result may be larger than [api.MaxAnswer].
 //
-// limit, which may be nil, changes the parameters so that the method reads little more than an answer holds.
-// cut returns the result with its long parts cut to about room bytes, and says in it what is missing and how
-// to get that. It must not change the result that it is given, in which secret values are already masked.
+// limit, which may be nil, changes the parameters so that the method reads little more than an answer holds. cut
+// returns the result with its long parts cut to about room bytes, and with a note on what is missing and how to get it.
+// cut must not modify the result that it is given. Secret values in that result are already masked.
 func fittedTool[P, R any](name string, method api.Method[P, R], effect Effect, limit func(*P), cut func(p P, result R, room int) R, description string) Tool {
 	t := tool(name, method, effect, description)
 	t.prepare = func(params []byte) ([]byte, func(any, int) any) {

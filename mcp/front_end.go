@@ -2,7 +2,7 @@ package mcp
 
 import "thole/internal/api"
 
-// frontEndTools are the browser tools that look behind a page or change its surroundings.
+// frontEndTools are the browser tools that inspect a page's requests and styles, fake responses, or emulate a device.
 func frontEndTools() []Tool {
 	return []Tool{
 		tool("browser_requests", api.BrowserRequests, Reads|Reaches, "List the page's requests, or with id show one's headers and bodies."),

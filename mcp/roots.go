@@ -18,8 +18,9 @@ const (
 	rootsLimit    = 5 * time.Second
 )
 
-// askForRoots returns the result that asks the client for its roots, if they are needed to find the
-// agent's session. The call then comes again with the answer, whose first folder becomes the agent's directory.
+// askForRoots returns a result that asks the client for its roots (its workspace folders), if they are needed to find
+// the agent's session. The client then repeats the call with the roots, and the first folder becomes the agent's
+// directory.
 func (c *connection) askForRoots(ctx context.Context, request mcpgo.CallToolRequest) *mcpgo.CallToolResult {
 	c.mu.Lock()
 	defer c.mu.Unlock()

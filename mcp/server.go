@@ -41,7 +41,8 @@ const logLineBytes = 1000
 
 func limitLog(p *api.ServerLogParams) { p.MaxBytes, p.LineBytes = api.MaxAnswer, logLineBytes }
 
-// cutLog keeps the last lines, or with since the first ones. The cursor then moves back to the first line left out.
+// cutLog keeps the last lines. If the call gives since, it keeps the first lines instead, and moves the cursor back to
+// the first line that was left out.
 func cutLog(p api.ServerLogParams, log api.ServerLog, room int) api.ServerLog {
 	var count int
 	log.Text, count = keepLines(log.Text, room, logLineBytes, p.Since == nil)

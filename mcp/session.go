@@ -37,7 +37,7 @@ func cutLanding(_ api.LandParams, landing api.Landing, room int) api.Landing {
 	return landing
 }
 
-// cutInfo gives each part a share of the room. The excerpt also gets some of what the selection leaves.
+// cutInfo gives each part a share of the room. The shorter the selection is, the more room the excerpt gets.
 func cutInfo(_ api.Target, info api.Info, room int) api.Info {
 	if older := len(info.Tabs) - room/280; older > 0 {
 		info.Tabs = info.Tabs[older:]
@@ -76,7 +76,8 @@ func cutInfo(_ api.Target, info api.Info, room int) api.Info {
 	return info
 }
 
-// cutExcerpt keeps the lines nearest to the cursor, or of a long line the text around the cursor.
+// cutExcerpt keeps the lines nearest to the cursor. If the cursor's line alone is too long, it keeps the text around
+// the cursor.
 func cutExcerpt(file *api.File, room int) {
 	lines := strings.Split(file.Excerpt, "\n")
 	cursor := min(max(file.Line-file.ExcerptLine, 0), len(lines)-1)

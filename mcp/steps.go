@@ -115,7 +115,7 @@ func runSteps(ctx context.Context, params []byte, run func(context.Context, Tool
 	return api.Content{Text: cmp.Or(all.String(), "Done."), Whole: whole}, images, nil
 }
 
-// progressOf says which other steps ran, when the one at index failed did not succeed.
+// progressOf describes which other steps ran. failed is the index of the step that failed.
 func progressOf(failed, total int) (said string) {
 	if failed == 1 {
 		said = " after step 1 ran"
@@ -128,10 +128,11 @@ func progressOf(failed, total int) (said string) {
 	return said
 }
 
-// A joinedAnswer holds the answers of several steps, with all of the pages' text in one element.
+// A joinedAnswer holds the answers of several steps, with all of the pages' text inside one pair of [api.PageTag] tags.
 type joinedAnswer struct{ page, notes []string }
 
-// add takes an answer apart. The label goes before its text from the page, and before each of its notes.
+// add splits a step's answer into the page's text and Thole's notes. It puts the label before the page's text, and
+// before each note.
 func (j *joinedAnswer) add(label, answer string) {
 	before, rest, _ := strings.Cut(answer, pageOpening)
 	page, after, _ := strings.Cut(rest, pageClosing)
