@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	// MaxAssets is how many files a page may take along. With the page they may have [api.MaxShare] bytes.
+	// MaxAssets is how many files may be copied with a shared page. The page and those files may total [api.MaxShare]
+	// bytes.
 	MaxAssets = 5000
 	// maxLookups is how many paths are tried for one page, whether or not they exist.
 	maxLookups = 10 * MaxAssets
@@ -29,7 +30,7 @@ var (
 	errNoRoom  = fmt.Errorf("past the limit of %d files and %d MiB", MaxAssets, api.MaxShare>>20)
 )
 
-// A Source is a folder from which a page may take files along.
+// A Source is a folder from which a shared page's assets may be copied.
 type Source struct {
 	// Root is the folder's real path.
 	Root   string
@@ -62,7 +63,7 @@ func (s Source) Open(name string) (*os.File, fs.FileInfo, error) {
 type Assets struct {
 	// Names are their paths from the source's root, as the pages spell them.
 	Names []string
-	// leftOut has the paths of those that cannot be taken along, by the reason.
+	// leftOut has the paths of the assets that cannot be copied, grouped by the reason.
 	leftOut map[error][]string
 }
 
@@ -79,7 +80,8 @@ type search struct {
 	scripted bool
 }
 
-// AssetsOf finds the assets of an open file. A page outside the root has none, though it may lack some.
+// AssetsOf finds the assets of an open file. For a page outside the root no assets are copied, but the files that it
+// refers to are reported as left out.
 func (s Source) AssetsOf(page *os.File, size int64) Assets {
 	name, err := filepath.Rel(s.Root, page.Name())
 	if err != nil || !isHTML(name) && !isMarkdown(name) {
@@ -88,7 +90,8 @@ func (s Source) AssetsOf(page *os.File, size int64) Assets {
 	f := &search{Source: s, Assets: Assets{leftOut: map[error][]string{}}, page: name, room: api.MaxShare - size, seen: map[string]bool{name: true}}
 	f.read(name, page, size)
 	f.takePending()
-	// A script can compute the names of its data. A report that has a folder of its own keeps that data there.
+	// A script can compute file names, which this search cannot find. So for an index.html in a folder of its own, such
+	// as a generated report, also take the folder's other web files.
 	if f.scripted && filepath.Base(name) == "index.html" && filepath.Dir(name) != "." && filepath.IsLocal(name) {
 		f.queueFolder(filepath.Dir(name))
 		f.takePending()
@@ -113,13 +116,14 @@ func (f *search) read(name string, file *os.File, size int64) {
 	}
 	for _, r := range references(data[:n]) {
 		f.queue(f.target(name, pathOf(r.address, base)), r.role)
-		if r.role == guessed { // A script's addresses start from the page, unless they are imports.
+		if r.role == guessed { // An address in a script is relative to the page, unless it is an import.
 			f.queue(f.target(f.page, pathOf(r.address, f.base)), guessed)
 		}
 	}
 }
 
-// target returns the path from the root that a path in a file stands for, or "" if there is none to look up.
+// target resolves a path that appears in the file from, and returns it relative to the root. It returns "" if there is
+// nothing to look up.
 func (f *search) target(from, path string) string {
 	switch {
 	case path == "" || len(f.seen) >= maxLookups:
@@ -132,8 +136,8 @@ func (f *search) target(from, path string) string {
 	return f.locate(f.page, path)
 }
 
-// locate returns the path from the root for a path that starts at the top of a page's site, such as /assets/app.js.
-// A page does not say which folder that is, so it is taken to be the nearest one above the page that has the file.
+// locate resolves a site-absolute path, such as /assets/app.js, and returns it relative to the root. A page does not
+// say which folder is the top of its site, so locate uses the nearest folder above the page that has the file.
 func (s Source) locate(page, path string) string {
 	for dir := filepath.Dir(page); ; dir = filepath.Dir(dir) {
 		name := filepath.Join(dir, filepath.Clean(path))

@@ -41,9 +41,10 @@ func Open(path string) (*os.File, fs.FileInfo, error) {
 	return file, info, err
 }
 
-// keep stores file below dir, with the same name and modification time. The copy is read-only, so that nobody edits
-// it in place of the original. A session has one folder for each content, whose name begins with the size. If any
-// session has the content already, under any name, the copy is a hard link to it.
+// keep stores file below dir, with the same name and modification time. The copy is read-only, so that nobody edits it
+// in place of the original. A session has one folder for each distinct content, and the folder's name begins with the
+// file's size. If any session already has a file with this content, under any name, the copy is a hard link to that
+// file.
 func keep(dir string, file *os.File, info fs.FileInfo) (string, error) {
 	prefix := fmt.Sprint(info.Size(), "-")
 	twin := findCopy(dir, prefix+"*/*", file)
@@ -114,7 +115,8 @@ func sameContent(file *os.File, path string) bool {
 	}
 }
 
-// KindOf returns a file's kind by its extension, as viewers do. With a line, an HTML or SVG file counts as text.
+// KindOf returns a file's kind by its extension, as viewers do. If the share names a line, an HTML or SVG file counts
+// as text.
 func KindOf(file *os.File, line int) api.ShareKind {
 	switch strings.ToLower(filepath.Ext(file.Name())) {
 	case ".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".bmp", ".ico":

@@ -18,7 +18,7 @@ type reference struct {
 	role    role
 }
 
-// A role says how much a page needs what a reference names. The most needed are kept first.
+// A role says how much a page needs a referenced file. The most needed files are copied first.
 type role int
 
 const (
@@ -110,7 +110,8 @@ func isRemote(address string) bool {
 	return strings.Contains(first, ":") || strings.HasPrefix(address, "//")
 }
 
-// pathOf returns the path that an address has in a page with a base, or "" if the address names no file on the page's site.
+// pathOf resolves an address against the page's base address, and returns the path. It returns "" if the address names
+// no file on the page's site.
 func pathOf(address, base string) string {
 	address, base = withoutQuery(strings.TrimSpace(address)), withoutQuery(base)
 	if address == "" || isRemote(address) || isRemote(base) {
@@ -205,8 +206,9 @@ func isWebFile(name string) bool {
 		".woff", ".woff2", ".ttf", ".otf", ".eot", ".mp4", ".webm", ".mp3", ".wav", ".ogg", ".pdf")
 }
 
-// MayAccompany reports whether a file is of a type that a page from another machine may bring along. Editors and their
-// tools run some of the files that they find beside a text file, such as a formatter's settings.
+// MayAccompany reports whether a file is of a type that a page from another machine may bring along. Other types are
+// refused because editors and their tools run some files that they find beside an open text file, such as a formatter's
+// settings.
 func MayAccompany(page, name string) bool {
 	return isMarkdown(page) && isImage(name) || isHTML(page) && isWebFile(name)
 }

@@ -20,7 +20,8 @@ import (
 // maxServed is the largest file that the browser gets. Encoded, it must fit in one message to Chromium, of 100 MiB.
 const maxServed = 64 << 20
 
-// addressKey gives a copy one address for as long as the daemon runs.
+// addressKey is hashed into each copy's address. It makes the address unguessable, and stable for as long as the daemon
+// runs.
 var addressKey = rand.Text()
 
 // A site is the copy that an address stands for: its folder, and the shared page's path from there.
@@ -61,7 +62,8 @@ func (s *Shares) Read(address *url.URL) ([]byte, error) {
 		return nil, errors.New("this address has expired; open the page again from Shared files")
 	}
 	source, name := Source{Root: served.(site).root, Secret: s.Secret}, strings.TrimPrefix(address.Path, "/")
-	// The browser asks in the same way for a relative path, which it has resolved, and for one from the top of the site.
+	// The browser has already resolved the page's relative paths, so they look the same as site-absolute paths such as
+	// /assets/app.js. Try the path from the root first, and then as a site-absolute path.
 	if !files.Exists(filepath.Join(source.Root, name)) {
 		name = source.locate(served.(site).page, address.Path)
 	}

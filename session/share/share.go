@@ -51,7 +51,7 @@ type Shares struct {
 	Session func(api.SessionID) (api.Session, bool)
 
 	showing sync.WaitGroup
-	// storing serialises the changes to the copies, so that none is erased while a new share takes it up.
+	// storing serialises the changes to the copies, so that none is erased while a new share is reusing it.
 	storing sync.Mutex
 	// served maps the host of each address that [Shares.Address] has given to its [site].
 	served sync.Map

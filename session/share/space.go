@@ -19,8 +19,8 @@ const (
 	maxBytes  = 1 << 30
 )
 
-// surplus returns how many of a session's shares must go, the oldest first, and the folders that only those use.
-// Shares with the same content have the same folder, which counts once. The copies are below root.
+// surplus returns how many of a session's oldest shares must be erased to meet the limits, and the folders that only
+// those shares use. Shares with the same content have the same folder, which counts once. The copies are below root.
 func surplus(shares []api.Share, root string) (count int, folders []string) {
 	seen := map[string]bool{}
 	var size int64
@@ -86,7 +86,8 @@ func (s *Shares) EraseClosed(ctx context.Context, chosen func(api.SessionID) boo
 	return errors.Join(errs...)
 }
 
-// erase removes the files of a session before their records, since on a full disk that makes room for the store.
+// erase removes the files of a session before their records, because on a full disk the store needs that space to
+// delete the records.
 func (s *Shares) erase(ctx context.Context, id string) error {
 	s.storing.Lock()
 	defer s.storing.Unlock()

@@ -87,8 +87,9 @@ func folderOf(dir, path string) string {
 
 func isTree(folder string) bool { return strings.HasPrefix(filepath.Base(folder), treePrefix) }
 
-// sourceOf returns the folder from which a file that a session shares may take its assets. A copy that is shared
-// again, as one is to bring it to another machine, takes those that were kept with it.
+// sourceOf returns the folder from which a file that a session shares may take its assets. A stored copy can itself be
+// shared again, for example to bring it to another machine. Its assets then come from the folder in which it was
+// stored.
 func (s *Shares) sourceOf(session api.Session, path string) Source {
 	dir, _ := files.RealPath(s.folder(session.ID)) // There is none until something is shared.
 	if folder := folderOf(dir, path); dir != "" && isTree(folder) {
@@ -122,7 +123,8 @@ func unchanged(source, copied string) bool {
 	if now.ModTime().Equal(then.ModTime()) {
 		return true
 	}
-	// A file may have been written again with the same content, and copies with the same content have one time.
+	// A different time does not prove a change. The file may have been rewritten with the same content, and copies with
+	// the same content are hard links that share one modification time.
 	file, err := files.Open(copied)
 	if err != nil {
 		return false
