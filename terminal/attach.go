@@ -16,7 +16,7 @@ const (
 	reportFocus = "\x1b[?1004h"
 )
 
-// A client is an attached terminal. Its pane's lock guards it.
+// A client is an attached terminal. The pane's mu guards its fields.
 type client struct {
 	api.PaneClient
 	size api.Size
@@ -43,10 +43,10 @@ func (p *pane) join(open api.Attach, caller api.Caller) *client {
 	p.mu.Lock()
 	if open.Held != nil {
 		c.held = vt.Mark(*open.Held)
-	} else if open.Again { // What it holds is unknown, so its scrollback is replaced.
+	} else if open.Again { // We cannot tell which lines the terminal has, so its scrollback is replaced.
 		c.output = []byte("\x1b[?1047l\x1b[3J")
 	}
-	if !open.Again && c.held < p.term.Marks().Cleared { // The user's own lines have come since, and must not be erased.
+	if !open.Again && c.held < p.term.Marks().Cleared { // A repaint from this mark would erase the user's own lines too.
 		c.held = 0
 	}
 	p.clients = append(p.clients, c)
@@ -69,7 +69,8 @@ func (p *pane) leave(c *client) {
 	p.resizeToClients()
 }
 
-// wantedSizeLocked returns the size of the client that was used last or, if none has been, that attached last.
+// wantedSizeLocked returns the size of the client that was used last. If no client has been used, it returns
+// the size of the client that attached last.
 func (p *pane) wantedSizeLocked() api.Size {
 	size, used := p.info.Size, time.Time{}
 	for _, c := range p.clients {
@@ -82,7 +83,7 @@ func (p *pane) wantedSizeLocked() api.Size {
 
 func (p *pane) resizeToClients() { p.resize(p.wantedSizeLocked) }
 
-// use gives the pane the size of a client that the user has turned to.
+// use records that the user is working in client c, and resizes the pane to fit c.
 func (p *pane) use(c *client) {
 	p.mu.Lock()
 	c.used = time.Now()
@@ -129,7 +130,8 @@ func (p *pane) handleFrame(c *client, kind api.Frame, payload []byte) {
 			p.publishLocked(api.EventPaneFocus)
 		}
 		p.mu.Unlock()
-		// Some terminals repeat their report at each paint. Two of those must not take turns for ever.
+		// Some terminals repeat their focus report at each paint. Only a change of focus counts, or two such
+		// terminals would take turns at resizing the pane for ever.
 		if changed && focused {
 			p.use(c)
 		}

@@ -100,7 +100,7 @@ func (ps *Panes) WaitFor(ctx context.Context, params api.WaitParams) (api.Pane, 
 func (ps *Panes) AwaitAnswer(ctx context.Context, id api.PaneID) {
 	p, err := ps.find(id)
 	if err == nil {
-		_ = p.await(ctx, func() bool { return !p.Asking }) // The caller treats all three ends alike.
+		_ = p.await(ctx, func() bool { return !p.Asking }) // The caller treats all three outcomes alike.
 	}
 }
 

@@ -16,17 +16,18 @@ import (
 const (
 	// maxDraft is how many characters of a draft are remembered.
 	maxDraft = 4096
-	// draftEcho is how long typed text is believed without being on the screen.
+	// draftEcho is how long typed text counts as a draft even though the screen does not show it.
 	draftEcho = 2 * time.Second
 	ctrl      = 0x1f
 )
 
-// A draft is what has been typed at a program's prompt and not submitted. No agent reports that, so it is worked out
-// from the keys. In doubt there is a draft, since a message that waits does less harm than one that submits other text.
-// The text stays in memory.
+// A draft is what has been typed at a program's prompt and not submitted. No agent reports its draft, so Thole works it
+// out from the keys. When unsure, Thole assumes that there is a draft: delaying a message does less harm than
+// submitting the user's unfinished text with it. The text is never written to disk.
 type draft struct {
 	text []rune
-	// unknown says that the prompt may hold text that is not in text, such as a prompt that an interrupt put back.
+	// unknown says that the prompt may hold more than the text field does. For example, an agent may put the
+	// last prompt back after an interrupt.
 	unknown bool
 	// recalled counts the steps back into the program's history.
 	recalled int
@@ -44,7 +45,8 @@ var escapeSequence = regexp.MustCompile(`^\x1b(?:\[([0-?]*)[ -/]*([@-~])|O([@-~]
 
 func (d *draft) exists() bool { return len(d.text) > 0 || d.unknown || d.recalled > 0 }
 
-// note follows some input. inTurn says that the program is at work, so Escape or Ctrl-C interrupts it.
+// note updates the draft for the typed keys. inTurn says that the program is at work, so Escape or Ctrl-C
+// interrupts it.
 func (d *draft) note(keys []byte, inTurn bool) {
 	for len(keys) > 0 {
 		var match [][]byte
@@ -87,16 +89,16 @@ func (d *draft) sequence(match [][]byte, inTurn bool) {
 	}
 }
 
-// modified follows a key that was sent as its code and its modifiers.
+// modified updates the draft for a key that was sent as its code and its modifiers.
 func (d *draft) modified(code, modifiers string, inTurn bool) {
 	const shift, alt, control, release = 1, 2, 4, "3"
 	code, _, _ = strings.Cut(code, ":")
 	modifiers, event, _ := strings.Cut(modifiers, ":")
 	number, err := strconv.ParseInt(code, 10, 32)
-	held, _ := strconv.Atoi(modifiers) // Without a number, none is held.
+	held, _ := strconv.Atoi(modifiers) // Without a number, no modifier is held.
 	key, held := rune(number), max(held-1, 0)
 	switch {
-	case err != nil || event == release || unicode.Is(unicode.Co, key): // Keys without a character have private codes.
+	case err != nil || event == release || unicode.Is(unicode.Co, key): // Keys without a character have private-use code points.
 	case key == '\r' && held&(shift|alt|control) != 0:
 		d.add('\n')
 	case key == 0x7f && held&(alt|control) != 0:
@@ -178,7 +180,8 @@ func (d *draft) showsOn(screen string) bool {
 	})
 }
 
-// noteDraft follows input that is about to be typed. What is typed at a question does not reach the prompt.
+// noteDraft updates the draft for input that is about to be typed. What is typed at a question does not reach
+// the prompt.
 func (p *pane) noteDraft(keys []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

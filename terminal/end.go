@@ -17,12 +17,13 @@ const (
 	killGrace = 3 * time.Second
 	// reportLimit is how long the keeper gets to report the exit of a process that has been killed.
 	reportLimit = 5 * time.Second
-	// A process that ends within shutdownWindow of its keeper is taken to have ended with the machine.
+	// If a process ends within shutdownWindow of its keeper's death, Thole assumes that the machine is
+	// shutting down.
 	shutdownWindow = 5 * time.Second
 	// An ended pane stays readable for keepEnded, unless maxEnded others have ended since.
 	keepEnded = 10 * time.Minute
 	maxEnded  = 64
-	// expiryDelay lets panes that end together share one look at the processes.
+	// expiryDelay lets panes that end together share one scan of the process table.
 	expiryDelay = 100 * time.Millisecond
 )
 
@@ -149,7 +150,8 @@ func (p *pane) end(code int, record bool) {
 	if err != nil {
 		ps.opts.Log.Error("recording a pane's end", "pane", p.id, "error", err)
 	}
-	// On a full disk, the keeper has the exit code for the next daemon until it can be recorded.
+	// If the disk is full, keep trying. Until the exit code is recorded, the keeper holds it for the next
+	// daemon.
 	for pause := 100 * time.Millisecond; err != nil; pause = min(2*pause, time.Minute) {
 		select {
 		case <-time.After(pause):

@@ -45,7 +45,7 @@ type keyboard struct {
 	// waiting holds the user's input that has not fitted into the PTY yet.
 	waiting []byte
 
-	// The pane's mu guards draft, and inputs, which counts the times that anything was typed.
+	// The pane's mu guards draft and inputs. inputs counts the times that anything was typed.
 	draft  draft
 	inputs int
 	// answered has the last lines of the dialog in which a key was last typed. The pane's mu guards it.
@@ -99,7 +99,8 @@ func (p *pane) guardFor(caller api.Caller) func() error {
 	return func() error { return p.admit(caller.Agent) }
 }
 
-// admit refuses an agent's input at a question, and otherwise records who types. The user has no agent's name.
+// admit refuses an agent's input while the pane asks a question. Otherwise it records who is typing. agent is
+// empty for the user.
 func (p *pane) admit(agent string) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -143,7 +144,7 @@ func (p *pane) sendKey(ctx context.Context, name string, guard func() error) err
 		if err := p.pauseBeforeEnter(ctx); err != nil {
 			return err
 		}
-		if err := p.awaitLoaded(ctx); err != nil { // It may have drawn its prompt only since the text was sent.
+		if err := p.awaitLoaded(ctx); err != nil { // The program may only now have drawn a prompt that shows it is loading.
 			return err
 		}
 		p.textSentAt = time.Time{}

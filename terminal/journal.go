@@ -14,8 +14,8 @@ import (
 	"thole/internal/files"
 )
 
-// The kinds of record in a journal. Replaying the records rebuilds a pane. A checkpoint replaces them
-// with the few that paint the pane's current state.
+// The kinds of record in a journal. Replaying the records rebuilds a pane. A checkpoint replaces all
+// the records with a few that paint the pane's current state.
 const (
 	recordOutput api.Frame = 'o'
 	recordSize   api.Frame = 'z' // an api.Size as JSON

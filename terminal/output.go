@@ -50,8 +50,8 @@ func (p *pane) awaitStream() bool {
 	}
 	defer waiter.Close()
 	defer context.AfterFunc(p.reading, func() { waiter.Close() })()
-	// Reading fails while no process has the PTY open. One may open it again, so keep waiting in that
-	// case too.
+	// Reading fails while no process has the PTY open. A process may open it again, so keep waiting
+	// in that case too.
 	return waiter.raw.Read(func(fd uintptr) bool { return p.readUpTo(int(fd), streamSize) }) == nil
 }
 

@@ -31,7 +31,8 @@ type pane struct {
 	// reading ends when the PTY is about to be closed.
 	reading    context.Context
 	endReading context.CancelFunc
-	// killing is set when a kill begins, and killed ends once it has ended the pane's processes.
+	// killing is set when a kill begins, and the context killed is cancelled once the pane's processes are
+	// gone.
 	killing    atomic.Bool
 	killed     context.Context
 	markKilled context.CancelFunc

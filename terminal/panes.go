@@ -47,9 +47,12 @@ type Options struct {
 	LoginEnv func() []string
 	// UserSettings, if set, returns the umask, nice value and limits of a pane that the command line does not start.
 	UserSettings func() api.ProcessSettings
-	// FirstPrompt, if set, returns the agent that a command line starts and the prompt that it gives, or no prompt.
+	// FirstPrompt, if set, returns the agent that a command line starts, and the first prompt in that command
+	// line. prompt is empty if there is none.
 	FirstPrompt func(argv []string) (name, program, prompt string)
-	// Loading, if set, returns a test of whether a full-screen program's screen shows that it takes no input yet, or nil.
+	// Loading, if set, returns a function for the full-screen program that argv runs. The function reports
+	// whether a screen shows that the program takes no input yet. It is nil for a program without such a
+	// test.
 	Loading func(argv []string) func(screen string) bool
 	// SessionAt returns the session of a directory. It is used for a running pane that is missing from
 	// the store.
@@ -67,7 +70,8 @@ type Panes struct {
 	keepers *keeper.Keepers
 	resumed bool
 
-	// launching is held from the start of a process until its pane is in panes, and starting is that pane's id.
+	// launching is held from the start of a process until its pane is in the panes map. Meanwhile starting
+	// holds that pane's id.
 	launching sync.Mutex
 	starting  atomic.Int64
 
@@ -151,8 +155,8 @@ func (ps *Panes) Resume() {
 	}
 }
 
-// PrepareRestart fails unless the panes would outlive this daemon. program is the next daemon's. If byKeeper is set,
-// the keeper starts it once this daemon has closed.
+// PrepareRestart fails unless the panes would outlive this daemon. program is the path of the next daemon. If
+// byKeeper is set, the keeper starts that program once this daemon has closed.
 func (ps *Panes) PrepareRestart(program string, byKeeper bool) error {
 	if err := ps.keepers.Secure(program); err != nil {
 		return err
@@ -185,7 +189,7 @@ func (ps *Panes) Close() (err error) {
 	defer ps.launching.Unlock()
 	if len(ps.Live(0)) == 0 {
 		for _, p := range ps.all() {
-			ps.keepers.Release(p.id) // No keeper stays only for an exit code that could not be recorded.
+			ps.keepers.Release(p.id) // Let the keeper exit, even if an exit code could not be recorded.
 		}
 	}
 	return errors.Join(err, ps.keepers.Close(successor))

@@ -12,7 +12,8 @@ import (
 // previewPause is the least time between two screens of a preview.
 const previewPause = 50 * time.Millisecond
 
-// Preview answers [api.PanePreview]. It is no client of the pane, so it changes neither the pane's size nor its state.
+// Preview answers [api.PanePreview]. A preview does not attach to the pane, so it changes neither the pane's
+// size nor its state.
 func (ps *Panes) Preview(ctx context.Context, call api.Call, target api.PaneTarget) (api.None, error) {
 	p, err := ps.find(target.Pane)
 	if err != nil {

@@ -21,13 +21,14 @@ const (
 
 // A Question is what a program waits for an answer to. It is kept only in memory.
 type Question struct {
-	// Line is the question in a line, with secret values masked. It is empty if the program did not say.
+	// Line is the question as one line, with secret values masked. It is empty if the program did not say.
 	Line string
-	// ID tells the question from the program's others.
+	// ID distinguishes this question from the program's other questions.
 	ID uint64
 	// Queued says that the program's earlier questions are still open. Otherwise this one replaces them.
 	Queued bool
-	// Reported says that the program reports the answer at once, and that Enter may only lead to the next step.
+	// Reported says that the program itself reports when the question is answered. Enter does not close such
+	// a question, because it may only lead to the next step of a form.
 	Reported bool
 }
 
@@ -76,7 +77,8 @@ func (p *pane) sawKeysWhileAskingLocked(kind keyKind) {
 		p.closeQuestionsLocked()
 	case len(p.questions) > 0 && p.questions[0].Reported:
 	case kind == keyEnter && p.Agent != 0 && len(p.questions) <= 1 && !p.tty.canonical():
-		// An agent drops a key that comes just as it asks, so only the screen can tell whether this one answered.
+		// An agent drops a key that comes just as it asks, so only the screen can tell whether this Enter
+		// answered the question.
 		p.dialog, p.entered = lastLines(string(p.term.AppendScreen(nil, false)), dialogLines), true
 		if len(p.dialog) == 0 {
 			p.closeQuestionsLocked()
@@ -126,7 +128,7 @@ func (p *pane) openQuestionLocked(q Question) {
 	if !q.Queued {
 		p.questions = nil
 	}
-	// A form that was left without an answer is followed by no report.
+	// The program sends no report for a form that the user left unanswered, so drop such questions here.
 	p.questions = slices.DeleteFunc(p.questions, func(open Question) bool { return open.Reported })
 	known := slices.ContainsFunc(p.questions, func(open Question) bool { return open.ID == q.ID })
 	if !known && len(p.questions) < maxQuestions {

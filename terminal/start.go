@@ -37,7 +37,8 @@ type Spec struct {
 	// Env defaults to the login shell's environment.
 	Env  []string
 	Size api.Size
-	// Starter also gives the umask, nice value and limits, if it is the command line.
+	// Starter is the caller that starts the pane. If it called from the command line, the pane gets its
+	// umask, nice value and limits.
 	Starter api.Caller
 	// Output receives everything that the program prints, except its queries to the terminal, before
 	// the pane counts as ended. A slow Output blocks the program, and Output must not call back into
@@ -113,9 +114,9 @@ func (ps *Panes) Start(ctx context.Context, spec Spec) (Pane, error) {
 	return info, nil
 }
 
-// AwaitStart waits until the pane that is starting is registered, if the caller may run in it. A new process may call
-// the daemon before that, and must not be mistaken for one outside any pane. Other callers do not wait, since the
-// keeper may be slow.
+// AwaitStart waits until the pane that is starting is registered, if the caller may be running in that pane. A new
+// pane's process may call the daemon before then, and must not be mistaken for a process outside any pane. Other
+// callers do not wait, since the keeper may be slow.
 func (ps *Panes) AwaitStart(c api.Caller) {
 	id := ps.starting.Load()
 	if id != 0 && (environ.Get(c.Env, "THOLE_PANE") == strconv.FormatInt(id, 10) || ps.underUnknownPane(c.PID)) {
@@ -168,7 +169,7 @@ func (ps *Panes) command(spec Spec) (keeper.Command, error) {
 	if ps.opts.HomeRoot != "" {
 		c.Env = append(c.Env, "THOLE_HOME="+ps.opts.HomeRoot)
 	}
-	// A Claude Code that finds this variable takes itself for a part of another, and cannot be resumed.
+	// If Claude Code finds this variable, it acts as the child of another Claude Code, and cannot be resumed.
 	c.Env = shellenv.Without(c.Env, "CLAUDE_CODE_CHILD_SESSION")
 	ps.addSettings(&c, spec.Starter)
 	var err error
@@ -181,8 +182,8 @@ func (ps *Panes) command(spec Spec) (keeper.Command, error) {
 	return c, nil
 }
 
-// addSettings gives a command the umask, nice value and limits of its starter if that is the command line, or
-// else the user's present ones.
+// addSettings sets a command's umask, nice value and limits. They are the starter's if it called from the
+// command line, and otherwise the user's current settings.
 func (ps *Panes) addSettings(c *keeper.Command, starter api.Caller) {
 	switch {
 	case starter.Via == api.ViaCLI && starter.Settings != nil:

@@ -33,12 +33,14 @@ type status struct {
 	Stuck  bool `json:"stuck,omitzero"`
 	// Since is when the wait for the user began, in Unix nanoseconds.
 	Since int64 `json:"since,omitzero"`
-	// Prompt is the start of a first prompt that the agent has not taken yet. Name is that agent's, or the reporting one's.
+	// Prompt is the start of a first prompt that the agent has not taken yet. Name is the name of that agent,
+	// or of the agent that reported this status.
 	Prompt string `json:"prompt,omitempty"`
 	Name   string `json:"name,omitempty"`
 	// AwaitsHook says that only a hook can show that the agent has taken that prompt.
 	AwaitsHook bool `json:"awaits_hook,omitzero"`
-	// Typed is the agent's program, if the user typed it and that prompt at a shell.
+	// Typed holds the letters of the agent's program name, if the user started the agent and its prompt from
+	// a shell.
 	Typed string `json:"typed,omitempty"`
 	// Declared is the state that the program reported, busy or idle. It holds until the next input.
 	Declared api.PaneState `json:"declared,omitempty"`
@@ -54,13 +56,14 @@ func (s status) unanswered() status { return status{Prompt: s.Prompt, Name: s.Na
 type activity struct {
 	status
 	busy bool
-	// questions are the open questions, oldest first. dialog has the screen's last lines from before a key that may
-	// have answered one.
+	// questions are the open questions, oldest first. dialog holds the screen's last lines as they were just before
+	// a key that may have answered a question.
 	questions []Question
 	dialog    []string
-	// entered says that the key was Enter.
+	// entered says that the key for which dialog was saved was Enter.
 	entered bool
-	// afterShell says that the command which the pane's shell runs next may be an agent. typedPID is the last such command.
+	// afterShell says that the pane was at its shell, so the next command may be an agent. typedPID is the
+	// pid of the last command that was checked for being an agent.
 	afterShell bool
 	typedPID   int
 	// progressPID is the foreground process whose progress the pane shows.
@@ -157,7 +160,7 @@ func (p *pane) requestAttentionLocked(message string) {
 	}
 	if !p.Attention {
 		p.Attention, p.Since = true, time.Now().UnixNano()
-		if p.Agent == 0 { // An agent's hook announces the same call.
+		if p.Agent == 0 { // An agent's hook announces the same call for attention.
 			p.announceLocked()
 		}
 	}
@@ -256,8 +259,8 @@ func (p *pane) updateState() {
 	}
 }
 
-// Notify sets the state of the caller's pane. The question goes with [api.NotifyNeedsInput]. It is never
-// journaled, whereas the message is.
+// Notify sets the state of the caller's pane. question is used only with [api.NotifyNeedsInput]. The
+// question is never journaled, but params.Message is.
 func (ps *Panes) Notify(caller api.Caller, params api.NotifyParams, question Question) (api.None, error) {
 	if err := params.Validate(); err != nil {
 		return api.None{}, err

@@ -32,9 +32,9 @@ type stream struct {
 	following bool
 	// painted is set once the terminal's old content has been scrolled away.
 	painted bool
-	// output and backlog hold the bytes for the terminal, and the other frames, that have not been sent yet.
+	// output holds the unsent bytes for the terminal, and backlog holds the other unsent frames.
 	output, backlog []byte
-	// held is how much of the pane's scrollback the terminal has, once it has been sent output.
+	// held is how much of the pane's scrollback the terminal will have once the bytes in output are sent.
 	held vt.Mark
 
 	// These are what the client was last sent.
@@ -46,7 +46,7 @@ type stream struct {
 
 // A floodMeter tells whether output is too fast for terminals.
 type floodMeter struct {
-	// paidUntil is when a terminal that takes floodRate would have taken all the output.
+	// paidUntil is when a terminal that reads floodRate bytes a second would finish the output so far.
 	paidUntil time.Time
 }
 

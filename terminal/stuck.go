@@ -15,9 +15,10 @@ const (
 	promptLookBack = 500
 )
 
-// ExpectTurn says that the named agent was started in a pane with a first prompt. If it comes to rest before it has
-// begun a turn, something such as a dialog has stopped it, and the pane is stuck. An agent has begun once it
-// reports so or shows the prompt. With awaitsHook only the report counts, until a dialog may have turned the hooks off.
+// ExpectTurn says that the named agent was started in a pane with a first prompt. If the agent goes idle before it has
+// begun a turn, something such as a dialog has stopped it, and the pane is stuck. A turn has begun once the agent
+// reports it, or shows the prompt on its screen. With awaitsHook only the report counts. That lasts until the next
+// key, which may answer a dialog that turns the hooks off.
 func (ps *Panes) ExpectTurn(id api.PaneID, name, prompt string, awaitsHook bool) {
 	p, err := ps.find(id)
 	if err != nil {
@@ -31,8 +32,8 @@ func (ps *Panes) ExpectTurn(id api.PaneID, name, prompt string, awaitsHook bool)
 	}
 }
 
-// followTypedAgent expects a turn of an agent that the user has typed at a shell with a prompt. It looks at each command
-// once, when that takes over the terminal.
+// followTypedAgent does what [Panes.ExpectTurn] does, for an agent that the user started from a shell with a first
+// prompt. It checks each command once, when the command puts the terminal in raw mode.
 func (p *pane) followTypedAgent(foreground int, shell, canonical bool) {
 	p.mu.Lock()
 	fresh := p.afterShell && !shell && !canonical && foreground != p.typedPID
@@ -64,8 +65,9 @@ func promptSign(text string) string {
 	return ""
 }
 
-// showsPrompt reports whether a line's letters show a prompt with this sign. A short sign is the whole of the
-// prompt's line, and must end the line, since it could be part of any sentence.
+// showsPrompt reports whether a line's letters show a prompt with this sign. A short sign could be part of
+// any sentence, so it counts only at the end of the line. It is the whole of the prompt's first line, so
+// nothing follows it there.
 func showsPrompt(line, sign string) bool {
 	return strings.HasSuffix(line, sign) || len(sign) >= echoLetters && strings.Contains(line, sign)
 }

@@ -15,7 +15,7 @@ const echoLetters = 12
 // A Delivery is text for an agent's prompt.
 type Delivery struct {
 	Text string
-	// Submit has Enter pressed after the text.
+	// Submit says to press Enter after the text.
 	Submit bool
 	// Now sends the text although the agent is busy, or its prompt may not be empty.
 	Now bool
@@ -42,7 +42,7 @@ func (p *pane) obstacle(d Delivery) (_ api.Obstacle, brief bool) {
 	case d.Now:
 		return "", false
 	case p.answered != nil && p.Declared == "" && mostlyShown(p.answered, string(p.term.AppendScreen(nil, false))):
-		return api.ObstacleAsks, false // An agent may drop the key that answers it, and reports nothing then.
+		return api.ObstacleAsks, false // The dialog still shows: the agent may have dropped the key, which it never reports.
 	case p.busy || p.Prompt != "":
 		return api.ObstacleBusy, p.Declared != api.PaneBusy
 	case d.Submit && p.draft.exists() && p.draft.showsOn(string(p.term.AppendScreen(nil, false))):
@@ -64,7 +64,8 @@ func mostlyShown(lines []string, screen string) bool {
 
 // Deliver pastes text into an agent's prompt, and returns "" once the text shows there. It returns
 // [api.ObstacleUnconfirmed] if the text never shows. In that case the agent may be showing a question that no hook has
-// reported, which ignores pastes and would take Enter as the answer. After any other obstacle, nothing was typed.
+// reported. Such a question ignores pastes and would take Enter as the answer. After any other obstacle, nothing was
+// typed.
 //
 // If a question or other input comes between the text and its Enter, the text stays in the prompt for the user to submit.
 func (ps *Panes) Deliver(ctx context.Context, id api.PaneID, d Delivery) (obstacle api.Obstacle) {

@@ -6,8 +6,8 @@ import (
 	"thole/internal/api"
 )
 
-// Switch tells the terminal in which the user works in a pane to show another pane, and reports whether it did.
-// An editor's terminal belongs to its pane, and is not switched.
+// Switch makes the terminal that was last used with pane from show another pane, and reports whether it did. An
+// editor's terminal belongs to its pane, and is not switched.
 func (ps *Panes) Switch(from api.PaneID, to api.PaneRef) bool {
 	p, err := ps.find(from)
 	if err != nil {

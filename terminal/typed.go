@@ -46,8 +46,9 @@ func (p *pane) typeForUser(keys []byte, countsAsInput bool) {
 	}
 }
 
-// writeBriefly returns how many bytes the program takes without a long wait. Usually no other write is under way,
-// and it starts no timer: that would wake another thread, and delay the key's echo.
+// writeBriefly writes what the program accepts without a long wait, and returns the number of bytes. In the usual
+// case, when no other write is under way, it starts no timer. A timer would wake another thread and delay the
+// key's echo.
 func (p *pane) writeBriefly(keys []byte, check func() error) int {
 	if !p.writing.TryAcquire(1) {
 		ctx, cancel := context.WithTimeout(context.Background(), typingTimeout)

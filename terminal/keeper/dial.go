@@ -18,13 +18,15 @@ import (
 	"thole/internal/socket"
 )
 
-// wakeAfter is how long a keeper may be silent after a hello before the daemon looks for it, to continue it.
+// wakeAfter is how long the daemon waits for the keepers to answer its hello. Then it sends them SIGCONT, in
+// case a signal has stopped them.
 const wakeAfter = 200 * time.Millisecond
 
-// homeMark is an entry in a keeper's environment. It finds a keeper that is stopped, and so cannot tell its pid.
+// homeMark returns the entry that marks a keeper's environment. A stopped keeper cannot report its pid, so
+// the daemon finds it by this entry.
 func homeMark(runtimeDir string) string { return "THOLE_KEEPER=" + runtimeDir }
 
-// wakeAll continues the keepers of the daemon that has this runtime folder and environment.
+// wakeAll sends SIGCONT to the keepers of the daemon that has this runtime folder and environment.
 func wakeAll(runtimeDir string, env []string) {
 	candidates, _ := proc.Named("tholed") // After a failure, the daemon reports that the keeper does not answer.
 	for _, p := range candidates {
@@ -34,8 +36,8 @@ func wakeAll(runtimeDir string, env []string) {
 	}
 }
 
-// startedPaneFor reports whether a process is the parent of a pane of the daemon that has this environment.
-// That finds a keeper of the first release, which has no mark.
+// startedPaneFor reports whether a process is the parent of a pane whose THOLE_HOME and HOME are the same
+// as in env. This finds a keeper of the first release, which has no [homeMark].
 func startedPaneFor(pid int, env []string) bool {
 	children, _ := proc.Children(pid) // After a failure there are none.
 	return slices.ContainsFunc(children, func(child proc.Process) bool {
@@ -46,7 +48,7 @@ func startedPaneFor(pid int, env []string) bool {
 }
 
 // dial connects to a running keeper and returns the panes that it holds. If this process dies, the
-// keeper runs the daemon command, unless that is zero.
+// keeper runs the daemon command. A zero command means no restart.
 func dial(path string, daemon Command) (*link, map[api.PaneID]Held, error) {
 	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: path})
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {

@@ -38,11 +38,13 @@ type pane struct {
 	fd     int
 	tree   proc.Tree
 	exit   *message
-	// adopted is set if another keeper started the process. This one then never learns of its exit.
+	// adopted is set if another keeper started the process. This keeper is then not the parent, and never
+	// learns of the exit.
 	adopted bool
 }
 
-// close closes the master. An adopted one is a bare descriptor, because os.NewFile would add it to Go's poller.
+// close closes the master. An adopted pane's master is a bare descriptor, because os.NewFile would add it to
+// Go's poller.
 func (p *pane) close() {
 	if p.adopted {
 		syscall.Close(p.fd)
@@ -82,7 +84,7 @@ func Run() error {
 	k.connections, k.timer = make(chan *net.UnixConn), time.NewTimer(time.Hour)
 	k.timer.Stop()
 	k.own = environ.Settings()
-	own := environ.Settings() // This one is changed in place.
+	own := environ.Settings() // A second copy, because WithChildFileLimit changes it in place.
 	k.inherited = sync.OnceValue(func() api.ProcessSettings { return environ.WithChildFileLimit(context.Background(), own) })
 	go k.inherited() // This spares the first pane the wait.
 	go func() {
@@ -255,7 +257,8 @@ func (k *keeper) start(m message) (*pane, error) {
 	return p, nil
 }
 
-// withSettings returns a command that gives c its settings. Most panes need no launcher for that.
+// withSettings wraps c in its launcher, which applies c.Settings. Most panes inherit the right settings from
+// the keeper, and need no launcher.
 func (k *keeper) withSettings(c Command) Command {
 	if c.Settings == nil || c.Settings.Equal(k.inherited()) {
 		return c
@@ -264,7 +267,8 @@ func (k *keeper) withSettings(c Command) Command {
 	if !filepath.IsAbs(path) {
 		path = c.Dir + "/" + path
 	}
-	// If the program cannot be run, starting it directly reports why. If thole has been removed, it runs all the same.
+	// If the program cannot be run, starting it directly reports why. If the launcher, thole, has been
+	// removed, the program runs without its settings.
 	if unix.Access(path, unix.X_OK) != nil || unix.Access(c.Launcher[0], unix.X_OK) != nil {
 		return c
 	}

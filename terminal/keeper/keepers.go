@@ -20,26 +20,27 @@ import (
 )
 
 const (
-	// currentSocket is the name of the current keeper's socket. A retired keeper's has a number after it.
+	// currentSocket is the name of the current keeper's socket. A retired keeper's socket has a number after
+	// this name.
 	currentSocket = "keeper"
-	// replaceDelay is the pause before a keeper that died is replaced. A shutdown of the machine ends the daemon too
-	// within that time. The pause doubles after each failure, up to lastRetry.
+	// replaceDelay is the pause before a keeper that died is replaced. If the machine is shutting down, the daemon
+	// ends within that pause and starts no new keeper. The pause doubles after each failure, up to lastRetry.
 	replaceDelay = 250 * time.Millisecond
 	// checkLimit is how long [Keepers.Check] waits for an answer.
 	checkLimit = 3 * time.Second
 )
 
 // Keepers are the keepers of one daemon. The current keeper starts new panes, holds every pane's terminal, and
-// restarts a daemon that died. When a daemon stops, its keeper retires, because the next daemon may run with other
-// limits, and its panes should too. Only a parent learns an exit code, so a retired keeper stays until the last pane
-// that it started has ended.
+// restarts a daemon that died. When a daemon stops, its keeper retires: it starts no more panes. The next daemon may
+// run with other resource limits, and new panes should inherit those. Only a parent learns an exit code, so a
+// retired keeper stays until the last pane that it started has ended.
 type Keepers struct {
 	dir      string
 	log      *slog.Logger
 	crashes  io.Writer
 	watching sync.WaitGroup
 	closed   chan struct{}
-	// pid is that of the current keeper.
+	// pid is the current keeper's process id.
 	pid atomic.Int64
 
 	// changing is held while a pane starts or the terminals are handed over. It guards daemon.
@@ -64,7 +65,7 @@ type terminal struct {
 }
 
 // Open connects to the running keepers and returns the panes that they hold. daemon is the command that starts this
-// daemon again. Its program also runs a new keeper, with crashes as its standard error.
+// daemon again. A new keeper runs from the same program, with crashes as its standard error.
 func Open(runtimeDir string, daemon Command, log *slog.Logger, crashes io.Writer) (*Keepers, map[api.PaneID]Held, error) {
 	ks := &Keepers{dir: runtimeDir, log: log, crashes: crashes, daemon: daemon, closed: make(chan struct{}),
 		sockets: map[*link]string{}, terminals: map[api.PaneID]*terminal{}}
@@ -131,7 +132,8 @@ func retire(path string) (string, error) {
 	}
 }
 
-// Keep names the extra files of a pane that [Open] returned, as in [Keepers.Start]. Call it before [Keepers.Resume].
+// Keep sets the files that the keeper holds open for a pane that [Open] returned. See keep in
+// [Keepers.Start]. Call it before [Keepers.Resume].
 func (ks *Keepers) Keep(id api.PaneID, keep []*os.File) {
 	ks.mu.Lock()
 	defer ks.mu.Unlock()
@@ -156,7 +158,8 @@ func (ks *Keepers) links() []*link {
 	return slices.Collect(maps.Keys(ks.sockets))
 }
 
-// watch waits for a keeper to go, and then makes sure that its terminals have another.
+// watch waits for a keeper's link to end. If the keeper died, watch makes sure that another keeper holds its
+// terminals.
 func (ks *Keepers) watch(l *link) {
 	select {
 	case <-l.done:
@@ -327,7 +330,7 @@ func (ks *Keepers) Release(id api.PaneID) {
 	ks.dismissRetired()
 }
 
-// Wake continues the keeper that is to report a pane's exit, in case a signal has stopped it.
+// Wake sends SIGCONT to the keeper that is to report a pane's exit, in case a signal has stopped it.
 func (ks *Keepers) Wake(id api.PaneID) {
 	ks.mu.Lock()
 	defer ks.mu.Unlock()
@@ -339,9 +342,9 @@ func (ks *Keepers) Wake(id api.PaneID) {
 // PID returns the process id of the keeper that last started panes for this daemon, or 0.
 func (ks *Keepers) PID() int { return int(ks.pid.Load()) }
 
-// A State says how the keepers are.
+// A State describes the keepers' health.
 type State struct {
-	// PID is the current keeper's, or 0 if none is needed yet.
+	// PID is the current keeper's process id, or 0 if no keeper is needed yet.
 	PID int
 	// Inherited has the nice value and the limits that the current keeper was started with.
 	Inherited *api.ProcessSettings
@@ -349,7 +352,7 @@ type State struct {
 	Orphans int
 }
 
-// Check asks each keeper for an answer. It fails if one gives none, or if a dead one cannot be replaced.
+// Check pings each keeper. It fails if a keeper does not answer, or if a dead keeper cannot be replaced.
 func (ks *Keepers) Check() (state State, err error) {
 	for _, l := range ks.links() {
 		if failure := l.ping(checkLimit); !errors.Is(failure, errGone) {
@@ -402,7 +405,7 @@ func (ks *Keepers) Republish() error {
 }
 
 // Close disconnects and leaves the panes with the keepers. If successor is not empty, the current keeper starts that
-// program as the next daemon. Otherwise it retires.
+// program as the next daemon. Otherwise the keeper retires.
 func (ks *Keepers) Close(successor string) (err error) {
 	ks.changing.Lock()
 	close(ks.closed)

@@ -19,7 +19,8 @@ const (
 	answerLimit = 10 * time.Second
 	// flushLimit is how long a keeper may take to accept the last messages of a link.
 	flushLimit = 2 * time.Second
-	// firstPing is below the id of every pane and of its extra files.
+	// Pings use pane ids that count down from firstPing. It is low enough that they cannot clash with the id
+	// of a pane or with an [extraFilesID].
 	firstPing api.PaneID = -1 << 48
 )
 
@@ -31,7 +32,7 @@ type Held struct {
 	Tree proc.Tree
 	// Master is non-blocking but unknown to Go's poller: use it through SyscallConn.
 	Master *os.File
-	// Exit yields the exit code. It is closed without one if the keeper that started the process is gone.
+	// Exit yields the exit code. It is closed without a value if the keeper that started the process is gone.
 	Exit <-chan int
 
 	// adopted is set if this keeper only holds the terminal, and is not the process's parent.
@@ -46,7 +47,7 @@ type link struct {
 	pid int
 	// inherited is nil if it is unknown.
 	inherited *api.ProcessSettings
-	// adopts is not set for a keeper of a release that cannot take over terminals.
+	// adopts says that the keeper can take over other keepers' terminals. A keeper of an old release cannot.
 	adopts bool
 	queued chan struct{}
 	done   chan struct{}
@@ -68,14 +69,14 @@ type started struct {
 	err  error
 }
 
-// wake continues the keeper, in case a signal has stopped it.
+// wake sends SIGCONT to the keeper, in case a signal has stopped it.
 func (l *link) wake() {
 	if !l.gone() {
 		_ = proc.Signal(l.pid, syscall.SIGCONT) // Its pid may be unknown. If it has just died, the link ends.
 	}
 }
 
-// post queues a message. If its file is closed before it is sent, the message is dropped.
+// post queues a message. If file is closed before the message is sent, the message is dropped.
 func (l *link) post(m message, file *os.File) {
 	l.mu.Lock()
 	l.outbox = append(l.outbox, outgoing{m, file})
@@ -186,7 +187,7 @@ func (l *link) discard(id api.PaneID, process Held) {
 	l.release(id)
 }
 
-// ask sends a start, and waits for the answer.
+// ask sends a start message, and waits for the answer.
 func (l *link) ask(m message, limit time.Duration) (started, error) {
 	answer := make(chan started, 1)
 	l.mu.Lock()

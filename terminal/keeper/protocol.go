@@ -28,17 +28,17 @@ type Command struct {
 	Argv []string
 	Dir  string
 	Env  []string
-	// Settings, if set, are a pane's umask, nice value and limits. If they differ from the keeper's own, it runs
-	// Launcher instead, with Path and Argv as further arguments.
+	// Settings, if set, are a pane's umask, nice value and limits. If they differ from the keeper's own, the
+	// keeper runs Launcher instead, with Path and Argv as further arguments.
 	Settings *api.ProcessSettings
 	Launcher []string
 }
 
 type kind int
 
-// The kinds of message, each with the fields that it uses. The daemon sends hello, stdio, start,
-// release, goodbye, listen and adopt. The keeper answers hello with one held for each pane followed by ready,
-// and answers start with held or failed. It sends exited when a pane's process exits.
+// The kinds of message, each with the fields that it uses. The daemon sends hello, stdio, start, release,
+// goodbye, listen and adopt. The keeper answers hello with a held message for each pane, and then ready. It
+// answers start with held or failed. It sends exited when a pane's process exits.
 const (
 	hello   kind = iota + 1 // Version, and the Command that restarts the daemon
 	stdio                   // Pane, and the next of the three files that become its standard streams
@@ -63,7 +63,7 @@ type message struct {
 	Code    int
 	Error   string
 	Adopted bool
-	// PID is the keeper's. A keeper that does not send it does not know adopt either.
+	// PID is the keeper's process id. A keeper that is too old to send PID does not understand adopt either.
 	PID int
 	// Inherited has the keeper's nice value and limits.
 	Inherited *api.ProcessSettings

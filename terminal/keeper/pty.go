@@ -55,8 +55,8 @@ func openPair(open func() (master, slave *os.File, err error)) (*os.File, *os.Fi
 	return os.NewFile(uintptr(masterCopy), master.Name()), os.NewFile(uintptr(slaveCopy), slave.Name()), nil
 }
 
-// paired sets a random size through the master, and reports whether the slave has it. It changes nothing
-// through the slave, which may belong to another terminal.
+// paired sets a random size through the master, and reports whether the slave then has that size. It
+// changes nothing through the slave, which may belong to another terminal.
 func paired(master, slave int) bool {
 	set := unix.Winsize{Col: 1, Row: 1, Xpixel: rand.N[uint16](1 << 15), Ypixel: rand.N[uint16](1 << 15)}
 	if unix.IoctlSetWinsize(master, unix.TIOCSWINSZ, &set) != nil {

@@ -58,7 +58,7 @@ type position struct{ chunk, offset int }
 
 func (h *history) clear() {
 	marks := h.Marks
-	if marks.End > marks.Cleared { // The step tells a terminal that saw the erasure from one that did not.
+	if marks.End > marks.Cleared { // Adding 1 separates the marks from before the erasure from those after it.
 		marks = Marks{End: marks.End + 1, Cleared: marks.End + 1}
 	}
 	*h = history{limit: h.limit, Marks: marks}

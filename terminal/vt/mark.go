@@ -9,7 +9,8 @@ import (
 // since been dropped. Wrapping the lines again does not move it. Zero is the start.
 type Mark int64
 
-// Marks are what a checkpoint's bytes cannot restore.
+// Marks are the places in the scrollback that must be saved beside a checkpoint, because replaying its bytes
+// cannot restore them.
 type Marks struct {
 	End Mark `json:"end"`
 	// Cleared is where the program last erased the scrollback.

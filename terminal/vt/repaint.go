@@ -55,8 +55,8 @@ func (t *Terminal) AppendCheckpoint(dst []byte) []byte {
 
 // AppendRepaint appends bytes that bring a terminal of the same size to this state, whatever its modes
 // are, so that the output of Relay can follow. The bytes contain no query and no bell. They replace
-// that terminal's screen, and add to its scrollback the lines after held, up to which it has them
-// already. They erase its scrollback only if the program has done so since then.
+// that terminal's screen. held says how much scrollback that terminal already has, and only the later
+// lines are added. Its scrollback is erased only if the program has erased the scrollback since held.
 func (t *Terminal) AppendRepaint(dst []byte, held Mark) []byte {
 	dst = append(dst, Reset...)
 	if 0 < held && held < t.history.Cleared {

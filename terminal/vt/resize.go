@@ -45,8 +45,8 @@ func (t *Terminal) cropAlt(cols, rows int) {
 	t.x, t.y = min(t.x, t.cols-1, cols-1), t.y-above
 }
 
-// reflow prints the main screen's lines again on a blank one of the new size,
-// and returns where the cell at x, y has gone.
+// reflow prints the main screen's lines again on a blank screen of the new size, and returns where
+// the cell at x, y has gone.
 func (t *Terminal) reflow(cols, rows, x, y int) (int, int) {
 	before, after, textFollows := t.takeLines(rows, x, y)
 
@@ -68,9 +68,9 @@ func (t *Terminal) reflow(cols, rows, x, y int) (int, int) {
 	return x, clamp(y, 0, rows-1)
 }
 
-// takeLines returns bytes that paint the main screen, split at the cell x, y. The first part starts
-// with lines that it removes from the history: the line that continues onto the screen and, if the
-// screen is full, enough lines to fill the new number of rows.
+// takeLines returns bytes that paint the main screen, split at the cell x, y. It also moves some
+// lines from the history to the start of before. These are the line that continues onto the screen
+// and, if the screen is full, enough lines to fill the new number of rows.
 func (t *Terminal) takeLines(rows, x, y int) (before, after []byte, textFollows bool) {
 	s, p := &t.main, newTerminalPainter(nil)
 	end := max(t.usedRows(s), y+1)

@@ -30,8 +30,9 @@ func (t *Terminal) AppendSketch(dst []byte, cols, rows int) []byte {
 	return fmt.Appendf(p.out, "\x1b[%d;%dH%s", t.y-top+1, t.x+1, mode{true, 25}.sequence(!t.modes.CursorHidden))
 }
 
-// Effects returns the sequences in the last result of Relay whose effect no repaint or sketch would
-// have: bells, notifications, copies to the clipboard and the like. It is valid until the next Relay.
+// Effects returns the sequences in the last result of Relay that a repaint or a sketch cannot
+// reproduce, such as bells, notifications and copies to the clipboard. It is valid until the next
+// Relay.
 func (t *Terminal) Effects() []byte { return t.effects }
 
 // noteEffect adds a sequence to the effects.
