@@ -44,7 +44,7 @@ func (s *server) followAttention(ctx context.Context) {
 }
 
 // attentionOf returns the call for attention that an event stands for. One of Thole's own requests is such a call.
-// An agent's own request is not, because the agent's hook has already made one.
+// An agent's own request is not, because the agent's hook has already called for attention.
 func attentionOf(e api.Event) (api.Attention, bool) {
 	var call struct {
 		api.Attention

@@ -56,7 +56,8 @@ const reconnectGrace = time.Second
 
 // parts are the features of the daemon, in the order in which they are built. Each uses only those above it.
 type parts struct {
-	// inherited are the daemon's own settings as it started, and userSettings are the user's present ones.
+	// inherited holds the umask, nice value and limits that the daemon started with. userSettings holds the
+	// user's current ones.
 	inherited    api.ProcessSettings
 	userSettings *shellenv.Settings
 
@@ -79,7 +80,8 @@ type parts struct {
 	checkpoints *checkpoint.Store
 	notices     *notice.Notices
 
-	// The windows report through these two to the agents and the hosts, which are built later.
+	// The agents and the hosts are built after the windows, so the windows reach them through these two
+	// fields.
 	sessionShown  chan api.SessionID
 	screenChanged wake.Signal
 	windows       *editor.Windows

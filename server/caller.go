@@ -23,14 +23,16 @@ type peer struct {
 	hungUp <-chan struct{}
 	// identity is zero for the user.
 	identity agent.Identity
-	// host is the host that the connection is for, if any, and place says where on a host its calls act.
+	// host is the other host that the connection is for, if any. place says which session or project its
+	// calls act on there.
 	host  string
 	place remote.Place
 	// calls counts the calls that are under way.
 	calls atomic.Int64
 
 	mu sync.Mutex
-	// pinned is the agent's session, and folder identifies the directory that the session had when it was first found.
+	// pinned is the agent's session. folder identifies the directory that the session had when it was first
+	// found.
 	pinned api.Session
 	folder os.FileInfo
 }
@@ -110,7 +112,8 @@ func (s *server) identify(kind api.ConnKind, c api.Caller) (*peer, error) {
 
 // credit completes an agent's identity with what its hooks have reported, and records an agent that is new.
 func (p *peer) credit(call api.Call) api.Caller {
-	// An MCP server keeps the variables that it was started with, while its agent goes on to other conversations.
+	// An MCP server keeps the environment that it was started with, so the conversation id there goes stale
+	// when the agent starts another conversation.
 	stale := call.Via == api.ViaMCP && call.Conversation == p.caller.Conversation
 	return p.s.agents.Credit(call, p.lineage, stale)
 }

@@ -35,8 +35,9 @@ func (r request) run(ctx context.Context, call api.Call) (any, error) {
 	return result, err
 }
 
-// lane names the calls that keep their order: an agent's calls that one approval covers. Scripts share the lane of the
-// other browser calls, since they act on the same page.
+// lane returns the name of the call's lane. Calls in one lane run in the order in which they were sent. An agent has a
+// lane for each scope, and the user has none. Scripts share the lane of the other browser calls, since they act on the
+// same page.
 func (r request) lane(caller api.Caller) string {
 	switch {
 	case !caller.IsAgent():

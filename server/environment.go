@@ -11,7 +11,8 @@ import (
 	"thole/session/agent"
 )
 
-// shedStarter undoes what it can of the settings of the program that started the daemon, and notes the rest.
+// shedStarter lifts the soft limits that the daemon inherited from the program that started it. It then
+// records the umask, nice value and limits that remain.
 func (s *server) shedStarter(ctx context.Context) {
 	if err := environ.LiftSoftLimits(); err != nil {
 		s.Log.Warn("lifting the soft limits", "error", err)
@@ -25,8 +26,9 @@ func (s *server) shedStarter(ctx context.Context) {
 // must be able to use what it creates.
 func useUmask(umask int) { syscall.Umask(umask &^ 0o700) }
 
-// refreshFrom takes the user's present variables and settings from a client that has just connected, if it is
-// the user's own. A client in a pane has only what the pane was started with.
+// refreshFrom updates the user's environment variables and settings from a client that has just connected, if
+// that client is the user. It ignores a client in a pane, which has only the values that the pane was started
+// with.
 func (s *server) refreshFrom(c api.Caller) {
 	if !c.IsUser() || c.Pane != 0 || environ.Get(c.Env, "HOME") == "" {
 		return

@@ -1,6 +1,6 @@
 package server
 
-// This file serves the user on another machine, for which this one is a host.
+// This file serves the user on another machine, who has added this machine as a host.
 
 import (
 	"cmp"
@@ -23,8 +23,9 @@ func (s *server) serveLinkStream(ctx context.Context, sock rpc.Socket, o remote.
 	_ = s.serveKind(ctx, sock, p, o.Kind) // Only MCP returns an error, and a link does not carry MCP.
 }
 
-// linkSession returns the session that a call from another machine is for. That is the session that the call
-// names, or else the project at the same path as the caller's project, or else the only open project of that name.
+// linkSession returns the session that a call from another machine is for. It tries the session that the call
+// names, then the project at the same path as the caller's project, and then the only open project with the same
+// name.
 func (p *peer) linkSession(ctx context.Context, ref string) (api.Session, error) {
 	if ref := cmp.Or(ref, p.place.Session); ref != "" {
 		return p.s.sessions.Find(ctx, expandHome(ref))

@@ -113,7 +113,8 @@ func (s *server) serve(ctx context.Context, conn *net.UnixConn, token string) (e
 	return s.serveKind(ctx, sock, p, hello.Kind)
 }
 
-// checkRoom fails if this many connections would leave the daemon no room for an urgent one, such as that of `thole kill`.
+// checkRoom fails if this many connections would leave the daemon no room for an urgent connection, such as
+// that of `thole kill`.
 func checkRoom(connections int64) error {
 	if connections > api.MaxConnections {
 		return fmt.Errorf("the daemon has %d connections, the most that it takes; end some of the programs that run thole", api.MaxConnections)

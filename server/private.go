@@ -15,7 +15,8 @@ import (
 // privatePanes knows the panes in which the user runs the dashboard, an editor, `thole attach` or `thole approve`. Those
 // programs show other sessions and take keys as the user's, so no agent may read or type in such a pane.
 type privatePanes struct {
-	// found is done once the dashboards that are older than this daemon have been looked for. They may not have reconnected yet.
+	// found runs one search for dashboards that were started before this daemon, because they may not have
+	// reconnected yet.
 	found  sync.Once
 	opened wake.Signal
 	// programs maps the proc.Process of each such program to its privateProgram.
@@ -27,7 +28,8 @@ type privateProgram struct {
 	name string
 }
 
-// add keeps agents out of a pane for as long as a process lives. A pane of 0 means that it has a terminal of its own.
+// add keeps agents out of a pane for as long as a process lives. It does nothing if pane is 0, which means
+// that the process runs outside every pane.
 func (p *privatePanes) add(pid int, pane api.PaneID, name string) {
 	process, err := proc.Get(pid)
 	if err == nil && pane != 0 {
@@ -36,7 +38,8 @@ func (p *privatePanes) add(pid int, pane api.PaneID, name string) {
 	}
 }
 
-// makePrivate keeps agents out of the pane that is the user's terminal for a command.
+// makePrivate keeps agents out of the caller's pane while the user runs a command such as `thole attach`
+// there.
 func (s *server) makePrivate(c api.Caller, command string) {
 	if c.IsUser() && s.isOnPane(c) {
 		s.private.add(c.PID, c.Pane, "`"+command+"`")

@@ -19,8 +19,8 @@ const (
 	longestRepublishPause = 10 * time.Second
 )
 
-// publish opens the socket and writes the record that leads to it. The listener is closed when ctx
-// ends, or when either file has been removed.
+// publish opens the socket and writes the discovery record, by which clients find the socket. The
+// listener is closed when ctx ends, or when either file has been removed.
 func (s *server) publish(ctx context.Context, record discovery.Record) (_ *net.UnixListener, unpublish func(), err error) {
 	// This daemon has the lock, so these files are from a daemon that has died. Its token must not open the new socket.
 	_, _ = os.Remove(discovery.RecordFile(s.Home)), os.Remove(record.Endpoint)

@@ -9,7 +9,7 @@ import (
 	"thole/session/worktree"
 )
 
-// newReviews joins the reviews to the editors, the checkpoints and what the agent is told.
+// newReviews connects the reviews to the editors, the checkpoints and the notes for agents.
 func (s *server) newReviews() *review.Reviews {
 	return &review.Reviews{Options: review.Options{
 		Comments: s.comments, Checkpoints: s.checkpoints, Secret: s.isSecret, Buffers: s.windows.Buffers,

@@ -44,7 +44,7 @@ func (s *server) routeTable() []route {
 		row(api.TrashEmpty, userOnly, hostInName, s.emptyTrash),
 		row(api.WorktreeList, free, oneHost, s.lifecycle.Unopened),
 
-		// Syncing and landing. Land asks the user about each call of an agent.
+		// Syncing and landing. Land itself asks the user each time that an agent calls it.
 		row(api.SessionSync, control.needsFolder(), oneHost, s.landings.Sync),
 		row(api.SessionLandPreview, free.needsFolder(), oneHost, s.landings.Preview),
 		row(api.SessionLand, free.needsTrust().needsFolder(), oneHost, s.landings.Land),
@@ -80,7 +80,7 @@ func (s *server) routeTable() []route {
 		row(api.PaneNotify, free, oneHost, s.notify),
 		row(api.PaneSeen, userOnly, oneHost, withoutCall(s.panes.Seen)),
 
-		// Plain terminals. An agent may learn the detach key, but switches no terminal.
+		// Plain terminals. An agent may learn the detach key, but may not switch a terminal to another pane.
 		row(api.PaneOfSession, terminals, oneHost, s.paneOfSession),
 		row(api.PaneNext, userOnly, oneHost, s.views.Next),
 		row(api.TerminalOpen, sessionless, oneHost, s.openTerminal),

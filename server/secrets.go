@@ -6,8 +6,9 @@ import (
 	"thole/internal/api"
 )
 
-// followSecrets reads the secret files of each session that has panes, even while no agent is calling, so that
-// a value stays masked in the panes' output even after its file has changed. It returns when ctx ends or when it has missed events.
+// followSecrets reads the secret files of each session that has panes, even while no agent is calling. That way a value
+// stays masked in the panes' output even after its file has changed. It returns when ctx ends or when it has missed
+// events.
 func (s *server) followSecrets(ctx context.Context) {
 	events, cancel := s.bus.Subscribe()
 	defer cancel()
@@ -17,7 +18,7 @@ func (s *server) followSecrets(ctx context.Context) {
 			s.secrets.Watch(session, func() {
 				select {
 				case changed <- id:
-				default: // The next call or pane reads the files.
+				default: // The files are read at the next call, or when a pane starts or ends.
 				}
 			})
 		}

@@ -74,7 +74,7 @@ func Run(ctx context.Context, o Options) (err error) {
 		spare.Keep()
 		ready()
 	}
-	defer spare.Keep() // A daemon that stops gives back the room that the next one needs.
+	defer spare.Keep() // Reserve the room again on the way out, for the next daemon.
 	err = runClaimed(ctx, o, claim, path)
 	if !started && store.IsFull(err) && spare.Free() {
 		o.Log.Warn("the disk is full, so the spare room is used to start", "error", err)

@@ -30,7 +30,7 @@ func (s *server) info(ctx context.Context, call api.Call, _ api.Target) (api.Inf
 		Branch: own.Branch, Worktree: own.Dir, Tabs: s.tabs(own, view.Visible), Screen: view.Screen,
 	}
 	info.Base, info.Setup = git.ShortRef(worktree.BaseBranch(own.Dir)), s.lifecycle.SetupSummary(ctx, own)
-	for i, tab := range info.Tabs { // What one agent asks or says is not for another.
+	for i, tab := range info.Tabs { // One agent must not see what another asks or says.
 		info.Tabs[i].Need, info.Tabs[i].Progress = api.Need{Reason: tab.Reason}, api.Progress{}
 	}
 	s.addPage(&info, own.ID)
@@ -40,7 +40,8 @@ func (s *server) info(ctx context.Context, call api.Call, _ api.Target) (api.Inf
 	return info, nil
 }
 
-// hostName returns what the user calls this machine from another one, or else the system's name for it.
+// hostName returns the name under which the user added this machine as a host, or else the system's host
+// name.
 func (s *server) hostName() string {
 	name, _ := os.Hostname() // It is only a label.
 	return cmp.Or(s.incoming.Name(), name)

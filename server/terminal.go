@@ -40,7 +40,8 @@ func (s *server) paneOfSession(_ context.Context, call api.Call, _ api.Target) (
 		"and `thole session resume %[1]s` brings back those that it had", name)
 }
 
-// byUrgency orders the panes that need the user first, then those that were typed in last, and then the newest.
+// byUrgency puts the panes that need the user first. The other panes follow by most recent typing, and then
+// newest first.
 func byUrgency(a, b api.Pane) int {
 	switch needsA, needsB := a.State == api.PaneAttention, b.State == api.PaneAttention; {
 	case needsA && needsB:
@@ -59,7 +60,8 @@ func (s *server) openTerminal(ctx context.Context, call api.Call, p api.Terminal
 	if !answer.InPane || p.To.Pane == 0 || !call.IsUser() {
 		return answer, nil
 	}
-	// The terminal leaves its pane for good, so the other pane is checked first. The caller's own attachment reports a failure.
+	// A switch cannot be undone, so first check that the target pane can be attached. If it cannot, the
+	// caller goes on to attach by itself, and reports the failure then.
 	params, _ := api.Marshal(p.To) // A plain struct always encodes.
 	found, err := s.dispatchForView(ctx, call.Caller, string(api.PaneAttach), params, call.Stream)
 	pane, _ := found.(api.Pane)

@@ -8,8 +8,8 @@ import (
 	"thole/internal/api"
 )
 
-// emptyTrash is [api.TrashEmpty]. Emptying all of it also erases the shared files of the closed sessions that left
-// nothing in the trash, such as a main checkout's.
+// emptyTrash is [api.TrashEmpty]. Emptying the whole trash also erases the shared files of closed sessions that
+// left nothing in the trash, such as the session of a main checkout.
 func (s *server) emptyTrash(ctx context.Context, call api.Call, p api.ClosedParams) ([]api.ClosedSession, error) {
 	deleted, err := s.lifecycle.Empty(ctx, call, p)
 	all := err == nil && p.Name == "" && p.ID == nil

@@ -31,7 +31,7 @@ func (s *server) turnsBetween(ctx context.Context, session api.Session, from, to
 			turn := task.Turn{Agent: t.Start.Agent, Prompt: t.Start.Prompt}
 			if t.End.ID != 0 {
 				turn.Checkpoint = strconv.Itoa(t.End.ID)
-				turn.Files, _ = s.checkpoints.Between(ctx, session, t.Start.ID, t.End.ID) // The turn is worth listing without them.
+				turn.Files, _ = s.checkpoints.Between(ctx, session, t.Start.ID, t.End.ID) // The turn is worth listing without its files.
 			}
 			found = append(found, turn)
 		}
