@@ -98,15 +98,17 @@ type ActParams struct {
 	Args []string `json:"args,omitempty"`
 	// Remarks are the places or words to send to an agent. For [ActSendProblems] there is one: the file, with the selected lines if any.
 	Remarks []Remark `json:"remarks,omitempty"`
-	// Stay leaves the keyboard where it is after the remarks are typed. Otherwise it goes to the agent's pane.
+	// Stay keeps the keyboard focus where it is after the remarks are typed. Otherwise the focus goes to the
+	// agent's pane.
 	Stay bool `json:"stay,omitzero"`
-	// Diagnostics are all the problems of that file.
+	// Diagnostics are all the problems of the file in Remarks, for [ActSendProblems].
 	Diagnostics []FileProblem `json:"diagnostics,omitempty"`
-	// Diff is the diff of a review that has the cursor, for a keep or an undo.
+	// Diff is the review's diff that the cursor is in. A keep or an undo acts on it.
 	Diff *ShownDiff `json:"diff,omitempty"`
 	// Shown has the ids of the requests that were on the screen when the user began the command.
 	Shown []string `json:"shown,omitempty"`
-	// Changed has, by request, the texts of the proposals that the user has changed. Their lines end in LF.
+	// Changed maps a request's id to the text of its proposal, if the user has changed that text. Lines end
+	// in LF.
 	Changed map[string]string `json:"changed,omitempty"`
 	// LostRequestAt is when the client last lost the daemon while it showed a request, in Unix milliseconds.
 	LostRequestAt int64 `json:"lost_request_at,omitzero"`
@@ -237,7 +239,7 @@ type PageToShow struct {
 // A ProposalToShow is an edit or a plan that waits for the user's approval. It never touches a file on disk.
 type ProposalToShow struct {
 	Request string `json:"request"`
-	// Title says whose it is.
+	// Title says whose proposal it is.
 	Title string `json:"title"`
 	// Files have texts whose only control characters are LF and tab.
 	Files []FileEdit `json:"files"`
@@ -253,7 +255,7 @@ type ChangesToShow struct {
 	// Base is the commit that the files are compared with.
 	Base  string        `json:"base"`
 	Files []ChangedFile `json:"files"`
-	// Scope selects the old sides, which come from [ReviewText].
+	// Scope selects the old side of each diff, which comes from [ReviewText].
 	Scope ReviewScope `json:"scope,omitempty"`
 	// ScopeName names the scope for the user, as in "turn 2". The whole session has none.
 	ScopeName string `json:"scope_name,omitempty"`
@@ -269,7 +271,8 @@ type ChangesToShow struct {
 type ErrorsToShow struct {
 	Title string `json:"title"`
 	Run   Run    `json:"run"`
-	// Errors have absolute paths. Those of another host have no file, and name their place in the message.
+	// Errors have absolute paths. An error from another host has no File, and its message names the place
+	// instead.
 	Errors []Location `json:"errors"`
 	// Reveal asks for the list to be opened.
 	Reveal bool `json:"reveal,omitzero"`

@@ -76,12 +76,13 @@ type Agent struct {
 	Name string `json:"name"`
 	// Found says that its program is on the login shell's PATH.
 	Found bool `json:"found"`
-	// MCP and Hooks say which parts are installed.
+	// MCP and Hooks say whether Thole's MCP server and hooks are installed in the agent.
 	MCP   bool `json:"mcp"`
 	Hooks bool `json:"hooks"`
-	// Custom says that only the user's settings describe it, so nothing can be installed under its id.
+	// Custom says that the agent is known only from the user's settings, so Thole cannot install anything in
+	// it.
 	Custom bool `json:"custom,omitzero"`
-	// NoPrompt says that it cannot be given a first prompt.
+	// NoPrompt says that the agent cannot be given a first prompt.
 	NoPrompt bool `json:"no_prompt,omitzero"`
 }
 

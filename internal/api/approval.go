@@ -4,7 +4,8 @@ package api
 const (
 	ApprovalList   Method[None, []Request]       = "approval/list"
 	ApprovalAnswer Method[AnswerParams, Request] = "approval/answer"
-	// ApprovalWatch makes the caller a window, and streams the waiting requests whenever they change.
+	// ApprovalWatch streams the waiting requests whenever they change. Meanwhile the caller counts as a
+	// window.
 	ApprovalWatch Method[None, None]             = "approval/watch"
 	ConsentList   Method[Target, []Consent]      = "consent/list"
 	ConsentGrant  Method[ConsentParams, Project] = "consent/grant"
@@ -62,7 +63,8 @@ type Request struct {
 type AnswerParams struct {
 	ID      string `json:"id"`
 	Approve bool   `json:"approve"`
-	// Always also stores the approval as standing consent for the project. For an agent's own request, it is that agent's "always".
+	// Always also stores the approval as standing consent for the project. For an agent's own request, it
+	// chooses the "always" answer of the agent's prompt.
 	Always bool `json:"always,omitzero"`
 	// Reason tells the agent why its own request is denied.
 	Reason string `json:"reason,omitempty"`

@@ -35,9 +35,10 @@ type Ask struct {
 	Always string `json:"always,omitempty"`
 	// TakesReason says that a denial can carry a reason for the agent.
 	TakesReason bool `json:"takes_reason,omitzero"`
-	// Editable says that an approval can carry a changed text: a plan's, or that of an edit's only file.
+	// Editable says that an approval can carry a changed text for a plan, or for the file of a one-file edit.
 	Editable bool `json:"editable,omitzero"`
-	// InTerminal says that only the agent's own prompt can take the answer. The user is shown the request, and taken there.
+	// InTerminal says that only the agent's own prompt can take the answer. The user is shown the request,
+	// and is taken to the agent's terminal.
 	InTerminal bool `json:"in_terminal,omitzero"`
 }
 
@@ -69,7 +70,7 @@ type FileEdit struct {
 	Secret bool `json:"secret,omitzero"`
 }
 
-// A AskedQuestion is one of the questions in a request.
+// An AskedQuestion is one of the questions in a request.
 type AskedQuestion struct {
 	Text    string           `json:"text"`
 	Header  string           `json:"header,omitempty"`
@@ -79,7 +80,7 @@ type AskedQuestion struct {
 	FreeText bool `json:"free_text,omitzero"`
 }
 
-// A QuestionOption is one of the answers that a [AskedQuestion] offers.
+// A QuestionOption is one of the answers that an [AskedQuestion] offers.
 type QuestionOption struct {
 	Label       string `json:"label"`
 	Description string `json:"description,omitempty"`
@@ -107,8 +108,8 @@ func (q AskedQuestion) Labels(a QuestionAnswer) []string {
 	return labels
 }
 
-// Escaped returns a copy in which only the files' texts are as they were. lines escapes Text and each question's text,
-// which keep their line breaks, and line escapes the rest.
+// Escaped returns a copy with the texts escaped, except for the files' contents. The function lines escapes Text and
+// each question's text, which keep their line breaks. The function line escapes the rest.
 func (t AskText) Escaped(line, lines func(string) string) AskText {
 	t.Text, t.Files, t.Questions = lines(t.Text), slices.Clone(t.Files), slices.Clone(t.Questions)
 	for i := range t.Files {

@@ -25,7 +25,7 @@ const (
 const (
 	FrameOutput Frame = 'o' // bytes for the terminal; a piece of output ends with a frame that is not full
 	FrameUndo   Frame = 'u' // the bytes that would now restore the terminal's modes; it comes first
-	FrameHeld   Frame = 'h' // a varint: the [Attach.Held] of a terminal that has shown the next piece of output
+	FrameHeld   Frame = 'h' // a varint: the terminal's [Attach.Held] once it has shown the next piece of output
 	FrameExit   Frame = 'x' // the pane's exit code as JSON
 	FrameError  Frame = 'e' // an [Error] as JSON
 )
@@ -69,7 +69,8 @@ func AppendFrames[P string | []byte](dst []byte, kind Frame, payload P) []byte {
 	return dst
 }
 
-// AppendOutput appends a piece of output, which takes what the terminal holds from one mark to another.
+// AppendOutput appends the frames for a piece of output. from and to are the terminal's [Attach.Held] before
+// and after it shows the piece.
 func AppendOutput(dst, output []byte, from, to int64) []byte {
 	if from != to {
 		var scratch [binary.MaxVarintLen64]byte

@@ -69,8 +69,8 @@ type Usage struct {
 	CostUSD       float64 `json:"cost_usd,omitzero"`
 }
 
-// For returns the pane as a caller may see it. What one agent asks or says is not for another, which needs
-// approval to read a pane.
+// For returns the pane as a caller may see it. It hides an agent's question and last message from other
+// agents, because they need approval to read a pane.
 func (p Pane) For(caller Caller) Pane {
 	if caller.IsAgent() {
 		p.Question, p.LastMessage = "", ""

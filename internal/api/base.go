@@ -5,8 +5,8 @@ import (
 	"fmt"
 )
 
-// SessionBases lists where a new session of a name could start, the default first. It changes nothing.
-// It fails with [CodeUsage] if the name cannot be used.
+// SessionBases lists the bases from which a new session with the given name could start, the default
+// first. It changes nothing. It fails with [CodeUsage] if the name cannot be used.
 const SessionBases Method[BasesParams, []BaseChoice] = "session/bases"
 
 // BasesParams are the parameters of [SessionBases]. The target is any session of the project.
@@ -23,7 +23,8 @@ type Base struct {
 	// Name is a branch such as main or origin/develop, or else what --from said. It is empty for a detached HEAD.
 	Name   string `json:"name,omitempty"`
 	Commit string `json:"commit"`
-	// Behind counts the fetched commits of Upstream that the base lacks. Upstream is set only if there are some.
+	// Behind counts the fetched commits of Upstream that the base lacks. Upstream is set only if Behind is
+	// not 0.
 	Behind   int    `json:"behind,omitzero"`
 	Upstream string `json:"upstream,omitempty"`
 }
@@ -48,6 +49,6 @@ func (b Base) Lag() string {
 type BaseChoice struct {
 	Base
 	From string `json:"from,omitempty"`
-	// Branch is set if the session would continue a branch that has its name.
+	// Branch is set if the session would continue an existing branch with the same name as the session.
 	Branch string `json:"branch,omitempty"`
 }

@@ -17,7 +17,8 @@ const (
 	BrowserReset Method[Target, None] = "browser/reset"
 )
 
-// The methods on the login with which the browsers of a project's new sessions start.
+// The methods on a project's shared login: the cookies and storage with which the browser of each new session
+// starts.
 const (
 	// LoginShare copies the session's cookies and storage as they are now.
 	LoginShare Method[Target, SharedLogin] = "browser/shareLogin"

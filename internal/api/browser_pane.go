@@ -57,7 +57,7 @@ const (
 	PageAsksFile   PageQuestionKind = "file"
 	PageAsksFiles  PageQuestionKind = "files"
 	PageAsksFolder PageQuestionKind = "folder"
-	// PageAsksLogin is the only kind that the user's own click or key need not have caused.
+	// PageAsksLogin is the only kind that a page can ask without a click or a key from the user.
 	PageAsksLogin PageQuestionKind = "login"
 )
 

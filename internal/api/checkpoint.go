@@ -69,7 +69,8 @@ type CheckpointPatch struct {
 type CheckpointRestored struct {
 	// Undo is the checkpoint that was taken first. Restoring it undoes this restore.
 	Undo int `json:"undo"`
-	// Files were written or removed, and Left differ from the checkpoint but were left alone.
+	// Files lists the paths that were written or removed. Left lists the paths that differ from the
+	// checkpoint but were left alone.
 	Files   []string `json:"files"`
 	Left    []string `json:"left,omitempty"`
 	Message string   `json:"message"`

@@ -43,7 +43,8 @@ type Hello struct {
 	Environ []byte `json:"environ,omitempty"`
 	// Settings are the caller's umask, nice value and limits.
 	Settings *ProcessSettings `json:"settings,omitempty"`
-	// Urgent asks for a control connection even though the daemon is full. It is for short calls that show or end what fills it.
+	// Urgent asks for a control connection even though the daemon is full. It is for short calls, such as
+	// `thole kill`, with which the user can find and end what is using up the daemon.
 	Urgent bool `json:"urgent,omitempty"`
 }
 
@@ -66,7 +67,8 @@ type Status struct {
 	Log      string    `json:"log"`
 	// Inherited has the nice value and the hard limits that the daemon got from the program that started it.
 	Inherited ProcessSettings `json:"inherited"`
-	// KeeperInherited has those of the keeper, which may have been started by an earlier daemon.
+	// KeeperInherited has the nice value and limits of the keeper, which may have been started by an earlier
+	// daemon.
 	KeeperInherited *ProcessSettings `json:"keeper_inherited,omitempty"`
 	// Keeper is the process id of the keeper that starts new panes. There is none until a pane needs it.
 	Keeper int `json:"keeper,omitzero"`

@@ -33,7 +33,7 @@ func (k DetachKey) String() string {
 	return "Ctrl-" + strings.ToUpper(string(k.Char()))
 }
 
-// Check refuses a key that cannot be a detach key. The error names it as setting.
+// Check refuses a key that cannot be a detach key. setting is the name by which the error refers to the key.
 func (k DetachKey) Check(setting string) error {
 	if k.Char() == 0 {
 		return fmt.Errorf(`%s must be c- followed by \, ], space or a letter other than h, i, j and m, such as "c-]", not %q`, setting, string(k))

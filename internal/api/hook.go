@@ -9,7 +9,7 @@ const AgentHook Method[HookParams, HookReply] = "agent/hook"
 type HookParams struct {
 	// Agent is the agent's id.
 	Agent string `json:"agent"`
-	// Event is what the hook means for the agent's state. It is empty if it means nothing for it.
+	// Event is what the hook means for the agent's state. It is empty if the hook does not affect that state.
 	Event NotifyEvent `json:"event,omitempty"`
 	// Payload is the hook's input, as the agent wrote it. It is never logged or stored.
 	Payload json.RawMessage `json:"payload,omitempty"`

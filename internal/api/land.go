@@ -28,7 +28,8 @@ const (
 	// OutcomeConflict and OutcomeCheckFailed have changed nothing.
 	OutcomeConflict    Outcome = "conflict"
 	OutcomeCheckFailed Outcome = "check_failed"
-	// OutcomeStopped is a sync that has left its conflict in the session's files, as it was told to.
+	// OutcomeStopped is a sync that has left its conflict in the session's files, because [SyncParams.Stop]
+	// was set.
 	OutcomeStopped Outcome = "stopped"
 )
 
@@ -70,7 +71,8 @@ type LandParams struct {
 	// Keep leaves the session open.
 	Keep bool `json:"keep,omitzero" doc:"Leave the session open"`
 	Push bool `json:"push,omitzero" doc:""`
-	// Fingerprint, if set, is that of the preview that the user saw. The landing is refused if the work has changed since.
+	// Fingerprint, if set, comes from the preview that the user saw. The landing is refused if the work has
+	// changed since.
 	Fingerprint string `json:"fingerprint,omitempty"`
 }
 
@@ -96,7 +98,8 @@ type LandPreview struct {
 	Into string `json:"into"`
 	// Commits are oldest first.
 	Commits []LandCommit `json:"commits"`
-	// Uncommitted are the files that need [LandParams.Message]. Secrets are those that are left out even then.
+	// Uncommitted are the files that need [LandParams.Message]. Secrets are the untracked secret files,
+	// which are left out of the commit.
 	Uncommitted []string `json:"uncommitted,omitempty"`
 	Secrets     []string `json:"secrets,omitempty"`
 	// Checks are the tasks that must pass.
@@ -129,7 +132,8 @@ type Landing struct {
 // HandOverParams are the parameters of [SessionLandHandOver].
 type HandOverParams struct {
 	Target
-	// Run is the [Landing.FailedRun]. Without it, the agent is asked to sync and to resolve the Conflicts.
+	// Run is the id of the [Landing.FailedRun]. Without it, the agent is asked to sync and to resolve the
+	// Conflicts.
 	Run       RunID    `json:"run,omitzero"`
 	Conflicts []string `json:"conflicts,omitempty"`
 }

@@ -28,12 +28,13 @@ type MessageID int64
 type AgentMessage struct {
 	ID        MessageID `json:"id"`
 	SessionID SessionID `json:"session_id"`
-	// Pane is the pane of the agent that it is for. If that agent ends, the session's next agent gets it.
+	// Pane is the pane of the agent that the message is for. If that agent ends, the session's next agent
+	// gets it.
 	Pane PaneID `json:"pane"`
 	// Title says what it is in a word or two, such as "Review".
 	Title string `json:"title"`
 	Text  string `json:"text"`
-	// Submit says that it is a whole prompt. Otherwise it is only typed, for the user to finish.
+	// Submit says that the message is a whole prompt. Otherwise it is only typed, for the user to finish.
 	Submit bool      `json:"submit"`
 	Waits  Obstacle  `json:"waits"`
 	Time   time.Time `json:"time"`
@@ -50,7 +51,8 @@ const (
 	ObstacleNoAgent Obstacle = "no_agent"
 	ObstacleEditing Obstacle = "editing"
 	ObstacleSending Obstacle = "sending"
-	// ObstacleUnconfirmed lasts until the user sends the message again or removes it, because the agent may have it.
+	// ObstacleUnconfirmed lasts until the user sends the message again or removes it, because the agent may
+	// have received it already.
 	ObstacleUnconfirmed Obstacle = "unconfirmed"
 )
 

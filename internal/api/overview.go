@@ -19,7 +19,7 @@ type Overview struct {
 	Attention []TabRef `json:"attention"`
 	// Busy counts the agents that are at work.
 	Busy int `json:"busy"`
-	// Hosts are the other hosts. The projects of those that are online come after this machine's.
+	// Hosts are the other hosts. In Projects, the online hosts' projects come after this machine's.
 	Hosts []Host `json:"hosts,omitempty"`
 }
 
@@ -40,12 +40,12 @@ type SessionOverview struct {
 	Tabs  []Tab     `json:"tabs"`
 	// Comments counts the review comments that are not sent yet.
 	Comments int `json:"comments,omitzero"`
-	// Messages wait for its agents. Their texts are shortened.
+	// Messages are the messages that wait for the session's agents. Their texts are shortened.
 	Messages []AgentMessage `json:"messages,omitempty"`
 	// Lines and Servers are missing unless [OverviewFollow] or [OverviewRefresh] has asked for them.
 	Lines   *ChangedLines `json:"lines,omitempty"`
 	Servers []Server      `json:"servers,omitempty"`
-	// Standing is missing unless they have asked for every session.
+	// Standing is missing unless one of those two methods has asked for every session.
 	Standing *Standing `json:"standing,omitempty"`
 	// Verdict comes with Lines, if a task has run in the session.
 	Verdict *Verdict `json:"verdict,omitempty"`

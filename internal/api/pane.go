@@ -15,7 +15,8 @@ const (
 	PaneCapture Method[CaptureParams, string] = "pane/capture"
 	PaneWait    Method[WaitParams, Pane]      = "pane/wait"
 	PaneNotify  Method[NotifyParams, None]    = "pane/notify"
-	// PaneSeen says that the user is looking at a pane, which clears its attention unless it is blocked.
+	// PaneSeen says that the user is looking at a pane, which clears its attention unless the pane is asking
+	// a question.
 	PaneSeen Method[PaneTarget, None] = "pane/seen"
 	// PaneAttach checks that the caller may open a [ConnAttach] connection. Called directly, it only describes the pane.
 	PaneAttach Method[PaneTarget, Pane] = "pane/attach"

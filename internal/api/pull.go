@@ -44,7 +44,8 @@ type PullRequest struct {
 	Passed  int `json:"passed"`
 	Pending int `json:"pending"`
 	Failed  int `json:"failed"`
-	// Error says why the last look at it failed. The other fields are then from the look before.
+	// Error says why the last query to the forge failed. The other fields then come from the last query that
+	// worked.
 	Error string `json:"error,omitempty"`
 }
 

@@ -3,7 +3,8 @@ package api
 // The methods that bring back agents and servers after a reboot or a restore. Only the user may call them.
 const (
 	SessionResume Method[Target, Resumed] = "session/resume"
-	// SessionResumeAll resumes each session that has panes, had them before a reboot, or offers conversations.
+	// SessionResumeAll resumes each session that has panes, had them before a reboot, or has conversations
+	// that can be resumed.
 	SessionResumeAll Method[None, []Resumed] = "session/resume_all"
 )
 

@@ -16,8 +16,9 @@ const (
 // EventReviewChanged says that changes were kept, undone or brought back.
 const EventReviewChanged EventType = "review.changed"
 
-// A ReviewScope says which changes a review shows: all of the session's if it is empty, those that are [Unreviewed],
-// or else those that led to the checkpoint with this id.
+// A ReviewScope says which changes a review shows. The empty scope means all the session's changes, and [Unreviewed]
+// means those that the user has not kept. Any other value is a checkpoint's id, and means the changes that led to
+// that checkpoint.
 type ReviewScope string
 
 // Unreviewed is the scope of the changes that the user has not kept.

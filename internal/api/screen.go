@@ -35,7 +35,7 @@ type File struct {
 	Excerpt     string       `json:"excerpt,omitempty"`
 	ExcerptLine int          `json:"excerpt_start_line,omitzero"`
 	Diagnostics []Diagnostic `json:"diagnostics,omitempty"`
-	// CopyOf is the file that was shared, if Path is the read-only copy that was made of it then.
+	// CopyOf is the original's path, if Path is the read-only copy of a shared file.
 	CopyOf string `json:"copy_of,omitempty"`
 	// Withheld says why the file's text is not given.
 	Withheld string `json:"withheld,omitempty"`

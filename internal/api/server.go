@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// The methods on dev servers. Those that start one answer when it listens or has died.
+// The methods on dev servers. A start or a restart answers once the server listens or has died.
 const (
 	ServerList    Method[Target, Servers]      = "server/list"
 	ServerStart   Method[ServerParams, Server] = "server/start"
@@ -73,7 +73,8 @@ type ServerParams struct {
 type ServerLogParams struct {
 	Target
 	Name string `json:"name" doc:""`
-	// Lines limits the answer to the last so many lines or, if Since is set, to the first so many from there on.
+	// Lines is the most lines to return. They are the last lines of the log or, if Since is set, the first
+	// lines from there on.
 	Lines int `json:"lines,omitzero" doc:"default 100"`
 	// Since is the Cursor of an earlier answer. 0 is the start of the log.
 	Since *int64 `json:"since,omitempty" doc:"cursor of an earlier answer, for only what is new"`

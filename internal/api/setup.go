@@ -8,7 +8,8 @@ const (
 	SessionSetupLog Method[Target, SetupLog] = "session/setup_log"
 	// SessionMended answers once the session's setup has succeeded, however often it fails first.
 	SessionMended Method[Target, None] = "session/mended"
-	// AgentRelease says that the agent in the caller's pane no longer waits for the setup, and gets its first prompt.
+	// AgentRelease says that the agent in the caller's pane no longer waits for the setup, and now gets its
+	// first prompt.
 	AgentRelease Method[None, None] = "agent/release"
 	// ProjectInit writes a thole.toml from what Thole finds in a session, and returns the file's path.
 	ProjectInit Method[Target, string] = "project/init"

@@ -46,7 +46,7 @@ type ShareParams struct {
 type ShareAddressParams struct {
 	Target
 	ID int64 `json:"id"`
-	// Page is another page that was kept with the shared one, as a path from that one's folder.
+	// Page is another page that was kept with the shared one, as a path from the shared page's folder.
 	Page string `json:"page,omitempty"`
 }
 

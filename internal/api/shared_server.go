@@ -11,7 +11,7 @@ type SharedServer struct {
 	PID  int    `json:"pid"`
 }
 
-// SharedServers is a list of them.
+// SharedServers is a list of [SharedServer] values.
 type SharedServers []SharedServer
 
 // Sentence tells the user which servers were left. It is empty if there are none.

@@ -26,7 +26,8 @@ type Standing struct {
 	// Merged says that the session has made commits and that the target has them all, perhaps squashed or rebased.
 	Merged bool    `json:"merged"`
 	Paused *Paused `json:"paused,omitempty"`
-	// Conflicts has the target first, and then the other sessions. An agent is told only of the target.
+	// Conflicts lists the conflict with the target first, and then those with other sessions. An agent is
+	// told only of the conflict with the target.
 	Conflicts []Conflict `json:"conflicts"`
 	// Unknown says why the standing is incomplete, if git has failed.
 	Unknown string `json:"unknown,omitempty"`
@@ -34,7 +35,8 @@ type Standing struct {
 
 // Paused describes a git operation that has stopped halfway.
 type Paused struct {
-	// Operation is rebase, merge, cherry-pick, revert or am. It is sync for a conflict in the uncommitted work that a sync has carried.
+	// Operation is rebase, merge, cherry-pick, revert or am. It is "sync" if a sync met a conflict while it
+	// put the uncommitted work back.
 	Operation string `json:"operation"`
 	// Branch is the branch that it works on, even while HEAD is detached.
 	Branch string `json:"branch,omitempty"`

@@ -142,14 +142,15 @@ type RunChunk struct {
 type RunFollowParams struct {
 	ID  RunID  `json:"id"`
 	Key string `json:"key"`
-	// Stdout and Stderr are the Next of the last chunk that the caller has of each stream.
+	// Stdout and Stderr say where to continue each stream. Each is the Next of the last chunk that the caller
+	// received of that stream.
 	Stdout int64 `json:"stdout,omitzero"`
 	Stderr int64 `json:"stderr,omitzero"`
 }
 
 // RunInputResult is the result of [RunInput].
 type RunInputResult struct {
-	// Unread counts the last bytes of the data, which the task had not read when it ended.
+	// Unread is how many bytes at the end of the data the task had not read when it ended.
 	Unread int `json:"unread,omitzero"`
 }
 
@@ -221,7 +222,7 @@ type Verdict struct {
 }
 
 // RunListParams are the parameters of [RunList]. The user gets the runs of the session's whole
-// project, closed sessions included, and an agent those of its session.
+// project, closed sessions included. An agent gets only the runs of its own session.
 type RunListParams struct {
 	Target
 	Task string `json:"task,omitempty" doc:""`

@@ -8,7 +8,8 @@ import (
 
 // The methods for a user who works in a plain terminal, without an editor.
 const (
-	// PaneOfSession returns the pane that a session's name stands for: its agent's, or else the one that was used last.
+	// PaneOfSession returns the pane to attach to when the user names a session: an agent's pane, or else a
+	// shell. Among several, it prefers a pane that needs the user, and then the pane that was used last.
 	PaneOfSession Method[Target, Pane] = "pane/of-session"
 	// PaneNext returns the pane that needs the user most. It fails if none does.
 	PaneNext Method[None, Pane] = "pane/next"
@@ -18,7 +19,8 @@ const (
 	TerminalCalls Method[CallsParams, None] = "terminal/calls"
 )
 
-// FrameSwitch tells a plain terminal to show another pane. It holds a [PaneRef] as JSON, as its sender names the pane.
+// FrameSwitch tells a plain terminal to show another pane. It holds a [PaneRef] as JSON, in which an empty
+// host means the sender's machine.
 const FrameSwitch Frame = 'w'
 
 // A PaneRef names a pane on any machine.
@@ -32,22 +34,24 @@ func (r PaneRef) String() string { return OnHost(r.Host, strconv.FormatInt(int64
 
 // TerminalParams are the parameters of [TerminalOpen].
 type TerminalParams struct {
-	// To is the pane to show. If the caller runs in a pane, the terminal that shows that pane is switched to this one.
+	// To is the pane to show. If the caller runs in a pane, the terminal that shows the caller's pane shows
+	// this pane instead.
 	To PaneRef `json:"to,omitzero"`
 }
 
 // A Terminal is the answer to [TerminalOpen].
 type Terminal struct {
 	DetachKey DetachKey `json:"detach_key"`
-	// InPane says that the caller's terminal is itself a pane, so that nobody may be looking at it.
+	// InPane says that the caller's terminal is itself a pane, so perhaps nobody is looking at it.
 	InPane bool `json:"in_pane,omitzero"`
-	// Switched says that the terminal that showed the caller's pane now shows the other, and the caller has nothing to do.
+	// Switched says that the terminal that showed the caller's pane now shows [TerminalParams.To], so the
+	// caller has nothing to do.
 	Switched bool `json:"switched,omitzero"`
 }
 
 // CallsParams are the parameters of [TerminalCalls].
 type CallsParams struct {
-	// Since is when the user attached. A pane that called before then is not announced.
+	// Since is when the user attached. A pane that called for attention before then is not announced.
 	Since time.Time `json:"since,omitzero"`
 	// DetachKey and InDashboard say how the user leaves the pane, and whether that leads to the dashboard or to a shell.
 	DetachKey   DetachKey `json:"detach_key"`
@@ -70,7 +74,7 @@ type TerminalNotice struct {
 	Text string `json:"text"`
 	// How tells a user who is attached to another pane how to answer.
 	How string `json:"how"`
-	// From is the pane that calls, if one does.
+	// From is the pane that calls for attention, if the call comes from a pane.
 	From PaneRef `json:"from,omitzero"`
 	// Old says that the call is from before [CallsParams.Since], and is not announced.
 	Old bool `json:"old,omitzero"`

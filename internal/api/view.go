@@ -79,7 +79,7 @@ type Subject struct {
 	File    string    `json:"file,omitempty"`
 	Comment string    `json:"comment,omitempty"`
 	Message MessageID `json:"message,omitzero"`
-	// Stamp is that of the changed file when its row was drawn.
+	// Stamp is the [ChangedFile.Stamp] that the file had when its row was drawn.
 	Stamp      string `json:"stamp,omitempty"`
 	Checkpoint int    `json:"checkpoint,omitzero"`
 	// Setup stands for the output of the session's setup.

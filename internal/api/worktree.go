@@ -31,7 +31,8 @@ const EventTrashChanged EventType = "trash.changed"
 type NewSessionParams struct {
 	Target
 	Name string `json:"name"`
-	// From is where a new branch starts. The default is the main checkout's HEAD, and "HEAD" means the target's.
+	// From is where a new branch starts. The default is the main checkout's HEAD, and "HEAD" means the HEAD
+	// of the session in Target.
 	From string `json:"from,omitempty"`
 	// Branch is checked out if it exists, and created otherwise. The default is made from the name.
 	Branch string `json:"branch,omitempty"`
@@ -81,8 +82,9 @@ type CloseParams struct {
 	Target
 	Force        bool `json:"force,omitzero" doc:"Close despite unsaved or unpushed work"`
 	KeepWorktree bool `json:"keep_worktree,omitzero" doc:"Leave the worktree and branch in place"`
-	// Fingerprint limits Force to the blockers of the [CloseCheck] that it came from. It is ignored for
-	// an agent, because the user is asked about each of an agent's forced closes.
+	// Fingerprint comes from a [CloseCheck]. If it is set, Force overrides only the blockers that this
+	// check found. It is ignored for an agent, because the user is asked about each of an agent's
+	// forced closes.
 	Fingerprint string `json:"fingerprint,omitempty"`
 }
 
@@ -178,8 +180,8 @@ type Restored struct {
 // ClosedParams are the parameters of [SessionClosed] and [TrashEmpty]. Without a name or an id, they
 // mean every closed session.
 type ClosedParams struct {
-	// Name is a closed session's name, PROJECT/NAME or directory, and never its id. Of several in one
-	// project that had the same name, a restore takes the one closed last.
+	// Name is a closed session's name, PROJECT/NAME or directory, and never its id. If several
+	// sessions of one project had the same name, a restore takes the session that was closed last.
 	Name string     `json:"name,omitempty"`
 	ID   *SessionID `json:"id,omitempty"`
 }

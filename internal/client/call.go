@@ -20,8 +20,8 @@ func Call[P, R any](ctx context.Context, c *Conn, method api.Method[P, R], param
 	return Stream(ctx, c, method, params, func(json.RawMessage) error { return nil })
 }
 
-// Stream is [Call] for a method that sends values ahead of its result. After the callback each has failed, or
-// once ctx has ended, the connection cannot be used again.
+// Stream is [Call] for a method that sends values ahead of its result. If the callback fails or ctx ends, the
+// connection cannot be used again.
 func Stream[P, R, V any](ctx context.Context, c *Conn, method api.Method[P, R], params P, each func(V) error) (result R, err error) {
 	defer context.AfterFunc(ctx, func() { c.Close() })()
 	data, err := api.Marshal(params)

@@ -19,7 +19,8 @@ func (d Dialer) Restart(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Editors and agents start a daemon as soon as they lose theirs, unless another client has the turn.
+	// Editors and agents start a daemon as soon as they lose theirs, so take the start lock first to hold
+	// them back.
 	turn, err := d.takeTurn(ctx)
 	if err != nil {
 		return err
@@ -59,8 +60,8 @@ func (d Dialer) endForRestart(ctx context.Context, program string) error {
 	return d.AwaitExit(ctx, conn.DaemonPID)
 }
 
-// Crashed reports whether the daemon that a call has just lost did not stop in order. Such a daemon leaves its record
-// behind, and a socket that nobody listens on.
+// Crashed reports whether the daemon crashed, after a call has lost its connection. A daemon that crashes leaves
+// its record behind, and a socket that nobody listens on.
 func (d Dialer) Crashed() bool {
 	for end := time.Now().Add(time.Second); time.Now().Before(end); <-time.After(10 * time.Millisecond) {
 		record, err := discovery.ReadRecord(d.Home)

@@ -18,7 +18,8 @@ import (
 // Workers returns how many copies are worth running at once. Beyond that they only wait for the file system's locks.
 func Workers() int { return min(runtime.GOMAXPROCS(0), 8) }
 
-// Options adjust a [Tree]. Its functions may be nil, and are called concurrently with paths in the original.
+// Options adjust a [Tree]. The functions may be nil. They are called concurrently, and their paths are those
+// of the original, not of the copy.
 type Options struct {
 	// KeepTimes gives each file the modification time of its original.
 	KeepTimes bool

@@ -77,8 +77,8 @@ func CallerSettings() api.ProcessSettings {
 	return Settings()
 }
 
-// WithChildFileLimit sets the soft limit on open files in s to the one that a child process would inherit, which it gets
-// from a shell. It changes s.Limits in place.
+// WithChildFileLimit sets the soft limit on open files in s to the limit that a child process would inherit. It learns
+// that limit by running a shell. It changes s.Limits in place.
 func WithChildFileLimit(ctx context.Context, s api.ProcessSettings) api.ProcessSettings {
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", "ulimit -Sn")
 	cmd.Env = []string{}

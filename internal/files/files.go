@@ -52,7 +52,8 @@ func ReplaceFlushed(path string, content io.Reader, mode os.FileMode) error {
 	return commit(draft, path, errors.Join(err, draft.Sync()))
 }
 
-// commit closes a draft and renames it to path. If that fails, or writing it has, it removes the draft.
+// commit closes a draft and renames it to path. If either step fails, or writeErr is set, it removes the
+// draft.
 func commit(draft *os.File, path string, writeErr error) error {
 	err := errors.Join(writeErr, draft.Close())
 	if err == nil {

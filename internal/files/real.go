@@ -50,7 +50,7 @@ func storedName(dir, name string) string {
 		if strings.EqualFold(listed, name) {
 			return listed
 		}
-		// A Mac also takes an accented letter for the plain letter followed by its accent.
+		// A Mac also treats an accented letter as equal to the plain letter followed by a combining accent.
 		if !isASCII(name) && !isASCII(listed) {
 			info, err := os.Lstat(filepath.Join(dir, listed))
 			if err == nil && os.SameFile(info, wanted) {

@@ -76,7 +76,8 @@ func (c Checkout) Cloned() bool {
 	return files.Exists(c.CommonDir, "packed-refs") || c.Linked() || strings.Contains(ReadLine(c.GitDir, "logs", "HEAD"), "\tclone: ")
 }
 
-// CopyOf detects a linked worktree that was copied. If its GitDir belongs to another worktree, CopyOf returns that one.
+// CopyOf detects a linked worktree that was copied. If its GitDir belongs to another worktree, CopyOf returns
+// that worktree's directory.
 func (c Checkout) CopyOf() string {
 	owner := RecordedTop(c.GitDir)
 	theirs, err := os.Lstat(filepath.Join(owner, ".git"))
@@ -125,7 +126,7 @@ func ReadLine(path ...string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
 }
 
-// follow returns the real path for one that git stored relative to base, or "" if it does not exist.
+// follow returns the real path for a path that git stored relative to base, or "" if it does not exist.
 func follow(base, path string) string {
 	if path == "" {
 		return ""

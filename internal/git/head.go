@@ -67,8 +67,8 @@ func (c Checkout) Commit(ctx context.Context) string {
 	return id
 }
 
-// packedBranch returns a branch's commit from the start of the file in which `git gc` gathers references, or "". Git
-// sorts that file, so local branches come before the remote ones and the tags, of which there may be very many.
+// packedBranch returns a branch's commit from the packed-refs file, or "". It reads only the start of the file. Git
+// sorts the file, so local branches come before the remote branches and the tags, of which there may be very many.
 func (c Checkout) packedBranch(ref string) string {
 	const searched = 64 << 10
 	file, err := files.Open(filepath.Join(c.CommonDir, "packed-refs"))

@@ -104,7 +104,7 @@ func (c Checkout) restrict(ctx context.Context, cmd *exec.Cmd, writesCheckout bo
 			if strings.HasSuffix(s.key, ".allow") {
 				continue
 			}
-			Configure(cmd, s.key, "") // Git LFS reads these too. An empty helper clears the list of them.
+			Configure(cmd, s.key, "") // Git LFS reads these too. An empty credential helper clears the list of helpers.
 		case filter != nil && value == "":
 			Configure(cmd, filter[1]+".required", "false")
 			if writesCheckout && filter[2] != "clean" {
@@ -157,7 +157,7 @@ const maxIncludeDepth = 10
 var includeKey = regexp.MustCompile(`^include(if\..*)?\.path$`)
 
 // readConfig returns the settings of a file and of all that it includes. It ignores the conditions of
-// includes, since one may come true in a new worktree or on a new branch.
+// includes, since a condition may become true in a new worktree or on a new branch.
 func readConfig(ctx context.Context, file string, depth int) ([]setting, error) {
 	settings, err := listConfig(ctx, "--file", file, "--list")
 	if err != nil || !slices.ContainsFunc(settings, func(s setting) bool { return includeKey.MatchString(s.key) }) {

@@ -56,7 +56,7 @@ func (f Folders) StoreFile() string { return filepath.Join(f.Data, "store.db") }
 // LogFile is the path of the daemon's log.
 func (f Folders) LogFile() string { return filepath.Join(f.Data, "logs", "tholed.log") }
 
-// Folders returns the config and data folders, and creates the latter.
+// Folders returns the config and data folders, and creates the data folder.
 //
 // They follow the XDG variables, and are remembered in case the daemon is later started without those variables.
 // The data folder stays the same for as long as it exists, so that a change of environment cannot hide the stored data.

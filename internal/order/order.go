@@ -60,7 +60,7 @@ func SetLane(ctx context.Context, lane string) {
 // Leave lets the calls behind this one go ahead.
 func Leave(ctx context.Context) { SetLane(ctx, "") }
 
-// Await waits until no earlier call is in this call's lane, or may yet be put in it.
+// Await waits until every earlier call has left the queue, or is known to be in another lane.
 func Await(ctx context.Context) error {
 	p, ok := ctx.Value(placeKey{}).(*place)
 	for ok {

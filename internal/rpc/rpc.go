@@ -94,7 +94,8 @@ func (c *Conn) Serve(ctx context.Context, log *slog.Logger, handle Handler) {
 	}
 	var queue order.Queue
 	var running sync.Map // from a call's id to its context.CancelFunc
-	// The library reuses its context too. A context derived from that one can crash the process later, so calls derive theirs from ctx.
+	// The library reuses its context too. A context derived from the library's can crash the process later,
+	// so calls derive theirs from ctx.
 	c.Go(ctx, func(recycled context.Context, r *jsonrpc2.Request) (any, error) {
 		if r.IsCall() {
 			ctx, cancel := context.WithCancel(queue.Add(ctx))

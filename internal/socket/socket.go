@@ -1,4 +1,4 @@
-// Package socket keeps unix sockets to the user who runs Thole.
+// Package socket restricts unix sockets to the user who runs Thole.
 package socket
 
 import (

@@ -43,7 +43,8 @@ func Span(lines []string, start, end Position) (first, from, last, to int) {
 	return first, from, last, to
 }
 
-// Edit replaces a range of lines, in place. It also returns by how many bytes the text has grown.
+// Edit replaces the text between two positions, and changes lines in place. It also returns by how many bytes
+// the text has grown.
 func Edit(lines []string, start, end Position, with string) (edited []string, growth int) {
 	first, from, last, to := Span(lines, start, end)
 	merged := lines[first][:from] + with + lines[last][to:]

@@ -17,12 +17,12 @@ const (
 	maxUnfinished = 8 << 10
 )
 
-// An alerter passes a pane's output to a plain terminal, and puts calls for attention between that output's sequences
-// and characters. Its mutex orders the writes.
+// An alerter passes a pane's output to a plain terminal, and adds calls for attention. It never inserts one in the
+// middle of an escape sequence or a character. Its mutex orders the writes.
 type alerter struct {
 	mu  sync.Mutex
 	out io.Writer
-	// unfinished is the start of the sequence or character in which the output so far has ended.
+	// unfinished holds the incomplete escape sequence or character at the end of the output so far.
 	unfinished []byte
 	// waiting is written once nothing is unfinished.
 	waiting []byte
@@ -50,7 +50,8 @@ func (s *alerter) Write(output []byte) (int, error) {
 	return n, err
 }
 
-// call shows a title, or the pane's own again if title is empty. If there are notices, it rings the bell and sends them.
+// call sets the terminal's title. An empty title brings back the pane's own. If there are notices, it rings
+// the bell and sends them.
 func (s *alerter) call(title string, notices []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -74,7 +75,8 @@ func (s *alerter) call(title string, notices []string) {
 	s.flushLocked()
 }
 
-// ownTitleLocked returns what brings back the pane's title or, if it has set none, the one from before the attachment.
+// ownTitleLocked returns the sequence that brings back the pane's title. If the pane has set no title, the
+// sequence brings back the title from before the attachment.
 func (s *alerter) ownTitleLocked() string {
 	if s.paneTitle != "" {
 		return s.paneTitle
@@ -116,7 +118,7 @@ func notification(notice string) string {
 	return sequence
 }
 
-// finished returns the length of output without the sequence or character in which it ends, if there is one.
+// finished returns the length of output, not counting an incomplete escape sequence or character at its end.
 func finished(output []byte) int {
 	if bytes.IndexByte(output, 0x1b) >= 0 { // This search is much faster than the one from the end.
 		start := bytes.LastIndexByte(output, 0x1b)
@@ -137,7 +139,8 @@ func finished(output []byte) int {
 	return len(output)
 }
 
-// isWhole reports whether the sequence at the start of output ends there. Output has no second ESC.
+// isWhole reports whether the sequence at the start of output is complete. The caller ensures that output has
+// no second ESC.
 func isWhole(output []byte) bool {
 	if len(output) < 2 {
 		return false

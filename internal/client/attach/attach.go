@@ -56,7 +56,7 @@ type attachment struct {
 	Options
 	started time.Time
 	stop    context.CancelFunc
-	// keysEnded gets the reason before the reader of the keys calls stop.
+	// keysEnded receives the reason why readKeys returned. It does so before stop is called.
 	keysEnded chan api.EndReason
 	exitCode  int
 	// next is the pane that the daemon has switched the terminal to.
@@ -139,7 +139,7 @@ func Run(ctx context.Context, opts Options) (end End, err error) {
 // errSwitched ends the showing of one pane, so that the next one is shown.
 var errSwitched = errors.New("the terminal was switched to another pane")
 
-// show shows one pane, through any number of daemons and links.
+// show shows one pane. It reconnects whenever the daemon restarts or the link to the host drops.
 func (a *attachment) show(ctx context.Context) error {
 	for lost := time.Now(); ; {
 		in, out, err := a.Dial(ctx, a.Host)
@@ -164,8 +164,8 @@ func (a *attachment) show(ctx context.Context) error {
 	}
 }
 
-// goOffline shows on the top row that the host is offline, and drops keys until the next paint: minutes later they might
-// answer a question that the user has not seen.
+// goOffline shows on the top row that the host is offline, and drops keys until the next paint. If they were sent
+// minutes later, they might answer a question that the user has not seen.
 func (a *attachment) goOffline() {
 	a.sending.Lock()
 	defer a.sending.Unlock()

@@ -30,8 +30,9 @@ func (a *attachment) followCalls(ctx context.Context) (last api.AttentionCalls) 
 	}
 }
 
-// describe returns the terminal's title, and a notification for each call that is not among the last ones.
-// The title shows the first call from outside the present pane, because the user cannot see that one.
+// describe returns the terminal's title, and a notification for each call that is not already in last. The
+// title shows the first call from outside the present pane, because the user cannot see where that call
+// comes from.
 func (a *attachment) describe(calls, last api.AttentionCalls) (title string, fresh []string) {
 	a.sending.Lock()
 	shown, focused := a.PaneRef, string(a.reported[api.FrameFocus]) == "true"

@@ -53,16 +53,19 @@ func (h *heldMark) show(screen io.Writer, payload []byte) error {
 	return nil
 }
 
-// A ledger keeps a terminal's marks from one `thole attach` to the next. It is a file for each terminal device.
+// A ledger keeps a terminal's marks from one `thole attach` to the next. Each terminal device has its own
+// ledger file.
 type ledger struct {
 	// path is empty if the output is no terminal.
 	path string
-	// Session tells the terminal from earlier ones on the same device. It is the id of its shell's session.
+	// Session is the Unix session id of the terminal's shell. It distinguishes this terminal from earlier
+	// ones on the same device.
 	Session int              `json:"session"`
 	Marks   map[string]int64 `json:"marks"`
 }
 
-// openLedger returns the ledger of a plain terminal. Without one, the terminal is merely sent some lines again.
+// openLedger returns the ledger of a plain terminal. Without a ledger, the terminal is merely sent some lines
+// again.
 func (a *attachment) openLedger() ledger {
 	l := ledger{Marks: map[string]int64{}}
 	var device unix.Stat_t

@@ -39,7 +39,8 @@ type keyReader struct {
 	pasting bool
 	// held is the start of a sequence whose end has not come.
 	held []byte
-	// chord is the detach key as it was sent, while the key after it is awaited until chordEnd.
+	// chord holds the bytes of the detach key while the reader waits for a second key. The wait ends at
+	// chordEnd.
 	chord    []byte
 	chordEnd time.Time
 }
@@ -107,7 +108,8 @@ func (r *keyReader) take(input []byte) (detached bool) {
 	return false
 }
 
-// isForThole reports whether a match of [specialInput] is taken out of the input. It also follows pastes.
+// isForThole reports whether a match of [specialInput] is taken out of the input. It also notes where a paste
+// starts and ends.
 func (r *keyReader) isForThole(key []byte) bool {
 	switch {
 	case r.chord != nil, isPartialKey(key):

@@ -200,7 +200,7 @@ func (b *bridge) receive(l *link) {
 	}
 }
 
-// awaitDaemon joins the next daemon that someone else starts.
+// awaitDaemon connects to the next daemon that someone else starts.
 func (b *bridge) awaitDaemon(ctx context.Context) {
 	for joined := false; !joined; {
 		select {

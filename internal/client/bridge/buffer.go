@@ -44,7 +44,7 @@ func newBuffer(item documentItem) *buffer {
 	return b
 }
 
-// change applies the change before m to the text, and keeps m in its place.
+// change applies the previous change to the text, and keeps m as the new lastChange.
 func (b *buffer) change(m api.Message, changes []contentChange) {
 	if b.size > maxBuffer {
 		b.lines, b.pending = nil, nil
@@ -69,7 +69,8 @@ func (b *buffer) replay() []api.Message {
 	item := b.item
 	item.Text = strings.Join(b.lines, "\n")
 	if b.size > maxBuffer {
-		// The daemon must know that the file is open, and must not take any text for the file's.
+		// The daemon must know that the file is open, but must not keep a wrong text for it. So send filler
+		// that is too large to keep.
 		item.Text = strings.Repeat(" ", maxBuffer+1)
 	}
 	all := []api.Message{{Method: "textDocument/didOpen", Params: encode(map[string]any{"textDocument": item})}}
