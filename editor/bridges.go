@@ -77,7 +77,8 @@ func (ws *Windows) pruneBridges() (awaited []proc.Process) {
 	return awaited
 }
 
-// awaitBridges waits until every running bridge has its window. It returns those that still have none.
+// awaitBridges waits until every running bridge has connected, for at most reconnectLimit. It returns the bridges that
+// have not.
 func (ws *Windows) awaitBridges(ctx context.Context) []proc.Process {
 	limit := time.After(reconnectLimit)
 	for {

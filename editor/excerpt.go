@@ -12,7 +12,8 @@ import (
 const (
 	// contextLines is how many lines on each side of the cursor an excerpt has if the cursor is in no symbol.
 	contextLines = 15
-	// maxAround and maxSelection bound what is copied of a huge symbol or selection, in lines and in bytes.
+	// maxAround limits an excerpt to this many lines on each side of the cursor. maxSelection limits the selected text,
+	// in bytes.
 	maxAround      = 500
 	maxSelection   = 32 << 10
 	maxDiagnostics = 10
@@ -87,7 +88,8 @@ func (v *View) selectedText(f *file) string {
 	return text.Head(b.String(), maxSelection)
 }
 
-// excerpt returns the lines from first to last that are near the cursor's line, and the number of the first.
+// excerpt returns the lines from first to last, but at most maxAround on each side of the cursor's line. It also
+// returns the number of the excerpt's first line, counting from 1.
 func (v *View) excerpt(d *document, line, first, last int) (string, int) {
 	first, last = max(first, 0), min(last, len(d.lines)-1)
 	if first < line-maxAround || last > line+maxAround {

@@ -10,18 +10,19 @@ import (
 	"thole/internal/paths"
 )
 
-// guardLimit is how long an agent's edit waits for an editor. After that the editor's last report counts.
+// guardLimit is how long an agent's edit waits for an editor to list its unsaved files. After that, the editor's last
+// report is used.
 const guardLimit = 300 * time.Millisecond
 
-// Unsaved returns the real paths of those files that lie below dir and have unsaved changes. It asks only the windows
-// that have one of them open, so most calls wait for nothing.
+// Unsaved returns the real paths of the given files that lie below dir and have unsaved changes. It asks only the
+// windows that have one of the files open, so most calls wait for nothing.
 func (ws *Windows) Unsaved(ctx context.Context, dir string, files []string) (unsaved []string) {
 	var resolved []string
 	for _, path := range files {
 		resolved = append(resolved, realPath(path))
 	}
-	// The limit is a cancellation, because a missed deadline would mark the window as silent. Closing a session would
-	// then wait less for that window.
+	// Cancel the context after guardLimit, instead of giving it a deadline. A missed deadline would mark the window as
+	// silent, and closing a session would then wait less for that window.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer time.AfterFunc(guardLimit, cancel).Stop()
@@ -35,7 +36,7 @@ func (ws *Windows) Unsaved(ctx context.Context, dir string, files []string) (uns
 	return unsaved
 }
 
-// Warn shows a message in the windows that have one of the files open. The paths are real ones.
+// Warn shows a message in the windows that have one of the files open. files must be real paths.
 func (ws *Windows) Warn(ctx context.Context, files []string, message string) {
 	for _, w := range ws.holding(files) {
 		// If the window has gone, there is nobody to tell.

@@ -27,7 +27,7 @@ func (r screenReport) on(host string) screenReport {
 	return r
 }
 
-// localLocked returns the windows of this machine, the one used last first.
+// localLocked returns the windows of this machine, most recently used first.
 func (ws *Windows) localLocked() []*window {
 	return slices.DeleteFunc(ws.rankedLocked(), func(w *window) bool { return w.remote })
 }

@@ -109,7 +109,8 @@ func (ws *Windows) lookUp(ctx context.Context, call api.Call, sub subject, q lan
 	return ws.Languages.Lookup(ctx, call, q)
 }
 
-// positionOf returns the position that the parameters mean. A line alone means its first word.
+// positionOf returns the position that the parameters name. Without a line, it is the cursor's position. With a line
+// but no column, it is the start of that line's first word.
 func positionOf(doc *document, cursor *cursorReport, p api.LookupParams) (protocol.Position, error) {
 	switch {
 	case p.Line == 0 && cursor == nil:
@@ -124,7 +125,8 @@ func positionOf(doc *document, cursor *cursorReport, p api.LookupParams) (protoc
 	return doc.position(p.Line-1, p.Column-1), nil
 }
 
-// locations returns the first maxLocations of the locations that the session's agent may know of, and their total.
+// locations drops the locations that the session's agent may not know of. It returns the first maxLocations of the
+// rest, and how many there are in all.
 func (ws *Windows) locations(ctx context.Context, s api.Session, all []protocol.Location) (found []api.CodePlace, total int, err error) {
 	slices.SortFunc(all, func(a, b protocol.Location) int {
 		return cmp.Or(cmp.Compare(a.URI, b.URI), cmp.Compare(a.Range.Start.Line, b.Range.Start.Line), cmp.Compare(a.Range.Start.Character, b.Range.Start.Character))

@@ -10,7 +10,7 @@ import (
 
 // This file decides whose files a window shows, and so which agents may learn of them.
 
-// ownerOf returns the open session that is nearest to a place, or 0.
+// ownerOf returns the open session that owns a place, or 0. If sessions are nested, the innermost one is the owner.
 func (ws *Windows) ownerOf(p *place) api.SessionID {
 	if p.original != nil {
 		return p.sharedIn
@@ -31,14 +31,15 @@ func (ws *Windows) inSession(s api.Session, p *place) bool {
 	})
 }
 
-// sharesLocked reports whether a window shares a place with a session. That is so if the window is open on the
-// session's folder, that folder holds several repositories, and the place is in one of them.
+// sharesLocked reports whether a window lets a session see a place in another repository. That is so if the window is
+// open on the session's folder, that folder holds several repositories, and the place is in one of those repositories.
 func (ws *Windows) sharesLocked(w *window, s api.Session, p *place) bool {
 	return p.checkout.Top != "" && slices.ContainsFunc(w.folders, func(folder *place) bool {
 		if s.Kind != api.KindFolder && !folder.bare || !paths.Below(folder.path, p.checkout.Top) {
 			return false
 		}
-		// Ask about an entry of the folder, because a session in the home folder owns nothing below it.
+		// Ask who owns an entry in the folder, not who owns the place. A session in the home folder does not own the
+		// folders below it.
 		owner, _ := ws.Owner(filepath.Join(folder.path, ".git"), folder.checkout.Top)
 		return owner.ID == s.ID
 	})
@@ -64,9 +65,9 @@ func (ws *Windows) foreign(s api.Session, p *place) bool {
 	return ws.ownerOf(p) != 0 && !ws.reaches(s, p)
 }
 
-// foreignLocked is [Windows.foreign] for a file that a window has open. Sharing counts for each window separately: if
-// one window shares a repository with the session, the agent still learns nothing of what the user does with it in
-// another.
+// foreignLocked is [Windows.foreign] for a file that a window has open. Sharing counts for each window separately. Even
+// if one window shares a repository with the session, the agent learns nothing of what the user does with that
+// repository in another window.
 func (ws *Windows) foreignLocked(w *window, s api.Session, p *place) bool {
 	return !ws.inSession(s, p) && !ws.sharesLocked(w, s, p) && (ws.ownerOf(p) != 0 || ws.sharedLocked(s, p))
 }

@@ -100,8 +100,8 @@ func (c *connection) plainCall(ctx context.Context, method string, p plainParams
 
 // showPlain does the work of thole/show with a standard LSP request.
 func (w *window) showPlain(ctx context.Context, shown api.Shown) error {
-	// Opening a file of an unknown kind with the system might run it, so a remote host's file never opens that
-	// way.
+	// external asks the editor to open the file in the system's default application. That might run a file of an
+	// unknown kind, so it is never done for such a file from a remote host.
 	external := shown.Kind != "text" && (shown.Kind != "other" || shown.Host == "")
 	params := map[string]any{"uri": shown.URI, "takeFocus": false, "external": external}
 	if shown.Line > 0 {

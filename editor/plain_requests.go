@@ -50,8 +50,8 @@ func (c *connection) codeActions(ctx context.Context) (any, error) {
 	return actions, nil
 }
 
-// askActions returns the code actions for an agent's own request. A title is all that the user can be shown, so a
-// command, a plan or a set of questions that does not fit in one can only be denied here.
+// askActions returns the code actions for an agent's own request. A code action can show the user only a title. If the
+// command, the plan or the questions do not fit in a title, the only action offered is to deny.
 func (c *connection) askActions(ctx context.Context, r api.Request) []map[string]any {
 	params, _ := api.Marshal(api.ShowRequestParams{ID: r.ID}) // A string always encodes.
 	result, err := c.dispatch(ctx, c.caller, string(api.ApprovalShow), params, nil)
@@ -59,7 +59,7 @@ func (c *connection) askActions(ctx context.Context, r api.Request) []map[string
 		return nil
 	}
 	var whole api.AskText
-	encoded, _ := api.Marshal(result) // A host's result has another type than this machine's.
+	encoded, _ := api.Marshal(result) // A result from another host has a different Go type, so convert it through JSON.
 	if json.Unmarshal(encoded, &whole) != nil {
 		return nil
 	}

@@ -16,7 +16,7 @@ import (
 	"thole/session/language"
 )
 
-// maxProblem is the length of the longest message that editor_diagnostics gives whole.
+// maxProblem is the length at which editor_diagnostics cuts a message.
 const maxProblem = 1000
 
 // Diagnostics is [api.EditorDiagnostics].
@@ -68,7 +68,8 @@ func (ws *Windows) Diagnostics(ctx context.Context, call api.Call, p api.Problem
 	if err != nil {
 		return all, err
 	}
-	// A long answer is cut, and the old errors of callers must not push out those of the file itself.
+	// Put the file's own diagnostics first. A long answer is cut, and old errors in dependent files must not push them
+	// out.
 	asked := shownPath(s, sub.path)
 	own := slices.DeleteFunc(slices.Clone(all.Diagnostics), func(d api.FileDiagnostic) bool { return d.Path != asked })
 	all.Diagnostics = append(own, slices.DeleteFunc(all.Diagnostics, func(d api.FileDiagnostic) bool { return d.Path == asked })...)

@@ -33,7 +33,7 @@ func (ws *Windows) Read(ctx context.Context, call api.Call, p api.ReadParams) (a
 	}
 	lines := len(sub.doc.lines)
 	if lines > 1 && sub.doc.line(lines-1) == "" {
-		lines-- // What follows the last newline is no line.
+		lines-- // The empty text after the final newline is not a line.
 	}
 	first, last := max(p.StartLine, 1), min(cmp.Or(p.EndLine, lines), lines)
 	if first > last {
@@ -47,8 +47,8 @@ func (ws *Windows) Read(ctx context.Context, call api.Call, p api.ReadParams) (a
 	return api.BufferText{Path: path, Unsaved: sub.unsaved, StartLine: first, EndLine: first + len(read) - 1, Lines: lines, Text: strings.Join(read, "\n")}, nil
 }
 
-// unloadedText returns the text of an open file that the editor has not sent, as with a tab that it has restored and
-// not yet shown.
+// unloadedText returns the text of an open file that the editor has not sent. That happens, for example, when the
+// editor has restored a tab but not yet shown it.
 func (ws *Windows) unloadedText(sub subject, path string) (*document, error) {
 	ws.mu.Lock()
 	f := sub.w.files[sub.uri]

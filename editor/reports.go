@@ -54,7 +54,8 @@ type screenReport struct {
 	Suspended bool `json:"suspended,omitzero"`
 	// Host is the host that Pane or Browser is on.
 	Host string `json:"host,omitempty"`
-	// Editor names the editor that was used last. Only the report for another machine's windows has it.
+	// Editor names the editor that was used last. It is set only in the report that the user's daemon sends to a remote
+	// host.
 	Editor string `json:"editor,omitempty"`
 }
 

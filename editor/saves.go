@@ -6,8 +6,8 @@ import (
 )
 
 // noteSaves calls [Options.Saved] for each file that the user has saved. marked are the files that have just become
-// unsaved, and cleared are those that no longer are. Discarding the edits also clears a file, but leaves its
-// modification time unchanged.
+// unsaved, and cleared are the files that are no longer unsaved. A file is also cleared when the user discards the
+// edits. Only a save changes its modification time, which tells the two cases apart.
 func (c *connection) noteSaves(marked, cleared []*file) {
 	for _, f := range marked {
 		f.writtenBeforeEdits = writtenAt(f.path)

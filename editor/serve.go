@@ -26,7 +26,7 @@ type connection struct {
 	dispatch api.Dispatch
 	// views says that the plugin draws the daemon's views.
 	views bool
-	// ready starts the feeds, which last as long as the connection.
+	// ready registers the window, and starts the streams of notifications to it. They last as long as the connection.
 	ready func()
 	// inferring serialises [connection.infer], which runs for requests as well as notifications.
 	inferring sync.Mutex
@@ -155,7 +155,8 @@ func (c *connection) initialize(params []byte) (any, error) {
 		ClientInfo       struct{ Name string }
 		RootURI          uri.URI
 		WorkspaceFolders []struct{ URI uri.URI }
-		// Other editors send whatever their user has configured, and Lua sends [] for nothing.
+		// This field can have any shape. An editor without the plugin sends whatever its user has configured, and Lua
+		// encodes an empty table as [].
 		InitializationOptions json.RawMessage
 	}
 	if err := json.Unmarshal(params, &p); err != nil {

@@ -19,7 +19,7 @@ import (
 const (
 	// busyLimit is how long an editor may take to show that it is listening.
 	busyLimit = 2 * time.Second
-	// answerLimit is how long its language servers may then take.
+	// answerLimit is how long a listening editor's language servers may take to answer.
 	answerLimit = 25 * time.Second
 )
 

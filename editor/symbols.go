@@ -97,7 +97,7 @@ func (ws *Windows) outline(ctx context.Context, call api.Call, sub subject, doc 
 			out.Locations = append(out.Locations, at)
 			switch at.Kind {
 			case "function", "method", "constructor":
-			case "variable", "constant": // One that holds a function has that function's locals among its children.
+			case "variable", "constant": // If its value is a function, its children include that function's locals.
 				add(slices.DeleteFunc(sym.Children, isBinding), at.Name)
 			default:
 				add(sym.Children, at.Name)
@@ -113,7 +113,8 @@ func (ws *Windows) outline(ctx context.Context, call api.Call, sub subject, doc 
 	return out, err
 }
 
-// search returns the project's symbols that match p.Symbol and that keep accepts. p.Path, if given, chooses the server.
+// search returns the project's symbols that match p.Symbol and for which keep returns true. If p.Path is given, it
+// chooses the language server.
 func (ws *Windows) search(ctx context.Context, call api.Call, p api.LookupParams, keep func(api.CodePlace) bool) (api.Lookup, error) {
 	s := call.Session
 	sub, err := ws.subjectAt(s, cmp.Or(p.Path, s.Dir))
@@ -143,7 +144,7 @@ func (ws *Windows) search(ctx context.Context, call api.Call, p api.LookupParams
 			continue
 		}
 		if _, read := docs[at.path]; !read && len(docs) < maxLocations {
-			file, _ := ws.find(s, at)         // With a place, it does not fail.
+			file, _ := ws.find(s, at)         // find cannot fail when it is given a place.
 			docs[at.path], _ = file.content() // A file that cannot be read still has its position.
 		}
 		found := symbolPlace(sym, sym.Container, docs[at.path])
@@ -159,7 +160,8 @@ func (ws *Windows) search(ctx context.Context, call api.Call, p api.LookupParams
 	return out, err
 }
 
-// placeOfName returns where a file has p.Symbol: on p.Line if that is given, or else where it is declared or first used.
+// placeOfName returns the position of p.Symbol in a file. If p.Line is given, it searches only that line. Otherwise it
+// returns the symbol's declaration, or else its first use.
 func (ws *Windows) placeOfName(ctx context.Context, call api.Call, sub subject, doc *document, p api.LookupParams) (line, column int, err error) {
 	first, last := p.Line-1, p.Line-1
 	if p.Line == 0 {

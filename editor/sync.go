@@ -124,7 +124,7 @@ func (c *connection) setCursor(r cursorReport) {
 				now.doc = &document{lines: slices.Clone(f.doc.lines)}
 			}
 		})
-		if doc, err := now.content(); err == nil { // A deleted file has no text that the position could be mistaken for.
+		if doc, err := now.content(); err == nil { // If the file was deleted, there is no current text to map the position to.
 			r.Position.Line = uint32(review.NewLine(*r.OldText, strings.Join(doc.lines, "\n"), int(r.Position.Line)))
 		}
 		r.OldText = nil

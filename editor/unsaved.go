@@ -23,7 +23,8 @@ import (
 const (
 	// unsavedLimit is how long closing a session waits for an editor that may have files of the session.
 	unsavedLimit = 5 * time.Second
-	// shortUnsavedLimit is how long it waits for any other editor, and for one that did not answer last time.
+	// shortUnsavedLimit is how long closing a session waits for any other editor. It also applies to an editor that has
+	// no plugin, or that did not answer last time.
 	shortUnsavedLimit = time.Second
 )
 
@@ -68,8 +69,8 @@ func (ws *Windows) CopyBuffers(ctx context.Context, dir string, folderFor func(c
 	return result, nil
 }
 
-// copyBuffer writes the daemon's copy of the text, and then lets the editor replace it. Only the editor
-// has a large file's text, and knows the file's line endings.
+// copyBuffer writes the daemon's copy of a buffer's text to path, and then asks the editor to overwrite that file. The
+// editor's copy is better, because only the editor has a large file's text and knows the file's line endings.
 func (ws *Windows) copyBuffer(ctx context.Context, b buffer, path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
@@ -169,8 +170,9 @@ func (ws *Windows) surveyWindow(ctx context.Context, w *window, dir string) (s s
 	return s
 }
 
-// askUnsaved asks a window for its unsaved files. If it returns no answer, the caller uses the window's reports:
-// even an error reply shows that all earlier reports have arrived. silent says that no reply came in time.
+// askUnsaved asks a window for its unsaved files. If answer is nil, the caller uses the window's reports instead. Those
+// reports are up to date after any reply, even an error, because messages arrive in order. silent says that no reply
+// came in time.
 func (ws *Windows) askUnsaved(ctx context.Context, w *window, dir string) (answer *unsavedAnswer, silent bool) {
 	ws.mu.Lock()
 	suspended, method, limit := w.reported.Suspended, methodUnsaved, unsavedLimit

@@ -11,7 +11,7 @@ import (
 
 // A View is what the user sees of one session.
 type View struct {
-	// Screen is nil with no window.
+	// Screen is nil if no window is connected.
 	Screen    *api.Screen
 	Workspace string
 	Visible   []api.PaneID
@@ -81,8 +81,8 @@ func (ws *Windows) view(s api.Session, checked *place, withheld string) (View, b
 	return v, true
 }
 
-// inFrontLocked describes what a window shows in front, unless that is the current file. It never gives a tab's title,
-// which may be the first line of a draft.
+// inFrontLocked describes the tab that a window shows in front. It returns "" if that tab is the current file. It never
+// gives a tab's title, because the title may be the first line of a draft.
 func (ws *Windows) inFrontLocked(s api.Session, w *window, current *file) string {
 	var what string
 	switch front := w.files[uri.URI(w.screen.Front)]; {
@@ -118,7 +118,8 @@ func (ws *Windows) listFilesLocked(v *View, s api.Session, w *window) {
 	}
 }
 
-// rankedLocked returns the windows, the one used last first. Focusing a terminal in a window counts as using it.
+// rankedLocked returns the windows, most recently used first. Focusing a terminal in a window counts as using that
+// window.
 func (ws *Windows) rankedLocked() []*window {
 	for _, client := range ws.Focused() {
 		since := moment{millis: float64(client.Since.UnixMilli())}

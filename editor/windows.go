@@ -39,13 +39,13 @@ type Options struct {
 	PaneSession func(api.PaneID) api.SessionID
 	// Focused returns the `thole attach` clients that have the keyboard.
 	Focused func() []Client
-	// Opened is told of each open session whose folder a window has begun to show.
+	// Opened is called with an open session when a window begins to show that session's folder.
 	Opened func(api.SessionID)
-	// Look is told when the user goes to a pane.
+	// Look is called when the user goes to a pane.
 	Look func(api.PaneID)
-	// Changed is told when a window has come or gone, or has reported its screen.
+	// Changed is called when a window has connected or disconnected, or has reported its screen.
 	Changed func()
-	// Saved is told the real path of each file of a session that the user has edited and saved.
+	// Saved is called with a session and a real path when the user has edited and saved that file.
 	Saved func(api.SessionID, string)
 	// BridgeDir is the folder that records which editors are connected, for the next daemon.
 	BridgeDir string
@@ -97,9 +97,10 @@ type window struct {
 	hasReported, silent bool
 	// plugin says that the editor has Thole's plugin, and so supports the thole/* messages as well as LSP.
 	plugin bool
-	// noFiles says that it is no editor. It is never asked about a file, and is shown one only if no editor can be.
+	// noFiles says that the client is not an editor, but the terminal dashboard for example. It is never asked about a
+	// file. A shared file goes to it only if no editor is connected.
 	noFiles bool
-	// remote says that it stands for the windows of another machine.
+	// remote says that this window represents all the windows of another machine.
 	remote          bool
 	name, workspace string
 	folders         []*place
@@ -121,11 +122,12 @@ type file struct {
 	cursor          *cursorReport
 	visited         moment
 	diagnostics     []diagnosticReport
-	// writtenBeforeEdits is the time that the file on disk had when it was last marked as unsaved. Only screen reports use it.
+	// writtenBeforeEdits is the file's modification time when it was last marked as unsaved. Only the handler of screen
+	// reports uses it.
 	writtenBeforeEdits time.Time
 }
 
-// useLocked notes that the user acted in w at the reported time, or now if there is none.
+// useLocked notes that the user acted in w at the time millis, or now if millis is 0.
 func (ws *Windows) useLocked(w *window, millis float64) moment {
 	ws.uses++
 	m := moment{millis: cmp.Or(millis, float64(time.Now().UnixMilli())), use: ws.uses}
@@ -142,8 +144,8 @@ func (ws *Windows) Watched(s api.Session) bool {
 	return slices.ContainsFunc(ws.list, func(w *window) bool { return w.plugin && w.screen.Active && ws.showsLocked(w, s) })
 }
 
-// Show shows a file in the window that was used last, preferring windows that show the session. It reports whether
-// a window took the file. A busy window counts, since it shows the file when it is free.
+// Show shows a file in the window that was used last, preferring windows that show the session. It reports whether a
+// window took the file. A busy window counts as having taken the file, since it shows the file once it is free.
 func (ws *Windows) Show(ctx context.Context, s api.Session, path string, shown api.Shown) (bool, error) {
 	ws.mu.Lock()
 	ranked := ws.rankedLocked()

@@ -45,8 +45,8 @@ func (ws *Windows) withheldByPath(s api.Session, at *place) string {
 	return ""
 }
 
-// withheld says why an agent of the session gets no text of a file, or "" if it does. Sharing needs no approval,
-// so a shared copy is withheld whenever its original would be.
+// withheld returns the reason why an agent of the session may not get a file's text, or "" if it may. Sharing needs no
+// approval, so a shared copy is withheld whenever its original would be.
 func (ws *Windows) withheld(ctx context.Context, s api.Session, at *place) string {
 	why := ws.withheldByPath(s, at)
 	at = cmp.Or(at.original, at)
@@ -95,7 +95,8 @@ type ignoreCache struct {
 	checks map[string]ignoreCheck
 }
 
-// check returns which of the files their own checkout, at top, ignores. A superproject knows nothing of a submodule's rules.
+// check asks the checkout at top which of the files it ignores. top must be the files' own checkout, because a
+// superproject knows nothing of a submodule's rules.
 func (c *ignoreCache) check(ctx context.Context, top string, places []*place) (map[string]bool, error) {
 	ignored, unknown, byFolder := map[string]bool{}, map[string][]config.Stamp{}, map[string][]config.Stamp{}
 	for _, p := range places {

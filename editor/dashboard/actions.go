@@ -22,7 +22,7 @@ const (
 	maxHistory = 100
 	// maxShared is how many bytes of a shared file are shown.
 	maxShared = 1 << 20
-	// cancelledCode is LSP's code for a call that a stopping daemon gave up.
+	// cancelledCode is LSP's error code for a cancelled call. Calls fail with it when the daemon stops.
 	cancelledCode = -32800
 )
 
@@ -36,12 +36,13 @@ type run struct {
 	early []tea.Msg
 }
 
-// subject returns what the selected row stands for, or else what the list does.
+// subject returns the subject of the selected row, or else the subject of the list.
 func (m *model) subject() api.Subject {
 	return cmp.Or(m.list().selected().Subject, m.list().params.Subject)
 }
 
-// act runs an action. One that would answer a request only shows it, because an answer takes a second key.
+// act runs an action. An action that would answer a request only shows the request. The user answers with a second key,
+// on the request's page.
 func (m *model) act(action api.ActionID, subject api.Subject) {
 	if strings.HasPrefix(string(action), "request.") {
 		action, subject = api.ActRequestDetails, m.requestFor(subject)
@@ -130,7 +131,8 @@ func (m *model) askFor(r *run, q api.Question) {
 	r.early = nil
 }
 
-// showPane goes into a pane. That of a new session is only selected, so that the user can go on to make the next.
+// showPane attaches to a pane. A new session's pane is only selected, so that the user can go on to make another
+// session.
 func (m *model) showPane(r *run, show api.PaneToShow) {
 	pane := api.PaneRef{Host: show.Session.Host, Pane: show.Pane.ID}
 	if m.front != r {
@@ -183,9 +185,11 @@ func (m *model) showChanges(show api.ChangesToShow) {
 	m.read(title, pageOf(subject))
 }
 
-// announceShare tells of a file that an agent has shared. It is opened only if the user has asked for it.
+// announceShare shows a notice about a file that an agent has shared. If the user has asked for the file, it opens the
+// file instead.
 func (m *model) announceShare(shown api.Shown) {
-	if m.front != nil && m.front.Action == api.ActOpenShare { // A host's file comes this way too.
+	// A file that the user has asked for on another host arrives this way too.
+	if m.front != nil && m.front.Action == api.ActOpenShare {
 		m.showShare(shown)
 		return
 	}
@@ -193,7 +197,7 @@ func (m *model) announceShare(shown api.Shown) {
 	m.notify(api.Notice{Text: strings.TrimSuffix(sentence+": "+shown.Note, ": ")})
 }
 
-// showShare shows a text file. Of any other it gives the path.
+// showShare shows a shared text file. For any other kind of file, it copies the path to the clipboard.
 func (m *model) showShare(shown api.Shown) {
 	path := uri.URI(shown.URI).FsPath()
 	if shown.Kind != string(api.ShareText) {

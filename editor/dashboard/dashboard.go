@@ -21,7 +21,8 @@ import (
 	"thole/internal/git"
 )
 
-// framesPerSecond is Bubble Tea's most. The first rows, and a key's effect, wait for the next frame.
+// framesPerSecond is the highest rate that Bubble Tea allows. Nothing appears before the next frame, so a high rate
+// shortens the wait at start-up and after a key.
 const framesPerSecond = 120
 
 // Options are what the dashboard needs from the program.
@@ -64,7 +65,7 @@ type model struct {
 	Options
 	ctx  context.Context
 	link *link
-	// commands collects what the present update has Bubble Tea do.
+	// commands collects the commands that the current Update will return to Bubble Tea.
 	commands []tea.Cmd
 
 	width, height int
@@ -79,7 +80,8 @@ type model struct {
 	reported screenReport
 
 	status api.View
-	// quiet keeps the next status from ringing the bell, because its calls are not news.
+	// quiet keeps the next status from ringing the bell. The first status of a connection lists calls for attention
+	// that are not new.
 	quiet    bool
 	sessions *list
 	// inner is a view of one session, such as its changes, which is shown in place of the sessions.
@@ -91,7 +93,8 @@ type model struct {
 	reader *page
 	// dialogs wait for answers. The first is on the screen.
 	dialogs []*dialog
-	// runs are the actions that are under way. The keyboard waits for the one in front, if there is one.
+	// runs are the actions that are under way. front is the run that the user is waiting for, or nil. While front is
+	// set, keys do not reach the lists.
 	runs  []*run
 	front *run
 	// notices are on the screen, and history has the text of the latest ones.
@@ -99,7 +102,7 @@ type model struct {
 	history []string
 	// quitting is set after a first request to quit while actions were under way.
 	quitting bool
-	// spots are the places of the last drawing that take a click.
+	// spots are the areas of the last frame that respond to the mouse.
 	spots []spot
 }
 
@@ -123,8 +126,9 @@ func (m *model) folders() []string {
 	return []string{m.Dialer.Dir}
 }
 
-// openCheckout opens and selects the session of the checkout that the dashboard was started in, if that has none.
-// Otherwise its project would have no row. Any other folder is left alone, because ssh starts in the home folder.
+// openCheckout opens and selects a session for the checkout that the dashboard was started in, unless the checkout
+// already has one. Without a session, the project would have no row. A folder outside any checkout gets no session,
+// because over ssh the dashboard starts in the home folder.
 func (m *model) openCheckout() {
 	dir, err := filepath.EvalSymlinks(m.Dialer.Dir)
 	if err != nil || !filepath.IsAbs(dir) { // The working directory has been removed.
@@ -172,7 +176,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.BlurMsg:
 		m.focused = false
 	case tea.KeyPressMsg, tea.PasteMsg, tea.MouseClickMsg, tea.MouseWheelMsg:
-		if m.attached.Pane == 0 { // Otherwise it was meant for the pane.
+		if m.attached.Pane == 0 { // While a pane is attached, input is meant for the pane.
 			m.input(msg)
 		}
 	}
@@ -221,14 +225,14 @@ func decode[V any](data []byte) (value V) {
 	return value
 }
 
-// setStatus rings for each new call for attention, and closes the page of a request that no longer waits.
+// setStatus rings the bell for each new call for attention. It also closes the page of a request that no longer waits.
 func (m *model) setStatus(status api.View) {
 	for _, row := range status.Rows {
 		known := slices.ContainsFunc(m.status.Rows, func(old api.Row) bool { return old.ID == row.ID })
 		if !known && row.Subject.Request != "" { // A notice such as "Approved" would hide the request, or seem to be about it.
 			m.dropBriefNotices()
 		}
-		// In a pane, a bell would be one more call for attention.
+		// If the dashboard itself runs in a pane, a bell would make that pane call for attention too.
 		if !known && row.Notice != nil && !m.quiet && !m.terminal.InPane && m.attached.Pane == 0 {
 			m.do(tea.Raw("\a"))
 			m.do(tea.SendNotification(tea.Notification{Title: "Thole", Body: row.Notice.Text, OnlyWhenUnfocused: true}))
@@ -242,25 +246,26 @@ func (m *model) setStatus(status api.View) {
 	}
 }
 
-// setConnected forgets all that came from a daemon that has gone, but for the user's place in the lists.
+// setConnected handles a change in the connection. When the daemon has gone, it forgets what that daemon sent, but
+// keeps the user's place in the lists.
 func (m *model) setConnected(connected bool) {
 	m.connected = connected
 	if connected {
 		m.resume()
 		return
 	}
-	if len(m.dialogs) > 0 || m.reader != nil { // The next keys were meant for those.
+	if len(m.dialogs) > 0 || m.reader != nil { // The user's next keys are meant for the dialog or the reader, which is about to close.
 		m.hold(answerPause)
 	}
 	m.pause()
 	m.closeReader()
 	m.status, m.dialogs, m.quiet = api.View{}, nil, true
-	// A new daemon's first views lack the rows of servers and hosts.
+	// A new daemon's first views lack the rows of servers and hosts, so select the user's row again when it reappears.
 	place := m.sessions.selected().ID
 	m.sessions.wanted = []func(api.Row) bool{func(r api.Row) bool { return r.ID == place }}
 }
 
-// resume watches the lists.
+// resume starts watching the lists, unless a pane is attached.
 func (m *model) resume() {
 	if m.attached.Pane != 0 {
 		return
@@ -309,7 +314,7 @@ func (m *model) closeInner() {
 	m.inner, m.filtering = nil, false
 }
 
-// screenReport is the part of thole/screen that a window without files has.
+// screenReport has the fields of thole/screen that apply to a window without files.
 type screenReport struct {
 	Time      int64           `json:"time"`
 	Active    bool            `json:"active"`

@@ -12,7 +12,7 @@ import (
 // A dialog is a question on the screen.
 type dialog struct {
 	api.Question
-	// options has the line of input as its filter, also in a question that has no options.
+	// options lists the choices. Its filter is the dialog's input line, even if the question has no options.
 	options *list
 	// detail has the title and the text to read before answering.
 	detail *page
@@ -63,7 +63,8 @@ func (m *model) dialogInput(d *dialog, msg tea.Msg, key string) {
 	case key == "space" && d.Kind == api.AskPickMany:
 		d.tick()
 	case !d.takesText():
-		m.hold(confirmPause) // The user is typing something else, and its Enter is still to come.
+		// The user seems to be typing text for something else. Keep the final Enter from answering the dialog.
+		m.hold(confirmPause)
 	case d.options.filter.edit(msg):
 		d.options.refilter()
 	}
@@ -96,7 +97,7 @@ func (m *model) finish(d *dialog, reply api.Reply) {
 	d.reply(reply)
 }
 
-// dismiss takes a dialog away. The next one does not get the keys that were meant for it.
+// dismiss closes a dialog. Keys that were meant for the closed dialog do not reach the next dialog.
 func (m *model) dismiss(d *dialog) {
 	m.dialogs = slices.DeleteFunc(m.dialogs, func(other *dialog) bool { return other == d })
 	m.gate.closed = false

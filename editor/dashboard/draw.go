@@ -58,7 +58,7 @@ func (m *model) draw() []string {
 	return lines
 }
 
-// sized cuts or pads lines to a number.
+// sized cuts or pads lines so that there are exactly height of them.
 func sized(lines []string, height int) []string {
 	height = max(height, 0)
 	return append(lines, make([]string, max(height-len(lines), 0))...)[:height]
@@ -168,7 +168,7 @@ func (m *model) drawRow(row api.Row, indent string, selected bool, width int) st
 	return line
 }
 
-// drawPreview shows what the selected row says in full, above its pane, its diff or its log.
+// drawPreview draws the selected row's full text, and below it the row's pane, diff or log.
 func (m *model) drawPreview(b box) (lines []string) {
 	row, p := m.list().selected(), m.preview
 	if p == nil || row.ID == "" {
@@ -189,7 +189,7 @@ func (m *model) drawPreview(b box) (lines []string) {
 	return append(lines, m.drawPage(p, box{b.x, b.y + len(lines), b.width, b.height - len(lines)})...)
 }
 
-// drawPage uses its last line to say so if there is more below.
+// drawPage draws the visible part of a page. If more lines follow, the last line says how many.
 func (m *model) drawPage(p *page, b box) (lines []string) {
 	m.spots = append(m.spots, spot{x: b.x, y: b.y, width: b.width, height: b.height, scroll: p.scroll})
 	for _, line := range p.visible(b.width, b.height) {
@@ -272,7 +272,7 @@ func (m *model) drawDialog(d *dialog, room int) []string {
 	return append(lines, controls...)
 }
 
-// drawHints names as many keys as fit, and always the last.
+// drawHints draws as many key hints as fit on one line. The last hint is always drawn.
 func (m *model) drawHints() string {
 	hints := slices.DeleteFunc(m.hints(), func(b binding) bool { return b.hint == "" })
 	drawn := func(b binding) string {

@@ -11,8 +11,8 @@ import (
 	"thole/internal/api"
 )
 
-// A field is a line of input, with a shell's editing keys. The one in Bubbles would have every tholed search the PATH
-// for a clipboard program as it starts.
+// A field is a line of input, with a shell's editing keys. The Bubbles library has such a field, but importing it would
+// make every tholed search PATH for a clipboard program at start-up.
 type field struct {
 	// before and after are the text on each side of the cursor.
 	before, after []rune
@@ -32,7 +32,7 @@ func (f *field) moveTo(place int) {
 	f.before, f.after = all[:place:place], all[place:]
 }
 
-// wordStart returns the place of the word before the cursor.
+// wordStart returns the index at which the word before the cursor starts.
 func (f *field) wordStart() int {
 	withoutWord := strings.TrimRightFunc(strings.TrimRightFunc(string(f.before), unicode.IsSpace), func(r rune) bool { return !unicode.IsSpace(r) })
 	return len([]rune(withoutWord))

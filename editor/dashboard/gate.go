@@ -5,18 +5,20 @@ import "time"
 const (
 	// startPause drops the keys that were typed before the dashboard started.
 	startPause = 100 * time.Millisecond
-	// confirmPause follows a question that may come while the user is still typing.
+	// confirmPause is the pause after showing a question that may appear while the user is still typing.
 	confirmPause = 250 * time.Millisecond
-	// answerPause follows the showing of a request, and the end of anything that the user may have been typing to.
+	// answerPause is the pause after showing a request. It also applies when something closes while the user may be
+	// typing to it, such as a pane or a dialog.
 	answerPause = 500 * time.Millisecond
 )
 
-// A gate keeps keys from acting on something that the user has not seen yet. It opens once no key has come for a pause.
-// Keys that were typed ahead, pasted or held down come without such a pause, so none of them gets through.
+// A gate keeps keys from acting on something that the user has not seen yet. A closed gate opens once no key has
+// arrived for the length of its pause. Keys that were typed ahead, pasted or held down arrive without such a gap, so
+// none of them gets through.
 type gate struct {
 	closed bool
 	pause  time.Duration
-	// closings counts the times that it was closed, so that only the last one's timer opens it.
+	// closings counts how often the gate was closed, so that only the timer of the latest closing opens it.
 	closings int
 }
 
@@ -31,7 +33,7 @@ func (m *model) hold(pause time.Duration) {
 	})
 }
 
-// admits reports whether a key may act. One that may not prolongs the pause.
+// admits reports whether the gate is open, so that a key may act. If the gate is closed, its pause starts again.
 func (m *model) admits() bool {
 	if m.gate.closed {
 		m.hold(m.gate.pause)

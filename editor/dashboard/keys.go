@@ -72,7 +72,8 @@ func (m *model) readerInput(key string) {
 	if press(m.readerKeys(), key) || !m.admits() || press(slices.Concat(m.answerKeys(), m.offerKeys()), key) {
 		return
 	}
-	if m.reader.kind == requestPage { // The user is typing something else, which may go on with an answer's key.
+	// The user seems to be typing text for something else, and its next letter could answer the request.
+	if m.reader.kind == requestPage {
 		m.hold(answerPause)
 	}
 }
@@ -127,7 +128,7 @@ func (m *model) listKeys() []binding {
 }
 
 func (m *model) readerKeys() []binding {
-	// A page's last line is hidden while it says how many follow.
+	// A page's last line shows how many lines follow, in place of text. So scroll by one line less than the height.
 	return append(m.moveKeys(m.reader.scroll, max(m.reader.height-1, 1)), binding{keys: "esc q ctrl+c", hint: "back", do: func() {
 		m.closeReader()
 		m.gate.closed = false
@@ -197,7 +198,7 @@ func (m *model) dialogHints(d *dialog) (hints []binding) {
 	return hints
 }
 
-// open is Enter on the selected row.
+// open handles Enter on the selected row.
 func (m *model) open() {
 	l := m.list()
 	row := l.selected()
@@ -262,7 +263,7 @@ func (m *model) showHistory() {
 	m.read("Notices", p)
 }
 
-// A spot is a part of the screen that takes the mouse.
+// A spot is an area of the screen that responds to the mouse.
 type spot struct {
 	x, y, width, height int
 	click, menu         func()

@@ -23,10 +23,11 @@ import (
 // batchPause lets the messages of a burst collect, so that the screen is drawn once for all of them.
 const batchPause = 4 * time.Millisecond
 
-// A link speaks the editor protocol through the same bridge as `thole lsp`, which carries it across the daemon's restarts.
+// A link is the dashboard's connection to the daemon. It speaks the editor protocol through the same bridge as `thole
+// lsp`, so it survives restarts of the daemon.
 type link struct {
 	out io.WriteCloser
-	// calls has the calls that are under way, by their ids. Only the model's loop uses it and lastID.
+	// calls has the calls that are under way, by id. Only the model's loop uses calls and lastID, so they need no lock.
 	calls  map[string]pending
 	lastID int
 
@@ -43,7 +44,8 @@ type pending struct {
 
 // connect returns once the daemon has accepted the dashboard as a window.
 func connect(ctx context.Context, dialer client.Dialer) (*link, error) {
-	// Unlike an io.Pipe, this one has a buffer, so the keys work while the bridge starts a daemon.
+	// Unlike an io.Pipe, an os.Pipe has a buffer. So writes do not block, and keys still work, while the bridge starts
+	// a daemon.
 	bridgeIn, out, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -137,7 +139,7 @@ func (l *link) deliver(ctx context.Context, send func(tea.Msg)) {
 	}
 }
 
-// route passes a streamed value or a result to its call, unless that was cancelled.
+// route passes a streamed value or a result to its call, unless the call was cancelled.
 func (l *link) route(m api.Message) {
 	if m.Method == "$/progress" {
 		progress := decode[struct{ Token, Value json.RawMessage }](m.Params)
@@ -150,7 +152,8 @@ func (l *link) route(m api.Message) {
 	}
 }
 
-// stream calls a method. The model's loop later runs each for every streamed value, and then done, unless it cancels the call.
+// stream calls a method. The model's loop later calls each with every streamed value, and done with the result. After
+// cancel, neither is called.
 func stream[P, R, V any](l *link, method api.Method[P, R], params P, each func(V), done func(R, error)) (cancel func()) {
 	return streamOn(l, "", method, params, each, done)
 }

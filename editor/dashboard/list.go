@@ -17,7 +17,7 @@ type list struct {
 	filter field
 	// folds has what the user has folded or unfolded, by the row's id.
 	folds map[string]bool
-	// wanted describes the row to select once the view has it, the best choice first.
+	// wanted has tests for the row to select as soon as the view contains it, in order of preference.
 	wanted []func(api.Row) bool
 
 	lines       []line
@@ -63,7 +63,8 @@ func (l *list) layOut() {
 
 func (l *list) words() []string { return strings.Fields(strings.ToLower(l.filter.value())) }
 
-// flatten keeps a row if it and the rows above it in the tree have all the words, or if it leads to such a row.
+// flatten turns a tree of rows into lines, filtered by words. A row matches if every word occurs in the row or in one
+// of its ancestors. The matching rows and their ancestors are kept.
 func (l *list) flatten(rows []api.Row, depth int, words []string) (lines []line) {
 	for _, row := range rows {
 		missing := missingFrom(row, words)
@@ -80,7 +81,7 @@ func (l *list) flatten(rows []api.Row, depth int, words []string) (lines []line)
 	return lines
 }
 
-// missingFrom returns those of the words that a row does not have.
+// missingFrom returns the words that do not occur in a row.
 func missingFrom(row api.Row, words []string) []string {
 	if len(words) == 0 {
 		return nil
@@ -89,7 +90,8 @@ func missingFrom(row api.Row, words []string) []string {
 	return slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.Contains(all, word) })
 }
 
-// refilter follows a change of the filter, and selects the first row that has its last word, now or when it comes.
+// refilter applies a changed filter. It selects the first row that contains the filter's last word, now or when such a
+// row appears.
 func (l *list) refilter() {
 	l.wanted = nil
 	if words := l.words(); len(words) > 0 {
@@ -106,7 +108,8 @@ func (l *list) selectFirst(matches func(api.Row) bool) bool {
 	return i >= 0
 }
 
-// want selects a row, now or when it comes. It drops a filter that hides the row.
+// want selects the first matching row, now or when it appears. If no row matches now, it clears the filter, which may
+// be hiding the row.
 func (l *list) want(matches func(api.Row) bool) {
 	if !l.selectFirst(matches) {
 		l.filter.set("")
@@ -115,8 +118,8 @@ func (l *list) want(matches func(api.Row) bool) {
 	l.layOut()
 }
 
-// firstChoices describes the row to start on. It is in the working directory's project, if that has a row,
-// because keys act on the selected row.
+// firstChoices returns the tests for the row to select at start-up. They choose a row in the working directory's
+// project, if that project is listed, because keys act on the selected row.
 func (l *list) firstChoices() []func(api.Row) bool {
 	isCurrent := func(r api.Row) bool { return r.Current }
 	isNearPane := func(r api.Row) bool {
@@ -160,7 +163,8 @@ func hasRow(rows []api.Row, matches func(api.Row) bool) bool {
 	return slices.ContainsFunc(rows, func(r api.Row) bool { return matches(r) || hasRow(r.Children, matches) })
 }
 
-// isSession matches the rows of a subject's session, of which the session's own row is the first.
+// isSession returns a test that matches every row of a subject's session. In a list, the first match is the session's
+// own row.
 func isSession(s api.Subject) func(api.Row) bool {
 	return func(r api.Row) bool { return r.Subject.Host == s.Host && r.Subject.Session == s.Session }
 }

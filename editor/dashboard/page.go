@@ -12,7 +12,8 @@ import (
 	"thole/internal/text"
 )
 
-// selectPause keeps the daemon from working out the diff of each session that the cursor passes.
+// selectPause is how long a row must stay selected before its diff is loaded. Without it, the daemon would compute a
+// diff for each session that the cursor passes.
 const selectPause = 40 * time.Millisecond
 
 // A pageKind says where a page's text comes from, and how it is drawn.
@@ -29,7 +30,7 @@ const (
 	browserPage
 )
 
-// A page is text that scrolls: the preview, or what fills the screen.
+// A page is text that scrolls. It is shown as the preview or in the full-screen reader.
 type page struct {
 	kind    pageKind
 	subject api.Subject
@@ -38,7 +39,7 @@ type page struct {
 	stop       func()
 	body, tail string
 
-	// lines is the text as folded for width. It is nil after a change.
+	// lines is the text, wrapped to width. It is nil after the text has changed.
 	lines       []api.Span
 	width       int
 	top, height int

@@ -6,7 +6,8 @@ import (
 	"thole/internal/api"
 )
 
-// requestFor returns the request that a subject is, else the oldest of its session, else the oldest of all.
+// requestFor returns the request that the subject names. If it names none, the result is the oldest request of the
+// subject's session, or else the oldest of all.
 func (m *model) requestFor(subject api.Subject) api.Subject {
 	if subject.Request != "" {
 		return subject
@@ -27,7 +28,8 @@ func (m *model) showRequest(id string) {
 	m.hold(answerPause)
 }
 
-// shownRequest returns the row of the request that fills the screen, if that still waits.
+// shownRequest returns the row of the request that fills the screen. It returns nil if no request is shown, or the
+// request no longer waits.
 func (m *model) shownRequest() *api.Row {
 	if m.reader == nil || m.reader.kind != requestPage {
 		return nil
@@ -39,7 +41,8 @@ func (m *model) shownRequest() *api.Row {
 	return &m.status.Rows[i]
 }
 
-// answerKeys returns a key for each answer that the shown request takes. There are none until its text has come.
+// answerKeys returns a key for each answer that the shown request accepts. There are no keys until the request's text
+// has arrived.
 func (m *model) answerKeys() (keys []binding) {
 	request := m.shownRequest()
 	if request == nil || m.reader.tail == "" {

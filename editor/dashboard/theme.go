@@ -8,14 +8,14 @@ import (
 	"thole/internal/api"
 )
 
-// The tones that no view uses.
+// These tones are the dashboard's own. The daemon's views do not use them.
 const (
 	toneTitle    api.Tone = "title"
 	toneSelected api.Tone = "selected"
 )
 
-// A theme has a style for each tone. Nothing is told by colour alone. The styles are not those of Lip Gloss, which would
-// have every tholed probe its terminal as it starts.
+// A theme has a style for each tone. No information is conveyed by colour alone. The styles do not use Lip Gloss,
+// because importing it would make every tholed probe its terminal at start-up.
 type theme map[api.Tone]ansi.Style
 
 // newTheme takes the terminal's own colours, apart from those that are too pale on a light background.
@@ -39,7 +39,7 @@ func (t theme) paint(tone api.Tone, words string) string {
 	return t[tone].Styled(words)
 }
 
-// spans paints other people's text.
+// spans paints each span in its tone. The text is untrusted, so its control characters are escaped.
 func (t theme) spans(spans []api.Span) string {
 	var line strings.Builder
 	for _, span := range spans {
@@ -69,7 +69,7 @@ func fit(line string, width int) string {
 	return line + strings.Repeat(" ", max(width-ansi.StringWidth(line), 0))
 }
 
-// wrap breaks other people's text between words.
+// wrap breaks text into lines between words. The text is untrusted, so its control characters are escaped.
 func wrap(paragraphs string, width int) (lines []string) {
 	for line := range strings.Lines(paragraphs) {
 		lines = append(lines, strings.Split(ansi.Wrap(printable(strings.TrimSuffix(line, "\n")), max(width, 2), ""), "\n")...)

@@ -31,8 +31,8 @@ vim.o.runtimepath = vim.o.runtimepath .. ',' .. root:gsub(',', '\\,')
 dofile(root .. '/plugin/thole.lua')
 `
 
-// nvimPaths returns the places of the plugin and its loader in Neovim's data folder. It fails if
-// either holds something that Thole did not put there, such as the user's own settings for it.
+// nvimPaths returns the paths of the plugin and its loader in Neovim's data folder. It fails if either path holds
+// something that Thole did not put there, such as the user's own settings for the plugin.
 func nvimPaths() (plugin, loader string, err error) {
 	data := os.Getenv("XDG_DATA_HOME")
 	if !filepath.IsAbs(data) {
@@ -132,7 +132,7 @@ func DiagnoseNvim(ctx context.Context) health.Finding {
 		return health.Note.Because("%s. Unless a plugin manager has the plugin, run `thole install nvim`", found.Detail)
 	}
 	stale := fs.WalkDir(nvim.Plugin, ".", func(path string, _ fs.DirEntry, err error) error {
-		want, _ := nvim.Plugin.ReadFile(path) // A folder has no content on either side.
+		want, _ := nvim.Plugin.ReadFile(path) // A folder reads as empty, both here and on disk.
 		if got, _ := os.ReadFile(filepath.Join(plugin, path)); !bytes.Equal(got, want) {
 			return fs.ErrInvalid
 		}

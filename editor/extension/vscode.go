@@ -21,7 +21,7 @@ import (
 
 const (
 	extensionID = "thole.thole"
-	// programRecord is where the extension looks for the path of thole, in its own folder.
+	// programRecord is the file in the extension's package from which the extension reads the path of thole.
 	programRecord = "extension/program-path"
 )
 
@@ -57,7 +57,8 @@ func (e codeEditor) run(ctx context.Context, args ...string) (string, error) {
 	return string(out), nil
 }
 
-// inEachCodeEditor goes on after a failure, so that one broken editor does not cause the others to be skipped.
+// inEachCodeEditor calls do for each editor that is found. It goes on after a failure, so that one broken editor does
+// not cause the others to be skipped.
 func inEachCodeEditor(do func(codeEditor) error) error {
 	editors := codeEditors()
 	if len(editors) == 0 {

@@ -20,7 +20,7 @@ const (
 	maxLookups = 4
 	// maxPause is the longest pause between two rounds of lookups.
 	maxPause = 300 * time.Millisecond
-	// everySession stands for all sessions where one's id is expected.
+	// everySession is a session id that means all sessions.
 	everySession api.SessionID = 0
 )
 
@@ -61,7 +61,7 @@ func (b *Board) countView(id api.SessionID, n int) {
 	b.workAdded.Notify()
 }
 
-// Refresh is [api.OverviewRefresh]. It returns at once; the overview follows.
+// Refresh is [api.OverviewRefresh]. It returns at once, and the overview is updated in the background.
 func (b *Board) Refresh(_ context.Context, _ api.Call, p api.RefreshParams) (api.None, error) {
 	if p.Path != "" {
 		if s, ok := b.Owner(p.Path); ok {

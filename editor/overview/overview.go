@@ -49,7 +49,8 @@ type Board struct {
 	// views counts, for each session, the views that show its details. A view of all sessions counts under
 	// [everySession].
 	views map[api.SessionID]int
-	// refreshed says that [Board.Refresh] has put every session in view, until the last watcher leaves.
+	// refreshed is set by [Board.Refresh]. While it is set, every session counts as in view. It is cleared when the
+	// last watcher leaves.
 	refreshed bool
 	stale     map[api.SessionID]detail
 	details   map[api.SessionID]details

@@ -23,7 +23,8 @@ func (b *Board) noteChange(id api.SessionID, kind change.Kind) {
 	b.workAdded.Notify()
 }
 
-// measure brings the standings up to date, but only while a view shows every session. Until then the changes add up.
+// measure brings the standings up to date, but only while a view shows every session. At other times the changes
+// accumulate in b.unmeasured.
 func (b *Board) measure(ctx context.Context, sessions []api.Session) {
 	b.mu.Lock()
 	if b.Standings == nil || !b.inViewLocked(everySession) {

@@ -23,7 +23,8 @@ func Message(p api.TellParams, dir string) (message string, submit bool) {
 			comment := strings.ReplaceAll(strings.TrimSpace(r.Text), "\r\n", "\n")
 			parts[i] = fmt.Sprintf("%d. %s%s\n   %s", i+1, place, quotation(r), strings.ReplaceAll(text.Lines(comment), "\n", "\n   "))
 		case api.TellDiagnostics:
-			// A language server's words, which may quote anything, are marked off from the user's.
+			// Quote the language server's message, which can contain any text, so that the agent does not take it for
+			// the user's words.
 			parts[i] = place + " " + strconv.Quote(strings.Join(strings.Fields(r.Text), " "))
 		default:
 			parts[i] = strings.TrimSpace(place + " " + text.Line(r.Text))
@@ -59,7 +60,7 @@ func quotation(r api.Remark) string {
 	return quoted.String()
 }
 
-// Title names a kind of message in the list of those that wait.
+// Title returns the name that a kind of message has in the list of waiting messages.
 func Title(kind api.TellKind) string {
 	return map[api.TellKind]string{
 		api.TellReference: "Selection", api.TellDiagnostics: "Problems", api.TellReview: "Review", api.TellText: "Text", api.TellPrompt: "Message",
@@ -86,7 +87,8 @@ func reference(r api.Remark, dir string) string {
 	if relative, ok := paths.Relative(dir, path); ok {
 		path = relative
 	}
-	// At the start of a prompt, agents take / for a command, ! for a shell line and # for a note.
+	// Quote a path that could be misread. At the start of a prompt, agents take / for a command, ! for a shell line and
+	// # for a note.
 	path = text.Line(path)
 	if strings.ContainsAny(path, " `") || strings.ContainsAny(path[:1], "/!#@") {
 		path = strconv.Quote(path)

@@ -8,7 +8,7 @@ import (
 
 // An action is one entry of the table below.
 type action struct {
-	// title is the action's line in a palette. An action without one is run only from a row or a notice.
+	// title is the action's line in a palette. An action without a title is run only from a row or a notice.
 	title string
 	run   func(*dialog)
 	// complete lists the values of the first argument.

@@ -23,7 +23,7 @@ type agentChoice struct {
 	machines []string
 	// optional adds "No agent".
 	optional bool
-	// part is set when the agent gets or loses that part. The list then says who has it.
+	// part is set when the action installs or removes that part. The list then shows which agents have the part.
 	part api.Part
 	// remove also lists an agent that has the part although its program is gone.
 	remove bool
@@ -84,7 +84,8 @@ func (d *dialog) launch(a api.Agent) api.Launch {
 func startAgent(d *dialog) {
 	s := d.session("Session to start an agent in")
 	launch := api.Launch{Agent: d.arg(0), Prompt: strings.Join(d.argsFrom(1), " ")}
-	// As on the command line, flags follow a --. A prompt may have a -- of its own, but no flag comes after that.
+	// As on the command line, the agent's flags follow a "--". A "--" that is not followed by a flag is part of the
+	// prompt.
 	if words := d.argsFrom(1); slices.Contains(words, "--") {
 		dash := slices.Index(words, "--")
 		if dash+1 < len(words) && strings.HasPrefix(words[dash+1], "-") {

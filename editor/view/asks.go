@@ -50,8 +50,8 @@ func (d *dialog) completeAnswer(r api.Request, p *api.AnswerParams) {
 	}
 }
 
-// ensureRead keeps the user from approving a command or a plan of which they have seen only the start.
-// It confirms a short text, and opens a long one in place of answering.
+// ensureRead keeps the user from approving a command or a plan of which they have seen only the start. It shows a short
+// text in a confirmation. For a long text, it opens the text and ends the action without approving.
 func (d *dialog) ensureRead(r api.Request) {
 	if r.Ask.Kind == api.AskEdit || d.w.hasRead(r.ID) {
 		return
@@ -67,7 +67,8 @@ func (d *dialog) ensureRead(r api.Request) {
 	}
 }
 
-// answerQuestion asks one of an agent's questions. The prefix says which of several it is.
+// answerQuestion asks the user one of an agent's questions. If there are several, prefix numbers the question, as in
+// "(1 of 3) ".
 func (d *dialog) answerQuestion(q api.AskedQuestion, prefix string) api.QuestionAnswer {
 	question := api.Question{Kind: api.AskPick, Topic: "answer", Title: prefix + strings.Join(strings.Fields(q.Text), " "), Example: q.Header}
 	if q.Multiple {
@@ -145,7 +146,8 @@ func detailsButton(r api.Request) string {
 	return cmp.Or(when(isKind(r, api.AskEdit), "Show diff"), when(isKind(r, api.AskPlan), "Show plan"), "Details")
 }
 
-// confirmAlways says what an agent's own "always" would allow, which a command's title cannot.
+// confirmAlways has the user confirm what an agent's own "always" would allow. The command's title is fixed, so it
+// cannot say that.
 func (d *dialog) confirmAlways(r api.Request) {
 	if r.Ask.Always == "" {
 		d.quit("%s offers no \"always\" for this request, so nothing was answered.", r.Agent)

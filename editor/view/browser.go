@@ -29,7 +29,8 @@ func answerPage(d *dialog) {
 		_, err := call(d.ctx, d.w, s.Host, api.BrowserAnswer, a)
 		return err
 	}
-	// A question that has been answered ignores this. One for a login stays, so that the user can come back to it.
+	// Cancel the page's question when the action ends, which does nothing if the question was answered. A login
+	// question is not cancelled, so that the user can come back to it.
 	if q.Kind != api.PageAsksLogin {
 		defer func() { _ = send(api.PageAnswer{Cancel: true}) }()
 	}
@@ -73,7 +74,8 @@ func answerPage(d *dialog) {
 	}
 }
 
-// files asks for files of this machine. For a session on another host it reads them.
+// files asks the user to choose files on this machine. If the session is on another host, it also reads their content
+// to send there.
 func (d *dialog) files(s api.Session, kind api.PageQuestionKind, title func(string) string) (files []api.PageFile) {
 	q := api.Question{Kind: api.AskFile, Title: title("File"), Value: when(s.Host == "", s.Dir)}
 	switch kind {
@@ -86,7 +88,8 @@ func (d *dialog) files(s api.Session, kind api.PageQuestionKind, title func(stri
 		}
 	}
 	chosen := d.ask(q)
-	// A page can open the dialog while the user is typing, and one Enter there takes the folder that it starts in.
+	// Confirm a folder. A page can open the folder dialog while the user is typing, and a stray Enter would choose the
+	// folder that the dialog starts in.
 	if kind == api.PageAsksFolder {
 		const refuse = "Send nothing"
 		asked := api.Question{Kind: api.AskPick, Topic: "confirm", Title: "Let the page read every file in " + text.Line(chosen) + ", hidden ones too?"}

@@ -6,7 +6,7 @@ import (
 	"thole/internal/api"
 )
 
-// shareLogin has the project's new sessions start with the session's login, or ends that.
+// shareLogin makes the project's new sessions start with this session's browser login, or stops sharing the login.
 func shareLogin(d *dialog) {
 	const share, unshare = "Share this login", "Stop sharing"
 	s := d.namedSession("Session whose browser login to share")

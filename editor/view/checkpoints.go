@@ -58,7 +58,7 @@ func chooseScope(d *dialog) {
 		{api.Row{Label: "Whole session"}, lens{}},
 	}
 	all, err := call(d.ctx, d.w, s.Host, api.CheckpointList, target(s))
-	if err != nil { // The other two need no checkpoint.
+	if err != nil { // The first two options work without checkpoints, so only warn.
 		d.warn("The turns cannot be listed: " + err.Error())
 	}
 	slices.SortFunc(all, newestFirst)

@@ -93,7 +93,7 @@ func (d *dialog) currentSession(title string) api.Session {
 	return d.session(title)
 }
 
-// current returns the session that the user dealt with last, or else that of one of the window's folders.
+// current returns the session that the user selected last, or else the session of one of the window's folders.
 func (d *dialog) current() (api.SessionOverview, bool) {
 	return d.w.current(d.ctx, d.w.snapshot(), d.Current, d.Folders)
 }
@@ -138,7 +138,8 @@ func otherFolderOption(host string) option[place] {
 // hasProject reports whether the action was run on a project, or on something in one.
 func (d *dialog) hasProject() bool { return d.Subject.Project != "" || d.hasSession() }
 
-// project returns a session of the project that the action was run on, or of one that the user picks on the machines.
+// project returns a session of the project that the action was run on. If the action was run on no project, the user
+// picks a project on one of the machines.
 func (d *dialog) project(title string, machines []string) api.Session {
 	if d.hasSession() {
 		return d.sessionOf(d.Subject)
@@ -177,7 +178,8 @@ func (d *dialog) machines() []string {
 	return d.w.snapshot().machines()
 }
 
-// gather calls a listing on several machines. It warns of each host that fails, and leaves the others to choose from.
+// gather calls a method that returns a list on several machines. If another host fails, it warns and goes on. If this
+// machine or the only machine fails, it stops the action.
 func gather[P, V any](d *dialog, machines []string, method api.Method[P, []V], params P) []hostAnswer[[]V] {
 	answers := callEach(d.ctx, d.w, machines, method, params)
 	for _, answer := range answers {

@@ -7,7 +7,8 @@ import (
 	"thole/internal/text"
 )
 
-// A lens is the scope in which a window reviews a session, with its name for the user.
+// A lens is the part of a session's changes that a window reviews, such as one turn. label names that part for the
+// user.
 type lens struct {
 	scope api.ReviewScope
 	label string
@@ -31,7 +32,8 @@ const (
 
 func (d *dialog) lens(s api.Session) lens { return d.w.snapshot().lenses[scope{s.Host, s.ID}] }
 
-// chosen returns what the user has on the screen: the diff with the cursor, a row of the list, or the whole list.
+// chosen returns the changes that a keep or an undo acts on, as the user saw them: the diff that has the cursor, a row
+// of the list, or the whole list.
 func (d *dialog) chosen(e extent) (api.Session, api.DecideParams) {
 	if e != everything && d.Diff != nil && d.Subject.File == "" {
 		s, diff := d.sessionOf(d.Subject), *d.Diff

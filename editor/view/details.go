@@ -9,7 +9,7 @@ import (
 	"thole/internal/api"
 )
 
-// followPause is the time after which a host is asked again to follow its sessions, if it has stopped.
+// followPause is how long to wait before calling [api.OverviewFollow] again after the call has ended.
 const followPause = time.Second
 
 // A scope is one session of a machine, or all of them if only is 0.
@@ -18,8 +18,8 @@ type scope struct {
 	only api.SessionID
 }
 
-// shownSessions tells each machine which of its sessions a watch shows with their changed lines and servers. Those
-// cost file watches and runs of git, so a machine keeps them up to date only for as long as it is asked to.
+// shownSessions tells each machine which of its sessions a view shows in detail, with their changed lines and servers.
+// Those details need file watches and runs of git, so a machine keeps them up to date only while it is asked to.
 type shownSessions struct {
 	stops map[scope]context.CancelFunc
 	calls sync.WaitGroup
@@ -44,7 +44,8 @@ func (s *shownSessions) set(ctx context.Context, w *window, scopes ...scope) {
 		s.stops[shown] = cancel
 		s.calls.Go(func() {
 			for ctx.Err() == nil {
-				_, _ = call(ctx, w, shown.host, api.OverviewFollow, api.OverviewFollowParams{Only: shown.only}) // The rows then lack their details.
+				// If this fails, the rows lack their details.
+				_, _ = call(ctx, w, shown.host, api.OverviewFollow, api.OverviewFollowParams{Only: shown.only})
 				select {
 				case <-time.After(followPause):
 				case <-ctx.Done():

@@ -14,8 +14,8 @@ import (
 
 // A dialog is one run of an action: what the user ran it on, and the way to ask and show things.
 //
-// Any question or call can end an action, because the user cancels or the call fails. So that actions read as a
-// plain list of steps, they do not return errors: [stop] unwinds the action, and [dialog.perform] catches that.
+// Any question or call can end an action, because the user cancels or the call fails. Actions do not return errors, so
+// that they read as a plain list of steps. Instead, [stop] panics and [dialog.perform] recovers.
 type dialog struct {
 	api.ActParams
 	ctx    context.Context
@@ -115,7 +115,7 @@ func (d *dialog) arg(i int) string {
 // argsFrom returns the words from the i-th on.
 func (d *dialog) argsFrom(i int) []string { return d.Args[min(i, len(d.Args)):] }
 
-// numberArg reads the first argument as NUMBER or HOST:NUMBER. The noun says what it numbers.
+// numberArg reads the first argument as NUMBER or HOST:NUMBER. noun, such as "pane", is for the error message.
 func (d *dialog) numberArg(noun string) (host string, number int64) {
 	host, ref := api.SplitHost(d.arg(0))
 	number, err := strconv.ParseInt(ref, 10, 64)

@@ -18,7 +18,8 @@ const (
 	maxDiffFiles = 50
 )
 
-// followDiff sends a session's changes as unified diffs, or those of the subject's file, and again whenever they change.
+// followDiff sends a session's changes as unified diffs, and sends them again whenever they change. If the subject
+// names a file, it sends only that file's diff.
 func followDiff(ctx context.Context, w *window, subject api.Subject, send func(api.PageChunk) error) error {
 	var shown shownSessions
 	defer shown.close()
@@ -48,7 +49,8 @@ func followDiff(ctx context.Context, w *window, subject api.Subject, send func(a
 	})
 }
 
-// diffPage writes the page, and returns the diffs in it. It reuses those of the known diffs that are still up to date.
+// diffPage returns the page's text, and the diff of each file on the page. It reuses any diff in known that is still up
+// to date.
 func diffPage(ctx context.Context, w *window, s api.Session, in api.ReviewScope, only string, known map[api.ChangedFile]string) (string, map[api.ChangedFile]string, error) {
 	changes, err := call(ctx, w, s.Host, api.ReviewChanges, api.ReviewParams{Target: target(s), Scope: in})
 	if err != nil {

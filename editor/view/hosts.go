@@ -38,7 +38,7 @@ func addHost(d *dialog) {
 	d.say("%s is online.", params.Name)
 }
 
-// removeHost asks first, unless the user has typed the host's name.
+// removeHost asks for confirmation, unless the user has typed the host's name.
 func removeHost(d *dialog) {
 	name := cmp.Or(d.arg(0), when(!d.hasProject(), d.Subject.Host))
 	if name == "" {

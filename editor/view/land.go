@@ -30,7 +30,8 @@ func syncSession(d *dialog) {
 	d.showSynced(s, synced)
 }
 
-// offerConflict lets the user resolve a conflict that has changed nothing yet, or leave it to the agent.
+// offerConflict reports a conflict before any file has changed. The user chooses between resolving the conflict and
+// handing it to the agent.
 func (d *dialog) offerConflict(s api.Session, with string, files []string) {
 	question := api.Question{Title: fmt.Sprintf("%s conflicts with %s", nameOf(s), with), Detail: bullets("Nothing has changed. The conflict is in:", files)}
 	if d.confirm(question, resolveButton, handOverButton) == handOverButton {
@@ -43,7 +44,7 @@ func (d *dialog) offerConflict(s api.Session, with string, files []string) {
 
 // showSynced reports a sync, and opens the first file that has a conflict.
 func (d *dialog) showSynced(s api.Session, synced api.Synced) {
-	defer d.say("%s", synced.Message) // It says how to go on, which matters even if no file can be shown.
+	defer d.say("%s", synced.Message) // The message says how to continue, so show it even if the file cannot be opened.
 	if len(synced.Conflicts) > 0 {
 		d.Subject = subjectOf(s)
 		d.Subject.File = synced.Conflicts[0]

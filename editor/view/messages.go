@@ -46,7 +46,7 @@ func (d *dialog) message(title string) api.MessageParams {
 	return api.MessageParams{ID: d.Subject.Message}
 }
 
-// holdMessage returns a message, which is not sent until ctx ends.
+// holdMessage returns a waiting message, and keeps it from being sent until ctx ends.
 func (d *dialog) holdMessage(ctx context.Context, p api.MessageParams) api.AgentMessage {
 	held, ended := make(chan api.AgentMessage, 1), make(chan error, 1)
 	go func() {

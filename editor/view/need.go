@@ -8,7 +8,8 @@ import (
 	"thole/internal/api"
 )
 
-// reasonWord is how a row says why a pane needs the user. Any other reason is a host's, of another release.
+// reasonWord returns the word with which a row says why a pane needs the user. An unknown reason can come from a host
+// that runs another release.
 func reasonWord(reason api.Reason) string {
 	if reason.Blocks() || reason == api.ReasonDone {
 		return string(reason)
@@ -16,7 +17,7 @@ func reasonWord(reason api.Reason) string {
 	return "needs you"
 }
 
-// needSentence says that what the label names needs the user, and why.
+// needSentence returns a sentence that says why a pane or an agent needs the user. label is the sentence's subject.
 func needSentence(label string, need api.Need) string {
 	switch {
 	case need.Question != "":
@@ -31,7 +32,7 @@ func needSentence(label string, need api.Need) string {
 	return label + " needs you."
 }
 
-// tabLine is the one line that a row has for what a tab asks or last said.
+// tabLine returns the text for a tab's row: the tab's question if it is blocked, or else its last message.
 func tabLine(tab api.Tab) string {
 	if tab.Reason.Blocks() {
 		return tab.Question
@@ -54,14 +55,16 @@ func usageLine(u api.Usage) string {
 	return join(context, when(u.CostUSD > 0, fmt.Sprintf("$%.2f", u.CostUSD)))
 }
 
-// askedInRequest reports whether a tab's question is among the requests, which then stands for the tab in a list.
+// askedInRequest reports whether a tab's question is also one of the requests. If so, a list shows the request in place
+// of the tab.
 func askedInRequest(requests []api.Request, tab api.TabRef) bool {
 	return tab.Reason == api.ReasonAsks && slices.ContainsFunc(requests, func(r api.Request) bool {
 		return r.Ask != nil && r.Host == tab.Host && r.SessionID == tab.SessionID && r.Ask.Pane == tab.Pane && (tab.Pane != 0 || r.Agent == tab.Title)
 	})
 }
 
-// callsWithoutRequest returns the tabs that need the user and that no request stands for.
+// callsWithoutRequest returns the tabs that need the user, except the tabs whose question is already listed as a
+// request.
 func (s state) callsWithoutRequest() []api.TabRef {
 	return slices.DeleteFunc(slices.Clone(s.overview.Attention), func(tab api.TabRef) bool { return askedInRequest(s.requests, tab) })
 }

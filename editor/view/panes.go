@@ -51,8 +51,9 @@ func newPane(d *dialog) {
 
 func openPane(d *dialog) { goToPane(d, false) }
 
-// goToPane goes to a pane, which then no longer needs the user unless it is blocked. With inOwnPlace, the client
-// first goes to its place for the pane's session. For an external agent, it only tells the user where the agent runs.
+// goToPane goes to a pane and marks it as seen, which ends its call for attention unless it is blocked. With
+// inOwnPlace, the client first goes to where it shows the pane's session, such as a Neovim tab page. For an external
+// agent, goToPane only tells the user where the agent runs.
 func goToPane(d *dialog, inOwnPlace bool) {
 	if d.Subject.External != "" {
 		s := d.sessionOf(d.Subject)
@@ -75,8 +76,8 @@ func endPane(d *dialog) {
 	}
 }
 
-// openBrowser shows the session's page. It opens the address that the user typed, or that of the server whose row
-// it was run on. If no page is open, it opens a dev server that listens.
+// openBrowser shows the session's page. It opens the address that the user typed, or else the address of the server
+// whose row the action was run on. With neither, and no page open, it opens the first dev server that has an address.
 func openBrowser(d *dialog) {
 	s := d.session("Session whose browser to show")
 	url := d.arg(0)
@@ -101,7 +102,8 @@ func openBrowser(d *dialog) {
 	}
 }
 
-// paneExplains reports whether an error is a failed start of the browser, whose cause the session's pane shows.
+// paneExplains reports whether err says that the browser failed to start. The session's browser pane already shows the
+// cause of such a failure.
 func (d *dialog) paneExplains(s api.Session, err error) bool {
 	const stale = 1 // With a version of 0, the call would start the browser again.
 	page, _ := call(d.ctx, d.w, s.Host, api.BrowserFollow, api.FollowParams{Target: target(s), After: stale})

@@ -13,10 +13,12 @@ import (
 
 const byteOrderMark = "\ufeff"
 
-// A fileForm is what an editor would drop from a file's text, and what a changed text therefore has to get back.
+// A fileForm says whether a file has a byte order mark and CRLF line endings. An editor would drop both, so they are
+// stripped before a text is shown, and restored in the user's changed text.
 type fileForm struct{ marked, crlf bool }
 
-// formOf returns what both versions of a file have in common. An edit that changes the form thus shows as a change.
+// formOf returns the form that both versions of a file have in common. So if an edit changes the form, the change shows
+// in the diff.
 func formOf(f api.FileEdit) fileForm {
 	form := fileForm{marked: true, crlf: strings.Contains(f.Before+f.After, "\r\n")}
 	for _, version := range []string{f.Before, f.After} {
@@ -42,7 +44,8 @@ func (f fileForm) restore(s string) string {
 	return when(f.marked, byteOrderMark) + s
 }
 
-// proposalOf returns the documents of an edit or a plan. It has none if there is nothing to show but a path.
+// proposalOf returns the documents of an edit or a plan. It returns no documents if any file of the edit has no diff to
+// show.
 func proposalOf(r api.Request, whole api.AskText) api.ProposalToShow {
 	proposal := api.ProposalToShow{Request: r.ID, Title: r.Agent + " in " + api.OnHost(r.Host, r.Session), Editable: r.Ask.Editable}
 	proposal.Title = text.Line(proposal.Title)
@@ -50,7 +53,8 @@ func proposalOf(r api.Request, whole api.AskText) api.ProposalToShow {
 		proposal.Plan, proposal.Files = true, []api.FileEdit{{Path: "plan.md", After: whole.Text}}
 		return proposal
 	}
-	// The page names the files that have no diff, and a diff alone would hide them.
+	// A diff view would hide the files that have no diff. Without documents, the caller shows the page of requests,
+	// which names those files.
 	if slices.ContainsFunc(whole.Files, func(f api.FileEdit) bool { return f.Secret || f.Before == f.After }) {
 		return proposal
 	}
@@ -58,14 +62,15 @@ func proposalOf(r api.Request, whole api.AskText) api.ProposalToShow {
 		form := formOf(file)
 		after := form.strip(file.After)
 		file.Before, file.After = text.Lines(form.strip(file.Before)), text.Lines(after)
-		// Escapes, such as those of mixed line endings, could not be told from typed text.
+		// A text that needed escapes, as for mixed line endings, is not editable. The escapes could not be told from
+		// text that the user typed.
 		proposal.Editable = proposal.Editable && file.After == after
 		proposal.Files = append(proposal.Files, file)
 	}
 	return proposal
 }
 
-// changedText returns the text that the user has made of a request's edit or plan, or nil if they changed nothing.
+// changedText returns the user's changed version of a request's edit or plan, or nil if they changed nothing.
 func (d *dialog) changedText(r api.Request) *string {
 	changed, ok := d.Changed[r.ID]
 	if !ok {

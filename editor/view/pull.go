@@ -49,7 +49,8 @@ func markPull(row *api.Row, s api.SessionOverview) {
 func openPull(d *dialog) {
 	s := d.namedSession("Session to open a pull request for")
 	d.progress("Checking %s", nameOf(s))
-	// The preview only informs. If the work cannot land here, it may still be pushed, and the push says what is wrong.
+	// Ignore an error, because the preview only fills in the confirmation. Work that cannot land here can still be
+	// pushed, and a failed push reports its own error.
 	preview, _ := call(d.ctx, d.w, s.Host, api.SessionLandPreview, api.LandParams{Target: target(s)})
 	var subjects []string
 	for _, commit := range preview.Commits {
@@ -107,7 +108,7 @@ func startFromForge(issue bool) func(*dialog) {
 		agent, host := d.agent(agentChoice{title: "Agent to start in it", machines: machines, optional: true})
 		from := d.project("Project of the "+noun, []string{host})
 		d.offerTrust(from, false)
-		d.Args = nil // The number is no answer to a later question.
+		d.Args = nil // Keep a later step from taking the number as its argument.
 		params.NewSessionParams = api.NewSessionParams{Target: target(from), Name: params.DefaultName(), Launch: d.launch(agent)}
 		d.progress("Making %s", params.Name)
 		made := invoke(d, host, api.PullStart, params)

@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	// For doubtTime after a request has gone, the user's answer may still be meant for it and not for its replacement.
+	// doubtTime is how long after a request has gone the user's answer may still be meant for that request, and not for
+	// a newer one.
 	doubtTime = 15 * time.Second
 	// maxCallSummary keeps a request within a notification, which VS Code cuts at 1,000 characters.
 	maxCallSummary = 300
@@ -143,7 +144,7 @@ func answerWith(v verdict) func(*dialog) {
 }
 
 func (d *dialog) answer(r api.Request, v verdict) {
-	// The id of a host's request names that host.
+	// The answer needs no host, because the id of a remote request includes the host's name.
 	params := api.AnswerParams{ID: r.ID, Approve: v != deny, Always: v.action == api.ActAlways}
 	if r.Ask != nil && r.Ask.InTerminal {
 		d.goToTerminal(r)
@@ -185,7 +186,8 @@ func reviewRequest(d *dialog) {
 
 func hasProposal(r api.Request) bool { return isKind(r, api.AskEdit) || isKind(r, api.AskPlan) }
 
-// showRequestDetails asks which request is meant only if it matters: one page shows all of Thole's own.
+// showRequestDetails shows a waiting request. It asks which one only if an agent's own request is waiting, because all
+// of Thole's own requests are on one page.
 func showRequestDetails(d *dialog) {
 	waiting := d.w.snapshot().requests
 	anyAsk := slices.ContainsFunc(waiting, func(r api.Request) bool { return r.Ask != nil })
@@ -200,7 +202,8 @@ func showRequestDetails(d *dialog) {
 	d.showRequest(pick(d, picker{topic: "request", title: "Request to show", empty: "No request is waiting.", takeSole: true}, options))
 }
 
-// showRequest opens an edit as a diff and a plan as a document. Any other request leads the page of all requests.
+// showRequest opens an edit as a diff and a plan as a document. For any other request, it opens the page of all
+// requests with that request first.
 func (d *dialog) showRequest(r api.Request) {
 	d.w.markRead(r.ID)
 	if hasProposal(r) {
@@ -216,7 +219,8 @@ func (d *dialog) showRequest(r api.Request) {
 	d.do(api.Step{ShowPage: &api.PageToShow{ID: "requests", Title: "Permission requests", Subject: api.Subject{Request: r.ID}}})
 }
 
-// shortPath names a file from inside a request's session. A worktree's whole path would push the file's name out of sight.
+// shortPath returns a path relative to the request's session. A worktree's whole path would push the file's name out of
+// sight.
 func shortPath(s state, r api.Request, path string) string {
 	if session, known := s.session(r.Host, r.SessionID); known {
 		return strings.TrimPrefix(path, session.Dir+"/")
@@ -224,8 +228,8 @@ func shortPath(s state, r api.Request, path string) string {
 	return path
 }
 
-// followRequests sends the whole text of every waiting request, and again whenever that changes. The request
-// with the id first leads. If it is to be alone, the page has no other request and no folds.
+// followRequests sends the whole text of every waiting request, and sends it again whenever it changes. first is the id
+// of the request to put at the top. With alone, the page has only that request, and long lines are not wrapped.
 func followRequests(ctx context.Context, w *window, first string, alone bool, send func(api.PageChunk) error) error {
 	sent, texts, width := "", map[string]string{}, cmp.Or(when(alone, math.MaxInt32), detailsWidth)
 	return w.untilDone(ctx, func(s state) (bool, error) {
@@ -240,7 +244,7 @@ func followRequests(ctx context.Context, w *window, first string, alone bool, se
 				if err != nil {
 					whole.Text = "The text could not be read: " + err.Error()
 				}
-				whole.Files = slices.Clone(whole.Files) // They are the request's own.
+				whole.Files = slices.Clone(whole.Files) // The slice belongs to the request, so change a copy.
 				for i, file := range whole.Files {
 					whole.Files[i].Path = cmp.Or(when(alone, shortPath(s, r, file.Path)), file.Path)
 				}
@@ -263,7 +267,8 @@ func requestSection(r api.Request, width int) string {
 	page.WriteString(heading(r) + "\n")
 	for _, detail := range r.Details {
 		indent := "  • "
-		// A script's newlines come as escapes. They stay visible, since one may be part of a string.
+		// A script's newlines arrive escaped, as \n. Break the line there, but keep the escape visible, because it may
+		// be part of a string in the script.
 		for line := range strings.SplitAfterSeq(detail, `\n`) {
 			fold(&page, line, indent, "    ", width)
 			indent = "    "
@@ -272,7 +277,8 @@ func requestSection(r api.Request, width int) string {
 	return page.String() + "\n"
 }
 
-// askSection is the part of the page for an agent's own request. The margin tells a real line break from a fold.
+// askSection is the part of the page for an agent's own request. Its margin distinguishes a new line from the rest of a
+// wrapped line.
 func askSection(r api.Request, whole api.AskText, width int) string {
 	var page strings.Builder
 	page.WriteString(heading(r) + "\n")
@@ -284,7 +290,7 @@ func askSection(r api.Request, whole api.AskText, width int) string {
 	return page.String() + "\n"
 }
 
-// fold writes a line in parts of a width, the first after one margin and the rest after another.
+// fold wraps a line to a width. It writes margin before the first part, and laterMargin before each other part.
 func fold(page *strings.Builder, line, margin, laterMargin string, width int) {
 	for part := range slices.Chunk([]rune(line), width) {
 		page.WriteString(margin + string(part) + "\n")

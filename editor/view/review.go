@@ -74,7 +74,8 @@ func openAllChanges(d *dialog) {
 	d.do(api.Step{ShowChanges: show})
 }
 
-// review returns the comments of the session that the action was run on, or of one that the user picks among those that have any.
+// review returns the session that the action was run on, and its comments. If the action was run on no session, the
+// user picks one of the sessions that have comments.
 func (d *dialog) review(title string) (api.Session, []api.Comment) {
 	const empty = "There are no comments. Review a session's changes, and comment on a line."
 	if !d.hasSession() {
@@ -96,13 +97,14 @@ func (d *dialog) review(title string) (api.Session, []api.Comment) {
 	return s, comments
 }
 
-// deleteComments keeps any comment that was edited since it was listed, because its new text has not been sent or discarded.
+// deleteComments deletes the listed comments. It keeps any comment that was edited since it was listed, because its new
+// text has not been sent or discarded.
 func (d *dialog) deleteComments(s api.Session, listed []api.Comment) {
 	invoke(d, s.Host, api.CommentDelete, api.DeleteCommentsParams{Target: target(s), IfUnedited: listed})
 }
 
-// sendReview submits a session's comments as one prompt. A clipboard is easily overwritten, so if the review is
-// copied there instead, the session keeps the comments.
+// sendReview submits a session's comments as one prompt. If no agent can take the prompt, it goes to the clipboard. The
+// session then keeps the comments, because a clipboard is easily overwritten.
 func sendReview(d *dialog) {
 	s, comments := d.review("Review to send")
 	params := api.TellParams{Target: target(s), Kind: api.TellReview}

@@ -68,7 +68,7 @@ func problemRemarks(place api.Remark, all []api.FileProblem) []api.Remark {
 	return remarks
 }
 
-// tell types a message to an agent, and goes there for the user to finish the sentence.
+// tell types a message to an agent, and goes to the agent's pane so that the user can finish the sentence.
 func (d *dialog) tell(kind api.TellKind, remarks []api.Remark) {
 	s := d.recipient(remarks)
 	d.followMessage(s, invoke(d, s.Host, api.AgentTell, api.TellParams{Target: target(s), Kind: kind, Remarks: remarks}))

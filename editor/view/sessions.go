@@ -35,8 +35,9 @@ func (d *dialog) sessionName(title, present string) string {
 	return d.arg(0)
 }
 
-// newSession asks for the name, the agent, the machine, the project, the base and the first prompt. It skips
-// what it knows. Whatever can refuse the name comes before the prompt, so that no prompt is written in vain.
+// newSession asks for the name, the agent, the machine, the project, the base and the first prompt. It skips the
+// questions whose answers it already has. Every check of the name comes before the prompt, so that the user never
+// writes a prompt for a session whose name is refused.
 func newSession(d *dialog) {
 	name := d.sessionName(newNameTitle, "")
 	machines := d.machines()
@@ -59,7 +60,8 @@ func newSession(d *dialog) {
 	d.acknowledge("Made %s from %s.", nameOf(made.Session), made.Base)
 }
 
-// base has the user pick where a new session starts. While the project cannot take the name, it asks for another.
+// base has the user pick the branch that a new session starts from. If the project refuses the name, base first asks
+// for another name. It returns the accepted name and the choice.
 func (d *dialog) base(from api.Session, name string) (string, api.BaseChoice) {
 	var choices []api.BaseChoice
 	check := func(name string) (err error) {
@@ -82,7 +84,8 @@ func (d *dialog) base(from api.Session, name string) (string, api.BaseChoice) {
 	return name, pick(d, picker{topic: "base", title: "Branch to start " + name + " from", takeSole: true}, options)
 }
 
-// openSession also offers the worktrees that have no session, and any other folder.
+// openSession goes to a session that the user names or picks. The picker also offers the worktrees that have no
+// session, and any other folder.
 func openSession(d *dialog) {
 	if d.arg(0) != "" || d.Subject.Session != 0 {
 		d.showSession(d.namedSession(""), false)

@@ -15,7 +15,8 @@ const (
 	notNowButton = "Not now"
 )
 
-// markSetup shows on a session's row that its setup has failed or was skipped, and adds a row that leads to the cure.
+// markSetup shows on a session's row that its setup has failed or was skipped. It adds a child row that shows the
+// failure or runs the setup.
 func markSetup(row *api.Row, s api.Session) {
 	child := api.Row{ID: rowID("setup", s.Host, s.ID), Icon: api.IconSetup, Subject: subjectOf(s), Actions: []api.ActionID{api.ActSetUp}}
 	switch s.Setup {
@@ -39,8 +40,8 @@ func (d *dialog) trusts(s api.Session) bool {
 	})
 }
 
-// offerTrust asks whether to trust a project whose sessions would otherwise lack their setup. It does not interrupt
-// the user for a project that only copies files.
+// offerTrust asks whether to trust a project, because an untrusted project's sessions are not set up. If the setup only
+// copies files, it asks only if evenToCopy is set.
 func (d *dialog) offerTrust(s api.Session, evenToCopy bool) {
 	if d.trusts(s) {
 		return
@@ -59,7 +60,8 @@ func (d *dialog) offerTrust(s api.Session, evenToCopy bool) {
 	}
 }
 
-// reportNotes shows the notes of a session that has been made. It offers trust in place of the command that gives it.
+// reportNotes shows the notes of a new session. It replaces the note that tells the user to run a command for trust
+// with a notice that has a button.
 func (d *dialog) reportNotes(made api.NewSession) {
 	if !made.Untrusted {
 		d.warn(made.Notes...)

@@ -71,7 +71,8 @@ func openShare(d *dialog) {
 	d.do(api.Step{ShowShare: &shown})
 }
 
-// browseShare opens a shared page in the session's browser, where its scripts run. An argument names a page that it links to.
+// browseShare opens a shared page in the session's browser, where the page's scripts run. With an argument, it opens
+// that page instead, which the shared page links to.
 func browseShare(d *dialog) {
 	s := d.session("Session of the shared file")
 	pages := slices.DeleteFunc(invoke(d, s.Host, api.ShareList, target(s)), func(share api.Share) bool { return share.Kind != api.ShareHTML })

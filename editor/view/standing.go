@@ -50,10 +50,12 @@ func markStanding(row *api.Row, s api.SessionOverview) {
 	}
 }
 
-// fitStatus keeps a long status from pushing the session's name out of a side bar of 35 columns. Failures get the room first,
-// and the counts of lines last. What does not fit moves to the end of the description, which editors cut off first.
+// fitStatus keeps a long status from pushing the session's name out of a side bar of 35 columns. Failures get room
+// first, and the counts of changed lines get it last. What does not fit moves to the end of the description, which
+// editors cut off first.
 func fitStatus(row *api.Row) {
-	const shared, least = 29, 14 // The columns of the name and the status together, and the fewest of the status.
+	// shared is the width of the name and the status together. least is the width that the status always gets.
+	const shared, least = 29, 14
 	room := max(shared-utf8.RuneCountInString(row.Label), least) + 1
 	var parts [][]api.Span
 	for i, span := range row.Status {
@@ -107,7 +109,8 @@ func conflictRow(s api.Session, key, label string, files []string) api.Row {
 	}
 }
 
-// sentences gives each phrase a capital letter. The phrases start with a word of ours, or with a number.
+// sentences capitalises the first byte of each phrase. That is safe, because every phrase starts with one of Thole's
+// own words or with a number.
 func sentences(phrases []string) []string {
 	for i, phrase := range phrases {
 		phrases[i] = strings.ToUpper(phrase[:1]) + phrase[1:]

@@ -10,10 +10,11 @@ import (
 	"thole/internal/text"
 )
 
-// echoTime is how long a pane may still be seen to ask after its request has been answered.
+// echoTime is how long a pane's state may still be "asks" after its request has been answered.
 const echoTime = 5 * time.Second
 
-// watchStatus does not announce a pane whose question has only just left the queue.
+// watchStatus returns the drawer of the status view. A pane gets no notice if its request left the queue within the
+// last echoTime.
 func watchStatus(w *window, _ *locator) drawer {
 	var listed, left []api.Request
 	var leftAt time.Time

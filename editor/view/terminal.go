@@ -34,7 +34,7 @@ func (v *Views) Calls(ctx context.Context, c api.Call, p api.CallsParams) (api.N
 }
 
 // terminalCalls lists Thole's own requests, and then the panes that need the user. An agent's own request is left out,
-// because its pane calls too.
+// because the agent's pane is already in the list.
 func terminalCalls(s state, p api.CallsParams) (calls api.AttentionCalls) {
 	add := func(notice api.TerminalNotice, verb, advice string) {
 		notice.Text = text.Shorten(text.Line(notice.Text), maxNotice)

@@ -117,7 +117,7 @@ func sessionRow(s api.SessionOverview, requests []api.Request, current bool) api
 			child := requestRow(r)
 			child.Label, child.Status, child.Notice, child.Children = r.Agent, spans("asks", api.ToneAttention), nil, nil
 			child.Tooltip = lines(heading(r), child.Tooltip)
-			if r.Ask != nil && len(r.Details) > 0 { // It follows the tabs, where its agent's row says "asks".
+			if r.Ask != nil && len(r.Details) > 0 { // An agent's own request goes after the tabs. The agent's row already says "asks".
 				child.Label, child.Status = r.Details[0], nil
 				prompts = append(prompts, child)
 			} else {
@@ -134,7 +134,7 @@ func sessionRow(s api.SessionOverview, requests []api.Request, current bool) api
 	for i, tab := range s.Tabs {
 		hasServerRow := tab.ID != 0 && slices.ContainsFunc(s.Servers, func(server api.Server) bool { return server.Pane == tab.ID })
 		if askedInRequest(requests, api.TabRef{Host: s.Host, SessionID: s.ID, Pane: tab.ID, Title: tab.Title, Need: tab.Need}) {
-			tab.Question = "" // The request's row has it.
+			tab.Question = "" // The request's row shows the question.
 		}
 		if !hasServerRow {
 			row.Children = append(row.Children, tabRow(s.Session, tab, i))

@@ -12,8 +12,9 @@ import (
 
 const distrustButton = "Stop trusting"
 
-// trustProject shows the steps that trust would accept. If they change before the answer, trust is not given.
-// For a project that is trusted already, it also offers to end the trust.
+// trustProject shows the setup steps that would run without asking, and trusts the project if the user agrees. If the
+// steps change before the user answers, trust is not given. For a project that is already trusted, it also offers to
+// stop trusting it.
 func trustProject(d *dialog) {
 	s := d.project("Project to trust", d.machines())
 	params := api.TrustParams{Project: s.Dir, Trusted: true}
@@ -46,7 +47,8 @@ func (d *dialog) distrust(s api.Session) {
 	d.say("%s is no longer trusted.", projectName(s))
 }
 
-// revokeConsent has one option for each scope, which says where the scope holds.
+// revokeConsent has the user pick a scope to revoke. Each option says whether the scope is allowed always, or in which
+// sessions.
 func revokeConsent(d *dialog) {
 	s := d.project("Project whose consent to see", d.machines())
 	holders := map[api.Scope][]string{}

@@ -54,7 +54,7 @@ func (v *Views) Watch(ctx context.Context, c api.Call, p api.ViewParams) (api.No
 	})
 }
 
-// plainRows escapes the control characters in rows, so that nobody's text can pose as another row.
+// plainRows escapes the control characters in rows, so that untrusted text cannot pose as another row.
 func plainRows(rows []api.Row) []api.Row {
 	plain := make([]api.Row, len(rows))
 	for i, row := range rows {
@@ -73,7 +73,8 @@ func plainRows(rows []api.Row) []api.Row {
 	return plain
 }
 
-// looksTheSame ignores the titles of busy panes. Agents animate those, and an editor can lose a click during a redraw.
+// looksTheSame reports whether two views are equal, ignoring the titles of busy panes. Agents animate those titles, and
+// an editor can lose a click during each redraw.
 func looksTheSame(a, b api.View) bool {
 	a.Rows, b.Rows = withoutBusyTitles(a.Rows), withoutBusyTitles(b.Rows)
 	return reflect.DeepEqual(a, b)
@@ -90,7 +91,7 @@ func withoutBusyTitles(rows []api.Row) []api.Row {
 	return rows
 }
 
-// A fetched value is kept for as long as the key that it was fetched under stays the same.
+// A fetched caches the result of a fetch. The result is fetched again only when the key changes.
 type fetched[V any] struct {
 	key   []any
 	value V

@@ -47,7 +47,7 @@ type state struct {
 	// lenses has the scope that the user chose for each session's review.
 	lenses  map[scope]lens
 	listing listing
-	// The counters grow with each event that outdates a fetched list.
+	// Each counter is incremented by the events that make one fetched list stale.
 	runsVersion, sharesVersion, closedVersion, commentsVersion, reviewVersion int
 }
 
@@ -243,7 +243,7 @@ func (w *window) locate(ctx context.Context, s state, subject api.Subject) (api.
 	return s.session(subject.Host, subject.Session)
 }
 
-// current returns the open session that a subject names, or else that of the first folder that has one.
+// current returns the open session that a subject names, or else the session of the first folder that has one.
 func (w *window) current(ctx context.Context, s state, subject api.Subject, folders []string) (api.SessionOverview, bool) {
 	session, ok := w.locate(ctx, s, subject)
 	for i := 0; !ok && i < len(folders); i++ {
