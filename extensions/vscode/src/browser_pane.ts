@@ -12,13 +12,16 @@ import { escapeHtml, messageOf, plain, shorten } from "./text";
 const maxPaste = 1 << 20;
 const noticeMs = 8000;
 
-/** Names a pane's session in calls, by its directory, which a rename does not change. The webview stores it across a reload. */
+/**
+ * Names a pane's session in calls. It uses the session's directory, which a rename does not change. The webview stores the target
+ * across a reload.
+ */
 export interface Target {
   session: string;
   host: string | undefined;
 }
 
-/** An input that waits to be sent. `number` counts the webview's inputs, and `copying` is as in its paste message. */
+/** An input that waits to be sent. `number` is its place among the webview's inputs. For `copying`, see the "paste" message of `FromPane`. */
 interface Queued {
   tab: number;
   event: PageInput;
@@ -40,7 +43,7 @@ export class BrowserPane {
   private frames: { stop: vscode.CancellationTokenSource; drawn?: () => void } | undefined;
   private inputs: Queued[] = [];
   private received = 0;
-  /** What the latest key for copying has copied. */
+  /** The text that the last copy or cut shortcut copied. */
   private copied = Promise.resolve("");
   private lastQuestion = 0;
   /** The address to try again if the browser does not start. */
@@ -182,7 +185,7 @@ export class BrowserPane {
     }
   }
 
-  /** Sends the inputs that lead the queue and are for one tab. A text goes by itself. */
+  /** Sends the inputs at the front of the queue that are for the same tab. A text input is always sent in a batch of its own. */
   private async sendBatch(first: Queued): Promise<void> {
     const isText = ({ event }: Queued): boolean => event.type === "text";
     const end = isText(first) ? 1 : this.inputs.findIndex((each) => isText(each) || each.tab !== first.tab);
@@ -210,7 +213,7 @@ export class BrowserPane {
     }
   }
 
-  /** Opens the picker for a new question, if the user is in this pane. Only a click on its button asks for a login. */
+  /** Opens the picker for a page's new question, if the user is in this pane. A login question waits until the user clicks its button. */
   private offer(question: PageQuestion | undefined, isFirstFrame: boolean): void {
     const isNew = question && question.id > this.lastQuestion;
     if (isFirstFrame || isNew) this.lastQuestion = question?.id ?? 0;

@@ -16,7 +16,7 @@ export class Cursor {
   private readonly symbols = new Symbols(() => this.report());
   /** Where the user is now. */
   private here: Place | undefined;
-  /** The file that they were in last, and when. */
+  /** The file that the user was in last, and when. */
   private last: (Place & { time: number }) | undefined;
   /** A file that became the active one without the user going to it. */
   private unvisited: string | undefined;

@@ -57,7 +57,9 @@ export class Documents {
     this.changed.fire();
   }
 
-  /** Sends the daemon a document that has a tab and is not too large. Closes the daemon's copy of one without a tab. */
+  /**
+   * Sends the daemon a document that has a tab and is not too large. If the document has no tab, closes the daemon's copy.
+   */
   private sync(document: vscode.TextDocument): void {
     const uri = document.uri.toString();
     if (!this.files.has(uri)) {

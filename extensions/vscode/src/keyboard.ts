@@ -7,12 +7,18 @@ import * as vscode from "vscode";
 
 /** How long VS Code may take to notice that a tree has lost the keyboard. */
 const noticeMs = 200;
-/** A webview's second step comes after 50 ms, as a message to a frame that may be in another process. */
+/**
+ * How long to wait for a webview to take the keyboard. Its second step comes after 50 ms, as a message to a frame that may be
+ * in another process.
+ */
 const webviewMs = 100;
 
 /** VS Code may delay a tree's redraw by 200 ms. */
 const redrawDelayMs = 220;
-/** How long a picker or a terminal waits at most. A tree that is being scrolled never stops asking for rows. */
+/**
+ * The longest that a picker or a terminal waits to open. The limit is needed because a tree that is being scrolled never
+ * stops asking for rows.
+ */
 const longestWaitMs = 3000;
 
 let held: Promise<void> = Promise.resolve();
@@ -36,7 +42,7 @@ export function keyboardSettled(): Promise<void> {
   return settled;
 }
 
-/** A redraw has ended once two calls to the window come back with no fetch of rows between them. */
+/** Waits for a redraw to end. It has ended once two calls to the window in a row return without VS Code fetching any rows. */
 async function redrawEnded(): Promise<void> {
   await redrawBegun;
   for (let quietCalls = 0; quietCalls < 2; ) {

@@ -81,7 +81,8 @@ export class Knowledge {
       const last = this.publishedAt.get(document) ?? 0;
       return last >= changed && Date.now() - last >= quietMs;
     });
-    // Symbols alone may come from a server that checks nothing, and mild problems alone from a spelling checker.
+    // Symbols alone do not prove that the file is checked, because their server may check nothing. Nor do mild problems alone,
+    // which may come from a spelling checker.
     const checked = vscode.languages
       .getDiagnostics()
       .some(([other, found]) => other.toString() === document.uri.toString() && (found.length === 0 || found.some(isLive)));
@@ -126,18 +127,21 @@ export class Knowledge {
   }
 }
 
-/** Loads a file without showing it, unless it is not text. An agent may have written it a moment ago, so this waits for VS Code to notice. */
+/**
+ * Loads a file without showing it. Returns undefined if the file is not text. An agent may have just written the file, so this
+ * waits until VS Code has the text that is on disk.
+ */
 async function load(uri: string): Promise<vscode.TextDocument | undefined> {
   const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(uri)).then(undefined, () => undefined);
   if (!document || document.isDirty) return document;
-  // Only ASCII is compared, which the file's encoding and line ends do not change.
+  // Compare only the ASCII characters, so that the file's encoding and line endings make no difference.
   const gist = (text: string): string => text.replace(/[^\t\n -~]+/g, "");
   const saved = await readFile(document.uri.fsPath, "latin1").then(gist, () => undefined);
   await until(Date.now() + checkMs, () => saved === undefined || document.isDirty || gist(document.getText()) === saved);
   return document;
 }
 
-/** Returns when the condition holds or the time has come, having tried it at least once. */
+/** Polls until the condition holds or the deadline has passed. It tests the condition at least once. */
 async function until(deadline: number, holds: () => boolean | Promise<boolean>): Promise<void> {
   while (!(await holds()) && Date.now() < deadline) await pause(pollMs);
 }

@@ -62,7 +62,7 @@ export class Questions {
       canSelectMany: kind === "files",
       ...(value && { defaultUri: vscode.Uri.file(value) }),
     });
-    // The answer has a path on each line, so the rest of such a name would stand for another file.
+    // The answer has one path on each line, so a path with a line break would be read as two paths.
     if (chosen?.some(({ fsPath }) => fsPath.includes("\n"))) throw new Error("A path with a line break cannot be chosen.");
     return chosen?.map(({ fsPath }) => fsPath).join("\n");
   }
@@ -96,7 +96,7 @@ export class Questions {
 function inputBox({ kind, topic, title, value = "", detail }: Omit<Question, "id">): Picker {
   const box = vscode.window.createInputBox();
   box.password = kind === "secret";
-  // A page's field has a value of its own, and a password must not be kept.
+  // Do not remember what is typed for a password, or for a web page's field, which has a value of its own.
   const kept = !box.password && topic !== "page";
   box.value = (kept ? unfinished.get(title) : undefined) ?? value;
   box.validationMessage = detail && plain(detail);

@@ -65,7 +65,10 @@ export class Screen {
     this.sent = text;
   }
 
-  /** What the active tab shows. A terminal's tab leaves the last answer standing, as it does the cursor. */
+  /**
+   * What the active tab shows. While a terminal's tab is active, it describes the previous tab, just as the cursor's report
+   * does.
+   */
   private front(): string | undefined {
     const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
     if (!(tab?.input instanceof vscode.TabInputTerminal)) this.frontTab = tab;

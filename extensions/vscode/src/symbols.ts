@@ -5,7 +5,7 @@ const { Function, Method, Constructor, Class, Interface, Struct, Enum, Variable,
 const definitions = new Set([Function, Method, Constructor, Class, Interface, Struct, Enum]);
 /** Language servers give these kinds to `const f = () => {…}`. */
 const bindings = new Set([Variable, Constant]);
-/** They give these to a getter, a setter, and a class's field that holds a function. */
+/** Language servers give these kinds to a getter, a setter, and a class's field that holds a function. */
 const members = new Set([Property, Field]);
 const codeOnOneLine = /=>|\bfunction\b|\b[gs]et\b/;
 

@@ -167,7 +167,7 @@ function tabOf({ name }: vscode.Terminal): vscode.Tab | undefined {
   return tabs.find(({ input, label }) => input instanceof vscode.TabInputTerminal && label === name);
 }
 
-/** VS Code does not say whether the panel is open, so its active terminal counts as visible. */
+/** Whether a terminal is in view. VS Code does not say whether the panel is open, so the panel's active terminal counts as visible. */
 function isVisible(terminal: vscode.Terminal): boolean {
   const tab = tabOf(terminal);
   return tab ? tab.isActive : terminal === vscode.window.activeTerminal;

@@ -6,8 +6,8 @@ interface Response {
 }
 
 /**
- * Asks VS Code's own TypeScript server to check a file, or returns nothing if it does not check this one.
- * Left to itself it checks only files that have a tab, and publishes nothing for a clean one.
+ * Asks VS Code's own TypeScript server to check a file. Returns undefined if that server does not handle the file. Unless asked,
+ * the server checks only files that have a tab, and publishes nothing for a clean file.
  */
 export async function typescriptDiagnostics(document: vscode.TextDocument): Promise<vscode.Diagnostic[] | undefined> {
   const language = /^(typescript|javascript)(react)?$/.exec(document.languageId)?.[1];

@@ -27,7 +27,8 @@ export class Viewers {
     const panel = vscode.window.createWebviewPanel(`thole.${kind}`, path.basename(uri.fsPath), options, {
       enableScripts: true,
       enableForms: false,
-      // With this, `enableFindWidget` would make the webview take the keyboard when another tab covers it.
+      // Do not add `enableFindWidget`. Together with this option, it makes the webview take the keyboard when another tab covers
+      // it.
       retainContextWhenHidden: true,
       localResourceRoots: [root, this.dist],
     });
@@ -51,7 +52,10 @@ export class Viewers {
     }
   }
 
-  /** Only the viewer's own script has the nonce. It fetches the file, so no text of the file is in this markup. */
+  /**
+   * Returns the viewer's HTML. Only the viewer's own script has the nonce. That script fetches the file, so none of the file's
+   * text is in this markup.
+   */
   private page(kind: "html" | "pdf", webview: vscode.Webview, uri: vscode.Uri): string {
     const address = (file: vscode.Uri): string => escapeHtml(webview.asWebviewUri(file).toString());
     const own = (name: string): string => address(vscode.Uri.joinPath(this.dist, name));

@@ -31,7 +31,10 @@ let notice = "";
 let shownDialog = "";
 let shownTabs = "";
 let tab = 0;
-/** How many inputs have been posted, which of them was the last key for copying, and how many have settled. */
+/**
+ * Counts inputs: how many were posted, the number of the last copy or cut shortcut, and how many the extension has reported as
+ * settled.
+ */
 const inputs = { posted: 0, lastCopy: 0, settled: 0 };
 /** The user has changed the address and not yet gone there. */
 let editing = false;
@@ -75,7 +78,7 @@ function showTabs(tabs: PageTab[]): void {
   tab = tabs.find(({ current }) => current)?.id ?? 0;
   part("strip", HTMLElement).hidden = tabs.length === 0;
   const list = part("tabs", HTMLElement);
-  // The elements are kept, since a page that changes its title would otherwise swallow a click.
+  // Reuse the tabs' elements. If they were rebuilt whenever a page changed its title, a click on a tab could be lost.
   for (const old of list.querySelectorAll(".tab")) if (!tabs.some(({ id }) => old.id === `tab-${id}`)) old.remove();
   for (const { id, title, current = false } of tabs) {
     const button = (document.getElementById(`tab-${id}`) ?? list.appendChild(newTab(id))).querySelector("button");

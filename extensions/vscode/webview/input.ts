@@ -10,7 +10,10 @@ function modifiers({ altKey, ctrlKey, metaKey, shiftKey }: MouseEvent | Keyboard
   return { alt: altKey, ctrl: ctrlKey, meta: metaKey, shift: shiftKey };
 }
 
-/** The step in the tab's history that an input stands for, if any. On macOS, Alt with an arrow moves by a word. */
+/**
+ * The step in the tab's history that an input stands for, if any. Alt with an arrow is no step on macOS, where it moves the
+ * cursor by a word.
+ */
 export function stepOf({ type, key, button, alt, ctrl, meta, shift }: PageInput): Step | undefined {
   if (type === "mousedown" || type === "mouseup") return button === 3 ? "back" : button === 4 ? "forward" : undefined;
   if (!alt || ctrl || meta || shift || navigator.userAgent.includes("Macintosh")) return undefined;
@@ -25,7 +28,7 @@ export function pointOf(canvas: HTMLCanvasElement, event: MouseEvent): { x: numb
 }
 
 export function watchMouse(canvas: HTMLCanvasElement, send: (event: PageInput) => void): void {
-  // A drag goes on outside the picture.
+  // Capture the pointer, so that a drag continues outside the picture.
   canvas.addEventListener("pointerdown", ({ pointerId }) => canvas.setPointerCapture(pointerId));
   for (const type of ["mousemove", "mousedown", "mouseup"] as const) {
     canvas.addEventListener(type, (event) => {

@@ -10,7 +10,10 @@ export type FromPane =
   | { type: "drawn" }
   | { type: "focus"; focused: boolean }
   | { type: "input"; tab: number; event: PageInput }
-  /** `copying` says that a key for copying was pressed so lately that `text` may still be the older clipboard. */
+  /**
+   * `copying` says that a recent copy or cut may not have reached the clipboard yet, so `text` may be out of
+   * date.
+   */
   | { type: "paste"; tab: number; text: string; copying: boolean }
   | { type: "tab"; action: "new" | "select" | "close"; id?: number }
   | { type: "answer" }

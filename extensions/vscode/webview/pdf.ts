@@ -1,4 +1,4 @@
-// Shows the PDF that the page's body names, in PDF.js's viewer. That draws each page when it comes near the view.
+// Shows the PDF that the page's body names, in PDF.js's viewer. The viewer draws each page when it comes near the view.
 
 // A webview cannot start a worker from a file. Loaded here, PDF.js's worker runs on this thread.
 import "pdfjs-dist/legacy/build/pdf.worker.mjs";

@@ -29,7 +29,7 @@ document.getElementById("_defaultStyles")?.remove();
 head.appendChild(document.createElement("style")).textContent = "@layer thole { html { color: black; color-scheme: light } }";
 const roomForBar = new CSSStyleSheet();
 roomForBar.replaceSync(`html { position: relative; margin-top: ${barHeight}px !important; scroll-padding-top: ${barHeight}px }`);
-// A webview is transparent where a browser is white.
+// A webview's background is transparent, but a page expects a browser's white background.
 const paper = new CSSStyleSheet();
 paper.replaceSync("html { background: white }");
 document.adoptedStyleSheets = [roomForBar, paper];
@@ -64,7 +64,7 @@ async function locate(written: string): Promise<URL | undefined> {
   if (address?.origin !== shared.origin) return address;
   if (address.pathname.endsWith("/")) address.pathname += "index.html";
   if (!isFromTop) return address;
-  // The top of the site is the nearest folder above the shared page that has the file.
+  // The address starts with /. Take the site's root to be the nearest folder above the shared page that has the file.
   for (let top = new URL(".", shared); top.pathname !== "/"; top = new URL("..", top)) {
     const file = new URL(`.${address.pathname}${address.hash}`, top);
     if (await fetch(file).then(({ ok }) => ok, () => false)) return file;
@@ -128,7 +128,7 @@ async function draw(page: Document): Promise<void> {
   for (const style of pageStyles) style.remove();
   pageStyles = Array.from(page.querySelectorAll("head > link, head > style"));
   head.append(...pageStyles);
-  copyAttributes(page.querySelector("html"), root, "style"); // That has the colours of VS Code's theme.
+  copyAttributes(page.querySelector("html"), root, "style"); // The root's style has the colours of VS Code's theme.
   copyAttributes(page.querySelector("body"), body);
   body.replaceChildren(...Array.from(page.querySelector("body")?.childNodes ?? []));
   await Promise.all(sheets);
@@ -173,7 +173,7 @@ function follow(event: MouseEvent): void {
 }
 
 async function go(written: string): Promise<void> {
-  // A link to a place on the page stays on it, whatever the base is.
+  // A link that starts with # stays on the current page, whatever the base element says.
   const address = written.startsWith("#") ? new URL(written, current.address) : await locate(written);
   if (!address) return;
   if (fileOf(address) === fileOf(current.address)) {

@@ -17,7 +17,8 @@ local function option_text(option)
   return table.concat(parts, '  ')
 end
 
---- Has the user tick options one at a time, because `vim.ui.select` takes only one. It returns their ids.
+--- Has the user tick options one at a time, because `vim.ui.select` allows only one choice. It returns the ids
+--- of the ticked options, joined by commas.
 ---@param question thole.api.Question
 ---@return string?
 local function pick_many(question)
@@ -43,7 +44,8 @@ local function pick_many(question)
   end
 end
 
---- Asks for the paths of a question about files, until it has enough or the user enters an empty one.
+--- Asks for the path of a file or a folder. If the question takes several files, it asks until the user enters
+--- an empty path.
 ---@param question thole.api.Question
 ---@return string?
 local function ask_paths(question)

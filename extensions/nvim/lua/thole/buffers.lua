@@ -19,7 +19,8 @@ function M.reload(buf)
   elseif vim.fn.filereadable(vim.api.nvim_buf_get_name(buf)) == 0 then
     return
   end
-  -- 'noautoread' applies to the files that the user has open, not to one that was loaded for an agent's question.
+  -- 'noautoread' applies to the files that the user has open, not to a file that was loaded for an agent's
+  -- question.
   local manual = vim.fn.getbufvar(buf, '&autoread') == 0
   if manual and (vim.bo[buf].buflisted or #vim.fn.win_findbuf(buf) > 0) then
     return

@@ -1,5 +1,5 @@
---- When closing a session has removed its files, this module closes its tab pages and buffers.
---- Unsaved buffers stay, and can still be written.
+--- After a close has removed a session's files, this module closes the session's tab pages and buffers. Unsaved
+--- buffers stay, and can still be written.
 local client = require('thole.client')
 local windows = require('thole.ui.windows')
 

@@ -13,7 +13,7 @@ local M = {}
 --- The exit statuses of a program that succeeded, or that Thole ended with SIGHUP or SIGTERM.
 local harmless = { [0] = true, [129] = true, [143] = true }
 
---- The kinds of pane that are there to be read. They share a window of their own.
+--- The kinds of pane that the user reads and seldom types in. They share a window of their own.
 local printing = { task = true, server = true, setup = true }
 
 local statuses = {} ---@type table<string, integer> The exit status of each pane that has ended.
@@ -41,8 +41,8 @@ local function note(buf, pane)
   require('thole.ui.tabline').use()
 end
 
---- Tells a pane that its terminal has gained or lost the focus, as a terminal would. Neovim itself does so only
---- when Terminal mode starts or ends. The pane takes the size of the terminal that gains the focus.
+--- Tells a pane that its terminal has gained or lost the focus, as a terminal would. Neovim itself reports the focus
+--- only when Terminal mode starts or ends. The pane takes the size of the terminal that gains the focus.
 ---@param buf integer
 ---@param focused boolean
 local function report_focus(buf, focused)
@@ -124,7 +124,8 @@ function M.show(session, pane, mods)
   windows.enter(buf or vim.api.nvim_create_buf(true, false), function(other)
     return vim.b[other].thole_pane ~= nil and vim.b[other].thole_printing == printing[pane.kind]
   end, mods, printing[pane.kind] and 'below')
-  -- Those windows may have shrunk. Neovim keeps a terminal's screen in view only while the cursor is on the last line.
+  -- The panes' windows may have shrunk. Neovim keeps a terminal's screen in view only while the cursor is on the last
+  -- line.
   for _, win in ipairs(screens) do
     vim.api.nvim_win_set_cursor(win, { vim.fn.line('$', win), 0 })
   end
@@ -149,7 +150,8 @@ function M.start()
       report_focus(vim.api.nvim_get_current_buf(), event.event == 'BufEnter' or event.event == 'FocusGained')
     end,
   })
-  -- `thole attach` asks for the colours once it reads keys. Before that, a report would be echoed.
+  -- `thole attach` asks for the terminal's colours once it has begun to read keys. Wait for that request, because an
+  -- earlier focus report would be echoed as text.
   vim.api.nvim_create_autocmd('TermRequest', {
     group = group,
     callback = function(event)

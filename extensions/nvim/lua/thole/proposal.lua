@@ -119,7 +119,8 @@ function M.show(shown)
   vim.api.nvim_set_current_win(first)
 end
 
---- Adds the user's changes to an action. An answer that is given in a proposal is for that proposal's request.
+--- Adds the user's changes to an action's parameters. If the user answers from a proposal's buffer, the answer is for
+--- that proposal's request.
 ---@param params thole.api.ActParams
 function M.prepare(params)
   for request, proposal in pairs(proposals) do
@@ -132,7 +133,8 @@ function M.prepare(params)
   end
 end
 
--- A proposal closes with its request, unless the user has changed it or is in it. Their next keys would go elsewhere.
+-- Close a proposal when its request has gone, unless the user has changed it or is in its buffer. Closing that buffer
+-- would send the user's next keys to another one.
 client.on('thole/status', function(view)
   for request, proposal in pairs(proposals) do
     local waits = vim.iter(view.rows):any(function(row)

@@ -23,7 +23,8 @@ local function go_to_tab(session)
   return false
 end
 
---- Goes to the tab page of a session. A new tab page gets the dashboard too, if that was in view.
+--- Goes to the tab page of a session, or opens one. If the dashboard was in view, a new tab page shows it
+--- too.
 ---@param session thole.api.Session
 ---@return boolean made Whether the tab page is new.
 function M.enter(session)

@@ -36,8 +36,8 @@ export class Actions {
       const isIn = (menu: keyof typeof menus): boolean => menus[menu].some((item) => item.command === command);
       const needsRow = isIn("view/item/context") && !isIn("view/title");
       context.command(command, (...from: (Partial<MenuTarget> | undefined)[]) => {
-        // VS Code passes undefined for a row that has gone or is being redrawn. Without its subject, the action would take
-        // another, such as the file in front.
+        // VS Code passes undefined for a row that has gone or is being redrawn. Without the row's subject, the action would act
+        // on something else, such as the file in front.
         if (needsRow && from.length > 0 && from[0] === undefined) throw new Error("The list changed as you clicked, so nothing was done. Try again.");
         return this.run({ action, subject: from[0]?.subjectFor?.(action) });
       });

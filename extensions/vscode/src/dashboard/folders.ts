@@ -11,7 +11,7 @@ export function folderPaths(): string[] {
   return (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath);
 }
 
-/** Spells a real path as the window does, so that a file under a linked folder does not open as a second document. */
+/** Returns the URI by which the window knows a real path. Otherwise a file under a symlinked folder would open as a second document. */
 export async function uriOf(file: string): Promise<vscode.Uri> {
   for (const folder of folderPaths()) {
     const real = await realpath(folder).catch(() => folder);
@@ -36,7 +36,7 @@ export async function openFolder({ session, target }: SessionToShow): Promise<vo
   }
 }
 
-/** In a web browser VS Code has no Remote-SSH, and would open the same path on this machine. */
+/** Opens a folder through Remote-SSH. It refuses in a web browser, where VS Code has no Remote-SSH and would open the same path on this machine. */
 async function openRemote(folder: vscode.Uri): Promise<void> {
   if (vscode.env.uiKind === vscode.UIKind.Web) {
     throw new Error(`another host's folder opens through Remote-SSH, in VS Code on the desktop: ${folder.toString(true)}`);
@@ -52,8 +52,8 @@ function overSSH(target: string, path: string): vscode.Uri {
 }
 
 /**
- * Brings this window to the front, which is impossible in a web browser. Older versions of VS Code have no command
- * for it, but they raise the window that already shows a folder when asked to open that folder.
+ * Brings this window to the front, which is impossible in a web browser. Older versions of VS Code have no command for that. But
+ * when asked to open a folder, they raise the window that already shows the folder.
  */
 export async function comeForward(): Promise<void> {
   const shown = vscode.workspace.workspaceFile ?? vscode.workspace.workspaceFolders?.[0]?.uri;

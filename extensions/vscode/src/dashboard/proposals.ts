@@ -18,8 +18,8 @@ interface Side {
 }
 
 /**
- * Shows an agent's edit as a diff, and its plan as a document. Their texts are files in memory, so saving one only
- * keeps the user's change for the approval.
+ * Shows an agent's edit as a diff, and its plan as a document. The texts are files in memory. Saving such a file writes nothing
+ * to disk, and only keeps the user's change for the approval.
  */
 export class Proposals implements vscode.FileSystemProvider {
   private readonly changed = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
@@ -61,10 +61,11 @@ export class Proposals implements vscode.FileSystemProvider {
   }
 
   private async close(request: string): Promise<void> {
-    // VS Code would ask about an unsaved document.
+    // Save first, because VS Code would prompt before closing an unsaved document.
     for (const document of vscode.workspace.textDocuments) if (requestOf(document.uri) === request && document.isDirty) await document.save();
     for (const [uri, side] of this.sides) if (side.request === request) this.sides.delete(uri);
-    // The close of an answered request races with the one that the status brings, and the loser's tabs are gone.
+    // An answered request is closed twice: by the action, and by the next status. The later close fails, because the tabs are
+    // gone.
     await vscode.window.tabGroups.close(tabsOf(request), true).then(undefined, () => undefined);
   }
 
@@ -80,7 +81,7 @@ export class Proposals implements vscode.FileSystemProvider {
     return changes;
   }
 
-  /** A command that is run in a proposal answers that proposal's request. */
+  /** Adds the user's changes to an action's parameters. A command that is run in a proposal's tab answers that proposal's request. */
   private addChanges(params: ActParams): void {
     if (!params.action.startsWith("request.")) return;
     params.changed = this.changes();

@@ -23,7 +23,7 @@ export function registerSendCommands(context: Context, actions: Actions): void {
   });
 }
 
-/** Names some lines of a document for the daemon. A side of a review's diff also names its session. */
+/** Describes some lines of a document for the daemon. If the document is a side of a review's diff, the result also names the session. */
 function places(uri: vscode.Uri, lines: Remark[]): Pick<ActParams, "subject" | "remarks"> {
   const version = versionOf(uri);
   const path = version ? uri.path : fileOf(uri)?.fsPath;

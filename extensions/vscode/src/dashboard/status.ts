@@ -43,7 +43,7 @@ export class StatusBar {
     return this.status?.rows.filter(isRequest) ?? [];
   }
 
-  /** The daemon answers only a request that the user could see when the command began. */
+  /** Tells the daemon which requests the user could see when the command began. The daemon answers only one of those requests. */
   private addShownRequests(params: ActParams): void {
     const { connected, message = "it is still starting" } = this.context.daemon.connection;
     if (!connected && params.action.startsWith("request.")) throw new Error(`no request can be answered while the daemon is out of reach: ${message}`);

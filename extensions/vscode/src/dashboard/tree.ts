@@ -26,7 +26,10 @@ class Node implements MenuTarget {
     return end ? [...actions, end] : actions;
   }
 
-  /** Returns the row's subject if the row offers the action. VS Code also passes the highlighted row to unrelated buttons in the view's title. */
+  /**
+   * Returns the row's subject, but only if the row offers the action. The check is needed because VS Code also passes the
+   * highlighted row to unrelated buttons in the view's title.
+   */
   subjectFor(action: ActionID): Subject | undefined {
     return this.actions.includes(action) ? this.row.subject : undefined;
   }
@@ -159,7 +162,7 @@ function update(node: Node, row: Row): Node[] {
   const before = new Map(node.children.map((child) => [child.key, child]));
   const redraw: Node[] = [];
   node.children = (row.children ?? []).map((childRow) => {
-    // VS Code unfolds only a row that is new to it, so a row's key changes when the row gains its first child.
+    // VS Code unfolds a row only when it first sees the row. So change a row's key when the row gains its first child.
     const key = `${childRow.children?.length ? "+" : "-"}${childRow.id}`;
     const child = before.get(key) ?? new Node(key, childRow, node);
     before.delete(key);

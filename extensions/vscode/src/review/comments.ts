@@ -32,7 +32,7 @@ export class Comments {
       vscode.workspace.onDidChangeTextDocument((change) => {
         const drafts = this.draftsIn(change.document.uri);
         for (const draft of drafts) draft.follow(change);
-        // The text was loaded again, and the daemon knows best where the comments are in it.
+        // VS Code has reloaded the file from disk, so ask the daemon where the comments are now.
         if (drafts.length > 0 && change.contentChanges.length > 0 && !change.document.isDirty) this.reload();
       }),
       vscode.workspace.onDidSaveTextDocument(({ uri }) => context.background(this.saveLines(this.draftsIn(uri)))),

@@ -11,9 +11,9 @@ import { keyOf, sessionOfKey, versionOf, versionUri, type Versions } from "./ver
 /** The old and the new side of a diff. */
 type Pair = [vscode.Uri, vscode.Uri];
 
-/** Opens the diffs of a review, and tells a keep or an undo what they show. */
+/** Opens the diffs of a review, and adds the diff that the user sees to the parameters of a keep or an undo. */
 export class Diffs {
-  /** The diffs that were opened together, by title. Their tab does not say which it holds. */
+  /** The diffs of each multi-diff tab, by the tab's title. VS Code does not say which diffs such a tab holds. */
   private readonly together = new Map<string, Pair[]>();
 
   constructor(
@@ -33,7 +33,8 @@ export class Diffs {
     const { input, label = "" } = vscode.window.tabGroups.activeTabGroup.activeTab ?? {};
     if (input instanceof vscode.TabInputTextDiff) return versionOf(input.original)?.base ? [[input.original, input.modified]] : [];
     if (input instanceof vscode.TabInputText) return [];
-    // VS Code adds the number of files to the title. Other tabs may show the same file against another old side.
+    // Match by prefix, because VS Code adds the number of files to the title. The file alone would not identify the diff, since
+    // other tabs may show it against another old side.
     const [title = ""] = [...this.together.keys()].filter((each) => label.startsWith(each)).sort((a, b) => b.length - a.length);
     return this.together.get(title) ?? [];
   }

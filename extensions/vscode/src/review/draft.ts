@@ -41,7 +41,7 @@ export class Draft implements vscode.Comment, MenuTarget {
     return vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === this.thread.uri.toString());
   }
 
-  /** The text of a new comment's lines, as the user sees it. */
+  /** The text of a new comment's lines, if the document has unsaved edits. Otherwise the daemon reads the lines from the file. */
   get quote(): string | undefined {
     const { start_line, end_line } = this.lines;
     if (this.stored || !this.document?.isDirty) return undefined;

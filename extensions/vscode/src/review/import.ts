@@ -8,7 +8,10 @@ import { sessionOfKey } from "./versions";
 
 const storageKey = "comments";
 
-/** Deletes each stored comment once the daemon has it. Those of a closed or unreachable session stay for the next call. */
+/**
+ * Sends each stored comment to the daemon, and then deletes it. The comments of a closed or unreachable session stay for the next
+ * call.
+ */
 export async function importComments({ extension: { workspaceState }, daemon, log }: Context): Promise<void> {
   const stored = (): (Remark & { session: string })[] => workspaceState.get(storageKey, []);
   for (const entry of stored()) {

@@ -12,7 +12,7 @@ interface Version {
   session: string;
   local: boolean;
   base: boolean;
-  /** Which changes the diff of an old side shows. */
+  /** For an old side: which changes its diff shows, such as those of one turn. */
   scope?: string | undefined;
   /** The present path of a renamed file, on its old side. */
   newPath?: string | undefined;
@@ -43,7 +43,10 @@ export function isLocalVersion(uri: vscode.Uri): boolean {
   return versionOf(uri)?.local ?? false;
 }
 
-/** Whether VS Code has read a file again. At the first keystroke a file is not yet dirty, so that counts too. */
+/**
+ * Whether VS Code has reloaded a file from disk. It is also true for the first keystroke in a file, because the file is not yet
+ * dirty then.
+ */
 function isReadFromDisk({ document, contentChanges }: vscode.TextDocumentChangeEvent): boolean {
   return document.uri.scheme === "file" && !document.isDirty && contentChanges.length > 0;
 }

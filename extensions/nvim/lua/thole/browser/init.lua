@@ -74,7 +74,7 @@ local function follow(name, view, feed)
     cancel = client.request(view.session, 'browser/follow', { after = after }, function(state, failure)
       local moved = state and state.url ~= view.state.url
       local asked = state and after ~= 0 and state.question
-      -- Only the user's own key in this buffer has a picker opened.
+      -- Open a picker for the page's question only if the user caused the question by pressing a key in this buffer.
       if asked and asked.kind ~= 'login' and asked.id ~= (view.state.question or {}).id and view.pressed then
         view.pressed = false
         if vim.api.nvim_get_current_buf() == page.buffer(name) then

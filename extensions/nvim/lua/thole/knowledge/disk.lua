@@ -1,5 +1,5 @@
 --- Tells the language servers about files that have changed on disk and are not open. On Linux, Neovim does
---- not watch files for them, so they would not notice an agent's edits.
+--- not watch files for the servers, so they would not notice an agent's edits.
 local buffers = require('thole.buffers')
 local client = require('thole.client')
 
@@ -13,7 +13,8 @@ local announced = setmetatable({}, { __mode = 'k' }) ---@type table<vim.lsp.Clie
 ---@param server vim.lsp.Client
 ---@param paths string[] Files that differ from the base commit. Files announced earlier are checked too.
 local function tell(server, paths)
-  -- A server ignores the disk for a loaded file, even one that was loaded only for an earlier question.
+  -- A server reads a loaded file from its buffer and not from disk, even if the file was loaded only for an
+  -- earlier question. So reload the buffers.
   vim.iter(vim.tbl_keys(server.attached_buffers)):each(buffers.reload)
   local known, changes = announced[server] or {}, {}
   announced[server] = known

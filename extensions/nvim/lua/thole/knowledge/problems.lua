@@ -21,8 +21,8 @@ local function covered(buf)
   end)
 end
 
---- Waits for the servers that publish their problems, and pulls the problems from the others. Neovim itself
---- pulls them only for the files in view.
+--- Waits for the servers that publish their problems, and pulls the problems from the other servers. Neovim
+--- itself pulls problems only for the files in view.
 ---@param bufs integer[]
 ---@return thole.Answer[] pulled
 local function catch_up(bufs)
@@ -34,7 +34,7 @@ local function catch_up(bufs)
     local answers = servers.ask(buf, 'textDocument/diagnostic', vim.empty_dict)
     vim.list_extend(pulled, answers)
     uris[#uris + 1] = #answers < #vim.lsp.get_clients({ bufnr = buf }) and uri or nil
-    -- A server answers this only once it has loaded the project.
+    -- Wait for a hover, because a server answers a hover only once it has loaded the project.
     if #bufs == 1 or knowledge.unchecked[uri] or vim.bo[buf].modified then
       vim.list_extend(
         asked,

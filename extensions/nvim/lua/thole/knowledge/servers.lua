@@ -47,7 +47,7 @@ end
 ---@return integer
 function M.prepare(uri)
   for other in pairs(borrowed) do
-    -- A deleted file would live on for the servers as long as it is loaded.
+    -- Unload a deleted file. The servers treat a file as existing for as long as its buffer is loaded.
     if vim.api.nvim_buf_is_loaded(other) and not vim.uv.fs_stat(vim.api.nvim_buf_get_name(other)) then
       borrowed[other] = -math.huge
       unload_if_unused(other)
@@ -68,7 +68,8 @@ function M.prepare(uri)
   return buf
 end
 
---- Sends a request to each server of a buffer that supports it. Neovim first sends them any edits that it has delayed.
+--- Sends a request to each of a buffer's servers that supports the method. Neovim first sends those servers any edits
+--- that it has delayed.
 ---@param buf integer
 ---@param method string
 ---@param params fun(server: vim.lsp.Client): table The parameters, without the document.

@@ -18,7 +18,8 @@ local outdated = false -- The text has changed since the place was noted.
 local time = 0
 local sent ---@type table?
 
---- The window of the file that the user is in. From the other side of a diff, it is the window with the real file.
+--- The window of the file that the user is in. If the user is on the old side of a diff, it is the window with the
+--- real file.
 ---@return integer?
 function M.file_window()
   local current = vim.api.nvim_get_current_win()

@@ -105,7 +105,7 @@ function M.start()
     suspended = suspended or (event.event == 'VimSuspend' and prompt.all_reported())
     M.flush()
   end)
-  -- The place is noted at once, because keys that are already typed may move to another window before a flush.
+  -- Note the cursor's place at once, because keys that were typed ahead may move to another window before a flush.
   on({ 'CursorMoved', 'CursorMovedI' }, function()
     cursor.note(acted)
     M.soon()

@@ -1,6 +1,6 @@
---- Tells the daemon when Neovim waits for a `:!` command or at "Press ENTER". Neovim cannot answer
---- questions then, so the daemon relies on the last report when it closes a session. The daemon is therefore
---- told of a wait only while that report is known to be right.
+--- Tells the daemon when Neovim waits for a `:!` command or at "Press ENTER". Neovim cannot answer questions
+--- then, so the daemon relies on the last report when it closes a session. For that reason, this module
+--- reports a wait only while the last report is known to be accurate.
 local documents = require('thole.report.documents')
 local screen = require('thole.report.screen')
 

@@ -18,7 +18,8 @@ local function focus()
   return cursor.file_window() and 'code' or 'none'
 end
 
---- What the user has in front, if it is not a file. A terminal, a tree or a prompt leaves the last answer standing.
+--- What the user has in front, if it is not a file. In a terminal, a tree or a prompt, it returns the value that
+--- was reported last.
 ---@return 'untitled'|'other'|nil
 local function front()
   if cursor.file_window() then
@@ -53,7 +54,8 @@ function M.send(files, time, active, suspended)
   end
 end
 
---- Repeats the last report, to say that Neovim has begun or ceased to wait. It is safe in any callback.
+--- Repeats the last report, to say that Neovim has started or stopped waiting at a prompt. It is safe in any
+--- callback.
 ---@param now boolean
 function M.set_waiting(now)
   if sent and waiting ~= now then

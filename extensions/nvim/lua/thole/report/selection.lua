@@ -1,4 +1,5 @@
---- Tracks the selection in the current buffer. After Visual mode it remains until the cursor moves or the text changes.
+--- Tracks the selection in the current buffer. After Visual mode ends, the selection is kept until the cursor moves or
+--- the text changes.
 local M = {}
 
 --- A taller block selection is cut to this many lines, which is still more than an agent is given.

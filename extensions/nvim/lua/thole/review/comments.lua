@@ -29,7 +29,8 @@ local function lines_of(buf, mark)
   return at[1] + 1, math.max(assert(at[3]).end_row, at[1]) + 1
 end
 
---- The lines to show a comment on. The daemon finds them in the saved file, so only unsaved edits need the mark.
+--- The lines to show a comment on. The daemon finds the comment's lines in the saved file, so the mark is used only
+--- while the buffer has unsaved edits.
 ---@param buf integer
 ---@param comment thole.api.Comment
 ---@return integer first
@@ -43,7 +44,8 @@ local function place_of(buf, comment)
   return math.min(comment.start_line or 1, count), math.min(comment.end_line or 1, count)
 end
 
---- The line of window `to` that a diff shows beside `line` of window `from`. If filler is there, it is the nearest line above.
+--- The line of window `to` that a diff shows beside `line` of window `from`. If a filler line is there, the result is
+--- the nearest real line above it.
 ---@param from integer A window.
 ---@param line integer
 ---@param to integer A window.
@@ -67,7 +69,7 @@ local function line_beside(from, line, to)
   end)
 end
 
---- Adds as many blank lines to the other side of a diff as a buffer's comments take, so that the sides stay level.
+--- Pads the other side of a diff with a blank line for each line of a buffer's comments, so that the sides stay level.
 ---@param buf integer
 ---@param heights [integer, integer][] Each comment's last line, and its number of lines.
 local function level(buf, heights)
@@ -194,7 +196,7 @@ function M.start()
     loaded = false
   end)
   client.on('thole/status', function(view)
-    -- Most of the time there is no comment anywhere, and then connecting costs no call.
+    -- Usually no session has comments. Skip the calls then, so that connecting stays cheap.
     if not loaded and (view.review or next(comments) or require('thole.review.import').pending()) then
       flow.run(function()
         load(vim.tbl_filter(function(session)

@@ -40,7 +40,7 @@ local function update()
   end
 end
 
---- Feeds an open page, in place of its earlier feed.
+--- Sets the feed of an open page, and stops the page's earlier feed.
 ---@param name string
 ---@param feed thole.Feed
 function M.feed(name, feed)

@@ -10,7 +10,8 @@ local function lines_of(text)
   return text and vim.split(text:gsub('\n$', ''), '\n', { plain = true }) or {}
 end
 
---- Writes a chunk after the lines that earlier chunks appended, and returns how many such lines there are now.
+--- Writes a chunk after the lines that earlier chunks appended, replacing the old tail. It returns the new
+--- number of appended lines, which excludes the tail.
 ---@param buf integer
 ---@param appended integer
 ---@param chunk thole.api.PageChunk

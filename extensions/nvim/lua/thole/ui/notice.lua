@@ -60,7 +60,7 @@ end
 ---@param level? integer
 function M.info(text, level)
   M.progress(nil)
-  -- So would a second message before the next redraw.
+  -- A second message before the next redraw would also raise "Press ENTER", so redraw first.
   if not vim.fn.mode():match('^[cr]') then
     vim.cmd.redraw()
   end
@@ -71,7 +71,7 @@ function M.info(text, level)
   end
 end
 
---- Shows what a command is waiting for, or with nil clears that. It stays out of the message history.
+--- Shows what a command is waiting for. With nil, it clears the text. The text stays out of the message history.
 ---@param text? string
 function M.progress(text)
   if (text or in_progress) and vim.fn.mode() ~= 'c' then
@@ -132,7 +132,7 @@ function M.box(text, group)
   end, namespace)
 end
 
---- Shows a whole message. One that does not fit on a line also gets a box.
+--- Shows a whole message. A message that does not fit on one line is also shown in a box.
 ---@param text string
 ---@param level? integer
 function M.report(text, level)

@@ -1,4 +1,5 @@
---- Labels the tab pages for a user who has no 'tabline'. Neovim's own would shorten `thole://fix/codex-1` to `t//f/codex-1`.
+--- Labels the tab pages for a user who has no 'tabline'. Neovim's default labels would shorten `thole://fix/codex-1` to
+--- `t//f/codex-1`.
 local notice = require('thole.ui.notice')
 
 local M = {}
@@ -43,7 +44,7 @@ function M.rename(host, session)
   end
 end
 
---- Takes over the labels, unless the user or a plugin has.
+--- Sets 'tabline' to these labels, unless the user or another plugin has set it.
 function M.use()
   if vim.o.tabline == '' then
     vim.o.tabline = "%!v:lua.require'thole.ui.tabline'.draw()"

@@ -54,7 +54,7 @@ local function add_text(lines, width, indent, text)
   end
 end
 
---- A row's description, without the parts of which only a few letters would show.
+--- A row's description. A part is dropped if there is room for only a few of its letters.
 ---@param row thole.api.Row
 ---@param room integer The columns for the description and the status.
 ---@return string
@@ -117,8 +117,8 @@ local function render(tree, view, width)
   return vim.list_extend(lines, client.problem() and { page.hint('Enter connect', 'q close') } or tree.footer(view))
 end
 
---- The line for the cursor in a page that has just opened: that of the current row, or else of the first row
---- that Enter opens.
+--- The line for the cursor in a page that has just opened. It is the line of the current row, or else of the first
+--- row that Enter opens.
 ---@param tree thole.Tree
 ---@param lines (string|thole.Row)[]
 ---@return integer
