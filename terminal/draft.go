@@ -136,7 +136,7 @@ func (d *draft) press(key rune, inTurn bool) {
 		}
 	case 'W' & ctrl:
 		if !d.moved {
-			start := strings.LastIndexFunc(strings.TrimSpace(typed), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+			start := strings.LastIndexFunc(strings.TrimRightFunc(typed, unicode.IsSpace), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 			d.text = []rune(strings.ToValidUTF8(typed[:start+1], "?"))
 		}
 	case 0x7f, '\b':

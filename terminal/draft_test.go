@@ -31,6 +31,7 @@ func TestDraft(t *testing.T) {
 		{name: "Ctrl-U on a second line", keys: "half\ntyped\x15", want: true},
 		{name: "Ctrl-W", keys: "half\x17"},
 		{name: "Ctrl-W after two words", keys: "half typed\x17", want: true},
+		{name: "Ctrl-W after two indented words", keys: "      half typed\x17", want: true},
 		{name: "Ctrl-C in kitty's protocol", keys: "half\x1b[99;5u"},
 		{name: "erased in an unknown way", keys: "vanished\x01\x0b"},
 		{name: "a sign that changes the mode", keys: "!", want: true},
