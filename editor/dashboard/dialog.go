@@ -30,6 +30,8 @@ func (m *model) ask(q api.Question, reply func(api.Reply)) *dialog {
 	d.options.setView(api.View{Rows: q.Options})
 	if d.isInput() {
 		d.options.filter = field{before: []rune(q.Value), example: q.Example, secret: q.Kind == api.AskSecret}
+	} else if q.Value != "" {
+		d.options.selectFirst(func(row api.Row) bool { return row.ID == q.Value })
 	}
 	if q.Risky {
 		d.options.move(len(q.Options))

@@ -177,7 +177,8 @@ type Question struct {
 	// Detail has the lines to read before answering: what a confirmation would do, or why the last input was refused.
 	Detail  string `json:"detail,omitempty"`
 	Options []Row  `json:"options,omitempty"`
-	// Value is the text that an input starts with, and Example what an empty one shows.
+	// Value is the text that an input starts with, or the id of the option that a list starts on.
+	// Example is what an empty input shows.
 	Value   string `json:"value,omitempty"`
 	Example string `json:"example,omitempty"`
 	// Risky says that confirming may lose work, so cancelling should be the first choice.
