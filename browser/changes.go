@@ -65,7 +65,7 @@ func (t *turn) showChangesNow() error {
 	if isNew {
 		t.show(heading)
 	} else if len(added)+len(removed) == 0 {
-		t.note("Nothing has changed on the page so far.")
+		t.note("Nothing has changed in the outline so far.")
 	}
 	shown := fit(added, changesBudget)
 	t.show(shown...)
