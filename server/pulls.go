@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"thole/internal/api"
-	"thole/session/agent"
 	"thole/session/change"
 	"thole/session/pull"
 	"thole/session/worktree"
@@ -13,10 +12,7 @@ import (
 func (s *server) buildPulls(ctx context.Context) error {
 	s.pulls = pull.New(ctx, pull.Options{
 		Bus: s.bus, Session: s.sessions.At, Env: s.envFor, Trusted: s.trust.Holds, Secret: s.isSecret, NewSession: s.newSession,
-		BaseBranch: worktree.BaseBranch, SetBaseBranch: worktree.SetBaseBranch,
-		Prompt: func(ctx context.Context, session api.SessionID, title, text string) (api.Told, error) {
-			return s.inbox.Tell(ctx, session, agent.Prompt(title, text))
-		},
+		BaseBranch: worktree.BaseBranch, SetBaseBranch: worktree.SetBaseBranch, Prompt: s.promptAgent,
 		Mask: func(session api.Session, text string) string { return s.secrets.For(session).Text(text) },
 	})
 	s.onClose(s.pulls.Close)
