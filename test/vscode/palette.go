@@ -3,9 +3,13 @@ package vscode
 import (
 	"fmt"
 	"path/filepath"
+	"time"
 
 	"github.com/go-rod/rod/lib/input"
 )
+
+// lostKey is how long after F1 the palette must have opened. A window that has just loaded can miss that key.
+const lostKey = 10 * time.Second
 
 // Palette runs a command by its whole title, such as "Thole: Approve permission".
 func (w *Window) Palette(title string) {
@@ -66,9 +70,8 @@ func (w *Window) search(query, choice string, take func(choice string) bool) {
 			window.paletteOpened = false;
 			window.addEventListener("focusin", window.noteOpening ??= ({target}) => window.paletteOpened ||= !!target.closest(picker), true);
 		}`, Picker)
-		w.awaitKeys()
 		w.Press(input.F1) // The only key for this that also works in a terminal.
-		var state string
+		state, pressed := "", time.Now()
 		w.await(fmt.Sprintf("%q in %s", choice, Choice), func() bool {
 			// One script checks the focus and types, so that the query goes nowhere else.
 			state = w.eval(`(selector, query) => {
@@ -80,22 +83,14 @@ func (w *Window) search(query, choice string, take func(choice string) bool) {
 				}
 				return "open";
 			}`, Picker+" input:focus", query).Value.Str()
-			return state == "closed" || state == "open" && w.Shows(Choice, choice)
+			lost := state == "opening" && time.Since(pressed) > lostKey
+			return lost || state == "closed" || state == "open" && w.Shows(Choice, choice)
 		})
 		if state == "open" && take(choice) {
 			return
 		}
 	}
 	w.t.Fatalf("the palette lost the keyboard three times before %q was chosen: %v", choice, windowText{w})
-}
-
-// awaitKeys waits until a key would reach the workbench. A webview can have the keyboard while it loads, but passes
-// keys on only once it is ready.
-func (w *Window) awaitKeys() {
-	w.t.Helper()
-	w.await("the webview that has the keyboard to load", func() bool {
-		return w.eval(`() => !document.activeElement.matches("iframe.webview:not(.ready)")`).Value.Bool()
-	})
 }
 
 // enter presses Enter, and reports whether the palette got the key with the choice highlighted. Otherwise the key
