@@ -7,9 +7,11 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"reflect"
 	"slices"
+	"syscall"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -53,6 +55,10 @@ func Run(ctx context.Context, opts Options) error {
 	program := tea.NewProgram(newModel(ctx, opts, l), tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithColorProfile(colors),
 		tea.WithFPS(framesPerSecond))
 	go l.deliver(ctx, program.Send)
+	// Bubble Tea reads the terminal's size before it listens for changes, so it would miss one that comes while it starts.
+	resized, stop := signal.NotifyContext(ctx, syscall.SIGWINCH)
+	defer stop()
+	context.AfterFunc(resized, func() { program.Send(tea.RequestWindowSize()) })
 	_, err = program.Run()
 	if errors.Is(err, context.Canceled) {
 		return nil
