@@ -32,7 +32,8 @@ func TestTheShellCompletesPanesSessionsAndTasks(t *testing.T) {
 	h.Repo("blog", map[string]string{"Procfile": "site: cat"}).Thole("session", "new", "fix")
 
 	for typed, want := range map[string]string{
-		"attach ": "1", "session close ": "blog blog/fix shop shop/fix", "session info b": "blog blog/fix", "session restore ": "done",
+		"attach ": "1 blog blog/fix shop shop/fix", "capture ": "1",
+		"session close ": "blog blog/fix shop shop/fix", "session info b": "blog blog/fix", "session restore ": "done",
 		"task run ": "lint test", "task show t": "test", "server start ": "web", "server start --session blog ": "site",
 	} {
 		var got []string
