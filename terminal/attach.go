@@ -49,6 +49,10 @@ func (p *pane) join(open api.Attach, caller api.Caller) *client {
 	if !open.Again && c.held < p.term.Marks().Cleared { // A repaint from this mark would erase the user's own lines too.
 		c.held = 0
 	}
+	var kept vt.Mark
+	if !open.Again { // The terminal has these lines in its scrollback, so they must not appear on the screen again.
+		kept = c.held
+	}
 	p.clients = append(p.clients, c)
 	if open.Seen {
 		c.used = c.Since
@@ -56,7 +60,7 @@ func (p *pane) join(open api.Attach, caller api.Caller) *client {
 	}
 	p.publishLocked(api.EventPaneFocus)
 	p.mu.Unlock()
-	p.resizeToClients()
+	p.resize(kept, p.wantedSizeLocked)
 	return c
 }
 
@@ -81,7 +85,7 @@ func (p *pane) wantedSizeLocked() api.Size {
 	return size
 }
 
-func (p *pane) resizeToClients() { p.resize(p.wantedSizeLocked) }
+func (p *pane) resizeToClients() { p.resize(0, p.wantedSizeLocked) }
 
 // use records that the user is working in client c, and resizes the pane to fit c.
 func (p *pane) use(c *client) {

@@ -194,13 +194,14 @@ func (ps *Panes) Print(id api.PaneID, output []byte) error {
 func (ps *Panes) Resize(id api.PaneID, size api.Size) error {
 	p, err := ps.find(id)
 	if err == nil && clampSize(size) != (api.Size{}) {
-		p.resize(func() api.Size { return clampSize(size) })
+		p.resize(0, func() api.Size { return clampSize(size) })
 	}
 	return err
 }
 
-// resize sets the size that choose returns. choose runs with p.mu held.
-func (p *pane) resize(choose func() api.Size) {
+// resize sets the size that choose returns. choose runs with p.mu held. The scrollback before kept does not
+// move back onto a larger screen.
+func (p *pane) resize(kept vt.Mark, choose func() api.Size) {
 	p.drain() // pending output was printed for the old size
 	p.outputMu.Lock()
 	defer p.outputMu.Unlock()
@@ -209,13 +210,17 @@ func (p *pane) resize(choose func() api.Size) {
 	changed := size != p.info.Size
 	if changed {
 		p.info.Size, p.lastRedrawCause = size, time.Now()
-		p.term.Resize(size.Cols, size.Rows)
+		p.term.ResizeKeeping(size.Cols, size.Rows, kept)
 		p.publishChangeLocked()
 	}
 	p.noteSizesLocked()
 	p.mu.Unlock()
 	if changed && !p.stopped {
-		p.journal.addSize(size)
+		if kept == 0 {
+			p.journal.addSize(size)
+		} else {
+			p.saveLocked(true) // Replaying the size alone would fill the screen.
+		}
 		p.tty.resize(size)
 	}
 }

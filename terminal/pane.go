@@ -120,7 +120,7 @@ func (ps *Panes) restore(r row, process keeper.Held) *pane {
 func (ps *Panes) restoreLive(r row, process keeper.Held) *pane {
 	p := ps.restore(r, process)
 	if size := p.tty.size(); size.Check() == nil {
-		p.resize(func() api.Size { return size })
+		p.resize(0, func() api.Size { return size })
 	}
 	return p
 }

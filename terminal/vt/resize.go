@@ -2,7 +2,10 @@ package vt
 
 // Resize changes the size. Lines on the main screen and in the scrollback are wrapped again. The
 // alternate screen is only cropped, because its program will redraw it.
-func (t *Terminal) Resize(cols, rows int) {
+func (t *Terminal) Resize(cols, rows int) { t.ResizeKeeping(cols, rows, 0) }
+
+// ResizeKeeping is like Resize, but it does not fill a larger screen with the scrollback from before a mark.
+func (t *Terminal) ResizeKeeping(cols, rows int, kept Mark) {
 	cols, rows = clampSize(cols, rows)
 	if cols == t.cols && rows == t.rows {
 		return
@@ -15,7 +18,7 @@ func (t *Terminal) Resize(cols, rows int) {
 	} else {
 		t.alt.rows = newScreen(rows).rows
 	}
-	anchor.x, anchor.y = t.reflow(cols, rows, anchor.x, anchor.y)
+	anchor.x, anchor.y = t.reflow(cols, rows, anchor.x, anchor.y, kept)
 	for _, s := range []*screen{&t.main, &t.alt} {
 		s.top, s.bottom = 0, rows-1
 		s.saved.x, s.saved.y = min(s.saved.x, cols-1), min(s.saved.y, rows-1)
@@ -47,8 +50,8 @@ func (t *Terminal) cropAlt(cols, rows int) {
 
 // reflow prints the main screen's lines again on a blank screen of the new size, and returns where
 // the cell at x, y has gone.
-func (t *Terminal) reflow(cols, rows, x, y int) (int, int) {
-	before, after, textFollows := t.takeLines(rows, x, y)
+func (t *Terminal) reflow(cols, rows, x, y int, kept Mark) (int, int) {
+	before, after, textFollows := t.takeLines(rows, x, y, kept)
 
 	live, modes, active := t.cursor, t.modes, t.screen
 	t.cols, t.rows, t.screen = cols, rows, &t.main
@@ -70,12 +73,12 @@ func (t *Terminal) reflow(cols, rows, x, y int) (int, int) {
 
 // takeLines returns bytes that paint the main screen, split at the cell x, y. It also moves some
 // lines from the history to the start of before. These are the line that continues onto the screen
-// and, if the screen is full, enough lines to fill the new number of rows.
-func (t *Terminal) takeLines(rows, x, y int) (before, after []byte, textFollows bool) {
+// and, if the screen is full, enough lines to fill the new number of rows, unless some of them come before kept.
+func (t *Terminal) takeLines(rows, x, y int, kept Mark) (before, after []byte, textFollows bool) {
 	s, p := &t.main, newTerminalPainter(nil)
 	end := max(t.usedRows(s), y+1)
 	lines := count(s.rows[0].joined)
-	if y == t.rows-1 {
+	if y == t.rows-1 && t.history.markOf(t.history.last(lines+rows)) >= kept {
 		lines += rows
 	}
 	from := t.history.last(lines)

@@ -105,6 +105,24 @@ func TestEachLineReachesTheScrollbackOnce(t *testing.T) {
 	r.requireWords(t, h, want)
 }
 
+func TestATallerTerminalGetsNoLineAgain(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t).Repo("shop", map[string]string{"readme": ""})
+	pane := h.Thole("new", "--", "sh", "-c", counts, "a-")
+	script := h.Command("sh", "-c", `stty rows 10; thole attach "$1"; echo left; read -r _; stty rows "$2"; thole attach "$1"`, "sh", pane, fmt.Sprint(rows))
+	r := recordOn(t, script, cols, rows)
+	r.await(t, "a-30")
+	r.press(t, "31 50\r", "a-50")
+	r.press(t, "\x1c", "left")
+	r.mu.Lock()
+	r.output = nil
+	r.mu.Unlock()
+	r.press(t, "\r", "a-50")
+	h.Thole("daemon", "restart")
+	r.press(t, "51 51\r", "a-51")
+	r.requireWords(t, h, numbered("a-", 42, 51))
+}
+
 // requireWords plays the recording to several terminals, and checks the numbered words that each then has.
 func (r *recording) requireWords(t *testing.T, h *harness.Home, want string) {
 	r.mu.Lock()
