@@ -102,8 +102,9 @@ func TestTheUserLogsInThroughTheOutline(t *testing.T) {
 	d.Await("[1 Sign in]")
 	d.Type("x")
 	d.Choose("Papers")
+	d.AwaitGone("2 Papers")
 	d.Type(">")
-	harness.Lacks(t, d.Await("no page there; enter an address"), "browser_", "2 Papers")
+	harness.Lacks(t, d.Await("no page there; enter an address"), "browser_")
 
 	t.Log("A site asks for an HTTP password.")
 	d.Command("Thole browser " + site.URL + "/staff")

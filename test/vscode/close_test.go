@@ -1,8 +1,6 @@
 package vscode_test
 
 import (
-	"os"
-
 	"github.com/go-rod/rod/lib/input"
 
 	"thole/internal/api"
@@ -28,11 +26,11 @@ func closeOverUnsavedText(d driver) {
 	equal(d.t, "the kept text", d.app.MustExec("sh", "-c", "cat ../thole/data/unsaved/*/buffers/notes.txt")+"\n", typed)
 
 	d.Click(vscode.Code, "typed")
+	d.Await(vscode.Tab+".dirty", "notes.txt")
 	d.Press(input.ControlLeft, input.KeyS)
-	harness.Until(d.t, "the save", func() bool {
-		saved, _ := os.ReadFile(tree.Path("notes.txt"))
-		return string(saved) == typed
-	})
+	// VS Code reads the file's time after writing it, so the restore must not move the file before the tab says that it is saved.
+	d.AwaitGone(vscode.Tab+".dirty", "notes.txt")
+	equal(d.t, "the saved text", tree.Read("notes.txt"), typed)
 	harness.Contains(d.t, d.app.Run("session", "restore", "draft").Stderr, "notes.txt was saved after the close")
 	equal(d.t, "the restored files", tree.Read("notes.txt")+tree.Read("later.txt"), typed+"written while the dialog was open")
 

@@ -105,7 +105,7 @@ func TestVSCode(t *testing.T) {
 		{"picker over a webview", pickerOverAWebview},
 		{"a hundred sessions and a flood", crowd},
 	} {
-		t.Run(scenario.name, func(t *testing.T) {
+		passed := t.Run(scenario.name, func(t *testing.T) {
 			d := driver{window.For(t), t, server, app.For(t), app.For(t).Agent()}
 			defer func() {
 				if t.Failed() {
@@ -115,6 +115,9 @@ func TestVSCode(t *testing.T) {
 			d.clear()
 			scenario.run(d)
 		})
+		if !passed {
+			return // The window is in an unknown state, so each later scenario would only wait for its timeout.
+		}
 	}
 
 	t.Run("uninstall", func(t *testing.T) {
