@@ -2,6 +2,8 @@ PREFIX ?= $(HOME)/.local
 
 SHELL := /bin/bash
 export PATH := $(shell scripts/need --bin):$(PATH)
+# Without cgo the programs are static, and the client starts sooner. The linters and tests then share one build with them.
+export CGO_ENABLED := 0
 export THOLE_BIN := $(CURDIR)/bin
 # Its entries hold full paths, so a cache that checkouts share reports one's findings in another.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/golangci-lint
@@ -15,18 +17,18 @@ SUITE_MODULES := $(patsubst %/package.json,%/node_modules/.installed,$(filter-ou
 QUICK_PROGRAMS := gopls pyright-langserver setsid gh git git@2.45 git-crypt git-lfs node dbus-daemon direnv just task
 TEST_PROGRAMS := $(QUICK_PROGRAMS) nvim hx tmux screen zsh fish code-server chromium less top ssh ssh-agent ssh-keygen sshd django-admin mise rails uv uvicorn
 
-# These packages start an editor, an agent or a browser. All others are quick.
-SLOW_PACKAGES := thole/browser $(addprefix thole/test/,agents boundary browser chaos dashboard demo helix nvim packages projects remote terminal vscode vt)
+# These packages start an editor, an agent or a browser. All others are quick. The longest come first, so that none runs alone at the end.
+SLOW_PACKAGES := $(addprefix thole/,test/agents test/vscode browser) \
+	$(addprefix thole/test/,browser remote nvim chaos packages projects terminal vt boundary dashboard demo helix)
 QUICK_PACKAGES = $(filter-out $(SLOW_PACKAGES),$(shell go list ./...))
 
 .PHONY: build programs extension generate install dist demo pictures test check quick race lint bench fuzz clean
 
 build: programs extension
 
-# Without cgo the programs are static, and the client starts sooner.
 programs:
 	@scripts/need go
-	CGO_ENABLED=0 go build -ldflags='-s -w' -o bin/ ./cmd/...
+	go build -ldflags='-s -w' -o bin/ ./cmd/...
 
 extension: node_modules/.installed
 	npm run --silent package
@@ -82,13 +84,13 @@ quick: programs node_modules/.installed test/servers/node_modules/.installed
 race: build $(SUITE_MODULES)
 	@scripts/need $(TEST_PROGRAMS)
 	mkdir -p bin/race && cp bin/thole bin/thole.vsix bin/race/
-	go build -race -o bin/race/ ./cmd/tholed
-	THOLE_BIN=$(THOLE_BIN)/race go test -race -count=$(or $(COUNT),1) -timeout=0 $(or $(PACKAGES),./...)
+	CGO_ENABLED=1 go build -race -o bin/race/ ./cmd/tholed
+	CGO_ENABLED=1 THOLE_BIN=$(THOLE_BIN)/race go test -race -count=$(or $(COUNT),1) -timeout=0 $(or $(PACKAGES),./...)
 
+# golangci-lint includes go vet, but sees only the files for this system.
 lint: node_modules/.installed
 	@scripts/need go golangci-lint actionlint nvim stylua selene lua-language-server
-	go vet ./...
-	CGO_ENABLED=0 GOOS=darwin go vet ./...
+	GOOS=darwin go vet ./...
 	golangci-lint run
 	npm run --silent lint
 	scripts/lint-lua
