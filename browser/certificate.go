@@ -13,8 +13,8 @@ import (
 )
 
 // judgeCertificate allows or refuses one connection whose certificate Chromium does not trust. It allows only
-// connections to the session's own dev servers. Chromium does not remember the decision, so other ports of the same
-// host are not allowed with it.
+// connections to the session's own dev servers. Chromium does not remember the decision, so allowing one port does
+// not allow the host's other ports.
 func (from *target) judgeCertificate(ctx context.Context, e *proto.SecurityCertificateError) {
 	p, action := from.tab.profile, proto.SecurityCertificateErrorActionCancel
 	if slices.ContainsFunc(p.b.opts.Servers(p.id), func(s api.Server) bool { return serves(s, e.RequestURL) }) && ctx.Err() == nil {

@@ -73,7 +73,8 @@ func (p *profile) configure(ctx context.Context, commandsLocked func(*target) []
 	}
 }
 
-// interceptEventLocked returns the commands that answer an event for which a request is waiting.
+// interceptEventLocked handles the events that hold up a network request until Thole answers. It returns the commands
+// that answer a paused request or a password challenge. A certificate error is answered in the background.
 func (from *target) interceptEventLocked(event *cdp.Event) (commands []proto.Request) {
 	p := from.tab.profile
 	on(event, func(e *proto.SecurityCertificateError) {

@@ -22,8 +22,8 @@ func (s *server) shedStarter(ctx context.Context) {
 	useUmask(s.inherited.Umask)
 }
 
-// useUmask sets the daemon's own umask, which also governs git's checkouts and the browser's downloads. The daemon
-// must be able to use what it creates.
+// useUmask sets the daemon's own umask, which also governs git's checkouts and the browser's downloads. It never
+// masks the owner's permissions, because the daemon must be able to use the files that it creates.
 func useUmask(umask int) { syscall.Umask(umask &^ 0o700) }
 
 // refreshFrom updates the user's environment variables and settings from a client that has just connected, if
@@ -64,7 +64,8 @@ func (s *server) envFor(ctx context.Context, starter api.Caller, session api.Ses
 }
 
 // gitEnv returns the login shell's environment, so that git has the user's settings, ignore files, filters
-// and helpers no matter who started the daemon. The daemon's own values fill in what the profile leaves out.
+// and helpers no matter who started the daemon. If the login shell does not set XDG_CONFIG_HOME, the daemon's
+// value is used. The daemon's PATH is appended to the shell's.
 func (s *server) gitEnv() []string {
 	env := append(environ.Inherit("XDG_CONFIG_HOME"), s.login.Env()...)
 	return append(env, "PATH="+environ.Get(env, "PATH")+":"+os.Getenv("PATH"))

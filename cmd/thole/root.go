@@ -63,7 +63,8 @@ func groupVerbs(root *cobra.Command) {
 // execute runs the verb. Whatever goes wrong before the verb itself starts is a usage error.
 func execute() error {
 	root := rootCmd()
-	// Setting any of cobra's templates would make the program a third larger, and each call slower.
+	// Keep cobra's default templates, including the one for --version. Setting any template would make the program
+	// a third larger, and each call slower.
 	root.SilenceErrors, root.SilenceUsage, root.Version = true, true, api.Version
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {

@@ -32,8 +32,8 @@ let shownDialog = "";
 let shownTabs = "";
 let tab = 0;
 /**
- * Counts inputs: how many were posted, the number of the last copy or cut shortcut, and how many the extension has reported as
- * settled.
+ * Inputs are numbered as they are posted. `posted` is the latest, and `lastCopy` is the latest copy or cut shortcut. The inputs up
+ * to `settled` have reached the page, and whatever they copied is on the clipboard.
  */
 const inputs = { posted: 0, lastCopy: 0, settled: 0 };
 /** The user has changed the address and not yet gone there. */
@@ -212,7 +212,8 @@ window.addEventListener("focus", () => {
 window.addEventListener("blur", () => host.postMessage({ type: "focus", focused: false }));
 window.addEventListener("message", ({ data }: MessageEvent<ToPane>) => {
   if (data.type === "frame") {
-    // A window that is out of sight gets no animation frames, and so stops asking for the page's frames.
+    // The extension sends the next picture only after "drawn". A hidden window runs no requestAnimationFrame callbacks, so
+    // the pictures stop while it is hidden.
     void show(data).finally(() => requestAnimationFrame(() => host.postMessage({ type: "drawn" })));
   } else if (data.type === "settled") {
     inputs.settled = Math.max(inputs.settled, data.inputs);
