@@ -14,25 +14,25 @@ import (
 	"thole/internal/files"
 )
 
-// The kinds of record in a journal. Replaying the records rebuilds a pane. A checkpoint replaces all
+// The kinds of record in a journal. Replaying the records rebuilds a pane. A keyframe replaces all
 // the records with a few that paint the pane's current state.
 const (
 	recordOutput api.Frame = 'o'
 	recordSize   api.Frame = 'z' // an api.Size as JSON
 	recordStatus api.Frame = 's' // a status as JSON
-	recordMarks  api.Frame = 'm' // vt.Marks as JSON, after a checkpoint's output
+	recordMarks  api.Frame = 'm' // vt.Marks as JSON, after a keyframe's output
 	recordDraft  api.Frame = 'd' // whether there is a draft, as JSON; never its text
 )
 
 const (
 	// Output is journaled at up to journalRate bytes a second, with bursts of journalBurst. Faster
-	// output is left out, and a checkpoint is written instead: every floodInterval, and again when the
+	// output is left out, and a keyframe is written instead: every floodInterval, and again when the
 	// output slows down.
 	journalRate   = 256 << 10
 	journalBurst  = 1 << 20
 	floodInterval = 10 * time.Second
 	floodCheck    = 100 * time.Millisecond
-	// journalLimit is how far a journal grows beyond its checkpoint.
+	// journalLimit is how far a journal grows beyond its keyframe.
 	journalLimit = 4 << 20
 	// resizeWeight is how much a resize counts towards journalLimit, since replaying a resize rewraps
 	// every line.
@@ -49,7 +49,7 @@ type journal struct {
 	refilled time.Time
 	// behind is when output was first left out. It is zero while the journal is complete.
 	behind       time.Time
-	checkpointed time.Time
+	lastKeyframe time.Time
 	status       status
 	drafted      bool
 }
@@ -89,7 +89,7 @@ func (j *journal) addSize(size api.Size) {
 	j.grown += resizeWeight
 }
 
-// add appends frames. After a failure, such as a full disk, the next checkpoint repairs the journal or
+// add appends frames. After a failure, such as a full disk, the next keyframe repairs the journal or
 // reports the error.
 func (j *journal) add(frames []byte) {
 	var err error
@@ -111,21 +111,21 @@ func (j *journal) fallBehind() {
 	}
 }
 
-func (j *journal) needsCheckpoint() bool {
+func (j *journal) needsKeyframe() bool {
 	if j.behind.IsZero() {
 		return j.grown > journalLimit
 	}
 	j.spend(0)
-	calm := j.budget > journalRate/4 && time.Since(j.checkpointed) > time.Second
+	calm := j.budget > journalRate/4 && time.Since(j.lastKeyframe) > time.Second
 	return calm || time.Since(j.behind) > floodInterval
 }
 
 func (j *journal) replace(frames []byte) error {
 	j.close()
-	j.behind, j.checkpointed, j.grown = time.Time{}, time.Now(), 0
+	j.behind, j.lastKeyframe, j.grown = time.Time{}, time.Now(), 0
 	err := files.Replace(j.path, frames, 0o600)
 	if err != nil {
-		j.behind, j.checkpointed = time.Now(), time.Now().Add(floodInterval) // delay the next attempt
+		j.behind, j.lastKeyframe = time.Now(), time.Now().Add(floodInterval) // delay the next attempt
 	}
 	return err
 }

@@ -225,30 +225,30 @@ func (p *pane) resize(kept vt.Mark, choose func() api.Size) {
 	}
 }
 
-// save writes any pending status or checkpoint to the journal, and reports whether the pane is still
+// save writes any pending status or keyframe to the journal, and reports whether the pane is still
 // being read.
 func (p *pane) save() bool {
 	p.outputMu.Lock()
 	defer p.outputMu.Unlock()
 	if !p.stopped {
-		p.saveLocked(p.journal.needsCheckpoint())
+		p.saveLocked(p.journal.needsKeyframe())
 	}
 	return !p.stopped
 }
 
 // saveLocked does the work of save. The caller holds outputMu.
-func (p *pane) saveLocked(checkpoint bool) {
+func (p *pane) saveLocked(keyframe bool) {
 	j := &p.journal
 	p.mu.Lock()
 	status, size, marks, drafted := p.status, p.info.Size, p.term.Marks(), p.draft.exists()
 	var screen []byte
-	if checkpoint {
-		screen = p.term.AppendCheckpoint(nil)
+	if keyframe {
+		screen = p.term.AppendKeyframe(nil)
 	} else if !j.behind.IsZero() {
 		p.scheduleCheckLocked(floodCheck)
 	}
 	p.mu.Unlock()
-	if checkpoint {
+	if keyframe {
 		frames := appendRecord(appendRecord(nil, recordSize, size), recordStatus, status)
 		frames = appendRecord(api.AppendFrames(frames, recordOutput, screen), recordMarks, marks)
 		if err := j.replace(frames); err != nil {
@@ -257,7 +257,7 @@ func (p *pane) saveLocked(checkpoint bool) {
 	} else if status != j.status {
 		j.add(appendRecord(nil, recordStatus, status))
 	}
-	if drafted != j.drafted || checkpoint && drafted {
+	if drafted != j.drafted || keyframe && drafted {
 		j.add(appendRecord(nil, recordDraft, drafted))
 	}
 	j.status, j.drafted = status, drafted

@@ -9,7 +9,7 @@ import (
 // since been dropped. Wrapping the lines again does not move it. Zero is the start.
 type Mark int64
 
-// Marks are the places in the scrollback that must be saved beside a checkpoint, because replaying its bytes
+// Marks are the places in the scrollback that must be saved beside a keyframe, because replaying its bytes
 // cannot restore them.
 type Marks struct {
 	End Mark `json:"end"`
@@ -20,7 +20,7 @@ type Marks struct {
 // Marks returns the marks of the scrollback.
 func (t *Terminal) Marks() Marks { return t.history.Marks }
 
-// SetMarks gives a terminal that has read a checkpoint the marks of the terminal that wrote it.
+// SetMarks gives a terminal that has read a keyframe the marks of the terminal that wrote it.
 func (t *Terminal) SetMarks(m Marks) { t.history.Marks = m }
 
 // length is how far a record moves the end of the scrollback. The start of a line counts as one. Spaces do not

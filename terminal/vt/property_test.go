@@ -136,7 +136,7 @@ func TestAnySplitGivesTheSameResult(t *testing.T) {
 	})
 }
 
-func TestCheckpointThenReplayIsTheIdentity(t *testing.T) {
+func TestKeyframeThenReplayIsTheIdentity(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		cols, rows := drawSize(t)
 		output := drawOutput(t, "output")
@@ -147,7 +147,7 @@ func TestCheckpointThenReplayIsTheIdentity(t *testing.T) {
 			live.Resize(drawSize(t))
 		}
 		restored := New(live.cols, live.rows, 1000)
-		_, _ = restored.Write(live.AppendCheckpoint(nil))
+		_, _ = restored.Write(live.AppendKeyframe(nil))
 		requireSame(t, "restored", state(live), state(restored))
 		_, _ = live.Write(output[cut:])
 		_, _ = restored.Write(output[cut:])

@@ -44,9 +44,9 @@ func (t *Terminal) AppendDetach(dst []byte) []byte {
 	return dst
 }
 
-// AppendCheckpoint appends bytes that bring a new Terminal of the same size to
+// AppendKeyframe appends bytes that bring a new Terminal of the same size to
 // this state, such that the program's further output can be written to it.
-func (t *Terminal) AppendCheckpoint(dst []byte) []byte {
+func (t *Terminal) AppendKeyframe(dst []byte) []byte {
 	for _, title := range t.titles {
 		dst = append(append(dst, titleSequence(title)...), "\x1b[22t"...)
 	}

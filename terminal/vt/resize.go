@@ -29,7 +29,7 @@ func (t *Terminal) ResizeKeeping(cols, rows int, kept Mark) {
 // Resized returns a copy of the terminal at another size.
 func (t *Terminal) Resized(cols, rows int) *Terminal {
 	other := New(t.cols, t.rows, t.history.limit)
-	_, _ = other.Write(t.AppendCheckpoint(nil)) // never fails
+	_, _ = other.Write(t.AppendKeyframe(nil)) // never fails
 	other.SetMarks(t.Marks())
 	other.Resize(cols, rows)
 	return other
