@@ -23,7 +23,7 @@ import (
 	"thole/internal/text"
 )
 
-func (t *turn) dir() string { return read(t.b, func() string { return t.profile.dir }) }
+func (t *tab) dir() string { return read(t.profile.b, func() string { return t.profile.dir }) }
 
 // allowedFile returns the real path of a file or folder that is inside dir and is not secret.
 func (b *Browser) allowedFile(dir, name string) (string, error) {

@@ -20,10 +20,12 @@ type loadedScript struct {
 	// version is the ETag or Last-Modified header, which tells whether the server still has the same script. It is
 	// empty if the server sent neither.
 	version string
-	// size and digest identify the script if it has no version. The digest is missing if Chromium did not keep the
-	// script for long enough.
-	size   int
+	// size is the number of bytes that the page received.
+	size int
+	// digest identifies the script if it has no version. It is missing if the script could not be read.
 	digest *[sha256.Size]byte
+	// digesting is set while the script is being read for its digest.
+	digesting bool
 	// local is set if the script came from the page's own host.
 	local bool
 }
@@ -80,24 +82,31 @@ func (from *target) digestScriptLocked(r *request) {
 	if r.script == nil || r.script.version != "" && !hasScheme(r.url, "file:") {
 		return
 	}
-	t := from.tab
+	t, script, size := from.tab, r.script, r.script.size
+	script.digesting = true
 	t.profile.b.background(func(ctx context.Context) {
-		if body, ok := responseBody(t.process.On(ctx, from.session), r); ok && len(body) > 0 {
-			digest := sha256.Sum256([]byte(body))
-			t.profile.b.locked(func() { r.script.digest = &digest })
+		defer t.profile.b.locked(func() { script.digesting = false })
+		body, _ := responseBody(t.process.On(ctx, from.session), r)
+		content := []byte(body)
+		if len(content) == 0 && size > 0 && script.local {
+			// Chromium drops a script when its page goes. Load it again at once, before anyone can edit it.
+			if again, _, err := t.loadResource(ctx, script.url); err == nil && len(again) == size {
+				content = again
+			}
+		}
+		if len(content) > 0 {
+			digest := sha256.Sum256(content)
+			t.profile.b.locked(func() { script.digest = &digest })
 		}
 	})
 }
 
 // matchesLocked reports whether a server has answered with the script as the page loaded it.
 func (s *loadedScript) matchesLocked(content []byte, headers proto.NetworkHeaders) bool {
-	switch {
-	case s.version != "" && headers != nil: // A file is read without headers.
+	if s.version != "" && headers != nil { // A file is read without headers.
 		return versionOf(headers) == s.version
-	case s.digest != nil:
-		return sha256.Sum256(content) == *s.digest
 	}
-	return len(content) == s.size
+	return s.digest != nil && sha256.Sum256(content) == *s.digest
 }
 
 // formerMapURLs is like sourceMapURLs, for scripts that no longer run. A stack may name any address, so formerMapURLs
@@ -116,6 +125,7 @@ func (t *turn) formerMapURLs(ctx context.Context, scripts *loadedScripts, wanted
 		if !named && !mayHoldOne {
 			continue
 		}
+		t.b.await(ctx, mappingLimit, func() bool { return !script.digesting })
 		content, headers, err := t.loadResource(ctx, script.url)
 		if err != nil || !read(t.b, func() bool { return script.matchesLocked(content, headers) }) {
 			continue // The map of a script that has changed would give wrong positions.

@@ -171,13 +171,13 @@ func (t *turn) fetchMap(ctx context.Context, script, reference string) (address 
 }
 
 // loadResource reads a script or a source map, from the session's directory or with the page's cookies.
-func (t *turn) loadResource(ctx context.Context, address string) (data []byte, headers proto.NetworkHeaders, err error) {
+func (t *tab) loadResource(ctx context.Context, address string) (data []byte, headers proto.NetworkHeaders, err error) {
 	u, err := url.Parse(address)
 	if err != nil {
 		return nil, nil, err
 	}
 	if u.Scheme == "file" {
-		file, err := t.b.allowedFile(t.dir(), u.Path)
+		file, err := t.profile.b.allowedFile(t.dir(), u.Path)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -44,7 +44,9 @@ func TestAnErrorBeforeARedirectIsMapped(t *testing.T) {
 			a.click(page.ref("Pay")).has("Next", "at cart.ts:42:1 in pay")
 		}
 	}
-	a.open(`<script src="/external.js"></script><script>pay("/next")</script>`).has("at cart.ts:42:1 in pay")
+	for _, script := range []string{"external", "inline"} {
+		a.open(`<script src="/` + script + `.js"></script><script>pay("/next")</script>`).has("at cart.ts:42:1 in pay")
+	}
 
 	a.serve("/frame", `<script src="/external.js"></script><button onclick="try { pay('/next') } catch (e) { console.warn(e) }">Pay</button>`)
 	a.click(a.open(`<iframe src="/frame"></iframe>`).ref("Pay"))
@@ -71,27 +73,31 @@ func TestOnlyUnchangedScriptsOfAFormerPageAreMapped(t *testing.T) {
 
 func TestAScriptWithoutAVersionIsComparedByItsContent(t *testing.T) {
 	const warn, other = "console.warn('café')\n", "void 0\n"
-	// Chromium does not keep a script of this size.
+	// This is more than Chromium's buffer for one response.
 	large := "/*" + strings.Repeat(" ", 2<<20) + "*/\n"
 	for name, c := range map[string]struct{ before, after, want string }{
-		"unchanged":       {warn + other, warn + other, "at cart.ts:42:1"},
-		"lines swapped":   {warn + other, other + warn, "/app.js:1:"},
-		"large unchanged": {warn + large, warn + large, "at cart.ts:42:1"},
-		"large edited":    {warn + large, other + warn + large, "/app.js:1:"},
+		"unchanged":            {warn + other, warn + other, "at cart.ts:42:1"},
+		"lines swapped":        {warn + other, other + warn, "/app.js:1:"},
+		"large, unchanged":     {warn + large, warn + large, "at cart.ts:42:1"},
+		"large, edited":        {warn + large, other + warn + large, "/app.js:1:"},
+		"large, lines swapped": {warn + other + large, other + warn + large, "/app.js:1:"},
 	} {
-		t.Run(name, func(t *testing.T) {
-			a := newAgent(t)
-			var edited atomic.Bool
-			a.mux.HandleFunc("/app.js", func(w http.ResponseWriter, _ *http.Request) {
-				w.Header().Set("Content-Type", "text/javascript")
-				_, _ = io.WriteString(w, map[bool]string{false: c.before, true: c.after}[edited.Load()]+"//# sourceMappingURL="+inlineMap(cartMap))
+		for page, rest := range map[string]string{"stays": "", "leaves at once": `<script>location = "/next"</script>`} {
+			t.Run(name+", on a page that "+page, func(t *testing.T) {
+				a := newAgent(t)
+				var edited atomic.Bool
+				a.serve("/next", "<p>Next</p>")
+				a.mux.HandleFunc("/app.js", func(w http.ResponseWriter, _ *http.Request) {
+					w.Header().Set("Content-Type", "text/javascript")
+					_, _ = io.WriteString(w, map[bool]string{false: c.before, true: c.after}[edited.Load()]+"//# sourceMappingURL="+inlineMap(cartMap))
+				})
+				a.open(`<script src="/app.js"></script>` + rest)
+				a.await("the script's digest", func(p *profile) bool { return p.front.console[0].scripts.all[0].digest != nil })
+				a.open("<p>Next</p>")
+				edited.Store(true)
+				do(a, a.b.Console, api.ConsoleParams{Since: new(0)}).has(c.want)
 			})
-			a.open(`<script src="/app.js"></script>`)
-			a.await("the script's digest", func(p *profile) bool { return len(c.before) > len(large) || p.front.scripts.all[0].digest != nil })
-			a.open("<p>Next</p>")
-			edited.Store(true)
-			do(a, a.b.Console, api.ConsoleParams{Since: new(0)}).has(c.want)
-		})
+		}
 	}
 }
 
