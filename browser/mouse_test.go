@@ -106,6 +106,19 @@ func TestAnActionWithoutItsEffectSaysSo(t *testing.T) {
 	refused(a, a.b.Click, api.ClickParams{Ref: page.ref("Shy")}).has("landed on div#veil")
 }
 
+func TestAMenuItemThatKeepsItsStateSaysSo(t *testing.T) {
+	a := newAgent(t)
+	page := a.open(`<div role="menu" id="view"><p role="menuitemcheckbox" aria-checked="false">Dead</p>
+<p role="menuitemcheckbox" aria-checked="false" onclick="this.ariaChecked = true">Ruler</p>
+<p role="menuitemradio" aria-checked="true">Small</p><p role="menuitemradio" aria-checked="false">Large</p>
+<p role="menuitemcheckbox" aria-checked="false" onclick="view.hidden = true">Closing</p></div>`)
+	refused(a, a.b.Click, api.ClickParams{Ref: page.ref("Dead")}).has("is still unchecked")
+	refused(a, a.b.Click, api.ClickParams{Ref: page.ref("Large")}).has("is still unchecked")
+	a.click(page.ref("Ruler")).has("checked")
+	a.click(page.ref("Small"))
+	a.click(page.ref("Closing"))
+}
+
 func TestAClickThatIsLostAfterThePressSaysSo(t *testing.T) {
 	a := newAgent(t)
 	leaving := func(onblur string) api.ClickParams {

@@ -77,7 +77,7 @@ function follow(field) {
 /** @type {(el: Element) => string} the state of a checkbox, radio button or switch, or "" for any other element */
 function checkedState(el) {
   if (el instanceof HTMLInputElement && /^(checkbox|radio)$/.test(el.type)) return el.indeterminate ? "mixed" : el.checked ? "checked" : "unchecked";
-  if (!/^(checkbox|radio|switch)$/.test(roleOf(el))) return "";
+  if (!/^(checkbox|radio|switch|menuitemcheckbox|menuitemradio)$/.test(roleOf(el))) return "";
   return { true: "checked", false: "unchecked", mixed: "mixed" }[attr(el, "aria-checked") ?? ""] ?? "";
 }
 
@@ -98,11 +98,13 @@ function expectClick(el, toggles) {
   if (matches(el, "button:not([type=button], [type=reset]), input:is([type=submit], [type=image])")) expectSubmit();
   const control = el instanceof HTMLLabelElement ? (el.control ?? el) : el;
   const before = toggles ? checkedState(control) : "";
-  const stays = before === "checked" && matches(control, "[type=radio], [role=radio]");
+  const stays = before === "checked" && matches(control, "[type=radio], [role=radio], [role=menuitemradio]");
+  // A menu that closes may update its items only when it opens again.
+  const present = () => (roleOf(control).startsWith("menuitem") ? checkVisibility(control, { visibilityProperty: true, opacityProperty: true }) : isConnected(control));
   effects.expect(() => {
     const changed = checkedState(control) !== before;
     if (missed && !(before && changed)) return { failure: `the click landed on ${missed}, which took the place of ${describe(el)} as the mouse arrived` };
-    if (before && !stays && !changed && isConnected(control)) return lost() ?? { failure: `${describe(el)} was clicked, but is still ${before}` };
+    if (before && !stays && !changed && present()) return lost() ?? { failure: `${describe(el)} was clicked, but is still ${before}` };
     return before && changed ? undefined : lost();
   });
 }
