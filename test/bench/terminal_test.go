@@ -236,7 +236,7 @@ func BenchmarkTerminalIntake(b *testing.B) {
 				// Each round ends differently, so a terminal that was sent nothing does not pass.
 				thole.Write(ending, fmt.Sprintf("\nround %d\n", round))
 				pane := vt.New(200, 50, 10_000)
-				_, _ = pane.Write(fmt.Appendf(want.AppendCheckpoint(nil), "\r\nround %d\r\n", round))
+				_, _ = pane.Write(fmt.Appendf(want.AppendKeyframe(nil), "\r\nround %d\r\n", round))
 				for i, play := range []func(){ours, theirs} {
 					times[i] = append(times[i], millis(play))
 					terminals[i].await(b, pane, i == 0 && kind != "full-screen")
