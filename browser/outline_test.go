@@ -208,6 +208,12 @@ func TestWhatSaysNothingIsLeftOut(t *testing.T) {
 	newAgent(t).open(`<span tabindex="0" style="pointer-events: none"></span><p>&#x200b;</p><a href="#">Menu</a>`).has("\nlink \"Menu\" [e1]\n").lacks("\u200b", "clickable")
 }
 
+func TestCellsInGroupsKeepTheirColumns(t *testing.T) {
+	newAgent(t).open(`<div role="grid"><div role="row"><div role="presentation"><div><span role="gridcell">a</span></div></div>
+<div role="presentation"><span role="gridcell"></span><span role="gridcell">c</span><span role="gridcell">d</span></div>
+<div hidden><span role="gridcell">e</span></div><div aria-hidden="true"><span role="gridcell">f</span></div></div></div>`).has(`row "a" |  | "c" | "d"` + "\n")
+}
+
 func TestRowsKeepOnlyEmptyCells(t *testing.T) {
 	newAgent(t).open(`<div role="grid"><div role="row"><span role="gridcell">a</span><span></span><span role="gridcell"></span>
 <span></span><span role="gridcell">c</span><span></span></div></div>`).has(`row "a" |  | "c"` + "\n")

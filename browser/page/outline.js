@@ -27,6 +27,9 @@ const checkedHosts = new WeakMap();
  */
 
 const CELLS = "td, th, [role$=cell], [role$=header]";
+/** The elements that the outline leaves out with their content, even if they are rendered. */
+const LEFT_OUT = "[aria-hidden=true]:not(body, html), [inert], [hidden=until-found]";
+const CELL_GROUPS = `:not(${CELLS}, ${LEFT_OUT}):has(${CELLS})`;
 
 /** The kinds of box that are checked for scrolling. */
 const SCROLLERS = words("block flex grid inline-block inline-flex inline-grid flow-root");
@@ -125,7 +128,7 @@ class Outline {
     const tag = tagOf(el);
     if (UNRENDERED.has(tag) || this.#depth > MAX_DEPTH) return false;
     const hasAttrs = hasAttributes(el);
-    if (hasAttrs && matches(el, "[aria-hidden=true]:not(body, html), [inert], [hidden=until-found]")) return false;
+    if (hasAttrs && matches(el, LEFT_OUT)) return false;
     const style = getComputedStyle(el);
     const display = style.display;
     if (tag === "area" ? !imageOf(el) : display === "none") return false;
@@ -308,7 +311,7 @@ class Outline {
     const head = clickable || attr(el, "aria-selected") ? `row [e${refs.assign(el)}]${statesOf(el, "row")}` : "row";
     /** @type {string[][]} */
     const cells = [];
-    eachChild(el, (child) => {
+    eachCell(el, (child) => {
       // An empty cell keeps its place. Any other empty child, such as a handle to resize a column, is left out.
       let rendered = false;
       const lines = this.#collect(() => {
@@ -323,6 +326,20 @@ class Outline {
     this.lines.push(this.#indent + head);
     for (const each of cells.flat()) this.lines.push(`${this.#indent}  ${each}`);
   }
+}
+
+/**
+ * Visits a row's children. If a child only groups cells, as a grid's pinned columns do, it visits the cells instead.
+ * @param {Element} el
+ * @param {(child: Element | string) => void} visit
+ */
+function eachCell(el, visit) {
+  eachChild(el, (child) => {
+    if (typeof child === "string" || !matches(child, CELL_GROUPS) || roleOf(child)) return visit(child);
+    const { display, visibility } = getComputedStyle(child);
+    if (display !== "none" && visibility === "visible") eachCell(child, visit);
+    else visit(child);
+  });
 }
 
 /** @type {(name: string, el: Element) => boolean} whether el's text adds nothing to its name */
