@@ -114,11 +114,12 @@ func (p *pane) handleOutput(output []byte, buf *buffer) {
 
 	p.mu.Lock()
 	before := stableModes(p.term.Modes())
+	flood := p.flood.add(len(output)) // A terminal may attach in the middle of a flood.
 	if p.tap == nil && len(p.clients) == 0 {
 		_, _ = p.term.Write(output) // never fails
 	} else {
 		buf.scratch = p.term.Relay(buf.scratch[:0], output)
-		p.relayLocked(buf.scratch)
+		p.relayLocked(buf.scratch, flood)
 	}
 	p.sawOutputLocked()
 	p.handleEventsLocked()

@@ -16,12 +16,10 @@ import (
 const (
 	// maxBacklog is how many bytes a client may fall behind before it stops following.
 	maxBacklog = 1 << 20
-	// Clients stop following once the pane has printed floodBurst bytes more than floodRate bytes a second.
-	// Copying such output to a terminal would slow the program down, and nobody can read it.
-	floodRate  = 8 << 20
-	floodBurst = 1 << 20
 	// sketchInterval is the shortest time between two sketches.
 	sketchInterval = 25 * time.Millisecond
+	// floodSketchInterval applies during a flood, when each sketch makes the terminal draw every row again.
+	floodSketchInterval = 100 * time.Millisecond
 )
 
 // A stream is what goes to one client. A client that follows the pane gets the program's own bytes. It
@@ -30,6 +28,9 @@ const (
 // repaint adds the lines that it missed, so each line reaches its scrollback only once.
 type stream struct {
 	following bool
+	// overrun is set if the client stopped following because it could not keep up. It then follows again only when
+	// the output has eased. Otherwise each brief pause in a flood would send it all of the scrollback.
+	overrun bool
 	// painted is set once the terminal's old content has been scrolled away.
 	painted bool
 	// output holds the unsent bytes for the terminal, and backlog holds the other unsent frames.
@@ -40,37 +41,20 @@ type stream struct {
 	// These are what the client was last sent.
 	sentHeld            vt.Mark
 	sentUndo, sentSetup []byte
+	sentTitle           string
+	sketched            time.Time
 
 	changed wake.Signal
 }
-
-// A floodMeter tells whether output is too fast for terminals.
-type floodMeter struct {
-	// paidUntil is when a terminal that reads floodRate bytes a second would finish the output so far.
-	paidUntil time.Time
-}
-
-const floodLimit = floodBurst * time.Second / floodRate
-
-// add counts n bytes, and reports whether they are part of a flood.
-func (f *floodMeter) add(n int) bool {
-	now := time.Now()
-	owed := max(f.paidUntil.Sub(now), 0) + time.Duration(n)*time.Second/floodRate
-	f.paidUntil = now.Add(min(owed, floodLimit))
-	return owed > floodLimit
-}
-
-func (f *floodMeter) calm() bool { return time.Until(f.paidUntil) < floodLimit-sketchInterval }
 
 // fitsLocked reports whether the program's own bytes would look right on the client's terminal.
 func (p *pane) fitsLocked(c *client) bool { return c.size == p.info.Size || c.size == api.Size{} }
 
 // relayLocked queues output for the attached clients.
-func (p *pane) relayLocked(output []byte) {
-	flood := p.flood.add(len(output))
+func (p *pane) relayLocked(output []byte, flood bool) {
 	for _, c := range p.clients {
 		if len(c.output) > maxBacklog || flood && c.size != (api.Size{}) {
-			c.following = false
+			c.following, c.overrun = false, true
 		}
 		if c.following {
 			c.output, c.held = append(c.output, output...), p.term.Marks().End
@@ -168,20 +152,28 @@ func (p *pane) paintLocked(c *client) {
 		c.output, c.painted = append(c.output, bytes.Repeat([]byte("\n"), c.size.Rows)...), true
 	}
 	ended := p.info.ExitCode != nil
-	if ended || c.size == (api.Size{}) || p.fitsLocked(c) && p.flood.calm() {
+	tooFast := p.flood.flooding() || c.overrun && !p.flood.eased()
+	if ended || c.size == (api.Size{}) || p.fitsLocked(c) && !tooFast {
 		term := p.term
 		if !p.fitsLocked(c) {
 			term = term.Resized(c.size.Cols, c.size.Rows)
 		}
 		c.output = term.AppendRepaint(c.output, c.held)
-		c.following, c.held, c.sentSetup = true, term.Marks().End, nil
+		c.following, c.overrun, c.held, c.sentSetup = true, false, term.Marks().End, nil
 		if !ended {
 			c.output = append(c.output, reportFocus...)
 		}
 		return
 	}
-	if setup := p.term.AppendSketchSetup(nil); !bytes.Equal(setup, c.sentSetup) {
-		c.output, c.sentSetup = append(append(c.output, setup...), reportFocus...), setup
+	if p.flood.flooding() && time.Since(c.sketched) < floodSketchInterval {
+		c.changed.Notify()
+		return
 	}
-	c.output = p.term.AppendSketch(c.output, c.size.Cols, c.size.Rows)
+	if setup := p.term.AppendSketchSetup(nil); !bytes.Equal(setup, c.sentSetup) {
+		c.output, c.sentSetup, c.sentTitle = append(append(c.output, setup...), reportFocus...), setup, ""
+	}
+	if title := p.term.Title(); title != c.sentTitle {
+		c.output, c.sentTitle = p.term.AppendTitle(c.output), title
+	}
+	c.output, c.sketched = p.term.AppendSketch(c.output, c.size.Cols, c.size.Rows), time.Now()
 }

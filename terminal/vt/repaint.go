@@ -66,7 +66,7 @@ func (t *Terminal) AppendRepaint(dst []byte, held Mark) []byte {
 	if !slices.Equal(t.tabs, extendTabs(nil, t.cols)) {
 		dst = append(appendTabs(dst, t.tabs), '\r')
 	}
-	dst = t.appendOSCState(dst)
+	dst = t.appendOSCState(t.AppendTitle(dst))
 	onAlt := t.screen == &t.alt
 	// This comes first because some terminals have one saved cursor for both screens.
 	if t.alt.saved != (cursor{}) || !onAlt && t.alt.kittyFlags+len(t.alt.kitty) > 0 {
@@ -96,10 +96,15 @@ func appendTabs(dst []byte, tabs []bool) []byte {
 	return dst
 }
 
-func (t *Terminal) appendOSCState(dst []byte) []byte {
-	if t.title != "" {
-		dst = append(dst, titleSequence(t.title)...)
+// AppendTitle appends the bytes that set a terminal's title, if the program has set one.
+func (t *Terminal) AppendTitle(dst []byte) []byte {
+	if t.title == "" {
+		return dst
 	}
+	return append(dst, titleSequence(t.title)...)
+}
+
+func (t *Terminal) appendOSCState(dst []byte) []byte {
 	if t.dirURL != "" {
 		dst = append(dst, "\x1b]7;"+t.dirURL+st...)
 	}

@@ -2,8 +2,8 @@ package vt
 
 import "fmt"
 
-// AppendSketchSetup appends the bytes that prepare a terminal for AppendSketch. They set the title, the
-// colours, and the modes that decide what keys and the mouse send.
+// AppendSketchSetup appends the bytes that prepare a terminal for AppendSketch. They set the colours,
+// and the modes that decide what keys and the mouse send.
 func (t *Terminal) AppendSketchSetup(dst []byte) []byte {
 	m := t.modes
 	m.Sync, m.CursorHidden, m.Insert, m.NoWrap = false, false, false, true
