@@ -57,13 +57,11 @@ func (s *server) addHealth(status *api.Status) {
 }
 
 func (s *server) stopDaemon(ctx context.Context, _ api.Call, p api.StopParams) (api.None, error) {
+	if err := s.panes.PrepareStop(ctx, p.Force); err != nil {
+		return api.None{}, err
+	}
 	if p.Force {
-		if err := s.panes.KillSession(ctx, 0); err != nil {
-			return api.None{}, err
-		}
 		s.tasks.AwaitCallers()
-	} else if live := len(s.panes.Live(0)); live > 0 {
-		return api.None{}, fmt.Errorf("stopping would end %s; `thole daemon restart` keeps them, and `thole daemon stop --force` ends them", text.Count(live, "live pane"))
 	}
 	s.stop()
 	return api.None{}, nil

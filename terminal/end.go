@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"time"
 
 	"thole/internal/api"
 	"thole/internal/proc"
+	"thole/internal/text"
 )
 
 const (
@@ -88,6 +90,24 @@ func (ps *Panes) KillSession(ctx context.Context, session api.SessionID) error {
 	_, err := ps.TakeLost(context.WithoutCancel(ctx), session)
 	panes := slices.DeleteFunc(ps.all(), func(p *pane) bool { return session != 0 && p.describe().SessionID != session })
 	return errors.Join(ps.kill(ctx, panes...), err)
+}
+
+// PrepareStop makes sure that no pane outlives the daemon. With force it kills the live panes, and otherwise it fails
+// if there are any. Once it has succeeded, no pane can start.
+func (ps *Panes) PrepareStop(ctx context.Context, force bool) (err error) {
+	ps.launching.Lock() // A pane that is starting must be counted too.
+	live := len(ps.Live(0))
+	if force || live == 0 {
+		ps.stopping.Store(true)
+	}
+	ps.launching.Unlock()
+	if force {
+		err = ps.KillSession(ctx, 0)
+		ps.stopping.Store(err == nil)
+	} else if live > 0 {
+		err = fmt.Errorf("stopping would end %s; `thole daemon restart` keeps them, and `thole daemon stop --force` ends them", text.Count(live, "live pane"))
+	}
+	return err
 }
 
 // awaitExit ends the pane when its first process does.

@@ -74,6 +74,8 @@ type Panes struct {
 	// holds that pane's id.
 	launching sync.Mutex
 	starting  atomic.Int64
+	// stopping is set while no pane may start, because the daemon is about to stop.
+	stopping atomic.Bool
 
 	mu        sync.Mutex
 	panes     map[api.PaneID]*pane

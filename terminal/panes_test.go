@@ -158,3 +158,30 @@ func TestEndingASessionReachesWhatAnEndedPaneLeftBehind(t *testing.T) {
 		t.Error("the process outlived its session")
 	}
 }
+
+func TestNoPaneStartsWhileTheDaemonStops(t *testing.T) {
+	r := newFixture(t)
+	exists := func(name string) func() bool {
+		return func() bool {
+			_, err := os.Stat(filepath.Join(r.session.Dir, name))
+			return err == nil
+		}
+	}
+	r.start(Spec{}, `trap 'touch ending' HUP TERM; touch ready; until [ -e done ]; do sleep 0.05; done`)
+	harness.Until(t, "the pane's trap", exists("ready"))
+	if err := r.PrepareStop(t.Context(), false); err == nil {
+		t.Fatal("a live pane did not hold up the stop")
+	}
+	r.start(Spec{}, "cat") // A stop that was refused changes nothing.
+
+	stopped := make(chan error)
+	go func() { stopped <- r.PrepareStop(t.Context(), true) }()
+	harness.Until(t, "the kill to begin", exists("ending"))
+	if _, err := r.Start(t.Context(), Spec{Session: r.session, Argv: []string{"cat"}}); !errors.Is(err, errClosing) {
+		t.Errorf("starting a pane gave %v", err)
+	}
+	harness.Must(t, errors.Join(os.WriteFile(filepath.Join(r.session.Dir, "done"), nil, 0o600), <-stopped))
+	if live := r.Live(0); len(live) > 0 {
+		t.Errorf("these panes would outlive the daemon: %v", live)
+	}
+}

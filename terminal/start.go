@@ -137,7 +137,7 @@ func (ps *Panes) underUnknownPane(pid int) bool {
 }
 
 func (ps *Panes) launchLocked(id api.PaneID, command keeper.Command, size api.Size, spec Spec) (keeper.Held, error) {
-	if ps.ctx.Err() != nil {
+	if ps.ctx.Err() != nil || ps.stopping.Load() {
 		return keeper.Held{}, errClosing
 	}
 	return ps.keepers.Start(id, command, size, spec.Stdio, spec.Hold)
