@@ -110,10 +110,12 @@ func TestAMenuItemThatKeepsItsStateSaysSo(t *testing.T) {
 	a := newAgent(t)
 	page := a.open(`<div role="menu" id="view"><p role="menuitemcheckbox" aria-checked="false">Dead</p>
 <p role="menuitemcheckbox" aria-checked="false" onclick="this.ariaChecked = true">Ruler</p>
+<input type="checkbox" role="menuitemcheckbox" aria-label="Unseen" style="opacity:0" onclick="return false">
 <p role="menuitemradio" aria-checked="true">Small</p><p role="menuitemradio" aria-checked="false">Large</p>
 <p role="menuitemcheckbox" aria-checked="false" onclick="view.hidden = true">Closing</p></div>`)
 	refused(a, a.b.Click, api.ClickParams{Ref: page.ref("Dead")}).has("is still unchecked")
 	refused(a, a.b.Click, api.ClickParams{Ref: page.ref("Large")}).has("is still unchecked")
+	refused(a, a.b.Click, api.ClickParams{Ref: page.ref("Unseen")}).has("is still unchecked")
 	a.click(page.ref("Ruler")).has("checked")
 	a.click(page.ref("Small"))
 	a.click(page.ref("Closing"))

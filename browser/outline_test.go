@@ -214,6 +214,11 @@ func TestCellsInGroupsKeepTheirColumns(t *testing.T) {
 <div hidden><span role="gridcell">e</span></div><div aria-hidden="true"><span role="gridcell">f</span></div></div></div>`).has(`row "a" |  | "c" | "d"` + "\n")
 }
 
+func TestAChildOfARowThatDoesMoreThanGroupCellsStaysWhole(t *testing.T) {
+	newAgent(t).open(`<div role="grid"><div role="row"><div onclick=""><span role="gridcell">a</span> <span role="gridcell">b</span></div></div>
+<div role="row"><span role="gridcell">c</span><div>Total is <b>5</b><table><tr><td>x</table></div></div></div>`).has(`row clickable "a b" [e2]`, `row "c" | "Total is 5" table`)
+}
+
 func TestRowsKeepOnlyEmptyCells(t *testing.T) {
 	newAgent(t).open(`<div role="grid"><div role="row"><span role="gridcell">a</span><span></span><span role="gridcell"></span>
 <span></span><span role="gridcell">c</span><span></span></div></div>`).has(`row "a" |  | "c"` + "\n")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"net"
 	"net/url"
 	"regexp"
 	"slices"
@@ -26,7 +27,7 @@ type loadedScript struct {
 	digest *[sha256.Size]byte
 	// digesting is set while the script is being read for its digest.
 	digesting bool
-	// local is set if the script came from the page's own host.
+	// local is set if the script came from the page's own host, or from this machine.
 	local bool
 }
 
@@ -52,6 +53,11 @@ func hostnameOf(address string) string {
 	return u.Hostname()
 }
 
+func isLocal(script, page string) bool {
+	host := hostnameOf(script)
+	return host == hostnameOf(page) || host == "localhost" || net.ParseIP(host).IsLoopback()
+}
+
 func (from *target) scriptEventLocked(event *cdp.Event) {
 	t := from.tab
 	on(event, func(e *proto.PageFrameNavigated) {
@@ -61,7 +67,7 @@ func (from *target) scriptEventLocked(event *cdp.Event) {
 	})
 	on(event, func(e *proto.NetworkResponseReceived) {
 		if r := t.requests[e.RequestID]; r != nil && r.kind == proto.NetworkResourceTypeScript && len(t.scripts.all) < maxRequests {
-			r.script = &loadedScript{url: r.url, version: versionOf(r.received), local: hostnameOf(r.url) == hostnameOf(t.url)}
+			r.script = &loadedScript{url: r.url, version: versionOf(r.received), local: isLocal(r.url, t.url)}
 			t.scripts.all = append(t.scripts.all, r.script)
 		}
 	})

@@ -91,7 +91,7 @@ func TestAScriptWithoutAVersionIsComparedByItsContent(t *testing.T) {
 					w.Header().Set("Content-Type", "text/javascript")
 					_, _ = io.WriteString(w, map[bool]string{false: c.before, true: c.after}[edited.Load()]+"//# sourceMappingURL="+inlineMap(cartMap))
 				})
-				a.open(`<script src="/app.js"></script>` + rest)
+				a.open(`<script src="` + a.otherSite + `/app.js"></script>` + rest)
 				a.await("the script's digest", func(p *profile) bool { return p.front.console[0].scripts.all[0].digest != nil })
 				a.open("<p>Next</p>")
 				edited.Store(true)

@@ -100,7 +100,8 @@ function expectClick(el, toggles) {
   const before = toggles ? checkedState(control) : "";
   const stays = before === "checked" && matches(control, "[type=radio], [role=radio], [role=menuitemradio]");
   // A menu that closes may update its items only when it opens again.
-  const present = () => (roleOf(control).startsWith("menuitem") ? checkVisibility(control, { visibilityProperty: true, opacityProperty: true }) : isConnected(control));
+  const shown = () => checkVisibility(el, { visibilityProperty: true, opacityProperty: true });
+  const present = roleOf(control).startsWith("menuitem") && shown() ? shown : () => isConnected(control);
   effects.expect(() => {
     const changed = checkedState(control) !== before;
     if (missed && !(before && changed)) return { failure: `the click landed on ${missed}, which took the place of ${describe(el)} as the mouse arrived` };

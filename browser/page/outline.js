@@ -29,7 +29,7 @@ const checkedHosts = new WeakMap();
 const CELLS = "td, th, [role$=cell], [role$=header]";
 /** The elements that the outline leaves out with their content, even if they are rendered. */
 const LEFT_OUT = "[aria-hidden=true]:not(body, html), [inert], [hidden=until-found]";
-const CELL_GROUPS = `:not(${CELLS}, ${LEFT_OUT}):has(${CELLS})`;
+const CELL_GROUPS = `:not(${CELLS}, ${LEFT_OUT}):has(${CELLS}):not(:has(tr, [role=row]))`;
 
 /** The kinds of box that are checked for scrolling. */
 const SCROLLERS = words("block flex grid inline-block inline-flex inline-grid flow-root");
@@ -302,6 +302,23 @@ class Outline {
   }
 
   /**
+   * Visits a row's children. If a child only groups cells, as a grid's pinned columns do, it visits the cells instead.
+   * @param {Element} el
+   * @param {Scope} scope
+   * @param {(child: Element | string) => void} visit
+   */
+  #eachCell(el, scope, visit) {
+    eachChild(el, (child) => {
+      if (typeof child === "string" || !matches(child, CELL_GROUPS) || roleOf(child)) return visit(child);
+      const [tag, style] = [tagOf(child), getComputedStyle(child)];
+      const shown = style.display !== "none" && style.visibility === "visible";
+      const needsRef = scrollable(child, tag, style) || (!scope.control && this.#clickable(child, tag, style, true, scope));
+      if (shown && !needsRef) this.#eachCell(child, scope, visit);
+      else visit(child);
+    });
+  }
+
+  /**
    * A row takes one line, unless it is long or lays out a page.
    * @param {Element} el
    * @param {Scope} scope
@@ -311,7 +328,7 @@ class Outline {
     const head = clickable || attr(el, "aria-selected") ? `row [e${refs.assign(el)}]${statesOf(el, "row")}` : "row";
     /** @type {string[][]} */
     const cells = [];
-    eachCell(el, (child) => {
+    this.#eachCell(el, scope, (child) => {
       // An empty cell keeps its place. Any other empty child, such as a handle to resize a column, is left out.
       let rendered = false;
       const lines = this.#collect(() => {
@@ -326,20 +343,6 @@ class Outline {
     this.lines.push(this.#indent + head);
     for (const each of cells.flat()) this.lines.push(`${this.#indent}  ${each}`);
   }
-}
-
-/**
- * Visits a row's children. If a child only groups cells, as a grid's pinned columns do, it visits the cells instead.
- * @param {Element} el
- * @param {(child: Element | string) => void} visit
- */
-function eachCell(el, visit) {
-  eachChild(el, (child) => {
-    if (typeof child === "string" || !matches(child, CELL_GROUPS) || roleOf(child)) return visit(child);
-    const { display, visibility } = getComputedStyle(child);
-    if (display !== "none" && visibility === "visible") eachCell(child, visit);
-    else visit(child);
-  });
 }
 
 /** @type {(name: string, el: Element) => boolean} whether el's text adds nothing to its name */
