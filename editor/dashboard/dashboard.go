@@ -7,11 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"reflect"
 	"slices"
-	"syscall"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -53,12 +51,9 @@ func Run(ctx context.Context, opts Options) error {
 		colors = colorprofile.ASCII
 	}
 	program := tea.NewProgram(newModel(ctx, opts, l), tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithColorProfile(colors),
-		tea.WithFPS(framesPerSecond))
+		tea.WithFPS(framesPerSecond), tea.WithFilter(withPresentSize))
 	go l.deliver(ctx, program.Send)
-	// Bubble Tea reads the terminal's size before it listens for changes, so it would miss one that comes while it starts.
-	resized, stop := signal.NotifyContext(ctx, syscall.SIGWINCH)
-	defer stop()
-	context.AfterFunc(resized, func() { program.Send(tea.RequestWindowSize()) })
+	followResizes(ctx, program)
 	_, err = program.Run()
 	if errors.Is(err, context.Canceled) {
 		return nil

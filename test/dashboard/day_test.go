@@ -31,7 +31,11 @@ func answer(term *tmux.Terminal, title, text string) {
 func choose(term *tmux.Terminal, words string) {
 	term.Await(listKeys)
 	term.Type("/" + words)
-	term.Await("/ " + words)
+	last := words[strings.LastIndex(words, " ")+1:]
+	term.Until("a row that matches "+words, func() bool { // The row may not have arrived yet.
+		before, after, typed := strings.Cut(term.Screen(), "/ "+words)
+		return typed && strings.Contains(strings.ToLower(before+after), strings.ToLower(last))
+	})
 	term.Keys("Escape")
 	term.Await(listKeys)
 }
