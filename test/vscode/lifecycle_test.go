@@ -32,15 +32,7 @@ func reconnect(d driver) {
 	}
 	restored("the unsaved text")
 
-	d.app.Thole("daemon", "restart")
-	restored("the same from a new daemon")
-
-	bridges := d.server.Bridges(d.t)
-	equal(d.t, "the number of bridges", len(bridges), 1)
-	harness.Must(d.t, proc.Signal(bridges[0], syscall.SIGKILL))
-	harness.Until(d.t, "a new bridge", func() bool { now := d.server.Bridges(d.t); return len(now) == 1 && now[0] != bridges[0] })
-	restored("the same through a new bridge")
-
+	// The stop comes first. A window that has just reconnected is still making calls, and any call starts the daemon.
 	d.app.Thole("daemon", "stop")
 	d.Await(vscode.StatusBar, "Thole is not connected")
 	d.Palette("Thole: Approve permission")
@@ -50,6 +42,16 @@ func reconnect(d driver) {
 	d.Click(".statusbar-item", "Thole is not connected")
 	d.AwaitGone(vscode.StatusBar, "Thole is not connected")
 	restored("the same after a stop")
+
+	d.app.Thole("daemon", "restart")
+	restored("the same from a new daemon")
+
+	bridges := d.server.Bridges(d.t)
+	equal(d.t, "the number of bridges", len(bridges), 1)
+	harness.Must(d.t, proc.Signal(bridges[0], syscall.SIGKILL))
+	harness.Until(d.t, "a new bridge", func() bool { now := d.server.Bridges(d.t); return len(now) == 1 && now[0] != bridges[0] })
+	restored("the same through a new bridge")
+
 	d.Palette("File: Revert File")
 	d.agent.AwaitFile("the saved text", func(f api.File) bool { return !f.Unsaved })
 }
