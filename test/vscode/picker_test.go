@@ -10,6 +10,7 @@ import (
 func menuOfARowThatHasGone(d driver) {
 	d.app.Thole("session", "new", "brief")
 	d.ShowDashboard()
+	d.Await(vscode.SideBar+" .monaco-list:focus", "brief") // The tree would close the menu if it took the keyboard later.
 	d.OpenMenu(vscode.Row("brief"), "Rename")
 	d.app.Thole("session", "close", "--force", "brief")
 	d.app.Thole("session", "empty-trash", "brief")
